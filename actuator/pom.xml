@@ -1,0 +1,29 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+	<modelVersion>4.0.0</modelVersion>
+	<parent>
+		<groupId>io.tensorflux</groupId>
+		<artifactId>tensorflux-parent</artifactId>
+		<version>0.1.0</version>
+	</parent>
+	<artifactId>tensorflux-actuator</artifactId>
+	<description>The tensorflow endpoint and the meters</description>
+
+	<dependencies>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-engine</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>org.springframework.boot</groupId>
+			<artifactId>spring-boot-actuator</artifactId>
+			<optional>true</optional>
+		</dependency>
+		<dependency>
+			<groupId>io.micrometer</groupId>
+			<artifactId>micrometer-core</artifactId>
+			<optional>true</optional>
+		</dependency>
+	</dependencies>
+</project>

@@ -1,0 +1,77 @@
+package io.tensorflux.autoconfigure;
+
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
+import org.springframework.core.io.ResourceLoader;
+
+import io.tensorflux.ConfigCustomizer;
+import io.tensorflux.DeviceOptions;
+import io.tensorflux.ModelRepository;
+import io.tensorflux.SessionOptions;
+import io.tensorflux.TfContext;
+import io.tensorflux.internal.context.DefaultContext;
+import io.tensorflux.internal.model.DefaultModelRepository;
+
+/** The context, its options, the models and the traced functions. Each bean yields to the application's own. */
+@AutoConfiguration
+@EnableConfigurationProperties(TensorfluxProperties.class)
+public final class TensorfluxAutoConfiguration {
+
+	@Bean
+	@ConditionalOnMissingBean
+	SessionOptions tfSessionOptions(TensorfluxProperties properties) {
+		return properties.session().toOptions();
+	}
+
+	@Bean
+	@ConditionalOnMissingBean
+	DeviceOptions tfDeviceOptions(TensorfluxProperties properties) {
+		return properties.devices().toOptions();
+	}
+
+	@Bean
+	@ConditionalOnMissingBean
+	TfContext tfContext(SessionOptions session, DeviceOptions devices, ObjectProvider<ConfigCustomizer> customizers, TensorfluxProperties properties) {
+		TfContext.Builder builder = TfContext.builder().session(session).devices(devices).runEagerly(properties.functions().runEagerly()).maxTraces(properties.functions().maxTraces());
+		customizers.orderedStream().forEach(builder::customizer);
+		return builder.build();
+	}
+
+	@Bean
+	ModelLocations tfModelLocations(TensorfluxProperties properties, ResourceLoader resources) {
+		return new ModelLocations(properties, resources);
+	}
+
+	/** Never lazy: the application is ready only once its models are loaded. */
+	@Bean
+	@Lazy(false)
+	@ConditionalOnMissingBean
+	ModelRepository tfModelRepository(TfContext context, ModelLocations locations) {
+		DefaultModelRepository repository = new DefaultModelRepository(DefaultContext.of(context)::load);
+		locations.addAllTo(repository);
+		return repository;
+	}
+
+	@Bean
+	static ModelBeans tfModelBeans(Environment environment) {
+		return new ModelBeans(environment);
+	}
+
+	@Bean
+	static FunctionBeans tfFunctionBeans() {
+		return new FunctionBeans();
+	}
+
+	@Bean
+	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+	static FunctionProxies tfFunctionProxies(FunctionBeans functions) {
+		return new FunctionProxies(functions);
+	}
+}

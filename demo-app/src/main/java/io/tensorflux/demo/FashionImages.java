@@ -1,0 +1,43 @@
+package io.tensorflux.demo;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.zip.GZIPInputStream;
+
+import org.springframework.core.io.ClassPathResource;
+
+import io.tensorflux.Tensor;
+
+/**
+ * Images of 28 by 28 pixels with their labels, from the bundled IDX files.
+ *
+ * @param pixels uint8 [count, 784]
+ * @param labels uint8 [count]
+ */
+record FashionImages(Tensor pixels, Tensor labels) {
+
+	static final int PIXELS = 28 * 28;
+
+	static FashionImages test() {
+		return load("t10k");
+	}
+
+	int count() {
+		return this.labels.size();
+	}
+
+	private static FashionImages load(String split) {
+		return new FashionImages(Tensor.of(read(split + "-images-idx3", 16), -1, PIXELS), Tensor.of(read(split + "-labels-idx1", 8)));
+	}
+
+	private static byte[] read(String name, int headerBytes) {
+		try (InputStream in = new GZIPInputStream(new ClassPathResource("fashion-mnist/" + name + "-ubyte.gz").getInputStream())) {
+			in.skipNBytes(headerBytes);
+			return in.readAllBytes();
+		}
+		catch (IOException failure) {
+			throw new UncheckedIOException(failure);
+		}
+	}
+}

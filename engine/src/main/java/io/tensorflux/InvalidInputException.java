@@ -1,0 +1,12 @@
+package io.tensorflux;
+
+/** An argument has the wrong name, type, shape or value. Nothing was run. */
+public final class InvalidInputException extends TfException {
+
+	private static final long serialVersionUID = 1L;
+
+	/** Makes an exception with the code {@code INVALID_ARGUMENT}. */
+	public InvalidInputException(String problem, String fix) {
+		super(StatusCode.INVALID_ARGUMENT, problem, fix);
+	}
+}

@@ -1,0 +1,105 @@
+package io.tensorflux;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** How a {@link TfContext} runs its work. Immutable; each {@code with} method returns a changed copy and rejects a value that makes no sense. */
+public final class SessionOptions {
+
+	/** Loops and queues hold inter-op threads without using a core, so there are more threads than cores. */
+	private static final int SPARE_THREADS = 8;
+
+	private int intraOpThreads = Runtime.getRuntime().availableProcessors();
+
+	private int interOpThreads = this.intraOpThreads + SPARE_THREADS;
+
+	private Duration timeout = Duration.ZERO;
+
+	private Duration shutdownTimeout = Duration.ofSeconds(10);
+
+	private boolean xla;
+
+	private List<Path> opLibraries = List.of();
+
+	private SessionOptions() {
+	}
+
+	/** Returns the defaults, which each method below names. */
+	public static SessionOptions defaults() {
+		return new SessionOptions();
+	}
+
+	/** Sets the threads that share one op's work, by default the JVM's processor count. TensorFlow keeps one such pool for each process, so the first context decides. */
+	public SessionOptions withIntraOpThreads(int threads) {
+		return with(copy -> copy.intraOpThreads = Settings.threads("intra-op-threads", threads));
+	}
+
+	/** Sets the threads that run a model's ops side by side, by default the processor count plus 8. */
+	public SessionOptions withInterOpThreads(int threads) {
+		return with(copy -> copy.interOpThreads = Settings.threads("inter-op-threads", threads));
+	}
+
+	/** Sets how long a call may take. It ends loops and waits, but no single op is stopped halfway. Zero, the default, means no limit. */
+	public SessionOptions withTimeout(Duration timeout) {
+		return with(copy -> copy.timeout = Settings.duration("timeout", timeout));
+	}
+
+	/** Sets how long closing waits for running calls before it cancels them, by default 10 seconds. */
+	public SessionOptions withShutdownTimeout(Duration shutdownTimeout) {
+		return with(copy -> copy.shutdownTimeout = Settings.duration("shutdown-timeout", shutdownTimeout));
+	}
+
+	/** Lets XLA compile the parts of every graph that it can. Off by default. */
+	public SessionOptions withXla(boolean xla) {
+		return with(copy -> copy.xla = xla);
+	}
+
+	/** Sets shared libraries of custom ops to load, for the life of the process, before any model. */
+	public SessionOptions withOpLibraries(List<Path> opLibraries) {
+		return with(copy -> copy.opLibraries = List.copyOf(opLibraries));
+	}
+
+	/** See {@link #withIntraOpThreads}. */
+	public int intraOpThreads() {
+		return this.intraOpThreads;
+	}
+
+	/** See {@link #withInterOpThreads}. */
+	public int interOpThreads() {
+		return this.interOpThreads;
+	}
+
+	/** See {@link #withTimeout}. */
+	public Duration timeout() {
+		return this.timeout;
+	}
+
+	/** See {@link #withShutdownTimeout}. */
+	public Duration shutdownTimeout() {
+		return this.shutdownTimeout;
+	}
+
+	/** See {@link #withXla}. */
+	public boolean xla() {
+		return this.xla;
+	}
+
+	/** See {@link #withOpLibraries}. */
+	public List<Path> opLibraries() {
+		return this.opLibraries;
+	}
+
+	private SessionOptions with(Consumer<SessionOptions> change) {
+		SessionOptions copy = new SessionOptions();
+		copy.intraOpThreads = this.intraOpThreads;
+		copy.interOpThreads = this.interOpThreads;
+		copy.timeout = this.timeout;
+		copy.shutdownTimeout = this.shutdownTimeout;
+		copy.xla = this.xla;
+		copy.opLibraries = this.opLibraries;
+		change.accept(copy);
+		return copy;
+	}
+}

@@ -1,0 +1,136 @@
+package io.tensorflux;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+import org.jspecify.annotations.Nullable;
+
+/** An immutable, ordered group of named tensors: the arguments or the results of a call. */
+public final class Tensors {
+
+	private final List<String> names;
+
+	private final List<Tensor> values;
+
+	private Tensors(List<String> names, List<Tensor> values) {
+		this.names = names;
+		this.values = values;
+	}
+
+	/** Makes a group of one. */
+	public static Tensors of(String name, Tensor value) {
+		return new Tensors(List.of(name), List.of(value));
+	}
+
+	/** Makes a group of two. For more, go on with {@link #with}. */
+	public static Tensors of(String name1, Tensor value1, String name2, Tensor value2) {
+		return of(List.of(name1, name2), List.of(value1, value2));
+	}
+
+	/** Makes a group in the map's order. */
+	public static Tensors of(Map<String, Tensor> values) {
+		return of(new ArrayList<>(values.keySet()), new ArrayList<>(values.values()));
+	}
+
+	/** Pairs distinct names with as many tensors. */
+	public static Tensors of(List<String> names, List<Tensor> values) {
+		if (names.size() != values.size() || (names.size() > 1 && new HashSet<>(names).size() < names.size())) {
+			throw new InvalidInputException("Cannot pair the names %s with %s tensors.".formatted(names, values.size()), "Give each tensor one name of its own.");
+		}
+		for (int i = 0; i < names.size(); i++) {
+			if (values.get(i) == null) {
+				throw new InvalidInputException("The tensor for '" + names.get(i) + "' is null.", "Give it a value.");
+			}
+		}
+		return new Tensors(List.copyOf(names), List.copyOf(values));
+	}
+
+	/** Returns a group with this tensor added at the end, or put in the place of the one of that name. */
+	public Tensors with(String name, Tensor value) {
+		Map<String, Tensor> all = new LinkedHashMap<>(toMap());
+		all.put(name, value);
+		return of(all);
+	}
+
+	/** Returns a group with the same names, and each tensor transformed. */
+	public Tensors map(UnaryOperator<Tensor> transform) {
+		Tensor[] mapped = new Tensor[size()];
+		for (int i = 0; i < mapped.length; i++) {
+			mapped[i] = transform.apply(this.values.get(i));
+		}
+		return new Tensors(this.names, List.of(mapped));
+	}
+
+	/**
+	 * Returns the tensor of that name.
+	 * @throws UnknownNameException if there is none
+	 */
+	public Tensor get(String name) {
+		int index = this.names.indexOf(name);
+		if (index < 0) {
+			throw new UnknownNameException("There is no tensor '" + name + "'.", this.names);
+		}
+		return this.values.get(index);
+	}
+
+	/** Returns the tensor at that position. */
+	public Tensor get(int index) {
+		return this.values.get(index);
+	}
+
+	/**
+	 * Returns the only tensor.
+	 * @throws InvalidInputException if there are several, or none
+	 */
+	public Tensor single() {
+		if (size() != 1) {
+			throw new InvalidInputException("Expected a single tensor, but there are " + size() + ": " + this.names + ".", "Pick one with get(name).");
+		}
+		return this.values.get(0);
+	}
+
+	/** Returns the number of tensors. */
+	public int size() {
+		return this.values.size();
+	}
+
+	/** Returns the names, in order. */
+	public List<String> names() {
+		return this.names;
+	}
+
+	/** Returns the tensors, in order. */
+	public List<Tensor> values() {
+		return this.values;
+	}
+
+	/** Returns the group as an ordered, unmodifiable map. */
+	public Map<String, Tensor> toMap() {
+		Map<String, Tensor> map = new LinkedHashMap<>();
+		for (int i = 0; i < size(); i++) {
+			map.put(this.names.get(i), this.values.get(i));
+		}
+		return Collections.unmodifiableMap(map);
+	}
+
+	/** Compares names and tensors, whatever their order. */
+	@Override
+	public boolean equals(@Nullable Object other) {
+		return other instanceof Tensors that && toMap().equals(that.toMap());
+	}
+
+	@Override
+	public int hashCode() {
+		return toMap().hashCode();
+	}
+
+	@Override
+	public String toString() {
+		return toMap().toString();
+	}
+}

@@ -1,0 +1,142 @@
+package io.tensorflux;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.op.Ops;
+import org.tensorflow.proto.ConfigProto;
+
+import io.tensorflux.internal.context.DefaultContext;
+
+/**
+ * Owns everything native: devices, models and traced functions. An application needs one; in Spring it is a bean. Safe to use from many threads.
+ */
+public interface TfContext extends AutoCloseable {
+
+	/**
+	 * Makes a context with the default options.
+	 * @throws NativeLibraryException if TensorFlow cannot be loaded
+	 */
+	static TfContext create() {
+		return builder().build();
+	}
+
+	/** Starts a context with other options. */
+	static Builder builder() {
+		return new Builder();
+	}
+
+	/**
+	 * Loads a SavedModel, or the highest version in a folder of versions.
+	 * @throws ModelLoadException if it is missing or broken
+	 */
+	ModelVersion load(Path location);
+
+	/** Starts the declaration of a function. */
+	FunctionBuilder define(String name);
+
+	/** Returns the registered functions, sorted by name. */
+	List<TracedFunction> functions();
+
+	/**
+	 * Returns a registered function.
+	 * @throws UnknownNameException if none has that name
+	 */
+	TracedFunction function(String name);
+
+	/** Tells whether a function of that name is registered. */
+	boolean hasFunction(String name);
+
+	/**
+	 * Frees a function's name and traces; running calls finish first. Whoever still holds the function can go on calling it, which traces and registers it again.
+	 * @return whether there was one
+	 */
+	boolean removeFunction(String name);
+
+	/** Removes every function and variable, and frees their names. Objects that are still held, such as beans, start afresh when next used. Models stay. */
+	void reset();
+
+	/**
+	 * Runs ops at once, on this thread, and frees all their values when the code returns.
+	 * @param code returns an operand, null for nothing, or a list, map or record of those
+	 * @return their values, named as a {@link TracedFunction}'s results are
+	 */
+	Tensors eager(Function<Ops, ? extends @Nullable Object> code);
+
+	/** Returns the devices that TensorFlow found. */
+	List<Device> devices();
+
+	/** Returns the session options that it was made with. */
+	SessionOptions sessionOptions();
+
+	/** Returns the device options that it was made with. */
+	DeviceOptions deviceOptions();
+
+	/** Returns TensorFlow's configuration, after the customizers. */
+	ConfigProto config();
+
+	/**
+	 * Refuses new calls with a {@link ClosedException}, waits up to the {@linkplain SessionOptions#shutdownTimeout() shutdown timeout} for running ones, cancels those that are left, and frees everything. Closing twice is harmless.
+	 */
+	@Override
+	void close();
+
+	/** Collects the options of a context. */
+	final class Builder {
+
+		private final List<ConfigCustomizer> customizers = new ArrayList<>();
+
+		private SessionOptions session = SessionOptions.defaults();
+
+		private DeviceOptions devices = DeviceOptions.defaults();
+
+		private boolean runEagerly;
+
+		private int maxTraces = 32;
+
+		private Builder() {
+		}
+
+		/** Sets threads, timeouts, XLA and op libraries. */
+		public Builder session(SessionOptions options) {
+			this.session = options;
+			return this;
+		}
+
+		/** Sets the devices and placement. */
+		public Builder devices(DeviceOptions options) {
+			this.devices = options;
+			return this;
+		}
+
+		/** Adds a customizer. They run in the order added. */
+		public Builder customizer(ConfigCustomizer customizer) {
+			this.customizers.add(customizer);
+			return this;
+		}
+
+		/** Runs the Java body of every traced function on each call, op by op, for debugging. */
+		public Builder runEagerly(boolean eagerly) {
+			this.runEagerly = eagerly;
+			return this;
+		}
+
+		/** Sets how many traces one function keeps, by default 32. The least recently used goes first. */
+		public Builder maxTraces(int count) {
+			this.maxTraces = Settings.threads("max-traces", count);
+			return this;
+		}
+
+		/**
+		 * Makes the context.
+		 * @throws ConfigurationException if a device is absent or an op library does not load
+		 * @throws NativeLibraryException if TensorFlow cannot be loaded
+		 */
+		public TfContext build() {
+			return new DefaultContext(this.session, this.devices, this.customizers, this.runEagerly, this.maxTraces);
+		}
+	}
+}

@@ -1,0 +1,31 @@
+package io.tensorflux;
+
+import java.util.List;
+
+/** A model by name. Its functions call whichever version is being served at the time, so they can be kept in a field. Safe to use from many threads. */
+public interface TfModel {
+
+	/** Returns the name that it has in the properties or the repository. */
+	String name();
+
+	/** Returns the versions being served, the highest first. The repository owns them: do not close them. */
+	List<ModelVersion> versions();
+
+	/**
+	 * Returns one of the versions being served.
+	 * @throws UnknownNameException if it is not among them
+	 */
+	ModelVersion version(long version);
+
+	/**
+	 * Returns a signature as a function.
+	 * @throws UnknownNameException if there is no such signature
+	 * @throws UnsupportedSignatureException if it takes or gives something other than dense tensors
+	 */
+	GraphFunction function(String signature);
+
+	/** Returns the function for {@link ModelVersion#DEFAULT_SIGNATURE}. */
+	default GraphFunction function() {
+		return function(ModelVersion.DEFAULT_SIGNATURE);
+	}
+}

@@ -1,0 +1,90 @@
+package io.tensorflux.internal.capi;
+
+import java.util.Arrays;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.internal.c_api.TFE_TensorHandle;
+import org.tensorflow.internal.c_api.TF_Tensor;
+import org.tensorflow.ndarray.Shape;
+
+import io.tensorflux.ClosedException;
+import io.tensorflux.Tensor;
+
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_DeleteTensorHandle;
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_NewTensorHandle;
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_TensorHandleDim;
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_TensorHandleNumDims;
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_TensorHandleResolve;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteTensor;
+
+/** A value inside the eager context. Its owner closes it, on a thread and at a time when nobody is using it. */
+public final class Handle implements AutoCloseable {
+
+	private final NativeRuntime runtime;
+
+	private @Nullable TFE_TensorHandle pointer;
+
+	Handle(NativeRuntime runtime, TFE_TensorHandle pointer) {
+		this.runtime = runtime;
+		this.pointer = pointer;
+		runtime.liveObjects.increment();
+	}
+
+	/** Copies a tensor into the context. */
+	public static Handle of(NativeRuntime runtime, Tensor tensor) {
+		try (Status status = new Status()) {
+			return new Handle(runtime, copyIn(runtime, tensor, status));
+		}
+	}
+
+	public Tensor read() {
+		try (Status status = new Status()) {
+			return copyOut(pointer(), status);
+		}
+	}
+
+	public Shape shape() {
+		TFE_TensorHandle handle = pointer();
+		try (Status status = new Status()) {
+			long[] dims = new long[status.check(TFE_TensorHandleNumDims(handle, status.pointer))];
+			Arrays.setAll(dims, axis -> TFE_TensorHandleDim(handle, axis, status.pointer));
+			return Shape.of(dims);
+		}
+	}
+
+	@Override
+	public void close() {
+		if (this.pointer != null) {
+			TFE_DeleteTensorHandle(this.pointer);
+			this.pointer = null;
+			this.runtime.liveObjects.decrement();
+		}
+	}
+
+	TFE_TensorHandle pointer() {
+		if (this.pointer == null) {
+			throw new ClosedException("A value was used after it was freed.", "Keep Tensors, not operands.");
+		}
+		return this.pointer;
+	}
+
+	static TFE_TensorHandle copyIn(NativeRuntime runtime, Tensor tensor, Status status) {
+		TF_Tensor copy = NativeTensors.copyIn(tensor, runtime.context, status);
+		try {
+			return status.check(TFE_NewTensorHandle(copy, status.pointer));
+		}
+		finally {
+			TF_DeleteTensor(copy);
+		}
+	}
+
+	static Tensor copyOut(TFE_TensorHandle handle, Status status) {
+		TF_Tensor tensor = status.check(TFE_TensorHandleResolve(handle, status.pointer));
+		try {
+			return NativeTensors.copyOut(tensor);
+		}
+		finally {
+			TF_DeleteTensor(tensor);
+		}
+	}
+}

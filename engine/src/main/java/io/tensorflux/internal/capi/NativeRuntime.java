@@ -1,0 +1,228 @@
+package io.tensorflux.internal.capi;
+
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.internal.c_api.TFE_Context;
+import org.tensorflow.internal.c_api.TFE_ContextOptions;
+import org.tensorflow.internal.c_api.TF_DeviceList;
+import org.tensorflow.proto.ConfigProto;
+import org.tensorflow.proto.FunctionDef;
+
+import io.tensorflux.ClosedException;
+import io.tensorflux.ConfigurationException;
+import io.tensorflux.Device;
+import io.tensorflux.SessionOptions;
+import io.tensorflux.TfException;
+
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_ContextAddFunctionDef;
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_ContextListDevices;
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_ContextOptionsSetConfig;
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_ContextRemoveFunction;
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_DeleteContext;
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_DeleteContextOptions;
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_NewContext;
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_NewContextOptions;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteDeviceList;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeviceListCount;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeviceListMemoryBytes;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeviceListName;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeviceListType;
+
+/**
+ * One eager context, and everything native that lives no longer than it.
+ * <p>
+ * Whoever uses any class of this package does so between {@link #enter()} and {@link #exit()}. Closing refuses new entries; the last to leave frees the sessions, the kept handles and the context.
+ */
+public final class NativeRuntime {
+
+	/** Calls with loops that may run at once. Each can hold a pool thread for good, so the pool has that many to spare. */
+	private static final int LOOPING_CALLS = 32;
+
+	private static final int FRAME_CAPACITY = 64;
+
+	private static final int POOLED_FRAMES = 64;
+
+	final TFE_Context context;
+
+	final Semaphore loopPermits = new Semaphore(LOOPING_CALLS, true);
+
+	final Watchdog watchdog = new Watchdog();
+
+	final Set<NativeSession> sessions = ConcurrentHashMap.newKeySet();
+
+	/** Sessions, handles and registered functions. Tensors that live inside one call are not counted. */
+	final LongAdder liveObjects = new LongAdder();
+
+	private final Set<Handle> kept = ConcurrentHashMap.newKeySet();
+
+	private final Set<String> functions = ConcurrentHashMap.newKeySet();
+
+	private final Queue<Frame> frames = new ArrayBlockingQueue<>(POOLED_FRAMES);
+
+	private final Gate gate = new Gate(this::free);
+
+	private final ConfigProto config;
+
+	private final SessionOptions options;
+
+	private final List<Device> devices;
+
+	public NativeRuntime(ConfigProto config, SessionOptions options) {
+		NativeLibrary.load();
+		options.opLibraries().forEach(NativeLibrary::loadOps);
+		this.config = config;
+		this.options = options;
+		TFE_ContextOptions contextOptions = TFE_NewContextOptions();
+		ConfigProto eager = config.toBuilder().setInterOpParallelismThreads(Math.max(1, config.getInterOpParallelismThreads()) + LOOPING_CALLS).build();
+		try (Status status = new Status(); NativeBytes bytes = new NativeBytes(eager)) {
+			TFE_ContextOptionsSetConfig(contextOptions, bytes.pointer, bytes.length, status.pointer);
+			status.check();
+			this.context = status.check(TFE_NewContext(contextOptions, status.pointer));
+			this.devices = listDevices(this.context, status);
+		}
+		catch (TfException rejected) {
+			throw new ConfigurationException("TensorFlow rejected the options: " + rejected.problem(), "Check the visible devices and what the customizers set.", rejected);
+		}
+		finally {
+			TFE_DeleteContextOptions(contextOptions);
+		}
+	}
+
+	/** Pair it with {@link #exit()}. */
+	public void enter() {
+		if (!this.gate.enter()) {
+			throw new ClosedException("The TfContext is closed.", "Make calls before it closes. In Spring, stop background work before the application context shuts down.");
+		}
+	}
+
+	public void exit() {
+		this.gate.exit();
+	}
+
+	/** Runs work between {@link #enter()} and {@link #exit()}. */
+	public <T extends @Nullable Object> T use(Supplier<T> work) {
+		enter();
+		try {
+			return work.get();
+		}
+		finally {
+			exit();
+		}
+	}
+
+	/** Runs clean-up, unless the runtime is closed and will free everything itself. */
+public void ifOpen(Runnable work) {
+	if (this.gate.enter()) {
+		try {
+			work.run();
+		}
+		finally {
+			exit();
+		}
+	}
+}
+
+/** Returns TensorFlow's name for a device that exists. */
+public String requireDevice(String spelling) {
+	String name = Device.shortName(spelling);
+	List<String> names = this.devices.stream().map(Device::name).toList();
+	if (!names.contains(name)) {
+		throw new ConfigurationException("The device %s was asked for, but TensorFlow found only %s.".formatted(name, names),
+				name.startsWith("CPU") ? "Use one of those, or raise tensorflux.devices.cpu-count." : "Use one of those. A GPU needs the linux-x86_64-gpu native library, CUDA and a driver.");
+	}
+	return "/device:" + name;
+}
+
+public ConfigProto config() {
+		return this.config;
+	}
+
+	public SessionOptions options() {
+		return this.options;
+	}
+
+	public List<Device> devices() {
+		return this.devices;
+	}
+
+	public long liveObjects() {
+		return this.liveObjects.sum();
+	}
+
+	/** Starts the clock of a call. */
+	public Deadline deadline() {
+		return new Deadline(this.options.timeout(), this.watchdog);
+	}
+
+	public void addFunction(FunctionDef function) {
+		try (Status status = new Status(); NativeBytes bytes = new NativeBytes(function)) {
+			TFE_ContextAddFunctionDef(this.context, bytes.pointer, bytes.length, status.pointer);
+			status.check();
+			this.functions.add(function.getSignature().getName());
+			this.liveObjects.increment();
+		}
+	}
+
+	/** No call may be using the function. */
+	public void removeFunction(String name) {
+		if (this.functions.remove(name)) {
+			this.liveObjects.decrement();
+			try (Status status = new Status()) {
+				TFE_ContextRemoveFunction(this.context, name, status.pointer);
+				status.check();
+			}
+		}
+	}
+
+	/** Frees the handle with the context, unless it is closed earlier. */
+	public Handle keep(Handle handle) {
+		this.kept.add(handle);
+		return handle;
+	}
+
+	/** Waits for running calls up to the shutdown timeout, then cancels them. */
+	public void close() {
+		this.gate.close(this.options.shutdownTimeout(), () -> {
+			this.watchdog.cancelAll();
+			this.sessions.forEach(NativeSession::cancel);
+		});
+	}
+
+	Frame borrowFrame(int size) {
+		Frame frame = (size <= FRAME_CAPACITY) ? this.frames.poll() : null;
+		return (frame != null) ? frame : new Frame(Math.max(size, FRAME_CAPACITY));
+	}
+
+	void returnFrame(Frame frame) {
+		if (frame.capacity > FRAME_CAPACITY || !this.frames.offer(frame)) {
+			frame.free();
+		}
+	}
+
+	private void free() {
+		this.sessions.forEach(NativeSession::retire);
+		this.kept.forEach(Handle::close);
+		this.frames.forEach(Frame::free);
+		this.liveObjects.add(-this.functions.size());
+		this.functions.clear();
+		TFE_DeleteContext(this.context);
+	}
+
+	private static List<Device> listDevices(TFE_Context context, Status status) {
+		TF_DeviceList list = status.check(TFE_ContextListDevices(context, status.pointer));
+		List<Device> devices = IntStream.range(0, TF_DeviceListCount(list))
+			.mapToObj(i -> new Device(Device.shortName(TF_DeviceListName(list, i, status.pointer).getString()), TF_DeviceListType(list, i, status.pointer).getString(), TF_DeviceListMemoryBytes(list, i, status.pointer)))
+			.toList();
+		TF_DeleteDeviceList(list);
+		return devices;
+	}
+}

@@ -1,0 +1,256 @@
+package io.tensorflux.internal.capi;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicReference;
+
+import org.bytedeco.javacpp.Pointer;
+import org.bytedeco.javacpp.PointerPointer;
+import org.tensorflow.internal.c_api.TF_Buffer;
+import org.tensorflow.internal.c_api.TF_Graph;
+import org.tensorflow.internal.c_api.TF_ImportGraphDefOptions;
+import org.tensorflow.internal.c_api.TF_Operation;
+import org.tensorflow.internal.c_api.TF_Output;
+import org.tensorflow.internal.c_api.TF_Session;
+import org.tensorflow.internal.c_api.TF_SessionOptions;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.GraphDef;
+import org.tensorflow.proto.MetaGraphDef;
+import org.tensorflow.proto.RunOptions;
+
+import io.tensorflux.ClosedException;
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
+
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_CloseSession;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteBuffer;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteGraph;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteImportGraphDefOptions;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteSession;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteSessionOptions;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphImportGraphDef;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphOperationByName;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphToGraphDef;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_ImportGraphDefOptionsAddInputMapping;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_ImportGraphDefOptionsSetPrefix;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_LoadSessionFromSavedModel;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewGraph;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewImportGraphDefOptions;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewSessionOptions;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_OperationNumOutputs;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_OperationOutputType;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_SetConfig;
+
+/** A session with its graph. Calls pass its own gate too, so that it can be closed before the runtime. */
+public final class NativeSession {
+
+	final NativeRuntime runtime;
+
+	final TF_Session session;
+
+	final Gate gate = new Gate(this::free);
+
+	/** Run options that keep a call on the calling thread. */
+	final TF_Buffer inline;
+
+	/** Run options for the pool. Only there can a timeout stop a loop. */
+	final TF_Buffer pooled;
+
+	private final TF_Graph graph;
+
+	private final Queue<Pointer> allocations = new ConcurrentLinkedQueue<>();
+
+	private volatile boolean cancelled;
+
+	private NativeSession(NativeRuntime runtime, TF_Graph graph, TF_Session session) {
+		this.runtime = runtime;
+		this.graph = graph;
+		this.session = session;
+		Duration timeout = runtime.options().timeout();
+		this.inline = NativeBytes.buffer(RunOptions.newBuilder().setInterOpThreadPool(-1).build());
+		this.pooled = NativeBytes.buffer(RunOptions.newBuilder().setTimeoutInMs(timeout.isZero() ? 0 : Math.max(1, timeout.toMillis())).build());
+		runtime.sessions.add(this);
+		runtime.liveObjects.increment();
+	}
+
+	/** Loads the graph tagged {@code serve}, restores its variables and initialises its tables. */
+	public static Loaded load(NativeRuntime runtime, Path folder) {
+		TF_Graph graph = TF_NewGraph();
+		TF_SessionOptions options = TF_NewSessionOptions();
+		Frame frame = runtime.borrowFrame(1);
+		AtomicReference<NativeSession> loaded = new AtomicReference<>();
+		try (NativeBytes config = new NativeBytes(runtime.config()); NativeBytes path = new NativeBytes(folder.toAbsolutePath().toString()); NativeBytes tag = new NativeBytes("serve")) {
+			TF_SetConfig(options, config.pointer, config.length, frame.status.pointer);
+			frame.status.check();
+			frame.setInput(0, tag.pointer);
+			MetaGraphDef definition = NativeBytes.read(MetaGraphDef.parser(), (buffer, status) -> {
+				TF_Session session = TF_LoadSessionFromSavedModel(options, null, path.pointer, frame.inputs, 1, graph, buffer, status);
+				if (session != null) {
+					loaded.set(new NativeSession(runtime, graph, session));
+				}
+			});
+			return new Loaded(Objects.requireNonNull(loaded.get()), definition);
+		}
+		catch (RuntimeException | OutOfMemoryError failure) {
+			Optional.ofNullable(loaded.get()).ifPresentOrElse(NativeSession::retire, () -> TF_DeleteGraph(graph));
+			throw failure;
+		}
+		finally {
+			TF_DeleteSessionOptions(options);
+			runtime.returnFrame(frame);
+		}
+	}
+
+	/** Resolves tensors, named as {@code op:index}, and ops to run, once for all calls. */
+	public SessionCall prepare(List<String> feeds, List<String> fetches, List<String> targets, Pace pace) {
+		enter();
+		try {
+			PointerPointer<TF_Operation> operations = new PointerPointer<>(allocate(targets.size() * (long) Long.BYTES));
+			for (int i = 0; i < targets.size(); i++) {
+				operations.put(i, operation(targets.get(i)));
+			}
+			return new SessionCall(this, resolve(feeds), feeds.size(), resolve(fetches), fetches.size(), operations, targets.size(), pace);
+		}
+		finally {
+			this.gate.exit();
+		}
+	}
+
+	/** Returns the type that the graph gives a tensor. Old signatures may declare another. */
+	public DataType typeOf(String tensor) {
+		enter();
+		try (TF_Output output = new TF_Output(1)) {
+			point(output, tensor);
+			return Objects.requireNonNullElse(DataType.forNumber(TF_OperationOutputType(output)), DataType.UNRECOGNIZED);
+		}
+		finally {
+			this.gate.exit();
+		}
+	}
+
+	public GraphDef graphDef() {
+	enter();
+	try {
+		return NativeBytes.read(GraphDef.parser(), (buffer, status) -> TF_GraphToGraphDef(this.graph, buffer, status));
+	}
+	finally {
+		this.gate.exit();
+	}
+}
+
+/** Adds ops under a prefix. Those that read one of the shared ops read the graph's own op of that name instead. */
+public void extend(GraphDef ops, String prefix, List<String> shared) {
+	enter();
+	TF_ImportGraphDefOptions options = TF_NewImportGraphDefOptions();
+	TF_Buffer buffer = NativeBytes.buffer(ops);
+	try (Status status = new Status(); TF_Output output = new TF_Output(1)) {
+		TF_ImportGraphDefOptionsSetPrefix(options, prefix);
+		for (String name : shared) {
+			point(output, name);
+			TF_ImportGraphDefOptionsAddInputMapping(options, name, 0, output);
+		}
+		TF_GraphImportGraphDef(this.graph, buffer, options, status.pointer);
+		status.check();
+	}
+	finally {
+		TF_DeleteBuffer(buffer);
+		TF_DeleteImportGraphDefOptions(options);
+		this.gate.exit();
+	}
+}
+
+public boolean isClosed() {
+		return this.gate.isClosed();
+	}
+
+	/** Waits for running calls up to the shutdown timeout, then cancels them. */
+	public void close() {
+		this.gate.close(this.runtime.options().shutdownTimeout(), this::cancel);
+	}
+
+	/** Refuses new calls. The last running one frees the session. */
+	public void retire() {
+		this.gate.close();
+	}
+
+	void enter() {
+		if (!this.gate.enter()) {
+			throw new ClosedException("The model is closed.", "Load it again, or call it through a TfModel, which follows version swaps.");
+		}
+	}
+
+	void cancel() {
+		this.gate.whileAlive(() -> {
+			this.cancelled = true;
+			try (Status status = new Status()) {
+				TF_CloseSession(this.session, status.pointer);
+			}
+		});
+	}
+
+	TfException explain(TfException failure) {
+		if (this.cancelled) {
+			return Deadline.cancelledByClose();
+		}
+		return (failure.code() == StatusCode.DEADLINE_EXCEEDED) ? Deadline.timedOut(this.runtime.options().timeout()) : failure;
+	}
+
+	private TF_Output resolve(List<String> tensors) {
+		TF_Output outputs = new TF_Output(allocate(tensors.size() * (long) Pointer.sizeof(TF_Output.class)));
+		for (int i = 0; i < tensors.size(); i++) {
+			point(outputs.position(i), tensors.get(i));
+		}
+		return outputs.position(0);
+	}
+
+	private void point(TF_Output output, String tensor) {
+		int colon = tensor.lastIndexOf(':');
+		boolean indexed = colon >= 0 && tensor.substring(colon + 1).matches("\\d{1,9}");
+		TF_Operation operation = operation(indexed ? tensor.substring(0, colon) : tensor);
+		int index = indexed ? Integer.parseInt(tensor.substring(colon + 1)) : 0;
+		if (index >= TF_OperationNumOutputs(operation)) {
+			throw absent(tensor);
+		}
+		output.oper(operation).index(index);
+	}
+
+	private TF_Operation operation(String name) {
+		TF_Operation operation = TF_GraphOperationByName(this.graph, name);
+		if (operation == null) {
+			throw absent(name);
+		}
+		return operation;
+	}
+
+	private static TfException absent(String name) {
+		return new TfException(StatusCode.NOT_FOUND, "The graph has no '" + name + "'.", "Export the model again.");
+	}
+
+	private Pointer allocate(long bytes) {
+		Pointer memory = NativeBytes.allocate(bytes);
+		this.allocations.add(memory);
+		return memory;
+	}
+
+	private void free() {
+		try (Status status = new Status()) {
+			TF_CloseSession(this.session, status.pointer);
+			TF_DeleteSession(this.session, status.pointer);
+		}
+		TF_DeleteGraph(this.graph);
+		TF_DeleteBuffer(this.inline);
+		TF_DeleteBuffer(this.pooled);
+		this.allocations.forEach(Pointer::free);
+		this.runtime.sessions.remove(this);
+		this.runtime.liveObjects.decrement();
+	}
+
+	/** A session, and the definition that it was made from. */
+	public record Loaded(NativeSession session, MetaGraphDef definition) {
+	}
+}

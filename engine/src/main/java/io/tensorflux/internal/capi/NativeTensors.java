@@ -1,0 +1,131 @@
+package io.tensorflux.internal.capi;
+
+import java.nio.ByteBuffer;
+import java.util.Objects;
+
+import org.bytedeco.javacpp.Pointer;
+import org.tensorflow.internal.c_api.TFE_Context;
+import org.tensorflow.internal.c_api.TF_TString;
+import org.tensorflow.internal.c_api.TF_Tensor;
+import org.tensorflow.proto.DataType;
+
+import io.tensorflux.DType;
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
+import io.tensorflux.UnsupportedSignatureException;
+
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_AllocateHostTensor;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_AllocateTensor;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteTensor;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_Dim;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_NumDims;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_STRING;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_StringGetDataPointer;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_StringGetSize;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_TString_ResizeUninitialized;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_TensorData;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_TensorType;
+
+/** Copies tensors into and out of native memory. */
+final class NativeTensors {
+
+	/** A string element is a cell of 24 bytes. A short one holds its size times four, then its bytes. */
+	private static final int CELL = 24;
+
+	private static final int SHORT_STRING = 22;
+
+	private NativeTensors() {
+	}
+
+	/** The caller deletes the result. */
+	static TF_Tensor copyIn(Tensor tensor, TFE_Context context, Status status) {
+		long[] dims = tensor.shape().asArray();
+		boolean strings = tensor.type() == DType.STRING;
+		long bytes = strings ? (long) tensor.size() * CELL : tensor.byteSize();
+		if (bytes > Integer.MAX_VALUE) {
+			throw tooLarge(bytes);
+		}
+		byte[][] values = strings ? tensor.toByteStrings() : null;
+		// Only a host tensor of the context frees its strings whoever holds it last.
+		TF_Tensor result = strings ? status.check(TFE_AllocateHostTensor(context, TF_STRING, dims, dims.length, status.pointer))
+				: TF_AllocateTensor(tensor.type().dataType().getNumber(), dims, dims.length, bytes);
+		if (result == null) {
+			throw NativeBytes.outOfMemory(bytes);
+		}
+		if (bytes > 0) {
+			Pointer data = TF_TensorData(result);
+			if (data == null) {
+				TF_DeleteTensor(result);
+				throw NativeBytes.outOfMemory(bytes);
+			}
+			if (values != null) {
+				writeStrings(values, data);
+			}
+			else {
+				data.capacity(bytes).asByteBuffer().put(tensor.toBuffer());
+			}
+		}
+		return result;
+	}
+
+	static Tensor copyOut(TF_Tensor tensor) {
+		DataType dataType = Objects.requireNonNullElse(DataType.forNumber(TF_TensorType(tensor)), DataType.UNRECOGNIZED);
+		DType type = DType.find(dataType).orElseThrow(() -> new UnsupportedSignatureException("A result of type " + dataType + " cannot leave TensorFlow.", "Return numbers, booleans or strings."));
+		long[] dims = new long[TF_NumDims(tensor)];
+		long count = 1;
+		for (int axis = 0; axis < dims.length; axis++) {
+			dims[axis] = TF_Dim(tensor, axis);
+			count *= dims[axis];
+		}
+		if (count == 0) {
+			return Tensor.zeros(type, dims);
+		}
+		long bytes = count * ((type == DType.STRING) ? CELL : type.byteSize());
+		if (bytes > Integer.MAX_VALUE) {
+			throw tooLarge(bytes);
+		}
+		Pointer data = TF_TensorData(tensor);
+		return (type == DType.STRING) ? Tensor.ofBytes(readStrings(data, (int) count)).reshape(dims) : Tensor.of(type, data.capacity(bytes).asByteBuffer(), dims);
+	}
+
+	private static void writeStrings(byte[][] values, Pointer data) {
+		TF_TString strings = new TF_TString(data);
+		ByteBuffer cells = data.capacity((long) values.length * CELL).asByteBuffer();
+		for (int i = 0; i < values.length; i++) {
+			byte[] value = values[i];
+			if (value.length <= SHORT_STRING) {
+				cells.put(i * CELL, (byte) (value.length << 2)).put(i * CELL + 1, value).put(i * CELL + 1 + value.length, (byte) 0);
+			}
+			else {
+				TF_TString_ResizeUninitialized(strings.position(i), value.length).put(value);
+			}
+		}
+	}
+
+	private static byte[][] readStrings(Pointer data, int count) {
+		TF_TString strings = new TF_TString(data);
+		ByteBuffer cells = data.capacity((long) count * CELL).asByteBuffer();
+		byte[][] values = new byte[count][];
+		for (int i = 0; i < count; i++) {
+			int head = Byte.toUnsignedInt(cells.get(i * CELL));
+			boolean inCell = (head & 3) == 0;
+			long size = inCell ? head >> 2 : TF_StringGetSize(strings.position(i));
+			if (size > Integer.MAX_VALUE) {
+				throw tooLarge(size);
+			}
+			values[i] = new byte[(int) size];
+			if (inCell) {
+				cells.get(i * CELL + 1, values[i]);
+			}
+			else if (size > 0) {
+				TF_StringGetDataPointer(strings).get(values[i]);
+			}
+		}
+		return values;
+	}
+
+	private static TfException tooLarge(long bytes) {
+		return new TfException(StatusCode.RESOURCE_EXHAUSTED, "A tensor of " + bytes + " bytes is past the limit of 2 GiB.", "Work in smaller batches.");
+	}
+}

@@ -1,0 +1,142 @@
+package io.tensorflux.internal.context;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Function;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.op.Ops;
+import org.tensorflow.proto.ConfigProto;
+
+import io.tensorflux.ConfigCustomizer;
+import io.tensorflux.ConfigurationException;
+import io.tensorflux.Device;
+import io.tensorflux.DeviceOptions;
+import io.tensorflux.FunctionBuilder;
+import io.tensorflux.ModelVersion;
+import io.tensorflux.SessionOptions;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfContext;
+import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.call.CallListener;
+import io.tensorflux.internal.call.CallListeners;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.function.DefaultFunctionBuilder;
+import io.tensorflux.internal.function.FunctionRegistry;
+import io.tensorflux.internal.model.LoadedModel;
+import io.tensorflux.internal.model.ModelFolders;
+
+/** The context. The other modules reach its internals through {@link #of}. */
+public final class DefaultContext implements TfContext {
+
+	private final NativeRuntime runtime;
+
+	private final DeviceOptions deviceOptions;
+
+	private final CallListeners listeners = new CallListeners();
+
+	private final FunctionRegistry functions;
+
+	public DefaultContext(SessionOptions session, DeviceOptions devices, List<ConfigCustomizer> customizers, boolean runEagerly, int maxTraces) {
+		this.deviceOptions = devices;
+		this.runtime = new NativeRuntime(Configs.build(session, devices, customizers), session);
+		try {
+			Configs.requiredDevices(devices).forEach(this.runtime::requireDevice);
+		}
+		catch (ConfigurationException absent) {
+			this.runtime.close();
+			throw absent;
+		}
+		this.functions = new FunctionRegistry(this.runtime, this.listeners, devices.defaultDevice().map(this.runtime::requireDevice).orElse(""), runEagerly, maxTraces);
+	}
+
+	public static DefaultContext of(TfContext context) {
+		if (context instanceof DefaultContext ours) {
+			return ours;
+		}
+		throw new ConfigurationException("The TfContext is a " + context.getClass().getName() + ", which Tensorflux did not make.", "Make it with TfContext.builder().");
+	}
+
+	public void addListener(CallListener listener) {
+		this.listeners.add(listener);
+	}
+
+	public NativeRuntime runtime() {
+		return this.runtime;
+	}
+
+	public FunctionRegistry registry() {
+		return this.functions;
+	}
+
+	/** Loads the SavedModel in exactly that folder. */
+	public LoadedModel load(String name, Path folder) {
+		return LoadedModel.load(this.runtime, this.listeners, name, folder);
+	}
+
+	@Override
+	public ModelVersion load(Path location) {
+		Path folder = ModelFolders.latest(location);
+		return load(ModelFolders.modelName(folder), folder);
+	}
+
+	@Override
+	public FunctionBuilder define(String name) {
+		return new DefaultFunctionBuilder(this.functions, name);
+	}
+
+	@Override
+	public List<TracedFunction> functions() {
+		return this.functions.list();
+	}
+
+	@Override
+	public TracedFunction function(String name) {
+		return this.functions.get(name);
+	}
+
+	@Override
+	public boolean hasFunction(String name) {
+		return this.functions.has(name);
+	}
+
+	@Override
+	public boolean removeFunction(String name) {
+		return this.functions.remove(name);
+	}
+
+	@Override
+	public void reset() {
+		this.functions.clear();
+	}
+
+	@Override
+	public Tensors eager(Function<Ops, ? extends @Nullable Object> code) {
+		return this.functions.eager("", code);
+	}
+
+	@Override
+	public List<Device> devices() {
+		return this.runtime.devices();
+	}
+
+	@Override
+	public SessionOptions sessionOptions() {
+		return this.runtime.options();
+	}
+
+	@Override
+	public DeviceOptions deviceOptions() {
+		return this.deviceOptions;
+	}
+
+	@Override
+	public ConfigProto config() {
+		return this.runtime.config();
+	}
+
+	@Override
+	public void close() {
+		this.runtime.close();
+	}
+}

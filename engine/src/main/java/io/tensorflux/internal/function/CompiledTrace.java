@@ -1,0 +1,73 @@
+package io.tensorflux.internal.function;
+
+import java.util.List;
+import java.util.stream.IntStream;
+
+import org.tensorflow.Output;
+
+import io.tensorflux.DType;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.trace.TraceCompiler;
+import io.tensorflux.internal.trace.Tracer;
+
+/** One trace of a function: its record, the form of its results, and its compiled code. */
+final class CompiledTrace implements TracedFunction.Trace {
+
+	final Tracer record;
+
+	final Structure results;
+
+	final List<String> outputNames;
+
+	final TraceCompiler.Compiled compiled;
+
+	final Executable executable;
+
+	volatile long lastUsed = System.nanoTime();
+
+	private final FunctionSignature signature;
+
+	private final List<Object> bound;
+
+	private final String cause;
+
+	CompiledTrace(Draft draft, Definition definition, String device, String cause) {
+		this.record = draft.record();
+		this.results = draft.results();
+		this.outputNames = this.results.names();
+		this.bound = draft.bound();
+		this.cause = cause;
+		List<Output<?>> values = this.record.root().results();
+		this.signature = new FunctionSignature(draft.inputs(), IntStream.range(0, values.size())
+			.mapToObj(i -> new TensorSpec(this.outputNames.get(i), DType.find(values.get(i).dataType()).orElse(null), Node.shapeOf(values.get(i)))).toList());
+		this.compiled = TraceCompiler.compile(this.record, definition.xla());
+		this.executable = new Executable(this.record.runtime(), definition.name(), device, this.compiled);
+	}
+
+	@Override
+	public FunctionSignature signature() {
+		return this.signature;
+	}
+
+	@Override
+	public List<Object> boundValues() {
+		return this.bound;
+	}
+
+	@Override
+	public String cause() {
+		return this.cause;
+	}
+
+	@Override
+	public String toString() {
+		return (this.bound.isEmpty() ? "" : this.bound + " ") + this.signature + ": " + this.cause;
+	}
+
+	/** A trace that is not compiled yet. */
+	record Draft(List<Object> bound, List<TensorSpec> inputs, Tracer record, Structure results) {
+	}
+}

@@ -1,0 +1,217 @@
+package io.tensorflux.internal.function;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.Operand;
+import org.tensorflow.Output;
+import org.tensorflow.op.Ops;
+import org.tensorflow.proto.DataType;
+
+import io.tensorflux.DType;
+import io.tensorflux.FunctionGraph;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.OperandList;
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfException;
+import io.tensorflux.TraceException;
+import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.call.CheckedFunction;
+import io.tensorflux.internal.call.Origin;
+import io.tensorflux.internal.graph.Shapes;
+import io.tensorflux.internal.trace.EagerScope;
+import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.trace.OutputList;
+import io.tensorflux.internal.trace.Recorder;
+import io.tensorflux.internal.trace.SourceLines;
+
+/** A traced function, or a view of one with its plain parameters bound. */
+public final class DefaultTracedFunction extends CheckedFunction implements TracedFunction {
+
+	final TraceCache cache;
+
+	private final FunctionRegistry registry;
+
+	private final Definition definition;
+
+	private final String device;
+
+	private final List<Object> bound;
+
+	private final boolean declared;
+
+	/** The function that the registry lists, if any. */
+	private final @Nullable DefaultTracedFunction listed;
+
+	DefaultTracedFunction(FunctionRegistry registry, Definition definition, TraceCache cache, boolean listed) {
+		super(registry.runtime, registry.listener, new Origin(null, 0, definition.name()), definition.inputs());
+		this.registry = registry;
+		this.definition = definition;
+		this.device = registry.device(definition);
+		this.cache = cache;
+		this.bound = List.of();
+		this.declared = definition.hasDeclaredInputs();
+		this.listed = listed ? this : null;
+	}
+
+	private DefaultTracedFunction(DefaultTracedFunction base, List<Object> bound) {
+		super(base.registry.runtime, base.registry.listener, base.origin(), base.definition.inputs());
+		this.registry = base.registry;
+		this.definition = base.definition;
+		this.device = base.device;
+		this.cache = base.cache;
+		this.bound = bound;
+		this.declared = base.declared;
+		this.listed = base.listed;
+	}
+
+	@Override
+	public boolean isDeclared() {
+		return this.declared && isBound();
+	}
+
+	@Override
+	public FunctionSignature signature() {
+		return isDeclared() ? withTrace(this.definition.inputs(), CompiledTrace::signature) : new FunctionSignature(this.definition.inputs(), List.of());
+	}
+
+	@Override
+	public DefaultTracedFunction bind(@Nullable Object... values) {
+		List<PlainParameter> parameters = isBound() ? List.of() : this.definition.parameters();
+		if (values.length != parameters.size()) {
+			throw new InvalidInputException("The %s has %s plain parameters to bind, but got %s values.".formatted(this, parameters.size(), values.length), "Bind " + parameters + ".");
+		}
+		return isBound() ? this : new DefaultTracedFunction(this, IntStream.range(0, values.length).mapToObj(i -> parameters.get(i).convert(values[i], name())).toList());
+	}
+
+	@Override
+	public OperandList apply(Ops tf, Operand<?>... arguments) {
+		List<Output<?>> operands = OutputList.outputs(Arrays.asList(arguments));
+		return new OutputList(new Structure(tf, invoke(tf, operands, () -> runBody(tf, operands))).values());
+	}
+
+	@Override
+	public List<Trace> traces() {
+		return List.copyOf(this.cache.traces());
+	}
+
+	@Override
+	public FunctionGraph graph() {
+		if (isDeclared()) {
+			return withTrace(this.definition.inputs(), this::graphOf);
+		}
+		return this.cache.traces().stream().filter(trace -> this.bound.isEmpty() || trace.boundValues().equals(this.bound)).reduce((older, newer) -> newer).map(this::graphOf)
+			.orElseThrow(() -> new TfException(StatusCode.FAILED_PRECONDITION, "The " + this + " has no graph yet: it is not fully declared, and has not been called.", "Pass example arguments to graph(...), or declare its inputs."));
+	}
+
+	@Override
+	public FunctionGraph graph(Tensor... arguments) {
+		return withTrace(specs(checked(arguments)), this::graphOf);
+	}
+
+	@Override
+	protected Tensors run(List<Tensor> arguments) {
+		if (this.registry.runEagerly) {
+			return runEagerly(arguments);
+		}
+		CompiledTrace trace = acquire(this.declared ? this.definition.inputs() : specs(arguments));
+		try {
+			return Tensors.of(trace.outputNames, trace.executable.call(arguments, this.registry.runtime.deadline()));
+		}
+		finally {
+			trace.executable.exit();
+		}
+	}
+
+	/** Calls it with operands, and returns the structure that its body does. */
+	@Nullable Object invoke(Ops tf, List<Output<?>> operands, Supplier<@Nullable Object> inline) {
+		Recorder recorder = Recorder.of(tf);
+		List<TensorSpec> specs = check(operands);
+		boolean compiled = !this.registry.runEagerly && recorder.runtime() == this.registry.runtime && specs.stream().allMatch(spec -> spec.type() != null);
+		if (!(recorder instanceof EagerScope scope) || !compiled) {
+			return recorder.onDevice(this.device, inline);
+		}
+		return withTrace(specs, trace -> {
+			List<DataType> types = trace.record.root().results().stream().map(Output::dataType).toList();
+			return trace.results.assemble(tf, scope.call(name(), operands, types, handles -> trace.executable.run(handles, scope.deadline())).outputs());
+		});
+	}
+
+	<T extends @Nullable Object> T withTrace(List<TensorSpec> arguments, Function<CompiledTrace, T> work) {
+		return this.registry.runtime.use(() -> {
+			CompiledTrace trace = acquire(arguments);
+			try {
+				return work.apply(trace);
+			}
+			finally {
+				trace.executable.exit();
+			}
+		});
+	}
+
+	private CompiledTrace acquire(List<TensorSpec> arguments) {
+		requireBound();
+		if (this.listed != null && this.cache.traces().isEmpty()) {
+			this.registry.revive(this.listed);
+		}
+		return this.cache.acquire(this.bound, arguments);
+	}
+
+	private Tensors runEagerly(List<Tensor> arguments) {
+		try {
+			return this.registry.eager(this.device, tf -> runBody(tf, arguments.stream().<Output<?>>map(argument -> Recorder.constant(tf, argument)).toList()));
+		}
+		catch (TfException failure) {
+			throw FailureLines.locate("The " + this, failure, Map.of());
+		}
+	}
+
+	private @Nullable Object runBody(Ops tf, List<Output<?>> operands) {
+		requireBound();
+		return this.definition.body().apply(tf, new BodyArguments(this.definition, this.bound, operands));
+	}
+
+	private FunctionGraph graphOf(CompiledTrace trace) {
+		return DerivedTrace.graph(this.registry, name(), this.device, trace.signature(), trace.compiled);
+	}
+
+	private boolean isBound() {
+		return this.bound.size() == this.definition.parameters().size();
+	}
+
+	private void requireBound() {
+		if (!isBound()) {
+			throw new InvalidInputException("The %s has the plain parameters %s, which have no values.".formatted(this, this.definition.parameters()), "Call bind(...) first.");
+		}
+	}
+
+	private List<TensorSpec> specs(List<Tensor> arguments) {
+		TensorSpec[] specs = new TensorSpec[arguments.size()];
+		Arrays.setAll(specs, i -> new TensorSpec("", arguments.get(i).type(), arguments.get(i).shape()));
+		return Arrays.asList(specs);
+	}
+
+	private List<TensorSpec> check(List<Output<?>> operands) {
+		List<TensorSpec> inputs = this.definition.inputs();
+		List<TensorSpec> given = operands.stream().map(operand -> new TensorSpec("", DType.find(operand.dataType()).orElse(null), Node.shapeOf(operand))).toList();
+		if (given.size() != inputs.size() || !IntStream.range(0, given.size()).allMatch(i -> fits(inputs.get(i), given.get(i)))) {
+			String text = operands.stream().map(operand -> Shapes.text(operand.dataType(), Node.shapeOf(operand))).collect(Collectors.joining(", ", "[", "]"));
+			throw new TraceException("The %s takes %s, but was given %s at %s.".formatted(this, inputs, text, SourceLines.current()), "Cast or reshape the arguments.");
+		}
+		return given;
+	}
+
+	private static boolean fits(TensorSpec declared, TensorSpec given) {
+		return (declared.type() == null || declared.type() == given.type()) && declared.shape().isCompatibleWith(given.shape());
+	}
+}

@@ -1,0 +1,66 @@
+package io.tensorflux.internal.function;
+
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.util.List;
+
+import io.tensorflux.FunctionGraph;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.internal.call.CheckedFunction;
+import io.tensorflux.internal.call.Origin;
+import io.tensorflux.internal.graph.InspectedGraph;
+import io.tensorflux.internal.trace.TraceCompiler;
+
+/** A function made by editing a trace's graph. It is removed from the context when nobody holds it any more. */
+final class DerivedTrace extends CheckedFunction {
+
+	private static final Cleaner CLEANER = Cleaner.create();
+
+	private final FunctionRegistry registry;
+
+	private final String device;
+
+	private final FunctionSignature signature;
+
+	private final TraceCompiler.Compiled compiled;
+
+	private final Executable executable;
+
+	private DerivedTrace(FunctionRegistry registry, String name, String device, FunctionSignature signature, TraceCompiler.Compiled compiled) {
+		super(registry.runtime, registry.listener, new Origin(null, 0, name), signature.inputs());
+		this.registry = registry;
+		this.device = device;
+		this.signature = signature;
+		this.compiled = compiled;
+		this.executable = registry.runtime.use(() -> new Executable(registry.runtime, name, device, compiled));
+		CLEANER.register(this, this.executable::close);
+	}
+
+	static FunctionGraph graph(FunctionRegistry registry, String name, String device, FunctionSignature signature, TraceCompiler.Compiled compiled) {
+		return new InspectedGraph(compiled.program(), signature.outputs(), (program, outputs) -> new DerivedTrace(registry, Origin.derived(name), device,
+				new FunctionSignature(signature.inputs(), outputs), new TraceCompiler.Compiled(program, compiled.resources(), compiled.lines())));
+	}
+
+	@Override
+	public FunctionSignature signature() {
+		return this.signature;
+	}
+
+	@Override
+	public FunctionGraph graph() {
+		return graph(this.registry, name(), this.device, this.signature, this.compiled);
+	}
+
+	@Override
+	protected Tensors run(List<Tensor> arguments) {
+		try {
+			return Tensors.of(this.signature.outputs().stream().map(TensorSpec::name).toList(), this.executable.call(arguments, this.registry.runtime.deadline()));
+		}
+		finally {
+			Reference.reachabilityFence(this);
+		}
+	}
+}

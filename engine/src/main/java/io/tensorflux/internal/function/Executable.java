@@ -1,0 +1,106 @@
+package io.tensorflux.internal.function;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.FunctionDef;
+
+import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.capi.Deadline;
+import io.tensorflux.internal.capi.EagerCall;
+import io.tensorflux.internal.capi.Gate;
+import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.FunctionDefs;
+import io.tensorflux.internal.graph.Program;
+import io.tensorflux.internal.trace.Resource;
+import io.tensorflux.internal.trace.TraceCompiler;
+
+/** A program registered in the eager context. Once closed, the last running call removes it. */
+final class Executable {
+
+	private final NativeRuntime runtime;
+
+	private final List<String> registered = new ArrayList<>();
+
+	private final Gate gate = new Gate(this::unregister);
+
+	private final TraceCompiler.Compiled compiled;
+
+	private final String name;
+
+	private final EagerCall call;
+
+	Executable(NativeRuntime runtime, String name, String device, TraceCompiler.Compiled compiled) {
+		this.runtime = runtime;
+		this.name = name;
+		this.compiled = compiled;
+		Program program = compiled.program().withFreshNames();
+		String main = FunctionDefs.freshName(name);
+		try {
+			program.library().forEach((key, body) -> register(FunctionDefs.write(key, body, false)));
+			register(FunctionDefs.write(main, program.main(), true));
+		}
+		catch (RuntimeException rejected) {
+			unregister();
+			throw rejected;
+		}
+		// Without a configuration on the call, TensorFlow does not optimise the function.
+		Map<String, AttrValue> attributes = Attrs.map("config_proto", runtime.config().toByteString(), "executor_type", "");
+		this.call = new EagerCall(runtime, main, device, attributes, program.main().outputs().size(), program.pace());
+	}
+
+	/** Returns false if it was closed. Otherwise pair it with {@link #exit()}. */
+	boolean enter() {
+		return this.gate.enter();
+	}
+
+	void exit() {
+		this.gate.exit();
+	}
+
+	void close() {
+		this.gate.close();
+	}
+
+	List<Tensor> call(List<Tensor> arguments, Deadline deadline) {
+		try {
+			return this.call.call(arguments, resources(), deadline);
+		}
+		catch (TfException failure) {
+			throw locate(failure);
+		}
+	}
+
+	List<Handle> run(List<Handle> arguments, Deadline deadline) {
+		try {
+			return this.call.run(Stream.concat(arguments.stream(), resources().stream()).toList(), deadline);
+		}
+		catch (TfException failure) {
+			throw locate(failure);
+		}
+	}
+
+	private List<Handle> resources() {
+		List<Resource> resources = this.compiled.resources();
+		return resources.isEmpty() ? List.of() : resources.stream().map(Resource::handle).toList();
+	}
+
+	private TfException locate(TfException failure) {
+		return FailureLines.locate("The function '" + this.name + "'", failure, this.compiled.lines());
+	}
+
+	private void register(FunctionDef function) {
+		this.runtime.addFunction(function);
+		this.registered.add(function.getSignature().getName());
+	}
+
+	private void unregister() {
+		this.runtime.ifOpen(() -> this.registered.forEach(this.runtime::removeFunction));
+	}
+}

@@ -1,0 +1,104 @@
+package io.tensorflux.internal.graph;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.GraphDef;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.TensorShapeProto;
+
+import io.tensorflux.internal.capi.ScratchGraph;
+
+/**
+ * The ops of one function, in one form for traces, SavedModel signatures and the functions that those call. Inputs are written as in a {@code GraphDef}: {@code op:index}, or {@code ^op} for a control input.
+ *
+ * @param inputs the names of the placeholders that stand for the arguments
+ * @param nodes every op, those placeholders included
+ * @param outputs the tensors returned
+ * @param targets the ops that run even if no output needs them
+ * @param attributes the function's own attributes
+ */
+public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> outputs, List<String> targets, Map<String, AttrValue> attributes) {
+
+	/** The attribute in which TensorFlow keeps inferred shapes. */
+	public static final String SHAPES = "_output_shapes";
+
+	/** Takes the part of a graph that computes the fetches from the feeds. */
+	public static GraphBody between(GraphDef graph, List<String> feeds, List<DataType> feedTypes, List<String> fetches) {
+		Map<String, NodeDef> all = byName(graph.getNodeList());
+		Map<String, String> fed = new HashMap<>();
+		List<String> inputs = new ArrayList<>();
+		for (int i = 0; i < feeds.size(); i++) {
+			ScratchGraph.Port port = ScratchGraph.Port.parse(feeds.get(i));
+			NodeDef source = Objects.requireNonNull(all.get(port.op()));
+			String name = source.getOp().startsWith("Placeholder") ? port.op() : port.op() + "/fed_" + port.index();
+			all.put(name, placeholder(name, feedTypes.get(i), shape(source, port.index())));
+			fed.put(port.toString(), name + ":0");
+			inputs.add(name);
+		}
+		UnaryOperator<String> rename = input -> input.startsWith("^") ? input : fed.getOrDefault(canonical(input), canonical(input));
+		all.replaceAll((name, node) -> withInputs(node, rename));
+		return new GraphBody(inputs, List.copyOf(all.values()), fetches.stream().map(rename).toList(), List.of(), Map.of()).pruned();
+	}
+
+	public static NodeDef placeholder(String name, DataType type, Shape shape) {
+		return NodeDef.newBuilder().setName(name).setOp("Placeholder").putAllAttr(Attrs.map("dtype", type, "shape", shape, SHAPES, List.of(shape))).build();
+	}
+
+	/** Returns the shape that the graph records for an output, which may be unknown. */
+	public static Shape shape(NodeDef node, int index) {
+		List<TensorShapeProto> shapes = node.getAttrOrDefault(SHAPES, AttrValue.getDefaultInstance()).getList().getShapeList();
+		return (index < shapes.size()) ? Shapes.fromProto(shapes.get(index)) : Shape.unknown();
+	}
+
+	/** Returns the name of the op behind an input. */
+	static String producer(String input) {
+		return input.startsWith("^") ? input.substring(1) : ScratchGraph.Port.parse(input).op();
+	}
+
+	static NodeDef withInputs(NodeDef node, UnaryOperator<String> rename) {
+		return node.toBuilder().clearInput().addAllInput(node.getInputList().stream().map(rename).toList()).build();
+	}
+
+	static Map<String, NodeDef> byName(List<NodeDef> nodes) {
+		Map<String, NodeDef> index = new LinkedHashMap<>();
+		nodes.forEach(node -> index.put(node.getName(), node));
+		return index;
+	}
+
+	/** Drops the ops that no output or target needs. */
+	GraphBody pruned() {
+		Map<String, NodeDef> all = byName(this.nodes);
+		Set<String> needed = new HashSet<>();
+		Deque<String> pending = Stream.of(this.inputs, this.outputs, this.targets).flatMap(List::stream).collect(Collectors.toCollection(ArrayDeque::new));
+		while (!pending.isEmpty()) {
+			NodeDef node = Objects.requireNonNull(all.get(producer(pending.pop())));
+			if (needed.add(node.getName())) {
+				pending.addAll(node.getInputList());
+			}
+		}
+		return withNodes(this.nodes.stream().filter(node -> needed.contains(node.getName())).toList());
+}
+
+GraphBody withNodes(List<NodeDef> others) {
+	return new GraphBody(this.inputs, others, this.outputs, this.targets, this.attributes);
+}
+
+	private static String canonical(String tensor) {
+		return ScratchGraph.Port.parse(tensor).toString();
+	}
+}

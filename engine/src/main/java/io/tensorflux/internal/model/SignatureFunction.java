@@ -1,0 +1,120 @@
+package io.tensorflux.internal.model;
+
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.GraphDef;
+import org.tensorflow.proto.SignatureDef;
+import org.tensorflow.proto.TensorInfo;
+
+import io.tensorflux.ClosedException;
+import io.tensorflux.DType;
+import io.tensorflux.FunctionGraph;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfException;
+import io.tensorflux.UnsupportedSignatureException;
+import io.tensorflux.internal.call.CheckedFunction;
+import io.tensorflux.internal.call.Origin;
+import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.capi.Pace;
+import io.tensorflux.internal.capi.SessionCall;
+import io.tensorflux.internal.graph.FunctionDefs;
+import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.InspectedGraph;
+import io.tensorflux.internal.graph.Program;
+import io.tensorflux.internal.graph.Shapes;
+
+/** One signature of a loaded model, or a function derived from one. */
+public final class SignatureFunction extends CheckedFunction {
+
+	private final ModelSession model;
+
+	private final FunctionSignature signature;
+
+	private final List<String> outputNames;
+
+	private final Supplier<Program> program;
+
+	private final SessionCall call;
+
+	private SignatureFunction(ModelSession model, Origin origin, FunctionSignature signature, Supplier<Program> program, SessionCall call) {
+		super(model.runtime(), model.listener(), origin, signature.inputs());
+		this.model = model;
+		this.signature = signature;
+		this.outputNames = List.copyOf(signature.outputs().stream().map(TensorSpec::name).toList());
+		this.program = program;
+		this.call = call;
+	}
+
+	static SignatureFunction of(ModelSession model, Origin origin, SignatureDef stored, GraphDef graph, Map<String, GraphBody> library) {
+		NativeSession session = model.session();
+		SortedMap<String, TensorInfo> inputs = new TreeMap<>(stored.getInputsMap());
+		SortedMap<String, TensorInfo> outputs = new TreeMap<>(stored.getOutputsMap());
+		FunctionSignature signature = new FunctionSignature(specs(session, inputs), specs(session, outputs));
+		List<String> feeds = inputs.values().stream().map(TensorInfo::getName).toList();
+		List<String> fetches = outputs.values().stream().map(TensorInfo::getName).toList();
+		List<DataType> feedTypes = feeds.stream().map(session::typeOf).toList();
+		Pace pace = new Program(GraphBody.between(graph, feeds, feedTypes, fetches), library).pace();
+		// The graph may hold the weights, so it is not kept on the heap but fetched again when asked for.
+		Supplier<Program> program = () -> {
+			GraphDef current = session.graphDef();
+			return new Program(GraphBody.between(current, feeds, feedTypes, fetches), FunctionDefs.library(current));
+		};
+		return new SignatureFunction(model, origin, signature, program, session.prepare(feeds, fetches, List.of(), pace));
+	}
+
+	@Override
+	public FunctionSignature signature() {
+		return this.signature;
+	}
+
+	@Override
+	public FunctionGraph graph() {
+		Program own = this.program.get();
+		return new InspectedGraph(own, this.signature.outputs(), (derived, outputs) -> new SignatureFunction(this.model,
+				new Origin(origin().model(), origin().version(), Origin.derived(name())), new FunctionSignature(this.signature.inputs(), outputs), () -> derived, this.model.add(derived, own.library().keySet())));
+	}
+
+	/** Tells whether a call with that many bytes of input would stay on the calling thread. */
+	public boolean isCheap(long bytes) {
+		return this.call.isCheap(bytes);
+	}
+
+	@Override
+	protected Tensors run(List<Tensor> arguments) {
+		try {
+			return Tensors.of(this.outputNames, this.call.call(arguments));
+		}
+		catch (ClosedException | UnsupportedSignatureException typed) {
+			throw typed;
+		}
+		catch (TfException failure) {
+			String fix = (failure.code() == StatusCode.INVALID_ARGUMENT) ? "Check the values and shapes of " + this.signature.inputs() + "." : failure.fix();
+			throw new TfException(failure.code(), "The " + origin() + " failed: " + failure.problem(), fix);
+		}
+	}
+
+	private static List<TensorSpec> specs(NativeSession session, Map<String, TensorInfo> tensors) {
+		return tensors.entrySet().stream().map(entry -> spec(session, entry.getKey(), entry.getValue())).toList();
+	}
+
+	private static TensorSpec spec(NativeSession session, String name, TensorInfo info) {
+		String fix = "Export a signature that takes and returns dense tensors; the model's other signatures still work.";
+		if (!info.hasName()) {
+			throw new UnsupportedSignatureException("Its '" + name + "' is a ragged, sparse or other composite tensor.", fix);
+		}
+		DataType actual = session.typeOf(info.getName());
+		DType type = DType.find(actual).orElseThrow(() -> new UnsupportedSignatureException("Its '" + name + "' has the type " + Shapes.text(actual) + ".", fix));
+		// Very old models store no shape, which does not mean a scalar.
+		return new TensorSpec(name, type, info.hasTensorShape() ? Shapes.fromProto(info.getTensorShape()) : Shape.unknown());
+	}
+}

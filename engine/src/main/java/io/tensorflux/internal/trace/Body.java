@@ -1,0 +1,97 @@
+package io.tensorflux.internal.trace;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.Output;
+
+import io.tensorflux.internal.graph.Effect;
+
+/** The ops of a trace, of one of its branches or loops, or of an eager scope, in program order. */
+public final class Body {
+
+	final Recorder recorder;
+
+	final @Nullable Body parent;
+
+	final List<Node> nodes = new ArrayList<>();
+
+	final List<Output<?>> parameters = new ArrayList<>();
+
+	/** Values from outside, and the placeholders that stand for them here. */
+	final Map<Output<?>, Output<?>> captures = new LinkedHashMap<>();
+
+	final List<Output<?>> results = new ArrayList<>();
+
+	/** Ops outside that something in here must wait for. */
+	final Set<Node> outerControls = new LinkedHashSet<>();
+
+	/** In a gradient: the body being differentiated, and how its values get here. */
+	@Nullable Body forward;
+
+	UnaryOperator<Output<?>> fromForward = UnaryOperator.identity();
+
+	final Map<Output<?>, Output<?>> forwardValues = new HashMap<>();
+
+	private final List<Node> reads = new ArrayList<>();
+
+	private @Nullable Node lastWrite;
+
+	private Effect effect = Effect.NONE;
+
+	Body(Recorder recorder, @Nullable Body parent) {
+		this.recorder = recorder;
+		this.parent = parent;
+	}
+
+	public List<Node> nodes() {
+		return Collections.unmodifiableList(this.nodes);
+	}
+
+	public List<Output<?>> parameters() {
+		return List.copyOf(this.parameters);
+	}
+
+	public List<Output<?>> results() {
+		return List.copyOf(this.results);
+	}
+
+	/** Returns the strongest effect of its ops. */
+	public Effect effect() {
+		return this.effect;
+	}
+
+	/** Orders an op after the stateful ones that it must follow, so that effects happen as the code reads. */
+	void sequence(Node node) {
+		Effect own = node.effect();
+		if (own == Effect.NONE) {
+			return;
+		}
+		this.effect = (own.compareTo(this.effect) > 0) ? own : this.effect;
+		if (this.lastWrite != null) {
+			node.controls.add(this.lastWrite);
+		}
+		if (own == Effect.READS) {
+			this.reads.add(node);
+		}
+		else {
+			node.controls.addAll(this.reads);
+			this.reads.clear();
+			this.lastWrite = node;
+		}
+	}
+
+	/** Returns the ops that end the chain of effects. Running them runs all the others. */
+	List<Node> lastEffects() {
+		return Stream.concat(Stream.ofNullable(this.lastWrite), this.reads.stream()).toList();
+	}
+}

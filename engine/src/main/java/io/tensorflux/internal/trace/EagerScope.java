@@ -1,0 +1,147 @@
+package io.tensorflux.internal.trace;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+
+import org.tensorflow.Output;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.op.Ops;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+
+import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.capi.Deadline;
+import io.tensorflux.internal.capi.EagerCall;
+import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.graph.OpArguments;
+import io.tensorflux.internal.graph.Program;
+import io.tensorflux.internal.graph.TensorProtos;
+
+/** Runs each op as it is recorded, and frees every value when the scope ends. */
+public final class EagerScope extends Recorder {
+
+	private final List<Handle> handles = new ArrayList<>();
+
+	private final Deadline deadline;
+
+	private EagerScope(NativeRuntime runtime, String device) {
+		super(runtime, device);
+		this.deadline = runtime.deadline();
+	}
+
+	/** The timeout covers the whole scope. */
+	public static <T> T run(NativeRuntime runtime, String device, Function<EagerScope, T> work) {
+		return runtime.use(() -> {
+			EagerScope scope = new EagerScope(runtime, device);
+			try {
+				return work.apply(scope);
+			}
+			catch (StackOverflowError overflow) {
+				throw SourceLines.recursion(overflow);
+			}
+			finally {
+				scope.markClosed();
+				scope.handles.forEach(Handle::close);
+			}
+		});
+	}
+
+	public Deadline deadline() {
+		return this.deadline;
+	}
+
+	/** Records a call of compiled code as one op, which owns the handles that the call returns. */
+	public Node call(String name, List<Output<?>> inputs, List<DataType> outputTypes, Function<List<Handle>, List<Handle>> code) {
+		checkOpen();
+		this.deadline.check();
+		Node node = new Node(this.root, name, OpChecks.definition("StatefulPartitionedCall"), List.of(inputs), Map.of(), "");
+		adopt(node, outputTypes, code.apply(inputs.stream().map(this::handle).toList()));
+		return node;
+	}
+
+	/** Returns the value behind an operand. It is freed with the scope. */
+	public Handle handle(Output<?> value) {
+		checkOpen();
+		return Objects.requireNonNull(Node.slot(localize(value)).handle());
+	}
+
+	@Override
+	public Types environmentType() {
+		return Types.EAGER;
+	}
+
+	@Override
+	public Tensor read(Output<?> value) {
+		return handle(value).read();
+	}
+
+	@Override
+	public List<Output<?>> cond(Ops tf, Output<?> predicate, Block then, Block otherwise) {
+		return (read(predicate).toBoolean() ? then : otherwise).apply(tf, List.of());
+	}
+
+	@Override
+	public List<Output<?>> loop(Ops tf, List<Output<?>> initial, Block condition, Block body, Map<String, AttrValue> attributes) {
+		List<Output<?>> values = initial;
+		while (read(condition.apply(tf, values).get(0)).toBoolean()) {
+			this.deadline.check();
+			values = body.apply(tf, values);
+			Loop.checkTypes(initial, values);
+		}
+		return values;
+	}
+
+	@Override
+	public Output<?> assume(Ops tf, Output<?> value, Shape shape) {
+		return value;
+	}
+
+	@Override
+	public Output<?> localize(Output<?> value) {
+		if (Node.of(value).env() != this) {
+			throw stranger(value);
+		}
+		return value;
+	}
+
+	@Override
+	Body active() {
+		return this.root;
+	}
+
+	@Override
+	void complete(Node node, List<Node> controls) {
+		this.deadline.check();
+		List<DataType> types = OpArguments.outputTypes(node.definition(), node.attributes());
+		try {
+			adopt(node, types, switch (node.opType()) {
+				// As an op, each distinct constant would stay in TensorFlow's kernel cache.
+				case "Const" -> List.of(Handle.of(this.runtime, TensorProtos.fromProto(node.attribute("value").getTensor())));
+				case "NoOp" -> List.of();
+				default -> new EagerCall(this.runtime, node.opType(), node.device, node.attributes(), types.size(), Program.pace(node.opType())).run(node.inputs().stream().map(this::handle).toList(), this.deadline);
+			});
+		}
+		catch (TfException failure) {
+			throw new TfException(failure.code(), node.opType() + " at " + node.line() + " failed: " + failure.problem(), failure.fix());
+		}
+	}
+
+	@Override
+	Output<?> bringIn(Resource resource) {
+		Node node = new Placeholder(this.root, resource.definition().getName(), new Slot(DataType.DT_RESOURCE, Shape.scalar(), null, resource.handle()), null);
+		node.setNote(resource);
+		return node.output(0);
+	}
+
+	private void adopt(Node node, List<DataType> types, List<Handle> results) {
+		this.handles.addAll(results);
+		for (int i = 0; i < results.size(); i++) {
+			node.slots.add(new Slot(types.get(i), results.get(i).shape(), null, results.get(i)));
+		}
+	}
+}

@@ -1,0 +1,5 @@
+/** Reactor operators that run TensorFlow functions. */
+@NullMarked
+package io.tensorflux.reactive;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,67 @@
+"""Exports the models that test edge cases, and records Python's answers for them.
+
+Needs conda-forge's tensorflow-cpu=2.19.1. Usage: python make_edge_models.py TESTDATA_DIR
+"""
+
+import json
+import pathlib
+import sys
+
+import numpy as np
+import tensorflow as tf
+
+TYPES = "float32 float64 float16 bfloat16 int8 int16 int32 int64 uint8 uint16 uint32 uint64 complex64 complex128 bool string"
+
+
+def signature(fn, *specs):
+    return tf.function(fn, input_signature=specs).get_concrete_function()
+
+
+def spin(x):
+    """Never ends for a positive x."""
+    return {"y": tf.while_loop(lambda v: v > 0, lambda v: [tf.abs(v)], [x])[0]}
+
+
+def pinned(x):
+    with tf.device("/device:CPU:1"):
+        return {"y": x * 2}
+
+
+def main(root: pathlib.Path) -> None:
+    vector = tf.TensorSpec([None], tf.float32, "x")
+    signatures = {
+        f"echo_{name}": signature(lambda x: {"y": tf.identity(x)}, tf.TensorSpec(None, tf.as_dtype(name), "x"))
+        for name in TYPES.split()
+    }
+    signatures["to_half"] = signature(lambda x: {"half": tf.cast(x, tf.float16), "brain": tf.cast(x, tf.bfloat16)}, vector)
+    signatures["spin"] = signature(spin, tf.TensorSpec([], tf.float32, "x"))
+    signatures["checked"] = signature(lambda x: {"y": tf.debugging.check_numerics(x, "bad row")}, vector)
+    target = root / "models" / "edge_cases" / "1"
+    tf.saved_model.save(tf.Module(), str(target), signatures=signatures)
+    add_ragged_signature(target / "saved_model.pb")
+
+    options = tf.saved_model.SaveOptions(experimental_variable_policy="save_variable_devices")
+    tf.saved_model.save(tf.Module(), str(root / "models" / "on_cpu_1" / "1"), signature(pinned, vector), options)
+
+    mlp = tf.train.load_checkpoint(str(root / "models" / "fashion_mlp" / "1" / "variables" / "variables"))
+    weights = {tuple(shape): mlp.get_tensor(key) for key, shape in mlp.get_variable_to_shape_map().items()}
+    pixels = json.loads((root / "golden" / "fashion_mlp.json").read_text())["request"]["inputs"]["pixels"][:1]
+    hidden = tf.nn.relu(np.float32(pixels) @ weights[(784, 256)] + weights[(256,)])
+    (root / "reference").mkdir(exist_ok=True)
+    (root / "reference" / "fashion_mlp_hidden.json").write_text(json.dumps([round(float(v), 6) for v in hidden[0]]) + "\n")
+
+
+def add_ragged_signature(file: pathlib.Path) -> None:
+    """tf.saved_model.save refuses ragged results, which TF 1's builder wrote like this."""
+    from tensorflow.core.protobuf import saved_model_pb2
+
+    model = saved_model_pb2.SavedModel.FromString(file.read_bytes())
+    stored = model.meta_graphs[0].signature_def
+    stored["ragged"].CopyFrom(stored["echo_int64"])
+    with tf.Graph().as_default():
+        stored["ragged"].outputs["y"].CopyFrom(tf.compat.v1.saved_model.build_tensor_info(tf.ragged.constant([[1], [2, 3]])))
+    file.write_bytes(model.SerializeToString())
+
+
+if __name__ == "__main__":
+    main(pathlib.Path(sys.argv[1]))
