@@ -22,9 +22,15 @@ def spin(x):
     return {"y": tf.while_loop(lambda v: v > 0, lambda v: [tf.abs(v)], [x])[0]}
 
 
-def pinned(x):
-    with tf.device("/device:CPU:1"):
-        return {"y": x * 2}
+def save_pinned(target: pathlib.Path) -> None:
+    """Only TF 1's builder keeps the devices of ops."""
+    v1 = tf.compat.v1
+    with tf.Graph().as_default(), v1.Session() as session, tf.device("/device:CPU:1"):
+        x = v1.placeholder(tf.float32, [None])
+        signatures = {"serving_default": v1.saved_model.predict_signature_def({"x": x}, {"y": x * 2})}
+        builder = v1.saved_model.Builder(str(target))
+        builder.add_meta_graph_and_variables(session, ["serve"], signatures, clear_devices=False)
+        builder.save()
 
 
 def main(root: pathlib.Path) -> None:
@@ -40,8 +46,7 @@ def main(root: pathlib.Path) -> None:
     tf.saved_model.save(tf.Module(), str(target), signatures=signatures)
     add_ragged_signature(target / "saved_model.pb")
 
-    options = tf.saved_model.SaveOptions(experimental_variable_policy="save_variable_devices")
-    tf.saved_model.save(tf.Module(), str(root / "models" / "on_cpu_1" / "1"), signature(pinned, vector), options)
+    save_pinned(root / "models" / "on_cpu_1" / "1")
 
     mlp = tf.train.load_checkpoint(str(root / "models" / "fashion_mlp" / "1" / "variables" / "variables"))
     weights = {tuple(shape): mlp.get_tensor(key) for key, shape in mlp.get_variable_to_shape_map().items()}

@@ -74,7 +74,7 @@ public final class Control {
 		return new OutputList(Loops.run(tf, OutputList.outputs(initial), test, step, options.maxIterations, Attrs.map("parallel_iterations", options.parallelIterations)));
 	}
 
-	/** Returns an op that finishes when all of these have. They run even if nothing else needs them. */
+	/** Returns an op that finishes when all of these have. As in Python, one that has no effect and whose result is unused may be optimised away. */
 	public static Op group(Ops tf, Op... ops) {
 		return after(tf, ops).noOp();
 	}

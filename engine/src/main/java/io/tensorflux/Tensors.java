@@ -1,6 +1,5 @@
 package io.tensorflux;
 
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -34,7 +33,14 @@ public final class Tensors {
 
 	/** Makes a group in the map's order. */
 	public static Tensors of(Map<String, Tensor> values) {
-		return of(new ArrayList<>(values.keySet()), new ArrayList<>(values.values()));
+		String[] names = new String[values.size()];
+Tensor[] tensors = new Tensor[names.length];
+int index = 0;
+for (Map.Entry<String, Tensor> entry : values.entrySet()) {
+	names[index] = entry.getKey();
+	tensors[index++] = present(entry.getKey(), entry.getValue());
+}
+return new Tensors(List.of(names), List.of(tensors));
 	}
 
 	/** Pairs distinct names with as many tensors. */
@@ -43,9 +49,7 @@ public final class Tensors {
 			throw new InvalidInputException("Cannot pair the names %s with %s tensors.".formatted(names, values.size()), "Give each tensor one name of its own.");
 		}
 		for (int i = 0; i < names.size(); i++) {
-			if (values.get(i) == null) {
-				throw new InvalidInputException("The tensor for '" + names.get(i) + "' is null.", "Give it a value.");
-			}
+			present(names.get(i), values.get(i));
 		}
 		return new Tensors(List.copyOf(names), List.copyOf(values));
 	}
@@ -133,4 +137,12 @@ public final class Tensors {
 	public String toString() {
 		return toMap().toString();
 	}
+
+private static Tensor present(String name, @Nullable Tensor value) {
+	if (value == null) {
+		throw new InvalidInputException("The tensor for '" + name + "' is null.", "Give it a value.");
+	}
+	return value;
+}
+
 }

@@ -2,12 +2,10 @@ package io.tensorflux.benchmarks;
 
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
 
 import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.results.RunResult;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
 import org.openjdk.jmh.runner.options.ChainedOptionsBuilder;
@@ -15,11 +13,14 @@ import org.openjdk.jmh.runner.options.Options;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
+import org.openjdk.jmh.util.ListStatistics;
 
 /** Runs the named groups, or all, and prints each figure beside its target. */
 public final class Benchmarks {
 
-	private Benchmarks() {
+	static final int ROUNDS = 5;
+
+private Benchmarks() {
 	}
 
 	public static void main(String[] args) throws Exception {
@@ -42,12 +43,18 @@ public final class Benchmarks {
 	}
 
 	private static ChainedOptionsBuilder options(Class<?> benchmark) {
-		return new OptionsBuilder().include(benchmark.getName()).mode(Mode.AverageTime).timeUnit(TimeUnit.MICROSECONDS).forks(1)
-			.warmupIterations(8).warmupTime(TimeValue.seconds(1)).measurementIterations(7).measurementTime(TimeValue.seconds(1)).shouldFailOnError(true).verbosity(VerboseMode.SILENT);
+		return new OptionsBuilder().include(benchmark.getName()).mode(Mode.AverageTime).timeUnit(TimeUnit.MICROSECONDS).forks(1).warmupIterations(5).warmupTime(TimeValue.seconds(1)).measurementIterations(3).measurementTime(TimeValue.seconds(1)).shouldFailOnError(true).verbosity(VerboseMode.SILENT);
 	}
 
-	private static void compare(String work, String peer, double target, Options options) throws RunnerException {
-		Map<Boolean, Double> medians = new Runner(options).run().stream().collect(Collectors.toMap(run -> run.getParams().getBenchmark().endsWith(".peer"), run -> run.getPrimaryResult().getStatistics().getPercentile(50)));
-		report(work, Objects.requireNonNull(medians.get(false)), peer, Objects.requireNonNull(medians.get(true)), target);
+	/** We and the peer take turns, each in a new JVM, so that a slow spell of the machine hits both. */
+private static void compare(String work, String peer, double target, Options options) throws RunnerException {
+	ListStatistics ours = new ListStatistics();
+	ListStatistics theirs = new ListStatistics();
+	for (int round = 0; round < ROUNDS; round++) {
+		for (RunResult run : new Runner(options).run()) {
+			(run.getParams().getBenchmark().endsWith(".peer") ? theirs : ours).addValue(run.getPrimaryResult().getStatistics().getPercentile(50));
+		}
 	}
+	report(work, ours.getPercentile(50), peer, theirs.getPercentile(50), target);
+}
 }

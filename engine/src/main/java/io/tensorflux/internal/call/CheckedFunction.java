@@ -30,7 +30,7 @@ public abstract class CheckedFunction implements GraphFunction {
 		this.listener = listener;
 		this.origin = origin;
 		this.inputs = List.copyOf(inputs);
-		this.inputNames = inputs.stream().map(TensorSpec::name).toList();
+		this.inputNames = List.copyOf(inputs.stream().map(TensorSpec::name).toList());
 	}
 
 	/** Runs the function on checked arguments, in the order of its inputs. */

@@ -35,9 +35,7 @@ public final class Gate {
 		}
 	}
 
-	public boolean isClosed() {
-		return this.state.get() < 0;
-	}
+	
 
 	/** Refuses new users, without waiting for the present ones. */
 	public void close() {

@@ -22,6 +22,7 @@ import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.RunOptions;
+import org.tensorflow.proto.VersionDef;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.StatusCode;
@@ -36,11 +37,13 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteSessionOp
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphImportGraphDef;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphOperationByName;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphToGraphDef;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphVersions;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_ImportGraphDefOptionsAddInputMapping;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_ImportGraphDefOptionsSetPrefix;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_LoadSessionFromSavedModel;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewGraph;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewImportGraphDefOptions;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewSession;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewSessionOptions;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_OperationNumOutputs;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_OperationOutputType;
@@ -84,9 +87,8 @@ public final class NativeSession {
 		TF_SessionOptions options = TF_NewSessionOptions();
 		Frame frame = runtime.borrowFrame(1);
 		AtomicReference<NativeSession> loaded = new AtomicReference<>();
-		try (NativeBytes config = new NativeBytes(runtime.config()); NativeBytes path = new NativeBytes(folder.toAbsolutePath().toString()); NativeBytes tag = new NativeBytes("serve")) {
-			TF_SetConfig(options, config.pointer, config.length, frame.status.pointer);
-			frame.status.check();
+		try (NativeBytes path = new NativeBytes(folder.toAbsolutePath().toString()); NativeBytes tag = new NativeBytes("serve")) {
+			configure(options, runtime, frame.status);
 			frame.setInput(0, tag.pointer);
 			MetaGraphDef definition = NativeBytes.read(MetaGraphDef.parser(), (buffer, status) -> {
 				TF_Session session = TF_LoadSessionFromSavedModel(options, null, path.pointer, frame.inputs, 1, graph, buffer, status);
@@ -106,7 +108,31 @@ public final class NativeSession {
 		}
 	}
 
-	/** Resolves tensors, named as {@code op:index}, and ops to run, once for all calls. */
+	/** Starts a session with an empty graph. */
+public static NativeSession create(NativeRuntime runtime) {
+	TF_Graph graph = TF_NewGraph();
+	TF_SessionOptions options = TF_NewSessionOptions();
+	try (Status status = new Status()) {
+		configure(options, runtime, status);
+		return new NativeSession(runtime, graph, status.check(TF_NewSession(graph, options, status.pointer)));
+	}
+	catch (TfException failure) {
+		TF_DeleteGraph(graph);
+		throw failure;
+	}
+	finally {
+		TF_DeleteSessionOptions(options);
+	}
+}
+
+private static void configure(TF_SessionOptions options, NativeRuntime runtime, Status status) {
+	try (NativeBytes config = new NativeBytes(runtime.config())) {
+		TF_SetConfig(options, config.pointer, config.length, status.pointer);
+		status.check();
+	}
+}
+
+/** Resolves tensors, named as {@code op:index}, and ops to run, once for all calls. */
 	public SessionCall prepare(List<String> feeds, List<String> fetches, List<String> targets, Pace pace) {
 		enter();
 		try {
@@ -147,7 +173,7 @@ public final class NativeSession {
 public void extend(GraphDef ops, String prefix, List<String> shared) {
 	enter();
 	TF_ImportGraphDefOptions options = TF_NewImportGraphDefOptions();
-	TF_Buffer buffer = NativeBytes.buffer(ops);
+	TF_Buffer buffer = NativeBytes.buffer(ops.toBuilder().setVersions(NativeBytes.read(VersionDef.parser(), (out, status) -> TF_GraphVersions(this.graph, out, status))).build());
 	try (Status status = new Status(); TF_Output output = new TF_Output(1)) {
 		TF_ImportGraphDefOptionsSetPrefix(options, prefix);
 		for (String name : shared) {
@@ -164,9 +190,7 @@ public void extend(GraphDef ops, String prefix, List<String> shared) {
 	}
 }
 
-public boolean isClosed() {
-		return this.gate.isClosed();
-	}
+
 
 	/** Waits for running calls up to the shutdown timeout, then cancels them. */
 	public void close() {

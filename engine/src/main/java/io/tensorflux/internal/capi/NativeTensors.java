@@ -3,6 +3,7 @@ package io.tensorflux.internal.capi;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 
+import org.bytedeco.javacpp.BytePointer;
 import org.bytedeco.javacpp.Pointer;
 import org.tensorflow.internal.c_api.TFE_Context;
 import org.tensorflow.internal.c_api.TF_TString;
@@ -35,7 +36,10 @@ final class NativeTensors {
 
 	private static final int SHORT_STRING = 22;
 
-	private NativeTensors() {
+	/** Up to this many bytes, one more copy is cheaper than making a direct buffer through JNI. */
+private static final int SMALL = 4096;
+
+private NativeTensors() {
 	}
 
 	/** The caller deletes the result. */
@@ -63,7 +67,7 @@ final class NativeTensors {
 				writeStrings(values, data);
 			}
 			else {
-				data.capacity(bytes).asByteBuffer().put(tensor.toBuffer());
+				write(tensor.toBuffer(), data);
 			}
 		}
 		return result;
@@ -86,8 +90,27 @@ final class NativeTensors {
 			throw tooLarge(bytes);
 		}
 		Pointer data = TF_TensorData(tensor);
-		return (type == DType.STRING) ? Tensor.ofBytes(readStrings(data, (int) count)).reshape(dims) : Tensor.of(type, data.capacity(bytes).asByteBuffer(), dims);
+		return (type == DType.STRING) ? Tensor.ofBytes(readStrings(data, (int) count)).reshape(dims) : Tensor.of(type, read(data, (int) bytes), dims);
+}
+
+private static void write(ByteBuffer source, Pointer data) {
+	if (source.remaining() > SMALL) {
+		data.capacity(source.remaining()).asByteBuffer().put(source);
+		return;
 	}
+	byte[] bytes = new byte[source.remaining()];
+	source.get(bytes);
+	new BytePointer(data).put(bytes);
+}
+
+private static ByteBuffer read(Pointer data, int length) {
+	if (length > SMALL) {
+		return data.capacity(length).asByteBuffer();
+	}
+	byte[] bytes = new byte[length];
+	new BytePointer(data).get(bytes);
+	return ByteBuffer.wrap(bytes);
+}
 
 	private static void writeStrings(byte[][] values, Pointer data) {
 		TF_TString strings = new TF_TString(data);

@@ -3,8 +3,11 @@ package io.tensorflux.internal.function;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
+import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.FunctionDef;
 
@@ -15,13 +18,21 @@ import io.tensorflux.internal.capi.EagerCall;
 import io.tensorflux.internal.capi.Gate;
 import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.capi.Pace;
+import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.Program;
+import io.tensorflux.internal.graph.SessionPrograms;
 import io.tensorflux.internal.trace.Resource;
 import io.tensorflux.internal.trace.TraceCompiler;
 
-/** A program registered in the eager context. Once closed, the last running call removes it. */
+/**
+ * A program registered in the eager context. Once closed, the last running call removes it.
+ * <p>
+ * The eager context hands every call to a pool thread, which costs ten times as much as a small function. So a program without state or loops, which needs nothing from that context, takes calls with tensors in a session of its own, as a model does.
+ */
 final class Executable {
 
 	private final NativeRuntime runtime;
@@ -35,6 +46,12 @@ final class Executable {
 	private final String name;
 
 	private final EagerCall call;
+
+private final boolean standsAlone;
+
+private @Nullable NativeSession session;
+
+private volatile @Nullable SessionCall direct;
 
 	Executable(NativeRuntime runtime, String name, String device, TraceCompiler.Compiled compiled) {
 		this.runtime = runtime;
@@ -53,6 +70,7 @@ final class Executable {
 		// Without a configuration on the call, TensorFlow does not optimise the function.
 		Map<String, AttrValue> attributes = Attrs.map("config_proto", runtime.config().toByteString(), "executor_type", "");
 		this.call = new EagerCall(runtime, main, device, attributes, program.main().outputs().size(), program.pace());
+this.standsAlone = program.isPure() && program.pace() == Pace.STRAIGHT && program.main().attributes().isEmpty() && !program.main().outputs().isEmpty() && compiled.resources().isEmpty();
 	}
 
 	/** Returns false if it was closed. Otherwise pair it with {@link #exit()}. */
@@ -70,7 +88,7 @@ final class Executable {
 
 	List<Tensor> call(List<Tensor> arguments, Deadline deadline) {
 		try {
-			return this.call.call(arguments, resources(), deadline);
+			return this.standsAlone ? direct().call(arguments) : this.call.call(arguments, resources(), deadline);
 		}
 		catch (TfException failure) {
 			throw locate(failure);
@@ -86,7 +104,27 @@ final class Executable {
 		}
 	}
 
-	private List<Handle> resources() {
+	private SessionCall direct() {
+	SessionCall ready = this.direct;
+	return (ready != null) ? ready : openSession();
+}
+
+private synchronized SessionCall openSession() {
+	if (this.direct == null) {
+		NativeSession opened = NativeSession.create(this.runtime);
+		try {
+			this.direct = SessionPrograms.add(opened, this.compiled.program().withFreshNames(), Set.of());
+			this.session = opened;
+		}
+		catch (RuntimeException rejected) {
+			opened.retire();
+			throw rejected;
+		}
+	}
+	return this.direct;
+}
+
+private List<Handle> resources() {
 		List<Resource> resources = this.compiled.resources();
 		return resources.isEmpty() ? List.of() : resources.stream().map(Resource::handle).toList();
 	}
@@ -100,7 +138,8 @@ final class Executable {
 		this.registered.add(function.getSignature().getName());
 	}
 
-	private void unregister() {
+	private synchronized void unregister() {
+	Optional.ofNullable(this.session).ifPresent(NativeSession::retire);
 		this.runtime.ifOpen(() -> this.registered.forEach(this.runtime::removeFunction));
 	}
 }

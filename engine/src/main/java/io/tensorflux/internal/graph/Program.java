@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -25,7 +26,9 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 	/** Marks a loop of ours that sleeps between rounds, and so holds no thread. */
 	public static final String IDLE_LOOP = "_tensorflux_idle";
 
-	private static final Pattern LOOPS = Pattern.compile("(Stateless)?While|(Ref)?NextIteration|For|ReduceDataset");
+	private static final Set<String> CALLS = Set.of("If", "While", "Case", "StatefulPartitionedCall");
+
+private static final Pattern LOOPS = Pattern.compile("(Stateless)?While|(Ref)?NextIteration|For|ReduceDataset");
 
 	private static final Pattern WAITS = Pattern.compile("Queue(De|En)queue.*|Barrier.*|MutexLock|.*Unstage.*|.*Peek|Iterator.*|DatasetTo.*|Batch(Function)?|Unbatch|Reader.*|_?Recv");
 
@@ -66,6 +69,11 @@ public Program withFreshNames() {
 	Map<String, GraphBody> functions = new LinkedHashMap<>();
 	reachable.forEach((name, body) -> functions.put(names.get(name), rename.apply(body)));
 	return new Program(rename.apply(this.main), functions);
+}
+
+/** Tells whether no op has, reads or changes state. Calls and control flow count as stateful only through what they run. */
+public boolean isPure() {
+	return reachableNodes().allMatch(node -> CALLS.contains(node.getOp()) || !FunctionDefs.definition(node, Map.of()).getIsStateful());
 }
 
 public Pace pace() {

@@ -92,7 +92,7 @@ public final class LoadedModel implements ModelVersion {
 	}
 
 	private void prepare(NativeRuntime runtime, CallListener listener, MetaGraphDef definition) {
-		ModelSession shared = new ModelSession(runtime, listener, this.session, definition.getGraphDef().getVersions());
+		ModelSession shared = new ModelSession(runtime, listener, this.session);
 Map<String, GraphBody> library = FunctionDefs.library(definition.getGraphDef());
 		definition.getSignatureDefMap().forEach((key, signature) -> {
 			if (key.startsWith(HIDDEN_PREFIX)) {

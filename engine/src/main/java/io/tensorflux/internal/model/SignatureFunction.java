@@ -31,6 +31,7 @@ import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.InspectedGraph;
 import io.tensorflux.internal.graph.Program;
+import io.tensorflux.internal.graph.SessionPrograms;
 import io.tensorflux.internal.graph.Shapes;
 
 /** One signature of a loaded model, or a function derived from one. */
@@ -81,7 +82,7 @@ public final class SignatureFunction extends CheckedFunction {
 	public FunctionGraph graph() {
 		Program own = this.program.get();
 		return new InspectedGraph(own, this.signature.outputs(), (derived, outputs) -> new SignatureFunction(this.model,
-				new Origin(origin().model(), origin().version(), Origin.derived(name())), new FunctionSignature(this.signature.inputs(), outputs), () -> derived, this.model.add(derived, own.library().keySet())));
+				new Origin(origin().model(), origin().version(), Origin.derived(name())), new FunctionSignature(this.signature.inputs(), outputs), () -> derived, SessionPrograms.add(this.model.session(), derived, own.library().keySet())));
 	}
 
 	/** Tells whether a call with that many bytes of input would stay on the calling thread. */

@@ -43,9 +43,7 @@ public final class TraceCompiler {
 		List<NodeDef> nodes = new ArrayList<>(inputs);
 		body.nodes.forEach(node -> nodes.add(define(node)));
 		List<String> outputs = Stream.concat(body.results.stream().map(Output::name), moreOutputs.stream()).toList();
-		// A group is there to be run, although it has no effect of its own.
-		Stream<Node> groups = body.nodes.stream().filter(node -> node.opType().equals("NoOp"));
-		List<String> targets = Stream.concat(body.lastEffects().stream(), groups).map(Node::name).toList();
+		List<String> targets = body.lastEffects().stream().map(Node::name).toList();
 		return new GraphBody(inputs.stream().map(NodeDef::getName).toList(), nodes, outputs, targets, attributes);
 	}
 
