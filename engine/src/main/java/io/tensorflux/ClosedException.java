@@ -9,4 +9,5 @@ public final class ClosedException extends TfException {
 	public ClosedException(String problem, String fix) {
 		super(StatusCode.UNAVAILABLE, problem, fix);
 	}
+
 }

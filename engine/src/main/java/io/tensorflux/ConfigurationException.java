@@ -2,7 +2,10 @@ package io.tensorflux;
 
 import org.jspecify.annotations.Nullable;
 
-/** An option or declaration cannot be honoured, such as a device that is absent or a name given twice. */
+/**
+ * An option or declaration cannot be honoured, such as a device that is absent or a name
+ * given twice.
+ */
 public final class ConfigurationException extends TfException {
 
 	private static final long serialVersionUID = 1L;
@@ -16,4 +19,5 @@ public final class ConfigurationException extends TfException {
 	public ConfigurationException(String problem, String fix, @Nullable Throwable cause) {
 		super(StatusCode.INVALID_ARGUMENT, problem, fix, cause);
 	}
+
 }

@@ -64,12 +64,19 @@ public enum DType {
 		this.byteSize = byteSize;
 	}
 
-	/** Returns the counterpart of a TensorFlow type, or nothing if a {@link Tensor} cannot hold it (resources, variants, quantized types). */
+	/**
+	 * Returns the counterpart of a TensorFlow type, or nothing if a {@link Tensor} cannot
+	 * hold it (resources, variants, quantized types).
+	 */
 	public static Optional<DType> find(DataType dataType) {
-		return (dataType == DataType.UNRECOGNIZED) ? Optional.empty() : Optional.ofNullable(BY_NUMBER[dataType.getNumber() % REFERENCE_OFFSET]);
+		return (dataType == DataType.UNRECOGNIZED) ? Optional.empty()
+				: Optional.ofNullable(BY_NUMBER[dataType.getNumber() % REFERENCE_OFFSET]);
 	}
 
-	/** Returns the counterpart of a TF Java class, or nothing for a family such as {@code TNumber}. */
+	/**
+	 * Returns the counterpart of a TF Java class, or nothing for a family such as
+	 * {@code TNumber}.
+	 */
 	public static Optional<DType> find(Class<? extends TType> type) {
 		return Optional.ofNullable(type.getAnnotation(TensorType.class)).flatMap(tag -> find(tag.dataType()));
 	}
@@ -99,4 +106,5 @@ public enum DType {
 	public String toString() {
 		return name().toLowerCase(Locale.ROOT);
 	}
+
 }

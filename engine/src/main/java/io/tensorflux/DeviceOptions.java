@@ -7,7 +7,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which devices a {@link TfContext} uses. Immutable; each {@code with} method returns a changed copy. Devices are named as {@code CPU:0} or {@code /device:GPU:1}, in either case.
+ * Which devices a {@link TfContext} uses. Immutable; each {@code with} method returns a
+ * changed copy. Devices are named as {@code CPU:0} or {@code /device:GPU:1}, in either
+ * case.
  */
 public final class DeviceOptions {
 
@@ -32,7 +34,9 @@ public final class DeviceOptions {
 	}
 
 	/**
-	 * Names the devices that must exist. GPUs that are not named are hidden, and those that are get new numbers from 0, in this order. By default the list is empty and every device is visible.
+	 * Names the devices that must exist. GPUs that are not named are hidden, and those
+	 * that are get new numbers from 0, in this order. By default the list is empty and
+	 * every device is visible.
 	 */
 	public DeviceOptions withVisible(List<String> visible) {
 		return with(copy -> copy.visible = visible.stream().map(Device::shortName).distinct().toList());
@@ -43,12 +47,18 @@ public final class DeviceOptions {
 		return with(copy -> copy.cpuCount = Settings.threads("cpu-count", cpuCount));
 	}
 
-	/** Sets the device for traced functions that name none. By default TensorFlow chooses, preferring a GPU. */
+	/**
+	 * Sets the device for traced functions that name none. By default TensorFlow chooses,
+	 * preferring a GPU.
+	 */
 	public DeviceOptions withDefaultDevice(String device) {
 		return with(copy -> copy.defaultDevice = Device.shortName(device));
 	}
 
-	/** Lets an op run elsewhere when the device that a graph names for it is absent or has no kernel for it. On by default. */
+	/**
+	 * Lets an op run elsewhere when the device that a graph names for it is absent or has
+	 * no kernel for it. On by default.
+	 */
 	public DeviceOptions withSoftPlacement(boolean softPlacement) {
 		return with(copy -> copy.softPlacement = softPlacement);
 	}
@@ -58,10 +68,14 @@ public final class DeviceOptions {
 		return with(copy -> copy.gpuMemoryGrowth = growth);
 	}
 
-	/** Limits the bytes taken on each visible GPU. If none is named, only the first GPU is then used. Zero, the default, means no limit. */
+	/**
+	 * Limits the bytes taken on each visible GPU. If none is named, only the first GPU is
+	 * then used. Zero, the default, means no limit.
+	 */
 	public DeviceOptions withGpuMemoryLimit(long bytes) {
 		if (bytes != 0 && bytes < 1 << 20) {
-			throw new ConfigurationException("The GPU memory limit is " + bytes + " bytes.", "Give at least 1MB, or zero for no limit.");
+			throw new ConfigurationException("The GPU memory limit is " + bytes + " bytes.",
+					"Give at least 1MB, or zero for no limit.");
 		}
 		return with(copy -> copy.gpuMemoryLimit = bytes);
 	}
@@ -107,4 +121,5 @@ public final class DeviceOptions {
 		change.accept(copy);
 		return copy;
 	}
+
 }

@@ -2,7 +2,10 @@ package io.tensorflux;
 
 import java.util.Arrays;
 
-/** Checks shapes, so that none that TensorFlow would abort on gets as far as a {@link Tensor}. */
+/**
+ * Checks shapes, so that none that TensorFlow would abort on gets as far as a
+ * {@link Tensor}.
+ */
 final class Dims {
 
 	private static final int MAX_RANK = 64;
@@ -18,7 +21,10 @@ final class Dims {
 		return (shape.length == 0) ? new long[] { count } : resolve(count, shape);
 	}
 
-	/** Returns a copy of the shape with its -1 worked out, having checked that it holds that many elements. */
+	/**
+	 * Returns a copy of the shape with its -1 worked out, having checked that it holds
+	 * that many elements.
+	 */
 	static long[] resolve(int count, long[] shape) {
 		long[] dims = shape.clone();
 		for (int axis = 0; axis < dims.length; axis++) {
@@ -29,7 +35,9 @@ final class Dims {
 			}
 		}
 		if (elementCount(dims) != count) {
-			throw new InvalidInputException("%s elements do not fit the shape %s.".formatted(count, Arrays.toString(shape)), "The dimensions must multiply to the number of elements; a scalar has one.");
+			throw new InvalidInputException(
+					"%s elements do not fit the shape %s.".formatted(count, Arrays.toString(shape)),
+					"The dimensions must multiply to the number of elements; a scalar has one.");
 		}
 		return dims;
 	}
@@ -44,21 +52,27 @@ final class Dims {
 
 	private static int product(long[] dims, int width) {
 		if (dims.length > MAX_RANK) {
-			throw new InvalidInputException("A tensor has at most %s dimensions, not %s.".formatted(MAX_RANK, dims.length), "Merge some of them.");
+			throw new InvalidInputException(
+					"A tensor has at most %s dimensions, not %s.".formatted(MAX_RANK, dims.length),
+					"Merge some of them.");
 		}
 		// Zeros are left out: TensorFlow aborts on an overflow even if a zero follows.
 		long product = Math.max(1, width);
 		boolean empty = width == 0;
 		for (long dim : dims) {
 			if (dim < 0) {
-				throw new InvalidInputException("The shape " + Arrays.toString(dims) + " has a negative dimension.", "Give each dimension's length.");
+				throw new InvalidInputException("The shape " + Arrays.toString(dims) + " has a negative dimension.",
+						"Give each dimension's length.");
 			}
 			empty |= dim == 0;
 			product *= Math.min(Math.max(1, dim), Integer.MAX_VALUE);
 			if (product > MAX_LENGTH) {
-				throw new InvalidInputException("The shape " + Arrays.toString(dims) + " is past the limit of 2 GiB for one tensor.", "Work in smaller batches.");
+				throw new InvalidInputException(
+						"The shape " + Arrays.toString(dims) + " is past the limit of 2 GiB for one tensor.",
+						"Work in smaller batches.");
 			}
 		}
 		return empty ? 0 : (int) product;
 	}
+
 }

@@ -15,7 +15,8 @@ final class Elements {
 		DType from = source.type();
 		DType to = target.type();
 		if (!convertible(from) || !convertible(to)) {
-			throw new InvalidInputException("Cannot cast " + source.describe() + " to " + to + ".", "Only real numbers, integers and booleans can be cast.");
+			throw new InvalidInputException("Cannot cast " + source.describe() + " to " + to + ".",
+					"Only real numbers, integers and booleans can be cast.");
 		}
 		ByteBuffer in = source.buffer();
 		ByteBuffer out = target.buffer();
@@ -24,7 +25,9 @@ final class Elements {
 				putReal(to, out, real(from, in, i));
 			}
 			else if (!putExactly(from, in, to, out, i)) {
-				throw new InvalidInputException("Element %s is %s, which %s cannot hold.".formatted(i, text(from, in, i), to), "Round or clamp the values first, or pick a wider type.");
+				throw new InvalidInputException(
+						"Element %s is %s, which %s cannot hold.".formatted(i, text(from, in, i), to),
+						"Round or clamp the values first, or pick a wider type.");
 			}
 		}
 		return target;
@@ -108,7 +111,10 @@ final class Elements {
 		}
 	}
 
-	/** The two 16-bit formats, rounding ties to even as TensorFlow does. Java 17 has neither. */
+	/**
+	 * The two 16-bit formats, rounding ties to even as TensorFlow does. Java 17 has
+	 * neither.
+	 */
 	private enum ShortFloat {
 
 		HALF(10, 15), BRAIN(7, 127);
@@ -132,7 +138,8 @@ final class Elements {
 			}
 			int exponent = Math.max(1, magnitude >> this.fractionBits);
 			double significand = magnitude - ((exponent - 1) << this.fractionBits);
-			double value = (magnitude == this.infinity) ? Double.POSITIVE_INFINITY : Math.scalb(significand, exponent - this.bias - this.fractionBits);
+			double value = (magnitude == this.infinity) ? Double.POSITIVE_INFINITY
+					: Math.scalb(significand, exponent - this.bias - this.fractionBits);
 			return (bits < 0) ? -value : value;
 		}
 
@@ -142,8 +149,11 @@ final class Elements {
 			}
 			int exponent = Math.max(Math.getExponent(value), 1 - this.bias);
 			double significand = Math.rint(Math.scalb(Math.abs(value), this.fractionBits - exponent));
-			int magnitude = (int) Math.min(this.infinity, ((exponent + this.bias - 1) << this.fractionBits) + significand);
+			int magnitude = (int) Math.min(this.infinity,
+					((exponent + this.bias - 1) << this.fractionBits) + significand);
 			return (short) ((Math.copySign(1, value) < 0) ? magnitude | 0x8000 : magnitude);
 		}
+
 	}
+
 }

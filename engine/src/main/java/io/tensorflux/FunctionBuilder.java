@@ -6,7 +6,10 @@ import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
 
-/** Declares a function without Spring. It takes what {@link TfFunction} and {@link TfInput} do. Not for sharing between threads. */
+/**
+ * Declares a function without Spring. It takes what {@link TfFunction} and
+ * {@link TfInput} do. Not for sharing between threads.
+ */
 public interface FunctionBuilder {
 
 	/** Adds an operand of any type and shape. */
@@ -38,4 +41,5 @@ public interface FunctionBuilder {
 	 * @throws TraceException if the body has a mistake
 	 */
 	TracedFunction body(BiFunction<Ops, Arguments, ? extends @Nullable Object> body);
+
 }

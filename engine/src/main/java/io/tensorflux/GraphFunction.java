@@ -3,13 +3,21 @@ package io.tensorflux;
 import java.util.Map;
 
 /**
- * Something that can be called with tensors: a SavedModel's signature, or a traced Java method. It is safe to call from many threads.
+ * Something that can be called with tensors: a SavedModel's signature, or a traced Java
+ * method. It is safe to call from many threads.
  * <p>
- * A call blocks until it has the answer, so keep it off event loops. It throws {@link InvalidInputException} if names, types or shapes do not fit the signature, {@link ClosedException} once its model or context is closed, and a plain {@link TfException} with TensorFlow's code if the graph fails, times out or is cancelled.
+ * A call blocks until it has the answer, so keep it off event loops. It throws
+ * {@link InvalidInputException} if names, types or shapes do not fit the signature,
+ * {@link ClosedException} once its model or context is closed, and a plain
+ * {@link TfException} with TensorFlow's code if the graph fails, times out or is
+ * cancelled.
  */
 public interface GraphFunction {
 
-	/** Returns the signature's key, such as {@code serving_default}, or the traced function's name. */
+	/**
+	 * Returns the signature's key, such as {@code serving_default}, or the traced
+	 * function's name.
+	 */
 	String name();
 
 	/** Returns what it takes and gives. */
@@ -23,10 +31,16 @@ public interface GraphFunction {
 		return call(Tensors.of(arguments));
 	}
 
-	/** Calls it with arguments by position. A SavedModel's inputs have no order, so this is refused if it has several. */
+	/**
+	 * Calls it with arguments by position. A SavedModel's inputs have no order, so this
+	 * is refused if it has several.
+	 */
 	Tensors call(Tensor... arguments);
 
-/** Returns its operations. For a traced function that is not fully declared, those of its latest trace. */
-FunctionGraph graph();
+	/**
+	 * Returns its operations. For a traced function that is not fully declared, those of
+	 * its latest trace.
+	 */
+	FunctionGraph graph();
 
 }

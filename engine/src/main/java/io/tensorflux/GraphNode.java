@@ -16,7 +16,10 @@ public interface GraphNode {
 	/** Returns its full name. */
 	String name();
 
-	/** Returns the kind of op, such as {@code MatMul}. A function's arguments are {@code Placeholder}s. */
+	/**
+	 * Returns the kind of op, such as {@code MatMul}. A function's arguments are
+	 * {@code Placeholder}s.
+	 */
 	String type();
 
 	/** Returns the device that it asks for, or an empty string. */
@@ -60,12 +63,20 @@ public interface GraphNode {
 
 		/** Returns the operations that read it. */
 		List<GraphNode> consumers();
+
 	}
 
-	/** An attribute. Its values are {@code Long}, {@code Float}, {@code Boolean}, {@code String} (for a function, its name), {@link DataType}, {@link Shape} or {@link Tensor}. */
+	/**
+	 * An attribute. Its values are {@code Long}, {@code Float}, {@code Boolean},
+	 * {@code String} (for a function, its name), {@link DataType}, {@link Shape} or
+	 * {@link Tensor}.
+	 */
 	interface Attribute {
 
-		/** Returns TensorFlow's name for its type, such as {@code int} or {@code list(shape)}. */
+		/**
+		 * Returns TensorFlow's name for its type, such as {@code int} or
+		 * {@code list(shape)}.
+		 */
 		String type();
 
 		/** Tells whether it is a list. */
@@ -74,7 +85,10 @@ public interface GraphNode {
 		/** Returns the length of the list, or 1. */
 		int size();
 
-		/** Returns the op's definition of it, with its default and allowed values. Attributes that start with an underscore have none. */
+		/**
+		 * Returns the op's definition of it, with its default and allowed values.
+		 * Attributes that start with an underscore have none.
+		 */
 		Optional<OpDef.AttrDef> definition();
 
 		/** Returns the value of one that is no list. */
@@ -85,5 +99,7 @@ public interface GraphNode {
 
 		/** Returns it as TensorFlow stores it. */
 		AttrValue proto();
+
 	}
+
 }

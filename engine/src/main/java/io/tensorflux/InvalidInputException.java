@@ -9,4 +9,5 @@ public final class InvalidInputException extends TfException {
 	public InvalidInputException(String problem, String fix) {
 		super(StatusCode.INVALID_ARGUMENT, problem, fix);
 	}
+
 }

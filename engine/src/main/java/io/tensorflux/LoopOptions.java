@@ -19,7 +19,11 @@ public final class LoopOptions {
 		return DEFAULTS;
 	}
 
-	/** Sets how many rounds of a traced loop may be under way at once, from 1 to 1,024. Results and the order of effects do not depend on it. */
+	/**
+	 * Sets how many rounds of a traced loop may be under way at once, from 1 to 1,024.
+	 * Rounds overlap only if the shapes of all values are fully known. Results and the
+	 * order of effects do not depend on it.
+	 */
 	public LoopOptions withParallelIterations(int count) {
 		return new LoopOptions(Settings.threads("parallel-iterations", count), this.maxIterations);
 	}
@@ -27,8 +31,10 @@ public final class LoopOptions {
 	/** Ends the loop after this many rounds, even if its condition still holds. */
 	public LoopOptions withMaxIterations(long count) {
 		if (count < 0) {
-			throw new ConfigurationException("The maximum number of iterations is " + count + ".", "Give zero or more.");
+			throw new ConfigurationException("The maximum number of iterations is " + count + ".",
+					"Give zero or more.");
 		}
 		return new LoopOptions(this.parallelIterations, count);
 	}
+
 }

@@ -11,4 +11,5 @@ public final class ModelLoadException extends TfException {
 	public ModelLoadException(StatusCode code, String problem, String fix, @Nullable Throwable cause) {
 		super(code, problem, fix, cause);
 	}
+
 }

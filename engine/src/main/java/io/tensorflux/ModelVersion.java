@@ -2,25 +2,34 @@ package io.tensorflux;
 
 import java.util.List;
 
-/** One loaded SavedModel. It is freed by {@link #close()} or with its context. Safe to use from many threads. */
+/**
+ * One loaded SavedModel. It is freed by {@link #close()} or with its context. Safe to use
+ * from many threads.
+ */
 public interface ModelVersion extends AutoCloseable {
 
 	/** The signature that Python exports unless told otherwise. */
 	String DEFAULT_SIGNATURE = "serving_default";
 
-	/** Returns the model's name. Outside a repository it is the name of the model's folder. */
+	/**
+	 * Returns the model's name. Outside a repository it is the name of the model's
+	 * folder.
+	 */
 	String name();
 
 	/** Returns the number of the version's folder, or 1 if its name is no number. */
 	long version();
 
-	/** Returns the names of all signatures, sorted, including any that cannot be called. */
+	/**
+	 * Returns the names of all signatures, sorted, including any that cannot be called.
+	 */
 	List<String> signatureNames();
 
 	/**
 	 * Returns a signature as a function.
 	 * @throws UnknownNameException if there is no such signature
-	 * @throws UnsupportedSignatureException if it takes or gives something other than dense tensors
+	 * @throws UnsupportedSignatureException if it takes or gives something other than
+	 * dense tensors
 	 */
 	GraphFunction function(String signature);
 
@@ -29,7 +38,11 @@ public interface ModelVersion extends AutoCloseable {
 		return function(DEFAULT_SIGNATURE);
 	}
 
-	/** Refuses new calls, waits for running ones as {@link TfContext#close()} does, and frees the model. Closing twice is harmless. */
+	/**
+	 * Refuses new calls, waits for running ones as {@link TfContext#close()} does, and
+	 * frees the model. Closing twice is harmless.
+	 */
 	@Override
 	void close();
+
 }

@@ -16,4 +16,5 @@ public final class NativeLibraryException extends TfException {
 	public NativeLibraryException(String problem, String fix, @Nullable Throwable cause) {
 		super(StatusCode.FAILED_PRECONDITION, problem, fix, cause);
 	}
+
 }

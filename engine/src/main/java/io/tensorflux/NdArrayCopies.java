@@ -70,7 +70,8 @@ final class NdArrayCopies {
 		NdArray<?> objects = (array instanceof TString strings) ? strings.asBytes() : array;
 		List<byte[]> strings = new ArrayList<>();
 		if (count > 0) {
-			(objects.rank() == 0 ? List.of(objects) : objects.scalars()).forEach(scalar -> strings.add(bytes(scalar.getObject())));
+			(objects.rank() == 0 ? List.of(objects) : objects.scalars())
+				.forEach(scalar -> strings.add(bytes(scalar.getObject())));
 		}
 		return Tensor.ofBytes(strings.toArray(byte[][]::new));
 	}
@@ -89,13 +90,16 @@ final class NdArrayCopies {
 		if (element instanceof byte[] bytes) {
 			return bytes;
 		}
-		throw new InvalidInputException("A tensor cannot hold " + ((element != null) ? "a " + element.getClass().getName() : "null") + ".", "Use an array of primitives, String or byte[].");
+		throw new InvalidInputException(
+				"A tensor cannot hold " + ((element != null) ? "a " + element.getClass().getName() : "null") + ".",
+				"Use an array of primitives, String or byte[].");
 	}
 
 	static <A extends NdArray<?>> A fromTensor(Tensor tensor, Class<A> arrayType) {
 		Shape shape = tensor.shape();
 		NdArray<?> array = switch (tensor.type()) {
-			case FLOAT32, FLOAT16, BFLOAT16 -> NdArrays.wrap(shape, DataBuffers.of(tensor.toFloatArray(), false, false));
+			case FLOAT32, FLOAT16, BFLOAT16 ->
+				NdArrays.wrap(shape, DataBuffers.of(tensor.toFloatArray(), false, false));
 			case FLOAT64 -> NdArrays.wrap(shape, DataBuffers.of(tensor.toDoubleArray(), false, false));
 			case INT8, UINT8 -> NdArrays.wrap(shape, DataBuffers.of(tensor.toByteArray(), false, false));
 			case INT16 -> NdArrays.wrap(shape, DataBuffers.of(tensor.toShortArray(), false, false));
@@ -103,11 +107,15 @@ final class NdArrayCopies {
 			case INT64, UINT32, UINT64 -> NdArrays.wrap(shape, DataBuffers.of(tensor.toLongArray(), false, false));
 			case BOOL -> NdArrays.wrap(shape, DataBuffers.of(tensor.toBooleanArray(), false, false));
 			case STRING -> NdArrays.wrap(shape, DataBuffers.of(tensor.toStringArray(), false, false));
-			case COMPLEX64, COMPLEX128 -> throw new InvalidInputException("TF Java has no complex arrays.", "Use toFloatArray(), toDoubleArray() or toBuffer().");
+			case COMPLEX64, COMPLEX128 -> throw new InvalidInputException("TF Java has no complex arrays.",
+					"Use toFloatArray(), toDoubleArray() or toBuffer().");
 		};
 		if (!arrayType.isInstance(array)) {
-			throw new InvalidInputException("Cannot read %s as %s.".formatted(tensor.describe(), arrayType.getSimpleName()), "Ask for the array that matches its type, or cast the tensor first.");
+			throw new InvalidInputException(
+					"Cannot read %s as %s.".formatted(tensor.describe(), arrayType.getSimpleName()),
+					"Ask for the array that matches its type, or cast the tensor first.");
 		}
 		return arrayType.cast(array);
 	}
+
 }

@@ -34,7 +34,9 @@ final class NestedArrays {
 			depth++;
 		}
 		if (depth == 0 || depth != tensor.rank()) {
-			throw new InvalidInputException("Cannot read %s as %s.".formatted(tensor.describe(), arrayType.getSimpleName()), "Ask for an array of " + tensor.rank() + " dimensions, or reshape the tensor.");
+			throw new InvalidInputException(
+					"Cannot read %s as %s.".formatted(tensor.describe(), arrayType.getSimpleName()),
+					"Ask for an array of " + tensor.rank() + " dimensions, or reshape the tensor.");
 		}
 		int[] dims = IntStream.range(0, depth).map(tensor::dim).toArray();
 		Object flat = toFlat(tensor, element);
@@ -46,7 +48,10 @@ final class NestedArrays {
 	private static void flatten(@Nullable Object level, long[] dims, int axis, Object flat, int index, String path) {
 		int length = (int) dims[axis];
 		if (level == null || Array.getLength(level) != length) {
-			throw new InvalidInputException("The array is ragged: entry %s %s, where %s were expected.".formatted(path, (level == null) ? "is null" : "has " + Array.getLength(level) + " elements", length), "Pad the rows to one length.");
+			throw new InvalidInputException(
+					"The array is ragged: entry %s %s, where %s were expected.".formatted(path,
+							(level == null) ? "is null" : "has " + Array.getLength(level) + " elements", length),
+					"Pad the rows to one length.");
 		}
 		if (axis == dims.length - 1) {
 			System.arraycopy(level, 0, flat, index * length, length);
@@ -97,6 +102,8 @@ final class NestedArrays {
 	}
 
 	private static InvalidInputException unsupported(Class<?> element) {
-		return new InvalidInputException("A tensor has no elements of type " + element.getName() + ".", "Use arrays of float, double, short, int, long, byte, boolean or String.");
+		return new InvalidInputException("A tensor has no elements of type " + element.getName() + ".",
+				"Use arrays of float, double, short, int, long, byte, boolean or String.");
 	}
+
 }

@@ -5,7 +5,10 @@ import java.util.List;
 import org.tensorflow.Operand;
 import org.tensorflow.types.family.TType;
 
-/** Operands by position. The type of each is inferred where it is used, and checked by the op that uses it. */
+/**
+ * Operands by position. The type of each is inferred where it is used, and checked by the
+ * op that uses it.
+ */
 public interface OperandList {
 
 	/** Returns the operand at that position. */
@@ -13,4 +16,5 @@ public interface OperandList {
 
 	/** Returns all of them. */
 	List<Operand<?>> toList();
+
 }

@@ -5,10 +5,16 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** How a {@link TfContext} runs its work. Immutable; each {@code with} method returns a changed copy and rejects a value that makes no sense. */
+/**
+ * How a {@link TfContext} runs its work. Immutable; each {@code with} method returns a
+ * changed copy and rejects a value that makes no sense.
+ */
 public final class SessionOptions {
 
-	/** Loops and queues hold inter-op threads without using a core, so there are more threads than cores. */
+	/**
+	 * Loops and queues hold inter-op threads without using a core, so there are more
+	 * threads than cores.
+	 */
 	private static final int SPARE_THREADS = 8;
 
 	private int intraOpThreads = Runtime.getRuntime().availableProcessors();
@@ -31,22 +37,34 @@ public final class SessionOptions {
 		return new SessionOptions();
 	}
 
-	/** Sets the threads that share one op's work, by default the JVM's processor count. TensorFlow keeps one such pool for each process, so the first context decides. */
+	/**
+	 * Sets the threads that share one op's work, by default the JVM's processor count.
+	 * TensorFlow keeps one such pool for each process, so the first context decides.
+	 */
 	public SessionOptions withIntraOpThreads(int threads) {
 		return with(copy -> copy.intraOpThreads = Settings.threads("intra-op-threads", threads));
 	}
 
-	/** Sets the threads that run a model's ops side by side, by default the processor count plus 8. */
+	/**
+	 * Sets the threads that run a model's ops side by side, by default the processor
+	 * count plus 8.
+	 */
 	public SessionOptions withInterOpThreads(int threads) {
 		return with(copy -> copy.interOpThreads = Settings.threads("inter-op-threads", threads));
 	}
 
-	/** Sets how long a call may take. It ends loops and waits, but no single op is stopped halfway. Zero, the default, means no limit. */
+	/**
+	 * Sets how long a call may take. It ends loops and waits, but no single op is stopped
+	 * halfway. Zero, the default, means no limit.
+	 */
 	public SessionOptions withTimeout(Duration timeout) {
 		return with(copy -> copy.timeout = Settings.duration("timeout", timeout));
 	}
 
-	/** Sets how long closing waits for running calls before it cancels them, by default 10 seconds. */
+	/**
+	 * Sets how long closing waits for running calls before it cancels them, by default 10
+	 * seconds.
+	 */
 	public SessionOptions withShutdownTimeout(Duration shutdownTimeout) {
 		return with(copy -> copy.shutdownTimeout = Settings.duration("shutdown-timeout", shutdownTimeout));
 	}
@@ -56,7 +74,10 @@ public final class SessionOptions {
 		return with(copy -> copy.xla = xla);
 	}
 
-	/** Sets shared libraries of custom ops to load, for the life of the process, before any model. */
+	/**
+	 * Sets shared libraries of custom ops to load, for the life of the process, before
+	 * any model.
+	 */
 	public SessionOptions withOpLibraries(List<Path> opLibraries) {
 		return with(copy -> copy.opLibraries = List.copyOf(opLibraries));
 	}
@@ -102,4 +123,5 @@ public final class SessionOptions {
 		change.accept(copy);
 		return copy;
 	}
+
 }

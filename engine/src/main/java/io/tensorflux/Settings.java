@@ -2,7 +2,10 @@ package io.tensorflux;
 
 import java.time.Duration;
 
-/** Checks the values of options. TensorFlow aborts the process when it cannot start the threads that it was asked for. */
+/**
+ * Checks the values of options. TensorFlow aborts the process when it cannot start the
+ * threads that it was asked for.
+ */
 final class Settings {
 
 	private static final int MAX_COUNT = 1024;
@@ -14,15 +17,18 @@ final class Settings {
 
 	static int threads(String name, int value) {
 		if (value < 1 || value > MAX_COUNT) {
-			throw new ConfigurationException("The option %s is %s.".formatted(name, value), "Give a number from 1 to " + MAX_COUNT + ", or leave it unset.");
+			throw new ConfigurationException("The option %s is %s.".formatted(name, value),
+					"Give a number from 1 to " + MAX_COUNT + ", or leave it unset.");
 		}
 		return value;
 	}
 
 	static Duration duration(String name, Duration value) {
 		if (value.isNegative() || value.compareTo(MAX_DURATION) > 0) {
-			throw new ConfigurationException("The option %s is %s.".formatted(name, value), "Give a duration from zero to ten years.");
+			throw new ConfigurationException("The option %s is %s.".formatted(name, value),
+					"Give a duration from zero to ten years.");
 		}
 		return value;
 	}
+
 }

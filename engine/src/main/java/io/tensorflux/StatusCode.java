@@ -35,4 +35,5 @@ public enum StatusCode {
 	DATA_LOSS,
 	/** Credentials are missing. */
 	UNAUTHENTICATED
+
 }

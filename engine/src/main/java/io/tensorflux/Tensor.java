@@ -12,9 +12,14 @@ import org.tensorflow.ndarray.NdArray;
 import org.tensorflow.ndarray.Shape;
 
 /**
- * An immutable array of any rank, on the Java heap. There is nothing to close, and it is safe to share between threads.
+ * An immutable array of any rank, on the Java heap. There is nothing to close, and it is
+ * safe to share between threads.
  * <p>
- * Elements are in row-major order. Factories copy what they are given, and the {@code to...Array} methods return a flat copy whatever the rank. Those methods widen but never round: use {@link #cast} for that. A tensor holds less than 2 GiB of numbers in at most 64 dimensions. Whatever does not fit these rules is an {@link InvalidInputException}.
+ * Elements are in row-major order. Factories copy what they are given, and the
+ * {@code to...Array} methods return a flat copy whatever the rank. Those methods widen
+ * but never round: use {@link #cast} for that. A tensor holds less than 2 GiB of numbers
+ * in at most 64 dimensions. Whatever does not fit these rules is an
+ * {@link InvalidInputException}.
  */
 public final class Tensor {
 
@@ -42,7 +47,10 @@ public final class Tensor {
 		this.size = (type == DType.STRING) ? strings.length : data.length / type.byteSize();
 	}
 
-	/** Makes a float32 tensor. With no shape it is a vector; one dimension may be -1, to be worked out. The same goes for the other flat arrays. */
+	/**
+	 * Makes a float32 tensor. With no shape it is a vector; one dimension may be -1, to
+	 * be worked out. The same goes for the other flat arrays.
+	 */
 	public static Tensor of(float[] values, long... shape) {
 		Tensor tensor = allocate(DType.FLOAT32, Dims.fit(values.length, shape));
 		tensor.buffer().asFloatBuffer().put(values);
@@ -77,7 +85,10 @@ public final class Tensor {
 		return tensor;
 	}
 
-	/** Makes a uint8 tensor, such as pixels. For the contents of a file as one string, see {@link #ofBytes}. */
+	/**
+	 * Makes a uint8 tensor, such as pixels. For the contents of a file as one string, see
+	 * {@link #ofBytes}.
+	 */
 	public static Tensor of(byte[] values, long... shape) {
 		return new Tensor(DType.UINT8, Dims.fit(values.length, shape), values.clone(), NO_STRINGS);
 	}
@@ -105,7 +116,10 @@ public final class Tensor {
 		return new Tensor(DType.STRING, Dims.fit(values.length, shape), NO_DATA, strings);
 	}
 
-	/** Makes a tensor from a rectangular nested array of primitives or strings, such as a {@code float[][]}. */
+	/**
+	 * Makes a tensor from a rectangular nested array of primitives or strings, such as a
+	 * {@code float[][]}.
+	 */
 	public static Tensor of(Object[] nested) {
 		return NestedArrays.toTensor(nested);
 	}
@@ -116,16 +130,21 @@ public final class Tensor {
 	}
 
 	/**
-	 * Makes a tensor of any type but string from the remaining bytes of a buffer, whose position stays as it is. The bytes are read as little-endian, whatever the buffer's order. Here the shape is exact: no shape means a scalar.
+	 * Makes a tensor of any type but string from the remaining bytes of a buffer, whose
+	 * position stays as it is. The bytes are read as little-endian, whatever the buffer's
+	 * order. Here the shape is exact: no shape means a scalar.
 	 */
 	public static Tensor of(DType type, ByteBuffer bytes, long... shape) {
 		if (type == DType.STRING) {
-			throw new InvalidInputException("Strings have no fixed size, so they cannot be read from a buffer.", "Use Tensor.ofBytes.");
+			throw new InvalidInputException("Strings have no fixed size, so they cannot be read from a buffer.",
+					"Use Tensor.ofBytes.");
 		}
 		long[] dims = shape.clone();
 		int needed = Dims.byteCount(type, dims);
 		if (needed != bytes.remaining()) {
-			throw new InvalidInputException("%s%s takes %s bytes, but the buffer holds %s.".formatted(type, Arrays.toString(dims), needed, bytes.remaining()), "Check the type, the shape, and the buffer's position and limit.");
+			throw new InvalidInputException("%s%s takes %s bytes, but the buffer holds %s.".formatted(type,
+					Arrays.toString(dims), needed, bytes.remaining()),
+					"Check the type, the shape, and the buffer's position and limit.");
 		}
 		byte[] data = new byte[needed];
 		bytes.get(bytes.position(), data);
@@ -165,7 +184,9 @@ public final class Tensor {
 		return of(new String[] { value }).reshape();
 	}
 
-	/** Makes a tensor of zeros, {@code false} or empty strings. No shape means a scalar. */
+	/**
+	 * Makes a tensor of zeros, {@code false} or empty strings. No shape means a scalar.
+	 */
 	public static Tensor zeros(DType type, long... shape) {
 		Tensor tensor = allocate(type, shape.clone());
 		Arrays.fill(tensor.strings, NO_DATA);
@@ -177,7 +198,9 @@ public final class Tensor {
 		return join(rows, 0);
 	}
 
-	/** Joins tensors along their first axis. Their types and other dimensions must agree. */
+	/**
+	 * Joins tensors along their first axis. Their types and other dimensions must agree.
+	 */
 	public static Tensor concat(List<Tensor> parts) {
 		return join(parts, 1);
 	}
@@ -200,7 +223,8 @@ public final class Tensor {
 	/** Returns the length of one dimension. */
 	public int dim(int axis) {
 		if (axis < 0 || axis >= this.dims.length) {
-			throw new InvalidInputException(describe() + " has no axis " + axis + ".", "Axes count from 0 and stay below the rank.");
+			throw new InvalidInputException(describe() + " has no axis " + axis + ".",
+					"Axes count from 0 and stay below the rank.");
 		}
 		return (int) this.dims[axis];
 	}
@@ -219,7 +243,10 @@ public final class Tensor {
 		return total;
 	}
 
-	/** Returns the same elements in another shape, without copying. One dimension may be -1; no shape means a scalar. */
+	/**
+	 * Returns the same elements in another shape, without copying. One dimension may be
+	 * -1; no shape means a scalar.
+	 */
 	public Tensor reshape(long... shape) {
 		return new Tensor(this.type, Dims.resolve(this.size, shape), this.data, this.strings);
 	}
@@ -229,7 +256,10 @@ public final class Tensor {
 		return copyRows(index, index + 1, Arrays.copyOfRange(this.dims, Math.min(1, rank()), rank()));
 	}
 
-	/** Returns a copy of the entries of the first axis from {@code from} up to, but without, {@code to}. */
+	/**
+	 * Returns a copy of the entries of the first axis from {@code from} up to, but
+	 * without, {@code to}.
+	 */
 	public Tensor rows(int from, int to) {
 		dim(0);
 		long[] shape = this.dims.clone();
@@ -238,7 +268,8 @@ public final class Tensor {
 	}
 
 	/**
-	 * Converts between real, integer and bool types. Floating-point targets round to nearest. An integer or bool target must hold every value exactly.
+	 * Converts between real, integer and bool types. Floating-point targets round to
+	 * nearest. An integer or bool target must hold every value exactly.
 	 */
 	public Tensor cast(DType target) {
 		return (target == this.type) ? this : Elements.cast(this, allocate(target, this.dims));
@@ -254,7 +285,8 @@ public final class Tensor {
 
 	/** Reads elements of any floating-point type, or complex128 as pairs. */
 	public double[] toDoubleArray() {
-		Tensor source = (this.type == DType.COMPLEX128) ? this : widen(DType.FLOAT64, DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16);
+		Tensor source = (this.type == DType.COMPLEX128) ? this
+				: widen(DType.FLOAT64, DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16);
 		double[] values = new double[source.data.length / Double.BYTES];
 		source.buffer().asDoubleBuffer().get(values);
 		return values;
@@ -274,10 +306,14 @@ public final class Tensor {
 		return values;
 	}
 
-	/** Reads integers of any type. A uint64 keeps its bits: see {@link Long#toUnsignedString(long)}. */
+	/**
+	 * Reads integers of any type. A uint64 keeps its bits: see
+	 * {@link Long#toUnsignedString(long)}.
+	 */
 	public long[] toLongArray() {
 		long[] values = new long[this.size];
-		Tensor source = (this.type == DType.UINT64) ? this : widen(DType.INT64, DType.INT32, DType.INT16, DType.INT8, DType.UINT32, DType.UINT16, DType.UINT8);
+		Tensor source = (this.type == DType.UINT64) ? this
+				: widen(DType.INT64, DType.INT32, DType.INT16, DType.INT8, DType.UINT32, DType.UINT16, DType.UINT8);
 		source.buffer().asLongBuffer().get(values);
 		return values;
 	}
@@ -299,7 +335,9 @@ public final class Tensor {
 
 	/** Reads strings as UTF-8 text. For binary data use {@link #toByteStrings()}. */
 	public String[] toStringArray() {
-		return Arrays.stream(widen(DType.STRING).strings).map(bytes -> new String(bytes, StandardCharsets.UTF_8)).toArray(String[]::new);
+		return Arrays.stream(widen(DType.STRING).strings)
+			.map(bytes -> new String(bytes, StandardCharsets.UTF_8))
+			.toArray(String[]::new);
 	}
 
 	/** Reads strings byte for byte. */
@@ -337,7 +375,10 @@ public final class Tensor {
 		return reshape().toStringArray()[0];
 	}
 
-	/** Reads the elements into a nested array of this rank, such as {@code float[][].class}. */
+	/**
+	 * Reads the elements into a nested array of this rank, such as
+	 * {@code float[][].class}.
+	 */
 	public <A> A toArray(Class<A> arrayType) {
 		return arrayType.cast(NestedArrays.fromTensor(this, arrayType));
 	}
@@ -345,12 +386,16 @@ public final class Tensor {
 	/** Returns a read-only, little-endian view of the elements of any type but string. */
 	public ByteBuffer toBuffer() {
 		if (this.type == DType.STRING) {
-			throw new InvalidInputException("Strings have no fixed size, so they have no buffer.", "Use toByteStrings().");
+			throw new InvalidInputException("Strings have no fixed size, so they have no buffer.",
+					"Use toByteStrings().");
 		}
 		return buffer().asReadOnlyBuffer().order(ByteOrder.LITTLE_ENDIAN);
 	}
 
-	/** Copies the elements into a TF Java array on the heap, such as {@code FloatNdArray.class}. Strings give an {@code NdArray<String>}. */
+	/**
+	 * Copies the elements into a TF Java array on the heap, such as
+	 * {@code FloatNdArray.class}. Strings give an {@code NdArray<String>}.
+	 */
 	public <A extends NdArray<?>> A toNdArray(Class<A> arrayType) {
 		return NdArrayCopies.fromTensor(this, arrayType);
 	}
@@ -358,15 +403,20 @@ public final class Tensor {
 	/** Compares type, shape and the bits of every element. */
 	@Override
 	public boolean equals(@Nullable Object other) {
-		return other instanceof Tensor that && this.type == that.type && Arrays.equals(this.dims, that.dims) && Arrays.equals(this.data, that.data) && Arrays.deepEquals(this.strings, that.strings);
+		return other instanceof Tensor that && this.type == that.type && Arrays.equals(this.dims, that.dims)
+				&& Arrays.equals(this.data, that.data) && Arrays.deepEquals(this.strings, that.strings);
 	}
 
 	@Override
 	public int hashCode() {
-		return Objects.hash(this.type, Arrays.hashCode(this.dims), Arrays.hashCode(this.data), Arrays.deepHashCode(this.strings));
+		return Objects.hash(this.type, Arrays.hashCode(this.dims), Arrays.hashCode(this.data),
+				Arrays.deepHashCode(this.strings));
 	}
 
-	/** Prints type, shape and elements, such as {@code float32[2] [1.0, 2.0]}. Long axes and long strings are shortened. */
+	/**
+	 * Prints type, shape and elements, such as {@code float32[2] [1.0, 2.0]}. Long axes
+	 * and long strings are shortened.
+	 */
 	@Override
 	public String toString() {
 		return describe() + " " + TensorText.elements(this);
@@ -385,12 +435,14 @@ public final class Tensor {
 	}
 
 	private static Tensor allocate(DType type, long[] dims) {
-		return new Tensor(type, dims, new byte[Dims.byteCount(type, dims)], (type == DType.STRING) ? new byte[Dims.elementCount(dims)][] : NO_STRINGS);
+		return new Tensor(type, dims, new byte[Dims.byteCount(type, dims)],
+				(type == DType.STRING) ? new byte[Dims.elementCount(dims)][] : NO_STRINGS);
 	}
 
 	private static <E> E element(E[] values, int index) {
 		if (values[index] == null) {
-			throw new InvalidInputException("Element " + index + " is null, and a tensor has no nulls.", "Use an empty string instead.");
+			throw new InvalidInputException("Element " + index + " is null, and a tensor has no nulls.",
+					"Use an empty string instead.");
 		}
 		return values[index];
 	}
@@ -403,8 +455,10 @@ public final class Tensor {
 		long length = 0;
 		for (Tensor part : parts) {
 			length += (firstSharedAxis == 0) ? 1 : part.dim(0);
-			if (part.type != first.type || !Arrays.equals(part.dims, firstSharedAxis, part.rank(), first.dims, firstSharedAxis, first.rank())) {
-				throw new InvalidInputException("Cannot join " + first.describe() + " and " + part.describe() + ".", "Give all rows one type and shape.");
+			if (part.type != first.type || !Arrays.equals(part.dims, firstSharedAxis, part.rank(), first.dims,
+					firstSharedAxis, first.rank())) {
+				throw new InvalidInputException("Cannot join " + first.describe() + " and " + part.describe() + ".",
+						"Give all rows one type and shape.");
 			}
 		}
 		long[] dims = new long[first.rank() + 1 - firstSharedAxis];
@@ -422,7 +476,8 @@ public final class Tensor {
 	private Tensor copyRows(int from, int to, long[] shape) {
 		int count = dim(0);
 		if (from < 0 || to < from || to > count) {
-			throw new InvalidInputException("%s has no rows %s to %s.".formatted(describe(), from, to), "Stay within its first dimension.");
+			throw new InvalidInputException("%s has no rows %s to %s.".formatted(describe(), from, to),
+					"Stay within its first dimension.");
 		}
 		Tensor part = allocate(this.type, shape);
 		copy((count == 0) ? 0 : from * (this.size / count), part, 0, part.size);
@@ -441,8 +496,10 @@ public final class Tensor {
 
 	private Tensor widen(DType target, DType... narrower) {
 		if (this.type != target && !Arrays.asList(narrower).contains(this.type)) {
-			throw new InvalidInputException("Cannot read " + describe() + " as " + target + ".", "Use the method for " + this.type + ", or convert it with cast(DType." + target.name() + ").");
+			throw new InvalidInputException("Cannot read " + describe() + " as " + target + ".",
+					"Use the method for " + this.type + ", or convert it with cast(DType." + target.name() + ").");
 		}
 		return cast(target);
 	}
+
 }

@@ -11,7 +11,8 @@ import org.tensorflow.ndarray.Shape;
  *
  * @param name the name that callers use
  * @param type the element type, or null where a traced function takes any
- * @param shape the shape, with -1 for a dimension of any length, or {@link Shape#unknown()} for any rank
+ * @param shape the shape, with -1 for a dimension of any length, or
+ * {@link Shape#unknown()} for any rank
  */
 public record TensorSpec(String name, @Nullable DType type, Shape shape) {
 
@@ -39,7 +40,8 @@ public record TensorSpec(String name, @Nullable DType type, Shape shape) {
 	/** Unlike {@link Shape#equals}, takes two unknown dimensions as equal. */
 	@Override
 	public boolean equals(@Nullable Object other) {
-		return other instanceof TensorSpec that && this.name.equals(that.name) && this.type == that.type && Arrays.equals(this.shape.asArray(), that.shape.asArray());
+		return other instanceof TensorSpec that && this.name.equals(that.name) && this.type == that.type
+				&& Arrays.equals(this.shape.asArray(), that.shape.asArray());
 	}
 
 	@Override
@@ -50,6 +52,7 @@ public record TensorSpec(String name, @Nullable DType type, Shape shape) {
 	/** Prints as {@code pixels: float32[-1, 784]}; an unknown rank is {@code [...]}. */
 	@Override
 	public String toString() {
-		return this.name + ": " + Objects.toString(this.type, "any") + (this.shape.isUnknown() ? "[...]" : Arrays.toString(this.shape.asArray()));
+		return this.name + ": " + Objects.toString(this.type, "any")
+				+ (this.shape.isUnknown() ? "[...]" : Arrays.toString(this.shape.asArray()));
 	}
 }

@@ -29,7 +29,8 @@ final class TensorText {
 
 	private static void append(StringBuilder text, Tensor tensor, int axis, int index) {
 		if (axis == tensor.rank()) {
-			text.append((tensor.type() == DType.STRING) ? quote(tensor.string(index)) : Elements.text(tensor.type(), tensor.buffer(), index));
+			text.append((tensor.type() == DType.STRING) ? quote(tensor.string(index))
+					: Elements.text(tensor.type(), tensor.buffer(), index));
 			return;
 		}
 		int length = tensor.dim(axis);
@@ -52,12 +53,15 @@ final class TensorText {
 	private static String quote(byte[] bytes) {
 		ByteString shown = ByteString.copyFrom(bytes, 0, Math.min(bytes.length, MAX_STRING_BYTES));
 		String quoted = UnsafeByteOperations.unsafeWrap(bytes).isValidUtf8()
-				? shown.toStringUtf8().codePoints().mapToObj(TensorText::escape).collect(Collectors.joining()) : TextFormat.escapeBytes(shown);
+				? shown.toStringUtf8().codePoints().mapToObj(TensorText::escape).collect(Collectors.joining())
+				: TextFormat.escapeBytes(shown);
 		return '"' + quoted + ((shown.size() < bytes.length) ? "...\" (" + bytes.length + " bytes)" : "\"");
 	}
 
 	private static String escape(int codePoint) {
 		String character = Character.toString(codePoint);
-		return (Character.isISOControl(codePoint) || codePoint == '"' || codePoint == '\\') ? TextFormat.escapeBytes(ByteString.copyFromUtf8(character)) : character;
+		return (Character.isISOControl(codePoint) || codePoint == '"' || codePoint == '\\')
+				? TextFormat.escapeBytes(ByteString.copyFromUtf8(character)) : character;
 	}
+
 }

@@ -9,7 +9,9 @@ import java.util.function.UnaryOperator;
 
 import org.jspecify.annotations.Nullable;
 
-/** An immutable, ordered group of named tensors: the arguments or the results of a call. */
+/**
+ * An immutable, ordered group of named tensors: the arguments or the results of a call.
+ */
 public final class Tensors {
 
 	private final List<String> names;
@@ -34,19 +36,20 @@ public final class Tensors {
 	/** Makes a group in the map's order. */
 	public static Tensors of(Map<String, Tensor> values) {
 		String[] names = new String[values.size()];
-Tensor[] tensors = new Tensor[names.length];
-int index = 0;
-for (Map.Entry<String, Tensor> entry : values.entrySet()) {
-	names[index] = entry.getKey();
-	tensors[index++] = present(entry.getKey(), entry.getValue());
-}
-return new Tensors(List.of(names), List.of(tensors));
+		Tensor[] tensors = new Tensor[names.length];
+		int index = 0;
+		for (Map.Entry<String, Tensor> entry : values.entrySet()) {
+			names[index] = entry.getKey();
+			tensors[index++] = present(entry.getKey(), entry.getValue());
+		}
+		return new Tensors(List.of(names), List.of(tensors));
 	}
 
 	/** Pairs distinct names with as many tensors. */
 	public static Tensors of(List<String> names, List<Tensor> values) {
 		if (names.size() != values.size() || (names.size() > 1 && new HashSet<>(names).size() < names.size())) {
-			throw new InvalidInputException("Cannot pair the names %s with %s tensors.".formatted(names, values.size()), "Give each tensor one name of its own.");
+			throw new InvalidInputException("Cannot pair the names %s with %s tensors.".formatted(names, values.size()),
+					"Give each tensor one name of its own.");
 		}
 		for (int i = 0; i < names.size(); i++) {
 			present(names.get(i), values.get(i));
@@ -54,7 +57,10 @@ return new Tensors(List.of(names), List.of(tensors));
 		return new Tensors(List.copyOf(names), List.copyOf(values));
 	}
 
-	/** Returns a group with this tensor added at the end, or put in the place of the one of that name. */
+	/**
+	 * Returns a group with this tensor added at the end, or put in the place of the one
+	 * of that name.
+	 */
 	public Tensors with(String name, Tensor value) {
 		Map<String, Tensor> all = new LinkedHashMap<>(toMap());
 		all.put(name, value);
@@ -93,7 +99,9 @@ return new Tensors(List.of(names), List.of(tensors));
 	 */
 	public Tensor single() {
 		if (size() != 1) {
-			throw new InvalidInputException("Expected a single tensor, but there are " + size() + ": " + this.names + ".", "Pick one with get(name).");
+			throw new InvalidInputException(
+					"Expected a single tensor, but there are " + size() + ": " + this.names + ".",
+					"Pick one with get(name).");
 		}
 		return this.values.get(0);
 	}
@@ -138,11 +146,11 @@ return new Tensors(List.of(names), List.of(tensors));
 		return toMap().toString();
 	}
 
-private static Tensor present(String name, @Nullable Tensor value) {
-	if (value == null) {
-		throw new InvalidInputException("The tensor for '" + name + "' is null.", "Give it a value.");
+	private static Tensor present(String name, @Nullable Tensor value) {
+		if (value == null) {
+			throw new InvalidInputException("The tensor for '" + name + "' is null.", "Give it a value.");
+		}
+		return value;
 	}
-	return value;
-}
 
 }

@@ -3,16 +3,19 @@ package io.tensorflux;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.op.Ops;
 import org.tensorflow.proto.ConfigProto;
+import org.tensorflow.types.family.TType;
 
 import io.tensorflux.internal.context.DefaultContext;
 
 /**
- * Owns everything native: devices, models and traced functions. An application needs one; in Spring it is a bean. Safe to use from many threads.
+ * Owns everything native: devices, models, traced functions, variables and queues. An
+ * application needs one; in Spring it is a bean. Safe to use from many threads.
  */
 public interface TfContext extends AutoCloseable {
 
@@ -51,12 +54,16 @@ public interface TfContext extends AutoCloseable {
 	boolean hasFunction(String name);
 
 	/**
-	 * Frees a function's name and traces; running calls finish first. Whoever still holds the function can go on calling it, which traces and registers it again.
+	 * Frees a function's name and traces; running calls finish first. Whoever still holds
+	 * the function can go on calling it, which traces and registers it again.
 	 * @return whether there was one
 	 */
 	boolean removeFunction(String name);
 
-	/** Removes every function and variable, and frees their names. Objects that are still held, such as beans, start afresh when next used. Models stay. */
+	/**
+	 * Removes every function and variable, and frees their names. Objects that are still
+	 * held, such as beans, start afresh when next used. Models and queues stay.
+	 */
 	void reset();
 
 	/**
@@ -65,6 +72,51 @@ public interface TfContext extends AutoCloseable {
 	 * @return their values, named as a {@link TracedFunction}'s results are
 	 */
 	Tensors eager(Function<Ops, ? extends @Nullable Object> code);
+
+	/**
+	 * Creates a variable, trainable if it is floating-point. If one of that name, type
+	 * and shape exists, it is returned as it is, so a traced body may declare its own.
+	 * @throws ConfigurationException if the name belongs to a different variable
+	 */
+	default <T extends TType> TfVariable<T> variable(String name, Class<T> type, Tensor value) {
+		return variable(name, type, wanted -> value);
+	}
+
+	/** Creates a variable from an initialiser, trainable if it is floating-point. */
+	default <T extends TType> TfVariable<T> variable(String name, Class<T> type, Initializer initializer) {
+		return variable(name, type, initializer, DType.find(type).filter(DType::isFloating).isPresent());
+	}
+
+	/** Creates a variable, trainable or not. */
+	default <T extends TType> TfVariable<T> variable(String name, Class<T> type, Tensor value, boolean trainable) {
+		return variable(name, type, wanted -> value, trainable);
+	}
+
+	/** Creates a variable from an initialiser, trainable or not. */
+	<T extends TType> TfVariable<T> variable(String name, Class<T> type, Initializer initializer, boolean trainable);
+
+	/** Returns the variables, optimisers' state included, sorted by name. */
+	List<TfVariable<?>> variables();
+
+	/**
+	 * Creates a queue of at most that many elements, each made of these tensors. The name
+	 * is for messages.
+	 */
+	TfQueue queue(String name, int capacity, TensorSpec... element);
+
+	/** Exports one function as {@code serving_default}. */
+	default Path export(Path modelFolder, TracedFunction function) {
+		return export(modelFolder, Map.of(ModelVersion.DEFAULT_SIGNATURE, function));
+	}
+
+	/**
+	 * Writes fully declared functions, with the variables that they use, as a SavedModel.
+	 * It appears in the model's folder all at once, numbered after the highest version
+	 * there.
+	 * @param signatures the functions by the name that each gets
+	 * @return the new version's folder
+	 */
+	Path export(Path modelFolder, Map<String, ? extends TracedFunction> signatures);
 
 	/** Returns the devices that TensorFlow found. */
 	List<Device> devices();
@@ -79,7 +131,9 @@ public interface TfContext extends AutoCloseable {
 	ConfigProto config();
 
 	/**
-	 * Refuses new calls with a {@link ClosedException}, waits up to the {@linkplain SessionOptions#shutdownTimeout() shutdown timeout} for running ones, cancels those that are left, and frees everything. Closing twice is harmless.
+	 * Refuses new calls with a {@link ClosedException}, waits up to the
+	 * {@linkplain SessionOptions#shutdownTimeout() shutdown timeout} for running ones,
+	 * cancels those that are left, and frees everything. Closing twice is harmless.
 	 */
 	@Override
 	void close();
@@ -118,13 +172,19 @@ public interface TfContext extends AutoCloseable {
 			return this;
 		}
 
-		/** Runs the Java body of every traced function on each call, op by op, for debugging. */
+		/**
+		 * Runs the Java body of every traced function on each call, op by op, for
+		 * debugging.
+		 */
 		public Builder runEagerly(boolean eagerly) {
 			this.runEagerly = eagerly;
 			return this;
 		}
 
-		/** Sets how many traces one function keeps, by default 32. The least recently used goes first. */
+		/**
+		 * Sets how many traces one function keeps, by default 32. The least recently used
+		 * goes first.
+		 */
 		public Builder maxTraces(int count) {
 			this.maxTraces = Settings.threads("max-traces", count);
 			return this;
@@ -132,11 +192,14 @@ public interface TfContext extends AutoCloseable {
 
 		/**
 		 * Makes the context.
-		 * @throws ConfigurationException if a device is absent or an op library does not load
+		 * @throws ConfigurationException if a device is absent or an op library does not
+		 * load
 		 * @throws NativeLibraryException if TensorFlow cannot be loaded
 		 */
 		public TfContext build() {
 			return new DefaultContext(this.session, this.devices, this.customizers, this.runEagerly, this.maxTraces);
 		}
+
 	}
+
 }

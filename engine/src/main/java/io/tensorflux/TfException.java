@@ -3,7 +3,8 @@ package io.tensorflux;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The base of all that Tensorflux throws, and the type of a failure inside TensorFlow. The message is the {@link #problem()} followed by the {@link #fix()}.
+ * The base of all that Tensorflux throws, and the type of a failure inside TensorFlow.
+ * The message is the {@link #problem()} followed by the {@link #fix()}.
  */
 public class TfException extends RuntimeException {
 
@@ -42,4 +43,5 @@ public class TfException extends RuntimeException {
 	public String fix() {
 		return this.fix;
 	}
+
 }

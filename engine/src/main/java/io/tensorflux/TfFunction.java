@@ -10,9 +10,14 @@ import org.tensorflow.Operand;
 import org.tensorflow.op.Ops;
 
 /**
- * Marks a method of a Spring bean as a graph function, and registers a {@link TracedFunction} bean for it.
+ * Marks a method of a Spring bean as a graph function, and registers a
+ * {@link TracedFunction} bean for it.
  * <p>
- * The method takes an {@link Ops}, any number of {@link Operand}s, and plain values (primitives, strings and enums) that callers {@linkplain TracedFunction#bind bind} first. It returns an operand, nothing, or a list, map or record of those. Its Java code runs when it is traced, not on each call. Neither it nor its class may be final, and it may not be private or static.
+ * The method takes an {@link Ops}, any number of {@link Operand}s, and plain values
+ * (primitives, strings and enums) that callers {@linkplain TracedFunction#bind bind}
+ * first. It returns an operand, nothing, or a list, map or record of those. Its Java code
+ * runs when it is traced, not on each call. Neither it nor its class may be final, and it
+ * may not be private or static.
  */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
@@ -27,4 +32,5 @@ public @interface TfFunction {
 
 	/** Compiles the whole function with XLA. A loop compiled so cannot be stopped. */
 	boolean xla() default false;
+
 }

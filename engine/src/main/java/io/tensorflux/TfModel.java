@@ -2,13 +2,19 @@ package io.tensorflux;
 
 import java.util.List;
 
-/** A model by name. Its functions call whichever version is being served at the time, so they can be kept in a field. Safe to use from many threads. */
+/**
+ * A model by name. Its functions call whichever version is being served at the time, so
+ * they can be kept in a field. Safe to use from many threads.
+ */
 public interface TfModel {
 
 	/** Returns the name that it has in the properties or the repository. */
 	String name();
 
-	/** Returns the versions being served, the highest first. The repository owns them: do not close them. */
+	/**
+	 * Returns the versions being served, the highest first. The repository owns them: do
+	 * not close them.
+	 */
 	List<ModelVersion> versions();
 
 	/**
@@ -20,7 +26,8 @@ public interface TfModel {
 	/**
 	 * Returns a signature as a function.
 	 * @throws UnknownNameException if there is no such signature
-	 * @throws UnsupportedSignatureException if it takes or gives something other than dense tensors
+	 * @throws UnsupportedSignatureException if it takes or gives something other than
+	 * dense tensors
 	 */
 	GraphFunction function(String signature);
 
@@ -28,4 +35,5 @@ public interface TfModel {
 	default GraphFunction function() {
 		return function(ModelVersion.DEFAULT_SIGNATURE);
 	}
+
 }

@@ -16,4 +16,5 @@ public final class TraceException extends TfException {
 	public TraceException(String problem, String fix, @Nullable Throwable cause) {
 		super(StatusCode.INVALID_ARGUMENT, problem, fix, cause);
 	}
+
 }

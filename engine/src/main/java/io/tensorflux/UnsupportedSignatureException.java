@@ -1,6 +1,9 @@
 package io.tensorflux;
 
-/** A signature takes or gives something other than dense tensors. The model's other signatures still work. */
+/**
+ * A signature takes or gives something other than dense tensors. The model's other
+ * signatures still work.
+ */
 public final class UnsupportedSignatureException extends TfException {
 
 	private static final long serialVersionUID = 1L;
@@ -9,4 +12,5 @@ public final class UnsupportedSignatureException extends TfException {
 	public UnsupportedSignatureException(String problem, String fix) {
 		super(StatusCode.UNIMPLEMENTED, problem, fix);
 	}
+
 }

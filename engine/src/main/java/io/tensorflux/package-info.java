@@ -1,4 +1,7 @@
-/** Tensors, the context that owns TensorFlow, models and traced functions. Start at {@link io.tensorflux.TfContext}. */
+/**
+ * Tensors, the context that owns TensorFlow, models and traced functions. Start at
+ * {@link io.tensorflux.TfContext}.
+ */
 @NullMarked
 package io.tensorflux;
 

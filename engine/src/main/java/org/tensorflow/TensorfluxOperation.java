@@ -6,11 +6,16 @@ import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.DataType;
 
 /**
- * Lets Tensorflux supply the operations behind TF Java's operands. {@link Output} is final and accepts only a package-private base class, so this one class has to live here. Not API.
+ * Lets Tensorflux supply the operations behind TF Java's operands. {@link Output} is
+ * final and accepts only a package-private base class, so this one class has to live
+ * here. Not API.
  */
 public abstract class TensorfluxOperation extends AbstractOperation {
 
-	/** Never dereferenced: TF Java only asks whether it is null, and rejects foreign operations before using theirs. */
+	/**
+	 * Never dereferenced: TF Java only asks whether it is null, and rejects foreign
+	 * operations before using theirs.
+	 */
 	private static final Pointer NOT_NULL = new Pointer() {
 		{
 			this.address = 1;
@@ -45,4 +50,5 @@ public abstract class TensorfluxOperation extends AbstractOperation {
 	final Tensor tensor(int index) {
 		return outputValue(index);
 	}
+
 }

@@ -44,7 +44,9 @@ public abstract class EngineTest {
 	}
 
 	protected static float[] floats(JsonNode node) {
-		return node.isArray() ? Tensor.concat(node.valueStream().map(child -> Tensor.of(floats(child))).toList()).toFloatArray() : new float[] { (float) node.doubleValue() };
+		return node.isArray()
+				? Tensor.concat(node.valueStream().map(child -> Tensor.of(floats(child))).toList()).toFloatArray()
+				: new float[] { (float) node.doubleValue() };
 	}
 
 	protected static Tensor vector(float... values) {
@@ -55,10 +57,10 @@ public abstract class EngineTest {
 		return DefaultContext.of(context).runtime().liveObjects();
 	}
 
-	
-
 	protected static void assertFails(ThrowableAssert.ThrowingCallable code, StatusCode status, String... mentions) {
-		assertThatExceptionOfType(TfException.class).isThrownBy(code).satisfies(failure -> assertThat(failure.code()).as(failure.getMessage()).isEqualTo(status)).withMessageContainingAll(mentions);
+		assertThatExceptionOfType(TfException.class).isThrownBy(code)
+			.satisfies(failure -> assertThat(failure.code()).as(failure.getMessage()).isEqualTo(status))
+			.withMessageContainingAll(mentions);
 	}
 
 	/** Runs the task on that many threads at once. */
@@ -84,7 +86,11 @@ public abstract class EngineTest {
 	}
 
 	protected static void awaitNativeCalls(String method, int count) {
-		await().until(() -> Thread.getAllStackTraces().values().stream().filter(stack -> stack.length > 0 && stack[0].getMethodName().equals(method)).count() >= count);
+		await().until(() -> Thread.getAllStackTraces()
+			.values()
+			.stream()
+			.filter(stack -> stack.length > 0 && stack[0].getMethodName().equals(method))
+			.count() >= count);
 	}
 
 	@AfterEach
@@ -92,4 +98,5 @@ public abstract class EngineTest {
 		this.contexts.forEach(TfContext::close);
 		this.contexts.forEach(closed -> assertThat(liveObjects(closed)).isZero());
 	}
+
 }

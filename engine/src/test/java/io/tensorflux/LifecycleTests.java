@@ -39,7 +39,8 @@ class LifecycleTests extends EngineTest {
 			return tf.math.neg(tf.constant(1));
 		}));
 		started.join();
-		CompletableFuture<Void> closing = CompletableFuture.runAsync(this.context::close, task -> new Thread(task).start());
+		CompletableFuture<Void> closing = CompletableFuture.runAsync(this.context::close,
+				task -> new Thread(task).start());
 		await().until(() -> catchThrowable(() -> this.context.eager(tf -> null)) instanceof ClosedException);
 		assertThat(closing).isNotDone();
 		release.complete(null);
@@ -49,23 +50,31 @@ class LifecycleTests extends EngineTest {
 
 	@Test
 	void closingCancelsCallsThatOutlastTheLimit() {
-		TfContext impatient = open(TfContext.builder().session(SessionOptions.defaults().withShutdownTimeout(Duration.ofMillis(100))));
+		TfContext impatient = open(
+				TfContext.builder().session(SessionOptions.defaults().withShutdownTimeout(Duration.ofMillis(100))));
 		GraphFunction model = impatient.load(model("edge_cases")).function("spin");
 		GraphFunction traced = ControlTests.endless(impatient);
-		List<CompletableFuture<Tensors>> calls = Stream.of(model, traced).map(function -> background(() -> function.call(Tensor.scalar(1f)))).toList();
+		List<CompletableFuture<Tensors>> calls = Stream.of(model, traced)
+			.map(function -> background(() -> function.call(Tensor.scalar(1f))))
+			.toList();
 		awaitNativeCalls("TF_SessionRun", 1);
 		awaitNativeCalls("TFE_Execute", 1);
 		impatient.close();
-		calls.forEach(call -> assertThat(catchThrowable(call::join).getCause()).hasFieldOrPropertyWithValue("code", StatusCode.CANCELLED).hasMessageContaining("shutdown-timeout"));
+		calls.forEach(call -> assertThat(catchThrowable(call::join).getCause())
+			.hasFieldOrPropertyWithValue("code", StatusCode.CANCELLED)
+			.hasMessageContaining("shutdown-timeout"));
 	}
 
 	@Test
 	void closingUnderLoadGivesEachCallerAnAnswerOrAnError() {
 		GraphFunction model = this.context.load(model("scalar_in")).function();
-		GraphFunction traced = this.context.define("next").input("x").body((tf, in) -> tf.math.add(in.get(0), tf.constant(1f)));
+		GraphFunction traced = this.context.define("next")
+			.input("x")
+			.body((tf, in) -> tf.math.add(in.get(0), tf.constant(1f)));
 		assertThat(together(8, thread -> catchThrowable(() -> {
 			for (int i = 0; i < 1_000_000; i++) {
-				assertThat(((thread % 2 == 0) ? model : traced).call(Tensor.scalar((float) i)).single().toFloat()).isEqualTo(i + 1);
+				assertThat(((thread % 2 == 0) ? model : traced).call(Tensor.scalar((float) i)).single().toFloat())
+					.isEqualTo(i + 1);
 				if (thread == 1 && i == 300) {
 					this.context.close();
 				}
@@ -75,8 +84,13 @@ class LifecycleTests extends EngineTest {
 
 	@Test
 	void theTimeoutEndsAModelsLoop() {
-		GraphFunction spin = open(TfContext.builder().session(SessionOptions.defaults().withTimeout(Duration.ofMillis(500)))).load(model("edge_cases")).function("spin");
-		assertFails(() -> spin.call(Tensor.scalar(1f)), StatusCode.DEADLINE_EXCEEDED, "500 ms", "tensorflux.session.timeout");
+		GraphFunction spin = open(
+				TfContext.builder().session(SessionOptions.defaults().withTimeout(Duration.ofMillis(500))))
+			.load(model("edge_cases"))
+			.function("spin");
+		assertFails(() -> spin.call(Tensor.scalar(1f)), StatusCode.DEADLINE_EXCEEDED, "500 ms",
+				"tensorflux.session.timeout");
 		assertThat(spin.call(Tensor.scalar(-1f)).single().toFloat()).isEqualTo(-1);
 	}
+
 }

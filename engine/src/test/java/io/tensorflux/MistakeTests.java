@@ -29,8 +29,12 @@ class MistakeTests extends EngineTest {
 	}
 
 	private void assertTracingFails(BiFunction<Ops, Operand<TFloat32>, Object> body, String... mentions) {
-		Throwable failure = catchThrowable(() -> this.context.define("wrong").input("x", DType.FLOAT32, 2).body((tf, in) -> body.apply(tf, in.get(0))));
-		assertThat(failure).isInstanceOf(TraceException.class).hasMessageContainingAll(mentions).hasMessageContainingAll("'wrong'", this.expectedLine);
+		Throwable failure = catchThrowable(() -> this.context.define("wrong")
+			.input("x", DType.FLOAT32, 2)
+			.body((tf, in) -> body.apply(tf, in.get(0))));
+		assertThat(failure).isInstanceOf(TraceException.class)
+			.hasMessageContainingAll(mentions)
+			.hasMessageContainingAll("'wrong'", this.expectedLine);
 		assertThat(this.context.hasFunction("wrong")).isFalse();
 	}
 
@@ -46,7 +50,8 @@ class MistakeTests extends EngineTest {
 		assertTracingFails((tf, x) -> tf.math.add(x, this.leaked), "outlived");
 		assertThatThrownBy(() -> Operands.value(this.leaked)).hasMessageContaining("outlived");
 		this.context.define("first").body((tf, in) -> this.leaked = here(tf).constant(1f));
-		assertThatThrownBy(() -> this.context.eager(tf -> this.leaked)).hasMessageContainingAll("outlived", this.expectedLine);
+		assertThatThrownBy(() -> this.context.eager(tf -> this.leaked)).hasMessageContainingAll("outlived",
+				this.expectedLine);
 		assertTracingFails((tf, x) -> {
 			Control.when(tf, tf.constant(true), t -> this.leaked = here(t).math.neg(x));
 			return this.leaked;
@@ -64,20 +69,24 @@ class MistakeTests extends EngineTest {
 	@Test
 	void branchesThatDisagree() {
 		Function<Ops, List<? extends Operand<?>>> text = t -> List.of(t.constant("a"));
-		assertTracingFails((tf, x) -> Control.condList(here(tf), tf.constant(true), t -> List.of(x), text), "(float32)", "(string)", "cast");
-		assertTracingFails((tf, x) -> Control.cond(here(tf), tf.math.less(x, x), t -> x, t -> x), "bool[2]", "tf.select");
+		assertTracingFails((tf, x) -> Control.condList(here(tf), tf.constant(true), t -> List.of(x), text), "(float32)",
+				"(string)", "cast");
+		assertTracingFails((tf, x) -> Control.cond(here(tf), tf.math.less(x, x), t -> x, t -> x), "bool[2]",
+				"tf.select");
 	}
 
 	@Test
 	void aLoopValueThatChangesType() {
 		BiFunction<Ops, OperandList, List<? extends Operand<?>>> body = (t, v) -> List.of(t.constant(1));
-		assertTracingFails((tf, x) -> Control.whileLoop(here(tf), List.of(x), (t, v) -> t.constant(true), body), "start as (float32)", "returns (int32)");
+		assertTracingFails((tf, x) -> Control.whileLoop(here(tf), List.of(x), (t, v) -> t.constant(true), body),
+				"start as (float32)", "returns (int32)");
 	}
 
 	@Test
 	void recursion() {
 		assertTracingFails(this::recurse, "calls itself", "whileLoop");
-		assertThatThrownBy(() -> this.context.eager(tf -> recurse(tf, tf.constant(1f)))).hasMessageContaining("calls itself");
+		assertThatThrownBy(() -> this.context.eager(tf -> recurse(tf, tf.constant(1f))))
+			.hasMessageContaining("calls itself");
 		assertTracingFails((tf, x) -> here(this.context).function("wrong").call(vector(1, 2)), "calls itself");
 	}
 
@@ -90,18 +99,24 @@ class MistakeTests extends EngineTest {
 		TracedFunction scalar = this.context.define("scalar").input("x", DType.FLOAT32).body((tf, in) -> in.get(0));
 		assertTracingFails((tf, x) -> scalar.apply(here(tf), x), "x: float32[]", "float32[2]");
 		assertTracingFails((tf, x) -> here(tf).math.add(x, tf.constant(new float[3])), "Add", "float32[2], float32[3]");
-		assertTracingFails((tf, x) -> here(tf).math.add(x, Operands.constant(tf, Tensor.scalar(1))), "float32, but it is int32");
+		assertTracingFails((tf, x) -> here(tf).math.add(x, Operands.constant(tf, Tensor.scalar(1))),
+				"float32, but it is int32");
 		assertTracingFails((tf, x) -> here(tf).variable(x), "TfContext.variable");
 	}
 
 	@Test
 	void aFailureAtRunTimeNamesTheFunctionTheOpAndTheLine() {
 		for (TfContext where : List.of(this.context, open(TfContext.builder().runEagerly(true)))) {
-			TracedFunction pick = where.define("pick").input("i", DType.INT32).body((tf, in) -> Control.cond(tf, tf.math.greater(in.get(0), tf.constant(0)), t -> {
-				t.gather(t.array(1, 2), t.constant(0), t.constant(0));
-				return here(t).gather(t.array(1, 2), in.<TInt32>get(0), t.constant(0));
-			}, t -> t.constant(0)));
-			assertThatThrownBy(() -> pick.call(Tensor.scalar(5))).hasMessageContainingAll("'pick'", "GatherV2", this.expectedLine, "is not in [0, 2)").hasFieldOrPropertyWithValue("code", StatusCode.INVALID_ARGUMENT);
+			TracedFunction pick = where.define("pick")
+				.input("i", DType.INT32)
+				.body((tf, in) -> Control.cond(tf, tf.math.greater(in.get(0), tf.constant(0)), t -> {
+					t.gather(t.array(1, 2), t.constant(0), t.constant(0));
+					return here(t).gather(t.array(1, 2), in.<TInt32>get(0), t.constant(0));
+				}, t -> t.constant(0)));
+			assertThatThrownBy(() -> pick.call(Tensor.scalar(5)))
+				.hasMessageContainingAll("'pick'", "GatherV2", this.expectedLine, "is not in [0, 2)")
+				.hasFieldOrPropertyWithValue("code", StatusCode.INVALID_ARGUMENT);
 		}
 	}
+
 }

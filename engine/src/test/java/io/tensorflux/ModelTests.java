@@ -33,7 +33,9 @@ class ModelTests extends EngineTest {
 	void answersEqualPythons(String name) {
 		JsonNode golden = json("golden/" + name + ".json");
 		GraphFunction function = this.context.load(model(name)).function();
-		Tensors inputs = PredictJson.read(JsonMapper.shared().writeValueAsBytes(golden.get("request")), key -> function.signature()).inputs();
+		Tensors inputs = PredictJson
+			.read(JsonMapper.shared().writeValueAsBytes(golden.get("request")), key -> function.signature())
+			.inputs();
 		JsonNode expected = golden.at("/response/outputs");
 		// Often enough for a cheap model to move to the calling thread.
 		for (int round = 0; round < 5; round++) {
@@ -43,7 +45,9 @@ class ModelTests extends EngineTest {
 					assertThat(output.toFloatArray()).containsExactly(floats(values), within(1e-5f));
 				}
 				else {
-					assertThat(JsonMapper.shared().readTree(PredictJson.write(Tensors.of(key, output), false)).get("outputs")).isEqualTo(values);
+					assertThat(JsonMapper.shared()
+						.readTree(PredictJson.write(Tensors.of(key, output), false))
+						.get("outputs")).isEqualTo(values);
 				}
 			});
 		}
@@ -56,8 +60,11 @@ class ModelTests extends EngineTest {
 		Random random = new Random(1);
 		for (long[] shape : new long[][] { {}, { 0 }, { 2, 0, 3 }, { 50 }, { 2, 3, 4 } }) {
 			Tensor zeros = Tensor.zeros(type, shape);
-			byte[][] strings = IntStream.range(0, zeros.size()).mapToObj(length -> bytes(random, length)).toArray(byte[][]::new);
-			Tensor tensor = (type == DType.STRING) ? Tensor.ofBytes(strings).reshape(shape) : Tensor.of(type, ByteBuffer.wrap(bytes(random, (int) zeros.byteSize())), shape);
+			byte[][] strings = IntStream.range(0, zeros.size())
+				.mapToObj(length -> bytes(random, length))
+				.toArray(byte[][]::new);
+			Tensor tensor = (type == DType.STRING) ? Tensor.ofBytes(strings).reshape(shape)
+					: Tensor.of(type, ByteBuffer.wrap(bytes(random, (int) zeros.byteSize())), shape);
 			assertThat(echo.call(tensor).single()).isEqualTo(tensor);
 		}
 	}
@@ -65,19 +72,23 @@ class ModelTests extends EngineTest {
 	@Test
 	void roundsToHalfPrecisionAsTensorFlowDoes() {
 		Random random = new Random(2);
-		float[] values = Arrays.copyOf(new float[] { -0f, 65504, 65520, 1e-8f, 6e-8f, 2049, 2051, 257, Float.MAX_VALUE, Float.NEGATIVE_INFINITY }, 5000);
-		IntStream.range(10, values.length).forEach(i -> values[i] = (float) (random.nextGaussian() * Math.pow(2, random.nextInt(60) - 35)));
+		float[] values = Arrays.copyOf(new float[] { -0f, 65504, 65520, 1e-8f, 6e-8f, 2049, 2051, 257, Float.MAX_VALUE,
+				Float.NEGATIVE_INFINITY }, 5000);
+		IntStream.range(10, values.length)
+			.forEach(i -> values[i] = (float) (random.nextGaussian() * Math.pow(2, random.nextInt(60) - 35)));
 		Tensors theirs = this.context.load(model("edge_cases")).function("to_half").call(Tensor.of(values));
 		assertThat(Tensor.of(values).cast(DType.FLOAT16)).isEqualTo(theirs.get("half"));
 		assertThat(Tensor.of(values).cast(DType.BFLOAT16)).isEqualTo(theirs.get("brain"));
 		assertThat(theirs.get("half").cast(DType.FLOAT32).cast(DType.FLOAT16)).isEqualTo(theirs.get("half"));
-		assertThat(theirs.get("half").toFloatArray()).startsWith(-0f, 65504, Float.POSITIVE_INFINITY, 0, 0x1p-24f, 2048, 2052);
+		assertThat(theirs.get("half").toFloatArray()).startsWith(-0f, 65504, Float.POSITIVE_INFINITY, 0, 0x1p-24f, 2048,
+				2052);
 	}
 
 	@Test
 	void refusesARaggedSignatureByName() {
 		ModelVersion model = this.context.load(model("edge_cases"));
-		assertThatExceptionOfType(UnsupportedSignatureException.class).isThrownBy(() -> model.function("ragged")).withMessageContainingAll("'ragged'", "'y'");
+		assertThatExceptionOfType(UnsupportedSignatureException.class).isThrownBy(() -> model.function("ragged"))
+			.withMessageContainingAll("'ragged'", "'y'");
 		assertThat(model.function("echo_int64").call(Tensor.scalar(1L)).single().toLong()).isOne();
 	}
 
@@ -88,13 +99,16 @@ class ModelTests extends EngineTest {
 		Tensors good = Tensors.of("b", Tensor.of(new int[] { 3 }), "a", Tensor.of(new float[] { 1, 2 }, 1, 2));
 		assertThat(function.call(good).get("sum").toFloat()).isEqualTo(6);
 		assertFails(() -> model.function("serving"), StatusCode.NOT_FOUND, "'serving'", "serving_default");
-		assertFails(() -> function.call(good.with("c", vector(1))), StatusCode.INVALID_ARGUMENT, "'c'", "a: float32[-1, 2]", "b: int32[-1]");
+		assertFails(() -> function.call(good.with("c", vector(1))), StatusCode.INVALID_ARGUMENT, "'c'",
+				"a: float32[-1, 2]", "b: int32[-1]");
 		assertFails(() -> function.call(Map.of("a", good.get("a"))), StatusCode.INVALID_ARGUMENT, "'b'", "missing");
-		assertFails(() -> function.call(good.with("b", vector(1))), StatusCode.INVALID_ARGUMENT, "int32[-1]", "float32[1]", "cast(DType.INT32)");
+		assertFails(() -> function.call(good.with("b", vector(1))), StatusCode.INVALID_ARGUMENT, "int32[-1]",
+				"float32[1]", "cast(DType.INT32)");
 		assertFails(() -> function.call(good.with("a", vector(1, 2))), StatusCode.INVALID_ARGUMENT, "batch axis");
 		assertFails(() -> function.call(good.get("a"), good.get("b")), StatusCode.INVALID_ARGUMENT, "by name");
 		assertFails(() -> function.call(good).get("total"), StatusCode.NOT_FOUND, "doubled, sum");
-		assertFails(() -> this.context.load(model("fashion_png")).function().call(Tensor.of(new String[] { "text" })), StatusCode.INVALID_ARGUMENT, "fashion_png", "image file format");
+		assertFails(() -> this.context.load(model("fashion_png")).function().call(Tensor.of(new String[] { "text" })),
+				StatusCode.INVALID_ARGUMENT, "fashion_png", "image file format");
 	}
 
 	@Test
@@ -104,8 +118,10 @@ class ModelTests extends EngineTest {
 		Path keras = Files.createFile(folder.resolve("net.keras"));
 		assertFails(() -> this.context.load(keras), StatusCode.INVALID_ARGUMENT, "Keras file", ".export(");
 		assertFails(() -> this.context.load(folder), StatusCode.INVALID_ARGUMENT, "net.keras");
-		Files.write(folder.resolve("saved_model.pb"), Arrays.copyOf(Files.readAllBytes(model("echo_f32/1/saved_model.pb")), 1000));
-		assertThatExceptionOfType(ModelLoadException.class).isThrownBy(() -> this.context.load(folder)).withMessageContaining("whole folder");
+		Files.write(folder.resolve("saved_model.pb"),
+				Arrays.copyOf(Files.readAllBytes(model("echo_f32/1/saved_model.pb")), 1000));
+		assertThatExceptionOfType(ModelLoadException.class).isThrownBy(() -> this.context.load(folder))
+			.withMessageContaining("whole folder");
 	}
 
 	@Test
@@ -118,7 +134,8 @@ class ModelTests extends EngineTest {
 			echo.call(Tensor.scalar(0f));
 			loop.call(Tensor.scalar(0f));
 		}
-		assertThat(List.of(echo.isCheap(4), echo.isCheap(1 << 20), loop.isCheap(4))).containsExactly(true, false, false);
+		assertThat(List.of(echo.isCheap(4), echo.isCheap(1 << 20), loop.isCheap(4))).containsExactly(true, false,
+				false);
 	}
 
 	@Test
@@ -137,4 +154,5 @@ class ModelTests extends EngineTest {
 		random.nextBytes(bytes);
 		return bytes;
 	}
+
 }

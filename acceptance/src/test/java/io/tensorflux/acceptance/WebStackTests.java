@@ -43,8 +43,10 @@ class WebStackTests {
 
 	@BeforeParameterizedClassInvocation
 	static void start(String stack) {
-		application = SpringApplication.run(Application.class, "--spring.main.web-application-type=" + stack, "--server.address=127.0.0.1", "--server.port=0", "--tensorflux.web.enabled=true",
-				"--tensorflux.repository.path=../testdata/models", "--tensorflux.models.echo_bool.exposed=false", "--management.endpoints.web.exposure.include=*");
+		application = SpringApplication.run(Application.class, "--spring.main.web-application-type=" + stack,
+				"--server.address=127.0.0.1", "--server.port=0", "--tensorflux.web.enabled=true",
+				"--tensorflux.repository.path=../testdata/models", "--tensorflux.models.echo_bool.exposed=false",
+				"--management.endpoints.web.exposure.include=*");
 	}
 
 	@AfterParameterizedClassInvocation
@@ -53,28 +55,33 @@ class WebStackTests {
 	}
 
 	private static HttpResponse<String> send(String path, String body) throws Exception {
-		HttpRequest.Builder request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + application.getEnvironment().getProperty("local.server.port") + path)).version(HttpClient.Version.HTTP_1_1);
+		HttpRequest.Builder request = HttpRequest
+			.newBuilder(URI
+				.create("http://127.0.0.1:" + application.getEnvironment().getProperty("local.server.port") + path))
+			.version(HttpClient.Version.HTTP_1_1);
 		if (body != null) {
 			// What curl -d sends.
-			request.header("Content-Type", "application/x-www-form-urlencoded").POST(HttpRequest.BodyPublishers.ofString(body));
+			request.header("Content-Type", "application/x-www-form-urlencoded")
+				.POST(HttpRequest.BodyPublishers.ofString(body));
 		}
 		return HttpClient.newHttpClient().send(request.build(), HttpResponse.BodyHandlers.ofString());
 	}
 
 	@ParameterizedTest
-	@CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-			two_in_two_out:predict       | {"instances":[{"a":[1,2],"b":3}]}  | 200 | {"predictions":[{"doubled":6,"sum":6.0}]}
-			two_in_two_out:predict       | {"inputs":{"a":[[1,2]],"b":[3]}}   | 200 | {"outputs":{"doubled":[6],"sum":[6.0]}}
-			echo_str/versions/01:predict | {"instances":["a+b=é%20"]}         | 200 | {"predictions":["a+b=é%20"]}
-			echo_bytes:predict           | {"instances":[{"b64":"AP8="}]}     | 200 | {"predictions":[{"b64":"AP8="}]}
-			edge_cases:predict           | {"inputs":[[7]],"signature_name":"echo_int8"} | 200 | {"outputs":[[7]]}
-			edge_cases:predict           | {"inputs":[NaN],"signature_name":"checked"}   | 400 | bad row
-			edge_cases:predict           | {"inputs":1}                       | 400 | no signature 'serving_default'
-			echo_i32/versions/2:predict  | {"instances":[1]}                  | 404 | version 2
-			echo_bool:predict            | {"instances":[true]}               | 404 | Use one of: echo_bytes,
-			echo_i32:explain             | {}                                 | 400 | Malformed request
-			mine                         | {}                                 | 200 | the application's own
-			""")
+	@CsvSource(delimiter = '|', quoteCharacter = '`',
+			textBlock = """
+					two_in_two_out:predict       | {"instances":[{"a":[1,2],"b":3}]}  | 200 | {"predictions":[{"doubled":6,"sum":6.0}]}
+					two_in_two_out:predict       | {"inputs":{"a":[[1,2]],"b":[3]}}   | 200 | {"outputs":{"doubled":[6],"sum":[6.0]}}
+					echo_str/versions/01:predict | {"instances":["a+b=é%20"]}         | 200 | {"predictions":["a+b=é%20"]}
+					echo_bytes:predict           | {"instances":[{"b64":"AP8="}]}     | 200 | {"predictions":[{"b64":"AP8="}]}
+					edge_cases:predict           | {"inputs":[[7]],"signature_name":"echo_int8"} | 200 | {"outputs":[[7]]}
+					edge_cases:predict           | {"inputs":[NaN],"signature_name":"checked"}   | 400 | bad row
+					edge_cases:predict           | {"inputs":1}                       | 400 | no signature 'serving_default'
+					echo_i32/versions/2:predict  | {"instances":[1]}                  | 404 | version 2
+					echo_bool:predict            | {"instances":[true]}               | 404 | Use one of: echo_bytes,
+					echo_i32:explain             | {}                                 | 400 | Malformed request
+					mine                         | {}                                 | 200 | the application's own
+					""")
 	void answers(String route, String body, int status, String expected) throws Exception {
 		HttpResponse<String> reply = send("/v1/models/" + route, body);
 		assertThat(reply.body()).contains(expected);
@@ -84,15 +91,22 @@ class WebStackTests {
 	@Test
 	void callsStayOffTheEventLoopAndAreTimed() throws Exception {
 		List<Boolean> nonBlocking = new CopyOnWriteArrayList<>();
-		DefaultContext.of(application.getBean(TfContext.class)).addListener((origin, nanos, failure) -> nonBlocking.add(Schedulers.isInNonBlockingThread()));
+		DefaultContext.of(application.getBean(TfContext.class))
+			.addListener((origin, nanos, failure) -> nonBlocking.add(Schedulers.isInNonBlockingThread()));
 		send("/v1/models/scalar_in:predict", "{\"inputs\":1}");
 		assertThat(nonBlocking).containsExactly(false);
-		assertThat(application.getBean(MeterRegistry.class).get("tensorflux.calls").tags("model", "scalar_in", "version", "1", "function", "serving_default", "outcome", "success").timer().count()).isOne();
+		assertThat(application.getBean(MeterRegistry.class)
+			.get("tensorflux.calls")
+			.tags("model", "scalar_in", "version", "1", "function", "serving_default", "outcome", "success")
+			.timer()
+			.count()).isOne();
 	}
 
 	@Test
 	void theEndpointListsDevicesModelsAndFunctions() throws Exception {
-		assertThat(send("/actuator/tensorflow", null).body()).contains("\"CPU:0\"", "(pixels: float32[-1, 784]) -> (output_0: float32[-1, 10])", "{\"name\":\"one\",\"traces\":[\"() -> (output_0: int32[])\"]}");
+		assertThat(send("/actuator/tensorflow", null).body()).contains("\"CPU:0\"",
+				"(pixels: float32[-1, 784]) -> (output_0: float32[-1, 10])",
+				"{\"name\":\"one\",\"traces\":[\"() -> (output_0: int32[])\"]}");
 	}
 
 	@EnableAutoConfiguration
@@ -108,5 +122,7 @@ class WebStackTests {
 		Operand<TInt32> one(Ops tf) {
 			return tf.constant(1);
 		}
+
 	}
+
 }

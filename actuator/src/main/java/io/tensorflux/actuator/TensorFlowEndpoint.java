@@ -33,8 +33,16 @@ public final class TensorFlowEndpoint {
 	@ReadOperation
 	public Overview overview() {
 		return new Overview(TensorFlow.version(), this.context.devices(),
-				this.repository.models().stream().map(model -> new ModelDescriptor(model.name(), model.versions().stream().map(TensorFlowEndpoint::describe).toList())).toList(),
-				this.context.functions().stream().map(function -> new FunctionDescriptor(function.name(), function.traces().stream().map(trace -> trace.signature().toString()).toList())).toList());
+				this.repository.models()
+					.stream()
+					.map(model -> new ModelDescriptor(model.name(),
+							model.versions().stream().map(TensorFlowEndpoint::describe).toList()))
+					.toList(),
+				this.context.functions()
+					.stream()
+					.map(function -> new FunctionDescriptor(function.name(),
+							function.traces().stream().map(trace -> trace.signature().toString()).toList()))
+					.toList());
 	}
 
 	private static VersionDescriptor describe(ModelVersion version) {
@@ -51,7 +59,8 @@ public final class TensorFlowEndpoint {
 	}
 
 	/** TensorFlow's version, and all that the application has in it. */
-	public record Overview(String tensorflowVersion, List<Device> devices, List<ModelDescriptor> models, List<FunctionDescriptor> functions) implements OperationResponseBody {
+	public record Overview(String tensorflowVersion, List<Device> devices, List<ModelDescriptor> models,
+			List<FunctionDescriptor> functions) implements OperationResponseBody {
 	}
 
 	/** A model and the versions being served. */
@@ -65,4 +74,5 @@ public final class TensorFlowEndpoint {
 	/** A traced function, with the signature of each cached trace. */
 	public record FunctionDescriptor(String name, List<String> traces) {
 	}
+
 }

@@ -15,7 +15,10 @@ import io.tensorflux.TfException;
 import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.context.DefaultContext;
 
-/** Times every call of a context as {@code tensorflux.calls}, tagged with model, version, function and outcome. */
+/**
+ * Times every call of a context as {@code tensorflux.calls}, tagged with model, version,
+ * function and outcome.
+ */
 public final class TfMetrics implements MeterBinder {
 
 	private static final String NONE = "none";
@@ -30,13 +33,21 @@ public final class TfMetrics implements MeterBinder {
 	@Override
 	public void bindTo(MeterRegistry registry) {
 		Map<Key, Timer> timers = new ConcurrentHashMap<>();
-		DefaultContext.of(this.context).addListener((origin, nanos, failure) -> timers.computeIfAbsent(new Key(origin, outcome(failure)), key -> timer(key, registry)).record(nanos, TimeUnit.NANOSECONDS));
+		DefaultContext.of(this.context)
+			.addListener((origin, nanos, failure) -> timers
+				.computeIfAbsent(new Key(origin, outcome(failure)), key -> timer(key, registry))
+				.record(nanos, TimeUnit.NANOSECONDS));
 	}
 
 	private static Timer timer(Key key, MeterRegistry registry) {
 		Origin origin = key.origin();
-		return Timer.builder("tensorflux.calls").description("Calls of models and traced functions").tag("model", Objects.requireNonNullElse(origin.model(), NONE))
-			.tag("version", (origin.model() != null) ? Long.toString(origin.version()) : NONE).tag("function", origin.function()).tag("outcome", key.outcome()).register(registry);
+		return Timer.builder("tensorflux.calls")
+			.description("Calls of models and traced functions")
+			.tag("model", Objects.requireNonNullElse(origin.model(), NONE))
+			.tag("version", (origin.model() != null) ? Long.toString(origin.version()) : NONE)
+			.tag("function", origin.function())
+			.tag("outcome", key.outcome())
+			.register(registry);
 	}
 
 	private static String outcome(@Nullable Throwable failure) {
@@ -53,4 +64,5 @@ public final class TfMetrics implements MeterBinder {
 
 	private record Key(Origin origin, String outcome) {
 	}
+
 }

@@ -24,28 +24,39 @@ import io.tensorflux.internal.context.DefaultContext;
 import io.tensorflux.internal.function.DefaultTracedFunction;
 import io.tensorflux.internal.function.FunctionMethod;
 
-/** Finds {@link TfFunction} methods before any bean exists and makes a bean for each. Once all beans exist, it traces those that are fully declared. */
+/**
+ * Finds {@link TfFunction} methods before any bean exists and makes a bean for each. Once
+ * all beans exist, it traces those that are fully declared.
+ */
 final class FunctionBeans implements BeanFactoryPostProcessor, SmartInitializingSingleton {
 
 	private final Map<String, Found> functions = new LinkedHashMap<>();
 
-	/** The beans that have functions, without their proxies, from the moment they are constructed. */
+	/**
+	 * The beans that have functions, without their proxies, from the moment they are
+	 * constructed.
+	 */
 	private final Map<String, Object> owners = new ConcurrentHashMap<>();
 
 	static Map<Method, TfFunction> annotatedMethods(Class<?> type) {
 		Class<?> userClass = ClassUtils.getUserClass(type);
-		if (userClass.getName().startsWith("org.springframework.") || !AnnotationUtils.isCandidateClass(userClass, TfFunction.class)) {
+		if (userClass.getName().startsWith("org.springframework.")
+				|| !AnnotationUtils.isCandidateClass(userClass, TfFunction.class)) {
 			return Map.of();
 		}
-		return MethodIntrospector.selectMethods(userClass, (MethodIntrospector.MetadataLookup<TfFunction>) method -> AnnotatedElementUtils.findMergedAnnotation(method, TfFunction.class));
+		return MethodIntrospector.selectMethods(userClass,
+				(MethodIntrospector.MetadataLookup<TfFunction>) method -> AnnotatedElementUtils
+					.findMergedAnnotation(method, TfFunction.class));
 	}
 
 	@Override
 	public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
 		for (String owner : beans.getBeanDefinitionNames()) {
-			Class<?> type = (beans.getBeanDefinition(owner).isAbstract() || ScopedProxyUtils.isScopedTarget(owner)) ? null : beans.getType(owner, false);
+			Class<?> type = (beans.getBeanDefinition(owner).isAbstract() || ScopedProxyUtils.isScopedTarget(owner))
+					? null : beans.getType(owner, false);
 			if (type != null) {
-				annotatedMethods(type).forEach((method, annotation) -> register(beans, owner, type, method, new FunctionMethod(method, annotation)));
+				annotatedMethods(type).forEach((method, annotation) -> register(beans, owner, type, method,
+						new FunctionMethod(method, annotation)));
 			}
 		}
 	}
@@ -66,26 +77,39 @@ final class FunctionBeans implements BeanFactoryPostProcessor, SmartInitializing
 		FunctionMethod declared = new FunctionMethod(method, annotation);
 		Found found = this.functions.get(declared.name());
 		if (found == null) {
-			throw declared.mistake("was not found at start-up, because the declared type of its bean does not show it.", "Make the @Bean method return " + method.getDeclaringClass().getSimpleName() + ".");
+			throw declared.mistake("was not found at start-up, because the declared type of its bean does not show it.",
+					"Make the @Bean method return " + method.getDeclaringClass().getSimpleName() + ".");
 		}
 		return found;
 	}
 
-	private void register(ConfigurableListableBeanFactory beans, String owner, Class<?> type, Method method, FunctionMethod declared) {
+	private void register(ConfigurableListableBeanFactory beans, String owner, Class<?> type, Method method,
+			FunctionMethod declared) {
 		int modifiers = method.getModifiers();
-		if (Modifier.isPrivate(modifiers) || Modifier.isStatic(modifiers) || Modifier.isFinal(modifiers) || Modifier.isFinal(type.getModifiers())) {
-			throw declared.mistake("cannot be proxied, so calls to it could not run its compiled trace.", "Remove private, static or final from the method, and final from its class, which cannot be a record.");
+		if (Modifier.isPrivate(modifiers) || Modifier.isStatic(modifiers) || Modifier.isFinal(modifiers)
+				|| Modifier.isFinal(type.getModifiers())) {
+			throw declared.mistake("cannot be proxied, so calls to it could not run its compiled trace.",
+					"Remove private, static or final from the method, and final from its class, which cannot be a record.");
 		}
 		Found other = this.functions.get(declared.name());
 		if (other != null) {
-			throw declared.mistake("of bean '%s' is named '%s', and so is %s of bean '%s'.".formatted(owner, declared.name(), other.method(), other.owner()), "Rename one, with @TfFunction(\"name\") if the method must keep its name.");
+			throw declared.mistake(
+					"of bean '%s' is named '%s', and so is %s of bean '%s'.".formatted(owner, declared.name(),
+							other.method(), other.owner()),
+					"Rename one, with @TfFunction(\"name\") if the method must keep its name.");
 		}
-		Supplier<Object> target = () -> Objects.requireNonNullElseGet(this.owners.get(owner), () -> beans.getBean(owner));
-		String beanName = NamedBeans.register(beans, declared.name(), TracedFunction.class, () -> DefaultContext.of(beans.getBean(TfContext.class)).registry().register(declared.definition(target)));
-		this.functions.put(declared.name(), new Found(owner, declared, () -> beans.getBean(beanName, DefaultTracedFunction.class)));
+		Supplier<Object> target = () -> Objects.requireNonNullElseGet(this.owners.get(owner),
+				() -> beans.getBean(owner));
+		String beanName = NamedBeans.register(beans, declared.name(), TracedFunction.class,
+				() -> DefaultContext.of(beans.getBean(TfContext.class))
+					.registry()
+					.register(declared.definition(target)));
+		this.functions.put(declared.name(),
+				new Found(owner, declared, () -> beans.getBean(beanName, DefaultTracedFunction.class)));
 	}
 
 	/** An annotated method, the bean that has it, and the function made from it. */
 	record Found(String owner, FunctionMethod method, Supplier<DefaultTracedFunction> function) {
 	}
+
 }

@@ -17,7 +17,10 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 import io.tensorflux.TfFunction;
 import io.tensorflux.TraceException;
 
-/** Proxies beans with {@link TfFunction} methods, so that a call with eager operands runs the compiled trace. */
+/**
+ * Proxies beans with {@link TfFunction} methods, so that a call with eager operands runs
+ * the compiled trace.
+ */
 final class FunctionProxies extends AbstractBeanFactoryAwareAdvisingPostProcessor {
 
 	private static final long serialVersionUID = 1L;
@@ -28,7 +31,8 @@ final class FunctionProxies extends AbstractBeanFactoryAwareAdvisingPostProcesso
 
 	FunctionProxies(FunctionBeans functions) {
 		this.functions = functions;
-		this.advisor = new DefaultPointcutAdvisor(new AnnotationMatchingPointcut(null, TfFunction.class, true), (MethodInterceptor) this::intercept);
+		this.advisor = new DefaultPointcutAdvisor(new AnnotationMatchingPointcut(null, TfFunction.class, true),
+				(MethodInterceptor) this::intercept);
 		setProxyTargetClass(true);
 	}
 
@@ -42,8 +46,10 @@ final class FunctionProxies extends AbstractBeanFactoryAwareAdvisingPostProcesso
 	}
 
 	private @Nullable Object intercept(MethodInvocation invocation) {
-		Method method = AopUtils.getMostSpecificMethod(invocation.getMethod(), Objects.requireNonNull(invocation.getThis()).getClass());
-		FunctionBeans.Found found = this.methods.computeIfAbsent(method, key -> this.functions.find(key, Objects.requireNonNull(AnnotatedElementUtils.findMergedAnnotation(key, TfFunction.class))));
+		Method method = AopUtils.getMostSpecificMethod(invocation.getMethod(),
+				Objects.requireNonNull(invocation.getThis()).getClass());
+		FunctionBeans.Found found = this.methods.computeIfAbsent(method, key -> this.functions.find(key,
+				Objects.requireNonNull(AnnotatedElementUtils.findMergedAnnotation(key, TfFunction.class))));
 		return found.method().intercept(found.function().get(), invocation.getArguments(), () -> proceed(invocation));
 	}
 
@@ -58,4 +64,5 @@ final class FunctionProxies extends AbstractBeanFactoryAwareAdvisingPostProcesso
 			throw new TraceException(invocation.getMethod() + " threw " + checked + ".", "", checked);
 		}
 	}
+
 }

@@ -11,7 +11,10 @@ import org.springframework.core.env.Environment;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfModel;
 
-/** Makes a {@link TfModel} bean for each model in the properties, and each that is in the repository at start-up. */
+/**
+ * Makes a {@link TfModel} bean for each model in the properties, and each that is in the
+ * repository at start-up.
+ */
 final class ModelBeans implements BeanFactoryPostProcessor {
 
 	private final Environment environment;
@@ -22,9 +25,12 @@ final class ModelBeans implements BeanFactoryPostProcessor {
 
 	@Override
 	public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
-		TensorfluxProperties properties = Binder.get(this.environment).bindOrCreate("tensorflux", TensorfluxProperties.class);
+		TensorfluxProperties properties = Binder.get(this.environment)
+			.bindOrCreate("tensorflux", TensorfluxProperties.class);
 		Set<String> names = new TreeSet<>(properties.models().keySet());
 		names.addAll(ModelLocations.repositoryFolders(properties).keySet());
-		names.forEach(name -> NamedBeans.register(beans, name, TfModel.class, () -> beans.getBean(ModelRepository.class).model(name)));
+		names.forEach(name -> NamedBeans.register(beans, name, TfModel.class,
+				() -> beans.getBean(ModelRepository.class).model(name)));
 	}
+
 }

@@ -26,10 +26,12 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.StatusCode;
-import io.tensorflux.internal.model.DefaultModelRepository;
 import io.tensorflux.internal.model.ModelFolders;
 
-/** Turns the locations in the properties into folders. A model inside a jar is unpacked, and deleted at shutdown. */
+/**
+ * Turns the locations in the properties into folders. A model inside a jar is unpacked,
+ * and deleted at shutdown.
+ */
 final class ModelLocations implements DisposableBean {
 
 	private static final System.Logger LOG = System.getLogger(ModelRepository.class.getName());
@@ -49,10 +51,12 @@ final class ModelLocations implements DisposableBean {
 	static Path file(String location) {
 		String text = location.strip();
 		try {
-			return text.startsWith(ResourceUtils.FILE_URL_PREFIX) ? ResourceUtils.getFile(text).toPath() : Path.of(text);
+			return text.startsWith(ResourceUtils.FILE_URL_PREFIX) ? ResourceUtils.getFile(text).toPath()
+					: Path.of(text);
 		}
 		catch (FileNotFoundException | InvalidPathException malformed) {
-			throw new ConfigurationException("'" + text + "' is not a path.", "Give a path, or a file: URL.", malformed);
+			throw new ConfigurationException("'" + text + "' is not a path.", "Give a path, or a file: URL.",
+					malformed);
 		}
 	}
 
@@ -65,19 +69,26 @@ final class ModelLocations implements DisposableBean {
 		return folders;
 	}
 
-	/** A model that the properties name must load. Any other in the repository is skipped if it does not. */
-	void addAllTo(DefaultModelRepository repository) {
+	/**
+	 * A model that the properties name must load. Any other in the repository is skipped
+	 * if it does not.
+	 */
+	void addAllTo(ModelRepository repository) {
 		Map<String, Path> folders = repositoryFolders(this.properties);
 		this.properties.models().forEach((name, model) -> {
-			Path folder = (model.location() != null && !model.location().isBlank()) ? resolve(model.location().strip()) : folders.get(name);
+			Path folder = (model.location() != null && !model.location().isBlank()) ? resolve(model.location().strip())
+					: folders.get(name);
 			if (folder == null) {
-				throw new ModelLoadException(StatusCode.NOT_FOUND, "The model '" + name + "' has no location, and is not in the repository.", "Set tensorflux.models." + name + ".location.", null);
+				throw new ModelLoadException(StatusCode.NOT_FOUND,
+						"The model '" + name + "' has no location, and is not in the repository.",
+						"Set tensorflux.models." + name + ".location.", null);
 			}
-			repository.add(name, folder);
+			repository.load(name, folder);
 		});
+		folders.keySet().removeAll(this.properties.models().keySet());
 		folders.forEach((name, folder) -> {
 			try {
-				repository.add(name, folder);
+				repository.load(name, folder);
 			}
 			catch (ModelLoadException broken) {
 				LOG.log(Level.ERROR, "A model of the repository is not served. " + broken.getMessage());
@@ -98,13 +109,17 @@ final class ModelLocations implements DisposableBean {
 		}
 		Resource resource = this.resources.getResource(location);
 		if (!resource.exists()) {
-			throw new ModelLoadException(StatusCode.NOT_FOUND, "There is no model at " + location + ".", "Put its folder under src/main/resources, or correct the location.", null);
+			throw new ModelLoadException(StatusCode.NOT_FOUND, "There is no model at " + location + ".",
+					"Put its folder under src/main/resources, or correct the location.", null);
 		}
 		try {
-			return resource.isFile() ? resource.getFile().toPath() : unpack((JarURLConnection) resource.getURL().openConnection());
+			return resource.isFile() ? resource.getFile().toPath()
+					: unpack((JarURLConnection) resource.getURL().openConnection());
 		}
 		catch (IOException failure) {
-			throw new ModelLoadException(StatusCode.FAILED_PRECONDITION, "The model at " + location + " could not be unpacked: " + failure, "Point java.io.tmpdir at a writable folder with room for it.", failure);
+			throw new ModelLoadException(StatusCode.FAILED_PRECONDITION,
+					"The model at " + location + " could not be unpacked: " + failure,
+					"Point java.io.tmpdir at a writable folder with room for it.", failure);
 		}
 	}
 
@@ -115,7 +130,8 @@ final class ModelLocations implements DisposableBean {
 		// The jar file is shared with the class loader, so it stays open.
 		JarFile jar = connection.getJarFile();
 		for (JarEntry entry : Collections.list(jar.entries())) {
-			Path target = entry.getName().startsWith(connection.getEntryName()) ? root.resolve(entry.getName()).normalize() : root;
+			Path target = entry.getName().startsWith(connection.getEntryName())
+					? root.resolve(entry.getName()).normalize() : root;
 			if (target.startsWith(model) && !entry.isDirectory()) {
 				Files.createDirectories(target.getParent());
 				try (InputStream content = jar.getInputStream(entry)) {
@@ -125,4 +141,5 @@ final class ModelLocations implements DisposableBean {
 		}
 		return model;
 	}
+
 }

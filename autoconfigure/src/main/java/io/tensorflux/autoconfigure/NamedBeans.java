@@ -11,7 +11,9 @@ import org.springframework.beans.factory.support.AutowireCandidateQualifier;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 
-/** Registers beans under names that users chose for other things: models and functions. */
+/**
+ * Registers beans under names that users chose for other things: models and functions.
+ */
 final class NamedBeans {
 
 	private static final Pattern SEPARATOR = Pattern.compile("[-_. ]+(\\p{L}|\\d)");
@@ -20,15 +22,19 @@ final class NamedBeans {
 	}
 
 	/**
-	 * Registers a bean under that name, and under its camelCase form so that a parameter's name can pick it. If another bean has the name, only {@code @Qualifier} finds it.
+	 * Registers a bean under that name, and under its camelCase form so that a
+	 * parameter's name can pick it. If another bean has the name, only {@code @Qualifier}
+	 * finds it.
 	 * @return the bean's name
 	 */
-	static <T> String register(ConfigurableListableBeanFactory beans, String name, Class<T> type, Supplier<T> supplier) {
+	static <T> String register(ConfigurableListableBeanFactory beans, String name, Class<T> type,
+			Supplier<T> supplier) {
 		BeanDefinitionRegistry registry = (BeanDefinitionRegistry) beans;
 		RootBeanDefinition definition = new RootBeanDefinition(type, supplier);
 		definition.addQualifier(new AutowireCandidateQualifier(Qualifier.class, name));
 		definition.setLazyInit(true);
-		String beanName = (beans.containsBean(name) || name.startsWith(BeanFactory.FACTORY_BEAN_PREFIX)) ? type.getName() + "#" + name : name;
+		String beanName = (beans.containsBean(name) || name.startsWith(BeanFactory.FACTORY_BEAN_PREFIX))
+				? type.getName() + "#" + name : name;
 		registry.registerBeanDefinition(beanName, definition);
 		String alias = SEPARATOR.matcher(name).replaceAll(found -> found.group(1).toUpperCase(Locale.ROOT));
 		if (!beans.containsBean(alias)) {
@@ -36,4 +42,5 @@ final class NamedBeans {
 		}
 		return beanName;
 	}
+
 }

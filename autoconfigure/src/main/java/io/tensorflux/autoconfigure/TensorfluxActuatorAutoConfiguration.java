@@ -14,7 +14,10 @@ import io.tensorflux.TfContext;
 import io.tensorflux.actuator.TensorFlowEndpoint;
 import io.tensorflux.actuator.TfMetrics;
 
-/** Adds the endpoint when the application has Actuator, and the meters when it has Micrometer. */
+/**
+ * Adds the endpoint when the application has Actuator, and the meters when it has
+ * Micrometer.
+ */
 @AutoConfiguration(after = TensorfluxAutoConfiguration.class)
 @ConditionalOnClass(TensorFlowEndpoint.class)
 @ConditionalOnBean(TfContext.class)
@@ -30,6 +33,7 @@ public final class TensorfluxActuatorAutoConfiguration {
 		TensorFlowEndpoint tensorFlowEndpoint(TfContext context, ModelRepository repository) {
 			return new TensorFlowEndpoint(context, repository);
 		}
+
 	}
 
 	@Configuration(proxyBeanMethods = false)
@@ -41,5 +45,7 @@ public final class TensorfluxActuatorAutoConfiguration {
 		TfMetrics tfMetrics(TfContext context) {
 			return new TfMetrics(context);
 		}
+
 	}
+
 }

@@ -19,7 +19,10 @@ import io.tensorflux.TfContext;
 import io.tensorflux.internal.context.DefaultContext;
 import io.tensorflux.internal.model.DefaultModelRepository;
 
-/** The context, its options, the models and the traced functions. Each bean yields to the application's own. */
+/**
+ * The context, its options, the models and the traced functions. Each bean yields to the
+ * application's own.
+ */
 @AutoConfiguration
 @EnableConfigurationProperties(TensorfluxProperties.class)
 public final class TensorfluxAutoConfiguration {
@@ -38,8 +41,13 @@ public final class TensorfluxAutoConfiguration {
 
 	@Bean
 	@ConditionalOnMissingBean
-	TfContext tfContext(SessionOptions session, DeviceOptions devices, ObjectProvider<ConfigCustomizer> customizers, TensorfluxProperties properties) {
-		TfContext.Builder builder = TfContext.builder().session(session).devices(devices).runEagerly(properties.functions().runEagerly()).maxTraces(properties.functions().maxTraces());
+	TfContext tfContext(SessionOptions session, DeviceOptions devices, ObjectProvider<ConfigCustomizer> customizers,
+			TensorfluxProperties properties) {
+		TfContext.Builder builder = TfContext.builder()
+			.session(session)
+			.devices(devices)
+			.runEagerly(properties.functions().runEagerly())
+			.maxTraces(properties.functions().maxTraces());
 		customizers.orderedStream().forEach(builder::customizer);
 		return builder.build();
 	}
@@ -74,4 +82,5 @@ public final class TensorfluxAutoConfiguration {
 	static FunctionProxies tfFunctionProxies(FunctionBeans functions) {
 		return new FunctionProxies(functions);
 	}
+
 }

@@ -14,7 +14,8 @@ import io.tensorflux.DeviceOptions;
 import io.tensorflux.SessionOptions;
 
 /**
- * The {@code tensorflux.*} properties. They are bound for Tensorflux's own use; inject the beans made from them instead.
+ * The {@code tensorflux.*} properties. They are bound for Tensorflux's own use; inject
+ * the beans made from them instead.
  *
  * @param session How work is run.
  * @param devices Where work is run.
@@ -24,42 +25,65 @@ import io.tensorflux.SessionOptions;
  * @param web The HTTP protocols.
  */
 @ConfigurationProperties("tensorflux")
-record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices devices, @DefaultValue Functions functions, @DefaultValue Map<String, Model> models, @DefaultValue Repository repository, @DefaultValue Web web) {
+record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices devices,
+		@DefaultValue Functions functions, @DefaultValue Map<String, Model> models, @DefaultValue Repository repository,
+		@DefaultValue Web web) {
 
 	/**
 	 * How work is run.
 	 *
-	 * @param intraOpThreads Threads that share one op's work. By default the JVM's processor count.
-	 * @param interOpThreads Threads that run a model's ops side by side. By default the processor count plus 8.
+	 * @param intraOpThreads Threads that share one op's work. By default the JVM's
+	 * processor count.
+	 * @param interOpThreads Threads that run a model's ops side by side. By default the
+	 * processor count plus 8.
 	 * @param timeout How long a call may take. Zero means no limit.
-	 * @param shutdownTimeout How long closing waits for running calls before it cancels them.
+	 * @param shutdownTimeout How long closing waits for running calls before it cancels
+	 * them.
 	 * @param xla Whether XLA compiles the parts of every graph that it can.
 	 * @param opLibraries Paths of shared libraries with custom ops.
 	 */
-	record Session(@Nullable Integer intraOpThreads, @Nullable Integer interOpThreads, @DefaultValue("0s") Duration timeout, @DefaultValue("10s") Duration shutdownTimeout, @DefaultValue("false") boolean xla, @DefaultValue List<String> opLibraries) {
+	record Session(@Nullable Integer intraOpThreads, @Nullable Integer interOpThreads,
+			@DefaultValue("0s") Duration timeout, @DefaultValue("10s") Duration shutdownTimeout,
+			@DefaultValue("false") boolean xla, @DefaultValue List<String> opLibraries) {
 
 		SessionOptions toOptions() {
 			SessionOptions defaults = SessionOptions.defaults();
-			return defaults.withIntraOpThreads(Objects.requireNonNullElse(this.intraOpThreads, defaults.intraOpThreads())).withInterOpThreads(Objects.requireNonNullElse(this.interOpThreads, defaults.interOpThreads()))
-				.withTimeout(this.timeout).withShutdownTimeout(this.shutdownTimeout).withXla(this.xla).withOpLibraries(this.opLibraries.stream().map(ModelLocations::file).toList());
+			return defaults
+				.withIntraOpThreads(Objects.requireNonNullElse(this.intraOpThreads, defaults.intraOpThreads()))
+				.withInterOpThreads(Objects.requireNonNullElse(this.interOpThreads, defaults.interOpThreads()))
+				.withTimeout(this.timeout)
+				.withShutdownTimeout(this.shutdownTimeout)
+				.withXla(this.xla)
+				.withOpLibraries(this.opLibraries.stream().map(ModelLocations::file).toList());
 		}
 	}
 
 	/**
 	 * Where work is run.
 	 *
-	 * @param visible Devices that must exist, such as CPU:0 or GPU:1. Other GPUs are hidden. By default all are visible.
+	 * @param visible Devices that must exist, such as CPU:0 or GPU:1. Other GPUs are
+	 * hidden. By default all are visible.
 	 * @param cpuCount Number of virtual CPU devices.
-	 * @param defaultDevice Device for traced functions that name none. By default TensorFlow chooses.
-	 * @param softPlacement Whether an op may run elsewhere when its device is absent or has no kernel for it.
+	 * @param defaultDevice Device for traced functions that name none. By default
+	 * TensorFlow chooses.
+	 * @param softPlacement Whether an op may run elsewhere when its device is absent or
+	 * has no kernel for it.
 	 * @param gpuMemoryGrowth Whether GPU memory is taken as needed, and not all at once.
 	 * @param gpuMemoryLimit Memory to take on each visible GPU. Zero means no limit.
 	 */
-	record Devices(@DefaultValue List<String> visible, @DefaultValue("1") int cpuCount, @Nullable String defaultDevice, @DefaultValue("true") boolean softPlacement, @DefaultValue("true") boolean gpuMemoryGrowth, @DefaultValue("0B") DataSize gpuMemoryLimit) {
+	record Devices(@DefaultValue List<String> visible, @DefaultValue("1") int cpuCount, @Nullable String defaultDevice,
+			@DefaultValue("true") boolean softPlacement, @DefaultValue("true") boolean gpuMemoryGrowth,
+			@DefaultValue("0B") DataSize gpuMemoryLimit) {
 
 		DeviceOptions toOptions() {
-			DeviceOptions options = DeviceOptions.defaults().withVisible(this.visible).withCpuCount(this.cpuCount).withSoftPlacement(this.softPlacement).withGpuMemoryGrowth(this.gpuMemoryGrowth).withGpuMemoryLimit(this.gpuMemoryLimit.toBytes());
-			return (this.defaultDevice == null || this.defaultDevice.isBlank()) ? options : options.withDefaultDevice(this.defaultDevice);
+			DeviceOptions options = DeviceOptions.defaults()
+				.withVisible(this.visible)
+				.withCpuCount(this.cpuCount)
+				.withSoftPlacement(this.softPlacement)
+				.withGpuMemoryGrowth(this.gpuMemoryGrowth)
+				.withGpuMemoryLimit(this.gpuMemoryLimit.toBytes());
+			return (this.defaultDevice == null || this.defaultDevice.isBlank()) ? options
+					: options.withDefaultDevice(this.defaultDevice);
 		}
 	}
 
@@ -75,7 +99,8 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	/**
 	 * One model.
 	 *
-	 * @param location A SavedModel or a folder of versions: a path, file: or classpath:. By default its folder in the repository.
+	 * @param location A SavedModel or a folder of versions: a path, file: or classpath:.
+	 * By default its folder in the repository.
 	 * @param exposed Whether the HTTP protocols serve it, when they are on.
 	 */
 	record Model(@Nullable String location, @DefaultValue("true") boolean exposed) {

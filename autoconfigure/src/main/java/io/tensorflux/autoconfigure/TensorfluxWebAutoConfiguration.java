@@ -15,7 +15,10 @@ import io.tensorflux.web.ServingProtocol;
 import io.tensorflux.web.WebFluxServingMapping;
 import io.tensorflux.web.WebMvcServingMapping;
 
-/** Serves the models on whichever web stack the application has, if {@code tensorflux.web.enabled} is set. */
+/**
+ * Serves the models on whichever web stack the application has, if
+ * {@code tensorflux.web.enabled} is set.
+ */
 @AutoConfiguration(after = TensorfluxAutoConfiguration.class)
 @ConditionalOnClass(ServingProtocol.class)
 @ConditionalOnWebApplication
@@ -25,7 +28,10 @@ public final class TensorfluxWebAutoConfiguration {
 
 	@Bean
 	ServingProtocol tfServingProtocol(ModelRepository repository, TensorfluxProperties properties) {
-		return new ServingProtocol(repository, name -> Optional.ofNullable(properties.models().get(name)).map(TensorfluxProperties.Model::exposed).orElse(true));
+		return new ServingProtocol(repository,
+				name -> Optional.ofNullable(properties.models().get(name))
+					.map(TensorfluxProperties.Model::exposed)
+					.orElse(true));
 	}
 
 	@Configuration(proxyBeanMethods = false)
@@ -37,6 +43,7 @@ public final class TensorfluxWebAutoConfiguration {
 		WebFluxServingMapping tfServingMapping(ServingProtocol protocol) {
 			return new WebFluxServingMapping(protocol);
 		}
+
 	}
 
 	@Configuration(proxyBeanMethods = false)
@@ -48,5 +55,7 @@ public final class TensorfluxWebAutoConfiguration {
 		WebMvcServingMapping tfServingMapping(ServingProtocol protocol) {
 			return new WebMvcServingMapping(protocol);
 		}
+
 	}
+
 }

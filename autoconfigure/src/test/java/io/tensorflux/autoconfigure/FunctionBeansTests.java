@@ -30,14 +30,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 class FunctionBeansTests {
 
-	private final ApplicationContextRunner runner = new ApplicationContextRunner().withConfiguration(AutoConfigurations.of(TensorfluxAutoConfiguration.class));
+	private final ApplicationContextRunner runner = new ApplicationContextRunner()
+		.withConfiguration(AutoConfigurations.of(TensorfluxAutoConfiguration.class));
 
 	@Test
 	void aConfigurationClassInjectsAndCallsItsOwnFunctions() {
 		this.runner.withUserConfiguration(Pricing.class).run(beans -> {
 			assertThat(beans.getBean("sample", Tensor.class).toFloatArray()).containsExactly(9, 18);
-			assertThat(beans.getBean("split", GraphFunction.class).signature()).hasToString("(value: int8[-1]) -> (low: int8[], high: int8[])");
-			assertThat(beans.getBean("power", TracedFunction.class).bind(3).call(Tensor.scalar(2f)).single().toFloat()).isEqualTo(8);
+			assertThat(beans.getBean("split", GraphFunction.class).signature())
+				.hasToString("(value: int8[-1]) -> (low: int8[], high: int8[])");
+			assertThat(beans.getBean("power", TracedFunction.class).bind(3).call(Tensor.scalar(2f)).single().toFloat())
+				.isEqualTo(8);
 		});
 	}
 
@@ -50,9 +53,16 @@ class FunctionBeansTests {
 				assertThat(context.eager(tf -> pricing.power(tf, 2, tf.constant(3f))).single().toFloat()).isEqualTo(9);
 			}
 			assertThat(pricing.runs()).isOne();
-			assertThat(context.eager(tf -> pricing.split(tf, Operands.constant(tf, Tensor.of(new int[] { 4, -2 }).cast(DType.INT8))).low()).single().toInt()).isEqualTo(-2);
-			GraphFunction outer = context.define("outer").input("x", DType.FLOAT32).body((tf, in) -> pricing.power(tf, 2, in.get(0)));
-			assertThat(outer.graph().operations()).extracting(GraphNode::type).containsExactly("Placeholder", "Mul", "Identity");
+			assertThat(context
+				.eager(tf -> pricing.split(tf, Operands.constant(tf, Tensor.of(new int[] { 4, -2 }).cast(DType.INT8)))
+					.low())
+				.single()
+				.toInt()).isEqualTo(-2);
+			GraphFunction outer = context.define("outer")
+				.input("x", DType.FLOAT32)
+				.body((tf, in) -> pricing.power(tf, 2, in.get(0)));
+			assertThat(outer.graph().operations()).extracting(GraphNode::type)
+				.containsExactly("Placeholder", "Mul", "Identity");
 			context.reset();
 			assertThat(context.eager(tf -> pricing.power(tf, 2, tf.constant(4f))).single().toFloat()).isEqualTo(16);
 		});
@@ -60,32 +70,42 @@ class FunctionBeansTests {
 
 	@Test
 	void onePropertyRunsEverythingOpByOp() {
-		this.runner.withUserConfiguration(Pricing.class).withPropertyValues("tensorflux.functions.run-eagerly=true").run(beans -> {
-			Pricing pricing = beans.getBean(Pricing.class);
-			assertThat(beans.getBean("power", TracedFunction.class).bind(2).call(Tensor.scalar(3f))).isEqualTo(beans.getBean(TfContext.class).eager(tf -> pricing.power(tf, 2, tf.constant(3f))));
-			assertThat(pricing.runs()).isEqualTo(2);
-		});
+		this.runner.withUserConfiguration(Pricing.class)
+			.withPropertyValues("tensorflux.functions.run-eagerly=true")
+			.run(beans -> {
+				Pricing pricing = beans.getBean(Pricing.class);
+				assertThat(beans.getBean("power", TracedFunction.class).bind(2).call(Tensor.scalar(3f)))
+					.isEqualTo(beans.getBean(TfContext.class).eager(tf -> pricing.power(tf, 2, tf.constant(3f))));
+				assertThat(pricing.runs()).isEqualTo(2);
+			});
 	}
 
 	@Test
 	void mistakesFailAtStartUp() {
 		assertRefused(this.runner.withBean(Broken.class), "cannot be traced", "FunctionBeansTests.java", "MatMul");
-		assertRefused(this.runner.withUserConfiguration(Pricing.class).withBean(Twin.class), "is named 'discount', and so is", "Twin.other", "Pricing.discount");
-		assertRefused(this.runner.withBean(Unproxyable.class), "Unproxyable.hidden", "cannot be proxied", "Remove private");
-		assertRefused(this.runner.withUserConfiguration(Disguised.class), "Twin.other", "Make the @Bean method return Twin");
+		assertRefused(this.runner.withUserConfiguration(Pricing.class).withBean(Twin.class),
+				"is named 'discount', and so is", "Twin.other", "Pricing.discount");
+		assertRefused(this.runner.withBean(Unproxyable.class), "Unproxyable.hidden", "cannot be proxied",
+				"Remove private");
+		assertRefused(this.runner.withUserConfiguration(Disguised.class), "Twin.other",
+				"Make the @Bean method return Twin");
 	}
 
 	@Test
 	void missingParameterNamesAreExplained(@TempDir Path folder) throws Exception {
-		Path source = Files.writeString(folder.resolve("Nameless.java"), "public class Nameless { @io.tensorflux.TfFunction public void f(org.tensorflow.op.Ops tf, org.tensorflow.Operand<?> x) {} }");
-		assertThat(javax.tools.ToolProvider.getSystemJavaCompiler().run(null, null, null, "-proc:none", "-cp", System.getProperty("java.class.path"), source.toString())).isZero();
+		Path source = Files.writeString(folder.resolve("Nameless.java"),
+				"public class Nameless { @io.tensorflux.TfFunction public void f(org.tensorflow.op.Ops tf, org.tensorflow.Operand<?> x) {} }");
+		assertThat(javax.tools.ToolProvider.getSystemJavaCompiler()
+			.run(null, null, null, "-proc:none", "-cp", System.getProperty("java.class.path"), source.toString()))
+			.isZero();
 		try (URLClassLoader loader = new URLClassLoader(new URL[] { folder.toUri().toURL() })) {
 			assertRefused(this.runner.withBean(loader.loadClass("Nameless")), "Nameless.f", "-parameters");
 		}
 	}
 
 	private static void assertRefused(ApplicationContextRunner runner, String... mentions) {
-		runner.run(beans -> assertThat(new TfFailureAnalyzer().analyze(beans.getStartupFailure()).getCause()).hasMessageContainingAll(mentions));
+		runner.run(beans -> assertThat(new TfFailureAnalyzer().analyze(beans.getStartupFailure()).getCause())
+			.hasMessageContainingAll(mentions));
 	}
 
 	record Range(Operand<?> low, Operand<?> high) {
@@ -126,6 +146,7 @@ class FunctionBeansTests {
 		int runs() {
 			return this.runs;
 		}
+
 	}
 
 	static class Broken {
@@ -134,6 +155,7 @@ class FunctionBeansTests {
 		Operand<TFloat32> square(Ops tf, @TfInput(shape = { 2, 3 }) Operand<TFloat32> x) {
 			return tf.linalg.matMul(x, x);
 		}
+
 	}
 
 	static class Twin {
@@ -141,6 +163,7 @@ class FunctionBeansTests {
 		@TfFunction("discount")
 		void other(Ops tf) {
 		}
+
 	}
 
 	static class Unproxyable {
@@ -148,6 +171,7 @@ class FunctionBeansTests {
 		@TfFunction
 		private void hidden(Ops tf) {
 		}
+
 	}
 
 	@Configuration
@@ -157,5 +181,7 @@ class FunctionBeansTests {
 		Object twin() {
 			return new Twin();
 		}
+
 	}
+
 }

@@ -35,33 +35,49 @@ class TensorfluxAutoConfigurationTests {
 
 	private static final String MODELS = "../testdata/models";
 
-	private final ApplicationContextRunner runner = new ApplicationContextRunner().withConfiguration(AutoConfigurations.of(TensorfluxAutoConfiguration.class, TensorfluxWebAutoConfiguration.class, TensorfluxActuatorAutoConfiguration.class));
+	private final ApplicationContextRunner runner = new ApplicationContextRunner()
+		.withConfiguration(AutoConfigurations.of(TensorfluxAutoConfiguration.class,
+				TensorfluxWebAutoConfiguration.class, TensorfluxActuatorAutoConfiguration.class));
 
 	@Test
 	void theDefaultsAreTheEnginesAndOpenNothing() {
 		this.runner.run(beans -> {
-			assertThat(beans).hasSingleBean(TfContext.class).doesNotHaveBean(ServingProtocol.class).doesNotHaveBean(TensorFlowEndpoint.class);
-			assertThat(beans.getBean(SessionOptions.class)).usingRecursiveComparison().isEqualTo(SessionOptions.defaults());
-			assertThat(beans.getBean(DeviceOptions.class)).usingRecursiveComparison().isEqualTo(DeviceOptions.defaults());
+			assertThat(beans).hasSingleBean(TfContext.class)
+				.doesNotHaveBean(ServingProtocol.class)
+				.doesNotHaveBean(TensorFlowEndpoint.class);
+			assertThat(beans.getBean(SessionOptions.class)).usingRecursiveComparison()
+				.isEqualTo(SessionOptions.defaults());
+			assertThat(beans.getBean(DeviceOptions.class)).usingRecursiveComparison()
+				.isEqualTo(DeviceOptions.defaults());
 		});
 	}
 
 	@Test
 	void worksWithoutActuatorMicrometerOrAWebStack() {
-		this.runner.withClassLoader(new FilteredClassLoader("org.springframework.boot.actuate", "io.micrometer.core", "org.springframework.web")).withPropertyValues("tensorflux.web.enabled=true")
+		this.runner
+			.withClassLoader(new FilteredClassLoader("org.springframework.boot.actuate", "io.micrometer.core",
+					"org.springframework.web"))
+			.withPropertyValues("tensorflux.web.enabled=true")
 			.run(beans -> assertThat(beans).hasSingleBean(TfContext.class).doesNotHaveBean("tfMetrics"));
 	}
 
 	@Test
 	void propertiesAndCustomizersReachTheContext() {
 		this.runner.withBean(ConfigCustomizer.class, () -> config -> config.setPlacementPeriod(7))
-			.withPropertyValues("tensorflux.session.inter-op-threads=3", "tensorflux.session.timeout=2s", "tensorflux.session.xla=true", "tensorflux.devices.cpu-count=2", "tensorflux.devices.visible=cpu:0,cpu:1", "tensorflux.devices.soft-placement=false", "tensorflux.devices.gpu-memory-limit=1GB")
+			.withPropertyValues("tensorflux.session.inter-op-threads=3", "tensorflux.session.timeout=2s",
+					"tensorflux.session.xla=true", "tensorflux.devices.cpu-count=2",
+					"tensorflux.devices.visible=cpu:0,cpu:1", "tensorflux.devices.soft-placement=false",
+					"tensorflux.devices.gpu-memory-limit=1GB")
 			.run(beans -> {
 				TfContext context = beans.getBean(TfContext.class);
 				assertThat(context.devices()).hasSize(2);
-				assertThat(context.sessionOptions()).extracting(SessionOptions::timeout, SessionOptions::xla).containsExactly(Duration.ofSeconds(2), true);
+				assertThat(context.sessionOptions()).extracting(SessionOptions::timeout, SessionOptions::xla)
+					.containsExactly(Duration.ofSeconds(2), true);
 				assertThat(context.deviceOptions().gpuMemoryLimit()).isEqualTo(1L << 30);
-				assertThat(context.config()).extracting(ConfigProto::getPlacementPeriod, ConfigProto::getInterOpParallelismThreads, ConfigProto::getAllowSoftPlacement).containsExactly(7, 3, false);
+				assertThat(context.config())
+					.extracting(ConfigProto::getPlacementPeriod, ConfigProto::getInterOpParallelismThreads,
+							ConfigProto::getAllowSoftPlacement)
+					.containsExactly(7, 3, false);
 			});
 	}
 
@@ -69,34 +85,50 @@ class TensorfluxAutoConfigurationTests {
 	void eachBeanYieldsToTheUsers() {
 		SessionOptions session = SessionOptions.defaults().withXla(true);
 		DeviceOptions devices = DeviceOptions.defaults().withCpuCount(3);
-		this.runner.withBean(SessionOptions.class, () -> session).withBean(DeviceOptions.class, () -> devices)
-			.run(beans -> assertThat(beans.getBean(TfContext.class)).extracting(TfContext::sessionOptions, TfContext::deviceOptions).containsExactly(session, devices));
-		this.runner.withBean("mine", TfContext.class, TfContext::create).run(beans -> assertThat(beans).getBeanNames(TfContext.class).containsExactly("mine"));
+		this.runner.withBean(SessionOptions.class, () -> session)
+			.withBean(DeviceOptions.class, () -> devices)
+			.run(beans -> assertThat(beans.getBean(TfContext.class))
+				.extracting(TfContext::sessionOptions, TfContext::deviceOptions)
+				.containsExactly(session, devices));
+		this.runner.withBean("mine", TfContext.class, TfContext::create)
+			.run(beans -> assertThat(beans).getBeanNames(TfContext.class).containsExactly("mine"));
 	}
 
 	@Test
 	void modelsAreInjectedByName() {
-		this.runner.withPropertyValues("tensorflux.repository.path=file:" + MODELS, "tensorflux.models.environment.location=" + MODELS + "/scalar_in/1").withBean(Consumer.class).run(beans -> {
-			Consumer consumer = beans.getBean(Consumer.class);
-			assertThat(Stream.of(consumer.echoF32(), consumer.echo_i32(), consumer.taken()).map(TfModel::name)).containsExactly("echo_f32", "echo_i32", "environment");
-			assertThat(consumer.taken().function().call(Tensor.scalar(1f)).single().toFloat()).isEqualTo(2);
-		});
+		this.runner
+			.withPropertyValues("tensorflux.repository.path=file:" + MODELS,
+					"tensorflux.models.environment.location=" + MODELS + "/scalar_in/1")
+			.withBean(Consumer.class)
+			.run(beans -> {
+				Consumer consumer = beans.getBean(Consumer.class);
+				assertThat(Stream.of(consumer.echoF32(), consumer.echo_i32(), consumer.taken()).map(TfModel::name))
+					.containsExactly("echo_f32", "echo_i32", "environment");
+				assertThat(consumer.taken().function().call(Tensor.scalar(1f)).single().toFloat()).isEqualTo(2);
+			});
 	}
 
 	@Test
 	void aModelInsideAJarIsUnpackedAndCleanedUp(@TempDir Path folder) throws IOException {
 		Path jar = folder.resolve("my app.jar");
-		try (java.nio.file.FileSystem zip = FileSystems.newFileSystem(jar, Map.of("create", "true")); Stream<Path> files = Files.walk(Path.of(MODELS, "text_embed"))) {
+		try (java.nio.file.FileSystem zip = FileSystems.newFileSystem(jar, Map.of("create", "true"));
+				Stream<Path> files = Files.walk(Path.of(MODELS, "text_embed"))) {
 			for (Path file : files.toList()) {
 				Files.copy(file, zip.getPath(Path.of(MODELS).relativize(file).toString()));
 			}
 		}
 		List<Path> before = unpackedModels();
 		try (URLClassLoader loader = new URLClassLoader(new URL[] { jar.toUri().toURL() })) {
-			this.runner.withClassLoader(loader).withPropertyValues("tensorflux.models.text.location=classpath:text_embed").run(beans -> {
-				assertThat(beans.getBean(TfModel.class).function().call(Tensor.of(new String[] { "good film" })).get("tokens").toLong()).isEqualTo(2);
-				assertThat(unpackedModels()).hasSize(before.size() + 1);
-			});
+			this.runner.withClassLoader(loader)
+				.withPropertyValues("tensorflux.models.text.location=classpath:text_embed")
+				.run(beans -> {
+					assertThat(beans.getBean(TfModel.class)
+						.function()
+						.call(Tensor.of(new String[] { "good film" }))
+						.get("tokens")
+						.toLong()).isEqualTo(2);
+					assertThat(unpackedModels()).hasSize(before.size() + 1);
+				});
 		}
 		assertThat(unpackedModels()).isEqualTo(before);
 	}
@@ -107,7 +139,8 @@ class TensorfluxAutoConfigurationTests {
 		assertExplained("tensorflux.models.m.location=classpath:absent", "classpath:absent", "src/main/resources");
 		assertExplained("tensorflux.models.m.location=absent", "does not exist", "Correct the location");
 		assertExplained("tensorflux.repository.path=absent", "not a folder", "NAME/VERSION");
-		assertExplained("tensorflux.models.m.location=" + Files.createFile(folder.resolve("net.h5")), "Keras file", ".export(");
+		assertExplained("tensorflux.models.m.location=" + Files.createFile(folder.resolve("net.h5")), "Keras file",
+				".export(");
 	}
 
 	private void assertExplained(String property, String description, String action) {
@@ -120,10 +153,13 @@ class TensorfluxAutoConfigurationTests {
 
 	private static List<Path> unpackedModels() throws IOException {
 		try (Stream<Path> entries = Files.list(Path.of(System.getProperty("java.io.tmpdir")))) {
-			return entries.filter(entry -> entry.getFileName().toString().startsWith("tensorflux-model-")).sorted().toList();
+			return entries.filter(entry -> entry.getFileName().toString().startsWith("tensorflux-model-"))
+				.sorted()
+				.toList();
 		}
 	}
 
 	record Consumer(TfModel echoF32, TfModel echo_i32, @Qualifier("environment") TfModel taken) {
 	}
+
 }

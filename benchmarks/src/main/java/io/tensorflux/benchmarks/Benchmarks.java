@@ -20,41 +20,61 @@ public final class Benchmarks {
 
 	static final int ROUNDS = 5;
 
-private Benchmarks() {
+	private Benchmarks() {
 	}
 
 	public static void main(String[] args) throws Exception {
-		List<String> groups = (args.length > 0) ? List.of(args) : List.of("calls", "functions", "eviction");
+		List<String> groups = (args.length > 0) ? List.of(args) : List.of("calls", "functions", "eviction", "training");
 		for (String group : groups) {
 			switch (group) {
 				case "calls" -> {
-					compare("echo_f32, one call", "SessionFunction", 10, options(ModelCallBenchmark.class).param("model", "echo_f32").build());
-					compare("fashion_mlp, one row", "SessionFunction", 2.5, options(ModelCallBenchmark.class).param("model", "fashion_mlp").build());
+					compare("echo_f32, one call", "SessionFunction", 10,
+							options(ModelCallBenchmark.class).param("model", "echo_f32").build());
+					compare("fashion_mlp, one row", "SessionFunction", 2.5,
+							options(ModelCallBenchmark.class).param("model", "fashion_mlp").build());
 				}
-				case "functions" -> compare("small traced function", "ConcreteFunction.call", 10, options(TracedCallBenchmark.class).build());
+				case "functions" -> compare("small traced function", "ConcreteFunction.call", 10,
+						options(TracedCallBenchmark.class).build());
 				case "eviction" -> EvictionMemory.run();
-				default -> throw new IllegalArgumentException("There is no group '" + group + "'. See docs/performance.md.");
+				case "training" -> TrainingStep.run();
+				default ->
+					throw new IllegalArgumentException("There is no group '" + group + "'. See docs/performance.md.");
 			}
 		}
 	}
 
 	static void report(String work, double ours, String peer, double theirs, double target) {
-		System.out.printf(Locale.ROOT, "%-28s %8.1f us   %-22s %8.1f us   %5.1fx (target %.1fx, %s)%n", work, ours, peer, theirs, theirs / ours, target, (theirs / ours >= target) ? "met" : "MISSED");
+		System.out.printf(Locale.ROOT, "%-28s %8.1f us   %-22s %8.1f us   %5.1fx (target %.1fx, %s)%n", work, ours,
+				peer, theirs, theirs / ours, target, (theirs / ours >= target) ? "met" : "MISSED");
 	}
 
 	private static ChainedOptionsBuilder options(Class<?> benchmark) {
-		return new OptionsBuilder().include(benchmark.getName()).mode(Mode.AverageTime).timeUnit(TimeUnit.MICROSECONDS).forks(1).warmupIterations(5).warmupTime(TimeValue.seconds(1)).measurementIterations(3).measurementTime(TimeValue.seconds(1)).shouldFailOnError(true).verbosity(VerboseMode.SILENT);
+		return new OptionsBuilder().include(benchmark.getName())
+			.mode(Mode.AverageTime)
+			.timeUnit(TimeUnit.MICROSECONDS)
+			.forks(1)
+			.warmupIterations(5)
+			.warmupTime(TimeValue.seconds(1))
+			.measurementIterations(3)
+			.measurementTime(TimeValue.seconds(1))
+			.shouldFailOnError(true)
+			.verbosity(VerboseMode.SILENT);
 	}
 
-	/** We and the peer take turns, each in a new JVM, so that a slow spell of the machine hits both. */
-private static void compare(String work, String peer, double target, Options options) throws RunnerException {
-	ListStatistics ours = new ListStatistics();
-	ListStatistics theirs = new ListStatistics();
-	for (int round = 0; round < ROUNDS; round++) {
-		for (RunResult run : new Runner(options).run()) {
-			(run.getParams().getBenchmark().endsWith(".peer") ? theirs : ours).addValue(run.getPrimaryResult().getStatistics().getPercentile(50));
+	/**
+	 * We and the peer take turns, each in a new JVM, so that a slow spell of the machine
+	 * hits both.
+	 */
+	private static void compare(String work, String peer, double target, Options options) throws RunnerException {
+		ListStatistics ours = new ListStatistics();
+		ListStatistics theirs = new ListStatistics();
+		for (int round = 0; round < ROUNDS; round++) {
+			for (RunResult run : new Runner(options).run()) {
+				(run.getParams().getBenchmark().endsWith(".peer") ? theirs : ours)
+					.addValue(run.getPrimaryResult().getStatistics().getPercentile(50));
+			}
 		}
+		report(work, ours.getPercentile(50), peer, theirs.getPercentile(50), target);
 	}
-	report(work, ours.getPercentile(50), peer, theirs.getPercentile(50), target);
-}
+
 }

@@ -15,7 +15,10 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TracedFunction;
 
-/** Traces, calls and evicts 10,000 times, and prints resident memory along the way. Linux only. */
+/**
+ * Traces, calls and evicts 10,000 times, and prints resident memory along the way. Linux
+ * only.
+ */
 final class EvictionMemory {
 
 	private static final int CYCLES = 10_000;
@@ -29,7 +32,8 @@ final class EvictionMemory {
 		try (TfContext context = TfContext.builder().maxTraces(4).build()) {
 			TracedFunction function = context.define("shift").input("x").parameter("by", int.class).body((tf, in) -> {
 				Operand<TFloat32> x = in.get(0);
-				return Control.cond(tf, tf.math.less(x, tf.constant(0f)), t -> x, t -> t.math.add(x, t.constant((float) in.value("by", int.class))));
+				return Control.cond(tf, tf.math.less(x, tf.constant(0f)), t -> x,
+						t -> t.math.add(x, t.constant((float) in.value("by", int.class))));
 			});
 			List<Long> megabytes = new ArrayList<>();
 			for (int cycle = 1; cycle <= CYCLES; cycle++) {
@@ -40,11 +44,18 @@ final class EvictionMemory {
 					megabytes.add(residentMegabytes());
 				}
 			}
-			System.out.printf(Locale.ROOT, "trace and evict: resident MB after each %,d cycles %s, last to first %.3fx%n", SAMPLE_EVERY, megabytes, megabytes.get(megabytes.size() - 1) / (double) megabytes.get(0));
+			System.out.printf(Locale.ROOT,
+					"trace and evict: resident MB after each %,d cycles %s, last to first %.3fx%n", SAMPLE_EVERY,
+					megabytes, megabytes.get(megabytes.size() - 1) / (double) megabytes.get(0));
 		}
 	}
 
 	private static long residentMegabytes() throws IOException {
-		return Files.readAllLines(Path.of("/proc/self/status")).stream().filter(line -> line.startsWith("VmRSS")).mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) >> 10).sum();
+		return Files.readAllLines(Path.of("/proc/self/status"))
+			.stream()
+			.filter(line -> line.startsWith("VmRSS"))
+			.mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) >> 10)
+			.sum();
 	}
+
 }

@@ -44,7 +44,8 @@ public class ModelCallBenchmark {
 
 	@Benchmark
 	public float[] peer(Peer peer) {
-		try (TFloat32 tensor = TFloat32.tensorOf(Shape.of(1, this.row.length), DataBuffers.of(this.row, true, false)); Result result = peer.function.call(Map.of(this.input, tensor))) {
+		try (TFloat32 tensor = TFloat32.tensorOf(Shape.of(1, this.row.length), DataBuffers.of(this.row, true, false));
+				Result result = peer.function.call(Map.of(this.input, tensor))) {
 			return Rows.read(result);
 		}
 	}
@@ -67,6 +68,7 @@ public class ModelCallBenchmark {
 		public void close() {
 			this.context.close();
 		}
+
 	}
 
 	/** TF Java's {@link SessionFunction}, looked up once. */
@@ -87,5 +89,7 @@ public class ModelCallBenchmark {
 		public void close() {
 			this.bundle.close();
 		}
+
 	}
+
 }

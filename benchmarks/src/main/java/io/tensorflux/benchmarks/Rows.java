@@ -28,4 +28,5 @@ final class Rows {
 		output.copyTo(DataBuffers.of(values, false, false));
 		return values;
 	}
+
 }

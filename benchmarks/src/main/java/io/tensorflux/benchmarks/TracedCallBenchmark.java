@@ -16,7 +16,9 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 
-/** One call of {@code 2x + 1} on four floats, from a {@code float[]} to a {@code float[]}. */
+/**
+ * One call of {@code 2x + 1} on four floats, from a {@code float[]} to a {@code float[]}.
+ */
 @State(org.openjdk.jmh.annotations.Scope.Benchmark)
 @SuppressWarnings("NullAway.Init")
 public class TracedCallBenchmark {
@@ -57,6 +59,7 @@ public class TracedCallBenchmark {
 		public void close() {
 			this.context.close();
 		}
+
 	}
 
 	/** TF Java's {@link ConcreteFunction}, built once. */
@@ -77,5 +80,7 @@ public class TracedCallBenchmark {
 		public void close() {
 			this.function.close();
 		}
+
 	}
+
 }

@@ -5,7 +5,12 @@ import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.annotation.Bean;
 
-/** Scores the Fashion-MNIST test images once it has started, and keeps serving the model. */
+import io.tensorflux.TfModel;
+
+/**
+ * Scores the Fashion-MNIST test images with a model from Python, trains one of its own,
+ * and serves both.
+ */
 @SpringBootApplication
 public class DemoApplication {
 
@@ -14,7 +19,12 @@ public class DemoApplication {
 	}
 
 	@Bean
-	ApplicationRunner report(Evaluation evaluation) {
-		return arguments -> System.out.println(evaluation.run().block());
+	ApplicationRunner report(Evaluation evaluation, Training training) {
+		return arguments -> {
+			System.out.println("fashion_mlp: " + evaluation.run().block());
+			TfModel trained = training.run(System.out::println);
+			System.out.println(trained.name() + ": " + evaluation.run(trained.function()).block());
+		};
 	}
+
 }

@@ -13,7 +13,10 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfModel;
 import io.tensorflux.reactive.TfOperators;
 
-/** Streams the test images through the scaling function and a model, and counts the right answers. */
+/**
+ * Streams the test images through the scaling function and a model, and counts the right
+ * answers.
+ */
 @RestController
 class Evaluation {
 
@@ -36,11 +39,16 @@ class Evaluation {
 	Mono<Report> run(GraphFunction model) {
 		int count = this.images.count();
 		int[] labels = this.images.labels().toIntArray();
-		return Flux.range(0, count).map(index -> Tensors.of("image", this.images.pixels().row(index)))
-			.transform(TfOperators.infer(this.scale)).transform(TfOperators.infer(model))
+		return Flux.range(0, count)
+			.map(index -> Tensors.of("image", this.images.pixels().row(index)))
+			.transform(TfOperators.infer(this.scale))
+			.transform(TfOperators.infer(model))
 			.index((index, answer) -> best(answer.single().toFloatArray()) == labels[index.intValue()])
-			.filter(right -> right).count().timed()
-			.map(right -> new Report(count, right.get() / (double) count, count * 1e9 / right.elapsedSinceSubscription().toNanos()));
+			.filter(right -> right)
+			.count()
+			.timed()
+			.map(right -> new Report(count, right.get() / (double) count,
+					count * 1e9 / right.elapsedSinceSubscription().toNanos()));
 	}
 
 	private static int best(float[] scores) {
@@ -51,7 +59,9 @@ class Evaluation {
 
 		@Override
 		public String toString() {
-			return String.format(Locale.ROOT, "Accuracy %.1f%% on %,d images, %,.0f images a second", 100 * this.accuracy, this.images, this.imagesPerSecond);
+			return String.format(Locale.ROOT, "Accuracy %.1f%% on %,d images, %,.0f images a second",
+					100 * this.accuracy, this.images, this.imagesPerSecond);
 		}
 	}
+
 }

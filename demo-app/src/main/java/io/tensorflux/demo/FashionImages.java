@@ -23,16 +23,22 @@ record FashionImages(Tensor pixels, Tensor labels) {
 		return load("t10k");
 	}
 
+	static FashionImages training() {
+		return load("train");
+	}
+
 	int count() {
 		return this.labels.size();
 	}
 
 	private static FashionImages load(String split) {
-		return new FashionImages(Tensor.of(read(split + "-images-idx3", 16), -1, PIXELS), Tensor.of(read(split + "-labels-idx1", 8)));
+		return new FashionImages(Tensor.of(read(split + "-images-idx3", 16), -1, PIXELS),
+				Tensor.of(read(split + "-labels-idx1", 8)));
 	}
 
 	private static byte[] read(String name, int headerBytes) {
-		try (InputStream in = new GZIPInputStream(new ClassPathResource("fashion-mnist/" + name + "-ubyte.gz").getInputStream())) {
+		try (InputStream in = new GZIPInputStream(
+				new ClassPathResource("fashion-mnist/" + name + "-ubyte.gz").getInputStream())) {
 			in.skipNBytes(headerBytes);
 			return in.readAllBytes();
 		}

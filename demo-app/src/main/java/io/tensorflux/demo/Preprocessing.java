@@ -20,4 +20,5 @@ class Preprocessing {
 	Map<String, Operand<TFloat32>> scale(Ops tf, @TfInput(shape = { -1, FashionImages.PIXELS }) Operand<TUint8> image) {
 		return Map.of("pixels", tf.math.div(tf.dtypes.cast(image, TFloat32.class), tf.constant(255f)));
 	}
+
 }

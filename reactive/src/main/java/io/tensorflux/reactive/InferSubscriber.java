@@ -19,7 +19,9 @@ import reactor.util.context.Context;
 import io.tensorflux.Tensors;
 
 /**
- * One subscription to {@link TfOperators#infer}. Signals from either side only record what happened; a drain loop, which runs on one thread at a time, makes the calls and does all the signalling.
+ * One subscription to {@link TfOperators#infer}. Signals from either side only record
+ * what happened; a drain loop, which runs on one thread at a time, makes the calls and
+ * does all the signalling.
  */
 final class InferSubscriber implements CoreSubscriber<Tensors>, Subscription {
 
@@ -49,7 +51,10 @@ final class InferSubscriber implements CoreSubscriber<Tensors>, Subscription {
 
 	private @Nullable Throwable failure;
 
-	/** Rows requested from upstream and not yet taken into a batch. The first comes alone, to show their size. */
+	/**
+	 * Rows requested from upstream and not yet taken into a batch. The first comes alone,
+	 * to show their size.
+	 */
 	private int unanswered = 1;
 
 	private int readAhead = 1;
@@ -125,7 +130,8 @@ final class InferSubscriber implements CoreSubscriber<Tensors>, Subscription {
 
 	private boolean step() {
 		if (!this.answers.isEmpty()) {
-			boolean wanted = this.demand.getAndUpdate(count -> (count == 0 || count == Long.MAX_VALUE) ? count : count - 1) > 0;
+			boolean wanted = this.demand
+				.getAndUpdate(count -> (count == 0 || count == Long.MAX_VALUE) ? count : count - 1) > 0;
 			if (wanted) {
 				this.downstream.onNext(this.answers.remove());
 			}
@@ -151,11 +157,13 @@ final class InferSubscriber implements CoreSubscriber<Tensors>, Subscription {
 			return false;
 		}
 		List<Tensors> batch = new ArrayList<>();
-		for (Tensors next = first; next != null && batch.size() < MAX_BATCH && RowBatches.alike(first, next); next = this.rows.peek()) {
+		for (Tensors next = first; next != null && batch.size() < MAX_BATCH
+				&& RowBatches.alike(first, next); next = this.rows.peek()) {
 			batch.add(this.rows.remove());
 		}
 		this.unanswered -= batch.size();
-		this.readAhead = (int) Math.max(1, Math.min(2 * MAX_BATCH, READ_AHEAD_BYTES / Math.max(1, RowBatches.byteSize(first))));
+		this.readAhead = (int) Math.max(1,
+				Math.min(2 * MAX_BATCH, READ_AHEAD_BYTES / Math.max(1, RowBatches.byteSize(first))));
 		try {
 			this.batches.answer(batch, this.answers::add);
 		}
@@ -175,4 +183,5 @@ final class InferSubscriber implements CoreSubscriber<Tensors>, Subscription {
 			this.downstream.onComplete();
 		}
 	}
+
 }

@@ -31,16 +31,23 @@ final class RowBatches {
 		return row.values().stream().mapToLong(Tensor::byteSize).sum();
 	}
 
-	/** Hands over one answer for each of these alike rows, in order, up to the first row that fails alone. */
+	/**
+	 * Hands over one answer for each of these alike rows, in order, up to the first row
+	 * that fails alone.
+	 */
 	void answer(List<Tensors> rows, Consumer<Tensors> answers) {
 		Tensors first = rows.get(0);
 		if (rows.size() == 1) {
-			answers.accept(this.function.call(first.map(tensor -> Tensor.stack(List.of(tensor)))).map(output -> hasRows(output, 1) ? output.row(0) : output));
+			answers.accept(this.function.call(first.map(tensor -> Tensor.stack(List.of(tensor))))
+				.map(output -> hasRows(output, 1) ? output.row(0) : output));
 			return;
 		}
 		Tensors outputs;
 		try {
-			outputs = this.function.call(Tensors.of(first.names(), IntStream.range(0, first.size()).mapToObj(i -> Tensor.stack(rows.stream().map(row -> row.get(i)).toList())).toList()));
+			outputs = this.function.call(Tensors.of(first.names(),
+					IntStream.range(0, first.size())
+						.mapToObj(i -> Tensor.stack(rows.stream().map(row -> row.get(i)).toList()))
+						.toList()));
 		}
 		catch (TfException failure) {
 			if (failure.code() != StatusCode.INVALID_ARGUMENT) {
@@ -61,4 +68,5 @@ final class RowBatches {
 	private static boolean hasRows(Tensor output, int count) {
 		return output.rank() > 0 && output.dim(0) == count;
 	}
+
 }

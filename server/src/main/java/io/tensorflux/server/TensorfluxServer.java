@@ -14,4 +14,5 @@ public final class TensorfluxServer {
 	public static void main(String[] args) {
 		SpringApplication.run(TensorfluxServer.class, args);
 	}
+
 }

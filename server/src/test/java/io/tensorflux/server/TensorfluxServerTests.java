@@ -7,14 +7,29 @@ import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.test.web.reactive.server.WebTestClient;
 
-@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT, properties = { "server.address=127.0.0.1", "tensorflux.repository.path=../testdata/models" })
+@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
+		properties = { "server.address=127.0.0.1", "tensorflux.repository.path=../testdata/models" })
 class TensorfluxServerTests {
 
 	@Test
 	void isReadyWithItsModelsLoaded(@LocalServerPort int port) {
-		WebTestClient client = WebTestClient.bindToServer().baseUrl("http://127.0.0.1:" + port).responseTimeout(Duration.ofSeconds(30)).build();
+		WebTestClient client = WebTestClient.bindToServer()
+			.baseUrl("http://127.0.0.1:" + port)
+			.responseTimeout(Duration.ofSeconds(30))
+			.build();
 		client.get().uri("/actuator/health/readiness").exchange().expectStatus().isOk();
-		client.post().uri("/v1/models/scalar_in:predict").bodyValue("{\"inputs\": 2.5}").exchange().expectBody().json("{\"outputs\": 3.5}");
-		client.post().uri("/v1/models/scalar_in:predict").bodyValue(new byte[(64 << 20) + 1]).exchange().expectStatus().isEqualTo(413);
+		client.post()
+			.uri("/v1/models/scalar_in:predict")
+			.bodyValue("{\"inputs\": 2.5}")
+			.exchange()
+			.expectBody()
+			.json("{\"outputs\": 3.5}");
+		client.post()
+			.uri("/v1/models/scalar_in:predict")
+			.bodyValue(new byte[(64 << 20) + 1])
+			.exchange()
+			.expectStatus()
+			.isEqualTo(413);
 	}
+
 }

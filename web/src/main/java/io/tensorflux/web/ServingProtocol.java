@@ -20,7 +20,9 @@ import io.tensorflux.UnknownNameException;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.json.PredictJson;
 
-/** Answers requests under {@code /v1/models} as TF Serving does. It knows no web stack. */
+/**
+ * Answers requests under {@code /v1/models} as TF Serving does. It knows no web stack.
+ */
 public final class ServingProtocol {
 
 	static final int MAX_BODY_BYTES = 64 << 20;
@@ -29,13 +31,16 @@ public final class ServingProtocol {
 
 	private static final String ROOT = "/v1/models";
 
-	private static final Pattern PREDICT = Pattern.compile(ROOT + "/([^/:]+)(?:/versions/0*(\\d{1,18})|/labels/([^/:]+))?:predict");
+	private static final Pattern PREDICT = Pattern
+		.compile(ROOT + "/([^/:]+)(?:/versions/0*(\\d{1,18})|/labels/([^/:]+))?:predict");
 
 	private final ModelRepository repository;
 
 	private final Predicate<String> exposed;
 
-	/** Serves the models whose names pass the test. To clients, the others do not exist. */
+	/**
+	 * Serves the models whose names pass the test. To clients, the others do not exist.
+	 */
 	public ServingProtocol(ModelRepository repository, Predicate<String> exposed) {
 		this.repository = repository;
 		this.exposed = exposed;
@@ -46,21 +51,26 @@ public final class ServingProtocol {
 	}
 
 	static Reply tooLarge() {
-		return error(413, "The body is larger than " + (MAX_BODY_BYTES >> 20) + " MB. Send fewer rows in each request.");
+		return error(413,
+				"The body is larger than " + (MAX_BODY_BYTES >> 20) + " MB. Send fewer rows in each request.");
 	}
 
 	/** Blocks until the model has answered. The path is still percent-encoded. */
 	Reply handle(String method, String path, byte[] body) {
 		Matcher route = PREDICT.matcher(path);
 		if (!method.equals("POST") || !route.matches()) {
-			return error(400, "Malformed request: " + PredictJson.shorten(method + " " + path) + ". Use POST /v1/models/NAME[/versions/NUMBER]:predict.");
+			return error(400, "Malformed request: " + PredictJson.shorten(method + " " + path)
+					+ ". Use POST /v1/models/NAME[/versions/NUMBER]:predict.");
 		}
 		try {
 			TfModel model = model(decode(route.group(1)));
 			if (route.group(3) != null) {
-				throw new InvalidInputException("The model '%s' has no label '%s'.".formatted(model.name(), PredictJson.shorten(decode(route.group(3)))), "Ask for a version number.");
+				throw new InvalidInputException("The model '%s' has no label '%s'.".formatted(model.name(),
+						PredictJson.shorten(decode(route.group(3)))), "Ask for a version number.");
 			}
-			return predict((route.group(2) != null) ? model.version(Long.parseLong(route.group(2))) : model.versions().get(0), body);
+			return predict(
+					(route.group(2) != null) ? model.version(Long.parseLong(route.group(2))) : model.versions().get(0),
+					body);
 		}
 		catch (TfException failure) {
 			return error(status(failure.code()), String.valueOf(failure.getMessage()));
@@ -84,23 +94,29 @@ public final class ServingProtocol {
 	}
 
 	private UnknownNameException unknown(String name) {
-		return new UnknownNameException("There is no model '" + PredictJson.shorten(name) + "'.", this.repository.models().stream().map(TfModel::name).filter(this.exposed).toList());
+		return new UnknownNameException("There is no model '" + PredictJson.shorten(name) + "'.",
+				this.repository.models().stream().map(TfModel::name).filter(this.exposed).toList());
 	}
 
 	private static Reply predict(ModelVersion version, byte[] body) {
 		PredictJson.Request request = PredictJson.read(body, name -> function(version, name).signature());
 		GraphFunction function = function(version, request.signature());
-		Tensors outputs = (function instanceof CheckedFunction ours) ? ours.callWithAnyShapes(request.inputs()) : function.call(request.inputs());
+		Tensors outputs = (function instanceof CheckedFunction ours) ? ours.callWithAnyShapes(request.inputs())
+				: function.call(request.inputs());
 		return new Reply(200, PredictJson.write(outputs, request.byRows()));
 	}
 
-	/** Upstream treats the signature as part of the body, so a wrong one is a bad request. */
+	/**
+	 * Upstream treats the signature as part of the body, so a wrong one is a bad request.
+	 */
 	private static GraphFunction function(ModelVersion version, String signature) {
 		try {
 			return version.function(signature);
 		}
 		catch (UnknownNameException unknown) {
-			throw new InvalidInputException("The model '%s' has no signature '%s'.".formatted(version.name(), PredictJson.shorten(signature)), unknown.fix());
+			throw new InvalidInputException(
+					"The model '%s' has no signature '%s'.".formatted(version.name(), PredictJson.shorten(signature)),
+					unknown.fix());
 		}
 	}
 
@@ -144,5 +160,7 @@ public final class ServingProtocol {
 			this.status = status;
 			this.json = json;
 		}
+
 	}
+
 }

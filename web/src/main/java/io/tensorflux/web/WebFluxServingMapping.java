@@ -10,7 +10,10 @@ import org.springframework.web.server.WebHandler;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
-/** Puts the protocol on WebFlux, behind the application's own routes. Parsing and the call happen off the event loop. */
+/**
+ * Puts the protocol on WebFlux, behind the application's own routes. Parsing and the call
+ * happen off the event loop.
+ */
 public final class WebFluxServingMapping extends AbstractHandlerMapping {
 
 	private final ServingProtocol protocol;
@@ -29,7 +32,9 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping {
 	}
 
 	private Mono<Void> handle(ServerWebExchange exchange) {
-		return DataBufferUtils.join(exchange.getRequest().getBody(), ServingProtocol.MAX_BODY_BYTES).map(WebFluxServingMapping::toBytes).defaultIfEmpty(new byte[0])
+		return DataBufferUtils.join(exchange.getRequest().getBody(), ServingProtocol.MAX_BODY_BYTES)
+			.map(WebFluxServingMapping::toBytes)
+			.defaultIfEmpty(new byte[0])
 			.publishOn(Schedulers.boundedElastic())
 			.map(body -> this.protocol.handle(exchange.getRequest().getMethod().name(), path(exchange), body))
 			.onErrorResume(DataBufferLimitException.class, tooLarge -> Mono.just(ServingProtocol.tooLarge()))
@@ -37,7 +42,8 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping {
 				exchange.getResponse().setRawStatusCode(reply.status);
 				exchange.getResponse().getHeaders().setContentType(MediaType.APPLICATION_JSON);
 				exchange.getResponse().getHeaders().setContentLength(reply.json.length);
-				return exchange.getResponse().writeWith(Mono.just(exchange.getResponse().bufferFactory().wrap(reply.json)));
+				return exchange.getResponse()
+					.writeWith(Mono.just(exchange.getResponse().bufferFactory().wrap(reply.json)));
 			});
 	}
 
@@ -55,4 +61,5 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping {
 			DataBufferUtils.release(buffer);
 		}
 	}
+
 }

@@ -30,7 +30,8 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping {
 
 	private void handle(HttpServletRequest request, HttpServletResponse response) throws IOException {
 		byte[] body = request.getInputStream().readNBytes(ServingProtocol.MAX_BODY_BYTES + 1);
-		ServingProtocol.Reply reply = (body.length > ServingProtocol.MAX_BODY_BYTES) ? ServingProtocol.tooLarge() : this.protocol.handle(request.getMethod(), path(request), body);
+		ServingProtocol.Reply reply = (body.length > ServingProtocol.MAX_BODY_BYTES) ? ServingProtocol.tooLarge()
+				: this.protocol.handle(request.getMethod(), path(request), body);
 		response.setStatus(reply.status);
 		response.setContentType(MediaType.APPLICATION_JSON_VALUE);
 		response.setContentLength(reply.json.length);
@@ -40,4 +41,5 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping {
 	private static String path(HttpServletRequest request) {
 		return ServletRequestPathUtils.parse(request).pathWithinApplication().value();
 	}
+
 }

@@ -7,4 +7,5 @@ import org.jspecify.annotations.Nullable;
 public interface CallListener {
 
 	void called(Origin origin, long nanos, @Nullable Throwable failure);
+
 }

@@ -12,7 +12,10 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.internal.capi.NativeRuntime;
 
-/** The base of our functions. It matches arguments to the inputs, holds the runtime open, and reports each call. */
+/**
+ * The base of our functions. It matches arguments to the inputs, holds the runtime open,
+ * and reports each call.
+ */
 public abstract class CheckedFunction implements GraphFunction {
 
 	private final NativeRuntime runtime;
@@ -35,6 +38,10 @@ public abstract class CheckedFunction implements GraphFunction {
 
 	/** Runs the function on checked arguments, in the order of its inputs. */
 	protected abstract Tensors run(List<Tensor> arguments);
+
+	public final List<String> inputNames() {
+		return this.inputNames;
+	}
 
 	public final Origin origin() {
 		return this.origin;
@@ -66,11 +73,11 @@ public abstract class CheckedFunction implements GraphFunction {
 	}
 
 	/** Checks positional arguments without making a call. */
-protected final List<Tensor> checked(Tensor[] arguments) {
-	return check(position(arguments), true);
-}
+	protected final List<Tensor> checked(Tensor[] arguments) {
+		return check(position(arguments), true);
+	}
 
-private Tensors report(Supplier<List<Tensor>> arguments) {
+	private Tensors report(Supplier<List<Tensor>> arguments) {
 		long start = System.nanoTime();
 		Throwable failure = null;
 		this.runtime.enter();
@@ -93,12 +100,14 @@ private Tensors report(Supplier<List<Tensor>> arguments) {
 		}
 		for (String name : arguments.names()) {
 			if (!this.inputNames.contains(name)) {
-				throw new InvalidInputException("The %s has no input '%s'.".formatted(this.origin, name), "Its inputs are " + this.inputs + ".");
+				throw new InvalidInputException("The %s has no input '%s'.".formatted(this.origin, name),
+						"Its inputs are " + this.inputs + ".");
 			}
 		}
 		for (String name : this.inputNames) {
 			if (!arguments.names().contains(name)) {
-				throw new InvalidInputException("The input '%s' of %s is missing.".formatted(name, this.origin), "Pass all of " + this.inputs + ".");
+				throw new InvalidInputException("The input '%s' of %s is missing.".formatted(name, this.origin),
+						"Pass all of " + this.inputs + ".");
 			}
 		}
 		return this.inputNames.stream().map(arguments::get).toList();
@@ -106,10 +115,13 @@ private Tensors report(Supplier<List<Tensor>> arguments) {
 
 	private List<Tensor> position(Tensor[] arguments) {
 		if (this.origin.model() != null && this.inputs.size() > 1) {
-			throw new InvalidInputException("The %s has several inputs, and a SavedModel gives them no order.".formatted(this.origin), "Pass them by name: " + this.inputs + ".");
+			throw new InvalidInputException(
+					"The %s has several inputs, and a SavedModel gives them no order.".formatted(this.origin),
+					"Pass them by name: " + this.inputs + ".");
 		}
 		if (arguments.length != this.inputs.size()) {
-			throw new InvalidInputException("The %s takes %s arguments, but got %s.".formatted(this.origin, this.inputs.size(), arguments.length), "Pass " + this.inputs + ".");
+			throw new InvalidInputException("The %s takes %s arguments, but got %s.".formatted(this.origin,
+					this.inputs.size(), arguments.length), "Pass " + this.inputs + ".");
 		}
 		return Tensors.of(this.inputNames, Arrays.asList(arguments)).values();
 	}
@@ -119,7 +131,8 @@ private Tensors report(Supplier<List<Tensor>> arguments) {
 			TensorSpec spec = this.inputs.get(i);
 			Tensor argument = arguments.get(i);
 			if (shapes ? !spec.accepts(argument) : spec.type() != argument.type()) {
-				throw new InvalidInputException("The %s expects %s, but got %s%s.".formatted(this.origin, spec, argument.type(), Arrays.toString(argument.shape().asArray())), fix(spec, argument));
+				throw new InvalidInputException("The %s expects %s, but got %s%s.".formatted(this.origin, spec,
+						argument.type(), Arrays.toString(argument.shape().asArray())), fix(spec, argument));
 			}
 		}
 		return arguments;
@@ -128,8 +141,13 @@ private Tensors report(Supplier<List<Tensor>> arguments) {
 	private static String fix(TensorSpec spec, Tensor argument) {
 		DType type = spec.type();
 		if (type != null && type != argument.type()) {
-			return "Make the tensor from values of that type" + ((type == DType.STRING || argument.type() == DType.STRING) ? "." : ", or convert it with cast(DType." + type.name() + ").");
+			return "Make the tensor from values of that type"
+					+ ((type == DType.STRING || argument.type() == DType.STRING) ? "."
+							: ", or convert it with cast(DType." + type.name() + ").");
 		}
-		return (argument.rank() + 1 == spec.shape().numDimensions()) ? "One row needs a batch axis too: reshape it with a leading 1." : "Give it that shape; -1 stands for any length.";
+		return (argument.rank() + 1 == spec.shape().numDimensions())
+				? "One row needs a batch axis too: reshape it with a leading 1."
+				: "Give it that shape; -1 stands for any length.";
 	}
+
 }

@@ -12,12 +12,14 @@ import org.jspecify.annotations.Nullable;
 public record Origin(@Nullable String model, long version, String function) {
 
 	/** Names a function derived from another. */
-public static String derived(String name) {
-	return name.endsWith("~derived") ? name : name + "~derived";
-}
+	public static String derived(String name) {
+		return name.endsWith("~derived") ? name : name + "~derived";
+	}
 
-@Override
+	@Override
 	public String toString() {
-		return (this.model != null) ? "signature '%s' of model '%s' version %s".formatted(this.function, this.model, this.version) : "function '" + this.function + "'";
+		return (this.model != null)
+				? "signature '%s' of model '%s' version %s".formatted(this.function, this.model, this.version)
+				: "function '" + this.function + "'";
 	}
 }

@@ -1,4 +1,6 @@
-/** What every function does around a call: checking its arguments and telling listeners. */
+/**
+ * What every function does around a call: checking its arguments and telling listeners.
+ */
 @NullMarked
 package io.tensorflux.internal.call;
 

@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 
@@ -24,7 +23,10 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TFE_OpSetAttrValue
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_OpSetCancellationManager;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_OpSetDevice;
 
-/** An op or a registered function with its attributes, ready to be run in the eager context from any thread. */
+/**
+ * An op or a registered function with its attributes, ready to be run in the eager
+ * context from any thread.
+ */
 public final class EagerCall {
 
 	private static final int PERMIT_POLL_MILLIS = 5;
@@ -42,7 +44,8 @@ public final class EagerCall {
 	private final Pace pace;
 
 	/** The attributes must be complete: TensorFlow does not infer those of lists. */
-	public EagerCall(NativeRuntime runtime, String type, String device, Map<String, AttrValue> attributes, int outputCount, Pace pace) {
+	public EagerCall(NativeRuntime runtime, String type, String device, Map<String, AttrValue> attributes,
+			int outputCount, Pace pace) {
 		this.runtime = runtime;
 		this.type = type;
 		this.device = device;
@@ -68,7 +71,8 @@ public final class EagerCall {
 		});
 	}
 
-	private <R> List<R> execute(List<Tensor> arguments, List<Handle> captured, Deadline deadline, BiFunction<TFE_TensorHandle, Status, R> takeOver) {
+	private <R> List<R> execute(List<Tensor> arguments, List<Handle> captured, Deadline deadline,
+			BiFunction<TFE_TensorHandle, Status, R> takeOver) {
 		Frame frame = this.runtime.borrowFrame(this.outputCount);
 		Status status = frame.status;
 		TFE_Op op = null;
@@ -120,15 +124,7 @@ public final class EagerCall {
 	}
 
 	private void startInTurn(TFE_Op op, Frame frame, Deadline deadline) {
-		try {
-			while (!this.runtime.loopPermits.tryAcquire(PERMIT_POLL_MILLIS, TimeUnit.MILLISECONDS)) {
-				deadline.check();
-			}
-		}
-		catch (InterruptedException interrupted) {
-			Thread.currentThread().interrupt();
-			throw Objects.requireNonNull(deadline.reason());
-		}
+		deadline.await(() -> this.runtime.loopPermits.tryAcquire(PERMIT_POLL_MILLIS, TimeUnit.MILLISECONDS));
 		try {
 			startWatched(op, frame, deadline);
 		}
@@ -154,4 +150,5 @@ public final class EagerCall {
 		TFE_Execute(op, frame.outputs, frame.count, frame.status.pointer);
 		frame.status.check();
 	}
+
 }

@@ -8,7 +8,10 @@ import org.bytedeco.javacpp.LongPointer;
 import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.PointerPointer;
 
-/** Scratch space for one call: a status, and arrays of pointers for what goes in and comes out. Frames are pooled, not tied to threads. */
+/**
+ * Scratch space for one call: a status, and arrays of pointers for what goes in and comes
+ * out. Frames are pooled, not tied to threads.
+ */
 final class Frame {
 
 	private static final int POINTER_BYTES = 8;
@@ -33,8 +36,14 @@ final class Frame {
 		Pointer out = NativeBytes.allocate((long) capacity * POINTER_BYTES);
 		this.inputs = new PointerPointer<>(in);
 		this.outputs = new PointerPointer<>(out);
-		this.inputAddresses = new LongPointer(in).capacity(capacity).asByteBuffer().order(ByteOrder.nativeOrder()).asLongBuffer();
-		this.outputAddresses = new LongPointer(out).capacity(capacity).asByteBuffer().order(ByteOrder.nativeOrder()).asLongBuffer();
+		this.inputAddresses = new LongPointer(in).capacity(capacity)
+			.asByteBuffer()
+			.order(ByteOrder.nativeOrder())
+			.asLongBuffer();
+		this.outputAddresses = new LongPointer(out).capacity(capacity)
+			.asByteBuffer()
+			.order(ByteOrder.nativeOrder())
+			.asLongBuffer();
 	}
 
 	void setInput(int index, Pointer value) {
@@ -51,7 +60,7 @@ final class Frame {
 	void free() {
 		this.status.close();
 		Pointer.free(this.count);
-Pointer.free(this.inputs);
+		Pointer.free(this.inputs);
 		Pointer.free(this.outputs);
 	}
 
@@ -61,5 +70,7 @@ Pointer.free(this.inputs);
 		Address(long value) {
 			this.address = value;
 		}
+
 	}
+
 }

@@ -5,12 +5,18 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Counts the users of something native, and frees it exactly once: when it is closed and the last user has left, on that user's thread. */
+/**
+ * Counts the users of something native, and frees it exactly once: when it is closed and
+ * the last user has left, on that user's thread.
+ */
 public final class Gate {
 
 	private static final int CLOSED = Integer.MIN_VALUE;
 
-	/** How long to wait for cancelled calls. One that is inside a long op frees the resource itself, later. */
+	/**
+	 * How long to wait for cancelled calls. One that is inside a long op frees the
+	 * resource itself, later.
+	 */
 	private static final Duration GRACE = Duration.ofSeconds(5);
 
 	/** The number of users, with the sign bit set once closed. */
@@ -34,8 +40,6 @@ public final class Gate {
 			free();
 		}
 	}
-
-	
 
 	/** Refuses new users, without waiting for the present ones. */
 	public void close() {
@@ -83,4 +87,5 @@ public final class Gate {
 			this.freed.countDown();
 		}
 	}
+
 }

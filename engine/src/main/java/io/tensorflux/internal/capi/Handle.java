@@ -17,7 +17,10 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TFE_TensorHandleNu
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_TensorHandleResolve;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteTensor;
 
-/** A value inside the eager context. Its owner closes it, on a thread and at a time when nobody is using it. */
+/**
+ * A value inside the eager context. Its owner closes it, on a thread and at a time when
+ * nobody is using it.
+ */
 public final class Handle implements AutoCloseable {
 
 	private final NativeRuntime runtime;
@@ -87,4 +90,5 @@ public final class Handle implements AutoCloseable {
 			TF_DeleteTensor(tensor);
 		}
 	}
+
 }

@@ -20,7 +20,9 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewBuffer;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewBufferFromString;
 
 /**
- * Bytes in native memory, followed by a zero. They come from {@code malloc}, because JavaCPP's own allocations would be freed by any {@code PointerScope} that the calling thread has open.
+ * Bytes in native memory, followed by a zero. They come from {@code malloc}, because
+ * JavaCPP's own allocations would be freed by any {@code PointerScope} that the calling
+ * thread has open.
  */
 final class NativeBytes implements AutoCloseable {
 
@@ -51,7 +53,8 @@ final class NativeBytes implements AutoCloseable {
 	}
 
 	static TfException outOfMemory(long bytes) {
-		return new TfException(StatusCode.RESOURCE_EXHAUSTED, "There is no native memory left for " + bytes + " bytes.", "Use smaller batches, or give the process more memory beside its heap.");
+		return new TfException(StatusCode.RESOURCE_EXHAUSTED, "There is no native memory left for " + bytes + " bytes.",
+				"Use smaller batches, or give the process more memory beside its heap.");
 	}
 
 	/** Copies a message into a buffer, which the caller deletes. */
@@ -70,7 +73,8 @@ final class NativeBytes implements AutoCloseable {
 			return parser.parseFrom((buffer.length() > 0) ? buffer.dataAsByteBuffer() : ByteBuffer.allocate(0));
 		}
 		catch (InvalidProtocolBufferException invalid) {
-			throw new TfException(StatusCode.DATA_LOSS, "TensorFlow wrote a message that cannot be read: " + invalid.getMessage(), "", invalid);
+			throw new TfException(StatusCode.DATA_LOSS,
+					"TensorFlow wrote a message that cannot be read: " + invalid.getMessage(), "", invalid);
 		}
 		finally {
 			TF_DeleteBuffer(buffer);
@@ -81,4 +85,5 @@ final class NativeBytes implements AutoCloseable {
 	public void close() {
 		Pointer.free(this.pointer);
 	}
+
 }

@@ -26,7 +26,8 @@ final class NativeLibrary {
 		if (loaded) {
 			return;
 		}
-		// JavaCPP otherwise caps the whole process at four times the heap, which a big model beside a small heap exceeds.
+		// JavaCPP otherwise caps the whole process at four times the heap, which a big
+		// model beside a small heap exceeds.
 		System.getProperties().putIfAbsent(MEMORY_CAP, "0");
 		try {
 			TensorFlow.version();
@@ -43,27 +44,39 @@ final class NativeLibrary {
 			OpCatalog.refresh();
 		}
 		catch (UnsatisfiedLinkError failure) {
-			throw new ConfigurationException("The op library " + library + " did not load: " + failure.getMessage(), "Check the path, and build the library for TensorFlow " + TensorFlow.version() + " on this platform.", failure);
+			throw new ConfigurationException("The op library " + library + " did not load: " + failure.getMessage(),
+					"Check the path, and build the library for TensorFlow " + TensorFlow.version()
+							+ " on this platform.",
+					failure);
 		}
 	}
 
 	private static NativeLibraryException diagnose(LinkageError failure) {
 		String platform = Loader.getPlatform();
 		if (Stream.of("", "-gpu").noneMatch(flavour -> isPackaged(platform + flavour))) {
-			return new NativeLibraryException("TensorFlow's native library for " + platform + " is not on the class path. The starter brings only the one for the machine that builds.",
-					"Add org.tensorflow:tensorflow-core-native with the classifier " + platform + ". It exists for linux-x86_64, linux-x86_64-gpu, linux-arm64, macosx-arm64 and windows-x86_64.", failure);
+			return new NativeLibraryException(
+					"TensorFlow's native library for " + platform
+							+ " is not on the class path. The starter brings only the one for the machine that builds.",
+					"Add org.tensorflow:tensorflow-core-native with the classifier " + platform
+							+ ". It exists for linux-x86_64, linux-x86_64-gpu, linux-arm64, macosx-arm64 and windows-x86_64.",
+					failure);
 		}
 		String cacheFix = "Set -Dorg.bytedeco.javacpp.cachedir to a writable folder with 700 MB free, on a file system that allows execution.";
 		try {
-			return new NativeLibraryException("TensorFlow's native library could not be unpacked into, or loaded from, " + Loader.getCacheDir() + ": " + Objects.requireNonNullElse(failure.getCause(), failure),
+			return new NativeLibraryException(
+					"TensorFlow's native library could not be unpacked into, or loaded from, " + Loader.getCacheDir()
+							+ ": " + Objects.requireNonNullElse(failure.getCause(), failure),
 					cacheFix + " On Linux the library needs glibc, which Alpine lacks.", failure);
 		}
 		catch (IOException unwritable) {
-			return new NativeLibraryException("TensorFlow's native library must be unpacked into a cache, but neither ~/.javacpp/cache nor the temporary folder is writable.", cacheFix, failure);
+			return new NativeLibraryException(
+					"TensorFlow's native library must be unpacked into a cache, but neither ~/.javacpp/cache nor the temporary folder is writable.",
+					cacheFix, failure);
 		}
 	}
 
 	private static boolean isPackaged(String platform) {
 		return TF_Status.class.getResource(platform + "/" + System.mapLibraryName("jnitensorflow")) != null;
 	}
+
 }

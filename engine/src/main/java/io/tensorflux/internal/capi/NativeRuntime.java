@@ -40,11 +40,16 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeviceListType;
 /**
  * One eager context, and everything native that lives no longer than it.
  * <p>
- * Whoever uses any class of this package does so between {@link #enter()} and {@link #exit()}. Closing refuses new entries; the last to leave frees the sessions, the kept handles and the context.
+ * Whoever uses any class of this package does so between {@link #enter()} and
+ * {@link #exit()}. Closing refuses new entries; the last to leave frees the sessions, the
+ * kept handles and the context.
  */
 public final class NativeRuntime {
 
-	/** Calls with loops that may run at once. Each can hold a pool thread for good, so the pool has that many to spare. */
+	/**
+	 * Calls with loops that may run at once. Each can hold a pool thread for good, so the
+	 * pool has that many to spare.
+	 */
 	private static final int LOOPING_CALLS = 32;
 
 	private static final int FRAME_CAPACITY = 64;
@@ -59,7 +64,10 @@ public final class NativeRuntime {
 
 	final Set<NativeSession> sessions = ConcurrentHashMap.newKeySet();
 
-	/** Sessions, handles and registered functions. Tensors that live inside one call are not counted. */
+	/**
+	 * Sessions, handles and registered functions. Tensors that live inside one call are
+	 * not counted.
+	 */
 	final LongAdder liveObjects = new LongAdder();
 
 	private final Set<Handle> kept = ConcurrentHashMap.newKeySet();
@@ -82,7 +90,9 @@ public final class NativeRuntime {
 		this.config = config;
 		this.options = options;
 		TFE_ContextOptions contextOptions = TFE_NewContextOptions();
-		ConfigProto eager = config.toBuilder().setInterOpParallelismThreads(Math.max(1, config.getInterOpParallelismThreads()) + LOOPING_CALLS).build();
+		ConfigProto eager = config.toBuilder()
+			.setInterOpParallelismThreads(Math.max(1, config.getInterOpParallelismThreads()) + LOOPING_CALLS)
+			.build();
 		try (Status status = new Status(); NativeBytes bytes = new NativeBytes(eager)) {
 			TFE_ContextOptionsSetConfig(contextOptions, bytes.pointer, bytes.length, status.pointer);
 			status.check();
@@ -90,7 +100,8 @@ public final class NativeRuntime {
 			this.devices = listDevices(this.context, status);
 		}
 		catch (TfException rejected) {
-			throw new ConfigurationException("TensorFlow rejected the options: " + rejected.problem(), "Check the visible devices and what the customizers set.", rejected);
+			throw new ConfigurationException("TensorFlow rejected the options: " + rejected.problem(),
+					"Check the visible devices and what the customizers set.", rejected);
 		}
 		finally {
 			TFE_DeleteContextOptions(contextOptions);
@@ -100,7 +111,8 @@ public final class NativeRuntime {
 	/** Pair it with {@link #exit()}. */
 	public void enter() {
 		if (!this.gate.enter()) {
-			throw new ClosedException("The TfContext is closed.", "Make calls before it closes. In Spring, stop background work before the application context shuts down.");
+			throw new ClosedException("The TfContext is closed.",
+					"Make calls before it closes. In Spring, stop background work before the application context shuts down.");
 		}
 	}
 
@@ -120,29 +132,31 @@ public final class NativeRuntime {
 	}
 
 	/** Runs clean-up, unless the runtime is closed and will free everything itself. */
-public void ifOpen(Runnable work) {
-	if (this.gate.enter()) {
-		try {
-			work.run();
-		}
-		finally {
-			exit();
+	public void ifOpen(Runnable work) {
+		if (this.gate.enter()) {
+			try {
+				work.run();
+			}
+			finally {
+				exit();
+			}
 		}
 	}
-}
 
-/** Returns TensorFlow's name for a device that exists. */
-public String requireDevice(String spelling) {
-	String name = Device.shortName(spelling);
-	List<String> names = this.devices.stream().map(Device::name).toList();
-	if (!names.contains(name)) {
-		throw new ConfigurationException("The device %s was asked for, but TensorFlow found only %s.".formatted(name, names),
-				name.startsWith("CPU") ? "Use one of those, or raise tensorflux.devices.cpu-count." : "Use one of those. A GPU needs the linux-x86_64-gpu native library, CUDA and a driver.");
+	/** Returns TensorFlow's name for a device that exists. */
+	public String requireDevice(String spelling) {
+		String name = Device.shortName(spelling);
+		List<String> names = this.devices.stream().map(Device::name).toList();
+		if (!names.contains(name)) {
+			throw new ConfigurationException(
+					"The device %s was asked for, but TensorFlow found only %s.".formatted(name, names),
+					name.startsWith("CPU") ? "Use one of those, or raise tensorflux.devices.cpu-count."
+							: "Use one of those. A GPU needs the linux-x86_64-gpu native library, CUDA and a driver.");
+		}
+		return "/device:" + name;
 	}
-	return "/device:" + name;
-}
 
-public ConfigProto config() {
+	public ConfigProto config() {
 		return this.config;
 	}
 
@@ -183,7 +197,15 @@ public ConfigProto config() {
 		}
 	}
 
-	/** Frees the handle with the context, unless it is closed earlier. */
+	/** Frees a kept handle now, unless the runtime is closed and frees it itself. */
+	public void release(Handle handle) {
+		ifOpen(() -> {
+			this.kept.remove(handle);
+			handle.close();
+		});
+	}
+
+	/** Frees the handle with the context, unless it is released earlier. */
 	public Handle keep(Handle handle) {
 		this.kept.add(handle);
 		return handle;
@@ -220,9 +242,12 @@ public ConfigProto config() {
 	private static List<Device> listDevices(TFE_Context context, Status status) {
 		TF_DeviceList list = status.check(TFE_ContextListDevices(context, status.pointer));
 		List<Device> devices = IntStream.range(0, TF_DeviceListCount(list))
-			.mapToObj(i -> new Device(Device.shortName(TF_DeviceListName(list, i, status.pointer).getString()), TF_DeviceListType(list, i, status.pointer).getString(), TF_DeviceListMemoryBytes(list, i, status.pointer)))
+			.mapToObj(i -> new Device(Device.shortName(TF_DeviceListName(list, i, status.pointer).getString()),
+					TF_DeviceListType(list, i, status.pointer).getString(),
+					TF_DeviceListMemoryBytes(list, i, status.pointer)))
 			.toList();
 		TF_DeleteDeviceList(list);
 		return devices;
 	}
+
 }

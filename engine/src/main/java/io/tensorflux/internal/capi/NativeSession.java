@@ -22,7 +22,6 @@ import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.RunOptions;
-import org.tensorflow.proto.VersionDef;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.StatusCode;
@@ -37,7 +36,6 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteSessionOp
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphImportGraphDef;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphOperationByName;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphToGraphDef;
-import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphVersions;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_ImportGraphDefOptionsAddInputMapping;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_ImportGraphDefOptionsSetPrefix;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_LoadSessionFromSavedModel;
@@ -49,7 +47,10 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_OperationNumOut
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_OperationOutputType;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_SetConfig;
 
-/** A session with its graph. Calls pass its own gate too, so that it can be closed before the runtime. */
+/**
+ * A session with its graph. Calls pass its own gate too, so that it can be closed before
+ * the runtime.
+ */
 public final class NativeSession {
 
 	final NativeRuntime runtime;
@@ -76,22 +77,28 @@ public final class NativeSession {
 		this.session = session;
 		Duration timeout = runtime.options().timeout();
 		this.inline = NativeBytes.buffer(RunOptions.newBuilder().setInterOpThreadPool(-1).build());
-		this.pooled = NativeBytes.buffer(RunOptions.newBuilder().setTimeoutInMs(timeout.isZero() ? 0 : Math.max(1, timeout.toMillis())).build());
+		this.pooled = NativeBytes.buffer(
+				RunOptions.newBuilder().setTimeoutInMs(timeout.isZero() ? 0 : Math.max(1, timeout.toMillis())).build());
 		runtime.sessions.add(this);
 		runtime.liveObjects.increment();
 	}
 
-	/** Loads the graph tagged {@code serve}, restores its variables and initialises its tables. */
+	/**
+	 * Loads the graph tagged {@code serve}, restores its variables and initialises its
+	 * tables.
+	 */
 	public static Loaded load(NativeRuntime runtime, Path folder) {
 		TF_Graph graph = TF_NewGraph();
 		TF_SessionOptions options = TF_NewSessionOptions();
 		Frame frame = runtime.borrowFrame(1);
 		AtomicReference<NativeSession> loaded = new AtomicReference<>();
-		try (NativeBytes path = new NativeBytes(folder.toAbsolutePath().toString()); NativeBytes tag = new NativeBytes("serve")) {
+		try (NativeBytes path = new NativeBytes(folder.toAbsolutePath().toString());
+				NativeBytes tag = new NativeBytes("serve")) {
 			configure(options, runtime, frame.status);
 			frame.setInput(0, tag.pointer);
 			MetaGraphDef definition = NativeBytes.read(MetaGraphDef.parser(), (buffer, status) -> {
-				TF_Session session = TF_LoadSessionFromSavedModel(options, null, path.pointer, frame.inputs, 1, graph, buffer, status);
+				TF_Session session = TF_LoadSessionFromSavedModel(options, null, path.pointer, frame.inputs, 1, graph,
+						buffer, status);
 				if (session != null) {
 					loaded.set(new NativeSession(runtime, graph, session));
 				}
@@ -109,50 +116,57 @@ public final class NativeSession {
 	}
 
 	/** Starts a session with an empty graph. */
-public static NativeSession create(NativeRuntime runtime) {
-	TF_Graph graph = TF_NewGraph();
-	TF_SessionOptions options = TF_NewSessionOptions();
-	try (Status status = new Status()) {
-		configure(options, runtime, status);
-		return new NativeSession(runtime, graph, status.check(TF_NewSession(graph, options, status.pointer)));
+	public static NativeSession create(NativeRuntime runtime) {
+		TF_Graph graph = TF_NewGraph();
+		TF_SessionOptions options = TF_NewSessionOptions();
+		try (Status status = new Status()) {
+			configure(options, runtime, status);
+			return new NativeSession(runtime, graph, status.check(TF_NewSession(graph, options, status.pointer)));
+		}
+		catch (TfException failure) {
+			TF_DeleteGraph(graph);
+			throw failure;
+		}
+		finally {
+			TF_DeleteSessionOptions(options);
+		}
 	}
-	catch (TfException failure) {
-		TF_DeleteGraph(graph);
-		throw failure;
-	}
-	finally {
-		TF_DeleteSessionOptions(options);
-	}
-}
 
-private static void configure(TF_SessionOptions options, NativeRuntime runtime, Status status) {
-	try (NativeBytes config = new NativeBytes(runtime.config())) {
-		TF_SetConfig(options, config.pointer, config.length, status.pointer);
-		status.check();
+	private static void configure(TF_SessionOptions options, NativeRuntime runtime, Status status) {
+		try (NativeBytes config = new NativeBytes(runtime.config())) {
+			TF_SetConfig(options, config.pointer, config.length, status.pointer);
+			status.check();
+		}
 	}
-}
 
-/** Resolves tensors, named as {@code op:index}, and ops to run, once for all calls. */
+	/**
+	 * Resolves tensors, named as {@code op:index}, and ops to run, once for all calls.
+	 */
 	public SessionCall prepare(List<String> feeds, List<String> fetches, List<String> targets, Pace pace) {
 		enter();
 		try {
-			PointerPointer<TF_Operation> operations = new PointerPointer<>(allocate(targets.size() * (long) Long.BYTES));
+			PointerPointer<TF_Operation> operations = new PointerPointer<>(
+					allocate(targets.size() * (long) Long.BYTES));
 			for (int i = 0; i < targets.size(); i++) {
 				operations.put(i, operation(targets.get(i)));
 			}
-			return new SessionCall(this, resolve(feeds), feeds.size(), resolve(fetches), fetches.size(), operations, targets.size(), pace);
+			return new SessionCall(this, resolve(feeds), feeds.size(), resolve(fetches), fetches.size(), operations,
+					targets.size(), pace);
 		}
 		finally {
 			this.gate.exit();
 		}
 	}
 
-	/** Returns the type that the graph gives a tensor. Old signatures may declare another. */
+	/**
+	 * Returns the type that the graph gives a tensor. Old signatures may declare another.
+	 */
 	public DataType typeOf(String tensor) {
 		enter();
 		try (TF_Output output = new TF_Output(1)) {
 			point(output, tensor);
-			return Objects.requireNonNullElse(DataType.forNumber(TF_OperationOutputType(output)), DataType.UNRECOGNIZED);
+			return Objects.requireNonNullElse(DataType.forNumber(TF_OperationOutputType(output)),
+					DataType.UNRECOGNIZED);
 		}
 		finally {
 			this.gate.exit();
@@ -160,37 +174,39 @@ private static void configure(TF_SessionOptions options, NativeRuntime runtime, 
 	}
 
 	public GraphDef graphDef() {
-	enter();
-	try {
-		return NativeBytes.read(GraphDef.parser(), (buffer, status) -> TF_GraphToGraphDef(this.graph, buffer, status));
-	}
-	finally {
-		this.gate.exit();
-	}
-}
-
-/** Adds ops under a prefix. Those that read one of the shared ops read the graph's own op of that name instead. */
-public void extend(GraphDef ops, String prefix, List<String> shared) {
-	enter();
-	TF_ImportGraphDefOptions options = TF_NewImportGraphDefOptions();
-	TF_Buffer buffer = NativeBytes.buffer(ops.toBuilder().setVersions(NativeBytes.read(VersionDef.parser(), (out, status) -> TF_GraphVersions(this.graph, out, status))).build());
-	try (Status status = new Status(); TF_Output output = new TF_Output(1)) {
-		TF_ImportGraphDefOptionsSetPrefix(options, prefix);
-		for (String name : shared) {
-			point(output, name);
-			TF_ImportGraphDefOptionsAddInputMapping(options, name, 0, output);
+		enter();
+		try {
+			return NativeBytes.read(GraphDef.parser(),
+					(buffer, status) -> TF_GraphToGraphDef(this.graph, buffer, status));
 		}
-		TF_GraphImportGraphDef(this.graph, buffer, options, status.pointer);
-		status.check();
+		finally {
+			this.gate.exit();
+		}
 	}
-	finally {
-		TF_DeleteBuffer(buffer);
-		TF_DeleteImportGraphDefOptions(options);
-		this.gate.exit();
+
+	/**
+	 * Adds ops under a prefix. Those that read one of the shared ops read the graph's own
+	 * op of that name instead.
+	 */
+	public void extend(GraphDef ops, String prefix, List<String> shared) {
+		enter();
+		TF_ImportGraphDefOptions options = TF_NewImportGraphDefOptions();
+		TF_Buffer buffer = NativeBytes.buffer(ops.toBuilder().setVersions(ScratchGraph.versions()).build());
+		try (Status status = new Status(); TF_Output output = new TF_Output(1)) {
+			TF_ImportGraphDefOptionsSetPrefix(options, prefix);
+			for (String name : shared) {
+				point(output, name);
+				TF_ImportGraphDefOptionsAddInputMapping(options, name, 0, output);
+			}
+			TF_GraphImportGraphDef(this.graph, buffer, options, status.pointer);
+			status.check();
+		}
+		finally {
+			TF_DeleteBuffer(buffer);
+			TF_DeleteImportGraphDefOptions(options);
+			this.gate.exit();
+		}
 	}
-}
-
-
 
 	/** Waits for running calls up to the shutdown timeout, then cancels them. */
 	public void close() {
@@ -204,7 +220,8 @@ public void extend(GraphDef ops, String prefix, List<String> shared) {
 
 	void enter() {
 		if (!this.gate.enter()) {
-			throw new ClosedException("The model is closed.", "Load it again, or call it through a TfModel, which follows version swaps.");
+			throw new ClosedException("The model is closed.",
+					"Load it again, or call it through a TfModel, which follows version swaps.");
 		}
 	}
 
@@ -221,7 +238,8 @@ public void extend(GraphDef ops, String prefix, List<String> shared) {
 		if (this.cancelled) {
 			return Deadline.cancelledByClose();
 		}
-		return (failure.code() == StatusCode.DEADLINE_EXCEEDED) ? Deadline.timedOut(this.runtime.options().timeout()) : failure;
+		return (failure.code() == StatusCode.DEADLINE_EXCEEDED) ? Deadline.timedOut(this.runtime.options().timeout())
+				: failure;
 	}
 
 	private TF_Output resolve(List<String> tensors) {
@@ -277,4 +295,5 @@ public void extend(GraphDef ops, String prefix, List<String> shared) {
 	/** A session, and the definition that it was made from. */
 	public record Loaded(NativeSession session, MetaGraphDef definition) {
 	}
+
 }

@@ -31,15 +31,21 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_TensorType;
 /** Copies tensors into and out of native memory. */
 final class NativeTensors {
 
-	/** A string element is a cell of 24 bytes. A short one holds its size times four, then its bytes. */
+	/**
+	 * A string element is a cell of 24 bytes. A short one holds its size times four, then
+	 * its bytes.
+	 */
 	private static final int CELL = 24;
 
 	private static final int SHORT_STRING = 22;
 
-	/** Up to this many bytes, one more copy is cheaper than making a direct buffer through JNI. */
-private static final int SMALL = 4096;
+	/**
+	 * Up to this many bytes, one more copy is cheaper than making a direct buffer through
+	 * JNI.
+	 */
+	private static final int SMALL = 4096;
 
-private NativeTensors() {
+	private NativeTensors() {
 	}
 
 	/** The caller deletes the result. */
@@ -52,7 +58,8 @@ private NativeTensors() {
 		}
 		byte[][] values = strings ? tensor.toByteStrings() : null;
 		// Only a host tensor of the context frees its strings whoever holds it last.
-		TF_Tensor result = strings ? status.check(TFE_AllocateHostTensor(context, TF_STRING, dims, dims.length, status.pointer))
+		TF_Tensor result = strings
+				? status.check(TFE_AllocateHostTensor(context, TF_STRING, dims, dims.length, status.pointer))
 				: TF_AllocateTensor(tensor.type().dataType().getNumber(), dims, dims.length, bytes);
 		if (result == null) {
 			throw NativeBytes.outOfMemory(bytes);
@@ -74,8 +81,12 @@ private NativeTensors() {
 	}
 
 	static Tensor copyOut(TF_Tensor tensor) {
-		DataType dataType = Objects.requireNonNullElse(DataType.forNumber(TF_TensorType(tensor)), DataType.UNRECOGNIZED);
-		DType type = DType.find(dataType).orElseThrow(() -> new UnsupportedSignatureException("A result of type " + dataType + " cannot leave TensorFlow.", "Return numbers, booleans or strings."));
+		DataType dataType = Objects.requireNonNullElse(DataType.forNumber(TF_TensorType(tensor)),
+				DataType.UNRECOGNIZED);
+		DType type = DType.find(dataType)
+			.orElseThrow(() -> new UnsupportedSignatureException(
+					"A result of type " + dataType + " cannot leave TensorFlow.",
+					"Return numbers, booleans or strings."));
 		long[] dims = new long[TF_NumDims(tensor)];
 		long count = 1;
 		for (int axis = 0; axis < dims.length; axis++) {
@@ -90,27 +101,28 @@ private NativeTensors() {
 			throw tooLarge(bytes);
 		}
 		Pointer data = TF_TensorData(tensor);
-		return (type == DType.STRING) ? Tensor.ofBytes(readStrings(data, (int) count)).reshape(dims) : Tensor.of(type, read(data, (int) bytes), dims);
-}
-
-private static void write(ByteBuffer source, Pointer data) {
-	if (source.remaining() > SMALL) {
-		data.capacity(source.remaining()).asByteBuffer().put(source);
-		return;
+		return (type == DType.STRING) ? Tensor.ofBytes(readStrings(data, (int) count)).reshape(dims)
+				: Tensor.of(type, read(data, (int) bytes), dims);
 	}
-	byte[] bytes = new byte[source.remaining()];
-	source.get(bytes);
-	new BytePointer(data).put(bytes);
-}
 
-private static ByteBuffer read(Pointer data, int length) {
-	if (length > SMALL) {
-		return data.capacity(length).asByteBuffer();
+	private static void write(ByteBuffer source, Pointer data) {
+		if (source.remaining() > SMALL) {
+			data.capacity(source.remaining()).asByteBuffer().put(source);
+			return;
+		}
+		byte[] bytes = new byte[source.remaining()];
+		source.get(bytes);
+		new BytePointer(data).put(bytes);
 	}
-	byte[] bytes = new byte[length];
-	new BytePointer(data).get(bytes);
-	return ByteBuffer.wrap(bytes);
-}
+
+	private static ByteBuffer read(Pointer data, int length) {
+		if (length > SMALL) {
+			return data.capacity(length).asByteBuffer();
+		}
+		byte[] bytes = new byte[length];
+		new BytePointer(data).get(bytes);
+		return ByteBuffer.wrap(bytes);
+	}
 
 	private static void writeStrings(byte[][] values, Pointer data) {
 		TF_TString strings = new TF_TString(data);
@@ -118,7 +130,9 @@ private static ByteBuffer read(Pointer data, int length) {
 		for (int i = 0; i < values.length; i++) {
 			byte[] value = values[i];
 			if (value.length <= SHORT_STRING) {
-				cells.put(i * CELL, (byte) (value.length << 2)).put(i * CELL + 1, value).put(i * CELL + 1 + value.length, (byte) 0);
+				cells.put(i * CELL, (byte) (value.length << 2))
+					.put(i * CELL + 1, value)
+					.put(i * CELL + 1 + value.length, (byte) 0);
 			}
 			else {
 				TF_TString_ResizeUninitialized(strings.position(i), value.length).put(value);
@@ -149,6 +163,8 @@ private static ByteBuffer read(Pointer data, int length) {
 	}
 
 	private static TfException tooLarge(long bytes) {
-		return new TfException(StatusCode.RESOURCE_EXHAUSTED, "A tensor of " + bytes + " bytes is past the limit of 2 GiB.", "Work in smaller batches.");
+		return new TfException(StatusCode.RESOURCE_EXHAUSTED,
+				"A tensor of " + bytes + " bytes is past the limit of 2 GiB.", "Work in smaller batches.");
 	}
+
 }

@@ -23,8 +23,12 @@ public final class OpCatalog {
 
 	static synchronized Map<String, OpDef> refresh() {
 		NativeLibrary.load();
-		Map<String, OpDef> known = TensorFlow.registeredOpList().getOpList().stream().collect(Collectors.toUnmodifiableMap(OpDef::getName, op -> op));
+		Map<String, OpDef> known = TensorFlow.registeredOpList()
+			.getOpList()
+			.stream()
+			.collect(Collectors.toUnmodifiableMap(OpDef::getName, op -> op));
 		definitions = known;
 		return known;
 	}
+
 }

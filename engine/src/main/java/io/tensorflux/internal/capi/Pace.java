@@ -1,6 +1,9 @@
 package io.tensorflux.internal.capi;
 
-/** How long a graph can keep its caller waiting, which decides where it runs and whether it is watched. */
+/**
+ * How long a graph can keep its caller waiting, which decides where it runs and whether
+ * it is watched.
+ */
 public enum Pace {
 
 	/** Each op runs once and none waits. */
@@ -9,4 +12,5 @@ public enum Pace {
 	WAITS,
 	/** It may hold a thread for ever. */
 	LOOPS
+
 }

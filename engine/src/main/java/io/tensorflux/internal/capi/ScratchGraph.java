@@ -13,6 +13,7 @@ import org.tensorflow.internal.c_api.TF_Output;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.OpDef;
+import org.tensorflow.proto.VersionDef;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_AddInput;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_AddInputList;
@@ -20,12 +21,16 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteGraph;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_FinishOperation;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphGetTensorNumDims;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphGetTensorShape;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphVersions;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewGraph;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewOperation;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_OperationNumOutputs;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_SetAttrValueProto;
 
-/** A graph that is never run. TensorFlow checks each op added to it and infers its shapes. For one thread. */
+/**
+ * A graph that is never run. TensorFlow checks each op added to it and infers its shapes.
+ * For one thread.
+ */
 public final class ScratchGraph implements AutoCloseable {
 
 	private final TF_Graph graph = TF_NewGraph();
@@ -36,7 +41,18 @@ public final class ScratchGraph implements AutoCloseable {
 
 	private boolean closed;
 
-	/** Adds an op, with one list of inputs for each argument of its definition, and returns the shapes of its outputs. */
+	/** Returns the version numbers of graphs that this TensorFlow makes. */
+	public static VersionDef versions() {
+		try (ScratchGraph empty = new ScratchGraph()) {
+			return NativeBytes.read(VersionDef.parser(),
+					(buffer, status) -> TF_GraphVersions(empty.graph, buffer, status));
+		}
+	}
+
+	/**
+	 * Adds an op, with one list of inputs for each argument of its definition, and
+	 * returns the shapes of its outputs.
+	 */
 	public List<Shape> add(String name, OpDef definition, List<List<Port>> inputs, Map<String, AttrValue> attributes) {
 		if (this.closed) {
 			throw new IllegalStateException("The scratch graph is closed");
@@ -60,7 +76,9 @@ public final class ScratchGraph implements AutoCloseable {
 		});
 		TF_Operation operation = this.status.check(TF_FinishOperation(description, this.status.pointer));
 		this.operations.put(name, operation);
-		return IntStream.range(0, TF_OperationNumOutputs(operation)).mapToObj(index -> shape(new Port(name, index))).toList();
+		return IntStream.range(0, TF_OperationNumOutputs(operation))
+			.mapToObj(index -> shape(new Port(name, index)))
+			.toList();
 	}
 
 	@Override
@@ -87,7 +105,9 @@ public final class ScratchGraph implements AutoCloseable {
 	private TF_Output resolve(List<Port> ports) {
 		TF_Output outputs = new TF_Output(Math.max(1, ports.size()));
 		for (int i = 0; i < ports.size(); i++) {
-			outputs.position(i).oper(Objects.requireNonNull(this.operations.get(ports.get(i).op()))).index(ports.get(i).index());
+			outputs.position(i)
+				.oper(Objects.requireNonNull(this.operations.get(ports.get(i).op())))
+				.index(ports.get(i).index());
 		}
 		return outputs.position(0);
 	}
@@ -98,7 +118,8 @@ public final class ScratchGraph implements AutoCloseable {
 		/** Reads {@code op} or {@code op:index}. */
 		public static Port parse(String name) {
 			int colon = name.lastIndexOf(':');
-			return (colon < 0) ? new Port(name, 0) : new Port(name.substring(0, colon), Integer.parseInt(name.substring(colon + 1)));
+			return (colon < 0) ? new Port(name, 0)
+					: new Port(name.substring(0, colon), Integer.parseInt(name.substring(colon + 1)));
 		}
 
 		@Override
@@ -106,4 +127,5 @@ public final class ScratchGraph implements AutoCloseable {
 			return this.op + ":" + this.index;
 		}
 	}
+
 }

@@ -14,13 +14,22 @@ import io.tensorflux.TfException;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteTensor;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_SessionRun;
 
-/** A session run whose feeds and fetches are resolved. It learns up to what size of input it is cheap, and runs those calls on the calling thread. */
+/**
+ * A session run whose feeds and fetches are resolved. It learns up to what size of input
+ * it is cheap, and runs those calls on the calling thread.
+ */
 public final class SessionCall {
 
-	/** Below this, handing the call to the pool costs more than running ops side by side can gain. */
+	/**
+	 * Below this, handing the call to the pool costs more than running ops side by side
+	 * can gain.
+	 */
 	private static final long CHEAP_NANOS = 500_000;
 
-	/** Slow calls in a row after which a size no longer counts as cheap. One alone may be a busy machine. */
+	/**
+	 * Slow calls in a row after which a size no longer counts as cheap. One alone may be
+	 * a busy machine.
+	 */
 	private static final int PATIENCE = 8;
 
 	private final NativeSession owner;
@@ -43,7 +52,8 @@ public final class SessionCall {
 
 	private volatile long cheapBytes = -1;
 
-	SessionCall(NativeSession owner, TF_Output feeds, int feedCount, TF_Output fetches, int fetchCount, PointerPointer<TF_Operation> targets, int targetCount, Pace pace) {
+	SessionCall(NativeSession owner, TF_Output feeds, int feedCount, TF_Output fetches, int fetchCount,
+			PointerPointer<TF_Operation> targets, int targetCount, Pace pace) {
 		this.owner = owner;
 		this.feeds = feeds;
 		this.feedCount = feedCount;
@@ -54,7 +64,10 @@ public final class SessionCall {
 		this.pace = pace;
 	}
 
-	/** Tells whether a call with that many bytes of input would stay on the calling thread. */
+	/**
+	 * Tells whether a call with that many bytes of input would stay on the calling
+	 * thread.
+	 */
 	public boolean isCheap(long bytes) {
 		return bytes <= this.cheapBytes;
 	}
@@ -94,7 +107,9 @@ public final class SessionCall {
 	private void run(Frame frame, long bytes, TF_Tensor[] tensors) {
 		boolean inline = isCheap(bytes);
 		long start = System.nanoTime();
-		TF_SessionRun(this.owner.session, inline ? this.owner.inline : this.owner.pooled, this.feeds, frame.inputs, this.feedCount, this.fetches, frame.outputs, this.fetchCount, this.targets, this.targetCount, null, frame.status.pointer);
+		TF_SessionRun(this.owner.session, inline ? this.owner.inline : this.owner.pooled, this.feeds, frame.inputs,
+				this.feedCount, this.fetches, frame.outputs, this.fetchCount, this.targets, this.targetCount, null,
+				frame.status.pointer);
 		for (int i = 0; i < this.fetchCount; i++) {
 			tensors[this.feedCount + i] = new TF_Tensor(frame.takeOutput(i));
 		}
@@ -121,4 +136,5 @@ public final class SessionCall {
 			this.cheapBytes = bytes / 2 - 1;
 		}
 	}
+
 }

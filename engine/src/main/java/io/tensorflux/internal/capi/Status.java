@@ -22,8 +22,11 @@ final class Status implements AutoCloseable {
 
 	private static final int MAX_MESSAGE = 2000;
 
-	/** Python's stack frames and TensorFlow's markup for them, which mean nothing here. */
-	private static final Pattern NOISE = Pattern.compile("\\{\\{function_node [^}]*}} ?| ?\\[\\[\\{\\{function_node [^}]*}}]]");
+	/**
+	 * Python's stack frames and TensorFlow's markup for them, which mean nothing here.
+	 */
+	private static final Pattern NOISE = Pattern
+		.compile("\\{\\{function_node [^}]*}} ?| ?\\[\\[\\{\\{function_node [^}]*}}]]");
 
 	final TF_Status pointer = TF_NewStatus();
 
@@ -50,4 +53,5 @@ final class Status implements AutoCloseable {
 	public void close() {
 		TF_DeleteStatus(this.pointer);
 	}
+
 }

@@ -16,10 +16,14 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TFE_CancellationMa
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_DeleteCancellationManager;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_NewCancellationManager;
 
-/** Cancels eager calls that are past their {@link Deadline}. It polls, because a thread inside TensorFlow cannot notice its own interrupt, and only while there is such a call. */
+/**
+ * Cancels eager calls that are past their {@link Deadline}. It polls, because a thread
+ * inside TensorFlow cannot notice its own interrupt, and only while there is such a call.
+ */
 final class Watchdog {
 
-	private static final Executor NEXT_TICK = CompletableFuture.delayedExecutor(5, TimeUnit.MILLISECONDS, Runnable::run);
+	private static final Executor NEXT_TICK = CompletableFuture.delayedExecutor(5, TimeUnit.MILLISECONDS,
+			Runnable::run);
 
 	private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
 
@@ -75,7 +79,8 @@ final class Watchdog {
 
 		/** Replaces TensorFlow's bare "cancelled" with why, on the caller's stack. */
 		synchronized TfException explain(TfException failure) {
-			return (this.reason != null) ? new TfException(this.reason.code(), this.reason.problem(), this.reason.fix()) : failure;
+			return (this.reason != null) ? new TfException(this.reason.code(), this.reason.problem(), this.reason.fix())
+					: failure;
 		}
 
 		private synchronized void poll() {
@@ -93,5 +98,7 @@ final class Watchdog {
 			Watchdog.this.watches.remove(this);
 			TFE_DeleteCancellationManager(this.manager);
 		}
+
 	}
+
 }

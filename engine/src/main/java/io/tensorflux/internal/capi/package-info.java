@@ -1,4 +1,7 @@
-/** The only package that touches TensorFlow's C API. It frees nothing while a call is using it, and counts what it holds. */
+/**
+ * The only package that touches TensorFlow's C API. It frees nothing while a call is
+ * using it, and counts what it holds.
+ */
 @NullMarked
 package io.tensorflux.internal.capi;
 

@@ -2,21 +2,29 @@ package io.tensorflux.internal.context;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.op.Ops;
 import org.tensorflow.proto.ConfigProto;
+import org.tensorflow.types.family.TType;
 
 import io.tensorflux.ConfigCustomizer;
 import io.tensorflux.ConfigurationException;
+import io.tensorflux.DType;
 import io.tensorflux.Device;
 import io.tensorflux.DeviceOptions;
 import io.tensorflux.FunctionBuilder;
+import io.tensorflux.Initializer;
+import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.SessionOptions;
+import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
+import io.tensorflux.TfQueue;
+import io.tensorflux.TfVariable;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.call.CallListener;
 import io.tensorflux.internal.call.CallListeners;
@@ -25,6 +33,9 @@ import io.tensorflux.internal.function.DefaultFunctionBuilder;
 import io.tensorflux.internal.function.FunctionRegistry;
 import io.tensorflux.internal.model.LoadedModel;
 import io.tensorflux.internal.model.ModelFolders;
+import io.tensorflux.internal.state.DefaultQueue;
+import io.tensorflux.internal.state.Variables;
+import io.tensorflux.internal.store.Exporter;
 
 /** The context. The other modules reach its internals through {@link #of}. */
 public final class DefaultContext implements TfContext {
@@ -37,7 +48,10 @@ public final class DefaultContext implements TfContext {
 
 	private final FunctionRegistry functions;
 
-	public DefaultContext(SessionOptions session, DeviceOptions devices, List<ConfigCustomizer> customizers, boolean runEagerly, int maxTraces) {
+	private final Variables variables;
+
+	public DefaultContext(SessionOptions session, DeviceOptions devices, List<ConfigCustomizer> customizers,
+			boolean runEagerly, int maxTraces) {
 		this.deviceOptions = devices;
 		this.runtime = new NativeRuntime(Configs.build(session, devices, customizers), session);
 		try {
@@ -47,14 +61,18 @@ public final class DefaultContext implements TfContext {
 			this.runtime.close();
 			throw absent;
 		}
-		this.functions = new FunctionRegistry(this.runtime, this.listeners, devices.defaultDevice().map(this.runtime::requireDevice).orElse(""), runEagerly, maxTraces);
+		String device = devices.defaultDevice().map(this.runtime::requireDevice).orElse("");
+		this.functions = new FunctionRegistry(this.runtime, this.listeners, device, runEagerly, maxTraces);
+		this.variables = new Variables(this.runtime, device);
 	}
 
 	public static DefaultContext of(TfContext context) {
 		if (context instanceof DefaultContext ours) {
 			return ours;
 		}
-		throw new ConfigurationException("The TfContext is a " + context.getClass().getName() + ", which Tensorflux did not make.", "Make it with TfContext.builder().");
+		throw new ConfigurationException(
+				"The TfContext is a " + context.getClass().getName() + ", which Tensorflux did not make.",
+				"Make it with TfContext.builder().");
 	}
 
 	public void addListener(CallListener listener) {
@@ -108,6 +126,32 @@ public final class DefaultContext implements TfContext {
 	@Override
 	public void reset() {
 		this.functions.clear();
+		this.variables.clear();
+	}
+
+	@Override
+	public <T extends TType> TfVariable<T> variable(String name, Class<T> type, Initializer initializer,
+			boolean trainable) {
+		DType element = DType.find(type)
+			.orElseThrow(() -> new InvalidInputException(
+					"The variable '" + name + "' is declared as " + type.getSimpleName() + ".",
+					"Use one type, such as TFloat32."));
+		return this.variables.declare(name, element, initializer, trainable);
+	}
+
+	@Override
+	public List<TfVariable<?>> variables() {
+		return this.variables.list();
+	}
+
+	@Override
+	public TfQueue queue(String name, int capacity, TensorSpec... element) {
+		return new DefaultQueue(this.runtime, name, capacity, List.of(element));
+	}
+
+	@Override
+	public Path export(Path modelFolder, Map<String, ? extends TracedFunction> signatures) {
+		return this.runtime.use(() -> Exporter.export(this.runtime, modelFolder, signatures));
 	}
 
 	@Override
@@ -139,4 +183,5 @@ public final class DefaultContext implements TfContext {
 	public void close() {
 		this.runtime.close();
 	}
+
 }

@@ -33,9 +33,13 @@ final class BodyArguments extends OutputList implements Arguments {
 
 	@Override
 	public <V> V value(String name, Class<V> type) {
-		Object value = this.bound.get(index(name, this.definition.parameters().stream().map(PlainParameter::name).toList()));
+		Object value = this.bound
+			.get(index(name, this.definition.parameters().stream().map(PlainParameter::name).toList()));
 		if (!PlainParameter.boxed(type).isInstance(value)) {
-			throw new TraceException("The parameter '%s' was read as %s at %s, but it is a %s.".formatted(name, type.getSimpleName(), SourceLines.current(), value.getClass().getSimpleName()), "Ask for the type that it was declared with.");
+			throw new TraceException(
+					"The parameter '%s' was read as %s at %s, but it is a %s.".formatted(name, type.getSimpleName(),
+							SourceLines.current(), value.getClass().getSimpleName()),
+					"Ask for the type that it was declared with.");
 		}
 		@SuppressWarnings("unchecked") // Class.cast refuses to box
 		V typed = (V) value;
@@ -44,8 +48,10 @@ final class BodyArguments extends OutputList implements Arguments {
 
 	private int index(String name, List<String> names) {
 		if (!names.contains(name)) {
-			throw new UnknownNameException("The function '%s' has no '%s', asked for at %s.".formatted(this.definition.name(), name, SourceLines.current()), names);
+			throw new UnknownNameException("The function '%s' has no '%s', asked for at %s."
+				.formatted(this.definition.name(), name, SourceLines.current()), names);
 		}
 		return names.indexOf(name);
 	}
+
 }

@@ -10,10 +10,13 @@ import io.tensorflux.FunctionSignature;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.trace.RecordedCall;
 import io.tensorflux.internal.trace.TraceCompiler;
 import io.tensorflux.internal.trace.Tracer;
 
-/** One trace of a function: its record, the form of its results, and its compiled code. */
+/**
+ * One trace of a function: its record, the form of its results, and its compiled code.
+ */
 final class CompiledTrace implements TracedFunction.Trace {
 
 	final Tracer record;
@@ -25,6 +28,8 @@ final class CompiledTrace implements TracedFunction.Trace {
 	final TraceCompiler.Compiled compiled;
 
 	final Executable executable;
+
+	final RecordedCall.Plan plan;
 
 	volatile long lastUsed = System.nanoTime();
 
@@ -41,8 +46,12 @@ final class CompiledTrace implements TracedFunction.Trace {
 		this.bound = draft.bound();
 		this.cause = cause;
 		List<Output<?>> values = this.record.root().results();
-		this.signature = new FunctionSignature(draft.inputs(), IntStream.range(0, values.size())
-			.mapToObj(i -> new TensorSpec(this.outputNames.get(i), DType.find(values.get(i).dataType()).orElse(null), Node.shapeOf(values.get(i)))).toList());
+		this.signature = new FunctionSignature(draft.inputs(),
+				IntStream.range(0, values.size())
+					.mapToObj(i -> new TensorSpec(this.outputNames.get(i),
+							DType.find(values.get(i).dataType()).orElse(null), Node.shapeOf(values.get(i))))
+					.toList());
+		this.plan = new RecordedCall.Plan(this.record);
 		this.compiled = TraceCompiler.compile(this.record, definition.xla());
 		this.executable = new Executable(this.record.runtime(), definition.name(), device, this.compiled);
 	}
@@ -70,4 +79,5 @@ final class CompiledTrace implements TracedFunction.Trace {
 	/** A trace that is not compiled yet. */
 	record Draft(List<Object> bound, List<TensorSpec> inputs, Tracer record, Structure results) {
 	}
+
 }

@@ -58,7 +58,8 @@ public final class DefaultFunctionBuilder implements FunctionBuilder {
 
 	@Override
 	public TracedFunction body(BiFunction<Ops, Arguments, ? extends @Nullable Object> body) {
-		DefaultTracedFunction function = this.registry.register(new Definition(this.name, this.inputs, this.parameters, this.device, this.xla, body));
+		DefaultTracedFunction function = this.registry
+			.register(new Definition(this.name, this.inputs, this.parameters, this.device, this.xla, body));
 		try {
 			function.signature();
 			return function;
@@ -68,4 +69,5 @@ public final class DefaultFunctionBuilder implements FunctionBuilder {
 			throw mistake;
 		}
 	}
+
 }

@@ -1,6 +1,8 @@
 package io.tensorflux.internal.function;
 
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -12,7 +14,6 @@ import org.jspecify.annotations.Nullable;
 import org.tensorflow.Operand;
 import org.tensorflow.Output;
 import org.tensorflow.op.Ops;
-import org.tensorflow.proto.DataType;
 
 import io.tensorflux.DType;
 import io.tensorflux.FunctionGraph;
@@ -23,17 +24,21 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.TfDataset;
 import io.tensorflux.TfException;
 import io.tensorflux.TraceException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.Origin;
+import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Shapes;
 import io.tensorflux.internal.trace.EagerScope;
 import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OutputList;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.SourceLines;
+import io.tensorflux.internal.trace.TraceCompiler;
 
 /** A traced function, or a view of one with its plain parameters bound. */
 public final class DefaultTracedFunction extends CheckedFunction implements TracedFunction {
@@ -49,6 +54,8 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	private final List<Object> bound;
 
 	private final boolean declared;
+
+	private @Nullable TracedFunction backward;
 
 	/** The function that the registry lists, if any. */
 	private final @Nullable DefaultTracedFunction listed;
@@ -75,6 +82,58 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 		this.listed = base.listed;
 	}
 
+	public static DefaultTracedFunction of(TracedFunction function) {
+		if (function instanceof DefaultTracedFunction ours) {
+			return ours;
+		}
+		throw new InvalidInputException("The function '" + function.name() + "' was not made by a TfContext.",
+				"Declare it with @TfFunction or TfContext.define.");
+	}
+
+	/** Returns the program of a fully declared function. */
+	public TraceCompiler.Compiled compiled() {
+		return latestTrace().compiled;
+	}
+
+	public synchronized TracedFunction backward() {
+		if (this.backward == null) {
+			requireBound();
+			this.backward = this.registry.unlisted(Backward.of(this.definition, latestTrace(),
+					(tf, operands) -> List.copyOf(applyNamed(tf, operands).values())));
+		}
+		return this.backward;
+	}
+
+	/** Calls it with operands, and returns its results by name. */
+	public Map<String, Output<?>> applyNamed(Ops tf, List<Output<?>> operands) {
+		Structure results = new Structure(tf, invoke(tf, operands, () -> runBody(tf, operands)));
+		Map<String, Output<?>> named = new LinkedHashMap<>();
+		results.names().forEach(name -> named.put(name, results.values().get(named.size())));
+		return named;
+	}
+
+	@Override
+	public TfDataset dataset(Tensor... arguments) {
+		List<Tensor> values = checked(arguments);
+		NativeRuntime runtime = this.registry.runtime;
+		CompiledTrace first = withTrace(specs(values), trace -> trace);
+		List<TensorSpec> element = first.results.datasetElement();
+		if (element == null) {
+			throw new InvalidInputException("The " + this + " returns no dataset.",
+					"Return a DatasetOperand from it, or use call(...).");
+		}
+		return new DefaultDataset(runtime, element, () -> withTrace(specs(values), trace -> {
+			List<Handle> handles = new ArrayList<>();
+			try {
+				values.forEach(value -> handles.add(Handle.of(runtime, value)));
+				return trace.executable.run(handles, runtime.deadline()).get(0);
+			}
+			finally {
+				handles.forEach(Handle::close);
+			}
+		}), first.executable::locate);
+	}
+
 	@Override
 	public boolean isDeclared() {
 		return this.declared && isBound();
@@ -82,22 +141,24 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	@Override
 	public FunctionSignature signature() {
-		return isDeclared() ? withTrace(this.definition.inputs(), CompiledTrace::signature) : new FunctionSignature(this.definition.inputs(), List.of());
+		return isDeclared() ? withTrace(this.definition.inputs(), CompiledTrace::signature)
+				: new FunctionSignature(this.definition.inputs(), List.of());
 	}
 
 	@Override
 	public DefaultTracedFunction bind(@Nullable Object... values) {
 		List<PlainParameter> parameters = isBound() ? List.of() : this.definition.parameters();
 		if (values.length != parameters.size()) {
-			throw new InvalidInputException("The %s has %s plain parameters to bind, but got %s values.".formatted(this, parameters.size(), values.length), "Bind " + parameters + ".");
+			throw new InvalidInputException("The %s has %s plain parameters to bind, but got %s values.".formatted(this,
+					parameters.size(), values.length), "Bind " + parameters + ".");
 		}
-		return isBound() ? this : new DefaultTracedFunction(this, IntStream.range(0, values.length).mapToObj(i -> parameters.get(i).convert(values[i], name())).toList());
+		return isBound() ? this : new DefaultTracedFunction(this,
+				IntStream.range(0, values.length).mapToObj(i -> parameters.get(i).convert(values[i], name())).toList());
 	}
 
 	@Override
 	public OperandList apply(Ops tf, Operand<?>... arguments) {
-		List<Output<?>> operands = OutputList.outputs(Arrays.asList(arguments));
-		return new OutputList(new Structure(tf, invoke(tf, operands, () -> runBody(tf, operands))).values());
+		return new OutputList(List.copyOf(applyNamed(tf, OutputList.outputs(Arrays.asList(arguments))).values()));
 	}
 
 	@Override
@@ -107,11 +168,20 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	@Override
 	public FunctionGraph graph() {
+		return graphOf(latestTrace());
+	}
+
+	private CompiledTrace latestTrace() {
 		if (isDeclared()) {
-			return withTrace(this.definition.inputs(), this::graphOf);
+			return withTrace(this.definition.inputs(), trace -> trace);
 		}
-		return this.cache.traces().stream().filter(trace -> this.bound.isEmpty() || trace.boundValues().equals(this.bound)).reduce((older, newer) -> newer).map(this::graphOf)
-			.orElseThrow(() -> new TfException(StatusCode.FAILED_PRECONDITION, "The " + this + " has no graph yet: it is not fully declared, and has not been called.", "Pass example arguments to graph(...), or declare its inputs."));
+		return this.cache.traces()
+			.stream()
+			.filter(trace -> this.bound.isEmpty() || trace.boundValues().equals(this.bound))
+			.reduce((older, newer) -> newer)
+			.orElseThrow(() -> new TfException(StatusCode.FAILED_PRECONDITION,
+					"The " + this + " has no graph yet: it is not fully declared, and has not been called.",
+					"Call it once, or declare its inputs."));
 	}
 
 	@Override
@@ -126,6 +196,9 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 		}
 		CompiledTrace trace = acquire(this.declared ? this.definition.inputs() : specs(arguments));
 		try {
+			if (trace.results.datasetElement() != null) {
+				throw new InvalidInputException("The " + this + " returns a dataset.", "Iterate over dataset(...).");
+			}
 			return Tensors.of(trace.outputNames, trace.executable.call(arguments, this.registry.runtime.deadline()));
 		}
 		finally {
@@ -137,14 +210,13 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	@Nullable Object invoke(Ops tf, List<Output<?>> operands, Supplier<@Nullable Object> inline) {
 		Recorder recorder = Recorder.of(tf);
 		List<TensorSpec> specs = check(operands);
-		boolean compiled = !this.registry.runEagerly && recorder.runtime() == this.registry.runtime && specs.stream().allMatch(spec -> spec.type() != null);
+		boolean compiled = !this.registry.runEagerly && recorder.runtime() == this.registry.runtime
+				&& specs.stream().allMatch(spec -> spec.type() != null);
 		if (!(recorder instanceof EagerScope scope) || !compiled) {
 			return recorder.onDevice(this.device, inline);
 		}
-		return withTrace(specs, trace -> {
-			List<DataType> types = trace.record.root().results().stream().map(Output::dataType).toList();
-			return trace.results.assemble(tf, scope.call(name(), operands, types, handles -> trace.executable.run(handles, scope.deadline())).outputs());
-		});
+		return withTrace(specs, trace -> trace.results.assemble(tf, scope.call(name(), operands, trace.plan,
+				handles -> trace.executable.saving(trace.plan).run(handles, scope.deadline()))));
 	}
 
 	<T extends @Nullable Object> T withTrace(List<TensorSpec> arguments, Function<CompiledTrace, T> work) {
@@ -169,7 +241,8 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	private Tensors runEagerly(List<Tensor> arguments) {
 		try {
-			return this.registry.eager(this.device, tf -> runBody(tf, arguments.stream().<Output<?>>map(argument -> Recorder.constant(tf, argument)).toList()));
+			return this.registry.eager(this.device, tf -> runBody(tf,
+					arguments.stream().<Output<?>>map(argument -> Recorder.constant(tf, argument)).toList()));
 		}
 		catch (TfException failure) {
 			throw FailureLines.locate("The " + this, failure, Map.of());
@@ -191,7 +264,8 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	private void requireBound() {
 		if (!isBound()) {
-			throw new InvalidInputException("The %s has the plain parameters %s, which have no values.".formatted(this, this.definition.parameters()), "Call bind(...) first.");
+			throw new InvalidInputException("The %s has the plain parameters %s, which have no values.".formatted(this,
+					this.definition.parameters()), "Call bind(...) first.");
 		}
 	}
 
@@ -203,15 +277,24 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	private List<TensorSpec> check(List<Output<?>> operands) {
 		List<TensorSpec> inputs = this.definition.inputs();
-		List<TensorSpec> given = operands.stream().map(operand -> new TensorSpec("", DType.find(operand.dataType()).orElse(null), Node.shapeOf(operand))).toList();
-		if (given.size() != inputs.size() || !IntStream.range(0, given.size()).allMatch(i -> fits(inputs.get(i), given.get(i)))) {
-			String text = operands.stream().map(operand -> Shapes.text(operand.dataType(), Node.shapeOf(operand))).collect(Collectors.joining(", ", "[", "]"));
-			throw new TraceException("The %s takes %s, but was given %s at %s.".formatted(this, inputs, text, SourceLines.current()), "Cast or reshape the arguments.");
+		List<TensorSpec> given = operands.stream()
+			.map(operand -> new TensorSpec("", DType.find(operand.dataType()).orElse(null), Node.shapeOf(operand)))
+			.toList();
+		if (given.size() != inputs.size()
+				|| !IntStream.range(0, given.size()).allMatch(i -> fits(inputs.get(i), given.get(i)))) {
+			String text = operands.stream()
+				.map(operand -> Shapes.text(operand.dataType(), Node.shapeOf(operand)))
+				.collect(Collectors.joining(", ", "[", "]"));
+			throw new TraceException(
+					"The %s takes %s, but was given %s at %s.".formatted(this, inputs, text, SourceLines.current()),
+					"Cast or reshape the arguments.");
 		}
 		return given;
 	}
 
 	private static boolean fits(TensorSpec declared, TensorSpec given) {
-		return (declared.type() == null || declared.type() == given.type()) && declared.shape().isCompatibleWith(given.shape());
+		return (declared.type() == null || declared.type() == given.type())
+				&& declared.shape().isCompatibleWith(given.shape());
 	}
+
 }

@@ -23,21 +23,27 @@ import io.tensorflux.TensorSpec;
  * @param xla whether XLA must compile it
  * @param body the Java code
  */
-public record Definition(String name, List<TensorSpec> inputs, List<PlainParameter> parameters, String device, boolean xla, BiFunction<Ops, Arguments, ? extends @Nullable Object> body) {
+public record Definition(String name, List<TensorSpec> inputs, List<PlainParameter> parameters, String device,
+		boolean xla, BiFunction<Ops, Arguments, ? extends @Nullable Object> body) {
 
 	public Definition {
 		inputs = List.copyOf(inputs);
 		parameters = List.copyOf(parameters);
 		if (name.isBlank() || name.chars().anyMatch(Character::isISOControl)) {
-			throw new ConfigurationException("A function's name is blank or has control characters.", "Give it a printable name.");
+			throw new ConfigurationException("A function's name is blank or has control characters.",
+					"Give it a printable name.");
 		}
-		List<String> names = Stream.concat(inputs.stream().map(TensorSpec::name), parameters.stream().map(PlainParameter::name)).toList();
+		List<String> names = Stream
+			.concat(inputs.stream().map(TensorSpec::name), parameters.stream().map(PlainParameter::name))
+			.toList();
 		if (new HashSet<>(names).size() < names.size()) {
-			throw new ConfigurationException("The function '%s' has two parameters of one name: %s.".formatted(name, names), "Rename one.");
+			throw new ConfigurationException(
+					"The function '%s' has two parameters of one name: %s.".formatted(name, names), "Rename one.");
 		}
 		for (TensorSpec input : inputs) {
 			if (!input.shape().isUnknown() && Arrays.stream(input.shape().asArray()).anyMatch(dim -> dim < -1)) {
-				throw new ConfigurationException("The function '%s' declares %s.".formatted(name, input), "Give each dimension a length, or -1 for any.");
+				throw new ConfigurationException("The function '%s' declares %s.".formatted(name, input),
+						"Give each dimension a length, or -1 for any.");
 			}
 		}
 	}

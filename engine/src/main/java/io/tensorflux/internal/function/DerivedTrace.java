@@ -14,7 +14,10 @@ import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.graph.InspectedGraph;
 import io.tensorflux.internal.trace.TraceCompiler;
 
-/** A function made by editing a trace's graph. It is removed from the context when nobody holds it any more. */
+/**
+ * A function made by editing a trace's graph. It is removed from the context when nobody
+ * holds it any more.
+ */
 final class DerivedTrace extends CheckedFunction {
 
 	private static final Cleaner CLEANER = Cleaner.create();
@@ -29,7 +32,8 @@ final class DerivedTrace extends CheckedFunction {
 
 	private final Executable executable;
 
-	private DerivedTrace(FunctionRegistry registry, String name, String device, FunctionSignature signature, TraceCompiler.Compiled compiled) {
+	private DerivedTrace(FunctionRegistry registry, String name, String device, FunctionSignature signature,
+			TraceCompiler.Compiled compiled) {
 		super(registry.runtime, registry.listener, new Origin(null, 0, name), signature.inputs());
 		this.registry = registry;
 		this.device = device;
@@ -39,9 +43,11 @@ final class DerivedTrace extends CheckedFunction {
 		CLEANER.register(this, this.executable::close);
 	}
 
-	static FunctionGraph graph(FunctionRegistry registry, String name, String device, FunctionSignature signature, TraceCompiler.Compiled compiled) {
-		return new InspectedGraph(compiled.program(), signature.outputs(), (program, outputs) -> new DerivedTrace(registry, Origin.derived(name), device,
-				new FunctionSignature(signature.inputs(), outputs), new TraceCompiler.Compiled(program, compiled.resources(), compiled.lines())));
+	static FunctionGraph graph(FunctionRegistry registry, String name, String device, FunctionSignature signature,
+			TraceCompiler.Compiled compiled) {
+		return new InspectedGraph(compiled.program(), signature.outputs(),
+				(program, outputs) -> new DerivedTrace(registry, Origin.derived(name), device,
+						new FunctionSignature(signature.inputs(), outputs), compiled.with(program)));
 	}
 
 	@Override
@@ -57,10 +63,12 @@ final class DerivedTrace extends CheckedFunction {
 	@Override
 	protected Tensors run(List<Tensor> arguments) {
 		try {
-			return Tensors.of(this.signature.outputs().stream().map(TensorSpec::name).toList(), this.executable.call(arguments, this.registry.runtime.deadline()));
+			return Tensors.of(this.signature.outputs().stream().map(TensorSpec::name).toList(),
+					this.executable.call(arguments, this.registry.runtime.deadline()));
 		}
 		finally {
 			Reference.reachabilityFence(this);
 		}
 	}
+
 }

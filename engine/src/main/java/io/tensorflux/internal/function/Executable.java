@@ -25,13 +25,18 @@ import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.graph.SessionPrograms;
+import io.tensorflux.internal.trace.Guard;
+import io.tensorflux.internal.trace.RecordedCall;
 import io.tensorflux.internal.trace.Resource;
 import io.tensorflux.internal.trace.TraceCompiler;
 
 /**
- * A program registered in the eager context. Once closed, the last running call removes it.
+ * A program registered in the eager context. Once closed, the last running call removes
+ * it.
  * <p>
- * The eager context hands every call to a pool thread, which costs ten times as much as a small function. So a program without state or loops, which needs nothing from that context, takes calls with tensors in a session of its own, as a model does.
+ * The eager context hands every call to a pool thread, which costs ten times as much as a
+ * small function. So a program without state or loops, which needs nothing from that
+ * context, takes calls with tensors in a session of its own, as a model does.
  */
 final class Executable {
 
@@ -47,15 +52,20 @@ final class Executable {
 
 	private final EagerCall call;
 
-private final boolean standsAlone;
+	private final boolean standsAlone;
 
-private @Nullable NativeSession session;
+	private final String device;
 
-private volatile @Nullable SessionCall direct;
+	private @Nullable Executable saving;
+
+	private @Nullable NativeSession session;
+
+	private volatile @Nullable SessionCall direct;
 
 	Executable(NativeRuntime runtime, String name, String device, TraceCompiler.Compiled compiled) {
 		this.runtime = runtime;
 		this.name = name;
+		this.device = device;
 		this.compiled = compiled;
 		Program program = compiled.program().withFreshNames();
 		String main = FunctionDefs.freshName(name);
@@ -68,9 +78,11 @@ private volatile @Nullable SessionCall direct;
 			throw rejected;
 		}
 		// Without a configuration on the call, TensorFlow does not optimise the function.
-		Map<String, AttrValue> attributes = Attrs.map("config_proto", runtime.config().toByteString(), "executor_type", "");
+		Map<String, AttrValue> attributes = Attrs.map("config_proto", runtime.config().toByteString(), "executor_type",
+				"");
 		this.call = new EagerCall(runtime, main, device, attributes, program.main().outputs().size(), program.pace());
-this.standsAlone = program.isPure() && program.pace() == Pace.STRAIGHT && program.main().attributes().isEmpty() && !program.main().outputs().isEmpty() && compiled.resources().isEmpty();
+		this.standsAlone = program.isPure() && program.pace() == Pace.STRAIGHT && program.main().attributes().isEmpty()
+				&& !program.main().outputs().isEmpty() && compiled.resources().isEmpty();
 	}
 
 	/** Returns false if it was closed. Otherwise pair it with {@link #exit()}. */
@@ -88,7 +100,8 @@ this.standsAlone = program.isPure() && program.pace() == Pace.STRAIGHT && progra
 
 	List<Tensor> call(List<Tensor> arguments, Deadline deadline) {
 		try {
-			return this.standsAlone ? direct().call(arguments) : this.call.call(arguments, resources(), deadline);
+			return this.standsAlone ? direct().call(arguments) : Guard.Claim.holdAll(this.compiled.claims(), deadline,
+					() -> this.call.call(arguments, resources(), deadline));
 		}
 		catch (TfException failure) {
 			throw locate(failure);
@@ -97,39 +110,52 @@ this.standsAlone = program.isPure() && program.pace() == Pace.STRAIGHT && progra
 
 	List<Handle> run(List<Handle> arguments, Deadline deadline) {
 		try {
-			return this.call.run(Stream.concat(arguments.stream(), resources().stream()).toList(), deadline);
+			return Guard.Claim.holdAll(this.compiled.claims(), deadline,
+					() -> this.call.run(Stream.concat(arguments.stream(), resources().stream()).toList(), deadline));
 		}
 		catch (TfException failure) {
 			throw locate(failure);
 		}
 	}
 
-	private SessionCall direct() {
-	SessionCall ready = this.direct;
-	return (ready != null) ? ready : openSession();
-}
-
-private synchronized SessionCall openSession() {
-	if (this.direct == null) {
-		NativeSession opened = NativeSession.create(this.runtime);
-		try {
-			this.direct = SessionPrograms.add(opened, this.compiled.program().withFreshNames(), Set.of());
-			this.session = opened;
+	/**
+	 * Returns a copy that also returns what a gradient needs, and ends with this one. The
+	 * caller has entered.
+	 */
+	synchronized Executable saving(RecordedCall.Plan plan) {
+		if (this.saving == null) {
+			this.saving = plan.types().isEmpty() ? this : new Executable(this.runtime, this.name, this.device,
+					this.compiled.with(plan.extend(this.compiled.program())));
 		}
-		catch (RuntimeException rejected) {
-			opened.retire();
-			throw rejected;
-		}
+		return this.saving;
 	}
-	return this.direct;
-}
 
-private List<Handle> resources() {
+	private SessionCall direct() {
+		SessionCall ready = this.direct;
+		return (ready != null) ? ready : openSession();
+	}
+
+	private synchronized SessionCall openSession() {
+		if (this.direct == null) {
+			NativeSession opened = NativeSession.create(this.runtime);
+			try {
+				this.direct = SessionPrograms.add(opened, this.compiled.program().withFreshNames(), Set.of());
+				this.session = opened;
+			}
+			catch (RuntimeException rejected) {
+				opened.retire();
+				throw rejected;
+			}
+		}
+		return this.direct;
+	}
+
+	private List<Handle> resources() {
 		List<Resource> resources = this.compiled.resources();
 		return resources.isEmpty() ? List.of() : resources.stream().map(Resource::handle).toList();
 	}
 
-	private TfException locate(TfException failure) {
+	TfException locate(TfException failure) {
 		return FailureLines.locate("The function '" + this.name + "'", failure, this.compiled.lines());
 	}
 
@@ -139,7 +165,9 @@ private List<Handle> resources() {
 	}
 
 	private synchronized void unregister() {
-	Optional.ofNullable(this.session).ifPresent(NativeSession::retire);
+		Optional.ofNullable(this.saving).ifPresent(Executable::close);
+		Optional.ofNullable(this.session).ifPresent(NativeSession::retire);
 		this.runtime.ifOpen(() -> this.registered.forEach(this.runtime::removeFunction));
 	}
+
 }

@@ -7,7 +7,9 @@ import java.util.regex.Pattern;
 
 import io.tensorflux.TfException;
 
-/** Finds, from TensorFlow's message, the op that failed and the source line that made it. */
+/**
+ * Finds, from TensorFlow's message, the op that failed and the source line that made it.
+ */
 final class FailureLines {
 
 	private static final Pattern NODE = Pattern.compile("\\{\\{node ([^}\\s]+)}}|\\[\\[(?:node )?([^\\]{\\s]+)]]");
@@ -22,9 +24,19 @@ final class FailureLines {
 			return failure;
 		}
 		// Inlining and optimising put prefixes and suffixes on our names.
-		Optional<String> op = NODE.matcher(failure.problem()).results().map(found -> (found.group(1) != null) ? found.group(1) : found.group(2))
-			.flatMap(reported -> lines.keySet().stream().filter(reported::contains).max(Comparator.<String, Boolean>comparing(reported::endsWith).thenComparing(String::length)).stream()).findFirst();
+		Optional<String> op = NODE.matcher(failure.problem())
+			.results()
+			.map(found -> (found.group(1) != null) ? found.group(1) : found.group(2))
+			.flatMap(reported -> lines.keySet()
+				.stream()
+				.filter(reported::contains)
+				.max(Comparator.<String, Boolean>comparing(reported::endsWith).thenComparing(String::length))
+				.stream())
+			.findFirst();
 		String problem = op.isPresent() ? MARKUP.matcher(failure.problem()).replaceAll("") : failure.problem();
-		return new TfException(failure.code(), subject + " failed" + op.map(name -> " in " + lines.get(name)).orElse("") + ": " + problem, failure.fix());
+		return new TfException(failure.code(),
+				subject + " failed" + op.map(name -> " in " + lines.get(name)).orElse("") + ": " + problem,
+				failure.fix());
 	}
+
 }

@@ -22,13 +22,18 @@ import org.tensorflow.types.family.TType;
 import io.tensorflux.Arguments;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.DType;
+import io.tensorflux.DatasetOperand;
+import io.tensorflux.OperandList;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TfFunction;
 import io.tensorflux.TfInput;
 import io.tensorflux.internal.trace.OutputList;
 import io.tensorflux.internal.trace.Recorder;
 
-/** A method annotated with {@link TfFunction}: its declaration, and the mapping between its Java arguments and the function's. */
+/**
+ * A method annotated with {@link TfFunction}: its declaration, and the mapping between
+ * its Java arguments and the function's.
+ */
 public final class FunctionMethod {
 
 	private final Method method;
@@ -56,8 +61,12 @@ public final class FunctionMethod {
 			throw mistake("has no Ops parameter.", "Make 'Ops tf' its first parameter, and build every op with it.");
 		}
 		Class<?> result = method.getReturnType();
-		if (!result.isRecord() && !List.of(void.class, Object.class, Operand.class, Output.class, Op.class, List.class, Map.class).contains(result)) {
-			throw mistake("returns a " + result.getSimpleName() + ".", "Return an Operand, nothing, or a List, Map or record of operands.");
+		if (!result.isRecord() && !List
+			.of(void.class, Object.class, Operand.class, Output.class, Op.class, OperandList.class,
+					DatasetOperand.class, List.class, Map.class)
+			.contains(result)) {
+			throw mistake("returns a " + result.getSimpleName() + ".",
+					"Return an Operand, nothing, or a List, Map or record of operands.");
 		}
 		method.setAccessible(true);
 	}
@@ -66,25 +75,36 @@ public final class FunctionMethod {
 		return this.annotation.value().isEmpty() ? this.method.getName() : this.annotation.value();
 	}
 
-	/** The bean is asked for only when the body runs, so that it may itself depend on the function. */
+	/**
+	 * The bean is asked for only when the body runs, so that it may itself depend on the
+	 * function.
+	 */
 	public Definition definition(Supplier<Object> bean) {
-		return new Definition(name(), this.inputs, this.parameters, this.annotation.device(), this.annotation.xla(), (tf, arguments) -> invoke(bean.get(), tf, arguments));
+		return new Definition(name(), this.inputs, this.parameters, this.annotation.device(), this.annotation.xla(),
+				(tf, arguments) -> invoke(bean.get(), tf, arguments));
 	}
 
 	/** Handles a Java call of the method. {@code inline} runs the method's own code. */
-	public @Nullable Object intercept(DefaultTracedFunction function, @Nullable Object[] arguments, Supplier<@Nullable Object> inline) {
+	public @Nullable Object intercept(DefaultTracedFunction function, @Nullable Object[] arguments,
+			Supplier<@Nullable Object> inline) {
 		Ops tf = (Ops) Objects.requireNonNull(arguments[this.opsPosition], "The Ops is null");
 		if (!(tf.scope().env() instanceof Recorder)) {
 			return inline.get();
 		}
-		List<Output<?>> operands = OutputList.outputs(this.inputPositions.stream().<Operand<?>>map(position -> (Operand<?>) arguments[position]).toList());
-		return function.bind(this.parameterPositions.stream().map(position -> arguments[position]).toArray()).invoke(tf, operands, inline);
+		List<Output<?>> operands = OutputList.outputs(
+				this.inputPositions.stream().<Operand<?>>map(position -> (Operand<?>) arguments[position]).toList());
+		return function.bind(this.parameterPositions.stream().map(position -> arguments[position]).toArray())
+			.invoke(tf, operands, inline);
 	}
 
 	/** Prints as a stack frame does, so that editors link it. */
 	@Override
 	public String toString() {
-		return this.method.getDeclaringClass().getName() + "." + this.method.getName() + "(" + Arrays.stream(this.method.getParameterTypes()).map(Class::getSimpleName).collect(Collectors.joining(", ")) + ")";
+		return this.method.getDeclaringClass().getName() + "." + this.method.getName() + "("
+				+ Arrays.stream(this.method.getParameterTypes())
+					.map(Class::getSimpleName)
+					.collect(Collectors.joining(", "))
+				+ ")";
 	}
 
 	public ConfigurationException mistake(String problem, String fix) {
@@ -101,11 +121,13 @@ public final class FunctionMethod {
 		boolean named = input != null && !input.name().isEmpty();
 		if (type == Operand.class || type == Output.class) {
 			if (!named && !parameter.isNamePresent()) {
-				throw mistake("was compiled without its parameter names, which name its inputs.", "Compile with -parameters, as Spring Boot's Maven parent and Gradle plugin do, or name each operand with @TfInput(name = ...).");
+				throw mistake("was compiled without its parameter names, which name its inputs.",
+						"Compile with -parameters, as Spring Boot's Maven parent and Gradle plugin do, or name each operand with @TfInput(name = ...).");
 			}
 			String name = (input != null && named) ? input.name() : parameter.getName();
 			boolean shaped = input != null && !Arrays.equals(input.shape(), new long[] { Long.MIN_VALUE });
-			this.inputs.add(new TensorSpec(name, elementType(parameter, input), (input != null && shaped) ? Shape.of(input.shape()) : Shape.unknown()));
+			this.inputs.add(new TensorSpec(name, elementType(parameter, input),
+					(input != null && shaped) ? Shape.of(input.shape()) : Shape.unknown()));
 			this.inputPositions.add(position);
 		}
 		else if (PlainParameter.accepts(type) && input == null) {
@@ -113,20 +135,25 @@ public final class FunctionMethod {
 			this.parameterPositions.add(position);
 		}
 		else {
-			throw mistake("has the parameter '%s' of type %s.".formatted(parameter.getName(), type.getSimpleName()), "It may take one Ops, Operands (which alone take @TfInput), and primitives, strings or enums.");
+			throw mistake("has the parameter '%s' of type %s.".formatted(parameter.getName(), type.getSimpleName()),
+					"It may take one Ops, Operands (which alone take @TfInput), and primitives, strings or enums.");
 		}
 	}
 
 	private @Nullable DType elementType(Parameter parameter, @Nullable TfInput input) {
 		DType generic = null;
-		if (parameter.getParameterizedType() instanceof ParameterizedType operand && operand.getActualTypeArguments()[0] instanceof Class<?> element) {
+		if (parameter.getParameterizedType() instanceof ParameterizedType operand
+				&& operand.getActualTypeArguments()[0] instanceof Class<?> element) {
 			generic = DType.find(element.asSubclass(TType.class)).orElse(null);
 		}
 		if (input == null || input.type().length == 0) {
 			return generic;
 		}
 		if (input.type().length > 1 || (generic != null && generic != input.type()[0])) {
-			throw mistake("declares '%s' as %s, but it is an %s.".formatted(parameter.getName(), Arrays.toString(input.type()), parameter.getParameterizedType().getTypeName()), "Give one type that agrees with the operand's, or use Operand<?>.");
+			throw mistake(
+					"declares '%s' as %s, but it is an %s.".formatted(parameter.getName(),
+							Arrays.toString(input.type()), parameter.getParameterizedType().getTypeName()),
+					"Give one type that agrees with the operand's, or use Operand<?>.");
 		}
 		return input.type()[0];
 	}
@@ -142,4 +169,5 @@ public final class FunctionMethod {
 		}
 		return Reflection.call(toString(), () -> this.method.invoke(bean, values));
 	}
+
 }

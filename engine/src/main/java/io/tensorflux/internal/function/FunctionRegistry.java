@@ -38,7 +38,8 @@ public final class FunctionRegistry {
 	/** Also those that lost their name to another, so that a reset reaches them. */
 	private final Set<TraceCache> caches = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
-	public FunctionRegistry(NativeRuntime runtime, CallListener listener, String defaultDevice, boolean runEagerly, int maxTraces) {
+	public FunctionRegistry(NativeRuntime runtime, CallListener listener, String defaultDevice, boolean runEagerly,
+			int maxTraces) {
 		this.runtime = runtime;
 		this.listener = listener;
 		this.defaultDevice = defaultDevice;
@@ -50,7 +51,8 @@ public final class FunctionRegistry {
 	public DefaultTracedFunction register(Definition definition) {
 		DefaultTracedFunction function = create(definition, true);
 		if (this.functions.putIfAbsent(definition.name(), function) != null) {
-			throw new ConfigurationException("There is already a function named '" + definition.name() + "'.", "Give one of them another name, or remove the first.");
+			throw new ConfigurationException("There is already a function named '" + definition.name() + "'.",
+					"Give one of them another name, or remove the first.");
 		}
 		return function;
 	}
@@ -112,4 +114,5 @@ public final class FunctionRegistry {
 		this.caches.add(cache);
 		return new DefaultTracedFunction(this, definition, cache, listed);
 	}
+
 }

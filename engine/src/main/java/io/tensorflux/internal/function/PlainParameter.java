@@ -8,7 +8,8 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.InvalidInputException;
 
 /**
- * A parameter whose value is fixed while tracing. Only immutable types with value equality can key a trace.
+ * A parameter whose value is fixed while tracing. Only immutable types with value
+ * equality can key a trace.
  *
  * @param name its name
  * @param type its class, boxed
@@ -17,13 +18,15 @@ public record PlainParameter(String name, Class<?> type) {
 
 	public PlainParameter {
 		if (!accepts(type)) {
-			throw new ConfigurationException("The parameter '%s' is a %s.".formatted(name, type.getSimpleName()), "A function takes an Ops, Operands, and primitives, strings or enums.");
+			throw new ConfigurationException("The parameter '%s' is a %s.".formatted(name, type.getSimpleName()),
+					"A function takes an Ops, Operands, and primitives, strings or enums.");
 		}
 		type = boxed(type);
 	}
 
 	static boolean accepts(Class<?> type) {
-		return type == String.class || type.isEnum() || (MethodType.methodType(type).unwrap().returnType().isPrimitive() && boxed(type) != Void.class);
+		return type == String.class || type.isEnum()
+				|| (MethodType.methodType(type).unwrap().returnType().isPrimitive() && boxed(type) != Void.class);
 	}
 
 	static Class<?> boxed(Class<?> type) {
@@ -40,7 +43,11 @@ public record PlainParameter(String name, Class<?> type) {
 			converted = ((Number) value).doubleValue();
 		}
 		if (converted == null || !this.type.isInstance(converted)) {
-			throw new InvalidInputException("The parameter '%s' of function '%s' is a %s, but got %s.".formatted(this.name, function, this.type.getSimpleName(), (value != null) ? "a " + value.getClass().getSimpleName() : "null"), "Bind a value of that type.");
+			throw new InvalidInputException(
+					"The parameter '%s' of function '%s' is a %s, but got %s.".formatted(this.name, function,
+							this.type.getSimpleName(),
+							(value != null) ? "a " + value.getClass().getSimpleName() : "null"),
+					"Bind a value of that type.");
 		}
 		return converted;
 	}

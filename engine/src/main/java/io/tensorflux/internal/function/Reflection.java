@@ -26,7 +26,8 @@ final class Reflection {
 			throw new TraceException(what + " threw " + thrown.getCause() + ".", "", thrown.getCause());
 		}
 		catch (ReflectiveOperationException | IllegalArgumentException failure) {
-			throw new TraceException(what + " could not be called: " + failure.getMessage() + ".", "Declare operands as Operand, and groups of them as List, Map or a record.", failure);
+			throw new TraceException(what + " could not be called: " + failure.getMessage() + ".",
+					"Declare operands as Operand, and groups of them as List, Map or a record.", failure);
 		}
 	}
 
@@ -34,5 +35,7 @@ final class Reflection {
 	interface Call {
 
 		@Nullable Object run() throws ReflectiveOperationException;
+
 	}
+
 }

@@ -16,13 +16,18 @@ import org.tensorflow.Output;
 import org.tensorflow.op.Op;
 import org.tensorflow.op.Ops;
 
+import io.tensorflux.DatasetOperand;
 import io.tensorflux.OperandList;
 import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.SourceLines;
 
-/** What a body returned, taken apart into named operands, and the way to put other operands together in the same form. */
+/**
+ * What a body returned, taken apart into named operands, and the way to put other
+ * operands together in the same form.
+ */
 final class Structure {
 
 	private final List<String> names = new ArrayList<>();
@@ -31,11 +36,18 @@ final class Structure {
 
 	private final Assembler assembler;
 
+	private @Nullable List<TensorSpec> datasetElement;
+
 	Structure(Ops tf, @Nullable Object result) {
 		this.assembler = (result == null) ? (other, operands) -> null : split(tf, result, "");
 		if (new HashSet<>(this.names).size() < this.names.size()) {
 			throw mistake("has two parts of one name: " + this.names);
 		}
+	}
+
+	/** Returns the structure of the elements, if the result is a dataset. */
+	@Nullable List<TensorSpec> datasetElement() {
+		return this.datasetElement;
 	}
 
 	List<String> names() {
@@ -61,12 +73,19 @@ final class Structure {
 			this.values.add(operand.asOutput());
 			return (other, operands) -> operands.get(index);
 		}
+		if (part instanceof DatasetOperand dataset && path.isEmpty()) {
+			List<TensorSpec> element = dataset.element();
+			this.datasetElement = element;
+			split(tf, dataset.variant(), "dataset");
+			return (other, operands) -> DatasetOperand.of(operands.get(0), element);
+		}
 		if (part instanceof OperandList list) {
 			return split(tf, list.toList(), path);
 		}
 		if (part instanceof Iterable<?> elements) {
 			List<Assembler> parts = new ArrayList<>();
-			elements.forEach(element -> parts.add(split(tf, element, (path.isEmpty() ? "output_" : path + ".") + parts.size())));
+			elements.forEach(
+					element -> parts.add(split(tf, element, (path.isEmpty() ? "output_" : path + ".") + parts.size())));
 			return (other, operands) -> assembleAll(parts, other, operands);
 		}
 		if (part instanceof Op op && op.op().numOutputs() == 0) {
@@ -84,7 +103,8 @@ final class Structure {
 		if (part instanceof Record) {
 			return splitRecord(tf, part, path);
 		}
-		throw mistake("has " + ((part != null) ? "a " + part.getClass().getSimpleName() : "null") + (path.isEmpty() ? "" : " at '" + path + "'"));
+		throw mistake("has " + ((part != null) ? "a " + part.getClass().getSimpleName() : "null")
+				+ (path.isEmpty() ? "" : " at '" + path + "'"));
 	}
 
 	private Assembler splitRecord(Ops tf, Object record, String path) {
@@ -94,10 +114,12 @@ final class Structure {
 		for (RecordComponent component : components) {
 			Method accessor = component.getAccessor();
 			accessor.setAccessible(true);
-			parts.add(split(tf, Reflection.call(accessor.toString(), () -> accessor.invoke(record)), child(path, component.getName())));
+			parts.add(split(tf, Reflection.call(accessor.toString(), () -> accessor.invoke(record)),
+					child(path, component.getName())));
 		}
 		return (other, operands) -> Reflection.call("The constructor of " + type.getSimpleName(), () -> {
-			Constructor<?> constructor = type.getDeclaredConstructor(Arrays.stream(components).map(RecordComponent::getType).toArray(Class<?>[]::new));
+			Constructor<?> constructor = type.getDeclaredConstructor(
+					Arrays.stream(components).map(RecordComponent::getType).toArray(Class<?>[]::new));
 			constructor.setAccessible(true);
 			return constructor.newInstance(assembleAll(parts, other, operands).toArray());
 		});
@@ -112,12 +134,15 @@ final class Structure {
 	}
 
 	private static TraceException mistake(String problem) {
-		return new TraceException("The result of the code run from " + SourceLines.current() + " " + problem + ".", "Return an operand, nothing, or a list, map or record of operands. Of an op with several outputs, return the ones you want.");
+		return new TraceException("The result of the code run from " + SourceLines.current() + " " + problem + ".",
+				"Return an operand, nothing, or a list, map or record of operands. Of an op with several outputs, return the ones you want.");
 	}
 
 	@FunctionalInterface
 	private interface Assembler {
 
 		@Nullable Object assemble(Ops tf, List<Output<?>> operands);
+
 	}
+
 }

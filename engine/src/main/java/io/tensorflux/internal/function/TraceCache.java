@@ -24,7 +24,10 @@ import io.tensorflux.internal.trace.Tracer;
 /**
  * The traces of one function, for all its bound values.
  * <p>
- * Lookups read an immutable list without a lock; tracing holds the lock, so racing threads trace once. After three traces that differ only in dimensions, the next leaves those dimensions open. Code that reads a shape while tracing would then see -1, so for such code the open trace is kept only if it made the same ops as the exact ones.
+ * Lookups read an immutable list without a lock; tracing holds the lock, so racing
+ * threads trace once. After three traces that differ only in dimensions, the next leaves
+ * those dimensions open. Code that reads a shape while tracing would then see -1, so for
+ * such code the open trace is kept only if it made the same ops as the exact ones.
  */
 final class TraceCache {
 
@@ -32,7 +35,9 @@ final class TraceCache {
 
 	private static final int EXACT_TRACES = 3;
 
-	/** The first warning comes at this many traces, and each later one at twice as many. */
+	/**
+	 * The first warning comes at this many traces, and each later one at twice as many.
+	 */
 	private static final int FREQUENT = 8;
 
 	private final ReentrantLock lock = new ReentrantLock();
@@ -57,7 +62,10 @@ final class TraceCache {
 		return this.traces;
 	}
 
-	/** Returns the most specific trace for these arguments, entered: the caller exits its executable. */
+	/**
+	 * Returns the most specific trace for these arguments, entered: the caller exits its
+	 * executable.
+	 */
 	CompiledTrace acquire(List<Object> bound, List<TensorSpec> arguments) {
 		CompiledTrace trace = find(bound, arguments);
 		if (trace != null && trace.executable.enter()) {
@@ -96,7 +104,8 @@ final class TraceCache {
 		CompiledTrace best = null;
 		for (CompiledTrace trace : candidates) {
 			List<TensorSpec> inputs = trace.signature().inputs();
-			if (trace.boundValues().equals(bound) && covers(inputs, arguments) && (best == null || covers(best.signature().inputs(), inputs))) {
+			if (trace.boundValues().equals(bound) && covers(inputs, arguments)
+					&& (best == null || covers(best.signature().inputs(), inputs))) {
 				best = trace;
 			}
 		}
@@ -107,29 +116,40 @@ final class TraceCache {
 	}
 
 	private CompiledTrace add(List<Object> bound, List<TensorSpec> arguments) {
-		List<TensorSpec> wanted = zip(this.definition.inputs(), arguments, (declared, given) -> declared.shape().isUnknown() ? given.shape() : declared.shape());
-		List<CompiledTrace> siblings = this.traces.stream().filter(trace -> trace.boundValues().equals(bound) && sameTypesAndRanks(trace.signature().inputs(), wanted)).toList();
+		List<TensorSpec> wanted = zip(this.definition.inputs(), arguments,
+				(declared, given) -> declared.shape().isUnknown() ? given.shape() : declared.shape());
+		List<CompiledTrace> siblings = this.traces.stream()
+			.filter(trace -> trace.boundValues().equals(bound) && sameTypesAndRanks(trace.signature().inputs(), wanted))
+			.toList();
 		String cause = cause(bound, wanted);
 		CompiledTrace.Draft draft = null;
 		if (siblings.size() >= EXACT_TRACES) {
 			draft = relax(bound, wanted, siblings);
 			cause += (draft != null) ? "; the dimensions that vary are now left open"
-					: "; dimensions cannot be left open, because the code depends on the shape that it reads at " + siblings.get(0).record.shapeReadAt().orElse("some point") + " (use Operands.dim)";
+					: "; dimensions cannot be left open, because the code depends on the shape that it reads at "
+							+ siblings.get(0).record.shapeReadAt().orElse("some point") + " (use Operands.dim)";
 		}
-		CompiledTrace trace = new CompiledTrace((draft != null) ? draft : draft(bound, wanted), this.definition, this.device, cause);
+		CompiledTrace trace = new CompiledTrace((draft != null) ? draft : draft(bound, wanted), this.definition,
+				this.device, cause);
 		List<CompiledTrace> kept = new ArrayList<>(this.traces);
-		Optional<CompiledTrace> evicted = kept.stream().min(Comparator.comparingLong(old -> old.lastUsed)).filter(old -> kept.size() >= this.registry.maxTraces);
+		Optional<CompiledTrace> evicted = kept.stream()
+			.min(Comparator.comparingLong(old -> old.lastUsed))
+			.filter(old -> kept.size() >= this.registry.maxTraces);
 		evicted.ifPresent(kept::remove);
 		kept.add(trace);
 		this.traces = List.copyOf(kept);
 		evicted.ifPresent(old -> old.executable.close());
 		if (++this.made >= FREQUENT && Long.bitCount(this.made) == 1) {
-			LOG.log(Level.WARNING, "The function '" + this.definition.name() + "' has been traced " + this.made + " times, which is slow. The last cause: " + cause + ". Declare its inputs with @TfInput, and pass values that vary as operands.");
+			LOG.log(Level.WARNING,
+					"The function '" + this.definition.name() + "' has been traced " + this.made
+							+ " times, which is slow. The last cause: " + cause
+							+ ". Declare its inputs with @TfInput, and pass values that vary as operands.");
 		}
 		return trace;
 	}
 
-	private CompiledTrace.@Nullable Draft relax(List<Object> bound, List<TensorSpec> wanted, List<CompiledTrace> siblings) {
+	private CompiledTrace.@Nullable Draft relax(List<Object> bound, List<TensorSpec> wanted,
+			List<CompiledTrace> siblings) {
 		long[] fingerprints = siblings.stream().mapToLong(trace -> trace.record.fingerprint()).distinct().toArray();
 		boolean readsShapes = siblings.stream().anyMatch(trace -> trace.record.shapeReadAt().isPresent());
 		if (readsShapes && fingerprints.length > 1) {
@@ -152,14 +172,16 @@ final class TraceCache {
 		AtomicReference<Structure> results = new AtomicReference<>();
 		try {
 			Tracer record = Tracer.trace(this.registry.runtime, this.device, inputs, (tf, operands) -> {
-				Structure structure = new Structure(tf, this.definition.body().apply(tf, new BodyArguments(this.definition, bound, operands)));
+				Structure structure = new Structure(tf,
+						this.definition.body().apply(tf, new BodyArguments(this.definition, bound, operands)));
 				results.set(structure);
 				return structure.values();
 			});
 			return new CompiledTrace.Draft(bound, inputs, record, Objects.requireNonNull(results.get()));
 		}
 		catch (TraceException mistake) {
-			throw new TraceException("The function '%s' cannot be traced for %s. %s".formatted(this.definition.name(), inputs, mistake.problem()), mistake.fix(), mistake);
+			throw new TraceException("The function '%s' cannot be traced for %s. %s".formatted(this.definition.name(),
+					inputs, mistake.problem()), mistake.fix(), mistake);
 		}
 	}
 
@@ -182,14 +204,22 @@ final class TraceCache {
 		return String.join(", ", changes);
 	}
 
-	/** Takes names from the first list, types from the second, and shapes from the function. */
-	private static List<TensorSpec> zip(List<TensorSpec> first, List<TensorSpec> second, BiFunction<TensorSpec, TensorSpec, Shape> shape) {
-		return IntStream.range(0, first.size()).mapToObj(i -> new TensorSpec(first.get(i).name(), second.get(i).type(), shape.apply(first.get(i), second.get(i)))).toList();
+	/**
+	 * Takes names from the first list, types from the second, and shapes from the
+	 * function.
+	 */
+	private static List<TensorSpec> zip(List<TensorSpec> first, List<TensorSpec> second,
+			BiFunction<TensorSpec, TensorSpec, Shape> shape) {
+		return IntStream.range(0, first.size())
+			.mapToObj(i -> new TensorSpec(first.get(i).name(), second.get(i).type(),
+					shape.apply(first.get(i), second.get(i))))
+			.toList();
 	}
 
 	private static boolean covers(List<TensorSpec> general, List<TensorSpec> specific) {
 		for (int i = 0; i < general.size(); i++) {
-			if (general.get(i).type() != specific.get(i).type() || !Shapes.covers(general.get(i).shape(), specific.get(i).shape())) {
+			if (general.get(i).type() != specific.get(i).type()
+					|| !Shapes.covers(general.get(i).shape(), specific.get(i).shape())) {
 				return false;
 			}
 		}
@@ -197,6 +227,9 @@ final class TraceCache {
 	}
 
 	private static boolean sameTypesAndRanks(List<TensorSpec> a, List<TensorSpec> b) {
-		return IntStream.range(0, a.size()).allMatch(i -> a.get(i).type() == b.get(i).type() && a.get(i).shape().numDimensions() == b.get(i).shape().numDimensions());
+		return IntStream.range(0, a.size())
+			.allMatch(i -> a.get(i).type() == b.get(i).type()
+					&& a.get(i).shape().numDimensions() == b.get(i).shape().numDimensions());
 	}
+
 }

@@ -2,6 +2,7 @@ package io.tensorflux.internal.graph;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 
 import com.google.protobuf.ByteString;
@@ -11,6 +12,7 @@ import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NameAttrList;
 
 import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
 
 /** Turns Java values into attribute values. */
 public final class Attrs {
@@ -18,7 +20,10 @@ public final class Attrs {
 	private Attrs() {
 	}
 
-	/** Takes a number, boolean, text, bytes, type, shape, {@link Tensor} or {@link AttrValue}, or a list of the first six. */
+	/**
+	 * Takes a number, boolean, text, bytes, type, shape, {@link Tensor} or
+	 * {@link AttrValue}, or a list of the first six.
+	 */
 	public static AttrValue of(Object value) {
 		AttrValue.Builder attr = AttrValue.newBuilder();
 		if (value instanceof AttrValue ready) {
@@ -63,13 +68,20 @@ public final class Attrs {
 		return attributes;
 	}
 
+	/** Describes a dataset's element, as dataset and iterator ops want it. */
+	public static Map<String, AttrValue> element(List<TensorSpec> specs) {
+		return map("output_types", specs.stream().map(spec -> Objects.requireNonNull(spec.type()).dataType()).toList(),
+				"output_shapes", specs.stream().map(TensorSpec::shape).toList());
+	}
+
 	public static AttrValue function(String name) {
 		return AttrValue.newBuilder().setFunc(NameAttrList.newBuilder().setName(name)).build();
 	}
 
 	/** Returns the names of the functions that an attribute refers to. */
 	public static List<String> functions(AttrValue value) {
-		return value.hasFunc() ? List.of(value.getFunc().getName()) : value.getList().getFuncList().stream().map(NameAttrList::getName).toList();
+		return value.hasFunc() ? List.of(value.getFunc().getName())
+				: value.getList().getFuncList().stream().map(NameAttrList::getName).toList();
 	}
 
 	private static AttrValue.ListValue list(List<?> values) {
@@ -88,4 +100,5 @@ public final class Attrs {
 		}
 		return list.build();
 	}
+
 }

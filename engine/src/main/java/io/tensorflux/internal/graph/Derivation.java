@@ -20,7 +20,9 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 
 /**
- * Makes a changed copy of a program. A change inside a nested function copies that function, and each one on the way up, under a new name: other callers, and the original, keep theirs.
+ * Makes a changed copy of a program. A change inside a nested function copies that
+ * function, and each one on the way up, under a new name: other callers, and the
+ * original, keep theirs.
  */
 final class Derivation {
 
@@ -44,11 +46,17 @@ final class Derivation {
 
 	static Program rewire(Program program, InspectedNode node, int input, InspectedNode.Value source) {
 		if (!source.node.frame.prefix().equals(node.frame.prefix())) {
-			throw new InvalidInputException("'%s' and '%s' are in different nested functions.".formatted(source.name(), node.name()), "Pick a tensor of the operation's own function, or a constant.");
+			throw new InvalidInputException(
+					"'%s' and '%s' are in different nested functions.".formatted(source.name(), node.name()),
+					"Pick a tensor of the operation's own function, or a constant.");
 		}
-		GraphBody upstream = new GraphBody(List.of(), node.frame.body().nodes(), List.of(source.localName()), List.of(), Map.of()).pruned();
+		GraphBody upstream = new GraphBody(List.of(), node.frame.body().nodes(), List.of(source.localName()), List.of(),
+				Map.of())
+			.pruned();
 		if (upstream.nodes().contains(node.nodeDef())) {
-			throw new InvalidInputException("'%s' is computed from '%s', so it cannot be its input.".formatted(source.name(), node.name()), "Pick a tensor from earlier in the graph.");
+			throw new InvalidInputException(
+					"'%s' is computed from '%s', so it cannot be its input.".formatted(source.name(), node.name()),
+					"Pick a tensor from earlier in the graph.");
 		}
 		Derivation derivation = new Derivation(program, true);
 		derivation.replaceInput(node, input, source.localName(), source.type(), source.shape());
@@ -57,7 +65,8 @@ final class Derivation {
 
 	static Program rewire(Program program, InspectedNode node, int input, Tensor value) {
 		Derivation derivation = new Derivation(program, true);
-		String constant = derivation.edit(node.frame).add("Const", Attrs.map("dtype", value.type().dataType(), "value", value), List.of(), value.shape());
+		String constant = derivation.edit(node.frame)
+			.add("Const", Attrs.map("dtype", value.type().dataType(), "value", value), List.of(), value.shape());
 		derivation.replaceInput(node, input, constant, value.type().dataType(), value.shape());
 		return derivation.program();
 	}
@@ -86,14 +95,17 @@ final class Derivation {
 	void run(InspectedNode operation) {
 		for (InspectedNode node = operation; node != null; node = plainCaller(node.frame, operation.name())) {
 			Edit edit = edit(node.frame);
-			// A placeholder is no op inside a function, so the target is one that waits for it.
-			edit.targets.add(GraphBody.producer(edit.add("NoOp", Map.of(), List.of("^" + node.nodeDef().getName()), Shape.unknown())));
+			// A placeholder is no op inside a function, so the target is one that waits
+			// for it.
+			edit.targets.add(GraphBody
+				.producer(edit.add("NoOp", Map.of(), List.of("^" + node.nodeDef().getName()), Shape.unknown())));
 		}
 	}
 
 	Program program() {
 		Map<String, GraphBody> library = new HashMap<>(this.original.library());
-		GraphBody main = this.keepResults ? this.original.main() : new GraphBody(this.original.main().inputs(), this.original.main().nodes(), List.of(), List.of(), Map.of());
+		GraphBody main = this.keepResults ? this.original.main() : new GraphBody(this.original.main().inputs(),
+				this.original.main().nodes(), List.of(), List.of(), Map.of());
 		for (Map.Entry<InspectedNode.Frame, Edit> entry : this.edits.entrySet()) {
 			if (entry.getKey().caller() == null) {
 				main = entry.getValue().body();
@@ -108,12 +120,17 @@ final class Derivation {
 	private void replaceInput(InspectedNode node, int input, String source, DataType type, Shape shape) {
 		List<InspectedNode.Value> sources = node.sources();
 		if (input < 0 || input >= sources.size()) {
-			throw new InvalidInputException("'%s' has no input %s.".formatted(node.name(), input), "Its inputs, counted from 0, are " + sources + ".");
+			throw new InvalidInputException("'%s' has no input %s.".formatted(node.name(), input),
+					"Its inputs, counted from 0, are " + sources + ".");
 		}
 		InspectedNode.Value old = sources.get(input);
-		boolean sameType = old.type() == type || (DType.find(type).isPresent() && DType.find(type).equals(DType.find(old.type())));
+		boolean sameType = old.type() == type
+				|| (DType.find(type).isPresent() && DType.find(type).equals(DType.find(old.type())));
 		if (!sameType || !old.shape().isCompatibleWith(shape)) {
-			throw new InvalidInputException("Input %s of '%s' is %s, but the replacement is %s.".formatted(input, node.name(), Shapes.text(old.type(), old.shape()), Shapes.text(type, shape)), "Use one of the same type and a compatible shape.");
+			throw new InvalidInputException(
+					"Input %s of '%s' is %s, but the replacement is %s.".formatted(input, node.name(),
+							Shapes.text(old.type(), old.shape()), Shapes.text(type, shape)),
+					"Use one of the same type and a compatible shape.");
 		}
 		edit(node.frame).node(node).setInput(input, source);
 	}
@@ -125,7 +142,8 @@ final class Derivation {
 			edit = new Edit(frame.body(), this.keepResults || caller != null, this.keepResults);
 			this.edits.put(frame, edit);
 			if (caller != null && frame.attribute().isEmpty()) {
-				throw new InvalidInputException("The branches of '" + caller.name() + "' cannot be changed.", "Pick an operation outside it.");
+				throw new InvalidInputException("The branches of '" + caller.name() + "' cannot be changed.",
+						"Pick an operation outside it.");
 			}
 			if (caller != null) {
 				edit(caller.frame).node(caller).putAttr(frame.attribute(), Attrs.function(edit.name));
@@ -137,7 +155,8 @@ final class Derivation {
 	private static @Nullable InspectedNode plainCaller(InspectedNode.Frame frame, String wanted) {
 		InspectedNode caller = frame.caller();
 		if (caller != null && !PLAIN_CALLS.contains(caller.type())) {
-			throw new InvalidInputException("'%s' is inside the %s '%s', so it may run many times or never.".formatted(wanted, caller.type(), caller.name()), "Pick that operation, or one of its outputs.");
+			throw new InvalidInputException("'%s' is inside the %s '%s', so it may run many times or never."
+				.formatted(wanted, caller.type(), caller.name()), "Pick that operation, or one of its outputs.");
 		}
 		return caller;
 	}
@@ -168,12 +187,22 @@ final class Derivation {
 
 		String add(String op, Map<String, AttrValue> attributes, List<String> inputs, Shape shape) {
 			String added = FunctionDefs.freshName(op);
-			this.nodes.put(added, NodeDef.newBuilder().setName(added).setOp(op).putAllAttr(attributes).addAllInput(inputs).putAttr(GraphBody.SHAPES, Attrs.of(List.of(shape))));
+			this.nodes.put(added,
+					NodeDef.newBuilder()
+						.setName(added)
+						.setOp(op)
+						.putAllAttr(attributes)
+						.addAllInput(inputs)
+						.putAttr(GraphBody.SHAPES, Attrs.of(List.of(shape))));
 			return added + ":0";
 		}
 
 		GraphBody body() {
-			return new GraphBody(this.original.inputs(), this.nodes.values().stream().map(NodeDef.Builder::build).toList(), this.outputs, this.targets, this.original.attributes());
+			return new GraphBody(this.original.inputs(),
+					this.nodes.values().stream().map(NodeDef.Builder::build).toList(), this.outputs, this.targets,
+					this.original.attributes());
 		}
+
 	}
+
 }

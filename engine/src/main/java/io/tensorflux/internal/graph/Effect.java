@@ -14,7 +14,8 @@ public enum Effect {
 	/** It may change state, draw random numbers, or must run for its own sake. */
 	WRITES;
 
-	private static final Pattern READERS = Pattern.compile("ReadVariableOp|ResourceGather(Nd)?|VariableShape|VarIsInitializedOp|LookupTable(Find|Size|Export)(V2)?|Queue(Size|IsClosed)(V2)?");
+	private static final Pattern READERS = Pattern.compile(
+			"ReadVariableOp|ResourceGather(Nd)?|VariableShape|VarIsInitializedOp|LookupTable(Find|Size|Export)(V2)?|Queue(Size|IsClosed)(V2)?");
 
 	public static Effect of(OpDef definition) {
 		if (!definition.getIsStateful()) {
@@ -22,4 +23,5 @@ public enum Effect {
 		}
 		return READERS.matcher(definition.getName()).matches() ? READS : WRITES;
 	}
+
 }

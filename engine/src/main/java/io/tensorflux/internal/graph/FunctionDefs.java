@@ -20,28 +20,42 @@ import org.tensorflow.proto.TensorShapeProto;
 import io.tensorflux.internal.capi.OpCatalog;
 import io.tensorflux.internal.capi.ScratchGraph;
 
-/** Converts between {@link GraphBody} and TensorFlow's {@link FunctionDef}, which names tensors differently. */
+/**
+ * Converts between {@link GraphBody} and TensorFlow's {@link FunctionDef}, which names
+ * tensors differently.
+ */
 public final class FunctionDefs {
 
 	private static final AtomicLong NEXT_ID = new AtomicLong();
 
-private FunctionDefs() {
-}
+	private FunctionDefs() {
+	}
 
-/** Returns a function name that this process has not used. TensorFlow caches by name. */
-public static String freshName(String hint) {
-	return "tensorflux_" + NEXT_ID.incrementAndGet() + "_" + hint.replaceAll("\\W", "_");
-}
+	/**
+	 * Returns a function name that this process has not used. TensorFlow caches by name.
+	 */
+	public static String freshName(String hint) {
+		return "tensorflux_" + NEXT_ID.incrementAndGet() + "_" + hint.replaceAll("\\W", "_");
+	}
 
 	/** Reads a graph's functions. */
 	public static Map<String, GraphBody> library(GraphDef graph) {
-		Map<String, OpDef> signatures = graph.getLibrary().getFunctionList().stream().map(FunctionDef::getSignature).collect(Collectors.toMap(OpDef::getName, signature -> signature, (first, second) -> first));
+		Map<String, OpDef> signatures = graph.getLibrary()
+			.getFunctionList()
+			.stream()
+			.map(FunctionDef::getSignature)
+			.collect(Collectors.toMap(OpDef::getName, signature -> signature, (first, second) -> first));
 		Map<String, GraphBody> library = new HashMap<>();
-		graph.getLibrary().getFunctionList().forEach(function -> library.put(function.getSignature().getName(), read(function, signatures)));
+		graph.getLibrary()
+			.getFunctionList()
+			.forEach(function -> library.put(function.getSignature().getName(), read(function, signatures)));
 		return library;
 	}
 
-	/** Writes a function. With {@code shapes}, TensorFlow may rely on the shapes of its arguments. */
+	/**
+	 * Writes a function. With {@code shapes}, TensorFlow may rely on the shapes of its
+	 * arguments.
+	 */
 	public static FunctionDef write(String name, GraphBody body, boolean shapes) {
 		Map<String, NodeDef> nodes = GraphBody.byName(body.nodes());
 		FunctionDef.Builder function = FunctionDef.newBuilder().putAllAttr(body.attributes());
@@ -51,7 +65,10 @@ public static String freshName(String hint) {
 			NodeDef placeholder = Objects.requireNonNull(nodes.get(input));
 			DataType type = placeholder.getAttrOrThrow("dtype").getType();
 			if (shapes && type != DataType.DT_RESOURCE) {
-				function.putArgAttr(signature.getInputArgCount(), FunctionDef.ArgAttrs.newBuilder().putAttr(GraphBody.SHAPES, placeholder.getAttrOrThrow(GraphBody.SHAPES)).build());
+				function.putArgAttr(signature.getInputArgCount(),
+						FunctionDef.ArgAttrs.newBuilder()
+							.putAttr(GraphBody.SHAPES, placeholder.getAttrOrThrow(GraphBody.SHAPES))
+							.build());
 			}
 			arguments.put(input, "tensorflux_in_" + signature.getInputArgCount());
 			signature.addInputArgBuilder().setName(arguments.get(input)).setType(type);
@@ -62,8 +79,10 @@ public static String freshName(String hint) {
 			if (input.startsWith("^")) {
 				return "^" + arguments.getOrDefault(producer, producer);
 			}
-			return arguments.containsKey(producer) ? arguments.get(producer)
-					: producer + ":" + outputNames.computeIfAbsent(producer, key -> outputNames(Objects.requireNonNull(nodes.get(key)), Map.of())).get(ScratchGraph.Port.parse(input).index());
+			return arguments.containsKey(producer) ? arguments.get(producer) : producer + ":"
+					+ outputNames
+						.computeIfAbsent(producer, key -> outputNames(Objects.requireNonNull(nodes.get(key)), Map.of()))
+						.get(ScratchGraph.Port.parse(input).index());
 		};
 		for (NodeDef node : body.nodes()) {
 			if (!arguments.containsKey(node.getName())) {
@@ -74,7 +93,9 @@ public static String freshName(String hint) {
 		for (String output : body.outputs()) {
 			ScratchGraph.Port port = ScratchGraph.Port.parse(output);
 			String result = "tensorflux_out_" + signature.getOutputArgCount();
-			signature.addOutputArgBuilder().setName(result).setType(outputTypes(Objects.requireNonNull(nodes.get(port.op()))).get(port.index()));
+			signature.addOutputArgBuilder()
+				.setName(result)
+				.setType(outputTypes(Objects.requireNonNull(nodes.get(port.op()))).get(port.index()));
 			function.putRet(result, rename.apply(output));
 		}
 		for (String target : body.targets()) {
@@ -92,7 +113,8 @@ public static String freshName(String hint) {
 
 	/** An op that this build of TensorFlow lacks gets an empty definition. */
 	static OpDef definition(NodeDef node, Map<String, OpDef> functions) {
-		return Objects.requireNonNullElseGet(OpCatalog.find(node.getOp()), () -> functions.getOrDefault(node.getOp(), OpDef.getDefaultInstance()));
+		return Objects.requireNonNullElseGet(OpCatalog.find(node.getOp()),
+				() -> functions.getOrDefault(node.getOp(), OpDef.getDefaultInstance()));
 	}
 
 	private static List<String> outputNames(NodeDef node, Map<String, OpDef> functions) {
@@ -110,17 +132,30 @@ public static String freshName(String hint) {
 			if (producer == null) {
 				return (input.startsWith("^") || colon >= 0) ? input : input + ":0";
 			}
-			return producer.getName() + ":" + Math.max(0, outputNames.computeIfAbsent(producer.getName(), key -> outputNames(producer, functions)).indexOf(input.substring(colon + 1)));
+			return producer.getName() + ":"
+					+ Math.max(0,
+							outputNames.computeIfAbsent(producer.getName(), key -> outputNames(producer, functions))
+								.indexOf(input.substring(colon + 1)));
 		};
 		List<NodeDef> nodes = new ArrayList<>();
 		for (int i = 0; i < signature.getInputArgCount(); i++) {
-			NodeDef hints = NodeDef.newBuilder().putAllAttr(function.getArgAttrOrDefault(i, FunctionDef.ArgAttrs.getDefaultInstance()).getAttrMap()).build();
-			List<TensorShapeProto> shapes = function.getAttrOrDefault("_input_shapes", AttrValue.getDefaultInstance()).getList().getShapeList();
-			nodes.add(GraphBody.placeholder(signature.getInputArg(i).getName(), signature.getInputArg(i).getType(), (i < shapes.size()) ? Shapes.fromProto(shapes.get(i)) : GraphBody.shape(hints, 0)));
+			NodeDef hints = NodeDef.newBuilder()
+				.putAllAttr(function.getArgAttrOrDefault(i, FunctionDef.ArgAttrs.getDefaultInstance()).getAttrMap())
+				.build();
+			List<TensorShapeProto> shapes = function.getAttrOrDefault("_input_shapes", AttrValue.getDefaultInstance())
+				.getList()
+				.getShapeList();
+			nodes.add(GraphBody.placeholder(signature.getInputArg(i).getName(), signature.getInputArg(i).getType(),
+					(i < shapes.size()) ? Shapes.fromProto(shapes.get(i)) : GraphBody.shape(hints, 0)));
 		}
 		List<String> inputs = nodes.stream().map(NodeDef::getName).toList();
 		function.getNodeDefList().forEach(node -> nodes.add(GraphBody.withInputs(node, rename)));
-		List<String> outputs = signature.getOutputArgList().stream().map(result -> rename.apply(function.getRetOrDefault(result.getName(), ""))).toList();
-		return new GraphBody(inputs, nodes, outputs, List.copyOf(function.getControlRetMap().values()), function.getAttrMap());
+		List<String> outputs = signature.getOutputArgList()
+			.stream()
+			.map(result -> rename.apply(function.getRetOrDefault(result.getName(), "")))
+			.toList();
+		return new GraphBody(inputs, nodes, outputs, List.copyOf(function.getControlRetMap().values()),
+				function.getAttrMap());
 	}
+
 }

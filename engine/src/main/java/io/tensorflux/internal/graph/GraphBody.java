@@ -24,7 +24,9 @@ import org.tensorflow.proto.TensorShapeProto;
 import io.tensorflux.internal.capi.ScratchGraph;
 
 /**
- * The ops of one function, in one form for traces, SavedModel signatures and the functions that those call. Inputs are written as in a {@code GraphDef}: {@code op:index}, or {@code ^op} for a control input.
+ * The ops of one function, in one form for traces, SavedModel signatures and the
+ * functions that those call. Inputs are written as in a {@code GraphDef}:
+ * {@code op:index}, or {@code ^op} for a control input.
  *
  * @param inputs the names of the placeholders that stand for the arguments
  * @param nodes every op, those placeholders included
@@ -32,13 +34,15 @@ import io.tensorflux.internal.capi.ScratchGraph;
  * @param targets the ops that run even if no output needs them
  * @param attributes the function's own attributes
  */
-public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> outputs, List<String> targets, Map<String, AttrValue> attributes) {
+public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> outputs, List<String> targets,
+		Map<String, AttrValue> attributes) {
 
 	/** The attribute in which TensorFlow keeps inferred shapes. */
 	public static final String SHAPES = "_output_shapes";
 
 	/** Takes the part of a graph that computes the fetches from the feeds. */
-	public static GraphBody between(GraphDef graph, List<String> feeds, List<DataType> feedTypes, List<String> fetches) {
+	public static GraphBody between(GraphDef graph, List<String> feeds, List<DataType> feedTypes,
+			List<String> fetches) {
 		Map<String, NodeDef> all = byName(graph.getNodeList());
 		Map<String, String> fed = new HashMap<>();
 		List<String> inputs = new ArrayList<>();
@@ -50,19 +54,36 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 			fed.put(port.toString(), name + ":0");
 			inputs.add(name);
 		}
-		UnaryOperator<String> rename = input -> input.startsWith("^") ? input : fed.getOrDefault(canonical(input), canonical(input));
+		UnaryOperator<String> rename = input -> input.startsWith("^") ? input
+				: fed.getOrDefault(canonical(input), canonical(input));
 		all.replaceAll((name, node) -> withInputs(node, rename));
-		return new GraphBody(inputs, List.copyOf(all.values()), fetches.stream().map(rename).toList(), List.of(), Map.of()).pruned();
+		return new GraphBody(inputs, List.copyOf(all.values()), fetches.stream().map(rename).toList(), List.of(),
+				Map.of())
+			.pruned();
 	}
 
 	public static NodeDef placeholder(String name, DataType type, Shape shape) {
-		return NodeDef.newBuilder().setName(name).setOp("Placeholder").putAllAttr(Attrs.map("dtype", type, "shape", shape, SHAPES, List.of(shape))).build();
+		return NodeDef.newBuilder()
+			.setName(name)
+			.setOp("Placeholder")
+			.putAllAttr(Attrs.map("dtype", type, "shape", shape, SHAPES, List.of(shape)))
+			.build();
 	}
 
 	/** Returns the shape that the graph records for an output, which may be unknown. */
 	public static Shape shape(NodeDef node, int index) {
-		List<TensorShapeProto> shapes = node.getAttrOrDefault(SHAPES, AttrValue.getDefaultInstance()).getList().getShapeList();
+		List<TensorShapeProto> shapes = node.getAttrOrDefault(SHAPES, AttrValue.getDefaultInstance())
+			.getList()
+			.getShapeList();
 		return (index < shapes.size()) ? Shapes.fromProto(shapes.get(index)) : Shape.unknown();
+	}
+
+	/**
+	 * Turns any text into a name that an op may have, and that none of our generated ones
+	 * has.
+	 */
+	public static String validName(String wanted) {
+		return wanted.replaceAll("[^A-Za-z0-9_./-]", "_").replaceFirst("^(?![A-Za-z0-9.])|^(?=tensorflux_)", "x");
 	}
 
 	/** Returns the name of the op behind an input. */
@@ -84,7 +105,9 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 	GraphBody pruned() {
 		Map<String, NodeDef> all = byName(this.nodes);
 		Set<String> needed = new HashSet<>();
-		Deque<String> pending = Stream.of(this.inputs, this.outputs, this.targets).flatMap(List::stream).collect(Collectors.toCollection(ArrayDeque::new));
+		Deque<String> pending = Stream.of(this.inputs, this.outputs, this.targets)
+			.flatMap(List::stream)
+			.collect(Collectors.toCollection(ArrayDeque::new));
 		while (!pending.isEmpty()) {
 			NodeDef node = Objects.requireNonNull(all.get(producer(pending.pop())));
 			if (needed.add(node.getName())) {
@@ -92,11 +115,11 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 			}
 		}
 		return withNodes(this.nodes.stream().filter(node -> needed.contains(node.getName())).toList());
-}
+	}
 
-GraphBody withNodes(List<NodeDef> others) {
-	return new GraphBody(this.inputs, others, this.outputs, this.targets, this.attributes);
-}
+	public GraphBody withNodes(List<NodeDef> others) {
+		return new GraphBody(this.inputs, others, this.outputs, this.targets, this.attributes);
+	}
 
 	private static String canonical(String tensor) {
 		return ScratchGraph.Port.parse(tensor).toString();

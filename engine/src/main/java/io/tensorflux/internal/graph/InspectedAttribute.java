@@ -21,12 +21,18 @@ import io.tensorflux.InvalidInputException;
  * @param proto its value
  * @param definition what the op's definition says of it
  */
-record InspectedAttribute(String name, AttrValue proto, Optional<OpDef.AttrDef> definition) implements GraphNode.Attribute {
+record InspectedAttribute(String name, AttrValue proto,
+		Optional<OpDef.AttrDef> definition) implements GraphNode.Attribute {
 
 	@Override
 	public String type() {
 		return this.definition.map(OpDef.AttrDef::getType).orElseGet(() -> {
-			String element = kinds().entrySet().stream().filter(kind -> !kind.getValue().isEmpty()).map(Map.Entry::getKey).findFirst().orElse("any");
+			String element = kinds().entrySet()
+				.stream()
+				.filter(kind -> !kind.getValue().isEmpty())
+				.map(Map.Entry::getKey)
+				.findFirst()
+				.orElse("any");
 			return isList() ? "list(" + element + ")" : element;
 		});
 	}
@@ -55,7 +61,8 @@ record InspectedAttribute(String name, AttrValue proto, Optional<OpDef.AttrDef> 
 		List<Object> values = kinds().values().stream().flatMap(List::stream).map(InspectedAttribute::toJava).toList();
 		if (list != isList() || (!list && values.isEmpty()) || !values.stream().allMatch(type::isInstance)) {
 			throw new InvalidInputException("The attribute '%s' is of type %s.".formatted(this.name, type()),
-					"Read it with %s(%s.class).".formatted(isList() ? "asList" : "as", values.isEmpty() ? "Object" : values.get(0).getClass().getSimpleName()));
+					"Read it with %s(%s.class).".formatted(isList() ? "asList" : "as",
+							values.isEmpty() ? "Object" : values.get(0).getClass().getSimpleName()));
 		}
 		return values.stream().map(type::cast).toList();
 	}
@@ -71,7 +78,9 @@ record InspectedAttribute(String name, AttrValue proto, Optional<OpDef.AttrDef> 
 			case SHAPE -> Map.of("shape", List.of(this.proto.getShape()));
 			case TENSOR -> Map.of("tensor", List.of(this.proto.getTensor()));
 			case FUNC -> Map.of("func", List.of(this.proto.getFunc()));
-			default -> Map.of("int", list.getIList(), "float", list.getFList(), "bool", list.getBList(), "string", list.getSList(), "type", list.getTypeList(), "shape", list.getShapeList(), "tensor", list.getTensorList(), "func", list.getFuncList());
+			default -> Map.of("int", list.getIList(), "float", list.getFList(), "bool", list.getBList(), "string",
+					list.getSList(), "type", list.getTypeList(), "shape", list.getShapeList(), "tensor",
+					list.getTensorList(), "func", list.getFuncList());
 		};
 	}
 

@@ -24,7 +24,10 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.internal.capi.ScratchGraph;
 
-/** A program as the user sees it, with nested functions spelt out at each place that calls them. */
+/**
+ * A program as the user sees it, with nested functions spelt out at each place that calls
+ * them.
+ */
 public final class InspectedGraph implements FunctionGraph {
 
 	private final Program program;
@@ -36,7 +39,8 @@ public final class InspectedGraph implements FunctionGraph {
 	private final Map<String, InspectedNode> nodes = new LinkedHashMap<>();
 
 	/** The host makes a function of an edited program with those outputs. */
-	public InspectedGraph(Program program, List<TensorSpec> outputs, BiFunction<Program, List<TensorSpec>, GraphFunction> host) {
+	public InspectedGraph(Program program, List<TensorSpec> outputs,
+			BiFunction<Program, List<TensorSpec>, GraphFunction> host) {
 		this.program = program;
 		this.outputs = outputs;
 		this.host = host;
@@ -59,7 +63,10 @@ public final class InspectedGraph implements FunctionGraph {
 		List<TensorSpec> specs = new ArrayList<>();
 		for (String name : new LinkedHashSet<>(List.of(tensors))) {
 			InspectedNode.Value value = tensor(name);
-			DType type = DType.find(value.type()).orElseThrow(() -> new InvalidInputException("'%s' is a %s, which cannot leave TensorFlow.".formatted(name, Shapes.text(value.type())), "Return numbers, booleans or strings."));
+			DType type = DType.find(value.type())
+				.orElseThrow(() -> new InvalidInputException(
+						"'%s' is a %s, which cannot leave TensorFlow.".formatted(name, Shapes.text(value.type())),
+						"Return numbers, booleans or strings."));
 			derivation.fetch(value);
 			specs.add(new TensorSpec(name, type, value.shape()));
 		}
@@ -92,13 +99,16 @@ public final class InspectedGraph implements FunctionGraph {
 			InspectedNode node = new InspectedNode(name, definition, frame);
 			this.nodes.put(name, node);
 			frame.nodes().put(definition.getName(), node);
-			new TreeMap<>(definition.getAttrMap()).forEach((attribute, value) -> Attrs.functions(value).forEach(function -> {
-				GraphBody body = this.program.library().get(function);
-				if (body != null && callers.add(function)) {
-					add(new InspectedNode.Frame(body, node.name() + "/" + (attribute.equals("f") ? "" : attribute + "/"), node, value.hasFunc() ? attribute : "", new HashMap<>()), callers);
-					callers.remove(function);
-				}
-			}));
+			new TreeMap<>(definition.getAttrMap())
+				.forEach((attribute, value) -> Attrs.functions(value).forEach(function -> {
+					GraphBody body = this.program.library().get(function);
+					if (body != null && callers.add(function)) {
+						add(new InspectedNode.Frame(body,
+								node.name() + "/" + (attribute.equals("f") ? "" : attribute + "/"), node,
+								value.hasFunc() ? attribute : "", new HashMap<>()), callers);
+						callers.remove(function);
+					}
+				}));
 		}
 		frame.body().nodes().forEach(definition -> frame.node(definition.getName()).registerAsConsumer());
 	}
@@ -108,22 +118,34 @@ public final class InspectedGraph implements FunctionGraph {
 		if (exact != null) {
 			return exact;
 		}
-		List<InspectedNode> endings = this.nodes.values().stream().filter(node -> node.name().endsWith("/" + name)).toList();
+		List<InspectedNode> endings = this.nodes.values()
+			.stream()
+			.filter(node -> node.name().endsWith("/" + name))
+			.toList();
 		if (endings.size() == 1) {
 			return endings.get(0);
 		}
 		String last = name.substring(name.lastIndexOf('/') + 1).toLowerCase(Locale.ROOT);
-		List<String> similar = this.nodes.keySet().stream().filter(known -> known.toLowerCase(Locale.ROOT).contains(last)).toList();
-		throw endings.isEmpty() ? new UnknownNameException("The graph has no operation '" + name + "'.", similar.isEmpty() ? this.nodes.keySet() : similar)
-				: new UnknownNameException("Several operations end in '" + name + "'.", endings.stream().map(InspectedNode::name).toList());
+		List<String> similar = this.nodes.keySet()
+			.stream()
+			.filter(known -> known.toLowerCase(Locale.ROOT).contains(last))
+			.toList();
+		throw endings.isEmpty()
+				? new UnknownNameException("The graph has no operation '" + name + "'.",
+						similar.isEmpty() ? this.nodes.keySet() : similar)
+				: new UnknownNameException("Several operations end in '" + name + "'.",
+						endings.stream().map(InspectedNode::name).toList());
 	}
 
 	private InspectedNode.Value tensor(String name) {
-		ScratchGraph.Port port = name.matches(".*:\\d{1,9}") ? ScratchGraph.Port.parse(name) : new ScratchGraph.Port(name, 0);
+		ScratchGraph.Port port = name.matches(".*:\\d{1,9}") ? ScratchGraph.Port.parse(name)
+				: new ScratchGraph.Port(name, 0);
 		List<InspectedNode.Value> values = find(port.op()).values;
 		if (port.index() >= values.size()) {
-			throw new UnknownNameException("The graph has no tensor '" + name + "'.", values.stream().map(InspectedNode.Value::name).toList());
+			throw new UnknownNameException("The graph has no tensor '" + name + "'.",
+					values.stream().map(InspectedNode.Value::name).toList());
 		}
 		return values.get(port.index());
 	}
+
 }

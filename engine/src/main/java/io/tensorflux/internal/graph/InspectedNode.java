@@ -38,7 +38,9 @@ final class InspectedNode implements GraphNode {
 		this.frame = frame;
 		this.definition = FunctionDefs.definition(nodeDef, Map.of());
 		List<DataType> types = FunctionDefs.outputTypes(nodeDef);
-		this.values = IntStream.range(0, types.size()).mapToObj(index -> new Value(this, index, types.get(index), new ArrayList<>())).toList();
+		this.values = IntStream.range(0, types.size())
+			.mapToObj(index -> new Value(this, index, types.get(index), new ArrayList<>()))
+			.toList();
 	}
 
 	@Override
@@ -73,7 +75,11 @@ final class InspectedNode implements GraphNode {
 
 	@Override
 	public List<GraphNode> controlInputs() {
-		return this.nodeDef.getInputList().stream().filter(input -> input.startsWith("^")).<GraphNode>map(input -> this.frame.node(input.substring(1))).toList();
+		return this.nodeDef.getInputList()
+			.stream()
+			.filter(input -> input.startsWith("^"))
+			.<GraphNode>map(input -> this.frame.node(input.substring(1)))
+			.toList();
 	}
 
 	@Override
@@ -85,7 +91,8 @@ final class InspectedNode implements GraphNode {
 	public Map<String, Attribute> attributes() {
 		Map<String, Attribute> attributes = new TreeMap<>();
 		OpArguments.withDefaults(this.definition, this.nodeDef.getAttrMap())
-			.forEach((key, value) -> attributes.put(key, new InspectedAttribute(key, value, this.definition.getAttrList().stream().filter(attr -> attr.getName().equals(key)).findFirst())));
+			.forEach((key, value) -> attributes.put(key, new InspectedAttribute(key, value,
+					this.definition.getAttrList().stream().filter(attr -> attr.getName().equals(key)).findFirst())));
 		return Collections.unmodifiableMap(attributes);
 	}
 
@@ -96,11 +103,17 @@ final class InspectedNode implements GraphNode {
 
 	@Override
 	public String toString() {
-		return this.name + " = " + type() + sources().stream().map(Value::name).collect(Collectors.joining(", ", "(", ")"));
+		return this.name + " = " + type()
+				+ sources().stream().map(Value::name).collect(Collectors.joining(", ", "(", ")"));
 	}
 
 	List<Value> sources() {
-		return this.nodeDef.getInputList().stream().filter(input -> !input.startsWith("^")).map(ScratchGraph.Port::parse).map(port -> this.frame.node(port.op()).value(port.index())).toList();
+		return this.nodeDef.getInputList()
+			.stream()
+			.filter(input -> !input.startsWith("^"))
+			.map(ScratchGraph.Port::parse)
+			.map(port -> this.frame.node(port.op()).value(port.index()))
+			.toList();
 	}
 
 	void registerAsConsumer() {
@@ -109,7 +122,8 @@ final class InspectedNode implements GraphNode {
 
 	/** The outputs of an op that TensorFlow does not know have no type. */
 	private Value value(int index) {
-		return (index < this.values.size()) ? this.values.get(index) : new Value(this, index, DataType.DT_INVALID, new ArrayList<>());
+		return (index < this.values.size()) ? this.values.get(index)
+				: new Value(this, index, DataType.DT_INVALID, new ArrayList<>());
 	}
 
 	/**
@@ -118,10 +132,12 @@ final class InspectedNode implements GraphNode {
 	 * @param body the function
 	 * @param prefix what its ops' names start with
 	 * @param caller the op that calls it
-	 * @param attribute the attribute of that op that names it, or an empty string for one of a list
+	 * @param attribute the attribute of that op that names it, or an empty string for one
+	 * of a list
 	 * @param nodes its ops by their own names
 	 */
-	record Frame(GraphBody body, String prefix, @Nullable InspectedNode caller, String attribute, Map<String, InspectedNode> nodes) {
+	record Frame(GraphBody body, String prefix, @Nullable InspectedNode caller, String attribute,
+			Map<String, InspectedNode> nodes) {
 
 		InspectedNode node(String name) {
 			return Objects.requireNonNull(this.nodes.get(name), name);
@@ -180,5 +196,7 @@ final class InspectedNode implements GraphNode {
 		public String toString() {
 			return name() + " " + Shapes.text(this.type, shape());
 		}
+
 	}
+
 }

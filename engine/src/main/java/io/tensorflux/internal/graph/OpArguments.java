@@ -23,24 +23,39 @@ public final class OpArguments {
 		if (!argument.getTypeListAttr().isEmpty()) {
 			return attribute.apply(argument.getTypeListAttr()).getList().getTypeList();
 		}
-		DataType type = argument.getTypeAttr().isEmpty() ? argument.getType() : attribute.apply(argument.getTypeAttr()).getType();
-		return Collections.nCopies(argument.getNumberAttr().isEmpty() ? 1 : (int) Math.max(0, attribute.apply(argument.getNumberAttr()).getI()), type);
+		DataType type = argument.getTypeAttr().isEmpty() ? argument.getType()
+				: attribute.apply(argument.getTypeAttr()).getType();
+		return Collections.nCopies(argument.getNumberAttr().isEmpty() ? 1
+				: (int) Math.max(0, attribute.apply(argument.getNumberAttr()).getI()), type);
 	}
 
 	public static List<DataType> outputTypes(OpDef definition, Map<String, AttrValue> attributes) {
-		return definition.getOutputArgList().stream().flatMap(argument -> types(argument, attributes).stream()).toList();
+		return definition.getOutputArgList()
+			.stream()
+			.flatMap(argument -> types(argument, attributes).stream())
+			.toList();
 	}
 
 	/** Returns how a function body refers to each output: {@code argument:position}. */
 	static List<String> outputNames(OpDef definition, Map<String, AttrValue> attributes) {
-		return definition.getOutputArgList().stream()
-			.flatMap(argument -> IntStream.range(0, types(argument, attributes).size()).mapToObj(i -> argument.getName() + ":" + i)).toList();
+		return definition.getOutputArgList()
+			.stream()
+			.flatMap(argument -> IntStream.range(0, types(argument, attributes).size())
+				.mapToObj(i -> argument.getName() + ":" + i))
+			.toList();
 	}
 
-	/** Returns the attributes with the definition's defaults added. SavedModels leave those out. */
+	/**
+	 * Returns the attributes with the definition's defaults added. SavedModels leave
+	 * those out.
+	 */
 	public static Map<String, AttrValue> withDefaults(OpDef definition, Map<String, AttrValue> attributes) {
 		Map<String, AttrValue> all = new TreeMap<>(attributes);
-		definition.getAttrList().stream().filter(OpDef.AttrDef::hasDefaultValue).forEach(attr -> all.putIfAbsent(attr.getName(), attr.getDefaultValue()));
+		definition.getAttrList()
+			.stream()
+			.filter(OpDef.AttrDef::hasDefaultValue)
+			.forEach(attr -> all.putIfAbsent(attr.getName(), attr.getDefaultValue()));
 		return all;
 	}
+
 }

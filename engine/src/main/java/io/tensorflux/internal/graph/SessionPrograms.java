@@ -18,7 +18,10 @@ public final class SessionPrograms {
 	private SessionPrograms() {
 	}
 
-	/** Adds a copy of a program to a session that has the known functions already. Its variables and tables are the session's own. */
+	/**
+	 * Adds a copy of a program to a session that has the known functions already. Its
+	 * variables and tables are the session's own.
+	 */
 	public static SessionCall add(NativeSession session, Program program, Set<String> knownFunctions) {
 		GraphBody main = program.main();
 		GraphDef.Builder graph = GraphDef.newBuilder();
@@ -31,12 +34,16 @@ public final class SessionPrograms {
 		List<String> state = main.nodes().stream().filter(SessionPrograms::holdsState).map(NodeDef::getName).toList();
 		String prefix = FunctionDefs.freshName("");
 		session.extend(graph.build(), prefix, state);
-		UnaryOperator<List<String>> added = names -> names.stream().map(name -> state.contains(GraphBody.producer(name)) ? name : prefix + "/" + name).toList();
-		return session.prepare(added.apply(main.inputs()), added.apply(main.outputs()), added.apply(main.targets()), program.pace());
+		UnaryOperator<List<String>> added = names -> names.stream()
+			.map(name -> state.contains(GraphBody.producer(name)) ? name : prefix + "/" + name)
+			.toList();
+		return session.prepare(added.apply(main.inputs()), added.apply(main.outputs()), added.apply(main.targets()),
+				program.pace());
 	}
 
 	private static boolean holdsState(NodeDef node) {
 		OpDef definition = FunctionDefs.definition(node, Map.of());
 		return definition.getIsStateful() && definition.getInputArgCount() == 0 && definition.getOutputArgCount() == 1;
 	}
+
 }

@@ -9,7 +9,10 @@ import org.tensorflow.proto.TensorShapeProto;
 
 import io.tensorflux.DType;
 
-/** Works with shapes that may be partly unknown, which {@link Shape#equals} never finds equal. */
+/**
+ * Works with shapes that may be partly unknown, which {@link Shape#equals} never finds
+ * equal.
+ */
 public final class Shapes {
 
 	private Shapes() {
@@ -44,7 +47,9 @@ public final class Shapes {
 	}
 
 	public static String text(DataType type) {
-		return DType.find(type).map(DType::toString).orElseGet(() -> type.name().replace("DT_", "").toLowerCase(Locale.ROOT));
+		return DType.find(type)
+			.map(DType::toString)
+			.orElseGet(() -> type.name().replace("DT_", "").toLowerCase(Locale.ROOT));
 	}
 
 	public static TensorShapeProto toProto(Shape shape) {
@@ -56,6 +61,8 @@ public final class Shapes {
 	}
 
 	public static Shape fromProto(TensorShapeProto proto) {
-		return proto.getUnknownRank() ? Shape.unknown() : Shape.of(proto.getDimList().stream().mapToLong(TensorShapeProto.Dim::getSize).toArray());
+		return proto.getUnknownRank() ? Shape.unknown()
+				: Shape.of(proto.getDimList().stream().mapToLong(TensorShapeProto.Dim::getSize).toArray());
 	}
+
 }

@@ -20,7 +20,9 @@ public final class TensorProtos {
 	}
 
 	public static TensorProto toProto(Tensor tensor) {
-		TensorProto.Builder proto = TensorProto.newBuilder().setDtype(tensor.type().dataType()).setTensorShape(Shapes.toProto(tensor.shape()));
+		TensorProto.Builder proto = TensorProto.newBuilder()
+			.setDtype(tensor.type().dataType())
+			.setTensorShape(Shapes.toProto(tensor.shape()));
 		if (tensor.type() == DType.STRING) {
 			Arrays.stream(tensor.toByteStrings()).map(UnsafeByteOperations::unsafeWrap).forEach(proto::addStringVal);
 		}
@@ -30,9 +32,14 @@ public final class TensorProtos {
 		return proto.build();
 	}
 
-	/** Reads packed bytes or a typed list. As in TensorFlow, a short list repeats its last value. */
+	/**
+	 * Reads packed bytes or a typed list. As in TensorFlow, a short list repeats its last
+	 * value.
+	 */
 	public static Tensor fromProto(TensorProto proto) {
-		DType type = DType.find(proto.getDtype()).orElseThrow(() -> new InvalidInputException("A Tensor cannot hold " + Shapes.text(proto.getDtype()) + ".", "Use numbers, booleans or strings."));
+		DType type = DType.find(proto.getDtype())
+			.orElseThrow(() -> new InvalidInputException("A Tensor cannot hold " + Shapes.text(proto.getDtype()) + ".",
+					"Use numbers, booleans or strings."));
 		long[] dims = Objects.requireNonNullElse(Shapes.fromProto(proto.getTensorShape()).asArray(), new long[] { -1 });
 		if (!proto.getTensorContent().isEmpty()) {
 			return Tensor.of(type, proto.getTensorContent().asReadOnlyByteBuffer(), dims);
@@ -72,4 +79,5 @@ public final class TensorProtos {
 			default -> proto.getIntValList().stream().mapToLong(Number::longValue);
 		};
 	}
+
 }

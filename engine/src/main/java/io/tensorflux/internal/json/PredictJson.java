@@ -30,11 +30,18 @@ import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 
-/** Reads predict requests and writes their replies, in row or columnar form. It shares no settings with the application's JSON. */
+/**
+ * Reads predict requests and writes their replies, in row or columnar form. It shares no
+ * settings with the application's JSON.
+ */
 public final class PredictJson {
 
-	private static final JsonFactory JSON = JsonFactory.builder().enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).disable(JsonWriteFeature.WRITE_NAN_AS_STRINGS)
-		.enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER).enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER).build();
+	private static final JsonFactory JSON = JsonFactory.builder()
+		.enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+		.disable(JsonWriteFeature.WRITE_NAN_AS_STRINGS)
+		.enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
+		.enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
+		.build();
 
 	private static final String SIGNATURE = "signature_name";
 
@@ -45,7 +52,10 @@ public final class PredictJson {
 	private PredictJson() {
 	}
 
-	/** The signature decides the types, but may be named after the tensors. So this tries the default one, and starts again if another turns up. */
+	/**
+	 * The signature decides the types, but may be named after the tensors. So this tries
+	 * the default one, and starts again if another turns up.
+	 */
 	public static Request read(byte[] body, Function<String, FunctionSignature> signatures) {
 		try {
 			TfException failure = null;
@@ -62,22 +72,31 @@ public final class PredictJson {
 			if (failure != null && named.equals(ModelVersion.DEFAULT_SIGNATURE)) {
 				throw failure;
 			}
-			return Optional.ofNullable(parse(body, named, signatures)).orElseThrow(() -> new InvalidInputException("The request has two values for signature_name.", "Give one."));
+			return Optional.ofNullable(parse(body, named, signatures))
+				.orElseThrow(
+						() -> new InvalidInputException("The request has two values for signature_name.", "Give one."));
 		}
 		catch (JacksonException malformed) {
 			TokenStreamLocation at = Objects.requireNonNullElse(malformed.getLocation(), TokenStreamLocation.NA);
-			throw new InvalidInputException("The body is not valid JSON" + ((at.getLineNr() > 0) ? " at line " + at.getLineNr() + ", column " + at.getColumnNr() : "") + ": "
-					+ String.valueOf(malformed.getOriginalMessage()).replaceAll("\\s*\\(start marker at.*|, from `.*`", "") + ".", USAGE);
+			throw new InvalidInputException("The body is not valid JSON"
+					+ ((at.getLineNr() > 0) ? " at line " + at.getLineNr() + ", column " + at.getColumnNr() : "") + ": "
+					+ String.valueOf(malformed.getOriginalMessage())
+						.replaceAll("\\s*\\(start marker at.*|, from `.*`", "")
+					+ ".", USAGE);
 		}
 	}
 
 	public static byte[] write(Tensors outputs, boolean byRows) {
-		List<TensorWriter> writers = outputs.names().stream().map(name -> new TensorWriter(name, outputs.get(name))).toList();
+		List<TensorWriter> writers = outputs.names()
+			.stream()
+			.map(name -> new TensorWriter(name, outputs.get(name)))
+			.toList();
 		int rows = byRows ? rowCount(outputs) : 0;
 		return generate(json -> {
 			if (byRows) {
 				json.writeArrayPropertyStart("predictions");
-				IntStream.range(0, rows).forEach(row -> writeNamed(json, outputs.names(), i -> writers.get(i).writeRow(json, row)));
+				IntStream.range(0, rows)
+					.forEach(row -> writeNamed(json, outputs.names(), i -> writers.get(i).writeRow(json, row)));
 				json.writeEndArray();
 			}
 			else {
@@ -92,11 +111,13 @@ public final class PredictJson {
 
 	/** Cuts text from a request down to what an error should repeat. */
 	public static String shorten(String text) {
-		return (text.length() > MAX_ECHO) ? text.substring(0, text.offsetByCodePoints(0, text.codePointCount(0, MAX_ECHO - 1))) + "..." : text;
+		return (text.length() > MAX_ECHO)
+				? text.substring(0, text.offsetByCodePoints(0, text.codePointCount(0, MAX_ECHO - 1))) + "..." : text;
 	}
 
 	/** Returns null if the request names another signature. */
-	private static @Nullable Request parse(byte[] body, String signature, Function<String, FunctionSignature> signatures) {
+	private static @Nullable Request parse(byte[] body, String signature,
+			Function<String, FunctionSignature> signatures) {
 		try (JsonParser json = open(body)) {
 			Request request = null;
 			for (String key = json.nextName(); key != null; key = json.nextName()) {
@@ -117,7 +138,8 @@ public final class PredictJson {
 				}
 			}
 			if (json.nextToken() != null) {
-				throw new InvalidInputException("The body goes on after its JSON object.", "Send one object; put several rows into its instances.");
+				throw new InvalidInputException("The body goes on after its JSON object.",
+						"Send one object; put several rows into its instances.");
 			}
 			if (request == null) {
 				throw new InvalidInputException("The request has neither instances nor inputs.", USAGE);
@@ -144,14 +166,16 @@ public final class PredictJson {
 		JsonToken first = json.nextToken();
 		if (first != JsonToken.START_OBJECT) {
 			json.close();
-			throw new InvalidInputException((first == null) ? "The body is empty." : "The body is not a JSON object.", USAGE);
+			throw new InvalidInputException((first == null) ? "The body is empty." : "The body is not a JSON object.",
+					USAGE);
 		}
 		return json;
 	}
 
 	private static String signatureName(JsonParser json) {
 		if (json.currentToken() != JsonToken.VALUE_STRING) {
-			throw new InvalidInputException("signature_name is not a string.", "Give a name in quotes, or leave it out.");
+			throw new InvalidInputException("signature_name is not a string.",
+					"Give a name in quotes, or leave it out.");
 		}
 		return json.getString().isEmpty() ? ModelVersion.DEFAULT_SIGNATURE : json.getString();
 	}
@@ -161,7 +185,10 @@ public final class PredictJson {
 		for (int i = 0; i < outputs.size(); i++) {
 			Tensor output = outputs.get(i);
 			if (output.rank() == 0 || (i > 0 && output.dim(0) != rows)) {
-				throw new InvalidInputException("The output '%s' has the shape %s, so the outputs cannot be cut into rows.".formatted(outputs.names().get(i), output.shape()), "Send inputs instead of instances.");
+				throw new InvalidInputException(
+						"The output '%s' has the shape %s, so the outputs cannot be cut into rows."
+							.formatted(outputs.names().get(i), output.shape()),
+						"Send inputs instead of instances.");
 			}
 			rows = output.dim(0);
 		}
@@ -200,4 +227,5 @@ public final class PredictJson {
 	 */
 	public record Request(String signature, Tensors inputs, boolean byRows) {
 	}
+
 }

@@ -18,7 +18,10 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 
-/** Collects one input from JSON: either a whole tensor, or row after row. The nesting gives the shape, and nothing is coerced. */
+/**
+ * Collects one input from JSON: either a whole tensor, or row after row. The nesting
+ * gives the shape, and nothing is coerced.
+ */
 final class TensorReader {
 
 	private static final int MAX_RANK = 32;
@@ -94,7 +97,8 @@ final class TensorReader {
 			read(json, depth + 1);
 		}
 		if (this.dims[depth] >= 0 && this.dims[depth] != length) {
-			throw mistake("is ragged: an array has " + length + " elements, where earlier ones have " + this.dims[depth]);
+			throw mistake(
+					"is ragged: an array has " + length + " elements, where earlier ones have " + this.dims[depth]);
 		}
 		if (length == 0) {
 			settleRank(depth + 1);
@@ -112,7 +116,9 @@ final class TensorReader {
 	private void element(JsonParser json) {
 		JsonToken token = json.currentToken();
 		if (this.numbers.remaining() < Long.BYTES) {
-			this.numbers = ByteBuffer.allocate(this.numbers.capacity() * 2).order(ByteOrder.LITTLE_ENDIAN).put(this.numbers.flip());
+			this.numbers = ByteBuffer.allocate(this.numbers.capacity() * 2)
+				.order(ByteOrder.LITTLE_ENDIAN)
+				.put(this.numbers.flip());
 		}
 		if (this.type == DType.FLOAT64 && token.isNumeric()) {
 			this.numbers.putDouble(json.getDoubleValue());
@@ -144,10 +150,12 @@ final class TensorReader {
 		long value = big ? json.getBigIntegerValue().longValue() : json.getLongValue();
 		boolean fits;
 		if (big) {
-			fits = this.type == DType.UINT64 && json.getBigIntegerValue().signum() > 0 && json.getBigIntegerValue().compareTo(UINT64_LIMIT) < 0;
+			fits = this.type == DType.UINT64 && json.getBigIntegerValue().signum() > 0
+					&& json.getBigIntegerValue().compareTo(UINT64_LIMIT) < 0;
 		}
 		else {
-			fits = unsigned ? value >= 0 && (bits == Long.SIZE || value >> bits == 0) : value >> (bits - 1) == value >> (Long.SIZE - 1);
+			fits = unsigned ? value >= 0 && (bits == Long.SIZE || value >> bits == 0)
+					: value >> (bits - 1) == value >> (Long.SIZE - 1);
 		}
 		if (!fits) {
 			throw mistake("expects " + this.type + " values, but " + describe(json) + " is out of range");
@@ -185,6 +193,8 @@ final class TensorReader {
 	}
 
 	private InvalidInputException mistake(String problem) {
-		return new InvalidInputException("The input '" + this.name + "'" + ((this.rows >= 0) ? " in row " + this.rows : "") + " " + problem + ".", "");
+		return new InvalidInputException("The input '" + this.name + "'"
+				+ ((this.rows >= 0) ? " in row " + this.rows : "") + " " + problem + ".", "");
 	}
+
 }

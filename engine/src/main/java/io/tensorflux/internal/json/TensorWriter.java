@@ -57,13 +57,19 @@ final class TensorWriter {
 			}
 			case STRING -> {
 				byte[][] values = tensor.toByteStrings();
-				yield name.endsWith("_bytes") ? (json, i) -> json.writeStartObject().writeBinaryProperty("b64", values[i]).writeEndObject() : (json, i) -> json.writeUTF8String(values[i], 0, values[i].length);
+				yield name.endsWith("_bytes")
+						? (json, i) -> json.writeStartObject().writeBinaryProperty("b64", values[i]).writeEndObject()
+						: (json, i) -> json.writeUTF8String(values[i], 0, values[i].length);
 			}
-			case COMPLEX64, COMPLEX128 -> throw new InvalidInputException("The output '" + name + "' is complex, which JSON cannot carry.", "Export its real and imaginary parts.");
+			case COMPLEX64, COMPLEX128 ->
+				throw new InvalidInputException("The output '" + name + "' is complex, which JSON cannot carry.",
+						"Export its real and imaginary parts.");
 			default -> {
 				long[] values = tensor.toLongArray();
-				yield (tensor.type() == DType.UINT64) ? (json, i) -> json.writeNumber(Long.toUnsignedString(values[i])) : (json, i) -> json.writeNumber(values[i]);
+				yield (tensor.type() == DType.UINT64) ? (json, i) -> json.writeNumber(Long.toUnsignedString(values[i]))
+						: (json, i) -> json.writeNumber(values[i]);
 			}
 		};
 	}
+
 }

@@ -7,6 +7,7 @@ import java.util.SortedMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.BiFunction;
 
+import io.tensorflux.ConfigurationException;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnknownNameException;
@@ -25,13 +26,16 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 		this.loader = loader;
 	}
 
-	/** Loads a SavedModel, or a folder of versions, unless that name is served already. */
-	public synchronized void add(String name, Path location) {
-		if (!this.models.containsKey(name)) {
-			LoadedModel model = this.loader.apply(name, ModelFolders.latest(location));
-			this.models.put(name, new ServedModel(model));
-			LOG.log(Level.INFO, () -> "Serving " + model + " with the signatures " + model.signatureNames());
+	@Override
+	public synchronized TfModel load(String name, Path location) {
+		if (this.models.containsKey(name)) {
+			throw new ConfigurationException("A model named '" + name + "' is served already.",
+					"Give the new one another name.");
 		}
+		LoadedModel model = this.loader.apply(name, ModelFolders.latest(location));
+		this.models.put(name, new ServedModel(model));
+		LOG.log(Level.INFO, () -> "Serving " + model + " with the signatures " + model.signatureNames());
+		return model(name);
 	}
 
 	@Override
@@ -52,4 +56,5 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 	public void close() {
 		this.models.values().forEach(model -> model.current().close());
 	}
+
 }

@@ -76,7 +76,8 @@ public final class LoadedModel implements ModelVersion {
 	public SignatureFunction function(String signature) {
 		Supplier<SignatureFunction> function = this.functions.get(signature);
 		if (function == null) {
-			throw new UnknownNameException("The model '%s' has no signature '%s'.".formatted(this.name, signature), this.functions.keySet());
+			throw new UnknownNameException("The model '%s' has no signature '%s'.".formatted(this.name, signature),
+					this.functions.keySet());
 		}
 		return function.get();
 	}
@@ -93,19 +94,21 @@ public final class LoadedModel implements ModelVersion {
 
 	private void prepare(NativeRuntime runtime, CallListener listener, MetaGraphDef definition) {
 		ModelSession shared = new ModelSession(runtime, listener, this.session);
-Map<String, GraphBody> library = FunctionDefs.library(definition.getGraphDef());
+		Map<String, GraphBody> library = FunctionDefs.library(definition.getGraphDef());
 		definition.getSignatureDefMap().forEach((key, signature) -> {
 			if (key.startsWith(HIDDEN_PREFIX)) {
 				return;
 			}
 			Origin origin = new Origin(this.name, this.version, key);
 			try {
-				SignatureFunction function = SignatureFunction.of(shared, origin, signature, definition.getGraphDef(), library);
+				SignatureFunction function = SignatureFunction.of(shared, origin, signature, definition.getGraphDef(),
+						library);
 				this.functions.put(key, () -> function);
 			}
 			catch (TfException refused) {
 				this.functions.put(key, () -> {
-					throw new UnsupportedSignatureException("The " + origin + " cannot be called. " + refused.problem(), refused.fix());
+					throw new UnsupportedSignatureException("The " + origin + " cannot be called. " + refused.problem(),
+							refused.fix());
 				});
 			}
 		});
@@ -116,7 +119,9 @@ Map<String, GraphBody> library = FunctionDefs.library(definition.getGraphDef());
 			return NativeSession.load(runtime, folder);
 		}
 		catch (TfException failure) {
-			throw new ModelLoadException(failure.code(), "The model '%s' did not load from %s: %s".formatted(name, folder, failure.problem()), fix(failure.problem()), failure);
+			throw new ModelLoadException(failure.code(),
+					"The model '%s' did not load from %s: %s".formatted(name, folder, failure.problem()),
+					fix(failure.problem()), failure);
 		}
 	}
 
@@ -129,4 +134,5 @@ Map<String, GraphBody> library = FunctionDefs.library(definition.getGraphDef());
 		}
 		return "Check that the whole folder was copied, and that it was exported for serving.";
 	}
+
 }

@@ -34,7 +34,8 @@ public final class ServedModel implements TfModel {
 	@Override
 	public LoadedModel version(long version) {
 		if (version != this.current.version()) {
-			throw new UnknownNameException("The model '%s' is not serving a version %s.".formatted(name(), version), List.of(this.current.version()));
+			throw new UnknownNameException("The model '%s' is not serving a version %s.".formatted(name(), version),
+					List.of(this.current.version()));
 		}
 		return this.current;
 	}
@@ -48,4 +49,5 @@ public final class ServedModel implements TfModel {
 	public String toString() {
 		return "model '" + name() + "'";
 	}
+
 }

@@ -47,7 +47,8 @@ public final class SignatureFunction extends CheckedFunction {
 
 	private final SessionCall call;
 
-	private SignatureFunction(ModelSession model, Origin origin, FunctionSignature signature, Supplier<Program> program, SessionCall call) {
+	private SignatureFunction(ModelSession model, Origin origin, FunctionSignature signature, Supplier<Program> program,
+			SessionCall call) {
 		super(model.runtime(), model.listener(), origin, signature.inputs());
 		this.model = model;
 		this.signature = signature;
@@ -56,7 +57,8 @@ public final class SignatureFunction extends CheckedFunction {
 		this.call = call;
 	}
 
-	static SignatureFunction of(ModelSession model, Origin origin, SignatureDef stored, GraphDef graph, Map<String, GraphBody> library) {
+	static SignatureFunction of(ModelSession model, Origin origin, SignatureDef stored, GraphDef graph,
+			Map<String, GraphBody> library) {
 		NativeSession session = model.session();
 		SortedMap<String, TensorInfo> inputs = new TreeMap<>(stored.getInputsMap());
 		SortedMap<String, TensorInfo> outputs = new TreeMap<>(stored.getOutputsMap());
@@ -65,12 +67,14 @@ public final class SignatureFunction extends CheckedFunction {
 		List<String> fetches = outputs.values().stream().map(TensorInfo::getName).toList();
 		List<DataType> feedTypes = feeds.stream().map(session::typeOf).toList();
 		Pace pace = new Program(GraphBody.between(graph, feeds, feedTypes, fetches), library).pace();
-		// The graph may hold the weights, so it is not kept on the heap but fetched again when asked for.
+		// The graph may hold the weights, so it is not kept on the heap but fetched again
+		// when asked for.
 		Supplier<Program> program = () -> {
 			GraphDef current = session.graphDef();
 			return new Program(GraphBody.between(current, feeds, feedTypes, fetches), FunctionDefs.library(current));
 		};
-		return new SignatureFunction(model, origin, signature, program, session.prepare(feeds, fetches, List.of(), pace));
+		return new SignatureFunction(model, origin, signature, program,
+				session.prepare(feeds, fetches, List.of(), pace));
 	}
 
 	@Override
@@ -81,11 +85,17 @@ public final class SignatureFunction extends CheckedFunction {
 	@Override
 	public FunctionGraph graph() {
 		Program own = this.program.get();
-		return new InspectedGraph(own, this.signature.outputs(), (derived, outputs) -> new SignatureFunction(this.model,
-				new Origin(origin().model(), origin().version(), Origin.derived(name())), new FunctionSignature(this.signature.inputs(), outputs), () -> derived, SessionPrograms.add(this.model.session(), derived, own.library().keySet())));
+		return new InspectedGraph(own, this.signature.outputs(),
+				(derived, outputs) -> new SignatureFunction(this.model,
+						new Origin(origin().model(), origin().version(), Origin.derived(name())),
+						new FunctionSignature(this.signature.inputs(), outputs), () -> derived,
+						SessionPrograms.add(this.model.session(), derived, own.library().keySet())));
 	}
 
-	/** Tells whether a call with that many bytes of input would stay on the calling thread. */
+	/**
+	 * Tells whether a call with that many bytes of input would stay on the calling
+	 * thread.
+	 */
 	public boolean isCheap(long bytes) {
 		return this.call.isCheap(bytes);
 	}
@@ -99,7 +109,8 @@ public final class SignatureFunction extends CheckedFunction {
 			throw typed;
 		}
 		catch (TfException failure) {
-			String fix = (failure.code() == StatusCode.INVALID_ARGUMENT) ? "Check the values and shapes of " + this.signature.inputs() + "." : failure.fix();
+			String fix = (failure.code() == StatusCode.INVALID_ARGUMENT)
+					? "Check the values and shapes of " + this.signature.inputs() + "." : failure.fix();
 			throw new TfException(failure.code(), "The " + origin() + " failed: " + failure.problem(), fix);
 		}
 	}
@@ -111,11 +122,16 @@ public final class SignatureFunction extends CheckedFunction {
 	private static TensorSpec spec(NativeSession session, String name, TensorInfo info) {
 		String fix = "Export a signature that takes and returns dense tensors; the model's other signatures still work.";
 		if (!info.hasName()) {
-			throw new UnsupportedSignatureException("Its '" + name + "' is a ragged, sparse or other composite tensor.", fix);
+			throw new UnsupportedSignatureException("Its '" + name + "' is a ragged, sparse or other composite tensor.",
+					fix);
 		}
 		DataType actual = session.typeOf(info.getName());
-		DType type = DType.find(actual).orElseThrow(() -> new UnsupportedSignatureException("Its '" + name + "' has the type " + Shapes.text(actual) + ".", fix));
+		DType type = DType.find(actual)
+			.orElseThrow(() -> new UnsupportedSignatureException(
+					"Its '" + name + "' has the type " + Shapes.text(actual) + ".", fix));
 		// Very old models store no shape, which does not mean a scalar.
-		return new TensorSpec(name, type, info.hasTensorShape() ? Shapes.fromProto(info.getTensorShape()) : Shape.unknown());
+		return new TensorSpec(name, type,
+				info.hasTensorShape() ? Shapes.fromProto(info.getTensorShape()) : Shape.unknown());
 	}
+
 }

@@ -10,4 +10,5 @@ import org.tensorflow.op.Ops;
 public interface Block {
 
 	List<Output<?>> apply(Ops tf, List<Output<?>> arguments);
+
 }

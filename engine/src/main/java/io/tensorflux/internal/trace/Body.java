@@ -1,7 +1,6 @@
 package io.tensorflux.internal.trace;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -16,7 +15,10 @@ import org.tensorflow.Output;
 
 import io.tensorflux.internal.graph.Effect;
 
-/** The ops of a trace, of one of its branches or loops, or of an eager scope, in program order. */
+/**
+ * The ops of a trace, of one of its branches or loops, or of an eager scope, in program
+ * order.
+ */
 public final class Body {
 
 	final Recorder recorder;
@@ -53,8 +55,11 @@ public final class Body {
 		this.parent = parent;
 	}
 
-	public List<Node> nodes() {
-		return Collections.unmodifiableList(this.nodes);
+	/** Returns its ops and those of its nested bodies. */
+	public Stream<Node> allNodes() {
+		return this.nodes.stream()
+			.flatMap(
+					node -> Stream.concat(Stream.of(node), node.functions().values().stream().flatMap(Body::allNodes)));
 	}
 
 	public List<Output<?>> parameters() {
@@ -70,7 +75,10 @@ public final class Body {
 		return this.effect;
 	}
 
-	/** Orders an op after the stateful ones that it must follow, so that effects happen as the code reads. */
+	/**
+	 * Orders an op after the stateful ones that it must follow, so that effects happen as
+	 * the code reads.
+	 */
 	void sequence(Node node) {
 		Effect own = node.effect();
 		if (own == Effect.NONE) {
@@ -90,8 +98,11 @@ public final class Body {
 		}
 	}
 
-	/** Returns the ops that end the chain of effects. Running them runs all the others. */
+	/**
+	 * Returns the ops that end the chain of effects. Running them runs all the others.
+	 */
 	List<Node> lastEffects() {
 		return Stream.concat(Stream.ofNullable(this.lastWrite), this.reads.stream()).toList();
 	}
+
 }

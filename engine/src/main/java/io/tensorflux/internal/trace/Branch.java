@@ -1,5 +1,6 @@
 package io.tensorflux.internal.trace;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -20,6 +21,8 @@ public final class Branch extends Compound {
 
 	private final Output<?> predicate;
 
+	private final Map<Output<?>, Output<?>> exposed = new HashMap<>();
+
 	private final Body then;
 
 	private final Body otherwise;
@@ -35,12 +38,15 @@ public final class Branch extends Compound {
 		Body then = tracer.nest(tf, "then", List.of(), List.of(), thenBlock);
 		Body otherwise = tracer.nest(tf, "else", List.of(), List.of(), otherwiseBlock);
 		if (!types(then.results).equals(types(otherwise.results))) {
-			throw new TraceException("The branches of the cond at %s disagree: one gives %s, the other %s.".formatted(SourceLines.current(), text(then.results), text(otherwise.results)),
+			throw new TraceException(
+					"The branches of the cond at %s disagree: one gives %s, the other %s."
+						.formatted(SourceLines.current(), text(then.results), text(otherwise.results)),
 					"Return the same number and types of operands from both, with tf.dtypes.cast if need be.");
 		}
 		Branch branch = new Branch(tracer, tf, predicate, then, otherwise);
 		for (int i = 0; i < then.results.size(); i++) {
-			branch.slots.add(tracer.slot(then.results.get(i).dataType(), Shapes.join(shapeOf(then.results.get(i)), shapeOf(otherwise.results.get(i)))));
+			branch.slots.add(tracer.slot(then.results.get(i).dataType(),
+					Shapes.join(shapeOf(then.results.get(i)), shapeOf(otherwise.results.get(i)))));
 		}
 		branch.append(tf);
 		return branch;
@@ -54,8 +60,15 @@ public final class Branch extends Compound {
 		return this.otherwise;
 	}
 
-	/** Adds an output for a value inside one branch. When the other branch is taken, it is a filler. */
+	/**
+	 * Adds an output for a value inside one branch. When the other branch is taken, it is
+	 * a filler.
+	 */
 	public Output<?> expose(Output<?> value) {
+		return this.exposed.computeIfAbsent(value, this::addOutput);
+	}
+
+	private Output<?> addOutput(Output<?> value) {
 		Body home = Node.of(value).body;
 		Body other = (home == this.then) ? this.otherwise : this.then;
 		Ops tf = this.tracer.ops().withSubScope("saved");
@@ -66,16 +79,25 @@ public final class Branch extends Compound {
 	}
 
 	@Override
+	boolean canBeLowered() {
+		return true;
+	}
+
+	@Override
 	List<Output<?>> ownInputs() {
 		return List.of(this.predicate);
 	}
 
 	@Override
 	Map<String, AttrValue> typeAttributes() {
-		return Attrs.map("Tcond", DataType.DT_BOOL, "Tin", types(this.captured.values()), "Tout", types(outputs()), "output_shapes", this.slots.stream().map(Slot::shape).toList());
+		return Attrs.map("Tcond", DataType.DT_BOOL, "Tin", types(this.captured.values()), "Tout", types(outputs()),
+				"output_shapes", this.slots.stream().map(Slot::shape).toList());
 	}
 
 	private static Output<?> filler(Ops tf, DataType type) {
-		return DType.find(type).<Output<?>>map(plain -> Recorder.constant(tf, Tensor.zeros(plain))).orElseGet(() -> Loop.emptyList(tf, DataType.DT_FLOAT));
+		return DType.find(type)
+			.<Output<?>>map(plain -> Recorder.constant(tf, Tensor.zeros(plain)))
+			.orElseGet(() -> Loop.emptyList(tf, DataType.DT_FLOAT));
 	}
+
 }

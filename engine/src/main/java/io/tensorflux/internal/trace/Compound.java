@@ -25,22 +25,36 @@ public abstract class Compound extends Node {
 
 	final Tracer tracer;
 
-	/** What the nested bodies captured, and each of those values as this op's body has it. */
+	/**
+	 * What the nested bodies captured, and each of those values as this op's body has it.
+	 */
 	final Map<Output<?>, Output<?>> captured = new LinkedHashMap<>();
 
 	private final Map<String, Body> functions;
 
 	Compound(Tracer tracer, Ops tf, String type, Map<String, Body> functions, Map<String, AttrValue> attributes) {
-		super(tracer.active(), tracer.uniqueName(tf.scope().makeOpName(type)), Objects.requireNonNull(OpCatalog.find(type)), List.of(), attributes, tracer.device(tf.scope().getDeviceString()));
+		super(tracer.active(), tracer.uniqueName(tf.scope().makeOpName(type)),
+				Objects.requireNonNull(OpCatalog.find(type)), List.of(), attributes,
+				tracer.device(tf.scope().getDeviceString()));
 		this.tracer = tracer;
 		this.functions = new TreeMap<>(functions);
-		this.functions.values().forEach(body -> body.captures.keySet().forEach(value -> this.captured.put(value, tracer.localize(value))));
+		this.functions.values()
+			.forEach(body -> body.captures.keySet().forEach(value -> this.captured.put(value, tracer.localize(value))));
 	}
 
 	/** Returns the inputs that come before the captured ones. */
 	abstract List<Output<?>> ownInputs();
 
-	/** Returns the attributes that follow from the inputs and outputs, which a gradient may have added to. */
+	/**
+	 * Tells whether TensorFlow may turn it into plain ops of its caller, as it does for
+	 * Python. That is quicker, and lets the rounds of a loop overlap.
+	 */
+	abstract boolean canBeLowered();
+
+	/**
+	 * Returns the attributes that follow from the inputs and outputs, which a gradient
+	 * may have added to.
+	 */
 	abstract Map<String, AttrValue> typeAttributes();
 
 	@Override
@@ -53,9 +67,15 @@ public abstract class Compound extends Node {
 		return Stream.concat(ownInputs().stream(), this.captured.values().stream()).toList();
 	}
 
-	/** Returns, for each captured input in order, the placeholder that a nested body has for it, if any. */
+	/**
+	 * Returns, for each captured input in order, the placeholder that a nested body has
+	 * for it, if any.
+	 */
 	public final List<Optional<Output<?>>> capturesIn(Body body) {
-		return this.captured.keySet().stream().map(value -> Optional.<Output<?>>ofNullable(body.captures.get(value))).toList();
+		return this.captured.keySet()
+			.stream()
+			.map(value -> Optional.<Output<?>>ofNullable(body.captures.get(value)))
+			.toList();
 	}
 
 	@Override
@@ -77,4 +97,5 @@ public abstract class Compound extends Node {
 	static String text(List<Output<?>> values) {
 		return values.stream().map(value -> Shapes.text(value.dataType())).collect(Collectors.joining(", ", "(", ")"));
 	}
+
 }

@@ -5,6 +5,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 import org.tensorflow.Output;
 import org.tensorflow.ndarray.Shape;
@@ -28,6 +30,10 @@ public final class EagerScope extends Recorder {
 	private final List<Handle> handles = new ArrayList<>();
 
 	private final Deadline deadline;
+
+	private boolean skippedCode;
+
+	private Map<Output<?>, Output<?>> aliases = Map.of();
 
 	private EagerScope(NativeRuntime runtime, String device) {
 		super(runtime, device);
@@ -55,19 +61,61 @@ public final class EagerScope extends Recorder {
 		return this.deadline;
 	}
 
-	/** Records a call of compiled code as one op, which owns the handles that the call returns. */
-	public Node call(String name, List<Output<?>> inputs, List<DataType> outputTypes, Function<List<Handle>, List<Handle>> code) {
+	/**
+	 * Records a call of compiled code as one op. The code returns its results, then the
+	 * values that the plan saves.
+	 */
+	public List<Output<?>> call(String name, List<Output<?>> arguments, RecordedCall.Plan plan,
+			Function<List<Handle>, List<Handle>> code) {
 		checkOpen();
 		this.deadline.check();
-		Node node = new Node(this.root, name, OpChecks.definition("StatefulPartitionedCall"), List.of(inputs), Map.of(), "");
-		adopt(node, outputTypes, code.apply(inputs.stream().map(this::handle).toList()));
+		List<Output<?>> inputs = Stream
+			.<Output<?>>concat(arguments.stream().map(this::localize),
+					plan.trace.resources().keySet().stream().map(this::resource))
+			.toList();
+		Node node = new Node(this.root, name, OpChecks.definition("StatefulPartitionedCall"), List.of(inputs), Map.of(),
+				"");
+		int resultCount = plan.trace.root.results.size();
+		adopt(node, Stream.concat(Compound.types(plan.trace.root.results).stream(), plan.types().stream()).toList(),
+				code.apply(arguments.stream().map(this::handle).toList()));
+		node.setNote(new RecordedCall(plan, node.outputs().subList(resultCount, node.numOutputs())));
+		return node.outputs().subList(0, resultCount);
+	}
+
+	/** Records an op without running it, with outputs that were saved earlier. */
+	Node recall(String type, List<List<Output<?>>> arguments, Map<String, AttrValue> attributes,
+			List<Output<?>> outputs) {
+		Node node = new Node(this.root, type, OpChecks.definition(type), arguments, attributes, "");
+		outputs.forEach(output -> node.slots.add(Node.slot(output)));
 		return node;
+	}
+
+	/** Lets code that holds operands of a trace run on their replayed values. */
+	<T> T withAliases(Map<Output<?>, Output<?>> replayed, Supplier<T> code) {
+		Map<Output<?>, Output<?>> outer = this.aliases;
+		this.aliases = replayed;
+		try {
+			return code.get();
+		}
+		finally {
+			this.aliases = outer;
+		}
+	}
+
+	@Override
+	public <T> T guarded(Guard guard, boolean exclusively, Supplier<T> ops) {
+		return guard.hold(exclusively, this.deadline, ops);
 	}
 
 	/** Returns the value behind an operand. It is freed with the scope. */
 	public Handle handle(Output<?> value) {
 		checkOpen();
 		return Objects.requireNonNull(Node.slot(localize(value)).handle());
+	}
+
+	@Override
+	public boolean hasSkippedCode() {
+		return this.skippedCode;
 	}
 
 	@Override
@@ -82,11 +130,14 @@ public final class EagerScope extends Recorder {
 
 	@Override
 	public List<Output<?>> cond(Ops tf, Output<?> predicate, Block then, Block otherwise) {
+		this.skippedCode = true;
 		return (read(predicate).toBoolean() ? then : otherwise).apply(tf, List.of());
 	}
 
 	@Override
-	public List<Output<?>> loop(Ops tf, List<Output<?>> initial, Block condition, Block body, Map<String, AttrValue> attributes) {
+	public List<Output<?>> loop(Ops tf, List<Output<?>> initial, Block condition, Block body,
+			Map<String, AttrValue> attributes) {
+		this.skippedCode = true;
 		List<Output<?>> values = initial;
 		while (read(condition.apply(tf, values).get(0)).toBoolean()) {
 			this.deadline.check();
@@ -103,10 +154,11 @@ public final class EagerScope extends Recorder {
 
 	@Override
 	public Output<?> localize(Output<?> value) {
-		if (Node.of(value).env() != this) {
+		Output<?> own = this.aliases.getOrDefault(value, value);
+		if (Node.of(own).env() != this) {
 			throw stranger(value);
 		}
-		return value;
+		return own;
 	}
 
 	@Override
@@ -120,20 +172,26 @@ public final class EagerScope extends Recorder {
 		List<DataType> types = OpArguments.outputTypes(node.definition(), node.attributes());
 		try {
 			adopt(node, types, switch (node.opType()) {
-				// As an op, each distinct constant would stay in TensorFlow's kernel cache.
-				case "Const" -> List.of(Handle.of(this.runtime, TensorProtos.fromProto(node.attribute("value").getTensor())));
+				// As an op, each distinct constant would stay in TensorFlow's kernel
+				// cache.
+				case "Const" ->
+					List.of(Handle.of(this.runtime, TensorProtos.fromProto(node.attribute("value").getTensor())));
 				case "NoOp" -> List.of();
-				default -> new EagerCall(this.runtime, node.opType(), node.device, node.attributes(), types.size(), Program.pace(node.opType())).run(node.inputs().stream().map(this::handle).toList(), this.deadline);
+				default -> new EagerCall(this.runtime, node.opType(), node.device, node.attributes(), types.size(),
+						Program.pace(node.opType()))
+					.run(node.inputs().stream().map(this::handle).toList(), this.deadline);
 			});
 		}
 		catch (TfException failure) {
-			throw new TfException(failure.code(), node.opType() + " at " + node.line() + " failed: " + failure.problem(), failure.fix());
+			throw new TfException(failure.code(),
+					node.opType() + " at " + node.line() + " failed: " + failure.problem(), failure.fix());
 		}
 	}
 
 	@Override
 	Output<?> bringIn(Resource resource) {
-		Node node = new Placeholder(this.root, resource.definition().getName(), new Slot(DataType.DT_RESOURCE, Shape.scalar(), null, resource.handle()), null);
+		Node node = new Placeholder(this.root, resource.definition().getName(),
+				new Slot(DataType.DT_RESOURCE, Shape.scalar(), null, resource.handle()), null);
 		node.setNote(resource);
 		return node.output(0);
 	}
@@ -144,4 +202,5 @@ public final class EagerScope extends Recorder {
 			node.slots.add(new Slot(types.get(i), results.get(i).shape(), null, results.get(i)));
 		}
 	}
+
 }

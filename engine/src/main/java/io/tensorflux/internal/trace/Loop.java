@@ -1,6 +1,7 @@
 package io.tensorflux.internal.trace;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
@@ -18,11 +19,15 @@ import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.Shapes;
 
 /**
- * A {@code While}. Its inputs are the first loop values, then what the condition and body captured. It is never a {@code StatelessWhile}, which overflows the native stack when constant-folded.
+ * A {@code While}. Its inputs are the first loop values, then what the condition and body
+ * captured. It is never a {@code StatelessWhile}, which overflows the native stack when
+ * constant-folded.
  */
 public final class Loop extends Compound {
 
 	private final List<Output<?>> initial = new ArrayList<>();
+
+	private final Map<Output<?>, Output<?>> collected = new HashMap<>();
 
 	private final Body condition;
 
@@ -34,8 +39,12 @@ public final class Loop extends Compound {
 		this.step = step;
 	}
 
-	/** Traces the body again, with more general shapes, until its results fit its parameters. */
-	static Loop record(Tracer tracer, Ops tf, List<Output<?>> initial, Block conditionBlock, Block stepBlock, Map<String, AttrValue> attributes) {
+	/**
+	 * Traces the body again, with more general shapes, until its results fit its
+	 * parameters.
+	 */
+	static Loop record(Tracer tracer, Ops tf, List<Output<?>> initial, Block conditionBlock, Block stepBlock,
+			Map<String, AttrValue> attributes) {
 		List<DataType> types = types(initial);
 		List<Shape> shapes = new ArrayList<>(initial.stream().map(Node::shapeOf).toList());
 		Body step;
@@ -61,13 +70,17 @@ public final class Loop extends Compound {
 
 	static void checkTypes(List<Output<?>> before, List<Output<?>> after) {
 		if (!types(before).equals(types(after))) {
-			throw new TraceException("The values of the loop at %s start as %s, but its body returns %s.".formatted(SourceLines.current(), text(before), text(after)),
+			throw new TraceException(
+					"The values of the loop at %s start as %s, but its body returns %s."
+						.formatted(SourceLines.current(), text(before), text(after)),
 					"Return one operand of the same type for each value: cast the result, or start from a value of its type.");
 		}
 	}
 
 	static Output<?> emptyList(Ops tf, DataType elementType) {
-		return OpRequest.of(tf, "EmptyTensorList", tf.constant(-1), tf.constant(-1)).attr("element_dtype", elementType).first();
+		return OpRequest.of(tf, "EmptyTensorList", tf.constant(-1), tf.constant(-1))
+			.attr("element_dtype", elementType)
+			.first();
 	}
 
 	public Body condition() {
@@ -80,16 +93,18 @@ public final class Loop extends Compound {
 
 	/** Adds an output that counts the rounds. */
 	public Output<?> countRounds() {
-		return carry(tf -> tf.constant(0).asOutput(), (tf, count) -> OpRequest.of(tf, "AddV2", count, tf.constant(1)).first());
+		return carry(tf -> tf.constant(0).asOutput(),
+				(tf, count) -> OpRequest.of(tf, "AddV2", count, tf.constant(1)).first());
 	}
 
 	/** Adds an output that lists what a value inside the body was in each round. */
 	public Output<?> collect(Output<?> value) {
-		return carry(tf -> emptyList(tf, value.dataType()), (tf, list) -> OpRequest.of(tf, "TensorListPushBack", list, value).first());
+		return this.collected.computeIfAbsent(value, key -> carry(tf -> emptyList(tf, value.dataType()),
+				(tf, list) -> OpRequest.of(tf, "TensorListPushBack", list, value).first()));
 	}
 
-	/** Gives the loop being recorded one more value, from inside its body. */
-	Output<?> carry(Function<Ops, Output<?>> first, BiFunction<Ops, Output<?>, Output<?>> next) {
+	/** Gives the loop one more value. */
+	private Output<?> carry(Function<Ops, Output<?>> first, BiFunction<Ops, Output<?>, Output<?>> next) {
 		Ops tf = this.tracer.ops().withSubScope("saved");
 		Output<?> start = this.tracer.within(this.body, () -> first.apply(tf));
 		Output<?> parameter = this.tracer.parameter(this.step, "saved", start.dataType(), Shape.scalar());
@@ -101,6 +116,15 @@ public final class Loop extends Compound {
 		return output(numOutputs() - 1);
 	}
 
+	/**
+	 * In a lowered loop whose shapes change, TensorFlow's optimiser can take the first
+	 * round's sizes for those of all rounds.
+	 */
+	@Override
+	boolean canBeLowered() {
+		return this.slots.stream().noneMatch(slot -> slot.shape().hasUnknownDimension());
+	}
+
 	@Override
 	List<Output<?>> ownInputs() {
 		return this.initial;
@@ -108,6 +132,8 @@ public final class Loop extends Compound {
 
 	@Override
 	Map<String, AttrValue> typeAttributes() {
-		return Attrs.map("T", types(inputs()), "output_shapes", Stream.concat(outputs().stream(), this.captured.values().stream()).map(Node::shapeOf).toList());
+		return Attrs.map("T", types(inputs()), "output_shapes",
+				Stream.concat(outputs().stream(), this.captured.values().stream()).map(Node::shapeOf).toList());
 	}
+
 }

@@ -20,7 +20,10 @@ import io.tensorflux.TraceException;
 import io.tensorflux.internal.graph.Effect;
 import io.tensorflux.internal.graph.OpArguments;
 
-/** One recorded op, and what TF Java's operands point to. It holds no native memory of its own, so a stale operand gives an error and never a crash. */
+/**
+ * One recorded op, and what TF Java's operands point to. It holds no native memory of its
+ * own, so a stale operand gives an error and never a crash.
+ */
 public class Node extends TensorfluxOperation {
 
 	final Body body;
@@ -41,12 +44,15 @@ public class Node extends TensorfluxOperation {
 
 	private final String line = SourceLines.current();
 
-	/** The type that TF Java asked for. It differs where the recorder chose another op. */
+	/**
+	 * The type that TF Java asked for. It differs where the recorder chose another op.
+	 */
 	String requestedType;
 
 	private @Nullable Object note;
 
-	Node(Body body, String name, OpDef definition, List<List<Output<?>>> arguments, Map<String, AttrValue> attributes, String device) {
+	Node(Body body, String name, OpDef definition, List<List<Output<?>>> arguments, Map<String, AttrValue> attributes,
+			String device) {
 		this.body = body;
 		this.name = name;
 		this.definition = definition;
@@ -65,10 +71,14 @@ public class Node extends TensorfluxOperation {
 		if (operation instanceof Node node) {
 			return node;
 		}
-		throw new TraceException("The operand used at " + SourceLines.current() + " comes from one of TF Java's own graphs or sessions.", "Build it with the Ops that was passed in.");
+		throw new TraceException(
+				"The operand used at " + SourceLines.current() + " comes from one of TF Java's own graphs or sessions.",
+				"Build it with the Ops that was passed in.");
 	}
 
-	/** Returns an operand's shape without that counting as the user having looked at it. */
+	/**
+	 * Returns an operand's shape without that counting as the user having looked at it.
+	 */
 	public static Shape shapeOf(Output<?> value) {
 		return slot(value).shape();
 	}
@@ -120,6 +130,23 @@ public class Node extends TensorfluxOperation {
 	/** Tells whether its place in the program matters. */
 	public Effect effect() {
 		return Effect.of(this.definition);
+	}
+
+	/**
+	 * Tells whether running it again on the same inputs gives the same outputs and
+	 * changes nothing.
+	 */
+	public final boolean isRepeatable() {
+		return effect() == Effect.NONE || opType().equals("CheckNumerics");
+	}
+
+	/**
+	 * Tells whether it has an effect beyond checking or printing. The ops of nested
+	 * bodies answer for themselves.
+	 */
+	public final boolean changesStateOrIsRandom() {
+		return effect() == Effect.WRITES && !isRepeatable() && functions().isEmpty()
+				&& (numOutputs() > 0 || inputs().stream().anyMatch(input -> input.dataType() == DataType.DT_RESOURCE));
 	}
 
 	/** Returns the functions that it calls, by the attribute that names each. */
@@ -183,6 +210,10 @@ public class Node extends TensorfluxOperation {
 	}
 
 	private int length(List<OpDef.ArgDef> candidates, String argument) {
-		return OpArguments.types(candidates.stream().filter(candidate -> candidate.getName().equals(argument)).findFirst().orElseThrow(), this.attributes).size();
+		return OpArguments.types(
+				candidates.stream().filter(candidate -> candidate.getName().equals(argument)).findFirst().orElseThrow(),
+				this.attributes)
+			.size();
 	}
+
 }

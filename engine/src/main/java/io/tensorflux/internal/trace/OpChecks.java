@@ -16,12 +16,16 @@ import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.OpArguments;
 import io.tensorflux.internal.graph.Shapes;
 
-/** Checks an op against its definition before TensorFlow sees it, and works out the attributes that follow from its inputs. */
+/**
+ * Checks an op against its definition before TensorFlow sees it, and works out the
+ * attributes that follow from its inputs.
+ */
 final class OpChecks {
 
 	private static final String USE_VARIABLES = "Keep state in a variable from TfContext.variable.";
 
-	private static final Map<String, String> REFUSED = Map.of("Placeholder", "Make it a parameter of the function.", "VariableV2", USE_VARIABLES, "TemporaryVariable", USE_VARIABLES);
+	private static final Map<String, String> REFUSED = Map.of("Placeholder", "Make it a parameter of the function.",
+			"VariableV2", USE_VARIABLES, "TemporaryVariable", USE_VARIABLES);
 
 	private OpChecks() {
 	}
@@ -29,7 +33,8 @@ final class OpChecks {
 	static OpDef definition(String type) {
 		OpDef definition = OpCatalog.find(type);
 		if (definition == null) {
-			throw mistake(type, "is not an op that this TensorFlow knows.", "Load its library with tensorflux.session.op-libraries.");
+			throw mistake(type, "is not an op that this TensorFlow knows.",
+					"Load its library with tensorflux.session.op-libraries.");
 		}
 		if (REFUSED.containsKey(type)) {
 			throw mistake(type, "cannot be used in a traced function or an eager scope.", REFUSED.get(type));
@@ -37,9 +42,12 @@ final class OpChecks {
 		return definition;
 	}
 
-	static Map<String, AttrValue> attributes(OpDef definition, List<List<Output<?>>> arguments, Map<String, AttrValue> given) {
+	static Map<String, AttrValue> attributes(OpDef definition, List<List<Output<?>>> arguments,
+			Map<String, AttrValue> given) {
 		if (arguments.size() != definition.getInputArgCount()) {
-			throw mistake(definition.getName(), "takes " + definition.getInputArgCount() + " arguments, but got " + arguments.size() + ".", "Pass one for each input.");
+			throw mistake(definition.getName(),
+					"takes " + definition.getInputArgCount() + " arguments, but got " + arguments.size() + ".",
+					"Pass one for each input.");
 		}
 		Map<String, AttrValue> attributes = new TreeMap<>(given);
 		for (int i = 0; i < arguments.size(); i++) {
@@ -50,7 +58,10 @@ final class OpChecks {
 			types.forEach(type -> infer(attributes, argument.getTypeAttr(), type));
 			List<DataType> expected = OpArguments.types(argument, attributes);
 			if (!expected.equals(types)) {
-				throw mistake(definition.getName(), "expects '%s' to be %s, but it is %s.".formatted(argument.getName(), text(expected), text(types)), "Give the operands one type, with tf.dtypes.cast or a constant of that type.");
+				throw mistake(definition.getName(),
+						"expects '%s' to be %s, but it is %s.".formatted(argument.getName(), text(expected),
+								text(types)),
+						"Give the operands one type, with tf.dtypes.cast or a constant of that type.");
 			}
 		}
 		return OpArguments.withDefaults(definition, attributes);
@@ -69,4 +80,5 @@ final class OpChecks {
 	private static String text(List<DataType> types) {
 		return types.stream().map(Shapes::text).collect(Collectors.joining(", "));
 	}
+
 }

@@ -22,7 +22,9 @@ import org.tensorflow.types.family.TType;
 
 import io.tensorflux.internal.graph.Attrs;
 
-/** An op being described, by TF Java or by us. {@link #build()} hands it to the recorder. */
+/**
+ * An op being described, by TF Java or by us. {@link #build()} hands it to the recorder.
+ */
 public final class OpRequest implements OperationBuilder {
 
 	final List<List<Output<?>>> arguments = new ArrayList<>();
@@ -198,4 +200,5 @@ public final class OpRequest implements OperationBuilder {
 	public OpRequest setAttr(String key, AttrValue value) {
 		return attr(key, value);
 	}
+
 }

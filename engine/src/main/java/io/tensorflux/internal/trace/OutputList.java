@@ -23,7 +23,8 @@ public class OutputList implements OperandList {
 	/** Takes operands from the user. */
 	public static List<Output<?>> outputs(@Nullable List<? extends Operand<?>> operands) {
 		if (operands == null || operands.stream().anyMatch(Objects::isNull)) {
-			throw new TraceException("An operand at " + SourceLines.current() + " is null.", "Give an operand for each value. For a branch that only has effects, use Control.when.");
+			throw new TraceException("An operand at " + SourceLines.current() + " is null.",
+					"Give an operand for each value. For a branch that only has effects, use Control.when.");
 		}
 		return operands.stream().<Output<?>>map(Operand::asOutput).toList();
 	}
@@ -31,7 +32,8 @@ public class OutputList implements OperandList {
 	@Override
 	public final <T extends TType> Operand<T> get(int index) {
 		if (index < 0 || index >= this.values.size()) {
-			throw new TraceException("There is no operand %s at %s: there are %s.".formatted(index, SourceLines.current(), this.values.size()), "Count from 0.");
+			throw new TraceException("There is no operand %s at %s: there are %s.".formatted(index,
+					SourceLines.current(), this.values.size()), "Count from 0.");
 		}
 		Output<?> value = this.values.get(index);
 		return value.op().output(value.index());
@@ -41,4 +43,5 @@ public class OutputList implements OperandList {
 	public final List<Operand<?>> toList() {
 		return List.copyOf(this.values);
 	}
+
 }

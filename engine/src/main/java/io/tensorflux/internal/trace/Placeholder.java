@@ -1,28 +1,44 @@
 package io.tensorflux.internal.trace;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Output;
+import org.tensorflow.proto.AttrValue;
 
 import io.tensorflux.internal.capi.OpCatalog;
 import io.tensorflux.internal.graph.Attrs;
 
-/** A value that a body is given: a parameter, a resource, or something captured from an enclosing body. */
+/**
+ * A value that a body is given: a parameter, a resource, or something captured from an
+ * enclosing body.
+ */
 public final class Placeholder extends Node {
 
 	final @Nullable Output<?> outer;
 
 	Placeholder(Body body, String name, Slot slot, @Nullable Output<?> outer) {
-		super(body, name, Objects.requireNonNull(OpCatalog.find("Placeholder")), List.of(), Attrs.map("dtype", slot.type(), "shape", slot.shape()), "");
+		super(body, name, Objects.requireNonNull(OpCatalog.find("Placeholder")), List.of(),
+				Attrs.map("dtype", slot.type(), "shape", slot.shape()), "");
 		this.outer = outer;
 		this.slots.add(slot);
 	}
 
 	/** Returns the value that an operand stands for, through any number of captures. */
 	public static Output<?> origin(Output<?> value) {
-		return (value.op() instanceof Placeholder placeholder && placeholder.outer != null) ? origin(placeholder.outer) : value;
+		return (value.op() instanceof Placeholder placeholder && placeholder.outer != null) ? origin(placeholder.outer)
+				: value;
+	}
+
+	/**
+	 * Returns the attributes, dtype and shape among them, of the variable behind a
+	 * handle.
+	 */
+	public static Map<String, AttrValue> variableAttributes(Output<?> handle) {
+		Node node = Node.of(origin(handle));
+		return node.note(Resource.class).map(resource -> resource.definition().getAttrMap()).orElse(node.attributes());
 	}
 
 	/** Returns the captured value, if it is one. */
@@ -30,4 +46,5 @@ public final class Placeholder extends Node {
 	public List<Output<?>> inputs() {
 		return (this.outer != null) ? List.of(this.outer) : List.of();
 	}
+
 }

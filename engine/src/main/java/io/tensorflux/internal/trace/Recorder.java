@@ -25,7 +25,9 @@ import io.tensorflux.TraceException;
 import io.tensorflux.internal.capi.NativeRuntime;
 
 /**
- * What stands behind the {@link Ops} of a trace or an eager scope. It checks each op, remembers it with the user's source line, and leaves it to a subclass to infer or compute the outputs. It belongs to the thread that made it.
+ * What stands behind the {@link Ops} of a trace or an eager scope. It checks each op,
+ * remembers it with the user's source line, and leaves it to a subclass to infer or
+ * compute the outputs. It belongs to the thread that made it.
  */
 public abstract class Recorder implements ExecutionEnvironment {
 
@@ -57,7 +59,8 @@ public abstract class Recorder implements ExecutionEnvironment {
 			recorder.checkOpen();
 			return recorder;
 		}
-		throw new TraceException("The Ops used at " + SourceLines.current() + " is one of TF Java's own.", "Use the Ops that a @TfFunction or TfContext.eager passes in.");
+		throw new TraceException("The Ops used at " + SourceLines.current() + " is one of TF Java's own.",
+				"Use the Ops that a @TfFunction or TfContext.eager passes in.");
 	}
 
 	/** Returns the value of an operand. */
@@ -67,13 +70,22 @@ public abstract class Recorder implements ExecutionEnvironment {
 	public abstract List<Output<?>> cond(Ops tf, Output<?> predicate, Block then, Block otherwise);
 
 	/** Runs or records a loop. The condition returns one bool scalar. */
-	public abstract List<Output<?>> loop(Ops tf, List<Output<?>> initial, Block condition, Block body, Map<String, AttrValue> attributes);
+	public abstract List<Output<?>> loop(Ops tf, List<Output<?>> initial, Block condition, Block body,
+			Map<String, AttrValue> attributes);
 
 	/** Returns the value, known from here on to have that shape. Nothing checks it. */
 	public abstract Output<?> assume(Ops tf, Output<?> value, Shape shape);
 
-	/** Returns the value as the ops being recorded can use it, or throws if they cannot. */
+	/**
+	 * Returns the value as the ops being recorded can use it, or throws if they cannot.
+	 */
 	public abstract Output<?> localize(Output<?> value);
+
+	/**
+	 * Records ops that need a guard. An eager scope holds it while they run, and a
+	 * compiled function for its whole call.
+	 */
+	public abstract <T> T guarded(Guard guard, boolean exclusively, Supplier<T> ops);
 
 	abstract Body active();
 
@@ -83,6 +95,14 @@ public abstract class Recorder implements ExecutionEnvironment {
 	abstract Output<?> bringIn(Resource resource);
 
 	void shapeWasRead() {
+	}
+
+	/**
+	 * Tells whether a branch or loop body was passed over, so that the record may lack
+	 * ops that a trace would have.
+	 */
+	public boolean hasSkippedCode() {
+		return false;
 	}
 
 	public final NativeRuntime runtime() {
@@ -100,7 +120,9 @@ public abstract class Recorder implements ExecutionEnvironment {
 	/** Returns the handle of state that the context owns. */
 	public final Output<?> resource(Resource resource) {
 		if (resource.runtime() != this.runtime) {
-			throw new TraceException("The variable or queue used at " + SourceLines.current() + " belongs to another TfContext.", "Create it in the context that runs this code.");
+			throw new TraceException(
+					"The variable or queue used at " + SourceLines.current() + " belongs to another TfContext.",
+					"Create it in the context that runs this code.");
 		}
 		return this.resources.computeIfAbsent(resource, this::bringIn);
 	}
@@ -109,7 +131,10 @@ public abstract class Recorder implements ExecutionEnvironment {
 		return Collections.unmodifiableMap(this.resources);
 	}
 
-	/** Puts the ops of some work on a device, unless they name their own. An empty name changes nothing. */
+	/**
+	 * Puts the ops of some work on a device, unless they name their own. An empty name
+	 * changes nothing.
+	 */
 	public final <T extends @Nullable Object> T onDevice(String device, Supplier<T> work) {
 		String outer = this.defaultDevice;
 		this.defaultDevice = device.isEmpty() ? outer : device;
@@ -152,10 +177,15 @@ public abstract class Recorder implements ExecutionEnvironment {
 			SourceLines.checkDepth();
 		}
 		// TensorFlow wants at least two values to concatenate.
-		boolean lone = request.type.equals("ConcatV2") && request.arguments.size() == 2 && request.arguments.get(0).size() == 1;
+		boolean lone = request.type.equals("ConcatV2") && request.arguments.size() == 2
+				&& request.arguments.get(0).size() == 1;
 		OpDef definition = OpChecks.definition(lone ? "Identity" : request.type);
-		List<List<Output<?>>> arguments = request.arguments.stream().limit(lone ? 1 : Integer.MAX_VALUE).map(argument -> argument.stream().<Output<?>>map(this::localize).toList()).toList();
-		Node node = new Node(active(), uniqueName(request.name), definition, arguments, OpChecks.attributes(definition, arguments, request.attributes), device(request.device));
+		List<List<Output<?>>> arguments = request.arguments.stream()
+			.limit(lone ? 1 : Integer.MAX_VALUE)
+			.map(argument -> argument.stream().<Output<?>>map(this::localize).toList())
+			.toList();
+		Node node = new Node(active(), uniqueName(request.name), definition, arguments,
+				OpChecks.attributes(definition, arguments, request.attributes), device(request.device));
 		node.requestedType = request.type;
 		complete(node, request.controls);
 		return node;
@@ -171,10 +201,14 @@ public abstract class Recorder implements ExecutionEnvironment {
 
 	final void checkOpen() {
 		if (!this.thread.equals(Thread.currentThread())) {
-			throw new TraceException("The Ops or operand used at " + SourceLines.current() + " belongs to another thread.", "Use it only inside the function or eager scope that it was given to; share Tensors between threads.");
+			throw new TraceException(
+					"The Ops or operand used at " + SourceLines.current() + " belongs to another thread.",
+					"Use it only inside the function or eager scope that it was given to; share Tensors between threads.");
 		}
 		if (this.closed) {
-			throw new TraceException("The Ops or operand used at " + SourceLines.current() + " outlived its trace or eager scope.", "Do not keep it in a field. Use the Ops that is passed in, and keep Tensors.");
+			throw new TraceException(
+					"The Ops or operand used at " + SourceLines.current() + " outlived its trace or eager scope.",
+					"Do not keep it in a field. Use the Ops that is passed in, and keep Tensors.");
 		}
 	}
 
@@ -184,11 +218,18 @@ public abstract class Recorder implements ExecutionEnvironment {
 
 	static TraceException stranger(Output<?> value) {
 		Node node = Node.of(value);
-		String problem = node.env().closed ? "outlived its trace or eager scope" : "belongs to another trace or eager scope";
-		return new TraceException("The operand made at %s and used at %s %s.".formatted(node.line(), SourceLines.current(), problem), "Pass it as an argument or return it. Between calls, keep a Tensor or a variable.");
+		String problem = node.env().closed ? "outlived its trace or eager scope"
+				: "belongs to another trace or eager scope";
+		return new TraceException(
+				"The operand made at %s and used at %s %s.".formatted(node.line(), SourceLines.current(), problem),
+				"Pass it as an argument or return it. Between calls, keep a Tensor or a variable.");
 	}
 
 	static TraceException concreteFunction() {
-		return new TraceException("TF Java's ConcreteFunction, used at " + SourceLines.current() + ", drops side effects and cannot capture operands.", "Use Control.cond or Control.whileLoop, or call the Java method directly.");
+		return new TraceException(
+				"TF Java's ConcreteFunction, used at " + SourceLines.current()
+						+ ", drops side effects and cannot capture operands.",
+				"Use Control.cond or Control.whileLoop, or call the Java method directly.");
 	}
+
 }

@@ -23,28 +23,35 @@ import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.TraceException;
 
-/** Shows a {@link Tensor} as one of TF Java's, backed by the heap: a native one would kill the JVM when read after its scope. */
+/**
+ * Shows a {@link Tensor} as one of TF Java's, backed by the heap: a native one would kill
+ * the JVM when read after its scope.
+ */
 final class TfJavaTensors {
 
-	private static final List<Class<? extends TType>> TYPES = List.of(TFloat32.class, TFloat64.class, TFloat16.class, TBfloat16.class, TInt32.class, TInt64.class, TUint8.class, TBool.class, TString.class);
+	private static final List<Class<? extends TType>> TYPES = List.of(TFloat32.class, TFloat64.class, TFloat16.class,
+			TBfloat16.class, TInt32.class, TInt64.class, TUint8.class, TBool.class, TString.class);
 
 	private TfJavaTensors() {
 	}
 
 	static TType view(Tensor value) {
-		Class<? extends TType> type = TYPES.stream().filter(candidate -> DType.find(candidate).orElseThrow() == value.type()).findFirst()
+		Class<? extends TType> type = TYPES.stream()
+			.filter(candidate -> DType.find(candidate).orElseThrow() == value.type())
+			.findFirst()
 			.orElseThrow(() -> unsupported("hold " + value.type()));
 		NdArray<?> array = value.toNdArray(NdArray.class);
-		return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] { type }, (proxy, method, arguments) -> switch (method.getName()) {
-			case "dataType" -> value.type().dataType();
-			case "type" -> type;
-			case "numBytes" -> value.byteSize();
-			case "isSparse" -> false;
-			case "close" -> null;
-			case "toString" -> value.toString();
-			case "asRawTensor", "asBytes", "using" -> throw unsupported("offer " + method.getName() + "()");
-			default -> invoke(method, array, arguments);
-		}));
+		return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] { type },
+				(proxy, method, arguments) -> switch (method.getName()) {
+					case "dataType" -> value.type().dataType();
+					case "type" -> type;
+					case "numBytes" -> value.byteSize();
+					case "isSparse" -> false;
+					case "close" -> null;
+					case "toString" -> value.toString();
+					case "asRawTensor", "asBytes", "using" -> throw unsupported("offer " + method.getName() + "()");
+					default -> invoke(method, array, arguments);
+				}));
 	}
 
 	/** Returns the value of any TF Java tensor, such a view included. */
@@ -52,7 +59,8 @@ final class TfJavaTensors {
 		return Tensor.of((NdArray<?>) tensor);
 	}
 
-	private static @Nullable Object invoke(Method method, NdArray<?> array, Object @Nullable [] arguments) throws Throwable {
+	private static @Nullable Object invoke(Method method, NdArray<?> array, Object @Nullable [] arguments)
+			throws Throwable {
 		try {
 			return method.invoke(array, arguments);
 		}
@@ -62,6 +70,8 @@ final class TfJavaTensors {
 	}
 
 	private static TraceException unsupported(String what) {
-		return new TraceException("The result of asTensor() at " + SourceLines.current() + " cannot " + what + ".", "Use Operands.value(operand).");
+		return new TraceException("The result of asTensor() at " + SourceLines.current() + " cannot " + what + ".",
+				"Use Operands.value(operand).");
 	}
+
 }

@@ -1,11 +1,13 @@
 package io.tensorflux.internal.trace;
 
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -28,15 +30,25 @@ import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.OpCatalog;
 import io.tensorflux.internal.capi.ScratchGraph;
 import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpArguments;
 import io.tensorflux.internal.graph.Shapes;
 
 /**
  * Records ops without running them.
  * <p>
- * Every {@link Ops} of a trace records into the innermost open {@link Body}, so a branch that uses the outer {@code tf} still has its effects only when taken. A value from an enclosing body is captured through a placeholder. The record is plain Java until {@link TraceCompiler} reads it, which lets a gradient add outputs to a branch or loop afterwards. TensorFlow sees a shadow of each op in a scratch graph, only to check it and infer shapes.
+ * Every {@link Ops} of a trace records into the innermost open {@link Body}, so a branch
+ * that uses the outer {@code tf} still has its effects only when taken. A value from an
+ * enclosing body is captured through a placeholder. The record is plain Java until
+ * {@link TraceCompiler} reads it, which lets a gradient add outputs to a branch or loop
+ * afterwards. TensorFlow sees a shadow of each op in a scratch graph, only to check it
+ * and infer shapes.
  */
 public final class Tracer extends Recorder {
+
+	private static final ThreadLocal<Boolean> TRACING = ThreadLocal.withInitial(() -> false);
+
+	final Map<Guard, Boolean> guards = new TreeMap<>(Comparator.comparingLong(guard -> guard.order));
 
 	private final ScratchGraph scratch = new ScratchGraph();
 
@@ -57,8 +69,11 @@ public final class Tracer extends Recorder {
 	/** Traces a function of arguments whose types are known. */
 	public static Tracer trace(NativeRuntime runtime, String device, List<TensorSpec> inputs, Block function) {
 		Tracer tracer = new Tracer(runtime, device);
+		boolean nested = TRACING.get();
+		TRACING.set(true);
 		try {
-			inputs.forEach(input -> tracer.root.parameters.add(tracer.parameter(tracer.root, input.name(), Objects.requireNonNull(input.type()).dataType(), input.shape())));
+			inputs.forEach(input -> tracer.root.parameters.add(tracer.parameter(tracer.root, input.name(),
+					Objects.requireNonNull(input.type()).dataType(), input.shape())));
 			tracer.fill(tracer.root, tracer.ops(), function);
 			return tracer;
 		}
@@ -66,16 +81,38 @@ public final class Tracer extends Recorder {
 			throw SourceLines.recursion(overflow);
 		}
 		finally {
+			TRACING.set(nested);
 			tracer.markClosed();
 			tracer.scratch.close();
 		}
+	}
+
+	/**
+	 * Refuses something that would happen once, now, and not on each call as the code
+	 * reads.
+	 */
+	public static void refuseWhileTracing(String what, String fix) {
+		if (TRACING.get()) {
+			throw new TraceException(
+					what + " at " + SourceLines.current() + ". While tracing, that happens once, and not on each call.",
+					fix);
+		}
+	}
+
+	@Override
+	public <T> T guarded(Guard guard, boolean exclusively, Supplier<T> ops) {
+		this.guards.merge(guard, exclusively, Boolean::logicalOr);
+		return ops.get();
 	}
 
 	public Body root() {
 		return this.root;
 	}
 
-	/** Returns a digest of the ops and constants that the code asked for, without the shapes that were inferred. */
+	/**
+	 * Returns a digest of the ops and constants that the code asked for, without the
+	 * shapes that were inferred.
+	 */
 	public long fingerprint() {
 		return this.fingerprint;
 	}
@@ -93,7 +130,9 @@ public final class Tracer extends Recorder {
 	@Override
 	public Tensor read(Output<?> value) {
 		checkOpen();
-		throw new TraceException("The value of an operand was read at " + SourceLines.current() + ", but while a function is traced there are no values yet.",
+		throw new TraceException(
+				"The value of an operand was read at " + SourceLines.current()
+						+ ", but while a function is traced there are no values yet.",
 				"Return the operand, branch on it with Control.cond, or debug with tensorflux.functions.run-eagerly=true.");
 	}
 
@@ -103,7 +142,8 @@ public final class Tracer extends Recorder {
 	}
 
 	@Override
-	public List<Output<?>> loop(Ops tf, List<Output<?>> initial, Block condition, Block body, Map<String, AttrValue> attributes) {
+	public List<Output<?>> loop(Ops tf, List<Output<?>> initial, Block condition, Block body,
+			Map<String, AttrValue> attributes) {
 		return Loop.record(this, tf, initial, condition, body, attributes).outputs();
 	}
 
@@ -134,7 +174,10 @@ public final class Tracer extends Recorder {
 		throw escaped(Node.of(value));
 	}
 
-	/** Records the gradient of another body into the one being recorded. That body's values are then fetched by the function when they are first used. */
+	/**
+	 * Records the gradient of another body into the one being recorded. That body's
+	 * values are then fetched by the function when they are first used.
+	 */
 	public void differentiating(Body forward, UnaryOperator<Output<?>> fetch) {
 		this.active.forward = forward;
 		this.active.fromForward = fetch;
@@ -154,13 +197,22 @@ public final class Tracer extends Recorder {
 
 	@Override
 	void complete(Node node, List<Node> controls) {
-		List<List<ScratchGraph.Port>> inputs = node.arguments().stream().map(argument -> argument.stream().map(input -> Objects.requireNonNull(Node.slot(input).shadow())).toList()).toList();
+		List<List<ScratchGraph.Port>> inputs = node.arguments()
+			.stream()
+			.map(argument -> argument.stream().map(input -> Objects.requireNonNull(Node.slot(input).shadow())).toList())
+			.toList();
 		try {
 			node.slots.addAll(shadow(node.definition(), inputs, node.attributes()));
 		}
 		catch (TfException rejected) {
-			String operands = node.inputs().stream().map(input -> Shapes.text(input.dataType(), Node.shapeOf(input))).collect(Collectors.joining(", "));
-			throw OpChecks.mistake(node.opType(), "cannot take (" + operands + "): " + rejected.problem().replaceFirst("(?: for '|; NodeDef: )\\{\\{node .*", "."), "Check the types and shapes of its operands.");
+			String operands = node.inputs()
+				.stream()
+				.map(input -> Shapes.text(input.dataType(), Node.shapeOf(input)))
+				.collect(Collectors.joining(", "));
+			throw OpChecks.mistake(node.opType(),
+					"cannot take (" + operands + "): "
+							+ rejected.problem().replaceFirst("(?: for '|; NodeDef: )\\{\\{node .*", "."),
+					"Check the types and shapes of its operands.");
 		}
 		this.fingerprint = this.fingerprint * 1_000_003 + node.opType().hashCode() * 31L + node.attributes().hashCode();
 		append(node, controls);
@@ -169,14 +221,15 @@ public final class Tracer extends Recorder {
 	@Override
 	Output<?> bringIn(Resource resource) {
 		NodeDef definition = resource.definition();
-		Node node = new Placeholder(this.root, uniqueName(definition.getName()), shadow(OpChecks.definition(definition.getOp()), List.of(), definition.getAttrMap()).get(0), null);
+		Node node = new Placeholder(this.root, uniqueName(definition.getName()),
+				shadow(OpChecks.definition(definition.getOp()), List.of(), definition.getAttrMap()).get(0), null);
 		node.setNote(resource);
 		return node.output(0);
 	}
 
 	@Override
 	String uniqueName(String wanted) {
-		String base = wanted.replaceAll("[^A-Za-z0-9_./-]", "_").replaceFirst("^(?![A-Za-z0-9.])|^(?=tensorflux_)", "x");
+		String base = GraphBody.validName(wanted);
 		String name = base;
 		while (this.names.putIfAbsent(name, 0) != null) {
 			name = base + "_" + this.names.merge(base, 1, Integer::sum);
@@ -201,7 +254,10 @@ public final class Tracer extends Recorder {
 		node.body.nodes.add(node);
 	}
 
-	/** Traces a block into a new body inside the active one, with a parameter of each type and shape. */
+	/**
+	 * Traces a block into a new body inside the active one, with a parameter of each type
+	 * and shape.
+	 */
 	Body nest(Ops tf, String name, List<DataType> types, List<Shape> shapes, Block block) {
 		Body body = new Body(this, this.active);
 		Ops inner = tf.withSubScope(name).withControlDependencies(List.of());
@@ -218,7 +274,9 @@ public final class Tracer extends Recorder {
 
 	/** Makes an output that TensorFlow knows nothing about but its type and shape. */
 	Slot slot(DataType type, Shape shape) {
-		return shadow(Objects.requireNonNull(OpCatalog.find("Placeholder")), List.of(), Attrs.map("dtype", type, "shape", shape)).get(0);
+		return shadow(Objects.requireNonNull(OpCatalog.find("Placeholder")), List.of(),
+				Attrs.map("dtype", type, "shape", shape))
+			.get(0);
 	}
 
 	/** Records into a body other than the innermost, which may be finished already. */
@@ -233,7 +291,10 @@ public final class Tracer extends Recorder {
 		}
 	}
 
-	/** Appends a result. Each gets an op of its own, so that a parameter can be returned, and one value twice. */
+	/**
+	 * Appends a result. Each gets an op of its own, so that a parameter can be returned,
+	 * and one value twice.
+	 */
 	void addResult(Body body, Ops tf, Output<?> value) {
 		body.results.add(within(body, () -> OpRequest.of(tf.withName("result"), "Identity", value).first()));
 	}
@@ -242,11 +303,14 @@ public final class Tracer extends Recorder {
 		within(body, () -> block.apply(tf, body.parameters())).forEach(result -> addResult(body, tf, result));
 	}
 
-	private List<Slot> shadow(OpDef definition, List<List<ScratchGraph.Port>> inputs, Map<String, AttrValue> attributes) {
+	private List<Slot> shadow(OpDef definition, List<List<ScratchGraph.Port>> inputs,
+			Map<String, AttrValue> attributes) {
 		String name = "op" + this.shadowCount++;
 		List<Shape> shapes = this.scratch.add(name, definition, inputs, attributes);
 		List<DataType> types = OpArguments.outputTypes(definition, attributes);
-		return IntStream.range(0, shapes.size()).mapToObj(i -> new Slot(types.get(i), shapes.get(i), new ScratchGraph.Port(name, i), null)).toList();
+		return IntStream.range(0, shapes.size())
+			.mapToObj(i -> new Slot(types.get(i), shapes.get(i), new ScratchGraph.Port(name, i), null))
+			.toList();
 	}
 
 	private Output<?> capture(Output<?> value) {
@@ -254,7 +318,9 @@ public final class Tracer extends Recorder {
 		if (Node.of(value).body == body) {
 			return value;
 		}
-		return body.captures.computeIfAbsent(value, outer -> new Placeholder(body, uniqueName(outer.op().name() + "/captured"), Node.slot(outer), outer).output(0));
+		return body.captures.computeIfAbsent(value,
+				outer -> new Placeholder(body, uniqueName(outer.op().name() + "/captured"), Node.slot(outer), outer)
+					.output(0));
 	}
 
 	private Output<?> fromForward(Body body, Output<?> value) {
@@ -265,7 +331,8 @@ public final class Tracer extends Recorder {
 				if (node instanceof Placeholder placeholder && placeholder.outer != null) {
 					return localize(placeholder.outer);
 				}
-				return node.opType().equals("Const") ? OpRequest.of(ops(), "Const").attrs(node.attributes()).first() : localize(assume(ops(), body.fromForward.apply(value), Node.shapeOf(value)));
+				return node.opType().equals("Const") ? OpRequest.of(ops(), "Const").attrs(node.attributes()).first()
+						: localize(assume(ops(), body.fromForward.apply(value), Node.shapeOf(value)));
 			});
 			body.forwardValues.put(value, known);
 		}
@@ -273,6 +340,9 @@ public final class Tracer extends Recorder {
 	}
 
 	private static TraceException escaped(Node node) {
-		return new TraceException("The operand made at %s and used at %s outlived its branch, loop body or trace.".formatted(node.line(), SourceLines.current()), "Return it from the branch, or make it one of the loop's values.");
+		return new TraceException("The operand made at %s and used at %s outlived its branch, loop body or trace."
+			.formatted(node.line(), SourceLines.current()),
+				"Return it from the branch, or make it one of the loop's values.");
 	}
+
 }

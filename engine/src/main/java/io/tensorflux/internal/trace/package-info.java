@@ -1,4 +1,7 @@
-/** The recorder that sees every op, in a trace or in an eager scope, and compiles traces to functions. */
+/**
+ * The recorder that sees every op, in a trace or in an eager scope, and compiles traces
+ * to functions.
+ */
 @NullMarked
 package io.tensorflux.internal.trace;
 

@@ -24,7 +24,11 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 class PredictJsonTests {
 
 	private static Tensor read(DType type, String body) {
-		return PredictJson.read(body.getBytes(StandardCharsets.UTF_8), name -> new FunctionSignature(List.of(new TensorSpec("x", type, Shape.unknown())), List.of())).inputs().single();
+		return PredictJson
+			.read(body.getBytes(StandardCharsets.UTF_8),
+					name -> new FunctionSignature(List.of(new TensorSpec("x", type, Shape.unknown())), List.of()))
+			.inputs()
+			.single();
 	}
 
 	@ParameterizedTest
@@ -40,7 +44,9 @@ class PredictJsonTests {
 			STRING  | ["é\\n",""]
 			""")
 	void valuesReadBackExactly(DType type, String values) {
-		assertThat(PredictJson.write(Tensors.of("y", read(type, "{\"inputs\":" + values + "}")), false)).asString(StandardCharsets.UTF_8).isEqualTo("{\"outputs\":" + values + "}");
+		assertThat(PredictJson.write(Tensors.of("y", read(type, "{\"inputs\":" + values + "}")), false))
+			.asString(StandardCharsets.UTF_8)
+			.isEqualTo("{\"outputs\":" + values + "}");
 	}
 
 	@ParameterizedTest
@@ -57,24 +63,29 @@ class PredictJsonTests {
 			STRING  | {"instances":[{"b64":"?"}]}     | base64
 			""")
 	void mistakesAreNamed(DType type, String body, String mention) {
-		assertThatExceptionOfType(InvalidInputException.class).isThrownBy(() -> read(type, body)).withMessageContaining(mention);
+		assertThatExceptionOfType(InvalidInputException.class).isThrownBy(() -> read(type, body))
+			.withMessageContaining(mention);
 	}
 
 	@Test
 	void aByteOrderMarkAndWrappedBase64AreFine() {
-		assertThat(read(DType.STRING, "\uFEFF{\r\n\"instances\": [{\"b64\": \"aGVs\\nbG8=\\n\"}]}\r\n").toText()).isEqualTo("hello");
+		assertThat(read(DType.STRING, "\uFEFF{\r\n\"instances\": [{\"b64\": \"aGVs\\nbG8=\\n\"}]}\r\n").toText())
+			.isEqualTo("hello");
 	}
 
 	@Test
 	void damagedBodiesGiveAnAnswerOrAClearError() {
-		byte[] clean = "{\"instances\":[{\"x\":[[1,2e3],[-3,4]]},{\"x\":[[5,6],[7,8]]}],\"signature_name\":\"s\"}".getBytes(StandardCharsets.UTF_8);
+		byte[] clean = "{\"instances\":[{\"x\":[[1,2e3],[-3,4]]},{\"x\":[[5,6],[7,8]]}],\"signature_name\":\"s\"}"
+			.getBytes(StandardCharsets.UTF_8);
 		Random random = new Random(3);
 		for (int round = 0; round < 5000; round++) {
-			byte[] body = Arrays.copyOf(clean, clean.length - ((round % 5 == 0) ? random.nextInt(clean.length - 1) : 0));
+			byte[] body = Arrays.copyOf(clean,
+					clean.length - ((round % 5 == 0) ? random.nextInt(clean.length - 1) : 0));
 			body[random.nextInt(body.length)] = clean[random.nextInt(clean.length)];
 			DType type = DType.values()[round % DType.values().length];
 			Throwable failure = catchThrowable(() -> read(type, new String(body, StandardCharsets.UTF_8)));
 			assertThat(failure == null || failure instanceof InvalidInputException).as("%s", failure).isTrue();
 		}
 	}
+
 }

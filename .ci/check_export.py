@@ -1,0 +1,26 @@
+"""Reads what ExportTests wrote with Python TensorFlow, and compares the answers. Usage: check_export.py FOLDER"""
+
+import json
+import pathlib
+import sys
+
+import tensorflow as tf
+
+root = pathlib.Path(sys.argv[1])
+model = tf.saved_model.load(str(max((root / "model").iterdir(), key=lambda version: int(version.name))))
+java = json.loads((root / "answers.json").read_text("utf-8"))["outputs"]
+python = model.signatures["serving_default"](x=tf.constant([[1.0, 10.0]]), rounds=tf.constant(2))
+checkpoint = tf.train.load_checkpoint(tf.train.latest_checkpoint(str(root / "checkpoints")))
+
+checks = {
+    "numbers": (python["y"].numpy().tolist(), java["y"]),
+    "text": (python["label"].numpy().decode(), java["label"]),
+    "variables": ([v.numpy().tolist() for v in model.variables], [[2, 3]]),
+    "update": (model.signatures["bump"](by=tf.ones(2))["output_0"].numpy().tolist(), [3, 4]),
+    "checkpoint": (checkpoint.get_tensor("layer 1/scale").tolist(), [2, 3]),
+}
+failed = {name: pair for name, pair in checks.items() if pair[0] != pair[1]}
+for name, (found, expected) in failed.items():
+    print(f"FAIL {name}: {found}, expected {expected}")
+print(f"{len(checks) - len(failed)} passed, {len(failed)} failed")
+sys.exit(1 if failed else 0)

@@ -1,0 +1,125 @@
+package io.tensorflux.internal.autodiff;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import org.tensorflow.Output;
+import org.tensorflow.op.Ops;
+
+import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.trace.OpRequest;
+import io.tensorflux.internal.trace.Recorder;
+
+/**
+ * One backward walk, from some values to some sources. It asks a rule only for the
+ * gradients that lead to a source.
+ */
+final class Backprop {
+
+	private final Dependencies dependencies = new Dependencies();
+
+	private final Map<Output<?>, List<Output<?>>> terms = new HashMap<>();
+
+	private final Set<Output<?>> wanted;
+
+	private final List<Output<?>> sources;
+
+	private final Set<Output<?>> stops;
+
+	private final Ops tf;
+
+	/** The walk does not go past the stops. */
+	Backprop(Ops tf, List<Output<?>> sources, Set<Output<?>> stops) {
+		this.tf = tf;
+		this.sources = sources;
+		this.wanted = new HashSet<>(sources);
+		this.stops = stops;
+	}
+
+	/** Returns the gradient of each source that is connected. */
+	Map<Output<?>, Output<?>> run(List<Output<?>> ys, List<Output<?>> dys) {
+		List<Node> order = inputsFirst(ys);
+		order.stream()
+			.flatMap(node -> node.outputs().stream())
+			.filter(value -> leadsOn(value).findAny().isPresent())
+			.forEachOrdered(this.wanted::add);
+		IntStream.range(0, ys.size()).forEach(i -> add(ys.get(i), dys.get(i)));
+		for (int i = order.size() - 1; i >= 0; i--) {
+			differentiate(order.get(i));
+		}
+		Map<Output<?>, Output<?>> gradients = new HashMap<>();
+		this.sources.stream().filter(this.terms::containsKey).forEach(source -> gradients.put(source, total(source)));
+		return gradients;
+	}
+
+	private void differentiate(Node node) {
+		Map<Integer, Output<?>> dys = new TreeMap<>();
+		Set<Output<?>> needed = new HashSet<>();
+		for (Output<?> output : node.outputs()) {
+			List<Output<?>> inputs = this.terms.containsKey(output) ? leadsOn(output).toList() : List.of();
+			if (!inputs.isEmpty()) {
+				needed.addAll(inputs);
+				dys.put(output.index(), total(output));
+			}
+		}
+		if (!dys.isEmpty()) {
+			Step step = new Step(this.tf, node, dys, needed, this.dependencies);
+			new TreeMap<>(Rules.find(node).apply(step))
+				.forEach((position, gradient) -> add(step.x(position), gradient));
+		}
+	}
+
+	private Stream<Output<?>> leadsOn(Output<?> value) {
+		return this.stops.contains(value) ? Stream.empty()
+				: this.dependencies.of(value).stream().filter(this.wanted::contains);
+	}
+
+	private void add(Output<?> value, Output<?> gradient) {
+		if (this.wanted.contains(value)) {
+			this.terms.computeIfAbsent(value, key -> new ArrayList<>()).add(gradient);
+		}
+	}
+
+	private Output<?> total(Output<?> value) {
+		List<Output<?>> parts = Objects.requireNonNull(this.terms.get(value));
+		Output<?> sum = (parts.size() == 1) ? parts.get(0) : OpRequest.of(this.tf, "AddN").list(parts).first();
+		Output<?> shaped = Recorder.of(this.tf).assume(this.tf, sum, Emitter.gradientShape(value));
+		this.terms.put(value, new ArrayList<>(List.of(shaped)));
+		return shaped;
+	}
+
+	/** Sorts without recursion, since an eager loop can leave a chain of any length. */
+	private List<Node> inputsFirst(List<Output<?>> ys) {
+		List<Node> order = new ArrayList<>();
+		Map<Node, Boolean> finished = new HashMap<>();
+		Deque<Node> stack = ys.stream().map(Node::of).collect(Collectors.toCollection(ArrayDeque::new));
+		while (!stack.isEmpty()) {
+			Node node = stack.element();
+			if (finished.putIfAbsent(node, false) == null) {
+				if (node.numOutputs() != 1 || !this.stops.contains(node.output(0))) {
+					Dependencies.candidates(node)
+						.stream()
+						.map(Node::of)
+						.filter(input -> !finished.containsKey(input))
+						.forEach(stack::push);
+				}
+			}
+			else if (Boolean.FALSE.equals(finished.put(stack.pop(), true))) {
+				order.add(node);
+			}
+		}
+		return order;
+	}
+
+}

@@ -1,0 +1,102 @@
+package io.tensorflux.internal.autodiff;
+
+import java.util.List;
+
+import org.tensorflow.Output;
+
+/** Rules for products, convolutions, pooling and losses. */
+final class NetworkRules {
+
+	private static final String ELLIPSIS = "...";
+
+	private NetworkRules() {
+	}
+
+	static void addTo(Rules.Table rules) {
+		rules.each("MatMul", (g, i) -> product(g, i, "transpose_a", "transpose_b"));
+		rules.broadcasting("BatchMatMulV2 BatchMatMulV3", (g, i) -> product(g, i, "adj_x", "adj_y"));
+		rules.broadcasting("Einsum", NetworkRules::einsum);
+		rules.each("BiasAdd", (g, i) -> (i == 0) ? g.dy() : g.sibling("BiasAddGrad", g.dy()).first());
+		rules.only("BiasAddGrad", g -> g.sibling("BiasAdd", g.zerosLike(g.x()), g.dy()).first());
+		rules.only("L2Loss", g -> g.mul(g.dy(), g.x()));
+		rules.only("Softmax", g -> softmax(g, g.y(), g.dy()));
+		rules.only("LogSoftmax", g -> g.sub(g.dy(), g.mul(g.op("Exp", g.y()), g.sumLastAxis(g.dy()))));
+		rules.each("SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits", NetworkRules::crossEntropy);
+		convolution(rules, "Conv2D");
+		convolution(rules, "DepthwiseConv2dNative");
+		rules.only("AvgPool", g -> g.sibling("AvgPoolGrad", g.shape(g.x()), g.dy()).first());
+		rules.only("AvgPoolGrad", g -> g.sibling("AvgPool", g.dy()).first());
+		rules.only("MaxPoolV2", g -> g.sibling("MaxPoolGradV2", g.x(), g.y(), g.dy(), g.x(1), g.x(2)).first());
+		rules.each("MaxPoolGradV2", (g, i) -> (i == 2)
+				? g.sibling("MaxPoolGradGradV2", g.x(), g.x(1), g.dy(), g.x(3), g.x(4)).first() : g.zerosLike(g.x(i)));
+	}
+
+	private static Output<?> product(Step g, int position, String leftFlag, String rightFlag) {
+		boolean left = g.flag(leftFlag);
+		boolean right = g.flag(rightFlag);
+		String type = g.node.opType().equals("MatMul") ? "MatMul" : "BatchMatMulV2";
+		Output<?> other = g.x(1 - position);
+		boolean otherFirst = (position == 0) ? left : !right;
+		// An input that was transposed gets the transposed product, which swaps the
+		// factors and transposes both.
+		boolean transposed = (position == 0) ? left : right;
+		boolean flipOther = ((position == 0) ? right : left) == transposed;
+		return (otherFirst ? g.start(type, other, g.dy()) : g.start(type, g.dy(), other))
+			.attr(leftFlag, otherFirst ? flipOther : transposed)
+			.attr(rightFlag, otherFirst ? transposed : flipOther)
+			.first();
+	}
+
+	/**
+	 * Swaps the output's term with the input's. That works when each of the input's
+	 * letters is there once, and elsewhere too.
+	 */
+	private static Output<?> einsum(Step g, int position) {
+		String[] terms = g.node.attribute("equation").getS().toStringUtf8().split(",|->", -1);
+		String own = terms[position];
+		String others = terms[terms.length - 1] + ((g.inputCount() == 2) ? "," + terms[1 - position] : "");
+		String letters = own.replace(ELLIPSIS, "");
+		if (letters.chars().distinct().count() < letters.length()
+				|| letters.chars().anyMatch(letter -> others.indexOf(letter) < 0) || own.indexOf(ELLIPSIS) > 0) {
+			throw g
+				.unsupported(" when an input repeats a letter, has one of its own, or has its ellipsis after a letter");
+		}
+		List<Output<?>> operands = (g.inputCount() == 2) ? List.of(g.dy(), g.x(1 - position)) : List.of(g.dy());
+		return g.start("Einsum")
+			.list(operands)
+			.attr("equation", others + "->" + (others.contains(ELLIPSIS) ? ELLIPSIS : "") + letters)
+			.first();
+	}
+
+	private static Output<?> softmax(Step g, Output<?> probabilities, Output<?> gradient) {
+		return g.mul(probabilities, g.sub(gradient, g.sumLastAxis(g.mul(gradient, probabilities))));
+	}
+
+	/**
+	 * The second output is softmax minus labels. It gets a gradient only at second order.
+	 */
+	private static Output<?> crossEntropy(Step g, int position) {
+		Output<?> byRow = g.op("ExpandDims", g.dy(), g.scalar(-1));
+		if (position == 1) {
+			return g.unbroadcast(g.op("Neg", g.add(g.mul(byRow, g.op("LogSoftmax", g.x())), g.dy(1))), g.x(1));
+		}
+		Output<?> gradient = g.mul(byRow, g.node.output(1));
+		return g.dys.containsKey(1) ? g.add(gradient, softmax(g, g.op("Softmax", g.x()), g.dy(1))) : gradient;
+	}
+
+	/** A convolution and its two backward ops are each other's gradients. */
+	private static void convolution(Rules.Table rules, String forward) {
+		String toInput = forward + "BackpropInput";
+		String toFilter = forward + "BackpropFilter";
+		rules.each(forward, (g, i) -> ((i == 0) ? g.sibling(toInput, g.shape(g.x()), g.x(1), g.dy())
+				: g.sibling(toFilter, g.x(), g.shape(g.x(1)), g.dy()))
+			.first());
+		rules.each(toInput, (g, i) -> ((i == 1) ? g.sibling(toFilter, g.dy(), g.shape(g.x(1)), g.x(2))
+				: g.sibling(forward, g.dy(), g.x(1)))
+			.first());
+		rules.each(toFilter, (g, i) -> ((i == 0) ? g.sibling(toInput, g.shape(g.x()), g.dy(), g.x(2))
+				: g.sibling(forward, g.x(), g.dy()))
+			.first());
+	}
+
+}

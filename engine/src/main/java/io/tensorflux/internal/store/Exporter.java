@@ -1,0 +1,67 @@
+package io.tensorflux.internal.store;
+
+import java.io.IOException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Map;
+import java.util.UUID;
+
+import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.model.ModelFolders;
+
+/**
+ * Writes a SavedModel into a hidden folder, then gives it the next version number with
+ * one rename.
+ */
+public final class Exporter {
+
+	private Exporter() {
+	}
+
+	public static Path export(NativeRuntime runtime, Path modelFolder,
+			Map<String, ? extends TracedFunction> signatures) {
+		Path folder = VariableFiles.checkedFolder(modelFolder);
+		SavedModelGraph graph = new SavedModelGraph(runtime, signatures);
+		Path draft = folder.resolve(".export-" + UUID.randomUUID());
+		try {
+			try {
+				Files.createDirectories(draft.resolve("variables"));
+				Files.write(draft.resolve("saved_model.pb"), graph.toSavedModel().toByteArray());
+				if (!graph.variables().isEmpty()) {
+					VariableFiles.save(draft.resolve("variables/variables"), graph.variables());
+				}
+				Disk.sync(draft);
+				return publish(draft, folder);
+			}
+			finally {
+				Disk.delete(draft);
+			}
+		}
+		catch (IOException failure) {
+			throw Disk.failure("export to " + folder, failure);
+		}
+	}
+
+	private static Path publish(Path draft, Path folder) throws IOException {
+		while (true) {
+			Path target = folder.resolve(Long.toString(1 + Disk.list(folder)
+				.stream()
+				.flatMapToLong(entry -> ModelFolders.version(entry).stream())
+				.max()
+				.orElse(0)));
+			try {
+				return Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+			}
+			catch (FileSystemException failure) {
+				// If it exists now, another exporter took the number.
+				if (!Files.exists(target)) {
+					throw failure;
+				}
+			}
+		}
+	}
+
+}

@@ -1,0 +1,60 @@
+package io.tensorflux.internal.trace;
+
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Supplier;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.internal.capi.Deadline;
+
+/**
+ * A lock that a whole call must hold because of an op in it. Waiting for it ends with the
+ * call's deadline.
+ */
+public final class Guard {
+
+	private static final AtomicLong NEXT_ORDER = new AtomicLong();
+
+	private static final int POLL_MILLIS = 5;
+
+	/** Guards are taken in this order, so that two calls cannot deadlock on them. */
+	final long order = NEXT_ORDER.incrementAndGet();
+
+	final boolean heldWhileWaiting;
+
+	private final ReadWriteLock lock = new ReentrantReadWriteLock();
+
+	/**
+	 * Unless it is held while waiting, a call that may wait for a queue goes without it.
+	 */
+	public Guard(boolean heldWhileWaiting) {
+		this.heldWhileWaiting = heldWhileWaiting;
+	}
+
+	public <T extends @Nullable Object> T hold(boolean exclusively, Deadline deadline, Supplier<T> work) {
+		Lock side = exclusively ? this.lock.writeLock() : this.lock.readLock();
+		deadline.await(() -> side.tryLock(POLL_MILLIS, TimeUnit.MILLISECONDS));
+		try {
+			return work.get();
+		}
+		finally {
+			side.unlock();
+		}
+	}
+
+	/** A guard, and whether a call needs it to itself. */
+	public record Claim(Guard guard, boolean exclusive) {
+
+		/** Runs work under all the claims. */
+		public static <T> T holdAll(List<Claim> claims, Deadline deadline, Supplier<T> work) {
+			return claims.isEmpty() ? work.get() : claims.get(0).guard.hold(claims.get(0).exclusive, deadline,
+					() -> holdAll(claims.subList(1, claims.size()), deadline, work));
+		}
+	}
+
+}

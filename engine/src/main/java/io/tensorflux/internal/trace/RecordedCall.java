@@ -1,0 +1,119 @@
+package io.tensorflux.internal.trace;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import org.tensorflow.Output;
+import org.tensorflow.op.Ops;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.NodeDef;
+
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.Effect;
+import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.Program;
+
+/**
+ * The note on a call of compiled code in an eager scope. A gradient replays the trace op
+ * by op. What could differ the second time, such as random numbers and variables, is not
+ * computed again: the call returned those values too.
+ *
+ * @param plan what the call saved
+ * @param saved the saved values
+ */
+public record RecordedCall(Plan plan, List<Output<?>> saved) {
+
+	/**
+	 * Runs the trace again on the call's arguments and resources, and returns its
+	 * results.
+	 */
+	public List<Output<?>> replay(Ops tf, List<Output<?>> inputs) {
+		Tracer trace = this.plan.trace;
+		Map<Output<?>, Output<?>> values = new HashMap<>();
+		Iterator<Output<?>> input = inputs.iterator();
+		Stream.concat(trace.root.parameters.stream(), trace.resources().values().stream())
+			.forEach(placeholder -> values.put(placeholder, input.next()));
+		return new Replay(tf, this).body(trace.root, values);
+	}
+
+	/** Which values of a trace an eager call returns after its results. */
+	public static final class Plan {
+
+		final Tracer trace;
+
+		/**
+		 * Outputs of top-level ops, and the handles of variables that nested bodies read.
+		 */
+		final List<Output<?>> values = new ArrayList<>();
+
+		/**
+		 * Variables that the function changes are left out: a scope full of training
+		 * steps would keep every version of the weights.
+		 */
+		public Plan(Tracer trace) {
+			this.trace = trace;
+			Set<Output<?>> written = trace.root.allNodes()
+				.filter(node -> !(node instanceof Compound) && node.effect() == Effect.WRITES)
+				.flatMap(node -> node.inputs().stream())
+				.filter(input -> input.dataType() == DataType.DT_RESOURCE)
+				.map(Placeholder::origin)
+				.collect(Collectors.toSet());
+			trace.root.allNodes().filter(node -> !(node instanceof Compound) && !node.isRepeatable()).forEach(node -> {
+				Output<?> variable = readsVariable(node) ? Placeholder.origin(node.inputs().get(0)) : null;
+				if (variable != null && written.contains(variable)) {
+					return;
+				}
+				if (node.body == trace.root) {
+					this.values.addAll(node.outputs());
+				}
+				else if (variable != null && Node.of(variable) instanceof Placeholder
+						&& !this.values.contains(variable)) {
+					this.values.add(variable);
+				}
+			});
+		}
+
+		static boolean readsVariable(Node node) {
+			return node.opType().equals("ReadVariableOp") || node.opType().equals("ResourceGather");
+		}
+
+		public List<DataType> types() {
+			return this.values.stream()
+				.map(value -> isSnapshot(value) ? Placeholder.variableAttributes(value).get("dtype").getType()
+						: value.dataType())
+				.toList();
+		}
+
+		/** Returns the program with the saved values as further results. */
+		public Program extend(Program program) {
+			GraphBody main = program.main();
+			List<NodeDef> nodes = new ArrayList<>(main.nodes());
+			List<String> outputs = new ArrayList<>(main.outputs());
+			List<DataType> types = types();
+			for (int i = 0; i < this.values.size(); i++) {
+				boolean snapshot = isSnapshot(this.values.get(i));
+				String name = "tensorflux_saved_" + i;
+				nodes.add(NodeDef.newBuilder()
+					.setName(name)
+					.setOp(snapshot ? "ReadVariableOp" : "Identity")
+					.addInput(this.values.get(i).name())
+					.putAllAttr(Attrs.map(snapshot ? "dtype" : "T", types.get(i)))
+					.build());
+				outputs.add(name + ":0");
+			}
+			return new Program(new GraphBody(main.inputs(), nodes, outputs, main.targets(), main.attributes()),
+					program.library());
+		}
+
+		private static boolean isSnapshot(Output<?> value) {
+			return Node.of(value) instanceof Placeholder;
+		}
+
+	}
+}
