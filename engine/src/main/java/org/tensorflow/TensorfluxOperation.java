@@ -1,7 +1,6 @@
 package org.tensorflow;
 
 import org.bytedeco.javacpp.Pointer;
-import org.tensorflow.AbstractOperation;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.DataType;
 

@@ -27,8 +27,7 @@ class Emitter {
 
 	/** A variable's handle stands for its value. */
 	static Shape gradientShape(Output<?> value) {
-		return (value.dataType() == DataType.DT_RESOURCE)
-				? Shapes.fromProto(Placeholder.variableAttributes(value).get("shape").getShape()) : Node.shapeOf(value);
+		return (value.dataType() == DataType.DT_RESOURCE) ? Placeholder.variableShape(value) : Node.shapeOf(value);
 	}
 
 	final OpRequest start(String type, Output<?>... inputs) {
@@ -96,7 +95,7 @@ class Emitter {
 
 	final Output<?> zerosLike(Output<?> value) {
 		if (value.dataType() == DataType.DT_RESOURCE) {
-			return op("Fill", shape(value), number(0, Placeholder.variableAttributes(value).get("dtype").getType()));
+			return op("Fill", shape(value), number(0, Placeholder.variableType(value)));
 		}
 		return op("ZerosLike", value);
 	}

@@ -28,7 +28,7 @@ final class Derivation {
 
 	private static final Set<String> PLAIN_CALLS = Set.of("PartitionedCall", "StatefulPartitionedCall");
 
-	private final Map<InspectedNode.Frame, Edit> edits = new IdentityHashMap<>();
+	private final IdentityHashMap<InspectedNode.Frame, Edit> edits = new IdentityHashMap<>();
 
 	private final Program original;
 

@@ -1,15 +1,17 @@
 package io.tensorflux.internal.trace;
 
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Output;
+import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
 
 import io.tensorflux.internal.capi.OpCatalog;
 import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.Shapes;
 
 /**
  * A value that a body is given: a parameter, a resource, or something captured from an
@@ -32,13 +34,21 @@ public final class Placeholder extends Node {
 				: value;
 	}
 
-	/**
-	 * Returns the attributes, dtype and shape among them, of the variable behind a
-	 * handle.
-	 */
-	public static Map<String, AttrValue> variableAttributes(Output<?> handle) {
+	/** Returns the type of the variable behind a handle. */
+	public static DataType variableType(Output<?> handle) {
+		return variableAttribute(handle, "dtype").getType();
+	}
+
+	/** Returns the shape of the variable behind a handle. */
+	public static Shape variableShape(Output<?> handle) {
+		return Shapes.fromProto(variableAttribute(handle, "shape").getShape());
+	}
+
+	private static AttrValue variableAttribute(Output<?> handle, String name) {
 		Node node = Node.of(origin(handle));
-		return node.note(Resource.class).map(resource -> resource.definition().getAttrMap()).orElse(node.attributes());
+		return node.note(Resource.class)
+			.map(resource -> resource.definition().getAttrOrThrow(name))
+			.orElseGet(() -> node.attribute(name));
 	}
 
 	/** Returns the captured value, if it is one. */

@@ -85,8 +85,7 @@ public record RecordedCall(Plan plan, List<Output<?>> saved) {
 
 		public List<DataType> types() {
 			return this.values.stream()
-				.map(value -> isSnapshot(value) ? Placeholder.variableAttributes(value).get("dtype").getType()
-						: value.dataType())
+				.map(value -> isSnapshot(value) ? Placeholder.variableType(value) : value.dataType())
 				.toList();
 		}
 
