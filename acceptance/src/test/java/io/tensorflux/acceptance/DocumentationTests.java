@@ -1,0 +1,78 @@
+package io.tensorflux.acceptance;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.core.io.Resource;
+import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Keeps the docs true to the code. */
+class DocumentationTests {
+
+	private static final Pattern JAVA_BLOCK = Pattern.compile("```java\n(.*?)```", Pattern.DOTALL);
+
+	private static List<Path> pages() throws IOException {
+		try (Stream<Path> docs = Files.list(Path.of("../docs"))) {
+			return Stream
+				.concat(Stream.of(Path.of("../README.md")), docs.filter(page -> page.toString().endsWith(".md")))
+				.toList();
+		}
+	}
+
+	@ParameterizedTest
+	@MethodSource("pages")
+	void everyJavaBlockIsCodeThatTheExampleTestsRun(Path page) throws IOException {
+		String examples = Files.readString(Path.of("src/test/java/io/tensorflux/acceptance/ExampleTests.java"))
+			.replace("static class", "class")
+			.replaceAll("\\s", "");
+		assertThat(JAVA_BLOCK.matcher(Files.readString(page)).results().map(block -> block.group(1)))
+			.allMatch(code -> examples.contains(code.replaceAll("\\s", "")));
+	}
+
+	@ParameterizedTest
+	@MethodSource("pages")
+	void linksLeadSomewhere(Path page) throws IOException {
+		assertThat(Pattern.compile("]\\((?!http)([^)#]+)")
+			.matcher(Files.readString(page))
+			.results()
+			.map(link -> page.resolveSibling(link.group(1)))).allMatch(Files::exists);
+	}
+
+	@Test
+	void everyPropertyHasMetadataAndIsDocumented() throws IOException {
+		String page = Files.readString(Path.of("../docs/properties.md"));
+		List<JsonNode> properties = new ArrayList<>();
+		for (Resource metadata : new PathMatchingResourcePatternResolver()
+			.getResources("classpath*:META-INF/spring-configuration-metadata.json")) {
+			JsonMapper.shared()
+				.readTree(metadata.getContentAsByteArray())
+				.path("properties")
+				.valueStream()
+				.filter(property -> property.get("name").asString().startsWith("tensorflux."))
+				.forEach(properties::add);
+		}
+		assertThat(properties).isNotEmpty().allSatisfy(property -> {
+			assertThat(property.has("description")).isTrue();
+			assertThat(page).contains("`" + property.get("name").asString().substring("tensorflux.".length()));
+		});
+	}
+
+	@Test
+	void everyOpWithAGradientIsListed() throws IOException {
+		assertThat(Files.readString(Path.of("../docs/training.md")).split("\\W+"))
+			.containsAll(io.tensorflux.internal.autodiff.Rules.types());
+	}
+
+}
