@@ -103,7 +103,7 @@ public final class DatasetOperand {
 
 	/**
 	 * Replaces each element with what the function returns for it. Its inputs pick
-	 * tensors by name, or by position if the names differ.
+	 * tensors by name. A lone tensor, or those of a list, may also go by position.
 	 */
 	public DatasetOperand map(Ops tf, TracedFunction function) {
 		List<TensorSpec> mapped = new ArrayList<>();
@@ -172,8 +172,16 @@ public final class DatasetOperand {
 	private List<Output<?>> arguments(TracedFunction function, List<Output<?>> values) {
 		List<String> names = this.element.stream().map(TensorSpec::name).toList();
 		List<String> wanted = DefaultTracedFunction.of(function).inputNames();
-		return names.containsAll(wanted)
-				? wanted.stream().<Output<?>>map(name -> values.get(names.indexOf(name))).toList() : values;
+		if (names.containsAll(wanted)) {
+			return wanted.stream().<Output<?>>map(name -> values.get(names.indexOf(name))).toList();
+		}
+		if (names.size() > 1 && !names.stream().allMatch(name -> name.matches("output_\\d+"))) {
+			throw new TraceException(
+					"The function '%s' takes %s, but the elements at %s have %s.".formatted(function.name(), wanted,
+							SourceLines.current(), names),
+					"Name its inputs after the element's tensors, so that none are swapped.");
+		}
+		return values;
 	}
 
 	private static DatasetOperand build(OpRequest request, List<TensorSpec> element) {

@@ -85,13 +85,13 @@ public final class Examples {
 						"Use float32, int64 or string, with a shape.");
 			}
 			// An empty default marks a feature as required; a scalar is the padding.
-			return Operands.constant(tf,
+			return TfOperands.constant(tf,
 					spec.shape().hasUnknownDimension() ? Tensor.zeros(type) : Tensor.zeros(type, 0));
 		}).toList();
-		Operand<?> none = Operands.constant(tf, Tensor.zeros(DType.STRING, 0));
+		Operand<?> none = TfOperands.constant(tf, Tensor.zeros(DType.STRING, 0));
 		Node parsed = OpRequest
 			.of(tf, "ParseExampleV2", serialized, none, none,
-					Operands.constant(tf,
+					TfOperands.constant(tf,
 							Tensor.of(Arrays.stream(features).map(TensorSpec::name).toArray(String[]::new))),
 					none)
 			.list(defaults)

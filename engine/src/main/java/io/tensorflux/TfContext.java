@@ -62,7 +62,8 @@ public interface TfContext extends AutoCloseable {
 
 	/**
 	 * Removes every function and variable, and frees their names. Objects that are still
-	 * held, such as beans, start afresh when next used. Models and queues stay.
+	 * held, such as beans, start afresh when next used. Models and queues stay. A call or
+	 * iteration that is using a variable at that moment may fail.
 	 */
 	void reset();
 

@@ -5,8 +5,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.Operand;
 import org.tensorflow.op.Ops;
 import org.tensorflow.types.TFloat32;
@@ -153,6 +156,89 @@ class AutodiffTests extends EngineTest {
 			.hasToString("(x: float64[-1], n: int32[], grad_y: float64[-1]) -> (x: float64[-1], weight: float64[])");
 		assertThat(backward.call(Tensor.of(new double[] { 1, 2 }), Tensor.scalar(0), Tensor.of(new double[] { 1, 10 }))
 			.values()).containsExactly(Tensor.of(new double[] { 6, 120 }), Tensor.scalar(41.0));
+	}
+
+	@Test
+	void aValueThatPassesThroughIsAnOperandOfItsOwnInBothModes() {
+		TracedFunction same = this.context.define("same").input("x").body((tf, in) -> in.get(0));
+		assertInBothModes(tf -> {
+			Operand<TFloat64> x = tf.constant(3.0);
+			Stream<Operand<TFloat64>> copies = Stream.of(Control.cond(tf, tf.constant(true), t -> x, t -> x),
+					GradientRulesTests.repeat(tf, 0, x, (i, v) -> v), same.apply(tf, x).get(0));
+			return copies.map(z -> Autodiff.gradient(tf, tf.math.mul(z, x), z)).toList();
+		}, 3, 3, 3);
+	}
+
+	@Test
+	void aGradientInsideALoopStopsAtTheLoopsValues() {
+		assertInBothModes(tf -> {
+			Operand<TFloat64> x = tf.constant(3.0);
+			return GradientRulesTests.repeat(tf, 2, tf.math.square(x),
+					(i, v) -> Autodiff.gradient(tf, tf.math.mul(v, x), x));
+		}, 9);
+	}
+
+	@Test
+	void aCalledFunctionMayItselfDifferentiateALoop() {
+		TracedFunction slope = this.context.define("slope")
+			.input("x")
+			.body((tf, in) -> Autodiff.gradient(tf,
+					GradientRulesTests.repeat(tf, 3, in.get(0), (i, v) -> tf.math.mul(v, in.get(0))), in.get(0)));
+		assertInBothModes(tf -> {
+			Operand<TFloat64> x = tf.constant(2.0);
+			Operand<TFloat64> second = Autodiff.gradient(tf, slope.apply(tf, x).get(0), x);
+			return List.of(second, Autodiff.gradient(tf, second, x));
+		}, 48, 48);
+	}
+
+	@Test
+	void aProductWithZerosHasAGradient() {
+		assertInBothModes(tf -> {
+			Operand<TFloat64> x = tf.constant(new double[][] { { 0, 2, 3 }, { 0, 0, 5 } });
+			return Autodiff.gradient(tf, tf.prod(x, tf.constant(1)), x);
+		}, 6, 0, 0, 0, 0, 0);
+	}
+
+	@ParameterizedTest
+	@ValueSource(booleans = { true, false })
+	void batchNormalisationMatchesFiniteDifferences(boolean training) {
+		TracedFunction function = this.context.define("norm")
+			.input("x")
+			.input("scale")
+			.input("offset")
+			.body((tf, in) -> {
+				Operand<TFloat32> statistics = training ? tf.constant(new float[0]) : tf.array(0.5f, 2f);
+				Operand<TFloat32> y = tf.math.sin(
+						tf.nn
+							.<TFloat32, TFloat32>fusedBatchNorm(in.get(0), in.get(1), in.get(2), statistics, statistics,
+									org.tensorflow.op.nn.FusedBatchNorm.isTraining(training))
+							.y());
+				return Map.of("y", tf.sum(y, tf.array(0, 1, 2, 3)), "gradient", Autodiff.gradients(tf, y, in.toList()));
+			});
+		Tensor[] point = { Tensor.of(new float[] { 1, 2, -1, 0.5f, 3, -2 }, 3, 1, 1, 2), vector(1, 0.5f),
+				vector(0.2f, -1) };
+		for (int input = 0; input < point.length; input++) {
+			assertThat(function.call(point).get("gradient." + input).toDoubleArray())
+				.containsExactly(GradientRulesTests.differences(function, "y", point, input, 1e-2), within(1e-3));
+		}
+	}
+
+	@Test
+	void xlaDifferentiatesABranchAndRefusesALoopClearly() {
+		Function<BiFunction<Ops, Operand<TFloat64>, Operand<?>>, TracedFunction> slope = code -> this.context
+			.define("xla" + this.context.functions().size())
+			.xla(true)
+			.input("x", DType.FLOAT64, 2)
+			.body((tf, in) -> Autodiff.gradient(tf, code.apply(tf, in.get(0)), in.get(0)));
+		assertThat(slope
+			.apply((tf, x) -> Control.cond(tf, tf.math.greater(tf.sum(x, tf.constant(0)), tf.constant(0.0)),
+					t -> t.math.square(t.math.square(x)), t -> x))
+			.call(Tensor.of(new double[] { 1, 2 }))
+			.single()
+			.toDoubleArray()).containsExactly(4, 32);
+		assertThatThrownBy(
+				() -> slope.apply((tf, x) -> GradientRulesTests.repeat(tf, 2, x, (i, v) -> tf.math.square(v))))
+			.hasMessageContaining("Turn xla off");
 	}
 
 }

@@ -93,7 +93,7 @@ class ControlTests extends EngineTest {
 	@Test
 	void aPredicateOfOneElementIsReadByItsValue() {
 		assertInBothModes(
-				(tf, n) -> Control.cond(tf, tf.array(false), t -> n, t -> Operands.constant(t, Tensor.scalar(7))), 1,
+				(tf, n) -> Control.cond(tf, tf.array(false), t -> n, t -> TfOperands.constant(t, Tensor.scalar(7))), 1,
 				Tensor.scalar(7));
 	}
 

@@ -52,6 +52,18 @@ class DatasetTests extends EngineTest {
 	}
 
 	@Test
+	void aMapNeverSwapsFeatures() {
+		TracedFunction pick = this.context.define("pick")
+			.input("image")
+			.input("label")
+			.body((tf, in) -> in.get("image"));
+		assertThatThrownBy(() -> this.context.define("pairs")
+			.body((tf, in) -> DatasetOperand.slices(tf, Map.of("pixels", tf.array(1, 2), "label", tf.array(3, 4)))
+				.map(tf, pick)))
+			.hasMessageContainingAll("[image, label]", "[label, pixels]");
+	}
+
+	@Test
 	void slicesShuffleAndRepeat() {
 		TfDataset dataset = this.context.define("epochs")
 			.input("x")

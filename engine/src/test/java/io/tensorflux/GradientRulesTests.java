@@ -59,6 +59,9 @@ class GradientRulesTests extends EngineTest {
 			add(op, "2,1,3 4,1", g -> g.op(op, g.x(0), g.op("Exp", g.x(1))));
 		}
 		add("Pow", "2,3 3", g -> g.op("Pow", g.op("Exp", g.x(0)), g.x(1)));
+		add("Cast", "3", g -> g.tf().dtypes.cast(g.x(0), TFloat64.class));
+		add("Xlogy", "2,3 3", g -> g.op("Xlogy", g.x(0), g.op("Exp", g.x(1))));
+		add("CheckNumericsV2", "3", g -> g.tf().debugging.checkNumerics(g.x(0), "m"));
 		add("Relu6", "9", g -> g.op("Relu6", g.op("Mul", g.x(0), g.tf().constant(9.0))));
 		add("AddN", "3 3", g -> g.start("AddN").list(List.of(g.x(0), g.x(1), g.x(0))).first());
 		add("SelectV2", "2,3 3", g -> g.op("SelectV2", g.tf().array(true, false, true), g.x(0), g.x(1)));
@@ -120,10 +123,10 @@ class GradientRulesTests extends EngineTest {
 		BiFunction<Inputs, Object, Operand<?>> index = (g, value) -> {
 			Tensor tensor = (value instanceof Integer number) ? Tensor.scalar(number)
 					: ((value instanceof int[] flat) ? Tensor.of(flat) : Tensor.of((int[][]) value));
-			return Operands.constant(g.tf(), tensor.cast(wide ? DType.INT64 : DType.INT32));
+			return TfOperands.constant(g.tf(), tensor.cast(wide ? DType.INT64 : DType.INT32));
 		};
 		String width = wide ? " int64" : " int32";
-		for (String op : "Sum Mean Max Min".split(" ")) {
+		for (String op : "Sum Mean Max Min Prod".split(" ")) {
 			add(op + width, "2,3,2", g -> g.op(op, g.x(0), index.apply(g, new int[] { 0, -1 })));
 			add(op + " kept" + width, "2,3",
 					g -> g.start(op, g.x(0), index.apply(g, 1)).attr("keep_dims", true).first());
@@ -163,6 +166,14 @@ class GradientRulesTests extends EngineTest {
 				g -> g.start("GatherV2", g.x(0), index.apply(g, new int[][] { { 2, 0 }, { 1, 1 } }), index.apply(g, 2))
 					.attr("batch_dims", 1)
 					.first());
+		add("MirrorPad" + width, "3",
+				g -> g.start("MirrorPad", g.x(0), index.apply(g, new int[][] { { 2, 1 } }))
+					.attr("mode", "REFLECT")
+					.first());
+		add("ReverseSequence" + width, "2,3",
+				g -> g.start("ReverseSequence", g.x(0), index.apply(g, new int[] { 2, 3 })).attr("seq_dim", 1).first());
+		add("TensorScatterUpdate" + width, "3,2 1,2",
+				g -> g.op("TensorScatterUpdate", g.x(0), index.apply(g, new int[][] { { 1 } }), g.x(1)));
 		add("GatherNd" + width, "2,3",
 				g -> g.op("GatherNd", g.x(0), index.apply(g, new int[][] { { 1, 2 }, { 0, 0 }, { 1, 2 } })));
 		add("UnsortedSegmentSum" + width, "4,2",
@@ -196,6 +207,30 @@ class GradientRulesTests extends EngineTest {
 						(i, v) -> Control.cond(g.tf(), g.tf().math.equal(i, g.tf().constant(1)),
 								t -> repeat(t, 2, v, (j, u) -> t.math.sin(t.math.mul(u, g.x(1)))),
 								t -> t.math.mul(v, t.math.cos(v)))));
+		add("each step's output in a list", "3,2 2", g -> {
+			Operand<?> steps = g.op("TensorListFromTensor", g.x(0), g.tf().constant(-1));
+			Operand<?> outputs = Control.whileLoop(g.tf(),
+					List.of(g.tf().constant(0), g.x(1),
+							g.tf().tensorListReserve(g.tf().constant(-1), g.tf().constant(3), TFloat64.class)),
+					(t, v) -> t.math.less(v.get(0), t.constant(3)), (t, v) -> {
+						Operand<?> state = t.math.tanh(t.math.mul(v.get(1),
+								t.tensorListGetItem(steps, v.get(0), t.constant(-1), TFloat64.class)));
+						return List.of(t.math.add(v.get(0), t.constant(1)), state,
+								t.tensorListSetItem(v.get(2), v.get(0), state));
+					})
+				.get(2);
+			return g.tf().tensorListStack(outputs, g.tf().constant(-1), TFloat64.class);
+		});
+		add("a stack", "2 2",
+				g -> g
+					.start("TensorListPopBack",
+							g.op("TensorListPushBack",
+									g.tf().emptyTensorList(g.tf().constant(-1), g.tf().constant(-1), TFloat64.class),
+									g.op("Mul", g.x(0), g.x(1))),
+							g.tf().constant(-1))
+					.attr("element_dtype", DataType.DT_DOUBLE)
+					.build()
+					.output(1));
 		add("while in while", "2 2", g -> repeat(g.tf(), 2, g.x(0), (i, v) -> repeat(g.tf(), 2, v,
 				(j, u) -> g.tf().math.sin(g.tf().math.add(g.tf().math.mul(u, g.x(1)), v)))));
 	}
@@ -243,9 +278,9 @@ class GradientRulesTests extends EngineTest {
 			function.graph().operations().forEach(node -> SEEN.add(node.type()));
 			Tensors traced = function.call(point);
 			Tensors eager = this.context.eager(tf -> body.apply(tf,
-					Arrays.stream(point).<Operand<?>>map(value -> Operands.constant(tf, value)).toList()));
+					Arrays.stream(point).<Operand<?>>map(value -> TfOperands.constant(tf, value)).toList()));
 			for (int i = 0; i < point.length; i++) {
-				double[] expected = differences(function, point, i);
+				double[] expected = differences(function, "output_0", point, i, STEP);
 				assertThat(traced.get(i + 1).shape()).isEqualTo(point[i].shape());
 				assertThat(traced.get(i + 1).toDoubleArray()).as("traced, order %s, input %s", order, i)
 					.containsExactly(expected,
@@ -257,13 +292,13 @@ class GradientRulesTests extends EngineTest {
 	}
 
 	/**
-	 * Variables' ops are in AutodiffTests, and so is Cast, where rounding would swamp a
-	 * small step.
+	 * Variables' ops are in AutodiffTests, and so is batch normalisation, which has no
+	 * float64 kernel.
 	 */
 	@AfterAll
 	static void theTableCoversEveryRule() {
 		assertThat(Rules.types()).filteredOn(type -> !SEEN.contains(type))
-			.containsExactlyInAnyOrder("ReadVariableOp", "ResourceGather");
+			.containsExactlyInAnyOrder("ReadVariableOp", "ResourceGather", "FusedBatchNormV3");
 	}
 
 	/** Makes a scalar that depends on each element differently, and not linearly. */
@@ -276,13 +311,13 @@ class GradientRulesTests extends EngineTest {
 		}).toList());
 	}
 
-	private static double[] differences(GraphFunction function, Tensor[] point, int input) {
-		return IntStream.range(0, point[input].size()).mapToDouble(element -> DoubleStream.of(STEP, -STEP).map(step -> {
+	static double[] differences(GraphFunction function, String output, Tensor[] point, int input, double size) {
+		return IntStream.range(0, point[input].size()).mapToDouble(element -> DoubleStream.of(size, -size).map(step -> {
 			double[] values = point[input].toDoubleArray();
 			values[element] += step;
 			Tensor[] moved = point.clone();
-			moved[input] = Tensor.of(values).reshape(point[input].shape().asArray());
-			return function.call(moved).get(0).toDouble() / (2 * step);
+			moved[input] = Tensor.of(values).reshape(point[input].shape().asArray()).cast(point[input].type());
+			return function.call(moved).get(output).toDouble() / (2 * step);
 		}).sum()).toArray();
 	}
 

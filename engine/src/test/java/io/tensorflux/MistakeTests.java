@@ -41,14 +41,14 @@ class MistakeTests extends EngineTest {
 	@Test
 	void readingAValueWhileTracing() {
 		assertTracingFails((tf, x) -> here(x).asTensor(), "no values yet", "Control.cond");
-		assertTracingFails((tf, x) -> Operands.value(here(x)), "run-eagerly");
+		assertTracingFails((tf, x) -> TfOperands.value(here(x)), "run-eagerly");
 	}
 
 	@Test
 	void anOperandThatOutlivedItsScope() {
 		this.context.eager(tf -> this.leaked = here(tf).constant(1f));
 		assertTracingFails((tf, x) -> tf.math.add(x, this.leaked), "outlived");
-		assertThatThrownBy(() -> Operands.value(this.leaked)).hasMessageContaining("outlived");
+		assertThatThrownBy(() -> TfOperands.value(this.leaked)).hasMessageContaining("outlived");
 		this.context.define("first").body((tf, in) -> this.leaked = here(tf).constant(1f));
 		assertThatThrownBy(() -> this.context.eager(tf -> this.leaked)).hasMessageContainingAll("outlived",
 				this.expectedLine);
@@ -99,7 +99,7 @@ class MistakeTests extends EngineTest {
 		TracedFunction scalar = this.context.define("scalar").input("x", DType.FLOAT32).body((tf, in) -> in.get(0));
 		assertTracingFails((tf, x) -> scalar.apply(here(tf), x), "x: float32[]", "float32[2]");
 		assertTracingFails((tf, x) -> here(tf).math.add(x, tf.constant(new float[3])), "Add", "float32[2], float32[3]");
-		assertTracingFails((tf, x) -> here(tf).math.add(x, Operands.constant(tf, Tensor.scalar(1))),
+		assertTracingFails((tf, x) -> here(tf).math.add(x, TfOperands.constant(tf, Tensor.scalar(1))),
 				"float32, but it is int32");
 		assertTracingFails((tf, x) -> here(tf).variable(x), "TfContext.variable");
 	}

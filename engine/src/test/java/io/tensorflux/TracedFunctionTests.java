@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.tensorflow.Operand;
 import org.tensorflow.types.TFloat32;
 import org.tensorflow.types.TInt32;
+import org.tensorflow.types.TString;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -103,7 +104,7 @@ class TracedFunctionTests extends EngineTest {
 			assertThat(columns.call(Tensor.zeros(DType.INT32, count, 3)).single().toLong()).isEqualTo(3);
 		}
 		assertThat(columns.traces()).hasSize(4);
-		assertThat(rows.traces().get(8).cause()).contains("TracedFunctionTests.java", "Operands.dim");
+		assertThat(rows.traces().get(8).cause()).contains("TracedFunctionTests.java", "TfOperands.dim");
 	}
 
 	@Test
@@ -162,8 +163,8 @@ class TracedFunctionTests extends EngineTest {
 	void anEagerScopeReadsValuesAtOnceAndFreesThem() {
 		AtomicReference<TFloat32> kept = new AtomicReference<>();
 		this.context.eager(tf -> {
-			Operand<TFloat32> x = tf.math.square(Operands.constant(tf, vector(2, 3)));
-			assertThat(Operands.value(x)).isEqualTo(vector(4, 9));
+			Operand<TFloat32> x = tf.math.square(TfOperands.constant(tf, vector(2, 3)));
+			assertThat(TfOperands.value(x)).isEqualTo(vector(4, 9));
 			kept.set(x.asTensor());
 			return null;
 		});
@@ -184,10 +185,10 @@ class TracedFunctionTests extends EngineTest {
 	void shapesMixIntsAndOperands() {
 		TracedFunction shapes = this.context.define("shapes").input("x", DType.FLOAT32, -1, 2, 3).body((tf, in) -> {
 			Operand<TFloat32> x = in.get(0);
-			Operand<TInt32> rows = Operands.dim(tf, x, 0);
-			return List.of(tf.reshape(x, Operands.shape(tf, rows, 6)),
-					tf.tile(tf.constant(new int[][] { { 7 } }), Operands.shape(tf, rows, 2L)),
-					tf.fill(Operands.shape(tf, Operands.dim(tf, x, -1), tf.constant(1L)), tf.constant(true)),
+			Operand<TInt32> rows = TfOperands.dim(tf, x, 0);
+			return List.of(tf.reshape(x, TfOperands.shape(tf, rows, 6)),
+					tf.tile(tf.constant(new int[][] { { 7 } }), TfOperands.shape(tf, rows, 2L)),
+					tf.fill(TfOperands.shape(tf, TfOperands.dim(tf, x, -1), tf.constant(1L)), tf.constant(true)),
 					tf.concat(List.of(x), tf.constant(0)), tf.math.addN(List.of(x)));
 		});
 		Tensor x = Tensor.of(new float[] { 1, 2, 3, 4, 5, 6 }, 1, 2, 3);
@@ -209,6 +210,36 @@ class TracedFunctionTests extends EngineTest {
 			.xla(true)
 			.body((tf, in) -> tf.dtypes.asString(in.get(0)))
 			.call(vector(1))).hasMessageContaining("XLA");
+	}
+
+	@Test
+	void anInlinedFunctionKeepsItsDeclaredShapes() {
+		TracedFunction width = this.context.define("width")
+			.input("x", DType.FLOAT32, -1, 3)
+			.body((tf, in) -> tf.math.mul(in.get(0), tf.constant((float) in.get(0).shape().get(1))));
+		TracedFunction outer = this.context.define("outer")
+			.input("x", DType.FLOAT32, -1, -1)
+			.body((tf, in) -> width.apply(tf, in.get(0)));
+		assertThat(outer.call(vector(1, 1, 1).reshape(1, 3)).single().toFloatArray()).containsOnly(3);
+		assertThatThrownBy(() -> outer.call(Tensor.zeros(DType.FLOAT32, 1, 5))).hasMessageContaining("[1,5]");
+	}
+
+	@Test
+	void aBranchMayGuardAgainstTheShapeThatItIsTracedFor() {
+		TracedFunction first = this.context.define("first")
+			.input("x")
+			.body((tf, in) -> Control.<TFloat32>cond(tf, tf.math.greater(tf.size(in.get(0)), tf.constant(0)),
+					t -> t.stridedSlice(in.get(0), org.tensorflow.ndarray.index.Indices.at(0)), t -> t.constant(-1f)));
+		assertThat(Stream.of(vector(), vector(5)).map(x -> first.call(x).single().toFloat())).containsExactly(-1f, 5f);
+	}
+
+	@Test
+	void twoTablesInAnEagerScopeAreApart() {
+		assertThat(this.context.eager(tf -> IntStream.of(4, 5).mapToObj(value -> {
+			Operand<?> table = tf.hashTable(TString.class, TInt32.class);
+			tf.lookupTableImport(table, tf.array("key"), tf.array(new int[] { value }));
+			return tf.lookupTableFind(table, tf.constant("key"), tf.constant(0));
+		}).toList()).values()).containsExactly(Tensor.scalar(4), Tensor.scalar(5));
 	}
 
 }

@@ -92,6 +92,9 @@ class VariableTests extends EngineTest {
 			.call(vector(1))).hasMessageContaining("VariableTests.java");
 		assertThatThrownBy(() -> this.context.define("frozen").body((tf, in) -> this.total.value()))
 			.hasMessageContaining("read(tf)");
+		GraphFunction read = this.context.define("read").body((tf, in) -> this.total.read(tf));
+		assertThatThrownBy(() -> this.context.define("frozen").body((tf, in) -> read.call().single()))
+			.hasMessageContaining("apply(tf");
 		assertThatThrownBy(() -> open(TfContext.builder()).eager(this.total::read))
 			.hasMessageContaining("another TfContext");
 		assertThat(this.total.value()).isEqualTo(vector(1, 2));

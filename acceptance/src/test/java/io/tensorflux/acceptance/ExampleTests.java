@@ -26,7 +26,6 @@ import io.tensorflux.FunctionGraph;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.GraphNode;
 import io.tensorflux.LoopOptions;
-import io.tensorflux.Operands;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
@@ -34,6 +33,7 @@ import io.tensorflux.TfContext;
 import io.tensorflux.TfFunction;
 import io.tensorflux.TfInput;
 import io.tensorflux.TfModel;
+import io.tensorflux.TfOperands;
 import io.tensorflux.TfQueue;
 import io.tensorflux.TfVariable;
 import io.tensorflux.TracedFunction;
@@ -153,10 +153,10 @@ class ExampleTests {
 		TfContext context = this.context;
 		TracedFunction flatten = context.define("flatten").input("x", DType.FLOAT32, -1, 28, 28).body((tf, in) -> {
 			Operand<TFloat32> x = in.get("x");
-			return tf.reshape(x, Operands.shape(tf, Operands.dim(tf, x, 0), 784));
+			return tf.reshape(x, TfOperands.shape(tf, TfOperands.dim(tf, x, 0), 784));
 		});
 		Tensor rows = context
-			.eager(tf -> flatten.apply(tf, Operands.constant(tf, Tensor.zeros(DType.FLOAT32, 2, 28, 28))))
+			.eager(tf -> flatten.apply(tf, TfOperands.constant(tf, Tensor.zeros(DType.FLOAT32, 2, 28, 28))))
 			.single();
 		assertThat(rows.shape()).isEqualTo(Shape.of(2, 784));
 	}

@@ -41,7 +41,7 @@ public final class TensorFlowEndpoint {
 				this.context.functions()
 					.stream()
 					.map(function -> new FunctionDescriptor(function.name(),
-							function.traces().stream().map(trace -> trace.signature().toString()).toList()))
+							function.traces().stream().map(trace -> trace.signature().toString()).distinct().toList()))
 					.toList());
 	}
 

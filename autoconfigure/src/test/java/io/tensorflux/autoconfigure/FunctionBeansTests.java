@@ -19,11 +19,11 @@ import org.tensorflow.types.family.TNumber;
 import io.tensorflux.DType;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.GraphNode;
-import io.tensorflux.Operands;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfFunction;
 import io.tensorflux.TfInput;
+import io.tensorflux.TfOperands;
 import io.tensorflux.TracedFunction;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -54,7 +54,7 @@ class FunctionBeansTests {
 			}
 			assertThat(pricing.runs()).isOne();
 			assertThat(context
-				.eager(tf -> pricing.split(tf, Operands.constant(tf, Tensor.of(new int[] { 4, -2 }).cast(DType.INT8)))
+				.eager(tf -> pricing.split(tf, TfOperands.constant(tf, Tensor.of(new int[] { 4, -2 }).cast(DType.INT8)))
 					.low())
 				.single()
 				.toInt()).isEqualTo(-2);

@@ -9,7 +9,7 @@ import org.tensorflow.types.TInt64;
 import org.tensorflow.types.family.TIntegral;
 import org.tensorflow.types.family.TNumber;
 
-import io.tensorflux.Operands;
+import io.tensorflux.TfOperands;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.graph.Shapes;
 import io.tensorflux.internal.trace.Node;
@@ -67,7 +67,7 @@ public final class Losses {
 
 	private static <T extends TNumber> Operand<T> rows(Ops tf, Operand<T> values) {
 		return (Node.shapeOf(values.asOutput()).numDimensions() == 2) ? values
-				: tf.reshape(values, Operands.shape(tf, -1, Operands.dim(tf, values, -1)));
+				: tf.reshape(values, TfOperands.shape(tf, -1, TfOperands.dim(tf, values, -1)));
 	}
 
 	/** AddN, unlike Add, refuses to broadcast, both while tracing and when it runs. */

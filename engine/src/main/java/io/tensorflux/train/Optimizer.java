@@ -18,8 +18,8 @@ import io.tensorflux.Autodiff;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.DType;
 import io.tensorflux.Initializer;
-import io.tensorflux.Operands;
 import io.tensorflux.Tensor;
+import io.tensorflux.TfOperands;
 import io.tensorflux.TfVariable;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.state.DefaultVariable;
@@ -192,7 +192,7 @@ public final class Optimizer {
 	}
 
 	private static Operand<?> number(Ops tf, double value, DefaultVariable<?> like) {
-		return Operands.constant(tf, Tensor.scalar(value).cast(like.type()));
+		return TfOperands.constant(tf, Tensor.scalar(value).cast(like.type()));
 	}
 
 	private static Operand<?> cast(Ops tf, Operand<?> value, DType type) {

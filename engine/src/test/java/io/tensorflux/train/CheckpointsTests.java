@@ -21,10 +21,12 @@ import org.tensorflow.types.TFloat32;
 import org.tensorflow.types.TInt32;
 import org.tensorflow.types.TString;
 
+import io.tensorflux.Control;
 import io.tensorflux.DType;
 import io.tensorflux.EngineTest;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.Initializer;
+import io.tensorflux.SessionOptions;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
@@ -158,6 +160,29 @@ class CheckpointsTests extends EngineTest {
 			done.set(true);
 		}
 		assertThat(training.join()).isPositive();
+	}
+
+	@Test
+	void aSaveGetsItsTurnAmongSlowOverlappingSteps() {
+		TfContext timed = open(
+				TfContext.builder().session(SessionOptions.defaults().withTimeout(Duration.ofSeconds(30))));
+		TfVariable<TInt32> rounds = timed.variable("rounds", TInt32.class, Tensor.scalar(0));
+		GraphFunction slow = timed.define("slow")
+			.body((tf, in) -> rounds.assignAdd(tf, Control.whileLoop(tf, tf.constant(0),
+					(t, v) -> t.math.less(v, t.constant(30_000)), (t, v) -> t.math.add(v, t.constant(1)))));
+		AtomicBoolean done = new AtomicBoolean();
+		List<CompletableFuture<Long>> trainers = IntStream.range(0, 4)
+			.mapToObj(
+					i -> background(() -> Stream.generate(() -> slow.call()).takeWhile(result -> !done.get()).count()))
+			.toList();
+		try {
+			awaitNativeCalls("TFE_Execute", 4);
+			assertThat(Checkpoints.of(this.folder, timed).save()).hasFileName("ckpt-1");
+		}
+		finally {
+			done.set(true);
+			trainers.forEach(CompletableFuture::join);
+		}
 	}
 
 	/** Saves until it is killed, or for two minutes. */

@@ -24,9 +24,9 @@ import io.tensorflux.Control;
 import io.tensorflux.DType;
 import io.tensorflux.EngineTest;
 import io.tensorflux.GraphFunction;
-import io.tensorflux.Operands;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
+import io.tensorflux.TfOperands;
 import io.tensorflux.TfVariable;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -44,7 +44,7 @@ class TrainingTests extends EngineTest {
 	}
 
 	private static Operand<TFloat64> wave(Ops tf, int seed, long... shape) {
-		return Operands.constant(tf, wave(seed, shape));
+		return TfOperands.constant(tf, wave(seed, shape));
 	}
 
 	private static Operand<TFloat64> loss(String kind, Ops tf, List<TfVariable<TFloat64>> variables) {

@@ -17,10 +17,10 @@ import reactor.test.StepVerifier;
 import reactor.util.context.Context;
 
 import io.tensorflux.GraphFunction;
-import io.tensorflux.Operands;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
+import io.tensorflux.TfOperands;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -34,7 +34,7 @@ class TfOperatorsTests {
 	private final GraphFunction echo = this.context.define("echo")
 		.input("x")
 		.body((tf, in) -> Map.of("y", tf.debugging.checkNumerics(in.get(0), "bad row"), "batch",
-				tf.fill(Operands.shape(tf, Operands.dim(tf, in.get(0), 0)), Operands.dim(tf, in.get(0), 0))));
+				tf.fill(TfOperands.shape(tf, TfOperands.dim(tf, in.get(0), 0)), TfOperands.dim(tf, in.get(0), 0))));
 
 	@AfterEach
 	void close() {

@@ -17,12 +17,40 @@ final class ArrayRules {
 		rules.only("Reshape ExpandDims Squeeze", g -> g.reshape(g.dy(), g.shape(g.x())));
 		rules.only("Transpose", g -> g.op("Transpose", g.dy(), g.op("InvertPermutation", g.axes(g.x(1), g.x()))));
 		rules.only("ReverseV2", g -> g.op("ReverseV2", g.dy(), g.x(1)));
+		rules.only("ReverseSequence", g -> g.sibling("ReverseSequence", g.dy(), g.x(1)).first());
+		rules.only("MirrorPad", g -> g.sibling("MirrorPadGrad", g.dy(), g.x(1)).first());
+		rules.only("MirrorPadGrad", g -> g.sibling("MirrorPad", g.dy(), g.x(1)).first());
 		rules.only("MatrixBandPart", g -> g.op("MatrixBandPart", g.dy(), g.x(1), g.x(2)));
 		rules.broadcasting("BroadcastTo Fill", (g, i) -> g.dy());
 		rules.only("Tile", ArrayRules::tile);
 		reductions(rules);
 		joins(rules);
 		picks(rules);
+		lists(rules);
+	}
+
+	/**
+	 * The gradient of a list is a list. Loops save their values in lists, so these also
+	 * serve second order.
+	 */
+	private static void lists(Rules.Table rules) {
+		rules.all("TensorListPushBack",
+				g -> positions(g.start("TensorListPopBack", g.dy(), g.shape(g.x(1)))
+					.attr("element_dtype", g.x(1).dataType())
+					.build()
+					.outputs()));
+		rules.only("TensorListPopBack", g -> g.op("TensorListPushBack", g.dy(), g.dy(1)));
+		rules.only("TensorListGetItem", g -> g.op("TensorListSetItem", g.zerosLike(g.x()), g.x(1), g.dy()));
+		rules.each("TensorListSetItem",
+				(g, i) -> (i == 0) ? g.op("TensorListSetItem", g.dy(), g.x(1), g.zerosLike(g.x(2)))
+						: g.start("TensorListGetItem", g.dy(), g.x(1), g.shape(g.x(2)))
+							.attr("element_dtype", g.x(2).dataType())
+							.first());
+		rules.only("TensorListStack", g -> g.op("TensorListFromTensor", g.dy(), g.scalar(-1)));
+		rules.only("TensorListFromTensor",
+				g -> g.start("TensorListStack", g.dy(), g.op("Slice", g.shape(g.x()), g.ints(1), g.ints(-1)))
+					.attr("element_dtype", g.x().dataType())
+					.first());
 	}
 
 	private static void reductions(Rules.Table rules) {
@@ -36,6 +64,15 @@ final class ArrayRules {
 		rules.only("Max Min", g -> {
 			Output<?> chosen = g.cast(g.op("Equal", g.x(), spread(g, g.y())), g.y().dataType());
 			return g.mul(chosen, spread(g, g.div(g.dy(), g.sibling("Sum", chosen, g.x(1)).first())));
+		});
+		// Each element gets the product of the others, worked out without dividing by a
+		// zero.
+		rules.only("Prod", g -> {
+			Output<?> zero = g.cast(g.op("Equal", g.x(), g.number(0)), g.y().dataType());
+			Output<?> nonzero = g.add(g.x(), zero);
+			Output<?> alone = g.op("Equal", spread(g, g.sibling("Sum", zero, g.x(1)).first()), zero);
+			return g.op("SelectV2", alone,
+					g.div(spread(g, g.mul(g.dy(), g.sibling("Prod", nonzero, g.x(1)).first())), nonzero), g.number(0));
 		});
 		rules.only("Cumsum", g -> g.sibling("Cumsum", g.dy(), g.x(1)).attr("reverse", !g.flag("reverse")).first());
 	}
@@ -73,6 +110,8 @@ final class ArrayRules {
 		rules.only("GatherV2", g -> gather(g, g.axes(g.x(2), g.x())));
 		rules.only("ResourceGather", g -> gather(g, g.scalar((int) g.node.attribute("batch_dims").getI())));
 		rules.only("GatherNd", g -> g.op("ScatterNd", g.x(1), g.dy(), g.cast(g.shape(g.x()), g.x(1).dataType())));
+		rules.each("TensorScatterUpdate", (g, i) -> (i == 0)
+				? g.op("TensorScatterUpdate", g.dy(), g.x(1), g.zerosLike(g.x(2))) : g.op("GatherNd", g.dy(), g.x(1)));
 		rules.only("ScatterNd", g -> g.op("GatherNd", g.dy(), g.x()));
 		// A negative segment is dropped, so it reads an added row of zeros.
 		rules.only("UnsortedSegmentSum", g -> {

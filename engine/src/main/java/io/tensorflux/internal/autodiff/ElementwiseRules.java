@@ -15,7 +15,7 @@ final class ElementwiseRules {
 	}
 
 	static void addTo(Rules.Table rules) {
-		rules.only("Identity EnsureShape CheckNumerics AddN ReadVariableOp", Step::dy);
+		rules.only("Identity EnsureShape CheckNumerics CheckNumericsV2 AddN ReadVariableOp", Step::dy);
 		rules.only("Cast", g -> g.cast(g.dy(), g.x().dataType()));
 		rules.only("Neg", g -> g.op("Neg", g.dy()));
 		slope(rules, "Abs", g -> g.op("Sign", g.x()));
@@ -57,6 +57,8 @@ final class ElementwiseRules {
 		rules.broadcasting("Div RealDiv DivNoNan",
 				(g, i) -> g.op(g.node.opType(), (i == 0) ? g.dy() : g.op("Neg", g.mul(g.dy(), g.y())), g.x(1)));
 		rules.broadcasting("SquaredDifference", (g, i) -> g.mul(g.mul(g.number(2), g.dy()), g.sub(g.x(i), g.x(1 - i))));
+		rules.broadcasting("Xlogy", (g, i) -> g.mul(g.dy(),
+				(i == 0) ? g.op("Xlogy", g.op("Abs", g.op("Sign", g.x())), g.x(1)) : g.op("DivNoNan", g.x(), g.x(1))));
 		rules.broadcasting("Pow",
 				(g, i) -> g.mul(g.dy(), (i == 0) ? g.mul(g.x(1), g.op("Pow", g.x(), g.sub(g.x(1), g.number(1))))
 						: g.mul(g.y(), g.op("Log", g.op("SelectV2", positive(g), g.x(), g.number(1))))));

@@ -2,7 +2,6 @@ package io.tensorflux.internal.autodiff;
 
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.IntStream;
 
 import org.tensorflow.Operand;
@@ -37,7 +36,7 @@ public final class Gradients {
 			boolean zeroIfUnconnected) {
 		Ops scoped = tf.withSubScope("gradients");
 		List<Output<?>> values = sources.stream().<Output<?>>map(source -> value(tf, source)).toList();
-		Map<Output<?>, Output<?>> found = new Backprop(scoped, values, Set.of()).run(ys, dys);
+		Map<Output<?>, Output<?>> found = new Backprop(scoped, values, Recorder.of(tf).loopValues()).run(ys, dys);
 		return IntStream.range(0, values.size()).<Output<?>>mapToObj(i -> {
 			Output<?> gradient = found.get(values.get(i));
 			if (gradient == null && !zeroIfUnconnected && !Recorder.of(tf).hasSkippedCode()) {

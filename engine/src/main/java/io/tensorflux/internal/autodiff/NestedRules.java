@@ -56,8 +56,7 @@ final class NestedRules {
 		return node
 			.note(CustomGradient.class).<Rules
 					.Rule>map(custom -> g -> custom(g, custom))
-			.or(() -> node.note(RecordedCall.class).map(call -> g -> call(g, call)))
-			.or(() -> savedValues(node));
+			.or(() -> node.note(RecordedCall.class).map(call -> g -> call(g, call)));
 	}
 
 	private static Map<Integer, Output<?>> branch(Step g, Branch branch) {
@@ -144,20 +143,6 @@ final class NestedRules {
 					"Return one gradient for each input, of its type and shape.");
 		}
 		return zip(IntStream.rangeClosed(1, inputs.size()).boxed().toList(), gradients);
-	}
-
-	/** The lists in which loops save their values are differentiated at second order. */
-	private static Optional<Rules.Rule> savedValues(Node node) {
-		return switch (node.opType()) {
-			case "TensorListPushBack" ->
-				Optional.of(g -> ArrayRules.positions(g.start("TensorListPopBack", g.dy(), g.scalar(-1))
-					.attr("element_dtype", g.x(1).dataType())
-					.build()
-					.outputs()));
-			case "TensorListGetItem" ->
-				Optional.of(g -> Map.of(0, g.op("TensorListSetItem", g.zerosLike(g.x()), g.x(1), g.dy())));
-			default -> Optional.empty();
-		};
 	}
 
 	/**

@@ -1,6 +1,8 @@
 package io.tensorflux.internal.autodiff;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 
 import org.tensorflow.Output;
 
@@ -22,6 +24,7 @@ final class NetworkRules {
 		rules.only("Softmax", g -> softmax(g, g.y(), g.dy()));
 		rules.only("LogSoftmax", g -> g.sub(g.dy(), g.mul(g.op("Exp", g.y()), g.sumLastAxis(g.dy()))));
 		rules.each("SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits", NetworkRules::crossEntropy);
+		rules.all("FusedBatchNormV3", NetworkRules::batchNorm);
 		convolution(rules, "Conv2D");
 		convolution(rules, "DepthwiseConv2dNative");
 		rules.only("AvgPool", g -> g.sibling("AvgPoolGrad", g.shape(g.x()), g.dy()).first());
@@ -82,6 +85,22 @@ final class NetworkRules {
 		}
 		Output<?> gradient = g.mul(byRow, g.node.output(1));
 		return g.dys.containsKey(1) ? g.add(gradient, softmax(g, g.op("Softmax", g.x()), g.dy(1))) : gradient;
+	}
+
+	/**
+	 * Only the normalised output has a gradient, and only for the input, the scale and
+	 * the offset.
+	 */
+	private static Map<Integer, Output<?>> batchNorm(Step g) {
+		if (!g.dys.keySet().equals(Set.of(0))) {
+			throw g.unsupported(" through its statistics");
+		}
+		List<Output<?>> saved = g.flag("is_training") ? g.node.outputs() : g.node.inputs();
+		return ArrayRules.positions(
+				g.sibling("FusedBatchNormGradV3", g.dy(), g.x(), g.x(1), saved.get(3), saved.get(4), g.node.output(5))
+					.build()
+					.outputs()
+					.subList(0, 3));
 	}
 
 	/** A convolution and its two backward ops are each other's gradients. */

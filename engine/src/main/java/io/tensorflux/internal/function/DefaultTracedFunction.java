@@ -2,17 +2,18 @@ package io.tensorflux.internal.function;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Operand;
 import org.tensorflow.Output;
+import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
 
 import io.tensorflux.DType;
@@ -35,10 +36,12 @@ import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Shapes;
 import io.tensorflux.internal.trace.EagerScope;
 import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.OutputList;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.SourceLines;
 import io.tensorflux.internal.trace.TraceCompiler;
+import io.tensorflux.internal.trace.Tracer;
 
 /** A traced function, or a view of one with its plain parameters bound. */
 public final class DefaultTracedFunction extends CheckedFunction implements TracedFunction {
@@ -106,7 +109,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	/** Calls it with operands, and returns its results by name. */
 	public Map<String, Output<?>> applyNamed(Ops tf, List<Output<?>> operands) {
-		Structure results = new Structure(tf, invoke(tf, operands, () -> runBody(tf, operands)));
+		Structure results = new Structure(tf, invoke(tf, operands, checked -> runBody(tf, checked)));
 		Map<String, Output<?>> named = new LinkedHashMap<>();
 		results.names().forEach(name -> named.put(name, results.values().get(named.size())));
 		return named;
@@ -199,6 +202,10 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 			if (trace.results.datasetElement() != null) {
 				throw new InvalidInputException("The " + this + " returns a dataset.", "Iterate over dataset(...).");
 			}
+			if (!trace.compiled.resources().isEmpty()) {
+				Tracer.refuseWhileTracing("A function with variables or queues is called with Tensors",
+						"Call it with operands: on its bean, or with apply(tf, ...).");
+			}
 			return Tensors.of(trace.outputNames, trace.executable.call(arguments, this.registry.runtime.deadline()));
 		}
 		finally {
@@ -207,16 +214,32 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	}
 
 	/** Calls it with operands, and returns the structure that its body does. */
-	@Nullable Object invoke(Ops tf, List<Output<?>> operands, Supplier<@Nullable Object> inline) {
+	@Nullable Object invoke(Ops tf, List<Output<?>> operands, Function<List<Output<?>>, @Nullable Object> inline) {
 		Recorder recorder = Recorder.of(tf);
 		List<TensorSpec> specs = check(operands);
 		boolean compiled = !this.registry.runEagerly && recorder.runtime() == this.registry.runtime
 				&& specs.stream().allMatch(spec -> spec.type() != null);
 		if (!(recorder instanceof EagerScope scope) || !compiled) {
-			return recorder.onDevice(this.device, inline);
+			return recorder.onDevice(this.device, () -> inline(tf, operands, inline));
 		}
 		return withTrace(specs, trace -> trace.results.assemble(tf, scope.call(name(), operands, trace.plan,
 				handles -> trace.executable.saving(trace.plan).run(handles, scope.deadline()))));
+	}
+
+	/**
+	 * Keeps what a compiled call would: the declared shapes hold, and a result is never
+	 * the argument itself.
+	 */
+	private @Nullable Object inline(Ops tf, List<Output<?>> operands,
+			Function<List<Output<?>>, @Nullable Object> body) {
+		Object result = body.apply(IntStream.range(0, operands.size()).<Output<?>>mapToObj(i -> {
+			Shape shape = this.definition.inputs().get(i).shape();
+			return Shapes.covers(shape, Node.shapeOf(operands.get(i))) ? operands.get(i)
+					: OpRequest.of(tf, "EnsureShape", operands.get(i)).attr("shape", shape).first();
+		}).toList());
+		Structure results = new Structure(tf, result);
+		return Collections.disjoint(results.values(), operands) ? result
+				: results.assemble(tf, Recorder.copies(tf, results.values()));
 	}
 
 	<T extends @Nullable Object> T withTrace(List<TensorSpec> arguments, Function<CompiledTrace, T> work) {

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Operand;
@@ -84,7 +85,10 @@ public final class FunctionMethod {
 				(tf, arguments) -> invoke(bean.get(), tf, arguments));
 	}
 
-	/** Handles a Java call of the method. {@code inline} runs the method's own code. */
+	/**
+	 * Handles a Java call of the method. {@code inline} runs the method's own code on the
+	 * array of arguments, which may have been changed.
+	 */
 	public @Nullable Object intercept(DefaultTracedFunction function, @Nullable Object[] arguments,
 			Supplier<@Nullable Object> inline) {
 		Ops tf = (Ops) Objects.requireNonNull(arguments[this.opsPosition], "The Ops is null");
@@ -94,7 +98,10 @@ public final class FunctionMethod {
 		List<Output<?>> operands = OutputList.outputs(
 				this.inputPositions.stream().<Operand<?>>map(position -> (Operand<?>) arguments[position]).toList());
 		return function.bind(this.parameterPositions.stream().map(position -> arguments[position]).toArray())
-			.invoke(tf, operands, inline);
+			.invoke(tf, operands, checked -> {
+				IntStream.range(0, checked.size()).forEach(i -> arguments[this.inputPositions.get(i)] = checked.get(i));
+				return inline.get();
+			});
 	}
 
 	/** Prints as a stack frame does, so that editors link it. */

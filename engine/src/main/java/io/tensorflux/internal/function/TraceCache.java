@@ -10,6 +10,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
@@ -18,6 +19,7 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.TraceException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.graph.Shapes;
+import io.tensorflux.internal.trace.Compound;
 import io.tensorflux.internal.trace.SourceLines;
 import io.tensorflux.internal.trace.Tracer;
 
@@ -127,10 +129,10 @@ final class TraceCache {
 			draft = relax(bound, wanted, siblings);
 			cause += (draft != null) ? "; the dimensions that vary are now left open"
 					: "; dimensions cannot be left open, because the code depends on the shape that it reads at "
-							+ siblings.get(0).record.shapeReadAt().orElse("some point") + " (use Operands.dim)";
+							+ siblings.get(0).record.shapeReadAt().orElse("some point") + " (use TfOperands.dim)";
 		}
-		CompiledTrace trace = new CompiledTrace((draft != null) ? draft : draft(bound, wanted), this.definition,
-				this.device, cause);
+		CompiledTrace trace = new CompiledTrace((draft != null) ? draft : exactOrGuarded(bound, wanted),
+				this.definition, this.device, cause);
 		List<CompiledTrace> kept = new ArrayList<>(this.traces);
 		Optional<CompiledTrace> evicted = kept.stream()
 			.min(Comparator.comparingLong(old -> old.lastUsed))
@@ -148,6 +150,35 @@ final class TraceCache {
 		return trace;
 	}
 
+	/**
+	 * A branch may guard against the very shape that it is traced for, such as an empty
+	 * batch. With open dimensions, only the branch taken is checked.
+	 */
+	private CompiledTrace.Draft exactOrGuarded(List<Object> bound, List<TensorSpec> wanted) {
+		try {
+			return draft(bound, wanted);
+		}
+		catch (TraceException mistake) {
+			List<TensorSpec> open = zip(this.definition.inputs(), wanted,
+					(declared, given) -> declared.shape().isUnknown()
+							? Shape.of(LongStream.generate(() -> -1).limit(given.shape().numDimensions()).toArray())
+							: declared.shape());
+			return Optional.ofNullable(open.equals(wanted) ? null : tryDraft(bound, open))
+				.filter(draft -> draft.record().shapeReadAt().isEmpty()
+						&& draft.record().root().allNodes().anyMatch(Compound.class::isInstance))
+				.orElseThrow(() -> mistake);
+		}
+	}
+
+	private CompiledTrace.@Nullable Draft tryDraft(List<Object> bound, List<TensorSpec> open) {
+		try {
+			return draft(bound, open);
+		}
+		catch (RuntimeException needsDimensions) {
+			return null;
+		}
+	}
+
 	private CompiledTrace.@Nullable Draft relax(List<Object> bound, List<TensorSpec> wanted,
 			List<CompiledTrace> siblings) {
 		long[] fingerprints = siblings.stream().mapToLong(trace -> trace.record.fingerprint()).distinct().toArray();
@@ -159,13 +190,8 @@ final class TraceCache {
 		for (CompiledTrace sibling : siblings) {
 			open = zip(open, sibling.signature().inputs(), (a, b) -> Shapes.join(a.shape(), b.shape()));
 		}
-		try {
-			CompiledTrace.Draft draft = draft(bound, open);
-			return (!readsShapes || draft.record().fingerprint() == fingerprints[0]) ? draft : null;
-		}
-		catch (RuntimeException needsDimensions) {
-			return null;
-		}
+		CompiledTrace.Draft draft = tryDraft(bound, open);
+		return (draft != null && (!readsShapes || draft.record().fingerprint() == fingerprints[0])) ? draft : null;
 	}
 
 	private CompiledTrace.Draft draft(List<Object> bound, List<TensorSpec> inputs) {

@@ -73,7 +73,7 @@ public final class Branch extends Compound {
 		Body other = (home == this.then) ? this.otherwise : this.then;
 		Ops tf = this.tracer.ops().withSubScope("saved");
 		this.tracer.addResult(home, tf, value);
-		this.tracer.addResult(other, tf, this.tracer.within(other, () -> filler(tf, value.dataType())));
+		this.tracer.addResult(other, tf, this.tracer.within(other, () -> filler(tf, value)));
 		this.slots.add(this.tracer.slot(value.dataType(), Shape.unknown()));
 		return output(numOutputs() - 1);
 	}
@@ -94,9 +94,12 @@ public final class Branch extends Compound {
 				"output_shapes", this.slots.stream().map(Slot::shape).toList());
 	}
 
-	private static Output<?> filler(Ops tf, DataType type) {
-		return DType.find(type)
-			.<Output<?>>map(plain -> Recorder.constant(tf, Tensor.zeros(plain)))
+	/** XLA wants both branches to give one shape. */
+	private static Output<?> filler(Ops tf, Output<?> like) {
+		Shape shape = shapeOf(like);
+		Output<?> dims = Recorder.constant(tf, Tensor.of(shape.hasUnknownDimension() ? new long[0] : shape.asArray()));
+		return DType.find(like.dataType())
+			.<Output<?>>map(type -> OpRequest.of(tf, "Fill", dims, Recorder.constant(tf, Tensor.zeros(type))).first())
 			.orElseGet(() -> Loop.emptyList(tf, DataType.DT_FLOAT));
 	}
 

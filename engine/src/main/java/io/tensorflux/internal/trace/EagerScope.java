@@ -1,11 +1,15 @@
 package io.tensorflux.internal.trace;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import org.tensorflow.Output;
@@ -20,6 +24,8 @@ import io.tensorflux.internal.capi.Deadline;
 import io.tensorflux.internal.capi.EagerCall;
 import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpArguments;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.graph.TensorProtos;
@@ -30,6 +36,8 @@ public final class EagerScope extends Recorder {
 	private final List<Handle> handles = new ArrayList<>();
 
 	private final Deadline deadline;
+
+	private final Deque<List<Output<?>>> rounds = new ArrayDeque<>();
 
 	private boolean skippedCode;
 
@@ -114,6 +122,11 @@ public final class EagerScope extends Recorder {
 	}
 
 	@Override
+	public Set<Output<?>> loopValues() {
+		return this.rounds.stream().flatMap(List::stream).collect(Collectors.toSet());
+	}
+
+	@Override
 	public boolean hasSkippedCode() {
 		return this.skippedCode;
 	}
@@ -131,7 +144,7 @@ public final class EagerScope extends Recorder {
 	@Override
 	public List<Output<?>> cond(Ops tf, Output<?> predicate, Block then, Block otherwise) {
 		this.skippedCode = true;
-		return (read(predicate).toBoolean() ? then : otherwise).apply(tf, List.of());
+		return copies(tf, (read(predicate).toBoolean() ? then : otherwise).apply(tf, List.of()));
 	}
 
 	@Override
@@ -139,12 +152,21 @@ public final class EagerScope extends Recorder {
 			Map<String, AttrValue> attributes) {
 		this.skippedCode = true;
 		List<Output<?>> values = initial;
-		while (read(condition.apply(tf, values).get(0)).toBoolean()) {
+		while (true) {
 			this.deadline.check();
-			values = body.apply(tf, values);
-			Loop.checkTypes(initial, values);
+			values = copies(tf, values);
+			this.rounds.push(values);
+			try {
+				if (!read(condition.apply(tf, values).get(0)).toBoolean()) {
+					return values;
+				}
+				values = body.apply(tf, values);
+				Loop.checkTypes(initial, values);
+			}
+			finally {
+				this.rounds.pop();
+			}
 		}
-		return values;
 	}
 
 	@Override
@@ -168,6 +190,11 @@ public final class EagerScope extends Recorder {
 
 	@Override
 	void complete(Node node, List<Node> controls) {
+		// Eager ops with equal attributes share a kernel, and so would two unnamed
+		// tables. As in a trace, the state belongs to the place in the code.
+		node.attributes()
+			.computeIfPresent("shared_name", (key, name) -> name.getS().isEmpty()
+					? Attrs.of(GraphBody.validName(node.line() + "/" + node.name())) : name);
 		this.deadline.check();
 		List<DataType> types = OpArguments.outputTypes(node.definition(), node.attributes());
 		try {
@@ -190,6 +217,7 @@ public final class EagerScope extends Recorder {
 
 	@Override
 	Output<?> bringIn(Resource resource) {
+		Tracer.refuseWhileTracing("An eager scope uses the " + resource, "Use the Ops of the function instead.");
 		Node node = new Placeholder(this.root, resource.definition().getName(),
 				new Slot(DataType.DT_RESOURCE, Shape.scalar(), null, resource.handle()), null);
 		node.setNote(resource);

@@ -2,6 +2,7 @@ package io.tensorflux.internal.trace;
 
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
@@ -30,6 +31,12 @@ public final class Guard {
 	private final ReadWriteLock lock = new ReentrantReadWriteLock();
 
 	/**
+	 * Each short wait loses its place in the lock's own line, so sharers stand back while
+	 * this is above zero.
+	 */
+	private final AtomicInteger waitingAlone = new AtomicInteger();
+
+	/**
 	 * Unless it is held while waiting, a call that may wait for a queue goes without it.
 	 */
 	public Guard(boolean heldWhileWaiting) {
@@ -38,7 +45,19 @@ public final class Guard {
 
 	public <T extends @Nullable Object> T hold(boolean exclusively, Deadline deadline, Supplier<T> work) {
 		Lock side = exclusively ? this.lock.writeLock() : this.lock.readLock();
-		deadline.await(() -> side.tryLock(POLL_MILLIS, TimeUnit.MILLISECONDS));
+		this.waitingAlone.addAndGet(exclusively ? 1 : 0);
+		try {
+			deadline.await(() -> {
+				if (!exclusively && this.waitingAlone.get() > 0) {
+					Thread.sleep(1);
+					return false;
+				}
+				return side.tryLock(POLL_MILLIS, TimeUnit.MILLISECONDS);
+			});
+		}
+		finally {
+			this.waitingAlone.addAndGet(exclusively ? -1 : 0);
+		}
 		try {
 			return work.get();
 		}

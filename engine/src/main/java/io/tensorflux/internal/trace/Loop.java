@@ -1,6 +1,7 @@
 package io.tensorflux.internal.trace;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -106,7 +107,11 @@ public final class Loop extends Compound {
 	/** Gives the loop one more value. */
 	private Output<?> carry(Function<Ops, Output<?>> first, BiFunction<Ops, Output<?>, Output<?>> next) {
 		Ops tf = this.tracer.ops().withSubScope("saved");
+		List<Node> siblings = this.body.nodes;
+		int count = siblings.size();
 		Output<?> start = this.tracer.within(this.body, () -> first.apply(tf));
+		// The new ops go before the loop, which reads them.
+		Collections.rotate(siblings.subList(siblings.indexOf(this), siblings.size()), siblings.size() - count);
 		Output<?> parameter = this.tracer.parameter(this.step, "saved", start.dataType(), Shape.scalar());
 		this.initial.add(start);
 		this.step.parameters.add(parameter);
@@ -114,6 +119,10 @@ public final class Loop extends Compound {
 		this.tracer.addResult(this.step, tf, this.tracer.within(this.step, () -> next.apply(tf, parameter)));
 		this.slots.add(this.tracer.slot(start.dataType(), Shape.scalar()));
 		return output(numOutputs() - 1);
+	}
+
+	boolean savesValues() {
+		return !this.collected.isEmpty();
 	}
 
 	/**

@@ -137,7 +137,7 @@ public class Node extends TensorfluxOperation {
 	 * changes nothing.
 	 */
 	public final boolean isRepeatable() {
-		return effect() == Effect.NONE || opType().equals("CheckNumerics");
+		return effect() == Effect.NONE || opType().startsWith("CheckNumerics");
 	}
 
 	/**

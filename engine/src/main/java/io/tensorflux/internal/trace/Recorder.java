@@ -4,6 +4,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 
 import org.jspecify.annotations.Nullable;
@@ -95,6 +96,22 @@ public abstract class Recorder implements ExecutionEnvironment {
 	abstract Output<?> bringIn(Resource resource);
 
 	void shapeWasRead() {
+	}
+
+	/**
+	 * Returns the values of the loops whose bodies are running now. A gradient taken
+	 * inside stops at them, as it does at a traced body's parameters.
+	 */
+	public Set<Output<?>> loopValues() {
+		return Set.of();
+	}
+
+	/**
+	 * Returns each value as an operand of its own, which a gradient can tell from the
+	 * original.
+	 */
+	public static List<Output<?>> copies(Ops tf, List<Output<?>> values) {
+		return values.stream().<Output<?>>map(value -> OpRequest.of(tf, "Identity", value).first()).toList();
 	}
 
 	/**

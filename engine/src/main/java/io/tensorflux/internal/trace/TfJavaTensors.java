@@ -71,7 +71,7 @@ final class TfJavaTensors {
 
 	private static TraceException unsupported(String what) {
 		return new TraceException("The result of asTensor() at " + SourceLines.current() + " cannot " + what + ".",
-				"Use Operands.value(operand).");
+				"Use TfOperands.value(operand).");
 	}
 
 }

@@ -10,6 +10,7 @@ import org.tensorflow.Output;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.NodeDef;
 
+import io.tensorflux.TraceException;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.Program;
@@ -65,6 +66,12 @@ public final class TraceCompiler {
 		}
 		node.controls.stream().distinct().forEach(control -> definition.addInput("^" + control.name()));
 		definition.putAttr(GraphBody.SHAPES, Attrs.of(node.slots.stream().map(Slot::shape).toList()));
+		if (this.xla && node instanceof Loop loop && loop.savesValues()) {
+			throw new TraceException(
+					"XLA cannot compile the gradient of the loop at " + node.line()
+							+ ", whose number of rounds it does not know.",
+					"Turn xla off for this function, or unroll the loop with a Java for.");
+		}
 		if (node instanceof Compound compound) {
 			definition.putAllAttr(compound.typeAttributes());
 			compound.functions()

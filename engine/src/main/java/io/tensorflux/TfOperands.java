@@ -16,9 +16,9 @@ import io.tensorflux.internal.trace.SourceLines;
  * Moves between {@link Tensor}s and operands, and builds shapes. All of it works in
  * traces and in eager scopes.
  */
-public final class Operands {
+public final class TfOperands {
 
-	private Operands() {
+	private TfOperands() {
 	}
 
 	/** Makes a constant. Its type is checked by the op that uses it. */
@@ -64,7 +64,7 @@ public final class Operands {
 			return tf.dtypes.cast(operand, TInt32.class);
 		}
 		throw new TraceException("The shape built at " + SourceLines.current() + " has the dimension " + dim + ".",
-				"Give each as an int, or as an integer scalar operand such as Operands.dim(tf, x, 0).");
+				"Give each as an int, or as an integer scalar operand such as TfOperands.dim(tf, x, 0).");
 	}
 
 }
