@@ -28,6 +28,7 @@
 		<module>actuator</module>
 		<module>autoconfigure</module>
 		<module>starter</module>
+		<module>starter-test</module>
 		<module>server</module>
 		<module>demo-app</module>
 		<module>acceptance</module>
@@ -179,7 +180,7 @@
 							<doclint>all,-missing</doclint>
 							<quiet>true</quiet>
 							<detectOfflineLinks>false</detectOfflineLinks>
-							<excludePackageNames>org.tensorflow:io.tensorflux.internal.*</excludePackageNames>
+							<excludePackageNames>org.tensorflow:io.tensorflux.internal.*:io.tensorflux.reactive.internal.*</excludePackageNames>
 						</configuration>
 						<executions>
 							<execution>

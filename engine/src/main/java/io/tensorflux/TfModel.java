@@ -24,6 +24,12 @@ public interface TfModel {
 	ModelVersion version(long version);
 
 	/**
+	 * Returns the version that a label, such as {@code stable}, names.
+	 * @throws UnknownNameException if there is no such label
+	 */
+	ModelVersion labelled(String label);
+
+	/**
 	 * Returns a signature as a function.
 	 * @throws UnknownNameException if there is no such signature
 	 * @throws UnsupportedSignatureException if it takes or gives something other than

@@ -18,7 +18,7 @@ class ArchitectureTests {
 		.importPackages("io.tensorflux");
 
 	/** The packages of the modules above the engine, lowest first. */
-	private static final List<String> MODULES = Stream.of("reactive", "web", "actuator", "autoconfigure")
+	private static final List<String> MODULES = Stream.of("reactive", "web", "actuator", "autoconfigure", "test")
 		.map(name -> "io.tensorflux." + name + "..")
 		.toList();
 

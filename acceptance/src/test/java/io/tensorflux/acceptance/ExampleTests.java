@@ -16,6 +16,7 @@ import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
 import org.tensorflow.types.TFloat32;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 import io.tensorflux.Autodiff;
 import io.tensorflux.Control;
@@ -23,6 +24,7 @@ import io.tensorflux.DType;
 import io.tensorflux.DatasetOperand;
 import io.tensorflux.Examples;
 import io.tensorflux.FunctionGraph;
+import io.tensorflux.FunctionSignature;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.GraphNode;
 import io.tensorflux.LoopOptions;
@@ -38,7 +40,13 @@ import io.tensorflux.TfQueue;
 import io.tensorflux.TfVariable;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
+import io.tensorflux.reactive.TfCall;
+import io.tensorflux.reactive.TfClient;
+import io.tensorflux.reactive.TfClients;
 import io.tensorflux.reactive.TfOperators;
+import io.tensorflux.reactive.TfVersion;
+import io.tensorflux.test.FakeModel;
+import io.tensorflux.test.TensorAssert;
 import io.tensorflux.train.Checkpoints;
 import io.tensorflux.train.Losses;
 import io.tensorflux.train.Optimizer;
@@ -213,6 +221,46 @@ class ExampleTests {
 		readings.enqueue(Tensors.of("value", Tensor.scalar(1f)));
 		readings.enqueue(Tensors.of("value", Tensor.scalar(3f)), Duration.ofSeconds(1));
 		assertThat(meanOfTwo.call().single().toFloat()).isEqualTo(2);
+	}
+
+	@TfClient("payment_risk")
+	interface RiskModel {
+
+		record Payment(float amount, String country, long cardAgeDays, float[] history, boolean online) {
+		}
+
+		record Risk(float probability, boolean flagged, @TfVersion long version) {
+		}
+
+		Risk score(Payment payment);
+
+		@TfCall(deadlineMillis = 5000)
+		Mono<Risk> scoreLater(Payment payment);
+
+		Flux<Risk> score(Flux<Payment> payments);
+
+	}
+
+	@Test
+	void clients() {
+		RiskModel risks = TfClients.create(RiskModel.class,
+				this.context.load(Path.of("../testdata/models/payment_risk")).function());
+		RiskModel.Payment payment = new RiskModel.Payment(12.5f, "DE", 30, new float[16], true);
+		assertThat(List.of(risks.scoreLater(payment).block(), risks.score(Flux.just(payment)).blockLast()))
+			.containsOnly(risks.score(payment));
+	}
+
+	@Test
+	void fakes() {
+		FakeModel fake = FakeModel.of("doubler",
+				new FunctionSignature(List.of(TensorSpec.of("x", DType.FLOAT32, -1)),
+						List.of(TensorSpec.of("y", DType.FLOAT32, -1))),
+				inputs -> Tensors.of("y", Tensor.of(new float[] { 42 })));
+		Tensor answer = fake.model(this.context).function().call(Tensor.of(new float[] { 1 })).single();
+		TensorAssert.assertThat(answer)
+			.hasType(DType.FLOAT32)
+			.hasShape(-1)
+			.isCloseTo(Tensor.of(new float[] { 42 }), 1e-6);
 	}
 
 }

@@ -26,6 +26,7 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.StatusCode;
+import io.tensorflux.internal.model.DefaultModelRepository;
 import io.tensorflux.internal.model.ModelFolders;
 
 /**
@@ -73,9 +74,12 @@ final class ModelLocations implements DisposableBean {
 	 * A model that the properties name must load. Any other in the repository is skipped
 	 * if it does not.
 	 */
-	void addAllTo(ModelRepository repository) {
+	void addAllTo(DefaultModelRepository repository) {
 		Map<String, Path> folders = repositoryFolders(this.properties);
 		this.properties.models().forEach((name, model) -> {
+			if (repository.has(name)) {
+				return;
+			}
 			Path folder = (model.location() != null && !model.location().isBlank()) ? resolve(model.location().strip())
 					: folders.get(name);
 			if (folder == null) {
@@ -83,9 +87,9 @@ final class ModelLocations implements DisposableBean {
 						"The model '" + name + "' has no location, and is not in the repository.",
 						"Set tensorflux.models." + name + ".location.", null);
 			}
-			repository.load(name, folder);
+			repository.load(name, folder, model.labels());
 		});
-		folders.keySet().removeAll(this.properties.models().keySet());
+		folders.keySet().removeIf(repository::has);
 		folders.forEach((name, folder) -> {
 			try {
 				repository.load(name, folder);

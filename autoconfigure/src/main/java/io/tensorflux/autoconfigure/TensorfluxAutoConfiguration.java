@@ -18,6 +18,7 @@ import io.tensorflux.SessionOptions;
 import io.tensorflux.TfContext;
 import io.tensorflux.internal.context.DefaultContext;
 import io.tensorflux.internal.model.DefaultModelRepository;
+import io.tensorflux.internal.model.ModelReplacement;
 
 /**
  * The context, its options, the models and the traced functions. Each bean yields to the
@@ -61,8 +62,10 @@ public final class TensorfluxAutoConfiguration {
 	@Bean
 	@Lazy(false)
 	@ConditionalOnMissingBean
-	ModelRepository tfModelRepository(TfContext context, ModelLocations locations) {
+	ModelRepository tfModelRepository(TfContext context, ModelLocations locations,
+			ObjectProvider<ModelReplacement> replacements) {
 		DefaultModelRepository repository = new DefaultModelRepository(DefaultContext.of(context)::load);
+		replacements.forEach(replacement -> repository.add(replacement.model(context)));
 		locations.addAllTo(repository);
 		return repository;
 	}

@@ -22,12 +22,13 @@ import io.tensorflux.SessionOptions;
  * @param functions How traced functions are compiled.
  * @param models Models by name.
  * @param repository A folder of models.
+ * @param batching How calls are batched.
  * @param web The HTTP protocols.
  */
 @ConfigurationProperties("tensorflux")
 record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices devices,
 		@DefaultValue Functions functions, @DefaultValue Map<String, Model> models, @DefaultValue Repository repository,
-		@DefaultValue Web web) {
+		@DefaultValue Batching batching, @DefaultValue Web web) {
 
 	/**
 	 * How work is run.
@@ -102,8 +103,39 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param location A SavedModel or a folder of versions: a path, file: or classpath:.
 	 * By default its folder in the repository.
 	 * @param exposed Whether the HTTP protocols serve it, when they are on.
+	 * @param labels Version numbers by label. Those versions are served beside the
+	 * highest.
+	 * @param deadline How long clients, streams and HTTP wait for it. Zero means no
+	 * limit.
+	 * @param batching What differs from tensorflux.batching.
 	 */
-	record Model(@Nullable String location, @DefaultValue("true") boolean exposed) {
+	record Model(@Nullable String location, @DefaultValue("true") boolean exposed,
+			@DefaultValue Map<String, Long> labels, @DefaultValue("0s") Duration deadline,
+			@DefaultValue ModelBatching batching) {
+	}
+
+	/**
+	 * How calls are batched.
+	 *
+	 * @param enabled Whether concurrent callers share batches.
+	 * @param maxRows Rows in one batch.
+	 * @param maxQueuedRows Rows that may wait for one function before single calls are
+	 * refused.
+	 */
+	record Batching(@DefaultValue("false") boolean enabled, @DefaultValue("256") int maxRows,
+			@DefaultValue("4096") int maxQueuedRows) {
+	}
+
+	/**
+	 * How one model's calls are batched.
+	 *
+	 * @param enabled Whether concurrent callers share batches.
+	 * @param maxRows Rows in one batch.
+	 * @param maxQueuedRows Rows that may wait before single calls are refused.
+	 * @param independentRows Whether its rows may be batched, overruling the checks.
+	 */
+	record ModelBatching(@Nullable Boolean enabled, @Nullable Integer maxRows, @Nullable Integer maxQueuedRows,
+			@Nullable Boolean independentRows) {
 	}
 
 	/**

@@ -24,7 +24,8 @@ public final class Benchmarks {
 	}
 
 	public static void main(String[] args) throws Exception {
-		List<String> groups = (args.length > 0) ? List.of(args) : List.of("calls", "functions", "eviction", "training");
+		List<String> groups = (args.length > 0) ? List.of(args)
+				: List.of("calls", "functions", "eviction", "training", "streams", "clients");
 		for (String group : groups) {
 			switch (group) {
 				case "calls" -> {
@@ -37,6 +38,18 @@ public final class Benchmarks {
 						options(TracedCallBenchmark.class).build());
 				case "eviction" -> EvictionMemory.run();
 				case "training" -> TrainingStep.run();
+				case "streams" -> {
+					compare("Flux, each row", "flatMapSequential", 12,
+							options(StreamBenchmark.class).param("beside", "flatMap").build());
+					compare("Flux, each row", "a bare loop of 256", 0.85,
+							options(StreamBenchmark.class).param("beside", "loop").build());
+				}
+				case "clients" -> {
+					for (String model : List.of("fashion_mlp", "payment_risk")) {
+						compare("client, " + model, "raw tensors", 1 / 1.2,
+								options(ClientBenchmark.class).param("model", model).build());
+					}
+				}
 				default ->
 					throw new IllegalArgumentException("There is no group '" + group + "'. See docs/performance.md.");
 			}
@@ -44,7 +57,7 @@ public final class Benchmarks {
 	}
 
 	static void report(String work, double ours, String peer, double theirs, double target) {
-		System.out.printf(Locale.ROOT, "%-28s %8.1f us   %-22s %8.1f us   %5.1fx (target %.1fx, %s)%n", work, ours,
+		System.out.printf(Locale.ROOT, "%-28s %8.1f us   %-22s %8.1f us   %5.2fx (target %.2fx, %s)%n", work, ours,
 				peer, theirs, theirs / ours, target, (theirs / ours >= target) ? "met" : "MISSED");
 	}
 

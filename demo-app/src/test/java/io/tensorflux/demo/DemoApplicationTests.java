@@ -11,6 +11,7 @@ import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.test.web.reactive.server.WebTestClient;
+import tools.jackson.databind.json.JsonMapper;
 
 import io.tensorflux.ModelRepository;
 
@@ -50,6 +51,13 @@ class DemoApplicationTests {
 			.exchange()
 			.expectStatus()
 			.isOk();
+	}
+
+	@Test
+	void theClientRecognisesTheBoot(@Autowired FashionModel model) {
+		float[] pixels = JsonMapper.shared()
+			.convertValue(JsonMapper.shared().readTree(Path.of("boot.json")).at("/instances/0"), float[].class);
+		assertThat(model.scores(pixels)[9]).isGreaterThan(0.9f);
 	}
 
 	@Test

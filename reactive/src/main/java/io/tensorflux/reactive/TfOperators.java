@@ -1,48 +1,189 @@
 package io.tensorflux.reactive;
 
-import java.util.Objects;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
-import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
-import reactor.core.publisher.FluxOperator;
+import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 import io.tensorflux.GraphFunction;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
+import io.tensorflux.TfContext;
+import io.tensorflux.TfDataset;
+import io.tensorflux.TfException;
+import io.tensorflux.TfQueue;
+import io.tensorflux.internal.context.DefaultContext;
+import io.tensorflux.reactive.internal.batch.BatchStream;
+import io.tensorflux.reactive.internal.batch.Rows;
+import io.tensorflux.reactive.internal.batch.Unit;
 
 /**
- * Operators to compose with {@link Flux#transform}. Building one costs nothing, and it
- * can be used by many streams.
+ * Operators to compose with {@link Flux#transform}, and sources and sinks. Building one
+ * costs nothing, and it can serve many streams.
+ * <p>
+ * Each keeps order, emits no faster than requested, passes the Reactor context on, and
+ * never blocks a non-blocking thread. An error from upstream arrives after the results
+ * for all earlier elements. Those that call a function signal on
+ * {@link Schedulers#boundedElastic()}, answer a lone element at once, and read ahead by
+ * at most 2,048 elements, or 32 MB once they have seen how large elements are. A function
+ * that changes state gets one element at a time, in order, and none before its result is
+ * requested.
  */
 public final class TfOperators {
+
+	private static final Duration FOR_EVER = Duration.ofDays(36_500);
 
 	private TfOperators() {
 	}
 
 	/**
-	 * Answers each row with a row. A row has no batch axis: rows are stacked along a new
-	 * first axis for the call, and the results are cut along theirs.
-	 * <ul>
-	 * <li>It never waits for a batch to fill. Each call takes the rows that have arrived,
-	 * up to 256, if their names, types and shapes agree. So the function must treat rows
-	 * independently.
-	 * <li>Answers keep the order of the rows, and come no faster than they are requested.
-	 * It reads ahead by at most 512 rows, or 16 MB if rows keep their size.
-	 * <li>Calls and signals happen on {@link Schedulers#boundedElastic()}, never on the
-	 * thread that delivers the rows.
-	 * <li>A row that fails, or an error from upstream, ends the stream after the answers
-	 * to all earlier rows.
-	 * </ul>
+	 * Answers each row, which has no batch axis, with the row that it would get alone.
+	 * Rows are batched where that changes no answer. A row that fails ends the stream.
 	 */
 	public static Function<Flux<Tensors>, Flux<Tensors>> infer(GraphFunction function) {
-		Objects.requireNonNull(function, "function");
-		return rows -> new FluxOperator<>(rows) {
-			@Override
-			public void subscribe(CoreSubscriber<? super Tensors> subscriber) {
-				this.source.subscribe(new InferSubscriber(subscriber, new RowBatches(function)));
+		return rows -> BatchStream.through(rows, function, Duration.ZERO, row -> new Unit(row, Unit.Kind.ROW),
+				(row, unit) -> unit.result());
+	}
+
+	/**
+	 * As {@link #infer}, but keeps each element beside its answer or its error, so the
+	 * stream survives a bad one. What {@code toRow} throws is such an error too.
+	 */
+	public static <T> Function<Flux<T>, Flux<Outcome<T>>> inferEach(GraphFunction function,
+			Function<? super T, Tensors> toRow) {
+		return elements -> BatchStream.through(elements, function, Duration.ZERO,
+				element -> new Unit(toRow.apply(element), Unit.Kind.ROW),
+				(element, unit) -> new Outcome<>(element,
+						(unit.error() == null) ? Optional.of(unit.result()) : Optional.empty(),
+						Optional.ofNullable(unit.error())));
+	}
+
+	/** Answers each element, a whole set of arguments, as a call would. */
+	public static Function<Flux<Tensors>, Flux<Tensors>> apply(GraphFunction function) {
+		return calls -> BatchStream.through(calls, function, Duration.ZERO,
+				arguments -> new Unit(arguments, Unit.Kind.WHOLE), (arguments, unit) -> unit.result());
+	}
+
+	/**
+	 * Runs a training step on each batch, one after another, and emits its loss: the
+	 * step's only result, or the one named {@code loss}.
+	 */
+	public static Function<Flux<Tensors>, Flux<Double>> train(GraphFunction step) {
+		return apply(step).andThen(results -> results
+			.map(result -> ((result.size() == 1) ? result.single() : result.get("loss")).toDouble()));
+	}
+
+	/** Stacks that many rows, waiting for them. The last batch may be smaller. */
+	public static Function<Flux<Tensors>, Flux<Tensors>> batch(int size) {
+		requirePositive(size);
+		return errorLast(rows -> rows.buffer(size).map(group -> Rows.join(group, Tensor::stack)));
+	}
+
+	/** Cuts each batch into its rows. */
+	public static Function<Flux<Tensors>, Flux<Tensors>> unbatch() {
+		return errorLast(batches -> batches.concatMapIterable(Rows::cut, 1));
+	}
+
+	/**
+	 * Stacks the last {@code size} rows along a new first axis, once every {@code stride}
+	 * rows. Only full windows are emitted.
+	 */
+	public static Function<Flux<Tensors>, Flux<Tensors>> window(int size, int stride) {
+		requirePositive(Math.min(size, stride));
+		return errorLast(rows -> rows.buffer(size, stride)
+			.filter(group -> group.size() == size)
+			.map(group -> Rows.join(group, Tensor::stack)));
+	}
+
+	/**
+	 * Iterates over a dataset for each subscriber, and frees the iteration when the
+	 * stream ends or is cancelled.
+	 */
+	public static Flux<Tensors> from(TfDataset dataset) {
+		return pull(() -> {
+			Stream<Tensors> elements = dataset.stream();
+			return Map.entry(elements, elements.iterator());
+		}, open -> open.getValue().hasNext() ? Optional.of(open.getValue().next()) : Optional.empty(),
+				open -> open.getKey().close());
+	}
+
+	/**
+	 * Takes an element from a queue for each one requested, until the queue is closed and
+	 * empty. Cancelling ends the wait; an element that is taken at that very moment is
+	 * dropped.
+	 */
+	public static Flux<Tensors> from(TfQueue queue) {
+		return pull(() -> queue, open -> open.dequeue(FOR_EVER), open -> {
+		});
+	}
+
+	/**
+	 * Reads the records of a TFRecord file, which is taken as compressed if its name ends
+	 * in {@code .gz}.
+	 */
+	public static Flux<byte[]> tfRecords(TfContext context, Path file) {
+		return Mono.fromSupplier(() -> DefaultContext.of(context).tfRecords(file))
+			.subscribeOn(Schedulers.boundedElastic())
+			.flatMapMany(TfOperators::from)
+			.map(record -> record.single().toByteStrings()[0]);
+	}
+
+	/**
+	 * Adds each element to a queue, waiting for room, and completes when all are in. The
+	 * queue stays open. Use it with {@link Flux#as}.
+	 */
+	public static Function<Flux<Tensors>, Mono<Void>> into(TfQueue queue) {
+		return errorLast(elements -> elements.concatMap(element -> pull(() -> queue, open -> {
+			open.enqueue(element, FOR_EVER);
+			return Optional.empty();
+		}, open -> {
+		}))).andThen(Flux::then);
+	}
+
+	/** Cancelling interrupts the thread, which ends a wait inside TensorFlow. */
+	private static <S> Flux<Tensors> pull(Callable<S> open, Function<S, Optional<Tensors>> next, Consumer<S> close) {
+		return Flux.<Tensors, S>generate(open, (state, sink) -> {
+			try {
+				next.apply(state).ifPresentOrElse(sink::next, sink::complete);
 			}
-		};
+			catch (TfException failure) {
+				if (!Thread.currentThread().isInterrupted()) {
+					throw failure;
+				}
+				sink.complete();
+			}
+			return state;
+		}, close).subscribeOn(Schedulers.boundedElastic());
+	}
+
+	/**
+	 * Reactor's buffering operators drop what they hold when an error comes, so it is
+	 * kept back until they have finished.
+	 */
+	private static Function<Flux<Tensors>, Flux<Tensors>> errorLast(UnaryOperator<Flux<Tensors>> operator) {
+		return source -> Flux.defer(() -> {
+			AtomicReference<Throwable> error = new AtomicReference<>();
+			return operator.apply(source.doOnError(error::set).onErrorComplete())
+				.concatWith(Mono
+					.defer(() -> Optional.ofNullable(error.get()).map(Mono::<Tensors>error).orElse(Mono.empty())));
+		});
+	}
+
+	private static void requirePositive(int count) {
+		if (count < 1) {
+			throw new InvalidInputException("A size or stride is " + count + ".", "Give at least 1.");
+		}
 	}
 
 }

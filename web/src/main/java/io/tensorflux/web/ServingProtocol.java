@@ -2,6 +2,8 @@ package io.tensorflux.web;
 
 import java.lang.System.Logger.Level;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.List;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -17,8 +19,9 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnknownNameException;
-import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.json.PredictJson;
+import io.tensorflux.reactive.internal.batch.Batcher;
+import io.tensorflux.reactive.internal.batch.Unit;
 
 /**
  * Answers requests under {@code /v1/models} as TF Serving does. It knows no web stack.
@@ -65,8 +68,7 @@ public final class ServingProtocol {
 		try {
 			TfModel model = model(decode(route.group(1)));
 			if (route.group(3) != null) {
-				throw new InvalidInputException("The model '%s' has no label '%s'.".formatted(model.name(),
-						PredictJson.shorten(decode(route.group(3)))), "Ask for a version number.");
+				return predict(labelled(model, decode(route.group(3))), body);
 			}
 			return predict(
 					(route.group(2) != null) ? model.version(Long.parseLong(route.group(2))) : model.versions().get(0),
@@ -101,8 +103,10 @@ public final class ServingProtocol {
 	private static Reply predict(ModelVersion version, byte[] body) {
 		PredictJson.Request request = PredictJson.read(body, name -> function(version, name).signature());
 		GraphFunction function = function(version, request.signature());
-		Tensors outputs = (function instanceof CheckedFunction ours) ? ours.callWithAnyShapes(request.inputs())
-				: function.call(request.inputs());
+		Tensors outputs = Batcher.of(function)
+			.call(List.of(new Unit(request.inputs(), Unit.Kind.ANY_SHAPES)), Duration.ZERO)
+			.get(0)
+			.result();
 		return new Reply(200, PredictJson.write(outputs, request.byRows()));
 	}
 
@@ -116,6 +120,18 @@ public final class ServingProtocol {
 		catch (UnknownNameException unknown) {
 			throw new InvalidInputException(
 					"The model '%s' has no signature '%s'.".formatted(version.name(), PredictJson.shorten(signature)),
+					unknown.fix());
+		}
+	}
+
+	/** Upstream answers an unknown label as a bad request too. */
+	private static ModelVersion labelled(TfModel model, String label) {
+		try {
+			return model.labelled(label);
+		}
+		catch (UnknownNameException unknown) {
+			throw new InvalidInputException(
+					"The model '%s' has no label '%s'.".formatted(model.name(), PredictJson.shorten(label)),
 					unknown.fix());
 		}
 	}

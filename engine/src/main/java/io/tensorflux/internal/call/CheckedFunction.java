@@ -2,6 +2,8 @@ package io.tensorflux.internal.call;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
 import io.tensorflux.DType;
@@ -22,6 +24,8 @@ public abstract class CheckedFunction implements GraphFunction {
 
 	private final CallListener listener;
 
+	private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
+
 	private final Origin origin;
 
 	private final List<TensorSpec> inputs;
@@ -38,6 +42,25 @@ public abstract class CheckedFunction implements GraphFunction {
 
 	/** Runs the function on checked arguments, in the order of its inputs. */
 	protected abstract Tensors run(List<Tensor> arguments);
+
+	public final NativeRuntime runtime() {
+		return this.runtime;
+	}
+
+	/**
+	 * Lets another module keep something, such as a batcher, for as long as this function
+	 * lives.
+	 */
+	public final <T> T attachment(Class<T> type, Supplier<T> create) {
+		return type.cast(this.attachments.computeIfAbsent(type, key -> create.get()));
+	}
+
+	/**
+	 * Makes a call that is not the user's, such as a probe. Listeners do not hear of it.
+	 */
+	public final Tensors callUnreported(Tensors arguments) {
+		return this.runtime.use(() -> run(check(order(arguments), this.origin.model() == null)));
+	}
 
 	public final List<String> inputNames() {
 		return this.inputNames;

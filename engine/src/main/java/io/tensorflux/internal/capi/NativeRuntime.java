@@ -1,6 +1,7 @@
 package io.tensorflux.internal.capi;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -78,6 +79,8 @@ public final class NativeRuntime {
 
 	private final Gate gate = new Gate(this::free);
 
+	private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
+
 	private final ConfigProto config;
 
 	private final SessionOptions options;
@@ -154,6 +157,11 @@ public final class NativeRuntime {
 							: "Use one of those. A GPU needs the linux-x86_64-gpu native library, CUDA and a driver.");
 		}
 		return "/device:" + name;
+	}
+
+	/** Lets another package keep something for as long as this runtime lives. */
+	public <T> T attachment(Class<T> type, Supplier<T> create) {
+		return type.cast(this.attachments.computeIfAbsent(type, key -> create.get()));
 	}
 
 	public ConfigProto config() {

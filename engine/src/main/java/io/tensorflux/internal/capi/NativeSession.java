@@ -69,6 +69,8 @@ public final class NativeSession {
 
 	private final Queue<Pointer> allocations = new ConcurrentLinkedQueue<>();
 
+	private final Queue<SessionCall> calls = new ConcurrentLinkedQueue<>();
+
 	private volatile boolean cancelled;
 
 	private NativeSession(NativeRuntime runtime, TF_Graph graph, TF_Session session) {
@@ -142,7 +144,8 @@ public final class NativeSession {
 	/**
 	 * Resolves tensors, named as {@code op:index}, and ops to run, once for all calls.
 	 */
-	public SessionCall prepare(List<String> feeds, List<String> fetches, List<String> targets, Pace pace) {
+	public SessionCall prepare(List<String> feeds, List<String> fetches, List<String> targets, Pace pace,
+			boolean pure) {
 		enter();
 		try {
 			PointerPointer<TF_Operation> operations = new PointerPointer<>(
@@ -150,8 +153,10 @@ public final class NativeSession {
 			for (int i = 0; i < targets.size(); i++) {
 				operations.put(i, operation(targets.get(i)));
 			}
-			return new SessionCall(this, resolve(feeds), feeds.size(), resolve(fetches), fetches.size(), operations,
-					targets.size(), pace);
+			SessionCall call = new SessionCall(this, resolve(feeds), feeds.size(), resolve(fetches), fetches.size(),
+					operations, targets.size(), pace, pure);
+			this.calls.add(call);
+			return call;
 		}
 		finally {
 			this.gate.exit();
@@ -287,6 +292,7 @@ public final class NativeSession {
 		TF_DeleteGraph(this.graph);
 		TF_DeleteBuffer(this.inline);
 		TF_DeleteBuffer(this.pooled);
+		this.calls.forEach(SessionCall::free);
 		this.allocations.forEach(Pointer::free);
 		this.runtime.sessions.remove(this);
 		this.runtime.liveObjects.decrement();

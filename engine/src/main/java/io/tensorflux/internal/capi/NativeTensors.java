@@ -43,7 +43,7 @@ final class NativeTensors {
 	 * Up to this many bytes, one more copy is cheaper than making a direct buffer through
 	 * JNI.
 	 */
-	private static final int SMALL = 4096;
+	static final int SMALL = 4096;
 
 	private NativeTensors() {
 	}

@@ -1,9 +1,13 @@
 package io.tensorflux.internal.capi;
 
+import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 
 import org.bytedeco.javacpp.PointerPointer;
+import org.jspecify.annotations.Nullable;
 import org.tensorflow.internal.c_api.TF_Operation;
 import org.tensorflow.internal.c_api.TF_Output;
 import org.tensorflow.internal.c_api.TF_Tensor;
@@ -48,12 +52,18 @@ public final class SessionCall {
 
 	private final Pace pace;
 
+	private final boolean pure;
+
+	/** The inputs of an earlier call, unless a call is using them. */
+	private final AtomicReference<@Nullable SpareInputs> spare = new AtomicReference<>();
+
 	private final AtomicInteger slowCalls = new AtomicInteger();
 
 	private volatile long cheapBytes = -1;
 
 	SessionCall(NativeSession owner, TF_Output feeds, int feedCount, TF_Output fetches, int fetchCount,
-			PointerPointer<TF_Operation> targets, int targetCount, Pace pace) {
+			PointerPointer<TF_Operation> targets, int targetCount, Pace pace, boolean pure) {
+		this.pure = pure;
 		this.owner = owner;
 		this.feeds = feeds;
 		this.feedCount = feedCount;
@@ -78,13 +88,24 @@ public final class SessionCall {
 		TF_Tensor[] tensors = new TF_Tensor[this.feedCount + this.fetchCount];
 		this.owner.enter();
 		Frame frame = null;
+		SpareInputs reused = this.pure ? this.spare.getAndSet(null) : null;
 		try {
 			frame = runtime.borrowFrame(Math.max(this.feedCount, this.fetchCount));
+			if (reused != null && !reused.fill(arguments, frame)) {
+				reused.free();
+				reused = null;
+			}
 			long bytes = 0;
 			for (int i = 0; i < this.feedCount; i++) {
-				tensors[i] = NativeTensors.copyIn(arguments.get(i), runtime.context, frame.status);
-				frame.setInput(i, tensors[i]);
+				if (reused == null) {
+					tensors[i] = NativeTensors.copyIn(arguments.get(i), runtime.context, frame.status);
+					frame.setInput(i, tensors[i]);
+				}
 				bytes += arguments.get(i).byteSize() + arguments.get(i).size();
+			}
+			if (reused == null && this.pure && SpareInputs.suit(arguments)) {
+				reused = new SpareInputs(arguments, Arrays.copyOf(tensors, this.feedCount));
+				Arrays.fill(tensors, null);
 			}
 			run(frame, bytes, tensors);
 			Tensor[] results = new Tensor[this.fetchCount];
@@ -95,13 +116,22 @@ public final class SessionCall {
 		}
 		finally {
 			for (TF_Tensor tensor : tensors) {
-				TF_DeleteTensor(tensor);
+				if (tensor != null) {
+					TF_DeleteTensor(tensor);
+				}
+			}
+			if (reused != null && !this.spare.compareAndSet(null, reused)) {
+				reused.free();
 			}
 			if (frame != null) {
 				runtime.returnFrame(frame);
 			}
 			this.owner.gate.exit();
 		}
+	}
+
+	void free() {
+		Optional.ofNullable(this.spare.getAndSet(null)).ifPresent(SpareInputs::free);
 	}
 
 	private void run(Frame frame, long bytes, TF_Tensor[] tensors) {

@@ -13,6 +13,7 @@ import org.tensorflow.types.family.TType;
 import io.tensorflux.ConfigCustomizer;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.DType;
+import io.tensorflux.DatasetOperand;
 import io.tensorflux.Device;
 import io.tensorflux.DeviceOptions;
 import io.tensorflux.FunctionBuilder;
@@ -20,9 +21,11 @@ import io.tensorflux.Initializer;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.SessionOptions;
+import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
+import io.tensorflux.TfDataset;
 import io.tensorflux.TfQueue;
 import io.tensorflux.TfVariable;
 import io.tensorflux.TracedFunction;
@@ -30,7 +33,9 @@ import io.tensorflux.internal.call.CallListener;
 import io.tensorflux.internal.call.CallListeners;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.function.DefaultFunctionBuilder;
+import io.tensorflux.internal.function.Definition;
 import io.tensorflux.internal.function.FunctionRegistry;
+import io.tensorflux.internal.function.PlainParameter;
 import io.tensorflux.internal.model.LoadedModel;
 import io.tensorflux.internal.model.ModelFolders;
 import io.tensorflux.internal.state.DefaultQueue;
@@ -50,6 +55,8 @@ public final class DefaultContext implements TfContext {
 
 	private final Variables variables;
 
+	private final TracedFunction recordReader;
+
 	public DefaultContext(SessionOptions session, DeviceOptions devices, List<ConfigCustomizer> customizers,
 			boolean runEagerly, int maxTraces) {
 		this.deviceOptions = devices;
@@ -64,6 +71,9 @@ public final class DefaultContext implements TfContext {
 		String device = devices.defaultDevice().map(this.runtime::requireDevice).orElse("");
 		this.functions = new FunctionRegistry(this.runtime, this.listeners, device, runEagerly, maxTraces);
 		this.variables = new Variables(this.runtime, device);
+		this.recordReader = this.functions.unlisted(new Definition("tfRecords",
+				List.of(TensorSpec.of("file", DType.STRING)), List.of(new PlainParameter("compression", String.class)),
+				"", false, (tf, in) -> DatasetOperand.tfRecords(tf, in.get(0), in.value("compression", String.class))));
 	}
 
 	public static DefaultContext of(TfContext context) {
@@ -77,6 +87,16 @@ public final class DefaultContext implements TfContext {
 
 	public void addListener(CallListener listener) {
 		this.listeners.add(listener);
+	}
+
+	public CallListener listener() {
+		return this.listeners;
+	}
+
+	/** Returns the records of a file, which is compressed if its name ends in .gz. */
+	public TfDataset tfRecords(Path file) {
+		return this.recordReader.bind(file.toString().endsWith(".gz") ? "GZIP" : "")
+			.dataset(Tensor.scalar(file.toString()));
 	}
 
 	public NativeRuntime runtime() {

@@ -7,12 +7,12 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.TraceException;
 
 /** Calls the user's code reflectively, and lets what it throws through. */
-final class Reflection {
+public final class Reflection {
 
 	private Reflection() {
 	}
 
-	static @Nullable Object call(String what, Call call) {
+	public static @Nullable Object call(String what, Call call) {
 		try {
 			return call.run();
 		}
@@ -31,8 +31,9 @@ final class Reflection {
 		}
 	}
 
+	/** A reflective call. */
 	@FunctionalInterface
-	interface Call {
+	public interface Call {
 
 		@Nullable Object run() throws ReflectiveOperationException;
 

@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.regex.Pattern;
@@ -58,6 +59,18 @@ public final class ModelFolders {
 		return list(repository).stream()
 			.filter(entry -> Files.isDirectory(entry) && !name(entry).startsWith("."))
 			.toList();
+	}
+
+	/** Returns the folder of another version of the same model. */
+	static Path sibling(Path folder, long version) {
+		if (version(folder).orElse(1) == version) {
+			return folder;
+		}
+		return list(Objects.requireNonNull(folder.toAbsolutePath().getParent())).stream()
+			.filter(entry -> version(folder).isPresent() && version(entry).equals(OptionalLong.of(version)))
+			.findFirst()
+			.orElseThrow(() -> missing("There is no version " + version + " beside " + folder + ".",
+					"Point the label at a version that exists."));
 	}
 
 	/** Returns the number that a folder is named after, if it is. */

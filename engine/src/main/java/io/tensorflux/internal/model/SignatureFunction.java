@@ -25,7 +25,6 @@ import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.capi.NativeSession;
-import io.tensorflux.internal.capi.Pace;
 import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
@@ -66,7 +65,7 @@ public final class SignatureFunction extends CheckedFunction {
 		List<String> feeds = inputs.values().stream().map(TensorInfo::getName).toList();
 		List<String> fetches = outputs.values().stream().map(TensorInfo::getName).toList();
 		List<DataType> feedTypes = feeds.stream().map(session::typeOf).toList();
-		Pace pace = new Program(GraphBody.between(graph, feeds, feedTypes, fetches), library).pace();
+		Program loaded = new Program(GraphBody.between(graph, feeds, feedTypes, fetches), library);
 		// The graph may hold the weights, so it is not kept on the heap but fetched again
 		// when asked for.
 		Supplier<Program> program = () -> {
@@ -74,7 +73,7 @@ public final class SignatureFunction extends CheckedFunction {
 			return new Program(GraphBody.between(current, feeds, feedTypes, fetches), FunctionDefs.library(current));
 		};
 		return new SignatureFunction(model, origin, signature, program,
-				session.prepare(feeds, fetches, List.of(), pace));
+				session.prepare(feeds, fetches, List.of(), loaded.pace(), loaded.isPure()));
 	}
 
 	@Override

@@ -1,0 +1,16 @@
+package io.tensorflux.reactive;
+
+import java.util.Optional;
+
+import io.tensorflux.Tensors;
+
+/**
+ * An element of a stream beside its answer or its error. Exactly one of those is present.
+ *
+ * @param <T> the element's type
+ * @param input the element
+ * @param answer its row of each output
+ * @param error why it has no answer
+ */
+public record Outcome<T>(T input, Optional<Tensors> answer, Optional<Throwable> error) {
+}

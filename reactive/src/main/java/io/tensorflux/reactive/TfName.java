@@ -1,0 +1,21 @@
+package io.tensorflux.reactive;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Names the tensor or feature behind a record component or a parameter. Without it,
+ * {@code cardAgeDays} matches {@code card_age_days}.
+ */
+@Target({ ElementType.RECORD_COMPONENT, ElementType.PARAMETER })
+@Retention(RetentionPolicy.RUNTIME)
+@Documented
+public @interface TfName {
+
+	/** The exact name. */
+	String value();
+
+}

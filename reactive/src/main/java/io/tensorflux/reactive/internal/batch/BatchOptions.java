@@ -1,0 +1,60 @@
+package io.tensorflux.reactive.internal.batch;
+
+import java.time.Duration;
+import java.util.Objects;
+import java.util.function.Function;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.ConfigurationException;
+import io.tensorflux.GraphFunction;
+import io.tensorflux.TfContext;
+import io.tensorflux.internal.call.CheckedFunction;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.context.DefaultContext;
+
+/**
+ * How the calls of one model are batched.
+ *
+ * @param mergeCallers whether different callers' rows may share a batch
+ * @param maxRows the rows in one batch
+ * @param maxQueuedRows the rows that may wait before single calls are refused
+ * @param independentRows overrules the checks if set
+ * @param deadline how long a caller waits, or zero for no limit
+ */
+public record BatchOptions(boolean mergeCallers, int maxRows, int maxQueuedRows, @Nullable Boolean independentRows,
+		Duration deadline) {
+
+	public static final BatchOptions DEFAULTS = new BatchOptions(false, 256, 4096, null, Duration.ZERO);
+
+	public BatchOptions {
+		if (maxRows < 1 || maxQueuedRows < 1 || deadline.isNegative()) {
+			throw new ConfigurationException("Batching has max-rows %s, max-queued-rows %s and a deadline of %s."
+				.formatted(maxRows, maxQueuedRows, deadline), "Give at least one row for each, and no negative time.");
+		}
+	}
+
+	/**
+	 * Sets the options of a context's functions, by the name of the model or traced
+	 * function. Do it before the first call.
+	 */
+	public static void configure(TfContext context, Function<String, BatchOptions> byName) {
+		policy(DefaultContext.of(context).runtime()).byName = byName;
+	}
+
+	static BatchOptions of(GraphFunction function) {
+		return (function instanceof CheckedFunction ours)
+				? policy(ours.runtime()).byName.apply(Objects.requireNonNullElse(ours.origin().model(), ours.name()))
+				: DEFAULTS;
+	}
+
+	private static Policy policy(NativeRuntime runtime) {
+		return runtime.attachment(Policy.class, Policy::new);
+	}
+
+	private static final class Policy {
+
+		volatile Function<String, BatchOptions> byName = name -> DEFAULTS;
+
+	}
+}

@@ -1,0 +1,158 @@
+package io.tensorflux.reactive.internal.batch;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.GraphFunction;
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.call.CheckedFunction;
+
+/** Gives each unit of a batch the answer or error that it would get alone. */
+final class BatchRunner {
+
+	private final GraphFunction function;
+
+	private final BatchOptions options;
+
+	private final Verdict verdict;
+
+	private volatile @Nullable List<TensorSpec> inputs;
+
+	BatchRunner(GraphFunction function, BatchOptions options) {
+		this.function = function;
+		this.options = options;
+		this.verdict = new Verdict(function, options.independentRows());
+	}
+
+	/** Tells whether merging has not been ruled out. */
+	boolean mayMerge() {
+		return this.verdict.mayMerge();
+	}
+
+	/** Tells whether calls are known to leave no trace, so that they may overlap. */
+	boolean isStateless() {
+		return this.verdict.isStateless();
+	}
+
+	/** Takes units that can join each other, and throws nothing. */
+	void answer(List<Unit> units) {
+		Unit first = units.get(0);
+		if (first.error != null) {
+			return;
+		}
+		try {
+			if (units.size() == 1) {
+				first.answer = alone(first);
+			}
+			else if (!this.verdict.allows(units) || !together(units)) {
+				units.forEach(unit -> answer(List.of(unit)));
+			}
+		}
+		catch (RuntimeException | Error failure) {
+			boolean rowsFault = failure instanceof TfException known
+					&& !Set.of(StatusCode.CANCELLED, StatusCode.UNAVAILABLE).contains(known.code());
+			if (units.size() > 1 && rowsFault) {
+				answer(units.subList(0, units.size() / 2));
+				answer(units.subList(units.size() / 2, units.size()));
+			}
+			else {
+				units.forEach(unit -> unit.error = failure);
+			}
+		}
+	}
+
+	private Tensors alone(Unit unit) {
+		if (unit.kind == Unit.Kind.ROW) {
+			Tensors arguments = withBatchAxis(unit.inputs);
+			Tensors outputs = call(arguments, unit.kind);
+			this.verdict.inspect(arguments);
+			boolean batched = IntStream.range(0, arguments.size())
+				.anyMatch(i -> arguments.get(i).rank() > unit.inputs.get(i).rank());
+			return outputs.map(output -> (batched && hasRows(output, 1))
+					? output.reshape(output.shape().tail().asArray()) : output);
+		}
+		int rowsAtOnce = (int) Math.max(1,
+				Math.min(this.options.maxRows(), Batcher.MAX_BATCH_BYTES * unit.rows / Math.max(1, unit.bytes)));
+		Tensors outputs = (unit.rows > rowsAtOnce && this.verdict.allows(List.of(unit))) ? inParts(unit, rowsAtOnce)
+				: null;
+		outputs = (outputs != null) ? outputs : call(unit.inputs, unit.kind);
+		this.verdict.inspect(unit.inputs);
+		return outputs;
+	}
+
+	private @Nullable Tensors inParts(Unit unit, int rowsAtOnce) {
+		List<Tensors> parts = new ArrayList<>();
+		for (int start = 0; start < unit.rows; start += rowsAtOnce) {
+			int from = start;
+			int to = Math.min(unit.rows, start + rowsAtOnce);
+			Tensors part = call(unit.inputs.map(tensor -> tensor.rows(from, to)), unit.kind);
+			if (!checkSizes(part, to - from)) {
+				return null;
+			}
+			parts.add(part);
+		}
+		return Rows.join(parts, Tensor::concat);
+	}
+
+	private boolean together(List<Unit> units) {
+		Unit.Kind kind = units.get(0).kind;
+		Tensors outputs = call(Rows.join(units.stream().map(unit -> unit.inputs).toList(),
+				(kind == Unit.Kind.ROW) ? Tensor::stack : Tensor::concat), kind);
+		if (!checkSizes(outputs, units.stream().mapToInt(unit -> unit.rows).sum())) {
+			return false;
+		}
+		int offset = 0;
+		for (Unit unit : units) {
+			int from = offset;
+			unit.answer = outputs
+				.map(output -> (kind == Unit.Kind.ROW) ? output.row(from) : output.rows(from, from + unit.rows));
+			offset += unit.rows;
+		}
+		return true;
+	}
+
+	/** A probe is no proof, so every batch is checked too. */
+	private boolean checkSizes(Tensors outputs, int rows) {
+		boolean fits = outputs.values().stream().allMatch(output -> hasRows(output, rows));
+		if (!fits) {
+			this.verdict.refuse("an output does not have one row for each row of the batch");
+		}
+		return fits;
+	}
+
+	private Tensors withBatchAxis(Tensors row) {
+		List<TensorSpec> specs = Objects.requireNonNullElseGet(this.inputs, () -> this.function.signature().inputs());
+		this.inputs = specs;
+		Tensor[] tensors = new Tensor[row.size()];
+		for (int i = 0; i < tensors.length; i++) {
+			String name = row.names().get(i);
+			Tensor value = row.get(i);
+			boolean whole = false;
+			for (TensorSpec spec : specs) {
+				whole |= spec.name().equals(name) && !Rows.hasBatchAxis(spec)
+						&& spec.shape().numDimensions() == value.rank();
+			}
+			tensors[i] = whole ? value : value.reshape(value.shape().prepend(1).asArray());
+		}
+		return Tensors.of(row.names(), List.of(tensors));
+	}
+
+	private Tensors call(Tensors arguments, Unit.Kind kind) {
+		return (kind == Unit.Kind.ANY_SHAPES && this.function instanceof CheckedFunction ours)
+				? ours.callWithAnyShapes(arguments) : this.function.call(arguments);
+	}
+
+	private static boolean hasRows(Tensor output, int count) {
+		return output.rank() > 0 && output.dim(0) == count;
+	}
+
+}

@@ -1,0 +1,330 @@
+package io.tensorflux.reactive.internal.batch;
+
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.Exceptions;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxOperator;
+import reactor.core.publisher.Operators;
+import reactor.core.scheduler.Schedulers;
+import reactor.util.context.Context;
+
+import io.tensorflux.GraphFunction;
+
+/**
+ * Sends a stream's elements through a function's batcher, and emits each with its
+ * answered unit, in order.
+ * <p>
+ * Signals only record what happened. One drain loop at a time, on the elastic scheduler,
+ * submits jobs and does all the signalling, so users' code never holds a worker. More
+ * elements are requested on yet another thread, so a source that blocks does not hold
+ * back answers.
+ *
+ * @param <I> the elements
+ * @param <O> what is emitted for each
+ */
+public final class BatchStream<I, O> implements CoreSubscriber<I>, Subscription {
+
+	private static final int FIRST_REQUEST = 32;
+
+	private static final int MAX_READ_AHEAD = 2048;
+
+	private static final long READ_AHEAD_BYTES = 32 << 20;
+
+	private final CoreSubscriber<? super O> downstream;
+
+	private final Batcher batcher;
+
+	private final Duration deadline;
+
+	private final Function<? super I, Unit> toUnit;
+
+	private final BiFunction<? super I, Unit, ? extends O> toResult;
+
+	private final Queue<I> arrived = new ConcurrentLinkedQueue<>();
+
+	private final Deque<Chunk<I>> inFlight = new ArrayDeque<>();
+
+	private final AtomicLong demand = new AtomicLong();
+
+	private final AtomicInteger pendingDrains = new AtomicInteger();
+
+	private final AtomicLong toRequest = new AtomicLong();
+
+	private Subscription upstream = Operators.emptySubscription();
+
+	private volatile @Nullable Throwable upstreamError;
+
+	private volatile boolean upstreamDone;
+
+	private volatile boolean cancelled;
+
+	/** Elements requested from upstream and not yet emitted. */
+	private int outstanding = FIRST_REQUEST;
+
+	private long largestUnit;
+
+	private BatchStream(CoreSubscriber<? super O> downstream, Batcher batcher, Duration deadline,
+			Function<? super I, Unit> toUnit, BiFunction<? super I, Unit, ? extends O> toResult) {
+		this.downstream = downstream;
+		this.batcher = batcher;
+		this.deadline = batcher.deadline(deadline);
+		this.toUnit = toUnit;
+		this.toResult = toResult;
+	}
+
+	/**
+	 * What {@code toUnit} throws is that element's error. What {@code toResult} throws
+	 * ends the stream. A zero deadline means the model's.
+	 */
+	public static <I, O> Flux<O> through(Flux<I> elements, GraphFunction function, Duration deadline,
+			Function<? super I, Unit> toUnit, BiFunction<? super I, Unit, ? extends O> toResult) {
+		return new FluxOperator<I, O>(elements) {
+			@Override
+			public void subscribe(CoreSubscriber<? super O> subscriber) {
+				this.source
+					.subscribe(new BatchStream<I, O>(subscriber, Batcher.of(function), deadline, toUnit, toResult));
+			}
+		};
+	}
+
+	@Override
+	public Context currentContext() {
+		return this.downstream.currentContext();
+	}
+
+	@Override
+	public void onSubscribe(Subscription subscription) {
+		this.upstream = subscription;
+		// Held, so that nothing is emitted before onSubscribe returns.
+		this.pendingDrains.incrementAndGet();
+		this.downstream.onSubscribe(this);
+		offload(this::drain);
+		this.toRequest.addAndGet(FIRST_REQUEST);
+		requestUpstream();
+	}
+
+	@Override
+	public void onNext(I element) {
+		this.arrived.add(element);
+		wake();
+	}
+
+	@Override
+	public void onError(Throwable error) {
+		this.upstreamError = error;
+		onComplete();
+	}
+
+	@Override
+	public void onComplete() {
+		this.upstreamDone = true;
+		wake();
+	}
+
+	@Override
+	public void request(long count) {
+		if (Operators.validate(count)) {
+			this.demand.accumulateAndGet(count, Operators::addCap);
+			wake();
+		}
+	}
+
+	@Override
+	public void cancel() {
+		this.cancelled = true;
+		this.upstream.cancel();
+		wake();
+	}
+
+	private void wake() {
+		if (this.pendingDrains.getAndIncrement() == 0) {
+			offload(this::drain);
+		}
+	}
+
+	private void offload(Runnable task) {
+		try {
+			Schedulers.boundedElastic().schedule(task);
+		}
+		catch (RejectedExecutionException rejected) {
+			finish(rejected);
+		}
+	}
+
+	private void requestUpstream() {
+		for (long count = this.toRequest.get(); count > 0; count = this.toRequest.addAndGet(-count)) {
+			this.upstream.request(count);
+		}
+	}
+
+	private void drain() {
+		for (int seen = this.pendingDrains.get(); seen != 0; seen = this.pendingDrains.addAndGet(-seen)) {
+			boolean progress = true;
+			while (progress && !this.cancelled) {
+				progress = emit() || submit();
+				replenish();
+			}
+			if (this.cancelled) {
+				discard();
+			}
+		}
+	}
+
+	private boolean emit() {
+		boolean done = this.upstreamDone;
+		Chunk<I> head = this.inFlight.peek();
+		if (head == null) {
+			if (done && this.arrived.isEmpty()) {
+				finish(this.upstreamError);
+			}
+			return false;
+		}
+		if (head.expired && !head.job.isDone() && head.units == head.job.units) {
+			head.units = Collections.nCopies(head.elements.size(), Unit.failed(this.batcher.timedOut(this.deadline)));
+		}
+		long wanted = (head.job.isDone() || head.units != head.job.units) ? this.demand.get() : 0;
+		int from = head.emitted;
+		for (; head.emitted < head.elements.size() && head.emitted - from < wanted && !this.cancelled; head.emitted++) {
+			O result;
+			try {
+				result = this.toResult.apply(head.elements.get(head.emitted), head.units.get(head.emitted));
+			}
+			catch (RuntimeException | Error failure) {
+				finish(Exceptions.unwrap(failure));
+				return false;
+			}
+			this.downstream.onNext(result);
+		}
+		int count = head.emitted - from;
+		this.demand.updateAndGet(left -> (left == Long.MAX_VALUE) ? left : left - count);
+		this.outstanding -= count;
+		if (head.emitted == head.elements.size()) {
+			this.inFlight.remove().timer.dispose();
+		}
+		return count > 0;
+	}
+
+	/**
+	 * Until a function is known to be stateless, it gets one element at a time, and none
+	 * that was not asked for.
+	 */
+	private boolean submit() {
+		boolean stateless = this.batcher.runner.isStateless();
+		if (this.cancelled || this.demand.get() == 0 || this.arrived.isEmpty()
+				|| this.inFlight.size() >= (stateless ? Batcher.WORKERS + 1 : 1)) {
+			return false;
+		}
+		int limit = (stateless && this.batcher.runner.mayMerge()) ? this.batcher.options.maxRows() : 1;
+		List<I> elements = new ArrayList<>();
+		List<Unit> units = new ArrayList<>();
+		for (long bytes = 0; elements.size() < limit
+				&& bytes + this.largestUnit <= Math.max(Batcher.MAX_BATCH_BYTES, this.largestUnit)
+				&& !this.arrived.isEmpty();) {
+			I element = this.arrived.remove();
+			Unit unit = unit(element);
+			elements.add(element);
+			units.add(unit);
+			bytes += unit.bytes;
+			this.largestUnit = Math.max(this.largestUnit, Math.max(1, unit.bytes));
+		}
+		Chunk<I> chunk = new Chunk<>(elements, new Job(units, this::wake));
+		this.inFlight.add(chunk);
+		this.batcher.submit(chunk.job, false);
+		if (!this.deadline.isZero()) {
+			chunk.timer = Schedulers.parallel().schedule(() -> {
+				this.batcher.cancel(chunk.job);
+				chunk.expired = true;
+				wake();
+			}, this.deadline.toNanos(), TimeUnit.NANOSECONDS);
+		}
+		return true;
+	}
+
+	private Unit unit(I element) {
+		try {
+			return this.toUnit.apply(element);
+		}
+		catch (RuntimeException failure) {
+			return Unit.failed(failure);
+		}
+	}
+
+	private void replenish() {
+		int readAhead = (this.largestUnit == 0) ? FIRST_REQUEST
+				: (int) Math.max(2, Math.min(MAX_READ_AHEAD, READ_AHEAD_BYTES / this.largestUnit));
+		int room = readAhead - this.outstanding;
+		if (!this.upstreamDone && !this.cancelled && room >= Math.max(1, readAhead / 4)) {
+			this.outstanding += room;
+			if (this.toRequest.getAndAdd(room) == 0) {
+				offload(this::requestUpstream);
+			}
+		}
+	}
+
+	private void discard() {
+		for (Chunk<I> chunk = this.inFlight.poll(); chunk != null; chunk = this.inFlight.poll()) {
+			this.batcher.cancel(chunk.job);
+			chunk.timer.dispose();
+			Operators.onDiscardMultiple(chunk.elements.subList(chunk.emitted, chunk.elements.size()), currentContext());
+		}
+		Operators.onDiscardQueueWithClear(this.arrived, currentContext(), null);
+	}
+
+	private void finish(@Nullable Throwable error) {
+		if (this.cancelled) {
+			return;
+		}
+		this.cancelled = true;
+		this.upstream.cancel();
+		if (error != null) {
+			this.downstream.onError(error);
+		}
+		else {
+			this.downstream.onComplete();
+		}
+	}
+
+	/** Elements that were submitted together. */
+	private static final class Chunk<I> {
+
+		final List<I> elements;
+
+		final Job job;
+
+		/** The job's units, or timeouts in their place. */
+		List<Unit> units;
+
+		Disposable timer = Disposables.disposed();
+
+		int emitted;
+
+		volatile boolean expired;
+
+		Chunk(List<I> elements, Job job) {
+			this.elements = elements;
+			this.job = job;
+			this.units = job.units;
+		}
+
+	}
+
+}

@@ -1,0 +1,49 @@
+package io.tensorflux.reactive.internal.batch;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+
+/** Joins and cuts groups of tensors along their first axis. */
+public final class Rows {
+
+	private Rows() {
+	}
+
+	/**
+	 * Joins the tensors of each name, with {@link Tensor#stack} or {@link Tensor#concat}.
+	 */
+	public static Tensors join(List<Tensors> parts, Function<List<Tensor>, Tensor> how) {
+		List<String> names = parts.get(0).names();
+		if (parts.stream().anyMatch(part -> part.size() != names.size())) {
+			throw new InvalidInputException(
+					"Rows with " + names + " cannot be joined with rows that have other tensors.",
+					"Give all rows the same names.");
+		}
+		return Tensors.of(names,
+				names.stream().map(name -> how.apply(parts.stream().map(part -> part.get(name)).toList())).toList());
+	}
+
+	/** Returns the rows, each made only when it is asked for. */
+	public static Iterable<Tensors> cut(Tensors batch) {
+		int[] lengths = batch.values().stream().mapToInt(tensor -> tensor.dim(0)).distinct().toArray();
+		if (lengths.length != 1) {
+			throw new InvalidInputException("The tensors " + batch.names() + " have the lengths "
+					+ Arrays.toString(lengths) + ", so they cannot be cut into rows.",
+					"Give them one first dimension.");
+		}
+		return () -> IntStream.range(0, lengths[0]).mapToObj(row -> batch.map(tensor -> tensor.row(row))).iterator();
+	}
+
+	/** Tells whether the first axis may have any length. */
+	public static boolean hasBatchAxis(TensorSpec spec) {
+		return spec.shape().isUnknown() || (spec.shape().numDimensions() > 0 && spec.shape().get(0) < 0);
+	}
+
+}

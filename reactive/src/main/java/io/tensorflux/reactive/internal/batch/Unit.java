@@ -1,0 +1,90 @@
+package io.tensorflux.reactive.internal.batch;
+
+import java.util.Map;
+import java.util.Objects;
+
+import org.jspecify.annotations.Nullable;
+import reactor.core.Exceptions;
+
+import io.tensorflux.Tensor;
+import io.tensorflux.Tensors;
+
+/** What one caller would send in a call of its own, and then the answer or the error. */
+public final class Unit {
+
+	final Tensors inputs;
+
+	final Kind kind;
+
+	/** The rows that it adds to a batch, or 0 if its tensors share no first axis. */
+	final int rows;
+
+	final long bytes;
+
+	@Nullable Tensors answer;
+
+	@Nullable Throwable error;
+
+	public Unit(Tensors inputs, Kind kind) {
+		this.inputs = inputs;
+		this.kind = kind;
+		long total = 0;
+		int count = (kind == Kind.ROW) ? 1 : -1;
+		for (Tensor tensor : inputs.values()) {
+			total += tensor.byteSize();
+			if (kind != Kind.ROW) {
+				int length = (tensor.rank() > 0) ? tensor.dim(0) : 0;
+				count = (count < 0 || count == length) ? length : 0;
+			}
+		}
+		this.bytes = total;
+		this.rows = (inputs.size() > 0) ? count : 0;
+	}
+
+	/** Makes a unit that has failed before it could be sent. */
+	static Unit failed(Throwable error) {
+		Unit unit = new Unit(Tensors.of(Map.of()), Kind.WHOLE);
+		unit.error = error;
+		return unit;
+	}
+
+	/** Returns the answer, or throws the error. */
+	public Tensors result() {
+		if (this.answer == null) {
+			throw Exceptions.propagate(Objects.requireNonNull(this.error));
+		}
+		return this.answer;
+	}
+
+	public @Nullable Throwable error() {
+		return this.error;
+	}
+
+	/** Nothing is padded: only equal names, types and inner shapes meet. */
+	boolean canJoin(Unit other) {
+		boolean alike = this.kind == other.kind && this.rows > 0 && other.rows > 0
+				&& this.inputs.names().equals(other.inputs.names());
+		for (int i = 0; alike && i < this.inputs.size(); i++) {
+			Tensor a = this.inputs.get(i);
+			Tensor b = other.inputs.get(i);
+			alike = a.type() == b.type() && a.rank() == b.rank();
+			for (int axis = (this.kind == Kind.ROW) ? 0 : 1; alike && axis < a.rank(); axis++) {
+				alike = a.dim(axis) == b.dim(axis);
+			}
+		}
+		return alike;
+	}
+
+	/** What a unit's tensors are. */
+	public enum Kind {
+
+		/** One row, without a batch axis. */
+		ROW,
+		/** Whole arguments. */
+		WHOLE,
+		/** Whole arguments whose shapes are left to the graph, as TF Serving does. */
+		ANY_SHAPES
+
+	}
+
+}

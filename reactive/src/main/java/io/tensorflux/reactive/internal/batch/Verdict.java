@@ -1,0 +1,220 @@
+package io.tensorflux.reactive.internal.batch;
+
+import java.lang.System.Logger.Level;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.FunctionGraph;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.GraphFunction;
+import io.tensorflux.GraphNode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfException;
+import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.call.CheckedFunction;
+
+/**
+ * Decides once whether a function's rows may share a batch: first from its graph and
+ * signature, then by a probe with real rows.
+ */
+final class Verdict {
+
+	private static final System.Logger LOG = System.getLogger("io.tensorflux.reactive.batching");
+
+	/**
+	 * Ops that TensorFlow calls stateful, but that leave nothing behind and draw no
+	 * random numbers.
+	 */
+	private static final Pattern HARMLESS = Pattern.compile(
+			"VarHandleOp|Variable(V2)?|ReadVariableOp|ResourceGather(Nd)?|VariableShape|VarIsInitializedOp|.*HashTable.*|LookupTable(Find|Size|Export).*"
+					+ "|If|While|Case|StatefulPartitionedCall|Assert|CheckNumerics.*|TensorArray.*|Stack.*");
+
+	private static final Pattern REFERENCE_WRITES = Pattern.compile(
+			"Assign.*|Scatter(Nd)?(Add|Sub|Mul|Div|Max|Min|Update)|(Sparse)?Apply.*|CountUpTo|LookupTable(Insert|Import)|Queue.*");
+
+	private static final int PROBE_ROWS = 8;
+
+	/**
+	 * Batched and single products round differently, by about this share of an output's
+	 * largest value.
+	 */
+	private static final double TOLERANCE = 1e-4;
+
+	private final GraphFunction function;
+
+	private volatile @Nullable Boolean stateless;
+
+	private volatile @Nullable Boolean independent;
+
+	Verdict(GraphFunction function, @Nullable Boolean overruled) {
+		this.function = function;
+		this.independent = overruled;
+		this.stateless = Boolean.TRUE.equals(overruled) ? overruled : null;
+	}
+
+	boolean mayMerge() {
+		return !Boolean.FALSE.equals(this.independent);
+	}
+
+	boolean isStateless() {
+		return Boolean.TRUE.equals(this.stateless);
+	}
+
+	void refuse(String reason) {
+		if (mayMerge()) {
+			this.independent = false;
+			LOG.log(Level.INFO, () -> "The " + this.function + " runs unbatched: " + reason + ".");
+		}
+	}
+
+	/**
+	 * Reads the graph, the first time. An undeclared function needs arguments to have
+	 * one.
+	 */
+	void inspect(Tensors arguments) {
+		if (this.stateless != null) {
+			return;
+		}
+		FunctionSignature signature = this.function.signature();
+		FunctionGraph graph;
+		try {
+			graph = (this.function instanceof TracedFunction traced) ? traced
+				.graph(signature.inputs().stream().map(input -> arguments.get(input.name())).toArray(Tensor[]::new))
+					: this.function.graph();
+		}
+		catch (UnsupportedOperationException opaque) {
+			refuse("it has no graph to check");
+			this.stateless = false;
+			return;
+		}
+		Optional<GraphNode> writer = graph.operations()
+			.stream()
+			.filter(op -> (op.isStateful() && !HARMLESS.matcher(op.type()).matches())
+					|| REFERENCE_WRITES.matcher(op.type()).matches())
+			.findFirst();
+		writer.ifPresent(op -> refuse("its op " + op.type() + " changes state or draws random numbers"));
+		signature.inputs()
+			.stream()
+			.filter(input -> !Rows.hasBatchAxis(input))
+			.findFirst()
+			.ifPresent(input -> refuse("the input " + input + " has no batch axis"));
+		if (signature.inputs().stream().noneMatch(input -> input.shape().isUnknown() || hasOpenRows(input))) {
+			signature.outputs()
+				.stream()
+				.filter(Verdict::hasOpenRows)
+				.findFirst()
+				.ifPresent(output -> refuse("the rows of " + output + " may be padded to the longest in the batch"));
+		}
+		this.stateless = writer.isEmpty();
+	}
+
+	/**
+	 * Tells whether these units may be merged or split. Without two distinct rows that
+	 * work, it stays undecided and says no.
+	 */
+	boolean allows(List<Unit> units) {
+		if (this.independent == null) {
+			probe(units.stream()
+				.flatMap(Verdict::singleRows)
+				.distinct()
+				.limit(PROBE_ROWS)
+				.collect(Collectors.toCollection(ArrayList::new)));
+		}
+		return Boolean.TRUE.equals(this.independent);
+	}
+
+	private synchronized void probe(List<Tensors> rows) {
+		try {
+			inspect(rows.get(0));
+		}
+		catch (TfException badRow) {
+			return;
+		}
+		if (this.independent != null) {
+			return;
+		}
+		// Made-up rows add variety: a running maximum, say, hides among rows that rise.
+		Tensors first = rows.get(0);
+		Stream.of(0.5, 2.0)
+			.map(factor -> first.map(tensor -> varied(tensor, factor)))
+			.filter(made -> !rows.contains(made))
+			.forEachOrdered(rows::add);
+		Map<Tensors, Tensors> answers = new LinkedHashMap<>();
+		rows.forEach(row -> tryCall(row).ifPresent(answer -> answers.put(row, answer)));
+		if (answers.size() < 2) {
+			return;
+		}
+		Optional<Tensors> together = tryCall(Rows.join(List.copyOf(answers.keySet()), Tensor::concat));
+		if (together
+			.filter(batch -> batch.names()
+				.stream()
+				.allMatch(name -> agree(batch.get(name),
+						answers.values().stream().map(answer -> answer.get(name)).toList())))
+			.isPresent()) {
+			this.independent = true;
+		}
+		else if (answers.entrySet()
+			.stream()
+			.allMatch(entry -> tryCall(entry.getKey()).equals(Optional.of(entry.getValue())))) {
+			// Otherwise its variables are being trained, and the probe says nothing.
+			refuse("rows gave other answers together than alone");
+		}
+	}
+
+	private Optional<Tensors> tryCall(Tensors arguments) {
+		try {
+			return Optional.of((this.function instanceof CheckedFunction ours) ? ours.callUnreported(arguments)
+					: this.function.call(arguments));
+		}
+		catch (TfException rejected) {
+			return Optional.empty();
+		}
+	}
+
+	private static Stream<Tensors> singleRows(Unit unit) {
+		return (unit.kind == Unit.Kind.ROW) ? Stream.of(unit.inputs.map(tensor -> Tensor.stack(List.of(tensor))))
+				: IntStream.range(0, Math.min(unit.rows, 4 * PROBE_ROWS))
+					.mapToObj(row -> unit.inputs.map(tensor -> tensor.rows(row, row + 1)));
+	}
+
+	private static Tensor varied(Tensor tensor, double factor) {
+		return tensor.type().isFloating() ? Tensor
+			.of(Arrays.stream(tensor.toDoubleArray()).map(value -> value * factor + (factor - 1) / 4).toArray())
+			.reshape(tensor.shape().asArray())
+			.cast(tensor.type()) : tensor;
+	}
+
+	private static boolean agree(Tensor batch, List<Tensor> alone) {
+		if (batch.rank() == 0 || batch.dim(0) != alone.size()
+				|| alone.stream().anyMatch(row -> !row.shape().equals(batch.rows(0, 1).shape()))) {
+			return false;
+		}
+		Tensor expected = Tensor.concat(alone);
+		if (!batch.type().isFloating()) {
+			return batch.equals(expected);
+		}
+		double[] found = batch.toDoubleArray();
+		double[] wanted = expected.toDoubleArray();
+		double slack = ((batch.type().byteSize() == 2) ? 100 : 1) * TOLERANCE
+				* Arrays.stream(wanted).filter(Double::isFinite).map(Math::abs).max().orElse(0);
+		return IntStream.range(0, found.length)
+			.allMatch(i -> Double.compare(found[i], wanted[i]) == 0 || Math.abs(found[i] - wanted[i]) <= slack);
+	}
+
+	private static boolean hasOpenRows(TensorSpec spec) {
+		return spec.shape().numDimensions() > 1 && spec.shape().tail().hasUnknownDimension();
+	}
+
+}

@@ -1,0 +1,173 @@
+package io.tensorflux.reactive;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+
+import org.junit.jupiter.api.Test;
+import org.tensorflow.Operand;
+import org.tensorflow.op.Ops;
+import org.tensorflow.types.TFloat32;
+import org.tensorflow.types.TInt32;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+import reactor.test.StepVerifier;
+
+import io.tensorflux.DType;
+import io.tensorflux.GraphFunction;
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfOperands;
+import io.tensorflux.TfQueue;
+import io.tensorflux.TfVariable;
+import io.tensorflux.reactive.internal.batch.BatchOptions;
+import io.tensorflux.reactive.internal.batch.Batcher;
+import io.tensorflux.reactive.internal.batch.Unit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+class BatchingTests extends ReactiveTest {
+
+	private static Unit request(float... values) {
+		return new Unit(Tensors.of("x", Tensor.of(values)), Unit.Kind.WHOLE);
+	}
+
+	private GraphFunction function(String name, BiFunction<Ops, Operand<TFloat32>, Object> body) {
+		return this.context.define(name).input("x", DType.FLOAT32, -1).body((tf, in) -> body.apply(tf, in.get(0)));
+	}
+
+	private void assertEachRow(GraphFunction function, IntFunction<Tensor> expected) {
+		assertThat(rows(600).transform(TfOperators.infer(function)).map(Tensors::single).collectList().block())
+			.isEqualTo(IntStream.range(0, 600).mapToObj(expected).toList());
+	}
+
+	/** A function that waits, in each call, until the test lets it through. */
+	private GraphFunction gated(TfQueue gate) {
+		return function("gated", (tf, x) -> {
+			gate.dequeue(tf);
+			return x;
+		});
+	}
+
+	@Test
+	void everyKindOfFunctionGivesEachRowTheAnswerThatItWouldGetAlone() {
+		assertEachRow(model("scalar_in"), i -> Tensor.scalar(i + 1f));
+		assertEachRow(model("scalar_out"), i -> Tensor.scalar((float) i));
+		assertEachRow(function("centred", (tf, x) -> tf.math.sub(x, tf.math.mean(x, tf.constant(0)))),
+				i -> Tensor.scalar(0f));
+		assertEachRow(function("running", (tf, x) -> tf.math.cumsum(x, tf.constant(0))), i -> Tensor.scalar((float) i));
+		assertEachRow(function("constant", (tf, x) -> tf.array(1f, 2f)), i -> Tensor.of(new float[] { 1, 2 }));
+		assertEachRow(
+				function(
+						"padded", (tf,
+								x) -> tf.fill(TfOperands.shape(tf, TfOperands.dim(tf, x, 0),
+										tf.dtypes.cast(tf.math.div(tf.max(x, tf.constant(0)), tf.constant(100f)),
+												TInt32.class)),
+										tf.constant(0f))),
+				i -> Tensor.zeros(DType.FLOAT32, i / 100));
+		TfVariable<TInt32> count = this.context.variable("count", TInt32.class, Tensor.scalar(0));
+		assertEachRow(function("counting", (tf, x) -> {
+			count.assignAdd(tf, tf.constant(1));
+			return tf.fill(tf.shape(x), count.read(tf));
+		}), i -> Tensor.scalar(i + 1));
+	}
+
+	@Test
+	void rowsOfDifferentLengthsAreNotPadded() {
+		List<Tensors> rows = IntStream.range(0, 500)
+			.mapToObj(i -> Tensors.of("x", Tensor.of(new float[1 + i / 3 % 4])))
+			.toList();
+		assertThat(Flux.fromIterable(rows)
+			.transform(TfOperators.infer(model("echo_f32")))
+			.map(Tensors::single)
+			.collectList()
+			.block()).isEqualTo(rows.stream().map(Tensors::single).toList());
+	}
+
+	@Test
+	void aBigRequestIsSplitIfThatChangesNothing() {
+		float[] values = Tensor.of(IntStream.range(0, 600).toArray()).cast(DType.FLOAT32).toFloatArray();
+		assertThat(Batcher.of(this.echo)
+			.call(List.of(request(values)), Duration.ZERO)
+			.get(0)
+			.result()
+			.single()
+			.toFloatArray()).isEqualTo(values);
+		assertThat(this.calls).as("three parts, and no probes").hasValue(3);
+		assertThat(Batcher.of(model("scalar_out"))
+			.call(List.of(request(values)), Duration.ZERO)
+			.get(0)
+			.result()
+			.single()
+			.toFloat()).isEqualTo(599 * 300);
+	}
+
+	@Test
+	void callersShareBatchesOnlyIfAskedAndOneBadRowFailsAlone() {
+		for (boolean merge : List.of(false, true)) {
+			BatchOptions.configure(this.context, name -> new BatchOptions(merge, 256, 4096, null, Duration.ZERO));
+			Batcher batcher = Batcher
+				.of(function("checked" + merge, (tf, x) -> tf.debugging.checkNumerics(x, "bad row")));
+			this.calls.set(0);
+			List<Unit> units = Flux.range(0, 2000)
+				.flatMapSequential(i -> batcher.later(List.of(request(i, (i == 700) ? Float.NaN : 0)), Duration.ZERO),
+						2000)
+				.map(one -> one.get(0))
+				.collectList()
+				.block();
+			assertThat(units.get(700).error()).hasMessageContaining("bad row");
+			IntStream.range(0, 2000)
+				.filter(i -> i != 700)
+				.forEach(i -> assertThat(units.get(i).result().single().toFloatArray()).containsExactly(i, 0));
+			assertThat(this.calls.get() < 2000).isEqualTo(merge);
+		}
+	}
+
+	@Test
+	void aBusyModelUsesEveryCoreRefusesWhenFullAndSkipsWorkThatNobodyWaitsFor() {
+		BatchOptions.configure(this.context,
+				name -> new BatchOptions(false, 256, name.equals("gated") ? 2 : 100, null, Duration.ZERO));
+		TfQueue gate = this.context.queue("gate", 1000, TensorSpec.of("x", DType.FLOAT32));
+		Batcher slow = Batcher.of(gated(gate));
+		int cores = Runtime.getRuntime().availableProcessors();
+		List<CompletableFuture<List<Unit>>> running = new ArrayList<>();
+		for (int core = 1; core <= cores; core++) {
+			running.add(slow.later(List.of(request(1)), Duration.ZERO).toFuture());
+			await().until(() -> Thread.getAllStackTraces()
+				.values()
+				.stream()
+				.filter(stack -> stack.length > 0 && stack[0].getMethodName().equals("TFE_Execute"))
+				.count() == running.size());
+		}
+		assertThatThrownBy(() -> slow.call(List.of(request(2)), Duration.ofMillis(20)))
+			.hasFieldOrPropertyWithValue("code", StatusCode.DEADLINE_EXCEEDED);
+		Disposable cancelled = slow.later(List.of(request(3, 4)), Duration.ZERO).subscribe();
+		assertThatThrownBy(slow.later(List.of(request(5)), Duration.ZERO)::block).hasFieldOrPropertyWithValue("code",
+				StatusCode.UNAVAILABLE);
+		cancelled.dispose();
+		assertThat(floats(rows(3).transform(TfOperators.infer(this.echo))).collectList().block()).containsExactly(0f,
+				1f, 2f);
+		IntStream.range(0, cores + 3).forEach(i -> gate.enqueue(row(0)));
+		running.forEach(CompletableFuture::join);
+		slow.later(List.of(request(6)), Duration.ZERO).block();
+		assertThat(gate.size()).isEqualTo(2);
+	}
+
+	@Test
+	void aModelsDeadlineAppliesToStreams() {
+		BatchOptions.configure(this.context, name -> new BatchOptions(false, 256, 100, null, Duration.ofMillis(50)));
+		TfQueue gate = this.context.queue("gate", 1, TensorSpec.of("x", DType.FLOAT32));
+		StepVerifier.create(rows(2).transform(TfOperators.infer(gated(gate))))
+			.verifyErrorMatches(error -> error.getMessage().contains("deadline of 50 ms"));
+		gate.close();
+	}
+
+}

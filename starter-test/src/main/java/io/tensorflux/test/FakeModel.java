@@ -1,0 +1,127 @@
+package io.tensorflux.test;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+
+import io.tensorflux.FunctionGraph;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.GraphFunction;
+import io.tensorflux.ModelVersion;
+import io.tensorflux.Tensor;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfContext;
+import io.tensorflux.TfModel;
+import io.tensorflux.internal.call.CheckedFunction;
+import io.tensorflux.internal.call.Origin;
+import io.tensorflux.internal.context.DefaultContext;
+import io.tensorflux.internal.model.ModelReplacement;
+
+/**
+ * Declare one as a bean to replace a model, whose files are then not needed. Beans,
+ * clients, streams and HTTP all reach the fake, and their arguments are still checked.
+ */
+public final class FakeModel implements ModelReplacement {
+
+	private final String name;
+
+	private final FunctionSignature signature;
+
+	private final UnaryOperator<Tensors> answer;
+
+	private FakeModel(String name, FunctionSignature signature, UnaryOperator<Tensors> answer) {
+		this.name = name;
+		this.signature = signature;
+		this.answer = answer;
+	}
+
+	/**
+	 * Fakes version 1 of a model, under whatever signature name or label is asked for.
+	 * @param answer gets each call's arguments, batch axis included. Rows of streams and
+	 * clients come one at a time.
+	 */
+	public static FakeModel of(String name, FunctionSignature signature, UnaryOperator<Tensors> answer) {
+		return new FakeModel(name, signature, answer);
+	}
+
+	/** Called by the wiring. */
+	@Override
+	public TfModel model(TfContext context) {
+		return new Fake(new FakeFunction(DefaultContext.of(context)));
+	}
+
+	private final class FakeFunction extends CheckedFunction {
+
+		FakeFunction(DefaultContext context) {
+			super(context.runtime(), context.listener(),
+					new Origin(FakeModel.this.name, 1, ModelVersion.DEFAULT_SIGNATURE),
+					FakeModel.this.signature.inputs());
+		}
+
+		@Override
+		public FunctionSignature signature() {
+			return FakeModel.this.signature;
+		}
+
+		@Override
+		public FunctionGraph graph() {
+			throw new UnsupportedOperationException("A fake model has no graph");
+		}
+
+		@Override
+		protected Tensors run(List<Tensor> arguments) {
+			return FakeModel.this.answer.apply(Tensors.of(inputNames(), arguments));
+		}
+
+	}
+
+	/** A model that is its own only version. */
+	private record Fake(FakeFunction only) implements TfModel, ModelVersion {
+
+		@Override
+		public String name() {
+			return Objects.requireNonNull(this.only.origin().model());
+		}
+
+		@Override
+		public long version() {
+			return 1;
+		}
+
+		@Override
+		public List<ModelVersion> versions() {
+			return List.of(this);
+		}
+
+		@Override
+		public ModelVersion version(long version) {
+			return this;
+		}
+
+		@Override
+		public ModelVersion labelled(String label) {
+			return this;
+		}
+
+		@Override
+		public List<String> signatureNames() {
+			return List.of(DEFAULT_SIGNATURE);
+		}
+
+		@Override
+		public GraphFunction function(String signature) {
+			return this.only;
+		}
+
+		@Override
+		public GraphFunction function() {
+			return this.only;
+		}
+
+		@Override
+		public void close() {
+			// It holds nothing.
+		}
+	}
+
+}
