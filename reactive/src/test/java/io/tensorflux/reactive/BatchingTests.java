@@ -65,14 +65,14 @@ class BatchingTests extends ReactiveTest {
 				i -> Tensor.scalar(0f));
 		assertEachRow(function("running", (tf, x) -> tf.math.cumsum(x, tf.constant(0))), i -> Tensor.scalar((float) i));
 		assertEachRow(function("constant", (tf, x) -> tf.array(1f, 2f)), i -> Tensor.of(new float[] { 1, 2 }));
-		assertEachRow(
-				function(
-						"padded", (tf,
-								x) -> tf.fill(TfOperands.shape(tf, TfOperands.dim(tf, x, 0),
-										tf.dtypes.cast(tf.math.div(tf.max(x, tf.constant(0)), tf.constant(100f)),
-												TInt32.class)),
-										tf.constant(0f))),
-				i -> Tensor.zeros(DType.FLOAT32, i / 100));
+		BiFunction<Ops, Operand<TFloat32>, Object> padded = (tf, x) -> tf.fill(
+				TfOperands.shape(tf, TfOperands.dim(tf, x, 0),
+						tf.dtypes.cast(tf.math.div(tf.max(x, tf.constant(0)), tf.constant(100f)), TInt32.class)),
+				tf.constant(0f));
+		for (GraphFunction function : List.of(function("padded", padded),
+				this.context.define("undeclared").input("x").body((tf, in) -> padded.apply(tf, in.get(0))))) {
+			assertEachRow(function, i -> Tensor.zeros(DType.FLOAT32, i / 100));
+		}
 		TfVariable<TInt32> count = this.context.variable("count", TInt32.class, Tensor.scalar(0));
 		assertEachRow(function("counting", (tf, x) -> {
 			count.assignAdd(tf, tf.constant(1));

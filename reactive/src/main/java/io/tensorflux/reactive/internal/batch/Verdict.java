@@ -110,8 +110,14 @@ final class Verdict {
 			.filter(input -> !Rows.hasBatchAxis(input))
 			.findFirst()
 			.ifPresent(input -> refuse("the input " + input + " has no batch axis"));
-		if (signature.inputs().stream().noneMatch(input -> input.shape().isUnknown() || hasOpenRows(input))) {
-			signature.outputs()
+		// An undeclared function has shapes only in its traces.
+		FunctionSignature shaped = (this.function instanceof TracedFunction traced) ? traced.traces()
+			.stream()
+			.reduce((older, newer) -> newer)
+			.map(TracedFunction.Trace::signature)
+			.orElse(signature) : signature;
+		if (shaped.inputs().stream().noneMatch(input -> input.shape().isUnknown() || hasOpenRows(input))) {
+			shaped.outputs()
 				.stream()
 				.filter(Verdict::hasOpenRows)
 				.findFirst()
