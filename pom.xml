@@ -25,6 +25,7 @@
 		<module>engine</module>
 		<module>reactive</module>
 		<module>web</module>
+		<module>kafka</module>
 		<module>actuator</module>
 		<module>autoconfigure</module>
 		<module>starter</module>
@@ -40,6 +41,9 @@
 		<tensorflow.version>1.1.0</tensorflow.version>
 		<archunit.version>1.5.1</archunit.version>
 		<checkstyle.version>12.3.1</checkstyle.version>
+		<elk.version>0.10.0</elk.version>
+		<!-- ELK needs it, but does not declare it. -->
+		<xbase.version>2.37.0</xbase.version>
 		<error-prone.version>2.42.0</error-prone.version>
 		<jmh.version>1.37</jmh.version>
 		<nullaway.version>0.14.4</nullaway.version>

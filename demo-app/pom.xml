@@ -14,6 +14,7 @@
 		<maven.deploy.skip>true</maven.deploy.skip>
 		<maven.javadoc.skip>true</maven.javadoc.skip>
 		<spring-boot.run.skip>false</spring-boot.run.skip>
+		<demo.skipped-tests>**/DemoPageTests*</demo.skipped-tests>
 	</properties>
 
 	<dependencies>
@@ -56,6 +57,22 @@
 		</resources>
 		<plugins>
 			<plugin>
+				<artifactId>maven-compiler-plugin</artifactId>
+				<configuration>
+					<testExcludes>
+						<testExclude>${demo.skipped-tests}</testExclude>
+					</testExcludes>
+				</configuration>
+			</plugin>
+			<plugin>
+				<artifactId>maven-surefire-plugin</artifactId>
+				<configuration>
+					<excludes>
+						<exclude>${demo.skipped-tests}</exclude>
+					</excludes>
+				</configuration>
+			</plugin>
+			<plugin>
 				<groupId>org.springframework.boot</groupId>
 				<artifactId>spring-boot-maven-plugin</artifactId>
 				<configuration>
@@ -64,4 +81,22 @@
 			</plugin>
 		</plugins>
 	</build>
+
+	<profiles>
+		<!-- Adds the test of the page, whose driver is a large download. -->
+		<profile>
+			<id>browser</id>
+			<properties>
+				<demo.skipped-tests>none</demo.skipped-tests>
+			</properties>
+			<dependencies>
+				<dependency>
+					<groupId>com.microsoft.playwright</groupId>
+					<artifactId>playwright</artifactId>
+					<version>1.64.0</version>
+					<scope>test</scope>
+				</dependency>
+			</dependencies>
+		</profile>
+	</profiles>
 </project>

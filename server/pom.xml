@@ -13,6 +13,9 @@
 		<maven.install.skip>true</maven.install.skip>
 		<maven.deploy.skip>true</maven.deploy.skip>
 		<maven.javadoc.skip>true</maven.javadoc.skip>
+		<!-- -Dserver.stack=webmvc -Dserver.jar=NAME builds the same server on Spring MVC. -->
+		<server.stack>webflux</server.stack>
+		<server.jar>tensorflux-server</server.jar>
 	</properties>
 
 	<dependencies>
@@ -23,7 +26,7 @@
 		</dependency>
 		<dependency>
 			<groupId>org.springframework.boot</groupId>
-			<artifactId>spring-boot-starter-webflux</artifactId>
+			<artifactId>spring-boot-starter-${server.stack}</artifactId>
 		</dependency>
 		<dependency>
 			<groupId>org.springframework.boot</groupId>
@@ -34,10 +37,20 @@
 			<artifactId>spring-boot-starter-test</artifactId>
 			<scope>test</scope>
 		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-kafka</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>io.micrometer</groupId>
+			<artifactId>micrometer-registry-prometheus</artifactId>
+			<scope>runtime</scope>
+		</dependency>
 	</dependencies>
 
 	<build>
-		<finalName>tensorflux-server</finalName>
+		<finalName>${server.jar}</finalName>
 		<plugins>
 			<plugin>
 				<groupId>org.springframework.boot</groupId>

@@ -3,7 +3,10 @@ package io.tensorflux;
 import java.nio.file.Path;
 import java.util.List;
 
-/** The models of an application, by name. Safe to use from many threads. */
+/**
+ * The models of an application, by name. It watches their folders, and serves a version
+ * only once that has passed admission. Safe to use from many threads.
+ */
 public interface ModelRepository {
 
 	/** Returns the models being served, sorted by name. */
@@ -11,15 +14,42 @@ public interface ModelRepository {
 
 	/**
 	 * Returns one model.
-	 * @throws UnknownNameException if none has that name
+	 * @throws UnknownNameException if none of that name is being served
 	 */
 	TfModel model(String name);
 
 	/**
-	 * Starts serving a SavedModel, or the highest version in a folder, under a new name.
-	 * @throws ConfigurationException if the name is taken
-	 * @throws ModelLoadException if the model is missing or broken
+	 * Starts serving and watching a SavedModel, or a folder of versions, under a new
+	 * name. The files are taken to be complete, so it does not wait for a quiet period.
+	 * @throws ConfigurationException if a model of that name is being served
+	 * @throws ModelLoadException if no version is admitted
 	 */
 	TfModel load(String name, Path location);
+
+	/**
+	 * Admits a model's versions afresh, and returns when that is done. This also brings
+	 * back a model that was unloaded.
+	 * @throws UnknownNameException if there is no such model, even in the repository's
+	 * folder
+	 * @throws ModelLoadException if its storage fails, or its highest version is refused;
+	 * what was being served still is
+	 */
+	TfModel reload(String name);
+
+	/**
+	 * Stops serving a model until it is loaded again. Running calls finish, and later
+	 * ones throw {@link ClosedException}.
+	 * @throws UnknownNameException if there is no such model
+	 */
+	void unload(String name);
+
+	/**
+	 * Returns where each version stands, by model and then the highest first. Of retired
+	 * versions, each model keeps its last ten.
+	 */
+	List<VersionStatus> status();
+
+	/** Describes each folder that is missing, emptied or unreadable at present. */
+	List<String> storageFaults();
 
 }

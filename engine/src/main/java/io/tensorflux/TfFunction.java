@@ -33,4 +33,10 @@ public @interface TfFunction {
 	/** Compiles the whole function with XLA. A loop compiled so cannot be stopped. */
 	boolean xla() default false;
 
+	/**
+	 * Whether the HTTP protocols, when they are on, serve it like a model of its name, as
+	 * version 1. It must then be {@linkplain TracedFunction#isDeclared fully declared}.
+	 */
+	boolean exposed() default false;
+
 }

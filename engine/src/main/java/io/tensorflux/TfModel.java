@@ -12,8 +12,8 @@ public interface TfModel {
 	String name();
 
 	/**
-	 * Returns the versions being served, the highest first. The repository owns them: do
-	 * not close them.
+	 * Returns the versions being served, the highest first. The repository owns them, so
+	 * closing one does nothing.
 	 */
 	List<ModelVersion> versions();
 
@@ -24,13 +24,15 @@ public interface TfModel {
 	ModelVersion version(long version);
 
 	/**
-	 * Returns the version that a label, such as {@code stable}, names.
+	 * Returns the version that a label, such as {@code stable}, names. It follows the
+	 * label when that moves.
 	 * @throws UnknownNameException if there is no such label
 	 */
 	ModelVersion labelled(String label);
 
 	/**
-	 * Returns a signature as a function.
+	 * Returns a signature as a function. Each call goes to the highest version, or to one
+	 * of the model's split.
 	 * @throws UnknownNameException if there is no such signature
 	 * @throws UnsupportedSignatureException if it takes or gives something other than
 	 * dense tensors

@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.tensorflow.types.TFloat32;
 
+import io.tensorflux.internal.json.JsonBody;
 import io.tensorflux.internal.json.PredictJson;
 import io.tensorflux.train.Checkpoints;
 
@@ -84,7 +85,8 @@ class ExportTests extends EngineTest {
 		});
 		Path version = this.context.export(root.resolve("model"), Map.of("serving_default", this.grow, "bump", bump));
 		Checkpoints.of(root.resolve("checkpoints"), this.context).save();
-		Files.write(root.resolve("answers.json"), PredictJson.write(this.grow.call(this.arguments), false));
+		Files.write(root.resolve("answers.json"),
+				JsonBody.toBytes(json -> PredictJson.write(json, this.grow.call(this.arguments), false)));
 		assertThat(this.context.load(version).function("bump").call(vector(1, 1)).single()).isEqualTo(vector(3, 4));
 	}
 

@@ -19,6 +19,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
+import io.tensorflux.internal.json.JsonBody;
 import io.tensorflux.internal.json.PredictJson;
 import io.tensorflux.internal.model.SignatureFunction;
 
@@ -34,7 +35,8 @@ class ModelTests extends EngineTest {
 		JsonNode golden = json("golden/" + name + ".json");
 		GraphFunction function = this.context.load(model(name)).function();
 		Tensors inputs = PredictJson
-			.read(JsonMapper.shared().writeValueAsBytes(golden.get("request")), key -> function.signature())
+			.read(JsonBody.of(JsonMapper.shared().writeValueAsBytes(golden.get("request"))),
+					key -> function.signature())
 			.inputs();
 		JsonNode expected = golden.at("/response/outputs");
 		// Often enough for a cheap model to move to the calling thread.
@@ -46,7 +48,7 @@ class ModelTests extends EngineTest {
 				}
 				else {
 					assertThat(JsonMapper.shared()
-						.readTree(PredictJson.write(Tensors.of(key, output), false))
+						.readTree(JsonBody.toBytes(json -> PredictJson.write(json, Tensors.of(key, output), false)))
 						.get("outputs")).isEqualTo(values);
 				}
 			});

@@ -18,7 +18,8 @@ class ArchitectureTests {
 		.importPackages("io.tensorflux");
 
 	/** The packages of the modules above the engine, lowest first. */
-	private static final List<String> MODULES = Stream.of("reactive", "web", "actuator", "autoconfigure", "test")
+	private static final List<String> MODULES = Stream
+		.of("reactive", "web", "kafka", "actuator", "autoconfigure", "test", "acceptance")
 		.map(name -> "io.tensorflux." + name + "..")
 		.toList();
 

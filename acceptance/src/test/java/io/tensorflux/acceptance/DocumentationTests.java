@@ -33,10 +33,12 @@ class DocumentationTests {
 
 	@ParameterizedTest
 	@MethodSource("pages")
-	void everyJavaBlockIsCodeThatTheExampleTestsRun(Path page) throws IOException {
-		String examples = Files.readString(Path.of("src/test/java/io/tensorflux/acceptance/ExampleTests.java"))
-			.replace("static class", "class")
-			.replaceAll("\\s", "");
+	void everyJavaBlockIsCodeThatATestRuns(Path page) throws IOException {
+		StringBuilder sources = new StringBuilder();
+		for (String test : List.of("ExampleTests", "KafkaIT", "RepositoryTest")) {
+			sources.append(Files.readString(Path.of("src/test/java/io/tensorflux/acceptance", test + ".java")));
+		}
+		String examples = sources.toString().replace("static class", "class").replaceAll("\\s", "");
 		assertThat(JAVA_BLOCK.matcher(Files.readString(page)).results().map(block -> block.group(1)))
 			.allMatch(code -> examples.contains(code.replaceAll("\\s", "")));
 	}

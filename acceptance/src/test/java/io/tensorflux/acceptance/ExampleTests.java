@@ -138,11 +138,8 @@ class ExampleTests {
 	void streamsAndInspection() {
 		GraphFunction mlp = this.context.load(Path.of("../testdata/models/fashion_mlp")).function();
 		Flux<float[]> images = Flux.just(new float[784], new float[784]);
-		Flux<float[]> scores = images.map(image -> Tensors.of("pixels", Tensor.of(image))) // one
-																							// row:
-																							// no
-																							// batch
-																							// axis
+		// One row each, with no batch axis.
+		Flux<float[]> scores = images.map(image -> Tensors.of("pixels", Tensor.of(image)))
 			.transform(TfOperators.infer(mlp))
 			.map(answer -> answer.single().toFloatArray());
 		assertThat(scores.collectList().block()).hasSize(2).allMatch(row -> row.length == 10);

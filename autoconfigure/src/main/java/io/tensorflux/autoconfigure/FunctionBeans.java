@@ -3,6 +3,7 @@ package io.tensorflux.autoconfigure;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
@@ -17,6 +18,7 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ClassUtils;
 
+import io.tensorflux.GraphFunction;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfFunction;
 import io.tensorflux.TracedFunction;
@@ -55,15 +57,30 @@ final class FunctionBeans implements BeanFactoryPostProcessor, SmartInitializing
 			Class<?> type = (beans.getBeanDefinition(owner).isAbstract() || ScopedProxyUtils.isScopedTarget(owner))
 					? null : beans.getType(owner, false);
 			if (type != null) {
-				annotatedMethods(type).forEach((method, annotation) -> register(beans, owner, type, method,
-						new FunctionMethod(method, annotation)));
+				annotatedMethods(type)
+					.forEach((method, annotation) -> register(beans, owner, type, method, annotation));
 			}
 		}
 	}
 
 	@Override
 	public void afterSingletonsInstantiated() {
-		this.functions.values().forEach(found -> found.function().get().signature());
+		for (Found found : this.functions.values()) {
+			found.function().get().signature();
+			if (found.exposed() && !found.function().get().isDeclared()) {
+				throw found.method()
+					.mistake("is exposed, but clients cannot know what it takes.",
+							"Give each operand a type and a shape with @TfInput, and take no plain parameter.");
+			}
+		}
+	}
+
+	List<GraphFunction> exposed() {
+		return this.functions.values()
+			.stream()
+			.filter(Found::exposed)
+			.<GraphFunction>map(found -> found.function().get())
+			.toList();
 	}
 
 	void constructed(String owner, Object bean) {
@@ -84,7 +101,8 @@ final class FunctionBeans implements BeanFactoryPostProcessor, SmartInitializing
 	}
 
 	private void register(ConfigurableListableBeanFactory beans, String owner, Class<?> type, Method method,
-			FunctionMethod declared) {
+			TfFunction annotation) {
+		FunctionMethod declared = new FunctionMethod(method, annotation);
 		int modifiers = method.getModifiers();
 		if (Modifier.isPrivate(modifiers) || Modifier.isStatic(modifiers) || Modifier.isFinal(modifiers)
 				|| Modifier.isFinal(type.getModifiers())) {
@@ -104,12 +122,12 @@ final class FunctionBeans implements BeanFactoryPostProcessor, SmartInitializing
 				() -> DefaultContext.of(beans.getBean(TfContext.class))
 					.registry()
 					.register(declared.definition(target)));
-		this.functions.put(declared.name(),
-				new Found(owner, declared, () -> beans.getBean(beanName, DefaultTracedFunction.class)));
+		this.functions.put(declared.name(), new Found(owner, declared, annotation.exposed(),
+				() -> beans.getBean(beanName, DefaultTracedFunction.class)));
 	}
 
 	/** An annotated method, the bean that has it, and the function made from it. */
-	record Found(String owner, FunctionMethod method, Supplier<DefaultTracedFunction> function) {
+	record Found(String owner, FunctionMethod method, boolean exposed, Supplier<DefaultTracedFunction> function) {
 	}
 
 }

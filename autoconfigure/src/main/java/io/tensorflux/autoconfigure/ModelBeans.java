@@ -5,7 +5,6 @@ import java.util.TreeSet;
 
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.core.env.Environment;
 
 import io.tensorflux.ModelRepository;
@@ -25,8 +24,7 @@ final class ModelBeans implements BeanFactoryPostProcessor {
 
 	@Override
 	public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
-		TensorfluxProperties properties = Binder.get(this.environment)
-			.bindOrCreate("tensorflux", TensorfluxProperties.class);
+		TensorfluxProperties properties = TensorfluxProperties.of(this.environment);
 		Set<String> names = new TreeSet<>(properties.models().keySet());
 		names.addAll(ModelLocations.repositoryFolders(properties).keySet());
 		names.forEach(name -> NamedBeans.register(beans, name, TfModel.class,

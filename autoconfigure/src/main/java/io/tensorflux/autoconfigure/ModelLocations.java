@@ -3,7 +3,6 @@ package io.tensorflux.autoconfigure;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.lang.System.Logger.Level;
 import java.net.JarURLConnection;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -12,10 +11,14 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
+import java.util.stream.Collectors;
 
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.core.io.Resource;
 import org.springframework.core.io.ResourceLoader;
@@ -24,18 +27,16 @@ import org.springframework.util.ResourceUtils;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.ModelLoadException;
-import io.tensorflux.ModelRepository;
 import io.tensorflux.StatusCode;
-import io.tensorflux.internal.model.DefaultModelRepository;
+import io.tensorflux.TfModel;
 import io.tensorflux.internal.model.ModelFolders;
+import io.tensorflux.internal.repository.DefaultModelRepository;
 
 /**
  * Turns the locations in the properties into folders. A model inside a jar is unpacked,
  * and deleted at shutdown.
  */
 final class ModelLocations implements DisposableBean {
-
-	private static final System.Logger LOG = System.getLogger(ModelRepository.class.getName());
 
 	private final List<Path> unpacked = new ArrayList<>();
 
@@ -62,42 +63,40 @@ final class ModelLocations implements DisposableBean {
 	}
 
 	static Map<String, Path> repositoryFolders(TensorfluxProperties properties) {
-		String path = properties.repository().path();
-		Map<String, Path> folders = new TreeMap<>();
-		if (path != null && !path.isBlank()) {
-			ModelFolders.models(file(path)).forEach(folder -> folders.put(ModelFolders.name(folder), folder));
-		}
-		return folders;
+		return given(properties.repository().path()).map(path -> ModelFolders.models(file(path)))
+			.orElseGet(TreeMap::new);
 	}
 
 	/**
-	 * A model that the properties name must load. Any other in the repository is skipped
-	 * if it does not.
+	 * A model that the properties name must have a version to serve. Any other in the
+	 * repository is left waiting for one.
 	 */
 	void addAllTo(DefaultModelRepository repository) {
 		Map<String, Path> folders = repositoryFolders(this.properties);
+		Set<String> replaced = repository.models().stream().map(TfModel::name).collect(Collectors.toSet());
 		this.properties.models().forEach((name, model) -> {
-			if (repository.has(name)) {
+			if (replaced.contains(name)) {
 				return;
 			}
-			Path folder = (model.location() != null && !model.location().isBlank()) ? resolve(model.location().strip())
-					: folders.get(name);
+			Optional<String> location = given(model.location());
+			Path folder = location.map(this::resolve).orElse(folders.get(name));
 			if (folder == null) {
 				throw new ModelLoadException(StatusCode.NOT_FOUND,
 						"The model '" + name + "' has no location, and is not in the repository.",
-						"Set tensorflux.models." + name + ".location.", null);
+						"Set tensorflux.models." + name
+								+ ".location. Put a name that has dots or spaces in brackets: tensorflux.models[my.model].location.",
+						null);
 			}
-			repository.load(name, folder, model.labels());
+			boolean packaged = location.filter(text -> text.startsWith(ResourceUtils.CLASSPATH_URL_PREFIX)).isPresent();
+			repository.serve(name, folder, repository.options(name), packaged).ifPresent(failure -> {
+				throw failure;
+			});
 		});
-		folders.keySet().removeIf(repository::has);
-		folders.forEach((name, folder) -> {
-			try {
-				repository.load(name, folder);
-			}
-			catch (ModelLoadException broken) {
-				LOG.log(Level.ERROR, "A model of the repository is not served. " + broken.getMessage());
-			}
-		});
+		given(this.properties.repository().path()).ifPresent(path -> repository.watch(file(path)));
+	}
+
+	private static Optional<String> given(@Nullable String text) {
+		return Optional.ofNullable(text).map(String::strip).filter(stripped -> !stripped.isEmpty());
 	}
 
 	@Override

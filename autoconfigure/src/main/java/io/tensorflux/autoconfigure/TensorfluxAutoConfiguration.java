@@ -5,6 +5,7 @@ import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
@@ -16,9 +17,9 @@ import io.tensorflux.DeviceOptions;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.TfContext;
-import io.tensorflux.internal.context.DefaultContext;
-import io.tensorflux.internal.model.DefaultModelRepository;
-import io.tensorflux.internal.model.ModelReplacement;
+import io.tensorflux.internal.admission.SampleListener;
+import io.tensorflux.internal.repository.DefaultModelRepository;
+import io.tensorflux.internal.repository.ModelReplacement;
 
 /**
  * The context, its options, the models and the traced functions. Each bean yields to the
@@ -58,15 +59,23 @@ public final class TensorfluxAutoConfiguration {
 		return new ModelLocations(properties, resources);
 	}
 
+	@Bean
+	@Lazy(false)
+	ModelEvents tfModelEvents(ApplicationEventPublisher publisher) {
+		return new ModelEvents(publisher);
+	}
+
 	/** Never lazy: the application is ready only once its models are loaded. */
 	@Bean
 	@Lazy(false)
 	@ConditionalOnMissingBean
-	ModelRepository tfModelRepository(TfContext context, ModelLocations locations,
-			ObjectProvider<ModelReplacement> replacements) {
-		DefaultModelRepository repository = new DefaultModelRepository(DefaultContext.of(context)::load);
-		replacements.forEach(replacement -> repository.add(replacement.model(context)));
+	ModelRepository tfModelRepository(TfContext context, ModelLocations locations, TensorfluxProperties properties,
+			ModelEvents events, ObjectProvider<SampleListener> samples, ObjectProvider<ModelReplacement> replacements) {
+		DefaultModelRepository repository = new DefaultModelRepository(context, properties.repository().quietPeriod(),
+				properties::modelOptions, samples.stream().toList(), events);
+		replacements.forEach(replacement -> repository.replace(replacement.model(context)));
 		locations.addAllTo(repository);
+		repository.poll(properties.repository().pollInterval());
 		return repository;
 	}
 

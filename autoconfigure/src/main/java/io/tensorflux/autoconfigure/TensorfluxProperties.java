@@ -7,11 +7,15 @@ import java.util.Objects;
 
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.core.env.Environment;
 import org.springframework.util.unit.DataSize;
 
 import io.tensorflux.DeviceOptions;
 import io.tensorflux.SessionOptions;
+import io.tensorflux.internal.admission.AdmissionOptions;
+import io.tensorflux.internal.repository.ModelOptions;
 
 /**
  * The {@code tensorflux.*} properties. They are bound for Tensorflux's own use; inject
@@ -24,11 +28,30 @@ import io.tensorflux.SessionOptions;
  * @param repository A folder of models.
  * @param batching How calls are batched.
  * @param web The HTTP protocols.
+ * @param kafka Scoring of Kafka topics.
+ * @param meters The meters and observations.
  */
 @ConfigurationProperties("tensorflux")
 record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices devices,
 		@DefaultValue Functions functions, @DefaultValue Map<String, Model> models, @DefaultValue Repository repository,
-		@DefaultValue Batching batching, @DefaultValue Web web) {
+		@DefaultValue Batching batching, @DefaultValue Web web, @DefaultValue Kafka kafka,
+		@DefaultValue Meters meters) {
+
+	static TensorfluxProperties of(Environment environment) {
+		return Binder.get(environment).bindOrCreate("tensorflux", TensorfluxProperties.class);
+	}
+
+	ModelOptions modelOptions(String name) {
+		Repository all = this.repository;
+		Model own = this.models.get(name);
+		if (own == null) {
+			return ModelOptions.of(all.versions(), Map.of(), Map.of(),
+					new AdmissionOptions(all.requireSamples(), all.tolerance()));
+		}
+		return ModelOptions.of(own.versions().isEmpty() ? all.versions() : own.versions(), own.labels(), own.split(),
+				new AdmissionOptions(Objects.requireNonNullElse(own.requireSamples(), all.requireSamples()),
+						Objects.requireNonNullElse(own.tolerance(), all.tolerance())));
+	}
 
 	/**
 	 * How work is run.
@@ -103,14 +126,21 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param location A SavedModel or a folder of versions: a path, file: or classpath:.
 	 * By default its folder in the repository.
 	 * @param exposed Whether the HTTP protocols serve it, when they are on.
-	 * @param labels Version numbers by label. Those versions are served beside the
-	 * highest.
+	 * @param versions Which versions are served, if not as in
+	 * tensorflux.repository.versions.
+	 * @param labels Version numbers by label. Those versions are served too.
+	 * @param split Weights by label or version number, for calls that name neither.
+	 * @param requireSamples Whether a version without samples is refused, if not as in
+	 * tensorflux.repository.
+	 * @param tolerance How far a float may be from a sample's, if not as in
+	 * tensorflux.repository.
 	 * @param deadline How long clients, streams and HTTP wait for it. Zero means no
 	 * limit.
 	 * @param batching What differs from tensorflux.batching.
 	 */
-	record Model(@Nullable String location, @DefaultValue("true") boolean exposed,
-			@DefaultValue Map<String, Long> labels, @DefaultValue("0s") Duration deadline,
+	record Model(@Nullable String location, @DefaultValue("true") boolean exposed, @DefaultValue List<String> versions,
+			@DefaultValue Map<String, Long> labels, @DefaultValue Map<String, Integer> split,
+			@Nullable Boolean requireSamples, @Nullable Double tolerance, @DefaultValue("0s") Duration deadline,
 			@DefaultValue ModelBatching batching) {
 	}
 
@@ -139,18 +169,77 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	}
 
 	/**
-	 * A folder of models.
+	 * A folder of models, and how all models' versions are admitted.
 	 *
 	 * @param path A folder of NAME/VERSION/saved_model.pb.
+	 * @param pollInterval How often the models' folders are looked at. Zero means never.
+	 * @param quietPeriod How long a version's files must stay unchanged before it is
+	 * loaded.
+	 * @param versions Which versions are served: latest, latest 3, all, or version
+	 * numbers.
+	 * @param requireSamples Whether a version without samples is refused.
+	 * @param tolerance How far a float may be from a sample's, as a share of the largest
+	 * value of that output.
 	 */
-	record Repository(@Nullable String path) {
+	record Repository(@Nullable String path, @DefaultValue("1s") Duration pollInterval,
+			@DefaultValue("2s") Duration quietPeriod, @DefaultValue("latest") List<String> versions,
+			@DefaultValue("false") boolean requireSamples, @DefaultValue("0.0001") double tolerance) {
 	}
 
 	/**
 	 * The HTTP protocols.
 	 *
 	 * @param enabled Whether models are served over HTTP.
+	 * @param basePath What all routes start with.
+	 * @param loadEnabled Whether clients may load and unload models.
+	 * @param maxBodySize Size of a body, also after inflating, or of one line of a
+	 * stream.
+	 * @param maxBytesInFlight Memory for the bodies, tensors and replies of all requests.
+	 * By default two fifths of the heap.
+	 * @param maxNesting Depth of arrays and objects in JSON.
+	 * @param maxRank Dimensions of a tensor.
+	 * @param maxNumberLength Digits of a number.
+	 * @param maxStreams Streams that may be open at once.
+	 * @param timeout Time for a body to arrive, and again for its answer. Zero means no
+	 * limit.
 	 */
-	record Web(@DefaultValue("false") boolean enabled) {
+	record Web(@DefaultValue("false") boolean enabled, @DefaultValue("/") String basePath,
+			@DefaultValue("false") boolean loadEnabled, @DefaultValue("64MB") DataSize maxBodySize,
+			@Nullable DataSize maxBytesInFlight, @DefaultValue("64") int maxNesting, @DefaultValue("32") int maxRank,
+			@DefaultValue("400") int maxNumberLength, @DefaultValue("64") int maxStreams,
+			@DefaultValue("30s") Duration timeout) {
 	}
+
+	/**
+	 * Scoring of Kafka topics.
+	 *
+	 * @param pipelines Pipelines by name, which is also that of their consumer group.
+	 */
+	record Kafka(@DefaultValue Map<String, Pipeline> pipelines) {
+	}
+
+	/**
+	 * One topic being scored.
+	 *
+	 * @param model The model, or a fully declared function.
+	 * @param signature The model's signature.
+	 * @param from The topic to read.
+	 * @param to The topic for the answers.
+	 * @param deadLetter The topic for bad records. Without it, the pipeline stops at one.
+	 * @param exactlyOnce Whether answers and offsets are committed in one transaction.
+	 * @param concurrency Consumers in this process.
+	 */
+	record Pipeline(@Nullable String model, @DefaultValue("serving_default") String signature, @Nullable String from,
+			@Nullable String to, @Nullable String deadLetter, @DefaultValue("false") boolean exactlyOnce,
+			@DefaultValue("1") int concurrency) {
+	}
+
+	/**
+	 * The meters and observations.
+	 *
+	 * @param enabled Whether calls are timed and observed, when Micrometer is there.
+	 */
+	record Meters(@DefaultValue("true") boolean enabled) {
+	}
+
 }

@@ -8,13 +8,14 @@ import java.util.Objects;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 
+import io.tensorflux.internal.admission.SampleListener;
 import io.tensorflux.internal.context.DefaultContext;
 import io.tensorflux.reactive.TfClient;
 import io.tensorflux.reactive.internal.batch.BatchOptions;
+import io.tensorflux.reactive.internal.batch.Batcher;
 
 /** Typed clients, and the options of batching. */
 @AutoConfiguration
@@ -26,14 +27,18 @@ public final class TensorfluxReactiveAutoConfiguration {
 		return new ClientBeans(environment);
 	}
 
+	@Bean
+	SampleListener tfBatchingRehearsal() {
+		return (function, sample) -> Batcher.of(function).rehearse(sample);
+	}
+
 	/**
 	 * A post-processor, so that the options are set before anything can use the context,
 	 * even one of the application's own.
 	 */
 	@Bean
 	static BeanPostProcessor tfBatchingConfigurer(Environment environment) {
-		TensorfluxProperties properties = Binder.get(environment)
-			.bindOrCreate("tensorflux", TensorfluxProperties.class);
+		TensorfluxProperties properties = TensorfluxProperties.of(environment);
 		Map<String, BatchOptions> byModel = new HashMap<>();
 		properties.models()
 			.forEach((name, model) -> byModel.put(name,

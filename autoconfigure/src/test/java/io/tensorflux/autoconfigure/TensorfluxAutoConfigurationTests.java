@@ -26,8 +26,8 @@ import io.tensorflux.SessionOptions;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
-import io.tensorflux.actuator.TensorFlowEndpoint;
-import io.tensorflux.web.ServingProtocol;
+import io.tensorflux.actuator.internal.TensorFlowEndpoint;
+import io.tensorflux.web.internal.ServingProtocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

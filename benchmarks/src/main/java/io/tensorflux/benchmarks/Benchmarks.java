@@ -24,8 +24,8 @@ public final class Benchmarks {
 	}
 
 	public static void main(String[] args) throws Exception {
-		List<String> groups = (args.length > 0) ? List.of(args)
-				: List.of("calls", "functions", "eviction", "training", "streams", "clients");
+		List<String> groups = (args.length > 0) ? List.of(args) : List.of("calls", "functions", "eviction", "training",
+				"streams", "clients", "swaps", "meters", "kafka");
 		for (String group : groups) {
 			switch (group) {
 				case "calls" -> {
@@ -37,6 +37,9 @@ public final class Benchmarks {
 				case "functions" -> compare("small traced function", "ConcreteFunction.call", 10,
 						options(TracedCallBenchmark.class).build());
 				case "eviction" -> EvictionMemory.run();
+				case "swaps" -> Swaps.run();
+				case "meters" -> MeterCost.run();
+				case "kafka" -> KafkaThroughput.run();
 				case "training" -> TrainingStep.run();
 				case "streams" -> {
 					compare("Flux, each row", "flatMapSequential", 12,

@@ -23,9 +23,9 @@ public class ClientBenchmark {
 	@Param("fashion_mlp")
 	public String model;
 
-	private final float[] pixels = Rows.random(784);
+	private final float[] pixels = Floats.random(784);
 
-	private final Payment payment = new Payment(12.5f, "DE", 30, Rows.random(16), true);
+	private final Payment payment = new Payment(12.5f, "DE", 30, Floats.random(16), true);
 
 	private GraphFunction function;
 

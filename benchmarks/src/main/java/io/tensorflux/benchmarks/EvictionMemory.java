@@ -1,8 +1,5 @@
 package io.tensorflux.benchmarks;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -14,10 +11,10 @@ import io.tensorflux.Control;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.capi.NativeRuntime;
 
 /**
- * Traces, calls and evicts 10,000 times, and prints resident memory along the way. Linux
- * only.
+ * Traces, calls and evicts 10,000 times, and prints resident memory along the way.
  */
 final class EvictionMemory {
 
@@ -28,7 +25,7 @@ final class EvictionMemory {
 	private EvictionMemory() {
 	}
 
-	static void run() throws IOException {
+	static void run() {
 		try (TfContext context = TfContext.builder().maxTraces(4).build()) {
 			TracedFunction function = context.define("shift").input("x").parameter("by", int.class).body((tf, in) -> {
 				Operand<TFloat32> x = in.get(0);
@@ -41,21 +38,13 @@ final class EvictionMemory {
 					throw new IllegalStateException("Wrong answer in cycle " + cycle);
 				}
 				if (cycle % SAMPLE_EVERY == 0) {
-					megabytes.add(residentMegabytes());
+					megabytes.add(NativeRuntime.residentBytes() >> 20);
 				}
 			}
 			System.out.printf(Locale.ROOT,
 					"trace and evict: resident MB after each %,d cycles %s, last to first %.3fx%n", SAMPLE_EVERY,
 					megabytes, megabytes.get(megabytes.size() - 1) / (double) megabytes.get(0));
 		}
-	}
-
-	private static long residentMegabytes() throws IOException {
-		return Files.readAllLines(Path.of("/proc/self/status"))
-			.stream()
-			.filter(line -> line.startsWith("VmRSS"))
-			.mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) >> 10)
-			.sum();
 	}
 
 }

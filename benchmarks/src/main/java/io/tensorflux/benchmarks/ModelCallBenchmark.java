@@ -34,7 +34,7 @@ public class ModelCallBenchmark {
 	@Setup
 	public void makeRow() {
 		this.input = this.model.equals("echo_f32") ? "x" : "pixels";
-		this.row = Rows.random(this.model.equals("echo_f32") ? 4 : 784);
+		this.row = Floats.random(this.model.equals("echo_f32") ? 4 : 784);
 	}
 
 	@Benchmark
@@ -46,7 +46,7 @@ public class ModelCallBenchmark {
 	public float[] peer(Peer peer) {
 		try (TFloat32 tensor = TFloat32.tensorOf(Shape.of(1, this.row.length), DataBuffers.of(this.row, true, false));
 				Result result = peer.function.call(Map.of(this.input, tensor))) {
-			return Rows.read(result);
+			return Floats.read(result);
 		}
 	}
 

@@ -3,7 +3,6 @@ package io.tensorflux.benchmarks;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 
 import org.openjdk.jmh.annotations.Benchmark;
@@ -13,12 +12,6 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.infra.BenchmarkParams;
 import org.openjdk.jmh.infra.Blackhole;
-import org.tensorflow.Result;
-import org.tensorflow.SavedModelBundle;
-import org.tensorflow.SessionFunction;
-import org.tensorflow.ndarray.Shape;
-import org.tensorflow.ndarray.buffer.DataBuffers;
-import org.tensorflow.types.TFloat32;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -54,20 +47,17 @@ public class StreamBenchmark {
 
 	private GraphFunction model;
 
-	private SavedModelBundle bundle;
-
-	private SessionFunction theirs;
+	private HandWritten theirs;
 
 	@Setup
 	public void load(BenchmarkParams params) {
-		float[] pixels = Rows.random(784 + ROWS);
+		float[] pixels = Floats.random(784 + ROWS);
 		this.rows = IntStream.range(0, ROWS).mapToObj(row -> Arrays.copyOfRange(pixels, row, row + 784)).toList();
 		if (params.getBenchmark().endsWith(".peer") && this.beside.equals("flatMap")) {
-			this.bundle = SavedModelBundle.load("testdata/models/fashion_mlp/1", "serve");
-			this.theirs = this.bundle.function("serving_default");
+			this.theirs = new HandWritten();
 		}
 		else {
-			this.context = TfContext.create();
+			this.context = Meters.turnOn(TfContext.create());
 			this.model = this.context.load(Path.of("testdata/models/fashion_mlp")).function();
 		}
 	}
@@ -87,8 +77,8 @@ public class StreamBenchmark {
 	public void peer(Blackhole sink) {
 		if (this.beside.equals("flatMap")) {
 			Flux.fromIterable(this.rows)
-				.flatMapSequential(
-						row -> Mono.fromCallable(() -> callTfJava(row)).subscribeOn(Schedulers.boundedElastic()))
+				.flatMapSequential(row -> Mono.fromCallable(() -> this.theirs.scores(row))
+					.subscribeOn(Schedulers.boundedElastic()))
 				.doOnNext(sink::consume)
 				.blockLast();
 			return;
@@ -99,13 +89,6 @@ public class StreamBenchmark {
 				System.arraycopy(this.rows.get(start + row), 0, batch, row * 784, 784);
 			}
 			sink.consume(this.model.call(Tensor.of(batch, BATCH, 784)).single().toArray(float[][].class));
-		}
-	}
-
-	private float[] callTfJava(float[] row) {
-		try (TFloat32 tensor = TFloat32.tensorOf(Shape.of(1, 784), DataBuffers.of(row, true, false));
-				Result result = this.theirs.call(Map.of("pixels", tensor))) {
-			return Rows.read(result);
 		}
 	}
 

@@ -23,7 +23,7 @@ import io.tensorflux.TfContext;
 @SuppressWarnings("NullAway.Init")
 public class TracedCallBenchmark {
 
-	private final float[] row = Rows.random(4);
+	private final float[] row = Floats.random(4);
 
 	@Benchmark
 	public float[] tensorflux(Ours ours) {
@@ -33,7 +33,7 @@ public class TracedCallBenchmark {
 	@Benchmark
 	public float[] peer(Peer peer) {
 		try (TFloat32 tensor = TFloat32.vectorOf(this.row); Result result = peer.function.call(Map.of("x", tensor))) {
-			return Rows.read(result);
+			return Floats.read(result);
 		}
 	}
 

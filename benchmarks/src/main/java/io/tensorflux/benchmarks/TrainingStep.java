@@ -64,7 +64,7 @@ final class TrainingStep {
 	}
 
 	private static double medianMicros(GraphFunction step, int batch) {
-		Tensor x = Tensor.of(Rows.random(batch * 784), batch, 784);
+		Tensor x = Tensor.of(Floats.random(batch * 784), batch, 784);
 		Tensor y = Tensor.of(LongStream.range(0, batch).map(row -> row % 10).toArray());
 		ListStatistics micros = new ListStatistics();
 		long begin = System.nanoTime();

@@ -10,8 +10,10 @@ import org.tensorflow.op.Ops;
 import org.tensorflow.types.TFloat32;
 import org.tensorflow.types.TUint8;
 
+import io.tensorflux.DType;
 import io.tensorflux.DatasetOperand;
 import io.tensorflux.Initializer;
+import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfFunction;
 import io.tensorflux.TfInput;
@@ -22,6 +24,10 @@ import io.tensorflux.train.Optimizer;
 /** A 784-256-10 network, written as two functions over four variables. */
 @Component
 class Network {
+
+	private static final Initializer HIDDEN = Initializer.glorotUniform(1, FashionImages.PIXELS, 256);
+
+	private static final Initializer OUTPUT = Initializer.glorotUniform(2, 256, 10);
 
 	private final TfVariable<TFloat32> hiddenKernel;
 
@@ -36,14 +42,21 @@ class Network {
 	private final Preprocessing preprocessing;
 
 	Network(TfContext context, Preprocessing preprocessing) {
-		this.hiddenKernel = context.variable("hidden/kernel", TFloat32.class,
-				Initializer.glorotUniform(1, FashionImages.PIXELS, 256));
+		this.hiddenKernel = context.variable("hidden/kernel", TFloat32.class, HIDDEN);
 		this.hiddenBias = context.variable("hidden/bias", TFloat32.class, Initializer.zeros(256));
-		this.outputKernel = context.variable("output/kernel", TFloat32.class, Initializer.glorotUniform(2, 256, 10));
+		this.outputKernel = context.variable("output/kernel", TFloat32.class, OUTPUT);
 		this.outputBias = context.variable("output/bias", TFloat32.class, Initializer.zeros(10));
 		this.optimizer = Optimizer.adam(List.of(this.hiddenKernel, this.hiddenBias, this.outputKernel, this.outputBias),
 				0.001);
 		this.preprocessing = preprocessing;
+	}
+
+	/** Goes back to untrained weights. */
+	void forget() {
+		this.hiddenKernel.assign(HIDDEN.create(DType.FLOAT32));
+		this.outputKernel.assign(OUTPUT.create(DType.FLOAT32));
+		List.of(this.hiddenBias, this.outputBias)
+			.forEach(bias -> bias.assign(Tensor.zeros(DType.FLOAT32, bias.shape().asArray())));
 	}
 
 	@TfFunction

@@ -13,20 +13,24 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.internal.call.CheckedFunction;
+import io.tensorflux.internal.call.Lease;
 import io.tensorflux.reactive.internal.batch.BatchStream;
 import io.tensorflux.reactive.internal.batch.Batcher;
+import io.tensorflux.reactive.internal.batch.Codec;
 import io.tensorflux.reactive.internal.batch.Unit;
 
 /** One method of a client: how its parameters become rows, and rows its result. */
 final class ClientMethod {
 
-	private final GraphFunction function;
+	private final Method method;
 
-	private final Batcher batcher;
+	private final GraphFunction function;
 
 	private final Duration deadline;
 
@@ -34,15 +38,12 @@ final class ClientMethod {
 
 	private final Wrapping out;
 
-	private final RowEncoder encoder;
-
-	private final RowDecoder decoder;
+	private final List<ClientField> fields;
 
 	ClientMethod(Method method, GraphFunction function, Duration deadline) {
+		this.method = method;
 		this.function = function;
-		this.batcher = Batcher.of(function);
 		this.deadline = deadline;
-		Mismatches mismatches = new Mismatches(method, function);
 		Parameter[] parameters = method.getParameters();
 		this.in = (parameters.length == 1) ? Wrapping.of(parameters[0].getParameterizedType())
 				: new Wrapping(Object.class, false, Object.class);
@@ -52,31 +53,56 @@ final class ClientMethod {
 					"The method " + Mismatches.name(method) + " does not return what it takes.",
 					"Return one row for one, a List or Flux for many, and a Mono, Flux or CompletableFuture if it takes one of those.");
 		}
-		List<ClientField> fields = Arrays.stream(parameters)
+		this.fields = Arrays.stream(parameters)
 			.map(parameter -> ClientField.of(parameter, parameter.getName(),
 					(parameters.length == 1) ? this.in.row : parameter.getType()))
 			.toList();
-		this.encoder = new RowEncoder(fields, function, mismatches);
-		this.decoder = new RowDecoder(this.out.row, function, mismatches);
-		mismatches.throwIfAny();
+	}
+
+	/** Throws unless the method fits the function of one version. */
+	void check(GraphFunction version) {
+		binding(version);
 	}
 
 	@Nullable Object invoke(@Nullable Object[] arguments) {
 		if (this.out.holder == Object.class) {
-			Object result = decode(this.batcher.call(encode(arguments), this.deadline));
+			Object result = Lease.of(this.function).use(version -> {
+				Binding binding = binding(version);
+				return decode(binding, binding.batcher.call(() -> encode(binding, arguments), this.deadline));
+			});
 			return (this.out.row == void.class) ? null : result;
 		}
 		Object source = (this.in.holder != Object.class || this.in.many)
 				? Objects.requireNonNull(arguments[0], "The argument is null") : arguments;
 		if (this.in.holder == Flux.class || this.out.holder == Flux.class) {
-			Flux<?> rows = (source instanceof Flux<?> flux) ? flux
+			Flux<Object> rows = (source instanceof Flux<?> flux) ? Flux.from(flux)
 					: arguments(source, arguments).flatMapIterable(given -> nonNullRows(given[0]));
-			Flux<Object> results = BatchStream.through(rows, this.function, this.deadline, this::unit,
-					(row, unit) -> this.decoder.decode(unit.result()));
+			Flux<Object> results = BatchStream.through(rows, this.function, this.deadline, version -> {
+				Binding binding = binding(version);
+				return new Codec<Object, Object>(binding::unit, (row, unit) -> binding.decode(unit));
+			});
 			return (this.out.holder == Flux.class) ? results : deliver(results.collectList());
 		}
-		return deliver(arguments(source, arguments).flatMap(given -> this.batcher.later(encode(given), this.deadline))
-			.map(this::decode));
+		return deliver(arguments(source, arguments).flatMap(this::later));
+	}
+
+	private Mono<Object> later(@Nullable Object[] arguments) {
+		return Mono.using(() -> Lease.of(this.function), lease -> {
+			Binding binding = binding(lease.get());
+			return binding.batcher.later(() -> encode(binding, arguments), this.deadline)
+				.publishOn(Schedulers.boundedElastic())
+				.map(units -> decode(binding, units));
+		});
+	}
+
+	private Binding binding(GraphFunction version) {
+		return CheckedFunction.attachment(version, this.method, Binding.class, () -> {
+			Mismatches mismatches = new Mismatches(this.method, version);
+			Binding binding = new Binding(Batcher.of(version), new RowEncoder(this.fields, version, mismatches),
+					new RowDecoder(this.out.row, version, mismatches));
+			mismatches.throwIfAny();
+			return binding;
+		});
 	}
 
 	private Object deliver(Mono<?> result) {
@@ -92,18 +118,13 @@ final class ClientMethod {
 			.map(value -> new Object[] { value });
 	}
 
-	private List<Unit> encode(@Nullable Object[] arguments) {
-		return this.in.many ? nonNullRows(arguments[0]).stream().map(this::unit).toList()
-				: List.of(new Unit(this.encoder.encode(arguments), Unit.Kind.ROW));
+	private List<Unit> encode(Binding binding, @Nullable Object[] arguments) {
+		return this.in.many ? nonNullRows(arguments[0]).stream().map(binding::unit).toList()
+				: List.of(new Unit(binding.encoder.encode(arguments), Unit.Kind.ROW));
 	}
 
-	private Unit unit(Object row) {
-		return new Unit(this.encoder.encode(new Object[] { row }), Unit.Kind.ROW);
-	}
-
-	private Object decode(List<Unit> units) {
-		return this.out.many ? units.stream().map(unit -> this.decoder.decode(unit.result())).toList()
-				: this.decoder.decode(units.get(0).result());
+	private Object decode(Binding binding, List<Unit> units) {
+		return this.out.many ? units.stream().map(binding::decode).toList() : binding.decode(units.get(0));
 	}
 
 	private static List<?> nonNullRows(@Nullable Object rows) {
@@ -111,6 +132,19 @@ final class ClientMethod {
 			return list;
 		}
 		throw new InvalidInputException("The list of rows is null, or holds a null.", "Give each row a value.");
+	}
+
+	/** The method's fields, paired with the signature of one version. */
+	private record Binding(Batcher batcher, RowEncoder encoder, RowDecoder decoder) {
+
+		Unit unit(Object row) {
+			return new Unit(this.encoder.encode(new Object[] { row }), Unit.Kind.ROW);
+		}
+
+		Object decode(Unit unit) {
+			return this.decoder.decode(unit.result());
+		}
+
 	}
 
 	/**

@@ -49,12 +49,6 @@ final class FieldCodec {
 		this.depth = this.bytes ? levels - 1 : levels;
 	}
 
-	/** Returns a tensor's spec without its batch axis. */
-	static TensorSpec rowOf(TensorSpec spec) {
-		boolean batched = spec.shape().numDimensions() > 0 && (spec.shape().get(0) < 0 || spec.shape().get(0) == 1);
-		return batched ? new TensorSpec(spec.name(), spec.type(), spec.shape().tail()) : spec;
-	}
-
 	/** Returns why the field can never fit, if so. */
 	Optional<String> misfit(boolean input) {
 		if (this.field.type() == Tensor.class) {

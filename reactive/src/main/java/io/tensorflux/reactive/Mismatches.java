@@ -14,6 +14,7 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.reactive.internal.batch.Rows;
 
 /**
  * Pairs a client method's fields with a signature's tensors. If any do not fit, it shows
@@ -82,7 +83,7 @@ final class Mismatches {
 
 	private static String record(String name, List<TensorSpec> specs) {
 		return specs.stream()
-			.map(FieldCodec::rowOf)
+			.map(Rows::rowOf)
 			.map(Mismatches::component)
 			.collect(Collectors.joining(", ", "record " + name + "(", ") {}"));
 	}

@@ -11,8 +11,9 @@ import java.util.function.Function;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.internal.call.CheckedFunction;
+import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.function.Reflection;
+import io.tensorflux.reactive.internal.batch.Rows;
 
 /** Turns one row of the outputs into a client method's result. */
 final class RowDecoder {
@@ -20,13 +21,12 @@ final class RowDecoder {
 	private final Function<Tensors, Object> decode;
 
 	RowDecoder(Class<?> type, GraphFunction function, Mismatches mismatches) {
-		List<TensorSpec> outputs = function.signature().outputs().stream().map(FieldCodec::rowOf).toList();
+		List<TensorSpec> outputs = function.signature().outputs().stream().map(Rows::rowOf).toList();
 		if (type == Tensors.class || type == void.class || type == Void.class) {
 			this.decode = row -> row;
 		}
 		else if (type.isRecord()) {
-			this.decode = record(type, outputs,
-					(function instanceof CheckedFunction ours) ? ours.origin().version() : 0, mismatches);
+			this.decode = record(type, outputs, Origin.of(function).version(), mismatches);
 		}
 		else {
 			List<FieldCodec> lone = mismatches.bind(List.of(new ClientField("result", null, type)), outputs, true,

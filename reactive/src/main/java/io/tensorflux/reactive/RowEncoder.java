@@ -17,6 +17,8 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.internal.function.Reflection;
+import io.tensorflux.reactive.internal.batch.ExampleFeatures;
+import io.tensorflux.reactive.internal.batch.Rows;
 
 /**
  * Turns a client method's arguments into one row of the inputs, or into a
@@ -35,7 +37,7 @@ final class RowEncoder {
 	private @Nullable String exampleInput;
 
 	RowEncoder(List<ClientField> parameters, GraphFunction function, Mismatches mismatches) {
-		List<TensorSpec> inputs = function.signature().inputs().stream().map(FieldCodec::rowOf).toList();
+		List<TensorSpec> inputs = function.signature().inputs().stream().map(Rows::rowOf).toList();
 		Class<?> only = (parameters.size() == 1) ? parameters.get(0).type() : Object.class;
 		this.whole = only == Tensors.class;
 		List<ClientField> fields = parameters;

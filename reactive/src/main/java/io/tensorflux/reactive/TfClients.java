@@ -1,7 +1,10 @@
 package io.tensorflux.reactive;
 
+import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
+import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 
 import org.jspecify.annotations.Nullable;
@@ -11,6 +14,9 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TfModel;
 import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.call.Lease;
+import io.tensorflux.internal.repository.Route;
+import io.tensorflux.internal.repository.ServedModel;
 
 /** Makes {@link TfClient}s without Spring. They are safe to share between threads. */
 public final class TfClients {
@@ -19,23 +25,24 @@ public final class TfClients {
 	}
 
 	/**
-	 * Makes a client of a model.
+	 * Makes a client of a model. It follows swaps, and from now on no version that it
+	 * does not fit is admitted where it would reach it.
 	 * @throws ConfigurationException if a method does not fit its signature
 	 */
 	public static <C> C create(Class<C> type, TfModel model) {
-		return proxy(type, call -> {
-			if (call == null) {
-				return model.function();
-			}
-			if (call.version() >= 0 && !call.label().isEmpty()) {
+		return proxy(type, (method, call) -> {
+			if (call != null && call.version() >= 0 && !call.label().isEmpty()) {
 				throw new ConfigurationException(
 						"A method of " + type.getSimpleName() + " asks for both a version and a label.", "Keep one.");
 			}
-			if (!call.label().isEmpty()) {
-				return model.labelled(call.label()).function(call.signature());
-			}
-			return (call.version() >= 0) ? model.version(call.version()).function(call.signature())
-					: model.function(call.signature());
+			Route route = (call == null) ? Route.DEFAULT : new Route(call.version(), call.label());
+			String signature = (call == null) ? ModelVersion.DEFAULT_SIGNATURE : call.signature();
+			Function<GraphFunction, ClientMethod> bind = function -> new ClientMethod(method, function, deadline(call));
+			ServedModel.require(model, List.of(type, method), route, version -> {
+				GraphFunction function = version.function(signature);
+				bind.apply(function).check(function);
+			});
+			return bind.apply(route.function(model, signature));
 		});
 	}
 
@@ -49,17 +56,25 @@ public final class TfClients {
 					"The client " + type.getSimpleName() + " is for the " + function + ", which is not fully declared.",
 					"Give each operand a type and a shape with @TfInput, and leave no plain parameter unbound.");
 		}
-		return proxy(type, call -> {
+		return proxy(type, (method, call) -> {
 			if (call != null && (call.version() >= 0 || !call.label().isEmpty()
 					|| !call.signature().equals(ModelVersion.DEFAULT_SIGNATURE))) {
 				throw new ConfigurationException("The client " + type.getSimpleName()
 						+ " picks a signature, version or label of the " + function + ".", "Only models have those.");
 			}
-			return function;
+			ClientMethod bound = new ClientMethod(method, function, deadline(call));
+			try (Lease<GraphFunction> version = Lease.of(function)) {
+				bound.check(version.get());
+			}
+			return bound;
 		});
 	}
 
-	private static <C> C proxy(Class<C> type, Function<@Nullable TfCall, GraphFunction> target) {
+	private static Duration deadline(@Nullable TfCall call) {
+		return Duration.ofMillis((call != null) ? Math.max(0, call.deadlineMillis()) : 0);
+	}
+
+	private static <C> C proxy(Class<C> type, BiFunction<Method, @Nullable TfCall, ClientMethod> bind) {
 		if (!type.isInterface()) {
 			throw new ConfigurationException("The client " + type.getName() + " is a class.", "Make it an interface.");
 		}
@@ -67,8 +82,7 @@ public final class TfClients {
 				new ClientHandler(type, method -> {
 					TfCall call = method.isAnnotationPresent(TfCall.class) ? method.getAnnotation(TfCall.class)
 							: type.getAnnotation(TfCall.class);
-					return new ClientMethod(method, target.apply(call),
-							Duration.ofMillis((call != null) ? Math.max(0, call.deadlineMillis()) : 0));
+					return bind.apply(method, call);
 				})));
 	}
 

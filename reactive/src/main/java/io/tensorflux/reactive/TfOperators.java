@@ -25,6 +25,7 @@ import io.tensorflux.TfException;
 import io.tensorflux.TfQueue;
 import io.tensorflux.internal.context.DefaultContext;
 import io.tensorflux.reactive.internal.batch.BatchStream;
+import io.tensorflux.reactive.internal.batch.Codec;
 import io.tensorflux.reactive.internal.batch.Rows;
 import io.tensorflux.reactive.internal.batch.Unit;
 
@@ -52,8 +53,8 @@ public final class TfOperators {
 	 * Rows are batched where that changes no answer. A row that fails ends the stream.
 	 */
 	public static Function<Flux<Tensors>, Flux<Tensors>> infer(GraphFunction function) {
-		return rows -> BatchStream.through(rows, function, Duration.ZERO, row -> new Unit(row, Unit.Kind.ROW),
-				(row, unit) -> unit.result());
+		return rows -> BatchStream.through(rows, function, Duration.ZERO,
+				version -> new Codec<>(row -> new Unit(row, Unit.Kind.ROW), (row, unit) -> unit.result()));
 	}
 
 	/**
@@ -63,16 +64,17 @@ public final class TfOperators {
 	public static <T> Function<Flux<T>, Flux<Outcome<T>>> inferEach(GraphFunction function,
 			Function<? super T, Tensors> toRow) {
 		return elements -> BatchStream.through(elements, function, Duration.ZERO,
-				element -> new Unit(toRow.apply(element), Unit.Kind.ROW),
-				(element, unit) -> new Outcome<>(element,
-						(unit.error() == null) ? Optional.of(unit.result()) : Optional.empty(),
-						Optional.ofNullable(unit.error())));
+				version -> new Codec<T, Outcome<T>>(element -> new Unit(toRow.apply(element), Unit.Kind.ROW),
+						(element, unit) -> new Outcome<>(element,
+								(unit.error() == null) ? Optional.of(unit.result()) : Optional.empty(),
+								Optional.ofNullable(unit.error()))));
 	}
 
 	/** Answers each element, a whole set of arguments, as a call would. */
 	public static Function<Flux<Tensors>, Flux<Tensors>> apply(GraphFunction function) {
 		return calls -> BatchStream.through(calls, function, Duration.ZERO,
-				arguments -> new Unit(arguments, Unit.Kind.WHOLE), (arguments, unit) -> unit.result());
+				version -> new Codec<>(arguments -> new Unit(arguments, Unit.Kind.WHOLE),
+						(arguments, unit) -> unit.result()));
 	}
 
 	/**

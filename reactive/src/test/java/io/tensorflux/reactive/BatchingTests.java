@@ -93,17 +93,31 @@ class BatchingTests extends ReactiveTest {
 	}
 
 	@Test
+	void requestsWhoseShapesDepartFromTheSignatureAreNotBroadcastOverEachOther() {
+		BatchOptions.configure(this.context, name -> new BatchOptions(true, 256, 4096, true, Duration.ZERO));
+		GraphFunction function = model("two_in_two_out");
+		List<Unit> units = IntStream.range(0, 4)
+			.mapToObj(i -> Unit.withAnyShapes(
+					Tensors.of("a", Tensor.of(new float[] { i, 0 }, 1, 2), "b", Tensor.of(new int[] { 10 }, 1, 1)),
+					function.signature()))
+			.toList();
+		assertThat(Batcher.of(function).call(() -> units, Duration.ZERO))
+			.extracting(unit -> unit.result().get("sum").toFloat())
+			.containsExactly(10f, 11f, 12f, 13f);
+	}
+
+	@Test
 	void aBigRequestIsSplitIfThatChangesNothing() {
 		float[] values = Tensor.of(IntStream.range(0, 600).toArray()).cast(DType.FLOAT32).toFloatArray();
 		assertThat(Batcher.of(this.echo)
-			.call(List.of(request(values)), Duration.ZERO)
+			.call(() -> List.of(request(values)), Duration.ZERO)
 			.get(0)
 			.result()
 			.single()
 			.toFloatArray()).isEqualTo(values);
 		assertThat(this.calls).as("three parts, and no probes").hasValue(3);
 		assertThat(Batcher.of(model("scalar_out"))
-			.call(List.of(request(values)), Duration.ZERO)
+			.call(() -> List.of(request(values)), Duration.ZERO)
 			.get(0)
 			.result()
 			.single()
@@ -118,8 +132,8 @@ class BatchingTests extends ReactiveTest {
 				.of(function("checked" + merge, (tf, x) -> tf.debugging.checkNumerics(x, "bad row")));
 			this.calls.set(0);
 			List<Unit> units = Flux.range(0, 2000)
-				.flatMapSequential(i -> batcher.later(List.of(request(i, (i == 700) ? Float.NaN : 0)), Duration.ZERO),
-						2000)
+				.flatMapSequential(
+						i -> batcher.later(() -> List.of(request(i, (i == 700) ? Float.NaN : 0)), Duration.ZERO), 2000)
 				.map(one -> one.get(0))
 				.collectList()
 				.block();
@@ -140,24 +154,24 @@ class BatchingTests extends ReactiveTest {
 		int cores = Runtime.getRuntime().availableProcessors();
 		List<CompletableFuture<List<Unit>>> running = new ArrayList<>();
 		for (int core = 1; core <= cores; core++) {
-			running.add(slow.later(List.of(request(1)), Duration.ZERO).toFuture());
+			running.add(slow.later(() -> List.of(request(1)), Duration.ZERO).toFuture());
 			await().until(() -> Thread.getAllStackTraces()
 				.values()
 				.stream()
 				.filter(stack -> stack.length > 0 && stack[0].getMethodName().equals("TFE_Execute"))
 				.count() == running.size());
 		}
-		assertThatThrownBy(() -> slow.call(List.of(request(2)), Duration.ofMillis(20)))
+		assertThatThrownBy(() -> slow.call(() -> List.of(request(2)), Duration.ofMillis(20)))
 			.hasFieldOrPropertyWithValue("code", StatusCode.DEADLINE_EXCEEDED);
-		Disposable cancelled = slow.later(List.of(request(3, 4)), Duration.ZERO).subscribe();
-		assertThatThrownBy(slow.later(List.of(request(5)), Duration.ZERO)::block).hasFieldOrPropertyWithValue("code",
-				StatusCode.UNAVAILABLE);
+		Disposable cancelled = slow.later(() -> List.of(request(3, 4)), Duration.ZERO).subscribe();
+		assertThatThrownBy(slow.later(() -> List.of(request(5)), Duration.ZERO)::block)
+			.hasFieldOrPropertyWithValue("code", StatusCode.UNAVAILABLE);
 		cancelled.dispose();
 		assertThat(floats(rows(3).transform(TfOperators.infer(this.echo))).collectList().block()).containsExactly(0f,
 				1f, 2f);
 		IntStream.range(0, cores + 3).forEach(i -> gate.enqueue(row(0)));
 		running.forEach(CompletableFuture::join);
-		slow.later(List.of(request(6)), Duration.ZERO).block();
+		slow.later(() -> List.of(request(6)), Duration.ZERO).block();
 		assertThat(gate.size()).isEqualTo(2);
 	}
 

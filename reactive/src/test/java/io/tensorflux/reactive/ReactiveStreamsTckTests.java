@@ -2,6 +2,8 @@ package io.tensorflux.reactive;
 
 import java.util.Arrays;
 import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -16,7 +18,9 @@ import reactor.core.publisher.Flux;
 import io.tensorflux.DType;
 import io.tensorflux.DatasetOperand;
 import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.TfQueue;
 import io.tensorflux.TracedFunction;
 
 /** Runs the TCK's rules, which are written for TestNG, on each operator and source. */
@@ -32,7 +36,7 @@ class ReactiveStreamsTckTests extends ReactiveTest {
 				count -> source(count).transform(TfOperators.apply(this.echo)), "batch and unbatch",
 				count -> source(count).transform(TfOperators.batch(3)).transform(TfOperators.unbatch()), "window",
 				count -> source(count + 1).transform(TfOperators.window(2, 1)), "dataset",
-				count -> TfOperators.from(range.dataset(Tensor.scalar(count))));
+				count -> TfOperators.from(range.dataset(Tensor.scalar(count))), "queue", this::queued);
 		operators.values().forEach(operator -> operator.apply(5).blockLast());
 		return operators.entrySet()
 			.stream()
@@ -40,6 +44,26 @@ class ReactiveStreamsTckTests extends ReactiveTest {
 				.filter(rule -> rule.getName().matches("(required|stochastic)_.*"))
 				.map(rule -> DynamicTest.dynamicTest(operator.getKey() + " " + rule.getName(),
 						() -> rule.invoke(verification(operator.getValue())))));
+	}
+
+	/**
+	 * Each subscriber gets a queue of its own, filled one element ahead and then closed.
+	 */
+	private Flux<Tensors> queued(long count) {
+		return Flux.defer(() -> {
+			TfQueue queue = this.context.queue("q" + UUID.randomUUID(), 2, TensorSpec.of("x", DType.FLOAT32));
+			AtomicLong left = new AtomicLong(count);
+			Runnable refill = () -> {
+				if (left.getAndDecrement() > 0) {
+					queue.enqueue(row(1));
+				}
+				else {
+					queue.close();
+				}
+			};
+			refill.run();
+			return TfOperators.from(queue).doOnNext(element -> refill.run());
+		});
 	}
 
 	private static Flux<Tensors> source(long count) {

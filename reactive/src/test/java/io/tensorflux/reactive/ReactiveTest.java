@@ -10,6 +10,8 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
+import io.tensorflux.internal.call.CallListener;
+import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.context.DefaultContext;
 
 /**
@@ -28,7 +30,12 @@ abstract class ReactiveTest {
 	final AtomicInteger calls = new AtomicInteger();
 
 	ReactiveTest() {
-		DefaultContext.of(this.context).addListener((origin, nanos, failure) -> this.calls.incrementAndGet());
+		DefaultContext.of(this.context).addListener(new CallListener() {
+			@Override
+			public void batched(Origin origin, int rows) {
+				ReactiveTest.this.calls.incrementAndGet();
+			}
+		});
 	}
 
 	static Tensors row(float value) {

@@ -15,7 +15,7 @@ import io.tensorflux.TfModel;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.context.DefaultContext;
-import io.tensorflux.internal.model.ModelReplacement;
+import io.tensorflux.internal.repository.ModelReplacement;
 
 /**
  * Declare one as a bean to replace a model, whose files are then not needed. Beans,

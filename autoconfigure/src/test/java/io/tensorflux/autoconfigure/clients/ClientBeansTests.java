@@ -23,6 +23,8 @@ import io.tensorflux.TfInput;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
 import io.tensorflux.autoconfigure.TensorfluxReactiveAutoConfiguration;
+import io.tensorflux.internal.call.CallListener;
+import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.context.DefaultContext;
 import io.tensorflux.reactive.TfCall;
 import io.tensorflux.reactive.TfClient;
@@ -61,8 +63,12 @@ class ClientBeansTests {
 					.containsExactly(new Scaled(30, 3), new Scaled(10, 1), new Scaled(20, 2));
 				assertThat(beans.getBean(Negate.class).of(2)).isEqualTo(-2);
 				AtomicInteger calls = new AtomicInteger();
-				DefaultContext.of(beans.getBean(TfContext.class))
-					.addListener((origin, nanos, failure) -> calls.incrementAndGet());
+				DefaultContext.of(beans.getBean(TfContext.class)).addListener(new CallListener() {
+					@Override
+					public void batched(Origin origin, int rows) {
+						calls.incrementAndGet();
+					}
+				});
 				assertThat(scale.same(List.of(1f, 2f, 3f, 4f))).containsExactly(1f, 2f, 3f, 4f);
 				assertThat(calls).hasValue(2);
 			});

@@ -2,10 +2,50 @@ package io.tensorflux.internal.call;
 
 import org.jspecify.annotations.Nullable;
 
-/** Hears of every finished call, on the caller's thread. It must be quick. */
-@FunctionalInterface
+/** Hears what a context's functions do. Each method must be quick. */
 public interface CallListener {
 
-	void called(Origin origin, long nanos, @Nullable Throwable failure);
+	/**
+	 * A user's call, or one batch of a stream, begins.
+	 * @param parent the observation that the caller is in, or null for the thread's
+	 */
+	default Call started(Origin origin, @Nullable Object parent) {
+		return Call.UNHEARD;
+	}
+
+	/** A batcher runs the function on that many rows. */
+	default void batched(Origin origin, int rows) {
+	}
+
+	/** That many rows have joined the function's queue, or left it if negative. */
+	default void queued(Origin origin, long rows) {
+	}
+
+	/** A worker has taken up a job that waited that long. */
+	default void waited(Origin origin, long nanos) {
+	}
+
+	/** A function has been traced. */
+	default void traced(Origin origin) {
+	}
+
+	/** A repository has tried to admit a version. */
+	default void loaded(String model, long nanos, boolean admitted) {
+	}
+
+	/** A version will answer no more calls. */
+	default void retired(String model, long version) {
+	}
+
+	/** A call that has begun. It ends once, on any thread. */
+	@FunctionalInterface
+	interface Call {
+
+		Call UNHEARD = (rows, failure) -> {
+		};
+
+		void ended(long rows, @Nullable Throwable failure);
+
+	}
 
 }

@@ -3,8 +3,10 @@ package io.tensorflux.internal.call;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 import io.tensorflux.DType;
 import io.tensorflux.GraphFunction;
@@ -24,7 +26,7 @@ public abstract class CheckedFunction implements GraphFunction {
 
 	private final CallListener listener;
 
-	private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
+	private final Map<Object, Object> attachments = new ConcurrentHashMap<>();
 
 	private final Origin origin;
 
@@ -43,23 +45,48 @@ public abstract class CheckedFunction implements GraphFunction {
 	/** Runs the function on checked arguments, in the order of its inputs. */
 	protected abstract Tensors run(List<Tensor> arguments);
 
+	/**
+	 * Runs the function once on several sets of arguments, joined along their first axis.
+	 */
+	protected Tensors runJoined(List<List<Tensor>> parts) {
+		return run(IntStream.range(0, this.inputs.size())
+			.mapToObj(input -> Tensor.concat(parts.stream().map(part -> part.get(input)).toList()))
+			.toList());
+	}
+
+	public final CallListener listener() {
+		return this.listener;
+	}
+
 	public final NativeRuntime runtime() {
 		return this.runtime;
 	}
 
 	/**
-	 * Lets another module keep something, such as a batcher, for as long as this function
-	 * lives.
+	 * Lets another module keep something, such as a batcher, for as long as a function
+	 * lives. A user's own function keeps nothing.
 	 */
-	public final <T> T attachment(Class<T> type, Supplier<T> create) {
-		return type.cast(this.attachments.computeIfAbsent(type, key -> create.get()));
+	public static <T> T attachment(GraphFunction function, Object key, Class<T> type, Supplier<T> create) {
+		if (!(function instanceof CheckedFunction ours)) {
+			return create.get();
+		}
+		Object kept = ours.attachments.get(key);
+		if (kept == null) {
+			T made = create.get();
+			kept = Objects.requireNonNullElse(ours.attachments.putIfAbsent(key, made), made);
+		}
+		return type.cast(kept);
 	}
 
 	/**
-	 * Makes a call that is not the user's, such as a probe. Listeners do not hear of it.
+	 * Makes a call of which listeners do not hear, such as a probe or a batch. The parts
+	 * differ at most in their first axis, along which they are joined. A model's shapes
+	 * may be left to its graph, as TF Serving does.
 	 */
-	public final Tensors callUnreported(Tensors arguments) {
-		return this.runtime.use(() -> run(check(order(arguments), this.origin.model() == null)));
+	public final Tensors callUnreported(List<Tensors> parts, boolean checkShapes) {
+		List<Tensor> first = check(order(parts.get(0)), checkShapes || this.origin.model() == null);
+		return this.runtime
+			.use(() -> (parts.size() == 1) ? run(first) : runJoined(parts.stream().map(this::order).toList()));
 	}
 
 	public final List<String> inputNames() {
@@ -85,11 +112,6 @@ public abstract class CheckedFunction implements GraphFunction {
 		return report(() -> checked(arguments));
 	}
 
-	/** Checks names and types, and leaves shapes to the graph, as TF Serving does. */
-	public final Tensors callWithAnyShapes(Tensors arguments) {
-		return report(() -> check(order(arguments), this.origin.model() == null));
-	}
-
 	@Override
 	public String toString() {
 		return this.origin.toString();
@@ -101,23 +123,28 @@ public abstract class CheckedFunction implements GraphFunction {
 	}
 
 	private Tensors report(Supplier<List<Tensor>> arguments) {
-		long start = System.nanoTime();
-		Throwable failure = null;
-		this.runtime.enter();
+		CallListener.Call call = this.listener.started(this.origin, null);
+		Tensors results;
+		List<Tensor> checked;
 		try {
-			return run(arguments.get());
+			checked = arguments.get();
+			this.runtime.enter();
+			try {
+				results = run(checked);
+			}
+			finally {
+				this.runtime.exit();
+			}
 		}
-		catch (RuntimeException | Error thrown) {
-			failure = thrown;
-			throw thrown;
+		catch (RuntimeException | Error failure) {
+			call.ended(0, failure);
+			throw failure;
 		}
-		finally {
-			this.runtime.exit();
-			this.listener.called(this.origin, System.nanoTime() - start, failure);
-		}
+		call.ended((checked.isEmpty() || checked.get(0).rank() == 0) ? 1 : checked.get(0).dim(0), null);
+		return results;
 	}
 
-	private List<Tensor> order(Tensors arguments) {
+	protected final List<Tensor> order(Tensors arguments) {
 		if (arguments.names().equals(this.inputNames)) {
 			return arguments.values();
 		}
@@ -149,7 +176,7 @@ public abstract class CheckedFunction implements GraphFunction {
 		return Tensors.of(this.inputNames, Arrays.asList(arguments)).values();
 	}
 
-	private List<Tensor> check(List<Tensor> arguments, boolean shapes) {
+	protected final List<Tensor> check(List<Tensor> arguments, boolean shapes) {
 		for (int i = 0; i < arguments.size(); i++) {
 			TensorSpec spec = this.inputs.get(i);
 			Tensor argument = arguments.get(i);

@@ -2,6 +2,8 @@ package io.tensorflux.internal.call;
 
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.GraphFunction;
+
 /**
  * Names a function in messages and meters.
  *
@@ -10,6 +12,11 @@ import org.jspecify.annotations.Nullable;
  * @param function the signature's or function's name
  */
 public record Origin(@Nullable String model, long version, String function) {
+
+	/** Names any function, a user's own too. */
+	public static Origin of(GraphFunction function) {
+		return (function instanceof CheckedFunction ours) ? ours.origin() : new Origin(null, 0, function.name());
+	}
 
 	/** Names a function derived from another. */
 	public static String derived(String name) {

@@ -11,6 +11,7 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
+import org.bytedeco.javacpp.Pointer;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.internal.c_api.TFE_Context;
 import org.tensorflow.internal.c_api.TFE_ContextOptions;
@@ -70,6 +71,8 @@ public final class NativeRuntime {
 	 * not counted.
 	 */
 	final LongAdder liveObjects = new LongAdder();
+
+	final LongAdder modelBytes = new LongAdder();
 
 	private final Set<Handle> kept = ConcurrentHashMap.newKeySet();
 
@@ -178,6 +181,15 @@ public final class NativeRuntime {
 
 	public long liveObjects() {
 		return this.liveObjects.sum();
+	}
+
+	/** Returns the size of the graphs and weights of the models that are loaded. */
+	public long modelBytes() {
+		return this.modelBytes.sum();
+	}
+
+	public static long residentBytes() {
+		return Pointer.physicalBytes();
 	}
 
 	/** Starts the clock of a call. */

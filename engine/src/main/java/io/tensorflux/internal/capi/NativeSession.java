@@ -1,6 +1,5 @@
 package io.tensorflux.internal.capi;
 
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -73,6 +72,8 @@ public final class NativeSession {
 
 	private volatile boolean cancelled;
 
+	private volatile long modelBytes;
+
 	private NativeSession(NativeRuntime runtime, TF_Graph graph, TF_Session session) {
 		this.runtime = runtime;
 		this.graph = graph;
@@ -89,13 +90,12 @@ public final class NativeSession {
 	 * Loads the graph tagged {@code serve}, restores its variables and initialises its
 	 * tables.
 	 */
-	public static Loaded load(NativeRuntime runtime, Path folder) {
+	public static Loaded load(NativeRuntime runtime, String folder) {
 		TF_Graph graph = TF_NewGraph();
 		TF_SessionOptions options = TF_NewSessionOptions();
 		Frame frame = runtime.borrowFrame(1);
 		AtomicReference<NativeSession> loaded = new AtomicReference<>();
-		try (NativeBytes path = new NativeBytes(folder.toAbsolutePath().toString());
-				NativeBytes tag = new NativeBytes("serve")) {
+		try (NativeBytes path = new NativeBytes(folder); NativeBytes tag = new NativeBytes("serve")) {
 			configure(options, runtime, frame.status);
 			frame.setInput(0, tag.pointer);
 			MetaGraphDef definition = NativeBytes.read(MetaGraphDef.parser(), (buffer, status) -> {
@@ -115,6 +115,12 @@ public final class NativeSession {
 			TF_DeleteSessionOptions(options);
 			runtime.returnFrame(frame);
 		}
+	}
+
+	/** Counts a model's size in the runtime's, until the session is freed. */
+	public void weigh(long bytes) {
+		this.modelBytes = bytes;
+		this.runtime.modelBytes.add(bytes);
 	}
 
 	/** Starts a session with an empty graph. */
@@ -295,6 +301,7 @@ public final class NativeSession {
 		this.calls.forEach(SessionCall::free);
 		this.allocations.forEach(Pointer::free);
 		this.runtime.sessions.remove(this);
+		this.runtime.modelBytes.add(-this.modelBytes);
 		this.runtime.liveObjects.decrement();
 	}
 

@@ -1,6 +1,8 @@
 package io.tensorflux.internal.capi;
 
 import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 
 import org.bytedeco.javacpp.BytePointer;
@@ -50,13 +52,25 @@ final class NativeTensors {
 
 	/** The caller deletes the result. */
 	static TF_Tensor copyIn(Tensor tensor, TFE_Context context, Status status) {
+		return copyIn(List.of(tensor), context, status);
+	}
+
+	/** Joins the parts, which differ at most in their first axis, as it copies them. */
+	static TF_Tensor copyIn(List<Tensor> parts, TFE_Context context, Status status) {
+		Tensor tensor = parts.get(0);
 		long[] dims = tensor.shape().asArray();
 		boolean strings = tensor.type() == DType.STRING;
-		long bytes = strings ? (long) tensor.size() * CELL : tensor.byteSize();
+		long size = tensor.size();
+		for (int i = 1; i < parts.size(); i++) {
+			dims[0] += parts.get(i).dim(0);
+			size += parts.get(i).size();
+		}
+		long bytes = size * (strings ? CELL : tensor.type().byteSize());
 		if (bytes > Integer.MAX_VALUE) {
 			throw tooLarge(bytes);
 		}
-		byte[][] values = strings ? tensor.toByteStrings() : null;
+		byte[][] values = strings
+				? parts.stream().flatMap(part -> Arrays.stream(part.toByteStrings())).toArray(byte[][]::new) : null;
 		// Only a host tensor of the context frees its strings whoever holds it last.
 		TF_Tensor result = strings
 				? status.check(TFE_AllocateHostTensor(context, TF_STRING, dims, dims.length, status.pointer))
@@ -74,7 +88,7 @@ final class NativeTensors {
 				writeStrings(values, data);
 			}
 			else {
-				write(tensor.toBuffer(), data);
+				write(parts, (int) bytes, data);
 			}
 		}
 		return result;
@@ -105,14 +119,12 @@ final class NativeTensors {
 				: Tensor.of(type, read(data, (int) bytes), dims);
 	}
 
-	private static void write(ByteBuffer source, Pointer data) {
-		if (source.remaining() > SMALL) {
-			data.capacity(source.remaining()).asByteBuffer().put(source);
-			return;
+	private static void write(List<Tensor> parts, int length, Pointer data) {
+		ByteBuffer target = (length > SMALL) ? data.capacity(length).asByteBuffer() : ByteBuffer.allocate(length);
+		parts.forEach(part -> target.put(part.toBuffer()));
+		if (!target.isDirect()) {
+			new BytePointer(data).put(target.array());
 		}
-		byte[] bytes = new byte[source.remaining()];
-		source.get(bytes);
-		new BytePointer(data).put(bytes);
 	}
 
 	private static ByteBuffer read(Pointer data, int length) {

@@ -1,20 +1,28 @@
 package io.tensorflux.internal.capi;
 
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 
 import org.bytedeco.javacpp.PointerPointer;
 import org.jspecify.annotations.Nullable;
+import org.tensorflow.internal.c_api.TF_Buffer;
 import org.tensorflow.internal.c_api.TF_Operation;
 import org.tensorflow.internal.c_api.TF_Output;
 import org.tensorflow.internal.c_api.TF_Tensor;
+import org.tensorflow.proto.RunMetadata;
+import org.tensorflow.proto.RunOptions;
+import org.tensorflow.proto.StepStats;
 
+import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteBuffer;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteTensor;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_SessionRun;
 
@@ -28,13 +36,13 @@ public final class SessionCall {
 	 * Below this, handing the call to the pool costs more than running ops side by side
 	 * can gain.
 	 */
-	private static final long CHEAP_NANOS = 500_000;
+	private final Cheapness single = new Cheapness(Duration.ofNanos(500_000));
 
 	/**
-	 * Slow calls in a row after which a size no longer counts as cheap. One alone may be
-	 * a busy machine.
+	 * While batches form, other workers keep the other cores busy, so the pool gains
+	 * less.
 	 */
-	private static final int PATIENCE = 8;
+	private final Cheapness joined = new Cheapness(Duration.ofMillis(20));
 
 	private final NativeSession owner;
 
@@ -57,10 +65,6 @@ public final class SessionCall {
 	/** The inputs of an earlier call, unless a call is using them. */
 	private final AtomicReference<@Nullable SpareInputs> spare = new AtomicReference<>();
 
-	private final AtomicInteger slowCalls = new AtomicInteger();
-
-	private volatile long cheapBytes = -1;
-
 	SessionCall(NativeSession owner, TF_Output feeds, int feedCount, TF_Output fetches, int fetchCount,
 			PointerPointer<TF_Operation> targets, int targetCount, Pace pace, boolean pure) {
 		this.pure = pure;
@@ -79,16 +83,57 @@ public final class SessionCall {
 	 * thread.
 	 */
 	public boolean isCheap(long bytes) {
-		return bytes <= this.cheapBytes;
+		return this.single.isCheap(bytes);
 	}
 
 	/** Takes one argument for each feed, of the feed's type. */
 	public List<Tensor> call(List<Tensor> arguments) {
+		return call(List.of(arguments), null, null);
+	}
+
+	/** Makes one call on several sets of arguments, joined along their first axis. */
+	public List<Tensor> callJoined(List<List<Tensor>> parts) {
+		return call(parts, null, null);
+	}
+
+	/** Makes a call on the pool, where a timeout of its own can stop it. */
+	public List<Tensor> callWithin(List<Tensor> arguments, Duration timeout) {
+		TF_Buffer options = NativeBytes.buffer(RunOptions.newBuilder().setTimeoutInMs(timeout.toMillis()).build());
+		try {
+			return call(List.of(arguments), options, null);
+		}
+		catch (TfException failure) {
+			throw (failure.code() == StatusCode.DEADLINE_EXCEEDED) ? Deadline.timedOut(timeout) : failure;
+		}
+		finally {
+			TF_DeleteBuffer(options);
+		}
+	}
+
+	/** Makes a call in which each op is timed. */
+	public StepStats profile(List<Tensor> arguments, Duration timeout) {
+		TF_Buffer options = NativeBytes.buffer(RunOptions.newBuilder()
+			.setTimeoutInMs(timeout.toMillis())
+			.setTraceLevel(RunOptions.TraceLevel.SOFTWARE_TRACE)
+			.build());
+		try {
+			return NativeBytes
+				.read(RunMetadata.parser(), (metadata, status) -> call(List.of(arguments), options, metadata))
+				.getStepStats();
+		}
+		finally {
+			TF_DeleteBuffer(options);
+		}
+	}
+
+	private List<Tensor> call(List<List<Tensor>> parts, @Nullable TF_Buffer options, @Nullable TF_Buffer metadata) {
+		List<Tensor> arguments = parts.get(0);
+		boolean reuses = this.pure && parts.size() == 1;
 		NativeRuntime runtime = this.owner.runtime;
 		TF_Tensor[] tensors = new TF_Tensor[this.feedCount + this.fetchCount];
 		this.owner.enter();
 		Frame frame = null;
-		SpareInputs reused = this.pure ? this.spare.getAndSet(null) : null;
+		SpareInputs reused = reuses ? this.spare.getAndSet(null) : null;
 		try {
 			frame = runtime.borrowFrame(Math.max(this.feedCount, this.fetchCount));
 			if (reused != null && !reused.fill(arguments, frame)) {
@@ -97,17 +142,21 @@ public final class SessionCall {
 			}
 			long bytes = 0;
 			for (int i = 0; i < this.feedCount; i++) {
+				List<Tensor> column = new ArrayList<>(parts.size());
+				for (List<Tensor> part : parts) {
+					column.add(part.get(i));
+					bytes += part.get(i).byteSize() + part.get(i).size();
+				}
 				if (reused == null) {
-					tensors[i] = NativeTensors.copyIn(arguments.get(i), runtime.context, frame.status);
+					tensors[i] = NativeTensors.copyIn(column, runtime.context, frame.status);
 					frame.setInput(i, tensors[i]);
 				}
-				bytes += arguments.get(i).byteSize() + arguments.get(i).size();
 			}
-			if (reused == null && this.pure && SpareInputs.suit(arguments)) {
+			if (reused == null && reuses && SpareInputs.suit(arguments)) {
 				reused = new SpareInputs(arguments, Arrays.copyOf(tensors, this.feedCount));
 				Arrays.fill(tensors, null);
 			}
-			run(frame, bytes, tensors);
+			run(frame, (parts.size() == 1) ? this.single : this.joined, bytes, tensors, options, metadata);
 			Tensor[] results = new Tensor[this.fetchCount];
 			for (int i = 0; i < results.length; i++) {
 				results[i] = NativeTensors.copyOut(tensors[this.feedCount + i]);
@@ -134,12 +183,14 @@ public final class SessionCall {
 		Optional.ofNullable(this.spare.getAndSet(null)).ifPresent(SpareInputs::free);
 	}
 
-	private void run(Frame frame, long bytes, TF_Tensor[] tensors) {
-		boolean inline = isCheap(bytes);
+	private void run(Frame frame, Cheapness cheapness, long bytes, TF_Tensor[] tensors, @Nullable TF_Buffer options,
+			@Nullable TF_Buffer metadata) {
+		boolean inline = options == null && cheapness.isCheap(bytes);
 		long start = System.nanoTime();
-		TF_SessionRun(this.owner.session, inline ? this.owner.inline : this.owner.pooled, this.feeds, frame.inputs,
-				this.feedCount, this.fetches, frame.outputs, this.fetchCount, this.targets, this.targetCount, null,
-				frame.status.pointer);
+		TF_SessionRun(this.owner.session,
+				inline ? this.owner.inline : Objects.requireNonNullElse(options, this.owner.pooled), this.feeds,
+				frame.inputs, this.feedCount, this.fetches, frame.outputs, this.fetchCount, this.targets,
+				this.targetCount, metadata, frame.status.pointer);
 		for (int i = 0; i < this.fetchCount; i++) {
 			tensors[this.feedCount + i] = new TF_Tensor(frame.takeOutput(i));
 		}
@@ -150,20 +201,7 @@ public final class SessionCall {
 			throw this.owner.explain(failure);
 		}
 		if (this.pace == Pace.STRAIGHT) {
-			learn(bytes, inline, System.nanoTime() - start <= CHEAP_NANOS);
-		}
-	}
-
-	private void learn(long bytes, boolean inline, boolean quick) {
-		if (quick && !inline) {
-			this.cheapBytes = bytes;
-		}
-		else if (quick && this.slowCalls.get() > 0) {
-			this.slowCalls.set(0);
-		}
-		else if (!quick && inline && this.slowCalls.incrementAndGet() >= PATIENCE) {
-			this.slowCalls.set(0);
-			this.cheapBytes = bytes / 2 - 1;
+			cheapness.learn(bytes, System.nanoTime() - start);
 		}
 	}
 

@@ -169,6 +169,11 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 		return List.copyOf(this.cache.traces());
 	}
 
+	/** Frees the traces. The next call traces again. */
+	public void clearTraces() {
+		this.cache.clear();
+	}
+
 	@Override
 	public FunctionGraph graph() {
 		return graphOf(latestTrace());

@@ -18,6 +18,7 @@ import org.tensorflow.ndarray.Shape;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TraceException;
 import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.graph.Shapes;
 import io.tensorflux.internal.trace.Compound;
 import io.tensorflux.internal.trace.SourceLines;
@@ -141,6 +142,7 @@ final class TraceCache {
 		kept.add(trace);
 		this.traces = List.copyOf(kept);
 		evicted.ifPresent(old -> old.executable.close());
+		this.registry.listener.traced(new Origin(null, 0, this.definition.name()));
 		if (++this.made >= FREQUENT && Long.bitCount(this.made) == 1) {
 			LOG.log(Level.WARNING,
 					"The function '" + this.definition.name() + "' has been traced " + this.made

@@ -32,7 +32,7 @@ public final class InspectedGraph implements FunctionGraph {
 
 	private final Program program;
 
-	private final List<TensorSpec> outputs;
+	final List<TensorSpec> outputs;
 
 	private final BiFunction<Program, List<TensorSpec>, GraphFunction> host;
 

@@ -121,7 +121,7 @@ final class InspectedNode implements GraphNode {
 	}
 
 	/** The outputs of an op that TensorFlow does not know have no type. */
-	private Value value(int index) {
+	Value value(int index) {
 		return (index < this.values.size()) ? this.values.get(index)
 				: new Value(this, index, DataType.DT_INVALID, new ArrayList<>());
 	}

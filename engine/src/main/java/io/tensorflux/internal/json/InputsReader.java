@@ -12,21 +12,30 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 
-/** Reads all inputs of one call, from {@code instances} or {@code inputs}. */
+/** Reads all inputs or outputs of one call, by rows or by columns. */
 final class InputsReader {
 
 	private final Map<String, TensorReader> readers = new LinkedHashMap<>();
 
 	private final List<TensorSpec> specs;
 
-	InputsReader(String signature, List<TensorSpec> specs) {
-		if (specs.isEmpty()) {
-			throw new InvalidInputException(
-					"The signature '" + signature + "' has no inputs, so it cannot be called over REST.",
-					"Call it from Java.");
-		}
+	private final String role;
+
+	InputsReader(JsonBody body, String role, List<TensorSpec> specs) {
+		this.role = role;
 		this.specs = specs;
-		specs.forEach(spec -> this.readers.put(spec.name(), new TensorReader(spec)));
+		specs.forEach(spec -> this.readers.put(spec.name(), new TensorReader(body, role, spec, true)));
+	}
+
+	/** Reads a lone row, as a batch of one. */
+	Tensors row(JsonParser json) {
+		if (startsNames(json)) {
+			namedRow(json, 0);
+		}
+		else {
+			only("a row").readRow(json, 0);
+		}
+		return tensors();
 	}
 
 	Tensors rows(JsonParser json) {
@@ -75,9 +84,9 @@ final class InputsReader {
 		for (; json.currentToken() == JsonToken.PROPERTY_NAME; json.nextToken()) {
 			TensorReader reader = this.readers.get(json.currentName());
 			if (reader == null) {
-				throw new InvalidInputException(
-						"Row %s has '%s', which is no input.".formatted(row, PredictJson.shorten(json.currentName())),
-						"The inputs are " + this.specs + ".");
+				throw new InvalidInputException("Row %s has '%s', which is no %s.".formatted(row,
+						JsonBody.shorten(json.currentName()), this.role),
+						"The " + this.role + "s are " + this.specs + ".");
 			}
 			json.nextToken();
 			reader.readRow(json, row);
@@ -92,9 +101,9 @@ final class InputsReader {
 	}
 
 	private TensorReader only(String key) {
-		if (this.readers.size() > 1) {
-			throw new InvalidInputException(
-					"The signature has several inputs, so the values in " + key + " need names.",
+		if (this.readers.size() != 1) {
+			throw new InvalidInputException("The signature has " + this.readers.size() + " " + this.role
+					+ "s, so the values in " + key + " need names.",
 					"Use objects with the keys " + this.readers.keySet() + ".");
 		}
 		return this.readers.values().iterator().next();
@@ -103,8 +112,8 @@ final class InputsReader {
 	private void require(Predicate<TensorReader> present, String where) {
 		this.readers.forEach((name, reader) -> {
 			if (!present.test(reader)) {
-				throw new InvalidInputException("The input '" + name + "' is missing from " + where + ".",
-						"The inputs are " + this.specs + ".");
+				throw new InvalidInputException("The " + this.role + " '" + name + "' is missing from " + where + ".",
+						"The " + this.role + "s are " + this.specs + ".");
 			}
 		});
 	}

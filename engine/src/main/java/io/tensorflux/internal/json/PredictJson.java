@@ -1,53 +1,37 @@
 package io.tensorflux.internal.json;
 
-import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
-import tools.jackson.core.JsonToken;
-import tools.jackson.core.ObjectReadContext;
-import tools.jackson.core.ObjectWriteContext;
-import tools.jackson.core.StreamReadFeature;
-import tools.jackson.core.StreamWriteFeature;
-import tools.jackson.core.TokenStreamLocation;
-import tools.jackson.core.json.JsonFactory;
-import tools.jackson.core.json.JsonReadFeature;
-import tools.jackson.core.json.JsonWriteFeature;
 
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
+import io.tensorflux.UnknownNameException;
+import io.tensorflux.UnsupportedSignatureException;
 
 /**
- * Reads predict requests and writes their replies, in row or columnar form. It shares no
- * settings with the application's JSON.
+ * Reads predict requests and writes their replies, in row or columnar form, or one row at
+ * a time.
  */
 public final class PredictJson {
 
-	private static final JsonFactory JSON = JsonFactory.builder()
-		.enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
-		.disable(JsonWriteFeature.WRITE_NAN_AS_STRINGS)
-		.enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
-		.enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
-		.build();
-
-	private static final String SIGNATURE = "signature_name";
+	static final String SIGNATURE = "signature_name";
 
 	private static final String USAGE = "Send {\"instances\": [row, ...]} or {\"inputs\": tensors}.";
 
-	private static final int MAX_ECHO = 80;
+	private static final String ROW_USAGE = "Send one row of JSON in UTF-8, as it would stand in instances.";
 
 	private PredictJson() {
 	}
@@ -56,69 +40,111 @@ public final class PredictJson {
 	 * The signature decides the types, but may be named after the tensors. So this tries
 	 * the default one, and starts again if another turns up.
 	 */
-	public static Request read(byte[] body, Function<String, FunctionSignature> signatures) {
+	public static Request read(JsonBody body, Function<String, FunctionSignature> signatures) {
+		TfException failure = null;
 		try {
-			TfException failure = null;
-			try {
-				Request request = parse(body, ModelVersion.DEFAULT_SIGNATURE, signatures);
-				if (request != null) {
-					return request;
-				}
+			Request request = FloatArrays.request(body, signatures);
+			request = (request != null) ? request : parse(body, ModelVersion.DEFAULT_SIGNATURE, signatures);
+			if (request != null) {
+				return request;
 			}
-			catch (TfException notForTheDefault) {
-				failure = notForTheDefault;
-			}
-			String named = findSignature(body);
-			if (failure != null && named.equals(ModelVersion.DEFAULT_SIGNATURE)) {
-				throw failure;
-			}
-			return Optional.ofNullable(parse(body, named, signatures))
-				.orElseThrow(
-						() -> new InvalidInputException("The request has two values for signature_name.", "Give one."));
 		}
-		catch (JacksonException malformed) {
-			TokenStreamLocation at = Objects.requireNonNullElse(malformed.getLocation(), TokenStreamLocation.NA);
-			throw new InvalidInputException("The body is not valid JSON"
-					+ ((at.getLineNr() > 0) ? " at line " + at.getLineNr() + ", column " + at.getColumnNr() : "") + ": "
-					+ String.valueOf(malformed.getOriginalMessage())
-						.replaceAll("\\s*\\(start marker at.*|, from `.*`", "")
-					+ ".", USAGE);
+		catch (InvalidInputException | UnknownNameException | UnsupportedSignatureException notForTheDefault) {
+			failure = notForTheDefault;
 		}
+		List<String> names = new ArrayList<>(List.of(ModelVersion.DEFAULT_SIGNATURE));
+		body.readObject(USAGE, json -> {
+			JsonBody.properties(json, key -> names.set(0, key.equals(SIGNATURE) ? signatureName(json) : names.get(0)));
+			return names;
+		});
+		if (failure != null && names.get(0).equals(ModelVersion.DEFAULT_SIGNATURE)) {
+			throw failure;
+		}
+		return Optional.ofNullable(parse(body, names.get(0), signatures))
+			.orElseThrow(
+					() -> new InvalidInputException("The request has two values for signature_name.", "Give one."));
 	}
 
-	public static byte[] write(Tensors outputs, boolean byRows) {
-		List<TensorWriter> writers = outputs.names()
-			.stream()
-			.map(name -> new TensorWriter(name, outputs.get(name)))
-			.toList();
-		int rows = byRows ? rowCount(outputs) : 0;
-		return generate(json -> {
-			if (byRows) {
-				json.writeArrayPropertyStart("predictions");
-				IntStream.range(0, rows)
-					.forEach(row -> writeNamed(json, outputs.names(), i -> writers.get(i).writeRow(json, row)));
-				json.writeEndArray();
-			}
-			else {
-				writeNamed(json.writeName("outputs"), outputs.names(), i -> writers.get(i).writeWhole(json));
-			}
+	/** Reads what {@link #write} wrote. */
+	public static Tensors readReply(JsonBody body, List<TensorSpec> outputs) {
+		String usage = "Write {\"predictions\": [row, ...]} or {\"outputs\": tensors}.";
+		List<Tensors> found = new ArrayList<>();
+		return body.readObject(usage, json -> {
+			JsonBody.properties(json, key -> {
+				if (key.equals("predictions") || key.equals("outputs")) {
+					InputsReader reader = new InputsReader(body, "output", outputs);
+					found.add(key.equals("outputs") ? reader.columns(json) : reader.rows(json));
+				}
+			});
+			return found.stream()
+				.findFirst()
+				.orElseThrow(() -> new InvalidInputException("The response has no tensors.", usage));
 		});
 	}
 
-	public static byte[] error(String message) {
-		return generate(json -> json.writeStringProperty("error", message));
+	/** Reads a lone row as a batch of one. An input that is a scalar stays one. */
+	public static Tensors readRow(JsonBody body, List<TensorSpec> inputs) {
+		Tensors plain = FloatArrays.row(body, inputs);
+		Tensors batch = (plain != null) ? plain : body.readLine(ROW_USAGE, json -> {
+			if (json.currentToken() == null) {
+				throw new InvalidInputException("The row is empty.", ROW_USAGE);
+			}
+			Tensors row = new InputsReader(body, "input", inputs).row(json);
+			if (json.nextToken() != null) {
+				throw new InvalidInputException("There is more after the row.", ROW_USAGE);
+			}
+			return row;
+		});
+		for (TensorSpec input : inputs) {
+			if (input.shape().numDimensions() == 0) {
+				batch = batch.with(input.name(), batch.get(input.name()).row(0));
+			}
+		}
+		return batch;
 	}
 
-	/** Cuts text from a request down to what an error should repeat. */
-	public static String shorten(String text) {
-		return (text.length() > MAX_ECHO)
-				? text.substring(0, text.offsetByCodePoints(0, text.codePointCount(0, MAX_ECHO - 1))) + "..." : text;
+	public static void write(JsonGenerator json, Tensors outputs, boolean byRows) {
+		List<TensorWriter> writers = writers(outputs);
+		int rows = byRows ? rowCount(outputs) : 0;
+		json.writeStartObject();
+		if (byRows) {
+			json.writeArrayPropertyStart("predictions");
+			IntStream.range(0, rows)
+				.forEach(row -> writeNamed(json, outputs.names(), i -> writers.get(i).writeRow(json, row)));
+			json.writeEndArray();
+		}
+		else {
+			writeNamed(json.writeName("outputs"), outputs.names(), i -> writers.get(i).writeWhole(json));
+		}
+		json.writeEndObject();
+	}
+
+	/**
+	 * Writes the answer to a lone row. An output without a batch axis is written whole.
+	 */
+	public static void writeRow(JsonGenerator json, Tensors outputs) {
+		List<TensorWriter> writers = writers(
+				outputs.map(output -> (output.rank() > 0 && output.dim(0) == 1) ? output.row(0) : output));
+		writeNamed(json, outputs.names(), i -> writers.get(i).writeWhole(json));
+	}
+
+	/** Writes whole tensors by name, as a request has them under {@code inputs}. */
+	public static void writeInputs(JsonGenerator json, Tensors inputs) {
+		json.writeStartObject();
+		inputs.toMap()
+			.forEach((name, input) -> new TensorWriter(name, input, TensorWriter.hasBinaryStrings(input))
+				.writeWhole(json.writeName(name)));
+		json.writeEndObject();
+	}
+
+	static String signatureName(JsonParser json) {
+		return JsonBody.text(json, SIGNATURE).isEmpty() ? ModelVersion.DEFAULT_SIGNATURE : json.getString();
 	}
 
 	/** Returns null if the request names another signature. */
-	private static @Nullable Request parse(byte[] body, String signature,
+	private static @Nullable Request parse(JsonBody body, String signature,
 			Function<String, FunctionSignature> signatures) {
-		try (JsonParser json = open(body)) {
+		return body.<@Nullable Request>readObject(USAGE, json -> {
 			Request request = null;
 			for (String key = json.nextName(); key != null; key = json.nextName()) {
 				json.nextToken();
@@ -133,51 +159,28 @@ public final class PredictJson {
 					throw new InvalidInputException("The request has more than one of instances and inputs.", USAGE);
 				}
 				else {
-					InputsReader reader = new InputsReader(signature, signatures.apply(signature).inputs());
+					List<TensorSpec> inputs = signatures.apply(signature).inputs();
+					if (inputs.isEmpty()) {
+						throw new InvalidInputException(
+								"The signature '" + signature + "' has no inputs, so it cannot be called over REST.",
+								"Call it from Java.");
+					}
+					InputsReader reader = new InputsReader(body, "input", inputs);
 					request = new Request(signature, byRows ? reader.rows(json) : reader.columns(json), byRows);
 				}
-			}
-			if (json.nextToken() != null) {
-				throw new InvalidInputException("The body goes on after its JSON object.",
-						"Send one object; put several rows into its instances.");
 			}
 			if (request == null) {
 				throw new InvalidInputException("The request has neither instances nor inputs.", USAGE);
 			}
 			return request;
-		}
+		});
 	}
 
-	private static String findSignature(byte[] body) {
-		try (JsonParser json = open(body)) {
-			for (String key = json.nextName(); key != null; key = json.nextName()) {
-				json.nextToken();
-				if (key.equals(SIGNATURE)) {
-					return signatureName(json);
-				}
-				json.skipChildren();
-			}
-			return ModelVersion.DEFAULT_SIGNATURE;
-		}
-	}
-
-	private static JsonParser open(byte[] body) {
-		JsonParser json = JSON.createParser(ObjectReadContext.empty(), body);
-		JsonToken first = json.nextToken();
-		if (first != JsonToken.START_OBJECT) {
-			json.close();
-			throw new InvalidInputException((first == null) ? "The body is empty." : "The body is not a JSON object.",
-					USAGE);
-		}
-		return json;
-	}
-
-	private static String signatureName(JsonParser json) {
-		if (json.currentToken() != JsonToken.VALUE_STRING) {
-			throw new InvalidInputException("signature_name is not a string.",
-					"Give a name in quotes, or leave it out.");
-		}
-		return json.getString().isEmpty() ? ModelVersion.DEFAULT_SIGNATURE : json.getString();
+	private static List<TensorWriter> writers(Tensors tensors) {
+		return tensors.names()
+			.stream()
+			.map(name -> new TensorWriter(name, tensors.get(name), name.endsWith("_bytes")))
+			.toList();
 	}
 
 	private static int rowCount(Tensors outputs) {
@@ -195,7 +198,7 @@ public final class PredictJson {
 		return rows;
 	}
 
-	/** A lone output loses its name. */
+	/** A lone tensor loses its name. */
 	private static void writeNamed(JsonGenerator json, List<String> names, IntConsumer value) {
 		if (names.size() == 1) {
 			value.accept(0);
@@ -207,15 +210,6 @@ public final class PredictJson {
 			value.accept(i);
 		}
 		json.writeEndObject();
-	}
-
-	private static byte[] generate(Consumer<JsonGenerator> properties) {
-		ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-		try (JsonGenerator json = JSON.createGenerator(ObjectWriteContext.empty(), bytes)) {
-			properties.accept(json.writeStartObject());
-			json.writeEndObject();
-		}
-		return bytes.toByteArray();
 	}
 
 	/**

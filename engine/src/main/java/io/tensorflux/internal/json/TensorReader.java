@@ -3,13 +3,15 @@ package io.tensorflux.internal.json;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Base64;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
 
+import tools.jackson.core.Base64Variant;
+import tools.jackson.core.Base64Variants;
+import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
@@ -24,16 +26,24 @@ import io.tensorflux.TensorSpec;
  */
 final class TensorReader {
 
-	private static final int MAX_RANK = 32;
+	/** What a string costs on the heap beside its bytes, over all its copies. */
+	static final int STRING_OVERHEAD = 64;
+
+	/** Tools such as base64(1) wrap their lines, which this allows. */
+	private static final Base64Variant BASE64 = Base64Variants.MIME_NO_LINEFEEDS.withPaddingAllowed();
 
 	private static final BigInteger UINT64_LIMIT = BigInteger.ONE.shiftLeft(Long.SIZE);
 
-	private final String name;
+	private final JsonBody body;
+
+	private final String subject;
+
+	private final boolean takesBase64;
 
 	private final DType type;
 
 	/** The length of each axis, or -1 until its first array has ended. */
-	private final long[] dims = new long[MAX_RANK + 1];
+	private final long[] dims;
 
 	private final List<byte[]> strings = new ArrayList<>();
 
@@ -43,8 +53,11 @@ final class TensorReader {
 
 	private int rows = -1;
 
-	TensorReader(TensorSpec spec) {
-		this.name = spec.name();
+	TensorReader(JsonBody body, String role, TensorSpec spec, boolean takesBase64) {
+		this.body = body;
+		this.subject = "The " + role + " '" + spec.name() + "'";
+		this.takesBase64 = takesBase64;
+		this.dims = new long[body.limits.maxRank + 1];
 		this.type = Objects.requireNonNull(spec.type());
 		Arrays.fill(this.dims, -1);
 	}
@@ -89,8 +102,9 @@ final class TensorReader {
 			element(json);
 			return;
 		}
-		if (depth >= MAX_RANK) {
-			throw mistake("has more than " + MAX_RANK + " dimensions");
+		if (depth >= this.body.limits.maxRank) {
+			throw mistake("has more than " + this.body.limits.maxRank
+					+ " dimensions, which is the limit (tensorflux.web.max-rank)");
 		}
 		long length = 0;
 		for (; json.nextToken() != JsonToken.END_ARRAY; length++) {
@@ -116,7 +130,9 @@ final class TensorReader {
 	private void element(JsonParser json) {
 		JsonToken token = json.currentToken();
 		if (this.numbers.remaining() < Long.BYTES) {
-			this.numbers = ByteBuffer.allocate(this.numbers.capacity() * 2)
+			// Summed over all doublings, this covers the tensor's own copy too.
+			this.body.allocating.accept(this.numbers.capacity() * 2L);
+			this.numbers = ByteBuffer.allocate(Math.multiplyExact(this.numbers.capacity(), 2))
 				.order(ByteOrder.LITTLE_ENDIAN)
 				.put(this.numbers.flip());
 		}
@@ -133,14 +149,20 @@ final class TensorReader {
 			this.numbers.put((byte) ((token == JsonToken.VALUE_TRUE) ? 1 : 0));
 		}
 		else if (this.type == DType.STRING && token == JsonToken.VALUE_STRING) {
-			this.strings.add(json.getString().getBytes(StandardCharsets.UTF_8));
+			add(this.body.bytes(json));
 		}
-		else if (this.type == DType.STRING && (token == JsonToken.START_OBJECT || token == JsonToken.PROPERTY_NAME)) {
-			this.strings.add(base64(json));
+		else if (this.type == DType.STRING && this.takesBase64
+				&& (token == JsonToken.START_OBJECT || token == JsonToken.PROPERTY_NAME)) {
+			add(base64(json, this::mistake));
 		}
 		else {
 			throw mistake("expects " + this.type + " values, but got " + describe(json));
 		}
+	}
+
+	private void add(byte[] string) {
+		this.body.allocating.accept(STRING_OVERHEAD + 2L * string.length);
+		this.strings.add(string);
 	}
 
 	private void integer(JsonParser json) {
@@ -165,19 +187,20 @@ final class TensorReader {
 	}
 
 	/** The caller may have read as far as the object's first key. */
-	private byte[] base64(JsonParser json) {
+	static byte[] base64(JsonParser json, Function<String, InvalidInputException> mistake) {
 		String key = (json.currentToken() == JsonToken.PROPERTY_NAME) ? json.currentName() : json.nextName();
-		String text = "b64".equals(key) ? json.nextStringValue() : null;
-		if (text == null || json.nextToken() != JsonToken.END_OBJECT) {
-			throw mistake("expects string values, but got an object other than {\"b64\": \"...\"}");
-		}
+		byte[] bytes;
 		try {
-			// Tools such as base64(1) wrap their lines.
-			return Base64.getDecoder().decode(text.replace("\r", "").replace("\n", ""));
+			bytes = ("b64".equals(key) && json.nextToken() == JsonToken.VALUE_STRING) ? json.getBinaryValue(BASE64)
+					: null;
 		}
-		catch (IllegalArgumentException invalid) {
-			throw mistake("has a b64 value that is not standard base64");
+		catch (JacksonException invalid) {
+			throw mistake.apply("has a b64 value that is not standard base64");
 		}
+		if (bytes == null || json.nextToken() != JsonToken.END_OBJECT) {
+			throw mistake.apply("expects string values, but got an object other than {\"b64\": \"...\"}");
+		}
+		return bytes;
 	}
 
 	private boolean isShortFloat() {
@@ -188,13 +211,13 @@ final class TensorReader {
 		return switch (json.currentToken()) {
 			case VALUE_STRING -> "a quoted string";
 			case START_OBJECT, PROPERTY_NAME -> "an object";
-			default -> PredictJson.shorten(json.getString());
+			default -> JsonBody.shorten(json.getString());
 		};
 	}
 
 	private InvalidInputException mistake(String problem) {
-		return new InvalidInputException("The input '" + this.name + "'"
-				+ ((this.rows >= 0) ? " in row " + this.rows : "") + " " + problem + ".", "");
+		return new InvalidInputException(
+				this.subject + ((this.rows >= 0) ? " in row " + this.rows : "") + " " + problem + ".", "");
 	}
 
 }

@@ -1,7 +1,10 @@
 package io.tensorflux.internal.json;
 
+import java.util.Arrays;
 import java.util.function.ObjIntConsumer;
+import java.util.stream.IntStream;
 
+import com.google.protobuf.UnsafeByteOperations;
 import tools.jackson.core.JsonGenerator;
 
 import io.tensorflux.DType;
@@ -15,9 +18,21 @@ final class TensorWriter {
 
 	private final ObjIntConsumer<JsonGenerator> element;
 
-	TensorWriter(String name, Tensor tensor) {
+	TensorWriter(String name, Tensor tensor, boolean base64) {
 		this.tensor = tensor;
-		this.element = elements(name, tensor);
+		this.element = elements(name, tensor, base64);
+	}
+
+	/** Tells whether it holds a string that is not UTF-8. */
+	static boolean hasBinaryStrings(Tensor tensor) {
+		return tensor.type() == DType.STRING && Arrays.stream(tensor.toByteStrings())
+			.anyMatch(string -> !UnsafeByteOperations.unsafeWrap(string).isValidUtf8());
+	}
+
+	void writeFlat(JsonGenerator json) {
+		json.writeStartArray();
+		IntStream.range(0, this.tensor.size()).forEach(index -> this.element.accept(json, index));
+		json.writeEndArray();
 	}
 
 	void writeWhole(JsonGenerator json) {
@@ -41,7 +56,7 @@ final class TensorWriter {
 		json.writeEndArray();
 	}
 
-	private static ObjIntConsumer<JsonGenerator> elements(String name, Tensor tensor) {
+	private static ObjIntConsumer<JsonGenerator> elements(String name, Tensor tensor, boolean base64) {
 		return switch (tensor.type()) {
 			case FLOAT32, FLOAT16, BFLOAT16 -> {
 				float[] values = tensor.toFloatArray();
@@ -57,7 +72,7 @@ final class TensorWriter {
 			}
 			case STRING -> {
 				byte[][] values = tensor.toByteStrings();
-				yield name.endsWith("_bytes")
+				yield base64
 						? (json, i) -> json.writeStartObject().writeBinaryProperty("b64", values[i]).writeEndObject()
 						: (json, i) -> json.writeUTF8String(values[i], 0, values[i].length);
 			}

@@ -1,15 +1,20 @@
 package io.tensorflux.internal.model;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.text.Normalizer;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import io.tensorflux.ModelLoadException;
@@ -22,13 +27,28 @@ public final class ModelFolders {
 
 	private static final Pattern KERAS_FILE = Pattern.compile(".*\\.(keras|h5|hdf5)", Pattern.CASE_INSENSITIVE);
 
+	/** What copying tools, editors and file systems leave behind. */
+	private static final Pattern STRAY = Pattern.compile(
+			"\\..*|.*(\\.(tmp|temp|part|partial|filepart)|~)|lost\\+found|__MACOSX|@eaDir|_temporary|.*\\p{Cntrl}.*",
+			Pattern.DOTALL);
+
 	private ModelFolders() {
 	}
 
 	/** Returns the location itself if it is a SavedModel, or else its highest version. */
 	public static Path latest(Path location) {
+		return savedModel(Objects.requireNonNull(versions(location).firstEntry()).getValue());
+	}
+
+	/**
+	 * Returns the folders of a model's versions, the highest first, or throws if it has
+	 * none. A SavedModel is its own only version. Of 7 and 007, the shorter counts.
+	 */
+	public static NavigableMap<Long, Path> versions(Path location) {
+		NavigableMap<Long, Path> versions = new TreeMap<>(Comparator.reverseOrder());
 		if (isSavedModel(location)) {
-			return location;
+			versions.put(version(location).orElse(1), location);
+			return versions;
 		}
 		refuseKeras(location);
 		if (!Files.isDirectory(location)) {
@@ -38,39 +58,63 @@ public final class ModelFolders {
 					: missing("There is no model at " + location.toAbsolutePath() + ": the folder does not exist.",
 							"Correct the location. A relative one starts from the working directory.");
 		}
-		List<Path> entries = list(location);
-		Optional<Path> latest = entries.stream()
-			.filter(entry -> version(entry).isPresent() && Files.isDirectory(entry))
-			.max(Comparator.comparingLong(entry -> version(entry).orElseThrow()));
-		if (latest.isPresent() && isSavedModel(latest.get())) {
-			return latest.get();
+		list(location).stream()
+			.filter(Files::isDirectory)
+			.forEach(entry -> version(entry).ifPresent(version -> versions.put(version, entry)));
+		if (versions.isEmpty()) {
+			throw noSavedModel(location);
 		}
-		latest.map(ModelFolders::list).orElse(entries).forEach(ModelFolders::refuseKeras);
-		throw missing("There is no saved_model.pb in " + latest.orElse(location).toAbsolutePath() + ".",
-				"Give a SavedModel's folder, or a folder of numbered versions such as 1/saved_model.pb.");
+		return versions;
 	}
 
-	/** Returns the folders of a repository that may hold models, sorted by name. */
-	public static List<Path> models(Path repository) {
+	/** Returns the folders of a repository that may hold models, by name. */
+	public static NavigableMap<String, Path> models(Path repository) {
 		if (!Files.isDirectory(repository)) {
 			throw missing("The model repository " + repository.toAbsolutePath() + " is not a folder.",
-					"Set tensorflux.repository.path to a folder of NAME/VERSION/saved_model.pb.");
+					"Set tensorflux.repository.path to a folder of NAME/VERSION/saved_model.pb, and check its mount.");
 		}
-		return list(repository).stream()
-			.filter(entry -> Files.isDirectory(entry) && !name(entry).startsWith("."))
-			.toList();
+		NavigableMap<String, Path> models = new TreeMap<>();
+		list(repository).stream()
+			.filter(entry -> Files.isDirectory(entry) && !isStray(repository.relativize(entry)))
+			.forEach(entry -> models.put(Normalizer.normalize(name(entry), Normalizer.Form.NFC), entry));
+		return models;
 	}
 
-	/** Returns the folder of another version of the same model. */
-	static Path sibling(Path folder, long version) {
-		if (version(folder).orElse(1) == version) {
-			return folder;
+	/** Tells whether any part of a relative path is hidden or temporary. */
+	public static boolean isStray(Path path) {
+		return IntStream.range(0, path.getNameCount())
+			.anyMatch(i -> STRAY.matcher(path.getName(i).toString()).matches());
+	}
+
+	/**
+	 * Spells out a path. Going through a URI keeps its accents in a container that has no
+	 * locale.
+	 */
+	public static String absolute(Path path) {
+		return new File(path.toUri()).getPath();
+	}
+
+	public static ModelLoadException unreadable(Path path, Exception failure) {
+		return new ModelLoadException(StatusCode.PERMISSION_DENIED, absolute(path) + " cannot be read: " + failure,
+				"Check its permissions and its mount.", failure);
+	}
+
+	static long weightBytes(Path folder) {
+		File[] files = folder.resolve("variables").toFile().listFiles();
+		return (files == null) ? 0 : Arrays.stream(files).mapToLong(File::length).sum();
+	}
+
+	static Path savedModel(Path folder) {
+		if (!isSavedModel(folder)) {
+			throw noSavedModel(folder);
 		}
-		return list(Objects.requireNonNull(folder.toAbsolutePath().getParent())).stream()
-			.filter(entry -> version(folder).isPresent() && version(entry).equals(OptionalLong.of(version)))
-			.findFirst()
-			.orElseThrow(() -> missing("There is no version " + version + " beside " + folder + ".",
-					"Point the label at a version that exists."));
+		return folder;
+	}
+
+	private static ModelLoadException noSavedModel(Path folder) {
+		list(folder).forEach(ModelFolders::refuseKeras);
+		return missing("There is no saved_model.pb in " + absolute(folder) + ".",
+				"Give a SavedModel's folder, or a folder of numbered versions such as 1/saved_model.pb.");
 	}
 
 	/** Returns the number that a folder is named after, if it is. */
@@ -89,7 +133,7 @@ public final class ModelFolders {
 	}
 
 	public static String name(Path path) {
-		return String.valueOf(path.toAbsolutePath().normalize().getFileName());
+		return new File(path.toAbsolutePath().normalize().toUri()).getName();
 	}
 
 	private static boolean isSavedModel(Path folder) {
@@ -112,9 +156,7 @@ public final class ModelFolders {
 			return entries.sorted().toList();
 		}
 		catch (IOException | UncheckedIOException failure) {
-			throw new ModelLoadException(StatusCode.PERMISSION_DENIED,
-					"The folder " + folder + " cannot be read: " + failure, "Check its permissions and its mount.",
-					failure);
+			throw unreadable(folder, failure);
 		}
 	}
 

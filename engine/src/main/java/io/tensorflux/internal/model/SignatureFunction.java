@@ -1,15 +1,23 @@
 package io.tensorflux.internal.model;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
+import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
+import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.SignatureDef;
+import org.tensorflow.proto.StepStats;
 import org.tensorflow.proto.TensorInfo;
 
 import io.tensorflux.ClosedException;
@@ -24,6 +32,7 @@ import io.tensorflux.TfException;
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.Origin;
+import io.tensorflux.internal.call.StateWriters;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.internal.graph.FunctionDefs;
@@ -46,14 +55,19 @@ public final class SignatureFunction extends CheckedFunction {
 
 	private final SessionCall call;
 
-	private SignatureFunction(ModelSession model, Origin origin, FunctionSignature signature, Supplier<Program> program,
-			SessionCall call) {
+	private final Set<String> opTypes;
+
+	private volatile @Nullable Tensors workingInputs;
+
+	private SignatureFunction(ModelSession model, Origin origin, FunctionSignature signature, Program read,
+			Supplier<Program> program, SessionCall call) {
 		super(model.runtime(), model.listener(), origin, signature.inputs());
 		this.model = model;
 		this.signature = signature;
 		this.outputNames = List.copyOf(signature.outputs().stream().map(TensorSpec::name).toList());
 		this.program = program;
 		this.call = call;
+		this.opTypes = read.reachableNodes().map(NodeDef::getOp).collect(Collectors.toCollection(TreeSet::new));
 	}
 
 	static SignatureFunction of(ModelSession model, Origin origin, SignatureDef stored, GraphDef graph,
@@ -72,7 +86,7 @@ public final class SignatureFunction extends CheckedFunction {
 			GraphDef current = session.graphDef();
 			return new Program(GraphBody.between(current, feeds, feedTypes, fetches), FunctionDefs.library(current));
 		};
-		return new SignatureFunction(model, origin, signature, program,
+		return new SignatureFunction(model, origin, signature, loaded, program,
 				session.prepare(feeds, fetches, List.of(), loaded.pace(), loaded.isPure()));
 	}
 
@@ -87,7 +101,7 @@ public final class SignatureFunction extends CheckedFunction {
 		return new InspectedGraph(own, this.signature.outputs(),
 				(derived, outputs) -> new SignatureFunction(this.model,
 						new Origin(origin().model(), origin().version(), Origin.derived(name())),
-						new FunctionSignature(this.signature.inputs(), outputs), () -> derived,
+						new FunctionSignature(this.signature.inputs(), outputs), derived, () -> derived,
 						SessionPrograms.add(this.model.session(), derived, own.library().keySet())));
 	}
 
@@ -99,10 +113,51 @@ public final class SignatureFunction extends CheckedFunction {
 		return this.call.isCheap(bytes);
 	}
 
+	/** Returns the type of an op of it that changes state or draws random numbers. */
+	public Optional<String> stateWriter() {
+		return StateWriters.first(this.opTypes.stream());
+	}
+
+	public Set<String> opTypes() {
+		return this.opTypes;
+	}
+
+	/**
+	 * Returns inputs that it answered during admission: made-up ones if it took those.
+	 */
+	public Optional<Tensors> workingInputs() {
+		return Optional.ofNullable(this.workingInputs);
+	}
+
+	public void worksOn(Tensors inputs) {
+		this.workingInputs = inputs;
+	}
+
+	/** Makes a call that is not the user's, with shapes left to the graph. */
+	public Tensors callWithin(Tensors arguments, Duration timeout) {
+		List<Tensor> checked = check(order(arguments), false);
+		return runtime().use(() -> named(() -> this.call.callWithin(checked, timeout)));
+	}
+
+	/** Likewise, and returns how long each op took. */
+	public StepStats profile(Tensors arguments, Duration timeout) {
+		List<Tensor> checked = check(order(arguments), false);
+		return runtime().use(() -> this.call.profile(checked, timeout));
+	}
+
 	@Override
 	protected Tensors run(List<Tensor> arguments) {
+		return named(() -> this.call.call(arguments));
+	}
+
+	@Override
+	protected Tensors runJoined(List<List<Tensor>> parts) {
+		return named(() -> this.call.callJoined(parts));
+	}
+
+	private Tensors named(Supplier<List<Tensor>> results) {
 		try {
-			return Tensors.of(this.outputNames, this.call.call(arguments));
+			return Tensors.of(this.outputNames, results.get());
 		}
 		catch (ClosedException | UnsupportedSignatureException typed) {
 			throw typed;

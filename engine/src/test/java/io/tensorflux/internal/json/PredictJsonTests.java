@@ -25,7 +25,7 @@ class PredictJsonTests {
 
 	private static Tensor read(DType type, String body) {
 		return PredictJson
-			.read(body.getBytes(StandardCharsets.UTF_8),
+			.read(JsonBody.of(body.getBytes(StandardCharsets.UTF_8)),
 					name -> new FunctionSignature(List.of(new TensorSpec("x", type, Shape.unknown())), List.of()))
 			.inputs()
 			.single();
@@ -44,7 +44,8 @@ class PredictJsonTests {
 			STRING  | ["é\\n",""]
 			""")
 	void valuesReadBackExactly(DType type, String values) {
-		assertThat(PredictJson.write(Tensors.of("y", read(type, "{\"inputs\":" + values + "}")), false))
+		assertThat(JsonBody.toBytes(
+				json -> PredictJson.write(json, Tensors.of("y", read(type, "{\"inputs\":" + values + "}")), false)))
 			.asString(StandardCharsets.UTF_8)
 			.isEqualTo("{\"outputs\":" + values + "}");
 	}

@@ -8,45 +8,33 @@ import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.GraphFunction;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.internal.call.CheckedFunction;
 
 /** Gives each unit of a batch the answer or error that it would get alone. */
 final class BatchRunner {
 
-	private final GraphFunction function;
+	private final Callee callee;
 
 	private final BatchOptions options;
 
-	private final Verdict verdict;
+	final Verdict verdict;
 
 	private volatile @Nullable List<TensorSpec> inputs;
 
-	BatchRunner(GraphFunction function, BatchOptions options) {
-		this.function = function;
+	BatchRunner(Callee callee, BatchOptions options) {
+		this.callee = callee;
 		this.options = options;
-		this.verdict = new Verdict(function, options.independentRows());
-	}
-
-	/** Tells whether merging has not been ruled out. */
-	boolean mayMerge() {
-		return this.verdict.mayMerge();
-	}
-
-	/** Tells whether calls are known to leave no trace, so that they may overlap. */
-	boolean isStateless() {
-		return this.verdict.isStateless();
+		this.verdict = new Verdict(callee, options.independentRows());
 	}
 
 	/** Takes units that can join each other, and throws nothing. */
 	void answer(List<Unit> units) {
 		Unit first = units.get(0);
-		if (first.error != null) {
+		if (first.error != null || units.stream().allMatch(unit -> unit.withdrawn)) {
 			return;
 		}
 		try {
@@ -73,7 +61,7 @@ final class BatchRunner {
 	private Tensors alone(Unit unit) {
 		if (unit.kind == Unit.Kind.ROW) {
 			Tensors arguments = withBatchAxis(unit.inputs);
-			Tensors outputs = call(arguments, unit.kind);
+			Tensors outputs = call(List.of(arguments), unit.kind, 1);
 			this.verdict.inspect(arguments);
 			boolean batched = IntStream.range(0, arguments.size())
 				.anyMatch(i -> arguments.get(i).rank() > unit.inputs.get(i).rank());
@@ -84,7 +72,7 @@ final class BatchRunner {
 				Math.min(this.options.maxRows(), Batcher.MAX_BATCH_BYTES * unit.rows / Math.max(1, unit.bytes)));
 		Tensors outputs = (unit.rows > rowsAtOnce && this.verdict.allows(List.of(unit))) ? inParts(unit, rowsAtOnce)
 				: null;
-		outputs = (outputs != null) ? outputs : call(unit.inputs, unit.kind);
+		outputs = (outputs != null) ? outputs : call(List.of(unit.inputs), unit.kind, Math.max(1, unit.rows));
 		this.verdict.inspect(unit.inputs);
 		return outputs;
 	}
@@ -94,7 +82,10 @@ final class BatchRunner {
 		for (int start = 0; start < unit.rows; start += rowsAtOnce) {
 			int from = start;
 			int to = Math.min(unit.rows, start + rowsAtOnce);
-			Tensors part = call(unit.inputs.map(tensor -> tensor.rows(from, to)), unit.kind);
+			if (unit.withdrawn) {
+				throw Batcher.cancelled();
+			}
+			Tensors part = call(List.of(unit.inputs.map(tensor -> tensor.rows(from, to))), unit.kind, to - from);
 			if (!checkSizes(part, to - from)) {
 				return null;
 			}
@@ -105,9 +96,11 @@ final class BatchRunner {
 
 	private boolean together(List<Unit> units) {
 		Unit.Kind kind = units.get(0).kind;
-		Tensors outputs = call(Rows.join(units.stream().map(unit -> unit.inputs).toList(),
-				(kind == Unit.Kind.ROW) ? Tensor::stack : Tensor::concat), kind);
-		if (!checkSizes(outputs, units.stream().mapToInt(unit -> unit.rows).sum())) {
+		int rows = units.stream().mapToInt(unit -> unit.rows).sum();
+		Tensors outputs = call(units.stream()
+			.map(unit -> (kind == Unit.Kind.ROW) ? unit.inputs.map(Rows::asBatch) : unit.inputs)
+			.toList(), kind, rows);
+		if (!checkSizes(outputs, rows)) {
 			return false;
 		}
 		int offset = 0;
@@ -130,7 +123,8 @@ final class BatchRunner {
 	}
 
 	private Tensors withBatchAxis(Tensors row) {
-		List<TensorSpec> specs = Objects.requireNonNullElseGet(this.inputs, () -> this.function.signature().inputs());
+		List<TensorSpec> specs = Objects.requireNonNullElseGet(this.inputs,
+				() -> this.callee.function.signature().inputs());
 		this.inputs = specs;
 		Tensor[] tensors = new Tensor[row.size()];
 		for (int i = 0; i < tensors.length; i++) {
@@ -141,14 +135,14 @@ final class BatchRunner {
 				whole |= spec.name().equals(name) && !Rows.hasBatchAxis(spec)
 						&& spec.shape().numDimensions() == value.rank();
 			}
-			tensors[i] = whole ? value : value.reshape(value.shape().prepend(1).asArray());
+			tensors[i] = whole ? value : Rows.asBatch(value);
 		}
 		return Tensors.of(row.names(), List.of(tensors));
 	}
 
-	private Tensors call(Tensors arguments, Unit.Kind kind) {
-		return (kind == Unit.Kind.ANY_SHAPES && this.function instanceof CheckedFunction ours)
-				? ours.callWithAnyShapes(arguments) : this.function.call(arguments);
+	private Tensors call(List<Tensors> parts, Unit.Kind kind, int rows) {
+		this.callee.listener.batched(this.callee.origin, rows);
+		return this.callee.call(parts, kind != Unit.Kind.ANY_SHAPES);
 	}
 
 	private static boolean hasRows(Tensor output, int count) {

@@ -6,13 +6,14 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BiFunction;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 
 import org.jspecify.annotations.Nullable;
@@ -28,10 +29,13 @@ import reactor.core.scheduler.Schedulers;
 import reactor.util.context.Context;
 
 import io.tensorflux.GraphFunction;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.call.CallListener;
+import io.tensorflux.internal.call.Lease;
 
 /**
- * Sends a stream's elements through a function's batcher, and emits each with its
- * answered unit, in order.
+ * Sends a stream's elements through a function's batcher, and emits a result for each, in
+ * order. Each chunk holds the version that was being served when it was submitted.
  * <p>
  * Signals only record what happened. One drain loop at a time, on the elastic scheduler,
  * submits jobs and does all the signalling, so users' code never holds a worker. More
@@ -51,17 +55,15 @@ public final class BatchStream<I, O> implements CoreSubscriber<I>, Subscription 
 
 	private final CoreSubscriber<? super O> downstream;
 
-	private final Batcher batcher;
+	private final GraphFunction function;
 
 	private final Duration deadline;
 
-	private final Function<? super I, Unit> toUnit;
-
-	private final BiFunction<? super I, Unit, ? extends O> toResult;
+	private final Function<GraphFunction, Codec<I, O>> codecs;
 
 	private final Queue<I> arrived = new ConcurrentLinkedQueue<>();
 
-	private final Deque<Chunk<I>> inFlight = new ArrayDeque<>();
+	private final Deque<Chunk> inFlight = new ArrayDeque<>();
 
 	private final AtomicLong demand = new AtomicLong();
 
@@ -82,26 +84,24 @@ public final class BatchStream<I, O> implements CoreSubscriber<I>, Subscription 
 
 	private long largestUnit;
 
-	private BatchStream(CoreSubscriber<? super O> downstream, Batcher batcher, Duration deadline,
-			Function<? super I, Unit> toUnit, BiFunction<? super I, Unit, ? extends O> toResult) {
+	private BatchStream(CoreSubscriber<? super O> downstream, GraphFunction function, Duration deadline,
+			Function<GraphFunction, Codec<I, O>> codecs) {
 		this.downstream = downstream;
-		this.batcher = batcher;
-		this.deadline = batcher.deadline(deadline);
-		this.toUnit = toUnit;
-		this.toResult = toResult;
+		this.function = function;
+		this.deadline = deadline;
+		this.codecs = codecs;
 	}
 
 	/**
-	 * What {@code toUnit} throws is that element's error. What {@code toResult} throws
-	 * ends the stream. A zero deadline means the model's.
+	 * Asks for a codec for each chunk, giving the function of the version that will
+	 * answer it. A zero deadline means the model's.
 	 */
 	public static <I, O> Flux<O> through(Flux<I> elements, GraphFunction function, Duration deadline,
-			Function<? super I, Unit> toUnit, BiFunction<? super I, Unit, ? extends O> toResult) {
+			Function<GraphFunction, Codec<I, O>> codecs) {
 		return new FluxOperator<I, O>(elements) {
 			@Override
 			public void subscribe(CoreSubscriber<? super O> subscriber) {
-				this.source
-					.subscribe(new BatchStream<I, O>(subscriber, Batcher.of(function), deadline, toUnit, toResult));
+				this.source.subscribe(new BatchStream<I, O>(subscriber, function, deadline, codecs));
 			}
 		};
 	}
@@ -191,22 +191,23 @@ public final class BatchStream<I, O> implements CoreSubscriber<I>, Subscription 
 
 	private boolean emit() {
 		boolean done = this.upstreamDone;
-		Chunk<I> head = this.inFlight.peek();
+		Chunk head = this.inFlight.peek();
 		if (head == null) {
 			if (done && this.arrived.isEmpty()) {
 				finish(this.upstreamError);
 			}
 			return false;
 		}
-		if (head.expired && !head.job.isDone() && head.units == head.job.units) {
-			head.units = Collections.nCopies(head.elements.size(), Unit.failed(this.batcher.timedOut(this.deadline)));
+		List<Unit> units = head.outcome.get();
+		if (units == null) {
+			return false;
 		}
-		long wanted = (head.job.isDone() || head.units != head.job.units) ? this.demand.get() : 0;
+		long wanted = this.demand.get();
 		int from = head.emitted;
 		for (; head.emitted < head.elements.size() && head.emitted - from < wanted && !this.cancelled; head.emitted++) {
 			O result;
 			try {
-				result = this.toResult.apply(head.elements.get(head.emitted), head.units.get(head.emitted));
+				result = head.codec.toResult().apply(head.elements.get(head.emitted), units.get(head.emitted));
 			}
 			catch (RuntimeException | Error failure) {
 				finish(Exceptions.unwrap(failure));
@@ -228,44 +229,37 @@ public final class BatchStream<I, O> implements CoreSubscriber<I>, Subscription 
 	 * that was not asked for.
 	 */
 	private boolean submit() {
-		boolean stateless = this.batcher.runner.isStateless();
+		Chunk last = this.inFlight.peekLast();
 		if (this.cancelled || this.demand.get() == 0 || this.arrived.isEmpty()
-				|| this.inFlight.size() >= (stateless ? Batcher.WORKERS + 1 : 1)) {
+				|| (last != null && (this.inFlight.size() > Batcher.WORKERS || !last.batcher.verdict.isStateless()))) {
 			return false;
 		}
-		int limit = (stateless && this.batcher.runner.mayMerge()) ? this.batcher.options.maxRows() : 1;
-		List<I> elements = new ArrayList<>();
+		Chunk chunk;
+		try {
+			chunk = new Chunk(Lease.of(this.function));
+		}
+		catch (RuntimeException notServed) {
+			if (last == null) {
+				finish(notServed);
+			}
+			return false;
+		}
+		Batcher batcher = chunk.batcher;
+		int limit = (batcher.verdict.isStateless() && batcher.verdict.mayMerge()) ? batcher.options.maxRows() : 1;
 		List<Unit> units = new ArrayList<>();
-		for (long bytes = 0; elements.size() < limit
+		for (long bytes = 0; units.size() < limit
 				&& bytes + this.largestUnit <= Math.max(Batcher.MAX_BATCH_BYTES, this.largestUnit)
 				&& !this.arrived.isEmpty();) {
 			I element = this.arrived.remove();
-			Unit unit = unit(element);
-			elements.add(element);
+			Unit unit = chunk.codec.unit(element);
+			chunk.elements.add(element);
 			units.add(unit);
 			bytes += unit.bytes;
 			this.largestUnit = Math.max(this.largestUnit, Math.max(1, unit.bytes));
 		}
-		Chunk<I> chunk = new Chunk<>(elements, new Job(units, this::wake));
 		this.inFlight.add(chunk);
-		this.batcher.submit(chunk.job, false);
-		if (!this.deadline.isZero()) {
-			chunk.timer = Schedulers.parallel().schedule(() -> {
-				this.batcher.cancel(chunk.job);
-				chunk.expired = true;
-				wake();
-			}, this.deadline.toNanos(), TimeUnit.NANOSECONDS);
-		}
+		chunk.submit(units);
 		return true;
-	}
-
-	private Unit unit(I element) {
-		try {
-			return this.toUnit.apply(element);
-		}
-		catch (RuntimeException failure) {
-			return Unit.failed(failure);
-		}
 	}
 
 	private void replenish() {
@@ -281,8 +275,8 @@ public final class BatchStream<I, O> implements CoreSubscriber<I>, Subscription 
 	}
 
 	private void discard() {
-		for (Chunk<I> chunk = this.inFlight.poll(); chunk != null; chunk = this.inFlight.poll()) {
-			this.batcher.cancel(chunk.job);
+		for (Chunk chunk = this.inFlight.poll(); chunk != null; chunk = this.inFlight.poll()) {
+			chunk.giveUp(Batcher.cancelled());
 			chunk.timer.dispose();
 			Operators.onDiscardMultiple(chunk.elements.subList(chunk.emitted, chunk.elements.size()), currentContext());
 		}
@@ -304,25 +298,58 @@ public final class BatchStream<I, O> implements CoreSubscriber<I>, Subscription 
 	}
 
 	/** Elements that were submitted together. */
-	private static final class Chunk<I> {
+	private final class Chunk {
 
-		final List<I> elements;
+		final List<I> elements = new ArrayList<>();
 
-		final Job job;
+		/** The answered units, or failed ones in their place. */
+		final AtomicReference<@Nullable List<Unit>> outcome = new AtomicReference<>();
 
-		/** The job's units, or timeouts in their place. */
-		List<Unit> units;
+		final Batcher batcher;
+
+		final Codec<I, O> codec;
+
+		private final Lease<GraphFunction> lease;
+
+		private final CallListener.Call call;
+
+		private @Nullable Job job;
 
 		Disposable timer = Disposables.disposed();
 
 		int emitted;
 
-		volatile boolean expired;
+		Chunk(Lease<GraphFunction> lease) {
+			this.lease = lease;
+			this.codec = lease.map(BatchStream.this.codecs).get();
+			this.batcher = Batcher.of(lease.get());
+			this.call = this.batcher.started(currentContext());
+		}
 
-		Chunk(List<I> elements, Job job) {
-			this.elements = elements;
-			this.job = job;
-			this.units = job.units;
+		void submit(List<Unit> units) {
+			this.job = new Job(units, () -> end(units));
+			this.batcher.submit(this.job, false);
+			Duration limit = this.batcher.deadline(BatchStream.this.deadline);
+			if (!limit.isZero()) {
+				this.timer = Schedulers.parallel()
+					.schedule(() -> giveUp(this.batcher.timedOut(limit)), limit.toNanos(), TimeUnit.NANOSECONDS);
+			}
+		}
+
+		void giveUp(TfException reason) {
+			if (end(Collections.nCopies(this.elements.size(), Unit.failed(reason)))) {
+				this.batcher.cancel(Objects.requireNonNull(this.job));
+			}
+		}
+
+		private boolean end(List<Unit> units) {
+			if (!this.outcome.compareAndSet(null, units)) {
+				return false;
+			}
+			Unit.report(this.call, units);
+			this.lease.close();
+			wake();
+			return true;
 		}
 
 	}

@@ -11,14 +11,26 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoSink;
 import reactor.core.scheduler.Schedulers;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.StatusCode;
+import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.call.CallListener;
 import io.tensorflux.internal.call.CheckedFunction;
+import io.tensorflux.internal.call.Daemons;
+import io.tensorflux.internal.call.Lease;
+import io.tensorflux.internal.model.SignatureFunction;
 
 /**
  * The queue and workers of one function of one model version. A free worker takes what
@@ -32,17 +44,20 @@ public final class Batcher {
 
 	static final long MAX_BATCH_BYTES = 8 << 20;
 
+	/** Where Micrometer keeps the current observation in a Reactor context. */
+	public static final String OBSERVATION = "micrometer.observation";
+
 	private static final long MAX_QUEUED_BYTES = 64 << 20;
 
-	private static final Executor THREADS = Executors.newCachedThreadPool(task -> {
-		Thread thread = new Thread(task, "tensorflux-batch");
-		thread.setDaemon(true);
-		return thread;
-	});
+	private static final Executor THREADS = Executors.newCachedThreadPool(Daemons.named("tensorflux-batch"));
 
 	final BatchOptions options;
 
-	final BatchRunner runner;
+	final Verdict verdict;
+
+	private final BatchRunner runner;
+
+	private final Callee callee;
 
 	private final GraphFunction function;
 
@@ -57,44 +72,118 @@ public final class Batcher {
 	private Batcher(GraphFunction function) {
 		this.function = function;
 		this.options = BatchOptions.of(function);
-		this.runner = new BatchRunner(function, this.options);
-	}
-
-	/** Our functions keep their batcher, so it ends with their version. */
-	public static Batcher of(GraphFunction function) {
-		return (function instanceof CheckedFunction ours) ? ours.attachment(Batcher.class, () -> new Batcher(function))
-				: new Batcher(function);
+		this.callee = new Callee(function);
+		this.runner = new BatchRunner(this.callee, this.options);
+		this.verdict = this.runner.verdict;
 	}
 
 	/**
-	 * Answers units and blocks. With nobody to merge with and no deadline, it uses the
-	 * calling thread. A zero deadline means the model's.
+	 * Takes the function of one version, as a {@link Lease} holds it. It keeps its
+	 * batcher, which so ends with the version.
 	 */
-	public List<Unit> call(List<Unit> units, Duration deadline) {
+	public static Batcher of(GraphFunction function) {
+		return CheckedFunction.attachment(function, Batcher.class, Batcher.class, () -> new Batcher(function));
+	}
+
+	public BatchOptions options() {
+		return this.options;
+	}
+
+	/** A model's graph and signature can be judged before any call. */
+	public BatchingState state() {
+		if (this.function instanceof SignatureFunction) {
+			this.verdict.inspect(Tensors.of(Map.of()));
+		}
+		return this.verdict.state();
+	}
+
+	/** Probes with a sample's rows, so that the first batch need not. */
+	public void rehearse(Tensors sample) {
+		Unit unit = Unit.withAnyShapes(sample, this.function.signature());
+		if (unit.rows > 0) {
+			this.verdict.allows(List.of(unit));
+		}
+	}
+
+	/**
+	 * Makes units, answers them and blocks. With nobody to merge with and no deadline, it
+	 * uses the calling thread. A zero deadline means the model's.
+	 */
+	public List<Unit> call(Supplier<List<Unit>> input, Duration deadline) {
 		if (Schedulers.isInNonBlockingThread()) {
 			throw new IllegalStateException(
 					"A blocking call of " + this.function + " was made on the non-blocking thread "
 							+ Thread.currentThread().getName() + ". Return a Mono or a Flux instead.");
 		}
 		if (this.options.mergeCallers() || !deadline(deadline).isZero()) {
-			return Objects.requireNonNull(submitted(units, deadline).block());
+			return Objects.requireNonNull(later(input, deadline).block());
+		}
+		CallListener.Call call = started(Context.empty());
+		List<Unit> units;
+		try {
+			units = input.get();
+		}
+		catch (RuntimeException badInput) {
+			call.ended(0, badInput);
+			throw badInput;
 		}
 		for (int from = 0, to; from < units.size(); from = to) {
 			to = from + fitting(units.subList(from, units.size()), List.of());
 			this.runner.answer(units.subList(from, to));
 		}
+		Unit.report(call, units);
 		return units;
 	}
 
 	/**
-	 * Answers units later, off the workers. Cancelling withdraws what has not started.
+	 * Makes units on subscription, and answers them later. Cancelling withdraws what has
+	 * not started. It signals on a worker, so leave that before running users' code.
 	 */
-	public Mono<List<Unit>> later(List<Unit> units, Duration deadline) {
-		return submitted(units, deadline).publishOn(Schedulers.boundedElastic());
+	public Mono<List<Unit>> later(Supplier<List<Unit>> input, Duration own) {
+		Duration deadline = deadline(own);
+		return Mono.create(sink -> {
+			Pending pending = new Pending(sink, started(sink.contextView()));
+			try {
+				List<Unit> units = input.get();
+				if (units.isEmpty()) {
+					pending.answered(units);
+					return;
+				}
+				Job job = new Job(units, () -> pending.answered(units));
+				submit(job, true);
+				Consumer<TfException> giveUp = reason -> {
+					cancel(job);
+					pending.failed(reason);
+				};
+				sink.onCancel(() -> {
+					pending.abandoned = true;
+					giveUp.accept(cancelled());
+				});
+				if (!deadline.isZero()) {
+					sink.onDispose(Schedulers.parallel()
+						.schedule(() -> giveUp.accept(timedOut(deadline)), deadline.toNanos(), TimeUnit.NANOSECONDS));
+				}
+			}
+			catch (RuntimeException failure) {
+				pending.failed(failure);
+			}
+		});
+	}
+
+	/**
+	 * Tells the listeners that a call begins, inside the context's observation if any.
+	 */
+	public CallListener.Call started(ContextView context) {
+		return this.callee.listener.started(this.callee.origin, context.getOrDefault(OBSERVATION, null));
 	}
 
 	Duration deadline(Duration own) {
 		return own.isZero() ? this.options.deadline() : own;
+	}
+
+	/** Returns what listeners hear of a caller that stopped waiting. */
+	static TfException cancelled() {
+		return new TfException(StatusCode.CANCELLED, "The call was cancelled.", "");
 	}
 
 	TfException timedOut(Duration deadline) {
@@ -117,19 +206,10 @@ public final class Batcher {
 
 	synchronized void cancel(Job job) {
 		job.cancelled = true;
+		job.units.forEach(unit -> unit.withdrawn = true);
 		if (this.queue.remove(job)) {
 			count(job.units.subList(job.next, job.units.size()), -1);
 		}
-	}
-
-	private Mono<List<Unit>> submitted(List<Unit> units, Duration own) {
-		Mono<List<Unit>> answers = units.isEmpty() ? Mono.just(units) : Mono.create(sink -> {
-			Job job = new Job(units, () -> sink.success(units));
-			submit(job, true);
-			sink.onCancel(() -> cancel(job));
-		});
-		Duration deadline = deadline(own);
-		return deadline.isZero() ? answers : answers.timeout(deadline, Mono.error(() -> timedOut(deadline)));
 	}
 
 	private void hire() {
@@ -155,18 +235,21 @@ public final class Batcher {
 
 	/** A job whose order matters leaves the queue while one of its units runs. */
 	private synchronized boolean take(List<Unit> batch, Map<Job, Integer> shares) {
-		boolean merges = this.runner.mayMerge();
+		boolean merges = this.verdict.mayMerge();
 		for (Iterator<Job> jobs = this.queue.iterator(); jobs.hasNext() && (batch.isEmpty()
 				|| (merges && this.options.mergeCallers() && batch.size() < this.options.maxRows()));) {
 			Job job = jobs.next();
 			List<Unit> rest = job.units.subList(job.next, job.units.size());
 			int count = fitting(rest, batch);
 			if (count > 0) {
+				if (job.next == 0) {
+					this.callee.listener.waited(this.callee.origin, System.nanoTime() - job.submitted);
+				}
 				batch.addAll(rest.subList(0, count));
 				shares.put(job, count);
 				count(rest.subList(0, count), -1);
 				job.next += count;
-				job.resting = job.next < job.units.size() && !this.runner.isStateless();
+				job.resting = job.next < job.units.size() && !this.verdict.isStateless();
 				if (job.next == job.units.size() || job.resting) {
 					jobs.remove();
 				}
@@ -204,7 +287,7 @@ public final class Batcher {
 			rows += unit.rows;
 			bytes += unit.bytes;
 			if (unit != first && (rows > this.options.maxRows() || bytes > MAX_BATCH_BYTES || !first.canJoin(unit)
-					|| !this.runner.mayMerge())) {
+					|| !this.verdict.mayMerge())) {
 				break;
 			}
 			count++;
@@ -213,10 +296,47 @@ public final class Batcher {
 	}
 
 	private void count(List<Unit> units, int sign) {
+		long rows = 0;
 		for (Unit unit : units) {
-			this.queuedRows += (long) sign * Math.max(1, unit.rows);
+			rows += (long) sign * Math.max(1, unit.rows);
 			this.queuedBytes += sign * unit.bytes;
 		}
+		this.queuedRows += rows;
+		this.callee.listener.queued(this.callee.origin, rows);
+	}
+
+	/** A caller who gets whichever comes first: the answer, the deadline or a cancel. */
+	private static final class Pending {
+
+		private final AtomicBoolean ended = new AtomicBoolean();
+
+		private final MonoSink<List<Unit>> sink;
+
+		volatile boolean abandoned;
+
+		private final CallListener.Call call;
+
+		Pending(MonoSink<List<Unit>> sink, CallListener.Call call) {
+			this.sink = sink;
+			this.call = call;
+		}
+
+		void answered(List<Unit> units) {
+			if (units.stream().noneMatch(unit -> unit.withdrawn) && this.ended.compareAndSet(false, true)) {
+				Unit.report(this.call, units);
+				this.sink.success(units);
+			}
+		}
+
+		void failed(RuntimeException failure) {
+			if (this.ended.compareAndSet(false, true)) {
+				this.call.ended(0, failure);
+				if (!this.abandoned) {
+					this.sink.error(failure);
+				}
+			}
+		}
+
 	}
 
 }

@@ -8,6 +8,8 @@ final class Job {
 
 	final List<Unit> units;
 
+	final long submitted = System.nanoTime();
+
 	private final Runnable whenDone;
 
 	private final AtomicInteger unanswered;
@@ -28,10 +30,6 @@ final class Job {
 		this.units = units;
 		this.whenDone = whenDone;
 		this.unanswered = new AtomicInteger(units.size());
-	}
-
-	boolean isDone() {
-		return this.unanswered.get() == 0;
 	}
 
 	void answered(int count) {

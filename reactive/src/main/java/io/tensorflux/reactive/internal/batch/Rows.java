@@ -41,6 +41,22 @@ public final class Rows {
 		return () -> IntStream.range(0, lengths[0]).mapToObj(row -> batch.map(tensor -> tensor.row(row))).iterator();
 	}
 
+	/**
+	 * Returns a tensor's spec without its batch axis, which is a first axis of any length
+	 * or of length 1.
+	 */
+	public static TensorSpec rowOf(TensorSpec spec) {
+		boolean batched = spec.shape().numDimensions() > 0 && (spec.shape().get(0) < 0 || spec.shape().get(0) == 1);
+		return batched ? new TensorSpec(spec.name(), spec.type(), spec.shape().tail()) : spec;
+	}
+
+	/** Returns the same elements as a batch of one row. */
+	static Tensor asBatch(Tensor row) {
+		long[] dims = new long[row.rank() + 1];
+		Arrays.setAll(dims, axis -> (axis == 0) ? 1 : row.dim(axis - 1));
+		return row.reshape(dims);
+	}
+
 	/** Tells whether the first axis may have any length. */
 	public static boolean hasBatchAxis(TensorSpec spec) {
 		return spec.shape().isUnknown() || (spec.shape().numDimensions() > 0 && spec.shape().get(0) < 0);

@@ -1,13 +1,16 @@
 package io.tensorflux.reactive.internal.batch;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
 import org.jspecify.annotations.Nullable;
 import reactor.core.Exceptions;
 
+import io.tensorflux.FunctionSignature;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
+import io.tensorflux.internal.call.CallListener;
 
 /** What one caller would send in a call of its own, and then the answer or the error. */
 public final class Unit {
@@ -25,6 +28,9 @@ public final class Unit {
 
 	@Nullable Throwable error;
 
+	/** Whether its caller has stopped waiting. */
+	volatile boolean withdrawn;
+
 	public Unit(Tensors inputs, Kind kind) {
 		this.inputs = inputs;
 		this.kind = kind;
@@ -38,11 +44,22 @@ public final class Unit {
 			}
 		}
 		this.bytes = total;
-		this.rows = (inputs.size() > 0) ? count : 0;
+		this.rows = (inputs.size() > 0 && kind != Kind.ANY_SHAPES) ? count : 0;
+	}
+
+	/**
+	 * Makes a unit whose shapes are left to the graph, as TF Serving does. If they depart
+	 * from the signature it runs alone, since rows might then be broadcast over each
+	 * other.
+	 */
+	public static Unit withAnyShapes(Tensors inputs, FunctionSignature signature) {
+		boolean fits = inputs.size() == signature.inputs().size()
+				&& signature.inputs().stream().allMatch(spec -> spec.accepts(inputs.get(spec.name())));
+		return new Unit(inputs, fits ? Kind.WHOLE : Kind.ANY_SHAPES);
 	}
 
 	/** Makes a unit that has failed before it could be sent. */
-	static Unit failed(Throwable error) {
+	public static Unit failed(Throwable error) {
 		Unit unit = new Unit(Tensors.of(Map.of()), Kind.WHOLE);
 		unit.error = error;
 		return unit;
@@ -56,8 +73,23 @@ public final class Unit {
 		return this.answer;
 	}
 
+	public Tensors inputs() {
+		return this.inputs;
+	}
+
 	public @Nullable Throwable error() {
 		return this.error;
+	}
+
+	/** Tells the listener how the call that these units belong to went. */
+	static void report(CallListener.Call call, List<Unit> units) {
+		long rows = 0;
+		Throwable failure = null;
+		for (Unit unit : units) {
+			rows += (unit.error == null) ? Math.max(1, unit.rows) : 0;
+			failure = (failure != null) ? failure : unit.error;
+		}
+		call.ended(rows, failure);
 	}
 
 	/** Nothing is padded: only equal names, types and inner shapes meet. */
@@ -82,7 +114,7 @@ public final class Unit {
 		ROW,
 		/** Whole arguments. */
 		WHOLE,
-		/** Whole arguments whose shapes are left to the graph, as TF Serving does. */
+		/** Whole arguments that do not have the signature's shapes. */
 		ANY_SHAPES
 
 	}

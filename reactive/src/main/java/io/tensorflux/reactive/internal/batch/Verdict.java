@@ -7,23 +7,20 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.FunctionGraph;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.GraphFunction;
-import io.tensorflux.GraphNode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.TracedFunction;
-import io.tensorflux.internal.call.CheckedFunction;
+import io.tensorflux.internal.call.Closeness;
 
 /**
  * Decides once whether a function's rows may share a batch: first from its graph and
@@ -33,33 +30,23 @@ final class Verdict {
 
 	private static final System.Logger LOG = System.getLogger("io.tensorflux.reactive.batching");
 
-	/**
-	 * Ops that TensorFlow calls stateful, but that leave nothing behind and draw no
-	 * random numbers.
-	 */
-	private static final Pattern HARMLESS = Pattern.compile(
-			"VarHandleOp|Variable(V2)?|ReadVariableOp|ResourceGather(Nd)?|VariableShape|VarIsInitializedOp|.*HashTable.*|LookupTable(Find|Size|Export).*"
-					+ "|If|While|Case|StatefulPartitionedCall|Assert|CheckNumerics.*|TensorArray.*|Stack.*");
-
-	private static final Pattern REFERENCE_WRITES = Pattern.compile(
-			"Assign.*|Scatter(Nd)?(Add|Sub|Mul|Div|Max|Min|Update)|(Sparse)?Apply.*|CountUpTo|LookupTable(Insert|Import)|Queue.*");
-
 	private static final int PROBE_ROWS = 8;
 
-	/**
-	 * Batched and single products round differently, by about this share of an output's
-	 * largest value.
-	 */
-	private static final double TOLERANCE = 1e-4;
+	private final Callee callee;
 
 	private final GraphFunction function;
+
+	private volatile String reason;
 
 	private volatile @Nullable Boolean stateless;
 
 	private volatile @Nullable Boolean independent;
 
-	Verdict(GraphFunction function, @Nullable Boolean overruled) {
-		this.function = function;
+	Verdict(Callee callee, @Nullable Boolean overruled) {
+		this.callee = callee;
+		this.function = callee.function;
+		this.reason = (overruled != null) ? "the property independent-rows says so"
+				: "no two distinct rows have come together yet";
 		this.independent = overruled;
 		this.stateless = Boolean.TRUE.equals(overruled) ? overruled : null;
 	}
@@ -72,8 +59,13 @@ final class Verdict {
 		return Boolean.TRUE.equals(this.stateless);
 	}
 
+	BatchingState state() {
+		return new BatchingState(this.independent, this.reason);
+	}
+
 	void refuse(String reason) {
 		if (mayMerge()) {
+			this.reason = reason;
 			this.independent = false;
 			LOG.log(Level.INFO, () -> "The " + this.function + " runs unbatched: " + reason + ".");
 		}
@@ -88,23 +80,16 @@ final class Verdict {
 			return;
 		}
 		FunctionSignature signature = this.function.signature();
-		FunctionGraph graph;
+		Optional<String> writer;
 		try {
-			graph = (this.function instanceof TracedFunction traced) ? traced
-				.graph(signature.inputs().stream().map(input -> arguments.get(input.name())).toArray(Tensor[]::new))
-					: this.function.graph();
+			writer = this.callee.stateWriter(arguments);
 		}
 		catch (UnsupportedOperationException opaque) {
 			refuse("it has no graph to check");
 			this.stateless = false;
 			return;
 		}
-		Optional<GraphNode> writer = graph.operations()
-			.stream()
-			.filter(op -> (op.isStateful() && !HARMLESS.matcher(op.type()).matches())
-					|| REFERENCE_WRITES.matcher(op.type()).matches())
-			.findFirst();
-		writer.ifPresent(op -> refuse("its op " + op.type() + " changes state or draws random numbers"));
+		writer.ifPresent(op -> refuse("its op " + op + " changes state or draws random numbers"));
 		signature.inputs()
 			.stream()
 			.filter(input -> !Rows.hasBatchAxis(input))
@@ -169,6 +154,8 @@ final class Verdict {
 				.allMatch(name -> agree(batch.get(name),
 						answers.values().stream().map(answer -> answer.get(name)).toList())))
 			.isPresent()) {
+			this.reason = "it changes no state, and " + answers.size()
+					+ " rows gave the same answers together as alone";
 			this.independent = true;
 		}
 		else if (answers.entrySet()
@@ -181,8 +168,7 @@ final class Verdict {
 
 	private Optional<Tensors> tryCall(Tensors arguments) {
 		try {
-			return Optional.of((this.function instanceof CheckedFunction ours) ? ours.callUnreported(arguments)
-					: this.function.call(arguments));
+			return Optional.of(this.callee.call(List.of(arguments), false));
 		}
 		catch (TfException rejected) {
 			return Optional.empty();
@@ -207,16 +193,7 @@ final class Verdict {
 				|| alone.stream().anyMatch(row -> !row.shape().equals(batch.rows(0, 1).shape()))) {
 			return false;
 		}
-		Tensor expected = Tensor.concat(alone);
-		if (!batch.type().isFloating()) {
-			return batch.equals(expected);
-		}
-		double[] found = batch.toDoubleArray();
-		double[] wanted = expected.toDoubleArray();
-		double slack = ((batch.type().byteSize() == 2) ? 100 : 1) * TOLERANCE
-				* Arrays.stream(wanted).filter(Double::isFinite).map(Math::abs).max().orElse(0);
-		return IntStream.range(0, found.length)
-			.allMatch(i -> Double.compare(found[i], wanted[i]) == 0 || Math.abs(found[i] - wanted[i]) <= slack);
+		return Closeness.difference(Tensor.concat(alone), batch, Closeness.TOLERANCE).isEmpty();
 	}
 
 	private static boolean hasOpenRows(TensorSpec spec) {

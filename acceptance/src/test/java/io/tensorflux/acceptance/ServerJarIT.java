@@ -1,0 +1,91 @@
+package io.tensorflux.acceptance;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.Socket;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.Future;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.util.FileSystemUtils;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** What only the built jar, in a process of its own, can show. */
+class ServerJarIT {
+
+	@TempDir
+	Path scratch;
+
+	private ServerJar start(Map<String, String> variables, String... arguments) throws IOException {
+		return new ServerJar(Path.of(".."), this.scratch, variables, List.of("-Xmx256m", "-XX:TieredStopAtLevel=1"),
+				List.of(arguments));
+	}
+
+	@Test
+	void aSmallHeapServesOrRefusesAnythingAndShutdownDrains() throws Exception {
+		FileSystemUtils.copyRecursively(Models.TESTDATA.resolve("edge_cases"),
+				Path.of(URI.create(this.scratch.toUri() + "repository/caf%C3%A9")));
+		try (ServerJar server = start(
+				Map.of("MODEL_NAME", "echo_str", "MODEL_BASE_PATH", Models.TESTDATA.toString(), "LC_ALL", "C"),
+				"--tensorflux.repository.path=" + this.scratch.resolve("repository"))
+			.listening()) {
+			Http http = new Http(server.port);
+			String numbers = "{\"signature_name\":\"echo_float64\",\"inputs\":[";
+			http.post("/v1/models/caf%C3%A9:predict", numbers + "0.12345678,".repeat(1_000_000) + "1]}").is(200);
+			List<Runnable> floods = List.of(() -> refused(http, "caf%C3%A9", numbers + "1,".repeat(30_000_000) + "1]}"),
+					() -> refused(http, "echo_str", "{\"inputs\":[" + "\"\",".repeat(20_000_000) + "\"\"]}"),
+					() -> refused(http, "echo_str", "{\"inputs\":[\"" + "x".repeat(60_000_000) + "\"]}"));
+			floods.forEach(Runnable::run);
+			floods.parallelStream().forEach(Runnable::run);
+			try (Socket stream = http.open("/v1/models/echo_str:stream",
+					"Transfer-Encoding: chunked\r\nConnection: close")) {
+				int lines = Integer.getInteger("stream.megabytes", 400) * 10;
+				byte[] line = ("\"" + "x".repeat(100_000) + "\"\n").getBytes(StandardCharsets.UTF_8);
+				Future<Long> read = ForkJoinPool.commonPool()
+					.submit(() -> stream.getInputStream().transferTo(OutputStream.nullOutputStream()));
+				for (int i = 0; i < lines; i++) {
+					Http.chunk(stream, line);
+					if (i == lines - 500) {
+						server.process.terminate();
+					}
+				}
+				Http.chunk(stream, new byte[0]);
+				assertThat(read.get()).isBetween((long) lines * line.length, (long) (1.01 * lines * line.length));
+			}
+			server.process.exitStatus();
+			assertThat(server.process.output()).contains("Graceful shutdown complete")
+				.doesNotContain("OutOfMemoryError", "ERROR");
+		}
+	}
+
+	private static void refused(Http http, String model, String body) {
+		Http.Answer reply = http.post("/v1/models/" + model + ":predict", body);
+		assertThat(reply.status()).isIn(413, 503);
+		assertThat(reply.text()).contains("max-bytes-in-flight");
+	}
+
+	@Test
+	void checkSetsTheExitStatus() throws Exception {
+		Path version = Models.copy("text_embed", this.scratch.resolve("m/1"));
+		Models.write(version.resolve("assets.extra/samples.json"), Models.golden("text_embed"));
+		try (ServerJar check = start(Map.of(), "check", version.getParent().toString())) {
+			assertThat(check.process.exitStatus()).isZero();
+			assertThat(check.process.output()).contains("serving_default: (text: string[-1])",
+					"ADMITTED: samples reproduced: 1");
+		}
+		Files.writeString(version.resolve("assets/vocabulary.txt"), "the\n");
+		try (ServerJar check = start(Map.of(), "check", version.toString())) {
+			assertThat(check.process.exitStatus()).isOne();
+			assertThat(check.process.output()).contains("REFUSED", "does not reproduce");
+		}
+	}
+
+}

@@ -1,0 +1,79 @@
+package io.tensorflux.benchmarks;
+
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
+
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+import io.tensorflux.acceptance.Broker;
+import io.tensorflux.acceptance.JavaProcess;
+import io.tensorflux.acceptance.ServerJar;
+
+/**
+ * Rows of {@code fashion_mlp} from topic to topic, with one consumer each. A round's
+ * records are written in one transaction, so the clock starts when all of them appear.
+ */
+final class KafkaThroughput {
+
+	private static final int RECORDS = 40_000;
+
+	private KafkaThroughput() {
+	}
+
+	@SuppressWarnings("try")
+	static void run() throws Exception {
+		try (Scratch scratch = new Scratch(); Broker broker = new Broker(scratch.folder)) {
+			broker.create(4, "ours.in", "ours.out", "peer.in", "peer.out");
+			String pipeline = "--tensorflux.kafka.pipelines.ours.";
+			try (ServerJar ours = scratch.server("--tensorflux.models.m.location=testdata/models/fashion_mlp",
+					"--spring.kafka.bootstrap-servers=" + broker.address(),
+					"--spring.kafka.consumer.isolation-level=read-committed", pipeline + "model=m",
+					pipeline + "from=ours.in", pipeline + "to=ours.out");
+					JavaProcess peer = scratch.peer(PeerListener.class, broker.address());
+					KafkaProducer<byte[], byte[]> producer = new KafkaProducer<>(
+							Map.<String, Object>of("bootstrap.servers", broker.address(), "transactional.id",
+									"benchmark", "batch.size", 256 << 10),
+							new ByteArraySerializer(), new ByteArraySerializer())) {
+				producer.initTransactions();
+				double[] each = Turns.medians(3, Benchmarks.ROUNDS,
+						List.of(() -> round(broker, producer, "ours"), () -> round(broker, producer, "peer")));
+				Benchmarks.report("Kafka, each record", each[0], "a listener on TF Java", each[1], 5);
+			}
+		}
+	}
+
+	@SuppressWarnings("FutureReturnValueIgnored")
+	private static double round(Broker broker, KafkaProducer<byte[], byte[]> producer, String side)
+			throws InterruptedException {
+		byte[] row = Scratch.row().getBytes(StandardCharsets.UTF_8);
+		try (KafkaConsumer<byte[], byte[]> reader = broker.reader(side + ".out")) {
+			LongSupplier answered = () -> reader.endOffsets(reader.assignment())
+				.values()
+				.stream()
+				.mapToLong(Long::longValue)
+				.sum();
+			long before = answered.getAsLong();
+			producer.beginTransaction();
+			IntStream.range(0, RECORDS)
+				.forEach(i -> producer.send(
+						new ProducerRecord<>(side + ".in", Integer.toString(i).getBytes(StandardCharsets.UTF_8), row)));
+			producer.commitTransaction();
+			long start = System.nanoTime();
+			while (answered.getAsLong() < before + RECORDS) {
+				if (System.nanoTime() - start > TimeUnit.MINUTES.toNanos(2)) {
+					throw new IllegalStateException("The records of " + side + " were not answered");
+				}
+				Thread.sleep(25);
+			}
+			return (System.nanoTime() - start) / 1e3 / RECORDS;
+		}
+	}
+
+}

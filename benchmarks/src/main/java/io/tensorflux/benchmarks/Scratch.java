@@ -1,0 +1,59 @@
+package io.tensorflux.benchmarks;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+import org.springframework.util.FileSystemUtils;
+import tools.jackson.databind.json.JsonMapper;
+
+import io.tensorflux.acceptance.JavaProcess;
+import io.tensorflux.acceptance.ServerJar;
+import io.tensorflux.internal.model.ModelFolders;
+
+/** A temporary folder, and the ways in which the benchmarks start processes in it. */
+final class Scratch implements AutoCloseable {
+
+	private static final List<String> JVM = List.of("-Xms512m", "-Xmx512m");
+
+	final Path folder = Files.createTempDirectory("tensorflux-benchmark-");
+
+	Scratch() throws IOException {
+	}
+
+	/** Returns the first of the demo's images as JSON, as a client would send it. */
+	static String row() {
+		return JsonMapper.shared()
+			.readTree(Path.of("testdata/golden/fashion_mlp.json"))
+			.at("/request/inputs/pixels/0")
+			.toString();
+	}
+
+	static Path mobilenet() {
+		return ModelFolders.latest(Path.of(Objects.requireNonNull(System.getenv("MOBILENET"),
+				"Set MOBILENET to the folder of mobilenet_v2, which testdata/make_models.py makes.")));
+	}
+
+	ServerJar server(String... arguments) throws IOException, InterruptedException {
+		return new ServerJar(Path.of(""), this.folder, Map.of(), JVM, List.of(arguments)).listening();
+	}
+
+	JavaProcess peer(Class<?> main, String... arguments) throws IOException {
+		return new JavaProcess(this.folder.resolve(main.getSimpleName() + ".log"), Map.of(),
+				Stream
+					.of(JVM, List.of("-Dlogback.configurationFile=quiet-logback.xml", "-cp",
+							System.getProperty("java.class.path"), main.getName()), List.of(arguments))
+					.flatMap(List::stream)
+					.toList());
+	}
+
+	@Override
+	public void close() throws IOException {
+		FileSystemUtils.deleteRecursively(this.folder);
+	}
+
+}

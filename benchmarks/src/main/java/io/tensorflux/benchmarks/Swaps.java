@@ -1,0 +1,69 @@
+package io.tensorflux.benchmarks;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+import org.openjdk.jmh.util.ListStatistics;
+import org.springframework.util.FileSystemUtils;
+
+import io.tensorflux.TfContext;
+import io.tensorflux.TfModel;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.repository.DefaultModelRepository;
+import io.tensorflux.internal.repository.ModelOptions;
+import io.tensorflux.reactive.TfClients;
+
+/**
+ * Swaps {@code mobilenet_v2} 50 times, and prints resident memory and how long each first
+ * answer took.
+ */
+final class Swaps {
+
+	private static final int SWAPS = 50;
+
+	private static final int LATER_CALLS = 9;
+
+	private Swaps() {
+	}
+
+	static void run() throws Exception {
+		try (Scratch scratch = new Scratch();
+				TfContext context = TfContext.create();
+				DefaultModelRepository repository = new DefaultModelRepository(context, Duration.ofMillis(100),
+						name -> ModelOptions.DEFAULTS, List.of(), status -> {
+						})) {
+			FileSystemUtils.copyRecursively(Scratch.mobilenet(), scratch.folder.resolve("0"));
+			TfModel model = repository.load("mobilenet_v2", scratch.folder);
+			repository.poll(Duration.ofMillis(50));
+			Client client = TfClients.create(Client.class, model);
+			float[] image = Floats.random(224 * 224 * 3);
+			ListStatistics ratios = new ListStatistics();
+			List<Long> megabytes = new ArrayList<>();
+			for (int version = 1; version <= SWAPS; version++) {
+				FileSystemUtils.copyRecursively(Scratch.mobilenet(), scratch.folder.resolve(Integer.toString(version)));
+				while (model.versions().get(0).version() != version) {
+					Thread.sleep(1);
+				}
+				double first = Turns.micros(() -> client.scores(image));
+				ratios.addValue(first
+						/ Turns.medians(0, LATER_CALLS, List.of(() -> Turns.micros(() -> client.scores(image))))[0]);
+				FileSystemUtils.deleteRecursively(scratch.folder.resolve(Integer.toString(version - 1)));
+				if (version % 5 == 0) {
+					megabytes.add(NativeRuntime.residentBytes() >> 20);
+				}
+			}
+			System.out.printf(Locale.ROOT,
+					"swaps: resident MB after each 5 %s; first answer to usual time: median %.2fx, 90th percentile %.2fx, worst %.2fx (target 2x)%n",
+					megabytes, ratios.getPercentile(50), ratios.getPercentile(90), ratios.getMax());
+		}
+	}
+
+	interface Client {
+
+		float[] scores(float[] image);
+
+	}
+
+}

@@ -1,0 +1,56 @@
+package io.tensorflux.benchmarks;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+
+/** Loads a server on loopback with wrk, one row of {@code fashion_mlp} a request. */
+final class Wrk {
+
+	static final String PATH = "/v1/models/fashion_mlp:predict";
+
+	private final Path script;
+
+	Wrk(Scratch scratch) throws IOException {
+		this.script = Files.writeString(scratch.folder.resolve("post.lua"),
+				"""
+						wrk.method = "POST"
+						wrk.headers["Content-Type"] = "application/json"
+						wrk.body = '{"instances":[%s]}'
+						function done(summary, latency)
+						  local errors = summary.errors
+						  print("RESULT", summary.duration / summary.requests, latency:percentile(50), latency:percentile(99), errors.status + errors.timeout + errors.connect)
+						end
+						"""
+					.formatted(Scratch.row()));
+	}
+
+	Load run(int port, int connections, int seconds) throws IOException {
+		Process wrk = new ProcessBuilder("wrk", "-t1", "-c" + connections, "-d" + seconds, "--timeout", "20", "-s",
+				this.script.toString(), "http://127.0.0.1:" + port + PATH)
+			.redirectErrorStream(true)
+			.start();
+		String output = new String(wrk.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+		if (!output.strip().endsWith("\t0")) {
+			throw new IllegalStateException("Requests failed:\n" + output);
+		}
+		double[] figures = Arrays.stream(output.substring(output.indexOf("RESULT")).strip().split("\t", -1))
+			.skip(1)
+			.mapToDouble(Double::parseDouble)
+			.toArray();
+		return new Load(figures[0], figures[1], figures[2]);
+	}
+
+	/**
+	 * What one run measured, in microseconds.
+	 *
+	 * @param each the time divided by the requests
+	 * @param median the median latency
+	 * @param p99 the 99th percentile of latency
+	 */
+	record Load(double each, double median, double p99) {
+	}
+
+}

@@ -1,0 +1,78 @@
+package io.tensorflux.internal.repository;
+
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.ThreadLocalRandom;
+
+import io.tensorflux.ClosedException;
+import io.tensorflux.UnknownNameException;
+import io.tensorflux.internal.json.JsonBody;
+
+/**
+ * The versions of a model that take traffic, at one moment.
+ *
+ * @param versions by number, the highest first
+ * @param labels those whose version is served
+ * @param weights the split among served versions
+ */
+record Routing(SortedMap<Long, Admitted> versions, Map<String, Long> labels, Map<Long, Integer> weights) {
+
+	static final Routing EMPTY = new Routing(new TreeMap<>(), Map.of(), Map.of());
+
+	/** A label whose new version is not served yet stays where it was. */
+	Routing next(SortedMap<Long, Admitted> chosen, ModelOptions options) {
+		Map<String, Long> present = new TreeMap<>();
+		options.labels().forEach((label, wanted) -> {
+			Long earlier = this.labels.get(label);
+			if (chosen.containsKey(wanted)) {
+				present.put(label, wanted);
+			}
+			else if (earlier != null && !earlier.equals(wanted)) {
+				chosen.putIfAbsent(earlier, this.versions.get(earlier));
+				present.put(label, earlier);
+			}
+		});
+		Map<Long, Integer> shares = options.weights(present);
+		shares.keySet().retainAll(chosen.keySet());
+		return new Routing(chosen, present, shares);
+	}
+
+	Admitted pick(String model, Route route) {
+		if (this.versions.isEmpty()) {
+			throw new ClosedException("The model '" + model + "' has been unloaded.", "Load it again.");
+		}
+		Long version = route.label().isEmpty() ? Long.valueOf((route.version() >= 0) ? route.version() : draw())
+				: this.labels.get(route.label());
+		if (version == null) {
+			throw new UnknownNameException(
+					"The model '%s' is serving no label '%s'.".formatted(model, JsonBody.shorten(route.label())),
+					this.labels.keySet());
+		}
+		Admitted picked = this.versions.get(version);
+		if (picked == null) {
+			throw new UnknownNameException("The model '%s' is not serving a version %s.".formatted(model, version),
+					this.versions.keySet());
+		}
+		return picked;
+	}
+
+	/** Returns each version that the route can lead to. */
+	List<Admitted> reach(String model, Route route) {
+		return (route.equals(Route.DEFAULT) && !this.weights.isEmpty())
+				? this.weights.keySet().stream().map(version -> pick(model, new Route(version, ""))).toList()
+				: List.of(pick(model, route));
+	}
+
+	private long draw() {
+		long total = 0;
+		long drawn = this.versions.firstKey();
+		for (Map.Entry<Long, Integer> share : this.weights.entrySet()) {
+			total += share.getValue();
+			drawn = (ThreadLocalRandom.current().nextLong(total) < share.getValue()) ? share.getKey() : drawn;
+		}
+		return drawn;
+	}
+
+}

@@ -1,0 +1,98 @@
+package io.tensorflux.kafka.internal;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import org.tensorflow.proto.Example;
+
+import io.tensorflux.DType;
+import io.tensorflux.Examples;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.GraphFunction;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.call.CheckedFunction;
+import io.tensorflux.internal.json.JsonBody;
+import io.tensorflux.internal.json.PredictJson;
+import io.tensorflux.reactive.internal.batch.ExampleFeatures;
+import io.tensorflux.reactive.internal.batch.Unit;
+
+/** Reads a record's value as one row: JSON, or a {@code tf.Example}. */
+final class RecordValues {
+
+	private final FunctionSignature signature;
+
+	private final boolean takesExamples;
+
+	private RecordValues(GraphFunction function) {
+		this.signature = function.signature();
+		List<TensorSpec> inputs = this.signature.inputs();
+		this.takesExamples = inputs.size() == 1 && inputs.get(0).type() == DType.STRING
+				&& !ExampleFeatures.of(function).isEmpty();
+	}
+
+	static RecordValues of(GraphFunction function) {
+		return CheckedFunction.attachment(function, RecordValues.class, RecordValues.class,
+				() -> new RecordValues(function));
+	}
+
+	/** A bad value gives a unit that has failed. */
+	Unit unit(byte[] value) {
+		try {
+			return Unit.withAnyShapes(isExample(value) ? example(value)
+					: PredictJson.readRow(JsonBody.of(value), this.signature.inputs()), this.signature);
+		}
+		catch (TfException bad) {
+			return Unit.failed(bad);
+		}
+	}
+
+	/**
+	 * An example is the byte 10, the length of its features, and those. To JSON that byte
+	 * is a newline, but no JSON is also well-formed in this way.
+	 */
+	private static boolean isExample(byte[] value) {
+		try {
+			return value.length > 1 && value[0] == '\n'
+					&& Example.parseFrom(value).getUnknownFields().asMap().isEmpty();
+		}
+		catch (InvalidProtocolBufferException notAnExample) {
+			return false;
+		}
+	}
+
+	private Tensors example(byte[] value) {
+		List<TensorSpec> inputs = this.signature.inputs();
+		if (this.takesExamples) {
+			return Tensors.of(inputs.get(0).name(), Tensor.ofBytes(new byte[][] { value }));
+		}
+		Map<String, Tensor> features = Examples.decode(value).toMap();
+		return Tensors.of(inputs.stream().map(TensorSpec::name).toList(),
+				inputs.stream().map(input -> input(input, features)).toList());
+	}
+
+	private static Tensor input(TensorSpec input, Map<String, Tensor> features) {
+		Tensor feature = features.get(input.name());
+		if (feature == null) {
+			throw new InvalidInputException("The example has no feature '" + input.name() + "'.",
+					"Give it one for " + input + ".");
+		}
+		long[] dims = Objects.requireNonNullElse(input.shape().asArray(), new long[] { -1, -1 }).clone();
+		if (dims.length > 0) {
+			dims[0] = 1;
+		}
+		try {
+			return feature.cast(Objects.requireNonNull(input.type())).reshape(dims);
+		}
+		catch (InvalidInputException unfit) {
+			throw new InvalidInputException(
+					"The feature '" + input.name() + "' is not one row of " + input + ". " + unfit.problem(), "");
+		}
+	}
+
+}

@@ -1,0 +1,130 @@
+package io.tensorflux.kafka.internal;
+
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.GraphFunction;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.call.Lease;
+import io.tensorflux.internal.call.Origin;
+import io.tensorflux.internal.json.JsonBody;
+import io.tensorflux.internal.json.PredictJson;
+import io.tensorflux.reactive.internal.batch.Batcher;
+import io.tensorflux.reactive.internal.batch.Unit;
+
+/**
+ * Turns the records of one poll into what must be sent for them. One version answers them
+ * all.
+ */
+final class Scorer {
+
+	/** Faults that say nothing about the record. */
+	private static final Set<StatusCode> PASSING = Set.of(StatusCode.UNAVAILABLE, StatusCode.CANCELLED,
+			StatusCode.DEADLINE_EXCEEDED, StatusCode.RESOURCE_EXHAUSTED);
+
+	/** Room for a record's framing and our headers, within the producer's limit. */
+	private static final int OVERHEAD = 512;
+
+	private static final int MAX_REASON = 1000;
+
+	private final PipelineOptions options;
+
+	private final Supplier<GraphFunction> function;
+
+	private final int maxRecordBytes;
+
+	Scorer(PipelineOptions options, Supplier<GraphFunction> function, int maxRecordBytes) {
+		this.options = options;
+		this.function = function;
+		this.maxRecordBytes = maxRecordBytes;
+	}
+
+	/** Returns a result for each record, in order, or throws a fault that may pass. */
+	List<Scored> score(List<ConsumerRecord<byte[], byte[]>> records) {
+		return Lease.of(this.function.get()).use(version -> {
+			RecordValues values = RecordValues.of(version);
+			Iterator<Unit> units = Batcher.of(version)
+				.call(() -> records.stream()
+					.map(ConsumerRecord::value)
+					.filter(Objects::nonNull)
+					.map(values::unit)
+					.toList(), Duration.ZERO)
+				.iterator();
+			Origin origin = Origin.of(version);
+			Map<String, String> answeredBy = new TreeMap<>(Map.of("tensorflux-model", this.options.model(),
+					"tensorflux-version", Long.toString((origin.model() != null) ? origin.version() : 1)));
+			return records.stream()
+				.map(record -> (record.value() == null)
+						? new Scored(record, outgoing(this.options.to(), record, null, Map.of()), null)
+						: result(record, units.next(), answeredBy))
+				.toList();
+		});
+	}
+
+	private Scored result(ConsumerRecord<byte[], byte[]> record, Unit unit, Map<String, String> answeredBy) {
+		try {
+			byte[] answer = JsonBody.toBytes(json -> PredictJson.writeRow(json, unit.result()));
+			long size = OVERHEAD + answer.length + Math.max(0, record.serializedKeySize()) + Arrays
+				.stream(record.headers().toArray())
+				.mapToLong(header -> header.key().length() + ((header.value() != null) ? header.value().length : 0))
+				.sum();
+			if (size > this.maxRecordBytes) {
+				throw new InvalidInputException("Its answer of " + answer.length + " bytes is too large to send.",
+						"Raise the producer's max.request.size and the topic's max.message.bytes.");
+			}
+			return new Scored(record, outgoing(this.options.to(), record, answer, answeredBy), null);
+		}
+		catch (TfException failure) {
+			if (PASSING.contains(failure.code())) {
+				throw failure;
+			}
+			String message = String.valueOf(failure.getMessage());
+			String reason = message.substring(0, Math.min(MAX_REASON, message.length()));
+			Map<String, String> headers = new TreeMap<>(answeredBy);
+			headers.putAll(Map.of("tensorflux-error", reason, "tensorflux-source", Scored.place(record)));
+			String topic = this.options.deadLetter();
+			return new Scored(record, (topic != null) ? outgoing(topic, record, record.value(), headers) : null,
+					reason);
+		}
+	}
+
+	private static ProducerRecord<byte[], byte[]> outgoing(String topic, ConsumerRecord<byte[], byte[]> record,
+			byte @Nullable [] value, Map<String, String> added) {
+		Headers headers = new RecordHeaders(record.headers().toArray());
+		added.forEach((name, text) -> headers.remove(name).add(name, text.getBytes(StandardCharsets.UTF_8)));
+		return new ProducerRecord<>(topic, null, record.key(), value, headers);
+	}
+
+	/**
+	 * What became of a record.
+	 *
+	 * @param source the record
+	 * @param outgoing what to send, or null if it is bad and has nowhere to go
+	 * @param problem why it is bad, if it is
+	 */
+	record Scored(ConsumerRecord<byte[], byte[]> source, @Nullable ProducerRecord<byte[], byte[]> outgoing,
+			@Nullable String problem) {
+
+		static String place(ConsumerRecord<?, ?> record) {
+			return record.topic() + "-" + record.partition() + "@" + record.offset();
+		}
+
+	}
+
+}

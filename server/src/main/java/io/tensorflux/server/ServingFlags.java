@@ -1,0 +1,115 @@
+package io.tensorflux.server;
+
+import java.lang.System.Logger.Level;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+import org.springframework.boot.ApplicationArguments;
+import org.springframework.context.ApplicationContextInitializer;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.core.env.CommandLinePropertySource;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.MapPropertySource;
+import org.springframework.core.env.PropertySource;
+
+import io.tensorflux.ConfigurationException;
+
+/**
+ * Turns TF Serving's flags, variables and batching file into our properties, and warns of
+ * the rest.
+ */
+final class ServingFlags implements ApplicationContextInitializer<ConfigurableApplicationContext> {
+
+	static final String CONFIG_FILE = "model_config_file";
+
+	static final String CONFIG_POLL = "model_config_file_poll_wait_seconds";
+
+	private static final System.Logger LOG = System.getLogger(TensorfluxServer.class.getName());
+
+	private static final long UPSTREAM_BATCH_SIZE = 1000;
+
+	private final ApplicationArguments arguments;
+
+	private final Set<String> read = new HashSet<>(Set.of(CONFIG_FILE, CONFIG_POLL, "debug", "trace"));
+
+	private final Map<String, Object> properties = new LinkedHashMap<>();
+
+	ServingFlags(ApplicationArguments arguments) {
+		this.arguments = arguments;
+	}
+
+	@Override
+	public void initialize(ConfigurableApplicationContext context) {
+		ConfigurableEnvironment environment = context.getEnvironment();
+		model(environment);
+		flag("rest_api_port").ifPresent(port -> this.properties.put("server.port", port));
+		flag("rest_api_timeout_in_ms")
+			.ifPresent(millis -> this.properties.put("tensorflux.web.timeout", millis + "ms"));
+		flag("file_system_poll_wait_seconds")
+			.ifPresent(seconds -> this.properties.put("tensorflux.repository.poll-interval", seconds + "s"));
+		flag("enable_batching").ifPresent(on -> this.properties.put("tensorflux.batching.enabled", on));
+		flag("batching_parameters_file").ifPresent(file -> batching(ServingConfig.batching(Path.of(file))));
+		Stream
+			.concat(this.arguments.getOptionNames()
+				.stream()
+				.filter(name -> !name.contains(".") && !this.read.contains(name))
+				.sorted()
+				.map(name -> "--" + name), this.arguments.getNonOptionArgs().stream())
+			.forEach(name -> LOG.log(Level.WARNING, "The flag " + name + " is not honoured, and is ignored."));
+		PropertySource<?> flags = new MapPropertySource("TF Serving's flags", this.properties);
+		if (environment.getPropertySources().contains(CommandLinePropertySource.COMMAND_LINE_PROPERTY_SOURCE_NAME)) {
+			environment.getPropertySources()
+				.addAfter(CommandLinePropertySource.COMMAND_LINE_PROPERTY_SOURCE_NAME, flags);
+		}
+		else {
+			environment.getPropertySources().addFirst(flags);
+		}
+	}
+
+	/**
+	 * As in TF Serving's image, the variable is the folder above the model's, and the
+	 * flag the model's own.
+	 */
+	private void model(ConfigurableEnvironment environment) {
+		Map<String, Object> variables = environment.getSystemEnvironment();
+		Optional<String> variableName = Optional.ofNullable((String) variables.get("MODEL_NAME"));
+		Optional<String> variablePath = Optional.ofNullable((String) variables.get("MODEL_BASE_PATH"));
+		boolean byVariables = variableName.isPresent() || variablePath.isPresent();
+		String name = flag("model_name").orElse(variableName.orElse(byVariables ? "model" : "default"));
+		Optional<String> path = flag("model_base_path").or(() -> byVariables
+				? Optional.of(variablePath.orElse("/models") + "/" + variableName.orElse("model")) : Optional.empty());
+		if (environment.containsProperty(CONFIG_FILE)) {
+			path.ifPresent(ignored -> LOG.log(Level.WARNING,
+					"With --model_config_file, model_name and model_base_path are ignored."));
+		}
+		else if (path.isPresent()) {
+			this.properties.put("tensorflux.models[" + name + "].location", path.get());
+		}
+		else if (this.arguments.containsOption("model_name")) {
+			throw new ConfigurationException("--model_name is given without --model_base_path.",
+					"Add the folder that holds the model's versions.");
+		}
+	}
+
+	private void batching(Map<String, Long> settings) {
+		long rows = settings.getOrDefault("max_execution_batch_size",
+				settings.getOrDefault("max_batch_size", UPSTREAM_BATCH_SIZE));
+		this.properties.put("tensorflux.batching.max-rows", Math.min(Integer.MAX_VALUE, rows));
+		Optional.ofNullable(settings.get("max_enqueued_batches"))
+			.ifPresent(batches -> this.properties.put("tensorflux.batching.max-queued-rows",
+					(int) ((double) batches * rows)));
+	}
+
+	/** A flag without a value is true. */
+	private Optional<String> flag(String name) {
+		this.read.add(name);
+		return Optional.ofNullable(this.arguments.getOptionValues(name))
+			.map(values -> values.isEmpty() ? "true" : values.get(values.size() - 1));
+	}
+
+}

@@ -1,0 +1,96 @@
+package io.tensorflux.server;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.util.FileSystemUtils;
+
+import io.tensorflux.ModelRepository;
+import io.tensorflux.ModelVersion;
+import io.tensorflux.internal.call.Lease;
+import io.tensorflux.reactive.internal.batch.BatchOptions;
+import io.tensorflux.reactive.internal.batch.Batcher;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+@ExtendWith(OutputCaptureExtension.class)
+class ServingFlagsTests {
+
+	@TempDir
+	Path folder;
+
+	private static ConfigurableApplicationContext start(String... flags) {
+		return TensorfluxServer.start(
+				Stream
+					.concat(Stream.of(flags), Stream.of("--server.address=127.0.0.1", "--rest_api_port=0",
+							"--tensorflux.repository.quiet-period=0"))
+					.toArray(String[]::new));
+	}
+
+	private static String served(ModelRepository repository) {
+		return repository.models()
+			.stream()
+			.map(model -> model.name() + model.versions().stream().map(ModelVersion::version).toList())
+			.collect(Collectors.joining(" "));
+	}
+
+	@Test
+	void flagsAreHonouredOrNamed(CapturedOutput log) throws IOException {
+		Path batching = Files.writeString(this.folder.resolve("batching"),
+				"max_batch_size { value: 32 }\nmax_enqueued_batches: <value: 4>\nbatch_timeout_micros { value: 5 }\nallowed_batch_sizes: [8, 32]\nmade_up { value: true }");
+		try (ConfigurableApplicationContext beans = start("--model_name=My.model",
+				"--model_base_path=../testdata/models/echo_f32", "--enable_batching",
+				"--batching_parameters_file=" + batching, "--port=8500")) {
+			assertThat(Lease.of(beans.getBean(ModelRepository.class).model("My.model").function())
+				.<BatchOptions>use(function -> Batcher.of(function).options()))
+				.isEqualTo(new BatchOptions(true, 32, 128, null, Duration.ZERO));
+			assertThat(beans.getEnvironment().getProperty("local.server.port")).isNotEqualTo("8501");
+		}
+		assertThat(log).contains("--port is not honoured", "batch_timeout_micros", "allowed_batch_sizes", "made_up")
+			.doesNotContain("--model_name is not");
+	}
+
+	@Test
+	void aConfigFileIsFollowedAndABrokenOneChangesNothing(CapturedOutput log) throws IOException {
+		for (String version : List.of("1", "2", "3")) {
+			FileSystemUtils.copyRecursively(Path.of("../testdata/models/scalar_in/1"),
+					this.folder.resolve("m/" + version));
+		}
+		String config = "\uFEFF# Saved on Windows\r\nmodel_config_list: { config { name: 'a', base_path: \"%1$s\" model_platform: 'tensorflow' %2$s } %3$s }\r\n";
+		Path model = this.folder.resolve("m");
+		Path file = Files.writeString(this.folder.resolve("models.config"), config.formatted(model,
+				"model_version_policy { specific { versions: 1 versions: 2 } } version_labels { key: 'stable' value: 1 } logging_config {}",
+				"config { name: 'b' base_path: '" + model + "' model_version_policy { all {} } }"));
+		try (ConfigurableApplicationContext beans = start("--model_config_file=" + file,
+				"--model_config_file_poll_wait_seconds=1")) {
+			ModelRepository repository = beans.getBean(ModelRepository.class);
+			assertThat(served(repository)).isEqualTo("a[2, 1] b[3, 2, 1]");
+			ModelVersion stable = repository.model("a").labelled("stable");
+			Files.writeString(file, "");
+			await().until(() -> log.getAll().contains("The models stay as they were"));
+			Files.writeString(file, config.formatted(model, "version_labels { key: 'stable' value: 4 }", ""));
+			await().until(() -> served(repository).equals("a[3, 1]"));
+			assertThat(stable.version()).as("a label stays until its new version is served").isOne();
+			FileSystemUtils.copyRecursively(model.resolve("1"), model.resolve("4"));
+			await().until(() -> served(repository).equals("a[4]"));
+			assertThat(stable.version()).isEqualTo(4);
+		}
+		assertThat(log).contains("logging_config");
+		Files.writeString(file, "{\"model_config_list\": {}}");
+		assertThatThrownBy(() -> start("--model_config_file=" + file)).hasStackTraceContaining("not as JSON");
+	}
+
+}

@@ -1,0 +1,81 @@
+package io.tensorflux.web.internal;
+
+import java.util.concurrent.atomic.AtomicLong;
+
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
+
+/**
+ * The memory that all requests may take together. Each is charged before it allocates.
+ */
+final class Budget {
+
+	/** A stream stops reading ahead when it holds this much. */
+	private static final long STREAM_SHARE = 8 << 20;
+
+	private final AtomicLong used = new AtomicLong();
+
+	private final long limit;
+
+	Budget(long limit) {
+		this.limit = limit;
+	}
+
+	long used() {
+		return this.used.get();
+	}
+
+	/** What one request holds. Once it is closed, work that still charges it stops. */
+	final class Account {
+
+		private long held;
+
+		private boolean closed;
+
+		synchronized void charge(long bytes) {
+			if (this.closed) {
+				throw new TfException(StatusCode.CANCELLED, "The client has gone.", "");
+			}
+			long limit = Budget.this.limit;
+			if (this.held + bytes > limit) {
+				throw new Refusal(413,
+						"The request, its tensors and its reply need more memory than the limit of " + limit
+								+ " bytes.",
+						"Send fewer rows at once, use :stream, or raise the heap or tensorflux.web.max-bytes-in-flight.");
+			}
+			adjust(bytes);
+			if (bytes > 0 && used() > limit) {
+				adjust(-bytes);
+				throw new Refusal(503,
+						"Other requests hold the memory that this one needs, of a limit of " + limit + " bytes.",
+						"Try again later, or raise tensorflux.web.max-bytes-in-flight.");
+			}
+		}
+
+		/** Adds without a check, or gives back if negative. */
+		synchronized void adjust(long bytes) {
+			if (!this.closed) {
+				this.held += bytes;
+				Budget.this.used.addAndGet(bytes);
+				notifyAll();
+			}
+		}
+
+		/**
+		 * Blocks a stream until it has passed on enough of what it holds: everything, if
+		 * memory is short.
+		 */
+		synchronized void awaitRoom() throws InterruptedException {
+			while (this.held > 0 && (this.held > STREAM_SHARE || used() > Budget.this.limit / 4)) {
+				wait();
+			}
+		}
+
+		synchronized void close() {
+			adjust(-this.held);
+			this.closed = true;
+		}
+
+	}
+
+}

@@ -1,0 +1,67 @@
+package io.tensorflux.web.internal;
+
+import java.util.function.BooleanSupplier;
+
+import org.springframework.http.server.RequestPath;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/** Answers the routes of all protocols. It knows no web stack. */
+public final class ServingProtocol implements AutoCloseable {
+
+	final WebOptions options;
+
+	final Budget budget;
+
+	private final Catalog catalog;
+
+	private final Inference inference;
+
+	private final RowStreams streams;
+
+	private final TfServingRoutes tfServing;
+
+	private final InferRoutes infer;
+
+	public ServingProtocol(Catalog catalog, WebOptions options, BooleanSupplier ready) {
+		this.catalog = catalog;
+		this.options = options;
+		this.budget = new Budget(options.maxBytesInFlight());
+		this.inference = new Inference(catalog, options);
+		this.streams = new RowStreams(catalog, this.inference, options);
+		this.tfServing = new TfServingRoutes(catalog, this.inference, this.streams);
+		this.infer = new InferRoutes(catalog, this.inference, options, ready);
+	}
+
+	/** Returns the memory that requests have been charged at present. */
+	public long bytesInFlight() {
+		return this.budget.used();
+	}
+
+	@Override
+	public void close() {
+		this.inference.close();
+		this.streams.close();
+	}
+
+	boolean claims(RequestPath whole) {
+		String within = whole.pathWithinApplication().value();
+		String path = within.startsWith(this.options.basePath()) ? within.substring(this.options.basePath().length())
+				: "";
+		return path.startsWith(TfServingRoutes.ROOT + "/") || path.equals(TfServingRoutes.ROOT)
+				|| path.equals(OpenApi.PATH) || InferRoutes.CLAIMED.matcher(path).matches();
+	}
+
+	/** Never fails: an error is a reply too. */
+	Mono<Reply> handle(Exchange exchange) {
+		return Mono.defer(() -> {
+			if (exchange.path.equals(OpenApi.PATH)) {
+				return Mono.fromSupplier(() -> OpenApi.describe(this.catalog, exchange.root))
+					.subscribeOn(Schedulers.boundedElastic());
+			}
+			return exchange.path.startsWith(TfServingRoutes.ROOT) ? this.tfServing.handle(exchange)
+					: this.infer.handle(exchange);
+		}).onErrorResume(failure -> Mono.just(Reply.error(failure)));
+	}
+
+}

@@ -1,0 +1,121 @@
+package io.tensorflux.web.internal;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+import io.micrometer.observation.ObservationRegistry;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.HttpRequestHandler;
+import org.springframework.web.servlet.handler.AbstractHandlerMapping;
+import org.springframework.web.util.ServletRequestPathUtils;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
+
+import io.tensorflux.reactive.internal.batch.Batcher;
+
+/** Puts the protocol on Spring MVC, behind the application's own routes. */
+public final class WebMvcServingMapping extends AbstractHandlerMapping {
+
+	private static final int BLOCKS_AHEAD = 128;
+
+	private final ServingProtocol protocol;
+
+	private final Supplier<ObservationRegistry> observations;
+
+	private final HttpRequestHandler handler = this::handle;
+
+	/** Makes a mapping that is asked after annotated controllers and router functions. */
+	public WebMvcServingMapping(ServingProtocol protocol, Supplier<ObservationRegistry> observations) {
+		this.observations = observations;
+		this.protocol = protocol;
+		setOrder(1);
+	}
+
+	@Override
+	protected @Nullable Object getHandlerInternal(HttpServletRequest request) {
+		return this.protocol.claims(ServletRequestPathUtils.parse(request)) ? this.handler : null;
+	}
+
+	private void handle(HttpServletRequest request, HttpServletResponse response) throws IOException {
+		Context observed = Optional.ofNullable(this.observations.get().getCurrentObservation())
+			.map(observation -> Context.of(Batcher.OBSERVATION, observation))
+			.orElse(Context.empty());
+		try (Exchange exchange = new ServletExchange(this.protocol, request)) {
+			Reply reply = Objects.requireNonNull(this.protocol.handle(exchange).contextWrite(observed).block());
+			response.setStatus(reply.status);
+			reply.headers.forEach(response::setHeader);
+			if (reply.stream != null) {
+				pump(reply.stream.contextWrite(observed), response.getOutputStream());
+				return;
+			}
+			response.setContentLengthLong(reply.body.length);
+			for (byte[] block : reply.body.list) {
+				response.getOutputStream().write(block);
+			}
+		}
+	}
+
+	/** Writes on the request's own thread, and flushes whenever nothing more is ready. */
+	private static void pump(Flux<byte[]> blocks, OutputStream out) throws IOException {
+		try (Pump pump = new Pump(blocks, BLOCKS_AHEAD)) {
+			for (byte[] block = pump.take(); block != null; block = pump.take()) {
+				out.write(block);
+				if (pump.isDry()) {
+					out.flush();
+				}
+			}
+		}
+	}
+
+	private static final class ServletExchange extends Exchange {
+
+		private final HttpServletRequest request;
+
+		ServletExchange(ServingProtocol protocol, HttpServletRequest request) {
+			super(protocol, request.getMethod(), ServletRequestPathUtils.parse(request), request.getQueryString());
+			this.request = request;
+		}
+
+		@Override
+		String header(String name) {
+			return Objects.requireNonNullElse(this.request.getHeader(name), "");
+		}
+
+		@Override
+		long contentLength() {
+			return this.request.getContentLengthLong();
+		}
+
+		/** A read that gets nothing at all is ended by the container's own timeout. */
+		@Override
+		Mono<Bytes> read(Bytes body, Duration timeout) {
+			long start = System.nanoTime();
+			try {
+				body.readAll(stream(), () -> {
+					if (!timeout.isZero() && System.nanoTime() - start > timeout.toNanos()) {
+						throw late(timeout);
+					}
+				});
+				return Mono.just(body);
+			}
+			catch (IOException failure) {
+				throw Encodings.damaged("", failure);
+			}
+		}
+
+		@Override
+		InputStream stream() throws IOException {
+			return this.request.getInputStream();
+		}
+
+	}
+
+}
