@@ -6,6 +6,7 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +18,8 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.UnknownFieldSet;
 import org.junit.jupiter.api.Test;
 import org.tensorflow.types.TFloat32;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 import tools.jackson.databind.json.JsonMapper;
 
 import io.tensorflux.DType;
@@ -27,6 +30,7 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfModel;
 import io.tensorflux.TfVariable;
+import io.tensorflux.VersionStatus;
 import io.tensorflux.internal.call.Lease;
 import io.tensorflux.internal.graph.TensorProtos;
 import io.tensorflux.internal.json.JsonBody;
@@ -127,6 +131,29 @@ class AdmissionTests extends RepositoryTest {
 		awaitRefused("m", 2, "'embedding' does not reproduce");
 		Files.write(vocabulary, whole);
 		awaitServed("m", 2);
+	}
+
+	@Test
+	void samplesThatComeLateAndDoNotReproduceRollTheVersionBack() throws IOException {
+		Models.numbered(this.root.resolve("m"), 1);
+		Path second = Models.numbered(this.root.resolve("m"), 2);
+		start("none");
+		Models.write(second.resolve("assets.extra/samples.json"),
+				"{\"request\": {\"inputs\": [1]}, \"response\": {\"outputs\": [3]}}");
+		awaitRefused("m", 2, "does not reproduce");
+		awaitServed("m", 1);
+	}
+
+	@Test
+	void anOlderVersionStandsInAtStartUpWhileACopyGoesOn() throws IOException {
+		Models.numbered(this.root.resolve("m"), 1);
+		Path growing = Files.createDirectories(this.root.resolve("m/2")).resolve("saved_model.pb");
+		Files.createSymbolicLink(growing.resolveSibling(".loop"), growing.getParent());
+		keepUp(Flux.interval(Duration.ofMillis(20))
+			.concatMap(tick -> Mono.fromCallable(() -> Files.writeString(growing, "x" + tick))));
+		start("none", "tensorflux.models.m.exposed=true", "tensorflux.repository.quiet-period=1s");
+		assertThat(repository().status()).extracting(VersionStatus::state)
+			.containsExactly(VersionStatus.State.WAITING, VersionStatus.State.AVAILABLE);
 	}
 
 	@Test

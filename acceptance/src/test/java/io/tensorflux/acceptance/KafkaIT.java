@@ -9,12 +9,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.BiConsumer;
 import java.util.function.IntConsumer;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
+import io.micrometer.core.instrument.MeterRegistry;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -107,21 +109,21 @@ class KafkaIT {
 	@Test
 	void scoresDeadLettersWaitsSwapsAndStops() throws Exception {
 		broker.create(1, "risk.in", "risk.out", "risk.dead", "late.in", "late.out", "strict.in", "strict.out",
-				"payments");
+				"huge.in", "huge.out");
+		send("huge.in", new byte[(1 << 20) - 200]);
 		Path repository = Files.createDirectory(scratch.resolve("repository"));
 		Models.copy("two_in_two_out", repository.resolve("two/1"));
 		byte[] example = Examples.encode(Tensors.of("a", Tensor.of(new float[] { 1, 1 }), "b", Tensor.scalar(1L)));
 		send("risk.in", bytes("\n{\"a\":[1,2],\"b\":3}"), bytes("{\"a\":[1,2]}"), null, example);
 		send("late.in", bytes(1));
 		send("strict.in", bytes(1), bytes("oops"), bytes(3));
-		try (App app = new App("reactive", Application.class,
-				Stream
-					.of(pipeline("risk", "two", "dead-letter=risk.dead"),
-							pipeline("late", "m", "dead-letter=risk.dead"), pipeline("strict", "twice"),
-							Stream.of("spring.kafka.bootstrap-servers=" + broker.address(),
-									"tensorflux.repository.path=" + repository, "tensorflux.repository.quiet-period=0"))
-					.flatMap(some -> some)
-					.toArray(String[]::new))) {
+		try (App app = new App("reactive", Application.class, Stream
+			.of(pipeline("risk", "two", "dead-letter=risk.dead"), pipeline("late", "m", "dead-letter=risk.dead"),
+					pipeline("strict", "twice"), pipeline("huge", "twice", "dead-letter=risk.dead"),
+					Stream.of("spring.kafka.bootstrap-servers=" + broker.address(),
+							"tensorflux.repository.path=" + repository, "tensorflux.repository.quiet-period=0"))
+			.flatMap(some -> some)
+			.toArray(String[]::new))) {
 			List<ConsumerRecord<byte[], byte[]>> answers = read("risk.out", 3);
 			assertThat(answers).extracting(record -> text(record.value()))
 				.containsExactly("{\"doubled\":6,\"sum\":6.0}", null, "{\"doubled\":2,\"sum\":3.0}");
@@ -129,7 +131,11 @@ class KafkaIT {
 					header(answers.get(0), "tensorflux-model"), header(answers.get(0), "tensorflux-version")))
 				.containsExactly("key", "kept", "two", "1");
 			await().untilAsserted(() -> app.http.get("/actuator/health")
-				.is(503, "retrying: There is no model 'm'", "stopped: The record strict.in-0@1 is bad"));
+				.is(503, "retrying: There is no model 'm'", "stopped: The record strict.in-0@1 is bad",
+						"huge.in-0@0 is bad, and too large"));
+			assertThat(
+					app.bean(MeterRegistry.class).get("tensorflux.kafka.lag").tag("pipeline", "strict").gauge().value())
+				.isEqualTo(2);
 			assertThat(read("strict.out", 1)).extracting(record -> text(record.value())).containsExactly("2");
 			try (Admin admin = broker.admin()) {
 				assertThat(admin.listConsumerGroupOffsets("strict")
@@ -200,23 +206,23 @@ class KafkaIT {
 				Tally exact = new Tally("exact.out")) {
 			first.listening();
 			second.listening();
-			IntConsumer third = part -> {
-				IntStream.range(part * total / 3, (part + 1) * total / 3)
-					.forEach(i -> producer.send(new ProducerRecord<>("numbers", bytes(i % Tally.KEYS), bytes(i))));
-				producer.flush();
-			};
+			BiConsumer<Integer, Integer> send = (from, to) -> IntStream.range(from, to)
+				.forEach(i -> producer.send(new ProducerRecord<>("numbers", bytes(i % Tally.KEYS), bytes(i))));
+			// Both pipelines are idle before each wave, so that its fault finds both at
+			// work.
+			IntConsumer drained = count -> List.of(least, exact).forEach(tally -> tally.reach(count));
 			await().atMost(Duration.ofMinutes(1)).until(() -> members("exact") == 2 && members("least") == 2);
-			third.accept(0);
-			exact.reach(total / 20);
+			send.accept(0, Tally.KEYS);
+			drained.accept(Tally.KEYS);
+			send.accept(Tally.KEYS, total / 2);
+			least.reach(total / 10);
 			first.close();
 			try (ServerJar added = server.call().listening()) {
-				exact.reach(total / 3);
-				third.accept(1);
-				exact.reach(total / 3 + total / 20);
+				drained.accept(total / 2);
+				send.accept(total / 2, total);
+				least.reach(total / 2 + total / 10);
 				broker.restart();
-				third.accept(2);
-				least.reach(total);
-				exact.reach(total);
+				drained.accept(total);
 				await().atMost(Duration.ofMinutes(1))
 					.untilAsserted(() -> new Http(added.port).get("/actuator/health").is(200, "\"exact\":\"running\""));
 				exact.poll();

@@ -93,45 +93,46 @@ class ProtocolTests {
 	@ParameterizedTest
 	@CsvSource(delimiter = '|', quoteCharacter = '`',
 			textBlock = """
-					/v1/models/two_in_two_out:predict | {"instances":[{"a":[1,2],"b":3}]} | 200 | {"predictions":[{"doubled":6,"sum":6.0}]}
-					/v1/models/two_in_two_out:predict | {"inputs":{"a":[[1,2]],"b":[3]}} | 200 | {"outputs":{"doubled":[6],"sum":[6.0]}}
-					/v1/models/two_in_two_out:predict | {"instances":[{"a":[1,2],"b":3},{"a":[1,2],"b":0.5}]} | 400 | 'b' in row 1 expects int32
-					/v1/models/fashion_mlp:predict | {"instances":[[1,2]]} | 400 | 'pixels' has the shape [1, 2], where [-1, 784] is expected
-					/v1/models/echo_str/versions/01:predict | {"instances":["a+b=é%20"]} | 200 | {"predictions":["a+b=é%20"]}
-					/v1/models/echo_str:predict | {'instances':['a']} | 400 | not valid JSON
-					/v1/models/echo_bytes:predict | {"instances":[{"b64":"AP8="}]} | 200 | {"predictions":[{"b64":"AP8="}]}
-					/v1/models/edge_cases:predict | {"inputs":[[7]],"signature_name":"echo_int8"} | 200 | {"outputs":[[7]]}
-					/v1/models/edge_cases:predict | {"inputs":[NaN],"signature_name":"checked"} | 400 | bad row
-					/v1/models/edge_cases:predict | {"inputs":1} | 400 | no signature 'serving_default'
-					/v1/models/echo_i32/versions/2:predict | {"instances":[1]} | 404 | version 2
-					/v1/models/echo_bool:predict | {"instances":[true]} | 404 | Use one of: echo_bytes,
-					/v1/models/echo_i32:explain | {} | 400 | Malformed request
-					/v1/models/echo_i64/labels/stable:predict | {"instances":[1]} | 200 | {"predictions":[1]}
-					/v1/models/echo_i64/labels/old:predict | {"instances":[1]} | 400 | Use one of: stable
-					/v1/models/mine | {} | 200 | {"MyName":"the application's own"}
-					/v1/orders | {} | 404 | Not Found
-					/v2/orders | {} | 404 | Not Found
-					/v1/models/examples:regress | {"context":{"x":2.5},"examples":[{},{"y":[1,true]}],"signature_name":"regress"} | 200 | {"results":[2.5,2.5]}
-					/v1/models/examples:regress | {"examples":[{"x":[1,2.5]}],"signature_name":"regress"} | 400 | 'x' of example 0 mixes
-					/v1/models/examples:classify | {"examples":[{"p":[0.25,0.75],"names":["a",{"b64":"Yg=="}]}],"signature_name":"classify"} | 200 | {"results":[[["a",0.25],["b",0.75]]]}
-					/v1/models/examples:classify | {"examples":[{}],"signature_name":"regress"} | 400 | to classify it needs
-					/v1/models/echo_i32 | | 200 | {"model_version_status":[{"version":"1","state":"AVAILABLE","status":{"error_code":"OK","error_message":""}}]}
-					/v1/models/echo_bool | | 404 | no model 'echo_bool'
-					/v1/models/echo_i32/metadata | | 200 | "dtype":"DT_INT32","tensor_shape":{"dim":[{"size":"-1","name":""}],"unknown_rank":false}
-					/v1/models/twice:predict | {"instances":[1,2]} | 200 | {"predictions":[2,4]}
-					/v1/models/twice/metadata | | 200 | DT_INT32
-					/v1/models/twice:stream | 21 | 200 | {"line":1,"version":1,"prediction":42}
-					/v1/models/one/metadata | | 404 | no model 'one'
-					/v2 | | 200 | binary_tensor_data
-					/v2/health/ready | | 200 | true
-					/v2/models/twice | | 200 | "inputs":[{"name":"x","datatype":"INT32","shape":[-1]}]
-					/v2/models/echo_i64/infer | {"inputs":[{"data":[9007199254740993],"shape":[1],"datatype":"INT64","name":"x"}],"id":"a"} | 200 | {"model_name":"echo_i64","model_version":"1","id":"a","outputs":[{"name":"y","datatype":"INT64","shape":[1],"data":[9007199254740993]}]}
-					/v2/models/echo_f32/infer | {"inputs":[{"name":"x","datatype":"FP32","shape":[4294967296,4294967296],"data":[]}]} | 400 | its data has
-					/v2/models/echo_f32/infer | {"inputs":[{"name":"x","datatype":"FP32","shape":[99999,99999],"parameters":{"binary_data_size":0}}]} | 400 | does not agree
-					/v2/models/echo_f32/infer | {"inputs":[{"name":"x","datatype":"FP32","shape":[1,2],"data":[[1],[2]]}]} | 400 | its data has
+							/v1/models/two_in_two_out:predict | {"instances":[{"a":[1,2],"b":3}]} | 200 | {"predictions":[{"doubled":6,"sum":6.0}]}
+							/v1/models/two_in_two_out:predict | {"inputs":{"a":[[1,2]],"b":[3]}} | 200 | {"outputs":{"doubled":[6],"sum":[6.0]}}
+							/v1/models/two_in_two_out:predict | {"instances":[{"a":[1,2],"b":3},{"a":[1,2],"b":0.5}]} | 400 | 'b' in row 1 expects int32
+							/v1/models/fashion_mlp:predict | {"instances":[[1,2]]} | 400 | 'pixels' has the shape [1, 2], where [-1, 784] is expected
+							/v1/models/echo_str/versions/01:predict | {"instances":["a+b=é%20"]} | 200 | {"predictions":["a+b=é%20"]}
+							/v1/models/echo_str:predict | {'instances':['a']} | 400 | not valid JSON
+							/v1/models/echo_bytes:predict | {"instances":[{"b64":"AP8="}]} | 200 | {"predictions":[{"b64":"AP8="}]}
+							/v1/models/edge_cases:predict | {"inputs":[[7]],"signature_name":"echo_int8"} | 200 | {"outputs":[[7]]}
+							/v1/models/edge_cases:predict | {"inputs":[NaN],"signature_name":"checked"} | 400 | bad row
+							/v1/models/edge_cases:predict | {"inputs":1} | 400 | no signature 'serving_default'
+							/v1/models/echo_i32/versions/2:predict | {"instances":[1]} | 404 | version 2
+							/v1/models/echo_bool:predict | {"instances":[true]} | 404 | Use one of: echo_bytes,
+							/v1/models/echo_i32:explain | {} | 400 | Malformed request
+							/v1/models/echo_i64/labels/stable:predict | {"instances":[1]} | 200 | {"predictions":[1]}
+							/v1/models/echo_i64/labels/old:predict | {"instances":[1]} | 400 | Use one of: stable
+							/v1/models/mine | {} | 200 | {"MyName":"the application's own"}
+							/v1/orders | {} | 404 | Not Found
+							/v2/orders | {} | 404 | Not Found
+							/v1/models/examples:regress | {"context":{"x":2.5},"examples":[{},{"y":[1,true]}],"signature_name":"regress"} | 200 | {"results":[2.5,2.5]}
+							/v1/models/examples:regress | {"examples":[{"x":[1,2.5]}],"signature_name":"regress"} | 400 | 'x' of example 0 mixes
+							/v1/models/examples:classify | {"examples":[{"p":[0.25,0.75],"names":["a",{"b64":"Yg=="}]}],"signature_name":"classify"} | 200 | {"results":[[["a",0.25],["b",0.75]]]}
+							/v1/models/examples:classify | {"examples":[{}],"signature_name":"regress"} | 400 | to classify it needs
+							/v1/models/echo_i32 | | 200 | {"model_version_status":[{"version":"1","state":"AVAILABLE","status":{"error_code":"OK","error_message":""}}]}
+							/v1/models/echo_bool | | 404 | no model 'echo_bool'
+							/v1/models/echo_i32/metadata | | 200 | "dtype":"DT_INT32","tensor_shape":{"dim":[{"size":"-1","name":""}],"unknown_rank":false}
+							/v1/models/twice:predict | {"instances":[1,2]} | 200 | {"predictions":[2,4]}
+							/v1/models/twice/metadata | | 200 | DT_INT32
+							/v1/models/twice:stream | 21 | 200 | {"line":1,"version":1,"prediction":42}
+							/v1/models/one/metadata | | 404 | no model 'one'
+							/v2 | | 200 | binary_tensor_data
+							/v2/health/ready | | 200 | true
+							/v2/models/twice | | 200 | "inputs":[{"name":"x","datatype":"INT32","shape":[-1]}]
+							/v2/models/echo_i64/infer | {"inputs":[{"data":[9007199254740993],"shape":[1],"datatype":"INT64","name":"x"}],"id":"a"} | 200 | {"model_name":"echo_i64","model_version":"1","id":"a","outputs":[{"name":"y","datatype":"INT64","shape":[1],"data":[9007199254740993]}]}
+							/v2/models/echo_f32/infer | {"inputs":[{"name":"x","datatype":"FP32","shape":[4294967296,4294967296],"data":[]}]} | 400 | its data has
+							/v2/models/echo_f32/infer | {"inputs":[{"name":"x","datatype":"FP32","shape":[99999,99999],"parameters":{"binary_data_size":0}}]} | 400 | does not agree
+							/v2/models/echo_f32/infer | {"inputs":[{"name":"x","datatype":"FP32","shape":[1,2],"data":[[1],[2]]}]} | 400 | its data has
+							/v2/models/echo_f32/infer | {"inputs":[{"name":"x","datatype":"FP32","shape":[2000000000000,0],"data":[]}]} | 413 | more memory
 					/v2/repository/index | {"ready":true} | 200 | {"name":"echo_f32","version":"1","state":"READY","reason":""}
-					/v2/repository/models/echo_f32/unload | {} | 403 | load-enabled
-					""")
+							/v2/repository/models/echo_f32/unload | {} | 403 | load-enabled
+							""")
 	void answers(String path, String body, int status, String expected) {
 		((body != null) ? http.post(path, body) : http.get(path)).is(status, expected);
 	}

@@ -44,6 +44,10 @@ class ServerJarIT {
 					() -> refused(http, "echo_str", "{\"inputs\":[" + "\"\",".repeat(20_000_000) + "\"\"]}"),
 					() -> refused(http, "echo_str", "{\"inputs\":[\"" + "x".repeat(60_000_000) + "\"]}"));
 			floods.forEach(Runnable::run);
+			refused(http, "echo_str", "{\"signature_name\":\"" + "x".repeat(60_000_000) + "\"}");
+			refused(http, "echo_str", "{\"inputs\":[{\"b64\":\"" + "x".repeat(60_000_000) + "\"}]}");
+			http.post("/v2/models/echo_str/infer", "{\"inputs\":[{\"data\":[\"" + "x".repeat(60_000_000) + "\"]}]}")
+				.is(413);
 			floods.parallelStream().forEach(Runnable::run);
 			try (Socket stream = http.open("/v1/models/echo_str:stream",
 					"Transfer-Encoding: chunked\r\nConnection: close")) {

@@ -20,6 +20,7 @@ import reactor.core.publisher.Flux;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.GraphFunction;
+import io.tensorflux.ModelLoadException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
@@ -140,6 +141,30 @@ class SwapTests extends RepositoryTest {
 	}
 
 	@Test
+	void deletingTheNewestRollsOthersBackThoughAClientNamesIt() throws IOException {
+		Models.numbered(this.root.resolve("m"), 0);
+		Models.numbered(this.root.resolve("m"), 1);
+		start("none");
+		Pinned client = TfClients.create(Pinned.class, repository().model("m"));
+		keepCalling(() -> assertThat(client.first(1)).isOne());
+		FileSystemUtils.deleteRecursively(this.root.resolve("m/1"));
+		await().until(() -> answer(repository().model("m").function()) == 0);
+	}
+
+	@Test
+	void aLinkWhoseTargetIsLostIsAFaultAndNoRollback() throws IOException {
+		Models.numbered(this.root.resolve("m"), 1);
+		Path mount = Models.numbered(this.scratch.resolve("mount"), 2);
+		Files.createSymbolicLink(this.root.resolve("m/2"), mount);
+		Models.write(this.root.resolve("m/saved_model.pb"), "copied to the wrong place");
+		start("none");
+		FileSystemUtils.deleteRecursively(mount);
+		await().during(Duration.ofSeconds(1))
+			.until(() -> repository().storageFaults().toString().contains("version 2"));
+		awaitServed("m", 2);
+	}
+
+	@Test
 	void lostStorageUnloadsNothingAndShowsInHealth() throws IOException {
 		Models.numbered(this.root.resolve("m"), 1);
 		start("reactive");
@@ -149,6 +174,7 @@ class SwapTests extends RepositoryTest {
 			Files.move(lost, away);
 			await().during(Duration.ofMillis(400))
 				.untilAsserted(() -> this.app.http.get("/actuator/health").is(200, "DEGRADED", "Model 'm'"));
+			assertThat(this.app.http.get("/actuator/health/tensorflow").text()).doesNotContain(this.scratch.toString());
 			Files.move(away, lost);
 			await().until(() -> repository().storageFaults().isEmpty());
 		}
@@ -161,6 +187,11 @@ class SwapTests extends RepositoryTest {
 		Models.numbered(this.root.resolve("m"), 1);
 		start("none");
 		GraphFunction kept = repository().model("m").function();
+		assertThatExceptionOfType(ModelLoadException.class)
+			.isThrownBy(() -> repository().load("later", this.scratch.resolve("absent")));
+		Models.numbered(this.root.resolve("later"), 1);
+		awaitServed("later", 1);
+		repository().unload("later");
 		repository().unload("m");
 		await().during(Duration.ofMillis(500)).until(() -> repository().models().isEmpty());
 		assertThatExceptionOfType(ClosedException.class).isThrownBy(() -> answer(kept));

@@ -71,11 +71,11 @@ final class ModelLocations implements DisposableBean {
 	 * A model that the properties name must have a version to serve. Any other in the
 	 * repository is left waiting for one.
 	 */
-	void addAllTo(DefaultModelRepository repository) {
+	void addAllTo(DefaultModelRepository repository, Set<String> external) {
 		Map<String, Path> folders = repositoryFolders(this.properties);
 		Set<String> replaced = repository.models().stream().map(TfModel::name).collect(Collectors.toSet());
 		this.properties.models().forEach((name, model) -> {
-			if (replaced.contains(name)) {
+			if (replaced.contains(name) || external.contains(name)) {
 				return;
 			}
 			Optional<String> location = given(model.location());

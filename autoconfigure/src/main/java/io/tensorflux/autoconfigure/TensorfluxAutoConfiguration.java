@@ -1,5 +1,7 @@
 package io.tensorflux.autoconfigure;
 
+import java.util.stream.Collectors;
+
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -19,6 +21,7 @@ import io.tensorflux.SessionOptions;
 import io.tensorflux.TfContext;
 import io.tensorflux.internal.admission.SampleListener;
 import io.tensorflux.internal.repository.DefaultModelRepository;
+import io.tensorflux.internal.repository.ExternalModels;
 import io.tensorflux.internal.repository.ModelReplacement;
 
 /**
@@ -70,11 +73,13 @@ public final class TensorfluxAutoConfiguration {
 	@Lazy(false)
 	@ConditionalOnMissingBean
 	ModelRepository tfModelRepository(TfContext context, ModelLocations locations, TensorfluxProperties properties,
-			ModelEvents events, ObjectProvider<SampleListener> samples, ObjectProvider<ModelReplacement> replacements) {
+			ModelEvents events, ObjectProvider<ExternalModels> external, ObjectProvider<SampleListener> samples,
+			ObjectProvider<ModelReplacement> replacements) {
 		DefaultModelRepository repository = new DefaultModelRepository(context, properties.repository().quietPeriod(),
 				properties::modelOptions, samples.stream().toList(), events);
 		replacements.forEach(replacement -> repository.replace(replacement.model(context)));
-		locations.addAllTo(repository);
+		locations.addAllTo(repository,
+				external.stream().flatMap(models -> models.names().stream()).collect(Collectors.toSet()));
 		repository.poll(properties.repository().pollInterval());
 		return repository;
 	}

@@ -20,12 +20,15 @@ public final class Benchmarks {
 
 	static final int ROUNDS = 5;
 
+	/** Seconds of warm-up for work that leaves the JIT compiler no core of its own. */
+	private static final int BUSY_WARM_UP = 15;
+
 	private Benchmarks() {
 	}
 
 	public static void main(String[] args) throws Exception {
 		List<String> groups = (args.length > 0) ? List.of(args) : List.of("calls", "functions", "eviction", "training",
-				"streams", "clients", "swaps", "meters", "kafka");
+				"streams", "clients", "swaps", "http", "meters", "kafka");
 		for (String group : groups) {
 			switch (group) {
 				case "calls" -> {
@@ -38,14 +41,19 @@ public final class Benchmarks {
 						options(TracedCallBenchmark.class).build());
 				case "eviction" -> EvictionMemory.run();
 				case "swaps" -> Swaps.run();
+				case "http" -> HttpLoad.run();
 				case "meters" -> MeterCost.run();
 				case "kafka" -> KafkaThroughput.run();
 				case "training" -> TrainingStep.run();
 				case "streams" -> {
 					compare("Flux, each row", "flatMapSequential", 12,
-							options(StreamBenchmark.class).param("beside", "flatMap").build());
+							options(StreamBenchmark.class).warmupIterations(BUSY_WARM_UP)
+								.param("beside", "flatMap")
+								.build());
 					compare("Flux, each row", "a bare loop of 256", 0.85,
-							options(StreamBenchmark.class).param("beside", "loop").build());
+							options(StreamBenchmark.class).warmupIterations(BUSY_WARM_UP)
+								.param("beside", "loop")
+								.build());
 				}
 				case "clients" -> {
 					for (String model : List.of("fashion_mlp", "payment_risk")) {

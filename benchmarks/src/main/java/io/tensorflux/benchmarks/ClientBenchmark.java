@@ -33,7 +33,7 @@ public class ClientBenchmark {
 
 	@Setup
 	public void load() {
-		this.function = TfContext.create().load(Path.of("testdata/models", this.model)).function();
+		this.function = Meters.turnOn(TfContext.create()).load(Path.of("testdata/models", this.model)).function();
 		if (this.model.equals("fashion_mlp")) {
 			Fashion client = TfClients.create(Fashion.class, this.function);
 			this.typed = () -> client.scores(this.pixels);

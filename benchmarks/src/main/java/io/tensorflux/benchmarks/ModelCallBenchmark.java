@@ -60,7 +60,7 @@ public class ModelCallBenchmark {
 
 		@Setup
 		public void load(ModelCallBenchmark benchmark) {
-			this.context = TfContext.create();
+			this.context = Meters.turnOn(TfContext.create());
 			this.function = this.context.load(Path.of("testdata/models", benchmark.model)).function();
 		}
 

@@ -25,12 +25,16 @@ final class Scratch implements AutoCloseable {
 	Scratch() throws IOException {
 	}
 
-	/** Returns the first of the demo's images as JSON, as a client would send it. */
+	/** Returns a Fashion-MNIST image as JSON, as a client would send it. */
 	static String row() {
 		return JsonMapper.shared()
 			.readTree(Path.of("testdata/golden/fashion_mlp.json"))
 			.at("/request/inputs/pixels/0")
 			.toString();
+	}
+
+	static String python() {
+		return System.getenv().getOrDefault("PYTHON", "python3");
 	}
 
 	static Path mobilenet() {

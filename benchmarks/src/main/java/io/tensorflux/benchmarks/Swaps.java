@@ -8,6 +8,7 @@ import java.util.Locale;
 import org.openjdk.jmh.util.ListStatistics;
 import org.springframework.util.FileSystemUtils;
 
+import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
 import io.tensorflux.internal.capi.NativeRuntime;
@@ -29,6 +30,8 @@ final class Swaps {
 	}
 
 	static void run() throws Exception {
+		java.util.logging.Logger log = java.util.logging.Logger.getLogger(ModelRepository.class.getName());
+		log.setLevel(java.util.logging.Level.WARNING);
 		try (Scratch scratch = new Scratch();
 				TfContext context = TfContext.create();
 				DefaultModelRepository repository = new DefaultModelRepository(context, Duration.ofMillis(100),
@@ -57,6 +60,7 @@ final class Swaps {
 			System.out.printf(Locale.ROOT,
 					"swaps: resident MB after each 5 %s; first answer to usual time: median %.2fx, 90th percentile %.2fx, worst %.2fx (target 2x)%n",
 					megabytes, ratios.getPercentile(50), ratios.getPercentile(90), ratios.getMax());
+			log.setLevel(null);
 		}
 	}
 

@@ -51,7 +51,7 @@ public class TracedCallBenchmark {
 
 		@Setup
 		public void define() {
-			this.context = TfContext.create();
+			this.context = Meters.turnOn(TfContext.create());
 			this.function = this.context.define("line").input("x").body((tf, in) -> body(tf, in.get(0)));
 		}
 

@@ -79,8 +79,7 @@ final class TrainingStep {
 	}
 
 	private static double python(int batch) throws IOException, InterruptedException {
-		Process process = new ProcessBuilder(System.getenv().getOrDefault("PYTHON", "python3"),
-				"benchmarks/training_step.py", Integer.toString(batch))
+		Process process = new ProcessBuilder(Scratch.python(), "benchmarks/training_step.py", Integer.toString(batch))
 			.redirectErrorStream(true)
 			.start();
 		List<String> lines = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8).lines()

@@ -4,7 +4,12 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToDoubleFunction;
 
 /** Loads a server on loopback with wrk, one row of {@code fashion_mlp} a request. */
 final class Wrk {
@@ -25,6 +30,24 @@ final class Wrk {
 						end
 						"""
 					.formatted(Scratch.row()));
+	}
+
+	/** Loads the ports in turn, and returns the median of each figure for each. */
+	List<Load> medians(List<Integer> ports, int connections, int rounds, int seconds) throws IOException {
+		Map<Integer, List<Load>> loads = new LinkedHashMap<>();
+		for (int round = 0; round < rounds; round++) {
+			for (int port : ports) {
+				loads.computeIfAbsent(port, key -> new ArrayList<>()).add(run(port, connections, seconds));
+			}
+		}
+		return loads.values()
+			.stream()
+			.map(runs -> new Load(median(runs, Load::each), median(runs, Load::median), median(runs, Load::p99)))
+			.toList();
+	}
+
+	private static double median(List<Load> runs, ToDoubleFunction<Load> figure) {
+		return runs.stream().mapToDouble(figure).sorted().toArray()[runs.size() / 2];
 	}
 
 	Load run(int port, int connections, int seconds) throws IOException {

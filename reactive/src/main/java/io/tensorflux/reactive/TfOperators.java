@@ -27,6 +27,7 @@ import io.tensorflux.internal.context.DefaultContext;
 import io.tensorflux.reactive.internal.batch.BatchStream;
 import io.tensorflux.reactive.internal.batch.Codec;
 import io.tensorflux.reactive.internal.batch.Rows;
+import io.tensorflux.reactive.internal.batch.Threads;
 import io.tensorflux.reactive.internal.batch.Unit;
 
 /**
@@ -35,11 +36,10 @@ import io.tensorflux.reactive.internal.batch.Unit;
  * <p>
  * Each keeps order, emits no faster than requested, passes the Reactor context on, and
  * never blocks a non-blocking thread. An error from upstream arrives after the results
- * for all earlier elements. Those that call a function signal on
- * {@link Schedulers#boundedElastic()}, answer a lone element at once, and read ahead by
- * at most 2,048 elements, or 32 MB once they have seen how large elements are. A function
- * that changes state gets one element at a time, in order, and none before its result is
- * requested.
+ * for all earlier elements. Those that call a function signal on a thread that may be
+ * blocked, answer a lone element at once, and read ahead by at most 2,048 elements, or 32
+ * MB once they have seen how large elements are. A function that changes state gets one
+ * element at a time, in order, and none before its result is requested.
  */
 public final class TfOperators {
 
@@ -166,7 +166,7 @@ public final class TfOperators {
 				sink.complete();
 			}
 			return state;
-		}, close).subscribeOn(Schedulers.boundedElastic());
+		}, close).subscribeOn(Threads.STREAMS);
 	}
 
 	/**

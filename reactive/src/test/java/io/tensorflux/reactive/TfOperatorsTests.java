@@ -6,6 +6,8 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
@@ -224,6 +226,27 @@ class TfOperatorsTests extends ReactiveTest {
 			}
 		}
 
+	}
+
+	@Test
+	void blockedStreamsHoldNoOtherUp() {
+		TfQueue empty = this.context.queue("empty", 1, TensorSpec.of("x", DType.FLOAT32));
+		int crowd = Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE + 5;
+		CyclicBarrier allBlocked = new CyclicBarrier(crowd);
+		Disposable idle = Flux.range(0, crowd).flatMap(i -> TfOperators.from(empty), crowd).subscribe();
+		assertThat(Flux.range(0, crowd)
+			.flatMap(i -> rows(1).transform(TfOperators.infer(this.echo))
+				.flatMap(answer -> Mono.fromCallable(() -> allBlocked.await(30, TimeUnit.SECONDS))), crowd)
+			.count()
+			.block()).isEqualTo(crowd);
+		idle.dispose();
+	}
+
+	@Test
+	void anErrorInUsersCodeIsThatElementsOutcome() {
+		assertThat(Flux.just(1).transform(TfOperators.<Integer>inferEach(this.echo, element -> {
+			throw new AssertionError("mine");
+		})).blockLast(Duration.ofSeconds(30)).error()).containsInstanceOf(AssertionError.class);
 	}
 
 }

@@ -3,10 +3,11 @@ package io.tensorflux.server;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 
 import org.springframework.core.env.Environment;
 
@@ -22,29 +23,38 @@ final class ModelConfigFile implements AutoCloseable {
 	private final ScheduledExecutorService poller = Executors
 		.newSingleThreadScheduledExecutor(Daemons.named("tensorflux-config"));
 
-	private final DefaultModelRepository repository;
+	private final Optional<Path> file;
 
-	private Map<String, ServingConfig.Model> served = Map.of();
+	private final long pollSeconds;
 
-	private String text = "\0";
+	private Map<String, ServingConfig.Model> models;
 
-	private String complaint = "";
+	/**
+	 * What was last read, or nothing if that failed. Each text is acted on, or complained
+	 * of, once.
+	 */
+	private String text;
+
+	ModelConfigFile(Environment environment) {
+		this.file = Optional.ofNullable(environment.getProperty(ServingFlags.CONFIG_FILE)).map(Path::of);
+		this.pollSeconds = environment.getProperty(ServingFlags.CONFIG_POLL, Long.class, 0L);
+		this.text = this.file.map(ServingConfig::read).orElse("");
+		this.models = this.file.map(path -> ServingConfig.models(path, this.text, true)).orElse(Map.of());
+	}
+
+	Set<String> names() {
+		return this.models.keySet();
+	}
 
 	/** A model that the file names at start-up must load. */
 	@SuppressWarnings("FutureReturnValueIgnored")
-	ModelConfigFile(DefaultModelRepository repository, Environment environment) {
-		this.repository = repository;
-		String file = environment.getProperty(ServingFlags.CONFIG_FILE);
-		if (file == null) {
-			return;
-		}
-		apply(Path.of(file), failure -> {
+	void serve(DefaultModelRepository repository) {
+		this.models.forEach((name, model) -> serve(repository, name, model).ifPresent(failure -> {
 			throw failure;
-		});
-		long seconds = environment.getProperty(ServingFlags.CONFIG_POLL, Long.class, 0L);
-		if (seconds > 0) {
-			this.poller.scheduleWithFixedDelay(() -> poll(Path.of(file)), seconds, seconds, TimeUnit.SECONDS);
-		}
+		}));
+		this.file.filter(path -> this.pollSeconds > 0)
+			.ifPresent(path -> this.poller.scheduleWithFixedDelay(() -> poll(repository, path), this.pollSeconds,
+					this.pollSeconds, TimeUnit.SECONDS));
 	}
 
 	@Override
@@ -52,33 +62,33 @@ final class ModelConfigFile implements AutoCloseable {
 		this.poller.shutdown();
 	}
 
-	private void poll(Path file) {
-		try {
-			apply(file, failure -> LOG.log(Level.ERROR, failure.getMessage()));
-			this.complaint = "";
-		}
-		catch (RuntimeException failure) {
-			if (!this.complaint.equals(failure.getMessage())) {
-				this.complaint = String.valueOf(failure.getMessage());
-				LOG.log(Level.ERROR, "The models stay as they were. " + this.complaint);
-			}
-		}
+	private static Optional<ModelLoadException> serve(DefaultModelRepository repository, String name,
+			ServingConfig.Model model) {
+		return repository.serve(name, model.location(), model.over(repository.options(name)), false);
 	}
 
-	private void apply(Path file, Consumer<ModelLoadException> notServed) {
-		String present = ServingConfig.read(file);
-		if (present.equals(this.text)) {
-			return;
-		}
-		Map<String, ServingConfig.Model> models = ServingConfig.models(file, present, this.repository::options);
-		models.forEach((name, model) -> {
-			if (!model.equals(this.served.get(name))) {
-				this.repository.serve(name, model.location(), model.options(), false).ifPresent(notServed);
+	/** Here an unknown field is a mistake: a misspelt one could unload a model. */
+	private void poll(DefaultModelRepository repository, Path path) {
+		String earlier = this.text;
+		try {
+			this.text = "";
+			this.text = ServingConfig.read(path);
+			if (!this.text.equals(earlier)) {
+				Map<String, ServingConfig.Model> wanted = ServingConfig.models(path, this.text, false);
+				wanted.forEach((name, model) -> {
+					if (!model.equals(this.models.get(name))) {
+						serve(repository, name, model).ifPresent(failure -> LOG.log(Level.ERROR, failure.getMessage()));
+					}
+				});
+				this.models.keySet().stream().filter(name -> !wanted.containsKey(name)).forEach(repository::unload);
+				this.models = wanted;
 			}
-		});
-		this.served.keySet().stream().filter(name -> !models.containsKey(name)).forEach(this.repository::unload);
-		this.served = models;
-		this.text = present;
+		}
+		catch (RuntimeException failure) {
+			if (!this.text.equals(earlier)) {
+				LOG.log(Level.ERROR, "The models stay as they were. " + failure.getMessage());
+			}
+		}
 	}
 
 }

@@ -10,7 +10,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 
 import com.google.protobuf.DescriptorProtos;
@@ -21,6 +20,7 @@ import com.google.protobuf.TextFormat;
 import org.springframework.core.io.ClassPathResource;
 
 import io.tensorflux.ConfigurationException;
+import io.tensorflux.internal.admission.AdmissionOptions;
 import io.tensorflux.internal.repository.ModelOptions;
 
 /**
@@ -45,7 +45,7 @@ final class ServingConfig {
 	/** Returns the batching settings that we honour. */
 	static Map<String, Long> batching(Path file) {
 		Map<String, Long> settings = new HashMap<>();
-		parse(file, read(file), "BatchingParameters").getAllFields().forEach((field, value) -> {
+		parse(file, read(file), "BatchingParameters", true).getAllFields().forEach((field, value) -> {
 			if (BATCHING.contains(field.getName())) {
 				settings.put(field.getName(), (Long) get((Message) value, "value"));
 			}
@@ -54,10 +54,11 @@ final class ServingConfig {
 	}
 
 	/**
-	 * Returns the models that the text lists. They keep the given options of admission.
+	 * Returns the models that the text lists. Unless it is lenient, an unknown field is a
+	 * mistake.
 	 */
-	static Map<String, Model> models(Path file, String text, Function<String, ModelOptions> defaults) {
-		Message root = parse(file, text, "ModelServerConfig");
+	static Map<String, Model> models(Path file, String text, boolean lenient) {
+		Message root = parse(file, text, "ModelServerConfig", lenient);
 		if (root.getAllFields().isEmpty()) {
 			throw mistake(file, "it has no model_config_list");
 		}
@@ -70,7 +71,7 @@ final class ServingConfig {
 				throw mistake(file,
 						"the model '" + name + "' needs a name, a base_path and the model_platform tensorflow");
 			}
-			if (models.put(name, new Model(Path.of(path), options(config, defaults.apply(name)))) != null) {
+			if (models.put(name, new Model(Path.of(path), options(config))) != null) {
 				throw mistake(file, "the model '" + name + "' is listed twice");
 			}
 		}
@@ -87,7 +88,7 @@ final class ServingConfig {
 		}
 	}
 
-	private static ModelOptions options(Message config, ModelOptions defaults) {
+	private static ModelOptions options(Message config) {
 		Message policy = (Message) get(config, "model_version_policy");
 		Set<Long> specific = ((List<?>) get((Message) get(policy, "specific"), "versions")).stream()
 			.map(Long.class::cast)
@@ -98,15 +99,16 @@ final class ServingConfig {
 		Map<String, Long> labels = new HashMap<>();
 		messages(config, "version_labels")
 			.forEach(label -> labels.put((String) get(label, "key"), (Long) get(label, "value")));
-		return new ModelOptions(all ? Integer.MAX_VALUE : latest, specific, labels, Map.of(), defaults.admission());
+		return new ModelOptions(all ? Integer.MAX_VALUE : latest, specific, labels, Map.of(),
+				AdmissionOptions.DEFAULTS);
 	}
 
 	/** The parser itself names each field that the schema lacks, in a warning. */
-	private static Message parse(Path file, String text, String type) {
+	private static Message parse(Path file, String text, String type, boolean lenient) {
 		DynamicMessage.Builder message = DynamicMessage.newBuilder(SCHEMA.findMessageTypeByName(type));
 		try {
 			TextFormat.Parser.newBuilder()
-				.setAllowUnknownFields(true)
+				.setAllowUnknownFields(lenient)
 				.setSingularOverwritePolicy(TextFormat.Parser.SingularOverwritePolicy.FORBID_SINGULAR_OVERWRITES)
 				.build()
 				.merge(text, message);
@@ -156,6 +158,17 @@ final class ServingConfig {
 
 	/** One model of a config file. */
 	record Model(Path location, ModelOptions options) {
+
+		/**
+		 * The properties give what the file cannot: a split, further labels, and how
+		 * strict admission is.
+		 */
+		ModelOptions over(ModelOptions properties) {
+			Map<String, Long> labels = new HashMap<>(properties.labels());
+			labels.putAll(this.options.labels());
+			return new ModelOptions(this.options.latest(), this.options.versions(), labels, properties.split(),
+					properties.admission());
+		}
 	}
 
 }

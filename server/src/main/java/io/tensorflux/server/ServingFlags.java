@@ -4,6 +4,7 @@ import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -48,8 +49,8 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 		ConfigurableEnvironment environment = context.getEnvironment();
 		model(environment);
 		flag("rest_api_port").ifPresent(port -> this.properties.put("server.port", port));
-		flag("rest_api_timeout_in_ms")
-			.ifPresent(millis -> this.properties.put("tensorflux.web.timeout", millis + "ms"));
+		flag("rest_api_timeout_in_ms").ifPresent(millis -> List.of("web", "session")
+			.forEach(part -> this.properties.put("tensorflux." + part + ".timeout", millis + "ms")));
 		flag("file_system_poll_wait_seconds")
 			.ifPresent(seconds -> this.properties.put("tensorflux.repository.poll-interval", seconds + "s"));
 		flag("enable_batching").ifPresent(on -> this.properties.put("tensorflux.batching.enabled", on));

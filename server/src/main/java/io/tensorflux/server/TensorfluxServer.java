@@ -2,6 +2,7 @@ package io.tensorflux.server;
 
 import java.util.Arrays;
 
+import org.springframework.beans.factory.InitializingBean;
 import org.springframework.boot.DefaultApplicationArguments;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
@@ -11,6 +12,7 @@ import org.springframework.core.env.Environment;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.internal.repository.DefaultModelRepository;
+import io.tensorflux.internal.repository.ExternalModels;
 
 /** Serves models over HTTP, or checks one. */
 @SpringBootApplication(proxyBeanMethods = false)
@@ -36,8 +38,18 @@ public final class TensorfluxServer {
 	}
 
 	@Bean
-	ModelConfigFile modelConfigFile(ModelRepository repository, Environment environment) {
-		return new ModelConfigFile((DefaultModelRepository) repository, environment);
+	ModelConfigFile modelConfigFile(Environment environment) {
+		return new ModelConfigFile(environment);
+	}
+
+	@Bean
+	ExternalModels configuredModels(ModelConfigFile file) {
+		return new ExternalModels(file.names());
+	}
+
+	@Bean
+	InitializingBean serveConfiguredModels(ModelConfigFile file, ModelRepository repository) {
+		return () -> file.serve((DefaultModelRepository) repository);
 	}
 
 }

@@ -75,12 +75,15 @@ class ServingFlagsTests {
 				"model_version_policy { specific { versions: 1 versions: 2 } } version_labels { key: 'stable' value: 1 } logging_config {}",
 				"config { name: 'b' base_path: '" + model + "' model_version_policy { all {} } }"));
 		try (ConfigurableApplicationContext beans = start("--model_config_file=" + file,
-				"--model_config_file_poll_wait_seconds=1")) {
+				"--model_config_file_poll_wait_seconds=1", "--tensorflux.models.a.deadline=1s")) {
 			ModelRepository repository = beans.getBean(ModelRepository.class);
 			assertThat(served(repository)).isEqualTo("a[2, 1] b[3, 2, 1]");
 			ModelVersion stable = repository.model("a").labelled("stable");
+			Files.writeString(file, Files.readString(file).replace("config { name: 'b'", "confg { name: 'b'"));
+			await().until(() -> log.getAll().contains("confg"));
+			assertThat(served(repository)).contains("b[");
 			Files.writeString(file, "");
-			await().until(() -> log.getAll().contains("The models stay as they were"));
+			await().until(() -> log.getAll().contains("no model_config_list"));
 			Files.writeString(file, config.formatted(model, "version_labels { key: 'stable' value: 4 }", ""));
 			await().until(() -> served(repository).equals("a[3, 1]"));
 			assertThat(stable.version()).as("a label stays until its new version is served").isOne();

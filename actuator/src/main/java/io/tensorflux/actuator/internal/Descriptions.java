@@ -100,7 +100,7 @@ final class Descriptions {
 				served.map(ServedModel::split).orElse(Map.of()), "versions",
 				statuses.stream()
 					.map(status -> JsonBody.object("version", status.version(), "state", status.state(), "admission",
-							status.detail(), "signatures",
+							ModelFolders.withoutFolders(status.detail()), "signatures",
 							model.map(found -> signatures(found, status.version())).orElse(Map.of())))
 					.toList());
 	}

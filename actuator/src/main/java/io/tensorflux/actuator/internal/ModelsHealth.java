@@ -10,6 +10,7 @@ import org.springframework.boot.health.contributor.HealthIndicator;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.internal.json.JsonBody;
+import io.tensorflux.internal.model.ModelFolders;
 
 /**
  * Lists the models, refused versions and storage faults. Neither of the last two stops
@@ -26,7 +27,7 @@ public final class ModelsHealth implements HealthIndicator {
 
 	@Override
 	public Health health() {
-		List<String> faults = this.repository.storageFaults();
+		List<String> faults = this.repository.storageFaults().stream().map(ModelFolders::withoutFolders).toList();
 		Map<String, List<Long>> models = new TreeMap<>();
 		this.repository.models()
 			.forEach(model -> models.put(model.name(), model.versions().stream().map(ModelVersion::version).toList()));
@@ -36,7 +37,7 @@ public final class ModelsHealth implements HealthIndicator {
 						.stream()
 						.filter(status -> status.refusal().isPresent())
 						.map(status -> JsonBody.object("model", status.model(), "version", status.version(), "reason",
-								status.detail()))
+								ModelFolders.withoutFolders(status.detail())))
 						.toList())
 			.withDetail("storageFaults", faults)
 			.build();

@@ -26,6 +26,7 @@ import io.tensorflux.internal.call.Lease;
 import io.tensorflux.internal.function.DefaultTracedFunction;
 import io.tensorflux.internal.graph.Outline;
 import io.tensorflux.internal.json.JsonBody;
+import io.tensorflux.internal.model.ModelFolders;
 import io.tensorflux.internal.repository.Route;
 
 /**
@@ -69,11 +70,12 @@ public final class TensorFlowEndpoint {
 		return json(() -> isModels(section) ? this.descriptions.model(name) : this.descriptions.function(name));
 	}
 
+	/** One at a time, since a graph that holds its weights is copied to the heap. */
 	@ReadOperation(producesFrom = GraphFormat.class)
-	public WebEndpointResponse<byte[]> graph(@Selector String section, @Selector String name, @Selector String part,
-			GraphFormat accepted, @Nullable String format, @Nullable Long version, @Nullable String signature,
-			@Nullable String type, @Nullable String filter, @Nullable Integer page, @Nullable Integer size,
-			@Nullable String scope) {
+	public synchronized WebEndpointResponse<byte[]> graph(@Selector String section, @Selector String name,
+			@Selector String part, GraphFormat accepted, @Nullable String format, @Nullable Long version,
+			@Nullable String signature, @Nullable String type, @Nullable String filter, @Nullable Integer page,
+			@Nullable Integer size, @Nullable String scope) {
 		return guarded(() -> {
 			oneOf(part, "graph");
 			FunctionGraph graph = isModels(section) ? signature(name, version, signature).use(GraphFunction::graph)
@@ -157,7 +159,7 @@ public final class TensorFlowEndpoint {
 			return json(
 					(failure instanceof UnknownNameException) ? WebEndpointResponse.STATUS_NOT_FOUND
 							: WebEndpointResponse.STATUS_BAD_REQUEST,
-					Map.of("error", String.valueOf(failure.getMessage())));
+					Map.of("error", ModelFolders.withoutFolders(String.valueOf(failure.getMessage()))));
 		}
 	}
 

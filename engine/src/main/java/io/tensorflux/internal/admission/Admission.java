@@ -21,6 +21,9 @@ import io.tensorflux.internal.model.SignatureFunction;
 /** Checks a loaded version against its samples, and warms it up. */
 public final class Admission {
 
+	/** The code of a refusal for answers that differ from the samples'. */
+	public static final StatusCode WRONG_ANSWERS = StatusCode.DATA_LOSS;
+
 	/**
 	 * A recorded request may take this long, so that one endless loop stops no other
 	 * model.
@@ -76,8 +79,10 @@ public final class Admission {
 				Optional<String> difference = Closeness.difference(sample.outputs().get(name), actual.get(name),
 						tolerance);
 				if (difference.isPresent()) {
-					throw refusal("The output '" + name + "' does not reproduce: " + difference.get() + ".",
-							"Check that the samples, weights and assets come from one export, or raise the tolerance.");
+					throw new ModelLoadException(WRONG_ANSWERS,
+							"The output '" + name + "' does not reproduce: " + difference.get() + ".",
+							"Check that the samples, weights and assets come from one export, or raise the tolerance.",
+							null);
 				}
 			}
 		}
@@ -87,10 +92,14 @@ public final class Admission {
 	private int replay(LoadedModel model, Path file) {
 		try (Stream<Tensors> records = this.context.tfRecords(file).stream()) {
 			return WarmupRequests.replay(records.map(record -> record.single().toByteStrings()[0]).iterator(),
-					(signature, inputs) -> run(model.function(signature), inputs));
+					(signature, inputs) -> model.function(signature).callWithin(inputs, RECORDED_TIMEOUT));
 		}
 	}
 
+	/**
+	 * Only samples become examples: warm-up requests are often recorded from live
+	 * traffic.
+	 */
 	private Tensors run(SignatureFunction function, Tensors inputs) {
 		Tensors outputs = function.callWithin(inputs, RECORDED_TIMEOUT);
 		if (function.workingInputs().isEmpty()) {
@@ -126,7 +135,7 @@ public final class Admission {
 			return check.getAsInt();
 		}
 		catch (ModelLoadException refused) {
-			throw refusal("In " + file + ": " + refused.problem(), refused.fix());
+			throw new ModelLoadException(refused.code(), "In " + file + ": " + refused.problem(), refused.fix(), null);
 		}
 		catch (TfException failure) {
 			throw refusal("In " + file + ": " + failure.problem(),

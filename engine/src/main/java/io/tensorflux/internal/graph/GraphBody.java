@@ -50,7 +50,8 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 			ScratchGraph.Port port = ScratchGraph.Port.parse(feeds.get(i));
 			NodeDef source = Objects.requireNonNull(all.get(port.op()));
 			String name = source.getOp().startsWith("Placeholder") ? port.op() : port.op() + "/fed_" + port.index();
-			all.put(name, placeholder(name, feedTypes.get(i), shape(source, port.index())));
+			all.put(name, placeholder(name, feedTypes.get(i), source.containsAttr("shape") && name.equals(port.op())
+					? Shapes.fromProto(source.getAttrOrThrow("shape").getShape()) : shape(source, port.index())));
 			fed.put(port.toString(), name + ":0");
 			inputs.add(name);
 		}

@@ -103,7 +103,7 @@ public final class ExamplesJson {
 	private PredictJson.Request request(JsonParser json) {
 		JsonBody.properties(json, key -> {
 			if (key.equals(PredictJson.SIGNATURE)) {
-				this.signature = PredictJson.signatureName(json);
+				this.signature = PredictJson.signatureName(this.body, json);
 			}
 			else if (key.equals("context")) {
 				this.context = example(json, "the context");
@@ -164,8 +164,8 @@ public final class ExamplesJson {
 			case VALUE_NUMBER_INT -> feature.getInt64ListBuilder().addValue(json.getLongValue());
 			case VALUE_TRUE, VALUE_FALSE -> feature.getInt64ListBuilder().addValue(json.getBooleanValue() ? 1 : 0);
 			case VALUE_STRING -> feature.getBytesListBuilder().addValue(ByteString.copyFrom(this.body.bytes(json)));
-			case START_OBJECT ->
-				feature.getBytesListBuilder().addValue(ByteString.copyFrom(TensorReader.base64(json, mistake)));
+			case START_OBJECT -> feature.getBytesListBuilder()
+				.addValue(ByteString.copyFrom(TensorReader.base64(this.body, json, mistake)));
 			default -> throw mistake.apply("is not a number, a boolean, a string or a flat list of those");
 		}
 		if (kind != Feature.KindCase.KIND_NOT_SET && kind != feature.getKindCase()) {

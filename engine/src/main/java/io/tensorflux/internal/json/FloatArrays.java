@@ -89,7 +89,7 @@ final class FloatArrays {
 		this.dims[0] = request ? 0 : 1;
 		if (!take('[') || !array(request ? 0 : 1) || (request && !take('}')) || peek() != 0
 				|| this.at < this.body.length) {
-			this.body.allocating.accept(-2L * Float.BYTES * this.values.length);
+
 			return null;
 		}
 		this.values = Arrays.copyOf(this.values, this.count);

@@ -107,7 +107,7 @@ public final class InferJson {
 		JsonBody.properties(json, key -> {
 			switch (key) {
 				case "id" ->
-					this.id = (json.currentToken() == JsonToken.VALUE_NULL) ? null : JsonBody.text(json, "The id");
+					this.id = (json.currentToken() == JsonToken.VALUE_NULL) ? null : this.body.text(json, "The id");
 				case "parameters" -> this.binaryOutputs = flag(json, "binary_data_output").orElse(false);
 				case "inputs" -> objects(json, key, () -> new Input().read(json));
 				case "outputs" -> objects(json, key, () -> output(json));
@@ -135,8 +135,8 @@ public final class InferJson {
 		this.outputs.put(names.get(0), asBinary.stream().findFirst());
 	}
 
-	private static TensorSpec spec(JsonParser json, String role, List<TensorSpec> specs) {
-		String name = JsonBody.text(json, "The name of an " + role);
+	private TensorSpec spec(JsonParser json, String role, List<TensorSpec> specs) {
+		String name = this.body.text(json, "The name of an " + role);
 		return specs.stream()
 			.filter(spec -> spec.name().equals(name))
 			.findFirst()
@@ -207,7 +207,7 @@ public final class InferJson {
 			JsonBody.properties(json, key -> {
 				switch (key) {
 					case "name" -> this.spec = spec(json, "input", InferJson.this.signature.inputs());
-					case "datatype" -> this.datatype = JsonBody.text(json, "A datatype");
+					case "datatype" -> this.datatype = InferJson.this.body.text(json, "A datatype");
 					case "shape" -> this.shape = shape(json);
 					case "parameters" ->
 						this.binarySize = parameter(json, "binary_data_size", value -> size(value, "binary_data_size"));
@@ -244,7 +244,7 @@ public final class InferJson {
 				Tensor read = values(json, this.spec);
 				return named -> read;
 			}
-			JsonBody later = InferJson.this.body.part(JsonBody.copy(json));
+			JsonBody later = InferJson.this.body.part(json);
 			return named -> later.read(USAGE, again -> values(again, named));
 		}
 
@@ -270,7 +270,13 @@ public final class InferJson {
 			if ((this.data == null) == this.binarySize.isEmpty()) {
 				throw mistake(named, "needs either data or the parameter binary_data_size");
 			}
-			double count = Arrays.stream(dims).asDoubleStream().reduce(1, (a, b) -> (a == 0 || b == 0) ? 0 : a * b);
+			double extent = Arrays.stream(dims).filter(dim -> dim > 0).asDoubleStream().reduce(1, (a, b) -> a * b);
+			double count = Arrays.stream(dims).anyMatch(dim -> dim == 0) ? 0 : extent;
+			if (count == 0) {
+				// It costs nothing to send, but the model may answer each of its empty
+				// rows.
+				InferJson.this.body.allocating.accept((long) Math.min(extent * Long.BYTES, Long.MAX_VALUE >> 2));
+			}
 			if (this.data == null) {
 				return BinaryTensors.read(named, dims, count, block(named, this.binarySize.orElseThrow()),
 						InferJson.this.body.allocating);

@@ -8,9 +8,11 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -170,19 +172,16 @@ public final class JsonBody {
 				? text.substring(0, text.offsetByCodePoints(0, text.codePointCount(0, MAX_ECHO - 1))) + "..." : text;
 	}
 
-	/** Returns the string at the parser. */
-	static String text(JsonParser json, String what) {
-		if (json.currentToken() != JsonToken.VALUE_STRING) {
-			throw new InvalidInputException(what + " is not a string.", "Put it in quotes.");
-		}
-		return json.getString();
+	/** Returns the string at the parser as UTF-8. */
+	byte[] bytes(JsonParser json) {
+		return decode(json, 5, () -> json.getString().getBytes(StandardCharsets.UTF_8));
 	}
 
 	/**
-	 * Returns the string at the parser as UTF-8. Decoding takes several times its length,
-	 * so in a large body the length is found, and charged, first.
+	 * Decoding a string takes several times its length for a moment. So in a large body
+	 * its length is found, and charged, first.
 	 */
-	byte[] bytes(JsonParser json) {
+	byte[] decode(JsonParser json, int factor, Supplier<byte[]> decoder) {
 		long passing = 0;
 		if (this.length > LARGE) {
 			int from = (int) Math.max(0, json.currentTokenLocation().getByteOffset());
@@ -190,17 +189,61 @@ public final class JsonBody {
 			while (end < this.length && this.bytes[end] != '"') {
 				end += (this.bytes[end] == '\\') ? 2 : 1;
 			}
-			passing = (end - from > LARGE) ? 5L * (end - from) : 0;
+			passing = (end - from > LARGE) ? (long) factor * (end - from) : 0;
 		}
 		this.allocating.accept(passing);
-		byte[] string = json.getString().getBytes(StandardCharsets.UTF_8);
+		byte[] string = decoder.get();
 		this.allocating.accept(-passing);
 		return string;
 	}
 
-	JsonBody part(byte[] copy) {
-		this.allocating.accept(copy.length);
-		return new JsonBody(copy, copy.length, this.limits, this.allocating);
+	/** Returns a name or another short string at the parser. */
+	String text(JsonParser json, String what) {
+		if (json.currentToken() != JsonToken.VALUE_STRING) {
+			throw new InvalidInputException(what + " is not a string.", "Put it in quotes.");
+		}
+		return new String(bytes(json), StandardCharsets.UTF_8);
+	}
+
+	/**
+	 * Returns the value at the parser as a body of its own. In UTF-8 that is a range of
+	 * these bytes.
+	 */
+	JsonBody part(JsonParser json) {
+		int from = (int) json.currentTokenLocation().getByteOffset();
+		if (from < 0 || !json.currentToken().isStructStart()) {
+			this.allocating.accept(5L * this.length);
+			return with(copy(json), this.allocating);
+		}
+		json.skipChildren();
+		int to = (int) json.currentTokenLocation().getByteOffset() + 1;
+		this.allocating.accept((long) to - from);
+		return with(Arrays.copyOfRange(this.bytes, from, to), this.allocating);
+	}
+
+	/**
+	 * Tries a reading whose result may be thrown away, and then gives back what it was
+	 * charged.
+	 */
+	<T> @Nullable T attempt(Function<JsonBody, @Nullable T> reading) {
+		AtomicLong charged = new AtomicLong();
+		T result = null;
+		try {
+			result = reading.apply(new JsonBody(this.bytes, this.length, this.limits, size -> {
+				this.allocating.accept(size);
+				charged.addAndGet(size);
+			}));
+			return result;
+		}
+		finally {
+			if (result == null) {
+				this.allocating.accept(-charged.get());
+			}
+		}
+	}
+
+	private JsonBody with(byte[] other, LongConsumer charge) {
+		return new JsonBody(other, other.length, this.limits, charge);
 	}
 
 	<T> T readLine(String usage, Function<JsonParser, T> reader) {

@@ -43,8 +43,9 @@ public final class PredictJson {
 	public static Request read(JsonBody body, Function<String, FunctionSignature> signatures) {
 		TfException failure = null;
 		try {
-			Request request = FloatArrays.request(body, signatures);
-			request = (request != null) ? request : parse(body, ModelVersion.DEFAULT_SIGNATURE, signatures);
+			Request request = body.attempt(tried -> FloatArrays.request(tried, signatures));
+			request = (request != null) ? request
+					: body.attempt(tried -> parse(tried, ModelVersion.DEFAULT_SIGNATURE, signatures));
 			if (request != null) {
 				return request;
 			}
@@ -54,7 +55,8 @@ public final class PredictJson {
 		}
 		List<String> names = new ArrayList<>(List.of(ModelVersion.DEFAULT_SIGNATURE));
 		body.readObject(USAGE, json -> {
-			JsonBody.properties(json, key -> names.set(0, key.equals(SIGNATURE) ? signatureName(json) : names.get(0)));
+			JsonBody.properties(json,
+					key -> names.set(0, key.equals(SIGNATURE) ? signatureName(body, json) : names.get(0)));
 			return names;
 		});
 		if (failure != null && names.get(0).equals(ModelVersion.DEFAULT_SIGNATURE)) {
@@ -84,7 +86,7 @@ public final class PredictJson {
 
 	/** Reads a lone row as a batch of one. An input that is a scalar stays one. */
 	public static Tensors readRow(JsonBody body, List<TensorSpec> inputs) {
-		Tensors plain = FloatArrays.row(body, inputs);
+		Tensors plain = body.attempt(tried -> FloatArrays.row(tried, inputs));
 		Tensors batch = (plain != null) ? plain : body.readLine(ROW_USAGE, json -> {
 			if (json.currentToken() == null) {
 				throw new InvalidInputException("The row is empty.", ROW_USAGE);
@@ -137,8 +139,9 @@ public final class PredictJson {
 		json.writeEndObject();
 	}
 
-	static String signatureName(JsonParser json) {
-		return JsonBody.text(json, SIGNATURE).isEmpty() ? ModelVersion.DEFAULT_SIGNATURE : json.getString();
+	static String signatureName(JsonBody body, JsonParser json) {
+		String name = body.text(json, SIGNATURE);
+		return name.isEmpty() ? ModelVersion.DEFAULT_SIGNATURE : name;
 	}
 
 	/** Returns null if the request names another signature. */
@@ -148,7 +151,7 @@ public final class PredictJson {
 			Request request = null;
 			for (String key = json.nextName(); key != null; key = json.nextName()) {
 				json.nextToken();
-				if (key.equals(SIGNATURE) && !signatureName(json).equals(signature)) {
+				if (key.equals(SIGNATURE) && !signatureName(body, json).equals(signature)) {
 					return null;
 				}
 				boolean byRows = key.equals("instances");

@@ -153,7 +153,7 @@ final class TensorReader {
 		}
 		else if (this.type == DType.STRING && this.takesBase64
 				&& (token == JsonToken.START_OBJECT || token == JsonToken.PROPERTY_NAME)) {
-			add(base64(json, this::mistake));
+			add(base64(this.body, json, this::mistake));
 		}
 		else {
 			throw mistake("expects " + this.type + " values, but got " + describe(json));
@@ -187,12 +187,12 @@ final class TensorReader {
 	}
 
 	/** The caller may have read as far as the object's first key. */
-	static byte[] base64(JsonParser json, Function<String, InvalidInputException> mistake) {
+	static byte[] base64(JsonBody body, JsonParser json, Function<String, InvalidInputException> mistake) {
 		String key = (json.currentToken() == JsonToken.PROPERTY_NAME) ? json.currentName() : json.nextName();
 		byte[] bytes;
 		try {
-			bytes = ("b64".equals(key) && json.nextToken() == JsonToken.VALUE_STRING) ? json.getBinaryValue(BASE64)
-					: null;
+			bytes = ("b64".equals(key) && json.nextToken() == JsonToken.VALUE_STRING)
+					? body.decode(json, 2, () -> json.getBinaryValue(BASE64)) : null;
 		}
 		catch (JacksonException invalid) {
 			throw mistake.apply("has a b64 value that is not standard base64");

@@ -32,6 +32,9 @@ public final class ModelFolders {
 			"\\..*|.*(\\.(tmp|temp|part|partial|filepart)|~)|lost\\+found|__MACOSX|@eaDir|_temporary|.*\\p{Cntrl}.*",
 			Pattern.DOTALL);
 
+	private static final Pattern FOLDERS = Pattern
+		.compile("(?<![\\w/.}])(?:[A-Z]:\\\\|/)(?:[^\\s/\\\\:'\"]{1,255}+(?: [^\\s/\\\\:'\"]{1,255}+)?[/\\\\]){1,64}");
+
 	private ModelFolders() {
 	}
 
@@ -42,14 +45,11 @@ public final class ModelFolders {
 
 	/**
 	 * Returns the folders of a model's versions, the highest first, or throws if it has
-	 * none. A SavedModel is its own only version. Of 7 and 007, the shorter counts.
+	 * none. A SavedModel with none inside it is its own only version. Of 7 and 007, the
+	 * shorter counts.
 	 */
 	public static NavigableMap<Long, Path> versions(Path location) {
 		NavigableMap<Long, Path> versions = new TreeMap<>(Comparator.reverseOrder());
-		if (isSavedModel(location)) {
-			versions.put(version(location).orElse(1), location);
-			return versions;
-		}
 		refuseKeras(location);
 		if (!Files.isDirectory(location)) {
 			throw Files.exists(location)
@@ -58,11 +58,12 @@ public final class ModelFolders {
 					: missing("There is no model at " + location.toAbsolutePath() + ": the folder does not exist.",
 							"Correct the location. A relative one starts from the working directory.");
 		}
+		// A link whose target is lost is still a version: it was not deleted.
 		list(location).stream()
-			.filter(Files::isDirectory)
+			.filter(entry -> !Files.isRegularFile(entry))
 			.forEach(entry -> version(entry).ifPresent(version -> versions.put(version, entry)));
 		if (versions.isEmpty()) {
-			throw noSavedModel(location);
+			versions.put(version(location).orElse(1), savedModel(location));
 		}
 		return versions;
 	}
@@ -92,6 +93,14 @@ public final class ModelFolders {
 	 */
 	public static String absolute(Path path) {
 		return new File(path.toUri()).getPath();
+	}
+
+	/**
+	 * Cuts each absolute path in a text down to its last name, for those who should not
+	 * see the server's folders.
+	 */
+	public static String withoutFolders(String text) {
+		return FOLDERS.matcher(text).replaceAll("");
 	}
 
 	public static ModelLoadException unreadable(Path path, Exception failure) {

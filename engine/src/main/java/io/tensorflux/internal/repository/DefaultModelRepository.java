@@ -151,9 +151,17 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 			throw new ConfigurationException("A model named '" + name + "' is served already.",
 					"Give the new one another name, or put it into that model's folder as a new version.");
 		}
+		boolean wasUnloaded = Optional.ofNullable(this.keepers.get(key(name)))
+			.filter(VersionKeeper::isUnloaded)
+			.isPresent();
 		Optional<ModelLoadException> failure = serve(name, location, options(name), true);
 		if (failure.isPresent()) {
 			unload(name);
+			// Beans may still hold a model that was unloaded. Any other name is free
+			// again.
+			if (!wasUnloaded) {
+				this.keepers.remove(key(name));
+			}
 			throw failure.get();
 		}
 		return model(name);
@@ -195,12 +203,9 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 	@Override
 	public List<String> storageFaults() {
 		return Stream
-			.concat(Stream.ofNullable(this.rootFault),
-					this.keepers.values()
-						.stream()
-						.flatMap(keeper -> keeper.fault()
-							.map(fault -> "Model '" + keeper.name + "': " + fault.getMessage())
-							.stream()))
+			.concat(Stream.ofNullable(this.rootFault), this.keepers.values()
+				.stream()
+				.flatMap(keeper -> keeper.fault().map(fault -> "Model '" + keeper.name + "': " + fault).stream()))
 			.toList();
 	}
 

@@ -1,11 +1,13 @@
 package io.tensorflux.internal.repository;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.FileSystems;
 import java.nio.file.FileVisitOption;
+import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -13,6 +15,8 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -37,21 +41,42 @@ record FolderState(Map<String, Object> model, Map<String, Object> others, Instan
 		Map<String, Object> model = new HashMap<>();
 		Map<String, Object> others = new HashMap<>();
 		List<FileTime> times = new ArrayList<>(List.of(FileTime.fromMillis(0)));
-		try (Stream<Path> files = Files.walk(folder, FileVisitOption.FOLLOW_LINKS)) {
-			for (Path file : files.filter(Files::isRegularFile).toList()) {
-				Path name = folder.relativize(file);
-				Map<String, Object> attributes = Files.readAttributes(file, ATTRIBUTES);
-				boolean counts = MODEL_PARTS.matcher(name.getName(0).toString()).matches()
-						&& !ModelFolders.isStray(name);
-				(counts ? model : others).put(name.toString(), attributes);
-				attributes.values()
-					.stream()
-					.filter(FileTime.class::isInstance)
-					.map(FileTime.class::cast)
-					.forEach(times::add);
-			}
+		try {
+			Files.walkFileTree(folder, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE,
+					new SimpleFileVisitor<>() {
+
+						@Override
+						public FileVisitResult visitFile(Path file, BasicFileAttributes basic) {
+							try {
+								Map<String, Object> attributes = Files.readAttributes(file, ATTRIBUTES);
+								attributes.values()
+									.stream()
+									.filter(FileTime.class::isInstance)
+									.map(FileTime.class::cast)
+									.forEach(times::add);
+								return note(file, attributes);
+							}
+							catch (IOException failure) {
+								return visitFileFailed(file, failure);
+							}
+						}
+
+						@Override
+						public FileVisitResult visitFileFailed(Path file, IOException failure) {
+							return note(file, failure.toString());
+						}
+
+						private FileVisitResult note(Path file, Object state) {
+							Path name = folder.relativize(file);
+							boolean counts = MODEL_PARTS.matcher(name.getName(0).toString()).matches()
+									&& !ModelFolders.isStray(name);
+							(counts ? model : others).put(name.toString(), state);
+							return FileVisitResult.CONTINUE;
+						}
+
+					});
 		}
-		catch (IOException | UncheckedIOException failure) {
+		catch (IOException failure) {
 			// Loading will say why, unless it passes.
 			others.put("", failure.toString());
 		}
@@ -60,6 +85,12 @@ record FolderState(Map<String, Object> model, Map<String, Object> others, Instan
 
 	boolean sameModel(FolderState other) {
 		return this.model.equals(other.model);
+	}
+
+	boolean sameButForSamples(FolderState other) {
+		return Stream.concat(this.model.keySet().stream(), other.model.keySet().stream())
+			.allMatch(name -> name.startsWith("assets.extra")
+					|| Objects.equals(this.model.get(name), other.model.get(name)));
 	}
 
 }

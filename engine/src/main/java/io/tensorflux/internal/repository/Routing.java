@@ -2,6 +2,7 @@ package io.tensorflux.internal.repository;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
@@ -16,13 +17,15 @@ import io.tensorflux.internal.json.JsonBody;
  * @param versions by number, the highest first
  * @param labels those whose version is served
  * @param weights the split among served versions
+ * @param aside the versions that are kept only for callers that name them
  */
-record Routing(SortedMap<Long, Admitted> versions, Map<String, Long> labels, Map<Long, Integer> weights) {
+record Routing(SortedMap<Long, Admitted> versions, Map<String, Long> labels, Map<Long, Integer> weights,
+		Set<Long> aside) {
 
-	static final Routing EMPTY = new Routing(new TreeMap<>(), Map.of(), Map.of());
+	static final Routing EMPTY = new Routing(new TreeMap<>(), Map.of(), Map.of(), Set.of());
 
 	/** A label whose new version is not served yet stays where it was. */
-	Routing next(SortedMap<Long, Admitted> chosen, ModelOptions options) {
+	Routing next(SortedMap<Long, Admitted> chosen, Set<Long> named, ModelOptions options) {
 		Map<String, Long> present = new TreeMap<>();
 		options.labels().forEach((label, wanted) -> {
 			Long earlier = this.labels.get(label);
@@ -30,13 +33,16 @@ record Routing(SortedMap<Long, Admitted> versions, Map<String, Long> labels, Map
 				present.put(label, wanted);
 			}
 			else if (earlier != null && !earlier.equals(wanted)) {
-				chosen.putIfAbsent(earlier, this.versions.get(earlier));
+				if (chosen.putIfAbsent(earlier, this.versions.get(earlier)) == null) {
+					named.add(earlier);
+				}
 				present.put(label, earlier);
 			}
 		});
 		Map<Long, Integer> shares = options.weights(present);
 		shares.keySet().retainAll(chosen.keySet());
-		return new Routing(chosen, present, shares);
+		shares.keySet().removeAll(named);
+		return new Routing(chosen, present, shares, named);
 	}
 
 	Admitted pick(String model, Route route) {
@@ -67,7 +73,12 @@ record Routing(SortedMap<Long, Admitted> versions, Map<String, Long> labels, Map
 
 	private long draw() {
 		long total = 0;
-		long drawn = this.versions.firstKey();
+		long drawn = this.aside.isEmpty() ? this.versions.firstKey()
+				: this.versions.keySet()
+					.stream()
+					.filter(version -> !this.aside.contains(version))
+					.findFirst()
+					.orElse(this.versions.firstKey());
 		for (Map.Entry<Long, Integer> share : this.weights.entrySet()) {
 			total += share.getValue();
 			drawn = (ThreadLocalRandom.current().nextLong(total) < share.getValue()) ? share.getKey() : drawn;

@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -23,6 +24,7 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.VersionStatus;
+import io.tensorflux.internal.admission.Admission;
 import io.tensorflux.internal.model.ModelFolders;
 
 /**
@@ -63,6 +65,9 @@ final class VersionKeeper {
 
 	private volatile boolean unloaded;
 
+	/** The served versions whose folders are listed, but hold nothing. */
+	private volatile List<Long> hollow = List.of();
+
 	private Path location;
 
 	private ModelOptions options;
@@ -95,8 +100,14 @@ final class VersionKeeper {
 	}
 
 	/** A folder that holds no model, and never did, is no fault. */
-	Optional<TfException> fault() {
-		return Optional.ofNullable(this.fault).filter(known -> isServing() || known.code() != StatusCode.NOT_FOUND);
+	Optional<String> fault() {
+		return Optional.ofNullable(this.fault)
+			.filter(known -> isServing() || known.code() != StatusCode.NOT_FOUND)
+			.map(TfException::getMessage)
+			.or(() -> this.hollow.stream()
+				.findFirst()
+				.map(version -> "The folder of version " + version
+						+ " is emptied or unreadable. Check its mount; to roll back, delete the folder itself."));
 	}
 
 	synchronized void configure(Path newLocation, ModelOptions newOptions) {
@@ -117,13 +128,12 @@ final class VersionKeeper {
 			this.candidates.values().forEach(Candidate::pardon);
 		}
 		long start = System.nanoTime();
+		long patience = this.quietPeriod.multipliedBy(2).toNanos();
 		round(haste, afresh);
 		while (!this.waiting.isEmpty() && !Thread.currentThread().isInterrupted()
-				&& System.nanoTime() - start < (isServing() ? this.quietPeriod.multipliedBy(2)
-						: LONGEST_START_UP_WAIT.plus(this.quietPeriod))
-					.toNanos()) {
+				&& System.nanoTime() - start < patience + (isServing() ? 0 : LONGEST_START_UP_WAIT.toNanos())) {
 			LockSupport.parkNanos(PAUSE_NANOS);
-			round(haste, false);
+			round((System.nanoTime() - start < patience) ? haste : Haste.POLL, false);
 		}
 	}
 
@@ -209,12 +219,16 @@ final class VersionKeeper {
 		boolean steady = !chosen.isEmpty() && this.waiting.isEmpty();
 		boolean removalsSettled = haste != Haste.POLL
 				|| System.nanoTime() - this.listedSince >= this.quietPeriod.toNanos();
+		Set<Long> aside = new HashSet<>();
 		this.routing.versions().forEach((version, served) -> {
-			if (!steady || (!found.containsKey(version) && (!removalsSettled || isPinned(version)))) {
-				chosen.putIfAbsent(version, served);
+			boolean removed = !found.containsKey(version);
+			boolean tooSoon = !steady || (removed && !removalsSettled);
+			if ((tooSoon || (removed && isPinned(version))) && chosen.putIfAbsent(version, served) == null
+					&& (!tooSoon || this.routing.aside().contains(version))) {
+				aside.add(version);
 			}
 		});
-		publish(this.routing.next(chosen, this.options));
+		publish(this.routing.next(chosen, aside, this.options));
 	}
 
 	private SortedMap<Long, Path> list() {
@@ -263,6 +277,11 @@ final class VersionKeeper {
 				this.waiting.add(version);
 			}
 		}
+		if (served != null && candidate.refusal().filter(reason -> reason.code() == Admission.WRONG_ANSWERS).isPresent()
+				&& served.files().sameButForSamples(candidate.files)) {
+			// Samples that came late have shown that what is being served is wrong.
+			return Optional.empty();
+		}
 		try {
 			Optional.ofNullable(served).map(Admitted::model).ifPresent(fits);
 			return Optional.ofNullable(served);
@@ -280,6 +299,11 @@ final class VersionKeeper {
 	private void publish(Routing next) {
 		Routing earlier = this.routing;
 		this.routing = next;
+		this.hollow = this.candidates.entrySet()
+			.stream()
+			.filter(entry -> next.versions().containsKey(entry.getKey()) && entry.getValue().files.model().isEmpty())
+			.map(Map.Entry::getKey)
+			.toList();
 		next.versions().forEach((version, served) -> {
 			Optional<TfException> refusal = Optional.ofNullable(this.candidates.get(version))
 				.flatMap(Candidate::refusal);

@@ -1,6 +1,9 @@
 package io.tensorflux.internal.repository;
 
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 import io.tensorflux.ModelVersion;
@@ -16,6 +19,12 @@ import io.tensorflux.internal.model.LoadedModel;
  * threads.
  */
 final class VersionLoader {
+
+	/**
+	 * Freeing takes a core for a moment, which the next version's first calls need more.
+	 */
+	private static final Executor SOON = CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS,
+			task -> Daemons.named("tensorflux-retire").newThread(task).start());
 
 	private final DefaultContext context;
 
@@ -52,8 +61,8 @@ final class VersionLoader {
 		}
 		this.context.listener().loaded(keeper.name, System.nanoTime() - start, true);
 		LoadedModel admitted = model;
-		return Optional.of(new Admitted(model, files, detail,
-				new Gate(() -> Daemons.named("tensorflux-retire").newThread(() -> retire(keeper, admitted)).start())));
+		return Optional
+			.of(new Admitted(model, files, detail, new Gate(() -> SOON.execute(() -> retire(keeper, admitted)))));
 	}
 
 	private void retire(VersionKeeper keeper, LoadedModel model) {

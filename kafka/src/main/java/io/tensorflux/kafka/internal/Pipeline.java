@@ -2,12 +2,13 @@ package io.tensorflux.kafka.internal;
 
 import java.lang.System.Logger.Level;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
@@ -16,9 +17,12 @@ import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.kafka.core.ConsumerFactory;
@@ -28,6 +32,7 @@ import org.springframework.kafka.core.ProducerFactory;
 import org.springframework.kafka.listener.BatchConsumerAwareMessageListener;
 import org.springframework.kafka.listener.CommonContainerStoppingErrorHandler;
 import org.springframework.kafka.listener.ConcurrentMessageListenerContainer;
+import org.springframework.kafka.listener.ConsumerAwareRebalanceListener;
 import org.springframework.kafka.listener.ContainerProperties;
 
 import io.tensorflux.GraphFunction;
@@ -68,8 +73,11 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 	/** Why it has stopped for good, if it has. */
 	volatile @Nullable String halt;
 
-	/** The fault that it is retrying, if any. */
-	volatile @Nullable String fault;
+	/** The fault that each consumer is retrying. */
+	final Map<Consumer<?, ?>, String> faults = new ConcurrentHashMap<>();
+
+	/** The records that each consumer has polled and not committed. */
+	private final Map<Consumer<?, ?>, Integer> inHand = new ConcurrentHashMap<>();
 
 	/** The function is looked up for each poll, so a model may arrive later. */
 	public Pipeline(PipelineOptions options, Supplier<GraphFunction> function, ConsumerFactory<?, ?> consumers,
@@ -84,6 +92,20 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 		properties.setAckMode(ContainerProperties.AckMode.MANUAL);
 		properties.setAuthExceptionRetryInterval(BROKER_CALL);
 		properties.setMessageListener(this);
+		properties.setConsumerRebalanceListener(new ConsumerAwareRebalanceListener() {
+
+			@Override
+			public void onPartitionsRevokedBeforeCommit(Consumer<?, ?> consumer,
+					Collection<TopicPartition> partitions) {
+				settled(consumer);
+			}
+
+			@Override
+			public void onPartitionsLost(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
+				settled(consumer);
+			}
+
+		});
 		this.container = new ConcurrentMessageListenerContainer<>(Clients.consumers(consumers, options), properties);
 		this.container.setBeanName("tensorflux-" + options.name());
 		this.container.setConcurrency(options.concurrency());
@@ -96,6 +118,7 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 		if (this.halt != null) {
 			return;
 		}
+		this.inHand.put(consumer, records.size());
 		try {
 			List<Scorer.Scored> results = this.scorer.score(records);
 			List<Scorer.Scored> sendable = results.stream().takeWhile(result -> result.outgoing() != null).toList();
@@ -103,19 +126,38 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 				deliver(sendable, consumer);
 			}
 			sendable.forEach(result -> ((result.problem() == null) ? this.answered : this.deadLetters).increment());
-			this.fault = null;
+			settled(consumer);
 			if (sendable.size() < results.size()) {
-				halt(results.get(sendable.size()));
+				Scorer.Scored bad = results.get(sendable.size());
+				this.inHand.put(consumer, results.size() - sendable.size());
+				halt("The record %s is bad, and %s. Move the group's offset past it, or give it a dead-letter topic that can take it, and restart."
+					.formatted(Scorer.Scored.place(bad.source()), (this.options.deadLetter() == null)
+							? "there is no dead-letter topic" : "too large for the producer's max.request.size"),
+						String.valueOf(bad.problem()));
 			}
 		}
 		catch (RuntimeException failure) {
-			retry(failure, records, consumer);
+			Throwable cause = (failure instanceof TfException) ? failure
+					: NestedExceptionUtils.getMostSpecificCause(failure);
+			if (cause instanceof RecordTooLargeException || cause instanceof InvalidRecordException
+					|| cause instanceof InvalidTopicException) {
+				halt("Kafka rejects what the poll from %s gave: %s Change the topic's settings, and restart."
+					.formatted(Scorer.Scored.place(records.get(0)), cause.getMessage()), "");
+			}
+			else {
+				retry(String.valueOf(cause.getMessage()), records, consumer);
+			}
 		}
+	}
+
+	private void settled(Consumer<?, ?> consumer) {
+		this.faults.remove(consumer);
+		this.inHand.remove(consumer);
 	}
 
 	/** Returns how many records its consumers are behind, as of their last fetch. */
 	double lag() {
-		return this.container.metrics()
+		return this.inHand.values().stream().mapToInt(Integer::intValue).sum() + this.container.metrics()
 			.values()
 			.stream()
 			.flatMap(metrics -> metrics.values().stream())
@@ -133,43 +175,36 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 				result -> offsets.put(partition(result.source()), new OffsetAndMetadata(result.source().offset() + 1)));
 		if (this.options.exactlyOnce()) {
 			this.template.executeInTransaction(transaction -> {
-				send(results);
+				send(results, consumer);
 				transaction.sendOffsetsToTransaction(offsets, consumer.groupMetadata());
 				return offsets;
 			});
 		}
 		else {
-			send(results);
+			send(results, consumer);
 			consumer.commitSync(offsets, BROKER_CALL);
 		}
 	}
 
-	private void send(List<Scorer.Scored> results) {
+	/** It waits once even while stopping, so that a clean shutdown repeats nothing. */
+	private void send(List<Scorer.Scored> results, Consumer<?, ?> consumer) {
 		CompletableFuture<?> acknowledged = CompletableFuture.allOf(results.stream()
 			.map(result -> this.template.send(Objects.requireNonNull(result.outgoing())))
 			.toArray(CompletableFuture<?>[]::new));
-		while (!acknowledged.isDone() && this.container.isRunning()) {
-			if (acknowledged.thenApply(done -> false)
-				.completeOnTimeout(true, BROKER_CALL.toMillis(), TimeUnit.MILLISECONDS)
-				.join()) {
-				this.fault = "The broker has not acknowledged the answers yet.";
+		while (acknowledged.thenApply(done -> false)
+			.completeOnTimeout(true, BROKER_CALL.toMillis(), TimeUnit.MILLISECONDS)
+			.join()) {
+			this.faults.put(consumer, "The broker has not acknowledged the answers yet.");
+			if (!this.container.isRunning()) {
+				throw new KafkaException("The pipeline stopped before its answers were acknowledged.");
 			}
 		}
-		if (!acknowledged.isDone()) {
-			throw new KafkaException("The pipeline stopped before its answers were acknowledged.");
-		}
-		acknowledged.join();
 	}
 
-	private void retry(RuntimeException failure, List<ConsumerRecord<byte[], byte[]>> records,
-			Consumer<?, ?> consumer) {
-		String reason = String
-			.valueOf(((failure instanceof TfException) ? failure : NestedExceptionUtils.getMostSpecificCause(failure))
-				.getMessage());
-		if (!reason.equals(this.fault)) {
+	private void retry(String reason, List<ConsumerRecord<byte[], byte[]>> records, Consumer<?, ?> consumer) {
+		if (!reason.equals(this.faults.put(consumer, reason))) {
 			LOG.log(Level.WARNING, "The Kafka pipeline '" + this.options.name() + "' will retry: " + reason);
 		}
-		this.fault = reason;
 		this.retries.increment();
 		Map<TopicPartition, Long> firsts = new HashMap<>();
 		records.forEach(record -> firsts.putIfAbsent(partition(record), record.offset()));
@@ -178,8 +213,13 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 			try {
 				firsts.keySet().retainAll(consumer.assignment());
 				Map<TopicPartition, OffsetAndMetadata> committed = consumer.committed(firsts.keySet(), BROKER_CALL);
-				firsts.forEach((partition, first) -> consumer.seek(partition, Math.max(first,
-						Optional.ofNullable(committed.get(partition)).map(OffsetAndMetadata::offset).orElse(first))));
+				committed.forEach((partition, offset) -> firsts.merge(partition, (offset != null) ? offset.offset() : 0,
+						Math::max));
+				firsts.forEach(consumer::seek);
+				if (records.stream()
+					.allMatch(record -> record.offset() < firsts.getOrDefault(partition(record), Long.MAX_VALUE))) {
+					settled(consumer);
+				}
 				return;
 			}
 			catch (InterruptException interrupted) {
@@ -191,10 +231,11 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 		}
 	}
 
-	private void halt(Scorer.Scored bad) {
-		this.halt = "The record %s is bad, and there is no dead-letter topic. %s Set tensorflux.kafka.pipelines.%s.dead-letter, or move the group's offset past it, and restart."
-			.formatted(Scorer.Scored.place(bad.source()), bad.problem(), this.options.name());
-		LOG.log(Level.ERROR, "The Kafka pipeline '" + this.options.name() + "' has stopped. " + this.halt);
+	/** The detail can quote the record, so it goes to the log and not to health. */
+	private void halt(String reason, String detail) {
+		this.halt = reason;
+		LOG.log(Level.ERROR, "The Kafka pipeline '" + this.options.name() + "' has stopped. " + reason + " "
+				+ detail.replaceAll("\\p{Cntrl}", " "));
 		this.container.pause();
 	}
 

@@ -3,6 +3,8 @@ package io.tensorflux.kafka.internal;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 
+import io.tensorflux.internal.model.ModelFolders;
+
 /** Down if a pipeline has stopped, and degraded while one retries. */
 public final class PipelinesHealth implements HealthIndicator {
 
@@ -19,7 +21,7 @@ public final class PipelinesHealth implements HealthIndicator {
 		for (Pipeline pipeline : this.pipelines.all) {
 			String halt = (pipeline.halt != null || pipeline.container.isInExpectedState()) ? pipeline.halt
 					: "Its consumer failed; the log says why.";
-			String fault = pipeline.fault;
+			String fault = pipeline.faults.values().stream().findAny().map(ModelFolders::withoutFolders).orElse(null);
 			stopped |= halt != null;
 			health.withDetail(pipeline.options.name(),
 					(halt != null) ? "stopped: " + halt : ((fault != null) ? "retrying: " + fault : "running"));

@@ -7,9 +7,11 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -34,12 +36,18 @@ import io.tensorflux.reactive.internal.batch.Unit;
  */
 final class Scorer {
 
-	/** Faults that say nothing about the record. */
-	private static final Set<StatusCode> PASSING = Set.of(StatusCode.UNAVAILABLE, StatusCode.CANCELLED,
-			StatusCode.DEADLINE_EXCEEDED, StatusCode.RESOURCE_EXHAUSTED);
+	/**
+	 * Faults that are the record's. Any other is the model's or the machine's, and is
+	 * retried.
+	 */
+	private static final Set<StatusCode> BAD_RECORD = Set.of(StatusCode.INVALID_ARGUMENT, StatusCode.OUT_OF_RANGE,
+			StatusCode.UNIMPLEMENTED);
 
-	/** Room for a record's framing and our headers, within the producer's limit. */
-	private static final int OVERHEAD = 512;
+	/** A model's deadline is for one caller, and a whole poll might never meet it. */
+	private static final Duration NO_DEADLINE = Duration.ofDays(365);
+
+	/** Room for a record's framing, within the producer's limit. */
+	private static final int OVERHEAD = 128;
 
 	private static final int MAX_REASON = 1000;
 
@@ -64,7 +72,7 @@ final class Scorer {
 					.map(ConsumerRecord::value)
 					.filter(Objects::nonNull)
 					.map(values::unit)
-					.toList(), Duration.ZERO)
+					.toList(), NO_DEADLINE)
 				.iterator();
 			Origin origin = Origin.of(version);
 			Map<String, String> answeredBy = new TreeMap<>(Map.of("tensorflux-model", this.options.model(),
@@ -80,18 +88,15 @@ final class Scorer {
 	private Scored result(ConsumerRecord<byte[], byte[]> record, Unit unit, Map<String, String> answeredBy) {
 		try {
 			byte[] answer = JsonBody.toBytes(json -> PredictJson.writeRow(json, unit.result()));
-			long size = OVERHEAD + answer.length + Math.max(0, record.serializedKeySize()) + Arrays
-				.stream(record.headers().toArray())
-				.mapToLong(header -> header.key().length() + ((header.value() != null) ? header.value().length : 0))
-				.sum();
-			if (size > this.maxRecordBytes) {
+			ProducerRecord<byte[], byte[]> outgoing = outgoing(this.options.to(), record, answer, answeredBy);
+			if (!fits(outgoing)) {
 				throw new InvalidInputException("Its answer of " + answer.length + " bytes is too large to send.",
 						"Raise the producer's max.request.size and the topic's max.message.bytes.");
 			}
-			return new Scored(record, outgoing(this.options.to(), record, answer, answeredBy), null);
+			return new Scored(record, outgoing, null);
 		}
 		catch (TfException failure) {
-			if (PASSING.contains(failure.code())) {
+			if (!BAD_RECORD.contains(failure.code())) {
 				throw failure;
 			}
 			String message = String.valueOf(failure.getMessage());
@@ -99,9 +104,23 @@ final class Scorer {
 			Map<String, String> headers = new TreeMap<>(answeredBy);
 			headers.putAll(Map.of("tensorflux-error", reason, "tensorflux-source", Scored.place(record)));
 			String topic = this.options.deadLetter();
-			return new Scored(record, (topic != null) ? outgoing(topic, record, record.value(), headers) : null,
+			return new Scored(record,
+					Optional.ofNullable(topic)
+						.map(name -> outgoing(name, record, record.value(), headers))
+						.filter(this::fits)
+						.orElse(null),
 					reason);
 		}
+	}
+
+	private boolean fits(ProducerRecord<byte[], byte[]> record) {
+		return OVERHEAD + Stream
+			.concat(Stream.of(record.key(), record.value()),
+					Arrays.stream(record.headers().toArray())
+						.flatMap(header -> Stream.of(header.key().getBytes(StandardCharsets.UTF_8), header.value())))
+			.filter(Objects::nonNull)
+			.mapToLong(bytes -> bytes.length + (long) Integer.BYTES)
+			.sum() <= this.maxRecordBytes;
 	}
 
 	private static ProducerRecord<byte[], byte[]> outgoing(String topic, ConsumerRecord<byte[], byte[]> record,

@@ -1,6 +1,8 @@
 package io.tensorflux.web.internal;
 
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
@@ -12,6 +14,8 @@ final class Budget {
 
 	/** A stream stops reading ahead when it holds this much. */
 	private static final long STREAM_SHARE = 8 << 20;
+
+	private static final long PAUSE_NANOS = 10_000_000;
 
 	private final AtomicLong used = new AtomicLong();
 
@@ -49,6 +53,26 @@ final class Budget {
 				throw new Refusal(503,
 						"Other requests hold the memory that this one needs, of a limit of " + limit + " bytes.",
 						"Try again later, or raise tensorflux.web.max-bytes-in-flight.");
+			}
+		}
+
+		/**
+		 * As {@link #charge}, but waits for other requests to make room, for ever if the
+		 * time is zero.
+		 */
+		void chargeWithin(long bytes, Duration time) {
+			long start = System.nanoTime();
+			while (true) {
+				try {
+					charge(bytes);
+					return;
+				}
+				catch (Refusal refusal) {
+					if (refusal.status != 503 || (!time.isZero() && System.nanoTime() - start > time.toNanos())) {
+						throw refusal;
+					}
+					LockSupport.parkNanos(PAUSE_NANOS);
+				}
 			}
 		}
 

@@ -96,7 +96,7 @@ final class LineReader {
 		}
 
 		private void charge(long count) {
-			LineReader.this.account.charge(count);
+			LineReader.this.account.chargeWithin(count, LineReader.this.options.timeout());
 			this.charged += count;
 		}
 

@@ -3,7 +3,6 @@ package io.tensorflux.web.internal;
 import java.lang.System.Logger.Level;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.regex.Pattern;
 
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
@@ -14,6 +13,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.json.JsonBody;
+import io.tensorflux.internal.model.ModelFolders;
 
 /** A status, headers, and a body that is whole or still to come. */
 final class Reply {
@@ -21,8 +21,6 @@ final class Reply {
 	static final String VERSION_HEADER = "Tensorflux-Model-Version";
 
 	private static final System.Logger LOG = System.getLogger(ServingProtocol.class.getName());
-
-	private static final Pattern FOLDERS = Pattern.compile("(?<![\\w/.}])(?:[A-Z]:\\\\|/)(?:[^\\s/\\\\:'\"]+[/\\\\])+");
 
 	final int status;
 
@@ -68,7 +66,7 @@ final class Reply {
 			return "The request failed inside the server; its log says why.";
 		}
 		String message = String.valueOf(known.getMessage());
-		return (known instanceof InvalidInputException) ? message : FOLDERS.matcher(message).replaceAll("");
+		return (known instanceof InvalidInputException) ? message : ModelFolders.withoutFolders(message);
 	}
 
 	Reply with(String header, String value) {

@@ -3,15 +3,12 @@ package io.tensorflux.web.internal;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 
 import org.springframework.http.HttpHeaders;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.SynchronousSink;
-import reactor.core.scheduler.Scheduler;
-import reactor.core.scheduler.Schedulers;
 
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.GraphFunction;
@@ -19,13 +16,13 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.TracedFunction;
-import io.tensorflux.internal.call.Daemons;
 import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.json.JsonBody;
 import io.tensorflux.internal.json.PredictJson;
 import io.tensorflux.reactive.internal.batch.BatchStream;
 import io.tensorflux.reactive.internal.batch.Batcher;
 import io.tensorflux.reactive.internal.batch.Codec;
+import io.tensorflux.reactive.internal.batch.Threads;
 import io.tensorflux.reactive.internal.batch.Unit;
 
 /**
@@ -34,10 +31,7 @@ import io.tensorflux.reactive.internal.batch.Unit;
  */
 final class RowStreams {
 
-	private static final int ANSWERS_AHEAD = 256;
-
-	private final Scheduler readers = Schedulers
-		.fromExecutorService(Executors.newCachedThreadPool(Daemons.named("tensorflux-stream")));
+	private static final int ANSWERS_AHEAD = 32;
 
 	private final Catalog catalog;
 
@@ -73,17 +67,13 @@ final class RowStreams {
 				() -> new LineReader(inflating.open(exchange.stream()), this.options, exchange.account),
 				RowStreams::next)
 			.onErrorMap(IOException.class, failure -> Encodings.damaged(encoding, failure))
-			.subscribeOn(this.readers);
+			.subscribeOn(Threads.STREAMS);
 		return Reply.lines(BatchStream
 			.through(lines, function, this.inference.deadline(Batcher.of(first)),
 					version -> codec(version, exchange.account))
 			.onErrorResume(failure -> Mono.just(line(exchange.account, Map.of("error", Reply.message(failure)))))
 			.flatMapIterable(answer -> answer.list, ANSWERS_AHEAD)
 			.doOnNext(block -> exchange.account.adjust(-block.length)));
-	}
-
-	void close() {
-		this.readers.dispose();
 	}
 
 	private static LineReader next(LineReader reader, SynchronousSink<LineReader.Line> sink) {
@@ -104,9 +94,9 @@ final class RowStreams {
 						() -> Unit.withAnyShapes(PredictJson.readRow(line.json(), signature.inputs()), signature)),
 				(line, unit) -> {
 					try {
-						Tensors outputs = Inference.result(unit, signature);
-						return line(account, JsonBody.object("line", line.number, "version", version, "prediction",
-								(JsonBody.Part) json -> PredictJson.writeRow(json, outputs)));
+						Tensors outputs = Refusal.ifOutOfMemory(() -> Inference.result(unit, signature));
+						return Refusal.ifOutOfMemory(() -> line(account, JsonBody.object("line", line.number, "version",
+								version, "prediction", (JsonBody.Part) json -> PredictJson.writeRow(json, outputs))));
 					}
 					catch (TfException failure) {
 						return line(account, JsonBody.object("line", line.number, "error", Reply.message(failure)));

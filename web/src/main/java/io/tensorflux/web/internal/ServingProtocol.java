@@ -17,8 +17,6 @@ public final class ServingProtocol implements AutoCloseable {
 
 	private final Inference inference;
 
-	private final RowStreams streams;
-
 	private final TfServingRoutes tfServing;
 
 	private final InferRoutes infer;
@@ -28,8 +26,7 @@ public final class ServingProtocol implements AutoCloseable {
 		this.options = options;
 		this.budget = new Budget(options.maxBytesInFlight());
 		this.inference = new Inference(catalog, options);
-		this.streams = new RowStreams(catalog, this.inference, options);
-		this.tfServing = new TfServingRoutes(catalog, this.inference, this.streams);
+		this.tfServing = new TfServingRoutes(catalog, this.inference, new RowStreams(catalog, this.inference, options));
 		this.infer = new InferRoutes(catalog, this.inference, options, ready);
 	}
 
@@ -41,7 +38,7 @@ public final class ServingProtocol implements AutoCloseable {
 	@Override
 	public void close() {
 		this.inference.close();
-		this.streams.close();
+
 	}
 
 	boolean claims(RequestPath whole) {

@@ -1,5 +1,6 @@
 package io.tensorflux.web.internal;
 
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -72,6 +73,7 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping {
 					out.flush();
 				}
 			}
+			out.flush();
 		}
 	}
 
@@ -99,7 +101,7 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping {
 		Mono<Bytes> read(Bytes body, Duration timeout) {
 			long start = System.nanoTime();
 			try {
-				body.readAll(stream(), () -> {
+				body.readAll(this.request.getInputStream(), () -> {
 					if (!timeout.isZero() && System.nanoTime() - start > timeout.toNanos()) {
 						throw late(timeout);
 					}
@@ -113,7 +115,36 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping {
 
 		@Override
 		InputStream stream() throws IOException {
-			return this.request.getInputStream();
+			InputStream in = new WithinRequest(this.request.getInputStream());
+			onClose(in);
+			return in;
+		}
+
+	}
+
+	/**
+	 * The container reuses a request's buffers once the handler returns. So closing waits
+	 * for a read on another thread, and allows no more.
+	 */
+	private static final class WithinRequest extends FilterInputStream {
+
+		WithinRequest(InputStream in) {
+			super(in);
+		}
+
+		@Override
+		public synchronized int read() throws IOException {
+			return super.read();
+		}
+
+		@Override
+		public synchronized int read(byte[] bytes, int offset, int length) throws IOException {
+			return super.read(bytes, offset, length);
+		}
+
+		@Override
+		public synchronized void close() {
+			this.in = InputStream.nullInputStream();
 		}
 
 	}

@@ -37,7 +37,7 @@ import io.tensorflux.internal.call.Lease;
  * Sends a stream's elements through a function's batcher, and emits a result for each, in
  * order. Each chunk holds the version that was being served when it was submitted.
  * <p>
- * Signals only record what happened. One drain loop at a time, on the elastic scheduler,
+ * Signals only record what happened. One drain loop at a time, on a thread of its own,
  * submits jobs and does all the signalling, so users' code never holds a worker. More
  * elements are requested on yet another thread, so a source that blocks does not hold
  * back answers.
@@ -163,7 +163,7 @@ public final class BatchStream<I, O> implements CoreSubscriber<I>, Subscription 
 
 	private void offload(Runnable task) {
 		try {
-			Schedulers.boundedElastic().schedule(task);
+			Threads.STREAMS.schedule(task);
 		}
 		catch (RejectedExecutionException rejected) {
 			finish(rejected);

@@ -9,8 +9,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -28,7 +26,6 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.call.CallListener;
 import io.tensorflux.internal.call.CheckedFunction;
-import io.tensorflux.internal.call.Daemons;
 import io.tensorflux.internal.call.Lease;
 import io.tensorflux.internal.model.SignatureFunction;
 
@@ -48,8 +45,6 @@ public final class Batcher {
 	public static final String OBSERVATION = "micrometer.observation";
 
 	private static final long MAX_QUEUED_BYTES = 64 << 20;
-
-	private static final Executor THREADS = Executors.newCachedThreadPool(Daemons.named("tensorflux-batch"));
 
 	final BatchOptions options;
 
@@ -215,7 +210,7 @@ public final class Batcher {
 	private void hire() {
 		if (!this.queue.isEmpty() && this.workers < WORKERS) {
 			this.workers++;
-			THREADS.execute(this::work);
+			Threads.WORKERS.execute(this::work);
 		}
 	}
 

@@ -18,7 +18,7 @@ public record Codec<I, O>(Function<? super I, Unit> toUnit, BiFunction<? super I
 		try {
 			return this.toUnit.apply(element);
 		}
-		catch (RuntimeException failure) {
+		catch (RuntimeException | Error failure) {
 			return Unit.failed(failure);
 		}
 	}

@@ -1,0 +1,52 @@
+package io.tensorflux.benchmarks;
+
+import java.util.List;
+
+import io.tensorflux.acceptance.JavaProcess;
+import io.tensorflux.acceptance.ServerJar;
+
+/**
+ * One row of {@code fashion_mlp} a request: the server, a WebFlux controller and FastAPI
+ * in turn.
+ */
+final class HttpLoad {
+
+	private static final int SECONDS = 3;
+
+	private static final int WARM_ROUNDS = 18;
+
+	private HttpLoad() {
+	}
+
+	@SuppressWarnings("try")
+	static void run() throws Exception {
+		int controller = JavaProcess.freePort();
+		int fastApi = JavaProcess.freePort();
+		Process python = new ProcessBuilder(Scratch.python(), "benchmarks/peer_fastapi.py", Integer.toString(fastApi))
+			.redirectErrorStream(true)
+			.redirectOutput(ProcessBuilder.Redirect.DISCARD)
+			.start();
+		try (Scratch scratch = new Scratch();
+				ServerJar ours = scratch.server("--model_name=fashion_mlp",
+						"--model_base_path=testdata/models/fashion_mlp", "--enable_batching");
+				JavaProcess peer = scratch
+					.peer(PeerController.class, "--server.address=127.0.0.1", "--server.port=" + controller)
+					.listening(controller)) {
+			Wrk wrk = new Wrk(scratch);
+			wrk.medians(List.of(ours.port, controller), 64, WARM_ROUNDS, SECONDS);
+			List<Wrk.Load> busy = wrk.medians(List.of(ours.port, controller, fastApi), 64, 7, SECONDS);
+			Benchmarks.report("HTTP, 64 connections", busy.get(0).each(), "a WebFlux controller", busy.get(1).each(),
+					3);
+			Benchmarks.report("HTTP, 64 connections", busy.get(0).each(), "FastAPI", busy.get(2).each(), 6);
+			Benchmarks.report("the same, p99", busy.get(0).p99(), "a WebFlux controller", busy.get(1).p99(), 1);
+			Benchmarks.report("the same, p99", busy.get(0).p99(), "FastAPI", busy.get(2).p99(), 1);
+			List<Wrk.Load> calm = wrk.medians(List.of(ours.port, controller), 1, 7, SECONDS);
+			Benchmarks.report("HTTP, one connection, median", calm.get(0).median(), "a WebFlux controller",
+					calm.get(1).median(), 2);
+		}
+		finally {
+			python.destroy();
+		}
+	}
+
+}
