@@ -1,6 +1,5 @@
 package io.tensorflux.benchmarks;
 
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -11,7 +10,7 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
-import io.tensorflux.acceptance.ServerJar;
+import io.tensorflux.acceptance.JavaProcess;
 import io.tensorflux.reactive.TfOperators;
 
 /** The same work with our meters and observations on, and off. */
@@ -30,19 +29,19 @@ final class MeterCost {
 			double[] each = Turns.medians(60, 300, List.of(flux(metered), flux(plain)));
 			Benchmarks.report("Flux, each row", each[0], "without meters", each[1], TARGET);
 		}
+		int port = JavaProcess.freePort();
 		try (Scratch scratch = new Scratch();
-				ServerJar metered = server(scratch, true);
-				ServerJar plain = server(scratch, false)) {
+				JavaProcess server = scratch.onServerJar(HalfMetered.class, "--server.address=127.0.0.1",
+						"--server.port=" + port, "--tensorflux.batching.enabled=true",
+						"--tensorflux.meters.enabled=false",
+						"--tensorflux.models.metered.location=testdata/models/fashion_mlp",
+						"--tensorflux.models.plain.location=testdata/models/fashion_mlp")) {
+			server.listening(port);
 			Wrk wrk = new Wrk(scratch);
 			double[] each = Turns.medians(40, 50,
-					List.of(() -> wrk.run(metered.port, 64, 1).each(), () -> wrk.run(plain.port, 64, 1).each()));
+					List.of(() -> wrk.run(port, "metered", 64, 1).each(), () -> wrk.run(port, "plain", 64, 1).each()));
 			Benchmarks.report("HTTP, each request", each[0], "without meters", each[1], TARGET);
 		}
-	}
-
-	private static ServerJar server(Scratch scratch, boolean meters) throws IOException, InterruptedException {
-		return scratch.server("--model_name=fashion_mlp", "--model_base_path=testdata/models/fashion_mlp",
-				"--enable_batching", "--tensorflux.meters.enabled=" + meters);
 	}
 
 	private static Callable<Double> flux(TfContext context) {

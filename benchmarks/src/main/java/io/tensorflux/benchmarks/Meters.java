@@ -1,5 +1,6 @@
 package io.tensorflux.benchmarks;
 
+import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 
@@ -18,11 +19,15 @@ final class Meters {
 	}
 
 	static TfContext turnOn(TfContext context) {
-		new TfMetrics(context, () -> {
-			throw new IllegalStateException("No gauge is read");
-		}).bindTo(new SimpleMeterRegistry());
 		ObservationRegistry observations = ObservationRegistry.create();
 		observations.observationConfig().observationHandler(new CallObservations.AlreadyTimed());
+		return turnOn(context, new SimpleMeterRegistry(), observations);
+	}
+
+	static TfContext turnOn(TfContext context, MeterRegistry meters, ObservationRegistry observations) {
+		new TfMetrics(context, () -> {
+			throw new IllegalStateException("No gauge is read");
+		}).bindTo(meters);
 		DefaultContext.of(context).addListener(new CallObservations(observations));
 		return context;
 	}

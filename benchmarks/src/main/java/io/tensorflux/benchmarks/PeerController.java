@@ -22,7 +22,7 @@ public class PeerController {
 		SpringApplication.run(PeerController.class, args);
 	}
 
-	@PostMapping(Wrk.PATH)
+	@PostMapping("/v1/models/fashion_mlp:predict")
 	Mono<Predictions> predict(@RequestBody Instances request) {
 		return Mono.fromCallable(() -> new Predictions(request.instances().stream().map(this.model::scores).toList()))
 			.subscribeOn(Schedulers.boundedElastic());

@@ -47,12 +47,20 @@ final class Scratch implements AutoCloseable {
 	}
 
 	JavaProcess peer(Class<?> main, String... arguments) throws IOException {
+		return java(main, List.of("-Dlogback.configurationFile=quiet-logback.xml", "-cp",
+				System.getProperty("java.class.path"), main.getName()), arguments);
+	}
+
+	/** Runs a main class of ours with the server's libraries and defaults. */
+	JavaProcess onServerJar(Class<?> main, String... arguments) throws IOException {
+		return java(main, List.of("-Dloader.path=benchmarks/target/classes", "-Dloader.main=" + main.getName(), "-cp",
+				"server/target/tensorflux-server.jar", "org.springframework.boot.loader.launch.PropertiesLauncher"),
+				arguments);
+	}
+
+	private JavaProcess java(Class<?> main, List<String> launch, String... arguments) throws IOException {
 		return new JavaProcess(this.folder.resolve(main.getSimpleName() + ".log"), Map.of(),
-				Stream
-					.of(JVM, List.of("-Dlogback.configurationFile=quiet-logback.xml", "-cp",
-							System.getProperty("java.class.path"), main.getName()), List.of(arguments))
-					.flatMap(List::stream)
-					.toList());
+				Stream.of(JVM, launch, List.of(arguments)).flatMap(List::stream).toList());
 	}
 
 	@Override

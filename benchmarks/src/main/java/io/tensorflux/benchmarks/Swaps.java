@@ -42,6 +42,7 @@ final class Swaps {
 			repository.poll(Duration.ofMillis(50));
 			Client client = TfClients.create(Client.class, model);
 			float[] image = Floats.random(224 * 224 * 3);
+			Turns.medians(0, LATER_CALLS, List.of(() -> Turns.micros(() -> client.scores(image))));
 			ListStatistics ratios = new ListStatistics();
 			List<Long> megabytes = new ArrayList<>();
 			for (int version = 1; version <= SWAPS; version++) {

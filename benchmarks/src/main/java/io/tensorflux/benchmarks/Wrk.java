@@ -14,8 +14,6 @@ import java.util.function.ToDoubleFunction;
 /** Loads a server on loopback with wrk, one row of {@code fashion_mlp} a request. */
 final class Wrk {
 
-	static final String PATH = "/v1/models/fashion_mlp:predict";
-
 	private final Path script;
 
 	Wrk(Scratch scratch) throws IOException {
@@ -37,7 +35,8 @@ final class Wrk {
 		Map<Integer, List<Load>> loads = new LinkedHashMap<>();
 		for (int round = 0; round < rounds; round++) {
 			for (int port : ports) {
-				loads.computeIfAbsent(port, key -> new ArrayList<>()).add(run(port, connections, seconds));
+				loads.computeIfAbsent(port, key -> new ArrayList<>())
+					.add(run(port, "fashion_mlp", connections, seconds));
 			}
 		}
 		return loads.values()
@@ -50,9 +49,9 @@ final class Wrk {
 		return runs.stream().mapToDouble(figure).sorted().toArray()[runs.size() / 2];
 	}
 
-	Load run(int port, int connections, int seconds) throws IOException {
+	Load run(int port, String model, int connections, int seconds) throws IOException {
 		Process wrk = new ProcessBuilder("wrk", "-t1", "-c" + connections, "-d" + seconds, "--timeout", "20", "-s",
-				this.script.toString(), "http://127.0.0.1:" + port + PATH)
+				this.script.toString(), "http://127.0.0.1:" + port + "/v1/models/" + model + ":predict")
 			.redirectErrorStream(true)
 			.start();
 		String output = new String(wrk.getInputStream().readAllBytes(), StandardCharsets.UTF_8);

@@ -8,7 +8,7 @@ import java.lang.annotation.Target;
 
 /**
  * Marks a {@code long} component of a result record that gets the number of the model
- * version that answered, or 0 for a traced function.
+ * version that answered. A traced function is version 1.
  */
 @Target(ElementType.RECORD_COMPONENT)
 @Retention(RetentionPolicy.RUNTIME)

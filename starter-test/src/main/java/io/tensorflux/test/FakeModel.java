@@ -1,12 +1,10 @@
 package io.tensorflux.test;
 
 import java.util.List;
-import java.util.Objects;
 import java.util.function.UnaryOperator;
 
 import io.tensorflux.FunctionGraph;
 import io.tensorflux.FunctionSignature;
-import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
@@ -15,6 +13,7 @@ import io.tensorflux.TfModel;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.context.DefaultContext;
+import io.tensorflux.internal.repository.LoneFunction;
 import io.tensorflux.internal.repository.ModelReplacement;
 
 /**
@@ -47,7 +46,7 @@ public final class FakeModel implements ModelReplacement {
 	/** Called by the wiring. */
 	@Override
 	public TfModel model(TfContext context) {
-		return new Fake(new FakeFunction(DefaultContext.of(context)));
+		return new LoneFunction(this.name, new FakeFunction(DefaultContext.of(context)), true);
 	}
 
 	private final class FakeFunction extends CheckedFunction {
@@ -73,55 +72,6 @@ public final class FakeModel implements ModelReplacement {
 			return FakeModel.this.answer.apply(Tensors.of(inputNames(), arguments));
 		}
 
-	}
-
-	/** A model that is its own only version. */
-	private record Fake(FakeFunction only) implements TfModel, ModelVersion {
-
-		@Override
-		public String name() {
-			return Objects.requireNonNull(this.only.origin().model());
-		}
-
-		@Override
-		public long version() {
-			return 1;
-		}
-
-		@Override
-		public List<ModelVersion> versions() {
-			return List.of(this);
-		}
-
-		@Override
-		public ModelVersion version(long version) {
-			return this;
-		}
-
-		@Override
-		public ModelVersion labelled(String label) {
-			return this;
-		}
-
-		@Override
-		public List<String> signatureNames() {
-			return List.of(DEFAULT_SIGNATURE);
-		}
-
-		@Override
-		public GraphFunction function(String signature) {
-			return this.only;
-		}
-
-		@Override
-		public GraphFunction function() {
-			return this.only;
-		}
-
-		@Override
-		public void close() {
-			// It holds nothing.
-		}
 	}
 
 }

@@ -29,7 +29,7 @@ final class CallMeters implements CallListener {
 	/** Code can define functions without end, so past this many they share one tag. */
 	private static final int MAX_FUNCTIONS = 500;
 
-	private static final Origin OTHER = new Origin(null, 0, "other");
+	private static final Origin OTHER = Origin.traced("other");
 
 	private static final String NONE = "none";
 

@@ -64,7 +64,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	private final @Nullable DefaultTracedFunction listed;
 
 	DefaultTracedFunction(FunctionRegistry registry, Definition definition, TraceCache cache, boolean listed) {
-		super(registry.runtime, registry.listener, new Origin(null, 0, definition.name()), definition.inputs());
+		super(registry.runtime, registry.listener, Origin.traced(definition.name()), definition.inputs());
 		this.registry = registry;
 		this.definition = definition;
 		this.device = registry.device(definition);

@@ -34,7 +34,7 @@ final class DerivedTrace extends CheckedFunction {
 
 	private DerivedTrace(FunctionRegistry registry, String name, String device, FunctionSignature signature,
 			TraceCompiler.Compiled compiled) {
-		super(registry.runtime, registry.listener, new Origin(null, 0, name), signature.inputs());
+		super(registry.runtime, registry.listener, Origin.traced(name), signature.inputs());
 		this.registry = registry;
 		this.device = device;
 		this.signature = signature;

@@ -142,7 +142,7 @@ final class TraceCache {
 		kept.add(trace);
 		this.traces = List.copyOf(kept);
 		evicted.ifPresent(old -> old.executable.close());
-		this.registry.listener.traced(new Origin(null, 0, this.definition.name()));
+		this.registry.listener.traced(Origin.traced(this.definition.name()));
 		if (++this.made >= FREQUENT && Long.bitCount(this.made) == 1) {
 			LOG.log(Level.WARNING,
 					"The function '" + this.definition.name() + "' has been traced " + this.made

@@ -74,9 +74,9 @@ final class Scorer {
 					.map(values::unit)
 					.toList(), NO_DEADLINE)
 				.iterator();
-			Origin origin = Origin.of(version);
+
 			Map<String, String> answeredBy = new TreeMap<>(Map.of("tensorflux-model", this.options.model(),
-					"tensorflux-version", Long.toString((origin.model() != null) ? origin.version() : 1)));
+					"tensorflux-version", Long.toString(Origin.of(version).version())));
 			return records.stream()
 				.map(record -> (record.value() == null)
 						? new Scored(record, outgoing(this.options.to(), record, null, Map.of()), null)

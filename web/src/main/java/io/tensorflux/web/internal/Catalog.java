@@ -13,11 +13,11 @@ import org.springframework.util.function.SingletonSupplier;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelRepository;
-import io.tensorflux.ModelVersion;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.VersionStatus;
 import io.tensorflux.internal.json.JsonBody;
+import io.tensorflux.internal.repository.LoneFunction;
 
 /**
  * What clients can see: the models that are not private, and the functions that asked to
@@ -37,8 +37,8 @@ public final class Catalog {
 		this.exposed = exposed;
 		this.functions = SingletonSupplier.of(() -> functions.get()
 			.stream()
-			.collect(
-					Collectors.<GraphFunction, String, TfModel>toMap(GraphFunction::name, FunctionModel::new)))::obtain;
+			.collect(Collectors.<GraphFunction, String, TfModel>toMap(GraphFunction::name,
+					function -> new LoneFunction(function.name(), function, false))))::obtain;
 	}
 
 	List<TfModel> models() {
@@ -46,20 +46,21 @@ public final class Catalog {
 		this.repository.models()
 			.stream()
 			.filter(model -> isExposed(model.name()))
-			.forEach(model -> all.put(model.name(), model));
+			.forEach(model -> all.putIfAbsent(model.name(), model));
 		return List.copyOf(all.values());
 	}
 
 	TfModel model(String name) {
+		TfModel function = this.functions.get().get(name);
+		if (function == null && !isExposed(name)) {
+			throw unknown(name);
+		}
 		try {
-			if (isExposed(name)) {
-				return this.repository.model(name);
-			}
+			return (function != null) ? function : this.repository.model(name);
 		}
 		catch (UnknownNameException listsPrivateModels) {
-			return function(name);
+			throw unknown(name);
 		}
-		return function(name);
 	}
 
 	/** Returns every version that is known, served or not. */
@@ -87,69 +88,6 @@ public final class Catalog {
 				status(name).isEmpty() ? "There is no model '" + JsonBody.shorten(name) + "'."
 						: "The model '" + name + "' has no available version; its status says why.",
 				models().stream().map(TfModel::name).toList());
-	}
-
-	private TfModel function(String name) {
-		return Optional.ofNullable(this.functions.get().get(name)).orElseThrow(() -> unknown(name));
-	}
-
-	/** A function as a model that is its own only version. */
-	private record FunctionModel(GraphFunction only) implements TfModel, ModelVersion {
-
-		@Override
-		public String name() {
-			return this.only.name();
-		}
-
-		@Override
-		public long version() {
-			return 1;
-		}
-
-		@Override
-		public List<ModelVersion> versions() {
-			return List.of(this);
-		}
-
-		@Override
-		public ModelVersion version(long version) {
-			if (version != 1) {
-				throw new UnknownNameException("The model '%s' is not serving a version %s.".formatted(name(), version),
-						List.of(1));
-			}
-			return this;
-		}
-
-		@Override
-		public ModelVersion labelled(String label) {
-			throw new UnknownNameException("The model '" + name() + "' has no labels.", List.of());
-		}
-
-		@Override
-		public List<String> signatureNames() {
-			return List.of(DEFAULT_SIGNATURE);
-		}
-
-		@Override
-		public GraphFunction function(String signature) {
-			if (!signature.equals(DEFAULT_SIGNATURE)) {
-				throw new UnknownNameException(
-						"The model '%s' has no signature '%s'.".formatted(name(), JsonBody.shorten(signature)),
-						signatureNames());
-			}
-			return this.only;
-		}
-
-		@Override
-		public GraphFunction function() {
-			return this.only;
-		}
-
-		@Override
-		public void close() {
-			// The context owns the function.
-		}
-
 	}
 
 }

@@ -15,7 +15,6 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.json.JsonBody;
 import io.tensorflux.internal.json.PredictJson;
@@ -51,13 +50,11 @@ final class RowStreams {
 	Reply open(Exchange exchange, Target target) {
 		String encoding = exchange.header(HttpHeaders.CONTENT_ENCODING);
 		Encodings.Inflating inflating = Encodings.inflating(encoding);
-		GraphFunction first = target.lease(this.catalog)
-			.use(version -> Target.function(version,
-					exchange.parameter("signature_name")
-						.filter(name -> !name.isEmpty())
-						.orElse(ModelVersion.DEFAULT_SIGNATURE)));
-		GraphFunction function = (first instanceof TracedFunction) ? first
-				: target.route().function(this.catalog.model(target.name()), first.name());
+		String signature = exchange.parameter("signature_name")
+			.filter(name -> !name.isEmpty())
+			.orElse(ModelVersion.DEFAULT_SIGNATURE);
+		GraphFunction first = target.lease(this.catalog).use(version -> Target.function(version, signature));
+		GraphFunction function = target.route().function(this.catalog.model(target.name()), signature);
 		if (!this.places.tryAcquire()) {
 			throw new Refusal(503, this.options.maxStreams() + " streams are open, which is the limit.",
 					"Try again later, or raise tensorflux.web.max-streams.");
@@ -88,7 +85,7 @@ final class RowStreams {
 
 	private static Codec<LineReader.Line, Blocks> codec(GraphFunction function, Budget.Account account) {
 		FunctionSignature signature = function.signature();
-		long version = (function instanceof TracedFunction) ? 1 : Origin.of(function).version();
+		long version = Origin.of(function).version();
 		return new Codec<>(
 				line -> Refusal.ifOutOfMemory(
 						() -> Unit.withAnyShapes(PredictJson.readRow(line.json(), signature.inputs()), signature)),
