@@ -184,7 +184,7 @@
 							<doclint>all,-missing</doclint>
 							<quiet>true</quiet>
 							<detectOfflineLinks>false</detectOfflineLinks>
-							<excludePackageNames>org.tensorflow:io.tensorflux.internal.*:io.tensorflux.reactive.internal.*</excludePackageNames>
+							<excludePackageNames>org.tensorflow:io.tensorflux.internal.*:io.tensorflux.*.internal:io.tensorflux.*.internal.*</excludePackageNames>
 						</configuration>
 						<executions>
 							<execution>

@@ -54,6 +54,18 @@
 			<groupId>io.micrometer</groupId>
 			<artifactId>micrometer-core</artifactId>
 		</dependency>
+		<dependency>
+			<groupId>ai.djl.tensorflow</groupId>
+			<artifactId>tensorflow-engine</artifactId>
+			<version>0.36.0</version>
+			<exclusions>
+				<!-- A repackaged TF Java. Without it, DJL runs on our version and native library. -->
+				<exclusion>
+					<groupId>ai.djl.tensorflow</groupId>
+					<artifactId>tensorflow-api</artifactId>
+				</exclusion>
+			</exclusions>
+		</dependency>
 	</dependencies>
 
 	<build>

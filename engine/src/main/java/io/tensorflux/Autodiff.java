@@ -4,16 +4,15 @@ import java.util.List;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
-import org.tensorflow.Operand;
-import org.tensorflow.op.Ops;
-import org.tensorflow.types.family.TType;
-
 import io.tensorflux.internal.autodiff.Gradients;
 import io.tensorflux.internal.function.DefaultTracedFunction;
 import io.tensorflux.internal.trace.CustomGradient;
 import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.OutputList;
+import org.tensorflow.Operand;
+import org.tensorflow.op.Ops;
+import org.tensorflow.types.family.TType;
 
 /**
  * Gradients, in traces and in eager scopes. They pass through branches, loops and calls
@@ -55,11 +54,6 @@ public final class Autodiff {
 	 */
 	public static OperandList gradients(Ops tf, Operand<?> y, List<?> sources, Unconnected unconnected) {
 		return new OutputList(Gradients.of(tf, y.asOutput(), sources, unconnected == Unconnected.ZERO));
-	}
-
-	/** Returns the same value, but as a constant to gradients. */
-	public static <T extends TType> Operand<T> stopGradient(Ops tf, Operand<T> x) {
-		return tf.stopGradient(x);
 	}
 
 	/**

@@ -6,15 +6,6 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-import org.tensorflow.Operand;
-import org.tensorflow.Output;
-import org.tensorflow.ndarray.Shape;
-import org.tensorflow.op.Op;
-import org.tensorflow.op.Ops;
-import org.tensorflow.proto.DataType;
-import org.tensorflow.types.TBool;
-import org.tensorflow.types.family.TType;
-
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.Shapes;
 import io.tensorflux.internal.trace.Block;
@@ -23,6 +14,14 @@ import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OutputList;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.SourceLines;
+import org.tensorflow.Operand;
+import org.tensorflow.Output;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.op.Op;
+import org.tensorflow.op.Ops;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.types.TBool;
+import org.tensorflow.types.family.TType;
 
 /**
  * Branches and loops that depend on values. They work alike in traces and eager scopes,
@@ -104,15 +103,7 @@ public final class Control {
 	 * effect and whose result is unused may be optimised away.
 	 */
 	public static Op group(Ops tf, Op... ops) {
-		return after(tf, ops).noOp();
-	}
-
-	/**
-	 * Returns an {@code Ops} whose ops start only after these have finished. Ops with
-	 * effects are already in program order.
-	 */
-	public static Ops after(Ops tf, Op... ops) {
-		return tf.withControlDependencies(ops);
+		return tf.withControlDependencies(ops).noOp();
 	}
 
 	static Output<?> scalar(Ops tf, Operand<TBool> predicate) {

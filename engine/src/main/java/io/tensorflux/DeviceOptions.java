@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
+import io.tensorflux.internal.capi.DeviceNames;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +40,7 @@ public final class DeviceOptions {
 	 * every device is visible.
 	 */
 	public DeviceOptions withVisible(List<String> visible) {
-		return with(copy -> copy.visible = visible.stream().map(Device::shortName).distinct().toList());
+		return with(copy -> copy.visible = visible.stream().map(DeviceNames::shorten).distinct().toList());
 	}
 
 	/** Presents the processor as this many virtual CPU devices, by default 1. */
@@ -52,7 +53,7 @@ public final class DeviceOptions {
 	 * preferring a GPU.
 	 */
 	public DeviceOptions withDefaultDevice(String device) {
-		return with(copy -> copy.defaultDevice = Device.shortName(device));
+		return with(copy -> copy.defaultDevice = DeviceNames.shorten(device));
 	}
 
 	/**

@@ -4,8 +4,8 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /**
- * The inputs and outputs of a {@link GraphFunction}. A SavedModel's are sorted by name; a
- * traced function's are in the order written.
+ * The inputs and outputs of a {@link GraphFunction}. A SavedModel's are sorted by name;
+ * for a traced function's order, see {@link TracedFunction}.
  *
  * @param inputs what a call takes
  * @param outputs what it returns; empty for a traced function whose inputs are not fully

@@ -40,7 +40,11 @@ public interface GraphFunction {
 	/**
 	 * Returns its operations. For a traced function that is not fully declared, those of
 	 * its latest trace.
+	 * @throws UnsupportedOperationException if it has no graph, as a fake or a function
+	 * of your own. Such a function is not batched.
 	 */
-	FunctionGraph graph();
+	default FunctionGraph graph() {
+		throw new UnsupportedOperationException("The function '" + name() + "' has no graph");
+	}
 
 }

@@ -1,6 +1,9 @@
 package io.tensorflux;
 
-/** An argument has the wrong name, type, shape or value. Nothing was run. */
+/**
+ * An argument has the wrong name, type, shape or value. When a call throws it, nothing
+ * was run.
+ */
 public final class InvalidInputException extends TfException {
 
 	private static final long serialVersionUID = 1L;

@@ -3,7 +3,8 @@ package io.tensorflux;
 import java.util.List;
 
 /**
- * One loaded SavedModel. It is freed by {@link #close()} or with its context. Safe to use
+ * One loaded SavedModel. One from {@link TfContext#load} is freed by {@link #close()} or
+ * with its context; one from a {@link TfModel} belongs to the repository. Safe to use
  * from many threads.
  */
 public interface ModelVersion extends AutoCloseable {

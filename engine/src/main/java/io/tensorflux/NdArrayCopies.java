@@ -73,7 +73,7 @@ final class NdArrayCopies {
 			(objects.rank() == 0 ? List.of(objects) : objects.scalars())
 				.forEach(scalar -> strings.add(bytes(scalar.getObject())));
 		}
-		return Tensor.ofBytes(strings.toArray(byte[][]::new));
+		return Tensor.ofByteStrings(strings.toArray(byte[][]::new));
 	}
 
 	private static <T, A> A read(NdArray<T> array, A values, Function<A, DataBuffer<T>> wrap) {

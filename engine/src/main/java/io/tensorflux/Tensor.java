@@ -87,7 +87,7 @@ public final class Tensor {
 
 	/**
 	 * Makes a uint8 tensor, such as pixels. For the contents of a file as one string, see
-	 * {@link #ofBytes}.
+	 * {@link #ofByteStrings}.
 	 */
 	public static Tensor of(byte[] values, long... shape) {
 		return new Tensor(DType.UINT8, Dims.fit(values.length, shape), values.clone(), NO_STRINGS);
@@ -110,7 +110,7 @@ public final class Tensor {
 	}
 
 	/** Makes a string tensor of byte strings, such as encoded images. */
-	public static Tensor ofBytes(byte[][] values, long... shape) {
+	public static Tensor ofByteStrings(byte[][] values, long... shape) {
 		byte[][] strings = new byte[values.length][];
 		Arrays.setAll(strings, i -> element(values, i).clone());
 		return new Tensor(DType.STRING, Dims.fit(values.length, shape), NO_DATA, strings);
@@ -137,7 +137,7 @@ public final class Tensor {
 	public static Tensor of(DType type, ByteBuffer bytes, long... shape) {
 		if (type == DType.STRING) {
 			throw new InvalidInputException("Strings have no fixed size, so they cannot be read from a buffer.",
-					"Use Tensor.ofBytes.");
+					"Use Tensor.ofByteStrings.");
 		}
 		long[] dims = shape.clone();
 		int needed = Dims.byteCount(type, dims);

@@ -3,7 +3,7 @@ package io.tensorflux;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The base of all that Tensorflux throws, and the type of a failure inside TensorFlow.
+ * The base of Tensorflux's own exceptions, and the type of a failure inside TensorFlow.
  * The message is the {@link #problem()} followed by the {@link #fix()}.
  */
 public class TfException extends RuntimeException {

@@ -25,10 +25,10 @@ public interface TfModel {
 
 	/**
 	 * Returns the version that a label, such as {@code stable}, names. It follows the
-	 * label when that moves.
+	 * label when that moves, so its number can change. Closing it does nothing.
 	 * @throws UnknownNameException if there is no such label
 	 */
-	ModelVersion labelled(String label);
+	ModelVersion label(String label);
 
 	/**
 	 * Returns a signature as a function. Each call goes to the highest version, or to one

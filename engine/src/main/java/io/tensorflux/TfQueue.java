@@ -13,10 +13,11 @@ import org.tensorflow.types.TInt32;
  * A bounded first-in, first-out queue of tensor tuples, shared between Java threads and
  * functions. It lives as long as its context.
  * <p>
- * A wait ends with a {@link TfException} at the timeout (the context's, unless one is
- * given), on an interrupt, or when the context closes. An operation that ends so has
- * added or taken nothing. For that, a call that uses {@code dequeueMany} has the queue's
- * consuming end to itself until it returns.
+ * A timeout of zero that is passed to a method means no wait. A wait ends with a
+ * {@link TfException} at the timeout (the context's, unless one is given), on an
+ * interrupt, or when the context closes. An operation that ends so has added or taken
+ * nothing. For that, a call that uses {@code dequeueMany} has the queue's consuming end
+ * to itself until it returns.
  */
 public interface TfQueue {
 

@@ -11,7 +11,8 @@ import org.tensorflow.op.Ops;
  * <p>
  * Its results are named after the structure that the body returns: {@code output_0} and
  * onwards for an operand or a list, keys for a map, and components for a record. Nested
- * names are joined with a dot.
+ * names are joined with a dot. A {@code LinkedHashMap} or {@code SortedMap} keeps its
+ * order, and any other map is sorted by key.
  */
 public interface TracedFunction extends GraphFunction {
 

@@ -103,7 +103,7 @@ class AutodiffTests extends EngineTest {
 	@Test
 	void anUnconnectedSourceIsReportedOrZero() {
 		Function<Ops, Operand<?>> cutOff = tf -> Control.cond(tf, tf.constant(true),
-				t -> Autodiff.stopGradient(t, this.weight.read(t)), t -> t.math.floor(this.weight.read(t)));
+				t -> t.stopGradient(this.weight.read(t)), t -> t.math.floor(this.weight.read(t)));
 		assertInBothModes(tf -> Autodiff.gradients(tf, cutOff.apply(tf), List.of(this.weight, tf.array(1.0, 2.0)),
 				Autodiff.Unconnected.ZERO), 0, 0, 0);
 		assertThatThrownBy(

@@ -123,12 +123,13 @@ class ControlTests extends EngineTest {
 	void controlDependenciesReachIntoGroupsAndBranches() {
 		FunctionGraph graph = this.context.define("ordered").body((tf, in) -> {
 			Op both = Control.group(tf, tf.withName("a").constant(1), tf.withName("b").constant(2));
-			return Control.cond(tf, tf.constant(true), t -> Control.after(t, both).constant(1), t -> t.constant(2));
+			return Control.cond(tf, tf.constant(true), t -> t.withControlDependencies(both).constant(1),
+					t -> t.constant(2));
 		}).graph();
 		assertThat(graph.operation("If").controlInputs()).singleElement()
 			.satisfies(
 					group -> assertThat(group.controlInputs()).extracting(GraphNode::name).containsExactly("a", "b"));
-		assertInBothModes((tf, n) -> Control.after(tf, Control.group(tf, n)).identity(n), 4, Tensor.scalar(4));
+		assertInBothModes((tf, n) -> tf.withControlDependencies(Control.group(tf, n)).identity(n), 4, Tensor.scalar(4));
 	}
 
 	@ParameterizedTest

@@ -147,7 +147,7 @@ class DatasetTests extends EngineTest {
 			.single()
 			.toByteStrings()[0];
 		assertThat(Examples.decode(pythons)).isEqualTo(features);
-		assertThat(parse.call(Tensor.ofBytes(new byte[][] { Examples.encode(features) }).reshape()))
+		assertThat(parse.call(Tensor.ofByteStrings(new byte[][] { Examples.encode(features) }).reshape()))
 			.isEqualTo(features.with("id", Tensor.scalar(2L)));
 	}
 

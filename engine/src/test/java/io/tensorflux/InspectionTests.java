@@ -22,7 +22,7 @@ class InspectionTests extends EngineTest {
 				Operand<TFloat32> square = tf.withName("square").math.square(in.get(0));
 				Op check = tf.withName("check")
 					.assertThat(tf.math.less(tf.size(square), tf.constant(3)), List.of(tf.constant("too many")));
-				Operand<TFloat32> flat = Control.after(tf, check)
+				Operand<TFloat32> flat = tf.withControlDependencies(check)
 					.withName("flat")
 					.squeeze(square, org.tensorflow.op.core.Squeeze.axis(1L));
 				return Control.cond(tf, tf.constant(true),

@@ -10,6 +10,9 @@ import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 
+import io.tensorflux.internal.json.JsonBody;
+import io.tensorflux.internal.json.PredictJson;
+import io.tensorflux.internal.model.SignatureFunction;
 import org.bytedeco.javacpp.PointerScope;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -18,10 +21,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
-
-import io.tensorflux.internal.json.JsonBody;
-import io.tensorflux.internal.json.PredictJson;
-import io.tensorflux.internal.model.SignatureFunction;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -65,7 +64,7 @@ class ModelTests extends EngineTest {
 			byte[][] strings = IntStream.range(0, zeros.size())
 				.mapToObj(length -> bytes(random, length))
 				.toArray(byte[][]::new);
-			Tensor tensor = (type == DType.STRING) ? Tensor.ofBytes(strings).reshape(shape)
+			Tensor tensor = (type == DType.STRING) ? Tensor.ofByteStrings(strings).reshape(shape)
 					: Tensor.of(type, ByteBuffer.wrap(bytes(random, (int) zeros.byteSize())), shape);
 			assertThat(echo.call(tensor).single()).isEqualTo(tensor);
 		}

@@ -102,7 +102,7 @@ class TensorTests {
 		assertThat(Tensor.of(new float[][] { { 1, 2.5f }, { 0.1f, 4 } }))
 			.hasToString("float32[2, 2] [[1.0, 2.5], [0.1, 4.0]]");
 		assertThat(Tensor.of(IntStream.range(0, 100).toArray())).hasToString("int32[100] [0, 1, 2, ..., 97, 98, 99]");
-		assertThat(Tensor.ofBytes(new byte[][] { "é\n".getBytes(StandardCharsets.UTF_8), { -1 } }))
+		assertThat(Tensor.ofByteStrings(new byte[][] { "é\n".getBytes(StandardCharsets.UTF_8), { -1 } }))
 			.hasToString("string[2] [\"é\\n\", \"\\377\"]");
 		assertThat(Tensor.zeros(DType.BOOL, 9, 9, 9, 9, 9, 9).toString()).hasSizeLessThan(2200);
 	}

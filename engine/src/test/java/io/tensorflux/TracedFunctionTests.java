@@ -242,4 +242,13 @@ class TracedFunctionTests extends EngineTest {
 		}).toList()).values()).containsExactly(Tensor.scalar(4), Tensor.scalar(5));
 	}
 
+	@Test
+	void aMapWithoutAnOrderIsSorted() {
+		TracedFunction function = this.context.define("letters").input("x").body((tf, in) -> {
+			Operand<?> x = in.get(0);
+			return Map.of("e", x, "b", x, "d", x, "a", x, "f", x, "c", x);
+		});
+		assertThat(function.call(vector(1)).names()).containsExactly("a", "b", "c", "d", "e", "f");
+	}
+
 }

@@ -16,14 +16,14 @@ import java.util.stream.Stream;
 /** A JVM of our own, with its output in a file. Closing kills it. */
 public final class JavaProcess implements AutoCloseable {
 
+	public static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+
 	private final Process process;
 
 	private final Path log;
 
 	public JavaProcess(Path log, Map<String, String> variables, List<String> arguments) throws IOException {
-		ProcessBuilder builder = new ProcessBuilder(Stream
-			.concat(Stream.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()), arguments.stream())
-			.toList());
+		ProcessBuilder builder = new ProcessBuilder(Stream.concat(Stream.of(JAVA), arguments.stream()).toList());
 		builder.environment().put("TF_CPP_MIN_LOG_LEVEL", "2");
 		builder.environment().putAll(variables);
 		this.log = log;

@@ -5,19 +5,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-import org.springframework.boot.autoconfigure.AutoConfigurations;
-import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import org.springframework.stereotype.Component;
-import org.tensorflow.Operand;
-import org.tensorflow.ndarray.Shape;
-import org.tensorflow.op.Ops;
-import org.tensorflow.types.TFloat32;
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
-
 import io.tensorflux.Autodiff;
 import io.tensorflux.Control;
 import io.tensorflux.DType;
@@ -28,6 +15,7 @@ import io.tensorflux.FunctionSignature;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.GraphNode;
 import io.tensorflux.LoopOptions;
+import io.tensorflux.ModelRepository;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
@@ -50,6 +38,19 @@ import io.tensorflux.test.TensorAssert;
 import io.tensorflux.train.Checkpoints;
 import io.tensorflux.train.Losses;
 import io.tensorflux.train.Optimizer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.tensorflow.Operand;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.op.Ops;
+import org.tensorflow.types.TFloat32;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.stereotype.Component;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
@@ -253,11 +254,19 @@ class ExampleTests {
 				new FunctionSignature(List.of(TensorSpec.of("x", DType.FLOAT32, -1)),
 						List.of(TensorSpec.of("y", DType.FLOAT32, -1))),
 				inputs -> Tensors.of("y", Tensor.of(new float[] { 42 })));
-		Tensor answer = fake.model(this.context).function().call(Tensor.of(new float[] { 1 })).single();
-		TensorAssert.assertThat(answer)
-			.hasType(DType.FLOAT32)
-			.hasShape(-1)
-			.isCloseTo(Tensor.of(new float[] { 42 }), 1e-6);
+		new ApplicationContextRunner().withUserConfiguration(App.Base.class)
+			.withBean(FakeModel.class, () -> fake)
+			.run(beans -> {
+				Tensor answer = beans.getBean(ModelRepository.class)
+					.model("doubler")
+					.function()
+					.call(Tensor.of(new float[] { 1 }))
+					.single();
+				TensorAssert.assertThat(answer)
+					.hasType(DType.FLOAT32)
+					.hasShape(-1)
+					.isCloseTo(Tensor.of(new float[] { 42 }), 1e-6);
+			});
 	}
 
 }

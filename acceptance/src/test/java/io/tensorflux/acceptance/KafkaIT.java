@@ -17,6 +17,16 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import io.micrometer.core.instrument.MeterRegistry;
+import io.tensorflux.Examples;
+import io.tensorflux.ModelRepository;
+import io.tensorflux.Tensor;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfFunction;
+import io.tensorflux.TfInput;
+import io.tensorflux.TfModel;
+import io.tensorflux.kafka.internal.Pipelines;
+import io.tensorflux.reactive.TfClient;
+import io.tensorflux.reactive.TfClients;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -28,25 +38,15 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.tensorflow.Operand;
+import org.tensorflow.op.Ops;
+import org.tensorflow.types.TInt32;
+
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.stereotype.Component;
-import org.tensorflow.Operand;
-import org.tensorflow.op.Ops;
-import org.tensorflow.types.TInt32;
-
-import io.tensorflux.Examples;
-import io.tensorflux.ModelRepository;
-import io.tensorflux.Tensor;
-import io.tensorflux.Tensors;
-import io.tensorflux.TfFunction;
-import io.tensorflux.TfInput;
-import io.tensorflux.TfModel;
-import io.tensorflux.kafka.internal.Pipelines;
-import io.tensorflux.reactive.TfClient;
-import io.tensorflux.reactive.TfClients;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -128,7 +128,7 @@ class KafkaIT {
 			assertThat(answers).extracting(record -> text(record.value()))
 				.containsExactly("{\"doubled\":6,\"sum\":6.0}", null, "{\"doubled\":2,\"sum\":3.0}");
 			assertThat(List.of(text(answers.get(0).key()), header(answers.get(0), "mine"),
-					header(answers.get(0), "tensorflux-model"), header(answers.get(0), "tensorflux-version")))
+					header(answers.get(0), "tensorflux-model"), header(answers.get(0), "tensorflux-model-version")))
 				.containsExactly("key", "kept", "two", "1");
 			await().untilAsserted(() -> app.http.get("/actuator/health")
 				.is(503, "retrying: There is no model 'm'", "stopped: The record strict.in-0@1 is bad",
@@ -150,7 +150,7 @@ class KafkaIT {
 			await().until(() -> app.bean(ModelRepository.class).model("m").versions().get(0).version() == 2);
 			send("late.in", bytes(1));
 			assertThat(read("late.out", 2))
-				.extracting(record -> text(record.value()) + " from " + header(record, "tensorflux-version"))
+				.extracting(record -> text(record.value()) + " from " + header(record, "tensorflux-model-version"))
 				.containsExactly("1.0 from 1", "2.0 from 2");
 			assertThat(read("risk.dead", 1)).singleElement().satisfies(dead -> {
 				assertThat(text(dead.value())).isEqualTo("{\"a\":[1,2]}");

@@ -19,24 +19,6 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPInputStream;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.AfterParameterizedClassInvocation;
-import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.web.bind.annotation.PostMapping;
-import org.springframework.web.bind.annotation.RestController;
-import org.tensorflow.Operand;
-import org.tensorflow.op.Ops;
-import org.tensorflow.types.TInt32;
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
-import tools.jackson.databind.JsonNode;
-
 import io.tensorflux.DType;
 import io.tensorflux.Examples;
 import io.tensorflux.TensorSpec;
@@ -47,6 +29,24 @@ import io.tensorflux.internal.call.CallListener;
 import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.context.DefaultContext;
 import io.tensorflux.web.internal.ServingProtocol;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.tensorflow.Operand;
+import org.tensorflow.op.Ops;
+import org.tensorflow.types.TInt32;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+import tools.jackson.databind.JsonNode;
+
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RestController;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -282,6 +282,12 @@ class ProtocolTests {
 		@TfFunction(exposed = true)
 		Operand<TInt32> twice(Ops tf, @TfInput(shape = -1) Operand<TInt32> x) {
 			return tf.math.add(x, x);
+		}
+
+		/** Every test of that model shows that it comes before a function of its name. */
+		@TfFunction(value = "two_in_two_out", exposed = true)
+		Operand<TInt32> namesake(Ops tf, @TfInput(shape = -1) Operand<TInt32> x) {
+			return x;
 		}
 
 		record Mine(String myName) {

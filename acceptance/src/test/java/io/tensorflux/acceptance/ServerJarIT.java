@@ -11,9 +11,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Future;
+import java.util.stream.IntStream;
 
+import io.tensorflux.DType;
+import io.tensorflux.Initializer;
+import io.tensorflux.TfVariable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.tensorflow.Operand;
+import org.tensorflow.types.TFloat32;
+
 import org.springframework.util.FileSystemUtils;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -67,6 +76,48 @@ class ServerJarIT {
 			server.process.exitStatus();
 			assertThat(server.process.output()).contains("Graceful shutdown complete")
 				.doesNotContain("OutOfMemoryError", "ERROR");
+		}
+	}
+
+	/** {@code -Dmodel.megabytes=1024} is the long form. */
+	@ParameterizedTest
+	@ValueSource(strings = { "-XX:+UseG1GC", "-XX:+UseZGC" })
+	void weightsStayOffTheHeap(String collector) throws Exception {
+		int layers = Integer.getInteger("model.megabytes", 256) / 64;
+		Path repository = this.scratch.resolve("repository");
+		Models.export(repository.resolve("large/1"), context -> {
+			List<TfVariable<TFloat32>> weights = IntStream.range(0, layers)
+				.mapToObj(i -> context.variable("w" + i, TFloat32.class, Initializer.zeros(4096, 4096)))
+				.toList();
+			context.eager(tf -> {
+				weights.forEach(weight -> weight.assign(tf, tf.fill(tf.array(4096, 4096), tf.constant(1f / 4096))));
+				return null;
+			});
+			return Map.of("serving_default",
+					context.define("means").input("x", DType.FLOAT32, -1, 4096).body((tf, in) -> {
+						Operand<TFloat32> x = in.get(0);
+						for (TfVariable<TFloat32> weight : weights) {
+							x = tf.linalg.matMul(x, weight.read(tf));
+						}
+						return tf.max(x, tf.constant(1));
+					}));
+		});
+		try (ServerJar server = new ServerJar(Path.of(".."), this.scratch, Map.of(),
+				List.of("-Xmx128m", collector, "-XX:TieredStopAtLevel=1"),
+				List.of("--tensorflux.models.large.location=" + repository.resolve("large")))
+			.listening()) {
+			Http http = new Http(server.port);
+			IntStream.range(0, 20)
+				.parallel()
+				.forEach(i -> assertThat(
+						http.post("/v1/models/large:predict", "{\"instances\":[[" + (i + ",").repeat(4095) + i + "]]}")
+							.is(200)
+							.json()
+							.at("/predictions/0")
+							.asInt())
+					.isEqualTo(i));
+			http.get("/actuator/tensorflow/models/large/graph").is(200, "MatMul");
+			assertThat(server.process.output()).doesNotContain("OutOfMemoryError", "ERROR");
 		}
 	}
 

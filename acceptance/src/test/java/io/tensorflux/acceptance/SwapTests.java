@@ -14,10 +14,6 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import io.micrometer.core.instrument.MeterRegistry;
-import org.junit.jupiter.api.Test;
-import org.springframework.util.FileSystemUtils;
-import reactor.core.publisher.Flux;
-
 import io.tensorflux.ClosedException;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelLoadException;
@@ -31,6 +27,10 @@ import io.tensorflux.internal.context.DefaultContext;
 import io.tensorflux.reactive.TfCall;
 import io.tensorflux.reactive.TfClients;
 import io.tensorflux.reactive.TfName;
+import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Flux;
+
+import org.springframework.util.FileSystemUtils;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -124,7 +124,9 @@ class SwapTests extends RepositoryTest {
 		assertThat(answer(split.function())).isOne();
 		Models.numbered(this.root.resolve("split"), 4);
 		awaitServed("split", 4, 1);
-		assertThat(answer(split.labelled("canary").function())).isEqualTo(4);
+		assertThat(answer(split.label("canary").function())).isEqualTo(4);
+		Canary canary = TfClients.create(Canary.class, split);
+		assertThat(IntStream.range(0, 50).mapToObj(i -> canary.hurried(1))).containsOnly(4f);
 		assertThat(IntStream.range(0, 5000).filter(i -> answer(split.function()) == 4).count()).isBetween(800L, 1200L);
 		FileSystemUtils.deleteRecursively(this.root.resolve("all/2"));
 		awaitServed("all", 3, 1);
@@ -242,6 +244,14 @@ class SwapTests extends RepositoryTest {
 
 		@TfCall(version = 1)
 		float first(@TfName("x") float x);
+
+	}
+
+	@TfCall(label = "canary")
+	interface Canary {
+
+		@TfCall(deadlineMillis = 30_000)
+		float hurried(float x);
 
 	}
 

@@ -2,6 +2,16 @@ package io.tensorflux.autoconfigure;
 
 import java.util.stream.Collectors;
 
+import io.tensorflux.ConfigCustomizer;
+import io.tensorflux.DeviceOptions;
+import io.tensorflux.ModelRepository;
+import io.tensorflux.SessionOptions;
+import io.tensorflux.TfContext;
+import io.tensorflux.internal.admission.SampleListener;
+import io.tensorflux.internal.repository.DefaultModelRepository;
+import io.tensorflux.internal.repository.ExternalModels;
+import io.tensorflux.internal.repository.ModelReplacement;
+
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -13,16 +23,6 @@ import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 import org.springframework.core.io.ResourceLoader;
-
-import io.tensorflux.ConfigCustomizer;
-import io.tensorflux.DeviceOptions;
-import io.tensorflux.ModelRepository;
-import io.tensorflux.SessionOptions;
-import io.tensorflux.TfContext;
-import io.tensorflux.internal.admission.SampleListener;
-import io.tensorflux.internal.repository.DefaultModelRepository;
-import io.tensorflux.internal.repository.ExternalModels;
-import io.tensorflux.internal.repository.ModelReplacement;
 
 /**
  * The context, its options, the models and the traced functions. Each bean yields to the
@@ -77,7 +77,7 @@ public final class TensorfluxAutoConfiguration {
 			ObjectProvider<ModelReplacement> replacements) {
 		DefaultModelRepository repository = new DefaultModelRepository(context, properties.repository().quietPeriod(),
 				properties::modelOptions, samples.stream().toList(), events);
-		replacements.forEach(replacement -> repository.replace(replacement.model(context)));
+		replacements.forEach(replacement -> replacement.models(context).forEach(repository::replace));
 		locations.addAllTo(repository,
 				external.stream().flatMap(models -> models.names().stream()).collect(Collectors.toSet()));
 		repository.poll(properties.repository().pollInterval());

@@ -5,8 +5,19 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 import io.micrometer.core.instrument.binder.MeterBinder;
+import io.tensorflux.ConfigurationException;
+import io.tensorflux.GraphFunction;
+import io.tensorflux.ModelRepository;
+import io.tensorflux.TracedFunction;
+import io.tensorflux.kafka.internal.Pipeline;
+import io.tensorflux.kafka.internal.PipelineMetrics;
+import io.tensorflux.kafka.internal.PipelineOptions;
+import io.tensorflux.kafka.internal.Pipelines;
+import io.tensorflux.kafka.internal.PipelinesHealth;
+
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
 import org.springframework.boot.health.contributor.HealthIndicator;
@@ -17,16 +28,6 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.ProducerFactory;
-
-import io.tensorflux.ConfigurationException;
-import io.tensorflux.GraphFunction;
-import io.tensorflux.ModelRepository;
-import io.tensorflux.TracedFunction;
-import io.tensorflux.kafka.internal.Pipeline;
-import io.tensorflux.kafka.internal.PipelineMetrics;
-import io.tensorflux.kafka.internal.PipelineOptions;
-import io.tensorflux.kafka.internal.Pipelines;
-import io.tensorflux.kafka.internal.PipelinesHealth;
 
 /** Runs the pipelines under {@code tensorflux.kafka.pipelines}, if there are any. */
 @AutoConfiguration(after = TensorfluxAutoConfiguration.class)
@@ -74,8 +75,8 @@ public final class TensorfluxKafkaAutoConfiguration {
 	static class OnHealth {
 
 		@Bean
-		@ConditionalOnEnabledHealthIndicator("pipelines")
-		PipelinesHealth pipelinesHealthIndicator(Pipelines pipelines) {
+		@ConditionalOnEnabledHealthIndicator("tensorflowPipelines")
+		PipelinesHealth tensorflowPipelinesHealthIndicator(Pipelines pipelines) {
 			return new PipelinesHealth(pipelines);
 		}
 
@@ -83,6 +84,7 @@ public final class TensorfluxKafkaAutoConfiguration {
 
 	@Configuration(proxyBeanMethods = false)
 	@ConditionalOnClass(MeterBinder.class)
+	@ConditionalOnBooleanProperty(name = "tensorflux.meters.enabled", matchIfMissing = true)
 	@Conditional(AnyPipeline.class)
 	static class OnMicrometer {
 

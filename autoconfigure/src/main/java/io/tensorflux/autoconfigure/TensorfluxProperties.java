@@ -5,17 +5,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
+import io.tensorflux.DeviceOptions;
+import io.tensorflux.SessionOptions;
+import io.tensorflux.internal.admission.AdmissionOptions;
+import io.tensorflux.internal.repository.ModelOptions;
 import org.jspecify.annotations.Nullable;
+
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.core.env.Environment;
 import org.springframework.util.unit.DataSize;
-
-import io.tensorflux.DeviceOptions;
-import io.tensorflux.SessionOptions;
-import io.tensorflux.internal.admission.AdmissionOptions;
-import io.tensorflux.internal.repository.ModelOptions;
 
 /**
  * The {@code tensorflux.*} properties. They are bound for Tensorflux's own use; inject
@@ -237,7 +237,8 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	/**
 	 * The meters and observations.
 	 *
-	 * @param enabled Whether calls are timed and observed, when Micrometer is there.
+	 * @param enabled Whether all tensorflux meters and observations are on, when
+	 * Micrometer is there.
 	 */
 	record Meters(@DefaultValue("true") boolean enabled) {
 	}

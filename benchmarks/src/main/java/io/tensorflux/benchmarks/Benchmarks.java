@@ -1,7 +1,7 @@
 package io.tensorflux.benchmarks;
 
+import java.io.IOException;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 
 import org.openjdk.jmh.annotations.Mode;
@@ -27,8 +27,8 @@ public final class Benchmarks {
 	}
 
 	public static void main(String[] args) throws Exception {
-		List<String> groups = (args.length > 0) ? List.of(args) : List.of("calls", "functions", "eviction", "training",
-				"streams", "clients", "swaps", "http", "meters", "kafka");
+		List<String> groups = (args.length > 0) ? List.of(args) : List.of("calls", "engines", "functions", "streams",
+				"http", "clients", "training", "kafka", "meters", "overload", "scale", "swaps", "eviction");
 		for (String group : groups) {
 			switch (group) {
 				case "calls" -> {
@@ -40,6 +40,9 @@ public final class Benchmarks {
 				case "functions" -> compare("small traced function", "ConcreteFunction.call", 10,
 						options(TracedCallBenchmark.class).build());
 				case "eviction" -> EvictionMemory.run();
+				case "engines" -> Engines.run();
+				case "scale" -> Scale.run();
+				case "overload" -> Overload.run();
 				case "swaps" -> Swaps.run();
 				case "http" -> HttpLoad.run();
 				case "meters" -> MeterCost.run();
@@ -67,11 +70,6 @@ public final class Benchmarks {
 		}
 	}
 
-	static void report(String work, double ours, String peer, double theirs, double target) {
-		System.out.printf(Locale.ROOT, "%-28s %8.1f us   %-22s %8.1f us   %5.2fx (target %.2fx, %s)%n", work, ours,
-				peer, theirs, theirs / ours, target, (theirs / ours >= target) ? "met" : "MISSED");
-	}
-
 	private static ChainedOptionsBuilder options(Class<?> benchmark) {
 		return new OptionsBuilder().include(benchmark.getName())
 			.mode(Mode.AverageTime)
@@ -89,7 +87,8 @@ public final class Benchmarks {
 	 * We and the peer take turns, each in a new JVM, so that a slow spell of the machine
 	 * hits both.
 	 */
-	private static void compare(String work, String peer, double target, Options options) throws RunnerException {
+	private static void compare(String work, String peer, double target, Options options)
+			throws RunnerException, IOException {
 		ListStatistics ours = new ListStatistics();
 		ListStatistics theirs = new ListStatistics();
 		for (int round = 0; round < ROUNDS; round++) {
@@ -98,7 +97,7 @@ public final class Benchmarks {
 					.addValue(run.getPrimaryResult().getStatistics().getPercentile(50));
 			}
 		}
-		report(work, ours.getPercentile(50), peer, theirs.getPercentile(50), target);
+		Figures.report(work, ours.getPercentile(50), peer, theirs.getPercentile(50), target);
 	}
 
 }

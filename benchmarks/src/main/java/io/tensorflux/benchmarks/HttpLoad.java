@@ -35,13 +35,12 @@ final class HttpLoad {
 			Wrk wrk = new Wrk(scratch);
 			wrk.medians(List.of(ours.port, controller), 64, WARM_ROUNDS, SECONDS);
 			List<Wrk.Load> busy = wrk.medians(List.of(ours.port, controller, fastApi), 64, 7, SECONDS);
-			Benchmarks.report("HTTP, 64 connections", busy.get(0).each(), "a WebFlux controller", busy.get(1).each(),
-					3);
-			Benchmarks.report("HTTP, 64 connections", busy.get(0).each(), "FastAPI", busy.get(2).each(), 6);
-			Benchmarks.report("the same, p99", busy.get(0).p99(), "a WebFlux controller", busy.get(1).p99(), 1);
-			Benchmarks.report("the same, p99", busy.get(0).p99(), "FastAPI", busy.get(2).p99(), 1);
+			Figures.report("HTTP, 64 connections", busy.get(0).each(), "a WebFlux controller", busy.get(1).each(), 3);
+			Figures.report("HTTP, 64 connections", busy.get(0).each(), "FastAPI", busy.get(2).each(), 6);
+			Figures.report("the same, p99", busy.get(0).p99(), "a WebFlux controller", busy.get(1).p99(), 1);
+			Figures.report("the same, p99", busy.get(0).p99(), "FastAPI", busy.get(2).p99(), 1);
 			List<Wrk.Load> calm = wrk.medians(List.of(ours.port, controller), 1, 7, SECONDS);
-			Benchmarks.report("HTTP, one connection, median", calm.get(0).median(), "a WebFlux controller",
+			Figures.report("HTTP, one connection, median", calm.get(0).median(), "a WebFlux controller",
 					calm.get(1).median(), 2);
 		}
 		finally {

@@ -7,14 +7,13 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 
+import io.tensorflux.acceptance.Broker;
+import io.tensorflux.acceptance.JavaProcess;
+import io.tensorflux.acceptance.ServerJar;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
-
-import io.tensorflux.acceptance.Broker;
-import io.tensorflux.acceptance.JavaProcess;
-import io.tensorflux.acceptance.ServerJar;
 
 /**
  * Rows of {@code fashion_mlp} from topic to topic, with one consumer each. A round's
@@ -44,7 +43,7 @@ final class KafkaThroughput {
 				producer.initTransactions();
 				double[] each = Turns.medians(3, Benchmarks.ROUNDS,
 						List.of(() -> round(broker, producer, "ours"), () -> round(broker, producer, "peer")));
-				Benchmarks.report("Kafka, each record", each[0], "a listener on TF Java", each[1], 5);
+				Figures.report("Kafka, each record", each[0], "a listener on TF Java", each[1], 5);
 			}
 		}
 	}

@@ -4,14 +4,13 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
 
-import reactor.core.publisher.Flux;
-
 import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.acceptance.JavaProcess;
 import io.tensorflux.reactive.TfOperators;
+import reactor.core.publisher.Flux;
 
 /** The same work with our meters and observations on, and off. */
 final class MeterCost {
@@ -27,7 +26,7 @@ final class MeterCost {
 		try (TfContext metered = TfContext.create(); TfContext plain = TfContext.create()) {
 			Meters.turnOn(metered);
 			double[] each = Turns.medians(60, 300, List.of(flux(metered), flux(plain)));
-			Benchmarks.report("Flux, each row", each[0], "without meters", each[1], TARGET);
+			Figures.report("Flux, each row", each[0], "without meters", each[1], TARGET);
 		}
 		int port = JavaProcess.freePort();
 		try (Scratch scratch = new Scratch();
@@ -40,7 +39,7 @@ final class MeterCost {
 			Wrk wrk = new Wrk(scratch);
 			double[] each = Turns.medians(40, 50,
 					List.of(() -> wrk.run(port, "metered", 64, 1).each(), () -> wrk.run(port, "plain", 64, 1).each()));
-			Benchmarks.report("HTTP, each request", each[0], "without meters", each[1], TARGET);
+			Figures.report("HTTP, each request", each[0], "without meters", each[1], TARGET);
 		}
 	}
 

@@ -5,11 +5,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.stream.LongStream;
 
-import org.openjdk.jmh.util.ListStatistics;
-import org.tensorflow.Operand;
-import org.tensorflow.types.TFloat32;
-import org.tensorflow.types.TInt64;
-
 import io.tensorflux.DType;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.Initializer;
@@ -18,6 +13,10 @@ import io.tensorflux.TfContext;
 import io.tensorflux.TfVariable;
 import io.tensorflux.train.Losses;
 import io.tensorflux.train.Optimizer;
+import org.openjdk.jmh.util.ListStatistics;
+import org.tensorflow.Operand;
+import org.tensorflow.types.TFloat32;
+import org.tensorflow.types.TInt64;
 
 /**
  * One Adam step of a 784-256-10 network, beside the same {@code tf.function} in
@@ -42,7 +41,7 @@ final class TrainingStep {
 					ours.addValue(medianMicros(define(context), batch));
 					theirs.addValue(python(batch));
 				}
-				Benchmarks.report("training step, batch " + batch, ours.getPercentile(50), "Python tf.function",
+				Figures.report("training step, batch " + batch, ours.getPercentile(50), "Python tf.function",
 						theirs.getPercentile(50), 1);
 			}
 		}

@@ -9,11 +9,6 @@ import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 
-import org.tensorflow.Operand;
-import org.tensorflow.op.Ops;
-import org.tensorflow.types.TFloat64;
-import org.tensorflow.types.TInt64;
-
 import io.tensorflux.Autodiff;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.DType;
@@ -27,11 +22,17 @@ import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.Resource;
 import io.tensorflux.internal.trace.SourceLines;
+import org.tensorflow.Operand;
+import org.tensorflow.op.Ops;
+import org.tensorflow.types.TFloat64;
+import org.tensorflow.types.TInt64;
 
 /**
  * Updates variables from gradients, with Keras's formulas. Its state is in variables of
- * the same context, named after those that it trains, so checkpoints hold it. Safe to
- * share between functions and threads.
+ * the same context, named after those that it trains, so checkpoints hold it. Two
+ * optimisers of one kind thus share the state of a variable that both train. Adam counts
+ * its steps under the name of its variable that sorts first. Safe to share between
+ * functions and threads.
  */
 public final class Optimizer {
 

@@ -7,13 +7,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
-import org.jspecify.annotations.Nullable;
-import org.tensorflow.ndarray.Shape;
-
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.ndarray.Shape;
 
 /** Converts between one Java value and one row of a tensor, never losing anything. */
 final class FieldCodec {
@@ -117,8 +116,8 @@ final class FieldCodec {
 
 	private Tensor natural(Object value) {
 		if (this.bytes) {
-			return (this.depth == 0) ? Tensor.ofBytes(new byte[][] { (byte[]) value }).reshape()
-					: Tensor.ofBytes((byte[][]) value);
+			return (this.depth == 0) ? Tensor.ofByteStrings(new byte[][] { (byte[]) value }).reshape()
+					: Tensor.ofByteStrings((byte[][]) value);
 		}
 		Object array = value;
 		if (this.depth == 0) {

@@ -2,6 +2,7 @@ package io.tensorflux.reactive;
 
 import java.util.Optional;
 
+import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensors;
 
 /**
@@ -13,4 +14,11 @@ import io.tensorflux.Tensors;
  * @param error why it has no answer
  */
 public record Outcome<T>(T input, Optional<Tensors> answer, Optional<Throwable> error) {
+
+	/** Refuses both, or neither. */
+	public Outcome {
+		if (answer.isPresent() == error.isPresent()) {
+			throw new InvalidInputException("An outcome has an answer or an error.", "Give exactly one.");
+		}
+	}
 }

@@ -7,8 +7,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 
-import org.jspecify.annotations.Nullable;
-
 import io.tensorflux.DType;
 import io.tensorflux.Examples;
 import io.tensorflux.GraphFunction;
@@ -19,6 +17,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.internal.function.Reflection;
 import io.tensorflux.reactive.internal.batch.ExampleFeatures;
 import io.tensorflux.reactive.internal.batch.Rows;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a client method's arguments into one row of the inputs, or into a
@@ -75,7 +74,8 @@ final class RowEncoder {
 		}
 		Tensors row = Tensors.of(this.names, List.of(tensors));
 		return (this.exampleInput != null)
-				? Tensors.of(this.exampleInput, Tensor.ofBytes(new byte[][] { Examples.encode(row) }).reshape()) : row;
+				? Tensors.of(this.exampleInput, Tensor.ofByteStrings(new byte[][] { Examples.encode(row) }).reshape())
+				: row;
 	}
 
 }

@@ -6,21 +6,19 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-import io.tensorflux.ModelVersion;
-
 /**
- * Chooses what a method of a {@link TfClient} calls. On the interface, it applies to each
- * method that has none of its own.
+ * Chooses what a method of a {@link TfClient} calls. What a method leaves unset is taken
+ * from the annotation on its interface; the version and the label count as one setting.
  */
 @Target({ ElementType.METHOD, ElementType.TYPE })
 @Retention(RetentionPolicy.RUNTIME)
 @Documented
 public @interface TfCall {
 
-	/** The model's signature. */
-	String signature() default ModelVersion.DEFAULT_SIGNATURE;
+	/** The model's signature; by default {@value ModelVersion#DEFAULT_SIGNATURE}. */
+	String signature() default "";
 
-	/** The model's version; by default the highest. */
+	/** The model's version; by default the highest, or one of the model's split. */
 	long version() default -1;
 
 	/** A label that names a version. */

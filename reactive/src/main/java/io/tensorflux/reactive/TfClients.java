@@ -1,13 +1,12 @@
 package io.tensorflux.reactive;
 
+import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Function;
-
-import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
@@ -18,7 +17,10 @@ import io.tensorflux.internal.call.Lease;
 import io.tensorflux.internal.repository.Route;
 import io.tensorflux.internal.repository.ServedModel;
 
-/** Makes {@link TfClient}s without Spring. They are safe to share between threads. */
+/**
+ * Makes {@link TfClient}s in code, as for a model that appears after start-up, or for a
+ * function without Spring. They are safe to share between threads.
+ */
 public final class TfClients {
 
 	private TfClients() {
@@ -31,13 +33,14 @@ public final class TfClients {
 	 */
 	public static <C> C create(Class<C> type, TfModel model) {
 		return proxy(type, (method, call) -> {
-			if (call != null && call.version() >= 0 && !call.label().isEmpty()) {
+			Route route = call.route();
+			if (route.version() >= 0 && !route.label().isEmpty()) {
 				throw new ConfigurationException(
 						"A method of " + type.getSimpleName() + " asks for both a version and a label.", "Keep one.");
 			}
-			Route route = (call == null) ? Route.DEFAULT : new Route(call.version(), call.label());
-			String signature = (call == null) ? ModelVersion.DEFAULT_SIGNATURE : call.signature();
-			Function<GraphFunction, ClientMethod> bind = function -> new ClientMethod(method, function, deadline(call));
+			String signature = call.signature();
+			Function<GraphFunction, ClientMethod> bind = function -> new ClientMethod(method, function,
+					call.deadline());
 			ServedModel.require(model, List.of(type, method), route, version -> {
 				GraphFunction function = version.function(signature);
 				bind.apply(function).check(function);
@@ -57,12 +60,11 @@ public final class TfClients {
 					"Give each operand a type and a shape with @TfInput, and leave no plain parameter unbound.");
 		}
 		return proxy(type, (method, call) -> {
-			if (call != null && (call.version() >= 0 || !call.label().isEmpty()
-					|| !call.signature().equals(ModelVersion.DEFAULT_SIGNATURE))) {
+			if (!call.route().equals(Route.DEFAULT) || !call.signature().equals(ModelVersion.DEFAULT_SIGNATURE)) {
 				throw new ConfigurationException("The client " + type.getSimpleName()
 						+ " picks a signature, version or label of the " + function + ".", "Only models have those.");
 			}
-			ClientMethod bound = new ClientMethod(method, function, deadline(call));
+			ClientMethod bound = new ClientMethod(method, function, call.deadline());
 			try (Lease<GraphFunction> version = Lease.of(function)) {
 				bound.check(version.get());
 			}
@@ -70,20 +72,34 @@ public final class TfClients {
 		});
 	}
 
-	private static Duration deadline(@Nullable TfCall call) {
-		return Duration.ofMillis((call != null) ? Math.max(0, call.deadlineMillis()) : 0);
-	}
-
-	private static <C> C proxy(Class<C> type, BiFunction<Method, @Nullable TfCall, ClientMethod> bind) {
+	private static <C> C proxy(Class<C> type, BiFunction<Method, Call, ClientMethod> bind) {
 		if (!type.isInterface()) {
 			throw new ConfigurationException("The client " + type.getName() + " is a class.", "Make it an interface.");
 		}
 		return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] { type },
-				new ClientHandler(type, method -> {
-					TfCall call = method.isAnnotationPresent(TfCall.class) ? method.getAnnotation(TfCall.class)
-							: type.getAnnotation(TfCall.class);
-					return bind.apply(method, call);
-				})));
+				new ClientHandler(type, method -> bind.apply(method, Call.DEFAULT.under(type).under(method)))));
+	}
+
+	/**
+	 * What the annotations ask for.
+	 *
+	 * @param signature the signature's name
+	 * @param route the version or label
+	 * @param deadline zero for the model's
+	 */
+	private record Call(String signature, Route route, Duration deadline) {
+
+		static final Call DEFAULT = new Call(ModelVersion.DEFAULT_SIGNATURE, Route.DEFAULT, Duration.ZERO);
+
+		Call under(AnnotatedElement element) {
+			TfCall set = element.getAnnotation(TfCall.class);
+			return (set == null) ? this
+					: new Call(set.signature().isEmpty() ? this.signature : set.signature(),
+							(set.version() < 0 && set.label().isEmpty()) ? this.route
+									: new Route(set.version(), set.label()),
+							(set.deadlineMillis() > 0) ? Duration.ofMillis(set.deadlineMillis()) : this.deadline);
+		}
+
 	}
 
 }

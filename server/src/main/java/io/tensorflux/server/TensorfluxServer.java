@@ -2,17 +2,20 @@ package io.tensorflux.server;
 
 import java.util.Arrays;
 
+import io.tensorflux.ModelRepository;
+import io.tensorflux.internal.repository.DefaultModelRepository;
+import io.tensorflux.internal.repository.ExternalModels;
+
+import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.factory.InitializingBean;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.DefaultApplicationArguments;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
-
-import io.tensorflux.ModelRepository;
-import io.tensorflux.internal.repository.DefaultModelRepository;
-import io.tensorflux.internal.repository.ExternalModels;
 
 /** Serves models over HTTP, or checks one. */
 @SpringBootApplication(proxyBeanMethods = false)
@@ -35,6 +38,22 @@ public final class TensorfluxServer {
 		SpringApplication application = new SpringApplication(TensorfluxServer.class);
 		application.addInitializers(new ServingFlags(new DefaultApplicationArguments(args)));
 		return application.run(args);
+	}
+
+	/** The server has no routes of its own to ask first, and asking takes time. */
+	@Bean
+	static BeanPostProcessor protocolsFirst() {
+		return new BeanPostProcessor() {
+
+			@Override
+			public Object postProcessAfterInitialization(Object bean, String name) {
+				if (name.equals("tfServingMapping")) {
+					new BeanWrapperImpl(bean).setPropertyValue("order", Ordered.HIGHEST_PRECEDENCE);
+				}
+				return bean;
+			}
+
+		};
 	}
 
 	@Bean

@@ -8,19 +8,19 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
-import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.util.FileSystemUtils;
-
 import io.tensorflux.ModelRepository;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.internal.call.Lease;
 import io.tensorflux.reactive.internal.batch.BatchOptions;
 import io.tensorflux.reactive.internal.batch.Batcher;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.util.FileSystemUtils;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -78,7 +78,7 @@ class ServingFlagsTests {
 				"--model_config_file_poll_wait_seconds=1", "--tensorflux.models.a.deadline=1s")) {
 			ModelRepository repository = beans.getBean(ModelRepository.class);
 			assertThat(served(repository)).isEqualTo("a[2, 1] b[3, 2, 1]");
-			ModelVersion stable = repository.model("a").labelled("stable");
+			ModelVersion stable = repository.model("a").label("stable");
 			Files.writeString(file, Files.readString(file).replace("config { name: 'b'", "confg { name: 'b'"));
 			await().until(() -> log.getAll().contains("confg"));
 			assertThat(served(repository)).contains("b[");

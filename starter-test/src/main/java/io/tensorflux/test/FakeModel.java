@@ -3,7 +3,6 @@ package io.tensorflux.test;
 import java.util.List;
 import java.util.function.UnaryOperator;
 
-import io.tensorflux.FunctionGraph;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
@@ -14,13 +13,12 @@ import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.context.DefaultContext;
 import io.tensorflux.internal.repository.LoneFunction;
-import io.tensorflux.internal.repository.ModelReplacement;
 
 /**
  * Declare one as a bean to replace a model, whose files are then not needed. Beans,
  * clients, streams and HTTP all reach the fake, and their arguments are still checked.
  */
-public final class FakeModel implements ModelReplacement {
+public final class FakeModel {
 
 	private final String name;
 
@@ -43,9 +41,7 @@ public final class FakeModel implements ModelReplacement {
 		return new FakeModel(name, signature, answer);
 	}
 
-	/** Called by the wiring. */
-	@Override
-	public TfModel model(TfContext context) {
+	TfModel model(TfContext context) {
 		return new LoneFunction(this.name, new FakeFunction(DefaultContext.of(context)), true);
 	}
 
@@ -60,11 +56,6 @@ public final class FakeModel implements ModelReplacement {
 		@Override
 		public FunctionSignature signature() {
 			return FakeModel.this.signature;
-		}
-
-		@Override
-		public FunctionGraph graph() {
-			throw new UnsupportedOperationException("A fake model has no graph");
 		}
 
 		@Override

@@ -13,11 +13,10 @@ import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
-import org.jspecify.annotations.Nullable;
-
 import io.tensorflux.TfException;
 import io.tensorflux.internal.call.CallListener;
 import io.tensorflux.internal.call.Origin;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the meters of each function in one registry, and removes them with its version.
@@ -164,7 +163,7 @@ final class CallMeters implements CallListener {
 				.register(registry);
 			this.rows = Counter.builder("tensorflux.rows").description("Rows answered").tags(tags).register(registry);
 			this.refusals = Counter.builder("tensorflux.refusals")
-				.description("Calls refused for lack of room")
+				.description("Calls refused because the queue was full or the model closed")
 				.tags(tags)
 				.register(registry);
 		}

@@ -43,7 +43,7 @@ public final class MadeUpInputs {
 		byte[][] strings = new byte[zeros.size()][];
 		Arrays.fill(strings, ops.stream().anyMatch(op -> op.matches("Decode(Image|Png|Jpeg)"))
 				? Base64.getDecoder().decode(IMAGE) : "text".getBytes(StandardCharsets.UTF_8));
-		return Tensor.ofBytes(strings).reshape(dims);
+		return Tensor.ofByteStrings(strings).reshape(dims);
 	}
 
 }

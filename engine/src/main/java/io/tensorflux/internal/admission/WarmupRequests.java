@@ -10,8 +10,6 @@ import java.util.stream.Stream;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.UnknownFieldSet;
-import org.tensorflow.proto.TensorProto;
-
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.ModelVersion;
@@ -20,6 +18,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.internal.graph.TensorProtos;
 import io.tensorflux.internal.json.ExamplesJson;
+import org.tensorflow.proto.TensorProto;
 
 /**
  * Reads TF Serving's warm-up records. TF Java has no classes for those messages, so their
@@ -92,7 +91,7 @@ final class WarmupRequests {
 		ByteString list = field(input, 1).concat(field(input, 2));
 		ByteString context = field(list, 2);
 		return Tensors.of(ExamplesJson.INPUT,
-				Tensor.ofBytes(repeated(list, 1).stream()
+				Tensor.ofByteStrings(repeated(list, 1).stream()
 					.map(example -> context.concat(example).toByteArray())
 					.toArray(byte[][]::new)));
 	}

@@ -8,12 +8,11 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 
-import org.jspecify.annotations.Nullable;
-import org.tensorflow.Output;
-
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.graph.Shapes;
 import io.tensorflux.internal.trace.Node;
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.Output;
 
 /**
  * The gradient rule of each op. TensorFlow's own are not used: some are missing, and some
@@ -55,7 +54,7 @@ public final class Rules {
 	static TraceException noGradient(Node node, String detail) {
 		return new TraceException(
 				"The op %s, made at %s, has no gradient%s.".formatted(node.opType(), node.line(), detail),
-				"Give it one with Autodiff.customGradient, or cut it off with Autodiff.stopGradient.");
+				"Give it one with Autodiff.customGradient, or cut it off with tf.stopGradient.");
 	}
 
 	/**

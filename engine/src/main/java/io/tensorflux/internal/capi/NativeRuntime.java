@@ -11,6 +11,11 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
+import io.tensorflux.ClosedException;
+import io.tensorflux.ConfigurationException;
+import io.tensorflux.Device;
+import io.tensorflux.SessionOptions;
+import io.tensorflux.TfException;
 import org.bytedeco.javacpp.Pointer;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.internal.c_api.TFE_Context;
@@ -18,12 +23,6 @@ import org.tensorflow.internal.c_api.TFE_ContextOptions;
 import org.tensorflow.internal.c_api.TF_DeviceList;
 import org.tensorflow.proto.ConfigProto;
 import org.tensorflow.proto.FunctionDef;
-
-import io.tensorflux.ClosedException;
-import io.tensorflux.ConfigurationException;
-import io.tensorflux.Device;
-import io.tensorflux.SessionOptions;
-import io.tensorflux.TfException;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_ContextAddFunctionDef;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_ContextListDevices;
@@ -151,7 +150,7 @@ public final class NativeRuntime {
 
 	/** Returns TensorFlow's name for a device that exists. */
 	public String requireDevice(String spelling) {
-		String name = Device.shortName(spelling);
+		String name = DeviceNames.shorten(spelling);
 		List<String> names = this.devices.stream().map(Device::name).toList();
 		if (!names.contains(name)) {
 			throw new ConfigurationException(
@@ -262,7 +261,7 @@ public final class NativeRuntime {
 	private static List<Device> listDevices(TFE_Context context, Status status) {
 		TF_DeviceList list = status.check(TFE_ContextListDevices(context, status.pointer));
 		List<Device> devices = IntStream.range(0, TF_DeviceListCount(list))
-			.mapToObj(i -> new Device(Device.shortName(TF_DeviceListName(list, i, status.pointer).getString()),
+			.mapToObj(i -> new Device(DeviceNames.shorten(TF_DeviceListName(list, i, status.pointer).getString()),
 					TF_DeviceListType(list, i, status.pointer).getString(),
 					TF_DeviceListMemoryBytes(list, i, status.pointer)))
 			.toList();

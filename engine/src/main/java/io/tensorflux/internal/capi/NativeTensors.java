@@ -5,18 +5,17 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 
+import io.tensorflux.DType;
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
+import io.tensorflux.UnsupportedSignatureException;
 import org.bytedeco.javacpp.BytePointer;
 import org.bytedeco.javacpp.Pointer;
 import org.tensorflow.internal.c_api.TFE_Context;
 import org.tensorflow.internal.c_api.TF_TString;
 import org.tensorflow.internal.c_api.TF_Tensor;
 import org.tensorflow.proto.DataType;
-
-import io.tensorflux.DType;
-import io.tensorflux.StatusCode;
-import io.tensorflux.Tensor;
-import io.tensorflux.TfException;
-import io.tensorflux.UnsupportedSignatureException;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_AllocateHostTensor;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_AllocateTensor;
@@ -115,7 +114,7 @@ final class NativeTensors {
 			throw tooLarge(bytes);
 		}
 		Pointer data = TF_TensorData(tensor);
-		return (type == DType.STRING) ? Tensor.ofBytes(readStrings(data, (int) count)).reshape(dims)
+		return (type == DType.STRING) ? Tensor.ofByteStrings(readStrings(data, (int) count)).reshape(dims)
 				: Tensor.of(type, read(data, (int) bytes), dims);
 	}
 

@@ -5,16 +5,12 @@ import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-
-import org.jspecify.annotations.Nullable;
-import org.tensorflow.Operand;
-import org.tensorflow.Output;
-import org.tensorflow.op.Op;
-import org.tensorflow.op.Ops;
+import java.util.SortedMap;
 
 import io.tensorflux.DatasetOperand;
 import io.tensorflux.OperandList;
@@ -23,6 +19,11 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.SourceLines;
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.Operand;
+import org.tensorflow.Output;
+import org.tensorflow.op.Op;
+import org.tensorflow.op.Ops;
 
 /**
  * What a body returned, taken apart into named operands, and the way to put other
@@ -93,7 +94,12 @@ final class Structure {
 		}
 		if (part instanceof Map<?, ?> map) {
 			Map<Object, Assembler> parts = new LinkedHashMap<>();
-			map.forEach((key, value) -> parts.put(key, split(tf, value, child(path, String.valueOf(key)))));
+			// The order of Map.of differs from one JVM to the next.
+			List<Object> keys = new ArrayList<>(map.keySet());
+			if (!(map instanceof LinkedHashMap<?, ?> || map instanceof SortedMap<?, ?>)) {
+				keys.sort(Comparator.comparing(String::valueOf));
+			}
+			keys.forEach(key -> parts.put(key, split(tf, map.get(key), child(path, String.valueOf(key)))));
 			return (other, operands) -> {
 				Map<Object, @Nullable Object> assembled = new LinkedHashMap<>();
 				parts.forEach((key, value) -> assembled.put(key, value.assemble(other, operands)));

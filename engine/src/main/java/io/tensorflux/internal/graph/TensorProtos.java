@@ -7,11 +7,10 @@ import java.util.stream.LongStream;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
-import org.tensorflow.proto.TensorProto;
-
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
+import org.tensorflow.proto.TensorProto;
 
 /** Converts between tensors and {@link TensorProto}s. */
 public final class TensorProtos {
@@ -50,7 +49,7 @@ public final class TensorProtos {
 			for (int i = 0; i < strings.length && proto.getStringValCount() > 0; i++) {
 				strings[i] = (i < proto.getStringValCount()) ? proto.getStringVal(i).toByteArray() : strings[i - 1];
 			}
-			return Tensor.ofBytes(strings).reshape(dims);
+			return Tensor.ofByteStrings(strings).reshape(dims);
 		}
 		boolean complex = type == DType.COMPLEX64 || type == DType.COMPLEX128;
 		int parts = complex ? 2 : 1;

@@ -50,7 +50,7 @@ final class BinaryTensors {
 		if (block.hasRemaining()) {
 			throw mistake(spec, "has " + block.remaining() + " bytes after the last element of its shape");
 		}
-		return Tensor.ofBytes(strings).reshape(dims);
+		return Tensor.ofByteStrings(strings).reshape(dims);
 	}
 
 	/**
@@ -67,7 +67,7 @@ final class BinaryTensors {
 			if (type == DType.STRING) {
 				byte[] string = new byte[bytes.remaining()];
 				bytes.get(string);
-				return Tensor.ofBytes(new byte[][] { string }).reshape(dims);
+				return Tensor.ofByteStrings(new byte[][] { string }).reshape(dims);
 			}
 			return Tensor.of(type, bytes, bytes.remaining() / type.byteSize()).reshape(dims);
 		}

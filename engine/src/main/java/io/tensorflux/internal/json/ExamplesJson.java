@@ -6,13 +6,6 @@ import java.util.List;
 import java.util.function.Function;
 
 import com.google.protobuf.ByteString;
-import org.tensorflow.proto.Example;
-import org.tensorflow.proto.Feature;
-import org.tensorflow.proto.Features;
-import tools.jackson.core.JsonGenerator;
-import tools.jackson.core.JsonParser;
-import tools.jackson.core.JsonToken;
-
 import io.tensorflux.DType;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
@@ -20,6 +13,12 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import org.tensorflow.proto.Example;
+import org.tensorflow.proto.Feature;
+import org.tensorflow.proto.Features;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
 
 /**
  * Reads classify and regress requests as {@code tf.Example}s, and writes their replies.
@@ -124,7 +123,7 @@ public final class ExamplesJson {
 				.put(example)
 				.array())
 			.toArray(byte[][]::new);
-		return new PredictJson.Request(this.signature, Tensors.of(INPUT, Tensor.ofBytes(rows)), true);
+		return new PredictJson.Request(this.signature, Tensors.of(INPUT, Tensor.ofByteStrings(rows)), true);
 	}
 
 	private byte[] example(JsonParser json, String where) {

@@ -8,14 +8,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.DoubleStream;
 
-import org.jspecify.annotations.Nullable;
-
 import io.tensorflux.DType;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the commonest body several times faster than a general parser: nested arrays of
@@ -29,6 +28,8 @@ final class FloatArrays {
 		.compile("\\{ ?(?:\"signature_name\": ?\"serving_default\", ?)?\"(instances|inputs)\": ?(?=\\[)");
 
 	private static final int LONGEST_OPENING = 64;
+
+	private static final int LONGEST_SHORT_DECIMAL = " -0.123456,".length();
 
 	/** All that a double holds exactly. */
 	private static final double[] POWERS_OF_TEN = DoubleStream.iterate(1, power -> power * 10).limit(23).toArray();
@@ -105,6 +106,7 @@ final class FloatArrays {
 		this.rank = innermost ? depth + 1 : this.rank;
 		long length = 0;
 		do {
+			length += innermost ? shortDecimals() : 0;
 			if (!(innermost ? number() : take('[') && array(depth + 1))) {
 				return false;
 			}
@@ -114,6 +116,44 @@ final class FloatArrays {
 		boolean even = this.dims[depth] == 0 || this.dims[depth] == length;
 		this.dims[depth] = length;
 		return even && take(']');
+	}
+
+	/**
+	 * Reads on while each number is up to seven digits around a point, followed by a
+	 * comma, and returns how many there were. Such digits and their power of ten are
+	 * exact as floats, so one division rounds rightly.
+	 */
+	private int shortDecimals() {
+		byte[] bytes = this.text;
+		float[] read = this.values;
+		int last = this.body.length - LONGEST_SHORT_DECIMAL;
+		int position = this.at;
+		int next = this.count;
+		while (position < last && next < read.length && this.body.limits.maxNumberLength >= 8) {
+			int i = position + ((bytes[position] == ' ') ? 1 : 0);
+			boolean negative = bytes[i] == '-';
+			i += negative ? 1 : 0;
+			int mantissa = bytes[i] - '0';
+			if (mantissa < 0 || mantissa > 9 || bytes[i + 1] != '.') {
+				break;
+			}
+			i += 2;
+			int places = 0;
+			for (int digit = bytes[i] - '0'; digit >= 0 && digit <= 9
+					&& places < 6; digit = bytes[i + ++places] - '0') {
+				mantissa = mantissa * 10 + digit;
+			}
+			if (places == 0 || bytes[i + places] != ',') {
+				break;
+			}
+			float value = mantissa / (float) POWERS_OF_TEN[places];
+			read[next++] = negative ? -value : value;
+			position = i + places + 1;
+		}
+		int found = next - this.count;
+		this.at = position;
+		this.count = next;
+		return found;
 	}
 
 	private boolean number() {

@@ -12,17 +12,16 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.LongStream;
 
-import org.jspecify.annotations.Nullable;
-import org.tensorflow.ndarray.Shape;
-import tools.jackson.core.JsonParser;
-import tools.jackson.core.JsonToken;
-
 import io.tensorflux.DType;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.ndarray.Shape;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
 
 /** Reads inference requests of the Open Inference Protocol. */
 public final class InferJson {
@@ -275,7 +274,7 @@ public final class InferJson {
 			if (count == 0) {
 				// It costs nothing to send, but the model may answer each of its empty
 				// rows.
-				InferJson.this.body.allocating.accept((long) Math.min(extent * Long.BYTES, Long.MAX_VALUE >> 2));
+				InferJson.this.body.allocating.accept((long) Math.min(extent * Long.BYTES, 0x1p61));
 			}
 			if (this.data == null) {
 				return BinaryTensors.read(named, dims, count, block(named, this.binarySize.orElseThrow()),

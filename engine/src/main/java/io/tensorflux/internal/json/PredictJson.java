@@ -5,11 +5,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.IntConsumer;
-import java.util.stream.IntStream;
-
-import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JsonGenerator;
-import tools.jackson.core.JsonParser;
 
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
@@ -20,6 +15,9 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.UnsupportedSignatureException;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
 
 /**
  * Reads predict requests and writes their replies, in row or columnar form, or one row at
@@ -111,8 +109,10 @@ public final class PredictJson {
 		json.writeStartObject();
 		if (byRows) {
 			json.writeArrayPropertyStart("predictions");
-			IntStream.range(0, rows)
-				.forEach(row -> writeNamed(json, outputs.names(), i -> writers.get(i).writeRow(json, row)));
+			for (int next = 0; next < rows; next++) {
+				int row = next;
+				writeNamed(json, outputs.names(), i -> writers.get(i).writeRow(json, row));
+			}
 			json.writeEndArray();
 		}
 		else {
@@ -180,10 +180,11 @@ public final class PredictJson {
 	}
 
 	private static List<TensorWriter> writers(Tensors tensors) {
-		return tensors.names()
-			.stream()
-			.map(name -> new TensorWriter(name, tensors.get(name), name.endsWith("_bytes")))
-			.toList();
+		List<TensorWriter> writers = new ArrayList<>(tensors.size());
+		for (String name : tensors.names()) {
+			writers.add(new TensorWriter(name, tensors.get(name), name.endsWith("_bytes")));
+		}
+		return writers;
 	}
 
 	private static int rowCount(Tensors outputs) {

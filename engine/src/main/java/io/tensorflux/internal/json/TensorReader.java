@@ -9,16 +9,15 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 
+import io.tensorflux.DType;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
 import tools.jackson.core.Base64Variant;
 import tools.jackson.core.Base64Variants;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
-
-import io.tensorflux.DType;
-import io.tensorflux.InvalidInputException;
-import io.tensorflux.Tensor;
-import io.tensorflux.TensorSpec;
 
 /**
  * Collects one input from JSON: either a whole tensor, or row after row. The nesting
@@ -91,7 +90,7 @@ final class TensorReader {
 	Tensor toTensor() {
 		long[] shape = Arrays.copyOf(this.dims, this.rank);
 		if (this.type == DType.STRING) {
-			return Tensor.ofBytes(this.strings.toArray(byte[][]::new)).reshape(shape);
+			return Tensor.ofByteStrings(this.strings.toArray(byte[][]::new)).reshape(shape);
 		}
 		return Tensor.of(isShortFloat() ? DType.FLOAT32 : this.type, this.numbers.flip(), shape).cast(this.type);
 	}

@@ -5,12 +5,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 
-import org.jspecify.annotations.Nullable;
-
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.model.ModelFolders;
+import org.jspecify.annotations.Nullable;
 
 /** What is known about the folder of one version. Guarded by its keeper. */
 final class Candidate {
@@ -49,7 +48,10 @@ final class Candidate {
 	/** Clients may read the reason, so it names the version's folder as NAME/NUMBER. */
 	void refuse(String model, long version, Throwable failure) {
 		TfException known = (failure instanceof TfException ours) ? ours : new TfException(StatusCode.INTERNAL,
-				"It could not be examined: " + failure + ".", "Check its files, and the memory of the process.");
+				"It could not be examined: " + failure + ".",
+				(failure instanceof OutOfMemoryError)
+						? "Raise the heap to twice the size of saved_model.pb, or export the weights as variables, which stay off the heap."
+						: "Check its files.");
 		String problem = known.problem().replace(ModelFolders.absolute(this.folder), model + "/" + version);
 		this.refusal = new ModelLoadException(known.code(), problem, known.fix(), failure);
 	}

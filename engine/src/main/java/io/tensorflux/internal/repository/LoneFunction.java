@@ -34,7 +34,7 @@ public record LoneFunction(String name, GraphFunction only, boolean anyName) imp
 	}
 
 	@Override
-	public ModelVersion labelled(String label) {
+	public ModelVersion label(String label) {
 		require("label", label, List.of());
 		return this;
 	}

@@ -1,11 +1,14 @@
 package io.tensorflux.internal.repository;
 
+import java.util.List;
+
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
 
-/** Stands in for a model, which is then not loaded. Tests declare these as beans. */
+/** Gives models that stand in for those of their names, which are then not loaded. */
+@FunctionalInterface
 public interface ModelReplacement {
 
-	TfModel model(TfContext context);
+	List<TfModel> models(TfContext context);
 
 }

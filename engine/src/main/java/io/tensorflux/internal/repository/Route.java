@@ -34,7 +34,7 @@ public record Route(long version, String label) {
 			return served.lease(this);
 		}
 		if (!this.label.isEmpty()) {
-			return Lease.forGood(model.labelled(this.label));
+			return Lease.forGood(model.label(this.label));
 		}
 		return Lease.forGood((this.version >= 0) ? model.version(this.version) : model.versions().get(0));
 	}

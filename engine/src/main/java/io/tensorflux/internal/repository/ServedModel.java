@@ -63,7 +63,7 @@ public final class ServedModel implements TfModel {
 	}
 
 	@Override
-	public ModelVersion labelled(String label) {
+	public ModelVersion label(String label) {
 		return view(new Route(Long.MAX_VALUE, label));
 	}
 

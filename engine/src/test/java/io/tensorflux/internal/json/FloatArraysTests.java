@@ -2,18 +2,20 @@ package io.tensorflux.internal.json;
 
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.math.RoundingMode;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Function;
-
-import org.junit.jupiter.api.Test;
-import org.tensorflow.ndarray.Shape;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 import io.tensorflux.DType;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
+import org.junit.jupiter.api.Test;
+import org.tensorflow.ndarray.Shape;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -52,6 +54,23 @@ class FloatArraysTests {
 		assertThat(agrees(
 				"[0, -0.0, 1e+5, 1E-46, 3.4028235e38, 3.4028236e38, 1e39, 16777217, 0.000000000000000000000000000001]"))
 			.isTrue();
+	}
+
+	@Test
+	void shortDecimalsAgreeWithJacksonBitForBit() {
+		Random random = new Random(9);
+		for (int round = 0; round < Integer.getInteger("fuzz.rounds", 2_000); round++) {
+			String array = Stream
+				.generate(() -> BigDecimal.valueOf(random.nextGaussian() * 4)
+					.setScale(random.nextInt(1, 9), RoundingMode.DOWN)
+					.toPlainString())
+				.limit(random.nextInt(1, 60))
+				.collect(Collectors.joining(random.nextBoolean() ? "," : ", ", "[", "]"));
+			assertThat(agrees(array)).isTrue();
+			int at = random.nextInt(array.length());
+			agrees(array.substring(0, at) + "-.,e 0".charAt(random.nextInt(6))
+					+ array.substring(at + random.nextInt(2)));
+		}
 	}
 
 	@Test

@@ -5,8 +5,6 @@ import java.util.Map;
 import java.util.Objects;
 
 import com.google.protobuf.InvalidProtocolBufferException;
-import org.tensorflow.proto.Example;
-
 import io.tensorflux.DType;
 import io.tensorflux.Examples;
 import io.tensorflux.FunctionSignature;
@@ -21,6 +19,7 @@ import io.tensorflux.internal.json.JsonBody;
 import io.tensorflux.internal.json.PredictJson;
 import io.tensorflux.reactive.internal.batch.ExampleFeatures;
 import io.tensorflux.reactive.internal.batch.Unit;
+import org.tensorflow.proto.Example;
 
 /** Reads a record's value as one row: JSON, or a {@code tf.Example}. */
 final class RecordValues {
@@ -69,7 +68,7 @@ final class RecordValues {
 	private Tensors example(byte[] value) {
 		List<TensorSpec> inputs = this.signature.inputs();
 		if (this.takesExamples) {
-			return Tensors.of(inputs.get(0).name(), Tensor.ofBytes(new byte[][] { value }));
+			return Tensors.of(inputs.get(0).name(), Tensor.ofByteStrings(new byte[][] { value }));
 		}
 		Map<String, Tensor> features = Examples.decode(value).toMap();
 		return Tensors.of(inputs.stream().map(TensorSpec::name).toList(),

@@ -13,12 +13,6 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.common.header.internals.RecordHeaders;
-import org.jspecify.annotations.Nullable;
-
 import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.StatusCode;
@@ -29,6 +23,11 @@ import io.tensorflux.internal.json.JsonBody;
 import io.tensorflux.internal.json.PredictJson;
 import io.tensorflux.reactive.internal.batch.Batcher;
 import io.tensorflux.reactive.internal.batch.Unit;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns the records of one poll into what must be sent for them. One version answers them
@@ -76,7 +75,7 @@ final class Scorer {
 				.iterator();
 
 			Map<String, String> answeredBy = new TreeMap<>(Map.of("tensorflux-model", this.options.model(),
-					"tensorflux-version", Long.toString(Origin.of(version).version())));
+					"tensorflux-model-version", Long.toString(Origin.of(version).version())));
 			return records.stream()
 				.map(record -> (record.value() == null)
 						? new Scored(record, outgoing(this.options.to(), record, null, Map.of()), null)

@@ -9,8 +9,6 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-import org.springframework.util.function.SingletonSupplier;
-
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfModel;
@@ -18,6 +16,8 @@ import io.tensorflux.UnknownNameException;
 import io.tensorflux.VersionStatus;
 import io.tensorflux.internal.json.JsonBody;
 import io.tensorflux.internal.repository.LoneFunction;
+
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * What clients can see: the models that are not private, and the functions that asked to
@@ -46,17 +46,21 @@ public final class Catalog {
 		this.repository.models()
 			.stream()
 			.filter(model -> isExposed(model.name()))
-			.forEach(model -> all.putIfAbsent(model.name(), model));
+			.forEach(model -> all.put(model.name(), model));
 		return List.copyOf(all.values());
 	}
 
+	/** As for clients and pipelines, a model comes before a function of its name. */
 	TfModel model(String name) {
 		TfModel function = this.functions.get().get(name);
-		if (function == null && !isExposed(name)) {
+		if (function != null && !isServed(name)) {
+			return function;
+		}
+		if (!isExposed(name)) {
 			throw unknown(name);
 		}
 		try {
-			return (function != null) ? function : this.repository.model(name);
+			return this.repository.model(name);
 		}
 		catch (UnknownNameException listsPrivateModels) {
 			throw unknown(name);
@@ -70,6 +74,7 @@ public final class Catalog {
 					this.functions.get()
 						.keySet()
 						.stream()
+						.filter(name -> !isServed(name))
 						.sorted()
 						.map(name -> new VersionStatus(name, 1, VersionStatus.State.AVAILABLE, "", Optional.empty())))
 			.toList();
@@ -77,6 +82,10 @@ public final class Catalog {
 
 	List<VersionStatus> status(String name) {
 		return status().stream().filter(status -> status.model().equals(name)).toList();
+	}
+
+	private boolean isServed(String name) {
+		return isExposed(name) && this.repository.models().stream().anyMatch(model -> model.name().equals(name));
 	}
 
 	boolean isExposed(String name) {

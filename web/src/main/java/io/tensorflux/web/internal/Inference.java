@@ -10,12 +10,6 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
-import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Scheduler;
-import reactor.core.scheduler.Schedulers;
-
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
@@ -28,6 +22,12 @@ import io.tensorflux.TfException;
 import io.tensorflux.internal.repository.Route;
 import io.tensorflux.reactive.internal.batch.Batcher;
 import io.tensorflux.reactive.internal.batch.Unit;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+
+import org.springframework.http.HttpHeaders;
 
 /**
  * Takes a request from its body through the batcher to its reply, for either protocol.
@@ -121,7 +121,10 @@ final class Inference {
 		Batcher batcher = Batcher.of(prepared.function());
 		return batcher.later(() -> List.of(prepared.unit()), deadline(batcher)).flatMap(units -> {
 			Tensors outputs = Refusal.ifOutOfMemory(() -> result(prepared.unit(), prepared.function().signature()));
-			long bytes = outputs.values().stream().mapToLong(output -> output.byteSize() + output.size()).sum();
+			long bytes = 0;
+			for (Tensor output : outputs.values()) {
+				bytes += output.byteSize() + output.size();
+			}
 			exchange.account.charge(bytes);
 			return sized(4 * bytes, () -> Mono.just(Refusal.ifOutOfMemory(() -> prepared.writer().apply(outputs))
 				.with(Reply.VERSION_HEADER, Long.toString(version.version()))));

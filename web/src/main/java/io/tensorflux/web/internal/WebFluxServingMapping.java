@@ -6,6 +6,10 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 
+import io.tensorflux.reactive.internal.batch.Threads;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.server.reactive.ServerHttpRequest;
@@ -13,8 +17,6 @@ import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.reactive.handler.AbstractHandlerMapping;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebHandler;
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
 
 /** Puts the protocol on WebFlux, behind the application's own routes. */
 public final class WebFluxServingMapping extends AbstractHandlerMapping {
@@ -86,7 +88,7 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping {
 					DataBufferUtils.release(buffer);
 				}
 			});
-			return timeout.isZero() ? whole : whole.timeout(timeout, Mono.error(() -> late(timeout)));
+			return timeout.isZero() ? whole : whole.timeout(timeout, Mono.error(() -> late(timeout)), Threads.ALARMS);
 		}
 
 		@Override

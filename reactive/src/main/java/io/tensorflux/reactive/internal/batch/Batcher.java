@@ -14,12 +14,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-import reactor.core.publisher.Mono;
-import reactor.core.publisher.MonoSink;
-import reactor.core.scheduler.Schedulers;
-import reactor.util.context.Context;
-import reactor.util.context.ContextView;
-
 import io.tensorflux.GraphFunction;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensors;
@@ -28,6 +22,11 @@ import io.tensorflux.internal.call.CallListener;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.Lease;
 import io.tensorflux.internal.model.SignatureFunction;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoSink;
+import reactor.core.scheduler.Schedulers;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 /**
  * The queue and workers of one function of one model version. A free worker takes what
@@ -155,8 +154,8 @@ public final class Batcher {
 					giveUp.accept(cancelled());
 				});
 				if (!deadline.isZero()) {
-					sink.onDispose(Schedulers.parallel()
-						.schedule(() -> giveUp.accept(timedOut(deadline)), deadline.toNanos(), TimeUnit.NANOSECONDS));
+					sink.onDispose(Threads.ALARMS.schedule(() -> giveUp.accept(timedOut(deadline)), deadline.toNanos(),
+							TimeUnit.NANOSECONDS));
 				}
 			}
 			catch (RuntimeException failure) {
@@ -317,7 +316,8 @@ public final class Batcher {
 		}
 
 		void answered(List<Unit> units) {
-			if (units.stream().noneMatch(unit -> unit.withdrawn) && this.ended.compareAndSet(false, true)) {
+			// A job's units are withdrawn together, the first one first.
+			if ((units.isEmpty() || !units.get(0).withdrawn) && this.ended.compareAndSet(false, true)) {
 				Unit.report(this.call, units);
 				this.sink.success(units);
 			}

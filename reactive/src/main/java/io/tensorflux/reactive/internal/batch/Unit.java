@@ -4,13 +4,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-import org.jspecify.annotations.Nullable;
-import reactor.core.Exceptions;
-
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.internal.call.CallListener;
+import org.jspecify.annotations.Nullable;
+import reactor.core.Exceptions;
 
 /** What one caller would send in a call of its own, and then the answer or the error. */
 public final class Unit {
@@ -53,8 +53,10 @@ public final class Unit {
 	 * other.
 	 */
 	public static Unit withAnyShapes(Tensors inputs, FunctionSignature signature) {
-		boolean fits = inputs.size() == signature.inputs().size()
-				&& signature.inputs().stream().allMatch(spec -> spec.accepts(inputs.get(spec.name())));
+		boolean fits = inputs.size() == signature.inputs().size();
+		for (TensorSpec spec : signature.inputs()) {
+			fits = fits && spec.accepts(inputs.get(spec.name()));
+		}
 		return new Unit(inputs, fits ? Kind.WHOLE : Kind.ANY_SHAPES);
 	}
 

@@ -1,0 +1,96 @@
+package io.tensorflux.benchmarks;
+
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.stream.LongStream;
+
+import ai.djl.Model;
+import ai.djl.inference.Predictor;
+import ai.djl.ndarray.NDList;
+import ai.djl.ndarray.NDManager;
+import ai.djl.translate.NoopTranslator;
+import io.tensorflux.GraphFunction;
+import io.tensorflux.SessionOptions;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfContext;
+import org.bytedeco.javacpp.Loader;
+import org.openjdk.jmh.util.ListStatistics;
+import org.tensorflow.internal.c_api.global.tensorflow;
+import org.tensorflow.ndarray.Shape;
+
+/**
+ * The ways of calling a model with one float input, each of which {@link Engines} runs in
+ * a process of its own. For each batch size on standard input, it calls for a moment and
+ * prints the median microseconds, as benchmarks/peer_caller.py does.
+ */
+public final class Callers {
+
+	private static final long TURN_NANOS = 300_000_000;
+
+	private Callers() {
+	}
+
+	/** Takes the side, the model's folder, its input's name and the shape of a row. */
+	public static void main(String[] args) throws Exception {
+		long[] shape = LongStream.concat(LongStream.of(-1), Arrays.stream(args).skip(3).mapToLong(Long::parseLong))
+			.toArray();
+		Path folder = Path.of(args[1]);
+		Caller caller = switch (args[0]) {
+			case "tf-java" -> tfJava(folder, args[2]);
+			case "djl" -> djl(folder);
+			default -> ours(folder, args[0].equals("xla"));
+		};
+		BufferedReader in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+		for (String line = in.readLine(); line != null; line = in.readLine()) {
+			shape[0] = Long.parseLong(line);
+			float[] values = Floats.random((int) Shape.of(shape).size());
+			ListStatistics micros = new ListStatistics();
+			for (long begin = System.nanoTime(); System.nanoTime() - begin < TURN_NANOS || micros.getN() < 3;) {
+				long start = System.nanoTime();
+				caller.call(values, shape);
+				micros.addValue((System.nanoTime() - start) / 1e3);
+			}
+			System.out.println(micros.getPercentile(50));
+		}
+		System.exit(0);
+	}
+
+	private static Caller ours(Path folder, boolean xla) {
+		GraphFunction model = Meters.turnOn(TfContext.builder().session(SessionOptions.defaults().withXla(xla)).build())
+			.load(folder)
+			.function();
+		return (values, shape) -> model.call(Tensor.of(values, shape)).single().toFloatArray();
+	}
+
+	private static Caller tfJava(Path folder, String input) {
+		HandWritten model = new HandWritten(folder, input);
+		return model::call;
+	}
+
+	private static Caller djl(Path folder) throws Exception {
+		// DJL would otherwise download a library of its own, and report its use.
+		System.setProperty("ai.djl.offline", "true");
+		System.setProperty("OPT_OUT_TRACKING", "true");
+		System.setProperty("TENSORFLOW_LIBRARY_PATH", Loader.load(tensorflow.class));
+		Model model = Model.newInstance("peer", "TensorFlow");
+		model.load(folder);
+		Predictor<NDList, NDList> predictor = model.newPredictor(new NoopTranslator());
+		return (values, shape) -> {
+			try (NDManager manager = model.getNDManager().newSubManager();
+					NDList answer = predictor
+						.predict(new NDList(manager.create(values, new ai.djl.ndarray.types.Shape(shape))))) {
+				return answer.singletonOrThrow().toFloatArray();
+			}
+		};
+	}
+
+	private interface Caller {
+
+		float[] call(float[] values, long[] shape) throws Exception;
+
+	}
+
+}

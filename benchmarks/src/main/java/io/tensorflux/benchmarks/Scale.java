@@ -1,0 +1,102 @@
+package io.tensorflux.benchmarks;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+
+import io.tensorflux.GraphFunction;
+import io.tensorflux.Tensor;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfContext;
+import io.tensorflux.acceptance.ServerJar;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.reactive.TfOperators;
+import reactor.core.publisher.Flux;
+
+import org.springframework.util.FileSystemUtils;
+
+/** Requests, streams and repositories, each at ten times the size before. */
+final class Scale {
+
+	private Scale() {
+	}
+
+	static void run() throws Exception {
+		requests();
+		streams();
+		for (int count : new int[] { 1, 10, 100 }) {
+			models(count);
+		}
+	}
+
+	private static void requests() throws Exception {
+		try (Scratch scratch = new Scratch();
+				ServerJar server = scratch.server("--tensorflux.models.m.location=testdata/models/fashion_mlp")) {
+			ServerClient client = new ServerClient(server.port);
+			byte[] warm = ServerClient.instances(Scratch.row(), 10);
+			IntStream.range(0, 10_000).forEach(i -> client.predictOrFail("m", warm));
+			for (int rows = 1; rows <= 1000; rows *= 10) {
+				byte[] body = ServerClient.instances(Scratch.row(), rows);
+				int count = 20_000 / (rows + 3) + 100;
+				double before = client.meter("jvm.gc.memory.allocated");
+				double micros = Turns.medians(0, count,
+						List.of(() -> Turns.micros(() -> client.predictOrFail("m", body))))[0];
+				Figures.note("a request of %,d rows: %,.0f us, %,.0f KB allocated", rows, micros,
+						(client.meter("jvm.gc.memory.allocated") - before) / 1024 / count);
+			}
+		}
+	}
+
+	private static void streams() {
+		try (TfContext context = Meters.turnOn(TfContext.create())) {
+			GraphFunction model = context.load(Path.of("testdata/models/fashion_mlp")).function();
+			float[] pixels = Floats.random(784);
+			IntFunction<Flux<Tensors>> answers = rows -> Flux.range(0, rows)
+				.map(row -> Tensors.of("pixels", Tensor.of(pixels)))
+				.transform(TfOperators.infer(model));
+			answers.apply(1_000_000).blockLast();
+			for (int rows : new int[] { 100_000, 1_000_000 }) {
+				double micros = Turns.micros(() -> answers.apply(rows).blockLast());
+				long held = answers.apply(rows)
+					.skip(rows - 10_000L)
+					.next()
+					.map(late -> liveHeap())
+					.blockOptional()
+					.orElseThrow();
+				Figures.note("a stream of %,d rows: %,.0f ms; near its end %d MB of heap are live, and %d MB resident",
+						rows, micros / 1000, held >> 20, NativeRuntime.residentBytes() >> 20);
+			}
+		}
+	}
+
+	private static long liveHeap() {
+		System.gc();
+		return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+	}
+
+	private static void models(int count) throws Exception {
+		try (Scratch scratch = new Scratch()) {
+			Path repository = scratch.folder.resolve("repository");
+			for (int i = 0; i < count; i++) {
+				FileSystemUtils.copyRecursively(Path.of("testdata/models/fashion_mlp"), repository.resolve("m" + i));
+			}
+			// Longer than the quiet period, as for files that were there before the
+			// start.
+			Thread.sleep(2500);
+			long start = System.nanoTime();
+			try (ServerJar server = scratch.server("--tensorflux.repository.path=" + repository)) {
+				ServerClient client = new ServerClient(server.port);
+				while (client.get("/actuator/health/readiness").statusCode() != 200) {
+					Thread.sleep(50);
+				}
+				double seconds = (System.nanoTime() - start) / 1e9;
+				client.predictOrFail("m" + (count - 1), ServerClient.instances(Scratch.row(), 1));
+				Thread.sleep(3000);
+				Figures.note("a server with %d models: ready after %.1f s, then %.0f MB resident", count, seconds,
+						client.meter("tensorflux.native.resident") / (1 << 20));
+			}
+		}
+	}
+
+}

@@ -1,0 +1,60 @@
+package io.tensorflux.benchmarks;
+
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.concurrent.CompletableFuture;
+
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * Asks a server on loopback.
+ *
+ * @param port its port
+ */
+record ServerClient(int port) {
+
+	private static final HttpClient HTTP = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+	/** Returns a predict request that has the row that many times. */
+	static byte[] instances(String row, int count) {
+		return ("{\"instances\":[" + String.join(",", Collections.nCopies(count, row)) + "]}")
+			.getBytes(StandardCharsets.UTF_8);
+	}
+
+	/** Returns the reply's status. */
+	CompletableFuture<Integer> predict(String model, byte[] body) {
+		return HTTP
+			.sendAsync(request("/v1/models/" + model + ":predict").POST(HttpRequest.BodyPublishers.ofByteArray(body))
+				.build(), HttpResponse.BodyHandlers.discarding())
+			.thenApply(HttpResponse::statusCode);
+	}
+
+	void predictOrFail(String model, byte[] body) {
+		int status = predict(model, body).join();
+		if (status != 200) {
+			throw new IllegalStateException("The model " + model + " answered " + status);
+		}
+	}
+
+	HttpResponse<String> get(String path) {
+		return HTTP.sendAsync(request(path).build(), HttpResponse.BodyHandlers.ofString()).join();
+	}
+
+	double meter(String name) {
+		return JsonMapper.shared()
+			.readTree(get("/actuator/metrics/" + name).body())
+			.at("/measurements/0/value")
+			.asDouble();
+	}
+
+	private HttpRequest.Builder request(String path) {
+		return HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + this.port + path))
+			.timeout(Duration.ofMinutes(1));
+	}
+
+}
