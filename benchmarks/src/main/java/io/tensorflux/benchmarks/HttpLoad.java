@@ -1,5 +1,7 @@
 package io.tensorflux.benchmarks;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 
 import io.tensorflux.acceptance.JavaProcess;
@@ -11,9 +13,11 @@ import io.tensorflux.acceptance.ServerJar;
  */
 final class HttpLoad {
 
-	private static final int SECONDS = 3;
+	private static final int SECONDS = 2;
 
-	private static final int WARM_ROUNDS = 18;
+	private static final int ROUNDS = 11;
+
+	private static final int MAX_WARM_ROUNDS = 60;
 
 	private HttpLoad() {
 	}
@@ -33,19 +37,41 @@ final class HttpLoad {
 					.peer(PeerController.class, "--server.address=127.0.0.1", "--server.port=" + controller)
 					.listening(controller)) {
 			Wrk wrk = new Wrk(scratch);
-			wrk.medians(List.of(ours.port, controller), 64, WARM_ROUNDS, SECONDS);
-			List<Wrk.Load> busy = wrk.medians(List.of(ours.port, controller, fastApi), 64, 7, SECONDS);
+			warm(wrk, ours.process, ours.port);
+			warm(wrk, peer, controller);
+			wrk.run(fastApi, "fashion_mlp", 64, SECONDS);
+			List<Wrk.Load> busy = wrk.medians(List.of(ours.port, controller, fastApi), 64, ROUNDS, SECONDS);
 			Figures.report("HTTP, 64 connections", busy.get(0).each(), "a WebFlux controller", busy.get(1).each(), 3);
 			Figures.report("HTTP, 64 connections", busy.get(0).each(), "FastAPI", busy.get(2).each(), 6);
-			Figures.report("the same, p99", busy.get(0).p99(), "a WebFlux controller", busy.get(1).p99(), 1);
-			Figures.report("the same, p99", busy.get(0).p99(), "FastAPI", busy.get(2).p99(), 1);
-			List<Wrk.Load> calm = wrk.medians(List.of(ours.port, controller), 1, 7, SECONDS);
+			Figures.report("HTTP, 64 connections, p99", busy.get(0).p99(), "a WebFlux controller", busy.get(1).p99(),
+					1);
+			Figures.report("HTTP, 64 connections, p99", busy.get(0).p99(), "FastAPI", busy.get(2).p99(), 1);
+			List<Wrk.Load> calm = wrk.medians(List.of(ours.port, controller), 1, ROUNDS, SECONDS);
 			Figures.report("HTTP, one connection, median", calm.get(0).median(), "a WebFlux controller",
 					calm.get(1).median(), 2);
 		}
 		finally {
 			python.destroy();
 		}
+	}
+
+	/** Loads a JVM until its compilers work for less than a twentieth of a round. */
+	private static void warm(Wrk wrk, JavaProcess server, int port) throws IOException {
+		double before = -1;
+		double now = 0;
+		for (int round = 0; round < MAX_WARM_ROUNDS && now - before > 2 * SECONDS / 20.0; round++) {
+			wrk.run(port, "fashion_mlp", 64, SECONDS);
+			wrk.run(port, "fashion_mlp", 1, SECONDS);
+			before = now;
+			now = compilingSeconds(server);
+		}
+	}
+
+	private static double compilingSeconds(JavaProcess server) throws IOException {
+		Process jstat = new ProcessBuilder(Path.of(JavaProcess.JAVA).resolveSibling("jstat").toString(),
+				"-J-Duser.language=en", "-compiler", Long.toString(server.pid()))
+			.start();
+		return Double.parseDouble(jstat.inputReader().lines().toList().get(1).strip().split("\\s+", -1)[3]);
 	}
 
 }
