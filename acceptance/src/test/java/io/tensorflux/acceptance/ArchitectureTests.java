@@ -1,15 +1,20 @@
 package io.tensorflux.acceptance;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import org.junit.jupiter.api.Test;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 class ArchitectureTests {
 
@@ -56,8 +61,27 @@ class ArchitectureTests {
 	}
 
 	@Test
-	void internalPackagesHaveNoCycles() {
-		slices().matching("io.tensorflux.internal.(*)").should().beFreeOfCycles().check(CLASSES);
+	void packagesBelowTheRootHaveNoCycles() {
+		slices().matching("io.tensorflux.(**)")
+			.should()
+			.beFreeOfCycles()
+			.check(CLASSES.that(DescribedPredicate.not(JavaClass.Predicates.resideInAPackage("io.tensorflux"))));
+	}
+
+	@Test
+	void theApiShowsNothingInternal() {
+		assertThat(CLASSES.stream()
+			.filter(type -> !type.getPackageName().contains(".internal")
+					&& type.getModifiers().contains(JavaModifier.PUBLIC))
+			.map(JavaClass::reflect)
+			.flatMap(type -> Stream.<Object[]>of(type.getGenericInterfaces(),
+					new Object[] { String.valueOf(type.getGenericSuperclass()) }, type.getFields(),
+					Stream.concat(Arrays.stream(type.getMethods()), Arrays.stream(type.getConstructors()))
+						.map(java.lang.reflect.Executable::toGenericString)
+						.toArray()))
+			.flatMap(Arrays::stream)
+			.map(Object::toString)).isNotEmpty()
+			.noneMatch(signature -> signature.matches(".*io\\.tensorflux[.\\w]*\\.internal\\..*"));
 	}
 
 }

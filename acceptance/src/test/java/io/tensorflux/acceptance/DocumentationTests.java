@@ -11,10 +11,11 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.springframework.core.io.Resource;
-import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+
+import org.springframework.core.io.Resource;
+import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -69,6 +70,21 @@ class DocumentationTests {
 			assertThat(property.has("description")).isTrue();
 			assertThat(page).contains("`" + property.get("name").asString().substring("tensorflux.".length()));
 		});
+	}
+
+	@Test
+	void everyQuotedMessageIsInTheSource() throws IOException {
+		StringBuilder source = new StringBuilder();
+		try (Stream<Path> files = Files.walk(Path.of(".."))) {
+			for (Path file : files.filter(path -> path.toString().matches(".*src.main.*\\.java")).toList()) {
+				source.append(Files.readString(file));
+			}
+		}
+		String page = Files.readString(Path.of("../docs/errors.md"));
+		assertThat(Pattern.compile("(?m)^\\| `([^`]+)`")
+			.matcher(page.substring(0, page.indexOf("## The process ends")))
+			.results()
+			.map(quote -> quote.group(1))).isNotEmpty().allMatch(quote -> source.indexOf(quote) >= 0);
 	}
 
 	@Test

@@ -48,7 +48,7 @@ public final class Callers {
 			shape[0] = Long.parseLong(line);
 			float[] values = Floats.random((int) Shape.of(shape).size());
 			ListStatistics micros = new ListStatistics();
-			for (long begin = System.nanoTime(); System.nanoTime() - begin < TURN_NANOS || micros.getN() < 3;) {
+			for (long begin = System.nanoTime(); System.nanoTime() - begin < TURN_NANOS;) {
 				long start = System.nanoTime();
 				caller.call(values, shape);
 				micros.addValue((System.nanoTime() - start) / 1e3);

@@ -1,6 +1,5 @@
 package io.tensorflux.benchmarks;
 
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -9,6 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
 
 import io.tensorflux.acceptance.ServerJar;
 import org.openjdk.jmh.util.ListStatistics;
@@ -58,10 +58,12 @@ final class Overload {
 
 	/** Returns the answers a second for callers who each wait for theirs. */
 	private static double capacity(ServerClient client, byte[] body) {
+		long begin = System.nanoTime();
+		LongSupplier second = () -> TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - begin);
 		return Flux.range(0, CALLERS)
-			.flatMap(caller -> Mono.fromFuture(() -> client.predict("mobilenet_v2", body), true).repeat())
-			.take(Duration.ofSeconds(SECONDS + 1))
-			.skip(Duration.ofSeconds(1))
+			.flatMap(caller -> Mono.fromFuture(() -> client.predict("mobilenet_v2", body))
+				.repeat(() -> second.getAsLong() <= SECONDS))
+			.filter(status -> second.getAsLong() >= 1 && second.getAsLong() <= SECONDS)
 			.filter(status -> status == 200)
 			.count()
 			.blockOptional()

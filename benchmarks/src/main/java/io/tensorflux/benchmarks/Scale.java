@@ -1,5 +1,6 @@
 package io.tensorflux.benchmarks;
 
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -11,6 +12,8 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.acceptance.ServerJar;
 import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.json.JsonBody;
+import io.tensorflux.internal.json.PredictJson;
 import io.tensorflux.reactive.TfOperators;
 import reactor.core.publisher.Flux;
 
@@ -35,16 +38,30 @@ final class Scale {
 				ServerJar server = scratch.server("--tensorflux.models.m.location=testdata/models/fashion_mlp")) {
 			ServerClient client = new ServerClient(server.port);
 			byte[] warm = ServerClient.instances(Scratch.row(), 10);
-			IntStream.range(0, 10_000).forEach(i -> client.predictOrFail("m", warm));
+			IntStream.range(0, 5000).forEach(i -> client.predictOrFail("m", warm));
 			for (int rows = 1; rows <= 1000; rows *= 10) {
 				byte[] body = ServerClient.instances(Scratch.row(), rows);
-				int count = 20_000 / (rows + 3) + 100;
-				double before = client.meter("jvm.gc.memory.allocated");
-				double micros = Turns.medians(0, count,
+				double micros = Turns.medians(50, 100,
 						List.of(() -> Turns.micros(() -> client.predictOrFail("m", body))))[0];
-				Figures.note("a request of %,d rows: %,.0f us, %,.0f KB allocated", rows, micros,
-						(client.meter("jvm.gc.memory.allocated") - before) / 1024 / count);
+				Figures.note("a request of %,d rows: %,.0f us, and %,d KB to read, answer and write it", rows, micros,
+						allocated(body) >> 10);
 			}
+		}
+	}
+
+	private static long allocated(byte[] body) {
+		com.sun.management.ThreadMXBean threads = ManagementFactory
+			.getPlatformMXBean(com.sun.management.ThreadMXBean.class);
+		try (TfContext context = TfContext.create()) {
+			GraphFunction model = context.load(Path.of("testdata/models/fashion_mlp")).function();
+			long least = Long.MAX_VALUE;
+			for (int i = 0; i < 3; i++) {
+				long before = threads.getCurrentThreadAllocatedBytes();
+				Tensors outputs = model.call(PredictJson.read(JsonBody.of(body), name -> model.signature()).inputs());
+				JsonBody.toBytes(json -> PredictJson.write(json, outputs, true));
+				least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - before);
+			}
+			return least;
 		}
 	}
 
