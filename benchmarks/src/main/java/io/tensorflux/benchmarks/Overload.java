@@ -34,7 +34,8 @@ final class Overload {
 						"--tensorflux.models.mobilenet_v2.location=" + Scratch.mobilenet())) {
 			ServerClient client = new ServerClient(server.port);
 			byte[] body = ServerClient.instances(array(array("[0.125,0.502,0.871]", 224), 224), 1);
-			capacity(client, body);
+			// Warms up both answering and refusing.
+			flood(client, body, 3 * capacity(client, body));
 			double before = capacity(client, body);
 			Queue<Reply> replies = flood(client, body, 2 * before);
 			double capacity = (before + capacity(client, body)) / 2;

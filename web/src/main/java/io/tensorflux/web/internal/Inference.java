@@ -106,7 +106,7 @@ final class Inference {
 
 	private Mono<Reply> call(Exchange exchange, ModelVersion version, Bytes body,
 			BiFunction<Bytes, Chooser, Prepared> reader) {
-		Chooser chooser = new Chooser(version);
+		Chooser chooser = new Chooser(version, body.length > SMALL_BYTES);
 		Prepared prepared;
 		try {
 			prepared = Refusal.ifOutOfMemory(() -> reader.apply(body, chooser));
@@ -147,19 +147,27 @@ final class Inference {
 
 	/**
 	 * Gives a reader the functions of the version at hand, and remembers which it meant.
+	 * If that one's queue is full, a large request is refused here, so that parsing it
+	 * takes no time from the model.
 	 */
 	static final class Chooser {
 
 		final ModelVersion version;
 
+		private final boolean large;
+
 		private @Nullable GraphFunction chosen;
 
-		Chooser(ModelVersion version) {
+		Chooser(ModelVersion version, boolean large) {
 			this.version = version;
+			this.large = large;
 		}
 
 		GraphFunction function(String signature) {
 			this.chosen = Target.function(this.version, signature);
+			if (this.large) {
+				Batcher.of(this.chosen).requireRoom();
+			}
 			return this.chosen;
 		}
 

@@ -186,12 +186,19 @@ public final class Batcher {
 				"Raise the deadline, or send less.");
 	}
 
-	/** A stream limits its own jobs, so it is never refused. */
-	synchronized void submit(Job job, boolean refusable) {
-		if (refusable && (this.queuedRows >= this.options.maxQueuedRows() || this.queuedBytes >= MAX_QUEUED_BYTES)) {
+	/** Refuses a single call now, if the queue would. */
+	public synchronized void requireRoom() {
+		if (this.queuedRows >= this.options.maxQueuedRows() || this.queuedBytes >= MAX_QUEUED_BYTES) {
 			throw new TfException(StatusCode.UNAVAILABLE,
 					"The queue of " + this.function + " is full, with " + this.queuedRows + " rows.",
 					"Try again later, or raise tensorflux.batching.max-queued-rows.");
+		}
+	}
+
+	/** A stream limits its own jobs, so it is never refused. */
+	synchronized void submit(Job job, boolean refusable) {
+		if (refusable) {
+			requireRoom();
 		}
 		this.queue.add(job);
 		count(job.units, 1);
