@@ -8,6 +8,13 @@ import java.util.Base64;
 import java.util.List;
 
 import io.micrometer.core.instrument.MeterRegistry;
+import io.tensorflux.DType;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.TfContext;
+import io.tensorflux.TfFunction;
+import io.tensorflux.TfInput;
+import io.tensorflux.TfQueue;
+import io.tensorflux.web.internal.ServingProtocol;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
@@ -19,14 +26,6 @@ import org.tensorflow.op.Ops;
 import org.tensorflow.types.TInt32;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-
-import io.tensorflux.DType;
-import io.tensorflux.TensorSpec;
-import io.tensorflux.TfContext;
-import io.tensorflux.TfFunction;
-import io.tensorflux.TfInput;
-import io.tensorflux.TfQueue;
-import io.tensorflux.web.internal.ServingProtocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -146,6 +145,8 @@ class GuardedProtocolTests {
 			await().pollInterval(Duration.ofMillis(5))
 				.until(() -> meters.get("tensorflux.queue.length").tag("function", "stuck").gauge().value() == 1);
 			post(path, "{\"inputs\":1}").is(503, "queue");
+			// A large body is not even parsed.
+			post(path, "{\"inputs\":[" + "?".repeat(70_000)).is(503, "queue");
 		}
 		// A servlet is not told of the disconnect, so there the deadline does it.
 		await().until(() -> meters.get("tensorflux.queue.length").tag("function", "stuck").gauge().value() == 0);

@@ -149,11 +149,13 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 *
 	 * @param enabled Whether concurrent callers share batches.
 	 * @param maxRows Rows in one batch.
+	 * @param maxBytes Input in one batch. Larger batches of images are slower on a CPU,
+	 * but may suit a GPU.
 	 * @param maxQueuedRows Rows that may wait for one function before single calls are
 	 * refused.
 	 */
 	record Batching(@DefaultValue("false") boolean enabled, @DefaultValue("256") int maxRows,
-			@DefaultValue("4096") int maxQueuedRows) {
+			@DefaultValue("2MB") DataSize maxBytes, @DefaultValue("4096") int maxQueuedRows) {
 	}
 
 	/**
@@ -161,11 +163,12 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 *
 	 * @param enabled Whether concurrent callers share batches.
 	 * @param maxRows Rows in one batch.
+	 * @param maxBytes Input in one batch.
 	 * @param maxQueuedRows Rows that may wait before single calls are refused.
 	 * @param independentRows Whether its rows may be batched, overruling the checks.
 	 */
-	record ModelBatching(@Nullable Boolean enabled, @Nullable Integer maxRows, @Nullable Integer maxQueuedRows,
-			@Nullable Boolean independentRows) {
+	record ModelBatching(@Nullable Boolean enabled, @Nullable Integer maxRows, @Nullable DataSize maxBytes,
+			@Nullable Integer maxQueuedRows, @Nullable Boolean independentRows) {
 	}
 
 	/**

@@ -5,17 +5,17 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 
-import org.springframework.beans.factory.config.BeanPostProcessor;
-import org.springframework.boot.autoconfigure.AutoConfiguration;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.context.annotation.Bean;
-import org.springframework.core.env.Environment;
-
 import io.tensorflux.internal.admission.SampleListener;
 import io.tensorflux.internal.context.DefaultContext;
 import io.tensorflux.reactive.TfClient;
 import io.tensorflux.reactive.internal.batch.BatchOptions;
 import io.tensorflux.reactive.internal.batch.Batcher;
+
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.Environment;
 
 /** Typed clients, and the options of batching. */
 @AutoConfiguration
@@ -44,7 +44,7 @@ public final class TensorfluxReactiveAutoConfiguration {
 			.forEach((name, model) -> byModel.put(name,
 					options(properties.batching(), model.batching(), model.deadline())));
 		BatchOptions general = options(properties.batching(),
-				new TensorfluxProperties.ModelBatching(null, null, null, null), Duration.ZERO);
+				new TensorfluxProperties.ModelBatching(null, null, null, null, null), Duration.ZERO);
 		return new BeanPostProcessor() {
 			@Override
 			public Object postProcessAfterInitialization(Object bean, String name) {
@@ -60,6 +60,7 @@ public final class TensorfluxReactiveAutoConfiguration {
 			Duration deadline) {
 		return new BatchOptions(Objects.requireNonNullElse(own.enabled(), all.enabled()),
 				Objects.requireNonNullElse(own.maxRows(), all.maxRows()),
+				Objects.requireNonNullElse(own.maxBytes(), all.maxBytes()).toBytes(),
 				Objects.requireNonNullElse(own.maxQueuedRows(), all.maxQueuedRows()), own.independentRows(), deadline);
 	}
 

@@ -8,15 +8,6 @@ import java.util.function.BiFunction;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
-import org.junit.jupiter.api.Test;
-import org.tensorflow.Operand;
-import org.tensorflow.op.Ops;
-import org.tensorflow.types.TFloat32;
-import org.tensorflow.types.TInt32;
-import reactor.core.Disposable;
-import reactor.core.publisher.Flux;
-import reactor.test.StepVerifier;
-
 import io.tensorflux.DType;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.StatusCode;
@@ -29,6 +20,14 @@ import io.tensorflux.TfVariable;
 import io.tensorflux.reactive.internal.batch.BatchOptions;
 import io.tensorflux.reactive.internal.batch.Batcher;
 import io.tensorflux.reactive.internal.batch.Unit;
+import org.junit.jupiter.api.Test;
+import org.tensorflow.Operand;
+import org.tensorflow.op.Ops;
+import org.tensorflow.types.TFloat32;
+import org.tensorflow.types.TInt32;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+import reactor.test.StepVerifier;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -94,7 +93,7 @@ class BatchingTests extends ReactiveTest {
 
 	@Test
 	void requestsWhoseShapesDepartFromTheSignatureAreNotBroadcastOverEachOther() {
-		BatchOptions.configure(this.context, name -> new BatchOptions(true, 256, 4096, true, Duration.ZERO));
+		BatchOptions.configure(this.context, name -> new BatchOptions(true, 256, 2 << 20, 4096, true, Duration.ZERO));
 		GraphFunction function = model("two_in_two_out");
 		List<Unit> units = IntStream.range(0, 4)
 			.mapToObj(i -> Unit.withAnyShapes(
@@ -104,6 +103,19 @@ class BatchingTests extends ReactiveTest {
 		assertThat(Batcher.of(function).call(() -> units, Duration.ZERO))
 			.extracting(unit -> unit.result().get("sum").toFloat())
 			.containsExactly(10f, 11f, 12f, 13f);
+	}
+
+	@Test
+	void aBatchIsBoundedInBytes() {
+		BatchOptions.configure(this.context, name -> new BatchOptions(false, 256, 40, 4096, true, Duration.ZERO));
+		float[] values = new float[100];
+		assertThat(Batcher.of(this.echo)
+			.call(() -> List.of(request(values)), Duration.ZERO)
+			.get(0)
+			.result()
+			.single()
+			.toFloatArray()).isEqualTo(values);
+		assertThat(this.calls).hasValue(10);
 	}
 
 	@Test
@@ -127,7 +139,8 @@ class BatchingTests extends ReactiveTest {
 	@Test
 	void callersShareBatchesOnlyIfAskedAndOneBadRowFailsAlone() {
 		for (boolean merge : List.of(false, true)) {
-			BatchOptions.configure(this.context, name -> new BatchOptions(merge, 256, 4096, null, Duration.ZERO));
+			BatchOptions.configure(this.context,
+					name -> new BatchOptions(merge, 256, 2 << 20, 4096, null, Duration.ZERO));
 			Batcher batcher = Batcher
 				.of(function("checked" + merge, (tf, x) -> tf.debugging.checkNumerics(x, "bad row")));
 			this.calls.set(0);
@@ -148,7 +161,7 @@ class BatchingTests extends ReactiveTest {
 	@Test
 	void aBusyModelUsesEveryCoreRefusesWhenFullAndSkipsWorkThatNobodyWaitsFor() {
 		BatchOptions.configure(this.context,
-				name -> new BatchOptions(false, 256, name.equals("gated") ? 2 : 100, null, Duration.ZERO));
+				name -> new BatchOptions(false, 256, 2 << 20, name.equals("gated") ? 2 : 100, null, Duration.ZERO));
 		TfQueue gate = this.context.queue("gate", 1000, TensorSpec.of("x", DType.FLOAT32));
 		Batcher slow = Batcher.of(gated(gate));
 		int cores = Runtime.getRuntime().availableProcessors();
@@ -177,7 +190,8 @@ class BatchingTests extends ReactiveTest {
 
 	@Test
 	void aModelsDeadlineAppliesToStreams() {
-		BatchOptions.configure(this.context, name -> new BatchOptions(false, 256, 100, null, Duration.ofMillis(50)));
+		BatchOptions.configure(this.context,
+				name -> new BatchOptions(false, 256, 2 << 20, 100, null, Duration.ofMillis(50)));
 		TfQueue gate = this.context.queue("gate", 1, TensorSpec.of("x", DType.FLOAT32));
 		StepVerifier.create(rows(2).transform(TfOperators.infer(gated(gate))))
 			.verifyErrorMatches(error -> error.getMessage().contains("deadline of 50 ms"));

@@ -56,7 +56,7 @@ class ServingFlagsTests {
 				"--batching_parameters_file=" + batching, "--port=8500")) {
 			assertThat(Lease.of(beans.getBean(ModelRepository.class).model("My.model").function())
 				.<BatchOptions>use(function -> Batcher.of(function).options()))
-				.isEqualTo(new BatchOptions(true, 32, 128, null, Duration.ZERO));
+				.isEqualTo(new BatchOptions(true, 32, 2 << 20, 128, null, Duration.ZERO));
 			assertThat(beans.getEnvironment().getProperty("local.server.port")).isNotEqualTo("8501");
 		}
 		assertThat(log).contains("--port is not honoured", "batch_timeout_micros", "allowed_batch_sizes", "made_up")

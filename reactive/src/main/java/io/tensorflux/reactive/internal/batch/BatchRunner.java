@@ -6,13 +6,12 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-import org.jspecify.annotations.Nullable;
-
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
+import org.jspecify.annotations.Nullable;
 
 /** Gives each unit of a batch the answer or error that it would get alone. */
 final class BatchRunner {
@@ -69,7 +68,7 @@ final class BatchRunner {
 					? output.reshape(output.shape().tail().asArray()) : output);
 		}
 		int rowsAtOnce = (int) Math.max(1,
-				Math.min(this.options.maxRows(), Batcher.MAX_BATCH_BYTES * unit.rows / Math.max(1, unit.bytes)));
+				Math.min(this.options.maxRows(), this.options.maxBytes() * unit.rows / Math.max(1, unit.bytes)));
 		Tensors outputs = (unit.rows > rowsAtOnce && this.verdict.allows(List.of(unit))) ? inParts(unit, rowsAtOnce)
 				: null;
 		outputs = (outputs != null) ? outputs : call(List.of(unit.inputs), unit.kind, Math.max(1, unit.rows));

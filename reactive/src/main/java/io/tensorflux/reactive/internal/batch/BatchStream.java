@@ -16,6 +16,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 
+import io.tensorflux.GraphFunction;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.call.CallListener;
+import io.tensorflux.internal.call.Lease;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
@@ -27,11 +31,6 @@ import reactor.core.publisher.FluxOperator;
 import reactor.core.publisher.Operators;
 import reactor.core.scheduler.Schedulers;
 import reactor.util.context.Context;
-
-import io.tensorflux.GraphFunction;
-import io.tensorflux.TfException;
-import io.tensorflux.internal.call.CallListener;
-import io.tensorflux.internal.call.Lease;
 
 /**
  * Sends a stream's elements through a function's batcher, and emits a result for each, in
@@ -248,7 +247,7 @@ public final class BatchStream<I, O> implements CoreSubscriber<I>, Subscription 
 		int limit = (batcher.verdict.isStateless() && batcher.verdict.mayMerge()) ? batcher.options.maxRows() : 1;
 		List<Unit> units = new ArrayList<>();
 		for (long bytes = 0; units.size() < limit
-				&& bytes + this.largestUnit <= Math.max(Batcher.MAX_BATCH_BYTES, this.largestUnit)
+				&& bytes + this.largestUnit <= Math.max(batcher.options.maxBytes(), this.largestUnit)
 				&& !this.arrived.isEmpty();) {
 			I element = this.arrived.remove();
 			Unit unit = chunk.codec.unit(element);

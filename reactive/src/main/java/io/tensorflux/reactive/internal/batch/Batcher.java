@@ -38,8 +38,6 @@ public final class Batcher {
 
 	static final int WORKERS = Runtime.getRuntime().availableProcessors();
 
-	static final long MAX_BATCH_BYTES = 8 << 20;
-
 	/** Where Micrometer keeps the current observation in a Reactor context. */
 	public static final String OBSERVATION = "micrometer.observation";
 
@@ -287,8 +285,8 @@ public final class Batcher {
 		for (Unit unit : candidates) {
 			rows += unit.rows;
 			bytes += unit.bytes;
-			if (unit != first && (rows > this.options.maxRows() || bytes > MAX_BATCH_BYTES || !first.canJoin(unit)
-					|| !this.verdict.mayMerge())) {
+			if (unit != first && (rows > this.options.maxRows() || bytes > this.options.maxBytes()
+					|| !first.canJoin(unit) || !this.verdict.mayMerge())) {
 				break;
 			}
 			count++;
