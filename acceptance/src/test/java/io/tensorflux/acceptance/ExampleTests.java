@@ -78,15 +78,15 @@ class ExampleTests {
 			return this.model.call(Tensor.of(pixels, 1, 784)).single().toFloatArray();
 		}
 
-		@TfFunction // registers a GraphFunction bean named "discount"
-		Operand<TFloat32> discount(Ops tf, Operand<TFloat32> price, Operand<TFloat32> rate) {
-			return tf.math.mul(price, tf.math.sub(tf.constant(1f), rate));
-		}
-
 	}
 
 	@Component
 	static class Pricing {
+
+		@TfFunction // registers a GraphFunction bean named "discount"
+		Operand<TFloat32> discount(Ops tf, Operand<TFloat32> price, Operand<TFloat32> rate) {
+			return tf.math.mul(price, tf.math.sub(tf.constant(1f), rate));
+		}
 
 		record Range(Operand<TFloat32> low, Operand<TFloat32> high) {
 		}
