@@ -15,7 +15,7 @@ import java.lang.annotation.Target;
 @Documented
 public @interface TfCall {
 
-	/** The model's signature; by default {@value ModelVersion#DEFAULT_SIGNATURE}. */
+	/** The model's signature; by default {@code serving_default}. */
 	String signature() default "";
 
 	/** The model's version; by default the highest, or one of the model's split. */
