@@ -147,6 +147,7 @@ class GuardedProtocolTests {
 			post(path, "{\"inputs\":1}").is(503, "queue");
 			// A large body is not even parsed.
 			post(path, "{\"inputs\":[" + "?".repeat(70_000)).is(503, "queue");
+			post(path, "{\"inputs\":1," + " ".repeat(70_000) + "\"signature_name\":\"other\"}").is(400, "other");
 		}
 		// A servlet is not told of the disconnect, so there the deadline does it.
 		await().until(() -> meters.get("tensorflux.queue.length").tag("function", "stuck").gauge().value() == 0);
@@ -156,7 +157,7 @@ class GuardedProtocolTests {
 			.stream()
 			.map(timer -> timer.getId().getTag("outcome")))
 			.containsExactlyInAnyOrderElementsOf(this.stack.equals("reactive")
-					? List.of("timeout", "refused", "cancelled") : List.of("timeout", "refused"));
+					? List.of("timeout", "refused", "error", "cancelled") : List.of("timeout", "refused", "error"));
 	}
 
 	static class Application {

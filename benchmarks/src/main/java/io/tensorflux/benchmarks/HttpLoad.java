@@ -34,7 +34,8 @@ final class HttpLoad {
 				ServerJar ours = scratch.server("--model_name=fashion_mlp",
 						"--model_base_path=testdata/models/fashion_mlp", "--enable_batching");
 				JavaProcess peer = scratch
-					.peer(PeerController.class, "--server.address=127.0.0.1", "--server.port=" + controller)
+					.peer(PeerController.class, "--server.address=127.0.0.1", "--server.port=" + controller,
+							"--spring.netty.leak-detection=disabled")
 					.listening(controller)) {
 			Wrk wrk = new Wrk(scratch);
 			warm(wrk, ours.process, ours.port);

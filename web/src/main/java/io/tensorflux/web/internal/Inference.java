@@ -3,6 +3,7 @@ package io.tensorflux.web.internal;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -106,7 +107,7 @@ final class Inference {
 
 	private Mono<Reply> call(Exchange exchange, ModelVersion version, Bytes body,
 			BiFunction<Bytes, Chooser, Prepared> reader) {
-		Chooser chooser = new Chooser(version, body.length > SMALL_BYTES);
+		Chooser chooser = new Chooser(version, body);
 		Prepared prepared;
 		try {
 			prepared = Refusal.ifOutOfMemory(() -> reader.apply(body, chooser));
@@ -152,23 +153,39 @@ final class Inference {
 	 */
 	static final class Chooser {
 
+		/** A key that starts within these bytes is the body's first. */
+		private static final int OPENING_BYTES = 12;
+
 		final ModelVersion version;
 
-		private final boolean large;
+		private final Bytes body;
 
 		private @Nullable GraphFunction chosen;
 
-		Chooser(ModelVersion version, boolean large) {
+		Chooser(ModelVersion version, Bytes body) {
 			this.version = version;
-			this.large = large;
+			this.body = body;
 		}
 
 		GraphFunction function(String signature) {
 			this.chosen = Target.function(this.version, signature);
-			if (this.large) {
-				Batcher.of(this.chosen).requireRoom();
+			try {
+				if (this.body.length > SMALL_BYTES) {
+					Batcher.of(this.chosen).requireRoom();
+				}
+			}
+			catch (TfException full) {
+				if (!namesASignatureLate()) {
+					throw full;
+				}
 			}
 			return this.chosen;
+		}
+
+		/** A reader asks for the default signature until it meets another name. */
+		private boolean namesASignatureLate() {
+			return new String(this.body.array, 0, this.body.length, StandardCharsets.ISO_8859_1)
+				.indexOf("signature_name", OPENING_BYTES) >= 0;
 		}
 
 		Optional<GraphFunction> meant() {

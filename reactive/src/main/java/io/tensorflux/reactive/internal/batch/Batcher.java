@@ -189,7 +189,8 @@ public final class Batcher {
 		if (this.queuedRows >= this.options.maxQueuedRows() || this.queuedBytes >= MAX_QUEUED_BYTES) {
 			throw new TfException(StatusCode.UNAVAILABLE,
 					"The queue of " + this.function + " is full, with " + this.queuedRows + " rows.",
-					"Try again later, or raise tensorflux.batching.max-queued-rows.");
+					(this.queuedBytes >= MAX_QUEUED_BYTES) ? "Try again later."
+							: "Try again later, or raise tensorflux.batching.max-queued-rows.");
 		}
 	}
 
