@@ -109,24 +109,14 @@ class BatchingTests extends ReactiveTest {
 	void aBatchIsBoundedInBytes() {
 		BatchOptions.configure(this.context, name -> new BatchOptions(false, 256, 40, 4096, true, Duration.ZERO));
 		float[] values = new float[100];
-		assertThat(Batcher.of(this.echo)
-			.call(() -> List.of(request(values)), Duration.ZERO)
-			.get(0)
-			.result()
-			.single()
-			.toFloatArray()).isEqualTo(values);
+		assertThat(answer(this.echo, values).toFloatArray()).isEqualTo(values);
 		assertThat(this.calls).hasValue(10);
 	}
 
 	@Test
 	void aBigRequestIsSplitIfThatChangesNothing() {
 		float[] values = Tensor.of(IntStream.range(0, 600).toArray()).cast(DType.FLOAT32).toFloatArray();
-		assertThat(Batcher.of(this.echo)
-			.call(() -> List.of(request(values)), Duration.ZERO)
-			.get(0)
-			.result()
-			.single()
-			.toFloatArray()).isEqualTo(values);
+		assertThat(answer(this.echo, values).toFloatArray()).isEqualTo(values);
 		assertThat(this.calls).as("three parts, and no probes").hasValue(3);
 		assertThat(Batcher.of(model("scalar_out"))
 			.call(() -> List.of(request(values)), Duration.ZERO)
@@ -196,6 +186,10 @@ class BatchingTests extends ReactiveTest {
 		StepVerifier.create(rows(2).transform(TfOperators.infer(gated(gate))))
 			.verifyErrorMatches(error -> error.getMessage().contains("deadline of 50 ms"));
 		gate.close();
+	}
+
+	private Tensor answer(GraphFunction function, float[] values) {
+		return Batcher.of(function).call(() -> List.of(request(values)), Duration.ZERO).get(0).result().single();
 	}
 
 }
