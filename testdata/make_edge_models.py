@@ -3,6 +3,7 @@
 Needs conda-forge's tensorflow-cpu=2.19.1. Usage: python make_edge_models.py TESTDATA_DIR
 """
 
+import functools
 import json
 import pathlib
 import sys
@@ -33,6 +34,17 @@ def save_pinned(target: pathlib.Path) -> None:
         builder.save()
 
 
+def save_chain(target: pathlib.Path) -> None:
+    """Adds 1,000, in as many calls that TensorFlow does not inline."""
+
+    def tenfold(inner):
+        return tf.function(lambda x: functools.reduce(lambda value, _: inner(value), range(10), x), autograph=False)
+
+    step = tf.function(lambda x: x + 1, experimental_attributes={"_noinline": True})
+    chain = tenfold(tenfold(tenfold(step)))
+    tf.saved_model.save(tf.Module(), str(target), signature(lambda x: {"y": chain(x)}, tf.TensorSpec([], tf.float32, "x")))
+
+
 def main(root: pathlib.Path) -> None:
     vector = tf.TensorSpec([None], tf.float32, "x")
     signatures = {
@@ -47,6 +59,7 @@ def main(root: pathlib.Path) -> None:
     add_ragged_signature(target / "saved_model.pb")
 
     save_pinned(root / "models" / "on_cpu_1" / "1")
+    save_chain(root / "models" / "long_chain" / "1")
 
     mlp = tf.train.load_checkpoint(str(root / "models" / "fashion_mlp" / "1" / "variables" / "variables"))
     weights = {tuple(shape): mlp.get_tensor(key) for key, shape in mlp.get_variable_to_shape_map().items()}

@@ -126,6 +126,14 @@ class ModelTests extends EngineTest {
 	}
 
 	@Test
+	void aLongChainOfCallsDoesNotOverflowTheCallersStack() {
+		GraphFunction chain = this.context.load(model("long_chain")).function();
+		for (int i = 0; i < 10; i++) {
+			assertThat(chain.call(Tensor.scalar((float) i)).single().toFloat()).isEqualTo(i + 1000f);
+		}
+	}
+
+	@Test
 	void onlyCheapModelsWithoutLoopsMoveToTheCallingThread() {
 		ModelVersion model = this.context.load(model("edge_cases"));
 		SignatureFunction echo = (SignatureFunction) model.function("echo_float32");

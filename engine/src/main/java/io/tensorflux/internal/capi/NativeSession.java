@@ -8,6 +8,9 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReference;
 
+import io.tensorflux.ClosedException;
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
 import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.PointerPointer;
 import org.tensorflow.internal.c_api.TF_Buffer;
@@ -21,10 +24,6 @@ import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.RunOptions;
-
-import io.tensorflux.ClosedException;
-import io.tensorflux.StatusCode;
-import io.tensorflux.TfException;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_CloseSession;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteBuffer;
@@ -150,7 +149,7 @@ public final class NativeSession {
 	/**
 	 * Resolves tensors, named as {@code op:index}, and ops to run, once for all calls.
 	 */
-	public SessionCall prepare(List<String> feeds, List<String> fetches, List<String> targets, Pace pace,
+	public SessionCall prepare(List<String> feeds, List<String> fetches, List<String> targets, boolean mayInline,
 			boolean pure) {
 		enter();
 		try {
@@ -160,7 +159,7 @@ public final class NativeSession {
 				operations.put(i, operation(targets.get(i)));
 			}
 			SessionCall call = new SessionCall(this, resolve(feeds), feeds.size(), resolve(fetches), fetches.size(),
-					operations, targets.size(), pace, pure);
+					operations, targets.size(), mayInline, pure);
 			this.calls.add(call);
 			return call;
 		}

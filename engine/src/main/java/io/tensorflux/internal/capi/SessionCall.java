@@ -4,10 +4,15 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
 import org.bytedeco.javacpp.PointerPointer;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.internal.c_api.TF_Buffer;
@@ -18,17 +23,13 @@ import org.tensorflow.proto.RunMetadata;
 import org.tensorflow.proto.RunOptions;
 import org.tensorflow.proto.StepStats;
 
-import io.tensorflux.StatusCode;
-import io.tensorflux.Tensor;
-import io.tensorflux.TfException;
-
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteBuffer;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteTensor;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_SessionRun;
 
 /**
- * A session run whose feeds and fetches are resolved. It learns up to what size of input
- * it is cheap, and runs those calls on the calling thread.
+ * A session run whose feeds and fetches are resolved. If it may, it runs on the calling
+ * thread where it was measured to be cheap, or no faster on the pool.
  */
 public final class SessionCall {
 
@@ -44,6 +45,9 @@ public final class SessionCall {
 	 */
 	private final Cheapness joined = new Cheapness(Duration.ofMillis(20));
 
+	/** By the number of bits in the size of the input. */
+	private final Map<Integer, PoolTrial> trials = new ConcurrentHashMap<>();
+
 	private final NativeSession owner;
 
 	private final TF_Output feeds;
@@ -58,7 +62,7 @@ public final class SessionCall {
 
 	private final int targetCount;
 
-	private final Pace pace;
+	private final boolean mayInline;
 
 	private final boolean pure;
 
@@ -66,7 +70,7 @@ public final class SessionCall {
 	private final AtomicReference<@Nullable SpareInputs> spare = new AtomicReference<>();
 
 	SessionCall(NativeSession owner, TF_Output feeds, int feedCount, TF_Output fetches, int fetchCount,
-			PointerPointer<TF_Operation> targets, int targetCount, Pace pace, boolean pure) {
+			PointerPointer<TF_Operation> targets, int targetCount, boolean mayInline, boolean pure) {
 		this.pure = pure;
 		this.owner = owner;
 		this.feeds = feeds;
@@ -75,7 +79,7 @@ public final class SessionCall {
 		this.fetchCount = fetchCount;
 		this.targets = targets;
 		this.targetCount = targetCount;
-		this.pace = pace;
+		this.mayInline = mayInline;
 	}
 
 	/**
@@ -142,13 +146,11 @@ public final class SessionCall {
 			}
 			long bytes = 0;
 			for (int i = 0; i < this.feedCount; i++) {
-				List<Tensor> column = new ArrayList<>(parts.size());
 				for (List<Tensor> part : parts) {
-					column.add(part.get(i));
 					bytes += part.get(i).byteSize() + part.get(i).size();
 				}
 				if (reused == null) {
-					tensors[i] = NativeTensors.copyIn(column, runtime.context, frame.status);
+					tensors[i] = NativeTensors.copyIn(column(parts, i), runtime.context, frame.status);
 					frame.setInput(i, tensors[i]);
 				}
 			}
@@ -179,13 +181,27 @@ public final class SessionCall {
 		}
 	}
 
+	private static List<Tensor> column(List<List<Tensor>> parts, int feed) {
+		List<Tensor> column = new ArrayList<>(parts.size());
+		parts.forEach(part -> column.add(part.get(feed)));
+		return column;
+	}
+
 	void free() {
 		Optional.ofNullable(this.spare.getAndSet(null)).ifPresent(SpareInputs::free);
 	}
 
 	private void run(Frame frame, Cheapness cheapness, long bytes, TF_Tensor[] tensors, @Nullable TF_Buffer options,
 			@Nullable TF_Buffer metadata) {
-		boolean inline = options == null && cheapness.isCheap(bytes);
+		boolean cheap = options == null && cheapness.isCheap(bytes);
+		// Only the pool can time a call out.
+		PoolTrial trial = (!cheap && options == null && this.mayInline
+				&& this.owner.runtime.options().timeout().isZero())
+						? this.trials.computeIfAbsent(Long.SIZE - Long.numberOfLeadingZeros(bytes),
+								bits -> new PoolTrial())
+						: null;
+		int turn = (trial != null) ? trial.nextTurn() : 0;
+		boolean inline = cheap || (trial != null && !trial.usesPool(turn));
 		long start = System.nanoTime();
 		TF_SessionRun(this.owner.session,
 				inline ? this.owner.inline : Objects.requireNonNullElse(options, this.owner.pooled), this.feeds,
@@ -200,8 +216,12 @@ public final class SessionCall {
 		catch (TfException failure) {
 			throw this.owner.explain(failure);
 		}
-		if (this.pace == Pace.STRAIGHT) {
-			cheapness.learn(bytes, System.nanoTime() - start);
+		long nanos = System.nanoTime() - start;
+		if (this.mayInline) {
+			cheapness.learn(bytes, nanos);
+		}
+		if (trial != null) {
+			trial.learn(turn, nanos / (bytes + 1.0));
 		}
 	}
 

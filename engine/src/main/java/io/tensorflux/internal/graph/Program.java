@@ -4,16 +4,17 @@ import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-import org.tensorflow.proto.NodeDef;
-
 import io.tensorflux.internal.capi.Pace;
+import org.tensorflow.proto.NodeDef;
 
 /**
  * A function with all the functions that it calls.
@@ -25,6 +26,12 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 
 	/** Marks a loop of ours that sleeps between rounds, and so holds no thread. */
 	public static final String IDLE_LOOP = "_tensorflux_idle";
+
+	/**
+	 * On the calling thread, TensorFlow runs whatever follows a call that it did not
+	 * inline up to 8 KB deeper in the stack, and an overflow there kills the JVM.
+	 */
+	private static final int MAX_INLINE_CALLS = 32;
 
 	private static final Set<String> CALLS = Set.of("If", "While", "Case", "StatefulPartitionedCall");
 
@@ -44,16 +51,12 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 		Map<String, GraphBody> found = new LinkedHashMap<>();
 		Deque<NodeDef> pending = new ArrayDeque<>(this.main.nodes());
 		while (!pending.isEmpty()) {
-			NodeDef node = pending.pop();
-			Stream
-				.concat(Stream.of(node.getOp()),
-						node.getAttrMap().values().stream().flatMap(value -> Attrs.functions(value).stream()))
-				.forEach(name -> {
-					GraphBody body = this.library.get(name);
-					if (body != null && found.put(name, body) == null) {
-						pending.addAll(body.nodes());
-					}
-				});
+			callees(pending.pop()).forEach(name -> {
+				GraphBody body = Objects.requireNonNull(this.library.get(name));
+				if (found.put(name, body) == null) {
+					pending.addAll(body.nodes());
+				}
+			});
 		}
 		return found;
 	}
@@ -94,6 +97,18 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 		return reachableNodes().map(Program::pace).max(Comparator.naturalOrder()).orElse(Pace.STRAIGHT);
 	}
 
+	/**
+	 * Tells whether it is safe to run on a Java thread: it neither loops nor waits, and
+	 * its calls fit the stack.
+	 */
+	public boolean suitsCallingThread() {
+		Deque<GraphBody> pending = new ArrayDeque<>(List.of(this.main));
+		for (int calls = 0; calls <= MAX_INLINE_CALLS && !pending.isEmpty(); calls++) {
+			pending.pop().nodes().stream().flatMap(this::callees).map(this.library::get).forEach(pending::add);
+		}
+		return pending.isEmpty() && pace() == Pace.STRAIGHT;
+	}
+
 	public boolean mayWait() {
 		return reachableNodes().anyMatch(node -> pace(node) == Pace.WAITS);
 	}
@@ -103,6 +118,13 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 			return Pace.LOOPS;
 		}
 		return WAITS.matcher(op).matches() ? Pace.WAITS : Pace.STRAIGHT;
+	}
+
+	private Stream<String> callees(NodeDef node) {
+		return Stream
+			.concat(Stream.of(node.getOp()),
+					node.getAttrMap().values().stream().flatMap(value -> Attrs.functions(value).stream()))
+			.filter(this.library::containsKey);
 	}
 
 	private static Pace pace(NodeDef node) {

@@ -5,12 +5,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 
+import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.capi.SessionCall;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.OpDef;
-
-import io.tensorflux.internal.capi.NativeSession;
-import io.tensorflux.internal.capi.SessionCall;
 
 /** Puts programs into sessions. */
 public final class SessionPrograms {
@@ -38,7 +37,7 @@ public final class SessionPrograms {
 			.map(name -> state.contains(GraphBody.producer(name)) ? name : prefix + "/" + name)
 			.toList();
 		return session.prepare(added.apply(main.inputs()), added.apply(main.outputs()), added.apply(main.targets()),
-				program.pace(), program.isPure());
+				program.suitsCallingThread(), program.isPure());
 	}
 
 	private static boolean holdsState(NodeDef node) {

@@ -11,15 +11,6 @@ import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-import org.jspecify.annotations.Nullable;
-import org.tensorflow.ndarray.Shape;
-import org.tensorflow.proto.DataType;
-import org.tensorflow.proto.GraphDef;
-import org.tensorflow.proto.NodeDef;
-import org.tensorflow.proto.SignatureDef;
-import org.tensorflow.proto.StepStats;
-import org.tensorflow.proto.TensorInfo;
-
 import io.tensorflux.ClosedException;
 import io.tensorflux.DType;
 import io.tensorflux.FunctionGraph;
@@ -41,6 +32,14 @@ import io.tensorflux.internal.graph.InspectedGraph;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.graph.SessionPrograms;
 import io.tensorflux.internal.graph.Shapes;
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.GraphDef;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.SignatureDef;
+import org.tensorflow.proto.StepStats;
+import org.tensorflow.proto.TensorInfo;
 
 /** One signature of a loaded model, or a function derived from one. */
 public final class SignatureFunction extends CheckedFunction {
@@ -87,7 +86,7 @@ public final class SignatureFunction extends CheckedFunction {
 			return new Program(GraphBody.between(current, feeds, feedTypes, fetches), FunctionDefs.library(current));
 		};
 		return new SignatureFunction(model, origin, signature, loaded, program,
-				session.prepare(feeds, fetches, List.of(), loaded.pace(), loaded.isPure()));
+				session.prepare(feeds, fetches, List.of(), loaded.suitsCallingThread(), loaded.isPure()));
 	}
 
 	@Override
