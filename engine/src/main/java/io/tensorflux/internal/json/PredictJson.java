@@ -1,5 +1,6 @@
 package io.tensorflux.internal.json;
 
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -9,6 +10,7 @@ import java.util.function.IntConsumer;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
+import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
@@ -26,6 +28,12 @@ import tools.jackson.core.JsonParser;
 public final class PredictJson {
 
 	static final String SIGNATURE = "signature_name";
+
+	/**
+	 * A key that starts within these bytes is the body's first, and so is known before
+	 * the tensors.
+	 */
+	private static final int FIRST_KEY_BYTES = 12;
 
 	private static final String USAGE = "Send {\"instances\": [row, ...]} or {\"inputs\": tensors}.";
 
@@ -50,6 +58,15 @@ public final class PredictJson {
 		}
 		catch (InvalidInputException | UnknownNameException | UnsupportedSignatureException notForTheDefault) {
 			failure = notForTheDefault;
+		}
+		catch (TfException refused) {
+			// A refusal must be quick, so the body is parsed only if it may name another.
+			if (refused.code() != StatusCode.UNAVAILABLE
+					|| new String(body.bytes, 0, body.length, StandardCharsets.ISO_8859_1).indexOf(SIGNATURE,
+							FIRST_KEY_BYTES) < 0) {
+				throw refused;
+			}
+			failure = refused;
 		}
 		List<String> names = new ArrayList<>(List.of(ModelVersion.DEFAULT_SIGNATURE));
 		body.readObject(USAGE, json -> {

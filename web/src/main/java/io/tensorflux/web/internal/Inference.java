@@ -3,7 +3,6 @@ package io.tensorflux.web.internal;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -153,9 +152,6 @@ final class Inference {
 	 */
 	static final class Chooser {
 
-		/** A key that starts within these bytes is the body's first. */
-		private static final int OPENING_BYTES = 12;
-
 		final ModelVersion version;
 
 		private final Bytes body;
@@ -169,23 +165,10 @@ final class Inference {
 
 		GraphFunction function(String signature) {
 			this.chosen = Target.function(this.version, signature);
-			try {
-				if (this.body.length > SMALL_BYTES) {
-					Batcher.of(this.chosen).requireRoom();
-				}
-			}
-			catch (TfException full) {
-				if (!namesASignatureLate()) {
-					throw full;
-				}
+			if (this.body.length > SMALL_BYTES) {
+				Batcher.of(this.chosen).requireRoom();
 			}
 			return this.chosen;
-		}
-
-		/** A reader asks for the default signature until it meets another name. */
-		private boolean namesASignatureLate() {
-			return new String(this.body.array, 0, this.body.length, StandardCharsets.ISO_8859_1)
-				.indexOf("signature_name", OPENING_BYTES) >= 0;
 		}
 
 		Optional<GraphFunction> meant() {
