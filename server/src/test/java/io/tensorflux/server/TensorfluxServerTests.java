@@ -2,14 +2,25 @@ package io.tensorflux.server;
 
 import java.time.Duration;
 
+import io.tensorflux.web.internal.WebFluxServingMapping;
 import org.junit.jupiter.api.Test;
+
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.test.web.reactive.server.WebTestClient;
+import org.springframework.web.reactive.DispatcherHandler;
+
+import static org.assertj.core.api.Assertions.assertThat;
 
 @SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
 		properties = { "server.address=127.0.0.1", "tensorflux.repository.path=../testdata/models" })
 class TensorfluxServerTests {
+
+	@Test
+	void asksTheProtocolsFirst(@Autowired DispatcherHandler dispatcher) {
+		assertThat(dispatcher.getHandlerMappings()).first().isInstanceOf(WebFluxServingMapping.class);
+	}
 
 	@Test
 	void isReadyWithItsModelsLoaded(@LocalServerPort int port) {
