@@ -11,6 +11,10 @@ import java.util.stream.Stream;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
+import io.tensorflux.DType;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfContext;
+import io.tensorflux.TfVariable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
@@ -22,11 +26,6 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import tools.jackson.databind.JsonNode;
-
-import io.tensorflux.DType;
-import io.tensorflux.Tensor;
-import io.tensorflux.TfContext;
-import io.tensorflux.TfVariable;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -157,6 +156,9 @@ class ActuatorTests {
 		assertThat(app.bean(Application.class).observed.stream()
 			.filter(call -> call.getContextualName().equals("echo_f32"))
 			.map(Observation.Context::getParentObservation)).hasSize(41).doesNotContainNull().doesNotHaveDuplicates();
+		assertThat(app.bean(Application.class).observed.stream().map(call -> call.getAllKeyValues().toString()))
+			.contains(
+					"[keyValue(function=serving_default),keyValue(model=echo_f32),keyValue(outcome=error),keyValue(version=1)]");
 	}
 
 	static class Application implements ObservationHandler<Observation.Context> {

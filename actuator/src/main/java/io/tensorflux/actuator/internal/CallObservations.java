@@ -2,13 +2,14 @@ package io.tensorflux.actuator.internal;
 
 import java.util.Objects;
 
+import io.micrometer.common.KeyValue;
+import io.micrometer.common.KeyValues;
 import io.micrometer.core.instrument.observation.MeterObservationHandler;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
-import org.jspecify.annotations.Nullable;
-
 import io.tensorflux.internal.call.CallListener;
 import io.tensorflux.internal.call.Origin;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes each call an observation. It spans the caller's whole wait, so its parent is the
@@ -24,27 +25,84 @@ public final class CallObservations implements CallListener {
 
 	@Override
 	public Call started(Origin origin, @Nullable Object parent) {
-		Observation observation = Observation.createNotStarted(CallMeters.CALLS, CallContext::new, this.registry);
+		CallContext context = new CallContext(origin);
+		Observation observation = Observation.createNotStarted(CallMeters.CALLS, () -> context, this.registry);
 		if (observation.isNoop()) {
 			return Call.UNHEARD;
 		}
 		if (parent instanceof Observation given) {
 			observation.parentObservation(given);
 		}
-		String[] tags = CallMeters.tags(origin);
-		for (int i = 0; i < tags.length; i += 2) {
-			observation.lowCardinalityKeyValue(tags[i], tags[i + 1]);
-		}
 		observation.contextualName(Objects.requireNonNullElse(origin.model(), origin.function())).start();
 		return (rows, failure) -> {
 			if (failure != null) {
 				observation.error(failure);
 			}
-			observation.lowCardinalityKeyValue("outcome", CallMeters.outcome(failure)).stop();
+			context.ended(CallMeters.outcome(failure));
+			observation.stop();
 		};
 	}
 
+	/**
+	 * Adds its tags when one is first asked for. Without tracing none ever is, and adding
+	 * them takes a twentieth of a small call.
+	 */
 	private static final class CallContext extends Observation.Context {
+
+		private final Origin origin;
+
+		private @Nullable String outcome;
+
+		private boolean tagged;
+
+		CallContext(Origin origin) {
+			this.origin = origin;
+		}
+
+		void ended(String outcome) {
+			this.outcome = outcome;
+			if (this.tagged) {
+				offer("outcome", outcome);
+			}
+		}
+
+		@Override
+		public KeyValues getLowCardinalityKeyValues() {
+			tag();
+			return super.getLowCardinalityKeyValues();
+		}
+
+		@Override
+		public @Nullable KeyValue getLowCardinalityKeyValue(String key) {
+			tag();
+			return super.getLowCardinalityKeyValue(key);
+		}
+
+		@Override
+		public Observation.Context removeLowCardinalityKeyValue(String key) {
+			tag();
+			return super.removeLowCardinalityKeyValue(key);
+		}
+
+		private void tag() {
+			if (!this.tagged) {
+				this.tagged = true;
+				String[] tags = CallMeters.tags(this.origin);
+				for (int i = 0; i < tags.length; i += 2) {
+					offer(tags[i], tags[i + 1]);
+				}
+				if (this.outcome != null) {
+					offer("outcome", this.outcome);
+				}
+			}
+		}
+
+		/** A value that a filter or convention has set stays. */
+		private void offer(String key, String value) {
+			if (super.getLowCardinalityKeyValue(key) == null) {
+				addLowCardinalityKeyValue(KeyValue.of(key, value));
+			}
+		}
 
 	}
 
