@@ -195,13 +195,20 @@ public final class Batcher {
 	}
 
 	/** A stream limits its own jobs, so it is never refused. */
-	synchronized void submit(Job job, boolean refusable) {
-		if (refusable) {
-			requireRoom();
+	void submit(Job job, boolean refusable) {
+		boolean hires;
+		synchronized (this) {
+			if (refusable) {
+				requireRoom();
+			}
+			this.queue.add(job);
+			count(job.units, 1);
+			hires = hire();
 		}
-		this.queue.add(job);
-		count(job.units, 1);
-		hire();
+		// A worker that is woken under the lock goes back to sleep on it.
+		if (hires) {
+			Threads.WORKERS.execute(this::work);
+		}
 	}
 
 	synchronized void cancel(Job job) {
@@ -212,11 +219,11 @@ public final class Batcher {
 		}
 	}
 
-	private void hire() {
-		if (!this.queue.isEmpty() && this.workers < WORKERS) {
-			this.workers++;
-			Threads.WORKERS.execute(this::work);
-		}
+	/** Counts one more worker if there is work and room for it. The caller starts it. */
+	private boolean hire() {
+		boolean hires = !this.queue.isEmpty() && this.workers < WORKERS;
+		this.workers += hires ? 1 : 0;
+		return hires;
 	}
 
 	private void work() {
@@ -256,7 +263,9 @@ public final class Batcher {
 			}
 		}
 		this.workers -= batch.isEmpty() ? 1 : 0;
-		hire();
+		if (hire()) {
+			Threads.WORKERS.execute(this::work);
+		}
 		return !batch.isEmpty();
 	}
 
