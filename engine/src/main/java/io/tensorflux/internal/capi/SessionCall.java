@@ -64,14 +64,14 @@ public final class SessionCall {
 
 	private final boolean mayInline;
 
-	private final boolean pure;
+	private final boolean readOnly;
 
 	/** The inputs of an earlier call, unless a call is using them. */
 	private final AtomicReference<@Nullable SpareInputs> spare = new AtomicReference<>();
 
 	SessionCall(NativeSession owner, TF_Output feeds, int feedCount, TF_Output fetches, int fetchCount,
-			PointerPointer<TF_Operation> targets, int targetCount, boolean mayInline, boolean pure) {
-		this.pure = pure;
+			PointerPointer<TF_Operation> targets, int targetCount, boolean mayInline, boolean readOnly) {
+		this.readOnly = readOnly;
 		this.owner = owner;
 		this.feeds = feeds;
 		this.feedCount = feedCount;
@@ -132,7 +132,7 @@ public final class SessionCall {
 
 	private List<Tensor> call(List<List<Tensor>> parts, @Nullable TF_Buffer options, @Nullable TF_Buffer metadata) {
 		List<Tensor> arguments = parts.get(0);
-		boolean reuses = this.pure && parts.size() == 1;
+		boolean reuses = this.readOnly && parts.size() == 1;
 		NativeRuntime runtime = this.owner.runtime;
 		TF_Tensor[] tensors = new TF_Tensor[this.feedCount + this.fetchCount];
 		this.owner.enter();
@@ -194,12 +194,9 @@ public final class SessionCall {
 	private void run(Frame frame, Cheapness cheapness, long bytes, TF_Tensor[] tensors, @Nullable TF_Buffer options,
 			@Nullable TF_Buffer metadata) {
 		boolean cheap = options == null && cheapness.isCheap(bytes);
-		// Only the pool can time a call out.
-		PoolTrial trial = (!cheap && options == null && this.mayInline
-				&& this.owner.runtime.options().timeout().isZero())
-						? this.trials.computeIfAbsent(Long.SIZE - Long.numberOfLeadingZeros(bytes),
-								bits -> new PoolTrial())
-						: null;
+		PoolTrial trial = (!cheap && options == null && this.mayInline)
+				? this.trials.computeIfAbsent(Long.SIZE - Long.numberOfLeadingZeros(bytes), bits -> new PoolTrial())
+				: null;
 		int turn = (trial != null) ? trial.nextTurn() : 0;
 		boolean inline = cheap || (trial != null && !trial.usesPool(turn));
 		long start = System.nanoTime();
@@ -222,6 +219,12 @@ public final class SessionCall {
 		}
 		if (trial != null) {
 			trial.learn(turn, nanos / (bytes + 1.0));
+			// The pool does no more: it too lets a graph without loops or waits run to
+			// its end.
+			Duration timeout = this.owner.runtime.options().timeout();
+			if (!timeout.isZero() && timeout.compareTo(Duration.ofNanos(nanos)) < 0 && inline) {
+				throw Deadline.timedOut(timeout);
+			}
 		}
 	}
 

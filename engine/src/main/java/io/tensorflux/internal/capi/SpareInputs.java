@@ -3,19 +3,18 @@ package io.tensorflux.internal.capi;
 import java.util.Arrays;
 import java.util.List;
 
-import org.bytedeco.javacpp.BytePointer;
-import org.tensorflow.internal.c_api.TF_Tensor;
-
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
+import org.bytedeco.javacpp.BytePointer;
+import org.tensorflow.internal.c_api.TF_Tensor;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteTensor;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_TensorData;
 
 /**
  * Small native tensors that a session call fills again instead of allocating. Only a
- * graph without state may be fed these, since a variable or a queue would keep the
+ * graph that writes no state may be fed these, since a variable or a queue would keep the
  * buffer.
  */
 final class SpareInputs {

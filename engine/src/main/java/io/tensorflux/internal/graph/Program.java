@@ -93,6 +93,10 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 			.allMatch(node -> CALLS.contains(node.getOp()) || !FunctionDefs.definition(node, Map.of()).getIsStateful());
 	}
 
+	public boolean writesNoState() {
+		return StateWriters.first(reachableNodes().map(NodeDef::getOp)).isEmpty();
+	}
+
 	public Pace pace() {
 		return reachableNodes().map(Program::pace).max(Comparator.naturalOrder()).orElse(Pace.STRAIGHT);
 	}

@@ -23,7 +23,6 @@ import io.tensorflux.TfException;
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.Origin;
-import io.tensorflux.internal.call.StateWriters;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.internal.graph.FunctionDefs;
@@ -32,6 +31,7 @@ import io.tensorflux.internal.graph.InspectedGraph;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.graph.SessionPrograms;
 import io.tensorflux.internal.graph.Shapes;
+import io.tensorflux.internal.graph.StateWriters;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.DataType;
@@ -86,7 +86,7 @@ public final class SignatureFunction extends CheckedFunction {
 			return new Program(GraphBody.between(current, feeds, feedTypes, fetches), FunctionDefs.library(current));
 		};
 		return new SignatureFunction(model, origin, signature, loaded, program,
-				session.prepare(feeds, fetches, List.of(), loaded.suitsCallingThread(), loaded.isPure()));
+				session.prepare(feeds, fetches, List.of(), loaded.suitsCallingThread(), loaded.writesNoState()));
 	}
 
 	@Override

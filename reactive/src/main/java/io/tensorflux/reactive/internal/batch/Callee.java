@@ -3,8 +3,6 @@ package io.tensorflux.reactive.internal.batch;
 import java.util.List;
 import java.util.Optional;
 
-import org.jspecify.annotations.Nullable;
-
 import io.tensorflux.FunctionGraph;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.GraphNode;
@@ -14,8 +12,9 @@ import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.call.CallListener;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.Origin;
-import io.tensorflux.internal.call.StateWriters;
+import io.tensorflux.internal.graph.StateWriters;
 import io.tensorflux.internal.model.SignatureFunction;
+import org.jspecify.annotations.Nullable;
 
 /** A function, ours or the user's own, as the batcher calls it and reports on it. */
 final class Callee {

@@ -1,12 +1,11 @@
-package io.tensorflux.internal.call;
+package io.tensorflux.internal.graph;
 
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-import org.tensorflow.proto.OpDef;
-
 import io.tensorflux.internal.capi.OpCatalog;
+import org.tensorflow.proto.OpDef;
 
 /** Knows which ops change state or draw random numbers. */
 public final class StateWriters {
