@@ -2,9 +2,11 @@ package io.tensorflux.web.internal;
 
 import java.util.function.BooleanSupplier;
 
-import org.springframework.http.server.RequestPath;
+import io.tensorflux.reactive.internal.batch.Workers;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
+
+import org.springframework.http.server.RequestPath;
 
 /** Answers the routes of all protocols. It knows no web stack. */
 public final class ServingProtocol implements AutoCloseable {
@@ -51,6 +53,9 @@ public final class ServingProtocol implements AutoCloseable {
 
 	/** Never fails: an error is a reply too. */
 	Mono<Reply> handle(Exchange exchange) {
+		if (exchange.method.equals("POST") && this.budget.used() == 0) {
+			Workers.expect();
+		}
 		return Mono.defer(() -> {
 			if (exchange.path.equals(OpenApi.PATH)) {
 				return Mono.fromSupplier(() -> OpenApi.describe(this.catalog, exchange.root))

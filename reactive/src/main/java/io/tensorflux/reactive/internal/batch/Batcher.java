@@ -207,7 +207,7 @@ public final class Batcher {
 		}
 		// A worker that is woken under the lock goes back to sleep on it.
 		if (hires) {
-			Threads.WORKERS.execute(this::work);
+			Workers.execute(this::work);
 		}
 	}
 
@@ -264,7 +264,7 @@ public final class Batcher {
 		}
 		this.workers -= batch.isEmpty() ? 1 : 0;
 		if (hire()) {
-			Threads.WORKERS.execute(this::work);
+			Workers.execute(this::work);
 		}
 		return !batch.isEmpty();
 	}

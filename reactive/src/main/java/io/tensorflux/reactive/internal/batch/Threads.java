@@ -1,6 +1,5 @@
 package io.tensorflux.reactive.internal.batch;
 
-import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -10,15 +9,13 @@ import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * The threads of batches and streams. They are not Reactor's elastic ones, whose cap
+ * The threads of streams and deadlines. They are not Reactor's elastic ones, whose cap
  * would put a stream's next step behind a subscriber or a queue that blocks.
  */
 public final class Threads {
 
 	public static final Scheduler STREAMS = Schedulers
 		.fromExecutorService(Executors.newCachedThreadPool(Daemons.named("tensorflux-stream")), "tensorflux-stream");
-
-	static final Executor WORKERS = Executors.newCachedThreadPool(Daemons.named("tensorflux-batch"));
 
 	/** For deadlines. Its tasks must be quick. */
 	public static final Scheduler ALARMS = alarms();
