@@ -35,14 +35,25 @@ def save_pinned(target: pathlib.Path) -> None:
 
 
 def save_chain(target: pathlib.Path) -> None:
-    """Adds 1,000, in as many calls that TensorFlow does not inline."""
+    """Adds 1,000, or 14, in as many calls that TensorFlow does not inline."""
+
+    def repeated(inner, times=10):
+        return lambda x: functools.reduce(lambda value, _: inner(value), range(times), x)
 
     def tenfold(inner):
-        return tf.function(lambda x: functools.reduce(lambda value, _: inner(value), range(10), x), autograph=False)
+        return tf.function(repeated(inner), autograph=False)
 
     step = tf.function(lambda x: x + 1, experimental_attributes={"_noinline": True})
-    chain = tenfold(tenfold(tenfold(step)))
-    tf.saved_model.save(tf.Module(), str(target), signature(lambda x: {"y": chain(x)}, tf.TensorSpec([], tf.float32, "x")))
+    chain, short = tenfold(tenfold(tenfold(step))), repeated(step, 14)
+    scalar = tf.TensorSpec([], tf.float32, "x")
+    signatures = {"serving_default": signature(lambda x: {"y": chain(x)}, scalar), "short": signature(lambda x: {"y": short(x)}, scalar)}
+    tf.saved_model.save(tf.Module(), str(target), signatures)
+
+
+def save_compiled(target: pathlib.Path) -> None:
+    """XLA compiles it anew for each value of its input."""
+    count = tf.function(lambda n: tf.range(n), jit_compile=True)
+    tf.saved_model.save(tf.Module(), str(target), signature(lambda n: {"y": count(n)}, tf.TensorSpec([], tf.int32, "n")))
 
 
 def main(root: pathlib.Path) -> None:
@@ -60,6 +71,7 @@ def main(root: pathlib.Path) -> None:
 
     save_pinned(root / "models" / "on_cpu_1" / "1")
     save_chain(root / "models" / "long_chain" / "1")
+    save_compiled(root / "models" / "xla_range" / "1")
 
     mlp = tf.train.load_checkpoint(str(root / "models" / "fashion_mlp" / "1" / "variables" / "variables"))
     weights = {tuple(shape): mlp.get_tensor(key) for key, shape in mlp.get_variable_to_shape_map().items()}

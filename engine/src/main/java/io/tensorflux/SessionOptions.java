@@ -54,8 +54,8 @@ public final class SessionOptions {
 	}
 
 	/**
-	 * Sets how long a call may take. It ends loops and waits; other work runs to its end
-	 * before the call fails. Zero, the default, means no limit.
+	 * Sets how long a call may take. It ends loops and waits. Other work may run to its
+	 * end, and the call may then fail. Zero, the default, means no limit.
 	 */
 	public SessionOptions withTimeout(Duration timeout) {
 		return with(copy -> copy.timeout = Settings.duration("timeout", timeout));

@@ -3,9 +3,13 @@ package io.tensorflux;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import org.junit.jupiter.api.Test;
+import org.tensorflow.Operand;
+import org.tensorflow.types.TFloat32;
+import org.tensorflow.types.TInt32;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -80,6 +84,22 @@ class LifecycleTests extends EngineTest {
 				}
 			}
 		}))).hasOnlyElementsOfType(ClosedException.class);
+	}
+
+	@Test
+	void aCallOnTheCallingThreadFailsOnceItHasOverrunTheTimeout() {
+		TracedFunction square = open(
+				TfContext.builder().session(SessionOptions.defaults().withTimeout(Duration.ofMillis(50))))
+			.define("square")
+			.input("side", DType.INT32, 2)
+			.body((tf, in) -> {
+				Operand<TFloat32> ones = tf.fill(in.<TInt32>get(0), tf.constant(1f));
+				return tf.math.mean(tf.linalg.matMul(ones, ones), tf.constant(new int[] { 0, 1 }));
+			});
+		await().ignoreExceptions()
+			.until(() -> IntStream.range(0, 200)
+				.allMatch(i -> square.call(Tensor.of(new int[] { 2, 2 })).single().toFloat() == 2));
+		assertFails(() -> square.call(Tensor.of(new int[] { 3000, 3000 })), StatusCode.DEADLINE_EXCEEDED, "50 ms");
 	}
 
 	@Test

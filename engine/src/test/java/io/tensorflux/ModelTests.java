@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 
 import io.tensorflux.internal.json.JsonBody;
@@ -17,6 +18,7 @@ import org.bytedeco.javacpp.PointerScope;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
@@ -125,16 +127,28 @@ class ModelTests extends EngineTest {
 			.withMessageContaining("whole folder");
 	}
 
+	@ParameterizedTest
+	@CsvSource({ "serving_default, 1000, false", "short, 14, true" })
+	void aChainOfCallsDoesNotOverflowASmallStack(String signature, float added, boolean inline) throws Exception {
+		SignatureFunction chain = (SignatureFunction) this.context.load(model("long_chain")).function(signature);
+		FutureTask<Boolean> calls = new FutureTask<>(() -> IntStream.range(0, 500)
+			.allMatch(i -> chain.call(Tensor.scalar((float) i)).single().toFloat() == i + added));
+		new Thread(null, calls, "small", 256 << 10).start();
+		assertThat(calls.get()).isTrue();
+		assertThat(chain.isCheap(4)).isEqualTo(inline);
+	}
+
 	@Test
-	void aLongChainOfCallsDoesNotOverflowTheCallersStack() {
-		GraphFunction chain = this.context.load(model("long_chain")).function();
-		for (int i = 0; i < 10; i++) {
-			assertThat(chain.call(Tensor.scalar((float) i)).single().toFloat()).isEqualTo(i + 1000f);
+	void xlaKeepsEachConstantInputApart() {
+		GraphFunction count = this.context.load(model("xla_range")).function();
+		for (int i = 0; i < 600; i++) {
+			assertThat(count.call(Tensor.scalar(i % 60 + 1)).single().toIntArray())
+				.isEqualTo(IntStream.rangeClosed(0, i % 60).toArray());
 		}
 	}
 
 	@Test
-	void onlyCheapModelsWithoutLoopsMoveToTheCallingThread() {
+	void onlySmallInputsOfGraphsWithoutLoopsCountAsCheap() {
 		ModelVersion model = this.context.load(model("edge_cases"));
 		SignatureFunction echo = (SignatureFunction) model.function("echo_float32");
 		SignatureFunction loop = (SignatureFunction) model.function("spin");

@@ -53,6 +53,8 @@ public final class NativeRuntime {
 	 */
 	private static final int LOOPING_CALLS = 32;
 
+	static final int CORES = Runtime.getRuntime().availableProcessors();
+
 	private static final int FRAME_CAPACITY = 64;
 
 	private static final int POOLED_FRAMES = 64;
@@ -60,6 +62,12 @@ public final class NativeRuntime {
 	final TFE_Context context;
 
 	final Semaphore loopPermits = new Semaphore(LOOPING_CALLS, true);
+
+	/**
+	 * For heavy calls on their callers' threads. More would gain nothing, and each would
+	 * hold its own activations.
+	 */
+	final Semaphore heavyPermits = new Semaphore(CORES);
 
 	final Watchdog watchdog = new Watchdog();
 

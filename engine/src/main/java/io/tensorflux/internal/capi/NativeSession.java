@@ -150,7 +150,7 @@ public final class NativeSession {
 	 * Resolves tensors, named as {@code op:index}, and ops to run, once for all calls.
 	 */
 	public SessionCall prepare(List<String> feeds, List<String> fetches, List<String> targets, boolean mayInline,
-			boolean readOnly) {
+			boolean reusesInputs) {
 		enter();
 		try {
 			PointerPointer<TF_Operation> operations = new PointerPointer<>(
@@ -159,7 +159,7 @@ public final class NativeSession {
 				operations.put(i, operation(targets.get(i)));
 			}
 			SessionCall call = new SessionCall(this, resolve(feeds), feeds.size(), resolve(fetches), fetches.size(),
-					operations, targets.size(), mayInline, readOnly);
+					operations, targets.size(), mayInline, reusesInputs);
 			this.calls.add(call);
 			return call;
 		}

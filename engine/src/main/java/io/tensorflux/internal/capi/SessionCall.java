@@ -64,14 +64,13 @@ public final class SessionCall {
 
 	private final boolean mayInline;
 
-	private final boolean readOnly;
+	private final boolean reusesInputs;
 
 	/** The inputs of an earlier call, unless a call is using them. */
 	private final AtomicReference<@Nullable SpareInputs> spare = new AtomicReference<>();
 
 	SessionCall(NativeSession owner, TF_Output feeds, int feedCount, TF_Output fetches, int fetchCount,
-			PointerPointer<TF_Operation> targets, int targetCount, boolean mayInline, boolean readOnly) {
-		this.readOnly = readOnly;
+			PointerPointer<TF_Operation> targets, int targetCount, boolean mayInline, boolean reusesInputs) {
 		this.owner = owner;
 		this.feeds = feeds;
 		this.feedCount = feedCount;
@@ -79,13 +78,13 @@ public final class SessionCall {
 		this.fetchCount = fetchCount;
 		this.targets = targets;
 		this.targetCount = targetCount;
-		this.mayInline = mayInline;
+		// With this option any graph may use XLA: see Program.usesXla.
+		boolean xla = owner.runtime.options().xla();
+		this.mayInline = mayInline && !xla;
+		this.reusesInputs = reusesInputs && !xla;
 	}
 
-	/**
-	 * Tells whether a call with that many bytes of input would stay on the calling
-	 * thread.
-	 */
+	/** Tells whether a call with that many bytes of input was measured to be cheap. */
 	public boolean isCheap(long bytes) {
 		return this.single.isCheap(bytes);
 	}
@@ -132,7 +131,7 @@ public final class SessionCall {
 
 	private List<Tensor> call(List<List<Tensor>> parts, @Nullable TF_Buffer options, @Nullable TF_Buffer metadata) {
 		List<Tensor> arguments = parts.get(0);
-		boolean reuses = this.readOnly && parts.size() == 1;
+		boolean reuses = this.reusesInputs && parts.size() == 1;
 		NativeRuntime runtime = this.owner.runtime;
 		TF_Tensor[] tensors = new TF_Tensor[this.feedCount + this.fetchCount];
 		this.owner.enter();
@@ -193,17 +192,27 @@ public final class SessionCall {
 
 	private void run(Frame frame, Cheapness cheapness, long bytes, TF_Tensor[] tensors, @Nullable TF_Buffer options,
 			@Nullable TF_Buffer metadata) {
+		NativeRuntime runtime = this.owner.runtime;
+		Duration timeout = runtime.options().timeout();
 		boolean cheap = options == null && cheapness.isCheap(bytes);
 		PoolTrial trial = (!cheap && options == null && this.mayInline)
-				? this.trials.computeIfAbsent(Long.SIZE - Long.numberOfLeadingZeros(bytes), bits -> new PoolTrial())
+				? this.trials.computeIfAbsent(Long.SIZE - Long.numberOfLeadingZeros(bytes),
+						bits -> new PoolTrial(timeout, NativeRuntime.CORES))
 				: null;
 		int turn = (trial != null) ? trial.nextTurn() : 0;
-		boolean inline = cheap || (trial != null && !trial.usesPool(turn));
+		boolean heavy = trial != null && !trial.usesPool(turn) && runtime.heavyPermits.tryAcquire();
 		long start = System.nanoTime();
-		TF_SessionRun(this.owner.session,
-				inline ? this.owner.inline : Objects.requireNonNullElse(options, this.owner.pooled), this.feeds,
-				frame.inputs, this.feedCount, this.fetches, frame.outputs, this.fetchCount, this.targets,
-				this.targetCount, metadata, frame.status.pointer);
+		try {
+			TF_SessionRun(this.owner.session,
+					(cheap || heavy) ? this.owner.inline : Objects.requireNonNullElse(options, this.owner.pooled),
+					this.feeds, frame.inputs, this.feedCount, this.fetches, frame.outputs, this.fetchCount,
+					this.targets, this.targetCount, metadata, frame.status.pointer);
+		}
+		finally {
+			if (heavy) {
+				runtime.heavyPermits.release();
+			}
+		}
 		for (int i = 0; i < this.fetchCount; i++) {
 			tensors[this.feedCount + i] = new TF_Tensor(frame.takeOutput(i));
 		}
@@ -218,13 +227,11 @@ public final class SessionCall {
 			cheapness.learn(bytes, nanos);
 		}
 		if (trial != null) {
-			trial.learn(turn, nanos / (bytes + 1.0));
-			// The pool does no more: it too lets a graph without loops or waits run to
-			// its end.
-			Duration timeout = this.owner.runtime.options().timeout();
-			if (!timeout.isZero() && timeout.compareTo(Duration.ofNanos(nanos)) < 0 && inline) {
-				throw Deadline.timedOut(timeout);
-			}
+			trial.learn(turn, !heavy, nanos, bytes);
+		}
+		// TensorFlow heeds a timeout only on the pool.
+		if ((cheap || heavy) && !timeout.isZero() && timeout.compareTo(Duration.ofNanos(nanos)) < 0) {
+			throw Deadline.timedOut(timeout);
 		}
 	}
 

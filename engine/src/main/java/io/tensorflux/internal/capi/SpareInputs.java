@@ -13,9 +13,8 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteTensor;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_TensorData;
 
 /**
- * Small native tensors that a session call fills again instead of allocating. Only a
- * graph that writes no state may be fed these, since a variable or a queue would keep the
- * buffer.
+ * Small native tensors that a session call fills again instead of allocating. They must
+ * not go to a graph that keeps the buffer, as a variable, a queue or XLA would.
  */
 final class SpareInputs {
 

@@ -14,6 +14,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import io.tensorflux.internal.capi.Pace;
+import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.NodeDef;
 
 /**
@@ -29,11 +30,14 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 
 	/**
 	 * On the calling thread, TensorFlow runs whatever follows a call that it did not
-	 * inline up to 8 KB deeper in the stack, and an overflow there kills the JVM.
+	 * inline up to 8 KB deeper in the stack, and an overflow there kills the JVM. This
+	 * many fit a stack of 256 KB.
 	 */
-	private static final int MAX_INLINE_CALLS = 32;
+	private static final int MAX_INLINE_CALLS = 16;
 
 	private static final Set<String> CALLS = Set.of("If", "While", "Case", "StatefulPartitionedCall");
+
+	private static final Set<String> XLA_MARKS = Set.of("_XlaMustCompile", "_XlaCompile");
 
 	private static final Pattern LOOPS = Pattern.compile("(Stateless)?While|(Ref)?NextIteration|For|ReduceDataset");
 
@@ -93,8 +97,21 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 			.allMatch(node -> CALLS.contains(node.getOp()) || !FunctionDefs.definition(node, Map.of()).getIsStateful());
 	}
 
-	public boolean writesNoState() {
-		return StateWriters.first(reachableNodes().map(NodeDef::getOp)).isEmpty();
+	/**
+	 * Tells whether an input's buffer may be filled again, as nothing keeps it after a
+	 * call.
+	 */
+	public boolean keepsNoInput() {
+		return StateWriters.first(reachableNodes().map(NodeDef::getOp)).isEmpty() && !usesXla();
+	}
+
+	/**
+	 * XLA's compiler runs on the stack of the op that needs it, and keeps inputs that are
+	 * constants to it as the keys of its cache.
+	 */
+	private boolean usesXla() {
+		return reachableNodes().anyMatch(node -> node.getOp().startsWith("Xla") || XLA_MARKS.stream()
+			.anyMatch(mark -> node.getAttrOrDefault(mark, AttrValue.getDefaultInstance()).getB()));
 	}
 
 	public Pace pace() {
@@ -103,14 +120,14 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 
 	/**
 	 * Tells whether it is safe to run on a Java thread: it neither loops nor waits, and
-	 * its calls fit the stack.
+	 * fits the stack.
 	 */
 	public boolean suitsCallingThread() {
 		Deque<GraphBody> pending = new ArrayDeque<>(List.of(this.main));
 		for (int calls = 0; calls <= MAX_INLINE_CALLS && !pending.isEmpty(); calls++) {
 			pending.pop().nodes().stream().flatMap(this::callees).map(this.library::get).forEach(pending::add);
 		}
-		return pending.isEmpty() && pace() == Pace.STRAIGHT;
+		return pending.isEmpty() && pace() == Pace.STRAIGHT && !usesXla();
 	}
 
 	public boolean mayWait() {

@@ -37,7 +37,7 @@ public final class SessionPrograms {
 			.map(name -> state.contains(GraphBody.producer(name)) ? name : prefix + "/" + name)
 			.toList();
 		return session.prepare(added.apply(main.inputs()), added.apply(main.outputs()), added.apply(main.targets()),
-				program.suitsCallingThread(), program.writesNoState());
+				program.suitsCallingThread(), program.keepsNoInput());
 	}
 
 	private static boolean holdsState(NodeDef node) {

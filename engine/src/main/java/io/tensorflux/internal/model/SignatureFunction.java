@@ -86,7 +86,7 @@ public final class SignatureFunction extends CheckedFunction {
 			return new Program(GraphBody.between(current, feeds, feedTypes, fetches), FunctionDefs.library(current));
 		};
 		return new SignatureFunction(model, origin, signature, loaded, program,
-				session.prepare(feeds, fetches, List.of(), loaded.suitsCallingThread(), loaded.writesNoState()));
+				session.prepare(feeds, fetches, List.of(), loaded.suitsCallingThread(), loaded.keepsNoInput()));
 	}
 
 	@Override
@@ -104,10 +104,7 @@ public final class SignatureFunction extends CheckedFunction {
 						SessionPrograms.add(this.model.session(), derived, own.library().keySet())));
 	}
 
-	/**
-	 * Tells whether a call with that many bytes of input would stay on the calling
-	 * thread.
-	 */
+	/** Tells whether a call with that many bytes of input was measured to be cheap. */
 	public boolean isCheap(long bytes) {
 		return this.call.isCheap(bytes);
 	}
