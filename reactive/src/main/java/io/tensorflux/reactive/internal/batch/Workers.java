@@ -33,7 +33,13 @@ public final class Workers {
 	 */
 	public static void expect() {
 		if (Batcher.WORKERS > 1 && EXPECTED.compareAndSet(null, NOTHING_YET)) {
-			POOL.execute(Workers::await);
+			try {
+				POOL.execute(Workers::await);
+			}
+			catch (OutOfMemoryError noThread) {
+				// Or the next task would wait for a thread that does not exist.
+				EXPECTED.compareAndSet(NOTHING_YET, null);
+			}
 		}
 	}
 
