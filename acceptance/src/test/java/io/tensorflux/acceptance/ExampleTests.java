@@ -171,7 +171,7 @@ class ExampleTests {
 	void training(@TempDir Path folder) {
 		TfContext context = this.context;
 		TfVariable<TFloat32> slope = context.variable("slope", TFloat32.class, Tensor.scalar(0f));
-		Optimizer adam = Optimizer.adam(List.of(slope), 0.1).withClipNorm(5);
+		Optimizer adam = Optimizer.adam(List.of(slope), 0.1).withGlobalClipNorm(5);
 		TracedFunction predict = context.define("predict")
 			.input("x", DType.FLOAT32, -1)
 			.body((tf, in) -> tf.math.mul(slope.read(tf), in.get("x")));

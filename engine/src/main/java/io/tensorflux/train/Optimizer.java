@@ -1,12 +1,9 @@
 package io.tensorflux.train;
 
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 
 import io.tensorflux.Autodiff;
@@ -31,7 +28,7 @@ import org.tensorflow.types.TInt64;
  * Updates variables from gradients, with Keras's formulas. Its state is in variables of
  * the same context, named after those that it trains, so checkpoints hold it. Two
  * optimisers of one kind thus share the state of a variable that both train. Adam counts
- * its steps under the name of its variable that sorts first. Safe to share between
+ * the steps of each variable apart, so one can join later. Safe to share between
  * functions and threads.
  */
 public final class Optimizer {
@@ -55,7 +52,7 @@ public final class Optimizer {
 	public static Optimizer sgd(List<? extends TfVariable<?>> variables, double rate) {
 		positive("learning rate", rate);
 		return new Optimizer(trainable(variables),
-				tf -> (variable, gradient) -> variable.start(tf, "ResourceApplyGradientDescent")
+				(tf, variable, gradient) -> variable.start(tf, "ResourceApplyGradientDescent")
 					.inputs(number(tf, rate, variable), gradient),
 				0, 0);
 	}
@@ -67,7 +64,7 @@ public final class Optimizer {
 		List<DefaultVariable<?>> trained = trainable(variables);
 		Map<DefaultVariable<?>, Resource> velocities = slots(trained, "momentum/velocity");
 		return new Optimizer(trained,
-				tf -> (variable, gradient) -> variable.start(tf, "ResourceApplyKerasMomentum")
+				(tf, variable, gradient) -> variable.start(tf, "ResourceApplyKerasMomentum")
 					.inputs(slot(tf, velocities, variable), number(tf, rate, variable), gradient,
 							number(tf, momentum, variable)),
 				0, 0);
@@ -88,15 +85,16 @@ public final class Optimizer {
 		List<DefaultVariable<?>> trained = trainable(variables);
 		Map<DefaultVariable<?>, Resource> means = slots(trained, "adam/m");
 		Map<DefaultVariable<?>, Resource> squares = slots(trained, "adam/v");
-		DefaultVariable<?> first = Collections.min(trained, Comparator.comparing(TfVariable::name));
-		TfVariable<TInt64> steps = first.owner()
-			.declare(first.name() + "/adam/steps", DType.INT64, Initializer.zeros(), false);
-		return new Optimizer(trained, tf -> {
+		Map<DefaultVariable<?>, TfVariable<TInt64>> counts = trained.stream()
+			.collect(Collectors.toMap(variable -> variable, variable -> variable.owner()
+				.<TInt64>declare(variable.name() + "/adam/steps", DType.INT64, Initializer.zeros(), false)));
+		return new Optimizer(trained, (tf, variable, gradient) -> {
+			TfVariable<TInt64> steps = Objects.requireNonNull(counts.get(variable));
 			steps.assignAdd(tf, tf.constant(1L));
 			Operand<TFloat64> step = tf.dtypes.cast(steps.read(tf), TFloat64.class);
 			Operand<?> power1 = tf.math.pow(tf.constant(beta1), step);
 			Operand<?> power2 = tf.math.pow(tf.constant(beta2), step);
-			return (variable, gradient) -> variable.start(tf, "ResourceApplyAdam")
+			return variable.start(tf, "ResourceApplyAdam")
 				.inputs(slot(tf, means, variable), slot(tf, squares, variable), cast(tf, power1, variable.type()),
 						cast(tf, power2, variable.type()), number(tf, rate, variable), number(tf, beta1, variable),
 						number(tf, beta2, variable), number(tf, epsilon, variable), gradient);
@@ -113,9 +111,10 @@ public final class Optimizer {
 
 	/**
 	 * Returns an optimiser with the same state that first scales all gradients down
-	 * together, so that their joint norm is at most this.
+	 * together, so that their joint norm is at most this, as Keras's
+	 * {@code global_clipnorm} does.
 	 */
-	public Optimizer withClipNorm(double limit) {
+	public Optimizer withGlobalClipNorm(double limit) {
 		return new Optimizer(this.variables, this.rule, this.clipValue, positive("clipping limit", limit));
 	}
 
@@ -160,10 +159,10 @@ public final class Optimizer {
 				.of(tf, "Mul", gradient, cast(tf, scale, DType.find(gradient.asOutput().dataType()).orElseThrow()))
 				.first());
 		}
-		BiFunction<DefaultVariable<?>, Operand<?>, OpRequest> update = this.rule.begin(tf);
+
 		for (int i = 0; i < clipped.size(); i++) {
 			this.variables.get(i)
-				.update(tf, update.apply(this.variables.get(i), clipped.get(i)).attr("use_locking", true));
+				.update(tf, this.rule.update(tf, this.variables.get(i), clipped.get(i)).attr("use_locking", true));
 		}
 	}
 
@@ -214,11 +213,11 @@ public final class Optimizer {
 		}
 	}
 
-	/** Does what a step does once, and returns how to describe each variable's update. */
+	/** Describes the op that updates one variable. */
 	@FunctionalInterface
 	private interface Rule {
 
-		BiFunction<DefaultVariable<?>, Operand<?>, OpRequest> begin(Ops tf);
+		OpRequest update(Ops tf, DefaultVariable<?> variable, Operand<?> gradient);
 
 	}
 

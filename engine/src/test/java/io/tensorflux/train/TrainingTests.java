@@ -1,5 +1,6 @@
 package io.tensorflux.train;
 
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -7,17 +8,6 @@ import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
-
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.tensorflow.Operand;
-import org.tensorflow.ndarray.Shape;
-import org.tensorflow.op.Ops;
-import org.tensorflow.types.TFloat32;
-import org.tensorflow.types.TFloat64;
-import org.tensorflow.types.TInt32;
-import tools.jackson.databind.JsonNode;
 
 import io.tensorflux.Autodiff;
 import io.tensorflux.Control;
@@ -28,6 +18,16 @@ import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfOperands;
 import io.tensorflux.TfVariable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.tensorflow.Operand;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.op.Ops;
+import org.tensorflow.types.TFloat32;
+import org.tensorflow.types.TFloat64;
+import org.tensorflow.types.TInt32;
+import tools.jackson.databind.JsonNode;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -123,6 +123,22 @@ class TrainingTests extends EngineTest {
 		assertThat(losses[99]).isLessThan(0.75 * losses[0]);
 	}
 
+	@Test
+	void aVariableThatJoinsAdamLaterTakesAFirstStepOfItsOwn() {
+		TfVariable<TFloat32> early = this.context.variable("b", TFloat32.class, Tensor.scalar(0f));
+		TfVariable<TFloat32> late = this.context.variable("a", TFloat32.class, Tensor.scalar(0f));
+		for (List<TfVariable<TFloat32>> trained : List.of(List.of(early), List.of(early), List.of(early, late))) {
+			Optimizer adam = Optimizer.adam(trained, 0.1);
+			this.context.eager(tf -> {
+				adam.apply(tf, Collections.nCopies(trained.size(), tf.constant(3f)));
+				return null;
+			});
+		}
+		// Under a constant gradient, each step of Adam is the learning rate.
+		assertThat(new float[] { early.value().toFloat(), late.value().toFloat() })
+			.containsExactly(new float[] { -0.3f, -0.1f }, within(1e-5f));
+	}
+
 	@ParameterizedTest
 	@ValueSource(strings = { "sgd", "momentum", "adam", "clip_value", "clip_norm" })
 	void optimisersStepAsKerasDoes(String kind) {
@@ -130,8 +146,10 @@ class TrainingTests extends EngineTest {
 				this.context.variable("b", TFloat32.class, vector(0.5f)));
 		this.context.variable("frozen", TFloat32.class, vector(1), false);
 		Optimizer sgd = Optimizer.sgd(this.context.variables(), 0.01);
-		Optimizer optimizer = Map.of("sgd", sgd, "momentum", Optimizer.momentum(variables, 0.01, 0.9), "adam",
-				Optimizer.adam(variables, 0.1), "clip_value", sgd.withClipValue(2), "clip_norm", sgd.withClipNorm(2))
+		Optimizer optimizer = Map
+			.of("sgd", sgd, "momentum", Optimizer.momentum(variables, 0.01, 0.9), "adam",
+					Optimizer.adam(variables, 0.1), "clip_value", sgd.withClipValue(2), "clip_norm",
+					sgd.withGlobalClipNorm(2))
 			.get(kind);
 		Function<Ops, Operand<TFloat32>> all = tf -> tf
 			.concat(variables.stream().map(variable -> variable.read(tf)).toList(), tf.constant(0));
