@@ -56,7 +56,7 @@ public interface GraphNode {
 		GraphNode operation();
 
 		/** Returns its type, which may be one that a {@link Tensor} cannot hold. */
-		DataType type();
+		DataType dataType();
 
 		/** Returns as much of its shape as the graph records. */
 		Shape shape();

@@ -18,7 +18,10 @@ public interface ModelVersion extends AutoCloseable {
 	 */
 	String name();
 
-	/** Returns the number of the version's folder, or 1 if its name is no number. */
+	/**
+	 * Returns the number of the version's folder, or 1 if its name is no number. For a
+	 * {@linkplain TfModel#label label}, it changes when the label moves.
+	 */
 	long version();
 
 	/**
@@ -41,7 +44,8 @@ public interface ModelVersion extends AutoCloseable {
 
 	/**
 	 * Refuses new calls, waits for running ones as {@link TfContext#close()} does, and
-	 * frees the model. Closing twice is harmless.
+	 * frees the model. Closing twice is harmless, and closing one from a {@link TfModel}
+	 * does nothing.
 	 */
 	@Override
 	void close();

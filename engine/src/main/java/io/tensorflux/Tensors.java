@@ -1,10 +1,11 @@
 package io.tensorflux;
 
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 
 import org.jspecify.annotations.Nullable;
@@ -33,12 +34,16 @@ public final class Tensors {
 		return of(List.of(name1, name2), List.of(value1, value2));
 	}
 
-	/** Makes a group in the map's order. */
+	/**
+	 * Makes a group in the order of a {@link LinkedHashMap} or {@link SortedMap}. Any
+	 * other map is sorted by name.
+	 */
 	public static Tensors of(Map<String, Tensor> values) {
 		String[] names = new String[values.size()];
 		Tensor[] tensors = new Tensor[names.length];
 		int index = 0;
-		for (Map.Entry<String, Tensor> entry : values.entrySet()) {
+		boolean ordered = names.length < 2 || values instanceof LinkedHashMap || values instanceof SortedMap;
+		for (Map.Entry<String, Tensor> entry : (ordered ? values : new TreeMap<>(values)).entrySet()) {
 			names[index] = entry.getKey();
 			tensors[index++] = present(entry.getKey(), entry.getValue());
 		}
@@ -62,7 +67,7 @@ public final class Tensors {
 	 * of that name.
 	 */
 	public Tensors with(String name, Tensor value) {
-		Map<String, Tensor> all = new LinkedHashMap<>(toMap());
+		Map<String, Tensor> all = toMap();
 		all.put(name, value);
 		return of(all);
 	}
@@ -88,8 +93,15 @@ public final class Tensors {
 		return this.values.get(index);
 	}
 
-	/** Returns the tensor at that position. */
+	/**
+	 * Returns the tensor at that position.
+	 * @throws InvalidInputException if there is none
+	 */
 	public Tensor get(int index) {
+		if (index < 0 || index >= size()) {
+			throw new InvalidInputException("There is no tensor %s among %s.".formatted(index, this.names),
+					"Count from 0.");
+		}
 		return this.values.get(index);
 	}
 
@@ -121,13 +133,13 @@ public final class Tensors {
 		return this.values;
 	}
 
-	/** Returns the group as an ordered, unmodifiable map. */
+	/** Returns a new map, in the group's order. */
 	public Map<String, Tensor> toMap() {
 		Map<String, Tensor> map = new LinkedHashMap<>();
 		for (int i = 0; i < size(); i++) {
 			map.put(this.names.get(i), this.values.get(i));
 		}
-		return Collections.unmodifiableMap(map);
+		return map;
 	}
 
 	/** Compares names and tensors, whatever their order. */

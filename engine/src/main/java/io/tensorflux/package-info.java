@@ -4,7 +4,8 @@
  * <p>
  * Of the interfaces here, {@link io.tensorflux.GraphFunction},
  * {@link io.tensorflux.Initializer} and {@link io.tensorflux.ConfigCustomizer} are for
- * you to implement. Get the others from the library, which accepts only its own.
+ * you to implement. Get the others from the library: they may gain methods, as enums may
+ * gain constants.
  */
 @NullMarked
 package io.tensorflux;

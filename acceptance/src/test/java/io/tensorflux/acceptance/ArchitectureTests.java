@@ -10,6 +10,13 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.tensorflux.Autodiff;
+import io.tensorflux.Control;
+import io.tensorflux.DatasetOperand;
+import io.tensorflux.DeviceOptions;
+import io.tensorflux.Examples;
+import io.tensorflux.TfContext;
+import io.tensorflux.TfOperands;
 import org.junit.jupiter.api.Test;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
@@ -61,11 +68,15 @@ class ArchitectureTests {
 	}
 
 	@Test
-	void packagesBelowTheRootHaveNoCycles() {
-		slices().matching("io.tensorflux.(**)")
+	void packagesHaveNoCyclesButThroughTheEntryPoints() {
+		slices().matching("io.(**)")
 			.should()
 			.beFreeOfCycles()
-			.check(CLASSES.that(DescribedPredicate.not(JavaClass.Predicates.resideInAPackage("io.tensorflux"))));
+			.ignoreDependency(
+					JavaClass.Predicates.belongToAnyOf(TfContext.class, DeviceOptions.class, Autodiff.class,
+							Control.class, DatasetOperand.class, Examples.class, TfOperands.class),
+					DescribedPredicate.alwaysTrue())
+			.check(CLASSES);
 	}
 
 	@Test

@@ -71,7 +71,6 @@ public final class TensorfluxAutoConfiguration {
 	/** Never lazy: the application is ready only once its models are loaded. */
 	@Bean
 	@Lazy(false)
-	@ConditionalOnMissingBean
 	ModelRepository tfModelRepository(TfContext context, ModelLocations locations, TensorfluxProperties properties,
 			ModelEvents events, ObjectProvider<ExternalModels> external, ObjectProvider<SampleListener> samples,
 			ObjectProvider<ModelReplacement> replacements) {

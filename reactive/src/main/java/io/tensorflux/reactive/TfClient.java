@@ -19,8 +19,8 @@ import io.tensorflux.Tensors;
  * parameters. Values are primitives, strings, {@code byte[]}, arrays of those, or
  * {@link Tensor}s, and {@link Tensors} stands for a whole row. A {@code List} or
  * {@code Flux} holds many rows, and a {@code Mono} or {@code CompletableFuture} makes the
- * call asynchronous. A method that returns none of those three blocks, and throws on a
- * non-blocking thread.
+ * call asynchronous. A method that returns no {@code Flux}, {@code Mono} or
+ * {@code CompletableFuture} blocks, and throws on a non-blocking thread.
  */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)

@@ -11,12 +11,8 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
-
+import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
-import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
@@ -29,6 +25,9 @@ import io.tensorflux.reactive.internal.batch.Codec;
 import io.tensorflux.reactive.internal.batch.Rows;
 import io.tensorflux.reactive.internal.batch.Threads;
 import io.tensorflux.reactive.internal.batch.Unit;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /**
  * Operators to compose with {@link Flux#transform}, and sources and sinks. Building one
@@ -184,7 +183,7 @@ public final class TfOperators {
 
 	private static void requirePositive(int count) {
 		if (count < 1) {
-			throw new InvalidInputException("A size or stride is " + count + ".", "Give at least 1.");
+			throw new ConfigurationException("A size or stride is " + count + ".", "Give at least 1.");
 		}
 	}
 

@@ -59,8 +59,8 @@ final class Operations {
 		return JsonBody.object("name", op.name(), "type", op.type(), "device", op.device(), "inputs",
 				op.inputs().stream().map(GraphNode.Output::name).toList(), "controlInputs",
 				op.controlInputs().stream().map(GraphNode::name).toList(), "outputs",
-				op.outputs().stream().map(output -> Shapes.text(output.type(), output.shape())).toList(), "attributes",
-				attributes);
+				op.outputs().stream().map(output -> Shapes.text(output.dataType(), output.shape())).toList(),
+				"attributes", attributes);
 	}
 
 	private static List<Object> values(Message attribute) {

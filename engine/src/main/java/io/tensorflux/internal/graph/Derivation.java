@@ -59,7 +59,7 @@ final class Derivation {
 					"Pick a tensor from earlier in the graph.");
 		}
 		Derivation derivation = new Derivation(program, true);
-		derivation.replaceInput(node, input, source.localName(), source.type(), source.shape());
+		derivation.replaceInput(node, input, source.localName(), source.dataType(), source.shape());
 		return derivation.program();
 	}
 
@@ -74,7 +74,7 @@ final class Derivation {
 	/** Adds a result, handing it up through each call. */
 	void fetch(InspectedNode.Value value) {
 		String tensor = value.localName();
-		DataType type = DType.find(value.type()).orElseThrow().dataType();
+		DataType type = DType.find(value.dataType()).orElseThrow().dataType();
 		for (InspectedNode.Frame frame = value.node.frame;;) {
 			Edit edit = edit(frame);
 			edit.outputs.add(edit.add("Identity", Attrs.map("T", type), List.of(tensor), value.shape()));
@@ -124,12 +124,12 @@ final class Derivation {
 					"Its inputs, counted from 0, are " + sources + ".");
 		}
 		InspectedNode.Value old = sources.get(input);
-		boolean sameType = old.type() == type
-				|| (DType.find(type).isPresent() && DType.find(type).equals(DType.find(old.type())));
+		boolean sameType = old.dataType() == type
+				|| (DType.find(type).isPresent() && DType.find(type).equals(DType.find(old.dataType())));
 		if (!sameType || !old.shape().isCompatibleWith(shape)) {
 			throw new InvalidInputException(
 					"Input %s of '%s' is %s, but the replacement is %s.".formatted(input, node.name(),
-							Shapes.text(old.type(), old.shape()), Shapes.text(type, shape)),
+							Shapes.text(old.dataType(), old.shape()), Shapes.text(type, shape)),
 					"Use one of the same type and a compatible shape.");
 		}
 		edit(node.frame).node(node).setInput(input, source);

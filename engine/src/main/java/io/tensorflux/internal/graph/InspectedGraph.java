@@ -63,9 +63,9 @@ public final class InspectedGraph implements FunctionGraph {
 		List<TensorSpec> specs = new ArrayList<>();
 		for (String name : new LinkedHashSet<>(List.of(tensors))) {
 			InspectedNode.Value value = tensor(name);
-			DType type = DType.find(value.type())
+			DType type = DType.find(value.dataType())
 				.orElseThrow(() -> new InvalidInputException(
-						"'%s' is a %s, which cannot leave TensorFlow.".formatted(name, Shapes.text(value.type())),
+						"'%s' is a %s, which cannot leave TensorFlow.".formatted(name, Shapes.text(value.dataType())),
 						"Return numbers, booleans or strings."));
 			derivation.fetch(value);
 			specs.add(new TensorSpec(name, type, value.shape()));

@@ -178,7 +178,7 @@ final class InspectedNode implements GraphNode {
 		}
 
 		@Override
-		public DataType type() {
+		public DataType dataType() {
 			return this.type;
 		}
 

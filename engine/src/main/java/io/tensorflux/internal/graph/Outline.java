@@ -44,7 +44,7 @@ public final class Outline {
 		nodes.stream()
 			.filter(Outline::isShown)
 			.forEach(node -> steps.add(new Step(node.name(), node.type(),
-					node.values.isEmpty() ? "" : Shapes.text(node.values.get(0).type(), node.values.get(0).shape()),
+					node.values.isEmpty() ? "" : Shapes.text(node.values.get(0).dataType(), node.values.get(0).shape()),
 					outline.shown(node.sources()))));
 		List<TensorSpec> outputs = ((InspectedGraph) graph).outputs;
 		for (int i = 0; i < outputs.size(); i++) {
@@ -63,7 +63,7 @@ public final class Outline {
 	private static boolean isShown(InspectedNode node) {
 		boolean argument = node.frame.body().inputs().contains(node.nodeDef().getName());
 		if (argument) {
-			return node.frame.caller() == null && node.values.get(0).type() != DataType.DT_RESOURCE;
+			return node.frame.caller() == null && node.values.get(0).dataType() != DataType.DT_RESOURCE;
 		}
 		return !isCall(node) && !PLUMBING.matcher(node.type()).matches();
 	}
