@@ -13,7 +13,7 @@ function = model.signatures["serving_default"]
 for line in sys.stdin:
     values = np.random.default_rng(1).random((int(line), *map(int, row)), np.float32)
     micros, begin = [], time.perf_counter()
-    while time.perf_counter() - begin < 0.3:
+    while time.perf_counter() - begin < 0.1:
         start = time.perf_counter()
         [output.numpy() for output in function(**{name: tf.constant(values)}).values()]
         micros.append((time.perf_counter() - start) * 1e6)

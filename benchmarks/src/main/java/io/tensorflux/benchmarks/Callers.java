@@ -28,7 +28,8 @@ import org.tensorflow.ndarray.Shape;
  */
 public final class Callers {
 
-	private static final long TURN_NANOS = 300_000_000;
+	/** Far shorter than a slow spell of the machine, so that one hits all sides. */
+	private static final long TURN_NANOS = 100_000_000;
 
 	private Callers() {
 	}

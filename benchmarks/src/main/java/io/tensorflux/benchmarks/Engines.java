@@ -19,13 +19,16 @@ import io.tensorflux.acceptance.JavaProcess;
  */
 final class Engines {
 
+	private static final int ROUNDS = 41;
+
 	private static final Side OURS = new Side("Tensorflux", "tensorflux", Map.of());
 
 	private static final List<Side> PEERS = List.of(OURS, new Side("SessionFunction", "tf-java", Map.of()),
 			new Side("Python", "python", Map.of()), new Side("DJL", "djl", Map.of()));
 
 	private static final List<Side> OPTIONS = List.of(OURS,
-			new Side("oneDNN", "tensorflux", Map.of("TF_ENABLE_ONEDNN_OPTS", "1")),
+			new Side("oneDNN on", "tensorflux", Map.of("TF_ENABLE_ONEDNN_OPTS", "1")),
+			new Side("oneDNN off", "tensorflux", Map.of("TF_ENABLE_ONEDNN_OPTS", "0")),
 			new Side("the BFC allocator", "tensorflux", Map.of("TF_CPU_ALLOCATOR_USE_BFC", "true")),
 			new Side("XLA", "xla", Map.of()));
 
@@ -36,8 +39,8 @@ final class Engines {
 		// One process can be luckier than the next with its memory, so the heavy model
 		// gets several.
 		compare(new Work("mobilenet_v2", List.of(Scratch.mobilenet().toString(), "image", "224", "224", "3"),
-				List.of(1, 8), 2), 4);
-		compare(new Work("fashion_mlp", List.of("testdata/models/fashion_mlp/1", "pixels", "784"), List.of(1, 256), 12),
+				List.of(1, 8), 8), 4);
+		compare(new Work("fashion_mlp", List.of("testdata/models/fashion_mlp/1", "pixels", "784"), List.of(1, 256), 40),
 				1);
 	}
 
@@ -48,7 +51,7 @@ final class Engines {
 			}
 		}
 		measure(work, OPTIONS, 1).forEach((name, micros) -> IntStream.range(1, OPTIONS.size())
-			.forEach(i -> Figures.note("%s: with %s, %.2fx the speed without", name, OPTIONS.get(i).label(),
+			.forEach(i -> Figures.note("%s: with %s, %.2fx the default speed", name, OPTIONS.get(i).label(),
 					micros[0] / micros[i])));
 	}
 
@@ -64,7 +67,7 @@ final class Engines {
 					processes.add(side.start(work.arguments()));
 				}
 				for (int batch : work.batches()) {
-					double[] micros = Turns.medians(work.warmUp(), Benchmarks.ROUNDS,
+					double[] micros = Turns.medians(work.warmUp(), ROUNDS,
 							processes.stream().<Callable<Double>>map(process -> () -> turn(process, batch)).toList());
 					double[] mean = means.computeIfAbsent(work.model() + ", batch of " + batch,
 							key -> new double[sides.size()]);
@@ -105,8 +108,9 @@ final class Engines {
 
 		Process start(List<String> model) throws IOException {
 			List<String> launch = this.caller.equals("python") ? List.of(Scratch.python(), "benchmarks/peer_caller.py")
-					: List.of(JavaProcess.JAVA, "-Xms512m", "-Xmx512m", "-Dlogback.configurationFile=quiet-logback.xml",
-							"-cp", System.getProperty("java.class.path"), Callers.class.getName(), this.caller);
+					: List.of(JavaProcess.JAVA, "-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch",
+							"-Dlogback.configurationFile=quiet-logback.xml", "-cp",
+							System.getProperty("java.class.path"), Callers.class.getName(), this.caller);
 			ProcessBuilder builder = new ProcessBuilder(Stream.concat(launch.stream(), model.stream()).toList());
 			builder.environment().putAll(this.variables);
 			return builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
