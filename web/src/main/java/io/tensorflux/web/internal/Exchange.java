@@ -58,6 +58,10 @@ abstract class Exchange implements AutoCloseable {
 	/** Returns the body as a stream that blocks. */
 	abstract InputStream stream() throws IOException;
 
+	/** Hears that the server is idle, so that the reply may come within microseconds. */
+	void expectReply() {
+	}
+
 	/** Reads the URL alone: asking a servlet for a parameter could consume the body. */
 	final Optional<String> parameter(String name) {
 		return Arrays.stream(this.query.split("&", -1))
@@ -93,6 +97,10 @@ abstract class Exchange implements AutoCloseable {
 		if (!this.held.add(closing)) {
 			closing.dispose();
 		}
+	}
+
+	final boolean isClosed() {
+		return this.held.isDisposed();
 	}
 
 	@Override

@@ -53,8 +53,8 @@ public final class ServingProtocol implements AutoCloseable {
 
 	/** Never fails: an error is a reply too. */
 	Mono<Reply> handle(Exchange exchange) {
-		if (exchange.method.equals("POST") && this.budget.used() == 0) {
-			Workers.expect();
+		if (exchange.method.equals("POST") && this.budget.used() == 0 && Workers.expect()) {
+			exchange.expectReply();
 		}
 		return Mono.defer(() -> {
 			if (exchange.path.equals(OpenApi.PATH)) {

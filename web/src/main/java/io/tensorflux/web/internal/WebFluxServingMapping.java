@@ -14,6 +14,7 @@ import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.util.ClassUtils;
 import org.springframework.web.reactive.handler.AbstractHandlerMapping;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebHandler;
@@ -56,6 +57,9 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping {
 
 	private static final class ReactiveExchange extends Exchange {
 
+		private static final boolean NETTY = ClassUtils.isPresent("reactor.netty.Connection",
+				ReactiveExchange.class.getClassLoader());
+
 		private static final int BUFFERS_AHEAD = 4;
 
 		private final ServerHttpRequest request;
@@ -89,6 +93,13 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping {
 				}
 			});
 			return timeout.isZero() ? whole : whole.timeout(timeout, Mono.error(() -> late(timeout)), Threads.ALARMS);
+		}
+
+		@Override
+		void expectReply() {
+			if (NETTY) {
+				AwakeLoop.keep(this.request, this);
+			}
 		}
 
 		@Override

@@ -29,10 +29,12 @@ public final class Workers {
 
 	/**
 	 * Wakes a thread for a task that is about to come. Waking takes as long as reading a
-	 * small request, so on an idle server the two overlap.
+	 * small request, so on an idle server the two overlap. Returns false if there is no
+	 * core to spare for that.
 	 */
-	public static void expect() {
-		if (Batcher.WORKERS > 1 && EXPECTED.compareAndSet(null, NOTHING_YET)) {
+	public static boolean expect() {
+		boolean spare = Batcher.WORKERS > 1;
+		if (spare && EXPECTED.compareAndSet(null, NOTHING_YET)) {
 			try {
 				POOL.execute(Workers::await);
 			}
@@ -41,6 +43,7 @@ public final class Workers {
 				EXPECTED.compareAndSet(NOTHING_YET, null);
 			}
 		}
+		return spare;
 	}
 
 	static void execute(Runnable task) {
