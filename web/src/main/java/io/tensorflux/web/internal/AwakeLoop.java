@@ -2,6 +2,7 @@ package io.tensorflux.web.internal;
 
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 
 import reactor.netty.Connection;
 
@@ -22,11 +23,11 @@ final class AwakeLoop implements Runnable {
 
 	private final ScheduledExecutorService loop;
 
-	private final Exchange exchange;
+	private final BooleanSupplier answered;
 
-	private AwakeLoop(ScheduledExecutorService loop, Exchange exchange) {
+	AwakeLoop(ScheduledExecutorService loop, BooleanSupplier answered) {
 		this.loop = loop;
-		this.exchange = exchange;
+		this.answered = answered;
 	}
 
 	/** Does nothing on another server than Reactor Netty. */
@@ -34,7 +35,7 @@ final class AwakeLoop implements Runnable {
 		if (request instanceof AbstractServerHttpRequest own
 				&& own.<Object>getNativeRequest() instanceof Connection connection) {
 			ScheduledExecutorService loop = connection.channel().eventLoop();
-			loop.execute(new AwakeLoop(loop, exchange));
+			loop.execute(new AwakeLoop(loop, exchange::isClosed));
 		}
 	}
 
@@ -45,7 +46,7 @@ final class AwakeLoop implements Runnable {
 	@Override
 	@SuppressWarnings({ "FutureReturnValueIgnored", "ThreadPriorityCheck" })
 	public void run() {
-		if (!this.exchange.isClosed() && System.nanoTime() - this.start < PATIENCE_NANOS) {
+		if (!this.answered.getAsBoolean() && System.nanoTime() - this.start < PATIENCE_NANOS) {
 			Thread.yield();
 			this.loop.schedule(this, 0, TimeUnit.NANOSECONDS);
 		}
