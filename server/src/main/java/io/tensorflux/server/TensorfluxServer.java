@@ -5,8 +5,8 @@ import java.util.Arrays;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.internal.repository.DefaultModelRepository;
 import io.tensorflux.internal.repository.ExternalModels;
-import io.tensorflux.web.internal.WebFluxServingMapping;
 
+import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.DefaultApplicationArguments;
@@ -47,8 +47,8 @@ public final class TensorfluxServer {
 
 			@Override
 			public Object postProcessAfterInitialization(Object bean, String name) {
-				if (bean instanceof WebFluxServingMapping mapping) {
-					mapping.setOrder(Ordered.HIGHEST_PRECEDENCE);
+				if (name.equals("tfServingMapping")) {
+					new BeanWrapperImpl(bean).setPropertyValue("order", Ordered.HIGHEST_PRECEDENCE);
 				}
 				return bean;
 			}
