@@ -2,14 +2,13 @@ package io.tensorflux.server;
 
 import java.time.Duration;
 
-import io.tensorflux.web.internal.WebFluxServingMapping;
 import org.junit.jupiter.api.Test;
 
-import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
+import org.springframework.core.Ordered;
 import org.springframework.test.web.reactive.server.WebTestClient;
-import org.springframework.web.reactive.DispatcherHandler;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,8 +17,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 class TensorfluxServerTests {
 
 	@Test
-	void asksTheProtocolsFirst(@Autowired DispatcherHandler dispatcher) {
-		assertThat(dispatcher.getHandlerMappings()).first().isInstanceOf(WebFluxServingMapping.class);
+	void asksTheProtocolsFirst(@Qualifier("tfServingMapping") Ordered mapping) {
+		assertThat(mapping.getOrder()).isEqualTo(Ordered.HIGHEST_PRECEDENCE);
 	}
 
 	@Test
