@@ -40,7 +40,10 @@ public final class TensorfluxServer {
 		return application.run(args);
 	}
 
-	/** The server has no routes of its own to ask first, and asking takes time. */
+	/**
+	 * The server has no routes of its own to ask first, and asking takes time. The
+	 * mapping is found by name, since the MVC build has no WebFlux types.
+	 */
 	@Bean
 	static BeanPostProcessor protocolsFirst() {
 		return new BeanPostProcessor() {

@@ -2,12 +2,12 @@ package io.tensorflux.server;
 
 import java.time.Duration;
 
+import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.Test;
 
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
-import org.springframework.core.Ordered;
 import org.springframework.test.web.reactive.server.WebTestClient;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,8 +17,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 class TensorfluxServerTests {
 
 	@Test
-	void asksTheProtocolsFirst(@Qualifier("tfServingMapping") Ordered mapping) {
-		assertThat(mapping.getOrder()).isEqualTo(Ordered.HIGHEST_PRECEDENCE);
+	void asksTheProtocolsFirst(@Qualifier("webHandler") Object dispatcher,
+			@Qualifier("tfServingMapping") Object mapping) {
+		assertThat(dispatcher).extracting("handlerMappings", InstanceOfAssertFactories.LIST).first().isSameAs(mapping);
 	}
 
 	@Test
