@@ -23,6 +23,7 @@
 	<modules>
 		<module>native</module>
 		<module>engine</module>
+		<module>serving</module>
 		<module>reactive</module>
 		<module>web</module>
 		<module>kafka</module>
@@ -34,6 +35,7 @@
 		<module>demo-app</module>
 		<module>acceptance</module>
 		<module>benchmarks</module>
+		<module>coverage</module>
 	</modules>
 
 	<properties>
@@ -45,6 +47,7 @@
 		<!-- ELK needs it, but does not declare it. -->
 		<xbase.version>2.37.0</xbase.version>
 		<error-prone.version>2.42.0</error-prone.version>
+		<jacoco.version>0.8.16</jacoco.version>
 		<jmh.version>1.37</jmh.version>
 		<nullaway.version>0.14.4</nullaway.version>
 		<!-- Only the demo runs, so that one command can build and start it. -->
@@ -70,6 +73,23 @@
 	</dependencies>
 
 	<build>
+		<pluginManagement>
+			<plugins>
+				<plugin>
+					<groupId>org.jacoco</groupId>
+					<artifactId>jacoco-maven-plugin</artifactId>
+					<version>${jacoco.version}</version>
+				</plugin>
+				<plugin>
+					<groupId>io.github.ascopes</groupId>
+					<artifactId>protobuf-maven-plugin</artifactId>
+					<configuration>
+						<!-- Spring Boot's parent adds the gRPC generator, which messages do not need. -->
+						<plugins combine.self="override"/>
+					</configuration>
+				</plugin>
+			</plugins>
+		</pluginManagement>
 		<plugins>
 			<plugin>
 				<artifactId>maven-surefire-plugin</artifactId>
@@ -91,7 +111,7 @@
 	</build>
 
 	<profiles>
-		<!-- On unless -Dquick is given: every static check, and the source and Javadoc jars. -->
+		<!-- On unless -Dquick is given: every static check, coverage, and the source and Javadoc jars. -->
 		<profile>
 			<id>checks</id>
 			<activation>
@@ -169,6 +189,23 @@
 						</executions>
 					</plugin>
 					<plugin>
+						<groupId>org.jacoco</groupId>
+						<artifactId>jacoco-maven-plugin</artifactId>
+						<executions>
+							<execution>
+								<goals>
+									<goal>prepare-agent</goal>
+								</goals>
+								<configuration>
+									<append>false</append>
+									<includes>
+										<include>io.tensorflux.*</include>
+									</includes>
+								</configuration>
+							</execution>
+						</executions>
+					</plugin>
+					<plugin>
 						<artifactId>maven-source-plugin</artifactId>
 						<executions>
 							<execution>
@@ -184,7 +221,7 @@
 							<doclint>all,-missing</doclint>
 							<quiet>true</quiet>
 							<detectOfflineLinks>false</detectOfflineLinks>
-							<excludePackageNames>org.tensorflow:io.tensorflux.internal.*:io.tensorflux.*.internal:io.tensorflux.*.internal.*</excludePackageNames>
+							<excludePackageNames>org.tensorflow:io.tensorflux.internal.*:io.tensorflux.*.internal:io.tensorflux.*.internal.*:io.tensorflux.spi:io.tensorflux.spi.*:io.tensorflux.*.spi:io.tensorflux.*.spi.*</excludePackageNames>
 						</configuration>
 						<executions>
 							<execution>

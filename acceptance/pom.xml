@@ -82,4 +82,19 @@
 			</plugin>
 		</plugins>
 	</build>
+
+	<profiles>
+		<!-- Unlike Surefire, Failsafe does not read -DskipTests by itself. -->
+		<profile>
+			<id>skip-tests</id>
+			<activation>
+				<property>
+					<name>skipTests</name>
+				</property>
+			</activation>
+			<properties>
+				<skipITs>${skipTests}</skipITs>
+			</properties>
+		</profile>
+	</profiles>
 </project>

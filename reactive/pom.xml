@@ -12,7 +12,7 @@
 	<dependencies>
 		<dependency>
 			<groupId>io.tensorflux</groupId>
-			<artifactId>tensorflux-engine</artifactId>
+			<artifactId>tensorflux-serving</artifactId>
 			<version>${project.version}</version>
 		</dependency>
 		<dependency>

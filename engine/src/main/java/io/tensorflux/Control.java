@@ -6,14 +6,6 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.graph.Shapes;
-import io.tensorflux.internal.trace.Block;
-import io.tensorflux.internal.trace.Loops;
-import io.tensorflux.internal.trace.Node;
-import io.tensorflux.internal.trace.OutputList;
-import io.tensorflux.internal.trace.Recorder;
-import io.tensorflux.internal.trace.SourceLines;
 import org.tensorflow.Operand;
 import org.tensorflow.Output;
 import org.tensorflow.ndarray.Shape;
@@ -22,6 +14,15 @@ import org.tensorflow.op.Ops;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.types.TBool;
 import org.tensorflow.types.family.TType;
+
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.trace.Block;
+import io.tensorflux.internal.trace.Loops;
+import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.trace.OutputList;
+import io.tensorflux.internal.trace.Recorder;
+import io.tensorflux.internal.trace.SourceLines;
+import io.tensorflux.spi.Shapes;
 
 /**
  * Branches and loops that depend on values. They work alike in traces and eager scopes,

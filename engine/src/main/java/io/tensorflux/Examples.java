@@ -20,10 +20,10 @@ import org.tensorflow.proto.TensorProto;
 import org.tensorflow.types.TString;
 
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.graph.TensorProtos;
 import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.SourceLines;
+import io.tensorflux.spi.TensorProtos;
 
 /**
  * Builds and parses {@code tf.Example} records. A feature is a flat list of float32,

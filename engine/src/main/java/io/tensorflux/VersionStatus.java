@@ -27,7 +27,10 @@ public record VersionStatus(String model, long version, State state, String deta
 		/** It takes calls. */
 		AVAILABLE,
 
-		/** It failed admission, and is tried again when its files change. */
+		/**
+		 * It failed admission. It is tried again when its files change, and also after a
+		 * while if the reason may pass.
+		 */
 		REFUSED,
 
 		/** It takes no new calls, and is freed when the running ones have ended. */

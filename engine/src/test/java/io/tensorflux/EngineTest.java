@@ -14,7 +14,7 @@ import org.junit.jupiter.api.AfterEach;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-import io.tensorflux.internal.context.DefaultContext;
+import io.tensorflux.spi.ManagedContext;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -54,7 +54,7 @@ public abstract class EngineTest {
 	}
 
 	protected static long liveObjects(TfContext context) {
-		return DefaultContext.of(context).runtime().liveObjects();
+		return ManagedContext.of(context).liveObjects();
 	}
 
 	protected static void assertFails(ThrowableAssert.ThrowingCallable code, StatusCode status, String... mentions) {

@@ -9,9 +9,8 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.tensorflow.types.TFloat32;
+import tools.jackson.databind.json.JsonMapper;
 
-import io.tensorflux.internal.json.JsonBody;
-import io.tensorflux.internal.json.PredictJson;
 import io.tensorflux.train.Checkpoints;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -85,8 +84,10 @@ class ExportTests extends EngineTest {
 		});
 		Path version = this.context.export(root.resolve("model"), Map.of("serving_default", this.grow, "bump", bump));
 		Checkpoints.of(root.resolve("checkpoints"), this.context).save();
-		Files.write(root.resolve("answers.json"),
-				JsonBody.toBytes(json -> PredictJson.write(json, this.grow.call(this.arguments), false)));
+		Tensors answers = this.grow.call(this.arguments);
+		JsonMapper.shared()
+			.writeValue(root.resolve("answers.json"), Map.of("outputs", Map.of("y",
+					answers.get("y").toArray(float[][].class), "label", answers.get("label").toStringArray()[0])));
 		assertThat(this.context.load(version).function("bump").call(vector(1, 1)).single()).isEqualTo(vector(3, 4));
 	}
 

@@ -11,50 +11,19 @@ import java.util.Random;
 import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 
-import io.tensorflux.internal.json.JsonBody;
-import io.tensorflux.internal.json.PredictJson;
-import io.tensorflux.internal.model.SignatureFunction;
 import org.bytedeco.javacpp.PointerScope;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.json.JsonMapper;
+
+import io.tensorflux.internal.model.SignatureFunction;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.within;
 
 class ModelTests extends EngineTest {
-
-	@ParameterizedTest
-	@ValueSource(strings = { "fashion_mlp", "fashion_png", "payment_risk", "text_embed" })
-	void answersEqualPythons(String name) {
-		JsonNode golden = json("golden/" + name + ".json");
-		GraphFunction function = this.context.load(model(name)).function();
-		Tensors inputs = PredictJson
-			.read(JsonBody.of(JsonMapper.shared().writeValueAsBytes(golden.get("request"))),
-					key -> function.signature())
-			.inputs();
-		JsonNode expected = golden.at("/response/outputs");
-		// Often enough for a cheap model to move to the calling thread.
-		for (int round = 0; round < 5; round++) {
-			function.call(inputs).toMap().forEach((key, output) -> {
-				JsonNode values = expected.isObject() ? expected.get(key) : expected;
-				if (output.type() == DType.FLOAT32) {
-					assertThat(output.toFloatArray()).containsExactly(floats(values), within(1e-5f));
-				}
-				else {
-					assertThat(JsonMapper.shared()
-						.readTree(JsonBody.toBytes(json -> PredictJson.write(json, Tensors.of(key, output), false)))
-						.get("outputs")).isEqualTo(values);
-				}
-			});
-		}
-	}
 
 	@ParameterizedTest
 	@EnumSource(DType.class)
@@ -135,7 +104,7 @@ class ModelTests extends EngineTest {
 			.allMatch(i -> chain.call(Tensor.scalar((float) i)).single().toFloat() == i + added));
 		new Thread(null, calls, "small", 256 << 10).start();
 		assertThat(calls.get()).isTrue();
-		assertThat(chain.isCheap(4)).isEqualTo(inline);
+		assertThat(chain.isQuick(4)).isEqualTo(inline);
 	}
 
 	@Test
@@ -148,16 +117,16 @@ class ModelTests extends EngineTest {
 	}
 
 	@Test
-	void onlySmallInputsOfGraphsWithoutLoopsCountAsCheap() {
+	void onlySmallInputsOfGraphsWithoutLoopsCountAsQuick() {
 		ModelVersion model = this.context.load(model("edge_cases"));
 		SignatureFunction echo = (SignatureFunction) model.function("echo_float32");
 		SignatureFunction loop = (SignatureFunction) model.function("spin");
-		assertThat(echo.isCheap(0)).isFalse();
+		assertThat(echo.isQuick(0)).isFalse();
 		for (int i = 0; i < 200; i++) {
 			echo.call(Tensor.scalar(0f));
 			loop.call(Tensor.scalar(0f));
 		}
-		assertThat(List.of(echo.isCheap(4), echo.isCheap(1 << 20), loop.isCheap(4))).containsExactly(true, false,
+		assertThat(List.of(echo.isQuick(4), echo.isQuick(1 << 20), loop.isQuick(4))).containsExactly(true, false,
 				false);
 	}
 

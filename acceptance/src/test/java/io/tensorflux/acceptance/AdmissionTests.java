@@ -28,15 +28,16 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
 import io.tensorflux.TfVariable;
 import io.tensorflux.VersionStatus;
-import io.tensorflux.internal.call.Lease;
-import io.tensorflux.internal.graph.TensorProtos;
-import io.tensorflux.internal.json.JsonBody;
-import io.tensorflux.internal.json.PredictJson;
 import io.tensorflux.reactive.TfClients;
-import io.tensorflux.reactive.internal.batch.Batcher;
+import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.json.JsonBody;
+import io.tensorflux.serving.spi.json.PredictJson;
+import io.tensorflux.spi.TensorProtos;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -179,9 +180,10 @@ class AdmissionTests extends RepositoryTest {
 		start("none", "tensorflux.models.lax.tolerance=0.01");
 		awaitRefused("strict", 1, "element 0 is 1.0, not 1.01");
 		awaitServed("lax", 1);
-		assertThat(Batcher.of(Lease.of(repository().model("lax").function()).get()).state().batched())
-			.as("probed on the sample")
-			.isTrue();
+		assertThat(Invoker.of(this.app.bean(TfContext.class))
+			.served(CallTarget.of(repository().model("lax").function()).lease().get())
+			.batchingStatus()
+			.batched()).as("probed on the sample").isTrue();
 	}
 
 	@Test

@@ -1,5 +1,8 @@
 package io.tensorflux.acceptance;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
@@ -10,14 +13,16 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import org.junit.jupiter.api.Test;
+
 import io.tensorflux.Autodiff;
 import io.tensorflux.Control;
 import io.tensorflux.DatasetOperand;
 import io.tensorflux.DeviceOptions;
 import io.tensorflux.Examples;
+import io.tensorflux.GraphFunction;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfOperands;
-import org.junit.jupiter.api.Test;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -31,7 +36,7 @@ class ArchitectureTests {
 
 	/** The packages of the modules above the engine, lowest first. */
 	private static final List<String> MODULES = Stream
-		.of("reactive", "web", "kafka", "actuator", "autoconfigure", "test", "acceptance")
+		.of("serving", "reactive", "web", "kafka", "actuator", "autoconfigure", "test", "acceptance")
 		.map(name -> "io.tensorflux." + name + "..")
 		.toList();
 
@@ -54,6 +59,50 @@ class ArchitectureTests {
 			.should()
 			.dependOnClassesThat()
 			.resideInAnyPackage("org.springframework..", "reactor..", "io.micrometer..", "tools.jackson.databind..")
+			.check(CLASSES);
+	}
+
+	@Test
+	void servingKnowsNeitherSpringNorReactor() {
+		noClasses().that()
+			.resideInAPackage("io.tensorflux.serving..")
+			.should()
+			.dependOnClassesThat()
+			.resideInAnyPackage("org.springframework..", "reactor..")
+			.check(CLASSES);
+	}
+
+	/**
+	 * It reads the class folders, since the server and the demo are no dependencies of
+	 * this module. The benchmarks are built later, so Checkstyle watches their imports.
+	 */
+	@Test
+	void noModuleUsesTheInternalPackagesOfAnother() throws IOException {
+		List<Path> modules;
+		try (Stream<Path> folders = Files.list(Path.of(".."))) {
+			modules = folders.filter(folder -> Files.isDirectory(folder.resolve("target/classes"))).toList();
+		}
+		assertThat(modules).hasSizeGreaterThan(MODULES.size());
+		for (Path module : modules) {
+			JavaClasses own = new ClassFileImporter().importPaths(module.resolve("target/classes"),
+					module.resolve("target/test-classes"));
+			noClasses().should()
+				.dependOnClassesThat(JavaClass.Predicates.resideInAPackage("io.tensorflux..internal..")
+					.and(DescribedPredicate.describe("are outside " + module,
+							type -> !own.contain(type.getBaseComponentType().getName()))))
+				.allowEmptyShould(true)
+				.check(own);
+		}
+	}
+
+	@Test
+	void frontEndsRunAFunctionOnlyThroughTheInvoker() {
+		noClasses().that()
+			.resideInAnyPackage("io.tensorflux.reactive..", "io.tensorflux.web..", "io.tensorflux.kafka..")
+			.should()
+			.callMethodWhere(DescribedPredicate.describe("runs a function",
+					call -> call.getTargetOwner().isAssignableTo(GraphFunction.class)
+							&& List.of("call", "run").contains(call.getName())))
 			.check(CLASSES);
 	}
 

@@ -11,11 +11,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.json.JsonMapper;
-
 import org.springframework.core.io.Resource;
 import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -85,12 +84,6 @@ class DocumentationTests {
 			.matcher(page.substring(0, page.indexOf("## The process ends")))
 			.results()
 			.map(quote -> quote.group(1))).isNotEmpty().allMatch(quote -> source.indexOf(quote) >= 0);
-	}
-
-	@Test
-	void everyOpWithAGradientIsListed() throws IOException {
-		assertThat(Files.readString(Path.of("../docs/training.md")).split("\\W+"))
-			.containsAll(io.tensorflux.internal.autodiff.Rules.types());
 	}
 
 }

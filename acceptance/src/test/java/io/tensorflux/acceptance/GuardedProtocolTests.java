@@ -1,31 +1,33 @@
 package io.tensorflux.acceptance;
 
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 
 import io.micrometer.core.instrument.MeterRegistry;
-import io.tensorflux.DType;
-import io.tensorflux.TensorSpec;
-import io.tensorflux.TfContext;
-import io.tensorflux.TfFunction;
-import io.tensorflux.TfInput;
-import io.tensorflux.TfQueue;
-import io.tensorflux.web.internal.ServingProtocol;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.util.FileSystemUtils;
 import org.tensorflow.Operand;
 import org.tensorflow.op.Ops;
 import org.tensorflow.types.TInt32;
+import org.tensorflow.types.TString;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+
+import io.tensorflux.TfFunction;
+import io.tensorflux.TfInput;
+import io.tensorflux.web.spi.ServingProtocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -56,8 +58,8 @@ class GuardedProtocolTests {
 	}
 
 	@AfterParameterizedClassInvocation
-	static void stop() {
-		app.bean(Application.class).open();
+	static void stop() throws IOException {
+		app.bean(Application.class).release();
 		app.close();
 	}
 
@@ -134,7 +136,7 @@ class GuardedProtocolTests {
 	}
 
 	@Test
-	void aStuckModelTimesOutRefusesWhenFullAndDropsTheWorkOfAClientThatLeft() throws IOException {
+	void aStuckModelTimesOutRefusesWhenFullDropsTheWorkOfAClientThatLeftAndShowsInHealth() throws IOException {
 		String path = "/app/ml/v1/models/stuck:predict";
 		MeterRegistry meters = app.bean(MeterRegistry.class);
 		Flux.range(0, Runtime.getRuntime().availableProcessors())
@@ -158,24 +160,40 @@ class GuardedProtocolTests {
 			.map(timer -> timer.getId().getTag("outcome")))
 			.containsExactlyInAnyOrderElementsOf(this.stack.equals("reactive")
 					? List.of("timeout", "refused", "error", "cancelled") : List.of("timeout", "refused", "error"));
+
+		await().untilAsserted(() -> assertThat(meters.get("tensorflux.stuck").gauge().value())
+			.isEqualTo(Runtime.getRuntime().availableProcessors()));
+		app.http.get("/app/actuator/health", "Authorization", CREDENTIALS)
+			.is(200, "DEGRADED", "a call of function 'stuck'");
+		post(ECHO + ":predict", "{\"instances\":[[1]]}").is(200);
+		app.bean(Application.class).release();
+		await().until(() -> meters.get("tensorflux.stuck").gauge().value() == 0);
 	}
 
 	static class Application {
 
-		final TfQueue gate;
+		private final Path pipe = Files.createTempDirectory("stuck").resolve("pipe");
 
-		Application(TfContext context) {
-			this.gate = context.queue("gate", 1, TensorSpec.of("x", DType.INT32));
+		Application() throws IOException, InterruptedException {
+			assertThat(new ProcessBuilder("mkfifo", this.pipe.toString()).start().waitFor()).isZero();
 		}
 
-		void open() {
-			this.gate.close();
+		/** Opening the pipe's other end lets all its readers go on. */
+		void release() throws IOException {
+			if (Files.exists(this.pipe)) {
+				new RandomAccessFile(this.pipe.toFile(), "rw").close();
+				FileSystemUtils.deleteRecursively(this.pipe.getParent());
+			}
 		}
 
+		/**
+		 * Opening a named pipe blocks inside one kernel, where TensorFlow cannot stop it.
+		 */
 		@TfFunction(exposed = true)
 		Operand<TInt32> stuck(Ops tf, @TfInput(shape = {}) Operand<TInt32> x) {
-			this.gate.dequeue(tf);
-			return x;
+			Operand<TString> path = tf.strings.substr(tf.constant(this.pipe.toString()), tf.constant(0),
+					tf.math.mul(x, tf.constant(1000)));
+			return tf.strings.stringLength(tf.io.readFile(path));
 		}
 
 	}

@@ -28,6 +28,10 @@ record Http(int port) {
 		return send(request(path, headers).GET());
 	}
 
+	Answer options(String path, String... headers) {
+		return send(request(path, headers).method("OPTIONS", HttpRequest.BodyPublishers.noBody()));
+	}
+
 	/** Labels the body as a form, as curl -d does. */
 	Answer post(String path, String body, String... headers) {
 		return post(path, body.getBytes(StandardCharsets.UTF_8), headers);

@@ -17,16 +17,6 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import io.micrometer.core.instrument.MeterRegistry;
-import io.tensorflux.Examples;
-import io.tensorflux.ModelRepository;
-import io.tensorflux.Tensor;
-import io.tensorflux.Tensors;
-import io.tensorflux.TfFunction;
-import io.tensorflux.TfInput;
-import io.tensorflux.TfModel;
-import io.tensorflux.kafka.internal.Pipelines;
-import io.tensorflux.reactive.TfClient;
-import io.tensorflux.reactive.TfClients;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -38,15 +28,25 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.tensorflow.Operand;
-import org.tensorflow.op.Ops;
-import org.tensorflow.types.TInt32;
-
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.stereotype.Component;
+import org.tensorflow.Operand;
+import org.tensorflow.op.Ops;
+import org.tensorflow.types.TInt32;
+
+import io.tensorflux.Examples;
+import io.tensorflux.ModelRepository;
+import io.tensorflux.Tensor;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfFunction;
+import io.tensorflux.TfInput;
+import io.tensorflux.TfModel;
+import io.tensorflux.kafka.spi.Pipelines;
+import io.tensorflux.reactive.TfClient;
+import io.tensorflux.reactive.TfClients;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;

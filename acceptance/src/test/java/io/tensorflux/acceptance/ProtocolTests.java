@@ -19,16 +19,6 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPInputStream;
 
-import io.tensorflux.DType;
-import io.tensorflux.Examples;
-import io.tensorflux.TensorSpec;
-import io.tensorflux.TfContext;
-import io.tensorflux.TfFunction;
-import io.tensorflux.TfInput;
-import io.tensorflux.internal.call.CallListener;
-import io.tensorflux.internal.call.Origin;
-import io.tensorflux.internal.context.DefaultContext;
-import io.tensorflux.web.internal.ServingProtocol;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
@@ -37,6 +27,8 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RestController;
 import org.tensorflow.Operand;
 import org.tensorflow.op.Ops;
 import org.tensorflow.types.TInt32;
@@ -45,8 +37,16 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import tools.jackson.databind.JsonNode;
 
-import org.springframework.web.bind.annotation.PostMapping;
-import org.springframework.web.bind.annotation.RestController;
+import io.tensorflux.DType;
+import io.tensorflux.Examples;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.TfContext;
+import io.tensorflux.TfFunction;
+import io.tensorflux.TfInput;
+import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.ManagedContext;
+import io.tensorflux.web.spi.ServingProtocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -104,7 +104,7 @@ class ProtocolTests {
 							/v1/models/edge_cases:predict | {"inputs":[NaN],"signature_name":"checked"} | 400 | bad row
 							/v1/models/edge_cases:predict | {"inputs":1} | 400 | no signature 'serving_default'
 							/v1/models/echo_i32/versions/2:predict | {"instances":[1]} | 404 | version 2
-							/v1/models/echo_bool:predict | {"instances":[true]} | 404 | Use one of: echo_bytes,
+							/v1/models/echo_bool:predict | {"instances":[true]} | 404 | Use one of: count_each, count_to, echo_bytes,
 							/v1/models/echo_i32:explain | {} | 400 | Malformed request
 							/v1/models/echo_i64/labels/stable:predict | {"instances":[1]} | 200 | {"predictions":[1]}
 							/v1/models/echo_i64/labels/old:predict | {"instances":[1]} | 400 | Use one of: stable
@@ -246,9 +246,9 @@ class ProtocolTests {
 	@Test
 	void callsStayOffTheEventLoop() {
 		List<Boolean> nonBlocking = new CopyOnWriteArrayList<>();
-		DefaultContext.of(app.bean(TfContext.class)).addListener(new CallListener() {
+		ManagedContext.of(app.bean(TfContext.class)).addListener(new CallListener() {
 			@Override
-			public void batched(Origin origin, int rows) {
+			public void batched(FunctionId id, int rows) {
 				nonBlocking.add(Schedulers.isInNonBlockingThread());
 			}
 		});

@@ -7,25 +7,28 @@ import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
-import io.tensorflux.DType;
-import io.tensorflux.Initializer;
-import io.tensorflux.TfVariable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.util.FileSystemUtils;
 import org.tensorflow.Operand;
 import org.tensorflow.types.TFloat32;
 
-import org.springframework.util.FileSystemUtils;
+import io.tensorflux.DType;
+import io.tensorflux.Initializer;
+import io.tensorflux.TfVariable;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 /** What only the built jar, in a process of its own, can show. */
 class ServerJarIT {
@@ -119,6 +122,59 @@ class ServerJarIT {
 			http.get("/actuator/tensorflow/models/large/graph").is(200, "MatMul");
 			assertThat(server.process.output()).doesNotContain("OutOfMemoryError", "ERROR");
 		}
+	}
+
+	@Test
+	void aTinyRequestForAHugeAnswerCostsTheHeapNothing() throws Exception {
+		Path repository = this.scratch.resolve("repository");
+		Models.copy("repeat_word", repository.resolve("repeat_word/1"));
+		Models.copy("echo_f32", repository.resolve("echo/1"));
+		try (ServerJar server = start(Map.of(), "--tensorflux.repository.path=" + repository,
+				"--tensorflux.repository.quiet-period=100ms")
+			.listening()) {
+			Http http = new Http(server.port);
+			LongStream.of(30_000_000, 8_000_000, 40_000_000)
+				.forEach(words -> http.post("/v1/models/repeat_word:predict", "{\"inputs\":" + words + "}")
+					.is(413, "web.max-response-size"));
+			Models.copy("echo_f32", repository.resolve("echo/2"));
+			await()
+				.untilAsserted(() -> http.post("/v1/models/echo/versions/2:predict", "{\"instances\":[[1]]}").is(200));
+			assertThat(server.process.output()).doesNotContain("OutOfMemoryError", "ERROR");
+		}
+	}
+
+	@Test
+	void anEndlessInitialiserKeepsNeitherThePortShutNorOtherModelsFromSwapping() throws Exception {
+		Path repository = repositoryWithEndlessInitialiser();
+		try (ServerJar server = start(Map.of(), "--tensorflux.repository.path=" + repository,
+				"--tensorflux.repository.quiet-period=100ms", "--tensorflux.repository.load-timeout=5s",
+				"--management.endpoint.health.show-details=always")
+			.listening()) {
+			Http http = new Http(server.port);
+			http.get("/v1/models/endless").is(200, "DEADLINE_EXCEEDED");
+			http.get("/actuator/health").is(200, "DEGRADED", "load-timeout");
+			Models.copy("echo_f32", repository.resolve("echo/2"));
+			await()
+				.untilAsserted(() -> http.post("/v1/models/echo/versions/2:predict", "{\"instances\":[[1]]}").is(200));
+		}
+	}
+
+	@Test
+	void sigtermEndsAServerThatIsStillLoading() throws Exception {
+		try (ServerJar server = start(Map.of(), "--tensorflux.repository.path=" + repositoryWithEndlessInitialiser(),
+				"--tensorflux.repository.load-timeout=0")) {
+			await().atMost(Duration.ofMinutes(1))
+				.until(() -> server.process.output().matches("(?s).*endless[^\n]*loading.*"));
+			server.process.terminate();
+			assertThat(server.process.exitStatus()).isIn(1, 143);
+			assertThat(server.process.output()).doesNotContain("fatal error");
+		}
+	}
+
+	private Path repositoryWithEndlessInitialiser() throws IOException {
+		Path repository = this.scratch.resolve("repository");
+		Models.copy("../unloadable/endless_initialiser", repository.resolve("endless/1"));
+		return Models.copy("echo_f32", repository.resolve("echo/1")).getParent().getParent();
 	}
 
 	private static void refused(Http http, String model, String body) {

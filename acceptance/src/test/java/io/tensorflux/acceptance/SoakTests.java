@@ -30,10 +30,9 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.TracedFunction;
-import io.tensorflux.internal.capi.NativeRuntime;
-import io.tensorflux.internal.context.DefaultContext;
 import io.tensorflux.reactive.TfClients;
 import io.tensorflux.reactive.TfOperators;
+import io.tensorflux.spi.ManagedContext;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -68,7 +67,7 @@ class SoakTests {
 				"tensorflux.repository.poll-interval=50ms", "tensorflux.repository.quiet-period=100ms",
 				"tensorflux.batching.enabled=true", "tensorflux.batching.max-queued-rows=100000",
 				"tensorflux.functions.max-traces=4", "logging.level.io.tensorflux=error");
-		NativeRuntime runtime = DefaultContext.of(app.bean(TfContext.class)).runtime();
+		ManagedContext context = ManagedContext.of(app.bean(TfContext.class));
 		List<Consumer<Random>> work = work(app.bean(TfContext.class), app.bean(ModelRepository.class));
 		List<Thread> threads = IntStream.range(0, THREADS)
 			.mapToObj(seed -> new Thread(() -> repeat(work, new Random(seed))))
@@ -83,7 +82,7 @@ class SoakTests {
 			Thread.sleep(800);
 			System.gc();
 			if (System.nanoTime() - start > TimeUnit.SECONDS.toNanos(SECONDS) * (megabytes.size() + 1) / 10) {
-				megabytes.add(NativeRuntime.residentBytes() >> 20);
+				megabytes.add(context.residentBytes() >> 20);
 			}
 		}
 		long swaps = app.bean(MeterRegistry.class)
@@ -100,7 +99,7 @@ class SoakTests {
 				megabytes);
 		assertThat(this.failures).isEmpty();
 		assertThat(swaps).isGreaterThan(1);
-		await().untilAsserted(() -> assertThat(List.of(runtime.liveObjects(), runtime.modelBytes())).containsOnly(0L));
+		await().untilAsserted(() -> assertThat(List.of(context.liveObjects(), context.modelBytes())).containsOnly(0L));
 	}
 
 	private void repeat(List<Consumer<Random>> work, Random random) {

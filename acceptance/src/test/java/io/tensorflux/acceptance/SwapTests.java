@@ -14,6 +14,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import io.micrometer.core.instrument.MeterRegistry;
+import org.junit.jupiter.api.Test;
+import org.springframework.util.FileSystemUtils;
+import reactor.core.publisher.Flux;
+
 import io.tensorflux.ClosedException;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelLoadException;
@@ -21,16 +25,12 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
 import io.tensorflux.VersionStatus;
-import io.tensorflux.internal.call.Lease;
-import io.tensorflux.internal.capi.NativeRuntime;
-import io.tensorflux.internal.context.DefaultContext;
 import io.tensorflux.reactive.TfCall;
 import io.tensorflux.reactive.TfClients;
 import io.tensorflux.reactive.TfName;
-import org.junit.jupiter.api.Test;
-import reactor.core.publisher.Flux;
-
-import org.springframework.util.FileSystemUtils;
+import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.Lease;
+import io.tensorflux.spi.ManagedContext;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -63,8 +63,8 @@ class SwapTests extends RepositoryTest {
 			Http.Answer reply = this.app.http.post("/v1/models/m:predict", "{\"instances\":[1]}").is(200);
 			assertThat(reply.json().at("/predictions/0").asInt()).hasToString(reply.header("Tensorflux-Model-Version"));
 		});
-		NativeRuntime runtime = DefaultContext.of(this.app.bean(TfContext.class)).runtime();
-		long objects = runtime.liveObjects();
+		ManagedContext context = ManagedContext.of(this.app.bean(TfContext.class));
+		long objects = context.liveObjects();
 		for (int version : new int[] { 2, 3, 10 }) {
 			Models.numbered(model, version);
 			awaitServed("m", version);
@@ -74,7 +74,7 @@ class SwapTests extends RepositoryTest {
 		FileSystemUtils.deleteRecursively(model.resolve("10"));
 		awaitServed("m", 3);
 		await().untilAsserted(() -> {
-			assertThat(runtime.liveObjects()).as("old versions are freed").isEqualTo(objects);
+			assertThat(context.liveObjects()).as("old versions are freed").isEqualTo(objects);
 			assertThat(this.app.bean(MeterRegistry.class)
 				.getMeters()
 				.stream()
@@ -98,7 +98,7 @@ class SwapTests extends RepositoryTest {
 	void aCallInFlightFinishesOnItsVersion() {
 		Models.numbered(this.root.resolve("m"), 1);
 		start("none");
-		try (Lease<GraphFunction> held = Lease.of(repository().model("m").function())) {
+		try (Lease<GraphFunction> held = CallTarget.of(repository().model("m").function()).lease()) {
 			Models.numbered(this.root.resolve("m"), 2);
 			awaitServed("m", 2);
 			assertThat(answer(held.get())).isOne();

@@ -1,10 +1,7 @@
 package io.tensorflux.autoconfigure;
 
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.TreeMap;
-import java.util.stream.Stream;
 
 import org.springframework.beans.factory.annotation.AnnotatedBeanDefinition;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
@@ -23,6 +20,7 @@ import io.tensorflux.TracedFunction;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.reactive.TfClient;
 import io.tensorflux.reactive.TfClients;
+import io.tensorflux.serving.spi.ModelCatalog;
 
 /**
  * Finds {@link TfClient} interfaces in the application's packages, and makes a bean for
@@ -66,23 +64,20 @@ final class ClientBeans implements BeanFactoryPostProcessor {
 
 	private static <C> C create(ConfigurableListableBeanFactory beans, Class<C> type) {
 		String name = type.getAnnotation(TfClient.class).value();
-		List<TfModel> models = beans.getBean(ModelRepository.class).models();
-		Map<String, TracedFunction> functions = new TreeMap<>();
-		beans.getBeanProvider(TracedFunction.class).forEach(function -> functions.put(function.name(), function));
-		return models.stream()
-			.filter(model -> model.name().equals(name))
-			.findFirst()
-			.map(model -> TfClients.create(type, model))
-			.orElseGet(() -> {
-				TracedFunction function = functions.get(name);
-				if (function == null) {
-					throw new UnknownNameException(
-							"The @TfClient " + type.getName() + " is for '" + name
-									+ "', which is no model or function.",
-							Stream.concat(models.stream().map(TfModel::name), functions.keySet().stream()).toList());
-				}
-				return TfClients.create(type, function);
-			});
+		ModelCatalog catalog = new ModelCatalog(beans.getBean(ModelRepository.class), any -> true,
+				() -> beans.getBeanProvider(TracedFunction.class).stream().toList());
+		TfModel model;
+		try {
+			model = catalog.model(name);
+		}
+		catch (UnknownNameException unknown) {
+			throw new UnknownNameException(
+					"The @TfClient " + type.getName() + " is for '" + name + "', which is no model or function.",
+					catalog.models().stream().map(TfModel::name).toList());
+		}
+		return ModelCatalog.asFunction(model)
+			.map(function -> TfClients.create(type, function))
+			.orElseGet(() -> TfClients.create(type, model));
 	}
 
 }

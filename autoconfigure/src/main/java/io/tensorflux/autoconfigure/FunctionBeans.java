@@ -22,9 +22,7 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfFunction;
 import io.tensorflux.TracedFunction;
-import io.tensorflux.internal.context.DefaultContext;
-import io.tensorflux.internal.function.DefaultTracedFunction;
-import io.tensorflux.internal.function.FunctionMethod;
+import io.tensorflux.spi.method.FunctionMethod;
 
 /**
  * Finds {@link TfFunction} methods before any bean exists and makes a bean for each. Once
@@ -119,15 +117,13 @@ final class FunctionBeans implements BeanFactoryPostProcessor, SmartInitializing
 		Supplier<Object> target = () -> Objects.requireNonNullElseGet(this.owners.get(owner),
 				() -> beans.getBean(owner));
 		String beanName = NamedBeans.register(beans, declared.name(), TracedFunction.class,
-				() -> DefaultContext.of(beans.getBean(TfContext.class))
-					.registry()
-					.register(declared.definition(target)));
-		this.functions.put(declared.name(), new Found(owner, declared, annotation.exposed(),
-				() -> beans.getBean(beanName, DefaultTracedFunction.class)));
+				() -> declared.register(beans.getBean(TfContext.class), target));
+		this.functions.put(declared.name(),
+				new Found(owner, declared, annotation.exposed(), () -> beans.getBean(beanName, TracedFunction.class)));
 	}
 
 	/** An annotated method, the bean that has it, and the function made from it. */
-	record Found(String owner, FunctionMethod method, boolean exposed, Supplier<DefaultTracedFunction> function) {
+	record Found(String owner, FunctionMethod method, boolean exposed, Supplier<TracedFunction> function) {
 	}
 
 }

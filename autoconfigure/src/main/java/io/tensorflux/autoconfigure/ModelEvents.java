@@ -1,6 +1,6 @@
 package io.tensorflux.autoconfigure;
 
-import java.util.List;
+import java.lang.System.Logger.Level;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -11,13 +11,14 @@ import org.springframework.context.ApplicationListener;
 import org.springframework.context.event.ContextRefreshedEvent;
 
 import io.tensorflux.VersionStatus;
-import io.tensorflux.internal.call.CallListeners;
 
 /**
  * Publishes each change of a version's status. Those of start-up are held back until the
  * application's listeners exist.
  */
 final class ModelEvents implements Consumer<VersionStatus>, ApplicationListener<ContextRefreshedEvent> {
+
+	private static final System.Logger LOG = System.getLogger(ModelEvents.class.getName());
 
 	private final ApplicationEventPublisher publisher;
 
@@ -50,7 +51,12 @@ final class ModelEvents implements Consumer<VersionStatus>, ApplicationListener<
 		}
 		do {
 			for (VersionStatus next = this.pending.poll(); next != null; next = this.pending.poll()) {
-				CallListeners.tell(List.of(next), this.publisher::publishEvent);
+				try {
+					this.publisher.publishEvent(next);
+				}
+				catch (RuntimeException broken) {
+					LOG.log(Level.WARNING, "A listener failed", broken);
+				}
 			}
 		}
 		while (this.turns.decrementAndGet() > 0);

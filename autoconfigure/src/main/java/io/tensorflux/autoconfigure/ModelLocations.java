@@ -29,8 +29,8 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfModel;
-import io.tensorflux.internal.model.ModelFolders;
-import io.tensorflux.internal.repository.DefaultModelRepository;
+import io.tensorflux.serving.spi.repository.DefaultModelRepository;
+import io.tensorflux.spi.ModelFolders;
 
 /**
  * Turns the locations in the properties into folders. A model inside a jar is unpacked,

@@ -13,15 +13,19 @@ import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEn
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.core.Ordered;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
-import io.tensorflux.actuator.internal.CallObservations;
-import io.tensorflux.actuator.internal.ModelsHealth;
-import io.tensorflux.actuator.internal.TensorFlowEndpoint;
-import io.tensorflux.actuator.internal.TfMetrics;
-import io.tensorflux.internal.context.DefaultContext;
+import io.tensorflux.actuator.spi.AlreadyTimed;
+import io.tensorflux.actuator.spi.ModelsHealth;
+import io.tensorflux.actuator.spi.TensorFlowEndpoint;
+import io.tensorflux.actuator.spi.TfMetrics;
+import io.tensorflux.serving.DefaultTfCallObservationConvention;
+import io.tensorflux.serving.TfCallObservationConvention;
+import io.tensorflux.serving.spi.observation.CallObservations;
+import io.tensorflux.spi.ManagedContext;
 
 /**
  * Adds the endpoint and health when the application has Actuator, and the meters and
@@ -50,8 +54,8 @@ public final class TensorfluxActuatorAutoConfiguration {
 
 		@Bean
 		@ConditionalOnEnabledHealthIndicator("tensorflow")
-		ModelsHealth tensorflowHealthIndicator(ModelRepository repository) {
-			return new ModelsHealth(repository);
+		ModelsHealth tensorflowHealthIndicator(TfContext context, ModelRepository repository) {
+			return new ModelsHealth(context, repository);
 		}
 
 	}
@@ -62,20 +66,33 @@ public final class TensorfluxActuatorAutoConfiguration {
 	static class OnMicrometer {
 
 		@Bean
-		TfMetrics tfMetrics(TfContext context, ObjectProvider<ModelRepository> repository) {
-			return new TfMetrics(context, repository::getObject);
+		TfMetrics tfMetrics(TfContext context, ObjectProvider<ModelRepository> repository,
+				ObjectProvider<CallObservations> observations) {
+			return new TfMetrics(context, repository::getObject, observations::getObject);
 		}
 
 		@Bean
 		@org.springframework.core.annotation.Order(Ordered.HIGHEST_PRECEDENCE)
-		CallObservations.AlreadyTimed tfAlreadyTimed() {
-			return new CallObservations.AlreadyTimed();
+		AlreadyTimed tfAlreadyTimed() {
+			return new AlreadyTimed();
+		}
+
+		/**
+		 * Lazy, because the registry of observations needs the meters, which need this.
+		 */
+		@Bean
+		@Lazy
+		CallObservations tfObservations(TfContext context, ObjectProvider<ObservationRegistry> registry,
+				ObjectProvider<TfCallObservationConvention> convention) {
+			CallObservations observations = new CallObservations(registry.getIfUnique(() -> ObservationRegistry.NOOP),
+					convention.getIfAvailable(DefaultTfCallObservationConvention::new));
+			ManagedContext.of(context).addListener(observations);
+			return observations;
 		}
 
 		@Bean
-		SmartInitializingSingleton tfCallObservations(TfContext context, ObjectProvider<ObservationRegistry> registry) {
-			return () -> registry
-				.ifUnique(found -> DefaultContext.of(context).addListener(new CallObservations(found)));
+		SmartInitializingSingleton tfCallObservations(ObjectProvider<CallObservations> observations) {
+			return observations::getObject;
 		}
 
 	}

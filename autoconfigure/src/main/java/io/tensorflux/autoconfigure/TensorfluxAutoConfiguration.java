@@ -2,17 +2,8 @@ package io.tensorflux.autoconfigure;
 
 import java.util.stream.Collectors;
 
-import io.tensorflux.ConfigCustomizer;
-import io.tensorflux.DeviceOptions;
-import io.tensorflux.ModelRepository;
-import io.tensorflux.SessionOptions;
-import io.tensorflux.TfContext;
-import io.tensorflux.internal.admission.SampleListener;
-import io.tensorflux.internal.repository.DefaultModelRepository;
-import io.tensorflux.internal.repository.ExternalModels;
-import io.tensorflux.internal.repository.ModelReplacement;
-
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -23,6 +14,18 @@ import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 import org.springframework.core.io.ResourceLoader;
+
+import io.tensorflux.ConfigCustomizer;
+import io.tensorflux.DeviceOptions;
+import io.tensorflux.ModelRepository;
+import io.tensorflux.SessionOptions;
+import io.tensorflux.TfContext;
+import io.tensorflux.serving.spi.CallInterceptor;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.repository.DefaultModelRepository;
+import io.tensorflux.serving.spi.repository.ExternalModels;
+import io.tensorflux.serving.spi.repository.ModelReplacement;
+import io.tensorflux.serving.spi.repository.RepositoryOptions;
 
 /**
  * The context, its options, the models and the traced functions. Each bean yields to the
@@ -72,15 +75,34 @@ public final class TensorfluxAutoConfiguration {
 	@Bean
 	@Lazy(false)
 	ModelRepository tfModelRepository(TfContext context, ModelLocations locations, TensorfluxProperties properties,
-			ModelEvents events, ObjectProvider<ExternalModels> external, ObjectProvider<SampleListener> samples,
+			ModelEvents events, ObjectProvider<ExternalModels> external,
 			ObjectProvider<ModelReplacement> replacements) {
-		DefaultModelRepository repository = new DefaultModelRepository(context, properties.repository().quietPeriod(),
-				properties::modelOptions, samples.stream().toList(), events);
-		replacements.forEach(replacement -> replacement.models(context).forEach(repository::replace));
-		locations.addAllTo(repository,
-				external.stream().flatMap(models -> models.names().stream()).collect(Collectors.toSet()));
-		repository.poll(properties.repository().pollInterval());
-		return repository;
+		DefaultModelRepository repository = new DefaultModelRepository(context,
+				new RepositoryOptions(properties.repository().quietPeriod(), properties.repository().loadTimeout()),
+				properties::modelOptions, events);
+		try {
+			replacements.forEach(replacement -> replacement.models(context).forEach(repository::replace));
+			locations.addAllTo(repository,
+					external.stream().flatMap(models -> models.names().stream()).collect(Collectors.toSet()));
+			repository.poll(properties.repository().pollInterval());
+			return repository;
+		}
+		catch (RuntimeException | Error failure) {
+			repository.close();
+			throw failure;
+		}
+	}
+
+	/** Interceptors are added once all beans exist, so that they may depend on models. */
+	@Bean
+	SmartInitializingSingleton tfCallInterceptors(TfContext context, ObjectProvider<CallInterceptor> interceptors) {
+		return () -> interceptors.orderedStream()
+			.forEach(interceptor -> Invoker.of(context).addInterceptor(interceptor));
+	}
+
+	@Bean
+	static BatchingConfigurer tfBatchingConfigurer(Environment environment) {
+		return new BatchingConfigurer(TensorfluxProperties.of(environment));
 	}
 
 	@Bean

@@ -1,20 +1,8 @@
 package io.tensorflux.autoconfigure;
 
 import java.util.Objects;
-import java.util.Optional;
-import java.util.function.Supplier;
 
 import io.micrometer.core.instrument.binder.MeterBinder;
-import io.tensorflux.ConfigurationException;
-import io.tensorflux.GraphFunction;
-import io.tensorflux.ModelRepository;
-import io.tensorflux.TracedFunction;
-import io.tensorflux.kafka.internal.Pipeline;
-import io.tensorflux.kafka.internal.PipelineMetrics;
-import io.tensorflux.kafka.internal.PipelineOptions;
-import io.tensorflux.kafka.internal.Pipelines;
-import io.tensorflux.kafka.internal.PipelinesHealth;
-
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
@@ -29,6 +17,17 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.ProducerFactory;
 
+import io.tensorflux.ModelRepository;
+import io.tensorflux.TfContext;
+import io.tensorflux.TracedFunction;
+import io.tensorflux.kafka.spi.Pipeline;
+import io.tensorflux.kafka.spi.PipelineMetrics;
+import io.tensorflux.kafka.spi.PipelineOptions;
+import io.tensorflux.kafka.spi.Pipelines;
+import io.tensorflux.kafka.spi.PipelinesHealth;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.ModelCatalog;
+
 /** Runs the pipelines under {@code tensorflux.kafka.pipelines}, if there are any. */
 @AutoConfiguration(after = TensorfluxAutoConfiguration.class)
 @ConditionalOnClass(Pipelines.class)
@@ -36,37 +35,17 @@ import org.springframework.kafka.core.ProducerFactory;
 public final class TensorfluxKafkaAutoConfiguration {
 
 	@Bean
-	Pipelines tfKafkaPipelines(TensorfluxProperties properties, ModelRepository repository,
+	Pipelines tfKafkaPipelines(TfContext context, TensorfluxProperties properties, ModelRepository repository,
 			ObjectProvider<TracedFunction> functions, ConsumerFactory<?, ?> consumers,
 			ProducerFactory<?, ?> producers) {
+		ModelCatalog catalog = new ModelCatalog(repository, name -> true, () -> functions.stream().toList());
 		return new Pipelines(properties.kafka().pipelines().entrySet().stream().map(entry -> {
 			TensorfluxProperties.Pipeline given = entry.getValue();
 			PipelineOptions options = new PipelineOptions(entry.getKey(), Objects.toString(given.model(), ""),
 					given.signature(), Objects.toString(given.from(), ""), Objects.toString(given.to(), ""),
 					given.deadLetter(), given.exactlyOnce(), given.concurrency());
-			return new Pipeline(options, function(options, repository, functions), consumers, producers);
+			return new Pipeline(options, Invoker.of(context), catalog, consumers, producers);
 		}).toList());
-	}
-
-	/**
-	 * As for a client, a model comes before a function of its name. A model may also
-	 * appear later.
-	 */
-	private static Supplier<GraphFunction> function(PipelineOptions options, ModelRepository repository,
-			ObjectProvider<TracedFunction> functions) {
-		Supplier<GraphFunction> model = () -> repository.model(options.model()).function(options.signature());
-		if (repository.models().stream().anyMatch(served -> served.name().equals(options.model()))) {
-			GraphFunction checked = model.get();
-			return () -> checked;
-		}
-		Optional<TracedFunction> function = functions.stream()
-			.filter(found -> found.name().equals(options.model()))
-			.findFirst();
-		if (function.filter(found -> !found.isDeclared()).isPresent()) {
-			throw new ConfigurationException("The Kafka pipeline '" + options.name() + "' is for the " + function.get()
-					+ ", which is not fully declared.", "Give each operand a type and a shape with @TfInput.");
-		}
-		return function.isPresent() ? function::get : model;
 	}
 
 	@Configuration(proxyBeanMethods = false)

@@ -5,17 +5,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-import io.tensorflux.DeviceOptions;
-import io.tensorflux.SessionOptions;
-import io.tensorflux.internal.admission.AdmissionOptions;
-import io.tensorflux.internal.repository.ModelOptions;
 import org.jspecify.annotations.Nullable;
-
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.core.env.Environment;
 import org.springframework.util.unit.DataSize;
+
+import io.tensorflux.DeviceOptions;
+import io.tensorflux.SessionOptions;
+import io.tensorflux.serving.spi.repository.AdmissionOptions;
+import io.tensorflux.serving.spi.repository.ModelOptions;
 
 /**
  * The {@code tensorflux.*} properties. They are bound for Tensorflux's own use; inject
@@ -178,6 +178,8 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param pollInterval How often the models' folders are looked at. Zero means never.
 	 * @param quietPeriod How long a version's files must stay unchanged before it is
 	 * loaded.
+	 * @param loadTimeout How long loading and checking one version may take. Zero means
+	 * no limit.
 	 * @param versions Which versions are served: latest, latest 3, all, or version
 	 * numbers.
 	 * @param requireSamples Whether a version without samples is refused.
@@ -185,8 +187,9 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * value of that output.
 	 */
 	record Repository(@Nullable String path, @DefaultValue("1s") Duration pollInterval,
-			@DefaultValue("2s") Duration quietPeriod, @DefaultValue("latest") List<String> versions,
-			@DefaultValue("false") boolean requireSamples, @DefaultValue("0.0001") double tolerance) {
+			@DefaultValue("2s") Duration quietPeriod, @DefaultValue("5m") Duration loadTimeout,
+			@DefaultValue("latest") List<String> versions, @DefaultValue("false") boolean requireSamples,
+			@DefaultValue("0.0001") double tolerance) {
 	}
 
 	/**
@@ -197,6 +200,8 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param loadEnabled Whether clients may load and unload models.
 	 * @param maxBodySize Size of a body, also after inflating, or of one line of a
 	 * stream.
+	 * @param maxResponseSize Size of the outputs for one request or one line of a stream,
+	 * and of its reply.
 	 * @param maxBytesInFlight Memory for the bodies, tensors and replies of all requests.
 	 * By default two fifths of the heap.
 	 * @param maxNesting Depth of arrays and objects in JSON.
@@ -208,7 +213,8 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 */
 	record Web(@DefaultValue("false") boolean enabled, @DefaultValue("/") String basePath,
 			@DefaultValue("false") boolean loadEnabled, @DefaultValue("64MB") DataSize maxBodySize,
-			@Nullable DataSize maxBytesInFlight, @DefaultValue("64") int maxNesting, @DefaultValue("32") int maxRank,
+			@DefaultValue("256MB") DataSize maxResponseSize, @Nullable DataSize maxBytesInFlight,
+			@DefaultValue("64") int maxNesting, @DefaultValue("32") int maxRank,
 			@DefaultValue("400") int maxNumberLength, @DefaultValue("64") int maxStreams,
 			@DefaultValue("30s") Duration timeout) {
 	}

@@ -15,14 +15,18 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.util.unit.DataSize;
+import org.springframework.web.reactive.config.WebFluxConfigurer;
+import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
 import io.tensorflux.ModelRepository;
-import io.tensorflux.internal.json.JsonLimits;
-import io.tensorflux.web.internal.Catalog;
-import io.tensorflux.web.internal.ServingProtocol;
-import io.tensorflux.web.internal.WebFluxServingMapping;
-import io.tensorflux.web.internal.WebMvcServingMapping;
-import io.tensorflux.web.internal.WebOptions;
+import io.tensorflux.TfContext;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.ModelCatalog;
+import io.tensorflux.serving.spi.json.JsonLimits;
+import io.tensorflux.web.spi.ServingProtocol;
+import io.tensorflux.web.spi.WebFluxServingMapping;
+import io.tensorflux.web.spi.WebMvcServingMapping;
+import io.tensorflux.web.spi.WebOptions;
 
 /**
  * Serves the models on whichever web stack the application has, if
@@ -36,10 +40,10 @@ import io.tensorflux.web.internal.WebOptions;
 public final class TensorfluxWebAutoConfiguration {
 
 	@Bean
-	ServingProtocol tfServingProtocol(ModelRepository repository, TensorfluxProperties properties,
+	ServingProtocol tfServingProtocol(TfContext context, ModelRepository repository, TensorfluxProperties properties,
 			FunctionBeans functions, ObjectProvider<ApplicationAvailability> availability) {
 		TensorfluxProperties.Web web = properties.web();
-		Catalog catalog = new Catalog(repository,
+		ModelCatalog catalog = new ModelCatalog(repository,
 				name -> Optional.ofNullable(properties.models().get(name))
 					.map(TensorfluxProperties.Model::exposed)
 					.orElse(true),
@@ -47,9 +51,10 @@ public final class TensorfluxWebAutoConfiguration {
 		long memory = Optional.ofNullable(web.maxBytesInFlight())
 			.map(DataSize::toBytes)
 			.orElse(Runtime.getRuntime().maxMemory() / 5 * 2);
-		return new ServingProtocol(catalog,
-				new WebOptions(web.basePath(), web.loadEnabled(), web.maxBodySize().toBytes(), memory, web.maxStreams(),
-						web.timeout(), new JsonLimits(web.maxNesting(), web.maxRank(), web.maxNumberLength())),
+		return new ServingProtocol(catalog, Invoker.of(context),
+				new WebOptions(web.basePath(), web.loadEnabled(), web.maxBodySize().toBytes(),
+						web.maxResponseSize().toBytes(), memory, web.maxStreams(), web.timeout(),
+						new JsonLimits(web.maxNesting(), web.maxRank(), web.maxNumberLength())),
 				() -> availability.stream()
 					.allMatch(state -> state.getReadinessState() == ReadinessState.ACCEPTING_TRAFFIC));
 	}
@@ -60,8 +65,9 @@ public final class TensorfluxWebAutoConfiguration {
 	static class OnWebFlux {
 
 		@Bean
-		WebFluxServingMapping tfServingMapping(ServingProtocol protocol) {
-			return new WebFluxServingMapping(protocol);
+		WebFluxServingMapping tfServingMapping(ServingProtocol protocol,
+				ObjectProvider<WebFluxConfigurer> configurers) {
+			return new WebFluxServingMapping(protocol, configurers.orderedStream().toList());
 		}
 
 	}
@@ -73,9 +79,10 @@ public final class TensorfluxWebAutoConfiguration {
 
 		@Bean
 		WebMvcServingMapping tfServingMapping(ServingProtocol protocol,
-				ObjectProvider<ObservationRegistry> observations) {
+				ObjectProvider<ObservationRegistry> observations, ObjectProvider<WebMvcConfigurer> configurers) {
 			return new WebMvcServingMapping(protocol,
-					SingletonSupplier.of(() -> observations.getIfUnique(() -> ObservationRegistry.NOOP))::obtain);
+					SingletonSupplier.of(() -> observations.getIfUnique(() -> ObservationRegistry.NOOP))::obtain,
+					configurers.orderedStream().toList());
 		}
 
 	}

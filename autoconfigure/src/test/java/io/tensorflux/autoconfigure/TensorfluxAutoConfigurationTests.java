@@ -26,8 +26,8 @@ import io.tensorflux.SessionOptions;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
-import io.tensorflux.actuator.internal.TensorFlowEndpoint;
-import io.tensorflux.web.internal.ServingProtocol;
+import io.tensorflux.actuator.spi.TensorFlowEndpoint;
+import io.tensorflux.web.spi.ServingProtocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -11,7 +11,7 @@ import io.tensorflux.Control;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TracedFunction;
-import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.spi.ManagedContext;
 
 /**
  * Traces, calls and evicts 10,000 times, and prints resident memory along the way.
@@ -38,7 +38,7 @@ final class EvictionMemory {
 					throw new IllegalStateException("Wrong answer in cycle " + cycle);
 				}
 				if (cycle % SAMPLE_EVERY == 0) {
-					megabytes.add(NativeRuntime.residentBytes() >> 20);
+					megabytes.add(ManagedContext.of(context).residentBytes() >> 20);
 				}
 			}
 			System.out.printf(Locale.ROOT,

@@ -12,11 +12,10 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.core.Ordered;
 
 import io.tensorflux.TfContext;
-import io.tensorflux.actuator.internal.CallObservations;
-import io.tensorflux.internal.call.CallListener;
-import io.tensorflux.internal.call.CallListeners;
-import io.tensorflux.internal.call.Origin;
-import io.tensorflux.internal.context.DefaultContext;
+import io.tensorflux.actuator.spi.AlreadyTimed;
+import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.ManagedContext;
 
 /**
  * The server with its meters and observations on for the model {@code metered} alone. Two
@@ -28,32 +27,33 @@ public class HalfMetered {
 	/** Takes the server's arguments, and needs its jar on the class path. */
 	public static void main(String[] args) {
 		ConfigurableApplicationContext beans = SpringApplication.run(HalfMetered.class, args);
-		CallListener meters = DefaultContext
+		CallListener meters = ManagedContext
 			.of(Meters.turnOn(TfContext.create(), beans.getBean(MeterRegistry.class),
 					beans.getBean(ObservationRegistry.class)))
 			.listener();
-		CallListener none = new CallListeners();
-		Function<Origin, CallListener> of = origin -> "metered".equals(origin.model()) ? meters : none;
-		DefaultContext.of(beans.getBean(TfContext.class)).addListener(new CallListener() {
+		CallListener none = new CallListener() {
+		};
+		Function<FunctionId, CallListener> of = id -> "metered".equals(id.model()) ? meters : none;
+		ManagedContext.of(beans.getBean(TfContext.class)).addListener(new CallListener() {
 
 			@Override
-			public Call started(Origin origin, @Nullable Object parent) {
-				return of.apply(origin).started(origin, parent);
+			public Call started(FunctionId id, @Nullable Object parent) {
+				return of.apply(id).started(id, parent);
 			}
 
 			@Override
-			public void batched(Origin origin, int rows) {
-				of.apply(origin).batched(origin, rows);
+			public void batched(FunctionId id, int rows) {
+				of.apply(id).batched(id, rows);
 			}
 
 			@Override
-			public void queued(Origin origin, long rows) {
-				of.apply(origin).queued(origin, rows);
+			public void queued(FunctionId id, long rows) {
+				of.apply(id).queued(id, rows);
 			}
 
 			@Override
-			public void waited(Origin origin, long nanos) {
-				of.apply(origin).waited(origin, nanos);
+			public void waited(FunctionId id, long nanos) {
+				of.apply(id).waited(id, nanos);
 			}
 
 		});
@@ -61,8 +61,8 @@ public class HalfMetered {
 
 	@Bean
 	@org.springframework.core.annotation.Order(Ordered.HIGHEST_PRECEDENCE)
-	CallObservations.AlreadyTimed alreadyTimed() {
-		return new CallObservations.AlreadyTimed();
+	AlreadyTimed alreadyTimed() {
+		return new AlreadyTimed();
 	}
 
 }

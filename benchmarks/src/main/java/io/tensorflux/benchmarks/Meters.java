@@ -3,11 +3,12 @@ package io.tensorflux.benchmarks;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
-
 import io.tensorflux.TfContext;
-import io.tensorflux.actuator.internal.CallObservations;
-import io.tensorflux.actuator.internal.TfMetrics;
-import io.tensorflux.internal.context.DefaultContext;
+import io.tensorflux.actuator.spi.AlreadyTimed;
+import io.tensorflux.actuator.spi.TfMetrics;
+import io.tensorflux.serving.DefaultTfCallObservationConvention;
+import io.tensorflux.serving.spi.observation.CallObservations;
+import io.tensorflux.spi.ManagedContext;
 
 /**
  * Gives a context the meters and observations that it has in an application with
@@ -20,15 +21,16 @@ final class Meters {
 
 	static TfContext turnOn(TfContext context) {
 		ObservationRegistry observations = ObservationRegistry.create();
-		observations.observationConfig().observationHandler(new CallObservations.AlreadyTimed());
+		observations.observationConfig().observationHandler(new AlreadyTimed());
 		return turnOn(context, new SimpleMeterRegistry(), observations);
 	}
 
 	static TfContext turnOn(TfContext context, MeterRegistry meters, ObservationRegistry observations) {
+		CallObservations calls = new CallObservations(observations, new DefaultTfCallObservationConvention());
+		ManagedContext.of(context).addListener(calls);
 		new TfMetrics(context, () -> {
 			throw new IllegalStateException("No gauge is read");
-		}).bindTo(meters);
-		DefaultContext.of(context).addListener(new CallObservations(observations));
+		}, () -> calls).bindTo(meters);
 		return context;
 	}
 

@@ -1,7 +1,6 @@
 package io.tensorflux.benchmarks;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -10,10 +9,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 
-import io.tensorflux.acceptance.ServerJar;
 import org.openjdk.jmh.util.ListStatistics;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+
+import io.tensorflux.acceptance.ServerJar;
 
 /**
  * Finds the server's capacity, then sends twice that at a fixed rate, whatever becomes of
@@ -33,7 +33,7 @@ final class Overload {
 				ServerJar server = scratch.server("--enable_batching",
 						"--tensorflux.models.mobilenet_v2.location=" + Scratch.mobilenet())) {
 			ServerClient client = new ServerClient(server.port);
-			byte[] body = ServerClient.instances(array(array("[0.125,0.502,0.871]", 224), 224), 1);
+			byte[] body = ServerClient.instances(Scratch.image(), 1);
 			// Warms up both answering and refusing.
 			flood(client, body, 3 * capacity(client, body));
 			double before = capacity(client, body);
@@ -51,10 +51,6 @@ final class Overload {
 						status, millis.getN(), millis.getPercentile(50), millis.getPercentile(99));
 			});
 		}
-	}
-
-	private static String array(String element, int count) {
-		return "[" + String.join(",", Collections.nCopies(count, element)) + "]";
 	}
 
 	/** Returns the answers a second for callers who each wait for theirs. */

@@ -6,18 +6,18 @@ import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
+import org.springframework.util.FileSystemUtils;
+import reactor.core.publisher.Flux;
+
 import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.acceptance.ServerJar;
-import io.tensorflux.internal.capi.NativeRuntime;
-import io.tensorflux.internal.json.JsonBody;
-import io.tensorflux.internal.json.PredictJson;
 import io.tensorflux.reactive.TfOperators;
-import reactor.core.publisher.Flux;
-
-import org.springframework.util.FileSystemUtils;
+import io.tensorflux.serving.spi.json.JsonBody;
+import io.tensorflux.serving.spi.json.PredictJson;
+import io.tensorflux.spi.ManagedContext;
 
 /** Requests, streams and repositories, each at ten times the size before. */
 final class Scale {
@@ -82,7 +82,7 @@ final class Scale {
 					.blockOptional()
 					.orElseThrow();
 				Figures.note("a stream of %,d rows: %,.0f ms; near its end %d MB of heap are live, and %d MB resident",
-						rows, micros / 1000, held >> 20, NativeRuntime.residentBytes() >> 20);
+						rows, micros / 1000, held >> 20, ManagedContext.of(context).residentBytes() >> 20);
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package io.tensorflux.benchmarks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -13,7 +14,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 import io.tensorflux.acceptance.JavaProcess;
 import io.tensorflux.acceptance.ServerJar;
-import io.tensorflux.internal.model.ModelFolders;
+import io.tensorflux.spi.ModelFolders;
 
 /** A temporary folder, and the ways in which the benchmarks start processes in it. */
 final class Scratch implements AutoCloseable {
@@ -31,6 +32,15 @@ final class Scratch implements AutoCloseable {
 			.readTree(Path.of("testdata/golden/fashion_mlp.json"))
 			.at("/request/inputs/pixels/0")
 			.toString();
+	}
+
+	/** Returns a picture for {@code mobilenet_v2} as JSON. */
+	static String image() {
+		return array(array("[0.125,0.502,0.871]", 224), 224);
+	}
+
+	private static String array(String element, int count) {
+		return "[" + String.join(",", Collections.nCopies(count, element)) + "]";
 	}
 
 	static String python() {

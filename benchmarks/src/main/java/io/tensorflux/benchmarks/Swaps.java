@@ -11,10 +11,11 @@ import org.springframework.util.FileSystemUtils;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
-import io.tensorflux.internal.capi.NativeRuntime;
-import io.tensorflux.internal.repository.DefaultModelRepository;
-import io.tensorflux.internal.repository.ModelOptions;
 import io.tensorflux.reactive.TfClients;
+import io.tensorflux.serving.spi.repository.DefaultModelRepository;
+import io.tensorflux.serving.spi.repository.ModelOptions;
+import io.tensorflux.serving.spi.repository.RepositoryOptions;
+import io.tensorflux.spi.ManagedContext;
 
 /**
  * Swaps {@code mobilenet_v2} 50 times, and prints resident memory and how long each first
@@ -34,8 +35,9 @@ final class Swaps {
 		log.setLevel(java.util.logging.Level.WARNING);
 		try (Scratch scratch = new Scratch();
 				TfContext context = TfContext.create();
-				DefaultModelRepository repository = new DefaultModelRepository(context, Duration.ofMillis(100),
-						name -> ModelOptions.DEFAULTS, List.of(), status -> {
+				DefaultModelRepository repository = new DefaultModelRepository(context,
+						new RepositoryOptions(Duration.ofMillis(100), Duration.ZERO), name -> ModelOptions.DEFAULTS,
+						status -> {
 						})) {
 			FileSystemUtils.copyRecursively(Scratch.mobilenet(), scratch.folder.resolve("0"));
 			TfModel model = repository.load("mobilenet_v2", scratch.folder);
@@ -55,7 +57,7 @@ final class Swaps {
 						/ Turns.medians(0, LATER_CALLS, List.of(() -> Turns.micros(() -> client.scores(image))))[0]);
 				FileSystemUtils.deleteRecursively(scratch.folder.resolve(Integer.toString(version - 1)));
 				if (version % 5 == 0) {
-					megabytes.add(NativeRuntime.residentBytes() >> 20);
+					megabytes.add(ManagedContext.of(context).residentBytes() >> 20);
 				}
 			}
 			System.out.printf(Locale.ROOT,

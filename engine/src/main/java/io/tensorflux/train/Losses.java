@@ -11,10 +11,10 @@ import org.tensorflow.types.family.TNumber;
 
 import io.tensorflux.TfOperands;
 import io.tensorflux.TraceException;
-import io.tensorflux.internal.graph.Shapes;
 import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.SourceLines;
+import io.tensorflux.spi.Shapes;
 
 /**
  * Losses as scalars: the mean over the batch. Cross-entropies take logits, not

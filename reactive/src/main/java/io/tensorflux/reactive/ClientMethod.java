@@ -18,21 +18,29 @@ import reactor.core.scheduler.Schedulers;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.internal.call.CheckedFunction;
-import io.tensorflux.internal.call.Lease;
-import io.tensorflux.reactive.internal.batch.BatchStream;
-import io.tensorflux.reactive.internal.batch.Batcher;
-import io.tensorflux.reactive.internal.batch.Codec;
-import io.tensorflux.reactive.internal.batch.Unit;
+import io.tensorflux.reactive.spi.ReactiveCalls;
+import io.tensorflux.reactive.spi.StreamCodec;
+import io.tensorflux.serving.spi.CallDecoder;
+import io.tensorflux.serving.spi.CallOptions;
+import io.tensorflux.serving.spi.CallResult;
+import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.serving.spi.batch.CallOutput;
 
 /** One method of a client: how its parameters become rows, and rows its result. */
 final class ClientMethod {
 
 	private final Method method;
 
-	private final GraphFunction function;
+	private final CallTarget target;
 
-	private final Duration deadline;
+	private final Invoker invoker;
+
+	private final CallOptions singleCall;
+
+	private final CallOptions streamedCall;
 
 	private final Wrapping in;
 
@@ -40,10 +48,13 @@ final class ClientMethod {
 
 	private final List<ClientField> fields;
 
-	ClientMethod(Method method, GraphFunction function, Duration deadline) {
+	/** A deadline of zero leaves the model's own. */
+	ClientMethod(Method method, CallTarget target, Duration deadline) {
 		this.method = method;
-		this.function = function;
-		this.deadline = deadline;
+		this.target = target;
+		this.invoker = target.invoker();
+		this.singleCall = deadline.isZero() ? CallOptions.single() : CallOptions.single().withDeadline(deadline);
+		this.streamedCall = deadline.isZero() ? CallOptions.streamed() : CallOptions.streamed().withDeadline(deadline);
 		Parameter[] parameters = method.getParameters();
 		this.in = (parameters.length == 1) ? Wrapping.of(parameters[0].getParameterizedType())
 				: new Wrapping(Object.class, false, Object.class);
@@ -61,15 +72,17 @@ final class ClientMethod {
 
 	/** Throws unless the method fits the function of one version. */
 	void check(GraphFunction version) {
-		binding(version);
+		binding(this.invoker.served(version));
 	}
 
 	@Nullable Object invoke(@Nullable Object[] arguments) {
 		if (this.out.holder == Object.class) {
-			Object result = Lease.of(this.function).use(version -> {
-				Binding binding = binding(version);
-				return decode(binding, binding.batcher.call(() -> encode(binding, arguments), this.deadline));
-			});
+			if (Schedulers.isInNonBlockingThread()) {
+				throw new IllegalStateException(
+						"A blocking call of " + this.target + " was made on the non-blocking thread "
+								+ Thread.currentThread().getName() + ". Return a Mono or a Flux instead.");
+			}
+			Object result = toResult(this.invoker.prepare(this.target, this.singleCall, toInputs(arguments)).await());
 			return (this.out.row == void.class) ? null : result;
 		}
 		Object source = (this.in.holder != Object.class || this.in.many)
@@ -77,9 +90,9 @@ final class ClientMethod {
 		if (this.in.holder == Flux.class || this.out.holder == Flux.class) {
 			Flux<Object> rows = (source instanceof Flux<?> flux) ? Flux.from(flux)
 					: arguments(source, arguments).flatMapIterable(given -> nonNullRows(given[0]));
-			Flux<Object> results = BatchStream.through(rows, this.function, this.deadline, version -> {
-				Binding binding = binding(version);
-				return new Codec<Object, Object>(binding::unit, (row, unit) -> binding.decode(unit));
+			Flux<Object> results = ReactiveCalls.stream(rows, this.target, this.streamedCall, function -> {
+				Binding binding = binding(function);
+				return new StreamCodec<Object, Object>(binding::input, (row, output) -> binding.result(output));
 			});
 			return (this.out.holder == Flux.class) ? results : deliver(results.collectList());
 		}
@@ -87,19 +100,15 @@ final class ClientMethod {
 	}
 
 	private Mono<Object> later(@Nullable Object[] arguments) {
-		return Mono.using(() -> Lease.of(this.function), lease -> {
-			Binding binding = binding(lease.get());
-			return binding.batcher.later(() -> encode(binding, arguments), this.deadline)
-				.publishOn(Schedulers.boundedElastic())
-				.map(units -> decode(binding, units));
-		});
+		return ReactiveCalls.call(this.invoker, this.target, this.singleCall, toInputs(arguments)).map(this::toResult);
 	}
 
-	private Binding binding(GraphFunction version) {
-		return CheckedFunction.attachment(version, this.method, Binding.class, () -> {
-			Mismatches mismatches = new Mismatches(this.method, version);
-			Binding binding = new Binding(Batcher.of(version), new RowEncoder(this.fields, version, mismatches),
-					new RowDecoder(this.out.row, version, mismatches));
+	private Binding binding(ServedFunction served) {
+		return served.attachment(this.method, Binding.class, () -> {
+			GraphFunction function = served.function();
+			Mismatches mismatches = new Mismatches(this.method, function);
+			Binding binding = new Binding(new RowEncoder(this.fields, function, mismatches),
+					new RowDecoder(this.out.row, served, mismatches));
 			mismatches.throwIfAny();
 			return binding;
 		});
@@ -118,13 +127,17 @@ final class ClientMethod {
 			.map(value -> new Object[] { value });
 	}
 
-	private List<Unit> encode(Binding binding, @Nullable Object[] arguments) {
-		return this.in.many ? nonNullRows(arguments[0]).stream().map(binding::unit).toList()
-				: List.of(new Unit(binding.encoder.encode(arguments), Unit.Kind.ROW));
+	private CallDecoder toInputs(@Nullable Object[] arguments) {
+		return version -> {
+			Binding binding = binding(version.function());
+			return this.in.many ? nonNullRows(arguments[0]).stream().map(binding::input).toList()
+					: List.of(CallInput.row(binding.encoder.encode(arguments)));
+		};
 	}
 
-	private Object decode(Binding binding, List<Unit> units) {
-		return this.out.many ? units.stream().map(binding::decode).toList() : binding.decode(units.get(0));
+	private Object toResult(CallResult call) {
+		Binding binding = binding(call.function());
+		return this.out.many ? call.outputs().stream().map(binding::result).toList() : binding.result(call.only());
 	}
 
 	private static List<?> nonNullRows(@Nullable Object rows) {
@@ -135,14 +148,14 @@ final class ClientMethod {
 	}
 
 	/** The method's fields, paired with the signature of one version. */
-	private record Binding(Batcher batcher, RowEncoder encoder, RowDecoder decoder) {
+	private record Binding(RowEncoder encoder, RowDecoder decoder) {
 
-		Unit unit(Object row) {
-			return new Unit(this.encoder.encode(new Object[] { row }), Unit.Kind.ROW);
+		CallInput input(Object row) {
+			return CallInput.row(this.encoder.encode(new Object[] { row }));
 		}
 
-		Object decode(Unit unit) {
-			return this.decoder.decode(unit.result());
+		Object result(CallOutput output) {
+			return this.decoder.decode(output.get());
 		}
 
 	}

@@ -14,7 +14,7 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.reactive.internal.batch.Rows;
+import io.tensorflux.serving.spi.batch.Rows;
 
 /**
  * Pairs a client method's fields with a signature's tensors. If any do not fit, it shows

@@ -8,25 +8,24 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 
-import io.tensorflux.GraphFunction;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.internal.call.Origin;
-import io.tensorflux.internal.function.Reflection;
-import io.tensorflux.reactive.internal.batch.Rows;
+import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.spi.Reflection;
 
 /** Turns one row of the outputs into a client method's result. */
 final class RowDecoder {
 
 	private final Function<Tensors, Object> decode;
 
-	RowDecoder(Class<?> type, GraphFunction function, Mismatches mismatches) {
+	RowDecoder(Class<?> type, ServedFunction function, Mismatches mismatches) {
 		List<TensorSpec> outputs = function.signature().outputs().stream().map(Rows::rowOf).toList();
 		if (type == Tensors.class || type == void.class || type == Void.class) {
 			this.decode = row -> row;
 		}
 		else if (type.isRecord()) {
-			this.decode = record(type, outputs, Origin.of(function).version(), mismatches);
+			this.decode = record(type, outputs, function.id().version(), mismatches);
 		}
 		else {
 			List<FieldCodec> lone = mismatches.bind(List.of(new ClientField("result", null, type)), outputs, true,

@@ -7,6 +7,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 
+import org.jspecify.annotations.Nullable;
+
 import io.tensorflux.DType;
 import io.tensorflux.Examples;
 import io.tensorflux.GraphFunction;
@@ -14,10 +16,9 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.internal.function.Reflection;
-import io.tensorflux.reactive.internal.batch.ExampleFeatures;
-import io.tensorflux.reactive.internal.batch.Rows;
-import org.jspecify.annotations.Nullable;
+import io.tensorflux.serving.spi.batch.ExampleFeatures;
+import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.spi.Reflection;
 
 /**
  * Turns a client method's arguments into one row of the inputs, or into a

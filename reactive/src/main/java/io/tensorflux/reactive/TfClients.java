@@ -6,16 +6,17 @@ import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.BiFunction;
-import java.util.function.Function;
+import java.util.function.Consumer;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TfModel;
 import io.tensorflux.TracedFunction;
-import io.tensorflux.internal.call.Lease;
-import io.tensorflux.internal.repository.Route;
-import io.tensorflux.internal.repository.ServedModel;
+import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.Lease;
+import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.serving.spi.VersionedModel;
 
 /**
  * Makes {@link TfClient}s in code, as for a model that appears after start-up, or for a
@@ -33,19 +34,21 @@ public final class TfClients {
 	 */
 	public static <C> C create(Class<C> type, TfModel model) {
 		return proxy(type, (method, call) -> {
-			Route route = call.route();
-			if (route.version() >= 0 && !route.label().isEmpty()) {
+			VersionSelector selector = call.selector();
+			if (selector.version() >= 0 && !selector.label().isEmpty()) {
 				throw new ConfigurationException(
 						"A method of " + type.getSimpleName() + " asks for both a version and a label.", "Keep one.");
 			}
 			String signature = call.signature();
-			Function<GraphFunction, ClientMethod> bind = function -> new ClientMethod(method, function,
-					call.deadline());
-			ServedModel.require(model, List.of(type, method), route, version -> {
-				GraphFunction function = version.function(signature);
-				bind.apply(function).check(function);
-			});
-			return bind.apply(route.function(model, signature));
+			ClientMethod bound = new ClientMethod(method, CallTarget.of(model, selector, signature), call.deadline());
+			Consumer<ModelVersion> check = version -> bound.check(version.function(signature));
+			if (model instanceof VersionedModel versioned) {
+				versioned.require(List.of(type, method), selector, check);
+			}
+			else {
+				check.accept(selector.lease(model).get());
+			}
+			return bound;
 		});
 	}
 
@@ -60,12 +63,14 @@ public final class TfClients {
 					"Give each operand a type and a shape with @TfInput, and leave no plain parameter unbound.");
 		}
 		return proxy(type, (method, call) -> {
-			if (!call.route().equals(Route.DEFAULT) || !call.signature().equals(ModelVersion.DEFAULT_SIGNATURE)) {
+			if (!call.selector().equals(VersionSelector.DEFAULT)
+					|| !call.signature().equals(ModelVersion.DEFAULT_SIGNATURE)) {
 				throw new ConfigurationException("The client " + type.getSimpleName()
 						+ " picks a signature, version or label of the " + function + ".", "Only models have those.");
 			}
-			ClientMethod bound = new ClientMethod(method, function, call.deadline());
-			try (Lease<GraphFunction> version = Lease.of(function)) {
+			CallTarget target = CallTarget.of(function);
+			ClientMethod bound = new ClientMethod(method, target, call.deadline());
+			try (Lease<GraphFunction> version = target.lease()) {
 				bound.check(version.get());
 			}
 			return bound;
@@ -84,19 +89,19 @@ public final class TfClients {
 	 * What the annotations ask for.
 	 *
 	 * @param signature the signature's name
-	 * @param route the version or label
+	 * @param selector the version or label
 	 * @param deadline zero for the model's
 	 */
-	private record Call(String signature, Route route, Duration deadline) {
+	private record Call(String signature, VersionSelector selector, Duration deadline) {
 
-		static final Call DEFAULT = new Call(ModelVersion.DEFAULT_SIGNATURE, Route.DEFAULT, Duration.ZERO);
+		static final Call DEFAULT = new Call(ModelVersion.DEFAULT_SIGNATURE, VersionSelector.DEFAULT, Duration.ZERO);
 
 		Call under(AnnotatedElement element) {
 			TfCall set = element.getAnnotation(TfCall.class);
 			return (set == null) ? this
 					: new Call(set.signature().isEmpty() ? this.signature : set.signature(),
-							(set.version() < 0 && set.label().isEmpty()) ? this.route
-									: new Route(set.version(), set.label()),
+							(set.version() < 0 && set.label().isEmpty()) ? this.selector
+									: new VersionSelector(set.version(), set.label()),
 							(set.deadlineMillis() > 0) ? Duration.ofMillis(set.deadlineMillis()) : this.deadline);
 		}
 

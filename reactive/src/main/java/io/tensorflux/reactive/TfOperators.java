@@ -11,6 +11,10 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
@@ -19,15 +23,13 @@ import io.tensorflux.TfContext;
 import io.tensorflux.TfDataset;
 import io.tensorflux.TfException;
 import io.tensorflux.TfQueue;
-import io.tensorflux.internal.context.DefaultContext;
-import io.tensorflux.reactive.internal.batch.BatchStream;
-import io.tensorflux.reactive.internal.batch.Codec;
-import io.tensorflux.reactive.internal.batch.Rows;
-import io.tensorflux.reactive.internal.batch.Threads;
-import io.tensorflux.reactive.internal.batch.Unit;
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
+import io.tensorflux.reactive.spi.ReactiveCalls;
+import io.tensorflux.reactive.spi.StreamCodec;
+import io.tensorflux.serving.spi.CallOptions;
+import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.spi.ManagedContext;
 
 /**
  * Operators to compose with {@link Flux#transform}, and sources and sinks. Building one
@@ -52,8 +54,7 @@ public final class TfOperators {
 	 * Rows are batched where that changes no answer. A row that fails ends the stream.
 	 */
 	public static Function<Flux<Tensors>, Flux<Tensors>> infer(GraphFunction function) {
-		return rows -> BatchStream.through(rows, function, Duration.ZERO,
-				version -> new Codec<>(row -> new Unit(row, Unit.Kind.ROW), (row, unit) -> unit.result()));
+		return operator(function, new StreamCodec<>(CallInput::row, (row, output) -> output.get()));
 	}
 
 	/**
@@ -62,18 +63,15 @@ public final class TfOperators {
 	 */
 	public static <T> Function<Flux<T>, Flux<Outcome<T>>> inferEach(GraphFunction function,
 			Function<? super T, Tensors> toRow) {
-		return elements -> BatchStream.through(elements, function, Duration.ZERO,
-				version -> new Codec<T, Outcome<T>>(element -> new Unit(toRow.apply(element), Unit.Kind.ROW),
-						(element, unit) -> new Outcome<>(element,
-								(unit.error() == null) ? Optional.of(unit.result()) : Optional.empty(),
-								Optional.ofNullable(unit.error()))));
+		return operator(function,
+				new StreamCodec<T, Outcome<T>>(element -> CallInput.row(toRow.apply(element)),
+						(element, output) -> new Outcome<>(element, Optional.ofNullable(output.answer()),
+								Optional.ofNullable(output.error()))));
 	}
 
 	/** Answers each element, a whole set of arguments, as a call would. */
 	public static Function<Flux<Tensors>, Flux<Tensors>> apply(GraphFunction function) {
-		return calls -> BatchStream.through(calls, function, Duration.ZERO,
-				version -> new Codec<>(arguments -> new Unit(arguments, Unit.Kind.WHOLE),
-						(arguments, unit) -> unit.result()));
+		return operator(function, new StreamCodec<>(CallInput::arguments, (arguments, output) -> output.get()));
 	}
 
 	/**
@@ -134,7 +132,7 @@ public final class TfOperators {
 	 * in {@code .gz}.
 	 */
 	public static Flux<byte[]> tfRecords(TfContext context, Path file) {
-		return Mono.fromSupplier(() -> DefaultContext.of(context).tfRecords(file))
+		return Mono.fromSupplier(() -> ManagedContext.of(context).tfRecords(file))
 			.subscribeOn(Schedulers.boundedElastic())
 			.flatMapMany(TfOperators::from)
 			.map(record -> record.single().toByteStrings()[0]);
@@ -152,6 +150,11 @@ public final class TfOperators {
 		}))).andThen(Flux::then);
 	}
 
+	private static <I, O> Function<Flux<I>, Flux<O>> operator(GraphFunction function, StreamCodec<I, O> codec) {
+		CallTarget target = CallTarget.of(function);
+		return elements -> ReactiveCalls.stream(elements, target, CallOptions.streamed(), version -> codec);
+	}
+
 	/** Cancelling interrupts the thread, which ends a wait inside TensorFlow. */
 	private static <S> Flux<Tensors> pull(Callable<S> open, Function<S, Optional<Tensors>> next, Consumer<S> close) {
 		return Flux.<Tensors, S>generate(open, (state, sink) -> {
@@ -165,7 +168,7 @@ public final class TfOperators {
 				sink.complete();
 			}
 			return state;
-		}, close).subscribeOn(Threads.STREAMS);
+		}, close).subscribeOn(ReactiveCalls.STREAM_THREADS);
 	}
 
 	/**

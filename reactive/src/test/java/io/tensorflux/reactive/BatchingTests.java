@@ -4,11 +4,24 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
+import org.junit.jupiter.api.Test;
+import org.tensorflow.Operand;
+import org.tensorflow.op.Ops;
+import org.tensorflow.types.TFloat32;
+import org.tensorflow.types.TInt32;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.test.StepVerifier;
+
 import io.tensorflux.DType;
+import io.tensorflux.FunctionGraph;
+import io.tensorflux.FunctionSignature;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
@@ -17,26 +30,35 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfOperands;
 import io.tensorflux.TfQueue;
 import io.tensorflux.TfVariable;
-import io.tensorflux.reactive.internal.batch.BatchOptions;
-import io.tensorflux.reactive.internal.batch.Batcher;
-import io.tensorflux.reactive.internal.batch.Unit;
-import org.junit.jupiter.api.Test;
-import org.tensorflow.Operand;
-import org.tensorflow.op.Ops;
-import org.tensorflow.types.TFloat32;
-import org.tensorflow.types.TInt32;
-import reactor.core.Disposable;
-import reactor.core.publisher.Flux;
-import reactor.test.StepVerifier;
+import io.tensorflux.reactive.spi.ReactiveCalls;
+import io.tensorflux.serving.spi.CallOptions;
+import io.tensorflux.serving.spi.CallResult;
+import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.batch.BatchOptions;
+import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.serving.spi.batch.CallOutput;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 class BatchingTests extends ReactiveTest {
 
-	private static Unit request(float... values) {
-		return new Unit(Tensors.of("x", Tensor.of(values)), Unit.Kind.WHOLE);
+	private static CallInput request(float... values) {
+		return CallInput.arguments(Tensors.of("x", Tensor.of(values)));
+	}
+
+	private static Mono<CallResult> call(GraphFunction function, CallOptions options, List<CallInput> inputs) {
+		CallTarget target = CallTarget.of(function);
+		return ReactiveCalls.call(target.invoker(), target, options, version -> inputs);
+	}
+
+	private static Mono<CallOutput> call(GraphFunction function, float... values) {
+		return call(function, CallOptions.single(), List.of(request(values))).map(CallResult::only);
+	}
+
+	private static Tensor answer(GraphFunction function, float[] values) {
+		return call(function, values).block().get().single();
 	}
 
 	private GraphFunction function(String name, BiFunction<Ops, Operand<TFloat32>, Object> body) {
@@ -93,21 +115,21 @@ class BatchingTests extends ReactiveTest {
 
 	@Test
 	void requestsWhoseShapesDepartFromTheSignatureAreNotBroadcastOverEachOther() {
-		BatchOptions.configure(this.context, name -> new BatchOptions(true, 256, 2 << 20, 4096, true, Duration.ZERO));
+		Invoker.of(this.context).configure(name -> new BatchOptions(true, 256, 2 << 20, 4096, true, Duration.ZERO));
 		GraphFunction function = model("two_in_two_out");
-		List<Unit> units = IntStream.range(0, 4)
-			.mapToObj(i -> Unit.withAnyShapes(
+		List<CallInput> inputs = IntStream.range(0, 4)
+			.mapToObj(i -> CallInput.withAnyShapes(
 					Tensors.of("a", Tensor.of(new float[] { i, 0 }, 1, 2), "b", Tensor.of(new int[] { 10 }, 1, 1)),
 					function.signature()))
 			.toList();
-		assertThat(Batcher.of(function).call(() -> units, Duration.ZERO))
-			.extracting(unit -> unit.result().get("sum").toFloat())
+		assertThat(call(function, CallOptions.single(), inputs).block().outputs())
+			.extracting(output -> output.get().get("sum").toFloat())
 			.containsExactly(10f, 11f, 12f, 13f);
 	}
 
 	@Test
 	void aBatchIsBoundedInBytes() {
-		BatchOptions.configure(this.context, name -> new BatchOptions(false, 256, 40, 4096, true, Duration.ZERO));
+		Invoker.of(this.context).configure(name -> new BatchOptions(false, 256, 40, 4096, true, Duration.ZERO));
 		float[] values = new float[100];
 		assertThat(answer(this.echo, values).toFloatArray()).isEqualTo(values);
 		assertThat(this.calls).hasValue(10);
@@ -118,78 +140,103 @@ class BatchingTests extends ReactiveTest {
 		float[] values = Tensor.of(IntStream.range(0, 600).toArray()).cast(DType.FLOAT32).toFloatArray();
 		assertThat(answer(this.echo, values).toFloatArray()).isEqualTo(values);
 		assertThat(this.calls).as("three parts, and no probes").hasValue(3);
-		assertThat(Batcher.of(model("scalar_out"))
-			.call(() -> List.of(request(values)), Duration.ZERO)
-			.get(0)
-			.result()
-			.single()
-			.toFloat()).isEqualTo(599 * 300);
+		assertThat(answer(model("scalar_out"), values).toFloat()).isEqualTo(599 * 300);
 	}
 
 	@Test
 	void callersShareBatchesOnlyIfAskedAndOneBadRowFailsAlone() {
 		for (boolean merge : List.of(false, true)) {
-			BatchOptions.configure(this.context,
-					name -> new BatchOptions(merge, 256, 2 << 20, 4096, null, Duration.ZERO));
-			Batcher batcher = Batcher
-				.of(function("checked" + merge, (tf, x) -> tf.debugging.checkNumerics(x, "bad row")));
+			Invoker.of(this.context)
+				.configure(name -> new BatchOptions(merge, 256, 2 << 20, 4096, null, Duration.ZERO));
+			GraphFunction checked = function("checked" + merge, (tf, x) -> tf.debugging.checkNumerics(x, "bad row"));
 			this.calls.set(0);
-			List<Unit> units = Flux.range(0, 2000)
-				.flatMapSequential(
-						i -> batcher.later(() -> List.of(request(i, (i == 700) ? Float.NaN : 0)), Duration.ZERO), 2000)
-				.map(one -> one.get(0))
+			List<CallOutput> outputs = Flux.range(0, 2000)
+				.flatMapSequential(i -> call(checked, i, (i == 700) ? Float.NaN : 0), 2000)
 				.collectList()
 				.block();
-			assertThat(units.get(700).error()).hasMessageContaining("bad row");
+			assertThat(outputs.get(700).error()).hasMessageContaining("bad row");
 			IntStream.range(0, 2000)
 				.filter(i -> i != 700)
-				.forEach(i -> assertThat(units.get(i).result().single().toFloatArray()).containsExactly(i, 0));
+				.forEach(i -> assertThat(outputs.get(i).get().single().toFloatArray()).containsExactly(i, 0));
 			assertThat(this.calls.get() < 2000).isEqualTo(merge);
 		}
 	}
 
 	@Test
 	void aBusyModelUsesEveryCoreRefusesWhenFullAndSkipsWorkThatNobodyWaitsFor() {
-		BatchOptions.configure(this.context,
-				name -> new BatchOptions(false, 256, 2 << 20, name.equals("gated") ? 2 : 100, null, Duration.ZERO));
+		Invoker.of(this.context)
+			.configure(
+					name -> new BatchOptions(false, 256, 2 << 20, name.equals("gated") ? 2 : 100, null, Duration.ZERO));
 		TfQueue gate = this.context.queue("gate", 1000, TensorSpec.of("x", DType.FLOAT32));
-		Batcher slow = Batcher.of(gated(gate));
+		GraphFunction slow = gated(gate);
 		int cores = Runtime.getRuntime().availableProcessors();
-		List<CompletableFuture<List<Unit>>> running = new ArrayList<>();
+		List<CompletableFuture<CallOutput>> running = new ArrayList<>();
 		for (int core = 1; core <= cores; core++) {
-			running.add(slow.later(() -> List.of(request(1)), Duration.ZERO).toFuture());
+			running.add(call(slow, 1).toFuture());
 			await().until(() -> Thread.getAllStackTraces()
 				.values()
 				.stream()
 				.filter(stack -> stack.length > 0 && stack[0].getMethodName().equals("TFE_Execute"))
 				.count() == running.size());
 		}
-		assertThatThrownBy(() -> slow.call(() -> List.of(request(2)), Duration.ofMillis(20)))
-			.hasFieldOrPropertyWithValue("code", StatusCode.DEADLINE_EXCEEDED);
-		Disposable cancelled = slow.later(() -> List.of(request(3, 4)), Duration.ZERO).subscribe();
-		assertThatThrownBy(slow.later(() -> List.of(request(5)), Duration.ZERO)::block)
-			.hasFieldOrPropertyWithValue("code", StatusCode.UNAVAILABLE);
+		assertThat(call(slow, CallOptions.single().withDeadline(Duration.ofMillis(20)), List.of(request(2))).block()
+			.only()
+			.error()).hasFieldOrPropertyWithValue("code", StatusCode.DEADLINE_EXCEEDED);
+		Disposable cancelled = call(slow, 3, 4).subscribe();
+		assertThat(call(slow, 5).block().error()).hasFieldOrPropertyWithValue("code", StatusCode.UNAVAILABLE);
 		cancelled.dispose();
 		assertThat(floats(rows(3).transform(TfOperators.infer(this.echo))).collectList().block()).containsExactly(0f,
 				1f, 2f);
 		IntStream.range(0, cores + 3).forEach(i -> gate.enqueue(row(0)));
 		running.forEach(CompletableFuture::join);
-		slow.later(() -> List.of(request(6)), Duration.ZERO).block();
+		call(slow, 6).block();
 		assertThat(gate.size()).isEqualTo(2);
 	}
 
 	@Test
 	void aModelsDeadlineAppliesToStreams() {
-		BatchOptions.configure(this.context,
-				name -> new BatchOptions(false, 256, 2 << 20, 100, null, Duration.ofMillis(50)));
+		Invoker.of(this.context)
+			.configure(name -> new BatchOptions(false, 256, 2 << 20, 100, null, Duration.ofMillis(50)));
 		TfQueue gate = this.context.queue("gate", 1, TensorSpec.of("x", DType.FLOAT32));
 		StepVerifier.create(rows(2).transform(TfOperators.infer(gated(gate))))
 			.verifyErrorMatches(error -> error.getMessage().contains("deadline of 50 ms"));
 		gate.close();
 	}
 
-	private Tensor answer(GraphFunction function, float[] values) {
-		return Batcher.of(function).call(() -> List.of(request(values)), Duration.ZERO).get(0).result().single();
+	@Test
+	void aUsersOwnFunctionIsInspectedOnceForAWholeStream() {
+		AtomicInteger inspections = new AtomicInteger();
+		GraphFunction own = new GraphFunction() {
+
+			@Override
+			public String name() {
+				return "own";
+			}
+
+			@Override
+			public FunctionSignature signature() {
+				return BatchingTests.this.echo.signature();
+			}
+
+			@Override
+			public Tensors call(Tensors arguments) {
+				return arguments;
+			}
+
+			@Override
+			public Tensors call(Tensor... arguments) {
+				return Tensors.of("x", arguments[0]);
+			}
+
+			@Override
+			public FunctionGraph graph() {
+				inspections.incrementAndGet();
+				return GraphFunction.super.graph();
+			}
+
+		};
+		assertEachRow(own, i -> Tensor.scalar((float) i));
+		assertThat(inspections).hasValue(1);
 	}
 
 }

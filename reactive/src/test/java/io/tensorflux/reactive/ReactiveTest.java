@@ -10,9 +10,9 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
-import io.tensorflux.internal.call.CallListener;
-import io.tensorflux.internal.call.Origin;
-import io.tensorflux.internal.context.DefaultContext;
+import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.ManagedContext;
 
 /**
  * Gives each test a context, and the sizes of the batches that its function was called
@@ -30,9 +30,9 @@ abstract class ReactiveTest {
 	final AtomicInteger calls = new AtomicInteger();
 
 	ReactiveTest() {
-		DefaultContext.of(this.context).addListener(new CallListener() {
+		ManagedContext.of(this.context).addListener(new CallListener() {
 			@Override
-			public void batched(Origin origin, int rows) {
+			public void batched(FunctionId id, int rows) {
 				ReactiveTest.this.calls.incrementAndGet();
 			}
 		});

@@ -33,7 +33,7 @@ import io.tensorflux.TfDataset;
 import io.tensorflux.TfException;
 import io.tensorflux.TfQueue;
 import io.tensorflux.TfVariable;
-import io.tensorflux.internal.context.DefaultContext;
+import io.tensorflux.spi.ManagedContext;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -157,9 +157,9 @@ class TfOperatorsTests extends ReactiveTest {
 		TfDataset endless = this.context.define("endless")
 			.body((tf, in) -> DatasetOperand.range(tf, tf.constant(Long.MAX_VALUE)))
 			.dataset();
-		long before = DefaultContext.of(this.context).runtime().liveObjects();
+		long before = ManagedContext.of(this.context).liveObjects();
 		assertThat(TfOperators.from(endless).elementAt(3).block().single().toLong()).isEqualTo(3);
-		await().until(() -> DefaultContext.of(this.context).runtime().liveObjects() == before);
+		await().until(() -> ManagedContext.of(this.context).liveObjects() == before);
 		assertThat(TfOperators.tfRecords(this.context, Path.of("../testdata/reference/examples.tfrecord.gz"))
 			.map(record -> Examples.decode(record).get("id").toLong())
 			.collectList()

@@ -15,7 +15,7 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.TfException;
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
-import io.tensorflux.internal.model.ModelFolders;
+import io.tensorflux.spi.ModelFolders;
 
 /** Runs admission on one model, as the server would, and prints the outcome. */
 final class CheckCommand {

@@ -12,8 +12,8 @@ import java.util.concurrent.TimeUnit;
 import org.springframework.core.env.Environment;
 
 import io.tensorflux.ModelLoadException;
-import io.tensorflux.internal.call.Daemons;
-import io.tensorflux.internal.repository.DefaultModelRepository;
+import io.tensorflux.serving.spi.repository.DefaultModelRepository;
+import io.tensorflux.spi.DaemonThreads;
 
 /** Serves the models of {@code --model_config_file}, and follows the file if asked to. */
 final class ModelConfigFile implements AutoCloseable {
@@ -21,7 +21,7 @@ final class ModelConfigFile implements AutoCloseable {
 	private static final System.Logger LOG = System.getLogger(TensorfluxServer.class.getName());
 
 	private final ScheduledExecutorService poller = Executors
-		.newSingleThreadScheduledExecutor(Daemons.named("tensorflux-config"));
+		.newSingleThreadScheduledExecutor(DaemonThreads.named("tensorflux-config"));
 
 	private final Optional<Path> file;
 

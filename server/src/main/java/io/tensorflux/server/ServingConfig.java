@@ -2,26 +2,23 @@ package io.tensorflux.server;
 
 import java.io.IOException;
 import java.lang.System.Logger.Level;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 
-import com.google.protobuf.DescriptorProtos;
 import com.google.protobuf.Descriptors;
-import com.google.protobuf.DynamicMessage;
 import com.google.protobuf.Message;
 import com.google.protobuf.TextFormat;
-import org.springframework.core.io.ClassPathResource;
-
 import io.tensorflux.ConfigurationException;
-import io.tensorflux.internal.admission.AdmissionOptions;
-import io.tensorflux.internal.repository.ModelOptions;
+import io.tensorflux.server.internal.proto.BatchingParameters;
+import io.tensorflux.server.internal.proto.ModelConfig;
+import io.tensorflux.server.internal.proto.ModelServerConfig;
+import io.tensorflux.server.internal.proto.VersionPolicy;
+import io.tensorflux.serving.spi.repository.AdmissionOptions;
+import io.tensorflux.serving.spi.repository.ModelOptions;
 
 /**
  * Reads TF Serving's text files with protobuf's own parser, and warns of each setting
@@ -31,26 +28,14 @@ final class ServingConfig {
 
 	private static final System.Logger LOG = System.getLogger(TensorfluxServer.class.getName());
 
-	private static final Set<String> BATCHING = Set.of("max_batch_size", "max_execution_batch_size",
-			"max_enqueued_batches");
-
 	private static final Set<String> IGNORED = Set.of("logging_config", "batch_timeout_micros", "num_batch_threads",
 			"thread_pool_name", "allowed_batch_sizes", "pad_variable_length_inputs");
-
-	private static final Descriptors.FileDescriptor SCHEMA = schema();
 
 	private ServingConfig() {
 	}
 
-	/** Returns the batching settings that we honour. */
-	static Map<String, Long> batching(Path file) {
-		Map<String, Long> settings = new HashMap<>();
-		parse(file, read(file), "BatchingParameters", true).getAllFields().forEach((field, value) -> {
-			if (BATCHING.contains(field.getName())) {
-				settings.put(field.getName(), (Long) get((Message) value, "value"));
-			}
-		});
-		return settings;
+	static BatchingParameters batching(Path file) {
+		return parse(file, read(file), BatchingParameters.newBuilder(), true).build();
 	}
 
 	/**
@@ -58,16 +43,16 @@ final class ServingConfig {
 	 * mistake.
 	 */
 	static Map<String, Model> models(Path file, String text, boolean lenient) {
-		Message root = parse(file, text, "ModelServerConfig", lenient);
-		if (root.getAllFields().isEmpty()) {
+		ModelServerConfig root = parse(file, text, ModelServerConfig.newBuilder(), lenient).build();
+		if (!root.hasModelConfigList()) {
 			throw mistake(file, "it has no model_config_list");
 		}
 		Map<String, Model> models = new LinkedHashMap<>();
-		for (Message config : messages((Message) get(root, "model_config_list"), "config")) {
+		for (ModelConfig config : root.getModelConfigList().getConfigList()) {
 			warn(file, config);
-			String name = (String) get(config, "name");
-			String path = (String) get(config, "base_path");
-			if (name.isEmpty() || path.isEmpty() || !Set.of("", "tensorflow").contains(get(config, "model_platform"))) {
+			String name = config.getName();
+			String path = config.getBasePath();
+			if (name.isEmpty() || path.isEmpty() || !Set.of("", "tensorflow").contains(config.getModelPlatform())) {
 				throw mistake(file,
 						"the model '" + name + "' needs a name, a base_path and the model_platform tensorflow");
 			}
@@ -88,24 +73,16 @@ final class ServingConfig {
 		}
 	}
 
-	private static ModelOptions options(Message config) {
-		Message policy = (Message) get(config, "model_version_policy");
-		Set<Long> specific = ((List<?>) get((Message) get(policy, "specific"), "versions")).stream()
-			.map(Long.class::cast)
-			.collect(Collectors.toSet());
-		int latest = specific.isEmpty() ? Math.max(1, (Integer) get((Message) get(policy, "latest"), "num_versions"))
-				: 0;
-		boolean all = policy.hasField(policy.getDescriptorForType().findFieldByName("all"));
-		Map<String, Long> labels = new HashMap<>();
-		messages(config, "version_labels")
-			.forEach(label -> labels.put((String) get(label, "key"), (Long) get(label, "value")));
-		return new ModelOptions(all ? Integer.MAX_VALUE : latest, specific, labels, Map.of(),
-				AdmissionOptions.DEFAULTS);
+	private static ModelOptions options(ModelConfig config) {
+		VersionPolicy policy = config.getModelVersionPolicy();
+		Set<Long> specific = Set.copyOf(policy.getSpecific().getVersionsList());
+		int latest = specific.isEmpty() ? Math.max(1, policy.getLatest().getNumVersions()) : 0;
+		return new ModelOptions(policy.hasAll() ? Integer.MAX_VALUE : latest, specific, config.getVersionLabelsMap(),
+				Map.of(), AdmissionOptions.DEFAULTS);
 	}
 
 	/** The parser itself names each field that the schema lacks, in a warning. */
-	private static Message parse(Path file, String text, String type, boolean lenient) {
-		DynamicMessage.Builder message = DynamicMessage.newBuilder(SCHEMA.findMessageTypeByName(type));
+	private static <B extends Message.Builder> B parse(Path file, String text, B message, boolean lenient) {
 		try {
 			TextFormat.Parser.newBuilder()
 				.setAllowUnknownFields(lenient)
@@ -117,7 +94,7 @@ final class ServingConfig {
 			throw mistake(file, "at " + malformed.getMessage());
 		}
 		warn(file, message.build());
-		return message.build();
+		return message;
 	}
 
 	private static void warn(Path file, Message message) {
@@ -130,30 +107,9 @@ final class ServingConfig {
 					"The setting " + name + " in " + file + " is not honoured, and is ignored."));
 	}
 
-	private static Object get(Message message, String field) {
-		return message.getField(message.getDescriptorForType().findFieldByName(field));
-	}
-
-	private static List<Message> messages(Message message, String field) {
-		return ((List<?>) get(message, field)).stream().map(Message.class::cast).toList();
-	}
-
 	private static ConfigurationException mistake(Path file, String problem) {
 		return new ConfigurationException("The file " + file + " is not valid: " + problem.replaceFirst("\\.?$", "."),
 				"Write it in protobuf's text format, as for TF Serving, and not as JSON or YAML.");
-	}
-
-	private static Descriptors.FileDescriptor schema() {
-		try {
-			String text = new ClassPathResource("serving-config.textproto", ServingConfig.class)
-				.getContentAsString(StandardCharsets.UTF_8);
-			return Descriptors.FileDescriptor.buildFrom(
-					TextFormat.parse(text, DescriptorProtos.FileDescriptorProto.class),
-					new Descriptors.FileDescriptor[0]);
-		}
-		catch (IOException | Descriptors.DescriptorValidationException broken) {
-			throw new IllegalStateException(broken);
-		}
 	}
 
 	/** One model of a config file. */

@@ -19,6 +19,7 @@ import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.PropertySource;
 
 import io.tensorflux.ConfigurationException;
+import io.tensorflux.server.internal.proto.BatchingParameters;
 
 /**
  * Turns TF Serving's flags, variables and batching file into our properties, and warns of
@@ -97,13 +98,14 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 		}
 	}
 
-	private void batching(Map<String, Long> settings) {
-		long rows = settings.getOrDefault("max_execution_batch_size",
-				settings.getOrDefault("max_batch_size", UPSTREAM_BATCH_SIZE));
+	private void batching(BatchingParameters settings) {
+		long rows = settings.hasMaxBatchSize() ? settings.getMaxBatchSize().getValue() : UPSTREAM_BATCH_SIZE;
+		rows = settings.hasMaxExecutionBatchSize() ? settings.getMaxExecutionBatchSize().getValue() : rows;
 		this.properties.put("tensorflux.batching.max-rows", Math.min(Integer.MAX_VALUE, rows));
-		Optional.ofNullable(settings.get("max_enqueued_batches"))
-			.ifPresent(batches -> this.properties.put("tensorflux.batching.max-queued-rows",
-					(int) ((double) batches * rows)));
+		if (settings.hasMaxEnqueuedBatches()) {
+			this.properties.put("tensorflux.batching.max-queued-rows",
+					(int) ((double) settings.getMaxEnqueuedBatches().getValue() * rows));
+		}
 	}
 
 	/** A flag without a value is true. */

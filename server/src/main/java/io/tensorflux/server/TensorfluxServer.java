@@ -2,10 +2,6 @@ package io.tensorflux.server;
 
 import java.util.Arrays;
 
-import io.tensorflux.ModelRepository;
-import io.tensorflux.internal.repository.DefaultModelRepository;
-import io.tensorflux.internal.repository.ExternalModels;
-
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -16,6 +12,10 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
+
+import io.tensorflux.ModelRepository;
+import io.tensorflux.serving.spi.repository.DefaultModelRepository;
+import io.tensorflux.serving.spi.repository.ExternalModels;
 
 /** Serves models over HTTP, or checks one. */
 @SpringBootApplication(proxyBeanMethods = false)

@@ -8,19 +8,20 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-import io.tensorflux.ModelRepository;
-import io.tensorflux.ModelVersion;
-import io.tensorflux.internal.call.Lease;
-import io.tensorflux.reactive.internal.batch.BatchOptions;
-import io.tensorflux.reactive.internal.batch.Batcher;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
-
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.util.FileSystemUtils;
+
+import io.tensorflux.ModelRepository;
+import io.tensorflux.ModelVersion;
+import io.tensorflux.TfContext;
+import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.batch.BatchOptions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -54,8 +55,9 @@ class ServingFlagsTests {
 		try (ConfigurableApplicationContext beans = start("--model_name=My.model",
 				"--model_base_path=../testdata/models/echo_f32", "--enable_batching",
 				"--batching_parameters_file=" + batching, "--port=8500")) {
-			assertThat(Lease.of(beans.getBean(ModelRepository.class).model("My.model").function())
-				.<BatchOptions>use(function -> Batcher.of(function).options()))
+			assertThat(CallTarget.of(beans.getBean(ModelRepository.class).model("My.model").function())
+				.lease()
+				.<BatchOptions>use(function -> Invoker.of(beans.getBean(TfContext.class)).served(function).options()))
 				.isEqualTo(new BatchOptions(true, 32, 2 << 20, 128, null, Duration.ZERO));
 			assertThat(beans.getEnvironment().getProperty("local.server.port")).isNotEqualTo("8501");
 		}

@@ -1,18 +1,15 @@
 package io.tensorflux.test;
 
-import java.util.List;
 import java.util.function.UnaryOperator;
 
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.ModelVersion;
-import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
-import io.tensorflux.internal.call.CheckedFunction;
-import io.tensorflux.internal.call.Origin;
-import io.tensorflux.internal.context.DefaultContext;
-import io.tensorflux.internal.repository.LoneFunction;
+import io.tensorflux.serving.spi.SingleFunctionModel;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.ManagedContext;
 
 /**
  * Declare one as a bean to replace a model, whose files are then not needed. Beans,
@@ -42,27 +39,9 @@ public final class FakeModel {
 	}
 
 	TfModel model(TfContext context) {
-		return new LoneFunction(this.name, new FakeFunction(DefaultContext.of(context)), true);
-	}
-
-	private final class FakeFunction extends CheckedFunction {
-
-		FakeFunction(DefaultContext context) {
-			super(context.runtime(), context.listener(),
-					new Origin(FakeModel.this.name, 1, ModelVersion.DEFAULT_SIGNATURE),
-					FakeModel.this.signature.inputs());
-		}
-
-		@Override
-		public FunctionSignature signature() {
-			return FakeModel.this.signature;
-		}
-
-		@Override
-		protected Tensors run(List<Tensor> arguments) {
-			return FakeModel.this.answer.apply(Tensors.of(inputNames(), arguments));
-		}
-
+		FunctionId id = new FunctionId(this.name, 1, ModelVersion.DEFAULT_SIGNATURE);
+		return new SingleFunctionModel(this.name,
+				ManagedContext.of(context).javaFunction(id, this.signature, this.answer), true);
 	}
 
 }

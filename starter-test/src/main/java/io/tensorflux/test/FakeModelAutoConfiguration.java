@@ -1,10 +1,10 @@
 package io.tensorflux.test;
 
-import io.tensorflux.internal.repository.ModelReplacement;
-
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Bean;
+
+import io.tensorflux.serving.spi.repository.ModelReplacement;
 
 /** Hands the {@link FakeModel} beans to the repository. */
 @AutoConfiguration

@@ -23,12 +23,12 @@ import io.tensorflux.TfInput;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
 import io.tensorflux.autoconfigure.TensorfluxReactiveAutoConfiguration;
-import io.tensorflux.internal.call.CallListener;
-import io.tensorflux.internal.call.Origin;
-import io.tensorflux.internal.context.DefaultContext;
 import io.tensorflux.reactive.TfCall;
 import io.tensorflux.reactive.TfClient;
 import io.tensorflux.reactive.TfVersion;
+import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.ManagedContext;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -63,9 +63,9 @@ class ClientBeansTests {
 					.containsExactly(new Scaled(30, 3), new Scaled(10, 1), new Scaled(20, 2));
 				assertThat(beans.getBean(Negate.class).of(2)).isEqualTo(-2);
 				AtomicInteger calls = new AtomicInteger();
-				DefaultContext.of(beans.getBean(TfContext.class)).addListener(new CallListener() {
+				ManagedContext.of(beans.getBean(TfContext.class)).addListener(new CallListener() {
 					@Override
-					public void batched(Origin origin, int rows) {
+					public void batched(FunctionId id, int rows) {
 						calls.incrementAndGet();
 					}
 				});

@@ -10,11 +10,11 @@ import org.tensorflow.proto.DataType;
 
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
-import io.tensorflux.internal.graph.Shapes;
 import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.Placeholder;
 import io.tensorflux.internal.trace.Recorder;
+import io.tensorflux.spi.Shapes;
 
 /** Builds ops tersely, for rules. Shapes and axes are int32 throughout. */
 class Emitter {

@@ -12,11 +12,11 @@ import org.tensorflow.proto.DataType;
 import io.tensorflux.DType;
 import io.tensorflux.TfVariable;
 import io.tensorflux.TraceException;
-import io.tensorflux.internal.graph.Shapes;
 import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.Resource;
 import io.tensorflux.internal.trace.SourceLines;
+import io.tensorflux.spi.Shapes;
 
 /**
  * Checks what the user asks a gradient of, and deals with sources that are unconnected.

@@ -21,7 +21,6 @@ import org.tensorflow.proto.DataType;
 
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.graph.Shapes;
 import io.tensorflux.internal.trace.Block;
 import io.tensorflux.internal.trace.Body;
 import io.tensorflux.internal.trace.Branch;
@@ -32,6 +31,7 @@ import io.tensorflux.internal.trace.Placeholder;
 import io.tensorflux.internal.trace.RecordedCall;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.Tracer;
+import io.tensorflux.spi.Shapes;
 
 /**
  * Rules for ops that have other ops behind them. The gradient of a branch or loop

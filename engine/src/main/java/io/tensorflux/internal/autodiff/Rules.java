@@ -8,11 +8,12 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 
-import io.tensorflux.TraceException;
-import io.tensorflux.internal.graph.Shapes;
-import io.tensorflux.internal.trace.Node;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Output;
+
+import io.tensorflux.TraceException;
+import io.tensorflux.internal.trace.Node;
+import io.tensorflux.spi.Shapes;
 
 /**
  * The gradient rule of each op. TensorFlow's own are not used: some are missing, and some

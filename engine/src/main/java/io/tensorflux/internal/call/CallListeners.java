@@ -8,6 +8,9 @@ import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.FunctionId;
+
 /** The listeners of one context. One that throws does not cost the caller its answer. */
 public final class CallListeners implements CallListener {
 
@@ -36,33 +39,33 @@ public final class CallListeners implements CallListener {
 	}
 
 	@Override
-	public Call started(Origin origin, @Nullable Object parent) {
+	public Call started(FunctionId id, @Nullable Object parent) {
 		if (this.listeners.isEmpty()) {
 			return Call.UNHEARD;
 		}
 		List<Call> calls = new ArrayList<>(1);
-		tell(this.listeners, listener -> calls.add(listener.started(origin, parent)));
+		tell(this.listeners, listener -> calls.add(listener.started(id, parent)));
 		return (rows, failure) -> tell(calls, call -> call.ended(rows, failure));
 	}
 
 	@Override
-	public void batched(Origin origin, int rows) {
-		tell(this.listeners, listener -> listener.batched(origin, rows));
+	public void batched(FunctionId id, int rows) {
+		tell(this.listeners, listener -> listener.batched(id, rows));
 	}
 
 	@Override
-	public void queued(Origin origin, long rows) {
-		tell(this.listeners, listener -> listener.queued(origin, rows));
+	public void queued(FunctionId id, long rows) {
+		tell(this.listeners, listener -> listener.queued(id, rows));
 	}
 
 	@Override
-	public void waited(Origin origin, long nanos) {
-		tell(this.listeners, listener -> listener.waited(origin, nanos));
+	public void waited(FunctionId id, long nanos) {
+		tell(this.listeners, listener -> listener.waited(id, nanos));
 	}
 
 	@Override
-	public void traced(Origin origin) {
-		record(listener -> listener.traced(origin));
+	public void traced(FunctionId id) {
+		record(listener -> listener.traced(id));
 	}
 
 	@Override
@@ -76,7 +79,7 @@ public final class CallListeners implements CallListener {
 	}
 
 	/** Tells each listener, and logs what one throws. */
-	public static <L> void tell(List<L> listeners, Consumer<L> news) {
+	private static <L> void tell(List<L> listeners, Consumer<L> news) {
 		for (L listener : listeners) {
 			try {
 				news.accept(listener);

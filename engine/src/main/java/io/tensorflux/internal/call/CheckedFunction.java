@@ -3,103 +3,99 @@ package io.tensorflux.internal.call;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 import io.tensorflux.DType;
-import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.ManagedContext;
+import io.tensorflux.spi.ManagedFunction;
+import io.tensorflux.spi.graph.StateWriters;
 
 /**
  * The base of our functions. It matches arguments to the inputs, holds the runtime open,
  * and reports each call.
  */
-public abstract class CheckedFunction implements GraphFunction {
+public abstract class CheckedFunction implements ManagedFunction {
 
 	private final NativeRuntime runtime;
 
-	private final CallListener listener;
+	private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
 
-	private final Map<Object, Object> attachments = new ConcurrentHashMap<>();
-
-	private final Origin origin;
+	private final FunctionId id;
 
 	private final List<TensorSpec> inputs;
 
 	private final List<String> inputNames;
 
-	protected CheckedFunction(NativeRuntime runtime, CallListener listener, Origin origin, List<TensorSpec> inputs) {
+	protected CheckedFunction(NativeRuntime runtime, FunctionId id, List<TensorSpec> inputs) {
 		this.runtime = runtime;
-		this.listener = listener;
-		this.origin = origin;
+
+		this.id = id;
 		this.inputs = List.copyOf(inputs);
 		this.inputNames = List.copyOf(inputs.stream().map(TensorSpec::name).toList());
 	}
 
 	/** Runs the function on checked arguments, in the order of its inputs. */
-	protected abstract Tensors run(List<Tensor> arguments);
+	protected abstract Tensors run(List<Tensor> arguments, CallControl control);
 
 	/**
 	 * Runs the function once on several sets of arguments, joined along their first axis.
 	 */
-	protected Tensors runJoined(List<List<Tensor>> parts) {
+	protected Tensors runJoined(List<List<Tensor>> parts, CallControl control) {
 		return run(IntStream.range(0, this.inputs.size())
 			.mapToObj(input -> Tensor.concat(parts.stream().map(part -> part.get(input)).toList()))
-			.toList());
+			.toList(), control);
 	}
 
-	public final CallListener listener() {
-		return this.listener;
-	}
-
-	public final NativeRuntime runtime() {
+	protected final NativeRuntime runtime() {
 		return this.runtime;
 	}
 
-	/**
-	 * Lets another module keep something, such as a batcher, for as long as a function
-	 * lives. A user's own function keeps nothing.
-	 */
-	public static <T> T attachment(GraphFunction function, Object key, Class<T> type, Supplier<T> create) {
-		if (!(function instanceof CheckedFunction ours)) {
-			return create.get();
-		}
-		Object kept = ours.attachments.get(key);
-		if (kept == null) {
-			T made = create.get();
-			kept = Objects.requireNonNullElse(ours.attachments.putIfAbsent(key, made), made);
-		}
-		return type.cast(kept);
+	@Override
+	public final ManagedContext context() {
+		return this.runtime.owner();
 	}
 
-	/**
-	 * Makes a call of which listeners do not hear, such as a probe or a batch. The parts
-	 * differ at most in their first axis, along which they are joined. A model's shapes
-	 * may be left to its graph, as TF Serving does.
-	 */
-	public final Tensors callUnreported(List<Tensors> parts, boolean checkShapes) {
-		List<Tensor> first = check(order(parts.get(0)), checkShapes || this.origin.model() == null);
-		return this.runtime
-			.use(() -> (parts.size() == 1) ? run(first) : runJoined(parts.stream().map(this::order).toList()));
+	@Override
+	public final <T> T attachment(Class<T> type, Supplier<T> create) {
+		Object kept = this.attachments.get(type);
+		return type.cast((kept != null) ? kept : this.attachments.computeIfAbsent(type, key -> create.get()));
+	}
+
+	@Override
+	public Optional<String> stateWriter(Tensors arguments) {
+		return StateWriters.first(graph());
+	}
+
+	@Override
+	public final Tensors run(List<Tensors> parts, boolean checkShapes, CallControl control) {
+		List<Tensor> first = check(order(parts.get(0)), checkShapes || this.id.model() == null);
+		return this.runtime.use(() -> (parts.size() == 1) ? run(first, control)
+				: runJoined(parts.stream().map(this::order).toList(), control));
 	}
 
 	public final List<String> inputNames() {
 		return this.inputNames;
 	}
 
-	public final Origin origin() {
-		return this.origin;
+	@Override
+	public final FunctionId id() {
+		return this.id;
 	}
 
 	@Override
 	public final String name() {
-		return this.origin.function();
+		return this.id.function();
 	}
 
 	@Override
@@ -114,7 +110,7 @@ public abstract class CheckedFunction implements GraphFunction {
 
 	@Override
 	public String toString() {
-		return this.origin.toString();
+		return this.id.toString();
 	}
 
 	/** Checks positional arguments without making a call. */
@@ -123,14 +119,14 @@ public abstract class CheckedFunction implements GraphFunction {
 	}
 
 	private Tensors report(Supplier<List<Tensor>> arguments) {
-		CallListener.Call call = this.listener.started(this.origin, null);
+		CallListener.Call call = context().listener().started(this.id, null);
 		Tensors results;
 		List<Tensor> checked;
 		try {
 			checked = arguments.get();
 			this.runtime.enter();
 			try {
-				results = run(checked);
+				results = run(checked, CallControl.NONE);
 			}
 			finally {
 				this.runtime.exit();
@@ -150,13 +146,13 @@ public abstract class CheckedFunction implements GraphFunction {
 		}
 		for (String name : arguments.names()) {
 			if (!this.inputNames.contains(name)) {
-				throw new InvalidInputException("The %s has no input '%s'.".formatted(this.origin, name),
+				throw new InvalidInputException("The %s has no input '%s'.".formatted(this.id, name),
 						"Its inputs are " + this.inputs + ".");
 			}
 		}
 		for (String name : this.inputNames) {
 			if (!arguments.names().contains(name)) {
-				throw new InvalidInputException("The input '%s' of %s is missing.".formatted(name, this.origin),
+				throw new InvalidInputException("The input '%s' of %s is missing.".formatted(name, this.id),
 						"Pass all of " + this.inputs + ".");
 			}
 		}
@@ -164,14 +160,15 @@ public abstract class CheckedFunction implements GraphFunction {
 	}
 
 	private List<Tensor> position(Tensor[] arguments) {
-		if (this.origin.model() != null && this.inputs.size() > 1) {
+		if (this.id.model() != null && this.inputs.size() > 1) {
 			throw new InvalidInputException(
-					"The %s has several inputs, and a SavedModel gives them no order.".formatted(this.origin),
+					"The %s has several inputs, and a SavedModel gives them no order.".formatted(this.id),
 					"Pass them by name: " + this.inputs + ".");
 		}
 		if (arguments.length != this.inputs.size()) {
-			throw new InvalidInputException("The %s takes %s arguments, but got %s.".formatted(this.origin,
-					this.inputs.size(), arguments.length), "Pass " + this.inputs + ".");
+			throw new InvalidInputException(
+					"The %s takes %s arguments, but got %s.".formatted(this.id, this.inputs.size(), arguments.length),
+					"Pass " + this.inputs + ".");
 		}
 		return Tensors.of(this.inputNames, Arrays.asList(arguments)).values();
 	}
@@ -181,7 +178,7 @@ public abstract class CheckedFunction implements GraphFunction {
 			TensorSpec spec = this.inputs.get(i);
 			Tensor argument = arguments.get(i);
 			if (shapes ? !spec.accepts(argument) : spec.type() != argument.type()) {
-				throw new InvalidInputException("The %s expects %s, but got %s%s.".formatted(this.origin, spec,
+				throw new InvalidInputException("The %s expects %s, but got %s%s.".formatted(this.id, spec,
 						argument.type(), Arrays.toString(argument.shape().asArray())), fix(spec, argument));
 			}
 		}

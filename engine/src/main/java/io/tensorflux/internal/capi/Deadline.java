@@ -2,18 +2,23 @@ package io.tensorflux.internal.capi;
 
 import java.time.Duration;
 import java.util.Objects;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
+import io.tensorflux.spi.CallControl;
 
 /**
  * The reasons for which the work that one thread started must stop: the timeout, an
- * interrupt, or the context closing.
+ * interrupt, the caller's cancellation, or the context closing.
  */
 public final class Deadline {
+
+	/** How long one short wait lasts, after which the reasons are checked again. */
+	static final int POLL_MILLIS = 5;
 
 	private final long start = System.nanoTime();
 
@@ -21,9 +26,12 @@ public final class Deadline {
 
 	private final Duration timeout;
 
+	final CallControl control;
+
 	private final Watchdog watchdog;
 
-	Deadline(Duration timeout, Watchdog watchdog) {
+	Deadline(Duration timeout, CallControl control, Watchdog watchdog) {
+		this.control = control;
 		this.timeout = timeout;
 		this.watchdog = watchdog;
 	}
@@ -41,7 +49,21 @@ public final class Deadline {
 	 * wait.
 	 */
 	public Deadline withTimeout(Duration other) {
-		return new Deadline(Duration.ofNanos(Math.max(1, TimeUnit.NANOSECONDS.convert(other))), this.watchdog);
+		return new Deadline(Duration.ofNanos(Math.max(1, TimeUnit.NANOSECONDS.convert(other))), this.control,
+				this.watchdog);
+	}
+
+	Deadline withoutTimeout() {
+		return new Deadline(Duration.ZERO, this.control, this.watchdog);
+	}
+
+	Duration timeout() {
+		return this.timeout;
+	}
+
+	/** Waits for a permit, or until the work must stop. */
+	void acquire(Semaphore permits) {
+		await(() -> permits.tryAcquire(POLL_MILLIS, TimeUnit.MILLISECONDS));
 	}
 
 	/** Repeats a short wait until it succeeds, or the work must stop. */
@@ -63,6 +85,10 @@ public final class Deadline {
 		}
 		if (this.caller.isInterrupted()) {
 			return new TfException(StatusCode.CANCELLED, "The call was cancelled, because its thread was interrupted.",
+					"");
+		}
+		if (this.control.isCancelled()) {
+			return new TfException(StatusCode.CANCELLED, "The call was stopped, because nobody waits for it any more.",
 					"");
 		}
 		return (!this.timeout.isZero() && System.nanoTime() - this.start > this.timeout.toNanos())

@@ -4,19 +4,22 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 
+import org.tensorflow.internal.c_api.TFE_CancellationManager;
 import org.tensorflow.internal.c_api.TFE_Op;
 import org.tensorflow.internal.c_api.TFE_TensorHandle;
 import org.tensorflow.proto.AttrValue;
 
 import io.tensorflux.Tensor;
-import io.tensorflux.TfException;
+import io.tensorflux.internal.capi.ExecutionPolicy.GraphKind;
 
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_CancellationManagerStartCancel;
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_DeleteCancellationManager;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_DeleteOp;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_DeleteTensorHandle;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_Execute;
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_NewCancellationManager;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_NewOp;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_OpAddInput;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_OpSetAttrValueProto;
@@ -29,8 +32,6 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TFE_OpSetDevice;
  */
 public final class EagerCall {
 
-	private static final int PERMIT_POLL_MILLIS = 5;
-
 	private final NativeRuntime runtime;
 
 	private final String type;
@@ -41,17 +42,17 @@ public final class EagerCall {
 
 	private final int outputCount;
 
-	private final Pace pace;
+	private final GraphKind kind;
 
 	/** The attributes must be complete: TensorFlow does not infer those of lists. */
 	public EagerCall(NativeRuntime runtime, String type, String device, Map<String, AttrValue> attributes,
-			int outputCount, Pace pace) {
+			int outputCount, GraphKind kind) {
 		this.runtime = runtime;
 		this.type = type;
 		this.device = device;
 		attributes.forEach((name, value) -> this.attributes.put(name, value.toByteArray()));
 		this.outputCount = outputCount;
-		this.pace = pace;
+		this.kind = kind;
 	}
 
 	/** Runs it on values in the context. The caller closes the results. */
@@ -63,7 +64,7 @@ public final class EagerCall {
 	public List<Tensor> call(List<Tensor> arguments, List<Handle> captured, Deadline deadline) {
 		return execute(arguments, captured, deadline, (handle, status) -> {
 			try {
-				return Handle.copyOut(handle, status);
+				return Handle.copyOut(handle, status, deadline.control);
 			}
 			finally {
 				TFE_DeleteTensorHandle(handle);
@@ -90,7 +91,7 @@ public final class EagerCall {
 				TFE_OpAddInput(op, handle.pointer(), status.pointer);
 				status.check();
 			}
-			switch (this.pace) {
+			switch (this.kind) {
 				case STRAIGHT -> start(op, frame);
 				case WAITS -> startWatched(op, frame, deadline);
 				case LOOPS -> startInTurn(op, frame, deadline);
@@ -124,7 +125,7 @@ public final class EagerCall {
 	}
 
 	private void startInTurn(TFE_Op op, Frame frame, Deadline deadline) {
-		deadline.await(() -> this.runtime.loopPermits.tryAcquire(PERMIT_POLL_MILLIS, TimeUnit.MILLISECONDS));
+		deadline.acquire(this.runtime.loopPermits);
 		try {
 			startWatched(op, frame, deadline);
 		}
@@ -134,14 +135,14 @@ public final class EagerCall {
 	}
 
 	private void startWatched(TFE_Op op, Frame frame, Deadline deadline) {
-		try (Watchdog.Watch watch = this.runtime.watchdog.watch(deadline)) {
-			try {
-				TFE_OpSetCancellationManager(op, watch.manager, frame.status.pointer);
-				start(op, frame);
-			}
-			catch (TfException failure) {
-				throw watch.explain(failure);
-			}
+		TFE_CancellationManager manager = TFE_NewCancellationManager();
+		try {
+			TFE_OpSetCancellationManager(op, manager, frame.status.pointer);
+			this.runtime.watchdog.watch(deadline, () -> TFE_CancellationManagerStartCancel(manager),
+					() -> start(op, frame));
+		}
+		finally {
+			TFE_DeleteCancellationManager(manager);
 		}
 	}
 

@@ -9,6 +9,7 @@ import org.tensorflow.ndarray.Shape;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.Tensor;
+import io.tensorflux.spi.CallControl;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_DeleteTensorHandle;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_NewTensorHandle;
@@ -42,7 +43,7 @@ public final class Handle implements AutoCloseable {
 
 	public Tensor read() {
 		try (Status status = new Status()) {
-			return copyOut(pointer(), status);
+			return copyOut(pointer(), status, CallControl.NONE);
 		}
 	}
 
@@ -81,10 +82,10 @@ public final class Handle implements AutoCloseable {
 		}
 	}
 
-	static Tensor copyOut(TFE_TensorHandle handle, Status status) {
+	static Tensor copyOut(TFE_TensorHandle handle, Status status, CallControl control) {
 		TF_Tensor tensor = status.check(TFE_TensorHandleResolve(handle, status.pointer));
 		try {
-			return NativeTensors.copyOut(tensor);
+			return NativeTensors.copyOut(tensor, control);
 		}
 		finally {
 			TF_DeleteTensor(tensor);

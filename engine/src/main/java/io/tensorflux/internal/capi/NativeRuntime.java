@@ -1,7 +1,7 @@
 package io.tensorflux.internal.capi;
 
+import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -11,11 +11,6 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
-import io.tensorflux.ClosedException;
-import io.tensorflux.ConfigurationException;
-import io.tensorflux.Device;
-import io.tensorflux.SessionOptions;
-import io.tensorflux.TfException;
 import org.bytedeco.javacpp.Pointer;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.internal.c_api.TFE_Context;
@@ -23,6 +18,15 @@ import org.tensorflow.internal.c_api.TFE_ContextOptions;
 import org.tensorflow.internal.c_api.TF_DeviceList;
 import org.tensorflow.proto.ConfigProto;
 import org.tensorflow.proto.FunctionDef;
+
+import io.tensorflux.ClosedException;
+import io.tensorflux.ConfigurationException;
+import io.tensorflux.Device;
+import io.tensorflux.SessionOptions;
+import io.tensorflux.TfException;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.Gate;
+import io.tensorflux.spi.ManagedContext;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_ContextAddFunctionDef;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_ContextListDevices;
@@ -55,6 +59,9 @@ public final class NativeRuntime {
 
 	static final int CORES = Runtime.getRuntime().availableProcessors();
 
+	/** The threads of the sessions' pool that the loops of one model leave to others. */
+	private static final int THREADS_FOR_OTHER_MODELS = 4;
+
 	private static final int FRAME_CAPACITY = 64;
 
 	private static final int POOLED_FRAMES = 64;
@@ -68,6 +75,12 @@ public final class NativeRuntime {
 	 * hold its own activations.
 	 */
 	final Semaphore heavyPermits = new Semaphore(CORES);
+
+	/**
+	 * For the loops of all models together. They leave one thread of the sessions' pool
+	 * free, which other graphs need, and stopping a loop does too.
+	 */
+	final Semaphore sessionLoopPermits;
 
 	final Watchdog watchdog = new Watchdog();
 
@@ -89,7 +102,7 @@ public final class NativeRuntime {
 
 	private final Gate gate = new Gate(this::free);
 
-	private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
+	private final ManagedContext owner;
 
 	private final ConfigProto config;
 
@@ -97,11 +110,13 @@ public final class NativeRuntime {
 
 	private final List<Device> devices;
 
-	public NativeRuntime(ConfigProto config, SessionOptions options) {
+	public NativeRuntime(ConfigProto config, SessionOptions options, ManagedContext owner) {
 		NativeLibrary.load();
 		options.opLibraries().forEach(NativeLibrary::loadOps);
 		this.config = config;
 		this.options = options;
+		this.owner = owner;
+		this.sessionLoopPermits = new Semaphore(Math.max(1, poolThreads(config) - 1), true);
 		TFE_ContextOptions contextOptions = TFE_NewContextOptions();
 		ConfigProto eager = config.toBuilder()
 			.setInterOpParallelismThreads(Math.max(1, config.getInterOpParallelismThreads()) + LOOPING_CALLS)
@@ -169,9 +184,8 @@ public final class NativeRuntime {
 		return "/device:" + name;
 	}
 
-	/** Lets another package keep something for as long as this runtime lives. */
-	public <T> T attachment(Class<T> type, Supplier<T> create) {
-		return type.cast(this.attachments.computeIfAbsent(type, key -> create.get()));
+	public ManagedContext owner() {
+		return this.owner;
 	}
 
 	public ConfigProto config() {
@@ -201,7 +215,13 @@ public final class NativeRuntime {
 
 	/** Starts the clock of a call. */
 	public Deadline deadline() {
-		return new Deadline(this.options.timeout(), this.watchdog);
+		return deadline(CallControl.NONE);
+	}
+
+	/** Starts the clock of a call that its caller may stop. */
+	public Deadline deadline(CallControl control) {
+		Duration limit = control.timeLimit();
+		return new Deadline(limit.isZero() ? this.options.timeout() : limit, control, this.watchdog);
 	}
 
 	public void addFunction(FunctionDef function) {
@@ -244,6 +264,18 @@ public final class NativeRuntime {
 			this.watchdog.cancelAll();
 			this.sessions.forEach(NativeSession::cancel);
 		});
+	}
+
+	/** Returns how many calls with loops one session may run at once. */
+	int loopsPerSession() {
+		int threads = poolThreads(this.config);
+		return Math.min(threads - Math.min(threads / 2, THREADS_FOR_OTHER_MODELS), CORES + THREADS_FOR_OTHER_MODELS);
+	}
+
+	private static int poolThreads(ConfigProto config) {
+		int threads = (config.getSessionInterOpThreadPoolCount() > 0)
+				? config.getSessionInterOpThreadPool(0).getNumThreads() : config.getInterOpParallelismThreads();
+		return (threads > 0) ? threads : CORES;
 	}
 
 	Frame borrowFrame(int size) {

@@ -1,18 +1,19 @@
 package io.tensorflux.internal.capi;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 
-import io.tensorflux.ClosedException;
-import io.tensorflux.StatusCode;
-import io.tensorflux.TfException;
 import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.PointerPointer;
+import org.jspecify.annotations.Nullable;
 import org.tensorflow.internal.c_api.TF_Buffer;
 import org.tensorflow.internal.c_api.TF_Graph;
 import org.tensorflow.internal.c_api.TF_ImportGraphDefOptions;
@@ -25,6 +26,11 @@ import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.RunOptions;
 
+import io.tensorflux.ClosedException;
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
+import io.tensorflux.spi.Gate;
+
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_CloseSession;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteBuffer;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteGraph;
@@ -35,6 +41,7 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphImportGrap
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphOperationByName;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphToGraphDef;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_ImportGraphDefOptionsAddInputMapping;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_ImportGraphDefOptionsRemapControlDependency;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_ImportGraphDefOptionsSetPrefix;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_LoadSessionFromSavedModel;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewGraph;
@@ -60,14 +67,14 @@ public final class NativeSession {
 	/** Run options that keep a call on the calling thread. */
 	final TF_Buffer inline;
 
-	/** Run options for the pool. Only there can a timeout stop a loop. */
-	final TF_Buffer pooled;
-
 	private final TF_Graph graph;
 
 	private final Queue<Pointer> allocations = new ConcurrentLinkedQueue<>();
 
 	private final Queue<SessionCall> calls = new ConcurrentLinkedQueue<>();
+
+	/** Added with the first graph that loops or waits. */
+	private @Nullable StopSwitch stopSwitch;
 
 	private volatile boolean cancelled;
 
@@ -77,43 +84,54 @@ public final class NativeSession {
 		this.runtime = runtime;
 		this.graph = graph;
 		this.session = session;
-		Duration timeout = runtime.options().timeout();
 		this.inline = NativeBytes.buffer(RunOptions.newBuilder().setInterOpThreadPool(-1).build());
-		this.pooled = NativeBytes.buffer(
-				RunOptions.newBuilder().setTimeoutInMs(timeout.isZero() ? 0 : Math.max(1, timeout.toMillis())).build());
+
 		runtime.sessions.add(this);
 		runtime.liveObjects.increment();
 	}
 
 	/**
 	 * Loads the graph tagged {@code serve}, restores its variables and initialises its
-	 * tables.
+	 * tables. If the use of it throws, the session is freed.
+	 * <p>
+	 * TensorFlow gives no session to cancel until it has finished. So the runtime is
+	 * entered only afterwards, and closing it never waits for a load.
 	 */
-	public static Loaded load(NativeRuntime runtime, String folder) {
+	public static <T> T load(NativeRuntime runtime, String folder, Duration timeout, Function<Loaded, T> use) {
+		// A closed runtime should fail before the work, too.
+		runtime.enter();
+		runtime.exit();
 		TF_Graph graph = TF_NewGraph();
 		TF_SessionOptions options = TF_NewSessionOptions();
-		Frame frame = runtime.borrowFrame(1);
+		TF_Buffer runOptions = NativeBytes.buffer(runOptions(timeout).build());
+		Frame frame = new Frame(1);
 		AtomicReference<NativeSession> loaded = new AtomicReference<>();
 		try (NativeBytes path = new NativeBytes(folder); NativeBytes tag = new NativeBytes("serve")) {
 			configure(options, runtime, frame.status);
 			frame.setInput(0, tag.pointer);
 			MetaGraphDef definition = NativeBytes.read(MetaGraphDef.parser(), (buffer, status) -> {
-				TF_Session session = TF_LoadSessionFromSavedModel(options, null, path.pointer, frame.inputs, 1, graph,
-						buffer, status);
+				TF_Session session = TF_LoadSessionFromSavedModel(options, runOptions, path.pointer, frame.inputs, 1,
+						graph, buffer, status);
 				if (session != null) {
 					loaded.set(new NativeSession(runtime, graph, session));
 				}
 			});
-			return new Loaded(Objects.requireNonNull(loaded.get()), definition);
+			return runtime.use(() -> use.apply(new Loaded(Objects.requireNonNull(loaded.get()), definition)));
 		}
-		catch (RuntimeException | OutOfMemoryError failure) {
+		catch (RuntimeException | Error failure) {
 			Optional.ofNullable(loaded.get()).ifPresentOrElse(NativeSession::retire, () -> TF_DeleteGraph(graph));
 			throw failure;
 		}
 		finally {
 			TF_DeleteSessionOptions(options);
-			runtime.returnFrame(frame);
+			TF_DeleteBuffer(runOptions);
+			frame.free();
 		}
+	}
+
+	/** Returns options for a run on the pool. TensorFlow takes zero as no timeout. */
+	static RunOptions.Builder runOptions(Duration timeout) {
+		return RunOptions.newBuilder().setTimeoutInMs(timeout.isZero() ? 0 : Math.max(1, timeout.toMillis()));
 	}
 
 	/** Counts a model's size in the runtime's, until the session is freed. */
@@ -149,17 +167,24 @@ public final class NativeSession {
 	/**
 	 * Resolves tensors, named as {@code op:index}, and ops to run, once for all calls.
 	 */
-	public SessionCall prepare(List<String> feeds, List<String> fetches, List<String> targets, boolean mayInline,
-			boolean reusesInputs) {
+	public synchronized SessionCall prepare(List<String> feeds, List<String> fetches, List<String> targets,
+			GraphTraits traits) {
 		enter();
 		try {
-			PointerPointer<TF_Operation> operations = new PointerPointer<>(
-					allocate(targets.size() * (long) Long.BYTES));
-			for (int i = 0; i < targets.size(); i++) {
-				operations.put(i, operation(targets.get(i)));
+			List<String> allFeeds = new ArrayList<>(feeds);
+			List<String> allTargets = new ArrayList<>(targets);
+			StopSwitch stoppable = (traits.kind() != ExecutionPolicy.GraphKind.STRAIGHT) ? stopSwitch() : null;
+			if (stoppable != null) {
+				allFeeds.add(StopSwitch.SLOT_INPUT);
+				allTargets.addAll(stoppable.addFor(fetches, targets));
 			}
-			SessionCall call = new SessionCall(this, resolve(feeds), feeds.size(), resolve(fetches), fetches.size(),
-					operations, targets.size(), mayInline, reusesInputs);
+			PointerPointer<TF_Operation> operations = new PointerPointer<>(
+					allocate(allTargets.size() * (long) Long.BYTES));
+			for (int i = 0; i < allTargets.size(); i++) {
+				operations.put(i, operation(allTargets.get(i)));
+			}
+			SessionCall call = new SessionCall(this, new SessionCall.Endpoints(resolve(allFeeds), allFeeds.size(),
+					resolve(fetches), fetches.size(), operations, allTargets.size()), traits, stoppable);
 			this.calls.add(call);
 			return call;
 		}
@@ -195,19 +220,24 @@ public final class NativeSession {
 	}
 
 	/**
-	 * Adds ops under a prefix. Those that read one of the shared ops read the graph's own
-	 * op of that name instead.
+	 * Adds ops under a prefix. Where they read a key of the map, they read the graph's
+	 * own tensor that is its value instead. A key that starts with ^ is a control input.
 	 */
-	public void extend(GraphDef ops, String prefix, List<String> shared) {
+	public void extend(GraphDef ops, String prefix, Map<String, String> existing) {
 		enter();
 		TF_ImportGraphDefOptions options = TF_NewImportGraphDefOptions();
 		TF_Buffer buffer = NativeBytes.buffer(ops.toBuilder().setVersions(ScratchGraph.versions()).build());
 		try (Status status = new Status(); TF_Output output = new TF_Output(1)) {
 			TF_ImportGraphDefOptionsSetPrefix(options, prefix);
-			for (String name : shared) {
-				point(output, name);
-				TF_ImportGraphDefOptionsAddInputMapping(options, name, 0, output);
-			}
+			existing.forEach((name, own) -> {
+				if (name.startsWith("^")) {
+					TF_ImportGraphDefOptionsRemapControlDependency(options, name.substring(1), operation(own));
+				}
+				else {
+					point(output, own);
+					TF_ImportGraphDefOptionsAddInputMapping(options, name, 0, output);
+				}
+			});
 			TF_GraphImportGraphDef(this.graph, buffer, options, status.pointer);
 			status.check();
 		}
@@ -244,12 +274,15 @@ public final class NativeSession {
 		});
 	}
 
-	TfException explain(TfException failure) {
-		if (this.cancelled) {
-			return Deadline.cancelledByClose();
+	boolean isCancelled() {
+		return this.cancelled;
+	}
+
+	private StopSwitch stopSwitch() {
+		if (this.stopSwitch == null) {
+			this.stopSwitch = new StopSwitch(this, this.runtime.loopsPerSession());
 		}
-		return (failure.code() == StatusCode.DEADLINE_EXCEEDED) ? Deadline.timedOut(this.runtime.options().timeout())
-				: failure;
+		return this.stopSwitch;
 	}
 
 	private TF_Output resolve(List<String> tensors) {
@@ -296,7 +329,7 @@ public final class NativeSession {
 		}
 		TF_DeleteGraph(this.graph);
 		TF_DeleteBuffer(this.inline);
-		TF_DeleteBuffer(this.pooled);
+
 		this.calls.forEach(SessionCall::free);
 		this.allocations.forEach(Pointer::free);
 		this.runtime.sessions.remove(this);

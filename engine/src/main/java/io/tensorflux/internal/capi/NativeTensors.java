@@ -5,17 +5,20 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 
-import io.tensorflux.DType;
-import io.tensorflux.StatusCode;
-import io.tensorflux.Tensor;
-import io.tensorflux.TfException;
-import io.tensorflux.UnsupportedSignatureException;
 import org.bytedeco.javacpp.BytePointer;
 import org.bytedeco.javacpp.Pointer;
 import org.tensorflow.internal.c_api.TFE_Context;
 import org.tensorflow.internal.c_api.TF_TString;
 import org.tensorflow.internal.c_api.TF_Tensor;
 import org.tensorflow.proto.DataType;
+
+import io.tensorflux.DType;
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
+import io.tensorflux.UnsupportedSignatureException;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.OutputSize;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_AllocateHostTensor;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_AllocateTensor;
@@ -39,6 +42,11 @@ final class NativeTensors {
 	private static final int CELL = 24;
 
 	private static final int SHORT_STRING = 22;
+
+	/** What a string costs on the heap beside its bytes, while it is being copied. */
+	private static final int STRING_OVERHEAD = 48;
+
+	private static final long MAX_HEAP = Runtime.getRuntime().maxMemory();
 
 	/**
 	 * Up to this many bytes, one more copy is cheaper than making a direct buffer through
@@ -93,7 +101,8 @@ final class NativeTensors {
 		return result;
 	}
 
-	static Tensor copyOut(TF_Tensor tensor) {
+	/** Lets the control refuse the tensor by its size, before the heap is touched. */
+	static Tensor copyOut(TF_Tensor tensor, CallControl control) {
 		DataType dataType = Objects.requireNonNullElse(DataType.forNumber(TF_TensorType(tensor)),
 				DataType.UNRECOGNIZED);
 		DType type = DType.find(dataType)
@@ -109,13 +118,48 @@ final class NativeTensors {
 		if (count == 0) {
 			return Tensor.zeros(type, dims);
 		}
+		Pointer data = TF_TensorData(tensor);
 		long bytes = count * ((type == DType.STRING) ? CELL : type.byteSize());
+		OutputSize size = (type == DType.STRING) ? sizeOfStrings(data, count) : new OutputSize(bytes, bytes);
+		control.beforeCopy(size);
 		if (bytes > Integer.MAX_VALUE) {
 			throw tooLarge(bytes);
 		}
-		Pointer data = TF_TensorData(tensor);
-		return (type == DType.STRING) ? Tensor.ofByteStrings(readStrings(data, (int) count)).reshape(dims)
-				: Tensor.of(type, read(data, (int) bytes), dims);
+		if (size.heapBytes() > MAX_HEAP) {
+			throw noHeap(size);
+		}
+		try {
+			return (type == DType.STRING) ? Tensor.ofByteStrings(readStrings(data, (int) count)).reshape(dims)
+					: Tensor.of(type, read(data, (int) bytes), dims);
+		}
+		catch (OutOfMemoryError full) {
+			throw noHeap(size);
+		}
+	}
+
+	/**
+	 * Strings that are too many for a tensor are counted as empty, which is enough to
+	 * refuse them.
+	 */
+	private static OutputSize sizeOfStrings(Pointer data, long count) {
+		long content = 0;
+		if (count * CELL <= Integer.MAX_VALUE) {
+			TF_TString strings = new TF_TString(data);
+			ByteBuffer cells = data.capacity(count * CELL).asByteBuffer();
+			for (int i = 0; i < count && content <= MAX_HEAP; i++) {
+				content += stringLength(strings, cells, i);
+			}
+		}
+		return new OutputSize(content + count * Integer.BYTES, content + count * STRING_OVERHEAD);
+	}
+
+	private static long stringLength(TF_TString strings, ByteBuffer cells, int index) {
+		return isInCell(cells, index) ? Byte.toUnsignedInt(cells.get(index * CELL)) >> 2
+				: TF_StringGetSize(strings.position(index));
+	}
+
+	private static boolean isInCell(ByteBuffer cells, int index) {
+		return (cells.get(index * CELL) & 3) == 0;
 	}
 
 	private static void write(List<Tensor> parts, int length, Pointer data) {
@@ -156,14 +200,12 @@ final class NativeTensors {
 		ByteBuffer cells = data.capacity((long) count * CELL).asByteBuffer();
 		byte[][] values = new byte[count][];
 		for (int i = 0; i < count; i++) {
-			int head = Byte.toUnsignedInt(cells.get(i * CELL));
-			boolean inCell = (head & 3) == 0;
-			long size = inCell ? head >> 2 : TF_StringGetSize(strings.position(i));
+			long size = stringLength(strings, cells, i);
 			if (size > Integer.MAX_VALUE) {
 				throw tooLarge(size);
 			}
 			values[i] = new byte[(int) size];
-			if (inCell) {
+			if (isInCell(cells, i)) {
 				cells.get(i * CELL + 1, values[i]);
 			}
 			else if (size > 0) {
@@ -171,6 +213,12 @@ final class NativeTensors {
 			}
 		}
 		return values;
+	}
+
+	private static TfException noHeap(OutputSize size) {
+		return new TfException(StatusCode.RESOURCE_EXHAUSTED,
+				"An output needs at least " + size.heapBytes() + " bytes of heap, and there is no room for it.",
+				"Ask for less at once, or raise the heap.");
 	}
 
 	private static TfException tooLarge(long bytes) {

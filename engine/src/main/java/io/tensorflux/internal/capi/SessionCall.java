@@ -4,163 +4,152 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 
-import io.tensorflux.StatusCode;
-import io.tensorflux.Tensor;
-import io.tensorflux.TfException;
 import org.bytedeco.javacpp.PointerPointer;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.internal.c_api.TF_Buffer;
 import org.tensorflow.internal.c_api.TF_Operation;
 import org.tensorflow.internal.c_api.TF_Output;
 import org.tensorflow.internal.c_api.TF_Tensor;
+import org.tensorflow.proto.DeviceStepStats;
+import org.tensorflow.proto.NodeExecStats;
 import org.tensorflow.proto.RunMetadata;
 import org.tensorflow.proto.RunOptions;
 import org.tensorflow.proto.StepStats;
+
+import io.tensorflux.SessionOptions;
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.capi.ExecutionPolicy.GraphKind;
+import io.tensorflux.spi.CallControl;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteBuffer;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteTensor;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_SessionRun;
 
 /**
- * A session run whose feeds and fetches are resolved. If it may, it runs on the calling
- * thread where it was measured to be cheap, or no faster on the pool.
+ * A session run whose feeds and fetches are resolved. Its {@link ExecutionPolicy} decides
+ * on which threads each call runs.
  */
 public final class SessionCall {
 
-	/**
-	 * Below this, handing the call to the pool costs more than running ops side by side
-	 * can gain.
-	 */
-	private final Cheapness single = new Cheapness(Duration.ofNanos(500_000));
-
-	/**
-	 * While batches form, other workers keep the other cores busy, so the pool gains
-	 * less.
-	 */
-	private final Cheapness joined = new Cheapness(Duration.ofMillis(20));
-
-	/** By the number of bits in the size of the input. */
-	private final Map<Integer, PoolTrial> trials = new ConcurrentHashMap<>();
-
 	private final NativeSession owner;
 
-	private final TF_Output feeds;
+	private final Endpoints endpoints;
 
-	private final int feedCount;
+	private final GraphKind kind;
 
-	private final TF_Output fetches;
+	private final ExecutionPolicy policy;
 
-	private final int fetchCount;
-
-	private final PointerPointer<TF_Operation> targets;
-
-	private final int targetCount;
-
-	private final boolean mayInline;
+	/**
+	 * Null for a graph that neither loops nor waits. Otherwise the last feed is its slot.
+	 */
+	private final @Nullable StopSwitch stopSwitch;
 
 	private final boolean reusesInputs;
 
 	/** The inputs of an earlier call, unless a call is using them. */
 	private final AtomicReference<@Nullable SpareInputs> spare = new AtomicReference<>();
 
-	SessionCall(NativeSession owner, TF_Output feeds, int feedCount, TF_Output fetches, int fetchCount,
-			PointerPointer<TF_Operation> targets, int targetCount, boolean mayInline, boolean reusesInputs) {
+	private volatile boolean hasRun;
+
+	SessionCall(NativeSession owner, Endpoints endpoints, GraphTraits graph, @Nullable StopSwitch stopSwitch) {
+		SessionOptions options = owner.runtime.options();
+		// With this option any graph may use XLA, which needs a deep stack and keeps
+		// inputs.
+		GraphTraits traits = options.xla() ? new GraphTraits(graph.kind(), false, false) : graph;
 		this.owner = owner;
-		this.feeds = feeds;
-		this.feedCount = feedCount;
-		this.fetches = fetches;
-		this.fetchCount = fetchCount;
-		this.targets = targets;
-		this.targetCount = targetCount;
-		// With this option any graph may use XLA: see Program.usesXla.
-		boolean xla = owner.runtime.options().xla();
-		this.mayInline = mayInline && !xla;
-		this.reusesInputs = reusesInputs && !xla;
+		this.endpoints = endpoints;
+		this.kind = traits.kind();
+		this.policy = new ExecutionPolicy(traits, options.timeout(), NativeRuntime.CORES);
+		this.stopSwitch = stopSwitch;
+		this.reusesInputs = traits.keepsNoInput() && stopSwitch == null;
 	}
 
-	/** Tells whether a call with that many bytes of input was measured to be cheap. */
-	public boolean isCheap(long bytes) {
-		return this.single.isCheap(bytes);
+	/** Tells whether a call with that many bytes of input was measured to be quick. */
+	public boolean isQuick(long bytes) {
+		return this.policy.isQuick(bytes);
 	}
 
-	/** Takes one argument for each feed, of the feed's type. */
-	public List<Tensor> call(List<Tensor> arguments) {
-		return call(List.of(arguments), null, null);
-	}
-
-	/** Makes one call on several sets of arguments, joined along their first axis. */
-	public List<Tensor> callJoined(List<List<Tensor>> parts) {
-		return call(parts, null, null);
-	}
-
-	/** Makes a call on the pool, where a timeout of its own can stop it. */
-	public List<Tensor> callWithin(List<Tensor> arguments, Duration timeout) {
-		TF_Buffer options = NativeBytes.buffer(RunOptions.newBuilder().setTimeoutInMs(timeout.toMillis()).build());
-		try {
-			return call(List.of(arguments), options, null);
-		}
-		catch (TfException failure) {
-			throw (failure.code() == StatusCode.DEADLINE_EXCEEDED) ? Deadline.timedOut(timeout) : failure;
-		}
-		finally {
-			TF_DeleteBuffer(options);
-		}
+	/**
+	 * Makes one call on sets of arguments, joined along their first axis. Each set has
+	 * one argument for each feed, of the feed's type.
+	 */
+	public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
+		StopSwitch stoppable = this.stopSwitch;
+		return call(parts, control, (stoppable != null) ? frame -> runStoppable(frame, stoppable, control, null)
+				: frame -> runStraight(frame, parts, control));
 	}
 
 	/** Makes a call in which each op is timed. */
 	public StepStats profile(List<Tensor> arguments, Duration timeout) {
-		TF_Buffer options = NativeBytes.buffer(RunOptions.newBuilder()
-			.setTimeoutInMs(timeout.toMillis())
-			.setTraceLevel(RunOptions.TraceLevel.SOFTWARE_TRACE)
-			.build());
-		try {
-			return NativeBytes
-				.read(RunMetadata.parser(), (metadata, status) -> call(List.of(arguments), options, metadata))
-				.getStepStats();
+		CallControl control = CallControl.within(timeout);
+		StopSwitch stoppable = this.stopSwitch;
+		StepStats.Builder stats = NativeBytes
+			.read(RunMetadata.parser(),
+					(metadata, status) -> call(List.of(arguments), control,
+							(stoppable != null) ? frame -> runStoppable(frame, stoppable, control, metadata)
+									: frame -> runOnPool(frame, timeout, metadata)))
+			.getStepStats()
+			.toBuilder();
+		for (DeviceStepStats.Builder device : stats.getDevStatsBuilderList()) {
+			List<NodeExecStats> own = device.getNodeStatsList()
+				.stream()
+				.filter(op -> !op.getNodeName().contains(StopSwitch.PREFIX))
+				.toList();
+			device.clearNodeStats().addAllNodeStats(own);
 		}
-		finally {
-			TF_DeleteBuffer(options);
-		}
+		return stats.build();
 	}
 
-	private List<Tensor> call(List<List<Tensor>> parts, @Nullable TF_Buffer options, @Nullable TF_Buffer metadata) {
+	/** Makes a call that must not wait for a thread of the pool. */
+	void callOnThisThread(List<Tensor> arguments) {
+		call(List.of(arguments), CallControl.NONE, frame -> run(frame, this.owner.inline, null));
+	}
+
+	void free() {
+		Optional.ofNullable(this.spare.getAndSet(null)).ifPresent(SpareInputs::free);
+	}
+
+	/** Copies the arguments into a frame, runs it, and copies the results out. */
+	private List<Tensor> call(List<List<Tensor>> parts, CallControl control, Consumer<Frame> run) {
 		List<Tensor> arguments = parts.get(0);
 		boolean reuses = this.reusesInputs && parts.size() == 1;
 		NativeRuntime runtime = this.owner.runtime;
-		TF_Tensor[] tensors = new TF_Tensor[this.feedCount + this.fetchCount];
+		int fetchCount = this.endpoints.fetchCount();
+		TF_Tensor[] tensors = new TF_Tensor[arguments.size() + fetchCount];
 		this.owner.enter();
 		Frame frame = null;
 		SpareInputs reused = reuses ? this.spare.getAndSet(null) : null;
 		try {
-			frame = runtime.borrowFrame(Math.max(this.feedCount, this.fetchCount));
+			frame = runtime.borrowFrame(Math.max(this.endpoints.feedCount(), fetchCount));
 			if (reused != null && !reused.fill(arguments, frame)) {
 				reused.free();
 				reused = null;
 			}
-			long bytes = 0;
-			for (int i = 0; i < this.feedCount; i++) {
-				for (List<Tensor> part : parts) {
-					bytes += part.get(i).byteSize() + part.get(i).size();
-				}
-				if (reused == null) {
-					tensors[i] = NativeTensors.copyIn(column(parts, i), runtime.context, frame.status);
-					frame.setInput(i, tensors[i]);
-				}
+			for (int i = 0; reused == null && i < arguments.size(); i++) {
+				tensors[i] = NativeTensors.copyIn(column(parts, i), runtime.context, frame.status);
+				frame.setInput(i, tensors[i]);
 			}
 			if (reused == null && reuses && SpareInputs.suit(arguments)) {
-				reused = new SpareInputs(arguments, Arrays.copyOf(tensors, this.feedCount));
+				reused = new SpareInputs(arguments, Arrays.copyOf(tensors, arguments.size()));
 				Arrays.fill(tensors, null);
 			}
-			run(frame, (parts.size() == 1) ? this.single : this.joined, bytes, tensors, options, metadata);
-			Tensor[] results = new Tensor[this.fetchCount];
+			try {
+				run.accept(frame);
+			}
+			finally {
+				for (int i = 0; i < fetchCount; i++) {
+					tensors[arguments.size() + i] = new TF_Tensor(frame.takeOutput(i));
+				}
+			}
+			Tensor[] results = new Tensor[fetchCount];
 			for (int i = 0; i < results.length; i++) {
-				results[i] = NativeTensors.copyOut(tensors[this.feedCount + i]);
+				results[i] = NativeTensors.copyOut(tensors[arguments.size() + i], control);
 			}
 			return List.of(results);
 		}
@@ -180,59 +169,121 @@ public final class SessionCall {
 		}
 	}
 
-	private static List<Tensor> column(List<List<Tensor>> parts, int feed) {
-		List<Tensor> column = new ArrayList<>(parts.size());
-		parts.forEach(part -> column.add(part.get(feed)));
-		return column;
-	}
-
-	void free() {
-		Optional.ofNullable(this.spare.getAndSet(null)).ifPresent(SpareInputs::free);
-	}
-
-	private void run(Frame frame, Cheapness cheapness, long bytes, TF_Tensor[] tensors, @Nullable TF_Buffer options,
-			@Nullable TF_Buffer metadata) {
+	/** Such a graph cannot be stopped, so it is failed afterwards if it took too long. */
+	private void runStraight(Frame frame, List<List<Tensor>> parts, CallControl control) {
 		NativeRuntime runtime = this.owner.runtime;
-		Duration timeout = runtime.options().timeout();
-		boolean cheap = options == null && cheapness.isCheap(bytes);
-		PoolTrial trial = (!cheap && options == null && this.mayInline)
-				? this.trials.computeIfAbsent(Long.SIZE - Long.numberOfLeadingZeros(bytes),
-						bits -> new PoolTrial(timeout, NativeRuntime.CORES))
-				: null;
-		int turn = (trial != null) ? trial.nextTurn() : 0;
-		boolean heavy = trial != null && !trial.usesPool(turn) && runtime.heavyPermits.tryAcquire();
+		long bytes = inputBytes(parts);
+		ExecutionPolicy.Decision decision = this.policy.decide(bytes, parts.size() > 1);
+		boolean heavy = !decision.quick() && !decision.pool() && runtime.heavyPermits.tryAcquire();
+		boolean pool = !decision.quick() && !heavy;
+		boolean firstRun = !this.hasRun;
 		long start = System.nanoTime();
 		try {
-			TF_SessionRun(this.owner.session,
-					(cheap || heavy) ? this.owner.inline : Objects.requireNonNullElse(options, this.owner.pooled),
-					this.feeds, frame.inputs, this.feedCount, this.fetches, frame.outputs, this.fetchCount,
-					this.targets, this.targetCount, metadata, frame.status.pointer);
+			run(frame, pool ? null : this.owner.inline, null);
 		}
 		finally {
 			if (heavy) {
 				runtime.heavyPermits.release();
 			}
 		}
-		for (int i = 0; i < this.fetchCount; i++) {
-			tensors[this.feedCount + i] = new TF_Tensor(frame.takeOutput(i));
+		long nanos = System.nanoTime() - start;
+		this.policy.record(decision, bytes, parts.size() > 1, pool, nanos);
+		if (firstRun) {
+			// Its time is mostly the optimising of the graph, which no timeout counts.
+			this.hasRun = true;
+			return;
 		}
+		Duration timeout = runtime.options().timeout();
+		if (!timeout.isZero() && Duration.ofNanos(nanos).compareTo(timeout) > 0
+				&& Duration.ofNanos(nanos).compareTo(control.timeLimit()) > 0) {
+			throw Deadline.timedOut(timeout);
+		}
+	}
+
+	/**
+	 * A loop holds a thread of the pool while it runs. So it waits until its model has a
+	 * slot and the pool has a thread to spare.
+	 */
+	private void runStoppable(Frame frame, StopSwitch stoppable, CallControl control, @Nullable TF_Buffer metadata) {
+		NativeRuntime runtime = this.owner.runtime;
+		Deadline deadline = runtime.deadline(control);
+		boolean loops = this.kind == GraphKind.LOOPS;
+		int slot = loops ? stoppable.takeSlot(deadline) : stoppable.tryTakeSlot();
+		boolean permitted = false;
+		TF_Tensor slotInput = null;
+		try {
+			if (loops) {
+				deadline.acquire(runtime.sessionLoopPermits);
+				permitted = true;
+			}
+			slotInput = NativeTensors.copyIn(Tensor.scalar(slot), runtime.context, frame.status);
+			frame.setInput(this.endpoints.feedCount() - 1, slotInput);
+			// The timeout is left to TensorFlow, which does not count the first call's
+			// optimising of the graph.
+			runtime.watchdog.watch(deadline.withoutTimeout(), () -> stoppable.stop(slot),
+					() -> runOnPool(frame, deadline.timeout(), metadata));
+		}
+		finally {
+			if (slotInput != null) {
+				TF_DeleteTensor(slotInput);
+			}
+			if (permitted) {
+				runtime.sessionLoopPermits.release();
+			}
+			stoppable.releaseSlot(slot);
+		}
+	}
+
+	private void runOnPool(Frame frame, Duration timeout, @Nullable TF_Buffer metadata) {
+		TF_Buffer options = NativeBytes.buffer(NativeSession.runOptions(timeout)
+			.setTraceLevel((metadata != null) ? RunOptions.TraceLevel.SOFTWARE_TRACE : RunOptions.TraceLevel.NO_TRACE)
+			.build());
+		try {
+			run(frame, options, metadata);
+		}
+		catch (TfException failure) {
+			throw (failure.code() == StatusCode.DEADLINE_EXCEEDED) ? Deadline.timedOut(timeout) : failure;
+		}
+		finally {
+			TF_DeleteBuffer(options);
+		}
+	}
+
+	/** Without options, it runs on the pool. */
+	private void run(Frame frame, @Nullable TF_Buffer options, @Nullable TF_Buffer metadata) {
+		Endpoints at = this.endpoints;
+		TF_SessionRun(this.owner.session, options, at.feeds(), frame.inputs, at.feedCount(), at.fetches(),
+				frame.outputs, at.fetchCount(), at.targets(), at.targetCount(), metadata, frame.status.pointer);
 		try {
 			frame.status.check();
 		}
 		catch (TfException failure) {
-			throw this.owner.explain(failure);
+			throw this.owner.isCancelled() ? Deadline.cancelledByClose() : failure;
 		}
-		long nanos = System.nanoTime() - start;
-		if (this.mayInline) {
-			cheapness.learn(bytes, nanos);
+	}
+
+	private static long inputBytes(List<List<Tensor>> parts) {
+		long bytes = 0;
+		for (List<Tensor> part : parts) {
+			for (Tensor argument : part) {
+				// Counting the elements too gives empty strings a cost.
+				bytes += argument.byteSize() + argument.size();
+			}
 		}
-		if (trial != null) {
-			trial.learn(turn, !heavy, nanos, bytes);
-		}
-		// TensorFlow heeds a timeout only on the pool.
-		if ((cheap || heavy) && !timeout.isZero() && timeout.compareTo(Duration.ofNanos(nanos)) < 0) {
-			throw Deadline.timedOut(timeout);
-		}
+		return bytes;
+	}
+
+	private static List<Tensor> column(List<List<Tensor>> parts, int feed) {
+		List<Tensor> column = new ArrayList<>(parts.size());
+		parts.forEach(part -> column.add(part.get(feed)));
+		return column;
+	}
+
+	/**
+	 * The tensors that are fed and fetched and the ops that are run, as native arrays.
+	 */
+	record Endpoints(TF_Output feeds, int feedCount, TF_Output fetches, int fetchCount,
+			PointerPointer<TF_Operation> targets, int targetCount) {
 	}
 
 }

@@ -1,29 +1,32 @@
 package io.tensorflux.internal.capi;
 
+import java.lang.System.Logger.Level;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 import org.jspecify.annotations.Nullable;
-import org.tensorflow.internal.c_api.TFE_CancellationManager;
 
 import io.tensorflux.TfException;
-
-import static org.tensorflow.internal.c_api.global.tensorflow.TFE_CancellationManagerStartCancel;
-import static org.tensorflow.internal.c_api.global.tensorflow.TFE_DeleteCancellationManager;
-import static org.tensorflow.internal.c_api.global.tensorflow.TFE_NewCancellationManager;
+import io.tensorflux.spi.DaemonThreads;
 
 /**
- * Cancels eager calls that are past their {@link Deadline}. It polls, because a thread
- * inside TensorFlow cannot notice its own interrupt, and only while there is such a call.
+ * Stops calls that are past their {@link Deadline}. It polls, because a thread inside
+ * TensorFlow cannot notice its own interrupt, and only while there is such a call.
  */
 final class Watchdog {
 
-	private static final Executor NEXT_TICK = CompletableFuture.delayedExecutor(5, TimeUnit.MILLISECONDS,
-			Runnable::run);
+	private static final System.Logger LOG = System.getLogger(Watchdog.class.getName());
+
+	private static final ScheduledThreadPoolExecutor TIMER = new ScheduledThreadPoolExecutor(1,
+			DaemonThreads.named("tensorflux-watchdog"));
+
+	static {
+		// Under load there may be no memory for one more thread.
+		TIMER.prestartCoreThread();
+	}
 
 	private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
 
@@ -31,11 +34,24 @@ final class Watchdog {
 
 	private volatile boolean cancellingAll;
 
-	Watch watch(Deadline deadline) {
-		Watch watch = new Watch(deadline);
+	/**
+	 * Runs a call on this thread. If it must stop, another thread runs the stop action,
+	 * perhaps several times, but never after this method has returned.
+	 */
+	void watch(Deadline deadline, Runnable stop, Runnable call) {
+		Watch watch = new Watch(deadline, stop);
 		this.watches.add(watch);
-		schedule();
-		return watch;
+		try {
+			schedule();
+			call.run();
+		}
+		catch (TfException failure) {
+			throw watch.explain(failure);
+		}
+		finally {
+			watch.close();
+			this.watches.remove(watch);
+		}
 	}
 
 	void cancelAll() {
@@ -46,9 +62,10 @@ final class Watchdog {
 		return this.cancellingAll;
 	}
 
+	@SuppressWarnings("FutureReturnValueIgnored")
 	private void schedule() {
 		if (!this.watches.isEmpty() && this.ticking.compareAndSet(false, true)) {
-			NEXT_TICK.execute(this::tick);
+			TIMER.schedule(this::tick, Deadline.POLL_MILLIS, TimeUnit.MILLISECONDS);
 		}
 	}
 
@@ -63,40 +80,49 @@ final class Watchdog {
 	}
 
 	/** One call being watched. */
-	final class Watch implements AutoCloseable {
-
-		final TFE_CancellationManager manager = TFE_NewCancellationManager();
+	private static final class Watch {
 
 		private final Deadline deadline;
 
+		private final Runnable stop;
+
 		private @Nullable TfException reason;
+
+		private long overdueTicks;
 
 		private boolean closed;
 
-		private Watch(Deadline deadline) {
+		Watch(Deadline deadline, Runnable stop) {
 			this.deadline = deadline;
+			this.stop = stop;
 		}
 
-		/** Replaces TensorFlow's bare "cancelled" with why, on the caller's stack. */
+		/**
+		 * Replaces TensorFlow's own words with why it was stopped, on the caller's stack.
+		 */
 		synchronized TfException explain(TfException failure) {
 			return (this.reason != null) ? new TfException(this.reason.code(), this.reason.problem(), this.reason.fix())
 					: failure;
 		}
 
-		private synchronized void poll() {
-			if (!this.closed && this.reason == null) {
-				this.reason = this.deadline.reason();
-				if (this.reason != null) {
-					TFE_CancellationManagerStartCancel(this.manager);
+		/** The stop is repeated ever more seldom, since a kernel may never heed it. */
+		synchronized void poll() {
+			if (this.closed) {
+				return;
+			}
+			this.reason = (this.reason != null) ? this.reason : this.deadline.reason();
+			if (this.reason != null && Long.bitCount(++this.overdueTicks) == 1) {
+				try {
+					this.stop.run();
+				}
+				catch (TfException failure) {
+					LOG.log(Level.DEBUG, "A call could not be stopped, as its model is closing", failure);
 				}
 			}
 		}
 
-		@Override
-		public synchronized void close() {
+		synchronized void close() {
 			this.closed = true;
-			Watchdog.this.watches.remove(this);
-			TFE_DeleteCancellationManager(this.manager);
 		}
 
 	}

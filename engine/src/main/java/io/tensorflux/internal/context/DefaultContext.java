@@ -1,9 +1,13 @@
 package io.tensorflux.internal.context;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.op.Ops;
@@ -17,6 +21,7 @@ import io.tensorflux.DatasetOperand;
 import io.tensorflux.Device;
 import io.tensorflux.DeviceOptions;
 import io.tensorflux.FunctionBuilder;
+import io.tensorflux.FunctionSignature;
 import io.tensorflux.Initializer;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
@@ -24,32 +29,39 @@ import io.tensorflux.SessionOptions;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.TfContext;
 import io.tensorflux.TfDataset;
 import io.tensorflux.TfQueue;
 import io.tensorflux.TfVariable;
 import io.tensorflux.TracedFunction;
-import io.tensorflux.internal.call.CallListener;
 import io.tensorflux.internal.call.CallListeners;
+import io.tensorflux.internal.call.JavaFunction;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.function.DefaultFunctionBuilder;
 import io.tensorflux.internal.function.Definition;
 import io.tensorflux.internal.function.FunctionRegistry;
 import io.tensorflux.internal.function.PlainParameter;
 import io.tensorflux.internal.model.LoadedModel;
-import io.tensorflux.internal.model.ModelFolders;
 import io.tensorflux.internal.state.DefaultQueue;
 import io.tensorflux.internal.state.Variables;
 import io.tensorflux.internal.store.Exporter;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.spi.ManagedContext;
+import io.tensorflux.spi.ManagedFunction;
+import io.tensorflux.spi.ModelFolders;
 
-/** The context. The other modules reach its internals through {@link #of}. */
-public final class DefaultContext implements TfContext {
+/** The context. The other modules see it as a {@link ManagedContext}. */
+public final class DefaultContext implements ManagedContext {
 
 	private final NativeRuntime runtime;
 
 	private final DeviceOptions deviceOptions;
 
 	private final CallListeners listeners = new CallListeners();
+
+	private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
 
 	private final FunctionRegistry functions;
 
@@ -60,7 +72,7 @@ public final class DefaultContext implements TfContext {
 	public DefaultContext(SessionOptions session, DeviceOptions devices, List<ConfigCustomizer> customizers,
 			boolean runEagerly, int maxTraces) {
 		this.deviceOptions = devices;
-		this.runtime = new NativeRuntime(Configs.build(session, devices, customizers), session);
+		this.runtime = new NativeRuntime(Configs.build(session, devices, customizers), session, this);
 		try {
 			Configs.requiredDevices(devices).forEach(this.runtime::requireDevice);
 		}
@@ -76,46 +88,65 @@ public final class DefaultContext implements TfContext {
 				"", false, (tf, in) -> DatasetOperand.tfRecords(tf, in.get(0), in.value("compression", String.class))));
 	}
 
-	public static DefaultContext of(TfContext context) {
-		if (context instanceof DefaultContext ours) {
-			return ours;
-		}
-		throw new ConfigurationException(
-				"The TfContext is a " + context.getClass().getName() + ", which Tensorflux did not make.",
-				"Make it with TfContext.builder().");
-	}
-
+	@Override
 	public void addListener(CallListener listener) {
 		this.listeners.add(listener);
 	}
 
+	@Override
 	public CallListener listener() {
 		return this.listeners;
 	}
 
-	/** Returns the records of a file, which is compressed if its name ends in .gz. */
+	@Override
 	public TfDataset tfRecords(Path file) {
 		return this.recordReader.bind(file.toString().endsWith(".gz") ? "GZIP" : "")
 			.dataset(Tensor.scalar(file.toString()));
 	}
 
-	public NativeRuntime runtime() {
-		return this.runtime;
+	@Override
+	public <T> T attachment(Class<T> type, Supplier<T> create) {
+		return type.cast(this.attachments.computeIfAbsent(type, key -> create.get()));
+	}
+
+	@Override
+	public long liveObjects() {
+		return this.runtime.liveObjects();
+	}
+
+	@Override
+	public long modelBytes() {
+		return this.runtime.modelBytes();
+	}
+
+	@Override
+	public long residentBytes() {
+		return NativeRuntime.residentBytes();
+	}
+
+	@Override
+	public ManagedFunction javaFunction(FunctionId id, FunctionSignature signature, UnaryOperator<Tensors> body) {
+		return new JavaFunction(this.runtime, id, signature, body);
+	}
+
+	@Override
+	public void clearTraces(String function) {
+		this.functions.get(function).clearTraces();
 	}
 
 	public FunctionRegistry registry() {
 		return this.functions;
 	}
 
-	/** Loads the SavedModel in exactly that folder. */
-	public LoadedModel load(String name, Path folder) {
-		return LoadedModel.load(this.runtime, this.listeners, name, folder);
+	@Override
+	public LoadedVersion load(String name, Path folder, Duration timeout) {
+		return LoadedModel.load(this.runtime, name, folder, timeout);
 	}
 
 	@Override
 	public ModelVersion load(Path location) {
 		Path folder = ModelFolders.latest(location);
-		return load(ModelFolders.modelName(folder), folder);
+		return load(ModelFolders.modelName(folder), folder, Duration.ZERO);
 	}
 
 	@Override
@@ -176,7 +207,7 @@ public final class DefaultContext implements TfContext {
 
 	@Override
 	public Tensors eager(Function<Ops, ? extends @Nullable Object> code) {
-		return this.functions.eager("", code);
+		return this.functions.eager("", CallControl.NONE, code);
 	}
 
 	@Override

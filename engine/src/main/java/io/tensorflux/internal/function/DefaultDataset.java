@@ -24,9 +24,9 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfDataset;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.capi.EagerCall;
+import io.tensorflux.internal.capi.ExecutionPolicy.GraphKind;
 import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
-import io.tensorflux.internal.capi.Pace;
 import io.tensorflux.internal.graph.Attrs;
 
 /** Iterates over the dataset that some call returns. */
@@ -88,15 +88,15 @@ final class DefaultDataset implements TfDataset {
 			Map<String, AttrValue> options = Attrs.element(this.element);
 			options.put("serialized_options", NO_AUTOTUNING);
 			try (Handle given = this.source.get();
-					Handle dataset = op("OptionsDataset", options, 1, Pace.STRAIGHT)
+					Handle dataset = op("OptionsDataset", options, 1, GraphKind.STRAIGHT)
 						.run(List.of(given), this.runtime.deadline())
 						.get(0)) {
 				Iteration iteration = new Iteration(
-						op("AnonymousIteratorV3", Attrs.element(this.element), 1, Pace.STRAIGHT)
+						op("AnonymousIteratorV3", Attrs.element(this.element), 1, GraphKind.STRAIGHT)
 							.run(List.of(), this.runtime.deadline())
 							.get(0));
 				try {
-					op("MakeIterator", Map.of(), 0, Pace.WAITS).run(List.of(dataset, iteration.iterator),
+					op("MakeIterator", Map.of(), 0, GraphKind.WAITS).run(List.of(dataset, iteration.iterator),
 							this.runtime.deadline());
 					return iteration;
 				}
@@ -108,8 +108,8 @@ final class DefaultDataset implements TfDataset {
 		});
 	}
 
-	private EagerCall op(String type, Map<String, AttrValue> attributes, int outputCount, Pace pace) {
-		return new EagerCall(this.runtime, type, "/device:CPU:0", attributes, outputCount, pace);
+	private EagerCall op(String type, Map<String, AttrValue> attributes, int outputCount, GraphKind kind) {
+		return new EagerCall(this.runtime, type, "/device:CPU:0", attributes, outputCount, kind);
 	}
 
 	private static Runnable track(NativeRuntime runtime, Handle iterator) {
@@ -128,7 +128,7 @@ final class DefaultDataset implements TfDataset {
 		private final List<String> names = DefaultDataset.this.element.stream().map(TensorSpec::name).toList();
 
 		private final EagerCall getNext = op("IteratorGetNext", Attrs.element(DefaultDataset.this.element),
-				this.names.size(), Pace.WAITS);
+				this.names.size(), GraphKind.WAITS);
 
 		private final Handle iterator;
 

@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -30,10 +31,8 @@ import io.tensorflux.TfException;
 import io.tensorflux.TraceException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.call.CheckedFunction;
-import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
-import io.tensorflux.internal.graph.Shapes;
 import io.tensorflux.internal.trace.EagerScope;
 import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OpRequest;
@@ -42,6 +41,10 @@ import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.SourceLines;
 import io.tensorflux.internal.trace.TraceCompiler;
 import io.tensorflux.internal.trace.Tracer;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.Shapes;
+import io.tensorflux.spi.graph.StateWriters;
 
 /** A traced function, or a view of one with its plain parameters bound. */
 public final class DefaultTracedFunction extends CheckedFunction implements TracedFunction {
@@ -60,11 +63,14 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	private @Nullable TracedFunction backward;
 
+	/** The signature of a declared function's latest trace. It outlives the trace. */
+	private volatile @Nullable FunctionSignature knownSignature;
+
 	/** The function that the registry lists, if any. */
 	private final @Nullable DefaultTracedFunction listed;
 
 	DefaultTracedFunction(FunctionRegistry registry, Definition definition, TraceCache cache, boolean listed) {
-		super(registry.runtime, registry.listener, Origin.traced(definition.name()), definition.inputs());
+		super(registry.runtime, FunctionId.traced(definition.name()), definition.inputs());
 		this.registry = registry;
 		this.definition = definition;
 		this.device = registry.device(definition);
@@ -75,7 +81,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	}
 
 	private DefaultTracedFunction(DefaultTracedFunction base, List<Object> bound) {
-		super(base.registry.runtime, base.registry.listener, base.origin(), base.definition.inputs());
+		super(base.registry.runtime, base.id(), base.definition.inputs());
 		this.registry = base.registry;
 		this.definition = base.definition;
 		this.device = base.device;
@@ -149,6 +155,17 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	}
 
 	@Override
+	public FunctionSignature knownSignature() {
+		FunctionSignature known = this.knownSignature;
+		return (known != null) ? known : signature();
+	}
+
+	@Override
+	public Optional<String> stateWriter(Tensors arguments) {
+		return StateWriters.first(graph(order(arguments).toArray(Tensor[]::new)));
+	}
+
+	@Override
 	public DefaultTracedFunction bind(@Nullable Object... values) {
 		List<PlainParameter> parameters = isBound() ? List.of() : this.definition.parameters();
 		if (values.length != parameters.size()) {
@@ -198,9 +215,9 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	}
 
 	@Override
-	protected Tensors run(List<Tensor> arguments) {
+	protected Tensors run(List<Tensor> arguments, CallControl control) {
 		if (this.registry.runEagerly) {
-			return runEagerly(arguments);
+			return runEagerly(arguments, control);
 		}
 		CompiledTrace trace = acquire(this.declared ? this.definition.inputs() : specs(arguments));
 		try {
@@ -211,7 +228,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 				Tracer.refuseWhileTracing("A function with variables or queues is called with Tensors",
 						"Call it with operands: on its bean, or with apply(tf, ...).");
 			}
-			return Tensors.of(trace.outputNames, trace.executable.call(arguments, this.registry.runtime.deadline()));
+			return Tensors.of(trace.outputNames, trace.executable.call(arguments, control));
 		}
 		finally {
 			trace.executable.exit();
@@ -219,7 +236,8 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	}
 
 	/** Calls it with operands, and returns the structure that its body does. */
-	@Nullable Object invoke(Ops tf, List<Output<?>> operands, Function<List<Output<?>>, @Nullable Object> inline) {
+	public @Nullable Object invoke(Ops tf, List<Output<?>> operands,
+			Function<List<Output<?>>, @Nullable Object> inline) {
 		Recorder recorder = Recorder.of(tf);
 		List<TensorSpec> specs = check(operands);
 		boolean compiled = !this.registry.runEagerly && recorder.runtime() == this.registry.runtime
@@ -264,12 +282,16 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 		if (this.listed != null && this.cache.traces().isEmpty()) {
 			this.registry.revive(this.listed);
 		}
-		return this.cache.acquire(this.bound, arguments);
+		CompiledTrace trace = this.cache.acquire(this.bound, arguments);
+		if (this.declared) {
+			this.knownSignature = trace.signature();
+		}
+		return trace;
 	}
 
-	private Tensors runEagerly(List<Tensor> arguments) {
+	private Tensors runEagerly(List<Tensor> arguments, CallControl control) {
 		try {
-			return this.registry.eager(this.device, tf -> runBody(tf,
+			return this.registry.eager(this.device, control, tf -> runBody(tf,
 					arguments.stream().<Output<?>>map(argument -> Recorder.constant(tf, argument)).toList()));
 		}
 		catch (TfException failure) {

@@ -10,9 +10,10 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.internal.call.CheckedFunction;
-import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.graph.InspectedGraph;
 import io.tensorflux.internal.trace.TraceCompiler;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.FunctionId;
 
 /**
  * A function made by editing a trace's graph. It is removed from the context when nobody
@@ -34,7 +35,7 @@ final class DerivedTrace extends CheckedFunction {
 
 	private DerivedTrace(FunctionRegistry registry, String name, String device, FunctionSignature signature,
 			TraceCompiler.Compiled compiled) {
-		super(registry.runtime, registry.listener, Origin.traced(name), signature.inputs());
+		super(registry.runtime, FunctionId.traced(name), signature.inputs());
 		this.registry = registry;
 		this.device = device;
 		this.signature = signature;
@@ -46,7 +47,7 @@ final class DerivedTrace extends CheckedFunction {
 	static FunctionGraph graph(FunctionRegistry registry, String name, String device, FunctionSignature signature,
 			TraceCompiler.Compiled compiled) {
 		return new InspectedGraph(compiled.program(), signature.outputs(),
-				(program, outputs) -> new DerivedTrace(registry, Origin.derived(name), device,
+				(program, outputs) -> new DerivedTrace(registry, FunctionId.derived(name), device,
 						new FunctionSignature(signature.inputs(), outputs), compiled.with(program)));
 	}
 
@@ -61,10 +62,10 @@ final class DerivedTrace extends CheckedFunction {
 	}
 
 	@Override
-	protected Tensors run(List<Tensor> arguments) {
+	protected Tensors run(List<Tensor> arguments, CallControl control) {
 		try {
 			return Tensors.of(this.signature.outputs().stream().map(TensorSpec::name).toList(),
-					this.executable.call(arguments, this.registry.runtime.deadline()));
+					this.executable.call(arguments, control));
 		}
 		finally {
 			Reference.reachabilityFence(this);

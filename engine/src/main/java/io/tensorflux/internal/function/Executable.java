@@ -15,11 +15,10 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.capi.Deadline;
 import io.tensorflux.internal.capi.EagerCall;
-import io.tensorflux.internal.capi.Gate;
+import io.tensorflux.internal.capi.ExecutionPolicy.GraphKind;
 import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
-import io.tensorflux.internal.capi.Pace;
 import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.FunctionDefs;
@@ -29,6 +28,8 @@ import io.tensorflux.internal.trace.Guard;
 import io.tensorflux.internal.trace.RecordedCall;
 import io.tensorflux.internal.trace.Resource;
 import io.tensorflux.internal.trace.TraceCompiler;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.Gate;
 
 /**
  * A program registered in the eager context. Once closed, the last running call removes
@@ -80,9 +81,10 @@ final class Executable {
 		// Without a configuration on the call, TensorFlow does not optimise the function.
 		Map<String, AttrValue> attributes = Attrs.map("config_proto", runtime.config().toByteString(), "executor_type",
 				"");
-		this.call = new EagerCall(runtime, main, device, attributes, program.main().outputs().size(), program.pace());
-		this.standsAlone = program.isPure() && program.pace() == Pace.STRAIGHT && program.main().attributes().isEmpty()
-				&& !program.main().outputs().isEmpty() && compiled.resources().isEmpty();
+		this.call = new EagerCall(runtime, main, device, attributes, program.main().outputs().size(), program.kind());
+		this.standsAlone = program.isPure() && program.kind() == GraphKind.STRAIGHT
+				&& program.main().attributes().isEmpty() && !program.main().outputs().isEmpty()
+				&& compiled.resources().isEmpty();
 	}
 
 	/** Returns false if it was closed. Otherwise pair it with {@link #exit()}. */
@@ -98,9 +100,13 @@ final class Executable {
 		this.gate.close();
 	}
 
-	List<Tensor> call(List<Tensor> arguments, Deadline deadline) {
+	List<Tensor> call(List<Tensor> arguments, CallControl control) {
 		try {
-			return this.standsAlone ? direct().call(arguments) : Guard.Claim.holdAll(this.compiled.claims(), deadline,
+			if (this.standsAlone) {
+				return direct().call(List.of(arguments), control);
+			}
+			Deadline deadline = this.runtime.deadline(control);
+			return Guard.Claim.holdAll(this.compiled.claims(), deadline,
 					() -> this.call.call(arguments, resources(), deadline));
 		}
 		catch (TfException failure) {

@@ -16,9 +16,10 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.Tensors;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.UnknownNameException;
-import io.tensorflux.internal.call.CallListener;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.trace.EagerScope;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.CallListener;
 
 /** The functions of one context by name, and the settings that they share. */
 public final class FunctionRegistry {
@@ -92,8 +93,8 @@ public final class FunctionRegistry {
 	}
 
 	/** Runs code in an eager scope and reads what it returns. */
-	public Tensors eager(String device, Function<Ops, ? extends @Nullable Object> code) {
-		return EagerScope.run(this.runtime, device.isEmpty() ? this.defaultDevice : device, scope -> {
+	public Tensors eager(String device, CallControl control, Function<Ops, ? extends @Nullable Object> code) {
+		return EagerScope.run(this.runtime, device.isEmpty() ? this.defaultDevice : device, control, scope -> {
 			Structure results = new Structure(scope.ops(), code.apply(scope.ops()));
 			return Tensors.of(results.names(), results.values().stream().map(scope::read).toList());
 		});

@@ -24,7 +24,7 @@ public record PlainParameter(String name, Class<?> type) {
 		type = boxed(type);
 	}
 
-	static boolean accepts(Class<?> type) {
+	public static boolean accepts(Class<?> type) {
 		return type == String.class || type.isEnum()
 				|| (MethodType.methodType(type).unwrap().returnType().isPrimitive() && boxed(type) != Void.class);
 	}

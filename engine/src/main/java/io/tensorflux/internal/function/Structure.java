@@ -12,6 +12,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.Operand;
+import org.tensorflow.Output;
+import org.tensorflow.op.Op;
+import org.tensorflow.op.Ops;
+
 import io.tensorflux.DatasetOperand;
 import io.tensorflux.OperandList;
 import io.tensorflux.Tensor;
@@ -19,11 +25,7 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.SourceLines;
-import org.jspecify.annotations.Nullable;
-import org.tensorflow.Operand;
-import org.tensorflow.Output;
-import org.tensorflow.op.Op;
-import org.tensorflow.op.Ops;
+import io.tensorflux.spi.Reflection;
 
 /**
  * What a body returned, taken apart into named operands, and the way to put other

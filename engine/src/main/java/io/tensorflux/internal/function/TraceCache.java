@@ -18,11 +18,11 @@ import org.tensorflow.ndarray.Shape;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TraceException;
 import io.tensorflux.TracedFunction;
-import io.tensorflux.internal.call.Origin;
-import io.tensorflux.internal.graph.Shapes;
 import io.tensorflux.internal.trace.Compound;
 import io.tensorflux.internal.trace.SourceLines;
 import io.tensorflux.internal.trace.Tracer;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.Shapes;
 
 /**
  * The traces of one function, for all its bound values.
@@ -142,7 +142,7 @@ final class TraceCache {
 		kept.add(trace);
 		this.traces = List.copyOf(kept);
 		evicted.ifPresent(old -> old.executable.close());
-		this.registry.listener.traced(Origin.traced(this.definition.name()));
+		this.registry.listener.traced(FunctionId.traced(this.definition.name()));
 		if (++this.made >= FREQUENT && Long.bitCount(this.made) == 1) {
 			LOG.log(Level.WARNING,
 					"The function '" + this.definition.name() + "' has been traced " + this.made

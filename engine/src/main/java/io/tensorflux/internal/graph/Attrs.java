@@ -13,6 +13,8 @@ import org.tensorflow.proto.NameAttrList;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.spi.Shapes;
+import io.tensorflux.spi.TensorProtos;
 
 /** Turns Java values into attribute values. */
 public final class Attrs {

@@ -18,6 +18,7 @@ import org.tensorflow.proto.NodeDef;
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
+import io.tensorflux.spi.Shapes;
 
 /**
  * Makes a changed copy of a program. A change inside a nested function copies that

@@ -19,6 +19,7 @@ import org.tensorflow.proto.TensorShapeProto;
 
 import io.tensorflux.internal.capi.OpCatalog;
 import io.tensorflux.internal.capi.ScratchGraph;
+import io.tensorflux.spi.Shapes;
 
 /**
  * Converts between {@link GraphBody} and TensorFlow's {@link FunctionDef}, which names

@@ -22,6 +22,7 @@ import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.TensorShapeProto;
 
 import io.tensorflux.internal.capi.ScratchGraph;
+import io.tensorflux.spi.Shapes;
 
 /**
  * The ops of one function, in one form for traces, SavedModel signatures and the

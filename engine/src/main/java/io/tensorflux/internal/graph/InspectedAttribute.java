@@ -13,6 +13,8 @@ import org.tensorflow.proto.TensorShapeProto;
 
 import io.tensorflux.GraphNode;
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.spi.Shapes;
+import io.tensorflux.spi.TensorProtos;
 
 /**
  * An attribute with its values as Java objects.

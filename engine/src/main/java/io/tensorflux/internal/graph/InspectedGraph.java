@@ -15,7 +15,6 @@ import java.util.function.BiFunction;
 import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.DType;
-import io.tensorflux.FunctionGraph;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.GraphNode;
 import io.tensorflux.InvalidInputException;
@@ -23,12 +22,14 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.internal.capi.ScratchGraph;
+import io.tensorflux.spi.OutlinedGraph;
+import io.tensorflux.spi.Shapes;
 
 /**
  * A program as the user sees it, with nested functions spelt out at each place that calls
  * them.
  */
-public final class InspectedGraph implements FunctionGraph {
+public final class InspectedGraph implements OutlinedGraph {
 
 	private final Program program;
 
@@ -50,6 +51,11 @@ public final class InspectedGraph implements FunctionGraph {
 	@Override
 	public List<GraphNode> operations() {
 		return List.copyOf(this.nodes.values());
+	}
+
+	@Override
+	public List<Step> outline() {
+		return Outline.of(this);
 	}
 
 	@Override

@@ -18,6 +18,7 @@ import org.tensorflow.proto.OpDef;
 
 import io.tensorflux.GraphNode;
 import io.tensorflux.internal.capi.ScratchGraph;
+import io.tensorflux.spi.Shapes;
 
 /** One op at one place in an {@link InspectedGraph}. */
 final class InspectedNode implements GraphNode {

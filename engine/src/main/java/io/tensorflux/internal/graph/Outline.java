@@ -14,15 +14,16 @@ import java.util.regex.Pattern;
 
 import org.tensorflow.proto.DataType;
 
-import io.tensorflux.FunctionGraph;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.internal.capi.ScratchGraph;
+import io.tensorflux.spi.OutlinedGraph.Step;
+import io.tensorflux.spi.Shapes;
 
 /**
  * The ops of a graph that compute something, and how they feed each other. Plain calls
  * are looked through, and constants, variables and other plumbing are left out.
  */
-public final class Outline {
+final class Outline {
 
 	private static final Pattern CALL = Pattern.compile("(Stateful)?PartitionedCall");
 
@@ -35,7 +36,7 @@ public final class Outline {
 	}
 
 	/** Returns the steps, and then one for each of the function's outputs. */
-	public static List<Step> of(FunctionGraph graph) {
+	static List<Step> of(InspectedGraph graph) {
 		List<InspectedNode> nodes = graph.operations().stream().map(InspectedNode.class::cast).toList();
 		Outline outline = new Outline();
 		nodes.forEach(node -> Optional.ofNullable(node.frame.caller())
@@ -46,7 +47,7 @@ public final class Outline {
 			.forEach(node -> steps.add(new Step(node.name(), node.type(),
 					node.values.isEmpty() ? "" : Shapes.text(node.values.get(0).dataType(), node.values.get(0).shape()),
 					outline.shown(node.sources()))));
-		List<TensorSpec> outputs = ((InspectedGraph) graph).outputs;
+		List<TensorSpec> outputs = graph.outputs;
 		for (int i = 0; i < outputs.size(); i++) {
 			TensorSpec output = outputs.get(i);
 			steps.add(new Step(":" + output.name(), "Output",
@@ -103,17 +104,6 @@ public final class Outline {
 			}
 		}
 		return found;
-	}
-
-	/**
-	 * One op.
-	 *
-	 * @param name its full name; an output's starts with a colon
-	 * @param type its kind
-	 * @param result the type and shape of its first result
-	 * @param sources the names of the steps that feed it
-	 */
-	public record Step(String name, String type, String result, Set<String> sources) {
 	}
 
 }

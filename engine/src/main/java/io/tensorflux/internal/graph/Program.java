@@ -13,9 +13,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-import io.tensorflux.internal.capi.Pace;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.NodeDef;
+
+import io.tensorflux.internal.capi.ExecutionPolicy.GraphKind;
+import io.tensorflux.internal.capi.GraphTraits;
+import io.tensorflux.spi.graph.StateWriters;
 
 /**
  * A function with all the functions that it calls.
@@ -97,12 +100,11 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 			.allMatch(node -> CALLS.contains(node.getOp()) || !FunctionDefs.definition(node, Map.of()).getIsStateful());
 	}
 
-	/**
-	 * Tells whether an input's buffer may be filled again, as nothing keeps it after a
-	 * call.
-	 */
-	public boolean keepsNoInput() {
-		return StateWriters.first(reachableNodes().map(NodeDef::getOp)).isEmpty() && !usesXla();
+	/** Returns what decides how a session may run it. */
+	public GraphTraits traits() {
+		boolean xla = usesXla();
+		boolean writesState = StateWriters.first(reachableNodes().map(NodeDef::getOp)).isPresent();
+		return new GraphTraits(kind(), !xla && hasFewCalls(), !xla && !writesState);
 	}
 
 	/**
@@ -114,31 +116,27 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 			.anyMatch(mark -> node.getAttrOrDefault(mark, AttrValue.getDefaultInstance()).getB()));
 	}
 
-	public Pace pace() {
-		return reachableNodes().map(Program::pace).max(Comparator.naturalOrder()).orElse(Pace.STRAIGHT);
+	public GraphKind kind() {
+		return reachableNodes().map(Program::kind).max(Comparator.naturalOrder()).orElse(GraphKind.STRAIGHT);
 	}
 
-	/**
-	 * Tells whether it is safe to run on a Java thread: it neither loops nor waits, and
-	 * fits the stack.
-	 */
-	public boolean suitsCallingThread() {
+	private boolean hasFewCalls() {
 		Deque<GraphBody> pending = new ArrayDeque<>(List.of(this.main));
 		for (int calls = 0; calls <= MAX_INLINE_CALLS && !pending.isEmpty(); calls++) {
 			pending.pop().nodes().stream().flatMap(this::callees).map(this.library::get).forEach(pending::add);
 		}
-		return pending.isEmpty() && pace() == Pace.STRAIGHT && !usesXla();
+		return pending.isEmpty();
 	}
 
 	public boolean mayWait() {
-		return reachableNodes().anyMatch(node -> pace(node) == Pace.WAITS);
+		return reachableNodes().anyMatch(node -> kind(node) == GraphKind.WAITS);
 	}
 
-	public static Pace pace(String op) {
+	public static GraphKind kind(String op) {
 		if (LOOPS.matcher(op).matches()) {
-			return Pace.LOOPS;
+			return GraphKind.LOOPS;
 		}
-		return WAITS.matcher(op).matches() ? Pace.WAITS : Pace.STRAIGHT;
+		return WAITS.matcher(op).matches() ? GraphKind.WAITS : GraphKind.STRAIGHT;
 	}
 
 	private Stream<String> callees(NodeDef node) {
@@ -148,7 +146,7 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 			.filter(this.library::containsKey);
 	}
 
-	private static Pace pace(NodeDef node) {
-		return node.containsAttr(IDLE_LOOP) ? Pace.WAITS : pace(node.getOp());
+	private static GraphKind kind(NodeDef node) {
+		return node.containsAttr(IDLE_LOOP) ? GraphKind.WAITS : kind(node.getOp());
 	}
 }

@@ -4,12 +4,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 
-import io.tensorflux.internal.capi.NativeSession;
-import io.tensorflux.internal.capi.SessionCall;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.OpDef;
+
+import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.capi.SessionCall;
 
 /** Puts programs into sessions. */
 public final class SessionPrograms {
@@ -32,12 +34,12 @@ public final class SessionPrograms {
 		});
 		List<String> state = main.nodes().stream().filter(SessionPrograms::holdsState).map(NodeDef::getName).toList();
 		String prefix = FunctionDefs.freshName("");
-		session.extend(graph.build(), prefix, state);
+		session.extend(graph.build(), prefix, state.stream().collect(Collectors.toMap(name -> name, name -> name)));
 		UnaryOperator<List<String>> added = names -> names.stream()
 			.map(name -> state.contains(GraphBody.producer(name)) ? name : prefix + "/" + name)
 			.toList();
 		return session.prepare(added.apply(main.inputs()), added.apply(main.outputs()), added.apply(main.targets()),
-				program.suitsCallingThread(), program.keepsNoInput());
+				program.traits());
 	}
 
 	private static boolean holdsState(NodeDef node) {

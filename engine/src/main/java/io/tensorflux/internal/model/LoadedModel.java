@@ -1,6 +1,7 @@
 package io.tensorflux.internal.model;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -11,21 +12,24 @@ import java.util.function.Supplier;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.SignatureDef;
 
+import io.tensorflux.ClosedException;
 import io.tensorflux.ModelLoadException;
-import io.tensorflux.ModelVersion;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.UnsupportedSignatureException;
-import io.tensorflux.internal.call.CallListener;
-import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
-import io.tensorflux.internal.json.JsonBody;
+import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.ErrorText;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.spi.SavedSignature;
 
 /** A SavedModel in its session, with a prepared call for each signature. */
-public final class LoadedModel implements ModelVersion {
+public final class LoadedModel implements LoadedVersion {
 
 	/** Entries that Python stores among the signatures, but that are no functions. */
 	private static final String HIDDEN_PREFIX = "__saved_model_";
@@ -38,7 +42,7 @@ public final class LoadedModel implements ModelVersion {
 
 	private final SortedMap<String, Supplier<SignatureFunction>> functions = new TreeMap<>();
 
-	private final List<SignatureFunction> callable = new ArrayList<>();
+	private final List<SavedSignature> callable = new ArrayList<>();
 
 	private final SortedMap<String, SignatureDef> stored;
 
@@ -52,45 +56,46 @@ public final class LoadedModel implements ModelVersion {
 		this.listener = listener;
 	}
 
-	/** Loads the SavedModel that is exactly in that folder. */
-	public static LoadedModel load(NativeRuntime runtime, CallListener listener, String name, Path folder) {
-		return runtime.use(() -> {
-			NativeSession.Loaded loaded = null;
-			try {
-				loaded = NativeSession.load(runtime, ModelFolders.absolute(ModelFolders.savedModel(folder)));
-				Map<String, GraphBody> library = FunctionDefs.library(loaded.definition().getGraphDef());
-				Completeness.check(folder, loaded.definition(), library);
-				loaded.session().weigh(loaded.definition().getSerializedSize() + ModelFolders.weightBytes(folder));
-				LoadedModel model = new LoadedModel(name, ModelFolders.version(folder).orElse(1), loaded, listener);
-				model.prepare(runtime, loaded.definition().getGraphDef(), library);
-				return model;
-			}
-			catch (RuntimeException | Error failure) {
-				if (loaded != null) {
-					loaded.session().retire();
-				}
-				if (failure instanceof TfException known && !(failure instanceof ModelLoadException)) {
-					throw new ModelLoadException(
-							known.code(), "The model '%s' did not load from %s: %s".formatted(name,
-									ModelFolders.absolute(folder), known.problem().strip().replaceFirst("\\.?$", ".")),
-							fix(known.problem()), known);
-				}
-				throw failure;
-			}
-		});
+	/**
+	 * Loads the SavedModel that is exactly in that folder. The timeout, unless it is
+	 * zero, stops an initialiser that loops or waits.
+	 */
+	public static LoadedModel load(NativeRuntime runtime, String name, Path folder, Duration timeout) {
+		try {
+			return NativeSession.load(runtime, ModelFolders.absolute(ModelFolders.savedModel(folder)), timeout,
+					loaded -> {
+						Map<String, GraphBody> library = FunctionDefs.library(loaded.definition().getGraphDef());
+						Completeness.check(folder, loaded.definition(), library);
+						loaded.session()
+							.weigh(loaded.definition().getSerializedSize() + ModelFolders.weightBytes(folder));
+						LoadedModel model = new LoadedModel(name, ModelFolders.version(folder).orElse(1), loaded,
+								runtime.owner().listener());
+						model.prepare(runtime, loaded.definition().getGraphDef(), library);
+						return model;
+					});
+		}
+		catch (ModelLoadException | ClosedException explained) {
+			throw explained;
+		}
+		catch (TfException failure) {
+			throw new ModelLoadException(
+					failure.code(), "The model '%s' did not load from %s: %s".formatted(name,
+							ModelFolders.absolute(folder), failure.problem().strip().replaceFirst("\\.?$", ".")),
+					fix(failure.problem()), failure);
+		}
 	}
 
-	/** Returns the signatures as they are stored, Python's hidden ones too. */
+	@Override
 	public SortedMap<String, SignatureDef> storedSignatures() {
 		return this.stored;
 	}
 
-	/** Returns the signatures that can be called. */
-	public List<SignatureFunction> callable() {
+	@Override
+	public List<SavedSignature> callable() {
 		return this.callable;
 	}
 
-	/** Refuses new calls. The last running one frees the model. */
+	@Override
 	public void free() {
 		this.session.retire();
 	}
@@ -115,7 +120,7 @@ public final class LoadedModel implements ModelVersion {
 		Supplier<SignatureFunction> function = this.functions.get(signature);
 		if (function == null) {
 			throw new UnknownNameException(
-					"The model '%s' has no signature '%s'.".formatted(this.name, JsonBody.shorten(signature)),
+					"The model '%s' has no signature '%s'.".formatted(this.name, ErrorText.shorten(signature)),
 					this.functions.keySet());
 		}
 		return function.get();
@@ -133,20 +138,20 @@ public final class LoadedModel implements ModelVersion {
 	}
 
 	private void prepare(NativeRuntime runtime, GraphDef graph, Map<String, GraphBody> library) {
-		ModelSession shared = new ModelSession(runtime, this.listener, this.session);
+		ModelSession shared = new ModelSession(runtime, this.session);
 		this.stored.forEach((key, signature) -> {
 			if (key.startsWith(HIDDEN_PREFIX)) {
 				return;
 			}
-			Origin origin = new Origin(this.name, this.version, key);
+			FunctionId id = new FunctionId(this.name, this.version, key);
 			try {
-				SignatureFunction function = SignatureFunction.of(shared, origin, signature, graph, library);
+				SignatureFunction function = SignatureFunction.of(shared, id, signature, graph, library);
 				this.functions.put(key, () -> function);
 				this.callable.add(function);
 			}
 			catch (TfException refused) {
 				this.functions.put(key, () -> {
-					throw new UnsupportedSignatureException("The " + origin + " cannot be called. " + refused.problem(),
+					throw new UnsupportedSignatureException("The " + id + " cannot be called. " + refused.problem(),
 							refused.fix());
 				});
 			}

@@ -1,6 +1,5 @@
 package io.tensorflux.internal.model;
 
-import io.tensorflux.internal.call.CallListener;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 
@@ -8,8 +7,7 @@ import io.tensorflux.internal.capi.NativeSession;
  * What the functions of one loaded model share.
  *
  * @param runtime the runtime that it lives in
- * @param listener hears of its calls
  * @param session its session
  */
-record ModelSession(NativeRuntime runtime, CallListener listener, NativeSession session) {
+record ModelSession(NativeRuntime runtime, NativeSession session) {
 }

@@ -11,7 +11,14 @@ import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-import io.tensorflux.ClosedException;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.GraphDef;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.SignatureDef;
+import org.tensorflow.proto.StepStats;
+import org.tensorflow.proto.TensorInfo;
+
 import io.tensorflux.DType;
 import io.tensorflux.FunctionGraph;
 import io.tensorflux.FunctionSignature;
@@ -22,7 +29,6 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.internal.call.CheckedFunction;
-import io.tensorflux.internal.call.Origin;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.internal.graph.FunctionDefs;
@@ -30,19 +36,14 @@ import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.InspectedGraph;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.graph.SessionPrograms;
-import io.tensorflux.internal.graph.Shapes;
-import io.tensorflux.internal.graph.StateWriters;
-import org.jspecify.annotations.Nullable;
-import org.tensorflow.ndarray.Shape;
-import org.tensorflow.proto.DataType;
-import org.tensorflow.proto.GraphDef;
-import org.tensorflow.proto.NodeDef;
-import org.tensorflow.proto.SignatureDef;
-import org.tensorflow.proto.StepStats;
-import org.tensorflow.proto.TensorInfo;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.SavedSignature;
+import io.tensorflux.spi.Shapes;
+import io.tensorflux.spi.graph.StateWriters;
 
 /** One signature of a loaded model, or a function derived from one. */
-public final class SignatureFunction extends CheckedFunction {
+public final class SignatureFunction extends CheckedFunction implements SavedSignature {
 
 	private final ModelSession model;
 
@@ -56,11 +57,9 @@ public final class SignatureFunction extends CheckedFunction {
 
 	private final Set<String> opTypes;
 
-	private volatile @Nullable Tensors workingInputs;
-
-	private SignatureFunction(ModelSession model, Origin origin, FunctionSignature signature, Program read,
+	private SignatureFunction(ModelSession model, FunctionId id, FunctionSignature signature, Program read,
 			Supplier<Program> program, SessionCall call) {
-		super(model.runtime(), model.listener(), origin, signature.inputs());
+		super(model.runtime(), id, signature.inputs());
 		this.model = model;
 		this.signature = signature;
 		this.outputNames = List.copyOf(signature.outputs().stream().map(TensorSpec::name).toList());
@@ -69,7 +68,7 @@ public final class SignatureFunction extends CheckedFunction {
 		this.opTypes = read.reachableNodes().map(NodeDef::getOp).collect(Collectors.toCollection(TreeSet::new));
 	}
 
-	static SignatureFunction of(ModelSession model, Origin origin, SignatureDef stored, GraphDef graph,
+	static SignatureFunction of(ModelSession model, FunctionId id, SignatureDef stored, GraphDef graph,
 			Map<String, GraphBody> library) {
 		NativeSession session = model.session();
 		SortedMap<String, TensorInfo> inputs = new TreeMap<>(stored.getInputsMap());
@@ -85,8 +84,8 @@ public final class SignatureFunction extends CheckedFunction {
 			GraphDef current = session.graphDef();
 			return new Program(GraphBody.between(current, feeds, feedTypes, fetches), FunctionDefs.library(current));
 		};
-		return new SignatureFunction(model, origin, signature, loaded, program,
-				session.prepare(feeds, fetches, List.of(), loaded.suitsCallingThread(), loaded.keepsNoInput()));
+		return new SignatureFunction(model, id, signature, loaded, program,
+				session.prepare(feeds, fetches, List.of(), loaded.traits()));
 	}
 
 	@Override
@@ -99,69 +98,59 @@ public final class SignatureFunction extends CheckedFunction {
 		Program own = this.program.get();
 		return new InspectedGraph(own, this.signature.outputs(),
 				(derived, outputs) -> new SignatureFunction(this.model,
-						new Origin(origin().model(), origin().version(), Origin.derived(name())),
+						new FunctionId(id().model(), id().version(), FunctionId.derived(name())),
 						new FunctionSignature(this.signature.inputs(), outputs), derived, () -> derived,
 						SessionPrograms.add(this.model.session(), derived, own.library().keySet())));
 	}
 
-	/** Tells whether a call with that many bytes of input was measured to be cheap. */
-	public boolean isCheap(long bytes) {
-		return this.call.isCheap(bytes);
+	/** Tells whether a call with that many bytes of input was measured to be quick. */
+	public boolean isQuick(long bytes) {
+		return this.call.isQuick(bytes);
 	}
 
-	/** Returns the type of an op of it that changes state or draws random numbers. */
+	@Override
 	public Optional<String> stateWriter() {
 		return StateWriters.first(this.opTypes.stream());
 	}
 
+	@Override
+	public Optional<String> stateWriter(Tensors arguments) {
+		return stateWriter();
+	}
+
+	@Override
 	public Set<String> opTypes() {
 		return this.opTypes;
 	}
 
-	/**
-	 * Returns inputs that it answered during admission: made-up ones if it took those.
-	 */
-	public Optional<Tensors> workingInputs() {
-		return Optional.ofNullable(this.workingInputs);
-	}
-
-	public void worksOn(Tensors inputs) {
-		this.workingInputs = inputs;
-	}
-
-	/** Makes a call that is not the user's, with shapes left to the graph. */
-	public Tensors callWithin(Tensors arguments, Duration timeout) {
-		List<Tensor> checked = check(order(arguments), false);
-		return runtime().use(() -> named(() -> this.call.callWithin(checked, timeout)));
-	}
-
-	/** Likewise, and returns how long each op took. */
+	@Override
 	public StepStats profile(Tensors arguments, Duration timeout) {
 		List<Tensor> checked = check(order(arguments), false);
 		return runtime().use(() -> this.call.profile(checked, timeout));
 	}
 
 	@Override
-	protected Tensors run(List<Tensor> arguments) {
-		return named(() -> this.call.call(arguments));
+	protected Tensors run(List<Tensor> arguments, CallControl control) {
+		return runJoined(List.of(arguments), control);
 	}
 
 	@Override
-	protected Tensors runJoined(List<List<Tensor>> parts) {
-		return named(() -> this.call.callJoined(parts));
+	protected Tensors runJoined(List<List<Tensor>> parts, CallControl control) {
+		return named(() -> this.call.call(parts, control));
 	}
 
 	private Tensors named(Supplier<List<Tensor>> results) {
 		try {
 			return Tensors.of(this.outputNames, results.get());
 		}
-		catch (ClosedException | UnsupportedSignatureException typed) {
-			throw typed;
-		}
 		catch (TfException failure) {
+			if (failure.getClass() != TfException.class) {
+				// A subclass is no failure of the graph, and callers go by its type.
+				throw failure;
+			}
 			String fix = (failure.code() == StatusCode.INVALID_ARGUMENT)
 					? "Check the values and shapes of " + this.signature.inputs() + "." : failure.fix();
-			throw new TfException(failure.code(), "The " + origin() + " failed: " + failure.problem(), fix);
+			throw new TfException(failure.code(), "The " + id() + " failed: " + failure.problem(), fix);
 		}
 	}
 

@@ -1,4 +1,4 @@
-/** SavedModels: finding them, loading them, and serving them by name. */
+/** SavedModels: loading them, and calling their signatures. */
 @NullMarked
 package io.tensorflux.internal.model;
 

@@ -38,9 +38,9 @@ import io.tensorflux.TfQueue;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.capi.Deadline;
 import io.tensorflux.internal.capi.EagerCall;
+import io.tensorflux.internal.capi.ExecutionPolicy.GraphKind;
 import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
-import io.tensorflux.internal.capi.Pace;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.Program;
@@ -102,7 +102,7 @@ public final class DefaultQueue implements TfQueue, Resource {
 					hasFixedShapes() ? element.stream().map(TensorSpec::shape).toList() : List.of()))
 			.build();
 		this.handle = runtime.use(() -> runtime
-			.keep(new EagerCall(runtime, "FIFOQueueV2", "", this.definition.getAttrMap(), 1, Pace.STRAIGHT)
+			.keep(new EagerCall(runtime, "FIFOQueueV2", "", this.definition.getAttrMap(), 1, GraphKind.STRAIGHT)
 				.run(List.of(), runtime.deadline())
 				.get(0)));
 	}
@@ -155,7 +155,7 @@ public final class DefaultQueue implements TfQueue, Resource {
 	@Override
 	public void close() {
 		this.runtime.ifOpen(() -> run("QueueCloseV2", Attrs.map("cancel_pending_enqueues", true), List.of(), 0,
-				Pace.STRAIGHT, this.runtime.deadline()));
+				GraphKind.STRAIGHT, this.runtime.deadline()));
 	}
 
 	@Override
@@ -268,7 +268,8 @@ public final class DefaultQueue implements TfQueue, Resource {
 		fromJava(timeout, deadline -> {
 			try {
 				return run("QueueEnqueueV2", Attrs.map("Tcomponents", this.types),
-						this.element.stream().map(spec -> values.get(spec.name())).toList(), 0, Pace.WAITS, deadline);
+						this.element.stream().map(spec -> values.get(spec.name())).toList(), 0, GraphKind.WAITS,
+						deadline);
 			}
 			catch (TfException failure) {
 				throw query("QueueIsClosedV2").toBoolean()
@@ -280,7 +281,7 @@ public final class DefaultQueue implements TfQueue, Resource {
 	}
 
 	private Optional<Tensors> takeOne(Deadline deadline) {
-		return this.consumers.hold(false, deadline, () -> take("QueueDequeueV2", List.of(), Pace.WAITS, deadline));
+		return this.consumers.hold(false, deadline, () -> take("QueueDequeueV2", List.of(), GraphKind.WAITS, deadline));
 	}
 
 	private Optional<Tensors> takeMany(int count, Deadline deadline) {
@@ -291,14 +292,14 @@ public final class DefaultQueue implements TfQueue, Resource {
 				deadline.check();
 				LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(POLL_MICROS));
 			}
-			return take("QueueDequeueUpToV2", List.of(Tensor.scalar(count)), Pace.STRAIGHT, deadline);
+			return take("QueueDequeueUpToV2", List.of(Tensor.scalar(count)), GraphKind.STRAIGHT, deadline);
 		});
 	}
 
-	private Optional<Tensors> take(String op, List<Tensor> arguments, Pace pace, Deadline deadline) {
+	private Optional<Tensors> take(String op, List<Tensor> arguments, GraphKind kind, Deadline deadline) {
 		try {
 			return Optional.of(Tensors.of(this.element.stream().map(TensorSpec::name).toList(),
-					run(op, Attrs.map("component_types", this.types), arguments, this.types.size(), pace, deadline)));
+					run(op, Attrs.map("component_types", this.types), arguments, this.types.size(), kind, deadline)));
 		}
 		catch (TfException failure) {
 			if (failure.code() == StatusCode.OUT_OF_RANGE) {
@@ -309,15 +310,15 @@ public final class DefaultQueue implements TfQueue, Resource {
 	}
 
 	private Tensor query(String op) {
-		return run(op, Map.of(), List.of(), 1, Pace.STRAIGHT, this.runtime.deadline()).get(0);
+		return run(op, Map.of(), List.of(), 1, GraphKind.STRAIGHT, this.runtime.deadline()).get(0);
 	}
 
 	private List<Tensor> run(String op, Map<String, AttrValue> attributes, List<Tensor> arguments, int outputCount,
-			Pace pace, Deadline deadline) {
+			GraphKind kind, Deadline deadline) {
 		List<Handle> inputs = new ArrayList<>(List.of(this.handle));
 		try {
 			arguments.forEach(argument -> inputs.add(Handle.of(this.runtime, argument)));
-			return new EagerCall(this.runtime, op, "", attributes, outputCount, pace).call(List.of(), inputs, deadline);
+			return new EagerCall(this.runtime, op, "", attributes, outputCount, kind).call(List.of(), inputs, deadline);
 		}
 		finally {
 			inputs.subList(1, inputs.size()).forEach(Handle::close);

@@ -22,7 +22,6 @@ import io.tensorflux.TraceException;
 import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.graph.Shapes;
 import io.tensorflux.internal.trace.EagerScope;
 import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OpRequest;
@@ -30,6 +29,8 @@ import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.Resource;
 import io.tensorflux.internal.trace.SourceLines;
 import io.tensorflux.internal.trace.Tracer;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.Shapes;
 
 /**
  * A resource variable of the eager context.
@@ -102,7 +103,8 @@ public final class DefaultVariable<T extends TType> implements TfVariable<T>, Re
 			throw new InvalidInputException("The variable %s cannot take %s.".formatted(this.spec,
 					Shapes.text(value.type().dataType(), value.shape())), "Its type and shape are fixed.");
 		}
-		EagerScope.run(runtime(), "", scope -> assign(scope.ops(), Recorder.constant(scope.ops(), value)));
+		EagerScope.run(runtime(), "", CallControl.NONE,
+				scope -> assign(scope.ops(), Recorder.constant(scope.ops(), value)));
 	}
 
 	@Override

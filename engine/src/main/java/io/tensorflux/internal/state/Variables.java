@@ -22,9 +22,9 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TfVariable;
 import io.tensorflux.internal.capi.EagerCall;
+import io.tensorflux.internal.capi.ExecutionPolicy.GraphKind;
 import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
-import io.tensorflux.internal.capi.Pace;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.trace.Guard;
@@ -136,7 +136,7 @@ public final class Variables {
 			Map<String, AttrValue> attributes = new HashMap<>(variable.definition().getAttrMap());
 			attributes.put("shared_name", Attrs.of(FunctionDefs.freshName(spec.name())));
 			return this.runtime
-				.keep(new EagerCall(this.runtime, "VarHandleOp", this.device, attributes, 1, Pace.STRAIGHT)
+				.keep(new EagerCall(this.runtime, "VarHandleOp", this.device, attributes, 1, GraphKind.STRAIGHT)
 					.run(List.of(), this.runtime.deadline())
 					.get(0));
 		});
@@ -154,7 +154,7 @@ public final class Variables {
 	}
 
 	private List<Handle> run(String op, Map<String, AttrValue> attributes, List<Handle> inputs, int outputCount) {
-		return new EagerCall(this.runtime, op, "", attributes, outputCount, Pace.STRAIGHT).run(inputs,
+		return new EagerCall(this.runtime, op, "", attributes, outputCount, GraphKind.STRAIGHT).run(inputs,
 				this.runtime.deadline());
 	}
 

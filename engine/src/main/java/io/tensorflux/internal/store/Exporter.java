@@ -10,7 +10,7 @@ import java.util.UUID;
 
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.capi.NativeRuntime;
-import io.tensorflux.internal.model.ModelFolders;
+import io.tensorflux.spi.ModelFolders;
 
 /**
  * Writes a SavedModel into a hidden folder, then gives it the next version number with

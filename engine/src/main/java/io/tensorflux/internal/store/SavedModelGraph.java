@@ -38,10 +38,10 @@ import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.Program;
-import io.tensorflux.internal.graph.Shapes;
 import io.tensorflux.internal.state.DefaultVariable;
 import io.tensorflux.internal.trace.Resource;
 import io.tensorflux.internal.trace.TraceCompiler;
+import io.tensorflux.spi.Shapes;
 
 /**
  * Builds the graph of a SavedModel: named variables, a call of each function, and the ops

@@ -16,9 +16,9 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.TfVariable;
 import io.tensorflux.internal.capi.CheckpointIndex;
 import io.tensorflux.internal.capi.EagerCall;
+import io.tensorflux.internal.capi.ExecutionPolicy.GraphKind;
 import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
-import io.tensorflux.internal.capi.Pace;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.state.DefaultVariable;
 
@@ -48,7 +48,7 @@ public final class VariableFiles {
 		runtime.use(() -> variables.get(0)
 			.owner()
 			.withSnapshot(variables,
-					values -> new EagerCall(runtime, "SaveV2", "/device:CPU:0", types(variables), 0, Pace.STRAIGHT)
+					values -> new EagerCall(runtime, "SaveV2", "/device:CPU:0", types(variables), 0, GraphKind.STRAIGHT)
 						.call(keys(prefix, variables), values, runtime.deadline())));
 	}
 
@@ -64,7 +64,7 @@ public final class VariableFiles {
 				checkFit(prefix, variables, exact);
 				keys(prefix, variables).forEach(key -> held.add(Handle.of(runtime, key)));
 				List<Handle> values = new EagerCall(runtime, "RestoreV2", "/device:CPU:0", types(variables),
-						variables.size(), Pace.STRAIGHT)
+						variables.size(), GraphKind.STRAIGHT)
 					.run(held, runtime.deadline());
 				held.addAll(values);
 				variables.get(0).owner().assignAll(variables, values);

@@ -14,7 +14,7 @@ import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.graph.Shapes;
+import io.tensorflux.spi.Shapes;
 
 /** An {@code If}. Its inputs are the predicate, then what the branches captured. */
 public final class Branch extends Compound {

@@ -18,7 +18,7 @@ import org.tensorflow.proto.DataType;
 
 import io.tensorflux.internal.capi.OpCatalog;
 import io.tensorflux.internal.graph.Effect;
-import io.tensorflux.internal.graph.Shapes;
+import io.tensorflux.spi.Shapes;
 
 /** An op that calls nested bodies, and hands them the values that they captured. */
 public abstract class Compound extends Node {

@@ -28,7 +28,8 @@ import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpArguments;
 import io.tensorflux.internal.graph.Program;
-import io.tensorflux.internal.graph.TensorProtos;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.TensorProtos;
 
 /** Runs each op as it is recorded, and frees every value when the scope ends. */
 public final class EagerScope extends Recorder {
@@ -43,15 +44,15 @@ public final class EagerScope extends Recorder {
 
 	private Map<Output<?>, Output<?>> aliases = Map.of();
 
-	private EagerScope(NativeRuntime runtime, String device) {
+	private EagerScope(NativeRuntime runtime, String device, CallControl control) {
 		super(runtime, device);
-		this.deadline = runtime.deadline();
+		this.deadline = runtime.deadline(control);
 	}
 
 	/** The timeout covers the whole scope. */
-	public static <T> T run(NativeRuntime runtime, String device, Function<EagerScope, T> work) {
+	public static <T> T run(NativeRuntime runtime, String device, CallControl control, Function<EagerScope, T> work) {
 		return runtime.use(() -> {
-			EagerScope scope = new EagerScope(runtime, device);
+			EagerScope scope = new EagerScope(runtime, device, control);
 			try {
 				return work.apply(scope);
 			}
@@ -205,7 +206,7 @@ public final class EagerScope extends Recorder {
 					List.of(Handle.of(this.runtime, TensorProtos.fromProto(node.attribute("value").getTensor())));
 				case "NoOp" -> List.of();
 				default -> new EagerCall(this.runtime, node.opType(), node.device, node.attributes(), types.size(),
-						Program.pace(node.opType()))
+						Program.kind(node.opType()))
 					.run(node.inputs().stream().map(this::handle).toList(), this.deadline);
 			});
 		}

@@ -17,7 +17,7 @@ import org.tensorflow.proto.DataType;
 
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.graph.Shapes;
+import io.tensorflux.spi.Shapes;
 
 /**
  * A {@code While}. Its inputs are the first loop values, then what the condition and body

@@ -14,7 +14,7 @@ import io.tensorflux.TraceException;
 import io.tensorflux.internal.capi.OpCatalog;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.OpArguments;
-import io.tensorflux.internal.graph.Shapes;
+import io.tensorflux.spi.Shapes;
 
 /**
  * Checks an op against its definition before TensorFlow sees it, and works out the

@@ -11,7 +11,7 @@ import org.tensorflow.proto.DataType;
 
 import io.tensorflux.internal.capi.OpCatalog;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.graph.Shapes;
+import io.tensorflux.spi.Shapes;
 
 /**
  * A value that a body is given: a parameter, a resource, or something captured from an

@@ -32,7 +32,7 @@ import io.tensorflux.internal.capi.ScratchGraph;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpArguments;
-import io.tensorflux.internal.graph.Shapes;
+import io.tensorflux.spi.Shapes;
 
 /**
  * Records ops without running them.

@@ -1,0 +1,172 @@
+package io.tensorflux.actuator.spi;
+
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
+
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Selector;
+import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
+
+import io.tensorflux.FunctionGraph;
+import io.tensorflux.GraphFunction;
+import io.tensorflux.ModelRepository;
+import io.tensorflux.TfContext;
+import io.tensorflux.TfException;
+import io.tensorflux.UnknownNameException;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.Lease;
+import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.serving.spi.json.JsonBody;
+import io.tensorflux.spi.ErrorText;
+import io.tensorflux.spi.ManagedContext;
+import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.spi.OutlinedGraph;
+
+/**
+ * {@code /actuator/tensorflow} and what is below it. It writes its own JSON, so the
+ * application's settings do not change it.
+ */
+@WebEndpoint(id = "tensorflow", defaultAccess = Access.READ_ONLY)
+public final class TensorFlowEndpoint {
+
+	private static final int PAGE_SIZE = 100;
+
+	private final TfContext context;
+
+	private final ModelRepository repository;
+
+	private final Descriptions descriptions;
+
+	public TensorFlowEndpoint(TfContext context, ModelRepository repository) {
+		this.context = context;
+		this.repository = repository;
+		this.descriptions = new Descriptions(context, repository);
+	}
+
+	@ReadOperation
+	public WebEndpointResponse<byte[]> overview() {
+		return json(this.descriptions::overview);
+	}
+
+	@ReadOperation
+	public WebEndpointResponse<byte[]> section(@Selector String section) {
+		return json(() -> Map.of(section, switch (oneOf(section, "devices", "variables", "models", "functions")) {
+			case "devices" -> this.descriptions.devices();
+			case "variables" -> this.descriptions.variables();
+			case "models" -> this.descriptions.models();
+			default -> this.descriptions.functions();
+		}));
+	}
+
+	@ReadOperation
+	public WebEndpointResponse<byte[]> one(@Selector String section, @Selector String name) {
+		return json(() -> isModels(section) ? this.descriptions.model(name) : this.descriptions.function(name));
+	}
+
+	/** One at a time, since a graph that holds its weights is copied to the heap. */
+	@ReadOperation(producesFrom = GraphFormat.class)
+	public synchronized WebEndpointResponse<byte[]> graph(@Selector String section, @Selector String name,
+			@Selector String part, GraphFormat accepted, @Nullable String format, @Nullable Long version,
+			@Nullable String signature, @Nullable String type, @Nullable String filter, @Nullable Integer page,
+			@Nullable Integer size, @Nullable String scope) {
+		return guarded(() -> {
+			oneOf(part, "graph");
+			FunctionGraph graph = isModels(section) ? signature(name, version, signature).use(GraphFunction::graph)
+					: this.context.function(name).graph();
+			GraphFormat wanted = (format != null)
+					? GraphFormat.valueOf(oneOf(format, "json", "svg", "dot").toUpperCase(Locale.ROOT)) : accepted;
+			if (wanted == GraphFormat.JSON) {
+				return json(() -> Operations.page(graph, Objects.toString(type, ""), Objects.toString(filter, ""),
+						Objects.requireNonNullElse(page, 0), Objects.requireNonNullElse(size, PAGE_SIZE)));
+			}
+			Drawing drawing = new Drawing(((OutlinedGraph) graph).outline(), Objects.toString(scope, ""));
+			String text = (wanted == GraphFormat.DOT) ? drawing.toDot() : Svg.of(drawing, opened -> "?format=svg"
+					+ query("version", version) + query("signature", signature) + query("scope", opened));
+			return new WebEndpointResponse<>(text.getBytes(StandardCharsets.UTF_8), wanted);
+		});
+	}
+
+	/**
+	 * {@code models/NAME/profile}, {@code models/NAME/reload} and
+	 * {@code functions/NAME/clear}.
+	 */
+	@WriteOperation
+	public WebEndpointResponse<byte[]> act(@Selector String section, @Selector String name, @Selector String part) {
+		return json(() -> {
+			if (!isModels(section)) {
+				oneOf(part, "clear");
+				ManagedContext.of(this.context).clearTraces(name);
+				return this.descriptions.function(name);
+			}
+			if (oneOf(part, "profile", "reload").equals("profile")) {
+				return signature(name, null, null).use(this::profileOf);
+			}
+			return this.descriptions.model(this.repository.reload(name).name());
+		});
+	}
+
+	/** {@code models/NAME/profile/SIGNATURE}. */
+	@WriteOperation
+	public WebEndpointResponse<byte[]> profile(@Selector String section, @Selector String name, @Selector String part,
+			@Selector String signature) {
+		return json(() -> {
+			oneOf(section + "/NAME/" + part, "models/NAME/profile");
+			return signature(name, null, signature).use(this::profileOf);
+		});
+	}
+
+	private Map<String, Object> profileOf(GraphFunction function) {
+		return Profile.of(Invoker.of(this.context).served(function));
+	}
+
+	private Lease<GraphFunction> signature(String model, @Nullable Long version, @Nullable String signature) {
+		return new VersionSelector(Objects.requireNonNullElse(version, -1L), "").lease(this.repository.model(model))
+			.map(held -> held.function((signature != null) ? signature : VersionSelector.usualSignature(held)));
+	}
+
+	private static boolean isModels(String section) {
+		return oneOf(section, "models", "functions").equals("models");
+	}
+
+	private static String oneOf(String part, String... valid) {
+		if (!List.of(valid).contains(part)) {
+			throw new UnknownNameException("There is no '" + ErrorText.shorten(part) + "' here.", List.of(valid));
+		}
+		return part;
+	}
+
+	private static String query(String name, @Nullable Object value) {
+		return (value == null) ? "" : "&" + name + "=" + URLEncoder.encode(value.toString(), StandardCharsets.UTF_8);
+	}
+
+	private static WebEndpointResponse<byte[]> json(Supplier<Object> tree) {
+		return guarded(() -> json(WebEndpointResponse.STATUS_OK, tree.get()));
+	}
+
+	private static WebEndpointResponse<byte[]> json(int status, Object tree) {
+		return new WebEndpointResponse<>(JsonBody.toBytes(json -> JsonBody.writeTree(json, tree)), status,
+				GraphFormat.JSON.getProducedMimeType());
+	}
+
+	private static WebEndpointResponse<byte[]> guarded(Supplier<WebEndpointResponse<byte[]>> reply) {
+		try {
+			return reply.get();
+		}
+		catch (TfException | UnsupportedOperationException failure) {
+			return json(
+					(failure instanceof UnknownNameException) ? WebEndpointResponse.STATUS_NOT_FOUND
+							: WebEndpointResponse.STATUS_BAD_REQUEST,
+					Map.of("error", ModelFolders.withoutFolders(String.valueOf(failure.getMessage()))));
+		}
+	}
+
+}

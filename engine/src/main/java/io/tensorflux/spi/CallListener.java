@@ -1,0 +1,51 @@
+package io.tensorflux.spi;
+
+import org.jspecify.annotations.Nullable;
+
+/** Hears what a context's functions do. Each method must be quick. */
+public interface CallListener {
+
+	/**
+	 * A user's call, or one batch of a stream, begins.
+	 * @param parent the observation that the caller is in, or null for the thread's
+	 */
+	default Call started(FunctionId id, @Nullable Object parent) {
+		return Call.UNHEARD;
+	}
+
+	/** The scheduler runs the function on that many rows. */
+	default void batched(FunctionId id, int rows) {
+	}
+
+	/** That many rows have joined the function's queue, or left it if negative. */
+	default void queued(FunctionId id, long rows) {
+	}
+
+	/** A worker has taken up a call that waited that long. */
+	default void waited(FunctionId id, long nanos) {
+	}
+
+	/** A function has been traced. */
+	default void traced(FunctionId id) {
+	}
+
+	/** A repository has tried to admit a version. */
+	default void loaded(String model, long nanos, boolean admitted) {
+	}
+
+	/** A version will answer no more calls. */
+	default void retired(String model, long version) {
+	}
+
+	/** A call that has begun. It ends once, on any thread. */
+	@FunctionalInterface
+	interface Call {
+
+		Call UNHEARD = (rows, failure) -> {
+		};
+
+		void ended(long rows, @Nullable Throwable failure);
+
+	}
+
+}

@@ -1,0 +1,65 @@
+package io.tensorflux.spi;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+
+import io.tensorflux.ConfigurationException;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfContext;
+import io.tensorflux.TfDataset;
+
+/** The context as the other modules see it. */
+public interface ManagedContext extends TfContext {
+
+	/** Throws unless Tensorflux made the context. */
+	static ManagedContext of(TfContext context) {
+		if (context instanceof ManagedContext ours) {
+			return ours;
+		}
+		throw new ConfigurationException(
+				"The TfContext is a " + context.getClass().getName() + ", which Tensorflux did not make.",
+				"Make it with TfContext.builder().");
+	}
+
+	/**
+	 * Loads the SavedModel in exactly that folder.
+	 * @param timeout when to stop an initialiser that loops or waits, or zero for never
+	 */
+	LoadedVersion load(String name, Path folder, Duration timeout);
+
+	/**
+	 * Makes a function that checks its arguments as a model does, and then runs Java
+	 * code.
+	 */
+	ManagedFunction javaFunction(FunctionId id, FunctionSignature signature, UnaryOperator<Tensors> body);
+
+	/** Frees the traces of a function. Its next call traces it again. */
+	void clearTraces(String function);
+
+	/** Returns the records of a file, which is compressed if its name ends in .gz. */
+	TfDataset tfRecords(Path file);
+
+	void addListener(CallListener listener);
+
+	/** Returns a listener that passes everything on to those that were added. */
+	CallListener listener();
+
+	/**
+	 * Returns what another module keeps under that type for as long as this context
+	 * lives, creating it the first time.
+	 */
+	<T> T attachment(Class<T> type, Supplier<T> create);
+
+	/** Returns how many native sessions, handles and functions are alive. */
+	long liveObjects();
+
+	/** Returns the size of the graphs and weights of the models that are loaded. */
+	long modelBytes();
+
+	/** Returns the resident size of the whole process. */
+	long residentBytes();
+
+}

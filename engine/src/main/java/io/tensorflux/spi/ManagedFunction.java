@@ -1,0 +1,49 @@
+package io.tensorflux.spi;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.GraphFunction;
+import io.tensorflux.Tensors;
+
+/** A function that the engine made, with what a scheduler needs to know about it. */
+public interface ManagedFunction extends GraphFunction {
+
+	/** Returns its name in messages and meters. */
+	FunctionId id();
+
+	/** Returns the context that it belongs to. */
+	ManagedContext context();
+
+	/**
+	 * Returns what another module keeps under that type for as long as this function
+	 * lives, creating it the first time.
+	 */
+	<T> T attachment(Class<T> type, Supplier<T> create);
+
+	/**
+	 * Returns the signature that it had last. Unlike {@link #signature()}, this does not
+	 * trace again after the traces were cleared, so an event loop may call it.
+	 */
+	default FunctionSignature knownSignature() {
+		return signature();
+	}
+
+	/**
+	 * Returns the type of an op that changes state or draws random numbers, if the graph
+	 * that these arguments would run has one.
+	 * @throws UnsupportedOperationException if it has no graph
+	 */
+	Optional<String> stateWriter(Tensors arguments);
+
+	/**
+	 * Runs it once, without telling the listeners of a call.
+	 * @param parts sets of arguments that differ at most in their first axis, along which
+	 * they are joined
+	 * @param checkShapes false leaves a model's shapes to its graph, as TF Serving does
+	 */
+	Tensors run(List<Tensors> parts, boolean checkShapes, CallControl control);
+
+}

@@ -1,0 +1,23 @@
+package io.tensorflux.spi;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+
+import org.tensorflow.proto.StepStats;
+
+import io.tensorflux.Tensors;
+
+/** A signature of a loaded SavedModel. Its graph does not depend on the arguments. */
+public interface SavedSignature extends ManagedFunction {
+
+	/** Returns the type of an op that changes state or draws random numbers, if any. */
+	Optional<String> stateWriter();
+
+	/** Returns the types of all ops that a call may run. */
+	Set<String> opTypes();
+
+	/** Runs it once, and returns how long each op took. */
+	StepStats profile(Tensors arguments, Duration timeout);
+
+}

@@ -1,0 +1,96 @@
+package io.tensorflux.kafka.spi;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import org.tensorflow.proto.Example;
+
+import io.tensorflux.DType;
+import io.tensorflux.Examples;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfException;
+import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.serving.spi.batch.ExampleFeatures;
+import io.tensorflux.serving.spi.json.JsonBody;
+import io.tensorflux.serving.spi.json.PredictJson;
+
+/** Reads a record's value as one row: JSON, or a {@code tf.Example}. */
+final class RecordValues {
+
+	private final FunctionSignature signature;
+
+	private final boolean takesExamples;
+
+	private RecordValues(ServedFunction function) {
+		this.signature = function.signature();
+		List<TensorSpec> inputs = this.signature.inputs();
+		this.takesExamples = inputs.size() == 1 && inputs.get(0).type() == DType.STRING
+				&& !ExampleFeatures.of(function.function()).isEmpty();
+	}
+
+	static RecordValues of(ServedFunction function) {
+		return function.attachment(RecordValues.class, RecordValues.class, () -> new RecordValues(function));
+	}
+
+	/** A bad value gives an input that has failed. */
+	CallInput input(byte[] value) {
+		try {
+			return CallInput.withAnyShapes(isExample(value) ? example(value)
+					: PredictJson.readRow(JsonBody.of(value), this.signature.inputs()), this.signature);
+		}
+		catch (TfException bad) {
+			return CallInput.failed(bad);
+		}
+	}
+
+	/**
+	 * An example is the byte 10, the length of its features, and those. To JSON that byte
+	 * is a newline, but no JSON is also well-formed in this way.
+	 */
+	private static boolean isExample(byte[] value) {
+		try {
+			return value.length > 1 && value[0] == '\n'
+					&& Example.parseFrom(value).getUnknownFields().asMap().isEmpty();
+		}
+		catch (InvalidProtocolBufferException notAnExample) {
+			return false;
+		}
+	}
+
+	private Tensors example(byte[] value) {
+		List<TensorSpec> inputs = this.signature.inputs();
+		if (this.takesExamples) {
+			return Tensors.of(inputs.get(0).name(), Tensor.ofByteStrings(new byte[][] { value }));
+		}
+		Map<String, Tensor> features = Examples.decode(value).toMap();
+		return Tensors.of(inputs.stream().map(TensorSpec::name).toList(),
+				inputs.stream().map(input -> input(input, features)).toList());
+	}
+
+	private static Tensor input(TensorSpec input, Map<String, Tensor> features) {
+		Tensor feature = features.get(input.name());
+		if (feature == null) {
+			throw new InvalidInputException("The example has no feature '" + input.name() + "'.",
+					"Give it one for " + input + ".");
+		}
+		long[] dims = Objects.requireNonNullElse(input.shape().asArray(), new long[] { -1, -1 }).clone();
+		if (dims.length > 0) {
+			dims[0] = 1;
+		}
+		try {
+			return feature.cast(Objects.requireNonNull(input.type())).reshape(dims);
+		}
+		catch (InvalidInputException unfit) {
+			throw new InvalidInputException(
+					"The feature '" + input.name() + "' is not one row of " + input + ". " + unfit.problem(), "");
+		}
+	}
+
+}

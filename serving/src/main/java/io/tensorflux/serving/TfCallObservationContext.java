@@ -1,0 +1,58 @@
+package io.tensorflux.serving;
+
+import io.micrometer.observation.Observation;
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.TfException;
+
+/**
+ * What is known about one call, one chunk of a stream or one Kafka poll. The observation
+ * spans the caller's whole wait, including its time in the queue.
+ */
+public final class TfCallObservationContext extends Observation.Context {
+
+	private final @Nullable String model;
+
+	private final long version;
+
+	private final String function;
+
+	/** Makes the context of a call. The model is null for a traced function. */
+	public TfCallObservationContext(@Nullable String model, long version, String function) {
+		this.model = model;
+		this.version = version;
+		this.function = function;
+	}
+
+	/** Returns the model's name, or null for a traced function. */
+	public @Nullable String getModel() {
+		return this.model;
+	}
+
+	/** Returns the version that was called. A traced function is version 1. */
+	public long getVersion() {
+		return this.version;
+	}
+
+	/** Returns the name of the signature, or of the traced function. */
+	public String getFunction() {
+		return this.function;
+	}
+
+	/**
+	 * Returns {@code error}, {@code refused}, {@code timeout} or {@code cancelled} once
+	 * the call has failed, and {@code success} otherwise.
+	 */
+	public String getOutcome() {
+		if (!(getError() instanceof TfException known)) {
+			return (getError() == null) ? "success" : "error";
+		}
+		return switch (known.code()) {
+			case DEADLINE_EXCEEDED -> "timeout";
+			case CANCELLED -> "cancelled";
+			case UNAVAILABLE -> "refused";
+			default -> "error";
+		};
+	}
+
+}

@@ -1,0 +1,131 @@
+package io.tensorflux.serving.internal.scheduling;
+
+import java.time.Duration;
+import java.util.List;
+
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
+import io.tensorflux.serving.internal.time.Clock;
+import io.tensorflux.serving.internal.time.TimeLimits;
+import io.tensorflux.serving.spi.batch.OutputCheck;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.OutputSize;
+
+/**
+ * One try at answering some inputs. It tells the engine when to stop, and passes the size
+ * of the outputs on to those who limit it.
+ */
+final class Attempt implements CallControl {
+
+	/**
+	 * When only some of a batch's callers have left, it goes on for this long in all.
+	 * Most batches end sooner, and stopping those would waste the work for the others.
+	 */
+	private static final long PATIENCE_NANOS = 1_000_000_000;
+
+	/** A run counts as stuck once it should have stopped this long ago. */
+	private static final long STUCK_NANOS = 1_000_000_000;
+
+	/**
+	 * A caller's own timer should end its call, with its own message, before TensorFlow
+	 * does.
+	 */
+	private static final Duration AFTER_DEADLINE = Duration.ofMillis(100);
+
+	private final List<BatchItem> items;
+
+	private final FunctionAdapter function;
+
+	private final Duration slice;
+
+	private final Clock clock;
+
+	/** When the present run began. A large input is run in several parts. */
+	private volatile long start;
+
+	private OutputSize outputs = OutputSize.NONE;
+
+	/** The slice is a limit of its own, or zero for none. */
+	Attempt(List<BatchItem> items, FunctionAdapter function, Duration slice, Clock clock) {
+		this.items = items;
+		this.function = function;
+		this.slice = slice;
+		this.clock = clock;
+		this.start = clock.nanoTime();
+	}
+
+	void runStarts() {
+		this.start = this.clock.nanoTime();
+	}
+
+	FunctionId function() {
+		return this.function.id;
+	}
+
+	/**
+	 * Cancelling needs a free thread in TensorFlow's pool, and a time limit does not. So
+	 * the last caller's deadline is given as a limit too.
+	 */
+	@Override
+	public Duration timeLimit() {
+		Duration limit = TimeLimits.shorter(this.slice, this.function.timeout);
+		Duration longestDeadline = Duration.ZERO;
+		for (BatchItem item : this.items) {
+			Duration deadline = item.call().deadline;
+			if (deadline.isZero()) {
+				return limit;
+			}
+			longestDeadline = (deadline.compareTo(longestDeadline) > 0) ? deadline : longestDeadline;
+		}
+		return TimeLimits.shorter(limit, longestDeadline.plus(AFTER_DEADLINE));
+	}
+
+	@Override
+	public boolean isCancelled() {
+		long awaited = this.items.stream().filter(BatchItem::isAwaited).count();
+		return awaited == 0 || (awaited < this.items.size() && this.clock.nanoTime() - this.start > PATIENCE_NANOS);
+	}
+
+	@Override
+	public void beforeCopy(OutputSize output) {
+		this.outputs = this.outputs.plus(output);
+		int allRows = 0;
+		for (BatchItem item : this.items) {
+			allRows += item.input().countedRows();
+		}
+		for (BatchItem item : this.items) {
+			OutputCheck check = item.input().outputCheck();
+			if (check != null && item.isAwaited()) {
+				check(check, this.outputs.share(item.input().countedRows(), allRows));
+			}
+		}
+		if (this.items.stream().noneMatch(BatchItem::isAwaited)) {
+			throw FunctionQueue.cancelled();
+		}
+	}
+
+	/**
+	 * One caller's refusal must not reach the others, so it only has the batch divided.
+	 */
+	private void check(OutputCheck check, OutputSize share) {
+		try {
+			check.check(share);
+		}
+		catch (RuntimeException refusal) {
+			throw (this.items.size() == 1) ? refusal : new TfException(StatusCode.RESOURCE_EXHAUSTED,
+					"An answer in the batch was refused.", "", refusal);
+		}
+	}
+
+	/**
+	 * Tells whether it goes on although its callers have left or its timeout has passed.
+	 */
+	boolean isStuck() {
+		long longAgo = this.clock.nanoTime() - STUCK_NANOS;
+		Duration timeout = this.function.timeout;
+		return (!timeout.isZero() && Duration.ofNanos(longAgo - this.start).compareTo(timeout) > 0)
+				|| this.items.stream().allMatch(item -> !item.isAwaited() && longAgo - item.call().abandonedAt > 0);
+	}
+
+}

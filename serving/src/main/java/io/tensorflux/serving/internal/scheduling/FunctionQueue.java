@@ -1,0 +1,210 @@
+package io.tensorflux.serving.internal.scheduling;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.RejectedExecutionException;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
+import io.tensorflux.serving.spi.batch.BatchOptions;
+
+/**
+ * The queue and the workers of one function of one version. A free worker takes what has
+ * queued, up to a limit, so an idle model adds no delay and a busy one forms large
+ * batches. Each function has its own few workers, so a slow one keeps no other waiting.
+ */
+public final class FunctionQueue {
+
+	private final CallScheduler scheduler;
+
+	private final FunctionAdapter function;
+
+	private final BatchOptions options;
+
+	private final BatchingDecision decision;
+
+	private final WaitingCalls waiting;
+
+	private int workers;
+
+	public FunctionQueue(CallScheduler scheduler, FunctionAdapter function, BatchOptions options) {
+		this.scheduler = scheduler;
+		this.function = function;
+		this.options = options;
+		this.decision = new BatchingDecision(function, options.independentRows());
+		this.waiting = new WaitingCalls(function, options);
+	}
+
+	public BatchingDecision decision() {
+		return this.decision;
+	}
+
+	/** Throws now if a single call would be refused. */
+	public synchronized void requireRoom() {
+		this.waiting.requireRoom();
+	}
+
+	/** Queues a call. One that is empty or is refused ends at once, on this thread. */
+	public void submit(ScheduledCall call) {
+		call.submittedAt = this.scheduler.clock.nanoTime();
+		if (call.inputs.isEmpty()) {
+			refuse(call, cancelled());
+			return;
+		}
+		boolean needsWorker;
+		try {
+			synchronized (this) {
+				if (call.hasEnded()) {
+					return;
+				}
+				if (!call.streamed) {
+					this.waiting.requireRoom();
+				}
+				this.waiting.add(call);
+				needsWorker = reserveWorker();
+			}
+		}
+		catch (TfException full) {
+			refuse(call, full);
+			return;
+		}
+		// A thread that was woken under the lock would go back to sleep on it.
+		if (needsWorker) {
+			startWorker();
+		}
+		if (!call.deadline.isZero()) {
+			call.setTimer(this.scheduler.clock.schedule(call.deadline, () -> abandon(call, timedOut(call.deadline))));
+		}
+	}
+
+	/**
+	 * Answers a call on this thread, past the queue and with no timer for its deadline.
+	 */
+	public void runHere(ScheduledCall call) {
+		if (call.inputs.isEmpty()) {
+			refuse(call, cancelled());
+		}
+		while (call.nextInput < call.inputs.size() && !call.hasEnded()) {
+			Batch batch = new Batch(this.options);
+			batch.fillFrom(call, this.decision.mayMerge());
+			run(batch).forEach(Runnable::run);
+		}
+	}
+
+	/** Ends a call that has not been queued with that error, on this thread. */
+	public void refuse(ScheduledCall call, Throwable reason) {
+		if (call.abandon(reason, this.scheduler.clock.nanoTime())) {
+			call.report();
+		}
+	}
+
+	/**
+	 * Drops what has not started, and has what is running stopped where that is possible.
+	 */
+	public void cancel(ScheduledCall call) {
+		if (!call.hasEnded()) {
+			abandon(call, cancelled());
+		}
+	}
+
+	private void abandon(ScheduledCall call, TfException reason) {
+		if (call.abandon(reason, this.scheduler.clock.nanoTime())) {
+			synchronized (this) {
+				this.waiting.remove(call);
+			}
+			this.scheduler.callbacks.execute(List.of(call::report));
+		}
+	}
+
+	/** Counts one more worker if there is work and room for it. The caller starts it. */
+	private boolean reserveWorker() {
+		boolean needed = !this.waiting.isEmpty() && this.workers < this.scheduler.workersPerFunction;
+		this.workers += needed ? 1 : 0;
+		return needed;
+	}
+
+	private void startWorker() {
+		try {
+			this.scheduler.workers.execute(this::work);
+		}
+		catch (RejectedExecutionException | OutOfMemoryError noThread) {
+			workerFailed(noThread);
+		}
+	}
+
+	/**
+	 * Gives the worker's place back. If it was the last, nobody would answer the queue.
+	 */
+	private void workerFailed(Throwable cause) {
+		List<ScheduledCall> stranded;
+		synchronized (this) {
+			stranded = (--this.workers == 0) ? this.waiting.all() : List.of();
+		}
+		TfException reason = new TfException(StatusCode.UNAVAILABLE,
+				"No thread could run the " + this.function + ": " + cause + ".",
+				"Try again later, or raise the process's limits on threads and memory.", cause);
+		stranded.forEach(call -> abandon(call, reason));
+	}
+
+	/**
+	 * Runs batches until none is left. Callers are told by other threads meanwhile. The
+	 * last callers are told by this one, after it has given up its place as a worker,
+	 * which spares a lone request one change of threads.
+	 */
+	private void work() {
+		List<Runnable> reports = List.of();
+		try {
+			Batch batch = next(null, 0);
+			while (batch != null) {
+				this.scheduler.callbacks.execute(reports);
+				reports = List.of();
+				long start = this.scheduler.clock.nanoTime();
+				reports = run(batch);
+				batch = next(batch, this.scheduler.clock.nanoTime() - start);
+			}
+		}
+		catch (RuntimeException | Error unexpected) {
+			workerFailed(unexpected);
+		}
+		this.scheduler.callbacks.executeHere(reports);
+	}
+
+	/** Returns the worker's next batch. If there is none, it is a worker no longer. */
+	private @Nullable Batch next(@Nullable Batch finished, long nanos) {
+		Batch batch;
+		boolean needsWorker;
+		synchronized (this) {
+			if (finished != null) {
+				this.waiting.finished(finished, nanos);
+			}
+			if (this.waiting.isEmpty()) {
+				this.workers--;
+				return null;
+			}
+			batch = this.waiting.take(this.decision.mayMerge(), !this.decision.isStateless(),
+					this.scheduler.clock.nanoTime());
+			needsWorker = reserveWorker();
+		}
+		if (needsWorker) {
+			startWorker();
+		}
+		return batch;
+	}
+
+	private List<Runnable> run(Batch batch) {
+		return new BatchRunner(this.scheduler, this.function, this.decision, this.options).run(batch.items);
+	}
+
+	static TfException cancelled() {
+		return new TfException(StatusCode.CANCELLED, "The call was cancelled.", "");
+	}
+
+	private TfException timedOut(Duration deadline) {
+		return new TfException(StatusCode.DEADLINE_EXCEEDED,
+				"The " + this.function + " did not answer within its deadline of " + deadline.toMillis() + " ms.",
+				"Raise the deadline, or send less.");
+	}
+
+}

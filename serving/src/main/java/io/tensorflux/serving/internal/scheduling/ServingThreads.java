@@ -1,0 +1,65 @@
+package io.tensorflux.serving.internal.scheduling;
+
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicReference;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.spi.DaemonThreads;
+
+/**
+ * The threads of workers and callbacks. A thread has one of those roles at a time, and
+ * the queues limit how many are workers.
+ */
+public final class ServingThreads implements Executor {
+
+	public static final ServingThreads INSTANCE = new ServingThreads();
+
+	/** How long a thread that was woken early stays awake for its task. */
+	private static final long EARLY_WAIT_NANOS = 200_000;
+
+	private static final Runnable NO_TASK_YET = () -> {
+	};
+
+	private final Executor pool = Executors.newCachedThreadPool(DaemonThreads.named("tensorflux-serving"));
+
+	/** The task for the thread that was woken early, or null if no thread is waiting. */
+	private final AtomicReference<@Nullable Runnable> earlyTask = new AtomicReference<>();
+
+	private ServingThreads() {
+	}
+
+	@Override
+	public void execute(Runnable task) {
+		if (!this.earlyTask.compareAndSet(NO_TASK_YET, task)) {
+			this.pool.execute(task);
+		}
+	}
+
+	/** Wakes a thread now for a task that is about to come, so that the two overlap. */
+	public void wakeEarly() {
+		try {
+			this.pool.execute(this::awaitTask);
+		}
+		catch (OutOfMemoryError noThread) {
+			// The task will try for a thread of its own, and report that it has none.
+		}
+	}
+
+	/**
+	 * It yields, since it may have been put on the core of the thread that it waits for.
+	 */
+	@SuppressWarnings("ThreadPriorityCheck")
+	private void awaitTask() {
+		if (this.earlyTask.compareAndSet(null, NO_TASK_YET)) {
+			long start = System.nanoTime();
+			while (NO_TASK_YET.equals(this.earlyTask.get()) && System.nanoTime() - start < EARLY_WAIT_NANOS) {
+				Thread.yield();
+			}
+			Objects.requireNonNull(this.earlyTask.getAndSet(null)).run();
+		}
+	}
+
+}

@@ -1,0 +1,150 @@
+package io.tensorflux.serving.internal.scheduling;
+
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
+import io.tensorflux.serving.spi.batch.BatchOptions;
+import io.tensorflux.serving.spi.batch.CallInput;
+
+/**
+ * The calls that wait for one function, in two lines: single calls, and the chunks of
+ * streams. While both lines have work, each gets half of the workers' time. Only single
+ * calls count towards the queue's limit, because a stream limits its own chunks. So no
+ * number of streams can have a single call refused or starved.
+ * <p>
+ * The lock of the {@link FunctionQueue} guards it.
+ */
+final class WaitingCalls {
+
+	private static final long MAX_SINGLE_BYTES = 64 << 20;
+
+	/**
+	 * One line's lead is forgotten beyond this, so that it never has to wait for long.
+	 */
+	private static final long MAX_LEAD_NANOS = 1_000_000_000;
+
+	private final Set<ScheduledCall> single = new LinkedHashSet<>();
+
+	private final Set<ScheduledCall> streamed = new LinkedHashSet<>();
+
+	private final FunctionAdapter function;
+
+	private final BatchOptions options;
+
+	private long singleRows;
+
+	private long singleBytes;
+
+	/** How much more of the workers' time single calls have had than streams. */
+	private long singleLeadNanos;
+
+	WaitingCalls(FunctionAdapter function, BatchOptions options) {
+		this.function = function;
+		this.options = options;
+	}
+
+	boolean isEmpty() {
+		return this.single.isEmpty() && this.streamed.isEmpty();
+	}
+
+	List<ScheduledCall> all() {
+		return Stream.concat(this.single.stream(), this.streamed.stream()).toList();
+	}
+
+	/** Throws if one more single call would be too many. */
+	void requireRoom() {
+		if (this.singleRows >= this.options.maxQueuedRows() || this.singleBytes >= MAX_SINGLE_BYTES) {
+			throw new TfException(StatusCode.UNAVAILABLE,
+					"The queue of " + this.function + " is full, with " + this.singleRows + " rows.",
+					(this.singleBytes >= MAX_SINGLE_BYTES) ? "Try again later."
+							: "Try again later, or raise tensorflux.batching.max-queued-rows.");
+		}
+	}
+
+	void add(ScheduledCall call) {
+		line(call.streamed).add(call);
+		count(call, 0, call.inputs.size(), 1);
+	}
+
+	/** Drops the inputs of a call that no worker has taken. */
+	void remove(ScheduledCall call) {
+		if (line(call.streamed).remove(call) || call.paused) {
+			call.paused = false;
+			count(call, call.nextInput, call.inputs.size(), -1);
+		}
+	}
+
+	/**
+	 * Takes the next batch, of which there must be one. A call with inputs left goes to
+	 * the back of its line, so that a long one takes turns with the others. If the order
+	 * of its inputs matters, it goes there only once the batch has {@link #finished}.
+	 */
+	Batch take(boolean mayMerge, boolean orderMatters, long now) {
+		Set<ScheduledCall> line = line(this.single.isEmpty() || (!this.streamed.isEmpty() && this.singleLeadNanos > 0));
+		Batch batch = new Batch(this.options);
+		List<ScheduledCall> unfinished = new ArrayList<>(0);
+		Iterator<ScheduledCall> calls = line.iterator();
+		do {
+			ScheduledCall call = calls.next();
+			int from = call.nextInput;
+			if (batch.fillFrom(call, mayMerge) > 0) {
+				calls.remove();
+				count(call, from, call.nextInput, -1);
+				if (from == 0) {
+					this.function.listener.waited(this.function.id, now - call.submittedAt);
+				}
+				if (call.nextInput < call.inputs.size()) {
+					unfinished.add(call);
+				}
+			}
+		}
+		while (calls.hasNext() && mayMerge && this.options.mergeCallers() && !batch.isFull());
+		for (ScheduledCall call : unfinished) {
+			call.paused = orderMatters;
+			if (!orderMatters) {
+				line.add(call);
+			}
+		}
+		return batch;
+	}
+
+	/** Charges a batch's time to its line if the other line was kept waiting. */
+	void finished(Batch batch, long nanos) {
+		for (BatchItem item : batch.items) {
+			ScheduledCall call = item.call();
+			if (call.paused && item.index() == call.nextInput - 1) {
+				call.paused = false;
+				line(call.streamed).add(call);
+			}
+		}
+		if (!line(!batch.isStreamed()).isEmpty()) {
+			long lead = this.singleLeadNanos + (batch.isStreamed() ? -nanos : nanos);
+			this.singleLeadNanos = Math.max(-MAX_LEAD_NANOS, Math.min(MAX_LEAD_NANOS, lead));
+		}
+	}
+
+	private Set<ScheduledCall> line(boolean ofStreams) {
+		return ofStreams ? this.streamed : this.single;
+	}
+
+	private void count(ScheduledCall call, int from, int to, int sign) {
+		long rows = 0;
+		long bytes = 0;
+		for (CallInput input : call.inputs.subList(from, to)) {
+			rows += input.countedRows();
+			bytes += input.bytes();
+		}
+		if (!call.streamed) {
+			this.singleRows += sign * rows;
+			this.singleBytes += sign * bytes;
+		}
+		this.function.listener.queued(this.function.id, sign * rows);
+	}
+
+}

@@ -1,0 +1,36 @@
+package io.tensorflux.serving.spi;
+
+import java.util.List;
+import java.util.function.Consumer;
+
+import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.serving.spi.batch.CallOutput;
+import io.tensorflux.spi.CallListener;
+
+/**
+ * Reports each call to the listeners of the context, which keep the meters and
+ * observations. The engine reports direct calls to the same listeners.
+ */
+final class ListenerInterceptor implements CallInterceptor {
+
+	private final CallListener listener;
+
+	ListenerInterceptor(CallListener listener) {
+		this.listener = listener;
+	}
+
+	@Override
+	public Consumer<CallResult> intercept(ServedFunction function, List<CallInput> inputs, CallOptions options) {
+		CallListener.Call call = this.listener.started(function.id(), options.parentObservation());
+		return result -> {
+			long rows = 0;
+			Throwable firstError = null;
+			for (CallOutput output : result.outputs()) {
+				rows += (output.error() == null) ? output.input().countedRows() : 0;
+				firstError = (firstError != null) ? firstError : output.error();
+			}
+			call.ended(rows, firstError);
+		};
+	}
+
+}

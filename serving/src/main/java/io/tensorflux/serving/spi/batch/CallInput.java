@@ -1,0 +1,120 @@
+package io.tensorflux.serving.spi.batch;
+
+import java.util.Map;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+
+/**
+ * The arguments that one caller would pass in a call of its own. The scheduler may merge
+ * it with others or split it, but it gets the answer or the error that it would get
+ * alone.
+ *
+ * @param tensors the arguments
+ * @param kind what they are
+ * @param rows how many rows it adds to a batch, or 0 if it cannot join one
+ * @param bytes the size of the arguments
+ * @param error why it could not be decoded, in which case it is not run
+ * @param outputCheck what hears the size of its answer
+ */
+public record CallInput(Tensors tensors, Kind kind, int rows, long bytes, @Nullable Throwable error,
+		@Nullable OutputCheck outputCheck) {
+
+	private static final Tensors NO_TENSORS = Tensors.of(Map.of());
+
+	/** Takes one row, without a batch axis. */
+	public static CallInput row(Tensors row) {
+		return of(row, Kind.ROW);
+	}
+
+	/** Takes whole arguments, which must have the signature's shapes. */
+	public static CallInput arguments(Tensors arguments) {
+		return of(arguments, Kind.ARGUMENTS);
+	}
+
+	/** Takes whole arguments that are neither merged nor split. */
+	public static CallInput whole(Tensors arguments) {
+		return new CallInput(arguments, Kind.ARGUMENTS, 0, arguments(arguments).bytes(), null, null);
+	}
+
+	/**
+	 * Takes whole arguments whose shapes are left to the graph, as TF Serving does. If
+	 * they depart from the signature they run alone, since rows might otherwise be
+	 * broadcast over each other.
+	 */
+	public static CallInput withAnyShapes(Tensors arguments, FunctionSignature signature) {
+		boolean fits = arguments.size() == signature.inputs().size();
+		for (TensorSpec spec : signature.inputs()) {
+			fits = fits && spec.accepts(arguments.get(spec.name()));
+		}
+		return of(arguments, fits ? Kind.ARGUMENTS : Kind.UNCHECKED_ARGUMENTS);
+	}
+
+	/** Stands for an input that could not be decoded, so that it keeps its place. */
+	public static CallInput failed(Throwable error) {
+		return new CallInput(NO_TENSORS, Kind.ARGUMENTS, 0, 0, error, null);
+	}
+
+	private static CallInput of(Tensors tensors, Kind kind) {
+		long bytes = 0;
+		int rows = (kind == Kind.ROW) ? 1 : -1;
+		for (Tensor tensor : tensors.values()) {
+			bytes += tensor.byteSize();
+			if (kind != Kind.ROW) {
+				int length = (tensor.rank() > 0) ? tensor.dim(0) : 0;
+				rows = (rows < 0 || rows == length) ? length : 0;
+			}
+		}
+		boolean canJoin = tensors.size() > 0 && kind != Kind.UNCHECKED_ARGUMENTS;
+		return new CallInput(tensors, kind, canJoin ? rows : 0, bytes, null, null);
+	}
+
+	public CallInput withOutputCheck(OutputCheck check) {
+		return new CallInput(this.tensors, this.kind, this.rows, this.bytes, this.error, check);
+	}
+
+	/** Returns its rows as queues and meters count them, which is at least one. */
+	public int countedRows() {
+		if (this.rows == 0 && this.kind == Kind.ARGUMENTS && this.tensors.size() > 0
+				&& this.tensors.get(0).rank() > 0) {
+			return Math.max(1, this.tensors.get(0).dim(0));
+		}
+		return Math.max(1, this.rows);
+	}
+
+	/**
+	 * Nothing is padded, so only equal names, types and inner shapes can share a batch.
+	 */
+	public boolean canJoin(CallInput other) {
+		boolean alike = this.kind == other.kind && this.rows > 0 && other.rows > 0
+				&& this.tensors.names().equals(other.tensors.names());
+		for (int i = 0; alike && i < this.tensors.size(); i++) {
+			Tensor a = this.tensors.get(i);
+			Tensor b = other.tensors.get(i);
+			alike = a.type() == b.type() && a.rank() == b.rank();
+			for (int axis = (this.kind == Kind.ROW) ? 0 : 1; alike && axis < a.rank(); axis++) {
+				alike = a.dim(axis) == b.dim(axis);
+			}
+		}
+		return alike;
+	}
+
+	/** What an input's tensors are. */
+	public enum Kind {
+
+		/** One row, without a batch axis. */
+		ROW,
+
+		/** Whole arguments. */
+		ARGUMENTS,
+
+		/** Whole arguments that do not have the signature's shapes. */
+		UNCHECKED_ARGUMENTS
+
+	}
+
+}

@@ -1,0 +1,90 @@
+package io.tensorflux.serving.spi.json;
+
+import java.util.Arrays;
+import java.util.function.ObjIntConsumer;
+import java.util.stream.IntStream;
+
+import com.google.protobuf.UnsafeByteOperations;
+import tools.jackson.core.JsonGenerator;
+
+import io.tensorflux.DType;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
+
+/** Writes a tensor, or one of its rows, as nested arrays. Numbers read back exactly. */
+final class TensorWriter {
+
+	private final Tensor tensor;
+
+	private final ObjIntConsumer<JsonGenerator> element;
+
+	TensorWriter(String name, Tensor tensor, boolean base64) {
+		this.tensor = tensor;
+		this.element = elements(name, tensor, base64);
+	}
+
+	/** Tells whether it holds a string that is not UTF-8. */
+	static boolean hasBinaryStrings(Tensor tensor) {
+		return tensor.type() == DType.STRING && Arrays.stream(tensor.toByteStrings())
+			.anyMatch(string -> !UnsafeByteOperations.unsafeWrap(string).isValidUtf8());
+	}
+
+	void writeFlat(JsonGenerator json) {
+		json.writeStartArray();
+		IntStream.range(0, this.tensor.size()).forEach(index -> this.element.accept(json, index));
+		json.writeEndArray();
+	}
+
+	void writeWhole(JsonGenerator json) {
+		write(json, 0, 0);
+	}
+
+	void writeRow(JsonGenerator json, int row) {
+		write(json, 1, row);
+	}
+
+	private void write(JsonGenerator json, int axis, int index) {
+		if (axis == this.tensor.rank()) {
+			this.element.accept(json, index);
+			return;
+		}
+		int length = this.tensor.dim(axis);
+		json.writeStartArray();
+		for (int i = 0; i < length; i++) {
+			write(json, axis + 1, index * length + i);
+		}
+		json.writeEndArray();
+	}
+
+	private static ObjIntConsumer<JsonGenerator> elements(String name, Tensor tensor, boolean base64) {
+		return switch (tensor.type()) {
+			case FLOAT32, FLOAT16, BFLOAT16 -> {
+				float[] values = tensor.toFloatArray();
+				yield (json, i) -> json.writeNumber(values[i]);
+			}
+			case FLOAT64 -> {
+				double[] values = tensor.toDoubleArray();
+				yield (json, i) -> json.writeNumber(values[i]);
+			}
+			case BOOL -> {
+				boolean[] values = tensor.toBooleanArray();
+				yield (json, i) -> json.writeBoolean(values[i]);
+			}
+			case STRING -> {
+				byte[][] values = tensor.toByteStrings();
+				yield base64
+						? (json, i) -> json.writeStartObject().writeBinaryProperty("b64", values[i]).writeEndObject()
+						: (json, i) -> json.writeUTF8String(values[i], 0, values[i].length);
+			}
+			case COMPLEX64, COMPLEX128 ->
+				throw new InvalidInputException("The output '" + name + "' is complex, which JSON cannot carry.",
+						"Export its real and imaginary parts.");
+			default -> {
+				long[] values = tensor.toLongArray();
+				yield (tensor.type() == DType.UINT64) ? (json, i) -> json.writeNumber(Long.toUnsignedString(values[i]))
+						: (json, i) -> json.writeNumber(values[i]);
+			}
+		};
+	}
+
+}

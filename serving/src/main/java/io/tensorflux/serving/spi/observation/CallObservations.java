@@ -1,0 +1,85 @@
+package io.tensorflux.serving.spi.observation;
+
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationRegistry;
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.serving.TfCallObservationContext;
+import io.tensorflux.serving.TfCallObservationConvention;
+import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.FunctionId;
+
+/**
+ * Makes each call an observation. It spans the caller's whole wait, so its parent is the
+ * caller's, whichever batch and thread the rows end up in.
+ */
+public final class CallObservations implements CallListener {
+
+	private final ObservationRegistry registry;
+
+	private final TfCallObservationConvention convention;
+
+	private final List<EndListener> endListeners = new CopyOnWriteArrayList<>();
+
+	public CallObservations(ObservationRegistry registry, TfCallObservationConvention convention) {
+		this.registry = registry;
+		this.convention = convention;
+	}
+
+	/**
+	 * Adds a listener, which hears of calls even where the application turns observations
+	 * off.
+	 */
+	public void addEndListener(EndListener listener) {
+		this.endListeners.add(listener);
+	}
+
+	@Override
+	public Call started(FunctionId id, @Nullable Object parent) {
+		long start = System.nanoTime();
+		TfCallObservationContext context = new TfCallObservationContext(id.model(), id.version(), id.function());
+		String name = this.convention.getName();
+		context.setName(name);
+		// Our convention is applied by hand, so that a global one adds to it and does not
+		// replace it.
+		applyConvention(context);
+		Observation observation = Observation.createNotStarted(name, () -> context, this.registry);
+		if (parent instanceof Observation given) {
+			observation.parentObservation(given);
+		}
+		observation.start();
+		return (rows, failure) -> {
+			if (failure != null) {
+				context.setError(failure);
+				observation.error(failure);
+			}
+			applyConvention(context);
+			observation.stop();
+			long nanos = System.nanoTime() - start;
+			for (EndListener listener : this.endListeners) {
+				listener.ended(id, context, rows, nanos);
+			}
+		};
+	}
+
+	private void applyConvention(TfCallObservationContext context) {
+		context.setContextualName(this.convention.getContextualName(context));
+		context.addLowCardinalityKeyValues(this.convention.getLowCardinalityKeyValues(context));
+		context.addHighCardinalityKeyValues(this.convention.getHighCardinalityKeyValues(context));
+	}
+
+	/**
+	 * Hears of each call that has ended, with the tags that conventions and filters gave
+	 * it.
+	 */
+	@FunctionalInterface
+	public interface EndListener {
+
+		void ended(FunctionId id, TfCallObservationContext context, long rows, long nanos);
+
+	}
+
+}

@@ -1,0 +1,63 @@
+package io.tensorflux.serving.internal.scheduling;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+import org.junit.jupiter.api.Test;
+
+import io.tensorflux.serving.internal.time.FakeClock;
+import io.tensorflux.serving.internal.time.ManualExecutor;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** A thread that is taken and never run stands for one that a callback has blocked. */
+class CallbackExecutorTests {
+
+	private final FakeClock clock = new FakeClock();
+
+	private final ManualExecutor threads = new ManualExecutor();
+
+	private final CallbackExecutor callbacks = new CallbackExecutor(this.clock, this.threads);
+
+	private final List<Integer> told = new ArrayList<>();
+
+	private List<Runnable> tell(int count) {
+		return IntStream.range(0, count).<Runnable>mapToObj(i -> () -> this.told.add(i)).toList();
+	}
+
+	@Test
+	void quickCallbacksShareOneThreadEvenIfOneThrows() {
+		this.callbacks.execute(List.of(() -> {
+			throw new IllegalStateException("a broken filter");
+		}));
+		this.callbacks.execute(tell(3));
+		assertThat(this.threads.waiting()).isOne();
+		this.threads.runAll();
+		assertThat(this.told).containsExactly(0, 1, 2);
+	}
+
+	@Test
+	void theThreadsDoubleForAsLongAsCallbacksAreKeptWaiting() {
+		this.callbacks.execute(tell(100));
+		this.clock.advance(Duration.ofMillis(15));
+		assertThat(this.threads.waiting()).isEqualTo(8);
+		this.threads.runAll();
+		this.clock.advance(Duration.ofSeconds(1));
+		assertThat(this.told).hasSize(100);
+		assertThat(this.clock.pendingTimers()).isZero();
+	}
+
+	@Test
+	void noCallbackIsLostWhileNoThreadCanStart() {
+		this.threads.setFailing(true);
+		this.callbacks.execute(tell(2));
+		this.clock.advance(Duration.ofMillis(50));
+		this.threads.setFailing(false);
+		this.clock.advance(Duration.ofMillis(5));
+		this.threads.runAll();
+		assertThat(this.told).containsExactly(0, 1);
+	}
+
+}

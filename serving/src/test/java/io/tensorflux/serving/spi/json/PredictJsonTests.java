@@ -1,0 +1,92 @@
+package io.tensorflux.serving.spi.json;
+
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.tensorflow.ndarray.Shape;
+
+import io.tensorflux.DType;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+class PredictJsonTests {
+
+	private static Tensor read(DType type, String body) {
+		return PredictJson
+			.read(JsonBody.of(body.getBytes(StandardCharsets.UTF_8)),
+					name -> new FunctionSignature(List.of(new TensorSpec("x", type, Shape.unknown())), List.of()))
+			.inputs()
+			.single();
+	}
+
+	@ParameterizedTest
+	@CsvSource(delimiter = '|', textBlock = """
+			FLOAT32 | [[0.1,NaN],[-Infinity,1.0E-40]]
+			FLOAT64 | 1.0E300
+			FLOAT16 | [0.5,65504.0]
+			INT8    | [-128,127]
+			UINT32  | [4294967295]
+			INT64   | [-9223372036854775808,9007199254740993]
+			UINT64  | [18446744073709551615]
+			BOOL    | [[],[]]
+			STRING  | ["é\\n",""]
+			""")
+	void valuesReadBackExactly(DType type, String values) {
+		assertThat(JsonBody.toBytes(
+				json -> PredictJson.write(json, Tensors.of("y", read(type, "{\"inputs\":" + values + "}")), false)))
+			.asString(StandardCharsets.UTF_8)
+			.isEqualTo("{\"outputs\":" + values + "}");
+	}
+
+	@ParameterizedTest
+	@CsvSource(delimiter = '|', textBlock = """
+			INT8    | {"instances":[1,128]}           | in row 1 expects int8 values, but 128 is out of range
+			UINT64  | {"instances":[-1]}              | out of range
+			INT32   | {"instances":[1.0]}             | expects int32 values, but got 1.0
+			FLOAT32 | {"instances":[[1],[[2]]]}       | ragged
+			FLOAT32 | {"inputs":[[],[1]]}             | ragged
+			FLOAT32 | {"instances":[{"x":1},2]}       | mixes
+			FLOAT32 | {"instances":[{"x":1,"x":2}]}   | twice
+			FLOAT32 | {"instances":[1]}{}             | goes on
+			FLOAT32 | {"instances":[1,]}              | not valid JSON at line 1
+			STRING  | {"instances":[{"b64":"?"}]}     | base64
+			""")
+	void mistakesAreNamed(DType type, String body, String mention) {
+		assertThatExceptionOfType(InvalidInputException.class).isThrownBy(() -> read(type, body))
+			.withMessageContaining(mention);
+	}
+
+	@Test
+	void aByteOrderMarkAndWrappedBase64AreFine() {
+		assertThat(read(DType.STRING, "\uFEFF{\r\n\"instances\": [{\"b64\": \"aGVs\\nbG8=\\n\"}]}\r\n").toText())
+			.isEqualTo("hello");
+	}
+
+	@Test
+	void damagedBodiesGiveAnAnswerOrAClearError() {
+		byte[] clean = "{\"instances\":[{\"x\":[[1,2e3],[-3,4]]},{\"x\":[[5,6],[7,8]]}],\"signature_name\":\"s\"}"
+			.getBytes(StandardCharsets.UTF_8);
+		Random random = new Random(3);
+		for (int round = 0; round < 5000; round++) {
+			byte[] body = Arrays.copyOf(clean,
+					clean.length - ((round % 5 == 0) ? random.nextInt(clean.length - 1) : 0));
+			body[random.nextInt(body.length)] = clean[random.nextInt(clean.length)];
+			DType type = DType.values()[round % DType.values().length];
+			Throwable failure = catchThrowable(() -> read(type, new String(body, StandardCharsets.UTF_8)));
+			assertThat(failure == null || failure instanceof InvalidInputException).as("%s", failure).isTrue();
+		}
+	}
+
+}

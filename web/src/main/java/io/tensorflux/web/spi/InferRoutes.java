@@ -1,0 +1,250 @@
+package io.tensorflux.web.spi;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.WritableByteChannel;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.MediaType;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+import tools.jackson.core.JsonToken;
+
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.ModelLoadException;
+import io.tensorflux.ModelVersion;
+import io.tensorflux.StatusCode;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfException;
+import io.tensorflux.UnknownNameException;
+import io.tensorflux.VersionStatus;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.ModelCatalog;
+import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.serving.spi.json.InferJson;
+import io.tensorflux.serving.spi.json.InferRequest;
+import io.tensorflux.serving.spi.json.JsonBody;
+import io.tensorflux.spi.ErrorText;
+import io.tensorflux.spi.Release;
+
+/**
+ * The Open Inference Protocol's routes, with Triton's extensions for binary tensors and
+ * the repository.
+ */
+final class InferRoutes {
+
+	/** The paths that are ours. The rest of {@code /v2} is the application's. */
+	static final Pattern CLAIMED = Pattern
+		.compile("/v2(/?|/health/(live|ready)|/models/.*|/repository/(index|models/.*))");
+
+	private static final Pattern MODEL = Pattern.compile("/v2/models" + ModelPath.PATTERN + "(?<verb>/ready|/infer|)");
+
+	private static final Pattern CONTROL = Pattern.compile("/v2/repository/models/(?<name>[^/]+)/(?<verb>load|unload)");
+
+	private static final String JSON_LENGTH = "Inference-Header-Content-Length";
+
+	private final ModelCatalog catalog;
+
+	private final Invoker invoker;
+
+	private final InferenceHandler inference;
+
+	private final WebOptions options;
+
+	private final BooleanSupplier ready;
+
+	InferRoutes(ModelCatalog catalog, Invoker invoker, InferenceHandler inference, WebOptions options,
+			BooleanSupplier ready) {
+		this.catalog = catalog;
+		this.invoker = invoker;
+		this.inference = inference;
+		this.options = options;
+		this.ready = ready;
+	}
+
+	Mono<Reply> handle(Exchange exchange) {
+		Matcher model = MODEL.matcher(exchange.path);
+		if (model.matches()) {
+			ModelPath target = ModelPath.of(model, null);
+			exchange.matched("/v2/models" + target.pattern() + model.group("verb"));
+			return switch (exchange.method + " " + model.group("verb")) {
+				case "POST /infer" -> this.inference.answer(exchange, target,
+						(body, version, functions) -> infer(exchange, body, version, functions));
+				case "GET /ready" -> Mono.just(ready(target));
+				case "GET " -> Mono.just(target.lease(this.catalog).use(version -> metadata(target, version)));
+				default -> throw malformed(exchange);
+			};
+		}
+		Matcher control = CONTROL.matcher(exchange.path);
+		if (control.matches() && exchange.method.equals("POST")) {
+			exchange.matched("/v2/repository/models/{name}/" + control.group("verb"));
+			return Mono.fromSupplier(() -> control(ModelPath.name(control), control.group("verb").equals("load")))
+				.subscribeOn(Schedulers.boundedElastic());
+		}
+		if (!exchange.path.contains("/models/")) {
+			// The other paths that are ours name no model, so each is its own pattern.
+			exchange.matched(exchange.path);
+		}
+		return switch (exchange.method + " " + exchange.path) {
+			case "GET /v2", "GET /v2/" -> Mono.just(Reply.of(JsonBody.object("name", "tensorflux", "version",
+					Release.version(), "extensions", List.of("binary_tensor_data", "model_repository"))));
+			case "GET /v2/health/live" -> Mono.just(Reply.of(Map.of("live", true)));
+			case "GET /v2/health/ready" -> Mono.just(this.ready.getAsBoolean() ? Reply.of(Map.of("ready", true))
+					: Reply.error(new RefusedException(400, "The server is not ready.", "")));
+			case "POST /v2/repository/index" -> this.inference.body(exchange).map(this::index);
+			default -> throw malformed(exchange);
+		};
+	}
+
+	private static InvalidInputException malformed(Exchange exchange) {
+		return new InvalidInputException(
+				"Malformed request: " + ErrorText.shorten(exchange.method + " " + exchange.path) + ".",
+				"Name a model as /v2/models/NAME[/versions/NUMBER]. Then GET that or its /ready, or POST to its /infer. The repository's routes take POST.");
+	}
+
+	private static InferenceHandler.Decoded infer(Exchange exchange, Bytes body, ModelVersion version,
+			Function<String, ServedFunction> functions) {
+		ServedFunction function = functions.apply(VersionSelector.usualSignature(version));
+		String header = exchange.header(JSON_LENGTH);
+		if (!header.isEmpty() && (!header.matches("\\d{1,10}") || Long.parseLong(header) > body.length)) {
+			throw new InvalidInputException(JSON_LENGTH + " is '" + ErrorText.shorten(header) + "', but the body has "
+					+ body.length + " bytes.", "Give the length of the JSON, before compression.");
+		}
+		int length = header.isEmpty() ? body.length : Integer.parseInt(header);
+		ByteBuffer binary = ByteBuffer.wrap(body.array, length, body.length - length);
+		InferRequest request = (length == 0 && !header.isEmpty())
+				? InferJson.raw(body.json(0), binary, function.signature())
+				: InferJson.read(body.json(length), binary, function.signature());
+		return new InferenceHandler.Decoded(CallInput.arguments(request.inputs()),
+				outputs -> reply(exchange, request, version, outputs));
+	}
+
+	private static Reply reply(Exchange exchange, InferRequest request, ModelVersion version, Tensors outputs) {
+		Blocks body = exchange.newReplyBuffer();
+		List<ByteBuffer> binary = new ArrayList<>();
+		Blocks json = exchange.newReplyBuffer()
+			.json(generator -> binary.addAll(request.write(generator, version, outputs)));
+		Optional<String> encoding = Encodings.accepted(exchange.header(HttpHeaders.ACCEPT_ENCODING));
+		if (binary.isEmpty() && encoding.isEmpty()) {
+			return Reply.of(json);
+		}
+		try (WritableByteChannel out = Channels
+			.newChannel(encoding.isPresent() ? Encodings.deflating(encoding.get(), body) : body)) {
+			for (ByteBuffer part : Stream.concat(json.list.stream().map(ByteBuffer::wrap), binary.stream()).toList()) {
+				out.write(part);
+			}
+		}
+		catch (IOException impossible) {
+			throw new UncheckedIOException(impossible);
+		}
+		Reply reply = Reply.of(body);
+		encoding.ifPresent(name -> reply.with(HttpHeaders.CONTENT_ENCODING, name));
+		return binary.isEmpty() ? reply : reply.with(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_OCTET_STREAM_VALUE)
+			.with(JSON_LENGTH, Long.toString(json.length));
+	}
+
+	/** Triton says 400 for a model that it knows but does not serve. */
+	private Reply ready(ModelPath target) {
+		try {
+			return target.lease(this.catalog)
+				.use(version -> Reply.of(JsonBody.object("name", version.name(), "ready", true)));
+		}
+		catch (UnknownNameException notServed) {
+			throw this.catalog.status(target.name()).isEmpty() ? notServed
+					: new InvalidInputException(notServed.problem(), notServed.fix());
+		}
+	}
+
+	private Reply metadata(ModelPath target, ModelVersion version) {
+		FunctionSignature signature = this.invoker
+			.served(ModelPath.asBadRequest(() -> version.function(VersionSelector.usualSignature(version))))
+			.signature();
+		List<ModelVersion> versions = (target.selector().version() < 0) ? this.catalog.model(target.name()).versions()
+				: List.of(version);
+		return Reply.of(JsonBody.object("name", version.name(), "versions",
+				versions.stream().map(ModelVersion::version).sorted().map(String::valueOf).toList(), "platform",
+				"tensorflow_savedmodel", "inputs", describe(signature.inputs()), "outputs",
+				describe(signature.outputs())));
+	}
+
+	private static List<Map<String, Object>> describe(List<TensorSpec> specs) {
+		return specs.stream()
+			.map(spec -> JsonBody.object("name", spec.name(), "datatype",
+					InferJson.datatype(Objects.requireNonNull(spec.type())), "shape",
+					spec.shape().isUnknown() ? List.of(-1) : Arrays.stream(spec.shape().asArray()).boxed().toList()))
+			.toList();
+	}
+
+	private Reply index(Bytes body) {
+		boolean onlyReady = body.length > 0 && body.json().readObject("Send nothing, or {\"ready\": true}.", json -> {
+			Set<String> set = new HashSet<>();
+			JsonBody.properties(json,
+					key -> set.add((key.equals("ready") && json.hasToken(JsonToken.VALUE_TRUE)) ? key : ""));
+			return set.contains("ready");
+		});
+		return Reply.of(this.catalog.status()
+			.stream()
+			.filter(status -> !onlyReady || status.state() == VersionStatus.State.AVAILABLE)
+			.map(status -> JsonBody.object("name", status.model(), "version", Long.toString(status.version()), "state",
+					switch (status.state()) {
+						case AVAILABLE -> "READY";
+						case WAITING, LOADING -> "LOADING";
+						case REFUSED, RETIRED -> "UNAVAILABLE";
+					}, "reason",
+					status.refusal()
+						.map(Reply::message)
+						.orElse((status.state() == VersionStatus.State.RETIRED) ? "unloaded" : "")))
+			.toList());
+	}
+
+	private Reply control(String name, boolean load) {
+		if (!this.options.loadEnabled()) {
+			throw new TfException(StatusCode.PERMISSION_DENIED, "Loading and unloading over HTTP are off.",
+					"Set tensorflux.web.load-enabled=true.");
+		}
+		if (!this.catalog.isExposed(name)) {
+			throw this.catalog.unknown(name);
+		}
+		try {
+			if (load) {
+				this.catalog.repository().reload(name);
+			}
+			else {
+				this.catalog.repository().unload(name);
+			}
+			return Reply.of(Map.of());
+		}
+		catch (UnknownNameException listsPrivateModels) {
+			throw this.catalog.unknown(name);
+		}
+		catch (ModelLoadException namesFolders) {
+			throw new InvalidInputException("The model '" + name + "' did not load.",
+					this.catalog.status(name)
+						.stream()
+						.flatMap(status -> status.refusal().stream())
+						.findFirst()
+						.map(Reply::message)
+						.orElse("Its folder cannot be read, or holds no version to serve."));
+		}
+	}
+
+}

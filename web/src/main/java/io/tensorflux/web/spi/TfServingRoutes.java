@@ -1,0 +1,174 @@
+package io.tensorflux.web.spi;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collector;
+import java.util.stream.Collectors;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.util.JsonFormat;
+import org.tensorflow.proto.SignatureDef;
+import org.tensorflow.proto.TensorInfo;
+import reactor.core.publisher.Mono;
+
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.ModelVersion;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.UnknownNameException;
+import io.tensorflux.VersionStatus;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.ModelCatalog;
+import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.serving.spi.json.ExamplesJson;
+import io.tensorflux.serving.spi.json.JsonBody;
+import io.tensorflux.serving.spi.json.PredictJson;
+import io.tensorflux.spi.ErrorText;
+import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.spi.Shapes;
+
+/** TF Serving's REST routes, and beside them our streams. */
+final class TfServingRoutes {
+
+	static final String ROOT = "/v1/models";
+
+	private static final Pattern PATH = Pattern.compile(ROOT + ModelPath.PATTERN
+			+ "(?:/labels/(?<label>[^/:]+))?(?<verb>:predict|:classify|:regress|:stream|/metadata|)");
+
+	/** Prints as TF Serving does: with the fields' own names, and with their defaults. */
+	private static final JsonFormat.Printer PROTO_JSON = JsonFormat.printer()
+		.preservingProtoFieldNames()
+		.alwaysPrintFieldsWithNoPresence()
+		.sortingMapKeys()
+		.omittingInsignificantWhitespace();
+
+	private final ModelCatalog catalog;
+
+	private final Invoker invoker;
+
+	private final InferenceHandler inference;
+
+	private final RowStreams streams;
+
+	TfServingRoutes(ModelCatalog catalog, Invoker invoker, InferenceHandler inference, RowStreams streams) {
+		this.catalog = catalog;
+		this.invoker = invoker;
+		this.inference = inference;
+		this.streams = streams;
+	}
+
+	Mono<Reply> handle(Exchange exchange) {
+		Matcher path = PATH.matcher(exchange.path);
+		if (!path.matches() || (path.group("version") != null && path.group("label") != null)
+				|| !exchange.method.equals(path.group("verb").startsWith(":") ? "POST" : "GET")) {
+			throw new InvalidInputException(
+					"Malformed request: " + ErrorText.shorten(exchange.method + " " + exchange.path) + ".",
+					"Name a model as /v1/models/NAME[/versions/NUMBER | /labels/LABEL]. Then GET that or its /metadata, or POST to its :predict, :classify, :regress or :stream.");
+		}
+		ModelPath target = ModelPath.of(path, path.group("label"));
+		exchange.matched(ROOT + target.pattern() + path.group("verb"));
+		return switch (path.group("verb")) {
+			case ":predict" -> this.inference.answer(exchange, target,
+					(body, version, functions) -> predict(exchange, body, functions));
+			case ":classify", ":regress" -> this.inference.answer(exchange, target, (body, version,
+					functions) -> examples(exchange, body, functions, path.group("verb").equals(":classify")));
+			case ":stream" -> Mono.just(this.streams.open(exchange, target));
+			case "/metadata" -> Mono.just(target.lease(this.catalog).use(this::metadata));
+			default -> Mono.just(status(target));
+		};
+	}
+
+	private static InferenceHandler.Decoded predict(Exchange exchange, Bytes body,
+			Function<String, ServedFunction> functions) {
+		PredictJson.Request request = PredictJson.read(body.json(), name -> functions.apply(name).signature());
+		ServedFunction function = functions.apply(request.signature());
+		return new InferenceHandler.Decoded(CallInput.withAnyShapes(request.inputs(), function.signature()),
+				outputs -> Reply
+					.of(exchange.newReplyBuffer().json(json -> PredictJson.write(json, outputs, request.byRows()))));
+	}
+
+	private static InferenceHandler.Decoded examples(Exchange exchange, Bytes body,
+			Function<String, ServedFunction> functions, boolean classify) {
+		PredictJson.Request request = ExamplesJson.read(body.json());
+		ServedFunction function = functions.apply(request.signature());
+		ExamplesJson.check(request.signature(), function.signature(), classify);
+		int count = request.inputs().single().size();
+		return new InferenceHandler.Decoded(CallInput.withAnyShapes(request.inputs(), function.signature()),
+				outputs -> Reply.of(exchange.newReplyBuffer()
+					.json(classify ? json -> ExamplesJson.writeClassification(json, outputs, count)
+							: json -> ExamplesJson.writeRegression(json, outputs, count))));
+	}
+
+	/** As upstream, it ignores a label and lists every version. */
+	private Reply status(ModelPath target) {
+		List<VersionStatus> known = this.catalog.status(target.name());
+		if (known.isEmpty()) {
+			throw this.catalog.unknown(target.name());
+		}
+		long wanted = target.selector().version();
+		List<VersionStatus> listed = known.stream().filter(status -> wanted < 0 || status.version() == wanted).toList();
+		if (listed.isEmpty()) {
+			throw new UnknownNameException("The model '%s' has no version %s.".formatted(target.name(), wanted),
+					known.stream().map(VersionStatus::version).toList());
+		}
+		return Reply.of(Map.of("model_version_status",
+				listed.stream()
+					.map(status -> JsonBody.object("version", Long.toString(status.version()), "state",
+							switch (status.state()) {
+								case WAITING -> "START";
+								case LOADING, AVAILABLE -> status.state();
+								case REFUSED, RETIRED -> "END";
+							}, "status",
+							JsonBody.object("error_code",
+									status.refusal().map(reason -> reason.code().name()).orElse("OK"), "error_message",
+									status.refusal().map(Reply::message).orElse(""))))
+					.toList()));
+	}
+
+	private Reply metadata(ModelVersion version) {
+		Map<String, Object> signatures = new TreeMap<>();
+		if (version instanceof LoadedVersion loaded) {
+			loaded.storedSignatures().forEach((name, stored) -> signatures.put(name, json(stored)));
+		}
+		else {
+			version.signatureNames()
+				.forEach(name -> signatures.put(name,
+						json(definition(this.invoker.served(version.function(name)).signature()))));
+		}
+		return Reply.of(JsonBody.object("model_spec",
+				JsonBody.object("name", version.name(), "signature_name", "", "version",
+						Long.toString(version.version())),
+				"metadata", Map.of("signature_def", Map.of("signature_def", signatures))));
+	}
+
+	private static JsonBody.Part json(SignatureDef signature) {
+		try {
+			String text = PROTO_JSON.print(signature);
+			return json -> json.writeRawValue(text);
+		}
+		catch (InvalidProtocolBufferException unprintable) {
+			throw new IllegalStateException(unprintable);
+		}
+	}
+
+	private static SignatureDef definition(FunctionSignature signature) {
+		Collector<TensorSpec, ?, Map<String, TensorInfo>> byName = Collectors.toMap(TensorSpec::name,
+				spec -> TensorInfo.newBuilder()
+					.setName(spec.name() + ":0")
+					.setDtype(Objects.requireNonNull(spec.type()).dataType())
+					.setTensorShape(Shapes.toProto(spec.shape()))
+					.build());
+		return SignatureDef.newBuilder()
+			.setMethodName("tensorflow/serving/predict")
+			.putAllInputs(signature.inputs().stream().collect(byName))
+			.putAllOutputs(signature.outputs().stream().collect(byName))
+			.build();
+	}
+
+}
