@@ -27,8 +27,9 @@ public final class Benchmarks {
 	}
 
 	public static void main(String[] args) throws Exception {
-		List<String> groups = (args.length > 0) ? List.of(args) : List.of("calls", "engines", "functions", "streams",
-				"http", "clients", "training", "kafka", "meters", "overload", "scale", "swaps", "eviction");
+		List<String> groups = (args.length > 0) ? List.of(args)
+				: List.of("calls", "engines", "functions", "streams", "http", "clients", "training", "kafka", "meters",
+						"overload", "fairness", "own", "scale", "swaps", "eviction");
 		for (String group : groups) {
 			switch (group) {
 				case "calls" -> {
@@ -43,6 +44,9 @@ public final class Benchmarks {
 				case "engines" -> Engines.run();
 				case "scale" -> Scale.run();
 				case "overload" -> Overload.run();
+				case "fairness" -> Fairness.run();
+				case "own" -> compare("Flux, a user's function", "a plain loop", 0.8,
+						options(OwnFunctionBenchmark.class).build());
 				case "swaps" -> Swaps.run();
 				case "http" -> HttpLoad.run();
 				case "meters" -> MeterCost.run();
