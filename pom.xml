@@ -43,6 +43,7 @@
 		<tensorflow.version>1.1.0</tensorflow.version>
 		<archunit.version>1.5.1</archunit.version>
 		<checkstyle.version>12.3.1</checkstyle.version>
+		<commons-compress.version>1.28.0</commons-compress.version>
 		<elk.version>0.10.0</elk.version>
 		<!-- ELK needs it, but does not declare it. -->
 		<xbase.version>2.37.0</xbase.version>

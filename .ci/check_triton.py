@@ -33,6 +33,13 @@ def check_models(client: triton.InferenceServerClient) -> None:
     echoed = client.infer("echo_str", [triton.InferInput("x", [2], "BYTES").set_data_from_numpy(strings)])
     assert list(echoed.as_numpy("y")) == list(strings)
 
+    scores = triton.InferInput("x", [1, 3], "FP32").set_data_from_numpy(np.float32([[1, 3, 2]]))
+    top = client.infer("echo_f32", [scores], outputs=[triton.InferRequestedOutput("y", class_count=2)])
+    assert top.as_numpy("y").tolist() == [[b"3.000000:1", b"2.000000:2"]]
+    assert client.get_inference_statistics("echo_f32")["model_stats"][0]["inference_count"] == 1
+    client.load_model("echo_f32", config=json.dumps({**client.get_model_config("echo_f32"), "max_batch_size": 8}))
+    assert client.get_model_config("echo_f32")["max_batch_size"] == 8
+
     client.unload_model("echo_f32")
     assert not client.is_model_ready("echo_f32")
     client.load_model("echo_f32")

@@ -82,7 +82,7 @@ def main(root: pathlib.Path) -> None:
 
 
 def add_ragged_signature(file: pathlib.Path) -> None:
-    """tf.saved_model.save refuses ragged results, which TF 1's builder wrote like this."""
+    """Adds a signature whose result is a tensor of another graph."""
     from tensorflow.core.protobuf import saved_model_pb2
 
     model = saved_model_pb2.SavedModel.FromString(file.read_bytes())

@@ -2,6 +2,7 @@ package io.tensorflux;
 
 import java.lang.reflect.Array;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -27,6 +28,16 @@ final class NestedArrays {
 		return ofFlat(flat, dims);
 	}
 
+	static Tensor toRaggedTensor(Object nested) {
+		Class<?> row = nested.getClass().getComponentType();
+		if (!row.isArray()) {
+			return ofFlat(nested, new long[] { Array.getLength(nested) });
+		}
+		Object[] rows = (Object[]) nested;
+		return (rows.length == 0 || Arrays.asList(rows).contains(null)) ? toTensor(rows)
+				: Tensor.ragged(Arrays.stream(rows).map(NestedArrays::toRaggedTensor).toList());
+	}
+
 	static Object fromTensor(Tensor tensor, Class<?> arrayType) {
 		Class<?> element = arrayType;
 		int depth = 0;
@@ -37,6 +48,11 @@ final class NestedArrays {
 			throw new InvalidInputException(
 					"Cannot read %s as %s.".formatted(tensor.describe(), arrayType.getSimpleName()),
 					"Ask for an array of " + tensor.rank() + " dimensions, or reshape the tensor.");
+		}
+		if (tensor.isRagged()) {
+			Object[] rows = (Object[]) Array.newInstance(arrayType.getComponentType(), tensor.dim(0));
+			Arrays.setAll(rows, row -> fromTensor(tensor.row(row), arrayType.getComponentType()));
+			return rows;
 		}
 		int[] dims = IntStream.range(0, depth).map(tensor::dim).toArray();
 		Object flat = toFlat(tensor, element);

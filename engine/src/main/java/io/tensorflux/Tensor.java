@@ -20,6 +20,10 @@ import org.tensorflow.ndarray.Shape;
  * but never round: use {@link #cast} for that. A tensor holds less than 2 GiB of numbers
  * in at most 64 dimensions. Whatever does not fit these rules is an
  * {@link InvalidInputException}.
+ * <p>
+ * A {@linkplain #ragged(List) ragged} tensor has rows of different lengths. It is what a
+ * model's ragged or sparse input takes and output gives. Read it by {@link #row} or
+ * {@link #toArray}: it has no flat form.
  */
 public final class Tensor {
 
@@ -38,6 +42,9 @@ public final class Tensor {
 
 	private final byte[][] strings;
 
+	/** The entries of the first axis if it is ragged, and otherwise empty. */
+	private final List<Tensor> raggedRows;
+
 	/** Takes the arrays as they are: the caller gives up the right to change them. */
 	Tensor(DType type, long[] dims, byte[] data, byte[][] strings) {
 		this.type = type;
@@ -45,6 +52,16 @@ public final class Tensor {
 		this.data = data;
 		this.strings = strings;
 		this.size = (type == DType.STRING) ? strings.length : data.length / type.byteSize();
+		this.raggedRows = List.of();
+	}
+
+	private Tensor(long[] dims, List<Tensor> raggedRows) {
+		this.type = raggedRows.get(0).type;
+		this.dims = dims;
+		this.data = NO_DATA;
+		this.strings = NO_STRINGS;
+		this.size = Dims.elementCount(new long[] { raggedRows.stream().mapToLong(Tensor::size).sum() });
+		this.raggedRows = raggedRows;
 	}
 
 	/**
@@ -205,12 +222,36 @@ public final class Tensor {
 		return join(parts, 1);
 	}
 
+	/**
+	 * Joins tensors of one type and rank, whose lengths may differ, along a new first
+	 * axis. If their shapes are equal, the result is an ordinary tensor.
+	 */
+	public static Tensor ragged(List<Tensor> rows) {
+		if (rows.stream().allMatch(row -> !row.isRagged() && Arrays.equals(row.dims, rows.get(0).dims))) {
+			return stack(rows);
+		}
+		return new Tensor(RaggedRows.dims(rows), List.copyOf(rows));
+	}
+
+	/**
+	 * Makes a tensor from a nested array whose rows may differ in length, such as a
+	 * {@code String[][]}.
+	 */
+	public static Tensor ragged(Object[] nested) {
+		return NestedArrays.toRaggedTensor(nested);
+	}
+
+	/** Tells whether its rows differ in length along some axis. */
+	public boolean isRagged() {
+		return !this.raggedRows.isEmpty();
+	}
+
 	/** Returns the type of the elements. */
 	public DType type() {
 		return this.type;
 	}
 
-	/** Returns the shape, which is always fully known. */
+	/** Returns the shape, which is fully known but for the -1 of a ragged axis. */
 	public Shape shape() {
 		return Shape.of(this.dims.clone());
 	}
@@ -220,7 +261,7 @@ public final class Tensor {
 		return this.dims.length;
 	}
 
-	/** Returns the length of one dimension. */
+	/** Returns the length of one dimension, or -1 if it is ragged. */
 	public int dim(int axis) {
 		if (axis < 0 || axis >= this.dims.length) {
 			throw new InvalidInputException(describe() + " has no axis " + axis + ".",
@@ -240,7 +281,7 @@ public final class Tensor {
 		for (byte[] string : this.strings) {
 			total += string.length;
 		}
-		return total;
+		return isRagged() ? this.raggedRows.stream().mapToLong(Tensor::byteSize).sum() : total;
 	}
 
 	/**
@@ -248,11 +289,16 @@ public final class Tensor {
 	 * -1; no shape means a scalar.
 	 */
 	public Tensor reshape(long... shape) {
+		requireRectangular();
 		return new Tensor(this.type, Dims.resolve(this.size, shape), this.data, this.strings);
 	}
 
 	/** Returns a copy of one entry of the first axis, without that axis. */
 	public Tensor row(int index) {
+		if (isRagged()) {
+			requireRows(index, index + 1);
+			return this.raggedRows.get(index);
+		}
 		return copyRows(index, index + 1, Arrays.copyOfRange(this.dims, Math.min(1, rank()), rank()));
 	}
 
@@ -261,9 +307,13 @@ public final class Tensor {
 	 * without, {@code to}.
 	 */
 	public Tensor rows(int from, int to) {
-		dim(0);
+		requireRows(from, to);
 		long[] shape = this.dims.clone();
 		shape[0] = (long) to - from;
+		if (isRagged()) {
+			return (from < to) ? ragged(this.raggedRows.subList(from, to))
+					: zeros(this.type, Arrays.stream(shape).map(length -> Math.max(0, length)).toArray());
+		}
 		return copyRows(from, to, shape);
 	}
 
@@ -272,6 +322,9 @@ public final class Tensor {
 	 * nearest. An integer or bool target must hold every value exactly.
 	 */
 	public Tensor cast(DType target) {
+		if (isRagged()) {
+			return ragged(this.raggedRows.stream().map(row -> row.cast(target)).toList());
+		}
 		return (target == this.type) ? this : Elements.cast(this, allocate(target, this.dims));
 	}
 
@@ -320,7 +373,7 @@ public final class Tensor {
 
 	/** Reads the bits of uint8 or int8 elements. */
 	public byte[] toByteArray() {
-		return ((this.type == DType.INT8) ? this : widen(DType.UINT8)).data.clone();
+		return ((this.type == DType.INT8) ? widen(DType.INT8) : widen(DType.UINT8)).data.clone();
 	}
 
 	/** Reads bool elements. */
@@ -404,13 +457,14 @@ public final class Tensor {
 	@Override
 	public boolean equals(@Nullable Object other) {
 		return other instanceof Tensor that && this.type == that.type && Arrays.equals(this.dims, that.dims)
-				&& Arrays.equals(this.data, that.data) && Arrays.deepEquals(this.strings, that.strings);
+				&& Arrays.equals(this.data, that.data) && Arrays.deepEquals(this.strings, that.strings)
+				&& this.raggedRows.equals(that.raggedRows);
 	}
 
 	@Override
 	public int hashCode() {
 		return Objects.hash(this.type, Arrays.hashCode(this.dims), Arrays.hashCode(this.data),
-				Arrays.deepHashCode(this.strings));
+				Arrays.deepHashCode(this.strings), this.raggedRows);
 	}
 
 	/**
@@ -427,6 +481,7 @@ public final class Tensor {
 	}
 
 	ByteBuffer buffer() {
+		requireRectangular();
 		return ByteBuffer.wrap(this.data).order(ByteOrder.LITTLE_ENDIAN);
 	}
 
@@ -454,6 +509,7 @@ public final class Tensor {
 		Tensor first = parts.get(0);
 		long length = 0;
 		for (Tensor part : parts) {
+			part.requireRectangular();
 			length += (firstSharedAxis == 0) ? 1 : part.dim(0);
 			if (part.type != first.type || !Arrays.equals(part.dims, firstSharedAxis, part.rank(), first.dims,
 					firstSharedAxis, first.rank())) {
@@ -473,12 +529,23 @@ public final class Tensor {
 		return joined;
 	}
 
-	private Tensor copyRows(int from, int to, long[] shape) {
-		int count = dim(0);
-		if (from < 0 || to < from || to > count) {
+	private void requireRectangular() {
+		if (isRagged()) {
+			throw new InvalidInputException(describe() + " is ragged, so it has no flat form.",
+					"Read it with row(index) or toArray, or pad its rows to one length.");
+		}
+	}
+
+	private void requireRows(int from, int to) {
+		if (to > dim(0) || from < 0 || to < from) {
 			throw new InvalidInputException("%s has no rows %s to %s.".formatted(describe(), from, to),
 					"Stay within its first dimension.");
 		}
+	}
+
+	private Tensor copyRows(int from, int to, long[] shape) {
+		requireRows(from, to);
+		int count = dim(0);
 		Tensor part = allocate(this.type, shape);
 		copy((count == 0) ? 0 : from * (this.size / count), part, 0, part.size);
 		return part;
@@ -495,6 +562,7 @@ public final class Tensor {
 	}
 
 	private Tensor widen(DType target, DType... narrower) {
+		requireRectangular();
 		if (this.type != target && !Arrays.asList(narrower).contains(this.type)) {
 			throw new InvalidInputException("Cannot read " + describe() + " as " + target + ".",
 					"Use the method for " + this.type + ", or convert it with cast(DType." + target.name() + ").");

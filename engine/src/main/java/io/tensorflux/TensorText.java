@@ -45,7 +45,12 @@ final class TensorText {
 				text.append("..., ");
 				i = length - EDGE;
 			}
-			append(text, tensor, axis + 1, index * length + i);
+			if (tensor.isRagged()) {
+				append(text, tensor.row(i), 0, 0);
+			}
+			else {
+				append(text, tensor, axis + 1, index * length + i);
+			}
 		}
 		text.append(']');
 	}

@@ -1,8 +1,8 @@
 package io.tensorflux;
 
 /**
- * A signature takes or gives something other than dense tensors. The model's other
- * signatures still work.
+ * A signature cannot be called here: it needs an op that cannot run, or takes or gives
+ * something that a {@link Tensor} cannot hold. The model's other signatures still work.
  */
 public final class UnsupportedSignatureException extends TfException {
 

@@ -39,6 +39,10 @@ public abstract class EngineTest {
 		return DATA.resolve("models").resolve(name);
 	}
 
+	protected static Path graph(String name) {
+		return DATA.resolve("graphs").resolve(name);
+	}
+
 	protected static JsonNode json(String file) {
 		return JsonMapper.shared().readTree(DATA.resolve(file));
 	}

@@ -57,10 +57,10 @@ class ModelTests extends EngineTest {
 	}
 
 	@Test
-	void refusesARaggedSignatureByName() {
+	void refusesASignatureWhoseTensorsTheGraphLacks() {
 		ModelVersion model = this.context.load(model("edge_cases"));
 		assertThatExceptionOfType(UnsupportedSignatureException.class).isThrownBy(() -> model.function("ragged"))
-			.withMessageContainingAll("'ragged'", "'y'");
+			.withMessageContainingAll("'ragged'", "has no 'RaggedConstant/values'");
 		assertThat(model.function("echo_int64").call(Tensor.scalar(1L)).single().toLong()).isOne();
 	}
 

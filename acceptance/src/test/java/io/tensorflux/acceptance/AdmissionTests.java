@@ -37,6 +37,7 @@ import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.json.JsonBody;
 import io.tensorflux.serving.spi.json.PredictJson;
+import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.TensorProtos;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -58,7 +59,7 @@ class AdmissionTests extends RepositoryTest {
 		Tensors inputs = PredictJson.read(
 				JsonBody.of(JsonMapper.shared()
 					.writeValueAsBytes(JsonMapper.shared().readTree(Models.golden(name)).get("request"))),
-				key -> function.signature())
+				key -> InputSpecs.of(function.signature().inputs()))
 			.inputs();
 		Tensors expected = function.call(inputs);
 		keepCalling(() -> assertThat(function.call(inputs)).isEqualTo(expected));

@@ -59,6 +59,7 @@ class FairnessTests {
 				"tensorflux.models.count_to.deadline=300ms",
 				"tensorflux.models.patient.location=../testdata/models/count_to",
 				"tensorflux.models.count_each.location=../testdata/models/count_each",
+				"tensorflux.models.count_each.batching.independent-rows=true",
 				"tensorflux.models.repeat_word.location=../testdata/models/repeat_word",
 				"tensorflux.models.echo.location=../testdata/models/echo_f32", "tensorflux.batching.enabled=true",
 				"tensorflux.batching.max-queued-rows=64", "tensorflux.web.timeout=0",

@@ -58,6 +58,10 @@ final class Models {
 		return folder;
 	}
 
+	static Path copyGraph(String name, Path folder) throws IOException {
+		return copy("../graphs/" + name, folder);
+	}
+
 	static Path write(Path file, byte[] content) throws IOException {
 		Files.createDirectories(file.getParent());
 		return Files.write(file, content);

@@ -27,7 +27,7 @@ final class BatchingConfigurer implements BeanPostProcessor {
 			.forEach((name, model) -> this.byModel.put(name,
 					options(properties.batching(), model.batching(), model.deadline())));
 		this.general = options(properties.batching(),
-				new TensorfluxProperties.ModelBatching(null, null, null, null, null), Duration.ZERO);
+				new TensorfluxProperties.ModelBatching(null, null, null, null, null, Map.of()), Duration.ZERO);
 	}
 
 	@Override
@@ -43,7 +43,8 @@ final class BatchingConfigurer implements BeanPostProcessor {
 		return new BatchOptions(Objects.requireNonNullElse(own.enabled(), all.enabled()),
 				Objects.requireNonNullElse(own.maxRows(), all.maxRows()),
 				Objects.requireNonNullElse(own.maxBytes(), all.maxBytes()).toBytes(),
-				Objects.requireNonNullElse(own.maxQueuedRows(), all.maxQueuedRows()), own.independentRows(), deadline);
+				Objects.requireNonNullElse(own.maxQueuedRows(), all.maxQueuedRows()), own.independentRows(), deadline,
+				own.padding());
 	}
 
 }

@@ -30,6 +30,7 @@ import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfModel;
 import io.tensorflux.serving.spi.repository.DefaultModelRepository;
+import io.tensorflux.serving.spi.repository.ExternalModels;
 import io.tensorflux.spi.ModelFolders;
 
 /**
@@ -71,11 +72,11 @@ final class ModelLocations implements DisposableBean {
 	 * A model that the properties name must have a version to serve. Any other in the
 	 * repository is left waiting for one.
 	 */
-	void addAllTo(DefaultModelRepository repository, Set<String> external) {
+	void addAllTo(DefaultModelRepository repository, List<ExternalModels> external) {
 		Map<String, Path> folders = repositoryFolders(this.properties);
 		Set<String> replaced = repository.models().stream().map(TfModel::name).collect(Collectors.toSet());
 		this.properties.models().forEach((name, model) -> {
-			if (replaced.contains(name) || external.contains(name)) {
+			if (replaced.contains(name) || external.stream().anyMatch(models -> models.names().contains(name))) {
 				return;
 			}
 			Optional<String> location = given(model.location());
@@ -89,7 +90,10 @@ final class ModelLocations implements DisposableBean {
 			}
 			boolean packaged = location.filter(text -> text.startsWith(ResourceUtils.CLASSPATH_URL_PREFIX)).isPresent();
 			repository.serve(name, folder, repository.options(name), packaged).ifPresent(failure -> {
-				throw failure;
+				if (external.stream().noneMatch(models -> models.awaited().contains(name))) {
+					throw failure;
+				}
+				ExternalModels.waitOrThrow(folder, failure);
 			});
 		});
 		given(this.properties.repository().path()).ifPresent(path -> repository.watch(file(path)));

@@ -1,7 +1,5 @@
 package io.tensorflux.autoconfigure;
 
-import java.util.stream.Collectors;
-
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -77,13 +75,13 @@ public final class TensorfluxAutoConfiguration {
 	ModelRepository tfModelRepository(TfContext context, ModelLocations locations, TensorfluxProperties properties,
 			ModelEvents events, ObjectProvider<ExternalModels> external,
 			ObjectProvider<ModelReplacement> replacements) {
-		DefaultModelRepository repository = new DefaultModelRepository(context,
-				new RepositoryOptions(properties.repository().quietPeriod(), properties.repository().loadTimeout()),
+		DefaultModelRepository repository = new DefaultModelRepository(
+				context, new RepositoryOptions(properties.repository().quietPeriod(),
+						properties.repository().loadTimeout(), properties.repository().maxUnpackedSize().toBytes()),
 				properties::modelOptions, events);
 		try {
 			replacements.forEach(replacement -> replacement.models(context).forEach(repository::replace));
-			locations.addAllTo(repository,
-					external.stream().flatMap(models -> models.names().stream()).collect(Collectors.toSet()));
+			locations.addAllTo(repository, external.stream().toList());
 			repository.poll(properties.repository().pollInterval());
 			return repository;
 		}

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -45,12 +46,13 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 		Repository all = this.repository;
 		Model own = this.models.get(name);
 		if (own == null) {
-			return ModelOptions.of(all.versions(), Map.of(), Map.of(),
-					new AdmissionOptions(all.requireSamples(), all.tolerance()));
+			return ModelOptions.of(all.versions(), Map.of(), Map.of(), new AdmissionOptions(all.requireSamples(),
+					all.tolerance(), all.warmupRequests(), Set.copyOf(all.tags())));
 		}
 		return ModelOptions.of(own.versions().isEmpty() ? all.versions() : own.versions(), own.labels(), own.split(),
 				new AdmissionOptions(Objects.requireNonNullElse(own.requireSamples(), all.requireSamples()),
-						Objects.requireNonNullElse(own.tolerance(), all.tolerance())));
+						Objects.requireNonNullElse(own.tolerance(), all.tolerance()), all.warmupRequests(),
+						Set.copyOf(own.tags().isEmpty() ? all.tags() : own.tags())));
 	}
 
 	/**
@@ -134,14 +136,15 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * tensorflux.repository.
 	 * @param tolerance How far a float may be from a sample's, if not as in
 	 * tensorflux.repository.
+	 * @param tags The tags of the MetaGraph to load, if not as in tensorflux.repository.
 	 * @param deadline How long clients, streams and HTTP wait for it. Zero means no
 	 * limit.
 	 * @param batching What differs from tensorflux.batching.
 	 */
 	record Model(@Nullable String location, @DefaultValue("true") boolean exposed, @DefaultValue List<String> versions,
 			@DefaultValue Map<String, Long> labels, @DefaultValue Map<String, Integer> split,
-			@Nullable Boolean requireSamples, @Nullable Double tolerance, @DefaultValue("0s") Duration deadline,
-			@DefaultValue ModelBatching batching) {
+			@Nullable Boolean requireSamples, @Nullable Double tolerance, @DefaultValue List<String> tags,
+			@DefaultValue("0s") Duration deadline, @DefaultValue ModelBatching batching) {
 	}
 
 	/**
@@ -165,10 +168,14 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param maxRows Rows in one batch.
 	 * @param maxBytes Input in one batch.
 	 * @param maxQueuedRows Rows that may wait before single calls are refused.
-	 * @param independentRows Whether its rows may be batched, overruling the checks.
+	 * @param independentRows False forbids batching. True allows it where the graph
+	 * neither proves nor disproves that it is safe.
+	 * @param padding The value with which an input may be padded to the longest row of a
+	 * batch, by input.
 	 */
 	record ModelBatching(@Nullable Boolean enabled, @Nullable Integer maxRows, @Nullable DataSize maxBytes,
-			@Nullable Integer maxQueuedRows, @Nullable Boolean independentRows) {
+			@Nullable Integer maxQueuedRows, @Nullable Boolean independentRows,
+			@DefaultValue Map<String, String> padding) {
 	}
 
 	/**
@@ -185,11 +192,17 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param requireSamples Whether a version without samples is refused.
 	 * @param tolerance How far a float may be from a sample's, as a share of the largest
 	 * value of that output.
+	 * @param warmupRequests Whether the requests in a version's TF Serving warm-up file
+	 * are run.
+	 * @param tags The tags of the MetaGraph to load. By default it is the only one, or
+	 * the one for serving.
+	 * @param maxUnpackedSize How much the archive of one version may hold.
 	 */
 	record Repository(@Nullable String path, @DefaultValue("1s") Duration pollInterval,
 			@DefaultValue("2s") Duration quietPeriod, @DefaultValue("5m") Duration loadTimeout,
 			@DefaultValue("latest") List<String> versions, @DefaultValue("false") boolean requireSamples,
-			@DefaultValue("0.0001") double tolerance) {
+			@DefaultValue("0.0001") double tolerance, @DefaultValue("true") boolean warmupRequests,
+			@DefaultValue List<String> tags, @DefaultValue("20GB") DataSize maxUnpackedSize) {
 	}
 
 	/**
@@ -198,6 +211,8 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param enabled Whether models are served over HTTP.
 	 * @param basePath What all routes start with.
 	 * @param loadEnabled Whether clients may load and unload models.
+	 * @param lenient Whether to take two exact things that TF Serving refuses: 400.0 for
+	 * an integer, and a call of a signature without inputs.
 	 * @param maxBodySize Size of a body, also after inflating, or of one line of a
 	 * stream.
 	 * @param maxResponseSize Size of the outputs for one request or one line of a stream,
@@ -212,9 +227,9 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * limit.
 	 */
 	record Web(@DefaultValue("false") boolean enabled, @DefaultValue("/") String basePath,
-			@DefaultValue("false") boolean loadEnabled, @DefaultValue("64MB") DataSize maxBodySize,
-			@DefaultValue("256MB") DataSize maxResponseSize, @Nullable DataSize maxBytesInFlight,
-			@DefaultValue("64") int maxNesting, @DefaultValue("32") int maxRank,
+			@DefaultValue("false") boolean loadEnabled, @DefaultValue("true") boolean lenient,
+			@DefaultValue("64MB") DataSize maxBodySize, @DefaultValue("256MB") DataSize maxResponseSize,
+			@Nullable DataSize maxBytesInFlight, @DefaultValue("64") int maxNesting, @DefaultValue("32") int maxRank,
 			@DefaultValue("400") int maxNumberLength, @DefaultValue("64") int maxStreams,
 			@DefaultValue("30s") Duration timeout) {
 	}

@@ -54,7 +54,7 @@ public final class TensorfluxWebAutoConfiguration {
 		return new ServingProtocol(catalog, Invoker.of(context),
 				new WebOptions(web.basePath(), web.loadEnabled(), web.maxBodySize().toBytes(),
 						web.maxResponseSize().toBytes(), memory, web.maxStreams(), web.timeout(),
-						new JsonLimits(web.maxNesting(), web.maxRank(), web.maxNumberLength())),
+						new JsonLimits(web.maxNesting(), web.maxRank(), web.maxNumberLength(), web.lenient())),
 				() -> availability.stream()
 					.allMatch(state -> state.getReadinessState() == ReadinessState.ACCEPTING_TRAFFIC));
 	}

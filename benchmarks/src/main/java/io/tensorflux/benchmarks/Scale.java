@@ -17,6 +17,7 @@ import io.tensorflux.acceptance.ServerJar;
 import io.tensorflux.reactive.TfOperators;
 import io.tensorflux.serving.spi.json.JsonBody;
 import io.tensorflux.serving.spi.json.PredictJson;
+import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.ManagedContext;
 
 /** Requests, streams and repositories, each at ten times the size before. */
@@ -57,7 +58,9 @@ final class Scale {
 			long least = Long.MAX_VALUE;
 			for (int i = 0; i < 3; i++) {
 				long before = threads.getCurrentThreadAllocatedBytes();
-				Tensors outputs = model.call(PredictJson.read(JsonBody.of(body), name -> model.signature()).inputs());
+				Tensors outputs = model
+					.call(PredictJson.read(JsonBody.of(body), name -> InputSpecs.of(model.signature().inputs()))
+						.inputs());
 				JsonBody.toBytes(json -> PredictJson.write(json, outputs, true));
 				least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - before);
 			}

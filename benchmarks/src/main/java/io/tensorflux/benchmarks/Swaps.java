@@ -36,8 +36,8 @@ final class Swaps {
 		try (Scratch scratch = new Scratch();
 				TfContext context = TfContext.create();
 				DefaultModelRepository repository = new DefaultModelRepository(context,
-						new RepositoryOptions(Duration.ofMillis(100), Duration.ZERO), name -> ModelOptions.DEFAULTS,
-						status -> {
+						new RepositoryOptions(Duration.ofMillis(100), Duration.ZERO, Long.MAX_VALUE),
+						name -> ModelOptions.DEFAULTS, status -> {
 						})) {
 			FileSystemUtils.copyRecursively(Scratch.mobilenet(), scratch.folder.resolve("0"));
 			TfModel model = repository.load("mobilenet_v2", scratch.folder);

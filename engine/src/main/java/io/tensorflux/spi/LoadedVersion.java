@@ -1,11 +1,14 @@
 package io.tensorflux.spi;
 
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 
 import org.tensorflow.proto.SignatureDef;
 
 import io.tensorflux.ModelVersion;
+import io.tensorflux.TfException;
 
 /** A SavedModel that is loaded into a session. */
 public interface LoadedVersion extends ModelVersion {
@@ -18,6 +21,20 @@ public interface LoadedVersion extends ModelVersion {
 
 	/** Returns the signatures that can be called. */
 	List<SavedSignature> callable();
+
+	/** Returns why each of the other signatures cannot be called, by its name. */
+	Map<String, TfException> unusable();
+
+	/**
+	 * Takes a signature out of those that can be called. Do it before the version gets
+	 * traffic.
+	 */
+	void markUnusable(String signature, TfException reason);
+
+	/**
+	 * Returns the folder that holds its files. For an archive, that is a temporary one.
+	 */
+	Path folder();
 
 	/** Refuses new calls without waiting. The last running call frees the model. */
 	void free();

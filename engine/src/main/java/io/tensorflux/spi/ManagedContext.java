@@ -1,7 +1,6 @@
 package io.tensorflux.spi;
 
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
@@ -24,11 +23,8 @@ public interface ManagedContext extends TfContext {
 				"Make it with TfContext.builder().");
 	}
 
-	/**
-	 * Loads the SavedModel in exactly that folder.
-	 * @param timeout when to stop an initialiser that loops or waits, or zero for never
-	 */
-	LoadedVersion load(String name, Path folder, Duration timeout);
+	/** Loads the SavedModel in exactly that folder or archive. */
+	LoadedVersion load(String name, Path location, LoadOptions options);
 
 	/**
 	 * Makes a function that checks its arguments as a model does, and then runs Java

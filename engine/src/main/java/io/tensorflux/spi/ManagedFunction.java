@@ -31,10 +31,22 @@ public interface ManagedFunction extends GraphFunction {
 		return signature();
 	}
 
+	/** Returns its inputs, without tracing. */
+	default InputSpecs inputSpecs() {
+		return InputSpecs.of(knownSignature().inputs());
+	}
+
+	/**
+	 * Tells whether the rows of arguments with these types and inner shapes may be merged
+	 * and split.
+	 * @param exact whether to judge these very shapes even if the declared ones are
+	 * proven, which tells more about the outputs' shapes
+	 */
+	RowProof rowProof(Tensors arguments, boolean exact);
+
 	/**
 	 * Returns the type of an op that changes state or draws random numbers, if the graph
-	 * that these arguments would run has one.
-	 * @throws UnsupportedOperationException if it has no graph
+	 * that these arguments would run has one. Java code counts as such an op.
 	 */
 	Optional<String> stateWriter(Tensors arguments);
 

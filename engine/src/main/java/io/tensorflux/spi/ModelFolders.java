@@ -6,11 +6,14 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.text.Normalizer;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
@@ -23,9 +26,7 @@ import io.tensorflux.StatusCode;
 /** Finds SavedModels on disk, and says what was found where there is none. */
 public final class ModelFolders {
 
-	private static final Pattern VERSION = Pattern.compile("0*\\d{1,18}");
-
-	private static final Pattern KERAS_FILE = Pattern.compile(".*\\.(keras|h5|hdf5)", Pattern.CASE_INSENSITIVE);
+	private static final Pattern ARCHIVE = Pattern.compile("\\.(zip|tar\\.gz|tgz)$", Pattern.CASE_INSENSITIVE);
 
 	/** What copying tools, editors and file systems leave behind. */
 	private static final Pattern STRAY = Pattern.compile(
@@ -40,7 +41,7 @@ public final class ModelFolders {
 
 	/** Returns the location itself if it is a SavedModel, or else its highest version. */
 	public static Path latest(Path location) {
-		return savedModel(Objects.requireNonNull(versions(location).firstEntry()).getValue());
+		return loadable(Objects.requireNonNull(versions(location).firstEntry()).getValue());
 	}
 
 	/**
@@ -50,20 +51,22 @@ public final class ModelFolders {
 	 */
 	public static NavigableMap<Long, Path> versions(Path location) {
 		NavigableMap<Long, Path> versions = new TreeMap<>(Comparator.reverseOrder());
-		refuseKeras(location);
-		if (!Files.isDirectory(location)) {
+		ForeignModels.refuse(Files.isDirectory(location) ? List.of() : List.of(location));
+		if (!Files.isDirectory(location) && !isArchive(location)) {
 			throw Files.exists(location)
 					? missing("The model location " + location + " is a file, but a SavedModel is a folder.",
-							"Give the folder that holds saved_model.pb; unpack an archive first.")
+							"Give the folder that holds saved_model.pb, or a .zip or .tar.gz of it.")
 					: missing("There is no model at " + location.toAbsolutePath() + ": the folder does not exist.",
 							"Correct the location. A relative one starts from the working directory.");
 		}
-		// A link whose target is lost is still a version: it was not deleted.
-		list(location).stream()
-			.filter(entry -> !Files.isRegularFile(entry))
+		// A link whose target is lost is still a version: it was not deleted. A folder
+		// counts before an archive of its number.
+		(isArchive(location) ? List.<Path>of() : list(location)).stream()
+			.filter(entry -> !Files.isRegularFile(entry) || isArchive(entry))
+			.sorted(Comparator.comparing(entry -> !isArchive(entry)))
 			.forEach(entry -> version(entry).ifPresent(version -> versions.put(version, entry)));
 		if (versions.isEmpty()) {
-			versions.put(version(location).orElse(1), savedModel(location));
+			versions.put(version(location).orElse(1), loadable(location));
 		}
 		return versions;
 	}
@@ -122,16 +125,91 @@ public final class ModelFolders {
 		return folder;
 	}
 
+	/**
+	 * Returns the archive, if the path is one, or is a folder that holds one and no
+	 * SavedModel.
+	 */
+	public static Optional<Path> archive(Path location) {
+		if (!Files.isDirectory(location) || isSavedModel(location)) {
+			return Optional.of(location).filter(ModelFolders::isArchive);
+		}
+		List<Path> archives = entries(location).stream().filter(ModelFolders::isArchive).toList();
+		return (archives.size() == 1) ? Optional.of(archives.get(0)) : Optional.empty();
+	}
+
+	public static boolean isArchive(Path path) {
+		return Files.isRegularFile(path) && ARCHIVE.matcher(name(path)).find();
+	}
+
+	/** Returns what a folder holds, without what is hidden or temporary. */
+	public static List<Path> entries(Path folder) {
+		return list(folder).stream().filter(entry -> !isStray(folder.relativize(entry))).toList();
+	}
+
+	/**
+	 * Says of each entry of a folder that looks like a model, but is not among those in
+	 * use, why it is passed over.
+	 */
+	public static List<String> passedOver(Path folder, Collection<Path> inUse, String fix) {
+		List<String> notes = new ArrayList<>();
+		for (Path entry : inUse.contains(folder) ? List.<Path>of() : entries(folder)) {
+			try {
+				if (!inUse.contains(entry)) {
+					ForeignModels.refuse(List.of(entry));
+					if (isSavedModel(entry) || isArchive(entry)) {
+						notes.add(absolute(entry) + " holds a model, but is not served. " + fix);
+					}
+				}
+			}
+			catch (ModelLoadException foreign) {
+				notes.add(String.valueOf(foreign.getMessage()));
+			}
+		}
+		return notes;
+	}
+
+	private static Path loadable(Path location) {
+		return archive(location).isPresent() ? location : savedModel(location);
+	}
+
+	/** The code is {@code NOT_FOUND} only if nothing there looks like a model. */
 	private static ModelLoadException noSavedModel(Path folder) {
-		list(folder).forEach(ModelFolders::refuseKeras);
-		return missing("There is no saved_model.pb in " + absolute(folder) + ".",
+		List<Path> entries = entries(folder);
+		String problem = "There is no saved_model.pb in " + absolute(folder);
+		List<String> misnamed = entries.stream()
+			.filter(entry -> isSavedModel(entry) || archive(entry).isPresent())
+			.map(ModelFolders::name)
+			.toList();
+		if (!misnamed.isEmpty()) {
+			return new ModelLoadException(StatusCode.INVALID_ARGUMENT,
+					problem + ", but there are models in " + misnamed + ".",
+					version(folder).isPresent() ? "Move the files of one up into the version's own folder."
+							: "A version's name must be a whole number: rename " + misnamed.get(0)
+									+ " to one such as 1, or give it as the location.",
+					null);
+		}
+		ForeignModels.refuse(entries);
+		return missing(problem + ".",
 				"Give a SavedModel's folder, or a folder of numbered versions such as 1/saved_model.pb.");
 	}
 
-	/** Returns the number that a folder is named after, if it is. */
-	public static OptionalLong version(Path folder) {
-		return VERSION.matcher(name(folder)).matches() ? OptionalLong.of(Long.parseLong(name(folder)))
-				: OptionalLong.empty();
+	/** Returns the number that a folder or an archive is named after, if it is. */
+	public static OptionalLong version(Path location) {
+		return versionNumber(withoutExtension(name(location)));
+	}
+
+	/** Reads digits as a version, which may be any long that is not negative. */
+	public static OptionalLong versionNumber(String text) {
+		try {
+			return text.matches("\\d+") ? OptionalLong.of(Long.parseLong(text)) : OptionalLong.empty();
+		}
+		catch (NumberFormatException tooLarge) {
+			return OptionalLong.empty();
+		}
+	}
+
+	private static String withoutExtension(String name) {
+		return ARCHIVE.matcher(name).replaceFirst("");
 	}
 
 	/**
@@ -140,26 +218,16 @@ public final class ModelFolders {
 	 */
 	public static String modelName(Path folder) {
 		Path parent = folder.toAbsolutePath().normalize().getParent();
-		return name((version(folder).isPresent() && parent != null) ? parent : folder);
+		return (version(folder).isPresent() && parent != null) ? name(parent) : withoutExtension(name(folder));
 	}
 
 	public static String name(Path path) {
 		return new File(path.toAbsolutePath().normalize().toUri()).getName();
 	}
 
-	private static boolean isSavedModel(Path folder) {
+	public static boolean isSavedModel(Path folder) {
 		return Files.isRegularFile(folder.resolve("saved_model.pb"))
 				|| Files.isRegularFile(folder.resolve("saved_model.pbtxt"));
-	}
-
-	private static void refuseKeras(Path path) {
-		if (KERAS_FILE.matcher(name(path)).matches() && Files.exists(path)) {
-			throw new ModelLoadException(StatusCode.INVALID_ARGUMENT,
-					path + " is a Keras file, not a SavedModel. Only Python can read it.",
-					"Convert it in Python with keras.models.load_model(\"" + name(path)
-							+ "\").export(\"my_model/1\"), and give the folder my_model.",
-					null);
-		}
 	}
 
 	private static List<Path> list(Path folder) {

@@ -14,6 +14,14 @@ public interface SavedSignature extends ManagedFunction {
 	/** Returns the type of an op that changes state or draws random numbers, if any. */
 	Optional<String> stateWriter();
 
+	/**
+	 * Returns what holds for a call with its required inputs in their declared shapes.
+	 */
+	RowProof rowProof();
+
+	/** Returns a function that computes only those outputs. */
+	SavedSignature returningOnly(Set<String> outputs);
+
 	/** Returns the types of all ops that a call may run. */
 	Set<String> opTypes();
 

@@ -107,7 +107,7 @@ final class ClientMethod {
 		return served.attachment(this.method, Binding.class, () -> {
 			GraphFunction function = served.function();
 			Mismatches mismatches = new Mismatches(this.method, function);
-			Binding binding = new Binding(new RowEncoder(this.fields, function, mismatches),
+			Binding binding = new Binding(new RowEncoder(this.fields, served, mismatches),
 					new RowDecoder(this.out.row, served, mismatches));
 			mismatches.throwIfAny();
 			return binding;

@@ -7,12 +7,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.ndarray.Shape;
+
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
-import org.jspecify.annotations.Nullable;
-import org.tensorflow.ndarray.Shape;
 
 /** Converts between one Java value and one row of a tensor, never losing anything. */
 final class FieldCodec {
@@ -34,7 +35,15 @@ final class FieldCodec {
 	/** Whether a {@code byte[]} is one string. */
 	private final boolean bytes;
 
+	/** Whether the arrays within a value may differ in length. */
+	private final boolean ragged;
+
 	FieldCodec(ClientField field, TensorSpec row) {
+		this(field, row, false);
+	}
+
+	private FieldCodec(ClientField field, TensorSpec row, boolean ragged) {
+		this.ragged = ragged;
 		this.field = field;
 		this.row = row;
 		this.stored = Objects.requireNonNull(row.type());
@@ -46,6 +55,10 @@ final class FieldCodec {
 		this.element = type;
 		this.bytes = type == byte.class && levels > 0 && this.stored == DType.STRING;
 		this.depth = this.bytes ? levels - 1 : levels;
+	}
+
+	FieldCodec takingRagged() {
+		return new FieldCodec(this.field, this.row, true);
 	}
 
 	/** Returns why the field can never fit, if so. */
@@ -118,6 +131,9 @@ final class FieldCodec {
 		if (this.bytes) {
 			return (this.depth == 0) ? Tensor.ofByteStrings(new byte[][] { (byte[]) value }).reshape()
 					: Tensor.ofByteStrings((byte[][]) value);
+		}
+		if (this.ragged && this.depth > 1) {
+			return Tensor.ragged((Object[]) value);
 		}
 		Object array = value;
 		if (this.depth == 0) {

@@ -16,8 +16,10 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.ExampleFeatures;
 import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.Reflection;
 
 /**
@@ -36,7 +38,9 @@ final class RowEncoder {
 
 	private @Nullable String exampleInput;
 
-	RowEncoder(List<ClientField> parameters, GraphFunction function, Mismatches mismatches) {
+	RowEncoder(List<ClientField> parameters, ServedFunction served, Mismatches mismatches) {
+		GraphFunction function = served.function();
+		InputSpecs specs = served.inputSpecs();
 		List<TensorSpec> inputs = function.signature().inputs().stream().map(Rows::rowOf).toList();
 		Class<?> only = (parameters.size() == 1) ? parameters.get(0).type() : Object.class;
 		this.whole = only == Tensors.class;
@@ -52,9 +56,14 @@ final class RowEncoder {
 		this.exampleInput = features.isEmpty() ? null : inputs.get(0).name();
 		if (!this.whole) {
 			List<TensorSpec> wanted = features.isEmpty() ? inputs : features;
-			this.codecs.addAll(mismatches.bind(fields, wanted, !only.isRecord(), true));
+			List<TensorSpec> required = specs.required().stream().map(Rows::rowOf).toList();
+			boolean lone = !only.isRecord() && fields.size() == 1 && required.size() == 1
+					&& fields.get(0).match(wanted).isEmpty();
+			mismatches.bind(fields, lone ? required : wanted, !only.isRecord(), true)
+				.forEach(codec -> this.codecs
+					.add(specs.ragged().contains(codec.row.name()) ? codec.takingRagged() : codec));
 			// A feature may have a default.
-			mismatches.requireAll(features.isEmpty() ? inputs : List.of(), this.codecs);
+			mismatches.requireAll(features.isEmpty() ? required : List.of(), this.codecs);
 		}
 		this.names = List.copyOf(this.codecs.stream().map(codec -> codec.row.name()).toList());
 	}

@@ -1,10 +1,11 @@
 package io.tensorflux.reactive;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -38,6 +39,7 @@ import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
+import io.tensorflux.serving.spi.batch.Rows;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -66,8 +68,16 @@ class BatchingTests extends ReactiveTest {
 	}
 
 	private void assertEachRow(GraphFunction function, IntFunction<Tensor> expected) {
-		assertThat(rows(600).transform(TfOperators.infer(function)).map(Tensors::single).collectList().block())
-			.isEqualTo(IntStream.range(0, 600).mapToObj(expected).toList());
+		assertEachRow(function, expected, ReactiveTest::row);
+	}
+
+	private void assertEachRow(GraphFunction function, IntFunction<Tensor> expected, IntFunction<Tensors> row) {
+		assertThat(Flux.range(0, 600)
+			.map(row::apply)
+			.transform(TfOperators.infer(function))
+			.map(Tensors::single)
+			.collectList()
+			.block()).isEqualTo(IntStream.range(0, 600).mapToObj(expected).toList());
 	}
 
 	/** A function that waits, in each call, until the test lets it through. */
@@ -204,8 +214,8 @@ class BatchingTests extends ReactiveTest {
 	}
 
 	@Test
-	void aUsersOwnFunctionIsInspectedOnceForAWholeStream() {
-		AtomicInteger inspections = new AtomicInteger();
+	void aUsersOwnFunctionGetsOneRowAtATimeWhateverGraphItShows() {
+		GraphFunction shown = function("shown", (tf, x) -> x);
 		GraphFunction own = new GraphFunction() {
 
 			@Override
@@ -215,28 +225,83 @@ class BatchingTests extends ReactiveTest {
 
 			@Override
 			public FunctionSignature signature() {
-				return BatchingTests.this.echo.signature();
+				return shown.signature();
 			}
 
 			@Override
 			public Tensors call(Tensors arguments) {
-				return arguments;
+				return Tensors.of("rows", Tensor.of(new int[] { arguments.single().size() }));
 			}
 
 			@Override
 			public Tensors call(Tensor... arguments) {
-				return Tensors.of("x", arguments[0]);
+				return call(Tensors.of("x", arguments[0]));
 			}
 
 			@Override
 			public FunctionGraph graph() {
-				inspections.incrementAndGet();
-				return GraphFunction.super.graph();
+				return shown.graph();
 			}
 
 		};
-		assertEachRow(own, i -> Tensor.scalar((float) i));
-		assertThat(inspections).hasValue(1);
+		assertEachRow(own, i -> Tensor.scalar(1));
+	}
+
+	@Test
+	void theProofIsForEachTrace() {
+		GraphFunction softmax = this.context.define("softmax")
+			.input("x")
+			.body((tf, in) -> tf.nn.softmax(in.<TFloat32>get(0)));
+		Flux.range(0, 600)
+			.map(i -> Tensors.of("x", Tensor.of(new float[] { i, 1 })))
+			.transform(TfOperators.infer(softmax))
+			.blockLast();
+		assertThat(this.calls).hasValueLessThan(100);
+		assertEachRow(softmax, i -> Tensor.scalar(1f));
+	}
+
+	@Test
+	void codeThatReadsTheNumberOfRowsWhileTracingIsNotBatched() {
+		assertEachRow(
+				this.context.define("counted")
+					.input("x")
+					.body((tf, in) -> tf.math.mul(in.<TFloat32>get(0),
+							tf.constant((float) Math.max(1, in.get(0).shape().get(0))))),
+				i -> Tensor.scalar((float) i));
+	}
+
+	@Test
+	void thePropertySettlesWhatIsUnknownButNotWhatIsMixed() {
+		Invoker.of(this.context).configure(name -> new BatchOptions(false, 256, 2 << 20, 4096, true, Duration.ZERO));
+		assertEachRow(function("running", (tf, x) -> tf.math.cumsum(x, tf.constant(0))), i -> Tensor.scalar((float) i));
+		this.calls.set(0);
+		assertEachRow(model("count_each"), i -> Tensor.scalar((long) i), i -> Tensors.of("n", Tensor.scalar((long) i)));
+		assertThat(this.calls).hasValueLessThan(100);
+	}
+
+	@Test
+	void rowsOfManyLengthsAreGroupedByShapeOrPaddedAndKeepTheirOrder() {
+		List<Tensors> rows = IntStream.range(0, 1000)
+			.mapToObj(i -> Tensors.of("x",
+					Tensor.of(IntStream.rangeClosed(0, i * 7 % 20).map(j -> i + j).toArray()).cast(DType.FLOAT32)))
+			.toList();
+		List<Integer> batches = new ArrayList<>();
+		for (Map<String, String> padding : List.of(Map.<String, String>of(), Map.of("x", "0"))) {
+			Invoker.of(this.context)
+				.configure(name -> new BatchOptions(false, 256, 2 << 20, 4096, null, Duration.ZERO, padding));
+			GraphFunction sums = this.context.load(Path.of("../testdata/graphs/tf2")).function("running_sum");
+			List<Tensors> alone = rows.stream().map(row -> sums.call(row.map(Rows::asBatch)).map(Rows::asRow)).toList();
+			this.calls.set(0);
+			assertThat(call(sums, CallOptions.single(), rows.stream().map(CallInput::row).toList()).block().outputs())
+				.extracting(CallOutput::get)
+				.isEqualTo(alone);
+			batches.add(this.calls.getAndSet(0));
+			assertThat(Flux.fromIterable(rows).transform(TfOperators.infer(sums)).collectList().block())
+				.isEqualTo(alone);
+			assertThat(this.calls).hasValueLessThan(300);
+		}
+		assertThat(batches).as("one for each length; then two for each full bucket, and one for the last")
+			.containsExactly(20, 5);
 	}
 
 }

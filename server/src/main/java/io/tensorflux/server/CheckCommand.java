@@ -12,9 +12,16 @@ import org.springframework.core.NestedExceptionUtils;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.ModelVersion;
+import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
+import io.tensorflux.TfModel;
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
+import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.serving.spi.batch.BatchingStatus;
 import io.tensorflux.spi.ModelFolders;
 
 /** Runs admission on one model, as the server would, and prints the outcome. */
@@ -40,9 +47,11 @@ final class CheckCommand {
 		}
 		try (ConfigurableApplicationContext beans = new SpringApplicationBuilder(TensorfluxAutoConfiguration.class)
 			.web(WebApplicationType.NONE)
+			.initializers(ServingFlags.forCheck(new DefaultApplicationArguments(args)))
 			.properties("logging.level.root=off", "tensorflux.repository.poll-interval=0")
 			.run(args)) {
-			return check(beans.getBean(ModelRepository.class), ModelFolders.latest(Path.of(folders.get(0))), out);
+			return check(beans.getBean(ModelRepository.class), Invoker.of(beans.getBean(TfContext.class)),
+					ModelFolders.latest(Path.of(folders.get(0))), out);
 		}
 		catch (RuntimeException failure) {
 			out.println("REFUSED: "
@@ -52,15 +61,25 @@ final class CheckCommand {
 		}
 	}
 
-	private static int check(ModelRepository repository, Path folder, PrintStream out) {
-		ModelVersion version = repository.load(ModelFolders.modelName(folder), folder).versions().get(0);
+	private static int check(ModelRepository repository, Invoker invoker, Path folder, PrintStream out) {
+		TfModel model = repository.load(ModelFolders.modelName(folder), folder);
+		ModelVersion version = model.versions().get(0);
 		out.println("Signatures of " + version + ":");
 		for (String name : version.signatureNames()) {
 			try {
-				out.println("  " + name + ": " + version.function(name).signature());
+				ServedFunction function = CallTarget.of(model, VersionSelector.DEFAULT, name)
+					.lease()
+					.use(invoker::served);
+				BatchingStatus batching = function.batchingStatus();
+				out.println("  " + name + ": " + function.signature());
+				if (!function.inputSpecs().optional().isEmpty()) {
+					out.println("    may be left out: " + function.inputSpecs().optional());
+				}
+				out.println("    " + (Boolean.TRUE.equals(batching.batched()) ? "batched" : "unbatched") + ": "
+						+ batching.reason());
 			}
-			catch (UnsupportedSignatureException notDense) {
-				out.println("  " + name + ": " + notDense.problem());
+			catch (UnsupportedSignatureException unusable) {
+				out.println("  " + name + ": " + unusable.getMessage());
 			}
 		}
 		repository.status()

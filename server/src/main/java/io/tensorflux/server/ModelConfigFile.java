@@ -13,6 +13,7 @@ import org.springframework.core.env.Environment;
 
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.serving.spi.repository.DefaultModelRepository;
+import io.tensorflux.serving.spi.repository.ExternalModels;
 import io.tensorflux.spi.DaemonThreads;
 
 /** Serves the models of {@code --model_config_file}, and follows the file if asked to. */
@@ -36,7 +37,9 @@ final class ModelConfigFile implements AutoCloseable {
 	private String text;
 
 	ModelConfigFile(Environment environment) {
-		this.file = Optional.ofNullable(environment.getProperty(ServingFlags.CONFIG_FILE)).map(Path::of);
+		this.file = Optional.ofNullable(environment.getProperty(ServingFlags.CONFIG_FILE))
+			.filter(name -> !name.isBlank())
+			.map(Path::of);
 		this.pollSeconds = environment.getProperty(ServingFlags.CONFIG_POLL, Long.class, 0L);
 		this.text = this.file.map(ServingConfig::read).orElse("");
 		this.models = this.file.map(path -> ServingConfig.models(path, this.text, true)).orElse(Map.of());
@@ -46,12 +49,11 @@ final class ModelConfigFile implements AutoCloseable {
 		return this.models.keySet();
 	}
 
-	/** A model that the file names at start-up must load. */
+	/** A model that the file names at start-up must load, unless it has yet to arrive. */
 	@SuppressWarnings("FutureReturnValueIgnored")
 	void serve(DefaultModelRepository repository) {
-		this.models.forEach((name, model) -> serve(repository, name, model).ifPresent(failure -> {
-			throw failure;
-		}));
+		this.models.forEach((name, model) -> serve(repository, name, model)
+			.ifPresent(failure -> ExternalModels.waitOrThrow(model.location(), failure)));
 		this.file.filter(path -> this.pollSeconds > 0)
 			.ifPresent(path -> this.poller.scheduleWithFixedDelay(() -> poll(repository, path), this.pollSeconds,
 					this.pollSeconds, TimeUnit.SECONDS));

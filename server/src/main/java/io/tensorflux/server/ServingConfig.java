@@ -12,10 +12,12 @@ import java.util.Set;
 import com.google.protobuf.Descriptors;
 import com.google.protobuf.Message;
 import com.google.protobuf.TextFormat;
+
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.server.internal.proto.BatchingParameters;
 import io.tensorflux.server.internal.proto.ModelConfig;
 import io.tensorflux.server.internal.proto.ModelServerConfig;
+import io.tensorflux.server.internal.proto.ModelType;
 import io.tensorflux.server.internal.proto.VersionPolicy;
 import io.tensorflux.serving.spi.repository.AdmissionOptions;
 import io.tensorflux.serving.spi.repository.ModelOptions;
@@ -52,7 +54,8 @@ final class ServingConfig {
 			warn(file, config);
 			String name = config.getName();
 			String path = config.getBasePath();
-			if (name.isEmpty() || path.isEmpty() || !Set.of("", "tensorflow").contains(config.getModelPlatform())) {
+			if (name.isEmpty() || path.isEmpty() || !Set.of("", "tensorflow").contains(config.getModelPlatform())
+					|| config.getModelType() == ModelType.OTHER) {
 				throw mistake(file,
 						"the model '" + name + "' needs a name, a base_path and the model_platform tensorflow");
 			}

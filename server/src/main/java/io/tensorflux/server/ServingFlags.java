@@ -31,6 +31,12 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 
 	static final String CONFIG_POLL = "model_config_file_poll_wait_seconds";
 
+	/**
+	 * Names the model that the flags or variables give, for which the server waits as TF
+	 * Serving does.
+	 */
+	static final String FLAGGED_MODEL = "tensorflux-server.flagged-model";
+
 	private static final System.Logger LOG = System.getLogger(TensorfluxServer.class.getName());
 
 	private static final long UPSTREAM_BATCH_SIZE = 1000;
@@ -41,19 +47,35 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 
 	private final Map<String, Object> properties = new LinkedHashMap<>();
 
+	private boolean namesModels = true;
+
 	ServingFlags(ApplicationArguments arguments) {
 		this.arguments = arguments;
+	}
+
+	/**
+	 * Returns the flags for checking one folder, which serves none of the models that
+	 * they name.
+	 */
+	static ServingFlags forCheck(ApplicationArguments arguments) {
+		ServingFlags flags = new ServingFlags(arguments);
+		flags.namesModels = false;
+		return flags;
 	}
 
 	@Override
 	public void initialize(ConfigurableApplicationContext context) {
 		ConfigurableEnvironment environment = context.getEnvironment();
-		model(environment);
+		if (this.namesModels) {
+			model(environment);
+		}
 		flag("rest_api_port").ifPresent(port -> this.properties.put("server.port", port));
 		flag("rest_api_timeout_in_ms").ifPresent(millis -> List.of("web", "session")
 			.forEach(part -> this.properties.put("tensorflux." + part + ".timeout", millis + "ms")));
 		flag("file_system_poll_wait_seconds")
 			.ifPresent(seconds -> this.properties.put("tensorflux.repository.poll-interval", seconds + "s"));
+		flag("enable_model_warmup").ifPresent(on -> this.properties.put("tensorflux.repository.warmup-requests", on));
+		flag("saved_model_tags").ifPresent(tags -> this.properties.put("tensorflux.repository.tags", tags));
 		flag("enable_batching").ifPresent(on -> this.properties.put("tensorflux.batching.enabled", on));
 		flag("batching_parameters_file").ifPresent(file -> batching(ServingConfig.batching(Path.of(file))));
 		Stream
@@ -85,14 +107,15 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 		String name = flag("model_name").orElse(variableName.orElse(byVariables ? "model" : "default"));
 		Optional<String> path = flag("model_base_path").or(() -> byVariables
 				? Optional.of(variablePath.orElse("/models") + "/" + variableName.orElse("model")) : Optional.empty());
-		if (environment.containsProperty(CONFIG_FILE)) {
+		if (!environment.getProperty(CONFIG_FILE, "").isBlank()) {
 			path.ifPresent(ignored -> LOG.log(Level.WARNING,
 					"With --model_config_file, model_name and model_base_path are ignored."));
 		}
 		else if (path.isPresent()) {
 			this.properties.put("tensorflux.models[" + name + "].location", path.get());
+			this.properties.put(FLAGGED_MODEL, name);
 		}
-		else if (this.arguments.containsOption("model_name")) {
+		else if (flag("model_name").isPresent()) {
 			throw new ConfigurationException("--model_name is given without --model_base_path.",
 					"Add the folder that holds the model's versions.");
 		}
@@ -108,11 +131,15 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 		}
 	}
 
-	/** A flag without a value is true. */
+	/**
+	 * A flag without a value is true, and one with an empty value is unset, as in TF
+	 * Serving.
+	 */
 	private Optional<String> flag(String name) {
 		this.read.add(name);
 		return Optional.ofNullable(this.arguments.getOptionValues(name))
-			.map(values -> values.isEmpty() ? "true" : values.get(values.size() - 1));
+			.map(values -> values.isEmpty() ? "true" : values.get(values.size() - 1))
+			.filter(value -> !value.isEmpty());
 	}
 
 }

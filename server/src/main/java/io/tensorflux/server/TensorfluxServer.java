@@ -1,6 +1,8 @@
 package io.tensorflux.server;
 
 import java.util.Arrays;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.factory.InitializingBean;
@@ -65,8 +67,9 @@ public final class TensorfluxServer {
 	}
 
 	@Bean
-	ExternalModels configuredModels(ModelConfigFile file) {
-		return new ExternalModels(file.names());
+	ExternalModels configuredModels(ModelConfigFile file, Environment environment) {
+		return new ExternalModels(file.names(),
+				Stream.ofNullable(environment.getProperty(ServingFlags.FLAGGED_MODEL)).collect(Collectors.toSet()));
 	}
 
 	@Bean

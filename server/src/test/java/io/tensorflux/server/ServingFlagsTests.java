@@ -1,6 +1,8 @@
 package io.tensorflux.server;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,6 +20,7 @@ import org.springframework.util.FileSystemUtils;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.ModelVersion;
+import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
@@ -96,6 +99,45 @@ class ServingFlagsTests {
 		assertThat(log).contains("logging_config");
 		Files.writeString(file, "{\"model_config_list\": {}}");
 		assertThatThrownBy(() -> start("--model_config_file=" + file)).hasStackTraceContaining("not as JSON");
+	}
+
+	@Test
+	void anEmptyBasePathIsWaitedForAndAnEmptyFlagIsUnset() throws IOException {
+		try (ConfigurableApplicationContext beans = start("--model_config_file=", "--model_name=m",
+				"--model_base_path=" + this.folder, "--saved_model_tags=serve,gpu")) {
+			ModelRepository repository = beans.getBean(ModelRepository.class);
+			assertThat(served(repository)).isEmpty();
+			FileSystemUtils.copyRecursively(Path.of("../testdata/graphs/several_tags/1"), this.folder.resolve("1"));
+			await().until(() -> served(repository).equals("m[1]"));
+			assertThat(repository.model("m").function().call(Tensor.of(new float[] { 1 })).single().toFloat())
+				.isEqualTo(3);
+		}
+	}
+
+	@Test
+	void theOldModelTypeIsFollowedAndWarmUpCanBeTurnedOff() throws IOException {
+		Path model = this.folder.resolve("m");
+		FileSystemUtils.copyRecursively(Path.of("../testdata/models/scalar_in"), model);
+		Files.writeString(
+				Files.createDirectories(model.resolve("1/assets.extra")).resolve("tf_serving_warmup_requests"),
+				"These are no records.");
+		String config = "model_config_list { config { name: '%s' base_path: '" + model + "' model_type: TENSORFLOW } }";
+		Path file = Files.writeString(this.folder.resolve("models.config"), config.formatted("a"));
+		assertThatThrownBy(() -> start("--model_config_file=" + file))
+			.hasStackTraceContaining("tf_serving_warmup_requests");
+		try (ConfigurableApplicationContext beans = start("--model_config_file=" + file,
+				"--model_config_file_poll_wait_seconds=1", "--enable_model_warmup=false")) {
+			Files.writeString(file, config.formatted("b"));
+			await().until(() -> served(beans.getBean(ModelRepository.class)).equals("b[1]"));
+		}
+	}
+
+	@Test
+	void checkSaysWhetherRowsAreBatchedAndWhy() {
+		ByteArrayOutputStream out = new ByteArrayOutputStream();
+		assertThat(CheckCommand.run(new String[] { "../testdata/graphs/idioms" }, new PrintStream(out))).isZero();
+		assertThat(out.toString()).contains("batched: proven", "unbatched: its op TopKV2",
+				"unbatched: not proven: its op MatrixDeterminant");
 	}
 
 }

@@ -3,7 +3,6 @@ package io.tensorflux.internal.call;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -19,7 +18,6 @@ import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ManagedFunction;
-import io.tensorflux.spi.graph.StateWriters;
 
 /**
  * The base of our functions. It matches arguments to the inputs, holds the runtime open,
@@ -72,13 +70,20 @@ public abstract class CheckedFunction implements ManagedFunction {
 		return type.cast((kept != null) ? kept : this.attachments.computeIfAbsent(type, key -> create.get()));
 	}
 
-	@Override
-	public Optional<String> stateWriter(Tensors arguments) {
-		return StateWriters.first(graph());
+	/**
+	 * Returns the function that takes just these arguments. It is another if inputs with
+	 * defaults are left out.
+	 */
+	protected CheckedFunction forArguments(Tensors arguments) {
+		return this;
 	}
 
 	@Override
 	public final Tensors run(List<Tensors> parts, boolean checkShapes, CallControl control) {
+		CheckedFunction variant = forArguments(parts.get(0));
+		if (!equals(variant)) {
+			return variant.run(parts, checkShapes, control);
+		}
 		List<Tensor> first = check(order(parts.get(0)), checkShapes || this.id.model() == null);
 		return this.runtime.use(() -> (parts.size() == 1) ? run(first, control)
 				: runJoined(parts.stream().map(this::order).toList(), control));
@@ -100,7 +105,8 @@ public abstract class CheckedFunction implements ManagedFunction {
 
 	@Override
 	public final Tensors call(Tensors arguments) {
-		return report(() -> check(order(arguments), true));
+		CheckedFunction variant = forArguments(arguments);
+		return variant.report(() -> variant.check(variant.order(arguments), true));
 	}
 
 	@Override
@@ -177,6 +183,10 @@ public abstract class CheckedFunction implements ManagedFunction {
 		for (int i = 0; i < arguments.size(); i++) {
 			TensorSpec spec = this.inputs.get(i);
 			Tensor argument = arguments.get(i);
+			if (argument.isRagged() && !inputSpecs().ragged().contains(spec.name())) {
+				throw new InvalidInputException("The %s expects %s, but got a ragged tensor.".formatted(this.id, spec),
+						"Pad its rows to one length.");
+			}
 			if (shapes ? !spec.accepts(argument) : spec.type() != argument.type()) {
 				throw new InvalidInputException("The %s expects %s, but got %s%s.".formatted(this.id, spec,
 						argument.type(), Arrays.toString(argument.shape().asArray())), fix(spec, argument));

@@ -1,6 +1,7 @@
 package io.tensorflux.internal.call;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 import io.tensorflux.FunctionSignature;
@@ -9,6 +10,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.RowProof;
 
 /** A function whose body is Java code, such as a fake model. It has no graph. */
 public final class JavaFunction extends CheckedFunction {
@@ -27,6 +29,16 @@ public final class JavaFunction extends CheckedFunction {
 	@Override
 	public FunctionSignature signature() {
 		return this.signature;
+	}
+
+	@Override
+	public Optional<String> stateWriter(Tensors arguments) {
+		return Optional.of("Java code");
+	}
+
+	@Override
+	public RowProof rowProof(Tensors arguments, boolean exact) {
+		return RowProof.unknown("it has no graph to read");
 	}
 
 	@Override

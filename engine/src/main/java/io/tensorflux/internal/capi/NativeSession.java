@@ -5,11 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Function;
 
 import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.PointerPointer;
@@ -23,11 +20,11 @@ import org.tensorflow.internal.c_api.TF_Session;
 import org.tensorflow.internal.c_api.TF_SessionOptions;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
-import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.RunOptions;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 import io.tensorflux.spi.Gate;
 
@@ -43,7 +40,6 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphToGraphDef
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_ImportGraphDefOptionsAddInputMapping;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_ImportGraphDefOptionsRemapControlDependency;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_ImportGraphDefOptionsSetPrefix;
-import static org.tensorflow.internal.c_api.global.tensorflow.TF_LoadSessionFromSavedModel;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewGraph;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewImportGraphDefOptions;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewSession;
@@ -80,6 +76,9 @@ public final class NativeSession {
 
 	private volatile long modelBytes;
 
+	private volatile Runnable cleanUp = () -> {
+	};
+
 	private NativeSession(NativeRuntime runtime, TF_Graph graph, TF_Session session) {
 		this.runtime = runtime;
 		this.graph = graph;
@@ -88,45 +87,6 @@ public final class NativeSession {
 
 		runtime.sessions.add(this);
 		runtime.liveObjects.increment();
-	}
-
-	/**
-	 * Loads the graph tagged {@code serve}, restores its variables and initialises its
-	 * tables. If the use of it throws, the session is freed.
-	 * <p>
-	 * TensorFlow gives no session to cancel until it has finished. So the runtime is
-	 * entered only afterwards, and closing it never waits for a load.
-	 */
-	public static <T> T load(NativeRuntime runtime, String folder, Duration timeout, Function<Loaded, T> use) {
-		// A closed runtime should fail before the work, too.
-		runtime.enter();
-		runtime.exit();
-		TF_Graph graph = TF_NewGraph();
-		TF_SessionOptions options = TF_NewSessionOptions();
-		TF_Buffer runOptions = NativeBytes.buffer(runOptions(timeout).build());
-		Frame frame = new Frame(1);
-		AtomicReference<NativeSession> loaded = new AtomicReference<>();
-		try (NativeBytes path = new NativeBytes(folder); NativeBytes tag = new NativeBytes("serve")) {
-			configure(options, runtime, frame.status);
-			frame.setInput(0, tag.pointer);
-			MetaGraphDef definition = NativeBytes.read(MetaGraphDef.parser(), (buffer, status) -> {
-				TF_Session session = TF_LoadSessionFromSavedModel(options, runOptions, path.pointer, frame.inputs, 1,
-						graph, buffer, status);
-				if (session != null) {
-					loaded.set(new NativeSession(runtime, graph, session));
-				}
-			});
-			return runtime.use(() -> use.apply(new Loaded(Objects.requireNonNull(loaded.get()), definition)));
-		}
-		catch (RuntimeException | Error failure) {
-			Optional.ofNullable(loaded.get()).ifPresentOrElse(NativeSession::retire, () -> TF_DeleteGraph(graph));
-			throw failure;
-		}
-		finally {
-			TF_DeleteSessionOptions(options);
-			TF_DeleteBuffer(runOptions);
-			frame.free();
-		}
 	}
 
 	/** Returns options for a run on the pool. TensorFlow takes zero as no timeout. */
@@ -140,11 +100,27 @@ public final class NativeSession {
 		this.runtime.modelBytes.add(bytes);
 	}
 
+	/** Has something cleaned up once the session is freed. */
+	public void onFree(Runnable cleanUp) {
+		this.cleanUp = cleanUp;
+	}
+
 	/** Starts a session with an empty graph. */
 	public static NativeSession create(NativeRuntime runtime) {
+		return create(runtime, GraphDef.getDefaultInstance());
+	}
+
+	/** Starts a session with that graph. */
+	public static NativeSession create(NativeRuntime runtime, GraphDef ops) {
 		TF_Graph graph = TF_NewGraph();
 		TF_SessionOptions options = TF_NewSessionOptions();
+		TF_ImportGraphDefOptions asItIs = TF_NewImportGraphDefOptions();
+		TF_Buffer buffer = NativeBytes.buffer(ops);
 		try (Status status = new Status()) {
+			if (ops.getNodeCount() > 0) {
+				TF_GraphImportGraphDef(graph, buffer, asItIs, status.pointer);
+				status.check();
+			}
 			configure(options, runtime, status);
 			return new NativeSession(runtime, graph, status.check(TF_NewSession(graph, options, status.pointer)));
 		}
@@ -153,6 +129,8 @@ public final class NativeSession {
 			throw failure;
 		}
 		finally {
+			TF_DeleteBuffer(buffer);
+			TF_DeleteImportGraphDefOptions(asItIs);
 			TF_DeleteSessionOptions(options);
 		}
 	}
@@ -187,6 +165,24 @@ public final class NativeSession {
 					resolve(fetches), fetches.size(), operations, allTargets.size()), traits, stoppable);
 			this.calls.add(call);
 			return call;
+		}
+		finally {
+			this.gate.exit();
+		}
+	}
+
+	/**
+	 * Runs an op that sets the model up, with text for its feeds. The caller need not be
+	 * in the runtime, so that closing that never waits for a load.
+	 */
+	public void initialise(String target, Map<String, String> feeds, Duration timeout) {
+		List<String> names = List.copyOf(feeds.keySet());
+		enter();
+		try {
+			prepare(names, List.of(), List.of(target),
+					new GraphTraits(ExecutionPolicy.GraphKind.STRAIGHT, false, false))
+				.initialise(names.stream().map(name -> Tensor.scalar(Objects.requireNonNull(feeds.get(name)))).toList(),
+						timeout);
 		}
 		finally {
 			this.gate.exit();
@@ -335,10 +331,7 @@ public final class NativeSession {
 		this.runtime.sessions.remove(this);
 		this.runtime.modelBytes.add(-this.modelBytes);
 		this.runtime.liveObjects.decrement();
-	}
-
-	/** A session, and the definition that it was made from. */
-	public record Loaded(NativeSession session, MetaGraphDef definition) {
+		this.cleanUp.run();
 	}
 
 }

@@ -13,6 +13,7 @@ import org.tensorflow.internal.c_api.TF_Tensor;
 import org.tensorflow.proto.DataType;
 
 import io.tensorflux.DType;
+import io.tensorflux.InvalidInputException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
@@ -65,6 +66,10 @@ final class NativeTensors {
 	/** Joins the parts, which differ at most in their first axis, as it copies them. */
 	static TF_Tensor copyIn(List<Tensor> parts, TFE_Context context, Status status) {
 		Tensor tensor = parts.get(0);
+		if (tensor.isRagged()) {
+			throw new InvalidInputException("A ragged tensor was given where a rectangular one is needed.",
+					"Pad its rows to one length.");
+		}
 		long[] dims = tensor.shape().asArray();
 		boolean strings = tensor.type() == DType.STRING;
 		long size = tensor.size();

@@ -106,6 +106,24 @@ public final class SessionCall {
 		return stats.build();
 	}
 
+	/** The runtime is entered only to make the inputs, which alone need its context. */
+	void initialise(List<Tensor> arguments, Duration timeout) {
+		NativeRuntime runtime = this.owner.runtime;
+		Frame frame = new Frame(Math.max(1, arguments.size()));
+		List<TF_Tensor> inputs = new ArrayList<>();
+		try {
+			for (Tensor argument : arguments) {
+				inputs.add(runtime.use(() -> NativeTensors.copyIn(argument, runtime.context, frame.status)));
+				frame.setInput(inputs.size() - 1, inputs.get(inputs.size() - 1));
+			}
+			runOnPool(frame, timeout, null);
+		}
+		finally {
+			inputs.forEach(input -> TF_DeleteTensor(input));
+			frame.free();
+		}
+	}
+
 	/** Makes a call that must not wait for a thread of the pool. */
 	void callOnThisThread(List<Tensor> arguments) {
 		call(List.of(arguments), CallControl.NONE, frame -> run(frame, this.owner.inline, null));

@@ -1,7 +1,6 @@
 package io.tensorflux.internal.context;
 
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -47,6 +46,7 @@ import io.tensorflux.internal.store.Exporter;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ManagedFunction;
@@ -139,14 +139,14 @@ public final class DefaultContext implements ManagedContext {
 	}
 
 	@Override
-	public LoadedVersion load(String name, Path folder, Duration timeout) {
-		return LoadedModel.load(this.runtime, name, folder, timeout);
+	public LoadedVersion load(String name, Path location, LoadOptions options) {
+		return LoadedModel.load(this.runtime, name, location, options);
 	}
 
 	@Override
 	public ModelVersion load(Path location) {
 		Path folder = ModelFolders.latest(location);
-		return load(ModelFolders.modelName(folder), folder, Duration.ZERO);
+		return load(ModelFolders.modelName(folder), folder, LoadOptions.DEFAULTS);
 	}
 
 	@Override

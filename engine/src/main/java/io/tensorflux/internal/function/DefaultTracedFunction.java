@@ -33,6 +33,8 @@ import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.graph.Effects;
+import io.tensorflux.internal.rows.RowsPass;
 import io.tensorflux.internal.trace.EagerScope;
 import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OpRequest;
@@ -43,8 +45,8 @@ import io.tensorflux.internal.trace.TraceCompiler;
 import io.tensorflux.internal.trace.Tracer;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.RowProof;
 import io.tensorflux.spi.Shapes;
-import io.tensorflux.spi.graph.StateWriters;
 
 /** A traced function, or a view of one with its plain parameters bound. */
 public final class DefaultTracedFunction extends CheckedFunction implements TracedFunction {
@@ -162,7 +164,38 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	@Override
 	public Optional<String> stateWriter(Tensors arguments) {
-		return StateWriters.first(graph(order(arguments).toArray(Tensor[]::new)));
+		return withTrace(specs(check(order(arguments), true)),
+				trace -> Effects.of(trace.compiled.program()).stateWriter());
+	}
+
+	@Override
+	public RowProof rowProof(Tensors arguments, boolean exact) {
+		requireBound();
+		return this.cache.rowProofs.find(this.bound, this.definition.inputs(), check(order(arguments), true), exact,
+				this::prove);
+	}
+
+	/**
+	 * With declared shapes, one trace runs every batch. Otherwise each number of rows may
+	 * get a trace of its own. A trace with that number left open stands for them all,
+	 * unless the code looks at shapes.
+	 */
+	private RowProof prove(List<TensorSpec> inputs) {
+		if (this.definition.inputs().stream().noneMatch(input -> input.shape().isUnknown())) {
+			return withTrace(inputs, trace -> RowsPass.prove(trace.compiled.program(), inputs, trace.outputNames));
+		}
+		return this.registry.runtime.use(() -> {
+			CompiledTrace.Draft open = this.cache.draftWithShapes(this.bound, inputs);
+			if (open == null) {
+				return RowProof.unknown("it cannot be traced for any number of rows");
+			}
+			return open.record()
+				.shapeReadAt()
+				.map(line -> RowProof.unknown("its code reads a shape at " + line
+						+ ", so it may do something else for each number of rows (declare its inputs, or use TfOperands.dim)"))
+				.orElseGet(() -> RowsPass.prove(TraceCompiler.compile(open.record(), false).program(), inputs,
+						open.results().names()));
+		});
 	}
 
 	@Override

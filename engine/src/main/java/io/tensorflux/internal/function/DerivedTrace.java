@@ -3,6 +3,7 @@ package io.tensorflux.internal.function;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.util.List;
+import java.util.Optional;
 
 import io.tensorflux.FunctionGraph;
 import io.tensorflux.FunctionSignature;
@@ -10,10 +11,14 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.internal.call.CheckedFunction;
+import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.InspectedGraph;
+import io.tensorflux.internal.rows.RowProofs;
+import io.tensorflux.internal.rows.RowsPass;
 import io.tensorflux.internal.trace.TraceCompiler;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.RowProof;
 
 /**
  * A function made by editing a trace's graph. It is removed from the context when nobody
@@ -32,6 +37,8 @@ final class DerivedTrace extends CheckedFunction {
 	private final TraceCompiler.Compiled compiled;
 
 	private final Executable executable;
+
+	private final RowProofs proofs = new RowProofs();
 
 	private DerivedTrace(FunctionRegistry registry, String name, String device, FunctionSignature signature,
 			TraceCompiler.Compiled compiled) {
@@ -59,6 +66,17 @@ final class DerivedTrace extends CheckedFunction {
 	@Override
 	public FunctionGraph graph() {
 		return graph(this.registry, name(), this.device, this.signature, this.compiled);
+	}
+
+	@Override
+	public Optional<String> stateWriter(Tensors arguments) {
+		return Effects.of(this.compiled.program()).stateWriter();
+	}
+
+	@Override
+	public RowProof rowProof(Tensors arguments, boolean exact) {
+		return this.proofs.find("", this.signature.inputs(), order(arguments), exact, inputs -> RowsPass
+			.prove(this.compiled.program(), inputs, this.signature.outputs().stream().map(TensorSpec::name).toList()));
 	}
 
 	@Override

@@ -21,6 +21,7 @@ import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.graph.SessionPrograms;
@@ -81,8 +82,9 @@ final class Executable {
 		// Without a configuration on the call, TensorFlow does not optimise the function.
 		Map<String, AttrValue> attributes = Attrs.map("config_proto", runtime.config().toByteString(), "executor_type",
 				"");
-		this.call = new EagerCall(runtime, main, device, attributes, program.main().outputs().size(), program.kind());
-		this.standsAlone = program.isPure() && program.kind() == GraphKind.STRAIGHT
+		Effects effects = Effects.of(program);
+		this.call = new EagerCall(runtime, main, device, attributes, program.main().outputs().size(), effects.kind());
+		this.standsAlone = effects.pure() && effects.kind() == GraphKind.STRAIGHT
 				&& program.main().attributes().isEmpty() && !program.main().outputs().isEmpty()
 				&& compiled.resources().isEmpty();
 	}

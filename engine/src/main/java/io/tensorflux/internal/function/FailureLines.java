@@ -5,7 +5,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
+import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
+import io.tensorflux.spi.ModelFaults;
 
 /**
  * Finds, from TensorFlow's message, the op that failed and the source line that made it.
@@ -34,7 +36,7 @@ final class FailureLines {
 				.stream())
 			.findFirst();
 		String problem = op.isPresent() ? MARKUP.matcher(failure.problem()).replaceAll("") : failure.problem();
-		return new TfException(failure.code(),
+		return new TfException(ModelFaults.isModelsOwn(failure) ? StatusCode.INTERNAL : failure.code(),
 				subject + " failed" + op.map(name -> " in " + lines.get(name)).orElse("") + ": " + problem,
 				failure.fix());
 	}

@@ -18,6 +18,7 @@ import org.tensorflow.ndarray.Shape;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TraceException;
 import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.rows.RowProofs;
 import io.tensorflux.internal.trace.Compound;
 import io.tensorflux.internal.trace.SourceLines;
 import io.tensorflux.internal.trace.Tracer;
@@ -42,6 +43,8 @@ final class TraceCache {
 	 * The first warning comes at this many traces, and each later one at twice as many.
 	 */
 	private static final int FREQUENT = 8;
+
+	final RowProofs rowProofs = new RowProofs();
 
 	private final ReentrantLock lock = new ReentrantLock();
 
@@ -95,6 +98,7 @@ final class TraceCache {
 			List<CompiledTrace> old = this.traces;
 			this.traces = List.of();
 			this.made = 0;
+			this.rowProofs.clear();
 			old.forEach(trace -> trace.executable.close());
 		}
 		finally {
@@ -119,8 +123,7 @@ final class TraceCache {
 	}
 
 	private CompiledTrace add(List<Object> bound, List<TensorSpec> arguments) {
-		List<TensorSpec> wanted = zip(this.definition.inputs(), arguments,
-				(declared, given) -> declared.shape().isUnknown() ? given.shape() : declared.shape());
+		List<TensorSpec> wanted = declaredOr(arguments);
 		List<CompiledTrace> siblings = this.traces.stream()
 			.filter(trace -> trace.boundValues().equals(bound) && sameTypesAndRanks(trace.signature().inputs(), wanted))
 			.toList();
@@ -170,6 +173,19 @@ final class TraceCache {
 						&& draft.record().root().allNodes().anyMatch(Compound.class::isInstance))
 				.orElseThrow(() -> mistake);
 		}
+	}
+
+	/**
+	 * Traces without keeping the trace. The given shapes count where none is declared.
+	 * Returns null if the code fails.
+	 */
+	CompiledTrace.@Nullable Draft draftWithShapes(List<Object> bound, List<TensorSpec> arguments) {
+		return tryDraft(bound, declaredOr(arguments));
+	}
+
+	private List<TensorSpec> declaredOr(List<TensorSpec> arguments) {
+		return zip(this.definition.inputs(), arguments,
+				(declared, given) -> declared.shape().isUnknown() ? given.shape() : declared.shape());
 	}
 
 	private CompiledTrace.@Nullable Draft tryDraft(List<Object> bound, List<TensorSpec> open) {

@@ -107,7 +107,7 @@ public final class FunctionDefs {
 		return function.build();
 	}
 
-	static List<DataType> outputTypes(NodeDef node) {
+	public static List<DataType> outputTypes(NodeDef node) {
 		OpDef definition = definition(node, Map.of());
 		return OpArguments.outputTypes(definition, OpArguments.withDefaults(definition, node.getAttrMap()));
 	}

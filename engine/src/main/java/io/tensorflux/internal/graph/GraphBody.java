@@ -2,13 +2,13 @@ package io.tensorflux.internal.graph;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -17,10 +17,11 @@ import java.util.stream.Stream;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
-import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.TensorShapeProto;
 
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
 import io.tensorflux.internal.capi.ScratchGraph;
 import io.tensorflux.spi.Shapes;
 
@@ -42,14 +43,14 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 	public static final String SHAPES = "_output_shapes";
 
 	/** Takes the part of a graph that computes the fetches from the feeds. */
-	public static GraphBody between(GraphDef graph, List<String> feeds, List<DataType> feedTypes,
+	public static GraphBody between(Collection<NodeDef> graph, List<String> feeds, List<DataType> feedTypes,
 			List<String> fetches) {
-		Map<String, NodeDef> all = byName(graph.getNodeList());
+		Map<String, NodeDef> all = byName(graph);
 		Map<String, String> fed = new HashMap<>();
 		List<String> inputs = new ArrayList<>();
 		for (int i = 0; i < feeds.size(); i++) {
 			ScratchGraph.Port port = ScratchGraph.Port.parse(feeds.get(i));
-			NodeDef source = Objects.requireNonNull(all.get(port.op()));
+			NodeDef source = find(all, port.op());
 			String name = source.getOp().startsWith("Placeholder") ? port.op() : port.op() + "/fed_" + port.index();
 			all.put(name, placeholder(name, feedTypes.get(i), source.containsAttr("shape") && name.equals(port.op())
 					? Shapes.fromProto(source.getAttrOrThrow("shape").getShape()) : shape(source, port.index())));
@@ -88,8 +89,39 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 		return wanted.replaceAll("[^A-Za-z0-9_./-]", "_").replaceFirst("^(?![A-Za-z0-9.])|^(?=tensorflux_)", "x");
 	}
 
+	/** Returns the inputs that carry tensors, without the control inputs. */
+	public static List<String> dataInputs(NodeDef node) {
+		return node.getInputList().stream().filter(input -> !input.startsWith("^")).toList();
+	}
+
+	/**
+	 * Returns the ops, each after those whose tensors it reads. Ops in or behind a cycle
+	 * are left out.
+	 */
+	public List<NodeDef> inDataOrder() {
+		Map<String, List<NodeDef>> readers = new HashMap<>();
+		Map<String, Integer> missing = new HashMap<>();
+		List<NodeDef> ordered = new ArrayList<>();
+		for (NodeDef node : this.nodes) {
+			List<String> sources = dataInputs(node);
+			sources.forEach(source -> readers.computeIfAbsent(producer(source), name -> new ArrayList<>()).add(node));
+			missing.put(node.getName(), sources.size());
+			if (sources.isEmpty()) {
+				ordered.add(node);
+			}
+		}
+		for (int done = 0; done < ordered.size(); done++) {
+			for (NodeDef reader : readers.getOrDefault(ordered.get(done).getName(), List.of())) {
+				if (missing.merge(reader.getName(), -1, Integer::sum) == 0) {
+					ordered.add(reader);
+				}
+			}
+		}
+		return ordered;
+	}
+
 	/** Returns the name of the op behind an input. */
-	static String producer(String input) {
+	public static String producer(String input) {
 		return input.startsWith("^") ? input.substring(1) : ScratchGraph.Port.parse(input).op();
 	}
 
@@ -97,21 +129,21 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 		return node.toBuilder().clearInput().addAllInput(node.getInputList().stream().map(rename).toList()).build();
 	}
 
-	static Map<String, NodeDef> byName(List<NodeDef> nodes) {
+	public static Map<String, NodeDef> byName(Collection<NodeDef> nodes) {
 		Map<String, NodeDef> index = new LinkedHashMap<>();
 		nodes.forEach(node -> index.put(node.getName(), node));
 		return index;
 	}
 
 	/** Drops the ops that no output or target needs. */
-	GraphBody pruned() {
+	public GraphBody pruned() {
 		Map<String, NodeDef> all = byName(this.nodes);
 		Set<String> needed = new HashSet<>();
 		Deque<String> pending = Stream.of(this.inputs, this.outputs, this.targets)
 			.flatMap(List::stream)
 			.collect(Collectors.toCollection(ArrayDeque::new));
 		while (!pending.isEmpty()) {
-			NodeDef node = Objects.requireNonNull(all.get(producer(pending.pop())));
+			NodeDef node = find(all, producer(pending.pop()));
 			if (needed.add(node.getName())) {
 				pending.addAll(node.getInputList());
 			}
@@ -123,7 +155,16 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 		return new GraphBody(this.inputs, others, this.outputs, this.targets, this.attributes);
 	}
 
-	private static String canonical(String tensor) {
+	/** Returns the op of that name, or throws that the graph lacks it. */
+	public static NodeDef find(Map<String, NodeDef> nodes, String name) {
+		NodeDef node = nodes.get(name);
+		if (node == null) {
+			throw new TfException(StatusCode.NOT_FOUND, "The graph has no '" + name + "'.", "Export the model again.");
+		}
+		return node;
+	}
+
+	public static String canonical(String tensor) {
 		return ScratchGraph.Port.parse(tensor).toString();
 	}
 }

@@ -1,24 +1,20 @@
 package io.tensorflux.internal.graph;
 
 import java.util.ArrayDeque;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.UnaryOperator;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.TensorProto;
 
-import io.tensorflux.internal.capi.ExecutionPolicy.GraphKind;
 import io.tensorflux.internal.capi.GraphTraits;
-import io.tensorflux.spi.graph.StateWriters;
 
 /**
  * A function with all the functions that it calls.
@@ -28,9 +24,6 @@ import io.tensorflux.spi.graph.StateWriters;
  */
 public record Program(GraphBody main, Map<String, GraphBody> library) {
 
-	/** Marks a loop of ours that sleeps between rounds, and so holds no thread. */
-	public static final String IDLE_LOOP = "_tensorflux_idle";
-
 	/**
 	 * On the calling thread, TensorFlow runs whatever follows a call that it did not
 	 * inline up to 8 KB deeper in the stack, and an overflow there kills the JVM. This
@@ -38,14 +31,8 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 	 */
 	private static final int MAX_INLINE_CALLS = 16;
 
-	private static final Set<String> CALLS = Set.of("If", "While", "Case", "StatefulPartitionedCall");
-
-	private static final Set<String> XLA_MARKS = Set.of("_XlaMustCompile", "_XlaCompile");
-
-	private static final Pattern LOOPS = Pattern.compile("(Stateless)?While|(Ref)?NextIteration|For|ReduceDataset");
-
-	private static final Pattern WAITS = Pattern.compile(
-			"Queue(De|En)queue.*|Barrier.*|MutexLock|.*Unstage.*|.*Peek|Iterator.*|DatasetTo.*|Batch(Function)?|Unbatch|Reader.*|_?Recv");
+	/** Far more than a shape or a list of axes takes, even with a long name. */
+	private static final int LARGE_CONSTANT_BYTES = 16 << 10;
 
 	/** Visits every op that a call may run, each function once. */
 	public Stream<NodeDef> reachableNodes() {
@@ -92,32 +79,35 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 	}
 
 	/**
-	 * Tells whether no op has, reads or changes state. Calls and control flow count as
-	 * stateful only through what they run.
+	 * Returns what decides how a session may run it. XLA's compiler runs on the stack of
+	 * the op that needs it, and keeps inputs that are constants to it as the keys of its
+	 * cache.
 	 */
-	public boolean isPure() {
-		return reachableNodes()
-			.allMatch(node -> CALLS.contains(node.getOp()) || !FunctionDefs.definition(node, Map.of()).getIsStateful());
-	}
-
-	/** Returns what decides how a session may run it. */
 	public GraphTraits traits() {
-		boolean xla = usesXla();
-		boolean writesState = StateWriters.first(reachableNodes().map(NodeDef::getOp)).isPresent();
-		return new GraphTraits(kind(), !xla && hasFewCalls(), !xla && !writesState);
+		Effects effects = Effects.of(this);
+		return new GraphTraits(effects.kind(), !effects.usesXla() && hasFewCalls(),
+				!effects.usesXla() && effects.stateWriter().isEmpty());
 	}
 
 	/**
-	 * XLA's compiler runs on the stack of the op that needs it, and keeps inputs that are
-	 * constants to it as the keys of its cache.
+	 * Returns the reachable part without its weights, which is all that the passes read.
 	 */
-	private boolean usesXla() {
-		return reachableNodes().anyMatch(node -> node.getOp().startsWith("Xla") || XLA_MARKS.stream()
-			.anyMatch(mark -> node.getAttrOrDefault(mark, AttrValue.getDefaultInstance()).getB()));
-	}
-
-	public GraphKind kind() {
-		return reachableNodes().map(Program::kind).max(Comparator.naturalOrder()).orElse(GraphKind.STRAIGHT);
+	public Program withoutLargeConstants() {
+		UnaryOperator<GraphBody> strip = body -> body.withNodes(body.nodes().stream().map(node -> {
+			if (!node.getOp().equals("Const") || node.getSerializedSize() < LARGE_CONSTANT_BYTES) {
+				return node;
+			}
+			TensorProto value = node.getAttrOrThrow("value").getTensor();
+			return node.toBuilder()
+				.putAttr("value", AttrValue.newBuilder()
+					.setTensor(
+							TensorProto.newBuilder().setDtype(value.getDtype()).setTensorShape(value.getTensorShape()))
+					.build())
+				.build();
+		}).toList());
+		Map<String, GraphBody> functions = reachableFunctions();
+		functions.replaceAll((name, body) -> strip.apply(body));
+		return new Program(strip.apply(this.main), functions);
 	}
 
 	private boolean hasFewCalls() {
@@ -128,25 +118,12 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 		return pending.isEmpty();
 	}
 
-	public boolean mayWait() {
-		return reachableNodes().anyMatch(node -> kind(node) == GraphKind.WAITS);
-	}
-
-	public static GraphKind kind(String op) {
-		if (LOOPS.matcher(op).matches()) {
-			return GraphKind.LOOPS;
-		}
-		return WAITS.matcher(op).matches() ? GraphKind.WAITS : GraphKind.STRAIGHT;
-	}
-
-	private Stream<String> callees(NodeDef node) {
+	/** Returns the names of the functions that an op may call. */
+	public Stream<String> callees(NodeDef node) {
 		return Stream
 			.concat(Stream.of(node.getOp()),
 					node.getAttrMap().values().stream().flatMap(value -> Attrs.functions(value).stream()))
 			.filter(this.library::containsKey);
 	}
 
-	private static GraphKind kind(NodeDef node) {
-		return node.containsAttr(IDLE_LOOP) ? GraphKind.WAITS : kind(node.getOp());
-	}
 }

@@ -1,29 +1,33 @@
 package io.tensorflux.internal.model;
 
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.function.Supplier;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-import org.tensorflow.proto.GraphDef;
+import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.SignatureDef;
 
 import io.tensorflux.ClosedException;
+import io.tensorflux.Device;
 import io.tensorflux.ModelLoadException;
+import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
-import io.tensorflux.internal.graph.FunctionDefs;
-import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.ErrorText;
 import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ModelFolders;
 import io.tensorflux.spi.SavedSignature;
@@ -31,58 +35,95 @@ import io.tensorflux.spi.SavedSignature;
 /** A SavedModel in its session, with a prepared call for each signature. */
 public final class LoadedModel implements LoadedVersion {
 
-	/** Entries that Python stores among the signatures, but that are no functions. */
-	private static final String HIDDEN_PREFIX = "__saved_model_";
-
 	private final String name;
 
 	private final long version;
 
+	private final Path folder;
+
 	private final NativeSession session;
 
-	private final SortedMap<String, Supplier<SignatureFunction>> functions = new TreeMap<>();
+	private final Map<String, SignatureFunction> functions = new ConcurrentSkipListMap<>();
 
-	private final List<SavedSignature> callable = new ArrayList<>();
+	private final Map<String, TfException> unusable = new ConcurrentSkipListMap<>();
 
 	private final SortedMap<String, SignatureDef> stored;
 
 	private final CallListener listener;
 
-	private LoadedModel(String name, long version, NativeSession.Loaded loaded, CallListener listener) {
+	private LoadedModel(String name, long version, Path folder, NativeSession session, MetaGraphDef definition,
+			CallListener listener) {
 		this.name = name;
 		this.version = version;
-		this.session = loaded.session();
-		this.stored = new TreeMap<>(loaded.definition().getSignatureDefMap());
+		this.folder = folder;
+		this.session = session;
+		this.stored = new TreeMap<>(definition.getSignatureDefMap());
 		this.listener = listener;
 	}
 
-	/**
-	 * Loads the SavedModel that is exactly in that folder. The timeout, unless it is
-	 * zero, stops an initialiser that loops or waits.
-	 */
-	public static LoadedModel load(NativeRuntime runtime, String name, Path folder, Duration timeout) {
+	/** Loads the SavedModel that is exactly in that folder or archive. */
+	public static LoadedModel load(NativeRuntime runtime, String name, Path location, LoadOptions options) {
+		ModelArchive files = ModelArchive.open(location, options.maxUnpackedBytes());
 		try {
-			return NativeSession.load(runtime, ModelFolders.absolute(ModelFolders.savedModel(folder)), timeout,
-					loaded -> {
-						Map<String, GraphBody> library = FunctionDefs.library(loaded.definition().getGraphDef());
-						Completeness.check(folder, loaded.definition(), library);
-						loaded.session()
-							.weigh(loaded.definition().getSerializedSize() + ModelFolders.weightBytes(folder));
-						LoadedModel model = new LoadedModel(name, ModelFolders.version(folder).orElse(1), loaded,
-								runtime.owner().listener());
-						model.prepare(runtime, loaded.definition().getGraphDef(), library);
-						return model;
-					});
+			LoadedModel model = open(runtime, name, ModelFolders.version(location).orElse(1),
+					ModelFolders.savedModel(files.folder()), options);
+			model.session.onFree(files::delete);
+			return model;
 		}
-		catch (ModelLoadException | ClosedException explained) {
-			throw explained;
+		catch (RuntimeException | Error failure) {
+			files.delete();
+			if (failure instanceof TfException known && !(failure instanceof ModelLoadException)
+					&& !(failure instanceof ClosedException)) {
+				throw new ModelLoadException(
+						known.code(), "The model '%s' did not load from %s: %s".formatted(name,
+								ModelFolders.absolute(location), known.problem().strip().replaceFirst("\\.?$", ".")),
+						fix(known), known);
+			}
+			throw failure;
 		}
-		catch (TfException failure) {
-			throw new ModelLoadException(
-					failure.code(), "The model '%s' did not load from %s: %s".formatted(name,
-							ModelFolders.absolute(folder), failure.problem().strip().replaceFirst("\\.?$", ".")),
-					fix(failure.problem()), failure);
+	}
+
+	/** Reads the graph, checks and trims it, and only then hands it to TensorFlow. */
+	private static LoadedModel open(NativeRuntime runtime, String name, long version, Path folder,
+			LoadOptions options) {
+		Set<String> deviceTypes = runtime.owner().devices().stream().map(Device::type).collect(Collectors.toSet());
+		MetaGraphDef definition = SavedModelFile.read(folder, options.tags());
+		Initialisation initialisation = Initialisation.of(definition, folder);
+		ServingGraph graph = new ServingGraph(definition, initialisation, deviceTypes);
+		if (graph.runnable.isEmpty() && !graph.unusable.isEmpty()) {
+			String signature = graph.unusable.containsKey(DEFAULT_SIGNATURE) ? DEFAULT_SIGNATURE
+					: graph.unusable.keySet().iterator().next();
+			TfException reason = Objects.requireNonNull(graph.unusable.get(signature));
+			throw new TfException(reason.code(),
+					"Its signature '" + signature + "' can never answer. " + reason.problem(), reason.fix());
 		}
+		NativeSession session = runtime.use(() -> NativeSession.create(runtime, graph.graph));
+		try {
+			initialisation.run(session, options.timeout());
+			session.weigh(definition.getSerializedSize() + ModelFolders.weightBytes(folder));
+			LoadedModel model = new LoadedModel(name, version, folder, session, definition, runtime.owner().listener());
+			return runtime.use(() -> model.prepare(new ModelSession(runtime, session), graph));
+		}
+		catch (RuntimeException | Error failure) {
+			session.retire();
+			throw failure;
+		}
+	}
+
+	@Override
+	public Path folder() {
+		return this.folder;
+	}
+
+	@Override
+	public Map<String, TfException> unusable() {
+		return Collections.unmodifiableMap(this.unusable);
+	}
+
+	@Override
+	public void markUnusable(String signature, TfException reason) {
+		this.unusable.put(signature, reason);
+		this.functions.remove(signature);
 	}
 
 	@Override
@@ -92,7 +133,7 @@ public final class LoadedModel implements LoadedVersion {
 
 	@Override
 	public List<SavedSignature> callable() {
-		return this.callable;
+		return List.copyOf(this.functions.values());
 	}
 
 	@Override
@@ -112,18 +153,22 @@ public final class LoadedModel implements LoadedVersion {
 
 	@Override
 	public List<String> signatureNames() {
-		return List.copyOf(this.functions.keySet());
+		return Stream.concat(this.functions.keySet().stream(), this.unusable.keySet().stream()).sorted().toList();
 	}
 
 	@Override
 	public SignatureFunction function(String signature) {
-		Supplier<SignatureFunction> function = this.functions.get(signature);
-		if (function == null) {
-			throw new UnknownNameException(
-					"The model '%s' has no signature '%s'.".formatted(this.name, ErrorText.shorten(signature)),
-					this.functions.keySet());
+		SignatureFunction function = this.functions.get(signature);
+		if (function != null) {
+			return function;
 		}
-		return function.get();
+		TfException reason = this.unusable.get(signature);
+		throw (reason != null)
+				? new UnsupportedSignatureException("The " + new FunctionId(this.name, this.version, signature)
+						+ " cannot be called. " + reason.problem(), reason.fix())
+				: new UnknownNameException(
+						"The model '%s' has no signature '%s'.".formatted(this.name, ErrorText.shorten(signature)),
+						signatureNames());
 	}
 
 	@Override
@@ -137,32 +182,30 @@ public final class LoadedModel implements LoadedVersion {
 		return "model '" + this.name + "' version " + this.version;
 	}
 
-	private void prepare(NativeRuntime runtime, GraphDef graph, Map<String, GraphBody> library) {
-		ModelSession shared = new ModelSession(runtime, this.session);
-		this.stored.forEach((key, signature) -> {
-			if (key.startsWith(HIDDEN_PREFIX)) {
-				return;
-			}
-			FunctionId id = new FunctionId(this.name, this.version, key);
+	private LoadedModel prepare(ModelSession shared, ServingGraph graph) {
+		this.unusable.putAll(graph.unusable);
+		graph.runnable.forEach((key, signature) -> {
 			try {
-				SignatureFunction function = SignatureFunction.of(shared, id, signature, graph, library);
-				this.functions.put(key, () -> function);
-				this.callable.add(function);
+				this.functions.put(key,
+						SignatureFunction.of(shared, new FunctionId(this.name, this.version, key),
+								Bindings.of(signature, graph.optionalInputs(signature), this.session), graph.graph,
+								graph.library));
 			}
 			catch (TfException refused) {
-				this.functions.put(key, () -> {
-					throw new UnsupportedSignatureException("The " + id + " cannot be called. " + refused.problem(),
-							refused.fix());
-				});
+				this.unusable.put(key, refused);
 			}
 		});
+		return this;
 	}
 
-	private static String fix(String message) {
-		if (message.contains("Op type not registered")) {
-			return "Add the library that defines the op to tensorflux.session.op-libraries, or export the model without it.";
+	private static String fix(TfException failure) {
+		if (failure.code() == StatusCode.DEADLINE_EXCEEDED) {
+			return "Look for an initialiser that does not end, or raise tensorflux.repository.load-timeout.";
 		}
-		if (message.contains("Cannot assign a device")) {
+		if (!failure.fix().isEmpty()) {
+			return failure.fix();
+		}
+		if (failure.problem().contains("Cannot assign a device")) {
 			return "Turn on tensorflux.devices.soft-placement, or provide the device that the model names.";
 		}
 		return "Check that the whole folder was copied, and that it was exported for serving.";

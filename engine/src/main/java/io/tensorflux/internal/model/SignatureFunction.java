@@ -5,21 +5,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-import org.tensorflow.ndarray.Shape;
+import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.NodeDef;
-import org.tensorflow.proto.SignatureDef;
 import org.tensorflow.proto.StepStats;
-import org.tensorflow.proto.TensorInfo;
 
-import io.tensorflux.DType;
 import io.tensorflux.FunctionGraph;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.StatusCode;
@@ -27,23 +23,32 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.capi.SessionCall;
+import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.InspectedGraph;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.graph.SessionPrograms;
+import io.tensorflux.internal.rows.RowProofs;
+import io.tensorflux.internal.rows.RowsPass;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.InputSpecs;
+import io.tensorflux.spi.ModelFaults;
+import io.tensorflux.spi.RowProof;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.spi.Shapes;
-import io.tensorflux.spi.graph.StateWriters;
 
 /** One signature of a loaded model, or a function derived from one. */
 public final class SignatureFunction extends CheckedFunction implements SavedSignature {
+
+	/**
+	 * Each set of inputs gets an optimised graph of its own from TensorFlow, and callers
+	 * choose the sets.
+	 */
+	private static final int MAX_VARIANTS = 256;
 
 	private final ModelSession model;
 
@@ -57,35 +62,120 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 
 	private final Set<String> opTypes;
 
-	private SignatureFunction(ModelSession model, FunctionId id, FunctionSignature signature, Program read,
+	private final Optional<String> stateWriter;
+
+	private final Bindings bindings;
+
+	private final InputSpecs inputSpecs;
+
+	private final RowProof declaredProof;
+
+	private final RowProofs proofs = new RowProofs();
+
+	/** The functions for calls that leave inputs out, by the names of those. */
+	private final Map<Set<String>, SignatureFunction> variants = new ConcurrentHashMap<>();
+
+	/** What further proofs read. Most functions need none, and so never keep it. */
+	private volatile @Nullable Program withoutWeights;
+
+	private SignatureFunction(ModelSession model, FunctionId id, Bindings bindings, Program read,
 			Supplier<Program> program, SessionCall call) {
-		super(model.runtime(), id, signature.inputs());
+		super(model.runtime(), id, bindings.signature().inputs());
 		this.model = model;
-		this.signature = signature;
-		this.outputNames = List.copyOf(signature.outputs().stream().map(TensorSpec::name).toList());
+		this.bindings = bindings;
+		this.signature = bindings.signature();
+		this.inputSpecs = bindings.inputSpecs();
+		this.outputNames = List.copyOf(this.signature.outputs().stream().map(TensorSpec::name).toList());
 		this.program = program;
 		this.call = call;
 		this.opTypes = read.reachableNodes().map(NodeDef::getOp).collect(Collectors.toCollection(TreeSet::new));
+		this.stateWriter = Effects.of(read).stateWriter();
+		this.declaredProof = prove(read, this.signature.inputs());
 	}
 
-	static SignatureFunction of(ModelSession model, FunctionId id, SignatureDef stored, GraphDef graph,
+	static SignatureFunction of(ModelSession model, FunctionId id, Bindings bindings, GraphDef graph,
 			Map<String, GraphBody> library) {
 		NativeSession session = model.session();
-		SortedMap<String, TensorInfo> inputs = new TreeMap<>(stored.getInputsMap());
-		SortedMap<String, TensorInfo> outputs = new TreeMap<>(stored.getOutputsMap());
-		FunctionSignature signature = new FunctionSignature(specs(session, inputs), specs(session, outputs));
-		List<String> feeds = inputs.values().stream().map(TensorInfo::getName).toList();
-		List<String> fetches = outputs.values().stream().map(TensorInfo::getName).toList();
+		List<String> feeds = bindings.feeds();
+		List<String> fetches = bindings.fetches();
 		List<DataType> feedTypes = feeds.stream().map(session::typeOf).toList();
-		Program loaded = new Program(GraphBody.between(graph, feeds, feedTypes, fetches), library);
+		Program loaded = new Program(GraphBody.between(graph.getNodeList(), feeds, feedTypes, fetches), library);
 		// The graph may hold the weights, so it is not kept on the heap but fetched again
 		// when asked for.
 		Supplier<Program> program = () -> {
 			GraphDef current = session.graphDef();
-			return new Program(GraphBody.between(current, feeds, feedTypes, fetches), FunctionDefs.library(current));
+			return new Program(GraphBody.between(current.getNodeList(), feeds, feedTypes, fetches),
+					FunctionDefs.library(current));
 		};
-		return new SignatureFunction(model, id, signature, loaded, program,
+		return new SignatureFunction(model, id, bindings, loaded, program,
 				session.prepare(feeds, fetches, List.of(), loaded.traits()));
+	}
+
+	@Override
+	public InputSpecs inputSpecs() {
+		return this.inputSpecs;
+	}
+
+	@Override
+	public SavedSignature returningOnly(Set<String> outputs) {
+		return variant(this.bindings.returningOnly(outputs));
+	}
+
+	@Override
+	public RowProof rowProof() {
+		Set<String> optional = this.inputSpecs.optional();
+		return (optional.isEmpty() || this.declaredProof.outcome() == RowProof.Outcome.PROVEN) ? this.declaredProof
+				: without(optional).declaredProof;
+	}
+
+	@Override
+	public RowProof rowProof(Tensors arguments, boolean exact) {
+		SignatureFunction variant = forArguments(arguments);
+		if (!equals(variant)) {
+			return variant.rowProof(arguments, exact);
+		}
+		if ((!exact && this.declaredProof.outcome() != RowProof.Outcome.UNKNOWN) || this.stateWriter.isPresent()) {
+			return this.declaredProof;
+		}
+		return this.proofs.find("", this.signature.inputs(), order(arguments), exact,
+				inputs -> inputs.equals(this.signature.inputs()) ? this.declaredProof
+						: prove(withoutWeights(), inputs));
+	}
+
+	@Override
+	protected SignatureFunction forArguments(Tensors arguments) {
+		Set<String> optional = this.inputSpecs.optional();
+		return (optional.isEmpty() || arguments.names().containsAll(optional)) ? this : without(
+				optional.stream().filter(name -> !arguments.names().contains(name)).collect(Collectors.toSet()));
+	}
+
+	private SignatureFunction without(Set<String> inputs) {
+		if (this.variants.size() >= MAX_VARIANTS && !this.variants.containsKey(inputs)) {
+			throw new TfException(StatusCode.RESOURCE_EXHAUSTED,
+					"The %s has been called with %s different sets of inputs, which is the limit.".formatted(id(),
+							MAX_VARIANTS),
+					"Give all of its inputs.");
+		}
+		return this.variants.computeIfAbsent(inputs, names -> variant(this.bindings.without(names)));
+	}
+
+	private SignatureFunction variant(Bindings narrowed) {
+		GraphDef graph = this.model.session().graphDef();
+		return of(this.model, id(), narrowed, graph, FunctionDefs.library(graph));
+	}
+
+	private Program withoutWeights() {
+		Program kept = this.withoutWeights;
+		if (kept == null) {
+			kept = this.program.get().withoutLargeConstants();
+			this.withoutWeights = kept;
+		}
+		return kept;
+	}
+
+	private RowProof prove(Program read, List<TensorSpec> inputs) {
+		return this.bindings.isDense() ? RowsPass.prove(read, inputs, this.outputNames)
+				: RowProof.mixed("it takes or gives ragged or sparse tensors");
 	}
 
 	@Override
@@ -96,10 +186,10 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	@Override
 	public FunctionGraph graph() {
 		Program own = this.program.get();
-		return new InspectedGraph(own, this.signature.outputs(),
+		return new InspectedGraph(own, this.bindings.outputTensors(),
 				(derived, outputs) -> new SignatureFunction(this.model,
 						new FunctionId(id().model(), id().version(), FunctionId.derived(name())),
-						new FunctionSignature(this.signature.inputs(), outputs), derived, () -> derived,
+						this.bindings.derived(outputs), derived, () -> derived,
 						SessionPrograms.add(this.model.session(), derived, own.library().keySet())));
 	}
 
@@ -110,7 +200,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 
 	@Override
 	public Optional<String> stateWriter() {
-		return StateWriters.first(this.opTypes.stream());
+		return this.stateWriter;
 	}
 
 	@Override
@@ -125,8 +215,9 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 
 	@Override
 	public StepStats profile(Tensors arguments, Duration timeout) {
-		List<Tensor> checked = check(order(arguments), false);
-		return runtime().use(() -> this.call.profile(checked, timeout));
+		SignatureFunction variant = forArguments(arguments);
+		List<Tensor> checked = variant.check(variant.order(arguments), false);
+		return runtime().use(() -> variant.call.profile(variant.bindings.toGraph(checked), timeout));
 	}
 
 	@Override
@@ -136,7 +227,11 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 
 	@Override
 	protected Tensors runJoined(List<List<Tensor>> parts, CallControl control) {
-		return named(() -> this.call.call(parts, control));
+		if (this.bindings.isDense()) {
+			return named(() -> this.call.call(parts, control));
+		}
+		List<List<Tensor>> fed = List.of(this.bindings.toGraph(parts.get(0)));
+		return named(() -> this.bindings.fromGraph(this.call.call(fed, control), control));
 	}
 
 	private Tensors named(Supplier<List<Tensor>> results) {
@@ -148,29 +243,11 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 				// A subclass is no failure of the graph, and callers go by its type.
 				throw failure;
 			}
-			String fix = (failure.code() == StatusCode.INVALID_ARGUMENT)
+			StatusCode code = ModelFaults.code(failure);
+			String fix = (code == StatusCode.INVALID_ARGUMENT)
 					? "Check the values and shapes of " + this.signature.inputs() + "." : failure.fix();
-			throw new TfException(failure.code(), "The " + id() + " failed: " + failure.problem(), fix);
+			throw new TfException(code, "The " + id() + " failed: " + failure.problem(), fix);
 		}
-	}
-
-	private static List<TensorSpec> specs(NativeSession session, Map<String, TensorInfo> tensors) {
-		return tensors.entrySet().stream().map(entry -> spec(session, entry.getKey(), entry.getValue())).toList();
-	}
-
-	private static TensorSpec spec(NativeSession session, String name, TensorInfo info) {
-		String fix = "Export a signature that takes and returns dense tensors; the model's other signatures still work.";
-		if (!info.hasName()) {
-			throw new UnsupportedSignatureException("Its '" + name + "' is a ragged, sparse or other composite tensor.",
-					fix);
-		}
-		DataType actual = session.typeOf(info.getName());
-		DType type = DType.find(actual)
-			.orElseThrow(() -> new UnsupportedSignatureException(
-					"Its '" + name + "' has the type " + Shapes.text(actual) + ".", fix));
-		// Very old models store no shape, which does not mean a scalar.
-		return new TensorSpec(name, type,
-				info.hasTensorShape() ? Shapes.fromProto(info.getTensorShape()) : Shape.unknown());
 	}
 
 }

@@ -42,8 +42,8 @@ import io.tensorflux.internal.capi.ExecutionPolicy.GraphKind;
 import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.FunctionDefs;
-import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.trace.Block;
 import io.tensorflux.internal.trace.Guard;
 import io.tensorflux.internal.trace.Loops;
@@ -190,7 +190,7 @@ public final class DefaultQueue implements TfQueue, Resource {
 			.asOutput());
 		return shaped(tf, Recorder.of(tf).guarded(this.consumers, true, () -> {
 			Loops.run(tf, List.of(), tooFew, DefaultQueue::sleep, -1,
-					Attrs.map("parallel_iterations", 1, Program.IDLE_LOOP, true));
+					Attrs.map("parallel_iterations", 1, Effects.IDLE_LOOP, true));
 			return start(tf, "QueueDequeueUpToV2").inputs(tf.constant(count))
 				.attr("component_types", this.types)
 				.build();

@@ -25,9 +25,9 @@ import io.tensorflux.internal.capi.EagerCall;
 import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpArguments;
-import io.tensorflux.internal.graph.Program;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.TensorProtos;
 
@@ -206,7 +206,7 @@ public final class EagerScope extends Recorder {
 					List.of(Handle.of(this.runtime, TensorProtos.fromProto(node.attribute("value").getTensor())));
 				case "NoOp" -> List.of();
 				default -> new EagerCall(this.runtime, node.opType(), node.device, node.attributes(), types.size(),
-						Program.kind(node.opType()))
+						Effects.kind(node.opType()))
 					.run(node.inputs().stream().map(this::handle).toList(), this.deadline);
 			});
 		}

@@ -12,6 +12,7 @@ import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.Program;
 
@@ -39,7 +40,7 @@ public final class TraceCompiler {
 		Program program = new Program(main, compiler.library);
 		List<Guard.Claim> claims = trace.guards.entrySet()
 			.stream()
-			.filter(entry -> entry.getKey().heldWhileWaiting || !program.mayWait())
+			.filter(entry -> entry.getKey().heldWhileWaiting || !Effects.of(program).mayWait())
 			.map(entry -> new Guard.Claim(entry.getKey(), entry.getValue()))
 			.toList();
 		return new Compiled(program, List.copyOf(trace.resources().keySet()), claims, compiler.lines);

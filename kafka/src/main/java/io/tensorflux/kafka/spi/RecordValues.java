@@ -20,16 +20,20 @@ import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.ExampleFeatures;
 import io.tensorflux.serving.spi.json.JsonBody;
 import io.tensorflux.serving.spi.json.PredictJson;
+import io.tensorflux.spi.InputSpecs;
 
 /** Reads a record's value as one row: JSON, or a {@code tf.Example}. */
 final class RecordValues {
 
 	private final FunctionSignature signature;
 
+	private final InputSpecs inputSpecs;
+
 	private final boolean takesExamples;
 
 	private RecordValues(ServedFunction function) {
 		this.signature = function.signature();
+		this.inputSpecs = function.inputSpecs();
 		List<TensorSpec> inputs = this.signature.inputs();
 		this.takesExamples = inputs.size() == 1 && inputs.get(0).type() == DType.STRING
 				&& !ExampleFeatures.of(function.function()).isEmpty();
@@ -42,8 +46,9 @@ final class RecordValues {
 	/** A bad value gives an input that has failed. */
 	CallInput input(byte[] value) {
 		try {
-			return CallInput.withAnyShapes(isExample(value) ? example(value)
-					: PredictJson.readRow(JsonBody.of(value), this.signature.inputs()), this.signature);
+			return CallInput.withAnyShapes(
+					isExample(value) ? example(value) : PredictJson.readRow(JsonBody.of(value), this.inputSpecs),
+					this.signature);
 		}
 		catch (TfException bad) {
 			return CallInput.failed(bad);
@@ -70,8 +75,11 @@ final class RecordValues {
 			return Tensors.of(inputs.get(0).name(), Tensor.ofByteStrings(new byte[][] { value }));
 		}
 		Map<String, Tensor> features = Examples.decode(value).toMap();
-		return Tensors.of(inputs.stream().map(TensorSpec::name).toList(),
-				inputs.stream().map(input -> input(input, features)).toList());
+		List<TensorSpec> given = inputs.stream()
+			.filter(input -> features.containsKey(input.name()) || !this.inputSpecs.optional().contains(input.name()))
+			.toList();
+		return Tensors.of(given.stream().map(TensorSpec::name).toList(),
+				given.stream().map(input -> input(input, features)).toList());
 	}
 
 	private static Tensor input(TensorSpec input, Map<String, Tensor> features) {

@@ -338,8 +338,11 @@ final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscription 
 			StreamCodec<I, O> versionsCodec = stream.codecs.apply(function);
 			this.codec = versionsCodec;
 			this.orderMatters = !function.isStateless();
-			long maxInputs = Math.min(function.chunkSize(),
+			int maxAlike = function.chunkSize();
+			// Rows of many shapes form many batches, so a chunk takes more of them.
+			long maxInputs = Math.min((maxAlike > 1) ? MAX_READ_AHEAD : 1,
 					Math.max(1, CHUNK_ANSWER_BYTES / Math.max(1, stream.largestAnswer)));
+			int likeFirst = 0;
 			List<CallInput> inputs = new ArrayList<>();
 			long bytes = 0;
 			do {
@@ -348,10 +351,11 @@ final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscription 
 				this.elements.add(element);
 				inputs.add(input);
 				bytes += input.bytes();
+				likeFirst += (input.rows() == 0 || input.canJoin(inputs.get(0))) ? 1 : 0;
 				stream.largestInput = Math.max(stream.largestInput, Math.max(1, input.bytes()));
 			}
-			while (inputs.size() < maxInputs && bytes + stream.largestInput <= function.options().maxBytes()
-					&& !stream.arrived.isEmpty());
+			while (likeFirst < maxAlike && inputs.size() < maxInputs
+					&& bytes + stream.largestInput <= function.options().maxBytes() && !stream.arrived.isEmpty());
 			return inputs;
 		}
 

@@ -1,8 +1,12 @@
 package io.tensorflux.serving.spi;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
@@ -35,6 +39,8 @@ public final class Invoker {
 
 	private volatile Function<String, BatchOptions> optionsByName = name -> BatchOptions.DEFAULTS;
 
+	private final Map<String, UnaryOperator<BatchOptions>> overrides = new ConcurrentHashMap<>();
+
 	private volatile boolean hasInterceptors;
 
 	Invoker(CallScheduler scheduler, List<CallInterceptor> builtIn) {
@@ -59,6 +65,14 @@ public final class Invoker {
 	 */
 	public void configure(Function<String, BatchOptions> byName) {
 		this.optionsByName = byName;
+	}
+
+	/**
+	 * Changes a model's options for the versions that are loaded from now on, and returns
+	 * the change that this replaces.
+	 */
+	public UnaryOperator<BatchOptions> override(String model, UnaryOperator<BatchOptions> change) {
+		return Objects.requireNonNullElse(this.overrides.put(model, change), UnaryOperator.identity());
 	}
 
 	/** Adds an interceptor after those that are there. */
@@ -120,7 +134,9 @@ public final class Invoker {
 	}
 
 	private ServedFunction newServed(GraphFunction function) {
-		return new ServedFunction(function, this.scheduler, this.optionsByName);
+		return new ServedFunction(function, this.scheduler,
+				name -> this.overrides.getOrDefault(name, UnaryOperator.identity())
+					.apply(this.optionsByName.apply(name)));
 	}
 
 }

@@ -22,6 +22,7 @@ final class ListenerInterceptor implements CallInterceptor {
 	@Override
 	public Consumer<CallResult> intercept(ServedFunction function, List<CallInput> inputs, CallOptions options) {
 		CallListener.Call call = this.listener.started(function.id(), options.parentObservation());
+		long start = System.nanoTime();
 		return result -> {
 			long rows = 0;
 			Throwable firstError = null;
@@ -29,6 +30,7 @@ final class ListenerInterceptor implements CallInterceptor {
 				rows += (output.error() == null) ? output.input().countedRows() : 0;
 				firstError = (firstError != null) ? firstError : output.error();
 			}
+			function.statistics().callEnded(rows, firstError == null, System.nanoTime() - start);
 			call.ended(rows, firstError);
 		};
 	}

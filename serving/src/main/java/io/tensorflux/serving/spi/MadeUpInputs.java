@@ -12,6 +12,7 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.SavedSignature;
 
 /**
@@ -27,7 +28,8 @@ public final class MadeUpInputs {
 
 	public static Tensors of(GraphFunction function) {
 		Set<String> ops = (function instanceof SavedSignature stored) ? stored.opTypes() : Set.of();
-		List<TensorSpec> specs = function.signature().inputs();
+		List<TensorSpec> specs = (function instanceof ManagedFunction managed) ? managed.inputSpecs().required()
+				: function.signature().inputs();
 		return Tensors.of(specs.stream().map(TensorSpec::name).toList(),
 				specs.stream().map(spec -> tensor(spec, ops)).toList());
 	}

@@ -1,7 +1,5 @@
 package io.tensorflux.serving.spi;
 
-import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -19,9 +17,9 @@ import io.tensorflux.serving.internal.scheduling.FunctionAdapter;
 import io.tensorflux.serving.internal.scheduling.FunctionQueue;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.BatchingStatus;
-import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.spi.CallControl;
+import io.tensorflux.serving.spi.batch.CallStatistics;
 import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.InputSpecs;
 
 /** One function of one version, with its queue. Both end with the version. */
 public final class ServedFunction {
@@ -62,6 +60,15 @@ public final class ServedFunction {
 		return this.adapter.signature();
 	}
 
+	/** Returns the inputs without tracing. */
+	public InputSpecs inputSpecs() {
+		return this.adapter.inputSpecs();
+	}
+
+	public CallStatistics statistics() {
+		return this.adapter.statistics;
+	}
+
 	public BatchOptions options() {
 		return this.options;
 	}
@@ -77,7 +84,7 @@ public final class ServedFunction {
 		return this.queue.decision().isStateless();
 	}
 
-	/** Returns how many inputs a stream should put into one call. */
+	/** Returns how many inputs of one shape a stream should put into one call. */
 	public int chunkSize() {
 		return (isStateless() && this.queue.decision().mayMerge()) ? this.options.maxRows() : 1;
 	}
@@ -108,15 +115,9 @@ public final class ServedFunction {
 		this.exampleInputs = inputs;
 	}
 
-	/**
-	 * Decides from a sample whether rows may share a batch, so that no caller waits for
-	 * that.
-	 */
-	public void probeBatching(Tensors sample, Duration timeout) {
-		CallInput input = CallInput.withAnyShapes(sample, signature());
-		if (input.rows() > 0) {
-			this.queue.decision().allows(List.of(input), CallControl.within(timeout));
-		}
+	/** Throws if a value to pad an input with does not suit its type. */
+	public void checkPadding() {
+		this.queue.checkPadding();
 	}
 
 	boolean isFor(GraphFunction other) {

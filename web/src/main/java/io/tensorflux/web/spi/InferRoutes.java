@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -33,22 +34,26 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
+import io.tensorflux.TfModel;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.VersionStatus;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.serving.spi.batch.CallStatistics;
 import io.tensorflux.serving.spi.json.InferJson;
 import io.tensorflux.serving.spi.json.InferRequest;
 import io.tensorflux.serving.spi.json.JsonBody;
+import io.tensorflux.serving.spi.repository.DefaultModelRepository;
 import io.tensorflux.spi.ErrorText;
 import io.tensorflux.spi.Release;
 
 /**
- * The Open Inference Protocol's routes, with Triton's extensions for binary tensors and
- * the repository.
+ * The Open Inference Protocol's routes, with Triton's extensions for binary tensors,
+ * classification, configuration, statistics and the repository.
  */
 final class InferRoutes {
 
@@ -56,9 +61,12 @@ final class InferRoutes {
 	static final Pattern CLAIMED = Pattern
 		.compile("/v2(/?|/health/(live|ready)|/models/.*|/repository/(index|models/.*))");
 
-	private static final Pattern MODEL = Pattern.compile("/v2/models" + ModelPath.PATTERN + "(?<verb>/ready|/infer|)");
+	private static final Pattern MODEL = Pattern
+		.compile("/v2/models" + ModelPath.PATTERN + "(?<verb>/ready|/infer|/config|/stats|)");
 
 	private static final Pattern CONTROL = Pattern.compile("/v2/repository/models/(?<name>[^/]+)/(?<verb>load|unload)");
+
+	private static final String ALL_STATISTICS = "/v2/models/stats";
 
 	private static final String JSON_LENGTH = "Inference-Header-Content-Length";
 
@@ -82,6 +90,12 @@ final class InferRoutes {
 	}
 
 	Mono<Reply> handle(Exchange exchange) {
+		// A model that is itself named stats keeps its metadata.
+		if (exchange.path.equals(ALL_STATISTICS) && exchange.method.equals("GET")
+				&& this.catalog.status("stats").isEmpty()) {
+			exchange.matched(ALL_STATISTICS);
+			return Mono.just(statistics(this.catalog.models().stream().flatMap(all -> all.versions().stream())));
+		}
 		Matcher model = MODEL.matcher(exchange.path);
 		if (model.matches()) {
 			ModelPath target = ModelPath.of(model, null);
@@ -90,6 +104,10 @@ final class InferRoutes {
 				case "POST /infer" -> this.inference.answer(exchange, target,
 						(body, version, functions) -> infer(exchange, body, version, functions));
 				case "GET /ready" -> Mono.just(ready(target));
+				case "GET /config" -> Mono.just(target.lease(this.catalog)
+					.use(version -> Reply.of(TritonConfig.describe(version.name(), served(version),
+							versionNumbers(this.catalog.model(target.name()).versions())))));
+				case "GET /stats" -> Mono.just(statistics(versions(target).stream()));
 				case "GET " -> Mono.just(target.lease(this.catalog).use(version -> metadata(target, version)));
 				default -> throw malformed(exchange);
 			};
@@ -97,16 +115,20 @@ final class InferRoutes {
 		Matcher control = CONTROL.matcher(exchange.path);
 		if (control.matches() && exchange.method.equals("POST")) {
 			exchange.matched("/v2/repository/models/{name}/" + control.group("verb"));
-			return Mono.fromSupplier(() -> control(ModelPath.name(control), control.group("verb").equals("load")))
-				.subscribeOn(Schedulers.boundedElastic());
+			return this.inference.body(exchange)
+				.publishOn(Schedulers.boundedElastic())
+				.map(body -> control(ModelPath.name(control), control.group("verb").equals("load"), body));
 		}
 		if (!exchange.path.contains("/models/")) {
 			// The other paths that are ours name no model, so each is its own pattern.
 			exchange.matched(exchange.path);
 		}
 		return switch (exchange.method + " " + exchange.path) {
-			case "GET /v2", "GET /v2/" -> Mono.just(Reply.of(JsonBody.object("name", "tensorflux", "version",
-					Release.version(), "extensions", List.of("binary_tensor_data", "model_repository"))));
+			case "GET /v2",
+					"GET /v2/" ->
+				Mono.just(Reply.of(JsonBody.object("name", "tensorflux", "version", Release.version(), "extensions",
+						List.of("binary_tensor_data", "classification", "model_configuration", "model_repository",
+								"statistics"))));
 			case "GET /v2/health/live" -> Mono.just(Reply.of(Map.of("live", true)));
 			case "GET /v2/health/ready" -> Mono.just(this.ready.getAsBoolean() ? Reply.of(Map.of("ready", true))
 					: Reply.error(new RefusedException(400, "The server is not ready.", "")));
@@ -118,7 +140,7 @@ final class InferRoutes {
 	private static InvalidInputException malformed(Exchange exchange) {
 		return new InvalidInputException(
 				"Malformed request: " + ErrorText.shorten(exchange.method + " " + exchange.path) + ".",
-				"Name a model as /v2/models/NAME[/versions/NUMBER]. Then GET that or its /ready, or POST to its /infer. The repository's routes take POST.");
+				"Name a model as /v2/models/NAME[/versions/NUMBER]. Then GET that or its /ready, /config or /stats, or POST to its /infer. The repository's routes take POST.");
 	}
 
 	private static InferenceHandler.Decoded infer(Exchange exchange, Bytes body, ModelVersion version,
@@ -133,16 +155,17 @@ final class InferRoutes {
 		ByteBuffer binary = ByteBuffer.wrap(body.array, length, body.length - length);
 		InferRequest request = (length == 0 && !header.isEmpty())
 				? InferJson.raw(body.json(0), binary, function.signature())
-				: InferJson.read(body.json(length), binary, function.signature());
-		return new InferenceHandler.Decoded(CallInput.arguments(request.inputs()),
-				outputs -> reply(exchange, request, version, outputs));
+				: InferJson.read(body.json(length), binary, function.signature(), function.inputSpecs().optional());
+		return new InferenceHandler.Decoded(CallInput.arguments(request.inputs()), outputs -> reply(exchange, request,
+				version, outputs, !request.classCounts().isEmpty() && TritonConfig.hasBatchAxis(function.signature())));
 	}
 
-	private static Reply reply(Exchange exchange, InferRequest request, ModelVersion version, Tensors outputs) {
+	private static Reply reply(Exchange exchange, InferRequest request, ModelVersion version, Tensors outputs,
+			boolean hasBatchAxis) {
 		Blocks body = exchange.newReplyBuffer();
 		List<ByteBuffer> binary = new ArrayList<>();
 		Blocks json = exchange.newReplyBuffer()
-			.json(generator -> binary.addAll(request.write(generator, version, outputs)));
+			.json(generator -> binary.addAll(request.write(generator, version, outputs, hasBatchAxis)));
 		Optional<String> encoding = Encodings.accepted(exchange.header(HttpHeaders.ACCEPT_ENCODING));
 		if (binary.isEmpty() && encoding.isEmpty()) {
 			return Reply.of(json);
@@ -174,14 +197,41 @@ final class InferRoutes {
 		}
 	}
 
+	private ServedFunction served(ModelVersion version) {
+		return this.invoker
+			.served(ModelPath.asBadRequest(() -> version.function(VersionSelector.usualSignature(version))));
+	}
+
+	/** Returns the version that the path names, or else all. */
+	private List<ModelVersion> versions(ModelPath target) {
+		return (target.selector().version() < 0) ? this.catalog.model(target.name()).versions()
+				: target.lease(this.catalog).use(List::of);
+	}
+
+	private static List<Long> versionNumbers(List<ModelVersion> versions) {
+		return versions.stream().map(ModelVersion::version).sorted().toList();
+	}
+
+	private Reply statistics(Stream<ModelVersion> versions) {
+		return Reply.of(Map.of("model_stats",
+				versions.map(version -> TritonStatistics.describe(version, statistics(version))).toList()));
+	}
+
+	/** A version that this protocol cannot call has had no calls. */
+	private CallStatistics statistics(ModelVersion version) {
+		try {
+			return new VersionSelector(version.version(), "").lease(this.catalog.model(version.name()))
+				.use(held -> served(held).statistics());
+		}
+		catch (TfException notCallable) {
+			return new CallStatistics();
+		}
+	}
+
 	private Reply metadata(ModelPath target, ModelVersion version) {
-		FunctionSignature signature = this.invoker
-			.served(ModelPath.asBadRequest(() -> version.function(VersionSelector.usualSignature(version))))
-			.signature();
-		List<ModelVersion> versions = (target.selector().version() < 0) ? this.catalog.model(target.name()).versions()
-				: List.of(version);
+		FunctionSignature signature = served(version).signature();
 		return Reply.of(JsonBody.object("name", version.name(), "versions",
-				versions.stream().map(ModelVersion::version).sorted().map(String::valueOf).toList(), "platform",
+				versionNumbers(versions(target)).stream().map(String::valueOf).toList(), "platform",
 				"tensorflow_savedmodel", "inputs", describe(signature.inputs()), "outputs",
 				describe(signature.outputs())));
 	}
@@ -216,7 +266,7 @@ final class InferRoutes {
 			.toList());
 	}
 
-	private Reply control(String name, boolean load) {
+	private Reply control(String name, boolean load, Bytes body) {
 		if (!this.options.loadEnabled()) {
 			throw new TfException(StatusCode.PERMISSION_DENIED, "Loading and unloading over HTTP are off.",
 					"Set tensorflux.web.load-enabled=true.");
@@ -226,7 +276,7 @@ final class InferRoutes {
 		}
 		try {
 			if (load) {
-				this.catalog.repository().reload(name);
+				load(name, TritonConfig.read(body, name));
 			}
 			else {
 				this.catalog.repository().unload(name);
@@ -244,6 +294,39 @@ final class InferRoutes {
 						.findFirst()
 						.map(Reply::message)
 						.orElse("Its folder cannot be read, or holds no version to serve."));
+		}
+	}
+
+	/** A configuration that does not fit is undone, so the model stays as it was. */
+	private void load(String name, TritonConfig config) {
+		if (!(this.catalog.repository() instanceof DefaultModelRepository repository)) {
+			this.catalog.repository().reload(name);
+			return;
+		}
+		repository.models()
+			.stream()
+			.filter(model -> model.name().equals(name))
+			.forEach(model -> requireTensors(model, config));
+		UnaryOperator<BatchOptions> earlier = this.invoker.override(name, config.batching());
+		try {
+			requireTensors(repository.reload(name, config.versions()), config);
+		}
+		catch (RuntimeException failure) {
+			this.invoker.override(name, earlier);
+			throw failure;
+		}
+	}
+
+	private void requireTensors(TfModel model, TritonConfig config) {
+		for (String name : config.tensorNames()) {
+			FunctionSignature signature = VersionSelector.DEFAULT.lease(model)
+				.use(version -> served(version).signature());
+			if (Stream.concat(signature.inputs().stream(), signature.outputs().stream())
+				.noneMatch(spec -> spec.name().equals(name))) {
+				throw new InvalidInputException(
+						"The config lists '" + ErrorText.shorten(name) + "', which the model lacks.",
+						"Its signature is " + signature + ".");
+			}
 		}
 	}
 

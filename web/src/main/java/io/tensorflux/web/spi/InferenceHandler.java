@@ -98,8 +98,8 @@ final class InferenceHandler {
 		if (output.error() instanceof TfException failure && failure.code() == StatusCode.INVALID_ARGUMENT
 				&& !(failure instanceof InvalidInputException)) {
 			for (TensorSpec spec : signature.inputs()) {
-				Tensor given = output.input().tensors().get(spec.name());
-				if (!spec.accepts(given)) {
+				Tensor given = output.input().tensors().toMap().get(spec.name());
+				if (given != null && !spec.accepts(given)) {
 					throw new TfException(failure.code(), "The input '%s' has the shape %s, where %s is expected. %s"
 						.formatted(spec.name(), given.shape(), spec.shape(), failure.problem()), "");
 				}

@@ -14,6 +14,7 @@ import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Lease;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.spi.ModelFolders;
 
 /**
  * The model and version that a path names. A name is only ever looked up, never made into
@@ -25,12 +26,17 @@ import io.tensorflux.serving.spi.VersionSelector;
 record ModelPath(String name, VersionSelector selector) {
 
 	/** The model's name, and then a version if there is one. */
-	static final String PATTERN = "/(?<name>[^/:]+)(?:/versions/0*(?<version>\\d{1,18}))?";
+	static final String PATTERN = "/(?<name>[^/:]+)(?:/versions/0*(?<version>\\d{1,19}))?";
 
 	static ModelPath of(Matcher path, @Nullable String label) {
 		String version = path.group("version");
-		return new ModelPath(name(path), new VersionSelector((version != null) ? Long.parseLong(version) : -1,
-				(label != null) ? Exchange.decode(label) : ""));
+		return new ModelPath(name(path),
+				new VersionSelector(
+						(version != null) ? ModelFolders.versionNumber(version)
+							.orElseThrow(() -> new InvalidInputException("The version " + version + " is too large.",
+									"A version is at most " + Long.MAX_VALUE + "."))
+								: -1,
+						(label != null) ? Exchange.decode(label) : ""));
 	}
 
 	static String name(Matcher path) {

@@ -24,6 +24,7 @@ import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.json.JsonBody;
 import io.tensorflux.serving.spi.json.PredictJson;
+import io.tensorflux.spi.InputSpecs;
 
 /**
  * Answers newline-delimited rows as they come. Each stream reads on a thread of its own,
@@ -87,10 +88,10 @@ final class RowStreams {
 
 	private StreamCodec<LineReader.Line, Blocks> codec(ServedFunction function, MemoryBudget.Account account) {
 		FunctionSignature signature = function.signature();
+		InputSpecs inputs = function.inputSpecs();
 		long version = function.id().version();
 		return new StreamCodec<>(line -> RefusedException
-			.ifOutOfMemory(
-					() -> CallInput.withAnyShapes(PredictJson.readRow(line.json(), signature.inputs()), signature))
+			.ifOutOfMemory(() -> CallInput.withAnyShapes(PredictJson.readRow(line.json(), inputs), signature))
 			.withOutputCheck(line.answerMemory), (line, output) -> {
 				try {
 					Tensors outputs = RefusedException

@@ -24,6 +24,13 @@ public final class TensorComparison {
 	 * value, a hundred times more if they have 16 bits.
 	 */
 	public static Optional<String> difference(Tensor expected, Tensor actual, double tolerance) {
+		if (expected.isRagged() && actual.rank() > 0 && expected.dim(0) == actual.dim(0)) {
+			return IntStream.range(0, expected.dim(0))
+				.mapToObj(row -> difference(expected.row(row), actual.row(row), tolerance)
+					.map(text -> "in row " + row + ", " + text))
+				.flatMap(Optional::stream)
+				.findFirst();
+		}
 		if (expected.type() != actual.type() || !expected.shape().equals(actual.shape())) {
 			return Optional
 				.of("it is %s%s, not %s%s".formatted(actual.type(), actual.shape(), expected.type(), expected.shape()));

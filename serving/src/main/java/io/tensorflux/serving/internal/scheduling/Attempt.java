@@ -55,8 +55,10 @@ final class Attempt implements CallControl {
 		this.start = clock.nanoTime();
 	}
 
-	void runStarts() {
+	/** Returns the time. */
+	long runStarts() {
 		this.start = this.clock.nanoTime();
+		return this.start;
 	}
 
 	FunctionId function() {

@@ -2,6 +2,9 @@ package io.tensorflux.serving.internal.scheduling;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+
+import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
@@ -12,6 +15,8 @@ final class Batch {
 	final List<BatchItem> items = new ArrayList<>();
 
 	private final BatchOptions options;
+
+	private @Nullable RowShape shape;
 
 	private long rows;
 
@@ -25,31 +30,42 @@ final class Batch {
 	 * Adds the call's next inputs for as long as they fit, and returns how many did. An
 	 * empty batch always takes one.
 	 */
-	int fillFrom(ScheduledCall call, boolean mayMerge) {
-		int first = call.nextInput;
-		for (; call.nextInput < call.inputs.size(); call.nextInput++) {
-			CallInput input = call.inputs.get(call.nextInput);
-			if (!this.items.isEmpty() && !(mayMerge && fits(input))) {
+	int fillFrom(PendingInputs pending, boolean mayMerge) {
+		int before = this.items.size();
+		while (this.items.isEmpty() || (mayMerge && this.shape != null)) {
+			BatchItem item = pending.peek(this.shape);
+			if (item == null || !(this.items.isEmpty() || fits(item))) {
 				break;
 			}
-			this.items.add(new BatchItem(call, call.nextInput));
-			this.rows += input.rows();
-			this.bytes += input.bytes();
+			pending.remove(this.shape);
+			this.items.add(item);
+			this.shape = item.shape();
+			this.rows += item.input().rows();
+			this.bytes += item.input().bytes();
 		}
-		return call.nextInput - first;
+		return this.items.size() - before;
 	}
 
 	boolean isFull() {
-		return this.rows >= this.options.maxRows() || this.bytes >= this.options.maxBytes();
+		return this.shape == null || this.rows >= this.options.maxRows() || this.bytes >= this.options.maxBytes();
+	}
+
+	List<CallInput> inputsFrom(int index) {
+		List<CallInput> inputs = new ArrayList<>(this.items.size() - index);
+		for (int i = index; i < this.items.size(); i++) {
+			inputs.add(this.items.get(i).input());
+		}
+		return inputs;
 	}
 
 	boolean isStreamed() {
 		return this.items.get(0).call().streamed;
 	}
 
-	private boolean fits(CallInput input) {
+	private boolean fits(BatchItem item) {
+		CallInput input = item.input();
 		return this.rows + input.rows() <= this.options.maxRows()
-				&& this.bytes + input.bytes() <= this.options.maxBytes() && this.items.get(0).input().canJoin(input);
+				&& this.bytes + input.bytes() <= this.options.maxBytes() && Objects.equals(this.shape, item.shape());
 	}
 
 }

@@ -1,5 +1,7 @@
 package io.tensorflux.serving.internal.scheduling;
 
+import org.jspecify.annotations.Nullable;
+
 import io.tensorflux.serving.spi.batch.CallInput;
 
 /**
@@ -7,8 +9,9 @@ import io.tensorflux.serving.spi.batch.CallInput;
  *
  * @param call the call
  * @param index its place among the call's inputs
+ * @param shape what it shares with the others in its batch, or null if it runs alone
  */
-record BatchItem(ScheduledCall call, int index) {
+record BatchItem(ScheduledCall call, int index, @Nullable RowShape shape) {
 
 	CallInput input() {
 		return this.call.inputs.get(this.index);

@@ -3,11 +3,15 @@ package io.tensorflux.serving.internal.scheduling;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
+import org.tensorflow.ndarray.Shape;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.StatusCode;
@@ -105,7 +109,17 @@ final class BatchRunner {
 		Duration limit = (group.size() > 1) ? sharedLimit(group) : Duration.ZERO;
 		try {
 			if (group.size() <= 1 || !runTogether(group, limit.dividedBy(2))) {
-				group.forEach(item -> fail(item, tryAlone(item, Duration.ZERO)));
+				Collection<List<BatchItem>> unpadded = (this.options.padding().isEmpty() || group.size() <= 1)
+						? List.of(group)
+						: group.stream()
+							.collect(Collectors.groupingBy(item -> RowShape.of(item.input(), Set.of())))
+							.values();
+				if (unpadded.size() > 1) {
+					unpadded.forEach(rest::push);
+				}
+				else {
+					group.forEach(item -> fail(item, tryAlone(item, Duration.ZERO)));
+				}
 			}
 		}
 		catch (TfException failure) {
@@ -149,24 +163,33 @@ final class BatchRunner {
 		return limit;
 	}
 
-	/** Returns false if the rows may not share a batch. */
+	/** Returns false if the rows may not share a batch, or not with padding. */
 	private boolean runTogether(List<BatchItem> group, Duration slice) {
-		List<CallInput> inputs = new ArrayList<>(group.size());
 		List<Tensors> parts = new ArrayList<>(group.size());
 		int rows = 0;
+		boolean sameShapes = true;
 		for (BatchItem item : group) {
 			CallInput input = item.input();
-			inputs.add(input);
 			parts.add((input.kind() == CallInput.Kind.ROW) ? input.tensors().map(Rows::asBatch) : input.tensors());
 			rows += input.rows();
+			sameShapes &= this.options.padding().isEmpty() || input.canJoin(group.get(0).input());
+		}
+		List<@Nullable List<Shape>> shapesAlone = new ArrayList<>();
+		if (!sameShapes) {
+			parts.forEach(
+					part -> shapesAlone.add(fitsSignature(part) ? Padding.shapesAlone(this.function, part) : null));
+			if (shapesAlone.contains(null)) {
+				return false;
+			}
+		}
+		List<Tensors> padded = sameShapes ? parts : Padding.toLongest(parts, this.options.padding());
+		if (!this.decision.allows(padded.get(0))) {
+			return false;
 		}
 		Attempt attempt = begin(group, slice);
 		Tensors outputs;
 		try {
-			if (!this.decision.allows(inputs, attempt)) {
-				return false;
-			}
-			outputs = call(parts, true, rows, attempt);
+			outputs = call(padded, true, rows, attempt);
 		}
 		finally {
 			this.scheduler.running.remove(attempt);
@@ -175,14 +198,34 @@ final class BatchRunner {
 			return false;
 		}
 		int offset = 0;
-		for (BatchItem item : group) {
-			CallInput input = item.input();
+		for (int i = 0; i < group.size(); i++) {
+			CallInput input = group.get(i).input();
 			int from = offset;
-			finish(item, CallOutput.answered(input, outputs.map(output -> (input.kind() == CallInput.Kind.ROW)
-					? output.row(from) : output.rows(from, from + input.rows()))));
 			offset += input.rows();
+			finish(group.get(i),
+					CallOutput.answered(input, share(outputs, input, from, sameShapes ? null : shapesAlone.get(i))));
 		}
 		return true;
+	}
+
+	/** Padding must not hide that a row is too short for an axis of fixed length. */
+	private boolean fitsSignature(Tensors part) {
+		return this.function.signature()
+			.inputs()
+			.stream()
+			.allMatch(spec -> !part.names().contains(spec.name()) || spec.accepts(part.get(spec.name())));
+	}
+
+	/**
+	 * Returns one input's part of a batch's outputs, in those shapes if it was padded.
+	 */
+	private static Tensors share(Tensors outputs, CallInput input, int from, @Nullable List<Shape> shapes) {
+		boolean row = input.kind() == CallInput.Kind.ROW;
+		if (shapes == null) {
+			return outputs.map(output -> row ? output.row(from) : output.rows(from, from + input.rows()));
+		}
+		Tensors own = Padding.cutBack(outputs.map(output -> output.rows(from, from + input.rows())), shapes);
+		return row ? own.map(Rows::asRow) : own;
 	}
 
 	private Tensors runRow(CallInput row, Attempt attempt) {
@@ -197,7 +240,7 @@ final class BatchRunner {
 		}
 		Tensors arguments = Tensors.of(given.names(), List.of(tensors));
 		Tensors outputs = call(List.of(arguments), true, 1, attempt);
-		this.decision.inspect(arguments);
+		this.decision.learnFrom(arguments);
 		return axisAdded ? outputs.map(output -> Rows.hasRows(output, 1) ? Rows.asRow(output) : output) : outputs;
 	}
 
@@ -217,13 +260,13 @@ final class BatchRunner {
 	private Tensors runArguments(CallInput input, Attempt attempt) {
 		int rowsAtOnce = (int) Math.max(1,
 				Math.min(this.options.maxRows(), this.options.maxBytes() * input.rows() / Math.max(1, input.bytes())));
-		Tensors outputs = (input.rows() > rowsAtOnce && this.decision.allows(List.of(input), attempt))
+		Tensors outputs = (input.rows() > rowsAtOnce && this.decision.allows(input.tensors()))
 				? runInParts(input, rowsAtOnce, attempt) : null;
 		if (outputs == null) {
 			outputs = call(List.of(input.tensors()), input.kind() == CallInput.Kind.ARGUMENTS, input.countedRows(),
 					attempt);
 		}
-		this.decision.inspect(input.tensors());
+		this.decision.learnFrom(input.tensors());
 		return outputs;
 	}
 
@@ -245,8 +288,10 @@ final class BatchRunner {
 
 	private Tensors call(List<Tensors> parts, boolean checkShapes, int rows, Attempt attempt) {
 		this.function.listener.batched(this.function.id, rows);
-		attempt.runStarts();
-		return this.function.run(parts, checkShapes, attempt);
+		long start = attempt.runStarts();
+		Tensors outputs = this.function.run(parts, checkShapes, attempt);
+		this.function.statistics.ran(rows, this.scheduler.clock.nanoTime() - start);
+		return outputs;
 	}
 
 	/** Callers who have their answers are told first, since the attempt may take long. */

@@ -10,12 +10,14 @@ import io.tensorflux.FunctionSignature;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
+import io.tensorflux.serving.spi.batch.CallStatistics;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.ManagedFunction;
-import io.tensorflux.spi.graph.StateWriters;
+import io.tensorflux.spi.RowProof;
 
 /**
  * Gives the scheduler one way to call a function, whether the engine or the user made it.
@@ -25,7 +27,11 @@ public final class FunctionAdapter {
 	private static final CallListener NO_LISTENER = new CallListener() {
 	};
 
+	private static final RowProof NO_GRAPH = RowProof.unknown("it has no graph to read");
+
 	public final FunctionId id;
+
+	public final CallStatistics statistics = new CallStatistics();
 
 	final GraphFunction function;
 
@@ -66,9 +72,18 @@ public final class FunctionAdapter {
 				: this.function.call((parts.size() == 1) ? parts.get(0) : Rows.join(parts, Tensor::concat));
 	}
 
-	/** Throws {@link UnsupportedOperationException} if there is no graph to read. */
+	/** Returns the inputs without tracing. */
+	public InputSpecs inputSpecs() {
+		return (this.managed != null) ? this.managed.inputSpecs() : InputSpecs.of(signature().inputs());
+	}
+
+	/** A user's own function may do anything, whatever graph it shows. */
 	Optional<String> stateWriter(Tensors arguments) {
-		return (this.managed != null) ? this.managed.stateWriter(arguments) : StateWriters.first(this.function.graph());
+		return (this.managed != null) ? this.managed.stateWriter(arguments) : Optional.of("Java code");
+	}
+
+	RowProof rowProof(Tensors arguments, boolean exact) {
+		return (this.managed != null) ? this.managed.rowProof(arguments, exact) : NO_GRAPH;
 	}
 
 	@Override

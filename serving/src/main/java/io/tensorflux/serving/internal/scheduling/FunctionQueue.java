@@ -2,11 +2,13 @@ package io.tensorflux.serving.internal.scheduling;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
 
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.StatusCode;
+import io.tensorflux.TensorSpec;
 import io.tensorflux.TfException;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 
@@ -37,6 +39,18 @@ public final class FunctionQueue {
 		this.waiting = new WaitingCalls(function, options);
 	}
 
+	/**
+	 * Throws if a value to pad one of the function's inputs with does not suit its type.
+	 */
+	public void checkPadding() {
+		for (TensorSpec input : this.function.signature().inputs()) {
+			String text = this.options.padding().get(input.name());
+			if (text != null) {
+				Padding.value(input.name(), text, Objects.requireNonNull(input.type()));
+			}
+		}
+	}
+
 	public BatchingDecision decision() {
 		return this.decision;
 	}
@@ -53,6 +67,7 @@ public final class FunctionQueue {
 			refuse(call, cancelled());
 			return;
 		}
+		call.arrange(this.options, !this.decision.isStateless());
 		boolean needsWorker;
 		try {
 			synchronized (this) {
@@ -86,9 +101,10 @@ public final class FunctionQueue {
 		if (call.inputs.isEmpty()) {
 			refuse(call, cancelled());
 		}
-		while (call.nextInput < call.inputs.size() && !call.hasEnded()) {
+		call.arrange(this.options, !this.decision.isStateless());
+		while (call.pending().count() > 0 && !call.hasEnded()) {
 			Batch batch = new Batch(this.options);
-			batch.fillFrom(call, this.decision.mayMerge());
+			batch.fillFrom(call.pending(), this.decision.mayMerge());
 			run(batch).forEach(Runnable::run);
 		}
 	}

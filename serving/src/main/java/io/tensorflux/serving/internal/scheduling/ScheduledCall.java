@@ -3,11 +3,13 @@ package io.tensorflux.serving.internal.scheduling;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.serving.internal.time.Clock;
+import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
 
@@ -41,8 +43,8 @@ public final class ScheduledCall {
 
 	volatile long abandonedAt;
 
-	/** The first input that no worker has taken. The queue's lock guards it. */
-	int nextInput;
+	/** It is set when the call is submitted. The queue's lock then guards it. */
+	private @Nullable PendingInputs pending;
 
 	/** Whether it is out of the queue while an input runs. The queue's lock guards it. */
 	boolean paused;
@@ -55,6 +57,14 @@ public final class ScheduledCall {
 		this.callback = callback;
 		this.outputs = new CallOutput[inputs.size()];
 		this.unanswered = inputs.size();
+	}
+
+	void arrange(BatchOptions options, boolean keepOrder) {
+		this.pending = new PendingInputs(this, options, keepOrder);
+	}
+
+	PendingInputs pending() {
+		return Objects.requireNonNull(this.pending);
 	}
 
 	boolean hasEnded() {

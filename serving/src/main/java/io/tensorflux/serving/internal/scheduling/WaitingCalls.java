@@ -69,14 +69,14 @@ final class WaitingCalls {
 
 	void add(ScheduledCall call) {
 		line(call.streamed).add(call);
-		count(call, 0, call.inputs.size(), 1);
+		count(call, call.inputs, 1);
 	}
 
 	/** Drops the inputs of a call that no worker has taken. */
 	void remove(ScheduledCall call) {
 		if (line(call.streamed).remove(call) || call.paused) {
 			call.paused = false;
-			count(call, call.nextInput, call.inputs.size(), -1);
+			count(call, call.pending().all().stream().map(BatchItem::input).toList(), -1);
 		}
 	}
 
@@ -92,14 +92,16 @@ final class WaitingCalls {
 		Iterator<ScheduledCall> calls = line.iterator();
 		do {
 			ScheduledCall call = calls.next();
-			int from = call.nextInput;
-			if (batch.fillFrom(call, mayMerge) > 0) {
+			boolean untouched = call.pending().count() == call.inputs.size();
+			int from = batch.items.size();
+			if (batch.fillFrom(call.pending(), mayMerge) > 0) {
 				calls.remove();
-				count(call, from, call.nextInput, -1);
-				if (from == 0) {
+				count(call, batch.inputsFrom(from), -1);
+				if (untouched) {
 					this.function.listener.waited(this.function.id, now - call.submittedAt);
+					this.function.statistics.queued.add(now - call.submittedAt);
 				}
-				if (call.nextInput < call.inputs.size()) {
+				if (call.pending().count() > 0) {
 					unfinished.add(call);
 				}
 			}
@@ -118,7 +120,7 @@ final class WaitingCalls {
 	void finished(Batch batch, long nanos) {
 		for (BatchItem item : batch.items) {
 			ScheduledCall call = item.call();
-			if (call.paused && item.index() == call.nextInput - 1) {
+			if (call.paused) {
 				call.paused = false;
 				line(call.streamed).add(call);
 			}
@@ -133,10 +135,10 @@ final class WaitingCalls {
 		return ofStreams ? this.streamed : this.single;
 	}
 
-	private void count(ScheduledCall call, int from, int to, int sign) {
+	private void count(ScheduledCall call, List<CallInput> inputs, int sign) {
 		long rows = 0;
 		long bytes = 0;
-		for (CallInput input : call.inputs.subList(from, to)) {
+		for (CallInput input : inputs) {
 			rows += input.countedRows();
 			bytes += input.bytes();
 		}

@@ -47,9 +47,9 @@ public record CallInput(Tensors tensors, Kind kind, int rows, long bytes, @Nulla
 	 * broadcast over each other.
 	 */
 	public static CallInput withAnyShapes(Tensors arguments, FunctionSignature signature) {
-		boolean fits = arguments.size() == signature.inputs().size();
+		boolean fits = true;
 		for (TensorSpec spec : signature.inputs()) {
-			fits = fits && spec.accepts(arguments.get(spec.name()));
+			fits = fits && (!arguments.names().contains(spec.name()) || spec.accepts(arguments.get(spec.name())));
 		}
 		return of(arguments, fits ? Kind.ARGUMENTS : Kind.UNCHECKED_ARGUMENTS);
 	}
@@ -61,15 +61,17 @@ public record CallInput(Tensors tensors, Kind kind, int rows, long bytes, @Nulla
 
 	private static CallInput of(Tensors tensors, Kind kind) {
 		long bytes = 0;
+		boolean ragged = false;
 		int rows = (kind == Kind.ROW) ? 1 : -1;
 		for (Tensor tensor : tensors.values()) {
 			bytes += tensor.byteSize();
+			ragged |= tensor.isRagged();
 			if (kind != Kind.ROW) {
 				int length = (tensor.rank() > 0) ? tensor.dim(0) : 0;
 				rows = (rows < 0 || rows == length) ? length : 0;
 			}
 		}
-		boolean canJoin = tensors.size() > 0 && kind != Kind.UNCHECKED_ARGUMENTS;
+		boolean canJoin = tensors.size() > 0 && !ragged && kind != Kind.UNCHECKED_ARGUMENTS;
 		return new CallInput(tensors, kind, canJoin ? rows : 0, bytes, null, null);
 	}
 
@@ -87,7 +89,7 @@ public record CallInput(Tensors tensors, Kind kind, int rows, long bytes, @Nulla
 	}
 
 	/**
-	 * Nothing is padded, so only equal names, types and inner shapes can share a batch.
+	 * Tells whether the two have equal names, types and inner shapes.
 	 */
 	public boolean canJoin(CallInput other) {
 		boolean alike = this.kind == other.kind && this.rows > 0 && other.rows > 0

@@ -52,6 +52,9 @@ public final class Rows {
 
 	/** Returns the same elements as a batch of one row. */
 	public static Tensor asBatch(Tensor row) {
+		if (row.isRagged()) {
+			return Tensor.ragged(List.of(row));
+		}
 		long[] dims = new long[row.rank() + 1];
 		Arrays.setAll(dims, axis -> (axis == 0) ? 1 : row.dim(axis - 1));
 		return row.reshape(dims);
@@ -59,6 +62,9 @@ public final class Rows {
 
 	/** Returns the same elements as the only row of a batch. */
 	public static Tensor asRow(Tensor batch) {
+		if (batch.isRagged()) {
+			return batch.row(0);
+		}
 		long[] dims = new long[batch.rank() - 1];
 		Arrays.setAll(dims, axis -> batch.dim(axis + 1));
 		return batch.reshape(dims);

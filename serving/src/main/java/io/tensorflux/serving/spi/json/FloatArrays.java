@@ -11,11 +11,11 @@ import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.DType;
-import io.tensorflux.FunctionSignature;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.spi.InputSpecs;
 
 /**
  * Reads the commonest body several times faster than a general parser: nested arrays of
@@ -66,14 +66,14 @@ final class FloatArrays {
 		this.dims = new long[Math.min(body.limits.maxRank, body.limits.maxNesting - 1)];
 	}
 
-	static PredictJson.@Nullable Request request(JsonBody body, Function<String, FunctionSignature> signatures) {
+	static PredictJson.@Nullable Request request(JsonBody body, Function<String, InputSpecs> signatures) {
 		Matcher opening = OPENING
 			.matcher(new String(body.bytes, 0, Math.min(LONGEST_OPENING, body.length), StandardCharsets.ISO_8859_1));
 		if (!opening.lookingAt()) {
 			return null;
 		}
 		Tensors inputs = new FloatArrays(body, opening.end())
-			.read(signatures.apply(ModelVersion.DEFAULT_SIGNATURE).inputs(), true);
+			.read(signatures.apply(ModelVersion.DEFAULT_SIGNATURE).specs(), true);
 		return (inputs != null)
 				? new PredictJson.Request(ModelVersion.DEFAULT_SIGNATURE, inputs, opening.group(1).equals("instances"))
 				: null;

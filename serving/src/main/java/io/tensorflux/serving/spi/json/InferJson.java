@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.LongStream;
 
@@ -40,19 +41,28 @@ public final class InferJson {
 
 	private final Map<String, Optional<Boolean>> outputs = new LinkedHashMap<>();
 
+	private final Map<String, Integer> classCounts = new HashMap<>();
+
+	private final Set<String> optional;
+
 	private @Nullable String id;
 
 	private boolean binaryOutputs;
 
-	private InferJson(JsonBody body, ByteBuffer binary, FunctionSignature signature) {
+	private InferJson(JsonBody body, ByteBuffer binary, FunctionSignature signature, Set<String> optional) {
+		this.optional = optional;
 		this.body = body;
 		this.binary = binary;
 		this.signature = signature;
 	}
 
-	/** Reads the JSON, and the blocks of bytes that follow it. */
-	public static InferRequest read(JsonBody body, ByteBuffer binary, FunctionSignature signature) {
-		InferJson request = new InferJson(body, binary, signature);
+	/**
+	 * Reads the JSON, and the blocks of bytes that follow it. The optional inputs may be
+	 * left out.
+	 */
+	public static InferRequest read(JsonBody body, ByteBuffer binary, FunctionSignature signature,
+			Set<String> optional) {
+		InferJson request = new InferJson(body, binary, signature, optional);
 		body.readObject(USAGE, request::request);
 		if (binary.hasRemaining()) {
 			throw new InvalidInputException(binary.remaining() + " bytes are left over after the binary inputs.",
@@ -68,7 +78,7 @@ public final class InferJson {
 					"A body without JSON needs a model with one input, but this has " + signature.inputs() + ".",
 					USAGE);
 		}
-		InferJson request = new InferJson(body, binary, signature);
+		InferJson request = new InferJson(body, binary, signature, Set.of());
 		TensorSpec spec = signature.inputs().get(0);
 		body.allocating.accept(binary.remaining());
 		request.inputs.put(spec.name(), BinaryTensors.readRaw(spec, binary));
@@ -91,11 +101,15 @@ public final class InferJson {
 		if (wanted.isEmpty()) {
 			this.signature.outputs().forEach(output -> wanted.put(output.name(), this.binaryOutputs));
 		}
-		return new InferRequest(this.id, inputs(), wanted);
+		return new InferRequest(this.id, inputs(), wanted, this.classCounts);
 	}
 
 	private Tensors inputs() {
-		List<String> names = this.signature.inputs().stream().map(TensorSpec::name).toList();
+		List<String> names = this.signature.inputs()
+			.stream()
+			.map(TensorSpec::name)
+			.filter(name -> this.inputs.containsKey(name) || !this.optional.contains(name))
+			.toList();
 		return Tensors.of(names,
 				names.stream()
 					.map(name -> Optional.ofNullable(this.inputs.get(name))
@@ -109,7 +123,8 @@ public final class InferJson {
 			switch (key) {
 				case "id" ->
 					this.id = (json.currentToken() == JsonToken.VALUE_NULL) ? null : this.body.text(json, "The id");
-				case "parameters" -> this.binaryOutputs = flag(json, "binary_data_output").orElse(false);
+				case "parameters" ->
+					parameters(json, Map.of("binary_data_output", () -> this.binaryOutputs = flag(json)));
 				case "inputs" -> objects(json, key, () -> new Input().read(json));
 				case "outputs" -> objects(json, key, () -> output(json));
 				default -> json.skipChildren();
@@ -121,12 +136,14 @@ public final class InferJson {
 	private void output(JsonParser json) {
 		List<String> names = new ArrayList<>();
 		List<Boolean> asBinary = new ArrayList<>();
+		List<Integer> counts = new ArrayList<>();
 		JsonBody.properties(json, key -> {
 			if (key.equals("name")) {
 				names.add(spec(json, "output", this.signature.outputs()).name());
 			}
 			else if (key.equals("parameters")) {
-				flag(json, "binary_data").ifPresent(asBinary::add);
+				parameters(json, Map.of("binary_data", () -> asBinary.add(flag(json)), "classification",
+						() -> counts.add((int) Math.min(Integer.MAX_VALUE, size(json, "classification")))));
 			}
 		});
 		if (names.isEmpty()) {
@@ -134,6 +151,7 @@ public final class InferJson {
 					"The outputs are " + this.signature.outputs() + ".");
 		}
 		this.outputs.put(names.get(0), asBinary.stream().findFirst());
+		counts.stream().filter(count -> count > 0).forEach(count -> this.classCounts.put(names.get(0), count));
 	}
 
 	private TensorSpec spec(JsonParser json, String role, List<TensorSpec> specs) {
@@ -158,32 +176,36 @@ public final class InferJson {
 		}
 	}
 
-	private static Optional<Boolean> flag(JsonParser json, String name) {
-		return parameter(json, name, value -> {
-			if (!value.currentToken().isBoolean()) {
-				throw new InvalidInputException("The parameter " + name + " is not true or false.",
-						"Write it without quotes.");
-			}
-			return value.getBooleanValue();
-		});
+	private static boolean flag(JsonParser json) {
+		if (!json.currentToken().isBoolean()) {
+			throw new InvalidInputException("The parameter " + json.currentName() + " is not true or false.",
+					"Write it without quotes.");
+		}
+		return json.getBooleanValue();
 	}
 
-	private static <T> Optional<T> parameter(JsonParser json, String name, Function<JsonParser, T> reader) {
-		List<T> found = new ArrayList<>();
+	/**
+	 * Passes each parameter to its reader. Others are hints or the client's own, unless
+	 * ignoring them would change the answer.
+	 */
+	private static void parameters(JsonParser json, Map<String, Runnable> readers) {
 		if (json.currentToken() == JsonToken.START_OBJECT) {
 			JsonBody.properties(json, key -> {
-				if (key.equals(name)) {
-					found.add(reader.apply(json));
+				if (key.equals("shared_memory_region")
+						|| (key.equals("sequence_id") && !List.of("", "0").contains(json.getString()))) {
+					throw new InvalidInputException("The parameter " + key + " is not supported.",
+							"Send the tensors in the request, and each request by itself.");
 				}
+				readers.getOrDefault(key, () -> {
+				}).run();
 			});
 		}
-		return found.stream().findFirst();
 	}
 
 	private static long size(JsonParser json, String what) {
 		if (json.currentToken() != JsonToken.VALUE_NUMBER_INT || json.getLongValue() < 0) {
 			throw new InvalidInputException(
-					"In an input, " + what + " holds something other than a whole number of zero or more.", USAGE);
+					"In the request, " + what + " holds something other than a whole number of zero or more.", USAGE);
 		}
 		return json.getLongValue();
 	}
@@ -210,8 +232,8 @@ public final class InferJson {
 					case "name" -> this.spec = spec(json, "input", InferJson.this.signature.inputs());
 					case "datatype" -> this.datatype = InferJson.this.body.text(json, "A datatype");
 					case "shape" -> this.shape = shape(json);
-					case "parameters" ->
-						this.binarySize = parameter(json, "binary_data_size", value -> size(value, "binary_data_size"));
+					case "parameters" -> parameters(json, Map.of("binary_data_size",
+							() -> this.binarySize = Optional.of(size(json, "binary_data_size"))));
 					case "data" -> this.data = data(json);
 					default -> json.skipChildren();
 				}

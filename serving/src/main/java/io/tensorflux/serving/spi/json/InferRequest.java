@@ -20,11 +20,16 @@ import io.tensorflux.Tensors;
  * @param id what the reply repeats
  * @param inputs the arguments, in the order of the signature
  * @param outputs the outputs that it wants, and for each whether as bytes
+ * @param classCounts for each output of which it wants only the top classes, how many
  */
-public record InferRequest(@Nullable String id, Tensors inputs, Map<String, Boolean> outputs) {
+public record InferRequest(@Nullable String id, Tensors inputs, Map<String, Boolean> outputs,
+		Map<String, Integer> classCounts) {
 
-	/** Writes the reply's JSON, and returns the blocks of bytes that must follow it. */
-	public List<ByteBuffer> write(JsonGenerator json, ModelVersion version, Tensors results) {
+	/**
+	 * Writes the reply's JSON, and returns the blocks of bytes that must follow it. If
+	 * the model has a batch axis, each row gets its own top classes.
+	 */
+	public List<ByteBuffer> write(JsonGenerator json, ModelVersion version, Tensors results, boolean hasBatchAxis) {
 		List<ByteBuffer> blocks = new ArrayList<>();
 		json.writeStartObject()
 			.writeStringProperty("model_name", version.name())
@@ -34,7 +39,14 @@ public record InferRequest(@Nullable String id, Tensors inputs, Map<String, Bool
 		}
 		json.writeArrayPropertyStart("outputs");
 		this.outputs.forEach((name, binary) -> {
-			Tensor tensor = results.get(name);
+			if (results.get(name).isRagged()) {
+				throw new InvalidInputException(
+						"The output '" + name + "' is ragged, which this protocol cannot carry.",
+						"Send one row at a time, or use /v1/models/NAME:predict.");
+			}
+			Integer classes = this.classCounts.get(name);
+			Tensor tensor = (classes != null) ? TopClasses.of(name, results.get(name), classes, hasBatchAxis)
+					: results.get(name);
 			json.writeStartObject()
 				.writeStringProperty("name", name)
 				.writeStringProperty("datatype", InferJson.datatype(tensor.type()));

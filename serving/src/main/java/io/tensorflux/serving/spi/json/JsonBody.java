@@ -42,9 +42,9 @@ public final class JsonBody {
 	/** Is told of the memory that reading is about to take, and may throw. */
 	final LongConsumer allocating;
 
-	final byte[] bytes;
+	byte[] bytes;
 
-	final int length;
+	int length;
 
 	public JsonBody(byte[] bytes, int length, JsonLimits limits, LongConsumer allocating) {
 		this.bytes = bytes;
@@ -244,6 +244,11 @@ public final class JsonBody {
 
 	private <T extends @Nullable Object> T parse(JsonFactory factory, int from, String usage,
 			Function<JsonParser, T> reader) {
+		byte[] respelt = NonFiniteNumbers.respell(this.bytes, this.length, this.allocating);
+		if (respelt != null) {
+			this.bytes = respelt;
+			this.length = respelt.length;
+		}
 		try (JsonParser json = factory.createParser(ObjectReadContext.empty(), this.bytes, from, this.length - from)) {
 			json.nextToken();
 			return reader.apply(json);

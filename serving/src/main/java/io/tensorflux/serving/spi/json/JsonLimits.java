@@ -34,13 +34,24 @@ public final class JsonLimits {
 	/** For lines, which were cut as UTF-8. */
 	final JsonFactory lines;
 
+	/**
+	 * Whether to take what is exact though TF Serving refuses it: {@code 400.0} as an
+	 * integer, and a call without inputs.
+	 */
+	final boolean lenient;
+
 	public JsonLimits(int maxNesting, int maxRank, int maxNumberLength) {
+		this(maxNesting, maxRank, maxNumberLength, true);
+	}
+
+	public JsonLimits(int maxNesting, int maxRank, int maxNumberLength, boolean lenient) {
 		if (maxNesting < 1 || maxNesting > CEILING || maxRank < 1 || maxRank > Long.SIZE || maxNumberLength < 1) {
 			throw new ConfigurationException(
 					"JSON is limited to a nesting of %s, a rank of %s and numbers of %s digits.".formatted(maxNesting,
 							maxRank, maxNumberLength),
 					"Give at least 1 for each, a nesting of at most " + CEILING + " and a rank of at most 64.");
 		}
+		this.lenient = lenient;
 		this.maxNesting = maxNesting;
 		this.maxRank = maxRank;
 		this.maxNumberLength = maxNumberLength;

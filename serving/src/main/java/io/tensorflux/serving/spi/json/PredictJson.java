@@ -3,15 +3,17 @@ package io.tensorflux.serving.spi.json;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntConsumer;
+import java.util.stream.Collectors;
 
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
 
-import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
@@ -21,6 +23,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.UnsupportedSignatureException;
+import io.tensorflux.spi.InputSpecs;
 
 /**
  * Reads predict requests and writes their replies, in row or columnar form, or one row at
@@ -47,7 +50,7 @@ public final class PredictJson {
 	 * The signature decides the types, but may be named after the tensors. So this tries
 	 * the default one, and starts again if another turns up.
 	 */
-	public static Request read(JsonBody body, Function<String, FunctionSignature> signatures) {
+	public static Request read(JsonBody body, Function<String, InputSpecs> signatures) {
 		TfException failure = null;
 		try {
 			Request request = body.attempt(tried -> FloatArrays.request(tried, signatures));
@@ -90,7 +93,13 @@ public final class PredictJson {
 		return body.readObject(usage, json -> {
 			JsonBody.properties(json, key -> {
 				if (key.equals("predictions") || key.equals("outputs")) {
-					InputsReader reader = new InputsReader(body, "output", outputs);
+					InputsReader reader = new InputsReader(body, "output",
+							new InputSpecs(outputs, Set.of(),
+									outputs.stream()
+										.filter(output -> output.shape().numDimensions() > 1
+												&& output.shape().tail().hasUnknownDimension())
+										.map(TensorSpec::name)
+										.collect(Collectors.toSet())));
 					found.add(key.equals("outputs") ? reader.columns(json) : reader.rows(json));
 				}
 			});
@@ -101,8 +110,8 @@ public final class PredictJson {
 	}
 
 	/** Reads a lone row as a batch of one. An input that is a scalar stays one. */
-	public static Tensors readRow(JsonBody body, List<TensorSpec> inputs) {
-		Tensors plain = body.attempt(tried -> FloatArrays.row(tried, inputs));
+	public static Tensors readRow(JsonBody body, InputSpecs inputs) {
+		Tensors plain = body.attempt(tried -> FloatArrays.row(tried, inputs.specs()));
 		Tensors batch = (plain != null) ? plain : body.readLine(ROW_USAGE, json -> {
 			if (json.currentToken() == null) {
 				throw new InvalidInputException("The row is empty.", ROW_USAGE);
@@ -113,8 +122,8 @@ public final class PredictJson {
 			}
 			return row;
 		});
-		for (TensorSpec input : inputs) {
-			if (input.shape().numDimensions() == 0) {
+		for (TensorSpec input : inputs.specs()) {
+			if (input.shape().numDimensions() == 0 && batch.names().contains(input.name())) {
 				batch = batch.with(input.name(), batch.get(input.name()).row(0));
 			}
 		}
@@ -163,8 +172,7 @@ public final class PredictJson {
 	}
 
 	/** Returns null if the request names another signature. */
-	private static @Nullable Request parse(JsonBody body, String signature,
-			Function<String, FunctionSignature> signatures) {
+	private static @Nullable Request parse(JsonBody body, String signature, Function<String, InputSpecs> signatures) {
 		return body.<@Nullable Request>readObject(USAGE, json -> {
 			Request request = null;
 			for (String key = json.nextName(); key != null; key = json.nextName()) {
@@ -180,15 +188,18 @@ public final class PredictJson {
 					throw new InvalidInputException("The request has more than one of instances and inputs.", USAGE);
 				}
 				else {
-					List<TensorSpec> inputs = signatures.apply(signature).inputs();
-					if (inputs.isEmpty()) {
+					InputSpecs inputs = signatures.apply(signature);
+					if (inputs.specs().isEmpty() && !body.limits.lenient) {
 						throw new InvalidInputException(
-								"The signature '" + signature + "' has no inputs, so it cannot be called over REST.",
-								"Call it from Java.");
+								"The signature '" + signature + "' has no inputs, which TF Serving refuses.",
+								"Turn tensorflux.web.lenient on.");
 					}
 					InputsReader reader = new InputsReader(body, "input", inputs);
 					request = new Request(signature, byRows ? reader.rows(json) : reader.columns(json), byRows);
 				}
+			}
+			if (request == null && body.limits.lenient && signatures.apply(signature).required().isEmpty()) {
+				return new Request(signature, Tensors.of(Map.of()), false);
 			}
 			if (request == null) {
 				throw new InvalidInputException("The request has neither instances nor inputs.", USAGE);

@@ -1,5 +1,7 @@
 package io.tensorflux.serving.spi.json;
 
+import java.math.BigDecimal;
+
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -22,10 +24,10 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.spi.ErrorText;
 
 /**
- * Collects one input from JSON: either a whole tensor, or row after row. The nesting
- * gives the shape, and nothing is coerced.
+ * Collects a rectangular input. The nesting gives the shape, and no value is changed to
+ * fit its type.
  */
-final class TensorReader {
+final class TensorReader implements ValueReader {
 
 	/** What a string costs on the heap beside its bytes, over all its copies. */
 	static final int STRING_OVERHEAD = 64;
@@ -34,6 +36,12 @@ final class TensorReader {
 	private static final Base64Variant BASE64 = Base64Variants.MIME_NO_LINEFEEDS.withPaddingAllowed();
 
 	private static final BigInteger UINT64_LIMIT = BigInteger.ONE.shiftLeft(Long.SIZE);
+
+	/**
+	 * Whoever wrote a larger number with a point held it as a float, which has lost
+	 * digits.
+	 */
+	private static final BigDecimal EXACT_IN_A_DOUBLE = BigDecimal.valueOf(1L << 53);
 
 	private final JsonBody body;
 
@@ -63,16 +71,16 @@ final class TensorReader {
 		Arrays.fill(this.dims, -1);
 	}
 
-	/** Reads the value at the parser's token as the whole tensor. */
-	void readWhole(JsonParser json) {
+	@Override
+	public void readWhole(JsonParser json) {
 		if (this.rank >= 0) {
 			throw mistake("is given twice");
 		}
 		read(json, 0);
 	}
 
-	/** Reads the value at the parser's token as the row of that index. */
-	void readRow(JsonParser json, int index) {
+	@Override
+	public void readRow(JsonParser json, int index) {
 		if (this.rows >= index) {
 			throw mistake("is given twice");
 		}
@@ -81,15 +89,18 @@ final class TensorReader {
 		read(json, 1);
 	}
 
-	boolean hasValue() {
+	@Override
+	public boolean hasValue() {
 		return this.rank >= 0;
 	}
 
-	boolean hasRow(int index) {
+	@Override
+	public boolean hasRow(int index) {
 		return this.rows == index;
 	}
 
-	Tensor toTensor() {
+	@Override
+	public Tensor toTensor() {
 		long[] shape = Arrays.copyOf(this.dims, this.rank);
 		if (this.type == DType.STRING) {
 			return Tensor.ofByteStrings(this.strings.toArray(byte[][]::new)).reshape(shape);
@@ -146,6 +157,9 @@ final class TensorReader {
 		else if (this.type.isInteger() && token == JsonToken.VALUE_NUMBER_INT) {
 			integer(json);
 		}
+		else if (this.type.isInteger() && token == JsonToken.VALUE_NUMBER_FLOAT && this.body.limits.lenient) {
+			put(json, wholeNumber(json), false);
+		}
 		else if (this.type == DType.BOOL && token.isBoolean()) {
 			this.numbers.put((byte) ((token == JsonToken.VALUE_TRUE) ? 1 : 0));
 		}
@@ -166,11 +180,30 @@ final class TensorReader {
 		this.strings.add(string);
 	}
 
+	/**
+	 * pandas writes a column of integers as {@code 400.0} once it has held a missing
+	 * value.
+	 */
+	private long wholeNumber(JsonParser json) {
+		BigDecimal value = json.isNaN() ? null : json.getDecimalValue().stripTrailingZeros();
+		if (value == null || value.scale() > 0) {
+			throw mistake("expects " + this.type + " values, but got " + describe(json));
+		}
+		if (value.abs().compareTo(EXACT_IN_A_DOUBLE) > 0) {
+			throw mistake("expects " + this.type + " values, but " + describe(json)
+					+ " is so large that it may have been rounded; write it without a point");
+		}
+		return value.longValueExact();
+	}
+
 	private void integer(JsonParser json) {
+		boolean big = json.getNumberType() == JsonParser.NumberType.BIG_INTEGER;
+		put(json, big ? json.getBigIntegerValue().longValue() : json.getLongValue(), big);
+	}
+
+	private void put(JsonParser json, long value, boolean big) {
 		int bits = this.type.byteSize() * Byte.SIZE;
 		boolean unsigned = this.type.compareTo(DType.UINT8) >= 0;
-		boolean big = json.getNumberType() == JsonParser.NumberType.BIG_INTEGER;
-		long value = big ? json.getBigIntegerValue().longValue() : json.getLongValue();
 		boolean fits;
 		if (big) {
 			fits = this.type == DType.UINT64 && json.getBigIntegerValue().signum() > 0

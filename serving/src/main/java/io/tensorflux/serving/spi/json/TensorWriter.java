@@ -14,17 +14,26 @@ import io.tensorflux.Tensor;
 /** Writes a tensor, or one of its rows, as nested arrays. Numbers read back exactly. */
 final class TensorWriter {
 
+	private final String name;
+
 	private final Tensor tensor;
+
+	private final boolean base64;
 
 	private final ObjIntConsumer<JsonGenerator> element;
 
 	TensorWriter(String name, Tensor tensor, boolean base64) {
+		this.name = name;
 		this.tensor = tensor;
-		this.element = elements(name, tensor, base64);
+		this.base64 = base64;
+		this.element = tensor.isRagged() ? this::writeRow : elements(name, tensor, base64);
 	}
 
 	/** Tells whether it holds a string that is not UTF-8. */
 	static boolean hasBinaryStrings(Tensor tensor) {
+		if (tensor.isRagged()) {
+			return IntStream.range(0, tensor.dim(0)).anyMatch(row -> hasBinaryStrings(tensor.row(row)));
+		}
 		return tensor.type() == DType.STRING && Arrays.stream(tensor.toByteStrings())
 			.anyMatch(string -> !UnsafeByteOperations.unsafeWrap(string).isValidUtf8());
 	}
@@ -44,6 +53,10 @@ final class TensorWriter {
 	}
 
 	private void write(JsonGenerator json, int axis, int index) {
+		if (axis == 1 && this.tensor.isRagged()) {
+			new TensorWriter(this.name, this.tensor.row(index), this.base64).writeWhole(json);
+			return;
+		}
 		if (axis == this.tensor.rank()) {
 			this.element.accept(json, index);
 			return;

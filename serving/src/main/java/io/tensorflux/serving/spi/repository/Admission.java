@@ -4,13 +4,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.IntSupplier;
-import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
+import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.serving.internal.compare.TensorComparison;
@@ -20,6 +22,7 @@ import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedContext;
+import io.tensorflux.spi.ModelFaults;
 import io.tensorflux.spi.SavedSignature;
 
 /** Checks a loaded version against its samples, and warms it up. */
@@ -38,10 +41,6 @@ final class Admission {
 	/** The first call optimises the graph, and the next ones show what a call costs. */
 	private static final int WARM_CALLS = 3;
 
-	/** Failures that no input could have avoided. */
-	private static final Pattern BROKEN = Pattern.compile(
-			"No OpKernel was registered|No registered '.*' OpKernel|Op type not registered|Could not find variable|uninitialized value|Table not initialized|Cannot assign a device");
-
 	private final ManagedContext context;
 
 	private final Invoker invoker;
@@ -52,12 +51,10 @@ final class Admission {
 	}
 
 	/** Returns what the version passed, or throws why it must not take traffic. */
-	String examine(LoadedVersion model, Path folder, AdmissionOptions options) {
-		List<SavedSignature> functions = model.callable();
-		if (functions.isEmpty()) {
-			throw refusal("It has no signature that can be called.",
-					"Export it with a signature of dense tensors, as model.export() does.");
-		}
+	String examine(LoadedVersion model, AdmissionOptions options) {
+		Path folder = model.folder();
+		requireCallable(model);
+		checkPadding(model);
 		int samples = 0;
 		for (Path file : Samples.files(folder)) {
 			String name = String.valueOf(folder.relativize(file));
@@ -68,14 +65,57 @@ final class Admission {
 					"Record requests and answers as assets.extra/samples.json.");
 		}
 		Path requests = folder.resolve(WarmupRequests.FILE);
-		int replayed = Files.exists(requests) ? recorded(WarmupRequests.FILE, () -> replay(model, requests)) : 0;
-		long madeUp = functions.stream().filter(this::warmsOnMadeUpInputs).count();
+		int replayed = (options.warmupRequests() && Files.exists(requests))
+				? recorded(WarmupRequests.FILE, () -> replay(model, requests)) : 0;
+		long madeUp = model.callable().stream().filter(function -> warmsOnMadeUpInputs(model, function)).count();
+		requireCallable(model);
 		return "samples reproduced: %s; warm-up requests run: %s; signatures warmed on made-up inputs: %s of %s"
-			.formatted(samples, replayed, madeUp, functions.size());
+			.formatted(samples, replayed, madeUp, model.callable().size())
+				+ model.unusable()
+					.entrySet()
+					.stream()
+					.map(entry -> "; the signature '" + entry.getKey() + "' cannot be called. "
+							+ entry.getValue().getMessage())
+					.collect(Collectors.joining());
+	}
+
+	private static void requireCallable(LoadedVersion model) {
+		if (model.callable().isEmpty()) {
+			throw model.unusable()
+				.keySet()
+				.stream()
+				.findFirst()
+				.map(signature -> unusable(model, signature, ""))
+				.orElseGet(() -> refusal("It has no signature that can be called.",
+						"Export it with a signature, as model.export() does."));
+		}
+	}
+
+	/** Returns the refusal of a whole version for one of its signatures. */
+	static ModelLoadException unusable(LoadedVersion model, String signature, String whyItMatters) {
+		TfException reason = Objects.requireNonNull(model.unusable().get(signature));
+		return refusal("Its signature '" + signature + "'" + whyItMatters + " can never answer. " + reason.problem(),
+				reason.fix());
+	}
+
+	private void checkPadding(LoadedVersion model) {
+		List<ServedFunction> functions = model.callable().stream().map(this.invoker::served).toList();
+		functions.forEach(ServedFunction::checkPadding);
+		List<String> inputs = functions.stream()
+			.flatMap(function -> function.signature().inputs().stream())
+			.map(TensorSpec::name)
+			.distinct()
+			.toList();
+		for (String padded : functions.get(0).options().padding().keySet()) {
+			if (!inputs.contains(padded)) {
+				throw refusal("The property batching.padding names '" + padded + "', which is no input.",
+						"Use one of " + inputs + ", in brackets if it has dots.");
+			}
+		}
 	}
 
 	private int reproduce(LoadedVersion model, Path file, double tolerance) {
-		List<Samples.Sample> samples = Samples.read(file, signature -> model.function(signature).signature());
+		List<Samples.Sample> samples = Samples.read(file, model::function);
 		for (Samples.Sample sample : samples) {
 			Tensors actual = run(model.function(sample.signature()), sample.inputs());
 			for (String name : sample.outputs().names()) {
@@ -95,7 +135,8 @@ final class Admission {
 	private int replay(LoadedVersion model, Path file) {
 		try (Stream<Tensors> records = this.context.tfRecords(file).stream()) {
 			return WarmupRequests.replay(records.map(record -> record.single().toByteStrings()[0]).iterator(),
-					(signature, inputs) -> call(model.function(signature), inputs, RECORDED_TIMEOUT));
+					(signature, inputs, outputs) -> call(outputs.isEmpty() ? model.function(signature)
+							: model.function(signature).returningOnly(outputs), inputs, RECORDED_TIMEOUT));
 		}
 	}
 
@@ -108,7 +149,7 @@ final class Admission {
 		ServedFunction served = this.invoker.served(function);
 		if (served.exampleInputs().isEmpty()) {
 			served.setExampleInputs(inputs);
-			served.probeBatching(inputs, RECORDED_TIMEOUT);
+
 		}
 		return outputs;
 	}
@@ -117,7 +158,8 @@ final class Admission {
 		return function.run(List.of(inputs), false, CallControl.within(timeout));
 	}
 
-	private boolean warmsOnMadeUpInputs(SavedSignature function) {
+	/** Some faults show only in a run, such as a variable that was never saved. */
+	private boolean warmsOnMadeUpInputs(LoadedVersion model, SavedSignature function) {
 		if (function.stateWriter().isPresent()) {
 			return false;
 		}
@@ -130,9 +172,9 @@ final class Admission {
 			return true;
 		}
 		catch (TfException rejected) {
-			if (BROKEN.matcher(rejected.problem()).find()) {
-				throw refusal(rejected.problem(),
-						"Export it again with all its variables and tables tracked, and with no op that needs Python or another device.");
+			if (ModelFaults.isModelsOwn(rejected)) {
+				model.markUnusable(function.name(), refusal(rejected.problem(),
+						"Export it again for a CPU and for TensorFlow 2.18, with all its variables and tables tracked."));
 			}
 			return false;
 		}

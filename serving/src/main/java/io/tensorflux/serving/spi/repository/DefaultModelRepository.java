@@ -19,6 +19,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
@@ -60,6 +61,8 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 	private final ScheduledExecutorService poller = Executors
 		.newSingleThreadScheduledExecutor(DaemonThreads.named("tensorflux-repository"));
 
+	private final Warnings passedOver = new Warnings();
+
 	private final VersionLoader loader;
 
 	private final Duration quietPeriod;
@@ -73,16 +76,16 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 	private volatile @Nullable String rootFault;
 
 	/** The listener hears of each change of a version's status. */
-	public DefaultModelRepository(TfContext context, RepositoryOptions times, Function<String, ModelOptions> options,
+	public DefaultModelRepository(TfContext context, RepositoryOptions settings, Function<String, ModelOptions> options,
 			Consumer<VersionStatus> listener) {
-		this(context, times, options, listener, SystemClock.INSTANCE,
+		this(context, settings, options, listener, SystemClock.INSTANCE,
 				task -> DaemonThreads.named("tensorflux-load").newThread(task).start());
 	}
 
-	DefaultModelRepository(TfContext context, RepositoryOptions times, Function<String, ModelOptions> options,
+	DefaultModelRepository(TfContext context, RepositoryOptions settings, Function<String, ModelOptions> options,
 			Consumer<VersionStatus> listener, Clock clock, Executor loadThreads) {
-		this.loader = new VersionLoader(ManagedContext.of(context), times.loadTimeout(), clock, loadThreads);
-		this.quietPeriod = times.quietPeriod();
+		this.loader = new VersionLoader(ManagedContext.of(context), settings, clock, loadThreads);
+		this.quietPeriod = settings.quietPeriod();
 		this.options = options;
 		this.listener = listener;
 		Runtime.getRuntime().addShutdownHook(this.shutdownHook);
@@ -222,6 +225,23 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 		return model(name);
 	}
 
+	/**
+	 * Reloads a model under a changed form of its configured options. If that fails, the
+	 * earlier ones hold again.
+	 */
+	public TfModel reload(String name, UnaryOperator<ModelOptions> change) {
+		discover();
+		Runnable undo = this.replacements.containsKey(name) ? () -> {
+		} : existing(name).override(change);
+		try {
+			return reload(name);
+		}
+		catch (RuntimeException failure) {
+			undo.run();
+			throw failure;
+		}
+	}
+
 	@Override
 	public void unload(String name) {
 		if (this.replacements.remove(name) == null) {
@@ -326,6 +346,8 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 		try {
 			Map<String, Path> present = ModelFolders.models(folder);
 			this.rootFault = null;
+			this.passedOver.report(ModelFolders.passedOver(folder, present.values(),
+					"Put it into a folder named after the model, as NAME/1.zip."));
 			present.forEach((name, location) -> {
 				if (!this.managers.containsKey(name) && !this.replacements.containsKey(name)) {
 					this.discovered.add(name);

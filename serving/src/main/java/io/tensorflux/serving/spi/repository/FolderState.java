@@ -16,10 +16,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
+import io.tensorflux.ModelLoadException;
 import io.tensorflux.spi.ModelFolders;
 
 /**
@@ -42,6 +44,7 @@ record FolderState(Map<String, Object> model, Map<String, Object> others, Instan
 		Map<String, Object> others = new HashMap<>();
 		List<FileTime> times = new ArrayList<>(List.of(FileTime.fromMillis(0)));
 		try {
+			Optional<Path> archive = ModelFolders.archive(folder);
 			Files.walkFileTree(folder, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE,
 					new SimpleFileVisitor<>() {
 
@@ -68,15 +71,15 @@ record FolderState(Map<String, Object> model, Map<String, Object> others, Instan
 
 						private FileVisitResult note(Path file, Object state) {
 							Path name = folder.relativize(file);
-							boolean counts = MODEL_PARTS.matcher(name.getName(0).toString()).matches()
-									&& !ModelFolders.isStray(name);
+							boolean counts = (MODEL_PARTS.matcher(name.getName(0).toString()).matches()
+									|| archive.equals(Optional.of(file))) && !ModelFolders.isStray(name);
 							(counts ? model : others).put(name.toString(), state);
 							return FileVisitResult.CONTINUE;
 						}
 
 					});
 		}
-		catch (IOException failure) {
+		catch (IOException | ModelLoadException failure) {
 			// Loading will say why, unless it passes.
 			others.put("", failure.toString());
 		}

@@ -11,6 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 import io.tensorflux.ConfigurationException;
+import io.tensorflux.spi.ModelFolders;
 
 /**
  * Which versions of a model are served, and who gets which.
@@ -29,12 +30,10 @@ public record ModelOptions(int latest, Set<Long> versions, Map<String, Long> lab
 
 	private static final Pattern LATEST = Pattern.compile("latest(?:[ :=-]*([1-9]\\d{0,8}))?");
 
-	private static final Pattern NUMBER = Pattern.compile("\\d{1,18}");
-
 	public ModelOptions {
 		for (Map.Entry<String, Integer> share : split.entrySet()) {
-			if (share.getValue() < 0
-					|| !(labels.containsKey(share.getKey()) || NUMBER.matcher(share.getKey()).matches())) {
+			if (share.getValue() < 0 || !(labels.containsKey(share.getKey())
+					|| ModelFolders.versionNumber(share.getKey()).isPresent())) {
 				throw new ConfigurationException(
 						"A split gives '" + share.getKey() + "' the weight " + share.getValue() + ".",
 						"Give weights of zero or more to version numbers, or to the labels " + labels.keySet() + ".");
@@ -58,7 +57,7 @@ public record ModelOptions(int latest, Set<Long> versions, Map<String, Long> lab
 			else if (part.equals("all")) {
 				latest = Integer.MAX_VALUE;
 			}
-			else if (NUMBER.matcher(part).matches()) {
+			else if (ModelFolders.versionNumber(part).isPresent()) {
 				versions.add(Long.valueOf(part));
 			}
 			else {
@@ -81,9 +80,21 @@ public record ModelOptions(int latest, Set<Long> versions, Map<String, Long> lab
 		return weights;
 	}
 
+	/** Returns these options with another policy for versions. */
+	public ModelOptions withVersions(int newLatest, Set<Long> newVersions) {
+		return new ModelOptions(newLatest, newVersions, this.labels, this.split, this.admission);
+	}
+
+	/**
+	 * Tells whether calls that name no version may go to that one, even if it is not
+	 * among the latest.
+	 */
+	boolean takesDefaultTraffic(long version) {
+		return this.versions.contains(version) || weights(this.labels).containsKey(version);
+	}
+
 	boolean names(long version) {
-		return this.versions.contains(version) || this.labels.containsValue(version)
-				|| weights(this.labels).containsKey(version);
+		return takesDefaultTraffic(version) || this.labels.containsValue(version);
 	}
 
 }

@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
 import org.jspecify.annotations.Nullable;
 
@@ -61,6 +62,8 @@ final class ModelVersionManager {
 
 	private final Map<Long, VersionFolder> folders = new HashMap<>();
 
+	private final Warnings passedOver = new Warnings();
+
 	private final Set<Long> waiting = new HashSet<>();
 
 	private volatile Routing routing = Routing.EMPTY;
@@ -73,6 +76,8 @@ final class ModelVersionManager {
 	private volatile List<Long> emptied = List.of();
 
 	private Path location;
+
+	private ModelOptions configured;
 
 	private ModelOptions options;
 
@@ -97,6 +102,7 @@ final class ModelVersionManager {
 			Consumer<VersionStatus> listener) {
 		this.name = name;
 		this.location = location;
+		this.configured = options;
 		this.options = options;
 		this.loader = loader;
 		this.quietPeriod = quietPeriod;
@@ -134,7 +140,18 @@ final class ModelVersionManager {
 		}
 		this.location = newLocation;
 		this.options = newOptions;
+		this.configured = newOptions;
 		this.unloaded = false;
+	}
+
+	/**
+	 * Serves by a changed form of the configured options, until they are configured or
+	 * changed again. Returns what undoes that.
+	 */
+	synchronized Runnable override(UnaryOperator<ModelOptions> change) {
+		ModelOptions earlier = this.options;
+		this.options = change.apply(this.configured);
+		return () -> override(ignored -> earlier);
 	}
 
 	/** Has each version that is wanted loaded afresh by the next update. */
@@ -282,12 +299,17 @@ final class ModelVersionManager {
 		this.folders.keySet().retainAll(found.keySet());
 		SortedMap<Long, AdmittedVersion> chosen = new TreeMap<>(Comparator.reverseOrder());
 		Set<Long> wanted = new HashSet<>();
+		Set<Long> aside = new HashSet<>();
 		int places = this.options.latest();
 		for (Map.Entry<Long, Path> entry : found.entrySet()) {
 			long version = entry.getKey();
 			if (places > 0 || this.options.names(version) || isPinned(version)) {
 				wanted.add(version);
-				Optional<AdmittedVersion> admitted = obtain(version, entry.getValue(), chosen.isEmpty(), check);
+				if (places <= 0 && !this.options.takesDefaultTraffic(version)) {
+					aside.add(version);
+				}
+				Optional<AdmittedVersion> admitted = obtain(version, entry.getValue(),
+						!aside.contains(version) && aside.containsAll(chosen.keySet()), check);
 				if (this.loading) {
 					return;
 				}
@@ -298,15 +320,15 @@ final class ModelVersionManager {
 						? 1 : 0;
 			}
 		}
-		publish(nextRouting(chosen, found.keySet(), check), wanted);
+		publish(nextRouting(chosen, aside, found.keySet(), check), wanted);
 	}
 
 	/** Adds to the chosen versions those that are being served and may not retire yet. */
-	private Routing nextRouting(SortedMap<Long, AdmittedVersion> chosen, Set<Long> found, QuietCheck check) {
-		boolean steady = !chosen.isEmpty() && this.waiting.isEmpty();
+	private Routing nextRouting(SortedMap<Long, AdmittedVersion> chosen, Set<Long> aside, Set<Long> found,
+			QuietCheck check) {
+		boolean steady = !aside.containsAll(chosen.keySet()) && this.waiting.isEmpty();
 		boolean removalsSettled = check != QuietCheck.OBSERVED
 				|| this.loader.clock.nanoTime() - this.listedSince >= this.quietPeriod.toNanos();
-		Set<Long> aside = new HashSet<>();
 		this.routing.versions().forEach((version, served) -> {
 			boolean removed = !found.contains(version);
 			boolean tooSoon = !steady || (removed && !removalsSettled);
@@ -326,6 +348,8 @@ final class ModelVersionManager {
 				this.listedSince = this.loader.clock.nanoTime();
 			}
 			this.fault = null;
+			this.passedOver.report(ModelFolders.passedOver(this.location, found.values(),
+					"A version's name must be a whole number that no other has."));
 			return found;
 		}
 		catch (ModelLoadException failure) {
@@ -393,6 +417,7 @@ final class ModelVersionManager {
 		}
 		else {
 			try {
+				checkSignatures(loaded);
 				checkRequirements(loaded, highest);
 				folder.admit(new AdmittedVersion(loaded, folder.files(), result.detail(),
 						new Gate(() -> this.loader.freeSoon(() -> free(loaded)))));
@@ -408,6 +433,27 @@ final class ModelVersionManager {
 		retired.free();
 		if (!this.routing.versions().containsKey(retired.version())) {
 			this.loader.context.listener().retired(this.name, retired.version());
+		}
+	}
+
+	/**
+	 * One signature that cannot answer leaves the others working. But the version must
+	 * not take the place of one in which that signature works. After a restart nothing is
+	 * served yet, so an older folder then counts for the default signature.
+	 */
+	private void checkSignatures(LoadedVersion loaded) {
+		for (String signature : loaded.unusable().keySet()) {
+			boolean answeredNow = this.routing.versions()
+				.values()
+				.stream()
+				.anyMatch(served -> served.model()
+					.callable()
+					.stream()
+					.anyMatch(function -> function.name().equals(signature)));
+			if (answeredNow || (signature.equals(ModelVersion.DEFAULT_SIGNATURE) && !isServing()
+					&& this.listed.stream().anyMatch(other -> other < loaded.version()))) {
+				throw Admission.unusable(loaded, signature, ", which callers of an earlier version may rely on,");
+			}
 		}
 	}
 

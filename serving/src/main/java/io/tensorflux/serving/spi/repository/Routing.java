@@ -51,7 +51,7 @@ record Routing(SortedMap<Long, AdmittedVersion> versions, Map<String, Long> labe
 			throw new ClosedException("The model '" + model + "' has been unloaded.", "Load it again.");
 		}
 		Long version = selector.label().isEmpty()
-				? Long.valueOf((selector.version() >= 0) ? selector.version() : draw())
+				? Long.valueOf((selector.version() >= 0) ? selector.version() : draw(model))
 				: this.labels.get(selector.label());
 		if (version == null) {
 			throw new UnknownNameException(
@@ -73,14 +73,16 @@ record Routing(SortedMap<Long, AdmittedVersion> versions, Map<String, Long> labe
 				: List.of(pick(model, selector));
 	}
 
-	private long draw() {
+	private long draw(String model) {
 		long total = 0;
 		long drawn = this.aside.isEmpty() ? this.versions.firstKey()
 				: this.versions.keySet()
 					.stream()
 					.filter(version -> !this.aside.contains(version))
 					.findFirst()
-					.orElse(this.versions.firstKey());
+					.orElseThrow(() -> new UnknownNameException(
+							"The model '" + model + "' serves only versions that a call must name.",
+							this.versions.keySet()));
 		for (Map.Entry<Long, Integer> share : this.weights.entrySet()) {
 			total += share.getValue();
 			drawn = (ThreadLocalRandom.current().nextLong(total) < share.getValue()) ? share.getKey() : drawn;

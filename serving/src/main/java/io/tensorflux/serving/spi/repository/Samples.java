@@ -16,12 +16,12 @@ import java.util.stream.Stream;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
-import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensors;
 import io.tensorflux.serving.spi.json.JsonBody;
 import io.tensorflux.serving.spi.json.PredictJson;
 import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.spi.SavedSignature;
 
 /**
  * Reads recorded requests and answers: JSON objects with a {@code request} and a
@@ -50,7 +50,7 @@ final class Samples {
 	}
 
 	/** JSON that is something else, such as a list of labels, holds no samples. */
-	static List<Sample> read(Path file, Function<String, FunctionSignature> signatures) {
+	static List<Sample> read(Path file, Function<String, SavedSignature> signatures) {
 		try {
 			return JsonBody.of(Files.readAllBytes(file)).read(FORMAT, json -> {
 				if (json.currentToken() == null) {
@@ -70,7 +70,7 @@ final class Samples {
 		}
 	}
 
-	private static Optional<Sample> sample(JsonParser json, Function<String, FunctionSignature> signatures) {
+	private static Optional<Sample> sample(JsonParser json, Function<String, SavedSignature> signatures) {
 		Map<String, JsonBody> parts = new HashMap<>();
 		JsonBody.properties(json, key -> parts.put(key, JsonBody.of(JsonBody.copy(json))));
 		JsonBody request = parts.get("request");
@@ -82,9 +82,9 @@ final class Samples {
 			throw new InvalidInputException("A sample lacks its " + ((request == null) ? "request." : "response."),
 					FORMAT);
 		}
-		PredictJson.Request read = PredictJson.read(request, signatures);
+		PredictJson.Request read = PredictJson.read(request, name -> signatures.apply(name).inputSpecs());
 		return Optional.of(new Sample(read.signature(), read.inputs(),
-				PredictJson.readReply(response, signatures.apply(read.signature()).outputs())));
+				PredictJson.readReply(response, signatures.apply(read.signature()).signature().outputs())));
 	}
 
 	record Sample(String signature, Tensors inputs, Tensors outputs) {

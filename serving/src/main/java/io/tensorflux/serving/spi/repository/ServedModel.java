@@ -6,6 +6,7 @@ import java.util.function.Consumer;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
+import io.tensorflux.UnknownNameException;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.Lease;
 import io.tensorflux.serving.spi.RoutedFunction;
@@ -61,7 +62,11 @@ final class ServedModel implements VersionedModel {
 
 	@Override
 	public ModelVersion version(long version) {
-		return view(new VersionSelector((version >= 0) ? version : Long.MAX_VALUE, ""));
+		if (version < 0) {
+			throw new UnknownNameException("The model '%s' is not serving a version %s.".formatted(name(), version),
+					this.manager.routing().versions().keySet());
+		}
+		return view(new VersionSelector(version, ""));
 	}
 
 	@Override

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.serving.internal.time.Clock;
+import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedContext;
 
@@ -47,6 +48,8 @@ final class VersionLoader {
 
 	private final Duration timeout;
 
+	private final long maxUnpackedBytes;
+
 	private final Admission admission;
 
 	private final Deque<VersionLoad> waiting = new ArrayDeque<>();
@@ -55,9 +58,10 @@ final class VersionLoader {
 
 	private @Nullable VersionLoad turn;
 
-	VersionLoader(ManagedContext context, Duration timeout, Clock clock, Executor threads) {
+	VersionLoader(ManagedContext context, RepositoryOptions options, Clock clock, Executor threads) {
 		this.context = context;
-		this.timeout = timeout;
+		this.timeout = options.loadTimeout();
+		this.maxUnpackedBytes = options.maxUnpackedBytes();
 		this.clock = clock;
 		this.threads = threads;
 		this.admission = new Admission(context);
@@ -124,9 +128,10 @@ final class VersionLoader {
 	private void run(VersionLoad load, Clock.Timer deadline) {
 		this.running.add(load);
 		try {
-			LoadedVersion model = this.context.load(load.name, load.folder, this.timeout);
+			LoadedVersion model = this.context.load(load.name, load.folder,
+					new LoadOptions(load.options.tags(), this.timeout, this.maxUnpackedBytes));
 			load.loaded(model);
-			load.succeed(this.admission.examine(model, load.folder, load.options), this.clock.nanoTime());
+			load.succeed(this.admission.examine(model, load.options), this.clock.nanoTime());
 		}
 		catch (RuntimeException | Error failure) {
 			load.fail(failure, this.clock.nanoTime());

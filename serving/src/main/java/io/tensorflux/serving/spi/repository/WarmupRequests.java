@@ -2,8 +2,8 @@ package io.tensorflux.serving.spi.repository;
 
 import java.util.Iterator;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.BiConsumer;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
@@ -39,7 +39,7 @@ final class WarmupRequests {
 	 * Passes on the signature and inputs of each request, and returns how many records
 	 * there were.
 	 */
-	static int replay(Iterator<byte[]> records, BiConsumer<String, Tensors> call) {
+	static int replay(Iterator<byte[]> records, Call call) {
 		int count = 0;
 		while (records.hasNext()) {
 			if (++count > MAX_RECORDS) {
@@ -59,24 +59,28 @@ final class WarmupRequests {
 		return count;
 	}
 
-	private static void replay(PredictionLog log, BiConsumer<String, Tensors> call)
-			throws InvalidProtocolBufferException {
+	private static void replay(PredictionLog log, Call call) throws InvalidProtocolBufferException {
 		switch (log.getLogTypeCase()) {
 			case PREDICT_LOG -> {
 				PredictRequest request = log.getPredictLog().getRequest();
-				call.accept(signature(request.getModelSpec()), tensors(request));
+				call.accept(signature(request.getModelSpec()), tensors(request),
+						Set.copyOf(request.getOutputFilterList()));
 			}
 			case CLASSIFY_LOG, REGRESS_LOG -> {
 				ExamplesRequest request = (log.hasClassifyLog() ? log.getClassifyLog() : log.getRegressLog())
 					.getRequest();
-				call.accept(signature(request.getModelSpec()), examples(request.getInput()));
+				call.accept(signature(request.getModelSpec()), examples(request.getInput()), Set.of());
 			}
 			case MULTI_INFERENCE_LOG -> {
 				MultiInferenceRequest request = log.getMultiInferenceLog().getRequest();
 				Tensors examples = examples(request.getInput());
-				request.getTasksList().forEach(task -> call.accept(signature(task.getModelSpec()), examples));
+				request.getTasksList().forEach(task -> call.accept(signature(task.getModelSpec()), examples, Set.of()));
 			}
-			case LOGTYPE_NOT_SET -> throw new InvalidProtocolBufferException("The record holds no request.");
+			case SESSION_RUN_LOG, PREDICT_STREAMED_LOG ->
+				throw new InvalidProtocolBufferException("TF Serving refuses this kind too.");
+			case LOGTYPE_NOT_SET -> {
+				// TF Serving skips a record that holds no request.
+			}
 		}
 	}
 
@@ -103,6 +107,15 @@ final class WarmupRequests {
 					.stream()
 					.map(example -> list.getContext().concat(example).toByteArray())
 					.toArray(byte[][]::new)));
+	}
+
+	/** Runs one recorded request. */
+	@FunctionalInterface
+	interface Call {
+
+		/** The outputs are those that the request asks for, or none if it wants all. */
+		void accept(String signature, Tensors inputs, Set<String> outputs);
+
 	}
 
 }

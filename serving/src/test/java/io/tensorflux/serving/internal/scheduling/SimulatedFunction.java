@@ -23,6 +23,7 @@ import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.OutputSize;
+import io.tensorflux.spi.RowProof;
 
 /**
  * Answers each row with itself, after as many milliseconds of a fake clock as the largest
@@ -72,6 +73,11 @@ final class SimulatedFunction implements ManagedFunction {
 	@Override
 	public Optional<String> stateWriter(Tensors arguments) {
 		return this.changesState ? Optional.of("AssignVariableOp") : Optional.empty();
+	}
+
+	@Override
+	public RowProof rowProof(Tensors arguments, boolean exact) {
+		return RowProof.unknown("it is simulated");
 	}
 
 	@Override

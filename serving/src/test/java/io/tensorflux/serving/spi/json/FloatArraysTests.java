@@ -14,9 +14,9 @@ import org.junit.jupiter.api.Test;
 import org.tensorflow.ndarray.Shape;
 
 import io.tensorflux.DType;
-import io.tensorflux.FunctionSignature;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.spi.InputSpecs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -31,7 +31,7 @@ class FloatArraysTests {
 	/** Only Jackson reads a body that starts with a space. */
 	private static boolean agrees(String array) {
 		String request = "{\"instances\":" + array + "}";
-		Function<String, FunctionSignature> signatures = name -> new FunctionSignature(INPUTS, List.of());
+		Function<String, InputSpecs> signatures = name -> InputSpecs.of(INPUTS);
 		PredictJson.Request fast = FloatArrays.request(body(request), signatures);
 		if (fast != null) {
 			assertThat(fast).as(array).isEqualTo(PredictJson.read(body(" " + request), signatures));

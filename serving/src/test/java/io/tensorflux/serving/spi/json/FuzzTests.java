@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -16,6 +17,7 @@ import io.tensorflux.DType;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.spi.InputSpecs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -62,13 +64,13 @@ class FuzzTests {
 	@Test
 	void predict() {
 		fuzz("{\"inputs\":{\"x\":[[1,2.5],[3,4]],\"s\":[\"a\",{\"b64\":\"YQ==\"}]},\"signature_name\":\"other\"}",
-				(body, signature) -> PredictJson.read(JsonBody.of(body), name -> signature));
+				(body, signature) -> PredictJson.read(JsonBody.of(body), name -> InputSpecs.of(signature.inputs())));
 	}
 
 	@Test
 	void rows() {
 		fuzz("{\"x\":[1,2.5],\"s\":{\"b64\":\"YQ==\"}}",
-				(body, signature) -> PredictJson.readRow(JsonBody.of(body), signature.inputs()));
+				(body, signature) -> PredictJson.readRow(JsonBody.of(body), InputSpecs.of(signature.inputs())));
 	}
 
 	@Test
@@ -85,7 +87,7 @@ class FuzzTests {
 				(body, signature) -> {
 					byte[] binary = { 1, 0, 0, 0, 'a', 0, 0, 0, 0 };
 					binary[random.nextInt(binary.length)] ^= (byte) ((random.nextInt(4) == 0) ? random.nextInt() : 0);
-					InferJson.read(JsonBody.of(body), ByteBuffer.wrap(binary), signature);
+					InferJson.read(JsonBody.of(body), ByteBuffer.wrap(binary), signature, Set.of());
 				});
 	}
 

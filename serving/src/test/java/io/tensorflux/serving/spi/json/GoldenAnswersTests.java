@@ -13,6 +13,7 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
+import io.tensorflux.spi.InputSpecs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
@@ -34,7 +35,7 @@ class GoldenAnswersTests {
 		GraphFunction function = this.context.load(Path.of("../testdata/models", name)).function();
 		Tensors inputs = PredictJson
 			.read(JsonBody.of(JsonMapper.shared().writeValueAsBytes(golden.get("request"))),
-					key -> function.signature())
+					key -> InputSpecs.of(function.signature().inputs()))
 			.inputs();
 		JsonNode expected = golden.at("/response/outputs");
 		// Often enough for a cheap model to move to the calling thread.

@@ -4,6 +4,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.DoubleStream;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -11,11 +12,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.tensorflow.ndarray.Shape;
 
 import io.tensorflux.DType;
-import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.spi.InputSpecs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -26,7 +27,7 @@ class PredictJsonTests {
 	private static Tensor read(DType type, String body) {
 		return PredictJson
 			.read(JsonBody.of(body.getBytes(StandardCharsets.UTF_8)),
-					name -> new FunctionSignature(List.of(new TensorSpec("x", type, Shape.unknown())), List.of()))
+					name -> InputSpecs.of(List.of(new TensorSpec("x", type, Shape.unknown()))))
 			.inputs()
 			.single();
 	}
@@ -54,7 +55,12 @@ class PredictJsonTests {
 	@CsvSource(delimiter = '|', textBlock = """
 			INT8    | {"instances":[1,128]}           | in row 1 expects int8 values, but 128 is out of range
 			UINT64  | {"instances":[-1]}              | out of range
-			INT32   | {"instances":[1.0]}             | expects int32 values, but got 1.0
+			INT32   | {"instances":[1.5]}             | expects int32 values, but got 1.5
+			INT32   | {"instances":[Inf]}             | expects int32 values, but got Infinity
+			INT8    | {"instances":[400.0]}           | out of range
+			INT64   | {"instances":[1e17]}            | may have been rounded
+			INT64   | {"instances":[1e999999999]}     | may have been rounded
+			INT64   | {"instances":[1e-999999999]}    | expects int64 values
 			FLOAT32 | {"instances":[[1],[[2]]]}       | ragged
 			FLOAT32 | {"inputs":[[],[1]]}             | ragged
 			FLOAT32 | {"instances":[{"x":1},2]}       | mixes
@@ -66,6 +72,21 @@ class PredictJsonTests {
 	void mistakesAreNamed(DType type, String body, String mention) {
 		assertThatExceptionOfType(InvalidInputException.class).isThrownBy(() -> read(type, body))
 			.withMessageContaining(mention);
+	}
+
+	@Test
+	void wholeNumbersMayHaveAPoint() {
+		assertThat(read(DType.INT64, "{\"inputs\":[400.0, -0.0, 4e2, 9007199254740992.0]}").toLongArray())
+			.containsExactly(400, 0, 400, 1L << 53);
+	}
+
+	@Test
+	void numbersThatAreNotFiniteMayBeSpeltAsForTfServing() {
+		assertThat(read(DType.FLOAT64, "{\"inputs\":[Inf,-Inf, Infinity,-NaN,NaN,Inf]}"))
+			.isEqualTo(Tensor.of(DoubleStream.of(1, -1, 1, Double.NaN, Double.NaN, 1)
+				.map(sign -> Double.isNaN(sign) ? sign : sign / 0)
+				.toArray()));
+		assertThat(read(DType.STRING, "{\"inputs\":[\"\\\"Inf -NaN\"]}").toText()).isEqualTo("\"Inf -NaN");
 	}
 
 	@Test

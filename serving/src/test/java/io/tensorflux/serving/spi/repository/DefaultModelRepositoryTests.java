@@ -45,7 +45,7 @@ class DefaultModelRepositoryTests {
 	private final TfContext context = TfContext.create();
 
 	private final DefaultModelRepository repository = new DefaultModelRepository(this.context,
-			new RepositoryOptions(QUIET, LOAD_TIMEOUT), name -> ModelOptions.DEFAULTS, status -> {
+			new RepositoryOptions(QUIET, LOAD_TIMEOUT, Long.MAX_VALUE), name -> ModelOptions.DEFAULTS, status -> {
 			}, this.clock, this.loads);
 
 	@TempDir

@@ -1,0 +1,162 @@
+package io.tensorflux.internal.rows;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.rows.Value.Dependence;
+
+/** Follows calls, branches and loops. */
+final class ControlFlow {
+
+	/**
+	 * Each round makes a loop's values vaguer, which can happen only a few times for
+	 * each.
+	 */
+	private static final int MAX_ROUNDS = 64;
+
+	private static final Value COUNTER = Value.of(Dependence.SIZES, List.of()).as(Role.COUNTER);
+
+	private final Interpreter interpreter;
+
+	private boolean inLoopOverRows;
+
+	ControlFlow(Interpreter interpreter) {
+		this.interpreter = interpreter;
+	}
+
+	/** Returns null for any other op. */
+	@Nullable List<Value> apply(Step step) {
+		return switch (step.node.getOp()) {
+			case "PartitionedCall", "StatefulPartitionedCall" -> call(step, "f", step.inputs);
+			case "If", "StatelessIf" ->
+				branch(step, List.of(function(step, "then_branch"), function(step, "else_branch")));
+			case "Case", "StatelessCase" -> branch(step, Attrs.functions(step.attribute("branches")));
+			case "While", "StatelessWhile" -> loop(step);
+			case "Switch" -> step.peek(1).is(Dependence.FIXED) ? List.of(step.peek(0), step.peek(0)) : null;
+			case "Merge" -> step.inputs.stream().reduce(Joins::join).map(List::of).orElse(null);
+			default -> null;
+		};
+	}
+
+	private static String function(Step step, String attribute) {
+		return step.attribute(attribute).getFunc().getName();
+	}
+
+	private List<Value> call(Step step, String attribute, List<Value> arguments) {
+		return this.interpreter.call(function(step, attribute), arguments);
+	}
+
+	/** The branches are run in any case, for the assertions in them. */
+	private List<Value> branch(Step step, List<String> functions) {
+		List<List<Value>> branches = functions.stream()
+			.map(name -> this.interpreter.call(name, step.inputs.subList(1, step.inputs.size())))
+			.toList();
+		if (!step.peek(0).is(Dependence.FIXED)) {
+			throw NotProvenException.unknown("picks one branch for the whole batch");
+		}
+		return IntStream.range(0, step.outputTypes.size())
+			.mapToObj(output -> branches.stream()
+				.map(results -> results.get(output))
+				.reduce((a, b) -> join(step, a, b, new HashSet<>()))
+				.orElseThrow())
+			.toList();
+	}
+
+	/** Widens the loop's values until a further round changes none of them. */
+	private List<Value> loop(Step step) {
+		List<Value> state = step.inputs;
+		Set<Size> widened = new HashSet<>();
+		for (int round = 0; round < MAX_ROUNDS; round++) {
+			if (!call(step, "cond", state).get(0).is(Dependence.FIXED)) {
+				return loopOverRows(step);
+			}
+			List<Value> before = state;
+			List<Value> after = call(step, "body", before);
+			state = IntStream.range(0, before.size())
+				.mapToObj(i -> join(step, before.get(i), after.get(i), widened))
+				.toList();
+			if (state.equals(before)) {
+				return state;
+			}
+		}
+		throw NotProvenException.unknown("has values that do not settle");
+	}
+
+	/**
+	 * A loop as {@code tf.map_fn} makes it: counters go from zero to the number of rows,
+	 * and round i reads row i and writes element i of a list. Any other value that
+	 * changes is carried from row to row.
+	 */
+	private List<Value> loopOverRows(Step step) {
+		List<Value> state = new ArrayList<>(step.inputs.stream()
+			.map(input -> (Size.ZERO.equals(input.only()) && input.rank() == 0) ? COUNTER : input)
+			.toList());
+		if (this.inLoopOverRows || !call(step, "cond", state).get(0).is(Role.ROWS_REMAIN)) {
+			// Such a loop often leaves the rows that are done alone, so its author may
+			// know better.
+			return Collections.nCopies(state.size(), Value.blocked(Dependence.MIXED,
+					NotProvenException.unknown("runs as many rounds as the whole batch needs").blame(step.node)));
+		}
+		Value carried = Value.blocked(Dependence.MIXED,
+				NotProvenException.unknown("carries a value from row to row").blame(step.node));
+		this.inLoopOverRows = true;
+		try {
+			while (true) {
+				List<Value> after = call(step, "body", state);
+				int changed = IntStream.range(0, state.size())
+					.filter(i -> !state.get(i).equals(carried) && !isKept(state.get(i), after.get(i)))
+					.findFirst()
+					.orElse(-1);
+				if (changed < 0) {
+					boolean stillOverRows = call(step, "cond", state).get(0).is(Role.ROWS_REMAIN);
+					return IntStream.range(0, state.size())
+						.mapToObj(
+								i -> (!stillOverRows || state.get(i).equals(carried) || state.get(i).equals(COUNTER))
+										? Value.blocked(Dependence.MIXED,
+												Objects.requireNonNull(Objects
+													.requireNonNullElse(after.get(i).obstacle(), carried.obstacle())))
+										: after.get(i))
+						.toList();
+				}
+				state.set(changed, carried);
+			}
+		}
+		finally {
+			this.inLoopOverRows = false;
+		}
+	}
+
+	private static boolean isKept(Value before, Value after) {
+		if (before.is(Role.COUNTER)) {
+			return after.is(Role.NEXT_COUNTER);
+		}
+		// Two fixed values may be described alike and still differ, so only the same
+		// object will do.
+		return isSame(before, after) || (before.is(Role.EMPTY_LIST) && after.is(Role.MAPPED_LIST));
+	}
+
+	@SuppressWarnings("ReferenceEquality")
+	private static boolean isSame(Value before, Value after) {
+		return before == after;
+	}
+
+	private static Value join(Step step, Value first, Value second, Set<Size> widened) {
+		try {
+			return Joins.join(first, second, widened);
+		}
+		catch (NotProvenException unlike) {
+			return Value.blocked(Dependence.MIXED,
+					NotProvenException.unknown("gives values of different kinds in its branches or rounds")
+						.blame(step.node));
+		}
+	}
+
+}

@@ -1,0 +1,29 @@
+package io.tensorflux.internal.rows;
+
+/**
+ * A number that depends on the batch. An op such as {@code StringSplitV2} gives each row
+ * its own number of items, and puts the items of all rows on one axis. We call that a
+ * layout.
+ *
+ * @param kind what it counts
+ * @param layout which layout it belongs to, or zero for the rows themselves
+ */
+record Extent(Kind kind, long layout) {
+
+	enum Kind {
+
+		/** The rows of the batch. */
+		ROWS,
+
+		/** The items of all rows together. */
+		ITEMS,
+
+		/** The items of the row that has most. */
+		LONGEST,
+
+		/** Anything else. */
+		VARYING
+
+	}
+
+}

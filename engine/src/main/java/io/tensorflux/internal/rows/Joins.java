@@ -1,0 +1,63 @@
+package io.tensorflux.internal.rows;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+import io.tensorflux.internal.rows.Value.Dependence;
+import io.tensorflux.spi.RowProof;
+
+/**
+ * Finds what holds for a tensor that may come from either of two branches, or from any
+ * round of a loop.
+ */
+final class Joins {
+
+	private Joins() {
+	}
+
+	/** Returns the first value itself if it describes the second too. */
+	static Value join(Value first, Value second) {
+		return join(first, second, new HashSet<>());
+	}
+
+	/**
+	 * The lengths that have been widened already stand for any fixed length. New ones are
+	 * added to the set.
+	 */
+	static Value join(Value first, Value second, Set<Size> widened) {
+		if (first.equals(second)) {
+			return first;
+		}
+		RowProof obstacle = (first.obstacle() != null) ? first.obstacle() : second.obstacle();
+		if (obstacle != null) {
+			return Value.blocked(Dependence.MIXED, obstacle);
+		}
+		if (first.is(Role.EMPTY_LIST) && second.is(Role.NONE)) {
+			return second;
+		}
+		List<Size> a = first.dims();
+		List<Size> b = second.dims();
+		boolean alike = first.dependence() == second.dependence() && first.outer().equals(second.outer())
+				&& first.rank() == second.rank();
+		if (first.is(Dependence.FIXED) && second.is(Dependence.FIXED) && (a == null || !alike)) {
+			return Value.of(Dependence.FIXED, null);
+		}
+		if (a == null || b == null || !alike || !(first.is(Dependence.FIXED) || first.is(Dependence.ROWS))) {
+			throw NotProvenException.unknown("gives values of different kinds in its branches or rounds");
+		}
+		List<Size> dims = new ArrayList<>();
+		for (int axis = 0; axis < a.size(); axis++) {
+			Size length = a.get(axis);
+			ElementwiseRules.same(length, b.get(axis));
+			if (!length.equals(b.get(axis)) && !widened.contains(length)) {
+				length = Size.unknown();
+				widened.add(length);
+			}
+			dims.add(length);
+		}
+		return first.is(Dependence.ROWS) ? Value.rows(dims, first.outer()) : Value.of(Dependence.FIXED, dims);
+	}
+
+}

@@ -1,0 +1,62 @@
+package io.tensorflux.internal.rows;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+
+/** Matrix products and Einstein sums. No axis that they sum over may hold rows. */
+final class ProductRules {
+
+	private static final String ELLIPSIS = "...";
+
+	private ProductRules() {
+	}
+
+	static void addTo(RuleTable table) {
+		table.add("MatMul", step -> matrixProduct(step, "transpose_a", "transpose_b"));
+		table.add("BatchMatMul BatchMatMulV2 BatchMatMulV3", step -> matrixProduct(step, "adj_x", "adj_y"));
+		table.add("Einsum", step -> einsum(step, step.attribute("equation").getS().toStringUtf8()));
+	}
+
+	private static Value matrixProduct(Step step, String firstFlag, String secondFlag) {
+		return einsum(step, (step.attribute(firstFlag).getB() ? "...ki," : "...ik,")
+				+ (step.attribute(secondFlag).getB() ? "...jk" : "...kj") + "->...ij");
+	}
+
+	private static Value einsum(Step step, String equation) {
+		String[] sides = equation.replace(ELLIPSIS, ".").split("->", -1);
+		String[] operands = sides[0].split(",", -1);
+		Map<Character, Size> named = new HashMap<>();
+		List<Size> unnamed = List.of();
+		for (int input = 0; input < operands.length; input++) {
+			String labels = operands[input];
+			List<Size> dims = (step.peek(input).dims() == null && step.node.getOp().equals("MatMul"))
+					? new ArrayList<>(List.of(Size.unknown(), Size.unknown())) : step.dims(input);
+			int dots = labels.indexOf('.');
+			if (dots >= 0) {
+				List<Size> covered = dims.subList(dots, dots + dims.size() - labels.length() + 1);
+				unnamed = ElementwiseRules.broadcast(unnamed, covered);
+				covered.clear();
+			}
+			String letters = labels.replace(".", "");
+			for (int axis = 0; axis < letters.length(); axis++) {
+				char label = letters.charAt(axis);
+				named.merge(label, (sides[1].indexOf(label) < 0) ? Step.requireFixed(dims.get(axis)) : dims.get(axis),
+						ElementwiseRules::same);
+			}
+		}
+		List<Size> dims = new ArrayList<>();
+		for (int axis = 0; axis < sides[1].length(); axis++) {
+			char label = sides[1].charAt(axis);
+			dims.addAll((label == '.') ? unnamed : List.of(Objects.requireNonNull(named.get(label))));
+		}
+		if (sides[1].indexOf('.') < 0) {
+			unnamed.forEach(Step::requireFixed);
+		}
+		return step.computed(dims, IntStream.range(0, operands.length).toArray());
+	}
+
+}

@@ -1,0 +1,109 @@
+package io.tensorflux.internal.rows;
+
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.internal.rows.Value.Dependence;
+
+/** Ops that combine elements along some axes. None of those may hold rows. */
+final class ReductionRules {
+
+	private ReductionRules() {
+	}
+
+	static void addTo(RuleTable table) {
+		table.add("All Max Min", ReductionRules::overAllRows);
+		table.add("Less LessEqual", step -> boundOnAllRows(step, 0, 1));
+		table.add("Greater GreaterEqual", step -> boundOnAllRows(step, 1, 0));
+		table.add("LogicalAnd", ReductionRules::bothForAllRows);
+		table.add("Sum Mean Max Min Prod Any All EuclideanNorm ReduceJoin ArgMax ArgMin", ReductionRules::reduce);
+		table.add("Cumsum Cumprod CumulativeLogsumexp ReverseV2", step -> along(step, step.constants(1)));
+		table.add("Softmax LogSoftmax LRN", step -> along(step, List.of(-1L)));
+		table.add("MatrixBandPart MatrixInverse Cholesky", step -> along(step, List.of(-2L, -1L)));
+		table.addMany("TopKV2", step -> {
+			List<Size> dims = step.dims(0);
+			Step.requireFixed(dims.remove(dims.size() - 1));
+			dims.add(Step.requireFixed(step.sizes(1).get(0)));
+			return Collections.nCopies(2, step.computed(dims, 0));
+		});
+		table.add("ReverseSequence", step -> {
+			List<Size> dims = step.dims(0);
+			Step.requireFixed(dims.get((int) step.attribute("seq_dim").getI()));
+			ElementwiseRules.same(dims.get((int) step.attribute("batch_dim").getI()), step.dims(1).get(0));
+			return step.computed(dims, 0, 1);
+		});
+		table.addMany("SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits", step -> {
+			List<Size> dims = step.dims(0);
+			Step.requireFixed(dims.get(1));
+			ElementwiseRules.same(dims.get(0), step.dims(1).get(0));
+			return List.of(step.computed(dims.subList(0, 1), 0, 1), step.computed(dims, 0, 1));
+		});
+	}
+
+	private static Value along(Step step, List<Long> axes) {
+		List<Size> dims = step.dims(0);
+		axes.forEach(axis -> Step.requireFixed(dims.get(Step.index(axis, dims.size()))));
+		return step.computed(dims, 0);
+	}
+
+	private static Value reduce(Step step) {
+		List<Size> dims = step.dims(0);
+		List<Integer> axes = step.constants(1)
+			.stream()
+			.map(axis -> Step.index(axis, dims.size()))
+			.distinct()
+			.sorted(Comparator.reverseOrder())
+			.toList();
+		for (int axis : axes) {
+			Step.requireFixed(dims.remove(axis));
+			if (step.attribute("keep_dims").getB()) {
+				dims.add(axis, Size.ONE);
+			}
+		}
+		return step.computed(dims, 0);
+	}
+
+	/**
+	 * Such a result is mixed. But an assertion on it may fail for the same rows as it
+	 * would alone.
+	 */
+	private static @Nullable Value overAllRows(Step step) {
+		Value input = step.take(0);
+		if (input.is(Role.FOR_ALL_ROWS)) {
+			return input;
+		}
+		List<Size> axes = step.peek(1).content();
+		if (!input.is(Dependence.ROWS) || axes == null || axes.stream().distinct().count() != input.rank()
+				|| !axes.stream().allMatch(axis -> axis.isConstant() && axis.factor() >= 0)
+				|| step.attribute("keep_dims").getB()) {
+			return null;
+		}
+		return Value.blocked(Dependence.MIXED, NotProvenException.acrossRows().blame(step.node))
+			.withDims(List.of())
+			.as(switch (step.node.getOp()) {
+				case "All" -> Role.FOR_ALL_ROWS;
+				case "Max" -> Role.LARGEST;
+				default -> Role.SMALLEST;
+			});
+	}
+
+	private static @Nullable Value boundOnAllRows(Step step, int lower, int upper) {
+		if (step.peek(lower).is(Role.LARGEST) || step.peek(upper).is(Role.SMALLEST)) {
+			int extreme = step.peek(lower).is(Role.LARGEST) ? lower : upper;
+			Value bound = step.peek(1 - extreme);
+			return (bound.is(Dependence.FIXED) && bound.rank() == 0) ? step.take(extreme).as(Role.FOR_ALL_ROWS) : null;
+		}
+		return null;
+	}
+
+	private static @Nullable Value bothForAllRows(Step step) {
+		step.takeAll();
+		return step.inputs.stream()
+			.allMatch(input -> input.is(Role.FOR_ALL_ROWS) || (input.is(Dependence.FIXED) && input.rank() == 0))
+					? step.inputs.stream().filter(input -> input.is(Role.FOR_ALL_ROWS)).findFirst().orElse(null) : null;
+	}
+
+}

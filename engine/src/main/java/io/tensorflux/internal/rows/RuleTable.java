@@ -1,0 +1,66 @@
+package io.tensorflux.internal.rows;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+
+import org.jspecify.annotations.Nullable;
+
+/** The rules of all ops, by op type. */
+final class RuleTable {
+
+	static final RuleTable INSTANCE = new RuleTable();
+
+	private final Map<String, List<Rule>> rules = new HashMap<>();
+
+	/** Rules for special inputs come first, since the first one that applies counts. */
+	private RuleTable() {
+		LoopIdiomRules.addTo(this);
+		RaggedRules.addTo(this);
+		SizeRules.addTo(this);
+		ReductionRules.addTo(this);
+		ElementwiseRules.addTo(this);
+		ShapeRules.addTo(this);
+		SliceRules.addTo(this);
+		ProductRules.addTo(this);
+		ImageRules.addTo(this);
+	}
+
+	/** Adds a rule for ops with one output. Their types are separated by white space. */
+	void add(String types, Function<Step, @Nullable Value> rule) {
+		addMany(types, step -> Optional.ofNullable(rule.apply(step)).map(List::of).orElse(null));
+	}
+
+	void addMany(String types, Rule rule) {
+		Pattern.compile("\\s+")
+			.splitAsStream(types.strip())
+			.forEach(type -> this.rules.computeIfAbsent(type, key -> new ArrayList<>()).add(rule));
+	}
+
+	/** Returns what is known about the op's first outputs, or throws why nothing is. */
+	List<Value> apply(Step step) {
+		for (Rule rule : this.rules.getOrDefault(step.node.getOp(), List.of())) {
+			step.reset();
+			List<Value> outputs = rule.apply(step);
+			if (outputs != null) {
+				step.requireAccounted();
+				return outputs;
+			}
+		}
+		throw NotProvenException.unknown("is not known to keep rows apart");
+	}
+
+	/** Says what an op does with rows. */
+	@FunctionalInterface
+	interface Rule {
+
+		/** Returns null if it does not apply to these inputs. */
+		@Nullable List<Value> apply(Step step);
+
+	}
+
+}

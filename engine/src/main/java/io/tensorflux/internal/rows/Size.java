@@ -1,0 +1,129 @@
+package io.tensorflux.internal.rows;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An integer that is known as a formula: {@code factor * symbols * extent + offset}. It
+ * is the length of an axis, or an element of a small tensor such as a shape.
+ *
+ * @param factor a known number
+ * @param symbols unknown numbers that are the same for a row alone and in a batch, sorted
+ * @param extent the part that depends on the batch, if any
+ * @param offset a known number, which is zero if there are no symbols and no extent
+ */
+record Size(long factor, List<Long> symbols, @Nullable Extent extent, long offset) {
+
+	static final Size ZERO = of(0);
+
+	static final Size ONE = of(1);
+
+	static final Size ROWS = of(new Extent(Extent.Kind.ROWS, 0));
+
+	private static final AtomicLong NEXT_ID = new AtomicLong(1);
+
+	static Size of(long constant) {
+		return new Size(constant, List.of(), null, 0);
+	}
+
+	static Size of(Extent extent) {
+		return new Size(1, List.of(), extent, 0);
+	}
+
+	/** Returns a new unknown number that does not depend on the batch. */
+	static Size unknown() {
+		return new Size(1, List.of(newId()), null, 0);
+	}
+
+	/** Returns a new unknown number that depends on the batch. */
+	static Size varying() {
+		return of(new Extent(Extent.Kind.VARYING, newId()));
+	}
+
+	/** Reads a length as shapes write it, with -1 for an unknown one. */
+	static Size declared(long length) {
+		return (length < 0) ? unknown() : of(length);
+	}
+
+	static long newId() {
+		return NEXT_ID.getAndIncrement();
+	}
+
+	static Size product(List<Size> sizes) {
+		return sizes.stream().reduce(ONE, Size::times);
+	}
+
+	boolean isConstant() {
+		return this.symbols.isEmpty() && this.extent == null;
+	}
+
+	/** Tells whether it is the same for a row alone and in a batch. */
+	boolean isFixed() {
+		return this.extent == null;
+	}
+
+	/** Tells whether an axis of this length can be cut into one part for each row. */
+	boolean holdsRows() {
+		return this.offset == 0 && this.factor > 0 && (has(Extent.Kind.ROWS) || has(Extent.Kind.ITEMS));
+	}
+
+	boolean has(Extent.Kind kind) {
+		return this.extent != null && this.extent.kind() == kind;
+	}
+
+	Size withoutExtent() {
+		return new Size(this.factor, this.symbols, null, this.offset);
+	}
+
+	Size times(Size other) {
+		if (equals(ONE) || other.equals(ZERO)) {
+			return other;
+		}
+		if (other.equals(ONE) || equals(ZERO)) {
+			return this;
+		}
+		if (this.offset != 0 || other.offset != 0 || (!isFixed() && !other.isFixed())) {
+			return opaque(other);
+		}
+		return new Size(this.factor * other.factor,
+				Stream.concat(this.symbols.stream(), other.symbols.stream()).sorted().toList(),
+				isFixed() ? other.extent : this.extent, 0);
+	}
+
+	Size plus(Size other) {
+		if (isConstant()) {
+			return other.isConstant() ? of(this.factor + other.factor)
+					: new Size(other.factor, other.symbols, other.extent, other.offset + this.factor);
+		}
+		return other.isConstant() ? other.plus(this) : opaque(other);
+	}
+
+	/** Returns null unless the division is known to leave no remainder. */
+	@Nullable Size dividedBy(Size divisor) {
+		if (equals(divisor)) {
+			return ONE;
+		}
+		if (divisor.equals(ONE)) {
+			return this;
+		}
+		List<Long> left = new ArrayList<>(this.symbols);
+		boolean exact = this.offset == 0 && divisor.offset == 0 && divisor.factor != 0
+				&& this.factor % divisor.factor == 0
+				&& (divisor.isFixed() || Objects.equals(divisor.extent, this.extent))
+				&& divisor.symbols.stream().allMatch(left::remove);
+		return exact
+				? new Size(this.factor / divisor.factor, List.copyOf(left), divisor.isFixed() ? this.extent : null, 0)
+				: null;
+	}
+
+	/** Returns the result of an operation on the two that has no formula. */
+	Size opaque(Size other) {
+		return (isFixed() && other.isFixed()) ? unknown() : varying();
+	}
+
+}

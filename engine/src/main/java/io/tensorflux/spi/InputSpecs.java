@@ -1,0 +1,26 @@
+package io.tensorflux.spi;
+
+import java.util.List;
+import java.util.Set;
+
+import io.tensorflux.TensorSpec;
+
+/**
+ * A function's inputs, with what a front end must know beyond their specs.
+ *
+ * @param specs all inputs
+ * @param optional the names of those that have a default, and may be left out
+ * @param ragged the names of those whose rows may differ in length
+ */
+public record InputSpecs(List<TensorSpec> specs, Set<String> optional, Set<String> ragged) {
+
+	/** Takes inputs that are all required and rectangular. */
+	public static InputSpecs of(List<TensorSpec> specs) {
+		return new InputSpecs(specs, Set.of(), Set.of());
+	}
+
+	public List<TensorSpec> required() {
+		return this.specs.stream().filter(spec -> !this.optional.contains(spec.name())).toList();
+	}
+
+}

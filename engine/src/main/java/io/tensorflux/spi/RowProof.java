@@ -1,0 +1,39 @@
+package io.tensorflux.spi;
+
+import java.util.List;
+
+import org.tensorflow.ndarray.Shape;
+
+/**
+ * What a graph says about merging the rows of several calls into one call, or splitting
+ * one.
+ *
+ * @param outcome whether that is safe
+ * @param reason why, naming the op that decided it
+ * @param outputs the shapes of the outputs as far as they are known, if it is proven
+ */
+public record RowProof(Outcome outcome, String reason, List<Shape> outputs) {
+
+	public static RowProof mixed(String reason) {
+		return new RowProof(Outcome.MIXED, reason, List.of());
+	}
+
+	public static RowProof unknown(String reason) {
+		return new RowProof(Outcome.UNKNOWN, reason, List.of());
+	}
+
+	/** What the rows pass can find. */
+	public enum Outcome {
+
+		/** Each row gets the answer that it would get alone. */
+		PROVEN,
+
+		/** An op lets rows affect each other. */
+		MIXED,
+
+		/** Neither could be shown. */
+		UNKNOWN
+
+	}
+
+}

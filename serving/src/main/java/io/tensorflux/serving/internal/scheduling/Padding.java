@@ -1,0 +1,115 @@
+package io.tensorflux.serving.internal.scheduling;
+
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.ndarray.Shape;
+
+import io.tensorflux.ConfigurationException;
+import io.tensorflux.DType;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.serving.spi.batch.Rows;
+
+/**
+ * Pads the inputs of a batch to the longest, where the user has said that this is
+ * harmless, and cuts the answers back.
+ */
+final class Padding {
+
+	private Padding() {
+	}
+
+	/** The values to pad with are given by the inputs' names. */
+	static List<Tensors> toLongest(List<Tensors> parts, Map<String, String> values) {
+		List<Tensors> padded = new ArrayList<>(parts);
+		for (String name : parts.get(0).names()) {
+			String text = values.get(name);
+			if (text != null) {
+				Tensor first = parts.get(0).get(name);
+				Tensor value = value(name, text, first.type());
+				long[] longest = IntStream.range(0, first.rank())
+					.mapToLong(axis -> (axis == 0) ? -1
+							: parts.stream().mapToInt(part -> part.get(name).dim(axis)).max().orElseThrow())
+					.toArray();
+				padded.replaceAll(part -> part.with(name, resize(part.get(name), longest, value)));
+			}
+		}
+		return padded;
+	}
+
+	/**
+	 * Returns the shape that each output would have without padding, or null if the graph
+	 * does not tell. Rows whose answers could not be cut back are not padded.
+	 */
+	static @Nullable List<Shape> shapesAlone(FunctionAdapter function, Tensors part) {
+		List<Shape> declared = function.signature().outputs().stream().map(TensorSpec::shape).toList();
+		List<Shape> shapes = areKnown(declared) ? declared : function.rowProof(part, true).outputs();
+		return areKnown(shapes) ? shapes : null;
+	}
+
+	static Tensors cutBack(Tensors outputs, List<Shape> shapes) {
+		return Tensors.of(outputs.names(),
+				IntStream.range(0, outputs.size())
+					.mapToObj(i -> resize(outputs.get(i), shapes.get(i).asArray(), Tensor.zeros(outputs.get(i).type())))
+					.toList());
+	}
+
+	/** Reads the text of a property as one element of that type. */
+	static Tensor value(String input, String text, DType type) {
+		try {
+			return switch (type) {
+				case STRING -> Tensor.scalar(text);
+				case BOOL -> Tensor.scalar(text.strip().matches("(?i)true|1"));
+				default -> (type.isInteger() ? Tensor.scalar(new BigDecimal(text.strip()).longValueExact())
+						: Tensor.scalar(Double.parseDouble(text)))
+					.cast(type);
+			};
+		}
+		catch (NumberFormatException | ArithmeticException | InvalidInputException unfit) {
+			throw new ConfigurationException(
+					"The input '%s' is %s, and cannot be padded with '%s'.".formatted(input, type, text),
+					"Correct its batching.padding property.", unfit);
+		}
+	}
+
+	private static boolean areKnown(List<Shape> shapes) {
+		return !shapes.isEmpty()
+				&& shapes.stream().allMatch(shape -> shape.numDimensions() > 0 && !shape.tail().hasUnknownDimension());
+	}
+
+	/** Cuts or fills each axis but the first to that length. */
+	private static Tensor resize(Tensor tensor, long[] lengths, Tensor filler) {
+		long[] dims = lengths.clone();
+		dims[0] = tensor.dim(0);
+		return Arrays.equals(dims, tensor.shape().asArray()) ? tensor : resize(tensor, dims, 0, filler);
+	}
+
+	private static Tensor resize(Tensor tensor, long[] dims, int axis, Tensor filler) {
+		long[] inner = Arrays.copyOfRange(dims, axis + 1, dims.length);
+		int kept = (int) Math.min(tensor.dim(0), dims[axis]);
+		List<Tensor> pieces = new ArrayList<>();
+		if (Arrays.equals(inner, tensor.shape().tail().asArray())) {
+			pieces.add(tensor.rows(0, kept));
+		}
+		else {
+			IntStream.range(0, kept)
+				.forEach(row -> pieces.add(Rows.asBatch(resize(tensor.row(row), dims, axis + 1, filler))));
+		}
+		long[] missing = Arrays.copyOfRange(dims, axis, dims.length);
+		missing[0] -= kept;
+		int count = (int) Shape.of(missing).size();
+		pieces.add((count == 0) ? Tensor.zeros(tensor.type(), missing)
+				: Tensor.stack(Collections.nCopies(count, filler)).reshape(missing));
+		return Tensor.concat(pieces);
+	}
+
+}

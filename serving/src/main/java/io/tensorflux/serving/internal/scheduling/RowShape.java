@@ -1,0 +1,50 @@
+package io.tensorflux.serving.internal.scheduling;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+import io.tensorflux.DType;
+import io.tensorflux.Tensor;
+import io.tensorflux.Tensors;
+import io.tensorflux.serving.spi.batch.CallInput;
+
+/**
+ * What inputs must have in common to share a batch.
+ *
+ * @param kind whether they are rows or whole arguments
+ * @param names the names of their tensors
+ * @param types the types of their tensors
+ * @param lengths for each tensor its rank and its inner lengths. A length that may be
+ * padded is rounded up to its bucket's.
+ */
+record RowShape(CallInput.Kind kind, List<String> names, List<DType> types, List<Integer> lengths) {
+
+	/** Shorter rows cost so little that they all share one bucket. */
+	private static final int SMALLEST_BUCKET = 8;
+
+	/** The inputs that may be padded are given by name. */
+	static RowShape of(CallInput input, Set<String> padded) {
+		Tensors tensors = input.tensors();
+		List<DType> types = new ArrayList<>();
+		List<Integer> lengths = new ArrayList<>();
+		for (int i = 0; i < tensors.size(); i++) {
+			Tensor tensor = tensors.get(i);
+			types.add(tensor.type());
+			lengths.add(tensor.rank());
+			for (int axis = (input.kind() == CallInput.Kind.ROW) ? 0 : 1; axis < tensor.rank(); axis++) {
+				lengths.add(padded.contains(tensors.names().get(i)) ? bucket(tensor.dim(axis)) : tensor.dim(axis));
+			}
+		}
+		return new RowShape(input.kind(), tensors.names(), types, lengths);
+	}
+
+	/**
+	 * Buckets double, so padding at most doubles a row. An empty row may be an error, and
+	 * is never padded.
+	 */
+	private static int bucket(int length) {
+		return (length <= 0) ? length : Math.max(SMALLEST_BUCKET, Integer.highestOneBit(2 * length - 1));
+	}
+
+}
