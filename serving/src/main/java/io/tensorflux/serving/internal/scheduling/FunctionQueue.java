@@ -1,6 +1,7 @@
 package io.tensorflux.serving.internal.scheduling;
 
 import java.time.Duration;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
@@ -11,6 +12,7 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TfException;
 import io.tensorflux.serving.spi.batch.BatchOptions;
+import io.tensorflux.spi.HeldVersions;
 
 /**
  * The queue and the workers of one function of one version. A free worker takes what has
@@ -18,6 +20,9 @@ import io.tensorflux.serving.spi.batch.BatchOptions;
  * batches. Each function has its own few workers, so a slow one keeps no other waiting.
  */
 public final class FunctionQueue {
+
+	/** A thread that tells callers for longer than this loses its place as a worker. */
+	private static final Duration LONGEST_PAUSE = Duration.ofMillis(5);
 
 	private final CallScheduler scheduler;
 
@@ -30,6 +35,11 @@ public final class FunctionQueue {
 	private final WaitingCalls waiting;
 
 	private int workers;
+
+	/** The threads that keep their places while they tell callers, and since when. */
+	private final IdentityHashMap<Batch, Long> paused = new IdentityHashMap<>();
+
+	private boolean pauseCheckScheduled;
 
 	public FunctionQueue(CallScheduler scheduler, FunctionAdapter function, BatchOptions options) {
 		this.scheduler = scheduler;
@@ -165,36 +175,75 @@ public final class FunctionQueue {
 	}
 
 	/**
-	 * Runs batches until none is left. Callers are told by other threads meanwhile. The
-	 * last callers are told by this one, after it has given up its place as a worker,
-	 * which spares a lone request one change of threads.
+	 * Runs batches until none is left. After each, the thread pauses to tell the callers.
+	 * Calls gather meanwhile, so a busy model gets large batches without anyone waiting
+	 * for a timer. Callers' code may block, and then another thread takes this one's
+	 * place.
 	 */
 	private void work() {
-		List<Runnable> reports = List.of();
 		try {
-			Batch batch = next(null, 0);
+			Batch batch = next();
 			while (batch != null) {
-				this.scheduler.callbacks.execute(reports);
-				reports = List.of();
 				long start = this.scheduler.clock.nanoTime();
-				reports = run(batch);
-				batch = next(batch, this.scheduler.clock.nanoTime() - start);
+				List<Runnable> reports = run(batch);
+				pause(batch, this.scheduler.clock.nanoTime() - start, reports.size());
+				this.scheduler.callbacks.executeHere(reports);
+				batch = resume(batch) ? next() : null;
 			}
 		}
 		catch (RuntimeException | Error unexpected) {
 			workerFailed(unexpected);
 		}
-		this.scheduler.callbacks.executeHere(reports);
+	}
+
+	/**
+	 * After a lone call there is nothing to come back for, so the place is given up at
+	 * once.
+	 */
+	private synchronized void pause(Batch finished, long nanos, int callers) {
+		this.waiting.finished(finished, nanos);
+		if (callers <= 1 && this.waiting.isEmpty()) {
+			this.workers--;
+			return;
+		}
+		this.paused.put(finished, this.scheduler.clock.nanoTime());
+		schedulePauseCheck();
+	}
+
+	/** Returns whether the thread is still a worker. */
+	private synchronized boolean resume(Batch finished) {
+		return this.paused.remove(finished) != null;
+	}
+
+	private void schedulePauseCheck() {
+		if (!this.pauseCheckScheduled && !this.paused.isEmpty()) {
+			this.pauseCheckScheduled = true;
+			this.scheduler.clock.schedule(LONGEST_PAUSE, this::replaceBlockedWorkers);
+		}
+	}
+
+	private void replaceBlockedWorkers() {
+		boolean needsWorker;
+		synchronized (this) {
+			long now = this.scheduler.clock.nanoTime();
+			int before = this.paused.size();
+			this.paused.values().removeIf(since -> now - since >= LONGEST_PAUSE.toNanos());
+			this.workers -= before - this.paused.size();
+			this.pauseCheckScheduled = false;
+			schedulePauseCheck();
+			needsWorker = reserveWorker();
+		}
+		if (needsWorker) {
+			startWorker();
+		}
 	}
 
 	/** Returns the worker's next batch. If there is none, it is a worker no longer. */
-	private @Nullable Batch next(@Nullable Batch finished, long nanos) {
+	private @Nullable Batch next() {
 		Batch batch;
 		boolean needsWorker;
 		synchronized (this) {
-			if (finished != null) {
-				this.waiting.finished(finished, nanos);
-			}
+
 			if (this.waiting.isEmpty()) {
 				this.workers--;
 				return null;
@@ -210,7 +259,10 @@ public final class FunctionQueue {
 	}
 
 	private List<Runnable> run(Batch batch) {
-		return new BatchRunner(this.scheduler, this.function, this.decision, this.options).run(batch.items);
+		// A function that applies a model must run the very version whose rows were
+		// proven apart.
+		return HeldVersions
+			.during(() -> new BatchRunner(this.scheduler, this.function, this.decision, this.options).run(batch.items));
 	}
 
 	static TfException cancelled() {

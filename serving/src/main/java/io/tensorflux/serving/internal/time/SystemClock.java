@@ -2,24 +2,19 @@ package io.tensorflux.serving.internal.time;
 
 import java.time.Duration;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
-import io.tensorflux.spi.DaemonThreads;
+import io.tensorflux.spi.Timers;
 
 /** The real time. */
 public final class SystemClock implements Clock {
 
 	public static final Clock INSTANCE = new SystemClock();
 
-	private final ScheduledThreadPoolExecutor timers = new ScheduledThreadPoolExecutor(1,
-			DaemonThreads.named("tensorflux-timer"));
+	private final ScheduledExecutorService timers = Timers.EXECUTOR;
 
 	private SystemClock() {
-		// A cancelled deadline would otherwise keep its call's tensors until it was due.
-		this.timers.setRemoveOnCancelPolicy(true);
-		// Timers recover from threads that fail to start, so theirs must exist by then.
-		this.timers.prestartCoreThread();
 	}
 
 	@Override
