@@ -1,4 +1,4 @@
-"""Reads what ExportTests wrote with Python TensorFlow, and compares the answers. Usage: check_export.py FOLDER"""
+"""Reads what ExportTests and ComposeTests wrote with Python TensorFlow, and compares the answers. Usage: check_export.py FOLDER"""
 
 import json
 import pathlib
@@ -12,7 +12,13 @@ java = json.loads((root / "answers.json").read_text("utf-8"))["outputs"]
 python = model.signatures["serving_default"](x=tf.constant([[1.0, 10.0]]), rounds=tf.constant(2))
 checkpoint = tf.train.load_checkpoint(tf.train.latest_checkpoint(str(root / "checkpoints")))
 
+whole = tf.saved_model.load(str(max((root / "whole").iterdir(), key=lambda version: int(version.name))))
+composed = whole.signatures["serving_default"](text=tf.constant(["Very GOOD film", "unknown café"]))
+distance = abs(composed["scores"].numpy() - json.loads((root / "whole.json").read_text("utf-8"))).max()
+
 checks = {
+    "tables, weights and head": (bool(distance < 1e-5), True),
+    "asset": (composed["noted"].numpy()[0], b"Very GOOD filmkept"),
     "numbers": (python["y"].numpy().tolist(), java["y"]),
     "text": (python["label"].numpy().decode(), java["label"]),
     "variables": ([v.numpy().tolist() for v in model.variables], [[2, 3]]),

@@ -20,14 +20,11 @@ import tensorflow as tf
 import tf_keras
 from jax.experimental import jax2tf
 from jaxlib.mlir.dialects import stablehlo
+from saving import concrete, floats, save, save_v1
 from tensorflow.compiler.tf2xla.python import xla
 
 v1 = tf.compat.v1
 WORDS = ["red", "green", "blue", "sky", "sea"]
-
-
-def floats(*inner):
-    return tf.TensorSpec([None, *inner], tf.float32, "x")
 
 
 def ids(*inner):
@@ -36,40 +33,6 @@ def ids(*inner):
 
 TEXT = tf.TensorSpec([None], tf.string, "x")
 EXAMPLES = tf.TensorSpec([None], tf.string, "examples")
-
-
-def concrete(function, *specs):
-    def named(*arguments):
-        result = function(*arguments)
-        return result if isinstance(result, dict) else {"y": result}
-
-    return tf.function(named, autograph=False).get_concrete_function(*specs)
-
-
-def save(target: pathlib.Path, signatures: dict, state=None) -> None:
-    module = tf.Module()
-    module.state = state
-    tf.saved_model.save(module, str(target / "1"), signatures)
-
-
-def save_v1(target: pathlib.Path, *meta_graphs) -> None:
-    """Each MetaGraph is its tags, and a function that builds it and returns its signatures."""
-    builder = v1.saved_model.Builder(str(target / "1"))
-    for index, (tags, build) in enumerate(meta_graphs):
-        with tf.Graph().as_default(), v1.Session() as session:
-            signatures = {name: signature_v1(*tensors) for name, tensors in build().items()}
-            if index == 0:
-                builder.add_meta_graph_and_variables(session, tags, signatures)
-            else:
-                builder.add_meta_graph(tags, signatures)
-    builder.save()
-
-
-def signature_v1(inputs: dict, outputs: dict):
-    def describe(tensors):
-        return {name: v1.saved_model.build_tensor_info(tensor) for name, tensor in tensors.items()}
-
-    return v1.saved_model.build_signature_def(describe(inputs), describe(outputs), "tensorflow/serving/predict")
 
 
 def from_jax():

@@ -10,6 +10,7 @@ import org.tensorflow.types.family.TType;
 public interface Arguments extends OperandList {
 
 	/** Returns the operand of that name. */
+	@Override
 	<T extends TType> Operand<T> get(String name);
 
 	/** Returns the value bound to a plain parameter. */

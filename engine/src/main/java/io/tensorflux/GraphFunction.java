@@ -1,6 +1,12 @@
 package io.tensorflux;
 
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+
+import org.tensorflow.Operand;
+import org.tensorflow.op.Ops;
 
 /**
  * Something that can be called with tensors: a SavedModel's signature, or a traced Java
@@ -36,6 +42,38 @@ public interface GraphFunction {
 	 * is refused if it has several.
 	 */
 	Tensors call(Tensor... arguments);
+
+	/**
+	 * Applies it to operands, in a traced function or an eager scope. Its ops become part
+	 * of the caller's graph. A model's weights are constants there, which all traces
+	 * share. If the function is a {@link TfModel}'s, the caller follows its swaps.
+	 * <p>
+	 * A SavedModel's inputs have no order, so this is refused if it has several.
+	 * @return the outputs, in the order and under the names of {@link #signature()}
+	 * @throws TraceException if the operands do not fit, or if a signature uses state
+	 * that calls of its model change
+	 * @throws UnsupportedOperationException if it has no graph, as a fake or a function
+	 * of your own
+	 */
+	default OperandList apply(Ops tf, Operand<?>... arguments) {
+		throw new UnsupportedOperationException("The function '" + name()
+				+ "' has no graph, so it cannot be applied to operands. Call it with Tensors.");
+	}
+
+	/**
+	 * Applies it to operands by name, as {@link #apply(Ops, Operand...)} does. A ragged
+	 * or sparse input or output {@code x} is passed as its parts, {@code x_0} and
+	 * onwards: the values and each level's row splits, or the indices, the values and the
+	 * shape.
+	 */
+	default OperandList apply(Ops tf, Map<String, ? extends Operand<?>> arguments) {
+		List<String> names = signature().inputs().stream().map(TensorSpec::name).toList();
+		if (!arguments.keySet().equals(Set.copyOf(names))) {
+			throw new TraceException("The function '%s' takes %s, but was given %s.".formatted(name(), names,
+					new TreeSet<>(arguments.keySet())), "Pass an operand for each input.");
+		}
+		return apply(tf, names.stream().map(arguments::get).toArray(Operand<?>[]::new));
+	}
 
 	/**
 	 * Returns its operations. For a traced function that is not fully declared, those of

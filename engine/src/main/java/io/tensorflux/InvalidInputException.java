@@ -2,7 +2,8 @@ package io.tensorflux;
 
 /**
  * An argument has the wrong name, type, shape or value. When a call throws it, nothing
- * was run.
+ * was run, unless it is about bytes that the graph could not decode, such as a damaged
+ * picture.
  */
 public final class InvalidInputException extends TfException {
 

@@ -19,10 +19,16 @@ public interface ModelRepository {
 	TfModel model(String name);
 
 	/**
-	 * Starts serving and watching a SavedModel, or a folder of versions, under a new
-	 * name. The files are taken to be complete, so it does not wait for a quiet period.
-	 * @throws ConfigurationException if a model of that name is being served
-	 * @throws ModelLoadException if no version is admitted
+	 * Starts serving and watching a SavedModel, or a folder of versions, under that name.
+	 * The files are taken to be complete, so it does not wait for a quiet period.
+	 * <p>
+	 * If the model is being served from the same folder of versions already, this swaps
+	 * in what is new there, such as the latest {@linkplain TfContext#export export}, and
+	 * returns when that is done.
+	 * @throws ConfigurationException if a model of that name is being served from
+	 * elsewhere
+	 * @throws ModelLoadException if no version is admitted, or the new one is refused;
+	 * what was being served still is
 	 */
 	TfModel load(String name, Path location);
 

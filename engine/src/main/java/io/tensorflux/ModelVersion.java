@@ -32,8 +32,8 @@ public interface ModelVersion extends AutoCloseable {
 	/**
 	 * Returns a signature as a function.
 	 * @throws UnknownNameException if there is no such signature
-	 * @throws UnsupportedSignatureException if it takes or gives something other than
-	 * dense tensors
+	 * @throws UnsupportedSignatureException if it cannot run here, or has a type that no
+	 * {@link Tensor} holds
 	 */
 	GraphFunction function(String signature);
 

@@ -6,13 +6,22 @@ import org.tensorflow.Operand;
 import org.tensorflow.types.family.TType;
 
 /**
- * Operands by position. The type of each is inferred where it is used, and checked by the
- * op that uses it.
+ * Operands by position, and by name if they have names. The type of each is inferred
+ * where it is used, and checked by the op that uses it.
  */
 public interface OperandList {
 
 	/** Returns the operand at that position. */
 	<T extends TType> Operand<T> get(int index);
+
+	/**
+	 * Returns the operand of that name. The results of {@link GraphFunction#apply} are
+	 * named as the function's outputs are.
+	 * @throws UnknownNameException if none has that name
+	 */
+	default <T extends TType> Operand<T> get(String name) {
+		throw new UnknownNameException("There is no operand '" + name + "'.", List.of());
+	}
 
 	/** Returns all of them. */
 	List<Operand<?>> toList();

@@ -201,6 +201,11 @@ public final class Tensor {
 		return of(new String[] { value }).reshape();
 	}
 
+	/** Makes a string scalar of any bytes, such as a JPEG file's. They are copied. */
+	public static Tensor ofByteString(byte[] bytes) {
+		return new Tensor(DType.STRING, new long[0], NO_DATA, new byte[][] { bytes.clone() });
+	}
+
 	/**
 	 * Makes a tensor of zeros, {@code false} or empty strings. No shape means a scalar.
 	 */

@@ -38,6 +38,13 @@ public interface TfContext extends AutoCloseable {
 	 */
 	ModelVersion load(Path location);
 
+	/**
+	 * Loads a private copy of a SavedModel, or of the highest version in a folder of
+	 * versions, to train it.
+	 * @throws ModelLoadException if it is missing or broken
+	 */
+	TrainableModel loadTrainable(Path location);
+
 	/** Starts the declaration of a function. */
 	FunctionBuilder define(String name);
 
@@ -111,9 +118,9 @@ public interface TfContext extends AutoCloseable {
 	}
 
 	/**
-	 * Writes fully declared functions, with the variables that they use, as a SavedModel.
-	 * It appears in the model's folder all at once, numbered after the highest version
-	 * there.
+	 * Writes fully declared functions, with the variables and models that they use, as
+	 * one SavedModel. It appears in the model's folder all at once, numbered after the
+	 * highest version there.
 	 * @param signatures the functions by the name that each gets
 	 * @return the new version's folder
 	 */

@@ -34,8 +34,8 @@ public interface TfModel {
 	 * Returns a signature as a function. Each call goes to the highest version, or to one
 	 * of the model's split.
 	 * @throws UnknownNameException if there is no such signature
-	 * @throws UnsupportedSignatureException if it takes or gives something other than
-	 * dense tensors
+	 * @throws UnsupportedSignatureException if it cannot run here, or has a type that no
+	 * {@link Tensor} holds
 	 */
 	GraphFunction function(String signature);
 

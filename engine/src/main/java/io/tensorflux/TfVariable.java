@@ -15,7 +15,11 @@ import org.tensorflow.types.family.TType;
  */
 public interface TfVariable<T extends TType> {
 
-	/** Returns its name, which is also its key in checkpoints. */
+	/**
+	 * Returns its name, which is also its key in checkpoints. Those of a
+	 * {@link TrainableModel} may repeat a name; the keys then end in {@code #2} and so
+	 * on.
+	 */
 	String name();
 
 	/** Returns its element type. */

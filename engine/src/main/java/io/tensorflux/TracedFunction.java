@@ -32,6 +32,7 @@ public interface TracedFunction extends GraphFunction {
 	 * Calls it with operands. In a trace it is inlined, and in an eager scope its
 	 * compiled trace runs.
 	 */
+	@Override
 	OperandList apply(Ops tf, Operand<?>... arguments);
 
 	/**

@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.Operand;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
@@ -45,14 +46,14 @@ class GradientRulesTests extends EngineTest {
 	private static final Set<String> SEEN = new HashSet<>();
 
 	static {
-		for (String op : "Identity Neg Abs Square Exp Expm1 Sin Cos Erf Tanh Sigmoid Softplus Softsign Elu Selu Relu LeakyRelu Softmax LogSoftmax L2Loss"
+		for (String op : "Identity Snapshot Neg Abs Square Exp Expm1 Sin Cos Tan Sinh Cosh Asin Acos Atan Asinh Atanh Erf Erfc Tanh Sigmoid Softplus Softsign Elu Selu Relu LeakyRelu Softmax LogSoftmax L2Loss"
 			.split(" ")) {
 			add(op, "2,3", g -> g.op(op, g.x(0)));
 		}
 		for (String op : "Sqrt Rsqrt Reciprocal Log Log1p".split(" ")) {
 			add(op, "2,3", g -> g.op(op, g.op("Exp", g.x(0))));
 		}
-		for (String op : "Add AddV2 Sub Mul SquaredDifference Maximum Minimum".split(" ")) {
+		for (String op : "Add AddV2 Sub Mul MulNoNan Atan2 FloorMod SquaredDifference Maximum Minimum".split(" ")) {
 			add(op, "2,1,3 4,1", g -> g.op(op, g.x(0), g.x(1)));
 		}
 		for (String op : "Div RealDiv DivNoNan".split(" ")) {
@@ -115,7 +116,64 @@ class GradientRulesTests extends EngineTest {
 		add("Pack", "2,3 2,3", g -> g.start("Pack").list(List.of(g.x(0), g.x(1))).attr("axis", -1).first());
 		add("Unpack", "2,3", g -> g.start("Unpack", g.x(0)).attr("axis", 1).attr("num", 3).build().output(1));
 		add("Split", "2,4", g -> g.start("Split", g.tf().constant(1), g.x(0)).attr("num_split", 2).first());
+		add("Acosh", "3", g -> g.op("Acosh", g.op("Exp", g.op("Abs", g.x(0)))));
+		add("Select", "3,2 3,2", g -> g.op("Select", g.tf().array(true, false, true), g.x(0), g.x(1)));
+		add("BatchMatMul", "2,2,3 2,3,2", g -> g.op("BatchMatMul", g.x(0), g.x(1)));
+		add("TopKV2", "2,2,4", g -> g.op("TopKV2", g.x(0), g.tf().constant(2)));
+		pictures();
 		controlFlow();
+	}
+
+	private static void pictures() {
+		List<Integer> ones = List.of(1, 1, 1, 1, 1);
+		add("Conv3D", "1,3,2,3,2 2,1,2,2,2",
+				g -> g.start("Conv3D", g.x(0), g.x(1)).attr("strides", ones).attr("padding", "SAME").first());
+		add("MaxPool with attributes", "1,3,3,2",
+				g -> g.start("MaxPool", g.x(0))
+					.attr("ksize", List.of(1, 2, 2, 1))
+					.attr("strides", ONES)
+					.attr("padding", "VALID")
+					.first());
+		add("ResizeNearestNeighbor", "1,2,3,2",
+				g -> g.start("ResizeNearestNeighbor", g.x(0), g.tf().array(3, 5))
+					.attr("half_pixel_centers", true)
+					.first());
+		add("SpaceToDepth", "1,2,4,1", g -> g.start("SpaceToDepth", g.x(0)).attr("block_size", 2).first());
+		add("SpaceToBatchND", "1,3,2",
+				g -> g.op("SpaceToBatchND", g.x(0), g.tf().array(2), g.tf().constant(new int[][] { { 1, 0 } })));
+	}
+
+	/**
+	 * These have float32 kernels only. They are linear nearly everywhere, so a large step
+	 * is exact enough.
+	 */
+	@ParameterizedTest
+	@ValueSource(strings = { "ResizeBilinear", "ResizeBicubic", "ScaleAndTranslate", "AvgPool3D", "MaxPool3D" })
+	void float32OpsMatchFiniteDifferences(String op) {
+		boolean pool = op.endsWith("3D");
+		Tensor[] point = { Tensor.of(IntStream.range(0, 18).map(i -> i * 7 % 18).toArray())
+			.cast(DType.FLOAT32)
+			.reshape(pool ? new long[] { 1, 3, 3, 2, 1 } : new long[] { 1, 3, 3, 2 }) };
+		TracedFunction function = this.context.define(op).input("x").body((tf, in) -> {
+			OpRequest request = OpRequest.of(tf, op, in.get(0));
+			if (pool) {
+				request.attr("ksize", List.of(1, 2, 2, 2, 1))
+					.attr("strides", List.of(1, 1, 1, 1, 1))
+					.attr("padding", "SAME");
+			}
+			else if (op.startsWith("Resize")) {
+				request.inputs(tf.array(4, 2)).attr("half_pixel_centers", true);
+			}
+			else {
+				request.inputs(tf.array(4, 2), tf.array(1.3f, 0.7f), tf.array(0f, 0f));
+			}
+			Operand<?> y = weigh(tf,
+					List.of(tf.math.mul(tf.dtypes.cast(request.first(), TFloat64.class), tf.constant(0.1))));
+			return List.of(y, Autodiff.gradient(tf, y, in.get(0)));
+		});
+		assertThat(function.call(point).get(1).toDoubleArray())
+			.containsExactly(differences(function, "output_0", point, 0, 0.1), within(1e-3));
+		function.graph().operations().forEach(node -> SEEN.add(node.type()));
 	}
 
 	private static void withAxes(boolean wide) {
@@ -126,7 +184,7 @@ class GradientRulesTests extends EngineTest {
 			return TfOperands.constant(g.tf(), tensor.cast(wide ? DType.INT64 : DType.INT32));
 		};
 		String width = wide ? " int64" : " int32";
-		for (String op : "Sum Mean Max Min Prod".split(" ")) {
+		for (String op : "Sum Mean Max Min Prod EuclideanNorm".split(" ")) {
 			add(op + width, "2,3,2", g -> g.op(op, g.x(0), index.apply(g, new int[] { 0, -1 })));
 			add(op + " kept" + width, "2,3",
 					g -> g.start(op, g.x(0), index.apply(g, 1)).attr("keep_dims", true).first());
@@ -178,6 +236,23 @@ class GradientRulesTests extends EngineTest {
 				g -> g.op("GatherNd", g.x(0), index.apply(g, new int[][] { { 1, 2 }, { 0, 0 }, { 1, 2 } })));
 		add("UnsortedSegmentSum" + width, "4,2",
 				g -> g.op("UnsortedSegmentSum", g.x(0), index.apply(g, new int[] { 1, -1, 1, 0 }), index.apply(g, 3)));
+		for (String op : "SegmentSum SegmentMean SegmentMax SegmentMin".split(" ")) {
+			add(op + width, "4,2", g -> g.op(op, g.x(0), index.apply(g, new int[] { 0, 0, 2, 2 })));
+		}
+		for (String op : "UnsortedSegmentMax UnsortedSegmentMin".split(" ")) {
+			add(op + width, "4,2", g -> g.op(op, g.x(0), index.apply(g, new int[] { 1, -1, 1, 0 }), index.apply(g, 2)));
+		}
+		for (String op : "SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN".split(" ")) {
+			add(op + width, "4,2", g -> g.op(op, g.x(0), index.apply(g, new int[] { 3, 1, 1 }),
+					index.apply(g, new int[] { 0, 0, 2 })));
+			add(op + " counted" + width, "4,2", g -> g.op(op + "WithNumSegments", g.x(0),
+					index.apply(g, new int[] { 3, 1, 1 }), index.apply(g, new int[] { 0, 0, 2 }), index.apply(g, 4)));
+		}
+		add("Roll" + width, "2,3", g -> g.op("Roll", g.x(0), index.apply(g, 1), index.apply(g, 1)));
+		add("Gather rows" + width, "3,2", g -> g.op("AddV2", g.op("Gather", g.x(0), index.apply(g, new int[] { 2, 2 })),
+				g.op("GatherV2", g.x(0), index.apply(g, 1), index.apply(g, 0))));
+		add("TensorScatterAdd" + width, "3,2 2,2",
+				g -> g.op("TensorScatterAdd", g.x(0), index.apply(g, new int[][] { { 1 }, { 1 } }), g.x(1)));
 		add("SparseSoftmaxCrossEntropy" + width, "2,3",
 				g -> g.op("SparseSoftmaxCrossEntropyWithLogits", g.x(0), index.apply(g, new int[] { 2, 0 })));
 
@@ -298,7 +373,8 @@ class GradientRulesTests extends EngineTest {
 	@AfterAll
 	static void theTableCoversEveryRule() {
 		assertThat(Rules.types()).filteredOn(type -> !SEEN.contains(type))
-			.containsExactlyInAnyOrder("ReadVariableOp", "ResourceGather", "FusedBatchNormV3");
+			.containsExactlyInAnyOrder("ReadVariableOp", "ResourceGather", "FusedBatchNorm", "FusedBatchNormV2",
+					"FusedBatchNormV3");
 	}
 
 	/** Makes a scalar that depends on each element differently, and not linearly. */

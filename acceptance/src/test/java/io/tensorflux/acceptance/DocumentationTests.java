@@ -35,7 +35,7 @@ class DocumentationTests {
 	@MethodSource("pages")
 	void everyJavaBlockIsCodeThatATestRuns(Path page) throws IOException {
 		StringBuilder sources = new StringBuilder();
-		for (String test : List.of("ExampleTests", "KafkaIT", "RepositoryTest")) {
+		for (String test : List.of("ExampleTests", "KafkaIT", "PicturesExampleTests", "RepositoryTest")) {
 			sources.append(Files.readString(Path.of("src/test/java/io/tensorflux/acceptance", test + ".java")));
 		}
 		String examples = sources.toString().replace("static class", "class").replaceAll("\\s", "");

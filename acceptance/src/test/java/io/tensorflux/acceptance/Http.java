@@ -43,6 +43,10 @@ record Http(int port) {
 			.POST(HttpRequest.BodyPublishers.ofByteArray(body)));
 	}
 
+	Answer postAs(String type, String path, byte[] body) {
+		return send(request(path, "Content-Type", type).POST(HttpRequest.BodyPublishers.ofByteArray(body)));
+	}
+
 	/** Opens a POST whose body is then written by hand. */
 	Socket open(String path, String framing) throws IOException {
 		Socket socket = new Socket(InetAddress.getLoopbackAddress(), this.port);

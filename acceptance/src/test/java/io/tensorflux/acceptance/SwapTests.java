@@ -29,7 +29,7 @@ import io.tensorflux.reactive.TfCall;
 import io.tensorflux.reactive.TfClients;
 import io.tensorflux.reactive.TfName;
 import io.tensorflux.serving.spi.CallTarget;
-import io.tensorflux.serving.spi.Lease;
+import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ManagedContext;
 
 import static org.assertj.core.api.Assertions.assertThat;

@@ -28,8 +28,8 @@ public final class Benchmarks {
 
 	public static void main(String[] args) throws Exception {
 		List<String> groups = (args.length > 0) ? List.of(args)
-				: List.of("calls", "engines", "functions", "streams", "http", "clients", "training", "kafka", "meters",
-						"overload", "fairness", "own", "scale", "swaps", "eviction");
+				: List.of("calls", "engines", "functions", "streams", "http", "clients", "training", "tuning", "fused",
+						"kafka", "meters", "overload", "fairness", "own", "scale", "swaps", "eviction");
 		for (String group : groups) {
 			switch (group) {
 				case "calls" -> {
@@ -52,6 +52,8 @@ public final class Benchmarks {
 				case "meters" -> MeterCost.run();
 				case "kafka" -> KafkaThroughput.run();
 				case "training" -> TrainingStep.run();
+				case "tuning" -> FineTuning.run();
+				case "fused" -> Composition.run();
 				case "streams" -> {
 					compare("Flux, each row", "flatMapSequential", 12,
 							options(StreamBenchmark.class).warmupIterations(BUSY_WARM_UP)

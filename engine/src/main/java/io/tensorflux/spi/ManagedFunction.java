@@ -1,8 +1,12 @@
 package io.tensorflux.spi;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
+
+import org.tensorflow.proto.StepStats;
 
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.GraphFunction;
@@ -57,5 +61,18 @@ public interface ManagedFunction extends GraphFunction {
 	 * @param checkShapes false leaves a model's shapes to its graph, as TF Serving does
 	 */
 	Tensors run(List<Tensors> parts, boolean checkShapes, CallControl control);
+
+	/**
+	 * Returns the types of all ops that a call may run, as far as that is known without
+	 * tracing.
+	 */
+	default Set<String> opTypes() {
+		return Set.of();
+	}
+
+	/** Runs it once, and returns how long each op took. It must change no state. */
+	default StepStats profile(Tensors arguments, Duration timeout) {
+		throw new UnsupportedOperationException("The " + this + " cannot be profiled");
+	}
 
 }

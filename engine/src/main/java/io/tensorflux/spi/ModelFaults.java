@@ -2,6 +2,7 @@ package io.tensorflux.spi;
 
 import java.util.regex.Pattern;
 
+import io.tensorflux.InvalidInputException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 
@@ -21,7 +22,25 @@ public final class ModelFaults {
 	private static final Pattern QUOTES_INPUT = Pattern
 		.compile("assertion failed|could not correctly convert|Could not parse|Feature: |Key: |Field \\d+ in record");
 
+	/** The decoders' messages, for a graph whose ops have names of their own. */
+	private static final Pattern UNDECODABLE = Pattern.compile(
+			"Unknown image file format|Invalid (JPEG|PNG|GIF) |jpeg::Uncompress failed|Incomplete bmp|\\{\\{node [^}]*Decode(Image|Jpeg|Png|Gif|Bmp|Wav|Base64|Compressed)");
+
 	private ModelFaults() {
+	}
+
+	/**
+	 * Tells whether a decoder refused its bytes. The type of the op that failed is empty
+	 * if unknown.
+	 */
+	public static boolean isUndecodable(TfException failure, String op) {
+		return failure.code() == StatusCode.INVALID_ARGUMENT && !isModelsOwn(failure)
+				&& (op.startsWith("Decode") || UNDECODABLE.matcher(failure.problem()).find());
+	}
+
+	public static InvalidInputException undecodable(String problem) {
+		return new InvalidInputException(problem,
+				"Send the whole file as it is, in a format that the function decodes.");
 	}
 
 	/**

@@ -1,12 +1,7 @@
 package io.tensorflux.spi;
 
-import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
-
-import org.tensorflow.proto.StepStats;
-
-import io.tensorflux.Tensors;
 
 /** A signature of a loaded SavedModel. Its graph does not depend on the arguments. */
 public interface SavedSignature extends ManagedFunction {
@@ -21,11 +16,5 @@ public interface SavedSignature extends ManagedFunction {
 
 	/** Returns a function that computes only those outputs. */
 	SavedSignature returningOnly(Set<String> outputs);
-
-	/** Returns the types of all ops that a call may run. */
-	Set<String> opTypes();
-
-	/** Runs it once, and returns how long each op took. */
-	StepStats profile(Tensors arguments, Duration timeout);
 
 }

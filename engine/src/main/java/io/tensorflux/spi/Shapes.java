@@ -32,6 +32,16 @@ public final class Shapes {
 		return Shape.of(dims);
 	}
 
+	/** Returns all that is known from either of two compatible shapes. */
+	public static Shape merge(Shape a, Shape b) {
+		if (a.isUnknown() || b.isUnknown()) {
+			return a.isUnknown() ? b : a;
+		}
+		long[] dims = a.asArray();
+		Arrays.setAll(dims, axis -> Math.max(a.get(axis), b.get(axis)));
+		return Shape.of(dims);
+	}
+
 	/** Tells whether every tensor of the specific shape also has the general one. */
 	public static boolean covers(Shape general, Shape specific) {
 		return same(general, join(general, specific));

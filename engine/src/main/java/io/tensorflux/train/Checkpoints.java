@@ -5,12 +5,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.TfVariable;
@@ -72,12 +75,16 @@ public final class Checkpoints {
 
 	/** Writes a new checkpoint, and returns the prefix of its files. */
 	public Path save() {
+		return save(Map.of());
+	}
+
+	Path save(Map<String, Tensor> notes) {
 		synchronized (SAVING) {
 			try {
 				Files.createDirectories(this.folder);
 				long number = 1 + Disk.list(this.folder).stream().mapToLong(Checkpoints::number).max().orElse(0);
 				Path prefix = this.folder.resolve("ckpt-" + number);
-				VariableFiles.save(prefix, covered());
+				VariableFiles.save(prefix, covered(), notes);
 				Path state = Files.writeString(this.folder.resolve(STATE + ".tmp"),
 						"model_checkpoint_path: \"" + prefix.getFileName() + "\"\n");
 				for (Path file : Disk.list(this.folder)) {
@@ -106,9 +113,23 @@ public final class Checkpoints {
 	 * variable has changed.
 	 */
 	public boolean restore() {
+		Optional<Path> latest = latest();
+		latest.ifPresent(this::restore);
+		return latest.isPresent();
+	}
+
+	/**
+	 * Returns what was saved under that key beside the variables of the latest
+	 * checkpoint.
+	 */
+	Optional<Tensor> note(String key) {
+		return latest().flatMap(prefix -> VariableFiles.readNote(covered().get(0).runtime(), prefix, key));
+	}
+
+	private Optional<Path> latest() {
 		Path state = this.folder.resolve(STATE);
 		if (Files.notExists(state)) {
-			return false;
+			return Optional.empty();
 		}
 		try {
 			Matcher latest = LATEST.matcher(Files.readString(state).replace("\uFEFF", ""));
@@ -116,8 +137,7 @@ public final class Checkpoints {
 				throw new TfException(StatusCode.DATA_LOSS, "The file " + state + " has no model_checkpoint_path.",
 						"Restore a checkpoint by its prefix, such as ckpt-1.");
 			}
-			restore(this.folder.resolve(latest.group(1)));
-			return true;
+			return Optional.of(this.folder.resolve(latest.group(1)));
 		}
 		catch (IOException failure) {
 			throw Disk.failure("read " + state, failure);
@@ -145,7 +165,7 @@ public final class Checkpoints {
 			.<DefaultVariable<?>>map(DefaultVariable::of)
 			.distinct()
 			.toList();
-		if (all.stream().map(DefaultVariable::owner).distinct().count() != 1) {
+		if (all.stream().map(DefaultVariable::runtime).distinct().count() != 1) {
 			throw new InvalidInputException(
 					"A checkpoint needs the variables of one context, but has "
 							+ (all.isEmpty() ? "none." : "those of several."),

@@ -1,28 +1,22 @@
 package io.tensorflux.train;
 
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.stream.Collectors;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+import org.tensorflow.Operand;
+import org.tensorflow.op.Ops;
+import org.tensorflow.types.TFloat64;
+import org.tensorflow.types.TInt64;
 
 import io.tensorflux.Autodiff;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.DType;
 import io.tensorflux.Initializer;
-import io.tensorflux.Tensor;
-import io.tensorflux.TfOperands;
 import io.tensorflux.TfVariable;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.state.DefaultVariable;
-import io.tensorflux.internal.trace.OpRequest;
-import io.tensorflux.internal.trace.Recorder;
-import io.tensorflux.internal.trace.Resource;
 import io.tensorflux.internal.trace.SourceLines;
-import org.tensorflow.Operand;
-import org.tensorflow.op.Ops;
-import org.tensorflow.types.TFloat64;
-import org.tensorflow.types.TInt64;
 
 /**
  * Updates variables from gradients, with Keras's formulas. Its state is in variables of
@@ -35,39 +29,30 @@ public final class Optimizer {
 
 	private final List<DefaultVariable<?>> variables;
 
-	private final Rule rule;
+	private final UpdateRule rule;
 
-	private final double clipValue;
+	private final Settings settings;
 
-	private final double clipNorm;
-
-	private Optimizer(List<DefaultVariable<?>> variables, Rule rule, double clipValue, double clipNorm) {
+	private Optimizer(List<DefaultVariable<?>> variables, UpdateRule rule, Settings settings) {
 		this.variables = variables;
 		this.rule = rule;
-		this.clipValue = clipValue;
-		this.clipNorm = clipNorm;
+		this.settings = settings;
 	}
 
-	/** Makes plain gradient descent for the trainable ones among these variables. */
+	/**
+	 * Makes plain gradient descent for the trainable ones among these variables. Of a
+	 * variable that was only gathered from, it touches only those rows.
+	 */
 	public static Optimizer sgd(List<? extends TfVariable<?>> variables, double rate) {
-		positive("learning rate", rate);
-		return new Optimizer(trainable(variables),
-				(tf, variable, gradient) -> variable.start(tf, "ResourceApplyGradientDescent")
-					.inputs(number(tf, rate, variable), gradient),
-				0, 0);
+		return new Optimizer(trainable(variables), new UpdateRule.Sgd(), Settings.of(rate, 0, true));
 	}
 
 	/** Makes gradient descent with momentum, often 0.9. */
 	public static Optimizer momentum(List<? extends TfVariable<?>> variables, double rate, double momentum) {
-		positive("learning rate", rate);
-		fraction("momentum", momentum);
+		Settings settings = Settings.of(rate, 0, false);
 		List<DefaultVariable<?>> trained = trainable(variables);
-		Map<DefaultVariable<?>, Resource> velocities = slots(trained, "momentum/velocity");
-		return new Optimizer(trained,
-				(tf, variable, gradient) -> variable.start(tf, "ResourceApplyKerasMomentum")
-					.inputs(slot(tf, velocities, variable), number(tf, rate, variable), gradient,
-							number(tf, momentum, variable)),
-				0, 0);
+		return new Optimizer(trained, new UpdateRule.Momentum(trained, Checks.fraction("momentum", momentum)),
+				settings);
 	}
 
 	/** Makes Adam with the decays 0.9 and 0.999 and an epsilon of 1e-7. */
@@ -78,27 +63,25 @@ public final class Optimizer {
 	/** Makes Adam. */
 	public static Optimizer adam(List<? extends TfVariable<?>> variables, double rate, double beta1, double beta2,
 			double epsilon) {
-		positive("learning rate", rate);
-		positive("epsilon", epsilon);
-		fraction("beta1", beta1);
-		fraction("beta2", beta2);
+		return adamW(variables, rate, 0, beta1, beta2, epsilon);
+	}
+
+	/**
+	 * Makes AdamW: Adam, which before each step also shrinks each weight by the rate
+	 * times the decay, often 0.004.
+	 */
+	public static Optimizer adamW(List<? extends TfVariable<?>> variables, double rate, double weightDecay) {
+		return adamW(variables, rate, weightDecay, 0.9, 0.999, 1e-7);
+	}
+
+	/** Makes AdamW with other decays of the moments, and another epsilon. */
+	public static Optimizer adamW(List<? extends TfVariable<?>> variables, double rate, double weightDecay,
+			double beta1, double beta2, double epsilon) {
+		Settings settings = Settings.of(rate, (weightDecay != 0) ? Checks.positive("weight decay", weightDecay) : 0,
+				false);
 		List<DefaultVariable<?>> trained = trainable(variables);
-		Map<DefaultVariable<?>, Resource> means = slots(trained, "adam/m");
-		Map<DefaultVariable<?>, Resource> squares = slots(trained, "adam/v");
-		Map<DefaultVariable<?>, TfVariable<TInt64>> counts = trained.stream()
-			.collect(Collectors.toMap(variable -> variable, variable -> variable.owner()
-				.<TInt64>declare(variable.name() + "/adam/steps", DType.INT64, Initializer.zeros(), false)));
-		return new Optimizer(trained, (tf, variable, gradient) -> {
-			TfVariable<TInt64> steps = Objects.requireNonNull(counts.get(variable));
-			steps.assignAdd(tf, tf.constant(1L));
-			Operand<TFloat64> step = tf.dtypes.cast(steps.read(tf), TFloat64.class);
-			Operand<?> power1 = tf.math.pow(tf.constant(beta1), step);
-			Operand<?> power2 = tf.math.pow(tf.constant(beta2), step);
-			return variable.start(tf, "ResourceApplyAdam")
-				.inputs(slot(tf, means, variable), slot(tf, squares, variable), cast(tf, power1, variable.type()),
-						cast(tf, power2, variable.type()), number(tf, rate, variable), number(tf, beta1, variable),
-						number(tf, beta2, variable), number(tf, epsilon, variable), gradient);
-		}, 0, 0);
+		return new Optimizer(trained, new UpdateRule.Adam(trained, Checks.fraction("beta1", beta1),
+				Checks.fraction("beta2", beta2), Checks.positive("epsilon", epsilon)), settings);
 	}
 
 	/**
@@ -106,7 +89,9 @@ public final class Optimizer {
 	 * gradient to plus or minus this.
 	 */
 	public Optimizer withClipValue(double limit) {
-		return new Optimizer(this.variables, this.rule, positive("clipping limit", limit), this.clipNorm);
+		Settings old = this.settings;
+		return with(new Settings(old.rate, old.weightDecay, old.sparse, Checks.positive("clipping limit", limit),
+				old.clipNorm));
 	}
 
 	/**
@@ -115,7 +100,36 @@ public final class Optimizer {
 	 * {@code global_clipnorm} does.
 	 */
 	public Optimizer withGlobalClipNorm(double limit) {
-		return new Optimizer(this.variables, this.rule, this.clipValue, positive("clipping limit", limit));
+		Settings old = this.settings;
+		return with(new Settings(old.rate, old.weightDecay, old.sparse, old.clipValue,
+				Checks.positive("clipping limit", limit)));
+	}
+
+	/**
+	 * Returns an optimiser with the same state that leaves the rows of an embedding
+	 * alone, with their moments, in a step that did not gather them. A step then costs
+	 * what its batch touches. Without this, momentum and Adam go on moving such rows, as
+	 * they do in Keras.
+	 */
+	public Optimizer withSparseUpdates() {
+		Settings old = this.settings;
+		return with(new Settings(old.rate, old.weightDecay, true, old.clipValue, old.clipNorm));
+	}
+
+	/**
+	 * Returns an optimiser with the same state whose rate is multiplied by the schedule.
+	 * It counts its steps in a variable.
+	 */
+	public Optimizer withSchedule(Schedule schedule) {
+		Settings old = this.settings;
+		DefaultVariable<?> first = this.variables.get(0);
+		TfVariable<TInt64> steps = first.owner()
+			.declare(first.name() + "/schedule/steps", DType.INT64, Initializer.zeros(), false);
+		return with(new Settings(tf -> {
+			Operand<TFloat64> factor = schedule.factor(tf, steps.read(tf));
+			steps.assignAdd(tf, tf.constant(1L));
+			return tf.math.mul(old.rate.apply(tf), factor);
+		}, old.weightDecay, old.sparse, old.clipValue, old.clipNorm));
 	}
 
 	/** Returns the variables that it trains. */
@@ -138,32 +152,40 @@ public final class Optimizer {
 				.formatted(SourceLines.current(), this.variables.size(), gradients.size()),
 					"Pass one for each of variables().");
 		}
-		List<Operand<?>> clipped = new ArrayList<>();
-		for (int i = 0; i < gradients.size(); i++) {
-			DefaultVariable<?> variable = this.variables.get(i);
-			Operand<?> gradient = variable.checked(gradients.get(i));
-			clipped.add(
-					(this.clipValue > 0) ? OpRequest
-						.of(tf, "ClipByValue", gradient, number(tf, -this.clipValue, variable),
-								number(tf, this.clipValue, variable))
-						.first() : gradient);
+		Operand<TFloat64> rate = this.settings.rate.apply(tf);
+		List<Update> updates = IntStream.range(0, gradients.size())
+			.mapToObj(i -> clipped(Update.of(tf, this.variables.get(i), gradients.get(i), rate, this.settings.sparse)))
+			.toList();
+		for (Update update : (this.settings.clipNorm > 0) ? scaledTogether(tf, updates) : updates) {
+			if (this.settings.weightDecay > 0) {
+				update.subtract(update.variable(), update.op("Mul", update.read(update.variable()),
+						update.op("Mul", update.rate(), update.number(this.settings.weightDecay))));
+			}
+			this.rule.apply(update);
 		}
-		if (this.clipNorm > 0) {
-			Operand<TFloat64> norm = tf.math.sqrt(tf.math.mul(tf.constant(2.0),
-					tf.math.addN(clipped.stream()
-						.<Operand<TFloat64>>map(gradient -> tf.nn.l2Loss(tf.dtypes.cast(gradient, TFloat64.class)))
-						.toList())));
-			Operand<TFloat64> scale = tf.math.div(tf.constant(this.clipNorm),
-					tf.math.maximum(norm, tf.constant(this.clipNorm)));
-			clipped.replaceAll(gradient -> OpRequest
-				.of(tf, "Mul", gradient, cast(tf, scale, DType.find(gradient.asOutput().dataType()).orElseThrow()))
-				.first());
-		}
+	}
 
-		for (int i = 0; i < clipped.size(); i++) {
-			this.variables.get(i)
-				.update(tf, this.rule.update(tf, this.variables.get(i), clipped.get(i)).attr("use_locking", true));
-		}
+	private Update clipped(Update update) {
+		double limit = this.settings.clipValue;
+		return (limit > 0)
+				? update.with(update.op("ClipByValue", update.gradient(), update.number(-limit), update.number(limit)))
+				: update;
+	}
+
+	private List<Update> scaledTogether(Ops tf, List<Update> updates) {
+		Operand<TFloat64> norm = tf.math.sqrt(tf.math.mul(tf.constant(2.0),
+				tf.math.addN(updates.stream()
+					.<Operand<TFloat64>>map(update -> tf.nn.l2Loss(tf.dtypes.cast(update.gradient(), TFloat64.class)))
+					.toList())));
+		Operand<TFloat64> limit = tf.constant(this.settings.clipNorm);
+		Operand<TFloat64> scale = tf.math.div(limit, tf.math.maximum(norm, limit));
+		return updates.stream()
+			.map(update -> update.with(update.op("Mul", update.gradient(), update.cast(scale))))
+			.toList();
+	}
+
+	private Optimizer with(Settings changed) {
+		return new Optimizer(this.variables, this.rule, changed);
 	}
 
 	private static List<DefaultVariable<?>> trainable(List<? extends TfVariable<?>> variables) {
@@ -179,45 +201,14 @@ public final class Optimizer {
 		return trained;
 	}
 
-	private static Map<DefaultVariable<?>, Resource> slots(List<DefaultVariable<?>> variables, String suffix) {
-		return variables.stream()
-			.collect(Collectors.toMap(variable -> variable,
-					variable -> variable.owner()
-						.declare(variable.name() + "/" + suffix, variable.type(),
-								Initializer.zeros(variable.shape().asArray()), false)));
-	}
+	/** A limit or a decay of zero means none. */
+	private record Settings(Function<Ops, Operand<TFloat64>> rate, double weightDecay, boolean sparse, double clipValue,
+			double clipNorm) {
 
-	private static Operand<?> slot(Ops tf, Map<DefaultVariable<?>, Resource> slots, DefaultVariable<?> variable) {
-		return Recorder.of(tf).resource(Objects.requireNonNull(slots.get(variable)));
-	}
-
-	private static Operand<?> number(Ops tf, double value, DefaultVariable<?> like) {
-		return TfOperands.constant(tf, Tensor.scalar(value).cast(like.type()));
-	}
-
-	private static Operand<?> cast(Ops tf, Operand<?> value, DType type) {
-		return OpRequest.of(tf, "Cast", value).attr("DstT", type.dataType()).first();
-	}
-
-	private static double positive(String name, double value) {
-		if (!Double.isFinite(value) || value <= 0) {
-			throw new ConfigurationException("The " + name + " is " + value + ".", "Give a number above zero.");
+		static Settings of(double rate, double weightDecay, boolean sparse) {
+			Checks.positive("learning rate", rate);
+			return new Settings(tf -> tf.constant(rate), weightDecay, sparse, 0, 0);
 		}
-		return value;
-	}
-
-	private static void fraction(String name, double value) {
-		if (Double.isNaN(value) || value < 0 || value >= 1) {
-			throw new ConfigurationException("The " + name + " is " + value + ".",
-					"Give a number from 0 up to, but without, 1.");
-		}
-	}
-
-	/** Describes the op that updates one variable. */
-	@FunctionalInterface
-	private interface Rule {
-
-		OpRequest update(Ops tf, DefaultVariable<?> variable, Operand<?> gradient);
 
 	}
 

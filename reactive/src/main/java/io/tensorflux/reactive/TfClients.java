@@ -14,9 +14,9 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.TfModel;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.serving.spi.CallTarget;
-import io.tensorflux.serving.spi.Lease;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.VersionedModel;
+import io.tensorflux.spi.Lease;
 
 /**
  * Makes {@link TfClient}s in code, as for a model that appears after start-up, or for a

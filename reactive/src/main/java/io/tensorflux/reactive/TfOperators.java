@@ -2,9 +2,11 @@ package io.tensorflux.reactive;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Iterator;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -13,6 +15,7 @@ import java.util.stream.Stream;
 
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
 import io.tensorflux.ConfigurationException;
@@ -29,7 +32,10 @@ import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.spi.DaemonThreads;
 import io.tensorflux.spi.ManagedContext;
+import io.tensorflux.train.Training;
+import io.tensorflux.train.TrainingProgress;
 
 /**
  * Operators to compose with {@link Flux#transform}, and sources and sinks. Building one
@@ -45,6 +51,13 @@ import io.tensorflux.spi.ManagedContext;
 public final class TfOperators {
 
 	private static final Duration FOR_EVER = Duration.ofDays(36_500);
+
+	/**
+	 * A scheduler on a plain executor never interrupts its threads, which would break a
+	 * save.
+	 */
+	private static final Scheduler TRAINING_THREADS = Schedulers
+		.fromExecutor(Executors.newCachedThreadPool(DaemonThreads.named("tensorflux-training")), true);
 
 	private TfOperators() {
 	}
@@ -81,6 +94,26 @@ public final class TfOperators {
 	public static Function<Flux<Tensors>, Flux<Double>> train(GraphFunction step) {
 		return apply(step).andThen(results -> results
 			.map(result -> ((result.size() == 1) ? result.single() : result.get("loss")).toDouble()));
+	}
+
+	/**
+	 * Runs a training for each subscriber, and emits its progress. It takes a step only
+	 * when one is requested. Cancelling stops it after the step or the save that is under
+	 * way.
+	 */
+	public static Flux<TrainingProgress> fit(Training training) {
+		return Flux.<TrainingProgress, Map.Entry<Stream<TrainingProgress>, Iterator<TrainingProgress>>>generate(() -> {
+			Stream<TrainingProgress> run = training.stream();
+			return Map.entry(run, run.iterator());
+		}, (run, sink) -> {
+			if (run.getValue().hasNext()) {
+				sink.next(run.getValue().next());
+			}
+			else {
+				sink.complete();
+			}
+			return run;
+		}, run -> run.getKey().close()).subscribeOn(TRAINING_THREADS);
 	}
 
 	/** Stacks that many rows, waiting for them. The last batch may be smaller. */

@@ -22,12 +22,12 @@ import io.tensorflux.UnknownNameException;
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.VersionStatus;
 import io.tensorflux.serving.spi.Invoker;
-import io.tensorflux.serving.spi.Lease;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.VersionedModel;
 import io.tensorflux.serving.spi.batch.BatchingStatus;
 import io.tensorflux.serving.spi.json.JsonBody;
+import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ModelFolders;
 import io.tensorflux.spi.Release;
 

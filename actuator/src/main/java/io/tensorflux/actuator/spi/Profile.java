@@ -12,8 +12,11 @@ import org.tensorflow.proto.NodeExecStats;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensors;
+import io.tensorflux.TracedFunction;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.json.JsonBody;
+import io.tensorflux.spi.MadeUpInputs;
+import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.SavedSignature;
 
 /**
@@ -31,14 +34,23 @@ final class Profile {
 
 	static Map<String, Object> of(ServedFunction served) {
 		GraphFunction called = served.function();
-		if (!(called instanceof SavedSignature function) || function.stateWriter().isPresent()) {
-			throw new InvalidInputException("The " + called + " is not profiled: a call could change its state.",
-					"Profile a signature that changes none.");
+		if (!(called instanceof ManagedFunction function)
+				|| (called instanceof TracedFunction traced && !traced.isDeclared())) {
+			throw new InvalidInputException(
+					"The " + called + " is not profiled: it has no graph, or does not declare its inputs.",
+					"Declare them with @TfInput.");
 		}
 		Tensors inputs = served.exampleInputs()
-			.orElseThrow(() -> new InvalidInputException(
+			.orElseGet(() -> MadeUpInputs.of(function.signature().inputs(), function.opTypes()));
+		if (function.stateWriter(inputs).isPresent()) {
+			throw new InvalidInputException("The " + called + " is not profiled: a call could change its state.",
+					"Profile one that changes none.");
+		}
+		if (function instanceof SavedSignature && served.exampleInputs().isEmpty()) {
+			throw new InvalidInputException(
 					"The " + function + " rejects made-up inputs, so there is nothing to call it with.",
-					"Add samples under assets.extra."));
+					"Add samples under assets.extra.");
+		}
 		// The first timed call sets the timing up.
 		function.profile(inputs, TIMEOUT);
 		List<Timed> ops = function.profile(inputs, TIMEOUT)

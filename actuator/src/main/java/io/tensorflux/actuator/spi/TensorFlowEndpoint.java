@@ -23,10 +23,10 @@ import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.serving.spi.Invoker;
-import io.tensorflux.serving.spi.Lease;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.json.JsonBody;
 import io.tensorflux.spi.ErrorText;
+import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ModelFolders;
 import io.tensorflux.spi.OutlinedGraph;
@@ -96,14 +96,16 @@ public final class TensorFlowEndpoint {
 	}
 
 	/**
-	 * {@code models/NAME/profile}, {@code models/NAME/reload} and
-	 * {@code functions/NAME/clear}.
+	 * {@code models/NAME/profile}, {@code models/NAME/reload},
+	 * {@code functions/NAME/profile} and {@code functions/NAME/clear}.
 	 */
 	@WriteOperation
 	public WebEndpointResponse<byte[]> act(@Selector String section, @Selector String name, @Selector String part) {
 		return json(() -> {
 			if (!isModels(section)) {
-				oneOf(part, "clear");
+				if (oneOf(part, "clear", "profile").equals("profile")) {
+					return profileOf(this.context.function(name));
+				}
 				ManagedContext.of(this.context).clearTraces(name);
 				return this.descriptions.function(name);
 			}

@@ -6,6 +6,15 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 import org.tensorflow.Output;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+
+import io.tensorflux.Tensor;
+import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.trace.Placeholder;
+import io.tensorflux.internal.trace.Recorder;
+import io.tensorflux.spi.TensorProtos;
 
 /** Rules for ops that reduce, move, pick or repeat elements. */
 final class ArrayRules {
@@ -23,6 +32,9 @@ final class ArrayRules {
 		rules.only("MatrixBandPart", g -> g.op("MatrixBandPart", g.dy(), g.x(1), g.x(2)));
 		rules.broadcasting("BroadcastTo Fill", (g, i) -> g.dy());
 		rules.only("Tile", ArrayRules::tile);
+		rules.only("Roll", g -> g.op("Roll", g.dy(), g.op("Neg", g.x(1)), g.x(2)));
+		rules.inverses("SpaceToDepth", "DepthToSpace");
+		rules.inverses("SpaceToBatchND", "BatchToSpaceND");
 		reductions(rules);
 		joins(rules);
 		picks(rules);
@@ -60,6 +72,7 @@ final class ArrayRules {
 					g -> spread(g, g.div(g.dy(), g.cast(
 							g.op("Prod", g.op("GatherV2", g.shape(g.x()), reducedAxes(g), g.scalar(0)), g.scalar(0)),
 							g.y().dataType()))));
+		rules.only("EuclideanNorm", g -> g.mul(g.x(), spread(g, g.div(g.dy(), g.y()))));
 		// Ties share the gradient, as in TensorFlow.
 		rules.only("Max Min", g -> {
 			Output<?> chosen = g.cast(g.op("Equal", g.x(), spread(g, g.y())), g.y().dataType());
@@ -107,19 +120,49 @@ final class ArrayRules {
 							g.dy())
 					.first());
 		rules.only("StridedSliceGrad", g -> g.sibling("StridedSlice", g.dy(), g.x(1), g.x(2), g.x(3)).first());
-		rules.only("GatherV2", g -> gather(g, g.axes(g.x(2), g.x())));
-		rules.only("ResourceGather", g -> gather(g, g.scalar((int) g.node.attribute("batch_dims").getI())));
+		rules.only("GatherV2", g -> isZero(g.x(2)) ? gatherRows(g) : gather(g, g.axes(g.x(2), g.x())));
+		rules.only("Gather", ArrayRules::gatherRows);
+		rules.only("ResourceGather", g -> (batchDims(g) == 0) ? gatherRows(g) : gather(g, g.scalar(batchDims(g))));
 		rules.only("GatherNd", g -> g.op("ScatterNd", g.x(1), g.dy(), g.cast(g.shape(g.x()), g.x(1).dataType())));
 		rules.each("TensorScatterUpdate", (g, i) -> (i == 0)
 				? g.op("TensorScatterUpdate", g.dy(), g.x(1), g.zerosLike(g.x(2))) : g.op("GatherNd", g.dy(), g.x(1)));
 		rules.only("ScatterNd", g -> g.op("GatherNd", g.dy(), g.x()));
-		// A negative segment is dropped, so it reads an added row of zeros.
-		rules.only("UnsortedSegmentSum", g -> {
-			Output<?> zeros = g.op("ZerosLike", g.start("Sum", g.dy(), g.scalar(0)).attr("keep_dims", true).first());
-			Output<?> rows = g.start("ConcatV2").list(List.of(zeros, g.dy())).inputs(g.scalar(0)).first();
-			return g.op("GatherV2", rows, g.op("Maximum", g.add(g.int32(g.x(1)), g.scalar(1)), g.scalar(0)),
-					g.scalar(0));
-		});
+		rules.each("TensorScatterAdd", (g, i) -> (i == 0) ? g.dy() : g.op("GatherNd", g.dy(), g.x(1)));
+		rules.only("TopKV2", ArrayRules::topK);
+	}
+
+	private static int batchDims(Step g) {
+		return (int) g.node.attributes().getOrDefault("batch_dims", AttrValue.getDefaultInstance()).getI();
+	}
+
+	private static boolean isZero(Output<?> axis) {
+		Node node = Node.of(Placeholder.origin(axis));
+		return node.opType().equals("Const")
+				&& TensorProtos.fromProto(node.attribute("value").getTensor()).toLong() == 0;
+	}
+
+	/** The gradient for a table of known shape stays sparse. */
+	private static Output<?> gatherRows(Step g) {
+		Shape table = Emitter.gradientShape(g.x());
+		if (table.hasUnknownDimension() || table.size() == 0 || batchDims(g) != 0) {
+			return gather(g, g.scalar(0));
+		}
+		long[] rows = table.asArray();
+		rows[0] = -1;
+		return new SparseRows(g.reshape(g.cast(g.x(1), DataType.DT_INT64), g.ints(-1)),
+				g.reshape(g.dy(), Recorder.constant(g.tf, Tensor.of(rows))))
+			.toDense(g, table);
+	}
+
+	/** Puts each gradient back at its place in the flattened input. */
+	private static Output<?> topK(Step g) {
+		Output<?> length = g.op("GatherV2", g.shape(g.x()), g.sub(g.op("Rank", g.x()), g.scalar(1)), g.scalar(0));
+		Output<?> size = g.op("Size", g.x());
+		Output<?> starts = g.op("Range", g.scalar(0), size, g.op("Maximum", length, g.scalar(1)));
+		Output<?> places = g.add(
+				g.reshape(g.int32(g.node.output(1)), g.stack(0, g.op("Size", starts), g.int32(g.x(1)))),
+				g.op("ExpandDims", starts, g.scalar(1)));
+		return g.reshape(g.op("UnsortedSegmentSum", g.reshape(g.dy(), g.shape(places)), places, size), g.shape(g.x()));
 	}
 
 	/**
@@ -127,7 +170,7 @@ final class ArrayRules {
 	 * each entry of the axis.
 	 */
 	private static Output<?> gather(Step g, Output<?> axis) {
-		int batchDims = (int) g.node.attribute("batch_dims").getI();
+		int batchDims = batchDims(g);
 		if (batchDims < 0) {
 			throw g.unsupported(" with negative batchDims");
 		}

@@ -18,7 +18,6 @@ import org.tensorflow.Output;
 import org.tensorflow.op.Ops;
 
 import io.tensorflux.internal.trace.Node;
-import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.Recorder;
 
 /**
@@ -93,10 +92,17 @@ final class Backprop {
 
 	private Output<?> total(Output<?> value) {
 		List<Output<?>> parts = Objects.requireNonNull(this.terms.get(value));
-		Output<?> sum = (parts.size() == 1) ? parts.get(0) : OpRequest.of(this.tf, "AddN").list(parts).first();
+		Output<?> sum = (parts.size() == 1) ? parts.get(0) : sum(parts);
 		Output<?> shaped = Recorder.of(this.tf).assume(this.tf, sum, Emitter.gradientShape(value));
 		this.terms.put(value, new ArrayList<>(List.of(shaped)));
 		return shaped;
+	}
+
+	private Output<?> sum(List<Output<?>> parts) {
+		Emitter e = new Emitter(this.tf);
+		List<SparseRows> sparse = parts.stream().flatMap(part -> SparseRows.of(part).stream()).toList();
+		return (sparse.size() == parts.size()) ? SparseRows.sum(e, sparse).toDense(e, Node.shapeOf(parts.get(0)))
+				: e.start("AddN").list(parts).first();
 	}
 
 	/** Sorts without recursion, since an eager loop can leave a chain of any length. */

@@ -15,7 +15,7 @@ final class ElementwiseRules {
 	}
 
 	static void addTo(Rules.Table rules) {
-		rules.only("Identity EnsureShape CheckNumerics CheckNumericsV2 AddN ReadVariableOp", Step::dy);
+		rules.only("Identity Snapshot EnsureShape CheckNumerics CheckNumericsV2 AddN ReadVariableOp", Step::dy);
 		rules.only("Cast", g -> g.cast(g.dy(), g.x().dataType()));
 		rules.only("Neg", g -> g.op("Neg", g.dy()));
 		slope(rules, "Abs", g -> g.op("Sign", g.x()));
@@ -29,10 +29,23 @@ final class ElementwiseRules {
 		rules.only("Log1p", g -> g.div(g.dy(), g.add(g.x(), g.number(1))));
 		slope(rules, "Sin", g -> g.op("Cos", g.x()));
 		slope(rules, "Cos", g -> g.op("Neg", g.op("Sin", g.x())));
-		slope(rules, "Erf",
-				g -> g.mul(g.number(2 / Math.sqrt(Math.PI)), g.op("Exp", g.op("Neg", g.op("Square", g.x())))));
+		slope(rules, "Tan", g -> g.add(g.number(1), g.op("Square", g.y())));
+		slope(rules, "Sinh", g -> g.op("Cosh", g.x()));
+		slope(rules, "Cosh", g -> g.op("Sinh", g.x()));
+		slope(rules, "Asin", g -> g.op("Reciprocal", g.op("Cos", g.y())));
+		slope(rules, "Acos", g -> g.div(g.number(-1), g.op("Sin", g.y())));
+		slope(rules, "Atan", g -> g.op("Reciprocal", g.add(g.number(1), g.op("Square", g.x()))));
+		slope(rules, "Asinh", g -> g.op("Reciprocal", g.op("Cosh", g.y())));
+		slope(rules, "Acosh", g -> g.op("Reciprocal", g.op("Sinh", g.y())));
+		slope(rules, "Atanh", g -> g.op("Reciprocal", g.sub(g.number(1), g.op("Square", g.x()))));
+		slope(rules, "Erf", g -> bell(g, 2));
+		slope(rules, "Erfc", g -> bell(g, -2));
 		activations(rules);
 		arithmetic(rules);
+	}
+
+	private static Output<?> bell(Step g, double factor) {
+		return g.mul(g.number(factor / Math.sqrt(Math.PI)), g.op("Exp", g.op("Neg", g.op("Square", g.x()))));
 	}
 
 	private static void activations(Rules.Table rules) {
@@ -54,6 +67,14 @@ final class ElementwiseRules {
 		rules.broadcasting("Add AddV2", (g, i) -> g.dy());
 		rules.broadcasting("Sub", (g, i) -> (i == 0) ? g.dy() : g.op("Neg", g.dy()));
 		rules.broadcasting("Mul", (g, i) -> g.mul(g.dy(), g.x(1 - i)));
+		rules.broadcasting("MulNoNan",
+				(g, i) -> (i == 0) ? g.op("MulNoNan", g.dy(), g.x(1)) : g.op("MulNoNan", g.x(), g.dy()));
+		rules.broadcasting("Atan2", (g, i) -> g.mul(g.div(g.dy(), g.add(g.op("Square", g.x()), g.op("Square", g.x(1)))),
+				(i == 0) ? g.x(1) : g.op("Neg", g.x())));
+		rules.broadcasting("FloorMod",
+				(g, i) -> (i == 0) ? g.dy() : g.mul(g.dy(), g.op("Neg", g.op("FloorDiv", g.x(), g.x(1)))));
+		rules.each("Select", (g, i) -> (i == 1) ? g.op("Select", g.x(), g.dy(), g.zerosLike(g.dy()))
+				: g.op("Select", g.x(), g.zerosLike(g.dy()), g.dy()));
 		rules.broadcasting("Div RealDiv DivNoNan",
 				(g, i) -> g.op(g.node.opType(), (i == 0) ? g.dy() : g.op("Neg", g.mul(g.dy(), g.y())), g.x(1)));
 		rules.broadcasting("SquaredDifference", (g, i) -> g.mul(g.mul(g.number(2), g.dy()), g.sub(g.x(i), g.x(1 - i))));

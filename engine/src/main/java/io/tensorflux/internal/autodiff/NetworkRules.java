@@ -6,7 +6,9 @@ import java.util.Set;
 
 import org.tensorflow.Output;
 
-/** Rules for products, convolutions, pooling and losses. */
+import io.tensorflux.internal.trace.OpRequest;
+
+/** Rules for products, normalisation and losses. */
 final class NetworkRules {
 
 	private static final String ELLIPSIS = "...";
@@ -16,7 +18,7 @@ final class NetworkRules {
 
 	static void addTo(Rules.Table rules) {
 		rules.each("MatMul", (g, i) -> product(g, i, "transpose_a", "transpose_b"));
-		rules.broadcasting("BatchMatMulV2 BatchMatMulV3", (g, i) -> product(g, i, "adj_x", "adj_y"));
+		rules.broadcasting("BatchMatMul BatchMatMulV2 BatchMatMulV3", (g, i) -> product(g, i, "adj_x", "adj_y"));
 		rules.broadcasting("Einsum", NetworkRules::einsum);
 		rules.each("BiasAdd", (g, i) -> (i == 0) ? g.dy() : g.sibling("BiasAddGrad", g.dy()).first());
 		rules.only("BiasAddGrad", g -> g.sibling("BiasAdd", g.zerosLike(g.x()), g.dy()).first());
@@ -24,14 +26,7 @@ final class NetworkRules {
 		rules.only("Softmax", g -> softmax(g, g.y(), g.dy()));
 		rules.only("LogSoftmax", g -> g.sub(g.dy(), g.mul(g.op("Exp", g.y()), g.sumLastAxis(g.dy()))));
 		rules.each("SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits", NetworkRules::crossEntropy);
-		rules.all("FusedBatchNormV3", NetworkRules::batchNorm);
-		convolution(rules, "Conv2D");
-		convolution(rules, "DepthwiseConv2dNative");
-		rules.only("AvgPool", g -> g.sibling("AvgPoolGrad", g.shape(g.x()), g.dy()).first());
-		rules.only("AvgPoolGrad", g -> g.sibling("AvgPool", g.dy()).first());
-		rules.only("MaxPoolV2", g -> g.sibling("MaxPoolGradV2", g.x(), g.y(), g.dy(), g.x(1), g.x(2)).first());
-		rules.each("MaxPoolGradV2", (g, i) -> (i == 2)
-				? g.sibling("MaxPoolGradGradV2", g.x(), g.x(1), g.dy(), g.x(3), g.x(4)).first() : g.zerosLike(g.x(i)));
+		rules.all("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", NetworkRules::batchNorm);
 	}
 
 	private static Output<?> product(Step g, int position, String leftFlag, String rightFlag) {
@@ -96,26 +91,12 @@ final class NetworkRules {
 			throw g.unsupported(" through its statistics");
 		}
 		List<Output<?>> saved = g.flag("is_training") ? g.node.outputs() : g.node.inputs();
-		return ArrayRules.positions(
-				g.sibling("FusedBatchNormGradV3", g.dy(), g.x(), g.x(1), saved.get(3), saved.get(4), g.node.output(5))
-					.build()
-					.outputs()
-					.subList(0, 3));
-	}
-
-	/** A convolution and its two backward ops are each other's gradients. */
-	private static void convolution(Rules.Table rules, String forward) {
-		String toInput = forward + "BackpropInput";
-		String toFilter = forward + "BackpropFilter";
-		rules.each(forward, (g, i) -> ((i == 0) ? g.sibling(toInput, g.shape(g.x()), g.x(1), g.dy())
-				: g.sibling(toFilter, g.x(), g.shape(g.x(1)), g.dy()))
-			.first());
-		rules.each(toInput, (g, i) -> ((i == 1) ? g.sibling(toFilter, g.dy(), g.shape(g.x(1)), g.x(2))
-				: g.sibling(forward, g.dy(), g.x(1)))
-			.first());
-		rules.each(toFilter, (g, i) -> ((i == 0) ? g.sibling(toInput, g.shape(g.x()), g.dy(), g.x(2))
-				: g.sibling(forward, g.x(), g.dy()))
-			.first());
+		OpRequest gradient = g.sibling(g.node.opType().replace("Norm", "NormGrad"), g.dy(), g.x(), g.x(1), saved.get(3),
+				saved.get(4));
+		return ArrayRules
+			.positions((g.node.opType().endsWith("V3") ? gradient.inputs(g.node.output(5)) : gradient).build()
+				.outputs()
+				.subList(0, 3));
 	}
 
 }

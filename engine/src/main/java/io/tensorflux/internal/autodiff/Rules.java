@@ -7,6 +7,7 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Output;
@@ -27,7 +28,9 @@ public final class Rules {
 		Table table = new Table();
 		ElementwiseRules.addTo(table);
 		ArrayRules.addTo(table);
+		SegmentRules.addTo(table);
 		NetworkRules.addTo(table);
+		PictureRules.addTo(table);
 	}
 
 	private Rules() {
@@ -41,7 +44,8 @@ public final class Rules {
 	static Rule find(Node node) {
 		Rule rule = NestedRules.find(node).orElse(BY_TYPE.get(node.opType()));
 		if (rule == null) {
-			throw noGradient(node, "");
+			throw noGradient(node, node.opType().equals("PreventGradient")
+					? ": " + node.attribute("message").getS().toStringUtf8() : "");
 		}
 		if (node.inputs()
 			.stream()
@@ -97,6 +101,21 @@ public final class Rules {
 		/** For an op with one floating-point input. */
 		void only(String types, Function<Step, Output<?>> rule) {
 			each(types, (step, position) -> rule.apply(step));
+		}
+
+		/**
+		 * For two ops that move elements there and back, with the same further inputs and
+		 * attributes.
+		 */
+		void inverses(String first, String second) {
+			Map.of(first, second, second, first)
+				.forEach((type, inverse) -> only(type,
+						step -> step
+							.sibling(inverse,
+									IntStream.range(0, step.inputCount())
+										.mapToObj(i -> (i == 0) ? step.dy() : step.x(i))
+										.toArray(Output<?>[]::new))
+							.first()));
 		}
 
 		/**

@@ -55,6 +55,13 @@ public final class EagerCall {
 		this.kind = kind;
 	}
 
+	/** Runs one op that neither loops nor waits. The caller closes the results. */
+	public static List<Handle> once(NativeRuntime runtime, String type, Map<String, AttrValue> attributes,
+			List<Handle> inputs, int outputCount) {
+		return new EagerCall(runtime, type, "", attributes, outputCount, GraphKind.STRAIGHT).run(inputs,
+				runtime.deadline());
+	}
+
 	/** Runs it on values in the context. The caller closes the results. */
 	public List<Handle> run(List<Handle> inputs, Deadline deadline) {
 		return execute(List.of(), inputs, deadline, (handle, status) -> new Handle(this.runtime, handle));

@@ -13,6 +13,7 @@ import io.tensorflux.spi.CallControl;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_DeleteTensorHandle;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_NewTensorHandle;
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_TensorHandleCopySharingTensor;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_TensorHandleDim;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_TensorHandleNumDims;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_TensorHandleResolve;
@@ -70,6 +71,22 @@ public final class Handle implements AutoCloseable {
 			throw new ClosedException("A value was used after it was freed.", "Keep Tensors, not operands.");
 		}
 		return this.pointer;
+	}
+
+	/** Returns the value as a tensor in the same memory. The caller deletes that. */
+	TF_Tensor resolve(Status status) {
+		return status.check(TFE_TensorHandleResolve(pointer(), status.pointer));
+	}
+
+	static Handle sharing(NativeRuntime runtime, TF_Tensor tensor, Status status) {
+		return new Handle(runtime, status.check(TFE_NewTensorHandle(tensor, status.pointer)));
+	}
+
+	/** Returns another handle on the same memory, which is closed on its own. */
+	public Handle share() {
+		try (Status status = new Status()) {
+			return new Handle(this.runtime, status.check(TFE_TensorHandleCopySharingTensor(pointer(), status.pointer)));
+		}
 	}
 
 	static TFE_TensorHandle copyIn(NativeRuntime runtime, Tensor tensor, Status status) {

@@ -2,11 +2,15 @@ package io.tensorflux.internal.capi;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Supplier;
 
 import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.PointerPointer;
@@ -27,6 +31,7 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 import io.tensorflux.spi.Gate;
+import io.tensorflux.spi.Lease;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_CloseSession;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteBuffer;
@@ -76,8 +81,7 @@ public final class NativeSession {
 
 	private volatile long modelBytes;
 
-	private volatile Runnable cleanUp = () -> {
-	};
+	private final Set<Runnable> cleanUps = ConcurrentHashMap.newKeySet();
 
 	private NativeSession(NativeRuntime runtime, TF_Graph graph, TF_Session session) {
 		this.runtime = runtime;
@@ -100,9 +104,44 @@ public final class NativeSession {
 		this.runtime.modelBytes.add(bytes);
 	}
 
-	/** Has something cleaned up once the session is freed. */
-	public void onFree(Runnable cleanUp) {
-		this.cleanUp = cleanUp;
+	/**
+	 * Has something cleaned up once the session is freed. Returns what takes that back.
+	 */
+	public Runnable onFree(Runnable cleanUp) {
+		this.cleanUps.add(cleanUp);
+		return () -> this.cleanUps.remove(cleanUp);
+	}
+
+	/** Keeps the session from being freed until the lease is closed. */
+	public Lease<NativeSession> hold() {
+		enter();
+		return new Lease<>(this, this.gate::exit);
+	}
+
+	/** Runs work during which none of these sessions is freed. */
+	public static <T extends @Nullable Object> T holding(Collection<NativeSession> sessions, Supplier<T> work) {
+		List<Lease<NativeSession>> held = new ArrayList<>(sessions.size());
+		try {
+			sessions.forEach(session -> held.add(session.hold()));
+			return work.get();
+		}
+		finally {
+			held.forEach(Lease::close);
+		}
+	}
+
+	public NativeRuntime runtime() {
+		return this.runtime;
+	}
+
+	/**
+	 * Runs straight ops on values of the eager context, and returns such values, which
+	 * the caller closes. Both sides share the memory of each, so nothing is copied.
+	 */
+	public List<Handle> exchange(List<String> feeds, List<Handle> values, List<String> fetches, List<String> targets) {
+		return hold().use(held -> prepare(feeds, fetches, targets,
+				new GraphTraits(ExecutionPolicy.GraphKind.STRAIGHT, false, false))
+			.exchange(values));
 	}
 
 	/** Starts a session with an empty graph. */
@@ -331,7 +370,7 @@ public final class NativeSession {
 		this.runtime.sessions.remove(this);
 		this.runtime.modelBytes.add(-this.modelBytes);
 		this.runtime.liveObjects.decrement();
-		this.cleanUp.run();
+		this.cleanUps.forEach(Runnable::run);
 	}
 
 }

@@ -124,6 +124,30 @@ public final class SessionCall {
 		}
 	}
 
+	List<Handle> exchange(List<Handle> values) {
+		Frame frame = new Frame(1 + Math.max(values.size(), this.endpoints.fetchCount()));
+		Status status = frame.status;
+		List<TF_Tensor> tensors = new ArrayList<>();
+		try {
+			for (Handle value : values) {
+				tensors.add(value.resolve(status));
+				frame.setInput(tensors.size() - 1, tensors.get(tensors.size() - 1));
+			}
+			runOnPool(frame, Duration.ZERO, null);
+			for (int i = 0; i < this.endpoints.fetchCount(); i++) {
+				tensors.add(new TF_Tensor(frame.takeOutput(i)));
+			}
+			return tensors.stream()
+				.skip(values.size())
+				.map(tensor -> Handle.sharing(this.owner.runtime, tensor, status))
+				.toList();
+		}
+		finally {
+			tensors.forEach(tensor -> TF_DeleteTensor(tensor));
+			frame.free();
+		}
+	}
+
 	/** Makes a call that must not wait for a thread of the pool. */
 	void callOnThisThread(List<Tensor> arguments) {
 		call(List.of(arguments), CallControl.NONE, frame -> run(frame, this.owner.inline, null));

@@ -32,6 +32,7 @@ import io.tensorflux.TfDataset;
 import io.tensorflux.TfQueue;
 import io.tensorflux.TfVariable;
 import io.tensorflux.TracedFunction;
+import io.tensorflux.TrainableModel;
 import io.tensorflux.internal.call.CallListeners;
 import io.tensorflux.internal.call.JavaFunction;
 import io.tensorflux.internal.capi.NativeRuntime;
@@ -39,6 +40,7 @@ import io.tensorflux.internal.function.DefaultFunctionBuilder;
 import io.tensorflux.internal.function.Definition;
 import io.tensorflux.internal.function.FunctionRegistry;
 import io.tensorflux.internal.function.PlainParameter;
+import io.tensorflux.internal.model.DefaultTrainableModel;
 import io.tensorflux.internal.model.LoadedModel;
 import io.tensorflux.internal.state.DefaultQueue;
 import io.tensorflux.internal.state.Variables;
@@ -46,6 +48,7 @@ import io.tensorflux.internal.store.Exporter;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.HeldVersions;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedContext;
@@ -150,6 +153,14 @@ public final class DefaultContext implements ManagedContext {
 	}
 
 	@Override
+	public TrainableModel loadTrainable(Path location) {
+		Path folder = ModelFolders.latest(location);
+		LoadedModel model = LoadedModel.load(this.runtime, ModelFolders.modelName(folder), folder,
+				LoadOptions.DEFAULTS);
+		return this.runtime.use(() -> DefaultTrainableModel.of(model, this.functions, this.variables));
+	}
+
+	@Override
 	public FunctionBuilder define(String name) {
 		return new DefaultFunctionBuilder(this.functions, name);
 	}
@@ -202,7 +213,8 @@ public final class DefaultContext implements ManagedContext {
 
 	@Override
 	public Path export(Path modelFolder, Map<String, ? extends TracedFunction> signatures) {
-		return this.runtime.use(() -> Exporter.export(this.runtime, modelFolder, signatures));
+		return this.runtime
+			.use(() -> HeldVersions.during(() -> Exporter.export(this.runtime, modelFolder, signatures)));
 	}
 
 	@Override

@@ -1,18 +1,28 @@
 package io.tensorflux.internal.function;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
+import org.jspecify.annotations.Nullable;
 import org.tensorflow.Output;
+import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.DType;
 import io.tensorflux.FunctionSignature;
+import io.tensorflux.ModelVersion;
+import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.RecordedCall;
 import io.tensorflux.internal.trace.TraceCompiler;
 import io.tensorflux.internal.trace.Tracer;
+import io.tensorflux.spi.HeldVersions;
+import io.tensorflux.spi.VersionSource;
 
 /**
  * One trace of a function: its record, the form of its results, and its compiled code.
@@ -31,6 +41,12 @@ final class CompiledTrace implements TracedFunction.Trace {
 
 	final RecordedCall.Plan plan;
 
+	/** The version of each served model that it applies. */
+	final Map<VersionSource, ModelVersion> versions;
+
+	/** Arguments that it has answered, on which the next version of a model is tried. */
+	volatile @Nullable List<Tensor> example;
+
 	volatile long lastUsed = System.nanoTime();
 
 	private final FunctionSignature signature;
@@ -44,6 +60,7 @@ final class CompiledTrace implements TracedFunction.Trace {
 		this.results = draft.results();
 		this.outputNames = this.results.names();
 		this.bound = draft.bound();
+		this.versions = draft.versions();
 		this.cause = cause;
 		List<Output<?>> values = this.record.root().results();
 		this.signature = new FunctionSignature(draft.inputs(),
@@ -54,6 +71,17 @@ final class CompiledTrace implements TracedFunction.Trace {
 		this.plan = new RecordedCall.Plan(this.record);
 		this.compiled = TraceCompiler.compile(this.record, definition.xla());
 		this.executable = new Executable(this.record.runtime(), definition.name(), device, this.compiled);
+	}
+
+	/** Tells whether it applies the versions that this thread's work uses. */
+	boolean isCurrent() {
+		return !this.executable.isClosed() && (this.versions.isEmpty() || this.versions.entrySet()
+			.stream()
+			.allMatch(used -> HeldVersions.find(used.getKey()).equals(Optional.of(used.getValue()))));
+	}
+
+	Set<String> opTypes() {
+		return this.compiled.program().reachableNodes().map(NodeDef::getOp).collect(Collectors.toSet());
 	}
 
 	@Override
@@ -77,7 +105,8 @@ final class CompiledTrace implements TracedFunction.Trace {
 	}
 
 	/** A trace that is not compiled yet. */
-	record Draft(List<Object> bound, List<TensorSpec> inputs, Tracer record, Structure results) {
+	record Draft(List<Object> bound, List<TensorSpec> inputs, Tracer record, Structure results,
+			Map<VersionSource, ModelVersion> versions) {
 	}
 
 }

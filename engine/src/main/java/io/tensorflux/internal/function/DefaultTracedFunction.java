@@ -1,5 +1,6 @@
 package io.tensorflux.internal.function;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -7,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -16,6 +18,7 @@ import org.tensorflow.Operand;
 import org.tensorflow.Output;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
+import org.tensorflow.proto.StepStats;
 
 import io.tensorflux.DType;
 import io.tensorflux.FunctionGraph;
@@ -36,6 +39,7 @@ import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.rows.RowsPass;
 import io.tensorflux.internal.trace.EagerScope;
+import io.tensorflux.internal.trace.ModelPart;
 import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.OutputList;
@@ -45,6 +49,7 @@ import io.tensorflux.internal.trace.TraceCompiler;
 import io.tensorflux.internal.trace.Tracer;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.HeldVersions;
 import io.tensorflux.spi.RowProof;
 import io.tensorflux.spi.Shapes;
 
@@ -152,8 +157,29 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	@Override
 	public FunctionSignature signature() {
-		return isDeclared() ? withTrace(this.definition.inputs(), CompiledTrace::signature)
-				: new FunctionSignature(this.definition.inputs(), List.of());
+		if (!isDeclared()) {
+			return new FunctionSignature(this.definition.inputs(), List.of());
+		}
+		try {
+			return withTrace(this.definition.inputs(), CompiledTrace::signature);
+		}
+		catch (TfException failure) {
+			if (!this.definition.parameters().isEmpty() || !this.cache.swapCheck.fallBackToOlderVersion()) {
+				throw failure;
+			}
+			return withTrace(this.definition.inputs(), CompiledTrace::signature);
+		}
+	}
+
+	@Override
+	public Set<String> opTypes() {
+		return this.cache.traces().stream().flatMap(trace -> trace.opTypes().stream()).collect(Collectors.toSet());
+	}
+
+	@Override
+	public StepStats profile(Tensors arguments, Duration timeout) {
+		List<Tensor> values = check(order(arguments), true);
+		return withTrace(specs(values), trace -> trace.executable.profile(values, timeout));
 	}
 
 	@Override
@@ -171,8 +197,8 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	@Override
 	public RowProof rowProof(Tensors arguments, boolean exact) {
 		requireBound();
-		return this.cache.rowProofs.find(this.bound, this.definition.inputs(), check(order(arguments), true), exact,
-				this::prove);
+		return HeldVersions.during(() -> this.cache.rowProofs.find(List.of(this.bound, this.cache.swapCheck.versions()),
+				this.definition.inputs(), check(order(arguments), true), exact, this::prove));
 	}
 
 	/**
@@ -211,7 +237,8 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	@Override
 	public OperandList apply(Ops tf, Operand<?>... arguments) {
-		return new OutputList(List.copyOf(applyNamed(tf, OutputList.outputs(Arrays.asList(arguments))).values()));
+		Map<String, Output<?>> results = applyNamed(tf, OutputList.outputs(Arrays.asList(arguments)));
+		return new OutputList(List.copyOf(results.keySet()), List.copyOf(results.values()));
 	}
 
 	@Override
@@ -252,16 +279,22 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 		if (this.registry.runEagerly) {
 			return runEagerly(arguments, control);
 		}
+		return HeldVersions.during(() -> runCompiled(arguments, control));
+	}
+
+	private Tensors runCompiled(List<Tensor> arguments, CallControl control) {
 		CompiledTrace trace = acquire(this.declared ? this.definition.inputs() : specs(arguments));
 		try {
 			if (trace.results.datasetElement() != null) {
 				throw new InvalidInputException("The " + this + " returns a dataset.", "Iterate over dataset(...).");
 			}
-			if (!trace.compiled.resources().isEmpty()) {
+			if (!trace.compiled.resources().stream().allMatch(ModelPart.class::isInstance)) {
 				Tracer.refuseWhileTracing("A function with variables or queues is called with Tensors",
 						"Call it with operands: on its bean, or with apply(tf, ...).");
 			}
-			return Tensors.of(trace.outputNames, trace.executable.call(arguments, control));
+			Tensors results = Tensors.of(trace.outputNames, trace.executable.call(arguments, control));
+			SwapCheck.answered(trace, arguments);
+			return results;
 		}
 		finally {
 			trace.executable.exit();
@@ -299,7 +332,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	}
 
 	<T extends @Nullable Object> T withTrace(List<TensorSpec> arguments, Function<CompiledTrace, T> work) {
-		return this.registry.runtime.use(() -> {
+		return this.registry.runtime.use(() -> HeldVersions.during(() -> {
 			CompiledTrace trace = acquire(arguments);
 			try {
 				return work.apply(trace);
@@ -307,12 +340,12 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 			finally {
 				trace.executable.exit();
 			}
-		});
+		}));
 	}
 
 	private CompiledTrace acquire(List<TensorSpec> arguments) {
 		requireBound();
-		if (this.listed != null && this.cache.traces().isEmpty()) {
+		if (this.listed != null && this.cache.isEmpty()) {
 			this.registry.revive(this.listed);
 		}
 		CompiledTrace trace = this.cache.acquire(this.bound, arguments);

@@ -1,16 +1,18 @@
 package io.tensorflux.internal.function;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.FunctionDef;
+import org.tensorflow.proto.StepStats;
 
+import io.tensorflux.ClosedException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.capi.Deadline;
@@ -19,13 +21,15 @@ import io.tensorflux.internal.capi.ExecutionPolicy.GraphKind;
 import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
-import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.graph.SessionPrograms;
 import io.tensorflux.internal.trace.Guard;
+import io.tensorflux.internal.trace.ModelPart;
+import io.tensorflux.internal.trace.ModelTable;
+import io.tensorflux.internal.trace.ModelWeight;
 import io.tensorflux.internal.trace.RecordedCall;
 import io.tensorflux.internal.trace.Resource;
 import io.tensorflux.internal.trace.TraceCompiler;
@@ -37,8 +41,8 @@ import io.tensorflux.spi.Gate;
  * it.
  * <p>
  * The eager context hands every call to a pool thread, which costs ten times as much as a
- * small function. So a program without state or loops, which needs nothing from that
- * context, takes calls with tensors in a session of its own, as a model does.
+ * small function. So a program without loops, whose only state is the constant weights of
+ * models, takes calls with tensors in a session of its own, as a model does.
  */
 final class Executable {
 
@@ -60,9 +64,14 @@ final class Executable {
 
 	private @Nullable Executable saving;
 
-	private @Nullable NativeSession session;
+	private volatile @Nullable OwnSession own;
 
-	private volatile @Nullable SessionCall direct;
+	/** The models whose weights it takes. It closes when one of them is freed. */
+	private final List<NativeSession> models;
+
+	private final List<Runnable> subscriptions = new ArrayList<>();
+
+	private volatile boolean closed;
 
 	Executable(NativeRuntime runtime, String name, String device, TraceCompiler.Compiled compiled) {
 		this.runtime = runtime;
@@ -84,9 +93,22 @@ final class Executable {
 				"");
 		Effects effects = Effects.of(program);
 		this.call = new EagerCall(runtime, main, device, attributes, program.main().outputs().size(), effects.kind());
-		this.standsAlone = effects.pure() && effects.kind() == GraphKind.STRAIGHT
+		this.standsAlone = effects.stateWriter().isEmpty() && effects.kind() == GraphKind.STRAIGHT
 				&& program.main().attributes().isEmpty() && !program.main().outputs().isEmpty()
-				&& compiled.resources().isEmpty();
+				&& program.reachableNodes().noneMatch(SessionPrograms::holdsState)
+				&& compiled.resources()
+					.stream()
+					.allMatch(resource -> resource instanceof ModelWeight
+							|| (resource instanceof ModelTable table && table.cheapToCopy()));
+		this.models = ModelPart.models(compiled.resources());
+		try {
+			NativeSession.holding(this.models, () -> this.subscriptions
+				.addAll(this.models.stream().map(model -> model.onFree(this::close)).toList()));
+		}
+		catch (ClosedException freed) {
+			close();
+			throw freed;
+		}
 	}
 
 	/** Returns false if it was closed. Otherwise pair it with {@link #exit()}. */
@@ -99,17 +121,39 @@ final class Executable {
 	}
 
 	void close() {
+		this.closed = true;
 		this.gate.close();
+	}
+
+	boolean isClosed() {
+		return this.closed;
+	}
+
+	/** Times each op of a call, in a session that is made for it. */
+	StepStats profile(List<Tensor> arguments, Duration timeout) {
+		OwnSession session = NativeSession.holding(this.models, () -> OwnSession.open(this.runtime, this.compiled));
+		try {
+			// The first call optimises the graph and sets the timing up.
+			session.call().profile(arguments, timeout);
+			return session.call().profile(arguments, timeout);
+		}
+		catch (TfException failure) {
+			throw locate(failure);
+		}
+		finally {
+			session.session().retire();
+		}
 	}
 
 	List<Tensor> call(List<Tensor> arguments, CallControl control) {
 		try {
 			if (this.standsAlone) {
-				return direct().call(List.of(arguments), control);
+				OwnSession ready = this.own;
+				return ((ready != null) ? ready : openSession()).call().call(List.of(arguments), control);
 			}
 			Deadline deadline = this.runtime.deadline(control);
 			return Guard.Claim.holdAll(this.compiled.claims(), deadline,
-					() -> this.call.call(arguments, resources(), deadline));
+					() -> NativeSession.holding(this.models, () -> this.call.call(arguments, resources(), deadline)));
 		}
 		catch (TfException failure) {
 			throw locate(failure);
@@ -118,8 +162,8 @@ final class Executable {
 
 	List<Handle> run(List<Handle> arguments, Deadline deadline) {
 		try {
-			return Guard.Claim.holdAll(this.compiled.claims(), deadline,
-					() -> this.call.run(Stream.concat(arguments.stream(), resources().stream()).toList(), deadline));
+			return Guard.Claim.holdAll(this.compiled.claims(), deadline, () -> NativeSession.holding(this.models,
+					() -> this.call.run(Stream.concat(arguments.stream(), resources().stream()).toList(), deadline)));
 		}
 		catch (TfException failure) {
 			throw locate(failure);
@@ -138,24 +182,11 @@ final class Executable {
 		return this.saving;
 	}
 
-	private SessionCall direct() {
-		SessionCall ready = this.direct;
-		return (ready != null) ? ready : openSession();
-	}
-
-	private synchronized SessionCall openSession() {
-		if (this.direct == null) {
-			NativeSession opened = NativeSession.create(this.runtime);
-			try {
-				this.direct = SessionPrograms.add(opened, this.compiled.program().withFreshNames(), Set.of());
-				this.session = opened;
-			}
-			catch (RuntimeException rejected) {
-				opened.retire();
-				throw rejected;
-			}
+	private synchronized OwnSession openSession() {
+		if (this.own == null) {
+			this.own = NativeSession.holding(this.models, () -> OwnSession.open(this.runtime, this.compiled));
 		}
-		return this.direct;
+		return this.own;
 	}
 
 	private List<Handle> resources() {
@@ -174,7 +205,8 @@ final class Executable {
 
 	private synchronized void unregister() {
 		Optional.ofNullable(this.saving).ifPresent(Executable::close);
-		Optional.ofNullable(this.session).ifPresent(NativeSession::retire);
+		Optional.ofNullable(this.own).map(OwnSession::session).ifPresent(NativeSession::retire);
+		this.subscriptions.forEach(Runnable::run);
 		this.runtime.ifOpen(() -> this.registered.forEach(this.runtime::removeFunction));
 	}
 

@@ -36,8 +36,13 @@ final class FailureLines {
 				.stream())
 			.findFirst();
 		String problem = op.isPresent() ? MARKUP.matcher(failure.problem()).replaceAll("") : failure.problem();
-		return new TfException(ModelFaults.isModelsOwn(failure) ? StatusCode.INTERNAL : failure.code(),
-				subject + " failed" + op.map(name -> " in " + lines.get(name)).orElse("") + ": " + problem,
+		String line = op.map(lines::get).orElse("");
+		String located = subject + " failed" + (line.isEmpty() ? "" : " in " + line) + ": " + problem;
+		// The description of an op starts with its type.
+		if (ModelFaults.isUndecodable(failure, line)) {
+			return ModelFaults.undecodable(located);
+		}
+		return new TfException(ModelFaults.isModelsOwn(failure) ? StatusCode.INTERNAL : failure.code(), located,
 				failure.fix());
 	}
 

@@ -83,13 +83,17 @@ public final class FunctionRegistry {
 		DefaultTracedFunction function = this.functions.remove(name);
 		if (function != null) {
 			function.cache.clear();
+			function.cache.swapCheck.unwatchAll();
 		}
 		return function != null;
 	}
 
 	public void clear() {
 		this.functions.clear();
-		Arrays.stream(this.caches.toArray(new TraceCache[0])).forEach(TraceCache::clear);
+		Arrays.stream(this.caches.toArray(new TraceCache[0])).forEach(cache -> {
+			cache.clear();
+			cache.swapCheck.unwatchAll();
+		});
 	}
 
 	/** Runs code in an eager scope and reads what it returns. */

@@ -23,6 +23,7 @@ import io.tensorflux.OperandList;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TraceException;
+import io.tensorflux.internal.trace.OutputList;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.SourceLines;
 import io.tensorflux.spi.Reflection;
@@ -81,6 +82,14 @@ final class Structure {
 			this.datasetElement = element;
 			split(tf, dataset.variant(), "dataset");
 			return (other, operands) -> DatasetOperand.of(operands.get(0), element);
+		}
+		if (part instanceof OutputList list && !list.names().isEmpty()) {
+			List<Assembler> parts = list.names()
+				.stream()
+				.map(name -> split(tf, list.get(name), child(path, name)))
+				.toList();
+			return (other, operands) -> new OutputList(list.names(),
+					assembleAll(parts, other, operands).stream().<Output<?>>map(Output.class::cast).toList());
 		}
 		if (part instanceof OperandList list) {
 			return split(tf, list.toList(), path);

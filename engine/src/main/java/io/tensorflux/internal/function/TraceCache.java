@@ -3,7 +3,9 @@ package io.tensorflux.internal.function;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
@@ -15,6 +17,7 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 
+import io.tensorflux.ModelVersion;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TraceException;
 import io.tensorflux.TracedFunction;
@@ -23,7 +26,9 @@ import io.tensorflux.internal.trace.Compound;
 import io.tensorflux.internal.trace.SourceLines;
 import io.tensorflux.internal.trace.Tracer;
 import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.HeldVersions;
 import io.tensorflux.spi.Shapes;
+import io.tensorflux.spi.VersionSource;
 
 /**
  * The traces of one function, for all its bound values.
@@ -32,6 +37,9 @@ import io.tensorflux.spi.Shapes;
  * threads trace once. After three traces that differ only in dimensions, the next leaves
  * those dimensions open. Code that reads a shape while tracing would then see -1, so for
  * such code the open trace is kept only if it made the same ops as the exact ones.
+ * <p>
+ * A trace that applies a served model holds for one version of it, and ends with that
+ * version. So lookups happen inside {@link HeldVersions#during}.
  */
 final class TraceCache {
 
@@ -45,6 +53,8 @@ final class TraceCache {
 	private static final int FREQUENT = 8;
 
 	final RowProofs rowProofs = new RowProofs();
+
+	final SwapCheck swapCheck;
 
 	private final ReentrantLock lock = new ReentrantLock();
 
@@ -62,10 +72,15 @@ final class TraceCache {
 		this.registry = registry;
 		this.definition = definition;
 		this.device = device;
+		this.swapCheck = new SwapCheck(this, definition, registry.runtime);
 	}
 
 	List<CompiledTrace> traces() {
-		return this.traces;
+		return this.traces.stream().filter(trace -> !trace.executable.isClosed()).toList();
+	}
+
+	boolean isEmpty() {
+		return this.traces.isEmpty();
 	}
 
 	/**
@@ -82,9 +97,11 @@ final class TraceCache {
 		}
 		this.lock.lock();
 		try {
-			trace = find(bound, arguments);
-			trace = (trace != null) ? trace : add(bound, arguments);
-			trace.executable.enter();
+			do {
+				trace = find(bound, arguments);
+				trace = (trace != null) ? trace : add(bound, arguments);
+			}
+			while (!trace.executable.enter());
 			return trace;
 		}
 		finally {
@@ -112,7 +129,7 @@ final class TraceCache {
 		for (CompiledTrace trace : candidates) {
 			List<TensorSpec> inputs = trace.signature().inputs();
 			if (trace.boundValues().equals(bound) && covers(inputs, arguments)
-					&& (best == null || covers(best.signature().inputs(), inputs))) {
+					&& (best == null || covers(best.signature().inputs(), inputs)) && trace.isCurrent()) {
 				best = trace;
 			}
 		}
@@ -125,11 +142,14 @@ final class TraceCache {
 	private CompiledTrace add(List<Object> bound, List<TensorSpec> arguments) {
 		List<TensorSpec> wanted = declaredOr(arguments);
 		List<CompiledTrace> siblings = this.traces.stream()
-			.filter(trace -> trace.boundValues().equals(bound) && sameTypesAndRanks(trace.signature().inputs(), wanted))
+			.filter(trace -> trace.boundValues().equals(bound) && sameTypesAndRanks(trace.signature().inputs(), wanted)
+					&& trace.isCurrent())
 			.toList();
-		String cause = cause(bound, wanted);
+		boolean afterSwap = this.traces.stream()
+			.anyMatch(trace -> trace.boundValues().equals(bound) && trace.signature().inputs().equals(wanted));
+		String cause = afterSwap ? "a model that it applies has another version" : cause(bound, wanted);
 		CompiledTrace.Draft draft = null;
-		if (siblings.size() >= EXACT_TRACES) {
+		if (siblings.size() >= EXACT_TRACES && !afterSwap) {
 			draft = relax(bound, wanted, siblings);
 			cause += (draft != null) ? "; the dimensions that vary are now left open"
 					: "; dimensions cannot be left open, because the code depends on the shape that it reads at "
@@ -137,7 +157,12 @@ final class TraceCache {
 		}
 		CompiledTrace trace = new CompiledTrace((draft != null) ? draft : exactOrGuarded(bound, wanted),
 				this.definition, this.device, cause);
-		List<CompiledTrace> kept = new ArrayList<>(this.traces);
+		List<CompiledTrace> kept = new ArrayList<>(traces());
+		if (kept.size() < this.traces.size()) {
+			// The proofs for freed versions would keep their graphs on the heap.
+			this.rowProofs.clear();
+		}
+		this.swapCheck.traced();
 		Optional<CompiledTrace> evicted = kept.stream()
 			.min(Comparator.comparingLong(old -> old.lastUsed))
 			.filter(old -> kept.size() >= this.registry.maxTraces);
@@ -146,7 +171,7 @@ final class TraceCache {
 		this.traces = List.copyOf(kept);
 		evicted.ifPresent(old -> old.executable.close());
 		this.registry.listener.traced(FunctionId.traced(this.definition.name()));
-		if (++this.made >= FREQUENT && Long.bitCount(this.made) == 1) {
+		if (!afterSwap && ++this.made >= FREQUENT && Long.bitCount(this.made) == 1) {
 			LOG.log(Level.WARNING,
 					"The function '" + this.definition.name() + "' has been traced " + this.made
 							+ " times, which is slow. The last cause: " + cause
@@ -214,18 +239,23 @@ final class TraceCache {
 
 	private CompiledTrace.Draft draft(List<Object> bound, List<TensorSpec> inputs) {
 		AtomicReference<Structure> results = new AtomicReference<>();
+		Map<VersionSource, ModelVersion> versions = new HashMap<>();
 		try {
-			Tracer record = Tracer.trace(this.registry.runtime, this.device, inputs, (tf, operands) -> {
-				Structure structure = new Structure(tf,
-						this.definition.body().apply(tf, new BodyArguments(this.definition, bound, operands)));
-				results.set(structure);
-				return structure.values();
-			});
-			return new CompiledTrace.Draft(bound, inputs, record, Objects.requireNonNull(results.get()));
+			Tracer record = HeldVersions.tracing(versions,
+					() -> Tracer.trace(this.registry.runtime, this.device, inputs, (tf, operands) -> {
+						Structure structure = new Structure(tf,
+								this.definition.body().apply(tf, new BodyArguments(this.definition, bound, operands)));
+						results.set(structure);
+						return structure.values();
+					}));
+			return new CompiledTrace.Draft(bound, inputs, record, Objects.requireNonNull(results.get()), versions);
 		}
 		catch (TraceException mistake) {
 			throw new TraceException("The function '%s' cannot be traced for %s. %s".formatted(this.definition.name(),
 					inputs, mistake.problem()), mistake.fix(), mistake);
+		}
+		finally {
+			this.swapCheck.watch(versions.keySet());
 		}
 	}
 

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 
 import com.google.protobuf.ByteString;
 import org.tensorflow.ndarray.Shape;
@@ -84,6 +85,19 @@ public final class Attrs {
 	public static List<String> functions(AttrValue value) {
 		return value.hasFunc() ? List.of(value.getFunc().getName())
 				: value.getList().getFuncList().stream().map(NameAttrList::getName).toList();
+	}
+
+	/**
+	 * Returns the attribute with other names for the functions that it refers to, if any.
+	 */
+	static AttrValue withFunctions(AttrValue value, UnaryOperator<String> rename) {
+		if (functions(value).isEmpty()) {
+			return value;
+		}
+		AttrValue.Builder copy = value.toBuilder();
+		(value.hasFunc() ? List.of(copy.getFuncBuilder()) : copy.getListBuilder().getFuncBuilderList())
+			.forEach(function -> function.setName(rename.apply(function.getName())));
+		return copy.build();
 	}
 
 	private static AttrValue.ListValue list(List<?> values) {

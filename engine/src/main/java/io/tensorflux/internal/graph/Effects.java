@@ -22,12 +22,11 @@ import io.tensorflux.internal.capi.OpCatalog;
  *
  * @param stateWriter the type of an op that changes state or draws random numbers, if any
  * does
- * @param pure whether no op has, reads or changes state
  * @param kind how long it can keep its caller waiting
  * @param mayWait whether an op waits, even if another loops
  * @param usesXla whether XLA compiles a part of it
  */
-public record Effects(Optional<String> stateWriter, boolean pure, GraphKind kind, boolean mayWait, boolean usesXla) {
+public record Effects(Optional<String> stateWriter, GraphKind kind, boolean mayWait, boolean usesXla) {
 
 	/** Marks a loop of ours that sleeps between rounds, and so holds no thread. */
 	public static final String IDLE_LOOP = "_tensorflux_idle";
@@ -69,7 +68,7 @@ public record Effects(Optional<String> stateWriter, boolean pure, GraphKind kind
 			.map(node -> node.containsAttr(IDLE_LOOP) ? GraphKind.WAITS : kind(node.getOp()))
 			.collect(Collectors.toSet());
 		return new Effects(types.stream().filter(Effects::writesState).findFirst(),
-				types.stream().allMatch(type -> CALLS.matcher(type).matches() || !isStateful(type)),
+
 				kinds.stream().max(Comparator.naturalOrder()).orElse(GraphKind.STRAIGHT),
 				kinds.contains(GraphKind.WAITS),
 				nodes.stream().anyMatch(node -> node.getOp().startsWith("Xla") || isCompiled(node.getAttrMap())));
@@ -92,7 +91,7 @@ public record Effects(Optional<String> stateWriter, boolean pure, GraphKind kind
 		return READS.matcher(op).matches() || READS_QUEUE.matcher(op).matches();
 	}
 
-	private static boolean writesState(String op) {
+	static boolean writesState(String op) {
 		return WRITES_REFERENCE.matcher(op).matches() || (isStateful(op)
 				&& Stream.of(CALLS, READS, LEAVES_NOTHING).noneMatch(harmless -> harmless.matcher(op).matches()));
 	}

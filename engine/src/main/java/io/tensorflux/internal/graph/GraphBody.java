@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -41,6 +42,18 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 
 	/** The attribute in which TensorFlow keeps inferred shapes. */
 	public static final String SHAPES = "_output_shapes";
+
+	/**
+	 * On an argument that is a lookup table, this attribute names the op that makes such
+	 * a table.
+	 */
+	public static final String TABLE = "_tensorflux_table";
+
+	/**
+	 * TensorFlow makes a variable of this name anew each time, and frees it with its
+	 * handle.
+	 */
+	public static final String ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 
 	/** Takes the part of a graph that computes the fetches from the feeds. */
 	public static GraphBody between(Collection<NodeDef> graph, List<String> feeds, List<DataType> feedTypes,
@@ -99,11 +112,20 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 	 * are left out.
 	 */
 	public List<NodeDef> inDataOrder() {
+		return ordered(GraphBody::dataInputs);
+	}
+
+	/** Is like {@link #inDataOrder()}, but each op also follows its control inputs. */
+	public List<NodeDef> inRunningOrder() {
+		return ordered(NodeDef::getInputList);
+	}
+
+	private List<NodeDef> ordered(Function<NodeDef, List<String>> predecessors) {
 		Map<String, List<NodeDef>> readers = new HashMap<>();
 		Map<String, Integer> missing = new HashMap<>();
 		List<NodeDef> ordered = new ArrayList<>();
 		for (NodeDef node : this.nodes) {
-			List<String> sources = dataInputs(node);
+			List<String> sources = predecessors.apply(node);
 			sources.forEach(source -> readers.computeIfAbsent(producer(source), name -> new ArrayList<>()).add(node));
 			missing.put(node.getName(), sources.size());
 			if (sources.isEmpty()) {
@@ -123,6 +145,25 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 	/** Returns the name of the op behind an input. */
 	public static String producer(String input) {
 		return input.startsWith("^") ? input.substring(1) : ScratchGraph.Port.parse(input).op();
+	}
+
+	/** Returns an op with those attributes and inputs. */
+	public static NodeDef node(String name, String op, Map<String, AttrValue> attributes, List<String> inputs) {
+		return NodeDef.newBuilder().setName(name).setOp(op).putAllAttr(attributes).addAllInput(inputs).build();
+	}
+
+	/** Returns the control inputs, each with its {@code ^}. */
+	public static List<String> controlInputs(NodeDef node) {
+		return node.getInputList().stream().filter(input -> input.startsWith("^")).toList();
+	}
+
+	/** Follows a tensor back through the identities that pass it on. */
+	public static String source(Map<String, NodeDef> nodes, String tensor) {
+		String current = tensor;
+		while (find(nodes, producer(current)).getOp().equals("Identity")) {
+			current = find(nodes, producer(current)).getInput(0);
+		}
+		return canonical(current);
 	}
 
 	static NodeDef withInputs(NodeDef node, UnaryOperator<String> rename) {

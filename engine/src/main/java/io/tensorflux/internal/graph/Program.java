@@ -34,6 +34,11 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 	/** Far more than a shape or a list of axes takes, even with a long name. */
 	private static final int LARGE_CONSTANT_BYTES = 16 << 10;
 
+	/** Returns one op with the functions that it may call. */
+	public static Program of(NodeDef node, Map<String, GraphBody> library) {
+		return new Program(new GraphBody(List.of(), List.of(node), List.of(), List.of(), Map.of()), library);
+	}
+
 	/** Visits every op that a call may run, each function once. */
 	public Stream<NodeDef> reachableNodes() {
 		return Stream.concat(Stream.of(this.main), reachableFunctions().values().stream())
@@ -64,18 +69,30 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 		Map<String, String> names = reachable.keySet()
 			.stream()
 			.collect(Collectors.toMap(name -> name, FunctionDefs::freshName));
+		UnaryOperator<String> fresh = name -> names.getOrDefault(name, name);
 		UnaryOperator<GraphBody> rename = body -> body.withNodes(body.nodes().stream().map(node -> {
 			NodeDef.Builder renamed = node.toBuilder();
-			node.getAttrMap().forEach((key, value) -> {
-				if (value.hasFunc() && names.containsKey(value.getFunc().getName())) {
-					renamed.putAttr(key, Attrs.function(names.get(value.getFunc().getName())));
-				}
-			});
+			node.getAttrMap().forEach((key, value) -> renamed.putAttr(key, Attrs.withFunctions(value, fresh)));
 			return renamed.build();
 		}).toList());
 		Map<String, GraphBody> functions = new LinkedHashMap<>();
 		reachable.forEach((name, body) -> functions.put(names.get(name), rename.apply(body)));
 		return new Program(rename.apply(this.main), functions);
+	}
+
+	/** Returns the reachable part, with the same change made to each function. */
+	public Program map(UnaryOperator<GraphBody> change) {
+		Map<String, GraphBody> functions = reachableFunctions();
+		functions.replaceAll((name, body) -> change.apply(body));
+		return new Program(change.apply(this.main), functions);
+	}
+
+	/**
+	 * Tells whether an op is a constant that is too large to be a shape or a list of
+	 * axes.
+	 */
+	public static boolean isLargeConstant(NodeDef node) {
+		return node.getOp().equals("Const") && node.getSerializedSize() >= LARGE_CONSTANT_BYTES;
 	}
 
 	/**
@@ -93,8 +110,8 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 	 * Returns the reachable part without its weights, which is all that the passes read.
 	 */
 	public Program withoutLargeConstants() {
-		UnaryOperator<GraphBody> strip = body -> body.withNodes(body.nodes().stream().map(node -> {
-			if (!node.getOp().equals("Const") || node.getSerializedSize() < LARGE_CONSTANT_BYTES) {
+		return map(body -> body.withNodes(body.nodes().stream().map(node -> {
+			if (!isLargeConstant(node)) {
 				return node;
 			}
 			TensorProto value = node.getAttrOrThrow("value").getTensor();
@@ -104,10 +121,7 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 							TensorProto.newBuilder().setDtype(value.getDtype()).setTensorShape(value.getTensorShape()))
 					.build())
 				.build();
-		}).toList());
-		Map<String, GraphBody> functions = reachableFunctions();
-		functions.replaceAll((name, body) -> strip.apply(body));
-		return new Program(strip.apply(this.main), functions);
+		}).toList()));
 	}
 
 	private boolean hasFewCalls() {

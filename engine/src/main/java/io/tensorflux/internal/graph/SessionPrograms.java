@@ -42,7 +42,10 @@ public final class SessionPrograms {
 				program.traits());
 	}
 
-	private static boolean holdsState(NodeDef node) {
+	/**
+	 * Tells whether an op stands for a variable, table or the like of whoever runs it.
+	 */
+	public static boolean holdsState(NodeDef node) {
 		OpDef definition = FunctionDefs.definition(node, Map.of());
 		return definition.getIsStateful() && definition.getInputArgCount() == 0 && definition.getOutputArgCount() == 1;
 	}

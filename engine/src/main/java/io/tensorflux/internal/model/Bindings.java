@@ -68,14 +68,21 @@ record Bindings(List<TensorBinding> inputs, List<TensorBinding> outputs, Set<Str
 		return this.outputs.stream().flatMap(output -> output.tensors().stream()).toList();
 	}
 
-	/**
-	 * Describes each tensor that is fetched. The parts of a composite one are numbered.
-	 */
+	/** Describes each tensor that is fed. The parts of a composite one are numbered. */
+	List<TensorSpec> inputTensors() {
+		return tensors(this.inputs);
+	}
+
+	/** Describes each tensor that is fetched, likewise. */
 	List<TensorSpec> outputTensors() {
-		return this.outputs.stream()
-			.flatMap(output -> (output.form() == TensorBinding.Form.DENSE) ? Stream.of(output.spec())
-					: IntStream.range(0, output.types().size())
-						.mapToObj(part -> new TensorSpec(output.spec().name() + "_" + part, output.types().get(part),
+		return tensors(this.outputs);
+	}
+
+	private static List<TensorSpec> tensors(List<TensorBinding> bindings) {
+		return bindings.stream()
+			.flatMap(binding -> (binding.form() == TensorBinding.Form.DENSE) ? Stream.of(binding.spec())
+					: IntStream.range(0, binding.types().size())
+						.mapToObj(part -> new TensorSpec(binding.spec().name() + "_" + part, binding.types().get(part),
 								Shape.unknown())))
 			.toList();
 	}

@@ -102,7 +102,7 @@ public final class LoadedModel implements LoadedVersion {
 			initialisation.run(session, options.timeout());
 			session.weigh(definition.getSerializedSize() + ModelFolders.weightBytes(folder));
 			LoadedModel model = new LoadedModel(name, version, folder, session, definition, runtime.owner().listener());
-			return runtime.use(() -> model.prepare(new ModelSession(runtime, session), graph));
+			return runtime.use(() -> model.prepare(graph));
 		}
 		catch (RuntimeException | Error failure) {
 			session.retire();
@@ -182,7 +182,8 @@ public final class LoadedModel implements LoadedVersion {
 		return "model '" + this.name + "' version " + this.version;
 	}
 
-	private LoadedModel prepare(ModelSession shared, ServingGraph graph) {
+	private LoadedModel prepare(ServingGraph graph) {
+		ModelSession shared = new ModelSession(this.session, this.folder, this.functions::values);
 		this.unusable.putAll(graph.unusable);
 		graph.runnable.forEach((key, signature) -> {
 			try {

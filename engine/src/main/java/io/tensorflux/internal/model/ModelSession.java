@@ -1,13 +1,44 @@
 package io.tensorflux.internal.model;
 
-import io.tensorflux.internal.capi.NativeRuntime;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+import org.jspecify.annotations.Nullable;
+
 import io.tensorflux.internal.capi.NativeSession;
 
-/**
- * What the functions of one loaded model share.
- *
- * @param runtime the runtime that it lives in
- * @param session its session
- */
-record ModelSession(NativeRuntime runtime, NativeSession session) {
+/** What the functions of one loaded model share. */
+final class ModelSession {
+
+	final NativeSession session;
+
+	final ModelParts parts;
+
+	private final Supplier<Collection<SignatureFunction>> signatures;
+
+	private @Nullable Set<String> writtenState;
+
+	ModelSession(NativeSession session, Path folder, Supplier<Collection<SignatureFunction>> signatures) {
+		this.session = session;
+		this.parts = new ModelParts(session, folder);
+		this.signatures = signatures;
+	}
+
+	/** Returns the keys of the state that any of its signatures may change. */
+	synchronized Set<String> writtenState() {
+		if (this.writtenState == null) {
+			this.writtenState = this.signatures.get()
+				.stream()
+				.filter(function -> function.stateWriter().isPresent())
+				.flatMap(function -> ImportableProgram.of(function.program()).state().stream())
+				.filter(ImportableProgram.State::written)
+				.map(ImportableProgram.State::key)
+				.collect(Collectors.toSet());
+		}
+		return this.writtenState;
+	}
+
 }

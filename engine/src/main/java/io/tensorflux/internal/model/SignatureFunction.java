@@ -1,6 +1,8 @@
 package io.tensorflux.internal.model;
 
 import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -11,6 +13,8 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 import org.jspecify.annotations.Nullable;
+import org.tensorflow.Operand;
+import org.tensorflow.op.Ops;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.NodeDef;
@@ -18,11 +22,13 @@ import org.tensorflow.proto.StepStats;
 
 import io.tensorflux.FunctionGraph;
 import io.tensorflux.FunctionSignature;
+import io.tensorflux.OperandList;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
+import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.capi.SessionCall;
@@ -34,6 +40,7 @@ import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.graph.SessionPrograms;
 import io.tensorflux.internal.rows.RowProofs;
 import io.tensorflux.internal.rows.RowsPass;
+import io.tensorflux.internal.trace.SourceLines;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.InputSpecs;
@@ -50,7 +57,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	 */
 	private static final int MAX_VARIANTS = 256;
 
-	private final ModelSession model;
+	final ModelSession model;
 
 	private final FunctionSignature signature;
 
@@ -64,7 +71,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 
 	private final Optional<String> stateWriter;
 
-	private final Bindings bindings;
+	final Bindings bindings;
 
 	private final InputSpecs inputSpecs;
 
@@ -78,9 +85,11 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	/** What further proofs read. Most functions need none, and so never keep it. */
 	private volatile @Nullable Program withoutWeights;
 
+	private volatile @Nullable ImportedSignature imported;
+
 	private SignatureFunction(ModelSession model, FunctionId id, Bindings bindings, Program read,
 			Supplier<Program> program, SessionCall call) {
-		super(model.runtime(), id, bindings.signature().inputs());
+		super(model.session.runtime(), id, bindings.signature().inputs());
 		this.model = model;
 		this.bindings = bindings;
 		this.signature = bindings.signature();
@@ -95,7 +104,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 
 	static SignatureFunction of(ModelSession model, FunctionId id, Bindings bindings, GraphDef graph,
 			Map<String, GraphBody> library) {
-		NativeSession session = model.session();
+		NativeSession session = model.session;
 		List<String> feeds = bindings.feeds();
 		List<String> fetches = bindings.fetches();
 		List<DataType> feedTypes = feeds.stream().map(session::typeOf).toList();
@@ -144,9 +153,45 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 
 	@Override
 	protected SignatureFunction forArguments(Tensors arguments) {
+		return forInputs(arguments.names());
+	}
+
+	@Override
+	public OperandList apply(Ops tf, Operand<?>... arguments) {
+		List<TensorSpec> inputs = this.bindings.inputTensors();
+		if (arguments.length != inputs.size() || inputs.size() > 1) {
+			throw new TraceException(
+					"The %s takes %s, but was given %s operands by position at %s.".formatted(this, inputs,
+							arguments.length, SourceLines.current()),
+					"A SavedModel's inputs have no order, so pass them in a Map, by name.");
+		}
+		return apply(tf, inputs.isEmpty() ? Map.of() : Collections.singletonMap(inputs.get(0).name(), arguments[0]));
+	}
+
+	@Override
+	public OperandList apply(Ops tf, Map<String, ? extends Operand<?>> arguments) {
+		return runtime().use(() -> this.model.session.hold()
+			.use(held -> forInputs(arguments.keySet()).imported().apply(tf, arguments)));
+	}
+
+	/** Reads the graph from the session again. */
+	Program program() {
+		return this.program.get();
+	}
+
+	private ImportedSignature imported() {
+		ImportedSignature kept = this.imported;
+		if (kept == null) {
+			kept = ImportedSignature.withConstants(this);
+			this.imported = kept;
+		}
+		return kept;
+	}
+
+	private SignatureFunction forInputs(Collection<String> given) {
 		Set<String> optional = this.inputSpecs.optional();
-		return (optional.isEmpty() || arguments.names().containsAll(optional)) ? this : without(
-				optional.stream().filter(name -> !arguments.names().contains(name)).collect(Collectors.toSet()));
+		return (optional.isEmpty() || given.containsAll(optional)) ? this
+				: without(optional.stream().filter(name -> !given.contains(name)).collect(Collectors.toSet()));
 	}
 
 	private SignatureFunction without(Set<String> inputs) {
@@ -160,7 +205,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	}
 
 	private SignatureFunction variant(Bindings narrowed) {
-		GraphDef graph = this.model.session().graphDef();
+		GraphDef graph = this.model.session.graphDef();
 		return of(this.model, id(), narrowed, graph, FunctionDefs.library(graph));
 	}
 
@@ -190,7 +235,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 				(derived, outputs) -> new SignatureFunction(this.model,
 						new FunctionId(id().model(), id().version(), FunctionId.derived(name())),
 						this.bindings.derived(outputs), derived, () -> derived,
-						SessionPrograms.add(this.model.session(), derived, own.library().keySet())));
+						SessionPrograms.add(this.model.session, derived, own.library().keySet())));
 	}
 
 	/** Tells whether a call with that many bytes of input was measured to be quick. */
@@ -242,6 +287,9 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 			if (failure.getClass() != TfException.class) {
 				// A subclass is no failure of the graph, and callers go by its type.
 				throw failure;
+			}
+			if (ModelFaults.isUndecodable(failure, "")) {
+				throw ModelFaults.undecodable("The " + id() + " failed: " + failure.problem());
 			}
 			StatusCode code = ModelFaults.code(failure);
 			String fix = (code == StatusCode.INVALID_ARGUMENT)

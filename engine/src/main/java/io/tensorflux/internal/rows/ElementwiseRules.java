@@ -8,7 +8,9 @@ import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
+import org.tensorflow.proto.AttrValue;
 
+import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.rows.Value.Dependence;
 import io.tensorflux.spi.Shapes;
 
@@ -42,6 +44,12 @@ final class ElementwiseRules {
 		table.add("VarHandleOp Variable VariableV2", step -> Value.of(Dependence.FIXED, declaredShape(step)));
 		table.add("HashTable HashTableV2 MutableHashTable MutableHashTableV2",
 				step -> Value.of(Dependence.FIXED, null).as(Role.TABLE));
+		table.add("Placeholder",
+				step -> step.node.getAttrOrDefault(GraphBody.TABLE, AttrValue.getDefaultInstance())
+					.getS()
+					.toStringUtf8()
+					.matches("(Mutable)?HashTableV2") ? Value.of(Dependence.FIXED, null).as(Role.TABLE)
+							: Value.of(Dependence.FIXED, null));
 		table.add("LookupTableFind LookupTableFindV2",
 				step -> step.peek(0).is(Role.TABLE) ? step.computed(step.dims(1), 1) : null);
 		table.add("LookupTableSize LookupTableSizeV2", step -> Value.of(Dependence.FIXED, List.of()));

@@ -1,6 +1,5 @@
 package io.tensorflux.internal.rows;
 
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -55,12 +54,9 @@ public final class RowsPass {
 			return RowProof.mixed("it has no " + (inputs.isEmpty() ? "inputs" : "outputs"));
 		}
 		Interpreter interpreter = new Interpreter(program);
-		List<Value> arguments = new ArrayList<>(inputs.stream().map(RowsPass::argument).toList());
-		// A trace takes its variables as further arguments.
-		while (arguments.size() < program.main().inputs().size()) {
-			arguments.add(Value.of(Dependence.FIXED, null));
-		}
-		List<Value> outputs = interpreter.run(program.main(), arguments);
+		// The further arguments of a trace, its variables and weights, are judged by
+		// their placeholders.
+		List<Value> outputs = interpreter.run(program.main(), inputs.stream().map(RowsPass::argument).toList());
 		return Stream
 			.concat(IntStream.range(0, outputs.size()).mapToObj(i -> obstacle(outputs.get(i), outputNames.get(i))),
 					Stream.of(interpreter.obstacle()))

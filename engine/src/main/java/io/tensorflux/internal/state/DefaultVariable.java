@@ -1,6 +1,8 @@
 package io.tensorflux.internal.state;
 
+import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Operand;
@@ -13,7 +15,6 @@ import org.tensorflow.types.family.TNumber;
 import org.tensorflow.types.family.TType;
 
 import io.tensorflux.DType;
-import io.tensorflux.Initializer;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
@@ -43,14 +44,14 @@ public final class DefaultVariable<T extends TType> implements TfVariable<T>, Re
 
 	private final Variables owner;
 
-	private final Initializer initializer;
+	final Supplier<Handle> firstValue;
 
 	private final boolean trainable;
 
-	DefaultVariable(Variables owner, TensorSpec spec, Initializer initializer, boolean trainable) {
+	DefaultVariable(Variables owner, TensorSpec spec, Supplier<Handle> firstValue, boolean trainable) {
 		this.owner = owner;
 		this.spec = spec;
-		this.initializer = initializer;
+		this.firstValue = firstValue;
 		this.trainable = trainable;
 	}
 
@@ -174,8 +175,9 @@ public final class DefaultVariable<T extends TType> implements TfVariable<T>, Re
 		return this.owner.runtime;
 	}
 
-	Tensor firstValue() {
-		return this.initializer.create(type());
+	@Override
+	public List<Handle> contents() {
+		return List.of(this.owner.read(this));
 	}
 
 	@Override

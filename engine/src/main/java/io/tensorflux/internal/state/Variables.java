@@ -1,19 +1,24 @@
 package io.tensorflux.internal.state;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
+import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.types.family.TType;
 
+import io.tensorflux.ClosedException;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.DType;
 import io.tensorflux.Initializer;
@@ -28,6 +33,7 @@ import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.trace.Guard;
+import io.tensorflux.internal.trace.Resource;
 
 /**
  * The variables of one context. A variable is known by its name, type and shape, so an
@@ -41,7 +47,7 @@ public final class Variables {
 	 * Shared by calls that change variables, and taken alone to read or write many as
 	 * one.
 	 */
-	final Guard consistency = new Guard(false);
+	final Guard consistency;
 
 	private final String device;
 
@@ -49,9 +55,38 @@ public final class Variables {
 
 	private final Map<String, DefaultVariable<?>> live = new ConcurrentSkipListMap<>();
 
+	/** The stores of trainable models, whose names are their own. */
+	private final List<Variables> stores = new CopyOnWriteArrayList<>();
+
+	private boolean removed;
+
 	public Variables(NativeRuntime runtime, String device) {
+		this(runtime, device, new Guard(false));
+	}
+
+	private Variables(NativeRuntime runtime, String device, Guard consistency) {
 		this.runtime = runtime;
 		this.device = device;
+		this.consistency = consistency;
+	}
+
+	/**
+	 * Adds a store whose variables are listed, saved and reset with these, but may have
+	 * the same names.
+	 */
+	public Variables newStore() {
+		Variables store = new Variables(this.runtime, this.device, this.consistency);
+		this.stores.add(store);
+		return store;
+	}
+
+	/** Frees the variables of a store for good. */
+	public void remove(Variables store) {
+		this.stores.remove(store);
+		synchronized (store) {
+			store.clear();
+			store.removed = true;
+		}
 	}
 
 	/** Creates a variable, or returns the one that has this name already. */
@@ -69,16 +104,30 @@ public final class Variables {
 					"Give a value of the declared type. Only floating-point variables can be trainable.");
 		}
 		DefaultVariable<T> variable = new DefaultVariable<>(this, new TensorSpec(name, type, first.shape()),
-				initializer, trainable);
-		this.runtime.use(() -> revive(variable, () -> first));
+				() -> Handle.of(this.runtime, initializer.create(type)), trainable);
+		this.runtime.use(() -> revive(variable, () -> Handle.of(this.runtime, first)));
+		return variable;
+	}
+
+	/**
+	 * Creates a variable whose first value is in the context already. Each handle that is
+	 * supplied gets closed.
+	 */
+	public DefaultVariable<?> declare(TensorSpec spec, Supplier<Handle> first, boolean trainable) {
+		DefaultVariable<?> variable = new DefaultVariable<>(this, spec, first, trainable);
+		revive(variable, first);
 		return variable;
 	}
 
 	public List<TfVariable<?>> list() {
-		return List.copyOf(this.live.values());
+		return Stream.concat(Stream.of(this), this.stores.stream())
+			.<TfVariable<?>>flatMap(store -> store.live.values().stream())
+			.sorted(Comparator.comparing(TfVariable::name))
+			.toList();
 	}
 
 	public synchronized void clear() {
+		this.stores.forEach(Variables::clear);
 		this.runtime.ifOpen(() -> this.live.values().forEach(variable -> {
 			Handle handle = handle(variable);
 			this.live.remove(variable.name());
@@ -87,14 +136,22 @@ public final class Variables {
 	}
 
 	/**
-	 * Reads the variables as they are between calls, and frees the values after the work.
-	 * Reading copies nothing.
+	 * Reads the contents of the resources as they are between calls, and frees them after
+	 * the work. Reading copies nothing, unless a variable is updated by rows.
 	 */
-	public <T> T withSnapshot(List<DefaultVariable<?>> variables, Function<List<Handle>, T> work) {
+	public static <T extends @Nullable Object> T withSnapshot(List<? extends Resource> resources,
+			Function<List<Handle>, T> work) {
 		List<Handle> values = new ArrayList<>();
+		Runnable read = () -> resources.forEach(resource -> values.addAll(resource.contents()));
 		try {
-			this.consistency.hold(true, this.runtime.deadline(),
-					() -> values.addAll(variables.stream().map(this::read).toList()));
+			resources.stream()
+				.filter(DefaultVariable.class::isInstance)
+				.map(variable -> ((DefaultVariable<?>) variable).owner())
+				.findFirst()
+				.ifPresentOrElse(owner -> owner.consistency.hold(true, owner.runtime.deadline(), () -> {
+					read.run();
+					return null;
+				}), read);
 			return work.apply(values);
 		}
 		finally {
@@ -121,10 +178,14 @@ public final class Variables {
 	/** Returns the handle, and first initialises the variable if a reset removed it. */
 	Handle handle(DefaultVariable<?> variable) {
 		return variable.equals(this.live.get(variable.name())) ? Objects.requireNonNull(this.handles.get(variable.spec))
-				: revive(variable, variable::firstValue);
+				: revive(variable, variable.firstValue);
 	}
 
-	private synchronized Handle revive(DefaultVariable<?> variable, Supplier<Tensor> first) {
+	private synchronized Handle revive(DefaultVariable<?> variable, Supplier<Handle> first) {
+		if (this.removed) {
+			throw new ClosedException("The " + variable + " belongs to a TrainableModel that is closed.",
+					"Load it again.");
+		}
 		DefaultVariable<?> present = this.live.get(variable.name());
 		if (present != null && (!present.equals(variable) || present.isTrainable() != variable.isTrainable())) {
 			throw new ConfigurationException(
@@ -141,7 +202,7 @@ public final class Variables {
 					.get(0));
 		});
 		if (present == null) {
-			try (Handle value = Handle.of(this.runtime, first.get())) {
+			try (Handle value = first.get()) {
 				write(handle, variable.type(), value);
 			}
 			this.live.put(variable.name(), variable);
@@ -154,8 +215,7 @@ public final class Variables {
 	}
 
 	private List<Handle> run(String op, Map<String, AttrValue> attributes, List<Handle> inputs, int outputCount) {
-		return new EagerCall(this.runtime, op, "", attributes, outputCount, GraphKind.STRAIGHT).run(inputs,
-				this.runtime.deadline());
+		return EagerCall.once(this.runtime, op, attributes, inputs, outputCount);
 	}
 
 }

@@ -10,6 +10,8 @@ import java.util.UUID;
 
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.trace.ModelPart;
 import io.tensorflux.spi.ModelFolders;
 
 /**
@@ -30,8 +32,13 @@ public final class Exporter {
 			try {
 				Files.createDirectories(draft.resolve("variables"));
 				Files.write(draft.resolve("saved_model.pb"), graph.toSavedModel().toByteArray());
-				if (!graph.variables().isEmpty()) {
-					VariableFiles.save(draft.resolve("variables/variables"), graph.variables());
+				if (!graph.saved().isEmpty()) {
+					NativeSession.holding(ModelPart.models(graph.saved()),
+							() -> VariableFiles.save(draft.resolve("variables/variables"), graph.saved(), Map.of()));
+				}
+				for (Map.Entry<String, Path> asset : graph.assets().entrySet()) {
+					Files.copy(asset.getValue(),
+							Files.createDirectories(draft.resolve("assets")).resolve(asset.getKey()));
 				}
 				Disk.sync(draft);
 				return publish(draft, folder);

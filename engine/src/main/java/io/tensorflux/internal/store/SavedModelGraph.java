@@ -1,8 +1,9 @@
 package io.tensorflux.internal.store;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -18,6 +19,7 @@ import org.tensorflow.proto.CollectionDef;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.MetaGraphDef;
+import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.SavedModel;
 import org.tensorflow.proto.SaverDef;
 import org.tensorflow.proto.SignatureDef;
@@ -31,6 +33,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TfVariable;
 import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.ScratchGraph;
 import io.tensorflux.internal.function.DefaultTracedFunction;
@@ -39,7 +42,12 @@ import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.state.DefaultVariable;
+import io.tensorflux.internal.state.Variables;
+import io.tensorflux.internal.trace.ModelPart;
+import io.tensorflux.internal.trace.ModelTable;
+import io.tensorflux.internal.trace.ModelWeight;
 import io.tensorflux.internal.trace.Resource;
+import io.tensorflux.internal.trace.StateOps;
 import io.tensorflux.internal.trace.TraceCompiler;
 import io.tensorflux.spi.Shapes;
 
@@ -49,11 +57,21 @@ import io.tensorflux.spi.Shapes;
  */
 final class SavedModelGraph {
 
+	private static final String INIT_SIGNATURE = "__saved_model_init_op";
+
 	private final MetaGraphDef.Builder meta = MetaGraphDef.newBuilder();
 
 	private final GraphDef.Builder graph = this.meta.getGraphDefBuilder();
 
-	private final Map<DefaultVariable<?>, String> variables = new LinkedHashMap<>();
+	private final Map<Resource, StateOps> state = new HashMap<>();
+
+	/** What the variables file holds, in order. */
+	private final List<Resource> saved = new ArrayList<>();
+
+	/** The ops that run once after the variables are restored. */
+	private final List<String> initialisers = new ArrayList<>();
+
+	private final Map<String, Path> assets = new TreeMap<>();
 
 	private final Set<String> names = new HashSet<>();
 
@@ -64,15 +82,27 @@ final class SavedModelGraph {
 		}
 		new TreeMap<>(signatures)
 			.forEach((key, function) -> addSignature(runtime, key, DefaultTracedFunction.of(function)));
-		if (!this.variables.isEmpty()) {
+		if (!this.saved.isEmpty()) {
 			addSaver();
+		}
+		if (!this.initialisers.isEmpty()) {
+			String all = add("init_all", "NoOp", Map.of(), this.initialisers.stream().map(op -> "^" + op).toList());
+			this.meta.putSignatureDef(INIT_SIGNATURE,
+					SignatureDef.newBuilder()
+						.putOutputs(INIT_SIGNATURE, TensorInfo.newBuilder().setName(all).build())
+						.build());
 		}
 		this.graph.setVersions(ScratchGraph.versions());
 		this.meta.getMetaInfoDefBuilder().addTags("serve").setTensorflowVersion(TensorFlow.version());
 	}
 
-	List<DefaultVariable<?>> variables() {
-		return List.copyOf(this.variables.keySet());
+	List<Resource> saved() {
+		return this.saved;
+	}
+
+	/** Returns the files to copy, by their names in the assets folder. */
+	Map<String, Path> assets() {
+		return this.assets;
 	}
 
 	SavedModel toSavedModel() {
@@ -104,13 +134,14 @@ final class SavedModelGraph {
 			types.add(type(input));
 		}
 		for (Resource resource : compiled.resources()) {
-			if (!(resource instanceof DefaultVariable<?> variable) || resource.runtime() != runtime) {
+			if (!(resource instanceof DefaultVariable<?> || resource instanceof ModelPart)
+					|| resource.runtime() != runtime) {
 				throw new InvalidInputException(
 						"The %s uses the %s, which cannot be exported.".formatted(function, resource),
-						"Export functions that use only this context's variables.");
+						"Export functions that use only this context's variables and models.");
 			}
-			inputs.add(this.variables.computeIfAbsent(variable, this::addVariable));
-			types.add(DataType.DT_RESOURCE);
+			inputs.add(this.state.computeIfAbsent(resource, this::addState).argument());
+			types.add((resource instanceof ModelWeight weight) ? weight.type() : DataType.DT_RESOURCE);
 		}
 		List<TensorSpec> outputs = signature.outputs();
 		Map<String, AttrValue> attributes = Attrs.map("f", Attrs.function(main), "Tin", types, "Tout",
@@ -123,41 +154,79 @@ final class SavedModelGraph {
 		this.meta.putSignatureDef(key, stored.build());
 	}
 
-	private String addVariable(DefaultVariable<?> variable) {
-		String name = unique(variable.name());
-		this.graph.addNode(variable.definition().toBuilder().setName(name).putAttr("shared_name", Attrs.of(name)));
-		return name;
+	private StateOps addState(Resource resource) {
+		StateOps ops = StateOps.of(resource, unique(resource.definition().getName()));
+		ops.ops().forEach(op -> this.names.add(op.getName()));
+		this.graph.addAllNode(ops.ops());
+		String name = ops.holder().getName();
+		if (resource instanceof ModelTable table) {
+			List<Tensor> contents = table.model()
+				.hold()
+				.use(held -> Variables.withSnapshot(List.of(table),
+						values -> values.stream().map(Handle::read).toList()));
+			// TensorFlow's check of shapes would refuse the keys of a dense table, which
+			// are a matrix.
+			String keys = add(name + "/keys", "PlaceholderWithDefault",
+					Attrs.map("dtype", contents.get(0).type().dataType(), "shape", Shape.unknown()),
+					List.of(constant(name + "/stored_keys", contents.get(0))));
+			initialise(ops, List.of(keys, constant(name + "/values", contents.get(1))));
+		}
+		else if (resource instanceof ModelWeight weight && weight.asset().isPresent()) {
+			initialise(ops, List.of(addAsset(weight.asset().get())));
+		}
+		else {
+			this.saved.add(resource);
+		}
+		return ops;
+	}
+
+	private void initialise(StateOps ops, List<String> contents) {
+		NodeDef fill = ops.fill(unique(ops.holder().getName() + "/fill"), contents);
+		this.graph.addNode(fill);
+		this.initialisers.add(fill.getName());
+	}
+
+	/** Returns the constant in whose place a loader feeds the file's path. */
+	private String addAsset(Path file) {
+		String name = String.valueOf(file.getFileName());
+		while (this.assets.putIfAbsent(name, file) != null) {
+			name = "_" + name;
+		}
+		String path = constant("asset_path", Tensor.scalar(name));
+		this.meta.addAssetFileDefBuilder().setFilename(name).getTensorInfoBuilder().setName(path + ":0");
+		return path;
 	}
 
 	private void addSaver() {
-		List<DefaultVariable<?>> all = variables();
+		List<Resource> all = this.saved;
 		String file = add("save/filename", "PlaceholderWithDefault",
 				Attrs.map("dtype", DataType.DT_STRING, "shape", Shape.scalar()),
 				List.of(constant("save/default", Tensor.scalar("model"))));
 		List<String> keys = List.of(file,
-				constant("save/names", Tensor.of(all.stream().map(TfVariable::name).toArray(String[]::new))),
+				constant("save/names", Tensor.of(VariableFiles.keys(all).toArray(String[]::new))),
 				constant("save/slices", Tensor.zeros(DType.STRING, all.size())));
 		String restore = add("save/restore", "RestoreV2", VariableFiles.types(all), keys);
-		List<String> saved = new ArrayList<>(keys);
+		List<String> written = new ArrayList<>(keys);
 		List<String> assignments = new ArrayList<>();
-		this.variables.forEach((variable, node) -> {
-			Map<String, AttrValue> type = Attrs.map("dtype", variable.type().dataType());
+		all.forEach(resource -> {
+			String node = Objects.requireNonNull(this.state.get(resource)).holder().getName();
+			boolean trainable = resource instanceof TfVariable<?> variable && variable.isTrainable();
+			Map<String, AttrValue> type = Map.of("dtype", resource.definition().getAttrOrThrow("dtype"));
 			String assign = add(node + "/Assign", "AssignVariableOp", type,
 					List.of(node, restore + ":" + assignments.size()));
 			String read = add(node + "/Read", "ReadVariableOp", type, List.of(node));
 			assignments.add("^" + assign);
-			saved.add(read);
+			written.add(read);
 			// Python finds model.variables in these collections.
 			ByteString entry = VariableDef.newBuilder()
 				.setVariableName(node + ":0")
 				.setInitializerName(assign)
 				.setSnapshotName(read + ":0")
 				.setIsResource(true)
-				.setTrainable(variable.isTrainable())
+				.setTrainable(trainable)
 				.build()
 				.toByteString();
-			for (String collection : variable.isTrainable() ? List.of("variables", "trainable_variables")
-					: List.of("variables")) {
+			for (String collection : trainable ? List.of("variables", "trainable_variables") : List.of("variables")) {
 				CollectionDef.Builder entries = this.meta
 					.getCollectionDefOrDefault(collection, CollectionDef.getDefaultInstance())
 					.toBuilder();
@@ -166,7 +235,7 @@ final class SavedModelGraph {
 			}
 		});
 		String done = add("save/done", "Identity", Attrs.map("T", DataType.DT_STRING),
-				List.of(file, "^" + add("save/save", "SaveV2", VariableFiles.types(all), saved)));
+				List.of(file, "^" + add("save/save", "SaveV2", VariableFiles.types(all), written)));
 		this.meta.getSaverDefBuilder()
 			.setVersion(SaverDef.CheckpointFormatVersion.V2)
 			.setFilenameTensorName(file + ":0")

@@ -17,6 +17,7 @@ import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.OpDef;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
@@ -25,10 +26,12 @@ import io.tensorflux.internal.capi.EagerCall;
 import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.graph.Effects;
+import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpArguments;
 import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.HeldVersions;
+import io.tensorflux.spi.ModelFaults;
 import io.tensorflux.spi.TensorProtos;
 
 /** Runs each op as it is recorded, and frees every value when the scope ends. */
@@ -51,7 +54,7 @@ public final class EagerScope extends Recorder {
 
 	/** The timeout covers the whole scope. */
 	public static <T> T run(NativeRuntime runtime, String device, CallControl control, Function<EagerScope, T> work) {
-		return runtime.use(() -> {
+		return runtime.use(() -> HeldVersions.during(() -> {
 			EagerScope scope = new EagerScope(runtime, device, control);
 			try {
 				return work.apply(scope);
@@ -62,8 +65,9 @@ public final class EagerScope extends Recorder {
 			finally {
 				scope.markClosed();
 				scope.handles.forEach(Handle::close);
+				scope.functions.keySet().forEach(runtime::removeFunction);
 			}
-		});
+		}));
 	}
 
 	public Deadline deadline() {
@@ -119,7 +123,13 @@ public final class EagerScope extends Recorder {
 	/** Returns the value behind an operand. It is freed with the scope. */
 	public Handle handle(Output<?> value) {
 		checkOpen();
-		return Objects.requireNonNull(Node.slot(localize(value)).handle());
+		Output<?> own = localize(value);
+		Node node = Node.of(own);
+		if (node.slots.get(own.index()).handle() == null) {
+			node.slots.clear();
+			run(node);
+		}
+		return Objects.requireNonNull(Node.slot(own).handle());
 	}
 
 	@Override
@@ -176,6 +186,27 @@ public final class EagerScope extends Recorder {
 	}
 
 	@Override
+	public Output<?> forget(Ops tf, Output<?> value, Shape shape) {
+		return value;
+	}
+
+	@Override
+	public void addFunctions(Map<String, GraphBody> added) {
+		this.functions.putAll(added);
+		added.forEach((name, body) -> this.runtime.addFunction(FunctionDefs.write(name, body, false)));
+	}
+
+	@Override
+	public Output<?> recordLazily(OpRequest request, Shape shape) {
+		OpDef definition = OpChecks.definition(request.type);
+		List<List<Output<?>>> arguments = localized(request.arguments);
+		Node node = new Node(this.root, request.name, definition, arguments,
+				OpChecks.attributes(definition, arguments, request.attributes), device(request.device));
+		node.slots.add(new Slot(OpArguments.outputTypes(definition, node.attributes()).get(0), shape, null, null));
+		return node.output(0);
+	}
+
+	@Override
 	public Output<?> localize(Output<?> value) {
 		Output<?> own = this.aliases.getOrDefault(value, value);
 		if (Node.of(own).env() != this) {
@@ -196,6 +227,10 @@ public final class EagerScope extends Recorder {
 		node.attributes()
 			.computeIfPresent("shared_name", (key, name) -> name.getS().isEmpty()
 					? Attrs.of(GraphBody.validName(node.line() + "/" + node.name())) : name);
+		run(node);
+	}
+
+	private void run(Node node) {
 		this.deadline.check();
 		List<DataType> types = OpArguments.outputTypes(node.definition(), node.attributes());
 		try {
@@ -205,22 +240,33 @@ public final class EagerScope extends Recorder {
 				case "Const" ->
 					List.of(Handle.of(this.runtime, TensorProtos.fromProto(node.attribute("value").getTensor())));
 				case "NoOp" -> List.of();
-				default -> new EagerCall(this.runtime, node.opType(), node.device, node.attributes(), types.size(),
-						Effects.kind(node.opType()))
-					.run(node.inputs().stream().map(this::handle).toList(), this.deadline);
+				default ->
+					new EagerCall(this.runtime, node.opType(), node.device, node.attributes(), types.size(), kind(node))
+						.run(node.inputs().stream().map(this::handle).toList(), this.deadline);
 			});
 		}
 		catch (TfException failure) {
-			throw new TfException(failure.code(),
-					node.opType() + " at " + node.line() + " failed: " + failure.problem(), failure.fix());
+			String problem = node.opType() + " at " + node.line() + " failed: " + failure.problem();
+			throw ModelFaults.isUndecodable(failure, node.opType()) ? ModelFaults.undecodable(problem)
+					: new TfException(failure.code(), problem, failure.fix());
 		}
 	}
 
 	@Override
 	Output<?> bringIn(Resource resource) {
-		Tracer.refuseWhileTracing("An eager scope uses the " + resource, "Use the Ops of the function instead.");
-		Node node = new Placeholder(this.root, resource.definition().getName(),
-				new Slot(DataType.DT_RESOURCE, Shape.scalar(), null, resource.handle()), null);
+		Slot slot;
+		if (resource instanceof ModelPart part) {
+			// With a handle of its own, the scope does not depend on the model staying
+			// loaded.
+			Handle own = part.model().hold().use(held -> part.handle().share());
+			this.handles.add(own);
+			slot = new Slot(FunctionDefs.outputTypes(part.definition()).get(0), own.shape(), null, own);
+		}
+		else {
+			Tracer.refuseWhileTracing("An eager scope uses the " + resource, "Use the Ops of the function instead.");
+			slot = new Slot(DataType.DT_RESOURCE, Shape.scalar(), null, resource.handle());
+		}
+		Node node = new Placeholder(this.root, resource.definition().getName(), slot, null);
 		node.setNote(resource);
 		return node.output(0);
 	}

@@ -56,6 +56,11 @@ public final class OpRequest implements OperationBuilder {
 		return request.inputs(inputs);
 	}
 
+	/** Starts an op of that full name. */
+	public static OpRequest named(Ops tf, String type, String name) {
+		return new OpRequest(Recorder.of(tf), type, name, tf.scope());
+	}
+
 	public OpRequest inputs(Operand<?>... inputs) {
 		Arrays.stream(inputs).forEach(input -> addInput(input.asOutput()));
 		return this;

@@ -10,14 +10,36 @@ import org.tensorflow.types.family.TType;
 
 import io.tensorflux.OperandList;
 import io.tensorflux.TraceException;
+import io.tensorflux.UnknownNameException;
 
 /** Shows outputs to the user as operands. */
 public class OutputList implements OperandList {
 
 	private final List<Output<?>> values;
 
+	private final List<String> names;
+
 	public OutputList(List<Output<?>> values) {
+		this(List.of(), values);
+	}
+
+	public OutputList(List<String> names, List<Output<?>> values) {
+		this.names = names;
 		this.values = List.copyOf(values);
+	}
+
+	@Override
+	public <T extends TType> Operand<T> get(String name) {
+		if (!this.names.contains(name)) {
+			throw new UnknownNameException(
+					"There is no operand '%s', asked for at %s.".formatted(name, SourceLines.current()), this.names);
+		}
+		return get(this.names.indexOf(name));
+	}
+
+	/** Returns the names of the operands, or none if they have only positions. */
+	public final List<String> names() {
+		return this.names;
 	}
 
 	/** Takes operands from the user. */

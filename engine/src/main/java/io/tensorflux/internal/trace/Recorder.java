@@ -1,6 +1,7 @@
 package io.tensorflux.internal.trace;
 
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +24,11 @@ import org.tensorflow.types.family.TType;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.TraceException;
+import io.tensorflux.internal.capi.ExecutionPolicy.GraphKind;
 import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.graph.Effects;
+import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.Program;
 
 /**
  * What stands behind the {@link Ops} of a trace or an eager scope. It checks each op,
@@ -37,6 +42,9 @@ public abstract class Recorder implements ExecutionEnvironment {
 	final NativeRuntime runtime;
 
 	final Body root = new Body(this, null);
+
+	/** The functions of imported ops, which are called as they are. */
+	final Map<String, GraphBody> functions = new HashMap<>();
 
 	private final Thread thread = Thread.currentThread();
 
@@ -76,6 +84,18 @@ public abstract class Recorder implements ExecutionEnvironment {
 
 	/** Returns the value, known from here on to have that shape. Nothing checks it. */
 	public abstract Output<?> assume(Ops tf, Output<?> value, Shape shape);
+
+	/**
+	 * Returns the value, of which from here on only that shape is known. It must cover
+	 * the value's.
+	 */
+	public abstract Output<?> forget(Ops tf, Output<?> value, Shape shape);
+
+	/**
+	 * Lets the ops that follow name these functions in their attributes. No other
+	 * function has their names.
+	 */
+	public abstract void addFunctions(Map<String, GraphBody> functions);
 
 	/**
 	 * Returns the value as the ops being recorded can use it, or throws if they cannot.
@@ -138,7 +158,7 @@ public abstract class Recorder implements ExecutionEnvironment {
 	public final Output<?> resource(Resource resource) {
 		if (resource.runtime() != this.runtime) {
 			throw new TraceException(
-					"The variable or queue used at " + SourceLines.current() + " belongs to another TfContext.",
+					"The variable, queue or model used at " + SourceLines.current() + " belongs to another TfContext.",
 					"Create it in the context that runs this code.");
 		}
 		return this.resources.computeIfAbsent(resource, this::bringIn);
@@ -197,15 +217,37 @@ public abstract class Recorder implements ExecutionEnvironment {
 		boolean lone = request.type.equals("ConcatV2") && request.arguments.size() == 2
 				&& request.arguments.get(0).size() == 1;
 		OpDef definition = OpChecks.definition(lone ? "Identity" : request.type);
-		List<List<Output<?>>> arguments = request.arguments.stream()
-			.limit(lone ? 1 : Integer.MAX_VALUE)
-			.map(argument -> argument.stream().<Output<?>>map(this::localize).toList())
-			.toList();
+		List<List<Output<?>>> arguments = localized(lone ? request.arguments.subList(0, 1) : request.arguments);
 		Node node = new Node(active(), uniqueName(request.name), definition, arguments,
 				OpChecks.attributes(definition, arguments, request.attributes), device(request.device));
 		node.requestedType = request.type;
 		complete(node, request.controls);
 		return node;
+	}
+
+	/**
+	 * Records an op without effects whose one output has that shape, and that runs only
+	 * if something uses the output. A compiled function drops unused ops by itself.
+	 */
+	public Output<?> recordLazily(OpRequest request, Shape shape) {
+		return assume(ops(), request.first(), shape);
+	}
+
+	final List<List<Output<?>>> localized(List<List<Output<?>>> arguments) {
+		return arguments.stream().map(argument -> argument.stream().<Output<?>>map(this::localize).toList()).toList();
+	}
+
+	/**
+	 * Returns how long an op can keep its caller waiting, with the functions that it
+	 * names.
+	 */
+	final GraphKind kind(Node node) {
+		if (this.functions.isEmpty()) {
+			return Effects.kind(node.opType());
+		}
+		return Effects
+			.of(Program.of(GraphBody.node(node.name(), node.opType(), node.attributes(), List.of()), this.functions))
+			.kind();
 	}
 
 	String uniqueName(String name) {

@@ -23,7 +23,7 @@ public final class SourceLines {
 		@Override
 		protected Boolean computeValue(Class<?> type) {
 			String name = type.getName();
-			boolean ours = name.startsWith("io.tensorflux.") && (name.contains(".internal.")
+			boolean ours = name.startsWith("io.tensorflux.") && (name.contains(".internal.") || name.contains(".spi.")
 					|| type.getProtectionDomain() == SourceLines.class.getProtectionDomain());
 			return !ours && !name.contains("$$")
 					&& Stream.of("org.tensorflow.", "org.springframework.", "java.", "jdk.")

@@ -32,6 +32,7 @@ public final class TraceCompiler {
 	/** The function takes the trace's parameters, then its resources. */
 	public static Compiled compile(Tracer trace, boolean xla) {
 		TraceCompiler compiler = new TraceCompiler(xla);
+		compiler.library.putAll(trace.functions);
 		List<Node> inputs = Stream.concat(trace.root.parameters.stream(), trace.resources().values().stream())
 			.map(Node::of)
 			.toList();

@@ -32,6 +32,7 @@ import io.tensorflux.internal.capi.ScratchGraph;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpArguments;
+import io.tensorflux.spi.HeldVersions;
 import io.tensorflux.spi.Shapes;
 
 /**
@@ -74,8 +75,10 @@ public final class Tracer extends Recorder {
 		try {
 			inputs.forEach(input -> tracer.root.parameters.add(tracer.parameter(tracer.root, input.name(),
 					Objects.requireNonNull(input.type()).dataType(), input.shape())));
-			tracer.fill(tracer.root, tracer.ops(), function);
-			return tracer;
+			return HeldVersions.during(() -> {
+				tracer.fill(tracer.root, tracer.ops(), function);
+				return tracer;
+			});
 		}
 		catch (StackOverflowError overflow) {
 			throw SourceLines.recursion(overflow);
@@ -149,9 +152,20 @@ public final class Tracer extends Recorder {
 
 	@Override
 	public Output<?> assume(Ops tf, Output<?> value, Shape shape) {
-		if (Shapes.covers(shape, Node.shapeOf(value))) {
-			return value;
-		}
+		return Shapes.covers(shape, Node.shapeOf(value)) ? value : withShape(tf, value, shape);
+	}
+
+	@Override
+	public Output<?> forget(Ops tf, Output<?> value, Shape shape) {
+		return Shapes.same(shape, Node.shapeOf(value)) ? value : withShape(tf, value, shape);
+	}
+
+	@Override
+	public void addFunctions(Map<String, GraphBody> added) {
+		this.functions.putAll(added);
+	}
+
+	private Output<?> withShape(Ops tf, Output<?> value, Shape shape) {
 		Node identity = OpRequest.of(tf, "Identity", value).build();
 		identity.slots.set(0, slot(value.dataType(), shape));
 		return identity.output(0);
@@ -222,7 +236,12 @@ public final class Tracer extends Recorder {
 	Output<?> bringIn(Resource resource) {
 		NodeDef definition = resource.definition();
 		Node node = new Placeholder(this.root, uniqueName(definition.getName()),
-				shadow(OpChecks.definition(definition.getOp()), List.of(), definition.getAttrMap()).get(0), null);
+				shadow(Objects.requireNonNull(OpCatalog.find(definition.getOp())), List.of(), definition.getAttrMap())
+					.get(0),
+				null);
+		if (definition.containsAttr(GraphBody.TABLE)) {
+			node.attributes().put(GraphBody.TABLE, definition.getAttrOrThrow(GraphBody.TABLE));
+		}
 		node.setNote(resource);
 		return node.output(0);
 	}

@@ -5,6 +5,7 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TfModel;
+import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ManagedFunction;
 
 /**

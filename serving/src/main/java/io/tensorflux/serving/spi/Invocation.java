@@ -12,6 +12,7 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.serving.internal.scheduling.ScheduledCall;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
+import io.tensorflux.spi.Lease;
 
 /**
  * One call that has been decoded and holds its version. It can be started or awaited

@@ -18,6 +18,7 @@ import io.tensorflux.serving.internal.time.SystemClock;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ManagedFunction;
 

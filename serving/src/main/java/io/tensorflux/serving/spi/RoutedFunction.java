@@ -2,14 +2,22 @@ package io.tensorflux.serving.spi;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+
+import org.tensorflow.Operand;
+import org.tensorflow.op.Ops;
 
 import io.tensorflux.FunctionGraph;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.GraphFunction;
+import io.tensorflux.OperandList;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.spi.HeldVersions;
+import io.tensorflux.spi.Lease;
+import io.tensorflux.spi.VersionSource;
 
 /**
  * A signature of whichever version of a model is being served at the time of each call.
@@ -24,11 +32,14 @@ public final class RoutedFunction implements GraphFunction {
 
 	private final Invoker invoker;
 
+	private final VersionSource source;
+
 	/** Throws if the version being served has no such signature. */
 	public RoutedFunction(VersionedModel model, VersionSelector selector, String signature) {
 		this.target = CallTarget.of(model, selector, signature);
 		this.invoker = model.invoker();
-		this.target.lease().close();
+		this.source = model.source(selector);
+		lease().close();
 	}
 
 	@Override
@@ -38,13 +49,13 @@ public final class RoutedFunction implements GraphFunction {
 
 	@Override
 	public FunctionSignature signature() {
-		return this.target.lease().use(GraphFunction::signature);
+		return lease().use(GraphFunction::signature);
 	}
 
 	@Override
 	public Tensors call(Tensors arguments) {
-		if (!this.invoker.hasInterceptors()) {
-			return this.target.lease().use(function -> function.call(arguments));
+		if (!this.invoker.hasInterceptors() || HeldVersions.isTracing()) {
+			return lease().use(function -> function.call(arguments));
 		}
 		return this.invoker.prepare(this.target, DIRECT, version -> List.of(CallInput.whole(arguments)))
 			.await()
@@ -58,19 +69,40 @@ public final class RoutedFunction implements GraphFunction {
 		// A model takes at most one argument by position. Its function explains any other
 		// use.
 		if (inputs == null || inputs.size() > 1 || inputs.size() != arguments.length) {
-			return this.target.lease().use(function -> function.call(arguments));
+			return lease().use(function -> function.call(arguments));
 		}
 		return call(Tensors.of(inputs.stream().map(TensorSpec::name).toList(), Arrays.asList(arguments)));
 	}
 
 	@Override
+	public OperandList apply(Ops tf, Operand<?>... arguments) {
+		return HeldVersions.during(() -> held().apply(tf, arguments));
+	}
+
+	@Override
+	public OperandList apply(Ops tf, Map<String, ? extends Operand<?>> arguments) {
+		return HeldVersions.during(() -> held().apply(tf, arguments));
+	}
+
+	@Override
 	public FunctionGraph graph() {
-		return this.target.lease().use(GraphFunction::graph);
+		return lease().use(GraphFunction::graph);
 	}
 
 	@Override
 	public String toString() {
 		return this.target.toString();
+	}
+
+	/**
+	 * Whatever a trace learns of the model comes from the version that it is made for.
+	 */
+	private Lease<GraphFunction> lease() {
+		return HeldVersions.isTracing() ? Lease.permanent(held()) : this.target.lease();
+	}
+
+	private GraphFunction held() {
+		return HeldVersions.get(this.source).function(this.target.signature);
 	}
 
 }

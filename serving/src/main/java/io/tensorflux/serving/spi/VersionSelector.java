@@ -4,6 +4,7 @@ import java.util.List;
 
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TfModel;
+import io.tensorflux.spi.Lease;
 
 /**
  * How a caller picks a version.

@@ -5,6 +5,8 @@ import java.util.function.Consumer;
 
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TfModel;
+import io.tensorflux.spi.Lease;
+import io.tensorflux.spi.VersionSource;
 
 /** A model of the repository, whose versions come and go. */
 public interface VersionedModel extends TfModel {
@@ -19,6 +21,9 @@ public interface VersionedModel extends TfModel {
 	 * @param check throws if a version does not fit
 	 */
 	void require(Object key, VersionSelector selector, Consumer<ModelVersion> check);
+
+	/** Returns what a traced function follows the selector's versions by. */
+	VersionSource source(VersionSelector selector);
 
 	/** Returns the labels in effect. */
 	Map<String, Long> labels();

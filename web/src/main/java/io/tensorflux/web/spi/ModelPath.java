@@ -11,9 +11,9 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.serving.spi.CallTarget;
-import io.tensorflux.serving.spi.Lease;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ModelFolders;
 
 /**

@@ -22,12 +22,12 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.serving.spi.Invoker;
-import io.tensorflux.serving.spi.MadeUpInputs;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.json.JsonBody;
 import io.tensorflux.serving.spi.json.PredictJson;
+import io.tensorflux.spi.MadeUpInputs;
 import io.tensorflux.spi.Release;
 
 /**

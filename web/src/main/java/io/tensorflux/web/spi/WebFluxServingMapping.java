@@ -21,7 +21,10 @@ import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebHandler;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
+
+import io.tensorflux.spi.Timers;
 
 /** Puts the protocol on WebFlux, behind the application's own routes. */
 public final class WebFluxServingMapping extends AbstractHandlerMapping {
@@ -92,6 +95,8 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping {
 
 		private static final int BUFFERS_AHEAD = 4;
 
+		private static final Scheduler TIMERS = Schedulers.fromExecutorService(Timers.EXECUTOR);
+
 		private final ServerHttpRequest request;
 
 		private final ServerWebExchange web;
@@ -132,7 +137,7 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping {
 				}
 			});
 			return timeout.isZero() ? whole : whole.timeout(timeout,
-					Mono.<Bytes>error(() -> late(timeout)).subscribeOn(Schedulers.boundedElastic()));
+					Mono.<Bytes>error(() -> late(timeout)).subscribeOn(Schedulers.boundedElastic()), TIMERS);
 		}
 
 		@Override

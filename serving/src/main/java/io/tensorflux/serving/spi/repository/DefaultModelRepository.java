@@ -190,8 +190,40 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 				"Give the new one another name, or put it into that model's folder as a new version.");
 	}
 
+	/**
+	 * A model's own folder may have a new version, as after a second export. Any other
+	 * place holds another model.
+	 */
+	private TfModel loadNextVersion(ModelVersionManager manager, Path location) {
+		Path earlier = manager.location();
+		if (!modelFolder(location).equals(modelFolder(earlier))) {
+			throw servedAlready(manager.name);
+		}
+		manager.moveTo(isVersion(earlier) ? location : earlier);
+		manager.updateAndWait(QuietCheck.NONE);
+		Optional<ModelLoadException> failure = manager.failure();
+		if (failure.isPresent()) {
+			manager.moveTo(earlier);
+			throw failure.get();
+		}
+		return manager.model;
+	}
+
+	private static Path modelFolder(Path location) {
+		Path absolute = location.toAbsolutePath().normalize();
+		return isVersion(absolute) ? Objects.requireNonNullElse(absolute.getParent(), absolute) : absolute;
+	}
+
+	private static boolean isVersion(Path location) {
+		return ModelFolders.version(location).isPresent() && ModelFolders.versions(location).containsValue(location);
+	}
+
 	private TfModel loadNew(String name, Path location) {
-		if (models().stream().anyMatch(model -> model.name().equals(key(name)))) {
+		ModelVersionManager served = this.managers.get(key(name));
+		if (served != null && served.isServing()) {
+			return loadNextVersion(served, location);
+		}
+		if (this.replacements.containsKey(key(name))) {
 			throw servedAlready(name);
 		}
 		boolean wasUnloaded = Optional.ofNullable(this.managers.get(key(name)))

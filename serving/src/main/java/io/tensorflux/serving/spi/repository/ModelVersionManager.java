@@ -16,6 +16,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +54,8 @@ final class ModelVersionManager {
 	final ServedModel model;
 
 	final VersionStatuses statuses;
+
+	final DependentFunctions dependents = new DependentFunctions();
 
 	private final VersionLoader loader;
 
@@ -256,6 +259,20 @@ final class ModelVersionManager {
 		}
 	}
 
+	/** Is like {@link #require}, for a requirement that is kept elsewhere. */
+	synchronized void requireOnce(ClientRequirement requirement) {
+		require(requirement, requirement);
+		this.requirements.remove(requirement);
+	}
+
+	synchronized void moveTo(Path newLocation) {
+		this.location = newLocation;
+	}
+
+	synchronized Path location() {
+		return this.location;
+	}
+
 	synchronized void unload() {
 		this.unloaded = true;
 		this.fault = null;
@@ -402,7 +419,8 @@ final class ModelVersionManager {
 			this.waiting.add(version);
 			return;
 		}
-		folder.startLoad(this.options.admission(), this::loadEnded);
+		ModelOptions current = this.options;
+		folder.startLoad(current.admission(), loaded -> this.dependents.prepare(loaded, current), this::loadEnded);
 		if (isNew && !retry) {
 			this.statuses.post(version, VersionStatus.State.LOADING, "it is being checked and warmed up",
 					Optional.empty());
@@ -458,14 +476,14 @@ final class ModelVersionManager {
 	}
 
 	private void checkRequirements(ModelVersion loaded, boolean highest) {
-		this.requirements.values()
-			.stream()
+		Stream.concat(this.requirements.values().stream(), this.dependents.requirements())
 			.filter(requirement -> requirement.reaches(loaded.version(), highest, this.options))
 			.forEach(requirement -> requirement.check().accept(loaded));
 	}
 
 	private boolean isPinned(long version) {
-		return this.requirements.values().stream().anyMatch(requirement -> requirement.pins(version, this.options));
+		return Stream.concat(this.requirements.values().stream(), this.dependents.requirements())
+			.anyMatch(requirement -> requirement.pins(version, this.options));
 	}
 
 	private void publish(Routing next, Set<Long> wanted) {

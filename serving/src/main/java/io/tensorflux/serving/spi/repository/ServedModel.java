@@ -8,10 +8,11 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.serving.spi.Invoker;
-import io.tensorflux.serving.spi.Lease;
 import io.tensorflux.serving.spi.RoutedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.VersionedModel;
+import io.tensorflux.spi.Lease;
+import io.tensorflux.spi.VersionSource;
 
 /** A model of the repository, as its callers see it. */
 final class ServedModel implements VersionedModel {
@@ -33,6 +34,11 @@ final class ServedModel implements VersionedModel {
 	@Override
 	public void require(Object key, VersionSelector selector, Consumer<ModelVersion> check) {
 		this.manager.require(key, new ClientRequirement(selector, check));
+	}
+
+	@Override
+	public VersionSource source(VersionSelector selector) {
+		return new Source(this, selector);
 	}
 
 	@Override
@@ -135,6 +141,32 @@ final class ServedModel implements VersionedModel {
 		public String toString() {
 			return this.model + (this.selector.label().isEmpty() ? " version " + this.selector.version()
 					: " label '" + this.selector.label() + "'");
+		}
+
+	}
+
+	/** Leads traced functions to the versions of one selector. */
+	private record Source(ServedModel model, VersionSelector selector) implements VersionSource {
+
+		@Override
+		public Lease<ModelVersion> lease() {
+			return this.model.lease(this.selector);
+		}
+
+		@Override
+		public void watch(Check check) {
+			this.model.manager.dependents.add(this, this.selector, check);
+		}
+
+		@Override
+		public void unwatch(Check check) {
+			this.model.manager.dependents.remove(this, check);
+		}
+
+		@Override
+		public void require(Check check) {
+			this.model.manager.dependents.require(this, check,
+					requirement -> this.model.manager.requireOnce(requirement));
 		}
 
 	}

@@ -4,10 +4,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ModelLoadException;
+import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.spi.ModelFolders;
@@ -106,9 +108,9 @@ final class VersionFolder {
 		return this.reloadWanted || served == null || !served.files().sameModel(this.files);
 	}
 
-	void startLoad(AdmissionOptions options, Runnable onEnd) {
+	void startLoad(AdmissionOptions options, Consumer<ModelVersion> prepare, Runnable onEnd) {
 		this.reloadWanted = false;
-		this.load = new VersionLoad(this.model, this.version, this.path, options, onEnd);
+		this.load = new VersionLoad(this.model, this.version, this.path, options, prepare, onEnd);
 		this.loader.submit(this.load);
 	}
 

@@ -2,9 +2,11 @@ package io.tensorflux.serving.spi.repository;
 
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.ModelVersion;
 import io.tensorflux.spi.LoadedVersion;
 
 /**
@@ -21,6 +23,9 @@ final class VersionLoad {
 
 	final AdmissionOptions options;
 
+	/** Gets the model's users ready for a version that has passed admission. */
+	final Consumer<ModelVersion> prepare;
+
 	/** Tells the model's manager that the load has ended. */
 	final Runnable onEnd;
 
@@ -34,7 +39,9 @@ final class VersionLoad {
 
 	private boolean running;
 
-	VersionLoad(String name, long version, Path folder, AdmissionOptions options, Runnable onEnd) {
+	VersionLoad(String name, long version, Path folder, AdmissionOptions options, Consumer<ModelVersion> prepare,
+			Runnable onEnd) {
+		this.prepare = prepare;
 		this.name = name;
 		this.version = version;
 		this.folder = folder;

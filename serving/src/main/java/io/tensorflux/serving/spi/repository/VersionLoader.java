@@ -131,7 +131,9 @@ final class VersionLoader {
 			LoadedVersion model = this.context.load(load.name, load.folder,
 					new LoadOptions(load.options.tags(), this.timeout, this.maxUnpackedBytes));
 			load.loaded(model);
-			load.succeed(this.admission.examine(model, load.options), this.clock.nanoTime());
+			String detail = this.admission.examine(model, load.options);
+			load.prepare.accept(model);
+			load.succeed(detail, this.clock.nanoTime());
 		}
 		catch (RuntimeException | Error failure) {
 			load.fail(failure, this.clock.nanoTime());

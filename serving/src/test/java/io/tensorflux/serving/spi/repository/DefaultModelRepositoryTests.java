@@ -22,8 +22,8 @@ import io.tensorflux.VersionStatus;
 import io.tensorflux.serving.internal.time.FakeClock;
 import io.tensorflux.serving.internal.time.ManualExecutor;
 import io.tensorflux.serving.spi.CallTarget;
-import io.tensorflux.serving.spi.Lease;
 import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ManagedContext;
 
 import static org.assertj.core.api.Assertions.assertThat;

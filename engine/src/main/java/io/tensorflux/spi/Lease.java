@@ -1,4 +1,4 @@
-package io.tensorflux.serving.spi;
+package io.tensorflux.spi;
 
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;

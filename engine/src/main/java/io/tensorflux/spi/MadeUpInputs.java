@@ -1,4 +1,4 @@
-package io.tensorflux.serving.spi;
+package io.tensorflux.spi;
 
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -12,8 +12,6 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.spi.ManagedFunction;
-import io.tensorflux.spi.SavedSignature;
 
 /**
  * Makes one row of inputs from a signature: zeros, and strings that its ops may accept.
@@ -27,9 +25,12 @@ public final class MadeUpInputs {
 	}
 
 	public static Tensors of(GraphFunction function) {
-		Set<String> ops = (function instanceof SavedSignature stored) ? stored.opTypes() : Set.of();
-		List<TensorSpec> specs = (function instanceof ManagedFunction managed) ? managed.inputSpecs().required()
-				: function.signature().inputs();
+		return (function instanceof ManagedFunction managed) ? of(managed.inputSpecs().required(), managed.opTypes())
+				: of(function.signature().inputs(), Set.of());
+	}
+
+	/** Makes those inputs for a graph that has ops of those types. */
+	public static Tensors of(List<TensorSpec> specs, Set<String> ops) {
 		return Tensors.of(specs.stream().map(TensorSpec::name).toList(),
 				specs.stream().map(spec -> tensor(spec, ops)).toList());
 	}
