@@ -27,6 +27,8 @@ public final class SessionOptions {
 
 	private boolean xla;
 
+	private boolean optimize = true;
+
 	private List<Path> opLibraries = List.of();
 
 	private SessionOptions() {
@@ -75,6 +77,14 @@ public final class SessionOptions {
 	}
 
 	/**
+	 * Sets whether the graphs of models and traces are rewritten into faster ones, whose
+	 * answers differ only by float rounding. On by default.
+	 */
+	public SessionOptions withOptimize(boolean optimize) {
+		return with(copy -> copy.optimize = optimize);
+	}
+
+	/**
 	 * Sets shared libraries of custom ops to load, for the life of the process, before
 	 * any model.
 	 */
@@ -107,6 +117,11 @@ public final class SessionOptions {
 		return this.xla;
 	}
 
+	/** See {@link #withOptimize}. */
+	public boolean optimize() {
+		return this.optimize;
+	}
+
 	/** See {@link #withOpLibraries}. */
 	public List<Path> opLibraries() {
 		return this.opLibraries;
@@ -119,6 +134,7 @@ public final class SessionOptions {
 		copy.timeout = this.timeout;
 		copy.shutdownTimeout = this.shutdownTimeout;
 		copy.xla = this.xla;
+		copy.optimize = this.optimize;
 		copy.opLibraries = this.opLibraries;
 		change.accept(copy);
 		return copy;

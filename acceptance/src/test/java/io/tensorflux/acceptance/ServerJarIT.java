@@ -190,7 +190,7 @@ class ServerJarIT {
 		try (ServerJar check = start(Map.of(), "check", version.getParent().toString())) {
 			assertThat(check.process.exitStatus()).isZero();
 			assertThat(check.process.output()).contains("serving_default: (text: string[-1])",
-					"ADMITTED: samples reproduced: 1");
+					"ADMITTED: samples reproduced: 1", "rewritten");
 		}
 		Files.writeString(version.resolve("assets/vocabulary.txt"), "the\n");
 		try (ServerJar check = start(Map.of(), "check", version.toString())) {

@@ -36,7 +36,7 @@ public final class TensorfluxAutoConfiguration {
 	@Bean
 	@ConditionalOnMissingBean
 	SessionOptions tfSessionOptions(TensorfluxProperties properties) {
-		return properties.session().toOptions();
+		return properties.session().toOptions().withOptimize(properties.optimize().enabled());
 	}
 
 	@Bean

@@ -17,6 +17,7 @@ import io.tensorflux.DeviceOptions;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.serving.spi.repository.AdmissionOptions;
 import io.tensorflux.serving.spi.repository.ModelOptions;
+import io.tensorflux.spi.Precision;
 
 /**
  * The {@code tensorflux.*} properties. They are bound for Tensorflux's own use; inject
@@ -31,12 +32,13 @@ import io.tensorflux.serving.spi.repository.ModelOptions;
  * @param web The HTTP protocols.
  * @param kafka Scoring of Kafka topics.
  * @param meters The meters and observations.
+ * @param optimize How graphs are rewritten.
  */
 @ConfigurationProperties("tensorflux")
 record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices devices,
 		@DefaultValue Functions functions, @DefaultValue Map<String, Model> models, @DefaultValue Repository repository,
-		@DefaultValue Batching batching, @DefaultValue Web web, @DefaultValue Kafka kafka,
-		@DefaultValue Meters meters) {
+		@DefaultValue Batching batching, @DefaultValue Web web, @DefaultValue Kafka kafka, @DefaultValue Meters meters,
+		@DefaultValue Optimize optimize) {
 
 	static TensorfluxProperties of(Environment environment) {
 		return Binder.get(environment).bindOrCreate("tensorflux", TensorfluxProperties.class);
@@ -47,12 +49,13 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 		Model own = this.models.get(name);
 		if (own == null) {
 			return ModelOptions.of(all.versions(), Map.of(), Map.of(), new AdmissionOptions(all.requireSamples(),
-					all.tolerance(), all.warmupRequests(), Set.copyOf(all.tags())));
+					all.tolerance(), all.warmupRequests(), Set.copyOf(all.tags()), null, Precision.FLOAT32));
 		}
 		return ModelOptions.of(own.versions().isEmpty() ? all.versions() : own.versions(), own.labels(), own.split(),
 				new AdmissionOptions(Objects.requireNonNullElse(own.requireSamples(), all.requireSamples()),
 						Objects.requireNonNullElse(own.tolerance(), all.tolerance()), all.warmupRequests(),
-						Set.copyOf(own.tags().isEmpty() ? all.tags() : own.tags())));
+						Set.copyOf(own.tags().isEmpty() ? all.tags() : own.tags()), own.optimize().enabled(),
+						own.optimize().precision()));
 	}
 
 	/**
@@ -140,11 +143,32 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param deadline How long clients, streams and HTTP wait for it. Zero means no
 	 * limit.
 	 * @param batching What differs from tensorflux.batching.
+	 * @param optimize How its graph is rewritten.
 	 */
 	record Model(@Nullable String location, @DefaultValue("true") boolean exposed, @DefaultValue List<String> versions,
 			@DefaultValue Map<String, Long> labels, @DefaultValue Map<String, Integer> split,
 			@Nullable Boolean requireSamples, @Nullable Double tolerance, @DefaultValue List<String> tags,
-			@DefaultValue("0s") Duration deadline, @DefaultValue ModelBatching batching) {
+			@DefaultValue("0s") Duration deadline, @DefaultValue ModelBatching batching,
+			@DefaultValue ModelOptimize optimize) {
+	}
+
+	/**
+	 * How graphs are rewritten.
+	 *
+	 * @param enabled Whether the graphs of models and functions are rewritten into faster
+	 * ones with the same answers.
+	 */
+	record Optimize(@DefaultValue("true") boolean enabled) {
+	}
+
+	/**
+	 * How one model's graph is rewritten.
+	 *
+	 * @param enabled Whether it is rewritten, if not as in tensorflux.optimize.
+	 * @param precision Whether products may be computed in bfloat16, where that is faster
+	 * and within the model's tolerance.
+	 */
+	record ModelOptimize(@Nullable Boolean enabled, @DefaultValue("float32") Precision precision) {
 	}
 
 	/**

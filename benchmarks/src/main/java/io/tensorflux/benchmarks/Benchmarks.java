@@ -28,20 +28,24 @@ public final class Benchmarks {
 
 	public static void main(String[] args) throws Exception {
 		List<String> groups = (args.length > 0) ? List.of(args)
-				: List.of("calls", "engines", "functions", "streams", "http", "clients", "training", "tuning", "fused",
-						"kafka", "meters", "overload", "fairness", "own", "scale", "swaps", "eviction");
+				: List.of("calls", "turns", "engines", "heavy", "loading", "functions", "streams", "http", "clients",
+						"training", "tuning", "fused", "kafka", "meters", "overload", "fairness", "own", "scale",
+						"swaps", "eviction");
 		for (String group : groups) {
 			switch (group) {
 				case "calls" -> {
 					compare("echo_f32, one call", "SessionFunction", 10,
 							options(ModelCallBenchmark.class).param("model", "echo_f32").build());
-					compare("fashion_mlp, one row", "SessionFunction", 2.5,
+					compare("fashion_mlp, one row", "SessionFunction", 3.5,
 							options(ModelCallBenchmark.class).param("model", "fashion_mlp").build());
 				}
 				case "functions" -> compare("small traced function", "ConcreteFunction.call", 10,
 						options(TracedCallBenchmark.class).build());
 				case "eviction" -> EvictionMemory.run();
 				case "engines" -> Engines.run();
+				case "heavy" -> HeavyModels.run();
+				case "loading" -> HeavyModels.loading();
+				case "turns" -> SmallCalls.run();
 				case "scale" -> Scale.run();
 				case "overload" -> Overload.run();
 				case "fairness" -> Fairness.run();

@@ -5,6 +5,12 @@ import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.stream.LongStream;
 
 import ai.djl.Model;
@@ -12,19 +18,25 @@ import ai.djl.inference.Predictor;
 import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
 import ai.djl.translate.NoopTranslator;
-import io.tensorflux.GraphFunction;
-import io.tensorflux.SessionOptions;
-import io.tensorflux.Tensor;
-import io.tensorflux.TfContext;
 import org.bytedeco.javacpp.Loader;
 import org.openjdk.jmh.util.ListStatistics;
 import org.tensorflow.internal.c_api.global.tensorflow;
 import org.tensorflow.ndarray.Shape;
 
+import io.tensorflux.GraphFunction;
+import io.tensorflux.SessionOptions;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfContext;
+import io.tensorflux.spi.LoadOptions;
+import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.spi.ManagedContext;
+import io.tensorflux.spi.OptimizeOptions;
+import io.tensorflux.spi.Precision;
+
 /**
- * The ways of calling a model with one float input, each of which {@link Engines} runs in
- * a process of its own. For each batch size on standard input, it calls for a moment and
- * prints the median microseconds, as benchmarks/peer_caller.py does.
+ * The ways of calling a model with one float input, each of which runs as a {@link Side}.
+ * For each batch size and number of callers on standard input, it calls for a moment and
+ * prints the microseconds of a call, as benchmarks/peer_caller.py does.
  */
 public final class Callers {
 
@@ -42,27 +54,47 @@ public final class Callers {
 		Caller caller = switch (args[0]) {
 			case "tf-java" -> tfJava(folder, args[2]);
 			case "djl" -> djl(folder);
-			default -> ours(folder, args[0].equals("xla"));
+			default -> ours(folder, args[0]);
 		};
+		ExecutorService threads = Executors.newCachedThreadPool();
 		BufferedReader in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
 		for (String line = in.readLine(); line != null; line = in.readLine()) {
-			shape[0] = Long.parseLong(line);
+			String[] load = line.split(" ", -1);
+			shape[0] = Long.parseLong(load[0]);
+			int callers = Integer.parseInt(load[1]);
 			float[] values = Floats.random((int) Shape.of(shape).size());
-			ListStatistics micros = new ListStatistics();
-			for (long begin = System.nanoTime(); System.nanoTime() - begin < TURN_NANOS;) {
-				long start = System.nanoTime();
-				caller.call(values, shape);
-				micros.addValue((System.nanoTime() - start) / 1e3);
+			if (callers == 1) {
+				System.out.println(turn(caller, values, shape, TURN_NANOS).getPercentile(50));
+				continue;
 			}
-			System.out.println(micros.getPercentile(50));
+			double callsInAMicrosecond = 0;
+			for (Future<ListStatistics> micros : threads.invokeAll(Collections
+				.<Callable<ListStatistics>>nCopies(callers, () -> turn(caller, values, shape, 4 * TURN_NANOS)))) {
+				callsInAMicrosecond += 1 / micros.get().getMean();
+			}
+			System.out.println(1 / callsInAMicrosecond);
 		}
 		System.exit(0);
 	}
 
-	private static Caller ours(Path folder, boolean xla) {
-		GraphFunction model = Meters.turnOn(TfContext.builder().session(SessionOptions.defaults().withXla(xla)).build())
-			.load(folder)
-			.function();
+	private static ListStatistics turn(Caller caller, float[] values, long[] shape, long nanos) throws Exception {
+		ListStatistics micros = new ListStatistics();
+		for (long begin = System.nanoTime(); System.nanoTime() - begin < nanos;) {
+			long start = System.nanoTime();
+			caller.call(values, shape);
+			micros.addValue((System.nanoTime() - start) / 1e3);
+		}
+		return micros;
+	}
+
+	private static Caller ours(Path folder, String side) {
+		TfContext context = Meters
+			.turnOn(TfContext.builder().session(SessionOptions.defaults().withXla(side.equals("xla"))).build());
+		LoadedVersion version = ManagedContext.of(context).load("model", folder, LoadOptions.DEFAULTS);
+		// Random weights make answers sensitive, so bfloat16 gets any tolerance here.
+		version.optimize(Map.of(), new OptimizeOptions(!side.equals("as-saved"),
+				side.equals("bfloat16") ? Precision.BFLOAT16 : Precision.FLOAT32, 1));
+		GraphFunction model = version.function();
 		return (values, shape) -> model.call(Tensor.of(values, shape)).single().toFloatArray();
 	}
 

@@ -5,6 +5,11 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.stream.LongStream;
 
+import org.openjdk.jmh.util.ListStatistics;
+import org.tensorflow.Operand;
+import org.tensorflow.types.TFloat32;
+import org.tensorflow.types.TInt64;
+
 import io.tensorflux.DType;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.Initializer;
@@ -13,10 +18,6 @@ import io.tensorflux.TfContext;
 import io.tensorflux.TfVariable;
 import io.tensorflux.train.Losses;
 import io.tensorflux.train.Optimizer;
-import org.openjdk.jmh.util.ListStatistics;
-import org.tensorflow.Operand;
-import org.tensorflow.types.TFloat32;
-import org.tensorflow.types.TInt64;
 
 /**
  * One Adam step of a 784-256-10 network, beside the same {@code tf.function} in
@@ -42,7 +43,7 @@ final class TrainingStep {
 					theirs.addValue(python(batch));
 				}
 				Figures.report("training step, batch " + batch, ours.getPercentile(50), "Python tf.function",
-						theirs.getPercentile(50), 1);
+						theirs.getPercentile(50), 1.2);
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import java.util.SortedMap;
 import org.tensorflow.proto.SignatureDef;
 
 import io.tensorflux.ModelVersion;
+import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 
 /** A SavedModel that is loaded into a session. */
@@ -35,6 +36,13 @@ public interface LoadedVersion extends ModelVersion {
 	 * Returns the folder that holds its files. For an archive, that is a temporary one.
 	 */
 	Path folder();
+
+	/**
+	 * Rewrites its signatures into faster ones where that is safe. Do it once, before the
+	 * version gets traffic. It throws if bfloat16 moves answers too far.
+	 * @param samples inputs to compare the graphs on, by the name of their signature
+	 */
+	void optimize(Map<String, List<Tensors>> samples, OptimizeOptions options);
 
 	/** Refuses new calls without waiting. The last running call frees the model. */
 	void free();

@@ -4,7 +4,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** A signature of a loaded SavedModel. Its graph does not depend on the arguments. */
-public interface SavedSignature extends ManagedFunction {
+public interface SavedSignature extends ManagedFunction, Optimizable {
 
 	/** Returns the type of an op that changes state or draws random numbers, if any. */
 	Optional<String> stateWriter();

@@ -23,6 +23,7 @@ import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.BatchingStatus;
 import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.spi.Optimizable;
 
 /** Runs admission on one model, as the server would, and prints the outcome. */
 final class CheckCommand {
@@ -77,6 +78,9 @@ final class CheckCommand {
 				}
 				out.println("    " + (Boolean.TRUE.equals(batching.batched()) ? "batched" : "unbatched") + ": "
 						+ batching.reason());
+				if (function.function() instanceof Optimizable optimizable) {
+					out.println("    " + optimizable.optimization());
+				}
 			}
 			catch (UnsupportedSignatureException unusable) {
 				out.println("  " + name + ": " + unusable.getMessage());

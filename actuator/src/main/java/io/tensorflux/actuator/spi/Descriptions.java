@@ -29,6 +29,8 @@ import io.tensorflux.serving.spi.batch.BatchingStatus;
 import io.tensorflux.serving.spi.json.JsonBody;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.spi.Optimizable;
+import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.Release;
 
 /**
@@ -117,7 +119,8 @@ final class Descriptions {
 				"traces",
 				function.traces()
 					.stream()
-					.map(trace -> JsonBody.object("signature", trace.signature(), "cause", trace.cause()))
+					.map(trace -> JsonBody.object("signature", trace.signature(), "cause", trace.cause(),
+							"optimization", optimization(trace)))
 					.toList());
 	}
 
@@ -136,11 +139,19 @@ final class Descriptions {
 		try {
 			GraphFunction function = version.function(name);
 			return JsonBody.object("inputs", function.signature().inputs(), "outputs", function.signature().outputs(),
-					"batching", batching(function));
+					"batching", batching(function), "optimization", optimization(function));
 		}
 		catch (UnsupportedSignatureException refused) {
 			return JsonBody.object("unsupported", refused.problem());
 		}
+	}
+
+	private static Map<String, Object> optimization(Object signatureOrTrace) {
+		Optimization done = (signatureOrTrace instanceof Optimizable optimizable) ? optimizable.optimization()
+				: Optimization.none(List.of("it has no graph"));
+		return JsonBody.object("rewritten", done.isRewritten(), "rewrites", done.rewrites(), "precision",
+				done.precision().toString(), "speedUp", done.speedUp(), "deviation", done.deviation(), "notes",
+				done.notes().stream().map(ModelFolders::withoutFolders).toList());
 	}
 
 	private Map<String, Object> batching(GraphFunction function) {

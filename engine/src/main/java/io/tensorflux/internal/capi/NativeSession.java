@@ -8,9 +8,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.PointerPointer;
@@ -63,7 +66,10 @@ public final class NativeSession {
 
 	final TF_Session session;
 
-	final Gate gate = new Gate(this::free);
+	final Gate gate;
+
+	/** The slots for calls that loop, which a session shares with its children. */
+	final BlockingQueue<Integer> freeSlots;
 
 	/** Run options that keep a call on the calling thread. */
 	final TF_Buffer inline;
@@ -83,13 +89,22 @@ public final class NativeSession {
 
 	private final Set<Runnable> cleanUps = ConcurrentHashMap.newKeySet();
 
-	private NativeSession(NativeRuntime runtime, TF_Graph graph, TF_Session session) {
+	private final Set<NativeSession> children = ConcurrentHashMap.newKeySet();
+
+	/** The set that lists this session: the runtime's, or its parent's. */
+	private final Set<NativeSession> siblings;
+
+	private NativeSession(NativeRuntime runtime, TF_Graph graph, TF_Session session, @Nullable NativeSession parent) {
+		this.gate = (parent != null) ? parent.gate : new Gate(this::free);
+		this.freeSlots = (parent != null) ? parent.freeSlots : new ArrayBlockingQueue<>(runtime.loopsPerSession(), true,
+				IntStream.range(0, runtime.loopsPerSession()).boxed().toList());
+		this.siblings = (parent != null) ? parent.children : runtime.sessions;
 		this.runtime = runtime;
 		this.graph = graph;
 		this.session = session;
 		this.inline = NativeBytes.buffer(RunOptions.newBuilder().setInterOpThreadPool(-1).build());
 
-		runtime.sessions.add(this);
+		this.siblings.add(this);
 		runtime.liveObjects.increment();
 	}
 
@@ -130,6 +145,10 @@ public final class NativeSession {
 		}
 	}
 
+	public long modelBytes() {
+		return this.modelBytes;
+	}
+
 	public NativeRuntime runtime() {
 		return this.runtime;
 	}
@@ -151,6 +170,23 @@ public final class NativeSession {
 
 	/** Starts a session with that graph. */
 	public static NativeSession create(NativeRuntime runtime, GraphDef ops) {
+		return create(runtime, ops, null);
+	}
+
+	/**
+	 * Starts an empty session that is held, cancelled and freed with this one. The caller
+	 * holds this one.
+	 */
+	public NativeSession newChild() {
+		return create(this.runtime, GraphDef.getDefaultInstance(), this);
+	}
+
+	/** Frees a child that no other thread has seen. The caller holds its parent. */
+	public void discard() {
+		free();
+	}
+
+	private static NativeSession create(NativeRuntime runtime, GraphDef ops, @Nullable NativeSession parent) {
 		TF_Graph graph = TF_NewGraph();
 		TF_SessionOptions options = TF_NewSessionOptions();
 		TF_ImportGraphDefOptions asItIs = TF_NewImportGraphDefOptions();
@@ -161,7 +197,8 @@ public final class NativeSession {
 				status.check();
 			}
 			configure(options, runtime, status);
-			return new NativeSession(runtime, graph, status.check(TF_NewSession(graph, options, status.pointer)));
+			return new NativeSession(runtime, graph, status.check(TF_NewSession(graph, options, status.pointer)),
+					parent);
 		}
 		catch (TfException failure) {
 			TF_DeleteGraph(graph);
@@ -303,6 +340,7 @@ public final class NativeSession {
 	void cancel() {
 		this.gate.whileAlive(() -> {
 			this.cancelled = true;
+			this.children.forEach(NativeSession::cancel);
 			try (Status status = new Status()) {
 				TF_CloseSession(this.session, status.pointer);
 			}
@@ -358,6 +396,7 @@ public final class NativeSession {
 	}
 
 	private void free() {
+		this.children.forEach(NativeSession::free);
 		try (Status status = new Status()) {
 			TF_CloseSession(this.session, status.pointer);
 			TF_DeleteSession(this.session, status.pointer);
@@ -367,7 +406,7 @@ public final class NativeSession {
 
 		this.calls.forEach(SessionCall::free);
 		this.allocations.forEach(Pointer::free);
-		this.runtime.sessions.remove(this);
+		this.siblings.remove(this);
 		this.runtime.modelBytes.add(-this.modelBytes);
 		this.runtime.liveObjects.decrement();
 		this.cleanUps.forEach(Runnable::run);

@@ -2,6 +2,7 @@ package io.tensorflux.internal.capi;
 
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 
 import com.google.protobuf.InvalidProtocolBufferException;
@@ -18,6 +19,9 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_GetRegisteredKe
 /** The definitions of the ops that this process knows. */
 public final class OpCatalog {
 
+	/** TensorFlow goes through all of its kernels to list those of one op. */
+	private static final Map<String, List<KernelDef>> KERNELS = new ConcurrentHashMap<>();
+
 	private static volatile @Nullable Map<String, OpDef> definitions;
 
 	private OpCatalog() {
@@ -31,6 +35,10 @@ public final class OpCatalog {
 
 	/** Returns the kernels that this process has for an op, on any kind of device. */
 	public static List<KernelDef> kernels(String type) {
+		return KERNELS.computeIfAbsent(type, OpCatalog::listKernels);
+	}
+
+	private static List<KernelDef> listKernels(String type) {
 		NativeLibrary.load();
 		try (Status status = new Status()) {
 			TF_Buffer list = status.check(TF_GetRegisteredKernelsForOp(type, status.pointer));
@@ -53,6 +61,7 @@ public final class OpCatalog {
 			.stream()
 			.collect(Collectors.toUnmodifiableMap(OpDef::getName, op -> op));
 		definitions = known;
+		KERNELS.clear();
 		return known;
 	}
 

@@ -5,7 +5,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -101,7 +100,7 @@ final class StopSwitch {
 	/** Adds the ops that all the session's calls share. */
 	StopSwitch(NativeSession session, int slots) {
 		this.session = session;
-		this.freeSlots = new ArrayBlockingQueue<>(slots, true, IntStream.range(0, slots).boxed().toList());
+		this.freeSlots = session.freeSlots;
 		String queues = IntStream.range(0, slots).mapToObj(QUEUE::formatted).collect(Collectors.joining());
 		String names = quoted(IntStream.range(0, slots).mapToObj(slot -> "queue_" + slot));
 		session.extend(parse(queues + SHARED_OPS.formatted(names, slots)), PREFIX, Map.of());

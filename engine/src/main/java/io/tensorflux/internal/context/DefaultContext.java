@@ -54,6 +54,7 @@ import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.spi.OptimizeOptions;
 
 /** The context. The other modules see it as a {@link ManagedContext}. */
 public final class DefaultContext implements ManagedContext {
@@ -149,7 +150,15 @@ public final class DefaultContext implements ManagedContext {
 	@Override
 	public ModelVersion load(Path location) {
 		Path folder = ModelFolders.latest(location);
-		return load(ModelFolders.modelName(folder), folder, LoadOptions.DEFAULTS);
+		LoadedVersion model = load(ModelFolders.modelName(folder), folder, LoadOptions.DEFAULTS);
+		try {
+			model.optimize(Map.of(), OptimizeOptions.DEFAULTS);
+			return model;
+		}
+		catch (RuntimeException | Error failure) {
+			model.free();
+			throw failure;
+		}
 	}
 
 	@Override

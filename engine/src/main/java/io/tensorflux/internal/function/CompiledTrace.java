@@ -22,12 +22,14 @@ import io.tensorflux.internal.trace.RecordedCall;
 import io.tensorflux.internal.trace.TraceCompiler;
 import io.tensorflux.internal.trace.Tracer;
 import io.tensorflux.spi.HeldVersions;
+import io.tensorflux.spi.Optimizable;
+import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.VersionSource;
 
 /**
  * One trace of a function: its record, the form of its results, and its compiled code.
  */
-final class CompiledTrace implements TracedFunction.Trace {
+final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 
 	final Tracer record;
 
@@ -82,6 +84,11 @@ final class CompiledTrace implements TracedFunction.Trace {
 
 	Set<String> opTypes() {
 		return this.compiled.program().reachableNodes().map(NodeDef::getOp).collect(Collectors.toSet());
+	}
+
+	@Override
+	public Optimization optimization() {
+		return this.executable.session.optimization();
 	}
 
 	@Override

@@ -17,7 +17,6 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.capi.Deadline;
 import io.tensorflux.internal.capi.EagerCall;
-import io.tensorflux.internal.capi.ExecutionPolicy.GraphKind;
 import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
@@ -25,11 +24,9 @@ import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.Program;
-import io.tensorflux.internal.graph.SessionPrograms;
+import io.tensorflux.internal.state.OwnSession;
 import io.tensorflux.internal.trace.Guard;
 import io.tensorflux.internal.trace.ModelPart;
-import io.tensorflux.internal.trace.ModelTable;
-import io.tensorflux.internal.trace.ModelWeight;
 import io.tensorflux.internal.trace.RecordedCall;
 import io.tensorflux.internal.trace.Resource;
 import io.tensorflux.internal.trace.TraceCompiler;
@@ -38,11 +35,7 @@ import io.tensorflux.spi.Gate;
 
 /**
  * A program registered in the eager context. Once closed, the last running call removes
- * it.
- * <p>
- * The eager context hands every call to a pool thread, which costs ten times as much as a
- * small function. So a program without loops, whose only state is the constant weights of
- * models, takes calls with tensors in a session of its own, as a model does.
+ * it. Where it can, it passes calls with tensors on to a {@link TraceSession}.
  */
 final class Executable {
 
@@ -64,7 +57,7 @@ final class Executable {
 
 	private @Nullable Executable saving;
 
-	private volatile @Nullable OwnSession own;
+	final TraceSession session;
 
 	/** The models whose weights it takes. It closes when one of them is freed. */
 	private final List<NativeSession> models;
@@ -78,6 +71,7 @@ final class Executable {
 		this.name = name;
 		this.device = device;
 		this.compiled = compiled;
+		this.session = new TraceSession(runtime, compiled);
 		Program program = compiled.program().withFreshNames();
 		String main = FunctionDefs.freshName(name);
 		try {
@@ -93,13 +87,7 @@ final class Executable {
 				"");
 		Effects effects = Effects.of(program);
 		this.call = new EagerCall(runtime, main, device, attributes, program.main().outputs().size(), effects.kind());
-		this.standsAlone = effects.stateWriter().isEmpty() && effects.kind() == GraphKind.STRAIGHT
-				&& program.main().attributes().isEmpty() && !program.main().outputs().isEmpty()
-				&& program.reachableNodes().noneMatch(SessionPrograms::holdsState)
-				&& compiled.resources()
-					.stream()
-					.allMatch(resource -> resource instanceof ModelWeight
-							|| (resource instanceof ModelTable table && table.cheapToCopy()));
+		this.standsAlone = this.session.takesCalls();
 		this.models = ModelPart.models(compiled.resources());
 		try {
 			NativeSession.holding(this.models, () -> this.subscriptions
@@ -129,27 +117,34 @@ final class Executable {
 		return this.closed;
 	}
 
-	/** Times each op of a call, in a session that is made for it. */
+	/** Times each op of a call. */
 	StepStats profile(List<Tensor> arguments, Duration timeout) {
-		OwnSession session = NativeSession.holding(this.models, () -> OwnSession.open(this.runtime, this.compiled));
 		try {
-			// The first call optimises the graph and sets the timing up.
-			session.call().profile(arguments, timeout);
-			return session.call().profile(arguments, timeout);
+			return this.standsAlone ? this.session.profile(arguments, timeout) : profileSnapshot(arguments, timeout);
 		}
 		catch (TfException failure) {
 			throw locate(failure);
 		}
+	}
+
+	/** The eager context cannot time ops, so this makes a session for the purpose. */
+	private StepStats profileSnapshot(List<Tensor> arguments, Duration timeout) {
+		OwnSession snapshot = NativeSession.holding(this.models,
+				() -> OwnSession.open(this.runtime, this.compiled.program(), this.compiled.resources()));
+		try {
+			// The first call optimises the graph and sets the timing up.
+			snapshot.call().profile(arguments, timeout);
+			return snapshot.call().profile(arguments, timeout);
+		}
 		finally {
-			session.session().retire();
+			snapshot.session().retire();
 		}
 	}
 
 	List<Tensor> call(List<Tensor> arguments, CallControl control) {
 		try {
 			if (this.standsAlone) {
-				OwnSession ready = this.own;
-				return ((ready != null) ? ready : openSession()).call().call(List.of(arguments), control);
+				return this.session.call(arguments, control);
 			}
 			Deadline deadline = this.runtime.deadline(control);
 			return Guard.Claim.holdAll(this.compiled.claims(), deadline,
@@ -182,13 +177,6 @@ final class Executable {
 		return this.saving;
 	}
 
-	private synchronized OwnSession openSession() {
-		if (this.own == null) {
-			this.own = NativeSession.holding(this.models, () -> OwnSession.open(this.runtime, this.compiled));
-		}
-		return this.own;
-	}
-
 	private List<Handle> resources() {
 		List<Resource> resources = this.compiled.resources();
 		return resources.isEmpty() ? List.of() : resources.stream().map(Resource::handle).toList();
@@ -205,7 +193,7 @@ final class Executable {
 
 	private synchronized void unregister() {
 		Optional.ofNullable(this.saving).ifPresent(Executable::close);
-		Optional.ofNullable(this.own).map(OwnSession::session).ifPresent(NativeSession::retire);
+		this.session.close();
 		this.subscriptions.forEach(Runnable::run);
 		this.runtime.ifOpen(() -> this.registered.forEach(this.runtime::removeFunction));
 	}

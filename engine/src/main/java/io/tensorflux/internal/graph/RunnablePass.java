@@ -1,6 +1,5 @@
 package io.tensorflux.internal.graph;
 
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -38,8 +37,6 @@ public final class RunnablePass {
 	private final Map<String, GraphBody> library;
 
 	private final Set<String> deviceTypes;
-
-	private final Map<String, List<KernelDef>> kernels = new HashMap<>();
 
 	/** The device types are those of this machine, such as CPU. */
 	public RunnablePass(Map<String, GraphBody> library, Set<String> deviceTypes) {
@@ -113,7 +110,7 @@ public final class RunnablePass {
 	}
 
 	private void checkKernel(NodeDef node, String place, Map<String, AttrValue> attributes) {
-		List<KernelDef> here = this.kernels.computeIfAbsent(node.getOp(), OpCatalog::kernels)
+		List<KernelDef> here = OpCatalog.kernels(node.getOp())
 			.stream()
 			.filter(kernel -> this.deviceTypes.contains(kernel.getDeviceType())
 					|| kernel.getDeviceType().equals("DEFAULT"))

@@ -3,13 +3,17 @@ package io.tensorflux.internal.model;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.AttrValue;
@@ -20,6 +24,7 @@ import org.tensorflow.proto.TensorProto;
 
 import io.tensorflux.DType;
 import io.tensorflux.internal.capi.OpCatalog;
+import io.tensorflux.internal.capi.ScratchGraph;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.InliningPass;
@@ -70,6 +75,34 @@ record ImportableProgram(Program program, List<State> state) {
 				new Program(new GraphBody(inputs, nodes, main.outputs(), main.targets(), Map.of()).pruned(),
 						inlined.reachableFunctions()),
 				state);
+	}
+
+	/**
+	 * Returns what is equal for two signatures that differ only in the names of their
+	 * ops.
+	 */
+	List<Object> structure() {
+		GraphBody main = this.program.main();
+		Map<String, NodeDef> nodes = GraphBody.byName(main.nodes());
+		int argumentCount = main.inputs().size() - this.state.size();
+		List<String> order = new ArrayList<>();
+		Map<String, Integer> numbers = new HashMap<>();
+		UnaryOperator<String> numbered = input -> numbers.computeIfAbsent(GraphBody.producer(input), name -> {
+			order.add(name);
+			return order.size();
+		}) + (input.startsWith("^") ? "^" : ":" + ScratchGraph.Port.parse(input).index());
+		List<Object> structure = new ArrayList<>();
+		Stream.of(main.inputs().subList(0, argumentCount), main.outputs(), main.targets())
+			.forEach(names -> structure.add(names.stream().map(numbered).toList()));
+		for (int i = 0; i < order.size(); i++) {
+			NodeDef node = GraphBody.find(nodes, order.get(i));
+			structure
+				.add(List.of(node.getOp(), node.getAttrMap(), node.getInputList().stream().map(numbered).toList()));
+		}
+		structure.add(IntStream.range(0, this.state.size())
+			.mapToObj(i -> numbers.get(main.inputs().get(argumentCount + i)) + " " + this.state.get(i).key())
+			.collect(Collectors.toSet()));
+		return structure;
 	}
 
 	private static Optional<Kind> kind(NodeDef node) {

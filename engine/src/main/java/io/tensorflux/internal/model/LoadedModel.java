@@ -19,6 +19,7 @@ import io.tensorflux.ClosedException;
 import io.tensorflux.Device;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
+import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.UnsupportedSignatureException;
@@ -30,6 +31,7 @@ import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.SavedSignature;
 
 /** A SavedModel in its session, with a prepared call for each signature. */
@@ -51,6 +53,8 @@ public final class LoadedModel implements LoadedVersion {
 
 	private final CallListener listener;
 
+	private final ModelSession shared;
+
 	private LoadedModel(String name, long version, Path folder, NativeSession session, MetaGraphDef definition,
 			CallListener listener) {
 		this.name = name;
@@ -59,6 +63,7 @@ public final class LoadedModel implements LoadedVersion {
 		this.session = session;
 		this.stored = new TreeMap<>(definition.getSignatureDefMap());
 		this.listener = listener;
+		this.shared = new ModelSession(session, folder, this.functions::values);
 	}
 
 	/** Loads the SavedModel that is exactly in that folder or archive. */
@@ -137,6 +142,14 @@ public final class LoadedModel implements LoadedVersion {
 	}
 
 	@Override
+	public void optimize(Map<String, List<Tensors>> samples, OptimizeOptions options) {
+		this.session.runtime().use(() -> this.session.hold().use(held -> {
+			new ModelOptimizer(this.shared, samples, options).optimize(this.functions.values());
+			return this;
+		}));
+	}
+
+	@Override
 	public void free() {
 		this.session.retire();
 	}
@@ -183,12 +196,12 @@ public final class LoadedModel implements LoadedVersion {
 	}
 
 	private LoadedModel prepare(ServingGraph graph) {
-		ModelSession shared = new ModelSession(this.session, this.folder, this.functions::values);
+
 		this.unusable.putAll(graph.unusable);
 		graph.runnable.forEach((key, signature) -> {
 			try {
 				this.functions.put(key,
-						SignatureFunction.of(shared, new FunctionId(this.name, this.version, key),
+						SignatureFunction.of(this.shared, new FunctionId(this.name, this.version, key),
 								Bindings.of(signature, graph.optionalInputs(signature), this.session), graph.graph,
 								graph.library));
 			}

@@ -32,6 +32,7 @@ import io.tensorflux.internal.graph.OpArguments;
 import io.tensorflux.internal.trace.ModelPart;
 import io.tensorflux.internal.trace.ModelTable;
 import io.tensorflux.internal.trace.ModelWeight;
+import io.tensorflux.internal.trace.RewriteBudget;
 import io.tensorflux.spi.ModelFolders;
 import io.tensorflux.spi.TensorProtos;
 
@@ -43,7 +44,9 @@ import io.tensorflux.spi.TensorProtos;
 final class ModelParts {
 
 	/** A function's own session gets a copy of a table with up to this many entries. */
-	private static final long SMALL_TABLE = 100_000;
+	static final long SMALL_TABLE = 100_000;
+
+	final RewriteBudget budget;
 
 	private final NativeSession session;
 
@@ -53,6 +56,7 @@ final class ModelParts {
 
 	ModelParts(NativeSession session, Path folder) {
 		this.session = session;
+		this.budget = new RewriteBudget(session.modelBytes());
 		this.assets = folder.resolve("assets");
 		session.onFree(() -> this.parts.values().forEach(part -> session.runtime().release(part.handle())));
 	}
@@ -84,6 +88,16 @@ final class ModelParts {
 		return keys.stream().map(key -> Objects.requireNonNull(this.parts.get(key))).toList();
 	}
 
+	/** Returns how many entries a table has, without copying it. */
+	long sizeOf(ImportableProgram.State table) {
+		NodeDef size = GraphBody.node("tensorflux_size",
+				table.node().getOp().endsWith("V2") ? "LookupTableSizeV2" : "LookupTableSize", Map.of(),
+				List.of(table.node().getName()));
+		try (Handle entries = fetch(List.of(table), List.of(size), List.of(size.getName())).get(0)) {
+			return entries.read().toLong();
+		}
+	}
+
 	private List<Handle> read(List<ImportableProgram.State> variables) {
 		List<NodeDef> reads = variables.stream().map(ImportableProgram.State::node).map(variable -> {
 			boolean resource = variable.getOp().equals("VarHandleOp");
@@ -103,7 +117,8 @@ final class ModelParts {
 				this.session.runtime().keep(value),
 				Optional.of(text)
 					.filter(path -> path.startsWith(prefix))
-					.map(path -> this.assets.resolve(path.substring(prefix.length()))));
+					.map(path -> this.assets.resolve(path.substring(prefix.length()))),
+				this.budget);
 	}
 
 	private ModelTable table(ImportableProgram.State state, boolean changes) {

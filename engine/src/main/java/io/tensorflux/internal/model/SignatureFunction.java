@@ -15,7 +15,6 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Operand;
 import org.tensorflow.op.Ops;
-import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.StepStats;
@@ -38,6 +37,8 @@ import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.InspectedGraph;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.graph.SessionPrograms;
+import io.tensorflux.internal.optimize.GraphOptimizer;
+import io.tensorflux.internal.optimize.OptimizedCall;
 import io.tensorflux.internal.rows.RowProofs;
 import io.tensorflux.internal.rows.RowsPass;
 import io.tensorflux.internal.trace.SourceLines;
@@ -45,6 +46,7 @@ import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.ModelFaults;
+import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.RowProof;
 import io.tensorflux.spi.SavedSignature;
 
@@ -65,7 +67,12 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 
 	private final Supplier<Program> program;
 
-	private final SessionCall call;
+	/** The graph as it was saved. */
+	final SessionCall original;
+
+	private final boolean mayBeRewritten;
+
+	private volatile OptimizedCall call;
 
 	private final Set<String> opTypes;
 
@@ -96,7 +103,11 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		this.inputSpecs = bindings.inputSpecs();
 		this.outputNames = List.copyOf(this.signature.outputs().stream().map(TensorSpec::name).toList());
 		this.program = program;
-		this.call = call;
+		this.original = call;
+		Optional<String> obstacle = GraphOptimizer.obstacle(runtime(), read);
+		this.mayBeRewritten = obstacle.isEmpty();
+		this.call = OptimizedCall.none(call,
+				obstacle.orElse("only the signatures of a model that is loaded for calls are rewritten"));
 		this.opTypes = read.reachableNodes().map(NodeDef::getOp).collect(Collectors.toCollection(TreeSet::new));
 		this.stateWriter = Effects.of(read).stateWriter();
 		this.declaredProof = prove(read, this.signature.inputs());
@@ -107,17 +118,52 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		NativeSession session = model.session;
 		List<String> feeds = bindings.feeds();
 		List<String> fetches = bindings.fetches();
-		List<DataType> feedTypes = feeds.stream().map(session::typeOf).toList();
-		Program loaded = new Program(GraphBody.between(graph.getNodeList(), feeds, feedTypes, fetches), library);
+		Program loaded = read(session, bindings, graph, library);
 		// The graph may hold the weights, so it is not kept on the heap but fetched again
 		// when asked for.
 		Supplier<Program> program = () -> {
 			GraphDef current = session.graphDef();
-			return new Program(GraphBody.between(current.getNodeList(), feeds, feedTypes, fetches),
-					FunctionDefs.library(current));
+			return read(session, bindings, current, FunctionDefs.library(current));
 		};
 		return new SignatureFunction(model, id, bindings, loaded, program,
 				session.prepare(feeds, fetches, List.of(), loaded.traits()));
+	}
+
+	private static Program read(NativeSession session, Bindings bindings, GraphDef graph,
+			Map<String, GraphBody> library) {
+		List<String> feeds = bindings.feeds();
+		return new Program(GraphBody.between(graph.getNodeList(), feeds, feeds.stream().map(session::typeOf).toList(),
+				bindings.fetches()), library);
+	}
+
+	/** Returns its part of the model's graph. */
+	Program programIn(GraphDef graph, Map<String, GraphBody> library) {
+		return read(this.model.session, this.bindings, graph, library);
+	}
+
+	boolean mayBeRewritten() {
+		return this.mayBeRewritten;
+	}
+
+	void use(OptimizedCall best) {
+		this.call = best;
+	}
+
+	void keepAsSaved(String reason) {
+		use(OptimizedCall.none(this.original, reason));
+	}
+
+	/**
+	 * Returns what the graph is fed for those arguments, unless they leave an input out.
+	 */
+	Optional<List<Tensor>> feeds(Tensors arguments) {
+		return arguments.names().containsAll(inputNames()) ? Optional.of(this.bindings.toGraph(order(arguments)))
+				: Optional.empty();
+	}
+
+	@Override
+	public Optimization optimization() {
+		return this.call.report();
 	}
 
 	@Override

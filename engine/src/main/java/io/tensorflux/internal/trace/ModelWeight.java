@@ -18,9 +18,10 @@ import io.tensorflux.internal.capi.NativeSession;
  * @param definition a placeholder with its name, type and shape
  * @param handle the value
  * @param asset the model's file, if the value is the path of one
+ * @param budget what the model's weights share
  */
-public record ModelWeight(NativeSession model, NodeDef definition, Handle handle,
-		Optional<Path> asset) implements ModelPart {
+public record ModelWeight(NativeSession model, NodeDef definition, Handle handle, Optional<Path> asset,
+		RewriteBudget budget) implements ModelPart {
 
 	public DataType type() {
 		return this.definition.getAttrOrThrow("dtype").getType();

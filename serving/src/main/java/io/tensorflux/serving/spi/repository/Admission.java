@@ -3,7 +3,11 @@ package io.tensorflux.serving.spi.repository;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.IntSupplier;
@@ -23,6 +27,8 @@ import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.MadeUpInputs;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ModelFaults;
+import io.tensorflux.spi.OptimizeOptions;
+import io.tensorflux.spi.Precision;
 import io.tensorflux.spi.SavedSignature;
 
 /** Checks a loaded version against its samples, and warms it up. */
@@ -56,14 +62,16 @@ final class Admission {
 		requireCallable(model);
 		checkPadding(model);
 		int samples = 0;
+		Map<String, List<Tensors>> inputs = new HashMap<>();
 		for (Path file : Samples.files(folder)) {
 			String name = String.valueOf(folder.relativize(file));
-			samples += recorded(name, () -> reproduce(model, file, options.tolerance()));
+			samples += recorded(name, () -> reproduce(model, file, options.tolerance(), inputs));
 		}
 		if (samples == 0 && options.requireSamples()) {
 			throw refusal("It has no samples, and they are required.",
 					"Record requests and answers as assets.extra/samples.json.");
 		}
+		model.optimize(inputs, new OptimizeOptions(options.optimize(), options.precision(), options.tolerance()));
 		Path requests = folder.resolve(WarmupRequests.FILE);
 		int replayed = (options.warmupRequests() && Files.exists(requests))
 				? recorded(WarmupRequests.FILE, () -> replay(model, requests)) : 0;
@@ -71,12 +79,22 @@ final class Admission {
 		requireCallable(model);
 		return "samples reproduced: %s; warm-up requests run: %s; signatures warmed on made-up inputs: %s of %s"
 			.formatted(samples, replayed, madeUp, model.callable().size())
+				+ precisionNotes(model)
 				+ model.unusable()
 					.entrySet()
 					.stream()
 					.map(entry -> "; the signature '" + entry.getKey() + "' cannot be called. "
 							+ entry.getValue().getMessage())
 					.collect(Collectors.joining());
+	}
+
+	private static String precisionNotes(LoadedVersion model) {
+		return model.callable()
+			.stream()
+			.filter(function -> function.optimization().precision() == Precision.BFLOAT16)
+			.map(function -> String.format(Locale.ROOT, "; in bfloat16 the answers of '%s' moved by %.1e",
+					function.name(), function.optimization().deviation()))
+			.collect(Collectors.joining());
 	}
 
 	private static void requireCallable(LoadedVersion model) {
@@ -114,9 +132,11 @@ final class Admission {
 		}
 	}
 
-	private int reproduce(LoadedVersion model, Path file, double tolerance) {
+	/** Also adds the inputs of each sample to those of its signature. */
+	private int reproduce(LoadedVersion model, Path file, double tolerance, Map<String, List<Tensors>> inputs) {
 		List<Samples.Sample> samples = Samples.read(file, model::function);
 		for (Samples.Sample sample : samples) {
+			inputs.computeIfAbsent(sample.signature(), signature -> new ArrayList<>()).add(sample.inputs());
 			Tensors actual = run(model.function(sample.signature()), sample.inputs());
 			for (String name : sample.outputs().names()) {
 				Optional<String> difference = TensorComparison.difference(sample.outputs().get(name), actual.get(name),

@@ -2,8 +2,11 @@ package io.tensorflux.serving.spi.repository;
 
 import java.util.Set;
 
+import org.jspecify.annotations.Nullable;
+
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.serving.internal.compare.TensorComparison;
+import io.tensorflux.spi.Precision;
 
 /**
  * What is loaded of a version, and how strictly it is checked.
@@ -13,11 +16,14 @@ import io.tensorflux.serving.internal.compare.TensorComparison;
  * value of that output
  * @param warmupRequests whether the requests in its warm-up file are run
  * @param tags which MetaGraph is loaded; with none, the only one or the one for serving
+ * @param optimize whether its graph is rewritten, or null to do as the context does
+ * @param precision what is tried beside the exact rewrites
  */
-public record AdmissionOptions(boolean requireSamples, double tolerance, boolean warmupRequests, Set<String> tags) {
+public record AdmissionOptions(boolean requireSamples, double tolerance, boolean warmupRequests, Set<String> tags,
+		@Nullable Boolean optimize, Precision precision) {
 
 	public static final AdmissionOptions DEFAULTS = new AdmissionOptions(false, TensorComparison.TOLERANCE, true,
-			Set.of());
+			Set.of(), null, Precision.FLOAT32);
 
 	public AdmissionOptions {
 		if (!(tolerance >= 0)) {

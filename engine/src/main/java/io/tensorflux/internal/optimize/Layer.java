@@ -1,0 +1,183 @@
+package io.tensorflux.internal.optimize;
+
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.proto.NodeDef;
+
+import io.tensorflux.DType;
+import io.tensorflux.Tensor;
+
+/**
+ * A convolution or matrix product with constant weights, together with the ops after it
+ * that only scale and shift each of its channels. Batch norm is such an op, in whichever
+ * form it was saved.
+ */
+final class Layer {
+
+	final NodeDef product;
+
+	final Constant weights;
+
+	/** The last op that belongs to the layer. */
+	NodeDef last;
+
+	/**
+	 * The last op that gives the result another shape without splitting its channels, if
+	 * any does.
+	 */
+	@Nullable NodeDef reshape;
+
+	private final WorkingGraph graph;
+
+	private double[] scale;
+
+	private double[] shift;
+
+	/** Takes in as many of the following ops as it can. */
+	Layer(WorkingGraph graph, NodeDef product, Constant weights) {
+		this.graph = graph;
+		this.product = product;
+		this.weights = weights;
+		this.last = product;
+		this.shift = new double[(int) channelShape().size()];
+		this.scale = filled(1);
+		Optional<NodeDef> next = graph.soleReader(product);
+		while (next.isPresent() && WorkingGraph.isFloat(next.get()) && absorb(next.get())) {
+			this.last = next.get();
+			next = graph.soleReader(this.last);
+		}
+	}
+
+	boolean isDepthwise() {
+		return this.product.getOp().equals("DepthwiseConv2dNative");
+	}
+
+	boolean isScaled() {
+		return Arrays.stream(this.scale).anyMatch(factor -> factor != 1);
+	}
+
+	boolean isShifted() {
+		return Arrays.stream(this.shift).anyMatch(amount -> amount != 0);
+	}
+
+	Tensor scale() {
+		return Tensor.of(this.scale).cast(DType.FLOAT32);
+	}
+
+	Tensor shift() {
+		return Tensor.of(this.shift).cast(DType.FLOAT32);
+	}
+
+	/** Returns the last axes of the weights, along which the result's channels lie. */
+	Shape channelShape() {
+		return this.weights.shape().takeLast(isDepthwise() ? 2 : 1);
+	}
+
+	private boolean absorb(NodeDef next) {
+		boolean comesFirst = next.getInput(0).equals(WorkingGraph.output(this.last));
+		return switch (next.getOp()) {
+			case "Reshape" -> keepsChannels(next);
+			case "BiasAdd" -> hasChannelsLast(next) && apply(filled(1), perChannel(next.getInput(1), 1));
+			case "AddV2", "Add" -> apply(filled(1), perChannel(next.getInput(comesFirst ? 1 : 0), 1));
+			case "Mul" -> apply(perChannel(next.getInput(comesFirst ? 1 : 0), 1), filled(0));
+			case "Sub" -> apply(filled(1), perChannel(next.getInput(1), -1));
+			case "RealDiv" ->
+				apply(Arrays.stream(perChannel(next.getInput(1), 1)).map(divisor -> 1 / divisor).toArray(), filled(0));
+			case "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3" -> absorbBatchNorm(next);
+			default -> false;
+		};
+	}
+
+	private boolean keepsChannels(NodeDef next) {
+		boolean keeps = channelAxes(this.graph.shape(WorkingGraph.output(next))) > 0;
+		this.reshape = keeps ? next : this.reshape;
+		return keeps;
+	}
+
+	private boolean absorbBatchNorm(NodeDef norm) {
+		if (WorkingGraph.attribute(norm, "is_training").getB() || !hasChannelsLast(norm)
+				|| !this.graph.onlyFirstOutputIsRead(norm)) {
+			return false;
+		}
+		double[] factors = perChannel(norm.getInput(1), 1);
+		double[] amounts = perChannel(norm.getInput(2), 1);
+		double[] mean = perChannel(norm.getInput(3), 1);
+		double[] variance = perChannel(norm.getInput(4), 1);
+		float epsilon = WorkingGraph.attribute(norm, "epsilon").getF();
+		for (int i = 0; i < factors.length; i++) {
+			factors[i] /= Math.sqrt(variance[i] + epsilon);
+			amounts[i] -= mean[i] * factors[i];
+		}
+		return apply(factors, amounts);
+	}
+
+	/**
+	 * Multiplies the result so far and then adds to it, unless a float could not hold the
+	 * outcome.
+	 */
+	private boolean apply(double[] factors, double[] amounts) {
+		double[] newScale = IntStream.range(0, factors.length).mapToDouble(i -> this.scale[i] * factors[i]).toArray();
+		double[] newShift = IntStream.range(0, factors.length)
+			.mapToDouble(i -> this.shift[i] * factors[i] + amounts[i])
+			.toArray();
+		if (!DoubleStream.concat(Arrays.stream(newScale), Arrays.stream(newShift))
+			.allMatch(value -> Float.isFinite((float) value))) {
+			return false;
+		}
+		this.scale = newScale;
+		this.shift = newShift;
+		return true;
+	}
+
+	/**
+	 * Returns a constant's value for each channel, times the sign. Any other tensor gives
+	 * NaNs, which {@link #apply} refuses.
+	 */
+	private double[] perChannel(String tensor, int sign) {
+		Shape result = this.graph.shape(WorkingGraph.output(this.last));
+		int axes = channelAxes(result);
+		Tensor value = this.graph.literal(tensor).orElse(null);
+		if (value == null || axes == 0 || value.rank() > result.numDimensions()) {
+			return filled(Double.NaN);
+		}
+		long[] own = LongStream
+			.concat(LongStream.generate(() -> 1).limit(result.numDimensions() - value.rank()),
+					Arrays.stream(value.shape().asArray()))
+			.toArray();
+		Shape onChannels = Shape.of(own).takeLast(axes);
+		double[] values = value.toDoubleArray();
+		if (values.length == 1) {
+			return filled(sign * values[0]);
+		}
+		return (onChannels.equals(result.takeLast(axes)) && values.length == this.shift.length)
+				? Arrays.stream(values).map(number -> sign * number).toArray() : filled(Double.NaN);
+	}
+
+	/**
+	 * Returns how many of a shape's last axes make up the channels, or zero if that is
+	 * not known.
+	 */
+	private int channelAxes(Shape shape) {
+		for (int axes = 1; axes <= shape.numDimensions(); axes++) {
+			if (shape.takeLast(axes).size() == this.shift.length) {
+				return axes;
+			}
+		}
+		return 0;
+	}
+
+	private double[] filled(double value) {
+		return DoubleStream.generate(() -> value).limit(this.shift.length).toArray();
+	}
+
+	static boolean hasChannelsLast(NodeDef node) {
+		return WorkingGraph.text(node, "data_format").equals("NHWC");
+	}
+
+}

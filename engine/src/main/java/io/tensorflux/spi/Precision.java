@@ -1,0 +1,19 @@
+package io.tensorflux.spi;
+
+import java.util.Locale;
+
+/** The type in which convolutions and matrix products are computed. */
+public enum Precision {
+
+	/** As the model was saved. */
+	FLOAT32,
+
+	/** Faster on some processors, and answers move by up to about one percent. */
+	BFLOAT16;
+
+	@Override
+	public String toString() {
+		return name().toLowerCase(Locale.ROOT);
+	}
+
+}
