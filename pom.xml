@@ -21,6 +21,7 @@
 	</licenses>
 
 	<modules>
+		<module>bom</module>
 		<module>native</module>
 		<module>engine</module>
 		<module>serving</module>
@@ -28,7 +29,9 @@
 		<module>web</module>
 		<module>kafka</module>
 		<module>actuator</module>
+		<module>graph-drawing</module>
 		<module>autoconfigure</module>
+		<module>boot3</module>
 		<module>starter</module>
 		<module>starter-test</module>
 		<module>server</module>
@@ -42,6 +45,7 @@
 		<java.version>17</java.version>
 		<tensorflow.version>1.1.0</tensorflow.version>
 		<archunit.version>1.5.1</archunit.version>
+		<boot3.version>3.5.16</boot3.version>
 		<checkstyle.version>12.3.1</checkstyle.version>
 		<commons-compress.version>1.28.0</commons-compress.version>
 		<elk.version>0.10.0</elk.version>
@@ -85,6 +89,8 @@
 					<groupId>io.github.ascopes</groupId>
 					<artifactId>protobuf-maven-plugin</artifactId>
 					<configuration>
+						<!-- Generated code runs only on a protobuf that is at least as new, and applications may have an older one. -->
+						<protoc>4.33.2</protoc>
 						<!-- Spring Boot's parent adds the gRPC generator, which messages do not need. -->
 						<plugins combine.self="override"/>
 					</configuration>
@@ -112,6 +118,33 @@
 	</build>
 
 	<profiles>
+		<!-- The sample application is no module, so the root project checks its style. -->
+		<profile>
+			<id>samples</id>
+			<activation>
+				<file>
+					<exists>samples/payments/src</exists>
+				</file>
+			</activation>
+			<build>
+				<plugins>
+					<plugin>
+						<groupId>io.spring.javaformat</groupId>
+						<artifactId>spring-javaformat-maven-plugin</artifactId>
+						<configuration>
+							<sourceDirectories>samples/payments/src</sourceDirectories>
+						</configuration>
+					</plugin>
+					<plugin>
+						<artifactId>maven-checkstyle-plugin</artifactId>
+						<version>3.6.0</version>
+						<configuration>
+							<sourceDirectories>samples/payments/src</sourceDirectories>
+						</configuration>
+					</plugin>
+				</plugins>
+			</build>
+		</profile>
 		<!-- On unless -Dquick is given: every static check, coverage, and the source and Javadoc jars. -->
 		<profile>
 			<id>checks</id>

@@ -25,7 +25,6 @@
 			<groupId>io.tensorflux</groupId>
 			<artifactId>tensorflux-native</artifactId>
 			<version>${project.version}</version>
-			<type>pom</type>
 		</dependency>
 		<dependency>
 			<groupId>org.openjdk.jmh</groupId>

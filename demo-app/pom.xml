@@ -42,6 +42,11 @@
 			<version>${project.version}</version>
 			<scope>test</scope>
 		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-graph-drawing</artifactId>
+			<version>${project.version}</version>
+		</dependency>
 	</dependencies>
 
 	<build>
@@ -83,6 +88,28 @@
 	</build>
 
 	<profiles>
+		<!-- Builds demo-app-aot.jar, in a folder of its own so that the ordinary build has no generated classes. -->
+		<profile>
+			<id>aot</id>
+			<build>
+				<directory>target/aot</directory>
+				<finalName>demo-app-aot</finalName>
+				<plugins>
+					<plugin>
+						<groupId>org.springframework.boot</groupId>
+						<artifactId>spring-boot-maven-plugin</artifactId>
+						<executions>
+							<execution>
+								<id>process-aot</id>
+								<goals>
+									<goal>process-aot</goal>
+								</goals>
+							</execution>
+						</executions>
+					</plugin>
+				</plugins>
+			</build>
+		</profile>
 		<!-- Adds the test of the page, whose driver is a large download. -->
 		<profile>
 			<id>browser</id>

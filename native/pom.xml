@@ -8,7 +8,12 @@
 	</parent>
 	<artifactId>tensorflux-native</artifactId>
 	<description>TensorFlow's native library for the machine that builds. Exclude this artifact to pick another.</description>
-	<packaging>pom</packaging>
+
+	<!-- It is an empty jar, since Gradle would put a pom on the class path. -->
+	<properties>
+		<maven.javadoc.skip>true</maven.javadoc.skip>
+		<maven.source.skip>true</maven.source.skip>
+	</properties>
 
 	<profiles>
 		<profile>

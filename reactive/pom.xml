@@ -23,7 +23,6 @@
 			<groupId>io.tensorflux</groupId>
 			<artifactId>tensorflux-native</artifactId>
 			<version>${project.version}</version>
-			<type>pom</type>
 			<scope>test</scope>
 		</dependency>
 		<dependency>
@@ -36,6 +35,11 @@
 			<artifactId>reactive-streams-tck</artifactId>
 			<version>1.0.4</version>
 			<scope>test</scope>
+		</dependency>
+		<dependency>
+			<groupId>org.jetbrains.kotlinx</groupId>
+			<artifactId>kotlinx-coroutines-reactor</artifactId>
+			<optional>true</optional>
 		</dependency>
 	</dependencies>
 </project>

@@ -27,7 +27,6 @@
 			<groupId>io.tensorflux</groupId>
 			<artifactId>tensorflux-native</artifactId>
 			<version>${project.version}</version>
-			<type>pom</type>
 			<scope>test</scope>
 		</dependency>
 		<dependency>

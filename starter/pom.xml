@@ -43,7 +43,11 @@
 			<groupId>io.tensorflux</groupId>
 			<artifactId>tensorflux-native</artifactId>
 			<version>${project.version}</version>
-			<type>pom</type>
+		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-spring-boot3</artifactId>
+			<version>${project.version}</version>
 		</dependency>
 	</dependencies>
 </project>

@@ -157,6 +157,8 @@ public interface TfContext extends AutoCloseable {
 
 		private boolean runEagerly;
 
+		private boolean lazy;
+
 		private int maxTraces = 32;
 
 		private Builder() {
@@ -190,6 +192,15 @@ public interface TfContext extends AutoCloseable {
 		}
 
 		/**
+		 * Puts off loading the native library and checking the devices until a model,
+		 * function or variable needs them. Off by default.
+		 */
+		public Builder lazy(boolean later) {
+			this.lazy = later;
+			return this;
+		}
+
+		/**
 		 * Sets how many traces one function keeps, by default 32. The least recently used
 		 * goes first.
 		 */
@@ -205,7 +216,8 @@ public interface TfContext extends AutoCloseable {
 		 * @throws NativeLibraryException if TensorFlow cannot be loaded
 		 */
 		public TfContext build() {
-			return new DefaultContext(this.session, this.devices, this.customizers, this.runEagerly, this.maxTraces);
+			return new DefaultContext(this.session, this.devices, this.customizers, this.runEagerly, this.maxTraces,
+					this.lazy);
 		}
 
 	}

@@ -150,6 +150,13 @@ class OptimizerTests extends EngineTest {
 		}
 	}
 
+	@Test
+	void theCallOfATinyGraphIsInlined() {
+		ManagedFunction echo = (ManagedFunction) this.context.load(model("echo_f32")).function();
+		assertThat(echo.profile(Tensors.of("x", Tensor.zeros(DType.FLOAT32, 1, 4)), Duration.ZERO).toString())
+			.doesNotContain("= PartitionedCall");
+	}
+
 	private GraphFunction load(String name, OptimizeOptions options) {
 		LoadedVersion model = ManagedContext.of(this.context).load(name, folder(name), LoadOptions.DEFAULTS);
 		model.optimize(Map.of(), options);

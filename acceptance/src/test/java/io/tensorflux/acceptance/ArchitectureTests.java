@@ -36,7 +36,7 @@ class ArchitectureTests {
 
 	/** The packages of the modules above the engine, lowest first. */
 	private static final List<String> MODULES = Stream
-		.of("serving", "reactive", "web", "kafka", "actuator", "autoconfigure", "test", "acceptance")
+		.of("serving", "reactive", "web", "kafka", "actuator", "autoconfigure", "boot3", "test", "acceptance")
 		.map(name -> "io.tensorflux." + name + "..")
 		.toList();
 

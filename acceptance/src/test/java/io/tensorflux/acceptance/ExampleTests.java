@@ -2,8 +2,22 @@ package io.tensorflux.acceptance;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Currency;
 import java.util.List;
 import java.util.Map;
+
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.stereotype.Component;
+import org.tensorflow.Operand;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.op.Ops;
+import org.tensorflow.types.TFloat32;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 import io.tensorflux.Autodiff;
 import io.tensorflux.Control;
@@ -33,24 +47,12 @@ import io.tensorflux.reactive.TfClient;
 import io.tensorflux.reactive.TfClients;
 import io.tensorflux.reactive.TfOperators;
 import io.tensorflux.reactive.TfVersion;
+import io.tensorflux.serving.TfConverter;
 import io.tensorflux.test.FakeModel;
 import io.tensorflux.test.TensorAssert;
 import io.tensorflux.train.Checkpoints;
 import io.tensorflux.train.Losses;
 import io.tensorflux.train.Optimizer;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-import org.tensorflow.Operand;
-import org.tensorflow.ndarray.Shape;
-import org.tensorflow.op.Ops;
-import org.tensorflow.types.TFloat32;
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
-
-import org.springframework.boot.autoconfigure.AutoConfigurations;
-import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import org.springframework.stereotype.Component;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
@@ -246,6 +248,29 @@ class ExampleTests {
 		RiskModel.Payment payment = new RiskModel.Payment(12.5f, "DE", 30, new float[16], true);
 		assertThat(List.of(risks.scoreLater(payment).block(), risks.score(Flux.just(payment)).blockLast()))
 			.containsOnly(risks.score(payment));
+	}
+
+	interface Currencies {
+
+		Currency echo(Currency currency);
+
+	}
+
+	@Test
+	void converters() {
+		TfConverter<Currency, String> currencies = TfConverter.of(Currency.class, String.class,
+				Currency::getCurrencyCode, Currency::getInstance);
+		Currencies client = TfClients.with(List.of(currencies))
+			.create(Currencies.class, this.context.load(Path.of("../testdata/models/echo_str")).function());
+		assertThat(client.echo(Currency.getInstance("EUR"))).isEqualTo(Currency.getInstance("EUR"));
+	}
+
+	@Test
+	void fakesOfClients() {
+		FakeModel fake = FakeModel.ofClient(RiskModel.class,
+				row -> Tensors.of("probability", Tensor.of(new float[] { 0.5f }), "flagged", row.get("online")));
+		assertThat(TfClients.create(RiskModel.class, fake.model())
+			.score(new RiskModel.Payment(1, "DE", 2, new float[3], true))).isEqualTo(new RiskModel.Risk(0.5f, true, 1));
 	}
 
 	@Test

@@ -1,13 +1,17 @@
 package io.tensorflux.autoconfigure;
 
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 
 import org.springframework.beans.factory.annotation.AnnotatedBeanDefinition;
-import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.context.annotation.ClassPathScanningCandidateComponentProvider;
+import org.springframework.core.ResolvableType;
 import org.springframework.core.env.Environment;
 import org.springframework.core.io.DefaultResourceLoader;
 import org.springframework.core.type.filter.AnnotationTypeFilter;
@@ -20,13 +24,17 @@ import io.tensorflux.TracedFunction;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.reactive.TfClient;
 import io.tensorflux.reactive.TfClients;
+import io.tensorflux.serving.TfConverter;
 import io.tensorflux.serving.spi.ModelCatalog;
 
 /**
  * Finds {@link TfClient} interfaces in the application's packages, and makes a bean for
  * each.
  */
-final class ClientBeans implements BeanFactoryPostProcessor {
+final class ClientBeans implements BeanDefinitionRegistryPostProcessor {
+
+	/** The interfaces that were found, each with the name that it calls. */
+	final Map<Class<?>, String> clients = new HashMap<>();
 
 	private final Environment environment;
 
@@ -34,8 +42,10 @@ final class ClientBeans implements BeanFactoryPostProcessor {
 		this.environment = environment;
 	}
 
+	/** This runs before a test's mocks and spies take the places of beans. */
 	@Override
-	public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
+	public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry registry) {
+		ConfigurableListableBeanFactory beans = (ConfigurableListableBeanFactory) registry;
 		ClassPathScanningCandidateComponentProvider scanner = new ClassPathScanningCandidateComponentProvider(false,
 				this.environment) {
 			@Override
@@ -53,8 +63,9 @@ final class ClientBeans implements BeanFactoryPostProcessor {
 			.forEach(name -> register(beans, ClassUtils.resolveClassName(name, beans.getBeanClassLoader())));
 	}
 
-	/** Yields to a bean of the application's own, such as a mock. */
-	private static <C> void register(ConfigurableListableBeanFactory beans, Class<C> type) {
+	/** Yields to a bean of the application's own. */
+	private <C> void register(ConfigurableListableBeanFactory beans, Class<C> type) {
+		this.clients.put(type, type.getAnnotation(TfClient.class).value());
 		if (beans.getBeanNamesForType(type, true, false).length == 0) {
 			String name = NamedBeans.register(beans, StringUtils.uncapitalizeAsProperty(type.getSimpleName()), type,
 					() -> create(beans, type));
@@ -66,18 +77,26 @@ final class ClientBeans implements BeanFactoryPostProcessor {
 		String name = type.getAnnotation(TfClient.class).value();
 		ModelCatalog catalog = new ModelCatalog(beans.getBean(ModelRepository.class), any -> true,
 				() -> beans.getBeanProvider(TracedFunction.class).stream().toList());
+		TfClients.Factory factory = TfClients
+			.with(beans.<TfConverter<?, ?>>getBeanProvider(ResolvableType.forClass(TfConverter.class))
+				.orderedStream()
+				.toList());
 		TfModel model;
 		try {
 			model = catalog.model(name);
 		}
 		catch (UnknownNameException unknown) {
+			List<TracedFunction> ofBean = beans.getBean(FunctionBeans.class).of(name);
+			if (!ofBean.isEmpty()) {
+				return factory.create(type, ofBean);
+			}
 			throw new UnknownNameException(
 					"The @TfClient " + type.getName() + " is for '" + name + "', which is no model or function.",
 					catalog.models().stream().map(TfModel::name).toList());
 		}
 		return ModelCatalog.asFunction(model)
-			.map(function -> TfClients.create(type, function))
-			.orElseGet(() -> TfClients.create(type, model));
+			.map(function -> factory.create(type, function))
+			.orElseGet(() -> factory.create(type, model));
 	}
 
 }

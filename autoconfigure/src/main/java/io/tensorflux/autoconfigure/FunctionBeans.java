@@ -13,6 +13,7 @@ import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.MethodIntrospector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
@@ -81,6 +82,15 @@ final class FunctionBeans implements BeanFactoryPostProcessor, SmartInitializing
 			.toList();
 	}
 
+	/** Returns the functions of the bean with that name. */
+	List<TracedFunction> of(String owner) {
+		return this.functions.values()
+			.stream()
+			.filter(found -> found.owner().equals(owner))
+			.map(found -> found.function().get())
+			.toList();
+	}
+
 	void constructed(String owner, Object bean) {
 		if (this.functions.values().stream().anyMatch(found -> found.owner().equals(owner))) {
 			this.owners.putIfAbsent(owner, bean);
@@ -104,8 +114,10 @@ final class FunctionBeans implements BeanFactoryPostProcessor, SmartInitializing
 		int modifiers = method.getModifiers();
 		if (Modifier.isPrivate(modifiers) || Modifier.isStatic(modifiers) || Modifier.isFinal(modifiers)
 				|| Modifier.isFinal(type.getModifiers())) {
-			throw declared.mistake("cannot be proxied, so calls to it could not run its compiled trace.",
-					"Remove private, static or final from the method, and final from its class, which cannot be a record.");
+			throw declared.mistake("cannot be proxied, so calls to it could not run its compiled trace.", KotlinDetector
+				.isKotlinType(type)
+						? "Kotlin makes classes and methods final. Declare both as open, or apply the kotlin-spring plugin and annotate the class with @Component."
+						: "Remove private, static or final from the method, and final from its class, which cannot be a record.");
 		}
 		Found other = this.functions.get(declared.name());
 		if (other != null) {

@@ -64,39 +64,57 @@ final class ModelLocations implements DisposableBean {
 	}
 
 	static Map<String, Path> repositoryFolders(TensorfluxProperties properties) {
-		return given(properties.repository().path()).map(path -> ModelFolders.models(file(path)))
+		// An absent folder is reported when it is watched, since a test or a build may do
+		// without it.
+		return given(properties.repository().path()).map(ModelLocations::file)
+			.filter(Files::exists)
+			.map(ModelFolders::models)
 			.orElseGet(TreeMap::new);
 	}
 
 	/**
 	 * A model that the properties name must have a version to serve. Any other in the
 	 * repository is left waiting for one.
+	 * @param mocked the models that are loaded only if something asks for them after all
 	 */
-	void addAllTo(DefaultModelRepository repository, List<ExternalModels> external) {
+	void addAllTo(DefaultModelRepository repository, List<ExternalModels> external, Set<String> mocked) {
 		Map<String, Path> folders = repositoryFolders(this.properties);
 		Set<String> replaced = repository.models().stream().map(TfModel::name).collect(Collectors.toSet());
-		this.properties.models().forEach((name, model) -> {
-			if (replaced.contains(name) || external.stream().anyMatch(models -> models.names().contains(name))) {
-				return;
+		Optional<Path> root = given(this.properties.repository().path()).map(ModelLocations::file)
+			.filter(path -> Files.exists(path) || (mocked.isEmpty() && replaced.isEmpty()));
+		root.ifPresent(ModelFolders::models);
+		mocked.stream()
+			.filter(name -> !replaced.contains(name)
+					&& (folders.containsKey(name) || this.properties.models().containsKey(name)))
+			.forEach(name -> repository.defer(name, () -> serve(repository, name, folders, external)));
+		this.properties.models()
+			.keySet()
+			.stream()
+			.filter(name -> !replaced.contains(name) && !mocked.contains(name)
+					&& external.stream().noneMatch(models -> models.names().contains(name)))
+			.forEach(name -> serve(repository, name, folders, external));
+		root.ifPresent(repository::watch);
+	}
+
+	private void serve(DefaultModelRepository repository, String name, Map<String, Path> folders,
+			List<ExternalModels> external) {
+		Optional<String> location = Optional.ofNullable(this.properties.models().get(name))
+			.flatMap(model -> given(model.location()));
+		Path folder = location.map(this::resolve).orElse(folders.get(name));
+		if (folder == null) {
+			throw new ModelLoadException(StatusCode.NOT_FOUND,
+					"The model '" + name + "' has no location, and is not in the repository.",
+					"Set tensorflux.models." + name
+							+ ".location. Put a name that has dots or spaces in brackets: tensorflux.models[my.model].location.",
+					null);
+		}
+		boolean packaged = location.filter(text -> text.startsWith(ResourceUtils.CLASSPATH_URL_PREFIX)).isPresent();
+		repository.serve(name, folder, repository.options(name), packaged).ifPresent(failure -> {
+			if (external.stream().noneMatch(models -> models.awaited().contains(name))) {
+				throw failure;
 			}
-			Optional<String> location = given(model.location());
-			Path folder = location.map(this::resolve).orElse(folders.get(name));
-			if (folder == null) {
-				throw new ModelLoadException(StatusCode.NOT_FOUND,
-						"The model '" + name + "' has no location, and is not in the repository.",
-						"Set tensorflux.models." + name
-								+ ".location. Put a name that has dots or spaces in brackets: tensorflux.models[my.model].location.",
-						null);
-			}
-			boolean packaged = location.filter(text -> text.startsWith(ResourceUtils.CLASSPATH_URL_PREFIX)).isPresent();
-			repository.serve(name, folder, repository.options(name), packaged).ifPresent(failure -> {
-				if (external.stream().noneMatch(models -> models.awaited().contains(name))) {
-					throw failure;
-				}
-				ExternalModels.waitOrThrow(folder, failure);
-			});
+			ExternalModels.waitOrThrow(folder, failure);
 		});
-		given(this.properties.repository().path()).ifPresent(path -> repository.watch(file(path)));
 	}
 
 	private static Optional<String> given(@Nullable String text) {

@@ -10,8 +10,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-import org.springframework.boot.EnvironmentPostProcessor;
-import org.springframework.boot.SpringApplication;
+import org.springframework.boot.context.event.ApplicationEnvironmentPreparedEvent;
+import org.springframework.context.ApplicationListener;
 import org.springframework.core.Ordered;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.MapPropertySource;
@@ -26,12 +26,12 @@ import org.springframework.util.Assert;
  * find no property {@code risk.location}, and say nothing. A model's properties are
  * known, so what stands before one of them is the name.
  */
-final class ModelVariables implements EnvironmentPostProcessor, Ordered {
+final class ModelVariables implements ApplicationListener<ApplicationEnvironmentPreparedEvent>, Ordered {
 
 	private static final String PREFIX = "TENSORFLUX_MODELS_";
 
 	private static final Pattern VARIABLE = Pattern.compile(PREFIX
-			+ "(?<model>.+?)_(?:(?<plain>LOCATION|EXPOSED|VERSIONS|TOLERANCE|TAGS|DEADLINE|REQUIRE_?SAMPLES)|BATCHING_(?<batching>ENABLED|MAX_?ROWS|MAX_?BYTES|MAX_?QUEUED_?ROWS|INDEPENDENT_?ROWS)|(?<map>LABELS|SPLIT|BATCHING_PADDING)_(?<key>.+))",
+			+ "(?<model>.+?)_(?:(?<plain>LOCATION|EXPOSED|VERSIONS|TOLERANCE|TAGS|DEADLINE|REQUIRE_?SAMPLES)|BATCHING_(?<batching>ENABLED|MAX_?ROWS|MAX_?BYTES|MAX_?QUEUED_?ROWS|INDEPENDENT_?ROWS)|OPTIMIZE_(?<optimize>ENABLED|PRECISION)|(?<map>LABELS|SPLIT|BATCHING_PADDING)_(?<key>.+))",
 			Pattern.CASE_INSENSITIVE);
 
 	@Override
@@ -40,8 +40,13 @@ final class ModelVariables implements EnvironmentPostProcessor, Ordered {
 		return Ordered.LOWEST_PRECEDENCE;
 	}
 
+	/** Spring Boot 3 and 4 have this event in common, but no post-processor. */
 	@Override
-	public void postProcessEnvironment(ConfigurableEnvironment environment, SpringApplication application) {
+	public void onApplicationEvent(ApplicationEnvironmentPreparedEvent event) {
+		rename(event.getEnvironment());
+	}
+
+	static void rename(ConfigurableEnvironment environment) {
 		PropertySource<?> system = environment.getPropertySources()
 			.get(StandardEnvironment.SYSTEM_ENVIRONMENT_PROPERTY_SOURCE_NAME);
 		if (!(system instanceof MapPropertySource variables)) {
@@ -82,10 +87,11 @@ final class ModelVariables implements EnvironmentPostProcessor, Ordered {
 					.filter(name -> name.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]", "_").equals(given))
 					.findFirst()
 					.orElse(given);
-		String property = (parts.group("map") != null)
-				? parts.group("map").replace('_', '.') + "[" + parts.group("key") + "]"
-				: ((parts.group("plain") != null) ? parts.group("plain") : "batching." + parts.group("batching"))
-					.replace('_', '-');
+		String property = Stream.of("plain", "batching", "optimize")
+			.filter(group -> parts.group(group) != null)
+			.findFirst()
+			.map(group -> (group.equals("plain") ? "" : group + ".") + parts.group(group).replace('_', '-'))
+			.orElseGet(() -> parts.group("map").replace('_', '.') + "[" + parts.group("key") + "]");
 		return "tensorflux.models[" + model + "]." + property.toLowerCase(Locale.ROOT);
 	}
 

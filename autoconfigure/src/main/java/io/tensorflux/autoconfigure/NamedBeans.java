@@ -6,6 +6,7 @@ import java.util.regex.Pattern;
 
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.beans.factory.aot.BeanRegistrationAotProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.AutowireCandidateQualifier;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
@@ -33,6 +34,9 @@ final class NamedBeans {
 		RootBeanDefinition definition = new RootBeanDefinition(type, supplier);
 		definition.addQualifier(new AutowireCandidateQualifier(Qualifier.class, name));
 		definition.setLazyInit(true);
+		// Spring AOT cannot write code for a supplier. Our post-processors run again when
+		// the application starts, and register it then.
+		definition.setAttribute(BeanRegistrationAotProcessor.IGNORE_REGISTRATION_ATTRIBUTE, true);
 		String beanName = (beans.containsBean(name) || name.startsWith(BeanFactory.FACTORY_BEAN_PREFIX))
 				? type.getName() + "#" + name : name;
 		registry.registerBeanDefinition(beanName, definition);

@@ -9,8 +9,6 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
-import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
@@ -36,6 +34,11 @@ import io.tensorflux.spi.ManagedContext;
 @ConditionalOnBean(TfContext.class)
 public final class TensorfluxActuatorAutoConfiguration {
 
+	@Bean
+	ModelsHealth tfModelsHealth(TfContext context, ModelRepository repository) {
+		return new ModelsHealth(context, repository);
+	}
+
 	@Configuration(proxyBeanMethods = false)
 	@ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
 	static class OnActuator {
@@ -44,18 +47,6 @@ public final class TensorfluxActuatorAutoConfiguration {
 		@ConditionalOnAvailableEndpoint
 		TensorFlowEndpoint tensorFlowEndpoint(TfContext context, ModelRepository repository) {
 			return new TensorFlowEndpoint(context, repository);
-		}
-
-	}
-
-	@Configuration(proxyBeanMethods = false)
-	@ConditionalOnClass(HealthIndicator.class)
-	static class OnHealth {
-
-		@Bean
-		@ConditionalOnEnabledHealthIndicator("tensorflow")
-		ModelsHealth tensorflowHealthIndicator(TfContext context, ModelRepository repository) {
-			return new ModelsHealth(context, repository);
 		}
 
 	}

@@ -1,5 +1,8 @@
 package io.tensorflux.autoconfigure;
 
+import java.util.Set;
+import java.util.stream.Collectors;
+
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -48,8 +51,12 @@ public final class TensorfluxAutoConfiguration {
 	@Bean
 	@ConditionalOnMissingBean
 	TfContext tfContext(SessionOptions session, DeviceOptions devices, ObjectProvider<ConfigCustomizer> customizers,
-			TensorfluxProperties properties) {
+			TensorfluxProperties properties, ObjectProvider<ModelReplacement> replacements,
+			ObjectProvider<MockedModels> mocked) {
+		// A test with fakes or mocks may never need the native library.
+		boolean inTest = replacements.stream().findAny().isPresent() || !mockedNames(mocked).isEmpty();
 		TfContext.Builder builder = TfContext.builder()
+			.lazy(inTest)
 			.session(session)
 			.devices(devices)
 			.runEagerly(properties.functions().runEagerly())
@@ -73,15 +80,15 @@ public final class TensorfluxAutoConfiguration {
 	@Bean
 	@Lazy(false)
 	ModelRepository tfModelRepository(TfContext context, ModelLocations locations, TensorfluxProperties properties,
-			ModelEvents events, ObjectProvider<ExternalModels> external,
-			ObjectProvider<ModelReplacement> replacements) {
+			ModelEvents events, ObjectProvider<ExternalModels> external, ObjectProvider<ModelReplacement> replacements,
+			ObjectProvider<MockedModels> mocked) {
 		DefaultModelRepository repository = new DefaultModelRepository(
 				context, new RepositoryOptions(properties.repository().quietPeriod(),
 						properties.repository().loadTimeout(), properties.repository().maxUnpackedSize().toBytes()),
 				properties::modelOptions, events);
 		try {
 			replacements.forEach(replacement -> replacement.models(context).forEach(repository::replace));
-			locations.addAllTo(repository, external.stream().toList());
+			locations.addAllTo(repository, external.stream().toList(), mockedNames(mocked));
 			repository.poll(properties.repository().pollInterval());
 			return repository;
 		}
@@ -117,6 +124,10 @@ public final class TensorfluxAutoConfiguration {
 	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 	static FunctionProxies tfFunctionProxies(FunctionBeans functions) {
 		return new FunctionProxies(functions);
+	}
+
+	private static Set<String> mockedNames(ObjectProvider<MockedModels> mocked) {
+		return mocked.stream().flatMap(models -> models.names().stream()).collect(Collectors.toSet());
 	}
 
 }

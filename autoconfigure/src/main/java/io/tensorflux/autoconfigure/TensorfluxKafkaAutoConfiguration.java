@@ -7,8 +7,6 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
-import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
@@ -48,17 +46,9 @@ public final class TensorfluxKafkaAutoConfiguration {
 		}).toList());
 	}
 
-	@Configuration(proxyBeanMethods = false)
-	@ConditionalOnClass(HealthIndicator.class)
-	@Conditional(AnyPipeline.class)
-	static class OnHealth {
-
-		@Bean
-		@ConditionalOnEnabledHealthIndicator("tensorflowPipelines")
-		PipelinesHealth tensorflowPipelinesHealthIndicator(Pipelines pipelines) {
-			return new PipelinesHealth(pipelines);
-		}
-
+	@Bean
+	PipelinesHealth tfPipelinesHealth(Pipelines pipelines) {
+		return new PipelinesHealth(pipelines);
 	}
 
 	@Configuration(proxyBeanMethods = false)

@@ -17,4 +17,9 @@ public final class TensorfluxReactiveAutoConfiguration {
 		return new ClientBeans(environment);
 	}
 
+	@Bean
+	static MockedModels tfMockedModels(ClientBeans clients) {
+		return new MockedModels(clients.clients);
+	}
+
 }

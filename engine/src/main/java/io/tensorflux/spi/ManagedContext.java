@@ -1,11 +1,11 @@
 package io.tensorflux.spi;
 
 import java.nio.file.Path;
+import java.util.SortedMap;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 import io.tensorflux.ConfigurationException;
-import io.tensorflux.FunctionSignature;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfDataset;
@@ -30,7 +30,13 @@ public interface ManagedContext extends TfContext {
 	 * Makes a function that checks its arguments as a model does, and then runs Java
 	 * code.
 	 */
-	ManagedFunction javaFunction(FunctionId id, FunctionSignature signature, UnaryOperator<Tensors> body);
+	ManagedFunction javaFunction(FunctionId id, DeclaredSignature signature, UnaryOperator<Tensors> body);
+
+	/**
+	 * Reads the signatures that a SavedModel or an archive declares, by name, without
+	 * TensorFlow. Those with types that no tensor holds are left out.
+	 */
+	SortedMap<String, DeclaredSignature> readSignatures(Path location, LoadOptions options);
 
 	/** Frees the traces of a function. Its next call traces it again. */
 	void clearTraces(String function);

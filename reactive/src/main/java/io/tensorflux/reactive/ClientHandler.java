@@ -5,9 +5,13 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
@@ -20,9 +24,33 @@ final class ClientHandler implements InvocationHandler {
 
 	ClientHandler(Class<?> type, Function<Method, ClientMethod> bind) {
 		this.type = type;
-		this.methods = Arrays.stream(type.getMethods())
-			.filter(method -> Modifier.isAbstract(method.getModifiers()))
-			.collect(Collectors.toMap(method -> method, bind));
+		this.methods = methods(type).stream().collect(Collectors.toMap(method -> method, bind));
+	}
+
+	/**
+	 * Returns the methods that have no body, in an order that does not change between
+	 * runs.
+	 */
+	static List<Method> methods(Class<?> type) {
+		return Arrays.stream(type.getMethods())
+			.filter(method -> Modifier.isAbstract(method.getModifiers()) && kotlinBody(method).isEmpty())
+			.sorted(Comparator.comparing(Method::toString))
+			.toList();
+	}
+
+	/**
+	 * Before version 2.2, Kotlin keeps the body of an interface's method in a class of
+	 * its own.
+	 */
+	private static Optional<Method> kotlinBody(Method method) {
+		Class<?> owner = method.getDeclaringClass();
+		List<Class<?>> parameters = Stream.concat(Stream.of(owner), Arrays.stream(method.getParameterTypes())).toList();
+		return Arrays.stream(owner.getDeclaredClasses())
+			.filter(nested -> nested.getSimpleName().equals("DefaultImpls"))
+			.flatMap(nested -> Arrays.stream(nested.getMethods()))
+			.filter(body -> body.getName().equals(method.getName())
+					&& List.of(body.getParameterTypes()).equals(parameters))
+			.findFirst();
 	}
 
 	@Override
@@ -40,6 +68,10 @@ final class ClientHandler implements InvocationHandler {
 				.asFixedArity()
 				.bindTo(proxy)
 				.invokeWithArguments(arguments);
+		}
+		Method body = kotlinBody(method).orElse(null);
+		if (body != null) {
+			return MethodHandles.lookup().unreflect(body).asFixedArity().bindTo(proxy).invokeWithArguments(arguments);
 		}
 		return switch (method.getName()) {
 			case "equals" -> proxy == arguments[0];

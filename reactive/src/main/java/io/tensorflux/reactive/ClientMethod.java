@@ -1,23 +1,24 @@
 package io.tensorflux.reactive;
 
-import java.lang.reflect.Method;
-import java.lang.reflect.Parameter;
-import java.lang.reflect.ParameterizedType;
-import java.lang.reflect.Type;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
-import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfException;
 import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.reactive.spi.StreamCodec;
 import io.tensorflux.serving.spi.CallDecoder;
@@ -28,11 +29,18 @@ import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
+import io.tensorflux.serving.spi.binding.BindingOptions;
+import io.tensorflux.serving.spi.binding.RowBinding;
 
-/** One method of a client: how its parameters become rows, and rows its result. */
+/**
+ * One method of a client. It calls the invoker with the method's rows, and hands the
+ * answers back in the method's form.
+ */
 final class ClientMethod {
 
-	private final Method method;
+	private final MethodForm form;
+
+	private final BindingOptions options;
 
 	private final CallTarget target;
 
@@ -42,32 +50,18 @@ final class ClientMethod {
 
 	private final CallOptions streamedCall;
 
-	private final Wrapping in;
-
-	private final Wrapping out;
-
-	private final List<ClientField> fields;
+	/** Each version keeps a binding under this key, which equal clients share. */
+	private final Object key;
 
 	/** A deadline of zero leaves the model's own. */
-	ClientMethod(Method method, CallTarget target, Duration deadline) {
-		this.method = method;
+	ClientMethod(Object key, MethodForm form, BindingOptions options, CallTarget target, Duration deadline) {
+		this.key = key;
+		this.form = form;
+		this.options = options;
 		this.target = target;
 		this.invoker = target.invoker();
 		this.singleCall = deadline.isZero() ? CallOptions.single() : CallOptions.single().withDeadline(deadline);
 		this.streamedCall = deadline.isZero() ? CallOptions.streamed() : CallOptions.streamed().withDeadline(deadline);
-		Parameter[] parameters = method.getParameters();
-		this.in = (parameters.length == 1) ? Wrapping.of(parameters[0].getParameterizedType())
-				: new Wrapping(Object.class, false, Object.class);
-		this.out = Wrapping.of(method.getGenericReturnType());
-		if (this.in.many != this.out.many || (this.in.holder != Object.class && this.out.holder == Object.class)) {
-			throw new ConfigurationException(
-					"The method " + Mismatches.name(method) + " does not return what it takes.",
-					"Return one row for one, a List or Flux for many, and a Mono, Flux or CompletableFuture if it takes one of those.");
-		}
-		this.fields = Arrays.stream(parameters)
-			.map(parameter -> ClientField.of(parameter, parameter.getName(),
-					(parameters.length == 1) ? this.in.row : parameter.getType()))
-			.toList();
 	}
 
 	/** Throws unless the method fits the function of one version. */
@@ -76,116 +70,147 @@ final class ClientMethod {
 	}
 
 	@Nullable Object invoke(@Nullable Object[] arguments) {
-		if (this.out.holder == Object.class) {
+		Holder out = this.form.out();
+		if (out == Holder.NONE) {
 			if (Schedulers.isInNonBlockingThread()) {
 				throw new IllegalStateException(
 						"A blocking call of " + this.target + " was made on the non-blocking thread "
 								+ Thread.currentThread().getName() + ". Return a Mono or a Flux instead.");
 			}
-			Object result = toResult(this.invoker.prepare(this.target, this.singleCall, toInputs(arguments)).await());
-			return (this.out.row == void.class) ? null : result;
+			List<@Nullable Object[]> rows = rows(arguments);
+			Object result = toResult(this.invoker.prepare(this.target, this.singleCall, toInputs(rows)).await(), rows);
+			return returnsNothing() ? null : result;
 		}
-		Object source = (this.in.holder != Object.class || this.in.many)
-				? Objects.requireNonNull(arguments[0], "The argument is null") : arguments;
-		if (this.in.holder == Flux.class || this.out.holder == Flux.class) {
-			Flux<Object> rows = (source instanceof Flux<?> flux) ? Flux.from(flux)
-					: arguments(source, arguments).flatMapIterable(given -> nonNullRows(given[0]));
-			Flux<Object> results = ReactiveCalls.stream(rows, this.target, this.streamedCall, function -> {
-				Binding binding = binding(function);
-				return new StreamCodec<Object, Object>(binding::input, (row, output) -> binding.result(output));
+		Flux<@Nullable Object[]> given = (this.form.in() == Holder.NONE)
+				? Flux.<@Nullable Object[]>just(
+						new Object[][] { Arrays.copyOf(arguments, this.form.parameters().size()) })
+				: this.form.in()
+					.open(Objects.requireNonNull(arguments[0], "The argument is null"))
+					.map(value -> new Object[] { value });
+		if (out.isStream()) {
+			return (out == Holder.FLOW) ? Coroutines.toFlow(stream(given)) : stream(given);
+		}
+		Mono<Object> answer = this.form.in().isStream() ? stream(given).collectList().map(this::collected)
+				: given.next().flatMap(this::later);
+		Mono<Object> wanted = returnsNothing() ? answer.ignoreElement() : answer;
+		if (out == Holder.SUSPENDED) {
+			return Coroutines.await(wanted, Objects.requireNonNull(arguments[arguments.length - 1]));
+		}
+		return (out == Holder.MONO) ? wanted : wanted.toFuture();
+	}
+
+	private Flux<Object> stream(Flux<@Nullable Object[]> given) {
+		Flux<@Nullable Object[]> rows = this.form.in().isStream() ? given : given.flatMapIterable(this::rows);
+		return Flux.defer(() -> {
+			AtomicLong index = new AtomicLong();
+			return ReactiveCalls.stream(rows, this.target, this.streamedCall, function -> {
+				RowBinding binding = binding(function);
+				return new StreamCodec<@Nullable Object[], Object>(row -> CallInput.row(binding.encode(row)),
+						(row, output) -> answer(binding, row, output, index.getAndIncrement()));
 			});
-			return (this.out.holder == Flux.class) ? results : deliver(results.collectList());
-		}
-		return deliver(arguments(source, arguments).flatMap(this::later));
-	}
-
-	private Mono<Object> later(@Nullable Object[] arguments) {
-		return ReactiveCalls.call(this.invoker, this.target, this.singleCall, toInputs(arguments)).map(this::toResult);
-	}
-
-	private Binding binding(ServedFunction served) {
-		return served.attachment(this.method, Binding.class, () -> {
-			GraphFunction function = served.function();
-			Mismatches mismatches = new Mismatches(this.method, function);
-			Binding binding = new Binding(new RowEncoder(this.fields, served, mismatches),
-					new RowDecoder(this.out.row, served, mismatches));
-			mismatches.throwIfAny();
-			return binding;
 		});
 	}
 
-	private Object deliver(Mono<?> result) {
-		Mono<?> wanted = (this.out.row == Void.class) ? result.then() : result;
-		return (this.out.holder == Mono.class) ? wanted : wanted.toFuture();
+	private Mono<Object> later(@Nullable Object[] arguments) {
+		List<@Nullable Object[]> rows = rows(arguments);
+		return ReactiveCalls.call(this.invoker, this.target, this.singleCall, toInputs(rows))
+			.map(call -> toResult(call, rows));
 	}
 
-	private Mono<@Nullable Object[]> arguments(Object source, @Nullable Object[] plain) {
-		if (this.in.holder == Object.class) {
-			return Mono.just(plain);
+	private RowBinding binding(ServedFunction served) {
+		return served.attachment(this.key, RowBinding.class, () -> new RowBinding(this.form.name(),
+				this.form.parameters(), this.form.result(), served, this.options));
+	}
+
+	/** Returns the arguments of each row. */
+	private List<@Nullable Object[]> rows(@Nullable Object[] arguments) {
+		List<@Nullable Object[]> rows = new ArrayList<>(1);
+		if (!this.form.many()) {
+			rows.add(arguments);
 		}
-		return ((source instanceof CompletableFuture<?> future) ? Mono.fromFuture(future, true) : (Mono<?>) source)
-			.map(value -> new Object[] { value });
-	}
-
-	private CallDecoder toInputs(@Nullable Object[] arguments) {
-		return version -> {
-			Binding binding = binding(version.function());
-			return this.in.many ? nonNullRows(arguments[0]).stream().map(binding::input).toList()
-					: List.of(CallInput.row(binding.encoder.encode(arguments)));
-		};
-	}
-
-	private Object toResult(CallResult call) {
-		Binding binding = binding(call.function());
-		return this.out.many ? call.outputs().stream().map(binding::result).toList() : binding.result(call.only());
-	}
-
-	private static List<?> nonNullRows(@Nullable Object rows) {
-		if (rows instanceof List<?> list && list.stream().allMatch(Objects::nonNull)) {
-			return list;
+		else if (arguments[0] instanceof Iterable<?> elements) {
+			elements.forEach(row -> rows.add(new Object[] { row }));
 		}
-		throw new InvalidInputException("The list of rows is null, or holds a null.", "Give each row a value.");
-	}
-
-	/** The method's fields, paired with the signature of one version. */
-	private record Binding(RowEncoder encoder, RowDecoder decoder) {
-
-		CallInput input(Object row) {
-			return CallInput.row(this.encoder.encode(new Object[] { row }));
+		else {
+			throw new InvalidInputException("The list of rows is null.", "Give it a value.");
 		}
-
-		Object result(CallOutput output) {
-			return this.decoder.decode(output.get());
-		}
-
+		return rows;
 	}
 
 	/**
-	 * What is around the rows in a parameter or result.
-	 *
-	 * @param holder Mono, Flux, CompletableFuture, or Object for none
-	 * @param many whether it holds many rows
-	 * @param row the type of a row
+	 * Unless each row gets an outcome, one that cannot be converted fails the call before
+	 * anything runs.
 	 */
-	private record Wrapping(Class<?> holder, boolean many, Class<?> row) {
+	private CallDecoder toInputs(List<@Nullable Object[]> rows) {
+		return version -> {
+			RowBinding binding = binding(version.function());
+			List<CallInput> inputs = new ArrayList<>(rows.size());
+			for (@Nullable
+			Object[] row : rows) {
+				try {
+					inputs.add(CallInput.row(binding.encode(row)));
+				}
+				catch (RuntimeException bad) {
+					if (this.form.outcome() == null) {
+						throw this.form.many() ? inRow(inputs.size(), bad) : bad;
+					}
+					inputs.add(CallInput.failed(bad));
+				}
+			}
+			return inputs;
+		};
+	}
 
-		static Wrapping of(Type type) {
-			Class<?> outer = raw(type);
-			boolean async = outer == Mono.class || outer == Flux.class || outer == CompletableFuture.class;
-			Type inner = async ? argument(type) : type;
-			boolean list = raw(inner) == List.class && outer != Flux.class;
-			return new Wrapping(async ? outer : Object.class, list || outer == Flux.class,
-					raw(list ? argument(inner) : inner));
-		}
+	private Object toResult(CallResult call, List<@Nullable Object[]> rows) {
+		RowBinding binding = binding(call.function());
+		return this.form.many() ? collected(IntStream.range(0, rows.size())
+			.mapToObj(i -> answer(binding, rows.get(i), call.outputs().get(i), i))
+			.toList()) : binding.decode(call.only().get(), rows.get(0));
+	}
 
-		private static Type argument(Type type) {
-			return (type instanceof ParameterizedType generic) ? generic.getActualTypeArguments()[0] : Object.class;
+	/** Returns what stands for one of many rows: its answer, or its outcome. */
+	@SuppressWarnings("NullAway") // An outcome holds its row as it came, which may be
+									// null.
+	private Object answer(RowBinding binding, @Nullable Object[] row, CallOutput output, long index) {
+		Optional<Object> answer = Optional.empty();
+		Optional<Throwable> error = Optional.empty();
+		try {
+			answer = Optional.of(binding.decode(output.get(), row));
 		}
+		catch (RuntimeException failure) {
+			if (this.form.outcome() == null) {
+				throw inRow(index, failure);
+			}
+			error = Optional.of(inRow(index, failure));
+		}
+		if (this.form.outcome() == null) {
+			return answer.orElseThrow();
+		}
+		return (this.form.outcome() == Outcome.class) ? new Outcome<>(row[0], answer.map(Tensors.class::cast), error)
+				: new Outcome.Typed<>(row[0], answer, error);
+	}
 
-		private static Class<?> raw(Type type) {
-			Type plain = (type instanceof ParameterizedType generic) ? generic.getRawType() : type;
-			return (plain instanceof Class<?> known) ? known : Object.class;
+	private Object collected(List<Object> answers) {
+		if (this.form.returned().raw().isAssignableFrom(List.class)) {
+			return answers;
 		}
+		Collection<Object> collection = this.form.returned().collectionFactory().orElseThrow().get();
+		collection.addAll(answers);
+		return collection;
+	}
+
+	private boolean returnsNothing() {
+		return this.form.returned().raw() == void.class || this.form.returned().raw() == Void.class;
+	}
+
+	/** Callers go by an exception's type, so one of any other type stays as it is. */
+	private static RuntimeException inRow(long index, RuntimeException failure) {
+		String start = "Row " + index + ": ";
+		if (failure instanceof InvalidInputException invalid) {
+			return new InvalidInputException(start + invalid.problem(), invalid.fix());
+		}
+		return (failure instanceof TfException known && known.getClass() == TfException.class)
+				? new TfException(known.code(), start + known.problem(), known.fix(), known.getCause()) : failure;
 	}
 
 }

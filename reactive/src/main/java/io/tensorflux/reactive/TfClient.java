@@ -8,26 +8,40 @@ import java.lang.annotation.Target;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
+import io.tensorflux.serving.TfConverter;
 
 /**
- * Marks an interface as a typed client of a model or a fully declared
- * {@code @TfFunction}. It is found like a component, becomes a bean, and is checked
+ * Marks an interface as a typed client of a model or of fully declared
+ * {@code @TfFunction}s. It is found like a component, becomes a bean, and is checked
  * against the signature at start-up.
  * <p>
- * A method takes one row and returns one: a record with a component for each input or
- * output, or a lone value where there is only one. Inputs may also be separate
- * parameters. Values are primitives, strings, {@code byte[]}, arrays of those, or
- * {@link Tensor}s, and {@link Tensors} stands for a whole row. A {@code List} or
- * {@code Flux} holds many rows, and a {@code Mono} or {@code CompletableFuture} makes the
- * call asynchronous. A method that returns no {@code Flux}, {@code Mono} or
- * {@code CompletableFuture} blocks, and throws on a non-blocking thread.
+ * A method takes one row and returns one: a record, bean, data class or map with a field
+ * for each input or output, or a lone value where there is only one. Inputs may also be
+ * separate parameters, and {@link Tensors} stands for a whole row. Values are numbers,
+ * booleans, strings, enums, times, UUIDs, arrays and collections of those,
+ * {@link Tensor}s, and whatever a {@link TfConverter} adds.
+ * <p>
+ * A collection, {@code Flux} or Kotlin {@code Flow} holds many rows, and an
+ * {@link Outcome} for each keeps one bad row from failing the rest. A {@code Mono}, a
+ * {@code CompletableFuture} or {@code suspend} makes the call asynchronous. Any other
+ * method blocks, and throws on a non-blocking thread.
  */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)
 @Documented
 public @interface TfClient {
 
-	/** The name of the model or function. */
+	/**
+	 * The name of a model, of a function, or of a bean whose functions are named like the
+	 * methods.
+	 */
 	String value();
+
+	/**
+	 * Whether a row may have fields that the model does not take, without
+	 * {@link TfIgnore} on each. A missing input still fails, and so does a field whose
+	 * name is close to that of an input left unused.
+	 */
+	boolean ignoreUnknownFields() default false;
 
 }

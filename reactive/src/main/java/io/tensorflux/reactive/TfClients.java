@@ -5,17 +5,26 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.BiFunction;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
+import io.tensorflux.TfException;
 import io.tensorflux.TfModel;
 import io.tensorflux.TracedFunction;
+import io.tensorflux.UnknownNameException;
+import io.tensorflux.serving.TfConverter;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.VersionedModel;
+import io.tensorflux.serving.spi.binding.BindingOptions;
+import io.tensorflux.serving.spi.binding.ImpliedSignature;
+import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.Lease;
 
 /**
@@ -23,6 +32,8 @@ import io.tensorflux.spi.Lease;
  * function without Spring. They are safe to share between threads.
  */
 public final class TfClients {
+
+	private static final Factory PLAIN = new Factory(List.of());
 
 	private TfClients() {
 	}
@@ -33,23 +44,7 @@ public final class TfClients {
 	 * @throws ConfigurationException if a method does not fit its signature
 	 */
 	public static <C> C create(Class<C> type, TfModel model) {
-		return proxy(type, (method, call) -> {
-			VersionSelector selector = call.selector();
-			if (selector.version() >= 0 && !selector.label().isEmpty()) {
-				throw new ConfigurationException(
-						"A method of " + type.getSimpleName() + " asks for both a version and a label.", "Keep one.");
-			}
-			String signature = call.signature();
-			ClientMethod bound = new ClientMethod(method, CallTarget.of(model, selector, signature), call.deadline());
-			Consumer<ModelVersion> check = version -> bound.check(version.function(signature));
-			if (model instanceof VersionedModel versioned) {
-				versioned.require(List.of(type, method), selector, check);
-			}
-			else {
-				check.accept(selector.lease(model).get());
-			}
-			return bound;
-		});
+		return PLAIN.create(type, model);
 	}
 
 	/**
@@ -57,32 +52,152 @@ public final class TfClients {
 	 * @throws ConfigurationException if a method does not fit its signature
 	 */
 	public static <C> C create(Class<C> type, GraphFunction function) {
-		if (function instanceof TracedFunction traced && !traced.isDeclared()) {
-			throw new ConfigurationException(
-					"The client " + type.getSimpleName() + " is for the " + function + ", which is not fully declared.",
-					"Give each operand a type and a shape with @TfInput, and leave no plain parameter unbound.");
+		return PLAIN.create(type, function);
+	}
+
+	/**
+	 * Returns a factory of clients that also know these types. The first converter that
+	 * fits is used.
+	 */
+	public static Factory with(List<? extends TfConverter<?, ?>> converters) {
+		return new Factory(List.copyOf(converters));
+	}
+
+	/** Makes clients that share some converters. */
+	public static final class Factory {
+
+		private final List<TfConverter<?, ?>> converters;
+
+		private Factory(List<TfConverter<?, ?>> converters) {
+			this.converters = converters;
 		}
-		return proxy(type, (method, call) -> {
-			if (!call.selector().equals(VersionSelector.DEFAULT)
-					|| !call.signature().equals(ModelVersion.DEFAULT_SIGNATURE)) {
+
+		/** See {@link TfClients#create(Class, TfModel)}. */
+		public <C> C create(Class<C> type, TfModel model) {
+			return proxy(type, method -> {
+				Call call = Call.of(type, method);
+				VersionSelector selector = call.selector();
+				if (selector.version() >= 0 && !selector.label().isEmpty()) {
+					throw new ConfigurationException(
+							"A method of " + type.getSimpleName() + " asks for both a version and a label.",
+							"Keep one.");
+				}
+				ClientMethod bound = bind(type, method, CallTarget.of(model, selector, call.signature()));
+				Consumer<ModelVersion> check = version -> bound.check(version.function(call.signature()));
+				if (model instanceof VersionedModel versioned) {
+					versioned.require(List.of(type, method), selector, check);
+				}
+				else {
+					check.accept(selector.lease(model).get());
+				}
+				return bound;
+			});
+		}
+
+		/** See {@link TfClients#create(Class, GraphFunction)}. */
+		public <C> C create(Class<C> type, GraphFunction function) {
+			return proxy(type, method -> bindFunction(type, method, function, ModelVersion.DEFAULT_SIGNATURE));
+		}
+
+		/**
+		 * Makes a client of several functions. A method calls the one that
+		 * {@link TfCall#signature()} names, or else the only one, or the one that is
+		 * named as it is.
+		 * @throws ConfigurationException if a method does not fit its function
+		 */
+		public <C> C create(Class<C> type, List<? extends GraphFunction> functions) {
+			return proxy(type, method -> {
+				String signature = Call.of(type, method).signature();
+				boolean named = !signature.equals(ModelVersion.DEFAULT_SIGNATURE);
+				String name = named ? signature : method.getName();
+				GraphFunction function = functions.stream()
+					.filter(candidate -> candidate.name().equals(name) || (!named && functions.size() == 1))
+					.findFirst()
+					.orElseThrow(() -> new UnknownNameException(
+							"The client " + type.getSimpleName() + " has no function '" + name + "' to call.",
+							functions.stream().map(GraphFunction::name).toList()));
+				return bindFunction(type, method, function, signature);
+			});
+		}
+
+		/**
+		 * Returns the signatures that a client's own types imply, by name, as a fake
+		 * model needs them.
+		 */
+		public Map<String, DeclaredSignature> signaturesOf(Class<?> type) {
+			Map<String, ImpliedSignature> implied = new TreeMap<>();
+			for (Method method : ClientHandler.methods(type)) {
+				MethodForm form = MethodForm.of(type, method).get(0);
+				implied.computeIfAbsent(Call.of(type, method).signature(), name -> new ImpliedSignature(options(type)))
+					.add(form.parameters(), form.result());
+			}
+			return implied.entrySet()
+				.stream()
+				.collect(Collectors.toMap(Map.Entry::getKey, entry -> entry.getValue().signature()));
+		}
+
+		private ClientMethod bindFunction(Class<?> type, Method method, GraphFunction function,
+				String allowedSignature) {
+			if (function instanceof TracedFunction traced && !traced.isDeclared()) {
+				throw new ConfigurationException(
+						"The client " + type.getSimpleName() + " is for the " + function
+								+ ", which is not fully declared.",
+						"Give each operand a type and a shape with @TfInput, and leave no plain parameter unbound.");
+			}
+			Call call = Call.of(type, method);
+			if (!call.selector().equals(VersionSelector.DEFAULT) || !call.signature().equals(allowedSignature)) {
 				throw new ConfigurationException("The client " + type.getSimpleName()
 						+ " picks a signature, version or label of the " + function + ".", "Only models have those.");
 			}
 			CallTarget target = CallTarget.of(function);
-			ClientMethod bound = new ClientMethod(method, target, call.deadline());
+			ClientMethod bound = bind(type, method, target);
 			try (Lease<GraphFunction> version = target.lease()) {
 				bound.check(version.get());
 			}
 			return bound;
-		});
-	}
-
-	private static <C> C proxy(Class<C> type, BiFunction<Method, Call, ClientMethod> bind) {
-		if (!type.isInterface()) {
-			throw new ConfigurationException("The client " + type.getName() + " is a class.", "Make it an interface.");
 		}
-		return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] { type },
-				new ClientHandler(type, method -> bind.apply(method, Call.DEFAULT.under(type).under(method)))));
+
+		/**
+		 * Takes the first reading of the method that fits what is served now, or else the
+		 * likelier one.
+		 */
+		private ClientMethod bind(Class<?> type, Method method, CallTarget target) {
+			List<ClientMethod> readings = MethodForm.of(type, method)
+				.stream()
+				.map(form -> new ClientMethod(List.of(type, method, form.many(), this.converters), form, options(type),
+						target, Call.of(type, method).deadline()))
+				.toList();
+			return readings.stream()
+				.filter(reading -> readings.size() == 1 || fits(reading, target))
+				.findFirst()
+				.orElse(readings.get(0));
+		}
+
+		private static boolean fits(ClientMethod reading, CallTarget target) {
+			try (Lease<GraphFunction> version = target.lease()) {
+				reading.check(version.get());
+				return true;
+			}
+			catch (TfException misfit) {
+				return false;
+			}
+		}
+
+		private BindingOptions options(Class<?> type) {
+			TfClient client = type.getAnnotation(TfClient.class);
+			return new BindingOptions(this.converters, client != null && client.ignoreUnknownFields(),
+					MethodForm::marks);
+		}
+
+		private static <C> C proxy(Class<C> type, Function<Method, ClientMethod> bind) {
+			if (!type.isInterface()) {
+				throw new ConfigurationException("The client " + type.getName() + " is a class.",
+						"Make it an interface.");
+			}
+			return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] { type },
+					new ClientHandler(type, bind)));
+		}
+
 	}
 
 	/**
@@ -95,6 +210,10 @@ public final class TfClients {
 	private record Call(String signature, VersionSelector selector, Duration deadline) {
 
 		static final Call DEFAULT = new Call(ModelVersion.DEFAULT_SIGNATURE, VersionSelector.DEFAULT, Duration.ZERO);
+
+		static Call of(Class<?> type, Method method) {
+			return DEFAULT.under(type).under(method);
+		}
 
 		Call under(AnnotatedElement element) {
 			TfCall set = element.getAnnotation(TfCall.class);

@@ -7,10 +7,11 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * Names the tensor or feature behind a record component or a parameter. Without it,
- * {@code cardAgeDays} matches {@code card_age_days}.
+ * Names the tensor or feature behind a field or a parameter, or the output that a
+ * client's method returns. On an enum constant, it gives the string that stands for it.
+ * Without it, {@code cardAgeDays} matches {@code card_age_days}.
  */
-@Target({ ElementType.RECORD_COMPONENT, ElementType.PARAMETER })
+@Target({ ElementType.RECORD_COMPONENT, ElementType.PARAMETER, ElementType.FIELD, ElementType.METHOD })
 @Retention(RetentionPolicy.RUNTIME)
 @Documented
 public @interface TfName {

@@ -126,7 +126,7 @@ class TfClientsTests extends ReactiveTest {
 	void aMismatchShowsBothSidesAndRecordsThatFit() {
 		assertThatExceptionOfType(ConfigurationException.class)
 			.isThrownBy(() -> TfClients.create(Wrong.class, model("payment_risk")))
-			.withMessageContainingAll("Wrong.score", "would be rounded", "String countri", "dimensions differ",
+			.withMessageContainingAll("Wrong.score", "double amount", "String countri", "dimensions differ",
 					"online: bool[]", "this input is missing",
 					"record Input(float amount, long cardAgeDays, String country, float[] history, boolean online) {}",
 					"record Output(boolean flagged, float probability) {}");

@@ -33,6 +33,9 @@ public final class TensorfluxServer {
 		if (args.length > 0 && args[0].equals("check")) {
 			System.exit(CheckCommand.run(Arrays.copyOfRange(args, 1, args.length), System.out));
 		}
+		if (args.length > 0 && args[0].equals("generate")) {
+			System.exit(GenerateCommand.run(Arrays.copyOfRange(args, 1, args.length), System.out, System.err));
+		}
 		start(args);
 	}
 

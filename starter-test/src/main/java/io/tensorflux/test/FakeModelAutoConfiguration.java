@@ -4,6 +4,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Bean;
 
+import io.tensorflux.serving.TfConverter;
 import io.tensorflux.serving.spi.repository.ModelReplacement;
 
 /** Hands the {@link FakeModel} beans to the repository. */
@@ -11,8 +12,8 @@ import io.tensorflux.serving.spi.repository.ModelReplacement;
 final class FakeModelAutoConfiguration {
 
 	@Bean
-	ModelReplacement tfFakeModels(ObjectProvider<FakeModel> fakes) {
-		return context -> fakes.stream().map(fake -> fake.model(context)).toList();
+	ModelReplacement tfFakeModels(ObjectProvider<FakeModel> fakes, ObjectProvider<TfConverter<?, ?>> converters) {
+		return context -> fakes.stream().map(fake -> fake.model(context, converters.orderedStream().toList())).toList();
 	}
 
 }

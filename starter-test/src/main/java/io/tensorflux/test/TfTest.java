@@ -7,15 +7,14 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
-import io.tensorflux.autoconfigure.TensorfluxReactiveAutoConfiguration;
 import org.junit.jupiter.api.extension.ExtendWith;
-
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.test.autoconfigure.OverrideAutoConfiguration;
-import org.springframework.boot.test.context.filter.annotation.TypeExcludeFilters;
 import org.springframework.test.context.BootstrapWith;
 import org.springframework.test.context.junit.jupiter.SpringExtension;
+
+import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
+import io.tensorflux.autoconfigure.TensorfluxReactiveAutoConfiguration;
 
 /**
  * Starts only what TensorFlow code needs: the context, the models, {@code @TfClient}s,
@@ -29,7 +28,7 @@ import org.springframework.test.context.junit.jupiter.SpringExtension;
 @BootstrapWith(TfTestBootstrapper.class)
 @ExtendWith(SpringExtension.class)
 @OverrideAutoConfiguration(enabled = false)
-@TypeExcludeFilters(TfTypeExcludeFilter.class)
+
 @ImportAutoConfiguration({ TensorfluxAutoConfiguration.class, TensorfluxReactiveAutoConfiguration.class,
 		FakeModelAutoConfiguration.class })
 public @interface TfTest {

@@ -4,14 +4,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-import org.springframework.boot.health.contributor.Health;
-import org.springframework.boot.health.contributor.HealthIndicator;
-
 import io.tensorflux.ModelRepository;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfContext;
 import io.tensorflux.VersionStatus;
+import io.tensorflux.serving.spi.HealthCheck;
 import io.tensorflux.serving.spi.json.JsonBody;
 import io.tensorflux.spi.ModelFolders;
 
@@ -20,7 +18,7 @@ import io.tensorflux.spi.ModelFolders;
  * work. None of those stops all answers, so it is never down. Spring leaves a status that
  * it does not know out of the overall one.
  */
-public final class ModelsHealth implements HealthIndicator {
+public final class ModelsHealth implements HealthCheck {
 
 	private final TfContext context;
 
@@ -32,7 +30,7 @@ public final class ModelsHealth implements HealthIndicator {
 	}
 
 	@Override
-	public Health health() {
+	public Report check() {
 		List<String> faults = this.repository.storageFaults().stream().map(ModelFolders::withoutFolders).toList();
 		Map<String, List<Long>> models = new TreeMap<>();
 		this.repository.models()
@@ -42,22 +40,19 @@ public final class ModelsHealth implements HealthIndicator {
 		boolean loadTimedOut = versions.stream()
 			.flatMap(status -> status.refusal().stream())
 			.anyMatch(reason -> reason.code() == StatusCode.DEADLINE_EXCEEDED);
-		return ((faults.isEmpty() && stuck.isEmpty() && !loadTimedOut) ? Health.up() : Health.status("DEGRADED"))
-			.withDetail("models", models)
-			.withDetail("loading",
-					versions.stream()
-						.filter(status -> status.state() == VersionStatus.State.LOADING)
-						.map(status -> JsonBody.object("model", status.model(), "version", status.version()))
-						.toList())
-			.withDetail("refused",
-					versions.stream()
-						.filter(status -> status.refusal().isPresent())
-						.map(status -> JsonBody.object("model", status.model(), "version", status.version(), "reason",
-								ModelFolders.withoutFolders(status.detail())))
-						.toList())
-			.withDetail("storageFaults", faults)
-			.withDetail("stuck", stuck)
-			.build();
+		return new Report((faults.isEmpty() && stuck.isEmpty() && !loadTimedOut) ? "UP" : "DEGRADED",
+				JsonBody.object("models", models, "loading",
+						versions.stream()
+							.filter(status -> status.state() == VersionStatus.State.LOADING)
+							.map(status -> JsonBody.object("model", status.model(), "version", status.version()))
+							.toList(),
+						"refused",
+						versions.stream()
+							.filter(status -> status.refusal().isPresent())
+							.map(status -> JsonBody.object("model", status.model(), "version", status.version(),
+									"reason", ModelFolders.withoutFolders(status.detail())))
+							.toList(),
+						"storageFaults", faults, "stuck", stuck));
 	}
 
 }

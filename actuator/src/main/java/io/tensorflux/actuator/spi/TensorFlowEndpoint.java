@@ -8,13 +8,14 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
 
-import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
+import org.springframework.lang.Nullable;
+import org.springframework.util.ClassUtils;
 
 import io.tensorflux.FunctionGraph;
 import io.tensorflux.GraphFunction;
@@ -35,10 +36,14 @@ import io.tensorflux.spi.OutlinedGraph;
  * {@code /actuator/tensorflow} and what is below it. It writes its own JSON, so the
  * application's settings do not change it.
  */
+// Actuator 3.5 knows an optional parameter only by Spring's own, deprecated Nullable.
+@SuppressWarnings("deprecation")
 @WebEndpoint(id = "tensorflow", defaultAccess = Access.READ_ONLY)
 public final class TensorFlowEndpoint {
 
 	private static final int PAGE_SIZE = 100;
+
+	private static final int NOT_IMPLEMENTED = 501;
 
 	private final TfContext context;
 
@@ -87,6 +92,11 @@ public final class TensorFlowEndpoint {
 			if (wanted == GraphFormat.JSON) {
 				return json(() -> Operations.page(graph, Objects.toString(type, ""), Objects.toString(filter, ""),
 						Objects.requireNonNullElse(page, 0), Objects.requireNonNullElse(size, PAGE_SIZE)));
+			}
+			if (wanted == GraphFormat.SVG && !ClassUtils.isPresent("org.eclipse.elk.alg.layered.LayeredLayoutProvider",
+					getClass().getClassLoader())) {
+				return json(NOT_IMPLEMENTED, Map.of("error",
+						"Drawing a graph as SVG needs a library that this application lacks. Add io.tensorflux:tensorflux-graph-drawing, or ask for format=dot."));
 			}
 			Drawing drawing = new Drawing(((OutlinedGraph) graph).outline(), Objects.toString(scope, ""));
 			String text = (wanted == GraphFormat.DOT) ? drawing.toDot() : Svg.of(drawing, opened -> "?format=svg"

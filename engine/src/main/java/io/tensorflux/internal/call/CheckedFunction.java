@@ -12,7 +12,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.capi.CallHost;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.FunctionId;
@@ -25,7 +25,7 @@ import io.tensorflux.spi.ManagedFunction;
  */
 public abstract class CheckedFunction implements ManagedFunction {
 
-	private final NativeRuntime runtime;
+	private final CallHost host;
 
 	private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
 
@@ -35,8 +35,8 @@ public abstract class CheckedFunction implements ManagedFunction {
 
 	private final List<String> inputNames;
 
-	protected CheckedFunction(NativeRuntime runtime, FunctionId id, List<TensorSpec> inputs) {
-		this.runtime = runtime;
+	protected CheckedFunction(CallHost host, FunctionId id, List<TensorSpec> inputs) {
+		this.host = host;
 
 		this.id = id;
 		this.inputs = List.copyOf(inputs);
@@ -55,13 +55,9 @@ public abstract class CheckedFunction implements ManagedFunction {
 			.toList(), control);
 	}
 
-	protected final NativeRuntime runtime() {
-		return this.runtime;
-	}
-
 	@Override
 	public final ManagedContext context() {
-		return this.runtime.owner();
+		return this.host.owner();
 	}
 
 	@Override
@@ -85,7 +81,7 @@ public abstract class CheckedFunction implements ManagedFunction {
 			return variant.run(parts, checkShapes, control);
 		}
 		List<Tensor> first = check(order(parts.get(0)), checkShapes || this.id.model() == null);
-		return this.runtime.use(() -> (parts.size() == 1) ? run(first, control)
+		return this.host.use(() -> (parts.size() == 1) ? run(first, control)
 				: runJoined(parts.stream().map(this::order).toList(), control));
 	}
 
@@ -130,12 +126,12 @@ public abstract class CheckedFunction implements ManagedFunction {
 		List<Tensor> checked;
 		try {
 			checked = arguments.get();
-			this.runtime.enter();
+			this.host.enter();
 			try {
 				results = run(checked, CallControl.NONE);
 			}
 			finally {
-				this.runtime.exit();
+				this.host.exit();
 			}
 		}
 		catch (RuntimeException | Error failure) {

@@ -8,11 +8,9 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 import org.bytedeco.javacpp.Pointer;
-import org.jspecify.annotations.Nullable;
 import org.tensorflow.internal.c_api.TFE_Context;
 import org.tensorflow.internal.c_api.TFE_ContextOptions;
 import org.tensorflow.internal.c_api.TF_DeviceList;
@@ -49,7 +47,7 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeviceListType;
  * {@link #exit()}. Closing refuses new entries; the last to leave frees the sessions, the
  * kept handles and the context.
  */
-public final class NativeRuntime {
+public final class NativeRuntime implements CallHost {
 
 	/**
 	 * Calls with loops that may run at once. Each can hold a pool thread for good, so the
@@ -136,7 +134,7 @@ public final class NativeRuntime {
 		}
 	}
 
-	/** Pair it with {@link #exit()}. */
+	@Override
 	public void enter() {
 		if (!this.gate.enter()) {
 			throw new ClosedException("The TfContext is closed.",
@@ -144,19 +142,9 @@ public final class NativeRuntime {
 		}
 	}
 
+	@Override
 	public void exit() {
 		this.gate.exit();
-	}
-
-	/** Runs work between {@link #enter()} and {@link #exit()}. */
-	public <T extends @Nullable Object> T use(Supplier<T> work) {
-		enter();
-		try {
-			return work.get();
-		}
-		finally {
-			exit();
-		}
 	}
 
 	/** Runs clean-up, unless the runtime is closed and will free everything itself. */
@@ -184,6 +172,7 @@ public final class NativeRuntime {
 		return "/device:" + name;
 	}
 
+	@Override
 	public ManagedContext owner() {
 		return this.owner;
 	}

@@ -32,6 +32,9 @@ final class Configs {
 				.setGlobalJitLevel(OptimizerOptions.GlobalJitLevel.ON_1)
 				.setCpuGlobalJit(true);
 		}
+		// By default TensorFlow does not optimise a graph of a few ops, even if one of
+		// them calls a function.
+		config.getGraphOptionsBuilder().getRewriteOptionsBuilder().setMinGraphNodes(-1);
 		gpus(config, devices);
 		customizers.forEach(customizer -> customizer.customize(config));
 		if (config.getSessionInterOpThreadPoolCount() == 0 && !config.getUsePerSessionThreads()) {

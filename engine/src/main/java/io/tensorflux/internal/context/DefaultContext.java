@@ -3,6 +3,9 @@ package io.tensorflux.internal.context;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SortedMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -13,14 +16,12 @@ import org.tensorflow.op.Ops;
 import org.tensorflow.proto.ConfigProto;
 import org.tensorflow.types.family.TType;
 
+import io.tensorflux.ClosedException;
 import io.tensorflux.ConfigCustomizer;
-import io.tensorflux.ConfigurationException;
 import io.tensorflux.DType;
-import io.tensorflux.DatasetOperand;
 import io.tensorflux.Device;
 import io.tensorflux.DeviceOptions;
 import io.tensorflux.FunctionBuilder;
-import io.tensorflux.FunctionSignature;
 import io.tensorflux.Initializer;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
@@ -37,16 +38,15 @@ import io.tensorflux.internal.call.CallListeners;
 import io.tensorflux.internal.call.JavaFunction;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.function.DefaultFunctionBuilder;
-import io.tensorflux.internal.function.Definition;
 import io.tensorflux.internal.function.FunctionRegistry;
-import io.tensorflux.internal.function.PlainParameter;
+import io.tensorflux.internal.model.DeclaredSignatures;
 import io.tensorflux.internal.model.DefaultTrainableModel;
 import io.tensorflux.internal.model.LoadedModel;
 import io.tensorflux.internal.state.DefaultQueue;
-import io.tensorflux.internal.state.Variables;
 import io.tensorflux.internal.store.Exporter;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.HeldVersions;
 import io.tensorflux.spi.LoadOptions;
@@ -59,7 +59,9 @@ import io.tensorflux.spi.OptimizeOptions;
 /** The context. The other modules see it as a {@link ManagedContext}. */
 public final class DefaultContext implements ManagedContext {
 
-	private final NativeRuntime runtime;
+	private final SessionOptions sessionOptions;
+
+	private final ConfigProto config;
 
 	private final DeviceOptions deviceOptions;
 
@@ -67,29 +69,44 @@ public final class DefaultContext implements ManagedContext {
 
 	private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
 
-	private final FunctionRegistry functions;
+	private final Supplier<Engine> starter;
 
-	private final Variables variables;
+	private volatile @Nullable Engine engine;
 
-	private final TracedFunction recordReader;
+	private boolean closed;
 
+	/** A lazy context starts its engine when that is first needed. */
 	public DefaultContext(SessionOptions session, DeviceOptions devices, List<ConfigCustomizer> customizers,
-			boolean runEagerly, int maxTraces) {
+			boolean runEagerly, int maxTraces, boolean lazy) {
+		this.sessionOptions = session;
 		this.deviceOptions = devices;
-		this.runtime = new NativeRuntime(Configs.build(session, devices, customizers), session, this);
-		try {
-			Configs.requiredDevices(devices).forEach(this.runtime::requireDevice);
+		this.config = Configs.build(session, devices, customizers);
+		this.starter = () -> Engine.start(this, this.listeners, runEagerly, maxTraces);
+		this.engine = lazy ? null : this.starter.get();
+	}
+
+	private Engine engine() {
+		Engine started = this.engine;
+		return (started != null) ? started : start();
+	}
+
+	private synchronized Engine start() {
+		if (this.closed) {
+			throw new ClosedException("The TfContext is closed.", "Make calls before it closes.");
 		}
-		catch (ConfigurationException absent) {
-			this.runtime.close();
-			throw absent;
-		}
-		String device = devices.defaultDevice().map(this.runtime::requireDevice).orElse("");
-		this.functions = new FunctionRegistry(this.runtime, this.listeners, device, runEagerly, maxTraces);
-		this.variables = new Variables(this.runtime, device);
-		this.recordReader = this.functions.unlisted(new Definition("tfRecords",
-				List.of(TensorSpec.of("file", DType.STRING)), List.of(new PlainParameter("compression", String.class)),
-				"", false, (tf, in) -> DatasetOperand.tfRecords(tf, in.get(0), in.value("compression", String.class))));
+		Engine started = Objects.requireNonNullElseGet(this.engine, this.starter);
+		this.engine = started;
+		return started;
+	}
+
+	/** Lets meters and the actuator look at a lazy context without starting it. */
+	private Optional<Engine> ifStarted() {
+		return Optional.ofNullable(this.engine);
+	}
+
+	@Override
+	public SortedMap<String, DeclaredSignature> readSignatures(Path location, LoadOptions options) {
+		return DeclaredSignatures.read(location, options);
 	}
 
 	@Override
@@ -104,7 +121,8 @@ public final class DefaultContext implements ManagedContext {
 
 	@Override
 	public TfDataset tfRecords(Path file) {
-		return this.recordReader.bind(file.toString().endsWith(".gz") ? "GZIP" : "")
+		return engine().recordReader()
+			.bind(file.toString().endsWith(".gz") ? "GZIP" : "")
 			.dataset(Tensor.scalar(file.toString()));
 	}
 
@@ -115,36 +133,36 @@ public final class DefaultContext implements ManagedContext {
 
 	@Override
 	public long liveObjects() {
-		return this.runtime.liveObjects();
+		return ifStarted().map(started -> started.runtime().liveObjects()).orElse(0L);
 	}
 
 	@Override
 	public long modelBytes() {
-		return this.runtime.modelBytes();
+		return ifStarted().map(started -> started.runtime().modelBytes()).orElse(0L);
 	}
 
 	@Override
 	public long residentBytes() {
-		return NativeRuntime.residentBytes();
+		return ifStarted().map(started -> NativeRuntime.residentBytes()).orElse(0L);
 	}
 
 	@Override
-	public ManagedFunction javaFunction(FunctionId id, FunctionSignature signature, UnaryOperator<Tensors> body) {
-		return new JavaFunction(this.runtime, id, signature, body);
+	public ManagedFunction javaFunction(FunctionId id, DeclaredSignature signature, UnaryOperator<Tensors> body) {
+		return new JavaFunction(this, id, signature, body);
 	}
 
 	@Override
 	public void clearTraces(String function) {
-		this.functions.get(function).clearTraces();
+		engine().functions().get(function).clearTraces();
 	}
 
 	public FunctionRegistry registry() {
-		return this.functions;
+		return engine().functions();
 	}
 
 	@Override
 	public LoadedVersion load(String name, Path location, LoadOptions options) {
-		return LoadedModel.load(this.runtime, name, location, options);
+		return LoadedModel.load(engine().runtime(), name, location, options);
 	}
 
 	@Override
@@ -164,40 +182,41 @@ public final class DefaultContext implements ManagedContext {
 	@Override
 	public TrainableModel loadTrainable(Path location) {
 		Path folder = ModelFolders.latest(location);
-		LoadedModel model = LoadedModel.load(this.runtime, ModelFolders.modelName(folder), folder,
+		LoadedModel model = LoadedModel.load(engine().runtime(), ModelFolders.modelName(folder), folder,
 				LoadOptions.DEFAULTS);
-		return this.runtime.use(() -> DefaultTrainableModel.of(model, this.functions, this.variables));
+		return engine().runtime()
+			.use(() -> DefaultTrainableModel.of(model, engine().functions(), engine().variables()));
 	}
 
 	@Override
 	public FunctionBuilder define(String name) {
-		return new DefaultFunctionBuilder(this.functions, name);
+		return new DefaultFunctionBuilder(engine().functions(), name);
 	}
 
 	@Override
 	public List<TracedFunction> functions() {
-		return this.functions.list();
+		return ifStarted().map(started -> started.functions().list()).orElse(List.of());
 	}
 
 	@Override
 	public TracedFunction function(String name) {
-		return this.functions.get(name);
+		return engine().functions().get(name);
 	}
 
 	@Override
 	public boolean hasFunction(String name) {
-		return this.functions.has(name);
+		return engine().functions().has(name);
 	}
 
 	@Override
 	public boolean removeFunction(String name) {
-		return this.functions.remove(name);
+		return engine().functions().remove(name);
 	}
 
 	@Override
 	public void reset() {
-		this.functions.clear();
-		this.variables.clear();
+		engine().functions().clear();
+		engine().variables().clear();
 	}
 
 	@Override
@@ -207,38 +226,38 @@ public final class DefaultContext implements ManagedContext {
 			.orElseThrow(() -> new InvalidInputException(
 					"The variable '" + name + "' is declared as " + type.getSimpleName() + ".",
 					"Use one type, such as TFloat32."));
-		return this.variables.declare(name, element, initializer, trainable);
+		return engine().variables().declare(name, element, initializer, trainable);
 	}
 
 	@Override
 	public List<TfVariable<?>> variables() {
-		return this.variables.list();
+		return ifStarted().map(started -> started.variables().list()).orElse(List.of());
 	}
 
 	@Override
 	public TfQueue queue(String name, int capacity, TensorSpec... element) {
-		return new DefaultQueue(this.runtime, name, capacity, List.of(element));
+		return new DefaultQueue(engine().runtime(), name, capacity, List.of(element));
 	}
 
 	@Override
 	public Path export(Path modelFolder, Map<String, ? extends TracedFunction> signatures) {
-		return this.runtime
-			.use(() -> HeldVersions.during(() -> Exporter.export(this.runtime, modelFolder, signatures)));
+		return engine().runtime()
+			.use(() -> HeldVersions.during(() -> Exporter.export(engine().runtime(), modelFolder, signatures)));
 	}
 
 	@Override
 	public Tensors eager(Function<Ops, ? extends @Nullable Object> code) {
-		return this.functions.eager("", CallControl.NONE, code);
+		return engine().functions().eager("", CallControl.NONE, code);
 	}
 
 	@Override
 	public List<Device> devices() {
-		return this.runtime.devices();
+		return engine().runtime().devices();
 	}
 
 	@Override
 	public SessionOptions sessionOptions() {
-		return this.runtime.options();
+		return this.sessionOptions;
 	}
 
 	@Override
@@ -248,12 +267,15 @@ public final class DefaultContext implements ManagedContext {
 
 	@Override
 	public ConfigProto config() {
-		return this.runtime.config();
+		return this.config;
 	}
 
 	@Override
 	public void close() {
-		this.runtime.close();
+		synchronized (this) {
+			this.closed = true;
+		}
+		ifStarted().ifPresent(started -> started.runtime().close());
 	}
 
 }

@@ -12,6 +12,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import org.tensorflow.ndarray.Shape;
+import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.SignatureDef;
 import org.tensorflow.proto.TensorInfo;
 
@@ -19,7 +20,6 @@ import io.tensorflux.FunctionSignature;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.UnknownNameException;
-import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.ErrorText;
 import io.tensorflux.spi.InputSpecs;
@@ -39,10 +39,10 @@ record Bindings(List<TensorBinding> inputs, List<TensorBinding> outputs, Set<Str
 			.allMatch(binding -> binding.form() == TensorBinding.Form.DENSE));
 	}
 
-	static Bindings of(SignatureDef stored, Set<String> optional, NativeSession session) {
+	static Bindings of(SignatureDef stored, Set<String> optional, Function<String, DataType> typeOf) {
 		Function<Map<String, TensorInfo>, List<TensorBinding>> bind = infos -> new TreeMap<>(infos).entrySet()
 			.stream()
-			.map(entry -> TensorBinding.of(entry.getKey(), entry.getValue(), session::typeOf))
+			.map(entry -> TensorBinding.of(entry.getKey(), entry.getValue(), typeOf))
 			.toList();
 		return new Bindings(bind.apply(stored.getInputsMap()), bind.apply(stored.getOutputsMap()), optional);
 	}

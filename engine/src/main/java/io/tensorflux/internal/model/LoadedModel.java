@@ -202,8 +202,8 @@ public final class LoadedModel implements LoadedVersion {
 			try {
 				this.functions.put(key,
 						SignatureFunction.of(this.shared, new FunctionId(this.name, this.version, key),
-								Bindings.of(signature, graph.optionalInputs(signature), this.session), graph.graph,
-								graph.library));
+								Bindings.of(signature, graph.optionalInputs(signature), this.session::typeOf),
+								graph.graph, graph.library));
 			}
 			catch (TfException refused) {
 				this.unusable.put(key, refused);

@@ -37,7 +37,7 @@ import io.tensorflux.internal.graph.RunnablePass;
 final class ServingGraph {
 
 	/** Entries that Python stores among the signatures, but that are no functions. */
-	private static final String HIDDEN_PREFIX = "__saved_model_";
+	static final String HIDDEN_PREFIX = "__saved_model_";
 
 	final SortedMap<String, SignatureDef> runnable = new TreeMap<>();
 

@@ -29,6 +29,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.CheckedFunction;
+import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.internal.graph.Effects;
@@ -104,7 +105,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		this.outputNames = List.copyOf(this.signature.outputs().stream().map(TensorSpec::name).toList());
 		this.program = program;
 		this.original = call;
-		Optional<String> obstacle = GraphOptimizer.obstacle(runtime(), read);
+		Optional<String> obstacle = GraphOptimizer.obstacle(model.session.runtime(), read);
 		this.mayBeRewritten = obstacle.isEmpty();
 		this.call = OptimizedCall.none(call,
 				obstacle.orElse("only the signatures of a model that is loaded for calls are rewritten"));
@@ -139,6 +140,10 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	/** Returns its part of the model's graph. */
 	Program programIn(GraphDef graph, Map<String, GraphBody> library) {
 		return read(this.model.session, this.bindings, graph, library);
+	}
+
+	private NativeRuntime runtime() {
+		return this.model.session.runtime();
 	}
 
 	boolean mayBeRewritten() {

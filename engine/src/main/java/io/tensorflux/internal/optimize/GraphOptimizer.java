@@ -121,7 +121,7 @@ public final class GraphOptimizer {
 			return OptimizedCall.none(this.original, this.notes.toArray(String[]::new));
 		}
 		return new OptimizedCall(this.original, best.own.call(),
-				new OptimizedCall.Limits(this.arguments, best.usesOneDnn),
+				new OptimizedCall.Limits(this.arguments, best.mayHideNan),
 				new Optimization(best.rewrites,
 						(best.kernels == Kernels.ONEDNN_BFLOAT16) ? Precision.BFLOAT16 : Precision.FLOAT32,
 						best.speedUp, best.deviation, List.copyOf(this.notes)));
@@ -183,7 +183,7 @@ public final class GraphOptimizer {
 		if (exact != null) {
 			exact.own.session().discard();
 		}
-		return new Attempt(narrow.kernels, narrow.own, narrow.rewrites, true, narrow.deviation,
+		return new Attempt(narrow.kernels, narrow.own, narrow.rewrites, true, narrow.mayHideNan, narrow.deviation,
 				narrow.speedUp * ((exact != null) ? exact.speedUp : 1));
 	}
 
@@ -198,8 +198,8 @@ public final class GraphOptimizer {
 			RewrittenProgram rewritten = rewrite(kernels, weights);
 			OwnSession own = OwnSession.fill(child, rewritten.program(), rewritten.resources());
 			double deviation = trial.deviation(own.call());
-			return new Attempt(kernels, own, rewritten.countsByLabel(), rewritten.usesOneDnn(), deviation,
-					trial.speedUp(rival, own.call()));
+			return new Attempt(kernels, own, rewritten.countsByLabel(), rewritten.usesOneDnn(), rewritten.mayHideNan(),
+					deviation, trial.speedUp(rival, own.call()));
 		}
 		catch (RuntimeException failure) {
 			child.discard();
@@ -227,7 +227,7 @@ public final class GraphOptimizer {
 
 	/** A rewritten graph in its session, and how it did. */
 	private record Attempt(Kernels kernels, OwnSession own, Map<String, Integer> rewrites, boolean usesOneDnn,
-			double deviation, double speedUp) {
+			boolean mayHideNan, double deviation, double speedUp) {
 	}
 
 }

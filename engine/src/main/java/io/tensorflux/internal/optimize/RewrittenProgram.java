@@ -4,6 +4,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.trace.Resource;
@@ -19,6 +20,15 @@ record RewrittenProgram(Program program, List<Resource> resources, Map<Rewrite, 
 
 	boolean usesOneDnn() {
 		return this.counts.containsKey(Rewrite.ONEDNN_KERNEL);
+	}
+
+	/**
+	 * oneDNN's activations, norms and softmax may turn NaN into a number. Its products do
+	 * not.
+	 */
+	boolean mayHideNan() {
+		return usesOneDnn() && Stream.of(Rewrite.FUSED_ACTIVATION, Rewrite.FUSED_LAYER_NORM, Rewrite.FUSED_ATTENTION)
+			.anyMatch(this.counts::containsKey);
 	}
 
 	Map<String, Integer> countsByLabel() {

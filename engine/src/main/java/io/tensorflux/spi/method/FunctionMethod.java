@@ -139,7 +139,7 @@ public final class FunctionMethod {
 		if (type == Operand.class || type == Output.class) {
 			if (!named && !parameter.isNamePresent()) {
 				throw mistake("was compiled without its parameter names, which name its inputs.",
-						"Compile with -parameters, as Spring Boot's Maven parent and Gradle plugin do, or name each operand with @TfInput(name = ...).");
+						"Compile with -parameters, or -java-parameters in Kotlin, as Spring Boot's Maven parent and Gradle plugin do, or name each operand with @TfInput(name = ...).");
 			}
 			String name = (input != null && named) ? input.name() : parameter.getName();
 			boolean shaped = input != null && !Arrays.equals(input.shape(), new long[] { Long.MIN_VALUE });

@@ -1,12 +1,13 @@
 package io.tensorflux.kafka.spi;
 
-import org.springframework.boot.health.contributor.Health;
-import org.springframework.boot.health.contributor.HealthIndicator;
+import java.util.LinkedHashMap;
+import java.util.Map;
 
+import io.tensorflux.serving.spi.HealthCheck;
 import io.tensorflux.spi.ModelFolders;
 
 /** Down if a pipeline has stopped, and degraded while one retries. */
-public final class PipelinesHealth implements HealthIndicator {
+public final class PipelinesHealth implements HealthCheck {
 
 	private final Pipelines pipelines;
 
@@ -15,21 +16,20 @@ public final class PipelinesHealth implements HealthIndicator {
 	}
 
 	@Override
-	public Health health() {
-		Health.Builder health = Health.up();
+	public Report check() {
+		Map<String, Object> details = new LinkedHashMap<>();
+		boolean retrying = false;
 		boolean stopped = false;
 		for (Pipeline pipeline : this.pipelines.all) {
 			String halt = (pipeline.halt != null || pipeline.container.isInExpectedState()) ? pipeline.halt
 					: "Its consumer failed; the log says why.";
 			String fault = pipeline.faults.values().stream().findAny().map(ModelFolders::withoutFolders).orElse(null);
 			stopped |= halt != null;
-			health.withDetail(pipeline.options.name(),
+			details.put(pipeline.options.name(),
 					(halt != null) ? "stopped: " + halt : ((fault != null) ? "retrying: " + fault : "running"));
-			if (fault != null) {
-				health.status("DEGRADED");
-			}
+			retrying |= fault != null;
 		}
-		return (stopped ? health.down() : health).build();
+		return new Report(stopped ? "DOWN" : (retrying ? "DEGRADED" : "UP"), details);
 	}
 
 }

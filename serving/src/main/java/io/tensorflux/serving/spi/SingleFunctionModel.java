@@ -13,7 +13,7 @@ import io.tensorflux.spi.ErrorText;
  *
  * @param name the model's name
  * @param only the function
- * @param anyName whether it answers to any version, label and signature, as a fake does
+ * @param anyName whether it answers to any version, label and signature
  */
 public record SingleFunctionModel(String name, GraphFunction only, boolean anyName) implements TfModel, ModelVersion {
 

@@ -136,8 +136,11 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping {
 					DataBufferUtils.release(buffer);
 				}
 			});
-			return timeout.isZero() ? whole : whole.timeout(timeout,
-					Mono.<Bytes>error(() -> late(timeout)).subscribeOn(Schedulers.boundedElastic()), TIMERS);
+			// Without the defer, Reactor would make the exception for every request.
+			return timeout.isZero() ? whole
+					: whole.timeout(timeout,
+							Mono.<Bytes>defer(() -> Mono.error(late(timeout))).subscribeOn(Schedulers.boundedElastic()),
+							TIMERS);
 		}
 
 		@Override

@@ -46,6 +46,8 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 
 	private final Map<String, TfModel> replacements = new ConcurrentHashMap<>();
 
+	private final Map<String, Runnable> deferred = new ConcurrentHashMap<>();
+
 	/** The models that were found in the repository's folder, and not named by anyone. */
 	private final Set<String> discovered = ConcurrentHashMap.newKeySet();
 
@@ -94,6 +96,13 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 	/** Puts a model, such as a fake, in the place of any of its name. */
 	public void replace(TfModel model) {
 		this.replacements.put(model.name(), model);
+	}
+
+	/**
+	 * Leaves a model unloaded, until {@link #model} is asked for it and runs the load.
+	 */
+	public void defer(String name, Runnable load) {
+		this.deferred.put(key(name), load);
 	}
 
 	/** Returns the options that a model has unless it is given others. */
@@ -157,6 +166,11 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 
 	@Override
 	public TfModel model(String name) {
+		Runnable load = this.deferred.isEmpty() ? null : this.deferred.get(key(name));
+		if (load != null) {
+			load.run();
+			this.deferred.remove(key(name));
+		}
 		ModelVersionManager manager = this.managers.get(key(name));
 		TfModel model = (manager != null && manager.isServing()) ? manager.model : this.replacements.get(name);
 		if (model == null) {
@@ -381,7 +395,8 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 			this.passedOver.report(ModelFolders.passedOver(folder, present.values(),
 					"Put it into a folder named after the model, as NAME/1.zip."));
 			present.forEach((name, location) -> {
-				if (!this.managers.containsKey(name) && !this.replacements.containsKey(name)) {
+				if (!this.managers.containsKey(name) && !this.replacements.containsKey(name)
+						&& !this.deferred.containsKey(name)) {
 					this.discovered.add(name);
 					manager(name, location, options(name));
 				}

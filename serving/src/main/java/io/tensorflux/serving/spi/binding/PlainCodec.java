@@ -1,11 +1,11 @@
-package io.tensorflux.reactive;
+package io.tensorflux.serving.spi.binding;
 
-import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
@@ -14,17 +14,21 @@ import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.spi.ErrorText;
 
-/** Converts between one Java value and one row of a tensor, never losing anything. */
-final class FieldCodec {
+/**
+ * Converts between a primitive, a string or an array of those and one row of a tensor. It
+ * loses nothing but the rounding of a float.
+ */
+final class PlainCodec {
 
 	private static final Map<Class<?>, DType> TYPES = Map.of(float.class, DType.FLOAT32, double.class, DType.FLOAT64,
 			byte.class, DType.UINT8, short.class, DType.INT16, int.class, DType.INT32, long.class, DType.INT64,
 			boolean.class, DType.BOOL, String.class, DType.STRING);
 
-	final ClientField field;
+	private final Class<?> type;
 
-	final TensorSpec row;
+	private final TensorSpec row;
 
 	private final DType stored;
 
@@ -38,16 +42,12 @@ final class FieldCodec {
 	/** Whether the arrays within a value may differ in length. */
 	private final boolean ragged;
 
-	FieldCodec(ClientField field, TensorSpec row) {
-		this(field, row, false);
-	}
-
-	private FieldCodec(ClientField field, TensorSpec row, boolean ragged) {
+	PlainCodec(Class<?> plain, TensorSpec row, boolean ragged) {
 		this.ragged = ragged;
-		this.field = field;
+		this.type = plain;
 		this.row = row;
 		this.stored = Objects.requireNonNull(row.type());
-		Class<?> type = MethodType.methodType(field.type()).unwrap().returnType();
+		Class<?> type = plain;
 		int levels = 0;
 		for (; type.isArray(); levels++) {
 			type = type.getComponentType();
@@ -57,13 +57,24 @@ final class FieldCodec {
 		this.depth = this.bytes ? levels - 1 : levels;
 	}
 
-	FieldCodec takingRagged() {
-		return new FieldCodec(this.field, this.row, true);
+	/** Describes a batch of values of a plain type. */
+	static TensorSpec specOf(String name, Class<?> plain) {
+		Shape shape = Shape.of(-1);
+		Class<?> element = plain;
+		for (; element.isArray(); element = element.getComponentType()) {
+			shape = shape.append(-1);
+		}
+		return new TensorSpec(name, TYPES.get(element), shape);
+	}
+
+	static InvalidInputException outOfRange(Object number, DType type) {
+		return new InvalidInputException("Its value %s is too large or too close to zero for %s."
+			.formatted(ErrorText.shorten(number.toString()), type), "Scale or clamp it first.");
 	}
 
 	/** Returns why the field can never fit, if so. */
 	Optional<String> misfit(boolean input) {
-		if (this.field.type() == Tensor.class) {
+		if (this.type == Tensor.class) {
 			return Optional.empty();
 		}
 		DType own = javaType();
@@ -72,10 +83,9 @@ final class FieldCodec {
 		}
 		DType from = input ? own : this.stored;
 		DType to = input ? this.stored : own;
-		boolean rounds = from.isFloating() && to.isFloating() && from == DType.FLOAT64 && to != from;
-		if (rounds || !(from == to || (from.isInteger() && (to.isInteger() || (input && to.isFloating())))
-				|| (from.isFloating() && to.isFloating()))) {
-			return Optional.of(rounds ? "the value would be rounded" : "the types differ");
+		if (from != to && !(from.isInteger() && to.isInteger())
+				&& !((from.isInteger() || from.isFloating()) && to.isFloating())) {
+			return Optional.of("the types differ");
 		}
 		Shape shape = this.row.shape();
 		boolean flat = !shape.hasUnknownDimension()
@@ -84,39 +94,25 @@ final class FieldCodec {
 				: Optional.of("the numbers of dimensions differ");
 	}
 
-	Tensor encode(@Nullable Object value) {
-		if (value == null) {
-			throw new InvalidInputException("The field '" + this.field.name() + "' is null.",
-					"Give it a value: a tensor has no nulls.");
+	Tensor encode(Object value) {
+		Tensor tensor = (value instanceof Tensor given) ? given : reshaped(narrowed(natural(value), this.stored));
+		if (!this.row.accepts(tensor)) {
+			throw new InvalidInputException("It is " + tensor.type() + Arrays.toString(tensor.shape().asArray())
+					+ ", but a row has " + this.row + ".", "Give it that length and type.");
 		}
-		try {
-			Tensor tensor = (value instanceof Tensor given) ? given : convert(natural(value));
-			if (!this.row.accepts(tensor)) {
-				throw new InvalidInputException("It is " + tensor.type() + Arrays.toString(tensor.shape().asArray())
-						+ ", but a row has " + this.row + ".", "Give it that length and type.");
-			}
-			return tensor;
-		}
-		catch (InvalidInputException wrong) {
-			throw named(wrong);
-		}
+		return tensor;
 	}
 
 	Object decode(Tensor tensor) {
-		if (this.field.type() == Tensor.class) {
+		if (this.type == Tensor.class) {
 			return tensor;
 		}
-		try {
-			Tensor shaped = (this.depth == 0) ? tensor.reshape().reshape(1)
-					: ((this.depth == 1) ? tensor.reshape(-1) : tensor);
-			Class<?> arrayType = (this.depth == 0) ? this.element.arrayType() : this.field.type();
-			Object array = this.bytes ? shaped.toByteStrings()
-					: shaped.cast(Objects.requireNonNull(javaType())).toArray(arrayType);
-			return (this.depth == 0) ? Array.get(array, 0) : array;
-		}
-		catch (InvalidInputException wrong) {
-			throw named(wrong);
-		}
+		Tensor shaped = (this.depth == 0) ? tensor.reshape().reshape(1)
+				: ((this.depth == 1) ? tensor.reshape(-1) : tensor);
+		Class<?> arrayType = (this.depth == 0) ? this.element.arrayType() : this.type;
+		Object array = this.bytes ? shaped.toByteStrings()
+				: narrowed(shaped, Objects.requireNonNull(javaType())).toArray(arrayType);
+		return (this.depth == 0) ? Array.get(array, 0) : array;
 	}
 
 	/** A Java byte stands for the bits of either 8-bit type. */
@@ -158,20 +154,40 @@ final class FieldCodec {
 		};
 	}
 
-	private Tensor convert(Tensor natural) {
-		Tensor cast = natural.cast(this.stored);
-		if (natural.type().isInteger() && this.stored.isFloating() && !cast.cast(natural.type()).equals(natural)) {
-			throw new InvalidInputException("Its value " + natural + " has no exact " + this.stored + ".",
+	/**
+	 * A cast to an integer checks itself. One to a float must keep an integer exact, and
+	 * any other number in range.
+	 */
+	private static Tensor narrowed(Tensor source, DType target) {
+		if (source.type() == target) {
+			return source;
+		}
+		if (source.isRagged()) {
+			return Tensor
+				.ragged(IntStream.range(0, source.dim(0)).mapToObj(row -> narrowed(source.row(row), target)).toList());
+		}
+		Tensor cast = source.cast(target);
+		if (source.type().isInteger() && target.isFloating() && !cast.cast(source.type()).equals(source)) {
+			throw new InvalidInputException("Its value " + source + " has no exact " + target + ".",
 					"Convert it yourself, and make the field a float.");
 		}
+		if (source.type().isFloating() && target.isFloating() && target.byteSize() <= source.type().byteSize()) {
+			double[] before = source.toDoubleArray();
+			double[] after = cast.toDoubleArray();
+			for (int i = 0; i < before.length; i++) {
+				if (Double.isInfinite(after[i]) != Double.isInfinite(before[i])
+						|| (after[i] == 0) != (before[i] == 0)) {
+					throw outOfRange(before[i], target);
+				}
+			}
+		}
+		return cast;
+	}
+
+	private Tensor reshaped(Tensor cast) {
 		Shape shape = this.row.shape();
 		return (shape.hasUnknownDimension() || shape.numDimensions() == cast.rank() || shape.size() != cast.size())
 				? cast : cast.reshape(shape.asArray());
-	}
-
-	private InvalidInputException named(InvalidInputException wrong) {
-		return new InvalidInputException("The field '" + this.field.name() + "' does not fit. " + wrong.problem(),
-				wrong.fix());
 	}
 
 }

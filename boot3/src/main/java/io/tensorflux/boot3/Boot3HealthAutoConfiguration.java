@@ -1,0 +1,43 @@
+package io.tensorflux.boot3;
+
+import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.boot.actuate.autoconfigure.health.ConditionalOnEnabledHealthIndicator;
+import org.springframework.boot.actuate.health.Health;
+import org.springframework.boot.actuate.health.HealthIndicator;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+
+import io.tensorflux.serving.spi.HealthCheck;
+
+/**
+ * Shows the health of the models and the Kafka pipelines in Actuator, on Spring Boot 3.5.
+ */
+@AutoConfiguration(afterName = { "io.tensorflux.autoconfigure.TensorfluxActuatorAutoConfiguration",
+		"io.tensorflux.autoconfigure.TensorfluxKafkaAutoConfiguration" })
+@ConditionalOnClass(HealthIndicator.class)
+final class Boot3HealthAutoConfiguration {
+
+	@Bean
+	@ConditionalOnBean(name = "tfModelsHealth")
+	@ConditionalOnEnabledHealthIndicator("tensorflow")
+	HealthIndicator tensorflowHealthIndicator(@Qualifier("tfModelsHealth") HealthCheck models) {
+		return indicator(models);
+	}
+
+	@Bean
+	@ConditionalOnBean(name = "tfPipelinesHealth")
+	@ConditionalOnEnabledHealthIndicator("tensorflowPipelines")
+	HealthIndicator tensorflowPipelinesHealthIndicator(@Qualifier("tfPipelinesHealth") HealthCheck pipelines) {
+		return indicator(pipelines);
+	}
+
+	private static HealthIndicator indicator(HealthCheck source) {
+		return () -> {
+			HealthCheck.Report report = source.check();
+			return Health.status(report.status()).withDetails(report.details()).build();
+		};
+	}
+
+}
