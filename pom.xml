@@ -25,8 +25,10 @@
 		<module>native</module>
 		<module>engine</module>
 		<module>serving</module>
+		<module>storage</module>
 		<module>reactive</module>
 		<module>web</module>
+		<module>grpc</module>
 		<module>kafka</module>
 		<module>actuator</module>
 		<module>graph-drawing</module>
@@ -52,6 +54,10 @@
 		<!-- ELK needs it, but does not declare it. -->
 		<xbase.version>2.37.0</xbase.version>
 		<error-prone.version>2.42.0</error-prone.version>
+		<aws-sdk.version>2.59.7</aws-sdk.version>
+		<google-storage.version>v1-rev20260524-2.0.0</google-storage.version>
+		<google-auth.version>1.58.0</google-auth.version>
+		<google-api-client.version>2.9.2</google-api-client.version>
 		<jacoco.version>0.8.16</jacoco.version>
 		<jmh.version>1.37</jmh.version>
 		<nullaway.version>0.14.4</nullaway.version>

@@ -76,6 +76,16 @@
 				<artifactId>tensorflux-web</artifactId>
 				<version>${project.version}</version>
 			</dependency>
+			<dependency>
+				<groupId>io.tensorflux</groupId>
+				<artifactId>tensorflux-grpc</artifactId>
+				<version>${project.version}</version>
+			</dependency>
+			<dependency>
+				<groupId>io.tensorflux</groupId>
+				<artifactId>tensorflux-storage</artifactId>
+				<version>${project.version}</version>
+			</dependency>
 		</dependencies>
 	</dependencyManagement>
 

@@ -49,5 +49,10 @@
 			<artifactId>tensorflux-spring-boot3</artifactId>
 			<version>${project.version}</version>
 		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-storage</artifactId>
+			<version>${project.version}</version>
+		</dependency>
 	</dependencies>
 </project>

@@ -1,5 +1,6 @@
 package io.tensorflux;
 
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -125,6 +126,21 @@ public interface TfContext extends AutoCloseable {
 	 * @return the new version's folder
 	 */
 	Path export(Path modelFolder, Map<String, ? extends TracedFunction> signatures);
+
+	/**
+	 * Exports a function as the default signature of the next version in an object store.
+	 * See {@link #export(URI, Map)}.
+	 */
+	default URI export(URI modelLocation, TracedFunction function) {
+		return export(modelLocation, Map.of(ModelVersion.DEFAULT_SIGNATURE, function));
+	}
+
+	/**
+	 * Exports functions as the next version under an {@code s3://} or {@code gs://}
+	 * location, and returns where that is. Its {@code saved_model.pb} is written last, so
+	 * no reader can load it half done. It needs the storage module and the store's SDK.
+	 */
+	URI export(URI modelLocation, Map<String, ? extends TracedFunction> signatures);
 
 	/** Returns the devices that TensorFlow found. */
 	List<Device> devices();

@@ -36,7 +36,8 @@ class ArchitectureTests {
 
 	/** The packages of the modules above the engine, lowest first. */
 	private static final List<String> MODULES = Stream
-		.of("serving", "reactive", "web", "kafka", "actuator", "autoconfigure", "boot3", "test", "acceptance")
+		.of("serving", "storage", "reactive", "web", "grpc", "kafka", "actuator", "autoconfigure", "boot3", "test",
+				"acceptance")
 		.map(name -> "io.tensorflux." + name + "..")
 		.toList();
 
@@ -98,7 +99,8 @@ class ArchitectureTests {
 	@Test
 	void frontEndsRunAFunctionOnlyThroughTheInvoker() {
 		noClasses().that()
-			.resideInAnyPackage("io.tensorflux.reactive..", "io.tensorflux.web..", "io.tensorflux.kafka..")
+			.resideInAnyPackage("io.tensorflux.reactive..", "io.tensorflux.web..", "io.tensorflux.grpc..",
+					"io.tensorflux.kafka..")
 			.should()
 			.callMethodWhere(DescribedPredicate.describe("runs a function",
 					call -> call.getTargetOwner().isAssignableTo(GraphFunction.class)

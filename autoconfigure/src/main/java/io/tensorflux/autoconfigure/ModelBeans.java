@@ -18,15 +18,18 @@ final class ModelBeans implements BeanFactoryPostProcessor {
 
 	private final Environment environment;
 
-	ModelBeans(Environment environment) {
+	private final ModelLocations locations;
+
+	ModelBeans(Environment environment, ModelLocations locations) {
 		this.environment = environment;
+		this.locations = locations;
 	}
 
 	@Override
 	public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
 		TensorfluxProperties properties = TensorfluxProperties.of(this.environment);
 		Set<String> names = new TreeSet<>(properties.models().keySet());
-		names.addAll(ModelLocations.repositoryFolders(properties).keySet());
+		names.addAll(this.locations.repositoryNames());
 		names.forEach(name -> NamedBeans.register(beans, name, TfModel.class,
 				() -> beans.getBean(ModelRepository.class).model(name)));
 	}

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import java.util.stream.Collectors;
@@ -31,10 +30,14 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TfModel;
 import io.tensorflux.serving.spi.repository.DefaultModelRepository;
 import io.tensorflux.serving.spi.repository.ExternalModels;
+import io.tensorflux.serving.spi.repository.ModelSource;
+import io.tensorflux.serving.spi.repository.ModelSources;
+import io.tensorflux.serving.spi.repository.RemoteStorage;
+import io.tensorflux.serving.spi.repository.RepositorySource;
 import io.tensorflux.spi.ModelFolders;
 
 /**
- * Turns the locations in the properties into folders. A model inside a jar is unpacked,
+ * Turns the locations in the properties into sources. A model inside a jar is unpacked,
  * and deleted at shutdown.
  */
 final class ModelLocations implements DisposableBean {
@@ -45,9 +48,16 @@ final class ModelLocations implements DisposableBean {
 
 	private final ResourceLoader resources;
 
+	final ModelSources sources;
+
 	ModelLocations(TensorfluxProperties properties, ResourceLoader resources) {
 		this.properties = properties;
 		this.resources = resources;
+		TensorfluxProperties.Storage storage = properties.storage();
+		Path cache = given(storage.cachePath()).map(ModelLocations::file)
+			.orElseGet(() -> Path.of(System.getProperty("user.home"), ".cache", "tensorflux"));
+		this.sources = new ModelSources(new RemoteStorage.Options(storage.pollInterval(),
+				properties.repository().quietPeriod(), cache, storage.cacheSize().toBytes()), this::resolve);
 	}
 
 	/** Reads a plain path or a {@code file:} URL. */
@@ -63,13 +73,23 @@ final class ModelLocations implements DisposableBean {
 		}
 	}
 
-	static Map<String, Path> repositoryFolders(TensorfluxProperties properties) {
-		// An absent folder is reported when it is watched, since a test or a build may do
-		// without it.
-		return given(properties.repository().path()).map(ModelLocations::file)
+	/**
+	 * Returns the names in a repository on the file system. An absent folder is reported
+	 * when it is watched, since a test or a build may do without it.
+	 */
+	static Set<String> localNames(TensorfluxProperties properties) {
+		return given(properties.repository().path()).filter(path -> !ModelSources.isRemote(path))
+			.map(ModelLocations::file)
 			.filter(Files::exists)
-			.map(ModelFolders::models)
-			.orElseGet(TreeMap::new);
+			.<Set<String>>map(path -> ModelFolders.models(path).keySet())
+			.orElse(Set.of());
+	}
+
+	/** Returns the names of the models in the repository, wherever that is. */
+	Set<String> repositoryNames() {
+		return given(this.properties.repository().path()).filter(ModelSources::isRemote)
+			.map(url -> this.sources.repository(url).models().keySet())
+			.orElseGet(() -> localNames(this.properties));
 	}
 
 	/**
@@ -78,11 +98,13 @@ final class ModelLocations implements DisposableBean {
 	 * @param mocked the models that are loaded only if something asks for them after all
 	 */
 	void addAllTo(DefaultModelRepository repository, List<ExternalModels> external, Set<String> mocked) {
-		Map<String, Path> folders = repositoryFolders(this.properties);
+
 		Set<String> replaced = repository.models().stream().map(TfModel::name).collect(Collectors.toSet());
-		Optional<Path> root = given(this.properties.repository().path()).map(ModelLocations::file)
-			.filter(path -> Files.exists(path) || (mocked.isEmpty() && replaced.isEmpty()));
-		root.ifPresent(ModelFolders::models);
+		Optional<RepositorySource> root = given(this.properties.repository().path())
+			.filter(path -> (mocked.isEmpty() && replaced.isEmpty()) || ModelSources.isRemote(path)
+					|| Files.exists(file(path)))
+			.map(this.sources::repository);
+		Map<String, ModelSource> folders = root.map(RepositorySource::models).orElse(Map.of());
 		mocked.stream()
 			.filter(name -> !replaced.contains(name)
 					&& (folders.containsKey(name) || this.properties.models().containsKey(name)))
@@ -96,11 +118,11 @@ final class ModelLocations implements DisposableBean {
 		root.ifPresent(repository::watch);
 	}
 
-	private void serve(DefaultModelRepository repository, String name, Map<String, Path> folders,
+	private void serve(DefaultModelRepository repository, String name, Map<String, ModelSource> folders,
 			List<ExternalModels> external) {
 		Optional<String> location = Optional.ofNullable(this.properties.models().get(name))
 			.flatMap(model -> given(model.location()));
-		Path folder = location.map(this::resolve).orElse(folders.get(name));
+		ModelSource folder = location.map(this.sources::model).orElse(folders.get(name));
 		if (folder == null) {
 			throw new ModelLoadException(StatusCode.NOT_FOUND,
 					"The model '" + name + "' has no location, and is not in the repository.",
@@ -123,6 +145,7 @@ final class ModelLocations implements DisposableBean {
 
 	@Override
 	public void destroy() throws IOException {
+		this.sources.close();
 		for (Path folder : this.unpacked) {
 			FileSystemUtils.deleteRecursively(folder);
 		}

@@ -102,7 +102,7 @@ final class ModelVariables implements ApplicationListener<ApplicationEnvironment
 	private static Set<String> knownNames(ConfigurableEnvironment environment) {
 		TensorfluxProperties properties = TensorfluxProperties.of(environment);
 		Set<String> names = new TreeSet<>(properties.models().keySet());
-		names.addAll(ModelLocations.repositoryFolders(properties).keySet());
+		names.addAll(ModelLocations.localNames(properties));
 		return names;
 	}
 

@@ -26,6 +26,7 @@ import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.repository.DefaultModelRepository;
 import io.tensorflux.serving.spi.repository.ExternalModels;
 import io.tensorflux.serving.spi.repository.ModelReplacement;
+import io.tensorflux.serving.spi.repository.ModelSources;
 import io.tensorflux.serving.spi.repository.RepositoryOptions;
 
 /**
@@ -65,9 +66,19 @@ public final class TensorfluxAutoConfiguration {
 		return builder.build();
 	}
 
+	/**
+	 * It is made before the properties' bean, since the names of the models decide which
+	 * beans there are.
+	 */
 	@Bean
-	ModelLocations tfModelLocations(TensorfluxProperties properties, ResourceLoader resources) {
-		return new ModelLocations(properties, resources);
+	static ModelLocations tfModelLocations(Environment environment, ResourceLoader resources) {
+		return new ModelLocations(TensorfluxProperties.of(environment), resources);
+	}
+
+	/** The locations close it. */
+	@Bean(destroyMethod = "")
+	ModelSources tfModelSources(ModelLocations locations) {
+		return locations.sources;
 	}
 
 	@Bean
@@ -111,8 +122,8 @@ public final class TensorfluxAutoConfiguration {
 	}
 
 	@Bean
-	static ModelBeans tfModelBeans(Environment environment) {
-		return new ModelBeans(environment);
+	static ModelBeans tfModelBeans(Environment environment, ModelLocations locations) {
+		return new ModelBeans(environment, locations);
 	}
 
 	@Bean

@@ -33,12 +33,14 @@ import io.tensorflux.spi.Precision;
  * @param kafka Scoring of Kafka topics.
  * @param meters The meters and observations.
  * @param optimize How graphs are rewritten.
+ * @param grpc The gRPC protocols.
+ * @param storage Models in object stores.
  */
 @ConfigurationProperties("tensorflux")
 record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices devices,
 		@DefaultValue Functions functions, @DefaultValue Map<String, Model> models, @DefaultValue Repository repository,
 		@DefaultValue Batching batching, @DefaultValue Web web, @DefaultValue Kafka kafka, @DefaultValue Meters meters,
-		@DefaultValue Optimize optimize) {
+		@DefaultValue Optimize optimize, @DefaultValue Grpc grpc, @DefaultValue Storage storage) {
 
 	static TensorfluxProperties of(Environment environment) {
 		return Binder.get(environment).bindOrCreate("tensorflux", TensorfluxProperties.class);
@@ -289,6 +291,28 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * Micrometer is there.
 	 */
 	record Meters(@DefaultValue("true") boolean enabled) {
+	}
+
+	/**
+	 * The gRPC protocols. They have the limits of tensorflux.web.
+	 *
+	 * @param enabled Whether models are served over gRPC.
+	 * @param loadEnabled Whether clients may load and unload models, and replace the
+	 * server's config.
+	 */
+	record Grpc(@DefaultValue("false") boolean enabled, @DefaultValue("false") boolean loadEnabled) {
+	}
+
+	/**
+	 * Models in object stores.
+	 *
+	 * @param pollInterval How often a store is listed. Zero means never.
+	 * @param cachePath The folder for downloaded versions. By default .cache/tensorflux
+	 * in the user's home.
+	 * @param cacheSize How much that folder may hold.
+	 */
+	record Storage(@DefaultValue("30s") Duration pollInterval, @Nullable String cachePath,
+			@DefaultValue("20GB") DataSize cacheSize) {
 	}
 
 }

@@ -44,6 +44,9 @@ public interface LoadedVersion extends ModelVersion {
 	 */
 	void optimize(Map<String, List<Tensors>> samples, OptimizeOptions options);
 
+	/** Has something cleaned up once the model is freed. */
+	void onFree(Runnable cleanUp);
+
 	/** Refuses new calls without waiting. The last running call frees the model. */
 	void free();
 

@@ -138,7 +138,15 @@ public final class ModelFolders {
 	}
 
 	public static boolean isArchive(Path path) {
-		return Files.isRegularFile(path) && ARCHIVE.matcher(name(path)).find();
+		return Files.isRegularFile(path) && isArchiveName(name(path));
+	}
+
+	public static boolean isArchiveName(String name) {
+		return ARCHIVE.matcher(name).find();
+	}
+
+	public static boolean isStrayName(String name) {
+		return STRAY.matcher(name).matches();
 	}
 
 	/** Returns what a folder holds, without what is hidden or temporary. */
@@ -208,7 +216,8 @@ public final class ModelFolders {
 		}
 	}
 
-	private static String withoutExtension(String name) {
+	/** Takes the extension off an archive's name. */
+	public static String withoutExtension(String name) {
 		return ARCHIVE.matcher(name).replaceFirst("");
 	}
 

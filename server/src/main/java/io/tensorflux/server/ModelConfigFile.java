@@ -2,21 +2,33 @@ package io.tensorflux.server;
 
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 import org.springframework.core.env.Environment;
 
+import io.tensorflux.ConfigurationException;
+import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelLoadException;
+import io.tensorflux.TfModel;
 import io.tensorflux.serving.spi.repository.DefaultModelRepository;
 import io.tensorflux.serving.spi.repository.ExternalModels;
+import io.tensorflux.serving.spi.repository.ModelSources;
 import io.tensorflux.spi.DaemonThreads;
 
-/** Serves the models of {@code --model_config_file}, and follows the file if asked to. */
+/**
+ * Serves the models of {@code --model_config_file}, and follows the file if asked to, or
+ * a config that a client sends.
+ */
 final class ModelConfigFile implements AutoCloseable {
 
 	private static final System.Logger LOG = System.getLogger(TensorfluxServer.class.getName());
@@ -28,6 +40,13 @@ final class ModelConfigFile implements AutoCloseable {
 
 	private final long pollSeconds;
 
+	private final ModelSources sources;
+
+	/**
+	 * The model of {@code --model_name}, which a config that leaves it out unloads too.
+	 */
+	private final Set<String> flagged = new HashSet<>();
+
 	private Map<String, ServingConfig.Model> models;
 
 	/**
@@ -36,27 +55,46 @@ final class ModelConfigFile implements AutoCloseable {
 	 */
 	private String text;
 
-	ModelConfigFile(Environment environment) {
+	ModelConfigFile(Environment environment, ModelSources sources) {
+		this.sources = sources;
 		this.file = Optional.ofNullable(environment.getProperty(ServingFlags.CONFIG_FILE))
 			.filter(name -> !name.isBlank())
 			.map(Path::of);
 		this.pollSeconds = environment.getProperty(ServingFlags.CONFIG_POLL, Long.class, 0L);
 		this.text = this.file.map(ServingConfig::read).orElse("");
 		this.models = this.file.map(path -> ServingConfig.models(path, this.text, true)).orElse(Map.of());
+		Optional.ofNullable(environment.getProperty(ServingFlags.FLAGGED_MODEL)).ifPresent(this.flagged::add);
 	}
 
-	Set<String> names() {
-		return this.models.keySet();
+	synchronized ExternalModels names() {
+		return new ExternalModels(this.models.keySet(), Set.copyOf(this.flagged));
 	}
 
 	/** A model that the file names at start-up must load, unless it has yet to arrive. */
 	@SuppressWarnings("FutureReturnValueIgnored")
-	void serve(DefaultModelRepository repository) {
+	synchronized void serve(DefaultModelRepository repository) {
 		this.models.forEach((name, model) -> serve(repository, name, model)
-			.ifPresent(failure -> ExternalModels.waitOrThrow(model.location(), failure)));
+			.ifPresent(failure -> ExternalModels.waitOrThrow(this.sources.model(model.location()), failure)));
 		this.file.filter(path -> this.pollSeconds > 0)
 			.ifPresent(path -> this.poller.scheduleWithFixedDelay(() -> poll(repository, path), this.pollSeconds,
 					this.pollSeconds, TimeUnit.SECONDS));
+	}
+
+	/**
+	 * Follows a config that a client has sent, and throws if a model of it cannot be
+	 * served.
+	 */
+	void reload(DefaultModelRepository repository, String config) {
+		try {
+			follow(repository, ServingConfig.models("of the request", config, false)).stream()
+				.findFirst()
+				.ifPresent(failure -> {
+					throw failure;
+				});
+		}
+		catch (ConfigurationException invalid) {
+			throw new InvalidInputException(invalid.problem(), "");
+		}
 	}
 
 	@Override
@@ -64,9 +102,10 @@ final class ModelConfigFile implements AutoCloseable {
 		this.poller.shutdown();
 	}
 
-	private static Optional<ModelLoadException> serve(DefaultModelRepository repository, String name,
+	private Optional<ModelLoadException> serve(DefaultModelRepository repository, String name,
 			ServingConfig.Model model) {
-		return repository.serve(name, model.location(), model.over(repository.options(name)), false);
+		return repository.serve(name, this.sources.model(model.location()), model.over(repository.options(name)),
+				false);
 	}
 
 	/** Here an unknown field is a mistake: a misspelt one could unload a model. */
@@ -76,14 +115,8 @@ final class ModelConfigFile implements AutoCloseable {
 			this.text = "";
 			this.text = ServingConfig.read(path);
 			if (!this.text.equals(earlier)) {
-				Map<String, ServingConfig.Model> wanted = ServingConfig.models(path, this.text, false);
-				wanted.forEach((name, model) -> {
-					if (!model.equals(this.models.get(name))) {
-						serve(repository, name, model).ifPresent(failure -> LOG.log(Level.ERROR, failure.getMessage()));
-					}
-				});
-				this.models.keySet().stream().filter(name -> !wanted.containsKey(name)).forEach(repository::unload);
-				this.models = wanted;
+				follow(repository, ServingConfig.models(path, this.text, false))
+					.forEach(failure -> LOG.log(Level.ERROR, failure.getMessage()));
 			}
 		}
 		catch (RuntimeException failure) {
@@ -91,6 +124,24 @@ final class ModelConfigFile implements AutoCloseable {
 				LOG.log(Level.ERROR, "The models stay as they were. " + failure.getMessage());
 			}
 		}
+	}
+
+	/** Returns why models could not be served. Their folders are watched all the same. */
+	private synchronized List<ModelLoadException> follow(DefaultModelRepository repository,
+			Map<String, ServingConfig.Model> wanted) {
+		List<ModelLoadException> failures = new ArrayList<>();
+		Set<String> serving = repository.models().stream().map(TfModel::name).collect(Collectors.toSet());
+		wanted.forEach((name, model) -> {
+			if (!model.equals(this.models.get(name)) || !serving.contains(name)) {
+				serve(repository, name, model).ifPresent(failures::add);
+			}
+		});
+		Stream.concat(this.models.keySet().stream(), this.flagged.stream())
+			.filter(name -> !wanted.containsKey(name))
+			.forEach(repository::unload);
+		this.flagged.clear();
+		this.models = wanted;
+		return failures;
 	}
 
 }

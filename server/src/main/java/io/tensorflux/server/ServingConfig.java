@@ -44,7 +44,7 @@ final class ServingConfig {
 	 * Returns the models that the text lists. Unless it is lenient, an unknown field is a
 	 * mistake.
 	 */
-	static Map<String, Model> models(Path file, String text, boolean lenient) {
+	static Map<String, Model> models(Object file, String text, boolean lenient) {
 		ModelServerConfig root = parse(file, text, ModelServerConfig.newBuilder(), lenient).build();
 		if (!root.hasModelConfigList()) {
 			throw mistake(file, "it has no model_config_list");
@@ -59,7 +59,7 @@ final class ServingConfig {
 				throw mistake(file,
 						"the model '" + name + "' needs a name, a base_path and the model_platform tensorflow");
 			}
-			if (models.put(name, new Model(Path.of(path), options(config))) != null) {
+			if (models.put(name, new Model(path, options(config))) != null) {
 				throw mistake(file, "the model '" + name + "' is listed twice");
 			}
 		}
@@ -85,7 +85,7 @@ final class ServingConfig {
 	}
 
 	/** The parser itself names each field that the schema lacks, in a warning. */
-	private static <B extends Message.Builder> B parse(Path file, String text, B message, boolean lenient) {
+	private static <B extends Message.Builder> B parse(Object file, String text, B message, boolean lenient) {
 		try {
 			TextFormat.Parser.newBuilder()
 				.setAllowUnknownFields(lenient)
@@ -100,7 +100,7 @@ final class ServingConfig {
 		return message;
 	}
 
-	private static void warn(Path file, Message message) {
+	private static void warn(Object file, Message message) {
 		message.getAllFields()
 			.keySet()
 			.stream()
@@ -110,13 +110,13 @@ final class ServingConfig {
 					"The setting " + name + " in " + file + " is not honoured, and is ignored."));
 	}
 
-	private static ConfigurationException mistake(Path file, String problem) {
-		return new ConfigurationException("The file " + file + " is not valid: " + problem.replaceFirst("\\.?$", "."),
+	private static ConfigurationException mistake(Object file, String problem) {
+		return new ConfigurationException("The config " + file + " is not valid: " + problem.replaceFirst("\\.?$", "."),
 				"Write it in protobuf's text format, as for TF Serving, and not as JSON or YAML.");
 	}
 
 	/** One model of a config file. */
-	record Model(Path location, ModelOptions options) {
+	record Model(String location, ModelOptions options) {
 
 		/**
 		 * The properties give what the file cannot: a split, further labels, and how

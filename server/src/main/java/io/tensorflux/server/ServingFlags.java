@@ -69,11 +69,15 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 		if (this.namesModels) {
 			model(environment);
 		}
+		// A value that is no port is ignored with a warning, as an unknown flag is.
+		flag("port").filter(port -> port.matches("\\d{1,5}") && Integer.parseInt(port) < 65_536)
+			.ifPresentOrElse(port -> this.properties.put("spring.grpc.server.port", port),
+					() -> this.read.remove("port"));
 		flag("rest_api_port").ifPresent(port -> this.properties.put("server.port", port));
 		flag("rest_api_timeout_in_ms").ifPresent(millis -> List.of("web", "session")
 			.forEach(part -> this.properties.put("tensorflux." + part + ".timeout", millis + "ms")));
-		flag("file_system_poll_wait_seconds")
-			.ifPresent(seconds -> this.properties.put("tensorflux.repository.poll-interval", seconds + "s"));
+		flag("file_system_poll_wait_seconds").ifPresent(seconds -> List.of("repository", "storage")
+			.forEach(part -> this.properties.put("tensorflux." + part + ".poll-interval", seconds + "s")));
 		flag("enable_model_warmup").ifPresent(on -> this.properties.put("tensorflux.repository.warmup-requests", on));
 		flag("saved_model_tags").ifPresent(tags -> this.properties.put("tensorflux.repository.tags", tags));
 		flag("enable_batching").ifPresent(on -> this.properties.put("tensorflux.batching.enabled", on));

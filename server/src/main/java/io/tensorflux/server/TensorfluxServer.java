@@ -1,8 +1,6 @@
 package io.tensorflux.server;
 
 import java.util.Arrays;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.factory.InitializingBean;
@@ -10,14 +8,17 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.DefaultApplicationArguments;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
 
 import io.tensorflux.ModelRepository;
+import io.tensorflux.grpc.spi.ConfigReloader;
 import io.tensorflux.serving.spi.repository.DefaultModelRepository;
 import io.tensorflux.serving.spi.repository.ExternalModels;
+import io.tensorflux.serving.spi.repository.ModelSources;
 
 /** Serves models over HTTP, or checks one. */
 @SpringBootApplication(proxyBeanMethods = false)
@@ -65,14 +66,23 @@ public final class TensorfluxServer {
 	}
 
 	@Bean
-	ModelConfigFile modelConfigFile(Environment environment) {
-		return new ModelConfigFile(environment);
+	ModelConfigFile modelConfigFile(Environment environment, ModelSources sources) {
+		return new ModelConfigFile(environment, sources);
 	}
 
 	@Bean
-	ExternalModels configuredModels(ModelConfigFile file, Environment environment) {
-		return new ExternalModels(file.names(),
-				Stream.ofNullable(environment.getProperty(ServingFlags.FLAGGED_MODEL)).collect(Collectors.toSet()));
+	ExternalModels configuredModels(ModelConfigFile file) {
+		return file.names();
+	}
+
+	@Bean
+	ConfigReloader configReloader(ModelConfigFile file, ModelRepository repository) {
+		return config -> file.reload((DefaultModelRepository) repository, config);
+	}
+
+	@Bean
+	static OptionalGrpcPort optionalGrpcPort(ApplicationEventPublisher publisher, Environment environment) {
+		return new OptionalGrpcPort(publisher, environment);
 	}
 
 	@Bean

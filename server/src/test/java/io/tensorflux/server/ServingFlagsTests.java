@@ -3,6 +3,8 @@ package io.tensorflux.server;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -33,15 +35,25 @@ import static org.awaitility.Awaitility.await;
 @ExtendWith(OutputCaptureExtension.class)
 class ServingFlagsTests {
 
+	@Test
+	void aTakenGrpcPortDoesNotStopTheServer(CapturedOutput log) throws IOException {
+		try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+				ConfigurableApplicationContext beans = TensorfluxServer.start("--server.address=127.0.0.1",
+						"--rest_api_port=0", "--port=" + taken.getLocalPort())) {
+			assertThat(beans.isRunning()).isTrue();
+		}
+		assertThat(log).contains("There is no gRPC in this run");
+	}
+
 	@TempDir
 	Path folder;
 
 	private static ConfigurableApplicationContext start(String... flags) {
-		return TensorfluxServer.start(
-				Stream
-					.concat(Stream.of(flags), Stream.of("--server.address=127.0.0.1", "--rest_api_port=0",
-							"--tensorflux.repository.quiet-period=0"))
-					.toArray(String[]::new));
+		return TensorfluxServer
+			.start(Stream
+				.concat(Stream.of(flags), Stream.of("--server.address=127.0.0.1", "--rest_api_port=0",
+						"--spring.grpc.server.port=0", "--tensorflux.repository.quiet-period=0"))
+				.toArray(String[]::new));
 	}
 
 	private static String served(ModelRepository repository) {
@@ -57,7 +69,7 @@ class ServingFlagsTests {
 				"max_batch_size { value: 32 }\nmax_enqueued_batches: <value: 4>\nbatch_timeout_micros { value: 5 }\nallowed_batch_sizes: [8, 32]\nmade_up { value: true }");
 		try (ConfigurableApplicationContext beans = start("--model_name=My.model",
 				"--model_base_path=../testdata/models/echo_f32", "--enable_batching",
-				"--batching_parameters_file=" + batching, "--port=8500")) {
+				"--batching_parameters_file=" + batching, "--port=none")) {
 			assertThat(CallTarget.of(beans.getBean(ModelRepository.class).model("My.model").function())
 				.lease()
 				.<BatchOptions>use(function -> Invoker.of(beans.getBean(TfContext.class)).served(function).options()))

@@ -1,5 +1,6 @@
 package io.tensorflux.internal.context;
 
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -243,6 +244,11 @@ public final class DefaultContext implements ManagedContext {
 	public Path export(Path modelFolder, Map<String, ? extends TracedFunction> signatures) {
 		return engine().runtime()
 			.use(() -> HeldVersions.during(() -> Exporter.export(engine().runtime(), modelFolder, signatures)));
+	}
+
+	@Override
+	public URI export(URI modelLocation, Map<String, ? extends TracedFunction> signatures) {
+		return Exporter.publish(modelLocation, folder -> export(folder, signatures));
 	}
 
 	@Override

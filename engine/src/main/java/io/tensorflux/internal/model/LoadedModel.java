@@ -150,6 +150,11 @@ public final class LoadedModel implements LoadedVersion {
 	}
 
 	@Override
+	public void onFree(Runnable cleanUp) {
+		this.session.onFree(cleanUp);
+	}
+
+	@Override
 	public void free() {
 		this.session.retire();
 	}

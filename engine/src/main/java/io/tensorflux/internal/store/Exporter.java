@@ -1,18 +1,23 @@
 package io.tensorflux.internal.store;
 
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Map;
+import java.util.ServiceLoader;
 import java.util.UUID;
+import java.util.function.UnaryOperator;
 
+import io.tensorflux.ConfigurationException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.trace.ModelPart;
 import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.spi.ModelPublisher;
 
 /**
  * Writes a SavedModel into a hidden folder, then gives it the next version number with
@@ -49,6 +54,26 @@ public final class Exporter {
 		}
 		catch (IOException failure) {
 			throw Disk.failure("export to " + folder, failure);
+		}
+	}
+
+	/** Exports into a temporary folder, and uploads that. */
+	public static URI publish(URI location, UnaryOperator<Path> export) {
+		ModelPublisher publisher = ServiceLoader.load(ModelPublisher.class, ModelPublisher.class.getClassLoader())
+			.findFirst()
+			.orElseThrow(() -> new ConfigurationException("Exporting to a URL needs the storage module.",
+					"Add io.tensorflux:tensorflux-storage."));
+		try {
+			Path scratch = Files.createTempDirectory("tensorflux-export-");
+			try {
+				return publisher.publish(export.apply(scratch), location);
+			}
+			finally {
+				Disk.delete(scratch);
+			}
+		}
+		catch (IOException failure) {
+			throw Disk.failure("export through a temporary folder", failure);
 		}
 	}
 

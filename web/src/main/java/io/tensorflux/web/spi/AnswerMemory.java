@@ -4,7 +4,7 @@ import io.tensorflux.serving.spi.batch.OutputCheck;
 import io.tensorflux.spi.OutputSize;
 
 /** Limits one answer, and charges for its tensors before they are copied to the heap. */
-final class AnswerMemory implements OutputCheck {
+public final class AnswerMemory implements OutputCheck {
 
 	private final WebOptions options;
 
@@ -14,7 +14,7 @@ final class AnswerMemory implements OutputCheck {
 
 	private boolean released;
 
-	AnswerMemory(WebOptions options, MemoryBudget.Account account) {
+	public AnswerMemory(WebOptions options, MemoryBudget.Account account) {
 		this.options = options;
 		this.account = account;
 	}

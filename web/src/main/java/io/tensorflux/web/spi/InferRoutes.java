@@ -6,16 +6,13 @@ import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.WritableByteChannel;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -26,30 +23,19 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import tools.jackson.core.JsonToken;
 
-import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.ModelLoadException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
-import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.TfModel;
-import io.tensorflux.UnknownNameException;
-import io.tensorflux.VersionStatus;
-import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
-import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.serving.spi.batch.CallStatistics;
 import io.tensorflux.serving.spi.json.InferJson;
 import io.tensorflux.serving.spi.json.InferRequest;
 import io.tensorflux.serving.spi.json.JsonBody;
-import io.tensorflux.serving.spi.repository.DefaultModelRepository;
 import io.tensorflux.spi.ErrorText;
-import io.tensorflux.spi.Release;
 
 /**
  * The Open Inference Protocol's routes, with Triton's extensions for binary tensors,
@@ -72,7 +58,7 @@ final class InferRoutes {
 
 	private final ModelCatalog catalog;
 
-	private final Invoker invoker;
+	private final InferModels models;
 
 	private final InferenceHandler inference;
 
@@ -80,13 +66,12 @@ final class InferRoutes {
 
 	private final BooleanSupplier ready;
 
-	InferRoutes(ModelCatalog catalog, Invoker invoker, InferenceHandler inference, WebOptions options,
-			BooleanSupplier ready) {
-		this.catalog = catalog;
-		this.invoker = invoker;
+	InferRoutes(ProtocolContext context, InferenceHandler inference) {
+		this.catalog = context.catalog();
+		this.models = new InferModels(context);
 		this.inference = inference;
-		this.options = options;
-		this.ready = ready;
+		this.options = context.options();
+		this.ready = context.ready();
 	}
 
 	Mono<Reply> handle(Exchange exchange) {
@@ -94,7 +79,7 @@ final class InferRoutes {
 		if (exchange.path.equals(ALL_STATISTICS) && exchange.method.equals("GET")
 				&& this.catalog.status("stats").isEmpty()) {
 			exchange.matched(ALL_STATISTICS);
-			return Mono.just(statistics(this.catalog.models().stream().flatMap(all -> all.versions().stream())));
+			return Mono.just(Reply.of(this.models.allStatistics()));
 		}
 		Matcher model = MODEL.matcher(exchange.path);
 		if (model.matches()) {
@@ -103,12 +88,10 @@ final class InferRoutes {
 			return switch (exchange.method + " " + model.group("verb")) {
 				case "POST /infer" -> this.inference.answer(exchange, target,
 						(body, version, functions) -> infer(exchange, body, version, functions));
-				case "GET /ready" -> Mono.just(ready(target));
-				case "GET /config" -> Mono.just(target.lease(this.catalog)
-					.use(version -> Reply.of(TritonConfig.describe(version.name(), served(version),
-							versionNumbers(this.catalog.model(target.name()).versions())))));
-				case "GET /stats" -> Mono.just(statistics(versions(target).stream()));
-				case "GET " -> Mono.just(target.lease(this.catalog).use(version -> metadata(target, version)));
+				case "GET /ready" -> Mono.just(Reply.of(this.models.ready(target)));
+				case "GET /config" -> Mono.just(Reply.of(this.models.config(target)));
+				case "GET /stats" -> Mono.just(Reply.of(this.models.statistics(target)));
+				case "GET " -> Mono.just(Reply.of(this.models.metadata(target)));
 				default -> throw malformed(exchange);
 			};
 		}
@@ -124,11 +107,7 @@ final class InferRoutes {
 			exchange.matched(exchange.path);
 		}
 		return switch (exchange.method + " " + exchange.path) {
-			case "GET /v2",
-					"GET /v2/" ->
-				Mono.just(Reply.of(JsonBody.object("name", "tensorflux", "version", Release.version(), "extensions",
-						List.of("binary_tensor_data", "classification", "model_configuration", "model_repository",
-								"statistics"))));
+			case "GET /v2", "GET /v2/" -> Mono.just(Reply.of(InferModels.server()));
 			case "GET /v2/health/live" -> Mono.just(Reply.of(Map.of("live", true)));
 			case "GET /v2/health/ready" -> Mono.just(this.ready.getAsBoolean() ? Reply.of(Map.of("ready", true))
 					: Reply.error(new RefusedException(400, "The server is not ready.", "")));
@@ -157,7 +136,7 @@ final class InferRoutes {
 				? InferJson.raw(body.json(0), binary, function.signature())
 				: InferJson.read(body.json(length), binary, function.signature(), function.inputSpecs().optional());
 		return new InferenceHandler.Decoded(CallInput.arguments(request.inputs()), outputs -> reply(exchange, request,
-				version, outputs, !request.classCounts().isEmpty() && TritonConfig.hasBatchAxis(function.signature())));
+				version, outputs, !request.classCounts().isEmpty() && InferModels.hasBatchAxis(function.signature())));
 	}
 
 	private static Reply reply(Exchange exchange, InferRequest request, ModelVersion version, Tensors outputs,
@@ -185,85 +164,14 @@ final class InferRoutes {
 			.with(JSON_LENGTH, Long.toString(json.length));
 	}
 
-	/** Triton says 400 for a model that it knows but does not serve. */
-	private Reply ready(ModelPath target) {
-		try {
-			return target.lease(this.catalog)
-				.use(version -> Reply.of(JsonBody.object("name", version.name(), "ready", true)));
-		}
-		catch (UnknownNameException notServed) {
-			throw this.catalog.status(target.name()).isEmpty() ? notServed
-					: new InvalidInputException(notServed.problem(), notServed.fix());
-		}
-	}
-
-	private ServedFunction served(ModelVersion version) {
-		return this.invoker
-			.served(ModelPath.asBadRequest(() -> version.function(VersionSelector.usualSignature(version))));
-	}
-
-	/** Returns the version that the path names, or else all. */
-	private List<ModelVersion> versions(ModelPath target) {
-		return (target.selector().version() < 0) ? this.catalog.model(target.name()).versions()
-				: target.lease(this.catalog).use(List::of);
-	}
-
-	private static List<Long> versionNumbers(List<ModelVersion> versions) {
-		return versions.stream().map(ModelVersion::version).sorted().toList();
-	}
-
-	private Reply statistics(Stream<ModelVersion> versions) {
-		return Reply.of(Map.of("model_stats",
-				versions.map(version -> TritonStatistics.describe(version, statistics(version))).toList()));
-	}
-
-	/** A version that this protocol cannot call has had no calls. */
-	private CallStatistics statistics(ModelVersion version) {
-		try {
-			return new VersionSelector(version.version(), "").lease(this.catalog.model(version.name()))
-				.use(held -> served(held).statistics());
-		}
-		catch (TfException notCallable) {
-			return new CallStatistics();
-		}
-	}
-
-	private Reply metadata(ModelPath target, ModelVersion version) {
-		FunctionSignature signature = served(version).signature();
-		return Reply.of(JsonBody.object("name", version.name(), "versions",
-				versionNumbers(versions(target)).stream().map(String::valueOf).toList(), "platform",
-				"tensorflow_savedmodel", "inputs", describe(signature.inputs()), "outputs",
-				describe(signature.outputs())));
-	}
-
-	private static List<Map<String, Object>> describe(List<TensorSpec> specs) {
-		return specs.stream()
-			.map(spec -> JsonBody.object("name", spec.name(), "datatype",
-					InferJson.datatype(Objects.requireNonNull(spec.type())), "shape",
-					spec.shape().isUnknown() ? List.of(-1) : Arrays.stream(spec.shape().asArray()).boxed().toList()))
-			.toList();
-	}
-
 	private Reply index(Bytes body) {
-		boolean onlyReady = body.length > 0 && body.json().readObject("Send nothing, or {\"ready\": true}.", json -> {
-			Set<String> set = new HashSet<>();
-			JsonBody.properties(json,
-					key -> set.add((key.equals("ready") && json.hasToken(JsonToken.VALUE_TRUE)) ? key : ""));
-			return set.contains("ready");
-		});
-		return Reply.of(this.catalog.status()
-			.stream()
-			.filter(status -> !onlyReady || status.state() == VersionStatus.State.AVAILABLE)
-			.map(status -> JsonBody.object("name", status.model(), "version", Long.toString(status.version()), "state",
-					switch (status.state()) {
-						case AVAILABLE -> "READY";
-						case WAITING, LOADING -> "LOADING";
-						case REFUSED, RETIRED -> "UNAVAILABLE";
-					}, "reason",
-					status.refusal()
-						.map(Reply::message)
-						.orElse((status.state() == VersionStatus.State.RETIRED) ? "unloaded" : "")))
-			.toList());
+		return Reply.of(this.models
+			.index(body.length > 0 && body.json().readObject("Send nothing, or {\"ready\": true}.", json -> {
+				Set<String> set = new HashSet<>();
+				JsonBody.properties(json,
+						key -> set.add((key.equals("ready") && json.hasToken(JsonToken.VALUE_TRUE)) ? key : ""));
+				return set.contains("ready");
+			})));
 	}
 
 	private Reply control(String name, boolean load, Bytes body) {
@@ -271,63 +179,8 @@ final class InferRoutes {
 			throw new TfException(StatusCode.PERMISSION_DENIED, "Loading and unloading over HTTP are off.",
 					"Set tensorflux.web.load-enabled=true.");
 		}
-		if (!this.catalog.isExposed(name)) {
-			throw this.catalog.unknown(name);
-		}
-		try {
-			if (load) {
-				load(name, TritonConfig.read(body, name));
-			}
-			else {
-				this.catalog.repository().unload(name);
-			}
-			return Reply.of(Map.of());
-		}
-		catch (UnknownNameException listsPrivateModels) {
-			throw this.catalog.unknown(name);
-		}
-		catch (ModelLoadException namesFolders) {
-			throw new InvalidInputException("The model '" + name + "' did not load.",
-					this.catalog.status(name)
-						.stream()
-						.flatMap(status -> status.refusal().stream())
-						.findFirst()
-						.map(Reply::message)
-						.orElse("Its folder cannot be read, or holds no version to serve."));
-		}
-	}
-
-	/** A configuration that does not fit is undone, so the model stays as it was. */
-	private void load(String name, TritonConfig config) {
-		if (!(this.catalog.repository() instanceof DefaultModelRepository repository)) {
-			this.catalog.repository().reload(name);
-			return;
-		}
-		repository.models()
-			.stream()
-			.filter(model -> model.name().equals(name))
-			.forEach(model -> requireTensors(model, config));
-		UnaryOperator<BatchOptions> earlier = this.invoker.override(name, config.batching());
-		try {
-			requireTensors(repository.reload(name, config.versions()), config);
-		}
-		catch (RuntimeException failure) {
-			this.invoker.override(name, earlier);
-			throw failure;
-		}
-	}
-
-	private void requireTensors(TfModel model, TritonConfig config) {
-		for (String name : config.tensorNames()) {
-			FunctionSignature signature = VersionSelector.DEFAULT.lease(model)
-				.use(version -> served(version).signature());
-			if (Stream.concat(signature.inputs().stream(), signature.outputs().stream())
-				.noneMatch(spec -> spec.name().equals(name))) {
-				throw new InvalidInputException(
-						"The config lists '" + ErrorText.shorten(name) + "', which the model lacks.",
-						"Its signature is " + signature + ".");
-			}
-		}
+		this.models.control(name, load, (body.length > 0) ? body.json() : null);
+		return Reply.of(Map.of());
 	}
 
 }

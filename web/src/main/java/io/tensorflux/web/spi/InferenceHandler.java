@@ -14,14 +14,9 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
-import io.tensorflux.FunctionSignature;
-import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
-import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
-import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.TfException;
 import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.serving.spi.CallDecoder;
 import io.tensorflux.serving.spi.CallOptions;
@@ -32,7 +27,6 @@ import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.serving.spi.batch.CallOutput;
 
 /**
  * Takes a request from its body through the {@link Invoker} to its reply, for either
@@ -88,24 +82,6 @@ final class InferenceHandler {
 			Supplier<Mono<CallResult>> call = () -> ReactiveCalls.call(this.invoker, target, this.callOptions, request);
 			return ((body.length <= SMALL_BYTES) ? call.get() : onLargePool(call)).flatMap(request::encode);
 		});
-	}
-
-	/**
-	 * Returns an answer, or throws its error. If the graph objected to an odd shape, the
-	 * error says which.
-	 */
-	static Tensors answerOf(CallOutput output, FunctionSignature signature) {
-		if (output.error() instanceof TfException failure && failure.code() == StatusCode.INVALID_ARGUMENT
-				&& !(failure instanceof InvalidInputException)) {
-			for (TensorSpec spec : signature.inputs()) {
-				Tensor given = output.input().tensors().toMap().get(spec.name());
-				if (given != null && !spec.accepts(given)) {
-					throw new TfException(failure.code(), "The input '%s' has the shape %s, where %s is expected. %s"
-						.formatted(spec.name(), given.shape(), spec.shape(), failure.problem()), "");
-				}
-			}
-		}
-		return output.get();
 	}
 
 	void close() {
@@ -183,7 +159,7 @@ final class InferenceHandler {
 
 		Mono<Reply> encode(CallResult result) {
 			Tensors outputs = RefusedException
-				.ifOutOfMemory(() -> answerOf(result.only(), result.function().signature()));
+				.ifOutOfMemory(() -> Failures.answerOf(result.only(), result.function().signature()));
 			long bytes = 0;
 			for (Tensor output : outputs.values()) {
 				bytes += output.byteSize() + output.size();

@@ -11,7 +11,7 @@ import io.tensorflux.TfException;
  * The memory that all requests may take together. Each is charged before it allocates.
  * Streams may take only a part of it, so that they cannot have single requests refused.
  */
-final class MemoryBudget {
+public final class MemoryBudget {
 
 	/** A stream stops reading ahead when it holds this much. */
 	private static final long STREAM_SHARE = 8 << 20;
@@ -24,16 +24,16 @@ final class MemoryBudget {
 
 	private final long limit;
 
-	MemoryBudget(long limit) {
+	public MemoryBudget(long limit) {
 		this.limit = limit;
 	}
 
-	long used() {
+	public long used() {
 		return this.used.get();
 	}
 
 	/** What one request holds. Once it is closed, work that still charges it stops. */
-	final class Account {
+	public final class Account {
 
 		private long held;
 
@@ -42,7 +42,7 @@ final class MemoryBudget {
 		private boolean stream;
 
 		/** Marks the request as a stream, before anything is charged. */
-		synchronized void markAsStream() {
+		public synchronized void markAsStream() {
 			this.stream = true;
 		}
 
@@ -51,7 +51,7 @@ final class MemoryBudget {
 			return this.stream ? MemoryBudget.this.limit / 4 * 3 : MemoryBudget.this.limit;
 		}
 
-		synchronized void charge(long bytes) {
+		public synchronized void charge(long bytes) {
 			if (this.closed) {
 				throw new TfException(StatusCode.CANCELLED, "The client has gone.", "");
 			}
@@ -76,7 +76,7 @@ final class MemoryBudget {
 		 * As {@link #charge}, but waits for other requests to make room, for ever if the
 		 * time is zero.
 		 */
-		void chargeWithin(long bytes, Duration time) {
+		public void chargeWithin(long bytes, Duration time) {
 			long start = System.nanoTime();
 			while (true) {
 				try {
@@ -114,7 +114,7 @@ final class MemoryBudget {
 			}
 		}
 
-		synchronized void close() {
+		public synchronized void close() {
 			adjust(-this.held);
 			this.closed = true;
 		}

@@ -17,13 +17,13 @@ import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ModelFolders;
 
 /**
- * The model and version that a path names. A name is only ever looked up, never made into
- * a file's path.
+ * The model and version that a request names. A name is only ever looked up, never made
+ * into a file's path.
  *
  * @param name the model's name
  * @param selector the version or label
  */
-record ModelPath(String name, VersionSelector selector) {
+public record ModelPath(String name, VersionSelector selector) {
 
 	/** The model's name, and then a version if there is one. */
 	static final String PATTERN = "/(?<name>[^/:]+)(?:/versions/0*(?<version>\\d{1,19}))?";
@@ -49,14 +49,14 @@ record ModelPath(String name, VersionSelector selector) {
 				? ((this.selector.version() < 0) ? "" : "/versions/{version}") : "/labels/{label}");
 	}
 
-	Lease<ModelVersion> lease(ModelCatalog catalog) {
+	public Lease<ModelVersion> lease(ModelCatalog catalog) {
 		TfModel model = catalog.model(this.name);
 		return this.selector.label().isEmpty() ? this.selector.lease(model)
 				: asBadRequest(() -> this.selector.lease(model));
 	}
 
 	/** TF Serving answers an unknown label as a bad request, so that is checked here. */
-	CallTarget target(ModelCatalog catalog, String signature) {
+	public CallTarget target(ModelCatalog catalog, String signature) {
 		TfModel model = catalog.model(this.name);
 		if (!this.selector.label().isEmpty()) {
 			asBadRequest(() -> model.label(this.selector.label()));
@@ -68,7 +68,7 @@ record ModelPath(String name, VersionSelector selector) {
 	 * Looks a label or a signature up. If it is unknown, the request is bad, as in TF
 	 * Serving.
 	 */
-	static <T> T asBadRequest(Supplier<T> lookup) {
+	public static <T> T asBadRequest(Supplier<T> lookup) {
 		try {
 			return lookup.get();
 		}

@@ -6,23 +6,23 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 
 /** A request that is past a limit, with the status that says so. */
-final class RefusedException extends TfException {
+public final class RefusedException extends TfException {
 
 	private static final long serialVersionUID = 1L;
 
 	final int status;
 
-	RefusedException(int status, String problem, String fix) {
+	public RefusedException(int status, String problem, String fix) {
 		super(StatusCode.UNAVAILABLE, problem, fix);
 		this.status = status;
 	}
 
 	/** Tells whether the same request could succeed later. */
-	boolean mayPass() {
+	public boolean mayPass() {
 		return this.status == 503;
 	}
 
-	static RefusedException tooLarge(String what, long limit) {
+	public static RefusedException tooLarge(String what, long limit) {
 		return new RefusedException(413, what + " is larger than the limit of " + limit + " bytes.",
 				"Send fewer rows at once, use :stream, or raise tensorflux.web.max-body-size.");
 	}
@@ -31,7 +31,7 @@ final class RefusedException extends TfException {
 	 * The budget goes by estimates, and a model's answer has any size, so the heap can
 	 * still run out.
 	 */
-	static <T> T ifOutOfMemory(Supplier<T> work) {
+	public static <T> T ifOutOfMemory(Supplier<T> work) {
 		try {
 			return work.get();
 		}

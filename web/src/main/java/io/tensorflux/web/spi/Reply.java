@@ -1,6 +1,5 @@
 package io.tensorflux.web.spi;
 
-import java.lang.System.Logger.Level;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -9,18 +8,14 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import reactor.core.publisher.Flux;
 
-import io.tensorflux.InvalidInputException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.serving.spi.json.JsonBody;
-import io.tensorflux.spi.ModelFolders;
 
 /** A status, headers, and a body that is whole or still to come. */
 final class Reply {
 
 	static final String VERSION_HEADER = "Tensorflux-Model-Version";
-
-	private static final System.Logger LOG = System.getLogger(ServingProtocol.class.getName());
 
 	final int status;
 
@@ -52,21 +47,9 @@ final class Reply {
 	static Reply error(Throwable failure) {
 		int status = (failure instanceof RefusedException refusal) ? refusal.status
 				: ((failure instanceof TfException known) ? status(known.code()) : 500);
-		Reply reply = new Reply(status, MediaType.APPLICATION_JSON_VALUE, of(Map.of("error", message(failure))).body,
-				null);
+		Reply reply = new Reply(status, MediaType.APPLICATION_JSON_VALUE,
+				of(Map.of("error", Failures.message(failure))).body, null);
 		return (status == 503) ? reply.with(HttpHeaders.RETRY_AFTER, "1") : reply;
-	}
-
-	/**
-	 * Returns what a client may read of a failure. TensorFlow's own words can name files.
-	 */
-	static String message(Throwable failure) {
-		if (!(failure instanceof TfException known)) {
-			LOG.log(Level.ERROR, "A request failed", failure);
-			return "The request failed inside the server; its log says why.";
-		}
-		String message = String.valueOf(known.getMessage());
-		return (known instanceof InvalidInputException) ? message : ModelFolders.withoutFolders(message);
 	}
 
 	Reply with(String header, String value) {

@@ -71,7 +71,8 @@ final class RowStreams {
 		return Reply.lines(ReactiveCalls
 			.stream(lines, called, CallOptions.streamed().withDeadlineAtMost(this.options.timeout()),
 					function -> codec(function, exchange.account))
-			.onErrorResume(failure -> Mono.just(line(exchange.account, null, Map.of("error", Reply.message(failure)))))
+			.onErrorResume(
+					failure -> Mono.just(line(exchange.account, null, Map.of("error", Failures.message(failure)))))
 			.flatMapIterable(answer -> answer.list, ANSWERS_AHEAD)
 			.doOnNext(block -> exchange.account.adjust(-block.length)));
 	}
@@ -94,14 +95,14 @@ final class RowStreams {
 			.ifOutOfMemory(() -> CallInput.withAnyShapes(PredictJson.readRow(line.json(), inputs), signature))
 			.withOutputCheck(line.answerMemory), (line, output) -> {
 				try {
-					Tensors outputs = RefusedException
-						.ifOutOfMemory(() -> InferenceHandler.answerOf(output, signature));
+					Tensors outputs = RefusedException.ifOutOfMemory(() -> Failures.answerOf(output, signature));
 					return RefusedException
 						.ifOutOfMemory(() -> line(account, this.options, JsonBody.object("line", line.number, "version",
 								version, "prediction", (JsonBody.Part) json -> PredictJson.writeRow(json, outputs))));
 				}
 				catch (TfException failure) {
-					return line(account, null, JsonBody.object("line", line.number, "error", Reply.message(failure)));
+					return line(account, null,
+							JsonBody.object("line", line.number, "error", Failures.message(failure)));
 				}
 				finally {
 					line.release();

@@ -1,7 +1,5 @@
 package io.tensorflux.web.spi;
 
-import java.util.function.BooleanSupplier;
-
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.RequestPath;
 import reactor.core.publisher.Mono;
@@ -32,14 +30,14 @@ public final class ServingProtocol implements AutoCloseable {
 
 	private final InferRoutes infer;
 
-	public ServingProtocol(ModelCatalog catalog, Invoker invoker, WebOptions options, BooleanSupplier ready) {
-		this.catalog = catalog;
-		this.invoker = invoker;
-		this.options = options;
-		this.budget = new MemoryBudget(options.maxBytesInFlight());
-		this.inference = new InferenceHandler(catalog, invoker, options);
-		this.tfServing = new TfServingRoutes(catalog, invoker, this.inference, new RowStreams(catalog, options));
-		this.infer = new InferRoutes(catalog, invoker, this.inference, options, ready);
+	public ServingProtocol(ProtocolContext context) {
+		this.catalog = context.catalog();
+		this.invoker = context.invoker();
+		this.options = context.options();
+		this.budget = context.budget();
+		this.inference = new InferenceHandler(this.catalog, this.invoker, this.options);
+		this.tfServing = new TfServingRoutes(context, this.inference, new RowStreams(this.catalog, this.options));
+		this.infer = new InferRoutes(context, this.inference);
 	}
 
 	/** Returns the memory that requests have been charged at present. */

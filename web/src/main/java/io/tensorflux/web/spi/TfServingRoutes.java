@@ -1,28 +1,18 @@
 package io.tensorflux.web.spi;
 
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collector;
-import java.util.stream.Collectors;
 
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.util.JsonFormat;
 import org.tensorflow.proto.SignatureDef;
-import org.tensorflow.proto.TensorInfo;
 import reactor.core.publisher.Mono;
 
-import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
-import io.tensorflux.TensorSpec;
-import io.tensorflux.UnknownNameException;
-import io.tensorflux.VersionStatus;
-import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
@@ -30,8 +20,6 @@ import io.tensorflux.serving.spi.json.ExamplesJson;
 import io.tensorflux.serving.spi.json.JsonBody;
 import io.tensorflux.serving.spi.json.PredictJson;
 import io.tensorflux.spi.ErrorText;
-import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.spi.Shapes;
 
 /** TF Serving's REST routes, and beside them our streams. */
 final class TfServingRoutes {
@@ -50,15 +38,15 @@ final class TfServingRoutes {
 
 	private final ModelCatalog catalog;
 
-	private final Invoker invoker;
+	private final TfServingModels models;
 
 	private final InferenceHandler inference;
 
 	private final RowStreams streams;
 
-	TfServingRoutes(ModelCatalog catalog, Invoker invoker, InferenceHandler inference, RowStreams streams) {
-		this.catalog = catalog;
-		this.invoker = invoker;
+	TfServingRoutes(ProtocolContext context, InferenceHandler inference, RowStreams streams) {
+		this.catalog = context.catalog();
+		this.models = new TfServingModels(context);
 		this.inference = inference;
 		this.streams = streams;
 	}
@@ -80,7 +68,7 @@ final class TfServingRoutes {
 					functions) -> examples(exchange, body, functions, path.group("verb").equals(":classify")));
 			case ":stream" -> Mono.just(this.streams.open(exchange, target));
 			case "/metadata" -> Mono.just(target.lease(this.catalog).use(this::metadata));
-			default -> Mono.just(status(target));
+			default -> Mono.just(Reply.of(this.models.status(target)));
 		};
 	}
 
@@ -105,42 +93,9 @@ final class TfServingRoutes {
 							: json -> ExamplesJson.writeRegression(json, outputs, count))));
 	}
 
-	/** As upstream, it ignores a label and lists every version. */
-	private Reply status(ModelPath target) {
-		List<VersionStatus> known = this.catalog.status(target.name());
-		if (known.isEmpty()) {
-			throw this.catalog.unknown(target.name());
-		}
-		long wanted = target.selector().version();
-		List<VersionStatus> listed = known.stream().filter(status -> wanted < 0 || status.version() == wanted).toList();
-		if (listed.isEmpty()) {
-			throw new UnknownNameException("The model '%s' has no version %s.".formatted(target.name(), wanted),
-					known.stream().map(VersionStatus::version).toList());
-		}
-		return Reply.of(Map.of("model_version_status",
-				listed.stream()
-					.map(status -> JsonBody.object("version", Long.toString(status.version()), "state",
-							switch (status.state()) {
-								case WAITING -> "START";
-								case LOADING, AVAILABLE -> status.state();
-								case REFUSED, RETIRED -> "END";
-							}, "status",
-							JsonBody.object("error_code",
-									status.refusal().map(reason -> reason.code().name()).orElse("OK"), "error_message",
-									status.refusal().map(Reply::message).orElse(""))))
-					.toList()));
-	}
-
 	private Reply metadata(ModelVersion version) {
 		Map<String, Object> signatures = new TreeMap<>();
-		if (version instanceof LoadedVersion loaded) {
-			loaded.storedSignatures().forEach((name, stored) -> signatures.put(name, json(stored)));
-		}
-		else {
-			version.signatureNames()
-				.forEach(name -> signatures.put(name,
-						json(definition(this.invoker.served(version.function(name)).signature()))));
-		}
+		this.models.signatures(version).forEach((name, signature) -> signatures.put(name, json(signature)));
 		return Reply.of(JsonBody.object("model_spec",
 				JsonBody.object("name", version.name(), "signature_name", "", "version",
 						Long.toString(version.version())),
@@ -155,20 +110,6 @@ final class TfServingRoutes {
 		catch (InvalidProtocolBufferException unprintable) {
 			throw new IllegalStateException(unprintable);
 		}
-	}
-
-	private static SignatureDef definition(FunctionSignature signature) {
-		Collector<TensorSpec, ?, Map<String, TensorInfo>> byName = Collectors.toMap(TensorSpec::name,
-				spec -> TensorInfo.newBuilder()
-					.setName(spec.name() + ":0")
-					.setDtype(Objects.requireNonNull(spec.type()).dataType())
-					.setTensorShape(Shapes.toProto(spec.shape()))
-					.build());
-		return SignatureDef.newBuilder()
-			.setMethodName("tensorflow/serving/predict")
-			.putAllInputs(signature.inputs().stream().collect(byName))
-			.putAllOutputs(signature.outputs().stream().collect(byName))
-			.build();
 	}
 
 }

@@ -11,12 +11,12 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
 import com.google.protobuf.util.JsonFormat;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
@@ -26,7 +26,6 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.BatchOptions;
-import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.serving.spi.json.InferJson;
 import io.tensorflux.serving.spi.json.JsonBody;
 import io.tensorflux.serving.spi.repository.ModelOptions;
@@ -48,19 +47,13 @@ record TritonConfig(UnaryOperator<ModelOptions> versions, UnaryOperator<BatchOpt
 
 	private static final String PLATFORM = "tensorflow_savedmodel";
 
-	/** In Triton's terms a model has a batch axis if all its tensors have one. */
-	static boolean hasBatchAxis(FunctionSignature signature) {
-		return !signature.inputs().isEmpty() && Stream.concat(signature.inputs().stream(), signature.outputs().stream())
-			.allMatch(Rows::hasBatchAxis);
-	}
-
 	/**
 	 * The shapes leave the batch axis out, as Triton's do when {@code max_batch_size} is
 	 * above zero.
 	 */
 	static Map<String, Object> describe(String name, ServedFunction function, List<Long> servedVersions) {
 		FunctionSignature signature = function.signature();
-		boolean batched = hasBatchAxis(signature);
+		boolean batched = InferModels.hasBatchAxis(signature);
 		Map<String, Object> config = JsonBody.object("name", name, "platform", PLATFORM, "backend", "tensorflow",
 				"version_policy", Map.of("specific", Map.of("versions", servedVersions)), "max_batch_size",
 				batched ? function.options().maxRows() : 0, "input",
@@ -89,10 +82,10 @@ record TritonConfig(UnaryOperator<ModelOptions> versions, UnaryOperator<BatchOpt
 	 * Reads the body of a load. Without a configuration, the model goes back to its
 	 * properties.
 	 */
-	static TritonConfig read(Bytes body, String model) {
+	static TritonConfig read(@Nullable JsonBody body, String model) {
 		Reader reader = new Reader(model);
-		if (body.length > 0) {
-			body.json().readObject(USAGE, json -> {
+		if (body != null) {
+			body.readObject(USAGE, json -> {
 				JsonBody.properties(json, key -> {
 					if (key.equals("parameters") && json.currentToken() == JsonToken.START_OBJECT) {
 						JsonBody.properties(json, parameter -> reader.parameter(parameter, json));

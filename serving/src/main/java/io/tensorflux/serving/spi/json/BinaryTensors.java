@@ -15,7 +15,7 @@ import io.tensorflux.TensorSpec;
  * Tensors as the Open Inference Protocol packs them: little-endian, each string after its
  * length.
  */
-final class BinaryTensors {
+public final class BinaryTensors {
 
 	private BinaryTensors() {
 	}
@@ -24,7 +24,7 @@ final class BinaryTensors {
 	 * The count of elements is a double, since a declared shape may overflow anything
 	 * else.
 	 */
-	static Tensor read(TensorSpec spec, long[] dims, double count, ByteBuffer block, LongConsumer allocating) {
+	public static Tensor read(TensorSpec spec, long[] dims, double count, ByteBuffer block, LongConsumer allocating) {
 		DType type = Objects.requireNonNull(spec.type());
 		if ((type == DType.STRING) ? count * Integer.BYTES > block.remaining()
 				: count * type.byteSize() != block.remaining()) {
@@ -53,6 +53,18 @@ final class BinaryTensors {
 		return Tensor.ofByteStrings(strings).reshape(dims);
 	}
 
+	/** Returns how many elements a declared shape has. */
+	public static double count(long[] dims, LongConsumer allocating) {
+		double extent = Arrays.stream(dims).filter(dim -> dim > 0).asDoubleStream().reduce(1, (a, b) -> a * b);
+		double count = Arrays.stream(dims).anyMatch(dim -> dim == 0) ? 0 : extent;
+		if (count == 0) {
+			// It costs nothing to send, but the model may answer each of its empty
+			// rows.
+			allocating.accept((long) Math.min(extent * Long.BYTES, 0x1p61));
+		}
+		return count;
+	}
+
 	/**
 	 * Works the shape out from the length. A batch axis beside another open one is 1, and
 	 * bytes for a string are one element.
@@ -77,7 +89,7 @@ final class BinaryTensors {
 		}
 	}
 
-	static ByteBuffer write(Tensor tensor) {
+	public static ByteBuffer write(Tensor tensor) {
 		if (tensor.type() != DType.STRING) {
 			return tensor.toBuffer();
 		}
@@ -90,7 +102,7 @@ final class BinaryTensors {
 		return block.flip();
 	}
 
-	static InvalidInputException mistake(TensorSpec spec, String problem) {
+	public static InvalidInputException mistake(TensorSpec spec, String problem) {
 		return new InvalidInputException("The input '" + spec.name() + "' " + problem + ".", "");
 	}
 

@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 
 import com.google.protobuf.ByteString;
 import org.tensorflow.proto.Example;
@@ -65,14 +66,21 @@ public final class ExamplesJson {
 		}
 	}
 
-	public static void writeRegression(JsonGenerator json, Tensors outputs, int examples) {
+	/**
+	 * Returns the one value for each example, or throws that the outputs are no
+	 * regression.
+	 */
+	public static Tensor regression(Tensors outputs, int examples) {
 		Tensor values = outputs.single();
 		require("outputs", values, DType.FLOAT32, values.rank() <= 2 && values.size() == examples, examples);
-		new TensorWriter("outputs", values, false).writeFlat(json.writeStartObject().writeName("results"));
-		json.writeEndObject();
+		return values;
 	}
 
-	public static void writeClassification(JsonGenerator json, Tensors outputs, int examples) {
+	/**
+	 * Returns the classes of each example, or throws that the outputs are no
+	 * classification.
+	 */
+	public static List<List<ScoredClass>> classification(Tensors outputs, int examples) {
 		Tensor any = outputs.get(0);
 		outputs.toMap()
 			.forEach((name, output) -> require(name, output, name.equals("scores") ? DType.FLOAT32 : DType.STRING,
@@ -81,12 +89,26 @@ public final class ExamplesJson {
 			.getOrDefault("classes", Tensor.zeros(DType.STRING, any.size()))
 			.toStringArray();
 		float[] scores = outputs.toMap().getOrDefault("scores", Tensor.zeros(DType.FLOAT32, any.size())).toFloatArray();
+		return IntStream.range(0, examples)
+			.mapToObj(example -> IntStream.range(example * any.dim(1), (example + 1) * any.dim(1))
+				.mapToObj(i -> new ScoredClass(labels[i], scores[i]))
+				.toList())
+			.toList();
+	}
+
+	public static void writeRegression(JsonGenerator json, Tensors outputs, int examples) {
+		new TensorWriter("outputs", regression(outputs, examples), false)
+			.writeFlat(json.writeStartObject().writeName("results"));
+		json.writeEndObject();
+	}
+
+	public static void writeClassification(JsonGenerator json, Tensors outputs, int examples) {
+		List<List<ScoredClass>> results = classification(outputs, examples);
 		json.writeStartObject().writeArrayPropertyStart("results");
-		for (int example = 0; example < examples; example++) {
+		for (List<ScoredClass> classes : results) {
 			json.writeStartArray();
-			for (int i = example * any.dim(1); i < (example + 1) * any.dim(1); i++) {
-				json.writeStartArray().writeString(labels[i]).writeNumber(scores[i]).writeEndArray();
-			}
+			classes.forEach(
+					one -> json.writeStartArray().writeString(one.label()).writeNumber(one.score()).writeEndArray());
 			json.writeEndArray();
 		}
 		json.writeEndArray().writeEndObject();
@@ -172,6 +194,10 @@ public final class ExamplesJson {
 		if (kind != Feature.KindCase.KIND_NOT_SET && kind != feature.getKindCase()) {
 			throw mistake.apply("mixes kinds of values; write every float with a point, as in 2.0");
 		}
+	}
+
+	/** One class of one example. */
+	public record ScoredClass(String label, float score) {
 	}
 
 }

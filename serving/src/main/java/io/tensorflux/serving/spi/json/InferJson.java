@@ -293,13 +293,8 @@ public final class InferJson {
 			if ((this.data == null) == this.binarySize.isEmpty()) {
 				throw mistake(named, "needs either data or the parameter binary_data_size");
 			}
-			double extent = Arrays.stream(dims).filter(dim -> dim > 0).asDoubleStream().reduce(1, (a, b) -> a * b);
-			double count = Arrays.stream(dims).anyMatch(dim -> dim == 0) ? 0 : extent;
-			if (count == 0) {
-				// It costs nothing to send, but the model may answer each of its empty
-				// rows.
-				InferJson.this.body.allocating.accept((long) Math.min(extent * Long.BYTES, 0x1p61));
-			}
+
+			double count = BinaryTensors.count(dims, InferJson.this.body.allocating);
 			if (this.data == null) {
 				return BinaryTensors.read(named, dims, count, block(named, this.binarySize.orElseThrow()),
 						InferJson.this.body.allocating);

@@ -24,7 +24,7 @@ public final class JsonLimits {
 
 	final int maxNesting;
 
-	final int maxRank;
+	public final int maxRank;
 
 	final int maxNumberLength;
 

@@ -63,8 +63,6 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 	private final ScheduledExecutorService poller = Executors
 		.newSingleThreadScheduledExecutor(DaemonThreads.named("tensorflux-repository"));
 
-	private final Warnings passedOver = new Warnings();
-
 	private final VersionLoader loader;
 
 	private final Duration quietPeriod;
@@ -73,7 +71,7 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 
 	private final Consumer<VersionStatus> listener;
 
-	private volatile @Nullable Path root;
+	private volatile @Nullable RepositorySource root;
 
 	private volatile @Nullable String rootFault;
 
@@ -115,7 +113,7 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 	 * @param complete whether the files cannot be half-copied, as those in a jar
 	 * @return why nothing is served, if so; the folder is watched all the same
 	 */
-	public Optional<ModelLoadException> serve(String name, Path location, ModelOptions given, boolean complete) {
+	public Optional<ModelLoadException> serve(String name, ModelSource location, ModelOptions given, boolean complete) {
 		if (this.replacements.containsKey(name)) {
 			return Optional.empty();
 		}
@@ -127,7 +125,7 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 	}
 
 	/** Serves the models of a folder that nobody has named, now and as they appear. */
-	public void watch(Path folder) {
+	public void watch(RepositorySource folder) {
 		setRoot(folder);
 		List<ModelVersionManager> found = this.discovered.stream()
 			.sorted()
@@ -209,11 +207,11 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 	 * place holds another model.
 	 */
 	private TfModel loadNextVersion(ModelVersionManager manager, Path location) {
-		Path earlier = manager.location();
-		if (!modelFolder(location).equals(modelFolder(earlier))) {
+		if (!(manager.location() instanceof FolderSource earlier)
+				|| !modelFolder(location).equals(modelFolder(earlier.location()))) {
 			throw servedAlready(manager.name);
 		}
-		manager.moveTo(isVersion(earlier) ? location : earlier);
+		manager.moveTo(isVersion(earlier.location()) ? new FolderSource(location) : earlier);
 		manager.updateAndWait(QuietCheck.NONE);
 		Optional<ModelLoadException> failure = manager.failure();
 		if (failure.isPresent()) {
@@ -243,7 +241,7 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 		boolean wasUnloaded = Optional.ofNullable(this.managers.get(key(name)))
 			.filter(ModelVersionManager::isUnloaded)
 			.isPresent();
-		Optional<ModelLoadException> failure = serve(name, location, options(name), true);
+		Optional<ModelLoadException> failure = serve(name, new FolderSource(location), options(name), true);
 		if (failure.isPresent()) {
 			unload(name);
 			// Beans may still hold a model that was unloaded. Any other name is free
@@ -258,9 +256,13 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 
 	@Override
 	public TfModel reload(String name) {
+		Optional.ofNullable(this.root)
+			.filter(any -> !this.managers.containsKey(key(name)))
+			.ifPresent(RepositorySource::refresh);
 		discover();
 		if (!this.replacements.containsKey(name)) {
 			ModelVersionManager manager = existing(name);
+			manager.location().refresh();
 			manager.requestReload();
 			manager.updateAndWait(QuietCheck.FILE_TIMES);
 			Optional<ModelLoadException> failure = manager.failure();
@@ -337,8 +339,8 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 	}
 
 	/** Sets the folder whose models are served, and notes those that are in it. */
-	void setRoot(Path folder) {
-		ModelFolders.models(folder);
+	void setRoot(RepositorySource folder) {
+		folder.models();
 		this.root = folder;
 		discover();
 	}
@@ -348,7 +350,7 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 		return Normalizer.normalize(name, Normalizer.Form.NFC);
 	}
 
-	private ModelVersionManager manager(String name, Path location, ModelOptions given) {
+	private ModelVersionManager manager(String name, ModelSource location, ModelOptions given) {
 		ModelVersionManager manager = this.managers.computeIfAbsent(key(name),
 				key -> new ModelVersionManager(key, location, given, this.loader, this.quietPeriod, this.listener));
 		if (this.poller.isShutdown()) {
@@ -385,15 +387,14 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 	}
 
 	private void discover() {
-		Path folder = this.root;
+		RepositorySource folder = this.root;
 		if (folder == null) {
 			return;
 		}
 		try {
-			Map<String, Path> present = ModelFolders.models(folder);
+			Map<String, ModelSource> present = folder.models();
 			this.rootFault = null;
-			this.passedOver.report(ModelFolders.passedOver(folder, present.values(),
-					"Put it into a folder named after the model, as NAME/1.zip."));
+
 			present.forEach((name, location) -> {
 				if (!this.managers.containsKey(name) && !this.replacements.containsKey(name)
 						&& !this.deferred.containsKey(name)) {

@@ -1,13 +1,10 @@
 package io.tensorflux.serving.spi.repository;
 
 import java.lang.System.Logger.Level;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Set;
 
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.ModelRepository;
-import io.tensorflux.spi.ModelFolders;
 
 /**
  * Models that something other than the properties puts into the repository, so that they
@@ -24,12 +21,11 @@ public record ExternalModels(Set<String> names, Set<String> awaited) {
 	 * Lets start-up go on if the model's folder is still empty or absent, as TF Serving
 	 * does. It is watched either way.
 	 */
-	public static void waitOrThrow(Path location, ModelLoadException failure) {
-		if (Files.exists(location) && !(Files.isDirectory(location) && ModelFolders.entries(location).isEmpty())) {
+	public static void waitOrThrow(ModelSource location, ModelLoadException failure) {
+		if (!location.isEmpty()) {
 			throw failure;
 		}
-		LOG.log(Level.WARNING,
-				"Waiting for a first version in " + ModelFolders.absolute(location) + ", which is empty or absent.");
+		LOG.log(Level.WARNING, "Waiting for a first version in " + location + ", which is empty or absent.");
 	}
 
 }

@@ -31,7 +31,7 @@ import io.tensorflux.spi.ModelFolders;
  * @param others those of the rest, such as the temporary files of a copy
  * @param changed when anything last changed, by the file system's clock
  */
-record FolderState(Map<String, Object> model, Map<String, Object> others, Instant changed) {
+public record FolderState(Map<String, Object> model, Map<String, Object> others, Instant changed) {
 
 	private static final Pattern MODEL_PARTS = Pattern.compile("saved_model\\.pb(txt)?|variables|assets(\\.extra)?");
 

@@ -1,7 +1,6 @@
 package io.tensorflux.serving.spi.repository;
 
 import java.lang.System.Logger.Level;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -30,7 +29,6 @@ import io.tensorflux.VersionStatus;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.spi.Gate;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.spi.ModelFolders;
 
 /**
  * Makes the versions that one model serves agree with its folder.
@@ -65,8 +63,6 @@ final class ModelVersionManager {
 
 	private final Map<Long, VersionFolder> folders = new HashMap<>();
 
-	private final Warnings passedOver = new Warnings();
-
 	private final Set<Long> waiting = new HashSet<>();
 
 	private volatile Routing routing = Routing.EMPTY;
@@ -78,7 +74,7 @@ final class ModelVersionManager {
 	/** The served versions whose folders are listed, but hold nothing. */
 	private volatile List<Long> emptied = List.of();
 
-	private Path location;
+	private volatile ModelSource location;
 
 	private ModelOptions configured;
 
@@ -101,8 +97,8 @@ final class ModelVersionManager {
 
 	private boolean closed;
 
-	ModelVersionManager(String name, Path location, ModelOptions options, VersionLoader loader, Duration quietPeriod,
-			Consumer<VersionStatus> listener) {
+	ModelVersionManager(String name, ModelSource location, ModelOptions options, VersionLoader loader,
+			Duration quietPeriod, Consumer<VersionStatus> listener) {
 		this.name = name;
 		this.location = location;
 		this.configured = options;
@@ -130,13 +126,14 @@ final class ModelVersionManager {
 		return Optional.ofNullable(this.fault)
 			.filter(known -> isServing() || known.code() != StatusCode.NOT_FOUND)
 			.map(TfException::getMessage)
+			.or(this.location::fault)
 			.or(() -> this.emptied.stream()
 				.findFirst()
 				.map(version -> "The folder of version " + version
 						+ " is emptied or unreadable. Check its mount; to roll back, delete the folder itself."));
 	}
 
-	synchronized void configure(Path newLocation, ModelOptions newOptions) {
+	synchronized void configure(ModelSource newLocation, ModelOptions newOptions) {
 		if (!newOptions.equals(this.options)) {
 			this.folders.values().forEach(VersionFolder::forgetRefusal);
 			this.folders.values().forEach(VersionFolder::discardLoad);
@@ -265,11 +262,11 @@ final class ModelVersionManager {
 		this.requirements.remove(requirement);
 	}
 
-	synchronized void moveTo(Path newLocation) {
+	synchronized void moveTo(ModelSource newLocation) {
 		this.location = newLocation;
 	}
 
-	synchronized Path location() {
+	ModelSource location() {
 		return this.location;
 	}
 
@@ -299,7 +296,7 @@ final class ModelVersionManager {
 		this.lastCheck = check;
 		this.loading = false;
 		this.waiting.clear();
-		SortedMap<Long, Path> found = list();
+		SortedMap<Long, ModelSource.Version> found = list();
 		if (found.isEmpty()) {
 			this.folders.values().forEach(VersionFolder::discardLoad);
 			if (!isServing()) {
@@ -318,7 +315,7 @@ final class ModelVersionManager {
 		Set<Long> wanted = new HashSet<>();
 		Set<Long> aside = new HashSet<>();
 		int places = this.options.latest();
-		for (Map.Entry<Long, Path> entry : found.entrySet()) {
+		for (Map.Entry<Long, ModelSource.Version> entry : found.entrySet()) {
 			long version = entry.getKey();
 			if (places > 0 || this.options.names(version) || isPinned(version)) {
 				wanted.add(version);
@@ -357,16 +354,15 @@ final class ModelVersionManager {
 		return this.routing.next(chosen, aside, this.options);
 	}
 
-	private SortedMap<Long, Path> list() {
+	private SortedMap<Long, ModelSource.Version> list() {
 		try {
-			SortedMap<Long, Path> found = ModelFolders.versions(this.location);
+			SortedMap<Long, ModelSource.Version> found = this.location.versions();
 			if (!found.keySet().equals(this.listed) || this.fault != null) {
 				this.listed = found.keySet();
 				this.listedSince = this.loader.clock.nanoTime();
 			}
 			this.fault = null;
-			this.passedOver.report(ModelFolders.passedOver(this.location, found.values(),
-					"A version's name must be a whole number that no other has."));
+
 			return found;
 		}
 		catch (ModelLoadException failure) {
@@ -381,11 +377,12 @@ final class ModelVersionManager {
 	}
 
 	/** Returns what should answer for a version: newly admitted, or as before. */
-	private Optional<AdmittedVersion> obtain(long version, Path path, boolean highest, QuietCheck check) {
+	private Optional<AdmittedVersion> obtain(long version, ModelSource.Version source, boolean highest,
+			QuietCheck check) {
 		VersionFolder folder = this.folders.computeIfAbsent(version,
-				key -> new VersionFolder(this.name, version, path, this.loader));
+				key -> new VersionFolder(this.name, version, source, this.loader));
 		VersionLoad.Result result = folder.loadResult();
-		folder.look(path);
+		folder.look(source);
 		if (result != null && folder.hasLoad()) {
 			collect(folder, result, highest);
 		}

@@ -1,6 +1,5 @@
 package io.tensorflux.serving.spi.repository;
 
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -27,7 +26,7 @@ final class VersionFolder {
 
 	private final VersionLoader loader;
 
-	private Path path;
+	private ModelSource.Version source;
 
 	private FolderState files;
 
@@ -52,12 +51,12 @@ final class VersionFolder {
 
 	private int failures;
 
-	VersionFolder(String model, long version, Path path, VersionLoader loader) {
+	VersionFolder(String model, long version, ModelSource.Version source, VersionLoader loader) {
 		this.model = model;
 		this.version = version;
 		this.loader = loader;
-		this.path = path;
-		this.files = FolderState.read(path);
+		this.source = source;
+		this.files = source.files();
 		this.unchangedSince = loader.clock.nanoTime();
 	}
 
@@ -80,14 +79,14 @@ final class VersionFolder {
 	/**
 	 * Looks at the files again. If the model's have changed, it starts over with them.
 	 */
-	void look(Path present) {
-		FolderState now = FolderState.read(present);
+	void look(ModelSource.Version present) {
+		FolderState now = present.files();
 		if (!now.sameModel(this.files)) {
 			discardLoad();
 			forgetRefusal();
 		}
 		this.unchangedSince = now.equals(this.files) ? this.unchangedSince : this.loader.clock.nanoTime();
-		this.path = present;
+		this.source = present;
 		this.files = now;
 	}
 
@@ -110,7 +109,7 @@ final class VersionFolder {
 
 	void startLoad(AdmissionOptions options, Consumer<ModelVersion> prepare, Runnable onEnd) {
 		this.reloadWanted = false;
-		this.load = new VersionLoad(this.model, this.version, this.path, options, prepare, onEnd);
+		this.load = new VersionLoad(this.model, this.version, this.source, options, prepare, onEnd);
 		this.loader.submit(this.load);
 	}
 
@@ -159,7 +158,10 @@ final class VersionFolder {
 				(failure instanceof OutOfMemoryError)
 						? "Raise the heap to twice the size of saved_model.pb, or export the weights as variables, which stay off the heap."
 						: "Check its files.");
-		String problem = known.problem().replace(ModelFolders.absolute(this.path), this.model + "/" + this.version);
+		String problem = Optional.ofNullable(this.load)
+			.map(started -> started.folder)
+			.map(folder -> known.problem().replace(ModelFolders.absolute(folder), this.model + "/" + this.version))
+			.orElse(known.problem());
 		discardLoad();
 		this.failedLoad = null;
 		this.refusal = new ModelLoadException(known.code(), problem, known.fix() + outlook, failure);

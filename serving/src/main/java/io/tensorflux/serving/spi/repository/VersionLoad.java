@@ -19,7 +19,10 @@ final class VersionLoad {
 
 	final long version;
 
-	final Path folder;
+	final ModelSource.Version source;
+
+	/** Where its files are, once they have been fetched. */
+	volatile @Nullable Path folder;
 
 	final AdmissionOptions options;
 
@@ -39,12 +42,12 @@ final class VersionLoad {
 
 	private boolean running;
 
-	VersionLoad(String name, long version, Path folder, AdmissionOptions options, Consumer<ModelVersion> prepare,
-			Runnable onEnd) {
+	VersionLoad(String name, long version, ModelSource.Version source, AdmissionOptions options,
+			Consumer<ModelVersion> prepare, Runnable onEnd) {
 		this.prepare = prepare;
 		this.name = name;
 		this.version = version;
-		this.folder = folder;
+		this.source = source;
 		this.options = options;
 		this.onEnd = onEnd;
 	}

@@ -1,5 +1,6 @@
 package io.tensorflux.serving.spi.repository;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.serving.internal.time.Clock;
+import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedContext;
@@ -128,8 +130,7 @@ final class VersionLoader {
 	private void run(VersionLoad load, Clock.Timer deadline) {
 		this.running.add(load);
 		try {
-			LoadedVersion model = this.context.load(load.name, load.folder,
-					new LoadOptions(load.options.tags(), this.timeout, this.maxUnpackedBytes));
+			LoadedVersion model = open(load);
 			load.loaded(model);
 			String detail = this.admission.examine(model, load.options);
 			load.prepare.accept(model);
@@ -145,6 +146,25 @@ final class VersionLoader {
 			endTurn(load);
 		}
 		load.onEnd.run();
+	}
+
+	/**
+	 * The files stay for as long as the model does, since an op may read an asset at any
+	 * time.
+	 */
+	private LoadedVersion open(VersionLoad load) {
+		Lease<Path> files = load.source.fetch();
+		load.folder = files.get();
+		try {
+			LoadedVersion model = this.context.load(load.name, files.get(),
+					new LoadOptions(load.options.tags(), this.timeout, this.maxUnpackedBytes));
+			model.onFree(files::close);
+			return model;
+		}
+		catch (RuntimeException | Error failure) {
+			files.close();
+			throw failure;
+		}
 	}
 
 	private void timeOut(VersionLoad load) {

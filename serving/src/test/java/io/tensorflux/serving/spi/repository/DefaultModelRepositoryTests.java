@@ -53,7 +53,7 @@ class DefaultModelRepositoryTests {
 
 	@BeforeEach
 	void watch() {
-		this.repository.setRoot(this.root);
+		this.repository.setRoot(FolderSource.repository(this.root));
 	}
 
 	@AfterEach

@@ -1,0 +1,45 @@
+package io.tensorflux.autoconfigure;
+
+import java.util.Optional;
+
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.availability.ApplicationAvailability;
+import org.springframework.boot.availability.ReadinessState;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.util.unit.DataSize;
+
+import io.tensorflux.ModelRepository;
+import io.tensorflux.TfContext;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.ModelCatalog;
+import io.tensorflux.serving.spi.json.JsonLimits;
+import io.tensorflux.web.spi.MemoryBudget;
+import io.tensorflux.web.spi.ProtocolContext;
+import io.tensorflux.web.spi.WebOptions;
+
+/** What REST and gRPC share. Either of them imports it. */
+@Configuration(proxyBeanMethods = false)
+class ProtocolConfiguration {
+
+	@Bean
+	ProtocolContext tfProtocolContext(TfContext context, ModelRepository repository, TensorfluxProperties properties,
+			FunctionBeans functions, ObjectProvider<ApplicationAvailability> availability) {
+		TensorfluxProperties.Web web = properties.web();
+		ModelCatalog catalog = new ModelCatalog(repository,
+				name -> Optional.ofNullable(properties.models().get(name))
+					.map(TensorfluxProperties.Model::exposed)
+					.orElse(true),
+				functions::exposed);
+		long memory = Optional.ofNullable(web.maxBytesInFlight())
+			.map(DataSize::toBytes)
+			.orElse(Runtime.getRuntime().maxMemory() / 5 * 2);
+		return new ProtocolContext(catalog, Invoker.of(context),
+				new WebOptions(web.basePath(), web.loadEnabled(), web.maxBodySize().toBytes(),
+						web.maxResponseSize().toBytes(), memory, web.maxStreams(), web.timeout(),
+						new JsonLimits(web.maxNesting(), web.maxRank(), web.maxNumberLength(), web.lenient())),
+				new MemoryBudget(memory), () -> availability.stream()
+					.allMatch(state -> state.getReadinessState() == ReadinessState.ACCEPTING_TRAFFIC));
+	}
+
+}

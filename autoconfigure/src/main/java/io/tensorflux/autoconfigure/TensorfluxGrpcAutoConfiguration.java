@@ -1,0 +1,48 @@
+package io.tensorflux.autoconfigure;
+
+import io.grpc.BindableService;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+
+import io.tensorflux.grpc.spi.ConfigReloader;
+import io.tensorflux.grpc.spi.GrpcServices;
+import io.tensorflux.web.spi.ProtocolContext;
+
+/**
+ * Serves the models over gRPC, if {@code tensorflux.grpc.enabled} is set. Spring gRPC
+ * starts its server when it finds these services.
+ */
+@AutoConfiguration(after = TensorfluxAutoConfiguration.class,
+		beforeName = { "org.springframework.boot.grpc.server.autoconfigure.GrpcServerAutoConfiguration",
+				"org.springframework.boot.grpc.server.autoconfigure.GrpcServerServicesAutoConfiguration",
+				"org.springframework.boot.grpc.server.autoconfigure.health.GrpcServerHealthAutoConfiguration" })
+@ConditionalOnClass(GrpcServices.class)
+@ConditionalOnBooleanProperty("tensorflux.grpc.enabled")
+@Import(ProtocolConfiguration.class)
+public final class TensorfluxGrpcAutoConfiguration {
+
+	@Bean
+	GrpcServices tfGrpcServices(ProtocolContext context, TensorfluxProperties properties) {
+		return new GrpcServices(context, properties.grpc().loadEnabled());
+	}
+
+	@Bean
+	BindableService tfPredictionService(GrpcServices services) {
+		return services.prediction();
+	}
+
+	@Bean
+	BindableService tfModelService(GrpcServices services, ObjectProvider<ConfigReloader> reloader) {
+		return services.models(reloader.getIfAvailable());
+	}
+
+	@Bean
+	BindableService tfInferenceService(GrpcServices services) {
+		return services.inference();
+	}
+
+}

@@ -1,0 +1,98 @@
+package io.tensorflux.storage.internal;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicReference;
+
+import org.apache.commons.io.IOUtils;
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.spi.DaemonThreads;
+
+/**
+ * Copies a version's objects into a folder. Files, and the parts of large ones, come side
+ * by side.
+ */
+final class Downloader implements AutoCloseable {
+
+	private static final int THREADS = 8;
+
+	private static final long PART_BYTES = 16 << 20;
+
+	private final ExecutorService threads = Executors.newFixedThreadPool(THREADS,
+			DaemonThreads.named("tensorflux-download"));
+
+	/** An object of unknown size may take up to that room. */
+	void download(ObjectStore store, StoredVersion version, Path folder, long room) throws IOException {
+		AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
+		List<Callable<Boolean>> parts = new ArrayList<>();
+		for (Map.Entry<String, ObjectStore.StoredObject> entry : version.files().entrySet()) {
+			Path file = folder.resolve(entry.getKey());
+			Files.createDirectories(file.getParent());
+			Files.createFile(file);
+			ObjectStore.StoredObject object = entry.getValue();
+			for (long from = 0; from < object.size() || (from == 0 && object.size() < 0); from += PART_BYTES) {
+				long start = from;
+				parts.add(() -> failure.get() == null && copy(store, object, file, start,
+						(object.size() < 0) ? room : Math.min(PART_BYTES, object.size() - start), failure));
+			}
+		}
+		try {
+			this.threads.invokeAll(parts);
+		}
+		catch (InterruptedException interrupted) {
+			Thread.currentThread().interrupt();
+			throw new InterruptedIOException();
+		}
+		IOException first = failure.get();
+		if (first != null) {
+			throw first;
+		}
+		for (Map.Entry<String, ObjectStore.StoredObject> entry : version.files().entrySet()) {
+			if (!store.matches(entry.getValue(), folder.resolve(entry.getKey()))) {
+				throw new IOException("the checksum of " + entry.getKey() + " is wrong");
+			}
+		}
+	}
+
+	@Override
+	public void close() {
+		this.threads.shutdown();
+	}
+
+	private static boolean copy(ObjectStore store, ObjectStore.StoredObject object, Path file, long from, long length,
+			AtomicReference<@Nullable IOException> failure) {
+		try (InputStream in = store.read(object, from, length);
+				FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
+			long copied = IOUtils.copyLarge(in, Channels.newOutputStream(channel.position(from)), 0, length,
+					new byte[1 << 16]);
+			if (in.read() >= 0) {
+				throw new IOException((object.size() < 0) ? "it is larger than tensorflux.storage.cache-size allows"
+						: "the store sent more than was asked for");
+			}
+			if (copied < length && object.size() >= 0) {
+				throw new IOException("the connection was dropped");
+			}
+			// A restart trusts what is in the cache.
+			channel.force(false);
+			return true;
+		}
+		catch (IOException | RuntimeException broken) {
+			return failure.compareAndSet(null, (broken instanceof IOException known) ? known
+					: new IOException("the connection failed: " + Faults.kind(broken)));
+		}
+	}
+
+}

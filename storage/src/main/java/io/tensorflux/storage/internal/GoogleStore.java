@@ -1,0 +1,154 @@
+package io.tensorflux.storage.internal;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+
+import com.google.api.client.http.FileContent;
+import com.google.api.client.http.HttpRequestInitializer;
+import com.google.api.client.http.HttpResponseException;
+import com.google.api.client.http.javanet.NetHttpTransport;
+import com.google.api.client.json.gson.GsonFactory;
+import com.google.api.services.storage.Storage;
+import com.google.api.services.storage.StorageScopes;
+import com.google.api.services.storage.model.StorageObject;
+import com.google.auth.http.HttpCredentialsAdapter;
+import com.google.auth.oauth2.GoogleCredentials;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A prefix in a bucket of Google Cloud Storage, with the application's default
+ * credentials, or with none in an emulator.
+ */
+final class GoogleStore implements ObjectStore {
+
+	private static final String EMULATOR = "STORAGE_EMULATOR_HOST";
+
+	private static final int PRECONDITION_FAILED = 412;
+
+	private final Location location;
+
+	/**
+	 * Made at the first request, so that credentials which arrive later are a fault that
+	 * passes.
+	 */
+	private @Nullable Storage client;
+
+	private GoogleStore(Location location) {
+		this.location = location;
+	}
+
+	static ObjectStore open(Location location) {
+		// This fails at once if the SDK is missing.
+		Stream.of(Storage.class, GoogleCredentials.class).forEach(Objects::requireNonNull);
+		return new GoogleStore(location);
+	}
+
+	@Override
+	public List<StoredObject> list() throws IOException {
+		Storage.Objects.List request = objects().list(this.location.host()).setPrefix(this.location.listed());
+		List<StoredObject> found = new ArrayList<>();
+		do {
+			com.google.api.services.storage.model.Objects page = call(request::execute);
+			Objects.requireNonNullElse(page.getItems(), List.<StorageObject>of())
+				.forEach(object -> found.add(new StoredObject(
+						object.getName().substring(this.location.prefix().length()), object.getSize().longValue(),
+						String.valueOf(object.getGeneration()), Objects.toString(object.getCrc32c(), ""),
+						Instant.ofEpochMilli((object.getUpdated() != null) ? object.getUpdated().getValue() : 0))));
+			request.setPageToken(page.getNextPageToken());
+		}
+		while (request.getPageToken() != null);
+		return found;
+	}
+
+	@Override
+	public InputStream read(StoredObject object, long from, long length) throws IOException {
+		Storage.Objects.Get request = objects().get(this.location.host(), this.location.prefix() + object.key())
+			.setIfGenerationMatch(Long.valueOf(object.revision()));
+		request.getRequestHeaders().setRange("bytes=" + from + "-" + (from + length - 1));
+		request.set("alt", "media");
+		return call(() -> request.executeUnparsed().getContent());
+	}
+
+	@Override
+	public boolean matches(StoredObject object, Path file) throws IOException {
+		return object.checksum().isEmpty() || object.checksum().equals(checksum(file));
+	}
+
+	@Override
+	public boolean create(String key, Path file) throws IOException {
+		Storage.Objects.Insert request = objects()
+			.insert(this.location.host(), new StorageObject().setCrc32c(checksum(file)),
+					new FileContent("application/octet-stream", file.toFile()))
+			.setName(this.location.prefix() + key)
+			.setIfGenerationMatch(0L);
+		request.setDisableGZipContent(true);
+		request.getMediaHttpUploader().setDirectUploadEnabled(true);
+		return call(() -> {
+			try {
+				request.execute();
+				return true;
+			}
+			catch (HttpResponseException refused) {
+				if (refused.getStatusCode() != PRECONDITION_FAILED) {
+					throw refused;
+				}
+				return false;
+			}
+		});
+	}
+
+	@Override
+	public void close() {
+		// The client holds no connections of its own.
+	}
+
+	private synchronized Storage.Objects objects() throws IOException {
+		if (this.client == null) {
+			String emulator = System.getProperty(EMULATOR, System.getenv(EMULATOR));
+			Storage.Builder builder = new Storage.Builder(new NetHttpTransport(), GsonFactory.getDefaultInstance(),
+					(emulator != null) ? null : credentials());
+			if (emulator != null) {
+				builder.setRootUrl(emulator.contains("://") ? emulator : "http://" + emulator);
+			}
+			this.client = builder.setApplicationName("tensorflux").build();
+		}
+		return this.client.objects();
+	}
+
+	private static HttpRequestInitializer credentials() throws IOException {
+		try {
+			return new HttpCredentialsAdapter(
+					GoogleCredentials.getApplicationDefault().createScoped(StorageScopes.DEVSTORAGE_READ_WRITE));
+		}
+		catch (IOException none) {
+			throw new IOException("no Google credentials were found");
+		}
+	}
+
+	private static String checksum(Path file) throws IOException {
+		return Base64.getEncoder()
+			.encodeToString(ByteBuffer.allocate(Integer.BYTES).putInt(Digests.crc32c(file)).array());
+	}
+
+	private static <T> T call(Callable<T> request) throws IOException {
+		try {
+			return request.call();
+		}
+		catch (HttpResponseException refused) {
+			throw new IOException("Google Cloud Storage answered " + refused.getStatusCode());
+		}
+		catch (Exception failure) {
+			throw new IOException("Google Cloud Storage could not be reached: " + Faults.kind(failure));
+		}
+	}
+
+}

@@ -1,0 +1,71 @@
+package io.tensorflux.storage.internal;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+
+import io.tensorflux.ConfigurationException;
+
+/**
+ * The objects below one location. Keys are relative to it. A failure is an
+ * {@link IOException} whose message holds no secret, and which has no cause that might.
+ */
+interface ObjectStore extends AutoCloseable {
+
+	Duration TIMEOUT = Duration.ofSeconds(20);
+
+	/** Opens the store that a location names. */
+	static ObjectStore open(Location location) {
+		try {
+			return switch (location.scheme()) {
+				case "s3" -> S3Store.open(location);
+				case "gs" -> GoogleStore.open(location);
+				case "https", "http" -> new WebArchive(location);
+				default -> throw new ConfigurationException("The location " + location + " has an unknown scheme.",
+						"Use s3://, gs:// or https://.");
+			};
+		}
+		catch (NoClassDefFoundError noSdk) {
+			throw new ConfigurationException("The location " + location + " needs an SDK that this application lacks.",
+					location.scheme().equals("s3") ? "Add software.amazon.awssdk:s3."
+							: "Add com.google.apis:google-api-services-storage and com.google.auth:google-auth-library-oauth2-http.");
+		}
+	}
+
+	/** Lists them all, page by page. */
+	List<StoredObject> list() throws IOException;
+
+	/**
+	 * Reads from a position up to a length. It fails if the object has been replaced
+	 * since it was listed.
+	 */
+	InputStream read(StoredObject object, long from, long length) throws IOException;
+
+	/**
+	 * Tells whether a downloaded file has the object's checksum, as far as the store
+	 * gives one.
+	 */
+	boolean matches(StoredObject object, Path file) throws IOException;
+
+	/** Writes an object, unless the key is taken. Returns whether it did. */
+	boolean create(String key, Path file) throws IOException;
+
+	@Override
+	void close();
+
+	/**
+	 * One object.
+	 *
+	 * @param key its key below the location
+	 * @param size its length in bytes, or -1 if it can only be read whole
+	 * @param revision what changes when it is replaced
+	 * @param checksum the store's checksum of it, or an empty string
+	 * @param modified when it was written
+	 */
+	record StoredObject(String key, long size, String revision, String checksum, Instant modified) {
+	}
+
+}

@@ -1,0 +1,55 @@
+package io.tensorflux.storage.internal;
+
+import java.io.File;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+import io.tensorflux.TfException;
+import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.spi.ModelPublisher;
+
+/**
+ * Uploads an export. A store has no rename, so the order does the work: a hidden object
+ * claims the number, and {@code saved_model.pb}, without which nothing loads, comes last.
+ */
+public final class Publisher implements ModelPublisher {
+
+	private static final String CLAIM = ".tensorflux-export-";
+
+	@Override
+	public URI publish(Path savedModel, URI address) {
+		Location location = Location.parse(address.getScheme() + ":" + address.getSchemeSpecificPart());
+		Path graph = savedModel.resolve("saved_model.pb");
+		try (ObjectStore store = ObjectStore.open(location); Stream<Path> tree = Files.walk(savedModel)) {
+			long version = 1 + store.list()
+				.stream()
+				.map(object -> ModelFolders.withoutExtension(object.key().replace(CLAIM, "").split("/", -1)[0]))
+				.flatMapToLong(name -> ModelFolders.versionNumber(name).stream())
+				.max()
+				.orElse(0);
+			List<Path> files = Stream
+				.concat(tree.filter(file -> Files.isRegularFile(file) && !file.equals(graph)), Stream.of(graph))
+				.toList();
+			Path claim = Files.writeString(savedModel.resolveSibling("claim"), "This version's number is taken.");
+			while (!store.create(CLAIM + version, claim)) {
+				version++;
+			}
+			for (Path file : files) {
+				// A request that the SDK repeats may find its own object there.
+				store.create(version + "/" + savedModel.relativize(file).toString().replace(File.separatorChar, '/'),
+						file);
+			}
+			return URI.create(address.toString().replaceFirst("/*$", "/") + version);
+		}
+		catch (IOException failure) {
+			TfException reason = Faults.unavailable("export to " + location, failure);
+			throw new TfException(reason.code(), reason.problem(),
+					"Check the location, the credentials and the network.");
+		}
+	}
+
+}

@@ -1,0 +1,150 @@
+package io.tensorflux.storage.internal;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+import software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider;
+import software.amazon.awssdk.awscore.exception.AwsServiceException;
+import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
+import software.amazon.awssdk.core.exception.SdkClientException;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.regions.providers.DefaultAwsRegionProviderChain;
+import software.amazon.awssdk.services.s3.S3Client;
+import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
+import software.amazon.awssdk.services.s3.model.S3Exception;
+
+/**
+ * A prefix in an S3 bucket. The SDK finds the credentials, the region and the endpoint
+ * where it usually does.
+ */
+final class S3Store implements ObjectStore {
+
+	private static final int PRECONDITION_FAILED = 412;
+
+	private static final int CONFLICT = 409;
+
+	private final Location location;
+
+	private final S3Client client;
+
+	private S3Store(Location location) {
+		this.location = location;
+		// Other stores than Amazon's seldom have a host name for each bucket.
+		boolean ownEndpoint = Stream
+			.of(System.getenv("AWS_ENDPOINT_URL"), System.getenv("AWS_ENDPOINT_URL_S3"),
+					System.getProperty("aws.endpointUrl"), System.getProperty("aws.endpointUrlS3"))
+			.anyMatch(Objects::nonNull);
+		this.client = S3Client.builder()
+			.region(region())
+			.crossRegionAccessEnabled(!ownEndpoint)
+			.forcePathStyle(ownEndpoint)
+			.credentialsProvider(DefaultCredentialsProvider.builder().build())
+			.requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
+			.build();
+	}
+
+	static ObjectStore open(Location location) {
+		return new S3Store(location);
+	}
+
+	@Override
+	public List<StoredObject> list() throws IOException {
+		return call(() -> this.client
+			.listObjectsV2Paginator(request -> request.bucket(this.location.host())
+				.prefix(this.location.listed())
+				.overrideConfiguration(limits -> limits.apiCallTimeout(TIMEOUT)))
+			.contents()
+			.stream()
+			.map(object -> new StoredObject(object.key().substring(this.location.prefix().length()), object.size(),
+					object.eTag(), object.eTag().replace("\"", ""), object.lastModified()))
+			.toList());
+	}
+
+	@Override
+	public InputStream read(StoredObject object, long from, long length) throws IOException {
+		return call(() -> this.client.getObject(request -> request.bucket(this.location.host())
+			.key(key(object.key()))
+			.ifMatch(object.revision())
+			.range("bytes=" + from + "-" + (from + length - 1))));
+	}
+
+	/**
+	 * The tag is an MD5, unless the object was uploaded in parts or is encrypted with a
+	 * key of its owner's.
+	 */
+	@Override
+	public boolean matches(StoredObject object, Path file) throws IOException {
+		if (!object.checksum().matches("\\p{XDigit}{32}")
+				|| object.checksum().equalsIgnoreCase(Digests.of("MD5", file))) {
+			return true;
+		}
+		HeadObjectResponse head = call(
+				() -> this.client.headObject(request -> request.bucket(this.location.host()).key(key(object.key()))));
+		return String.valueOf(head.serverSideEncryptionAsString()).startsWith("aws:kms")
+				|| head.sseCustomerAlgorithm() != null;
+	}
+
+	@Override
+	public boolean create(String key, Path file) throws IOException {
+		String md5 = Base64.getEncoder().encodeToString(HexFormat.of().parseHex(Digests.of("MD5", file)));
+		return call(() -> {
+			try {
+				this.client.putObject(
+						request -> request.bucket(this.location.host()).key(key(key)).ifNoneMatch("*").contentMD5(md5),
+						file);
+				return true;
+			}
+			catch (S3Exception refused) {
+				if (refused.statusCode() != PRECONDITION_FAILED && refused.statusCode() != CONFLICT) {
+					throw refused;
+				}
+				return false;
+			}
+		});
+	}
+
+	@Override
+	public void close() {
+		this.client.close();
+	}
+
+	private String key(String relative) {
+		return this.location.prefix() + relative;
+	}
+
+	/** Without a region, the first reply says where the bucket is. */
+	private static Region region() {
+		try {
+			return new DefaultAwsRegionProviderChain().getRegion();
+		}
+		catch (SdkClientException none) {
+			return Region.US_EAST_1;
+		}
+	}
+
+	/**
+	 * A store's own message may repeat a key or a token, so only its code is passed on.
+	 */
+	private static <T> T call(Supplier<T> request) throws IOException {
+		try {
+			return request.get();
+		}
+		catch (AwsServiceException refused) {
+			throw new IOException("S3 answered " + refused.statusCode() + " "
+					+ Objects.toString(refused.awsErrorDetails().errorCode(), ""));
+		}
+		catch (SdkException failure) {
+			throw new IOException(String.valueOf(failure.getMessage()).startsWith("Unable to load credentials")
+					? "no AWS credentials were found" : "S3 could not be reached: " + Faults.kind(failure));
+		}
+	}
+
+}
