@@ -26,6 +26,7 @@
 		<module>engine</module>
 		<module>serving</module>
 		<module>storage</module>
+		<module>monitoring</module>
 		<module>reactive</module>
 		<module>web</module>
 		<module>grpc</module>
@@ -58,6 +59,7 @@
 		<google-storage.version>v1-rev20260524-2.0.0</google-storage.version>
 		<google-auth.version>1.58.0</google-auth.version>
 		<google-api-client.version>2.9.2</google-api-client.version>
+		<datasketches.version>6.2.0</datasketches.version>
 		<jacoco.version>0.8.16</jacoco.version>
 		<jmh.version>1.37</jmh.version>
 		<nullaway.version>0.14.4</nullaway.version>

@@ -43,5 +43,10 @@
 			<artifactId>jackson-annotations</artifactId>
 			<scope>provided</scope>
 		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-monitoring</artifactId>
+			<version>${project.version}</version>
+		</dependency>
 	</dependencies>
 </project>

@@ -36,8 +36,8 @@ class ArchitectureTests {
 
 	/** The packages of the modules above the engine, lowest first. */
 	private static final List<String> MODULES = Stream
-		.of("serving", "storage", "reactive", "web", "grpc", "kafka", "actuator", "autoconfigure", "boot3", "test",
-				"acceptance")
+		.of("serving", "storage", "monitoring", "reactive", "web", "grpc", "kafka", "actuator", "autoconfigure",
+				"boot3", "test", "acceptance")
 		.map(name -> "io.tensorflux." + name + "..")
 		.toList();
 

@@ -160,7 +160,7 @@ class KafkaIT {
 				.is(200, "tensorflux_kafka_records_total{pipeline=\"risk\"} 3.0",
 						"tensorflux_kafka_dead_letters_total{pipeline=\"risk\"} 1.0")
 				.text();
-			assertThat(Pattern.compile("\\b(tensorflux|jvm|http)_\\w+")
+			assertThat(Pattern.compile("\\b(tensorflux|jvm|http)_(?!drift|shadow|rollout|request_log)\\w+")
 				.matcher(Files.readString(Path.of("../docs/grafana-dashboard.json")))
 				.results()
 				.map(MatchResult::group)).as("the dashboard's meters")

@@ -4,25 +4,22 @@ import java.lang.System.Logger.Level;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
 
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.event.ContextRefreshedEvent;
 
-import io.tensorflux.VersionStatus;
-
 /**
- * Publishes each change of a version's status. Those of start-up are held back until the
- * application's listeners exist.
+ * Publishes each change of a version's status, and each step of a rollout. Those of
+ * start-up are held back until the application's listeners exist.
  */
-final class ModelEvents implements Consumer<VersionStatus>, ApplicationListener<ContextRefreshedEvent> {
+final class ModelEvents implements ApplicationListener<ContextRefreshedEvent> {
 
 	private static final System.Logger LOG = System.getLogger(ModelEvents.class.getName());
 
 	private final ApplicationEventPublisher publisher;
 
-	private final Queue<VersionStatus> pending = new ConcurrentLinkedQueue<>();
+	private final Queue<Object> pending = new ConcurrentLinkedQueue<>();
 
 	private final AtomicInteger turns = new AtomicInteger();
 
@@ -32,25 +29,24 @@ final class ModelEvents implements Consumer<VersionStatus>, ApplicationListener<
 		this.publisher = publisher;
 	}
 
-	@Override
-	public void accept(VersionStatus status) {
-		this.pending.add(status);
-		publish();
+	void publish(Object event) {
+		this.pending.add(event);
+		publishPending();
 	}
 
 	@Override
 	public void onApplicationEvent(ContextRefreshedEvent event) {
 		this.started = true;
-		publish();
+		publishPending();
 	}
 
 	/** One thread at a time publishes, in order, and no other waits for it. */
-	private void publish() {
+	private void publishPending() {
 		if (!this.started || this.turns.getAndIncrement() > 0) {
 			return;
 		}
 		do {
-			for (VersionStatus next = this.pending.poll(); next != null; next = this.pending.poll()) {
+			for (Object next = this.pending.poll(); next != null; next = this.pending.poll()) {
 				try {
 					this.publisher.publishEvent(next);
 				}

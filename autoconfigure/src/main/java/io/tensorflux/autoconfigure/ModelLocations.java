@@ -54,10 +54,10 @@ final class ModelLocations implements DisposableBean {
 		this.properties = properties;
 		this.resources = resources;
 		TensorfluxProperties.Storage storage = properties.storage();
-		Path cache = given(storage.cachePath()).map(ModelLocations::file)
-			.orElseGet(() -> Path.of(System.getProperty("user.home"), ".cache", "tensorflux"));
+
 		this.sources = new ModelSources(new RemoteStorage.Options(storage.pollInterval(),
-				properties.repository().quietPeriod(), cache, storage.cacheSize().toBytes()), this::resolve);
+				properties.repository().quietPeriod(), storage.cacheFolder(), storage.cacheSize().toBytes()),
+				this::resolve);
 	}
 
 	/** Reads a plain path or a {@code file:} URL. */

@@ -18,8 +18,10 @@ import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
 import io.tensorflux.actuator.spi.AlreadyTimed;
 import io.tensorflux.actuator.spi.ModelsHealth;
+import io.tensorflux.actuator.spi.MonitoringMeters;
 import io.tensorflux.actuator.spi.TensorFlowEndpoint;
 import io.tensorflux.actuator.spi.TfMetrics;
+import io.tensorflux.monitoring.spi.Monitoring;
 import io.tensorflux.serving.DefaultTfCallObservationConvention;
 import io.tensorflux.serving.TfCallObservationConvention;
 import io.tensorflux.serving.spi.observation.CallObservations;
@@ -45,8 +47,8 @@ public final class TensorfluxActuatorAutoConfiguration {
 
 		@Bean
 		@ConditionalOnAvailableEndpoint
-		TensorFlowEndpoint tensorFlowEndpoint(TfContext context, ModelRepository repository) {
-			return new TensorFlowEndpoint(context, repository);
+		TensorFlowEndpoint tensorFlowEndpoint(TfContext context, ModelRepository repository, Monitoring monitoring) {
+			return new TensorFlowEndpoint(context, repository, monitoring);
 		}
 
 	}
@@ -60,6 +62,11 @@ public final class TensorfluxActuatorAutoConfiguration {
 		TfMetrics tfMetrics(TfContext context, ObjectProvider<ModelRepository> repository,
 				ObjectProvider<CallObservations> observations) {
 			return new TfMetrics(context, repository::getObject, observations::getObject);
+		}
+
+		@Bean
+		MonitoringMeters tfMonitoringMeters(Monitoring monitoring) {
+			return new MonitoringMeters(monitoring);
 		}
 
 		@Bean

@@ -3,6 +3,7 @@ package io.tensorflux.autoconfigure;
 import java.util.Set;
 import java.util.stream.Collectors;
 
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -21,6 +22,7 @@ import io.tensorflux.DeviceOptions;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.TfContext;
+import io.tensorflux.monitoring.spi.Monitoring;
 import io.tensorflux.serving.spi.CallInterceptor;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.repository.DefaultModelRepository;
@@ -87,16 +89,23 @@ public final class TensorfluxAutoConfiguration {
 		return new ModelEvents(publisher);
 	}
 
+	@Bean
+	Monitoring tfMonitoring(TfContext context, TensorfluxProperties properties, ModelEvents events,
+			ListableBeanFactory beans) {
+		return MonitoringFactory.create(context, properties, events, beans);
+	}
+
 	/** Never lazy: the application is ready only once its models are loaded. */
 	@Bean
 	@Lazy(false)
 	ModelRepository tfModelRepository(TfContext context, ModelLocations locations, TensorfluxProperties properties,
-			ModelEvents events, ObjectProvider<ExternalModels> external, ObjectProvider<ModelReplacement> replacements,
-			ObjectProvider<MockedModels> mocked) {
-		DefaultModelRepository repository = new DefaultModelRepository(
-				context, new RepositoryOptions(properties.repository().quietPeriod(),
-						properties.repository().loadTimeout(), properties.repository().maxUnpackedSize().toBytes()),
-				properties::modelOptions, events);
+			ModelEvents events, Monitoring monitoring, ObjectProvider<ExternalModels> external,
+			ObjectProvider<ModelReplacement> replacements, ObjectProvider<MockedModels> mocked) {
+		DefaultModelRepository repository = new DefaultModelRepository(context,
+				new RepositoryOptions(properties.repository().quietPeriod(), properties.repository().loadTimeout(),
+						properties.repository().maxUnpackedSize().toBytes()),
+				properties::modelOptions, events::publish);
+		repository.setHooks(monitoring);
 		try {
 			replacements.forEach(replacement -> replacement.models(context).forEach(repository::replace));
 			locations.addAllTo(repository, external.stream().toList(), mockedNames(mocked));

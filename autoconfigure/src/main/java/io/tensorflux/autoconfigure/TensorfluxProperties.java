@@ -1,5 +1,6 @@
 package io.tensorflux.autoconfigure;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -146,12 +147,16 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * limit.
 	 * @param batching What differs from tensorflux.batching.
 	 * @param optimize How its graph is rewritten.
+	 * @param rollout How a new version takes over.
+	 * @param drift How its traffic is compared with a baseline.
+	 * @param requestLog What is recorded of its calls.
 	 */
 	record Model(@Nullable String location, @DefaultValue("true") boolean exposed, @DefaultValue List<String> versions,
 			@DefaultValue Map<String, Long> labels, @DefaultValue Map<String, Integer> split,
 			@Nullable Boolean requireSamples, @Nullable Double tolerance, @DefaultValue List<String> tags,
 			@DefaultValue("0s") Duration deadline, @DefaultValue ModelBatching batching,
-			@DefaultValue ModelOptimize optimize) {
+			@DefaultValue ModelOptimize optimize, @DefaultValue MonitoringProperties.Rollout rollout,
+			@DefaultValue MonitoringProperties.Drift drift, @DefaultValue MonitoringProperties.RequestLog requestLog) {
 	}
 
 	/**
@@ -313,6 +318,13 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 */
 	record Storage(@DefaultValue("30s") Duration pollInterval, @Nullable String cachePath,
 			@DefaultValue("20GB") DataSize cacheSize) {
+
+		Path cacheFolder() {
+			return (this.cachePath == null || this.cachePath.isBlank())
+					? Path.of(System.getProperty("user.home"), ".cache", "tensorflux")
+					: ModelLocations.file(this.cachePath);
+		}
+
 	}
 
 }

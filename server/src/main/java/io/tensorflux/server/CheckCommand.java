@@ -5,32 +5,21 @@ import java.nio.file.Path;
 import java.util.List;
 
 import org.springframework.boot.DefaultApplicationArguments;
-import org.springframework.boot.WebApplicationType;
-import org.springframework.boot.builder.SpringApplicationBuilder;
-import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.core.NestedExceptionUtils;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TfContext;
-import io.tensorflux.TfException;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnsupportedSignatureException;
-import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.BatchingStatus;
-import io.tensorflux.spi.ModelFolders;
 import io.tensorflux.spi.Optimizable;
 
 /** Runs admission on one model, as the server would, and prints the outcome. */
 final class CheckCommand {
-
-	private static final int REFUSED = 1;
-
-	private static final int MISUSED = 2;
 
 	private CheckCommand() {
 	}
@@ -43,27 +32,18 @@ final class CheckCommand {
 		List<String> folders = new DefaultApplicationArguments(args).getNonOptionArgs();
 		if (folders.size() != 1) {
 			out.println(
-					"Usage: java -jar tensorflux-server.jar check DIR [--tensorflux.repository.require-samples=true ...]");
-			return MISUSED;
+					"Usage: java -jar tensorflux-server.jar check DIR [--replay=LOG] [--tensorflux.repository.require-samples=true ...]");
+			return ModelCommand.MISUSED;
 		}
-		try (ConfigurableApplicationContext beans = new SpringApplicationBuilder(TensorfluxAutoConfiguration.class)
-			.web(WebApplicationType.NONE)
-			.initializers(ServingFlags.forCheck(new DefaultApplicationArguments(args)))
-			.properties("logging.level.root=off", "tensorflux.repository.poll-interval=0")
-			.run(args)) {
-			return check(beans.getBean(ModelRepository.class), Invoker.of(beans.getBean(TfContext.class)),
-					ModelFolders.latest(Path.of(folders.get(0))), out);
-		}
-		catch (RuntimeException failure) {
-			out.println("REFUSED: "
-					+ ((failure instanceof TfException) ? failure : NestedExceptionUtils.getMostSpecificCause(failure))
-						.getMessage());
-			return REFUSED;
-		}
+		return ModelCommand.run(args, folders.get(0), "REFUSED", out, (beans, model) -> {
+			describe(beans.getBean(ModelRepository.class), Invoker.of(beans.getBean(TfContext.class)), model, out);
+			String log = beans.getEnvironment().getProperty("replay");
+			return (log == null || Replay.passes(ModelCommand.loaded(model), Path.of(log), beans.getEnvironment(), out))
+					? 0 : ModelCommand.FAILED;
+		});
 	}
 
-	private static int check(ModelRepository repository, Invoker invoker, Path folder, PrintStream out) {
-		TfModel model = repository.load(ModelFolders.modelName(folder), folder);
+	private static void describe(ModelRepository repository, Invoker invoker, TfModel model, PrintStream out) {
 		ModelVersion version = model.versions().get(0);
 		out.println("Signatures of " + version + ":");
 		for (String name : version.signatureNames()) {
@@ -90,7 +70,6 @@ final class CheckCommand {
 			.stream()
 			.filter(status -> status.model().equals(version.name()))
 			.forEach(status -> out.println("ADMITTED: " + status.detail()));
-		return 0;
 	}
 
 }

@@ -28,7 +28,8 @@ public final class TensorfluxServer {
 	}
 
 	/**
-	 * Takes Spring Boot's usual arguments and TF Serving's flags, or {@code check DIR}.
+	 * Takes Spring Boot's usual arguments and TF Serving's flags, or a command:
+	 * {@code check}, {@code generate} or {@code baseline}.
 	 */
 	public static void main(String[] args) {
 		if (args.length > 0 && args[0].equals("check")) {
@@ -36,6 +37,9 @@ public final class TensorfluxServer {
 		}
 		if (args.length > 0 && args[0].equals("generate")) {
 			System.exit(GenerateCommand.run(Arrays.copyOfRange(args, 1, args.length), System.out, System.err));
+		}
+		if (args.length > 0 && args[0].equals("baseline")) {
+			System.exit(BaselineCommand.run(Arrays.copyOfRange(args, 1, args.length), System.out));
 		}
 		start(args);
 	}

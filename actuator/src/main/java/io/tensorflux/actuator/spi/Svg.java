@@ -1,7 +1,6 @@
 package io.tensorflux.actuator.spi;
 
 import java.util.List;
-import java.util.Locale;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -15,6 +14,9 @@ import org.eclipse.elk.core.util.NullElkProgressMonitor;
 import org.eclipse.elk.graph.ElkEdge;
 import org.eclipse.elk.graph.ElkNode;
 import org.eclipse.elk.graph.util.ElkGraphUtil;
+
+import static io.tensorflux.actuator.spi.SvgText.escape;
+import static io.tensorflux.actuator.spi.SvgText.format;
 
 /** Lays a drawing out with the Eclipse Layout Kernel, and writes it as SVG. */
 final class Svg {
@@ -75,14 +77,6 @@ final class Svg {
 					.mapToObj(i -> format("<text x='%.0f' y='%d'>%s</text>", node.getWidth() / 2, (i + 1) * LINE,
 							escape(box.lines().get(i))))
 					.collect(Collectors.joining()));
-	}
-
-	private static String escape(String text) {
-		return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("'", "&#39;");
-	}
-
-	private static String format(String pattern, Object... values) {
-		return String.format(Locale.ROOT, pattern, values);
 	}
 
 }

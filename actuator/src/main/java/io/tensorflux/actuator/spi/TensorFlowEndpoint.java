@@ -23,6 +23,7 @@ import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
+import io.tensorflux.monitoring.spi.Monitoring;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.json.JsonBody;
@@ -51,7 +52,10 @@ public final class TensorFlowEndpoint {
 
 	private final Descriptions descriptions;
 
-	public TensorFlowEndpoint(TfContext context, ModelRepository repository) {
+	private final MonitoringViews views;
+
+	public TensorFlowEndpoint(TfContext context, ModelRepository repository, Monitoring monitoring) {
+		this.views = new MonitoringViews(monitoring);
 		this.context = context;
 		this.repository = repository;
 		this.descriptions = new Descriptions(context, repository);
@@ -77,18 +81,26 @@ public final class TensorFlowEndpoint {
 		return json(() -> isModels(section) ? this.descriptions.model(name) : this.descriptions.function(name));
 	}
 
-	/** One at a time, since a graph that holds its weights is copied to the heap. */
+	/**
+	 * {@code NAME/graph}, {@code models/NAME/drift} and {@code models/NAME/rollout}. One
+	 * at a time, since a graph that holds its weights is copied to the heap.
+	 */
 	@ReadOperation(producesFrom = GraphFormat.class)
 	public synchronized WebEndpointResponse<byte[]> graph(@Selector String section, @Selector String name,
 			@Selector String part, GraphFormat accepted, @Nullable String format, @Nullable Long version,
 			@Nullable String signature, @Nullable String type, @Nullable String filter, @Nullable Integer page,
 			@Nullable Integer size, @Nullable String scope) {
 		return guarded(() -> {
+			GraphFormat wanted = (format != null)
+					? GraphFormat.valueOf(oneOf(format, "json", "svg", "dot").toUpperCase(Locale.ROOT)) : accepted;
+			if (isModels(section) && !oneOf(part, "graph", "drift", "rollout").equals("graph")) {
+				return (wanted != GraphFormat.SVG) ? json(() -> this.views.describe(name, part))
+						: drawing(part.equals("drift") ? this.views.drawDrift(name, version, signature)
+								: this.views.drawRollout(name), wanted);
+			}
 			oneOf(part, "graph");
 			FunctionGraph graph = isModels(section) ? signature(name, version, signature).use(GraphFunction::graph)
 					: this.context.function(name).graph();
-			GraphFormat wanted = (format != null)
-					? GraphFormat.valueOf(oneOf(format, "json", "svg", "dot").toUpperCase(Locale.ROOT)) : accepted;
 			if (wanted == GraphFormat.JSON) {
 				return json(() -> Operations.page(graph, Objects.toString(type, ""), Objects.toString(filter, ""),
 						Objects.requireNonNullElse(page, 0), Objects.requireNonNullElse(size, PAGE_SIZE)));
@@ -101,13 +113,14 @@ public final class TensorFlowEndpoint {
 			Drawing drawing = new Drawing(((OutlinedGraph) graph).outline(), Objects.toString(scope, ""));
 			String text = (wanted == GraphFormat.DOT) ? drawing.toDot() : Svg.of(drawing, opened -> "?format=svg"
 					+ query("version", version) + query("signature", signature) + query("scope", opened));
-			return new WebEndpointResponse<>(text.getBytes(StandardCharsets.UTF_8), wanted);
+			return drawing(text, wanted);
 		});
 	}
 
 	/**
-	 * {@code models/NAME/profile}, {@code models/NAME/reload},
-	 * {@code functions/NAME/profile} and {@code functions/NAME/clear}.
+	 * {@code models/NAME/} then {@code profile}, {@code reload}, {@code promote},
+	 * {@code reject} or {@code rollback}; {@code functions/NAME/profile} and
+	 * {@code functions/NAME/clear}.
 	 */
 	@WriteOperation
 	public WebEndpointResponse<byte[]> act(@Selector String section, @Selector String name, @Selector String part) {
@@ -119,10 +132,11 @@ public final class TensorFlowEndpoint {
 				ManagedContext.of(this.context).clearTraces(name);
 				return this.descriptions.function(name);
 			}
-			if (oneOf(part, "profile", "reload").equals("profile")) {
-				return signature(name, null, null).use(this::profileOf);
-			}
-			return this.descriptions.model(this.repository.reload(name).name());
+			return switch (oneOf(part, "profile", "reload", "promote", "reject", "rollback")) {
+				case "profile" -> signature(name, null, null).use(this::profileOf);
+				case "reload" -> this.descriptions.model(this.repository.reload(name).name());
+				default -> this.views.act(name, part);
+			};
 		});
 	}
 
@@ -143,6 +157,10 @@ public final class TensorFlowEndpoint {
 	private Lease<GraphFunction> signature(String model, @Nullable Long version, @Nullable String signature) {
 		return new VersionSelector(Objects.requireNonNullElse(version, -1L), "").lease(this.repository.model(model))
 			.map(held -> held.function((signature != null) ? signature : VersionSelector.usualSignature(held)));
+	}
+
+	private static WebEndpointResponse<byte[]> drawing(String text, GraphFormat format) {
+		return new WebEndpointResponse<>(text.getBytes(StandardCharsets.UTF_8), format);
 	}
 
 	private static boolean isModels(String section) {

@@ -8,11 +8,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
 
-import io.tensorflux.ModelVersion;
 import io.tensorflux.serving.internal.scheduling.ScheduledCall;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
-import io.tensorflux.spi.Lease;
 
 /**
  * One call that has been decoded and holds its version. It can be started or awaited
@@ -26,7 +24,7 @@ public final class Invocation {
 
 	private final CallOptions options;
 
-	private final Lease<ModelVersion> lease;
+	private final Runnable releaseVersion;
 
 	private final ScheduledCall call;
 
@@ -37,12 +35,12 @@ public final class Invocation {
 
 	private final CompletableFuture<CallResult> result = new CompletableFuture<>();
 
-	Invocation(ServedFunction function, List<CallInput> inputs, CallOptions options, Lease<ModelVersion> lease,
+	Invocation(ServedFunction function, List<CallInput> inputs, CallOptions options, Runnable releaseVersion,
 			List<CallInterceptor> interceptors) {
 		Duration deadline = options.deadline().apply(function.options().deadline());
 		this.function = function;
 		this.options = options;
-		this.lease = lease;
+		this.releaseVersion = releaseVersion;
 		this.hasDeadline = !deadline.isZero();
 		this.call = new ScheduledCall(inputs, options.mode() == CallOptions.Mode.STREAMED, deadline, this::end);
 		try {
@@ -116,7 +114,7 @@ public final class Invocation {
 		for (int i = this.endListeners.size() - 1; i >= 0; i--) {
 			tell(this.endListeners.get(i), ended);
 		}
-		this.lease.close();
+		this.releaseVersion.run();
 		this.result.complete(ended);
 	}
 

@@ -1,5 +1,6 @@
 package io.tensorflux.serving.spi;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -93,17 +94,26 @@ public final class Invoker {
 		LeasedVersion version = new LeasedVersion(this, target, lease.get());
 		try {
 			List<CallInput> inputs = decoder.decode(version);
-			return new Invocation(version.function(), inputs, options, lease, this.interceptors);
+			return new Invocation(version.function(), inputs, options, lease::close, this.interceptors);
 		}
 		catch (RuntimeException | Error failure) {
 			// Interceptors hear of it as a call that failed, so that bad input shows in
 			// the meters.
 			version.probableFunction()
 				.ifPresentOrElse(function -> new Invocation(function, List.of(CallInput.failed(failure)), options,
-						lease, this.interceptors)
+						lease::close, this.interceptors)
 					.refuse(failure), lease::close);
 			throw failure;
 		}
+	}
+
+	/**
+	 * Runs inputs on a function whose version the caller holds, and waits. No interceptor
+	 * hears of it, so it counts as nobody's call.
+	 */
+	public CallResult runUnobserved(GraphFunction function, List<CallInput> inputs, Duration longest) {
+		return new Invocation(served(function), inputs, CallOptions.streamed().withDeadlineAtMost(longest), () -> {
+		}, List.of()).await();
 	}
 
 	/** Returns the queue and state of a function of one version. */

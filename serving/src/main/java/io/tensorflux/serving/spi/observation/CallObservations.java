@@ -7,6 +7,7 @@ import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.serving.DefaultTfCallObservationConvention;
 import io.tensorflux.serving.TfCallObservationContext;
 import io.tensorflux.serving.TfCallObservationConvention;
 import io.tensorflux.spi.CallListener;
@@ -56,7 +57,11 @@ public final class CallObservations implements CallListener {
 				context.setError(failure);
 				observation.error(failure);
 			}
-			applyConvention(context);
+			// The default tags change only with a failure, and making them again would
+			// show in a small call.
+			if (failure != null || this.convention.getClass() != DefaultTfCallObservationConvention.class) {
+				applyConvention(context);
+			}
 			observation.stop();
 			long nanos = System.nanoTime() - start;
 			for (EndListener listener : this.endListeners) {

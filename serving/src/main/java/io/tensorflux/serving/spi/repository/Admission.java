@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.IntSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -63,7 +64,8 @@ final class Admission {
 		checkPadding(model);
 		int samples = 0;
 		Map<String, List<Tensors>> inputs = new HashMap<>();
-		for (Path file : Samples.files(folder)) {
+		List<Path> files = Samples.files(folder);
+		for (Path file : files.stream().filter(Predicate.not(Samples::isWarmUp)).toList()) {
 			String name = String.valueOf(folder.relativize(file));
 			samples += recorded(name, () -> reproduce(model, file, options.tolerance(), inputs));
 		}
@@ -75,6 +77,9 @@ final class Admission {
 		Path requests = folder.resolve(WarmupRequests.FILE);
 		int replayed = (options.warmupRequests() && Files.exists(requests))
 				? recorded(WarmupRequests.FILE, () -> replay(model, requests)) : 0;
+		for (Path log : files.stream().filter(file -> options.warmupRequests() && Samples.isWarmUp(file)).toList()) {
+			replayed += recorded(String.valueOf(folder.relativize(log)), () -> replayLog(model, log));
+		}
 		long madeUp = model.callable().stream().filter(function -> warmsOnMadeUpInputs(model, function)).count();
 		requireCallable(model);
 		return "samples reproduced: %s; warm-up requests run: %s; signatures warmed on made-up inputs: %s of %s"
@@ -150,6 +155,12 @@ final class Admission {
 			}
 		}
 		return samples.size();
+	}
+
+	private static int replayLog(LoadedVersion model, Path file) {
+		List<Samples.Sample> calls = Samples.read(file, model::function);
+		calls.forEach(logged -> call(model.function(logged.signature()), logged.inputs(), RECORDED_TIMEOUT));
+		return calls.size();
 	}
 
 	private int replay(LoadedVersion model, Path file) {

@@ -12,4 +12,9 @@ import io.tensorflux.spi.LoadedVersion;
  * @param gate counts its leases, and frees it after the last
  */
 record AdmittedVersion(LoadedVersion model, FolderState files, String detail, Gate gate) {
+
+	Rollout.Loaded forRollout() {
+		return new Rollout.Loaded(this.model, this.gate);
+	}
+
 }

@@ -71,6 +71,8 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 
 	private final Consumer<VersionStatus> listener;
 
+	private volatile VersionHooks hooks = VersionHooks.NONE;
+
 	private volatile @Nullable RepositorySource root;
 
 	private volatile @Nullable String rootFault;
@@ -101,6 +103,11 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 	 */
 	public void defer(String name, Runnable load) {
 		this.deferred.put(key(name), load);
+	}
+
+	/** Sets the hooks for the models that are added from now on. */
+	public void setHooks(VersionHooks hooks) {
+		this.hooks = hooks;
 	}
 
 	/** Returns the options that a model has unless it is given others. */
@@ -351,8 +358,8 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 	}
 
 	private ModelVersionManager manager(String name, ModelSource location, ModelOptions given) {
-		ModelVersionManager manager = this.managers.computeIfAbsent(key(name),
-				key -> new ModelVersionManager(key, location, given, this.loader, this.quietPeriod, this.listener));
+		ModelVersionManager manager = this.managers.computeIfAbsent(key(name), key -> new ModelVersionManager(key,
+				location, given, this.loader, this.quietPeriod, this.listener, this.hooks));
 		if (this.poller.isShutdown()) {
 			manager.close();
 		}

@@ -34,7 +34,7 @@ public final class FolderSource implements ModelSource {
 		};
 	}
 
-	Path location() {
+	public Path location() {
 		return this.location;
 	}
 

@@ -55,6 +55,10 @@ final class ModelVersionManager {
 
 	final DependentFunctions dependents = new DependentFunctions();
 
+	final Rollout rollout;
+
+	private final VersionHooks hooks;
+
 	private final VersionLoader loader;
 
 	private final Duration quietPeriod;
@@ -98,7 +102,7 @@ final class ModelVersionManager {
 	private boolean closed;
 
 	ModelVersionManager(String name, ModelSource location, ModelOptions options, VersionLoader loader,
-			Duration quietPeriod, Consumer<VersionStatus> listener) {
+			Duration quietPeriod, Consumer<VersionStatus> listener, VersionHooks hooks) {
 		this.name = name;
 		this.location = location;
 		this.configured = options;
@@ -107,6 +111,8 @@ final class ModelVersionManager {
 		this.quietPeriod = quietPeriod;
 		this.statuses = new VersionStatuses(name, listener);
 		this.model = new ServedModel(this, Invoker.of(loader.context));
+		this.hooks = hooks;
+		this.rollout = hooks.rollout(name, () -> poll(QuietCheck.FILE_TIMES));
 	}
 
 	Routing routing() {
@@ -311,30 +317,61 @@ final class ModelVersionManager {
 			}
 		});
 		this.folders.keySet().retainAll(found.keySet());
+		this.rollout.refresh(this.location);
+		walk(found, check);
+	}
+
+	private void walk(SortedMap<Long, ModelSource.Version> found, QuietCheck check) {
 		SortedMap<Long, AdmittedVersion> chosen = new TreeMap<>(Comparator.reverseOrder());
 		Set<Long> wanted = new HashSet<>();
 		Set<Long> aside = new HashSet<>();
+		AdmittedVersion candidate = null;
 		int places = this.options.latest();
 		for (Map.Entry<Long, ModelSource.Version> entry : found.entrySet()) {
 			long version = entry.getKey();
-			if (places > 0 || this.options.names(version) || isPinned(version)) {
-				wanted.add(version);
-				if (places <= 0 && !this.options.takesDefaultTraffic(version)) {
-					aside.add(version);
-				}
-				Optional<AdmittedVersion> admitted = obtain(version, entry.getValue(),
-						!aside.contains(version) && aside.containsAll(chosen.keySet()), check);
-				if (this.loading) {
-					return;
-				}
-				admitted.ifPresent(served -> chosen.put(version, served));
-				// At start-up an older version is no stand-in for one that is a moment
-				// away.
-				places -= (admitted.isPresent() || (check == QuietCheck.FILE_TIMES && this.waiting.contains(version)))
-						? 1 : 0;
+			boolean configured = this.options.takesDefaultTraffic(version);
+			boolean latest = places > 0 && (configured || this.rollout.isApproved(version));
+			boolean named = this.options.names(version) || isPinned(version);
+			boolean highest = aside.containsAll(chosen.keySet());
+			boolean onTrial = places > 0 && !latest && highest && candidate == null
+					&& this.rollout.rejection(version).isEmpty();
+			if (!latest && !named && !onTrial) {
+				continue;
 			}
+			wanted.add(version);
+			Optional<AdmittedVersion> admitted = obtain(version, entry.getValue(),
+					highest && (latest || configured || onTrial), check);
+			if (this.loading) {
+				return;
+			}
+			candidate = onTrial ? admitted.orElse(null) : candidate;
+			if (latest || named) {
+				admitted.ifPresent(served -> chosen.put(version, served));
+			}
+			if (named && !latest && !configured) {
+				aside.add(version);
+			}
+			// At start-up an older version is no stand-in for one that is a moment away.
+			places -= (latest
+					&& (admitted.isPresent() || (check == QuietCheck.FILE_TIMES && this.waiting.contains(version)))) ? 1
+							: 0;
 		}
-		publish(nextRouting(chosen, aside, found.keySet(), check), wanted);
+		Routing next = nextRouting(chosen, aside, found.keySet(), check).withCandidate(candidate);
+		if (candidate != null && next.live().isEmpty() && !awaitsAnother(candidate.model().version(), check)) {
+			this.rollout.approveAsFirst(candidate.model().version());
+			walk(found, check);
+		}
+		else {
+			publish(next, wanted);
+		}
+	}
+
+	/**
+	 * Tells whether a version that would be served before that candidate is waiting for
+	 * its files to rest.
+	 */
+	private boolean awaitsAnother(long candidate, QuietCheck check) {
+		return this.waiting.stream().anyMatch(version -> version < candidate || check == QuietCheck.FILE_TIMES);
 	}
 
 	/** Adds to the chosen versions those that are being served and may not retire yet. */
@@ -386,7 +423,7 @@ final class ModelVersionManager {
 		if (result != null && folder.hasLoad()) {
 			collect(folder, result, highest);
 		}
-		AdmittedVersion served = this.routing.versions().get(version);
+		AdmittedVersion served = this.routing.loaded().get(version);
 		if (folder.needsLoad(served)) {
 			load(version, folder, served == null, check);
 		}
@@ -417,7 +454,10 @@ final class ModelVersionManager {
 			return;
 		}
 		ModelOptions current = this.options;
-		folder.startLoad(current.admission(), loaded -> this.dependents.prepare(loaded, current), this::loadEnded);
+		folder.startLoad(current.admission(), loaded -> {
+			this.dependents.prepare(loaded, current);
+			this.hooks.prepare(loaded);
+		}, this::loadEnded);
 		if (isNew && !retry) {
 			this.statuses.post(version, VersionStatus.State.LOADING, "it is being checked and warmed up",
 					Optional.empty());
@@ -446,7 +486,7 @@ final class ModelVersionManager {
 
 	private void free(LoadedVersion retired) {
 		retired.free();
-		if (!this.routing.versions().containsKey(retired.version())) {
+		if (!this.routing.loaded().containsKey(retired.version())) {
 			this.loader.context.listener().retired(this.name, retired.version());
 		}
 	}
@@ -487,12 +527,24 @@ final class ModelVersionManager {
 		Routing earlier = this.routing;
 		this.routing = next;
 		this.folders
-			.forEach((version, folder) -> folder.published(next.versions().get(version), wanted.contains(version)));
+			.forEach((version, folder) -> folder.published(next.loaded().get(version), wanted.contains(version)));
 		this.emptied = this.folders.entrySet()
 			.stream()
 			.filter(entry -> next.versions().containsKey(entry.getKey()) && entry.getValue().files().model().isEmpty())
 			.map(Map.Entry::getKey)
 			.toList();
+		earlier.loaded().forEach((version, served) -> {
+			if (!served.equals(next.loaded().get(version))) {
+				served.gate().close();
+			}
+		});
+		postStatuses(earlier, next);
+		this.rollout
+			.published(new Rollout.Versions(this.listed, next.live().map(AdmittedVersion::forRollout).orElse(null),
+					Optional.ofNullable(next.candidate()).map(AdmittedVersion::forRollout).orElse(null)));
+	}
+
+	private void postStatuses(Routing earlier, Routing next) {
 		next.versions().forEach((version, served) -> {
 			Optional<TfException> refusal = Optional.ofNullable(this.folders.get(version))
 				.flatMap(VersionFolder::refusal);
@@ -502,18 +554,24 @@ final class ModelVersionManager {
 						.orElse(served.detail() + gone),
 					refusal);
 		});
-		earlier.versions().forEach((version, served) -> {
-			if (!served.equals(next.versions().get(version))) {
-				served.gate().close();
-			}
-			if (!next.versions().containsKey(version)) {
-				this.statuses.post(version, VersionStatus.State.RETIRED,
-						this.unloaded ? "the model was unloaded" : "other versions have taken over", Optional.empty());
-			}
-		});
 		Set<Long> current = new HashSet<>(next.versions().keySet());
-		this.folders.forEach((version, folder) -> {
-			Optional<TfException> refusal = folder.refusal();
+		earlier.versions()
+			.keySet()
+			.stream()
+			.filter(version -> !current.contains(version))
+			.forEach(version -> this.statuses.post(version, VersionStatus.State.RETIRED,
+					this.unloaded ? "the model was unloaded" : "other versions have taken over", Optional.empty()));
+		AdmittedVersion candidate = next.candidate();
+		if (candidate != null && current.add(candidate.model().version())) {
+			this.statuses.post(candidate.model().version(), VersionStatus.State.LOADING,
+					"it is admitted, and on trial beside the live version; " + candidate.detail(), Optional.empty());
+		}
+		for (long version : this.unloaded ? Set.<Long>of() : this.listed) {
+			Optional<TfException> refusal = this.rollout.rejection(version)
+				.<TfException>map(reason -> new ModelLoadException(StatusCode.FAILED_PRECONDITION,
+						"Its rollout rejected it: " + reason,
+						"Export a better one under a higher number, or promote it through the actuator.", null))
+				.or(() -> Optional.ofNullable(this.folders.get(version)).flatMap(VersionFolder::refusal));
 			if ((refusal.isPresent() || this.waiting.contains(version)) && current.add(version)) {
 				this.statuses.post(version,
 						refusal.isPresent() ? VersionStatus.State.REFUSED : VersionStatus.State.WAITING,
@@ -521,7 +579,7 @@ final class ModelVersionManager {
 							.orElse("its files must stay unchanged for " + this.quietPeriod.toMillis() + " ms"),
 						refusal);
 			}
-		});
+		}
 		this.statuses.keep(current);
 	}
 

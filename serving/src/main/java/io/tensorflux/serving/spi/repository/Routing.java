@@ -2,10 +2,13 @@ package io.tensorflux.serving.spi.repository;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
+
+import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.UnknownNameException;
@@ -19,11 +22,12 @@ import io.tensorflux.spi.ErrorText;
  * @param labels those whose version is served
  * @param weights the split among served versions
  * @param aside the versions that are kept only for callers that name them
+ * @param candidate the version that a rollout is trying, which no call can name
  */
 record Routing(SortedMap<Long, AdmittedVersion> versions, Map<String, Long> labels, Map<Long, Integer> weights,
-		Set<Long> aside) {
+		Set<Long> aside, @Nullable AdmittedVersion candidate) {
 
-	static final Routing EMPTY = new Routing(new TreeMap<>(), Map.of(), Map.of(), Set.of());
+	static final Routing EMPTY = new Routing(new TreeMap<>(), Map.of(), Map.of(), Set.of(), null);
 
 	/** A label whose new version is not served yet stays where it was. */
 	Routing next(SortedMap<Long, AdmittedVersion> chosen, Set<Long> named, ModelOptions options) {
@@ -43,7 +47,29 @@ record Routing(SortedMap<Long, AdmittedVersion> versions, Map<String, Long> labe
 		Map<Long, Integer> shares = options.weights(present);
 		shares.keySet().retainAll(chosen.keySet());
 		shares.keySet().removeAll(named);
-		return new Routing(chosen, present, shares, named);
+		return new Routing(chosen, present, shares, named, null);
+	}
+
+	Routing withCandidate(@Nullable AdmittedVersion onTrial) {
+		return new Routing(this.versions, this.labels, this.weights, this.aside, onTrial);
+	}
+
+	/** Returns the versions that are served, and the candidate. */
+	Map<Long, AdmittedVersion> loaded() {
+		Map<Long, AdmittedVersion> all = new TreeMap<>(this.versions);
+		if (this.candidate != null) {
+			all.put(this.candidate.model().version(), this.candidate);
+		}
+		return all;
+	}
+
+	/** Returns the highest version that takes calls that name none. */
+	Optional<AdmittedVersion> live() {
+		return this.versions.entrySet()
+			.stream()
+			.filter(entry -> !this.aside.contains(entry.getKey()))
+			.map(Map.Entry::getValue)
+			.findFirst();
 	}
 
 	AdmittedVersion pick(String model, VersionSelector selector) {

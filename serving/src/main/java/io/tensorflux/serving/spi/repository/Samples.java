@@ -6,17 +6,21 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.serving.spi.json.JsonBody;
 import io.tensorflux.serving.spi.json.PredictJson;
@@ -25,9 +29,13 @@ import io.tensorflux.spi.SavedSignature;
 
 /**
  * Reads recorded requests and answers: JSON objects with a {@code request} and a
- * {@code response} as in TF Serving's predict, alone or in an array.
+ * {@code response} as in TF Serving's predict, alone, in an array, or one after another
+ * as in a request log.
  */
-final class Samples {
+public final class Samples {
+
+	/** The version of the format of a request log's lines. */
+	public static final int LOG_FORMAT = 1;
 
 	private static final String FORMAT = "Write {\"request\": {\"inputs\": ...}, \"response\": {\"outputs\": ...}}.";
 
@@ -39,7 +47,7 @@ final class Samples {
 		try (Stream<Path> files = Files.isDirectory(extra) ? Files.walk(extra, FileVisitOption.FOLLOW_LINKS)
 				: Stream.empty()) {
 			return files
-				.filter(file -> file.toString().toLowerCase(Locale.ROOT).endsWith(".json")
+				.filter(file -> (file.toString().toLowerCase(Locale.ROOT).endsWith(".json") || isLog(file))
 						&& !ModelFolders.isStray(extra.relativize(file)))
 				.sorted()
 				.toList();
@@ -47,6 +55,25 @@ final class Samples {
 		catch (IOException failure) {
 			throw ModelFolders.unreadable(extra, failure);
 		}
+	}
+
+	/**
+	 * Tells whether only the requests in that file are run, and their answers ignored.
+	 */
+	static boolean isWarmUp(Path file) {
+		return isLog(file) && String.valueOf(file.getFileName()).toLowerCase(Locale.ROOT).startsWith("warmup");
+	}
+
+	/** Other JSON Lines may lie beside a model, so a log is known by its name. */
+	private static boolean isLog(Path file) {
+		return String.valueOf(file.getFileName())
+			.toLowerCase(Locale.ROOT)
+			.matches(".*(requests|samples|warmup).*\\.jsonl");
+	}
+
+	/** Reads one JSON object, which may be no sample. */
+	public static Optional<Sample> parse(JsonBody line, Function<String, SavedSignature> signatures) {
+		return line.readObject(FORMAT, json -> sample(json, signatures));
 	}
 
 	/** JSON that is something else, such as a list of labels, holds no samples. */
@@ -82,12 +109,40 @@ final class Samples {
 			throw new InvalidInputException("A sample lacks its " + ((request == null) ? "request." : "response."),
 					FORMAT);
 		}
+		requireKnownFormat(parts.get("logFormat"));
 		PredictJson.Request read = PredictJson.read(request, name -> signatures.apply(name).inputSpecs());
+		Set<String> excluded = new HashSet<>();
+		Optional.ofNullable(parts.get("excluded")).ifPresent(names -> names.read(FORMAT, array -> {
+			while (array.nextToken() == JsonToken.VALUE_STRING) {
+				excluded.add(array.getString());
+			}
+			return excluded;
+		}));
+		List<TensorSpec> outputs = signatures.apply(read.signature())
+			.signature()
+			.outputs()
+			.stream()
+			.filter(output -> !excluded.contains(output.name()))
+			.toList();
 		return Optional.of(new Sample(read.signature(), read.inputs(),
-				PredictJson.readReply(response, signatures.apply(read.signature()).signature().outputs())));
+				outputs.isEmpty() ? Tensors.of(Map.of()) : PredictJson.readReply(response, outputs)));
 	}
 
-	record Sample(String signature, Tensors inputs, Tensors outputs) {
+	private static void requireKnownFormat(@Nullable JsonBody format) {
+		if (format != null && format.read(FORMAT, JsonParser::getValueAsInt) != LOG_FORMAT) {
+			throw new InvalidInputException("The request log has a format that this release does not know.",
+					"Upgrade Tensorflux.");
+		}
+	}
+
+	/**
+	 * One recorded call.
+	 *
+	 * @param signature the signature that was called
+	 * @param inputs its arguments
+	 * @param outputs its answer, without the outputs that a log left out
+	 */
+	public record Sample(String signature, Tensors inputs, Tensors outputs) {
 	}
 
 }

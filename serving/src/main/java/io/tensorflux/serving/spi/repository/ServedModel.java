@@ -96,7 +96,11 @@ final class ServedModel implements VersionedModel {
 	@Override
 	public Lease<ModelVersion> lease(VersionSelector selector) {
 		while (true) {
-			AdmittedVersion picked = this.manager.routing().pick(name(), selector);
+			Routing routing = this.manager.routing();
+			AdmittedVersion candidate = routing.candidate();
+			AdmittedVersion picked = (candidate != null && selector.equals(VersionSelector.DEFAULT)
+					&& this.manager.rollout.drawsCanary(candidate.model().version())) ? candidate
+							: routing.pick(name(), selector);
 			if (picked.gate().enter()) {
 				return new Lease<>(picked.model(), picked.gate()::exit);
 			}

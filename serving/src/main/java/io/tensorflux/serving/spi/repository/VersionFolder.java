@@ -8,9 +8,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ModelLoadException;
-import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
+import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ModelFolders;
 
 /**
@@ -107,7 +107,7 @@ final class VersionFolder {
 		return this.reloadWanted || served == null || !served.files().sameModel(this.files);
 	}
 
-	void startLoad(AdmissionOptions options, Consumer<ModelVersion> prepare, Runnable onEnd) {
+	void startLoad(AdmissionOptions options, Consumer<LoadedVersion> prepare, Runnable onEnd) {
 		this.reloadWanted = false;
 		this.load = new VersionLoad(this.model, this.version, this.source, options, prepare, onEnd);
 		this.loader.submit(this.load);

@@ -6,7 +6,6 @@ import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.ModelVersion;
 import io.tensorflux.spi.LoadedVersion;
 
 /**
@@ -27,7 +26,7 @@ final class VersionLoad {
 	final AdmissionOptions options;
 
 	/** Gets the model's users ready for a version that has passed admission. */
-	final Consumer<ModelVersion> prepare;
+	final Consumer<LoadedVersion> prepare;
 
 	/** Tells the model's manager that the load has ended. */
 	final Runnable onEnd;
@@ -43,7 +42,7 @@ final class VersionLoad {
 	private boolean running;
 
 	VersionLoad(String name, long version, ModelSource.Version source, AdmissionOptions options,
-			Consumer<ModelVersion> prepare, Runnable onEnd) {
+			Consumer<LoadedVersion> prepare, Runnable onEnd) {
 		this.prepare = prepare;
 		this.name = name;
 		this.version = version;

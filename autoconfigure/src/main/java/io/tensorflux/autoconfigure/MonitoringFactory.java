@@ -1,0 +1,96 @@
+package io.tensorflux.autoconfigure;
+
+import java.nio.file.Path;
+import java.util.Set;
+
+import io.micrometer.observation.ObservationView;
+import io.micrometer.tracing.Span;
+import io.micrometer.tracing.Tracer;
+import io.micrometer.tracing.handler.TracingObservationHandler.TracingContext;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.function.SingletonSupplier;
+
+import io.tensorflux.ConfigurationException;
+import io.tensorflux.TfContext;
+import io.tensorflux.monitoring.RequestLogSink;
+import io.tensorflux.monitoring.spi.Monitoring;
+import io.tensorflux.monitoring.spi.drift.DriftOptions;
+import io.tensorflux.monitoring.spi.log.RequestLogOptions;
+import io.tensorflux.monitoring.spi.log.RollingFiles;
+import io.tensorflux.monitoring.spi.log.TraceIds;
+
+/**
+ * Turns on what the properties ask for. The application's beans are looked up at their
+ * first use, since they may depend on models.
+ */
+final class MonitoringFactory {
+
+	private MonitoringFactory() {
+	}
+
+	static Monitoring create(TfContext context, TensorfluxProperties properties, ModelEvents events,
+			ListableBeanFactory beans) {
+		Monitoring monitoring = new Monitoring(context);
+		try {
+			properties.models().forEach((name, model) -> {
+				if (model.rollout().strategy() == MonitoringProperties.Strategy.SHADOW) {
+					monitoring.enableRollout(name, model.rollout().toOptions(),
+							properties.storage().cacheFolder().resolve(".rollouts"), events::publish);
+				}
+				if (model.drift().enabled()) {
+					monitoring.enableDrift(name,
+							new DriftOptions(model.drift().windowRows(), Set.copyOf(model.drift().exclude())));
+				}
+				if (model.requestLog().enabled()) {
+					RequestLogOptions options = model.requestLog().toOptions();
+					monitoring.enableRequestLog(name, options, sink(name, options, beans),
+							ClassUtils.isPresent("io.micrometer.tracing.Tracer",
+									MonitoringFactory.class.getClassLoader()) ? new Traces(beans)
+											: observation -> null);
+				}
+			});
+			return monitoring;
+		}
+		catch (RuntimeException failure) {
+			monitoring.close();
+			throw failure;
+		}
+	}
+
+	private static RequestLogSink sink(String model, RequestLogOptions options, ListableBeanFactory beans) {
+		Path folder = options.folder();
+		if (folder != null) {
+			return new RollingFiles(model, folder, options);
+		}
+		if (beans.getBeanNamesForType(RequestLogSink.class, true, false).length == 0) {
+			throw new ConfigurationException("The request log of model '" + model + "' has nowhere to go.",
+					"Set tensorflux.models." + model + ".request-log.path, or declare a RequestLogSink bean.");
+		}
+		SingletonSupplier<RequestLogSink> bean = SingletonSupplier.of(() -> beans.getBean(RequestLogSink.class));
+		return call -> bean.obtain().write(call);
+	}
+
+	/** This class is loaded only if Micrometer Tracing is there. */
+	private static final class Traces implements TraceIds {
+
+		private final SingletonSupplier<Tracer> tracer;
+
+		Traces(BeanFactory beans) {
+			this.tracer = SingletonSupplier
+				.of(() -> beans.getBeanProvider(Tracer.class).getIfUnique(() -> Tracer.NOOP));
+		}
+
+		@Override
+		public @Nullable String find(@Nullable Object observation) {
+			TracingContext traced = (observation instanceof ObservationView view)
+					? view.getContextView().get(TracingContext.class) : null;
+			Span span = (traced != null) ? traced.getSpan() : this.tracer.obtain().currentSpan();
+			return (span == null || span.context().traceId().isEmpty()) ? null : span.context().traceId();
+		}
+
+	}
+
+}

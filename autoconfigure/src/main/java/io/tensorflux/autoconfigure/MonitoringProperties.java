@@ -1,0 +1,101 @@
+package io.tensorflux.autoconfigure;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.unit.DataSize;
+
+import io.tensorflux.monitoring.spi.log.RequestLogOptions;
+import io.tensorflux.monitoring.spi.rollout.RolloutOptions;
+
+/** The properties of one model's rollouts, drift and request log. */
+final class MonitoringProperties {
+
+	private MonitoringProperties() {
+	}
+
+	private static @Nullable Path folder(@Nullable String path) {
+		return (path == null || path.isBlank()) ? null : ModelLocations.file(path);
+	}
+
+	/** How a version that has passed admission takes over. */
+	enum Strategy {
+
+		/** It takes over at once. */
+		IMMEDIATE,
+
+		/** It is first compared with the live version, on copies of live calls. */
+		SHADOW
+
+	}
+
+	/**
+	 * How a new version takes over.
+	 *
+	 * @param strategy Whether it takes over at once, or after a trial in shadow.
+	 * @param minRows Rows to compare before the verdict, and to answer as a canary.
+	 * @param tolerance How far a float may move, as a share of the largest value of its
+	 * row, or of 1 if that is smaller.
+	 * @param maxDisagreement Share of rows that may move further.
+	 * @param maxTopClassChange Share of rows whose highest score may be at another place.
+	 * By default max-disagreement.
+	 * @param maxErrorRate Share of rows that it may fail and the live version does not.
+	 * @param maxLatencyRatio How many times as long it may take.
+	 * @param canaryShare Share of live calls that it answers before it takes over.
+	 * @param statePath Folder for the verdicts. By default they are kept in the model's
+	 * folder.
+	 */
+	record Rollout(@DefaultValue("immediate") Strategy strategy, @DefaultValue("1000") long minRows,
+			@DefaultValue("" + RolloutOptions.DEFAULT_SHARE) double tolerance,
+			@DefaultValue("" + RolloutOptions.DEFAULT_SHARE) double maxDisagreement, @Nullable Double maxTopClassChange,
+			@DefaultValue("" + RolloutOptions.DEFAULT_ERROR_RATE) double maxErrorRate,
+			@DefaultValue("2") double maxLatencyRatio, @DefaultValue("0") double canaryShare,
+			@Nullable String statePath) {
+
+		RolloutOptions toOptions() {
+			return new RolloutOptions(this.minRows, this.tolerance, this.maxDisagreement,
+					Objects.requireNonNullElse(this.maxTopClassChange, this.maxDisagreement), this.maxErrorRate,
+					this.maxLatencyRatio, this.canaryShare, folder(this.statePath));
+		}
+
+	}
+
+	/**
+	 * How traffic is compared with a baseline.
+	 *
+	 * @param enabled Whether it is.
+	 * @param windowRows Recent rows that are compared, and first rows that make a
+	 * baseline.
+	 * @param exclude Inputs and outputs that are not watched.
+	 */
+	record Drift(@DefaultValue("false") boolean enabled, @DefaultValue("1000") int windowRows,
+			@DefaultValue List<String> exclude) {
+	}
+
+	/**
+	 * What is recorded of calls.
+	 *
+	 * @param enabled Whether anything is.
+	 * @param sampleRate Share of requests and stream rows that are recorded.
+	 * @param exclude Inputs and outputs that are left out.
+	 * @param path Folder for the files. Without it, a RequestLogSink bean takes the
+	 * calls.
+	 * @param maxFileSize Size at which a new file is begun.
+	 * @param maxFiles Files that are kept.
+	 */
+	record RequestLog(@DefaultValue("false") boolean enabled, @DefaultValue("0.01") double sampleRate,
+			@DefaultValue List<String> exclude, @Nullable String path, @DefaultValue("64MB") DataSize maxFileSize,
+			@DefaultValue("10") int maxFiles) {
+
+		RequestLogOptions toOptions() {
+			return new RequestLogOptions(this.sampleRate, Set.copyOf(this.exclude), folder(this.path),
+					this.maxFileSize.toBytes(), this.maxFiles);
+		}
+
+	}
+
+}
