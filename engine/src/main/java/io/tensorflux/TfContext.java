@@ -44,7 +44,9 @@ public interface TfContext extends AutoCloseable {
 	 * versions, to train it.
 	 * @throws ModelLoadException if it is missing or broken
 	 */
-	TrainableModel loadTrainable(Path location);
+	default TrainableModel loadTrainable(Path location) {
+		throw new UnsupportedOperationException("Only a context that TfContext made can train a model.");
+	}
 
 	/** Starts the declaration of a function. */
 	FunctionBuilder define(String name);
@@ -140,7 +142,9 @@ public interface TfContext extends AutoCloseable {
 	 * location, and returns where that is. Its {@code saved_model.pb} is written last, so
 	 * no reader can load it half done. It needs the storage module and the store's SDK.
 	 */
-	URI export(URI modelLocation, Map<String, ? extends TracedFunction> signatures);
+	default URI export(URI modelLocation, Map<String, ? extends TracedFunction> signatures) {
+		throw new UnsupportedOperationException("Only a context that TfContext made can export to a store.");
+	}
 
 	/** Returns the devices that TensorFlow found. */
 	List<Device> devices();

@@ -37,11 +37,4 @@ public @interface TfClient {
 	 */
 	String value();
 
-	/**
-	 * Whether a row may have fields that the model does not take, without
-	 * {@link TfIgnore} on each. A missing input still fails, and so does a field whose
-	 * name is close to that of an input left unused.
-	 */
-	boolean ignoreUnknownFields() default false;
-
 }

@@ -184,8 +184,7 @@ public final class TfClients {
 		}
 
 		private BindingOptions options(Class<?> type) {
-			TfClient client = type.getAnnotation(TfClient.class);
-			return new BindingOptions(this.converters, client != null && client.ignoreUnknownFields(),
+			return new BindingOptions(this.converters, type.isAnnotationPresent(TfIgnoreUnknownFields.class),
 					MethodForm::marks);
 		}
 

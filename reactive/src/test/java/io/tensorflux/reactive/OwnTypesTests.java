@@ -131,7 +131,8 @@ class OwnTypesTests extends ReactiveTest {
 
 	}
 
-	@TfClient(value = "payment_risk", ignoreUnknownFields = true)
+	@TfClient("payment_risk")
+	@TfIgnoreUnknownFields
 	interface Risks extends Scorer<Payment, Risk> {
 
 		RiskBean bean(PaymentBean payment);
@@ -284,7 +285,8 @@ class OwnTypesTests extends ReactiveTest {
 
 	}
 
-	@TfClient(value = "scale", ignoreUnknownFields = true)
+	@TfClient("scale")
+	@TfIgnoreUnknownFields
 	interface Careless {
 
 		float of(Misspelt row);

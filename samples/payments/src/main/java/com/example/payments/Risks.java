@@ -4,8 +4,10 @@ import java.math.BigDecimal;
 import java.util.UUID;
 
 import io.tensorflux.reactive.TfClient;
+import io.tensorflux.reactive.TfIgnoreUnknownFields;
 
-@TfClient(value = "payment_risk", ignoreUnknownFields = true)
+@TfClient("payment_risk")
+@TfIgnoreUnknownFields
 interface Risks {
 
 	Risk score(Payment payment);
