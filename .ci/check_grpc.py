@@ -1,7 +1,7 @@
 """Starts a server jar on the test models, and calls it over gRPC with other projects' clients.
 
 Usage: check_grpc.py SERVER_JAR GRPCURL [TF_SERVING_CHECKOUT]
-With a checkout of TF Serving, it also makes stubs from upstream's own .proto files, which needs TensorFlow and grpcio-tools.
+With a checkout of TF Serving, it also makes stubs from upstream's own .proto files, which needs conda-forge's TensorFlow: that brings protoc and its gRPC plugin.
 """
 
 import contextlib
@@ -79,7 +79,8 @@ def check_upstream_stubs(checkout: str, address: str) -> None:
     with tempfile.TemporaryDirectory() as stubs:
         files = [str(file) for part in ("apis", "config") for file in pathlib.Path(checkout, "tensorflow_serving", part).glob("*.proto")]
         paths = [f"-I{checkout}", f"-I{tf.sysconfig.get_include()}", f"--python_out={stubs}", f"--grpc_python_out={stubs}"]
-        subprocess.run([sys.executable, "-m", "grpc_tools.protoc", *paths, *files], check=True)
+        programs = pathlib.Path(sys.executable).parent
+        subprocess.run([programs / "protoc", f"--plugin=protoc-gen-grpc_python={programs}/grpc_python_plugin", *paths, *files], check=True)
         sys.path.insert(0, stubs)
         from tensorflow_serving.apis import get_model_metadata_pb2, model_management_pb2, model_service_pb2_grpc
         from tensorflow_serving.apis import get_model_status_pb2, predict_pb2, prediction_service_pb2_grpc
