@@ -1,11 +1,8 @@
 package io.tensorflux.acceptance;
 
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -23,11 +20,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.header.internals.RecordHeader;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.kafka.annotation.KafkaListener;
@@ -52,78 +45,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 /** Pipelines against a real broker. {@code -Dkafka.records=200000} is the long form. */
-class KafkaIT {
-
-	@TempDir
-	static Path scratch;
-
-	private static Broker broker;
-
-	@BeforeAll
-	static void start() throws Exception {
-		broker = new Broker(scratch);
-	}
-
-	@AfterAll
-	static void stop() {
-		broker.close();
-	}
-
-	private static byte[] bytes(Object text) {
-		return text.toString().getBytes(StandardCharsets.UTF_8);
-	}
-
-	private static String text(byte[] bytes) {
-		return (bytes != null) ? new String(bytes, StandardCharsets.UTF_8) : null;
-	}
-
-	private static String header(ConsumerRecord<?, ?> record, String name) {
-		return text(record.headers().lastHeader(name).value());
-	}
-
-	private static void send(String topic, byte[]... values) {
-		try (KafkaProducer<byte[], byte[]> producer = broker.producer()) {
-			Arrays.stream(values)
-				.forEach(value -> producer.send(new ProducerRecord<>(topic, null, bytes("key"), value,
-						List.of(new RecordHeader("mine", bytes("kept"))))));
-		}
-	}
-
-	private static List<ConsumerRecord<byte[], byte[]>> read(String topic, int count) {
-		List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
-		try (KafkaConsumer<byte[], byte[]> reader = broker.reader(topic)) {
-			await().atMost(Duration.ofMinutes(1)).pollInSameThread().until(() -> {
-				reader.poll(Duration.ofMillis(200)).forEach(records::add);
-				return records.size() >= count;
-			});
-		}
-		return records;
-	}
-
-	private static Stream<String> pipeline(String name, String model, String... more) {
-		return Stream
-			.concat(Stream.of("model=" + model, "from=" + name + ".in", "to=" + name + ".out"), Stream.of(more))
-			.map(setting -> "tensorflux.kafka.pipelines." + name + "." + setting);
-	}
+class KafkaIT extends BrokerTest {
 
 	@Test
 	void scoresDeadLettersWaitsSwapsAndStops() throws Exception {
-		broker.create(1, "risk.in", "risk.out", "risk.dead", "late.in", "late.out", "strict.in", "strict.out",
-				"huge.in", "huge.out");
-		send("huge.in", new byte[(1 << 20) - 200]);
+		broker.create(1, "risk.in", "risk.out", "risk.dead", "late.in", "late.out", "strict.in", "strict.out");
 		Path repository = Files.createDirectory(scratch.resolve("repository"));
 		Models.copy("two_in_two_out", repository.resolve("two/1"));
 		byte[] example = Examples.encode(Tensors.of("a", Tensor.of(new float[] { 1, 1 }), "b", Tensor.scalar(1L)));
 		send("risk.in", bytes("\n{\"a\":[1,2],\"b\":3}"), bytes("{\"a\":[1,2]}"), null, example);
 		send("late.in", bytes(1));
 		send("strict.in", bytes(1), bytes("oops"), bytes(3));
-		try (App app = new App("reactive", Application.class, Stream
-			.of(pipeline("risk", "two", "dead-letter=risk.dead"), pipeline("late", "m", "dead-letter=risk.dead"),
-					pipeline("strict", "twice"), pipeline("huge", "twice", "dead-letter=risk.dead"),
-					Stream.of("spring.kafka.bootstrap-servers=" + broker.address(),
-							"tensorflux.repository.path=" + repository, "tensorflux.repository.quiet-period=0"))
-			.flatMap(some -> some)
-			.toArray(String[]::new))) {
+		try (App app = new App("reactive", Application.class,
+				Stream
+					.of(pipeline("risk", "two", "dead-letter=risk.dead"),
+							pipeline("late", "m", "dead-letter=risk.dead"), pipeline("strict", "twice"),
+							Stream.of("spring.kafka.bootstrap-servers=" + broker.address(),
+									"tensorflux.repository.path=" + repository, "tensorflux.repository.quiet-period=0"))
+					.flatMap(some -> some)
+					.toArray(String[]::new))) {
 			List<ConsumerRecord<byte[], byte[]>> answers = read("risk.out", 3);
 			assertThat(answers).extracting(record -> text(record.value()))
 				.containsExactly("{\"doubled\":6,\"sum\":6.0}", null, "{\"doubled\":2,\"sum\":3.0}");
@@ -131,8 +71,7 @@ class KafkaIT {
 					header(answers.get(0), "tensorflux-model"), header(answers.get(0), "tensorflux-model-version")))
 				.containsExactly("key", "kept", "two", "1");
 			await().untilAsserted(() -> app.http.get("/actuator/health")
-				.is(503, "retrying: There is no model 'm'", "stopped: The record strict.in-0@1 is bad",
-						"huge.in-0@0 is bad, and too large"));
+				.is(503, "retrying: There is no model 'm'", "stopped: The record strict.in-0@1 is bad"));
 			assertThat(
 					app.bean(MeterRegistry.class).get("tensorflux.kafka.lag").tag("pipeline", "strict").gauge().value())
 				.isEqualTo(2);

@@ -1,16 +1,19 @@
 package io.tensorflux.autoconfigure;
 
 import java.util.Objects;
+import java.util.stream.Stream;
 
 import io.micrometer.core.instrument.binder.MeterBinder;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.ProducerFactory;
@@ -34,14 +37,18 @@ public final class TensorfluxKafkaAutoConfiguration {
 
 	@Bean
 	Pipelines tfKafkaPipelines(TfContext context, TensorfluxProperties properties, ModelRepository repository,
-			ObjectProvider<TracedFunction> functions, ConsumerFactory<?, ?> consumers,
-			ProducerFactory<?, ?> producers) {
+			ObjectProvider<TracedFunction> functions, ConsumerFactory<?, ?> consumers, ProducerFactory<?, ?> producers,
+			Environment environment) {
+		// Spring Boot fills in read_uncommitted, so only the environment tells whether
+		// the user chose it.
+		boolean isolationIsChosen = Stream.of("isolation-level", "properties.isolation.level")
+			.anyMatch(name -> Binder.get(environment).bind("spring.kafka.consumer." + name, String.class).isBound());
 		ModelCatalog catalog = new ModelCatalog(repository, name -> true, () -> functions.stream().toList());
 		return new Pipelines(properties.kafka().pipelines().entrySet().stream().map(entry -> {
 			TensorfluxProperties.Pipeline given = entry.getValue();
 			PipelineOptions options = new PipelineOptions(entry.getKey(), Objects.toString(given.model(), ""),
 					given.signature(), Objects.toString(given.from(), ""), Objects.toString(given.to(), ""),
-					given.deadLetter(), given.exactlyOnce(), given.concurrency());
+					given.deadLetter(), given.exactlyOnce(), !isolationIsChosen, given.concurrency());
 			return new Pipeline(options, Invoker.of(context), catalog, consumers, producers);
 		}).toList());
 	}

@@ -8,27 +8,30 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
+import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
-import org.apache.kafka.common.errors.InvalidTopicException;
-import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.kafka.core.ConsumerFactory;
-import org.springframework.kafka.core.DefaultKafkaProducerFactory;
-import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.kafka.core.ProducerFactory;
+import org.springframework.kafka.event.ConsumerRetryAuthEvent;
+import org.springframework.kafka.event.ConsumerRetryAuthSuccessfulEvent;
 import org.springframework.kafka.listener.BatchConsumerAwareMessageListener;
 import org.springframework.kafka.listener.CommonContainerStoppingErrorHandler;
 import org.springframework.kafka.listener.ConcurrentMessageListenerContainer;
@@ -44,6 +47,8 @@ import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.spi.DaemonThreads;
+import io.tensorflux.spi.ModelFolders;
 
 /**
  * One topic being scored. For each poll it sends the answers, waits until they are
@@ -54,12 +59,14 @@ import io.tensorflux.serving.spi.VersionSelector;
  */
 public final class Pipeline implements BatchConsumerAwareMessageListener<byte[], byte[]> {
 
+	/** Any call of the broker comes back after this long, so that a stop is noticed. */
+	static final Duration BROKER_CALL = Duration.ofSeconds(10);
+
 	private static final System.Logger LOG = System.getLogger(Pipeline.class.getName());
 
 	private static final Duration PAUSE = Duration.ofSeconds(1);
 
-	/** Any call of the broker comes back after this long, so that a stop is noticed. */
-	private static final Duration BROKER_CALL = Duration.ofSeconds(10);
+	private static final Duration BETWEEN_TOPIC_CHECKS = Duration.ofSeconds(2);
 
 	final PipelineOptions options;
 
@@ -69,22 +76,26 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 
 	final LongAdder retries = new LongAdder();
 
-	final ConcurrentMessageListenerContainer<byte[], byte[]> container;
+	private final ConcurrentMessageListenerContainer<byte[], byte[]> container;
 
-	final DefaultKafkaProducerFactory<byte[], byte[]> producers;
+	private final Clients clients;
 
-	private final KafkaTemplate<byte[], byte[]> template;
+	private final Topics topics;
 
 	private final Scorer scorer;
 
+	private final Map<Consumer<?, ?>, Worker> workers = new ConcurrentHashMap<>();
+
+	private @Nullable ScheduledExecutorService topicChecks;
+
 	/** Why it has stopped for good, if it has. */
-	volatile @Nullable String halt;
+	private volatile @Nullable String halt;
 
-	/** The fault that each consumer is retrying. */
-	final Map<Consumer<?, ?>, String> faults = new ConcurrentHashMap<>();
+	/** The topic that it is waiting for, if it is paused. */
+	private volatile @Nullable String pausedFor;
 
-	/** The records that each consumer has polled and not committed. */
-	private final Map<Consumer<?, ?>, Integer> inHand = new ConcurrentHashMap<>();
+	/** Why the broker turns its consumers away, if it does. */
+	private volatile @Nullable String denial;
 
 	/**
 	 * The model is looked up for each poll, so it may arrive later. What is there already
@@ -93,36 +104,33 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 	public Pipeline(PipelineOptions options, Invoker invoker, ModelCatalog catalog, ConsumerFactory<?, ?> consumers,
 			ProducerFactory<?, ?> producers) {
 		this.options = options;
-		this.producers = Clients.producers(producers, options);
-		this.template = new KafkaTemplate<>(this.producers);
-		// The default listener logs the records' contents.
-		this.template.setProducerListener(null);
+		this.clients = new Clients(consumers, producers, options);
+		this.topics = new Topics(options, this.clients);
 		if (catalog.models().stream().anyMatch(model -> model.name().equals(options.model()))) {
 			target(options, catalog).lease().close();
 		}
-		this.scorer = new Scorer(options, invoker, () -> target(options, catalog), Clients.maxRecordBytes(producers));
+		this.scorer = new Scorer(options, invoker, () -> target(options, catalog), this.clients.maxRequestBytes());
 		ContainerProperties properties = new ContainerProperties(options.from());
 		properties.setAckMode(ContainerProperties.AckMode.MANUAL);
 		properties.setAuthExceptionRetryInterval(BROKER_CALL);
 		properties.setMessageListener(this);
 		properties.setConsumerRebalanceListener(new ConsumerAwareRebalanceListener() {
-
 			@Override
 			public void onPartitionsRevokedBeforeCommit(Consumer<?, ?> consumer,
 					Collection<TopicPartition> partitions) {
-				settled(consumer);
+				worker(consumer).settle();
 			}
 
 			@Override
 			public void onPartitionsLost(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
-				settled(consumer);
+				worker(consumer).settle();
 			}
-
 		});
-		this.container = new ConcurrentMessageListenerContainer<>(Clients.consumers(consumers, options), properties);
+		this.container = new ConcurrentMessageListenerContainer<>(this.clients.consumers(), properties);
 		this.container.setBeanName("tensorflux-" + options.name());
 		this.container.setConcurrency(options.concurrency());
 		this.container.setCommonErrorHandler(new CommonContainerStoppingErrorHandler());
+		this.container.setApplicationEventPublisher(this::onContainerEvent);
 	}
 
 	private static CallTarget target(PipelineOptions options, ModelCatalog catalog) {
@@ -136,52 +144,55 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 			.orElseGet(() -> CallTarget.of(model, VersionSelector.DEFAULT, options.signature()));
 	}
 
+	@SuppressWarnings("FutureReturnValueIgnored")
+	void start() {
+		this.container.start();
+		this.topicChecks = Executors.newSingleThreadScheduledExecutor(DaemonThreads.named("tensorflux-kafka-topics"));
+		this.topicChecks.scheduleWithFixedDelay(this::checkTopics, 0, BETWEEN_TOPIC_CHECKS.toMillis(),
+				TimeUnit.MILLISECONDS);
+	}
+
+	void stop() {
+		this.container.stop();
+		Optional.ofNullable(this.topicChecks).ifPresent(ExecutorService::shutdownNow);
+		this.workers.values().forEach(worker -> worker.sender.closeIfIdle());
+		this.workers.clear();
+		this.topics.close();
+	}
+
 	@Override
-	public void onMessage(List<ConsumerRecord<byte[], byte[]>> records, @Nullable Consumer<?, ?> given) {
-		Consumer<?, ?> consumer = Objects.requireNonNull(given);
-		if (this.halt != null) {
-			return;
-		}
-		this.inHand.put(consumer, records.size());
-		try {
-			List<Scorer.Scored> results = this.scorer.score(records);
-			List<Scorer.Scored> sendable = results.stream().takeWhile(result -> result.outgoing() != null).toList();
-			if (!sendable.isEmpty()) {
-				deliver(sendable, consumer);
-			}
-			sendable.forEach(result -> ((result.problem() == null) ? this.answered : this.deadLetters).increment());
-			settled(consumer);
-			if (sendable.size() < results.size()) {
-				Scorer.Scored bad = results.get(sendable.size());
-				this.inHand.put(consumer, results.size() - sendable.size());
-				halt("The record %s is bad, and %s. Move the group's offset past it, or give it a dead-letter topic that can take it, and restart."
-					.formatted(Scorer.Scored.place(bad.source()), (this.options.deadLetter() == null)
-							? "there is no dead-letter topic" : "too large for the producer's max.request.size"),
-						String.valueOf(bad.problem()));
-			}
-		}
-		catch (RuntimeException failure) {
-			Throwable cause = (failure instanceof TfException) ? failure
-					: NestedExceptionUtils.getMostSpecificCause(failure);
-			if (cause instanceof RecordTooLargeException || cause instanceof InvalidRecordException
-					|| cause instanceof InvalidTopicException) {
-				halt("Kafka rejects what the poll from %s gave: %s Change the topic's settings, and restart."
-					.formatted(Scorer.Scored.place(records.get(0)), cause.getMessage()), "");
-			}
-			else {
-				retry(String.valueOf(cause.getMessage()), records, consumer);
-			}
+	public void onMessage(List<ConsumerRecord<byte[], byte[]>> records, @Nullable Consumer<?, ?> consumer) {
+		if (this.halt == null) {
+			worker(Objects.requireNonNull(consumer)).handle(records);
 		}
 	}
 
-	private void settled(Consumer<?, ?> consumer) {
-		this.faults.remove(consumer);
-		this.inHand.remove(consumer);
+	/** Returns its state as health shows it. */
+	Status status() {
+		String stopped = (this.halt != null || this.container.isInExpectedState()) ? this.halt
+				: "Its consumer failed; the log says why.";
+		if (stopped != null) {
+			return new Status("DOWN", "stopped: " + stopped);
+		}
+		return Stream.of(this.options.from(), this.options.to(), this.pausedFor)
+			.flatMap(topic -> this.topics.problem(topic).stream())
+			.findFirst()
+			.or(() -> Optional.ofNullable(this.denial))
+			.map(reason -> "paused: " + reason)
+			.or(() -> this.workers.values()
+				.stream()
+				.flatMap(worker -> Stream.ofNullable(worker.fault))
+				.findAny()
+				.map(reason -> "retrying: " + ModelFolders.withoutFolders(reason)))
+			.or(() -> this.topics.problem(this.options.deadLetter())
+				.map(reason -> "will pause at a bad record: " + reason))
+			.map(text -> new Status("DEGRADED", text))
+			.orElseGet(() -> new Status("UP", this.topics.hasBeenChecked() ? "running" : "starting"));
 	}
 
 	/** Returns how many records its consumers are behind, as of their last fetch. */
 	double lag() {
-		return this.inHand.values().stream().mapToInt(Integer::intValue).sum() + this.container.metrics()
+		return this.workers.values().stream().mapToInt(worker -> worker.inHand).sum() + this.container.metrics()
 			.values()
 			.stream()
 			.flatMap(metrics -> metrics.values().stream())
@@ -193,78 +204,192 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 			.sum();
 	}
 
-	private void deliver(List<Scorer.Scored> results, Consumer<?, ?> consumer) {
-		Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-		results.forEach(
-				result -> offsets.put(partition(result.source()), new OffsetAndMetadata(result.source().offset() + 1)));
-		if (this.options.exactlyOnce()) {
-			this.template.executeInTransaction(transaction -> {
-				send(results, consumer);
-				transaction.sendOffsetsToTransaction(offsets, consumer.groupMetadata());
-				return offsets;
-			});
+	private Worker worker(Consumer<?, ?> consumer) {
+		return this.workers.computeIfAbsent(consumer, Worker::new);
+	}
+
+	private void onContainerEvent(Object event) {
+		if (event instanceof ConsumerRetryAuthEvent refused) {
+			this.denial = (refused.getReason() == ConsumerRetryAuthEvent.Reason.AUTHENTICATION)
+					? "The broker refuses the consumer's credentials."
+					: "The consumer is not authorised. Grant it READ on the group '%s' and the topic '%s'."
+						.formatted(this.options.name(), this.options.from());
 		}
-		else {
-			send(results, consumer);
-			consumer.commitSync(offsets, BROKER_CALL);
+		else if (event instanceof ConsumerRetryAuthSuccessfulEvent) {
+			this.denial = null;
 		}
 	}
 
-	/** It waits once even while stopping, so that a clean shutdown repeats nothing. */
-	private void send(List<Scorer.Scored> results, Consumer<?, ?> consumer) {
-		CompletableFuture<?> acknowledged = CompletableFuture.allOf(results.stream()
-			.map(result -> this.template.send(Objects.requireNonNull(result.outgoing())))
-			.toArray(CompletableFuture<?>[]::new));
-		while (acknowledged.thenApply(done -> false)
-			.completeOnTimeout(true, BROKER_CALL.toMillis(), TimeUnit.MILLISECONDS)
-			.join()) {
-			this.faults.put(consumer, "The broker has not acknowledged the answers yet.");
-			if (!this.container.isRunning()) {
-				throw new KafkaException("The pipeline stopped before its answers were acknowledged.");
-			}
+	private void checkTopics() {
+		List<String> before = topicProblems();
+		this.topics.check();
+		List<String> added = topicProblems().stream().filter(problem -> !before.contains(problem)).toList();
+		added.forEach(
+				problem -> LOG.log(Level.WARNING, "In the Kafka pipeline '" + this.options.name() + "': " + problem));
+		if (!added.isEmpty()) {
+			// A producer that remembers a deleted topic would have the broker create it
+			// again.
+			this.workers.values().forEach(worker -> worker.sender.closeIfIdle());
+		}
+		resumeIfPossible();
+	}
+
+	private List<String> topicProblems() {
+		return Stream.of(this.options.from(), this.options.to(), this.options.deadLetter())
+			.flatMap(topic -> this.topics.problem(topic).stream())
+			.toList();
+	}
+
+	private synchronized void pauseFor(String topic) {
+		this.pausedFor = topic;
+		this.container.pause();
+	}
+
+	private synchronized void resumeIfPossible() {
+		if (this.halt == null && this.pausedFor != null && this.topics.problem(this.pausedFor).isEmpty()) {
+			this.pausedFor = null;
+			this.container.resume();
 		}
 	}
 
-	private void retry(String reason, List<ConsumerRecord<byte[], byte[]>> records, Consumer<?, ?> consumer) {
-		if (!reason.equals(this.faults.put(consumer, reason))) {
-			LOG.log(Level.WARNING, "The Kafka pipeline '" + this.options.name() + "' will retry: " + reason);
-		}
-		this.retries.increment();
-		Map<TopicPartition, Long> firsts = new HashMap<>();
-		records.forEach(record -> firsts.putIfAbsent(partition(record), record.offset()));
-		while (this.container.isRunning()) {
-			LockSupport.parkNanos(PAUSE.toNanos());
-			try {
-				firsts.keySet().retainAll(consumer.assignment());
-				Map<TopicPartition, OffsetAndMetadata> committed = consumer.committed(firsts.keySet(), BROKER_CALL);
-				committed.forEach((partition, offset) -> firsts.merge(partition, (offset != null) ? offset.offset() : 0,
-						Math::max));
-				firsts.forEach(consumer::seek);
-				if (records.stream()
-					.allMatch(record -> record.offset() < firsts.getOrDefault(partition(record), Long.MAX_VALUE))) {
-					settled(consumer);
-				}
-				return;
-			}
-			catch (InterruptException interrupted) {
-				throw interrupted;
-			}
-			catch (KafkaException stillAway) {
-				this.retries.increment();
-			}
-		}
-	}
-
-	/** The detail can quote the record, so it goes to the log and not to health. */
-	private void halt(String reason, String detail) {
-		this.halt = reason;
-		LOG.log(Level.ERROR, "The Kafka pipeline '" + this.options.name() + "' has stopped. " + reason + " "
-				+ detail.replaceAll("\\p{Cntrl}", " "));
+	/** The record's problem can quote it, so that goes to the log and not to health. */
+	private synchronized void halt(Delivery bad) {
+		this.halt = "The record %s is bad, and %s. Move the group's offset past it, or give it a dead-letter topic that can take it, and restart."
+			.formatted(bad.place(), (this.options.deadLetter() == null) ? "there is no dead-letter topic"
+					: "the dead-letter topic rejects even a note of it");
+		LOG.log(Level.ERROR, "The Kafka pipeline '" + this.options.name() + "' has stopped. " + this.halt + " "
+				+ String.valueOf(bad.problem()).replaceAll("\\p{Cntrl}", " "));
 		this.container.pause();
 	}
 
 	private static TopicPartition partition(ConsumerRecord<?, ?> record) {
 		return new TopicPartition(record.topic(), record.partition());
+	}
+
+	/**
+	 * A pipeline's state.
+	 *
+	 * @param health {@code UP}, {@code DEGRADED} or {@code DOWN}
+	 * @param text what it is doing, and why
+	 */
+	record Status(String health, String text) {
+	}
+
+	/** The work of one consumer. */
+	private final class Worker implements Sender.Observer {
+
+		final Sender sender;
+
+		/** The fault that it is retrying. */
+		volatile @Nullable String fault;
+
+		/** The records that it has polled and not committed. */
+		volatile int inHand;
+
+		private final Consumer<?, ?> consumer;
+
+		private int polled;
+
+		Worker(Consumer<?, ?> consumer) {
+			this.consumer = consumer;
+			this.sender = new Sender(Pipeline.this.options, Pipeline.this.clients, Pipeline.this.topics, consumer,
+					this);
+		}
+
+		void handle(List<ConsumerRecord<byte[], byte[]>> records) {
+			this.polled = records.size();
+			this.inHand = records.size();
+			try {
+				Pipeline.this.topics.requireWritable(Pipeline.this.options.to());
+				this.sender.deliver(Pipeline.this.scorer.score(records)).ifPresent(Pipeline.this::halt);
+				this.fault = null;
+			}
+			catch (RuntimeException failure) {
+				if (failure instanceof TopicException refused
+						&& Pipeline.this.topics.problem(refused.topic).isPresent()) {
+					pauseFor(refused.topic);
+				}
+				String reason = String.valueOf(((failure instanceof TfException) ? failure
+						: NestedExceptionUtils.getMostSpecificCause(failure))
+					.getMessage());
+				if (!reason.equals(this.fault)) {
+					LOG.log(Level.WARNING,
+							"The Kafka pipeline '" + Pipeline.this.options.name() + "' will retry: " + reason);
+				}
+				this.fault = reason;
+				rewind(records);
+			}
+		}
+
+		void settle() {
+			this.fault = null;
+			this.inHand = 0;
+		}
+
+		@Override
+		public void committed(List<Delivery> deliveries) {
+			deliveries.forEach(done -> ((done.problem() == null) ? Pipeline.this.answered : Pipeline.this.deadLetters)
+				.increment());
+			this.inHand = this.polled - deliveries.size();
+		}
+
+		@Override
+		public void waiting(String reason) {
+			this.fault = reason;
+		}
+
+		@Override
+		public boolean isRunning() {
+			return Pipeline.this.container.isRunning();
+		}
+
+		private void rewind(List<ConsumerRecord<byte[], byte[]>> records) {
+			Map<TopicPartition, Long> firsts = new HashMap<>();
+			records.forEach(record -> firsts.putIfAbsent(partition(record), record.offset()));
+			while (isRunning()) {
+				Pipeline.this.retries.increment();
+				LockSupport.parkNanos(PAUSE.toNanos());
+				try {
+					firsts.keySet().retainAll(this.consumer.assignment());
+					this.consumer.committed(firsts.keySet(), BROKER_CALL)
+						.forEach((partition, offset) -> firsts.merge(partition, (offset != null) ? offset.offset() : 0,
+								Math::max));
+					firsts.forEach(this.consumer::seek);
+					confirmMembership(firsts);
+					if (records.stream()
+						.allMatch(record -> record.offset() < firsts.getOrDefault(partition(record), Long.MAX_VALUE))) {
+						settle();
+					}
+					return;
+				}
+				catch (InterruptException interrupted) {
+					throw interrupted;
+				}
+				catch (KafkaException stillAway) {
+					LOG.log(Level.DEBUG, "The group's offsets cannot be read yet", stillAway);
+				}
+			}
+		}
+
+		/**
+		 * A consumer that was cut off may not know that its partitions have gone to
+		 * another process. Committing the offsets where they are tells it, so that it
+		 * joins the group again before it answers anything.
+		 */
+		private void confirmMembership(Map<TopicPartition, Long> offsets) {
+			try {
+				if (!Pipeline.this.options.exactlyOnce()) {
+					this.consumer.commitSync(offsets.entrySet()
+						.stream()
+						.collect(Collectors.toMap(Map.Entry::getKey, entry -> new OffsetAndMetadata(entry.getValue()))),
+							BROKER_CALL);
+				}
+			}
+			catch (CommitFailedException | RebalanceInProgressException replaced) {
+				LOG.log(Level.DEBUG, "The next poll joins the group again", replaced);
+			}
+		}
+
 	}
 
 }

@@ -14,10 +14,12 @@ import io.tensorflux.ConfigurationException;
  * @param to the topic for the answers
  * @param deadLetter the topic for bad records, or null to stop at one
  * @param exactlyOnce whether answers and offsets are committed in one transaction
+ * @param readCommitted whether to read only committed records, whatever the consumer's
+ * settings say
  * @param concurrency its consumers in this process
  */
 public record PipelineOptions(String name, String model, String signature, String from, String to,
-		@Nullable String deadLetter, boolean exactlyOnce, int concurrency) {
+		@Nullable String deadLetter, boolean exactlyOnce, boolean readCommitted, int concurrency) {
 
 	public PipelineOptions {
 		if (model.isBlank() || from.isBlank() || to.isBlank() || concurrency < 1) {

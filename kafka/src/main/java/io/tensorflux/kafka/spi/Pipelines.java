@@ -20,17 +20,14 @@ public final class Pipelines implements SmartLifecycle {
 
 	@Override
 	public void start() {
-		this.all.forEach(pipeline -> pipeline.container.start());
+		this.all.forEach(Pipeline::start);
 		this.running = true;
 	}
 
 	@Override
 	public void stop() {
 		this.running = false;
-		for (Pipeline pipeline : this.all) {
-			pipeline.container.stop();
-			pipeline.producers.reset();
-		}
+		this.all.forEach(Pipeline::stop);
 	}
 
 	@Override

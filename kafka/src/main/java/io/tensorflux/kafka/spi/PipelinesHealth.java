@@ -1,12 +1,14 @@
 package io.tensorflux.kafka.spi;
 
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 
 import io.tensorflux.serving.spi.HealthCheck;
-import io.tensorflux.spi.ModelFolders;
 
-/** Down if a pipeline has stopped, and degraded while one retries. */
+/** Down if a pipeline has stopped, and degraded while one is paused or retries. */
 public final class PipelinesHealth implements HealthCheck {
 
 	private final Pipelines pipelines;
@@ -18,18 +20,13 @@ public final class PipelinesHealth implements HealthCheck {
 	@Override
 	public Report check() {
 		Map<String, Object> details = new LinkedHashMap<>();
-		boolean retrying = false;
-		boolean stopped = false;
+		Set<String> healths = new HashSet<>();
 		for (Pipeline pipeline : this.pipelines.all) {
-			String halt = (pipeline.halt != null || pipeline.container.isInExpectedState()) ? pipeline.halt
-					: "Its consumer failed; the log says why.";
-			String fault = pipeline.faults.values().stream().findAny().map(ModelFolders::withoutFolders).orElse(null);
-			stopped |= halt != null;
-			details.put(pipeline.options.name(),
-					(halt != null) ? "stopped: " + halt : ((fault != null) ? "retrying: " + fault : "running"));
-			retrying |= fault != null;
+			Pipeline.Status status = pipeline.status();
+			healths.add(status.health());
+			details.put(pipeline.options.name(), status.text());
 		}
-		return new Report(stopped ? "DOWN" : (retrying ? "DEGRADED" : "UP"), details);
+		return new Report(Stream.of("DOWN", "DEGRADED").filter(healths::contains).findFirst().orElse("UP"), details);
 	}
 
 }
