@@ -27,8 +27,8 @@ final class Trial {
 	private static final long MAX_GROWTH_BYTES = 16 << 20;
 
 	/**
-	 * After the first calls, only one in this many is timed, since that runs the live
-	 * version again.
+	 * After the first calls, only one in this many is timed, since that runs both
+	 * versions again.
 	 */
 	private static final int TIMED_EVERY = 8;
 
@@ -102,13 +102,12 @@ final class Trial {
 						"Its answer is far larger than the live version's.", "");
 			}
 		})).toList();
-		long start = System.nanoTime();
 		List<CallOutput> copies = this.invoker.runUnobserved(function, inputs, LONGEST_CALL).outputs();
-		long nanos = System.nanoTime() - start;
 		if ((this.calls++ < FIRST_TIMED || this.calls % TIMED_EVERY == 0) && this.live.gate().enter()) {
 			try {
-				this.invoker.runUnobserved(liveFunction, inputs, LONGEST_CALL);
-				this.comparison.timed(System.nanoTime() - start - nanos, nanos);
+				// The run above is not the timed one, because the first after a pause
+				// finds cold caches and sleeping threads.
+				this.comparison.timed(nanos(liveFunction, inputs), nanos(function, inputs));
 			}
 			finally {
 				this.live.gate().exit();
@@ -125,6 +124,12 @@ final class Trial {
 						Exchange.of(copies.get(i)).outputs());
 			}
 		}
+	}
+
+	private long nanos(GraphFunction function, List<CallInput> inputs) {
+		long start = System.nanoTime();
+		this.invoker.runUnobserved(function, inputs, LONGEST_CALL);
+		return System.nanoTime() - start;
 	}
 
 	enum Phase {
