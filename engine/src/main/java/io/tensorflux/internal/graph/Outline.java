@@ -7,13 +7,13 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
 import org.tensorflow.proto.DataType;
 
+import io.tensorflux.DType;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.internal.capi.ScratchGraph;
 import io.tensorflux.spi.OutlinedGraph.Step;
@@ -50,8 +50,10 @@ final class Outline {
 		List<TensorSpec> outputs = graph.outputs;
 		for (int i = 0; i < outputs.size(); i++) {
 			TensorSpec output = outputs.get(i);
+			// Only a dataset has no element type.
+			DType type = output.type();
 			steps.add(new Step(":" + output.name(), "Output",
-					Shapes.text(Objects.requireNonNull(output.type()).dataType(), output.shape()),
+					(type != null) ? Shapes.text(type.dataType(), output.shape()) : "dataset",
 					outline.shown(result(nodes.get(0).frame, i))));
 		}
 		return steps;
