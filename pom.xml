@@ -31,6 +31,8 @@
 		<module>web</module>
 		<module>grpc</module>
 		<module>kafka</module>
+		<module>files</module>
+		<module>spark</module>
 		<module>actuator</module>
 		<module>graph-drawing</module>
 		<module>autoconfigure</module>
@@ -60,6 +62,10 @@
 		<google-auth.version>1.58.0</google-auth.version>
 		<google-api-client.version>2.9.2</google-api-client.version>
 		<datasketches.version>6.2.0</datasketches.version>
+		<fastcsv.version>4.4.0</fastcsv.version>
+		<hadoop.version>3.5.0</hadoop.version>
+		<parquet.version>1.18.2</parquet.version>
+		<spark.version>4.3.0</spark.version>
 		<jacoco.version>0.8.16</jacoco.version>
 		<jmh.version>1.37</jmh.version>
 		<nullaway.version>0.14.4</nullaway.version>

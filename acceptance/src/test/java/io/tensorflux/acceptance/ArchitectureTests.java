@@ -36,8 +36,8 @@ class ArchitectureTests {
 
 	/** The packages of the modules above the engine, lowest first. */
 	private static final List<String> MODULES = Stream
-		.of("serving", "storage", "monitoring", "reactive", "web", "grpc", "kafka", "actuator", "autoconfigure",
-				"boot3", "test", "acceptance")
+		.of("serving", "storage", "monitoring", "reactive", "web", "grpc", "kafka", "files", "actuator",
+				"autoconfigure", "boot3", "test", "acceptance")
 		.map(name -> "io.tensorflux." + name + "..")
 		.toList();
 
@@ -100,7 +100,7 @@ class ArchitectureTests {
 	void frontEndsRunAFunctionOnlyThroughTheInvoker() {
 		noClasses().that()
 			.resideInAnyPackage("io.tensorflux.reactive..", "io.tensorflux.web..", "io.tensorflux.grpc..",
-					"io.tensorflux.kafka..")
+					"io.tensorflux.kafka..", "io.tensorflux.files..")
 			.should()
 			.callMethodWhere(DescribedPredicate.describe("runs a function",
 					call -> call.getTargetOwner().isAssignableTo(GraphFunction.class)

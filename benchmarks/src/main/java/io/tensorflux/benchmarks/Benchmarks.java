@@ -29,8 +29,8 @@ public final class Benchmarks {
 	public static void main(String[] args) throws Exception {
 		List<String> groups = (args.length > 0) ? List.of(args)
 				: List.of("calls", "turns", "engines", "heavy", "loading", "functions", "streams", "http", "grpc",
-						"clients", "training", "tuning", "fused", "kafka", "meters", "watching", "overload", "fairness",
-						"own", "scale", "swaps", "eviction");
+						"clients", "training", "tuning", "fused", "kafka", "files", "spark", "meters", "watching",
+						"overload", "fairness", "own", "scale", "swaps", "eviction");
 		for (String group : groups) {
 			switch (group) {
 				case "calls" -> {
@@ -57,6 +57,8 @@ public final class Benchmarks {
 				case "watching" -> WatchingCost.run();
 				case "meters" -> MeterCost.run();
 				case "kafka" -> KafkaThroughput.run();
+				case "files" -> FileJob.run();
+				case "spark" -> SparkThroughput.run();
 				case "training" -> TrainingStep.run();
 				case "tuning" -> FineTuning.run();
 				case "fused" -> Composition.run();

@@ -1,7 +1,5 @@
 package io.tensorflux.benchmarks;
 
-import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 
 import io.tensorflux.acceptance.JavaProcess;
@@ -16,10 +14,6 @@ final class HttpLoad {
 	private static final int SECONDS = 2;
 
 	private static final int ROUNDS = 15;
-
-	private static final int MAX_WARM_ROUNDS = 25;
-
-	private static final int WARM_SECONDS = 10;
 
 	private HttpLoad() {
 	}
@@ -40,8 +34,8 @@ final class HttpLoad {
 							"--spring.netty.leak-detection=disabled")
 					.listening(controller)) {
 			Wrk wrk = new Wrk(scratch);
-			warm(wrk, ours.process, ours.port, 64);
-			warm(wrk, peer, controller, 64);
+			wrk.warm(ours.process, ours.port, 64, "fashion_mlp");
+			wrk.warm(peer, controller, 64, "fashion_mlp");
 			wrk.run(fastApi, "fashion_mlp", 64, SECONDS);
 			List<Wrk.Load> busy = wrk.medians(List.of(ours.port, controller, fastApi), 64, ROUNDS, SECONDS);
 			Figures.report("HTTP, 64 connections", busy.get(0).each(), "a WebFlux controller", busy.get(1).each(), 3);
@@ -49,8 +43,8 @@ final class HttpLoad {
 			Figures.report("HTTP, 64 connections, p99", busy.get(0).p99(), "a WebFlux controller", busy.get(1).p99(),
 					1);
 			Figures.report("HTTP, 64 connections, p99", busy.get(0).p99(), "FastAPI", busy.get(2).p99(), 1);
-			warm(wrk, ours.process, ours.port, 1);
-			warm(wrk, peer, controller, 1);
+			wrk.warm(ours.process, ours.port, 1, "fashion_mlp");
+			wrk.warm(peer, controller, 1, "fashion_mlp");
 			List<Wrk.Load> calm = wrk.medians(List.of(ours.port, controller), 1, ROUNDS, SECONDS);
 			Figures.report("HTTP, one connection, median", calm.get(0).median(), "a WebFlux controller",
 					calm.get(1).median(), 2);
@@ -58,30 +52,6 @@ final class HttpLoad {
 		finally {
 			python.destroy();
 		}
-	}
-
-	/**
-	 * Loads a JVM until its compilers work for less than a hundredth of the time. Each
-	 * kind of load needs this, since it takes other paths.
-	 */
-	private static void warm(Wrk wrk, JavaProcess server, int port, int connections) throws IOException {
-		double before = -1;
-		double now = 0;
-		for (int round = 0; round < MAX_WARM_ROUNDS && now - before > WARM_SECONDS / 100.0; round++) {
-			// As when measuring, connections come and go.
-			for (int seconds = 0; seconds < WARM_SECONDS; seconds += SECONDS) {
-				wrk.run(port, "fashion_mlp", connections, SECONDS);
-			}
-			before = now;
-			now = compilingSeconds(server);
-		}
-	}
-
-	private static double compilingSeconds(JavaProcess server) throws IOException {
-		Process jstat = new ProcessBuilder(Path.of(JavaProcess.JAVA).resolveSibling("jstat").toString(),
-				"-J-Duser.language=en", "-compiler", Long.toString(server.pid()))
-			.start();
-		return Double.parseDouble(jstat.inputReader().lines().toList().get(1).strip().split("\\s+", -1)[3]);
 	}
 
 }

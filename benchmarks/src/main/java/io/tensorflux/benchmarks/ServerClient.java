@@ -4,11 +4,14 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.concurrent.CompletableFuture;
 
+import reactor.adapter.JdkFlowAdapter;
+import reactor.core.publisher.Mono;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -29,8 +32,8 @@ record ServerClient(int port) {
 	/** Returns the reply's status. */
 	CompletableFuture<Integer> predict(String model, byte[] body) {
 		return HTTP
-			.sendAsync(request("/v1/models/" + model + ":predict").POST(HttpRequest.BodyPublishers.ofByteArray(body))
-				.build(), HttpResponse.BodyHandlers.discarding())
+			.sendAsync(request("/v1/models/" + model + ":predict").POST(shared(body)).build(),
+					HttpResponse.BodyHandlers.discarding())
 			.thenApply(HttpResponse::statusCode);
 	}
 
@@ -50,6 +53,15 @@ record ServerClient(int port) {
 			.readTree(get("/actuator/metrics/" + name).body())
 			.at("/measurements/0/value")
 			.asDouble();
+	}
+
+	/**
+	 * The JDK's own publisher copies the bytes, and a flood of requests would fill the
+	 * heap with copies.
+	 */
+	private static HttpRequest.BodyPublisher shared(byte[] body) {
+		return HttpRequest.BodyPublishers.fromPublisher(
+				JdkFlowAdapter.publisherToFlowPublisher(Mono.fromSupplier(() -> ByteBuffer.wrap(body))), body.length);
 	}
 
 	private HttpRequest.Builder request(String path) {

@@ -29,7 +29,7 @@ final class WatchingCost {
 			Wrk wrk = new Wrk(scratch);
 			List<Callable<Double>> sides = List.of(() -> wrk.run(server.port, "watched", 64, 1).each(),
 					() -> wrk.run(server.port, "plain", 64, 1).each());
-			Turns.medians(20, 1, sides);
+			wrk.warm(server.process, server.port, 64, "watched", "plain");
 			long before = liveHeap(server);
 			double[] each = Turns.medians(2, 30, sides);
 			Figures.report("HTTP, drift and a 1% log", each[0], "neither", each[1], 1 / 1.05);

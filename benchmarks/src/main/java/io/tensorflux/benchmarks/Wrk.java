@@ -11,8 +11,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.ToDoubleFunction;
 
+import io.tensorflux.acceptance.JavaProcess;
+
 /** Loads a server on loopback with wrk, one row of {@code fashion_mlp} a request. */
 final class Wrk {
+
+	private static final int MAX_WARM_ROUNDS = 25;
+
+	private static final int WARM_SECONDS = 10;
+
+	private static final int TURN_SECONDS = 2;
 
 	private final Path script;
 
@@ -73,6 +81,30 @@ final class Wrk {
 	 * @param p99 the 99th percentile of latency
 	 */
 	record Load(double each, double median, double p99) {
+	}
+
+	/**
+	 * Loads a JVM until its compilers work for less than a hundredth of the time. Each
+	 * kind of load needs this, since it takes other paths.
+	 */
+	void warm(JavaProcess server, int port, int connections, String... models) throws IOException {
+		double before = -1;
+		double now = 0;
+		for (int round = 0; round < MAX_WARM_ROUNDS && now - before > WARM_SECONDS / 100.0; round++) {
+			// As when measuring, connections come and go.
+			for (int seconds = 0; seconds < WARM_SECONDS; seconds += TURN_SECONDS) {
+				run(port, models[seconds / TURN_SECONDS % models.length], connections, TURN_SECONDS);
+			}
+			before = now;
+			now = compilingSeconds(server);
+		}
+	}
+
+	private static double compilingSeconds(JavaProcess server) throws IOException {
+		Process jstat = new ProcessBuilder(Path.of(JavaProcess.JAVA).resolveSibling("jstat").toString(),
+				"-J-Duser.language=en", "-compiler", Long.toString(server.pid()))
+			.start();
+		return Double.parseDouble(jstat.inputReader().lines().toList().get(1).strip().split("\\s+", -1)[3]);
 	}
 
 }

@@ -66,7 +66,7 @@ public final class Schedule {
 	}
 
 	/** Returns the factor for a step. */
-	public Operand<TFloat64> factor(Ops tf, Operand<? extends TNumber> step) {
+	Operand<TFloat64> factor(Ops tf, Operand<? extends TNumber> step) {
 		return this.formula.apply(tf, tf.dtypes.cast(step, TFloat64.class));
 	}
 

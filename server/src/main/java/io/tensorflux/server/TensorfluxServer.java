@@ -29,7 +29,7 @@ public final class TensorfluxServer {
 
 	/**
 	 * Takes Spring Boot's usual arguments and TF Serving's flags, or a command:
-	 * {@code check}, {@code generate} or {@code baseline}.
+	 * {@code check}, {@code generate}, {@code baseline} or {@code score}.
 	 */
 	public static void main(String[] args) {
 		if (args.length > 0 && args[0].equals("check")) {
@@ -40,6 +40,10 @@ public final class TensorfluxServer {
 		}
 		if (args.length > 0 && args[0].equals("baseline")) {
 			System.exit(BaselineCommand.run(Arrays.copyOfRange(args, 1, args.length), System.out));
+		}
+		if (args.length > 0 && args[0].equals("score")) {
+			ScoreCommand.silenceLogs();
+			System.exit(ScoreCommand.run(Arrays.copyOfRange(args, 1, args.length), System.out, System.err));
 		}
 		start(args);
 	}

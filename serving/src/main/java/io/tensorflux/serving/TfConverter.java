@@ -1,11 +1,11 @@
 package io.tensorflux.serving;
 
-import java.util.Objects;
 import java.util.function.Function;
 
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.Tensor;
+import io.tensorflux.serving.spi.binding.Converter;
 
 /**
  * Teaches typed clients one more type, by turning it into a type that they know, such as
@@ -16,22 +16,11 @@ import io.tensorflux.Tensor;
  * too.
  * @param <S> the type that stands for it
  */
-public final class TfConverter<T, S> {
-
-	private final Class<T> type;
-
-	private final Class<S> standIn;
-
-	private final @Nullable Function<? super T, ? extends S> toModel;
-
-	private final @Nullable Function<? super S, ? extends T> fromModel;
+public final class TfConverter<T, S> extends Converter<T, S> {
 
 	private TfConverter(Class<T> type, Class<S> standIn, @Nullable Function<? super T, ? extends S> toModel,
 			@Nullable Function<? super S, ? extends T> fromModel) {
-		this.type = type;
-		this.standIn = standIn;
-		this.toModel = toModel;
-		this.fromModel = fromModel;
+		super(type, standIn, toModel, fromModel);
 	}
 
 	/**
@@ -53,27 +42,6 @@ public final class TfConverter<T, S> {
 	public static <T, S> TfConverter<T, S> forOutputs(Class<T> type, Class<S> standIn,
 			Function<? super S, ? extends T> fromModel) {
 		return new TfConverter<>(type, standIn, null, fromModel);
-	}
-
-	/** Tells whether it converts an input, or an output, of that type. */
-	public boolean converts(Class<?> candidate, boolean input) {
-		return input ? this.toModel != null && this.type.isAssignableFrom(candidate)
-				: this.fromModel != null && this.type == candidate;
-	}
-
-	/** Returns the type that stands for the application's. */
-	public Class<S> standIn() {
-		return this.standIn;
-	}
-
-	/**
-	 * Converts an input to the stand-in, or the stand-in to an output. It must
-	 * {@linkplain #converts convert} that way.
-	 */
-	@SuppressWarnings("unchecked")
-	public Object convert(Object value, boolean input) {
-		return input ? Objects.requireNonNull(this.toModel).apply((T) value)
-				: Objects.requireNonNull(this.fromModel).apply((S) value);
 	}
 
 }

@@ -84,6 +84,14 @@ public final class ServedFunction {
 		return this.queue.decision().isStateless();
 	}
 
+	/**
+	 * Tells whether each row of these arguments gets the answer that it would get alone.
+	 * It may trace, and throws if they do not fit the function.
+	 */
+	public boolean keepsRowsApart(Tensors arguments) {
+		return this.queue.decision().allows(arguments);
+	}
+
 	/** Returns how many inputs of one shape a stream should put into one call. */
 	public int chunkSize() {
 		return (isStateless() && this.queue.decision().mayMerge()) ? this.options.maxRows() : 1;

@@ -72,7 +72,7 @@ public final class BatchingDecision {
 	 * Tells whether arguments of these types and inner shapes may be merged or split. It
 	 * throws if they do not fit the function.
 	 */
-	boolean allows(Tensors arguments) {
+	public boolean allows(Tensors arguments) {
 		RowProof proof = this.function.rowProof(arguments, false);
 		if (!proof.equals(this.latest)) {
 			this.stateless = !Boolean.FALSE.equals(this.stateless)

@@ -5,8 +5,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-import io.tensorflux.serving.TfConverter;
-
 /**
  * How one client's types are bound.
  *
@@ -16,10 +14,10 @@ import io.tensorflux.serving.TfConverter;
  * @param marks reads the annotations of one field, which may stand on its accessor, its
  * field or its constructor's parameter
  */
-public record BindingOptions(List<TfConverter<?, ?>> converters, boolean ignoreUnknownFields,
+public record BindingOptions(List<? extends Converter<?, ?>> converters, boolean ignoreUnknownFields,
 		Function<List<AnnotatedElement>, FieldMarks> marks) {
 
-	Optional<TfConverter<?, ?>> converter(JavaType type, boolean input) {
+	Optional<? extends Converter<?, ?>> converter(JavaType type, boolean input) {
 		return this.converters.stream().filter(converter -> converter.converts(type.boxed(), input)).findFirst();
 	}
 

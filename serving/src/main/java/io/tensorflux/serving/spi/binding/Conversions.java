@@ -24,7 +24,6 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
-import io.tensorflux.serving.TfConverter;
 import io.tensorflux.spi.ErrorText;
 
 /**
@@ -63,7 +62,7 @@ final class Conversions {
 			throw new MisfitException("this type holds itself");
 		}
 		Class<?> raw = type.raw();
-		TfConverter<?, ?> converter = this.options.converter(type, this.input).orElse(null);
+		Converter<?, ?> converter = this.options.converter(type, this.input).orElse(null);
 		if (converter != null) {
 			return through(JavaType.of(converter.standIn()), value -> converter.convert(value, this.input));
 		}

@@ -29,7 +29,8 @@ public final class Names {
 		});
 	}
 
-	static String plain(String name) {
+	/** Returns a name without its case and punctuation. */
+	public static String plain(String name) {
 		return PUNCTUATION.matcher(name).replaceAll("").toLowerCase(Locale.ROOT);
 	}
 

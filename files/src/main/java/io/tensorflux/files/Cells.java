@@ -1,0 +1,167 @@
+package io.tensorflux.files;
+
+import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+
+import com.google.protobuf.UnsafeByteOperations;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.io.NumberInput;
+
+import io.tensorflux.DType;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.spi.ErrorText;
+
+/** Reads the values that text spells, as the input that takes them wants them. */
+final class Cells {
+
+	static final int MAX_NUMBER = 400;
+
+	/** Spreadsheets write these in the user's language. */
+	private static final Set<String> TRUE = Set.of("true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero",
+			"waar");
+
+	private static final Set<String> FALSE = Set.of("false", "f", "no", "n", "falsch", "faux", "falso", "onwaar");
+
+	private static final Map<String, Double> NOT_FINITE = Map.of("nan", Double.NaN, "-nan", Double.NaN, "inf",
+			Double.POSITIVE_INFINITY, "infinity", Double.POSITIVE_INFINITY, "-inf", Double.NEGATIVE_INFINITY,
+			"-infinity", Double.NEGATIVE_INFINITY);
+
+	private static final int DIGITS_IN_A_LONG = 18;
+
+	private static final int DIGITS_IN_A_FLOAT = 7;
+
+	private Cells() {
+	}
+
+	/** Returns null for a cell that is empty and no text. */
+	static @Nullable Object forInput(@Nullable Object cell, TensorSpec input, DecimalMark mark) {
+		DType type = Objects.requireNonNull(input.type());
+		if (cell instanceof String text && type != DType.STRING) {
+			String value = text.strip();
+			if (value.startsWith("[")) {
+				return forInput(JsonCells.parse(withCommas(value)), input, DecimalMark.USUAL);
+			}
+			return value.isEmpty() ? null : scalar(value, type, mark);
+		}
+		if (cell instanceof JsonNumber number && type != DType.STRING) {
+			return scalar(number.toString(), type, DecimalMark.USUAL);
+		}
+		if (cell instanceof List<?> list) {
+			List<@Nullable Object> values = new ArrayList<>(list.size());
+			list.forEach(part -> values.add(forInput(part, input, mark)));
+			return values;
+		}
+		if (cell instanceof Map<?, ?> object && JsonCells.isBinary(object)) {
+			try {
+				return Base64.getDecoder().decode(String.valueOf(object.get("b64")).replaceAll("\\s", ""));
+			}
+			catch (IllegalArgumentException invalid) {
+				throw new InvalidInputException("The b64 value is not standard base64.", "");
+			}
+		}
+		return (cell instanceof UUID id) ? id.toString() : cell;
+	}
+
+	/** Returns bytes as text if they are UTF-8. */
+	static Object textIfPossible(byte[] bytes) {
+		return UnsafeByteOperations.unsafeWrap(bytes).isValidUtf8() ? new String(bytes, StandardCharsets.UTF_8) : bytes;
+	}
+
+	/**
+	 * NumPy prints an array with spaces between its numbers, and may leave a point bare.
+	 */
+	private static String withCommas(String list) {
+		return list.contains(",") ? list
+				: list.replaceAll("(?<=\\d)\\.(?!\\d)", ".0").replaceAll("(?<=[^\\s\\[])\\s++(?=[^\\]])", ",");
+	}
+
+	private static Object scalar(String text, DType type, DecimalMark mark) {
+		float simple = (type == DType.FLOAT32 && mark.takesPointAsDecimal()) ? shortDecimal(text) : Float.NaN;
+		return Float.isNaN(simple) ? anyScalar(text, type, mark) : (Object) simple;
+	}
+
+	/**
+	 * Reads a number of up to seven digits, such as most cells have, in one pass, or
+	 * returns NaN. A float holds both its digits and its power of ten exactly, so their
+	 * quotient is correctly rounded.
+	 */
+	private static float shortDecimal(String text) {
+		boolean negative = text.charAt(0) == '-';
+		int value = 0;
+		int digits = 0;
+		int scale = 0;
+		for (int i = negative ? 1 : 0; i < text.length(); i++) {
+			char next = text.charAt(i);
+			if (next >= '0' && next <= '9' && digits++ < DIGITS_IN_A_FLOAT) {
+				value = 10 * value + next - '0';
+				scale *= 10;
+			}
+			else if (next == '.' && scale == 0) {
+				scale = 1;
+			}
+			else {
+				return Float.NaN;
+			}
+		}
+		float size = (digits == 0) ? Float.NaN : (float) value / Math.max(1, scale);
+		return negative ? -size : size;
+	}
+
+	private static Object anyScalar(String text, DType type, DecimalMark mark) {
+		String number = (text.length() <= MAX_NUMBER) ? mark.plain(text) : null;
+		try {
+			if (number != null) {
+				return type.isFloating() ? floating(number, type) : exact(number);
+			}
+		}
+		catch (NumberFormatException malformed) {
+			throw noValue(text, type);
+		}
+		String word = text.toLowerCase(Locale.ROOT);
+		if (type == DType.BOOL && (TRUE.contains(word) || FALSE.contains(word))) {
+			return TRUE.contains(word);
+		}
+		return Optional.ofNullable(NOT_FINITE.get(word))
+			.filter(value -> type.isFloating())
+			.orElseThrow(() -> noValue(text, type));
+	}
+
+	private static Number floating(String number, DType type) {
+		Number value = (type == DType.FLOAT64) ? (Number) NumberInput.parseDouble(number, true)
+				: (Number) NumberInput.parseFloat(number, true);
+		if (Double.isInfinite(value.doubleValue())) {
+			throw new InvalidInputException("'" + ErrorText.shorten(number) + "' is out of range for " + type + ".",
+					"");
+		}
+		return value;
+	}
+
+	/**
+	 * Whoever wrote a number with a point held it as a double, so a huge one is passed on
+	 * as that, to be refused.
+	 */
+	private static Number exact(String number) {
+		boolean digitsOnly = number.indexOf('.') < 0 && number.indexOf('e') < 0 && number.indexOf('E') < 0;
+		if (digitsOnly && number.length() <= DIGITS_IN_A_LONG) {
+			return Long.parseLong(number);
+		}
+		BigDecimal value = new BigDecimal(number);
+		return (digitsOnly || Math.abs(value.doubleValue()) <= 0x1p53) ? value : Double.valueOf(number);
+	}
+
+	private static InvalidInputException noValue(String text, DType type) {
+		return new InvalidInputException("'" + ErrorText.shorten(text) + "' is "
+				+ ((type == DType.BOOL) ? "neither true nor false." : "not a number."), "");
+	}
+
+}

@@ -1,0 +1,70 @@
+package io.tensorflux.files;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.serving.spi.table.AnswerColumn.Kind;
+
+/**
+ * A column, for a format that must know its type before the first row.
+ *
+ * @param name its name
+ * @param kind what its values are, or null while only nulls have been seen
+ * @param rank how deep its lists are
+ */
+record Column(String name, @Nullable Kind kind, int rank) {
+
+	/**
+	 * The rank of a column whose cells have no common type, and so are written as text.
+	 */
+	private static final int MIXED = -1;
+
+	static Column text(String name) {
+		return new Column(name, Kind.TEXT, 0);
+	}
+
+	/** Returns the narrowest column that holds that cell. */
+	static Column of(String name, @Nullable Object cell) {
+		if (cell instanceof List<?> list) {
+			Column inner = list.stream().map(part -> of(name, part)).reduce(new Column(name, null, 0), Column::merge);
+			return (inner.rank == MIXED) ? inner : new Column(name, inner.kind, inner.rank + 1);
+		}
+		Kind kind = null;
+		if (cell instanceof JsonNumber number) {
+			kind = number.kind();
+		}
+		else if (cell != null) {
+			kind = Map
+				.<Class<?>, Kind>of(Boolean.class, Kind.BOOLEAN, Long.class, Kind.LONG, Float.class, Kind.FLOAT,
+						String.class, Kind.TEXT, byte[].class, Kind.BYTES)
+				.get(cell.getClass());
+		}
+		return (cell != null && kind == null) ? new Column(name, Kind.TEXT, MIXED) : new Column(name, kind, 0);
+	}
+
+	/**
+	 * Returns the narrowest column that holds the cells of both. A lone value among lists
+	 * is taken as a list of one.
+	 */
+	Column merge(Column other) {
+		Set<Kind> kinds = Stream.of(this.kind, other.kind).filter(Objects::nonNull).collect(Collectors.toSet());
+		Kind common = (kinds.size() < 2) ? kinds.stream().findAny().orElse(null)
+				: Map.of(Set.of(Kind.LONG, Kind.DOUBLE), Kind.DOUBLE, Set.of(Kind.TEXT, Kind.BYTES), Kind.BYTES)
+					.get(kinds);
+		return (this.rank == MIXED || other.rank == MIXED || (common == null && !kinds.isEmpty()))
+				? new Column(this.name, Kind.TEXT, MIXED)
+				: new Column(this.name, common, Math.max(this.rank, other.rank));
+	}
+
+	/** Returns the column as it can be stored. */
+	Column settled() {
+		return new Column(this.name, Objects.requireNonNullElse(this.kind, Kind.TEXT), Math.max(0, this.rank));
+	}
+
+}

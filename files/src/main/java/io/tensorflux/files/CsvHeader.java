@@ -1,0 +1,68 @@
+package io.tensorflux.files;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.serving.spi.table.ColumnBinding;
+
+/**
+ * A CSV file's header, and the separator that it shows. It is the line near the top that
+ * names the most inputs, so a title above it does no harm.
+ *
+ * @param separator what stands between cells
+ * @param line the header
+ * @param matches how many inputs it names
+ * @param linesAbove how many records stand above it
+ */
+record CsvHeader(char separator, CsvLines.Line line, long matches, int linesAbove) {
+
+	private static final int MAX_LINES_ABOVE = 50;
+
+	static CsvHeader find(Path path, ReadOptions options) throws IOException {
+		CsvHeader best = null;
+		InvalidInputException broken = null;
+		for (char separator : ((Format.of(path) == Format.TSV) ? "\t,;|" : ",;\t|").toCharArray()) {
+			try (CsvLines lines = new CsvLines(path, separator)) {
+				for (int above = 0; above <= MAX_LINES_ABOVE; above++) {
+					CsvLines.Line line = lines.next();
+					if (line == null) {
+						break;
+					}
+					CsvHeader candidate = new CsvHeader(separator, line,
+							ColumnBinding.matches(options.inputs(), List.of(line.cells), options.columns()), above);
+					best = (best == null || candidate.isBetterThan(best)) ? candidate : best;
+					if (candidate.matches > 0 && candidate.matches >= options.inputs().required().size()
+							&& line.filled() > 1) {
+						return best;
+					}
+				}
+			}
+			catch (InvalidInputException wrongSeparatorOrBrokenQuotes) {
+				broken = (broken != null) ? broken : wrongSeparatorOrBrokenQuotes;
+			}
+		}
+		if (best == null) {
+			throw (broken != null) ? broken
+					: new InvalidInputException("It is empty.", "Give a header, and a line for each row.");
+		}
+		return best;
+	}
+
+	/**
+	 * Among lines that name equally many inputs, a wider one wins only if it is the same
+	 * line under another separator, or the next after a one-word title. A later line that
+	 * happens to hold an input's name is a row.
+	 */
+	private boolean isBetterThan(CsvHeader other) {
+		if (this.matches != other.matches) {
+			return this.matches > other.matches;
+		}
+		boolean sameLine = this.line.number == other.line.number;
+		boolean afterTitle = this.separator == other.separator && this.linesAbove == other.linesAbove + 1
+				&& other.line.filled() == 1;
+		return (sameLine || afterTitle) && this.line.filled() > other.line.filled();
+	}
+
+}

@@ -1,0 +1,77 @@
+package io.tensorflux.files;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.serving.spi.table.AnswerColumn;
+
+/**
+ * The columns of an output that names them once for all rows: the input's, and then the
+ * answer's.
+ */
+final class OutputColumns {
+
+	final List<Column> passed;
+
+	final List<AnswerColumn> answers;
+
+	private final List<String> names;
+
+	private final Map<String, Integer> places = new HashMap<>();
+
+	private @Nullable Layout lastInOrder;
+
+	OutputColumns(Table table) {
+		this.passed = table.columns();
+		this.names = this.passed.stream().map(Column::name).toList();
+		this.answers = AnswerColumn.of(table.options.outputs(), this.names);
+		this.names.forEach(name -> this.places.putIfAbsent(name, this.places.size()));
+	}
+
+	/**
+	 * Puts a row's cells in the order of the passed columns. There may be more after
+	 * those.
+	 */
+	@Nullable Object[] arrange(SourceRow row, @Nullable Object[] given) {
+		if (row.layout().equals(this.lastInOrder) || row.layout().names.equals(this.names)) {
+			this.lastInOrder = row.layout();
+			return given;
+		}
+		@Nullable Object[] cells = new Object[this.names.size()];
+		for (int i = 0; i < row.layout().names.size(); i++) {
+			Integer place = this.places.get(row.layout().names.get(i));
+			if (place == null || this.places.size() < this.names.size()) {
+				throw new InvalidInputException("Its column '" + row.layout().names.get(i)
+						+ "' has no place in the output, which has the first file's columns.", "");
+			}
+			cells[place] = given[i];
+		}
+		return cells;
+	}
+
+	/**
+	 * Returns names that are neither empty, as that of pandas' index is, nor repeated.
+	 */
+	static List<String> distinct(List<String> names) {
+		Set<String> taken = new HashSet<>(names);
+		Set<String> distinct = new LinkedHashSet<>();
+		for (String name : names) {
+			if (name.isEmpty() || !distinct.add(name)) {
+				String made = (name.isEmpty() ? "column" : name) + "_" + (distinct.size() + 1);
+				while (!taken.add(made)) {
+					made += "_";
+				}
+				distinct.add(made);
+			}
+		}
+		return List.copyOf(distinct);
+	}
+
+}

@@ -1,0 +1,177 @@
+package io.tensorflux.files;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.zip.CRC32;
+
+import org.apache.parquet.bytes.BytesInput;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.column.page.DataPage;
+import org.apache.parquet.column.page.DataPageV1;
+import org.apache.parquet.column.page.DataPageV2;
+import org.apache.parquet.column.page.DictionaryPage;
+import org.apache.parquet.column.page.PageReadStore;
+import org.apache.parquet.column.page.PageReader;
+import org.apache.parquet.format.DataPageHeader;
+import org.apache.parquet.format.DataPageHeaderV2;
+import org.apache.parquet.format.DictionaryPageHeader;
+import org.apache.parquet.format.PageHeader;
+import org.apache.parquet.format.PageType;
+import org.apache.parquet.format.Util;
+import org.apache.parquet.format.converter.ParquetMetadataConverter;
+import org.apache.parquet.hadoop.CodecFactory;
+import org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
+import org.apache.parquet.hadoop.metadata.ColumnPath;
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.InvalidInputException;
+
+/**
+ * Reads a row group a page at a time. The library's own reader loads a whole group, and
+ * pandas and Spark write groups of over 100 MB.
+ */
+final class ParquetPages implements PageReadStore {
+
+	private static final ParquetMetadataConverter CONVERTER = new ParquetMetadataConverter();
+
+	private final FileChannel channel;
+
+	private final BlockMetaData group;
+
+	private final CodecFactory codecs;
+
+	private final Map<ColumnPath, ColumnChunkMetaData> chunks;
+
+	ParquetPages(FileChannel channel, BlockMetaData group, CodecFactory codecs) {
+		this.channel = channel;
+		this.group = group;
+		this.codecs = codecs;
+		this.chunks = group.getColumns()
+			.stream()
+			.collect(Collectors.toMap(ColumnChunkMetaData::getPath, chunk -> chunk));
+	}
+
+	@Override
+	public PageReader getPageReader(ColumnDescriptor column) {
+		return new Chunk(Objects.requireNonNull(this.chunks.get(ColumnPath.get(column.getPath()))));
+	}
+
+	@Override
+	public long getRowCount() {
+		return this.group.getRowCount();
+	}
+
+	/** The pages of one column. */
+	private final class Chunk implements PageReader {
+
+		private final ColumnChunkMetaData chunk;
+
+		private final long end;
+
+		private long position;
+
+		private byte[] body = {};
+
+		Chunk(ColumnChunkMetaData chunk) {
+			this.chunk = chunk;
+			this.position = chunk.getStartingPos();
+			this.end = this.position + chunk.getTotalSize();
+		}
+
+		@Override
+		public long getTotalValueCount() {
+			return this.chunk.getValueCount();
+		}
+
+		@Override
+		public @Nullable DictionaryPage readDictionaryPage() {
+			PageHeader header = read();
+			if (header.getType() != PageType.DICTIONARY_PAGE) {
+				this.position = this.chunk.getStartingPos();
+				return null;
+			}
+			DictionaryPageHeader page = header.getDictionary_page_header();
+			return new DictionaryPage(unpacked(header, 0), page.getNum_values(),
+					CONVERTER.getEncoding(page.getEncoding()));
+		}
+
+		@Override
+		public @Nullable DataPage readPage() {
+			while (this.position < this.end) {
+				PageHeader header = read();
+				// Arrow may write a page without values, on which the library's decoder
+				// would fail.
+				if (header.getType() == PageType.DATA_PAGE && header.getData_page_header().getNum_values() > 0) {
+					DataPageHeader page = header.getData_page_header();
+					return new DataPageV1(unpacked(header, 0), page.getNum_values(), header.getUncompressed_page_size(),
+							null, CONVERTER.getEncoding(page.getRepetition_level_encoding()),
+							CONVERTER.getEncoding(page.getDefinition_level_encoding()),
+							CONVERTER.getEncoding(page.getEncoding()));
+				}
+				if (header.getType() == PageType.DATA_PAGE_V2 && header.getData_page_header_v2().getNum_values() > 0) {
+					DataPageHeaderV2 page = header.getData_page_header_v2();
+					int repetitions = page.getRepetition_levels_byte_length();
+					int levels = repetitions + page.getDefinition_levels_byte_length();
+					return DataPageV2.uncompressed(page.getNum_rows(), page.getNum_nulls(), page.getNum_values(),
+							BytesInput.from(this.body, 0, repetitions),
+							BytesInput.from(this.body, repetitions, levels - repetitions),
+							CONVERTER.getEncoding(page.getEncoding()),
+							(page.isIs_compressed() && levels < this.body.length) ? unpacked(header, levels)
+									: BytesInput.from(this.body, levels, this.body.length - levels),
+							null);
+				}
+			}
+			return null;
+		}
+
+		/** Returns the next page's header, and keeps its body. */
+		private PageHeader read() {
+			try {
+				InputStream in = Channels.newInputStream(ParquetPages.this.channel.position(this.position));
+				PageHeader header = Util.readPageHeader(in);
+				if (header.getUncompressed_page_size() > Runtime.getRuntime().maxMemory() / 4) {
+					throw new InvalidInputException(
+							"A page of the column " + this.chunk.getPath() + " has "
+									+ header.getUncompressed_page_size() + " bytes.",
+							"Give Java a heap of four times that.");
+				}
+				this.body = in.readNBytes(header.getCompressed_page_size());
+				this.position = ParquetPages.this.channel.position();
+				CRC32 checksum = new CRC32();
+				checksum.update(this.body);
+				if (this.position > this.end || (header.isSetCrc() && header.getCrc() != (int) checksum.getValue())) {
+					throw new IOException("A page of the column " + this.chunk.getPath() + " is damaged");
+				}
+				return header;
+			}
+			catch (IOException failure) {
+				throw new UncheckedIOException(failure);
+			}
+		}
+
+		/** The columns share a decompressor, so its stream is read to the end at once. */
+		private BytesInput unpacked(PageHeader header, int from) {
+			try {
+				ByteArrayOutputStream page = new ByteArrayOutputStream(header.getUncompressed_page_size() - from);
+				ParquetPages.this.codecs.getDecompressor(this.chunk.getCodec())
+					.decompress(BytesInput.from(this.body, from, this.body.length - from),
+							header.getUncompressed_page_size() - from)
+					.writeAllTo(page);
+				return BytesInput.from(page.toByteArray());
+			}
+			catch (IOException failure) {
+				throw new UncheckedIOException(failure);
+			}
+		}
+
+	}
+
+}

@@ -1,0 +1,32 @@
+package io.tensorflux.files;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.GraphFunction;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.spi.InputSpecs;
+
+/**
+ * What reading a file must know of the function and of the user's choices.
+ *
+ * @param function the version that will answer
+ * @param inputs its inputs
+ * @param outputs its outputs
+ * @param columns the columns that the user named for some inputs
+ * @param decimalMark the decimal mark, if the user named it
+ * @param pixelRange the range of pixels, if the user named it
+ */
+record ReadOptions(GraphFunction function, InputSpecs inputs, List<TensorSpec> outputs,
+		Map<String, List<String>> columns, @Nullable DecimalMark decimalMark, @Nullable PixelRange pixelRange) {
+
+	/** Returns the input that takes a value without a name, if only one could. */
+	Optional<TensorSpec> onlyInput() {
+		List<TensorSpec> candidates = (this.inputs.specs().size() == 1) ? this.inputs.specs() : this.inputs.required();
+		return (candidates.size() == 1) ? Optional.of(candidates.get(0)) : Optional.empty();
+	}
+
+}

@@ -1,0 +1,124 @@
+package io.tensorflux.files;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import java.util.zip.CRC32C;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.DType;
+import io.tensorflux.Examples;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
+import io.tensorflux.Tensors;
+import io.tensorflux.serving.spi.batch.ExampleFeatures;
+
+/**
+ * A TFRecord file of {@code tf.Example} records, whose features are the columns. A model
+ * that parses examples gets each record as it is.
+ */
+final class TfRecordTable extends KeyedTable {
+
+	private static final int HEADER_BYTES = Long.BYTES + Integer.BYTES;
+
+	/** The format adds this to each rotated checksum. */
+	private static final int CHECKSUM_MASK = 0xa282ead8;
+
+	private @Nullable InputStreams file;
+
+	private InputStream bytes = InputStream.nullInputStream();
+
+	private boolean takesExamples;
+
+	private long number;
+
+	TfRecordTable(Path path, ReadOptions options) {
+		super(path, options);
+	}
+
+	@Override
+	void start() throws IOException {
+		this.file = own(new InputStreams(this.path));
+		this.bytes = this.file.bytes();
+		this.takesExamples = this.options.columns().isEmpty()
+				&& this.options.onlyInput().filter(input -> input.type() == DType.STRING).isPresent()
+				&& !ExampleFeatures.of(this.options.function()).isEmpty();
+	}
+
+	@Override
+	@Nullable SourceRow next() throws IOException {
+		byte[] header = this.bytes.readNBytes(HEADER_BYTES);
+		if (header.length == 0) {
+			return null;
+		}
+		this.number++;
+		if (!isIntact(header, HEADER_BYTES)) {
+			throw new InvalidInputException("Record " + this.number + " has a damaged length.",
+					"Check that it is a TFRecord file, and named .gz if it is compressed.");
+		}
+		long length = ByteBuffer.wrap(header).order(ByteOrder.LITTLE_ENDIAN).getLong();
+		if (length < 0 || length > MAX_ROW) {
+			this.bytes.skipNBytes(length + Integer.BYTES);
+			return bad("The record has " + length + " bytes, and the limit is " + MAX_ROW + ".");
+		}
+		byte[] checked = this.bytes.readNBytes((int) length + Integer.BYTES);
+		if (!isIntact(checked, (int) length + Integer.BYTES)) {
+			return bad("The record's checksum is wrong.");
+		}
+		try {
+			return row(Arrays.copyOf(checked, (int) length));
+		}
+		catch (InvalidInputException noExample) {
+			return bad(noExample.problem());
+		}
+	}
+
+	@Override
+	double fractionRead() throws IOException {
+		return Objects.requireNonNull(this.file).fraction();
+	}
+
+	private SourceRow row(byte[] record) {
+		Tensors features = Examples.decode(record);
+		Object[] cells = Stream.concat(features.values().stream().map(TfRecordTable::cell), Stream.of((Object) record))
+			.toArray();
+		return new SourceRow(this.takesExamples
+				? Layout.forOnlyInput(this, features.names(), features.size(), "the record") : layout(features.names()),
+				this.number, cells, null, 0);
+	}
+
+	private SourceRow bad(String problem) {
+		return new SourceRow(Layout.bad(this, List.of(), problem), this.number, new Object[0], null, 0);
+	}
+
+	/** A feature with one value is that value. */
+	private static Object cell(Tensor feature) {
+		List<?> values = switch (feature.type()) {
+			case INT64 -> Arrays.stream(feature.toLongArray()).boxed().toList();
+			case STRING -> Stream.of(feature.toByteStrings()).map(Cells::textIfPossible).toList();
+			default -> Arrays.stream(feature.toDoubleArray()).mapToObj(value -> (float) value).toList();
+		};
+		return (values.size() == 1) ? values.get(0) : values;
+	}
+
+	/** Tells whether the last four bytes are the checksum of the others. */
+	private static boolean isIntact(byte[] checked, int wanted) throws EOFException {
+		if (checked.length < wanted) {
+			throw new EOFException();
+		}
+		CRC32C checksum = new CRC32C();
+		checksum.update(checked, 0, wanted - Integer.BYTES);
+		return Integer.rotateRight((int) checksum.getValue(), 15) + CHECKSUM_MASK == ByteBuffer.wrap(checked)
+			.order(ByteOrder.LITTLE_ENDIAN)
+			.getInt(wanted - Integer.BYTES);
+	}
+
+}

@@ -1,0 +1,150 @@
+package io.tensorflux.files;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.tensorflow.types.TInt64;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+
+import io.tensorflux.DType;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
+import io.tensorflux.TfVariable;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+class WritingTests extends FilesTest {
+
+	private String scored(FileScoring scoring, Path input, String output) throws IOException {
+		scoring.score(input, this.scratch.resolve(output)).block();
+		return Files.readString(this.scratch.resolve(output));
+	}
+
+	private List<String> files() throws IOException {
+		try (Stream<Path> all = Files.list(this.scratch)) {
+			return all.map(file -> file.getFileName().toString()).toList();
+		}
+	}
+
+	static Stream<String[]> eachFormatCanBeWrittenFromEachOther() {
+		return Stream.of("german.csv", "clean.jsonl", "types.parquet", "clean.tfrecord.gz")
+			.flatMap(input -> Stream.of("a.csv", "a.tsv.gz", "a.jsonl.gz", "a.parquet", "a.parquet.gz")
+				.map(output -> new String[] { input, output }));
+	}
+
+	@ParameterizedTest
+	@MethodSource
+	void eachFormatCanBeWrittenFromEachOther(String input, String output) {
+		assertThat(payments.score(TABLES.resolve(input), this.scratch.resolve(output)).block().scored()).isEqualTo(40);
+		List<FileRow> again = rows(payments, this.scratch.resolve(output));
+		assertPythonsAnswers(again);
+		assertThat(again.get(0).columns()).endsWith("flagged", "probability");
+		assertThat(again)
+			.allMatch(row -> Float.valueOf(row.get("probability").toString()).equals(row.answer().get("probability")));
+	}
+
+	@Test
+	void parquetKeepsItsTypes() throws IOException {
+		Path copy = this.scratch.resolve("a.parquet");
+		payments.score(TABLES.resolve("types.parquet"), copy).block();
+		assertThat(scored(payments, copy, "a.jsonl").lines().findFirst().orElseThrow()).contains(
+				"""
+						"at":"2024-03-05T10:30:00.123456Z","local":"2024-03-05T10:30:00.123456","day":"2024-03-05","fee":-1.50,"big":18446744073709551615,\
+						"raw":{"b64":"/wA="},"shop":{"name":"Zoë","tags":["a",null]},"counts":{"a":1},"flagged":""",
+				"\"probability_answer\":");
+	}
+
+	@Test
+	void otherColumnsPassThroughUnchangedAndFormulasStayText() throws IOException {
+		assertThat(scored(echo, file("in.csv",
+				",=h,x\n007, a ,1.50\n1,=1+2,-2\n2,-3.5e2,0\n3,@A1,0\n4,\"-1+cmd|' /C calc'!A0\",0\n5,\"a,\"\"b\",0\n"),
+				"out.csv"))
+			.isEqualTo(
+					",'=h,x,y\n007, a ,1.50,1.5\n1,'=1+2,-2,-2.0\n2,-3.5e2,0,0.0\n3,'@A1,0,0.0\n4,'-1+cmd|' /C calc'!A0,0,0.0\n5,\"a,\"\"b\",0,0.0\n");
+		assertThat(scored(echo, file("in.csv", "zip;x\n007;1,5\n"), "out.jsonl"))
+			.isEqualTo("{\"zip\":\"007\",\"x\":1.5,\"y\":1.5}\n");
+		Path json = file("in.jsonl", "{\"x\":1,\"n\":0.10000000000000000001}\n{\"y\":{\"a\":[null]},\"x\":2}\n");
+		assertThat(scored(echo, json, "out.jsonl")).isEqualTo(
+				"{\"x\":1,\"n\":0.10000000000000000001,\"y\":1.0}\n{\"y\":{\"a\":[null]},\"x\":2,\"y_answer\":2.0}\n");
+		assertThat(scored(echo, json, "out.csv"))
+			.isEqualTo("x,n,y,y_answer\n1,0.10000000000000000001,,1.0\n2,,\"{\"\"a\"\":[null]}\",2.0\n");
+	}
+
+	@Test
+	void badRowsGoToTheRejectsAndAGoodRunRemovesThose() throws IOException {
+		Path output = this.scratch.resolve("out.csv");
+		ScoringProgress summary = echo.score(file("in.csv", "Title\nid,x\n\"a\nb\",1\n=c,oops\nd\ne,\nf,4\n"), output)
+			.block();
+		assertThat(List.of(summary.scored(), summary.rejected())).containsExactly(2L, 3L);
+		assertThat(summary.notes()).singleElement().asString().contains("header is in line 2");
+		assertThat(summary.rejectsFile().orElseThrow()).hasFileName("out.csv.rejects.csv").hasContent("""
+				line,reason,row
+				5,In column 2 ('x'): 'oops' is not a number.,"'=c,oops"
+				6,"The row has 1 cells, but the header has 2 columns.",d
+				7,In column 2 ('x'): The value is missing.,"e,"
+				""");
+		assertThat(scored(echo, file("in.csv", "id,x\n"), "out.csv")).isEqualTo("id,x,y\n");
+		assertThat(files()).containsExactlyInAnyOrder("in.csv", "out.csv");
+	}
+
+	@Test
+	void theOutputAppearsWholeOrNotAtAll() throws IOException {
+		Path output = file("out.csv", "earlier");
+		Path broken = file("in.csv", "x\n" + "1\n".repeat(20_000) + "\"open");
+		assertThatThrownBy(() -> echo.score(broken, output).block()).hasMessageContaining("line 20002");
+		CountDownLatch started = new CountDownLatch(1);
+		Disposable job = echo.read(broken)
+			.take(5000)
+			.concatWith(Flux.never())
+			.transform(echo.score())
+			.doOnNext(row -> started.countDown())
+			.as(echo.write(output))
+			.subscribe();
+		await().until(() -> started.getCount() == 0);
+		job.dispose();
+		assertThatThrownBy(() -> echo.score(output, output).block()).isInstanceOf(TfException.class);
+		assertThatThrownBy(() -> echo.score(broken, broken).block()).hasMessageContaining("would be written over");
+		assertThat(output).hasContent("earlier");
+		await().untilAsserted(() -> assertThat(files()).containsExactlyInAnyOrder("in.csv", "out.csv"));
+	}
+
+	@Test
+	void manyRowsKeepTheirOrderAlsoForAFunctionWithState() throws IOException {
+		String numbers = IntStream.range(0, 30_000)
+			.mapToObj(Integer::toString)
+			.collect(Collectors.joining("\n", "x\n", "\n"));
+		assertThat(results(echo, "in.csv", numbers))
+			.isEqualTo(IntStream.range(0, 30_000).mapToObj(Double::valueOf).toList());
+		TfVariable<TInt64> total = context.variable("total", TInt64.class, Tensor.scalar(0L));
+		FileScoring sums = FileScoring.of(context.define("sums").input("x", DType.INT64).body((tf, in) -> {
+			total.assignAdd(tf, in.get(0));
+			return Map.of("y", total.read(tf));
+		}));
+		assertThat(results(sums, "in.csv", numbers.substring(0, numbers.indexOf("\n3000\n"))))
+			.isEqualTo(LongStream.range(0, 3000).mapToObj(n -> n * (n + 1) / 2).toList());
+	}
+
+	@Test
+	void progressTellsTheRateAndTheTimeLeft() {
+		ScoringProgress quarter = new ScoringProgress(90, 10, 0.25, Duration.ofSeconds(2), Optional.empty(), List.of());
+		assertThat(quarter.rowsPerSecond()).isEqualTo(50);
+		assertThat(quarter.timeLeft()).hasSeconds(6);
+	}
+
+}

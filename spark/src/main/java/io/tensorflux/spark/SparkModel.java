@@ -1,0 +1,144 @@
+package io.tensorflux.spark;
+
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.ConfigurationException;
+import io.tensorflux.ModelLoadException;
+import io.tensorflux.ModelVersion;
+import io.tensorflux.TfContext;
+import io.tensorflux.TfException;
+import io.tensorflux.UnknownNameException;
+import io.tensorflux.serving.spi.table.AnswerColumn;
+import io.tensorflux.serving.spi.table.ColumnBinding;
+import io.tensorflux.spi.DeclaredSignature;
+import io.tensorflux.spi.LoadOptions;
+import io.tensorflux.spi.ManagedContext;
+import io.tensorflux.spi.ModelFolders;
+
+/**
+ * One version of a SavedModel, ready to score Datasets in batch and in Structured
+ * Streaming. It is read on the driver when it is made, so a later change of its folder
+ * does not reach a job. Each executor fetches and loads it once.
+ * <p>
+ * An instance is immutable. It needs a classic Spark session, not Spark Connect.
+ */
+public final class SparkModel {
+
+	private final ShippedModel model;
+
+	private final Map<String, DeclaredSignature> signatures;
+
+	private final String signature;
+
+	private final Map<String, List<String>> columns;
+
+	private final @Nullable String errorColumn;
+
+	private SparkModel(ShippedModel model, Map<String, DeclaredSignature> signatures, String signature,
+			Map<String, List<String>> columns, @Nullable String errorColumn) {
+		this.model = model;
+		this.signatures = signatures;
+		this.signature = signature;
+		this.columns = columns;
+		this.errorColumn = errorColumn;
+	}
+
+	/**
+	 * Takes a SavedModel's folder or archive on the driver, or the highest version in a
+	 * folder of versions. The driver does not load TensorFlow.
+	 * @throws ModelLoadException if there is no model, or it cannot be read
+	 */
+	public static SparkModel load(SparkSession spark, Path location) {
+		Path version = ModelFolders.latest(location);
+		try (TfContext context = TfContext.builder().lazy(true).build()) {
+			Map<String, DeclaredSignature> signatures = ManagedContext.of(context)
+				.readSignatures(version, LoadOptions.DEFAULTS);
+			return new SparkModel(ShippedModel.of(JavaSparkContext.fromSparkContext(spark.sparkContext()), version),
+					signatures,
+					(signatures.size() == 1) ? signatures.keySet().iterator().next() : ModelVersion.DEFAULT_SIGNATURE,
+					Map.of(), null);
+		}
+	}
+
+	/** Returns the number of the version that answers. */
+	public long version() {
+		return this.model.version();
+	}
+
+	/**
+	 * Scores with that signature, in place of {@code serving_default} or the only one.
+	 */
+	public SparkModel withSignature(String name) {
+		return new SparkModel(this.model, this.signatures, name, this.columns, this.errorColumn);
+	}
+
+	/**
+	 * Takes an input from those columns, in place of the column with its name. Several
+	 * are gathered into a vector. Each may also be a pattern such as {@code pixel*}, or a
+	 * range such as {@code jan..dec}.
+	 */
+	public SparkModel withColumns(String input, String... columns) {
+		if (columns.length == 0) {
+			throw new ConfigurationException("No columns are given for the input '" + input + "'.",
+					"Name at least one.");
+		}
+		Map<String, List<String>> all = new HashMap<>(this.columns);
+		all.put(input, List.of(columns));
+		return new SparkModel(this.model, this.signatures, this.signature, all, this.errorColumn);
+	}
+
+	/**
+	 * Gives a bad row null answers and its reason in that column. Without this, a bad row
+	 * fails the job.
+	 */
+	public SparkModel withErrorColumn(String name) {
+		return new SparkModel(this.model, this.signatures, this.signature, this.columns, name);
+	}
+
+	/**
+	 * Returns the rows with a further column for each output. Each row gets the answer
+	 * that it would get alone. An output whose name a column has already gains
+	 * {@code _answer}.
+	 * @throws TfException now, before any task runs, if the schema does not fit the
+	 * signature
+	 */
+	public Dataset<Row> score(Dataset<Row> rows) {
+		DeclaredSignature declared = this.signatures.get(this.signature);
+		if (declared == null) {
+			throw new UnknownNameException(
+					"The model '" + this.model.name() + "' has no signature '" + this.signature + "'.",
+					this.signatures.keySet());
+		}
+		List<String> names = List.of(rows.columns());
+		ColumnBinding binding = ColumnBinding.of(declared.inputs(), names, this.columns);
+		SparkTypes.check(declared.inputs().specs(), binding, rows.schema());
+		if (this.errorColumn != null && names.stream().anyMatch(this.errorColumn::equalsIgnoreCase)) {
+			throw new ConfigurationException("The rows have a column '" + this.errorColumn + "' already.",
+					"Give the error column another name.");
+		}
+		List<AnswerColumn> answers = AnswerColumn.of(declared.outputs(),
+				Stream.concat(names.stream(), Stream.ofNullable(this.errorColumn)).toList());
+		StructType schema = rows.schema();
+		for (AnswerColumn answer : answers) {
+			schema = schema.add(answer.name(), SparkTypes.of(answer));
+		}
+		schema = (this.errorColumn != null) ? schema.add(this.errorColumn, DataTypes.StringType) : schema;
+		return rows.mapPartitions(
+				new PartitionScorer(this.model, this.signature, binding, answers, this.errorColumn != null),
+				Encoders.row(schema));
+	}
+
+}

@@ -1,0 +1,121 @@
+package io.tensorflux.spark;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+
+import org.apache.spark.api.java.function.MapFunction;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.streaming.StreamingQuery;
+import org.apache.spark.sql.streaming.Trigger;
+
+/** The application that {@link SparkIT} submits. It prints what the test checks. */
+public final class SparkJob {
+
+	private static final int COPIES = 500;
+
+	private SparkJob() {
+	}
+
+	public static void main(String[] args) throws Exception {
+		Path testdata = Path.of(args[0]);
+		Path scratch = Path.of(args[1]);
+		try (SparkSession spark = SparkSession.builder().getOrCreate()) {
+			Path models = scratch.resolve("models");
+			Dataset<Row> payments = spark.read().parquet(testdata.resolve("tables/pages.parquet").toString());
+
+			SparkModel risk = SparkModel.load(spark, models.resolve("payment_risk"));
+			Dataset<Row> scored = risk.score(payments);
+
+			Files.move(models, scratch.resolve("gone"));
+			print("batch", probabilities(scored));
+			print("columns", scored.schema().simpleString());
+			print("refused",
+					refusal(() -> risk.score(payments.withColumn("amount", functions.col("amount").cast("string")))));
+			print("missing", refusal(() -> risk.score(payments.drop("online"))));
+			Dataset<Row> withGap = payments.withColumn("cost", functions.expr("if(id = '001', null, amount)"))
+				.drop("amount");
+			print("kept",
+					risk.withColumns("amount", "cost")
+						.withErrorColumn("error")
+						.score(withGap)
+						.where("error is not null")
+						.select("id", "probability", "error")
+						.collectAsList());
+			print("failed", refusal(() -> risk.withColumns("amount", "cost").score(withGap).collectAsList())
+				.contains("withErrorColumn"));
+			print("alone",
+					SparkModel.load(spark, testdata.resolve("graphs/idioms"))
+						.withSignature("mixed_centred")
+						.score(spark.range(100).selectExpr("array(id, id * id) as x"))
+						.selectExpr("to_json(y)")
+						.distinct()
+						.collectAsList());
+
+			StreamingQuery stream = risk
+				.score(spark.readStream()
+					.schema(payments.schema())
+					.option("pathGlobFilter", "pages.parquet")
+					.parquet(testdata.resolve("tables").toString()))
+				.writeStream()
+				.format("memory")
+				.queryName("streamed")
+				.trigger(Trigger.AvailableNow())
+				.start();
+			stream.awaitTermination();
+			print("stream", probabilities(spark.table("streamed")));
+
+			Dataset<Row> many = risk.score(payments.crossJoin(spark.range(COPIES).toDF("copy")).repartition(8));
+			Dataset<Row> survived = many.map(killingOneExecutor(scratch.resolve("killed").toString()),
+					Encoders.row(many.schema()));
+			print("survived",
+					probabilities(survived.groupBy("id")
+						.agg(functions.avg("probability").as("probability"), functions.count("*").as("rows"))
+						.where("rows = " + COPIES)));
+		}
+	}
+
+	/**
+	 * Ends the first executor that is well into a partition, as a machine's failure
+	 * would.
+	 */
+	private static MapFunction<Row, Row> killingOneExecutor(String marker) {
+		int[] seen = { 0 };
+		return row -> {
+			if (++seen[0] == 1500 && new File(marker).createNewFile()) {
+				Runtime.getRuntime().halt(137);
+			}
+			return row;
+		};
+	}
+
+	private static List<Object> probabilities(Dataset<Row> scored) {
+		return scored.select("id", "probability")
+			.collectAsList()
+			.stream()
+			.sorted(Comparator.comparing(row -> row.getString(0)))
+			.map(row -> row.get(1))
+			.toList();
+	}
+
+	private static String refusal(Runnable attempt) {
+		try {
+			attempt.run();
+			return "none";
+		}
+		catch (Exception refused) {
+			return refused.getMessage();
+		}
+	}
+
+	private static void print(String name, Object value) {
+		System.out.println(name + "=" + value);
+	}
+
+}
