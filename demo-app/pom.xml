@@ -59,6 +59,15 @@
 				<directory>../testdata/models/fashion_mlp</directory>
 				<targetPath>models/fashion_mlp</targetPath>
 			</resource>
+			<!-- The page shows the code behind each panel. -->
+			<resource>
+				<directory>src/main</directory>
+				<targetPath>static/code</targetPath>
+				<includes>
+					<include>java/**</include>
+					<include>resources/application.properties</include>
+				</includes>
+			</resource>
 		</resources>
 		<plugins>
 			<plugin>

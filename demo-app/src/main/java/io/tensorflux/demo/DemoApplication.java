@@ -4,8 +4,8 @@ import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 
 /**
- * Scores the Fashion-MNIST test images with a model from Python, trains one of its own,
- * and serves both.
+ * Serves a model from Python, streams pictures through it, fine-tunes it, and rolls the
+ * result out.
  */
 @SpringBootApplication
 public class DemoApplication {

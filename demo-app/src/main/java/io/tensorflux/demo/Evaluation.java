@@ -1,58 +1,45 @@
 package io.tensorflux.demo;
 
 import java.util.Locale;
-import java.util.stream.IntStream;
 
+import org.springframework.boot.context.event.ApplicationReadyEvent;
+import org.springframework.context.event.EventListener;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-import io.tensorflux.GraphFunction;
-import io.tensorflux.Tensors;
-import io.tensorflux.TfModel;
-import io.tensorflux.reactive.TfOperators;
-
-/**
- * Streams the test images through the scaling function and a model, and counts the right
- * answers.
- */
+/** Streams the test images through the model, and counts the right answers. */
 @RestController
 class Evaluation {
 
 	private final FashionImages images = FashionImages.test();
 
-	private final GraphFunction scale;
+	private final FashionModel model;
 
-	private final GraphFunction pretrained;
-
-	Evaluation(GraphFunction scale, TfModel fashionMlp) {
-		this.scale = scale;
-		this.pretrained = fashionMlp.function();
+	Evaluation(FashionModel model) {
+		this.model = model;
 	}
 
 	@GetMapping("/accuracy")
 	Mono<Report> run() {
-		return run(this.pretrained);
-	}
-
-	Mono<Report> run(GraphFunction model) {
 		int count = this.images.count();
-		int[] labels = this.images.labels().toIntArray();
 		return Flux.range(0, count)
-			.map(index -> Tensors.of("image", this.images.pixels().row(index)))
-			.transform(TfOperators.infer(this.scale))
-			.transform(TfOperators.infer(model))
-			.index((index, answer) -> best(answer.single().toFloatArray()) == labels[index.intValue()])
-			.filter(right -> right)
+			.map(index -> this.images.picture(index, 0))
+			.transform(this.model::classify)
+			.filter(guess -> guess.best() == guess.label())
 			.count()
 			.timed()
 			.map(right -> new Report(count, right.get() / (double) count,
 					count * 1e9 / right.elapsedSinceSubscription().toNanos()));
 	}
 
-	private static int best(float[] scores) {
-		return IntStream.range(0, scores.length).reduce((a, b) -> (scores[b] > scores[a]) ? b : a).orElseThrow();
+	/** Says at start-up how good the model is, and where the page is. */
+	@EventListener
+	void greet(ApplicationReadyEvent ready) {
+		System.out.println("fashion_mlp: " + run().block());
+		System.out.println("The demo is at http://localhost:"
+				+ ready.getApplicationContext().getEnvironment().getProperty("local.server.port"));
 	}
 
 	record Report(int images, double accuracy, double imagesPerSecond) {
@@ -62,6 +49,7 @@ class Evaluation {
 			return String.format(Locale.ROOT, "Accuracy %.1f%% on %,d images, %,.0f images a second",
 					100 * this.accuracy, this.images, this.imagesPerSecond);
 		}
+
 	}
 
 }

@@ -31,6 +31,16 @@ record FashionImages(Tensor pixels, Tensor labels) {
 		return this.labels.size();
 	}
 
+	/** Returns one image as the model takes it. A fog of 1 would turn it all white. */
+	FashionModel.Picture picture(int index, float fog) {
+		int[] greys = this.pixels.row(index).toIntArray();
+		float[] scaled = new float[PIXELS];
+		for (int i = 0; i < PIXELS; i++) {
+			scaled[i] = fog + (1 - fog) * greys[i] / 255;
+		}
+		return new FashionModel.Picture(scaled, this.labels.row(index).toInt());
+	}
+
 	private static FashionImages load(String split) {
 		return new FashionImages(Tensor.of(read(split + "-images-idx3", 16), -1, PIXELS),
 				Tensor.of(read(split + "-labels-idx1", 8)));

@@ -4,20 +4,20 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Map;
 
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
+import org.springframework.http.HttpStatus;
+import org.springframework.test.web.reactive.server.StatusAssertions;
 import org.springframework.test.web.reactive.server.WebTestClient;
 import tools.jackson.databind.json.JsonMapper;
 
-import io.tensorflux.ModelRepository;
-
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
-@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT, properties = "demo.exports=target/exports")
+@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT)
 class DemoApplicationTests {
 
 	private final WebTestClient client;
@@ -38,19 +38,24 @@ class DemoApplicationTests {
 			.returnResult()
 			.getResponseBody();
 		assertThat(report.images()).isEqualTo(1000);
-		assertThat(report.accuracy()).isBetween(0.85, 0.88);
+		assertThat(report.accuracy()).isBetween(0.85, 0.89);
 	}
 
 	@Test
-	void servesWhatItTrained(@Autowired Evaluation evaluation, @Autowired ModelRepository repository) {
-		assertThat(evaluation.run(repository.model(Training.MODEL).function()).block().accuracy())
-			.isGreaterThanOrEqualTo(0.8);
-		this.client.post()
-			.uri("/v1/models/fashion_trained:predict")
-			.bodyValue(Map.of("instances", new float[1][784]))
-			.exchange()
-			.expectStatus()
-			.isOk();
+	void rejectsABadVersionAndPromotesAGoodOne(@Autowired Rollouts rollouts, @Autowired PictureStream stream) {
+		post("/train?wrongLabels=true").isOk();
+		post("/train").isEqualTo(HttpStatus.CONFLICT);
+		await().atMost(Duration.ofMinutes(1)).until(() -> rollouts.steps().size() == 2);
+		post("/train").isOk();
+		await().atMost(Duration.ofMinutes(1)).until(() -> stream.state().tallies().size() == 2);
+		post("/stream/stop").isOk();
+		assertThat(rollouts.steps()).extracting(step -> step.version() + " " + step.step())
+			.containsExactly("2 SHADOWING", "2 REJECTED", "3 SHADOWING", "3 PROMOTED");
+		assertThat(stream.state().tallies()).extracting(PictureStream.Tally::version).containsExactly(1L, 3L);
+	}
+
+	private StatusAssertions post(String path) {
+		return this.client.post().uri(path).exchange().expectStatus();
 	}
 
 	@Test

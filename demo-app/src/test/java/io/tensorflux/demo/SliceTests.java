@@ -1,6 +1,5 @@
 package io.tensorflux.demo;
 
-import java.util.Arrays;
 import java.util.List;
 
 import org.assertj.core.api.Assertions;
@@ -14,7 +13,6 @@ import org.springframework.context.annotation.Bean;
 import io.tensorflux.DType;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.GraphFunction;
-import io.tensorflux.Initializer;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
@@ -23,15 +21,20 @@ import io.tensorflux.test.TfTest;
 
 import static io.tensorflux.test.TensorAssert.assertThat;
 
+/**
+ * Tests with only the models, clients and functions, and with a fake in place of the
+ * served model.
+ */
 @TfTest(properties = "tensorflux.models.fashion_mlp.location=not-needed")
 class SliceTests {
 
 	@Test
-	void scalesPixels(@Autowired @Qualifier("scale") GraphFunction scale) {
-		byte[] white = new byte[FashionImages.PIXELS];
-		Arrays.fill(white, (byte) 255);
-		assertThat(scale.call(Tensor.of(white, 1, -1)).single())
-			.isCloseTo(Initializer.uniform(0, 1, 1, 1, FashionImages.PIXELS).create(DType.FLOAT32), 1e-6);
+	void aTrainingStepLowersTheLoss(@Autowired @Qualifier("trainStep") GraphFunction trainStep) {
+		FashionImages images = FashionImages.test();
+		Tensor first = trainStep.call(images.pixels(), images.labels()).single();
+		assertThat(first).hasType(DType.FLOAT32).hasShape();
+		Assertions.assertThat(trainStep.call(images.pixels(), images.labels()).single().toFloat())
+			.isLessThan(first.toFloat());
 	}
 
 	@Test
@@ -48,8 +51,8 @@ class SliceTests {
 		FakeModel alwaysTheFirstClass() {
 			return FakeModel.of("fashion_mlp",
 					new FunctionSignature(List.of(TensorSpec.of("pixels", DType.FLOAT32, -1, 784)),
-							List.of(TensorSpec.of("scores", DType.FLOAT32, -1, 2))),
-					inputs -> Tensors.of("scores", Tensor.of(new float[] { 1, 0 }, 1, 2)));
+							List.of(TensorSpec.of("output_0", DType.FLOAT32, -1, 2))),
+					inputs -> Tensors.of("output_0", Tensor.of(new float[] { 1, 0 }, 1, 2)));
 		}
 
 	}

@@ -1,0 +1,118 @@
+package io.tensorflux.demo;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+import jakarta.annotation.PreDestroy;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.stereotype.Component;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+import io.tensorflux.DType;
+import io.tensorflux.GraphFunction;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfContext;
+import io.tensorflux.TracedFunction;
+import io.tensorflux.reactive.TfOperators;
+
+/**
+ * Trains the network, one run at a time, and exports each result as the model's next
+ * version. A run belongs to no request, so it outlives the page that began it.
+ */
+@Component
+class FineTuning {
+
+	private static final int STEPS_PER_POINT = 5;
+
+	private final FashionImages images = FashionImages.training();
+
+	private final TfContext context;
+
+	private final Network network;
+
+	private final TracedFunction batches;
+
+	private final GraphFunction trainStep;
+
+	private final Path folder;
+
+	private final List<Point> losses = new ArrayList<>();
+
+	private Disposable run = Disposables.disposed();
+
+	private @Nullable String outcome;
+
+	FineTuning(TfContext context, Network network, TracedFunction batches, GraphFunction trainStep,
+			@Value("${demo.model-folder}") String folder) {
+		this.context = context;
+		this.network = network;
+		this.batches = batches;
+		this.trainStep = trainStep;
+		this.folder = Path.of(folder);
+	}
+
+	/** Returns false if a run is under way already. */
+	synchronized boolean start(boolean wrongLabels) {
+		if (!this.run.isDisposed()) {
+			return false;
+		}
+		this.losses.clear();
+		this.outcome = null;
+		this.run = train(wrongLabels ? shifted(this.images.labels()) : this.images.labels()).buffer(STEPS_PER_POINT)
+			// It would otherwise be over before anyone could watch it.
+			.delayElements(Duration.ofMillis(80), Schedulers.boundedElastic())
+			.doOnNext(this::addPoint)
+			.then(Mono.fromSupplier(() -> this.context.export(this.folder, this.network.classify()))
+				.subscribeOn(Schedulers.boundedElastic()))
+			.subscribe(version -> end("Exported as version " + version.getFileName() + "."),
+					failure -> end("It failed: " + failure.getMessage()));
+		return true;
+	}
+
+	@PreDestroy
+	synchronized void stop() {
+		this.run.dispose();
+	}
+
+	synchronized State state() {
+		return new State(!this.run.isDisposed(), this.images.count() * Network.EPOCHS / Network.BATCH,
+				List.copyOf(this.losses), this.outcome);
+	}
+
+	/** Emits the loss of each step. */
+	private Flux<Double> train(Tensor labels) {
+		return Flux.defer(() -> {
+			this.network.reset();
+			return TfOperators.from(this.batches.dataset(this.images.pixels(), labels));
+		}).subscribeOn(Schedulers.boundedElastic()).transform(TfOperators.train(this.trainStep));
+	}
+
+	/** Moves each label to the next class, as a slip in a data pipeline might. */
+	private static Tensor shifted(Tensor labels) {
+		return Tensor.of(IntStream.of(labels.toIntArray()).map(label -> (label + 1) % 10).toArray()).cast(DType.UINT8);
+	}
+
+	private synchronized void addPoint(List<Double> steps) {
+		this.losses.add(new Point((this.losses.size() + 1) * STEPS_PER_POINT,
+				steps.stream().mapToDouble(Double::doubleValue).average().orElseThrow()));
+	}
+
+	private synchronized void end(String text) {
+		this.outcome = text;
+	}
+
+	record Point(int step, double loss) {
+	}
+
+	record State(boolean running, int steps, List<Point> losses, @Nullable String outcome) {
+	}
+
+}

@@ -1,0 +1,96 @@
+package io.tensorflux.demo;
+
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+import jakarta.annotation.PreDestroy;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.stereotype.Component;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.publisher.Flux;
+
+/**
+ * Sends test pictures through the model, a hundred a second, and keeps a tally for each
+ * version. All pages share it.
+ */
+@Component
+class PictureStream {
+
+	private static final Log LOG = LogFactory.getLog(PictureStream.class);
+
+	private static final int SHOWN = 8;
+
+	private final FashionImages images = FashionImages.test();
+
+	private final FashionModel model;
+
+	private final SortedMap<Long, Tally> tallies = new TreeMap<>();
+
+	private final Deque<Shown> latest = new ArrayDeque<>();
+
+	private Disposable subscription = Disposables.disposed();
+
+	private volatile float fog;
+
+	PictureStream(FashionModel model) {
+		this.model = model;
+	}
+
+	synchronized void start() {
+		if (this.subscription.isDisposed()) {
+			this.subscription = Flux.interval(Duration.ofMillis(10))
+				.onBackpressureDrop()
+				.map(tick -> this.images.picture((int) (tick % this.images.count()), this.fog))
+				.transform(this.model::classify)
+				.subscribe(this::count, failure -> LOG.error("The stream has stopped", failure));
+		}
+	}
+
+	@PreDestroy
+	synchronized void stop() {
+		this.subscription.dispose();
+	}
+
+	void setFog(float fog) {
+		this.fog = fog;
+	}
+
+	synchronized State state() {
+		return new State(!this.subscription.isDisposed(), this.fog, List.copyOf(this.tallies.values()),
+				List.copyOf(this.latest));
+	}
+
+	/**
+	 * Each answer names the version that gave it, so a swap cannot credit the wrong one.
+	 */
+	private synchronized void count(FashionModel.Guess guess) {
+		this.tallies.merge(guess.version(), new Tally(guess.version(), 1, (guess.best() == guess.label()) ? 1 : 0),
+				Tally::plus);
+		this.latest.addLast(new Shown(guess.pixels(), guess.label(), guess.best()));
+		if (this.latest.size() > SHOWN) {
+			this.latest.removeFirst();
+		}
+	}
+
+	record Tally(long version, long scored, long right) {
+
+		Tally plus(Tally other) {
+			return new Tally(this.version, this.scored + other.scored, this.right + other.right);
+		}
+
+	}
+
+	@SuppressWarnings("ArrayRecordComponent")
+	record Shown(float[] pixels, int label, int guess) {
+	}
+
+	record State(boolean running, float fog, List<Tally> tallies, List<Shown> latest) {
+	}
+
+}
