@@ -5,6 +5,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -31,13 +33,21 @@ class DocumentationTests {
 		}
 	}
 
+	/**
+	 * The tutorial's blocks are whole files, which .ci/check_tutorial.py builds and runs.
+	 */
+	private static Stream<Path> pagesWithExcerpts() throws IOException {
+		return pages().stream().filter(page -> !page.endsWith("tutorial.md"));
+	}
+
 	@ParameterizedTest
-	@MethodSource("pages")
+	@MethodSource("pagesWithExcerpts")
 	void everyJavaBlockIsCodeThatATestRuns(Path page) throws IOException {
 		StringBuilder sources = new StringBuilder();
 		for (String test : List.of("ExampleTests", "KafkaIT", "PicturesExampleTests", "RepositoryTest")) {
 			sources.append(Files.readString(Path.of("src/test/java/io/tensorflux/acceptance", test + ".java")));
 		}
+		sources.append(Files.readString(Path.of("../spark/src/test/java/io/tensorflux/spark/SparkJob.java")));
 		String examples = sources.toString().replace("static class", "class").replaceAll("\\s", "");
 		assertThat(JAVA_BLOCK.matcher(Files.readString(page)).results().map(block -> block.group(1)))
 			.allMatch(code -> examples.contains(code.replaceAll("\\s", "")));
@@ -50,6 +60,21 @@ class DocumentationTests {
 			.matcher(Files.readString(page))
 			.results()
 			.map(link -> page.resolveSibling(link.group(1)))).allMatch(Files::exists);
+	}
+
+	@ParameterizedTest
+	@MethodSource("pages")
+	void linksToSectionsFindTheirHeadings(Path page) throws IOException {
+		for (MatchResult link : Pattern.compile("]\\((?!http)([^)#]*)#([^)]+)")
+			.matcher(Files.readString(page))
+			.results()
+			.toList()) {
+			assertThat(Files.readAllLines(link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1)))
+				.stream()
+				.filter(line -> line.startsWith("#"))
+				.map(heading -> heading.toLowerCase(Locale.ROOT).replaceAll("^#+ |[^\\w -]", "").replace(' ', '-')))
+				.contains(link.group(2));
+		}
 	}
 
 	@Test

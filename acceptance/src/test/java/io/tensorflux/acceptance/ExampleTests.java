@@ -1,5 +1,6 @@
 package io.tensorflux.acceptance;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Currency;
@@ -12,12 +13,15 @@ import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.stereotype.Component;
+import org.springframework.stereotype.Service;
 import org.tensorflow.Operand;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
 import org.tensorflow.types.TFloat32;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 import io.tensorflux.Autodiff;
 import io.tensorflux.Control;
@@ -42,6 +46,8 @@ import io.tensorflux.TfQueue;
 import io.tensorflux.TfVariable;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
+import io.tensorflux.files.FileScoring;
+import io.tensorflux.files.ScoringProgress;
 import io.tensorflux.reactive.TfCall;
 import io.tensorflux.reactive.TfClient;
 import io.tensorflux.reactive.TfClients;
@@ -291,6 +297,70 @@ class ExampleTests {
 					.hasType(DType.FLOAT32)
 					.hasShape(-1)
 					.isCloseTo(Tensor.of(new float[] { 42 }), 1e-6);
+			});
+	}
+
+	@TfClient("payment_risk")
+	interface Risks {
+
+		record Payment(float amount, String country, long cardAgeDays, float[] history, boolean online) {
+		}
+
+		record Risk(float probability, boolean flagged) {
+		}
+
+		Risk score(Payment payment);
+
+		Flux<Risk> score(Flux<Payment> payments); // batched for you, and in order
+
+	}
+
+	@Service
+	record Checkout(Risks risks) {
+
+		boolean accepts(Risks.Payment payment) {
+			return !this.risks.score(payment).flagged();
+		}
+
+		Mono<Long> countFlagged(Flux<Risks.Payment> payments) {
+			return this.risks.score(payments).filter(Risks.Risk::flagged).count();
+		}
+
+	}
+
+	@Test
+	void theReadmesClient() {
+		Checkout checkout = new Checkout(TfClients.create(Risks.class,
+				this.context.load(Path.of("../testdata/models/payment_risk")).function()));
+		// Python flags the first row of testdata/golden/payment_risk.json, and not the
+		// second.
+		JsonNode golden = JsonMapper.shared()
+			.readTree(Path.of("../testdata/golden/payment_risk.json"))
+			.at("/request/inputs/history");
+		Risks.Payment flagged = new Risks.Payment(12.5f, "DE", 30,
+				JsonMapper.shared().convertValue(golden.get(0), float[].class), true);
+		Risks.Payment fine = new Risks.Payment(980, "XX", 2000,
+				JsonMapper.shared().convertValue(golden.get(1), float[].class), false);
+		assertThat(List.of(checkout.accepts(flagged), checkout.accepts(fine))).containsExactly(false, true);
+		assertThat(checkout.countFlagged(Flux.just(flagged, fine, flagged)).block()).isEqualTo(2);
+	}
+
+	@Test
+	void files(@TempDir Path folder) {
+		Path input = Path.of("../testdata/tables/clean.csv");
+		Path output = folder.resolve("german.parquet");
+		new ApplicationContextRunner().withUserConfiguration(App.Base.class)
+			.withPropertyValues("tensorflux.models.payment_risk.location=../testdata/models/payment_risk")
+			.run(beans -> {
+				TfModel paymentRisk = beans.getBean(TfModel.class);
+				FileScoring scoring = FileScoring.of(paymentRisk.function()).withColumns("history", "history_*");
+				Mono<ScoringProgress> job = scoring.read(input)
+					.filter(row -> "DE".equals(row.get("country")))
+					.transform(scoring.score())
+					.as(scoring.write(output));
+
+				assertThat(job.block().scored()).isPositive()
+					.isEqualTo(Files.readAllLines(input).stream().filter(line -> line.contains(",DE,")).count());
 			});
 	}
 
