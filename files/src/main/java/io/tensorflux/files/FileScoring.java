@@ -126,11 +126,11 @@ public final class FileScoring {
 	 */
 	public Flux<FileRow> read(Path input) {
 		return Flux.deferContextual(context -> Flux.<List<FileRow>, Table>generate(() -> {
-			Table table = Table.open(input, this.target.lease().use(this::readOptions));
+			Table table = FatalErrors.signalled(() -> Table.open(input, this.target.lease().use(this::readOptions)));
 			context.<FileSink>getOrEmpty(FileSink.class).ifPresent(sink -> sink.expect(table));
 			return table;
 		}, (table, sink) -> {
-			List<FileRow> block = table.nextBlock();
+			List<FileRow> block = FatalErrors.signalled(table::nextBlock);
 			if (block.isEmpty()) {
 				sink.complete();
 			}
@@ -150,11 +150,10 @@ public final class FileScoring {
 		return rows -> Flux.using(this.target::lease, version -> {
 			TableScorer scorer = new TableScorer(declared(version.get()), CallOptions.streamed());
 			ReadOptions options = readOptions(version.get());
-			return inBlocks(rows, scorer::blockRows)
-				.flatMapSequential(
-						block -> Mono.fromSupplier(() -> FileRow.score(block, scorer, options))
-							.subscribeOn(ReactiveCalls.STREAM_THREADS),
-						scorer.isStateless() ? Runtime.getRuntime().availableProcessors() : 1, 1)
+			return inBlocks(rows, scorer::blockRows).flatMapSequential(
+					block -> Mono.fromSupplier(() -> FatalErrors.signalled(() -> FileRow.score(block, scorer, options)))
+						.subscribeOn(ReactiveCalls.STREAM_THREADS),
+					scorer.isStateless() ? Runtime.getRuntime().availableProcessors() : 1, 1)
 				.concatMapIterable(block -> block, 2);
 		}, Lease::close)
 			// Rows are requested one by one, which must not wake a thread each time.
@@ -171,8 +170,8 @@ public final class FileScoring {
 		return rows -> Mono
 			.using(() -> new FileSink(output, this.rejects, this.listener),
 					sink -> inBlocks(rows, () -> TableScorer.BLOCK_ROWS).publishOn(ReactiveCalls.STREAM_THREADS, 2)
-						.doOnNext(sink::write)
-						.then(Mono.fromSupplier(sink::commit))
+						.map(block -> FatalErrors.signalled(() -> sink.write(block)))
+						.then(Mono.fromSupplier(() -> FatalErrors.signalled(sink::commit)))
 						.contextWrite(context -> context.put(FileSink.class, sink)),
 					FileSink::close)
 			.subscribeOn(ReactiveCalls.STREAM_THREADS);

@@ -90,9 +90,10 @@ final class FileSink {
 		}
 	}
 
-	synchronized void write(List<FileRow> rows) {
+	/** Returns how many rows have been written so far. */
+	synchronized long write(List<FileRow> rows) {
 		if (this.closed) {
-			return;
+			return this.scored;
 		}
 		Table table = rows.get(0).source.layout().table;
 		expect(table);
@@ -108,6 +109,7 @@ final class FileSink {
 			this.lastReport = System.nanoTime();
 			this.listener.accept(progress(table.fraction));
 		}
+		return this.scored;
 	}
 
 	/** The rejects come first, so that an output is never seen without them. */

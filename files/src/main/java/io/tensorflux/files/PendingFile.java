@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.zip.GZIPOutputStream;
 
@@ -40,8 +41,9 @@ final class PendingFile implements Closeable {
 		if (Files.exists(target) && !Files.isRegularFile(target)) {
 			throw new ConfigurationException(target + " is not a file.", "Name a file to write.");
 		}
-		if (!Files.isDirectory(this.draft.getParent())) {
-			Files.createDirectories(this.draft.getParent());
+		Path folder = Objects.requireNonNull(this.draft.getParent());
+		if (!Files.isDirectory(folder)) {
+			Files.createDirectories(folder);
 		}
 		this.channel = FileChannel.open(this.draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
 		OutputStream file = CloseShieldOutputStream.wrap(Channels.newOutputStream(this.channel));

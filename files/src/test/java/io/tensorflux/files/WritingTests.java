@@ -21,7 +21,11 @@ import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 
 import io.tensorflux.DType;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.TfVariable;
 
@@ -138,6 +142,37 @@ class WritingTests extends FilesTest {
 		}));
 		assertThat(results(sums, "in.csv", numbers.substring(0, numbers.indexOf("\n3000\n"))))
 			.isEqualTo(LongStream.range(0, 3000).mapToObj(n -> n * (n + 1) / 2).toList());
+	}
+
+	@Test
+	void anErrorOfTheJvmEndsTheJob() throws IOException {
+		GraphFunction greedy = new GraphFunction() {
+
+			@Override
+			public String name() {
+				return "greedy";
+			}
+
+			@Override
+			public FunctionSignature signature() {
+				return new FunctionSignature(List.of(TensorSpec.of("x", DType.FLOAT32, -1)),
+						List.of(TensorSpec.of("y", DType.FLOAT32, -1)));
+			}
+
+			@Override
+			public Tensors call(Tensors inputs) {
+				throw new OutOfMemoryError();
+			}
+
+			@Override
+			public Tensors call(Tensor... inputs) {
+				return call(Tensors.of("x", inputs[0]));
+			}
+
+		};
+		Path input = file("in.csv", "x\n1\n");
+		assertThatThrownBy(() -> FileScoring.of(greedy).score(input, this.scratch.resolve("out.csv")).block())
+			.hasMessageContaining("-Xmx");
 	}
 
 	@Test
