@@ -247,7 +247,7 @@ final class Sender {
 				});
 			}
 		}
-		Map<Exception, List<Delivery>> failures = new IdentityHashMap<>();
+		IdentityHashMap<Exception, List<Delivery>> failures = new IdentityHashMap<>();
 		replies.forEach((delivery, failure) -> failure
 			.ifPresent(cause -> failures.computeIfAbsent(cause, absent -> new ArrayList<>()).add(delivery)));
 		if (!failures.isEmpty() && !blame(failures, topic)) {
@@ -270,7 +270,7 @@ final class Sender {
 	 * neighbours a general one. Where several share a rejection, only sending them alone
 	 * shows which is at fault. Returns false if no record is to blame.
 	 */
-	private static boolean blame(Map<Exception, List<Delivery>> failures, String topic) {
+	private static boolean blame(IdentityHashMap<Exception, List<Delivery>> failures, String topic) {
 		failures.keySet().stream().filter(Sender::isRejection).forEach(rejection -> {
 			List<Delivery> suspects = Objects.requireNonNull(failures.get(rejection));
 			if (suspects.size() == 1) {
