@@ -10,6 +10,7 @@ import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.http.HttpStatus;
+import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.test.web.reactive.server.StatusAssertions;
 import org.springframework.test.web.reactive.server.WebTestClient;
 import tools.jackson.databind.json.JsonMapper;
@@ -38,10 +39,11 @@ class DemoApplicationTests {
 			.returnResult()
 			.getResponseBody();
 		assertThat(report.images()).isEqualTo(1000);
-		assertThat(report.accuracy()).isBetween(0.85, 0.89);
+		assertThat(report.accuracy()).isBetween(0.85, 0.88);
 	}
 
 	@Test
+	@DirtiesContext
 	void rejectsABadVersionAndPromotesAGoodOne(@Autowired Rollouts rollouts, @Autowired PictureStream stream) {
 		post("/train?wrongLabels=true").isOk();
 		post("/train").isEqualTo(HttpStatus.CONFLICT);
