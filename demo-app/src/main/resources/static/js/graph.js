@@ -23,12 +23,17 @@ export async function load() {
 
 async function open(path) {
 	const own = ++requests;
+	// The old drawing stays until the new one arrives, but its links no longer lead anywhere.
+	frame.ariaBusy = 'true';
+	$('graph-place').textContent = 'Drawing…';
 	const query = new URLSearchParams({ format: 'svg', scope: path.at(-1) ?? '' });
 	const drawing = await request(`${ACTUATOR}/${$('graphs').value}/graph?${query}`).then(reply => reply.text(), failure => failure);
 	if (own !== requests) {
 		return;
 	}
+	frame.ariaBusy = 'false';
 	if (drawing instanceof Error) {
+		root.replaceChildren();
 		$('graph-place').textContent = `The drawing failed: ${drawing.message}`;
 		return;
 	}
@@ -51,6 +56,9 @@ function centreOnTopBox() {
 /** Keeps what is in the middle of the frame there. */
 function setZoom(wanted) {
 	const svg = root.firstChild;
+	if (!svg) {
+		return;
+	}
 	const [x, y] = [(frame.scrollLeft + frame.clientWidth / 2) / frame.scrollWidth, (frame.scrollTop + frame.clientHeight / 2) / frame.scrollHeight];
 	zoom = Math.min(4, Math.max(0.05, wanted));
 	svg.setAttribute('width', svg.viewBox.baseVal.width * zoom);
@@ -63,7 +71,7 @@ $('back').onclick = () => scopes.length && open(scopes.slice(0, -1));
 $('zoom-in').onclick = () => setZoom(zoom * ZOOM_STEP);
 $('zoom-out').onclick = () => setZoom(zoom / ZOOM_STEP);
 $('fit').onclick = () => {
-	const { width, height } = root.firstChild.viewBox.baseVal;
+	const { width, height } = root.firstChild?.viewBox.baseVal ?? {};
 	setZoom(Math.min(1, frame.clientWidth / width, frame.clientHeight / height));
 };
 
@@ -71,6 +79,8 @@ root.addEventListener('click', event => {
 	const link = event.target.closest('a');
 	if (link) {
 		event.preventDefault();
+	}
+	if (link && frame.ariaBusy !== 'true') {
 		frame.focus({ preventScroll: true });
 		open([...scopes, new URLSearchParams(link.getAttribute('href')).get('scope')]);
 	}

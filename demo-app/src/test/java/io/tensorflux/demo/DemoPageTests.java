@@ -145,9 +145,9 @@ class DemoPageTests {
 	@Test
 	void drawsGraphsAtAReadableSize() {
 		Locator graph = this.page.locator("#graph");
-		this.page.selectOption("#graphs", "functions/batches");
+		chooseGraph("functions/batches");
 		assertThat(graph.getByText("dataset", new Locator.GetByTextOptions().setExact(true)).first()).isVisible();
-		this.page.selectOption("#graphs", "functions/trainStep");
+		chooseGraph("functions/trainStep");
 		Locator input = graph.getByText("image", new Locator.GetByTextOptions().setExact(true));
 		double height = input.boundingBox().height;
 		Assertions.assertThat(height).isGreaterThanOrEqualTo(12);
@@ -165,7 +165,26 @@ class DemoPageTests {
 		graph.locator("a").first().click();
 		assertThat(this.page.locator("#graph-place")).containsText("Inside");
 		this.page.click("#back");
+		assertThat(this.page.locator("#graph-place")).hasText("The whole graph");
 		assertThat(input).isVisible();
+	}
+
+	@Test
+	void neverPassesOffTheLastDrawingAsTheChosenOne() {
+		Locator graph = this.page.locator("#graph");
+		chooseGraph("functions/trainStep");
+		List<Route> held = new ArrayList<>();
+		this.page.route(url -> url.contains("/graph?"), held::add);
+		this.page.selectOption("#graphs", "functions/batches");
+		graph.locator("a").first().click();
+		awaitAnotherRound();
+		assertThat(this.page.locator("#graph-place")).hasText("Drawing…");
+		Assertions.assertThat(held).hasSize(1);
+
+		held.get(0).abort();
+		assertThat(this.page.locator("#graph-place")).containsText("The drawing failed");
+		assertThat(graph.locator("svg")).hasCount(0);
+		this.page.click("#fit");
 	}
 
 	@Test
@@ -207,6 +226,12 @@ class DemoPageTests {
 		tab.navigate(origin);
 		assertThat(tab.locator("#verdict")).containsText("says");
 		return tab;
+	}
+
+	/** Waits for the new drawing, since the old one may hold the same words. */
+	private void chooseGraph(String name) {
+		this.page.selectOption("#graphs", name);
+		assertThat(this.page.locator("#graph")).hasAttribute("aria-busy", "false");
 	}
 
 	private Locator sample(int index) {
