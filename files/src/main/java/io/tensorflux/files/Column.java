@@ -17,13 +17,20 @@ import io.tensorflux.serving.spi.table.AnswerColumn.Kind;
  * @param name its name
  * @param kind what its values are, or null while only nulls have been seen
  * @param rank how deep its lists are
+ * @param fitsDouble false if it has an integer that a double would round
  */
-record Column(String name, @Nullable Kind kind, int rank) {
+record Column(String name, @Nullable Kind kind, int rank, boolean fitsDouble) {
 
 	/**
 	 * The rank of a column whose cells have no common type, and so are written as text.
 	 */
 	private static final int MIXED = -1;
+
+	private static final long EXACT_IN_A_DOUBLE = 1L << 53;
+
+	Column(String name, @Nullable Kind kind, int rank) {
+		this(name, kind, rank, true);
+	}
 
 	static Column text(String name) {
 		return new Column(name, Kind.TEXT, 0);
@@ -33,7 +40,7 @@ record Column(String name, @Nullable Kind kind, int rank) {
 	static Column of(String name, @Nullable Object cell) {
 		if (cell instanceof List<?> list) {
 			Column inner = list.stream().map(part -> of(name, part)).reduce(new Column(name, null, 0), Column::merge);
-			return (inner.rank == MIXED) ? inner : new Column(name, inner.kind, inner.rank + 1);
+			return (inner.rank == MIXED) ? inner : new Column(name, inner.kind, inner.rank + 1, inner.fitsDouble);
 		}
 		Kind kind = null;
 		if (cell instanceof JsonNumber number) {
@@ -45,26 +52,56 @@ record Column(String name, @Nullable Kind kind, int rank) {
 						String.class, Kind.TEXT, byte[].class, Kind.BYTES)
 				.get(cell.getClass());
 		}
-		return (cell != null && kind == null) ? new Column(name, Kind.TEXT, MIXED) : new Column(name, kind, 0);
+		return (cell != null && kind == null) ? new Column(name, Kind.TEXT, MIXED)
+				: new Column(name, kind, 0, !(cell instanceof Number number) || fitsDouble(number));
 	}
 
 	/**
 	 * Returns the narrowest column that holds the cells of both. A lone value among lists
-	 * is taken as a list of one.
+	 * is taken as a list of one, since that is how a {@code tf.Example} holds such a
+	 * list.
 	 */
 	Column merge(Column other) {
 		Set<Kind> kinds = Stream.of(this.kind, other.kind).filter(Objects::nonNull).collect(Collectors.toSet());
 		Kind common = (kinds.size() < 2) ? kinds.stream().findAny().orElse(null)
 				: Map.of(Set.of(Kind.LONG, Kind.DOUBLE), Kind.DOUBLE, Set.of(Kind.TEXT, Kind.BYTES), Kind.BYTES)
 					.get(kinds);
-		return (this.rank == MIXED || other.rank == MIXED || (common == null && !kinds.isEmpty()))
-				? new Column(this.name, Kind.TEXT, MIXED)
-				: new Column(this.name, common, Math.max(this.rank, other.rank));
+		boolean bothFit = this.fitsDouble && other.fitsDouble;
+		boolean mixed = this.rank == MIXED || other.rank == MIXED || (common == null && !kinds.isEmpty())
+				|| (common == Kind.DOUBLE && !bothFit);
+		return mixed ? new Column(this.name, Kind.TEXT, MIXED)
+				: new Column(this.name, common, Math.max(this.rank, other.rank), bothFit);
 	}
 
 	/** Returns the column as it can be stored. */
 	Column settled() {
 		return new Column(this.name, Objects.requireNonNullElse(this.kind, Kind.TEXT), Math.max(0, this.rank));
+	}
+
+	/** Tells whether storing the cell here would round or cut one of its numbers. */
+	boolean wouldChange(@Nullable Object cell) {
+		if (cell instanceof List<?> list) {
+			return list.stream().anyMatch(this::wouldChange);
+		}
+		if (!(cell instanceof Number number)) {
+			return false;
+		}
+		return (this.kind == Kind.LONG && !isLong(number)) || (this.kind == Kind.DOUBLE && !fitsDouble(number))
+				|| (this.kind == Kind.FLOAT && !(number instanceof Float));
+	}
+
+	private static boolean isLong(Number number) {
+		return number instanceof Long || number instanceof Integer
+				|| (number instanceof JsonNumber json && json.kind() == Kind.LONG);
+	}
+
+	/** A decimal fraction is taken to mean the nearest double, as everywhere in JSON. */
+	private static boolean fitsDouble(Number number) {
+		if (isLong(number)) {
+			return -EXACT_IN_A_DOUBLE <= number.longValue() && number.longValue() <= EXACT_IN_A_DOUBLE;
+		}
+		return number instanceof Double || number instanceof Float
+				|| (number instanceof JsonNumber json && json.kind() == Kind.DOUBLE);
 	}
 
 }

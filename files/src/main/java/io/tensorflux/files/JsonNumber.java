@@ -26,7 +26,8 @@ final class JsonNumber extends Number {
 	/** Returns the type that holds it, or null if none does. */
 	@Nullable Kind kind() {
 		if (!this.whole) {
-			return Kind.DOUBLE;
+			// A number in digits is infinite only if it is too large for a double.
+			return (Double.isInfinite(doubleValue()) && !this.text.endsWith("Infinity")) ? null : Kind.DOUBLE;
 		}
 		return (new BigInteger(this.text).bitLength() < Long.SIZE) ? Kind.LONG : null;
 	}

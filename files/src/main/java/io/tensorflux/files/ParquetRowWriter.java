@@ -74,7 +74,13 @@ final class ParquetRowWriter implements RowWriter {
 		int passed = this.columns.passed.size();
 		if (this.stored == null) {
 			@Nullable Object[] cells = this.columns.arrange(row, row.layout().table.typedCells(row));
-			IntStream.range(0, passed).forEach(field -> add(group, field, cells[field]));
+			for (int field = 0; field < passed; field++) {
+				Column column = this.columns.passed.get(field);
+				if (column.wouldChange(cells[field])) {
+					throw otherType(column.name());
+				}
+				add(group, field, cells[field]);
+			}
 		}
 		else if (row.original() instanceof Group original && original.getType().equals(this.stored)) {
 			IntStream.range(0, passed).forEach(field -> copy(original, group, field));
@@ -138,9 +144,13 @@ final class ParquetRowWriter implements RowWriter {
 			}
 		}
 		else {
-			throw new InvalidInputException("Its column '" + type.getName()
-					+ "' has another type than in the first file, whose types the output has.", "");
+			throw otherType(type.getName());
 		}
+	}
+
+	private static InvalidInputException otherType(String column) {
+		return new InvalidInputException(
+				"Its column '" + column + "' has another type than in the first file, whose types the output has.", "");
 	}
 
 	private static void copy(Group from, Group to, int field) {

@@ -75,6 +75,40 @@ class WritingTests extends FilesTest {
 	}
 
 	@Test
+	void parquetRoundsNoNumberThatPassesThrough() throws IOException {
+		Path copy = this.scratch.resolve("a.parquet");
+		echo.score(
+				file("in.jsonl",
+						"""
+								{"x":1,"small":2,"id":9007199254740993,"ids":[9007199254740993],"only":9007199254740993,"huge":1e999,"inf":-Infinity}
+								{"x":2,"small":0.5,"id":0.5,"ids":[0.5],"only":1,"huge":1,"inf":1}
+								"""),
+				copy)
+			.block();
+		assertThat(scored(echo, copy, "a.jsonl").lines().findFirst().orElseThrow()).startsWith(
+				"""
+						{"x":1,"small":2.0,"id":"9007199254740993","ids":"[9007199254740993]","only":9007199254740993,"huge":"1e999","inf":-Infinity,""");
+	}
+
+	@Test
+	void aRowOfALaterFileIsRejectedIfTheFirstFilesTypesWouldChangeIt() throws IOException {
+		Path first = file("first.jsonl", "{\"x\":1,\"count\":1,\"share\":0.5}\n");
+		Path second = file("second.jsonl", """
+				{"x":2,"count":1.5,"share":0.5}
+				{"x":3,"count":1,"share":9007199254740993}
+				{"x":4,"count":2,"share":1}
+				""");
+		ScoringProgress summary = echo.read(first)
+			.concatWith(echo.read(second))
+			.transform(echo.score())
+			.as(echo.write(this.scratch.resolve("a.parquet")))
+			.block();
+		assertThat(summary.scored()).isEqualTo(2);
+		assertThat(summary.rejectsFile().orElseThrow()).content()
+			.contains("column 'count' has another type", "column 'share' has another type");
+	}
+
+	@Test
 	void otherColumnsPassThroughUnchangedAndFormulasStayText() throws IOException {
 		assertThat(scored(echo, file("in.csv",
 				",=h,x\n007, a ,1.50\n1,=1+2,-2\n2,-3.5e2,0\n3,@A1,0\n4,\"-1+cmd|' /C calc'!A0\",0\n5,\"a,\"\"b\",0\n"),
