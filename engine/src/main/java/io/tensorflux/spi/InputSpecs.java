@@ -1,6 +1,7 @@
 package io.tensorflux.spi;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 import io.tensorflux.TensorSpec;
@@ -21,6 +22,12 @@ public record InputSpecs(List<TensorSpec> specs, Set<String> optional, Set<Strin
 
 	public List<TensorSpec> required() {
 		return this.specs.stream().filter(spec -> !this.optional.contains(spec.name())).toList();
+	}
+
+	/** Returns the input that takes a value without a name, if only one could. */
+	public Optional<TensorSpec> only() {
+		List<TensorSpec> candidates = (this.specs.size() == 1) ? this.specs : required();
+		return (candidates.size() == 1) ? Optional.of(candidates.get(0)) : Optional.empty();
 	}
 
 }

@@ -33,4 +33,11 @@ final class FatalErrors {
 		}
 	}
 
+	static void run(Runnable work) {
+		signalled(() -> {
+			work.run();
+			return true;
+		});
+	}
+
 }

@@ -1,7 +1,6 @@
 package io.tensorflux.files;
 
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -73,12 +72,7 @@ public final class FileScoring {
 	 * range such as {@code jan..dec}.
 	 */
 	public FileScoring withColumns(String input, String... columns) {
-		if (columns.length == 0) {
-			throw new ConfigurationException("No columns are given for the input '" + input + "'.",
-					"Name at least one.");
-		}
-		Map<String, List<String>> all = new HashMap<>(this.columns);
-		all.put(input, List.of(columns));
+		Map<String, List<String>> all = ColumnBinding.choose(this.columns, input, columns);
 		return with(copy -> copy.columns = all);
 	}
 
@@ -170,7 +164,7 @@ public final class FileScoring {
 		return rows -> Mono
 			.using(() -> new FileSink(output, this.rejects, this.listener),
 					sink -> inBlocks(rows, () -> TableScorer.BLOCK_ROWS).publishOn(ReactiveCalls.STREAM_THREADS, 2)
-						.map(block -> FatalErrors.signalled(() -> sink.write(block)))
+						.doOnNext(block -> FatalErrors.run(() -> sink.write(block)))
 						.then(Mono.fromSupplier(() -> FatalErrors.signalled(sink::commit)))
 						.contextWrite(context -> context.put(FileSink.class, sink)),
 					FileSink::close)

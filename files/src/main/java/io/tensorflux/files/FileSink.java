@@ -90,10 +90,9 @@ final class FileSink {
 		}
 	}
 
-	/** Returns how many rows have been written so far. */
-	synchronized long write(List<FileRow> rows) {
+	synchronized void write(List<FileRow> rows) {
 		if (this.closed) {
-			return this.scored;
+			return;
 		}
 		Table table = rows.get(0).source.layout().table;
 		expect(table);
@@ -109,7 +108,6 @@ final class FileSink {
 			this.lastReport = System.nanoTime();
 			this.listener.accept(progress(table.fraction));
 		}
-		return this.scored;
 	}
 
 	/** The rejects come first, so that an output is never seen without them. */

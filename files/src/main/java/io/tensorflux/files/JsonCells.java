@@ -25,6 +25,7 @@ import tools.jackson.core.json.JsonReadFeature;
 import tools.jackson.core.json.JsonWriteFeature;
 
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.serving.spi.json.JsonErrors;
 import io.tensorflux.spi.ErrorText;
 
 /** Reads and writes cells as JSON. Bytes are {@code {"b64": "..."}}, as on HTTP. */
@@ -54,12 +55,8 @@ final class JsonCells {
 		}
 		catch (JacksonException malformed) {
 			int column = Objects.requireNonNullElse(malformed.getLocation(), TokenStreamLocation.NA).getColumnNr();
-			throw new InvalidInputException(
-					"This is not valid JSON" + ((column > 0) ? " at column " + column : "") + ": "
-							+ String.valueOf(malformed.getOriginalMessage())
-								.replaceAll("\\s*\\((start marker at|for \\w+ starting at).*|, from `.*`", "")
-							+ ".",
-					"");
+			throw new InvalidInputException("This is not valid JSON" + ((column > 0) ? " at column " + column : "")
+					+ ": " + JsonErrors.reason(malformed) + ".", "");
 		}
 	}
 

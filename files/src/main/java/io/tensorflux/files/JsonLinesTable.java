@@ -65,7 +65,8 @@ final class JsonLinesTable extends KeyedTable {
 				return new SourceRow(layout(object.keySet().stream().map(String::valueOf).toList()), this.line,
 						object.values().toArray(), text, text.length());
 			}
-			String name = this.options.onlyInput()
+			String name = this.options.inputs()
+				.only()
 				.orElseThrow(() -> new InvalidInputException("The line is not a JSON object.",
 						"Write one object on each line."))
 				.name();

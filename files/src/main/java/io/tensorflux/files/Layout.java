@@ -43,7 +43,7 @@ final class Layout {
 
 	/** The only input takes the cell at that place, whatever the columns are named. */
 	static Layout forOnlyInput(Table table, List<String> names, int place, String label) {
-		TensorSpec only = table.options.onlyInput().orElseThrow();
+		TensorSpec only = table.options.inputs().only().orElseThrow();
 		return new Layout(table, names,
 				new ColumnBinding(Collections.nCopies(place + 1, label),
 						table.options.inputs()

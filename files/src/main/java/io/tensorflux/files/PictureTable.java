@@ -62,7 +62,8 @@ final class PictureTable extends Table {
 
 	@Override
 	void start() throws IOException {
-		TensorSpec input = this.options.onlyInput()
+		TensorSpec input = this.options.inputs()
+			.only()
 			.orElseThrow(
 					() -> new ConfigurationException("The model has the inputs " + this.options.inputs().specs() + ".",
 							"Pictures need a model with one input."));

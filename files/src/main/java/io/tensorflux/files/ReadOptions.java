@@ -2,7 +2,6 @@ package io.tensorflux.files;
 
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 
 import org.jspecify.annotations.Nullable;
 
@@ -22,11 +21,5 @@ import io.tensorflux.spi.InputSpecs;
  */
 record ReadOptions(GraphFunction function, InputSpecs inputs, List<TensorSpec> outputs,
 		Map<String, List<String>> columns, @Nullable DecimalMark decimalMark, @Nullable PixelRange pixelRange) {
-
-	/** Returns the input that takes a value without a name, if only one could. */
-	Optional<TensorSpec> onlyInput() {
-		List<TensorSpec> candidates = (this.inputs.specs().size() == 1) ? this.inputs.specs() : this.inputs.required();
-		return (candidates.size() == 1) ? Optional.of(candidates.get(0)) : Optional.empty();
-	}
 
 }

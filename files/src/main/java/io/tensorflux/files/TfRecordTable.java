@@ -14,7 +14,6 @@ import java.util.zip.CRC32C;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.DType;
 import io.tensorflux.Examples;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
@@ -49,8 +48,7 @@ final class TfRecordTable extends KeyedTable {
 		this.file = own(new InputStreams(this.path));
 		this.bytes = this.file.bytes();
 		this.takesExamples = this.options.columns().isEmpty()
-				&& this.options.onlyInput().filter(input -> input.type() == DType.STRING).isPresent()
-				&& !ExampleFeatures.of(this.options.function()).isEmpty();
+				&& ExampleFeatures.takesWholeExamples(this.options.function(), this.options.inputs());
 	}
 
 	@Override

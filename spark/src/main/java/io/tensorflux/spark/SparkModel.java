@@ -1,7 +1,6 @@
 package io.tensorflux.spark;
 
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -91,12 +90,7 @@ public final class SparkModel {
 	 * range such as {@code jan..dec}.
 	 */
 	public SparkModel withColumns(String input, String... columns) {
-		if (columns.length == 0) {
-			throw new ConfigurationException("No columns are given for the input '" + input + "'.",
-					"Name at least one.");
-		}
-		Map<String, List<String>> all = new HashMap<>(this.columns);
-		all.put(input, List.of(columns));
+		Map<String, List<String>> all = ColumnBinding.choose(this.columns, input, columns);
 		return new SparkModel(this.model, this.signatures, this.signature, all, this.errorColumn);
 	}
 

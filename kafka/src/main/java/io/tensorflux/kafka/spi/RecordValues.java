@@ -7,7 +7,6 @@ import java.util.Objects;
 import com.google.protobuf.InvalidProtocolBufferException;
 import org.tensorflow.proto.Example;
 
-import io.tensorflux.DType;
 import io.tensorflux.Examples;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
@@ -34,9 +33,7 @@ final class RecordValues {
 	private RecordValues(ServedFunction function) {
 		this.signature = function.signature();
 		this.inputSpecs = function.inputSpecs();
-		List<TensorSpec> inputs = this.signature.inputs();
-		this.takesExamples = inputs.size() == 1 && inputs.get(0).type() == DType.STRING
-				&& !ExampleFeatures.of(function.function()).isEmpty();
+		this.takesExamples = ExampleFeatures.takesWholeExamples(function.function(), this.inputSpecs);
 	}
 
 	static RecordValues of(ServedFunction function) {
@@ -72,7 +69,8 @@ final class RecordValues {
 	private Tensors example(byte[] value) {
 		List<TensorSpec> inputs = this.signature.inputs();
 		if (this.takesExamples) {
-			return Tensors.of(inputs.get(0).name(), Tensor.ofByteStrings(new byte[][] { value }));
+			return Tensors.of(this.inputSpecs.only().orElseThrow().name(),
+					Tensor.ofByteStrings(new byte[][] { value }));
 		}
 		Map<String, Tensor> features = Examples.decode(value).toMap();
 		List<TensorSpec> given = inputs.stream()

@@ -14,6 +14,7 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.GraphNode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.spi.InputSpecs;
 
 /** Reads from a graph which features its {@code tf.Example} parser wants. */
 public final class ExampleFeatures {
@@ -37,6 +38,13 @@ public final class ExampleFeatures {
 		catch (UnsupportedOperationException opaque) {
 			return List.of();
 		}
+	}
+
+	/**
+	 * Tells whether the function's only input is serialized examples, which it parses.
+	 */
+	public static boolean takesWholeExamples(GraphFunction function, InputSpecs inputs) {
+		return inputs.only().filter(input -> input.type() == DType.STRING).isPresent() && !of(function).isEmpty();
 	}
 
 	/**

@@ -255,8 +255,7 @@ public final class JsonBody {
 		}
 		catch (JacksonException malformed) {
 			TokenStreamLocation at = Objects.requireNonNullElse(malformed.getLocation(), TokenStreamLocation.NA);
-			String reason = String.valueOf(malformed.getOriginalMessage())
-				.replaceAll("\\s*\\((start marker at|for \\w+ starting at).*|, from `.*`", "");
+			String reason = JsonErrors.reason(malformed);
 			if (malformed instanceof StreamConstraintsException) {
 				throw new InvalidInputException("The JSON is past a limit: " + reason + ".",
 						"See tensorflux.web.max-nesting and max-number-length.");

@@ -3,6 +3,7 @@ package io.tensorflux.serving.spi.table;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -64,6 +65,17 @@ public record ColumnBinding(List<String> names, List<List<Integer>> columnsByInp
 		return new ColumnBinding(names, columns);
 	}
 
+	/** Returns the user's choice of columns, with that for one more input. */
+	public static Map<String, List<String>> choose(Map<String, List<String>> chosen, String input, String... columns) {
+		if (columns.length == 0) {
+			throw new ConfigurationException("No columns are given for the input '" + input + "'.",
+					"Name at least one.");
+		}
+		Map<String, List<String>> all = new HashMap<>(chosen);
+		all.put(input, List.of(columns));
+		return all;
+	}
+
 	/** Throws if the user named columns for something that is no input. */
 	public static void checkChoice(InputSpecs inputs, Map<String, List<String>> chosen) {
 		List<String> valid = inputs.specs().stream().map(TensorSpec::name).toList();
@@ -123,8 +135,7 @@ public record ColumnBinding(List<String> names, List<List<Integer>> columnsByInp
 				.mapToObj(step -> from + step * Integer.signum(to - from))
 				.toList();
 		}
-		List<Integer> similar = names.contains(pattern) ? List.of() : like(pattern, names);
-		return (pattern.contains("*") && !names.contains(pattern)) ? requireSome(similar, pattern, names)
+		return (pattern.contains("*") && !names.contains(pattern)) ? requireSome(like(pattern, names), pattern, names)
 				: List.of(only(pattern, names));
 	}
 
