@@ -1,5 +1,8 @@
 package io.tensorflux.benchmarks;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -37,11 +40,28 @@ record ServerClient(int port) {
 			.thenApply(HttpResponse::statusCode);
 	}
 
+	/**
+	 * Calls on this thread alone. The asynchronous client passes all callers' bytes
+	 * through one thread, so a time taken around it would include the uploads of others.
+	 */
 	void predictOrFail(String model, byte[] body) {
-		int status = predict(model, body).join();
-		if (status != 200) {
-			throw new IllegalStateException("The model " + model + " answered " + status);
+		try {
+			HttpURLConnection connection = (HttpURLConnection) request("/v1/models/" + model + ":predict").build()
+				.uri()
+				.toURL()
+				.openConnection();
+			connection.setRequestProperty("Content-Type", "application/json");
+			connection.setFixedLengthStreamingMode(body.length);
+			connection.setDoOutput(true);
+			connection.getOutputStream().write(body);
+			// This throws for an error's status. Reading to the end keeps the connection
+			// for the next call.
+			connection.getInputStream().readAllBytes();
 		}
+		catch (IOException failure) {
+			throw new UncheckedIOException(failure);
+		}
+
 	}
 
 	HttpResponse<String> get(String path) {
