@@ -1,5 +1,7 @@
 package io.tensorflux.serving;
 
+import io.micrometer.common.KeyValue;
+import io.micrometer.common.KeyValues;
 import io.micrometer.observation.Observation;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +18,12 @@ public final class TfCallObservationContext extends Observation.Context {
 	private final long version;
 
 	private final String function;
+
+	/**
+	 * The superclass keeps these in a map, and sorts them whenever they are read. The
+	 * timer reads them for each call, and that would be a sixth of a small one.
+	 */
+	private volatile KeyValues lowCardinalityTags = KeyValues.empty();
 
 	/** Makes the context of a call. The model is null for a traced function. */
 	public TfCallObservationContext(@Nullable String model, long version, String function) {
@@ -53,6 +61,34 @@ public final class TfCallObservationContext extends Observation.Context {
 			case UNAVAILABLE -> "refused";
 			default -> "error";
 		};
+	}
+
+	@Override
+	public KeyValues getLowCardinalityKeyValues() {
+		return this.lowCardinalityTags;
+	}
+
+	@Override
+	public @Nullable KeyValue getLowCardinalityKeyValue(String key) {
+		return this.lowCardinalityTags.stream().filter(tag -> tag.getKey().equals(key)).findFirst().orElse(null);
+	}
+
+	@Override
+	public Observation.Context addLowCardinalityKeyValue(KeyValue tag) {
+		return addLowCardinalityKeyValues(KeyValues.of(tag));
+	}
+
+	@Override
+	public synchronized Observation.Context addLowCardinalityKeyValues(KeyValues tags) {
+		this.lowCardinalityTags = this.lowCardinalityTags.and(tags);
+		return this;
+	}
+
+	@Override
+	public synchronized Observation.Context removeLowCardinalityKeyValue(String key) {
+		this.lowCardinalityTags = KeyValues
+			.of(this.lowCardinalityTags.stream().filter(tag -> !tag.getKey().equals(key)).toList());
+		return this;
 	}
 
 }
