@@ -1,5 +1,6 @@
 package io.tensorflux.monitoring.spi.drift;
 
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +36,7 @@ public final class ModelDrift implements CallInterceptor, AutoCloseable {
 
 	private final CallBudget budget = new CallBudget(System.nanoTime());
 
-	private final BackgroundQueue queue = new BackgroundQueue("tensorflux-drift");
+	private final BackgroundQueue queue = new BackgroundQueue("tensorflux-drift", Duration.ofMillis(100));
 
 	private final Consumer<CallResult> onEnd = this::ended;
 

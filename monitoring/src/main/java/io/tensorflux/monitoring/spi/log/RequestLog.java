@@ -1,6 +1,7 @@
 package io.tensorflux.monitoring.spi.log;
 
 import java.lang.System.Logger.Level;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,7 +54,7 @@ public final class RequestLog implements CallInterceptor, AutoCloseable {
 
 	private final LongAdder dropped;
 
-	private final BackgroundQueue queue = new BackgroundQueue("tensorflux-request-log");
+	private final BackgroundQueue queue = new BackgroundQueue("tensorflux-request-log", Duration.ofMillis(100));
 
 	/** Whether the last write failed, so that a full disk is reported once. */
 	private boolean failing;

@@ -4,6 +4,7 @@ import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -55,7 +56,7 @@ public final class ModelRollout implements Rollout, CallInterceptor, AutoCloseab
 	 * A verdict writes a file and looks at the model's folder, which no caller should
 	 * wait for.
 	 */
-	private final BackgroundQueue decisions = new BackgroundQueue("tensorflux-rollout");
+	private final BackgroundQueue decisions = new BackgroundQueue("tensorflux-rollout", Duration.ZERO);
 
 	private volatile Runnable review = () -> {
 	};

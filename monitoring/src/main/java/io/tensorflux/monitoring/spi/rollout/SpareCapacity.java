@@ -28,7 +28,7 @@ public final class SpareCapacity implements CallInterceptor, AutoCloseable {
 
 	private final AtomicInteger liveCalls = new AtomicInteger();
 
-	private final BackgroundQueue queue = new BackgroundQueue("tensorflux-shadow");
+	private final BackgroundQueue queue = new BackgroundQueue("tensorflux-shadow", Duration.ofMillis(5));
 
 	@Override
 	public Consumer<CallResult> intercept(ServedFunction function, List<CallInput> inputs, CallOptions options) {

@@ -1,11 +1,13 @@
 package io.tensorflux.monitoring.spi.traffic;
 
 import java.lang.System.Logger.Level;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 
 import io.tensorflux.spi.DaemonThreads;
 
@@ -20,10 +22,9 @@ public final class BackgroundQueue implements AutoCloseable {
 	private static final long MAX_BYTES = Math.min(32 << 20, Runtime.getRuntime().maxMemory() / 32);
 
 	/**
-	 * Tasks gather for this long, because waking a thread for each would cost more than
-	 * most of them do.
+	 * With this much queued, the thread starts at once, so that gathering drops nothing.
 	 */
-	private static final long GATHER_MILLIS = 5;
+	private static final long FILLING_BYTES = MAX_BYTES / 8;
 
 	private static final long CLOSING_MILLIS = 2000;
 
@@ -31,11 +32,19 @@ public final class BackgroundQueue implements AutoCloseable {
 
 	private final AtomicLong bytes = new AtomicLong();
 
+	private final Duration gathering;
+
 	private final Thread thread;
 
 	private volatile boolean closed;
 
-	public BackgroundQueue(String threadName) {
+	/**
+	 * Starts the thread.
+	 * @param gathering how long tasks may gather before they run. Waking the thread costs
+	 * more than most tasks do, and takes a core from the callers.
+	 */
+	public BackgroundQueue(String threadName, Duration gathering) {
+		this.gathering = gathering;
 		this.thread = DaemonThreads.named(threadName).newThread(this::work);
 		this.thread.start();
 	}
@@ -47,7 +56,11 @@ public final class BackgroundQueue implements AutoCloseable {
 			this.bytes.addAndGet(-size);
 			return false;
 		}
-		return this.tasks.add(new Task(size, task));
+		this.tasks.add(new Task(size, task));
+		if (before < FILLING_BYTES && before + size >= FILLING_BYTES) {
+			LockSupport.unpark(this.thread);
+		}
+		return true;
 	}
 
 	/** Gives the tasks that are queued two seconds to finish. */
@@ -71,7 +84,9 @@ public final class BackgroundQueue implements AutoCloseable {
 		try {
 			while (!this.closed || !this.tasks.isEmpty()) {
 				Task first = this.tasks.take();
-				Thread.sleep(GATHER_MILLIS);
+				if (this.bytes.get() < FILLING_BYTES && !this.closed) {
+					LockSupport.parkNanos(this.gathering.toNanos());
+				}
 				List<Task> gathered = new ArrayList<>(List.of(first));
 				this.tasks.drainTo(gathered);
 				gathered.forEach(this::run);
