@@ -31,6 +31,9 @@ class SparkIT {
 
 	private static final Path TESTDATA = Path.of("../testdata").toAbsolutePath();
 
+	/** The cores of each executor, all of which one task takes. */
+	private static final int CORES = Integer.getInteger("task.cores", 1);
+
 	@TempDir
 	Path scratch;
 
@@ -93,7 +96,8 @@ class SparkIT {
 						"-XX:TieredStopAtLevel=1"));
 		command.addAll(List.of(JavaModuleOptions.defaultModuleOptionArray()));
 		command.addAll(List.of("-cp", home.resolve("jars") + File.separator + "*",
-				"org.apache.spark.deploy.SparkSubmit", "--master", "local-cluster[2,1,1024]", "--conf",
+				"org.apache.spark.deploy.SparkSubmit", "--master", "local-cluster[2," + CORES + ",1024]", "--conf",
+				"spark.executor.cores=" + CORES, "--conf", "spark.task.cpus=" + CORES, "--conf",
 				"spark.ui.enabled=false", "--conf", "spark.sql.shuffle.partitions=2", "--conf",
 				"spark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1", "--jars", bundle + "," + nativeLibrary,
 				"--class", SparkJob.class.getName(), job.toString(), TESTDATA.toString(), this.scratch.toString()));
@@ -120,7 +124,7 @@ class SparkIT {
 	}
 
 	private static long loadsOfPaymentRisk(Path log) {
-		return Pattern.compile("Loaded model 'payment_risk' version 1, with 1 intra-op threads")
+		return Pattern.compile("Loaded model 'payment_risk' version 1, with " + CORES + " intra-op threads")
 			.matcher(contentOf(log.toFile()))
 			.results()
 			.count();
