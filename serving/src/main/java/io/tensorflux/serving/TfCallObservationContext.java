@@ -21,7 +21,7 @@ public final class TfCallObservationContext extends Observation.Context {
 
 	/**
 	 * The superclass keeps these in a map, and sorts them whenever they are read. The
-	 * timer reads them for each call, and that would be a sixth of a small one.
+	 * timer reads them for each call, and that would be a tenth of a small one.
 	 */
 	private volatile KeyValues lowCardinalityTags = KeyValues.empty();
 
