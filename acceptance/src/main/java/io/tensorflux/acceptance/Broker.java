@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 import org.apache.kafka.clients.admin.Admin;
@@ -19,48 +20,67 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /**
- * A real Kafka broker, from the class path, in a process that listens on loopback only.
+ * A real Kafka broker and its controller, from the class path, in processes that listen
+ * on loopback only.
  */
 public final class Broker implements AutoCloseable {
+
+	private static final List<String> SETTINGS = List.of("controller.listener.names=CONTROLLER",
+			"authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+			"allow.everyone.if.no.acl.found=true", "group.initial.rebalance.delay.ms=0",
+			"log.cleaner.dedupe.buffer.size=4000000", "offsets.topic.replication.factor=1",
+			"offsets.topic.num.partitions=1", "transaction.state.log.replication.factor=1",
+			"transaction.state.log.min.isr=1", "transaction.state.log.num.partitions=1",
+			"transaction.abort.timed.out.transaction.cleanup.interval.ms=1000", "broker.session.timeout.ms=3000",
+			"broker.heartbeat.interval.ms=500");
 
 	private final Path folder;
 
 	private final int port = JavaProcess.freePort();
 
+	private final JavaProcess controller;
+
 	private JavaProcess process;
+
+	/** How often the controller had fenced the broker when that last started. */
+	private long fencings;
 
 	public Broker(Path folder) throws IOException, InterruptedException {
 		this.folder = folder;
-		int controller = JavaProcess.freePort();
-		Files.write(folder.resolve("broker.properties"),
-				List.of("process.roles=broker,controller", "node.id=1",
-						"controller.quorum.voters=1@127.0.0.1:" + controller,
-						"listeners=PLAINTEXT://" + address() + ",CONTROLLER://127.0.0.1:" + controller,
-						"controller.listener.names=CONTROLLER",
-						"log.dirs=" + folder.resolve("data").toString().replace('\\', '/'),
-						"authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-						"allow.everyone.if.no.acl.found=true", "group.initial.rebalance.delay.ms=0",
-						"log.cleaner.dedupe.buffer.size=4000000", "offsets.topic.replication.factor=1",
-						"offsets.topic.num.partitions=1", "transaction.state.log.replication.factor=1",
-						"transaction.state.log.min.isr=1", "transaction.state.log.num.partitions=1",
-						"transaction.abort.timed.out.transaction.cleanup.interval.ms=1000",
-						"broker.session.timeout.ms=3000", "broker.heartbeat.interval.ms=500"));
-		try (JavaProcess format = java("kafka.tools.StorageTool", "format", "-t", Uuid.randomUuid().toString(), "-c")) {
-			if (format.exitStatus() != 0) {
-				throw new IllegalStateException(format.output());
-			}
-		}
-		this.process = java("kafka.Kafka").listening(this.port);
+		int controllerPort = JavaProcess.freePort();
+		String cluster = Uuid.randomUuid().toString();
+		format("controller", cluster, controllerPort, "node.id=0",
+				"listeners=CONTROLLER://127.0.0.1:" + controllerPort);
+		this.controller = java("controller", "kafka.Kafka");
+		format("broker", cluster, controllerPort, "node.id=1", "listeners=PLAINTEXT://" + address());
+		this.process = java("broker", "kafka.Kafka").listening(this.port);
 	}
 
 	public String address() {
 		return "127.0.0.1:" + this.port;
 	}
 
-	/** Kills it, and starts it again on the same data. */
-	public void restart() throws IOException, InterruptedException {
+	public void kill() {
 		this.process.close();
-		this.process = java("kafka.Kafka").listening(this.port);
+	}
+
+	/**
+	 * Kills it, and starts it again on the same data once the controller has fenced it,
+	 * which is to take its partitions away. A broker of Kafka 4.4 that is fenced while it
+	 * starts can mistake its leaderless partitions for deleted ones. It then never ends
+	 * the transaction that it was committing, and readers wait for ever.
+	 */
+	public void restart() throws IOException, InterruptedException {
+		kill();
+		for (long end = System.nanoTime() + TimeUnit.MINUTES.toNanos(1); countFencings() == this.fencings;) {
+			if (System.nanoTime() - end > 0) {
+				throw new IllegalStateException(
+						"The controller did not fence the broker:\n" + this.controller.output());
+			}
+			Thread.sleep(100);
+		}
+		this.process = java("broker", "kafka.Kafka").listening(this.port);
+		this.fencings = countFencings();
 	}
 
 	public Admin admin() {
@@ -94,15 +114,40 @@ public final class Broker implements AutoCloseable {
 
 	@Override
 	public void close() {
-		this.process.close();
+		kill();
+		this.controller.close();
 	}
 
-	private JavaProcess java(String... main) throws IOException {
-		return new JavaProcess(this.folder.resolve("broker.log"), Map.of(),
+	private long countFencings() throws IOException {
+		return this.controller.output().lines().filter(line -> line.contains("Fencing broker")).count();
+	}
+
+	/** Writes the settings of the process with that role, and formats its storage. */
+	private void format(String role, String cluster, int controllerPort, String... settings)
+			throws IOException, InterruptedException {
+		Files
+			.write(this.folder.resolve(role + ".properties"),
+					Stream
+						.of(SETTINGS, List.of(settings),
+								List.of("process.roles=" + role,
+										"controller.quorum.voters=0@127.0.0.1:" + controllerPort,
+										"log.dirs="
+												+ this.folder.resolve(role + "-data").toString().replace('\\', '/')))
+						.flatMap(List::stream)
+						.toList());
+		try (JavaProcess format = java(role, "kafka.tools.StorageTool", "format", "--cluster-id=" + cluster, "-c")) {
+			if (format.exitStatus() != 0) {
+				throw new IllegalStateException(format.output());
+			}
+		}
+	}
+
+	private JavaProcess java(String role, String... main) throws IOException {
+		return new JavaProcess(this.folder.resolve(role + ".log"), Map.of(),
 				Stream
 					.of(List.of("-Xmx512m", "-XX:TieredStopAtLevel=1", "-Dlogback.configurationFile=quiet-logback.xml",
 							"-cp", System.getProperty("java.class.path")), List.of(main),
-							List.of(this.folder.resolve("broker.properties").toString()))
+							List.of(this.folder.resolve(role + ".properties").toString()))
 					.flatMap(List::stream)
 					.toList());
 	}

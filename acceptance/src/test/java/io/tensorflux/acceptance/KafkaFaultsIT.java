@@ -12,9 +12,12 @@ import io.micrometer.core.instrument.MeterRegistry;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerInterceptor;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclOperation;
@@ -22,6 +25,7 @@ import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -60,6 +64,18 @@ class KafkaFaultsIT extends BrokerTest {
 		try (Admin admin = broker.admin()) {
 			return admin.listTopics().names().get();
 		}
+	}
+
+	private static double retries(App app) {
+		return app.bean(MeterRegistry.class).get("tensorflux.kafka.retries").functionCounter().count();
+	}
+
+	private static KafkaProducer<byte[], byte[]> transactionalProducer(String id) {
+		KafkaProducer<byte[], byte[]> producer = new KafkaProducer<>(Map.<String, Object>of("bootstrap.servers",
+				broker.address(), "transactional.id", id, "transaction.timeout.ms", 300_000), new ByteArraySerializer(),
+				new ByteArraySerializer());
+		producer.initTransactions();
+		return producer;
 	}
 
 	/** Denies one use of a resource until the result is closed. */
@@ -165,8 +181,7 @@ class KafkaFaultsIT extends BrokerTest {
 				.toList());
 			assertThat(values(name + ".dead", 4)).containsExactly("3", "4", "250", "499");
 			assertThat(header(read(name + ".dead", 1).get(0), "tensorflux-error")).contains("rejects it", "key");
-			assertThat(app.bean(MeterRegistry.class).get("tensorflux.kafka.retries").functionCounter().count())
-				.isZero();
+			assertThat(retries(app)).isZero();
 		}
 	}
 
@@ -175,10 +190,7 @@ class KafkaFaultsIT extends BrokerTest {
 	void abortedRecordsAreScoredOnlyIfTheUserAsks(boolean asks) throws Exception {
 		String name = "aborted-" + asks;
 		broker.create(1, name + ".in", name + ".out", name + ".dead");
-		try (KafkaProducer<byte[], byte[]> producer = new KafkaProducer<>(
-				Map.<String, Object>of("bootstrap.servers", broker.address(), "transactional.id", name),
-				new ByteArraySerializer(), new ByteArraySerializer())) {
-			producer.initTransactions();
+		try (KafkaProducer<byte[], byte[]> producer = transactionalProducer(name)) {
 			producer.beginTransaction();
 			producer.send(new ProducerRecord<>(name + ".in", bytes(1))).get();
 			producer.abortTransaction();
@@ -202,14 +214,45 @@ class KafkaFaultsIT extends BrokerTest {
 				"spring.kafka.consumer.heartbeat-interval=1s",
 				"spring.kafka.producer.properties.interceptor.classes=" + KillsBroker.class.getName())) {
 			send("held.in", bytes(1), bytes(2), bytes(3));
-			await().atMost(Duration.ofMinutes(1))
-				.until(() -> app.bean(MeterRegistry.class)
-					.get("tensorflux.kafka.retries")
-					.functionCounter()
-					.count() > 0);
+			await().atMost(Duration.ofMinutes(1)).until(() -> retries(app) > 0);
 			broker.restart();
 			send("held.in", bytes(4));
 			assertThat(values("held.out", 4)).containsExactly("2", "4", "6", "8");
+		}
+	}
+
+	/** Kafka's consumer waits for such offsets in silence, however long it takes. */
+	@Test
+	void saysSoWhileAnOpenTransactionHoldsItsOffsets() throws Exception {
+		broker.create(1, "open.in", "open.out");
+		send("open.in", bytes(1));
+		try (KafkaProducer<byte[], byte[]> other = transactionalProducer("open")) {
+			holdOffsets(other, "open");
+			try (App app = start("open", true)) {
+				awaitHealth(app, "DEGRADED", "a transaction that holds them is still open");
+				other.abortTransaction();
+				assertThat(values("open.out", 1)).containsExactly("2");
+
+				// It asks for the offsets after each fault too, such as a missing topic.
+				holdOffsets(other, "open");
+				send("open.in", bytes("oops"), bytes(3));
+				await().until(() -> retries(app) > 0);
+				broker.create(1, "open.dead");
+				awaitHealth(app, "DEGRADED", "a transaction that holds them is still open");
+				other.abortTransaction();
+				assertThat(values("open.out", 2)).containsExactly("2", "6");
+				awaitHealth(app, "\"open\":\"running\"");
+			}
+		}
+	}
+
+	private static void holdOffsets(KafkaProducer<byte[], byte[]> producer, String group) {
+		try (KafkaConsumer<byte[], byte[]> member = new KafkaConsumer<>(
+				Map.<String, Object>of("bootstrap.servers", broker.address(), "group.id", group),
+				new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+			producer.beginTransaction();
+			producer.sendOffsetsToTransaction(Map.of(new TopicPartition(group + ".in", 0), new OffsetAndMetadata(100)),
+					member.groupMetadata());
 		}
 	}
 
@@ -221,7 +264,7 @@ class KafkaFaultsIT extends BrokerTest {
 		@Override
 		public ProducerRecord<byte[], byte[]> onSend(ProducerRecord<byte[], byte[]> record) {
 			if (!DONE.getAndSet(true)) {
-				broker.close();
+				broker.kill();
 			}
 			return record;
 		}

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -26,6 +27,7 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.kafka.core.ConsumerFactory;
@@ -115,6 +117,11 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 		properties.setAuthExceptionRetryInterval(BROKER_CALL);
 		properties.setMessageListener(this);
 		properties.setConsumerRebalanceListener(new ConsumerAwareRebalanceListener() {
+			@Override
+			public void onPartitionsAssigned(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
+				worker(consumer).awaitOffsets(Set.copyOf(partitions));
+			}
+
 			@Override
 			public void onPartitionsRevokedBeforeCommit(Consumer<?, ?> consumer,
 					Collection<TopicPartition> partitions) {
@@ -309,15 +316,27 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 						&& Pipeline.this.topics.problem(refused.topic).isPresent()) {
 					pauseFor(refused.topic);
 				}
-				String reason = String.valueOf(((failure instanceof TfException) ? failure
+				retrying(String.valueOf(((failure instanceof TfException) ? failure
 						: NestedExceptionUtils.getMostSpecificCause(failure))
-					.getMessage());
-				if (!reason.equals(this.fault)) {
-					LOG.log(Level.WARNING,
-							"The Kafka pipeline '" + Pipeline.this.options.name() + "' will retry: " + reason);
-				}
-				this.fault = reason;
+					.getMessage()));
 				rewind(records);
+			}
+		}
+
+		/**
+		 * A poll would wait for the group's offsets too, but in silence, and health would
+		 * say that all is well.
+		 */
+		void awaitOffsets(Set<TopicPartition> partitions) {
+			while (isRunning()) {
+				try {
+					committedOffsets(partitions);
+					settle();
+					return;
+				}
+				catch (TimeoutException stillHeld) {
+					Pipeline.this.retries.increment();
+				}
 			}
 		}
 
@@ -343,6 +362,26 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 			return Pipeline.this.container.isRunning();
 		}
 
+		private void retrying(String reason) {
+			if (!reason.equals(this.fault)) {
+				LOG.log(Level.WARNING,
+						"The Kafka pipeline '" + Pipeline.this.options.name() + "' will retry: " + reason);
+			}
+			this.fault = reason;
+		}
+
+		private Map<TopicPartition, OffsetAndMetadata> committedOffsets(Set<TopicPartition> partitions) {
+			try {
+				return this.consumer.committed(partitions, BROKER_CALL);
+			}
+			catch (TimeoutException held) {
+				retrying(
+						"The broker does not give the group's offsets. It is away, or a transaction that holds them is still open. "
+								+ "If that outlasts the transaction timeout, run kafka-transactions.sh find-hanging.");
+				throw held;
+			}
+		}
+
 		private void rewind(List<ConsumerRecord<byte[], byte[]>> records) {
 			Map<TopicPartition, Long> firsts = new HashMap<>();
 			records.forEach(record -> firsts.putIfAbsent(partition(record), record.offset()));
@@ -351,9 +390,8 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 				LockSupport.parkNanos(PAUSE.toNanos());
 				try {
 					firsts.keySet().retainAll(this.consumer.assignment());
-					this.consumer.committed(firsts.keySet(), BROKER_CALL)
-						.forEach((partition, offset) -> firsts.merge(partition, (offset != null) ? offset.offset() : 0,
-								Math::max));
+					committedOffsets(firsts.keySet()).forEach((partition, offset) -> firsts.merge(partition,
+							(offset != null) ? offset.offset() : 0, Math::max));
 					firsts.forEach(this.consumer::seek);
 					confirmMembership(firsts);
 					if (records.stream()
