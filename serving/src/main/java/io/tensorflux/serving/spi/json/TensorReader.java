@@ -1,8 +1,6 @@
 package io.tensorflux.serving.spi.json;
 
 import java.math.BigDecimal;
-
-import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -21,6 +19,7 @@ import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.serving.internal.IntegerElements;
 import io.tensorflux.spi.ErrorText;
 
 /**
@@ -34,8 +33,6 @@ final class TensorReader implements ValueReader {
 
 	/** Tools such as base64(1) wrap their lines, which this allows. */
 	private static final Base64Variant BASE64 = Base64Variants.MIME_NO_LINEFEEDS.withPaddingAllowed();
-
-	private static final BigInteger UINT64_LIMIT = BigInteger.ONE.shiftLeft(Long.SIZE);
 
 	/**
 	 * Whoever wrote a larger number with a point held it as a float, which has lost
@@ -158,7 +155,7 @@ final class TensorReader implements ValueReader {
 			integer(json);
 		}
 		else if (this.type.isInteger() && token == JsonToken.VALUE_NUMBER_FLOAT && this.body.limits.lenient) {
-			put(json, wholeNumber(json), false);
+			requireInRange(json, IntegerElements.add(this.numbers, this.type, wholeNumber(json)));
 		}
 		else if (this.type == DType.BOOL && token.isBoolean()) {
 			this.numbers.put((byte) ((token == JsonToken.VALUE_TRUE) ? 1 : 0));
@@ -197,27 +194,16 @@ final class TensorReader implements ValueReader {
 	}
 
 	private void integer(JsonParser json) {
-		boolean big = json.getNumberType() == JsonParser.NumberType.BIG_INTEGER;
-		put(json, big ? json.getBigIntegerValue().longValue() : json.getLongValue(), big);
+		requireInRange(json,
+				(json.getNumberType() == JsonParser.NumberType.BIG_INTEGER)
+						? IntegerElements.add(this.numbers, this.type, json.getBigIntegerValue())
+						: IntegerElements.add(this.numbers, this.type, json.getLongValue()));
 	}
 
-	private void put(JsonParser json, long value, boolean big) {
-		int bits = this.type.byteSize() * Byte.SIZE;
-		boolean unsigned = this.type.compareTo(DType.UINT8) >= 0;
-		boolean fits;
-		if (big) {
-			fits = this.type == DType.UINT64 && json.getBigIntegerValue().signum() > 0
-					&& json.getBigIntegerValue().compareTo(UINT64_LIMIT) < 0;
-		}
-		else {
-			fits = unsigned ? value >= 0 && (bits == Long.SIZE || value >> bits == 0)
-					: value >> (bits - 1) == value >> (Long.SIZE - 1);
-		}
+	private void requireInRange(JsonParser json, boolean fits) {
 		if (!fits) {
 			throw mistake("expects " + this.type + " values, but " + describe(json) + " is out of range");
 		}
-		// Little-endian, so the bytes that count come first.
-		this.numbers.putLong(this.numbers.position(), value).position(this.numbers.position() + this.type.byteSize());
 	}
 
 	/** The caller may have read as far as the object's first key. */

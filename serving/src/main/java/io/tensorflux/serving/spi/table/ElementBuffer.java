@@ -11,6 +11,7 @@ import java.util.List;
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
+import io.tensorflux.serving.internal.IntegerElements;
 import io.tensorflux.spi.ErrorText;
 
 /**
@@ -115,15 +116,11 @@ final class ElementBuffer {
 	private void addInteger(Number number) {
 		boolean isPlain = number instanceof Long || number instanceof Integer || number instanceof Short
 				|| number instanceof Byte;
-		BigInteger whole = isPlain ? BigInteger.valueOf(number.longValue()) : whole(number);
-		int bits = this.type.byteSize() * Byte.SIZE;
-		boolean unsigned = this.type.compareTo(DType.UINT8) >= 0;
-		if (unsigned ? whole.signum() < 0 || whole.bitLength() > bits : whole.bitLength() >= bits) {
+		boolean fits = isPlain ? IntegerElements.add(this.numbers, this.type, number.longValue())
+				: IntegerElements.add(this.numbers, this.type, whole(number));
+		if (!fits) {
 			throw misfit(number, "is out of range for " + this.type);
 		}
-		// Little-endian, so the bytes that count come first.
-		this.numbers.putLong(this.numbers.position(), whole.longValue())
-			.position(this.numbers.position() + this.type.byteSize());
 	}
 
 	private BigInteger whole(Number number) {
