@@ -235,8 +235,9 @@ class KafkaFaultsIT extends BrokerTest {
 
 				// It asks for the offsets after each fault too, such as a missing topic.
 				holdOffsets(other, "open");
+				double earlier = retries(app);
 				send("open.in", bytes("oops"), bytes(3));
-				await().until(() -> retries(app) > 0);
+				await().atMost(Duration.ofMinutes(1)).until(() -> retries(app) > earlier);
 				broker.create(1, "open.dead");
 				awaitHealth(app, "DEGRADED", "a transaction that holds them is still open");
 				other.abortTransaction();
