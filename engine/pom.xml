@@ -40,4 +40,42 @@
 			<scope>test</scope>
 		</dependency>
 	</dependencies>
+	<profiles>
+		<!-- TensorFlow turns oneDNN on only on some processors. These tests run once more with it, so that each machine tries both. -->
+		<profile>
+			<id>onednn</id>
+			<activation>
+				<os>
+					<name>linux</name>
+					<arch>amd64</arch>
+				</os>
+				<property>
+					<name>!test</name>
+				</property>
+			</activation>
+			<build>
+				<plugins>
+					<plugin>
+						<artifactId>maven-surefire-plugin</artifactId>
+						<executions>
+							<execution>
+								<id>onednn</id>
+								<goals>
+									<goal>test</goal>
+								</goals>
+								<configuration>
+									<groups>kernels</groups>
+									<reportNameSuffix>onednn</reportNameSuffix>
+									<environmentVariables>
+										<TF_ENABLE_ONEDNN_OPTS>1</TF_ENABLE_ONEDNN_OPTS>
+									</environmentVariables>
+								</configuration>
+							</execution>
+						</executions>
+					</plugin>
+				</plugins>
+			</build>
+		</profile>
+	</profiles>
+
 </project>

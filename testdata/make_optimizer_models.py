@@ -58,6 +58,9 @@ def save_awkward(root):
     # Adding and taking away a large number rounds the values, and folding the two would not.
     save(root / "rounding", {"serving_default": concrete(lambda x: (x @ weights + 1e6) * 2 - 2e6, floats(2))}, weights)
 
+    doubles = tf.Variable(tf.eye(2, dtype=tf.float64))
+    save(root / "doubles", {"serving_default": concrete(lambda x: tf.cast(x, tf.float64) @ doubles, floats(2))}, doubles)
+
     def checked(x):
         with tf.control_dependencies([tf.debugging.assert_less(x, 10.0, message="x is too large")]):
             return tf.identity(x) @ weights * 3

@@ -3,6 +3,7 @@ package io.tensorflux;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 
 /**
@@ -28,6 +29,8 @@ public final class SessionOptions {
 	private boolean xla;
 
 	private boolean optimize = true;
+
+	private Backend backend = Backend.AUTO;
 
 	private List<Path> opLibraries = List.of();
 
@@ -84,6 +87,11 @@ public final class SessionOptions {
 		return with(copy -> copy.optimize = optimize);
 	}
 
+	/** Sets what runs those faster graphs, by default {@link Backend#AUTO}. */
+	public SessionOptions withBackend(Backend backend) {
+		return with(copy -> copy.backend = Objects.requireNonNull(backend, "backend"));
+	}
+
 	/**
 	 * Sets shared libraries of custom ops to load, for the life of the process, before
 	 * any model.
@@ -122,6 +130,11 @@ public final class SessionOptions {
 		return this.optimize;
 	}
 
+	/** See {@link #withBackend}. */
+	public Backend backend() {
+		return this.backend;
+	}
+
 	/** See {@link #withOpLibraries}. */
 	public List<Path> opLibraries() {
 		return this.opLibraries;
@@ -135,6 +148,7 @@ public final class SessionOptions {
 		copy.shutdownTimeout = this.shutdownTimeout;
 		copy.xla = this.xla;
 		copy.optimize = this.optimize;
+		copy.backend = this.backend;
 		copy.opLibraries = this.opLibraries;
 		change.accept(copy);
 		return copy;

@@ -7,9 +7,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.tensorflow.Operand;
+import org.tensorflow.types.TFloat32;
 import tools.jackson.databind.JsonNode;
 
 import io.tensorflux.spi.CallControl;
@@ -27,16 +31,18 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.within;
 
 /** Rewritten graphs answer as the saved ones do, and those that would not are dropped. */
+@Tag("kernels")
 class OptimizerTests extends EngineTest {
 
-	private static final boolean X86 = System.getProperty("os.arch").matches("amd64|x86_64");
+	private final TfContext pinned = open(
+			TfContext.builder().session(SessionOptions.defaults().withBackend(Backend.TENSORFLOW)));
 
 	private final TfContext asSaved = open(TfContext.builder().session(SessionOptions.defaults().withOptimize(false)));
 
 	@ParameterizedTest
 	@ValueSource(strings = { "convolutional", "encoder" })
 	void kerasModelsAnswerAsInPythonFromManyThreads(String name) {
-		GraphFunction model = this.context.load(folder(name)).function();
+		GraphFunction model = this.pinned.load(folder(name)).function();
 		assertThat(report(model).isRewritten()).as(report(model).toString()).isTrue();
 		together(4,
 				thread -> IntStream.range(0, 20)
@@ -48,37 +54,29 @@ class OptimizerTests extends EngineTest {
 
 	@Test
 	void theReportCountsTheRewritesAndTheProfileNamesTheLayers() {
-		GraphFunction model = this.context.load(folder("convolutional")).function();
+		GraphFunction model = this.pinned.load(folder("convolutional")).function();
 		assertThat(report(model).rewrites()).containsEntry("batch norms and scales folded", 5)
 			.containsEntry("paddings folded", 2);
 		assertThat(((ManagedFunction) model).profile(Tensors.of("x", input("convolutional")), Duration.ofMinutes(1))
-			.toString()).containsPattern("stem.*/fused").doesNotContain("Rsqrt");
-		assertThat(model.graph().operations()).extracting(GraphNode::name).noneMatch(name -> name.contains("fused"));
-		if (X86 && report(model).notes().isEmpty()) {
-			assertThat(report(model).rewrites()).containsEntry("activations fused", 5)
-				.containsEntry("weights kept in oneDNN's order", 6);
-		}
-		Optimization encoder = report(this.context.load(folder("encoder")).function());
-		if (X86 && encoder.notes().isEmpty()) {
-			assertThat(encoder.rewrites()).containsEntry("layer norms fused", 2)
-				.containsEntry("activations fused", 2)
-				.containsEntry("biases fused", 6);
-		}
+			.toString()).containsPattern("stem.*/weights").doesNotContain("Rsqrt");
+		assertThat(model.graph().operations()).extracting(GraphNode::name).noneMatch(name -> name.contains("folded"));
+		assertThat(report(this.pinned.load(folder("encoder")).function()).rewrites())
+			.containsEntry("sequence products flattened", 4);
 	}
 
 	@Test
 	void signaturesWithOneGraphShareOneRewrite() {
-		ModelVersion model = this.context.load(folder("convolutional"));
+		ModelVersion model = this.pinned.load(folder("convolutional"));
 		assertThat(report(model.function("serve"))).isSameAs(report(model.function()));
 		model.close();
-		assertThat(liveObjects(this.context)).isZero();
+		assertThat(liveObjects(this.pinned)).isZero();
 		assertThatExceptionOfType(ClosedException.class)
 			.isThrownBy(() -> model.function().call(input("convolutional")));
 	}
 
 	@Test
 	void oddInputsGetWhatTheSavedGraphGives() {
-		GraphFunction model = this.context.load(folder("convolutional")).function();
+		GraphFunction model = this.pinned.load(folder("convolutional")).function();
 		GraphFunction saved = this.asSaved.load(folder("convolutional")).function();
 		assertThat(report(saved).notes()).containsExactly("optimize.enabled is false");
 		float[] values = input("convolutional").toFloatArray();
@@ -92,14 +90,14 @@ class OptimizerTests extends EngineTest {
 
 	@Test
 	void aRewriteThatMovesAnAnswerIsDroppedWithTheReason() {
-		GraphFunction model = this.context.load(folder("rounding")).function();
+		GraphFunction model = this.pinned.load(folder("rounding")).function();
 		assertThat(report(model).toString()).contains("not rewritten", "moved an answer");
 		assertThat(model.call(Tensor.of(new float[] { 0.01f, 1 }, 1, 2)).single().toFloatArray()).containsExactly(0, 2);
 	}
 
 	@Test
 	void aWeightThatAnotherSignatureChangesIsNotFrozen() {
-		ModelVersion model = this.context.load(folder("retrained"));
+		ModelVersion model = this.pinned.load(folder("retrained"));
 		model.function("double").call();
 		assertThat(model.function().call(Tensor.of(new float[] { 1, 2 }, 1, 2)).single().toFloatArray())
 			.containsExactly(2, 4);
@@ -108,7 +106,7 @@ class OptimizerTests extends EngineTest {
 
 	@Test
 	void assertionsStillRun() {
-		GraphFunction model = this.context.load(folder("checked")).function();
+		GraphFunction model = this.pinned.load(folder("checked")).function();
 		assertThat(report(model).rewrites()).containsKey("batch norms and scales folded");
 		assertFails(() -> model.call(Tensor.of(new float[] { 1, 20 }, 1, 2)), StatusCode.INVALID_ARGUMENT,
 				"x is too large");
@@ -117,8 +115,8 @@ class OptimizerTests extends EngineTest {
 	@Test
 	void aFunctionThatAppliesAModelIsRewrittenUnlessTheModelForbidsIt() {
 		for (boolean enabled : new boolean[] { true, false }) {
-			GraphFunction model = load("convolutional", new OptimizeOptions(enabled, Precision.FLOAT32, 1e-4));
-			TracedFunction composed = this.context.define("composed" + enabled)
+			GraphFunction model = load("convolutional", new OptimizeOptions(enabled, null, Precision.FLOAT32, 1e-4));
+			TracedFunction composed = this.pinned.define("composed" + enabled)
 				.input("x", DType.FLOAT32, -1, 12, 12, 3)
 				.body((tf, in) -> model.apply(tf, in.get(0)).get(0));
 			assertThat(composed.call(input("convolutional")).single().toFloatArray())
@@ -128,37 +126,52 @@ class OptimizerTests extends EngineTest {
 		}
 	}
 
+	@Test
+	void aComposedFunctionIsTriedOnMoreThanItsFirstCall() {
+		GraphFunction model = this.pinned.load(folder("rounding")).function();
+		TracedFunction composed = this.pinned.define("composed")
+			.input("x", DType.FLOAT32, -1, 2)
+			.body((tf, in) -> model.apply(tf, in.get(0)).get(0));
+		composed.call(Tensor.zeros(DType.FLOAT32, 1, 2));
+		assertThat(report(composed.traces().get(0)).toString()).contains("not rewritten");
+		assertThat(composed.call(Tensor.of(new float[] { 0.01f, 1 }, 1, 2)).single().toFloatArray()).containsExactly(0,
+				2);
+	}
+
 	@ParameterizedTest
 	@ValueSource(strings = { "convolutional", "encoder" })
-	void bfloat16IsUsedWithinTheToleranceOrSaysWhyNot(String name) {
-		GraphFunction model = load(name, new OptimizeOptions(true, Precision.BFLOAT16, 0.1));
+	@EnabledIfEnvironmentVariable(named = "TF_ENABLE_ONEDNN_OPTS", matches = "1")
+	void bfloat16IsUsedWithinTheToleranceAndRefusedBeyondIt(String name) {
+		GraphFunction model = load(name, new OptimizeOptions(true, null, Precision.BFLOAT16, 0.1));
+		assertThat(report(model).precision()).as(report(model).toString()).isEqualTo(Precision.BFLOAT16);
+		assertThat(report(model).deviation()).isBetween(1e-5, 0.1);
 		assertThat(model.call(input(name)).single().toFloatArray()).containsExactly(expected(name), within(0.1f));
-		// Whether it is used depends on the processor, and on a race between two tiny
-		// graphs.
-		if (report(model).precision() == Precision.BFLOAT16) {
-			assertThat(report(model).deviation()).isBetween(1e-5, 0.1);
-		}
-		else {
-			assertThat(report(model).notes()).anyMatch(note -> note.startsWith("bfloat16 is not used"));
-		}
-		try {
-			assertThat(report(load(name, new OptimizeOptions(true, Precision.BFLOAT16, 1e-5))).precision())
-				.isEqualTo(Precision.FLOAT32);
-		}
-		catch (ModelLoadException refused) {
-			assertThat(refused).hasMessageContainingAll("In bfloat16 its answers move", "tolerance");
-		}
+		assertThatExceptionOfType(ModelLoadException.class)
+			.isThrownBy(() -> load(name, new OptimizeOptions(true, null, Precision.BFLOAT16, 1e-5)))
+			.withMessageContainingAll("In bfloat16 its answers move", "tolerance");
+	}
+
+	@Test
+	void twoScalesAfterAConstantFilterDoNotEndTheProcess() {
+		TracedFunction scaled = this.asSaved.define("scaled").input("x", DType.FLOAT32, -1, 1, 1, 1).body((tf, in) -> {
+			Operand<TFloat32> filter = tf.constant(new float[][][][] { { { { 2, 4 } } } });
+			Operand<TFloat32> product = tf.nn.conv2d(in.<TFloat32>get(0), filter, List.of(1L, 1L, 1L, 1L), "SAME");
+			return tf.math.mul(tf.math.realDiv(product, tf.constant(new float[] { 2, 8 })),
+					tf.constant(new float[][] { { 3 } }));
+		});
+		assertThat(scaled.call(Tensor.of(new float[] { 1 }, 1, 1, 1, 1)).single().toFloatArray()).containsExactly(3,
+				1.5f);
 	}
 
 	@Test
 	void theCallOfATinyGraphIsInlined() {
-		ManagedFunction echo = (ManagedFunction) this.context.load(model("echo_f32")).function();
+		ManagedFunction echo = (ManagedFunction) this.pinned.load(model("echo_f32")).function();
 		assertThat(echo.profile(Tensors.of("x", Tensor.zeros(DType.FLOAT32, 1, 4)), Duration.ZERO).toString())
 			.doesNotContain("= PartitionedCall");
 	}
 
 	private GraphFunction load(String name, OptimizeOptions options) {
-		LoadedVersion model = ManagedContext.of(this.context).load(name, folder(name), LoadOptions.DEFAULTS);
+		LoadedVersion model = ManagedContext.of(this.pinned).load(name, folder(name), LoadOptions.DEFAULTS);
 		model.optimize(Map.of(), options);
 		return model.function();
 	}

@@ -31,7 +31,7 @@ final class ModelVariables implements ApplicationListener<ApplicationEnvironment
 	private static final String PREFIX = "TENSORFLUX_MODELS_";
 
 	private static final Pattern VARIABLE = Pattern.compile(PREFIX
-			+ "(?<model>.+?)_(?:(?<plain>LOCATION|EXPOSED|VERSIONS|TOLERANCE|TAGS|DEADLINE|REQUIRE_?SAMPLES)|BATCHING_(?<batching>ENABLED|MAX_?ROWS|MAX_?BYTES|MAX_?QUEUED_?ROWS|INDEPENDENT_?ROWS)|OPTIMIZE_(?<optimize>ENABLED|PRECISION)|(?<map>LABELS|SPLIT|BATCHING_PADDING)_(?<key>.+))",
+			+ "(?<model>.+?)_(?:(?<plain>LOCATION|EXPOSED|VERSIONS|TOLERANCE|TAGS|DEADLINE|REQUIRE_?SAMPLES)|BATCHING_(?<batching>ENABLED|MAX_?ROWS|MAX_?BYTES|MAX_?QUEUED_?ROWS|INDEPENDENT_?ROWS)|OPTIMIZE_(?<optimize>ENABLED|BACKEND|PRECISION)|(?<map>LABELS|SPLIT|BATCHING_PADDING)_(?<key>.+))",
 			Pattern.CASE_INSENSITIVE);
 
 	@Override

@@ -42,7 +42,10 @@ public final class TensorfluxAutoConfiguration {
 	@Bean
 	@ConditionalOnMissingBean
 	SessionOptions tfSessionOptions(TensorfluxProperties properties) {
-		return properties.session().toOptions().withOptimize(properties.optimize().enabled());
+		return properties.session()
+			.toOptions()
+			.withOptimize(properties.optimize().enabled())
+			.withBackend(properties.optimize().backend());
 	}
 
 	@Bean

@@ -14,6 +14,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.core.env.Environment;
 import org.springframework.util.unit.DataSize;
 
+import io.tensorflux.Backend;
 import io.tensorflux.DeviceOptions;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.serving.spi.repository.AdmissionOptions;
@@ -52,13 +53,13 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 		Model own = this.models.get(name);
 		if (own == null) {
 			return ModelOptions.of(all.versions(), Map.of(), Map.of(), new AdmissionOptions(all.requireSamples(),
-					all.tolerance(), all.warmupRequests(), Set.copyOf(all.tags()), null, Precision.FLOAT32));
+					all.tolerance(), all.warmupRequests(), Set.copyOf(all.tags()), null, null, Precision.FLOAT32));
 		}
 		return ModelOptions.of(own.versions().isEmpty() ? all.versions() : own.versions(), own.labels(), own.split(),
 				new AdmissionOptions(Objects.requireNonNullElse(own.requireSamples(), all.requireSamples()),
 						Objects.requireNonNullElse(own.tolerance(), all.tolerance()), all.warmupRequests(),
 						Set.copyOf(own.tags().isEmpty() ? all.tags() : own.tags()), own.optimize().enabled(),
-						own.optimize().precision()));
+						own.optimize().backend(), own.optimize().precision()));
 	}
 
 	/**
@@ -164,18 +165,22 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 *
 	 * @param enabled Whether the graphs of models and functions are rewritten into faster
 	 * ones with the same answers.
+	 * @param backend What runs them. A named one is used wherever its answers pass,
+	 * without measuring whether it is faster.
 	 */
-	record Optimize(@DefaultValue("true") boolean enabled) {
+	record Optimize(@DefaultValue("true") boolean enabled, @DefaultValue("auto") Backend backend) {
 	}
 
 	/**
 	 * How one model's graph is rewritten.
 	 *
 	 * @param enabled Whether it is rewritten, if not as in tensorflux.optimize.
+	 * @param backend What runs it, if not as in tensorflux.optimize.
 	 * @param precision Whether products may be computed in bfloat16, where that is faster
 	 * and within the model's tolerance.
 	 */
-	record ModelOptimize(@Nullable Boolean enabled, @DefaultValue("float32") Precision precision) {
+	record ModelOptimize(@Nullable Boolean enabled, @Nullable Backend backend,
+			@DefaultValue("float32") Precision precision) {
 	}
 
 	/**

@@ -92,7 +92,7 @@ public final class Callers {
 			.turnOn(TfContext.builder().session(SessionOptions.defaults().withXla(side.equals("xla"))).build());
 		LoadedVersion version = ManagedContext.of(context).load("model", folder, LoadOptions.DEFAULTS);
 		// Random weights make answers sensitive, so bfloat16 gets any tolerance here.
-		version.optimize(Map.of(), new OptimizeOptions(!side.equals("as-saved"),
+		version.optimize(Map.of(), new OptimizeOptions(!side.equals("as-saved"), null,
 				side.equals("bfloat16") ? Precision.BFLOAT16 : Precision.FLOAT32, 1));
 		GraphFunction model = version.function();
 		return (values, shape) -> model.call(Tensor.of(values, shape)).single().toFloatArray();

@@ -29,6 +29,13 @@ public interface CallListener {
 	default void traced(FunctionId id) {
 	}
 
+	/**
+	 * A call that a faster graph answered has been repeated on the saved graph. If they
+	 * did not agree, the faster graph is retired.
+	 */
+	default void audited(FunctionId id, boolean agreed) {
+	}
+
 	/** A repository has tried to admit a version. */
 	default void loaded(String model, long nanos, boolean admitted) {
 	}

@@ -41,6 +41,11 @@ public final class Gate {
 		}
 	}
 
+	/** Returns how many users there are at this moment. */
+	public int users() {
+		return this.state.get() & ~CLOSED;
+	}
+
 	/** Refuses new users, without waiting for the present ones. */
 	public void close() {
 		if (this.state.getAndUpdate(users -> users | CLOSED) == 0) {

@@ -6,6 +6,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 
 import io.tensorflux.DType;
 import io.tensorflux.GraphFunction;
@@ -20,6 +21,9 @@ public final class MadeUpInputs {
 
 	/** A PNG of one black pixel, which all image decoders take. */
 	private static final String IMAGE = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGNgYGAAAAAEAAH2FzhVAAAAAElFTkSuQmCC";
+
+	/** A PNG of three by three pixels in different colours. */
+	private static final String COLOURED_IMAGE = "iVBORw0KGgoAAAANSUhEUgAAAAMAAAADCAIAAADZSiLoAAAAJ0lEQVR4nGP4ujFVySti+8QbDAZ2iWeP7G47LMBgY+Lj2PlaX64OAMvqDKDhc0RIAAAAAElFTkSuQmCC";
 
 	private MadeUpInputs() {
 	}
@@ -39,14 +43,26 @@ public final class MadeUpInputs {
 		long[] dims = spec.shape().isUnknown() ? new long[] { 1 }
 				: Arrays.stream(spec.shape().asArray()).map(Math::abs).toArray();
 		Tensor zeros = Tensor.zeros(Objects.requireNonNull(spec.type()), dims);
-		// An empty string is a valid tf.Example.
-		if (zeros.type() != DType.STRING || ops.stream().anyMatch(op -> op.startsWith("ParseExample"))) {
+		if (zeros.type() != DType.STRING) {
 			return zeros;
 		}
 		byte[][] strings = new byte[zeros.size()][];
-		Arrays.fill(strings, ops.stream().anyMatch(op -> op.matches("Decode(Image|Png|Jpeg)"))
-				? Base64.getDecoder().decode(IMAGE) : "text".getBytes(StandardCharsets.UTF_8));
+		Arrays.fill(strings, strings(ops).get(0));
 		return Tensor.ofByteStrings(strings).reshape(dims);
+	}
+
+	/** Returns strings that a graph with those ops may accept, the plainest first. */
+	public static List<byte[]> strings(Set<String> ops) {
+		if (ops.stream().anyMatch(op -> op.startsWith("ParseExample"))) {
+			// An empty string is a valid tf.Example.
+			return List.of(new byte[0]);
+		}
+		if (ops.stream().anyMatch(op -> op.matches("Decode(Image|Png|Jpeg)"))) {
+			return Stream.of(IMAGE, COLOURED_IMAGE).map(Base64.getDecoder()::decode).toList();
+		}
+		return Stream.of("text", "the quick brown fox", "1", "Not bad, and a good price!")
+			.map(text -> text.getBytes(StandardCharsets.UTF_8))
+			.toList();
 	}
 
 }

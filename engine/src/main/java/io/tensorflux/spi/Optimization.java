@@ -8,29 +8,25 @@ import java.util.stream.Collectors;
 /**
  * What was done to a graph, and what that gained.
  *
- * @param rewrites how often each kind of rewrite was made; empty if the graph runs as it
- * is
+ * @param isRewritten whether a faster graph is in use
+ * @param rewrites how often each kind of rewrite was made
  * @param precision the type in which its products are computed
  * @param speedUp the original's time divided by the rewritten graph's, on one trial row
- * @param deviation how far the answers moved, as a share of the largest value of an
- * output
+ * @param deviation how far the answers moved, as a share of each value, or in bfloat16 of
+ * the largest value of an output
  * @param notes why something was not tried, or was dropped
  */
-public record Optimization(Map<String, Integer> rewrites, Precision precision, double speedUp, double deviation,
-		List<String> notes) {
+public record Optimization(boolean isRewritten, Map<String, Integer> rewrites, Precision precision, double speedUp,
+		double deviation, List<String> notes) {
 
 	/** Describes a graph that runs as it is. */
 	public static Optimization none(List<String> reasons) {
-		return new Optimization(Map.of(), Precision.FLOAT32, 1, 0, List.copyOf(reasons));
-	}
-
-	public boolean isRewritten() {
-		return !this.rewrites.isEmpty();
+		return new Optimization(false, Map.of(), Precision.FLOAT32, 1, 0, List.copyOf(reasons));
 	}
 
 	@Override
 	public String toString() {
-		if (!isRewritten()) {
+		if (!this.isRewritten) {
 			return "not rewritten: " + String.join("; ", this.notes);
 		}
 		String counts = this.rewrites.entrySet()

@@ -95,7 +95,7 @@ final class ScoreCommand {
 		ModelOptions options = ModelOptions.of(List.of(), Map.of(), Map.of(),
 				new AdmissionOptions(false, usual.tolerance(), true,
 						StringUtils.commaDelimitedListToSet(String.join(",", values(arguments, "saved_model_tags"))),
-						null, usual.precision()));
+						null, null, usual.precision()));
 		try (TfContext context = TfContext.builder()
 			.session(SessionOptions.defaults().withTimeout(LONGEST_CALL))
 			.build();

@@ -101,6 +101,17 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 			.increment();
 	}
 
+	/** It has no version, since a disagreement should stay in sight after a swap. */
+	@Override
+	public void audited(FunctionId id, boolean agreed) {
+		Counter.builder("tensorflux.audits")
+			.description("Calls of a faster graph that were repeated on the saved graph")
+			.tags("model", Objects.requireNonNullElse(id.model(), NONE), "function",
+					((id.model() != null) ? id : meters(id).id).function(), "outcome", agreed ? "agreed" : "disagreed")
+			.register(this.registry)
+			.increment();
+	}
+
 	@Override
 	public void loaded(String model, long nanos, boolean admitted) {
 		Timer.builder("tensorflux.loads")

@@ -69,6 +69,16 @@ public final class CallListeners implements CallListener {
 	}
 
 	@Override
+	public void audited(FunctionId id, boolean agreed) {
+		if (agreed) {
+			tell(this.listeners, listener -> listener.audited(id, true));
+		}
+		else {
+			record(listener -> listener.audited(id, false));
+		}
+	}
+
+	@Override
 	public void loaded(String model, long nanos, boolean admitted) {
 		record(listener -> listener.loaded(model, nanos, admitted));
 	}

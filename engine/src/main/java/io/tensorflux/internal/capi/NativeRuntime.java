@@ -100,6 +100,8 @@ public final class NativeRuntime implements CallHost {
 
 	private final Gate gate = new Gate(this::free);
 
+	private final SpareTime spareTime = new SpareTime(() -> this.gate.users() < CORES);
+
 	private final ManagedContext owner;
 
 	private final ConfigProto config;
@@ -177,6 +179,10 @@ public final class NativeRuntime implements CallHost {
 		return this.owner;
 	}
 
+	public SpareTime spareTime() {
+		return this.spareTime;
+	}
+
 	public ConfigProto config() {
 		return this.config;
 	}
@@ -214,7 +220,8 @@ public final class NativeRuntime implements CallHost {
 	}
 
 	public void addFunction(FunctionDef function) {
-		try (Status status = new Status(); NativeBytes bytes = new NativeBytes(function)) {
+		try (Status status = new Status();
+				NativeBytes bytes = new NativeBytes(ConvolutionFaults.mend(this, function))) {
 			TFE_ContextAddFunctionDef(this.context, bytes.pointer, bytes.length, status.pointer);
 			status.check();
 			this.functions.add(function.getSignature().getName());
@@ -249,6 +256,7 @@ public final class NativeRuntime implements CallHost {
 
 	/** Waits for running calls up to the shutdown timeout, then cancels them. */
 	public void close() {
+		this.spareTime.close();
 		this.gate.close(this.options.shutdownTimeout(), () -> {
 			this.watchdog.cancelAll();
 			this.sessions.forEach(NativeSession::cancel);

@@ -25,6 +25,7 @@ import org.tensorflow.internal.c_api.TF_Operation;
 import org.tensorflow.internal.c_api.TF_Output;
 import org.tensorflow.internal.c_api.TF_Session;
 import org.tensorflow.internal.c_api.TF_SessionOptions;
+import org.tensorflow.proto.ConfigProto;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.RunOptions;
@@ -170,15 +171,15 @@ public final class NativeSession {
 
 	/** Starts a session with that graph. */
 	public static NativeSession create(NativeRuntime runtime, GraphDef ops) {
-		return create(runtime, ops, null);
+		return create(runtime, ops, runtime.config(), null);
 	}
 
 	/**
 	 * Starts an empty session that is held, cancelled and freed with this one. The caller
 	 * holds this one.
 	 */
-	public NativeSession newChild() {
-		return create(this.runtime, GraphDef.getDefaultInstance(), this);
+	public NativeSession newChild(ConfigProto config) {
+		return create(this.runtime, GraphDef.getDefaultInstance(), config, this);
 	}
 
 	/** Frees a child that no other thread has seen. The caller holds its parent. */
@@ -186,17 +187,19 @@ public final class NativeSession {
 		free();
 	}
 
-	private static NativeSession create(NativeRuntime runtime, GraphDef ops, @Nullable NativeSession parent) {
+	private static NativeSession create(NativeRuntime runtime, GraphDef ops, ConfigProto config,
+			@Nullable NativeSession parent) {
+		GraphDef mended = ConvolutionFaults.mend(runtime, ops);
 		TF_Graph graph = TF_NewGraph();
 		TF_SessionOptions options = TF_NewSessionOptions();
 		TF_ImportGraphDefOptions asItIs = TF_NewImportGraphDefOptions();
-		TF_Buffer buffer = NativeBytes.buffer(ops);
+		TF_Buffer buffer = NativeBytes.buffer(mended);
 		try (Status status = new Status()) {
 			if (ops.getNodeCount() > 0) {
 				TF_GraphImportGraphDef(graph, buffer, asItIs, status.pointer);
 				status.check();
 			}
-			configure(options, runtime, status);
+			configure(options, config, status);
 			return new NativeSession(runtime, graph, status.check(TF_NewSession(graph, options, status.pointer)),
 					parent);
 		}
@@ -211,9 +214,9 @@ public final class NativeSession {
 		}
 	}
 
-	private static void configure(TF_SessionOptions options, NativeRuntime runtime, Status status) {
-		try (NativeBytes config = new NativeBytes(runtime.config())) {
-			TF_SetConfig(options, config.pointer, config.length, status.pointer);
+	private static void configure(TF_SessionOptions options, ConfigProto config, Status status) {
+		try (NativeBytes bytes = new NativeBytes(config)) {
+			TF_SetConfig(options, bytes.pointer, bytes.length, status.pointer);
 			status.check();
 		}
 	}
@@ -283,8 +286,8 @@ public final class NativeSession {
 	public GraphDef graphDef() {
 		enter();
 		try {
-			return NativeBytes.read(GraphDef.parser(),
-					(buffer, status) -> TF_GraphToGraphDef(this.graph, buffer, status));
+			return ConvolutionFaults.restore(NativeBytes.read(GraphDef.parser(),
+					(buffer, status) -> TF_GraphToGraphDef(this.graph, buffer, status)));
 		}
 		finally {
 			this.gate.exit();
@@ -296,9 +299,10 @@ public final class NativeSession {
 	 * own tensor that is its value instead. A key that starts with ^ is a control input.
 	 */
 	public void extend(GraphDef ops, String prefix, Map<String, String> existing) {
+		GraphDef mended = ConvolutionFaults.mend(this.runtime, ops);
 		enter();
 		TF_ImportGraphDefOptions options = TF_NewImportGraphDefOptions();
-		TF_Buffer buffer = NativeBytes.buffer(ops.toBuilder().setVersions(ScratchGraph.versions()).build());
+		TF_Buffer buffer = NativeBytes.buffer(mended.toBuilder().setVersions(ScratchGraph.versions()).build());
 		try (Status status = new Status(); TF_Output output = new TF_Output(1)) {
 			TF_ImportGraphDefOptionsSetPrefix(options, prefix);
 			existing.forEach((name, own) -> {

@@ -71,7 +71,7 @@ final class Executable {
 		this.name = name;
 		this.device = device;
 		this.compiled = compiled;
-		this.session = new TraceSession(runtime, compiled);
+		this.session = new TraceSession(runtime, name, compiled);
 		Program program = compiled.program().withFreshNames();
 		String main = FunctionDefs.freshName(name);
 		try {

@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.StepStats;
 
+import io.tensorflux.Backend;
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.capi.ExecutionPolicy.GraphKind;
 import io.tensorflux.internal.capi.NativeRuntime;
@@ -25,18 +26,22 @@ import io.tensorflux.internal.trace.ModelTable;
 import io.tensorflux.internal.trace.ModelWeight;
 import io.tensorflux.internal.trace.TraceCompiler;
 import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.OptimizeOptions;
+import io.tensorflux.spi.Precision;
 
 /**
  * The session in which a trace takes calls with tensors. The eager context hands every
  * call to a pool thread, which costs ten times as much as a small function, and it cannot
  * run a rewritten graph beside the original. The first call that succeeds is the sample
- * on which the rewritten graph is checked. Other calls run the original meanwhile.
+ * that the trial starts from. Other calls run the original meanwhile.
  */
 final class TraceSession {
 
 	private final NativeRuntime runtime;
+
+	private final FunctionId id;
 
 	private final TraceCompiler.Compiled compiled;
 
@@ -48,8 +53,9 @@ final class TraceSession {
 
 	private volatile @Nullable OptimizedCall call;
 
-	TraceSession(NativeRuntime runtime, TraceCompiler.Compiled compiled) {
+	TraceSession(NativeRuntime runtime, String name, TraceCompiler.Compiled compiled) {
 		this.runtime = runtime;
+		this.id = FunctionId.traced(name);
 		this.compiled = compiled;
 		this.obstacle = isEnabled()
 				? GraphOptimizer.obstacle(runtime, compiled.program()).or(() -> stateObstacle(compiled))
@@ -95,7 +101,7 @@ final class TraceSession {
 
 	StepStats profile(List<Tensor> arguments, Duration timeout) {
 		call(arguments, CallControl.within(timeout));
-		return Objects.requireNonNullElseGet(this.call, () -> OptimizedCall.none(open().call()))
+		return Objects.requireNonNullElseGet(this.call, () -> OptimizedCall.none(this.id, open().call()))
 			.profile(arguments, timeout);
 	}
 
@@ -115,19 +121,34 @@ final class TraceSession {
 		List<NativeSession> needed = Stream
 			.concat(Stream.of(opened.session()), ModelPart.models(this.compiled.resources()).stream())
 			.toList();
-		return this.obstacle.map(reason -> OptimizedCall.none(opened.call(), reason))
+		return this.obstacle.map(reason -> OptimizedCall.none(this.id, opened.call(), reason))
 			.orElseGet(
 					() -> NativeSession
 						.holding(needed,
-								() -> new GraphOptimizer(opened.session(), opened.call(), this.compiled.program(),
-										this.compiled.resources())
-									.optimize(List.of(sample), OptimizeOptions.DEFAULTS)));
+								() -> new GraphOptimizer(this.id, opened.session(), opened.call(),
+										this.compiled.program(), this.compiled.resources())
+									.optimize(List.of(sample), options())));
 	}
 
 	private boolean isEnabled() {
-		return this.runtime.options().optimize() && this.compiled.resources()
+		return this.runtime.options().optimize()
+				&& optionsOfModels().map(OptimizeOptions::enabled).noneMatch(Boolean.FALSE::equals);
+	}
+
+	/** A back end that one of its models names is the trace's too. */
+	private OptimizeOptions options() {
+		Backend named = optionsOfModels().map(OptimizeOptions::backend)
+			.filter(backend -> backend != null && backend != Backend.AUTO)
+			.findFirst()
+			.orElse(null);
+		return new OptimizeOptions(null, named, Precision.FLOAT32, OptimizeOptions.ROUNDING);
+	}
+
+	private Stream<OptimizeOptions> optionsOfModels() {
+		return this.compiled.resources()
 			.stream()
-			.allMatch(resource -> !(resource instanceof ModelWeight weight) || weight.budget().allowsRewrites());
+			.flatMap(resource -> (resource instanceof ModelWeight weight) ? Stream.of(weight.budget().options())
+					: Stream.empty());
 	}
 
 	/**

@@ -46,15 +46,26 @@ final class ModelOptimizer {
 
 	/** The caller holds the model's session. */
 	void optimize(Collection<SignatureFunction> signatures) {
+		this.model.parts.budget.setOptions(this.options);
 		if (!Objects.requireNonNullElse(this.options.enabled(), this.model.session.runtime().options().optimize())) {
-			this.model.parts.budget.forbidRewrites();
 			signatures.forEach(signature -> signature.keepAsSaved("optimize.enabled is false"));
 			return;
 		}
 		List<SignatureFunction> candidates = signatures.stream().filter(SignatureFunction::mayBeRewritten).toList();
-		if (candidates.isEmpty()) {
-			return;
+		if (!candidates.isEmpty()) {
+			orKeepAsSaved(candidates, () -> groups(candidates)
+				.forEach(group -> orKeepAsSaved(group.signatures(), () -> optimize(group))));
+			this.model.parts.budget.renew();
 		}
+	}
+
+	/** No failure of the optimiser may refuse a model. */
+	private static void orKeepAsSaved(List<SignatureFunction> signatures, Runnable step) {
+		GraphOptimizer.failureOf(step)
+			.ifPresent(reason -> signatures.forEach(signature -> signature.keepAsSaved(reason)));
+	}
+
+	private List<Group> groups(List<SignatureFunction> candidates) {
 		GraphDef graph = this.model.session.graphDef();
 		Map<String, GraphBody> library = FunctionDefs.library(graph);
 		Map<List<Object>, Group> groups = new LinkedHashMap<>();
@@ -65,13 +76,12 @@ final class ModelOptimizer {
 				.add(signature);
 		}
 		// The default signature is the first to get memory for copies of weights.
-		groups.values()
+		return groups.values()
 			.stream()
 			.sorted(Comparator.comparing(group -> group.signatures()
 				.stream()
 				.noneMatch(signature -> signature.name().equals(ModelVersion.DEFAULT_SIGNATURE))))
-			.forEach(this::optimize);
-		this.model.parts.budget.renew();
+			.toList();
 	}
 
 	private void optimize(Group group) {
@@ -95,10 +105,10 @@ final class ModelOptimizer {
 		}
 		List<Resource> resources = List
 			.copyOf(this.model.parts.of(group.importable().state(), this.model.writtenState()));
-		OptimizedCall best = new GraphOptimizer(this.model.session, first.original, group.importable().program(),
-				resources)
+		OptimizedCall best = new GraphOptimizer(first.id(), this.model.session, first.original,
+				group.importable().program(), resources)
 			.optimize(rows, this.options);
-		group.signatures().forEach(signature -> signature.use(best.sharedWith(signature.original)));
+		group.signatures().forEach(signature -> signature.use(best));
 	}
 
 	/**

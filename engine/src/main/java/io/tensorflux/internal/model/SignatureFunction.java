@@ -107,7 +107,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		this.original = call;
 		Optional<String> obstacle = GraphOptimizer.obstacle(model.session.runtime(), read);
 		this.mayBeRewritten = obstacle.isEmpty();
-		this.call = OptimizedCall.none(call,
+		this.call = OptimizedCall.none(id, call,
 				obstacle.orElse("only the signatures of a model that is loaded for calls are rewritten"));
 		this.opTypes = read.reachableNodes().map(NodeDef::getOp).collect(Collectors.toCollection(TreeSet::new));
 		this.stateWriter = Effects.of(read).stateWriter();
@@ -151,11 +151,11 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	}
 
 	void use(OptimizedCall best) {
-		this.call = best;
+		this.call = best.sharedWith(id(), this.original);
 	}
 
 	void keepAsSaved(String reason) {
-		use(OptimizedCall.none(this.original, reason));
+		this.call = OptimizedCall.none(id(), this.original, reason);
 	}
 
 	/**

@@ -1,40 +1,41 @@
 package io.tensorflux.internal.optimize;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
 import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.ConfigProto;
 import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.RewriterConfig;
 
+import io.tensorflux.Backend;
 import io.tensorflux.ClosedException;
-import io.tensorflux.DType;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
-import io.tensorflux.TensorSpec;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.internal.graph.Effects;
-import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.InliningPass;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.state.OwnSession;
 import io.tensorflux.internal.trace.Resource;
+import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.Precision;
 
 /**
- * Finds the fastest graph that answers as a given one does. It tries oneDNN's kernels and
- * then TensorFlow's own. Each attempt gets a session of its own, so that one that is
- * dropped leaves nothing behind.
+ * Makes a faster graph of a saved one, and keeps it if it passes its {@link Trial}. Each
+ * attempt gets a session of its own, so that one that is dropped leaves nothing behind.
  */
 public final class GraphOptimizer {
 
@@ -45,38 +46,42 @@ public final class GraphOptimizer {
 	/** Times that are closer than this differ by chance. */
 	private static final double SLOWER = 0.9;
 
+	/** Made-up ids stay below this, in case a graph uses them as sizes. */
+	private static final int MAX_ID_LIMIT = 1024;
+
+	/** The limit of made-up integers in a graph that has no embedding. */
+	private static final int SMALL_INTEGERS = 10;
+
+	private final FunctionId id;
+
 	private final NativeSession session;
 
-	private final SessionCall original;
+	private final SessionCall saved;
 
 	private final Program program;
 
 	private final List<Resource> resources;
 
-	private final List<TensorSpec> arguments;
-
 	private final List<String> notes = new ArrayList<>();
+
+	/** The sessions of the attempts so far. */
+	private final List<NativeSession> children = new ArrayList<>();
+
+	private @Nullable Attempt best;
 
 	/**
 	 * The caller holds the session, and the models that the resources belong to.
-	 * @param session where the original runs. The result lives as long as this does.
-	 * @param program the original without calls. It takes the arguments and then the
+	 * @param session where the saved graph runs. The result lives as long as this does.
+	 * @param program the saved graph without calls. It takes the arguments and then the
 	 * resources, none of which ever changes.
 	 */
-	public GraphOptimizer(NativeSession session, SessionCall original, Program program, List<Resource> resources) {
+	public GraphOptimizer(FunctionId id, NativeSession session, SessionCall saved, Program program,
+			List<Resource> resources) {
+		this.id = id;
 		this.session = session;
-		this.original = original;
+		this.saved = saved;
 		this.program = program;
 		this.resources = resources;
-		GraphBody main = program.main();
-		Map<String, NodeDef> nodes = GraphBody.byName(main.nodes());
-		this.arguments = main.inputs()
-			.subList(0, main.inputs().size() - resources.size())
-			.stream()
-			.map(name -> GraphBody.find(nodes, name))
-			.map(node -> new TensorSpec(node.getName(), DType.find(node.getAttrOrThrow("dtype").getType()).orElse(null),
-					GraphBody.shape(node, 0)))
-			.toList();
 	}
 
 	/**
@@ -101,133 +106,181 @@ public final class GraphOptimizer {
 	}
 
 	/**
-	 * Returns the best call. It throws {@link ModelLoadException} if bfloat16 was asked
-	 * for and would be used, but moves answers beyond the tolerance.
-	 * @param samples arguments to compare on. Without any, it makes some up.
+	 * Runs a step of optimising, and returns why it failed if it did. The saved graph
+	 * still works then, so that is only a reason to report. A closed model is passed on,
+	 * and so is the refusal of a precision that the user asked for.
 	 */
-	public OptimizedCall optimize(List<List<Tensor>> samples, OptimizeOptions options) {
-		Set<String> ops = this.program.reachableNodes().map(NodeDef::getOp).collect(Collectors.toSet());
-		Trial trial = Trial.of(this.original, new OptimizedCall.Limits(this.arguments, true), samples, ops)
-			.orElse(null);
-		if (trial == null) {
-			return OptimizedCall.none(this.original,
-					"it has no samples and answers no made-up row, so a rewritten graph could not be checked");
+	public static Optional<String> failureOf(Runnable step) {
+		try {
+			step.run();
+			return Optional.empty();
 		}
-		Attempt best = bestExact(trial, Math.min(OptimizeOptions.ROUNDING, options.tolerance()));
-		if (options.precision() == Precision.BFLOAT16) {
-			best = bfloat16IfFaster(trial, best, options.tolerance());
+		catch (ClosedException | ModelLoadException passedOn) {
+			throw passedOn;
 		}
-		if (best == null) {
-			return OptimizedCall.none(this.original, this.notes.toArray(String[]::new));
+		catch (RuntimeException | OutOfMemoryError | StackOverflowError failure) {
+			return Optional.of("the rewrite was dropped, since it failed: "
+					+ ((failure instanceof TfException known) ? known.problem() : failure));
 		}
-		return new OptimizedCall(this.original, best.own.call(),
-				new OptimizedCall.Limits(this.arguments, best.mayHideNan),
-				new Optimization(best.rewrites,
-						(best.kernels == Kernels.ONEDNN_BFLOAT16) ? Precision.BFLOAT16 : Precision.FLOAT32,
-						best.speedUp, best.deviation, List.copyOf(this.notes)));
-	}
-
-	private @Nullable Attempt bestExact(Trial trial, double tolerance) {
-		for (Kernels kernels : Kernels.hasOneDnn() ? List.of(Kernels.ONEDNN, Kernels.PORTABLE)
-				: List.of(Kernels.PORTABLE)) {
-			Attempt attempt = attempt(kernels, trial, this.original);
-			if (attempt == null) {
-				continue;
-			}
-			if (attempt.deviation <= tolerance && attempt.speedUp >= SLOWER && !attempt.rewrites.isEmpty()) {
-				return attempt;
-			}
-			attempt.own.session().discard();
-			if (attempt.rewrites.isEmpty()) {
-				this.notes.add("no rewrite applies to it");
-			}
-			else if (attempt.deviation > tolerance) {
-				this.notes.add(String.format(Locale.ROOT, "the rewrite%s was dropped, since it moved an answer by %.1e",
-						attempt.usesOneDnn ? " for oneDNN" : "", attempt.deviation));
-			}
-			else {
-				this.notes.add(String.format(Locale.ROOT, "the rewrite%s was dropped, since it was slower, at %.2fx",
-						attempt.usesOneDnn ? " for oneDNN" : "", attempt.speedUp));
-			}
-			if (!attempt.usesOneDnn) {
-				// The next attempt would be the same graph.
-				break;
-			}
-		}
-		return null;
-	}
-
-	private @Nullable Attempt bfloat16IfFaster(Trial trial, @Nullable Attempt exact, double tolerance) {
-		if (!Kernels.hasBfloat16()) {
-			this.notes.add("bfloat16 is not used, since this processor has no instructions for it");
-			return exact;
-		}
-		Attempt narrow = attempt(Kernels.ONEDNN_BFLOAT16, trial, (exact != null) ? exact.own.call() : this.original);
-		if (narrow == null) {
-			return exact;
-		}
-		if (narrow.speedUp <= 1 || !narrow.usesOneDnn) {
-			narrow.own.session().discard();
-			this.notes.add(String.format(Locale.ROOT,
-					"bfloat16 is not used, since it was no faster, at %.2fx of float32", narrow.speedUp));
-			return exact;
-		}
-		if (narrow.deviation > tolerance) {
-			throw new ModelLoadException(StatusCode.FAILED_PRECONDITION,
-					String.format(Locale.ROOT,
-							"In bfloat16 its answers move by %.1e of their largest value, and its tolerance is %.1e.",
-							narrow.deviation, tolerance),
-					"Raise the model's tolerance if that is acceptable, or set its optimize.precision to float32.",
-					null);
-		}
-		if (exact != null) {
-			exact.own.session().discard();
-		}
-		return new Attempt(narrow.kernels, narrow.own, narrow.rewrites, true, narrow.mayHideNan, narrow.deviation,
-				narrow.speedUp * ((exact != null) ? exact.speedUp : 1));
 	}
 
 	/**
-	 * Rewrites the graph and measures it beside a rival. A failure is only noted, since
-	 * the original still works.
+	 * Returns the best call. It throws {@link ModelLoadException} if bfloat16 was asked
+	 * for and would be used, but moves answers beyond the tolerance.
+	 * @param samples arguments to compare on, beside those that it makes up
 	 */
-	private @Nullable Attempt attempt(Kernels kernels, Trial trial, SessionCall rival) {
-		NativeSession child = this.session.newChild();
-		try (Weights weights = new Weights(this.session.runtime())) {
-			child.onFree(weights::refund);
-			RewrittenProgram rewritten = rewrite(kernels, weights);
-			OwnSession own = OwnSession.fill(child, rewritten.program(), rewritten.resources());
-			double deviation = trial.deviation(own.call());
-			return new Attempt(kernels, own, rewritten.countsByLabel(), rewritten.usesOneDnn(), rewritten.mayHideNan(),
-					deviation, trial.speedUp(rival, own.call()));
+	public OptimizedCall optimize(List<List<Tensor>> samples, OptimizeOptions options) {
+		Weights weights = new Weights(this.session.runtime());
+		try (weights) {
+			failureOf(() -> this.best = findBest(samples, options, weights)).ifPresent(this.notes::add);
 		}
-		catch (RuntimeException failure) {
-			child.discard();
-			if (failure instanceof ClosedException) {
-				throw failure;
+		finally {
+			if (this.best == null) {
+				weights.refund();
 			}
-			this.notes.add(String.format(Locale.ROOT, "the rewrite for %s was dropped, since it failed: %s",
-					kernels.description, (failure instanceof TfException known) ? known.problem() : failure));
-			return null;
+			else {
+				this.children.remove(this.best.own.session());
+				this.best.own.session().onFree(weights::refund);
+			}
+			this.children.forEach(NativeSession::discard);
 		}
+		Attempt kept = this.best;
+		if (kept == null) {
+			return OptimizedCall.none(this.id, this.saved, this.notes.toArray(String[]::new));
+		}
+		return new OptimizedCall(this.id, this.saved, new FasterGraph(kept.own.call(), arguments(), kept.audit),
+				new Optimization(true, kept.rewritten.countsByLabel(), kept.precision, kept.speedUp, kept.deviation,
+						List.copyOf(this.notes)));
 	}
 
-	private RewrittenProgram rewrite(Kernels kernels, Weights weights) {
+	private @Nullable Attempt findBest(List<List<Tensor>> samples, OptimizeOptions options, Weights weights) {
 		WorkingGraph graph = FreezePass.apply(this.program.main(), this.resources, weights);
 		SequenceProductPass.apply(graph, weights);
-		LayerPass.apply(graph, weights, kernels);
-		if (kernels != Kernels.PORTABLE) {
-			OneDnnPass.apply(graph);
+		GuardPass.apply(graph, weights);
+		LayerPass.apply(graph, weights);
+		RewrittenProgram rewritten = graph.finish(this.program.library());
+		if (!rewritten.mayBeFaster() && options.precision() == Precision.FLOAT32) {
+			return dropped("no rewrite applies to it");
 		}
-		if (kernels == Kernels.ONEDNN_BFLOAT16) {
-			CastPass.apply(graph);
+		Set<String> ops = this.program.reachableNodes().map(NodeDef::getOp).collect(Collectors.toSet());
+		Trial trial = Trial
+			.of(this.saved, arguments(), samples, new TrialInputs(arguments().specs(), ops, idLimit(graph)))
+			.orElse(null);
+		if (trial == null) {
+			return dropped("it has no samples and answers no made-up input, so a faster graph could not be checked");
 		}
-		return graph.finish(this.program.library());
+		boolean measures = Objects.requireNonNullElse(options.backend(),
+				this.session.runtime().options().backend()) == Backend.AUTO;
+		Attempt exact = rewritten.mayBeFaster()
+				? inFloat32(rewritten, trial, Math.min(OptimizeOptions.ROUNDING, options.tolerance()), measures) : null;
+		Attempt narrow = (options.precision() == Precision.BFLOAT16)
+				? inBfloat16(rewritten, trial, exact, options.tolerance(), measures) : null;
+		return (narrow != null) ? narrow : exact;
 	}
 
-	/** A rewritten graph in its session, and how it did. */
-	private record Attempt(Kernels kernels, OwnSession own, Map<String, Integer> rewrites, boolean usesOneDnn,
-			boolean mayHideNan, double deviation, double speedUp) {
+	private @Nullable Attempt inFloat32(RewrittenProgram rewritten, Trial trial, double limit, boolean measures) {
+		AnswerComparison comparison = trial.elementByElement();
+		double magnified = trial.magnifiedRounding(comparison);
+		if (magnified > Audit.TIMES_THE_TRIALS_LIMIT * OptimizeOptions.ROUNDING) {
+			return dropped("it magnifies rounding, so that the last bits of an input moved an answer by %.1e",
+					magnified);
+		}
+		OwnSession own = open(rewritten, this.session.runtime().config());
+		Trial.Result result = trial.run(own.call());
+		if (!result.takesOrdinaryCalls()) {
+			return dropped("most inputs give it empty tensors or values that are not finite, "
+					+ "which only the saved graph takes");
+		}
+		double deviation = result.deviation(comparison);
+		if (deviation > limit) {
+			return dropped("the rewrite was dropped, since it moved an answer by %.1e", deviation);
+		}
+		double speedUp = Trial.speedUp(this.saved, own.call(), result.firstArguments());
+		if (measures && speedUp < SLOWER) {
+			return dropped("the rewrite was dropped, since it was slower, at %.2fx", speedUp);
+		}
+		return new Attempt(rewritten, own, Precision.FLOAT32, deviation, speedUp,
+				new Audit(this.session.runtime(), comparison, limit));
+	}
+
+	/**
+	 * TensorFlow chooses the ops that can bear bfloat16, and does so only with oneDNN.
+	 */
+	private @Nullable Attempt inBfloat16(RewrittenProgram rewritten, Trial trial, @Nullable Attempt exact,
+			double tolerance, boolean measures) {
+		ConfigProto.Builder config = this.session.runtime().config().toBuilder();
+		config.getGraphOptionsBuilder()
+			.getRewriteOptionsBuilder()
+			.setAutoMixedPrecisionOnednnBfloat16(RewriterConfig.Toggle.ON);
+		OwnSession own = open(rewritten, config.build());
+		Trial.Result result = trial.run(own.call());
+		if (!result.takesOrdinaryCalls()) {
+			return dropped("bfloat16 is not used, since most inputs fail in it");
+		}
+		if (!castsToBfloat16(own.call(), result.firstArguments())) {
+			return dropped("bfloat16 is not used, since TensorFlow converted no op to it; "
+					+ "that needs float32 products and a processor on which oneDNN is turned on");
+		}
+		double gain = Trial.speedUp((exact != null) ? exact.own.call() : this.saved, own.call(),
+				result.firstArguments());
+		if (measures && gain <= 1) {
+			return dropped("bfloat16 is not used, since it was no faster, at %.2fx of float32", gain);
+		}
+		double deviation = result.deviationOfOrdinaryCalls(AnswerComparison.byLargestValue(true));
+		if (deviation > tolerance) {
+			throw new ModelLoadException(StatusCode.FAILED_PRECONDITION,
+					String.format(Locale.ROOT,
+							"In bfloat16 its answers move by %.1e of their largest value, and its tolerance is %.1e.",
+							deviation, tolerance),
+					"Raise the model's tolerance if that is acceptable, or set its optimize.precision to float32.",
+					null);
+		}
+		// The user accepts that a share of the classes change, which one call cannot
+		// show.
+		return new Attempt(rewritten, own, Precision.BFLOAT16, deviation, gain * ((exact != null) ? exact.speedUp : 1),
+				new Audit(this.session.runtime(), AnswerComparison.byLargestValue(false), tolerance));
+	}
+
+	private static boolean castsToBfloat16(SessionCall call, List<Tensor> arguments) {
+		return call.profile(arguments, Duration.ofMinutes(1))
+			.getDevStatsList()
+			.stream()
+			.flatMap(device -> device.getNodeStatsList().stream())
+			.anyMatch(op -> op.getNodeName().contains("AutoMixedPrecision"));
+	}
+
+	private OwnSession open(RewrittenProgram rewritten, ConfigProto config) {
+		NativeSession child = this.session.newChild(config);
+		this.children.add(child);
+		return OwnSession.fill(child, rewritten.program(), rewritten.resources());
+	}
+
+	private DeclaredArguments arguments() {
+		return DeclaredArguments.of(this.program.main(), this.program.main().inputs().size() - this.resources.size());
+	}
+
+	/** Returns the rows of the smallest embedding, so that made-up ids fit them all. */
+	private static int idLimit(WorkingGraph graph) {
+		return graph.inRunningOrder()
+			.stream()
+			.filter(node -> node.getOp().equals("GatherV2"))
+			.flatMap(gather -> graph.constant(gather.getInput(0)).stream())
+			.map(Constant::shape)
+			.filter(table -> table.numDimensions() > 1 && table.size() > 0)
+			.mapToInt(table -> (int) Math.min(table.get(0), MAX_ID_LIMIT))
+			.min()
+			.orElse(SMALL_INTEGERS);
+	}
+
+	@SuppressWarnings("AnnotateFormatMethod")
+	private @Nullable Attempt dropped(String reason, Object... figures) {
+		this.notes.add(String.format(Locale.ROOT, reason, figures));
+		return null;
+	}
+
+	/** A rewritten graph that has passed in its session, and how it did. */
+	private record Attempt(RewrittenProgram rewritten, OwnSession own, Precision precision, double deviation,
+			double speedUp, Audit audit) {
 	}
 
 }

@@ -1,6 +1,5 @@
 package io.tensorflux.internal.optimize;
 
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -8,127 +7,102 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.StepStats;
 
-import io.tensorflux.DType;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
-import io.tensorflux.TensorSpec;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.Optimization;
 
 /**
- * Runs a function's rewritten graph where that is known to be safe, and its original
- * otherwise. The original also takes a call that the rewritten graph fails, so errors
- * speak of the ops that the user wrote.
+ * Runs a function's faster graph where that is known to be safe, and its saved graph
+ * otherwise. The saved graph also repeats each call that the faster one fails. That is
+ * how the checks of {@link GuardPass} take effect, and why errors speak of the ops that
+ * the user wrote.
  */
 public final class OptimizedCall {
 
-	private static final Set<StatusCode> KERNEL_FAILURES = Set.of(StatusCode.INVALID_ARGUMENT, StatusCode.ABORTED,
-			StatusCode.UNIMPLEMENTED, StatusCode.INTERNAL);
+	/** These say that a call was stopped or is too large, whichever graph ran it. */
+	private static final Set<StatusCode> LIMITS = Set.of(StatusCode.DEADLINE_EXCEEDED, StatusCode.CANCELLED,
+			StatusCode.RESOURCE_EXHAUSTED, StatusCode.UNAVAILABLE);
 
-	private final SessionCall original;
+	private final FunctionId id;
 
-	private final SessionCall rewritten;
+	private final SessionCall saved;
 
-	private final @Nullable Limits limits;
+	private final @Nullable FasterGraph faster;
 
 	private final Optimization report;
 
-	OptimizedCall(SessionCall original, SessionCall rewritten, @Nullable Limits limits, Optimization report) {
-		this.original = original;
-		this.rewritten = rewritten;
-		this.limits = limits;
+	OptimizedCall(FunctionId id, SessionCall saved, @Nullable FasterGraph faster, Optimization report) {
+		this.id = id;
+		this.saved = saved;
+		this.faster = faster;
 		this.report = report;
 	}
 
-	/** Returns one that always runs the original. */
-	public static OptimizedCall none(SessionCall original, String... reasons) {
-		return new OptimizedCall(original, original, null, Optimization.none(List.of(reasons)));
+	/** Returns one that always runs the saved graph. */
+	public static OptimizedCall none(FunctionId id, SessionCall saved, String... reasons) {
+		return new OptimizedCall(id, saved, null, Optimization.none(List.of(reasons)));
 	}
 
 	/** Returns one for another function that has the same graph. */
-	public OptimizedCall sharedWith(SessionCall otherOriginal) {
-		return new OptimizedCall(otherOriginal, this.rewritten, this.limits, this.report);
+	public OptimizedCall sharedWith(FunctionId otherId, SessionCall otherSaved) {
+		return new OptimizedCall(otherId, otherSaved, this.faster, this.report);
 	}
 
 	public Optimization report() {
-		return this.report;
+		String retired = (this.faster != null) ? this.faster.audit().reasonForRetiring() : null;
+		return (retired != null) ? Optimization.none(List.of(retired)) : this.report;
 	}
 
 	/** See {@link SessionCall#call}. */
 	public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
-		if (takes(parts)) {
+		FasterGraph graph = inUse();
+		if (graph != null && graph.arguments().acceptJoined(parts)) {
 			try {
-				return this.rewritten.call(parts, control);
+				List<Tensor> answer = graph.call().call(parts, control);
+				graph.audit().sample(this.id, this.saved, parts, answer);
+				return answer;
 			}
 			catch (TfException failure) {
-				if (failure.getClass() != TfException.class || !KERNEL_FAILURES.contains(failure.code())) {
+				if (!isGraphsOwn(failure)) {
 					throw failure;
 				}
 			}
 		}
-		return this.original.call(parts, control);
+		return this.saved.call(parts, control);
 	}
 
+	/** Times the ops of the graph that would answer these arguments. */
 	public StepStats profile(List<Tensor> arguments, Duration timeout) {
-		return (takes(List.of(arguments)) ? this.rewritten : this.original).profile(arguments, timeout);
+		FasterGraph graph = inUse();
+		if (graph != null && graph.arguments().accept(arguments)) {
+			try {
+				return graph.call().profile(arguments, timeout);
+			}
+			catch (TfException failure) {
+				if (!isGraphsOwn(failure)) {
+					throw failure;
+				}
+			}
+		}
+		return this.saved.profile(arguments, timeout);
 	}
 
 	public boolean isQuick(long bytes) {
-		return ((this.limits != null) ? this.rewritten : this.original).isQuick(bytes);
+		FasterGraph graph = inUse();
+		return ((graph != null) ? graph.call() : this.saved).isQuick(bytes);
 	}
 
-	private boolean takes(List<List<Tensor>> parts) {
-		Limits known = this.limits;
-		if (known == null || (parts.size() > 1 && !known.takesAnyNumberOfRows())) {
-			return false;
-		}
-		for (List<Tensor> part : parts) {
-			if (!known.allow(part)) {
-				return false;
-			}
-		}
-		return true;
+	/** Tells whether an op refused the call, as opposed to a limit or a shutdown. */
+	static boolean isGraphsOwn(TfException failure) {
+		return failure.getClass() == TfException.class && !LIMITS.contains(failure.code());
 	}
 
-	/**
-	 * The arguments for which the rewrites hold.
-	 *
-	 * @param arguments the types and shapes that the passes relied on. No argument may be
-	 * empty.
-	 * @param finiteOnly whether floats must be finite, since oneDNN's ReLU turns NaN into
-	 * zero
-	 */
-	record Limits(List<TensorSpec> arguments, boolean finiteOnly) {
-
-		boolean allow(List<Tensor> values) {
-			for (int i = 0; i < values.size(); i++) {
-				Tensor value = values.get(i);
-				if (value.size() == 0 || !this.arguments.get(i).accepts(value)
-						|| (this.finiteOnly && value.type() == DType.FLOAT32 && !isFinite(value))) {
-					return false;
-				}
-			}
-			return true;
-		}
-
-		boolean takesAnyNumberOfRows() {
-			return this.arguments.stream()
-				.map(TensorSpec::shape)
-				.allMatch(shape -> shape.isUnknown() || (shape.numDimensions() > 0 && shape.get(0) < 0));
-		}
-
-		private static boolean isFinite(Tensor floats) {
-			ByteBuffer values = floats.toBuffer();
-			for (int at = 0; at < values.limit(); at += Float.BYTES) {
-				if (!Float.isFinite(values.getFloat(at))) {
-					return false;
-				}
-			}
-			return true;
-		}
-
+	private @Nullable FasterGraph inUse() {
+		return (this.faster != null && this.faster.audit().reasonForRetiring() == null) ? this.faster : null;
 	}
 
 }

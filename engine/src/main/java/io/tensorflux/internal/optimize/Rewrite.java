@@ -4,10 +4,8 @@ package io.tensorflux.internal.optimize;
 enum Rewrite {
 
 	FROZEN_VARIABLE("variables frozen"), FOLDED_CONSTANT("constants folded"),
-	FOLDED_SCALE("batch norms and scales folded"), FUSED_BIAS("biases fused"), FUSED_ACTIVATION("activations fused"),
-	FOLDED_PADDING("paddings folded"), FUSED_LAYER_NORM("layer norms fused"),
-	FUSED_ATTENTION("attention products fused"), ONEDNN_KERNEL("oneDNN kernels named"),
-	KEPT_WEIGHT("weights kept in oneDNN's order");
+	FOLDED_SCALE("batch norms and scales folded"), FOLDED_PADDING("paddings folded"),
+	FLATTENED_PRODUCT("sequence products flattened");
 
 	final String label;
 

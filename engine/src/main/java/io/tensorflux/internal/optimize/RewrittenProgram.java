@@ -4,7 +4,6 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.trace.Resource;
@@ -18,17 +17,11 @@ import io.tensorflux.internal.trace.Resource;
  */
 record RewrittenProgram(Program program, List<Resource> resources, Map<Rewrite, Integer> counts) {
 
-	boolean usesOneDnn() {
-		return this.counts.containsKey(Rewrite.ONEDNN_KERNEL);
-	}
-
 	/**
-	 * oneDNN's activations, norms and softmax may turn NaN into a number. Its products do
-	 * not.
+	 * TensorFlow folds the constants of the saved graph too, so those alone gain nothing.
 	 */
-	boolean mayHideNan() {
-		return usesOneDnn() && Stream.of(Rewrite.FUSED_ACTIVATION, Rewrite.FUSED_LAYER_NORM, Rewrite.FUSED_ATTENTION)
-			.anyMatch(this.counts::containsKey);
+	boolean mayBeFaster() {
+		return this.counts.keySet().stream().anyMatch(rewrite -> rewrite != Rewrite.FOLDED_CONSTANT);
 	}
 
 	Map<String, Integer> countsByLabel() {

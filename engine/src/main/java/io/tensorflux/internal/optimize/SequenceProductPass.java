@@ -16,7 +16,7 @@ import io.tensorflux.internal.graph.Attrs;
 
 /**
  * Writes the product of a sequence and constant weights as a plain matrix product between
- * two reshapes, which {@link LayerPass} can fuse. Keras saves such products as
+ * two reshapes, which {@link LayerPass} can fold. Keras saves such products as
  * {@code Einsum} in attention, and as a batch of products in dense layers.
  */
 final class SequenceProductPass {
@@ -82,6 +82,7 @@ final class SequenceProductPass {
 					resultShape(name, input, shape.take(kept), added));
 		}
 		this.graph.replace(product, result);
+		this.graph.count(Rewrite.FLATTENED_PRODUCT);
 	}
 
 	private String resultShape(String name, String input, Shape kept, Shape added) {

@@ -2,30 +2,25 @@ package io.tensorflux.internal.optimize;
 
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Random;
 import java.util.Set;
-import java.util.stream.IntStream;
 
-import org.tensorflow.ndarray.Shape;
+import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ClosedException;
-import io.tensorflux.DType;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
-import io.tensorflux.TensorSpec;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.capi.SessionCall;
+import io.tensorflux.internal.optimize.TrialInputs.Kind;
 import io.tensorflux.spi.CallControl;
-import io.tensorflux.spi.MadeUpInputs;
 import io.tensorflux.spi.OutputSize;
 
 /**
- * Compares a rewritten graph with the original: on its answers to some rows, and on its
- * time for the first of them.
+ * Records what the saved graph does with the samples and with each kind of made-up input,
+ * and compares a faster graph with that.
  */
 final class Trial {
 
@@ -37,11 +32,7 @@ final class Trial {
 	 */
 	private static final List<Long> OPEN_LENGTHS = List.of(32L, 224L, 1L);
 
-	private static final long MAX_MADE_UP_VALUES = 4 << 20;
-
 	private static final long MAX_OUTPUT_BYTES = 16 << 20;
-
-	private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
 	/** Timing goes on for this long, or for {@link #MAX_ROUNDS} turns of each graph. */
 	private static final long TIMING_NANOS = 60_000_000;
@@ -58,7 +49,7 @@ final class Trial {
 
 		@Override
 		public Duration timeLimit() {
-			return TIMEOUT;
+			return Duration.ofSeconds(10);
 		}
 
 		@Override
@@ -70,126 +61,178 @@ final class Trial {
 
 	};
 
-	private final List<List<Tensor>> rows = new ArrayList<>();
+	private final SessionCall saved;
 
-	private final List<List<Tensor>> answers = new ArrayList<>();
+	private final DeclaredArguments declared;
 
-	private Trial() {
+	private final List<Case> answered = new ArrayList<>();
+
+	/** The inputs that the saved graph refuses, which a faster one must not answer. */
+	private final List<List<Tensor>> refused = new ArrayList<>();
+
+	private final Set<List<Tensor>> tried = new HashSet<>();
+
+	/** Set once an input has run out of time, as the next ones probably would. */
+	private boolean timedOut;
+
+	private Trial(SessionCall saved, DeclaredArguments declared) {
+		this.saved = saved;
+		this.declared = declared;
+	}
+
+	/** Runs the saved graph on all inputs. Returns nothing if it answers none. */
+	static Optional<Trial> of(SessionCall saved, DeclaredArguments declared, List<List<Tensor>> samples,
+			TrialInputs inputs) {
+		Trial trial = new Trial(saved, declared);
+		samples.stream().filter(declared::accept).limit(MAX_SAMPLES).forEach(sample -> trial.record(null, sample));
+		List<Tensor> sample = trial.answered.isEmpty() ? null : trial.answered.get(0).arguments;
+		for (long length : OPEN_LENGTHS) {
+			for (Kind kind : Kind.values()) {
+				// Once the first kinds are refused, the length is probably what is wrong.
+				boolean promising = !trial.answered.isEmpty() || kind == Kind.FRACTIONS || kind == Kind.ZEROS;
+				if (promising && !trial.timedOut && (!kind.changesLengths() || declared.haveOpenLengths())) {
+					inputs.make(kind, sample, length).ifPresent(arguments -> trial.record(kind, arguments));
+				}
+			}
+			if (!trial.answered.isEmpty()) {
+				return Optional.of(trial);
+			}
+		}
+		return Optional.empty();
+	}
+
+	/** Returns a comparison that knows how large this graph's outputs usually are. */
+	AnswerComparison elementByElement() {
+		return AnswerComparison.elementByElement(this.answered.stream().map(Case::answer).toList());
 	}
 
 	/**
-	 * Runs the original on the samples, or else on a made-up row. Returns nothing if it
-	 * answers none.
+	 * Returns how far the saved graph's own answer moves when a wave changes in its last
+	 * bits. A graph that magnifies those would magnify any change in its rounding, also
+	 * where the trial happens to see none.
 	 */
-	static Optional<Trial> of(SessionCall original, OptimizedCall.Limits limits, List<List<Tensor>> samples,
-			Set<String> ops) {
-		Trial trial = new Trial();
-		samples.stream().filter(limits::allow).limit(MAX_SAMPLES).forEach(sample -> trial.record(original, sample));
-		Set<List<Tensor>> tried = new HashSet<>();
-		for (long length : OPEN_LENGTHS) {
-			if (trial.rows.isEmpty()) {
-				madeUp(limits.arguments(), length, ops).filter(limits::allow)
-					.filter(tried::add)
-					.ifPresent(row -> trial.record(original, row));
-			}
-		}
-		return trial.rows.isEmpty() ? Optional.empty() : Optional.of(trial);
+	double magnifiedRounding(AnswerComparison comparison) {
+		return this.answered.stream()
+			.filter(known -> known.kind == Kind.SLOW_WAVE)
+			.mapToDouble(wave -> answer(this.saved, TrialInputs.nudged(wave.arguments))
+				.map(answer -> comparison.deviation(wave.answer, answer))
+				.orElse(0.0))
+			.max()
+			.orElse(0);
 	}
 
-	/** Returns how far the answers of a call are from the original's, at worst. */
-	double deviation(SessionCall call) {
-		double worst = 0;
-		for (int row = 0; row < this.rows.size(); row++) {
-			List<Tensor> actual = call.call(List.of(this.rows.get(row)), CONTROL);
-			for (int i = 0; i < actual.size(); i++) {
-				worst = Math.max(worst, deviation(this.answers.get(row).get(i), actual.get(i)));
-			}
-		}
-		return worst;
+	/**
+	 * Runs a faster graph on all inputs. One that it fails would go to the saved graph.
+	 */
+	Result run(SessionCall faster) {
+		List<Pair> pairs = new ArrayList<>();
+		this.answered
+			.forEach(known -> answer(faster, known.arguments).ifPresent(answer -> pairs.add(new Pair(known, answer))));
+		return new Result(pairs, this.answered.size(),
+				this.refused.stream().anyMatch(arguments -> answer(faster, arguments).isPresent()));
 	}
 
 	/**
 	 * Returns the best time of one call divided by that of another. Both must have run
 	 * before.
 	 */
-	double speedUp(SessionCall before, SessionCall after) {
+	static double speedUp(SessionCall before, SessionCall after, List<Tensor> arguments) {
 		long bestBefore = Long.MAX_VALUE;
 		long bestAfter = Long.MAX_VALUE;
 		long end = System.nanoTime() + TIMING_NANOS;
 		for (int round = 0; round < MAX_ROUNDS
 				&& (System.nanoTime() - end < 0 || (bestAfter >= bestBefore && round < ROUNDS_IF_SLOWER)); round++) {
-			bestBefore = Math.min(bestBefore, nanos(before));
-			bestAfter = Math.min(bestAfter, nanos(after));
+			bestBefore = Math.min(bestBefore, nanos(before, arguments));
+			bestAfter = Math.min(bestAfter, nanos(after, arguments));
 		}
 		return (double) bestBefore / bestAfter;
 	}
 
-	private long nanos(SessionCall call) {
+	private static long nanos(SessionCall call, List<Tensor> arguments) {
 		long start = System.nanoTime();
-		call.call(List.of(this.rows.get(0)), CONTROL);
+		call.call(List.of(arguments), CONTROL);
 		return System.nanoTime() - start;
 	}
 
-	private void record(SessionCall original, List<Tensor> row) {
+	private void record(@Nullable Kind kind, List<Tensor> arguments) {
+		if (!this.declared.accept(arguments) || !this.tried.add(arguments)) {
+			return;
+		}
 		try {
-			this.answers.add(original.call(List.of(row), CONTROL));
-			this.rows.add(row);
+			this.answered.add(new Case(kind, arguments, this.saved.call(List.of(arguments), CONTROL)));
 		}
 		catch (ClosedException closed) {
 			throw closed;
 		}
-		catch (TfException refused) {
-			// A model may refuse a row for good reason. Then there is nothing to compare.
+		catch (TfException failure) {
+			this.timedOut |= failure.code() == StatusCode.DEADLINE_EXCEEDED;
+			if (OptimizedCall.isGraphsOwn(failure)) {
+				this.refused.add(arguments);
+			}
 		}
+	}
+
+	private static Optional<List<Tensor>> answer(SessionCall call, List<Tensor> arguments) {
+		try {
+			return Optional.of(call.call(List.of(arguments), CONTROL));
+		}
+		catch (TfException failure) {
+			if (OptimizedCall.isGraphsOwn(failure)) {
+				return Optional.empty();
+			}
+			throw failure;
+		}
+	}
+
+	/** An input, which is a sample if it has no kind, and the saved graph's answer. */
+	record Case(@Nullable Kind kind, List<Tensor> arguments, List<Tensor> answer) {
+	}
+
+	/** A case and the faster graph's answer. */
+	record Pair(Case saved, List<Tensor> faster) {
 	}
 
 	/**
-	 * For floats it is the largest difference as a share of the largest value. Otherwise
-	 * it is the share of values that differ.
+	 * What a faster graph did.
+	 *
+	 * @param pairs the cases that it answered, the samples first
+	 * @param cases how many the saved graph answered
+	 * @param answersRefused whether it answered an input that the saved graph refuses
 	 */
-	private static double deviation(Tensor expected, Tensor actual) {
-		if (expected.equals(actual)) {
-			return 0;
-		}
-		if (!expected.shape().equals(actual.shape())) {
-			return Double.POSITIVE_INFINITY;
-		}
-		Tensor wanted = expected.reshape(expected.size());
-		Tensor found = actual.reshape(actual.size());
-		if (!expected.type().isFloating()) {
-			return IntStream.range(0, wanted.size()).filter(i -> !wanted.row(i).equals(found.row(i))).count()
-					/ (double) wanted.size();
-		}
-		double[] a = wanted.toDoubleArray();
-		double[] b = found.toDoubleArray();
-		double largest = Arrays.stream(a).filter(Double::isFinite).map(Math::abs).max().orElse(0);
-		return IntStream.range(0, a.length)
-			.filter(i -> Double.compare(a[i], b[i]) != 0 && a[i] != b[i])
-			.mapToDouble(i -> Double.isFinite(a[i] - b[i]) ? Math.abs(a[i] - b[i]) / largest : Double.POSITIVE_INFINITY)
-			.max()
-			.orElse(0);
-	}
+	record Result(List<Pair> pairs, int cases, boolean answersRefused) {
 
-	/** Floats and bytes are random, since zeros would hide a wrong weight. */
-	private static Optional<List<Tensor>> madeUp(List<TensorSpec> arguments, long openLength, Set<String> ops) {
-		List<TensorSpec> specs = new ArrayList<>();
-		for (TensorSpec argument : arguments) {
-			long[] dims = argument.shape().isUnknown() ? new long[] { 1 } : argument.shape().asArray();
-			Arrays.setAll(dims, axis -> (dims[axis] >= 0) ? dims[axis] : ((axis == 0) ? 1 : openLength));
-			if (argument.type() == null
-					|| Arrays.stream(dims).asDoubleStream().reduce(1, (a, b) -> a * b) > MAX_MADE_UP_VALUES) {
-				return Optional.empty();
-			}
-			specs.add(new TensorSpec(argument.name(), argument.type(), Shape.of(dims)));
+		/** A graph that passes most calls on only adds to their time. */
+		boolean takesOrdinaryCalls() {
+			return 3 * this.pairs.size() >= this.cases;
 		}
-		Random random = new Random(1);
-		return Optional.of(MadeUpInputs.of(specs, ops).values().stream().map(zeros -> {
-			boolean bytes = zeros.type() == DType.UINT8;
-			return (bytes || zeros.type().isFloating())
-					? Tensor.of(random.doubles(zeros.size(), 0, bytes ? 256 : 1).toArray(), zeros.shape().asArray())
-						.cast(zeros.type())
-					: zeros;
-		}).toList());
+
+		List<Tensor> firstArguments() {
+			return this.pairs.get(0).saved.arguments;
+		}
+
+		double deviation(AnswerComparison comparison) {
+			return worst(this.pairs, comparison);
+		}
+
+		/**
+		 * Counts only the samples, or else the first made-up input, for their values. The
+		 * user states a tolerance for real inputs, and not for extreme ones.
+		 */
+		double deviationOfOrdinaryCalls(AnswerComparison comparison) {
+			List<Pair> samples = this.pairs.stream().filter(pair -> pair.saved.kind == null).toList();
+			boolean sameForm = Double.isFinite(deviation(comparison));
+			return sameForm ? worst(samples.isEmpty() ? this.pairs.subList(0, 1) : samples, comparison)
+					: Double.POSITIVE_INFINITY;
+		}
+
+		private double worst(List<Pair> some, AnswerComparison comparison) {
+			return this.answersRefused ? Double.POSITIVE_INFINITY
+					: some.stream()
+						.mapToDouble(pair -> comparison.deviation(pair.saved.answer, pair.faster))
+						.max()
+						.orElse(0);
+		}
+
 	}
 
 }

@@ -82,20 +82,22 @@ final class Weights implements AutoCloseable {
 
 	/** The result shares the source's memory. */
 	Constant reshaped(Constant source, long... dims) {
-		return derive(source, source.type(), value -> run("Reshape",
-				Attrs.map("T", source.type(), "Tshape", DataType.DT_INT64), value, Tensor.of(dims)));
+		return derive(source, value -> run("Reshape", Attrs.map("T", source.type(), "Tshape", DataType.DT_INT64), value,
+				Tensor.of(dims)));
 	}
 
-	/** Multiplies floats along their last axes, and gives the result in that type. */
-	Constant scaled(Constant source, Tensor scale, DataType type) {
-		return derive(source, type, value -> {
-			try (Handle product = run("Mul", Attrs.map("T", DataType.DT_FLOAT), value, scale)) {
-				return (type == DataType.DT_FLOAT) ? product.share() : EagerCall
-					.once(this.runtime, "Cast", Attrs.map("SrcT", DataType.DT_FLOAT, "DstT", type, "Truncate", false),
-							List.of(product), 1)
-					.get(0);
-			}
-		});
+	/** Multiplies floats along their last axes. */
+	Constant scaled(Constant source, Tensor scale) {
+		return derive(source, value -> run("Mul", Attrs.map("T", DataType.DT_FLOAT), value, scale));
+	}
+
+	/** Returns the Euclidean norm of a weight of floats. */
+	double norm(Constant.Stored floats) {
+		try (Handle halfOfSquares = EagerCall
+			.once(this.runtime, "L2Loss", Attrs.map("T", floats.type()), List.of(floats.weight().handle()), 1)
+			.get(0)) {
+			return Math.sqrt(2 * halfOfSquares.read().toDouble());
+		}
 	}
 
 	/** Runs an op with one output on those values. */
@@ -113,13 +115,13 @@ final class Weights implements AutoCloseable {
 		this.made.forEach(Handle::close);
 	}
 
-	private Constant derive(Constant source, DataType type, UnaryOperator<Handle> change) {
+	private Constant derive(Constant source, UnaryOperator<Handle> change) {
 		if (source instanceof Constant.Stored stored) {
 			ModelWeight weight = stored.weight();
 			Handle result = change.apply(weight.handle());
 			this.made.add(result);
 			return new Constant.Stored(new ModelWeight(weight.model(),
-					GraphBody.placeholder(weight.definition().getName(), type, result.shape()), result,
+					GraphBody.placeholder(weight.definition().getName(), source.type(), result.shape()), result,
 					Optional.empty(), weight.budget()));
 		}
 		try (Handle value = Handle.of(this.runtime, ((Constant.Literal) source).value());

@@ -15,8 +15,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import org.tensorflow.ndarray.Shape;
@@ -27,7 +25,9 @@ import org.tensorflow.proto.OpDef;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.capi.OpCatalog;
+import io.tensorflux.internal.capi.ScratchGraph;
 import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpArguments;
 import io.tensorflux.internal.graph.Program;
@@ -131,8 +131,7 @@ final class WorkingGraph {
 	 * removed is skipped.
 	 */
 	void forEach(Set<String> types, Consumer<NodeDef> visit) {
-		for (NodeDef node : new GraphBody(List.of(), List.copyOf(this.nodes.values()), List.of(), List.of(), Map.of())
-			.inRunningOrder()) {
+		for (NodeDef node : inRunningOrder()) {
 			NodeDef current = this.nodes.get(node.getName());
 			if (current != null && types.contains(current.getOp()) && isFree(current)) {
 				visit.accept(current);
@@ -140,18 +139,15 @@ final class WorkingGraph {
 		}
 	}
 
-	/** Returns the names of the ops that depend on one of those types. */
-	Set<String> after(Predicate<String> types) {
-		Set<String> found = new HashSet<>();
-		Deque<String> pending = this.nodes.values()
-			.stream()
-			.filter(node -> types.test(node.getOp()))
-			.map(NodeDef::getName)
-			.collect(Collectors.toCollection(ArrayDeque::new));
-		while (!pending.isEmpty()) {
-			readers(pending.pop()).stream().filter(found::add).forEach(pending::add);
-		}
-		return found;
+	/** Returns the ops, each after those that it reads. */
+	List<NodeDef> inRunningOrder() {
+		return new GraphBody(List.of(), List.copyOf(this.nodes.values()), List.of(), List.of(), Map.of())
+			.inRunningOrder();
+	}
+
+	/** Returns the names of the placeholders that a call feeds. */
+	List<String> arguments() {
+		return List.copyOf(this.arguments);
 	}
 
 	/**
@@ -188,6 +184,11 @@ final class WorkingGraph {
 
 	Shape shape(String tensor) {
 		return this.shapes.getOrDefault(tensor, Shape.unknown());
+	}
+
+	DataType type(String tensor) {
+		return constant(tensor).map(Constant::type)
+			.orElseGet(() -> FunctionDefs.outputTypes(producer(tensor)).get(ScratchGraph.Port.parse(tensor).index()));
 	}
 
 	Optional<Constant> constant(String tensor) {

@@ -1,5 +1,7 @@
 package io.tensorflux.internal.trace;
 
+import io.tensorflux.spi.OptimizeOptions;
+
 /**
  * The memory that rewritten graphs may spend on copies of one model's weights. A weight
  * that gets none is used as it is, which is slower but never wrong.
@@ -18,7 +20,7 @@ public final class RewriteBudget {
 
 	private long left;
 
-	private volatile boolean allowsRewrites = true;
+	private volatile OptimizeOptions options = OptimizeOptions.DEFAULTS;
 
 	public RewriteBudget(long modelBytes) {
 		this.limit = BASE_BYTES + modelBytes / SHARE_OF_WEIGHTS;
@@ -42,13 +44,13 @@ public final class RewriteBudget {
 		this.left = this.limit;
 	}
 
-	/** Keeps the traces that apply the model as they are. */
-	public void forbidRewrites() {
-		this.allowsRewrites = false;
+	/** Has the traces that apply the model follow its options. */
+	public void setOptions(OptimizeOptions options) {
+		this.options = options;
 	}
 
-	public boolean allowsRewrites() {
-		return this.allowsRewrites;
+	public OptimizeOptions options() {
+		return this.options;
 	}
 
 }

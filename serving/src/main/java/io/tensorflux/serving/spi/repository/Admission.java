@@ -73,7 +73,8 @@ final class Admission {
 			throw refusal("It has no samples, and they are required.",
 					"Record requests and answers as assets.extra/samples.json.");
 		}
-		model.optimize(inputs, new OptimizeOptions(options.optimize(), options.precision(), options.tolerance()));
+		model.optimize(inputs,
+				new OptimizeOptions(options.optimize(), options.backend(), options.precision(), options.tolerance()));
 		Path requests = folder.resolve(WarmupRequests.FILE);
 		int replayed = (options.warmupRequests() && Files.exists(requests))
 				? recorded(WarmupRequests.FILE, () -> replay(model, requests)) : 0;

@@ -4,6 +4,7 @@ import java.util.Set;
 
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.Backend;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.serving.internal.compare.TensorComparison;
 import io.tensorflux.spi.Precision;
@@ -17,13 +18,14 @@ import io.tensorflux.spi.Precision;
  * @param warmupRequests whether the requests in its warm-up file are run
  * @param tags which MetaGraph is loaded; with none, the only one or the one for serving
  * @param optimize whether its graph is rewritten, or null to do as the context does
+ * @param backend what runs its faster graph, or null to do as the context does
  * @param precision what is tried beside the exact rewrites
  */
 public record AdmissionOptions(boolean requireSamples, double tolerance, boolean warmupRequests, Set<String> tags,
-		@Nullable Boolean optimize, Precision precision) {
+		@Nullable Boolean optimize, @Nullable Backend backend, Precision precision) {
 
 	public static final AdmissionOptions DEFAULTS = new AdmissionOptions(false, TensorComparison.TOLERANCE, true,
-			Set.of(), null, Precision.FLOAT32);
+			Set.of(), null, null, Precision.FLOAT32);
 
 	public AdmissionOptions {
 		if (!(tolerance >= 0)) {

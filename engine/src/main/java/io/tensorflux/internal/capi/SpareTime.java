@@ -1,0 +1,86 @@
+package io.tensorflux.internal.capi;
+
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+
+import io.tensorflux.spi.DaemonThreads;
+
+/**
+ * Runs work that nobody waits for, one piece at a time, when a core is free. If none
+ * becomes free it still runs the work, but for only about a fiftieth of the time. Its
+ * thread ends when it is idle.
+ */
+public final class SpareTime {
+
+	private static final int MAX_WAITING = 256;
+
+	private static final long MAX_WAITING_BYTES = 32 << 20;
+
+	/** How many times the length of one piece the next waits for a free core. */
+	private static final int PATIENCE = 50;
+
+	private static final long MAX_PATIENCE_NANOS = TimeUnit.MINUTES.toNanos(1);
+
+	private static final long POLL_MILLIS = 5;
+
+	private final ThreadPoolExecutor executor = new ThreadPoolExecutor(1, 1, 5, TimeUnit.SECONDS,
+			new ArrayBlockingQueue<>(MAX_WAITING), DaemonThreads.named("tensorflux-audit"));
+
+	private final AtomicLong waitingBytes = new AtomicLong();
+
+	private final BooleanSupplier coreIsFree;
+
+	private volatile long patienceNanos;
+
+	SpareTime(BooleanSupplier coreIsFree) {
+		this.coreIsFree = coreIsFree;
+		this.executor.allowCoreThreadTimeOut(true);
+	}
+
+	/**
+	 * Takes work that holds that much memory, unless too much is waiting already.
+	 * @return whether it was taken
+	 */
+	public boolean offer(long bytes, Runnable work) {
+		long before = this.waitingBytes.getAndAdd(bytes);
+		try {
+			if (before == 0 || before + bytes <= MAX_WAITING_BYTES) {
+				this.executor.execute(() -> run(bytes, work));
+				return true;
+			}
+		}
+		catch (RejectedExecutionException | OutOfMemoryError full) {
+			// The queue is full or closed, or the process has no thread left to start.
+		}
+		this.waitingBytes.addAndGet(-bytes);
+		return false;
+	}
+
+	/** Drops the waiting work, and interrupts what runs. */
+	void close() {
+		this.executor.shutdownNow();
+	}
+
+	private void run(long bytes, Runnable work) {
+		try {
+			long end = System.nanoTime() + this.patienceNanos;
+			while (!this.coreIsFree.getAsBoolean() && System.nanoTime() - end < 0) {
+				Thread.sleep(POLL_MILLIS);
+			}
+			long start = System.nanoTime();
+			work.run();
+			this.patienceNanos = Math.min(PATIENCE * (System.nanoTime() - start), MAX_PATIENCE_NANOS);
+		}
+		catch (InterruptedException closed) {
+			Thread.currentThread().interrupt();
+		}
+		finally {
+			this.waitingBytes.addAndGet(-bytes);
+		}
+	}
+
+}

@@ -1,0 +1,115 @@
+"""Exports models on which a careless rewrite changes the outcome, each with what Python does on awkward inputs.
+
+Needs conda-forge's tensorflow-cpu=2.19.1. Usage: python make_outcome_models.py TESTDATA_DIR
+"""
+
+import base64
+import concurrent.futures
+import json
+import os
+import pathlib
+import shutil
+import sys
+
+# With oneDNN, Python itself returns uninitialised memory for an empty convolution.
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
+
+import numpy as np
+import tensorflow as tf
+from saving import concrete, save
+
+random = np.random.default_rng(26)
+root = pathlib.Path(sys.argv[1], "outcomes")
+variables = []
+
+
+def noise(*shape, dtype="float32"):
+    return random.normal(size=shape).astype(dtype)
+
+
+def weight(*shape, values=None):
+    """A function may not make variables while it is traced, but another thread may."""
+    with concurrent.futures.ThreadPoolExecutor(1) as other:
+        variables.append(other.submit(tf.Variable, noise(*shape) / 2 if values is None else np.float32(values)).result())
+    return variables[-1]
+
+
+def layer(x):
+    """A convolution with a scale, a shift and a ReLU, which a rewrite makes one step."""
+    return tf.nn.relu(tf.nn.conv2d(x, weight(3, 3, x.shape[-1], 4), 1, "VALID") * weight(4) + weight(4))
+
+
+def classes(x):
+    return tf.nn.softmax(tf.reduce_max(tf.nn.max_pool2d(layer(x), 2, 2, "SAME"), [1, 2]) @ weight(4, 3))
+
+
+def with_value(values, odd):
+    values.flat[7] = odd
+    return values
+
+
+def example(values):
+    features = {"x": tf.train.Feature(float_list=tf.train.FloatList(value=np.ravel(values)))}
+    return [tf.train.Example(features=tf.train.Features(feature=features)).SerializeToString()]
+
+
+def parsed(records, *shape):
+    return tf.io.parse_example(records, {"x": tf.io.FixedLenFeature(shape, tf.float32, np.zeros(shape, "float32"))})["x"]
+
+
+def encoded(value):
+    return base64.b64encode(tf.make_tensor_proto(value).SerializeToString()).decode()
+
+
+def export(name, body, inputs, *cases):
+    """Each input is its shape and type."""
+    variables.clear()
+    specs = [tf.TensorSpec(shape, dtype, key) for key, (shape, dtype) in zip("xz", inputs)]
+    function = concrete(body, *specs)
+    save(root / name, {"serving_default": function}, list(variables))
+    recorded = []
+    for case in cases:
+        values = {spec.name: tf.constant(value, spec.dtype) for spec, value in zip(specs, case if isinstance(case, tuple) else [case])}
+        try:
+            answer = encoded(function(*values.values())["y"])
+        except tf.errors.InvalidArgumentError:
+            answer = None
+        recorded.append({"inputs": {key: encoded(value) for key, value in values.items()}, "y": answer})
+    (root / name / "cases.json").write_text(json.dumps(recorded, separators=(",", ":")) + "\n")
+
+
+def text(ids):
+    words = tf.gather(weight(20, 4), ids)
+    features = tf.nn.relu(tf.nn.conv1d(words, weight(3, 4, 4), 1, "VALID") + weight(4))
+    return tf.sigmoid(tf.reduce_max(features, 1) @ weight(4, 1))
+
+
+def log_spectrum(x):
+    """Far from a tone's frequency there is only rounding, which the logarithm makes large."""
+    angles = 2 * np.pi * np.outer(np.arange(128), np.arange(1, 9) * 7) / 128
+    window = np.hanning(128)[:, None] ** 4
+    power = sum((x @ weight(values=wave(angles) * window) * 0.3) ** 2 for wave in (np.cos, np.sin))
+    return tf.math.log(power + 1e-20)
+
+
+def standardised(x):
+    return (x - tf.reduce_mean(x, [1, 2, 3], True)) / tf.math.reduce_std(x, [1, 2, 3], True)
+
+
+shutil.rmtree(root, ignore_errors=True)
+PICTURE = [([None, 6, 6, 2], tf.float32)]
+export("small_picture", layer, [([None, None, None, 2], tf.float32)], *(noise(1, height, 5, 2) for height in (6, 3, 2, 1)))
+export("short_text", text, [([None, None], tf.int32)], [[1, 2, 3, 4]], [[5, 6, 7]], [[5, 6]], [[5]], [[1, 2, 20]], [[1, 2, -1]])
+export("odd_floats", classes, PICTURE, noise(2, 6, 6, 2), *(with_value(noise(2, 6, 6, 2), odd) for odd in (np.nan, np.inf, -3e38)))
+export("nan_in_float64", lambda x: classes(tf.cast(x, tf.float32)), [([None, 6, 6, 2], tf.float64)],
+       *(with_value(noise(1, 6, 6, 2, dtype="float64"), odd) for odd in (1, np.nan, 1e300)))
+export("nan_in_example", lambda x: classes(parsed(x, 6, 6, 2)), [([None], tf.string)], *(example(with_value(noise(6, 6, 2), odd)) for odd in (1, np.nan)))
+export("blank_picture", lambda x: classes(standardised(x)), PICTURE, noise(1, 6, 6, 2), np.zeros((1, 6, 6, 2)))
+export("checks_numerics", lambda x: tf.debugging.check_numerics(layer(tf.math.log(x)), "features"), PICTURE, np.abs(noise(1, 6, 6, 2)), noise(1, 6, 6, 2))
+export("scale_of_zero", lambda x: tf.math.log(x) * weight(values=[0, 0]) + x @ weight(2, 2), [([None, 2], tf.float32)], [[1, 2]], [[-1, 0]])
+export("bytes", lambda x: classes(tf.cast(x, tf.float32) / 255), [([None, 6, 6, 2], tf.uint8)], random.integers(0, 256, (2, 6, 6, 2)))
+export("scalar_input", lambda x, z: tf.nn.softmax(x @ weight(2, 3) / z), [([None, 2], tf.float32), ([], tf.float32)], ([[1, 2]], 0.5), ([[1, 2]], 0))
+export("log_spectrum", log_spectrum, [([None, 128], tf.float32)], noise(1, 128))
+# The large numbers round real values, but not the zeros of a made-up record.
+export("rounds_real_calls", lambda x: (parsed(x, 2) @ weight(values=np.eye(2)) + 1e6) * 2 - 2e6, [([None], tf.string)], example([0.01, 1]))
+export("small_beside_large", lambda x: tf.concat([x @ weight(2, 3) * 1e7, (x @ weight(2, 1) + 1e5) * 2 - 2e5], 1), [([None, 2], tf.float32)], [[0.3, 0.7]])
