@@ -92,7 +92,8 @@ class InspectionTests extends EngineTest {
 		GraphFunction blind = mlp.graph().rewiring("Softmax", 0, Tensor.zeros(DType.FLOAT32, 1, 10));
 		assertThat(blind.call(image).single().toFloatArray()).containsOnly(new float[] { 0.1f }, within(1e-6f));
 		assertThat(blind.graph().returning("Softmax").call(image).single()).isEqualTo(blind.call(image).single());
-		assertThat(mlp.call(image)).isEqualTo(before);
+		assertThat(mlp.call(image).single().toFloatArray()).containsExactly(before.single().toFloatArray(),
+				within(1e-6f));
 	}
 
 	@Test

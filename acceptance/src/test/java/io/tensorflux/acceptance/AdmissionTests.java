@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 
 import com.google.protobuf.ByteString;
@@ -54,7 +55,10 @@ class AdmissionTests extends RepositoryTest {
 	private void serveUnderTraffic(String name, String... properties) throws IOException {
 		Models.write(Models.copy(name, this.root.resolve("m/1")).resolve("assets.extra/samples.json"),
 				Models.golden(name));
-		start("none", properties);
+		// Only an exact comparison would notice weights that are damaged in their last
+		// bits, and that needs every call to run the same graph.
+		start("none", Stream.concat(Stream.of("tensorflux.optimize.enabled=false"), Stream.of(properties))
+			.toArray(String[]::new));
 		GraphFunction function = repository().model("m").function();
 		Tensors inputs = PredictJson.read(
 				JsonBody.of(JsonMapper.shared()

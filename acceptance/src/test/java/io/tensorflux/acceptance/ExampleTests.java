@@ -252,8 +252,13 @@ class ExampleTests {
 		RiskModel risks = TfClients.create(RiskModel.class,
 				this.context.load(Path.of("../testdata/models/payment_risk")).function());
 		RiskModel.Payment payment = new RiskModel.Payment(12.5f, "DE", 30, new float[16], true);
+		RiskModel.Risk expected = risks.score(payment);
 		assertThat(List.of(risks.scoreLater(payment).block(), risks.score(Flux.just(payment)).blockLast()))
-			.containsOnly(risks.score(payment));
+			.allSatisfy(risk -> {
+				assertThat(risk.probability()).isCloseTo(expected.probability(), within(1e-6f));
+				assertThat(risk.flagged()).isEqualTo(expected.flagged());
+				assertThat(risk.version()).isEqualTo(expected.version());
+			});
 	}
 
 	interface Currencies {

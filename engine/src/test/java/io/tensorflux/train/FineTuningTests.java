@@ -86,8 +86,9 @@ class FineTuningTests extends EngineTest {
 				Tensor.of(new float[] { 5, 5 }, 1, 2));
 		Tensors trained = copy.function().call(x);
 
-		assertThat(trained).isNotEqualTo(before);
-		assertThat(served.call(x)).isEqualTo(before);
+		assertThat(trained).isNotEqualTo(other.function().call(x));
+		assertThat(served.call(x).single().toFloatArray()).containsExactly(before.single().toFloatArray(),
+				within(1e-6f));
 		assertThat(other.function().call(x).single().toFloatArray()).containsExactly(before.single().toFloatArray(),
 				within(1e-6f));
 		assertThat(copy.variable("hidden/kernel").value()).isEqualTo(other.variable("hidden/kernel").value());

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -55,12 +56,37 @@ class WritingTests extends FilesTest {
 	@ParameterizedTest
 	@MethodSource
 	void eachFormatCanBeWrittenFromEachOther(String input, String output) {
-		assertThat(payments.score(TABLES.resolve(input), this.scratch.resolve(output)).block().scored()).isEqualTo(40);
-		List<FileRow> again = rows(payments, this.scratch.resolve(output));
+		Path source = TABLES.resolve(input);
+		Path copy = this.scratch.resolve(output);
+		// A row's last bits depend on its place in a block, and the blocks of two runs
+		// may
+		// differ. So the file is held to the answers of the run that wrote it.
+		List<Object> answers = new ArrayList<>();
+		ScoringProgress summary = payments.read(source)
+			.transform(payments.score())
+			.doOnNext(row -> answers.add(row.answer().get("probability")))
+			.as(payments.write(copy))
+			.block();
+		assertThat(summary.scored()).isEqualTo(40);
+		List<FileRow> again = rows(payments, copy);
 		assertPythonsAnswers(again);
 		assertThat(again.get(0).columns()).endsWith("flagged", "probability");
-		assertThat(again)
-			.allMatch(row -> Float.valueOf(row.get("probability").toString()).equals(row.answer().get("probability")));
+		assertThat(again).extracting(row -> Float.valueOf(row.get("probability").toString())).isEqualTo(answers);
+		assertThat(paymentInputs(copy)).isEqualTo(paymentInputs(source));
+	}
+
+	/** Returns exactly what each row of the file would give the payments model. */
+	private static List<Map<String, Object>> paymentInputs(Path file) {
+		GraphFunction inputs = context.define("inputs" + context.functions().size())
+			.input("amount", DType.FLOAT32, -1)
+			.input("country", DType.STRING, -1)
+			.input("card_age_days", DType.INT64, -1)
+			.input("history", DType.FLOAT32, -1, 16)
+			.input("online", DType.BOOL, -1)
+			.body((tf, in) -> List.of(in.get(0), in.get(1), in.get(2), in.get(3), in.get(4)));
+		List<Map<String, Object>> rows = rows(FileScoring.of(inputs), file).stream().map(FileRow::answer).toList();
+		assertThat(rows).hasSize(40).allSatisfy(row -> assertThat(row).hasSize(5));
+		return rows;
 	}
 
 	@Test

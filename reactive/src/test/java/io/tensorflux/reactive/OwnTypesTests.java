@@ -1,6 +1,7 @@
 package io.tensorflux.reactive;
 
 import java.math.BigDecimal;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
@@ -23,9 +24,11 @@ import reactor.core.publisher.Flux;
 import io.tensorflux.DType;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.SessionOptions;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.TfContext;
 import io.tensorflux.serving.TfConverter;
 import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.FunctionId;
@@ -152,7 +155,13 @@ class OwnTypesTests extends ReactiveTest {
 
 	@Test
 	void everyFormOfRowGivesTheAnswerOfRawTensors() {
-		GraphFunction model = model("payment_risk");
+		// The answers are compared exactly, so every call must run the same graph.
+		try (TfContext asSaved = TfContext.builder().session(SessionOptions.defaults().withOptimize(false)).build()) {
+			assertEveryFormOfRow(asSaved.load(Path.of("../testdata/models/payment_risk")).function());
+		}
+	}
+
+	private static void assertEveryFormOfRow(GraphFunction model) {
 		float expected = model.call(Map.of("amount", Tensor.of(new float[] { 12.5f }), "country",
 				Tensor.of(new String[] { "DE" }), "card_age_days", Tensor.of(new long[] { 30 }), "history",
 				Tensor.of(HISTORY.stream().mapToDouble(value -> value).toArray(), 1, 16).cast(DType.FLOAT32), "online",

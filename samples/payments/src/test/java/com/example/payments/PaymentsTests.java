@@ -7,12 +7,14 @@ import java.net.http.HttpResponse;
 import java.util.Collections;
 import java.util.UUID;
 
+import com.jayway.jsonpath.JsonPath;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 @SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT, properties = "server.address=127.0.0.1")
 class PaymentsTests {
@@ -29,8 +31,9 @@ class PaymentsTests {
 		String row = "{\"amount\": 12.5, \"country\": \"DE\", \"card_age_days\": 30, \"online\": true, \"history\": "
 				+ PAYMENT.history() + "}";
 		assertThat(risk.id()).isEqualTo(PAYMENT.id());
-		assertThat(send("/v1/models/payment_risk:predict", "{\"instances\": [" + row + "]}"))
-			.contains(Float.toString(risk.probability().floatValue()));
+		String reply = send("/v1/models/payment_risk:predict", "{\"instances\": [" + row + "]}");
+		assertThat(JsonPath.<Number>read(reply, "predictions[0].probability").doubleValue())
+			.isCloseTo(risk.probability().doubleValue(), within(1e-6));
 		assertThat(send("/v1/models/payment_risk:stream", row + "\n")).contains("probability");
 		assertThat(send("/actuator/metrics/tensorflux.calls", null)).contains("payment_risk");
 	}
