@@ -288,11 +288,23 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param deadLetter The topic for bad records. Without it, the pipeline stops at one.
 	 * @param exactlyOnce Whether answers and offsets are committed in one transaction.
 	 * @param concurrency Consumers in this process.
+	 * @param missing What a null for a float input means.
 	 */
 	record Pipeline(@Nullable String model, @DefaultValue("serving_default") String signature, @Nullable String from,
 			@Nullable String to, @Nullable String deadLetter, @DefaultValue("false") boolean exactlyOnce,
-			@DefaultValue("1") int concurrency) {
-	}
+			@DefaultValue("1") int concurrency, @DefaultValue("refuse") MissingNumber missing) {
+}
+
+/** What a null for a float input means. */
+enum MissingNumber {
+
+/** The record is bad. */
+REFUSE,
+
+/** The model gets NaN. */
+NAN
+
+}
 
 	/**
 	 * The meters and observations.

@@ -25,7 +25,11 @@ public interface CallListener {
 	default void waited(FunctionId id, long nanos) {
 	}
 
-	/** A function has been traced. */
+	/** An input that has a vocabulary was answered with that many values outside it, perhaps none. */
+default void unknownValues(FunctionId id, String input, long count) {
+}
+
+/** A function has been traced. */
 	default void traced(FunctionId id) {
 	}
 

@@ -1,7 +1,5 @@
 package io.tensorflux.files;
 
-import java.math.BigDecimal;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -12,13 +10,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 
-import com.google.protobuf.UnsafeByteOperations;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.io.NumberInput;
 
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.serving.spi.convert.ElementBuffer;
 import io.tensorflux.spi.ErrorText;
 
 /** Reads the values that text spells, as the input that takes them wants them. */
@@ -36,7 +33,7 @@ final class Cells {
 			Double.POSITIVE_INFINITY, "infinity", Double.POSITIVE_INFINITY, "-inf", Double.NEGATIVE_INFINITY,
 			"-infinity", Double.NEGATIVE_INFINITY);
 
-	private static final int DIGITS_IN_A_LONG = 18;
+	
 
 	private static final int DIGITS_IN_A_FLOAT = 7;
 
@@ -70,11 +67,6 @@ final class Cells {
 			}
 		}
 		return (cell instanceof UUID id) ? id.toString() : cell;
-	}
-
-	/** Returns bytes as text if they are UTF-8. */
-	static Object textIfPossible(byte[] bytes) {
-		return UnsafeByteOperations.unsafeWrap(bytes).isValidUtf8() ? new String(bytes, StandardCharsets.UTF_8) : bytes;
 	}
 
 	/**
@@ -121,7 +113,7 @@ final class Cells {
 		String number = (text.length() <= MAX_NUMBER) ? mark.plain(text) : null;
 		try {
 			if (number != null) {
-				return type.isFloating() ? floating(number, type) : exact(number);
+				return ElementBuffer.parse(number, type);
 			}
 		}
 		catch (NumberFormatException malformed) {
@@ -134,29 +126,6 @@ final class Cells {
 		return Optional.ofNullable(NOT_FINITE.get(word))
 			.filter(value -> type.isFloating())
 			.orElseThrow(() -> noValue(text, type));
-	}
-
-	private static Number floating(String number, DType type) {
-		Number value = (type == DType.FLOAT64) ? (Number) NumberInput.parseDouble(number, true)
-				: (Number) NumberInput.parseFloat(number, true);
-		if (Double.isInfinite(value.doubleValue())) {
-			throw new InvalidInputException("'" + ErrorText.shorten(number) + "' is out of range for " + type + ".",
-					"");
-		}
-		return value;
-	}
-
-	/**
-	 * Whoever wrote a number with a point held it as a double, so a huge one is passed on
-	 * as that, to be refused.
-	 */
-	private static Number exact(String number) {
-		boolean digitsOnly = number.indexOf('.') < 0 && number.indexOf('e') < 0 && number.indexOf('E') < 0;
-		if (digitsOnly && number.length() <= DIGITS_IN_A_LONG) {
-			return Long.parseLong(number);
-		}
-		BigDecimal value = new BigDecimal(number);
-		return (digitsOnly || Math.abs(value.doubleValue()) <= 0x1p53) ? value : Double.valueOf(number);
 	}
 
 	private static InvalidInputException noValue(String text, DType type) {

@@ -73,7 +73,7 @@ final class CsvTable extends Table {
 				.add("The header is in line " + header.line().number + ", and what stands above it was passed over.");
 		}
 		BlockSize size = new BlockSize();
-		for (CsvLines.Line line = all.next(); line != null; line = all.next()) {
+		for (CsvLines.Line line = nextLine(); line != null; line = nextLine()) {
 			this.firstLines.add(line);
 			if (size.isFullWith(Stream.of(line.cells).mapToLong(BlockSize::bytesOf).sum(), TableScorer.BLOCK_ROWS)) {
 				break;
@@ -104,7 +104,7 @@ final class CsvTable extends Table {
 
 	@Override
 	@Nullable SourceRow next() {
-		CsvLines.Line line = this.firstLines.isEmpty() ? Objects.requireNonNull(this.lines).next()
+		CsvLines.Line line = this.firstLines.isEmpty() ? nextLine()
 				: this.firstLines.remove();
 		if (line == null) {
 			return null;
@@ -167,7 +167,12 @@ final class CsvTable extends Table {
 		return cells;
 	}
 
-	private Kind kind(int column) {
+	/** Where a missing number has a meaning, so has a row in which all are missing. */
+private CsvLines.@Nullable Line nextLine() {
+return Objects.requireNonNull(this.lines).next(this.options.missing().isNaN());
+}
+
+private Kind kind(int column) {
 		DType type = Optional.ofNullable(this.typed.get(column)).map(TensorSpec::type).orElse(DType.STRING);
 		return switch (type) {
 			case STRING -> Kind.TEXT;

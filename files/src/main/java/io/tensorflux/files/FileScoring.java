@@ -18,6 +18,7 @@ import io.tensorflux.TracedFunction;
 import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.convert.Missing;
 import io.tensorflux.serving.spi.table.BlockSize;
 import io.tensorflux.serving.spi.table.ColumnBinding;
 import io.tensorflux.serving.spi.table.TableScorer;
@@ -48,7 +49,9 @@ public final class FileScoring {
 
 	private @Nullable PixelRange pixelRange;
 
-	private @Nullable Path rejects;
+	private boolean missingIsNaN;
+
+private @Nullable Path rejects;
 
 	private Consumer<? super ScoringProgress> listener = progress -> {
 	};
@@ -94,6 +97,14 @@ public final class FileScoring {
 	}
 
 	/**
+ * Passes an empty cell or a null to a float input as NaN, for a model that was trained
+ * to take it so. Without this, such a row is bad.
+ */
+public FileScoring withMissingAsNaN() {
+return with(copy -> copy.missingIsNaN = true);
+}
+
+/**
 	 * Names the CSV file for bad rows. For the output {@code scored.parquet} it is
 	 * otherwise {@code scored.parquet.rejects.csv}.
 	 */
@@ -142,9 +153,9 @@ public final class FileScoring {
 	 */
 	public Function<Flux<FileRow>, Flux<FileRow>> score() {
 		return rows -> Flux.using(this.target::lease, version -> {
-			TableScorer scorer = new TableScorer(declared(version.get()), CallOptions.streamed());
 			ReadOptions options = readOptions(version.get());
-			return inBlocks(rows, scorer::blockRows).flatMapSequential(
+TableScorer scorer = new TableScorer(version.get(), CallOptions.streamed(), options.missing());
+return inBlocks(rows, scorer::blockRows).flatMapSequential(
 					block -> Mono.fromSupplier(() -> FatalErrors.signalled(() -> FileRow.score(block, scorer, options)))
 						.subscribeOn(ReactiveCalls.STREAM_THREADS),
 					scorer.isStateless() ? Runtime.getRuntime().availableProcessors() : 1, 1)
@@ -174,8 +185,7 @@ public final class FileScoring {
 	private ReadOptions readOptions(GraphFunction version) {
 		InputSpecs inputs = this.target.invoker().served(declared(version)).inputSpecs();
 		ColumnBinding.checkChoice(inputs, this.columns);
-		return new ReadOptions(version, inputs, version.signature().outputs(), this.columns, this.decimalMark,
-				this.pixelRange);
+		return new ReadOptions(version, inputs, version.signature().outputs(), this.columns, this.decimalMark, this.pixelRange, Missing.of(this.missingIsNaN, "use --missing=nan or withMissingAsNaN"));
 	}
 
 	private static GraphFunction declared(GraphFunction function) {
@@ -199,7 +209,8 @@ public final class FileScoring {
 		copy.columns = this.columns;
 		copy.decimalMark = this.decimalMark;
 		copy.pixelRange = this.pixelRange;
-		copy.rejects = this.rejects;
+		copy.missingIsNaN = this.missingIsNaN;
+copy.rejects = this.rejects;
 		copy.listener = this.listener;
 		change.accept(copy);
 		return copy;

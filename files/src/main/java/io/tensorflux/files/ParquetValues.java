@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
+import io.tensorflux.serving.spi.convert.Utf8;
 
 /** Turns Parquet's stored values into the Java values that they stand for. */
 final class ParquetValues {
@@ -131,7 +132,7 @@ final class ParquetValues {
 		if (logical instanceof Float16LogicalTypeAnnotation) {
 			return Tensor.of(DType.FLOAT16, ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN), 1).toFloatArray()[0];
 		}
-		return (logical != null) ? Cells.textIfPossible(bytes) : bytes;
+		return (logical != null) ? Utf8.textIfPossible(bytes) : bytes;
 	}
 
 }

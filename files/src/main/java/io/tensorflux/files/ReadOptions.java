@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.serving.spi.convert.Missing;
 import io.tensorflux.spi.InputSpecs;
 
 /**
@@ -18,8 +19,9 @@ import io.tensorflux.spi.InputSpecs;
  * @param columns the columns that the user named for some inputs
  * @param decimalMark the decimal mark, if the user named it
  * @param pixelRange the range of pixels, if the user named it
+ * @param missing what a missing number means
  */
 record ReadOptions(GraphFunction function, InputSpecs inputs, List<TensorSpec> outputs,
-		Map<String, List<String>> columns, @Nullable DecimalMark decimalMark, @Nullable PixelRange pixelRange) {
+		Map<String, List<String>> columns, @Nullable DecimalMark decimalMark, @Nullable PixelRange pixelRange, Missing missing) {
 
 }

@@ -19,6 +19,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.serving.spi.batch.ExampleFeatures;
+import io.tensorflux.serving.spi.convert.Utf8;
 
 /**
  * A TFRecord file of {@code tf.Example} records, whose features are the columns. A model
@@ -101,7 +102,7 @@ final class TfRecordTable extends KeyedTable {
 	private static Object cell(Tensor feature) {
 		List<?> values = switch (feature.type()) {
 			case INT64 -> Arrays.stream(feature.toLongArray()).boxed().toList();
-			case STRING -> Stream.of(feature.toByteStrings()).map(Cells::textIfPossible).toList();
+			case STRING -> Stream.of(feature.toByteStrings()).map(Utf8::textIfPossible).toList();
 			default -> Arrays.stream(feature.toDoubleArray()).mapToObj(value -> (float) value).toList();
 		};
 		return (values.size() == 1) ? values.get(0) : values;

@@ -31,6 +31,7 @@ import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.serving.spi.binding.BindingOptions;
 import io.tensorflux.serving.spi.binding.RowBinding;
+import io.tensorflux.spi.ManagedFunction;
 
 /**
  * One method of a client. It calls the invoker with the method's rows, and hands the
@@ -66,8 +67,17 @@ final class ClientMethod {
 
 	/** Throws unless the method fits the function of one version. */
 	void check(GraphFunction version) {
-		binding(this.invoker.served(version));
-	}
+		RowBinding binding = binding(this.invoker.served(version));
+if (version instanceof ManagedFunction managed) {
+// A function stays the same one while the models that it applies are swapped.
+managed.requireOfVocabularies(this.key, binding::checkEnums);
+}
+}
+
+/** Throws unless the method's types fit those of the function, whatever their values. */
+RowBinding pair(GraphFunction version) {
+return pair(this.invoker.served(version));
+}
 
 	@Nullable Object invoke(@Nullable Object[] arguments) {
 		Holder out = this.form.out();
@@ -118,11 +128,20 @@ final class ClientMethod {
 	}
 
 	private RowBinding binding(ServedFunction served) {
-		return served.attachment(this.key, RowBinding.class, () -> new RowBinding(this.form.name(),
-				this.form.parameters(), this.form.result(), served, this.options));
-	}
+		return served.attachment(this.key, RowBinding.class, () -> {
+RowBinding binding = pair(served);
+if (served.function() instanceof ManagedFunction managed) {
+binding.checkEnums(managed.vocabularies());
+}
+return binding;
+});
+}
 
-	/** Returns the arguments of each row. */
+private RowBinding pair(ServedFunction served) {
+return new RowBinding(this.form.name(), this.form.parameters(), this.form.result(), served, this.options);
+}
+
+/** Returns the arguments of each row. */
 	private List<@Nullable Object[]> rows(@Nullable Object[] arguments) {
 		List<@Nullable Object[]> rows = new ArrayList<>(1);
 		if (!this.form.many()) {

@@ -175,7 +175,7 @@ public final class TfClients {
 
 		private static boolean fits(ClientMethod reading, CallTarget target) {
 			try (Lease<GraphFunction> version = target.lease()) {
-				reading.check(version.get());
+				reading.pair(version.get());
 				return true;
 			}
 			catch (TfException misfit) {
@@ -184,7 +184,7 @@ public final class TfClients {
 		}
 
 		private BindingOptions options(Class<?> type) {
-			return new BindingOptions(this.converters, type.isAnnotationPresent(TfIgnoreUnknownFields.class),
+			return new BindingOptions(this.converters, type.isAnnotationPresent(TfIgnoreUnknownFields.class), type.isAnnotationPresent(TfMissingAsNaN.class),
 					MethodForm::marks);
 		}
 

@@ -57,6 +57,7 @@ final class ScoreCommand {
 			  OUTPUT                     .csv, .tsv, .jsonl or .parquet, each also with .gz
 			  --column=INPUT=COLUMNS     the columns of an input: a name, a list a,b,c, a pattern pixel* or a range jan..dec
 			  --decimal=point|comma      the decimal mark, where the file leaves it open
+			  --missing=nan              passes a missing number to the model as NaN, in place of rejecting its row
 			  --pixels=0..1              the values of black and white, for a model that takes pictures as floats
 			  --rejects=FILE             where bad rows go, in place of OUTPUT.rejects.csv
 			  --signature=NAME           the signature, in place of the usual one
@@ -65,7 +66,7 @@ final class ScoreCommand {
 			The exit status is 0 if all rows were scored, 3 if some were rejected, 1 if nothing was written, and 2 for wrong usage.""";
 
 	/** What the value of each option looks like. */
-	private static final Map<String, String> OPTIONS = Map.of("column", "[^=]+=.+", "decimal", "point|comma", "pixels",
+	private static final Map<String, String> OPTIONS = Map.of("column", "[^=]+=.+", "decimal", "point|comma", "missing", "nan", "pixels",
 			"-?\\d+(\\.\\d+)?\\.\\.-?\\d+(\\.\\d+)?", "rejects", ".+", "signature", ".+", "independent-rows",
 			"true|false", "saved_model_tags", ".*");
 
@@ -161,7 +162,10 @@ final class ScoreCommand {
 		for (String mark : values(arguments, "decimal")) {
 			scoring = scoring.withDecimalMark(mark.equals("point") ? '.' : ',');
 		}
-		for (String range : values(arguments, "pixels")) {
+		if (arguments.containsOption("missing")) {
+scoring = scoring.withMissingAsNaN();
+}
+for (String range : values(arguments, "pixels")) {
 			String[] ends = range.split("\\.\\.", 2);
 			scoring = scoring.withPixelRange(Float.parseFloat(ends[0]), Float.parseFloat(ends[1]));
 		}

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.serving.spi.CallOptions;
+import io.tensorflux.serving.spi.convert.Missing;
 import io.tensorflux.serving.spi.table.AnswerColumn;
 import io.tensorflux.serving.spi.table.BlockSize;
 import io.tensorflux.serving.spi.table.ColumnBinding;
@@ -31,9 +32,10 @@ import io.tensorflux.serving.spi.table.TableScorer;
  * @param binding the columns of each input
  * @param answers the columns to add
  * @param keepsErrors whether there is an error column after those
+ * @param missingIsNaN whether a null for a float input means NaN
  */
 record PartitionScorer(ShippedModel model, String signature, ColumnBinding binding, List<AnswerColumn> answers,
-		boolean keepsErrors) implements MapPartitionsFunction<Row, Row> {
+		boolean keepsErrors, boolean missingIsNaN) implements MapPartitionsFunction<Row, Row> {
 
 	@Override
 	public Iterator<Row> call(Iterator<Row> rows) throws IOException {
@@ -42,7 +44,7 @@ record PartitionScorer(ShippedModel model, String signature, ColumnBinding bindi
 		}
 		// A single call runs on the task's own thread.
 		TableScorer scorer = new TableScorer(
-				ExecutorModels.forTask(this.model, TaskContext.get()).function(this.signature), CallOptions.single());
+				ExecutorModels.forTask(this.model, TaskContext.get()).function(this.signature), CallOptions.single(), Missing.of(this.missingIsNaN, "use withMissingAsNaN"));
 		return new Iterator<>() {
 
 			private Iterator<Row> scored = Collections.emptyIterator();

@@ -46,13 +46,16 @@ public final class SparkModel {
 
 	private final @Nullable String errorColumn;
 
+private final boolean missingIsNaN;
+
 	private SparkModel(ShippedModel model, Map<String, DeclaredSignature> signatures, String signature,
-			Map<String, List<String>> columns, @Nullable String errorColumn) {
+			Map<String, List<String>> columns, @Nullable String errorColumn, boolean missingIsNaN) {
 		this.model = model;
 		this.signatures = signatures;
 		this.signature = signature;
 		this.columns = columns;
 		this.errorColumn = errorColumn;
+this.missingIsNaN = missingIsNaN;
 	}
 
 	/**
@@ -68,7 +71,7 @@ public final class SparkModel {
 			return new SparkModel(ShippedModel.of(JavaSparkContext.fromSparkContext(spark.sparkContext()), version),
 					signatures,
 					(signatures.size() == 1) ? signatures.keySet().iterator().next() : ModelVersion.DEFAULT_SIGNATURE,
-					Map.of(), null);
+					Map.of(), null, false);
 		}
 	}
 
@@ -81,7 +84,7 @@ public final class SparkModel {
 	 * Scores with that signature, in place of {@code serving_default} or the only one.
 	 */
 	public SparkModel withSignature(String name) {
-		return new SparkModel(this.model, this.signatures, name, this.columns, this.errorColumn);
+		return new SparkModel(this.model, this.signatures, name, this.columns, this.errorColumn, this.missingIsNaN);
 	}
 
 	/**
@@ -91,7 +94,7 @@ public final class SparkModel {
 	 */
 	public SparkModel withColumns(String input, String... columns) {
 		Map<String, List<String>> all = ColumnBinding.choose(this.columns, input, columns);
-		return new SparkModel(this.model, this.signatures, this.signature, all, this.errorColumn);
+		return new SparkModel(this.model, this.signatures, this.signature, all, this.errorColumn, this.missingIsNaN);
 	}
 
 	/**
@@ -99,10 +102,18 @@ public final class SparkModel {
 	 * fails the job.
 	 */
 	public SparkModel withErrorColumn(String name) {
-		return new SparkModel(this.model, this.signatures, this.signature, this.columns, name);
+		return new SparkModel(this.model, this.signatures, this.signature, this.columns, name, this.missingIsNaN);
 	}
 
 	/**
+ * Passes a null to a float input as NaN, for a model that was trained to take it so.
+ * Without this, such a row is bad.
+ */
+public SparkModel withMissingAsNaN() {
+return new SparkModel(this.model, this.signatures, this.signature, this.columns, this.errorColumn, true);
+}
+
+/**
 	 * Returns the rows with a further column for each output. Each row gets the answer
 	 * that it would get alone. An output whose name a column has already gains
 	 * {@code _answer}.
@@ -131,8 +142,7 @@ public final class SparkModel {
 		}
 		schema = (this.errorColumn != null) ? schema.add(this.errorColumn, DataTypes.StringType) : schema;
 		return rows.mapPartitions(
-				new PartitionScorer(this.model, this.signature, binding, answers, this.errorColumn != null),
-				Encoders.row(schema));
+				new PartitionScorer(this.model, this.signature, binding, answers, this.errorColumn != null, this.missingIsNaN), Encoders.row(schema));
 	}
 
 }

@@ -93,6 +93,14 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 	}
 
 	@Override
+public void unknownValues(FunctionId id, String input, long count) {
+Meters meters = this.byFunction.get(id);
+if (meters != null) {
+meters.unknownValues(input).increment((double) count);
+}
+}
+
+@Override
 	public void traced(FunctionId id) {
 		Counter.builder("tensorflux.traces")
 			.description("Times that a function was traced")
@@ -156,6 +164,8 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 
 		private final Map<KeyValues, Timer> calls = new ConcurrentHashMap<>();
 
+private final Map<String, Counter> unknownByInput = new ConcurrentHashMap<>();
+
 		Meters(FunctionId id) {
 			MeterRegistry registry = CallMeters.this.registry;
 			String[] tags = tags(id);
@@ -199,10 +209,15 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 			}
 		}
 
-		boolean remove() {
+		Counter unknownValues(String input) {
+return this.unknownByInput.computeIfAbsent(input, name -> Counter.builder("tensorflux.unknown.values")
+.description("Values that were not in the vocabulary of their input").tags(tags(this.id)).tag("input", name).register(CallMeters.this.registry));
+}
+
+boolean remove() {
 			Stream
 				.concat(Stream.of(this.batchSize, this.queueWait, this.queueLength, this.rows, this.refusals),
-						this.calls.values().stream())
+						Stream.concat(this.calls.values().stream(), this.unknownByInput.values().stream()))
 				.forEach(CallMeters.this.registry::remove);
 			return true;
 		}

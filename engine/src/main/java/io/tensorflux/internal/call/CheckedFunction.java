@@ -138,7 +138,10 @@ public abstract class CheckedFunction implements ManagedFunction {
 			call.ended(0, failure);
 			throw failure;
 		}
-		call.ended((checked.isEmpty() || checked.get(0).rank() == 0) ? 1 : checked.get(0).dim(0), null);
+		if (call != CallListener.Call.UNHEARD && !vocabularies().isEmpty()) {
+reportUnknownValues(Tensors.of(this.inputNames, checked));
+}
+call.ended((checked.isEmpty() || checked.get(0).rank() == 0) ? 1 : checked.get(0).dim(0), null);
 		return results;
 	}
 

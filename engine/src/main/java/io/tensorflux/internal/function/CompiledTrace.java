@@ -1,5 +1,6 @@
 package io.tensorflux.internal.function;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,6 +18,11 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.graph.LookupPass;
+import io.tensorflux.internal.trace.ModelPart;
+import io.tensorflux.internal.trace.ModelTable;
 import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.RecordedCall;
 import io.tensorflux.internal.trace.TraceCompiler;
@@ -25,6 +31,7 @@ import io.tensorflux.spi.HeldVersions;
 import io.tensorflux.spi.Optimizable;
 import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.VersionSource;
+import io.tensorflux.spi.Vocabulary;
 
 /**
  * One trace of a function: its record, the form of its results, and its compiled code.
@@ -42,6 +49,9 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 	final Executable executable;
 
 	final RecordedCall.Plan plan;
+
+/** The inputs that go straight into a table of a model. Only declared inputs are followed. */
+final Map<String, Vocabulary> vocabularies;
 
 	/** The version of each served model that it applies. */
 	final Map<VersionSource, ModelVersion> versions;
@@ -72,10 +82,30 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 					.toList());
 		this.plan = new RecordedCall.Plan(this.record);
 		this.compiled = TraceCompiler.compile(this.record, definition.xla());
-		this.executable = new Executable(this.record.runtime(), definition.name(), device, this.compiled);
+		this.vocabularies = (definition.hasDeclaredInputs() && LookupPass.appliesTo(opTypes())) ? NativeSession.holding(ModelPart.models(this.compiled.resources()), this::readVocabularies) : Map.of();
+this.executable = new Executable(this.record.runtime(), definition.name(), device, this.compiled);
 	}
 
-	/** Tells whether it applies the versions that this thread's work uses. */
+	private Map<String, Vocabulary> readVocabularies() {
+List<TensorSpec> inputs = this.signature.inputs();
+LookupPass pass = new LookupPass(this.compiled.program());
+Map<Integer, Vocabulary.Keys> keys = new HashMap<>();
+for (int position : pass.tables()) {
+if (position >= inputs.size() && this.compiled.resources().get(position - inputs.size()) instanceof ModelTable table
+&& table.cheapToCopy() && LookupPass.canList(table.table())) {
+List<Handle> contents = table.contents();
+try {
+keys.put(position, Vocabulary.Keys.of(contents.get(0).read()));
+}
+finally {
+contents.forEach(Handle::close);
+}
+}
+}
+return pass.vocabularies(IntStream.range(0, inputs.size()).boxed().collect(Collectors.toMap(i -> i, i -> inputs.get(i).name())), keys);
+}
+
+/** Tells whether it applies the versions that this thread's work uses. */
 	boolean isCurrent() {
 		return !this.executable.isClosed() && (this.versions.isEmpty() || this.versions.entrySet()
 			.stream()

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -52,6 +53,7 @@ import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.HeldVersions;
 import io.tensorflux.spi.RowProof;
 import io.tensorflux.spi.Shapes;
+import io.tensorflux.spi.Vocabulary;
 
 /** A traced function, or a view of one with its plain parameters bound. */
 public final class DefaultTracedFunction extends CheckedFunction implements TracedFunction {
@@ -72,6 +74,9 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	/** The signature of a declared function's latest trace. It outlives the trace. */
 	private volatile @Nullable FunctionSignature knownSignature;
+
+/** The vocabularies of that trace. */
+private volatile Map<String, Vocabulary> vocabularies = Map.of();
 
 	/** The function that the registry lists, if any. */
 	private final @Nullable DefaultTracedFunction listed;
@@ -189,6 +194,21 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	}
 
 	@Override
+public Map<String, Vocabulary> vocabularies() {
+return this.vocabularies;
+}
+
+@Override
+public void requireOfVocabularies(Object key, Consumer<Map<String, Vocabulary>> check) {
+check.accept(withTrace(this.definition.inputs(), trace -> trace.vocabularies));
+this.cache.swapCheck.require(List.of(key, this.bound), trace -> {
+if (trace.boundValues().equals(this.bound)) {
+check.accept(trace.vocabularies);
+}
+});
+}
+
+@Override
 	public Optional<String> stateWriter(Tensors arguments) {
 		return withTrace(specs(check(order(arguments), true)),
 				trace -> Effects.of(trace.compiled.program()).stateWriter());
@@ -351,6 +371,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 		CompiledTrace trace = this.cache.acquire(this.bound, arguments);
 		if (this.declared) {
 			this.knownSignature = trace.signature();
+this.vocabularies = trace.vocabularies;
 		}
 		return trace;
 	}

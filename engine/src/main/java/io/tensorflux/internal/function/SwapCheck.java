@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -50,7 +51,10 @@ final class SwapCheck implements VersionSource.Check {
 
 	private final Set<VersionSource> sources = new CopyOnWriteArraySet<>();
 
-	private volatile boolean hasWorked;
+	/** What callers, such as typed clients, need of each new trace. */
+private final Map<Object, Consumer<CompiledTrace>> requirements = new ConcurrentHashMap<>();
+
+private volatile boolean hasWorked;
 
 	SwapCheck(TraceCache cache, Definition definition, NativeRuntime runtime) {
 		this.cache = cache;
@@ -68,7 +72,11 @@ final class SwapCheck implements VersionSource.Check {
 		this.sources.clear();
 	}
 
-	void traced() {
+	void require(Object key, Consumer<CompiledTrace> check) {
+this.requirements.put(key, check);
+}
+
+void traced() {
 		this.hasWorked = true;
 	}
 
@@ -134,8 +142,9 @@ final class SwapCheck implements VersionSource.Check {
 					requireSameOutputs(earlier, trace);
 					trace.example = earlier.example;
 				}
-				warmUp(trace, earlier);
-			}));
+				this.requirements.values().forEach(check -> check.accept(trace));
+warmUp(trace, earlier);
+}));
 		}
 		catch (RuntimeException failure) {
 			if (!this.hasWorked || !failsAnyway(source, earlier, failure)) {

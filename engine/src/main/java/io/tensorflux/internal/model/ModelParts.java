@@ -153,7 +153,7 @@ final class ModelParts {
 	}
 
 	/** Adds ops that read the state to the session, and runs them. */
-	private List<Handle> fetch(List<ImportableProgram.State> state, List<NodeDef> readers, List<String> tensors) {
+	List<Handle> fetch(List<ImportableProgram.State> state, List<NodeDef> readers, List<String> tensors) {
 		GraphDef.Builder graph = GraphDef.newBuilder().addAllNode(readers);
 		GraphBody.byName(state.stream().flatMap(piece -> piece.ops().stream()).toList())
 			.values()

@@ -17,6 +17,8 @@ final class ModelSession {
 
 	final ModelParts parts;
 
+final ModelVocabularies vocabularies = new ModelVocabularies(this);
+
 	private final Supplier<Collection<SignatureFunction>> signatures;
 
 	private @Nullable Set<String> writtenState;

@@ -36,6 +36,7 @@ import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.InspectedGraph;
+import io.tensorflux.internal.graph.LookupPass;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.graph.SessionPrograms;
 import io.tensorflux.internal.optimize.GraphOptimizer;
@@ -50,6 +51,7 @@ import io.tensorflux.spi.ModelFaults;
 import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.RowProof;
 import io.tensorflux.spi.SavedSignature;
+import io.tensorflux.spi.Vocabulary;
 
 /** One signature of a loaded model, or a function derived from one. */
 public final class SignatureFunction extends CheckedFunction implements SavedSignature {
@@ -94,6 +96,8 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	private volatile @Nullable Program withoutWeights;
 
 	private volatile @Nullable ImportedSignature imported;
+
+private volatile @Nullable Map<String, Vocabulary> vocabularies;
 
 	private SignatureFunction(ModelSession model, FunctionId id, Bindings bindings, Program read,
 			Supplier<Program> program, SessionCall call) {
@@ -177,6 +181,16 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	}
 
 	@Override
+public Map<String, Vocabulary> vocabularies() {
+Map<String, Vocabulary> kept = this.vocabularies;
+if (kept == null) {
+kept = LookupPass.appliesTo(this.opTypes) ? this.model.vocabularies.of(this) : Map.of();
+this.vocabularies = kept;
+}
+return kept;
+}
+
+@Override
 	public SavedSignature returningOnly(Set<String> outputs) {
 		return variant(this.bindings.returningOnly(outputs));
 	}

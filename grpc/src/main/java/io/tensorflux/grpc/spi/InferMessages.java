@@ -1,7 +1,6 @@
 package io.tensorflux.grpc.spi;
 
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,6 +24,8 @@ import io.tensorflux.grpc.internal.inference.ModelInferResponse;
 import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.serving.spi.convert.ElementBuffer;
+import io.tensorflux.serving.spi.convert.Missing;
 import io.tensorflux.serving.spi.json.BinaryTensors;
 import io.tensorflux.serving.spi.json.InferJson;
 import io.tensorflux.serving.spi.json.TopClasses;
@@ -113,22 +114,26 @@ final class InferMessages {
 						contents.getBytesContentsList().stream().map(ByteString::toByteArray).toArray(byte[][]::new))
 				.reshape(dims);
 		}
-		// Narrow integers travel as 32 bits, and the cast refuses one that does not fit.
-		DType carried = (type.isInteger() && type.byteSize() < Integer.BYTES) ? DType.INT32 : type;
-		ByteBuffer bytes = ByteBuffer.allocate(values.size() * carried.byteSize()).order(ByteOrder.LITTLE_ENDIAN);
-		for (Object value : values) {
-			switch (carried) {
-				case BOOL -> bytes.put((byte) ((Boolean) value ? 1 : 0));
-				case FLOAT32 -> bytes.putFloat((Float) value);
-				case FLOAT64 -> bytes.putDouble((Double) value);
-				case INT64, UINT64 -> bytes.putLong((Long) value);
-				default -> bytes.putInt((Integer) value);
-			}
-		}
-		return Tensor.of(carried, bytes.flip(), dims).cast(type);
-	}
+		ElementBuffer elements = new ElementBuffer(type, Missing.REFUSED);
+try {
+values.forEach(value -> elements.add(unsigned(value, type)));
+}
+catch (InvalidInputException unfit) {
+throw ServingTensors.misfit(spec, unfit);
+}
+return elements.toTensor(dims);
+}
 
-	private static List<?> values(TensorSpec spec, InferTensorContents contents) {
+/** Protobuf hands over an unsigned number as a signed one with the same bits. */
+private static Object unsigned(Object value, DType type) {
+return switch (type) {
+case UINT8, UINT16, UINT32 -> Integer.toUnsignedLong((Integer) value);
+case UINT64 -> new BigInteger(Long.toUnsignedString((Long) value));
+default -> value;
+};
+}
+
+private static List<?> values(TensorSpec spec, InferTensorContents contents) {
 		return switch (Objects.requireNonNull(spec.type())) {
 			case BOOL -> contents.getBoolContentsList();
 			case INT8, INT16, INT32 -> contents.getIntContentsList();

@@ -14,6 +14,8 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.grpc.internal.serving.Input;
+import io.tensorflux.serving.spi.convert.ElementBuffer;
+import io.tensorflux.serving.spi.convert.Missing;
 import io.tensorflux.serving.spi.json.BinaryTensors;
 import io.tensorflux.spi.ErrorText;
 import io.tensorflux.spi.Shapes;
@@ -51,8 +53,21 @@ final class ServingTensors {
 		limits.reserve("The input '" + spec.name() + "'", (type == DType.STRING) ? filled : count * type.byteSize());
 		limits.allocating()
 			.accept(proto.getStringValList().stream().mapToLong(text -> STRING_OVERHEAD + (long) text.size()).sum());
-		return TensorProtos.fromProto(proto);
-	}
+		if (packed == 0 && type.isInteger() && type.byteSize() < Integer.BYTES) {
+// Narrow integers travel as 32 bits, of which TensorFlow would drop the upper ones.
+try {
+proto.getIntValList().forEach(new ElementBuffer(type, Missing.REFUSED, limits.allocating())::add);
+}
+catch (InvalidInputException unfit) {
+throw misfit(spec, unfit);
+}
+}
+return TensorProtos.fromProto(proto);
+}
+
+static InvalidInputException misfit(TensorSpec input, InvalidInputException reason) {
+return new InvalidInputException("The input '" + input.name() + "' does not fit. " + reason.problem(), reason.fix());
+}
 
 	/** Writes typed lists, as upstream does, since its clients read those directly. */
 	static TensorProto write(Tensor tensor) {

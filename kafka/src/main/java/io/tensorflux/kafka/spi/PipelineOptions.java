@@ -17,9 +17,10 @@ import io.tensorflux.ConfigurationException;
  * @param readCommitted whether to read only committed records, whatever the consumer's
  * settings say
  * @param concurrency its consumers in this process
+ * @param missingIsNaN whether a null for a float input means NaN
  */
 public record PipelineOptions(String name, String model, String signature, String from, String to,
-		@Nullable String deadLetter, boolean exactlyOnce, boolean readCommitted, int concurrency) {
+		@Nullable String deadLetter, boolean exactlyOnce, boolean readCommitted, int concurrency, boolean missingIsNaN) {
 
 	public PipelineOptions {
 		if (model.isBlank() || from.isBlank() || to.isBlank() || concurrency < 1) {

@@ -17,6 +17,8 @@ import io.tensorflux.TfException;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.ExampleFeatures;
+import io.tensorflux.serving.spi.convert.ElementBuffer;
+import io.tensorflux.serving.spi.convert.Missing;
 import io.tensorflux.serving.spi.json.JsonBody;
 import io.tensorflux.serving.spi.json.PredictJson;
 import io.tensorflux.spi.InputSpecs;
@@ -41,10 +43,10 @@ final class RecordValues {
 	}
 
 	/** A bad value gives an input that has failed. */
-	CallInput input(byte[] value) {
+	CallInput input(byte[] value, Missing missing) {
 		try {
 			return CallInput.withAnyShapes(
-					isExample(value) ? example(value) : PredictJson.readRow(JsonBody.of(value), this.inputSpecs),
+					isExample(value) ? example(value) : PredictJson.readRow(JsonBody.of(value).withMissing(missing), this.inputSpecs),
 					this.signature);
 		}
 		catch (TfException bad) {
@@ -91,7 +93,7 @@ final class RecordValues {
 			dims[0] = 1;
 		}
 		try {
-			return feature.cast(Objects.requireNonNull(input.type())).reshape(dims);
+			return ElementBuffer.convert(feature, Objects.requireNonNull(input.type())).reshape(dims);
 		}
 		catch (InvalidInputException unfit) {
 			throw new InvalidInputException(

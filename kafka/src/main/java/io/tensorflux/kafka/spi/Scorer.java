@@ -17,6 +17,7 @@ import io.tensorflux.serving.spi.CallResult;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.batch.CallOutput;
+import io.tensorflux.serving.spi.convert.Missing;
 import io.tensorflux.serving.spi.json.JsonBody;
 import io.tensorflux.serving.spi.json.PredictJson;
 import io.tensorflux.spi.OutputSize;
@@ -44,11 +45,14 @@ final class Scorer {
 
 	private final long maxRecordBytes;
 
+private final Missing missing;
+
 	Scorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget> target, long maxRecordBytes) {
 		this.options = options;
 		this.invoker = invoker;
 		this.target = target;
 		this.maxRecordBytes = maxRecordBytes;
+this.missing = Missing.of(options.missingIsNaN(), "set tensorflux.kafka.pipelines." + options.name() + ".missing=nan");
 	}
 
 	/** Returns a result for each record, in order, or throws a fault that may pass. */
@@ -58,7 +62,7 @@ final class Scorer {
 			return records.stream()
 				.map(ConsumerRecord::value)
 				.filter(Objects::nonNull)
-				.map(value -> values.input(value).withOutputCheck(this::checkSize))
+				.map(value -> values.input(value, this.missing).withOutputCheck(this::checkSize))
 				.toList();
 		}).await();
 		Iterator<CallOutput> outputs = call.outputs().iterator();

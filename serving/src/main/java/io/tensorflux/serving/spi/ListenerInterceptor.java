@@ -6,6 +6,7 @@ import java.util.function.Consumer;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.ManagedFunction;
 
 /**
  * Reports each call to the listeners of the context, which keep the meters and
@@ -30,7 +31,10 @@ final class ListenerInterceptor implements CallInterceptor {
 				rows += (output.error() == null) ? output.input().countedRows() : 0;
 				firstError = (firstError != null) ? firstError : output.error();
 			}
-			function.statistics().callEnded(rows, firstError == null, System.nanoTime() - start);
+			if (rows > 0 && call != CallListener.Call.UNHEARD && function.function() instanceof ManagedFunction managed && !managed.vocabularies().isEmpty()) {
+result.outputs().stream().filter(output -> output.error() == null).forEach(output -> managed.reportUnknownValues(output.input().tensors()));
+}
+function.statistics().callEnded(rows, firstError == null, System.nanoTime() - start);
 			call.ended(rows, firstError);
 		};
 	}

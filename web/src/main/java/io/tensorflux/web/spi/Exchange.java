@@ -18,6 +18,8 @@ import reactor.core.Disposables;
 import reactor.core.publisher.Mono;
 
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.serving.spi.convert.Missing;
+import io.tensorflux.spi.ErrorText;
 
 /**
  * A request, on either web stack. Its adapter closes it once the reply is written or the
@@ -25,7 +27,11 @@ import io.tensorflux.InvalidInputException;
  */
 abstract class Exchange implements AutoCloseable {
 
-	final MemoryBudget.Account account;
+	private static final Missing NULL_IS_REFUSED = Missing.of(false, "add ?missing=nan to the URL");
+
+private static final Missing NULL_IS_NAN = new Missing(true, "");
+
+final MemoryBudget.Account account;
 
 	final String method;
 
@@ -90,7 +96,16 @@ abstract class Exchange implements AutoCloseable {
 			.findFirst();
 	}
 
-	static String decode(String segment) {
+	/** Returns what the caller has declared a null among the inputs to mean. */
+final Missing missing() {
+String meaning = this.query.isEmpty() ? null : parameter("missing").orElse(null);
+if (meaning != null && !meaning.equalsIgnoreCase("nan")) {
+throw new InvalidInputException("The parameter missing is '" + ErrorText.shorten(meaning) + "'.", "Write ?missing=nan, or leave it out.");
+}
+return (meaning != null) ? NULL_IS_NAN : NULL_IS_REFUSED;
+}
+
+static String decode(String segment) {
 		try {
 			return UriUtils.decode(segment, StandardCharsets.UTF_8);
 		}

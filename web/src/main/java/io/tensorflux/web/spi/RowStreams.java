@@ -22,6 +22,7 @@ import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.serving.spi.convert.Missing;
 import io.tensorflux.serving.spi.json.JsonBody;
 import io.tensorflux.serving.spi.json.PredictJson;
 import io.tensorflux.spi.InputSpecs;
@@ -53,7 +54,8 @@ final class RowStreams {
 		String signature = exchange.parameter("signature_name")
 			.filter(name -> !name.isEmpty())
 			.orElse(ModelVersion.DEFAULT_SIGNATURE);
-		CallTarget called = target.target(this.catalog, signature);
+		Missing missing = exchange.missing();
+CallTarget called = target.target(this.catalog, signature);
 		// An unknown version or signature must be told by the status, before the reply
 		// begins.
 		target.lease(this.catalog).use(version -> ModelPath.asBadRequest(() -> version.function(signature)));
@@ -70,7 +72,7 @@ final class RowStreams {
 			.subscribeOn(ReactiveCalls.STREAM_THREADS);
 		return Reply.lines(ReactiveCalls
 			.stream(lines, called, CallOptions.streamed().withDeadlineAtMost(this.options.timeout()),
-					function -> codec(function, exchange.account))
+					function -> codec(function, missing, exchange.account))
 			.onErrorResume(
 					failure -> Mono.just(line(exchange.account, null, Map.of("error", Failures.message(failure)))))
 			.flatMapIterable(answer -> answer.list, ANSWERS_AHEAD)
@@ -87,12 +89,12 @@ final class RowStreams {
 		return reader;
 	}
 
-	private StreamCodec<LineReader.Line, Blocks> codec(ServedFunction function, MemoryBudget.Account account) {
+	private StreamCodec<LineReader.Line, Blocks> codec(ServedFunction function, Missing missing, MemoryBudget.Account account) {
 		FunctionSignature signature = function.signature();
 		InputSpecs inputs = function.inputSpecs();
 		long version = function.id().version();
 		return new StreamCodec<>(line -> RefusedException
-			.ifOutOfMemory(() -> CallInput.withAnyShapes(PredictJson.readRow(line.json(), inputs), signature))
+			.ifOutOfMemory(() -> CallInput.withAnyShapes(PredictJson.readRow(line.json().withMissing(missing), inputs), signature))
 			.withOutputCheck(line.answerMemory), (line, output) -> {
 				try {
 					Tensors outputs = RefusedException.ifOutOfMemory(() -> Failures.answerOf(output, signature));

@@ -74,7 +74,7 @@ final class TfServingRoutes {
 
 	private static InferenceHandler.Decoded predict(Exchange exchange, Bytes body,
 			Function<String, ServedFunction> functions) {
-		PredictJson.Request request = PredictJson.read(body.json(), name -> functions.apply(name).inputSpecs());
+		PredictJson.Request request = PredictJson.read(body.json().withMissing(exchange.missing()), name -> functions.apply(name).inputSpecs());
 		ServedFunction function = functions.apply(request.signature());
 		return new InferenceHandler.Decoded(CallInput.withAnyShapes(request.inputs(), function.signature()),
 				outputs -> Reply
@@ -83,7 +83,7 @@ final class TfServingRoutes {
 
 	private static InferenceHandler.Decoded examples(Exchange exchange, Bytes body,
 			Function<String, ServedFunction> functions, boolean classify) {
-		PredictJson.Request request = ExamplesJson.read(body.json());
+		PredictJson.Request request = ExamplesJson.read(body.json().withMissing(exchange.missing()));
 		ServedFunction function = functions.apply(request.signature());
 		ExamplesJson.check(request.signature(), function.signature(), classify);
 		int count = request.inputs().single().size();

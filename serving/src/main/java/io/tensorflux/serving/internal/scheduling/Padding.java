@@ -1,6 +1,5 @@
 package io.tensorflux.serving.internal.scheduling;
 
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -18,6 +17,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.serving.spi.convert.ElementBuffer;
 
 /**
  * Pads the inputs of a batch to the longest, where the user has said that this is
@@ -69,12 +69,10 @@ final class Padding {
 			return switch (type) {
 				case STRING -> Tensor.scalar(text);
 				case BOOL -> Tensor.scalar(text.strip().matches("(?i)true|1"));
-				default -> (type.isInteger() ? Tensor.scalar(new BigDecimal(text.strip()).longValueExact())
-						: Tensor.scalar(Double.parseDouble(text)))
-					.cast(type);
-			};
+				default -> ElementBuffer.scalar(ElementBuffer.parse(text.strip(), type), type);
+};
 		}
-		catch (NumberFormatException | ArithmeticException | InvalidInputException unfit) {
+		catch (NumberFormatException | InvalidInputException unfit) {
 			throw new ConfigurationException(
 					"The input '%s' is %s, and cannot be padded with '%s'.".formatted(input, type, text),
 					"Correct its batching.padding property.", unfit);

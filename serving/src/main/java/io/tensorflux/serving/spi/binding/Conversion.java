@@ -1,5 +1,6 @@
 package io.tensorflux.serving.spi.binding;
 
+import java.util.Map;
 import java.util.function.UnaryOperator;
 
 /**
@@ -8,12 +9,17 @@ import java.util.function.UnaryOperator;
  *
  * @param plain the plain type
  * @param change turns an input into the plain type, or the plain type into an output
+ * @param constants the enum constants that an input may hold, each with its plain value, apart from those that are meant to be unknown
  */
-record Conversion(Class<?> plain, UnaryOperator<Object> change) {
+record Conversion(Class<?> plain, UnaryOperator<Object> change, Map<Enum<?>, Object> constants) {
 
 	private static final UnaryOperator<Object> NOTHING = UnaryOperator.identity();
 
-	static Conversion none(Class<?> plain) {
+	Conversion(Class<?> plain, UnaryOperator<Object> change) {
+this(plain, change, Map.of());
+}
+
+static Conversion none(Class<?> plain) {
 		return new Conversion(plain, NOTHING);
 	}
 

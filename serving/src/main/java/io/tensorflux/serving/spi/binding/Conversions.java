@@ -1,17 +1,14 @@
 package io.tensorflux.serving.spi.binding;
 
-import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
@@ -24,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.serving.spi.convert.Missing;
 
 /**
  * Finds the {@link Conversion} of a type, in one direction and for tensors of one element
@@ -35,7 +32,9 @@ final class Conversions {
 	private static final Set<Class<?>> PLAIN = Set.of(float.class, double.class, byte.class, short.class, int.class,
 			long.class, boolean.class, String.class, Tensor.class);
 
-	/** Converters or wrappers that go deeper than this lead in a circle. */
+	private static final Set<Class<?>> NUMBERS = Set.of(float.class, double.class, short.class, int.class, long.class);
+
+/** Converters or wrappers that go deeper than this lead in a circle. */
 	private static final int MAX_DEPTH = 40;
 
 	private final BindingOptions options;
@@ -46,14 +45,17 @@ final class Conversions {
 
 	private final @Nullable ChronoUnit unit;
 
-	private int depth;
+	private final Missing missing;
+
+private int depth;
 
 	/** Without a tensor's type, each Java type gets the plain one that suits it best. */
-	Conversions(BindingOptions options, boolean input, @Nullable DType stored, @Nullable ChronoUnit unit) {
+	Conversions(BindingOptions options, boolean input, @Nullable DType stored, FieldMarks marks) {
 		this.options = options;
 		this.input = input;
 		this.stored = stored;
-		this.unit = unit;
+		this.unit = marks.unit();
+this.missing = options.missing(marks);
 	}
 
 	/** Throws {@link MisfitException} if there is none. */
@@ -64,7 +66,8 @@ final class Conversions {
 		Class<?> raw = type.raw();
 		Converter<?, ?> converter = this.options.converter(type, this.input).orElse(null);
 		if (converter != null) {
-			return through(JavaType.of(converter.standIn()), value -> converter.convert(value, this.input));
+			Conversion converted = through(JavaType.of(converter.standIn()), value -> converter.convert(value, this.input));
+return (this.input && type.is(Enum.class)) ? withConstants(raw, converted) : converted;
 		}
 		if (PLAIN.contains(type.unboxed())) {
 			return Conversion.none(type.unboxed());
@@ -73,7 +76,7 @@ final class Conversions {
 			return container(type);
 		}
 		if (type.is(Enum.class)) {
-			return ofEnum(raw.isEnum() ? raw : raw.getSuperclass());
+			return new EnumConstants(raw, this.options).conversion(this.stored, this.input);
 		}
 		if (raw == UUID.class) {
 			return either(String.class, Object::toString, text -> UUID.fromString((String) text));
@@ -104,11 +107,29 @@ final class Conversions {
 	private Conversion through(JavaType standIn, Function<Object, @Nullable Object> step) {
 		Conversion rest = of(standIn);
 		return new Conversion(rest.plain(), this.input ? value -> rest.change().apply(required(step.apply(value)))
-				: value -> required(step.apply(rest.change().apply(value))));
-	}
+				: value -> required(step.apply(rest.change().apply(value))), rest.constants());
+}
+
+/** Notes what the application's converter makes of each constant of an enum. */
+private Conversion withConstants(Class<?> type, Conversion converted) {
+Map<Enum<?>, Object> constants = new LinkedHashMap<>();
+if (converted.constants().isEmpty() && !converted.plain().isArray() && converted.plain() != Tensor.class) {
+new EnumConstants(type, this.options).meantToBeKnown().forEach(constant -> {
+try {
+constants.put(constant, converted.change().apply(constant));
+}
+catch (RuntimeException refused) {
+// The converter refuses this constant in each call, so it never reaches the model.
+}
+});
+}
+return constants.isEmpty() ? converted : new Conversion(converted.plain(), converted.change(), constants);
+}
 
 	private Conversion container(JavaType type) {
-		Conversion element = of(type.element());
+		Conversion own = of(type.element());
+boolean mayHoldNaN = this.input && this.missing.fills(this.stored) && !type.element().raw().isPrimitive() && NUMBERS.contains(own.plain());
+Conversion element = mayHoldNaN ? new Conversion(Number.class, own.change(), own.constants()) : own;
 		if (element.plain() == Tensor.class) {
 			throw new MisfitException("a Tensor must be the whole value");
 		}
@@ -123,7 +144,7 @@ final class Conversions {
 				Object array = Array.newInstance(component, elements.size());
 				IntStream.range(0, elements.size()).forEach(i -> Array.set(array, i, elements.get(i)));
 				return array;
-			});
+}, element.constants());
 		}
 		Supplier<Collection<Object>> factory = type.collectionFactory()
 			.orElseThrow(() -> new MisfitException("no such collection can be made; use a List"));
@@ -134,51 +155,28 @@ final class Conversions {
 		});
 	}
 
-	private static List<Object> convertAll(Object container, Conversion element) {
-		List<Object> converted = new ArrayList<>();
-		if (container instanceof Iterable<?> elements) {
-			elements.forEach(value -> converted.add(element.change().apply(required(value))));
-		}
-		else {
-			IntStream.range(0, Array.getLength(container))
-				.forEach(i -> converted.add(element.change().apply(required(Array.get(container, i)))));
-		}
-		return converted;
-	}
+	private List<Object> convertAll(Object container, Conversion element) {
+List<Object> converted = new ArrayList<>();
+if (container instanceof Iterable<?> elements) {
+elements.forEach(value -> converted.add(convert(value, element)));
+}
+else {
+IntStream.range(0, Array.getLength(container)).forEach(i -> converted.add(convert(Array.get(container, i), element)));
+}
+return converted;
+}
 
-	/** A constant is its name in a string, and its position in an integer. */
-	@SuppressWarnings("EnumOrdinal")
-	private Conversion ofEnum(Class<?> type) {
-		List<Object> constants = List.of((Object[]) type.getEnumConstants());
-		if (this.stored != null && this.stored.isInteger()) {
-			return either(long.class, value -> (long) ((Enum<?>) value).ordinal(), number -> {
-				long position = (Long) number;
-				if (position < 0 || position >= constants.size()) {
-					throw new InvalidInputException(
-							"%s has no constant at position %s.".formatted(type.getSimpleName(), position),
-							"Give it one for each class of the model, in order.");
-				}
-				return constants.get((int) position);
-			});
-		}
-		Map<Object, String> texts = new LinkedHashMap<>();
-		for (Object constant : constants) {
-			String name = ((Enum<?>) constant).name();
-			List<AnnotatedElement> field = Arrays.stream(type.getFields())
-				.filter(found -> found.getName().equals(name))
-				.<AnnotatedElement>map(found -> found)
-				.toList();
-			texts.put(constant, Objects.requireNonNullElse(this.options.marks().apply(field).name(), name));
-		}
-		Function<Object, String> text = constant -> Objects.requireNonNull(texts.get(constant));
-		return either(String.class, text::apply,
-				name -> Names.find((String) name, constants, text)
-					.orElseThrow(() -> new InvalidInputException(
-							"'%s' is none of %s.".formatted(ErrorText.shorten((String) name), texts.values()),
-							"Add it to " + type.getSimpleName() + ".")));
-	}
+private Object convert(@Nullable Object value, Conversion element) {
+if (value != null || element.plain().isArray()) {
+return element.change().apply(required(value));
+}
+if (!this.missing.fills(this.stored) || element.plain() != Number.class) {
+throw this.missing.refusal(this.stored, "It holds a null, and a tensor has no nulls.");
+}
+return Double.NaN;
+}
 
-	private Conversion decimal(Class<?> type) {
+private Conversion decimal(Class<?> type) {
 		Function<Object, BigDecimal> exact = number -> (number instanceof BigDecimal decimal) ? decimal
 				: new BigDecimal(number.toString());
 		UnaryOperator<Object> back = number -> (type == BigInteger.class) ? exact.apply(number).toBigIntegerExact()
@@ -186,31 +184,16 @@ final class Conversions {
 		if (this.stored == DType.STRING && type != Number.class) {
 			return either(String.class, number -> exact.apply(number).toPlainString(), back);
 		}
-		if ((this.stored != null) ? this.stored.isInteger() : type == BigInteger.class) {
-			return either(long.class, number -> {
-				try {
-					return exact.apply(number).longValueExact();
-				}
-				catch (ArithmeticException lost) {
-					throw new InvalidInputException(
-							"Its value " + ErrorText.shorten(number.toString()) + " is no integer of 64 bits.",
-							"Round it first.");
-				}
-			}, back);
-		}
-		// A float32 is read as such, so that 0.1 comes back as 0.1.
-		return either((this.input || this.stored == null || this.stored == DType.FLOAT64) ? double.class : float.class,
-				number -> {
-					double rounded = ((Number) number).doubleValue();
-					if ((number instanceof BigDecimal || number instanceof BigInteger)
-							&& (Double.isInfinite(rounded) || (rounded == 0 && exact.apply(number).signum() != 0))) {
-						throw PlainCodec.outOfRange(number, DType.FLOAT64);
-					}
-					return rounded;
-				}, back);
-	}
+		if (this.input && this.stored != null) {
+// It keeps all of its digits until the tensor's type is applied to it.
+return Conversion.none(Number.class);
+}
+// A float32 is read as such, so that 0.1 comes back as 0.1.
+DType held = (this.stored != null) ? this.stored : ((type == BigInteger.class) ? DType.INT64 : DType.FLOAT64);
+return new Conversion(held.isInteger() ? long.class : ((held == DType.FLOAT64) ? double.class : float.class), back);
+}
 
-	private Conversion either(Class<?> plain, UnaryOperator<Object> toPlain, UnaryOperator<Object> fromPlain) {
+private Conversion either(Class<?> plain, UnaryOperator<Object> toPlain, UnaryOperator<Object> fromPlain) {
 		return new Conversion(plain, this.input ? toPlain : fromPlain);
 	}
 

@@ -7,6 +7,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 
@@ -15,8 +17,10 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.serving.spi.convert.Missing;
 import io.tensorflux.spi.ErrorText;
 import io.tensorflux.spi.InputSpecs;
+import io.tensorflux.spi.Vocabulary;
 
 /**
  * Turns a map into one row. Its keys and the types of its values are checked in each
@@ -28,9 +32,15 @@ final class MapEncoder {
 
 	private final BindingOptions options;
 
+private final Missing missing;
+
+private final Supplier<Map<String, Vocabulary>> vocabularies;
+
 	private final Map<List<Object>, FieldCodec> codecs = new ConcurrentHashMap<>();
 
-	MapEncoder(InputSpecs rows, BindingOptions options) {
+	MapEncoder(InputSpecs rows, BindingOptions options, Supplier<Map<String, Vocabulary>> vocabularies) {
+this.vocabularies = vocabularies;
+this.missing = options.missing(FieldMarks.NONE);
 		this.rows = rows;
 		this.options = options;
 	}
@@ -41,10 +51,13 @@ final class MapEncoder {
 		((Map<?, ?>) map).forEach((key, given) -> {
 			TensorSpec spec = Names.find(String.valueOf(key), this.rows.specs(), TensorSpec::name).orElse(null);
 			Object value = Property.present(given);
-			if (spec == null) {
+			if (value == null && spec != null && this.missing.fills(spec.type()) && (spec.shape().isUnknown() || spec.shape().size() == 1)) {
+value = Double.NaN;
+}
+if (spec == null) {
 				unknown.add(String.valueOf(key));
 			}
-			else if (value != null && row.put(spec.name(), codec(spec, value).encode(value)) != null) {
+			else if (value != null && row.put(spec.name(), encode(codec(spec, value), value)) != null) {
 				throw new InvalidInputException("Two keys of the row name the input '" + spec.name() + "'.",
 						"Keep one.");
 			}
@@ -58,12 +71,30 @@ final class MapEncoder {
 			}
 		}
 		this.rows.required().stream().filter(spec -> !row.containsKey(spec.name())).findFirst().ifPresent(spec -> {
-			throw FieldCodec.missing(spec.name());
+			throw FieldCodec.isNull(spec.name(), this.missing, spec);
 		});
 		return Tensors.of(row);
 	}
 
-	private FieldCodec codec(TensorSpec spec, Object value) {
+	/** Only the constants that a row does hold must be in the vocabulary. */
+private Tensor encode(FieldCodec codec, Object value) {
+Tensor tensor = codec.encode(value);
+Vocabulary vocabulary = codec.constants.isEmpty() ? null : this.vocabularies.get().get(codec.row.name());
+if (vocabulary != null && vocabulary.countUnknown(tensor) > 0) {
+codec.constants.forEach((constant, sent) -> {
+if (holds(tensor, sent) && vocabulary.countUnknown(sent) > 0) {
+throw new InvalidInputException(VocabularyCheck.miss(constant, sent, codec.row.name(), vocabulary), VocabularyCheck.FIX);
+}
+});
+}
+return tensor;
+}
+
+private static boolean holds(Tensor values, Tensor scalar) {
+return (values.rank() == 0) ? values.equals(scalar) : IntStream.range(0, values.dim(0)).anyMatch(row -> holds(values.row(row), scalar));
+}
+
+private FieldCodec codec(TensorSpec spec, Object value) {
 		JavaType type = typeOf(value, spec);
 		try {
 			return this.codecs.computeIfAbsent(List.of(spec.name(), type),

@@ -2,10 +2,10 @@ package io.tensorflux.serving.spi.binding;
 
 import java.lang.reflect.Array;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
@@ -14,11 +14,12 @@ import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.serving.spi.convert.ElementBuffer;
+import io.tensorflux.serving.spi.convert.Missing;
+import io.tensorflux.serving.spi.convert.Utf8;
 
 /**
- * Converts between a primitive, a string or an array of those and one row of a tensor. It
- * loses nothing but the rounding of a float.
+ * Converts between a primitive, a string, a number or an array of those and one row of a tensor. It deals with the shape, and leaves the values to {@link ElementBuffer}.
  */
 final class PlainCodec {
 
@@ -67,11 +68,6 @@ final class PlainCodec {
 		return new TensorSpec(name, TYPES.get(element), shape);
 	}
 
-	static InvalidInputException outOfRange(Object number, DType type) {
-		return new InvalidInputException("Its value %s is too large or too close to zero for %s."
-			.formatted(ErrorText.shorten(number.toString()), type), "Scale or clamp it first.");
-	}
-
 	/** Returns why the field can never fit, if so. */
 	Optional<String> misfit(boolean input) {
 		if (this.type == Tensor.class) {
@@ -83,8 +79,8 @@ final class PlainCodec {
 		}
 		DType from = input ? own : this.stored;
 		DType to = input ? this.stored : own;
-		if (from != to && !(from.isInteger() && to.isInteger())
-				&& !((from.isInteger() || from.isFloating()) && to.isFloating())) {
+		if ((this.element == Number.class && !to.isInteger() && !to.isFloating()) || (from != to && !(from.isInteger() && to.isInteger())
+				&& !((from.isInteger() || from.isFloating()) && to.isFloating()))) {
 			return Optional.of("the types differ");
 		}
 		Shape shape = this.row.shape();
@@ -95,7 +91,7 @@ final class PlainCodec {
 	}
 
 	Tensor encode(Object value) {
-		Tensor tensor = (value instanceof Tensor given) ? given : reshaped(narrowed(natural(value), this.stored));
+		Tensor tensor = (value instanceof Tensor given) ? given : shaped(ElementBuffer.convert(natural(value), this.stored));
 		if (!this.row.accepts(tensor)) {
 			throw new InvalidInputException("It is " + tensor.type() + Arrays.toString(tensor.shape().asArray())
 					+ ", but a row has " + this.row + ".", "Give it that length and type.");
@@ -103,21 +99,29 @@ final class PlainCodec {
 		return tensor;
 	}
 
-	Object decode(Tensor tensor) {
+	/** Tells whether a value is one number or the like, and not an array or a tensor. */
+boolean isSingle() {
+return this.depth == 0 && this.type != Tensor.class;
+}
+
+Object decode(Tensor tensor) {
 		if (this.type == Tensor.class) {
 			return tensor;
 		}
-		Tensor shaped = (this.depth == 0) ? tensor.reshape().reshape(1)
+		if (this.element == String.class && Utf8.hasBinaryStrings(tensor)) {
+throw new InvalidInputException("Its output is not UTF-8 text.", "Read it as a byte[].");
+}
+Tensor shaped = (this.depth == 0) ? tensor.reshape().reshape(1)
 				: ((this.depth == 1) ? tensor.reshape(-1) : tensor);
 		Class<?> arrayType = (this.depth == 0) ? this.element.arrayType() : this.type;
 		Object array = this.bytes ? shaped.toByteStrings()
-				: narrowed(shaped, Objects.requireNonNull(javaType())).toArray(arrayType);
+				: readAs(shaped, Objects.requireNonNull(javaType())).toArray(arrayType);
 		return (this.depth == 0) ? Array.get(array, 0) : array;
 	}
 
-	/** A Java byte stands for the bits of either 8-bit type. */
+	/** A Java byte stands for the bits of either 8-bit type, and a Number has no type of its own. */
 	private @Nullable DType javaType() {
-		if (this.element == byte.class && (this.bytes || this.stored == DType.INT8)) {
+		if (this.element == Number.class || (this.element == byte.class && (this.bytes || this.stored == DType.INT8))) {
 			return this.stored;
 		}
 		return TYPES.get(this.element);
@@ -128,7 +132,10 @@ final class PlainCodec {
 			return (this.depth == 0) ? Tensor.ofByteStrings(new byte[][] { (byte[]) value }).reshape()
 					: Tensor.ofByteStrings((byte[][]) value);
 		}
-		if (this.ragged && this.depth > 1) {
+		if (this.element == Number.class) {
+return ofNumbers(value, this.depth);
+}
+if (this.ragged && this.depth > 1) {
 			return Tensor.ragged((Object[]) value);
 		}
 		Object array = value;
@@ -140,7 +147,21 @@ final class PlainCodec {
 		return (javaType() == DType.INT8) ? Tensor.of(DType.INT8, tensor.toBuffer(), tensor.shape().asArray()) : tensor;
 	}
 
-	private static Tensor ofArray(Object array) {
+	private Tensor ofNumbers(Object value, int levels) {
+if (levels == 0) {
+return ElementBuffer.scalar(value, this.stored);
+}
+Object[] parts = (Object[]) value;
+if (levels > 1 && parts.length > 0) {
+List<Tensor> rows = Arrays.stream(parts).map(part -> ofNumbers(Objects.requireNonNull(part, "a null list"), levels - 1)).toList();
+return this.ragged ? Tensor.ragged(rows) : Tensor.stack(rows);
+}
+ElementBuffer elements = new ElementBuffer(this.stored, Missing.REFUSED);
+Arrays.stream(parts).forEach(elements::add);
+return elements.toTensor(Arrays.copyOf(new long[] { parts.length }, levels));
+}
+
+private static Tensor ofArray(Object array) {
 		return switch (array.getClass().getComponentType().getName()) {
 			case "float" -> Tensor.of((float[]) array);
 			case "double" -> Tensor.of((double[]) array);
@@ -154,37 +175,17 @@ final class PlainCodec {
 		};
 	}
 
-	/**
-	 * A cast to an integer checks itself. One to a float must keep an integer exact, and
-	 * any other number in range.
-	 */
-	private static Tensor narrowed(Tensor source, DType target) {
-		if (source.type() == target) {
-			return source;
-		}
-		if (source.isRagged()) {
-			return Tensor
-				.ragged(IntStream.range(0, source.dim(0)).mapToObj(row -> narrowed(source.row(row), target)).toList());
-		}
-		Tensor cast = source.cast(target);
-		if (source.type().isInteger() && target.isFloating() && !cast.cast(source.type()).equals(source)) {
-			throw new InvalidInputException("Its value " + source + " has no exact " + target + ".",
-					"Convert it yourself, and make the field a float.");
-		}
-		if (source.type().isFloating() && target.isFloating() && target.byteSize() <= source.type().byteSize()) {
-			double[] before = source.toDoubleArray();
-			double[] after = cast.toDoubleArray();
-			for (int i = 0; i < before.length; i++) {
-				if (Double.isInfinite(after[i]) != Double.isInfinite(before[i])
-						|| (after[i] == 0) != (before[i] == 0)) {
-					throw outOfRange(before[i], target);
-				}
-			}
-		}
-		return cast;
-	}
+	/** An integer output may be an id, so a field must hold it exactly. */
+private static Tensor readAs(Tensor output, DType target) {
+Tensor converted = ElementBuffer.convert(output, target);
+if (output.type().isInteger() && target.isFloating() && !converted.cast(output.type()).equals(output)) {
+throw new InvalidInputException("Its value " + output + " has no exact " + target + ".", "Make the field an integer.");
+}
+return converted;
+}
 
-	private Tensor reshaped(Tensor cast) {
+/** Gives the elements the shape of a row, if that is known and has as many. */
+Tensor shaped(Tensor cast) {
 		Shape shape = this.row.shape();
 		return (shape.hasUnknownDimension() || shape.numDimensions() == cast.rank() || shape.size() != cast.size())
 				? cast : cast.reshape(shape.asArray());

@@ -1,12 +1,14 @@
 package io.tensorflux.serving.spi.binding;
 
 import java.util.List;
+import java.util.Map;
 
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.Tensors;
 import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.spi.Vocabulary;
 
 /**
  * A method's parameters and result, paired with the signature of one version. It is safe
@@ -14,7 +16,9 @@ import io.tensorflux.serving.spi.ServedFunction;
  */
 public final class RowBinding {
 
-	private final RowEncoder encoder;
+	private final String misfit;
+
+private final RowEncoder encoder;
 
 	private final RowDecoder decoder;
 
@@ -25,13 +29,22 @@ public final class RowBinding {
 	 */
 	public RowBinding(String subject, List<Property> parameters, Property result, ServedFunction function,
 			BindingOptions options) {
-		Mismatches mismatches = new Mismatches(options);
+		this.misfit = subject + " does not fit the " + function.function();
+Mismatches mismatches = new Mismatches(options);
 		this.encoder = new RowEncoder(parameters, function, options, mismatches);
 		this.decoder = new RowDecoder(result, function, this.encoder, options, mismatches);
 		mismatches.throwIfAny(subject, function);
 	}
 
-	/** Returns one row of the inputs, or throws an error that names the field. */
+	/** Throws {@link ConfigurationException} if an input's vocabulary lacks one of its enum's constants. */
+public void checkEnums(Map<String, Vocabulary> vocabularies) {
+List<String> misses = this.encoder.misses(vocabularies);
+if (!misses.isEmpty()) {
+throw new ConfigurationException(this.misfit + ":\n\n    " + String.join("\n    ", misses) + "\n", VocabularyCheck.FIX);
+}
+}
+
+/** Returns one row of the inputs, or throws an error that names the field. */
 	public Tensors encode(@Nullable Object[] arguments) {
 		return this.encoder.encode(arguments);
 	}

@@ -20,6 +20,8 @@ import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.ExampleFeatures;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.InputSpecs;
+import io.tensorflux.spi.ManagedFunction;
+import io.tensorflux.spi.Vocabulary;
 
 /**
  * Turns a method's arguments into one row of the inputs, or into a {@code tf.Example} if
@@ -57,7 +59,7 @@ final class RowEncoder {
 		this.optional = features.isEmpty() ? specs.optional()
 				: features.stream().map(TensorSpec::name).collect(Collectors.toSet());
 		if (isMap || only.is(Tensors.class)) {
-			this.whole = isMap ? new MapEncoder(new InputSpecs(wanted, this.optional, specs.ragged()), options)::encode
+			this.whole = isMap ? new MapEncoder(new InputSpecs(wanted, this.optional, specs.ragged()), options, () -> vocabularies(served))::encode
 					: Tensors.class::cast;
 		}
 		else {
@@ -77,7 +79,16 @@ final class RowEncoder {
 				: row;
 	}
 
-	/** Tells whether a field goes to the model. */
+	/** Returns a sentence for each enum constant that the vocabulary of its input lacks. */
+List<String> misses(Map<String, Vocabulary> vocabularies) {
+return (this.exampleInput != null) ? List.of() : this.codecs.stream().flatMap(codec -> VocabularyCheck.misses(codec, vocabularies)).toList();
+}
+
+private static Map<String, Vocabulary> vocabularies(ServedFunction served) {
+return (served.function() instanceof ManagedFunction managed) ? managed.vocabularies() : Map.of();
+}
+
+/** Tells whether a field goes to the model. */
 	boolean takes(Property field) {
 		return this.codecs.stream().anyMatch(codec -> codec.field.name().equals(field.name()));
 	}
@@ -87,14 +98,15 @@ final class RowEncoder {
 		List<Tensor> tensors = new ArrayList<>(this.codecs.size());
 		for (FieldCodec codec : this.codecs) {
 			Object value = Property.present(codec.field.reader().apply(arguments));
-			if (value != null) {
-				tensors.add(codec.encode(value));
-			}
-			else if (this.optional.contains(codec.row.name())) {
+			Tensor tensor = (value != null) ? codec.encode(value) : codec.encodeNull().orElse(null);
+if (tensor != null) {
+tensors.add(tensor);
+}
+else if (this.optional.contains(codec.row.name())) {
 				present = present.stream().filter(name -> !name.equals(codec.row.name())).toList();
 			}
 			else {
-				throw FieldCodec.missing(codec.field.name());
+				throw codec.isNull();
 			}
 		}
 		return Tensors.of(present, tensors);

@@ -12,6 +12,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
+import io.tensorflux.serving.spi.convert.Utf8;
 
 /**
  * An inference request of the Open Inference Protocol, which knows how it wants its
@@ -58,7 +59,7 @@ public record InferRequest(@Nullable String id, Tensors inputs, Map<String, Bool
 					.writeNumberProperty("binary_data_size", block.remaining())
 					.writeEndObject();
 			}
-			else if (TensorWriter.hasBinaryStrings(tensor)) {
+			else if (Utf8.hasBinaryStrings(tensor)) {
 				throw new InvalidInputException(
 						"The output '" + name + "' holds bytes that are not UTF-8, which JSON cannot carry.",
 						"Ask for it with the parameter binary_data.");

@@ -26,6 +26,7 @@ import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
 
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.serving.spi.convert.Missing;
 
 /**
  * Bytes of JSON, with the limits on reading them. Whatever is wrong with them is an
@@ -42,11 +43,18 @@ public final class JsonBody {
 	/** Is told of the memory that reading is about to take, and may throw. */
 	final LongConsumer allocating;
 
+final Missing missing;
+
 	byte[] bytes;
 
 	int length;
 
 	public JsonBody(byte[] bytes, int length, JsonLimits limits, LongConsumer allocating) {
+this(bytes, length, limits, allocating, Missing.REFUSED);
+}
+
+private JsonBody(byte[] bytes, int length, JsonLimits limits, LongConsumer allocating, Missing missing) {
+this.missing = missing;
 		this.bytes = bytes;
 		this.length = length;
 		this.limits = limits;
@@ -58,7 +66,12 @@ public final class JsonBody {
 		});
 	}
 
-	/** Gives the reader a parser at the first token, if there is one. */
+	/** Returns the same bytes, with that meaning for a null among a tensor's values. */
+public JsonBody withMissing(Missing meaning) {
+return new JsonBody(this.bytes, this.length, this.limits, this.allocating, meaning);
+}
+
+/** Gives the reader a parser at the first token, if there is one. */
 	public <T extends @Nullable Object> T read(String usage, Function<JsonParser, T> reader) {
 		return parse(this.limits.documents, 0, usage, reader);
 	}
@@ -224,7 +237,7 @@ public final class JsonBody {
 			result = reading.apply(new JsonBody(this.bytes, this.length, this.limits, size -> {
 				this.allocating.accept(size);
 				charged.addAndGet(size);
-			}));
+}, this.missing));
 			return result;
 		}
 		finally {
@@ -235,7 +248,7 @@ public final class JsonBody {
 	}
 
 	private JsonBody with(byte[] other, LongConsumer charge) {
-		return new JsonBody(other, other.length, this.limits, charge);
+		return new JsonBody(other, other.length, this.limits, charge, this.missing);
 	}
 
 	<T> T readLine(String usage, Function<JsonParser, T> reader) {

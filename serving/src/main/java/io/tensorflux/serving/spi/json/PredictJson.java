@@ -161,7 +161,7 @@ public final class PredictJson {
 	public static void writeInputs(JsonGenerator json, Tensors inputs) {
 		json.writeStartObject();
 		inputs.toMap()
-			.forEach((name, input) -> new TensorWriter(name, input, TensorWriter.hasBinaryStrings(input))
+			.forEach((name, input) -> new TensorWriter(name, input, false)
 				.writeWhole(json.writeName(name)));
 		json.writeEndObject();
 	}

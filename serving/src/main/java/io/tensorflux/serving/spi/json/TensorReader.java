@@ -1,14 +1,10 @@
 package io.tensorflux.serving.spi.json;
 
-import java.math.BigDecimal;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.Base64Variant;
 import tools.jackson.core.Base64Variants;
 import tools.jackson.core.JacksonException;
@@ -19,12 +15,11 @@ import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.serving.internal.IntegerElements;
+import io.tensorflux.serving.spi.convert.ElementBuffer;
 import io.tensorflux.spi.ErrorText;
 
 /**
- * Collects a rectangular input. The nesting gives the shape, and no value is changed to
- * fit its type.
+ * Collects a rectangular input. The nesting gives the shape.
  */
 final class TensorReader implements ValueReader {
 
@@ -34,38 +29,32 @@ final class TensorReader implements ValueReader {
 	/** Tools such as base64(1) wrap their lines, which this allows. */
 	private static final Base64Variant BASE64 = Base64Variants.MIME_NO_LINEFEEDS.withPaddingAllowed();
 
-	/**
-	 * Whoever wrote a larger number with a point held it as a float, which has lost
-	 * digits.
-	 */
-	private static final BigDecimal EXACT_IN_A_DOUBLE = BigDecimal.valueOf(1L << 53);
-
 	private final JsonBody body;
 
 	private final String subject;
 
-	private final boolean takesBase64;
+	/** Whether the JSON is in TF Serving's form, which alone has b64 values. */
+private final boolean isTfServing;
 
 	private final DType type;
 
 	/** The length of each axis, or -1 until its first array has ended. */
 	private final long[] dims;
 
-	private final List<byte[]> strings = new ArrayList<>();
+	private final ElementBuffer elements;
 
-	private ByteBuffer numbers = ByteBuffer.allocate(256).order(ByteOrder.LITTLE_ENDIAN);
-
-	private int rank = -1;
+private int rank = -1;
 
 	private int rows = -1;
 
-	TensorReader(JsonBody body, String role, TensorSpec spec, boolean takesBase64) {
+	TensorReader(JsonBody body, String role, TensorSpec spec, boolean isTfServing) {
 		this.body = body;
 		this.subject = "The " + role + " '" + spec.name() + "'";
-		this.takesBase64 = takesBase64;
+		this.isTfServing = isTfServing;
 		this.dims = new long[body.limits.maxRank + 1];
 		this.type = Objects.requireNonNull(spec.type());
-		Arrays.fill(this.dims, -1);
+		this.elements = new ElementBuffer(this.type, body.missing, body.allocating);
+Arrays.fill(this.dims, -1);
 	}
 
 	@Override
@@ -98,14 +87,10 @@ final class TensorReader implements ValueReader {
 
 	@Override
 	public Tensor toTensor() {
-		long[] shape = Arrays.copyOf(this.dims, this.rank);
-		if (this.type == DType.STRING) {
-			return Tensor.ofByteStrings(this.strings.toArray(byte[][]::new)).reshape(shape);
-		}
-		return Tensor.of(isShortFloat() ? DType.FLOAT32 : this.type, this.numbers.flip(), shape).cast(this.type);
-	}
+		return this.elements.toTensor(Arrays.copyOf(this.dims, this.rank));
+}
 
-	private void read(JsonParser json, int depth) {
+private void read(JsonParser json, int depth) {
 		if (json.currentToken() != JsonToken.START_ARRAY) {
 			settleRank(depth);
 			element(json);
@@ -137,76 +122,66 @@ final class TensorReader implements ValueReader {
 	}
 
 	private void element(JsonParser json) {
-		JsonToken token = json.currentToken();
-		if (this.numbers.remaining() < Long.BYTES) {
-			// Summed over all doublings, this covers the tensor's own copy too.
-			this.body.allocating.accept(this.numbers.capacity() * 2L);
-			this.numbers = ByteBuffer.allocate(Math.multiplyExact(this.numbers.capacity(), 2))
-				.order(ByteOrder.LITTLE_ENDIAN)
-				.put(this.numbers.flip());
-		}
-		if (this.type == DType.FLOAT64 && token.isNumeric()) {
-			this.numbers.putDouble(json.getDoubleValue());
-		}
-		else if (this.type.isFloating() && token.isNumeric()) {
-			this.numbers.putFloat(json.getFloatValue());
-		}
-		else if (this.type.isInteger() && token == JsonToken.VALUE_NUMBER_INT) {
-			integer(json);
-		}
-		else if (this.type.isInteger() && token == JsonToken.VALUE_NUMBER_FLOAT && this.body.limits.lenient) {
-			requireInRange(json, IntegerElements.add(this.numbers, this.type, wholeNumber(json)));
-		}
-		else if (this.type == DType.BOOL && token.isBoolean()) {
-			this.numbers.put((byte) ((token == JsonToken.VALUE_TRUE) ? 1 : 0));
-		}
-		else if (this.type == DType.STRING && token == JsonToken.VALUE_STRING) {
-			add(this.body.bytes(json));
-		}
-		else if (this.type == DType.STRING && this.takesBase64
-				&& (token == JsonToken.START_OBJECT || token == JsonToken.PROPERTY_NAME)) {
-			add(base64(this.body, json, this::mistake));
-		}
-		else {
-			throw mistake("expects " + this.type + " values, but got " + describe(json));
-		}
-	}
+JsonToken token = json.currentToken();
+if (token.isNumeric() ? takesNumber(token) : token == JsonToken.VALUE_NULL || (token.isBoolean() && this.type == DType.BOOL)) {
+try {
+this.elements.add(plainValue(json));
+}
+catch (InvalidInputException unfit) {
+throw new InvalidInputException(where() + " expects " + this.type + " values. " + unfit.problem(), unfit.fix());
+}
+}
+else if (this.type == DType.STRING && token == JsonToken.VALUE_STRING) {
+add(this.body.bytes(json));
+}
+else if (this.type == DType.STRING && this.isTfServing
+&& (token == JsonToken.START_OBJECT || token == JsonToken.PROPERTY_NAME)) {
+add(base64(this.body, json, this::mistake));
+}
+else {
+throw mistake("expects " + this.type + " values, but got " + describe(json));
+}
+}
 
-	private void add(byte[] string) {
-		this.body.allocating.accept(STRING_OVERHEAD + 2L * string.length);
-		this.strings.add(string);
-	}
+/**
+ * pandas writes a column of integers as {@code 400.0} once it has held a missing
+ * value.
+ */
+private boolean takesNumber(JsonToken token) {
+return this.type.isFloating() || (this.type.isInteger() && (token == JsonToken.VALUE_NUMBER_INT || this.body.limits.lenient));
+}
 
-	/**
-	 * pandas writes a column of integers as {@code 400.0} once it has held a missing
-	 * value.
-	 */
-	private long wholeNumber(JsonParser json) {
-		BigDecimal value = json.isNaN() ? null : json.getDecimalValue().stripTrailingZeros();
-		if (value == null || value.scale() > 0) {
-			throw mistake("expects " + this.type + " values, but got " + describe(json));
-		}
-		if (value.abs().compareTo(EXACT_IN_A_DOUBLE) > 0) {
-			throw mistake("expects " + this.type + " values, but " + describe(json)
-					+ " is so large that it may have been rounded; write it without a point");
-		}
-		return value.longValueExact();
-	}
+private @Nullable Object plainValue(JsonParser json) {
+JsonToken token = json.currentToken();
+if (!token.isNumeric()) {
+return token.isBoolean() ? json.getBooleanValue() : null;
+}
+if (this.type == DType.FLOAT32 && this.isTfServing && !this.body.limits.lenient) {
+// The user has asked for TF Serving's own reading, which overflows to infinity.
+return json.getFloatValue();
+}
+return number(json, this.type);
+}
 
-	private void integer(JsonParser json) {
-		requireInRange(json,
-				(json.getNumberType() == JsonParser.NumberType.BIG_INTEGER)
-						? IntegerElements.add(this.numbers, this.type, json.getBigIntegerValue())
-						: IntegerElements.add(this.numbers, this.type, json.getLongValue()));
-	}
+private void add(byte[] string) {
+this.body.allocating.accept(STRING_OVERHEAD + 2L * string.length);
+this.elements.add(string);
+}
 
-	private void requireInRange(JsonParser json, boolean fits) {
-		if (!fits) {
-			throw mistake("expects " + this.type + " values, but " + describe(json) + " is out of range");
-		}
-	}
+/** Returns the number at the parser, for an element of that type. */
+static Number number(JsonParser json, DType type) {
+if (json.currentToken() == JsonToken.VALUE_NUMBER_INT) {
+return json.getNumberValue();
+}
+try {
+return ElementBuffer.parse(json.getString(), type);
+}
+catch (NumberFormatException hugeExponent) {
+throw new InvalidInputException("'" + describe(json) + "' has too large an exponent.", "");
+}
+}
 
-	/** The caller may have read as far as the object's first key. */
+/** The caller may have read as far as the object's first key. */
 	static byte[] base64(JsonBody body, JsonParser json, Function<String, InvalidInputException> mistake) {
 		String key = (json.currentToken() == JsonToken.PROPERTY_NAME) ? json.currentName() : json.nextName();
 		byte[] bytes;
@@ -223,10 +198,6 @@ final class TensorReader implements ValueReader {
 		return bytes;
 	}
 
-	private boolean isShortFloat() {
-		return this.type.isFloating() && this.type.byteSize() == 2;
-	}
-
 	private static String describe(JsonParser json) {
 		return switch (json.currentToken()) {
 			case VALUE_STRING -> "a quoted string";
@@ -236,8 +207,11 @@ final class TensorReader implements ValueReader {
 	}
 
 	private InvalidInputException mistake(String problem) {
-		return new InvalidInputException(
-				this.subject + ((this.rows >= 0) ? " in row " + this.rows : "") + " " + problem + ".", "");
-	}
+		return new InvalidInputException(where() + " " + problem + ".", "");
+}
+
+private String where() {
+return this.subject + ((this.rows >= 0) ? " in row " + this.rows : "");
+}
 
 }

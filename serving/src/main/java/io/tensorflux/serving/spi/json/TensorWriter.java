@@ -1,17 +1,16 @@
 package io.tensorflux.serving.spi.json;
 
-import java.util.Arrays;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
 
-import com.google.protobuf.UnsafeByteOperations;
 import tools.jackson.core.JsonGenerator;
 
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
+import io.tensorflux.serving.spi.convert.Utf8;
 
-/** Writes a tensor, or one of its rows, as nested arrays. Numbers read back exactly. */
+/** Writes a tensor, or one of its rows, as nested arrays. Numbers read back exactly, and so does a string that is not UTF-8, since it is always written in base64. */
 final class TensorWriter {
 
 	private final String name;
@@ -27,15 +26,6 @@ final class TensorWriter {
 		this.tensor = tensor;
 		this.base64 = base64;
 		this.element = tensor.isRagged() ? this::writeRow : elements(name, tensor, base64);
-	}
-
-	/** Tells whether it holds a string that is not UTF-8. */
-	static boolean hasBinaryStrings(Tensor tensor) {
-		if (tensor.isRagged()) {
-			return IntStream.range(0, tensor.dim(0)).anyMatch(row -> hasBinaryStrings(tensor.row(row)));
-		}
-		return tensor.type() == DType.STRING && Arrays.stream(tensor.toByteStrings())
-			.anyMatch(string -> !UnsafeByteOperations.unsafeWrap(string).isValidUtf8());
 	}
 
 	void writeFlat(JsonGenerator json) {
@@ -85,11 +75,16 @@ final class TensorWriter {
 			}
 			case STRING -> {
 				byte[][] values = tensor.toByteStrings();
-				yield base64
-						? (json, i) -> json.writeStartObject().writeBinaryProperty("b64", values[i]).writeEndObject()
-						: (json, i) -> json.writeUTF8String(values[i], 0, values[i].length);
-			}
-			case COMPLEX64, COMPLEX128 ->
+				yield (json, i) -> {
+if (base64 || !Utf8.isValid(values[i])) {
+json.writeStartObject().writeBinaryProperty("b64", values[i]).writeEndObject();
+}
+else {
+json.writeUTF8String(values[i], 0, values[i].length);
+}
+};
+}
+case COMPLEX64, COMPLEX128 ->
 				throw new InvalidInputException("The output '" + name + "' is complex, which JSON cannot carry.",
 						"Export its real and imaginary parts.");
 			default -> {

@@ -83,7 +83,9 @@ final class Admission {
 		}
 		long madeUp = model.callable().stream().filter(function -> warmsOnMadeUpInputs(model, function)).count();
 		requireCallable(model);
-		return "samples reproduced: %s; warm-up requests run: %s; signatures warmed on made-up inputs: %s of %s"
+		// The tables are read now, so that no caller waits for that.
+model.callable().forEach(SavedSignature::vocabularies);
+return "samples reproduced: %s; warm-up requests run: %s; signatures warmed on made-up inputs: %s of %s"
 			.formatted(samples, replayed, madeUp, model.callable().size())
 				+ precisionNotes(model)
 				+ model.unusable()

@@ -2,7 +2,6 @@ package io.tensorflux.serving.spi.table;
 
 import java.io.Serializable;
 import java.math.BigDecimal;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -14,13 +13,12 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-import com.google.protobuf.UnsafeByteOperations;
-
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.serving.spi.convert.Utf8;
 
 /**
  * An output as a column. Its cells are plain Java values, in lists that are nested as
@@ -65,8 +63,11 @@ public record AnswerColumn(String name, String output, Kind kind, int rank) impl
 		if (this.rank == 0 && (cell instanceof Number || cell instanceof Boolean)) {
 			return cell;
 		}
-		if (this.rank < 0) {
-			return flatten(cell).toList();
+		if (this.kind == Kind.TEXT && flatten(cell).anyMatch(byte[].class::isInstance)) {
+throw new InvalidInputException("The output '" + this.output + "' is not UTF-8, which a column of text cannot hold.",
+"End the name of a binary output in _bytes.");
+}
+if (this.rank < 0) { return flatten(cell).toList();
 		}
 		int depth = 0;
 		Object inner = cell;
@@ -123,17 +124,9 @@ public record AnswerColumn(String name, String output, Kind kind, int rank) impl
 			}
 			case TEXT, BYTES -> {
 				byte[][] values = tensor.toByteStrings();
-				yield (this.kind == Kind.BYTES) ? index -> values[index] : index -> text(values[index]);
+				yield (this.kind == Kind.BYTES) ? index -> values[index] : index -> Utf8.textIfPossible(values[index]);
 			}
 		};
-	}
-
-	private String text(byte[] bytes) {
-		if (!UnsafeByteOperations.unsafeWrap(bytes).isValidUtf8()) {
-			throw new InvalidInputException("The output '" + this.output + "' is not UTF-8 text.",
-					"End the name of a binary output in _bytes.");
-		}
-		return new String(bytes, StandardCharsets.UTF_8);
 	}
 
 	private static Stream<Object> flatten(Object cell) {
@@ -157,7 +150,7 @@ public record AnswerColumn(String name, String output, Kind kind, int rank) impl
 		};
 	}
 
-	/** The Java types of values. An unsigned long is a {@link BigDecimal}. */
+	/** The Java types of values. An unsigned long is a {@link BigDecimal}, and a text that is not UTF-8 is its bytes. */
 	public enum Kind {
 
 		BOOLEAN, INT, LONG, UNSIGNED_LONG, FLOAT, DOUBLE, TEXT, BYTES

@@ -14,6 +14,8 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.serving.spi.convert.ElementBuffer;
+import io.tensorflux.serving.spi.convert.Missing;
 
 /**
  * The values of one input for a block of rows, from which one batch or single rows can be
@@ -27,6 +29,8 @@ final class InputColumn {
 
 	private final boolean optional;
 
+private final boolean missingIsNaN;
+
 	/** The shape that a row must have, or null if the signature does not say. */
 	private final long @Nullable [] rowShape;
 
@@ -38,11 +42,12 @@ final class InputColumn {
 	/** Where each row's elements start, and where the last one's end. */
 	private final int[] starts;
 
-	InputColumn(TensorSpec spec, boolean optional, int maxRows) {
+	InputColumn(TensorSpec spec, boolean optional, Missing missing, int maxRows) {
 		this.spec = spec;
 		this.optional = optional;
 		this.rowShape = Rows.rowOf(spec).shape().asArray();
-		this.elements = new ElementBuffer(Objects.requireNonNull(spec.type()));
+		this.elements = new ElementBuffer(Objects.requireNonNull(spec.type()), missing);
+this.missingIsNaN = missing.fills(spec.type());
 		this.starts = new int[maxRows + 1];
 	}
 
@@ -54,11 +59,8 @@ final class InputColumn {
 			for (int i = 0; i < columns.size(); i++) {
 				column = columns.get(i);
 				Object value = row.value(column, this.spec);
-				if (value == null && !(this.optional && columns.size() == 1)) {
-					throw new InvalidInputException("The value is missing.", "");
-				}
-				shape = (value != null) ? append(value) : null;
-				if (shape != null && shape.length > 0 && columns.size() > 1) {
+				shape = (value == null && columns.size() == 1) ? emptyCell() : append(value);
+if (shape != null && shape.length > 0 && columns.size() > 1) {
 					throw new InvalidInputException("There is a list where one value belongs.", "");
 				}
 			}
@@ -87,20 +89,32 @@ final class InputColumn {
 
 	Optional<Tensor> batch() {
 		return Optional.ofNullable(this.shapes.get(0))
-			.map(shape -> this.elements.toTensor(0, this.elements.size(),
+			.map(shape -> this.elements.toTensor(
 					LongStream.concat(LongStream.of(this.shapes.size()), LongStream.of(shape)).toArray()));
 	}
 
 	Optional<Tensor> row(int row) {
 		return Optional.ofNullable(this.shapes.get(row))
-			.map(shape -> this.elements.toTensor(this.starts[row], this.starts[row + 1], shape));
+			.map(shape -> this.elements.slice(this.starts[row], this.starts[row + 1], shape));
 	}
 
-	/** Adds a value's elements, and returns its shape. */
+	/**
+ * Stands for an input's only cell where that is empty, and returns null to keep the
+ * default. NaN stands for one number, and never for a whole list.
+ */
+private long @Nullable [] emptyCell() {
+boolean isOneValue = this.rowShape == null || LongStream.of(this.rowShape).allMatch(length -> length == 1);
+if (this.optional && !(this.missingIsNaN && isOneValue)) {
+return null;
+}
+if (!isOneValue) {
+throw new InvalidInputException("The value is missing.", "");
+}
+return appendPlain(null);
+}
+
+/** Adds a value's elements, and returns its shape. */
 	private long[] append(@Nullable Object value) {
-		if (value == null) {
-			throw new InvalidInputException("A value in the list is missing.", "");
-		}
 		// Asking a class whether it has an interface is slow when it has not, so the
 		// usual values come first.
 		if (value instanceof Number || value instanceof String || value instanceof Boolean) {
@@ -129,7 +143,7 @@ final class InputColumn {
 		return outer;
 	}
 
-	private long[] appendPlain(Object value) {
+	private long[] appendPlain(@Nullable Object value) {
 		this.elements.add(value);
 		return SCALAR;
 	}

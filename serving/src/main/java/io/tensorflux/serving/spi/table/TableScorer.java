@@ -27,6 +27,7 @@ import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.serving.spi.convert.Missing;
 import io.tensorflux.spi.InputSpecs;
 
 /**
@@ -53,6 +54,8 @@ public final class TableScorer {
 
 	private final CallOptions options;
 
+private final Missing missing;
+
 	private final ServedFunction function;
 
 	private final List<AnswerColumn> answerColumns;
@@ -61,7 +64,8 @@ public final class TableScorer {
 	private final AtomicLong largestAnswer = new AtomicLong();
 
 	/** A model's deadline is for one caller, so it does not hold for a block. */
-	public TableScorer(GraphFunction function, CallOptions options) {
+	public TableScorer(GraphFunction function, CallOptions options, Missing missing) {
+this.missing = missing;
 		this.target = CallTarget.of(function);
 		this.invoker = this.target.invoker();
 		this.options = options.withDeadline(Duration.ZERO);
@@ -91,7 +95,7 @@ public final class TableScorer {
 		InputSpecs inputs = this.function.inputSpecs();
 		List<InputColumn> columns = inputs.specs()
 			.stream()
-			.map(spec -> new InputColumn(spec, inputs.optional().contains(spec.name()), rows.size()))
+			.map(spec -> new InputColumn(spec, inputs.optional().contains(spec.name()), this.missing, rows.size()))
 			.toList();
 		List<@Nullable RowAnswer> unreadable = new ArrayList<>(rows.size());
 		int readable = 0;
