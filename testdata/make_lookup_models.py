@@ -4,7 +4,6 @@
 Needs Python TensorFlow 2.19.
 """
 
-import json
 import pathlib
 import shutil
 import tempfile
@@ -80,7 +79,7 @@ def main() -> None:
     model = fraud("fraud", ["web", "pos", "atm"])
     rows = {"amount": [[120.0], [20.0]], "channel": [["web"], ["pos"]], "merchant_code": [[7995], [5411]]}
     answer = model({key: tf.constant(value, tf.int64 if key == "merchant_code" else None) for key, value in rows.items()})
-    (TARGET / "fraud.json").write_text(json.dumps({"inputs": rows, "probability": answer["probability"].numpy().ravel().tolist()}) + "\n")
+    (TARGET / "fraud_answers.txt").write_text("".join(f"{value}\n" for value in answer["probability"].numpy().ravel().tolist()))
     fraud("fraud_renamed", ["website", "pos", "atm"])
     with tempfile.TemporaryDirectory() as scratch:
         forms(pathlib.Path(scratch))

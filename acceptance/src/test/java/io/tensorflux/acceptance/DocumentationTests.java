@@ -44,7 +44,8 @@ class DocumentationTests {
 	@MethodSource("pagesWithExcerpts")
 	void everyJavaBlockIsCodeThatATestRuns(Path page) throws IOException {
 		StringBuilder sources = new StringBuilder();
-		for (String test : List.of("ExampleTests", "KafkaIT", "PicturesExampleTests", "RepositoryTest")) {
+		for (String test : List.of("ExampleTests", "KafkaIT", "PicturesExampleTests", "RepositoryTest",
+				"UnknownValuesTests")) {
 			sources.append(Files.readString(Path.of("src/test/java/io/tensorflux/acceptance", test + ".java")));
 		}
 		sources.append(Files.readString(Path.of("../spark/src/test/java/io/tensorflux/spark/SparkJob.java")));

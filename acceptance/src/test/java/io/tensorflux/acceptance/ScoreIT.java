@@ -63,6 +63,18 @@ class ScoreIT {
 	}
 
 	@Test
+	void aMissingNumberIsScoredAsNaNOnRequest() throws Exception {
+		List<String> lines = Files.readAllLines(Path.of("../testdata/tables/clean.csv"));
+		String[] cells = lines.get(1).split(",", -1);
+		cells[List.of(lines.get(0).split(",", -1)).indexOf("amount")] = "";
+		Path input = Files.write(this.scratch.resolve("in.csv"), List.of(lines.get(0), String.join(",", cells)));
+		try (JavaProcess job = score(input.toString(), this.scratch.resolve("out.csv").toString(), "--missing=nan")) {
+			assertThat(job.exitStatus()).as(job.output()).isZero();
+		}
+		assertThat(this.scratch.resolve("out.csv")).content().contains("NaN");
+	}
+
+	@Test
 	void aJobThatIsStoppedOrMisusedLeavesNothing() throws Exception {
 		Path folder = this.scratch.resolve("results");
 		String input = payments(1_000_000).toString();

@@ -48,7 +48,8 @@ public final class TensorfluxKafkaAutoConfiguration {
 			TensorfluxProperties.Pipeline given = entry.getValue();
 			PipelineOptions options = new PipelineOptions(entry.getKey(), Objects.toString(given.model(), ""),
 					given.signature(), Objects.toString(given.from(), ""), Objects.toString(given.to(), ""),
-					given.deadLetter(), given.exactlyOnce(), !isolationIsChosen, given.concurrency(), given.missing() == TensorfluxProperties.MissingNumber.NAN);
+					given.deadLetter(), given.exactlyOnce(), !isolationIsChosen, given.concurrency(),
+					given.missing() == TensorfluxProperties.MissingNumber.NAN);
 			return new Pipeline(options, Invoker.of(context), catalog, consumers, producers);
 		}).toList());
 	}

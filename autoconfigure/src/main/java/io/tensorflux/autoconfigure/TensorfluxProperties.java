@@ -248,7 +248,8 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param basePath What all routes start with.
 	 * @param loadEnabled Whether clients may load and unload models.
 	 * @param lenient Whether to take two exact things that TF Serving refuses: 400.0 for
-	 * an integer, and a call of a signature without inputs.
+	 * an integer, and a call of a signature without inputs. It also refuses a number that
+	 * TF Serving would turn into infinity.
 	 * @param maxBodySize Size of a body, also after inflating, or of one line of a
 	 * stream.
 	 * @param maxResponseSize Size of the outputs for one request or one line of a stream,
@@ -293,18 +294,18 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	record Pipeline(@Nullable String model, @DefaultValue("serving_default") String signature, @Nullable String from,
 			@Nullable String to, @Nullable String deadLetter, @DefaultValue("false") boolean exactlyOnce,
 			@DefaultValue("1") int concurrency, @DefaultValue("refuse") MissingNumber missing) {
-}
+	}
 
-/** What a null for a float input means. */
-enum MissingNumber {
+	/** What a null for a float input means. */
+	enum MissingNumber {
 
-/** The record is bad. */
-REFUSE,
+		/** The record is bad. */
+		REFUSE,
 
-/** The model gets NaN. */
-NAN
+		/** The model gets NaN. */
+		NAN
 
-}
+	}
 
 	/**
 	 * The meters and observations.

@@ -25,11 +25,14 @@ public interface CallListener {
 	default void waited(FunctionId id, long nanos) {
 	}
 
-	/** An input that has a vocabulary was answered with that many values outside it, perhaps none. */
-default void unknownValues(FunctionId id, String input, long count) {
-}
+	/**
+	 * An input that has a vocabulary was answered with that many values outside it,
+	 * perhaps none.
+	 */
+	default void unknownValues(FunctionId id, String input, long count) {
+	}
 
-/** A function has been traced. */
+	/** A function has been traced. */
 	default void traced(FunctionId id) {
 	}
 

@@ -43,32 +43,34 @@ public interface ManagedFunction extends GraphFunction {
 	}
 
 	/**
- * Returns the vocabulary of each input that goes straight into a lookup table, by the
- * input's name. The first time, it may block to read the tables.
- */
-default Map<String, Vocabulary> vocabularies() {
-return Map.of();
-}
+	 * Returns the vocabulary of each input that goes straight into a lookup table, by the
+	 * input's name. The first time, it may block to read the tables.
+	 */
+	default Map<String, Vocabulary> vocabularies() {
+		return Map.of();
+	}
 
-/**
- * Has a check pass the vocabularies now, and again before a model that this function
- * applies is swapped. A version for which it throws is refused. It replaces any check
- * with an equal key.
- */
-default void requireOfVocabularies(Object key, Consumer<Map<String, Vocabulary>> check) {
-check.accept(vocabularies());
-}
+	/**
+	 * Has a check pass the vocabularies now, and again before a model that this function
+	 * applies is swapped. A version for which it throws is refused. It replaces any check
+	 * with an equal key.
+	 */
+	default void requireOfVocabularies(Object key, Consumer<Map<String, Vocabulary>> check) {
+		check.accept(vocabularies());
+	}
 
-/** Tells the listeners how many values of answered arguments were in no vocabulary. */
-default void reportUnknownValues(Tensors arguments) {
-vocabularies().forEach((input, vocabulary) -> {
-if (arguments.names().contains(input)) {
-context().listener().unknownValues(id(), input, vocabulary.countUnknown(arguments.get(input)));
-}
-});
-}
+	/**
+	 * Tells the listeners how many values of answered arguments were in no vocabulary.
+	 */
+	default void reportUnknownValues(Tensors arguments) {
+		vocabularies().forEach((input, vocabulary) -> {
+			if (arguments.names().contains(input)) {
+				context().listener().unknownValues(id(), input, vocabulary.countUnknown(arguments.get(input)));
+			}
+		});
+	}
 
-/**
+	/**
 	 * Tells whether the rows of arguments with these types and inner shapes may be merged
 	 * and split.
 	 * @param exact whether to judge these very shapes even if the declared ones are

@@ -33,8 +33,6 @@ final class Cells {
 			Double.POSITIVE_INFINITY, "infinity", Double.POSITIVE_INFINITY, "-inf", Double.NEGATIVE_INFINITY,
 			"-infinity", Double.NEGATIVE_INFINITY);
 
-	
-
 	private static final int DIGITS_IN_A_FLOAT = 7;
 
 	private Cells() {

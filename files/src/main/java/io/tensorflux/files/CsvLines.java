@@ -45,18 +45,21 @@ final class CsvLines implements Closeable {
 	}
 
 	/** Returns the next line that is not blank, or null at the end. */
-@Nullable Line next() {
-return next(false);
-}
+	@Nullable Line next() {
+		return next(false);
+	}
 
-/** Is like {@link #next()}, but may count a line of nothing but separators as a row. */
-@Nullable Line next(boolean withEmptyRows) {
+	/**
+	 * Is like {@link #next()}, but may count a line of nothing but separators as a row.
+	 */
+	@Nullable Line next(boolean withEmptyRows) {
 		try {
 			while (this.lines.hasNext()) {
 				Line line = this.lines.next();
 				// One quoted, empty cell is how programs write an empty text in a file of
 				// one column.
-				if (line.filled() > 0 || (line.cells.length == 1 && line.quoted.get(0)) || (withEmptyRows && line.cells.length > 1)) {
+				if (line.filled() > 0 || (line.cells.length == 1 && line.quoted.get(0))
+						|| (withEmptyRows && line.cells.length > 1)) {
 					return line;
 				}
 			}

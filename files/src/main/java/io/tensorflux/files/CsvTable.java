@@ -104,8 +104,7 @@ final class CsvTable extends Table {
 
 	@Override
 	@Nullable SourceRow next() {
-		CsvLines.Line line = this.firstLines.isEmpty() ? nextLine()
-				: this.firstLines.remove();
+		CsvLines.Line line = this.firstLines.isEmpty() ? nextLine() : this.firstLines.remove();
 		if (line == null) {
 			return null;
 		}
@@ -168,11 +167,11 @@ final class CsvTable extends Table {
 	}
 
 	/** Where a missing number has a meaning, so has a row in which all are missing. */
-private CsvLines.@Nullable Line nextLine() {
-return Objects.requireNonNull(this.lines).next(this.options.missing().isNaN());
-}
+	private CsvLines.@Nullable Line nextLine() {
+		return Objects.requireNonNull(this.lines).next(this.options.missing().isNaN());
+	}
 
-private Kind kind(int column) {
+	private Kind kind(int column) {
 		DType type = Optional.ofNullable(this.typed.get(column)).map(TensorSpec::type).orElse(DType.STRING);
 		return switch (type) {
 			case STRING -> Kind.TEXT;

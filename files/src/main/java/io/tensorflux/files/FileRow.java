@@ -52,7 +52,8 @@ public final class FileRow {
 	 * Returns its row of each output, by name, or nothing if it is bad or not yet scored.
 	 * Values are {@code Float}, {@code Double}, {@code Integer}, {@code Long},
 	 * {@code Boolean} or {@code String}, in lists as deep as the row's rank. A uint64 is
-	 * a {@code BigDecimal}, and a string is a {@code byte[]} if it is not UTF-8 or its output is named {@code *_bytes}.
+	 * a {@code BigDecimal}, and a string is a {@code byte[]} if it is not UTF-8 or its
+	 * output is named {@code *_bytes}.
 	 */
 	public Map<String, Object> answer() {
 		List<Object> values = (this.result != null) ? this.result.values() : List.of();

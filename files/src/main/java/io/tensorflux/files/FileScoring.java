@@ -51,7 +51,7 @@ public final class FileScoring {
 
 	private boolean missingIsNaN;
 
-private @Nullable Path rejects;
+	private @Nullable Path rejects;
 
 	private Consumer<? super ScoringProgress> listener = progress -> {
 	};
@@ -97,14 +97,14 @@ private @Nullable Path rejects;
 	}
 
 	/**
- * Passes an empty cell or a null to a float input as NaN, for a model that was trained
- * to take it so. Without this, such a row is bad.
- */
-public FileScoring withMissingAsNaN() {
-return with(copy -> copy.missingIsNaN = true);
-}
+	 * Passes an empty cell or a null to a float input as NaN, for a model that was
+	 * trained to take it so. Without this, such a row is bad.
+	 */
+	public FileScoring withMissingAsNaN() {
+		return with(copy -> copy.missingIsNaN = true);
+	}
 
-/**
+	/**
 	 * Names the CSV file for bad rows. For the output {@code scored.parquet} it is
 	 * otherwise {@code scored.parquet.rejects.csv}.
 	 */
@@ -154,8 +154,8 @@ return with(copy -> copy.missingIsNaN = true);
 	public Function<Flux<FileRow>, Flux<FileRow>> score() {
 		return rows -> Flux.using(this.target::lease, version -> {
 			ReadOptions options = readOptions(version.get());
-TableScorer scorer = new TableScorer(version.get(), CallOptions.streamed(), options.missing());
-return inBlocks(rows, scorer::blockRows).flatMapSequential(
+			TableScorer scorer = new TableScorer(version.get(), CallOptions.streamed(), options.missing());
+			return inBlocks(rows, scorer::blockRows).flatMapSequential(
 					block -> Mono.fromSupplier(() -> FatalErrors.signalled(() -> FileRow.score(block, scorer, options)))
 						.subscribeOn(ReactiveCalls.STREAM_THREADS),
 					scorer.isStateless() ? Runtime.getRuntime().availableProcessors() : 1, 1)
@@ -185,7 +185,8 @@ return inBlocks(rows, scorer::blockRows).flatMapSequential(
 	private ReadOptions readOptions(GraphFunction version) {
 		InputSpecs inputs = this.target.invoker().served(declared(version)).inputSpecs();
 		ColumnBinding.checkChoice(inputs, this.columns);
-		return new ReadOptions(version, inputs, version.signature().outputs(), this.columns, this.decimalMark, this.pixelRange, Missing.of(this.missingIsNaN, "use --missing=nan or withMissingAsNaN"));
+		return new ReadOptions(version, inputs, version.signature().outputs(), this.columns, this.decimalMark,
+				this.pixelRange, Missing.of(this.missingIsNaN, "use --missing=nan or withMissingAsNaN"));
 	}
 
 	private static GraphFunction declared(GraphFunction function) {
@@ -210,7 +211,7 @@ return inBlocks(rows, scorer::blockRows).flatMapSequential(
 		copy.decimalMark = this.decimalMark;
 		copy.pixelRange = this.pixelRange;
 		copy.missingIsNaN = this.missingIsNaN;
-copy.rejects = this.rejects;
+		copy.rejects = this.rejects;
 		copy.listener = this.listener;
 		change.accept(copy);
 		return copy;

@@ -22,6 +22,7 @@ import io.tensorflux.spi.InputSpecs;
  * @param missing what a missing number means
  */
 record ReadOptions(GraphFunction function, InputSpecs inputs, List<TensorSpec> outputs,
-		Map<String, List<String>> columns, @Nullable DecimalMark decimalMark, @Nullable PixelRange pixelRange, Missing missing) {
+		Map<String, List<String>> columns, @Nullable DecimalMark decimalMark, @Nullable PixelRange pixelRange,
+		Missing missing) {
 
 }

@@ -120,6 +120,22 @@ class ReadingTests extends FilesTest {
 	}
 
 	@Test
+	void aMissingNumberMayBeDeclaredToMeanNaN() throws IOException {
+		assertThat(results(echo.withMissingAsNaN(), "a.csv", "x,n\n1.5,a\n,b\n,\n\n3,c\n")).containsExactly(1.5,
+				Double.NaN, Double.NaN, 3.0);
+		FileScoring pairs = echo("pairs", DType.FLOAT32, -1, 2).withMissingAsNaN();
+		assertThat(results(pairs, "b.csv", "x_0,x_1\n1,\n")).containsExactly(List.of(1f, Float.NaN));
+		assertThat(results(pairs, "c.jsonl", "{\"x\":[null,2]}\n{\"x\":null}\n"))
+			.containsExactly(List.of(Float.NaN, 2f), "2: In column 1 ('x'): The value is missing.");
+		for (String output : List.of("out.parquet", "out.jsonl")) {
+			assertThat(echo.withMissingAsNaN()
+				.score(this.scratch.resolve("a.csv"), this.scratch.resolve(output))
+				.block()
+				.scored()).isEqualTo(4);
+		}
+	}
+
+	@Test
 	void textKeepsItsSpacesOnlyInQuotes() throws IOException {
 		assertThat(results(echo("texts", DType.STRING, -1), "a.csv", "x\n a \n\" b \"\n\"\"\n\"c\nd\"\nx\n"))
 			.containsExactly("a", " b ", "", "c\nd", "x");

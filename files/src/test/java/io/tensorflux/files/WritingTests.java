@@ -157,12 +157,14 @@ class WritingTests extends FilesTest {
 			.block();
 		assertThat(List.of(summary.scored(), summary.rejected())).containsExactly(2L, 3L);
 		assertThat(summary.notes()).singleElement().asString().contains("header is in line 2");
-		assertThat(summary.rejectsFile().orElseThrow()).hasFileName("out.csv.rejects.csv").hasContent("""
-				line,reason,row
-				5,In column 2 ('x'): 'oops' is not a number.,"'=c,oops"
-				6,"The row has 1 cells, but the header has 2 columns.",d
-				7,In column 2 ('x'): The value is missing.,"e,"
-				""");
+		assertThat(summary.rejectsFile().orElseThrow()).hasFileName("out.csv.rejects.csv")
+			.hasContent(
+					"""
+							line,reason,row
+							5,In column 2 ('x'): 'oops' is not a number.,"'=c,oops"
+							6,"The row has 1 cells, but the header has 2 columns.",d
+							7,"In column 2 ('x'): The value is missing. If a missing number means NaN to the model, use --missing=nan or withMissingAsNaN.","e,"
+							""");
 		assertThat(scored(echo, file("in.csv", "id,x\n"), "out.csv")).isEqualTo("id,x,y\n");
 		assertThat(files()).containsExactlyInAnyOrder("in.csv", "out.csv");
 	}

@@ -68,16 +68,18 @@ final class ClientMethod {
 	/** Throws unless the method fits the function of one version. */
 	void check(GraphFunction version) {
 		RowBinding binding = binding(this.invoker.served(version));
-if (version instanceof ManagedFunction managed) {
-// A function stays the same one while the models that it applies are swapped.
-managed.requireOfVocabularies(this.key, binding::checkEnums);
-}
-}
+		if (version instanceof ManagedFunction managed) {
+			// A function stays the same one while the models that it applies are swapped.
+			managed.requireOfVocabularies(this.key, binding::checkEnums);
+		}
+	}
 
-/** Throws unless the method's types fit those of the function, whatever their values. */
-RowBinding pair(GraphFunction version) {
-return pair(this.invoker.served(version));
-}
+	/**
+	 * Throws unless the method's types fit those of the function, whatever their values.
+	 */
+	RowBinding pair(GraphFunction version) {
+		return pair(this.invoker.served(version));
+	}
 
 	@Nullable Object invoke(@Nullable Object[] arguments) {
 		Holder out = this.form.out();
@@ -129,19 +131,19 @@ return pair(this.invoker.served(version));
 
 	private RowBinding binding(ServedFunction served) {
 		return served.attachment(this.key, RowBinding.class, () -> {
-RowBinding binding = pair(served);
-if (served.function() instanceof ManagedFunction managed) {
-binding.checkEnums(managed.vocabularies());
-}
-return binding;
-});
-}
+			RowBinding binding = pair(served);
+			if (served.function() instanceof ManagedFunction managed) {
+				binding.checkEnums(managed.vocabularies());
+			}
+			return binding;
+		});
+	}
 
-private RowBinding pair(ServedFunction served) {
-return new RowBinding(this.form.name(), this.form.parameters(), this.form.result(), served, this.options);
-}
+	private RowBinding pair(ServedFunction served) {
+		return new RowBinding(this.form.name(), this.form.parameters(), this.form.result(), served, this.options);
+	}
 
-/** Returns the arguments of each row. */
+	/** Returns the arguments of each row. */
 	private List<@Nullable Object[]> rows(@Nullable Object[] arguments) {
 		List<@Nullable Object[]> rows = new ArrayList<>(1);
 		if (!this.form.many()) {

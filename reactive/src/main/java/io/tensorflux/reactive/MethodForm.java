@@ -85,7 +85,8 @@ record MethodForm(String name, Holder in, Holder out, boolean many, List<Propert
 	static FieldMarks marks(List<AnnotatedElement> places) {
 		return new FieldMarks(find(places, TfName.class).map(TfName::value).orElse(null),
 				find(places, TfIgnore.class).isPresent(), find(places, TfVersion.class).isPresent(),
-				find(places, TfUnit.class).map(TfUnit::value).orElse(null), find(places, TfUnknown.class).isPresent(), find(places, TfMissingAsNaN.class).isPresent());
+				find(places, TfUnit.class).map(TfUnit::value).orElse(null), find(places, TfUnknown.class).isPresent(),
+				find(places, TfMissingAsNaN.class).isPresent());
 	}
 
 	private MethodForm forMany(JavaType row, JavaType answer) {

@@ -184,8 +184,8 @@ public final class TfClients {
 		}
 
 		private BindingOptions options(Class<?> type) {
-			return new BindingOptions(this.converters, type.isAnnotationPresent(TfIgnoreUnknownFields.class), type.isAnnotationPresent(TfMissingAsNaN.class),
-					MethodForm::marks);
+			return new BindingOptions(this.converters, type.isAnnotationPresent(TfIgnoreUnknownFields.class),
+					type.isAnnotationPresent(TfMissingAsNaN.class), MethodForm::marks);
 		}
 
 		private static <C> C proxy(Class<C> type, Function<Method, ClientMethod> bind) {

@@ -12,7 +12,8 @@ import java.lang.annotation.Target;
  * comes before an input's default. It marks one field or parameter, or on a
  * {@link TfClient} all that go to float inputs.
  */
-@Target({ ElementType.TYPE, ElementType.RECORD_COMPONENT, ElementType.PARAMETER, ElementType.FIELD, ElementType.METHOD })
+@Target({ ElementType.TYPE, ElementType.RECORD_COMPONENT, ElementType.PARAMETER, ElementType.FIELD,
+		ElementType.METHOD })
 @Retention(RetentionPolicy.RUNTIME)
 @Documented
 public @interface TfMissingAsNaN {

@@ -260,7 +260,8 @@ class OwnTypesTests extends ReactiveTest {
 				List.of(3.0, 4.0));
 		assertThat(floats.money(new Money[] { new Money(150, "EUR"), new Money(1, "EUR") }))
 			.containsExactly(new Money(150, "EUR"), new Money(1, "EUR"));
-		for (Double bad : Arrays.asList(1e300, 1e-300, null)) {
+		assertThat(floats.vector(List.of(1e-300, 2.0))).containsExactly(0.0, 2.0);
+		for (Double bad : Arrays.asList(1e300, null)) {
 			assertThatThrownBy(() -> floats.vector(Arrays.asList(1.0, bad)))
 				.hasMessageContaining("'values' does not fit");
 		}
@@ -268,7 +269,8 @@ class OwnTypesTests extends ReactiveTest {
 		assertThat(longs.time(Instant.parse("1969-12-31T23:59:58.5Z"))).isEqualTo("1969-12-31T23:59:58Z");
 		assertThat(longs.position(1)).isEqualTo(Country.US);
 		assertThatThrownBy(() -> longs.position(2)).hasMessageContainingAll("'result'", "no constant at position 2");
-		assertThatThrownBy(() -> longs.exact(new BigDecimal("1.5"))).hasMessageContainingAll("'number'", "no integer");
+		assertThatThrownBy(() -> longs.exact(new BigDecimal("1.5"))).hasMessageContainingAll("'number'",
+				"not a whole number");
 		assertThatThrownBy(() -> longs.exact(new BigDecimal("16777217"))).hasMessageContainingAll("'result'",
 				"no exact float32");
 		Texts texts = TfClients.create(Texts.class, echo(DType.STRING, -1));

@@ -106,8 +106,8 @@ class TfClientsTests extends ReactiveTest {
 			.hasMessageContainingAll("'history'", "float32[3]", "float32[16]");
 		Numbers numbers = TfClients.create(Numbers.class, model("echo_i32"));
 		assertThat(numbers.echo(-7)).isEqualTo((short) -7);
-		assertThatThrownBy(() -> numbers.echo(1L << 40)).hasMessageContainingAll("'value'", "int32 cannot hold");
-		assertThatThrownBy(() -> numbers.echo(70_000)).hasMessageContainingAll("'result'", "int16 cannot hold");
+		assertThatThrownBy(() -> numbers.echo(1L << 40)).hasMessageContainingAll("'value'", "out of range for int32");
+		assertThatThrownBy(() -> numbers.echo(70_000)).hasMessageContainingAll("'result'", "out of range for int16");
 		for (String name : List.of("echo_bytes", "echo_u8")) {
 			assertThat(TfClients.create(Bytes.class, model(name)).echo(new byte[] { 0, -1 })).containsExactly(0, -1);
 		}

@@ -66,9 +66,9 @@ final class ScoreCommand {
 			The exit status is 0 if all rows were scored, 3 if some were rejected, 1 if nothing was written, and 2 for wrong usage.""";
 
 	/** What the value of each option looks like. */
-	private static final Map<String, String> OPTIONS = Map.of("column", "[^=]+=.+", "decimal", "point|comma", "missing", "nan", "pixels",
-			"-?\\d+(\\.\\d+)?\\.\\.-?\\d+(\\.\\d+)?", "rejects", ".+", "signature", ".+", "independent-rows",
-			"true|false", "saved_model_tags", ".*");
+	private static final Map<String, String> OPTIONS = Map.of("column", "[^=]+=.+", "decimal", "point|comma", "missing",
+			"nan", "pixels", "-?\\d+(\\.\\d+)?\\.\\.-?\\d+(\\.\\d+)?", "rejects", ".+", "signature", ".+",
+			"independent-rows", "true|false", "saved_model_tags", ".*");
 
 	private ScoreCommand() {
 	}
@@ -163,9 +163,9 @@ final class ScoreCommand {
 			scoring = scoring.withDecimalMark(mark.equals("point") ? '.' : ',');
 		}
 		if (arguments.containsOption("missing")) {
-scoring = scoring.withMissingAsNaN();
-}
-for (String range : values(arguments, "pixels")) {
+			scoring = scoring.withMissingAsNaN();
+		}
+		for (String range : values(arguments, "pixels")) {
 			String[] ends = range.split("\\.\\.", 2);
 			scoring = scoring.withPixelRange(Float.parseFloat(ends[0]), Float.parseFloat(ends[1]));
 		}

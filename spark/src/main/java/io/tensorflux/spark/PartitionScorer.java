@@ -44,7 +44,8 @@ record PartitionScorer(ShippedModel model, String signature, ColumnBinding bindi
 		}
 		// A single call runs on the task's own thread.
 		TableScorer scorer = new TableScorer(
-				ExecutorModels.forTask(this.model, TaskContext.get()).function(this.signature), CallOptions.single(), Missing.of(this.missingIsNaN, "use withMissingAsNaN"));
+				ExecutorModels.forTask(this.model, TaskContext.get()).function(this.signature), CallOptions.single(),
+				Missing.of(this.missingIsNaN, "use withMissingAsNaN"));
 		return new Iterator<>() {
 
 			private Iterator<Row> scored = Collections.emptyIterator();

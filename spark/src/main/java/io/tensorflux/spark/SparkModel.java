@@ -46,7 +46,7 @@ public final class SparkModel {
 
 	private final @Nullable String errorColumn;
 
-private final boolean missingIsNaN;
+	private final boolean missingIsNaN;
 
 	private SparkModel(ShippedModel model, Map<String, DeclaredSignature> signatures, String signature,
 			Map<String, List<String>> columns, @Nullable String errorColumn, boolean missingIsNaN) {
@@ -55,7 +55,7 @@ private final boolean missingIsNaN;
 		this.signature = signature;
 		this.columns = columns;
 		this.errorColumn = errorColumn;
-this.missingIsNaN = missingIsNaN;
+		this.missingIsNaN = missingIsNaN;
 	}
 
 	/**
@@ -106,14 +106,14 @@ this.missingIsNaN = missingIsNaN;
 	}
 
 	/**
- * Passes a null to a float input as NaN, for a model that was trained to take it so.
- * Without this, such a row is bad.
- */
-public SparkModel withMissingAsNaN() {
-return new SparkModel(this.model, this.signatures, this.signature, this.columns, this.errorColumn, true);
-}
+	 * Passes a null to a float input as NaN, for a model that was trained to take it so.
+	 * Without this, such a row is bad.
+	 */
+	public SparkModel withMissingAsNaN() {
+		return new SparkModel(this.model, this.signatures, this.signature, this.columns, this.errorColumn, true);
+	}
 
-/**
+	/**
 	 * Returns the rows with a further column for each output. Each row gets the answer
 	 * that it would get alone. An output whose name a column has already gains
 	 * {@code _answer}.
@@ -141,8 +141,8 @@ return new SparkModel(this.model, this.signatures, this.signature, this.columns,
 			schema = schema.add(answer.name(), SparkTypes.of(answer));
 		}
 		schema = (this.errorColumn != null) ? schema.add(this.errorColumn, DataTypes.StringType) : schema;
-		return rows.mapPartitions(
-				new PartitionScorer(this.model, this.signature, binding, answers, this.errorColumn != null, this.missingIsNaN), Encoders.row(schema));
+		return rows.mapPartitions(new PartitionScorer(this.model, this.signature, binding, answers,
+				this.errorColumn != null, this.missingIsNaN), Encoders.row(schema));
 	}
 
 }

@@ -58,7 +58,10 @@ class SparkIT {
 		assertThat(printed.get("columns")).endsWith("history:array<double>,flagged:boolean,probability:float>");
 		assertThat(printed.get("refused")).contains("column 2 ('amount') is string");
 		assertThat(printed.get("missing")).contains("No column gives the input online");
-		assertThat(printed.get("kept")).isEqualTo("[[001,null,In column 6 ('cost'): The value is missing.]]");
+		assertThat(printed.get("kept")).isEqualTo(
+				"[[001,null,In column 6 ('cost'): The value is missing. If a missing number means NaN to the model, use withMissingAsNaN.]]");
+		assertThat(printed.get("outcomes")).matches("[6-9]\\d \\[]");
+		assertThat(printed).containsEntry("declared", "[[null,NaN]]");
 		assertThat(printed).containsEntry("failed", "true").containsEntry("alone", "[[[0.0,0.0]]]");
 		assertThat(this.scratch.resolve("killed")).exists();
 		try (Stream<Path> logs = Files.walk(home.resolve("work"))) {

@@ -3,6 +3,7 @@ package io.tensorflux.spark;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
@@ -78,7 +79,55 @@ public final class SparkJob {
 					probabilities(survived.groupBy("id")
 						.agg(functions.avg("probability").as("probability"), functions.count("*").as("rows"))
 						.where("rows = " + COPIES)));
+
+			print("outcomes", outcomes(spark, testdata));
+			print("declared",
+					SparkModel.load(spark, testdata.resolve("values/float32"))
+						.withMissingAsNaN()
+						.score(spark.sql("select double(null) as x"))
+						.collectAsList());
 		}
+	}
+
+	/**
+	 * Scores the values that every front end is tested on, each in the type that Spark
+	 * would read it as, and returns how many lines were tried and those with another
+	 * outcome.
+	 */
+	private static String outcomes(SparkSession spark, Path testdata) {
+		Dataset<Row> table = spark.read()
+			.option("header", true)
+			.csv(testdata.resolve("values.csv").toString())
+			.selectExpr("*",
+					"case when try_cast(value as long) is not null then 'long' when value rlike '^[0-9]{1,38}$' then 'decimal(38)' else 'double' end as held")
+			// No column can hold a number that is too large for a double.
+			.where("value like '%Infinity' or abs(double(value)) != double('Infinity')")
+			.cache();
+		List<String> wrong = new ArrayList<>();
+		int tried = 0;
+		for (Row group : table.select("type", "held").distinct().orderBy("type").collectAsList()) {
+			String type = group.getString(0);
+			Dataset<Row> values = table
+				.where(table.col("type").equalTo(type).and(table.col("held").equalTo(group.getString(1))))
+				.selectExpr("*", "try_cast(value as " + group.getString(1) + ") as x");
+			for (Row row : SparkModel.load(spark, testdata.resolve("values/" + type))
+				.withErrorColumn("error")
+				.score(values)
+				.collectAsList()) {
+				Object answer = row.getAs("y");
+				String refusal = row.getAs("refusal");
+				String outcome = row.getAs("outcome");
+				boolean right = (refusal != null) ? String.valueOf(row.<Object>getAs("error")).contains(refusal)
+						: outcome != null && answer instanceof Number number
+								&& (type.contains("float") ? Double.valueOf(outcome).equals(number.doubleValue())
+										: outcome.equals(number.toString()));
+				tried++;
+				if (!right) {
+					wrong.add(row.toString());
+				}
+			}
+		}
+		return tried + " " + wrong;
 	}
 
 	/**

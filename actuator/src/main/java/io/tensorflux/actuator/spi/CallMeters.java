@@ -93,14 +93,14 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 	}
 
 	@Override
-public void unknownValues(FunctionId id, String input, long count) {
-Meters meters = this.byFunction.get(id);
-if (meters != null) {
-meters.unknownValues(input).increment((double) count);
-}
-}
+	public void unknownValues(FunctionId id, String input, long count) {
+		Meters meters = this.byFunction.get(id);
+		if (meters != null) {
+			meters.unknownValues(input).increment((double) count);
+		}
+	}
 
-@Override
+	@Override
 	public void traced(FunctionId id) {
 		Counter.builder("tensorflux.traces")
 			.description("Times that a function was traced")
@@ -164,7 +164,7 @@ meters.unknownValues(input).increment((double) count);
 
 		private final Map<KeyValues, Timer> calls = new ConcurrentHashMap<>();
 
-private final Map<String, Counter> unknownByInput = new ConcurrentHashMap<>();
+		private final Map<String, Counter> unknownByInput = new ConcurrentHashMap<>();
 
 		Meters(FunctionId id) {
 			MeterRegistry registry = CallMeters.this.registry;
@@ -210,11 +210,15 @@ private final Map<String, Counter> unknownByInput = new ConcurrentHashMap<>();
 		}
 
 		Counter unknownValues(String input) {
-return this.unknownByInput.computeIfAbsent(input, name -> Counter.builder("tensorflux.unknown.values")
-.description("Values that were not in the vocabulary of their input").tags(tags(this.id)).tag("input", name).register(CallMeters.this.registry));
-}
+			return this.unknownByInput.computeIfAbsent(input,
+					name -> Counter.builder("tensorflux.unknown.values")
+						.description("Values that were not in the vocabulary of their input")
+						.tags(tags(this.id))
+						.tag("input", name)
+						.register(CallMeters.this.registry));
+		}
 
-boolean remove() {
+		boolean remove() {
 			Stream
 				.concat(Stream.of(this.batchSize, this.queueWait, this.queueLength, this.rows, this.refusals),
 						Stream.concat(this.calls.values().stream(), this.unknownByInput.values().stream()))

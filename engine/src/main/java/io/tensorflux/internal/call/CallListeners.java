@@ -64,11 +64,11 @@ public final class CallListeners implements CallListener {
 	}
 
 	@Override
-public void unknownValues(FunctionId id, String input, long count) {
-tell(this.listeners, listener -> listener.unknownValues(id, input, count));
-}
+	public void unknownValues(FunctionId id, String input, long count) {
+		tell(this.listeners, listener -> listener.unknownValues(id, input, count));
+	}
 
-@Override
+	@Override
 	public void traced(FunctionId id) {
 		record(listener -> listener.traced(id));
 	}

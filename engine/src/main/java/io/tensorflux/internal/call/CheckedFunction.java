@@ -139,9 +139,9 @@ public abstract class CheckedFunction implements ManagedFunction {
 			throw failure;
 		}
 		if (call != CallListener.Call.UNHEARD && !vocabularies().isEmpty()) {
-reportUnknownValues(Tensors.of(this.inputNames, checked));
-}
-call.ended((checked.isEmpty() || checked.get(0).rank() == 0) ? 1 : checked.get(0).dim(0), null);
+			reportUnknownValues(Tensors.of(this.inputNames, checked));
+		}
+		call.ended((checked.isEmpty() || checked.get(0).rank() == 0) ? 1 : checked.get(0).dim(0), null);
 		return results;
 	}
 

@@ -50,8 +50,11 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 
 	final RecordedCall.Plan plan;
 
-/** The inputs that go straight into a table of a model. Only declared inputs are followed. */
-final Map<String, Vocabulary> vocabularies;
+	/**
+	 * The inputs that go straight into a table of a model. Only declared inputs are
+	 * followed.
+	 */
+	final Map<String, Vocabulary> vocabularies;
 
 	/** The version of each served model that it applies. */
 	final Map<VersionSource, ModelVersion> versions;
@@ -82,30 +85,34 @@ final Map<String, Vocabulary> vocabularies;
 					.toList());
 		this.plan = new RecordedCall.Plan(this.record);
 		this.compiled = TraceCompiler.compile(this.record, definition.xla());
-		this.vocabularies = (definition.hasDeclaredInputs() && LookupPass.appliesTo(opTypes())) ? NativeSession.holding(ModelPart.models(this.compiled.resources()), this::readVocabularies) : Map.of();
-this.executable = new Executable(this.record.runtime(), definition.name(), device, this.compiled);
+		this.vocabularies = (definition.hasDeclaredInputs() && LookupPass.appliesTo(opTypes()))
+				? NativeSession.holding(ModelPart.models(this.compiled.resources()), this::readVocabularies) : Map.of();
+		this.executable = new Executable(this.record.runtime(), definition.name(), device, this.compiled);
 	}
 
 	private Map<String, Vocabulary> readVocabularies() {
-List<TensorSpec> inputs = this.signature.inputs();
-LookupPass pass = new LookupPass(this.compiled.program());
-Map<Integer, Vocabulary.Keys> keys = new HashMap<>();
-for (int position : pass.tables()) {
-if (position >= inputs.size() && this.compiled.resources().get(position - inputs.size()) instanceof ModelTable table
-&& table.cheapToCopy() && LookupPass.canList(table.table())) {
-List<Handle> contents = table.contents();
-try {
-keys.put(position, Vocabulary.Keys.of(contents.get(0).read()));
-}
-finally {
-contents.forEach(Handle::close);
-}
-}
-}
-return pass.vocabularies(IntStream.range(0, inputs.size()).boxed().collect(Collectors.toMap(i -> i, i -> inputs.get(i).name())), keys);
-}
+		List<TensorSpec> inputs = this.signature.inputs();
+		LookupPass pass = new LookupPass(this.compiled.program());
+		Map<Integer, Vocabulary.Keys> keys = new HashMap<>();
+		for (int position : pass.tables()) {
+			if (position >= inputs.size()
+					&& this.compiled.resources().get(position - inputs.size()) instanceof ModelTable table
+					&& table.cheapToCopy() && LookupPass.canList(table.table())) {
+				List<Handle> contents = table.contents();
+				try {
+					keys.put(position, Vocabulary.Keys.of(contents.get(0).read()));
+				}
+				finally {
+					contents.forEach(Handle::close);
+				}
+			}
+		}
+		return pass.vocabularies(
+				IntStream.range(0, inputs.size()).boxed().collect(Collectors.toMap(i -> i, i -> inputs.get(i).name())),
+				keys);
+	}
 
-/** Tells whether it applies the versions that this thread's work uses. */
+	/** Tells whether it applies the versions that this thread's work uses. */
 	boolean isCurrent() {
 		return !this.executable.isClosed() && (this.versions.isEmpty() || this.versions.entrySet()
 			.stream()

@@ -75,8 +75,8 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	/** The signature of a declared function's latest trace. It outlives the trace. */
 	private volatile @Nullable FunctionSignature knownSignature;
 
-/** The vocabularies of that trace. */
-private volatile Map<String, Vocabulary> vocabularies = Map.of();
+	/** The vocabularies of that trace. */
+	private volatile Map<String, Vocabulary> vocabularies = Map.of();
 
 	/** The function that the registry lists, if any. */
 	private final @Nullable DefaultTracedFunction listed;
@@ -194,21 +194,21 @@ private volatile Map<String, Vocabulary> vocabularies = Map.of();
 	}
 
 	@Override
-public Map<String, Vocabulary> vocabularies() {
-return this.vocabularies;
-}
+	public Map<String, Vocabulary> vocabularies() {
+		return this.vocabularies;
+	}
 
-@Override
-public void requireOfVocabularies(Object key, Consumer<Map<String, Vocabulary>> check) {
-check.accept(withTrace(this.definition.inputs(), trace -> trace.vocabularies));
-this.cache.swapCheck.require(List.of(key, this.bound), trace -> {
-if (trace.boundValues().equals(this.bound)) {
-check.accept(trace.vocabularies);
-}
-});
-}
+	@Override
+	public void requireOfVocabularies(Object key, Consumer<Map<String, Vocabulary>> check) {
+		check.accept(withTrace(this.definition.inputs(), trace -> trace.vocabularies));
+		this.cache.swapCheck.require(List.of(key, this.bound), trace -> {
+			if (trace.boundValues().equals(this.bound)) {
+				check.accept(trace.vocabularies);
+			}
+		});
+	}
 
-@Override
+	@Override
 	public Optional<String> stateWriter(Tensors arguments) {
 		return withTrace(specs(check(order(arguments), true)),
 				trace -> Effects.of(trace.compiled.program()).stateWriter());
@@ -371,7 +371,7 @@ check.accept(trace.vocabularies);
 		CompiledTrace trace = this.cache.acquire(this.bound, arguments);
 		if (this.declared) {
 			this.knownSignature = trace.signature();
-this.vocabularies = trace.vocabularies;
+			this.vocabularies = trace.vocabularies;
 		}
 		return trace;
 	}

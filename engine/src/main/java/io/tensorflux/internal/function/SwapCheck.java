@@ -52,9 +52,9 @@ final class SwapCheck implements VersionSource.Check {
 	private final Set<VersionSource> sources = new CopyOnWriteArraySet<>();
 
 	/** What callers, such as typed clients, need of each new trace. */
-private final Map<Object, Consumer<CompiledTrace>> requirements = new ConcurrentHashMap<>();
+	private final Map<Object, Consumer<CompiledTrace>> requirements = new ConcurrentHashMap<>();
 
-private volatile boolean hasWorked;
+	private volatile boolean hasWorked;
 
 	SwapCheck(TraceCache cache, Definition definition, NativeRuntime runtime) {
 		this.cache = cache;
@@ -73,10 +73,10 @@ private volatile boolean hasWorked;
 	}
 
 	void require(Object key, Consumer<CompiledTrace> check) {
-this.requirements.put(key, check);
-}
+		this.requirements.put(key, check);
+	}
 
-void traced() {
+	void traced() {
 		this.hasWorked = true;
 	}
 
@@ -143,8 +143,8 @@ void traced() {
 					trace.example = earlier.example;
 				}
 				this.requirements.values().forEach(check -> check.accept(trace));
-warmUp(trace, earlier);
-}));
+				warmUp(trace, earlier);
+			}));
 		}
 		catch (RuntimeException failure) {
 			if (!this.hasWorked || !failsAnyway(source, earlier, failure)) {

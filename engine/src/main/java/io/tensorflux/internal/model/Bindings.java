@@ -64,18 +64,20 @@ record Bindings(List<TensorBinding> inputs, List<TensorBinding> outputs, Set<Str
 		return this.inputs.stream().flatMap(input -> input.tensors().stream()).toList();
 	}
 
-	/** Returns the inputs' names, each by the position of the feed that has its elements. */
-Map<Integer, String> valueFeeds() {
-Map<Integer, String> names = new TreeMap<>();
-int first = 0;
-for (TensorBinding input : this.inputs) {
-names.put(first + ((input.form() == TensorBinding.Form.SPARSE) ? 1 : 0), input.spec().name());
-first += input.tensors().size();
-}
-return names;
-}
+	/**
+	 * Returns the inputs' names, each by the position of the feed that has its elements.
+	 */
+	Map<Integer, String> valueFeeds() {
+		Map<Integer, String> names = new TreeMap<>();
+		int first = 0;
+		for (TensorBinding input : this.inputs) {
+			names.put(first + ((input.form() == TensorBinding.Form.SPARSE) ? 1 : 0), input.spec().name());
+			first += input.tensors().size();
+		}
+		return names;
+	}
 
-List<String> fetches() {
+	List<String> fetches() {
 		return this.outputs.stream().flatMap(output -> output.tensors().stream()).toList();
 	}
 

@@ -17,7 +17,7 @@ final class ModelSession {
 
 	final ModelParts parts;
 
-final ModelVocabularies vocabularies = new ModelVocabularies(this);
+	final ModelVocabularies vocabularies = new ModelVocabularies(this);
 
 	private final Supplier<Collection<SignatureFunction>> signatures;
 

@@ -97,7 +97,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 
 	private volatile @Nullable ImportedSignature imported;
 
-private volatile @Nullable Map<String, Vocabulary> vocabularies;
+	private volatile @Nullable Map<String, Vocabulary> vocabularies;
 
 	private SignatureFunction(ModelSession model, FunctionId id, Bindings bindings, Program read,
 			Supplier<Program> program, SessionCall call) {
@@ -181,16 +181,16 @@ private volatile @Nullable Map<String, Vocabulary> vocabularies;
 	}
 
 	@Override
-public Map<String, Vocabulary> vocabularies() {
-Map<String, Vocabulary> kept = this.vocabularies;
-if (kept == null) {
-kept = LookupPass.appliesTo(this.opTypes) ? this.model.vocabularies.of(this) : Map.of();
-this.vocabularies = kept;
-}
-return kept;
-}
+	public Map<String, Vocabulary> vocabularies() {
+		Map<String, Vocabulary> kept = this.vocabularies;
+		if (kept == null) {
+			kept = LookupPass.appliesTo(this.opTypes) ? this.model.vocabularies.of(this) : Map.of();
+			this.vocabularies = kept;
+		}
+		return kept;
+	}
 
-@Override
+	@Override
 	public SavedSignature returningOnly(Set<String> outputs) {
 		return variant(this.bindings.returningOnly(outputs));
 	}

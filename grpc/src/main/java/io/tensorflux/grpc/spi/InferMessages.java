@@ -115,25 +115,25 @@ final class InferMessages {
 				.reshape(dims);
 		}
 		ElementBuffer elements = new ElementBuffer(type, Missing.REFUSED);
-try {
-values.forEach(value -> elements.add(unsigned(value, type)));
-}
-catch (InvalidInputException unfit) {
-throw ServingTensors.misfit(spec, unfit);
-}
-return elements.toTensor(dims);
-}
+		try {
+			values.forEach(value -> elements.add(unsigned(value, type)));
+		}
+		catch (InvalidInputException unfit) {
+			throw ServingTensors.misfit(spec, unfit);
+		}
+		return elements.toTensor(dims);
+	}
 
-/** Protobuf hands over an unsigned number as a signed one with the same bits. */
-private static Object unsigned(Object value, DType type) {
-return switch (type) {
-case UINT8, UINT16, UINT32 -> Integer.toUnsignedLong((Integer) value);
-case UINT64 -> new BigInteger(Long.toUnsignedString((Long) value));
-default -> value;
-};
-}
+	/** Protobuf hands over an unsigned number as a signed one with the same bits. */
+	private static Object unsigned(Object value, DType type) {
+		return switch (type) {
+			case UINT8, UINT16, UINT32 -> Integer.toUnsignedLong((Integer) value);
+			case UINT64 -> new BigInteger(Long.toUnsignedString((Long) value));
+			default -> value;
+		};
+	}
 
-private static List<?> values(TensorSpec spec, InferTensorContents contents) {
+	private static List<?> values(TensorSpec spec, InferTensorContents contents) {
 		return switch (Objects.requireNonNull(spec.type())) {
 			case BOOL -> contents.getBoolContentsList();
 			case INT8, INT16, INT32 -> contents.getIntContentsList();

@@ -54,20 +54,22 @@ final class ServingTensors {
 		limits.allocating()
 			.accept(proto.getStringValList().stream().mapToLong(text -> STRING_OVERHEAD + (long) text.size()).sum());
 		if (packed == 0 && type.isInteger() && type.byteSize() < Integer.BYTES) {
-// Narrow integers travel as 32 bits, of which TensorFlow would drop the upper ones.
-try {
-proto.getIntValList().forEach(new ElementBuffer(type, Missing.REFUSED, limits.allocating())::add);
-}
-catch (InvalidInputException unfit) {
-throw misfit(spec, unfit);
-}
-}
-return TensorProtos.fromProto(proto);
-}
+			// Narrow integers travel as 32 bits, of which TensorFlow would drop the upper
+			// ones.
+			try {
+				proto.getIntValList().forEach(new ElementBuffer(type, Missing.REFUSED, limits.allocating())::add);
+			}
+			catch (InvalidInputException unfit) {
+				throw misfit(spec, unfit);
+			}
+		}
+		return TensorProtos.fromProto(proto);
+	}
 
-static InvalidInputException misfit(TensorSpec input, InvalidInputException reason) {
-return new InvalidInputException("The input '" + input.name() + "' does not fit. " + reason.problem(), reason.fix());
-}
+	static InvalidInputException misfit(TensorSpec input, InvalidInputException reason) {
+		return new InvalidInputException("The input '" + input.name() + "' does not fit. " + reason.problem(),
+				reason.fix());
+	}
 
 	/** Writes typed lists, as upstream does, since its clients read those directly. */
 	static TensorProto write(Tensor tensor) {

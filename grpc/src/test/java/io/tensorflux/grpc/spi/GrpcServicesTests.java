@@ -4,10 +4,12 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -15,6 +17,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -35,6 +38,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.tensorflow.Operand;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
@@ -82,6 +86,7 @@ import io.tensorflux.web.spi.WebOptions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 /** The services on a real server on loopback. Python's own clients call them in CI. */
@@ -92,6 +97,8 @@ class GrpcServicesTests {
 	private static final MemoryBudget BUDGET = new MemoryBudget(64 << 20);
 
 	private static final Tensor ROW = Tensor.of(new float[] { 1, 3, 2 }, 1, 3);
+
+	private static final List<String> INTEGERS = List.of("int8", "uint8", "uint64");
 
 	private static DefaultModelRepository repository;
 
@@ -108,6 +115,7 @@ class GrpcServicesTests {
 			.of("echo_f32", "echo_u8", "echo_str", "echo_bool", "edge_cases", "two_in_two_out", "count_to",
 					"repeat_word")
 			.forEach(name -> repository.load(name, Path.of("../testdata/models", name)));
+		INTEGERS.forEach(name -> repository.load(name, Path.of("../testdata/values", name)));
 		BiFunction<Ops, Arguments, Operand<?>> feature = (tf,
 				in) -> Examples.parse(tf, in.get(0), TensorSpec.of("x", DType.FLOAT32, 1)).get("x");
 		repository.load("examples",
@@ -168,6 +176,45 @@ class GrpcServicesTests {
 				? Tensor.of(new boolean[] { true, false })
 				: Tensor.of(type, ByteBuffer.wrap(HexFormat.of().parseHex("c1".repeat(2 * type.byteSize()))), 2);
 		assertThat(TensorProtos.fromProto(ServingTensors.write(tensor))).isEqualTo(tensor);
+	}
+
+	/**
+	 * Returns the shared table's lines for narrow integers, which alone travel in a wider
+	 * type.
+	 */
+	static Stream<String> narrowIntegers() throws IOException {
+		return Files.readAllLines(Path.of("../testdata/values.csv"))
+			.stream()
+			.filter(line -> line.matches("u?int8,-?\\d+,.*"));
+	}
+
+	@ParameterizedTest
+	@MethodSource("narrowIntegers")
+	void aValueHasTheOutcomeThatItHasInEveryFrontEnd(String line) {
+		String[] cells = line.split(",", -1);
+		DType type = DType.valueOf(cells[0].toUpperCase(Locale.ROOT));
+		int value = Integer.parseInt(cells[1]);
+		PredictRequest predict = request(cells[0], "x", floats(1).setDtype(type.dataType()).addIntVal(value).build())
+			.build();
+		InferTensorContents.Builder contents = InferTensorContents.newBuilder();
+		ModelInferRequest infer = typed(type,
+				(type == DType.INT8) ? contents.addIntContents(value) : contents.addUintContents(value));
+		for (Supplier<Tensor> call : List.<Supplier<Tensor>>of(
+				() -> TensorProtos.fromProto(predictions().predict(predict).getOutputsOrThrow("y")),
+				() -> answer(type, infer))) {
+			if (cells[3].isEmpty()) {
+				assertThat(call.get().toInt()).isEqualTo(Integer.parseInt(cells[2]));
+			}
+			else {
+				assertThatThrownBy(call::get).hasMessageContainingAll("INVALID_ARGUMENT", "'x'", cells[3]);
+			}
+		}
+	}
+
+	@Test
+	void anUnsignedNumberKeepsItsHighestBit() {
+		assertThat(answer(DType.UINT64, typed(DType.UINT64, InferTensorContents.newBuilder().addUint64Contents(-1))))
+			.hasToString("uint64[1] [18446744073709551615]");
 	}
 
 	@Test
@@ -297,6 +344,21 @@ class GrpcServicesTests {
 			.addRawInputContents(ByteString.copyFrom(x.toBuffer()));
 		request.addInputsBuilder().setName("x").setDatatype("FP32").addShape(x.dim(0)).addShape(x.dim(1));
 		return request.build();
+	}
+
+	private static ModelInferRequest typed(DType type, InferTensorContents.Builder contents) {
+		ModelInferRequest.Builder request = ModelInferRequest.newBuilder().setModelName(type.toString());
+		request.addInputsBuilder().setName("x").setDatatype(type.name()).addShape(1).setContents(contents);
+		return request.build();
+	}
+
+	private static Tensor answer(DType type, ModelInferRequest request) {
+		return Tensor.of(type,
+				GRPCInferenceServiceGrpc.newBlockingStub(channel)
+					.modelInfer(request)
+					.getRawOutputContents(0)
+					.asReadOnlyByteBuffer(),
+				1);
 	}
 
 	private static TensorProto.Builder floats(long... shape) {

@@ -20,7 +20,8 @@ import io.tensorflux.ConfigurationException;
  * @param missingIsNaN whether a null for a float input means NaN
  */
 public record PipelineOptions(String name, String model, String signature, String from, String to,
-		@Nullable String deadLetter, boolean exactlyOnce, boolean readCommitted, int concurrency, boolean missingIsNaN) {
+		@Nullable String deadLetter, boolean exactlyOnce, boolean readCommitted, int concurrency,
+		boolean missingIsNaN) {
 
 	public PipelineOptions {
 		if (model.isBlank() || from.isBlank() || to.isBlank() || concurrency < 1) {

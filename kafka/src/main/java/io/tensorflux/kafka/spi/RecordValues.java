@@ -46,7 +46,8 @@ final class RecordValues {
 	CallInput input(byte[] value, Missing missing) {
 		try {
 			return CallInput.withAnyShapes(
-					isExample(value) ? example(value) : PredictJson.readRow(JsonBody.of(value).withMissing(missing), this.inputSpecs),
+					isExample(value) ? example(value)
+							: PredictJson.readRow(JsonBody.of(value).withMissing(missing), this.inputSpecs),
 					this.signature);
 		}
 		catch (TfException bad) {

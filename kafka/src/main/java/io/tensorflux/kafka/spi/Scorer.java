@@ -45,14 +45,15 @@ final class Scorer {
 
 	private final long maxRecordBytes;
 
-private final Missing missing;
+	private final Missing missing;
 
 	Scorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget> target, long maxRecordBytes) {
 		this.options = options;
 		this.invoker = invoker;
 		this.target = target;
 		this.maxRecordBytes = maxRecordBytes;
-this.missing = Missing.of(options.missingIsNaN(), "set tensorflux.kafka.pipelines." + options.name() + ".missing=nan");
+		this.missing = Missing.of(options.missingIsNaN(),
+				"set tensorflux.kafka.pipelines." + options.name() + ".missing=nan");
 	}
 
 	/** Returns a result for each record, in order, or throws a fault that may pass. */

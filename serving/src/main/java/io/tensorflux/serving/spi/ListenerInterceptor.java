@@ -31,10 +31,14 @@ final class ListenerInterceptor implements CallInterceptor {
 				rows += (output.error() == null) ? output.input().countedRows() : 0;
 				firstError = (firstError != null) ? firstError : output.error();
 			}
-			if (rows > 0 && call != CallListener.Call.UNHEARD && function.function() instanceof ManagedFunction managed && !managed.vocabularies().isEmpty()) {
-result.outputs().stream().filter(output -> output.error() == null).forEach(output -> managed.reportUnknownValues(output.input().tensors()));
-}
-function.statistics().callEnded(rows, firstError == null, System.nanoTime() - start);
+			if (rows > 0 && call != CallListener.Call.UNHEARD && function.function() instanceof ManagedFunction managed
+					&& !managed.vocabularies().isEmpty()) {
+				result.outputs()
+					.stream()
+					.filter(output -> output.error() == null)
+					.forEach(output -> managed.reportUnknownValues(output.input().tensors()));
+			}
+			function.statistics().callEnded(rows, firstError == null, System.nanoTime() - start);
 			call.ended(rows, firstError);
 		};
 	}

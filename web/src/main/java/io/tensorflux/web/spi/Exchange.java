@@ -29,9 +29,9 @@ abstract class Exchange implements AutoCloseable {
 
 	private static final Missing NULL_IS_REFUSED = Missing.of(false, "add ?missing=nan to the URL");
 
-private static final Missing NULL_IS_NAN = new Missing(true, "");
+	private static final Missing NULL_IS_NAN = new Missing(true, "");
 
-final MemoryBudget.Account account;
+	final MemoryBudget.Account account;
 
 	final String method;
 
@@ -97,15 +97,16 @@ final MemoryBudget.Account account;
 	}
 
 	/** Returns what the caller has declared a null among the inputs to mean. */
-final Missing missing() {
-String meaning = this.query.isEmpty() ? null : parameter("missing").orElse(null);
-if (meaning != null && !meaning.equalsIgnoreCase("nan")) {
-throw new InvalidInputException("The parameter missing is '" + ErrorText.shorten(meaning) + "'.", "Write ?missing=nan, or leave it out.");
-}
-return (meaning != null) ? NULL_IS_NAN : NULL_IS_REFUSED;
-}
+	final Missing missing() {
+		String meaning = this.query.isEmpty() ? null : parameter("missing").orElse(null);
+		if (meaning != null && !meaning.equalsIgnoreCase("nan")) {
+			throw new InvalidInputException("The parameter missing is '" + ErrorText.shorten(meaning) + "'.",
+					"Write ?missing=nan, or leave it out.");
+		}
+		return (meaning != null) ? NULL_IS_NAN : NULL_IS_REFUSED;
+	}
 
-static String decode(String segment) {
+	static String decode(String segment) {
 		try {
 			return UriUtils.decode(segment, StandardCharsets.UTF_8);
 		}

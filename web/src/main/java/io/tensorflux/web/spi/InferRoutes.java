@@ -134,7 +134,8 @@ final class InferRoutes {
 		ByteBuffer binary = ByteBuffer.wrap(body.array, length, body.length - length);
 		InferRequest request = (length == 0 && !header.isEmpty())
 				? InferJson.raw(body.json(0), binary, function.signature())
-				: InferJson.read(body.json(length).withMissing(exchange.missing()), binary, function.signature(), function.inputSpecs().optional());
+				: InferJson.read(body.json(length).withMissing(exchange.missing()), binary, function.signature(),
+						function.inputSpecs().optional());
 		return new InferenceHandler.Decoded(CallInput.arguments(request.inputs()), outputs -> reply(exchange, request,
 				version, outputs, !request.classCounts().isEmpty() && InferModels.hasBatchAxis(function.signature())));
 	}

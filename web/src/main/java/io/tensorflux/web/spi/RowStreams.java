@@ -55,7 +55,7 @@ final class RowStreams {
 			.filter(name -> !name.isEmpty())
 			.orElse(ModelVersion.DEFAULT_SIGNATURE);
 		Missing missing = exchange.missing();
-CallTarget called = target.target(this.catalog, signature);
+		CallTarget called = target.target(this.catalog, signature);
 		// An unknown version or signature must be told by the status, before the reply
 		// begins.
 		target.lease(this.catalog).use(version -> ModelPath.asBadRequest(() -> version.function(signature)));
@@ -89,12 +89,13 @@ CallTarget called = target.target(this.catalog, signature);
 		return reader;
 	}
 
-	private StreamCodec<LineReader.Line, Blocks> codec(ServedFunction function, Missing missing, MemoryBudget.Account account) {
+	private StreamCodec<LineReader.Line, Blocks> codec(ServedFunction function, Missing missing,
+			MemoryBudget.Account account) {
 		FunctionSignature signature = function.signature();
 		InputSpecs inputs = function.inputSpecs();
 		long version = function.id().version();
-		return new StreamCodec<>(line -> RefusedException
-			.ifOutOfMemory(() -> CallInput.withAnyShapes(PredictJson.readRow(line.json().withMissing(missing), inputs), signature))
+		return new StreamCodec<>(line -> RefusedException.ifOutOfMemory(
+				() -> CallInput.withAnyShapes(PredictJson.readRow(line.json().withMissing(missing), inputs), signature))
 			.withOutputCheck(line.answerMemory), (line, output) -> {
 				try {
 					Tensors outputs = RefusedException.ifOutOfMemory(() -> Failures.answerOf(output, signature));

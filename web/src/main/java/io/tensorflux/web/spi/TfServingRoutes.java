@@ -74,7 +74,8 @@ final class TfServingRoutes {
 
 	private static InferenceHandler.Decoded predict(Exchange exchange, Bytes body,
 			Function<String, ServedFunction> functions) {
-		PredictJson.Request request = PredictJson.read(body.json().withMissing(exchange.missing()), name -> functions.apply(name).inputSpecs());
+		PredictJson.Request request = PredictJson.read(body.json().withMissing(exchange.missing()),
+				name -> functions.apply(name).inputSpecs());
 		ServedFunction function = functions.apply(request.signature());
 		return new InferenceHandler.Decoded(CallInput.withAnyShapes(request.inputs(), function.signature()),
 				outputs -> Reply

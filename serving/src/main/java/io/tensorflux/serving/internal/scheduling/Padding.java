@@ -70,7 +70,7 @@ final class Padding {
 				case STRING -> Tensor.scalar(text);
 				case BOOL -> Tensor.scalar(text.strip().matches("(?i)true|1"));
 				default -> ElementBuffer.scalar(ElementBuffer.parse(text.strip(), type), type);
-};
+			};
 		}
 		catch (NumberFormatException | InvalidInputException unfit) {
 			throw new ConfigurationException(

@@ -17,15 +17,16 @@ import io.tensorflux.serving.spi.convert.Missing;
  * @param marks reads the annotations of one field, which may stand on its accessor, its
  * field or its constructor's parameter
  */
-public record BindingOptions(List<? extends Converter<?, ?>> converters, boolean ignoreUnknownFields, boolean missingIsNaN,
-		Function<List<AnnotatedElement>, FieldMarks> marks) {
+public record BindingOptions(List<? extends Converter<?, ?>> converters, boolean ignoreUnknownFields,
+		boolean missingIsNaN, Function<List<AnnotatedElement>, FieldMarks> marks) {
 
 	Optional<? extends Converter<?, ?>> converter(JavaType type, boolean input) {
 		return this.converters.stream().filter(converter -> converter.converts(type.boxed(), input)).findFirst();
 	}
 
-Missing missing(FieldMarks field) {
-return Missing.of(this.missingIsNaN || field.missingIsNaN(), "mark the field or the client with @TfMissingAsNaN");
-}
+	Missing missing(FieldMarks field) {
+		return Missing.of(this.missingIsNaN || field.missingIsNaN(),
+				"mark the field or the client with @TfMissingAsNaN");
+	}
 
 }

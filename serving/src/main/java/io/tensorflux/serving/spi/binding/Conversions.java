@@ -32,9 +32,10 @@ final class Conversions {
 	private static final Set<Class<?>> PLAIN = Set.of(float.class, double.class, byte.class, short.class, int.class,
 			long.class, boolean.class, String.class, Tensor.class);
 
-	private static final Set<Class<?>> NUMBERS = Set.of(float.class, double.class, short.class, int.class, long.class);
+	private static final Set<Class<?>> NUMBERS = Set.of(float.class, double.class, short.class, int.class, long.class,
+			Number.class);
 
-/** Converters or wrappers that go deeper than this lead in a circle. */
+	/** Converters or wrappers that go deeper than this lead in a circle. */
 	private static final int MAX_DEPTH = 40;
 
 	private final BindingOptions options;
@@ -47,7 +48,7 @@ final class Conversions {
 
 	private final Missing missing;
 
-private int depth;
+	private int depth;
 
 	/** Without a tensor's type, each Java type gets the plain one that suits it best. */
 	Conversions(BindingOptions options, boolean input, @Nullable DType stored, FieldMarks marks) {
@@ -55,7 +56,7 @@ private int depth;
 		this.input = input;
 		this.stored = stored;
 		this.unit = marks.unit();
-this.missing = options.missing(marks);
+		this.missing = options.missing(marks);
 	}
 
 	/** Throws {@link MisfitException} if there is none. */
@@ -66,8 +67,9 @@ this.missing = options.missing(marks);
 		Class<?> raw = type.raw();
 		Converter<?, ?> converter = this.options.converter(type, this.input).orElse(null);
 		if (converter != null) {
-			Conversion converted = through(JavaType.of(converter.standIn()), value -> converter.convert(value, this.input));
-return (this.input && type.is(Enum.class)) ? withConstants(raw, converted) : converted;
+			Conversion converted = through(JavaType.of(converter.standIn()),
+					value -> converter.convert(value, this.input));
+			return (this.input && type.is(Enum.class)) ? withConstants(raw, converted) : converted;
 		}
 		if (PLAIN.contains(type.unboxed())) {
 			return Conversion.none(type.unboxed());
@@ -108,33 +110,35 @@ return (this.input && type.is(Enum.class)) ? withConstants(raw, converted) : con
 		Conversion rest = of(standIn);
 		return new Conversion(rest.plain(), this.input ? value -> rest.change().apply(required(step.apply(value)))
 				: value -> required(step.apply(rest.change().apply(value))), rest.constants());
-}
+	}
 
-/** Notes what the application's converter makes of each constant of an enum. */
-private Conversion withConstants(Class<?> type, Conversion converted) {
-Map<Enum<?>, Object> constants = new LinkedHashMap<>();
-if (converted.constants().isEmpty() && !converted.plain().isArray() && converted.plain() != Tensor.class) {
-new EnumConstants(type, this.options).meantToBeKnown().forEach(constant -> {
-try {
-constants.put(constant, converted.change().apply(constant));
-}
-catch (RuntimeException refused) {
-// The converter refuses this constant in each call, so it never reaches the model.
-}
-});
-}
-return constants.isEmpty() ? converted : new Conversion(converted.plain(), converted.change(), constants);
-}
+	/** Notes what the application's converter makes of each constant of an enum. */
+	private Conversion withConstants(Class<?> type, Conversion converted) {
+		Map<Enum<?>, Object> constants = new LinkedHashMap<>();
+		if (converted.constants().isEmpty() && !converted.plain().isArray() && converted.plain() != Tensor.class) {
+			new EnumConstants(type, this.options).meantToBeKnown().forEach(constant -> {
+				try {
+					constants.put(constant, converted.change().apply(constant));
+				}
+				catch (RuntimeException refused) {
+					// The converter refuses this constant in each call, so it never
+					// reaches the model.
+				}
+			});
+		}
+		return constants.isEmpty() ? converted : new Conversion(converted.plain(), converted.change(), constants);
+	}
 
 	private Conversion container(JavaType type) {
 		Conversion own = of(type.element());
-boolean mayHoldNaN = this.input && this.missing.fills(this.stored) && !type.element().raw().isPrimitive() && NUMBERS.contains(own.plain());
-Conversion element = mayHoldNaN ? new Conversion(Number.class, own.change(), own.constants()) : own;
+		boolean mayHoldNaN = this.input && this.missing.fills(this.stored) && !type.element().raw().isPrimitive()
+				&& NUMBERS.contains(own.plain());
+		Conversion element = mayHoldNaN ? new Conversion(Number.class, own.change(), own.constants()) : own;
 		if (element.plain() == Tensor.class) {
 			throw new MisfitException("a Tensor must be the whole value");
 		}
 		Class<?> plain = element.plain().arrayType();
-		if (plain == type.raw() && element.changesNothing()) {
+		if (plain == type.raw() && element.changesNothing() && !mayHoldNaN) {
 			return Conversion.none(plain);
 		}
 		if (this.input || type.raw().isArray()) {
@@ -144,7 +148,7 @@ Conversion element = mayHoldNaN ? new Conversion(Number.class, own.change(), own
 				Object array = Array.newInstance(component, elements.size());
 				IntStream.range(0, elements.size()).forEach(i -> Array.set(array, i, elements.get(i)));
 				return array;
-}, element.constants());
+			}, element.constants());
 		}
 		Supplier<Collection<Object>> factory = type.collectionFactory()
 			.orElseThrow(() -> new MisfitException("no such collection can be made; use a List"));
@@ -156,27 +160,28 @@ Conversion element = mayHoldNaN ? new Conversion(Number.class, own.change(), own
 	}
 
 	private List<Object> convertAll(Object container, Conversion element) {
-List<Object> converted = new ArrayList<>();
-if (container instanceof Iterable<?> elements) {
-elements.forEach(value -> converted.add(convert(value, element)));
-}
-else {
-IntStream.range(0, Array.getLength(container)).forEach(i -> converted.add(convert(Array.get(container, i), element)));
-}
-return converted;
-}
+		List<Object> converted = new ArrayList<>();
+		if (container instanceof Iterable<?> elements) {
+			elements.forEach(value -> converted.add(convert(value, element)));
+		}
+		else {
+			IntStream.range(0, Array.getLength(container))
+				.forEach(i -> converted.add(convert(Array.get(container, i), element)));
+		}
+		return converted;
+	}
 
-private Object convert(@Nullable Object value, Conversion element) {
-if (value != null || element.plain().isArray()) {
-return element.change().apply(required(value));
-}
-if (!this.missing.fills(this.stored) || element.plain() != Number.class) {
-throw this.missing.refusal(this.stored, "It holds a null, and a tensor has no nulls.");
-}
-return Double.NaN;
-}
+	private Object convert(@Nullable Object value, Conversion element) {
+		if (value != null || element.plain().isArray()) {
+			return element.change().apply(required(value));
+		}
+		if (!this.missing.fills(this.stored) || element.plain() != Number.class) {
+			throw this.missing.refusal(this.stored, "It holds a null, and a tensor has no nulls.");
+		}
+		return Double.NaN;
+	}
 
-private Conversion decimal(Class<?> type) {
+	private Conversion decimal(Class<?> type) {
 		Function<Object, BigDecimal> exact = number -> (number instanceof BigDecimal decimal) ? decimal
 				: new BigDecimal(number.toString());
 		UnaryOperator<Object> back = number -> (type == BigInteger.class) ? exact.apply(number).toBigIntegerExact()
@@ -185,15 +190,16 @@ private Conversion decimal(Class<?> type) {
 			return either(String.class, number -> exact.apply(number).toPlainString(), back);
 		}
 		if (this.input && this.stored != null) {
-// It keeps all of its digits until the tensor's type is applied to it.
-return Conversion.none(Number.class);
-}
-// A float32 is read as such, so that 0.1 comes back as 0.1.
-DType held = (this.stored != null) ? this.stored : ((type == BigInteger.class) ? DType.INT64 : DType.FLOAT64);
-return new Conversion(held.isInteger() ? long.class : ((held == DType.FLOAT64) ? double.class : float.class), back);
-}
+			// It keeps all of its digits until the tensor's type is applied to it.
+			return Conversion.none(Number.class);
+		}
+		// A float32 is read as such, so that 0.1 comes back as 0.1.
+		DType held = (this.stored != null) ? this.stored : ((type == BigInteger.class) ? DType.INT64 : DType.FLOAT64);
+		return new Conversion(held.isInteger() ? long.class : ((held == DType.FLOAT64) ? double.class : float.class),
+				back);
+	}
 
-private Conversion either(Class<?> plain, UnaryOperator<Object> toPlain, UnaryOperator<Object> fromPlain) {
+	private Conversion either(Class<?> plain, UnaryOperator<Object> toPlain, UnaryOperator<Object> fromPlain) {
 		return new Conversion(plain, this.input ? toPlain : fromPlain);
 	}
 

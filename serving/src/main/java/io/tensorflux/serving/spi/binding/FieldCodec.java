@@ -22,12 +22,14 @@ final class FieldCodec {
 
 	final TensorSpec row;
 
-	/** The value of each enum constant that it may hold, and that the model should know. */
-final Map<Enum<?>, Tensor> constants = new LinkedHashMap<>();
+	/**
+	 * The value of each enum constant that it may hold, and that the model should know.
+	 */
+	final Map<Enum<?>, Tensor> constants = new LinkedHashMap<>();
 
-private final Missing missing;
+	private final Missing missing;
 
-private final Conversion conversion;
+	private final Conversion conversion;
 
 	private final PlainCodec plain;
 
@@ -36,34 +38,39 @@ private final Conversion conversion;
 		this.field = field;
 		this.row = row;
 		this.missing = options.missing(field.marks());
-this.conversion = new Conversions(options, input, row.type(), field.marks()).of(field.valueType());
+		this.conversion = new Conversions(options, input, row.type(), field.marks()).of(field.valueType());
 		this.plain = new PlainCodec(this.conversion.plain(), row, ragged);
 		this.plain.misfit(input).ifPresent(reason -> {
 			throw new MisfitException(reason);
-});
-DType type = Objects.requireNonNull(row.type());
-if (input && field.marks().missingIsNaN() && !type.isFloating()) {
-throw new MisfitException("only a float can be NaN; remove @TfMissingAsNaN");
-}
-this.conversion.constants().forEach((constant, value) -> {
-try {
-this.constants.put(constant, ElementBuffer.scalar(value, type));
-}
-catch (InvalidInputException unfit) {
-throw new MisfitException("for " + constant.name() + ", " + unfit.problem());
-}
-});
-}
+		});
+		DType type = Objects.requireNonNull(row.type());
+		if (input && field.marks().missingIsNaN() && !type.isFloating()) {
+			throw new MisfitException("only a float can be NaN; remove @TfMissingAsNaN");
+		}
+		this.conversion.constants().forEach((constant, value) -> {
+			try {
+				this.constants.put(constant, ElementBuffer.scalar(value, type));
+			}
+			catch (InvalidInputException unfit) {
+				throw new MisfitException("for " + constant.name() + ", " + unfit.problem());
+			}
+		});
+	}
 
-/** Returns what a null in the field stands for, if it has been declared to stand for anything. */
-Optional<Tensor> encodeNull() {
-return (this.missing.fills(this.row.type()) && this.plain.isSingle())
-? Optional.of(this.plain.shaped(ElementBuffer.scalar(Double.NaN, Objects.requireNonNull(this.row.type())))) : Optional.empty();
-}
+	/**
+	 * Returns what a null in the field stands for, if it has been declared to stand for
+	 * anything.
+	 */
+	Optional<Tensor> encodeNull() {
+		return (this.missing.fills(this.row.type()) && this.plain.isSingle())
+				? Optional
+					.of(this.plain.shaped(ElementBuffer.scalar(Double.NaN, Objects.requireNonNull(this.row.type()))))
+				: Optional.empty();
+	}
 
-InvalidInputException isNull() {
-return isNull(this.field.name(), this.plain.isSingle() ? this.missing : Missing.REFUSED, this.row);
-}
+	InvalidInputException isNull() {
+		return isNull(this.field.name(), this.plain.isSingle() ? this.missing : Missing.REFUSED, this.row);
+	}
 
 	Tensor encode(Object value) {
 		try {
@@ -92,7 +99,8 @@ return isNull(this.field.name(), this.plain.isSingle() ? this.missing : Missing.
 	}
 
 	static InvalidInputException isNull(String field, Missing missing, TensorSpec input) {
-return missing.refusal(input.type(), "The field '" + field + "' is null. Give it a value: its input has no default, and a tensor has no nulls.");
+		return missing.refusal(input.type(), "The field '" + field
+				+ "' is null. Give it a value: its input has no default, and a tensor has no nulls.");
 	}
 
 }

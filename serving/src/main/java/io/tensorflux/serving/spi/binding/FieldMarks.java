@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param unknown whether the constant is meant to be in no vocabulary
  * @param missingIsNaN whether a null in the field means NaN
  */
-public record FieldMarks(@Nullable String name, boolean ignored, boolean version, @Nullable ChronoUnit unit, boolean unknown, boolean missingIsNaN) {
+public record FieldMarks(@Nullable String name, boolean ignored, boolean version, @Nullable ChronoUnit unit,
+		boolean unknown, boolean missingIsNaN) {
 
 	static final FieldMarks NONE = new FieldMarks(null, false, false, null, false, false);
 

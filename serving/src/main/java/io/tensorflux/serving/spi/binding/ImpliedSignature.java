@@ -92,8 +92,7 @@ public final class ImpliedSignature {
 
 	private Optional<TensorSpec> spec(Property field, boolean input) {
 		try {
-			Class<?> plain = new Conversions(this.options, input, null, field.marks()).of(field.valueType())
-				.plain();
+			Class<?> plain = new Conversions(this.options, input, null, field.marks()).of(field.valueType()).plain();
 			return Optional.of(PlainCodec.specOf(nameOf(field), plain)).filter(spec -> spec.type() != null);
 		}
 		catch (MisfitException unknown) {

@@ -32,15 +32,15 @@ final class MapEncoder {
 
 	private final BindingOptions options;
 
-private final Missing missing;
+	private final Missing missing;
 
-private final Supplier<Map<String, Vocabulary>> vocabularies;
+	private final Supplier<Map<String, Vocabulary>> vocabularies;
 
 	private final Map<List<Object>, FieldCodec> codecs = new ConcurrentHashMap<>();
 
 	MapEncoder(InputSpecs rows, BindingOptions options, Supplier<Map<String, Vocabulary>> vocabularies) {
-this.vocabularies = vocabularies;
-this.missing = options.missing(FieldMarks.NONE);
+		this.vocabularies = vocabularies;
+		this.missing = options.missing(FieldMarks.NONE);
 		this.rows = rows;
 		this.options = options;
 	}
@@ -51,10 +51,11 @@ this.missing = options.missing(FieldMarks.NONE);
 		((Map<?, ?>) map).forEach((key, given) -> {
 			TensorSpec spec = Names.find(String.valueOf(key), this.rows.specs(), TensorSpec::name).orElse(null);
 			Object value = Property.present(given);
-			if (value == null && spec != null && this.missing.fills(spec.type()) && (spec.shape().isUnknown() || spec.shape().size() == 1)) {
-value = Double.NaN;
-}
-if (spec == null) {
+			if (value == null && spec != null && this.missing.fills(spec.type())
+					&& (spec.shape().isUnknown() || spec.shape().size() == 1)) {
+				value = Double.NaN;
+			}
+			if (spec == null) {
 				unknown.add(String.valueOf(key));
 			}
 			else if (value != null && row.put(spec.name(), encode(codec(spec, value), value)) != null) {
@@ -77,24 +78,26 @@ if (spec == null) {
 	}
 
 	/** Only the constants that a row does hold must be in the vocabulary. */
-private Tensor encode(FieldCodec codec, Object value) {
-Tensor tensor = codec.encode(value);
-Vocabulary vocabulary = codec.constants.isEmpty() ? null : this.vocabularies.get().get(codec.row.name());
-if (vocabulary != null && vocabulary.countUnknown(tensor) > 0) {
-codec.constants.forEach((constant, sent) -> {
-if (holds(tensor, sent) && vocabulary.countUnknown(sent) > 0) {
-throw new InvalidInputException(VocabularyCheck.miss(constant, sent, codec.row.name(), vocabulary), VocabularyCheck.FIX);
-}
-});
-}
-return tensor;
-}
+	private Tensor encode(FieldCodec codec, Object value) {
+		Tensor tensor = codec.encode(value);
+		Vocabulary vocabulary = codec.constants.isEmpty() ? null : this.vocabularies.get().get(codec.row.name());
+		if (vocabulary != null && vocabulary.countUnknown(tensor) > 0) {
+			codec.constants.forEach((constant, sent) -> {
+				if (holds(tensor, sent) && vocabulary.countUnknown(sent) > 0) {
+					throw new InvalidInputException(VocabularyCheck.miss(constant, sent, codec.row.name(), vocabulary),
+							VocabularyCheck.FIX);
+				}
+			});
+		}
+		return tensor;
+	}
 
-private static boolean holds(Tensor values, Tensor scalar) {
-return (values.rank() == 0) ? values.equals(scalar) : IntStream.range(0, values.dim(0)).anyMatch(row -> holds(values.row(row), scalar));
-}
+	private static boolean holds(Tensor values, Tensor scalar) {
+		return (values.rank() == 0) ? values.equals(scalar)
+				: IntStream.range(0, values.dim(0)).anyMatch(row -> holds(values.row(row), scalar));
+	}
 
-private FieldCodec codec(TensorSpec spec, Object value) {
+	private FieldCodec codec(TensorSpec spec, Object value) {
 		JavaType type = typeOf(value, spec);
 		try {
 			return this.codecs.computeIfAbsent(List.of(spec.name(), type),

@@ -36,12 +36,15 @@ public final class Names {
 
 	/** Tells whether one name could be a slip of the fingers for the other. */
 	static boolean looksMisspelt(String name, String wanted) {
-return distance(name, wanted) <= ((plain(wanted).length() > 4) ? 2 : 1);
-}
+		return distance(name, wanted) <= ((plain(wanted).length() > 4) ? 2 : 1);
+	}
 
-/** Counts the edits that turn one name into the other, apart from case and punctuation. */
-static int distance(String name, String wanted) {
-String a = plain(name);
+	/**
+	 * Counts the edits that turn one name into the other, apart from case and
+	 * punctuation.
+	 */
+	static int distance(String name, String wanted) {
+		String a = plain(name);
 		String b = plain(wanted);
 		int[] edits = IntStream.rangeClosed(0, b.length()).toArray();
 		for (int i = 1; i <= a.length(); i++) {

@@ -19,7 +19,8 @@ import io.tensorflux.serving.spi.convert.Missing;
 import io.tensorflux.serving.spi.convert.Utf8;
 
 /**
- * Converts between a primitive, a string, a number or an array of those and one row of a tensor. It deals with the shape, and leaves the values to {@link ElementBuffer}.
+ * Converts between a primitive, a string, a number or an array of those and one row of a
+ * tensor. It deals with the shape, and leaves the values to {@link ElementBuffer}.
  */
 final class PlainCodec {
 
@@ -79,8 +80,9 @@ final class PlainCodec {
 		}
 		DType from = input ? own : this.stored;
 		DType to = input ? this.stored : own;
-		if ((this.element == Number.class && !to.isInteger() && !to.isFloating()) || (from != to && !(from.isInteger() && to.isInteger())
-				&& !((from.isInteger() || from.isFloating()) && to.isFloating()))) {
+		if ((this.element == Number.class && !to.isInteger() && !to.isFloating())
+				|| (from != to && !(from.isInteger() && to.isInteger())
+						&& !((from.isInteger() || from.isFloating()) && to.isFloating()))) {
 			return Optional.of("the types differ");
 		}
 		Shape shape = this.row.shape();
@@ -91,7 +93,8 @@ final class PlainCodec {
 	}
 
 	Tensor encode(Object value) {
-		Tensor tensor = (value instanceof Tensor given) ? given : shaped(ElementBuffer.convert(natural(value), this.stored));
+		Tensor tensor = (value instanceof Tensor given) ? given
+				: shaped(ElementBuffer.convert(natural(value), this.stored));
 		if (!this.row.accepts(tensor)) {
 			throw new InvalidInputException("It is " + tensor.type() + Arrays.toString(tensor.shape().asArray())
 					+ ", but a row has " + this.row + ".", "Give it that length and type.");
@@ -100,18 +103,18 @@ final class PlainCodec {
 	}
 
 	/** Tells whether a value is one number or the like, and not an array or a tensor. */
-boolean isSingle() {
-return this.depth == 0 && this.type != Tensor.class;
-}
+	boolean isSingle() {
+		return this.depth == 0 && this.type != Tensor.class;
+	}
 
-Object decode(Tensor tensor) {
+	Object decode(Tensor tensor) {
 		if (this.type == Tensor.class) {
 			return tensor;
 		}
 		if (this.element == String.class && Utf8.hasBinaryStrings(tensor)) {
-throw new InvalidInputException("Its output is not UTF-8 text.", "Read it as a byte[].");
-}
-Tensor shaped = (this.depth == 0) ? tensor.reshape().reshape(1)
+			throw new InvalidInputException("Its output is not UTF-8 text.", "Read it as a byte[].");
+		}
+		Tensor shaped = (this.depth == 0) ? tensor.reshape().reshape(1)
 				: ((this.depth == 1) ? tensor.reshape(-1) : tensor);
 		Class<?> arrayType = (this.depth == 0) ? this.element.arrayType() : this.type;
 		Object array = this.bytes ? shaped.toByteStrings()
@@ -119,7 +122,10 @@ Tensor shaped = (this.depth == 0) ? tensor.reshape().reshape(1)
 		return (this.depth == 0) ? Array.get(array, 0) : array;
 	}
 
-	/** A Java byte stands for the bits of either 8-bit type, and a Number has no type of its own. */
+	/**
+	 * A Java byte stands for the bits of either 8-bit type, and a Number has no type of
+	 * its own.
+	 */
 	private @Nullable DType javaType() {
 		if (this.element == Number.class || (this.element == byte.class && (this.bytes || this.stored == DType.INT8))) {
 			return this.stored;
@@ -133,9 +139,9 @@ Tensor shaped = (this.depth == 0) ? tensor.reshape().reshape(1)
 					: Tensor.ofByteStrings((byte[][]) value);
 		}
 		if (this.element == Number.class) {
-return ofNumbers(value, this.depth);
-}
-if (this.ragged && this.depth > 1) {
+			return ofNumbers(value, this.depth);
+		}
+		if (this.ragged && this.depth > 1) {
 			return Tensor.ragged((Object[]) value);
 		}
 		Object array = value;
@@ -148,20 +154,22 @@ if (this.ragged && this.depth > 1) {
 	}
 
 	private Tensor ofNumbers(Object value, int levels) {
-if (levels == 0) {
-return ElementBuffer.scalar(value, this.stored);
-}
-Object[] parts = (Object[]) value;
-if (levels > 1 && parts.length > 0) {
-List<Tensor> rows = Arrays.stream(parts).map(part -> ofNumbers(Objects.requireNonNull(part, "a null list"), levels - 1)).toList();
-return this.ragged ? Tensor.ragged(rows) : Tensor.stack(rows);
-}
-ElementBuffer elements = new ElementBuffer(this.stored, Missing.REFUSED);
-Arrays.stream(parts).forEach(elements::add);
-return elements.toTensor(Arrays.copyOf(new long[] { parts.length }, levels));
-}
+		if (levels == 0) {
+			return ElementBuffer.scalar(value, this.stored);
+		}
+		Object[] parts = (Object[]) value;
+		if (levels > 1 && parts.length > 0) {
+			List<Tensor> rows = Arrays.stream(parts)
+				.map(part -> ofNumbers(Objects.requireNonNull(part, "a null list"), levels - 1))
+				.toList();
+			return this.ragged ? Tensor.ragged(rows) : Tensor.stack(rows);
+		}
+		ElementBuffer elements = new ElementBuffer(this.stored, Missing.REFUSED);
+		Arrays.stream(parts).forEach(elements::add);
+		return elements.toTensor(Arrays.copyOf(new long[] { parts.length }, levels));
+	}
 
-private static Tensor ofArray(Object array) {
+	private static Tensor ofArray(Object array) {
 		return switch (array.getClass().getComponentType().getName()) {
 			case "float" -> Tensor.of((float[]) array);
 			case "double" -> Tensor.of((double[]) array);
@@ -176,16 +184,17 @@ private static Tensor ofArray(Object array) {
 	}
 
 	/** An integer output may be an id, so a field must hold it exactly. */
-private static Tensor readAs(Tensor output, DType target) {
-Tensor converted = ElementBuffer.convert(output, target);
-if (output.type().isInteger() && target.isFloating() && !converted.cast(output.type()).equals(output)) {
-throw new InvalidInputException("Its value " + output + " has no exact " + target + ".", "Make the field an integer.");
-}
-return converted;
-}
+	private static Tensor readAs(Tensor output, DType target) {
+		Tensor converted = ElementBuffer.convert(output, target);
+		if (output.type().isInteger() && target.isFloating() && !converted.cast(output.type()).equals(output)) {
+			throw new InvalidInputException("Its value " + output + " has no exact " + target + ".",
+					"Make the field an integer.");
+		}
+		return converted;
+	}
 
-/** Gives the elements the shape of a row, if that is known and has as many. */
-Tensor shaped(Tensor cast) {
+	/** Gives the elements the shape of a row, if that is known and has as many. */
+	Tensor shaped(Tensor cast) {
 		Shape shape = this.row.shape();
 		return (shape.hasUnknownDimension() || shape.numDimensions() == cast.rank() || shape.size() != cast.size())
 				? cast : cast.reshape(shape.asArray());

@@ -18,7 +18,7 @@ public final class RowBinding {
 
 	private final String misfit;
 
-private final RowEncoder encoder;
+	private final RowEncoder encoder;
 
 	private final RowDecoder decoder;
 
@@ -30,21 +30,25 @@ private final RowEncoder encoder;
 	public RowBinding(String subject, List<Property> parameters, Property result, ServedFunction function,
 			BindingOptions options) {
 		this.misfit = subject + " does not fit the " + function.function();
-Mismatches mismatches = new Mismatches(options);
+		Mismatches mismatches = new Mismatches(options);
 		this.encoder = new RowEncoder(parameters, function, options, mismatches);
 		this.decoder = new RowDecoder(result, function, this.encoder, options, mismatches);
 		mismatches.throwIfAny(subject, function);
 	}
 
-	/** Throws {@link ConfigurationException} if an input's vocabulary lacks one of its enum's constants. */
-public void checkEnums(Map<String, Vocabulary> vocabularies) {
-List<String> misses = this.encoder.misses(vocabularies);
-if (!misses.isEmpty()) {
-throw new ConfigurationException(this.misfit + ":\n\n    " + String.join("\n    ", misses) + "\n", VocabularyCheck.FIX);
-}
-}
+	/**
+	 * Throws {@link ConfigurationException} if an input's vocabulary lacks one of its
+	 * enum's constants.
+	 */
+	public void checkEnums(Map<String, Vocabulary> vocabularies) {
+		List<String> misses = this.encoder.misses(vocabularies);
+		if (!misses.isEmpty()) {
+			throw new ConfigurationException(this.misfit + ":\n\n    " + String.join("\n    ", misses) + "\n",
+					VocabularyCheck.FIX);
+		}
+	}
 
-/** Returns one row of the inputs, or throws an error that names the field. */
+	/** Returns one row of the inputs, or throws an error that names the field. */
 	public Tensors encode(@Nullable Object[] arguments) {
 		return this.encoder.encode(arguments);
 	}

@@ -59,8 +59,8 @@ final class RowEncoder {
 		this.optional = features.isEmpty() ? specs.optional()
 				: features.stream().map(TensorSpec::name).collect(Collectors.toSet());
 		if (isMap || only.is(Tensors.class)) {
-			this.whole = isMap ? new MapEncoder(new InputSpecs(wanted, this.optional, specs.ragged()), options, () -> vocabularies(served))::encode
-					: Tensors.class::cast;
+			this.whole = isMap ? new MapEncoder(new InputSpecs(wanted, this.optional, specs.ragged()), options,
+					() -> vocabularies(served))::encode : Tensors.class::cast;
 		}
 		else {
 			this.whole = null;
@@ -79,16 +79,19 @@ final class RowEncoder {
 				: row;
 	}
 
-	/** Returns a sentence for each enum constant that the vocabulary of its input lacks. */
-List<String> misses(Map<String, Vocabulary> vocabularies) {
-return (this.exampleInput != null) ? List.of() : this.codecs.stream().flatMap(codec -> VocabularyCheck.misses(codec, vocabularies)).toList();
-}
+	/**
+	 * Returns a sentence for each enum constant that the vocabulary of its input lacks.
+	 */
+	List<String> misses(Map<String, Vocabulary> vocabularies) {
+		return (this.exampleInput != null) ? List.of()
+				: this.codecs.stream().flatMap(codec -> VocabularyCheck.misses(codec, vocabularies)).toList();
+	}
 
-private static Map<String, Vocabulary> vocabularies(ServedFunction served) {
-return (served.function() instanceof ManagedFunction managed) ? managed.vocabularies() : Map.of();
-}
+	private static Map<String, Vocabulary> vocabularies(ServedFunction served) {
+		return (served.function() instanceof ManagedFunction managed) ? managed.vocabularies() : Map.of();
+	}
 
-/** Tells whether a field goes to the model. */
+	/** Tells whether a field goes to the model. */
 	boolean takes(Property field) {
 		return this.codecs.stream().anyMatch(codec -> codec.field.name().equals(field.name()));
 	}
@@ -99,10 +102,10 @@ return (served.function() instanceof ManagedFunction managed) ? managed.vocabula
 		for (FieldCodec codec : this.codecs) {
 			Object value = Property.present(codec.field.reader().apply(arguments));
 			Tensor tensor = (value != null) ? codec.encode(value) : codec.encodeNull().orElse(null);
-if (tensor != null) {
-tensors.add(tensor);
-}
-else if (this.optional.contains(codec.row.name())) {
+			if (tensor != null) {
+				tensors.add(tensor);
+			}
+			else if (this.optional.contains(codec.row.name())) {
 				present = present.stream().filter(name -> !name.equals(codec.row.name())).toList();
 			}
 			else {

@@ -46,7 +46,9 @@ public final class ElementBuffer {
 
 	private final DType type;
 
-	/** The type in which the numbers are kept. Floats of 16 bits are rounded at the end. */
+	/**
+	 * The type in which the numbers are kept. Floats of 16 bits are rounded at the end.
+	 */
 	private final DType stored;
 
 	private final Missing missing;
@@ -62,7 +64,10 @@ public final class ElementBuffer {
 		});
 	}
 
-	/** The last argument is told of the memory that numbers are about to take, and may throw. */
+	/**
+	 * The last argument is told of the memory that numbers are about to take, and may
+	 * throw.
+	 */
 	public ElementBuffer(DType type, Missing missing, LongConsumer allocating) {
 		this.type = type;
 		this.stored = (type == DType.FLOAT16 || type == DType.BFLOAT16) ? DType.FLOAT64 : type;
@@ -83,7 +88,8 @@ public final class ElementBuffer {
 			return source;
 		}
 		if (source.isRagged()) {
-			return Tensor.ragged(IntStream.range(0, source.dim(0)).mapToObj(row -> convert(source.row(row), type)).toList());
+			return Tensor
+				.ragged(IntStream.range(0, source.dim(0)).mapToObj(row -> convert(source.row(row), type)).toList());
 		}
 		ElementBuffer elements = new ElementBuffer(type, Missing.REFUSED);
 		elements.addAll(source);
@@ -179,7 +185,8 @@ public final class ElementBuffer {
 		}
 		else if (given.isInteger()) {
 			for (long value : values.toLongArray()) {
-				addNumber((given == DType.UINT64 && value < 0) ? new BigInteger(Long.toUnsignedString(value)) : (Number) value);
+				addNumber((given == DType.UINT64 && value < 0) ? new BigInteger(Long.toUnsignedString(value))
+						: (Number) value);
 			}
 		}
 		else {
@@ -208,7 +215,8 @@ public final class ElementBuffer {
 		else if (!this.type.isInteger() && this.type != DType.BOOL) {
 			throw wrongKind(number);
 		}
-		else if (number instanceof Long || number instanceof Integer || number instanceof Short || number instanceof Byte) {
+		else if (number instanceof Long || number instanceof Integer || number instanceof Short
+				|| number instanceof Byte) {
 			addInteger(number.longValue());
 		}
 		else {
@@ -219,8 +227,8 @@ public final class ElementBuffer {
 	private void addFloating(Number number) {
 		double value = (this.type == DType.FLOAT32) ? number.floatValue() : number.doubleValue();
 		// Only a float or a double can be infinite. Any other number has become so.
-		if (Double.isInfinite(value)
-				&& !((number instanceof Double || number instanceof Float) && Double.isInfinite(number.doubleValue()))) {
+		if (Double.isInfinite(value) && !((number instanceof Double || number instanceof Float)
+				&& Double.isInfinite(number.doubleValue()))) {
 			throw outOfRange(number, this.type);
 		}
 		addReal(value);
@@ -258,7 +266,8 @@ public final class ElementBuffer {
 			throw outOfRange(number, this.type);
 		}
 		boolean wasRounded = number instanceof Double || number instanceof Float;
-		BigDecimal exact = (wasRounded ? new BigDecimal(number.doubleValue()) : new BigDecimal(number.toString())).stripTrailingZeros();
+		BigDecimal exact = (wasRounded ? new BigDecimal(number.doubleValue()) : new BigDecimal(number.toString()))
+			.stripTrailingZeros();
 		if (wasRounded && exact.abs().compareTo((number instanceof Float) ? EXACT_IN_A_FLOAT : EXACT_IN_A_DOUBLE) > 0) {
 			throw mayBeRounded(number);
 		}

@@ -19,7 +19,8 @@ public record Missing(boolean isNaN, String howToDeclare) {
 
 	/**
 	 * Takes a front end's setting.
-	 * @param declaration what its user does to turn it on, such as {@code pass --missing=nan}
+	 * @param declaration what its user does to turn it on, such as
+	 * {@code pass --missing=nan}
 	 */
 	public static Missing of(boolean isNaN, String declaration) {
 		return new Missing(isNaN, "If a missing number means NaN to the model, " + declaration + ".");

@@ -184,9 +184,10 @@ public final class ExamplesJson {
 				where + " " + problem + ".", "");
 		this.body.allocating.accept(json.currentToken().isNumeric() ? 2 * Long.BYTES : OVERHEAD);
 		switch (json.currentToken()) {
-			case VALUE_NUMBER_FLOAT, VALUE_NULL -> feature.getFloatListBuilder().addValue(number(json, DType.FLOAT32, where).toFloat());
-case VALUE_NUMBER_INT -> feature.getInt64ListBuilder().addValue(number(json, DType.INT64, where).toLong());
-case VALUE_TRUE, VALUE_FALSE -> feature.getInt64ListBuilder().addValue(json.getBooleanValue() ? 1 : 0);
+			case VALUE_NUMBER_FLOAT, VALUE_NULL ->
+				feature.getFloatListBuilder().addValue(number(json, DType.FLOAT32, where).toFloat());
+			case VALUE_NUMBER_INT -> feature.getInt64ListBuilder().addValue(number(json, DType.INT64, where).toLong());
+			case VALUE_TRUE, VALUE_FALSE -> feature.getInt64ListBuilder().addValue(json.getBooleanValue() ? 1 : 0);
 			case VALUE_STRING -> feature.getBytesListBuilder().addValue(ByteString.copyFrom(this.body.bytes(json)));
 			case START_OBJECT -> feature.getBytesListBuilder()
 				.addValue(ByteString.copyFrom(TensorReader.base64(this.body, json, mistake)));
@@ -198,17 +199,17 @@ case VALUE_TRUE, VALUE_FALSE -> feature.getInt64ListBuilder().addValue(json.getB
 	}
 
 	private Tensor number(JsonParser json, DType type, String where) {
-try {
-ElementBuffer element = new ElementBuffer(type, this.body.missing);
-element.add(json.currentToken().isNumeric() ? TensorReader.number(json, type) : null);
-return element.toTensor();
-}
-catch (InvalidInputException unfit) {
-throw new InvalidInputException(where + " does not fit. " + unfit.problem(), unfit.fix());
-}
-}
+		try {
+			ElementBuffer element = new ElementBuffer(type, this.body.missing);
+			element.add(json.currentToken().isNumeric() ? TensorReader.number(json, type) : null);
+			return element.toTensor();
+		}
+		catch (InvalidInputException unfit) {
+			throw new InvalidInputException(where + " does not fit. " + unfit.problem(), unfit.fix());
+		}
+	}
 
-/** One class of one example. */
+	/** One class of one example. */
 	public record ScoredClass(String label, float score) {
 	}
 

@@ -19,8 +19,9 @@ import io.tensorflux.spi.InputSpecs;
 
 /**
  * Reads the commonest body several times faster than a general parser: nested arrays of
- * plain numbers, for a lone float32 input. It gives up at anything else, mistakes and overflow included, and leaves that to the general parser. Where it answers, the two agree bit
- * for bit.
+ * plain numbers, for a lone float32 input. It gives up at anything else, mistakes and
+ * overflow included, and leaves that to the general parser. Where it answers, the two
+ * agree bit for bit.
  */
 final class FloatArrays {
 
@@ -191,7 +192,7 @@ final class FloatArrays {
 		}
 		float value = round(mantissa, exponent, start);
 		add(negative ? -value : value);
-return Float.isFinite(value);
+		return Float.isFinite(value);
 	}
 
 	/** Reads up to two digits. Without any, it returns more than a number may have. */

@@ -43,18 +43,18 @@ public final class JsonBody {
 	/** Is told of the memory that reading is about to take, and may throw. */
 	final LongConsumer allocating;
 
-final Missing missing;
+	final Missing missing;
 
 	byte[] bytes;
 
 	int length;
 
 	public JsonBody(byte[] bytes, int length, JsonLimits limits, LongConsumer allocating) {
-this(bytes, length, limits, allocating, Missing.REFUSED);
-}
+		this(bytes, length, limits, allocating, Missing.REFUSED);
+	}
 
-private JsonBody(byte[] bytes, int length, JsonLimits limits, LongConsumer allocating, Missing missing) {
-this.missing = missing;
+	private JsonBody(byte[] bytes, int length, JsonLimits limits, LongConsumer allocating, Missing missing) {
+		this.missing = missing;
 		this.bytes = bytes;
 		this.length = length;
 		this.limits = limits;
@@ -67,11 +67,11 @@ this.missing = missing;
 	}
 
 	/** Returns the same bytes, with that meaning for a null among a tensor's values. */
-public JsonBody withMissing(Missing meaning) {
-return new JsonBody(this.bytes, this.length, this.limits, this.allocating, meaning);
-}
+	public JsonBody withMissing(Missing meaning) {
+		return new JsonBody(this.bytes, this.length, this.limits, this.allocating, meaning);
+	}
 
-/** Gives the reader a parser at the first token, if there is one. */
+	/** Gives the reader a parser at the first token, if there is one. */
 	public <T extends @Nullable Object> T read(String usage, Function<JsonParser, T> reader) {
 		return parse(this.limits.documents, 0, usage, reader);
 	}
@@ -237,7 +237,7 @@ return new JsonBody(this.bytes, this.length, this.limits, this.allocating, meani
 			result = reading.apply(new JsonBody(this.bytes, this.length, this.limits, size -> {
 				this.allocating.accept(size);
 				charged.addAndGet(size);
-}, this.missing));
+			}, this.missing));
 			return result;
 		}
 		finally {

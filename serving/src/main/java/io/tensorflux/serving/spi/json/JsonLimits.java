@@ -35,7 +35,8 @@ public final class JsonLimits {
 	final JsonFactory lines;
 
 	/**
-	 * Whether to depart from TF Serving: to take {@code 400.0} as an integer and a call without inputs, and to refuse a number that is too large for a float32.
+	 * Whether to depart from TF Serving: to take {@code 400.0} as an integer and a call
+	 * without inputs, and to refuse a number that is too large for a float32.
 	 */
 	final boolean lenient;
 

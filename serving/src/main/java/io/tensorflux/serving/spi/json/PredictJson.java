@@ -160,9 +160,7 @@ public final class PredictJson {
 	/** Writes whole tensors by name, as a request has them under {@code inputs}. */
 	public static void writeInputs(JsonGenerator json, Tensors inputs) {
 		json.writeStartObject();
-		inputs.toMap()
-			.forEach((name, input) -> new TensorWriter(name, input, false)
-				.writeWhole(json.writeName(name)));
+		inputs.toMap().forEach((name, input) -> new TensorWriter(name, input, false).writeWhole(json.writeName(name)));
 		json.writeEndObject();
 	}
 

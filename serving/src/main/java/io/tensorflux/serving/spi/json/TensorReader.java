@@ -34,7 +34,7 @@ final class TensorReader implements ValueReader {
 	private final String subject;
 
 	/** Whether the JSON is in TF Serving's form, which alone has b64 values. */
-private final boolean isTfServing;
+	private final boolean isTfServing;
 
 	private final DType type;
 
@@ -43,7 +43,7 @@ private final boolean isTfServing;
 
 	private final ElementBuffer elements;
 
-private int rank = -1;
+	private int rank = -1;
 
 	private int rows = -1;
 
@@ -54,7 +54,7 @@ private int rank = -1;
 		this.dims = new long[body.limits.maxRank + 1];
 		this.type = Objects.requireNonNull(spec.type());
 		this.elements = new ElementBuffer(this.type, body.missing, body.allocating);
-Arrays.fill(this.dims, -1);
+		Arrays.fill(this.dims, -1);
 	}
 
 	@Override
@@ -88,9 +88,9 @@ Arrays.fill(this.dims, -1);
 	@Override
 	public Tensor toTensor() {
 		return this.elements.toTensor(Arrays.copyOf(this.dims, this.rank));
-}
+	}
 
-private void read(JsonParser json, int depth) {
+	private void read(JsonParser json, int depth) {
 		if (json.currentToken() != JsonToken.START_ARRAY) {
 			settleRank(depth);
 			element(json);
@@ -122,66 +122,70 @@ private void read(JsonParser json, int depth) {
 	}
 
 	private void element(JsonParser json) {
-JsonToken token = json.currentToken();
-if (token.isNumeric() ? takesNumber(token) : token == JsonToken.VALUE_NULL || (token.isBoolean() && this.type == DType.BOOL)) {
-try {
-this.elements.add(plainValue(json));
-}
-catch (InvalidInputException unfit) {
-throw new InvalidInputException(where() + " expects " + this.type + " values. " + unfit.problem(), unfit.fix());
-}
-}
-else if (this.type == DType.STRING && token == JsonToken.VALUE_STRING) {
-add(this.body.bytes(json));
-}
-else if (this.type == DType.STRING && this.isTfServing
-&& (token == JsonToken.START_OBJECT || token == JsonToken.PROPERTY_NAME)) {
-add(base64(this.body, json, this::mistake));
-}
-else {
-throw mistake("expects " + this.type + " values, but got " + describe(json));
-}
-}
+		JsonToken token = json.currentToken();
+		if (token.isNumeric() ? takesNumber(token)
+				: token == JsonToken.VALUE_NULL || (token.isBoolean() && this.type == DType.BOOL)) {
+			try {
+				this.elements.add(plainValue(json));
+			}
+			catch (InvalidInputException unfit) {
+				throw new InvalidInputException(where() + " expects " + this.type + " values. " + unfit.problem(),
+						unfit.fix());
+			}
+		}
+		else if (this.type == DType.STRING && token == JsonToken.VALUE_STRING) {
+			add(this.body.bytes(json));
+		}
+		else if (this.type == DType.STRING && this.isTfServing
+				&& (token == JsonToken.START_OBJECT || token == JsonToken.PROPERTY_NAME)) {
+			add(base64(this.body, json, this::mistake));
+		}
+		else {
+			throw mistake("expects " + this.type + " values, but got " + describe(json));
+		}
+	}
 
-/**
- * pandas writes a column of integers as {@code 400.0} once it has held a missing
- * value.
- */
-private boolean takesNumber(JsonToken token) {
-return this.type.isFloating() || (this.type.isInteger() && (token == JsonToken.VALUE_NUMBER_INT || this.body.limits.lenient));
-}
+	/**
+	 * pandas writes a column of integers as {@code 400.0} once it has held a missing
+	 * value.
+	 */
+	private boolean takesNumber(JsonToken token) {
+		return this.type.isFloating()
+				|| (this.type.isInteger() && (token == JsonToken.VALUE_NUMBER_INT || this.body.limits.lenient));
+	}
 
-private @Nullable Object plainValue(JsonParser json) {
-JsonToken token = json.currentToken();
-if (!token.isNumeric()) {
-return token.isBoolean() ? json.getBooleanValue() : null;
-}
-if (this.type == DType.FLOAT32 && this.isTfServing && !this.body.limits.lenient) {
-// The user has asked for TF Serving's own reading, which overflows to infinity.
-return json.getFloatValue();
-}
-return number(json, this.type);
-}
+	private @Nullable Object plainValue(JsonParser json) {
+		JsonToken token = json.currentToken();
+		if (!token.isNumeric()) {
+			return token.isBoolean() ? json.getBooleanValue() : null;
+		}
+		if (this.type == DType.FLOAT32 && this.isTfServing && !this.body.limits.lenient) {
+			// The user has asked for TF Serving's own reading, which overflows to
+			// infinity.
+			return json.getFloatValue();
+		}
+		return number(json, this.type);
+	}
 
-private void add(byte[] string) {
-this.body.allocating.accept(STRING_OVERHEAD + 2L * string.length);
-this.elements.add(string);
-}
+	private void add(byte[] string) {
+		this.body.allocating.accept(STRING_OVERHEAD + 2L * string.length);
+		this.elements.add(string);
+	}
 
-/** Returns the number at the parser, for an element of that type. */
-static Number number(JsonParser json, DType type) {
-if (json.currentToken() == JsonToken.VALUE_NUMBER_INT) {
-return json.getNumberValue();
-}
-try {
-return ElementBuffer.parse(json.getString(), type);
-}
-catch (NumberFormatException hugeExponent) {
-throw new InvalidInputException("'" + describe(json) + "' has too large an exponent.", "");
-}
-}
+	/** Returns the number at the parser, for an element of that type. */
+	static Number number(JsonParser json, DType type) {
+		if (json.currentToken() == JsonToken.VALUE_NUMBER_INT) {
+			return json.getNumberValue();
+		}
+		try {
+			return ElementBuffer.parse(json.getString(), type);
+		}
+		catch (NumberFormatException hugeExponent) {
+			throw new InvalidInputException("'" + describe(json) + "' has too large an exponent.", "");
+		}
+	}
 
-/** The caller may have read as far as the object's first key. */
+	/** The caller may have read as far as the object's first key. */
 	static byte[] base64(JsonBody body, JsonParser json, Function<String, InvalidInputException> mistake) {
 		String key = (json.currentToken() == JsonToken.PROPERTY_NAME) ? json.currentName() : json.nextName();
 		byte[] bytes;
@@ -208,10 +212,10 @@ throw new InvalidInputException("'" + describe(json) + "' has too large an expon
 
 	private InvalidInputException mistake(String problem) {
 		return new InvalidInputException(where() + " " + problem + ".", "");
-}
+	}
 
-private String where() {
-return this.subject + ((this.rows >= 0) ? " in row " + this.rows : "");
-}
+	private String where() {
+		return this.subject + ((this.rows >= 0) ? " in row " + this.rows : "");
+	}
 
 }

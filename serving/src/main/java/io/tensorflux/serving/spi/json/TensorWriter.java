@@ -10,7 +10,10 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.serving.spi.convert.Utf8;
 
-/** Writes a tensor, or one of its rows, as nested arrays. Numbers read back exactly, and so does a string that is not UTF-8, since it is always written in base64. */
+/**
+ * Writes a tensor, or one of its rows, as nested arrays. Numbers read back exactly, and
+ * so does a string that is not UTF-8, since it is always written in base64.
+ */
 final class TensorWriter {
 
 	private final String name;
@@ -76,15 +79,15 @@ final class TensorWriter {
 			case STRING -> {
 				byte[][] values = tensor.toByteStrings();
 				yield (json, i) -> {
-if (base64 || !Utf8.isValid(values[i])) {
-json.writeStartObject().writeBinaryProperty("b64", values[i]).writeEndObject();
-}
-else {
-json.writeUTF8String(values[i], 0, values[i].length);
-}
-};
-}
-case COMPLEX64, COMPLEX128 ->
+					if (base64 || !Utf8.isValid(values[i])) {
+						json.writeStartObject().writeBinaryProperty("b64", values[i]).writeEndObject();
+					}
+					else {
+						json.writeUTF8String(values[i], 0, values[i].length);
+					}
+				};
+			}
+			case COMPLEX64, COMPLEX128 ->
 				throw new InvalidInputException("The output '" + name + "' is complex, which JSON cannot carry.",
 						"Export its real and imaginary parts.");
 			default -> {

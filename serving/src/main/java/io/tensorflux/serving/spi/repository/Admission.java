@@ -84,8 +84,8 @@ final class Admission {
 		long madeUp = model.callable().stream().filter(function -> warmsOnMadeUpInputs(model, function)).count();
 		requireCallable(model);
 		// The tables are read now, so that no caller waits for that.
-model.callable().forEach(SavedSignature::vocabularies);
-return "samples reproduced: %s; warm-up requests run: %s; signatures warmed on made-up inputs: %s of %s"
+		model.callable().forEach(SavedSignature::vocabularies);
+		return "samples reproduced: %s; warm-up requests run: %s; signatures warmed on made-up inputs: %s of %s"
 			.formatted(samples, replayed, madeUp, model.callable().size())
 				+ precisionNotes(model)
 				+ model.unusable()

@@ -64,10 +64,12 @@ public record AnswerColumn(String name, String output, Kind kind, int rank) impl
 			return cell;
 		}
 		if (this.kind == Kind.TEXT && flatten(cell).anyMatch(byte[].class::isInstance)) {
-throw new InvalidInputException("The output '" + this.output + "' is not UTF-8, which a column of text cannot hold.",
-"End the name of a binary output in _bytes.");
-}
-if (this.rank < 0) { return flatten(cell).toList();
+			throw new InvalidInputException(
+					"The output '" + this.output + "' is not UTF-8, which a column of text cannot hold.",
+					"End the name of a binary output in _bytes.");
+		}
+		if (this.rank < 0) {
+			return flatten(cell).toList();
 		}
 		int depth = 0;
 		Object inner = cell;
@@ -150,7 +152,10 @@ if (this.rank < 0) { return flatten(cell).toList();
 		};
 	}
 
-	/** The Java types of values. An unsigned long is a {@link BigDecimal}, and a text that is not UTF-8 is its bytes. */
+	/**
+	 * The Java types of values. An unsigned long is a {@link BigDecimal}, and a text that
+	 * is not UTF-8 is its bytes.
+	 */
 	public enum Kind {
 
 		BOOLEAN, INT, LONG, UNSIGNED_LONG, FLOAT, DOUBLE, TEXT, BYTES

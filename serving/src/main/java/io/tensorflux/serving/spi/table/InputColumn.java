@@ -29,7 +29,7 @@ final class InputColumn {
 
 	private final boolean optional;
 
-private final boolean missingIsNaN;
+	private final boolean missingIsNaN;
 
 	/** The shape that a row must have, or null if the signature does not say. */
 	private final long @Nullable [] rowShape;
@@ -47,7 +47,7 @@ private final boolean missingIsNaN;
 		this.optional = optional;
 		this.rowShape = Rows.rowOf(spec).shape().asArray();
 		this.elements = new ElementBuffer(Objects.requireNonNull(spec.type()), missing);
-this.missingIsNaN = missing.fills(spec.type());
+		this.missingIsNaN = missing.fills(spec.type());
 		this.starts = new int[maxRows + 1];
 	}
 
@@ -60,7 +60,7 @@ this.missingIsNaN = missing.fills(spec.type());
 				column = columns.get(i);
 				Object value = row.value(column, this.spec);
 				shape = (value == null && columns.size() == 1) ? emptyCell() : append(value);
-if (shape != null && shape.length > 0 && columns.size() > 1) {
+				if (shape != null && shape.length > 0 && columns.size() > 1) {
 					throw new InvalidInputException("There is a list where one value belongs.", "");
 				}
 			}
@@ -89,8 +89,8 @@ if (shape != null && shape.length > 0 && columns.size() > 1) {
 
 	Optional<Tensor> batch() {
 		return Optional.ofNullable(this.shapes.get(0))
-			.map(shape -> this.elements.toTensor(
-					LongStream.concat(LongStream.of(this.shapes.size()), LongStream.of(shape)).toArray()));
+			.map(shape -> this.elements
+				.toTensor(LongStream.concat(LongStream.of(this.shapes.size()), LongStream.of(shape)).toArray()));
 	}
 
 	Optional<Tensor> row(int row) {
@@ -99,21 +99,21 @@ if (shape != null && shape.length > 0 && columns.size() > 1) {
 	}
 
 	/**
- * Stands for an input's only cell where that is empty, and returns null to keep the
- * default. NaN stands for one number, and never for a whole list.
- */
-private long @Nullable [] emptyCell() {
-boolean isOneValue = this.rowShape == null || LongStream.of(this.rowShape).allMatch(length -> length == 1);
-if (this.optional && !(this.missingIsNaN && isOneValue)) {
-return null;
-}
-if (!isOneValue) {
-throw new InvalidInputException("The value is missing.", "");
-}
-return appendPlain(null);
-}
+	 * Stands for an input's only cell where that is empty, and returns null to keep the
+	 * default. NaN stands for one number, and never for a whole list.
+	 */
+	private long @Nullable [] emptyCell() {
+		boolean isOneValue = this.rowShape == null || LongStream.of(this.rowShape).allMatch(length -> length == 1);
+		if (this.optional && !(this.missingIsNaN && isOneValue)) {
+			return null;
+		}
+		if (!isOneValue) {
+			throw new InvalidInputException("The value is missing.", "");
+		}
+		return appendPlain(null);
+	}
 
-/** Adds a value's elements, and returns its shape. */
+	/** Adds a value's elements, and returns its shape. */
 	private long[] append(@Nullable Object value) {
 		// Asking a class whether it has an interface is slow when it has not, so the
 		// usual values come first.

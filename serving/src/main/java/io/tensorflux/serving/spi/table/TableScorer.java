@@ -54,7 +54,7 @@ public final class TableScorer {
 
 	private final CallOptions options;
 
-private final Missing missing;
+	private final Missing missing;
 
 	private final ServedFunction function;
 
@@ -65,7 +65,7 @@ private final Missing missing;
 
 	/** A model's deadline is for one caller, so it does not hold for a block. */
 	public TableScorer(GraphFunction function, CallOptions options, Missing missing) {
-this.missing = missing;
+		this.missing = missing;
 		this.target = CallTarget.of(function);
 		this.invoker = this.target.invoker();
 		this.options = options.withDeadline(Duration.ZERO);

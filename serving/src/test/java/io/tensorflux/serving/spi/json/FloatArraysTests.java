@@ -52,9 +52,9 @@ class FloatArraysTests {
 						halfway.round(new MathContext(random.nextInt(8, 19))))
 				.toString())).isTrue();
 		}
-		assertThat(agrees(
-				"[0, -0.0, 1e+5, 1E-46, 3.4028235e38, 3.4028236e38, 1e39, 16777217, 0.000000000000000000000000000001]"))
-			.isTrue();
+		assertThat(agrees("[0, -0.0, 1e+5, 1E-46, 3.4028235e38, 16777217, 0.000000000000000000000000000001]")).isTrue();
+		assertThat(List.of(agrees("[3.4028236e38]"), agrees("[-1e39]"))).as("overflow is left to Jackson")
+			.containsOnly(false);
 	}
 
 	@Test

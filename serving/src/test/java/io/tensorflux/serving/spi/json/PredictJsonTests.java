@@ -4,6 +4,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Function;
 import java.util.stream.DoubleStream;
 
 import org.junit.jupiter.api.Test;
@@ -12,14 +13,17 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.tensorflow.ndarray.Shape;
 
 import io.tensorflux.DType;
+import io.tensorflux.Examples;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.serving.spi.convert.Missing;
 import io.tensorflux.spi.InputSpecs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 class PredictJsonTests {
@@ -53,14 +57,16 @@ class PredictJsonTests {
 
 	@ParameterizedTest
 	@CsvSource(delimiter = '|', textBlock = """
-			INT8    | {"instances":[1,128]}           | in row 1 expects int8 values, but 128 is out of range
+			INT8    | {"instances":[1,128]}           | in row 1 expects int8 values. '128' is out of range
 			UINT64  | {"instances":[-1]}              | out of range
-			INT32   | {"instances":[1.5]}             | expects int32 values, but got 1.5
-			INT32   | {"instances":[Inf]}             | expects int32 values, but got Infinity
+			INT32   | {"instances":[1.5]}             | is not a whole number
+			INT32   | {"instances":[Inf]}             | is out of range for int32
 			INT8    | {"instances":[400.0]}           | out of range
 			INT64   | {"instances":[1e17]}            | may have been rounded
 			INT64   | {"instances":[1e999999999]}     | may have been rounded
-			INT64   | {"instances":[1e-999999999]}    | expects int64 values
+			INT64   | {"instances":[1e-999999999]}    | is not a whole number
+			INT64   | {"instances":[1e9999999999]}    | too large an exponent
+			STRING  | {"instances":[null]}            | is missing
 			FLOAT32 | {"instances":[[1],[[2]]]}       | ragged
 			FLOAT32 | {"inputs":[[],[1]]}             | ragged
 			FLOAT32 | {"instances":[{"x":1},2]}       | mixes
@@ -72,6 +78,39 @@ class PredictJsonTests {
 	void mistakesAreNamed(DType type, String body, String mention) {
 		assertThatExceptionOfType(InvalidInputException.class).isThrownBy(() -> read(type, body))
 			.withMessageContaining(mention);
+	}
+
+	@Test
+	void aStringThatIsNotUtf8IsWrittenInBase64AndItsNeighboursAsText() {
+		String values = "[\"é\",{\"b64\":\"/wA=\"}]";
+		assertThat(JsonBody.toBytes(json -> PredictJson.write(json,
+				Tensors.of("y", read(DType.STRING, "{\"inputs\":" + values + "}")), true)))
+			.asString(StandardCharsets.UTF_8)
+			.isEqualTo("{\"predictions\":" + values + "}");
+	}
+
+	@Test
+	void withoutLenienceAFloatOverflowsAsInTfServing() {
+		byte[] body = "{\"instances\":[1e39]}".getBytes(StandardCharsets.UTF_8);
+		assertThat(PredictJson.read(new JsonBody(body, body.length, new JsonLimits(64, 32, 400, false), size -> {
+		}), name -> InputSpecs.of(List.of(TensorSpec.of("x", DType.FLOAT32, -1)))).inputs().single().toFloat())
+			.isInfinite();
+	}
+
+	@Test
+	void theFeaturesOfExamplesFollowTheSameRules() {
+		Function<String, JsonBody> body = value -> JsonBody
+			.of(("{\"examples\":[{\"x\":" + value + "}]}").getBytes(StandardCharsets.UTF_8));
+		for (String tooLarge : List.of("1e39", "9223372036854775808")) {
+			assertThatThrownBy(() -> ExamplesJson.read(body.apply(tooLarge)))
+				.hasMessageContainingAll("'x' of example 0", "out of range");
+		}
+		assertThatThrownBy(() -> ExamplesJson.read(body.apply("null"))).hasMessageContaining("missing");
+		Tensor example = ExamplesJson.read(body.apply("[1e-50, null]").withMissing(new Missing(true, "")))
+			.inputs()
+			.single();
+		assertThat(Examples.decode(example.toByteStrings()[0]).single())
+			.isEqualTo(Tensor.of(new float[] { 0, Float.NaN }));
 	}
 
 	@Test
