@@ -122,7 +122,7 @@ final class Cells {
 			return TRUE.contains(word);
 		}
 		return Optional.ofNullable(NOT_FINITE.get(word))
-			.filter(value -> type.isFloating())
+			.filter(value -> type != DType.BOOL)
 			.orElseThrow(() -> noValue(text, type));
 	}
 
