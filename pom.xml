@@ -67,6 +67,7 @@
 		<parquet.version>1.18.2</parquet.version>
 		<spark.version>4.3.0</spark.version>
 		<jacoco.version>0.8.16</jacoco.version>
+		<jna.version>5.19.1</jna.version>
 		<jmh.version>1.37</jmh.version>
 		<nullaway.version>0.14.4</nullaway.version>
 		<!-- Only the demo runs, so that one command can build and start it. -->

@@ -25,6 +25,11 @@
 			<artifactId>protobuf-java</artifactId>
 		</dependency>
 		<dependency>
+			<groupId>net.java.dev.jna</groupId>
+			<artifactId>jna</artifactId>
+			<version>${jna.version}</version>
+		</dependency>
+		<dependency>
 			<groupId>org.jspecify</groupId>
 			<artifactId>jspecify</artifactId>
 		</dependency>
@@ -41,7 +46,7 @@
 		</dependency>
 	</dependencies>
 	<profiles>
-		<!-- TensorFlow turns oneDNN on only on some processors. These tests run once more with it, so that each machine tries both. -->
+		<!-- oneDNN is on only for bfloat16, and is chosen for a whole process. So these tests run once more, with it. -->
 		<profile>
 			<id>onednn</id>
 			<activation>

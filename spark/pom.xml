@@ -51,6 +51,7 @@
 									<include>io.tensorflux:*</include>
 									<include>org.tensorflow:*</include>
 									<include>org.bytedeco:*</include>
+									<include>net.java.dev.jna:jna</include>
 									<include>com.google.protobuf:*</include>
 									<include>tools.jackson.core:*</include>
 									<include>io.micrometer:*</include>
@@ -110,7 +111,7 @@
 						</goals>
 						<configuration>
 							<outputDirectory>${project.build.directory}/spark-home/jars</outputDirectory>
-							<excludeGroupIds>io.tensorflux,org.tensorflow,org.bytedeco,tools.jackson,io.micrometer,com.google.protobuf,org.junit</excludeGroupIds>
+							<excludeGroupIds>io.tensorflux,org.tensorflow,org.bytedeco,net.java.dev.jna,tools.jackson,io.micrometer,com.google.protobuf,org.junit</excludeGroupIds>
 							<artifactItems>
 								<artifactItem>
 									<groupId>com.google.protobuf</groupId>

@@ -32,6 +32,8 @@ public final class SessionOptions {
 
 	private Backend backend = Backend.AUTO;
 
+	private boolean oneDnn;
+
 	private List<Path> opLibraries = List.of();
 
 	private SessionOptions() {
@@ -93,6 +95,16 @@ public final class SessionOptions {
 	}
 
 	/**
+	 * Lets TensorFlow use oneDNN's kernels on the processors for which it has them, as
+	 * bfloat16 needs. Off by default, because they can turn a NaN into a number, and end
+	 * the process on an empty tensor. The choice holds for the whole process, so the
+	 * first context decides, unless {@code TF_ENABLE_ONEDNN_OPTS} is set.
+	 */
+	public SessionOptions withOneDnn(boolean oneDnn) {
+		return with(copy -> copy.oneDnn = oneDnn);
+	}
+
+	/**
 	 * Sets shared libraries of custom ops to load, for the life of the process, before
 	 * any model.
 	 */
@@ -135,6 +147,11 @@ public final class SessionOptions {
 		return this.backend;
 	}
 
+	/** See {@link #withOneDnn}. */
+	public boolean oneDnn() {
+		return this.oneDnn;
+	}
+
 	/** See {@link #withOpLibraries}. */
 	public List<Path> opLibraries() {
 		return this.opLibraries;
@@ -149,6 +166,7 @@ public final class SessionOptions {
 		copy.xla = this.xla;
 		copy.optimize = this.optimize;
 		copy.backend = this.backend;
+		copy.oneDnn = this.oneDnn;
 		copy.opLibraries = this.opLibraries;
 		change.accept(copy);
 		return copy;

@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -26,7 +25,6 @@ import tools.jackson.databind.json.JsonMapper;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.MadeUpInputs;
 import io.tensorflux.spi.ManagedFunction;
-import io.tensorflux.spi.Optimizable;
 import io.tensorflux.spi.RowProof;
 import io.tensorflux.spi.SavedSignature;
 import io.tensorflux.train.Dense;
@@ -216,11 +214,8 @@ class ComposeTests extends EngineTest {
 		List<TracedFunction> functions = List.of(wrap(model.function()), wrap(model.function()));
 		functions.forEach(function -> function.call(Tensor.zeros(DType.FLOAT32, 1, 784)));
 		// The model's session and six weights, and a registered function and a session
-		// for each trace. Each graph that was rewritten has one more session.
-		long rewritten = Stream.of(model.function(), functions.get(0).traces().get(0), functions.get(1).traces().get(0))
-			.filter(graph -> ((Optimizable) graph).optimization().isRewritten())
-			.count();
-		assertThat(liveObjects(this.context) - before).isEqualTo(1 + 6 + 2 * 2 + rewritten);
+		// for each trace. Each of the three has one more session for its faster graph.
+		assertThat(liveObjects(this.context) - before).isEqualTo(1 + 6 + 2 * 2 + 3);
 		assertThat(functions.get(0).graph().operations())
 			.noneMatch(op -> op.type().equals("Const") && op.toString().contains("784"));
 		model.close();

@@ -25,7 +25,10 @@ public abstract class EngineTest {
 
 	protected static final Path DATA = Path.of("../testdata");
 
-	protected final TfContext context = TfContext.create();
+	/** Its back end is named, so that no stopwatch decides which graph a test runs. */
+	protected final TfContext context = TfContext.builder()
+		.session(SessionOptions.defaults().withBackend(Backend.TENSORFLOW))
+		.build();
 
 	private final List<TfContext> contexts = new ArrayList<>(List.of(this.context));
 

@@ -34,15 +34,12 @@ import static org.assertj.core.api.Assertions.within;
 @Tag("kernels")
 class OptimizerTests extends EngineTest {
 
-	private final TfContext pinned = open(
-			TfContext.builder().session(SessionOptions.defaults().withBackend(Backend.TENSORFLOW)));
-
 	private final TfContext asSaved = open(TfContext.builder().session(SessionOptions.defaults().withOptimize(false)));
 
 	@ParameterizedTest
 	@ValueSource(strings = { "convolutional", "encoder" })
 	void kerasModelsAnswerAsInPythonFromManyThreads(String name) {
-		GraphFunction model = this.pinned.load(folder(name)).function();
+		GraphFunction model = this.context.load(folder(name)).function();
 		assertThat(report(model).isRewritten()).as(report(model).toString()).isTrue();
 		together(4,
 				thread -> IntStream.range(0, 20)
@@ -54,29 +51,29 @@ class OptimizerTests extends EngineTest {
 
 	@Test
 	void theReportCountsTheRewritesAndTheProfileNamesTheLayers() {
-		GraphFunction model = this.pinned.load(folder("convolutional")).function();
+		GraphFunction model = this.context.load(folder("convolutional")).function();
 		assertThat(report(model).rewrites()).containsEntry("batch norms and scales folded", 5)
 			.containsEntry("paddings folded", 2);
 		assertThat(((ManagedFunction) model).profile(Tensors.of("x", input("convolutional")), Duration.ofMinutes(1))
 			.toString()).containsPattern("stem.*/weights").doesNotContain("Rsqrt");
 		assertThat(model.graph().operations()).extracting(GraphNode::name).noneMatch(name -> name.contains("folded"));
-		assertThat(report(this.pinned.load(folder("encoder")).function()).rewrites())
+		assertThat(report(this.context.load(folder("encoder")).function()).rewrites())
 			.containsEntry("sequence products flattened", 4);
 	}
 
 	@Test
 	void signaturesWithOneGraphShareOneRewrite() {
-		ModelVersion model = this.pinned.load(folder("convolutional"));
+		ModelVersion model = this.context.load(folder("convolutional"));
 		assertThat(report(model.function("serve"))).isSameAs(report(model.function()));
 		model.close();
-		assertThat(liveObjects(this.pinned)).isZero();
+		assertThat(liveObjects(this.context)).isZero();
 		assertThatExceptionOfType(ClosedException.class)
 			.isThrownBy(() -> model.function().call(input("convolutional")));
 	}
 
 	@Test
 	void oddInputsGetWhatTheSavedGraphGives() {
-		GraphFunction model = this.pinned.load(folder("convolutional")).function();
+		GraphFunction model = this.context.load(folder("convolutional")).function();
 		GraphFunction saved = this.asSaved.load(folder("convolutional")).function();
 		assertThat(report(saved).notes()).containsExactly("optimize.enabled is false");
 		float[] values = input("convolutional").toFloatArray();
@@ -90,14 +87,14 @@ class OptimizerTests extends EngineTest {
 
 	@Test
 	void aRewriteThatMovesAnAnswerIsDroppedWithTheReason() {
-		GraphFunction model = this.pinned.load(folder("rounding")).function();
+		GraphFunction model = this.context.load(folder("rounding")).function();
 		assertThat(report(model).toString()).contains("not rewritten", "moved an answer");
 		assertThat(model.call(Tensor.of(new float[] { 0.01f, 1 }, 1, 2)).single().toFloatArray()).containsExactly(0, 2);
 	}
 
 	@Test
 	void aWeightThatAnotherSignatureChangesIsNotFrozen() {
-		ModelVersion model = this.pinned.load(folder("retrained"));
+		ModelVersion model = this.context.load(folder("retrained"));
 		model.function("double").call();
 		assertThat(model.function().call(Tensor.of(new float[] { 1, 2 }, 1, 2)).single().toFloatArray())
 			.containsExactly(2, 4);
@@ -106,7 +103,7 @@ class OptimizerTests extends EngineTest {
 
 	@Test
 	void assertionsStillRun() {
-		GraphFunction model = this.pinned.load(folder("checked")).function();
+		GraphFunction model = this.context.load(folder("checked")).function();
 		assertThat(report(model).rewrites()).containsKey("batch norms and scales folded");
 		assertFails(() -> model.call(Tensor.of(new float[] { 1, 20 }, 1, 2)), StatusCode.INVALID_ARGUMENT,
 				"x is too large");
@@ -116,7 +113,7 @@ class OptimizerTests extends EngineTest {
 	void aFunctionThatAppliesAModelIsRewrittenUnlessTheModelForbidsIt() {
 		for (boolean enabled : new boolean[] { true, false }) {
 			GraphFunction model = load("convolutional", new OptimizeOptions(enabled, null, Precision.FLOAT32, 1e-4));
-			TracedFunction composed = this.pinned.define("composed" + enabled)
+			TracedFunction composed = this.context.define("composed" + enabled)
 				.input("x", DType.FLOAT32, -1, 12, 12, 3)
 				.body((tf, in) -> model.apply(tf, in.get(0)).get(0));
 			assertThat(composed.call(input("convolutional")).single().toFloatArray())
@@ -128,8 +125,8 @@ class OptimizerTests extends EngineTest {
 
 	@Test
 	void aComposedFunctionIsTriedOnMoreThanItsFirstCall() {
-		GraphFunction model = this.pinned.load(folder("rounding")).function();
-		TracedFunction composed = this.pinned.define("composed")
+		GraphFunction model = this.context.load(folder("rounding")).function();
+		TracedFunction composed = this.context.define("composed")
 			.input("x", DType.FLOAT32, -1, 2)
 			.body((tf, in) -> model.apply(tf, in.get(0)).get(0));
 		composed.call(Tensor.zeros(DType.FLOAT32, 1, 2));
@@ -165,13 +162,13 @@ class OptimizerTests extends EngineTest {
 
 	@Test
 	void theCallOfATinyGraphIsInlined() {
-		ManagedFunction echo = (ManagedFunction) this.pinned.load(model("echo_f32")).function();
+		ManagedFunction echo = (ManagedFunction) this.context.load(model("echo_f32")).function();
 		assertThat(echo.profile(Tensors.of("x", Tensor.zeros(DType.FLOAT32, 1, 4)), Duration.ZERO).toString())
 			.doesNotContain("= PartitionedCall");
 	}
 
 	private GraphFunction load(String name, OptimizeOptions options) {
-		LoadedVersion model = ManagedContext.of(this.pinned).load(name, folder(name), LoadOptions.DEFAULTS);
+		LoadedVersion model = ManagedContext.of(this.context).load(name, folder(name), LoadOptions.DEFAULTS);
 		model.optimize(Map.of(), options);
 		return model.function();
 	}

@@ -11,6 +11,9 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import com.google.protobuf.InvalidProtocolBufferException;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIfEnvironmentVariable;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.proto.TensorProto;
@@ -35,30 +38,37 @@ import static org.awaitility.Awaitility.await;
 @Tag("kernels")
 class OutcomeTests extends EngineTest {
 
-	private final TfContext pinned = open(
-			TfContext.builder().session(SessionOptions.defaults().withBackend(Backend.TENSORFLOW)));
-
 	private final TfContext asSaved = open(TfContext.builder().session(SessionOptions.defaults().withOptimize(false)));
 
 	@ParameterizedTest
 	@ValueSource(strings = { "small_picture", "short_text", "nan_in_float64", "nan_in_example", "odd_floats",
 			"blank_picture", "checks_numerics", "scale_of_zero", "bytes", "scalar_input" })
 	void awkwardInputsGetTheSavedGraphsOutcome(String name) {
-		GraphFunction model = this.pinned.load(folder(name)).function();
+		GraphFunction model = this.context.load(folder(name)).function();
 		GraphFunction saved = this.asSaved.load(folder(name)).function();
 		assertThat(report(model).isRewritten()).as(report(model).toString()).isTrue();
 		Tensors ordinary = inputs(cases(name).get(0));
 		assertThat(((ManagedFunction) model).profile(ordinary, Duration.ofMinutes(1)).toString())
 			.contains("tensorflux_guard");
 		assertThat(Outcome.of(model, ordinary)).satisfies(python(cases(name).get(0))::isMatchedBy);
-		// Whether pooling keeps a NaN depends on the processor's kernels, in Python too.
 		cases(name).forEach(odd -> Outcome.of(saved, inputs(odd)).isMatchedBy(Outcome.of(model, inputs(odd))));
 	}
 
 	@ParameterizedTest
-	@ValueSource(strings = { "small_picture", "short_text", "checks_numerics", "scale_of_zero", "scalar_input" })
-	void emptyTensorsErrorsAndNansArePythons(String name) {
-		for (TfContext context : List.of(this.pinned, this.asSaved)) {
+	@ValueSource(strings = { "small_picture", "short_text", "scale_of_zero", "scalar_input" })
+	void emptyTensorsAndErrorsArePythonsWithAnyKernels(String name) {
+		assertPythonsOutcomes(name);
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "nan_in_float64", "nan_in_example", "odd_floats", "blank_picture", "checks_numerics" })
+	@DisabledIfEnvironmentVariable(named = "TF_ENABLE_ONEDNN_OPTS", matches = "1")
+	void nansArePythonsByDefault(String name) {
+		assertPythonsOutcomes(name);
+	}
+
+	private void assertPythonsOutcomes(String name) {
+		for (TfContext context : List.of(this.context, this.asSaved)) {
 			GraphFunction model = context.load(folder(name)).function();
 			cases(name).forEach(odd -> python(odd).isMatchedBy(Outcome.of(model, inputs(odd))));
 		}
@@ -66,7 +76,7 @@ class OutcomeTests extends EngineTest {
 
 	@Test
 	void aFunctionThatAppliesAModelGetsAnEmptyResultToo() {
-		for (TfContext context : List.of(this.pinned, this.asSaved)) {
+		for (TfContext context : List.of(this.context, this.asSaved)) {
 			GraphFunction model = context.load(folder("small_picture")).function();
 			TfVariable<TFloat32> calls = context.variable("calls", TFloat32.class, Tensor.scalar(0f));
 			for (boolean counts : new boolean[] { false, true }) {
@@ -87,14 +97,27 @@ class OutcomeTests extends EngineTest {
 	}
 
 	@Test
+	@EnabledOnOs(OS.LINUX)
+	void aSubnormalFloatCountsAsZeroOnEveryThreadAsInPython() {
+		TracedFunction squared = this.context.define("squared")
+			.input("x", DType.FLOAT32, -1)
+			.body((tf, in) -> tf.math.square(in.<TFloat32>get(0)));
+		// The first call runs on TensorFlow's pool, and later ones on this thread.
+		for (int call = 0; call < 20; call++) {
+			assertThat(squared.call(vector(1e-20f, 2)).single()).isEqualTo(vector(0, 4));
+		}
+		assertThat(vector(1e-20f).toFloat() * 1e-20f).isGreaterThan(0);
+	}
+
+	@Test
 	void aModelThatMagnifiesRoundingKeepsItsSavedGraph() {
-		assertThat(report(this.pinned.load(folder("log_spectrum")).function()).toString()).contains("not rewritten",
+		assertThat(report(this.context.load(folder("log_spectrum")).function()).toString()).contains("not rewritten",
 				"magnifies rounding");
 	}
 
 	@Test
 	void aSmallValueIsNotJudgedByTheLargeOnesBesideIt() {
-		GraphFunction model = this.pinned.load(folder("small_beside_large")).function();
+		GraphFunction model = this.context.load(folder("small_beside_large")).function();
 		assertThat(report(model).toString()).contains("not rewritten", "moved an answer");
 		JsonNode call = cases("small_beside_large").get(0);
 		assertThat(model.call(inputs(call)).single().toFloatArray()[3])
@@ -104,7 +127,7 @@ class OutcomeTests extends EngineTest {
 	@Test
 	void theAuditRetiresAGraphThatOnlyRealCallsShowToBeWrong() {
 		List<Boolean> audits = audits();
-		GraphFunction model = this.pinned.load(folder("rounds_real_calls")).function();
+		GraphFunction model = this.context.load(folder("rounds_real_calls")).function();
 		assertThat(report(model).isRewritten()).isTrue();
 		JsonNode call = cases("rounds_real_calls").get(0);
 		model.call(Tensor.of(new String[] { "" }));
@@ -117,7 +140,7 @@ class OutcomeTests extends EngineTest {
 	@Test
 	void theAuditTakesTheFirstCallsAndThenASmallShare() {
 		List<Boolean> audits = audits();
-		GraphFunction model = this.pinned.load(folder("scalar_input")).function();
+		GraphFunction model = this.context.load(folder("scalar_input")).function();
 		Tensors call = inputs(cases("scalar_input").get(0));
 		for (int i = 0; i < 64; i++) {
 			model.call(call);
@@ -132,7 +155,7 @@ class OutcomeTests extends EngineTest {
 
 	private List<Boolean> audits() {
 		List<Boolean> audits = new CopyOnWriteArrayList<>();
-		ManagedContext.of(this.pinned).addListener(new CallListener() {
+		ManagedContext.of(this.context).addListener(new CallListener() {
 
 			@Override
 			public void audited(FunctionId id, boolean agreed) {

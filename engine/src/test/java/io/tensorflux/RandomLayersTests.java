@@ -37,9 +37,6 @@ class RandomLayersTests extends EngineTest {
 	private static final List<long[]> SHAPES = List.of(new long[] { -1, 6 }, new long[] { -1, -1, 4 },
 			new long[] { -1, 4, 4, 4 }, new long[] { -1, 7, 6, 3 }, new long[] { -1, -1, -1, 3 });
 
-	private final TfContext pinned = open(
-			TfContext.builder().session(SessionOptions.defaults().withBackend(Backend.TENSORFLOW)));
-
 	private final TfContext plain = open(TfContext.builder().session(SessionOptions.defaults().withOptimize(false)));
 
 	@Test
@@ -53,7 +50,7 @@ class RandomLayersTests extends EngineTest {
 			DType type = List.of(DType.FLOAT32, DType.FLOAT32, DType.FLOAT64, DType.INT32)
 				.get(seed / SHAPES.size() % 4);
 			long[] declared = (type == DType.INT32) ? Arrays.copyOf(shape, shape.length - 1) : shape;
-			TracedFunction ours = define(this.pinned, seed, type, declared, shape[shape.length - 1]);
+			TracedFunction ours = define(this.context, seed, type, declared, shape[shape.length - 1]);
 			TracedFunction theirs = define(this.plain, seed, type, declared, shape[shape.length - 1]);
 			for (Awkward kind : Awkward.values()) {
 				Tensors x = Tensors.of("x", kind.make(random, type, declared));
@@ -64,7 +61,7 @@ class RandomLayersTests extends EngineTest {
 			Optimization report = ((Optimizable) ours.traces().get(0)).optimization();
 			assertThat(report.toString()).as("seed " + seed).doesNotContain("failed", "by Infinity");
 			rewritten += report.isRewritten() ? 1 : 0;
-			this.pinned.reset();
+			this.context.reset();
 			this.plain.reset();
 		}
 		assertThat(rewritten).isGreaterThan(rounds / 3);

@@ -114,7 +114,7 @@ class ArchitectureTests {
 			.resideOutsideOfPackage("io.tensorflux.internal.capi")
 			.should()
 			.dependOnClassesThat()
-			.resideInAnyPackage("org.tensorflow.internal..", "org.bytedeco..")
+			.resideInAnyPackage("org.tensorflow.internal..", "org.bytedeco..", "com.sun.jna..")
 			.check(CLASSES);
 	}
 

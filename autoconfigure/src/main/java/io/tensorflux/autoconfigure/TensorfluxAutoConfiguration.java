@@ -45,7 +45,8 @@ public final class TensorfluxAutoConfiguration {
 		return properties.session()
 			.toOptions()
 			.withOptimize(properties.optimize().enabled())
-			.withBackend(properties.optimize().backend());
+			.withBackend(properties.optimize().backend())
+			.withOneDnn(properties.asksForBfloat16());
 	}
 
 	@Bean

@@ -48,6 +48,10 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 		return Binder.get(environment).bindOrCreate("tensorflux", TensorfluxProperties.class);
 	}
 
+	boolean asksForBfloat16() {
+		return this.models.values().stream().anyMatch(model -> model.optimize().precision() == Precision.BFLOAT16);
+	}
+
 	ModelOptions modelOptions(String name) {
 		Repository all = this.repository;
 		Model own = this.models.get(name);

@@ -34,10 +34,9 @@ import io.tensorflux.spi.TensorProtos;
  * ops after a convolution. They copy nothing, and are removed from a graph that is read
  * back.
  * <ul>
- * <li>With oneDNN, which TensorFlow turns on by itself on processors with AVX-512, a
- * convolution whose result should be empty returns uninitialised memory in the shape of
- * its input. That memory may hold another caller's data. The added ops cut the result to
- * its right shape.
+ * <li>Where oneDNN is on, as it is for bfloat16, a convolution whose result should be
+ * empty returns uninitialised memory in the shape of its input. That memory may hold
+ * another caller's data. The added ops cut the result to its right shape.
  * <li>TensorFlow's constant folding aborts the process when it moves two successive
  * scales into a constant filter. An added op keeps it from seeing them.
  * </ul>

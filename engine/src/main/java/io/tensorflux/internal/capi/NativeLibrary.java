@@ -17,18 +17,32 @@ final class NativeLibrary {
 
 	private static final String MEMORY_CAP = "org.bytedeco.javacpp.maxPhysicalBytes";
 
+	private static final String ONEDNN = "TF_ENABLE_ONEDNN_OPTS";
+
 	private static boolean loaded;
 
 	private NativeLibrary() {
 	}
 
-	static synchronized void load() {
+	static void load() {
+		load(false);
+	}
+
+	/**
+	 * TensorFlow reads its choice of kernels from the environment once, as it loads. It
+	 * would turn oneDNN on for recent processors, but those kernels turn NaNs into
+	 * numbers and can end the process on an empty tensor.
+	 */
+	static synchronized void load(boolean allowsOneDnn) {
 		if (loaded) {
 			return;
 		}
 		// JavaCPP otherwise caps the whole process at four times the heap, which a big
 		// model beside a small heap exceeds.
 		System.getProperties().putIfAbsent(MEMORY_CAP, "0");
+		if (!allowsOneDnn && System.getenv(ONEDNN) == null) {
+			CLibrary.setEnvironmentVariable(ONEDNN, "0");
+		}
 		try {
 			TensorFlow.version();
 			loaded = true;

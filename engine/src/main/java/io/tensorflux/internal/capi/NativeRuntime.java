@@ -111,7 +111,7 @@ public final class NativeRuntime implements CallHost {
 	private final List<Device> devices;
 
 	public NativeRuntime(ConfigProto config, SessionOptions options, ManagedContext owner) {
-		NativeLibrary.load();
+		NativeLibrary.load(options.oneDnn());
 		options.opLibraries().forEach(NativeLibrary::loadOps);
 		this.config = config;
 		this.options = options;

@@ -37,6 +37,12 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_SessionRun;
  */
 public final class SessionCall {
 
+	/**
+	 * Only Linux's C library lets a thread change its floating-point mode in one call.
+	 */
+	private static final boolean FLUSHES_SUBNORMALS = System.getProperty("os.name").equals("Linux")
+			&& CLibrary.tryCall(() -> Subnormals.restore());
+
 	private final NativeSession owner;
 
 	private final Endpoints endpoints;
@@ -294,8 +300,18 @@ public final class SessionCall {
 	/** Without options, it runs on the pool. */
 	private void run(Frame frame, @Nullable TF_Buffer options, @Nullable TF_Buffer metadata) {
 		Endpoints at = this.endpoints;
-		TF_SessionRun(this.owner.session, options, at.feeds(), frame.inputs, at.feedCount(), at.fetches(),
-				frame.outputs, at.fetchCount(), at.targets(), at.targetCount(), metadata, frame.status.pointer);
+		if (FLUSHES_SUBNORMALS) {
+			Subnormals.flushToZero();
+		}
+		try {
+			TF_SessionRun(this.owner.session, options, at.feeds(), frame.inputs, at.feedCount(), at.fetches(),
+					frame.outputs, at.fetchCount(), at.targets(), at.targetCount(), metadata, frame.status.pointer);
+		}
+		finally {
+			if (FLUSHES_SUBNORMALS) {
+				Subnormals.restore();
+			}
+		}
 		try {
 			frame.status.check();
 		}

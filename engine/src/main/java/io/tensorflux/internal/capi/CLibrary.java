@@ -1,0 +1,47 @@
+package io.tensorflux.internal.capi;
+
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+
+import com.sun.jna.Function;
+import com.sun.jna.Platform;
+import org.bytedeco.javacpp.Loader;
+
+/** Calls the system's C library, for the little that TensorFlow needs and Java lacks. */
+final class CLibrary {
+
+	private static final System.Logger LOG = System.getLogger(CLibrary.class.getName());
+
+	private CLibrary() {
+	}
+
+	/**
+	 * Sets a variable that native code reads. Java's own view of them does not change.
+	 */
+	static void setEnvironmentVariable(String name, String value) {
+		tryCall(() -> {
+			if (Platform.isWindows()) {
+				Function.getFunction("ucrtbase", "_putenv_s").invokeInt(new Object[] { name, value });
+			}
+			else {
+				Function.getFunction(Platform.C_LIBRARY_NAME, "setenv").invokeInt(new Object[] { name, value, 1 });
+			}
+		});
+	}
+
+	/** Runs the first use of a function, and tells whether the system has it. */
+	static boolean tryCall(Runnable call) {
+		try {
+			// JNA unpacks a small library, and that folder is known to allow it to run.
+			System.getProperties().putIfAbsent("jna.tmpdir", Loader.getCacheDir().getPath());
+			call.run();
+			return true;
+		}
+		catch (IOException | LinkageError failure) {
+			LOG.log(Level.WARNING, "The system's C library cannot be called, so answers to empty, non-finite or "
+					+ "extremely small inputs may differ from Python's: " + failure);
+			return false;
+		}
+	}
+
+}
