@@ -1,4 +1,4 @@
-"""Reads what ExportTests and ComposeTests wrote with Python TensorFlow, and compares the answers. Usage: check_export.py FOLDER"""
+"""Reads what the engine's tests wrote with Python TensorFlow, and compares the answers. Usage: check_export.py FOLDER"""
 
 import json
 import pathlib
@@ -16,7 +16,12 @@ whole = tf.saved_model.load(str(max((root / "whole").iterdir(), key=lambda versi
 composed = whole.signatures["serving_default"](text=tf.constant(["Very GOOD film", "unknown café"]))
 distance = abs(composed["scores"].numpy() - json.loads((root / "whole.json").read_text("utf-8"))).max()
 
+grouped = tf.saved_model.load(str(max((root / "grouped").iterdir(), key=lambda version: int(version.name))))
+tuned = json.loads((root / "grouped.json").read_text("utf-8"))
+(convolved,) = grouped.signatures["serving_default"](x=tf.constant(tuned["x"])).values()
+
 checks = {
+    "grouped convolutions": (bool(abs(convolved.numpy() - tuned["y"]).max() < 1e-4), True),
     "tables, weights and head": (bool(distance < 1e-5), True),
     "asset": (composed["noted"].numpy()[0], b"Very GOOD filmkept"),
     "numbers": (python["y"].numpy().tolist(), java["y"]),

@@ -54,6 +54,13 @@ def attention(x):
     return chain(layers.AdditiveAttention()([x, x]), layers.EinsumDense("abc,cd->abd", (None, 3), bias_axes="d"), layers.UnitNormalization(), layers.GlobalMaxPooling1D())
 
 
+def grouped(x):
+    x = chain(x, layers.Conv3D(4, 2, groups=2), layers.Conv3D(6, 2, groups=3, strides=(1, 1, 2), padding="same", data_format="channels_first"))
+    x = chain(x, layers.Conv3D(4, 1, data_format="channels_first"), layers.Reshape((6, 3, 4)), layers.Conv2D(4, 2, groups=2, padding="same", activation="tanh"))
+    x = chain(x, layers.Conv2D(8, 2, groups=4), layers.Conv2D(4, 2, groups=2, dilation_rate=2, padding="same"), layers.Reshape((10, 4)))
+    return chain(x, layers.Conv1D(4, 2, groups=4, strides=2), layers.Conv1D(2, 2, groups=2, padding="causal"), layers.Flatten())
+
+
 def tune(root: pathlib.Path, build, x: np.ndarray) -> None:
     given = keras.Input(x.shape[1:], dtype=x.dtype.name, name="x")
     model = keras.Model(given, layers.Dense(2, name="head")(build(given)), name=build.__name__)
@@ -142,6 +149,7 @@ def main(root: pathlib.Path) -> None:
         tune(models, build, random.uniform(-1, 1, shape).round(3).astype("float32"))
     for build in [embedding, lstm]:
         tune(models, build, words)
+    tune(models, grouped, random.uniform(-1, 1, (2, 4, 4, 4, 4)).round(3).astype("float32"))
     save_linear(models)
     save_unusual(models)
 

@@ -56,7 +56,7 @@ class GradientRulesTests extends EngineTest {
 		for (String op : "Add AddV2 Sub Mul MulNoNan Atan2 FloorMod SquaredDifference Maximum Minimum".split(" ")) {
 			add(op, "2,1,3 4,1", g -> g.op(op, g.x(0), g.x(1)));
 		}
-		for (String op : "Div RealDiv DivNoNan".split(" ")) {
+		for (String op : "Div RealDiv DivNoNan Xdivy".split(" ")) {
 			add(op, "2,1,3 4,1", g -> g.op(op, g.x(0), g.op("Exp", g.x(1))));
 		}
 		add("Pow", "2,3 3", g -> g.op("Pow", g.op("Exp", g.x(0)), g.x(1)));
@@ -128,6 +128,15 @@ class GradientRulesTests extends EngineTest {
 		List<Integer> ones = List.of(1, 1, 1, 1, 1);
 		add("Conv3D", "1,3,2,3,2 2,1,2,2,2",
 				g -> g.start("Conv3D", g.x(0), g.x(1)).attr("strides", ones).attr("padding", "SAME").first());
+		add("Conv2D in groups", "1,3,3,4 2,2,2,4",
+				g -> g.tf().nn.conv2d(g.sized(0, -1, -1, -1, 4), g.sized(1, 2, 2, 2, 4), ONES, "SAME"));
+		add("Conv2D with a group for each channel", "1,3,3,2 2,2,1,4",
+				g -> g.tf().nn.conv2d(g.sized(0, -1, -1, -1, 2), g.sized(1, 2, 2, 1, 4), ONES, "VALID"));
+		add("Conv3D in groups", "1,2,2,2,4 2,1,2,2,2",
+				g -> g.start("Conv3D", g.sized(0, -1, -1, -1, -1, 4), g.sized(1, 2, 1, 2, 2, 2))
+					.attr("strides", ones)
+					.attr("padding", "SAME")
+					.first());
 		add("MaxPool with attributes", "1,3,3,2",
 				g -> g.start("MaxPool", g.x(0))
 					.attr("ksize", List.of(1, 2, 2, 1))
@@ -189,6 +198,8 @@ class GradientRulesTests extends EngineTest {
 			add(op + " kept" + width, "2,3",
 					g -> g.start(op, g.x(0), index.apply(g, 1)).attr("keep_dims", true).first());
 		}
+		add("Cumprod" + width, "2,3",
+				g -> g.start("Cumprod", g.x(0), index.apply(g, -1)).attr("reverse", true).first());
 		add("Cumsum" + width, "2,3",
 				g -> g.start("Cumsum", g.x(0), index.apply(g, -1)).attr("exclusive", true).first());
 		add("Reshape" + width, "2,3", g -> g.op("Squeeze",
@@ -409,6 +420,10 @@ class GradientRulesTests extends EngineTest {
 
 		Operand<TFloat64> x(int index) {
 			return this.values.get(index).asOutput().expect(TFloat64.class);
+		}
+
+		Operand<TFloat64> sized(int index, long... dims) {
+			return this.tf.ensureShape(x(index), Shape.of(dims));
 		}
 
 		OpRequest start(String type, Operand<?>... inputs) {

@@ -50,7 +50,7 @@ class FineTuningTests extends EngineTest {
 	}
 
 	@ParameterizedTest
-	@ValueSource(strings = { "dense", "convolutional", "volumes", "embedding", "lstm", "attention" })
+	@ValueSource(strings = { "dense", "convolutional", "volumes", "embedding", "lstm", "attention", "grouped" })
 	void fiveStepsEndOnPythonsWeights(String name) {
 		JsonNode python = json("tuning/" + name + "/steps.json");
 		for (TfContext context : List.of(this.context, open(TfContext.builder().runEagerly(true)))) {

@@ -67,27 +67,41 @@ final class ArrayRules {
 
 	private static void reductions(Rules.Table rules) {
 		rules.only("Sum", g -> spread(g, g.dy()));
-		rules
-			.only("Mean",
-					g -> spread(g, g.div(g.dy(), g.cast(
-							g.op("Prod", g.op("GatherV2", g.shape(g.x()), reducedAxes(g), g.scalar(0)), g.scalar(0)),
-							g.y().dataType()))));
-		rules.only("EuclideanNorm", g -> g.mul(g.x(), spread(g, g.div(g.dy(), g.y()))));
+		rules.only("Mean", g -> spread(g, g.div(g.dy(), g.cast(length(g, reducedAxes(g)), g.y().dataType()))));
+		rules.only("EuclideanNorm", g -> g.div(g.x(), spread(g, g.div(g.y(), g.dy()))));
 		// Ties share the gradient, as in TensorFlow.
 		rules.only("Max Min", g -> {
 			Output<?> chosen = g.cast(g.op("Equal", g.x(), spread(g, g.y())), g.y().dataType());
-			return g.mul(chosen, spread(g, g.div(g.dy(), g.sibling("Sum", chosen, g.x(1)).first())));
+			return g.mul(g.div(chosen, spread(g, g.sibling("Sum", chosen, g.x(1)).first())), spread(g, g.dy()));
 		});
-		// Each element gets the product of the others, worked out without dividing by a
-		// zero.
-		rules.only("Prod", g -> {
-			Output<?> zero = g.cast(g.op("Equal", g.x(), g.number(0)), g.y().dataType());
-			Output<?> nonzero = g.add(g.x(), zero);
-			Output<?> alone = g.op("Equal", spread(g, g.sibling("Sum", zero, g.x(1)).first()), zero);
-			return g.op("SelectV2", alone,
-					g.div(spread(g, g.mul(g.dy(), g.sibling("Prod", nonzero, g.x(1)).first())), nonzero), g.number(0));
-		});
+		rules.only("Prod", g -> g.mul(spread(g, g.dy()), productsOfOthers(g)));
 		rules.only("Cumsum", g -> g.sibling("Cumsum", g.dy(), g.x(1)).attr("reverse", !g.flag("reverse")).first());
+		rules.only("Cumprod", g -> g.op("DivNoNan",
+				g.sibling("Cumsum", g.mul(g.y(), g.dy()), g.x(1)).attr("reverse", !g.flag("reverse")).first(), g.x()));
+	}
+
+	/**
+	 * Gives each element the product of those before it times the product of those after
+	 * it. Dividing the whole product by the element would fail at a zero or an infinity.
+	 */
+	private static Output<?> productsOfOthers(Step g) {
+		Output<?> shape = g.shape(g.x());
+		Output<?> reduced = reducedAxes(g);
+		Output<?> kept = g.op("ListDiff", g.op("Range", g.scalar(0), g.op("Size", shape), g.scalar(1)), reduced);
+		Output<?> order = g.start("ConcatV2").list(List.of(reduced, kept)).inputs(g.scalar(0)).first();
+		Output<?> moved = g.op("Transpose", g.x(), order);
+		Output<?> columns = g.reshape(moved, g.stack(0, length(g, reduced), length(g, kept)));
+		Output<?> before = g.start("Cumprod", columns, g.scalar(0)).attr("exclusive", true).first();
+		Output<?> after = g.start("Cumprod", columns, g.scalar(0))
+			.attr("exclusive", true)
+			.attr("reverse", true)
+			.first();
+		return g.op("Transpose", g.reshape(g.mul(before, after), g.shape(moved)), g.op("InvertPermutation", order));
+	}
+
+	/** Returns how many elements of the input those axes span. */
+	private static Output<?> length(Step g, Output<?> axes) {
+		return g.op("Prod", g.op("GatherV2", g.shape(g.x()), axes, g.scalar(0)), g.scalar(0));
 	}
 
 	private static void joins(Rules.Table rules) {

@@ -16,8 +16,9 @@ final class SegmentRules {
 				g -> ofOwnSegment(g, g.op("DivNoNan", g.dy(), sums(g, g.op("OnesLike", g.x()), g.x(1))), g.x(1)));
 		// Ties share the gradient, as in TensorFlow.
 		rules.only("SegmentMax SegmentMin UnsortedSegmentMax UnsortedSegmentMin", g -> {
-			Output<?> chosen = g.cast(g.op("Equal", g.x(), ofOwnSegment(g, g.y(), g.x(1))), g.y().dataType());
-			return g.mul(chosen, ofOwnSegment(g, g.op("DivNoNan", g.dy(), sums(g, chosen, g.x(1))), g.x(1)));
+			Output<?> chosen = g.op("Equal", g.x(), ofOwnSegment(g, g.y(), g.x(1)));
+			Output<?> ties = sums(g, g.cast(chosen, g.y().dataType()), g.x(1));
+			return g.op("SelectV2", chosen, ofOwnSegment(g, g.op("DivNoNan", g.dy(), ties), g.x(1)), g.number(0));
 		});
 		rules.only("SparseSegmentSum SparseSegmentSumWithNumSegments", g -> toPickedRows(g, g.dy()));
 		rules.only("SparseSegmentMean SparseSegmentMeanWithNumSegments",

@@ -78,9 +78,9 @@ final class Step extends Emitter {
 		return number(value, y().dataType());
 	}
 
-	/** Keeps the gradient where the condition holds. */
-	Output<?> where(Output<?> condition) {
-		return op("SelectV2", condition, dy(), number(0));
+	/** Keeps the gradient where the condition has that value. */
+	Output<?> where(Output<?> condition, boolean value) {
+		return value ? op("SelectV2", condition, dy(), number(0)) : op("SelectV2", condition, number(0), dy());
 	}
 
 	boolean flag(String attribute) {

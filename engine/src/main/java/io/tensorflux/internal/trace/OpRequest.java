@@ -61,6 +61,19 @@ public final class OpRequest implements OperationBuilder {
 		return new OpRequest(Recorder.of(tf), type, name, tf.scope());
 	}
 
+	/** Starts one of the ops that stand in for this one, in its place and order. */
+	OpRequest part(String partType, Operand<?>... inputs) {
+		OpRequest part = new OpRequest(this.recorder, partType, this.name + "/" + partType, this.scope);
+		part.device = this.device;
+		part.controls.addAll(this.controls);
+		return part.inputs(inputs);
+	}
+
+	/** Starts the op that gives the result of those parts under this op's name. */
+	OpRequest result(Output<?> value) {
+		return new OpRequest(this.recorder, "Identity", this.name, this.scope).addInput(value).setDevice(this.device);
+	}
+
 	public OpRequest inputs(Operand<?>... inputs) {
 		Arrays.stream(inputs).forEach(input -> addInput(input.asOutput()));
 		return this;

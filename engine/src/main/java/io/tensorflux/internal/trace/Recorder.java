@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 
@@ -218,10 +219,14 @@ public abstract class Recorder implements ExecutionEnvironment {
 				&& request.arguments.get(0).size() == 1;
 		OpDef definition = OpChecks.definition(lone ? "Identity" : request.type);
 		List<List<Output<?>>> arguments = localized(lone ? request.arguments.subList(0, 1) : request.arguments);
-		Node node = new Node(active(), uniqueName(request.name), definition, arguments,
-				OpChecks.attributes(definition, arguments, request.attributes), device(request.device));
+		Map<String, AttrValue> attributes = OpChecks.attributes(definition, arguments, request.attributes);
+		Optional<Node> replaced = PortableConvolution.record(request, arguments, attributes);
+		Node node = replaced.orElseGet(() -> new Node(active(), uniqueName(request.name), definition, arguments,
+				attributes, device(request.device)));
 		node.requestedType = request.type;
-		complete(node, request.controls);
+		if (replaced.isEmpty()) {
+			complete(node, request.controls);
+		}
 		return node;
 	}
 
