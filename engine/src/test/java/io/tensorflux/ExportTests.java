@@ -74,6 +74,40 @@ class ExportTests extends EngineTest {
 		assertThat(folder).isEmptyDirectory();
 	}
 
+	@Test
+	void aFunctionThatNoKernelCanRunIsNotExported(@TempDir Path folder) {
+		TracedFunction withoutKernel = this.context.define("reciprocal")
+			.input("x", DType.INT32, -1)
+			.body((tf, in) -> tf.math.reciprocal(in.get(0)));
+		TracedFunction refusedByKernel = this.context.define("cast").input("x", DType.STRING, -1).body((tf, in) -> {
+			this.scale.assignAdd(tf, tf.array(1f, 1f));
+			return tf.dtypes.cast(in.get(0), TFloat32.class);
+		});
+		assertThatThrownBy(
+				() -> this.context.export(folder, Map.of("serving_default", this.grow, "other", withoutKernel)))
+			.hasMessageContainingAll("not written", "'other'", "has no kernel");
+		assertThatThrownBy(() -> this.context.export(folder, refusedByKernel)).hasMessageContainingAll("not written",
+				"Cast string to float");
+		assertThat(folder).isEmptyDirectory();
+		assertThat(this.scale.value()).isEqualTo(vector(2, 3));
+	}
+
+	@Test
+	void checkingAnExportWritesNoFileAndAllowsForItsOwnChecks(@TempDir Path folder) {
+		Path log = folder.resolve("log.txt");
+		TracedFunction write = this.context.define("write").input("text", DType.STRING).body((tf, in) -> {
+			tf.io.writeFile(tf.constant(log.toString()), in.get(0));
+			return in.get(0);
+		});
+		TracedFunction checked = this.context.define("checked")
+			.input("x", DType.FLOAT32, -1)
+			.body((tf, in) -> tf.debugging.checkNumerics(tf.math.log(in.get(0)), "zero"));
+		ModelVersion model = this.context
+			.load(this.context.export(folder.resolve("model"), Map.of("write", write, "checked", checked)));
+		assertThat(log).doesNotExist();
+		assertThat(model.function("checked").call(vector(1)).single()).isEqualTo(vector(0));
+	}
+
 	/** Leaves files for .ci/check_export.py, which reads them with Python TensorFlow. */
 	@Test
 	void writesFilesForPython() throws IOException {

@@ -20,8 +20,8 @@ import io.tensorflux.spi.ModelFolders;
 import io.tensorflux.spi.ModelPublisher;
 
 /**
- * Writes a SavedModel into a hidden folder, then gives it the next version number with
- * one rename.
+ * Writes a SavedModel into a hidden folder, checks that it runs, and then gives it the
+ * next version number with one rename.
  */
 public final class Exporter {
 
@@ -45,6 +45,7 @@ public final class Exporter {
 					Files.copy(asset.getValue(),
 							Files.createDirectories(draft.resolve("assets")).resolve(asset.getKey()));
 				}
+				ExportCheck.run(runtime, draft);
 				Disk.sync(draft);
 				return publish(draft, folder);
 			}
