@@ -251,15 +251,14 @@ public final class NativeSession {
 	}
 
 	/**
-	 * Runs an op that sets the model up, with text for its feeds. The caller need not be
+	 * Runs ops that set the model up, with text for their feeds. The caller need not be
 	 * in the runtime, so that closing that never waits for a load.
 	 */
-	public void initialise(String target, Map<String, String> feeds, Duration timeout) {
+	public void initialise(List<String> targets, Map<String, String> feeds, Duration timeout) {
 		List<String> names = List.copyOf(feeds.keySet());
 		enter();
 		try {
-			prepare(names, List.of(), List.of(target),
-					new GraphTraits(ExecutionPolicy.GraphKind.STRAIGHT, false, false))
+			prepare(names, List.of(), targets, new GraphTraits(ExecutionPolicy.GraphKind.STRAIGHT, false, false))
 				.initialise(names.stream().map(name -> Tensor.scalar(Objects.requireNonNull(feeds.get(name)))).toList(),
 						timeout);
 		}

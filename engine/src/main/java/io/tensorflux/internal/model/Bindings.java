@@ -29,22 +29,25 @@ import io.tensorflux.spi.InputSpecs;
  *
  * @param inputs the inputs
  * @param outputs the outputs
+ * @param targets the ops that a call runs although no output needs them
  * @param optional the names of the inputs that may be left out
  * @param isDense whether each is one tensor of the graph
  */
-record Bindings(List<TensorBinding> inputs, List<TensorBinding> outputs, Set<String> optional, boolean isDense) {
+record Bindings(List<TensorBinding> inputs, List<TensorBinding> outputs, List<String> targets, Set<String> optional,
+		boolean isDense) {
 
-	Bindings(List<TensorBinding> inputs, List<TensorBinding> outputs, Set<String> optional) {
-		this(inputs, outputs, optional, Stream.concat(inputs.stream(), outputs.stream())
+	Bindings(List<TensorBinding> inputs, List<TensorBinding> outputs, List<String> targets, Set<String> optional) {
+		this(inputs, outputs, targets, optional, Stream.concat(inputs.stream(), outputs.stream())
 			.allMatch(binding -> binding.form() == TensorBinding.Form.DENSE));
 	}
 
-	static Bindings of(SignatureDef stored, Set<String> optional, Function<String, DataType> typeOf) {
+	static Bindings of(SignatureDef stored, List<String> targets, Set<String> optional,
+			Function<String, DataType> typeOf) {
 		Function<Map<String, TensorInfo>, List<TensorBinding>> bind = infos -> new TreeMap<>(infos).entrySet()
 			.stream()
 			.map(entry -> TensorBinding.of(entry.getKey(), entry.getValue(), typeOf))
 			.toList();
-		return new Bindings(bind.apply(stored.getInputsMap()), bind.apply(stored.getOutputsMap()), optional);
+		return new Bindings(bind.apply(stored.getInputsMap()), bind.apply(stored.getOutputsMap()), targets, optional);
 	}
 
 	FunctionSignature signature() {
@@ -102,7 +105,7 @@ record Bindings(List<TensorBinding> inputs, List<TensorBinding> outputs, Set<Str
 
 	Bindings without(Set<String> leftOut) {
 		return new Bindings(this.inputs.stream().filter(input -> !leftOut.contains(input.spec().name())).toList(),
-				this.outputs, Set.of());
+				this.outputs, this.targets, Set.of());
 	}
 
 	Bindings returningOnly(Set<String> wanted) {
@@ -111,7 +114,8 @@ record Bindings(List<TensorBinding> inputs, List<TensorBinding> outputs, Set<Str
 			throw new UnknownNameException("The signature has no output '" + ErrorText.shorten(name) + "'.", names);
 		});
 		return new Bindings(this.inputs,
-				this.outputs.stream().filter(output -> wanted.contains(output.spec().name())).toList(), this.optional);
+				this.outputs.stream().filter(output -> wanted.contains(output.spec().name())).toList(), this.targets,
+				this.optional);
 	}
 
 	/**
@@ -124,7 +128,7 @@ record Bindings(List<TensorBinding> inputs, List<TensorBinding> outputs, Set<Str
 					.map(spec -> new TensorBinding(spec, TensorBinding.Form.DENSE, List.of(spec.name()),
 							List.of(Objects.requireNonNull(spec.type()))))
 					.toList(),
-				Set.of());
+				List.of(), Set.of());
 	}
 
 	List<Tensor> toGraph(List<Tensor> arguments) {

@@ -69,7 +69,8 @@ public final class DeclaredSignatures {
 			.map(Map.Entry::getKey)
 			.collect(Collectors.toSet());
 		try {
-			Bindings bindings = Bindings.of(stored, optional, tensor -> Objects.requireNonNull(types.get(tensor)));
+			Bindings bindings = Bindings.of(stored, List.of(), optional,
+					tensor -> Objects.requireNonNull(types.get(tensor)));
 			return Optional.of(new DeclaredSignature(bindings.inputSpecs(), bindings.signature().outputs()));
 		}
 		catch (UnsupportedSignatureException notCallable) {

@@ -12,12 +12,14 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 import com.google.protobuf.Any;
+import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import org.tensorflow.proto.AssetFileDef;
 import org.tensorflow.proto.CollectionDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.SignatureDef;
 import org.tensorflow.proto.TensorInfo;
+import org.tensorflow.proto.VariableDef;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
@@ -27,9 +29,9 @@ import io.tensorflux.spi.ModelFolders;
 
 /**
  * What must run once after a SavedModel's session is opened: restoring the variables, and
- * then the op that fills its tables.
+ * then the ops that fill its tables.
  *
- * @param steps the ops to run, in order
+ * @param steps what to run, in order
  */
 record Initialisation(List<Step> steps) {
 
@@ -50,19 +52,22 @@ record Initialisation(List<Step> steps) {
 			Map<String, String> feeds = new HashMap<>(assets);
 			feeds.put(definition.getSaverDef().getFilenameTensorName(),
 					ModelFolders.absolute(require(folder, "variables/variables.index").resolveSibling("variables")));
-			steps.add(new Step(GraphBody.producer(definition.getSaverDef().getRestoreOpName()), feeds));
+			steps.add(new Step(List.of(GraphBody.producer(definition.getSaverDef().getRestoreOpName())), feeds));
 		}
-		initOp(definition).ifPresent(op -> steps.add(new Step(GraphBody.producer(op), assets)));
+		List<String> initialisers = initOp(definition).map(List::of).orElseGet(() -> defaultInitOps(definition));
+		if (!initialisers.isEmpty()) {
+			steps.add(new Step(initialisers.stream().map(GraphBody::producer).distinct().toList(), assets));
+		}
 		return new Initialisation(steps);
 	}
 
 	/** Returns the ops and tensors that the graph must keep for it. */
 	Stream<String> roots() {
-		return this.steps.stream().flatMap(step -> Stream.concat(Stream.of(step.op()), step.feeds().keySet().stream()));
+		return this.steps.stream().flatMap(step -> Stream.concat(step.ops().stream(), step.feeds().keySet().stream()));
 	}
 
 	void run(NativeSession session, Duration timeout) {
-		this.steps.forEach(step -> session.initialise(step.op(), step.feeds(), timeout));
+		this.steps.forEach(step -> session.initialise(step.ops(), step.feeds(), timeout));
 	}
 
 	/** TF 2 names it in a signature, and TF 1 in one of two collections. */
@@ -76,6 +81,23 @@ record Initialisation(List<Step> steps) {
 				Stream.of("saved_model_main_op", "legacy_init_op")
 					.flatMap(key -> collection(definition, key).getNodeList().getValueList().stream()))
 			.findFirst();
+	}
+
+	/**
+	 * Where a model names no op, Python runs the initialisers of its tables and of its
+	 * local variables, which no checkpoint holds. That is how tf.Transform saves.
+	 */
+	private static List<String> defaultInitOps(MetaGraphDef definition) {
+		List<String> ops = new ArrayList<>(collection(definition, "table_initializer").getNodeList().getValueList());
+		for (ByteString variable : collection(definition, "local_variables").getBytesList().getValueList()) {
+			try {
+				ops.add(VariableDef.parseFrom(variable).getInitializerName());
+			}
+			catch (InvalidProtocolBufferException malformed) {
+				throw new TfException(StatusCode.DATA_LOSS, "Its list of local variables is damaged.", "", malformed);
+			}
+		}
+		return ops;
 	}
 
 	private static List<AssetFileDef> assets(MetaGraphDef definition) {
@@ -105,12 +127,12 @@ record Initialisation(List<Step> steps) {
 	}
 
 	/**
-	 * One op to run.
+	 * Ops that run together.
 	 *
-	 * @param op its name
-	 * @param feeds the paths that it needs, by tensor
+	 * @param ops their names
+	 * @param feeds the paths that they need, by tensor
 	 */
-	record Step(String op, Map<String, String> feeds) {
+	record Step(List<String> ops, Map<String, String> feeds) {
 	}
 
 }

@@ -207,7 +207,8 @@ public final class LoadedModel implements LoadedVersion {
 			try {
 				this.functions.put(key,
 						SignatureFunction.of(this.shared, new FunctionId(this.name, this.version, key),
-								Bindings.of(signature, graph.optionalInputs(signature), this.session::typeOf),
+								Bindings.of(signature, Objects.requireNonNull(graph.targets.get(key)),
+										graph.optionalInputs(signature), this.session::typeOf),
 								graph.graph, graph.library));
 			}
 			catch (TfException refused) {

@@ -41,6 +41,9 @@ final class ServingGraph {
 
 	final SortedMap<String, SignatureDef> runnable = new TreeMap<>();
 
+	/** The ops that each runnable signature runs for their effects. */
+	final Map<String, List<String>> targets = new TreeMap<>();
+
 	final Map<String, TfException> unusable = new TreeMap<>();
 
 	final Map<String, GraphBody> library;
@@ -54,7 +57,7 @@ final class ServingGraph {
 		this.library = FunctionDefs.library(definition.getGraphDef());
 		RunnablePass pass = new RunnablePass(this.library, deviceTypes);
 		for (Initialisation.Step step : initialisation.steps()) {
-			pass.check(between(List.copyOf(step.feeds().keySet()), List.of(step.op())));
+			pass.check(between(List.copyOf(step.feeds().keySet()), step.ops()));
 		}
 		Set<String> kept = new HashSet<>();
 		keep(between(List.of(), initialisation.roots().toList()), kept);
@@ -64,18 +67,18 @@ final class ServingGraph {
 			}
 			try {
 				SignatureDef signature = withoutFetchedFeeds(stored);
+				List<String> effects = (signature.getOutputsCount() > 0) ? List.of()
+						: List.of(SignatureEffects.call(definition, name).orElseGet(this::nothing));
 				signature.getDefaultsMap()
 					.forEach((input, value) -> addDefault(
 							signature.getInputsOrDefault(input, TensorInfo.getDefaultInstance()), value));
 				List<String> feeds = TensorBinding.tensorNames(signature.getInputsMap().values());
-				GraphBody body = between(feeds, TensorBinding.tensorNames(signature.getOutputsMap().values()));
-				pass.check(body);
-				keep(between(List.of(),
-						Stream
-							.concat(feeds.stream(),
-									TensorBinding.tensorNames(signature.getOutputsMap().values()).stream())
-							.toList()),
-						kept);
+				List<String> ends = Stream
+					.concat(TensorBinding.tensorNames(signature.getOutputsMap().values()).stream(), effects.stream())
+					.toList();
+				pass.check(between(feeds, ends));
+				keep(between(List.of(), Stream.concat(feeds.stream(), ends.stream()).toList()), kept);
+				this.targets.put(name, effects);
 				this.runnable.put(name, signature);
 			}
 			catch (TfException reason) {
@@ -141,6 +144,13 @@ final class ServingGraph {
 			.forEach((name, info) -> signature.putOutputs(name, TensorBinding.renamed(info,
 					tensor -> feeds.contains(GraphBody.canonical(tensor)) ? identity(tensor) : tensor)));
 		return signature.build();
+	}
+
+	/** A session refuses a call that neither fetches nor runs anything. */
+	private String nothing() {
+		String name = "tensorflux_nothing";
+		this.nodes.put(name, GraphBody.node(name, "NoOp", Map.of(), List.of()));
+		return name;
 	}
 
 	private String identity(String tensor) {

@@ -11,6 +11,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Operand;
@@ -109,7 +110,8 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		this.outputNames = List.copyOf(this.signature.outputs().stream().map(TensorSpec::name).toList());
 		this.program = program;
 		this.original = call;
-		Optional<String> obstacle = GraphOptimizer.obstacle(model.session.runtime(), read);
+		Optional<String> obstacle = bindings.targets().isEmpty()
+				? GraphOptimizer.obstacle(model.session.runtime(), read) : Optional.of("it is called for its effects");
 		this.mayBeRewritten = obstacle.isEmpty();
 		this.call = OptimizedCall.none(id, call,
 				obstacle.orElse("only the signatures of a model that is loaded for calls are rewritten"));
@@ -131,14 +133,17 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 			return read(session, bindings, current, FunctionDefs.library(current));
 		};
 		return new SignatureFunction(model, id, bindings, loaded, program,
-				session.prepare(feeds, fetches, List.of(), loaded.traits()));
+				session.prepare(feeds, fetches, bindings.targets(), loaded.traits()));
 	}
 
 	private static Program read(NativeSession session, Bindings bindings, GraphDef graph,
 			Map<String, GraphBody> library) {
 		List<String> feeds = bindings.feeds();
-		return new Program(GraphBody.between(graph.getNodeList(), feeds, feeds.stream().map(session::typeOf).toList(),
-				bindings.fetches()), library);
+		List<String> fetches = bindings.fetches();
+		GraphBody all = GraphBody.between(graph.getNodeList(), feeds, feeds.stream().map(session::typeOf).toList(),
+				Stream.concat(fetches.stream(), bindings.targets().stream()).toList());
+		return new Program(new GraphBody(all.inputs(), all.nodes(), all.outputs().subList(0, fetches.size()),
+				bindings.targets(), all.attributes()), library);
 	}
 
 	/** Returns its part of the model's graph. */

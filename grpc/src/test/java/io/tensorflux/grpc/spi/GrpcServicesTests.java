@@ -49,6 +49,7 @@ import org.tensorflow.proto.TensorProto;
 import io.tensorflux.Arguments;
 import io.tensorflux.DType;
 import io.tensorflux.Examples;
+import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
@@ -215,6 +216,31 @@ class GrpcServicesTests {
 	void anUnsignedNumberKeepsItsHighestBit() {
 		assertThat(answer(DType.UINT64, typed(DType.UINT64, InferTensorContents.newBuilder().addUint64Contents(-1))))
 			.hasToString("uint64[1] [18446744073709551615]");
+	}
+
+	@Test
+	void aSignatureWithoutOutputsRunsInBothProtocols() {
+		GraphFunction add = repository.load("accumulator", Path.of("../testdata/ordinary/accumulator")).function("add");
+		Tensor two = Tensor.of(new float[] { 2 });
+		assertThat(
+				predictions().predict(request("accumulator", "x", TensorProtos.toProto(two)).build()).getOutputsMap())
+			.isEmpty();
+		ModelInferRequest.Builder request = ModelInferRequest.newBuilder().setModelName("accumulator");
+		request.addInputsBuilder()
+			.setName("x")
+			.setDatatype("FP32")
+			.addShape(1)
+			.getContentsBuilder()
+			.addFp32Contents(10);
+		assertThat(GRPCInferenceServiceGrpc.newBlockingStub(channel).modelInfer(request.build()).getOutputsList())
+			.isEmpty();
+		assertThat(add.call(two).single().toFloatArray()).containsExactly(5 + 2 + 10 + 2);
+
+		GraphFunction offset = repository.load("resettable", Path.of("../testdata/ordinary/resettable")).function();
+		predictions().predict(PredictRequest.newBuilder()
+			.setModelSpec(ModelSpec.newBuilder().setName("resettable").setSignatureName("reset"))
+			.build());
+		assertThat(offset.call(two).single()).isEqualTo(two);
 	}
 
 	@Test

@@ -1,0 +1,70 @@
+package io.tensorflux.internal.model;
+
+import java.util.List;
+import java.util.Optional;
+
+import org.tensorflow.proto.MetaGraphDef;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.SavedObjectGraphOuterClass.SavedObject;
+import org.tensorflow.proto.SignatureDef;
+
+import io.tensorflux.UnsupportedSignatureException;
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.GraphBody;
+
+/**
+ * Finds the op behind a signature without outputs, which is called for its effects, such
+ * as resetting a variable.
+ */
+final class SignatureEffects {
+
+	private SignatureEffects() {
+	}
+
+	/**
+	 * Only the tree of Python's objects tells which call such a signature stands for. TF
+	 * 1 saves no tree, and its signatures do nothing without outputs.
+	 */
+	static Optional<String> call(MetaGraphDef definition, String signature) {
+		return function(definition, signature)
+			.map(function -> call(definition, definition.getSignatureDefOrThrow(signature), function));
+	}
+
+	private static Optional<String> function(MetaGraphDef definition, String signature) {
+		List<SavedObject> objects = definition.getObjectGraphDef().getNodesList();
+		return objects.stream()
+			.findFirst()
+			.flatMap(root -> child(objects, root, "signatures"))
+			.flatMap(all -> child(objects, all, signature))
+			.map(function -> function.getBareConcreteFunction().getConcreteFunctionName());
+	}
+
+	private static Optional<SavedObject> child(List<SavedObject> objects, SavedObject parent, String name) {
+		return parent.getChildrenList()
+			.stream()
+			.filter(child -> child.getLocalName().equals(name) && child.getNodeId() >= 0
+					&& child.getNodeId() < objects.size())
+			.findFirst()
+			.map(child -> objects.get(child.getNodeId()));
+	}
+
+	/** Signatures may share a function, but each has placeholders of its own. */
+	private static String call(MetaGraphDef definition, SignatureDef signature, String function) {
+		List<String> feeds = TensorBinding.tensorNames(signature.getInputsMap().values())
+			.stream()
+			.map(GraphBody::producer)
+			.toList();
+		return definition.getGraphDef()
+			.getNodeList()
+			.stream()
+			.filter(node -> node.getOp().equals(function)
+					|| (node.containsAttr("f") && Attrs.functions(node.getAttrOrThrow("f")).contains(function)))
+			.filter(node -> node.getInputList().stream().map(GraphBody::producer).toList().containsAll(feeds))
+			.map(NodeDef::getName)
+			.findFirst()
+			.orElseThrow(() -> new UnsupportedSignatureException(
+					"It has no outputs, and the graph has no call of its function.",
+					"Export it with a result, such as a constant."));
+	}
+
+}
