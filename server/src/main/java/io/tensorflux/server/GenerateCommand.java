@@ -5,13 +5,12 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 
 import javax.lang.model.SourceVersion;
+
 import org.springframework.boot.ApplicationArguments;
 import org.springframework.boot.DefaultApplicationArguments;
 import org.springframework.util.StringUtils;
@@ -19,10 +18,10 @@ import org.springframework.util.StringUtils;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.serving.spi.binding.ClientSource;
-import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.spi.SavedSignature;
 
 /**
  * Prints a typed client for a model. It loads the model, so that a signature which cannot
@@ -56,12 +55,9 @@ final class GenerateCommand {
 			Path folder = ModelFolders.latest(Path.of(arguments.getNonOptionArgs().get(0)));
 			Set<String> tags = StringUtils.commaDelimitedListToSet(option(arguments, "saved_model_tags").orElse(""));
 			String name = option(arguments, "model_name").orElseGet(() -> ModelFolders.modelName(folder));
-			Map<String, DeclaredSignature> signatures = new TreeMap<>();
-			ManagedContext.of(context)
+			List<SavedSignature> signatures = ManagedContext.of(context)
 				.load(name, folder, new LoadOptions(tags, Duration.ZERO, LoadOptions.DEFAULTS.maxUnpackedBytes()))
-				.callable()
-				.forEach(function -> signatures.put(function.name(),
-						new DeclaredSignature(function.inputSpecs(), function.signature().outputs())));
+				.callable();
 			if (signatures.isEmpty()) {
 				errors.println(
 						"The model has no signature that can be called. Export it with one, as model.export() does.");

@@ -63,18 +63,62 @@ class GenerateCommandTests {
 		assertThat(errors.toString()).contains("absent");
 	}
 
+	@Test
+	void anExamplesFeaturesAreTheFields() throws Exception {
+		String calls = """
+				var input = new Client.KindsInput(new String[] { "a", "bc" }, new long[][] { { 1, 2 }, { 3, 4 } }, "de", 2f,
+						new float[] { 1, 2, 4 }, new long[] { 5, 6 });
+				var sparse = new Client.KindsInput(null, input.corners(), "", null, null, new long[0]);
+				byte[] example = io.tensorflux.Examples.encode(io.tensorflux.Tensors.of("amount", io.tensorflux.Tensor.scalar(3f)));
+				return java.util.List.of(client.predict(new Client.Input(1f)).y(), client.single(new Client.SingleInput(2f)).y(),
+						client.kinds(java.util.List.of(input, sparse)).stream().map(row -> java.util.Arrays.toString(row.y())).toList(),
+						client.binary(new Client.BinaryInput(new byte[] { -1 })).y(), client.scaled(new Client.ScaledInput(example, 2f)).y());
+				""";
+		assertThat(run(Path.of("../testdata/ordinary/parses_examples"), calls)).isEqualTo(List.of(2f, 4f,
+				List.of("[10.0, 2.0, 2.0, 7.0, 3.0, 11.0]", "[10.0, 0.0, 0.5, 0.0, 0.0, 0.0]"), (byte) -1, 6f));
+	}
+
+	@Test
+	void aSignatureWithoutOutputsGetsAVoidMethod() throws Exception {
+		Path model = Path.of("../testdata/ordinary/resettable");
+		assertThat(generate(model)).contains("void reset();", "void bump(BumpInput row);");
+		assertThat(run(model, """
+				float first = client.predict(new Client.Input(1f)).y();
+				client.reset();
+				float second = client.predict(new Client.Input(1f)).y();
+				client.bump(new Client.BumpInput(2f));
+				return java.util.List.of(first, second, client.predict(new Client.Input(1f)).y());
+				""")).isEqualTo(List.of(6f, 1f, 3f));
+	}
+
 	/** Generates, compiles and binds a client, and returns its source. */
 	private String bind(Path model) throws Exception {
+		assertThat(run(model, "return client;")).isNotNull();
+		return generate(model);
+	}
+
+	private static String generate(Path model) {
 		ByteArrayOutputStream out = new ByteArrayOutputStream();
 		assertThat(GenerateCommand.run(new String[] { model.toString(), "--package=com.example" }, new PrintStream(out),
 				System.err))
 			.isZero();
-		String source = out.toString(StandardCharsets.US_ASCII);
+		return out.toString(StandardCharsets.US_ASCII);
+	}
+
+	/**
+	 * Runs Java statements on a generated {@code client}, whose type they call Client.
+	 */
+	private Object run(Path model, String statements) throws Exception {
+		String source = generate(model);
 		String name = source.replaceFirst("(?s).*public interface (\\w+).*", "$1");
 		Path file = Files.writeString(this.folder.resolve(name + ".java"), source);
+		Path caller = Files.writeString(this.folder.resolve("Caller.java"),
+				"package com.example; public class Caller { public static Object run(Client client) { %s } }"
+					.formatted(statements)
+					.replace("Client", name));
 		assertThat(ToolProvider.getSystemJavaCompiler()
 			.run(null, null, null, "-proc:none", "-parameters", "-Xdoclint:all,-missing", "-d", this.folder.toString(),
-					file.toString()))
+					file.toString(), caller.toString()))
 			.as(source)
 			.isZero();
 		try (URLClassLoader loader = new URLClassLoader(new URL[] { this.folder.toUri().toURL() },
@@ -83,11 +127,12 @@ class GenerateCommandTests {
 					new RepositoryOptions(Duration.ZERO, Duration.ZERO, 0), any -> ModelOptions.DEFAULTS, status -> {
 					});
 			try (repository) {
-				assertThat(TfClients.create(loader.loadClass("com.example." + name), repository.load("m", model)))
-					.isNotNull();
+				Class<?> type = loader.loadClass("com.example." + name);
+				return loader.loadClass("com.example.Caller")
+					.getMethod("run", type)
+					.invoke(null, TfClients.create(type, repository.load("m", model)));
 			}
 		}
-		return source;
 	}
 
 }

@@ -1,8 +1,12 @@
 package io.tensorflux.serving.spi.batch;
 
 import java.util.Arrays;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -26,18 +30,34 @@ public final class ExampleFeatures {
 	 * Returns nothing if the function parses no examples. Lengths are left to the parser.
 	 */
 	public static List<TensorSpec> of(GraphFunction function) {
+		return declared(function).specs()
+			.stream()
+			.map(feature -> new TensorSpec(feature.name(), feature.type(), Shape.unknown()))
+			.toList();
+	}
+
+	/**
+	 * Returns the features as if they were inputs, with a batch axis. One is optional if
+	 * it has a default or may have any length.
+	 */
+	public static InputSpecs declared(GraphFunction function) {
+		List<Feature> features;
 		try {
-			return function.graph()
+			features = function.graph()
 				.operations()
 				.stream()
 				.filter(op -> op.type().startsWith("ParseExample"))
 				.flatMap(ExampleFeatures::features)
-				.distinct()
 				.toList();
 		}
 		catch (UnsupportedOperationException opaque) {
-			return List.of();
+			features = List.of();
 		}
+		Map<String, TensorSpec> specs = new LinkedHashMap<>();
+		features.forEach(feature -> specs.putIfAbsent(feature.spec().name(), feature.spec()));
+		Set<String> optional = new HashSet<>(specs.keySet());
+		features.stream().filter(Feature::required).forEach(feature -> optional.remove(feature.spec().name()));
+		return new InputSpecs(List.copyOf(specs.values()), optional, Set.of());
 	}
 
 	/**
@@ -49,9 +69,9 @@ public final class ExampleFeatures {
 
 	/**
 	 * Both versions of the op take their keys after two other inputs: sparse, dense, then
-	 * ragged.
+	 * ragged. The defaults of the dense features come last.
 	 */
-	private static Stream<TensorSpec> features(GraphNode parser) {
+	private static Stream<Feature> features(GraphNode parser) {
 		List<DataType> types = Stream.of("sparse_types", "Tdense", "ragged_value_types")
 			.map(parser.attributes()::get)
 			.filter(Objects::nonNull)
@@ -65,8 +85,28 @@ public final class ExampleFeatures {
 			.filter(Objects::nonNull)
 			.flatMap(value -> Arrays.stream(value.as(Tensor.class).toStringArray()))
 			.toList();
-		return (keys.size() != types.size()) ? Stream.empty() : IntStream.range(0, keys.size())
-			.mapToObj(i -> new TensorSpec(keys.get(i), DType.find(types.get(i)).orElseThrow(), Shape.unknown()));
+		if (keys.size() != types.size()) {
+			return Stream.empty();
+		}
+		int sparse = Objects.requireNonNull(parser.attributes().get("sparse_types")).size();
+		List<Shape> shapes = Objects.requireNonNull(parser.attributes().get("dense_shapes")).asList(Shape.class);
+		List<GraphNode.Output> defaults = parser.inputs()
+			.subList(parser.inputs().size() - shapes.size(), parser.inputs().size());
+		return IntStream.range(0, keys.size()).mapToObj(i -> {
+			int dense = i - sparse;
+			Shape shape = (dense >= 0 && dense < shapes.size()) ? shapes.get(dense) : Shape.of(-1);
+			return new Feature(new TensorSpec(keys.get(i), DType.find(types.get(i)).orElseThrow(), shape.prepend(-1)),
+					!shape.hasUnknownDimension() && isEmpty(defaults.get(dense)));
+		});
+	}
+
+	/** An empty default is how a graph says that a feature has none. */
+	private static boolean isEmpty(GraphNode.Output fallback) {
+		GraphNode.Attribute value = fallback.operation().attributes().get("value");
+		return value != null && value.as(Tensor.class).size() == 0;
+	}
+
+	private record Feature(TensorSpec spec, boolean required) {
 	}
 
 }
