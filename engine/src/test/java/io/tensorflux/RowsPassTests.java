@@ -1,14 +1,17 @@
 package io.tensorflux;
 
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -27,54 +30,133 @@ class RowsPassTests extends EngineTest {
 
 	private static final List<String> WORDS = List.of("red", "green", "blue", "sky", "cloud");
 
-	/** Throws unless the rows give the same answers together as alone. */
-	static void assertSameMergedAndAlone(GraphFunction function, List<Tensor> rows) {
-		Tensors merged = function.call(Tensor.concat(rows));
-		for (int row = 0; row < rows.size(); row++) {
-			Tensors alone = function.call(rows.get(row));
-			for (String name : alone.names()) {
-				Tensor share = merged.get(name).rows(row, row + 1);
-				assertThat(merged.get(name).dim(0)).as("%s", function).isEqualTo(rows.size());
-				assertThat(share.shape()).as("%s", function).isEqualTo(alone.get(name).shape());
-				assertThat(share.cast(DType.FLOAT64).toDoubleArray()).as("%s", function)
-					.usingComparatorWithPrecision(1e-3)
-					.containsExactly(alone.get(name).cast(DType.FLOAT64).toDoubleArray());
-			}
-		}
-	}
+	private static final double[] SCALES = { 1, 1, 1, 0, 1e-6, 300, Double.NaN };
 
-	private static Tensor randomRow(TensorSpec spec, Random random) {
+	/** Makes up a row. An awkward one may be empty, far out of range, or not a number. */
+	private static Tensor randomRow(TensorSpec spec, Random random, boolean awkward) {
 		long[] dims = Arrays.stream(spec.shape().asArray()).map(length -> (length < 0) ? 5 : length).toArray();
 		dims[0] = 1;
 		int size = (int) Shape.of(dims).size();
+		int count = random.nextInt(awkward ? 0 : 1, 4);
+		String[] words = random.ints(count, 0, WORDS.size()).mapToObj(WORDS::get).toArray(String[]::new);
 		if (spec.name().equals("examples")) {
-			return Tensor.ofByteStrings(new byte[][] { Examples
-				.encode(Tensors.of("values", Tensor.of(random.doubles(1).toArray()).cast(DType.FLOAT32))) });
+			return Tensor.ofByteStrings(new byte[][] { Examples.encode(Tensors.of(Map.of("values",
+					Tensor.of(random.doubles(1).toArray()).cast(DType.FLOAT32), "words", Tensor.of(words), "ids",
+					Tensor.of(random.longs(count, awkward ? -1 : 0, awkward ? 6 : 5).toArray()), "weights",
+					Tensor.of(random.doubles(count).toArray()).cast(DType.FLOAT32)))) });
 		}
 		return switch (spec.type()) {
-			case STRING ->
-				Tensor.of(new String[] { random.ints((dims.length == 1) ? random.nextInt(1, 6) : 1, 0, WORDS.size())
-					.mapToObj(WORDS::get)
-					.collect(Collectors.joining(" ")) }, dims);
-			case INT64 -> Tensor.of(random.longs(size, 0, 5).toArray(), dims);
-			default -> Tensor.of(random.doubles(size, -1, 1).toArray(), dims).cast(DType.FLOAT32);
+			case STRING -> Tensor.of(
+					new String[] {
+							String.join(" ", (dims.length == 1 || count == 0) ? words : new String[] { words[0] }) },
+					dims);
+			case INT64 -> Tensor.of(random.longs(size, awkward ? -1 : 0, awkward ? 6 : 5).toArray(), dims);
+			default -> {
+				double scale = awkward ? SCALES[random.nextInt(SCALES.length)] : 1;
+				yield Tensor
+					.of(random.doubles(size, 0.1, 1)
+						.map(value -> value * scale * (awkward ? Math.signum(random.nextGaussian()) : 1))
+						.toArray(), dims)
+					.cast(DType.FLOAT32);
+			}
 		};
 	}
 
+	private static List<Tensor> randomRows(SavedSignature function, Random random, int count, boolean awkward) {
+		return Stream.generate(() -> randomRow(function.signature().inputs().get(0), random, awkward))
+			.limit(count)
+			.toList();
+	}
+
+	private List<SavedSignature> signatures(String model) {
+		return ((LoadedVersion) this.context.load(DATA.resolve(model))).callable();
+	}
+
+	private SavedSignature signature(String model, String name) {
+		return (SavedSignature) this.context.load(DATA.resolve(model)).function(name);
+	}
+
+	private static List<SavedSignature> proven(List<SavedSignature> functions) {
+		return functions.stream().filter(function -> function.name().startsWith("proven")).toList();
+	}
+
 	@ParameterizedTest
-	@ValueSource(strings = { "keras3", "keras2", "idioms" })
+	@ValueSource(strings = { "graphs/keras3", "graphs/keras2", "graphs/idioms", "rows/layers", "rows/idioms",
+			"rows/columns", "rows/state" })
 	void eachSignatureHasTheOutcomeThatItIsNamedFor(String model) {
-		List<SavedSignature> functions = ((LoadedVersion) this.context.load(graph(model))).callable();
-		assertThat(functions).hasSizeGreaterThan(12)
+		List<SavedSignature> functions = signatures(model);
+		assertThat(functions).hasSizeGreaterThan(4)
 			.filteredOn(function -> !function.name()
 				.startsWith(function.rowProof().outcome().name().toLowerCase(Locale.ROOT)))
 			.extracting(function -> function.name() + ": " + function.rowProof())
 			.isEmpty();
 		Random random = new Random(16);
-		functions.stream()
-			.filter(function -> function.name().startsWith("proven"))
-			.forEach(function -> assertSameMergedAndAlone(function,
-					Stream.generate(() -> randomRow(function.signature().inputs().get(0), random)).limit(7).toList()));
+		for (SavedSignature function : proven(functions)) {
+			assertThat(MergedRows.assertSameAsAlone(function, randomRows(function, random, 7, false)))
+				.as("ordinary rows share a call of %s", function)
+				.isTrue();
+			for (int round = 0; round < 12; round++) {
+				MergedRows.assertSameAsAlone(function, randomRows(function, random, 2 + round % 4, true));
+			}
+		}
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "graphs/idioms", "rows/layers", "rows/idioms", "rows/columns" })
+	void whatIsProvenAsSavedIsStillProvenOnceAppliedAndExported(String model, @TempDir Path folder) {
+		Map<String, TracedFunction> applied = proven(signatures(model)).stream()
+			.collect(Collectors.toMap(SavedSignature::name, function -> {
+				TensorSpec input = function.signature().inputs().get(0);
+				return this.context.define(function.name())
+					.input("x", input.type(), input.shape().asArray())
+					.body((tf, in) -> function.apply(tf, in.get(0)));
+			}));
+		assertThat(((LoadedVersion) this.context.load(this.context.export(folder, applied))).callable())
+			.hasSameSizeAs(applied.values())
+			.filteredOn(function -> function.rowProof().outcome() != RowProof.Outcome.PROVEN)
+			.extracting(function -> function.name() + ": " + function.rowProof())
+			.isEmpty();
+	}
+
+	@Test
+	void aBatchWhoseRowsWouldAffectEachOtherFailsItsCheck() {
+		float[] tone = Tensor.of(new Random(1).doubles(64).toArray()).cast(DType.FLOAT32).toFloatArray();
+		assertFailsItsCheck(signature("rows/layers", "proven_mel_spectrogram"), Tensor.of(tone, 1, 64),
+				Tensor.zeros(DType.FLOAT32, 1, 64));
+		assertFailsItsCheck(signature("rows/idioms", "proven_padded_bigrams"), Tensor.of(new String[] { "red sky" }),
+				Tensor.of(new String[] { "" }));
+		assertFailsItsCheck(signature("rows/idioms", "proven_overflowing_cast"), vector(1), vector(1.01f));
+	}
+
+	private static void assertFailsItsCheck(SavedSignature function, Tensor ordinary, Tensor odd) {
+		assertThat(MergedRows.assertSameAsAlone(function, List.of(ordinary, ordinary))).isTrue();
+		assertThat(function.call(odd).single().dim(0)).isOne();
+		assertFails(() -> MergedRows.merge(function, List.of(ordinary, odd)), StatusCode.INVALID_ARGUMENT,
+				"must run alone");
+	}
+
+	@Test
+	void aTraceHasNoChecksAndSoIsNotProvenOnACondition() {
+		SavedSignature saved = signature("rows/idioms", "proven_overflowing_cast");
+		ManagedFunction applied = (ManagedFunction) this.context.define("applied")
+			.input("x", DType.FLOAT32, -1)
+			.body((tf, in) -> saved.apply(tf, in.get(0)));
+		RowProof proof = applied.rowProof(Tensors.of("x", vector(1)), false);
+		assertThat(proof.outcome()).isEqualTo(RowProof.Outcome.UNKNOWN);
+		assertThat(proof.reason()).contains("its op Cast", "out of range");
+	}
+
+	@Test
+	void onlyAWriteThatSomeAnswerShowsIsState() {
+		List<SavedSignature> functions = signatures("rows/state");
+		assertThat(functions).filteredOn(function -> function.stateWriter().isEmpty())
+			.extracting(SavedSignature::name)
+			.containsExactlyInAnyOrder("proven_unread", "proven_unread_in_loop", "proven_show");
+		ModelVersion model = this.context.load(DATA.resolve("rows/state"));
+		Tensor row = Tensor.zeros(DType.FLOAT32, 1, 2);
+		Stream.of("unknown_shown_elsewhere", "unknown_relayed", "unknown_relay")
+			.forEach(name -> model.function(name).call(row));
+		assertThat(model.function("proven_show").call(row).single().toFloatArray()).containsExactly(2, 2);
 	}
 
 	@ParameterizedTest

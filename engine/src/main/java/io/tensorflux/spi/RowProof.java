@@ -1,6 +1,7 @@
 package io.tensorflux.spi;
 
 import java.util.List;
+import java.util.Set;
 
 import org.tensorflow.ndarray.Shape;
 
@@ -11,8 +12,15 @@ import org.tensorflow.ndarray.Shape;
  * @param outcome whether that is safe
  * @param reason why, naming the op that decided it
  * @param outputs the shapes of the outputs as far as they are known, if it is proven
+ * @param conditions the ops that keep rows apart only for some values. A call of several
+ * parts checks those, and fails if its parts must run alone. Rows may then be merged in
+ * no other way, and never split.
  */
-public record RowProof(Outcome outcome, String reason, List<Shape> outputs) {
+public record RowProof(Outcome outcome, String reason, List<Shape> outputs, Set<String> conditions) {
+
+	public RowProof(Outcome outcome, String reason, List<Shape> outputs) {
+		this(outcome, reason, outputs, Set.of());
+	}
 
 	public static RowProof mixed(String reason) {
 		return new RowProof(Outcome.MIXED, reason, List.of());

@@ -3,12 +3,16 @@ package io.tensorflux.reactive;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 import org.junit.jupiter.api.Test;
 import org.tensorflow.Operand;
@@ -302,6 +306,74 @@ class BatchingTests extends ReactiveTest {
 		}
 		assertThat(batches).as("one for each length; then two for each full bucket, and one for the last")
 			.containsExactly(20, 5);
+	}
+
+	private GraphFunction signature(String model, String name) {
+		return this.context.load(Path.of("../testdata/rows", model)).function(name);
+	}
+
+	private static List<CallOutput> answerRows(GraphFunction function, Tensors... rows) {
+		return call(function, CallOptions.single(), Stream.of(rows).map(CallInput::row).toList()).block().outputs();
+	}
+
+	private static Tensors ones(int ids, int mask) {
+		return Tensors.of("x", ones(ids), "mask", ones(mask));
+	}
+
+	private static Tensor ones(int length) {
+		return Tensor.of(LongStream.generate(() -> 1).limit(length).toArray());
+	}
+
+	private static List<String> outcomes(List<CallOutput> outputs) {
+		return outputs.stream()
+			.map(output -> (output.error() != null) ? "fails" : String.valueOf(output.get().single().toLong()))
+			.toList();
+	}
+
+	@Test
+	void paddingDoesNotMendARowThatFailsAlone() {
+		for (Boolean independent : Arrays.asList(null, true)) {
+			Invoker.of(this.context)
+				.configure(name -> new BatchOptions(false, 256, 2 << 20, 4096, independent, Duration.ZERO,
+						Map.of("x", "0", "mask", "0")));
+			assertThat(outcomes(answerRows(signature("masked", "masked_sum"), ones(5, 3), ones(7, 7), ones(4, 1),
+					ones(2, 2), ones(3, 6))))
+				.containsExactly("fails", "7", "4", "2", "fails");
+			assertThat(outcomes(answerRows(signature("masked", "third"), Tensors.of("x", ones(2)),
+					Tensors.of("x", ones(3)), Tensors.of("x", ones(6)))))
+				.containsExactly("fails", "1", "1");
+		}
+	}
+
+	@Test
+	void inputsWhoseLengthsAreUnrelatedAreStillPadded() {
+		Invoker.of(this.context)
+			.configure(name -> new BatchOptions(false, 256, 2 << 20, 4096, null, Duration.ZERO,
+					Map.of("x", "0", "mask", "0")));
+		assertThat(outcomes(answerRows(signature("masked", "two_sums"), ones(5, 3), ones(7, 2), ones(8, 7))))
+			.containsExactly("2", "5", "1");
+		assertThat(this.calls).hasValue(1);
+	}
+
+	@Test
+	void rowsShareABatchWhileTheConditionOfTheirProofHolds() {
+		GraphFunction bytes = signature("idioms", "proven_overflowing_cast");
+		Tensors[] rows = Collections.nCopies(100, Tensors.of("x", Tensor.scalar(1f))).toArray(Tensors[]::new);
+		assertThat(outcomes(answerRows(bytes, rows))).containsOnly("255");
+		assertThat(this.calls).hasValue(1);
+		String alone = String.valueOf(bytes.call(Tensor.of(new float[] { 1.01f })).single().toLong());
+		Arrays.fill(rows, Tensors.of("x", Tensor.scalar(1.01f)));
+		assertThat(outcomes(answerRows(bytes, rows))).containsOnly(alone);
+	}
+
+	@Test
+	void aRequestIsNotSplitIfItsProofHasACondition() {
+		GraphFunction bytes = signature("idioms", "proven_overflowing_cast");
+		float[] values = new float[600];
+		Arrays.fill(values, 1.01f);
+		Tensor answer = answer(bytes, values);
+		assertThat(this.calls).hasValue(1);
+		assertThat(answer).isEqualTo(bytes.call(Tensor.of(values)).single());
 	}
 
 }

@@ -58,6 +58,18 @@ public final class FunctionDefs {
 	 * arguments.
 	 */
 	public static FunctionDef write(String name, GraphBody body, boolean shapes) {
+		return write(name, body, shapes, false);
+	}
+
+	/**
+	 * Writes a function for a SavedModel. As in Python's, each op keeps the shapes of its
+	 * outputs, which the passes need once the model is loaded again.
+	 */
+	public static FunctionDef writeForExport(String name, GraphBody body, boolean shapes) {
+		return write(name, body, shapes, true);
+	}
+
+	private static FunctionDef write(String name, GraphBody body, boolean shapes, boolean outputShapes) {
 		Map<String, NodeDef> nodes = GraphBody.byName(body.nodes());
 		FunctionDef.Builder function = FunctionDef.newBuilder().putAllAttr(body.attributes());
 		OpDef.Builder signature = function.getSignatureBuilder().setName(name);
@@ -87,7 +99,8 @@ public final class FunctionDefs {
 		};
 		for (NodeDef node : body.nodes()) {
 			if (!arguments.containsKey(node.getName())) {
-				function.addNodeDef(GraphBody.withInputs(node, rename).toBuilder().removeAttr(GraphBody.SHAPES));
+				NodeDef.Builder written = GraphBody.withInputs(node, rename).toBuilder();
+				function.addNodeDef(outputShapes ? written : written.removeAttr(GraphBody.SHAPES));
 				signature.setIsStateful(signature.getIsStateful() || definition(node, Map.of()).getIsStateful());
 			}
 		}

@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -85,6 +86,18 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 		Map<String, GraphBody> functions = reachableFunctions();
 		functions.replaceAll((name, body) -> change.apply(body));
 		return new Program(change.apply(this.main), functions);
+	}
+
+	/** Returns the reachable part, with each op replaced by those given for it. */
+	public Program replace(BiFunction<OpPlace, NodeDef, List<NodeDef>> change) {
+		BiFunction<String, GraphBody, GraphBody> inBody = (name,
+				body) -> body.withNodes(body.nodes()
+					.stream()
+					.flatMap(node -> change.apply(new OpPlace(name, node.getName()), node).stream())
+					.toList());
+		Map<String, GraphBody> functions = reachableFunctions();
+		functions.replaceAll(inBody);
+		return new Program(inBody.apply(OpPlace.MAIN, this.main), functions);
 	}
 
 	/**

@@ -21,8 +21,7 @@ import io.tensorflux.internal.capi.ScratchGraph;
 public final class WrittenState {
 
 	/** These hand their last inputs to their functions as the last arguments. */
-	private static final Pattern PASSES_INPUTS_ON = Pattern
-		.compile("(Stateless)?(If|Case|While)|(Stateful)?PartitionedCall");
+	static final Pattern PASSES_INPUTS_ON = Pattern.compile("(Stateless)?(If|Case|While)|(Stateful)?PartitionedCall");
 
 	private static final Pattern FORWARDS = Pattern.compile("(Ref)?(Identity|Enter|Switch)");
 

@@ -56,14 +56,14 @@ public final class LoadedModel implements LoadedVersion {
 	private final ModelSession shared;
 
 	private LoadedModel(String name, long version, Path folder, NativeSession session, MetaGraphDef definition,
-			CallListener listener) {
+			ServingGraph graph, CallListener listener) {
 		this.name = name;
 		this.version = version;
 		this.folder = folder;
 		this.session = session;
 		this.stored = new TreeMap<>(definition.getSignatureDefMap());
 		this.listener = listener;
-		this.shared = new ModelSession(session, folder, this.functions::values);
+		this.shared = new ModelSession(session, folder, graph.unreadWrites, this.functions::values);
 	}
 
 	/** Loads the SavedModel that is exactly in that folder or archive. */
@@ -106,7 +106,8 @@ public final class LoadedModel implements LoadedVersion {
 		try {
 			initialisation.run(session, options.timeout());
 			session.weigh(definition.getSerializedSize() + ModelFolders.weightBytes(folder));
-			LoadedModel model = new LoadedModel(name, version, folder, session, definition, runtime.owner().listener());
+			LoadedModel model = new LoadedModel(name, version, folder, session, definition, graph,
+					runtime.owner().listener());
 			return runtime.use(() -> model.prepare(graph));
 		}
 		catch (RuntimeException | Error failure) {

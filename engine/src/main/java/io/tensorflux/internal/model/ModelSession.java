@@ -9,6 +9,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.graph.OpPlace;
 
 /** What the functions of one loaded model share. */
 final class ModelSession {
@@ -19,13 +20,18 @@ final class ModelSession {
 
 	final ModelVocabularies vocabularies = new ModelVocabularies(this);
 
+	/** The passes see each signature without these writes, which no answer shows. */
+	final Set<OpPlace> unreadWrites;
+
 	private final Supplier<Collection<SignatureFunction>> signatures;
 
 	private @Nullable Set<String> writtenState;
 
-	ModelSession(NativeSession session, Path folder, Supplier<Collection<SignatureFunction>> signatures) {
+	ModelSession(NativeSession session, Path folder, Set<OpPlace> unreadWrites,
+			Supplier<Collection<SignatureFunction>> signatures) {
 		this.session = session;
 		this.parts = new ModelParts(session, folder);
+		this.unreadWrites = unreadWrites;
 		this.signatures = signatures;
 	}
 

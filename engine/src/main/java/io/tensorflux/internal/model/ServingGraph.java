@@ -27,7 +27,10 @@ import io.tensorflux.internal.capi.ScratchGraph;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.OpPlace;
+import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.graph.RunnablePass;
+import io.tensorflux.internal.graph.UnreadWrites;
 
 /**
  * A MetaGraph as it is handed to TensorFlow: with the signatures that can run, and
@@ -49,6 +52,9 @@ final class ServingGraph {
 	final Map<String, GraphBody> library;
 
 	final GraphDef graph;
+
+	/** The writes to variables that no signature ever reads. */
+	final Set<OpPlace> unreadWrites;
 
 	private final Map<String, NodeDef> nodes;
 
@@ -94,6 +100,17 @@ final class ServingGraph {
 				.map(node -> colocatedWithin(node, kept))
 				.toList())
 			.build();
+		this.unreadWrites = UnreadWrites.find(new Program(allSignatures(), this.library));
+	}
+
+	/** Returns one body that runs all signatures, also those without outputs. */
+	private GraphBody allSignatures() {
+		List<String> outputs = this.runnable.values()
+			.stream()
+			.flatMap(signature -> TensorBinding.tensorNames(signature.getOutputsMap().values()).stream())
+			.toList();
+		List<String> effects = this.targets.values().stream().flatMap(List::stream).toList();
+		return new GraphBody(List.of(), List.copyOf(this.nodes.values()), outputs, effects, Map.of()).pruned();
 	}
 
 	/**

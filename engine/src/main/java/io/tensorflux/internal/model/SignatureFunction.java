@@ -40,8 +40,10 @@ import io.tensorflux.internal.graph.InspectedGraph;
 import io.tensorflux.internal.graph.LookupPass;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.graph.SessionPrograms;
+import io.tensorflux.internal.graph.UnreadWrites;
 import io.tensorflux.internal.optimize.GraphOptimizer;
 import io.tensorflux.internal.optimize.OptimizedCall;
+import io.tensorflux.internal.rows.BatchChecks;
 import io.tensorflux.internal.rows.RowProofs;
 import io.tensorflux.internal.rows.RowsPass;
 import io.tensorflux.internal.trace.SourceLines;
@@ -93,6 +95,9 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	/** The functions for calls that leave inputs out, by the names of those. */
 	private final Map<Set<String>, SignatureFunction> variants = new ConcurrentHashMap<>();
 
+	/** What runs the merged calls whose proofs have conditions, by those conditions. */
+	private final Map<Set<String>, SessionCall> checkedCalls = new ConcurrentHashMap<>();
+
 	/** What further proofs read. Most functions need none, and so never keep it. */
 	private volatile @Nullable Program withoutWeights;
 
@@ -125,30 +130,31 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		NativeSession session = model.session;
 		List<String> feeds = bindings.feeds();
 		List<String> fetches = bindings.fetches();
-		Program loaded = read(session, bindings, graph, library);
+		Program loaded = read(model, bindings, graph, library);
 		// The graph may hold the weights, so it is not kept on the heap but fetched again
 		// when asked for.
 		Supplier<Program> program = () -> {
 			GraphDef current = session.graphDef();
-			return read(session, bindings, current, FunctionDefs.library(current));
+			return read(model, bindings, current, FunctionDefs.library(current));
 		};
 		return new SignatureFunction(model, id, bindings, loaded, program,
 				session.prepare(feeds, fetches, bindings.targets(), loaded.traits()));
 	}
 
-	private static Program read(NativeSession session, Bindings bindings, GraphDef graph,
-			Map<String, GraphBody> library) {
+	private static Program read(ModelSession model, Bindings bindings, GraphDef graph, Map<String, GraphBody> library) {
 		List<String> feeds = bindings.feeds();
 		List<String> fetches = bindings.fetches();
-		GraphBody all = GraphBody.between(graph.getNodeList(), feeds, feeds.stream().map(session::typeOf).toList(),
+		GraphBody all = GraphBody.between(graph.getNodeList(), feeds,
+				feeds.stream().map(model.session::typeOf).toList(),
 				Stream.concat(fetches.stream(), bindings.targets().stream()).toList());
-		return new Program(new GraphBody(all.inputs(), all.nodes(), all.outputs().subList(0, fetches.size()),
-				bindings.targets(), all.attributes()), library);
+		GraphBody main = new GraphBody(all.inputs(), all.nodes(), all.outputs().subList(0, fetches.size()),
+				bindings.targets(), all.attributes());
+		return UnreadWrites.remove(new Program(main, library), model.unreadWrites);
 	}
 
 	/** Returns its part of the model's graph. */
 	Program programIn(GraphDef graph, Map<String, GraphBody> library) {
-		return read(this.model.session, this.bindings, graph, library);
+		return read(this.model, this.bindings, graph, library);
 	}
 
 	private NativeRuntime runtime() {
@@ -210,13 +216,14 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	@Override
 	public RowProof rowProof(Tensors arguments, boolean exact) {
 		SignatureFunction variant = forArguments(arguments);
-		if (!equals(variant)) {
-			return variant.rowProof(arguments, exact);
-		}
+		return variant.rowProof(() -> variant.order(arguments), exact);
+	}
+
+	private RowProof rowProof(Supplier<List<Tensor>> arguments, boolean exact) {
 		if ((!exact && this.declaredProof.outcome() != RowProof.Outcome.UNKNOWN) || this.stateWriter.isPresent()) {
 			return this.declaredProof;
 		}
-		return this.proofs.find("", this.signature.inputs(), order(arguments), exact,
+		return this.proofs.find("", this.signature.inputs(), arguments.get(), exact,
 				inputs -> inputs.equals(this.signature.inputs()) ? this.declaredProof
 						: prove(withoutWeights(), inputs));
 	}
@@ -289,7 +296,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	}
 
 	private RowProof prove(Program read, List<TensorSpec> inputs) {
-		return this.bindings.isDense() ? RowsPass.prove(read, inputs, this.outputNames)
+		return this.bindings.isDense() ? RowsPass.proveWithConditions(read, inputs, this.outputNames)
 				: RowProof.mixed("it takes or gives ragged or sparse tensors");
 	}
 
@@ -342,6 +349,12 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 
 	@Override
 	protected Tensors runJoined(List<List<Tensor>> parts, CallControl control) {
+		Set<String> conditions = (parts.size() > 1) ? rowProof(() -> parts.get(0), false).conditions() : Set.of();
+		if (!conditions.isEmpty()) {
+			SessionCall checked = this.checkedCalls.computeIfAbsent(conditions,
+					places -> SessionPrograms.add(this.model.session, BatchChecks.add(program(), places), Set.of()));
+			return named(() -> checked.call(parts, control));
+		}
 		if (this.bindings.isDense()) {
 			return named(() -> this.call.call(parts, control));
 		}

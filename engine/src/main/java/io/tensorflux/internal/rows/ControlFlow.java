@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
@@ -26,10 +27,20 @@ final class ControlFlow {
 
 	private final Interpreter interpreter;
 
+	private final Refusals refusals;
+
 	private boolean inLoopOverRows;
 
-	ControlFlow(Interpreter interpreter) {
+	/** How many branches and loops around the present op might not run. */
+	private int undecided;
+
+	ControlFlow(Interpreter interpreter, Refusals refusals) {
 		this.interpreter = interpreter;
+		this.refusals = refusals;
+	}
+
+	boolean isCertainToRun() {
+		return this.undecided == 0;
 	}
 
 	/** Returns null for any other op. */
@@ -39,8 +50,9 @@ final class ControlFlow {
 			case "If", "StatelessIf" ->
 				branch(step, List.of(function(step, "then_branch"), function(step, "else_branch")));
 			case "Case", "StatelessCase" -> branch(step, Attrs.functions(step.attribute("branches")));
-			case "While", "StatelessWhile" -> loop(step);
-			case "Switch" -> step.peek(1).is(Dependence.FIXED) ? List.of(step.peek(0), step.peek(0)) : null;
+			case "While", "StatelessWhile" -> perhaps(() -> loop(step));
+			case "Switch" -> (step.peek(1).is(Dependence.FIXED) || isOldAssertionGuard(step))
+					? List.of(step.peek(0), step.peek(0)) : null;
 			case "Merge" -> step.inputs.stream().reduce(Joins::join).map(List::of).orElse(null);
 			default -> null;
 		};
@@ -54,12 +66,40 @@ final class ControlFlow {
 		return this.interpreter.call(function(step, attribute), arguments);
 	}
 
-	/** The branches are run in any case, for the assertions in them. */
+	/** In TF 1, an assertion gets its condition through a switch on that condition. */
+	private static boolean isOldAssertionGuard(Step step) {
+		return step.peek(1).is(Role.FOR_ALL_ROWS) && step.peek(0).isSameTensor(step.peek(1));
+	}
+
+	private <T> T perhaps(Supplier<T> part) {
+		this.undecided++;
+		try {
+			return part.get();
+		}
+		finally {
+			this.undecided--;
+		}
+	}
+
+	/** The branches are run whatever picks among them, for the assertions in them. */
 	private List<Value> branch(Step step, List<String> functions) {
-		List<List<Value>> branches = functions.stream()
-			.map(name -> this.interpreter.call(name, step.inputs.subList(1, step.inputs.size())))
-			.toList();
-		if (!step.peek(0).is(Dependence.FIXED)) {
+		Value selector = step.peek(0);
+		List<Value> arguments = step.inputs.subList(1, step.inputs.size());
+		boolean isIf = step.node.getOp().endsWith("If");
+		Size known = selector.only();
+		if (isIf && selector.rank() == 0 && known != null && known.isConstant()) {
+			return this.interpreter.call(functions.get(known.equals(Size.ZERO) ? 1 : 0), arguments);
+		}
+		if (Refusals.checksRaggedForm(step.node, selector)) {
+			throw NotProvenException.unknown("picks one branch for the whole batch");
+		}
+		List<List<Value>> branches = perhaps(
+				() -> functions.stream().map(name -> this.interpreter.call(name, arguments)).toList());
+		if (!selector.is(Dependence.FIXED)) {
+			// If some row fails such a condition, so does the batch, which then meets the
+			// same assertions in the second branch.
+			this.refusals.decidedByBatch(step.node,
+					(isIf && selector.is(Role.FOR_ALL_ROWS)) ? functions.subList(0, 1) : functions);
 			throw NotProvenException.unknown("picks one branch for the whole batch");
 		}
 		return IntStream.range(0, step.outputTypes.size())
@@ -100,6 +140,7 @@ final class ControlFlow {
 			.map(input -> (Size.ZERO.equals(input.only()) && input.rank() == 0) ? COUNTER : input)
 			.toList());
 		if (this.inLoopOverRows || !call(step, "cond", state).get(0).is(Role.ROWS_REMAIN)) {
+			this.refusals.decidedByBatch(step.node, List.of(function(step, "cond"), function(step, "body")));
 			// Such a loop often leaves the rows that are done alone, so its author may
 			// know better.
 			return Collections.nCopies(state.size(), Value.blocked(Dependence.MIXED,
@@ -117,6 +158,9 @@ final class ControlFlow {
 					.orElse(-1);
 				if (changed < 0) {
 					boolean stillOverRows = call(step, "cond", state).get(0).is(Role.ROWS_REMAIN);
+					if (!stillOverRows) {
+						this.refusals.decidedByBatch(step.node, List.of(function(step, "body")));
+					}
 					return IntStream.range(0, state.size())
 						.mapToObj(
 								i -> (!stillOverRows || state.get(i).equals(carried) || state.get(i).equals(COUNTER))
@@ -140,12 +184,7 @@ final class ControlFlow {
 		}
 		// Two fixed values may be described alike and still differ, so only the same
 		// object will do.
-		return isSame(before, after) || (before.is(Role.EMPTY_LIST) && after.is(Role.MAPPED_LIST));
-	}
-
-	@SuppressWarnings("ReferenceEquality")
-	private static boolean isSame(Value before, Value after) {
-		return before == after;
+		return before.isSameTensor(after) || (before.is(Role.EMPTY_LIST) && after.is(Role.MAPPED_LIST));
 	}
 
 	private static Value join(Step step, Value first, Value second, Set<Size> widened) {

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.AttrValue;
 
+import io.tensorflux.DType;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.rows.Value.Dependence;
 import io.tensorflux.spi.Shapes;
@@ -28,15 +29,16 @@ final class ElementwiseRules {
 			Sin Sinh Softplus Softsign Sqrt Square SquaredDifference StaticRegexFullMatch StaticRegexReplace StringJoin
 			StringLength StringLower StringStrip StringToHashBucket StringToHashBucketFast StringToHashBucketStrong
 			StringToNumber StringUpper Sub Substr Tan Tanh TruncateDiv TruncateMod UnicodeScript UnicodeTranscode Xdivy
-			Xlog1py Xlogy Zeta
+			Xlog1py Xlogy Zeta EluGrad ReluGrad RsqrtGrad SigmoidGrad SoftplusGrad SqrtGrad TanhGrad
 			""";
 
 	private ElementwiseRules() {
 	}
 
 	static void addTo(RuleTable table) {
+		table.add("EnsureShape", ElementwiseRules::ensureShape);
 		table.addMany(
-				"Identity IdentityN Snapshot StopGradient PreventGradient EnsureShape PlaceholderWithDefault DeepCopy ReadVariableOp",
+				"Identity IdentityN Snapshot StopGradient PreventGradient PlaceholderWithDefault DeepCopy ReadVariableOp",
 				step -> {
 					step.takeAll();
 					return step.inputs;
@@ -50,8 +52,8 @@ final class ElementwiseRules {
 					.toStringUtf8()
 					.matches("(Mutable)?HashTableV2") ? Value.of(Dependence.FIXED, null).as(Role.TABLE)
 							: Value.of(Dependence.FIXED, null));
-		table.add("LookupTableFind LookupTableFindV2",
-				step -> step.peek(0).is(Role.TABLE) ? step.computed(step.dims(1), 1) : null);
+		table.add("LookupTableFind LookupTableFindV2", step -> (step.peek(0).is(Role.TABLE) && step.peek(2).rank() <= 0)
+				? step.computed(step.dims(1), 1) : null);
 		table.add("LookupTableSize LookupTableSizeV2", step -> Value.of(Dependence.FIXED, List.of()));
 		table.add(ELEMENTWISE,
 				step -> step.computed(
@@ -63,6 +65,7 @@ final class ElementwiseRules {
 			step.take(0);
 			return step.computed(step.dims(0));
 		});
+		table.add("Bitcast", ElementwiseRules::bitcast);
 		table.add("Select", ElementwiseRules::selectRows);
 		table.add("BiasAdd BiasAddV1", step -> {
 			List<Size> dims = step.dims(0);
@@ -110,13 +113,49 @@ final class ElementwiseRules {
 	static Size same(Size first, Size second) {
 		if (!Objects.equals(first.extent(), second.extent())) {
 			throw (first.isConstant() || second.isConstant())
-					? NotProvenException.mixed("treats a row by its place in the batch")
+					? new NotProvenException(Obstacle.Kind.COMBINES, "treats a row by its place in the batch")
 					: NotProvenException.unknown("pairs the rows with an axis of unknown length");
 		}
 		if (!first.isFixed() && !first.equals(second)) {
 			throw NotProvenException.unknown("pairs axes into which the rows were merged in different ways");
 		}
+		if (first.isConstant() && second.isConstant() && !first.equals(second)) {
+			throw NotProvenException.misfit();
+		}
 		return second.isConstant() ? second : first;
+	}
+
+	/** A batch may have the length that is demanded of it, where no row alone has. */
+	private static Value ensureShape(Step step) {
+		Value input = step.take(0);
+		List<Size> demanded = declaredShape(step);
+		List<Size> dims = input.dims();
+		for (int axis = 0; demanded != null && dims != null && axis < dims.size(); axis++) {
+			if (demanded.get(axis).isConstant() && !dims.get(axis).isFixed()) {
+				throw NotProvenException.unknown("demands a certain size of the batch");
+			}
+			if (demanded.get(axis).isConstant()) {
+				same(dims.get(axis), demanded.get(axis));
+			}
+		}
+		return input;
+	}
+
+	/** Between types of different widths, it adds or removes a last axis. */
+	private static @Nullable Value bitcast(Step step) {
+		int from = DType.find(step.attribute("T").getType()).map(DType::byteSize).orElse(0);
+		int to = DType.find(step.outputTypes.get(0)).map(DType::byteSize).orElse(0);
+		if (from <= 0 || to <= 0) {
+			return null;
+		}
+		List<Size> dims = step.dims(0);
+		if (from > to) {
+			dims.add(Size.of(from / to));
+		}
+		else if (from < to) {
+			Step.requireFixed(dims.remove(dims.size() - 1));
+		}
+		return step.computed(dims, 0);
 	}
 
 	/** The old form of {@code SelectV2} aligns its condition with the first axis. */

@@ -18,6 +18,9 @@ record Extent(Kind kind, long layout) {
 		/** The items of all rows together. */
 		ITEMS,
 
+		/** The items of all rows together, where each row has at least one. */
+		FILLED_ITEMS,
+
 		/** The items of the row that has most. */
 		LONGEST,
 

@@ -40,6 +40,14 @@ final class ImageRules {
 			}
 			return step.computed(images(step, 0), 0);
 		});
+		table.addMany("CombinedNonMaxSuppression", step -> {
+			Size count = ElementwiseRules.same(images(step, 0).get(0), images(step, 1).get(0));
+			Size boxes = Size.unknown();
+			return Stream
+				.of(List.of(count, boxes, Size.of(4)), List.of(count, boxes), List.of(count, boxes), List.of(count))
+				.map(dims -> step.computed(dims, 0, 1))
+				.toList();
+		});
 		table.add("SpaceToBatchND", step -> {
 			Size blocks = Size.product(step.constants(1).stream().map(Size::of).toList());
 			return step.moved(withUnknownImages(step, images(step, 0).get(0).times(blocks)),
@@ -115,6 +123,9 @@ final class ImageRules {
 						: (window.get(axis).factor() - 1) * (dilations.isEmpty() ? 1 : dilations.get(axis));
 				boolean known = dims.get(axis).isConstant() && window.get(axis).isConstant()
 						&& !padding.equals("EXPLICIT") && stride > 0;
+				if (known) {
+					Step.requireRoom(Size.of(reach + 1), dims.get(axis));
+				}
 				dims.set(axis, known ? Size.declared((dims.get(axis).factor() - reach + stride - 1) / stride)
 						: Size.unknown());
 			}

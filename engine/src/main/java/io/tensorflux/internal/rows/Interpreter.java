@@ -1,26 +1,26 @@
 package io.tensorflux.internal.rows;
 
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
-import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.TfException;
 import io.tensorflux.internal.capi.ScratchGraph;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.OpPlace;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.rows.Value.Dependence;
-import io.tensorflux.spi.RowProof;
 
 /**
  * Runs function bodies on {@link Value}s, op by op, and follows calls into the functions
@@ -34,24 +34,36 @@ final class Interpreter {
 	private static final int MAX_STEPS = 2_000_000;
 
 	/** The ops of TF 1's loops form cycles, and so never get their turn. */
-	private static final Value IN_CYCLE = Value.blocked(Dependence.MIXED,
-			RowProof.unknown("its op NextIteration belongs to a loop in the style of TF 1, which is not followed"));
+	private static final Value IN_CYCLE = Value.blocked(Dependence.MIXED, new Obstacle(Obstacle.Kind.UNKNOWN,
+			"its op NextIteration belongs to a loop in the style of TF 1, which is not followed"));
 
 	private final Program program;
 
-	private final ControlFlow controlFlow = new ControlFlow(this);
+	private final boolean mayCheck;
 
-	private @Nullable RowProof obstacle;
+	private final Refusals refusals;
+
+	private final ControlFlow controlFlow;
+
+	private final Set<String> conditions = new TreeSet<>();
 
 	private int steps;
 
-	Interpreter(Program program) {
+	Interpreter(Program program, boolean mayCheck) {
 		this.program = program;
+		this.mayCheck = mayCheck;
+		this.refusals = new Refusals(program);
+		this.controlFlow = new ControlFlow(this, this.refusals);
 	}
 
 	/** Returns what blocks the proof apart from the outputs. */
-	Optional<RowProof> obstacle() {
-		return Optional.ofNullable(this.obstacle);
+	Optional<Obstacle> obstacle() {
+		return this.refusals.obstacle();
+	}
+
+	/** Returns the places of the ops whose rules need a check. */
+	Set<String> conditions() {
+		return Set.copyOf(this.conditions);
 	}
 
 	List<Value> call(String function, List<Value> arguments) {
@@ -59,10 +71,10 @@ final class Interpreter {
 		if (body == null || body.inputs().size() != arguments.size() || this.steps > MAX_STEPS) {
 			throw NotProvenException.unknown("calls a function that cannot be followed");
 		}
-		return run(body, arguments);
+		return run(function, body, arguments);
 	}
 
-	List<Value> run(GraphBody body, List<Value> arguments) {
+	List<Value> run(String function, GraphBody body, List<Value> arguments) {
 		Map<String, List<Value>> results = new HashMap<>();
 		IntStream.range(0, arguments.size()).forEach(i -> results.put(body.inputs().get(i), List.of(arguments.get(i))));
 		Function<String, Value> lookUp = tensor -> {
@@ -74,37 +86,52 @@ final class Interpreter {
 			if (!results.containsKey(node.getName())) {
 				this.steps++;
 				results.put(node.getName(),
-						evaluate(new Step(node, GraphBody.dataInputs(node).stream().map(lookUp).toList())));
+						evaluate(function, new Step(node, GraphBody.dataInputs(node).stream().map(lookUp).toList())));
 			}
 		}
+		this.refusals.awaited(body, results);
 		return body.outputs().stream().map(lookUp).toList();
 	}
 
-	private List<Value> evaluate(Step step) {
+	private List<Value> evaluate(String function, Step step) {
 		GraphBody callee = this.program.library().get(step.node.getOp());
 		int count = (callee != null) ? callee.outputs().size() : step.outputTypes.size();
 		if (step.node.getOp().equals("Assert")) {
-			checkAssertion(step);
+			this.refusals.assertion(step, this.controlFlow.isCertainToRun());
 		}
 		List<Value> known = List.of();
 		NotProvenException failure = NotProvenException.unknown("is not known to keep rows apart");
 		// Within one row, any op will do, since none has effects.
 		if (!dependsOnOneRow(step)) {
 			try {
-				known = (callee != null) ? call(step.node.getOp(), step.inputs) : Objects
-					.requireNonNullElseGet(this.controlFlow.apply(step), () -> RuleTable.INSTANCE.apply(step));
+				known = (callee != null) ? call(step.node.getOp(), step.inputs)
+						: Objects.requireNonNullElseGet(this.controlFlow.apply(step), () -> applyRule(function, step));
 			}
 			catch (NotProvenException refused) {
 				failure = refused;
 			}
 			catch (IndexOutOfBoundsException | NoSuchElementException | IllegalArgumentException | TfException misfit) {
-				failure = NotProvenException.unknown("has inputs whose shapes do not fit it");
+				failure = NotProvenException.misfit();
 			}
 		}
 		List<Value> outputs = new ArrayList<>();
 		for (int output = 0; output < count; output++) {
-			outputs.add(withRecordedShape(step, output,
-					(output < known.size()) ? known.get(output) : withoutRule(step, failure)));
+			Value value = (output < known.size()) ? known.get(output) : withoutRule(step, failure);
+			// A rule may describe several outputs by one object.
+			boolean passedOn = step.inputs.stream().anyMatch(value::isSameTensor);
+			outputs.add(withRecordedShape(step, output, passedOn ? value : value.copy()));
+		}
+		return outputs;
+	}
+
+	private List<Value> applyRule(String function, Step step) {
+		List<Value> outputs = RuleTable.INSTANCE.apply(step);
+		NotProvenException withoutCheck = step.withoutCheck();
+		if (withoutCheck != null) {
+			if (!this.mayCheck) {
+				throw withoutCheck;
+			}
+			this.conditions.add(new OpPlace(function, step.node.getName()).toString());
 		}
 		return outputs;
 	}
@@ -122,14 +149,16 @@ final class Interpreter {
 		}
 		boolean onlySizes = varying.stream()
 			.allMatch(input -> input.is(Dependence.SIZES) || input.is(Dependence.ROW_NUMBER) || input.is(Role.LENGTHS));
-		RowProof own = failure.blame(step.node);
+		List<Obstacle> earlier = new ArrayList<>();
+		for (int input = 0; input < step.inputs.size(); input++) {
+			Obstacle obstacle = step.peek(input).obstacle();
+			if (obstacle != null) {
+				earlier.add(obstacle.after(step, input));
+			}
+		}
 		// The first op that went wrong gets the blame.
 		return Value.blocked(onlySizes ? Dependence.SIZES : Dependence.MIXED,
-				varying.stream()
-					.map(Value::obstacle)
-					.filter(Objects::nonNull)
-					.min(Comparator.comparing(RowProof::outcome))
-					.orElse(own));
+				Obstacle.strongest(earlier).orElseGet(() -> failure.blame(step.node)));
 	}
 
 	/** The exporter's own shape inference often knows lengths that the rules do not. */
@@ -152,18 +181,6 @@ final class Interpreter {
 					&& recorded.get(axis).isConstant()) ? recorded.get(axis) : dims.get(axis))
 			.toList();
 		return refined.equals(dims) ? value : value.withDims(refined);
-	}
-
-	/**
-	 * A row that an assertion refuses alone must not pass among others. Assertions on
-	 * sizes alone are let through: they are the checks that TensorFlow's own ragged and
-	 * sparse code makes on itself.
-	 */
-	private void checkAssertion(Step step) {
-		Value condition = step.peek(0);
-		if (condition.is(Dependence.MIXED) && !condition.is(Role.FOR_ALL_ROWS) && this.obstacle == null) {
-			this.obstacle = NotProvenException.unknown("checks something about all rows together").blame(step.node);
-		}
 	}
 
 }

@@ -3,10 +3,12 @@ package io.tensorflux.internal.rows;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 import io.tensorflux.internal.rows.Value.Dependence;
-import io.tensorflux.spi.RowProof;
 
 /**
  * Finds what holds for a tensor that may come from either of two branches, or from any
@@ -17,7 +19,7 @@ final class Joins {
 	private Joins() {
 	}
 
-	/** Returns the first value itself if it describes the second too. */
+	/** Returns a value that equals the first if that describes the second too. */
 	static Value join(Value first, Value second) {
 		return join(first, second, new HashSet<>());
 	}
@@ -28,14 +30,15 @@ final class Joins {
 	 */
 	static Value join(Value first, Value second, Set<Size> widened) {
 		if (first.equals(second)) {
-			return first;
+			return first.isSameTensor(second) ? first : first.copy();
 		}
-		RowProof obstacle = (first.obstacle() != null) ? first.obstacle() : second.obstacle();
-		if (obstacle != null) {
-			return Value.blocked(Dependence.MIXED, obstacle);
+		Optional<Obstacle> obstacle = Obstacle
+			.strongest(Stream.of(first, second).map(Value::obstacle).filter(Objects::nonNull).toList());
+		if (obstacle.isPresent()) {
+			return Value.blocked(Dependence.MIXED, obstacle.get());
 		}
 		if (first.is(Role.EMPTY_LIST) && second.is(Role.NONE)) {
-			return second;
+			return second.copy();
 		}
 		List<Size> a = first.dims();
 		List<Size> b = second.dims();
@@ -50,7 +53,9 @@ final class Joins {
 		List<Size> dims = new ArrayList<>();
 		for (int axis = 0; axis < a.size(); axis++) {
 			Size length = a.get(axis);
-			ElementwiseRules.same(length, b.get(axis));
+			if (!length.isFixed() || !b.get(axis).isFixed()) {
+				ElementwiseRules.same(length, b.get(axis));
+			}
 			if (!length.equals(b.get(axis)) && !widened.contains(length)) {
 				length = Size.unknown();
 				widened.add(length);

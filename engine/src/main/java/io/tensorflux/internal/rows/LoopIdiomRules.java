@@ -19,7 +19,7 @@ final class LoopIdiomRules {
 	static void addTo(RuleTable table) {
 		table.add("TensorListFromTensor", step -> {
 			step.takeAll();
-			return step.peek(0);
+			return step.peek(0).is(Role.ONES) ? step.peek(0).as(Role.NONE) : step.peek(0);
 		});
 		table.add("TensorListReserve", step -> {
 			List<Size> length = step.sizes(1);

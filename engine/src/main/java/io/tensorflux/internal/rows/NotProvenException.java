@@ -2,40 +2,41 @@ package io.tensorflux.internal.rows;
 
 import org.tensorflow.proto.NodeDef;
 
-import io.tensorflux.spi.RowProof;
+import io.tensorflux.internal.rows.Obstacle.Kind;
 
 /** Thrown by a rule whose op, with these inputs, is not known to keep rows apart. */
 final class NotProvenException extends RuntimeException {
 
 	private static final long serialVersionUID = 1L;
 
-	private final boolean mixed;
-
-	private NotProvenException(boolean mixed, String predicate) {
-		super(predicate, null, false, false);
-		this.mixed = mixed;
-	}
+	private final Kind kind;
 
 	/** The predicate completes a sentence that starts with the op. */
-	static NotProvenException mixed(String predicate) {
-		return new NotProvenException(true, predicate);
+	NotProvenException(Kind kind, String predicate) {
+		super(predicate, null, false, false);
+		this.kind = kind;
 	}
 
 	static NotProvenException unknown(String predicate) {
-		return new NotProvenException(false, predicate);
+		return new NotProvenException(Kind.UNKNOWN, predicate);
 	}
 
 	static NotProvenException acrossRows() {
-		return mixed("works across rows");
+		return new NotProvenException(Kind.COMBINES, "works across rows");
 	}
 
 	static NotProvenException padded() {
-		return mixed("pads each row to the longest in the batch");
+		return new NotProvenException(Kind.PADS, "pads each row to the longest in the batch");
 	}
 
-	RowProof blame(NodeDef op) {
-		String reason = "its op %s (%s) %s".formatted(op.getOp(), op.getName(), getMessage());
-		return this.mixed ? RowProof.mixed(reason) : RowProof.unknown(reason);
+	static NotProvenException misfit() {
+		return unknown("has inputs whose shapes do not fit it");
+	}
+
+	Obstacle blame(NodeDef op) {
+		boolean moves = this.kind == Kind.COMBINES && Obstacle.MOVES.matcher(op.getOp()).matches();
+		return new Obstacle(moves ? Kind.MOVES : this.kind,
+				"its op %s (%s) %s".formatted(op.getOp(), op.getName(), getMessage()));
 	}
 
 }

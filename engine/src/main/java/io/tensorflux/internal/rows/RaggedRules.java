@@ -28,10 +28,9 @@ final class RaggedRules {
 	static void addTo(RuleTable table) {
 		table.addMany("StringSplit StringSplitV2", step -> isOneForEachRow(step, 0) ? sparse(Size.newId()) : null);
 		table.addMany("ParseExample ParseExampleV2", RaggedRules::parseExample);
-		table.addMany("StringNGrams", step -> hasItemsAndSplits(step, 0, 1) ? ragged(Size.newId()) : null);
 		table.add("StridedSlice", RaggedRules::slice);
 		table.add("DenseBincount Bincount", RaggedRules::bincount);
-		table.add("RaggedBincount", step -> hasItemsAndSplits(step, 1, 0)
+		table.add("RaggedBincount", step -> (hasItemsAndSplits(step, 1, 0) && step.peek(3).startsWith(Size.ZERO))
 				? step.computed(List.of(Size.ROWS, Step.requireFixed(step.sizes(2).get(0)))) : null);
 		table.add("Cumsum",
 				step -> (step.peek(0).is(Role.LENGTHS) && step.peek(0).rank() == 1
@@ -44,7 +43,6 @@ final class RaggedRules {
 		table.add("UnsortedSegmentSum UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd",
 				RaggedRules::segments);
 		table.add("RaggedTensorToTensor", RaggedRules::toDense);
-		table.add("SparseToDense", step -> step.take(0).is(Role.INDICES) ? step.computed(step.sizes(1), 2) : null);
 		addRepeat(table);
 	}
 
@@ -93,7 +91,7 @@ final class RaggedRules {
 		return Size.of(new Extent(Extent.Kind.ITEMS, layout));
 	}
 
-	private static Size longest(long layout) {
+	static Size longest(long layout) {
 		return Size.of(new Extent(Extent.Kind.LONGEST, layout));
 	}
 
@@ -120,12 +118,12 @@ final class RaggedRules {
 	}
 
 	/** Returns the values and splits of a ragged tensor. */
-	private static List<Value> ragged(long layout) {
+	static List<Value> ragged(long layout) {
 		return List.of(Value.rows(List.of(items(layout)), Size.ONE), splits(layout));
 	}
 
 	/** Returns the indices, values and shape of a sparse tensor. */
-	private static List<Value> sparse(long layout) {
+	static List<Value> sparse(long layout) {
 		return List.of(Value.of(Dependence.SIZES, List.of(items(layout), Size.of(2))).as(Role.INDICES, layout, null),
 				ragged(layout).get(0), Value.vector(List.of(Size.ROWS, longest(layout))));
 	}
@@ -134,7 +132,7 @@ final class RaggedRules {
 		return step.take(input).is(Dependence.ROWS) && List.of(Size.ROWS).equals(step.peek(input).dims());
 	}
 
-	private static boolean hasItemsAndSplits(Step step, int values, int splits) {
+	static boolean hasItemsAndSplits(Step step, int values, int splits) {
 		return step.take(splits).is(Role.SPLITS) && step.take(values).is(Dependence.ROWS)
 				&& step.peek(values).startsWith(items(step.peek(splits).layout()));
 	}
@@ -188,9 +186,10 @@ final class RaggedRules {
 		}
 		List<Selection> given = Selection.of(step);
 		if (input.is(Role.INDICES)) {
-			return (given.size() == 2 && given.get(0).takesAll(items(input.layout()))
+			Size items = step.dims(0).get(0);
+			return (input.rank() == 2 && given.size() == 2 && given.get(0).takesAll(items)
 					&& given.get(1).equals(new Selection(Size.ZERO, null, Size.ONE, true, false, false)))
-							? rowNumbers(input.layout()) : null;
+							? Value.rows(List.of(items), input.outer()).withDependence(Dependence.ROW_NUMBER) : null;
 		}
 		if (given.equals(List.of(new Selection(Size.ONE, null, Size.ONE, false, false, false)))) {
 			return about(input, Role.LIMITS, List.of(Size.ROWS));

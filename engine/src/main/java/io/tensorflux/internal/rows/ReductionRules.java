@@ -21,11 +21,21 @@ final class ReductionRules {
 		table.add("LogicalAnd", ReductionRules::bothForAllRows);
 		table.add("Sum Mean Max Min Prod Any All EuclideanNorm ReduceJoin ArgMax ArgMin", ReductionRules::reduce);
 		table.add("Cumsum Cumprod CumulativeLogsumexp ReverseV2", step -> along(step, step.constants(1)));
+		table.add("Roll", step -> along(step, step.constants(2)));
 		table.add("Softmax LogSoftmax LRN", step -> along(step, List.of(-1L)));
 		table.add("MatrixBandPart MatrixInverse Cholesky", step -> along(step, List.of(-2L, -1L)));
+		table.add("FFT IFFT", step -> along(step, List.of(-1L)));
+		table.add("FFT2D IFFT2D", step -> along(step, List.of(-2L, -1L)));
+		table.add("RFFT IRFFT RFFT2D IRFFT2D", ReductionRules::realTransform);
+		table.add("LowerBound UpperBound", step -> {
+			List<Size> dims = step.dims(1);
+			Step.requireFixed(step.dims(0).get(1));
+			ElementwiseRules.same(step.dims(0).get(0), dims.get(0));
+			return step.computed(dims, 0, 1);
+		});
 		table.addMany("TopKV2", step -> {
 			List<Size> dims = step.dims(0);
-			Step.requireFixed(dims.remove(dims.size() - 1));
+			Step.requireRoom(step.sizes(1).get(0), Step.requireFixed(dims.remove(dims.size() - 1)));
 			dims.add(Step.requireFixed(step.sizes(1).get(0)));
 			return Collections.nCopies(2, step.computed(dims, 0));
 		});
@@ -46,6 +56,20 @@ final class ReductionRules {
 	private static Value along(Step step, List<Long> axes) {
 		List<Size> dims = step.dims(0);
 		axes.forEach(axis -> Step.requireFixed(dims.get(Step.index(axis, dims.size()))));
+		return step.computed(dims, 0);
+	}
+
+	/** The second input has the signal's length along each of the last axes. */
+	private static Value realTransform(Step step) {
+		List<Size> dims = step.dims(0);
+		List<Size> lengths = step.sizes(1);
+		Size last = Step.requireFixed(lengths.get(lengths.size() - 1));
+		if (step.node.getOp().startsWith("RFFT")) {
+			lengths.set(lengths.size() - 1, last.isConstant() ? Size.of(last.factor() / 2 + 1) : Size.unknown());
+		}
+		for (int i = 0; i < lengths.size(); i++) {
+			Step.requireFixed(dims.set(dims.size() - lengths.size() + i, Step.requireFixed(lengths.get(i))));
+		}
 		return step.computed(dims, 0);
 	}
 

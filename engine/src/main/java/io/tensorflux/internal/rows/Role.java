@@ -29,7 +29,7 @@ enum Role {
 	/** A boolean that is true for a batch exactly if it is true for each row alone. */
 	FOR_ALL_ROWS,
 
-	/** The largest element of all rows. */
+	/** The largest element of all rows, or that less a fixed number. */
 	LARGEST,
 
 	/** The smallest element of all rows. */
@@ -38,8 +38,49 @@ enum Role {
 	/** A number that is not below the value's source. */
 	AT_LEAST,
 
-	/** The indices of a sparse tensor. Their first column holds row numbers. */
+	/** Whether the batch has more than one row. */
+	SEVERAL_ROWS,
+
+	/**
+	 * The lesser of the number of rows and the source, which is a second axis's length.
+	 */
+	SHORTER_AXIS,
+
+	/** Whether the {@link #SHORTER_AXIS} has the length one. */
+	SWAP_IS_RESHAPE,
+
+	/** An order of axes that swaps the first two, unless {@link #SWAP_IS_RESHAPE}. */
+	SWAP,
+
+	/** The elements of the source in their order, but in a shape that is not known. */
+	SWAPPED,
+
+	/** Some of the row numbers. The source has the lengths of all such parts. */
+	PART,
+
+	/** A floating-point constant that is zero. */
+	ZERO,
+
+	/** Integers that are all one. */
+	ONES,
+
+	/** Booleans that are all true. */
+	ALL_TRUE,
+
+	/**
+	 * Indices, such as those of a sparse tensor. Along the last axis, each starts with
+	 * its row's number, and the rest of it depends on that row alone.
+	 */
 	INDICES,
+
+	/** A matrix of {@link #INDICES}, transposed. */
+	INDEX_COLUMNS,
+
+	/** For each item, a place in the source that holds a value of the item's own row. */
+	PLACES,
+
+	/** Rows that are filled up to the longest with the source. */
+	PADDED,
 
 	/** How many items each row has. */
 	LENGTHS,

@@ -12,6 +12,7 @@ import org.tensorflow.ndarray.Shape;
 
 import io.tensorflux.TensorSpec;
 import io.tensorflux.internal.graph.Effects;
+import io.tensorflux.internal.graph.OpPlace;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.rows.Value.Dependence;
 import io.tensorflux.spi.RowProof;
@@ -38,6 +39,22 @@ public final class RowsPass {
 	 * length of -1 stands for any that all rows share.
 	 */
 	public static RowProof prove(Program program, List<TensorSpec> inputs, List<String> outputNames) {
+		return prove(program, inputs, outputNames, false);
+	}
+
+	/**
+	 * Is like {@link #prove}, for a caller that runs merged calls through
+	 * {@link BatchChecks} if the proof has conditions.
+	 */
+	public static RowProof proveWithConditions(Program program, List<TensorSpec> inputs, List<String> outputNames) {
+		// XLA drops assertions, and an op that is named after a function cannot be made
+		// to call a copy of it.
+		return prove(program, inputs, outputNames, !Effects.of(program).usesXla()
+				&& program.reachableNodes().noneMatch(node -> program.library().containsKey(node.getOp())));
+	}
+
+	private static RowProof prove(Program program, List<TensorSpec> inputs, List<String> outputNames,
+			boolean mayCheck) {
 		for (TensorSpec input : inputs) {
 			if (input.shape().isUnknown()) {
 				return RowProof.unknown("the rank of the input '" + input.name() + "' is open");
@@ -53,17 +70,20 @@ public final class RowsPass {
 		if (inputs.isEmpty() || outputNames.isEmpty()) {
 			return RowProof.mixed("it has no " + (inputs.isEmpty() ? "inputs" : "outputs"));
 		}
-		Interpreter interpreter = new Interpreter(program);
+		Interpreter interpreter = new Interpreter(program, mayCheck);
 		// The further arguments of a trace, its variables and weights, are judged by
 		// their placeholders.
-		List<Value> outputs = interpreter.run(program.main(), inputs.stream().map(RowsPass::argument).toList());
+		List<Value> outputs = interpreter.run(OpPlace.MAIN, program.main(),
+				inputs.stream().map(RowsPass::argument).toList());
 		return Stream
 			.concat(IntStream.range(0, outputs.size()).mapToObj(i -> obstacle(outputs.get(i), outputNames.get(i))),
-					Stream.of(interpreter.obstacle()))
+					Stream.of(interpreter.obstacle().map(Obstacle::toProof)))
 			.flatMap(Optional::stream)
 			.min(Comparator.comparing(RowProof::outcome))
-			.orElseGet(() -> new RowProof(RowProof.Outcome.PROVEN, "its graph keeps rows apart",
-					outputs.stream().map(RowsPass::shape).toList()));
+			.orElseGet(() -> new RowProof(RowProof.Outcome.PROVEN,
+					interpreter.conditions().isEmpty() ? "its graph keeps rows apart"
+							: "its graph keeps rows apart, on a condition that each batch is checked for",
+					outputs.stream().map(RowsPass::shape).toList(), interpreter.conditions()));
 	}
 
 	private static Value argument(TensorSpec input) {
@@ -82,6 +102,7 @@ public final class RowsPass {
 		String reason = "the output '" + name + "' " + (output.is(Dependence.ROW_NUMBER)
 				? "holds the places of rows in the batch" : "does not have one row for each row of the inputs");
 		return Optional.ofNullable(output.obstacle())
+			.map(Obstacle::toProof)
 			.or(() -> Optional.of(mayFit ? RowProof.unknown(reason) : RowProof.mixed(reason)));
 	}
 

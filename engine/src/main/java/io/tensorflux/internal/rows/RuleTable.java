@@ -21,7 +21,12 @@ final class RuleTable {
 	private RuleTable() {
 		LoopIdiomRules.addTo(this);
 		RaggedRules.addTo(this);
+		SparseRules.addTo(this);
+		VectorizedMapRules.addTo(this);
+		IndexRules.addTo(this);
+		CheckedRules.addTo(this);
 		SizeRules.addTo(this);
+		FoldingRules.addTo(this);
 		ReductionRules.addTo(this);
 		ElementwiseRules.addTo(this);
 		ShapeRules.addTo(this);
@@ -39,6 +44,10 @@ final class RuleTable {
 		Pattern.compile("\\s+")
 			.splitAsStream(types.strip())
 			.forEach(type -> this.rules.computeIfAbsent(type, key -> new ArrayList<>()).add(rule));
+	}
+
+	boolean knows(String type) {
+		return this.rules.containsKey(type);
 	}
 
 	/** Returns what is known about the op's first outputs, or throws why nothing is. */

@@ -62,6 +62,9 @@ record Selection(@Nullable Size begin, @Nullable Size end, Size stride, boolean 
 			return axis;
 		}
 		Stream.concat(Stream.of(axis), bounds()).forEach(Step::requireFixed);
+		if (this.dropsAxis && this.begin != null && this.begin.isConstant()) {
+			Step.requireRoom(Size.of(Math.max(this.begin.factor() + 1, -this.begin.factor())), axis);
+		}
 		if (this.begin == null && this.end == null && this.stride.equals(Size.of(-1))) {
 			return axis;
 		}

@@ -43,8 +43,8 @@ final class ShapeRules {
 	 */
 	private static Value inSameOrder(Step step, List<Size> dims) {
 		Value input = step.take(0);
-		return (input.content() != null || input.is(Role.LENGTHS) || input.is(Role.PICKS)) ? input.withDims(dims)
-				: step.moved(dims);
+		return (input.content() != null || input.is(Role.LENGTHS) || input.is(Role.PICKS)
+				|| (input.is(Role.PLACES) && dims.size() == 1)) ? input.withDims(dims) : step.moved(dims);
 	}
 
 	/**
@@ -66,6 +66,10 @@ final class ShapeRules {
 			}
 			after.set(open, (length != null) ? length : Size.unknown());
 		}
+		Size has = Size.product(before).withoutExtent();
+		Size needs = Size.product(after).withoutExtent();
+		Step.requireRoom(needs, has);
+		Step.requireRoom(has, needs);
 		if (rowAxis(before) < 0) {
 			after.forEach(Step::requireFixed);
 			return (step.peek(0).content() != null) ? inSameOrder(step, after) : step.moved(after);
@@ -136,9 +140,6 @@ final class ShapeRules {
 		Size outer = step.peek(0).outer();
 		for (int axis = 0; axis < dims.size(); axis++) {
 			Size multiple = multiples.get(axis);
-			if (!multiple.isFixed() && !dims.get(axis).equals(Size.ONE)) {
-				throw NotProvenException.unknown("repeats several elements for each row");
-			}
 			outer = dims.get(axis).isFixed() ? outer : outer.times(multiple);
 			dims.set(axis, dims.get(axis).times(multiple));
 		}

@@ -69,7 +69,8 @@ record Size(long factor, List<Long> symbols, @Nullable Extent extent, long offse
 
 	/** Tells whether an axis of this length can be cut into one part for each row. */
 	boolean holdsRows() {
-		return this.offset == 0 && this.factor > 0 && (has(Extent.Kind.ROWS) || has(Extent.Kind.ITEMS));
+		return this.offset == 0 && this.factor > 0
+				&& (has(Extent.Kind.ROWS) || has(Extent.Kind.ITEMS) || has(Extent.Kind.FILLED_ITEMS));
 	}
 
 	boolean has(Extent.Kind kind) {

@@ -44,10 +44,7 @@ final class SizeRules {
 		table.add("FloorMod", step -> arithmetic(step, (a, b) -> fold(a, b, Math::floorMod)));
 		table.add("Maximum Minimum", SizeRules::clamp);
 		table.add("Maximum", step -> arithmetic(step, SizeRules::maximum));
-		table.add("Minimum",
-				step -> arithmetic(step,
-						(a, b) -> (a.equals(b) || (a.isConstant() && b.isConstant() && a.factor() < b.factor())) ? a
-								: ((a.isConstant() && b.isConstant()) ? b : a.opaque(b))));
+		table.add("Minimum", step -> arithmetic(step, SizeRules::minimum));
 		table.add("Prod",
 				step -> (hasContent(step, 0) && step.peek(0).rank() == 1 && step.constants(1).size() == 1)
 						? Value.integers(step.attribute("keep_dims").getB() ? List.of(Size.ONE) : List.of(),
@@ -56,7 +53,9 @@ final class SizeRules {
 		table.add("Range", SizeRules::range);
 		table.add("BroadcastArgs", step -> Value.vector(ElementwiseRules.broadcast(step.sizes(0), step.sizes(1))));
 		table.add("Pack", step -> (step.attribute("axis").getI() == 0) ? joined(step, step.inputs.size(), true) : null);
-		table.add("ConcatV2", step -> (step.peek(0).rank() == 1) ? joined(step, step.inputs.size() - 1, false) : null);
+		table.add("ConcatV2",
+				step -> (step.peek(0).rank() == 1 || Size.ZERO.equals(step.peek(step.inputs.size() - 1).only()))
+						? joined(step, step.inputs.size() - 1, false) : null);
 		table.addMany("Unpack", step -> (hasContent(step, 0) && step.peek(0).rank() == 1)
 				? step.sizes(0).stream().map(Value::scalar).toList() : null);
 		table.add("Gather GatherV2",
@@ -79,13 +78,21 @@ final class SizeRules {
 	}
 
 	private static boolean givesIndices(Step step) {
-		return step.outputTypes.get(0) == DataType.DT_INT32 || step.outputTypes.get(0) == DataType.DT_INT64;
+		return isIndex(step.outputTypes.get(0));
+	}
+
+	private static boolean isIndex(DataType type) {
+		return type == DataType.DT_INT32 || type == DataType.DT_INT64;
 	}
 
 	private static Value constant(Step step) {
 		TensorProto tensor = step.attribute("value").getTensor();
 		Shape shape = Shapes.fromProto(tensor.getTensorShape());
 		List<Size> dims = Step.dims(shape);
+		if (shape.isScalar() && tensor.getDtype() == DataType.DT_FLOAT
+				&& TensorProtos.fromProto(tensor).toFloat() == 0) {
+			return Value.of(Dependence.FIXED, dims).as(Role.ZERO);
+		}
 		if (dims == null || !givesIndices(step) || shape.size() > Step.MAX_CONTENT) {
 			return Value.of(Dependence.FIXED, dims);
 		}
@@ -98,14 +105,25 @@ final class SizeRules {
 		return step.dims(input);
 	}
 
-	/** A cast between the two types of indices changes nothing that is followed. */
+	/**
+	 * A cast between the two types of indices changes nothing that is followed, and
+	 * neither does one from a known boolean.
+	 */
 	private static @Nullable Value cast(Step step) {
 		DataType from = step.attribute("SrcT").getType();
-		return (givesIndices(step) && (from == DataType.DT_INT32 || from == DataType.DT_INT64)) ? step.take(0) : null;
+		boolean keeps = isIndex(from) || (from == DataType.DT_BOOL && hasContent(step, 0));
+		// A narrowing cast may reorder large numbers.
+		return (givesIndices(step) && keeps && !step.peek(0).is(Role.LARGEST) && !step.peek(0).is(Role.SMALLEST))
+				? step.take(0).copy() : null;
 	}
 
 	private static @Nullable Value arithmetic(Step step, BinaryOperator<Size> operator) {
-		if (!givesIndices(step)
+		return givesIndices(step) ? pairwise(step, operator) : null;
+	}
+
+	/** Applies an operator to the elements of two short lists of integers. */
+	static @Nullable Value pairwise(Step step, BinaryOperator<Size> operator) {
+		if (!isIndex(step.attribute("T").getType())
 				|| step.inputs.stream().anyMatch(input -> input.rank() > 1 || Step.contentOf(input) == null)) {
 			return null;
 		}
@@ -122,7 +140,14 @@ final class SizeRules {
 				? Size.of(operator.applyAsLong(a.factor(), b.factor())) : a.opaque(b);
 	}
 
-	private static Size maximum(Size a, Size b) {
+	static Size minimum(Size a, Size b) {
+		if (a.isConstant() && b.isConstant()) {
+			return Size.of(Math.min(a.factor(), b.factor()));
+		}
+		return a.equals(b) ? a : a.opaque(b);
+	}
+
+	static Size maximum(Size a, Size b) {
 		if (a.isConstant() && b.isConstant()) {
 			return Size.of(Math.max(a.factor(), b.factor()));
 		}
@@ -174,8 +199,14 @@ final class SizeRules {
 		}
 		List<Size> content = IntStream.range(0, count).mapToObj(step::sizes).flatMap(List::stream).toList();
 		List<Size> dims = step.dims(0);
-		dims.add(0, Size.of(count));
-		return onNewAxis ? Value.integers(dims, content) : Value.vector(content);
+		if (onNewAxis) {
+			dims.add(0, Size.of(count));
+		}
+		else {
+			dims.set(0,
+					IntStream.range(0, count).mapToObj(input -> step.dims(input).get(0)).reduce(Size.ZERO, Size::plus));
+		}
+		return Value.integers(dims, content);
 	}
 
 }

@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.LongStream;
 
+import io.tensorflux.internal.rows.Value.Dependence;
+
 /** Ops that pick some of a tensor's elements. They must take an axis of rows whole. */
 final class SliceRules {
 
@@ -67,6 +69,7 @@ final class SliceRules {
 			Size length = lengths.get(axis);
 			if (!begins.get(axis).equals(Size.ZERO) || !(length.equals(Size.of(-1)) || length.equals(dims.get(axis)))) {
 				List.of(dims.get(axis), begins.get(axis), length).forEach(Step::requireFixed);
+				Step.requireRoom(begins.get(axis).plus(length), dims.get(axis));
 				dims.set(axis, knownLength(length));
 			}
 		}
@@ -121,7 +124,13 @@ final class SliceRules {
 		}
 		List<Size> table = step.dims(0);
 		int axis = (step.inputs.size() > 2) ? step.axis(2, table.size()) : shared;
+		if (!table.get(axis).isFixed() && step.peek(1).is(Dependence.SIZES)) {
+			throw NotProvenException.unknown("picks by the places of rows within the batch");
+		}
 		Step.requireFixed(table.get(axis));
+		if (SizeRules.hasConstants(step, 1)) {
+			step.constants(1).forEach(index -> Step.requireRoom(Size.of(index + 1), table.get(axis)));
+		}
 		List<Size> dims = new ArrayList<>(table.subList(0, axis));
 		for (int batchAxis = 0; batchAxis < shared; batchAxis++) {
 			dims.set(batchAxis, ElementwiseRules.same(table.get(batchAxis), indices.get(batchAxis)));

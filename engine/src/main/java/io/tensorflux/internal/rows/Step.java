@@ -40,6 +40,8 @@ final class Step {
 
 	private final BitSet accounted = new BitSet();
 
+	private @Nullable NotProvenException withoutCheck;
+
 	Step(NodeDef node, List<Value> inputs) {
 		OpDef definition = Objects.requireNonNullElse(OpCatalog.find(node.getOp()), OpDef.getDefaultInstance());
 		this.node = node;
@@ -134,6 +136,9 @@ final class Step {
 
 	/** Returns the length of an axis along which the op combines or moves elements. */
 	static Size requireFixed(Size length) {
+		if (length.has(Extent.Kind.VARYING)) {
+			throw NotProvenException.unknown("takes a length that depends on the batch");
+		}
 		if (!length.isFixed()) {
 			throw NotProvenException.acrossRows();
 		}
@@ -185,9 +190,29 @@ final class Step {
 		}
 	}
 
+	/**
+	 * Says that the rule holds only on a condition that {@link BatchChecks} can assert,
+	 * and what to report where nothing asserts it.
+	 */
+	void needsCheck(NotProvenException otherwise) {
+		this.withoutCheck = otherwise;
+	}
+
+	@Nullable NotProvenException withoutCheck() {
+		return this.withoutCheck;
+	}
+
+	/** Throws if both lengths are known, and the needed one is the greater. */
+	static void requireRoom(Size needed, Size length) {
+		if (needed.isConstant() && length.isConstant() && needed.factor() > length.factor()) {
+			throw NotProvenException.misfit();
+		}
+	}
+
 	/** Forgets what a rule that did not apply has read. */
 	void reset() {
 		this.accounted.clear();
+		this.withoutCheck = null;
 	}
 
 	/** The outer length is null if no input holds rows. */
@@ -200,7 +225,7 @@ final class Step {
 			throw NotProvenException.padded();
 		}
 		if (varying.size() != 1) {
-			throw NotProvenException.acrossRows();
+			throw new NotProvenException(Obstacle.Kind.MOVES, "works across rows");
 		}
 		if (!varying.get(0).holdsRows()) {
 			throw NotProvenException.unknown("gives an axis whose length depends on the batch");
@@ -209,8 +234,11 @@ final class Step {
 	}
 
 	private NotProvenException usesSizes() {
-		boolean plain = this.inputs.stream().allMatch(input -> input.is(Role.NONE) && !input.is(Dependence.ROW_NUMBER));
-		return plain ? NotProvenException.mixed("uses the size of the batch")
+		boolean plain = this.inputs.stream()
+			.allMatch(input -> input.is(Dependence.FIXED) || (input.is(Role.NONE) && !input.is(Dependence.ROW_NUMBER)));
+		// Comparing sizes is how a graph checks them, or picks a way to broadcast.
+		Obstacle.Kind kind = this.outputTypes.contains(DataType.DT_BOOL) ? Obstacle.Kind.UNKNOWN : Obstacle.Kind.COUNTS;
+		return plain ? new NotProvenException(kind, "uses the size of the batch")
 				: NotProvenException.unknown("uses the places of rows within the batch");
 	}
 

@@ -4,8 +4,6 @@ import java.util.List;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.spi.RowProof;
-
 /**
  * What the pass knows about one tensor. A list of tensors counts as one tensor with a
  * further first axis, and a variable's handle as the variable.
@@ -21,7 +19,7 @@ import io.tensorflux.spi.RowProof;
  * @param obstacle why an output that depends on it is not proven
  */
 record Value(Dependence dependence, @Nullable List<Size> dims, Size outer, @Nullable List<Size> content, Role role,
-		long layout, @Nullable Value source, @Nullable RowProof obstacle) {
+		long layout, @Nullable Value source, @Nullable Obstacle obstacle) {
 
 	static Value of(Dependence dependence, @Nullable List<Size> dims) {
 		return new Value(dependence, dims, Size.ONE, null, Role.NONE, 0, null, null);
@@ -44,8 +42,21 @@ record Value(Dependence dependence, @Nullable List<Size> dims, Size outer, @Null
 		return integers(List.of(Size.of(content.size())), content);
 	}
 
-	static Value blocked(Dependence dependence, RowProof obstacle) {
+	static Value blocked(Dependence dependence, Obstacle obstacle) {
 		return new Value(dependence, null, Size.ONE, null, Role.NONE, 0, null, obstacle);
+	}
+
+	/**
+	 * Returns the same description for another tensor. Only a tensor that is passed on
+	 * unchanged keeps its object, which is how a loop tells what it does not change.
+	 */
+	Value copy() {
+		return withDims(this.dims);
+	}
+
+	@SuppressWarnings("ReferenceEquality")
+	boolean isSameTensor(Value other) {
+		return this == other;
 	}
 
 	Value withDims(@Nullable List<Size> others) {

@@ -121,8 +121,8 @@ final class SavedModelGraph {
 		String main = FunctionDefs.freshName(function.name());
 		program.library()
 			.forEach((name, body) -> this.graph.getLibraryBuilder()
-				.addFunction(FunctionDefs.write(name, portable(body), false)));
-		this.graph.getLibraryBuilder().addFunction(FunctionDefs.write(main, portable(program.main()), true));
+				.addFunction(FunctionDefs.writeForExport(name, portable(body), false)));
+		this.graph.getLibraryBuilder().addFunction(FunctionDefs.writeForExport(main, portable(program.main()), true));
 		SignatureDef.Builder stored = SignatureDef.newBuilder().setMethodName("tensorflow/serving/predict");
 		List<String> inputs = new ArrayList<>();
 		List<DataType> types = new ArrayList<>();

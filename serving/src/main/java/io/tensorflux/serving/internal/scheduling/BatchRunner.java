@@ -183,13 +183,22 @@ final class BatchRunner {
 			}
 		}
 		List<Tensors> padded = sameShapes ? parts : Padding.toLongest(parts, this.options.padding());
-		if (!this.decision.allows(padded.get(0))) {
+		BatchingDecision.Sharing sharing = this.decision.sharing(padded.get(0));
+		if (sharing == BatchingDecision.Sharing.NONE) {
 			return false;
 		}
 		Attempt attempt = begin(group, slice);
 		Tensors outputs;
 		try {
 			outputs = call(padded, true, rows, attempt);
+		}
+		catch (TfException failure) {
+			// Many rows may fail the check together, and halving would then run each of
+			// them many times.
+			if (sharing == BatchingDecision.Sharing.CHECKED && failure.code() == StatusCode.INVALID_ARGUMENT) {
+				return false;
+			}
+			throw failure;
 		}
 		finally {
 			this.scheduler.running.remove(attempt);

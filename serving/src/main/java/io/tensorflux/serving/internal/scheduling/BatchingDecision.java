@@ -69,10 +69,14 @@ public final class BatchingDecision {
 	}
 
 	/**
-	 * Tells whether arguments of these types and inner shapes may be merged or split. It
-	 * throws if they do not fit the function.
+	 * Tells whether arguments of these types and inner shapes may be merged or split in
+	 * any way. It throws if they do not fit the function.
 	 */
 	public boolean allows(Tensors arguments) {
+		return sharing(arguments) == Sharing.FREE;
+	}
+
+	Sharing sharing(Tensors arguments) {
 		RowProof proof = this.function.rowProof(arguments, false);
 		if (!proof.equals(this.latest)) {
 			this.stateless = !Boolean.FALSE.equals(this.stateless)
@@ -85,7 +89,10 @@ public final class BatchingDecision {
 			LOG.log((this.function.function instanceof ManagedFunction) ? Level.INFO : Level.DEBUG,
 					() -> "The " + this.function + " runs unbatched: " + reason(proof) + ".");
 		}
-		return permits(proof);
+		if (!permits(proof)) {
+			return Sharing.NONE;
+		}
+		return proof.conditions().isEmpty() ? Sharing.FREE : Sharing.CHECKED;
 	}
 
 	/**
@@ -132,6 +139,23 @@ public final class BatchingDecision {
 				((this.independentRows != null) ? "the property independent-rows says so, though " : "not proven: ")
 						+ proof.reason();
 		};
+	}
+
+	/** How rows may share a call. */
+	enum Sharing {
+
+		/** Each request runs alone and whole. */
+		NONE,
+
+		/**
+		 * Requests may be the parts of one call, which fails if their values could affect
+		 * each other. None may be split.
+		 */
+		CHECKED,
+
+		/** Requests may be merged and split. */
+		FREE
+
 	}
 
 }

@@ -18,6 +18,7 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.serving.spi.convert.ElementBuffer;
+import io.tensorflux.spi.RowProof;
 
 /**
  * Pads the inputs of a batch to the longest, where the user has said that this is
@@ -47,12 +48,18 @@ final class Padding {
 	}
 
 	/**
-	 * Returns the shape that each output would have without padding, or null if the graph
-	 * does not tell. Rows whose answers could not be cut back are not padded.
+	 * Returns the shape that each output would have without padding, or null if the part
+	 * must not be padded. That is so where the graph does not tell how to cut its answer
+	 * back, or where its own lengths would make it fail.
 	 */
 	static @Nullable List<Shape> shapesAlone(FunctionAdapter function, Tensors part) {
+		RowProof exact = function.rowProof(part, true);
+		if (exact.outcome() != RowProof.Outcome.PROVEN
+				&& function.rowProof(part, false).outcome() == RowProof.Outcome.PROVEN) {
+			return null;
+		}
 		List<Shape> declared = function.signature().outputs().stream().map(TensorSpec::shape).toList();
-		List<Shape> shapes = areKnown(declared) ? declared : function.rowProof(part, true).outputs();
+		List<Shape> shapes = areKnown(declared) ? declared : exact.outputs();
 		return areKnown(shapes) ? shapes : null;
 	}
 

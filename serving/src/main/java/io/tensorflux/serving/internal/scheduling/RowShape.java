@@ -17,8 +17,12 @@ import io.tensorflux.serving.spi.batch.CallInput;
  * @param types the types of their tensors
  * @param lengths for each tensor its rank and its inner lengths. A length that may be
  * padded is rounded up to its bucket's.
+ * @param order where rows may be padded, how each inner length compares with each other.
+ * Padding to the longest keeps that order, so it cannot make a mask that is too short fit
+ * its ids.
  */
-record RowShape(CallInput.Kind kind, List<String> names, List<DType> types, List<Integer> lengths) {
+record RowShape(CallInput.Kind kind, List<String> names, List<DType> types, List<Integer> lengths,
+		List<Integer> order) {
 
 	/** Shorter rows cost so little that they all share one bucket. */
 	private static final int SMALLEST_BUCKET = 8;
@@ -28,15 +32,28 @@ record RowShape(CallInput.Kind kind, List<String> names, List<DType> types, List
 		Tensors tensors = input.tensors();
 		List<DType> types = new ArrayList<>();
 		List<Integer> lengths = new ArrayList<>();
+		List<Integer> unpadded = new ArrayList<>();
 		for (int i = 0; i < tensors.size(); i++) {
 			Tensor tensor = tensors.get(i);
 			types.add(tensor.type());
 			lengths.add(tensor.rank());
 			for (int axis = (input.kind() == CallInput.Kind.ROW) ? 0 : 1; axis < tensor.rank(); axis++) {
 				lengths.add(padded.contains(tensors.names().get(i)) ? bucket(tensor.dim(axis)) : tensor.dim(axis));
+				unpadded.add(tensor.dim(axis));
 			}
 		}
-		return new RowShape(input.kind(), tensors.names(), types, lengths);
+		return new RowShape(input.kind(), tensors.names(), types, lengths,
+				padded.isEmpty() ? List.of() : order(unpadded));
+	}
+
+	private static List<Integer> order(List<Integer> lengths) {
+		List<Integer> order = new ArrayList<>();
+		for (int i = 0; i < lengths.size(); i++) {
+			for (int earlier = 0; earlier < i; earlier++) {
+				order.add(Integer.compare(lengths.get(earlier), lengths.get(i)));
+			}
+		}
+		return order;
 	}
 
 	/**

@@ -1,0 +1,94 @@
+package io.tensorflux.internal.rows;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.NodeDef;
+
+import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.Program;
+import io.tensorflux.internal.rows.Value.Dependence;
+
+/**
+ * Watches the ops that run only so that they can fail. No output depends on them, but a
+ * row that they refuse alone must not pass among others.
+ */
+final class Refusals {
+
+	private static final Pattern CHECKS = Pattern.compile("Assert|CheckNumerics(V2)?");
+
+	/** The scopes in which TensorFlow checks that a ragged tensor is well formed. */
+	private static final Pattern RAGGED_FACTORY = Pattern.compile("(^|/)(Ragged|RowPartition)From\\w+/");
+
+	private final Program program;
+
+	private @Nullable Obstacle first;
+
+	Refusals(Program program) {
+		this.program = program;
+	}
+
+	Optional<Obstacle> obstacle() {
+		return Optional.ofNullable(this.first);
+	}
+
+	/**
+	 * Tells whether an op checks how the items of a ragged tensor are divided into rows.
+	 * That cannot fail for the divisions that the rules follow, and the others block the
+	 * proof anyway.
+	 */
+	static boolean checksRaggedForm(NodeDef node, Value condition) {
+		return condition.is(Dependence.SIZES) && RAGGED_FACTORY.matcher(node.getName()).find();
+	}
+
+	/** It is certain to run unless it is in a branch or a loop. */
+	void assertion(Step step, boolean certainToRun) {
+		Value condition = step.peek(0);
+		if (certainToRun && Size.ZERO.equals(condition.only())) {
+			note(step.node, "refuses inputs of these shapes");
+		}
+		else if (!condition.is(Dependence.FIXED) && !condition.is(Dependence.ONE_ROW)
+				&& !condition.is(Role.FOR_ALL_ROWS) && !checksRaggedForm(step.node, condition)) {
+			note(step.node, "checks something about all rows together");
+		}
+	}
+
+	/** The whole batch decides whether, or how often, the op runs those functions. */
+	void decidedByBatch(NodeDef node, List<String> functions) {
+		boolean checks = functions.stream()
+			.flatMap(name -> Stream.ofNullable(this.program.library().get(name)))
+			.flatMap(body -> new Program(body, this.program.library()).reachableNodes())
+			.anyMatch(inner -> CHECKS.matcher(inner.getOp()).matches());
+		if (checks) {
+			note(node, "checks something about all rows together");
+		}
+	}
+
+	/** Judges the ops that a function waits for, with or without using their outputs. */
+	void awaited(GraphBody body, Map<String, List<Value>> results) {
+		Map<String, NodeDef> nodes = GraphBody.byName(body.nodes());
+		Stream
+			.concat(body.targets().stream(),
+					body.nodes().stream().flatMap(node -> GraphBody.controlInputs(node).stream()))
+			.map(name -> GraphBody.producer(GraphBody.source(nodes, GraphBody.producer(name))))
+			.map(name -> GraphBody.find(nodes, name))
+			.filter(node -> this.program.callees(node).findAny().isEmpty() && !body.inputs().contains(node.getName()))
+			.forEach(node -> results.getOrDefault(node.getName(), List.of())
+				.stream()
+				.findFirst()
+				.filter(value -> value.obstacle() != null && !value.is(Role.FOR_ALL_ROWS)
+						&& !checksRaggedForm(node, value))
+				.ifPresent(value -> note(node, "may fail for a row alone, and yet not for a batch")));
+	}
+
+	private void note(NodeDef node, String predicate) {
+		if (this.first == null) {
+			this.first = NotProvenException.unknown(predicate).blame(node);
+		}
+	}
+
+}
