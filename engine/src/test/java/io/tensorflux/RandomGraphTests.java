@@ -79,11 +79,11 @@ class RandomGraphTests extends EngineTest {
 						tf.constant(0f));
 			case 22 -> tf.stack(List.of(x, other), Stack.axis((long) index));
 			case 23 -> tf.math.add(x, tf.constant(new float[][] { { 1 }, { 2 } }));
-			case 24 -> floats(tf, OpRequest.of(tf, "Cast", x)
+			case 24 -> floats(tf, OpRequest.of(tf, "Cast", offWholeNumbers(tf, x))
 				.attr("DstT",
 						List.of(DType.UINT8, DType.INT16, DType.INT32, DType.INT64).get(random.nextInt(4)).dataType())
 				.first());
-			case 25 -> tf.gather(x, tf.dtypes.cast(tf.math.abs(other), TInt32.class), axis);
+			case 25 -> tf.gather(x, tf.dtypes.cast(tf.math.abs(offWholeNumbers(tf, other)), TInt32.class), axis);
 			case 26 -> {
 				// The kernel leaves its output uninitialised if the signal is empty.
 				int[][] lastAxis = new int[rank][2];
@@ -136,6 +136,11 @@ class RandomGraphTests extends EngineTest {
 
 	private static Operand<TFloat32> floats(Ops tf, Operand<?> value) {
 		return tf.dtypes.cast(value, TFloat32.class);
+	}
+
+	/** A softmax or tanh often ends within rounding of one, where a cast would jump. */
+	private static Operand<TFloat32> offWholeNumbers(Ops tf, Operand<TFloat32> x) {
+		return tf.math.mul(x, tf.constant(1.3719f));
 	}
 
 	private static Operand<TInt32> allAxes(Ops tf, Operand<?> value) {

@@ -100,7 +100,8 @@ public final class FunctionDefs {
 		for (NodeDef node : body.nodes()) {
 			if (!arguments.containsKey(node.getName())) {
 				NodeDef.Builder written = GraphBody.withInputs(node, rename).toBuilder();
-				function.addNodeDef(outputShapes ? written : written.removeAttr(GraphBody.SHAPES));
+				function
+					.addNodeDef((outputShapes && hasAllShapes(node)) ? written : written.removeAttr(GraphBody.SHAPES));
 				signature.setIsStateful(signature.getIsStateful() || definition(node, Map.of()).getIsStateful());
 			}
 		}
@@ -118,6 +119,16 @@ public final class FunctionDefs {
 			function.putControlRet(result, target);
 		}
 		return function.build();
+	}
+
+	/**
+	 * Python refuses an op that lists too few shapes, as a traced loop does, which has
+	 * none for the values that it captures.
+	 */
+	private static boolean hasAllShapes(NodeDef node) {
+		return node.getAttrOrDefault(GraphBody.SHAPES, AttrValue.getDefaultInstance())
+			.getList()
+			.getShapeCount() == outputTypes(node).size();
 	}
 
 	public static List<DataType> outputTypes(NodeDef node) {
