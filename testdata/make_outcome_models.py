@@ -113,3 +113,5 @@ export("log_spectrum", log_spectrum, [([None, 128], tf.float32)], noise(1, 128))
 # The large numbers round real values, but not the zeros of a made-up record.
 export("rounds_real_calls", lambda x: (parsed(x, 2) @ weight(values=np.eye(2)) + 1e6) * 2 - 2e6, [([None], tf.string)], example([0.01, 1]))
 export("small_beside_large", lambda x: tf.concat([x @ weight(2, 3) * 1e7, (x @ weight(2, 1) + 1e5) * 2 - 2e5], 1), [([None, 2], tf.float32)], [[0.3, 0.7]])
+# It never ends for an infinite x.
+export("loop_beside_variable", lambda x: tf.while_loop(lambda v: v > 1, lambda v: [v / 2], [x])[0] + weight(values=2), [([], tf.float32)], 8)

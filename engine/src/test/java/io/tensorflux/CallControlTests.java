@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 
@@ -53,6 +54,18 @@ class CallControlTests extends EngineTest {
 		assertThat(second).isNotDone();
 		secondCancelled.set(true);
 		assertThatThrownBy(second::join).hasMessageContaining("nobody waits");
+	}
+
+	@Test
+	void aLoopBesideAVariableCanBeStoppedToo() {
+		ManagedFunction halves = (ManagedFunction) this.context.load(DATA.resolve("outcomes/loop_beside_variable"))
+			.function();
+		assertThat(halves.call(Tensor.scalar(8f)).single().toFloat()).isEqualTo(3);
+		for (int round = 0; round < 10; round++) {
+			AtomicInteger polls = new AtomicInteger();
+			assertFails(() -> halves.run(List.of(Tensors.of("x", Tensor.scalar(Float.POSITIVE_INFINITY))), true,
+					cancelledWhen(() -> polls.incrementAndGet() > 5)), StatusCode.CANCELLED, "nobody waits");
+		}
 	}
 
 	@Test

@@ -127,7 +127,14 @@ final class StopSwitch {
 		}
 		String prefix = PREFIX + "_" + this.preparedCalls++;
 		this.session.extend(parse(ops + FINISH.formatted(quoted(awaited.stream()))), prefix, existing);
-		return List.of(PREFIX + "/check", prefix + "/finish");
+		// TensorFlow keeps an op that a call names. It would reduce the others to waiting
+		// for
+		// the model's function, and that wait ends with the function's last stateful op.
+		// The
+		// switch would then be finished while a loop runs on, and could deadlock if it
+		// fails.
+		Stream<String> results = IntStream.range(0, fetches.size()).mapToObj(i -> prefix + "/result_" + i);
+		return Stream.concat(Stream.of(PREFIX + "/check", prefix + "/finish"), results).toList();
 	}
 
 	/** Returns a free slot, or {@link #NO_SLOT}. */

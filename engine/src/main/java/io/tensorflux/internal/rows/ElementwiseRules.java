@@ -29,7 +29,8 @@ final class ElementwiseRules {
 			Sin Sinh Softplus Softsign Sqrt Square SquaredDifference StaticRegexFullMatch StaticRegexReplace StringJoin
 			StringLength StringLower StringStrip StringToHashBucket StringToHashBucketFast StringToHashBucketStrong
 			StringToNumber StringUpper Sub Substr Tan Tanh TruncateDiv TruncateMod UnicodeScript UnicodeTranscode Xdivy
-			Xlog1py Xlogy Zeta EluGrad ReluGrad RsqrtGrad SigmoidGrad SoftplusGrad SqrtGrad TanhGrad
+			Xlog1py Xlogy Zeta EluGrad ReciprocalGrad ReluGrad Relu6Grad RsqrtGrad SigmoidGrad
+			SoftplusGrad SqrtGrad TanhGrad
 			""";
 
 	private ElementwiseRules() {
