@@ -115,3 +115,11 @@ export("rounds_real_calls", lambda x: (parsed(x, 2) @ weight(values=np.eye(2)) +
 export("small_beside_large", lambda x: tf.concat([x @ weight(2, 3) * 1e7, (x @ weight(2, 1) + 1e5) * 2 - 2e5], 1), [([None, 2], tf.float32)], [[0.3, 0.7]])
 # It never ends for an infinite x.
 export("loop_beside_variable", lambda x: tf.while_loop(lambda v: v > 1, lambda v: [v / 2], [x])[0] + weight(values=2), [([], tf.float32)], 8)
+
+
+@tf.function(autograph=False, experimental_attributes={"_noinline": True})
+def checked_halves(x):
+    return tf.debugging.check_numerics(tf.math.log(tf.while_loop(lambda v: v > 1, lambda v: [v / 2], [x])[0]), "logarithm")
+
+
+export("fails_in_inner_call", lambda x: checked_halves(x) + weight(values=2), [([], tf.float32)], 8, -1)

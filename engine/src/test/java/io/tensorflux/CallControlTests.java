@@ -69,6 +69,14 @@ class CallControlTests extends EngineTest {
 	}
 
 	@Test
+	void theSwitchNeverHidesWhyAnOpFailed() {
+		GraphFunction model = this.context.load(DATA.resolve("outcomes/fails_in_inner_call")).function();
+		for (int round = 0; round < 100; round++) {
+			assertFails(() -> model.call(Tensor.scalar(-1f)), StatusCode.INVALID_ARGUMENT, "logarithm");
+		}
+	}
+
+	@Test
 	void aStopThatComesTooLateDoesNotHitTheNextCall() {
 		together(8, thread -> {
 			Random random = new Random(thread);

@@ -233,7 +233,7 @@ public final class NativeSession {
 			StopSwitch stoppable = (traits.kind() != ExecutionPolicy.GraphKind.STRAIGHT) ? stopSwitch() : null;
 			if (stoppable != null) {
 				allFeeds.add(StopSwitch.SLOT_INPUT);
-				allTargets.addAll(stoppable.addFor(fetches, targets));
+				allTargets.addAll(stoppable.addFor(feeds, fetches, targets));
 			}
 			PointerPointer<TF_Operation> operations = new PointerPointer<>(
 					allocate(allTargets.size() * (long) Long.BYTES));

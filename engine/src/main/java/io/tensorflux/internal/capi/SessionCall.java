@@ -58,6 +58,9 @@ public final class SessionCall {
 
 	private final boolean reusesInputs;
 
+	/** A graph that keeps no input changes no state. */
+	private final boolean isRepeatable;
+
 	/** The inputs of an earlier call, unless a call is using them. */
 	private final AtomicReference<@Nullable SpareInputs> spare = new AtomicReference<>();
 
@@ -73,6 +76,7 @@ public final class SessionCall {
 		this.kind = traits.kind();
 		this.policy = new ExecutionPolicy(traits, options.timeout(), NativeRuntime.CORES);
 		this.stopSwitch = stopSwitch;
+		this.isRepeatable = graph.keepsNoInput();
 		this.reusesInputs = traits.keepsNoInput() && stopSwitch == null;
 	}
 
@@ -270,6 +274,20 @@ public final class SessionCall {
 			// optimising of the graph.
 			runtime.watchdog.watch(deadline.withoutTimeout(), () -> stoppable.stop(slot),
 					() -> runOnPool(frame, deadline.timeout(), metadata));
+		}
+		catch (TfException failure) {
+			if (!this.isRepeatable || !StopSwitch.hidesCause(failure)) {
+				throw failure;
+			}
+			// Without the switch it fails in the same place, and says why.
+			TF_Tensor noSlot = NativeTensors.copyIn(Tensor.scalar(StopSwitch.NO_SLOT), runtime.context, frame.status);
+			try {
+				frame.setInput(this.endpoints.feedCount() - 1, noSlot);
+				runOnPool(frame, deadline.timeout(), metadata);
+			}
+			finally {
+				TF_DeleteTensor(noSlot);
+			}
 		}
 		finally {
 			if (slotInput != null) {

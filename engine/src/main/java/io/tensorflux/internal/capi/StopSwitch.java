@@ -16,7 +16,9 @@ import com.google.protobuf.TextFormat;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.GraphDef;
 
+import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
 
 /**
  * Stops one running call of a session, and leaves its other calls alone.
@@ -78,6 +80,11 @@ final class StopSwitch {
 			  attr { key: 'Tcomponents' value { list { type: DT_BOOL } } } }
 			""";
 
+	/**
+	 * A call names each of these, so that TensorFlow keeps it and the switch stays armed
+	 * until the result exists. Otherwise it would only wait for the model's function, and
+	 * that wait ends with the function's last stateful op, while a loop may run on.
+	 */
 	private static final String RESULT = """
 			node { name: 'result_%1$s' op: 'Identity' input: 'fetch_%1$s' attr { key: 'T' value { type: %2$s } } }
 			""";
@@ -111,7 +118,7 @@ final class StopSwitch {
 	/**
 	 * Adds the ops for calls with those results, and returns the ones that they must run.
 	 */
-	List<String> addFor(List<String> fetches, List<String> targets) {
+	List<String> addFor(List<String> feeds, List<String> fetches, List<String> targets) {
 		Map<String, String> existing = new HashMap<>(
 				Map.of("queue", PREFIX + "/queue", "true", PREFIX + "/true", "^drain", PREFIX + "/drain"));
 		StringBuilder ops = new StringBuilder();
@@ -120,6 +127,12 @@ final class StopSwitch {
 			existing.put("fetch_" + i, fetches.get(i));
 			ops.append(RESULT.formatted(i, this.session.typeOf(fetches.get(i)).name().replace("_REF", "")));
 			awaited.add("^result_" + i);
+			if (!feeds.contains(fetches.get(i))) {
+				// TensorFlow inlines a function with stateful ops only if an op waits for
+				// it.
+				existing.put("^source_" + i, ScratchGraph.Port.parse(fetches.get(i)).op());
+				awaited.add("^source_" + i);
+			}
 		}
 		for (int i = 0; i < targets.size(); i++) {
 			existing.put("^target_" + i, targets.get(i));
@@ -127,14 +140,16 @@ final class StopSwitch {
 		}
 		String prefix = PREFIX + "_" + this.preparedCalls++;
 		this.session.extend(parse(ops + FINISH.formatted(quoted(awaited.stream()))), prefix, existing);
-		// TensorFlow keeps an op that a call names. It would reduce the others to waiting
-		// for
-		// the model's function, and that wait ends with the function's last stateful op.
-		// The
-		// switch would then be finished while a loop runs on, and could deadlock if it
-		// fails.
 		Stream<String> results = IntStream.range(0, fetches.size()).mapToObj(i -> prefix + "/result_" + i);
 		return Stream.concat(Stream.of(PREFIX + "/check", prefix + "/finish"), results).toList();
+	}
+
+	/**
+	 * Tells whether a failure is only the switch's own wait being cancelled. That can
+	 * hide the cause if an op fails in a function that was not inlined.
+	 */
+	static boolean hidesCause(TfException failure) {
+		return failure.code() == StatusCode.CANCELLED && failure.problem().contains(PREFIX + "/wait");
 	}
 
 	/** Returns a free slot, or {@link #NO_SLOT}. */
