@@ -34,7 +34,8 @@ class Kind:
 FOR_ALL = [Kind("one row"), Kind("another row"), Kind("three rows", rows=3), Kind("many rows", rows=23), Kind("zeros", "zeros"),
            Kind("constant", "constant", 2), Kind("no rows", rows=0)]
 FOR_FLOATS = [Kind("tiny", "tiny", 2), Kind("large", "large", 2), Kind("off centre", "offset"), Kind("waves", "waves", 2),
-              Kind("minute", "minute"), Kind("huge", "huge"), Kind("one NaN", "nan"), Kind("infinity", "inf"), Kind("minus infinity", "-inf"),
+              Kind("minute", "minute"), Kind("subnormal", "subnormal"), Kind("huge", "huge"),
+              Kind("one NaN", "nan"), Kind("infinity", "inf"), Kind("minus infinity", "-inf"),
               Kind("a NaN in one of seven rows", "nan", 7)]
 FOR_IDS = [Kind("padded ids", "padded", 4), Kind("an id too large", "beyond"), Kind("a negative id", "negative"),
            Kind("a bad id in one of seven rows", "beyond", 7)]
@@ -44,9 +45,8 @@ FOR_OPEN_SIZES = [*(Kind(f"length {n}", length=n) for n in range(6)), Kind("two 
 
 def floats(values: str, shape: list[int], random: np.random.Generator) -> np.ndarray:
     noise = random.standard_normal(shape)
-    # The squares of minute and huge floats leave float32's range. None is subnormal, because TensorFlow's own threads
-    # read such a float as zero and a calling thread does not.
-    scales = {"zeros": 0, "tiny": 1e-6, "minute": 1e-30, "large": 300, "huge": 1e30}
+    # The squares of minute and huge floats leave float32's range, and TensorFlow reads a subnormal one as zero.
+    scales = {"zeros": 0, "tiny": 1e-6, "minute": 1e-30, "subnormal": 1e-40, "large": 300, "huge": 1e30}
     if values in ("nan", "inf", "-inf"):
         noise.flat[noise.size // 2] = float(values)
     elif values == "constant":

@@ -20,6 +20,7 @@ final class SparseRules {
 
 	static void addTo(RuleTable table) {
 		table.add("Where", SparseRules::where);
+		table.add("Equal", SparseRules::hasNoItems);
 		table.add("Reshape", step -> (step.take(0).is(Role.PLACES) && step.sizes(1).equals(List.of(Size.of(-1))))
 				? step.peek(0).withDims(step.dims(0).subList(0, 1)) : null);
 		table.addMany("Unique", SparseRules::unique);
@@ -70,6 +71,23 @@ final class SparseRules {
 			return Value.of(Dependence.SIZES, List.of(kept, Size.ONE)).as(Role.PLACES, 0, condition);
 		}
 		return condition.startsWith(Size.ROWS) ? indices(kept, condition.rank()) : null;
+	}
+
+	/**
+	 * A batch has no items exactly if none of its rows has any. That is how a lookup
+	 * without a bucket for unknown values asserts that it found none.
+	 */
+	private static @Nullable Value hasNoItems(Step step) {
+		Size count = step.peek(0).only();
+		if (count == null || !count.has(Extent.Kind.ITEMS) || !Size.ZERO.equals(step.peek(1).only())
+				|| step.peek(0).rank() != 0 || step.peek(1).rank() != 0) {
+			return null;
+		}
+		step.takeAll();
+		return Value
+			.blocked(Dependence.SIZES, NotProvenException.unknown("uses the size of the batch").blame(step.node))
+			.withDims(List.of())
+			.as(Role.FOR_ALL_ROWS);
 	}
 
 	/**
