@@ -79,8 +79,8 @@ final class SparseRules {
 	 */
 	private static @Nullable Value hasNoItems(Step step) {
 		Size count = step.peek(0).only();
-		if (count == null || !count.has(Extent.Kind.ITEMS) || !Size.ZERO.equals(step.peek(1).only())
-				|| step.peek(0).rank() != 0 || step.peek(1).rank() != 0) {
+		if (count == null || !count.has(Extent.Kind.ITEMS) || count.offset() != 0
+				|| !Size.ZERO.equals(step.peek(1).only()) || step.peek(0).rank() != 0 || step.peek(1).rank() != 0) {
 			return null;
 		}
 		step.takeAll();
