@@ -92,6 +92,11 @@ def log_spectrum(x):
     return tf.math.log(power + 1e-20)
 
 
+def minutes_between(times):
+    """The difference is exact, but not once the scale has been moved into the filter."""
+    return (tf.nn.conv2d(times[:, None, None], weight(values=[[[[-1], [1]]]]), 1, "SAME") / 60)[:, 0, 0]
+
+
 def standardised(x):
     return (x - tf.reduce_mean(x, [1, 2, 3], True)) / tf.math.reduce_std(x, [1, 2, 3], True)
 
@@ -110,9 +115,12 @@ export("scale_of_zero", lambda x: tf.math.log(x) * weight(values=[0, 0]) + x @ w
 export("bytes", lambda x: classes(tf.cast(x, tf.float32) / 255), [([None, 6, 6, 2], tf.uint8)], random.integers(0, 256, (2, 6, 6, 2)))
 export("scalar_input", lambda x, z: tf.nn.softmax(x @ weight(2, 3) / z), [([None, 2], tf.float32), ([], tf.float32)], ([[1, 2]], 0.5), ([[1, 2]], 0))
 export("log_spectrum", log_spectrum, [([None, 128], tf.float32)], noise(1, 128))
-# The large numbers round real values, but not the zeros of a made-up record.
-export("rounds_real_calls", lambda x: (parsed(x, 2) @ weight(values=np.eye(2)) + 1e6) * 2 - 2e6, [([None], tf.string)], example([0.01, 1]))
-export("small_beside_large", lambda x: tf.concat([x @ weight(2, 3) * 1e7, (x @ weight(2, 1) + 1e5) * 2 - 2e5], 1), [([None, 2], tf.float32)], [[0.3, 0.7]])
+# Only real records hold times that are close together, and the made-up one holds zeros.
+export("rounds_real_calls", lambda x: minutes_between(parsed(x, 2)), [([None], tf.string)], example([1.7e9, 1.7e9 + 128]))
+export("small_beside_large", lambda x: tf.concat([x @ weight(2, 3) * 1e7, minutes_between(1e5 * (1 + tf.sigmoid(x) * [0, 1e-4]))], 1),
+       [([None, 2], tf.float32)], [[0.3, 0.7]])
+export("centred", lambda x: (x @ weight(values=np.eye(2)) - weight(values=[1e6, 1e6])) / 3, [([None, 2], tf.float32)], [[1e6 + 1, 1e6 - 2]])
+export("duration", lambda x: x @ weight(values=[[-1], [1]]) / 60, [([None, 2], tf.float32)], [[1.7e9, 1.7e9 + 128]])
 # It never ends for an infinite x.
 export("loop_beside_variable", lambda x: tf.while_loop(lambda v: v > 1, lambda v: [v / 2], [x])[0] + weight(values=2), [([], tf.float32)], 8)
 

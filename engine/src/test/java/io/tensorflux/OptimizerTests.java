@@ -86,9 +86,9 @@ class OptimizerTests extends EngineTest {
 	}
 
 	@Test
-	void aRewriteThatMovesAnAnswerIsDroppedWithTheReason() {
+	void aGraphWithALargeOffsetIsKeptWithTheReason() {
 		GraphFunction model = this.context.load(folder("rounding")).function();
-		assertThat(report(model).toString()).contains("not rewritten", "moved an answer");
+		assertThat(report(model).toString()).contains("not rewritten", "large offset");
 		assertThat(model.call(Tensor.of(new float[] { 0.01f, 1 }, 1, 2)).single().toFloatArray()).containsExactly(0, 2);
 	}
 
@@ -104,7 +104,7 @@ class OptimizerTests extends EngineTest {
 	@Test
 	void assertionsStillRun() {
 		GraphFunction model = this.context.load(folder("checked")).function();
-		assertThat(report(model).rewrites()).containsKey("batch norms and scales folded");
+		assertThat(report(model).isRewritten()).isTrue();
 		assertFails(() -> model.call(Tensor.of(new float[] { 1, 20 }, 1, 2)), StatusCode.INVALID_ARGUMENT,
 				"x is too large");
 	}
@@ -121,18 +121,6 @@ class OptimizerTests extends EngineTest {
 			assertThat(report(composed.traces().get(0)).rewrites().get("batch norms and scales folded"))
 				.isEqualTo(enabled ? 5 : null);
 		}
-	}
-
-	@Test
-	void aComposedFunctionIsTriedOnMoreThanItsFirstCall() {
-		GraphFunction model = this.context.load(folder("rounding")).function();
-		TracedFunction composed = this.context.define("composed")
-			.input("x", DType.FLOAT32, -1, 2)
-			.body((tf, in) -> model.apply(tf, in.get(0)).get(0));
-		composed.call(Tensor.zeros(DType.FLOAT32, 1, 2));
-		assertThat(report(composed.traces().get(0)).toString()).contains("not rewritten");
-		assertThat(composed.call(Tensor.of(new float[] { 0.01f, 1 }, 1, 2)).single().toFloatArray()).containsExactly(0,
-				2);
 	}
 
 	@ParameterizedTest

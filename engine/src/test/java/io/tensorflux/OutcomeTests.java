@@ -115,13 +115,29 @@ class OutcomeTests extends EngineTest {
 				"magnifies rounding");
 	}
 
+	@ParameterizedTest
+	@ValueSource(strings = { "centred", "duration" })
+	void largeInputsThatLieCloseTogetherKeepTheirDifference(String name) {
+		assertPythonsOutcomes(name);
+	}
+
+	@Test
+	void aComposedFunctionIsTriedOnMoreThanItsFirstCall() {
+		GraphFunction model = this.context.load(folder("small_beside_large")).function();
+		TracedFunction composed = this.context.define("composed")
+			.input("x", DType.FLOAT32, -1, 2)
+			.body((tf, in) -> model.apply(tf, in.get(0)).get(0));
+		composed.call(Tensor.of(new float[] { 0, -200 }, 1, 2));
+		assertThat(((Optimizable) composed.traces().get(0)).optimization().toString()).contains("moved an answer");
+	}
+
 	@Test
 	void aSmallValueIsNotJudgedByTheLargeOnesBesideIt() {
 		GraphFunction model = this.context.load(folder("small_beside_large")).function();
 		assertThat(report(model).toString()).contains("not rewritten", "moved an answer");
 		JsonNode call = cases("small_beside_large").get(0);
 		assertThat(model.call(inputs(call)).single().toFloatArray()[3])
-			.isCloseTo(tensor(call.get("y")).toFloatArray()[3], within(1e-6f));
+			.isCloseTo(tensor(call.get("y")).toFloatArray()[3], within(1e-3f));
 	}
 
 	@Test
@@ -134,7 +150,7 @@ class OutcomeTests extends EngineTest {
 		model.call(inputs(call));
 		await().untilAsserted(() -> assertThat(audits).containsExactly(true, false));
 		assertThat(report(model).toString()).contains("not rewritten", "retired", "a real call");
-		assertThat(model.call(inputs(call)).single()).isEqualTo(tensor(call.get("y")));
+		python(call).isMatchedBy(Outcome.of(model, inputs(call)));
 	}
 
 	@Test

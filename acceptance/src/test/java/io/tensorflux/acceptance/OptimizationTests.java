@@ -6,6 +6,7 @@ import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 import static org.awaitility.Awaitility.await;
 
 /** The properties of the rewrites, and what the actuator says of them. */
@@ -33,8 +34,8 @@ class OptimizationTests {
 		try (App app = new App("reactive", "tensorflux.optimize.backend=tensorflow",
 				"tensorflux.models.m.location=../testdata/outcomes/rounds_real_calls")) {
 			assertThat(report(app, "m").get("rewritten").asBoolean()).isTrue();
-			// An Example whose feature x is [0.01, 1].
-			String request = "{\"instances\": [{\"b64\": \"ChMKEQoBeBIMEgoKCArXIzwAAIA/\"}]}";
+			// An Example whose feature x is [1.7e9, 1.7e9 + 128].
+			String request = "{\"instances\": [{\"b64\": \"ChMKEQoBeBIMEgoKCOKnyk7jp8pO\"}]}";
 			app.http.post("/v1/models/m:predict", request).is(200);
 			MeterRegistry meters = app.beans.getBean(MeterRegistry.class);
 			await().ignoreException(MeterNotFoundException.class)
@@ -44,7 +45,7 @@ class OptimizationTests {
 					.count() == 1);
 			assertThat(report(app, "m").at("/notes/0").asString()).contains("retired");
 			assertThat(app.http.post("/v1/models/m:predict", request).is(200).json().at("/predictions/0/0").asDouble())
-				.isZero();
+				.isCloseTo(128.0 / 60, within(1e-5));
 		}
 	}
 

@@ -128,8 +128,7 @@ final class StopSwitch {
 			ops.append(RESULT.formatted(i, this.session.typeOf(fetches.get(i)).name().replace("_REF", "")));
 			awaited.add("^result_" + i);
 			if (!feeds.contains(fetches.get(i))) {
-				// TensorFlow inlines a function with stateful ops only if an op waits for
-				// it.
+				// TensorFlow inlines a stateful function only if an op waits for it.
 				existing.put("^source_" + i, ScratchGraph.Port.parse(fetches.get(i)).op());
 				awaited.add("^source_" + i);
 			}

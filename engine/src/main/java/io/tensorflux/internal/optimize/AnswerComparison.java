@@ -17,6 +17,10 @@ interface AnswerComparison {
 	/** Compares the output of that index. Both tensors have the same shape. */
 	double deviation(int output, Tensor expected, Tensor actual);
 
+	/** Hears what the saved graph answered to a real call. Only one thread calls this. */
+	default void learn(List<Tensor> answer) {
+	}
+
 	/** Returns the largest deviation of any output. */
 	default double deviation(List<Tensor> expected, List<Tensor> actual) {
 		return IntStream.range(0, expected.size()).mapToDouble(i -> {
@@ -35,8 +39,20 @@ interface AnswerComparison {
 		List<UsualSizes> sizes = IntStream.range(0, answers.get(0).size())
 			.mapToObj(output -> new UsualSizes(answers.stream().map(answer -> answer.get(output)).toList()))
 			.toList();
-		return (output, expected, actual) -> expected.type().isFloating()
-				? sizes.get(output).deviation(expected, actual) : Double.POSITIVE_INFINITY;
+		return new AnswerComparison() {
+
+			@Override
+			public double deviation(int output, Tensor expected, Tensor actual) {
+				return expected.type().isFloating() ? sizes.get(output).deviation(expected, actual)
+						: Double.POSITIVE_INFINITY;
+			}
+
+			@Override
+			public void learn(List<Tensor> answer) {
+				IntStream.range(0, answer.size()).forEach(output -> sizes.get(output).learn(answer.get(output)));
+			}
+
+		};
 	}
 
 	/**
@@ -86,7 +102,14 @@ interface AnswerComparison {
 		private static final double MOST_RAISED_BY_ROW = 1000;
 
 		/** Zero where nothing is known. It has one element if the width varies. */
-		private final double[] usual;
+		private final double[] inTrial;
+
+		/**
+		 * The same for real calls, whose answers may be far smaller than made-up ones.
+		 */
+		private final double[] inRealCalls;
+
+		private int realCalls;
 
 		private UsualSizes(List<Tensor> answers) {
 			List<Tensor> floats = answers.stream()
@@ -95,9 +118,24 @@ interface AnswerComparison {
 			int[] widths = floats.stream().mapToInt(UsualSizes::width).distinct().toArray();
 			int places = (widths.length == 1) ? widths[0] : 1;
 			List<double[]> means = floats.stream().map(answer -> means(answer.toDoubleArray(), places)).toList();
-			this.usual = IntStream.range(0, places)
+			this.inRealCalls = new double[places];
+			this.inTrial = IntStream.range(0, places)
 				.mapToDouble(place -> median(means.stream().mapToDouble(mean -> mean[place])))
 				.toArray();
+		}
+
+		private void learn(Tensor answer) {
+			if (answer.type().isFloating() && answer.size() > 0) {
+				double[] means = means(answer.toDoubleArray(), this.inRealCalls.length);
+				this.realCalls++;
+				Arrays.setAll(this.inRealCalls,
+						place -> this.inRealCalls[place] + (means[place] - this.inRealCalls[place]) / this.realCalls);
+			}
+		}
+
+		private double usual(int place) {
+			double real = this.inRealCalls[place];
+			return (real > 0) ? Math.min(real, this.inTrial[place]) : this.inTrial[place];
 		}
 
 		private double deviation(Tensor expected, Tensor actual) {
@@ -108,7 +146,7 @@ interface AnswerComparison {
 			for (int start = 0; start < wanted.length; start += width) {
 				double row = median(Arrays.stream(wanted, start, start + width));
 				for (int i = start; i < start + width; i++) {
-					double place = this.usual[i % this.usual.length];
+					double place = usual(i % this.inTrial.length);
 					double typical = (place > 0) ? Math.max(place, Math.min(row, MOST_RAISED_BY_ROW * place)) : row;
 					double size = Math.max(Math.abs(wanted[i]), LEAST_SHARE * typical);
 					worst = Math.max(worst, share(wanted[i], found[i], size));

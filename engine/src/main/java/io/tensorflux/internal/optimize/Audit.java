@@ -79,7 +79,9 @@ final class Audit {
 			return;
 		}
 		try {
-			double deviation = this.comparison.deviation(this.runtime.use(() -> saved.call(parts, CONTROL)), answer);
+			List<Tensor> right = this.runtime.use(() -> saved.call(parts, CONTROL));
+			this.comparison.learn(right);
+			double deviation = this.comparison.deviation(right, answer);
 			if (deviation <= this.limit) {
 				this.runtime.owner().listener().audited(id, true);
 			}

@@ -155,6 +155,11 @@ public final class GraphOptimizer {
 
 	private @Nullable Attempt findBest(List<List<Tensor>> samples, OptimizeOptions options, Weights weights) {
 		WorkingGraph graph = FreezePass.apply(this.program.main(), this.resources, weights);
+		Optional<String> offset = LargeOffsets.find(graph);
+		if (offset.isPresent()) {
+			return dropped("its op '%s' adds a large offset, near which any change in rounding would be magnified",
+					offset.get());
+		}
 		SequenceProductPass.apply(graph, weights);
 		GuardPass.apply(graph, weights);
 		LayerPass.apply(graph, weights);
@@ -235,8 +240,7 @@ public final class GraphOptimizer {
 					"Raise the model's tolerance if that is acceptable, or set its optimize.precision to float32.",
 					null);
 		}
-		// The user accepts that a share of the classes change, which one call cannot
-		// show.
+		// One call cannot show whether more classes change than the user accepts.
 		return new Attempt(rewritten, own, Precision.BFLOAT16, deviation, gain * ((exact != null) ? exact.speedUp : 1),
 				new Audit(this.session.runtime(), AnswerComparison.byLargestValue(false), tolerance));
 	}

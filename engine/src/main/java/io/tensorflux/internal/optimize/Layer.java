@@ -4,9 +4,7 @@ import java.util.Arrays;
 import java.util.Optional;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 
-import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.NodeDef;
 
@@ -14,9 +12,8 @@ import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 
 /**
- * A convolution or matrix product with constant weights, together with the ops after it
- * that only scale and shift each of its channels. Batch norm is such an op, in whichever
- * form it was saved.
+ * A convolution with constant weights, together with the ops after it that only scale and
+ * shift each of its channels. Batch norm is such an op, in whichever form it was saved.
  */
 final class Layer {
 
@@ -26,12 +23,6 @@ final class Layer {
 
 	/** The last op that belongs to the layer. */
 	NodeDef last;
-
-	/**
-	 * The last op that gives the result another shape without splitting its channels, if
-	 * any does.
-	 */
-	@Nullable NodeDef reshape;
 
 	private final WorkingGraph graph;
 
@@ -82,7 +73,6 @@ final class Layer {
 	private boolean absorb(NodeDef next) {
 		boolean comesFirst = next.getInput(0).equals(WorkingGraph.output(this.last));
 		return switch (next.getOp()) {
-			case "Reshape" -> keepsChannels(next);
 			case "BiasAdd" -> hasChannelsLast(next) && apply(filled(1), perChannel(next.getInput(1), 1));
 			case "AddV2", "Add" -> apply(filled(1), perChannel(next.getInput(comesFirst ? 1 : 0), 1));
 			case "Mul" -> apply(perChannel(next.getInput(comesFirst ? 1 : 0), 1), filled(0));
@@ -92,12 +82,6 @@ final class Layer {
 			case "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3" -> absorbBatchNorm(next);
 			default -> false;
 		};
-	}
-
-	private boolean keepsChannels(NodeDef next) {
-		boolean keeps = channelAxes(this.graph.shape(WorkingGraph.output(next))) > 0;
-		this.reshape = keeps ? next : this.reshape;
-		return keeps;
 	}
 
 	private boolean absorbBatchNorm(NodeDef norm) {
@@ -119,15 +103,15 @@ final class Layer {
 
 	/**
 	 * Multiplies the result so far and then adds to it, unless a float could not hold the
-	 * outcome.
+	 * scale, or the shift would be a large offset.
 	 */
 	private boolean apply(double[] factors, double[] amounts) {
 		double[] newScale = IntStream.range(0, factors.length).mapToDouble(i -> this.scale[i] * factors[i]).toArray();
 		double[] newShift = IntStream.range(0, factors.length)
 			.mapToDouble(i -> this.shift[i] * factors[i] + amounts[i])
 			.toArray();
-		if (!DoubleStream.concat(Arrays.stream(newScale), Arrays.stream(newShift))
-			.allMatch(value -> Float.isFinite((float) value))) {
+		if (!Arrays.stream(newScale).allMatch(value -> Float.isFinite((float) value))
+				|| !Arrays.stream(newShift).allMatch(value -> Math.abs(value) <= LargeOffsets.LIMIT)) {
 			return false;
 		}
 		this.scale = newScale;
@@ -140,36 +124,16 @@ final class Layer {
 	 * NaNs, which {@link #apply} refuses.
 	 */
 	private double[] perChannel(String tensor, int sign) {
-		Shape result = this.graph.shape(WorkingGraph.output(this.last));
-		int axes = channelAxes(result);
 		Tensor value = this.graph.literal(tensor).orElse(null);
-		if (value == null || axes == 0 || value.rank() > result.numDimensions()) {
+		if (value == null || value.rank() > 4) {
 			return filled(Double.NaN);
 		}
-		long[] own = LongStream
-			.concat(LongStream.generate(() -> 1).limit(result.numDimensions() - value.rank()),
-					Arrays.stream(value.shape().asArray()))
-			.toArray();
-		Shape onChannels = Shape.of(own).takeLast(axes);
 		double[] values = value.toDoubleArray();
 		if (values.length == 1) {
 			return filled(sign * values[0]);
 		}
-		return (onChannels.equals(result.takeLast(axes)) && values.length == this.shift.length)
+		return (values.length == this.shift.length && value.dim(value.rank() - 1) == values.length)
 				? Arrays.stream(values).map(number -> sign * number).toArray() : filled(Double.NaN);
-	}
-
-	/**
-	 * Returns how many of a shape's last axes make up the channels, or zero if that is
-	 * not known.
-	 */
-	private int channelAxes(Shape shape) {
-		for (int axes = 1; axes <= shape.numDimensions(); axes++) {
-			if (shape.takeLast(axes).size() == this.shift.length) {
-				return axes;
-			}
-		}
-		return 0;
 	}
 
 	private double[] filled(double value) {

@@ -12,9 +12,12 @@ import org.tensorflow.proto.NodeDef;
 import io.tensorflux.internal.graph.Attrs;
 
 /**
- * Writes each {@link Layer} as one product and one bias, with its scales moved into the
- * weights. It uses only public ops. TensorFlow fuses those with each other and with the
- * activation where it knows that to be right.
+ * Writes each {@link Layer} as one convolution and one bias, with its scales moved into
+ * the weights. It uses only public ops. TensorFlow fuses those with each other and with
+ * the activation where it knows that to be right.
+ * <p>
+ * Matrix products are left alone. Scaling their results costs little, and their inputs
+ * are often raw features whose exact differences scaled weights would round away.
  */
 final class LayerPass {
 
@@ -35,7 +38,7 @@ final class LayerPass {
 
 	static void apply(WorkingGraph graph, Weights weights) {
 		LayerPass pass = new LayerPass(graph, weights);
-		graph.forEach(Set.of("Conv2D", "DepthwiseConv2dNative", "MatMul"),
+		graph.forEach(Set.of("Conv2D", "DepthwiseConv2dNative"),
 				product -> graph.constant(product.getInput(1))
 					.filter(constant -> pass.isOrdinary(product, constant.shape()))
 					.ifPresent(constant -> pass.rewrite(new Layer(graph, product, constant))));
@@ -48,10 +51,6 @@ final class LayerPass {
 		Shape input = this.graph.shape(product.getInput(0));
 		if (!WorkingGraph.isFloat(product) || filter.size() == 0 || input.numDimensions() != filter.numDimensions()) {
 			return false;
-		}
-		if (product.getOp().equals("MatMul")) {
-			return filter.numDimensions() == 2 && !WorkingGraph.attribute(product, "transpose_a").getB()
-					&& !WorkingGraph.attribute(product, "transpose_b").getB();
 		}
 		return filter.numDimensions() == 4 && Layer.hasChannelsLast(product) && input.get(3) == filter.get(2)
 				&& WorkingGraph.attribute(product, "dilations")
@@ -81,11 +80,6 @@ final class LayerPass {
 		if (layer.isShifted()) {
 			result = this.graph.add(name + "/shifted", "BiasAdd", floats, shape, result,
 					this.graph.add(name + "/shift", layer.shift()));
-		}
-		NodeDef reshape = layer.reshape;
-		if (reshape != null) {
-			result = this.graph.add(name + "/reshape", "Reshape", reshape.getAttrMap(),
-					this.graph.shape(WorkingGraph.output(reshape)), result, reshape.getInput(1));
 		}
 		this.graph.replace(layer.last, result);
 		if (layer.isScaled()) {

@@ -16,8 +16,8 @@ import io.tensorflux.internal.graph.Attrs;
 
 /**
  * Writes the product of a sequence and constant weights as a plain matrix product between
- * two reshapes, which {@link LayerPass} can fold. Keras saves such products as
- * {@code Einsum} in attention, and as a batch of products in dense layers.
+ * two reshapes, which has a faster kernel. Keras saves such products as {@code Einsum} in
+ * attention, and as a batch of products in dense layers.
  */
 final class SequenceProductPass {
 
