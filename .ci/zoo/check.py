@@ -13,7 +13,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 
-from outcomes import Case, Outcome, Recording, difference
+from outcomes import Case, Outcome, Recording, difference, with_same_overflows
 from server import Server, ServerFault, serving
 
 # Batches are small, so that the longer calls are also split.
@@ -32,7 +32,7 @@ def recordings(folder: pathlib.Path) -> dict[str, Recording]:
 def faults(server: Server, name: str, recording: Recording, batching: dict) -> Iterator[str]:
     def judged(how: str, cases: list[Case], outcomes: list[Outcome]) -> Iterator[str]:
         for case, outcome in zip(cases, outcomes):
-            if wrong := difference(case.python, outcome, case.unsteadiness):
+            if wrong := difference(with_same_overflows(case, outcome), outcome, case.unsteadiness):
                 yield f"{case.kind.label}, {how}: {wrong}"
 
     if (batching["verdict"] == "batched") != recording.independent_rows:

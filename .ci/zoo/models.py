@@ -1,6 +1,7 @@
 """The models of the zoo. Most hold a convolution or a product, because only such a graph is rewritten."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 
 import keras
@@ -185,7 +186,9 @@ stack("hashing", TEXT, layers.Hashing(16, salt=7), layers.Embedding(16, 4), laye
 graph("hashed_crossing", lambda a, b: through((a, b), layers.HashedCrossing(16), layers.Embedding(16, 4), layers.Dense(2)), a=ID, b=Input((None, 1), "string"))
 stack("text_of_fixed_length", TEXT, layers.TextVectorization(vocabulary=WORDS, output_sequence_length=6), layers.Embedding(8, 8), layers.Conv1D(4, 3), layers.GlobalMaxPooling1D())
 stack("text_as_tf_idf", TEXT, layers.TextVectorization(vocabulary=[*WORDS, "good film"], ngrams=2, output_mode="tf_idf", idf_weights=np.linspace(1, 2, 7)), layers.Dense(2))
-stack("augmentation_at_rest", PICTURE, layers.RandomFlip(), layers.RandomRotation(0.2), layers.RandomZoom(0.2), layers.RandomContrast(0.2), layers.Conv2D(4, 3))
+# Keras exports these layers switched on, unless they are told otherwise.
+AUGMENTATIONS = layers.RandomFlip(), layers.RandomRotation(0.2), layers.RandomZoom(0.2), layers.RandomContrast(0.2)
+stack("augmentation_at_rest", PICTURE, *(functools.partial(layer, training=False) for layer in AUGMENTATIONS), layers.Conv2D(4, 3))
 stack("mel_spectrogram", Input((None, 128)), layers.MelSpectrogram(32, 16, num_mel_bins=6), layers.Conv1D(4, 3), layers.Flatten())
 
 # Merging

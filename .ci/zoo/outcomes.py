@@ -46,6 +46,18 @@ def summary(outcome: Outcome) -> str:
     return ", ".join(f"{name} {value.dtype}{list(value.shape)}" for name, value in sorted(outcome.items()))
 
 
+def with_same_overflows(case: Case, actual: Outcome) -> Outcome:
+    """Returns what Python's outcome could as well have been.
+
+    A sum of products that overflow in both directions is NaN or an infinity, depending on whether the build of TensorFlow
+    fuses multiplying with adding. So where huge inputs give Python some NaNs, there may be more of them, but never fewer.
+    """
+    if case.kind.values != "huge" or summary(case.python) != summary(actual) or isinstance(actual, str):
+        return case.python
+    overflows = {name for name, values in case.python.items() if values.dtype.kind == "f" and np.isnan(values).any()}
+    return {name: np.where(np.isnan(actual[name]), actual[name], values) if name in overflows else values for name, values in case.python.items()}
+
+
 def difference(expected: Outcome, actual: Outcome, unsteadiness: Tensors) -> str | None:
     """Says how the outcomes differ. Any two errors are the same, since their words are not promised."""
     if isinstance(expected, str) and isinstance(actual, str):

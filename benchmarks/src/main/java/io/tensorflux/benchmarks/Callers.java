@@ -88,8 +88,9 @@ public final class Callers {
 	}
 
 	private static Caller ours(Path folder, String side) {
-		TfContext context = Meters
-			.turnOn(TfContext.builder().session(SessionOptions.defaults().withXla(side.equals("xla"))).build());
+		TfContext context = Meters.turnOn(TfContext.builder()
+			.session(SessionOptions.defaults().withXla(side.equals("xla")).withOneDnn(side.equals("bfloat16")))
+			.build());
 		LoadedVersion version = ManagedContext.of(context).load("model", folder, LoadOptions.DEFAULTS);
 		// Random weights make answers sensitive, so bfloat16 gets any tolerance here.
 		version.optimize(Map.of(), new OptimizeOptions(!side.equals("as-saved"), null,

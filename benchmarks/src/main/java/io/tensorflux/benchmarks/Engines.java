@@ -15,7 +15,6 @@ final class Engines {
 
 	private static final List<Side> OPTIONS = List.of(Side.OURS,
 			new Side("oneDNN on", "tensorflux", Map.of("TF_ENABLE_ONEDNN_OPTS", "1")),
-			new Side("oneDNN off", "tensorflux", Map.of("TF_ENABLE_ONEDNN_OPTS", "0")),
 			new Side("no rewrites", "as-saved"), new Side("XLA", "xla"));
 
 	private Engines() {

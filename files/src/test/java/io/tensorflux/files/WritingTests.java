@@ -58,9 +58,8 @@ class WritingTests extends FilesTest {
 	void eachFormatCanBeWrittenFromEachOther(String input, String output) {
 		Path source = TABLES.resolve(input);
 		Path copy = this.scratch.resolve(output);
-		// A row's last bits depend on its place in a block, and the blocks of two runs
-		// may
-		// differ. So the file is held to the answers of the run that wrote it.
+		// A row's last bits depend on its place in a block, and the blocks of two
+		// runs may differ. So the file is held to the answers of the run that wrote it.
 		List<Object> answers = new ArrayList<>();
 		ScoringProgress summary = payments.read(source)
 			.transform(payments.score())

@@ -108,7 +108,7 @@ final class MapEncoder {
 			throw FieldCodec.named(spec.name(),
 					new InvalidInputException(
 							"It is a %s, and a row has %s: %s.".formatted(type, spec, misfit.getMessage()),
-							"Give it that type."));
+							"Mend that, or give a value of the input's own type."));
 		}
 	}
 

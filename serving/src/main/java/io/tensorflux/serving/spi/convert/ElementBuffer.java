@@ -151,6 +151,12 @@ public final class ElementBuffer {
 			addInteger(truth ? 1 : 0);
 		}
 		else if (this.type == DType.STRING && value instanceof String text) {
+			// Java would write a question mark for half of a surrogate pair.
+			if (text.codePoints()
+				.anyMatch(point -> point >= Character.MIN_SURROGATE && point <= Character.MAX_SURROGATE)) {
+				throw new InvalidInputException("A text holds half of a surrogate pair, which is no character.",
+						"Cut texts only between characters.");
+			}
 			this.strings.add(text.getBytes(StandardCharsets.UTF_8));
 		}
 		else if (this.type == DType.STRING && value instanceof byte[] bytes) {

@@ -54,6 +54,14 @@ class ElementBufferTests {
 	}
 
 	@Test
+	void halfOfACharacterIsRefused() {
+		String smile = Character.toString(0x1F600);
+		assertThat(ElementBuffer.scalar(smile, DType.STRING).toText()).isEqualTo(smile);
+		assertThatThrownBy(() -> ElementBuffer.scalar(smile.substring(0, 1), DType.STRING))
+			.hasMessageContaining("half of a surrogate pair");
+	}
+
+	@Test
 	void raggedRowsAreConvertedOneByOne() {
 		assertThat(ElementBuffer.convert(Tensor.ragged(new double[][] { { 1e-50 }, { 1, 2 } }), DType.FLOAT32))
 			.isEqualTo(Tensor.ragged(new float[][] { { 0 }, { 1, 2 } }));
