@@ -11,6 +11,8 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.LongStream;
 
 import ai.djl.Model;
@@ -27,9 +29,12 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
+import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedContext;
+import io.tensorflux.spi.Optimizable;
 import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.Precision;
 
@@ -42,6 +47,8 @@ public final class Callers {
 
 	/** Far shorter than a slow spell of the machine, so that one hits all sides. */
 	private static final long TURN_NANOS = 100_000_000;
+
+	private static final int FIRST_AUDITS = 64;
 
 	private Callers() {
 	}
@@ -96,7 +103,34 @@ public final class Callers {
 		version.optimize(Map.of(), new OptimizeOptions(!side.equals("as-saved"), null,
 				side.equals("bfloat16") ? Precision.BFLOAT16 : Precision.FLOAT32, 1));
 		GraphFunction model = version.function();
-		return (values, shape) -> model.call(Tensor.of(values, shape)).single().toFloatArray();
+		Caller caller = (values, shape) -> model.call(Tensor.of(values, shape)).single().toFloatArray();
+		return ((Optimizable) model).optimization().isRewritten() ? afterFirstAudits(context, caller) : caller;
+	}
+
+	/**
+	 * The audit repeats a model's first calls when it is idle, which would be during the
+	 * peer's turn. So the first call goes on until those are over.
+	 */
+	private static Caller afterFirstAudits(TfContext context, Caller caller) {
+		Semaphore audits = new Semaphore(0);
+		ManagedContext.of(context).addListener(new CallListener() {
+
+			@Override
+			public void audited(FunctionId id, boolean agreed) {
+				audits.release(agreed ? 1 : FIRST_AUDITS);
+			}
+
+		});
+		AtomicBoolean isFirst = new AtomicBoolean(true);
+		return (values, shape) -> {
+			if (isFirst.get() && isFirst.getAndSet(false)) {
+				for (int call = 0; call < FIRST_AUDITS; call++) {
+					caller.call(values, shape);
+					audits.acquireUninterruptibly();
+				}
+			}
+			return caller.call(values, shape);
+		};
 	}
 
 	private static Caller tfJava(Path folder, String input) {

@@ -41,9 +41,9 @@ public final class Gate {
 		}
 	}
 
-	/** Returns how many users there are at this moment. */
-	public int users() {
-		return this.state.get() & ~CLOSED;
+	/** Tells whether it has no user at this moment. */
+	public boolean isIdle() {
+		return (this.state.get() & ~CLOSED) == 0;
 	}
 
 	/** Refuses new users, without waiting for the present ones. */

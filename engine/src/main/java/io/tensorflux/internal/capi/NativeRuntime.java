@@ -100,7 +100,7 @@ public final class NativeRuntime implements CallHost {
 
 	private final Gate gate = new Gate(this::free);
 
-	private final SpareTime spareTime = new SpareTime(() -> this.gate.users() < CORES);
+	private final SpareTime spareTime = new SpareTime(() -> this.gate.isIdle());
 
 	private final ManagedContext owner;
 

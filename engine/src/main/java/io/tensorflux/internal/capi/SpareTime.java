@@ -10,9 +10,9 @@ import java.util.function.BooleanSupplier;
 import io.tensorflux.spi.DaemonThreads;
 
 /**
- * Runs work that nobody waits for, one piece at a time, when a core is free. If none
- * becomes free it still runs the work, but for only about a fiftieth of the time. Its
- * thread ends when it is idle.
+ * Runs work that nobody waits for, one piece at a time, when no call is running, since
+ * one heavy call uses all cores. If calls never stop it still runs the work, but for only
+ * about a fiftieth of the time. Its thread ends when it has no work.
  */
 public final class SpareTime {
 
@@ -20,7 +20,7 @@ public final class SpareTime {
 
 	private static final long MAX_WAITING_BYTES = 32 << 20;
 
-	/** How many times the length of one piece the next waits for a free core. */
+	/** How many times the length of one piece the next waits for a pause. */
 	private static final int PATIENCE = 50;
 
 	private static final long MAX_PATIENCE_NANOS = TimeUnit.MINUTES.toNanos(1);
@@ -32,12 +32,12 @@ public final class SpareTime {
 
 	private final AtomicLong waitingBytes = new AtomicLong();
 
-	private final BooleanSupplier coreIsFree;
+	private final BooleanSupplier isIdle;
 
 	private volatile long patienceNanos;
 
-	SpareTime(BooleanSupplier coreIsFree) {
-		this.coreIsFree = coreIsFree;
+	SpareTime(BooleanSupplier isIdle) {
+		this.isIdle = isIdle;
 		this.executor.allowCoreThreadTimeOut(true);
 	}
 
@@ -68,7 +68,7 @@ public final class SpareTime {
 	private void run(long bytes, Runnable work) {
 		try {
 			long end = System.nanoTime() + this.patienceNanos;
-			while (!this.coreIsFree.getAsBoolean() && System.nanoTime() - end < 0) {
+			while (!this.isIdle.getAsBoolean() && System.nanoTime() - end < 0) {
 				Thread.sleep(POLL_MILLIS);
 			}
 			long start = System.nanoTime();
