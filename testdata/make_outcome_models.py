@@ -117,7 +117,7 @@ export("scalar_input", lambda x, z: tf.nn.softmax(x @ weight(2, 3) / z), [([None
 export("log_spectrum", log_spectrum, [([None, 128], tf.float32)], noise(1, 128))
 # Only real records hold times that are close together, and the made-up one holds zeros.
 export("rounds_real_calls", lambda x: minutes_between(parsed(x, 2)), [([None], tf.string)], example([1.7e9, 1.7e9 + 128]))
-export("small_beside_large", lambda x: tf.concat([x @ weight(2, 3) * 1e7, minutes_between(1e5 * (1 + tf.sigmoid(x) * [0, 1e-4]))], 1),
+export("small_beside_large", lambda x: tf.concat([x @ weight(2, 3) * 1e7, minutes_between(1e5 * (1 + tf.sigmoid(x) * [0, 1e-6]))], 1),
        [([None, 2], tf.float32)], [[0.3, 0.7]])
 export("centred", lambda x: (x @ weight(values=np.eye(2)) - weight(values=[1e6, 1e6])) / 3, [([None, 2], tf.float32)], [[1e6 + 1, 1e6 - 2]])
 export("duration", lambda x: x @ weight(values=[[-1], [1]]) / 60, [([None, 2], tf.float32)], [[1.7e9, 1.7e9 + 128]])

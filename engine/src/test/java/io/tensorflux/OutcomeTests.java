@@ -137,7 +137,7 @@ class OutcomeTests extends EngineTest {
 		assertThat(report(model).toString()).contains("not rewritten", "moved an answer");
 		JsonNode call = cases("small_beside_large").get(0);
 		assertThat(model.call(inputs(call)).single().toFloatArray()[3])
-			.isCloseTo(tensor(call.get("y")).toFloatArray()[3], within(1e-3f));
+			.isCloseTo(tensor(call.get("y")).toFloatArray()[3], within(1e-6f));
 	}
 
 	@Test
