@@ -9,7 +9,7 @@
 	</parent>
 	<groupId>io.tensorflux</groupId>
 	<artifactId>tensorflux-parent</artifactId>
-	<version>0.1.0</version>
+	<version>0.2.0</version>
 	<packaging>pom</packaging>
 	<name>Tensorflux</name>
 	<description>TensorFlow inside a Spring Boot service</description>
@@ -21,29 +21,29 @@
 	</licenses>
 
 	<modules>
-		<module>bom</module>
-		<module>native</module>
-		<module>engine</module>
-		<module>serving</module>
-		<module>storage</module>
-		<module>monitoring</module>
+		<module>starter/bom</module>
+		<module>engine/native</module>
+		<module>engine/context</module>
+		<module>serving/invoker</module>
+		<module>serving/storage</module>
+		<module>serving/monitoring</module>
 		<module>reactive</module>
-		<module>web</module>
-		<module>grpc</module>
-		<module>kafka</module>
-		<module>files</module>
-		<module>spark</module>
+		<module>connectors/http</module>
+		<module>connectors/grpc</module>
+		<module>connectors/kafka</module>
+		<module>connectors/files</module>
+		<module>connectors/spark</module>
 		<module>actuator</module>
-		<module>graph-drawing</module>
+		<module>actuator/graph-drawing</module>
 		<module>autoconfigure</module>
-		<module>boot3</module>
+		<module>autoconfigure/boot3</module>
 		<module>starter</module>
-		<module>starter-test</module>
+		<module>starter/test</module>
 		<module>server</module>
 		<module>demo-app</module>
-		<module>acceptance</module>
-		<module>benchmarks</module>
-		<module>coverage</module>
+		<module>verification/acceptance</module>
+		<module>verification/benchmarks</module>
+		<module>verification/coverage</module>
 	</modules>
 
 	<properties>
@@ -199,7 +199,7 @@
 									<goal>check</goal>
 								</goals>
 								<configuration>
-									<configLocation>${maven.multiModuleProjectDirectory}/config/checkstyle.xml</configLocation>
+									<configLocation>${maven.multiModuleProjectDirectory}/verification/checkstyle.xml</configLocation>
 									<includeTestSourceDirectory>true</includeTestSourceDirectory>
 									<includeResources>false</includeResources>
 									<includeTestResources>false</includeTestResources>

@@ -4,7 +4,7 @@
 	<parent>
 		<groupId>io.tensorflux</groupId>
 		<artifactId>tensorflux-parent</artifactId>
-		<version>0.1.0</version>
+		<version>0.2.0</version>
 	</parent>
 	<artifactId>tensorflux-reactive</artifactId>
 	<description>Flux operators for TensorFlow functions</description>

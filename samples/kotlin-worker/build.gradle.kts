@@ -11,7 +11,7 @@ repositories {
 
 dependencies {
     implementation(platform("org.springframework.boot:spring-boot-dependencies:4.2.0"))
-    implementation(platform("io.tensorflux:tensorflux-bom:0.1.0"))
+    implementation(platform("io.tensorflux:tensorflux-bom:0.2.0"))
     implementation("io.tensorflux:tensorflux-spring-boot-starter")
     runtimeOnly("org.tensorflow:tensorflow-core-native:1.1.0:linux-x86_64")
     implementation("org.jetbrains.kotlin:kotlin-reflect")

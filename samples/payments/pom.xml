@@ -27,7 +27,7 @@
 			<dependency>
 				<groupId>io.tensorflux</groupId>
 				<artifactId>tensorflux-bom</artifactId>
-				<version>0.1.0</version>
+				<version>0.2.0</version>
 				<type>pom</type>
 				<scope>import</scope>
 			</dependency>

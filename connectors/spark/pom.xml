@@ -1,0 +1,135 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+	<modelVersion>4.0.0</modelVersion>
+	<parent>
+		<groupId>io.tensorflux</groupId>
+		<artifactId>tensorflux-parent</artifactId>
+		<version>0.2.0</version>
+		<relativePath>../../pom.xml</relativePath>
+	</parent>
+	<artifactId>tensorflux-spark</artifactId>
+	<description>Scores a Spark Dataset</description>
+
+	<properties>
+		<!-- Spark is tested with its own versions of these, and not with Spring Boot's. -->
+		<jakarta-servlet.version>6.0.0</jakarta-servlet.version>
+		<jersey.version>3.1.11</jersey.version>
+	</properties>
+
+	<dependencies>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-serving</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-native</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>org.apache.spark</groupId>
+			<artifactId>spark-sql_2.13</artifactId>
+			<version>${spark.version}</version>
+			<scope>provided</scope>
+		</dependency>
+	</dependencies>
+
+	<build>
+		<plugins>
+			<!-- One jar for spark-submit. Its protobuf and Jackson are renamed, since a cluster's own come first on the class path. -->
+			<plugin>
+				<artifactId>maven-shade-plugin</artifactId>
+				<executions>
+					<execution>
+						<id>default</id>
+						<configuration combine.self="override">
+							<shadedArtifactAttached>true</shadedArtifactAttached>
+							<shadedClassifierName>bundle</shadedClassifierName>
+							<createDependencyReducedPom>false</createDependencyReducedPom>
+							<artifactSet>
+								<includes>
+									<include>io.tensorflux:*</include>
+									<include>org.tensorflow:*</include>
+									<include>org.bytedeco:*</include>
+									<include>net.java.dev.jna:jna</include>
+									<include>com.google.protobuf:*</include>
+									<include>tools.jackson.core:*</include>
+									<include>io.micrometer:*</include>
+									<include>org.apache.commons:*</include>
+									<include>commons-io:*</include>
+									<include>commons-codec:*</include>
+								</includes>
+								<excludes>
+									<exclude>org.tensorflow:tensorflow-core-native:jar:?*-?*</exclude>
+								</excludes>
+							</artifactSet>
+							<filters>
+								<filter>
+									<artifact>*:*</artifact>
+									<excludes>
+										<exclude>**/module-info.class</exclude>
+										<exclude>META-INF/MANIFEST.MF</exclude>
+									</excludes>
+								</filter>
+							</filters>
+							<transformers>
+								<transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+								<transformer implementation="org.apache.maven.plugins.shade.resource.ApacheNoticeResourceTransformer"/>
+							</transformers>
+							<relocations>
+								<relocation>
+									<pattern>com.google.protobuf</pattern>
+									<shadedPattern>io.tensorflux.shaded.protobuf</shadedPattern>
+								</relocation>
+								<relocation>
+									<pattern>tools.jackson</pattern>
+									<shadedPattern>io.tensorflux.shaded.jackson</shadedPattern>
+								</relocation>
+								<relocation>
+									<pattern>org.apache.commons</pattern>
+									<shadedPattern>io.tensorflux.shaded.commons</shadedPattern>
+								</relocation>
+								<relocation>
+									<pattern>io.micrometer</pattern>
+									<shadedPattern>io.tensorflux.shaded.micrometer</shadedPattern>
+								</relocation>
+							</relocations>
+						</configuration>
+					</execution>
+				</executions>
+			</plugin>
+			<!-- A Spark installation for SparkIT and the benchmark, with the old protobuf that Hadoop clusters have. -->
+			<plugin>
+				<artifactId>maven-dependency-plugin</artifactId>
+				<executions>
+					<execution>
+						<id>spark-home</id>
+						<phase>package</phase>
+						<goals>
+							<goal>copy-dependencies</goal>
+							<goal>copy</goal>
+						</goals>
+						<configuration>
+							<outputDirectory>${project.build.directory}/spark-home/jars</outputDirectory>
+							<excludeGroupIds>io.tensorflux,org.tensorflow,org.bytedeco,net.java.dev.jna,tools.jackson,io.micrometer,com.google.protobuf,org.junit</excludeGroupIds>
+							<artifactItems>
+								<artifactItem>
+									<groupId>com.google.protobuf</groupId>
+									<artifactId>protobuf-java</artifactId>
+									<version>2.5.0</version>
+								</artifactItem>
+							</artifactItems>
+						</configuration>
+					</execution>
+				</executions>
+			</plugin>
+			<plugin>
+				<artifactId>maven-failsafe-plugin</artifactId>
+				<configuration>
+					<skipITs>${skipTests}</skipITs>
+				</configuration>
+			</plugin>
+		</plugins>
+	</build>
+</project>

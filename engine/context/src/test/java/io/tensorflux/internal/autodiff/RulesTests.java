@@ -1,0 +1,42 @@
+package io.tensorflux.internal.autodiff;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+import org.junit.jupiter.api.Test;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+class RulesTests {
+
+	@Test
+	void theManualListsEveryOpWithAGradient() throws IOException {
+		assertThat(opsIn("## Ops with a gradient")).containsExactlyInAnyOrderElementsOf(Rules.types());
+	}
+
+	@Test
+	void theManualNamesEveryOtherOpThatHasOneInPython() throws IOException {
+		List<String> missing = new ArrayList<>(
+				Files.readAllLines(Path.of("../../testdata/reference/python_gradients.txt")));
+		missing.removeAll(Rules.types());
+		missing.removeAll(opsIn("## Ops that need no rule"));
+		assertThat(opsIn("## Ops with a gradient in Python only")).containsExactlyInAnyOrderElementsOf(missing);
+	}
+
+	/** Returns the words in the last column of the table under a heading. */
+	private static List<String> opsIn(String heading) throws IOException {
+		return Files.readAllLines(Path.of("../../docs/gradients.md"))
+			.stream()
+			.dropWhile(line -> !line.equals(heading))
+			.dropWhile(line -> !line.startsWith("|---"))
+			.skip(1)
+			.takeWhile(line -> line.startsWith("|"))
+			.flatMap(row -> Stream.of(row.split("\\|")[2].strip().split(", ")))
+			.toList();
+	}
+
+}

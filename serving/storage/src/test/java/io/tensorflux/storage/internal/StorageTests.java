@@ -1,0 +1,219 @@
+package io.tensorflux.storage.internal;
+
+import java.io.ByteArrayOutputStream;
+import java.io.File;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
+
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.tensorflow.types.TFloat32;
+import software.amazon.awssdk.services.s3.S3Client;
+
+import io.tensorflux.DType;
+import io.tensorflux.ModelRepository;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfContext;
+import io.tensorflux.TfVariable;
+import io.tensorflux.VersionStatus;
+import io.tensorflux.serving.spi.repository.DefaultModelRepository;
+import io.tensorflux.serving.spi.repository.ModelOptions;
+import io.tensorflux.serving.spi.repository.ModelSources;
+import io.tensorflux.serving.spi.repository.RemoteStorage;
+import io.tensorflux.serving.spi.repository.RepositoryOptions;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+/** The real SDKs, with static credentials, against a bucket on loopback. */
+class StorageTests {
+
+	private static final Path TEXT_EMBED = Path.of("../../testdata/models/text_embed/1");
+
+	private final TfContext context = TfContext.create();
+
+	private final List<AutoCloseable> running = new ArrayList<>();
+
+	private FakeBucket bucket;
+
+	private long cacheBytes = 1 << 30;
+
+	@TempDir
+	Path scratch;
+
+	@BeforeEach
+	void pointTheSdksAtTheBucket() throws IOException {
+		this.bucket = new FakeBucket();
+		System.getProperties()
+			.putAll(Map.of("aws.endpointUrl", this.bucket.url(), "aws.region", "us-east-1", "aws.accessKeyId", "test",
+					"aws.secretAccessKey", FakeBucket.SECRET, "aws.disableEc2Metadata", "true", "aws.maxAttempts", "1",
+					"STORAGE_EMULATOR_HOST", this.bucket.url()));
+	}
+
+	@AfterEach
+	void stopAll() throws Exception {
+		stop();
+		this.bucket.close();
+		this.context.close();
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "s3", "gs" })
+	void anExportIsPublishedInOrderAndFollowed(String scheme) {
+		assertThat(export(scheme, 2)).hasToString(scheme + "://bucket/models/m/1");
+		assertThat(this.bucket.written).startsWith("models/m/.tensorflux-export-1")
+			.endsWith("models/m/1/saved_model.pb");
+		DefaultModelRepository repository = start(scheme + "://bucket/models/");
+		assertThat(answer(repository)).isEqualTo(2);
+		export(scheme, 3);
+		await().until(() -> answer(repository) == 3);
+		this.bucket.objects.keySet().removeIf(key -> key.startsWith("models/m/2/"));
+		await().until(() -> answer(repository) == 2);
+	}
+
+	@ParameterizedTest
+	@CsvSource({ "s3, EXPIRED, 403", "s3, UNAVAILABLE, 503", "s3, EMPTY, no version", "s3, DROPPED, download",
+			"s3, CORRUPT, checksum", "gs, EXPIRED, 403", "gs, DROPPED, download", "gs, CORRUPT, checksum" })
+	void aFaultUnloadsNothingAndIsNamed(String scheme, FakeBucket.Fault fault, String named) throws Exception {
+		export(scheme, 2);
+		DefaultModelRepository first = start(scheme + "://bucket/models");
+		stop();
+		assertThat(answer(first)).isEqualTo(2);
+		export(scheme, 3);
+		this.bucket.fault = fault;
+		DefaultModelRepository restarted = start(scheme + "://bucket/models");
+		assertThat(answer(restarted)).isEqualTo(2);
+		assertThat(restarted.storageFaults().toString() + restarted.status()).contains(named)
+			.doesNotContain(FakeBucket.SECRET);
+		assertThat(restarted.storageFaults()).isNotEmpty();
+		this.bucket.fault = FakeBucket.Fault.NONE;
+		await().until(() -> answer(restarted) == 3 && restarted.storageFaults().isEmpty());
+	}
+
+	@Test
+	void aHalfUploadedVersionWaitsAndNoKeyLeavesTheCache() throws IOException {
+		this.bucket.upload("models/m/1", TEXT_EMBED);
+		this.bucket.objects.put("models/m/1/../../../../escaped", new byte[1]);
+		this.bucket.objects.put("models/m/1/assets/", new byte[0]);
+		this.bucket.objects.put("models/m/1/assets/large", new byte[40 << 20]);
+		this.bucket.objects.put("models/m/2/saved_model.pb", Files.readAllBytes(TEXT_EMBED.resolve("saved_model.pb")));
+		DefaultModelRepository repository = start("gs://bucket/models");
+		assertThat(repository.status()).extracting(VersionStatus::state)
+			.containsExactly(VersionStatus.State.REFUSED, VersionStatus.State.AVAILABLE);
+		this.bucket.upload("models/m/2", TEXT_EMBED);
+		await().until(() -> repository.model("m").versions().get(0).version() == 2);
+		try (Stream<Path> files = Files.walk(this.scratch)) {
+			assertThat(files).noneMatch(file -> file.endsWith("escaped"));
+		}
+	}
+
+	@Test
+	void theCacheDropsOnlyWhatIsNotLoaded() {
+		export("s3", 1);
+		this.cacheBytes = this.bucket.objects.values().stream().mapToLong(object -> object.length).sum() * 5 / 2;
+		DefaultModelRepository repository = start("s3://bucket/models");
+		for (int factor : new int[] { 2, 3, 4 }) {
+			export("s3", factor);
+			await().until(() -> answer(repository) == factor);
+		}
+		assertThat(this.scratch.resolve("cache/models-v1").toFile().listFiles(File::isDirectory)).hasSize(2);
+	}
+
+	@Test
+	void anArchiveOnTheWebIsCheckedAndItsSignatureKeptSecret() throws Exception {
+		ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+		try (ZipOutputStream zip = new ZipOutputStream(bytes)) {
+			zip.putNextEntry(new ZipEntry("saved_model.pb"));
+			Files.copy(Path.of("../../testdata/models/echo_f32/1/saved_model.pb"), zip);
+			for (String name : List.of("variables/variables.index", "variables/variables.data-00000-of-00001")) {
+				zip.putNextEntry(new ZipEntry(name));
+				Files.copy(Path.of("../../testdata/models/echo_f32/1", name), zip);
+			}
+		}
+		this.bucket.objects.put("download", bytes.toByteArray());
+		String address = this.bucket.url() + "/bucket/download?signature=" + FakeBucket.SECRET + "#sha256=";
+		DefaultModelRepository repository = repository();
+		ModelSources sources = sources();
+		assertThat(repository.serve("bad", sources.model(address + "0".repeat(64)), ModelOptions.DEFAULTS, false)
+			.orElseThrow()).hasMessageContaining("checksum").hasMessageNotContaining(FakeBucket.SECRET);
+		assertThat(repository.serve("good", sources.model(address + FakeBucket.digest("SHA-256", bytes.toByteArray())),
+				ModelOptions.DEFAULTS, false))
+			.isEmpty();
+		assertThatThrownBy(() -> sources.model("ftp://user:" + FakeBucket.SECRET + "@host/m"))
+			.hasMessageContaining("ftp://host/m has an unknown scheme");
+	}
+
+	/** CI names a real S3 server on loopback. */
+	@Test
+	@EnabledIfEnvironmentVariable(named = "TEST_S3_ENDPOINT", matches = "http://127\\.0\\.0\\.1:\\d+")
+	void aRealServerTakesExportsFromTwoWritersAndServesThem() {
+		System.setProperty("aws.endpointUrl", System.getenv("TEST_S3_ENDPOINT"));
+		try (S3Client s3 = S3Client.builder().forcePathStyle(true).build()) {
+			s3.createBucket(request -> request.bucket("bucket"));
+		}
+		assertThat(Stream.of(5, 6).parallel().map(factor -> export("s3", factor).getPath()))
+			.containsExactlyInAnyOrder("/models/m/1", "/models/m/2");
+		DefaultModelRepository repository = start("s3://bucket/models");
+		assertThat(answer(repository)).isIn(5f, 6f);
+		export("s3", 7);
+		await().until(() -> answer(repository) == 7);
+	}
+
+	private URI export(String scheme, float factor) {
+		TfVariable<TFloat32> weight = this.context.variable("factor" + factor, TFloat32.class, Tensor.scalar(factor));
+		return this.context.export(URI.create(scheme + "://bucket/models/m"),
+				this.context.define("times" + factor)
+					.input("x", DType.FLOAT32, -1)
+					.body((tf, in) -> tf.math.mul(in.<TFloat32>get(0), weight.read(tf))));
+	}
+
+	private static float answer(ModelRepository repository) {
+		return repository.model("m").function().call(Tensor.of(new float[] { 1 })).single().toFloat();
+	}
+
+	private DefaultModelRepository start(String location) {
+		DefaultModelRepository repository = repository();
+		repository.watch(sources().repository(location));
+		repository.poll(Duration.ofMillis(20));
+		return repository;
+	}
+
+	private DefaultModelRepository repository() {
+		DefaultModelRepository repository = new DefaultModelRepository(this.context,
+				new RepositoryOptions(Duration.ZERO, Duration.ZERO, 1 << 30), name -> ModelOptions.DEFAULTS, status -> {
+				});
+		this.running.add(repository);
+		return repository;
+	}
+
+	private ModelSources sources() {
+		ModelSources sources = new ModelSources(new RemoteStorage.Options(Duration.ofMillis(50), Duration.ofMillis(10),
+				this.scratch.resolve("cache"), this.cacheBytes), Path::of);
+		this.running.add(sources);
+		return sources;
+	}
+
+	private void stop() throws Exception {
+		for (AutoCloseable part : this.running) {
+			part.close();
+		}
+		this.running.clear();
+	}
+
+}
