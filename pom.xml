@@ -24,7 +24,11 @@
 		<module>starter/bom</module>
 		<module>engine/native</module>
 		<module>engine/context</module>
+		<module>serving/codecs</module>
 		<module>serving/invoker</module>
+		<module>serving/repository</module>
+		<module>serving/binding</module>
+		<module>serving/tables</module>
 		<module>serving/storage</module>
 		<module>serving/monitoring</module>
 		<module>reactive</module>

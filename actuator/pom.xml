@@ -11,11 +11,6 @@
 
 	<dependencies>
 		<dependency>
-			<groupId>io.tensorflux</groupId>
-			<artifactId>tensorflux-reactive</artifactId>
-			<version>${project.version}</version>
-		</dependency>
-		<dependency>
 			<groupId>org.eclipse.elk</groupId>
 			<artifactId>org.eclipse.elk.alg.layered</artifactId>
 			<version>${elk.version}</version>

@@ -12,7 +12,7 @@
 	<dependencies>
 		<dependency>
 			<groupId>io.tensorflux</groupId>
-			<artifactId>tensorflux-serving</artifactId>
+			<artifactId>tensorflux-binding</artifactId>
 			<version>${project.version}</version>
 		</dependency>
 		<dependency>

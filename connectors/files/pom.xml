@@ -13,6 +13,11 @@
 	<dependencies>
 		<dependency>
 			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-tables</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
 			<artifactId>tensorflux-reactive</artifactId>
 			<version>${project.version}</version>
 		</dependency>
@@ -42,11 +47,6 @@
 			<groupId>io.tensorflux</groupId>
 			<artifactId>tensorflux-native</artifactId>
 			<version>${project.version}</version>
-			<scope>test</scope>
-		</dependency>
-		<dependency>
-			<groupId>tools.jackson.core</groupId>
-			<artifactId>jackson-databind</artifactId>
 			<scope>test</scope>
 		</dependency>
 	</dependencies>

@@ -13,6 +13,11 @@
 	<dependencies>
 		<dependency>
 			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-repository</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
 			<artifactId>tensorflux-reactive</artifactId>
 			<version>${project.version}</version>
 		</dependency>

@@ -13,7 +13,7 @@
 	<dependencies>
 		<dependency>
 			<groupId>io.tensorflux</groupId>
-			<artifactId>tensorflux-reactive</artifactId>
+			<artifactId>tensorflux-serving</artifactId>
 			<version>${project.version}</version>
 		</dependency>
 		<dependency>

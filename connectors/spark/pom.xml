@@ -19,7 +19,7 @@
 	<dependencies>
 		<dependency>
 			<groupId>io.tensorflux</groupId>
-			<artifactId>tensorflux-serving</artifactId>
+			<artifactId>tensorflux-tables</artifactId>
 			<version>${project.version}</version>
 		</dependency>
 		<dependency>

@@ -13,7 +13,7 @@
 	<dependencies>
 		<dependency>
 			<groupId>io.tensorflux</groupId>
-			<artifactId>tensorflux-serving</artifactId>
+			<artifactId>tensorflux-repository</artifactId>
 			<version>${project.version}</version>
 		</dependency>
 		<dependency>

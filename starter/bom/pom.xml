@@ -101,6 +101,26 @@
 				<artifactId>tensorflux-spark</artifactId>
 				<version>${project.version}</version>
 			</dependency>
+			<dependency>
+				<groupId>io.tensorflux</groupId>
+				<artifactId>tensorflux-codecs</artifactId>
+				<version>${project.version}</version>
+			</dependency>
+			<dependency>
+				<groupId>io.tensorflux</groupId>
+				<artifactId>tensorflux-repository</artifactId>
+				<version>${project.version}</version>
+			</dependency>
+			<dependency>
+				<groupId>io.tensorflux</groupId>
+				<artifactId>tensorflux-binding</artifactId>
+				<version>${project.version}</version>
+			</dependency>
+			<dependency>
+				<groupId>io.tensorflux</groupId>
+				<artifactId>tensorflux-tables</artifactId>
+				<version>${project.version}</version>
+			</dependency>
 		</dependencies>
 	</dependencyManagement>
 

@@ -18,6 +18,7 @@ import java.util.jar.JarFile;
 import java.util.stream.Collectors;
 
 import org.jspecify.annotations.Nullable;
+
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.core.io.Resource;
 import org.springframework.core.io.ResourceLoader;
@@ -28,12 +29,12 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfModel;
-import io.tensorflux.serving.spi.repository.DefaultModelRepository;
-import io.tensorflux.serving.spi.repository.ExternalModels;
-import io.tensorflux.serving.spi.repository.ModelSource;
-import io.tensorflux.serving.spi.repository.ModelSources;
-import io.tensorflux.serving.spi.repository.RemoteStorage;
-import io.tensorflux.serving.spi.repository.RepositorySource;
+import io.tensorflux.repository.internal.DefaultModelRepository;
+import io.tensorflux.repository.internal.ExternalModels;
+import io.tensorflux.repository.internal.ModelSource;
+import io.tensorflux.repository.internal.ModelSources;
+import io.tensorflux.repository.internal.RemoteStorage;
+import io.tensorflux.repository.internal.RepositorySource;
 import io.tensorflux.spi.ModelFolders;
 
 /**

@@ -8,6 +8,7 @@ import io.micrometer.tracing.Span;
 import io.micrometer.tracing.Tracer;
 import io.micrometer.tracing.handler.TracingObservationHandler.TracingContext;
 import org.jspecify.annotations.Nullable;
+
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.util.ClassUtils;
@@ -16,11 +17,11 @@ import org.springframework.util.function.SingletonSupplier;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.TfContext;
 import io.tensorflux.monitoring.RequestLogSink;
-import io.tensorflux.monitoring.spi.Monitoring;
-import io.tensorflux.monitoring.spi.drift.DriftOptions;
-import io.tensorflux.monitoring.spi.log.RequestLogOptions;
-import io.tensorflux.monitoring.spi.log.RollingFiles;
-import io.tensorflux.monitoring.spi.log.TraceIds;
+import io.tensorflux.monitoring.internal.Monitoring;
+import io.tensorflux.monitoring.internal.drift.DriftOptions;
+import io.tensorflux.monitoring.internal.log.RequestLogOptions;
+import io.tensorflux.monitoring.internal.log.RollingFiles;
+import io.tensorflux.monitoring.internal.log.TraceIds;
 
 /**
  * Turns on what the properties ask for. The application's beans are looked up at their

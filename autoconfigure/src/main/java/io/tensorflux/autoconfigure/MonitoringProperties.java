@@ -6,11 +6,12 @@ import java.util.Objects;
 import java.util.Set;
 
 import org.jspecify.annotations.Nullable;
+
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.util.unit.DataSize;
 
-import io.tensorflux.monitoring.spi.log.RequestLogOptions;
-import io.tensorflux.monitoring.spi.rollout.RolloutOptions;
+import io.tensorflux.monitoring.internal.log.RequestLogOptions;
+import io.tensorflux.monitoring.internal.rollout.RolloutOptions;
 
 /** The properties of one model's rollouts, drift and request log. */
 final class MonitoringProperties {

@@ -11,12 +11,12 @@ import org.springframework.util.unit.DataSize;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
+import io.tensorflux.codecs.internal.json.JsonLimits;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
-import io.tensorflux.serving.spi.json.JsonLimits;
-import io.tensorflux.web.spi.MemoryBudget;
-import io.tensorflux.web.spi.ProtocolContext;
-import io.tensorflux.web.spi.WebOptions;
+import io.tensorflux.web.internal.MemoryBudget;
+import io.tensorflux.web.internal.ProtocolContext;
+import io.tensorflux.web.internal.WebOptions;
 
 /** What REST and gRPC share. Either of them imports it. */
 @Configuration(proxyBeanMethods = false)

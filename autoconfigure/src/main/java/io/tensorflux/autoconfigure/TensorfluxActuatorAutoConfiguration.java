@@ -2,6 +2,7 @@ package io.tensorflux.autoconfigure;
 
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.observation.ObservationRegistry;
+
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -16,12 +17,12 @@ import org.springframework.core.Ordered;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
-import io.tensorflux.actuator.spi.AlreadyTimed;
-import io.tensorflux.actuator.spi.ModelsHealth;
-import io.tensorflux.actuator.spi.MonitoringMeters;
-import io.tensorflux.actuator.spi.TensorFlowEndpoint;
-import io.tensorflux.actuator.spi.TfMetrics;
-import io.tensorflux.monitoring.spi.Monitoring;
+import io.tensorflux.actuator.internal.AlreadyTimed;
+import io.tensorflux.actuator.internal.ModelsHealth;
+import io.tensorflux.actuator.internal.MonitoringMeters;
+import io.tensorflux.actuator.internal.TensorFlowEndpoint;
+import io.tensorflux.actuator.internal.TfMetrics;
+import io.tensorflux.monitoring.internal.Monitoring;
 import io.tensorflux.serving.DefaultTfCallObservationConvention;
 import io.tensorflux.serving.TfCallObservationConvention;
 import io.tensorflux.serving.spi.observation.CallObservations;

@@ -22,14 +22,14 @@ import io.tensorflux.DeviceOptions;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.TfContext;
-import io.tensorflux.monitoring.spi.Monitoring;
+import io.tensorflux.monitoring.internal.Monitoring;
+import io.tensorflux.repository.internal.DefaultModelRepository;
+import io.tensorflux.repository.internal.ExternalModels;
+import io.tensorflux.repository.internal.ModelReplacement;
+import io.tensorflux.repository.internal.ModelSources;
+import io.tensorflux.repository.internal.RepositoryOptions;
 import io.tensorflux.serving.spi.CallInterceptor;
 import io.tensorflux.serving.spi.Invoker;
-import io.tensorflux.serving.spi.repository.DefaultModelRepository;
-import io.tensorflux.serving.spi.repository.ExternalModels;
-import io.tensorflux.serving.spi.repository.ModelReplacement;
-import io.tensorflux.serving.spi.repository.ModelSources;
-import io.tensorflux.serving.spi.repository.RepositoryOptions;
 
 /**
  * The context, its options, the models and the traced functions. Each bean yields to the

@@ -5,7 +5,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
 
-import io.tensorflux.web.spi.InvalidInputAdvice;
+import io.tensorflux.web.internal.InvalidInputAdvice;
 
 /**
  * Has the application's own controllers answer 400 for input that a function refuses. It

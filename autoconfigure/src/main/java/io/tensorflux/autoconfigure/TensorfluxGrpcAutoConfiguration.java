@@ -1,6 +1,7 @@
 package io.tensorflux.autoconfigure;
 
 import io.grpc.BindableService;
+
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
@@ -8,9 +9,9 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 
-import io.tensorflux.grpc.spi.ConfigReloader;
-import io.tensorflux.grpc.spi.GrpcServices;
-import io.tensorflux.web.spi.ProtocolContext;
+import io.tensorflux.grpc.internal.ConfigReloader;
+import io.tensorflux.grpc.internal.GrpcServices;
+import io.tensorflux.web.internal.ProtocolContext;
 
 /**
  * Serves the models over gRPC, if {@code tensorflux.grpc.enabled} is set. Spring gRPC

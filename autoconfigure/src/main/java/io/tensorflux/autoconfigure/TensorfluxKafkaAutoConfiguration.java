@@ -4,6 +4,7 @@ import java.util.Objects;
 import java.util.stream.Stream;
 
 import io.micrometer.core.instrument.binder.MeterBinder;
+
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
@@ -21,11 +22,11 @@ import org.springframework.kafka.core.ProducerFactory;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
 import io.tensorflux.TracedFunction;
-import io.tensorflux.kafka.spi.Pipeline;
-import io.tensorflux.kafka.spi.PipelineMetrics;
-import io.tensorflux.kafka.spi.PipelineOptions;
-import io.tensorflux.kafka.spi.Pipelines;
-import io.tensorflux.kafka.spi.PipelinesHealth;
+import io.tensorflux.kafka.internal.Pipeline;
+import io.tensorflux.kafka.internal.PipelineMetrics;
+import io.tensorflux.kafka.internal.PipelineOptions;
+import io.tensorflux.kafka.internal.Pipelines;
+import io.tensorflux.kafka.internal.PipelinesHealth;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
 

@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.Set;
 
 import org.jspecify.annotations.Nullable;
+
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -17,8 +18,8 @@ import org.springframework.util.unit.DataSize;
 import io.tensorflux.Backend;
 import io.tensorflux.DeviceOptions;
 import io.tensorflux.SessionOptions;
-import io.tensorflux.serving.spi.repository.AdmissionOptions;
-import io.tensorflux.serving.spi.repository.ModelOptions;
+import io.tensorflux.repository.internal.AdmissionOptions;
+import io.tensorflux.repository.internal.ModelOptions;
 import io.tensorflux.spi.Precision;
 
 /**

@@ -1,6 +1,7 @@
 package io.tensorflux.autoconfigure;
 
 import io.micrometer.observation.ObservationRegistry;
+
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
@@ -15,10 +16,10 @@ import org.springframework.web.reactive.config.WebFluxConfigurer;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
 import io.tensorflux.ModelRepository;
-import io.tensorflux.web.spi.ProtocolContext;
-import io.tensorflux.web.spi.ServingProtocol;
-import io.tensorflux.web.spi.WebFluxServingMapping;
-import io.tensorflux.web.spi.WebMvcServingMapping;
+import io.tensorflux.web.internal.ProtocolContext;
+import io.tensorflux.web.internal.ServingProtocol;
+import io.tensorflux.web.internal.WebFluxServingMapping;
+import io.tensorflux.web.internal.WebMvcServingMapping;
 
 /**
  * Serves the models on whichever web stack the application has, if

@@ -13,12 +13,13 @@ import java.util.stream.Stream;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.tensorflow.proto.ConfigProto;
+
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import org.tensorflow.proto.ConfigProto;
 
 import io.tensorflux.ConfigCustomizer;
 import io.tensorflux.DeviceOptions;
@@ -26,8 +27,8 @@ import io.tensorflux.SessionOptions;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
-import io.tensorflux.actuator.spi.TensorFlowEndpoint;
-import io.tensorflux.web.spi.ServingProtocol;
+import io.tensorflux.actuator.internal.TensorFlowEndpoint;
+import io.tensorflux.web.internal.ServingProtocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

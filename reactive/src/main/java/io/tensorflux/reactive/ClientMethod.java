@@ -19,8 +19,10 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.reactive.spi.ReactiveCalls;
-import io.tensorflux.reactive.spi.StreamCodec;
+import io.tensorflux.binding.internal.BindingOptions;
+import io.tensorflux.binding.internal.RowBinding;
+import io.tensorflux.reactive.internal.ReactiveCalls;
+import io.tensorflux.reactive.internal.StreamCodec;
 import io.tensorflux.serving.spi.CallDecoder;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;
@@ -29,8 +31,6 @@ import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
-import io.tensorflux.serving.spi.binding.BindingOptions;
-import io.tensorflux.serving.spi.binding.RowBinding;
 import io.tensorflux.spi.ManagedFunction;
 
 /**

@@ -8,7 +8,7 @@ import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-import io.tensorflux.serving.spi.binding.JavaType;
+import io.tensorflux.binding.internal.JavaType;
 
 /** What is around the rows in a client's parameter or result, and says when they come. */
 enum Holder {

@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.Tensors;
-import io.tensorflux.serving.spi.binding.FieldMarks;
-import io.tensorflux.serving.spi.binding.JavaType;
-import io.tensorflux.serving.spi.binding.Property;
+import io.tensorflux.binding.internal.FieldMarks;
+import io.tensorflux.binding.internal.JavaType;
+import io.tensorflux.binding.internal.Property;
 
 /**
  * One reading of a client's method: what its rows are, and what is around them.

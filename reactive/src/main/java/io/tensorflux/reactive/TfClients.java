@@ -18,12 +18,12 @@ import io.tensorflux.TfException;
 import io.tensorflux.TfModel;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.UnknownNameException;
+import io.tensorflux.binding.internal.BindingOptions;
+import io.tensorflux.binding.internal.ImpliedSignature;
 import io.tensorflux.serving.TfConverter;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.VersionedModel;
-import io.tensorflux.serving.spi.binding.BindingOptions;
-import io.tensorflux.serving.spi.binding.ImpliedSignature;
 import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.Lease;
 

@@ -9,10 +9,10 @@ import org.springframework.boot.DefaultApplicationArguments;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.monitoring.spi.drift.BaselineFile;
-import io.tensorflux.monitoring.spi.traffic.Exchange;
+import io.tensorflux.monitoring.internal.drift.BaselineFile;
+import io.tensorflux.monitoring.internal.traffic.Exchange;
+import io.tensorflux.repository.internal.Samples;
 import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.serving.spi.repository.Samples;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ModelFolders;
 

@@ -17,7 +17,7 @@ import org.springframework.util.StringUtils;
 
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
-import io.tensorflux.serving.spi.binding.ClientSource;
+import io.tensorflux.binding.internal.ClientSource;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ModelFolders;

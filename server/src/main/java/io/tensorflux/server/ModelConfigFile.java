@@ -20,9 +20,9 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.TfModel;
-import io.tensorflux.serving.spi.repository.DefaultModelRepository;
-import io.tensorflux.serving.spi.repository.ExternalModels;
-import io.tensorflux.serving.spi.repository.ModelSources;
+import io.tensorflux.repository.internal.DefaultModelRepository;
+import io.tensorflux.repository.internal.ExternalModels;
+import io.tensorflux.repository.internal.ModelSources;
 import io.tensorflux.spi.DaemonThreads;
 
 /**

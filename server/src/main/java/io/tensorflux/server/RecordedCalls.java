@@ -13,10 +13,10 @@ import java.util.stream.Stream;
 
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
+import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.internal.json.PredictJson;
+import io.tensorflux.repository.internal.Samples;
 import io.tensorflux.serving.spi.VersionSelector;
-import io.tensorflux.serving.spi.json.JsonBody;
-import io.tensorflux.serving.spi.json.PredictJson;
-import io.tensorflux.serving.spi.repository.Samples;
 import io.tensorflux.spi.LoadedVersion;
 
 /**

@@ -10,10 +10,10 @@ import org.springframework.core.env.Environment;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TfException;
-import io.tensorflux.monitoring.spi.rollout.Comparison;
-import io.tensorflux.monitoring.spi.rollout.RolloutOptions;
+import io.tensorflux.monitoring.internal.rollout.Comparison;
+import io.tensorflux.monitoring.internal.rollout.RolloutOptions;
+import io.tensorflux.repository.internal.Samples;
 import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.serving.spi.repository.Samples;
 import io.tensorflux.spi.LoadedVersion;
 
 /**

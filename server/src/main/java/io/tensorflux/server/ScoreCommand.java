@@ -14,27 +14,28 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.logging.LogManager;
 
+import reactor.core.publisher.Mono;
+
 import org.springframework.boot.ApplicationArguments;
 import org.springframework.boot.DefaultApplicationArguments;
 import org.springframework.util.StringUtils;
-import reactor.core.publisher.Mono;
 
 import io.tensorflux.SessionOptions;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.files.FileScoring;
 import io.tensorflux.files.ScoringProgress;
+import io.tensorflux.repository.internal.AdmissionOptions;
+import io.tensorflux.repository.internal.DefaultModelRepository;
+import io.tensorflux.repository.internal.ModelOptions;
+import io.tensorflux.repository.internal.RepositoryOptions;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.BatchOptions;
-import io.tensorflux.serving.spi.repository.AdmissionOptions;
-import io.tensorflux.serving.spi.repository.DefaultModelRepository;
-import io.tensorflux.serving.spi.repository.ModelOptions;
-import io.tensorflux.serving.spi.repository.RepositoryOptions;
-import io.tensorflux.serving.spi.table.TableScorer;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.tables.internal.TableScorer;
 
 /**
  * Scores a file with one model. It starts no Spring application, which would take as long

@@ -14,13 +14,13 @@ import com.google.protobuf.Message;
 import com.google.protobuf.TextFormat;
 
 import io.tensorflux.ConfigurationException;
+import io.tensorflux.repository.internal.AdmissionOptions;
+import io.tensorflux.repository.internal.ModelOptions;
 import io.tensorflux.server.internal.proto.BatchingParameters;
 import io.tensorflux.server.internal.proto.ModelConfig;
 import io.tensorflux.server.internal.proto.ModelServerConfig;
 import io.tensorflux.server.internal.proto.ModelType;
 import io.tensorflux.server.internal.proto.VersionPolicy;
-import io.tensorflux.serving.spi.repository.AdmissionOptions;
-import io.tensorflux.serving.spi.repository.ModelOptions;
 
 /**
  * Reads TF Serving's text files with protobuf's own parser, and warns of each setting

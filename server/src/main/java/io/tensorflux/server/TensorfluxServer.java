@@ -15,10 +15,10 @@ import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
 
 import io.tensorflux.ModelRepository;
-import io.tensorflux.grpc.spi.ConfigReloader;
-import io.tensorflux.serving.spi.repository.DefaultModelRepository;
-import io.tensorflux.serving.spi.repository.ExternalModels;
-import io.tensorflux.serving.spi.repository.ModelSources;
+import io.tensorflux.grpc.internal.ConfigReloader;
+import io.tensorflux.repository.internal.DefaultModelRepository;
+import io.tensorflux.repository.internal.ExternalModels;
+import io.tensorflux.repository.internal.ModelSources;
 
 /** Serves models over HTTP, or checks one. */
 @SpringBootApplication(proxyBeanMethods = false)

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 
 import javax.tools.ToolProvider;
+
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -22,9 +23,9 @@ import io.tensorflux.FunctionBuilder;
 import io.tensorflux.TfContext;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.reactive.TfClients;
-import io.tensorflux.serving.spi.repository.DefaultModelRepository;
-import io.tensorflux.serving.spi.repository.ModelOptions;
-import io.tensorflux.serving.spi.repository.RepositoryOptions;
+import io.tensorflux.repository.internal.DefaultModelRepository;
+import io.tensorflux.repository.internal.ModelOptions;
+import io.tensorflux.repository.internal.RepositoryOptions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -10,13 +10,14 @@ import java.util.stream.Stream;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.util.FileSystemUtils;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.Tensor;
-import io.tensorflux.monitoring.spi.Monitoring;
-import io.tensorflux.monitoring.spi.sketch.Feature;
+import io.tensorflux.monitoring.internal.Monitoring;
+import io.tensorflux.monitoring.internal.sketch.Feature;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;

@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.serving.spi.table.ColumnBinding;
+import io.tensorflux.tables.internal.ColumnBinding;
 
 /**
  * A CSV file's header, and the separator that it shows. It is the line near the top that

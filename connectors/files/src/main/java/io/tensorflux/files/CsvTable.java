@@ -25,10 +25,10 @@ import org.tensorflow.ndarray.Shape;
 import io.tensorflux.DType;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.serving.spi.table.AnswerColumn.Kind;
-import io.tensorflux.serving.spi.table.BlockSize;
-import io.tensorflux.serving.spi.table.ColumnBinding;
-import io.tensorflux.serving.spi.table.TableScorer;
+import io.tensorflux.tables.internal.AnswerColumn.Kind;
+import io.tensorflux.tables.internal.BlockSize;
+import io.tensorflux.tables.internal.ColumnBinding;
+import io.tensorflux.tables.internal.TableScorer;
 
 /**
  * A file of separated values, as programs and spreadsheets write them. Cells pass through

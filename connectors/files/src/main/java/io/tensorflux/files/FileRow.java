@@ -9,8 +9,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ConfigurationException;
-import io.tensorflux.serving.spi.table.RowAnswer;
-import io.tensorflux.serving.spi.table.TableScorer;
+import io.tensorflux.tables.internal.RowAnswer;
+import io.tensorflux.tables.internal.TableScorer;
 
 /** One row of a file. Once it is scored, it has an answer or an error. */
 public final class FileRow {

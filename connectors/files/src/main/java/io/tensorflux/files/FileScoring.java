@@ -15,15 +15,15 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.TfException;
 import io.tensorflux.TracedFunction;
-import io.tensorflux.reactive.spi.ReactiveCalls;
+import io.tensorflux.codecs.internal.convert.Missing;
+import io.tensorflux.reactive.internal.ReactiveCalls;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
-import io.tensorflux.serving.spi.convert.Missing;
-import io.tensorflux.serving.spi.table.BlockSize;
-import io.tensorflux.serving.spi.table.ColumnBinding;
-import io.tensorflux.serving.spi.table.TableScorer;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.Lease;
+import io.tensorflux.tables.internal.BlockSize;
+import io.tensorflux.tables.internal.ColumnBinding;
+import io.tensorflux.tables.internal.TableScorer;
 
 /**
  * Scores a file of rows with a model or a declared function. {@link #score(Path, Path)}

@@ -25,7 +25,7 @@ import tools.jackson.core.json.JsonReadFeature;
 import tools.jackson.core.json.JsonWriteFeature;
 
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.serving.spi.json.JsonErrors;
+import io.tensorflux.codecs.internal.json.JsonErrors;
 import io.tensorflux.spi.ErrorText;
 
 /** Reads and writes cells as JSON. Bytes are {@code {"b64": "..."}}, as on HTTP. */

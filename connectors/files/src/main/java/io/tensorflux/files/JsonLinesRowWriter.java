@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 
-import io.tensorflux.serving.spi.table.AnswerColumn;
+import io.tensorflux.tables.internal.AnswerColumn;
 
 /**
  * Writes each row as one object, with the keys that it came with and then the answer's.

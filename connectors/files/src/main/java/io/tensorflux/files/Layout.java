@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.serving.spi.table.ColumnBinding;
+import io.tensorflux.tables.internal.ColumnBinding;
 
 /**
  * The columns that some rows of a table share, and how they bind to the inputs or why

@@ -10,7 +10,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.serving.spi.table.AnswerColumn;
+import io.tensorflux.tables.internal.AnswerColumn;
 
 /**
  * The columns of an output that names them once for all rows: the input's, and then the

@@ -26,7 +26,7 @@ import org.apache.parquet.schema.Types;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.serving.spi.table.AnswerColumn.Kind;
+import io.tensorflux.tables.internal.AnswerColumn.Kind;
 
 /**
  * Writes Parquet, with pages that Snappy compresses. Columns that came from Parquet keep

@@ -26,7 +26,7 @@ import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.serving.spi.table.BlockSize;
+import io.tensorflux.tables.internal.BlockSize;
 
 /**
  * A Parquet file. Each row keeps its stored form too, so that a Parquet output has the

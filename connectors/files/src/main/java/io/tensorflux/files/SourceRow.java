@@ -3,9 +3,9 @@ package io.tensorflux.files;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.TensorSpec;
-import io.tensorflux.serving.spi.table.BlockSize;
-import io.tensorflux.serving.spi.table.ColumnBinding;
-import io.tensorflux.serving.spi.table.TableRow;
+import io.tensorflux.tables.internal.BlockSize;
+import io.tensorflux.tables.internal.ColumnBinding;
+import io.tensorflux.tables.internal.TableRow;
 
 /** A row as a file has it. */
 final class SourceRow implements TableRow {

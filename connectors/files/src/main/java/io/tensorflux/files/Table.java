@@ -19,8 +19,8 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TfException;
-import io.tensorflux.serving.spi.table.BlockSize;
-import io.tensorflux.serving.spi.table.TableScorer;
+import io.tensorflux.tables.internal.BlockSize;
+import io.tensorflux.tables.internal.TableScorer;
 
 /** An input that is being read. A subclass knows one format. */
 abstract class Table {

@@ -18,8 +18,8 @@ import io.tensorflux.Examples;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
+import io.tensorflux.codecs.internal.convert.Utf8;
 import io.tensorflux.serving.spi.batch.ExampleFeatures;
-import io.tensorflux.serving.spi.convert.Utf8;
 
 /**
  * A TFRecord file of {@code tf.Example} records, whose features are the columns. A model

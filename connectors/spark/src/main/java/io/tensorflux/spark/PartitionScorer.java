@@ -15,14 +15,14 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.codecs.internal.convert.Missing;
 import io.tensorflux.serving.spi.CallOptions;
-import io.tensorflux.serving.spi.convert.Missing;
-import io.tensorflux.serving.spi.table.AnswerColumn;
-import io.tensorflux.serving.spi.table.BlockSize;
-import io.tensorflux.serving.spi.table.ColumnBinding;
-import io.tensorflux.serving.spi.table.RowAnswer;
-import io.tensorflux.serving.spi.table.TableRow;
-import io.tensorflux.serving.spi.table.TableScorer;
+import io.tensorflux.tables.internal.AnswerColumn;
+import io.tensorflux.tables.internal.BlockSize;
+import io.tensorflux.tables.internal.ColumnBinding;
+import io.tensorflux.tables.internal.RowAnswer;
+import io.tensorflux.tables.internal.TableRow;
+import io.tensorflux.tables.internal.TableScorer;
 
 /**
  * Scores one partition on an executor, a block of rows at a time.

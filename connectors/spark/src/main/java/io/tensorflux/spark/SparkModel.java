@@ -20,12 +20,12 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
-import io.tensorflux.serving.spi.table.AnswerColumn;
-import io.tensorflux.serving.spi.table.ColumnBinding;
 import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.tables.internal.AnswerColumn;
+import io.tensorflux.tables.internal.ColumnBinding;
 
 /**
  * One version of a SavedModel, ready to score Datasets in batch and in Structured

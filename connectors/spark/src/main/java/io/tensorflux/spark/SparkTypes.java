@@ -20,9 +20,9 @@ import scala.collection.Seq;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.serving.spi.table.AnswerColumn;
-import io.tensorflux.serving.spi.table.BlockSize;
-import io.tensorflux.serving.spi.table.ColumnBinding;
+import io.tensorflux.tables.internal.AnswerColumn;
+import io.tensorflux.tables.internal.BlockSize;
+import io.tensorflux.tables.internal.ColumnBinding;
 
 /** How Spark's types and values meet those of tensors. */
 final class SparkTypes {

@@ -4,8 +4,8 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Bean;
 
+import io.tensorflux.repository.internal.ModelReplacement;
 import io.tensorflux.serving.TfConverter;
-import io.tensorflux.serving.spi.repository.ModelReplacement;
 
 /** Hands the {@link FakeModel} beans to the repository. */
 @AutoConfiguration

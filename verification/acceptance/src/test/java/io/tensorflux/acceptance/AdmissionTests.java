@@ -33,11 +33,11 @@ import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
 import io.tensorflux.TfVariable;
 import io.tensorflux.VersionStatus;
+import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.internal.json.PredictJson;
 import io.tensorflux.reactive.TfClients;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
-import io.tensorflux.serving.spi.json.JsonBody;
-import io.tensorflux.serving.spi.json.PredictJson;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.TensorProtos;
 

@@ -22,16 +22,17 @@ import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.context.annotation.Bean;
-import org.springframework.web.server.WebFilter;
-import org.springframework.web.util.ContentCachingResponseWrapper;
 import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
+import org.springframework.context.annotation.Bean;
+import org.springframework.web.server.WebFilter;
+import org.springframework.web.util.ContentCachingResponseWrapper;
+
 import io.tensorflux.ModelRepository;
 import io.tensorflux.reactive.TfClients;
-import io.tensorflux.web.spi.ServingProtocol;
+import io.tensorflux.web.internal.ServingProtocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;

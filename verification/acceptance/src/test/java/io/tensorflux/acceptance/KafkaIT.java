@@ -21,14 +21,15 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
+import org.tensorflow.Operand;
+import org.tensorflow.op.Ops;
+import org.tensorflow.types.TInt32;
+
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.stereotype.Component;
-import org.tensorflow.Operand;
-import org.tensorflow.op.Ops;
-import org.tensorflow.types.TInt32;
 
 import io.tensorflux.Examples;
 import io.tensorflux.ModelRepository;
@@ -37,7 +38,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfFunction;
 import io.tensorflux.TfInput;
 import io.tensorflux.TfModel;
-import io.tensorflux.kafka.spi.Pipelines;
+import io.tensorflux.kafka.internal.Pipelines;
 import io.tensorflux.reactive.TfClient;
 import io.tensorflux.reactive.TfClients;
 

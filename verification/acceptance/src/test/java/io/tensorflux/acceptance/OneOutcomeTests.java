@@ -26,11 +26,11 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfModel;
+import io.tensorflux.codecs.internal.json.InferJson;
 import io.tensorflux.files.FileRow;
 import io.tensorflux.files.FileScoring;
 import io.tensorflux.reactive.TfClients;
 import io.tensorflux.reactive.TfMissingAsNaN;
-import io.tensorflux.serving.spi.json.InferJson;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -51,7 +51,8 @@ class OneOutcomeTests {
 	@BeforeAll
 	static void start() {
 		app = new App("reactive", "tensorflux.repository.path=../../testdata/values",
-				"tensorflux.repository.quiet-period=0", "tensorflux.models.texts.location=../../testdata/models/echo_str");
+				"tensorflux.repository.quiet-period=0",
+				"tensorflux.models.texts.location=../../testdata/models/echo_str");
 	}
 
 	@AfterAll

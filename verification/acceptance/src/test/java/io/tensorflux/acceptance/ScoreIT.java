@@ -27,9 +27,8 @@ class ScoreIT {
 
 	private JavaProcess score(String... arguments) throws IOException {
 		return new JavaProcess(this.scratch.resolve("log"), Map.of(),
-				Stream.concat(
-						Stream.of("-Xmx" + System.getProperty("score.heap", "128m"), "-jar",
-								"../../server/target/tensorflux-server.jar", "score", "../../testdata/models/payment_risk"),
+				Stream.concat(Stream.of("-Xmx" + System.getProperty("score.heap", "128m"), "-jar",
+						"../../server/target/tensorflux-server.jar", "score", "../../testdata/models/payment_risk"),
 						Stream.of(arguments))
 					.toList());
 	}

@@ -11,7 +11,8 @@ import java.util.Map;
 
 /**
  * Prints each figure, and keeps the latest of each comparison in
- * {@code verification/benchmarks/target}, as a table and a chart. So one group can be run again alone.
+ * {@code verification/benchmarks/target}, as a table and a chart. So one group can be run
+ * again alone.
  */
 final class Figures {
 

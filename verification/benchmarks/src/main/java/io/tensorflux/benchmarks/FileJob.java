@@ -30,8 +30,8 @@ final class FileJob {
 			double[] medians = Turns.medians(1, Benchmarks.ROUNDS,
 					List.of(() -> micros(output, JavaProcess.JAVA, "-Xmx256m", "-jar",
 							"server/target/tensorflux-server.jar", "score", MODEL, input.toString(), output.toString()),
-							() -> micros(output, Scratch.python(), "verification/benchmarks/peer_pandas.py", MODEL, input.toString(),
-									output.toString())));
+							() -> micros(output, Scratch.python(), "verification/benchmarks/peer_pandas.py", MODEL,
+									input.toString(), output.toString())));
 			Figures.report("a CSV file, each row", medians[0], "pandas and TensorFlow", medians[1], 2);
 		}
 	}

@@ -23,8 +23,8 @@ import io.tensorflux.train.Optimizer;
 
 /**
  * One SGD step on all weights of a SavedModel, beside the same {@code tf.function} in
- * verification/benchmarks/fine_tuning.py. The two processes take turns. Also a step on a large
- * embedding, beside the same step on a small one.
+ * verification/benchmarks/fine_tuning.py. The two processes take turns. Also a step on a
+ * large embedding, beside the same step on a small one.
  */
 final class FineTuning {
 
@@ -42,8 +42,8 @@ final class FineTuning {
 	}
 
 	private static void compare(String name, Path folder, int batch, int stepsInTurn) throws Exception {
-		Process python = new ProcessBuilder(Scratch.python(), "verification/benchmarks/fine_tuning.py", folder.toString(),
-				Integer.toString(batch))
+		Process python = new ProcessBuilder(Scratch.python(), "verification/benchmarks/fine_tuning.py",
+				folder.toString(), Integer.toString(batch))
 			.redirectError(ProcessBuilder.Redirect.DISCARD)
 			.start();
 		try (TfContext context = TfContext.create()) {

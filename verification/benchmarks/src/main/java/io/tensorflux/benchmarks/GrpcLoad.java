@@ -47,7 +47,8 @@ final class GrpcLoad {
 
 	static void run() throws Exception {
 		int peerPort = JavaProcess.freePort();
-		Process python = new ProcessBuilder(Scratch.python(), "verification/benchmarks/peer_grpc.py", Integer.toString(peerPort))
+		Process python = new ProcessBuilder(Scratch.python(), "verification/benchmarks/peer_grpc.py",
+				Integer.toString(peerPort))
 			.redirectErrorStream(true)
 			.redirectOutput(ProcessBuilder.Redirect.DISCARD)
 			.start();

@@ -5,6 +5,7 @@ import java.util.function.Function;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import org.jspecify.annotations.Nullable;
+
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -12,7 +13,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.core.Ordered;
 
 import io.tensorflux.TfContext;
-import io.tensorflux.actuator.spi.AlreadyTimed;
+import io.tensorflux.actuator.internal.AlreadyTimed;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.ManagedContext;

@@ -6,7 +6,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * The models of verification/benchmarks/make_heavy_models.py, beside TF Java, Python and ONNX Runtime.
+ * The models of verification/benchmarks/make_heavy_models.py, beside TF Java, Python and
+ * ONNX Runtime.
  */
 final class HeavyModels {
 
@@ -65,7 +66,9 @@ final class HeavyModels {
 
 	private static Path export() throws IOException, InterruptedException {
 		Path folder = Path.of(System.getenv().getOrDefault("HEAVY_MODELS", "verification/benchmarks/target/heavy"));
-		if (new ProcessBuilder(Scratch.python(), "-B", "verification/benchmarks/make_heavy_models.py", folder.toString()).inheritIO()
+		if (new ProcessBuilder(Scratch.python(), "-B", "verification/benchmarks/make_heavy_models.py",
+				folder.toString())
+			.inheritIO()
 			.start()
 			.waitFor() != 0) {
 			throw new IllegalStateException("Set PYTHON to an interpreter that has TensorFlow, ONNX and ONNX Runtime.");

@@ -22,7 +22,8 @@ final class HttpLoad {
 	static void run() throws Exception {
 		int controller = JavaProcess.freePort();
 		int fastApi = JavaProcess.freePort();
-		Process python = new ProcessBuilder(Scratch.python(), "verification/benchmarks/peer_fastapi.py", Integer.toString(fastApi))
+		Process python = new ProcessBuilder(Scratch.python(), "verification/benchmarks/peer_fastapi.py",
+				Integer.toString(fastApi))
 			.redirectErrorStream(true)
 			.redirectOutput(ProcessBuilder.Redirect.DISCARD)
 			.start();

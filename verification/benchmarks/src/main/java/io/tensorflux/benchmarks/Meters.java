@@ -3,9 +3,10 @@ package io.tensorflux.benchmarks;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
+
 import io.tensorflux.TfContext;
-import io.tensorflux.actuator.spi.AlreadyTimed;
-import io.tensorflux.actuator.spi.TfMetrics;
+import io.tensorflux.actuator.internal.AlreadyTimed;
+import io.tensorflux.actuator.internal.TfMetrics;
 import io.tensorflux.serving.DefaultTfCallObservationConvention;
 import io.tensorflux.serving.spi.observation.CallObservations;
 import io.tensorflux.spi.ManagedContext;

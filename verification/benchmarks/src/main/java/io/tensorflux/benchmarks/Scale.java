@@ -6,17 +6,18 @@ import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
-import org.springframework.util.FileSystemUtils;
 import reactor.core.publisher.Flux;
+
+import org.springframework.util.FileSystemUtils;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.acceptance.ServerJar;
+import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.internal.json.PredictJson;
 import io.tensorflux.reactive.TfOperators;
-import io.tensorflux.serving.spi.json.JsonBody;
-import io.tensorflux.serving.spi.json.PredictJson;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.ManagedContext;
 

@@ -63,8 +63,10 @@ final class Scratch implements AutoCloseable {
 
 	/** Runs a main class of ours with the server's libraries and defaults. */
 	JavaProcess onServerJar(Class<?> main, String... arguments) throws IOException {
-		return java(main, List.of("-Dloader.path=verification/benchmarks/target/classes", "-Dloader.main=" + main.getName(), "-cp",
-				"server/target/tensorflux-server.jar", "org.springframework.boot.loader.launch.PropertiesLauncher"),
+		return java(main,
+				List.of("-Dloader.path=verification/benchmarks/target/classes", "-Dloader.main=" + main.getName(),
+						"-cp", "server/target/tensorflux-server.jar",
+						"org.springframework.boot.loader.launch.PropertiesLauncher"),
 				arguments);
 	}
 

@@ -6,15 +6,16 @@ import java.util.List;
 import java.util.Locale;
 
 import org.openjdk.jmh.util.ListStatistics;
+
 import org.springframework.util.FileSystemUtils;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
 import io.tensorflux.reactive.TfClients;
-import io.tensorflux.serving.spi.repository.DefaultModelRepository;
-import io.tensorflux.serving.spi.repository.ModelOptions;
-import io.tensorflux.serving.spi.repository.RepositoryOptions;
+import io.tensorflux.repository.internal.DefaultModelRepository;
+import io.tensorflux.repository.internal.ModelOptions;
+import io.tensorflux.repository.internal.RepositoryOptions;
 import io.tensorflux.spi.ManagedContext;
 
 /**

@@ -79,7 +79,8 @@ final class TrainingStep {
 	}
 
 	private static double python(int batch) throws IOException, InterruptedException {
-		Process process = new ProcessBuilder(Scratch.python(), "verification/benchmarks/training_step.py", Integer.toString(batch))
+		Process process = new ProcessBuilder(Scratch.python(), "verification/benchmarks/training_step.py",
+				Integer.toString(batch))
 			.redirectErrorStream(true)
 			.start();
 		List<String> lines = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8).lines()

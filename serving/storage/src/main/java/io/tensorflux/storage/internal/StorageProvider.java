@@ -10,9 +10,9 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
 import io.tensorflux.ConfigurationException;
-import io.tensorflux.serving.spi.repository.ModelSource;
-import io.tensorflux.serving.spi.repository.RemoteStorage;
-import io.tensorflux.serving.spi.repository.RepositorySource;
+import io.tensorflux.repository.internal.ModelSource;
+import io.tensorflux.repository.internal.RemoteStorage;
+import io.tensorflux.repository.internal.RepositorySource;
 import io.tensorflux.spi.DaemonThreads;
 
 /** Makes the storage of an application. */

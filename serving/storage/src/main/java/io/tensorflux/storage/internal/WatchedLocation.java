@@ -24,9 +24,9 @@ import io.tensorflux.ModelLoadException;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
-import io.tensorflux.serving.spi.repository.FolderState;
-import io.tensorflux.serving.spi.repository.ModelSource;
-import io.tensorflux.serving.spi.repository.RepositorySource;
+import io.tensorflux.repository.internal.FolderState;
+import io.tensorflux.repository.internal.ModelSource;
+import io.tensorflux.repository.internal.RepositorySource;
 import io.tensorflux.spi.Lease;
 
 /**

@@ -31,11 +31,11 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfVariable;
 import io.tensorflux.VersionStatus;
-import io.tensorflux.serving.spi.repository.DefaultModelRepository;
-import io.tensorflux.serving.spi.repository.ModelOptions;
-import io.tensorflux.serving.spi.repository.ModelSources;
-import io.tensorflux.serving.spi.repository.RemoteStorage;
-import io.tensorflux.serving.spi.repository.RepositoryOptions;
+import io.tensorflux.repository.internal.DefaultModelRepository;
+import io.tensorflux.repository.internal.ModelOptions;
+import io.tensorflux.repository.internal.ModelSources;
+import io.tensorflux.repository.internal.RemoteStorage;
+import io.tensorflux.repository.internal.RepositoryOptions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

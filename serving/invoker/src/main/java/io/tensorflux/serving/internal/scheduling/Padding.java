@@ -16,8 +16,8 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.codecs.internal.convert.ElementBuffer;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.serving.spi.convert.ElementBuffer;
 import io.tensorflux.spi.RowProof;
 
 /**

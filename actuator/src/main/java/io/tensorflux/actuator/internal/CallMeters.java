@@ -1,0 +1,231 @@
+package io.tensorflux.actuator.internal;
+
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+
+import io.micrometer.common.KeyValues;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.DistributionSummary;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tag;
+import io.micrometer.core.instrument.Timer;
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.serving.TfCallObservationContext;
+import io.tensorflux.serving.spi.observation.CallObservations;
+import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.FunctionId;
+
+/**
+ * Keeps the meters of each function in one registry, and removes them with its version.
+ */
+final class CallMeters implements CallListener, CallObservations.EndListener {
+
+	/** Code can define functions without end, so past this many they share one tag. */
+	private static final int MAX_FUNCTIONS = 500;
+
+	private static final FunctionId OTHER = FunctionId.traced("other");
+
+	private static final String NONE = "none";
+
+	private final Map<FunctionId, Meters> byFunction = new ConcurrentHashMap<>();
+
+	private final AtomicInteger functions = new AtomicInteger();
+
+	private final MeterRegistry registry;
+
+	CallMeters(MeterRegistry registry) {
+		this.registry = registry;
+	}
+
+	/** Returns the keys and values of a function's tags, in turn. */
+	private static String[] tags(FunctionId id) {
+		return new String[] { "model", Objects.requireNonNullElse(id.model(), NONE), "version",
+				(id.model() != null) ? Long.toString(id.version()) : NONE, "function", id.function() };
+	}
+
+	/** Makes the function's meters, so that its queue and batches find them. */
+	@Override
+	public Call started(FunctionId id, @Nullable Object parent) {
+		meters(id);
+		return Call.UNHEARD;
+	}
+
+	/**
+	 * A call may end after its version has retired, and must not bring its meters back.
+	 */
+	@Override
+	public void ended(FunctionId id, TfCallObservationContext call, long rows, long nanos) {
+		Meters meters = (id.model() == null) ? meters(id) : this.byFunction.get(id);
+		if (meters != null) {
+			meters.called(call, rows, nanos);
+		}
+	}
+
+	@Override
+	public void batched(FunctionId id, int rows) {
+		Meters meters = this.byFunction.get(id);
+		if (meters != null) {
+			meters.batchSize.record(rows);
+		}
+	}
+
+	@Override
+	public void queued(FunctionId id, long rows) {
+		Meters meters = this.byFunction.get(id);
+		if (meters != null) {
+			meters.queued.addAndGet(rows);
+		}
+	}
+
+	@Override
+	public void waited(FunctionId id, long nanos) {
+		Meters meters = this.byFunction.get(id);
+		if (meters != null) {
+			meters.queueWait.record(nanos, TimeUnit.NANOSECONDS);
+		}
+	}
+
+	@Override
+	public void unknownValues(FunctionId id, String input, long count) {
+		Meters meters = this.byFunction.get(id);
+		if (meters != null) {
+			meters.unknownValues(input).increment((double) count);
+		}
+	}
+
+	@Override
+	public void traced(FunctionId id) {
+		Counter.builder("tensorflux.traces")
+			.description("Times that a function was traced")
+			.tag("function", meters(id).id.function())
+			.register(this.registry)
+			.increment();
+	}
+
+	/** It has no version, since a disagreement should stay in sight after a swap. */
+	@Override
+	public void audited(FunctionId id, boolean agreed) {
+		Counter.builder("tensorflux.audits")
+			.description("Calls of a faster graph that were repeated on the saved graph")
+			.tags("model", Objects.requireNonNullElse(id.model(), NONE), "function",
+					((id.model() != null) ? id : meters(id).id).function(), "outcome", agreed ? "agreed" : "disagreed")
+			.register(this.registry)
+			.increment();
+	}
+
+	@Override
+	public void loaded(String model, long nanos, boolean admitted) {
+		Timer.builder("tensorflux.loads")
+			.description("Admissions of versions")
+			.tags("model", model, "outcome", admitted ? "admitted" : "refused")
+			.register(this.registry)
+			.record(nanos, TimeUnit.NANOSECONDS);
+	}
+
+	@Override
+	public void retired(String model, long version) {
+		this.byFunction.values()
+			.removeIf(meters -> model.equals(meters.id.model()) && meters.id.version() == version && meters.remove());
+	}
+
+	private Meters meters(FunctionId id) {
+		Meters known = this.byFunction.get(id);
+		if (known != null) {
+			return known;
+		}
+		boolean room = id.model() != null
+				|| this.functions.getAndUpdate(count -> Math.min(count + 1, MAX_FUNCTIONS)) < MAX_FUNCTIONS;
+		return this.byFunction.computeIfAbsent(room ? id : OTHER, Meters::new);
+	}
+
+	/** The meters of one function of one version. */
+	private final class Meters {
+
+		final FunctionId id;
+
+		final AtomicLong queued = new AtomicLong();
+
+		final DistributionSummary batchSize;
+
+		final Timer queueWait;
+
+		private final Counter rows;
+
+		private final Counter refusals;
+
+		private final Gauge queueLength;
+
+		private final Map<KeyValues, Timer> calls = new ConcurrentHashMap<>();
+
+		private final Map<String, Counter> unknownByInput = new ConcurrentHashMap<>();
+
+		Meters(FunctionId id) {
+			MeterRegistry registry = CallMeters.this.registry;
+			String[] tags = tags(id);
+			this.id = id;
+			this.batchSize = DistributionSummary.builder("tensorflux.batch.size")
+				.description("Rows in each batch")
+				.tags(tags)
+				.register(registry);
+			this.queueWait = Timer.builder("tensorflux.queue.wait")
+				.description("Time until a worker takes a call up")
+				.tags(tags)
+				.register(registry);
+			this.queueLength = Gauge.builder("tensorflux.queue.length", this.queued, AtomicLong::get)
+				.description("Rows that wait for a worker")
+				.tags(tags)
+				.register(registry);
+			this.rows = Counter.builder("tensorflux.rows").description("Rows answered").tags(tags).register(registry);
+			this.refusals = Counter.builder("tensorflux.refusals")
+				.description("Calls refused because the queue was full or the model closed")
+				.tags(tags)
+				.register(registry);
+		}
+
+		void called(TfCallObservationContext call, long count, long nanos) {
+			KeyValues tags = call.getLowCardinalityKeyValues();
+			if (this.id.equals(OTHER) && call.getLowCardinalityKeyValue("function") != null) {
+				tags = tags.and("function", OTHER.function());
+			}
+			Timer timer = this.calls.get(tags);
+			if (timer == null) {
+				timer = Timer.builder(Objects.requireNonNull(call.getName()))
+					.description("Users' calls, and batches of streams")
+					.tags(tags.stream().map(tag -> Tag.of(tag.getKey(), tag.getValue())).toList())
+					.register(CallMeters.this.registry);
+				this.calls.put(tags, timer);
+			}
+			timer.record(nanos, TimeUnit.NANOSECONDS);
+			this.rows.increment((double) count);
+			if (call.getOutcome().equals("refused")) {
+				this.refusals.increment();
+			}
+		}
+
+		Counter unknownValues(String input) {
+			return this.unknownByInput.computeIfAbsent(input,
+					name -> Counter.builder("tensorflux.unknown.values")
+						.description("Values that were not in the vocabulary of their input")
+						.tags(tags(this.id))
+						.tag("input", name)
+						.register(CallMeters.this.registry));
+		}
+
+		boolean remove() {
+			Stream
+				.concat(Stream.of(this.batchSize, this.queueWait, this.queueLength, this.rows, this.refusals),
+						Stream.concat(this.calls.values().stream(), this.unknownByInput.values().stream()))
+				.forEach(CallMeters.this.registry::remove);
+			return true;
+		}
+
+	}
+
+}

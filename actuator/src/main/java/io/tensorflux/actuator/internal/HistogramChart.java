@@ -1,0 +1,95 @@
+package io.tensorflux.actuator.internal;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+
+import io.tensorflux.monitoring.internal.sketch.Histogram;
+
+import static io.tensorflux.actuator.internal.SvgText.escape;
+import static io.tensorflux.actuator.internal.SvgText.format;
+
+/** Draws pairs of distributions as bars, the pair that differs most first. */
+final class HistogramChart {
+
+	private static final int COLUMNS = 3;
+
+	private static final int PANEL_WIDTH = 330;
+
+	private static final int LABEL_WIDTH = 120;
+
+	private static final int LONGEST_BAR = 160;
+
+	private static final int LONGEST_LABEL = 16;
+
+	private static final int BIN_HEIGHT = 20;
+
+	private static final int HEADER = 70;
+
+	/** From this score on, a shift is commonly called large. */
+	private static final double LARGE_SHIFT = 0.25;
+
+	private static final String STYLE = "text{font:12px sans-serif;fill:#334155}.title{font-weight:bold;fill:#0f172a}.large{font-weight:bold;fill:#b91c1c}"
+			+ ".bin{text-anchor:end}.share{font-size:9px}.before{fill:#94a3b8}.after{fill:#2563eb}";
+
+	private HistogramChart() {
+	}
+
+	/** The last two arguments name the distributions. */
+	static String of(String title, Map<String, Histogram> histograms, String before, String after) {
+		List<Map.Entry<String, Histogram>> panels = histograms.entrySet()
+			.stream()
+			.sorted(Comparator.comparingDouble(panel -> -panel.getValue().psi()))
+			.toList();
+		StringBuilder body = new StringBuilder(format(
+				"<text class='title' x='16' y='22'>%s</text>%n"
+						+ "<rect class='before' x='16' y='34' width='12' height='12'/><text x='34' y='44'>%s</text>%n"
+						+ "<rect class='after' x='176' y='34' width='12' height='12'/><text x='194' y='44'>%s</text>%n",
+				escape(title), escape(before), escape(after)));
+		if (panels.isEmpty()) {
+			body.append(format("<text x='16' y='%d'>There are not enough rows to compare yet.</text>%n",
+					HEADER + BIN_HEIGHT / 2));
+		}
+		int top = HEADER;
+		int bottom = HEADER + BIN_HEIGHT;
+		for (int i = 0; i < panels.size(); i++) {
+			top = (i > 0 && i % COLUMNS == 0) ? bottom : top;
+			Histogram histogram = panels.get(i).getValue();
+			body.append(format("<g transform='translate(%d %d)'>%s</g>%n", 16 + (i % COLUMNS) * PANEL_WIDTH, top,
+					panel(panels.get(i).getKey(), histogram)));
+			bottom = Math.max(bottom, top + (histogram.bins().size() + 2) * BIN_HEIGHT);
+		}
+		return format(
+				"<svg xmlns='http://www.w3.org/2000/svg' width='%1$d' height='%2$d' viewBox='0 0 %1$d %2$d'><style>%3$s</style>"
+						+ "<rect width='100%%' height='100%%' fill='#fff'/>%n%4$s</svg>%n",
+				Math.max(2, Math.min(COLUMNS, panels.size())) * PANEL_WIDTH + 16, bottom, STYLE, body);
+	}
+
+	private static String panel(String name, Histogram histogram) {
+		double largest = histogram.bins()
+			.stream()
+			.mapToDouble(bin -> Math.max(bin.before(), bin.after()))
+			.max()
+			.orElse(1);
+		StringBuilder svg = new StringBuilder(format("<text class='%s' y='10'>%s: PSI %.2f</text>",
+				(histogram.psi() >= LARGE_SHIFT) ? "large" : "title", escape(name), histogram.psi()));
+		int y = BIN_HEIGHT;
+		for (Histogram.Bin bin : histogram.bins()) {
+			String label = (bin.label().length() > LONGEST_LABEL)
+					? bin.label().substring(0, LONGEST_LABEL - 1) + "\u2026" : bin.label();
+			svg.append(format("<text class='bin' x='%d' y='%d'>%s</text>", LABEL_WIDTH - 6, y + 12, escape(label)))
+				.append(bar("before", y, bin.before(), largest))
+				.append(bar("after", y + 9, bin.after(), largest));
+			y += BIN_HEIGHT;
+		}
+		return svg.toString();
+	}
+
+	private static String bar(String side, int y, double share, double largest) {
+		double length = LONGEST_BAR * share / largest;
+		return format(
+				"<rect class='%s' x='%d' y='%d' width='%.1f' height='8'/><text class='share' x='%.1f' y='%d'>%.0f%%</text>",
+				side, LABEL_WIDTH, y, length, LABEL_WIDTH + length + 4, y + 7, 100 * share);
+	}
+
+}

@@ -1,8 +1,0 @@
-/**
- * The endpoint, health and meters. The public classes are those that the
- * auto-configuration makes.
- */
-@NullMarked
-package io.tensorflux.actuator.spi;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,173 @@
+package io.tensorflux.grpc.internal;
+
+import java.math.BigInteger;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+
+import com.google.protobuf.ByteString;
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.DType;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.codecs.internal.convert.ElementBuffer;
+import io.tensorflux.codecs.internal.convert.Missing;
+import io.tensorflux.codecs.internal.json.BinaryTensors;
+import io.tensorflux.codecs.internal.json.InferJson;
+import io.tensorflux.codecs.internal.json.TopClasses;
+import io.tensorflux.grpc.internal.inference.InferParameter;
+import io.tensorflux.grpc.internal.inference.InferTensorContents;
+import io.tensorflux.grpc.internal.inference.ModelInferRequest;
+import io.tensorflux.grpc.internal.inference.ModelInferResponse;
+import io.tensorflux.serving.spi.LeasedVersion;
+import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.spi.ErrorText;
+import io.tensorflux.web.internal.InferModels;
+import io.tensorflux.web.internal.ModelPath;
+
+/** Reads an inference request of the Open Inference Protocol, and writes its reply. */
+final class InferMessages {
+
+	private InferMessages() {
+	}
+
+	static GrpcCalls.Decoded<ModelInferResponse> read(ModelInferRequest request, LeasedVersion version,
+			TensorLimits limits) {
+		FunctionSignature signature = ModelPath
+			.asBadRequest(() -> version.function(VersionSelector.usualSignature(version.version())))
+			.signature();
+		refuseUnsupported(request.getParametersMap());
+		boolean raw = request.getRawInputContentsCount() > 0;
+		if (raw && (request.getRawInputContentsCount() != request.getInputsCount()
+				|| request.getInputsList().stream().anyMatch(input -> input.getContents().getSerializedSize() > 0))) {
+			throw new InvalidInputException(
+					"With raw_input_contents, there must be one for each input, and no input may have contents.", "");
+		}
+		Map<String, Tensor> inputs = new TreeMap<>();
+		for (ModelInferRequest.InferInputTensor input : request.getInputsList()) {
+			TensorSpec spec = spec(input.getName(), "input", signature.inputs());
+			if (inputs.put(spec.name(),
+					tensor(spec, input, raw ? request.getRawInputContents(inputs.size()) : null, limits)) != null) {
+				throw BinaryTensors.mistake(spec, "is given twice");
+			}
+		}
+		Map<String, Long> classCounts = new LinkedHashMap<>();
+		for (ModelInferRequest.InferRequestedOutputTensor output : request.getOutputsList()) {
+			refuseUnsupported(output.getParametersMap());
+			classCounts.put(spec(output.getName(), "output", signature.outputs()).name(),
+					output.getParametersOrDefault("classification", InferParameter.getDefaultInstance())
+						.getInt64Param());
+		}
+		if (classCounts.isEmpty()) {
+			signature.outputs().forEach(output -> classCounts.put(output.name(), 0L));
+		}
+		ModelInferResponse.Builder reply = ModelInferResponse.newBuilder()
+			.setModelName(version.version().name())
+			.setModelVersion(Long.toString(version.version().version()))
+			.setId(request.getId());
+		return new GrpcCalls.Decoded<>(CallInput.arguments(Tensors.of(inputs)), outputs -> {
+			classCounts.forEach((name, count) -> {
+				Tensor whole = TensorLimits.rectangular(name, outputs.get(name));
+				Tensor tensor = (count > 0) ? TopClasses.of(name, whole, (int) Math.min(Integer.MAX_VALUE, count),
+						InferModels.hasBatchAxis(signature)) : whole;
+				reply.addOutputsBuilder()
+					.setName(name)
+					.setDatatype(InferJson.datatype(tensor.type()))
+					.addAllShape(Arrays.stream(tensor.shape().asArray()).boxed().toList());
+				reply.addRawOutputContents(ByteString.copyFrom(BinaryTensors.write(tensor)));
+			});
+			return reply.build();
+		});
+	}
+
+	private static Tensor tensor(TensorSpec spec, ModelInferRequest.InferInputTensor input, @Nullable ByteString raw,
+			TensorLimits limits) {
+		refuseUnsupported(input.getParametersMap());
+		DType type = Objects.requireNonNull(spec.type());
+		if (!InferJson.datatype(type).equals(input.getDatatype())) {
+			throw BinaryTensors.mistake(spec, "expects the datatype " + InferJson.datatype(type)
+					+ ", but its datatype is " + ErrorText.shorten(input.getDatatype()));
+		}
+		long[] dims = input.getShapeList().stream().mapToLong(Long::longValue).toArray();
+		double count = limits.count(spec, dims);
+		if (raw != null) {
+			return BinaryTensors.read(spec, dims, count, raw.asReadOnlyByteBuffer(), limits.allocating());
+		}
+		InferTensorContents contents = input.getContents();
+		List<?> values = values(spec, contents);
+		if (values.size() != count) {
+			throw BinaryTensors.mistake(spec, "has the shape " + Arrays.toString(dims) + ", but " + values.size()
+					+ " values in the contents of its datatype");
+		}
+		limits.allocating().accept(contents.getSerializedSize() + 2L * Long.BYTES * values.size());
+		if (type == DType.STRING) {
+			return Tensor
+				.ofByteStrings(
+						contents.getBytesContentsList().stream().map(ByteString::toByteArray).toArray(byte[][]::new))
+				.reshape(dims);
+		}
+		ElementBuffer elements = new ElementBuffer(type, Missing.REFUSED);
+		try {
+			values.forEach(value -> elements.add(unsigned(value, type)));
+		}
+		catch (InvalidInputException unfit) {
+			throw ServingTensors.misfit(spec, unfit);
+		}
+		return elements.toTensor(dims);
+	}
+
+	/** Protobuf hands over an unsigned number as a signed one with the same bits. */
+	private static Object unsigned(Object value, DType type) {
+		return switch (type) {
+			case UINT8, UINT16, UINT32 -> Integer.toUnsignedLong((Integer) value);
+			case UINT64 -> new BigInteger(Long.toUnsignedString((Long) value));
+			default -> value;
+		};
+	}
+
+	private static List<?> values(TensorSpec spec, InferTensorContents contents) {
+		return switch (Objects.requireNonNull(spec.type())) {
+			case BOOL -> contents.getBoolContentsList();
+			case INT8, INT16, INT32 -> contents.getIntContentsList();
+			case UINT8, UINT16, UINT32 -> contents.getUintContentsList();
+			case INT64 -> contents.getInt64ContentsList();
+			case UINT64 -> contents.getUint64ContentsList();
+			case FLOAT32 -> contents.getFp32ContentsList();
+			case FLOAT64 -> contents.getFp64ContentsList();
+			case STRING -> contents.getBytesContentsList();
+			default -> throw BinaryTensors.mistake(spec, "has a datatype that only raw_input_contents can carry");
+		};
+	}
+
+	private static TensorSpec spec(String name, String role, List<TensorSpec> specs) {
+		return specs.stream()
+			.filter(spec -> spec.name().equals(name))
+			.findFirst()
+			.orElseThrow(
+					() -> new InvalidInputException("The model has no " + role + " '" + ErrorText.shorten(name) + "'.",
+							"Its " + role + "s are " + specs + "."));
+	}
+
+	/**
+	 * Other parameters are hints or the client's own. Ignoring these would change the
+	 * answer.
+	 */
+	private static void refuseUnsupported(Map<String, InferParameter> parameters) {
+		for (String key : List.of("shared_memory_region", "sequence_id")) {
+			InferParameter value = parameters.getOrDefault(key, InferParameter.getDefaultInstance());
+			if (value.getInt64Param() != 0 || value.getUint64Param() != 0 || !value.getStringParam().isEmpty()) {
+				throw new InvalidInputException("The parameter " + key + " is not supported.",
+						"Send the tensors in the request, and each request by itself.");
+			}
+		}
+	}
+
+}

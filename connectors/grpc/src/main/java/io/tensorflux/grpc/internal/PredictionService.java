@@ -1,0 +1,236 @@
+package io.tensorflux.grpc.internal;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+import com.google.protobuf.Any;
+import com.google.protobuf.Int64Value;
+import io.grpc.stub.StreamObserver;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.ModelVersion;
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfException;
+import io.tensorflux.UnknownNameException;
+import io.tensorflux.codecs.internal.json.ExamplesJson;
+import io.tensorflux.grpc.internal.serving.ClassificationRequest;
+import io.tensorflux.grpc.internal.serving.ClassificationResponse;
+import io.tensorflux.grpc.internal.serving.Classifications;
+import io.tensorflux.grpc.internal.serving.GetModelMetadataRequest;
+import io.tensorflux.grpc.internal.serving.GetModelMetadataResponse;
+import io.tensorflux.grpc.internal.serving.InferenceResult;
+import io.tensorflux.grpc.internal.serving.InferenceTask;
+import io.tensorflux.grpc.internal.serving.Input;
+import io.tensorflux.grpc.internal.serving.ModelSpec;
+import io.tensorflux.grpc.internal.serving.MultiInferenceRequest;
+import io.tensorflux.grpc.internal.serving.MultiInferenceResponse;
+import io.tensorflux.grpc.internal.serving.PredictRequest;
+import io.tensorflux.grpc.internal.serving.PredictResponse;
+import io.tensorflux.grpc.internal.serving.PredictionServiceGrpc;
+import io.tensorflux.grpc.internal.serving.RegressionRequest;
+import io.tensorflux.grpc.internal.serving.RegressionResponse;
+import io.tensorflux.grpc.internal.serving.SignatureDefMap;
+import io.tensorflux.serving.spi.CallOptions;
+import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.LeasedVersion;
+import io.tensorflux.serving.spi.ModelCatalog;
+import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.spi.ErrorText;
+import io.tensorflux.spi.Lease;
+import io.tensorflux.web.internal.ModelPath;
+import io.tensorflux.web.internal.TfServingModels;
+
+/** TF Serving's {@code PredictionService}, with upstream's status codes. */
+final class PredictionService implements PredictionServiceGrpc.AsyncService {
+
+	private static final String CLASSIFY = "tensorflow/serving/classify";
+
+	private static final String REGRESS = "tensorflow/serving/regress";
+
+	private static final String SIGNATURES = "signature_def";
+
+	private final GrpcCalls calls;
+
+	private final ModelCatalog catalog;
+
+	PredictionService(GrpcCalls calls) {
+		this.calls = calls;
+		this.catalog = calls.context.catalog();
+	}
+
+	static ModelPath path(ModelSpec spec) {
+		String name = GrpcCalls.modelName(spec.getName());
+		if (spec.getVersion().getValue() < 0) {
+			throw new TfException(StatusCode.NOT_FOUND,
+					"No model has the version " + spec.getVersion().getValue() + ".",
+					"Leave the version out to get the latest.");
+		}
+		return new ModelPath(name,
+				new VersionSelector(spec.hasVersion() ? spec.getVersion().getValue() : -1, spec.getVersionLabel()));
+	}
+
+	@Override
+	public void predict(PredictRequest request, StreamObserver<PredictResponse> observer) {
+		GrpcCalls.reply(observer, () -> this.calls.call(target(request.getModelSpec()),
+				this.calls.options(CallOptions.single()), request, (version, limits) -> {
+					ServedFunction function = predictFunction(version);
+					List<String> wanted = wantedOutputs(request.getOutputFilterList(), function.signature());
+					Map<String, Tensor> inputs = new TreeMap<>();
+					request.getInputsMap()
+						.forEach((name, proto) -> inputs.put(name, ServingTensors.read(name, proto, limits)));
+					ModelSpec answered = answeredBy(version.version(), signature(request.getModelSpec()));
+					return new GrpcCalls.Decoded<>(CallInput.withAnyShapes(Tensors.of(inputs), function.signature()),
+							outputs -> {
+								PredictResponse.Builder reply = PredictResponse.newBuilder().setModelSpec(answered);
+								wanted.forEach(name -> reply.putOutputs(name,
+										ServingTensors.write(TensorLimits.rectangular(name, outputs.get(name)))));
+								return reply.build();
+							});
+				}));
+	}
+
+	@Override
+	public void classify(ClassificationRequest request, StreamObserver<ClassificationResponse> observer) {
+		GrpcCalls.reply(observer,
+				() -> runOne(request.getModelSpec(), CLASSIFY, request.getInput())
+					.map(result -> ClassificationResponse.newBuilder()
+						.setModelSpec(result.getModelSpec())
+						.setResult(result.getClassificationResult())
+						.build()));
+	}
+
+	@Override
+	public void regress(RegressionRequest request, StreamObserver<RegressionResponse> observer) {
+		GrpcCalls.reply(observer,
+				() -> runOne(request.getModelSpec(), REGRESS, request.getInput())
+					.map(result -> RegressionResponse.newBuilder()
+						.setModelSpec(result.getModelSpec())
+						.setResult(result.getRegressionResult())
+						.build()));
+	}
+
+	@Override
+	public void multiInference(MultiInferenceRequest request, StreamObserver<MultiInferenceResponse> observer) {
+		GrpcCalls.reply(observer, () -> runAll(request.getTasksList(), request.getInput()).collectList()
+			.map(results -> MultiInferenceResponse.newBuilder().addAllResults(results).build()));
+	}
+
+	@Override
+	public void getModelMetadata(GetModelMetadataRequest request, StreamObserver<GetModelMetadataResponse> observer) {
+		GrpcCalls.reply(observer, () -> {
+			if (!Set.copyOf(request.getMetadataFieldList()).equals(Set.of(SIGNATURES))) {
+				throw new InvalidInputException(
+						"The request must ask for the metadata field " + SIGNATURES + ", and for no other.", "");
+			}
+			return Mono.just(path(request.getModelSpec()).lease(this.catalog)
+				.use(version -> GetModelMetadataResponse.newBuilder()
+					.setModelSpec(answeredBy(version, ""))
+					.putMetadata(SIGNATURES,
+							Any.pack(SignatureDefMap.newBuilder()
+								.putAllSignatureDef(new TfServingModels(this.calls.context).signatures(version))
+								.build()))
+					.build()));
+		});
+	}
+
+	private Mono<InferenceResult> runOne(ModelSpec spec, String method, Input input) {
+		return runAll(List.of(InferenceTask.newBuilder().setModelSpec(spec).setMethodName(method).build()), input)
+			.single();
+	}
+
+	/** One version answers all tasks: the one that the first task names. */
+	private Flux<InferenceResult> runAll(List<InferenceTask> tasks, Input input) {
+		if (tasks.stream().map(task -> task.getModelSpec().getName()).distinct().count() != 1
+				|| tasks.stream().map(task -> signature(task.getModelSpec())).distinct().count() != tasks.size()) {
+			throw new InvalidInputException("The tasks must name one model, and each a signature of its own.",
+					"Send at least one task.");
+		}
+		CallOptions options = this.calls.options(CallOptions.single());
+		return Flux.using(() -> path(tasks.get(0).getModelSpec()).lease(this.catalog),
+				held -> Flux.fromIterable(tasks).concatMap(task -> run(held.get(), task, input, options)),
+				Lease::close);
+	}
+
+	private Mono<InferenceResult> run(ModelVersion version, InferenceTask task, Input input, CallOptions options) {
+		boolean classifies = task.getMethodName().equals(CLASSIFY);
+		if (!classifies && !task.getMethodName().equals(REGRESS)) {
+			throw new TfException(StatusCode.UNIMPLEMENTED,
+					"The method '" + ErrorText.shorten(task.getMethodName()) + "' is not supported.",
+					"Use " + CLASSIFY + " or " + REGRESS + ".");
+		}
+		String name = signature(task.getModelSpec());
+		return this.calls.call(CallTarget.of(ModelPath.asBadRequest(() -> version.function(name))), options, input,
+				(leased, limits) -> {
+					FunctionSignature signature = leased.function().signature();
+					ExamplesJson.check(name, signature, classifies);
+					Tensor examples = ServingTensors.examples(input, limits);
+					return new GrpcCalls.Decoded<>(
+							CallInput.withAnyShapes(Tensors.of(ExamplesJson.INPUT, examples), signature),
+							outputs -> result(outputs, examples.size(), classifies)
+								.setModelSpec(answeredBy(version, name))
+								.build());
+				});
+	}
+
+	private static InferenceResult.Builder result(Tensors outputs, int examples, boolean classifies) {
+		InferenceResult.Builder result = InferenceResult.newBuilder();
+		if (classifies) {
+			for (List<ExamplesJson.ScoredClass> classes : ExamplesJson.classification(outputs, examples)) {
+				Classifications.Builder row = result.getClassificationResultBuilder().addClassificationsBuilder();
+				classes.forEach(one -> row.addClassesBuilder().setLabel(one.label()).setScore(one.score()));
+			}
+		}
+		else {
+			for (float value : ExamplesJson.regression(outputs, examples).toFloatArray()) {
+				result.getRegressionResultBuilder().addRegressionsBuilder().setValue(value);
+			}
+		}
+		return result;
+	}
+
+	private CallTarget target(ModelSpec spec) {
+		return path(spec).target(this.catalog, signature(spec));
+	}
+
+	/** Only for Predict is an unknown signature a failed precondition. */
+	private static ServedFunction predictFunction(LeasedVersion version) {
+		try {
+			return version.function();
+		}
+		catch (UnknownNameException unknown) {
+			throw new TfException(StatusCode.FAILED_PRECONDITION, unknown.problem(), unknown.fix());
+		}
+	}
+
+	private static List<String> wantedOutputs(List<String> filter, FunctionSignature signature) {
+		List<String> all = signature.outputs().stream().map(TensorSpec::name).toList();
+		if (!all.containsAll(filter) || Set.copyOf(filter).size() < filter.size()) {
+			throw new InvalidInputException("The output_filter " + ErrorText.shorten(filter.toString())
+					+ " names an output that is unknown, or one twice.", "The outputs are " + all + ".");
+		}
+		return filter.isEmpty() ? all : filter;
+	}
+
+	private static String signature(ModelSpec spec) {
+		return spec.getSignatureName().isEmpty() ? ModelVersion.DEFAULT_SIGNATURE : spec.getSignatureName();
+	}
+
+	private static ModelSpec answeredBy(ModelVersion version, String signature) {
+		return ModelSpec.newBuilder()
+			.setName(version.name())
+			.setVersion(Int64Value.of(version.version()))
+			.setSignatureName(signature)
+			.build();
+	}
+
+}

@@ -1,5 +1,0 @@
-/** The gRPC services. They only decode, call the invoker and encode. */
-@NullMarked
-package io.tensorflux.grpc.spi;
-
-import org.jspecify.annotations.NullMarked;

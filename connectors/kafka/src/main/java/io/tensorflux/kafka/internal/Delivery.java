@@ -1,0 +1,129 @@
+package io.tensorflux.kafka.internal;
+
+import java.nio.charset.StandardCharsets;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is to be sent for one record. Each rejection moves it a step on: from its answer
+ * to a dead letter, then to a dead letter that only says where the record is, and then to
+ * nothing.
+ */
+final class Delivery {
+
+	private static final int MAX_REASON = 1000;
+
+	/**
+	 * A note must fit a topic with a small limit, so its key and its reason are short.
+	 */
+	private static final int MAX_IN_NOTE = 160;
+
+	/** The most that Kafka adds to a record, and to each of its headers. */
+	private static final int RECORD_FRAMING = 21;
+
+	private static final int HEADER_FRAMING = 10;
+
+	final ConsumerRecord<byte[], byte[]> source;
+
+	/** Whether it must travel alone, because a batch with it was refused as a whole. */
+	boolean alone;
+
+	private final @Nullable String deadLetterTopic;
+
+	private final Map<String, String> answeredBy;
+
+	private @Nullable ProducerRecord<byte[], byte[]> outgoing;
+
+	private @Nullable String problem;
+
+	private boolean isNote;
+
+	Delivery(ConsumerRecord<byte[], byte[]> source, byte @Nullable [] answer, Map<String, String> answeredBy,
+			PipelineOptions options) {
+		this.source = source;
+		this.deadLetterTopic = options.deadLetter();
+		this.answeredBy = answeredBy;
+		this.outgoing = record(options.to(), source.key(), answer, source.headers().toArray(), answeredBy);
+	}
+
+	/** Tells whether there is still something that could be sent. */
+	boolean hasSomewhereToGo() {
+		return this.outgoing != null;
+	}
+
+	ProducerRecord<byte[], byte[]> outgoing() {
+		return Objects.requireNonNull(this.outgoing);
+	}
+
+	/** Returns why the record is bad, or null if it has an answer. */
+	@Nullable String problem() {
+		return this.problem;
+	}
+
+	/** Gives up what was to be sent, for the next best thing. */
+	void reject(String reason) {
+		if (this.deadLetterTopic == null || this.isNote) {
+			this.outgoing = null;
+			this.problem = (this.problem == null) ? reason : this.problem + " " + reason;
+		}
+		else if (this.problem == null) {
+			this.problem = reason;
+			Map<String, String> added = new TreeMap<>(this.answeredBy);
+			added.putAll(Map.of("tensorflux-error", cut(reason, MAX_REASON), "tensorflux-source", place()));
+			this.outgoing = record(this.deadLetterTopic, this.source.key(), this.source.value(),
+					this.source.headers().toArray(), added);
+		}
+		else {
+			this.isNote = true;
+			// A compacted topic needs a key, and would take a null value as a deletion.
+			byte[] key = this.source.key();
+			this.outgoing = record(this.deadLetterTopic,
+					(key != null && key.length <= MAX_IN_NOTE) ? key : place().getBytes(StandardCharsets.UTF_8),
+					new byte[0], new Header[0],
+					Map.of("tensorflux-error", cut(this.problem, MAX_IN_NOTE), "tensorflux-source", place(),
+							"tensorflux-omitted-bytes", Integer.toString(length(this.source.value()))));
+		}
+	}
+
+	/** Returns the most room that the outgoing record can take in a batch. */
+	long bytes() {
+		long bytes = (long) RECORD_FRAMING + length(outgoing().key()) + length(outgoing().value());
+		for (Header header : outgoing().headers()) {
+			bytes += HEADER_FRAMING + header.key().getBytes(StandardCharsets.UTF_8).length + length(header.value());
+		}
+		return bytes;
+	}
+
+	TopicPartition partition() {
+		return new TopicPartition(this.source.topic(), this.source.partition());
+	}
+
+	String place() {
+		return partition() + "@" + this.source.offset();
+	}
+
+	private static ProducerRecord<byte[], byte[]> record(String topic, byte @Nullable [] key, byte @Nullable [] value,
+			Header[] kept, Map<String, String> added) {
+		Headers headers = new RecordHeaders(kept);
+		added.forEach((name, text) -> headers.remove(name).add(name, text.getBytes(StandardCharsets.UTF_8)));
+		return new ProducerRecord<>(topic, null, key, value, headers);
+	}
+
+	private static int length(byte @Nullable [] bytes) {
+		return (bytes != null) ? bytes.length : 0;
+	}
+
+	private static String cut(String text, int longest) {
+		return text.substring(0, Math.min(longest, text.length()));
+	}
+
+}

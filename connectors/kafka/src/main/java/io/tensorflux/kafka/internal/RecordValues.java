@@ -1,0 +1,105 @@
+package io.tensorflux.kafka.internal;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import org.tensorflow.proto.Example;
+
+import io.tensorflux.Examples;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfException;
+import io.tensorflux.codecs.internal.convert.ElementBuffer;
+import io.tensorflux.codecs.internal.convert.Missing;
+import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.internal.json.PredictJson;
+import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.serving.spi.batch.ExampleFeatures;
+import io.tensorflux.spi.InputSpecs;
+
+/** Reads a record's value as one row: JSON, or a {@code tf.Example}. */
+final class RecordValues {
+
+	private final FunctionSignature signature;
+
+	private final InputSpecs inputSpecs;
+
+	private final boolean takesExamples;
+
+	private RecordValues(ServedFunction function) {
+		this.signature = function.signature();
+		this.inputSpecs = function.inputSpecs();
+		this.takesExamples = ExampleFeatures.takesWholeExamples(function.function(), this.inputSpecs);
+	}
+
+	static RecordValues of(ServedFunction function) {
+		return function.attachment(RecordValues.class, RecordValues.class, () -> new RecordValues(function));
+	}
+
+	/** A bad value gives an input that has failed. */
+	CallInput input(byte[] value, Missing missing) {
+		try {
+			return CallInput.withAnyShapes(
+					isExample(value) ? example(value)
+							: PredictJson.readRow(JsonBody.of(value).withMissing(missing), this.inputSpecs),
+					this.signature);
+		}
+		catch (TfException bad) {
+			return CallInput.failed(bad);
+		}
+	}
+
+	/**
+	 * An example is the byte 10, the length of its features, and those. To JSON that byte
+	 * is a newline, but no JSON is also well-formed in this way.
+	 */
+	private static boolean isExample(byte[] value) {
+		try {
+			return value.length > 1 && value[0] == '\n'
+					&& Example.parseFrom(value).getUnknownFields().asMap().isEmpty();
+		}
+		catch (InvalidProtocolBufferException notAnExample) {
+			return false;
+		}
+	}
+
+	private Tensors example(byte[] value) {
+		List<TensorSpec> inputs = this.signature.inputs();
+		if (this.takesExamples) {
+			return Tensors.of(this.inputSpecs.only().orElseThrow().name(),
+					Tensor.ofByteStrings(new byte[][] { value }));
+		}
+		Map<String, Tensor> features = Examples.decode(value).toMap();
+		List<TensorSpec> given = inputs.stream()
+			.filter(input -> features.containsKey(input.name()) || !this.inputSpecs.optional().contains(input.name()))
+			.toList();
+		return Tensors.of(given.stream().map(TensorSpec::name).toList(),
+				given.stream().map(input -> input(input, features)).toList());
+	}
+
+	private static Tensor input(TensorSpec input, Map<String, Tensor> features) {
+		Tensor feature = features.get(input.name());
+		if (feature == null) {
+			throw new InvalidInputException("The example has no feature '" + input.name() + "'.",
+					"Give it one for " + input + ".");
+		}
+		long[] dims = Objects.requireNonNullElse(input.shape().asArray(), new long[] { -1, -1 }).clone();
+		if (dims.length > 0) {
+			dims[0] = 1;
+		}
+		try {
+			return ElementBuffer.convert(feature, Objects.requireNonNull(input.type())).reshape(dims);
+		}
+		catch (InvalidInputException unfit) {
+			throw new InvalidInputException(
+					"The feature '" + input.name() + "' is not one row of " + input + ". " + unfit.problem(), "");
+		}
+	}
+
+}

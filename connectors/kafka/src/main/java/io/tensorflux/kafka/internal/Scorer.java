@@ -1,0 +1,101 @@
+package io.tensorflux.kafka.internal;
+
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.TfException;
+import io.tensorflux.codecs.internal.convert.Missing;
+import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.internal.json.PredictJson;
+import io.tensorflux.serving.spi.CallOptions;
+import io.tensorflux.serving.spi.CallResult;
+import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.batch.CallOutput;
+import io.tensorflux.spi.OutputSize;
+
+/**
+ * Turns the records of one poll into what must be sent for them. One version answers them
+ * all.
+ */
+final class Scorer {
+
+	/** A model's deadline is for one caller, and a whole poll might never meet it. */
+	private static final CallOptions POLL = CallOptions.streamed().withDeadline(Duration.ZERO);
+
+	/**
+	 * JSON is never this much smaller than the tensors that it holds. So a larger answer
+	 * cannot be sent, and is refused before it is copied.
+	 */
+	private static final int MAX_BYTES_PER_JSON_BYTE = 4;
+
+	private final PipelineOptions options;
+
+	private final Invoker invoker;
+
+	private final Supplier<CallTarget> target;
+
+	private final long maxRecordBytes;
+
+	private final Missing missing;
+
+	Scorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget> target, long maxRecordBytes) {
+		this.options = options;
+		this.invoker = invoker;
+		this.target = target;
+		this.maxRecordBytes = maxRecordBytes;
+		this.missing = Missing.of(options.missingIsNaN(),
+				"set tensorflux.kafka.pipelines." + options.name() + ".missing=nan");
+	}
+
+	/** Returns a result for each record, in order, or throws a fault that may pass. */
+	List<Delivery> score(List<ConsumerRecord<byte[], byte[]>> records) {
+		CallResult call = this.invoker.prepare(this.target.get(), POLL, version -> {
+			RecordValues values = RecordValues.of(version.function());
+			return records.stream()
+				.map(ConsumerRecord::value)
+				.filter(Objects::nonNull)
+				.map(value -> values.input(value, this.missing).withOutputCheck(this::checkSize))
+				.toList();
+		}).await();
+		Iterator<CallOutput> outputs = call.outputs().iterator();
+		Map<String, String> answeredBy = new TreeMap<>(Map.of("tensorflux-model", this.options.model(),
+				"tensorflux-model-version", Long.toString(call.function().id().version())));
+		return records.stream()
+			.map(record -> (record.value() == null) ? new Delivery(record, null, Map.of(), this.options)
+					: delivery(record, outputs.next(), answeredBy))
+			.toList();
+	}
+
+	private void checkSize(OutputSize answer) {
+		if (answer.bytes() > MAX_BYTES_PER_JSON_BYTE * this.maxRecordBytes) {
+			throw new InvalidInputException("Its answer of " + answer.bytes() + " bytes is too large to send.",
+					"Raise the producer's max.request.size and the topic's max.message.bytes.");
+		}
+	}
+
+	private Delivery delivery(ConsumerRecord<byte[], byte[]> record, CallOutput output,
+			Map<String, String> answeredBy) {
+		try {
+			return new Delivery(record, JsonBody.toBytes(json -> PredictJson.writeRow(json, output.get())), answeredBy,
+					this.options);
+		}
+		catch (TfException failure) {
+			if (!CallOutput.isInputsFault(failure)) {
+				throw failure;
+			}
+			Delivery bad = new Delivery(record, null, answeredBy, this.options);
+			bad.reject(String.valueOf(failure.getMessage()));
+			return bad;
+		}
+	}
+
+}

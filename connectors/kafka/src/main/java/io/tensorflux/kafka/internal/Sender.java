@@ -1,0 +1,363 @@
+package io.tensorflux.kafka.internal;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.InvalidRecordException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.InvalidTimestampException;
+import org.apache.kafka.common.errors.RecordBatchTooLargeException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.core.NestedExceptionUtils;
+
+import io.tensorflux.spi.DaemonThreads;
+
+/**
+ * Sends what one consumer's polls give, and commits their offsets.
+ * <p>
+ * Records leave in waves. A wave is small enough to make one batch for each partition,
+ * and the next leaves only when the broker has answered. Kafka takes or refuses a batch
+ * whole, so a refused record is never overtaken by a later one of its key.
+ */
+final class Sender {
+
+	private static final ExecutorService FLUSHING = Executors
+		.newCachedThreadPool(DaemonThreads.named("tensorflux-kafka-flush"));
+
+	/** The producer counts a compressed batch as a little larger than its records. */
+	private static final double BATCH_FILL = 0.9;
+
+	private static final int BATCH_FRAMING = 61;
+
+	private final PipelineOptions options;
+
+	private final Clients clients;
+
+	private final Topics topics;
+
+	private final Consumer<?, ?> consumer;
+
+	private final Observer observer;
+
+	/**
+	 * The group fences a process that has lost its partitions, so the id need not outlive
+	 * this one.
+	 */
+	private final String transactionalId;
+
+	/**
+	 * The records whose answers the broker has, and whose offsets are not committed yet.
+	 * A retry skips them.
+	 */
+	private final Set<Sent> sent = new HashSet<>();
+
+	private final Lock busy = new ReentrantLock();
+
+	private @Nullable Producer<byte[], byte[]> producer;
+
+	Sender(PipelineOptions options, Clients clients, Topics topics, Consumer<?, ?> consumer, Observer observer) {
+		this.options = options;
+		this.clients = clients;
+		this.topics = topics;
+		this.consumer = consumer;
+		this.observer = observer;
+		this.transactionalId = "tensorflux-" + options.name() + "-" + UUID.randomUUID();
+	}
+
+	/**
+	 * Sends and commits all that comes before the first record with nowhere to go, and
+	 * returns that record. While the dead-letter topic takes nothing, it commits what
+	 * comes before the first dead letter, and then throws.
+	 */
+	Optional<Delivery> deliver(List<Delivery> poll) {
+		this.busy.lock();
+		try {
+			commitWhile(poll, Delivery::hasSomewhereToGo);
+			return poll.stream().filter(delivery -> !delivery.hasSomewhereToGo()).findFirst();
+		}
+		catch (TopicException fault) {
+			if (fault.topic.equals(this.options.deadLetter()) && !fault.topic.equals(this.options.to())) {
+				commitWhile(poll, delivery -> delivery.problem() == null);
+			}
+			throw fault;
+		}
+		finally {
+			this.busy.unlock();
+		}
+	}
+
+	/** Closes the producer, unless it is at work. The next poll makes another. */
+	void closeIfIdle() {
+		if (this.busy.tryLock()) {
+			try {
+				dropProducer();
+			}
+			finally {
+				this.busy.unlock();
+			}
+		}
+	}
+
+	private void commitWhile(List<Delivery> poll, Predicate<Delivery> wanted) {
+		List<Delivery> first;
+		do {
+			first = poll.stream().takeWhile(wanted).toList();
+		}
+		while (!first.isEmpty() && !tryCommit(first));
+		this.observer.committed(first);
+	}
+
+	/**
+	 * Returns false if the broker rejected a record, which then has something else to
+	 * send.
+	 */
+	private boolean tryCommit(List<Delivery> deliveries) {
+		// Dead letters go first, so that no answer is out yet if their topic fails.
+		Map<Boolean, List<Delivery>> byAnswered = deliveries.stream()
+			.filter(delivery -> !this.sent.contains(new Sent(delivery)))
+			.collect(Collectors.partitioningBy(delivery -> delivery.problem() == null));
+		List<List<Delivery>> byTopic = Stream.of(false, true)
+			.map(byAnswered::get)
+			.filter(some -> !some.isEmpty())
+			.toList();
+		byTopic.forEach(some -> this.topics.requireWritable(some.get(0).outgoing().topic()));
+		Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+		deliveries.forEach(
+				delivery -> offsets.put(delivery.partition(), new OffsetAndMetadata(delivery.source.offset() + 1)));
+		if (this.options.exactlyOnce()) {
+			return tryTransaction(byTopic, offsets);
+		}
+		if (!sendAll(byTopic)) {
+			return false;
+		}
+		this.consumer.commitSync(offsets, Pipeline.BROKER_CALL);
+		this.sent.removeIf(done -> offsets.containsKey(done.partition())
+				&& done.offset() < offsets.get(done.partition()).offset());
+		return true;
+	}
+
+	private boolean tryTransaction(List<List<Delivery>> byTopic, Map<TopicPartition, OffsetAndMetadata> offsets) {
+		try {
+			producer().beginTransaction();
+			if (!sendAll(byTopic)) {
+				producer().abortTransaction();
+				return false;
+			}
+			producer().sendOffsetsToTransaction(offsets, this.consumer.groupMetadata());
+			producer().commitTransaction();
+			return true;
+		}
+		catch (RuntimeException failure) {
+			// The next producer has the same id, so it ends what this one leaves open.
+			dropProducer();
+			throw failure;
+		}
+	}
+
+	private boolean sendAll(List<List<Delivery>> byTopic) {
+		for (List<Delivery> deliveries : byTopic) {
+			String topic = deliveries.get(0).outgoing().topic();
+			try {
+				for (List<Delivery> wave : waves(deliveries, topic)) {
+					if (!send(wave, topic)) {
+						return false;
+					}
+				}
+			}
+			catch (KafkaException failure) {
+				dropProducer();
+				throw new TopicException(topic, "The topic '" + topic + "' takes no records: "
+						+ NestedExceptionUtils.getMostSpecificCause(failure).getMessage());
+			}
+		}
+		return true;
+	}
+
+	private List<List<Delivery>> waves(List<Delivery> deliveries, String topic) {
+		double room = BATCH_FILL * Math.min(this.clients.batchBytes(), this.topics.maxBatchBytes(topic))
+				- BATCH_FRAMING;
+		long mostRecords = (producer().partitionsFor(topic).size() < this.clients.maxOpenBatches()) ? Long.MAX_VALUE
+				: this.clients.maxOpenBatches();
+		List<List<Delivery>> waves = new ArrayList<>();
+		List<Delivery> wave = new ArrayList<>();
+		long bytes = 0;
+		for (Delivery delivery : deliveries) {
+			long size = delivery.bytes();
+			if (!wave.isEmpty()
+					&& (bytes + size > room || wave.size() >= mostRecords || delivery.alone || wave.get(0).alone)) {
+				waves.add(wave);
+				wave = new ArrayList<>();
+				bytes = 0;
+			}
+			wave.add(delivery);
+			bytes += size;
+		}
+		waves.add(wave);
+		return waves;
+	}
+
+	private boolean send(List<Delivery> wave, String topic) {
+		Map<Delivery, Optional<Exception>> replies = new ConcurrentHashMap<>();
+		try {
+			// The producer may refuse a record at once, and later ones must not pass it.
+			for (Delivery delivery : wave) {
+				send(delivery, replies);
+				if (replies.getOrDefault(delivery, Optional.empty()).isPresent()) {
+					break;
+				}
+			}
+			flush(topic);
+		}
+		finally {
+			if (!this.options.exactlyOnce()) {
+				replies.forEach((delivery, failure) -> {
+					if (failure.isEmpty()) {
+						this.sent.add(new Sent(delivery));
+					}
+				});
+			}
+		}
+		IdentityHashMap<Exception, List<Delivery>> failures = new IdentityHashMap<>();
+		replies.forEach((delivery, failure) -> failure
+			.ifPresent(cause -> failures.computeIfAbsent(cause, absent -> new ArrayList<>()).add(delivery)));
+		if (!failures.isEmpty() && !blame(failures, topic)) {
+			throw new KafkaException(failures.keySet().iterator().next());
+		}
+		if (failures.isEmpty() && replies.size() < wave.size()) {
+			throw new KafkaException("the producer did not account for every record.");
+		}
+		return failures.isEmpty();
+	}
+
+	@SuppressWarnings("FutureReturnValueIgnored")
+	private void send(Delivery delivery, Map<Delivery, Optional<Exception>> replies) {
+		producer().send(delivery.outgoing(),
+				(metadata, failure) -> replies.put(delivery, Optional.ofNullable(failure)));
+	}
+
+	/**
+	 * The producer gives each invalid record an exception of its own, and their
+	 * neighbours a general one. Where several share a rejection, only sending them alone
+	 * shows which is at fault. Returns false if no record is to blame.
+	 */
+	private static boolean blame(IdentityHashMap<Exception, List<Delivery>> failures, String topic) {
+		failures.keySet().stream().filter(Sender::isRejection).forEach(rejection -> {
+			List<Delivery> suspects = Objects.requireNonNull(failures.get(rejection));
+			if (suspects.size() == 1) {
+				suspects.get(0).reject("The topic '" + topic + "' rejects it: " + rejection.getMessage());
+			}
+			else {
+				suspects.forEach(suspect -> suspect.alone = true);
+			}
+		});
+		return failures.keySet().stream().anyMatch(Sender::isRejection);
+	}
+
+	private static boolean isRejection(Exception failure) {
+		return failure instanceof InvalidRecordException || failure instanceof InvalidTimestampException
+				|| failure instanceof RecordTooLargeException || failure instanceof RecordBatchTooLargeException;
+	}
+
+	/**
+	 * It waits a while even when the pipeline is stopping, so that a clean shutdown
+	 * repeats nothing.
+	 */
+	private void flush(String topic) {
+		Future<?> flushed = FLUSHING.submit(producer()::flush);
+		long end = System.nanoTime() + this.clients.patience.toNanos();
+		do {
+			try {
+				flushed.get(Math.min(Pipeline.BROKER_CALL.toNanos(), end - System.nanoTime()), TimeUnit.NANOSECONDS);
+				return;
+			}
+			catch (TimeoutException notYet) {
+				this.observer.waiting("The broker has not acknowledged the records for '" + topic + "' yet.");
+			}
+			catch (ExecutionException failure) {
+				throw new KafkaException(failure.getCause());
+			}
+			catch (InterruptedException interrupted) {
+				throw new InterruptException(interrupted);
+			}
+		}
+		while (this.observer.isRunning() && end - System.nanoTime() > 0);
+		throw new KafkaException(
+				"the broker did not acknowledge them within " + this.clients.patience.toSeconds() + " s.");
+	}
+
+	private Producer<byte[], byte[]> producer() {
+		if (this.producer == null) {
+			Map<String, Object> settings = new HashMap<>(this.clients.producer);
+			if (this.options.exactlyOnce()) {
+				settings.put(ProducerConfig.TRANSACTIONAL_ID_CONFIG, this.transactionalId);
+			}
+			this.producer = new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+			if (this.options.exactlyOnce()) {
+				this.producer.initTransactions();
+			}
+		}
+		return this.producer;
+	}
+
+	/** Records that it still holds are dropped, so they cannot arrive later. */
+	private void dropProducer() {
+		if (this.producer != null) {
+			this.producer.close(Duration.ZERO);
+			this.producer = null;
+		}
+	}
+
+	/** The pipeline, as its senders see it. */
+	interface Observer {
+
+		void committed(List<Delivery> deliveries);
+
+		void waiting(String reason);
+
+		boolean isRunning();
+
+	}
+
+	/**
+	 * The time tells a record from one at the same offset of a topic that was made anew.
+	 */
+	private record Sent(TopicPartition partition, long offset, long timestamp) {
+
+		Sent(Delivery delivery) {
+			this(delivery.partition(), delivery.source.offset(), delivery.source.timestamp());
+		}
+
+	}
+
+}

@@ -1,0 +1,157 @@
+package io.tensorflux.kafka.internal;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeConfigsOptions;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.core.NestedExceptionUtils;
+
+/**
+ * Asks the broker whether a pipeline's topics exist and may be used. The clients would
+ * not tell: a consumer waits in silence for a missing topic, and a producer has the
+ * broker create it.
+ */
+final class Topics implements AutoCloseable {
+
+	private static final int TIMEOUT_MS = 10_000;
+
+	private final PipelineOptions options;
+
+	private final Clients clients;
+
+	/** The reader and the writer may have different credentials. */
+	private final Map<AclOperation, Admin> admins = new ConcurrentHashMap<>();
+
+	private final Map<String, String> problems = new ConcurrentHashMap<>();
+
+	private final Map<String, Long> maxBatchBytes = new ConcurrentHashMap<>();
+
+	private volatile boolean checked;
+
+	Topics(PipelineOptions options, Clients clients) {
+		this.options = options;
+		this.clients = clients;
+	}
+
+	/** Asks now, and waits for the broker. */
+	synchronized void check() {
+		check("input", this.options.from(), AclOperation.READ);
+		check("output", this.options.to(), AclOperation.WRITE);
+		Optional.ofNullable(this.options.deadLetter())
+			.ifPresent(topic -> check("dead-letter", topic, AclOperation.WRITE));
+		this.checked = true;
+	}
+
+	boolean hasBeenChecked() {
+		return this.checked;
+	}
+
+	/** Returns what was wrong with that topic at the last check. */
+	Optional<String> problem(@Nullable String topic) {
+		return Optional.ofNullable(topic).map(this.problems::get);
+	}
+
+	/** Throws unless records may be sent to that topic. */
+	void requireWritable(String topic) {
+		if (!this.checked) {
+			check();
+		}
+		problem(topic).ifPresent(problem -> {
+			throw new TopicException(topic, problem);
+		});
+	}
+
+	/**
+	 * Returns the topic's {@code max.message.bytes}, or no limit if the broker does not
+	 * tell it.
+	 */
+	long maxBatchBytes(String topic) {
+		return this.maxBatchBytes.getOrDefault(topic, Long.MAX_VALUE);
+	}
+
+	private void check(String role, String topic, AclOperation use) {
+		String denied = "may not be " + ((use == AclOperation.READ) ? "read" : "written") + ". Grant the pipeline "
+				+ use + " on it.";
+		String problem;
+		try {
+			Admin admin = this.admins.computeIfAbsent(use,
+					absent -> Admin.create((use == AclOperation.READ) ? this.clients.consumer : this.clients.producer));
+			TopicDescription found = admin
+				.describeTopics(List.of(topic),
+						new DescribeTopicsOptions().includeAuthorizedOperations(true).timeoutMs(TIMEOUT_MS))
+				.allTopicNames()
+				.get()
+				.values()
+				.iterator()
+				.next();
+			// Some services that speak Kafka's protocol list no operations.
+			Set<AclOperation> allowed = Objects.requireNonNullElse(found.authorizedOperations(), Set.of());
+			problem = (allowed.isEmpty() || allowed.contains(use)) ? null : denied;
+			if (use == AclOperation.WRITE && allowed.contains(AclOperation.DESCRIBE_CONFIGS)) {
+				readLimit(admin, topic);
+			}
+		}
+		catch (ExecutionException | KafkaException failure) {
+			Throwable cause = NestedExceptionUtils.getMostSpecificCause(failure);
+			if (cause instanceof UnknownTopicOrPartitionException) {
+				problem = "does not exist. Create it.";
+			}
+			else if (cause instanceof TopicAuthorizationException) {
+				problem = denied;
+			}
+			else {
+				problem = "cannot be reached: "
+						+ ((cause instanceof TimeoutException) ? "the broker does not answer." : cause.getMessage());
+			}
+		}
+		catch (InterruptedException stopping) {
+			Thread.currentThread().interrupt();
+			return;
+		}
+		if (problem == null) {
+			this.problems.remove(topic);
+		}
+		else {
+			this.problems.put(topic, "The " + role + " topic '" + topic + "' " + problem);
+		}
+	}
+
+	private void readLimit(Admin admin, String topic) throws ExecutionException, InterruptedException {
+		admin
+			.describeConfigs(List.of(new ConfigResource(ConfigResource.Type.TOPIC, topic)),
+					new DescribeConfigsOptions().timeoutMs(TIMEOUT_MS))
+			.all()
+			.get()
+			.values()
+			.stream()
+			.map(config -> config.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG))
+			.filter(limit -> limit != null && limit.value() != null)
+			.forEach(limit -> this.maxBatchBytes.put(topic, Long.parseLong(limit.value())));
+	}
+
+	@Override
+	public synchronized void close() {
+		this.admins.values().forEach(admin -> admin.close(Duration.ZERO));
+		this.admins.clear();
+		this.checked = false;
+	}
+
+}

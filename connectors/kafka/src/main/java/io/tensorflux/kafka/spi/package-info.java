@@ -1,8 +1,0 @@
-/**
- * Scores the records of one topic into another. The public classes are those that the
- * auto-configuration makes.
- */
-@NullMarked
-package io.tensorflux.kafka.spi;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,72 @@
+package io.tensorflux.reactive.internal;
+
+import java.util.concurrent.Executors;
+import java.util.function.Function;
+
+import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxOperator;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+import reactor.util.context.ContextView;
+
+import io.tensorflux.serving.spi.CallDecoder;
+import io.tensorflux.serving.spi.CallOptions;
+import io.tensorflux.serving.spi.CallResult;
+import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.Invocation;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.spi.DaemonThreads;
+
+/** Makes calls through the {@link Invoker} as a Mono, or for each element of a Flux. */
+public final class ReactiveCalls {
+
+	/** Where Micrometer keeps the current observation in a Reactor context. */
+	public static final String OBSERVATION = "micrometer.observation";
+
+	/**
+	 * Threads for streams, which may block. They are not Reactor's elastic ones, whose
+	 * cap would put a stream's next step behind a subscriber or a queue that blocks.
+	 */
+	public static final Scheduler STREAM_THREADS = Schedulers.fromExecutorService(
+			Executors.newCachedThreadPool(DaemonThreads.named("tensorflux-stream")), "tensorflux-stream");
+
+	private ReactiveCalls() {
+	}
+
+	/**
+	 * Decodes and queues a call on subscription. Cancelling cancels the call. The result
+	 * is signalled on a thread that may be blocked, unless the call is refused at once.
+	 */
+	public static Mono<CallResult> call(Invoker invoker, CallTarget target, CallOptions options, CallDecoder decoder) {
+		return Mono.create(sink -> {
+			Invocation invocation = invoker.prepare(target, observed(options, sink.contextView()), decoder);
+			sink.onCancel(invocation::cancel);
+			invocation.start(sink::success);
+		});
+	}
+
+	/**
+	 * Emits a result for each element, in order. The elements are sent in chunks, and
+	 * each chunk asks for the codec of the version that will answer it.
+	 */
+	public static <I, O> Flux<O> stream(Flux<I> elements, CallTarget target, CallOptions options,
+			Function<ServedFunction, StreamCodec<I, O>> codecs) {
+		return new FluxOperator<I, O>(elements) {
+
+			@Override
+			public void subscribe(CoreSubscriber<? super O> subscriber) {
+				this.source.subscribe(new InvokingSubscriber<I, O>(subscriber, target,
+						observed(options, subscriber.currentContext()), codecs));
+			}
+
+		};
+	}
+
+	private static CallOptions observed(CallOptions options, ContextView context) {
+		return options.withParentObservation(context.getOrDefault(OBSERVATION, null));
+	}
+
+}

@@ -1,8 +1,0 @@
-/**
- * The Invoker as a Mono and as a Flux operator, for the front ends that are built on
- * Reactor.
- */
-@NullMarked
-package io.tensorflux.reactive.spi;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,32 @@
+package io.tensorflux.binding.internal;
+
+import java.lang.reflect.AnnotatedElement;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+import io.tensorflux.codecs.internal.convert.Missing;
+
+/**
+ * How one client's types are bound.
+ *
+ * @param converters the application's own conversions
+ * @param ignoreUnknownFields whether a row may have unmarked fields that the model does
+ * not take
+ * @param missingIsNaN whether a null means NaN in all fields for float inputs
+ * @param marks reads the annotations of one field, which may stand on its accessor, its
+ * field or its constructor's parameter
+ */
+public record BindingOptions(List<? extends Converter<?, ?>> converters, boolean ignoreUnknownFields,
+		boolean missingIsNaN, Function<List<AnnotatedElement>, FieldMarks> marks) {
+
+	Optional<? extends Converter<?, ?>> converter(JavaType type, boolean input) {
+		return this.converters.stream().filter(converter -> converter.converts(type.boxed(), input)).findFirst();
+	}
+
+	Missing missing(FieldMarks field) {
+		return Missing.of(this.missingIsNaN || field.missingIsNaN(),
+				"mark the field or the client with @TfMissingAsNaN");
+	}
+
+}

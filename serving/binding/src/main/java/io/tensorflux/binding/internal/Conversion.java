@@ -1,0 +1,31 @@
+package io.tensorflux.binding.internal;
+
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+/**
+ * One way between an application's type and a plain one: a primitive, a string, an array
+ * of those, or a tensor.
+ *
+ * @param plain the plain type
+ * @param change turns an input into the plain type, or the plain type into an output
+ * @param constants the enum constants that an input may hold, each with its plain value,
+ * apart from those that are meant to be unknown
+ */
+record Conversion(Class<?> plain, UnaryOperator<Object> change, Map<Enum<?>, Object> constants) {
+
+	private static final UnaryOperator<Object> NOTHING = UnaryOperator.identity();
+
+	Conversion(Class<?> plain, UnaryOperator<Object> change) {
+		this(plain, change, Map.of());
+	}
+
+	static Conversion none(Class<?> plain) {
+		return new Conversion(plain, NOTHING);
+	}
+
+	boolean changesNothing() {
+		return this.change == NOTHING;
+	}
+
+}

@@ -1,0 +1,69 @@
+package io.tensorflux.binding.internal;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.Collectors;
+
+import io.tensorflux.ConfigurationException;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.serving.spi.ServedFunction;
+
+/**
+ * Pairs fields with a signature's tensors. If any do not fit, it shows both side by side,
+ * with records that would.
+ */
+final class Mismatches {
+
+	private final List<List<String>> table = new ArrayList<>(List.of(List.of("Java", "One row of the signature", "")));
+
+	private final BindingOptions options;
+
+	Mismatches(BindingOptions options) {
+		this.options = options;
+	}
+
+	/** Returns the codec for a pair, or notes why there is none. */
+	Optional<FieldCodec> pair(Property field, TensorSpec row, boolean input, boolean ragged) {
+		try {
+			FieldCodec codec = new FieldCodec(field, row, this.options, input, ragged);
+			add(field, row, "");
+			return Optional.of(codec);
+		}
+		catch (MisfitException misfit) {
+			add(field, row, String.valueOf(misfit.getMessage()));
+			return Optional.empty();
+		}
+	}
+
+	void noTensor(Property field, List<TensorSpec> rows) {
+		add(field, "-", "none of " + rows.stream().map(TensorSpec::name).toList()
+				+ " has this name; correct it, or mark it with @TfIgnore");
+	}
+
+	void add(Object java, Object tensor, String problem) {
+		this.table.add(List.of(java.toString(), tensor.toString(), problem));
+	}
+
+	void throwIfAny(String subject, ServedFunction function) {
+		if (this.table.stream().allMatch(line -> line.get(2).isEmpty())) {
+			return;
+		}
+		IntUnaryOperator width = column -> this.table.stream()
+			.mapToInt(line -> line.get(column).length())
+			.max()
+			.orElseThrow();
+		String format = "    %-" + width.applyAsInt(0) + "s | %-" + width.applyAsInt(1) + "s %s";
+		String lines = this.table.stream()
+			.map(line -> format.formatted(line.get(0), line.get(1), line.get(2).isEmpty() ? "" : "<- " + line.get(2))
+				.stripTrailing())
+			.collect(Collectors.joining("\n"));
+		FunctionSignature signature = function.signature();
+		throw new ConfigurationException(subject + " does not fit the " + function.function() + ":\n\n" + lines + "\n",
+				"These records would fit:\n\n    " + ClientSource.shortRecord("Input", signature.inputs()) + "\n    "
+						+ ClientSource.shortRecord("Output", signature.outputs()));
+	}
+
+}

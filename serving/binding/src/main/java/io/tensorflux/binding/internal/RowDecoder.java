@@ -1,0 +1,148 @@
+package io.tensorflux.binding.internal;
+
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.serving.spi.batch.Rows;
+
+/**
+ * Turns one row of the outputs into a method's result, which may also carry fields of the
+ * row that was sent.
+ */
+final class RowDecoder {
+
+	private static final Part NOTHING = (outputs, arguments) -> null;
+
+	private final List<TensorSpec> rows;
+
+	private final long version;
+
+	private final RowEncoder encoder;
+
+	private final BindingOptions options;
+
+	private final Mismatches mismatches;
+
+	private final Part whole;
+
+	RowDecoder(Property result, ServedFunction function, RowEncoder encoder, BindingOptions options,
+			Mismatches mismatches) {
+		this.rows = function.signature().outputs().stream().map(Rows::rowOf).toList();
+		this.version = function.id().version();
+		this.encoder = encoder;
+		this.options = options;
+		this.mismatches = mismatches;
+		this.whole = whole(result);
+	}
+
+	Object decode(Tensors outputs, @Nullable Object[] arguments) {
+		return Objects.requireNonNull(this.whole.of(outputs, arguments));
+	}
+
+	private Part whole(Property result) {
+		JavaType type = result.type();
+		if (type.is(Tensors.class) || type.boxed() == Void.class) {
+			return (outputs, arguments) -> outputs;
+		}
+		if (type.is(Map.class) && type.raw().isAssignableFrom(LinkedHashMap.class)) {
+			return map(type.argument(Map.class, 1));
+		}
+		return Fields.opened(result, List.of(), this.options, false)
+			.map(structure -> object(result, structure, 0))
+			.orElseGet(() -> (this.rows.size() == 1 && result.marks().name() == null) ? value(result, this.rows.get(0))
+					: field(result, 0));
+	}
+
+	private Part map(JavaType values) {
+		Map<String, Part> parts = new LinkedHashMap<>();
+		for (TensorSpec row : this.rows) {
+			JavaType type = (values.raw() == Object.class) ? JavaType.of(ClientSource.javaType(row)) : values;
+			parts.put(row.name(), value(new Property(row.name(), type, FieldMarks.NONE, map -> map), row));
+		}
+		return (outputs, arguments) -> {
+			Map<String, @Nullable Object> map = new LinkedHashMap<>();
+			parts.forEach((name, part) -> map.put(name, part.of(outputs, arguments)));
+			return map;
+		};
+	}
+
+	private Part object(Property owner, Structure structure, int depth) {
+		Function<@Nullable Object[], Object> factory = structure.factory().orElse(null);
+		if (factory == null) {
+			this.mismatches.add(owner, "-",
+					"this class needs setters, or a constructor that takes its fields and is compiled with -parameters");
+			return NOTHING;
+		}
+		List<Part> parts = structure.settable()
+			.stream()
+			.map(part -> field((depth == 0) ? part : part.within(owner), depth))
+			.toList();
+		return (outputs, arguments) -> {
+			@Nullable Object[] values = new Object[parts.size()];
+			Arrays.setAll(values, i -> parts.get(i).of(outputs, arguments));
+			return owner.wrap(factory.apply(values));
+		};
+	}
+
+	private Part field(Property field, int depth) {
+		if (field.marks().version() && field.type().unboxed() == long.class) {
+			return (outputs, arguments) -> this.version;
+		}
+		Optional<TensorSpec> row = field.marks().ignored() ? Optional.empty() : field.match(this.rows);
+		Optional<Property> carried = (row.isEmpty() && field.marks().name() == null) ? carried(field)
+				: Optional.empty();
+		if (carried.isPresent()) {
+			return (outputs, arguments) -> carried.get().reader().apply(arguments);
+		}
+		if (field.marks().ignored()) {
+			return NOTHING;
+		}
+		Optional<Structure> parts = (depth < Fields.MAX_NESTING) ? Fields.opened(field, this.rows, this.options, false)
+				: Optional.empty();
+		if (parts.isPresent()) {
+			return object(field, parts.get(), depth + 1);
+		}
+		if (row.isEmpty()) {
+			this.mismatches.noTensor(field, this.rows);
+		}
+		return row.map(found -> value(field, found)).orElse(NOTHING);
+	}
+
+	/**
+	 * An input is carried only into a marked field. Otherwise a version that lost an
+	 * output would answer with the input of that name.
+	 */
+	private Optional<Property> carried(Property field) {
+		return this.encoder.fields.all.stream()
+			.filter(source -> source.ownName().equals(field.ownName())
+					&& (field.marks().ignored() || !this.encoder.takes(source))
+					&& field.type().boxed().isAssignableFrom(source.type().boxed())
+					&& field.type().arguments().equals(source.type().arguments()))
+			.findFirst();
+	}
+
+	private Part value(Property field, TensorSpec row) {
+		return this.mismatches.pair(field, row, false, false)
+			.<Part>map(codec -> (outputs, arguments) -> codec.decode(outputs))
+			.orElse(NOTHING);
+	}
+
+	/** Makes one part of the result. */
+	@FunctionalInterface
+	private interface Part {
+
+		@Nullable Object of(Tensors outputs, @Nullable Object[] arguments);
+
+	}
+
+}

@@ -1,0 +1,147 @@
+package io.tensorflux.binding.internal;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.DType;
+import io.tensorflux.Examples;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.serving.spi.batch.ExampleFeatures;
+import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.spi.InputSpecs;
+import io.tensorflux.spi.ManagedFunction;
+import io.tensorflux.spi.Vocabulary;
+
+/**
+ * Turns a method's arguments into one row of the inputs, or into a {@code tf.Example} if
+ * that is what the function parses.
+ */
+final class RowEncoder {
+
+	final Fields fields;
+
+	private final List<FieldCodec> codecs = new ArrayList<>();
+
+	private final List<String> names;
+
+	private final Set<String> optional;
+
+	/** Takes over for a row whose fields are known only when it comes. */
+	private final @Nullable Function<Object, Tensors> whole;
+
+	private final @Nullable String exampleInput;
+
+	RowEncoder(List<Property> parameters, ServedFunction served, BindingOptions options, Mismatches mismatches) {
+		InputSpecs specs = served.inputSpecs();
+		List<TensorSpec> inputs = served.signature().inputs().stream().map(Rows::rowOf).toList();
+		JavaType only = (parameters.size() == 1) ? parameters.get(0).type() : JavaType.of(Object.class);
+		boolean isMap = only.is(Map.class) && options.converter(only, true).isEmpty();
+		Fields direct = new Fields(parameters, inputs, options);
+		boolean mayBeExample = (direct.isOneObject || isMap) && inputs.size() == 1
+				&& inputs.get(0).type() == DType.STRING
+				&& direct.values.stream().allMatch(field -> field.match(inputs).isEmpty());
+		List<TensorSpec> features = mayBeExample ? ExampleFeatures.of(served.function()) : List.of();
+		List<TensorSpec> wanted = features.isEmpty() ? inputs : features;
+		this.exampleInput = features.isEmpty() ? null : inputs.get(0).name();
+		this.fields = features.isEmpty() ? direct : new Fields(parameters, features, options);
+		// A feature may have a default, which only the parser knows.
+		this.optional = features.isEmpty() ? specs.optional()
+				: features.stream().map(TensorSpec::name).collect(Collectors.toSet());
+		if (isMap || only.is(Tensors.class)) {
+			this.whole = isMap ? new MapEncoder(new InputSpecs(wanted, this.optional, specs.ragged()), options,
+					() -> vocabularies(served))::encode : Tensors.class::cast;
+		}
+		else {
+			this.whole = null;
+			pairAll(wanted, specs.ragged(), options, mismatches);
+		}
+		this.names = List.copyOf(this.codecs.stream().map(codec -> codec.row.name()).toList());
+	}
+
+	Tensors encode(@Nullable Object[] arguments) {
+		Object first = (arguments.length == 1) ? arguments[0] : arguments;
+		if (first == null && (this.whole != null || this.fields.isOneObject)) {
+			throw new InvalidInputException("The row is null.", "Give it a value.");
+		}
+		Tensors row = (this.whole != null) ? this.whole.apply(Objects.requireNonNull(first)) : encodeFields(arguments);
+		return (this.exampleInput != null) ? Tensors.of(this.exampleInput, Tensor.ofByteString(Examples.encode(row)))
+				: row;
+	}
+
+	/**
+	 * Returns a sentence for each enum constant that the vocabulary of its input lacks.
+	 */
+	List<String> misses(Map<String, Vocabulary> vocabularies) {
+		return (this.exampleInput != null) ? List.of()
+				: this.codecs.stream().flatMap(codec -> VocabularyCheck.misses(codec, vocabularies)).toList();
+	}
+
+	private static Map<String, Vocabulary> vocabularies(ServedFunction served) {
+		return (served.function() instanceof ManagedFunction managed) ? managed.vocabularies() : Map.of();
+	}
+
+	/** Tells whether a field goes to the model. */
+	boolean takes(Property field) {
+		return this.codecs.stream().anyMatch(codec -> codec.field.name().equals(field.name()));
+	}
+
+	private Tensors encodeFields(@Nullable Object[] arguments) {
+		List<String> present = this.names;
+		List<Tensor> tensors = new ArrayList<>(this.codecs.size());
+		for (FieldCodec codec : this.codecs) {
+			Object value = Property.present(codec.field.reader().apply(arguments));
+			Tensor tensor = (value != null) ? codec.encode(value) : codec.encodeNull().orElse(null);
+			if (tensor != null) {
+				tensors.add(tensor);
+			}
+			else if (this.optional.contains(codec.row.name())) {
+				present = present.stream().filter(name -> !name.equals(codec.row.name())).toList();
+			}
+			else {
+				throw codec.isNull();
+			}
+		}
+		return Tensors.of(present, tensors);
+	}
+
+	private void pairAll(List<TensorSpec> wanted, Set<String> ragged, BindingOptions options, Mismatches mismatches) {
+		List<TensorSpec> required = wanted.stream().filter(row -> !this.optional.contains(row.name())).toList();
+		List<TensorSpec> forLoneValue = (wanted.size() == 1) ? wanted : required;
+		boolean lone = !this.fields.isOneObject && this.fields.values.size() == 1 && forLoneValue.size() == 1;
+		List<TensorSpec> unused = new ArrayList<>(wanted);
+		List<Property> unknown = new ArrayList<>();
+		for (Property field : this.fields.values) {
+			TensorSpec row = field.match(wanted)
+				.orElse((lone && field.marks().name() == null) ? forLoneValue.get(0) : null);
+			if (row == null) {
+				unknown.add(field);
+			}
+			else if (unused.remove(row)) {
+				mismatches.pair(field, row, true, ragged.contains(row.name())).ifPresent(this.codecs::add);
+			}
+			else {
+				mismatches.add(field, row, "another field has this tensor");
+			}
+		}
+		// A misspelt input with a default would otherwise be left out in silence.
+		unknown.stream()
+			.filter(field -> !options.ignoreUnknownFields() || field.marks().name() != null
+					|| unused.stream()
+						.anyMatch(row -> Names.looksMisspelt(field.ownName(), row.name())
+								|| Names.looksMisspelt(field.name(), row.name())))
+			.forEach(field -> mismatches.noTensor(field, wanted));
+		unused.stream().filter(required::contains).forEach(row -> mismatches.add("-", row, "this input is missing"));
+	}
+
+}

@@ -1,0 +1,349 @@
+package io.tensorflux.codecs.internal.convert;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.LongConsumer;
+import java.util.stream.IntStream;
+
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.io.NumberInput;
+
+import io.tensorflux.DType;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
+import io.tensorflux.spi.ErrorText;
+
+/**
+ * Gathers callers' values as the elements of a tensor. Every front end converts through
+ * it, so that one value has one outcome. A front end only decides what its format spells.
+ * <ul>
+ * <li>A float type takes any number, rounded to the nearest that it holds, which may be
+ * zero. A finite number that would become infinite is refused.
+ * <li>An integer type takes a whole number within its range, unless that was held as a
+ * float and is so large that it may have lost digits.
+ * <li>A null is refused, unless it stands for a float and the caller has declared it to
+ * mean NaN.
+ * </ul>
+ * A refusal is an {@link InvalidInputException} that names the value. The front end adds
+ * where it stood.
+ */
+public final class ElementBuffer {
+
+	/** A larger whole number that was held as a double may have lost digits. */
+	private static final BigDecimal EXACT_IN_A_DOUBLE = BigDecimal.valueOf(1L << 53);
+
+	private static final BigDecimal EXACT_IN_A_FLOAT = BigDecimal.valueOf(1L << 24);
+
+	private static final int DIGITS_IN_ANY_LONG = 18;
+
+	private static final int FIRST_CAPACITY = 128;
+
+	private final DType type;
+
+	/**
+	 * The type in which the numbers are kept. Floats of 16 bits are rounded at the end.
+	 */
+	private final DType stored;
+
+	private final Missing missing;
+
+	private final LongConsumer allocating;
+
+	private final List<byte[]> strings = new ArrayList<>();
+
+	private ByteBuffer numbers = ByteBuffer.allocate(FIRST_CAPACITY).order(ByteOrder.LITTLE_ENDIAN);
+
+	public ElementBuffer(DType type, Missing missing) {
+		this(type, missing, bytes -> {
+		});
+	}
+
+	/**
+	 * The last argument is told of the memory that numbers are about to take, and may
+	 * throw.
+	 */
+	public ElementBuffer(DType type, Missing missing, LongConsumer allocating) {
+		this.type = type;
+		this.stored = (type == DType.FLOAT16 || type == DType.BFLOAT16) ? DType.FLOAT64 : type;
+		this.missing = missing;
+		this.allocating = allocating;
+	}
+
+	/** Converts one value to a scalar. */
+	public static Tensor scalar(Object value, DType type) {
+		ElementBuffer elements = new ElementBuffer(type, Missing.REFUSED);
+		elements.add(value);
+		return elements.toTensor();
+	}
+
+	/** Converts each element of a tensor. */
+	public static Tensor convert(Tensor source, DType type) {
+		if (source.type() == type) {
+			return source;
+		}
+		if (source.isRagged()) {
+			return Tensor
+				.ragged(IntStream.range(0, source.dim(0)).mapToObj(row -> convert(source.row(row), type)).toList());
+		}
+		ElementBuffer elements = new ElementBuffer(type, Missing.REFUSED);
+		elements.addAll(source);
+		return elements.toTensor(source.shape().asArray());
+	}
+
+	/**
+	 * Reads a number as JSON or Java spells it, for {@link #add}. A float is rounded only
+	 * once, and an integer keeps all of its digits.
+	 * @throws NumberFormatException if the text is no number
+	 */
+	public static Number parse(String text, DType type) {
+		if (type.isFloating()) {
+			Number value = (type == DType.FLOAT32) ? (Number) NumberInput.parseFloat(text, true)
+					: (Number) NumberInput.parseDouble(text, true);
+			if (Double.isInfinite(value.doubleValue()) && !isWord(text)) {
+				throw outOfRange(text, type);
+			}
+			return value;
+		}
+		if (isWord(text)) {
+			return Double.parseDouble(text);
+		}
+		if (text.indexOf('.') < 0 && text.indexOf('e') < 0 && text.indexOf('E') < 0) {
+			return (text.length() <= DIGITS_IN_ANY_LONG) ? (Number) Long.parseLong(text) : new BigInteger(text);
+		}
+		// Whoever wrote a point or an exponent held the number as a double.
+		BigDecimal value = new BigDecimal(text);
+		if (value.abs().compareTo(EXACT_IN_A_DOUBLE) > 0) {
+			throw mayBeRounded(text);
+		}
+		return value;
+	}
+
+	public int size() {
+		return (this.type == DType.STRING) ? this.strings.size() : this.numbers.position() / this.stored.byteSize();
+	}
+
+	/** Forgets all but that many. */
+	public void keep(int count) {
+		if (this.type == DType.STRING) {
+			this.strings.subList(count, this.strings.size()).clear();
+		}
+		this.numbers.position(count * this.stored.byteSize());
+	}
+
+	/** Adds a number, a boolean, a text, the bytes of a string, or a missing value. */
+	public void add(@Nullable Object value) {
+		if (value instanceof Number number) {
+			addNumber(number);
+		}
+		else if (value == null) {
+			if (!this.missing.fills(this.type)) {
+				throw this.missing.refusal(this.type, "The value is missing.");
+			}
+			addReal(Double.NaN);
+		}
+		else if (this.type == DType.BOOL && value instanceof Boolean truth) {
+			addInteger(truth ? 1 : 0);
+		}
+		else if (this.type == DType.STRING && value instanceof String text) {
+			// Java would write a question mark for half of a surrogate pair.
+			if (text.codePoints()
+				.anyMatch(point -> point >= Character.MIN_SURROGATE && point <= Character.MAX_SURROGATE)) {
+				throw new InvalidInputException("A text holds half of a surrogate pair, which is no character.",
+						"Cut texts only between characters.");
+			}
+			this.strings.add(text.getBytes(StandardCharsets.UTF_8));
+		}
+		else if (this.type == DType.STRING && value instanceof byte[] bytes) {
+			this.strings.add(bytes);
+		}
+		else {
+			throw wrongKind((value instanceof byte[]) ? "binary data" : value);
+		}
+	}
+
+	/** Adds the elements of a tensor that is not ragged. */
+	public void addAll(Tensor values) {
+		DType given = values.type();
+		if (given == DType.STRING) {
+			Arrays.stream(values.toByteStrings()).forEach(this::add);
+		}
+		else if (given == this.type && given == this.stored) {
+			ByteBuffer bytes = values.toBuffer();
+			makeRoom(bytes.remaining());
+			this.numbers.put(bytes);
+		}
+		else if (given == DType.FLOAT64 && this.type.isFloating()) {
+			Arrays.stream(values.toDoubleArray()).forEach(this::addReal);
+		}
+		else if (given == DType.FLOAT64) {
+			Arrays.stream(values.toDoubleArray()).forEach(this::addNumber);
+		}
+		else if (given.isFloating()) {
+			for (float value : values.toFloatArray()) {
+				addNumber(value);
+			}
+		}
+		else if (given.isInteger()) {
+			for (long value : values.toLongArray()) {
+				addNumber((given == DType.UINT64 && value < 0) ? new BigInteger(Long.toUnsignedString(value))
+						: (Number) value);
+			}
+		}
+		else {
+			throw wrongKind(given);
+		}
+	}
+
+	/** Returns all elements in that shape. No shape means a scalar. */
+	public Tensor toTensor(long... shape) {
+		return slice(0, size(), shape);
+	}
+
+	/** Returns the elements from one index up to, but without, another. */
+	public Tensor slice(int from, int to, long[] shape) {
+		if (this.type == DType.STRING) {
+			return Tensor.ofByteStrings(this.strings.subList(from, to).toArray(byte[][]::new)).reshape(shape);
+		}
+		int width = this.stored.byteSize();
+		return Tensor.of(this.stored, this.numbers.slice(from * width, (to - from) * width), shape).cast(this.type);
+	}
+
+	private void addNumber(Number number) {
+		if (this.type.isFloating()) {
+			addFloating(number);
+		}
+		else if (!this.type.isInteger() && this.type != DType.BOOL) {
+			throw wrongKind(number);
+		}
+		else if (number instanceof Long || number instanceof Integer || number instanceof Short
+				|| number instanceof Byte) {
+			addInteger(number.longValue());
+		}
+		else {
+			addWhole(number);
+		}
+	}
+
+	private void addFloating(Number number) {
+		double value = (this.type == DType.FLOAT32) ? number.floatValue() : number.doubleValue();
+		// Only a float or a double can be infinite. Any other number has become so.
+		if (Double.isInfinite(value) && !((number instanceof Double || number instanceof Float)
+				&& Double.isInfinite(number.doubleValue()))) {
+			throw outOfRange(number, this.type);
+		}
+		addReal(value);
+	}
+
+	private void addReal(double value) {
+		if (Math.abs(value) >= overflow() && Double.isFinite(value)) {
+			throw outOfRange(value, this.type);
+		}
+		makeRoom(Double.BYTES);
+		if (this.stored == DType.FLOAT32) {
+			this.numbers.putFloat((float) value);
+		}
+		else {
+			this.numbers.putDouble(value);
+		}
+	}
+
+	/** Returns the least magnitude that rounds to infinity. */
+	private double overflow() {
+		return switch (this.type) {
+			case FLOAT16 -> 0x1.ffep15;
+			case BFLOAT16 -> 0x1.ffp127;
+			case FLOAT32 -> 0x1.ffffffp127;
+			default -> Double.POSITIVE_INFINITY;
+		};
+	}
+
+	private void addWhole(Number number) {
+		double size = Math.abs(number.doubleValue());
+		if (Double.isNaN(size)) {
+			throw notWhole(number);
+		}
+		if (size > 0x1p64) {
+			throw outOfRange(number, this.type);
+		}
+		boolean wasRounded = number instanceof Double || number instanceof Float;
+		BigDecimal exact = (wasRounded ? new BigDecimal(number.doubleValue()) : new BigDecimal(number.toString()))
+			.stripTrailingZeros();
+		if (wasRounded && exact.abs().compareTo((number instanceof Float) ? EXACT_IN_A_FLOAT : EXACT_IN_A_DOUBLE) > 0) {
+			throw mayBeRounded(number);
+		}
+		if (exact.scale() > 0) {
+			throw notWhole(number);
+		}
+		BigInteger value = exact.toBigInteger();
+		if (value.bitLength() < Long.SIZE) {
+			addInteger(value.longValue());
+		}
+		else if (this.type == DType.UINT64 && value.signum() > 0 && value.bitLength() == Long.SIZE) {
+			putBits(value.longValue());
+		}
+		else {
+			throw outOfRange(number, this.type);
+		}
+	}
+
+	private void addInteger(long value) {
+		boolean fits = switch (this.type) {
+			case BOOL -> value == 0 || value == 1;
+			case UINT64 -> value >= 0;
+			case UINT8, UINT16, UINT32 -> value >> (this.type.byteSize() * Byte.SIZE) == 0;
+			default -> value >> (this.type.byteSize() * Byte.SIZE - 1) == value >> (Long.SIZE - 1);
+		};
+		if (!fits) {
+			throw (this.type == DType.BOOL) ? wrongKind(value) : outOfRange(value, this.type);
+		}
+		putBits(value);
+	}
+
+	/** The bytes that count come first, and the next element overwrites the rest. */
+	private void putBits(long value) {
+		makeRoom(Long.BYTES);
+		int at = this.numbers.position();
+		this.numbers.putLong(at, value).position(at + this.type.byteSize());
+	}
+
+	private void makeRoom(int bytes) {
+		if (this.numbers.remaining() < bytes) {
+			int capacity = Math.addExact(this.numbers.capacity(), Math.max(this.numbers.capacity(), bytes));
+			// Summed over all doublings, this covers the tensor's own copy too.
+			this.allocating.accept(capacity);
+			this.numbers = ByteBuffer.allocate(capacity).order(ByteOrder.LITTLE_ENDIAN).put(this.numbers.flip());
+		}
+	}
+
+	/** Tells NaN and Infinity from a number in digits. */
+	private static boolean isWord(String text) {
+		return text.endsWith("NaN") || text.endsWith("Infinity");
+	}
+
+	private InvalidInputException wrongKind(Object value) {
+		return misfit(value, "is no " + this.type + " value");
+	}
+
+	private static InvalidInputException outOfRange(Object value, DType type) {
+		return misfit(value, "is out of range for " + type);
+	}
+
+	private static InvalidInputException notWhole(Object value) {
+		return misfit(value, "is not a whole number");
+	}
+
+	private static InvalidInputException mayBeRounded(Object value) {
+		return misfit(value, "is so large that it may have been rounded; give it as an integer");
+	}
+
+	private static InvalidInputException misfit(Object value, String problem) {
+		return new InvalidInputException("'" + ErrorText.shorten(value.toString()) + "' " + problem + ".", "");
+	}
+
+}

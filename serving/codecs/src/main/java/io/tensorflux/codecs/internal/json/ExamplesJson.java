@@ -1,0 +1,216 @@
+package io.tensorflux.codecs.internal.json;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+import com.google.protobuf.ByteString;
+import org.tensorflow.proto.Example;
+import org.tensorflow.proto.Feature;
+import org.tensorflow.proto.Features;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+
+import io.tensorflux.DType;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.ModelVersion;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.codecs.internal.convert.ElementBuffer;
+import io.tensorflux.spi.ErrorText;
+
+/**
+ * Reads classify and regress requests as {@code tf.Example}s, and writes their replies.
+ */
+public final class ExamplesJson {
+
+	/** The only input of a signature for examples. */
+	public static final String INPUT = "inputs";
+
+	private static final String USAGE = "Send {\"examples\": [{\"feature\": value, ...}, ...]}.";
+
+	/** What an example costs on the heap beside its bytes. */
+	private static final int OVERHEAD = 64;
+
+	private final JsonBody body;
+
+	private final List<byte[]> examples = new ArrayList<>();
+
+	private byte[] context = {};
+
+	private String signature = ModelVersion.DEFAULT_SIGNATURE;
+
+	private ExamplesJson(JsonBody body) {
+		this.body = body;
+	}
+
+	public static PredictJson.Request read(JsonBody body) {
+		return body.readObject(USAGE, new ExamplesJson(body)::request);
+	}
+
+	/** Throws unless a signature can classify, or else regress. */
+	public static void check(String name, FunctionSignature signature, boolean classify) {
+		List<String> outputs = signature.outputs().stream().map(TensorSpec::name).toList();
+		boolean fits = classify ? !outputs.isEmpty() && List.of("classes", "scores").containsAll(outputs)
+				: outputs.equals(List.of("outputs"));
+		if (!fits || signature.inputs().size() != 1 || !signature.inputs().get(0).name().equals(INPUT)) {
+			throw new InvalidInputException(
+					"The signature '%s' is %s, but to %s it needs the one input '%s' and %s.".formatted(name, signature,
+							classify ? "classify" : "regress", INPUT,
+							classify ? "the outputs 'classes', 'scores' or both" : "the one output 'outputs'"),
+					"Name another with signature_name, or use :predict.");
+		}
+	}
+
+	/**
+	 * Returns the one value for each example, or throws that the outputs are no
+	 * regression.
+	 */
+	public static Tensor regression(Tensors outputs, int examples) {
+		Tensor values = outputs.single();
+		require("outputs", values, DType.FLOAT32, values.rank() <= 2 && values.size() == examples, examples);
+		return values;
+	}
+
+	/**
+	 * Returns the classes of each example, or throws that the outputs are no
+	 * classification.
+	 */
+	public static List<List<ScoredClass>> classification(Tensors outputs, int examples) {
+		Tensor any = outputs.get(0);
+		outputs.toMap()
+			.forEach((name, output) -> require(name, output, name.equals("scores") ? DType.FLOAT32 : DType.STRING,
+					output.rank() == 2 && output.shape().equals(any.shape()), examples));
+		String[] labels = outputs.toMap()
+			.getOrDefault("classes", Tensor.zeros(DType.STRING, any.size()))
+			.toStringArray();
+		float[] scores = outputs.toMap().getOrDefault("scores", Tensor.zeros(DType.FLOAT32, any.size())).toFloatArray();
+		return IntStream.range(0, examples)
+			.mapToObj(example -> IntStream.range(example * any.dim(1), (example + 1) * any.dim(1))
+				.mapToObj(i -> new ScoredClass(labels[i], scores[i]))
+				.toList())
+			.toList();
+	}
+
+	public static void writeRegression(JsonGenerator json, Tensors outputs, int examples) {
+		new TensorWriter("outputs", regression(outputs, examples), false)
+			.writeFlat(json.writeStartObject().writeName("results"));
+		json.writeEndObject();
+	}
+
+	public static void writeClassification(JsonGenerator json, Tensors outputs, int examples) {
+		List<List<ScoredClass>> results = classification(outputs, examples);
+		json.writeStartObject().writeArrayPropertyStart("results");
+		for (List<ScoredClass> classes : results) {
+			json.writeStartArray();
+			classes.forEach(
+					one -> json.writeStartArray().writeString(one.label()).writeNumber(one.score()).writeEndArray());
+			json.writeEndArray();
+		}
+		json.writeEndArray().writeEndObject();
+	}
+
+	private static void require(String name, Tensor output, DType type, boolean shapeFits, int examples) {
+		if (output.type() != type || !shapeFits || output.rank() == 0 || output.dim(0) != examples) {
+			throw new InvalidInputException(
+					"The signature's output '%s' is %s%s, but should be one row of %s for each of the %s examples."
+						.formatted(name, output.type(), output.shape(), type, examples),
+					"Use :predict.");
+		}
+	}
+
+	private PredictJson.Request request(JsonParser json) {
+		JsonBody.properties(json, key -> {
+			if (key.equals(PredictJson.SIGNATURE)) {
+				this.signature = PredictJson.signatureName(this.body, json);
+			}
+			else if (key.equals("context")) {
+				this.context = example(json, "the context");
+			}
+			else if (key.equals("examples") && json.currentToken() == JsonToken.START_ARRAY) {
+				while (json.nextToken() != JsonToken.END_ARRAY) {
+					this.examples.add(example(json, "example " + this.examples.size()));
+				}
+			}
+		});
+		if (this.examples.isEmpty()) {
+			throw new InvalidInputException("The request has no array of at least one example under examples.", USAGE);
+		}
+		this.body.allocating.accept(2L * this.context.length * this.examples.size());
+		byte[][] rows = this.examples.stream()
+			.map(example -> ByteBuffer.allocate(this.context.length + example.length)
+				.put(this.context)
+				.put(example)
+				.array())
+			.toArray(byte[][]::new);
+		return new PredictJson.Request(this.signature, Tensors.of(INPUT, Tensor.ofByteStrings(rows)), true);
+	}
+
+	private byte[] example(JsonParser json, String where) {
+		if (json.currentToken() != JsonToken.START_OBJECT) {
+			throw new InvalidInputException("In the request, " + where + " is not an object of features.", USAGE);
+		}
+		Features.Builder features = Features.newBuilder();
+		JsonBody.properties(json, name -> features.putFeature(name,
+				feature(json, "The feature '" + ErrorText.shorten(name) + "' of " + where)));
+		byte[] bytes = Example.newBuilder().setFeatures(features).build().toByteArray();
+		this.body.allocating.accept(OVERHEAD + 3L * bytes.length);
+		return bytes;
+	}
+
+	private Feature feature(JsonParser json, String where) {
+		Feature.Builder feature = Feature.newBuilder();
+		this.body.allocating.accept(OVERHEAD);
+		if (json.currentToken() != JsonToken.START_ARRAY) {
+			add(json, feature, where);
+		}
+		else {
+			while (json.nextToken() != JsonToken.END_ARRAY) {
+				add(json, feature, where);
+			}
+		}
+		return feature.build();
+	}
+
+	/** The literal sets the kind. */
+	private void add(JsonParser json, Feature.Builder feature, String where) {
+		Feature.KindCase kind = feature.getKindCase();
+		Function<String, InvalidInputException> mistake = problem -> new InvalidInputException(
+				where + " " + problem + ".", "");
+		this.body.allocating.accept(json.currentToken().isNumeric() ? 2 * Long.BYTES : OVERHEAD);
+		switch (json.currentToken()) {
+			case VALUE_NUMBER_FLOAT, VALUE_NULL ->
+				feature.getFloatListBuilder().addValue(number(json, DType.FLOAT32, where).toFloat());
+			case VALUE_NUMBER_INT -> feature.getInt64ListBuilder().addValue(number(json, DType.INT64, where).toLong());
+			case VALUE_TRUE, VALUE_FALSE -> feature.getInt64ListBuilder().addValue(json.getBooleanValue() ? 1 : 0);
+			case VALUE_STRING -> feature.getBytesListBuilder().addValue(ByteString.copyFrom(this.body.bytes(json)));
+			case START_OBJECT -> feature.getBytesListBuilder()
+				.addValue(ByteString.copyFrom(TensorReader.base64(this.body, json, mistake)));
+			default -> throw mistake.apply("is not a number, a boolean, a string or a flat list of those");
+		}
+		if (kind != Feature.KindCase.KIND_NOT_SET && kind != feature.getKindCase()) {
+			throw mistake.apply("mixes kinds of values; write every float with a point, as in 2.0");
+		}
+	}
+
+	private Tensor number(JsonParser json, DType type, String where) {
+		try {
+			ElementBuffer element = new ElementBuffer(type, this.body.missing);
+			element.add(json.currentToken().isNumeric() ? TensorReader.number(json, type) : null);
+			return element.toTensor();
+		}
+		catch (InvalidInputException unfit) {
+			throw new InvalidInputException(where + " does not fit. " + unfit.problem(), unfit.fix());
+		}
+	}
+
+	/** One class of one example. */
+	public record ScoredClass(String label, float score) {
+	}
+
+}

@@ -1,0 +1,221 @@
+package io.tensorflux.codecs.internal.json;
+
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.function.Function;
+
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.Base64Variant;
+import tools.jackson.core.Base64Variants;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+
+import io.tensorflux.DType;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.codecs.internal.convert.ElementBuffer;
+import io.tensorflux.spi.ErrorText;
+
+/**
+ * Collects a rectangular input. The nesting gives the shape.
+ */
+final class TensorReader implements ValueReader {
+
+	/** What a string costs on the heap beside its bytes, over all its copies. */
+	static final int STRING_OVERHEAD = 64;
+
+	/** Tools such as base64(1) wrap their lines, which this allows. */
+	private static final Base64Variant BASE64 = Base64Variants.MIME_NO_LINEFEEDS.withPaddingAllowed();
+
+	private final JsonBody body;
+
+	private final String subject;
+
+	/** Whether the JSON is in TF Serving's form, which alone has b64 values. */
+	private final boolean isTfServing;
+
+	private final DType type;
+
+	/** The length of each axis, or -1 until its first array has ended. */
+	private final long[] dims;
+
+	private final ElementBuffer elements;
+
+	private int rank = -1;
+
+	private int rows = -1;
+
+	TensorReader(JsonBody body, String role, TensorSpec spec, boolean isTfServing) {
+		this.body = body;
+		this.subject = "The " + role + " '" + spec.name() + "'";
+		this.isTfServing = isTfServing;
+		this.dims = new long[body.limits.maxRank + 1];
+		this.type = Objects.requireNonNull(spec.type());
+		this.elements = new ElementBuffer(this.type, body.missing, body.allocating);
+		Arrays.fill(this.dims, -1);
+	}
+
+	@Override
+	public void readWhole(JsonParser json) {
+		if (this.rank >= 0) {
+			throw mistake("is given twice");
+		}
+		read(json, 0);
+	}
+
+	@Override
+	public void readRow(JsonParser json, int index) {
+		if (this.rows >= index) {
+			throw mistake("is given twice");
+		}
+		this.rows = index;
+		this.dims[0] = index + 1L;
+		read(json, 1);
+	}
+
+	@Override
+	public boolean hasValue() {
+		return this.rank >= 0;
+	}
+
+	@Override
+	public boolean hasRow(int index) {
+		return this.rows == index;
+	}
+
+	@Override
+	public Tensor toTensor() {
+		return this.elements.toTensor(Arrays.copyOf(this.dims, this.rank));
+	}
+
+	private void read(JsonParser json, int depth) {
+		if (json.currentToken() != JsonToken.START_ARRAY) {
+			settleRank(depth);
+			element(json);
+			return;
+		}
+		if (depth >= this.body.limits.maxRank) {
+			throw mistake("has more than " + this.body.limits.maxRank
+					+ " dimensions, which is the limit (tensorflux.web.max-rank)");
+		}
+		long length = 0;
+		for (; json.nextToken() != JsonToken.END_ARRAY; length++) {
+			read(json, depth + 1);
+		}
+		if (this.dims[depth] >= 0 && this.dims[depth] != length) {
+			throw mistake(
+					"is ragged: an array has " + length + " elements, where earlier ones have " + this.dims[depth]);
+		}
+		if (length == 0) {
+			settleRank(depth + 1);
+		}
+		this.dims[depth] = length;
+	}
+
+	private void settleRank(int found) {
+		if (this.rank >= 0 && this.rank != found) {
+			throw mistake("is ragged: its values are nested to different depths");
+		}
+		this.rank = found;
+	}
+
+	private void element(JsonParser json) {
+		JsonToken token = json.currentToken();
+		if (token.isNumeric() ? takesNumber(token)
+				: token == JsonToken.VALUE_NULL || (token.isBoolean() && this.type == DType.BOOL)) {
+			try {
+				this.elements.add(plainValue(json));
+			}
+			catch (InvalidInputException unfit) {
+				throw new InvalidInputException(where() + " expects " + this.type + " values. " + unfit.problem(),
+						unfit.fix());
+			}
+		}
+		else if (this.type == DType.STRING && token == JsonToken.VALUE_STRING) {
+			add(this.body.bytes(json));
+		}
+		else if (this.type == DType.STRING && this.isTfServing
+				&& (token == JsonToken.START_OBJECT || token == JsonToken.PROPERTY_NAME)) {
+			add(base64(this.body, json, this::mistake));
+		}
+		else {
+			throw mistake("expects " + this.type + " values, but got " + describe(json));
+		}
+	}
+
+	/**
+	 * pandas writes a column of integers as {@code 400.0} once it has held a missing
+	 * value.
+	 */
+	private boolean takesNumber(JsonToken token) {
+		return this.type.isFloating()
+				|| (this.type.isInteger() && (token == JsonToken.VALUE_NUMBER_INT || this.body.limits.lenient));
+	}
+
+	private @Nullable Object plainValue(JsonParser json) {
+		JsonToken token = json.currentToken();
+		if (!token.isNumeric()) {
+			return token.isBoolean() ? json.getBooleanValue() : null;
+		}
+		if (this.type == DType.FLOAT32 && this.isTfServing && !this.body.limits.lenient) {
+			// The user has asked for TF Serving's own reading, which overflows to
+			// infinity.
+			return json.getFloatValue();
+		}
+		return number(json, this.type);
+	}
+
+	private void add(byte[] string) {
+		this.body.allocating.accept(STRING_OVERHEAD + 2L * string.length);
+		this.elements.add(string);
+	}
+
+	/** Returns the number at the parser, for an element of that type. */
+	static Number number(JsonParser json, DType type) {
+		if (json.currentToken() == JsonToken.VALUE_NUMBER_INT) {
+			return json.getNumberValue();
+		}
+		try {
+			return ElementBuffer.parse(json.getString(), type);
+		}
+		catch (NumberFormatException hugeExponent) {
+			throw new InvalidInputException("'" + describe(json) + "' has too large an exponent.", "");
+		}
+	}
+
+	/** The caller may have read as far as the object's first key. */
+	static byte[] base64(JsonBody body, JsonParser json, Function<String, InvalidInputException> mistake) {
+		String key = (json.currentToken() == JsonToken.PROPERTY_NAME) ? json.currentName() : json.nextName();
+		byte[] bytes;
+		try {
+			bytes = ("b64".equals(key) && json.nextToken() == JsonToken.VALUE_STRING)
+					? body.decode(json, 2, () -> json.getBinaryValue(BASE64)) : null;
+		}
+		catch (JacksonException invalid) {
+			throw mistake.apply("has a b64 value that is not standard base64");
+		}
+		if (bytes == null || json.nextToken() != JsonToken.END_OBJECT) {
+			throw mistake.apply("expects string values, but got an object other than {\"b64\": \"...\"}");
+		}
+		return bytes;
+	}
+
+	private static String describe(JsonParser json) {
+		return switch (json.currentToken()) {
+			case VALUE_STRING -> "a quoted string";
+			case START_OBJECT, PROPERTY_NAME -> "an object";
+			default -> ErrorText.shorten(json.getString());
+		};
+	}
+
+	private InvalidInputException mistake(String problem) {
+		return new InvalidInputException(where() + " " + problem + ".", "");
+	}
+
+	private String where() {
+		return this.subject + ((this.rows >= 0) ? " in row " + this.rows : "");
+	}
+
+}

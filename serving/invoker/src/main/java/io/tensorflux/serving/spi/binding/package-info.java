@@ -1,8 +1,0 @@
-/**
- * Converts between an application's own types and rows of tensors, for every front end
- * that has such types.
- */
-@NullMarked
-package io.tensorflux.serving.spi.binding;
-
-import org.jspecify.annotations.NullMarked;

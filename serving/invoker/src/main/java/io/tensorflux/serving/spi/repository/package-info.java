@@ -1,5 +1,0 @@
-/** Watches the folders of models, admits their versions, and swaps them under traffic. */
-@NullMarked
-package io.tensorflux.serving.spi.repository;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** Compares recent traffic with a baseline. */
+@NullMarked
+package io.tensorflux.monitoring.internal.drift;
+
+import org.jspecify.annotations.NullMarked;

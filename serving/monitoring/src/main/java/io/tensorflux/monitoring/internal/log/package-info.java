@@ -1,0 +1,5 @@
+/** Records a sample of calls. */
+@NullMarked
+package io.tensorflux.monitoring.internal.log;
+
+import org.jspecify.annotations.NullMarked;

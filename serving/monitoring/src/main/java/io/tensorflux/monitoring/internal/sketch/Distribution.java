@@ -1,0 +1,73 @@
+package io.tensorflux.monitoring.internal.sketch;
+
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
+
+/**
+ * How a feature's values are spread. What the shares leave over are rare categories.
+ *
+ * @param edges the highest number of each bin but the last, rising
+ * @param shares the share of values in each bin of numbers
+ * @param categories the share of each frequent category
+ * @param missing the share of NaN and empty values
+ */
+public record Distribution(List<Double> edges, List<Double> shares, Map<String, Double> categories, double missing) {
+
+	/** Rarer categories share one bin, since each further bin adds noise to the score. */
+	private static final double OWN_BIN = 0.03;
+
+	/** Lays this baseline beside recent values that were cut at the same edges. */
+	public Histogram beside(Distribution recent) {
+		List<Histogram.Bin> bins = new ArrayList<>();
+		for (int i = 0; i < this.shares.size(); i++) {
+			bins.add(new Histogram.Bin(label(i), this.shares.get(i), recent.shares.get(i)));
+		}
+		Stream.of(this, recent)
+			.flatMap(side -> side.categories.entrySet().stream())
+			.filter(category -> category.getValue() >= OWN_BIN)
+			.map(Map.Entry::getKey)
+			.distinct()
+			.forEach(name -> bins.add(new Histogram.Bin(name, this.categories.getOrDefault(name, 0.0),
+					recent.categories.getOrDefault(name, 0.0))));
+		bins.add(new Histogram.Bin("(missing)", this.missing, recent.missing));
+		bins.add(new Histogram.Bin("(other)", rest(bins, Histogram.Bin::before), rest(bins, Histogram.Bin::after)));
+		return new Histogram(bins.stream().filter(bin -> bin.before() + bin.after() > 1e-9).toList());
+	}
+
+	/**
+	 * Leaves out the rarest categories, which no score needs and which may name a single
+	 * customer.
+	 */
+	public Distribution withoutRareCategories() {
+		Map<String, Double> frequent = new TreeMap<>(this.categories);
+		frequent.values().removeIf(share -> share < OWN_BIN / 10);
+		return new Distribution(this.edges, this.shares, frequent, this.missing);
+	}
+
+	private static double rest(List<Histogram.Bin> bins, ToDoubleFunction<Histogram.Bin> share) {
+		return Math.max(0, 1 - bins.stream().mapToDouble(share).sum());
+	}
+
+	private String label(int bin) {
+		if (bin == this.edges.size()) {
+			return (bin == 0) ? "(numbers)" : "> " + shortly(this.edges.get(bin - 1));
+		}
+		double edge = this.edges.get(bin);
+		if (this.edges.contains(Math.nextUp(edge))) {
+			return "< " + shortly(Math.nextUp(edge));
+		}
+		return (this.edges.contains(Math.nextDown(edge)) ? "= " : "\u2264 ") + shortly(edge);
+	}
+
+	private static String shortly(double number) {
+		return Double.toString(BigDecimal.valueOf(number).round(new MathContext(3)).doubleValue())
+			.replaceFirst("\\.0$", "");
+	}
+
+}

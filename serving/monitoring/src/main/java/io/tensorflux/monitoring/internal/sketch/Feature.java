@@ -1,0 +1,16 @@
+package io.tensorflux.monitoring.internal.sketch;
+
+/**
+ * One thing that is measured in each row.
+ *
+ * @param side {@code input} or {@code output}
+ * @param name the tensor's name, then {@code [INDEX]} for an element or {@code .SUMMARY}
+ */
+public record Feature(String side, String name) {
+
+	@Override
+	public String toString() {
+		return this.side + " " + this.name;
+	}
+
+}

@@ -1,5 +1,0 @@
-/** Joins rollouts, drift and the request log to the repository and the invoker. */
-@NullMarked
-package io.tensorflux.monitoring.spi;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,20 @@
+package io.tensorflux.repository.internal;
+
+import io.tensorflux.spi.Gate;
+import io.tensorflux.spi.LoadedVersion;
+
+/**
+ * A version that passed admission.
+ *
+ * @param model what answers
+ * @param files the files that it was loaded from
+ * @param detail what it passed
+ * @param gate counts its leases, and frees it after the last
+ */
+record AdmittedVersion(LoadedVersion model, FolderState files, String detail, Gate gate) {
+
+	Rollout.Loaded forRollout() {
+		return new Rollout.Loaded(this.model, this.gate);
+	}
+
+}

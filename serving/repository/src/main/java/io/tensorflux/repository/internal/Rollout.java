@@ -1,0 +1,75 @@
+package io.tensorflux.repository.internal;
+
+import java.util.Optional;
+import java.util.Set;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.spi.Gate;
+import io.tensorflux.spi.LoadedVersion;
+
+/**
+ * Decides which of a model's admitted versions may take the calls that name none. The
+ * repository asks while it holds the model's lock, so no method may call it back. The
+ * defaults approve every version at once.
+ */
+public interface Rollout {
+
+	Rollout NONE = new Rollout() {
+	};
+
+	/**
+	 * Is told before each look at the model's versions, and may read what other replicas
+	 * decided.
+	 */
+	default void refresh(ModelSource location) {
+	}
+
+	default boolean isApproved(long version) {
+		return true;
+	}
+
+	/**
+	 * Returns why that version must not be served. One that is neither approved nor
+	 * rejected is untried.
+	 */
+	default Optional<String> rejection(long version) {
+		return Optional.empty();
+	}
+
+	/** Approves an untried version, because no other can answer. */
+	default void approveAsFirst(long version) {
+	}
+
+	/** Hears what is loaded after each look at the versions. */
+	default void published(Versions versions) {
+	}
+
+	/**
+	 * Tells whether the next call goes to that candidate. Any thread may ask, without the
+	 * lock.
+	 */
+	default boolean drawsCanary(long candidate) {
+		return false;
+	}
+
+	/**
+	 * A model's versions at one moment.
+	 *
+	 * @param listed all that its source holds
+	 * @param live the highest that takes calls that name none
+	 * @param candidate the untried one that is loaded, and answers nobody
+	 */
+	record Versions(Set<Long> listed, @Nullable Loaded live, @Nullable Loaded candidate) {
+	}
+
+	/**
+	 * A version in memory.
+	 *
+	 * @param model the version
+	 * @param gate must be entered to call it
+	 */
+	record Loaded(LoadedVersion model, Gate gate) {
+	}
+
+}

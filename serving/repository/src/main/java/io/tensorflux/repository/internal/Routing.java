@@ -1,0 +1,119 @@
+package io.tensorflux.repository.internal;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.ThreadLocalRandom;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.ClosedException;
+import io.tensorflux.UnknownNameException;
+import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.spi.ErrorText;
+
+/**
+ * The versions of a model that take traffic, at one moment.
+ *
+ * @param versions by number, the highest first
+ * @param labels those whose version is served
+ * @param weights the split among served versions
+ * @param aside the versions that are kept only for callers that name them
+ * @param candidate the version that a rollout is trying, which no call can name
+ */
+record Routing(SortedMap<Long, AdmittedVersion> versions, Map<String, Long> labels, Map<Long, Integer> weights,
+		Set<Long> aside, @Nullable AdmittedVersion candidate) {
+
+	static final Routing EMPTY = new Routing(new TreeMap<>(), Map.of(), Map.of(), Set.of(), null);
+
+	/** A label whose new version is not served yet stays where it was. */
+	Routing next(SortedMap<Long, AdmittedVersion> chosen, Set<Long> named, ModelOptions options) {
+		Map<String, Long> present = new TreeMap<>();
+		options.labels().forEach((label, wanted) -> {
+			Long earlier = this.labels.get(label);
+			if (chosen.containsKey(wanted)) {
+				present.put(label, wanted);
+			}
+			else if (earlier != null && !earlier.equals(wanted)) {
+				if (chosen.putIfAbsent(earlier, this.versions.get(earlier)) == null) {
+					named.add(earlier);
+				}
+				present.put(label, earlier);
+			}
+		});
+		Map<Long, Integer> shares = options.weights(present);
+		shares.keySet().retainAll(chosen.keySet());
+		shares.keySet().removeAll(named);
+		return new Routing(chosen, present, shares, named, null);
+	}
+
+	Routing withCandidate(@Nullable AdmittedVersion onTrial) {
+		return new Routing(this.versions, this.labels, this.weights, this.aside, onTrial);
+	}
+
+	/** Returns the versions that are served, and the candidate. */
+	Map<Long, AdmittedVersion> loaded() {
+		Map<Long, AdmittedVersion> all = new TreeMap<>(this.versions);
+		if (this.candidate != null) {
+			all.put(this.candidate.model().version(), this.candidate);
+		}
+		return all;
+	}
+
+	/** Returns the highest version that takes calls that name none. */
+	Optional<AdmittedVersion> live() {
+		return this.versions.entrySet()
+			.stream()
+			.filter(entry -> !this.aside.contains(entry.getKey()))
+			.map(Map.Entry::getValue)
+			.findFirst();
+	}
+
+	AdmittedVersion pick(String model, VersionSelector selector) {
+		if (this.versions.isEmpty()) {
+			throw new ClosedException("The model '" + model + "' has been unloaded.", "Load it again.");
+		}
+		Long version = selector.label().isEmpty()
+				? Long.valueOf((selector.version() >= 0) ? selector.version() : draw(model))
+				: this.labels.get(selector.label());
+		if (version == null) {
+			throw new UnknownNameException(
+					"The model '%s' is serving no label '%s'.".formatted(model, ErrorText.shorten(selector.label())),
+					this.labels.keySet());
+		}
+		AdmittedVersion picked = this.versions.get(version);
+		if (picked == null) {
+			throw new UnknownNameException("The model '%s' is not serving a version %s.".formatted(model, version),
+					this.versions.keySet());
+		}
+		return picked;
+	}
+
+	/** Returns each version that the selector can lead to. */
+	List<AdmittedVersion> reach(String model, VersionSelector selector) {
+		return (selector.equals(VersionSelector.DEFAULT) && !this.weights.isEmpty())
+				? this.weights.keySet().stream().map(version -> pick(model, new VersionSelector(version, ""))).toList()
+				: List.of(pick(model, selector));
+	}
+
+	private long draw(String model) {
+		long total = 0;
+		long drawn = this.aside.isEmpty() ? this.versions.firstKey()
+				: this.versions.keySet()
+					.stream()
+					.filter(version -> !this.aside.contains(version))
+					.findFirst()
+					.orElseThrow(() -> new UnknownNameException(
+							"The model '" + model + "' serves only versions that a call must name.",
+							this.versions.keySet()));
+		for (Map.Entry<Long, Integer> share : this.weights.entrySet()) {
+			total += share.getValue();
+			drawn = (ThreadLocalRandom.current().nextLong(total) < share.getValue()) ? share.getKey() : drawn;
+		}
+		return drawn;
+	}
+
+}

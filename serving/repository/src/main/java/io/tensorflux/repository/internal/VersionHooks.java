@@ -1,0 +1,26 @@
+package io.tensorflux.repository.internal;
+
+import io.tensorflux.spi.LoadedVersion;
+
+/** Lets another module take part in the life of a repository's versions. */
+public interface VersionHooks {
+
+	VersionHooks NONE = new VersionHooks() {
+	};
+
+	/**
+	 * Sees each version at the end of its admission, on the loading thread, and may throw
+	 * to refuse it.
+	 */
+	default void prepare(LoadedVersion version) {
+	}
+
+	/**
+	 * Returns the rollout of a model that is being added.
+	 * @param review has the repository ask the rollout again
+	 */
+	default Rollout rollout(String model, Runnable review) {
+		return Rollout.NONE;
+	}
+
+}
