@@ -29,12 +29,12 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfModel;
-import io.tensorflux.repository.internal.DefaultModelRepository;
-import io.tensorflux.repository.internal.ExternalModels;
-import io.tensorflux.repository.internal.ModelSource;
-import io.tensorflux.repository.internal.ModelSources;
-import io.tensorflux.repository.internal.RemoteStorage;
-import io.tensorflux.repository.internal.RepositorySource;
+import io.tensorflux.repository.spi.ExternalModels;
+import io.tensorflux.repository.spi.ManagedRepository;
+import io.tensorflux.repository.spi.ModelSource;
+import io.tensorflux.repository.spi.ModelSources;
+import io.tensorflux.repository.spi.RepositorySource;
+import io.tensorflux.repository.spi.StorageOptions;
 import io.tensorflux.spi.ModelFolders;
 
 /**
@@ -56,7 +56,7 @@ final class ModelLocations implements DisposableBean {
 		this.resources = resources;
 		TensorfluxProperties.Storage storage = properties.storage();
 
-		this.sources = new ModelSources(new RemoteStorage.Options(storage.pollInterval(),
+		this.sources = ModelSources.create(new StorageOptions(storage.pollInterval(),
 				properties.repository().quietPeriod(), storage.cacheFolder(), storage.cacheSize().toBytes()),
 				this::resolve);
 	}
@@ -98,7 +98,7 @@ final class ModelLocations implements DisposableBean {
 	 * repository is left waiting for one.
 	 * @param mocked the models that are loaded only if something asks for them after all
 	 */
-	void addAllTo(DefaultModelRepository repository, List<ExternalModels> external, Set<String> mocked) {
+	void addAllTo(ManagedRepository repository, List<ExternalModels> external, Set<String> mocked) {
 
 		Set<String> replaced = repository.models().stream().map(TfModel::name).collect(Collectors.toSet());
 		Optional<RepositorySource> root = given(this.properties.repository().path())
@@ -119,7 +119,7 @@ final class ModelLocations implements DisposableBean {
 		root.ifPresent(repository::watch);
 	}
 
-	private void serve(DefaultModelRepository repository, String name, Map<String, ModelSource> folders,
+	private void serve(ManagedRepository repository, String name, Map<String, ModelSource> folders,
 			List<ExternalModels> external) {
 		Optional<String> location = Optional.ofNullable(this.properties.models().get(name))
 			.flatMap(model -> given(model.location()));

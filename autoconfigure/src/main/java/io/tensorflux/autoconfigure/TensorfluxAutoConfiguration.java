@@ -23,11 +23,11 @@ import io.tensorflux.ModelRepository;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.TfContext;
 import io.tensorflux.monitoring.internal.Monitoring;
-import io.tensorflux.repository.internal.DefaultModelRepository;
-import io.tensorflux.repository.internal.ExternalModels;
 import io.tensorflux.repository.internal.ModelReplacement;
-import io.tensorflux.repository.internal.ModelSources;
-import io.tensorflux.repository.internal.RepositoryOptions;
+import io.tensorflux.repository.spi.ExternalModels;
+import io.tensorflux.repository.spi.ManagedRepository;
+import io.tensorflux.repository.spi.ModelSources;
+import io.tensorflux.repository.spi.RepositoryOptions;
 import io.tensorflux.serving.spi.CallInterceptor;
 import io.tensorflux.serving.spi.Invoker;
 
@@ -105,13 +105,12 @@ public final class TensorfluxAutoConfiguration {
 	ModelRepository tfModelRepository(TfContext context, ModelLocations locations, TensorfluxProperties properties,
 			ModelEvents events, Monitoring monitoring, ObjectProvider<ExternalModels> external,
 			ObjectProvider<ModelReplacement> replacements, ObjectProvider<MockedModels> mocked) {
-		DefaultModelRepository repository = new DefaultModelRepository(context,
+		ManagedRepository repository = ManagedRepository.create(context,
 				new RepositoryOptions(properties.repository().quietPeriod(), properties.repository().loadTimeout(),
 						properties.repository().maxUnpackedSize().toBytes()),
-				properties::modelOptions, events::publish);
-		repository.setHooks(monitoring);
+				properties::modelOptions, events::publish, monitoring);
 		try {
-			replacements.forEach(replacement -> replacement.models(context).forEach(repository::replace));
+			replacements.forEach(replacement -> replacement.models(context).forEach(repository::register));
 			locations.addAllTo(repository, external.stream().toList(), mockedNames(mocked));
 			repository.poll(properties.repository().pollInterval());
 			return repository;

@@ -18,8 +18,8 @@ import org.springframework.util.unit.DataSize;
 import io.tensorflux.Backend;
 import io.tensorflux.DeviceOptions;
 import io.tensorflux.SessionOptions;
-import io.tensorflux.repository.internal.AdmissionOptions;
-import io.tensorflux.repository.internal.ModelOptions;
+import io.tensorflux.repository.spi.AdmissionOptions;
+import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.spi.Precision;
 
 /**

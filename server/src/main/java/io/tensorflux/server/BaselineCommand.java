@@ -11,7 +11,7 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.monitoring.internal.drift.BaselineFile;
 import io.tensorflux.monitoring.internal.traffic.Exchange;
-import io.tensorflux.repository.internal.Samples;
+import io.tensorflux.repository.spi.Sample;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ModelFolders;
@@ -42,7 +42,7 @@ final class BaselineCommand {
 			BaselineFile baseline = new BaselineFile();
 			AtomicLong rows = new AtomicLong();
 			RecordedCalls.forEachLine(Path.of(paths.get(1)), line -> {
-				Samples.Sample call = line.read(version);
+				Sample call = line.read(version);
 				GraphFunction function = version.function(call.signature());
 				baseline.add(function, new Exchange(call.inputs(), function.call(call.inputs())));
 				rows.addAndGet(CallInput.arguments(call.inputs()).countedRows());

@@ -20,9 +20,9 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.TfModel;
-import io.tensorflux.repository.internal.DefaultModelRepository;
-import io.tensorflux.repository.internal.ExternalModels;
-import io.tensorflux.repository.internal.ModelSources;
+import io.tensorflux.repository.spi.ExternalModels;
+import io.tensorflux.repository.spi.ManagedRepository;
+import io.tensorflux.repository.spi.ModelSources;
 import io.tensorflux.spi.DaemonThreads;
 
 /**
@@ -72,7 +72,7 @@ final class ModelConfigFile implements AutoCloseable {
 
 	/** A model that the file names at start-up must load, unless it has yet to arrive. */
 	@SuppressWarnings("FutureReturnValueIgnored")
-	synchronized void serve(DefaultModelRepository repository) {
+	synchronized void serve(ManagedRepository repository) {
 		this.models.forEach((name, model) -> serve(repository, name, model)
 			.ifPresent(failure -> ExternalModels.waitOrThrow(this.sources.model(model.location()), failure)));
 		this.file.filter(path -> this.pollSeconds > 0)
@@ -84,7 +84,7 @@ final class ModelConfigFile implements AutoCloseable {
 	 * Follows a config that a client has sent, and throws if a model of it cannot be
 	 * served.
 	 */
-	void reload(DefaultModelRepository repository, String config) {
+	void reload(ManagedRepository repository, String config) {
 		try {
 			follow(repository, ServingConfig.models("of the request", config, false)).stream()
 				.findFirst()
@@ -102,14 +102,13 @@ final class ModelConfigFile implements AutoCloseable {
 		this.poller.shutdown();
 	}
 
-	private Optional<ModelLoadException> serve(DefaultModelRepository repository, String name,
-			ServingConfig.Model model) {
+	private Optional<ModelLoadException> serve(ManagedRepository repository, String name, ServingConfig.Model model) {
 		return repository.serve(name, this.sources.model(model.location()), model.over(repository.options(name)),
 				false);
 	}
 
 	/** Here an unknown field is a mistake: a misspelt one could unload a model. */
-	private void poll(DefaultModelRepository repository, Path path) {
+	private void poll(ManagedRepository repository, Path path) {
 		String earlier = this.text;
 		try {
 			this.text = "";
@@ -127,7 +126,7 @@ final class ModelConfigFile implements AutoCloseable {
 	}
 
 	/** Returns why models could not be served. Their folders are watched all the same. */
-	private synchronized List<ModelLoadException> follow(DefaultModelRepository repository,
+	private synchronized List<ModelLoadException> follow(ManagedRepository repository,
 			Map<String, ServingConfig.Model> wanted) {
 		List<ModelLoadException> failures = new ArrayList<>();
 		Set<String> serving = repository.models().stream().map(TfModel::name).collect(Collectors.toSet());

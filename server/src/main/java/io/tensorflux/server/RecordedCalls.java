@@ -15,7 +15,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.codecs.internal.json.JsonBody;
 import io.tensorflux.codecs.internal.json.PredictJson;
-import io.tensorflux.repository.internal.Samples;
+import io.tensorflux.repository.spi.Sample;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.spi.LoadedVersion;
 
@@ -70,11 +70,11 @@ final class RecordedCalls {
 	record Line(JsonBody json, boolean logged) {
 
 		/** A bare row is for the usual signature, and has no outputs. */
-		Samples.Sample read(LoadedVersion model) {
+		Sample read(LoadedVersion model) {
 			String usual = VersionSelector.usualSignature(model);
-			return (this.logged ? Samples.parse(this.json, model::function) : Optional.<Samples.Sample>empty())
-				.orElseGet(() -> new Samples.Sample(usual,
-						PredictJson.readRow(this.json, model.function(usual).inputSpecs()), Tensors.of(Map.of())));
+			return (this.logged ? Sample.parse(this.json, model::function) : Optional.<Sample>empty())
+				.orElseGet(() -> new Sample(usual, PredictJson.readRow(this.json, model.function(usual).inputSpecs()),
+						Tensors.of(Map.of())));
 		}
 
 	}

@@ -12,7 +12,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.TfException;
 import io.tensorflux.monitoring.internal.rollout.Comparison;
 import io.tensorflux.monitoring.internal.rollout.RolloutOptions;
-import io.tensorflux.repository.internal.Samples;
+import io.tensorflux.repository.spi.Sample;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.spi.LoadedVersion;
 
@@ -48,7 +48,7 @@ final class Replay {
 		return passes;
 	}
 
-	private static void compare(LoadedVersion candidate, Samples.Sample logged, Comparison comparison) {
+	private static void compare(LoadedVersion candidate, Sample logged, Comparison comparison) {
 		GraphFunction function = candidate.function(logged.signature());
 		int rows = CallInput.arguments(logged.inputs()).countedRows();
 		try {

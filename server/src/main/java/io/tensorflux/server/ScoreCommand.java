@@ -25,10 +25,10 @@ import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.files.FileScoring;
 import io.tensorflux.files.ScoringProgress;
-import io.tensorflux.repository.internal.AdmissionOptions;
-import io.tensorflux.repository.internal.DefaultModelRepository;
-import io.tensorflux.repository.internal.ModelOptions;
-import io.tensorflux.repository.internal.RepositoryOptions;
+import io.tensorflux.repository.spi.AdmissionOptions;
+import io.tensorflux.repository.spi.ManagedRepository;
+import io.tensorflux.repository.spi.ModelOptions;
+import io.tensorflux.repository.spi.RepositoryOptions;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.BatchOptions;
@@ -101,10 +101,9 @@ final class ScoreCommand {
 		try (TfContext context = TfContext.builder()
 			.session(SessionOptions.defaults().withTimeout(LONGEST_CALL))
 			.build();
-				DefaultModelRepository repository = new DefaultModelRepository(context,
+				ManagedRepository repository = ManagedRepository.create(context,
 						new RepositoryOptions(Duration.ZERO, LONGEST_CALL, LoadOptions.DEFAULTS.maxUnpackedBytes()),
-						name -> options, status -> {
-						})) {
+						options)) {
 			Invoker.of(context).configure(name -> batching(arguments));
 			Path folder = ModelFolders.latest(Path.of(paths.get(0)));
 			return score(ModelCommand.loaded(repository.load(ModelFolders.modelName(folder), folder)), arguments, out,

@@ -14,8 +14,8 @@ import com.google.protobuf.Message;
 import com.google.protobuf.TextFormat;
 
 import io.tensorflux.ConfigurationException;
-import io.tensorflux.repository.internal.AdmissionOptions;
-import io.tensorflux.repository.internal.ModelOptions;
+import io.tensorflux.repository.spi.AdmissionOptions;
+import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.server.internal.proto.BatchingParameters;
 import io.tensorflux.server.internal.proto.ModelConfig;
 import io.tensorflux.server.internal.proto.ModelServerConfig;

@@ -16,9 +16,9 @@ import org.springframework.core.env.Environment;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.grpc.internal.ConfigReloader;
-import io.tensorflux.repository.internal.DefaultModelRepository;
-import io.tensorflux.repository.internal.ExternalModels;
-import io.tensorflux.repository.internal.ModelSources;
+import io.tensorflux.repository.spi.ExternalModels;
+import io.tensorflux.repository.spi.ManagedRepository;
+import io.tensorflux.repository.spi.ModelSources;
 
 /** Serves models over HTTP, or checks one. */
 @SpringBootApplication(proxyBeanMethods = false)
@@ -85,7 +85,7 @@ public final class TensorfluxServer {
 
 	@Bean
 	ConfigReloader configReloader(ModelConfigFile file, ModelRepository repository) {
-		return config -> file.reload((DefaultModelRepository) repository, config);
+		return config -> file.reload((ManagedRepository) repository, config);
 	}
 
 	@Bean
@@ -95,7 +95,7 @@ public final class TensorfluxServer {
 
 	@Bean
 	InitializingBean serveConfiguredModels(ModelConfigFile file, ModelRepository repository) {
-		return () -> file.serve((DefaultModelRepository) repository);
+		return () -> file.serve((ManagedRepository) repository);
 	}
 
 }

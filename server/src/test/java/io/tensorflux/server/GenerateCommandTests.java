@@ -23,9 +23,9 @@ import io.tensorflux.FunctionBuilder;
 import io.tensorflux.TfContext;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.reactive.TfClients;
-import io.tensorflux.repository.internal.DefaultModelRepository;
-import io.tensorflux.repository.internal.ModelOptions;
-import io.tensorflux.repository.internal.RepositoryOptions;
+import io.tensorflux.repository.spi.ManagedRepository;
+import io.tensorflux.repository.spi.ModelOptions;
+import io.tensorflux.repository.spi.RepositoryOptions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -124,9 +124,8 @@ class GenerateCommandTests {
 			.isZero();
 		try (URLClassLoader loader = new URLClassLoader(new URL[] { this.folder.toUri().toURL() },
 				getClass().getClassLoader()); TfContext context = TfContext.create()) {
-			DefaultModelRepository repository = new DefaultModelRepository(context,
-					new RepositoryOptions(Duration.ZERO, Duration.ZERO, 0), any -> ModelOptions.DEFAULTS, status -> {
-					});
+			ManagedRepository repository = ManagedRepository.create(context,
+					new RepositoryOptions(Duration.ZERO, Duration.ZERO, 0), ModelOptions.DEFAULTS);
 			try (repository) {
 				Class<?> type = loader.loadClass("com.example." + name);
 				return loader.loadClass("com.example.Caller")

@@ -5,7 +5,7 @@ import java.util.stream.Stream;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
-import io.tensorflux.repository.internal.DefaultModelRepository;
+import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.serving.spi.Invoker;
 
 /**
@@ -21,7 +21,7 @@ final class StuckWork {
 	static List<String> find(TfContext context, ModelRepository repository) {
 		return Stream
 			.concat(Invoker.of(context).stuckCalls().stream().map(function -> "a call of " + function),
-					(repository instanceof DefaultModelRepository ours) ? ours.stuckLoads().stream() : Stream.empty())
+					(repository instanceof ManagedRepository ours) ? ours.stuckLoads().stream() : Stream.empty())
 			.sorted()
 			.toList();
 	}

@@ -13,9 +13,9 @@ import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
 import io.tensorflux.reactive.TfClients;
-import io.tensorflux.repository.internal.DefaultModelRepository;
-import io.tensorflux.repository.internal.ModelOptions;
-import io.tensorflux.repository.internal.RepositoryOptions;
+import io.tensorflux.repository.spi.ManagedRepository;
+import io.tensorflux.repository.spi.ModelOptions;
+import io.tensorflux.repository.spi.RepositoryOptions;
 import io.tensorflux.spi.ManagedContext;
 
 /**
@@ -36,10 +36,9 @@ final class Swaps {
 		log.setLevel(java.util.logging.Level.WARNING);
 		try (Scratch scratch = new Scratch();
 				TfContext context = TfContext.create();
-				DefaultModelRepository repository = new DefaultModelRepository(context,
+				ManagedRepository repository = ManagedRepository.create(context,
 						new RepositoryOptions(Duration.ofMillis(100), Duration.ZERO, Long.MAX_VALUE),
-						name -> ModelOptions.DEFAULTS, status -> {
-						})) {
+						ModelOptions.DEFAULTS)) {
 			FileSystemUtils.copyRecursively(Scratch.mobilenet(), scratch.folder.resolve("0"));
 			TfModel model = repository.load("mobilenet_v2", scratch.folder);
 			repository.poll(Duration.ofMillis(50));

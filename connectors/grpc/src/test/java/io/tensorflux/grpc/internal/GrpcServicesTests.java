@@ -74,9 +74,9 @@ import io.tensorflux.grpc.internal.serving.PredictionServiceGrpc;
 import io.tensorflux.grpc.internal.serving.RegressionRequest;
 import io.tensorflux.grpc.internal.serving.ReloadConfigRequest;
 import io.tensorflux.grpc.internal.serving.SignatureDefMap;
-import io.tensorflux.repository.internal.DefaultModelRepository;
-import io.tensorflux.repository.internal.ModelOptions;
-import io.tensorflux.repository.internal.RepositoryOptions;
+import io.tensorflux.repository.spi.ManagedRepository;
+import io.tensorflux.repository.spi.ModelOptions;
+import io.tensorflux.repository.spi.RepositoryOptions;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.spi.Shapes;
@@ -101,7 +101,7 @@ class GrpcServicesTests {
 
 	private static final List<String> INTEGERS = List.of("int8", "uint8", "uint64");
 
-	private static DefaultModelRepository repository;
+	private static ManagedRepository repository;
 
 	private static Server server;
 
@@ -109,9 +109,8 @@ class GrpcServicesTests {
 
 	@BeforeAll
 	static void start(@TempDir Path folder) throws IOException {
-		repository = new DefaultModelRepository(CONTEXT, new RepositoryOptions(Duration.ZERO, Duration.ZERO, 0),
-				name -> ModelOptions.DEFAULTS, status -> {
-				});
+		repository = ManagedRepository.create(CONTEXT, new RepositoryOptions(Duration.ZERO, Duration.ZERO, 0),
+				ModelOptions.DEFAULTS);
 		Stream
 			.of("echo_f32", "echo_u8", "echo_str", "echo_bool", "edge_cases", "two_in_two_out", "count_to",
 					"repeat_word")

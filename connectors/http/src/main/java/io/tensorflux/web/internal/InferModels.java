@@ -20,7 +20,7 @@ import io.tensorflux.UnknownNameException;
 import io.tensorflux.VersionStatus;
 import io.tensorflux.codecs.internal.json.InferJson;
 import io.tensorflux.codecs.internal.json.JsonBody;
-import io.tensorflux.repository.internal.DefaultModelRepository;
+import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
@@ -175,7 +175,7 @@ public final class InferModels {
 
 	/** A configuration that does not fit is undone, so the model stays as it was. */
 	private void load(String name, TritonConfig config) {
-		if (!(this.catalog.repository() instanceof DefaultModelRepository repository)) {
+		if (!(this.catalog.repository() instanceof ManagedRepository repository)) {
 			this.catalog.repository().reload(name);
 			return;
 		}

@@ -26,7 +26,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.codecs.internal.json.InferJson;
 import io.tensorflux.codecs.internal.json.JsonBody;
-import io.tensorflux.repository.internal.ModelOptions;
+import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.spi.ErrorText;

@@ -20,6 +20,8 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
+import io.tensorflux.repository.spi.AdmissionOptions;
+import io.tensorflux.repository.spi.Sample;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.spi.CallControl;
@@ -141,8 +143,8 @@ final class Admission {
 
 	/** Also adds the inputs of each sample to those of its signature. */
 	private int reproduce(LoadedVersion model, Path file, double tolerance, Map<String, List<Tensors>> inputs) {
-		List<Samples.Sample> samples = Samples.read(file, model::function);
-		for (Samples.Sample sample : samples) {
+		List<Sample> samples = Samples.read(file, model::function);
+		for (Sample sample : samples) {
 			inputs.computeIfAbsent(sample.signature(), signature -> new ArrayList<>()).add(sample.inputs());
 			Tensors actual = run(model.function(sample.signature()), sample.inputs());
 			for (String name : sample.outputs().names()) {
@@ -160,7 +162,7 @@ final class Admission {
 	}
 
 	private static int replayLog(LoadedVersion model, Path file) {
-		List<Samples.Sample> calls = Samples.read(file, model::function);
+		List<Sample> calls = Samples.read(file, model::function);
 		calls.forEach(logged -> call(model.function(logged.signature()), logged.inputs(), RECORDED_TIMEOUT));
 		return calls.size();
 	}

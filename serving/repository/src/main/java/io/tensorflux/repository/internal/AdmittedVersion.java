@@ -1,5 +1,7 @@
 package io.tensorflux.repository.internal;
 
+import io.tensorflux.repository.spi.FolderState;
+import io.tensorflux.repository.spi.Rollout;
 import io.tensorflux.spi.Gate;
 import io.tensorflux.spi.LoadedVersion;
 

@@ -4,6 +4,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 
 import io.tensorflux.ModelVersion;
+import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.serving.spi.VersionSelector;
 
 /**

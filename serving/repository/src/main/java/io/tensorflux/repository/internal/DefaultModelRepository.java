@@ -31,6 +31,12 @@ import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.VersionStatus;
+import io.tensorflux.repository.spi.ManagedRepository;
+import io.tensorflux.repository.spi.ModelOptions;
+import io.tensorflux.repository.spi.ModelSource;
+import io.tensorflux.repository.spi.RepositoryOptions;
+import io.tensorflux.repository.spi.RepositorySource;
+import io.tensorflux.repository.spi.VersionHooks;
 import io.tensorflux.serving.internal.time.Clock;
 import io.tensorflux.serving.internal.time.SystemClock;
 import io.tensorflux.spi.DaemonThreads;
@@ -38,7 +44,7 @@ import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ModelFolders;
 
 /** The models by name, each with its manager, and the thread that polls their folders. */
-public final class DefaultModelRepository implements ModelRepository, AutoCloseable {
+public final class DefaultModelRepository implements ManagedRepository {
 
 	private static final System.Logger LOG = System.getLogger(ModelRepository.class.getName());
 
@@ -71,7 +77,7 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 
 	private final Consumer<VersionStatus> listener;
 
-	private volatile VersionHooks hooks = VersionHooks.NONE;
+	private final VersionHooks hooks;
 
 	private volatile @Nullable RepositorySource root;
 
@@ -79,13 +85,14 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 
 	/** The listener hears of each change of a version's status. */
 	public DefaultModelRepository(TfContext context, RepositoryOptions settings, Function<String, ModelOptions> options,
-			Consumer<VersionStatus> listener) {
-		this(context, settings, options, listener, SystemClock.INSTANCE,
+			Consumer<VersionStatus> listener, VersionHooks hooks) {
+		this(context, settings, options, listener, hooks, SystemClock.INSTANCE,
 				task -> DaemonThreads.named("tensorflux-load").newThread(task).start());
 	}
 
 	DefaultModelRepository(TfContext context, RepositoryOptions settings, Function<String, ModelOptions> options,
-			Consumer<VersionStatus> listener, Clock clock, Executor loadThreads) {
+			Consumer<VersionStatus> listener, VersionHooks hooks, Clock clock, Executor loadThreads) {
+		this.hooks = hooks;
 		this.loader = new VersionLoader(ManagedContext.of(context), settings, clock, loadThreads);
 		this.quietPeriod = settings.quietPeriod();
 		this.options = options;
@@ -94,7 +101,7 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 	}
 
 	/** Puts a model, such as a fake, in the place of any of its name. */
-	public void replace(TfModel model) {
+	public void register(TfModel model) {
 		this.replacements.put(model.name(), model);
 	}
 
@@ -103,11 +110,6 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 	 */
 	public void defer(String name, Runnable load) {
 		this.deferred.put(key(name), load);
-	}
-
-	/** Sets the hooks for the models that are added from now on. */
-	public void setHooks(VersionHooks hooks) {
-		this.hooks = hooks;
 	}
 
 	/** Returns the options that a model has unless it is given others. */
@@ -155,9 +157,12 @@ public final class DefaultModelRepository implements ModelRepository, AutoClosea
 	/** Looks at all folders that often, from now on. Zero means never. */
 	@SuppressWarnings("FutureReturnValueIgnored")
 	public void poll(Duration interval) {
+		poll(interval, this::pollOnce);
+	}
+
+	public void poll(Duration interval, Runnable look) {
 		if (interval.toMillis() > 0) {
-			this.poller.scheduleWithFixedDelay(this::pollOnce, interval.toMillis(), interval.toMillis(),
-					TimeUnit.MILLISECONDS);
+			this.poller.scheduleWithFixedDelay(look, interval.toMillis(), interval.toMillis(), TimeUnit.MILLISECONDS);
 		}
 	}
 

@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TfException;
+import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.spi.VersionSource;
 

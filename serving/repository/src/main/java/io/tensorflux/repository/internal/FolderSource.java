@@ -7,6 +7,9 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
+import io.tensorflux.repository.spi.FolderState;
+import io.tensorflux.repository.spi.ModelSource;
+import io.tensorflux.repository.spi.RepositorySource;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ModelFolders;
 

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.UnknownNameException;
+import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.spi.ErrorText;
 

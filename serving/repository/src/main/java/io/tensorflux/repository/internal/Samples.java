@@ -24,6 +24,7 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.codecs.internal.json.JsonBody;
 import io.tensorflux.codecs.internal.json.PredictJson;
+import io.tensorflux.repository.spi.Sample;
 import io.tensorflux.spi.ModelFolders;
 import io.tensorflux.spi.SavedSignature;
 
@@ -33,9 +34,6 @@ import io.tensorflux.spi.SavedSignature;
  * as in a request log.
  */
 public final class Samples {
-
-	/** The version of the format of a request log's lines. */
-	public static final int LOG_FORMAT = 1;
 
 	private static final String FORMAT = "Write {\"request\": {\"inputs\": ...}, \"response\": {\"outputs\": ...}}.";
 
@@ -129,20 +127,10 @@ public final class Samples {
 	}
 
 	private static void requireKnownFormat(@Nullable JsonBody format) {
-		if (format != null && format.read(FORMAT, JsonParser::getValueAsInt) != LOG_FORMAT) {
+		if (format != null && format.read(FORMAT, JsonParser::getValueAsInt) != Sample.LOG_FORMAT) {
 			throw new InvalidInputException("The request log has a format that this release does not know.",
 					"Upgrade Tensorflux.");
 		}
-	}
-
-	/**
-	 * One recorded call.
-	 *
-	 * @param signature the signature that was called
-	 * @param inputs its arguments
-	 * @param outputs its answer, without the outputs that a log left out
-	 */
-	public record Sample(String signature, Tensors inputs, Tensors outputs) {
 	}
 
 }

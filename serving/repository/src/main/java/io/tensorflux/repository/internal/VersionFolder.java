@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
+import io.tensorflux.repository.spi.AdmissionOptions;
+import io.tensorflux.repository.spi.FolderState;
+import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ModelFolders;
 

@@ -6,6 +6,8 @@ import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.repository.spi.AdmissionOptions;
+import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.spi.LoadedVersion;
 
 /**

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
+import io.tensorflux.repository.spi.RepositoryOptions;
 import io.tensorflux.serving.internal.time.Clock;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.LoadOptions;

@@ -19,6 +19,9 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TfContext;
 import io.tensorflux.VersionStatus;
+import io.tensorflux.repository.spi.ModelOptions;
+import io.tensorflux.repository.spi.RepositoryOptions;
+import io.tensorflux.repository.spi.VersionHooks;
 import io.tensorflux.serving.internal.time.FakeClock;
 import io.tensorflux.serving.internal.time.ManualExecutor;
 import io.tensorflux.serving.spi.CallTarget;
@@ -46,7 +49,7 @@ class DefaultModelRepositoryTests {
 
 	private final DefaultModelRepository repository = new DefaultModelRepository(this.context,
 			new RepositoryOptions(QUIET, LOAD_TIMEOUT, Long.MAX_VALUE), name -> ModelOptions.DEFAULTS, status -> {
-			}, this.clock, this.loads);
+			}, VersionHooks.NONE, this.clock, this.loads);
 
 	@TempDir
 	Path root;

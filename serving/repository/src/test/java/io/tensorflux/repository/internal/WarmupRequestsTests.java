@@ -20,6 +20,7 @@ import io.tensorflux.repository.internal.proto.ModelSpec;
 import io.tensorflux.repository.internal.proto.PredictLog;
 import io.tensorflux.repository.internal.proto.PredictRequest;
 import io.tensorflux.repository.internal.proto.PredictionLog;
+import io.tensorflux.repository.spi.AdmissionOptions;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.TensorProtos;

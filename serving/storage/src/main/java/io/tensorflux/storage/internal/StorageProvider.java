@@ -10,16 +10,18 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
 import io.tensorflux.ConfigurationException;
-import io.tensorflux.repository.internal.ModelSource;
 import io.tensorflux.repository.internal.RemoteStorage;
-import io.tensorflux.repository.internal.RepositorySource;
+import io.tensorflux.repository.spi.ModelSource;
+import io.tensorflux.repository.spi.ModelSources;
+import io.tensorflux.repository.spi.RepositorySource;
+import io.tensorflux.repository.spi.StorageOptions;
 import io.tensorflux.spi.DaemonThreads;
 
 /** Makes the storage of an application. */
-public final class StorageProvider implements RemoteStorage.Provider {
+public final class StorageProvider implements RemoteStorage {
 
 	@Override
-	public RemoteStorage create(RemoteStorage.Options options) {
+	public ModelSources open(StorageOptions options) {
 		return new Stores(options);
 	}
 
@@ -27,9 +29,9 @@ public final class StorageProvider implements RemoteStorage.Provider {
 	 * The locations that an application uses. Each has a thread that lists it, so that a
 	 * slow store holds up no other.
 	 */
-	private static final class Stores implements RemoteStorage {
+	private static final class Stores implements ModelSources {
 
-		private final Options options;
+		private final StorageOptions options;
 
 		private final VersionCache cache;
 
@@ -39,7 +41,7 @@ public final class StorageProvider implements RemoteStorage.Provider {
 
 		private final List<ScheduledExecutorService> pollers = new ArrayList<>();
 
-		Stores(Options options) {
+		Stores(StorageOptions options) {
 			this.options = options;
 			this.cache = new VersionCache(options.cache(), options.cacheBytes());
 		}

@@ -24,9 +24,9 @@ import io.tensorflux.ModelLoadException;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
-import io.tensorflux.repository.internal.FolderState;
-import io.tensorflux.repository.internal.ModelSource;
-import io.tensorflux.repository.internal.RepositorySource;
+import io.tensorflux.repository.spi.FolderState;
+import io.tensorflux.repository.spi.ModelSource;
+import io.tensorflux.repository.spi.RepositorySource;
 import io.tensorflux.spi.Lease;
 
 /**

@@ -31,11 +31,11 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfVariable;
 import io.tensorflux.VersionStatus;
-import io.tensorflux.repository.internal.DefaultModelRepository;
-import io.tensorflux.repository.internal.ModelOptions;
-import io.tensorflux.repository.internal.ModelSources;
-import io.tensorflux.repository.internal.RemoteStorage;
-import io.tensorflux.repository.internal.RepositoryOptions;
+import io.tensorflux.repository.spi.ManagedRepository;
+import io.tensorflux.repository.spi.ModelOptions;
+import io.tensorflux.repository.spi.ModelSources;
+import io.tensorflux.repository.spi.RepositoryOptions;
+import io.tensorflux.repository.spi.StorageOptions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -79,7 +79,7 @@ class StorageTests {
 		assertThat(export(scheme, 2)).hasToString(scheme + "://bucket/models/m/1");
 		assertThat(this.bucket.written).startsWith("models/m/.tensorflux-export-1")
 			.endsWith("models/m/1/saved_model.pb");
-		DefaultModelRepository repository = start(scheme + "://bucket/models/");
+		ManagedRepository repository = start(scheme + "://bucket/models/");
 		assertThat(answer(repository)).isEqualTo(2);
 		export(scheme, 3);
 		await().until(() -> answer(repository) == 3);
@@ -92,12 +92,12 @@ class StorageTests {
 			"s3, CORRUPT, checksum", "gs, EXPIRED, 403", "gs, DROPPED, download", "gs, CORRUPT, checksum" })
 	void aFaultUnloadsNothingAndIsNamed(String scheme, FakeBucket.Fault fault, String named) throws Exception {
 		export(scheme, 2);
-		DefaultModelRepository first = start(scheme + "://bucket/models");
+		ManagedRepository first = start(scheme + "://bucket/models");
 		stop();
 		assertThat(answer(first)).isEqualTo(2);
 		export(scheme, 3);
 		this.bucket.fault = fault;
-		DefaultModelRepository restarted = start(scheme + "://bucket/models");
+		ManagedRepository restarted = start(scheme + "://bucket/models");
 		assertThat(answer(restarted)).isEqualTo(2);
 		assertThat(restarted.storageFaults().toString() + restarted.status()).contains(named)
 			.doesNotContain(FakeBucket.SECRET);
@@ -113,7 +113,7 @@ class StorageTests {
 		this.bucket.objects.put("models/m/1/assets/", new byte[0]);
 		this.bucket.objects.put("models/m/1/assets/large", new byte[40 << 20]);
 		this.bucket.objects.put("models/m/2/saved_model.pb", Files.readAllBytes(TEXT_EMBED.resolve("saved_model.pb")));
-		DefaultModelRepository repository = start("gs://bucket/models");
+		ManagedRepository repository = start("gs://bucket/models");
 		assertThat(repository.status()).extracting(VersionStatus::state)
 			.containsExactly(VersionStatus.State.REFUSED, VersionStatus.State.AVAILABLE);
 		this.bucket.upload("models/m/2", TEXT_EMBED);
@@ -127,7 +127,7 @@ class StorageTests {
 	void theCacheDropsOnlyWhatIsNotLoaded() {
 		export("s3", 1);
 		this.cacheBytes = this.bucket.objects.values().stream().mapToLong(object -> object.length).sum() * 5 / 2;
-		DefaultModelRepository repository = start("s3://bucket/models");
+		ManagedRepository repository = start("s3://bucket/models");
 		for (int factor : new int[] { 2, 3, 4 }) {
 			export("s3", factor);
 			await().until(() -> answer(repository) == factor);
@@ -148,7 +148,7 @@ class StorageTests {
 		}
 		this.bucket.objects.put("download", bytes.toByteArray());
 		String address = this.bucket.url() + "/bucket/download?signature=" + FakeBucket.SECRET + "#sha256=";
-		DefaultModelRepository repository = repository();
+		ManagedRepository repository = repository();
 		ModelSources sources = sources();
 		assertThat(repository.serve("bad", sources.model(address + "0".repeat(64)), ModelOptions.DEFAULTS, false)
 			.orElseThrow()).hasMessageContaining("checksum").hasMessageNotContaining(FakeBucket.SECRET);
@@ -169,7 +169,7 @@ class StorageTests {
 		}
 		assertThat(Stream.of(5, 6).parallel().map(factor -> export("s3", factor).getPath()))
 			.containsExactlyInAnyOrder("/models/m/1", "/models/m/2");
-		DefaultModelRepository repository = start("s3://bucket/models");
+		ManagedRepository repository = start("s3://bucket/models");
 		assertThat(answer(repository)).isIn(5f, 6f);
 		export("s3", 7);
 		await().until(() -> answer(repository) == 7);
@@ -187,23 +187,22 @@ class StorageTests {
 		return repository.model("m").function().call(Tensor.of(new float[] { 1 })).single().toFloat();
 	}
 
-	private DefaultModelRepository start(String location) {
-		DefaultModelRepository repository = repository();
+	private ManagedRepository start(String location) {
+		ManagedRepository repository = repository();
 		repository.watch(sources().repository(location));
 		repository.poll(Duration.ofMillis(20));
 		return repository;
 	}
 
-	private DefaultModelRepository repository() {
-		DefaultModelRepository repository = new DefaultModelRepository(this.context,
-				new RepositoryOptions(Duration.ZERO, Duration.ZERO, 1 << 30), name -> ModelOptions.DEFAULTS, status -> {
-				});
+	private ManagedRepository repository() {
+		ManagedRepository repository = ManagedRepository.create(this.context,
+				new RepositoryOptions(Duration.ZERO, Duration.ZERO, 1 << 30), ModelOptions.DEFAULTS);
 		this.running.add(repository);
 		return repository;
 	}
 
 	private ModelSources sources() {
-		ModelSources sources = new ModelSources(new RemoteStorage.Options(Duration.ofMillis(50), Duration.ofMillis(10),
+		ModelSources sources = ModelSources.create(new StorageOptions(Duration.ofMillis(50), Duration.ofMillis(10),
 				this.scratch.resolve("cache"), this.cacheBytes), Path::of);
 		this.running.add(sources);
 		return sources;

@@ -26,7 +26,7 @@ import io.tensorflux.codecs.internal.json.JsonBody;
 import io.tensorflux.codecs.internal.json.PredictJson;
 import io.tensorflux.monitoring.LoggedCall;
 import io.tensorflux.monitoring.RequestLogSink;
-import io.tensorflux.repository.internal.Samples;
+import io.tensorflux.repository.spi.Sample;
 
 /**
  * Writes one model's log as JSON Lines, in files of a bounded size and number. Each line
@@ -71,7 +71,7 @@ public final class RollingFiles implements RequestLogSink {
 	}
 
 	private byte[] line(LoggedCall call) {
-		Map<String, Object> record = JsonBody.object("logFormat", Samples.LOG_FORMAT, "time", call.time(), "model",
+		Map<String, Object> record = JsonBody.object("logFormat", Sample.LOG_FORMAT, "time", call.time(), "model",
 				call.model(), "version", call.version());
 		Optional.ofNullable(call.traceId()).ifPresent(id -> record.put("traceId", id));
 		if (!this.options.exclude().isEmpty()) {

@@ -8,7 +8,7 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.monitoring.internal.traffic.Exchange;
-import io.tensorflux.repository.internal.Rollout;
+import io.tensorflux.repository.spi.Rollout;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;

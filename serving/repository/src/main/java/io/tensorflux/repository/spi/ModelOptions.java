@@ -1,4 +1,4 @@
-package io.tensorflux.repository.internal;
+package io.tensorflux.repository.spi;
 
 import java.util.HashSet;
 import java.util.List;
@@ -69,7 +69,7 @@ public record ModelOptions(int latest, Set<Long> versions, Map<String, Long> lab
 	}
 
 	/** Returns the split by version number, given what the labels name at present. */
-	Map<Long, Integer> weights(Map<String, Long> present) {
+	public Map<Long, Integer> weights(Map<String, Long> present) {
 		Map<Long, Integer> weights = new TreeMap<>();
 		this.split.forEach((key, weight) -> {
 			Long version = this.labels.containsKey(key) ? present.get(key) : Long.valueOf(key);
@@ -89,11 +89,11 @@ public record ModelOptions(int latest, Set<Long> versions, Map<String, Long> lab
 	 * Tells whether calls that name no version may go to that one, even if it is not
 	 * among the latest.
 	 */
-	boolean takesDefaultTraffic(long version) {
+	public boolean takesDefaultTraffic(long version) {
 		return this.versions.contains(version) || weights(this.labels).containsKey(version);
 	}
 
-	boolean names(long version) {
+	public boolean names(long version) {
 		return takesDefaultTraffic(version) || this.labels.containsValue(version);
 	}
 

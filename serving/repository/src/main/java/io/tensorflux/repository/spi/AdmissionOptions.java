@@ -1,4 +1,4 @@
-package io.tensorflux.repository.internal;
+package io.tensorflux.repository.spi;
 
 import java.util.Set;
 
@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.Backend;
 import io.tensorflux.ConfigurationException;
+import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.Precision;
 
 /**
@@ -23,7 +24,7 @@ import io.tensorflux.spi.Precision;
 public record AdmissionOptions(boolean requireSamples, double tolerance, boolean warmupRequests, Set<String> tags,
 		@Nullable Boolean optimize, @Nullable Backend backend, Precision precision) {
 
-	public static final AdmissionOptions DEFAULTS = new AdmissionOptions(false, TensorComparison.TOLERANCE, true,
+	public static final AdmissionOptions DEFAULTS = new AdmissionOptions(false, OptimizeOptions.ROUNDING, true,
 			Set.of(), null, null, Precision.FLOAT32);
 
 	public AdmissionOptions {

@@ -1,4 +1,4 @@
-package io.tensorflux.repository.internal;
+package io.tensorflux.repository.spi;
 
 import java.io.IOException;
 import java.nio.file.FileSystems;
@@ -39,7 +39,7 @@ public record FolderState(Map<String, Object> model, Map<String, Object> others,
 	private static final String ATTRIBUTES = FileSystems.getDefault().supportedFileAttributeViews().contains("unix")
 			? "unix:size,lastModifiedTime,ctime,fileKey" : "size,lastModifiedTime,creationTime";
 
-	static FolderState read(Path folder) {
+	public static FolderState read(Path folder) {
 		Map<String, Object> model = new HashMap<>();
 		Map<String, Object> others = new HashMap<>();
 		List<FileTime> times = new ArrayList<>(List.of(FileTime.fromMillis(0)));
@@ -86,11 +86,11 @@ public record FolderState(Map<String, Object> model, Map<String, Object> others,
 		return new FolderState(model, others, Collections.max(times).toInstant());
 	}
 
-	boolean sameModel(FolderState other) {
+	public boolean sameModel(FolderState other) {
 		return this.model.equals(other.model);
 	}
 
-	boolean sameButForSamples(FolderState other) {
+	public boolean sameButForSamples(FolderState other) {
 		return Stream.concat(this.model.keySet().stream(), other.model.keySet().stream())
 			.allMatch(name -> name.startsWith("assets.extra")
 					|| Objects.equals(this.model.get(name), other.model.get(name)));

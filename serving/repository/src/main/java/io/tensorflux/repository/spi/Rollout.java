@@ -1,4 +1,4 @@
-package io.tensorflux.repository.internal;
+package io.tensorflux.repository.spi;
 
 import java.util.Optional;
 import java.util.Set;
