@@ -55,6 +55,11 @@ public interface ManagedContext extends TfContext {
 	 */
 	<T> T attachment(Class<T> type, Supplier<T> create);
 
+	/**
+	 * Returns the pools and the timer that end with this context, without starting it.
+	 */
+	ContextThreads threads();
+
 	/** Returns how many native sessions, handles and functions are alive. */
 	long liveObjects();
 

@@ -80,7 +80,7 @@ public final class NativeRuntime implements CallHost {
 	 */
 	final Semaphore sessionLoopPermits;
 
-	final Watchdog watchdog = new Watchdog();
+	final Watchdog watchdog;
 
 	final Set<NativeSession> sessions = ConcurrentHashMap.newKeySet();
 
@@ -100,7 +100,9 @@ public final class NativeRuntime implements CallHost {
 
 	private final Gate gate = new Gate(this::free);
 
-	private final SpareTime spareTime = new SpareTime(() -> this.gate.isIdle());
+	private final SpareTime spareTime;
+
+	private final NativeCleaner cleaner;
 
 	private final ManagedContext owner;
 
@@ -116,6 +118,9 @@ public final class NativeRuntime implements CallHost {
 		this.config = config;
 		this.options = options;
 		this.owner = owner;
+		this.watchdog = new Watchdog(owner.threads());
+		this.spareTime = new SpareTime(owner.threads(), this.gate::isIdle);
+		this.cleaner = new NativeCleaner(owner.threads());
 		this.sessionLoopPermits = new Semaphore(Math.max(1, poolThreads(config) - 1), true);
 		TFE_ContextOptions contextOptions = TFE_NewContextOptions();
 		ConfigProto eager = config.toBuilder()
@@ -177,6 +182,14 @@ public final class NativeRuntime implements CallHost {
 	@Override
 	public ManagedContext owner() {
 		return this.owner;
+	}
+
+	/**
+	 * Runs the clean-up once: when the holder has become unreachable, or when the result
+	 * is run. The clean-up must not refer to the holder.
+	 */
+	public Runnable cleanUpAfter(Object holder, Runnable cleanUp) {
+		return this.cleaner.register(holder, cleanUp);
 	}
 
 	public SpareTime spareTime() {

@@ -1,18 +1,17 @@
 package io.tensorflux.internal.capi;
 
-import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 
-import io.tensorflux.spi.DaemonThreads;
+import io.tensorflux.spi.ContextThreads;
 
 /**
  * Runs work that nobody waits for, one piece at a time, when no call is running, since
  * one heavy call uses all cores. If calls never stop it still runs the work, but for only
- * about a fiftieth of the time. Its thread ends when it has no work.
+ * about a fiftieth of the time.
  */
 public final class SpareTime {
 
@@ -27,8 +26,7 @@ public final class SpareTime {
 
 	private static final long POLL_MILLIS = 5;
 
-	private final ThreadPoolExecutor executor = new ThreadPoolExecutor(1, 1, 5, TimeUnit.SECONDS,
-			new ArrayBlockingQueue<>(MAX_WAITING), DaemonThreads.named("tensorflux-audit"));
+	private final ExecutorService executor;
 
 	private final AtomicLong waitingBytes = new AtomicLong();
 
@@ -36,9 +34,9 @@ public final class SpareTime {
 
 	private volatile long patienceNanos;
 
-	SpareTime(BooleanSupplier isIdle) {
+	SpareTime(ContextThreads threads, BooleanSupplier isIdle) {
 		this.isIdle = isIdle;
-		this.executor.allowCoreThreadTimeOut(true);
+		this.executor = threads.pool("audit", 1, MAX_WAITING);
 	}
 
 	/**
@@ -60,7 +58,10 @@ public final class SpareTime {
 		return false;
 	}
 
-	/** Drops the waiting work, and interrupts what runs. */
+	/**
+	 * Drops the waiting work, and interrupts what runs. This pool ends before the others,
+	 * so that closing does not wait for work that nobody needs.
+	 */
 	void close() {
 		this.executor.shutdownNow();
 	}

@@ -3,14 +3,16 @@ package io.tensorflux.internal.capi;
 import java.lang.System.Logger.Level;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.TfException;
-import io.tensorflux.spi.DaemonThreads;
+import io.tensorflux.spi.ContextThreads;
 
 /**
  * Stops calls that are past their {@link Deadline}. It polls, because a thread inside
@@ -20,19 +22,21 @@ final class Watchdog {
 
 	private static final System.Logger LOG = System.getLogger(Watchdog.class.getName());
 
-	private static final ScheduledThreadPoolExecutor TIMER = new ScheduledThreadPoolExecutor(1,
-			DaemonThreads.named("tensorflux-watchdog"));
-
-	static {
-		// Under load there may be no memory for one more thread.
-		TIMER.prestartCoreThread();
-	}
+	/** Stopping a call may block, so this is not the context's timer. */
+	private final Executor thread;
 
 	private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
 
 	private final AtomicBoolean ticking = new AtomicBoolean();
 
 	private volatile boolean cancellingAll;
+
+	Watchdog(ContextThreads threads) {
+		this.thread = threads.pool("watchdog", 1, 2);
+		// The thread starts now, since under load the process may have none left to
+		// start.
+		this.thread.execute(this::schedule);
+	}
 
 	/**
 	 * Runs a call on this thread. If it must stop, another thread runs the stop action,
@@ -62,15 +66,20 @@ final class Watchdog {
 		return this.cancellingAll;
 	}
 
-	@SuppressWarnings("FutureReturnValueIgnored")
 	private void schedule() {
 		if (!this.watches.isEmpty() && this.ticking.compareAndSet(false, true)) {
-			TIMER.schedule(this::tick, Deadline.POLL_MILLIS, TimeUnit.MILLISECONDS);
+			try {
+				this.thread.execute(this::tick);
+			}
+			catch (RejectedExecutionException closed) {
+				LOG.log(Level.DEBUG, "A call has outlasted its context", closed);
+			}
 		}
 	}
 
 	private void tick() {
 		try {
+			LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(Deadline.POLL_MILLIS));
 			this.watches.forEach(Watch::poll);
 		}
 		finally {

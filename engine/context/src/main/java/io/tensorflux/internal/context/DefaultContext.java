@@ -45,8 +45,10 @@ import io.tensorflux.internal.model.DefaultTrainableModel;
 import io.tensorflux.internal.model.LoadedModel;
 import io.tensorflux.internal.state.DefaultQueue;
 import io.tensorflux.internal.store.Exporter;
+import io.tensorflux.internal.threads.BoundedThreads;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.HeldVersions;
@@ -70,6 +72,8 @@ public final class DefaultContext implements ManagedContext {
 
 	private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
 
+	private final BoundedThreads threads = new BoundedThreads(true);
+
 	private final Supplier<Engine> starter;
 
 	private volatile @Nullable Engine engine;
@@ -83,7 +87,13 @@ public final class DefaultContext implements ManagedContext {
 		this.deviceOptions = devices;
 		this.config = Configs.build(session, devices, customizers);
 		this.starter = () -> Engine.start(this, this.listeners, runEagerly, maxTraces);
-		this.engine = lazy ? null : this.starter.get();
+		try {
+			this.engine = lazy ? null : this.starter.get();
+		}
+		catch (RuntimeException | Error failure) {
+			this.threads.close();
+			throw failure;
+		}
 	}
 
 	private Engine engine() {
@@ -130,6 +140,11 @@ public final class DefaultContext implements ManagedContext {
 	@Override
 	public <T> T attachment(Class<T> type, Supplier<T> create) {
 		return type.cast(this.attachments.computeIfAbsent(type, key -> create.get()));
+	}
+
+	@Override
+	public ContextThreads threads() {
+		return this.threads;
 	}
 
 	@Override
@@ -282,6 +297,7 @@ public final class DefaultContext implements ManagedContext {
 			this.closed = true;
 		}
 		ifStarted().ifPresent(started -> started.runtime().close());
+		this.threads.close();
 	}
 
 }

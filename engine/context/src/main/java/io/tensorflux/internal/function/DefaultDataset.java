@@ -1,6 +1,5 @@
 package io.tensorflux.internal.function;
 
-import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.util.Iterator;
 import java.util.List;
@@ -31,8 +30,6 @@ import io.tensorflux.internal.graph.Attrs;
 
 /** Iterates over the dataset that some call returns. */
 final class DefaultDataset implements TfDataset {
-
-	private static final Cleaner CLEANER = Cleaner.create();
 
 	/**
 	 * The collector cannot see native memory, so it is asked to run each time this many
@@ -132,7 +129,7 @@ final class DefaultDataset implements TfDataset {
 
 		private final Handle iterator;
 
-		private final Cleaner.Cleanable cleanable;
+		private final Runnable free;
 
 		private @Nullable Tensors next;
 
@@ -140,7 +137,7 @@ final class DefaultDataset implements TfDataset {
 
 		Iteration(Handle iterator) {
 			this.iterator = iterator;
-			this.cleanable = CLEANER.register(this, track(DefaultDataset.this.runtime, iterator));
+			this.free = DefaultDataset.this.runtime.cleanUpAfter(this, track(DefaultDataset.this.runtime, iterator));
 		}
 
 		@Override
@@ -176,7 +173,7 @@ final class DefaultDataset implements TfDataset {
 
 		synchronized void end() {
 			this.ended = true;
-			this.cleanable.clean();
+			this.free.run();
 		}
 
 	}

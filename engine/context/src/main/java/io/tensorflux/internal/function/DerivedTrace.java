@@ -1,6 +1,5 @@
 package io.tensorflux.internal.function;
 
-import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -39,8 +38,6 @@ import io.tensorflux.spi.RowProof;
  */
 final class DerivedTrace extends CheckedFunction {
 
-	private static final Cleaner CLEANER = Cleaner.create();
-
 	private final FunctionRegistry registry;
 
 	private final String device;
@@ -61,7 +58,7 @@ final class DerivedTrace extends CheckedFunction {
 		this.signature = signature;
 		this.compiled = compiled;
 		this.executable = registry.runtime.use(() -> new Executable(registry.runtime, name, device, compiled));
-		CLEANER.register(this, this.executable::close);
+		registry.runtime.cleanUpAfter(this, this.executable::close);
 	}
 
 	static FunctionGraph graph(FunctionRegistry registry, String name, String device, FunctionSignature signature,
