@@ -26,9 +26,9 @@ final class TensorfluxHealthAutoConfiguration {
 	}
 
 	@Bean
-	@ConditionalOnBean(name = "tfPipelinesHealth")
+	@ConditionalOnBean(name = "tfKafkaPipelines")
 	@ConditionalOnEnabledHealthIndicator("tensorflowPipelines")
-	HealthIndicator tensorflowPipelinesHealthIndicator(@Qualifier("tfPipelinesHealth") HealthCheck pipelines) {
+	HealthIndicator tensorflowPipelinesHealthIndicator(@Qualifier("tfKafkaPipelines") HealthCheck pipelines) {
 		return indicator(pipelines);
 	}
 

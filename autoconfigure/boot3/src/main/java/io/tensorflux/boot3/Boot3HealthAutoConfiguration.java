@@ -27,9 +27,9 @@ final class Boot3HealthAutoConfiguration {
 	}
 
 	@Bean
-	@ConditionalOnBean(name = "tfPipelinesHealth")
+	@ConditionalOnBean(name = "tfKafkaPipelines")
 	@ConditionalOnEnabledHealthIndicator("tensorflowPipelines")
-	HealthIndicator tensorflowPipelinesHealthIndicator(@Qualifier("tfPipelinesHealth") HealthCheck pipelines) {
+	HealthIndicator tensorflowPipelinesHealthIndicator(@Qualifier("tfKafkaPipelines") HealthCheck pipelines) {
 		return indicator(pipelines);
 	}
 

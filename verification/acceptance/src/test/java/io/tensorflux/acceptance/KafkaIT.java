@@ -38,7 +38,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfFunction;
 import io.tensorflux.TfInput;
 import io.tensorflux.TfModel;
-import io.tensorflux.kafka.internal.Pipelines;
+import io.tensorflux.kafka.spi.KafkaPipelines;
 import io.tensorflux.reactive.TfClient;
 import io.tensorflux.reactive.TfClients;
 
@@ -116,7 +116,7 @@ class KafkaIT extends BrokerTest {
 		Path model = Models.times(scratch.resolve("own/1"), 2, "x");
 		try (App app = new App("none", OwnListener.class, "spring.kafka.bootstrap-servers=" + broker.address(),
 				"spring.kafka.consumer.auto-offset-reset=earliest", "tensorflux.models.pricing.location=" + model)) {
-			assertThat(app.beans.getBeanNamesForType(Pipelines.class)).isEmpty();
+			assertThat(app.beans.getBeanNamesForType(KafkaPipelines.class)).isEmpty();
 			assertThat(text(read("answers", 1).get(0).value())).isEqualTo("5.0");
 		}
 	}

@@ -13,6 +13,8 @@ import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.kafka.spi.PipelineOptions;
+
 /**
  * What is to be sent for one record. Each rejection moves it a step on: from its answer
  * to a dead letter, then to a dead letter that only says where the record is, and then to

@@ -31,8 +31,6 @@ import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.core.NestedExceptionUtils;
-import org.springframework.kafka.core.ConsumerFactory;
-import org.springframework.kafka.core.ProducerFactory;
 import org.springframework.kafka.event.ConsumerRetryAuthEvent;
 import org.springframework.kafka.event.ConsumerRetryAuthSuccessfulEvent;
 import org.springframework.kafka.listener.BatchConsumerAwareMessageListener;
@@ -43,9 +41,11 @@ import org.springframework.kafka.listener.ContainerProperties;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
+import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.TfModel;
 import io.tensorflux.TracedFunction;
+import io.tensorflux.kafka.spi.PipelineOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
@@ -60,7 +60,7 @@ import io.tensorflux.spi.ModelFolders;
  * After any fault it goes back to the offsets that the broker has, and not to the start
  * of the poll, because a commit that timed out may have happened.
  */
-public final class Pipeline implements BatchConsumerAwareMessageListener<byte[], byte[]> {
+final class Pipeline implements BatchConsumerAwareMessageListener<byte[], byte[]> {
 
 	/** Any call of the broker comes back after this long, so that a stop is noticed. */
 	static final Duration BROKER_CALL = Duration.ofSeconds(10);
@@ -81,11 +81,11 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 
 	private final ConcurrentMessageListenerContainer<byte[], byte[]> container;
 
-	private final Clients clients;
+	private final ClientSettings clients;
 
-	private final Topics topics;
+	private final TopicChecker topics;
 
-	private final Scorer scorer;
+	private final PollScorer scorer;
 
 	private final Map<Consumer<?, ?>, Worker> workers = new ConcurrentHashMap<>();
 
@@ -100,19 +100,15 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 	/** Why the broker turns its consumers away, if it does. */
 	private volatile @Nullable String denial;
 
-	/**
-	 * The model is looked up for each poll, so it may arrive later. What is there already
-	 * is checked now.
-	 */
-	public Pipeline(PipelineOptions options, Invoker invoker, ModelCatalog catalog, ConsumerFactory<?, ?> consumers,
-			ProducerFactory<?, ?> producers) {
+	Pipeline(PipelineOptions options, TfContext context, ModelCatalog catalog, ClientSettings clients) {
 		this.options = options;
-		this.clients = new Clients(consumers, producers, options);
-		this.topics = new Topics(options, this.clients);
+		this.clients = clients;
+		this.topics = new TopicChecker(options, this.clients);
 		if (catalog.models().stream().anyMatch(model -> model.name().equals(options.model()))) {
 			target(options, catalog).lease().close();
 		}
-		this.scorer = new Scorer(options, invoker, () -> target(options, catalog), this.clients.maxRequestBytes());
+		this.scorer = new PollScorer(options, Invoker.of(context), () -> target(options, catalog),
+				this.clients.maxRequestBytes());
 		ContainerProperties properties = new ContainerProperties(options.from());
 		properties.setAckMode(ContainerProperties.AckMode.MANUAL);
 		properties.setAuthExceptionRetryInterval(BROKER_CALL);
@@ -284,9 +280,9 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 	}
 
 	/** The work of one consumer. */
-	private final class Worker implements Sender.Observer {
+	private final class Worker implements WaveSender.Observer {
 
-		final Sender sender;
+		final WaveSender sender;
 
 		/** The fault that it is retrying. */
 		volatile @Nullable String fault;
@@ -300,7 +296,7 @@ public final class Pipeline implements BatchConsumerAwareMessageListener<byte[],
 
 		Worker(Consumer<?, ?> consumer) {
 			this.consumer = consumer;
-			this.sender = new Sender(Pipeline.this.options, Pipeline.this.clients, Pipeline.this.topics, consumer,
+			this.sender = new WaveSender(Pipeline.this.options, Pipeline.this.clients, Pipeline.this.topics, consumer,
 					this);
 		}
 

@@ -1,7 +1,4 @@
-/**
- * Scores the records of one topic into another. The public classes are those that the
- * auto-configuration makes.
- */
+/** Scores the records of one topic into another. */
 @NullMarked
 package io.tensorflux.kafka.internal;
 

@@ -22,13 +22,14 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
+import io.tensorflux.kafka.spi.PipelineOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 /** What records become, without a broker. */
-class ScorerTests {
+class PollScorerTests {
 
 	private static final TfContext CONTEXT = TfContext.create();
 
@@ -95,7 +96,7 @@ class ScorerTests {
 				folder -> CONTEXT.load(Path.of("../../testdata", folder)).function());
 		PipelineOptions options = new PipelineOptions("risk", model, "serving_default", "in", "out", "bad", false, true,
 				1, missingIsNaN);
-		Delivery delivery = new Scorer(options, Invoker.of(CONTEXT), () -> CallTarget.of(function), 1 << 20)
+		Delivery delivery = new PollScorer(options, Invoker.of(CONTEXT), () -> CallTarget.of(function), 1 << 20)
 			.score(List.of(new ConsumerRecord<>("in", 0, 0, null, value)))
 			.get(0);
 		return Objects.requireNonNullElse(delivery.problem(),

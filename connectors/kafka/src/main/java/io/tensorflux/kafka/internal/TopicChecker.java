@@ -24,18 +24,20 @@ import org.jspecify.annotations.Nullable;
 
 import org.springframework.core.NestedExceptionUtils;
 
+import io.tensorflux.kafka.spi.PipelineOptions;
+
 /**
  * Asks the broker whether a pipeline's topics exist and may be used. The clients would
  * not tell: a consumer waits in silence for a missing topic, and a producer has the
  * broker create it.
  */
-final class Topics implements AutoCloseable {
+final class TopicChecker implements AutoCloseable {
 
 	private static final int TIMEOUT_MS = 10_000;
 
 	private final PipelineOptions options;
 
-	private final Clients clients;
+	private final ClientSettings clients;
 
 	/** The reader and the writer may have different credentials. */
 	private final Map<AclOperation, Admin> admins = new ConcurrentHashMap<>();
@@ -46,7 +48,7 @@ final class Topics implements AutoCloseable {
 
 	private volatile boolean checked;
 
-	Topics(PipelineOptions options, Clients clients) {
+	TopicChecker(PipelineOptions options, ClientSettings clients) {
 		this.options = options;
 		this.clients = clients;
 	}

@@ -41,6 +41,7 @@ import org.jspecify.annotations.Nullable;
 
 import org.springframework.core.NestedExceptionUtils;
 
+import io.tensorflux.kafka.spi.PipelineOptions;
 import io.tensorflux.spi.DaemonThreads;
 
 /**
@@ -50,7 +51,7 @@ import io.tensorflux.spi.DaemonThreads;
  * and the next leaves only when the broker has answered. Kafka takes or refuses a batch
  * whole, so a refused record is never overtaken by a later one of its key.
  */
-final class Sender {
+final class WaveSender {
 
 	private static final ExecutorService FLUSHING = Executors
 		.newCachedThreadPool(DaemonThreads.named("tensorflux-kafka-flush"));
@@ -62,9 +63,9 @@ final class Sender {
 
 	private final PipelineOptions options;
 
-	private final Clients clients;
+	private final ClientSettings clients;
 
-	private final Topics topics;
+	private final TopicChecker topics;
 
 	private final Consumer<?, ?> consumer;
 
@@ -86,7 +87,8 @@ final class Sender {
 
 	private @Nullable Producer<byte[], byte[]> producer;
 
-	Sender(PipelineOptions options, Clients clients, Topics topics, Consumer<?, ?> consumer, Observer observer) {
+	WaveSender(PipelineOptions options, ClientSettings clients, TopicChecker topics, Consumer<?, ?> consumer,
+			Observer observer) {
 		this.options = options;
 		this.clients = clients;
 		this.topics = topics;
@@ -272,7 +274,7 @@ final class Sender {
 	 * shows which is at fault. Returns false if no record is to blame.
 	 */
 	private static boolean blame(IdentityHashMap<Exception, List<Delivery>> failures, String topic) {
-		failures.keySet().stream().filter(Sender::isRejection).forEach(rejection -> {
+		failures.keySet().stream().filter(WaveSender::isRejection).forEach(rejection -> {
 			List<Delivery> suspects = Objects.requireNonNull(failures.get(rejection));
 			if (suspects.size() == 1) {
 				suspects.get(0).reject("The topic '" + topic + "' rejects it: " + rejection.getMessage());
@@ -281,7 +283,7 @@ final class Sender {
 				suspects.forEach(suspect -> suspect.alone = true);
 			}
 		});
-		return failures.keySet().stream().anyMatch(Sender::isRejection);
+		return failures.keySet().stream().anyMatch(WaveSender::isRejection);
 	}
 
 	private static boolean isRejection(Exception failure) {

@@ -15,6 +15,7 @@ import io.tensorflux.TfException;
 import io.tensorflux.codecs.internal.convert.Missing;
 import io.tensorflux.codecs.internal.json.JsonBody;
 import io.tensorflux.codecs.internal.json.PredictJson;
+import io.tensorflux.kafka.spi.PipelineOptions;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;
 import io.tensorflux.serving.spi.CallTarget;
@@ -26,7 +27,7 @@ import io.tensorflux.spi.OutputSize;
  * Turns the records of one poll into what must be sent for them. One version answers them
  * all.
  */
-final class Scorer {
+final class PollScorer {
 
 	/** A model's deadline is for one caller, and a whole poll might never meet it. */
 	private static final CallOptions POLL = CallOptions.streamed().withDeadline(Duration.ZERO);
@@ -47,7 +48,7 @@ final class Scorer {
 
 	private final Missing missing;
 
-	Scorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget> target, long maxRecordBytes) {
+	PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget> target, long maxRecordBytes) {
 		this.options = options;
 		this.invoker = invoker;
 		this.target = target;

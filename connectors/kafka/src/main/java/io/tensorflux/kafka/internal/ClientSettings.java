@@ -12,11 +12,13 @@ import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
 import org.springframework.kafka.core.ProducerFactory;
 
+import io.tensorflux.kafka.spi.PipelineOptions;
+
 /**
  * The settings of a pipeline's Kafka clients. They are the application's, except for
  * those on which the pipeline's guarantees rest.
  */
-final class Clients {
+final class ClientSettings {
 
 	private static final int HOUR_MS = 3_600_000;
 
@@ -31,7 +33,7 @@ final class Clients {
 	 */
 	final Duration patience;
 
-	Clients(ConsumerFactory<?, ?> consumers, ProducerFactory<?, ?> producers, PipelineOptions options) {
+	ClientSettings(ConsumerFactory<?, ?> consumers, ProducerFactory<?, ?> producers, PipelineOptions options) {
 		this.consumer = new HashMap<>(consumers.getConfigurationProperties());
 		this.consumer.putIfAbsent(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
 		this.consumer.putIfAbsent(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 1024);

@@ -1,4 +1,4 @@
-package io.tensorflux.kafka.internal;
+package io.tensorflux.kafka.spi;
 
 import org.jspecify.annotations.Nullable;
 
