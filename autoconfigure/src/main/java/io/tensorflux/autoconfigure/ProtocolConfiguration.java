@@ -11,7 +11,7 @@ import org.springframework.util.unit.DataSize;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
-import io.tensorflux.codecs.internal.json.JsonLimits;
+import io.tensorflux.codecs.spi.JsonLimits;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.web.internal.MemoryBudget;
@@ -37,7 +37,7 @@ class ProtocolConfiguration {
 		return new ProtocolContext(catalog, Invoker.of(context),
 				new WebOptions(web.basePath(), web.loadEnabled(), web.maxBodySize().toBytes(),
 						web.maxResponseSize().toBytes(), memory, web.maxStreams(), web.timeout(),
-						new JsonLimits(web.maxNesting(), web.maxRank(), web.maxNumberLength(), web.lenient())),
+						new JsonLimits(web.maxNesting(), web.maxRank(), web.maxNumberLength())),
 				new MemoryBudget(memory), () -> availability.stream()
 					.allMatch(state -> state.getReadinessState() == ReadinessState.ACCEPTING_TRAFFIC));
 	}

@@ -252,9 +252,6 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param enabled Whether models are served over HTTP.
 	 * @param basePath What all routes start with.
 	 * @param loadEnabled Whether clients may load and unload models.
-	 * @param lenient Whether to take two exact things that TF Serving refuses: 400.0 for
-	 * an integer, and a call of a signature without inputs. It also refuses a number that
-	 * TF Serving would turn into infinity.
 	 * @param maxBodySize Size of a body, also after inflating, or of one line of a
 	 * stream.
 	 * @param maxResponseSize Size of the outputs for one request or one line of a stream,
@@ -269,9 +266,9 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * limit.
 	 */
 	record Web(@DefaultValue("false") boolean enabled, @DefaultValue("/") String basePath,
-			@DefaultValue("false") boolean loadEnabled, @DefaultValue("true") boolean lenient,
-			@DefaultValue("64MB") DataSize maxBodySize, @DefaultValue("256MB") DataSize maxResponseSize,
-			@Nullable DataSize maxBytesInFlight, @DefaultValue("64") int maxNesting, @DefaultValue("32") int maxRank,
+			@DefaultValue("false") boolean loadEnabled, @DefaultValue("64MB") DataSize maxBodySize,
+			@DefaultValue("256MB") DataSize maxResponseSize, @Nullable DataSize maxBytesInFlight,
+			@DefaultValue("64") int maxNesting, @DefaultValue("32") int maxRank,
 			@DefaultValue("400") int maxNumberLength, @DefaultValue("64") int maxStreams,
 			@DefaultValue("30s") Duration timeout) {
 	}

@@ -13,8 +13,7 @@ import java.util.stream.Stream;
 
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.codecs.internal.json.JsonBody;
-import io.tensorflux.codecs.internal.json.PredictJson;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.repository.spi.Sample;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.spi.LoadedVersion;
@@ -73,7 +72,7 @@ final class RecordedCalls {
 		Sample read(LoadedVersion model) {
 			String usual = VersionSelector.usualSignature(model);
 			return (this.logged ? Sample.parse(this.json, model::function) : Optional.<Sample>empty())
-				.orElseGet(() -> new Sample(usual, PredictJson.readRow(this.json, model.function(usual).inputSpecs()),
+				.orElseGet(() -> new Sample(usual, this.json.readRow(model.function(usual).inputSpecs()),
 						Tensors.of(Map.of())));
 		}
 

@@ -21,7 +21,7 @@ import io.tensorflux.TracedFunction;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.VersionStatus;
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;

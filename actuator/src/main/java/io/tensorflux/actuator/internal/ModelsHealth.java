@@ -9,7 +9,7 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfContext;
 import io.tensorflux.VersionStatus;
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.serving.spi.HealthCheck;
 import io.tensorflux.spi.ModelFolders;
 

@@ -17,7 +17,7 @@ import org.tensorflow.proto.TensorShapeProto;
 import io.tensorflux.FunctionGraph;
 import io.tensorflux.GraphNode;
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.spi.ErrorText;
 import io.tensorflux.spi.Shapes;
 

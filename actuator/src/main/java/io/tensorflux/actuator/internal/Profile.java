@@ -13,7 +13,7 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensors;
 import io.tensorflux.TracedFunction;
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.spi.MadeUpInputs;
 import io.tensorflux.spi.ManagedFunction;

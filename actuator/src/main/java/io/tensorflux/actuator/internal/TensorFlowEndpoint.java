@@ -23,7 +23,7 @@ import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.monitoring.internal.Monitoring;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.VersionSelector;

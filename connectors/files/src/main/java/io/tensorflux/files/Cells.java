@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.codecs.internal.convert.ElementBuffer;
+import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.spi.ErrorText;
 
 /** Reads the values that text spells, as the input that takes them wants them. */

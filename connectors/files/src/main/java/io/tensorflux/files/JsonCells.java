@@ -25,7 +25,7 @@ import tools.jackson.core.json.JsonReadFeature;
 import tools.jackson.core.json.JsonWriteFeature;
 
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.codecs.internal.json.JsonErrors;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.spi.ErrorText;
 
 /** Reads and writes cells as JSON. Bytes are {@code {"b64": "..."}}, as on HTTP. */
@@ -56,7 +56,7 @@ final class JsonCells {
 		catch (JacksonException malformed) {
 			int column = Objects.requireNonNullElse(malformed.getLocation(), TokenStreamLocation.NA).getColumnNr();
 			throw new InvalidInputException("This is not valid JSON" + ((column > 0) ? " at column " + column : "")
-					+ ": " + JsonErrors.reason(malformed) + ".", "");
+					+ ": " + JsonBody.reason(malformed) + ".", "");
 		}
 	}
 

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
-import io.tensorflux.codecs.internal.convert.Utf8;
+import io.tensorflux.codecs.spi.Utf8;
 
 /** Turns Parquet's stored values into the Java values that they stand for. */
 final class ParquetValues {

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.codecs.internal.convert.Missing;
+import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.spi.InputSpecs;
 
 /**

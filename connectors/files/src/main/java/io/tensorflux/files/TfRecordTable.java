@@ -18,7 +18,7 @@ import io.tensorflux.Examples;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
-import io.tensorflux.codecs.internal.convert.Utf8;
+import io.tensorflux.codecs.spi.Utf8;
 import io.tensorflux.serving.spi.batch.ExampleFeatures;
 
 /**

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.codecs.internal.convert.Missing;
+import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.tables.internal.AnswerColumn;
 import io.tensorflux.tables.internal.BlockSize;

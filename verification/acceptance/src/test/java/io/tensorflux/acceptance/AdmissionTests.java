@@ -33,8 +33,7 @@ import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
 import io.tensorflux.TfVariable;
 import io.tensorflux.VersionStatus;
-import io.tensorflux.codecs.internal.json.JsonBody;
-import io.tensorflux.codecs.internal.json.PredictJson;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.reactive.TfClients;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
@@ -60,10 +59,9 @@ class AdmissionTests extends RepositoryTest {
 		start("none", Stream.concat(Stream.of("tensorflux.optimize.enabled=false"), Stream.of(properties))
 			.toArray(String[]::new));
 		GraphFunction function = repository().model("m").function();
-		Tensors inputs = PredictJson.read(
-				JsonBody.of(JsonMapper.shared()
-					.writeValueAsBytes(JsonMapper.shared().readTree(Models.golden(name)).get("request"))),
-				key -> InputSpecs.of(function.signature().inputs()))
+		Tensors inputs = JsonBody
+			.of(JsonMapper.shared().writeValueAsBytes(JsonMapper.shared().readTree(Models.golden(name)).get("request")))
+			.readPredict(key -> InputSpecs.of(function.signature().inputs()))
 			.inputs();
 		Tensors expected = function.call(inputs);
 		keepCalling(() -> assertThat(function.call(inputs)).isEqualTo(expected));

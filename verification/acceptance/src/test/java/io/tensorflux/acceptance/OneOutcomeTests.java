@@ -26,7 +26,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfModel;
-import io.tensorflux.codecs.internal.json.InferJson;
+import io.tensorflux.codecs.internal.InferJson;
 import io.tensorflux.files.FileRow;
 import io.tensorflux.files.FileScoring;
 import io.tensorflux.reactive.TfClients;

@@ -15,8 +15,8 @@ import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.acceptance.ServerJar;
-import io.tensorflux.codecs.internal.json.JsonBody;
-import io.tensorflux.codecs.internal.json.PredictJson;
+import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.reactive.TfOperators;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.ManagedContext;
@@ -60,8 +60,7 @@ final class Scale {
 			for (int i = 0; i < 3; i++) {
 				long before = threads.getCurrentThreadAllocatedBytes();
 				Tensors outputs = model
-					.call(PredictJson.read(JsonBody.of(body), name -> InputSpecs.of(model.signature().inputs()))
-						.inputs());
+					.call(JsonBody.of(body).readPredict(name -> InputSpecs.of(model.signature().inputs())).inputs());
 				JsonBody.toBytes(json -> PredictJson.write(json, outputs, true));
 				least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - before);
 			}

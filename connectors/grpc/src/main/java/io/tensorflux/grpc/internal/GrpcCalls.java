@@ -28,7 +28,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.reactive.internal.ReactiveCalls;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;

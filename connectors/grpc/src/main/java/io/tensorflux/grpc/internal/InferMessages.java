@@ -17,11 +17,11 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.codecs.internal.convert.ElementBuffer;
-import io.tensorflux.codecs.internal.convert.Missing;
-import io.tensorflux.codecs.internal.json.BinaryTensors;
-import io.tensorflux.codecs.internal.json.InferJson;
-import io.tensorflux.codecs.internal.json.TopClasses;
+import io.tensorflux.codecs.internal.BinaryTensors;
+import io.tensorflux.codecs.internal.InferJson;
+import io.tensorflux.codecs.internal.TopClasses;
+import io.tensorflux.codecs.spi.ElementBuffer;
+import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.grpc.internal.inference.InferParameter;
 import io.tensorflux.grpc.internal.inference.InferTensorContents;
 import io.tensorflux.grpc.internal.inference.ModelInferRequest;
@@ -114,7 +114,7 @@ final class InferMessages {
 						contents.getBytesContentsList().stream().map(ByteString::toByteArray).toArray(byte[][]::new))
 				.reshape(dims);
 		}
-		ElementBuffer elements = new ElementBuffer(type, Missing.REFUSED);
+		ElementBuffer elements = ElementBuffer.of(type, Missing.REFUSED);
 		try {
 			values.forEach(value -> elements.add(unsigned(value, type)));
 		}

@@ -11,7 +11,7 @@ import reactor.core.publisher.Mono;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.UnknownNameException;
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.grpc.internal.inference.GRPCInferenceServiceGrpc;
 import io.tensorflux.grpc.internal.inference.InferParameter;
 import io.tensorflux.grpc.internal.inference.ModelConfigRequest;

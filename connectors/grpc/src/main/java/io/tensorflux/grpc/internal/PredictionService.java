@@ -20,7 +20,7 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
-import io.tensorflux.codecs.internal.json.ExamplesJson;
+import io.tensorflux.codecs.internal.ExamplesJson;
 import io.tensorflux.grpc.internal.serving.ClassificationRequest;
 import io.tensorflux.grpc.internal.serving.ClassificationResponse;
 import io.tensorflux.grpc.internal.serving.Classifications;

@@ -13,9 +13,9 @@ import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.codecs.internal.convert.ElementBuffer;
-import io.tensorflux.codecs.internal.convert.Missing;
-import io.tensorflux.codecs.internal.json.BinaryTensors;
+import io.tensorflux.codecs.internal.BinaryTensors;
+import io.tensorflux.codecs.spi.ElementBuffer;
+import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.grpc.internal.serving.Input;
 import io.tensorflux.spi.ErrorText;
 import io.tensorflux.spi.Shapes;
@@ -57,7 +57,7 @@ final class ServingTensors {
 			// Narrow integers travel as 32 bits, of which TensorFlow would drop the upper
 			// ones.
 			try {
-				proto.getIntValList().forEach(new ElementBuffer(type, Missing.REFUSED, limits.allocating())::add);
+				proto.getIntValList().forEach(ElementBuffer.of(type, Missing.REFUSED, limits.allocating())::add);
 			}
 			catch (InvalidInputException unfit) {
 				throw misfit(spec, unfit);

@@ -6,7 +6,7 @@ import java.util.function.LongConsumer;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.codecs.internal.json.BinaryTensors;
+import io.tensorflux.codecs.internal.BinaryTensors;
 import io.tensorflux.web.internal.RefusedException;
 import io.tensorflux.web.internal.WebOptions;
 
@@ -23,9 +23,9 @@ record TensorLimits(WebOptions options, LongConsumer allocating) {
 	 * anything else.
 	 */
 	double count(TensorSpec spec, long[] dims) {
-		if (dims.length > this.options.json().maxRank) {
+		if (dims.length > this.options.json().maxRank()) {
 			throw BinaryTensors.mistake(spec,
-					"has more than " + this.options.json().maxRank + " dimensions, which is the limit");
+					"has more than " + this.options.json().maxRank() + " dimensions, which is the limit");
 		}
 		if (Arrays.stream(dims).anyMatch(dim -> dim < 0)) {
 			throw BinaryTensors.mistake(spec, "has a negative length in its shape " + Arrays.toString(dims));

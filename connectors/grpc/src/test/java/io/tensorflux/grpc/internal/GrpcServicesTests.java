@@ -54,7 +54,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
-import io.tensorflux.codecs.internal.json.JsonLimits;
+import io.tensorflux.codecs.spi.JsonLimits;
 import io.tensorflux.grpc.internal.inference.GRPCInferenceServiceGrpc;
 import io.tensorflux.grpc.internal.inference.InferTensorContents;
 import io.tensorflux.grpc.internal.inference.ModelInferRequest;

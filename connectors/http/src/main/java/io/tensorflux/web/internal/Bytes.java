@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.function.LongConsumer;
 
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 
 /**
  * A body or a line as it arrives. It grows with what has come, and not on the word of a
@@ -67,7 +67,7 @@ final class Bytes {
 
 	/** Returns the first bytes as JSON. */
 	JsonBody json(int count) {
-		return new JsonBody(this.array, count, this.options.json(), this.charge);
+		return JsonBody.of(this.array, count, this.options.json(), this.charge);
 	}
 
 	JsonBody json() {

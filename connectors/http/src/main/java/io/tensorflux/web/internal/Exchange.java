@@ -19,7 +19,7 @@ import org.springframework.http.server.RequestPath;
 import org.springframework.web.util.UriUtils;
 
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.codecs.internal.convert.Missing;
+import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.spi.ErrorText;
 
 /**

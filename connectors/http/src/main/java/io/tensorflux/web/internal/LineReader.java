@@ -5,7 +5,7 @@ import java.io.InputStream;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 
 /**
  * Cuts a stream into lines, skipping blank ones. It blocks, and waits while memory is

@@ -11,7 +11,7 @@ import org.springframework.http.MediaType;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 
 /** A status, headers, and a body that is whole or still to come. */
 final class Reply {

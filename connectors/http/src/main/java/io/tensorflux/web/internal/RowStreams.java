@@ -16,9 +16,9 @@ import io.tensorflux.FunctionSignature;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.codecs.internal.convert.Missing;
-import io.tensorflux.codecs.internal.json.JsonBody;
-import io.tensorflux.codecs.internal.json.PredictJson;
+import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.Missing;
+import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.reactive.internal.ReactiveCalls;
 import io.tensorflux.reactive.internal.StreamCodec;
 import io.tensorflux.serving.spi.CallOptions;
@@ -95,8 +95,8 @@ final class RowStreams {
 		FunctionSignature signature = function.signature();
 		InputSpecs inputs = function.inputSpecs();
 		long version = function.id().version();
-		return new StreamCodec<>(line -> RefusedException.ifOutOfMemory(
-				() -> CallInput.withAnyShapes(PredictJson.readRow(line.json().withMissing(missing), inputs), signature))
+		return new StreamCodec<>(line -> RefusedException
+			.ifOutOfMemory(() -> CallInput.withAnyShapes(line.json().withMissing(missing).readRow(inputs), signature))
 			.withOutputCheck(line.answerMemory), (line, output) -> {
 				try {
 					Tensors outputs = RefusedException.ifOutOfMemory(() -> Failures.answerOf(output, signature));

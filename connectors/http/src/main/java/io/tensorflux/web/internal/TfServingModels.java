@@ -14,7 +14,7 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.VersionStatus;
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.spi.LoadedVersion;

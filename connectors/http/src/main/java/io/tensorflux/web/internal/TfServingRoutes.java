@@ -13,9 +13,9 @@ import reactor.core.publisher.Mono;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
-import io.tensorflux.codecs.internal.json.ExamplesJson;
-import io.tensorflux.codecs.internal.json.JsonBody;
-import io.tensorflux.codecs.internal.json.PredictJson;
+import io.tensorflux.codecs.internal.ExamplesJson;
+import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
@@ -74,8 +74,9 @@ final class TfServingRoutes {
 
 	private static InferenceHandler.Decoded predict(Exchange exchange, Bytes body,
 			Function<String, ServedFunction> functions) {
-		PredictJson.Request request = PredictJson.read(body.json().withMissing(exchange.missing()),
-				name -> functions.apply(name).inputSpecs());
+		PredictJson.Request request = body.json()
+			.withMissing(exchange.missing())
+			.readPredict(name -> functions.apply(name).inputSpecs());
 		ServedFunction function = functions.apply(request.signature());
 		return new InferenceHandler.Decoded(CallInput.withAnyShapes(request.inputs(), function.signature()),
 				outputs -> Reply
@@ -84,7 +85,7 @@ final class TfServingRoutes {
 
 	private static InferenceHandler.Decoded examples(Exchange exchange, Bytes body,
 			Function<String, ServedFunction> functions, boolean classify) {
-		PredictJson.Request request = ExamplesJson.read(body.json().withMissing(exchange.missing()));
+		PredictJson.Request request = body.json().withMissing(exchange.missing()).readExamples();
 		ServedFunction function = functions.apply(request.signature());
 		ExamplesJson.check(request.signature(), function.signature(), classify);
 		int count = request.inputs().single().size();

@@ -5,7 +5,7 @@ import java.util.Map;
 import java.util.SortedMap;
 
 import io.tensorflux.ModelVersion;
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.serving.spi.batch.CallStatistics;
 
 /**

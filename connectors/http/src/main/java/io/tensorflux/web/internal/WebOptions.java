@@ -3,7 +3,7 @@ package io.tensorflux.web.internal;
 import java.time.Duration;
 
 import io.tensorflux.ConfigurationException;
-import io.tensorflux.codecs.internal.json.JsonLimits;
+import io.tensorflux.codecs.spi.JsonLimits;
 
 /**
  * Where the routes are, and how much a client may ask.

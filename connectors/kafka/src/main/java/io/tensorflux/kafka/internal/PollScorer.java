@@ -12,9 +12,9 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TfException;
-import io.tensorflux.codecs.internal.convert.Missing;
-import io.tensorflux.codecs.internal.json.JsonBody;
-import io.tensorflux.codecs.internal.json.PredictJson;
+import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.Missing;
+import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.kafka.spi.PipelineOptions;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;

@@ -14,10 +14,9 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.codecs.internal.convert.ElementBuffer;
-import io.tensorflux.codecs.internal.convert.Missing;
-import io.tensorflux.codecs.internal.json.JsonBody;
-import io.tensorflux.codecs.internal.json.PredictJson;
+import io.tensorflux.codecs.spi.ElementBuffer;
+import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.ExampleFeatures;
@@ -45,10 +44,8 @@ final class RecordValues {
 	/** A bad value gives an input that has failed. */
 	CallInput input(byte[] value, Missing missing) {
 		try {
-			return CallInput.withAnyShapes(
-					isExample(value) ? example(value)
-							: PredictJson.readRow(JsonBody.of(value).withMissing(missing), this.inputSpecs),
-					this.signature);
+			return CallInput.withAnyShapes(isExample(value) ? example(value)
+					: JsonBody.of(value).withMissing(missing).readRow(this.inputSpecs), this.signature);
 		}
 		catch (TfException bad) {
 			return CallInput.failed(bad);

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
-import io.tensorflux.codecs.internal.convert.Missing;
+import io.tensorflux.codecs.spi.Missing;
 
 /**
  * Finds the {@link Conversion} of a type, in one direction and for tensors of one element

@@ -11,8 +11,8 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.codecs.internal.convert.ElementBuffer;
-import io.tensorflux.codecs.internal.convert.Missing;
+import io.tensorflux.codecs.spi.ElementBuffer;
+import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.spi.ErrorText;
 
 /** Converts one field to one row of its tensor, or back. Its errors name the field. */

@@ -17,7 +17,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.codecs.internal.convert.Missing;
+import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.spi.ErrorText;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.Vocabulary;

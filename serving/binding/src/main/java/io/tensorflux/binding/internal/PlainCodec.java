@@ -14,9 +14,9 @@ import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.codecs.internal.convert.ElementBuffer;
-import io.tensorflux.codecs.internal.convert.Missing;
-import io.tensorflux.codecs.internal.convert.Utf8;
+import io.tensorflux.codecs.spi.ElementBuffer;
+import io.tensorflux.codecs.spi.Missing;
+import io.tensorflux.codecs.spi.Utf8;
 
 /**
  * Converts between a primitive, a string, a number or an array of those and one row of a
@@ -164,7 +164,7 @@ final class PlainCodec {
 				.toList();
 			return this.ragged ? Tensor.ragged(rows) : Tensor.stack(rows);
 		}
-		ElementBuffer elements = new ElementBuffer(this.stored, Missing.REFUSED);
+		ElementBuffer elements = ElementBuffer.of(this.stored, Missing.REFUSED);
 		Arrays.stream(parts).forEach(elements::add);
 		return elements.toTensor(Arrays.copyOf(new long[] { parts.length }, levels));
 	}

@@ -22,8 +22,9 @@ import tools.jackson.core.JsonToken;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.codecs.internal.json.JsonBody;
-import io.tensorflux.codecs.internal.json.PredictJson;
+import io.tensorflux.codecs.internal.JsonBytes;
+import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.repository.spi.Sample;
 import io.tensorflux.spi.ModelFolders;
 import io.tensorflux.spi.SavedSignature;
@@ -97,7 +98,7 @@ public final class Samples {
 
 	private static Optional<Sample> sample(JsonParser json, Function<String, SavedSignature> signatures) {
 		Map<String, JsonBody> parts = new HashMap<>();
-		JsonBody.properties(json, key -> parts.put(key, JsonBody.of(JsonBody.copy(json))));
+		JsonBody.properties(json, key -> parts.put(key, JsonBody.of(JsonBytes.copy(json))));
 		JsonBody request = parts.get("request");
 		JsonBody response = parts.get("response");
 		if (request == null && response == null) {
@@ -108,7 +109,7 @@ public final class Samples {
 					FORMAT);
 		}
 		requireKnownFormat(parts.get("logFormat"));
-		PredictJson.Request read = PredictJson.read(request, name -> signatures.apply(name).inputSpecs());
+		PredictJson.Request read = request.readPredict(name -> signatures.apply(name).inputSpecs());
 		Set<String> excluded = new HashSet<>();
 		Optional.ofNullable(parts.get("excluded")).ifPresent(names -> names.read(FORMAT, array -> {
 			while (array.nextToken() == JsonToken.VALUE_STRING) {
@@ -123,7 +124,7 @@ public final class Samples {
 			.filter(output -> !excluded.contains(output.name()))
 			.toList();
 		return Optional.of(new Sample(read.signature(), read.inputs(),
-				outputs.isEmpty() ? Tensors.of(Map.of()) : PredictJson.readReply(response, outputs)));
+				outputs.isEmpty() ? Tensors.of(Map.of()) : response.readReply(outputs)));
 	}
 
 	private static void requireKnownFormat(@Nullable JsonBody format) {

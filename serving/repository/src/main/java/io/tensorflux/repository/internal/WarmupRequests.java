@@ -15,7 +15,7 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
-import io.tensorflux.codecs.internal.json.ExamplesJson;
+import io.tensorflux.codecs.internal.ExamplesJson;
 import io.tensorflux.repository.internal.proto.ExampleInput;
 import io.tensorflux.repository.internal.proto.ExampleList;
 import io.tensorflux.repository.internal.proto.ExamplesRequest;

@@ -4,7 +4,7 @@ import java.util.Optional;
 import java.util.function.Function;
 
 import io.tensorflux.Tensors;
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.repository.internal.Samples;
 import io.tensorflux.spi.SavedSignature;
 

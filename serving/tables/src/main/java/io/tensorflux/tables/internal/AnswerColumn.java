@@ -17,7 +17,7 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.codecs.internal.convert.Utf8;
+import io.tensorflux.codecs.spi.Utf8;
 import io.tensorflux.serving.spi.batch.Rows;
 
 /**

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.codecs.internal.convert.ElementBuffer;
-import io.tensorflux.codecs.internal.convert.Missing;
+import io.tensorflux.codecs.spi.ElementBuffer;
+import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.serving.spi.batch.Rows;
 
 /**
@@ -46,7 +46,7 @@ final class InputColumn {
 		this.spec = spec;
 		this.optional = optional;
 		this.rowShape = Rows.rowOf(spec).shape().asArray();
-		this.elements = new ElementBuffer(Objects.requireNonNull(spec.type()), missing);
+		this.elements = ElementBuffer.of(Objects.requireNonNull(spec.type()), missing);
 		this.missingIsNaN = missing.fills(spec.type());
 		this.starts = new int[maxRows + 1];
 	}

@@ -20,7 +20,7 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.codecs.internal.convert.Missing;
+import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;

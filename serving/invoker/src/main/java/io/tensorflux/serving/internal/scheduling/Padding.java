@@ -16,7 +16,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.codecs.internal.convert.ElementBuffer;
+import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.RowProof;
 

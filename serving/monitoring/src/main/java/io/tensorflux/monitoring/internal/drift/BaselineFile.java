@@ -19,7 +19,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.monitoring.internal.sketch.Distribution;
 import io.tensorflux.monitoring.internal.sketch.Feature;
 import io.tensorflux.monitoring.internal.sketch.FeatureSet;

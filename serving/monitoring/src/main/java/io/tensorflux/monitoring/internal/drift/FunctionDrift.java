@@ -12,7 +12,7 @@ import java.util.function.UnaryOperator;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.monitoring.internal.sketch.Distribution;
 import io.tensorflux.monitoring.internal.sketch.Feature;
 import io.tensorflux.monitoring.internal.sketch.FeatureSet;

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.monitoring.RolloutEvent.Step;
 import io.tensorflux.monitoring.internal.traffic.BackgroundQueue;
 import io.tensorflux.monitoring.internal.traffic.Exchange;

@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.TfException;
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.spi.ModelFolders;
 
 /**

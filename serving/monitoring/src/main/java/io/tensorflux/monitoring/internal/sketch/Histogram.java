@@ -3,7 +3,7 @@ package io.tensorflux.monitoring.internal.sketch;
 import java.util.List;
 import java.util.Map;
 
-import io.tensorflux.codecs.internal.json.JsonBody;
+import io.tensorflux.codecs.spi.JsonBody;
 
 /**
  * Two distributions over the same bins: a baseline and a window, or an old version and a

@@ -1,4 +1,4 @@
-package io.tensorflux.codecs.internal.convert;
+package io.tensorflux.codecs.internal;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -17,23 +17,12 @@ import tools.jackson.core.io.NumberInput;
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
+import io.tensorflux.codecs.spi.ElementBuffer;
+import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.spi.ErrorText;
 
-/**
- * Gathers callers' values as the elements of a tensor. Every front end converts through
- * it, so that one value has one outcome. A front end only decides what its format spells.
- * <ul>
- * <li>A float type takes any number, rounded to the nearest that it holds, which may be
- * zero. A finite number that would become infinite is refused.
- * <li>An integer type takes a whole number within its range, unless that was held as a
- * float and is so large that it may have lost digits.
- * <li>A null is refused, unless it stands for a float and the caller has declared it to
- * mean NaN.
- * </ul>
- * A refusal is an {@link InvalidInputException} that names the value. The front end adds
- * where it stood.
- */
-public final class ElementBuffer {
+/** An {@link ElementBuffer} that checks each value against its type as it is added. */
+public final class CheckedElements implements ElementBuffer {
 
 	/** A larger whole number that was held as a double may have lost digits. */
 	private static final BigDecimal EXACT_IN_A_DOUBLE = BigDecimal.valueOf(1L << 53);
@@ -59,30 +48,13 @@ public final class ElementBuffer {
 
 	private ByteBuffer numbers = ByteBuffer.allocate(FIRST_CAPACITY).order(ByteOrder.LITTLE_ENDIAN);
 
-	public ElementBuffer(DType type, Missing missing) {
-		this(type, missing, bytes -> {
-		});
-	}
-
-	/**
-	 * The last argument is told of the memory that numbers are about to take, and may
-	 * throw.
-	 */
-	public ElementBuffer(DType type, Missing missing, LongConsumer allocating) {
+	public CheckedElements(DType type, Missing missing, LongConsumer allocating) {
 		this.type = type;
 		this.stored = (type == DType.FLOAT16 || type == DType.BFLOAT16) ? DType.FLOAT64 : type;
 		this.missing = missing;
 		this.allocating = allocating;
 	}
 
-	/** Converts one value to a scalar. */
-	public static Tensor scalar(Object value, DType type) {
-		ElementBuffer elements = new ElementBuffer(type, Missing.REFUSED);
-		elements.add(value);
-		return elements.toTensor();
-	}
-
-	/** Converts each element of a tensor. */
 	public static Tensor convert(Tensor source, DType type) {
 		if (source.type() == type) {
 			return source;
@@ -91,16 +63,11 @@ public final class ElementBuffer {
 			return Tensor
 				.ragged(IntStream.range(0, source.dim(0)).mapToObj(row -> convert(source.row(row), type)).toList());
 		}
-		ElementBuffer elements = new ElementBuffer(type, Missing.REFUSED);
+		ElementBuffer elements = ElementBuffer.of(type, Missing.REFUSED);
 		elements.addAll(source);
 		return elements.toTensor(source.shape().asArray());
 	}
 
-	/**
-	 * Reads a number as JSON or Java spells it, for {@link #add}. A float is rounded only
-	 * once, and an integer keeps all of its digits.
-	 * @throws NumberFormatException if the text is no number
-	 */
 	public static Number parse(String text, DType type) {
 		if (type.isFloating()) {
 			Number value = (type == DType.FLOAT32) ? (Number) NumberInput.parseFloat(text, true)
@@ -116,7 +83,7 @@ public final class ElementBuffer {
 		if (text.indexOf('.') < 0 && text.indexOf('e') < 0 && text.indexOf('E') < 0) {
 			return (text.length() <= DIGITS_IN_ANY_LONG) ? (Number) Long.parseLong(text) : new BigInteger(text);
 		}
-		// Whoever wrote a point or an exponent held the number as a double.
+		// A point or an exponent suggests that the sender held the number as a double.
 		BigDecimal value = new BigDecimal(text);
 		if (value.abs().compareTo(EXACT_IN_A_DOUBLE) > 0) {
 			throw mayBeRounded(text);
@@ -124,11 +91,12 @@ public final class ElementBuffer {
 		return value;
 	}
 
+	@Override
 	public int size() {
 		return (this.type == DType.STRING) ? this.strings.size() : this.numbers.position() / this.stored.byteSize();
 	}
 
-	/** Forgets all but that many. */
+	@Override
 	public void keep(int count) {
 		if (this.type == DType.STRING) {
 			this.strings.subList(count, this.strings.size()).clear();
@@ -136,7 +104,7 @@ public final class ElementBuffer {
 		this.numbers.position(count * this.stored.byteSize());
 	}
 
-	/** Adds a number, a boolean, a text, the bytes of a string, or a missing value. */
+	@Override
 	public void add(@Nullable Object value) {
 		if (value instanceof Number number) {
 			addNumber(number);
@@ -167,7 +135,7 @@ public final class ElementBuffer {
 		}
 	}
 
-	/** Adds the elements of a tensor that is not ragged. */
+	@Override
 	public void addAll(Tensor values) {
 		DType given = values.type();
 		if (given == DType.STRING) {
@@ -200,12 +168,7 @@ public final class ElementBuffer {
 		}
 	}
 
-	/** Returns all elements in that shape. No shape means a scalar. */
-	public Tensor toTensor(long... shape) {
-		return slice(0, size(), shape);
-	}
-
-	/** Returns the elements from one index up to, but without, another. */
+	@Override
 	public Tensor slice(int from, int to, long[] shape) {
 		if (this.type == DType.STRING) {
 			return Tensor.ofByteStrings(this.strings.subList(from, to).toArray(byte[][]::new)).reshape(shape);
@@ -232,7 +195,7 @@ public final class ElementBuffer {
 
 	private void addFloating(Number number) {
 		double value = (this.type == DType.FLOAT32) ? number.floatValue() : number.doubleValue();
-		// Only a float or a double can be infinite. Any other number has become so.
+		// An infinity is an overflow unless the caller gave an infinite float or double.
 		if (Double.isInfinite(value) && !((number instanceof Double || number instanceof Float)
 				&& Double.isInfinite(number.doubleValue()))) {
 			throw outOfRange(number, this.type);
@@ -305,7 +268,10 @@ public final class ElementBuffer {
 		putBits(value);
 	}
 
-	/** The bytes that count come first, and the next element overwrites the rest. */
+	/**
+	 * Writes all eight bytes, but advances only by the type's width. In little-endian
+	 * order the low bytes come first, and the next element overwrites the rest.
+	 */
 	private void putBits(long value) {
 		makeRoom(Long.BYTES);
 		int at = this.numbers.position();
@@ -315,7 +281,7 @@ public final class ElementBuffer {
 	private void makeRoom(int bytes) {
 		if (this.numbers.remaining() < bytes) {
 			int capacity = Math.addExact(this.numbers.capacity(), Math.max(this.numbers.capacity(), bytes));
-			// Summed over all doublings, this covers the tensor's own copy too.
+			// Earlier buffers are never refunded, which pays for the final tensor's copy.
 			this.allocating.accept(capacity);
 			this.numbers = ByteBuffer.allocate(capacity).order(ByteOrder.LITTLE_ENDIAN).put(this.numbers.flip());
 		}

@@ -1,4 +1,4 @@
-package io.tensorflux.codecs.internal.json;
+package io.tensorflux.codecs.internal;
 
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -7,35 +7,31 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.IntConsumer;
 import java.util.stream.Collectors;
 
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
-import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.UnsupportedSignatureException;
+import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.PredictJson.Request;
 import io.tensorflux.spi.InputSpecs;
 
-/**
- * Reads predict requests and writes their replies, in row or columnar form, or one row at
- * a time.
- */
-public final class PredictJson {
+/** Reads TF Serving's predict requests and replies, and single rows in their form. */
+final class PredictReader {
 
 	static final String SIGNATURE = "signature_name";
 
 	/**
-	 * A key that starts within these bytes is the body's first, and so is known before
-	 * the tensors.
+	 * A key that starts within these bytes is the body's first. If that is the
+	 * signature's name, the first attempt has already seen it.
 	 */
 	private static final int FIRST_KEY_BYTES = 12;
 
@@ -43,14 +39,14 @@ public final class PredictJson {
 
 	private static final String ROW_USAGE = "Send one row of JSON in UTF-8, as it would stand in instances.";
 
-	private PredictJson() {
+	private PredictReader() {
 	}
 
 	/**
 	 * The signature decides the types, but may be named after the tensors. So this tries
 	 * the default one, and starts again if another turns up.
 	 */
-	public static Request read(JsonBody body, Function<String, InputSpecs> signatures) {
+	static Request request(JsonBytes body, Function<String, InputSpecs> signatures) {
 		TfException failure = null;
 		try {
 			Request request = body.attempt(tried -> FloatArrays.request(tried, signatures));
@@ -64,7 +60,8 @@ public final class PredictJson {
 			failure = notForTheDefault;
 		}
 		catch (TfException refused) {
-			// A refusal must be quick, so the body is parsed only if it may name another.
+			// Refusing under load must be cheap, so the body is parsed again only if it
+			// may name another signature.
 			if (refused.code() != StatusCode.UNAVAILABLE
 					|| new String(body.bytes, 0, body.length, StandardCharsets.ISO_8859_1).indexOf(SIGNATURE,
 							FIRST_KEY_BYTES) < 0) {
@@ -86,8 +83,7 @@ public final class PredictJson {
 					() -> new InvalidInputException("The request has two values for signature_name.", "Give one."));
 	}
 
-	/** Reads what {@link #write} wrote. */
-	public static Tensors readReply(JsonBody body, List<TensorSpec> outputs) {
+	static Tensors reply(JsonBytes body, List<TensorSpec> outputs) {
 		String usage = "Write {\"predictions\": [row, ...]} or {\"outputs\": tensors}.";
 		List<Tensors> found = new ArrayList<>();
 		return body.readObject(usage, json -> {
@@ -109,10 +105,9 @@ public final class PredictJson {
 		});
 	}
 
-	/** Reads a lone row as a batch of one. An input that is a scalar stays one. */
-	public static Tensors readRow(JsonBody body, InputSpecs inputs) {
+	static Tensors row(JsonBytes body, InputSpecs inputs) {
 		Tensors plain = body.attempt(tried -> FloatArrays.row(tried, inputs.specs()));
-		Tensors batch = (plain != null) ? plain : body.readLine(ROW_USAGE, json -> {
+		Tensors batch = (plain != null) ? plain : body.parse(true, ROW_USAGE, json -> {
 			if (json.currentToken() == null) {
 				throw new InvalidInputException("The row is empty.", ROW_USAGE);
 			}
@@ -130,47 +125,13 @@ public final class PredictJson {
 		return batch;
 	}
 
-	public static void write(JsonGenerator json, Tensors outputs, boolean byRows) {
-		List<TensorWriter> writers = writers(outputs);
-		int rows = byRows ? rowCount(outputs) : 0;
-		json.writeStartObject();
-		if (byRows) {
-			json.writeArrayPropertyStart("predictions");
-			for (int next = 0; next < rows; next++) {
-				int row = next;
-				writeNamed(json, outputs.names(), i -> writers.get(i).writeRow(json, row));
-			}
-			json.writeEndArray();
-		}
-		else {
-			writeNamed(json.writeName("outputs"), outputs.names(), i -> writers.get(i).writeWhole(json));
-		}
-		json.writeEndObject();
-	}
-
-	/**
-	 * Writes the answer to a lone row. An output without a batch axis is written whole.
-	 */
-	public static void writeRow(JsonGenerator json, Tensors outputs) {
-		List<TensorWriter> writers = writers(
-				outputs.map(output -> (output.rank() > 0 && output.dim(0) == 1) ? output.row(0) : output));
-		writeNamed(json, outputs.names(), i -> writers.get(i).writeWhole(json));
-	}
-
-	/** Writes whole tensors by name, as a request has them under {@code inputs}. */
-	public static void writeInputs(JsonGenerator json, Tensors inputs) {
-		json.writeStartObject();
-		inputs.toMap().forEach((name, input) -> new TensorWriter(name, input, false).writeWhole(json.writeName(name)));
-		json.writeEndObject();
-	}
-
-	static String signatureName(JsonBody body, JsonParser json) {
+	static String signatureName(JsonBytes body, JsonParser json) {
 		String name = body.text(json, SIGNATURE);
 		return name.isEmpty() ? ModelVersion.DEFAULT_SIGNATURE : name;
 	}
 
 	/** Returns null if the request names another signature. */
-	private static @Nullable Request parse(JsonBody body, String signature, Function<String, InputSpecs> signatures) {
+	private static @Nullable Request parse(JsonBytes body, String signature, Function<String, InputSpecs> signatures) {
 		return body.<@Nullable Request>readObject(USAGE, json -> {
 			Request request = null;
 			for (String key = json.nextName(); key != null; key = json.nextName()) {
@@ -186,17 +147,11 @@ public final class PredictJson {
 					throw new InvalidInputException("The request has more than one of instances and inputs.", USAGE);
 				}
 				else {
-					InputSpecs inputs = signatures.apply(signature);
-					if (inputs.specs().isEmpty() && !body.limits.lenient) {
-						throw new InvalidInputException(
-								"The signature '" + signature + "' has no inputs, which TF Serving refuses.",
-								"Turn tensorflux.web.lenient on.");
-					}
-					InputsReader reader = new InputsReader(body, "input", inputs);
+					InputsReader reader = new InputsReader(body, "input", signatures.apply(signature));
 					request = new Request(signature, byRows ? reader.rows(json) : reader.columns(json), byRows);
 				}
 			}
-			if (request == null && body.limits.lenient && signatures.apply(signature).required().isEmpty()) {
+			if (request == null && signatures.apply(signature).required().isEmpty()) {
 				return new Request(signature, Tensors.of(Map.of()), false);
 			}
 			if (request == null) {
@@ -204,53 +159,6 @@ public final class PredictJson {
 			}
 			return request;
 		});
-	}
-
-	private static List<TensorWriter> writers(Tensors tensors) {
-		List<TensorWriter> writers = new ArrayList<>(tensors.size());
-		for (String name : tensors.names()) {
-			writers.add(new TensorWriter(name, tensors.get(name), name.endsWith("_bytes")));
-		}
-		return writers;
-	}
-
-	private static int rowCount(Tensors outputs) {
-		int rows = 0;
-		for (int i = 0; i < outputs.size(); i++) {
-			Tensor output = outputs.get(i);
-			if (output.rank() == 0 || (i > 0 && output.dim(0) != rows)) {
-				throw new InvalidInputException(
-						"The output '%s' has the shape %s, so the outputs cannot be cut into rows."
-							.formatted(outputs.names().get(i), output.shape()),
-						"Send inputs instead of instances.");
-			}
-			rows = output.dim(0);
-		}
-		return rows;
-	}
-
-	/** A lone tensor loses its name. */
-	private static void writeNamed(JsonGenerator json, List<String> names, IntConsumer value) {
-		if (names.size() == 1) {
-			value.accept(0);
-			return;
-		}
-		json.writeStartObject();
-		for (int i = 0; i < names.size(); i++) {
-			json.writeName(names.get(i));
-			value.accept(i);
-		}
-		json.writeEndObject();
-	}
-
-	/**
-	 * A predict request.
-	 *
-	 * @param signature the signature to call
-	 * @param inputs its arguments
-	 * @param byRows whether it came as instances, and so is answered as predictions
-	 */
-	public record Request(String signature, Tensors inputs, boolean byRows) {
 	}
 
 }

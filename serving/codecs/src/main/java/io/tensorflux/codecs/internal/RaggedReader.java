@@ -1,4 +1,4 @@
-package io.tensorflux.codecs.internal.json;
+package io.tensorflux.codecs.internal;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -22,7 +22,7 @@ final class RaggedReader implements ValueReader {
 	/** What one list costs on the heap beside its elements. */
 	private static final int LIST_OVERHEAD = 160;
 
-	private final JsonBody body;
+	private final JsonBytes body;
 
 	private final String role;
 
@@ -35,7 +35,7 @@ final class RaggedReader implements ValueReader {
 
 	private @Nullable Tensor whole;
 
-	RaggedReader(JsonBody body, String role, TensorSpec spec) {
+	RaggedReader(JsonBytes body, String role, TensorSpec spec) {
 		this.body = body;
 		this.role = role;
 		this.spec = spec;
@@ -74,7 +74,7 @@ final class RaggedReader implements ValueReader {
 	}
 
 	private Tensor read(JsonParser json, int depth) {
-		this.body.allocating.accept(LIST_OVERHEAD);
+		this.body.allocating().accept(LIST_OVERHEAD);
 		if (depth > 1 && json.currentToken() == JsonToken.START_ARRAY) {
 			List<Tensor> lists = new ArrayList<>();
 			while (json.nextToken() != JsonToken.END_ARRAY) {
@@ -88,7 +88,7 @@ final class RaggedReader implements ValueReader {
 		if (values.rank() != depth) {
 			throw mistake("must be nested " + this.rank + " deep");
 		}
-		this.body.allocating.accept(values.byteSize());
+		this.body.allocating().accept(values.byteSize());
 		return values;
 	}
 

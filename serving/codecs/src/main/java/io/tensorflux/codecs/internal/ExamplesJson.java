@@ -1,4 +1,4 @@
-package io.tensorflux.codecs.internal.json;
+package io.tensorflux.codecs.internal;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -21,7 +21,9 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.codecs.internal.convert.ElementBuffer;
+import io.tensorflux.codecs.spi.ElementBuffer;
+import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.spi.ErrorText;
 
 /**
@@ -37,7 +39,7 @@ public final class ExamplesJson {
 	/** What an example costs on the heap beside its bytes. */
 	private static final int OVERHEAD = 64;
 
-	private final JsonBody body;
+	private final JsonBytes body;
 
 	private final List<byte[]> examples = new ArrayList<>();
 
@@ -45,11 +47,11 @@ public final class ExamplesJson {
 
 	private String signature = ModelVersion.DEFAULT_SIGNATURE;
 
-	private ExamplesJson(JsonBody body) {
+	private ExamplesJson(JsonBytes body) {
 		this.body = body;
 	}
 
-	public static PredictJson.Request read(JsonBody body) {
+	static PredictJson.Request read(JsonBytes body) {
 		return body.readObject(USAGE, new ExamplesJson(body)::request);
 	}
 
@@ -98,8 +100,7 @@ public final class ExamplesJson {
 	}
 
 	public static void writeRegression(JsonGenerator json, Tensors outputs, int examples) {
-		new TensorWriter("outputs", regression(outputs, examples), false)
-			.writeFlat(json.writeStartObject().writeName("results"));
+		PredictJson.writeFlat(json.writeStartObject().writeName("results"), "outputs", regression(outputs, examples));
 		json.writeEndObject();
 	}
 
@@ -126,8 +127,8 @@ public final class ExamplesJson {
 
 	private PredictJson.Request request(JsonParser json) {
 		JsonBody.properties(json, key -> {
-			if (key.equals(PredictJson.SIGNATURE)) {
-				this.signature = PredictJson.signatureName(this.body, json);
+			if (key.equals(PredictReader.SIGNATURE)) {
+				this.signature = PredictReader.signatureName(this.body, json);
 			}
 			else if (key.equals("context")) {
 				this.context = example(json, "the context");
@@ -141,7 +142,7 @@ public final class ExamplesJson {
 		if (this.examples.isEmpty()) {
 			throw new InvalidInputException("The request has no array of at least one example under examples.", USAGE);
 		}
-		this.body.allocating.accept(2L * this.context.length * this.examples.size());
+		this.body.allocating().accept(2L * this.context.length * this.examples.size());
 		byte[][] rows = this.examples.stream()
 			.map(example -> ByteBuffer.allocate(this.context.length + example.length)
 				.put(this.context)
@@ -159,13 +160,13 @@ public final class ExamplesJson {
 		JsonBody.properties(json, name -> features.putFeature(name,
 				feature(json, "The feature '" + ErrorText.shorten(name) + "' of " + where)));
 		byte[] bytes = Example.newBuilder().setFeatures(features).build().toByteArray();
-		this.body.allocating.accept(OVERHEAD + 3L * bytes.length);
+		this.body.allocating().accept(OVERHEAD + 3L * bytes.length);
 		return bytes;
 	}
 
 	private Feature feature(JsonParser json, String where) {
 		Feature.Builder feature = Feature.newBuilder();
-		this.body.allocating.accept(OVERHEAD);
+		this.body.allocating().accept(OVERHEAD);
 		if (json.currentToken() != JsonToken.START_ARRAY) {
 			add(json, feature, where);
 		}
@@ -182,7 +183,7 @@ public final class ExamplesJson {
 		Feature.KindCase kind = feature.getKindCase();
 		Function<String, InvalidInputException> mistake = problem -> new InvalidInputException(
 				where + " " + problem + ".", "");
-		this.body.allocating.accept(json.currentToken().isNumeric() ? 2 * Long.BYTES : OVERHEAD);
+		this.body.allocating().accept(json.currentToken().isNumeric() ? 2 * Long.BYTES : OVERHEAD);
 		switch (json.currentToken()) {
 			case VALUE_NUMBER_FLOAT, VALUE_NULL ->
 				feature.getFloatListBuilder().addValue(number(json, DType.FLOAT32, where).toFloat());
@@ -200,7 +201,7 @@ public final class ExamplesJson {
 
 	private Tensor number(JsonParser json, DType type, String where) {
 		try {
-			ElementBuffer element = new ElementBuffer(type, this.body.missing);
+			ElementBuffer element = ElementBuffer.of(type, this.body.missing);
 			element.add(json.currentToken().isNumeric() ? TensorReader.number(json, type) : null);
 			return element.toTensor();
 		}

@@ -1,4 +1,4 @@
-package io.tensorflux.codecs.internal.json;
+package io.tensorflux.codecs.internal;
 
 import java.math.BigDecimal;
 import java.math.MathContext;
@@ -16,6 +16,8 @@ import org.tensorflow.ndarray.Shape;
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.spi.InputSpecs;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -24,8 +26,8 @@ class FloatArraysTests {
 
 	private static final List<TensorSpec> INPUTS = List.of(new TensorSpec("x", DType.FLOAT32, Shape.unknown()));
 
-	private static JsonBody body(String text) {
-		return JsonBody.of(text.getBytes(StandardCharsets.UTF_8));
+	private static JsonBytes body(String text) {
+		return (JsonBytes) JsonBody.of(text.getBytes(StandardCharsets.UTF_8));
 	}
 
 	/** Only Jackson reads a body that starts with a space. */
@@ -34,7 +36,7 @@ class FloatArraysTests {
 		Function<String, InputSpecs> signatures = name -> InputSpecs.of(INPUTS);
 		PredictJson.Request fast = FloatArrays.request(body(request), signatures);
 		if (fast != null) {
-			assertThat(fast).as(array).isEqualTo(PredictJson.read(body(" " + request), signatures));
+			assertThat(fast).as(array).isEqualTo(body(" " + request).readPredict(signatures));
 			assertThat(FloatArrays.row(body(array), INPUTS).single()).isEqualTo(Tensor.stack(fast.inputs().values()));
 		}
 		return fast != null;

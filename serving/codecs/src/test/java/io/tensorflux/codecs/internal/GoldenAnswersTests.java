@@ -1,4 +1,4 @@
-package io.tensorflux.codecs.internal.json;
+package io.tensorflux.codecs.internal;
 
 import java.nio.file.Path;
 
@@ -13,6 +13,8 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
+import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.spi.InputSpecs;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -33,9 +35,8 @@ class GoldenAnswersTests {
 	void answersEqualPythons(String name) {
 		JsonNode golden = JsonMapper.shared().readTree(Path.of("../../testdata/golden", name + ".json"));
 		GraphFunction function = this.context.load(Path.of("../../testdata/models", name)).function();
-		Tensors inputs = PredictJson
-			.read(JsonBody.of(JsonMapper.shared().writeValueAsBytes(golden.get("request"))),
-					key -> InputSpecs.of(function.signature().inputs()))
+		Tensors inputs = JsonBody.of(JsonMapper.shared().writeValueAsBytes(golden.get("request")))
+			.readPredict(key -> InputSpecs.of(function.signature().inputs()))
 			.inputs();
 		JsonNode expected = golden.at("/response/outputs");
 		// Often enough for a cheap model to move to the calling thread.

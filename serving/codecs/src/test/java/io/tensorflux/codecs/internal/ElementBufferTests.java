@@ -1,4 +1,4 @@
-package io.tensorflux.codecs.internal.convert;
+package io.tensorflux.codecs.internal;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -10,6 +10,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
+import io.tensorflux.codecs.spi.ElementBuffer;
+import io.tensorflux.codecs.spi.Missing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -24,7 +26,7 @@ class ElementBufferTests {
 			"INT64, -9223372036854775808, 9223372036854775807", "UINT8, 0, 255", "UINT16, 0, 65535",
 			"UINT32, 0, 4294967295", "UINT64, 0, 18446744073709551615" })
 	void anIntegerTakesBothEndsOfItsRangeAndNothingBeyond(DType type, BigInteger least, BigInteger most) {
-		ElementBuffer elements = new ElementBuffer(type, Missing.REFUSED);
+		ElementBuffer elements = ElementBuffer.of(type, Missing.REFUSED);
 		elements.add(least);
 		elements.add(most);
 		for (BigInteger beyond : List.of(least.subtract(BigInteger.ONE), most.add(BigInteger.ONE))) {

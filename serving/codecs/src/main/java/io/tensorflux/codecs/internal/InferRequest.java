@@ -1,4 +1,4 @@
-package io.tensorflux.codecs.internal.json;
+package io.tensorflux.codecs.internal;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -12,7 +12,8 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
-import io.tensorflux.codecs.internal.convert.Utf8;
+import io.tensorflux.codecs.spi.PredictJson;
+import io.tensorflux.codecs.spi.Utf8;
 
 /**
  * An inference request of the Open Inference Protocol, which knows how it wants its
@@ -65,7 +66,7 @@ public record InferRequest(@Nullable String id, Tensors inputs, Map<String, Bool
 						"Ask for it with the parameter binary_data.");
 			}
 			else {
-				new TensorWriter(name, tensor, false).writeFlat(json.writeName("data"));
+				PredictJson.writeFlat(json.writeName("data"), name, tensor);
 			}
 			json.writeEndObject();
 		});

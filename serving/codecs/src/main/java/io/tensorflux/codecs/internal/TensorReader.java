@@ -1,10 +1,9 @@
-package io.tensorflux.codecs.internal.json;
+package io.tensorflux.codecs.internal;
 
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.Function;
 
-import org.jspecify.annotations.Nullable;
 import tools.jackson.core.Base64Variant;
 import tools.jackson.core.Base64Variants;
 import tools.jackson.core.JacksonException;
@@ -15,7 +14,7 @@ import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.codecs.internal.convert.ElementBuffer;
+import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.spi.ErrorText;
 
 /**
@@ -29,7 +28,7 @@ final class TensorReader implements ValueReader {
 	/** Tools such as base64(1) wrap their lines, which this allows. */
 	private static final Base64Variant BASE64 = Base64Variants.MIME_NO_LINEFEEDS.withPaddingAllowed();
 
-	private final JsonBody body;
+	private final JsonBytes body;
 
 	private final String subject;
 
@@ -47,13 +46,13 @@ final class TensorReader implements ValueReader {
 
 	private int rows = -1;
 
-	TensorReader(JsonBody body, String role, TensorSpec spec, boolean isTfServing) {
+	TensorReader(JsonBytes body, String role, TensorSpec spec, boolean isTfServing) {
 		this.body = body;
 		this.subject = "The " + role + " '" + spec.name() + "'";
 		this.isTfServing = isTfServing;
-		this.dims = new long[body.limits.maxRank + 1];
+		this.dims = new long[body.limits().maxRank() + 1];
 		this.type = Objects.requireNonNull(spec.type());
-		this.elements = new ElementBuffer(this.type, body.missing, body.allocating);
+		this.elements = ElementBuffer.of(this.type, body.missing, body.allocating());
 		Arrays.fill(this.dims, -1);
 	}
 
@@ -96,8 +95,8 @@ final class TensorReader implements ValueReader {
 			element(json);
 			return;
 		}
-		if (depth >= this.body.limits.maxRank) {
-			throw mistake("has more than " + this.body.limits.maxRank
+		if (depth >= this.body.limits().maxRank()) {
+			throw mistake("has more than " + this.body.limits().maxRank()
 					+ " dimensions, which is the limit (tensorflux.web.max-rank)");
 		}
 		long length = 0;
@@ -123,10 +122,11 @@ final class TensorReader implements ValueReader {
 
 	private void element(JsonParser json) {
 		JsonToken token = json.currentToken();
-		if (token.isNumeric() ? takesNumber(token)
+		if (token.isNumeric() ? this.type.isFloating() || this.type.isInteger()
 				: token == JsonToken.VALUE_NULL || (token.isBoolean() && this.type == DType.BOOL)) {
 			try {
-				this.elements.add(plainValue(json));
+				this.elements.add(token.isNumeric() ? number(json, this.type)
+						: (token.isBoolean() ? (Object) json.getBooleanValue() : null));
 			}
 			catch (InvalidInputException unfit) {
 				throw new InvalidInputException(where() + " expects " + this.type + " values. " + unfit.problem(),
@@ -145,30 +145,8 @@ final class TensorReader implements ValueReader {
 		}
 	}
 
-	/**
-	 * pandas writes a column of integers as {@code 400.0} once it has held a missing
-	 * value.
-	 */
-	private boolean takesNumber(JsonToken token) {
-		return this.type.isFloating()
-				|| (this.type.isInteger() && (token == JsonToken.VALUE_NUMBER_INT || this.body.limits.lenient));
-	}
-
-	private @Nullable Object plainValue(JsonParser json) {
-		JsonToken token = json.currentToken();
-		if (!token.isNumeric()) {
-			return token.isBoolean() ? json.getBooleanValue() : null;
-		}
-		if (this.type == DType.FLOAT32 && this.isTfServing && !this.body.limits.lenient) {
-			// The user has asked for TF Serving's own reading, which overflows to
-			// infinity.
-			return json.getFloatValue();
-		}
-		return number(json, this.type);
-	}
-
 	private void add(byte[] string) {
-		this.body.allocating.accept(STRING_OVERHEAD + 2L * string.length);
+		this.body.allocating().accept(STRING_OVERHEAD + 2L * string.length);
 		this.elements.add(string);
 	}
 
@@ -186,7 +164,7 @@ final class TensorReader implements ValueReader {
 	}
 
 	/** The caller may have read as far as the object's first key. */
-	static byte[] base64(JsonBody body, JsonParser json, Function<String, InvalidInputException> mistake) {
+	static byte[] base64(JsonBytes body, JsonParser json, Function<String, InvalidInputException> mistake) {
 		String key = (json.currentToken() == JsonToken.PROPERTY_NAME) ? json.currentName() : json.nextName();
 		byte[] bytes;
 		try {

@@ -1,4 +1,4 @@
-package io.tensorflux.codecs.internal.json;
+package io.tensorflux.codecs.internal;
 
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -11,6 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.tensorflow.ndarray.Shape;
+import tools.jackson.databind.json.JsonMapper;
 
 import io.tensorflux.DType;
 import io.tensorflux.Examples;
@@ -18,7 +19,9 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.codecs.internal.convert.Missing;
+import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.Missing;
+import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.spi.InputSpecs;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -29,9 +32,8 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 class PredictJsonTests {
 
 	private static Tensor read(DType type, String body) {
-		return PredictJson
-			.read(JsonBody.of(body.getBytes(StandardCharsets.UTF_8)),
-					name -> InputSpecs.of(List.of(new TensorSpec("x", type, Shape.unknown()))))
+		return JsonBody.of(body.getBytes(StandardCharsets.UTF_8))
+			.readPredict(name -> InputSpecs.of(List.of(new TensorSpec("x", type, Shape.unknown()))))
 			.inputs()
 			.single();
 	}
@@ -90,11 +92,25 @@ class PredictJsonTests {
 	}
 
 	@Test
-	void withoutLenienceAFloatOverflowsAsInTfServing() {
-		byte[] body = "{\"instances\":[1e39]}".getBytes(StandardCharsets.UTF_8);
-		assertThat(PredictJson.read(new JsonBody(body, body.length, new JsonLimits(64, 32, 400, false), size -> {
-		}), name -> InputSpecs.of(List.of(TensorSpec.of("x", DType.FLOAT32, -1)))).inputs().single().toFloat())
-			.isInfinite();
+	void aNumberBeyondAFloatIsRefused() {
+		assertThatThrownBy(() -> read(DType.FLOAT32, "{\"instances\":[1e39]}")).hasMessageContaining("out of range");
+	}
+
+	@Test
+	void aSignatureWithoutInputsCanBeCalled() {
+		for (String body : List.of("{}", "{\"inputs\":{}}")) {
+			assertThat(JsonBody.of(body.getBytes(StandardCharsets.UTF_8))
+				.readPredict(name -> InputSpecs.of(List.of()))
+				.inputs()
+				.size()).isZero();
+		}
+	}
+
+	@Test
+	void anyMapperWritesTensorsWithBareNaN() {
+		JsonBody.Part inputs = json -> PredictJson.writeInputs(json,
+				Tensors.of("x", Tensor.of(new float[] { Float.NaN, 1 })));
+		assertThat(JsonMapper.shared().writeValueAsString(List.of(inputs))).isEqualTo("[{\"x\":[NaN,1.0]}]");
 	}
 
 	@Test
@@ -102,11 +118,13 @@ class PredictJsonTests {
 		Function<String, JsonBody> body = value -> JsonBody
 			.of(("{\"examples\":[{\"x\":" + value + "}]}").getBytes(StandardCharsets.UTF_8));
 		for (String tooLarge : List.of("1e39", "9223372036854775808")) {
-			assertThatThrownBy(() -> ExamplesJson.read(body.apply(tooLarge)))
-				.hasMessageContainingAll("'x' of example 0", "out of range");
+			assertThatThrownBy(() -> body.apply(tooLarge).readExamples()).hasMessageContainingAll("'x' of example 0",
+					"out of range");
 		}
-		assertThatThrownBy(() -> ExamplesJson.read(body.apply("null"))).hasMessageContaining("missing");
-		Tensor example = ExamplesJson.read(body.apply("[1e-50, null]").withMissing(new Missing(true, "")))
+		assertThatThrownBy(() -> body.apply("null").readExamples()).hasMessageContaining("missing");
+		Tensor example = body.apply("[1e-50, null]")
+			.withMissing(new Missing(true, ""))
+			.readExamples()
 			.inputs()
 			.single();
 		assertThat(Examples.decode(example.toByteStrings()[0]).single())

@@ -1,4 +1,4 @@
-package io.tensorflux.codecs.internal.json;
+package io.tensorflux.codecs.internal;
 
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -17,6 +17,7 @@ import io.tensorflux.DType;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.spi.InputSpecs;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -64,19 +65,19 @@ class FuzzTests {
 	@Test
 	void predict() {
 		fuzz("{\"inputs\":{\"x\":[[1,2.5],[3,4]],\"s\":[\"a\",{\"b64\":\"YQ==\"}]},\"signature_name\":\"other\"}",
-				(body, signature) -> PredictJson.read(JsonBody.of(body), name -> InputSpecs.of(signature.inputs())));
+				(body, signature) -> JsonBody.of(body).readPredict(name -> InputSpecs.of(signature.inputs())));
 	}
 
 	@Test
 	void rows() {
 		fuzz("{\"x\":[1,2.5],\"s\":{\"b64\":\"YQ==\"}}",
-				(body, signature) -> PredictJson.readRow(JsonBody.of(body), InputSpecs.of(signature.inputs())));
+				(body, signature) -> JsonBody.of(body).readRow(InputSpecs.of(signature.inputs())));
 	}
 
 	@Test
 	void examples() {
 		fuzz("{\"context\":{\"c\":true},\"examples\":[{\"x\":[1.5,2.5],\"s\":[\"a\",{\"b64\":\"YQ==\"}]},{\"n\":7}],\"signature_name\":\"s\"}",
-				(body, signature) -> ExamplesJson.read(JsonBody.of(body)));
+				(body, signature) -> JsonBody.of(body).readExamples());
 	}
 
 	@Test

@@ -1,4 +1,4 @@
-package io.tensorflux.codecs.internal.json;
+package io.tensorflux.codecs.internal;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -24,6 +24,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.spi.ErrorText;
 
 /** Reads inference requests of the Open Inference Protocol. */
@@ -80,7 +81,7 @@ public final class InferJson {
 		}
 		InferJson request = new InferJson(body, binary, signature, Set.of());
 		TensorSpec spec = signature.inputs().get(0);
-		body.allocating.accept(binary.remaining());
+		body.allocating().accept(binary.remaining());
 		request.inputs.put(spec.name(), BinaryTensors.readRaw(spec, binary));
 		request.binaryOutputs = true;
 		return request.finished();
@@ -251,7 +252,7 @@ public final class InferJson {
 			}
 			LongStream.Builder dims = LongStream.builder();
 			for (int rank = 1; json.nextToken() != JsonToken.END_ARRAY; rank++) {
-				if (rank > InferJson.this.body.limits.maxRank) {
+				if (rank > InferJson.this.body.limits().maxRank()) {
 					throw new InvalidInputException(
 							"A shape has more than " + (rank - 1) + " dimensions, which is the limit.",
 							"See tensorflux.web.max-rank.");
@@ -264,17 +265,11 @@ public final class InferJson {
 		/** Data that comes before the name and datatype is read once those are known. */
 		private Function<TensorSpec, Tensor> data(JsonParser json) {
 			if (this.spec != null && hasTypeOf(this.spec)) {
-				Tensor read = values(json, this.spec);
+				Tensor read = InferJson.this.body.tensor(json, this.spec);
 				return named -> read;
 			}
 			JsonBody later = InferJson.this.body.part(json);
-			return named -> later.read(USAGE, again -> values(again, named));
-		}
-
-		private Tensor values(JsonParser json, TensorSpec named) {
-			TensorReader reader = new TensorReader(InferJson.this.body, "input", named, false);
-			reader.readWhole(json);
-			return reader.toTensor();
+			return named -> later.read(USAGE, again -> later.tensor(again, named));
 		}
 
 		private boolean hasTypeOf(TensorSpec named) {
@@ -294,10 +289,10 @@ public final class InferJson {
 				throw mistake(named, "needs either data or the parameter binary_data_size");
 			}
 
-			double count = BinaryTensors.count(dims, InferJson.this.body.allocating);
+			double count = BinaryTensors.count(dims, InferJson.this.body.allocating());
 			if (this.data == null) {
 				return BinaryTensors.read(named, dims, count, block(named, this.binarySize.orElseThrow()),
-						InferJson.this.body.allocating);
+						InferJson.this.body.allocating());
 			}
 			Tensor values = this.data.apply(named);
 			if (values.size() != count || (values.rank() > 1 && !Arrays.equals(values.shape().asArray(), dims))) {

@@ -1,4 +1,4 @@
-package io.tensorflux.codecs.internal.json;
+package io.tensorflux.codecs.internal;
 
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -29,7 +29,7 @@ final class InputsReader {
 
 	private final String role;
 
-	InputsReader(JsonBody body, String role, InputSpecs inputs) {
+	InputsReader(JsonBytes body, String role, InputSpecs inputs) {
 		this.role = role;
 		this.specs = inputs.specs();
 		this.optional = inputs.optional();

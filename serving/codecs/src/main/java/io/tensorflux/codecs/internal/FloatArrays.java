@@ -1,4 +1,4 @@
-package io.tensorflux.codecs.internal.json;
+package io.tensorflux.codecs.internal;
 
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -9,12 +9,14 @@ import java.util.regex.Pattern;
 import java.util.stream.DoubleStream;
 
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.StreamReadConstraints;
 
 import io.tensorflux.DType;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.spi.InputSpecs;
 
 /**
@@ -45,9 +47,11 @@ final class FloatArrays {
 
 	private static final long HALFWAY = 1L << 28;
 
-	private final JsonBody body;
+	private final JsonBytes body;
 
 	private final byte[] text;
+
+	private final int maxNumberLength;
 
 	private final long[] dims;
 
@@ -59,14 +63,16 @@ final class FloatArrays {
 
 	private int at;
 
-	private FloatArrays(JsonBody body, int start) {
+	private FloatArrays(JsonBytes body, int start) {
 		this.body = body;
 		this.text = body.bytes;
 		this.at = start;
-		this.dims = new long[Math.min(body.limits.maxRank, body.limits.maxNesting - 1)];
+		StreamReadConstraints limits = body.limits().factory().streamReadConstraints();
+		this.maxNumberLength = limits.getMaxNumberLength();
+		this.dims = new long[Math.min(body.limits().maxRank(), limits.getMaxNestingDepth() - 1)];
 	}
 
-	static PredictJson.@Nullable Request request(JsonBody body, Function<String, InputSpecs> signatures) {
+	static PredictJson.@Nullable Request request(JsonBytes body, Function<String, InputSpecs> signatures) {
 		Matcher opening = OPENING
 			.matcher(new String(body.bytes, 0, Math.min(LONGEST_OPENING, body.length), StandardCharsets.ISO_8859_1));
 		if (!opening.lookingAt()) {
@@ -80,7 +86,7 @@ final class FloatArrays {
 	}
 
 	/** Reads a lone row as a batch of one. */
-	static @Nullable Tensors row(JsonBody body, List<TensorSpec> inputs) {
+	static @Nullable Tensors row(JsonBytes body, List<TensorSpec> inputs) {
 		return new FloatArrays(body, 0).read(inputs, false);
 	}
 
@@ -91,7 +97,6 @@ final class FloatArrays {
 		this.dims[0] = request ? 0 : 1;
 		if (!take('[') || !array(request ? 0 : 1) || (request && !take('}')) || peek() != 0
 				|| this.at < this.body.length) {
-
 			return null;
 		}
 		this.values = Arrays.copyOf(this.values, this.count);
@@ -130,7 +135,7 @@ final class FloatArrays {
 		int last = this.body.length - LONGEST_SHORT_DECIMAL;
 		int position = this.at;
 		int next = this.count;
-		while (position < last && next < read.length && this.body.limits.maxNumberLength >= 8) {
+		while (position < last && next < read.length && this.maxNumberLength >= 8) {
 			int i = position + ((bytes[position] == ' ') ? 1 : 0);
 			boolean negative = bytes[i] == '-';
 			i += negative ? 1 : 0;
@@ -187,7 +192,7 @@ final class FloatArrays {
 		if (i < end && (bytes[i] | ' ') == 'e') {
 			exponent += exponent();
 		}
-		if (this.at - start > this.body.limits.maxNumberLength || Math.abs(exponent) > 999) {
+		if (this.at - start > this.maxNumberLength || Math.abs(exponent) > 999) {
 			return false;
 		}
 		float value = round(mantissa, exponent, start);
@@ -227,7 +232,7 @@ final class FloatArrays {
 			// A number takes at least two bytes.
 			int capacity = (int) Math.min(Math.max(1024, 2L * this.count),
 					this.count + 1 + (this.body.length - this.at) / 2L);
-			this.body.allocating.accept(2L * Float.BYTES * (capacity - this.count));
+			this.body.allocating().accept(2L * Float.BYTES * (capacity - this.count));
 			this.values = Arrays.copyOf(this.values, capacity);
 		}
 		this.values[this.count++] = value;

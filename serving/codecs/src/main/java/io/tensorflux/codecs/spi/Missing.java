@@ -1,4 +1,4 @@
-package io.tensorflux.codecs.internal.convert;
+package io.tensorflux.codecs.spi;
 
 import org.jspecify.annotations.Nullable;
 

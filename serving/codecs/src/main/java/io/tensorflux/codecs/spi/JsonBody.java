@@ -1,0 +1,176 @@
+package io.tensorflux.codecs.spi;
+
+import java.io.ByteArrayOutputStream;
+import java.io.OutputStream;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
+
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.ObjectWriteContext;
+import tools.jackson.databind.JacksonSerializable;
+import tools.jackson.databind.SerializationContext;
+import tools.jackson.databind.jsontype.TypeSerializer;
+
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.codecs.internal.JsonBytes;
+import io.tensorflux.spi.InputSpecs;
+
+/**
+ * A caller's JSON, with the limits on reading it. Whatever is wrong with it is an
+ * {@link InvalidInputException} whose fix is the given {@code usage}. A method that takes
+ * a parser reads the value at that parser, which must come from this body.
+ */
+public interface JsonBody {
+
+	/** Wraps bytes, with the default limits. */
+	static JsonBody of(byte[] bytes) {
+		return of(bytes, bytes.length, JsonLimits.DEFAULTS, size -> {
+		});
+	}
+
+	/**
+	 * Wraps the first bytes of an array, without copying them.
+	 * @param allocating is told of the bytes that reading is about to allocate, and may
+	 * throw. A negative number gives bytes back.
+	 */
+	static JsonBody of(byte[] bytes, int length, JsonLimits limits, LongConsumer allocating) {
+		return new JsonBytes(bytes, length, limits, allocating, Missing.REFUSED);
+	}
+
+	/** Returns how many bytes of a byte order mark a line starts with. Use JsonLines. */
+	static int markLength(byte[] line, int length) {
+		return (length >= 3 && line[0] == (byte) 0xEF && line[1] == (byte) 0xBB && line[2] == (byte) 0xBF) ? 3 : 0;
+	}
+
+	JsonLimits limits();
+
+	LongConsumer allocating();
+
+	/** Returns the same bytes, with that meaning for a null among a tensor's values. */
+	JsonBody withMissing(Missing meaning);
+
+	/** Gives the reader a parser at the first token, if there is one. */
+	<T extends @Nullable Object> T read(String usage, Function<JsonParser, T> reader);
+
+	/** As {@link #read}, for a body that must be one object. */
+	<T extends @Nullable Object> T readObject(String usage, Function<JsonParser, T> reader);
+
+	/** Reads TF Serving's predict request, for the signature that it names. */
+	PredictJson.Request readPredict(Function<String, InputSpecs> signatures);
+
+	/** Reads a classify or regress request as a batch of {@code tf.Example}s. */
+	PredictJson.Request readExamples();
+
+	/** Reads what {@link PredictJson#write} wrote. */
+	Tensors readReply(List<TensorSpec> outputs);
+
+	/** Reads one row in UTF-8 as a batch of one. An input that is a scalar stays one. */
+	Tensors readRow(InputSpecs inputs);
+
+	/** Reads nested arrays of plain values. Their nesting gives the shape. */
+	Tensor tensor(JsonParser json, TensorSpec input);
+
+	/** Reads a name or another short string. An error starts with {@code what}. */
+	String text(JsonParser json, String what);
+
+	/** Returns the value as a body of its own, to be read when more is known. */
+	JsonBody part(JsonParser json);
+
+	/**
+	 * Passes on each key of an object, with the parser at its value. What the reader
+	 * leaves alone is skipped.
+	 */
+	static void properties(JsonParser json, Consumer<String> reader) {
+		for (String key = json.nextName(); key != null; key = json.nextName()) {
+			json.nextToken();
+			reader.accept(key);
+			json.skipChildren();
+		}
+	}
+
+	/** Returns what is wrong with some JSON, without Jackson's locations and settings. */
+	static String reason(JacksonException malformed) {
+		return String.valueOf(malformed.getOriginalMessage())
+			.replaceAll("\\s*\\((start marker at|for \\w+ starting at).*|, from `.*`", "");
+	}
+
+	static void write(OutputStream out, Consumer<JsonGenerator> value) {
+		try (JsonGenerator json = JsonLimits.DEFAULTS.factory().createGenerator(ObjectWriteContext.empty(), out)) {
+			value.accept(json);
+		}
+	}
+
+	static byte[] toBytes(Consumer<JsonGenerator> value) {
+		ByteArrayOutputStream out = new ByteArrayOutputStream();
+		write(out, value);
+		return out.toByteArray();
+	}
+
+	/**
+	 * Writes maps, lists, booleans and finite numbers, a {@link Part} as it likes, and
+	 * all else as its text.
+	 */
+	static void writeTree(JsonGenerator json, Object tree) {
+		if (tree instanceof Map<?, ?> map) {
+			json.writeStartObject();
+			map.forEach((key, value) -> writeTree(json.writeName(String.valueOf(key)), value));
+			json.writeEndObject();
+		}
+		else if (tree instanceof Collection<?> list) {
+			json.writeStartArray();
+			list.forEach(value -> writeTree(json, value));
+			json.writeEndArray();
+		}
+		else if (tree instanceof Part part) {
+			part.write(json);
+		}
+		else if ((tree instanceof Number number && Double.isFinite(number.doubleValue())) || tree instanceof Boolean) {
+			json.writeRawValue(tree.toString());
+		}
+		else {
+			json.writeString(tree.toString());
+		}
+	}
+
+	/**
+	 * Makes an object for {@link #writeTree} from keys and values in turn, keeping their
+	 * order.
+	 */
+	static Map<String, Object> object(Object... pairs) {
+		Map<String, Object> map = new LinkedHashMap<>();
+		for (int i = 0; i < pairs.length; i += 2) {
+			map.put((String) pairs[i], pairs[i + 1]);
+		}
+		return map;
+	}
+
+	/** A value that writes itself, also within a tree that a Jackson mapper writes. */
+	@FunctionalInterface
+	interface Part extends JacksonSerializable {
+
+		void write(JsonGenerator json);
+
+		@Override
+		default void serialize(JsonGenerator json, SerializationContext context) {
+			write(json);
+		}
+
+		@Override
+		default void serializeWithType(JsonGenerator json, SerializationContext context, TypeSerializer types) {
+			write(json);
+		}
+
+	}
+
+}
