@@ -23,7 +23,12 @@
 	<modules>
 		<module>starter/bom</module>
 		<module>engine/native</module>
-		<module>engine/context</module>
+		<module>engine/api</module>
+		<module>engine/graph</module>
+		<module>engine/tensorflow</module>
+		<module>engine/tracing</module>
+		<module>engine/training</module>
+		<module>engine</module>
 		<module>serving/codecs</module>
 		<module>serving/invoker</module>
 		<module>serving/repository</module>
@@ -274,7 +279,7 @@
 							<doclint>all,-missing</doclint>
 							<quiet>true</quiet>
 							<detectOfflineLinks>false</detectOfflineLinks>
-							<excludePackageNames>org.tensorflow:io.tensorflux.internal.*:io.tensorflux.*.internal:io.tensorflux.*.internal.*:io.tensorflux.spi:io.tensorflux.spi.*:io.tensorflux.*.spi:io.tensorflux.*.spi.*</excludePackageNames>
+							<excludePackageNames>org.tensorflow:io.tensorflux.internal.*:io.tensorflux.*.internal:io.tensorflux.*.internal.*:io.tensorflux.support:io.tensorflux.spi:io.tensorflux.spi.*:io.tensorflux.*.spi:io.tensorflux.*.spi.*</excludePackageNames>
 						</configuration>
 						<executions>
 							<execution>

@@ -121,6 +121,31 @@
 				<artifactId>tensorflux-tables</artifactId>
 				<version>${project.version}</version>
 			</dependency>
+			<dependency>
+				<groupId>io.tensorflux</groupId>
+				<artifactId>tensorflux-api</artifactId>
+				<version>${project.version}</version>
+			</dependency>
+			<dependency>
+				<groupId>io.tensorflux</groupId>
+				<artifactId>tensorflux-graph</artifactId>
+				<version>${project.version}</version>
+			</dependency>
+			<dependency>
+				<groupId>io.tensorflux</groupId>
+				<artifactId>tensorflux-tensorflow</artifactId>
+				<version>${project.version}</version>
+			</dependency>
+			<dependency>
+				<groupId>io.tensorflux</groupId>
+				<artifactId>tensorflux-tracing</artifactId>
+				<version>${project.version}</version>
+			</dependency>
+			<dependency>
+				<groupId>io.tensorflux</groupId>
+				<artifactId>tensorflux-training</artifactId>
+				<version>${project.version}</version>
+			</dependency>
 		</dependencies>
 	</dependencyManagement>
 

@@ -14,11 +14,6 @@
 	<dependencies>
 		<dependency>
 			<groupId>io.tensorflux</groupId>
-			<artifactId>tensorflux-engine</artifactId>
-			<version>${project.version}</version>
-		</dependency>
-		<dependency>
-			<groupId>io.tensorflux</groupId>
 			<artifactId>tensorflux-serving</artifactId>
 			<version>${project.version}</version>
 		</dependency>
@@ -107,6 +102,31 @@
 		<dependency>
 			<groupId>io.tensorflux</groupId>
 			<artifactId>tensorflux-tables</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-api</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-graph</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-tensorflow</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-tracing</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-training</artifactId>
 			<version>${project.version}</version>
 		</dependency>
 	</dependencies>

@@ -99,7 +99,7 @@ final class FunctionBeans implements BeanFactoryPostProcessor, SmartInitializing
 
 	/** Returns what was registered for a method of a bean. */
 	Found find(Method method, TfFunction annotation) {
-		FunctionMethod declared = new FunctionMethod(method, annotation);
+		FunctionMethod declared = FunctionMethod.of(method, annotation);
 		Found found = this.functions.get(declared.name());
 		if (found == null) {
 			throw declared.mistake("was not found at start-up, because the declared type of its bean does not show it.",
@@ -110,7 +110,7 @@ final class FunctionBeans implements BeanFactoryPostProcessor, SmartInitializing
 
 	private void register(ConfigurableListableBeanFactory beans, String owner, Class<?> type, Method method,
 			TfFunction annotation) {
-		FunctionMethod declared = new FunctionMethod(method, annotation);
+		FunctionMethod declared = FunctionMethod.of(method, annotation);
 		int modifiers = method.getModifiers();
 		if (Modifier.isPrivate(modifiers) || Modifier.isStatic(modifiers) || Modifier.isFinal(modifiers)
 				|| Modifier.isFinal(type.getModifiers())) {

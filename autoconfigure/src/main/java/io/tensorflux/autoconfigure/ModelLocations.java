@@ -35,7 +35,7 @@ import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.repository.spi.ModelSources;
 import io.tensorflux.repository.spi.RepositorySource;
 import io.tensorflux.repository.spi.StorageOptions;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * Turns the locations in the properties into sources. A model inside a jar is unpacked,

@@ -14,7 +14,7 @@ import io.tensorflux.monitoring.internal.traffic.Exchange;
 import io.tensorflux.repository.spi.Sample;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * Scores a file of rows, and stores how its inputs and outputs are spread as the

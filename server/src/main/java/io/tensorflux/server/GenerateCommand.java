@@ -20,8 +20,8 @@ import io.tensorflux.TfException;
 import io.tensorflux.binding.internal.ClientSource;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.spi.ModelFolders;
 import io.tensorflux.spi.SavedSignature;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * Prints a typed client for a model. It loads the model, so that a signature which cannot

@@ -17,7 +17,7 @@ import io.tensorflux.TfModel;
 import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * What the commands that work on one model share: admitting it as the server would, and

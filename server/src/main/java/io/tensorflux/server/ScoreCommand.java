@@ -34,7 +34,7 @@ import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 import io.tensorflux.tables.internal.TableScorer;
 
 /**

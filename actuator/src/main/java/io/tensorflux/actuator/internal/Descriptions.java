@@ -28,10 +28,10 @@ import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.VersionedModel;
 import io.tensorflux.serving.spi.batch.BatchingStatus;
 import io.tensorflux.spi.Lease;
-import io.tensorflux.spi.ModelFolders;
 import io.tensorflux.spi.Optimizable;
 import io.tensorflux.spi.Optimization;
-import io.tensorflux.spi.Release;
+import io.tensorflux.support.ModelFolders;
+import io.tensorflux.support.Release;
 
 /**
  * Describes a context and its models as trees for JSON. It shows no tensor's values, and

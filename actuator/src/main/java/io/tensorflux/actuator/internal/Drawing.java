@@ -12,8 +12,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 import io.tensorflux.UnknownNameException;
-import io.tensorflux.spi.ErrorText;
 import io.tensorflux.spi.OutlinedGraph;
+import io.tensorflux.support.ErrorText;
 
 /**
  * An outline as boxes and arrows. Scopes are folded as far as it takes to keep the boxes

@@ -11,7 +11,7 @@ import io.tensorflux.TfContext;
 import io.tensorflux.VersionStatus;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.serving.spi.HealthCheck;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * Lists the models, the versions that are loading or refused, storage faults and stuck

@@ -18,8 +18,8 @@ import io.tensorflux.FunctionGraph;
 import io.tensorflux.GraphNode;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.codecs.spi.JsonBody;
-import io.tensorflux.spi.ErrorText;
-import io.tensorflux.spi.Shapes;
+import io.tensorflux.support.ErrorText;
+import io.tensorflux.support.Shapes;
 
 /**
  * A graph's operations as a list. Of a tensor it shows the type and shape, and never the

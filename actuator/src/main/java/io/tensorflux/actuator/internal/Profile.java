@@ -15,9 +15,9 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.serving.spi.ServedFunction;
-import io.tensorflux.spi.MadeUpInputs;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.SavedSignature;
+import io.tensorflux.support.MadeUpInputs;
 
 /**
  * Times each op of one call. The result also opens as a Chrome trace, since it has

@@ -27,11 +27,11 @@ import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.monitoring.internal.Monitoring;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.VersionSelector;
-import io.tensorflux.spi.ErrorText;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.spi.ModelFolders;
 import io.tensorflux.spi.OutlinedGraph;
+import io.tensorflux.support.ErrorText;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * {@code /actuator/tensorflow} and what is below it. It writes its own JSON, so the

@@ -16,7 +16,7 @@ import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.codecs.spi.ElementBuffer;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.support.ErrorText;
 
 /** Reads the values that text spells, as the input that takes them wants them. */
 final class Cells {

@@ -26,7 +26,7 @@ import tools.jackson.core.json.JsonWriteFeature;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.codecs.spi.JsonBody;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.support.ErrorText;
 
 /** Reads and writes cells as JSON. Bytes are {@code {"b64": "..."}}, as on HTTP. */
 final class JsonCells {

@@ -35,7 +35,7 @@ import io.tensorflux.TfOperands;
 import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.ManagedFunction;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * The pictures in a folder and below it, in the order of their paths. The only column is

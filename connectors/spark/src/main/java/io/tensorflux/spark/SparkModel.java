@@ -23,7 +23,7 @@ import io.tensorflux.UnknownNameException;
 import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 import io.tensorflux.tables.internal.AnswerColumn;
 import io.tensorflux.tables.internal.ColumnBinding;
 

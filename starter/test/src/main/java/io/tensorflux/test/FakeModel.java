@@ -21,7 +21,7 @@ import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * Declare one as a bean to replace a model, whose files are then not needed. Beans,

@@ -7,7 +7,7 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnknownNameException;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.support.ErrorText;
 
 /**
  * A fake model that is its own version 1, and answers to any version and label. With one

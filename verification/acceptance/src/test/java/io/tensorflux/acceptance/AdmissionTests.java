@@ -38,7 +38,7 @@ import io.tensorflux.reactive.TfClients;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.spi.InputSpecs;
-import io.tensorflux.spi.TensorProtos;
+import io.tensorflux.support.TensorProtos;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

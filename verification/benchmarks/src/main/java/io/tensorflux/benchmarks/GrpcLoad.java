@@ -25,7 +25,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.acceptance.JavaProcess;
 import io.tensorflux.acceptance.RawGrpc;
 import io.tensorflux.acceptance.ServerJar;
-import io.tensorflux.spi.TensorProtos;
+import io.tensorflux.support.TensorProtos;
 
 /**
  * TF Serving's Predict over gRPC: one picture beside our own JSON route, and one row from

@@ -7,8 +7,8 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.TfContext;
-import io.tensorflux.spi.MadeUpInputs;
 import io.tensorflux.spi.ManagedContext;
+import io.tensorflux.support.MadeUpInputs;
 
 /**
  * Loads a model and warms it up as admission does, then prints the milliseconds that took

@@ -9,12 +9,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 
-import org.springframework.util.FileSystemUtils;
 import tools.jackson.databind.json.JsonMapper;
+
+import org.springframework.util.FileSystemUtils;
 
 import io.tensorflux.acceptance.JavaProcess;
 import io.tensorflux.acceptance.ServerJar;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 
 /** A temporary folder, and the ways in which the benchmarks start processes in it. */
 final class Scratch implements AutoCloseable {

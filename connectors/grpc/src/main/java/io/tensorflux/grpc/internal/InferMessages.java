@@ -29,7 +29,7 @@ import io.tensorflux.grpc.internal.inference.ModelInferResponse;
 import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.support.ErrorText;
 import io.tensorflux.web.internal.InferModels;
 import io.tensorflux.web.internal.ModelPath;
 

@@ -45,8 +45,8 @@ import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.spi.ErrorText;
 import io.tensorflux.spi.Lease;
+import io.tensorflux.support.ErrorText;
 import io.tensorflux.web.internal.ModelPath;
 import io.tensorflux.web.internal.TfServingModels;
 

@@ -17,9 +17,9 @@ import io.tensorflux.codecs.internal.BinaryTensors;
 import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.grpc.internal.serving.Input;
-import io.tensorflux.spi.ErrorText;
-import io.tensorflux.spi.Shapes;
-import io.tensorflux.spi.TensorProtos;
+import io.tensorflux.support.ErrorText;
+import io.tensorflux.support.Shapes;
+import io.tensorflux.support.TensorProtos;
 
 /** Tensors as TF Serving's protocol carries them. */
 final class ServingTensors {

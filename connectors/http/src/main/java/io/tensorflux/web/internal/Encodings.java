@@ -16,7 +16,7 @@ import java.util.zip.GZIPOutputStream;
 import java.util.zip.InflaterInputStream;
 
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.support.ErrorText;
 
 /** The content encodings that bodies may have. */
 final class Encodings {

@@ -20,7 +20,7 @@ import org.springframework.web.util.UriUtils;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.codecs.spi.Missing;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.support.ErrorText;
 
 /**
  * A request, on either web stack. Its adapter closes it once the reply is written or the

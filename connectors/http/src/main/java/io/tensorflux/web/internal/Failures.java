@@ -10,7 +10,7 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.serving.spi.batch.CallOutput;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 
 /** Words failures for the clients of any protocol. */
 public final class Failures {

@@ -28,8 +28,8 @@ import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallStatistics;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.spi.ErrorText;
-import io.tensorflux.spi.Release;
+import io.tensorflux.support.ErrorText;
+import io.tensorflux.support.Release;
 
 /**
  * What the Open Inference Protocol and Triton's extensions say about models, as trees for

@@ -36,7 +36,7 @@ import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.support.ErrorText;
 
 /**
  * The Open Inference Protocol's routes, with Triton's extensions for binary tensors,

@@ -14,7 +14,7 @@ import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.spi.Lease;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * The model and version that a request names. A name is only ever looked up, never made

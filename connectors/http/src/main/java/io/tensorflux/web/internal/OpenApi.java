@@ -27,8 +27,8 @@ import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
-import io.tensorflux.spi.MadeUpInputs;
-import io.tensorflux.spi.Release;
+import io.tensorflux.support.MadeUpInputs;
+import io.tensorflux.support.Release;
 
 /**
  * Describes the models being served, each from its signatures and with inputs that it has

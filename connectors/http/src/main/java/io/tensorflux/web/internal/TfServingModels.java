@@ -18,7 +18,7 @@ import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.spi.Shapes;
+import io.tensorflux.support.Shapes;
 
 /** What TF Serving's protocol says about models, over REST or gRPC. */
 public final class TfServingModels {

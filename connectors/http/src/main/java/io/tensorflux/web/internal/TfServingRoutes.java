@@ -19,7 +19,7 @@ import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.support.ErrorText;
 
 /** TF Serving's REST routes, and beside them our streams. */
 final class TfServingRoutes {

@@ -29,8 +29,8 @@ import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.BatchOptions;
-import io.tensorflux.spi.ErrorText;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ErrorText;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * Triton's model configuration: what we report for a model, and what we honour of one

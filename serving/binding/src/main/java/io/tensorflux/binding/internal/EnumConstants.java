@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.support.ErrorText;
 
 /**
  * What stands for each constant of an enum in a tensor: its name in a string, and in a

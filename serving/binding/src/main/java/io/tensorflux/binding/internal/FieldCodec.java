@@ -13,7 +13,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.codecs.spi.Missing;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.support.ErrorText;
 
 /** Converts one field to one row of its tensor, or back. Its errors name the field. */
 final class FieldCodec {

@@ -20,7 +20,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-import io.tensorflux.spi.Reflection;
+import io.tensorflux.support.Reflection;
 
 /**
  * A type whose variables have been replaced, as in a method that a client inherits from a

@@ -18,9 +18,9 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.codecs.spi.Missing;
-import io.tensorflux.spi.ErrorText;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.Vocabulary;
+import io.tensorflux.support.ErrorText;
 
 /**
  * Turns a map into one row. Its keys and the types of its values are checked in each

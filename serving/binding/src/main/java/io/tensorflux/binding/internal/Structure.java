@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
-import io.tensorflux.spi.Reflection;
+import io.tensorflux.support.Reflection;
 
 /**
  * The properties of a record, a JavaBean or a Kotlin data class, and the way to make one

@@ -7,8 +7,8 @@ import java.util.stream.Stream;
 
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
-import io.tensorflux.spi.ErrorText;
 import io.tensorflux.spi.Vocabulary;
+import io.tensorflux.support.ErrorText;
 
 /**
  * Finds the enum constants that an input's vocabulary lacks. The model would answer for

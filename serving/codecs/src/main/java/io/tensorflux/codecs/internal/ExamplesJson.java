@@ -24,7 +24,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.PredictJson;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.support.ErrorText;
 
 /**
  * Reads classify and regress requests as {@code tf.Example}s, and writes their replies.

@@ -25,7 +25,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.codecs.spi.JsonBody;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.support.ErrorText;
 
 /** Reads inference requests of the Open Inference Protocol. */
 public final class InferJson {

@@ -15,8 +15,8 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.spi.ErrorText;
 import io.tensorflux.spi.InputSpecs;
+import io.tensorflux.support.ErrorText;
 
 /** Reads all inputs or outputs of one call, by rows or by columns. */
 final class InputsReader {

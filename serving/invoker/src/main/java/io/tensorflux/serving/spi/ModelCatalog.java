@@ -16,7 +16,7 @@ import io.tensorflux.ModelRepository;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.VersionStatus;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.support.ErrorText;
 
 /**
  * Finds what a name stands for: a model of the repository, or else a traced function.

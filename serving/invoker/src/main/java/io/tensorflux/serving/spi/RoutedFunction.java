@@ -15,9 +15,9 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.spi.HeldVersions;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.VersionSource;
+import io.tensorflux.support.HeldVersions;
 
 /**
  * A signature of whichever version of a model is being served at the time of each call.

@@ -6,7 +6,7 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnknownNameException;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.support.ErrorText;
 
 /**
  * A function as a model that is its own only version, number 1.

@@ -29,8 +29,8 @@ import io.tensorflux.repository.spi.VersionHooks;
 import io.tensorflux.serving.spi.CallInterceptor;
 import io.tensorflux.serving.spi.CallResult;
 import io.tensorflux.serving.spi.Invoker;
-import io.tensorflux.spi.ErrorText;
 import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.support.ErrorText;
 
 /**
  * The rollouts, drift and request logs of all models. Turn them on before any model is

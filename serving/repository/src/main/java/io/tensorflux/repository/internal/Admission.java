@@ -26,12 +26,13 @@ import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.spi.MadeUpInputs;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.spi.ModelFaults;
 import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.Precision;
 import io.tensorflux.spi.SavedSignature;
+import io.tensorflux.support.AnswerComparison;
+import io.tensorflux.support.MadeUpInputs;
+import io.tensorflux.support.ModelFaults;
 
 /** Checks a loaded version against its samples, and warms it up. */
 final class Admission {
@@ -148,7 +149,7 @@ final class Admission {
 			inputs.computeIfAbsent(sample.signature(), signature -> new ArrayList<>()).add(sample.inputs());
 			Tensors actual = run(model.function(sample.signature()), sample.inputs());
 			for (String name : sample.outputs().names()) {
-				Optional<String> difference = TensorComparison.difference(sample.outputs().get(name), actual.get(name),
+				Optional<String> difference = AnswerComparison.difference(sample.outputs().get(name), actual.get(name),
 						tolerance);
 				if (difference.isPresent()) {
 					throw new ModelLoadException(WRONG_ANSWERS,

@@ -2,8 +2,8 @@ package io.tensorflux.repository.internal;
 
 import io.tensorflux.repository.spi.FolderState;
 import io.tensorflux.repository.spi.Rollout;
-import io.tensorflux.spi.Gate;
 import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.support.Gate;
 
 /**
  * A version that passed admission.

@@ -41,7 +41,7 @@ import io.tensorflux.serving.internal.time.Clock;
 import io.tensorflux.serving.internal.time.SystemClock;
 import io.tensorflux.spi.DaemonThreads;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 
 /** The models by name, each with its manager, and the thread that polls their folders. */
 public final class DefaultModelRepository implements ManagedRepository {

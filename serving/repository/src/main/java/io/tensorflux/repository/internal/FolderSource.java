@@ -11,7 +11,7 @@ import io.tensorflux.repository.spi.FolderState;
 import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.repository.spi.RepositorySource;
 import io.tensorflux.spi.Lease;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 
 /** A SavedModel, an archive or a folder of versions in the file system. */
 public final class FolderSource implements ModelSource {

@@ -31,8 +31,8 @@ import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.repository.spi.Rollout;
 import io.tensorflux.repository.spi.VersionHooks;
 import io.tensorflux.serving.spi.Invoker;
-import io.tensorflux.spi.Gate;
 import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.support.Gate;
 
 /**
  * Makes the versions that one model serves agree with its folder.

@@ -14,7 +14,7 @@ import io.tensorflux.ClosedException;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.serving.spi.VersionSelector;
-import io.tensorflux.spi.ErrorText;
+import io.tensorflux.support.ErrorText;
 
 /**
  * The versions of a model that take traffic, at one moment.

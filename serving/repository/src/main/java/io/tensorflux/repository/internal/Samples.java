@@ -26,8 +26,8 @@ import io.tensorflux.codecs.internal.JsonBytes;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.repository.spi.Sample;
-import io.tensorflux.spi.ModelFolders;
 import io.tensorflux.spi.SavedSignature;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * Reads recorded requests and answers: JSON objects with a {@code request} and a

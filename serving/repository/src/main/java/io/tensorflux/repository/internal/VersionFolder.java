@@ -14,7 +14,7 @@ import io.tensorflux.repository.spi.AdmissionOptions;
 import io.tensorflux.repository.spi.FolderState;
 import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * What is known about the folder of one version: its files, the load of them that is

@@ -23,7 +23,7 @@ import io.tensorflux.repository.internal.proto.ModelSpec;
 import io.tensorflux.repository.internal.proto.MultiInferenceRequest;
 import io.tensorflux.repository.internal.proto.PredictRequest;
 import io.tensorflux.repository.internal.proto.PredictionLog;
-import io.tensorflux.spi.TensorProtos;
+import io.tensorflux.support.TensorProtos;
 
 /** Reads TF Serving's warm-up records. */
 final class WarmupRequests {

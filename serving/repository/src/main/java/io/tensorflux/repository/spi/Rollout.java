@@ -5,8 +5,8 @@ import java.util.Set;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.spi.Gate;
 import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.support.Gate;
 
 /**
  * Decides which of a model's admitted versions may take the calls that name none. The

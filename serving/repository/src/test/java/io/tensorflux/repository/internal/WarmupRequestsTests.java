@@ -23,7 +23,7 @@ import io.tensorflux.repository.internal.proto.PredictionLog;
 import io.tensorflux.repository.spi.AdmissionOptions;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.spi.TensorProtos;
+import io.tensorflux.support.TensorProtos;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 import io.tensorflux.TfException;
-import io.tensorflux.spi.ModelFolders;
 import io.tensorflux.spi.ModelPublisher;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * Uploads an export. A store has no rename, so the order does the work: a hidden object

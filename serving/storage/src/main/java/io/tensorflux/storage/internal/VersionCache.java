@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 
 import io.tensorflux.spi.Lease;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * The downloaded versions on disk, and the last listing of each location, from which a

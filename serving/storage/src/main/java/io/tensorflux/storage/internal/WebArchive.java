@@ -21,7 +21,7 @@ import org.apache.commons.io.input.ProxyInputStream;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ConfigurationException;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 
 /** One archive at a web address, which may end in {@code #sha256=HEX}. */
 final class WebArchive implements ObjectStore {

@@ -18,8 +18,8 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.binding.internal.Names;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.spi.ErrorText;
 import io.tensorflux.spi.InputSpecs;
+import io.tensorflux.support.ErrorText;
 
 /**
  * Which of a table's columns give each input of a function.

@@ -12,7 +12,7 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TfException;
 import io.tensorflux.serving.spi.batch.BatchOptions;
-import io.tensorflux.spi.HeldVersions;
+import io.tensorflux.support.HeldVersions;
 
 /**
  * The queue and the workers of one function of one version. A free worker takes what has

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.TfException;
 import io.tensorflux.codecs.spi.JsonBody;
-import io.tensorflux.spi.ModelFolders;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * Which versions of a model were promoted and which rejected. Each verdict is a file of

@@ -1,0 +1,42 @@
+package io.tensorflux.support;
+
+import java.lang.reflect.InvocationTargetException;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.TraceException;
+
+/** Calls the user's code reflectively, and lets what it throws through. */
+public final class Reflection {
+
+	private Reflection() {
+	}
+
+	public static @Nullable Object call(String what, Call call) {
+		try {
+			return call.run();
+		}
+		catch (InvocationTargetException thrown) {
+			if (thrown.getCause() instanceof RuntimeException unchecked) {
+				throw unchecked;
+			}
+			if (thrown.getCause() instanceof Error error) {
+				throw error;
+			}
+			throw new TraceException(what + " threw " + thrown.getCause() + ".", "", thrown.getCause());
+		}
+		catch (ReflectiveOperationException | IllegalArgumentException failure) {
+			throw new TraceException(what + " could not be called: " + failure.getMessage() + ".",
+					"Declare operands as Operand, and groups of them as List, Map or a record.", failure);
+		}
+	}
+
+	/** A reflective call. */
+	@FunctionalInterface
+	public interface Call {
+
+		@Nullable Object run() throws ReflectiveOperationException;
+
+	}
+
+}

@@ -1,0 +1,184 @@
+package io.tensorflux.internal.graph;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.FunctionDef;
+import org.tensorflow.proto.GraphDef;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.OpDef;
+import org.tensorflow.proto.TensorShapeProto;
+
+import io.tensorflux.support.Shapes;
+
+/**
+ * Converts between {@link GraphBody} and TensorFlow's {@link FunctionDef}, which names
+ * tensors differently.
+ */
+public final class FunctionDefs {
+
+	private static final AtomicLong NEXT_ID = new AtomicLong();
+
+	private FunctionDefs() {
+	}
+
+	/**
+	 * Returns a function name that this process has not used. TensorFlow caches by name.
+	 */
+	public static String freshName(String hint) {
+		return "tensorflux_" + NEXT_ID.incrementAndGet() + "_" + hint.replaceAll("\\W", "_");
+	}
+
+	/** Reads a graph's functions. */
+	public static Map<String, GraphBody> library(GraphDef graph) {
+		Map<String, OpDef> signatures = graph.getLibrary()
+			.getFunctionList()
+			.stream()
+			.map(FunctionDef::getSignature)
+			.collect(Collectors.toMap(OpDef::getName, signature -> signature, (first, second) -> first));
+		Map<String, GraphBody> library = new HashMap<>();
+		graph.getLibrary()
+			.getFunctionList()
+			.forEach(function -> library.put(function.getSignature().getName(), read(function, signatures)));
+		return library;
+	}
+
+	/**
+	 * Writes a function. With {@code shapes}, TensorFlow may rely on the shapes of its
+	 * arguments.
+	 */
+	public static FunctionDef write(String name, GraphBody body, boolean shapes) {
+		return write(name, body, shapes, false);
+	}
+
+	/**
+	 * Writes a function for a SavedModel. As in Python's, each op keeps the shapes of its
+	 * outputs, which the passes need once the model is loaded again.
+	 */
+	public static FunctionDef writeForExport(String name, GraphBody body, boolean shapes) {
+		return write(name, body, shapes, true);
+	}
+
+	private static FunctionDef write(String name, GraphBody body, boolean shapes, boolean outputShapes) {
+		Map<String, NodeDef> nodes = GraphBody.byName(body.nodes());
+		FunctionDef.Builder function = FunctionDef.newBuilder().putAllAttr(body.attributes());
+		OpDef.Builder signature = function.getSignatureBuilder().setName(name);
+		Map<String, String> arguments = new HashMap<>();
+		for (String input : body.inputs()) {
+			NodeDef placeholder = Objects.requireNonNull(nodes.get(input));
+			DataType type = placeholder.getAttrOrThrow("dtype").getType();
+			if (shapes && type != DataType.DT_RESOURCE) {
+				function.putArgAttr(signature.getInputArgCount(),
+						FunctionDef.ArgAttrs.newBuilder()
+							.putAttr(GraphBody.SHAPES, placeholder.getAttrOrThrow(GraphBody.SHAPES))
+							.build());
+			}
+			arguments.put(input, "tensorflux_in_" + signature.getInputArgCount());
+			signature.addInputArgBuilder().setName(arguments.get(input)).setType(type);
+		}
+		Map<String, List<String>> outputNames = new HashMap<>();
+		UnaryOperator<String> rename = input -> {
+			String producer = GraphBody.producer(input);
+			if (input.startsWith("^")) {
+				return "^" + arguments.getOrDefault(producer, producer);
+			}
+			return arguments.containsKey(producer) ? arguments.get(producer) : producer + ":"
+					+ outputNames
+						.computeIfAbsent(producer, key -> outputNames(Objects.requireNonNull(nodes.get(key)), Map.of()))
+						.get(Port.parse(input).index());
+		};
+		for (NodeDef node : body.nodes()) {
+			if (!arguments.containsKey(node.getName())) {
+				NodeDef.Builder written = GraphBody.withInputs(node, rename).toBuilder();
+				function
+					.addNodeDef((outputShapes && hasAllShapes(node)) ? written : written.removeAttr(GraphBody.SHAPES));
+				signature.setIsStateful(signature.getIsStateful() || definition(node, Map.of()).getIsStateful());
+			}
+		}
+		for (String output : body.outputs()) {
+			Port port = Port.parse(output);
+			String result = "tensorflux_out_" + signature.getOutputArgCount();
+			signature.addOutputArgBuilder()
+				.setName(result)
+				.setType(outputTypes(Objects.requireNonNull(nodes.get(port.op()))).get(port.index()));
+			function.putRet(result, rename.apply(output));
+		}
+		for (String target : body.targets()) {
+			String result = "tensorflux_run_" + signature.getControlOutputCount();
+			signature.addControlOutput(result);
+			function.putControlRet(result, target);
+		}
+		return function.build();
+	}
+
+	/**
+	 * Python refuses an op that lists too few shapes, as a traced loop does, which has
+	 * none for the values that it captures.
+	 */
+	private static boolean hasAllShapes(NodeDef node) {
+		return node.getAttrOrDefault(GraphBody.SHAPES, AttrValue.getDefaultInstance())
+			.getList()
+			.getShapeCount() == outputTypes(node).size();
+	}
+
+	public static List<DataType> outputTypes(NodeDef node) {
+		OpDef definition = definition(node, Map.of());
+		return OpArguments.outputTypes(definition, OpArguments.withDefaults(definition, node.getAttrMap()));
+	}
+
+	/** An op that this build of TensorFlow lacks gets an empty definition. */
+	public static OpDef definition(NodeDef node, Map<String, OpDef> functions) {
+		return Objects.requireNonNullElseGet(OpCatalog.find(node.getOp()),
+				() -> functions.getOrDefault(node.getOp(), OpDef.getDefaultInstance()));
+	}
+
+	private static List<String> outputNames(NodeDef node, Map<String, OpDef> functions) {
+		OpDef definition = definition(node, functions);
+		return OpArguments.outputNames(definition, OpArguments.withDefaults(definition, node.getAttrMap()));
+	}
+
+	private static GraphBody read(FunctionDef function, Map<String, OpDef> functions) {
+		OpDef signature = function.getSignature();
+		Map<String, NodeDef> byName = GraphBody.byName(function.getNodeDefList());
+		Map<String, List<String>> outputNames = new HashMap<>();
+		UnaryOperator<String> rename = input -> {
+			int colon = input.indexOf(':');
+			NodeDef producer = (colon < 0) ? null : byName.get(input.substring(0, colon));
+			if (producer == null) {
+				return (input.startsWith("^") || colon >= 0) ? input : input + ":0";
+			}
+			return producer.getName() + ":"
+					+ Math.max(0,
+							outputNames.computeIfAbsent(producer.getName(), key -> outputNames(producer, functions))
+								.indexOf(input.substring(colon + 1)));
+		};
+		List<NodeDef> nodes = new ArrayList<>();
+		for (int i = 0; i < signature.getInputArgCount(); i++) {
+			NodeDef hints = NodeDef.newBuilder()
+				.putAllAttr(function.getArgAttrOrDefault(i, FunctionDef.ArgAttrs.getDefaultInstance()).getAttrMap())
+				.build();
+			List<TensorShapeProto> shapes = function.getAttrOrDefault("_input_shapes", AttrValue.getDefaultInstance())
+				.getList()
+				.getShapeList();
+			nodes.add(GraphBody.placeholder(signature.getInputArg(i).getName(), signature.getInputArg(i).getType(),
+					(i < shapes.size()) ? Shapes.fromProto(shapes.get(i)) : GraphBody.shape(hints, 0)));
+		}
+		List<String> inputs = nodes.stream().map(NodeDef::getName).toList();
+		function.getNodeDefList().forEach(node -> nodes.add(GraphBody.withInputs(node, rename)));
+		List<String> outputs = signature.getOutputArgList()
+			.stream()
+			.map(result -> rename.apply(function.getRetOrDefault(result.getName(), "")))
+			.toList();
+		return new GraphBody(inputs, nodes, outputs, List.copyOf(function.getControlRetMap().values()),
+				function.getAttrMap());
+	}
+
+}

@@ -1,0 +1,166 @@
+package io.tensorflux.internal.graph;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.LongUnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.TensorProto;
+
+import io.tensorflux.DType;
+import io.tensorflux.spi.Vocabulary;
+import io.tensorflux.support.Shapes;
+import io.tensorflux.support.TensorProtos;
+
+/**
+ * Finds the inputs whose values go straight into a lookup table: through nothing but ops
+ * that move them, and casts between numbers. It reads a program in the form that a trace
+ * has, whose calls are inlined and whose tables are arguments.
+ */
+public final class LookupPass {
+
+	private static final Set<String> LOOKUPS = Set.of("LookupTableFind", "LookupTableFindV2");
+
+	/** The elements of these ops' results are those of their first input. */
+	private static final Set<String> MOVES = Set.of("Identity", "Reshape", "Squeeze", "ExpandDims", "Transpose",
+			"EnsureShape", "StopGradient", "Snapshot", "PlaceholderWithDefault");
+
+	private static final Map<DataType, LongUnaryOperator> CASTS = Map.of(DataType.DT_INT64, number -> number,
+			DataType.DT_INT32, number -> (int) number, DataType.DT_FLOAT, number -> (long) (float) number,
+			DataType.DT_DOUBLE, number -> (long) (double) number);
+
+	private final GraphBody body;
+
+	private final Map<String, NodeDef> nodes;
+
+	private final List<Lookup> lookups = new ArrayList<>();
+
+	/** The constants that each argument is compared with, by its position. */
+	private final Map<Integer, List<TableVocabulary.Keys>> compared = new HashMap<>();
+
+	public LookupPass(Program program) {
+		this.body = program.main();
+		this.nodes = GraphBody.byName(this.body.nodes());
+		for (NodeDef node : this.body.nodes()) {
+			if (LOOKUPS.contains(node.getOp())) {
+				Origin keys = origin(node.getInput(1));
+				if (position(keys) >= 0) {
+					this.lookups.add(new Lookup(position(keys), position(origin(node.getInput(0))), keys.casts()));
+				}
+			}
+			else if (node.getOp().equals("Equal") || node.getOp().equals("NotEqual")) {
+				noteComparison(origin(node.getInput(0)), origin(node.getInput(1)));
+				noteComparison(origin(node.getInput(1)), origin(node.getInput(0)));
+			}
+		}
+	}
+
+	/** Tells whether a program with ops of those types is worth reading. */
+	public static boolean appliesTo(Set<String> opTypes) {
+		return !Collections.disjoint(opTypes, LOOKUPS);
+	}
+
+	/**
+	 * Tells whether the keys of a table of that type can be listed. A dense table also
+	 * lists its empty places.
+	 */
+	public static boolean canList(NodeDef table) {
+		return !table.getOp().contains("Dense");
+	}
+
+	/**
+	 * Returns the positions of the arguments that are tables into which an input goes.
+	 */
+	public Set<Integer> tables() {
+		return this.lookups.stream().map(Lookup::table).filter(table -> table >= 0).collect(Collectors.toSet());
+	}
+
+	/**
+	 * Returns the vocabulary of each input whose tables are all given. Without one of
+	 * them, nothing can be called unknown.
+	 * @param inputs the names of the inputs, by the positions of their arguments
+	 * @param keys the keys of the tables, likewise
+	 */
+	public Map<String, Vocabulary> vocabularies(Map<Integer, String> inputs, Map<Integer, TableVocabulary.Keys> keys) {
+		Map<String, Vocabulary> vocabularies = new TreeMap<>();
+		inputs.forEach((position, name) -> {
+			List<Lookup> own = this.lookups.stream().filter(lookup -> lookup.input() == position).toList();
+			if (!own.isEmpty() && own.stream().allMatch(lookup -> keys.containsKey(lookup.table()))) {
+				vocabularies.put(name,
+						new TableVocabulary(
+								Stream
+									.concat(own.stream()
+										.map(lookup -> Objects.requireNonNull(keys.get(lookup.table()))
+											.after(lookup.casts())),
+											this.compared.getOrDefault(position, List.of()).stream())
+									.toList()));
+			}
+		});
+		return Collections.unmodifiableMap(vocabularies);
+	}
+
+	/**
+	 * A value that the graph tests for is known, though it is in no table. Keras treats
+	 * its mask token in this way.
+	 */
+	private void noteComparison(Origin values, Origin other) {
+		if (position(values) >= 0 && other.node().getOp().equals("Const") && !Program.isLargeConstant(other.node())) {
+			TensorProto constant = other.node().getAttrOrThrow("value").getTensor();
+			if (Shapes.fromProto(constant.getTensorShape()).size() == 1 && DType.find(constant.getDtype())
+				.filter(type -> type == DType.STRING || type.isInteger())
+				.isPresent()) {
+				this.compared.computeIfAbsent(position(values), position -> new ArrayList<>())
+					.add(TableVocabulary.Keys.of(TensorProtos.fromProto(constant)).after(values.casts()));
+			}
+		}
+	}
+
+	/** Follows a tensor back for as long as its values stay what they are. */
+	private Origin origin(String tensor) {
+		Port port = Port.parse(tensor);
+		LongUnaryOperator casts = LongUnaryOperator.identity();
+		while (true) {
+			NodeDef node = GraphBody.find(this.nodes, port.op());
+			LongUnaryOperator cast = cast(node);
+			if (cast != null) {
+				casts = cast.andThen(casts);
+			}
+			else if (!MOVES.contains(node.getOp()) && !node.getOp().equals("IdentityN")) {
+				return new Origin(node, casts);
+			}
+			port = Port.parse(node.getInput(port.index()));
+		}
+	}
+
+	/**
+	 * Returns what an op does to a whole number, if it is a cast that can be followed.
+	 */
+	private static @Nullable LongUnaryOperator cast(NodeDef node) {
+		boolean ofNumbers = node.getOp().equals("Cast") && DType.find(node.getAttrOrThrow("SrcT").getType())
+			.filter(type -> type.isInteger() || type.isFloating())
+			.isPresent();
+		return ofNumbers ? CASTS.get(node.getAttrOrThrow("DstT").getType()) : null;
+	}
+
+	/** Returns -1 for an op that is no argument. */
+	private int position(Origin origin) {
+		return this.body.inputs().indexOf(origin.node().getName());
+	}
+
+	private record Origin(NodeDef node, LongUnaryOperator casts) {
+	}
+
+	private record Lookup(int input, int table, LongUnaryOperator casts) {
+	}
+
+}

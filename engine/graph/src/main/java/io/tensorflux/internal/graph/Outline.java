@@ -1,0 +1,110 @@
+package io.tensorflux.internal.graph;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+import org.tensorflow.proto.DataType;
+
+import io.tensorflux.DType;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.spi.OutlinedGraph.Step;
+import io.tensorflux.support.Shapes;
+
+/**
+ * The ops of a graph that compute something, and how they feed each other. Plain calls
+ * are looked through, and constants, variables and other plumbing are left out.
+ */
+final class Outline {
+
+	private static final Pattern CALL = Pattern.compile("(Stateful)?PartitionedCall");
+
+	private static final Pattern PLUMBING = Pattern
+		.compile("Const|NoOp|Identity|VarHandleOp|Variable(V2)?|ReadVariableOp|.*HashTable.*");
+
+	private final Map<InspectedNode, InspectedNode.Frame> called = new HashMap<>();
+
+	private Outline() {
+	}
+
+	/** Returns the steps, and then one for each of the function's outputs. */
+	static List<Step> of(InspectedGraph graph) {
+		List<InspectedNode> nodes = graph.operations().stream().map(InspectedNode.class::cast).toList();
+		Outline outline = new Outline();
+		nodes.forEach(node -> Optional.ofNullable(node.frame.caller())
+			.ifPresent(caller -> outline.called.put(caller, node.frame)));
+		List<Step> steps = new ArrayList<>();
+		nodes.stream()
+			.filter(Outline::isShown)
+			.forEach(node -> steps.add(new Step(node.name(), node.type(),
+					node.values.isEmpty() ? "" : Shapes.text(node.values.get(0).dataType(), node.values.get(0).shape()),
+					outline.shown(node.sources()))));
+		List<TensorSpec> outputs = graph.outputs;
+		for (int i = 0; i < outputs.size(); i++) {
+			TensorSpec output = outputs.get(i);
+			// Only a dataset has no element type.
+			DType type = output.type();
+			steps.add(new Step(":" + output.name(), "Output",
+					(type != null) ? Shapes.text(type.dataType(), output.shape()) : "dataset",
+					outline.shown(result(nodes.get(0).frame, i))));
+		}
+		return steps;
+	}
+
+	private static boolean isCall(InspectedNode node) {
+		return CALL.matcher(node.type()).matches();
+	}
+
+	private static boolean isShown(InspectedNode node) {
+		boolean argument = node.frame.body().inputs().contains(node.nodeDef().getName());
+		if (argument) {
+			return node.frame.caller() == null && node.values.get(0).dataType() != DataType.DT_RESOURCE;
+		}
+		return !isCall(node) && !PLUMBING.matcher(node.type()).matches();
+	}
+
+	private static List<InspectedNode.Value> result(InspectedNode.Frame frame, int index) {
+		return frame.body()
+			.outputs()
+			.stream()
+			.skip(index)
+			.limit(1)
+			.map(Port::parse)
+			.map(port -> frame.node(port.op()).value(port.index()))
+			.toList();
+	}
+
+	/** Follows values back to the nearest ops that are shown. */
+	private Set<String> shown(List<InspectedNode.Value> values) {
+		Set<String> found = new LinkedHashSet<>();
+		Deque<InspectedNode.Value> pending = new ArrayDeque<>(values);
+		while (!pending.isEmpty()) {
+			InspectedNode.Value value = pending.pop();
+			InspectedNode node = value.node;
+			InspectedNode caller = node.frame.caller();
+			int argument = node.frame.body().inputs().indexOf(node.nodeDef().getName());
+			if (isShown(node)) {
+				found.add(node.name());
+			}
+			else if (caller != null && argument >= 0 && isCall(caller)) {
+				caller.sources().stream().skip(argument).limit(1).forEach(pending::add);
+			}
+			else if (caller != null && argument >= 0) {
+				found.add(caller.name());
+			}
+			else {
+				pending.addAll(this.called.containsKey(node) ? result(this.called.get(node), node.values.indexOf(value))
+						: node.sources());
+			}
+		}
+		return found;
+	}
+
+}

@@ -1,0 +1,154 @@
+package io.tensorflux.internal.graph;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.TensorProto;
+
+/**
+ * A function with all the functions that it calls.
+ *
+ * @param main what a call runs
+ * @param library the functions that attributes refer to, by name
+ */
+public record Program(GraphBody main, Map<String, GraphBody> library) {
+
+	/**
+	 * On the calling thread, TensorFlow runs whatever follows a call that it did not
+	 * inline up to 8 KB deeper in the stack, and an overflow there kills the JVM. This
+	 * many fit a stack of 256 KB.
+	 */
+	private static final int MAX_INLINE_CALLS = 16;
+
+	/** Far more than a shape or a list of axes takes, even with a long name. */
+	private static final int LARGE_CONSTANT_BYTES = 16 << 10;
+
+	/** Returns one op with the functions that it may call. */
+	public static Program of(NodeDef node, Map<String, GraphBody> library) {
+		return new Program(new GraphBody(List.of(), List.of(node), List.of(), List.of(), Map.of()), library);
+	}
+
+	/** Visits every op that a call may run, each function once. */
+	public Stream<NodeDef> reachableNodes() {
+		return Stream.concat(Stream.of(this.main), reachableFunctions().values().stream())
+			.flatMap(body -> body.nodes().stream());
+	}
+
+	/** Returns the part of the library that a call may run. */
+	public Map<String, GraphBody> reachableFunctions() {
+		Map<String, GraphBody> found = new LinkedHashMap<>();
+		Deque<NodeDef> pending = new ArrayDeque<>(this.main.nodes());
+		while (!pending.isEmpty()) {
+			callees(pending.pop()).forEach(name -> {
+				GraphBody body = Objects.requireNonNull(this.library.get(name));
+				if (found.put(name, body) == null) {
+					pending.addAll(body.nodes());
+				}
+			});
+		}
+		return found;
+	}
+
+	/**
+	 * Returns the reachable part, with each function under a name of its own in this
+	 * process.
+	 */
+	public Program withFreshNames() {
+		Map<String, GraphBody> reachable = reachableFunctions();
+		Map<String, String> names = reachable.keySet()
+			.stream()
+			.collect(Collectors.toMap(name -> name, FunctionDefs::freshName));
+		UnaryOperator<String> fresh = name -> names.getOrDefault(name, name);
+		UnaryOperator<GraphBody> rename = body -> body.withNodes(body.nodes().stream().map(node -> {
+			NodeDef.Builder renamed = node.toBuilder();
+			node.getAttrMap().forEach((key, value) -> renamed.putAttr(key, Attrs.withFunctions(value, fresh)));
+			return renamed.build();
+		}).toList());
+		Map<String, GraphBody> functions = new LinkedHashMap<>();
+		reachable.forEach((name, body) -> functions.put(names.get(name), rename.apply(body)));
+		return new Program(rename.apply(this.main), functions);
+	}
+
+	/** Returns the reachable part, with the same change made to each function. */
+	public Program map(UnaryOperator<GraphBody> change) {
+		Map<String, GraphBody> functions = reachableFunctions();
+		functions.replaceAll((name, body) -> change.apply(body));
+		return new Program(change.apply(this.main), functions);
+	}
+
+	/** Returns the reachable part, with each op replaced by those given for it. */
+	public Program replace(BiFunction<OpPlace, NodeDef, List<NodeDef>> change) {
+		BiFunction<String, GraphBody, GraphBody> inBody = (name,
+				body) -> body.withNodes(body.nodes()
+					.stream()
+					.flatMap(node -> change.apply(new OpPlace(name, node.getName()), node).stream())
+					.toList());
+		Map<String, GraphBody> functions = reachableFunctions();
+		functions.replaceAll(inBody);
+		return new Program(inBody.apply(OpPlace.MAIN, this.main), functions);
+	}
+
+	/**
+	 * Tells whether an op is a constant that is too large to be a shape or a list of
+	 * axes.
+	 */
+	public static boolean isLargeConstant(NodeDef node) {
+		return node.getOp().equals("Const") && node.getSerializedSize() >= LARGE_CONSTANT_BYTES;
+	}
+
+	/**
+	 * Returns what decides how a session may run it. XLA's compiler runs on the stack of
+	 * the op that needs it, and keeps inputs that are constants to it as the keys of its
+	 * cache.
+	 */
+	public GraphTraits traits() {
+		Effects effects = Effects.of(this);
+		return new GraphTraits(effects.kind(), !effects.usesXla() && hasFewCalls(),
+				!effects.usesXla() && effects.stateWriter().isEmpty());
+	}
+
+	/**
+	 * Returns the reachable part without its weights, which is all that the passes read.
+	 */
+	public Program withoutLargeConstants() {
+		return map(body -> body.withNodes(body.nodes().stream().map(node -> {
+			if (!isLargeConstant(node)) {
+				return node;
+			}
+			TensorProto value = node.getAttrOrThrow("value").getTensor();
+			return node.toBuilder()
+				.putAttr("value", AttrValue.newBuilder()
+					.setTensor(
+							TensorProto.newBuilder().setDtype(value.getDtype()).setTensorShape(value.getTensorShape()))
+					.build())
+				.build();
+		}).toList()));
+	}
+
+	private boolean hasFewCalls() {
+		Deque<GraphBody> pending = new ArrayDeque<>(List.of(this.main));
+		for (int calls = 0; calls <= MAX_INLINE_CALLS && !pending.isEmpty(); calls++) {
+			pending.pop().nodes().stream().flatMap(this::callees).map(this.library::get).forEach(pending::add);
+		}
+		return pending.isEmpty();
+	}
+
+	/** Returns the names of the functions that an op may call. */
+	public Stream<String> callees(NodeDef node) {
+		return Stream
+			.concat(Stream.of(node.getOp()),
+					node.getAttrMap().values().stream().flatMap(value -> Attrs.functions(value).stream()))
+			.filter(this.library::containsKey);
+	}
+
+}

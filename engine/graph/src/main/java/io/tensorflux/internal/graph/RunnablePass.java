@@ -1,0 +1,173 @@
+package io.tensorflux.internal.graph;
+
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+
+import com.google.protobuf.ByteString;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.KernelDef;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.OpDef;
+
+import io.tensorflux.UnsupportedSignatureException;
+import io.tensorflux.support.Shapes;
+
+/**
+ * Checks that this process can run every op that a call may reach, in functions, branches
+ * and loops too. TensorFlow finds that out only at the first call, and reports it as if
+ * the caller's input were wrong.
+ */
+public final class RunnablePass {
+
+	private static final Set<String> PYTHON_CALLBACKS = Set.of("PyFunc", "PyFuncStateless", "EagerPyFunc");
+
+	/** The versions of {@code XlaCallModule} that TensorFlow 2.18 reads. */
+	private static final int OLDEST_XLA_MODULE = 2;
+
+	private static final int NEWEST_XLA_MODULE = 9;
+
+	private final Map<String, GraphBody> library;
+
+	private final Set<String> deviceTypes;
+
+	/** The device types are those of this machine, such as CPU. */
+	public RunnablePass(Map<String, GraphBody> library, Set<String> deviceTypes) {
+		this.library = library;
+		this.deviceTypes = deviceTypes;
+	}
+
+	/**
+	 * Throws {@link UnsupportedSignatureException}, naming the op, its place and the way
+	 * out.
+	 */
+	public void check(GraphBody main) {
+		unfedPlaceholder(main).ifPresent(node -> {
+			throw refusal(node, "", "is no input of the signature, so nothing can feed it",
+					"List it among the signature's inputs, or give it a value with tf.compat.v1.placeholder_with_default.");
+		});
+		check(main, "", false, new HashSet<>(), new HashSet<>());
+	}
+
+	/** Returns a placeholder that the body needs, and that is not among its inputs. */
+	public static Optional<NodeDef> unfedPlaceholder(GraphBody body) {
+		return body.nodes()
+			.stream()
+			.filter(node -> node.getOp().matches("Placeholder(V2)?") && !body.inputs().contains(node.getName()))
+			.findFirst();
+	}
+
+	/**
+	 * The place is the path of calls that leads to the body. Within XLA, ops need no
+	 * kernels of the usual kind.
+	 */
+	private void check(GraphBody body, String place, boolean inXla, Set<String> checked, Set<String> callers) {
+		for (NodeDef node : body.nodes()) {
+			if (!this.library.containsKey(node.getOp()) && !body.inputs().contains(node.getName())) {
+				checkOp(node, place, inXla);
+			}
+			for (String name : new Program(body, this.library).callees(node).toList()) {
+				if (callers.contains(name)) {
+					throw refusal(node, place, "calls the function that it is in",
+							"Export it with a loop in place of the recursion.");
+				}
+				GraphBody callee = Objects.requireNonNull(this.library.get(name));
+				boolean compiled = inXla || Effects.isCompiled(node.getAttrMap())
+						|| Effects.isCompiled(callee.attributes());
+				if (checked.add(compiled + name)) {
+					callers.add(name);
+					check(callee.pruned(), place + node.getName() + "/", compiled, checked, callers);
+					callers.remove(name);
+				}
+			}
+		}
+	}
+
+	private void checkOp(NodeDef node, String place, boolean inXla) {
+		if (PYTHON_CALLBACKS.contains(node.getOp())) {
+			throw refusal(node, place, "calls back into Python, whose code is not in the model",
+					"Write that step with TensorFlow ops in place of tf.py_function or tf.numpy_function, and export again.");
+		}
+		OpDef definition = OpCatalog.find(node.getOp());
+		if (definition == null) {
+			throw refusal(node, place, "is unknown here: Op type not registered: " + node.getOp(),
+					"Add the library that defines the op to tensorflux.session.op-libraries, or export the model without it.");
+		}
+		Map<String, AttrValue> attributes = OpArguments.withDefaults(definition, node.getAttrMap());
+		if (node.getOp().equals("XlaCallModule")) {
+			checkXlaModule(node, place, attributes);
+		}
+		else if (!inXla && !node.getOp().startsWith("Xla")) {
+			checkKernel(node, place, attributes);
+		}
+	}
+
+	private void checkKernel(NodeDef node, String place, Map<String, AttrValue> attributes) {
+		List<KernelDef> here = OpCatalog.REGISTRY.kernels(node.getOp())
+			.stream()
+			.filter(kernel -> this.deviceTypes.contains(kernel.getDeviceType())
+					|| kernel.getDeviceType().equals("DEFAULT"))
+			.toList();
+		if (here.isEmpty()) {
+			throw refusal(node, place, "has no kernel for " + String
+				.join(" or ", new TreeSet<>(this.deviceTypes)), node.getOp().startsWith("Cudnn")
+						? "Export it on a machine without a GPU, or build its recurrent layers with use_cudnn=False."
+						: "Export it for a CPU, without ops that only a GPU or TPU can run.");
+		}
+		if (here.stream()
+			.noneMatch(kernel -> kernel.getConstraintList()
+				.stream()
+				.allMatch(constraint -> allows(constraint, attributes)))) {
+			throw refusal(node, place,
+					"has no kernel for the types " + attributes.values()
+						.stream()
+						.filter(AttrValue::hasType)
+						.map(type -> Shapes.text(type.getType()))
+						.distinct()
+						.toList(),
+					"Cast its inputs to a common type such as float32, and export again.");
+		}
+	}
+
+	private static boolean allows(KernelDef.AttrConstraint constraint, Map<String, AttrValue> attributes) {
+		AttrValue value = attributes.getOrDefault(constraint.getName(), AttrValue.getDefaultInstance());
+		List<DataType> allowed = constraint.getAllowedValues().getList().getTypeList();
+		return allowed.isEmpty()
+				|| allowed.containsAll(value.hasType() ? List.of(value.getType()) : value.getList().getTypeList());
+	}
+
+	private void checkXlaModule(NodeDef node, String place, Map<String, AttrValue> attributes) {
+		Function<String, List<String>> texts = name -> attributes.getOrDefault(name, AttrValue.getDefaultInstance())
+			.getList()
+			.getSList()
+			.stream()
+			.map(ByteString::toStringUtf8)
+			.toList();
+		long version = attributes.getOrDefault("version", AttrValue.getDefaultInstance()).getI();
+		if (version < OLDEST_XLA_MODULE || version > NEWEST_XLA_MODULE) {
+			throw refusal(node, place,
+					"has version %s, and this TensorFlow reads %s to %s".formatted(version, OLDEST_XLA_MODULE,
+							NEWEST_XLA_MODULE),
+					"Export it with JAX_EXPORT_CALLING_CONVENTION_VERSION=" + NEWEST_XLA_MODULE
+							+ " in the environment, or with Keras on the TensorFlow backend.");
+		}
+		List<String> platforms = texts.apply("platforms");
+		if (!platforms.isEmpty() && !texts.apply("disabled_checks").contains("platform") && platforms.stream()
+			.noneMatch(platform -> this.deviceTypes.contains(platform.equals("CUDA") ? "GPU" : platform))) {
+			throw refusal(node, place, "was compiled for " + platforms + " only",
+					"Export it with jax2tf.convert(..., native_serialization_platforms=[\"cpu\"]).");
+		}
+	}
+
+	private static UnsupportedSignatureException refusal(NodeDef node, String place, String predicate, String fix) {
+		return new UnsupportedSignatureException(
+				"Its op %s, at %s%s, %s.".formatted(node.getOp(), place, node.getName(), predicate), fix);
+	}
+
+}

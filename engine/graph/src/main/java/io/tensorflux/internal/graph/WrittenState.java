@@ -1,0 +1,91 @@
+package io.tensorflux.internal.graph;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import org.tensorflow.proto.NodeDef;
+
+/**
+ * Finds the variables and tables that a program may change. In doubt, it says that one is
+ * changed.
+ */
+public final class WrittenState {
+
+	/** These hand their last inputs to their functions as the last arguments. */
+	static final Pattern PASSES_INPUTS_ON = Pattern.compile("(Stateless)?(If|Case|While)|(Stateful)?PartitionedCall");
+
+	private static final Pattern FORWARDS = Pattern.compile("(Ref)?(Identity|Enter|Switch)");
+
+	private final Program program;
+
+	private final Map<String, Set<String>> byFunction = new HashMap<>();
+
+	private WrittenState(Program program) {
+		this.program = program;
+	}
+
+	/** Returns the ops of the main function whose state may change. */
+	public static List<NodeDef> of(Program program) {
+		Set<String> written = new WrittenState(program).in(program.main());
+		return program.main().nodes().stream().filter(node -> written.contains(node.getName())).toList();
+	}
+
+	private Set<String> in(GraphBody body) {
+		Map<String, NodeDef> nodes = GraphBody.byName(body.nodes());
+		return body.nodes()
+			.stream()
+			.flatMap(this::writtenInputs)
+			.map(input -> origin(nodes, input))
+			.collect(Collectors.toSet());
+	}
+
+	private Stream<String> writtenInputs(NodeDef node) {
+		List<String> inputs = GraphBody.dataInputs(node);
+		if (this.program.callees(node).findAny().isEmpty()) {
+			return Effects.writesState(node.getOp()) ? inputs.stream() : Stream.empty();
+		}
+		return this.program.callees(node).flatMap(name -> {
+			List<Integer> fromEnd = writtenArguments(name);
+			if (PASSES_INPUTS_ON.matcher(node.getOp()).matches()) {
+				return fromEnd.stream().map(distance -> inputs.get(inputs.size() - distance));
+			}
+			return fromEnd.isEmpty() ? Stream.empty() : inputs.stream();
+		});
+	}
+
+	/** Counts the arguments from the end, starting at 1. */
+	private List<Integer> writtenArguments(String function) {
+		GraphBody body = Objects.requireNonNull(this.program.library().get(function));
+		// A function that calls itself finds the first entry, in which everything is
+		// written.
+		if (this.byFunction.putIfAbsent(function, Set.copyOf(body.inputs())) == null) {
+			this.byFunction.put(function, in(body));
+		}
+		Set<String> written = Objects.requireNonNull(this.byFunction.get(function));
+		int count = body.inputs().size();
+		return IntStream.rangeClosed(1, count)
+			.filter(distance -> written.contains(body.inputs().get(count - distance)))
+			.boxed()
+			.toList();
+	}
+
+	private static String origin(Map<String, NodeDef> nodes, String tensor) {
+		Port port = Port.parse(tensor);
+		while (true) {
+			NodeDef node = GraphBody.find(nodes, port.op());
+			boolean loop = node.getOp().endsWith("While");
+			if (!loop && !FORWARDS.matcher(node.getOp()).matches()) {
+				return port.op();
+			}
+			port = Port.parse(node.getInput(loop ? port.index() : 0));
+		}
+	}
+
+}

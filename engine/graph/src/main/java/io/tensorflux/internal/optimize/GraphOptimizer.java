@@ -1,0 +1,279 @@
+package io.tensorflux.internal.optimize;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.NodeDef;
+
+import io.tensorflux.Backend;
+import io.tensorflux.ClosedException;
+import io.tensorflux.ModelLoadException;
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfContext;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.graph.Effects;
+import io.tensorflux.internal.graph.InliningPass;
+import io.tensorflux.internal.graph.Program;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.Optimization;
+import io.tensorflux.spi.OptimizeOptions;
+import io.tensorflux.spi.Precision;
+import io.tensorflux.support.AnswerComparison;
+
+/**
+ * Freezes and rewrites a saved graph, has each back end compile the result, and keeps the
+ * fastest that passes its {@link Trial}.
+ */
+public final class GraphOptimizer {
+
+	/** Without one of these, a graph has nothing that the passes would speed up. */
+	private static final Set<String> PRODUCTS = Set.of("MatMul", "BatchMatMulV2", "Einsum", "Conv2D",
+			"DepthwiseConv2dNative");
+
+	/** Times that are closer than this differ by chance. */
+	private static final double SLOWER = 0.9;
+
+	/** Made-up ids stay below this, in case a graph uses them as sizes. */
+	private static final int MAX_ID_LIMIT = 1024;
+
+	/** The limit of made-up integers in a graph that has no embedding. */
+	private static final int SMALL_INTEGERS = 10;
+
+	private final FunctionId id;
+
+	private final SavedGraph saved;
+
+	private final Program program;
+
+	private final List<? extends CapturedState> resources;
+
+	private final List<String> notes = new ArrayList<>();
+
+	/** What the back ends have compiled so far. All but the best is closed at the end. */
+	private final List<ExecutionBackend.Compiled> compiled = new ArrayList<>();
+
+	private @Nullable Attempt best;
+
+	/**
+	 * The caller holds the saved graph, and the models that the resources belong to. The
+	 * result lives as long as the saved graph does.
+	 * @param program the saved graph without calls. It takes the arguments and then the
+	 * resources, none of which ever changes.
+	 */
+	public GraphOptimizer(FunctionId id, SavedGraph saved, Program program, List<? extends CapturedState> resources) {
+		this.id = id;
+		this.saved = saved;
+		this.program = program;
+		this.resources = resources;
+	}
+
+	/**
+	 * Returns why a program is not worth rewriting or cannot be, if that is plain from
+	 * its ops.
+	 */
+	public static Optional<String> obstacle(TfContext context, Program program) {
+		Effects effects = Effects.of(program);
+		if (program.reachableNodes().map(NodeDef::getOp).noneMatch(PRODUCTS::contains)) {
+			return Optional.of("it has no matrix product or convolution");
+		}
+		if (context.devices().stream().anyMatch(device -> !device.type().equals("CPU"))) {
+			return Optional.of("the rewrites are for CPUs, and it may run on a GPU");
+		}
+		if (effects.usesXla() || context.sessionOptions().xla() || Effects.isCompiled(program.main().attributes())) {
+			return Optional.of("XLA compiles it");
+		}
+		if (InliningPass.hasOldControlFlow(program.main())) {
+			return Optional.of("it has a branch or loop in the style of TensorFlow 1");
+		}
+		return effects.stateWriter().map(op -> "its op " + op + " changes state or draws random numbers");
+	}
+
+	/**
+	 * Runs a step of optimising, and returns why it failed if it did. The saved graph
+	 * still works then, so that is only a reason to report. A closed model is passed on,
+	 * and so is the refusal of a precision that the user asked for.
+	 */
+	public static Optional<String> failureOf(Runnable step) {
+		try {
+			step.run();
+			return Optional.empty();
+		}
+		catch (ClosedException | ModelLoadException passedOn) {
+			throw passedOn;
+		}
+		catch (RuntimeException | OutOfMemoryError | StackOverflowError failure) {
+			return Optional.of("the rewrite was dropped, since it failed: "
+					+ ((failure instanceof TfException known) ? known.problem() : failure));
+		}
+	}
+
+	/**
+	 * Returns the best call. It throws {@link ModelLoadException} if bfloat16 was asked
+	 * for and would be used, but moves answers beyond the tolerance.
+	 * @param samples arguments to compare on, beside those that it makes up
+	 */
+	public OptimizedCall optimize(List<List<Tensor>> samples, OptimizeOptions options) {
+		Weights weights = new Weights(this.saved);
+		try (weights) {
+			failureOf(() -> this.best = findBest(samples, options, weights)).ifPresent(this.notes::add);
+		}
+		finally {
+			if (this.best == null) {
+				weights.refund();
+			}
+			else {
+				this.compiled.remove(this.best.compiled);
+this.saved.onFree(this.best.compiled::close);
+this.saved.onFree(weights::refund);
+			}
+			this.compiled.forEach(ExecutionBackend.Compiled::close);
+		}
+		Attempt kept = this.best;
+		if (kept == null) {
+			return OptimizedCall.none(this.id, this.saved.call(), this.notes.toArray(String[]::new));
+		}
+		return new OptimizedCall(this.id, this.saved.call(), new FasterGraph(kept.compiled.call(), arguments(), kept.audit),
+				new Optimization(true, kept.rewritten.countsByLabel(), kept.precision, kept.speedUp, kept.deviation,
+						List.copyOf(this.notes)));
+	}
+
+	private @Nullable Attempt findBest(List<List<Tensor>> samples, OptimizeOptions options, Weights weights) {
+		WorkingGraph graph = FreezePass.apply(this.program.main(), this.resources, weights);
+		Optional<String> offset = LargeOffsets.find(graph);
+		if (offset.isPresent()) {
+			return dropped("its op '%s' adds a large offset, near which any change in rounding would be magnified",
+					offset.get());
+		}
+		SequenceProductPass.apply(graph, weights);
+		GuardPass.apply(graph, weights);
+		LayerPass.apply(graph, weights);
+		FrozenGraph rewritten = graph.finish(this.program.library());
+		if (!rewritten.mayBeFaster() && options.precision() == Precision.FLOAT32) {
+			return dropped("no rewrite applies to it");
+		}
+		Set<String> ops = this.program.reachableNodes().map(NodeDef::getOp).collect(Collectors.toSet());
+		Trial trial = Trial
+			.of(this.saved.call(), arguments(), samples, new TrialInputs(arguments().specs(), ops, idLimit(graph)))
+			.orElse(null);
+		if (trial == null) {
+			return dropped("it has no samples and answers no made-up input, so a faster graph could not be checked");
+		}
+		Backend wanted = Objects.requireNonNullElse(options.backend(), this.saved.context().sessionOptions().backend());
+		boolean measures = wanted == Backend.AUTO;
+		List<Attempt> passed = new ArrayList<>();
+		for (ExecutionBackend backend : this.saved.backends()) {
+			if ((measures || backend.name() == wanted) && takesAll(backend, rewritten)) {
+				Attempt exact = rewritten.mayBeFaster() ? inFloat32(backend, rewritten, trial,
+						Math.min(OptimizeOptions.ROUNDING, options.tolerance()), measures) : null;
+				Attempt narrow = (options.precision() == Precision.BFLOAT16)
+						? inBfloat16(backend, rewritten, trial, exact, options.tolerance(), measures) : null;
+				Optional.ofNullable((narrow != null) ? narrow : exact).ifPresent(passed::add);
+			}
+		}
+		return passed.stream().max(Comparator.comparingDouble(Attempt::speedUp)).orElse(null);
+	}
+
+	private boolean takesAll(ExecutionBackend backend, FrozenGraph graph) {
+		Optional<NodeDef> refused = graph.program().reachableNodes().filter(op -> !backend.canRun(op, graph)).findFirst();
+		refused.ifPresent(op -> this.notes.add("the back end " + backend.name() + " cannot run its op " + op.getOp()));
+		return refused.isEmpty();
+	}
+
+	private @Nullable Attempt inFloat32(ExecutionBackend backend, FrozenGraph rewritten, Trial trial, double limit, boolean measures) {
+		AnswerComparison comparison = trial.elementByElement();
+		double magnified = trial.magnifiedRounding(comparison);
+		if (magnified > Audit.TIMES_THE_TRIALS_LIMIT * OptimizeOptions.ROUNDING) {
+			return dropped("it magnifies rounding, so that the last bits of an input moved an answer by %.1e",
+					magnified);
+		}
+		ExecutionBackend.Compiled own = compile(backend, rewritten, Precision.FLOAT32);
+		Trial.Result result = trial.run(own.call());
+		if (!result.takesOrdinaryCalls()) {
+			return dropped("most inputs give it empty tensors or values that are not finite, "
+					+ "which only the saved graph takes");
+		}
+		double deviation = result.deviation(comparison);
+		if (deviation > limit) {
+			return dropped("the rewrite was dropped, since it moved an answer by %.1e", deviation);
+		}
+		double speedUp = Trial.speedUp(this.saved.call(), own.call(), result.firstArguments());
+		if (measures && speedUp < SLOWER) {
+			return dropped("the rewrite was dropped, since it was slower, at %.2fx", speedUp);
+		}
+		return new Attempt(rewritten, own, Precision.FLOAT32, deviation, speedUp,
+				new Audit(this.saved, comparison, limit));
+	}
+
+	private @Nullable Attempt inBfloat16(ExecutionBackend backend, FrozenGraph rewritten, Trial trial, @Nullable Attempt exact,
+			double tolerance, boolean measures) {
+		ExecutionBackend.Compiled own = compile(backend, rewritten, Precision.BFLOAT16);
+		Trial.Result result = trial.run(own.call());
+		if (!result.takesOrdinaryCalls()) {
+			return dropped("bfloat16 is not used, since most inputs fail in it");
+		}
+		Optional<String> notConverted = own.whyNotInPrecision(result.firstArguments());
+		if (notConverted.isPresent()) {
+			return dropped("bfloat16 is not used, since %s", notConverted.get());
+		}
+		double gain = Trial.speedUp((exact != null) ? exact.compiled.call() : this.saved.call(), own.call(),
+				result.firstArguments());
+		if (measures && gain <= 1) {
+			return dropped("bfloat16 is not used, since it was no faster, at %.2fx of float32", gain);
+		}
+		double deviation = result.deviationOfOrdinaryCalls(AnswerComparison.byLargestValue(true));
+		if (deviation > tolerance) {
+			throw new ModelLoadException(StatusCode.FAILED_PRECONDITION,
+					String.format(Locale.ROOT,
+							"In bfloat16 its answers move by %.1e of their largest value, and its tolerance is %.1e.",
+							deviation, tolerance),
+					"Raise the model's tolerance if that is acceptable, or set its optimize.precision to float32.",
+					null);
+		}
+		// One call cannot show whether more classes change than the user accepts.
+		return new Attempt(rewritten, own, Precision.BFLOAT16, deviation, gain * ((exact != null) ? exact.speedUp : 1),
+				new Audit(this.saved, AnswerComparison.byLargestValue(false), tolerance));
+	}
+
+	private ExecutionBackend.Compiled compile(ExecutionBackend backend, FrozenGraph graph, Precision precision) {
+		ExecutionBackend.Compiled made = backend.compile(graph, precision);
+		this.compiled.add(made);
+		return made;
+	}
+
+	private DeclaredArguments arguments() {
+		return DeclaredArguments.of(this.program.main(), this.program.main().inputs().size() - this.resources.size());
+	}
+
+	/** Returns the rows of the smallest embedding, so that made-up ids fit them all. */
+	private static int idLimit(WorkingGraph graph) {
+		return graph.inRunningOrder()
+			.stream()
+			.filter(node -> node.getOp().equals("GatherV2"))
+			.flatMap(gather -> graph.constant(gather.getInput(0)).stream())
+			.map(Constant::shape)
+			.filter(table -> table.numDimensions() > 1 && table.size() > 0)
+			.mapToInt(table -> (int) Math.min(table.get(0), MAX_ID_LIMIT))
+			.min()
+			.orElse(SMALL_INTEGERS);
+	}
+
+	@SuppressWarnings("AnnotateFormatMethod")
+	private @Nullable Attempt dropped(String reason, Object... figures) {
+		this.notes.add(String.format(Locale.ROOT, reason, figures));
+		return null;
+	}
+
+	/** A rewritten graph that has passed on a back end, and how it did. */
+	private record Attempt(FrozenGraph rewritten, ExecutionBackend.Compiled compiled, Precision precision, double deviation,
+			double speedUp, Audit audit) {
+	}
+
+}

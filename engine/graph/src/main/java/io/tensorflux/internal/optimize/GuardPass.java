@@ -1,0 +1,178 @@
+package io.tensorflux.internal.optimize;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.NodeDef;
+
+import io.tensorflux.Tensor;
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.GraphBody;
+
+/**
+ * Makes a graph fail every call in which a float is not finite, or in which a product
+ * gets or gives an empty tensor. Folded and fused ops differ from the saved ones on just
+ * those, and {@link OptimizedCall} gives a failed call to the saved graph.
+ * <p>
+ * Looking at every tensor would cost more than the rewrites gain. So this checks only
+ * what cannot be proven from the checks before it, which in a plain network is the input
+ * and every few layers. It runs before the layers are folded, so that the proofs also
+ * cover the values that the saved graph has between a product and its activation.
+ */
+final class GuardPass {
+
+	/** A checked tensor passes if its Euclidean norm is below this. */
+	private static final double CHECKED = 1e15;
+
+	/** A bound up to this proves that a tensor is finite, with room for rounding. */
+	private static final double FINITE = 1e37;
+
+	/**
+	 * A product that could exceed this has its inputs checked. A check after it would
+	 * keep its scale, bias and activation from being folded and fused.
+	 */
+	private static final double ROOM_FOR_SCALES = 1e30;
+
+	/** These give at least one value if each of their inputs has one. */
+	private static final Set<String> KEEPS_VALUES = Set.of("Identity", "Cast", "Reshape", "Squeeze", "ExpandDims",
+			"Transpose", "Pad", "PadV2", "ConcatV2", "Pack", "GatherV2", "Add", "AddV2", "Sub", "Mul", "RealDiv",
+			"BiasAdd", "Neg", "Sqrt", "Rsqrt", "SquaredDifference", "Mean", "Relu", "Relu6", "LeakyRelu", "Elu",
+			"Sigmoid", "Tanh", "Softmax", "Erf", "Erfc", "FusedBatchNormV3", "MatMul", "BatchMatMulV2", "Einsum");
+
+	private static final Set<String> CONVOLUTIONS = Set.of("Conv2D", "Conv3D", "DepthwiseConv2dNative");
+
+	private static final String NAME = "tensorflux_guard";
+
+	private static final Map<String, AttrValue> FLOATS = Attrs.map("T", DataType.DT_FLOAT);
+
+	private final WorkingGraph graph;
+
+	private final Magnitudes magnitudes;
+
+	/** The ops whose first output is known not to be empty. */
+	private final Set<String> filled = new HashSet<>();
+
+	/** For each checked tensor, half the sum of its squares. */
+	private final List<String> squares = new ArrayList<>();
+
+	private GuardPass(WorkingGraph graph, Weights weights) {
+		this.graph = graph;
+		this.magnitudes = new Magnitudes(graph, weights);
+		// A call with an empty argument never reaches this graph.
+		graph.arguments().forEach(argument -> this.filled.add(argument + ":0"));
+	}
+
+	static void apply(WorkingGraph graph, Weights weights) {
+		GuardPass pass = new GuardPass(graph, weights);
+		for (NodeDef node : graph.inRunningOrder()) {
+			if (graph.constant(WorkingGraph.output(node)).isEmpty()) {
+				pass.guardValues(node);
+				pass.guardSizes(node);
+			}
+		}
+		pass.requireSmallSquares();
+	}
+
+	private void guardValues(NodeDef node) {
+		checkInputsAbove(FINITE, node);
+		if (Magnitudes.PRODUCTS.contains(node.getOp()) && this.magnitudes.boundOfResult(node) > ROOM_FOR_SCALES) {
+			checkInputsAbove(CHECKED, node);
+		}
+		this.magnitudes.assume(WorkingGraph.output(node), this.magnitudes.boundOfResult(node));
+	}
+
+	private void checkInputsAbove(double limit, NodeDef node) {
+		for (String input : this.magnitudes.floatInputs(node)) {
+			if (this.magnitudes.bound(input) > limit) {
+				DataType type = this.graph.type(input);
+				String floats = (type == DataType.DT_FLOAT) ? input
+						: add("Cast", Attrs.map("SrcT", type, "DstT", DataType.DT_FLOAT), input);
+				this.squares.add(add("L2Loss", FLOATS, floats));
+				this.magnitudes.assume(input, CHECKED);
+			}
+		}
+	}
+
+	/** A NaN or an infinity anywhere makes the sum fail the comparison. */
+	private void requireSmallSquares() {
+		if (!this.squares.isEmpty()) {
+			String sum = add("AddN", Attrs.map("T", DataType.DT_FLOAT, "N", this.squares.size()),
+					this.squares.toArray(String[]::new));
+			require(add("Less", FLOATS, sum, this.graph.add(NAME, Tensor.scalar((float) (CHECKED * CHECKED / 2)))));
+		}
+	}
+
+	private void guardSizes(NodeDef node) {
+		String result = WorkingGraph.output(node);
+		if (Magnitudes.PRODUCTS.contains(node.getOp())) {
+			this.magnitudes.floatInputs(node).stream().filter(input -> !isFilled(input)).forEach(input -> {
+				requireLengths(input, Tensor.scalar(1L));
+				this.filled.add(input);
+			});
+		}
+		boolean slides = CONVOLUTIONS.contains(node.getOp()) || node.getOp().matches("(Max|Avg)Pool");
+		boolean keepsValues = slides ? WorkingGraph.text(node, "padding").equals("SAME") || hasFixedLengths(result)
+				: KEEPS_VALUES.contains(node.getOp());
+		if (CONVOLUTIONS.contains(node.getOp())) {
+			if (!keepsValues) {
+				requireRoomForFilter(node);
+			}
+			keepsValues = true;
+			this.graph.put(node.toBuilder().putAttr(GraphBody.GUARDED, Attrs.of(true)).build(), List.of());
+		}
+		if (keepsValues && GraphBody.dataInputs(node).stream().allMatch(this::isFilled)) {
+			this.filled.add(result);
+		}
+	}
+
+	private boolean isFilled(String tensor) {
+		return this.filled.contains(tensor) || this.graph.shape(tensor).size() > 0;
+	}
+
+	/** Tells whether all axes but the first are known to have values. */
+	private boolean hasFixedLengths(String tensor) {
+		Shape shape = this.graph.shape(tensor);
+		return !shape.isUnknown() && Arrays.stream(shape.asArray()).skip(1).allMatch(length -> length > 0);
+	}
+
+	/**
+	 * This looks at the input, because a fused kernel may give a result of the wrong
+	 * shape where it should be empty. It ignores explicit padding, which is on the safe
+	 * side.
+	 */
+	private void requireRoomForFilter(NodeDef convolution) {
+		Shape filter = this.graph.shape(convolution.getInput(1));
+		List<Long> dilations = WorkingGraph.attribute(convolution, "dilations").getList().getIList();
+		int firstAxis = WorkingGraph.text(convolution, "data_format").endsWith("C") ? 1 : 2;
+		long[] least = new long[dilations.size()];
+		Arrays.fill(least, 1);
+		for (int i = 0; i < least.length - 2; i++) {
+			long size = filter.isUnknown() ? -1 : filter.get(i);
+			least[firstAxis + i] = (size > 0) ? (size - 1) * dilations.get(firstAxis + i) + 1 : Long.MAX_VALUE;
+		}
+		requireLengths(convolution.getInput(0), Tensor.of(least));
+	}
+
+	private void requireLengths(String tensor, Tensor least) {
+		String lengths = add("Shape", Attrs.map("T", this.graph.type(tensor), "out_type", DataType.DT_INT64), tensor);
+		String enough = add("GreaterEqual", Attrs.map("T", DataType.DT_INT64), lengths, this.graph.add(NAME, least));
+		require(add("All", Attrs.map("Tidx", DataType.DT_INT32), enough, this.graph.add(NAME, Tensor.scalar(0))));
+	}
+
+	private void require(String condition) {
+		String assertion = add("Assert", Attrs.map("T", List.of(DataType.DT_BOOL)), condition, condition);
+		this.graph.markTarget(GraphBody.producer(assertion));
+	}
+
+	private String add(String op, Map<String, AttrValue> attributes, String... inputs) {
+		return this.graph.add(NAME, op, attributes, Shape.unknown(), inputs);
+	}
+
+}

@@ -1,0 +1,16 @@
+package io.tensorflux.internal.optimize;
+
+/** The kinds of rewrite that a report counts. */
+public enum Rewrite {
+
+	FROZEN_VARIABLE("variables frozen"), FOLDED_CONSTANT("constants folded"),
+	FOLDED_SCALE("batch norms and scales folded"), FOLDED_PADDING("paddings folded"),
+	FLATTENED_PRODUCT("sequence products flattened");
+
+	final String label;
+
+	Rewrite(String label) {
+		this.label = label;
+	}
+
+}

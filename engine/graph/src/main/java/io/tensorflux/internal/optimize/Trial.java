@@ -1,0 +1,239 @@
+package io.tensorflux.internal.optimize;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.ClosedException;
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.graph.GraphCall;
+import io.tensorflux.internal.optimize.TrialInputs.Kind;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.OutputSize;
+import io.tensorflux.support.AnswerComparison;
+
+/**
+ * Records what the saved graph does with the samples and with each kind of made-up input,
+ * and compares a faster graph with that.
+ */
+final class Trial {
+
+	private static final int MAX_SAMPLES = 8;
+
+	/**
+	 * What is tried for a length that the signature leaves open. Some networks need a
+	 * picture of a certain size.
+	 */
+	private static final List<Long> OPEN_LENGTHS = List.of(32L, 224L, 1L);
+
+	private static final long MAX_OUTPUT_BYTES = 16 << 20;
+
+	/** Timing goes on for this long, or for {@link #MAX_ROUNDS} turns of each graph. */
+	private static final long TIMING_NANOS = 60_000_000;
+
+	private static final int MAX_ROUNDS = 20;
+
+	/**
+	 * A graph that seems slower gets this many turns, since the machine may only have
+	 * been busy.
+	 */
+	private static final int ROUNDS_IF_SLOWER = 6;
+
+	private static final CallControl CONTROL = new CallControl() {
+
+		@Override
+		public Duration timeLimit() {
+			return Duration.ofSeconds(10);
+		}
+
+		@Override
+		public void beforeCopy(OutputSize output) {
+			if (output.heapBytes() > MAX_OUTPUT_BYTES) {
+				throw new TfException(StatusCode.RESOURCE_EXHAUSTED, "The answer is too large to compare.", "");
+			}
+		}
+
+	};
+
+	private final GraphCall saved;
+
+	private final DeclaredArguments declared;
+
+	private final List<Case> answered = new ArrayList<>();
+
+	/** The inputs that the saved graph refuses, which a faster one must not answer. */
+	private final List<List<Tensor>> refused = new ArrayList<>();
+
+	private final Set<List<Tensor>> tried = new HashSet<>();
+
+	/** Set once an input has run out of time, as the next ones probably would. */
+	private boolean timedOut;
+
+	private Trial(GraphCall saved, DeclaredArguments declared) {
+		this.saved = saved;
+		this.declared = declared;
+	}
+
+	/** Runs the saved graph on all inputs. Returns nothing if it answers none. */
+	static Optional<Trial> of(GraphCall saved, DeclaredArguments declared, List<List<Tensor>> samples,
+			TrialInputs inputs) {
+		Trial trial = new Trial(saved, declared);
+		samples.stream().filter(declared::accept).limit(MAX_SAMPLES).forEach(sample -> trial.record(null, sample));
+		List<Tensor> sample = trial.answered.isEmpty() ? null : trial.answered.get(0).arguments;
+		for (long length : OPEN_LENGTHS) {
+			for (Kind kind : Kind.values()) {
+				// Once the first kinds are refused, the length is probably what is wrong.
+				boolean promising = !trial.answered.isEmpty() || kind == Kind.FRACTIONS || kind == Kind.ZEROS;
+				if (promising && !trial.timedOut && (!kind.changesLengths() || declared.haveOpenLengths())) {
+					inputs.make(kind, sample, length).ifPresent(arguments -> trial.record(kind, arguments));
+				}
+			}
+			if (!trial.answered.isEmpty()) {
+				return Optional.of(trial);
+			}
+		}
+		return Optional.empty();
+	}
+
+	/** Returns a comparison that knows how large this graph's outputs usually are. */
+	AnswerComparison elementByElement() {
+		return AnswerComparison.elementByElement(this.answered.stream().map(Case::answer).toList());
+	}
+
+	/**
+	 * Returns how far the saved graph's own answer moves when a wave changes in its last
+	 * bits. A graph that magnifies those would magnify any change in its rounding, also
+	 * where the trial happens to see none.
+	 */
+	double magnifiedRounding(AnswerComparison comparison) {
+		return this.answered.stream()
+			.filter(known -> known.kind == Kind.SLOW_WAVE)
+			.mapToDouble(wave -> answer(this.saved, TrialInputs.nudged(wave.arguments))
+				.map(answer -> comparison.deviation(wave.answer, answer))
+				.orElse(0.0))
+			.max()
+			.orElse(0);
+	}
+
+	/**
+	 * Runs a faster graph on all inputs. One that it fails would go to the saved graph.
+	 */
+	Result run(GraphCall faster) {
+		List<Pair> pairs = new ArrayList<>();
+		this.answered
+			.forEach(known -> answer(faster, known.arguments).ifPresent(answer -> pairs.add(new Pair(known, answer))));
+		return new Result(pairs, this.answered.size(),
+				this.refused.stream().anyMatch(arguments -> answer(faster, arguments).isPresent()));
+	}
+
+	/**
+	 * Returns the best time of one call divided by that of another. Both must have run
+	 * before.
+	 */
+	static double speedUp(GraphCall before, GraphCall after, List<Tensor> arguments) {
+		long bestBefore = Long.MAX_VALUE;
+		long bestAfter = Long.MAX_VALUE;
+		long end = System.nanoTime() + TIMING_NANOS;
+		for (int round = 0; round < MAX_ROUNDS
+				&& (System.nanoTime() - end < 0 || (bestAfter >= bestBefore && round < ROUNDS_IF_SLOWER)); round++) {
+			bestBefore = Math.min(bestBefore, nanos(before, arguments));
+			bestAfter = Math.min(bestAfter, nanos(after, arguments));
+		}
+		return (double) bestBefore / bestAfter;
+	}
+
+	private static long nanos(GraphCall call, List<Tensor> arguments) {
+		long start = System.nanoTime();
+		call.call(List.of(arguments), CONTROL);
+		return System.nanoTime() - start;
+	}
+
+	private void record(@Nullable Kind kind, List<Tensor> arguments) {
+		if (!this.declared.accept(arguments) || !this.tried.add(arguments)) {
+			return;
+		}
+		try {
+			this.answered.add(new Case(kind, arguments, this.saved.call(List.of(arguments), CONTROL)));
+		}
+		catch (ClosedException closed) {
+			throw closed;
+		}
+		catch (TfException failure) {
+			this.timedOut |= failure.code() == StatusCode.DEADLINE_EXCEEDED;
+			if (OptimizedCall.isGraphsOwn(failure)) {
+				this.refused.add(arguments);
+			}
+		}
+	}
+
+	private static Optional<List<Tensor>> answer(GraphCall call, List<Tensor> arguments) {
+		try {
+			return Optional.of(call.call(List.of(arguments), CONTROL));
+		}
+		catch (TfException failure) {
+			if (OptimizedCall.isGraphsOwn(failure)) {
+				return Optional.empty();
+			}
+			throw failure;
+		}
+	}
+
+	/** An input, which is a sample if it has no kind, and the saved graph's answer. */
+	record Case(@Nullable Kind kind, List<Tensor> arguments, List<Tensor> answer) {
+	}
+
+	/** A case and the faster graph's answer. */
+	record Pair(Case saved, List<Tensor> faster) {
+	}
+
+	/**
+	 * What a faster graph did.
+	 *
+	 * @param pairs the cases that it answered, the samples first
+	 * @param cases how many the saved graph answered
+	 * @param answersRefused whether it answered an input that the saved graph refuses
+	 */
+	record Result(List<Pair> pairs, int cases, boolean answersRefused) {
+
+		/** A graph that passes most calls on only adds to their time. */
+		boolean takesOrdinaryCalls() {
+			return 3 * this.pairs.size() >= this.cases;
+		}
+
+		List<Tensor> firstArguments() {
+			return this.pairs.get(0).saved.arguments;
+		}
+
+		double deviation(AnswerComparison comparison) {
+			return worst(this.pairs, comparison);
+		}
+
+		/**
+		 * Counts only the samples, or else the first made-up input, for their values. The
+		 * user states a tolerance for real inputs, and not for extreme ones.
+		 */
+		double deviationOfOrdinaryCalls(AnswerComparison comparison) {
+			List<Pair> samples = this.pairs.stream().filter(pair -> pair.saved.kind == null).toList();
+			boolean sameForm = Double.isFinite(deviation(comparison));
+			return sameForm ? worst(samples.isEmpty() ? this.pairs.subList(0, 1) : samples, comparison)
+					: Double.POSITIVE_INFINITY;
+		}
+
+		private double worst(List<Pair> some, AnswerComparison comparison) {
+			return this.answersRefused ? Double.POSITIVE_INFINITY
+					: some.stream()
+						.mapToDouble(pair -> comparison.deviation(pair.saved.answer, pair.faster))
+						.max()
+						.orElse(0);
+		}
+
+	}
+
+}

@@ -1,0 +1,245 @@
+package io.tensorflux.internal.rows;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.OpDef;
+
+import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.OpArguments;
+import io.tensorflux.internal.graph.OpCatalog;
+import io.tensorflux.internal.rows.Value.Dependence;
+
+/**
+ * One op with what is known about its inputs, as a rule sees it. A rule must account for
+ * each input that is not fixed, by reading it through one of the methods here. So an
+ * input that a rule forgets fails the proof, and never passes it.
+ */
+final class Step {
+
+	/** Longer tensors are data, not shapes. */
+	static final int MAX_CONTENT = 64;
+
+	final NodeDef node;
+
+	final List<Value> inputs;
+
+	final List<DataType> outputTypes;
+
+	private final Map<String, AttrValue> attributes;
+
+	private final BitSet accounted = new BitSet();
+
+	private @Nullable NotProvenException withoutCheck;
+
+	Step(NodeDef node, List<Value> inputs) {
+		OpDef definition = Objects.requireNonNullElse(OpCatalog.find(node.getOp()), OpDef.getDefaultInstance());
+		this.node = node;
+		this.inputs = inputs;
+		this.attributes = OpArguments.withDefaults(definition, node.getAttrMap());
+		this.outputTypes = OpArguments.outputTypes(definition, this.attributes);
+	}
+
+	AttrValue attribute(String name) {
+		return this.attributes.getOrDefault(name, AttrValue.getDefaultInstance());
+	}
+
+	/** Returns the shape that the graph records for an output, with new unknowns. */
+	@Nullable List<Size> recordedDims(int output) {
+		return dims(GraphBody.shape(this.node, output));
+	}
+
+	static @Nullable List<Size> dims(Shape shape) {
+		return shape.isUnknown() ? null : Arrays.stream(shape.asArray()).mapToObj(Size::declared).toList();
+	}
+
+	/** Looks at an input without accounting for it. */
+	Value peek(int input) {
+		return this.inputs.get(input);
+	}
+
+	/** Accounts for an input: the rule has made sure that its dependence does no harm. */
+	Value take(int input) {
+		this.accounted.set(input);
+		return this.inputs.get(input);
+	}
+
+	void takeAll() {
+		this.accounted.set(0, this.inputs.size());
+	}
+
+	/** Returns a copy of an input's shape, which a rule may change. */
+	List<Size> dims(int input) {
+		List<Size> dims = peek(input).dims();
+		if (dims == null) {
+			throw peek(input).is(Dependence.FIXED) ? NotProvenException.unknown("has an input of unknown rank")
+					: usesSizes();
+		}
+		return new ArrayList<>(dims);
+	}
+
+	/**
+	 * Returns the elements of an input that is a shape or an index, and accounts for it.
+	 */
+	List<Size> sizes(int input) {
+		List<Size> content = contentOf(take(input));
+		if (content == null) {
+			throw NotProvenException.unknown("takes a size or an axis that is computed from the data");
+		}
+		return new ArrayList<>(content);
+	}
+
+	/**
+	 * Returns a value's elements. Those of a small fixed tensor are at worst unknown
+	 * numbers.
+	 */
+	static @Nullable List<Size> contentOf(Value value) {
+		List<Size> dims = value.dims();
+		if (value.content() != null || dims == null || !value.is(Dependence.FIXED)) {
+			return value.content();
+		}
+		Size count = Size.product(dims);
+		return (count.isConstant() && count.factor() <= MAX_CONTENT)
+				? Stream.generate(Size::unknown).limit(count.factor()).toList() : null;
+	}
+
+	List<Long> constants(int input) {
+		List<Size> sizes = sizes(input);
+		if (!sizes.stream().allMatch(Size::isConstant)) {
+			throw NotProvenException.unknown("takes a size or an axis that is not constant");
+		}
+		return sizes.stream().map(Size::factor).toList();
+	}
+
+	/** Reads an input as one axis of a tensor of that rank. */
+	int axis(int input, int rank) {
+		return index(constants(input).get(0), rank);
+	}
+
+	/** Counts a negative axis from the end. */
+	static int index(long axis, int rank) {
+		if (axis < -rank || axis >= rank) {
+			throw NotProvenException.unknown("names an axis that its input lacks");
+		}
+		return (int) ((axis < 0) ? axis + rank : axis);
+	}
+
+	/** Returns the length of an axis along which the op combines or moves elements. */
+	static Size requireFixed(Size length) {
+		if (length.has(Extent.Kind.VARYING)) {
+			throw NotProvenException.unknown("takes a length that depends on the batch");
+		}
+		if (!length.isFixed()) {
+			throw NotProvenException.acrossRows();
+		}
+		return length;
+	}
+
+	/**
+	 * Returns an output of that shape that is computed from those inputs. The rule
+	 * vouches that the op pairs their axes that hold rows with the output's, position by
+	 * position.
+	 */
+	Value computed(List<Size> dims, int... from) {
+		Size outer = null;
+		for (int input : from) {
+			Value value = take(input);
+			if (!value.is(Dependence.FIXED) && !value.is(Dependence.ROWS)) {
+				throw usesSizes();
+			}
+			if (value.is(Dependence.ROWS) && outer != null && !outer.equals(value.outer())) {
+				throw NotProvenException.unknown("pairs axes into which the rows were merged in different ways");
+			}
+			outer = value.is(Dependence.ROWS) ? value.outer() : outer;
+		}
+		return shaped(dims, outer);
+	}
+
+	/**
+	 * As {@link #computed}, for an op that only moves the elements of its first input.
+	 */
+	Value moved(List<Size> dims) {
+		return moved(dims, peek(0).outer());
+	}
+
+	Value moved(List<Size> dims, Size outer) {
+		Value input = take(0);
+		return switch (input.dependence()) {
+			case FIXED -> shaped(dims, null);
+			case ROWS, ROW_NUMBER -> shaped(dims, outer).withDependence(input.dependence());
+			default -> throw usesSizes();
+		};
+	}
+
+	/** Throws unless the rule has accounted for each input that is not fixed. */
+	void requireAccounted() {
+		for (int input = 0; input < this.inputs.size(); input++) {
+			if (!this.accounted.get(input) && !peek(input).is(Dependence.FIXED)) {
+				throw NotProvenException.unknown("takes a parameter that depends on the rows");
+			}
+		}
+	}
+
+	/**
+	 * Says that the rule holds only on a condition that {@link BatchChecks} can assert,
+	 * and what to report where nothing asserts it.
+	 */
+	void needsCheck(NotProvenException otherwise) {
+		this.withoutCheck = otherwise;
+	}
+
+	@Nullable NotProvenException withoutCheck() {
+		return this.withoutCheck;
+	}
+
+	/** Throws if both lengths are known, and the needed one is the greater. */
+	static void requireRoom(Size needed, Size length) {
+		if (needed.isConstant() && length.isConstant() && needed.factor() > length.factor()) {
+			throw NotProvenException.misfit();
+		}
+	}
+
+	/** Forgets what a rule that did not apply has read. */
+	void reset() {
+		this.accounted.clear();
+		this.withoutCheck = null;
+	}
+
+	/** The outer length is null if no input holds rows. */
+	private static Value shaped(List<Size> dims, @Nullable Size outer) {
+		List<Size> varying = dims.stream().filter(length -> !length.isFixed()).toList();
+		if (varying.isEmpty() && outer == null) {
+			return Value.of(Dependence.FIXED, List.copyOf(dims));
+		}
+		if (varying.stream().anyMatch(length -> length.has(Extent.Kind.LONGEST))) {
+			throw NotProvenException.padded();
+		}
+		if (varying.size() != 1) {
+			throw new NotProvenException(Obstacle.Kind.MOVES, "works across rows");
+		}
+		if (!varying.get(0).holdsRows()) {
+			throw NotProvenException.unknown("gives an axis whose length depends on the batch");
+		}
+		return Value.rows(List.copyOf(dims), Objects.requireNonNullElse(outer, Size.ONE));
+	}
+
+	private NotProvenException usesSizes() {
+		boolean plain = this.inputs.stream()
+			.allMatch(input -> input.is(Dependence.FIXED) || (input.is(Role.NONE) && !input.is(Dependence.ROW_NUMBER)));
+		// Comparing sizes is how a graph checks them, or picks a way to broadcast.
+		Obstacle.Kind kind = this.outputTypes.contains(DataType.DT_BOOL) ? Obstacle.Kind.UNKNOWN : Obstacle.Kind.COUNTS;
+		return plain ? new NotProvenException(kind, "uses the size of the batch")
+				: NotProvenException.unknown("uses the places of rows within the batch");
+	}
+
+}

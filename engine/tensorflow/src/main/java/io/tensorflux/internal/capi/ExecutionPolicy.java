@@ -1,0 +1,180 @@
+package io.tensorflux.internal.capi;
+
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.internal.graph.GraphKind;
+import io.tensorflux.internal.graph.GraphTraits;
+
+/**
+ * Decides whether a session runs one graph on the calling thread or on TensorFlow's pool.
+ * <ul>
+ * <li>A graph that loops or waits always uses the pool, because only there can it be
+ * stopped. So does one that could overflow a Java thread's stack.
+ * <li>A call that was measured to be quick stays on the calling thread, because handing
+ * it over would cost more than the pool could gain.
+ * <li>A heavier call is tried in both places now and then, and uses the pool only where
+ * that is clearly faster. It is for wide graphs on idle cores. A chain of ops only loses
+ * there, since each thread has a malloc arena of its own whose pages must be faulted in.
+ * </ul>
+ * The cost of a call depends on its input, so the measurements are kept for each power of
+ * two of the input's size.
+ */
+public final class ExecutionPolicy {
+
+	/** The calls at the start of each period, which alternate between the two places. */
+	static final int TRIAL_CALLS = 8;
+
+	/**
+	 * The calls after which the trial is repeated, since its result depends on the load.
+	 */
+	static final int PERIOD = 256;
+
+	/**
+	 * The period once the pool has won by far, so that the slow calls stay out of a p99.
+	 */
+	static final int LONG_PERIOD = 4096;
+
+	/** The pool must take less than this share of the time, or noise would choose it. */
+	private static final double WINS = 0.8;
+
+	/** If the pool takes less than this share, the trial ends halfway. */
+	private static final double WINS_BY_FAR = 0.6;
+
+	private static final long QUICK_CALL_NANOS = 500_000;
+
+	/**
+	 * While batches form, other workers keep the other cores busy, so the pool gains
+	 * less.
+	 */
+	private static final long QUICK_BATCH_NANOS = 20_000_000;
+
+	/** One slow call may only mean a busy machine, so it takes this many in a row. */
+	private static final int SLOW_CALLS_TO_BE_HEAVY = 8;
+
+	private final AtomicReferenceArray<@Nullable Measurements> bySize = new AtomicReferenceArray<>(2 * Long.SIZE);
+
+	private final boolean mayUseCallingThread;
+
+	/**
+	 * A call that takes the pool longer than this could miss the timeout on one thread.
+	 */
+	private final long longestNanos;
+
+	ExecutionPolicy(GraphTraits graph, Duration timeout, int cores) {
+		this.mayUseCallingThread = graph.kind() == GraphKind.STRAIGHT && graph.fitsJavaStack();
+		this.longestNanos = timeout.isZero() ? Long.MAX_VALUE : TimeUnit.NANOSECONDS.convert(timeout) / cores;
+	}
+
+	/** Decides for one call, or for one batch of several parts. */
+	Decision decide(long inputBytes, boolean batch) {
+		return this.mayUseCallingThread ? measurements(inputBytes, batch).decide() : Decision.POOL;
+	}
+
+	/**
+	 * Learns from a call that succeeded. It may have used the pool against the decision.
+	 */
+	void record(Decision decision, long inputBytes, boolean batch, boolean usedPool, long nanos) {
+		if (this.mayUseCallingThread) {
+			Measurements measurements = measurements(inputBytes, batch);
+			measurements.recordSpeed(nanos <= (batch ? QUICK_BATCH_NANOS : QUICK_CALL_NANOS));
+			if (!decision.quick()) {
+				measurements.recordHeavyCall(decision.trial(), usedPool, nanos, inputBytes);
+			}
+		}
+	}
+
+	boolean isQuick(long inputBytes) {
+		return measurements(inputBytes, false).quick;
+	}
+
+	private Measurements measurements(long inputBytes, boolean batch) {
+		int index = Long.SIZE - Long.numberOfLeadingZeros(inputBytes) + (batch ? Long.SIZE : 0);
+		Measurements known = this.bySize.get(index);
+		return (known != null) ? known : Objects
+			.requireNonNull(this.bySize.updateAndGet(index, other -> (other != null) ? other : new Measurements()));
+	}
+
+	/**
+	 * Where one call should run.
+	 *
+	 * @param pool whether on the pool
+	 * @param quick whether calls of its size are quick
+	 * @param trial whether its time is used to compare the two places
+	 */
+	record Decision(boolean pool, boolean quick, boolean trial) {
+
+		static final Decision POOL = new Decision(true, false, false);
+
+		static final Decision QUICK = new Decision(false, true, false);
+
+	}
+
+	/** What is known about the calls of one size. */
+	private final class Measurements {
+
+		private final AtomicInteger slowCalls = new AtomicInteger();
+
+		private volatile boolean quick;
+
+		private int callInPeriod = -1;
+
+		private long lastPoolNanos;
+
+		/** The best times of this period's trial, for each byte of input. */
+		private double bestOnPool;
+
+		private double bestOnCallingThread;
+
+		Decision decide() {
+			return this.quick ? Decision.QUICK : decideForHeavyCall();
+		}
+
+		private synchronized Decision decideForHeavyCall() {
+			this.callInPeriod = (this.callInPeriod + 1) % (poolTakesLessThan(WINS_BY_FAR) ? LONG_PERIOD : PERIOD);
+			int call = this.callInPeriod;
+			if (call == 0) {
+				this.bestOnPool = Double.POSITIVE_INFINITY;
+				this.bestOnCallingThread = Double.POSITIVE_INFINITY;
+			}
+			boolean trial = call < TRIAL_CALLS;
+			boolean pool = trial ? call % 2 == 0 || (call > TRIAL_CALLS / 2 && poolTakesLessThan(WINS_BY_FAR))
+					: poolTakesLessThan(WINS);
+			return new Decision(pool || this.lastPoolNanos > ExecutionPolicy.this.longestNanos, false, trial);
+		}
+
+		/** Quick calls only read here, so that threads do not contend for the fields. */
+		void recordSpeed(boolean wasQuick) {
+			if (wasQuick && (!this.quick || this.slowCalls.get() > 0)) {
+				this.slowCalls.set(0);
+				this.quick = true;
+			}
+			else if (!wasQuick && this.quick && this.slowCalls.incrementAndGet() >= SLOW_CALLS_TO_BE_HEAVY) {
+				this.quick = false;
+			}
+		}
+
+		synchronized void recordHeavyCall(boolean trial, boolean usedPool, long nanos, long inputBytes) {
+			double cost = trial ? nanos / (inputBytes + 1.0) : Double.POSITIVE_INFINITY;
+			if (usedPool) {
+				this.lastPoolNanos = nanos;
+				this.bestOnPool = Math.min(this.bestOnPool, cost);
+			}
+			else {
+				this.bestOnCallingThread = Math.min(this.bestOnCallingThread, cost);
+			}
+		}
+
+		/** The pool cannot win before the calling thread has been tried. */
+		private boolean poolTakesLessThan(double share) {
+			return Double.isFinite(this.bestOnCallingThread) && this.bestOnPool < share * this.bestOnCallingThread;
+		}
+
+	}
+
+}

@@ -1,0 +1,96 @@
+package io.tensorflux.internal.capi;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+import org.bytedeco.javacpp.Loader;
+import org.tensorflow.TensorFlow;
+import org.tensorflow.internal.c_api.TF_Status;
+
+import io.tensorflux.ConfigurationException;
+import io.tensorflux.NativeLibraryException;
+
+/** Loads TensorFlow's native library, and says why when that fails. */
+final class NativeLibrary {
+
+	private static final String MEMORY_CAP = "org.bytedeco.javacpp.maxPhysicalBytes";
+
+	private static final String ONEDNN = "TF_ENABLE_ONEDNN_OPTS";
+
+	private static boolean loaded;
+
+	private NativeLibrary() {
+	}
+
+	static void load() {
+		load(false);
+	}
+
+	/**
+	 * TensorFlow reads its choice of kernels from the environment once, as it loads. It
+	 * would turn oneDNN on for recent processors, but those kernels turn NaNs into
+	 * numbers and can end the process on an empty tensor.
+	 */
+	static synchronized void load(boolean allowsOneDnn) {
+		if (loaded) {
+			return;
+		}
+		// JavaCPP otherwise caps the whole process at four times the heap, which a big
+		// model beside a small heap exceeds.
+		System.getProperties().putIfAbsent(MEMORY_CAP, "0");
+		if (!allowsOneDnn && System.getenv(ONEDNN) == null) {
+			CLibrary.setEnvironmentVariable(ONEDNN, "0");
+		}
+		try {
+			TensorFlow.version();
+			loaded = true;
+		}
+		catch (LinkageError failure) {
+			throw diagnose(failure);
+		}
+	}
+
+	static void loadOps(Path library) {
+		try {
+			TensorFlow.loadLibrary(library.toAbsolutePath().toString());
+			NativeOpRegistry.refresh();
+		}
+		catch (UnsatisfiedLinkError failure) {
+			throw new ConfigurationException("The op library " + library + " did not load: " + failure.getMessage(),
+					"Check the path, and build the library for TensorFlow " + TensorFlow.version()
+							+ " on this platform.",
+					failure);
+		}
+	}
+
+	private static NativeLibraryException diagnose(LinkageError failure) {
+		String platform = Loader.getPlatform();
+		if (Stream.of("", "-gpu").noneMatch(flavour -> isPackaged(platform + flavour))) {
+			return new NativeLibraryException(
+					"TensorFlow's native library for " + platform
+							+ " is not on the class path. The starter brings only the one for the machine that builds.",
+					"Add org.tensorflow:tensorflow-core-native with the classifier " + platform
+							+ ". It exists for linux-x86_64, linux-x86_64-gpu, linux-arm64, macosx-arm64 and windows-x86_64.",
+					failure);
+		}
+		String cacheFix = "Set -Dorg.bytedeco.javacpp.cachedir to a writable folder with 700 MB free, on a file system that allows execution.";
+		try {
+			return new NativeLibraryException(
+					"TensorFlow's native library could not be unpacked into, or loaded from, " + Loader.getCacheDir()
+							+ ": " + Objects.requireNonNullElse(failure.getCause(), failure),
+					cacheFix + " On Linux the library needs glibc, which Alpine lacks.", failure);
+		}
+		catch (IOException unwritable) {
+			return new NativeLibraryException(
+					"TensorFlow's native library must be unpacked into a cache, but neither ~/.javacpp/cache nor the temporary folder is writable.",
+					cacheFix, failure);
+		}
+	}
+
+	private static boolean isPackaged(String platform) {
+		return TF_Status.class.getResource(platform + "/" + System.mapLibraryName("jnitensorflow")) != null;
+	}
+
+}

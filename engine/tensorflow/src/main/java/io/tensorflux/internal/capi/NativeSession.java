@@ -1,0 +1,422 @@
+package io.tensorflux.internal.capi;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+import org.bytedeco.javacpp.Pointer;
+import org.bytedeco.javacpp.PointerPointer;
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.internal.c_api.TF_Buffer;
+import org.tensorflow.internal.c_api.TF_Graph;
+import org.tensorflow.internal.c_api.TF_ImportGraphDefOptions;
+import org.tensorflow.internal.c_api.TF_Operation;
+import org.tensorflow.internal.c_api.TF_Output;
+import org.tensorflow.internal.c_api.TF_Session;
+import org.tensorflow.internal.c_api.TF_SessionOptions;
+import org.tensorflow.proto.ConfigProto;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.GraphDef;
+import org.tensorflow.proto.RunOptions;
+
+import io.tensorflux.ClosedException;
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.graph.GraphKind;
+import io.tensorflux.internal.graph.GraphTraits;
+import io.tensorflux.spi.Lease;
+import io.tensorflux.support.Gate;
+
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_CloseSession;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteBuffer;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteGraph;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteImportGraphDefOptions;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteSession;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteSessionOptions;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphImportGraphDef;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphOperationByName;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_GraphToGraphDef;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_ImportGraphDefOptionsAddInputMapping;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_ImportGraphDefOptionsRemapControlDependency;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_ImportGraphDefOptionsSetPrefix;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewGraph;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewImportGraphDefOptions;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewSession;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewSessionOptions;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_OperationNumOutputs;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_OperationOutputType;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_SetConfig;
+
+/**
+ * A session with its graph. Calls pass its own gate too, so that it can be closed before
+ * the runtime.
+ */
+public final class NativeSession {
+
+	final NativeRuntime runtime;
+
+	final TF_Session session;
+
+	final Gate gate;
+
+	/** The slots for calls that loop, which a session shares with its children. */
+	final BlockingQueue<Integer> freeSlots;
+
+	/** Run options that keep a call on the calling thread. */
+	final TF_Buffer inline;
+
+	private final TF_Graph graph;
+
+	private final Queue<Pointer> allocations = new ConcurrentLinkedQueue<>();
+
+	private final Queue<SessionCall> calls = new ConcurrentLinkedQueue<>();
+
+	/** Added with the first graph that loops or waits. */
+	private @Nullable StopSwitch stopSwitch;
+
+	private volatile boolean cancelled;
+
+	private volatile long modelBytes;
+
+	private final Set<Runnable> cleanUps = ConcurrentHashMap.newKeySet();
+
+	private final Set<NativeSession> children = ConcurrentHashMap.newKeySet();
+
+	/** The set that lists this session: the runtime's, or its parent's. */
+	private final Set<NativeSession> siblings;
+
+	private NativeSession(NativeRuntime runtime, TF_Graph graph, TF_Session session, @Nullable NativeSession parent) {
+		this.gate = (parent != null) ? parent.gate : new Gate(this::free);
+		this.freeSlots = (parent != null) ? parent.freeSlots : new ArrayBlockingQueue<>(runtime.loopsPerSession(), true,
+				IntStream.range(0, runtime.loopsPerSession()).boxed().toList());
+		this.siblings = (parent != null) ? parent.children : runtime.sessions;
+		this.runtime = runtime;
+		this.graph = graph;
+		this.session = session;
+		this.inline = NativeBytes.buffer(RunOptions.newBuilder().setInterOpThreadPool(-1).build());
+
+		this.siblings.add(this);
+		runtime.liveObjects.increment();
+	}
+
+	/** Returns options for a run on the pool. TensorFlow takes zero as no timeout. */
+	static RunOptions.Builder runOptions(Duration timeout) {
+		return RunOptions.newBuilder().setTimeoutInMs(timeout.isZero() ? 0 : Math.max(1, timeout.toMillis()));
+	}
+
+	/** Counts a model's size in the runtime's, until the session is freed. */
+	public void weigh(long bytes) {
+		this.modelBytes = bytes;
+		this.runtime.modelBytes.add(bytes);
+	}
+
+	/**
+	 * Has something cleaned up once the session is freed. Returns what takes that back.
+	 */
+	public Runnable onFree(Runnable cleanUp) {
+		this.cleanUps.add(cleanUp);
+		return () -> this.cleanUps.remove(cleanUp);
+	}
+
+	/** Keeps the session from being freed until the lease is closed. */
+	public Lease<NativeSession> hold() {
+		enter();
+		return new Lease<>(this, this.gate::exit);
+	}
+
+	/** Runs work during which none of these sessions is freed. */
+	public static <T extends @Nullable Object> T holding(Collection<NativeSession> sessions, Supplier<T> work) {
+		List<Lease<NativeSession>> held = new ArrayList<>(sessions.size());
+		try {
+			sessions.forEach(session -> held.add(session.hold()));
+			return work.get();
+		}
+		finally {
+			held.forEach(Lease::close);
+		}
+	}
+
+	public long modelBytes() {
+		return this.modelBytes;
+	}
+
+	public NativeRuntime runtime() {
+		return this.runtime;
+	}
+
+	/**
+	 * Runs straight ops on values of the eager context, and returns such values, which
+	 * the caller closes. Both sides share the memory of each, so nothing is copied.
+	 */
+	public List<Handle> exchange(List<String> feeds, List<Handle> values, List<String> fetches, List<String> targets) {
+		return hold().use(held -> prepare(feeds, fetches, targets,
+				new GraphTraits(GraphKind.STRAIGHT, false, false))
+			.exchange(values));
+	}
+
+	/** Starts a session with an empty graph. */
+	public static NativeSession create(NativeRuntime runtime) {
+		return create(runtime, GraphDef.getDefaultInstance());
+	}
+
+	/** Starts a session with that graph. */
+	public static NativeSession create(NativeRuntime runtime, GraphDef ops) {
+		return create(runtime, ops, runtime.config(), null);
+	}
+
+	/**
+	 * Starts an empty session that is held, cancelled and freed with this one. The caller
+	 * holds this one.
+	 */
+	public NativeSession newChild(ConfigProto config) {
+		return create(this.runtime, GraphDef.getDefaultInstance(), config, this);
+	}
+
+	/** Frees a child that no call is using, unless its parent has freed it already. */
+public void discard() {
+if (this.siblings.contains(this)) {
+free();
+}
+}
+
+	private static NativeSession create(NativeRuntime runtime, GraphDef ops, ConfigProto config,
+			@Nullable NativeSession parent) {
+		GraphDef mended = ConvolutionFaults.mend(runtime, ops);
+		TF_Graph graph = TF_NewGraph();
+		TF_SessionOptions options = TF_NewSessionOptions();
+		TF_ImportGraphDefOptions asItIs = TF_NewImportGraphDefOptions();
+		TF_Buffer buffer = NativeBytes.buffer(mended);
+		try (Status status = new Status()) {
+			if (ops.getNodeCount() > 0) {
+				TF_GraphImportGraphDef(graph, buffer, asItIs, status.pointer);
+				status.check();
+			}
+			configure(options, config, status);
+			return new NativeSession(runtime, graph, status.check(TF_NewSession(graph, options, status.pointer)),
+					parent);
+		}
+		catch (TfException failure) {
+			TF_DeleteGraph(graph);
+			throw failure;
+		}
+		finally {
+			TF_DeleteBuffer(buffer);
+			TF_DeleteImportGraphDefOptions(asItIs);
+			TF_DeleteSessionOptions(options);
+		}
+	}
+
+	private static void configure(TF_SessionOptions options, ConfigProto config, Status status) {
+		try (NativeBytes bytes = new NativeBytes(config)) {
+			TF_SetConfig(options, bytes.pointer, bytes.length, status.pointer);
+			status.check();
+		}
+	}
+
+	/**
+	 * Resolves tensors, named as {@code op:index}, and ops to run, once for all calls.
+	 */
+	public synchronized SessionCall prepare(List<String> feeds, List<String> fetches, List<String> targets,
+			GraphTraits traits) {
+		enter();
+		try {
+			List<String> allFeeds = new ArrayList<>(feeds);
+			List<String> allTargets = new ArrayList<>(targets);
+			StopSwitch stoppable = (traits.kind() != GraphKind.STRAIGHT) ? stopSwitch() : null;
+			if (stoppable != null) {
+				allFeeds.add(StopSwitch.SLOT_INPUT);
+				allTargets.addAll(stoppable.addFor(feeds, fetches, targets));
+			}
+			PointerPointer<TF_Operation> operations = new PointerPointer<>(
+					allocate(allTargets.size() * (long) Long.BYTES));
+			for (int i = 0; i < allTargets.size(); i++) {
+				operations.put(i, operation(allTargets.get(i)));
+			}
+			SessionCall call = new SessionCall(this, new SessionCall.Endpoints(resolve(allFeeds), allFeeds.size(),
+					resolve(fetches), fetches.size(), operations, allTargets.size()), traits, stoppable);
+			this.calls.add(call);
+			return call;
+		}
+		finally {
+			this.gate.exit();
+		}
+	}
+
+	/**
+	 * Runs ops that set the model up, with text for their feeds. The caller need not be
+	 * in the runtime, so that closing that never waits for a load.
+	 */
+	public void initialise(List<String> targets, Map<String, String> feeds, Duration timeout) {
+		List<String> names = List.copyOf(feeds.keySet());
+		enter();
+		try {
+			prepare(names, List.of(), targets, new GraphTraits(GraphKind.STRAIGHT, false, false))
+				.initialise(names.stream().map(name -> Tensor.scalar(Objects.requireNonNull(feeds.get(name)))).toList(),
+						timeout);
+		}
+		finally {
+			this.gate.exit();
+		}
+	}
+
+	/**
+	 * Returns the type that the graph gives a tensor. Old signatures may declare another.
+	 */
+	public DataType typeOf(String tensor) {
+		enter();
+		try (TF_Output output = new TF_Output(1)) {
+			point(output, tensor);
+			return Objects.requireNonNullElse(DataType.forNumber(TF_OperationOutputType(output)),
+					DataType.UNRECOGNIZED);
+		}
+		finally {
+			this.gate.exit();
+		}
+	}
+
+	public GraphDef graphDef() {
+		enter();
+		try {
+			return ConvolutionFaults.restore(NativeBytes.read(GraphDef.parser(),
+					(buffer, status) -> TF_GraphToGraphDef(this.graph, buffer, status)));
+		}
+		finally {
+			this.gate.exit();
+		}
+	}
+
+	/**
+	 * Adds ops under a prefix. Where they read a key of the map, they read the graph's
+	 * own tensor that is its value instead. A key that starts with ^ is a control input.
+	 */
+	public void extend(GraphDef ops, String prefix, Map<String, String> existing) {
+		GraphDef mended = ConvolutionFaults.mend(this.runtime, ops);
+		enter();
+		TF_ImportGraphDefOptions options = TF_NewImportGraphDefOptions();
+		TF_Buffer buffer = NativeBytes.buffer(mended.toBuilder().setVersions(ScratchGraph.versions()).build());
+		try (Status status = new Status(); TF_Output output = new TF_Output(1)) {
+			TF_ImportGraphDefOptionsSetPrefix(options, prefix);
+			existing.forEach((name, own) -> {
+				if (name.startsWith("^")) {
+					TF_ImportGraphDefOptionsRemapControlDependency(options, name.substring(1), operation(own));
+				}
+				else {
+					point(output, own);
+					TF_ImportGraphDefOptionsAddInputMapping(options, name, 0, output);
+				}
+			});
+			TF_GraphImportGraphDef(this.graph, buffer, options, status.pointer);
+			status.check();
+		}
+		finally {
+			TF_DeleteBuffer(buffer);
+			TF_DeleteImportGraphDefOptions(options);
+			this.gate.exit();
+		}
+	}
+
+	/** Waits for running calls up to the shutdown timeout, then cancels them. */
+	public void close() {
+		this.gate.close(this.runtime.options().shutdownTimeout(), this::cancel);
+	}
+
+	/** Refuses new calls. The last running one frees the session. */
+	public void retire() {
+		this.gate.close();
+	}
+
+	void enter() {
+		if (!this.gate.enter()) {
+			throw new ClosedException("The model is closed.",
+					"Load it again, or call it through a TfModel, which follows version swaps.");
+		}
+	}
+
+	void cancel() {
+		this.gate.whileAlive(() -> {
+			this.cancelled = true;
+			this.children.forEach(NativeSession::cancel);
+			try (Status status = new Status()) {
+				TF_CloseSession(this.session, status.pointer);
+			}
+		});
+	}
+
+	boolean isCancelled() {
+		return this.cancelled;
+	}
+
+	private StopSwitch stopSwitch() {
+		if (this.stopSwitch == null) {
+			this.stopSwitch = new StopSwitch(this, this.runtime.loopsPerSession());
+		}
+		return this.stopSwitch;
+	}
+
+	private TF_Output resolve(List<String> tensors) {
+		TF_Output outputs = new TF_Output(allocate(tensors.size() * (long) Pointer.sizeof(TF_Output.class)));
+		for (int i = 0; i < tensors.size(); i++) {
+			point(outputs.position(i), tensors.get(i));
+		}
+		return outputs.position(0);
+	}
+
+	private void point(TF_Output output, String tensor) {
+		int colon = tensor.lastIndexOf(':');
+		boolean indexed = colon >= 0 && tensor.substring(colon + 1).matches("\\d{1,9}");
+		TF_Operation operation = operation(indexed ? tensor.substring(0, colon) : tensor);
+		int index = indexed ? Integer.parseInt(tensor.substring(colon + 1)) : 0;
+		if (index >= TF_OperationNumOutputs(operation)) {
+			throw absent(tensor);
+		}
+		output.oper(operation).index(index);
+	}
+
+	private TF_Operation operation(String name) {
+		TF_Operation operation = TF_GraphOperationByName(this.graph, name);
+		if (operation == null) {
+			throw absent(name);
+		}
+		return operation;
+	}
+
+	private static TfException absent(String name) {
+		return new TfException(StatusCode.NOT_FOUND, "The graph has no '" + name + "'.", "Export the model again.");
+	}
+
+	private Pointer allocate(long bytes) {
+		Pointer memory = NativeBytes.allocate(bytes);
+		this.allocations.add(memory);
+		return memory;
+	}
+
+	private void free() {
+		this.children.forEach(NativeSession::free);
+		try (Status status = new Status()) {
+			TF_CloseSession(this.session, status.pointer);
+			TF_DeleteSession(this.session, status.pointer);
+		}
+		TF_DeleteGraph(this.graph);
+		TF_DeleteBuffer(this.inline);
+
+		this.calls.forEach(SessionCall::free);
+		this.allocations.forEach(Pointer::free);
+		this.siblings.remove(this);
+		this.runtime.modelBytes.add(-this.modelBytes);
+		this.runtime.liveObjects.decrement();
+		this.cleanUps.forEach(Runnable::run);
+	}
+
+}

@@ -1,0 +1,364 @@
+package io.tensorflux.internal.capi;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+
+import org.bytedeco.javacpp.PointerPointer;
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.internal.c_api.TF_Buffer;
+import org.tensorflow.internal.c_api.TF_Operation;
+import org.tensorflow.internal.c_api.TF_Output;
+import org.tensorflow.internal.c_api.TF_Tensor;
+import org.tensorflow.proto.DeviceStepStats;
+import org.tensorflow.proto.NodeExecStats;
+import org.tensorflow.proto.RunMetadata;
+import org.tensorflow.proto.RunOptions;
+import org.tensorflow.proto.StepStats;
+
+import io.tensorflux.SessionOptions;
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.graph.GraphCall;
+import io.tensorflux.internal.graph.GraphKind;
+import io.tensorflux.internal.graph.GraphTraits;
+import io.tensorflux.spi.CallControl;
+
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteBuffer;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteTensor;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_SessionRun;
+
+/**
+ * A session run whose feeds and fetches are resolved. Its {@link ExecutionPolicy} decides
+ * on which threads each call runs.
+ */
+public final class SessionCall implements GraphCall {
+
+	/**
+	 * Only Linux's C library lets a thread change its floating-point mode in one call.
+	 */
+	private static final boolean FLUSHES_SUBNORMALS = System.getProperty("os.name").equals("Linux")
+			&& CLibrary.tryCall(() -> Subnormals.restore());
+
+	private final NativeSession owner;
+
+	private final Endpoints endpoints;
+
+	private final GraphKind kind;
+
+	private final ExecutionPolicy policy;
+
+	/**
+	 * Null for a graph that neither loops nor waits. Otherwise the last feed is its slot.
+	 */
+	private final @Nullable StopSwitch stopSwitch;
+
+	private final boolean reusesInputs;
+
+	/** A graph that keeps no input changes no state. */
+	private final boolean isRepeatable;
+
+	/** The inputs of an earlier call, unless a call is using them. */
+	private final AtomicReference<@Nullable SpareInputs> spare = new AtomicReference<>();
+
+	private volatile boolean hasRun;
+
+	SessionCall(NativeSession owner, Endpoints endpoints, GraphTraits graph, @Nullable StopSwitch stopSwitch) {
+		SessionOptions options = owner.runtime.options();
+		// With this option any graph may use XLA, which needs a deep stack and keeps
+		// inputs.
+		GraphTraits traits = options.xla() ? new GraphTraits(graph.kind(), false, false) : graph;
+		this.owner = owner;
+		this.endpoints = endpoints;
+		this.kind = traits.kind();
+		this.policy = new ExecutionPolicy(traits, options.timeout(), NativeRuntime.CORES);
+		this.stopSwitch = stopSwitch;
+		this.isRepeatable = graph.keepsNoInput();
+		this.reusesInputs = traits.keepsNoInput() && stopSwitch == null;
+	}
+
+	/** Tells whether a call with that many bytes of input was measured to be quick. */
+public boolean isQuick(long bytes) {
+return this.policy.isQuick(bytes);
+}
+
+@Override
+public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
+		StopSwitch stoppable = this.stopSwitch;
+		return call(parts, control, (stoppable != null) ? frame -> runStoppable(frame, stoppable, control, null)
+				: frame -> runStraight(frame, parts, control));
+	}
+
+	@Override
+	public StepStats profile(List<Tensor> arguments, Duration timeout) {
+		CallControl control = CallControl.within(timeout);
+		StopSwitch stoppable = this.stopSwitch;
+		StepStats.Builder stats = NativeBytes
+			.read(RunMetadata.parser(),
+					(metadata, status) -> call(List.of(arguments), control,
+							(stoppable != null) ? frame -> runStoppable(frame, stoppable, control, metadata)
+									: frame -> runOnPool(frame, timeout, metadata)))
+			.getStepStats()
+			.toBuilder();
+		for (DeviceStepStats.Builder device : stats.getDevStatsBuilderList()) {
+			List<NodeExecStats> own = device.getNodeStatsList()
+				.stream()
+				.filter(op -> !op.getNodeName().contains(StopSwitch.PREFIX))
+				.toList();
+			device.clearNodeStats().addAllNodeStats(own);
+		}
+		return stats.build();
+	}
+
+	/** The runtime is entered only to make the inputs, which alone need its context. */
+	void initialise(List<Tensor> arguments, Duration timeout) {
+		NativeRuntime runtime = this.owner.runtime;
+		Frame frame = new Frame(Math.max(1, arguments.size()));
+		List<TF_Tensor> inputs = new ArrayList<>();
+		try {
+			for (Tensor argument : arguments) {
+				inputs.add(runtime.use(() -> NativeTensors.copyIn(argument, runtime.context, frame.status)));
+				frame.setInput(inputs.size() - 1, inputs.get(inputs.size() - 1));
+			}
+			runOnPool(frame, timeout, null);
+		}
+		finally {
+			inputs.forEach(input -> TF_DeleteTensor(input));
+			frame.free();
+		}
+	}
+
+	List<Handle> exchange(List<Handle> values) {
+		Frame frame = new Frame(1 + Math.max(values.size(), this.endpoints.fetchCount()));
+		Status status = frame.status;
+		List<TF_Tensor> tensors = new ArrayList<>();
+		try {
+			for (Handle value : values) {
+				tensors.add(value.resolve(status));
+				frame.setInput(tensors.size() - 1, tensors.get(tensors.size() - 1));
+			}
+			runOnPool(frame, Duration.ZERO, null);
+			for (int i = 0; i < this.endpoints.fetchCount(); i++) {
+				tensors.add(new TF_Tensor(frame.takeOutput(i)));
+			}
+			return tensors.stream()
+				.skip(values.size())
+				.map(tensor -> Handle.sharing(this.owner.runtime, tensor, status))
+				.toList();
+		}
+		finally {
+			tensors.forEach(tensor -> TF_DeleteTensor(tensor));
+			frame.free();
+		}
+	}
+
+	/** Makes a call that must not wait for a thread of the pool. */
+	void callOnThisThread(List<Tensor> arguments) {
+		call(List.of(arguments), CallControl.NONE, frame -> run(frame, this.owner.inline, null));
+	}
+
+	void free() {
+		Optional.ofNullable(this.spare.getAndSet(null)).ifPresent(SpareInputs::free);
+	}
+
+	/** Copies the arguments into a frame, runs it, and copies the results out. */
+	private List<Tensor> call(List<List<Tensor>> parts, CallControl control, Consumer<Frame> run) {
+		List<Tensor> arguments = parts.get(0);
+		boolean reuses = this.reusesInputs && parts.size() == 1;
+		NativeRuntime runtime = this.owner.runtime;
+		int fetchCount = this.endpoints.fetchCount();
+		TF_Tensor[] tensors = new TF_Tensor[arguments.size() + fetchCount];
+		this.owner.enter();
+		Frame frame = null;
+		SpareInputs reused = reuses ? this.spare.getAndSet(null) : null;
+		try {
+			frame = runtime.borrowFrame(Math.max(this.endpoints.feedCount(), fetchCount));
+			if (reused != null && !reused.fill(arguments, frame)) {
+				reused.free();
+				reused = null;
+			}
+			for (int i = 0; reused == null && i < arguments.size(); i++) {
+				tensors[i] = NativeTensors.copyIn(column(parts, i), runtime.context, frame.status);
+				frame.setInput(i, tensors[i]);
+			}
+			if (reused == null && reuses && SpareInputs.suit(arguments)) {
+				reused = new SpareInputs(arguments, Arrays.copyOf(tensors, arguments.size()));
+				Arrays.fill(tensors, null);
+			}
+			try {
+				run.accept(frame);
+			}
+			finally {
+				for (int i = 0; i < fetchCount; i++) {
+					tensors[arguments.size() + i] = new TF_Tensor(frame.takeOutput(i));
+				}
+			}
+			Tensor[] results = new Tensor[fetchCount];
+			for (int i = 0; i < results.length; i++) {
+				results[i] = NativeTensors.copyOut(tensors[arguments.size() + i], control);
+			}
+			return List.of(results);
+		}
+		finally {
+			for (TF_Tensor tensor : tensors) {
+				if (tensor != null) {
+					TF_DeleteTensor(tensor);
+				}
+			}
+			if (reused != null && !this.spare.compareAndSet(null, reused)) {
+				reused.free();
+			}
+			if (frame != null) {
+				runtime.returnFrame(frame);
+			}
+			this.owner.gate.exit();
+		}
+	}
+
+	/** Such a graph cannot be stopped, so it is failed afterwards if it took too long. */
+	private void runStraight(Frame frame, List<List<Tensor>> parts, CallControl control) {
+		NativeRuntime runtime = this.owner.runtime;
+		long bytes = inputBytes(parts);
+		ExecutionPolicy.Decision decision = this.policy.decide(bytes, parts.size() > 1);
+		boolean heavy = !decision.quick() && !decision.pool() && runtime.heavyPermits.tryAcquire();
+		boolean pool = !decision.quick() && !heavy;
+		boolean firstRun = !this.hasRun;
+		long start = System.nanoTime();
+		try {
+			run(frame, pool ? null : this.owner.inline, null);
+		}
+		finally {
+			if (heavy) {
+				runtime.heavyPermits.release();
+			}
+		}
+		long nanos = System.nanoTime() - start;
+		this.policy.record(decision, bytes, parts.size() > 1, pool, nanos);
+		if (firstRun) {
+			// Its time is mostly the optimising of the graph, which no timeout counts.
+			this.hasRun = true;
+			return;
+		}
+		Duration timeout = runtime.options().timeout();
+		if (!timeout.isZero() && Duration.ofNanos(nanos).compareTo(timeout) > 0
+				&& Duration.ofNanos(nanos).compareTo(control.timeLimit()) > 0) {
+			throw Deadline.timedOut(timeout);
+		}
+	}
+
+	/**
+	 * A loop holds a thread of the pool while it runs. So it waits until its model has a
+	 * slot and the pool has a thread to spare.
+	 */
+	private void runStoppable(Frame frame, StopSwitch stoppable, CallControl control, @Nullable TF_Buffer metadata) {
+		NativeRuntime runtime = this.owner.runtime;
+		Deadline deadline = runtime.deadline(control);
+		boolean loops = this.kind == GraphKind.LOOPS;
+		int slot = loops ? stoppable.takeSlot(deadline) : stoppable.tryTakeSlot();
+		boolean permitted = false;
+		TF_Tensor slotInput = null;
+		try {
+			if (loops) {
+				deadline.acquire(runtime.sessionLoopPermits);
+				permitted = true;
+			}
+			slotInput = NativeTensors.copyIn(Tensor.scalar(slot), runtime.context, frame.status);
+			frame.setInput(this.endpoints.feedCount() - 1, slotInput);
+			// The timeout is left to TensorFlow, which does not count the first call's
+			// optimising of the graph.
+			runtime.watchdog.watch(deadline.withoutTimeout(), () -> stoppable.stop(slot),
+					() -> runOnPool(frame, deadline.timeout(), metadata));
+		}
+		catch (TfException failure) {
+			if (!this.isRepeatable || !StopSwitch.hidesCause(failure)) {
+				throw failure;
+			}
+			// Without the switch it fails in the same place, and says why.
+			TF_Tensor noSlot = NativeTensors.copyIn(Tensor.scalar(StopSwitch.NO_SLOT), runtime.context, frame.status);
+			try {
+				frame.setInput(this.endpoints.feedCount() - 1, noSlot);
+				runOnPool(frame, deadline.timeout(), metadata);
+			}
+			finally {
+				TF_DeleteTensor(noSlot);
+			}
+		}
+		finally {
+			if (slotInput != null) {
+				TF_DeleteTensor(slotInput);
+			}
+			if (permitted) {
+				runtime.sessionLoopPermits.release();
+			}
+			stoppable.releaseSlot(slot);
+		}
+	}
+
+	private void runOnPool(Frame frame, Duration timeout, @Nullable TF_Buffer metadata) {
+		TF_Buffer options = NativeBytes.buffer(NativeSession.runOptions(timeout)
+			.setTraceLevel((metadata != null) ? RunOptions.TraceLevel.SOFTWARE_TRACE : RunOptions.TraceLevel.NO_TRACE)
+			.build());
+		try {
+			run(frame, options, metadata);
+		}
+		catch (TfException failure) {
+			throw (failure.code() == StatusCode.DEADLINE_EXCEEDED) ? Deadline.timedOut(timeout) : failure;
+		}
+		finally {
+			TF_DeleteBuffer(options);
+		}
+	}
+
+	/** Without options, it runs on the pool. */
+	private void run(Frame frame, @Nullable TF_Buffer options, @Nullable TF_Buffer metadata) {
+		Endpoints at = this.endpoints;
+		if (FLUSHES_SUBNORMALS) {
+			Subnormals.flushToZero();
+		}
+		try {
+			TF_SessionRun(this.owner.session, options, at.feeds(), frame.inputs, at.feedCount(), at.fetches(),
+					frame.outputs, at.fetchCount(), at.targets(), at.targetCount(), metadata, frame.status.pointer);
+		}
+		finally {
+			if (FLUSHES_SUBNORMALS) {
+				Subnormals.restore();
+			}
+		}
+		try {
+			frame.status.check();
+		}
+		catch (TfException failure) {
+			throw this.owner.isCancelled() ? Deadline.cancelledByClose() : failure;
+		}
+	}
+
+	private static long inputBytes(List<List<Tensor>> parts) {
+		long bytes = 0;
+		for (List<Tensor> part : parts) {
+			for (Tensor argument : part) {
+				// Counting the elements too gives empty strings a cost.
+				bytes += argument.byteSize() + argument.size();
+			}
+		}
+		return bytes;
+	}
+
+	private static List<Tensor> column(List<List<Tensor>> parts, int feed) {
+		List<Tensor> column = new ArrayList<>(parts.size());
+		parts.forEach(part -> column.add(part.get(feed)));
+		return column;
+	}
+
+	/**
+	 * The tensors that are fed and fetched and the ops that are run, as native arrays.
+	 */
+	record Endpoints(TF_Output feeds, int feedCount, TF_Output fetches, int fetchCount,
+			PointerPointer<TF_Operation> targets, int targetCount) {
+	}
+
+}

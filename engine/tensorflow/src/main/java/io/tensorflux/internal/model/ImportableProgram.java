@@ -1,0 +1,197 @@
+package io.tensorflux.internal.model;
+
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.OpDef;
+import org.tensorflow.proto.TensorProto;
+
+import io.tensorflux.DType;
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.InliningPass;
+import io.tensorflux.internal.graph.OpCatalog;
+import io.tensorflux.internal.graph.Port;
+import io.tensorflux.internal.graph.Program;
+import io.tensorflux.internal.graph.RowReadsPass;
+import io.tensorflux.internal.graph.WrittenState;
+import io.tensorflux.support.Shapes;
+
+/**
+ * A signature in the form that a trace has: with its calls inlined, and with its state as
+ * further arguments. Large constants count as state, so that no trace holds a copy of
+ * them.
+ *
+ * @param program takes the signature's inputs, and then one argument for each piece of
+ * state
+ * @param state the ops that those arguments stand for
+ */
+public record ImportableProgram(Program program, List<State> state) {
+
+	private static final Pattern REFERENCE_VARIABLE = Pattern.compile("Variable(V2)?");
+
+	private static final Pattern TABLE = Pattern.compile("(HashTable|Mutable(Dense)?HashTable(OfTensors)?)(V2)?");
+
+	public static ImportableProgram of(Program signature) {
+		Program inlined = RowReadsPass.apply(InliningPass.apply(signature));
+		GraphBody main = inlined.main();
+		Set<String> inSession = GraphBody.byName(signature.main().nodes()).keySet();
+		Set<String> written = WrittenState.of(inlined).stream().map(NodeDef::getName).collect(Collectors.toSet());
+		List<String> inputs = new ArrayList<>(main.inputs());
+		List<NodeDef> nodes = new ArrayList<>();
+		List<State> state = new ArrayList<>();
+		for (NodeDef node : main.nodes()) {
+			Optional<Kind> kind = kind(node);
+			if (kind.isEmpty()) {
+				nodes.add(inCurrentForm(node));
+				continue;
+			}
+			List<NodeDef> ops = (node.getInputCount() == 0) ? List.of(node)
+					: new GraphBody(List.of(), main.nodes(), List.of(node.getName()), List.of(), Map.of()).pruned()
+						.nodes();
+			state.add(new State(kind.get(), node, ops, inSession.contains(node.getName()),
+					written.contains(node.getName())));
+			List<NodeDef> standIns = standIns(node, kind.get());
+			inputs.add(standIns.get(0).getName());
+			nodes.addAll(standIns);
+		}
+		return new ImportableProgram(
+				new Program(new GraphBody(inputs, nodes, main.outputs(), main.targets(), Map.of()).pruned(),
+						inlined.reachableFunctions()),
+				state);
+	}
+
+	/**
+	 * Returns what is equal for two signatures that differ only in the names of their
+	 * ops.
+	 */
+	List<Object> structure() {
+		GraphBody main = this.program.main();
+		Map<String, NodeDef> nodes = GraphBody.byName(main.nodes());
+		int argumentCount = main.inputs().size() - this.state.size();
+		List<String> order = new ArrayList<>();
+		Map<String, Integer> numbers = new HashMap<>();
+		UnaryOperator<String> numbered = input -> numbers.computeIfAbsent(GraphBody.producer(input), name -> {
+			order.add(name);
+			return order.size();
+		}) + (input.startsWith("^") ? "^" : ":" + Port.parse(input).index());
+		List<Object> structure = new ArrayList<>();
+		Stream.of(main.inputs().subList(0, argumentCount), main.outputs(), main.targets())
+			.forEach(names -> structure.add(names.stream().map(numbered).toList()));
+		for (int i = 0; i < order.size(); i++) {
+			NodeDef node = GraphBody.find(nodes, order.get(i));
+			structure
+				.add(List.of(node.getOp(), node.getAttrMap(), node.getInputList().stream().map(numbered).toList()));
+		}
+		structure.add(IntStream.range(0, this.state.size())
+			.mapToObj(i -> numbers.get(main.inputs().get(argumentCount + i)) + " " + this.state.get(i).key())
+			.collect(Collectors.toSet()));
+		return structure;
+	}
+
+	private static Optional<Kind> kind(NodeDef node) {
+		if (Attrs.of(GraphBody.ANONYMOUS).equals(node.getAttrMap().get("shared_name"))) {
+			return Optional.empty();
+		}
+		if (node.getOp().equals("VarHandleOp") || REFERENCE_VARIABLE.matcher(node.getOp()).matches()) {
+			return Optional.of(Kind.VARIABLE);
+		}
+		if (TABLE.matcher(node.getOp()).matches()) {
+			return Optional.of(Kind.TABLE);
+		}
+		if (Program.isLargeConstant(node) && DType.find(node.getAttrOrThrow("dtype").getType()).isPresent()) {
+			return Optional.of(Kind.CONSTANT);
+		}
+		OpDef definition = OpCatalog.find(node.getOp());
+		boolean holdsState = definition != null && definition.getIsStateful() && definition.getInputArgCount() == 0
+				&& definition.getAttrList().stream().anyMatch(attribute -> attribute.getName().equals("shared_name"));
+		return holdsState ? Optional.of(Kind.OTHER) : Optional.empty();
+	}
+
+	/**
+	 * Returns the argument for a piece of state, and then any op that gives it the old
+	 * op's meaning.
+	 */
+	private static List<NodeDef> standIns(NodeDef node, Kind kind) {
+		String name = node.getName();
+		if (kind == Kind.CONSTANT) {
+			TensorProto value = node.getAttrOrThrow("value").getTensor();
+			return List.of(GraphBody.placeholder(name, value.getDtype(), Shapes.fromProto(value.getTensorShape())));
+		}
+		if (REFERENCE_VARIABLE.matcher(node.getOp()).matches()) {
+			return List.of(GraphBody.placeholder(name + "/handle", DataType.DT_RESOURCE, Shape.scalar()),
+					GraphBody.node(name, "ReadVariableOp", Map.of("dtype", node.getAttrOrThrow("dtype")),
+							List.of(name + "/handle:0")));
+		}
+		return List.of(GraphBody.placeholder(name, DataType.DT_RESOURCE, Shape.scalar()));
+	}
+
+	/** The arguments are no references, which some ops of TF 1 expect. */
+	private static NodeDef inCurrentForm(NodeDef node) {
+		String op = node.getOp()
+			.replaceFirst("^Ref(?=Identity|Switch|Enter|Exit|Merge|NextIteration)", "")
+			.replaceFirst("^LookupTable(Find|Size|Export)$", "$0V2");
+		return node.toBuilder().setOp(op).clearDevice().removeAttr("_class").build();
+	}
+
+	/** What a piece of state is. Only the last kind cannot be shared with a trace. */
+	public enum Kind {
+
+		VARIABLE, CONSTANT, TABLE, OTHER
+
+	}
+
+	/**
+	 * One piece of a model's state.
+	 *
+	 * @param kind what it is
+	 * @param node the op that holds it
+	 * @param ops that op with those that it needs
+	 * @param inSession whether the session's graph has the op itself, and not inside a
+	 * function
+	 * @param written whether the signature may change it
+	 */
+	public record State(Kind kind, NodeDef node, List<NodeDef> ops, boolean inSession, boolean written) {
+
+		/** Returns what is equal for the same state in all signatures of a model. */
+		public String key() {
+			if (this.kind == Kind.CONSTANT) {
+				try {
+					return HexFormat.of()
+						.formatHex(MessageDigest.getInstance("SHA-256")
+							.digest(this.node.getAttrOrThrow("value").toByteArray()));
+				}
+				catch (NoSuchAlgorithmException impossible) {
+					throw new IllegalStateException(impossible);
+				}
+			}
+			return this.kind + " " + name();
+		}
+
+		/** Returns the name under which the session keeps it. */
+		public String name() {
+			String shared = this.node.getAttrOrDefault("shared_name", AttrValue.getDefaultInstance())
+				.getS()
+				.toStringUtf8();
+			return shared.isEmpty() ? this.node.getName() : shared;
+		}
+
+	}
+
+}

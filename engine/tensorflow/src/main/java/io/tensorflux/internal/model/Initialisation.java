@@ -1,0 +1,138 @@
+package io.tensorflux.internal.model;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+import com.google.protobuf.Any;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.InvalidProtocolBufferException;
+import org.tensorflow.proto.AssetFileDef;
+import org.tensorflow.proto.CollectionDef;
+import org.tensorflow.proto.MetaGraphDef;
+import org.tensorflow.proto.SignatureDef;
+import org.tensorflow.proto.TensorInfo;
+import org.tensorflow.proto.VariableDef;
+
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.support.ModelFolders;
+
+/**
+ * What must run once after a SavedModel's session is opened: restoring the variables, and
+ * then the ops that fill its tables.
+ *
+ * @param steps what to run, in order
+ */
+record Initialisation(List<Step> steps) {
+
+	private static final String INIT_SIGNATURE = "__saved_model_init_op";
+
+	private static final Pattern SAVED_STATE = Pattern.compile("VarHandleOp|Variable(V2)?|Mutable.*HashTable.*");
+
+	/** Throws if a file that they need is missing. */
+	static Initialisation of(MetaGraphDef definition, Path folder) {
+		Map<String, String> assets = new HashMap<>();
+		assets(definition).forEach(asset -> assets.put(asset.getTensorInfo().getName(),
+				ModelFolders.absolute(require(folder, "assets/" + asset.getFilename()))));
+		List<Step> steps = new ArrayList<>();
+		if (definition.hasSaverDef() && definition.getGraphDef()
+			.getNodeList()
+			.stream()
+			.anyMatch(node -> SAVED_STATE.matcher(node.getOp()).matches())) {
+			Map<String, String> feeds = new HashMap<>(assets);
+			feeds.put(definition.getSaverDef().getFilenameTensorName(),
+					ModelFolders.absolute(require(folder, "variables/variables.index").resolveSibling("variables")));
+			steps.add(new Step(List.of(GraphBody.producer(definition.getSaverDef().getRestoreOpName())), feeds));
+		}
+		List<String> initialisers = initOp(definition).map(List::of).orElseGet(() -> defaultInitOps(definition));
+		if (!initialisers.isEmpty()) {
+			steps.add(new Step(initialisers.stream().map(GraphBody::producer).distinct().toList(), assets));
+		}
+		return new Initialisation(steps);
+	}
+
+	/** Returns the ops and tensors that the graph must keep for it. */
+	Stream<String> roots() {
+		return this.steps.stream().flatMap(step -> Stream.concat(step.ops().stream(), step.feeds().keySet().stream()));
+	}
+
+	void run(NativeSession session, Duration timeout) {
+		this.steps.forEach(step -> session.initialise(step.ops(), step.feeds(), timeout));
+	}
+
+	/** TF 2 names it in a signature, and TF 1 in one of two collections. */
+	private static Optional<String> initOp(MetaGraphDef definition) {
+		return Stream.concat(
+				definition.getSignatureDefOrDefault(INIT_SIGNATURE, SignatureDef.getDefaultInstance())
+					.getOutputsMap()
+					.values()
+					.stream()
+					.map(TensorInfo::getName),
+				Stream.of("saved_model_main_op", "legacy_init_op")
+					.flatMap(key -> collection(definition, key).getNodeList().getValueList().stream()))
+			.findFirst();
+	}
+
+	/**
+	 * Where a model names no op, Python runs the initialisers of its tables and of its
+	 * local variables, which no checkpoint holds. That is how tf.Transform saves.
+	 */
+	private static List<String> defaultInitOps(MetaGraphDef definition) {
+		List<String> ops = new ArrayList<>(collection(definition, "table_initializer").getNodeList().getValueList());
+		for (ByteString variable : collection(definition, "local_variables").getBytesList().getValueList()) {
+			try {
+				ops.add(VariableDef.parseFrom(variable).getInitializerName());
+			}
+			catch (InvalidProtocolBufferException malformed) {
+				throw new TfException(StatusCode.DATA_LOSS, "Its list of local variables is damaged.", "", malformed);
+			}
+		}
+		return ops;
+	}
+
+	private static List<AssetFileDef> assets(MetaGraphDef definition) {
+		List<AssetFileDef> assets = new ArrayList<>(definition.getAssetFileDefList());
+		if (assets.isEmpty()) {
+			for (Any packed : collection(definition, "saved_model_assets").getAnyList().getValueList()) {
+				try {
+					assets.add(AssetFileDef.parseFrom(packed.getValue()));
+				}
+				catch (InvalidProtocolBufferException malformed) {
+					throw new TfException(StatusCode.DATA_LOSS, "Its list of assets is damaged.", "", malformed);
+				}
+			}
+		}
+		return assets;
+	}
+
+	private static CollectionDef collection(MetaGraphDef definition, String key) {
+		return definition.getCollectionDefOrDefault(key, CollectionDef.getDefaultInstance());
+	}
+
+	private static Path require(Path folder, String file) {
+		if (!Files.isRegularFile(folder.resolve(file))) {
+			throw new TfException(StatusCode.NOT_FOUND, "The file " + file + " is missing.", "");
+		}
+		return folder.resolve(file);
+	}
+
+	/**
+	 * Ops that run together.
+	 *
+	 * @param ops their names
+	 * @param feeds the paths that they need, by tensor
+	 */
+	record Step(List<String> ops, Map<String, String> feeds) {
+	}
+
+}

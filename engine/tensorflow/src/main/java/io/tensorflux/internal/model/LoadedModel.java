@@ -1,0 +1,233 @@
+package io.tensorflux.internal.model;
+
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import org.tensorflow.proto.MetaGraphDef;
+import org.tensorflow.proto.SignatureDef;
+
+import io.tensorflux.ClosedException;
+import io.tensorflux.Device;
+import io.tensorflux.ModelLoadException;
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfException;
+import io.tensorflux.UnknownNameException;
+import io.tensorflux.UnsupportedSignatureException;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.LoadOptions;
+import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.spi.OptimizeOptions;
+import io.tensorflux.spi.SavedSignature;
+import io.tensorflux.support.ErrorText;
+import io.tensorflux.support.ModelFolders;
+
+/** A SavedModel in its session, with a prepared call for each signature. */
+public final class LoadedModel implements LoadedVersion {
+
+	private final String name;
+
+	private final long version;
+
+	private final Path folder;
+
+	private final NativeSession session;
+
+	private final Map<String, SignatureFunction> functions = new ConcurrentSkipListMap<>();
+
+	private final Map<String, TfException> unusable = new ConcurrentSkipListMap<>();
+
+	private final SortedMap<String, SignatureDef> stored;
+
+	private final CallListener listener;
+
+	private final ModelSession shared;
+
+	private LoadedModel(String name, long version, Path folder, NativeSession session, MetaGraphDef definition,
+			ServingGraph graph, ImportableSignature.OpsImporter importer) {
+		this.name = name;
+		this.version = version;
+		this.folder = folder;
+		this.session = session;
+		this.stored = new TreeMap<>(definition.getSignatureDefMap());
+		this.listener = session.runtime().owner().listener();
+		this.shared = new ModelSession(session, folder, graph.unreadWrites, this.functions::values, importer);
+	}
+
+	/** Loads the SavedModel that is exactly in that folder or archive. */
+	public static LoadedModel load(NativeRuntime runtime, String name, Path location, LoadOptions options, ImportableSignature.OpsImporter importer) {
+		ModelArchive files = ModelArchive.open(location, options.maxUnpackedBytes());
+		try {
+			LoadedModel model = open(runtime, name, ModelFolders.version(location).orElse(1),
+					ModelFolders.savedModel(files.folder()), options, importer);
+			model.session.onFree(files::delete);
+			return model;
+		}
+		catch (RuntimeException | Error failure) {
+			files.delete();
+			if (failure instanceof TfException known && !(failure instanceof ModelLoadException)
+					&& !(failure instanceof ClosedException)) {
+				throw new ModelLoadException(
+						known.code(), "The model '%s' did not load from %s: %s".formatted(name,
+								ModelFolders.absolute(location), known.problem().strip().replaceFirst("\\.?$", ".")),
+						fix(known), known);
+			}
+			throw failure;
+		}
+	}
+
+	/** Reads the graph, checks and trims it, and only then hands it to TensorFlow. */
+	private static LoadedModel open(NativeRuntime runtime, String name, long version, Path folder, LoadOptions options, ImportableSignature.OpsImporter importer) {
+		Set<String> deviceTypes = runtime.owner().devices().stream().map(Device::type).collect(Collectors.toSet());
+		MetaGraphDef definition = SavedModelFile.read(folder, options.tags());
+		Initialisation initialisation = Initialisation.of(definition, folder);
+		ServingGraph graph = new ServingGraph(definition, initialisation, deviceTypes);
+		if (graph.runnable.isEmpty() && !graph.unusable.isEmpty()) {
+			String signature = graph.unusable.containsKey(DEFAULT_SIGNATURE) ? DEFAULT_SIGNATURE
+					: graph.unusable.keySet().iterator().next();
+			TfException reason = Objects.requireNonNull(graph.unusable.get(signature));
+			throw new TfException(reason.code(),
+					"Its signature '" + signature + "' can never answer. " + reason.problem(), reason.fix());
+		}
+		NativeSession session = runtime.use(() -> NativeSession.create(runtime, graph.graph));
+		try {
+			initialisation.run(session, options.timeout());
+			session.weigh(definition.getSerializedSize() + ModelFolders.weightBytes(folder));
+			LoadedModel model = new LoadedModel(name, version, folder, session, definition, graph, importer);
+			return runtime.use(() -> model.prepare(graph));
+		}
+		catch (RuntimeException | Error failure) {
+			session.retire();
+			throw failure;
+		}
+	}
+
+	@Override
+	public Path folder() {
+		return this.folder;
+	}
+
+	@Override
+	public Map<String, TfException> unusable() {
+		return Collections.unmodifiableMap(this.unusable);
+	}
+
+	@Override
+	public void markUnusable(String signature, TfException reason) {
+		this.unusable.put(signature, reason);
+		this.functions.remove(signature);
+	}
+
+	@Override
+	public SortedMap<String, SignatureDef> storedSignatures() {
+		return this.stored;
+	}
+
+	@Override
+	public List<SavedSignature> callable() {
+		return List.copyOf(this.functions.values());
+	}
+
+	@Override
+	public void optimize(Map<String, List<Tensors>> samples, OptimizeOptions options) {
+		this.session.runtime().use(() -> this.session.hold().use(held -> {
+			new ModelOptimizer(this.shared, samples, options).optimize(this.functions.values());
+			return this;
+		}));
+	}
+
+	@Override
+	public void onFree(Runnable cleanUp) {
+		this.session.onFree(cleanUp);
+	}
+
+	@Override
+	public void free() {
+		this.session.retire();
+	}
+
+	@Override
+	public String name() {
+		return this.name;
+	}
+
+	@Override
+	public long version() {
+		return this.version;
+	}
+
+	@Override
+	public List<String> signatureNames() {
+		return Stream.concat(this.functions.keySet().stream(), this.unusable.keySet().stream()).sorted().toList();
+	}
+
+	@Override
+	public SignatureFunction function(String signature) {
+		SignatureFunction function = this.functions.get(signature);
+		if (function != null) {
+			return function;
+		}
+		TfException reason = this.unusable.get(signature);
+		throw (reason != null)
+				? new UnsupportedSignatureException("The " + new FunctionId(this.name, this.version, signature)
+						+ " cannot be called. " + reason.problem(), reason.fix())
+				: new UnknownNameException(
+						"The model '%s' has no signature '%s'.".formatted(this.name, ErrorText.shorten(signature)),
+						signatureNames());
+	}
+
+	@Override
+	public void close() {
+		this.session.close();
+		this.listener.retired(this.name, this.version);
+	}
+
+	@Override
+	public String toString() {
+		return "model '" + this.name + "' version " + this.version;
+	}
+
+	private LoadedModel prepare(ServingGraph graph) {
+
+		this.unusable.putAll(graph.unusable);
+		graph.runnable.forEach((key, signature) -> {
+			try {
+				this.functions.put(key,
+						SignatureFunction.of(this.shared, new FunctionId(this.name, this.version, key),
+								Bindings.of(signature, Objects.requireNonNull(graph.targets.get(key)),
+										graph.optionalInputs(signature), this.session::typeOf),
+								graph.graph, graph.library));
+			}
+			catch (TfException refused) {
+				this.unusable.put(key, refused);
+			}
+		});
+		return this;
+	}
+
+	private static String fix(TfException failure) {
+		if (failure.code() == StatusCode.DEADLINE_EXCEEDED) {
+			return "Look for an initialiser that does not end, or raise tensorflux.repository.load-timeout.";
+		}
+		if (!failure.fix().isEmpty()) {
+			return failure.fix();
+		}
+		if (failure.problem().contains("Cannot assign a device")) {
+			return "Turn on tensorflux.devices.soft-placement, or provide the device that the model names.";
+		}
+		return "Check that the whole folder was copied, and that it was exported for serving.";
+	}
+
+}

@@ -1,0 +1,161 @@
+package io.tensorflux.internal.model;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+import org.tensorflow.proto.GraphDef;
+import org.tensorflow.proto.NodeDef;
+
+import io.tensorflux.ModelVersion;
+import io.tensorflux.Tensor;
+import io.tensorflux.Tensors;
+import io.tensorflux.internal.graph.FunctionDefs;
+import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.optimize.GraphOptimizer;
+import io.tensorflux.internal.optimize.OptimizedCall;
+import io.tensorflux.internal.session.Resource;
+import io.tensorflux.internal.session.SessionGraph;
+import io.tensorflux.spi.OptimizeOptions;
+import io.tensorflux.support.Shapes;
+
+/**
+ * Optimises the signatures of one model. Those that are the same graph under two names,
+ * as Keras exports them, are optimised once.
+ */
+final class ModelOptimizer {
+
+	private final ModelSession model;
+
+	private final Map<String, List<Tensors>> samples;
+
+	private final OptimizeOptions options;
+
+	/** The samples are listed by the name of their signature. */
+	ModelOptimizer(ModelSession model, Map<String, List<Tensors>> samples, OptimizeOptions options) {
+		this.model = model;
+		this.samples = samples;
+		this.options = options;
+	}
+
+	/** The caller holds the model's session. */
+	void optimize(Collection<SignatureFunction> signatures) {
+		this.model.parts.budget.setOptions(this.options);
+		if (!Objects.requireNonNullElse(this.options.enabled(), this.model.session.runtime().options().optimize())) {
+			signatures.forEach(signature -> signature.keepAsSaved("optimize.enabled is false"));
+			return;
+		}
+		List<SignatureFunction> candidates = signatures.stream().filter(SignatureFunction::mayBeRewritten).toList();
+		if (!candidates.isEmpty()) {
+			orKeepAsSaved(candidates, () -> groups(candidates)
+				.forEach(group -> orKeepAsSaved(group.signatures(), () -> optimize(group))));
+			this.model.parts.budget.renew();
+		}
+	}
+
+	/** No failure of the optimiser may refuse a model. */
+	private static void orKeepAsSaved(List<SignatureFunction> signatures, Runnable step) {
+		GraphOptimizer.failureOf(step)
+			.ifPresent(reason -> signatures.forEach(signature -> signature.keepAsSaved(reason)));
+	}
+
+	private List<Group> groups(List<SignatureFunction> candidates) {
+		GraphDef graph = this.model.session.graphDef();
+		Map<String, GraphBody> library = FunctionDefs.library(graph);
+		Map<List<Object>, Group> groups = new LinkedHashMap<>();
+		for (SignatureFunction signature : candidates) {
+			ImportableProgram importable = ImportableProgram.of(signature.programIn(graph, library));
+			groups.computeIfAbsent(importable.structure(), key -> new Group(importable, new ArrayList<>()))
+				.signatures()
+				.add(signature);
+		}
+		// The default signature is the first to get memory for copies of weights.
+		return groups.values()
+			.stream()
+			.sorted(Comparator.comparing(group -> group.signatures()
+				.stream()
+				.noneMatch(signature -> signature.name().equals(ModelVersion.DEFAULT_SIGNATURE))))
+			.toList();
+	}
+
+	private void optimize(Group group) {
+		Optional<String> obstacle = obstacle(group);
+		if (obstacle.isPresent()) {
+			group.signatures().forEach(signature -> signature.keepAsSaved(obstacle.get()));
+			return;
+		}
+		List<List<Tensor>> rows = group.signatures()
+			.stream()
+			.flatMap(signature -> this.samples.getOrDefault(signature.name(), List.of())
+				.stream()
+				.flatMap(sample -> signature.feeds(sample).stream()))
+			.toList();
+		SignatureFunction first = group.signatures().get(0);
+		if (rows.isEmpty() && !first.bindings.isDense()) {
+			group.signatures()
+				.forEach(signature -> signature
+					.keepAsSaved("it has ragged or sparse tensors, and no samples to check a rewritten graph on"));
+			return;
+		}
+		List<Resource> resources = List
+			.copyOf(this.model.parts.of(group.importable().state(), this.model.writtenState()));
+		OptimizedCall best = new GraphOptimizer(first.id(), new SessionGraph(this.model.session, first.original),
+				group.importable().program(), resources)
+			.optimize(rows, this.options);
+		group.signatures().forEach(signature -> signature.use(best));
+	}
+
+	/**
+	 * A rewritten graph has a session of its own, so it can use only state that is
+	 * constant and cheap to share.
+	 */
+	private Optional<String> obstacle(Group group) {
+		for (ImportableProgram.State state : group.importable().state()) {
+			if (state.kind() == ImportableProgram.Kind.OTHER) {
+				return Optional.of("it keeps state in the op " + state.node().getOp());
+			}
+			if (state.kind() != ImportableProgram.Kind.CONSTANT && this.model.writtenState().contains(state.key())) {
+				return Optional.of("another signature changes its '" + state.name() + "'");
+			}
+			if (state.kind() == ImportableProgram.Kind.TABLE
+					&& this.model.parts.sizeOf(state) > ModelParts.SMALL_TABLE) {
+				return Optional.of("its table '" + state.name() + "' is too large to copy");
+			}
+		}
+		return this.model.parts.budget.tryTake(copiedBytes(group)) ? Optional.empty()
+				: Optional.of("its constants or embeddings cannot be shared, and are too large to copy");
+	}
+
+	/**
+	 * Large constants are copied out of the graph. TensorFlow also copies a variable that
+	 * it gathers from, if its memory is shared.
+	 */
+	private static long copiedBytes(Group group) {
+		Map<String, NodeDef> nodes = GraphBody.byName(group.importable().program().main().nodes());
+		Set<String> gathered = group.signatures().get(0).opTypes().contains("ResourceGather") ? nodes.values()
+			.stream()
+			.filter(node -> node.getOp().equals("ResourceGather"))
+			.map(node -> GraphBody.producer(GraphBody.source(nodes, node.getInput(0))))
+			.collect(Collectors.toSet()) : Set.of();
+		return group.importable().state().stream().mapToLong(state -> {
+			NodeDef node = state.node();
+			if (state.kind() == ImportableProgram.Kind.CONSTANT) {
+				return node.getSerializedSize();
+			}
+			return gathered.contains(node.getName())
+					? Math.max(0, Shapes.fromProto(node.getAttrOrThrow("shape").getShape()).size()) * Float.BYTES : 0;
+		}).sum();
+	}
+
+	/** The signatures that have this graph. */
+	private record Group(ImportableProgram importable, List<SignatureFunction> signatures) {
+	}
+
+}

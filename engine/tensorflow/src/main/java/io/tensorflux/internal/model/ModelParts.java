@@ -1,0 +1,171 @@
+package io.tensorflux.internal.model;
+
+import java.io.File;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.GraphDef;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.OpDef;
+
+import io.tensorflux.internal.capi.EagerCall;
+import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.graph.FunctionDefs;
+import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.OpArguments;
+import io.tensorflux.internal.graph.OpCatalog;
+import io.tensorflux.internal.optimize.RewriteBudget;
+import io.tensorflux.internal.session.ModelPart;
+import io.tensorflux.internal.session.ModelTable;
+import io.tensorflux.internal.session.ModelWeight;
+import io.tensorflux.support.ModelFolders;
+import io.tensorflux.support.TensorProtos;
+
+/**
+ * The weights and tables of one loaded model, as traces use them. Each is taken from the
+ * session once, when it is first needed, and freed with the model. A variable's value is
+ * not copied: the session and the traces share its memory.
+ */
+final class ModelParts {
+
+	/** A function's own session gets a copy of a table with up to this many entries. */
+	static final long SMALL_TABLE = 100_000;
+
+	final RewriteBudget budget;
+
+	private final NativeSession session;
+
+	private final Path assets;
+
+	private final Map<String, ModelPart> parts = new ConcurrentHashMap<>();
+
+	ModelParts(NativeSession session, Path folder) {
+		this.session = session;
+		this.budget = new RewriteBudget(session.modelBytes());
+		this.assets = folder.resolve("assets");
+		session.onFree(() -> this.parts.values().forEach(part -> session.runtime().release(part.handle())));
+	}
+
+	/**
+	 * Returns the part for each piece of state. The caller holds the session.
+	 * @param written the keys of the state that any signature may change
+	 */
+	synchronized List<ModelPart> of(List<ImportableProgram.State> state, Set<String> written) {
+		List<String> keys = state.stream().map(ImportableProgram.State::key).toList();
+		Map<String, ImportableProgram.State> variables = new LinkedHashMap<>();
+		for (int i = 0; i < keys.size(); i++) {
+			ImportableProgram.State piece = state.get(i);
+			if (piece.kind() != ImportableProgram.Kind.VARIABLE) {
+				this.parts.computeIfAbsent(keys.get(i),
+						key -> (piece.kind() == ImportableProgram.Kind.TABLE) ? table(piece, written.contains(key))
+								: weight(piece, Handle.of(this.session.runtime(),
+										TensorProtos.fromProto(piece.node().getAttrOrThrow("value").getTensor()))));
+			}
+			else if (!this.parts.containsKey(keys.get(i))) {
+				variables.put(keys.get(i), piece);
+			}
+		}
+		// One run reads them all, since each new run has TensorFlow prepare the graph
+		// again.
+		Iterator<Handle> values = variables.isEmpty() ? Collections.emptyIterator()
+				: read(List.copyOf(variables.values())).iterator();
+		variables.forEach((key, variable) -> this.parts.put(key, weight(variable, values.next())));
+		return keys.stream().map(key -> Objects.requireNonNull(this.parts.get(key))).toList();
+	}
+
+	/** Returns how many entries a table has, without copying it. */
+	long sizeOf(ImportableProgram.State table) {
+		NodeDef size = GraphBody.node("tensorflux_size",
+				table.node().getOp().endsWith("V2") ? "LookupTableSizeV2" : "LookupTableSize", Map.of(),
+				List.of(table.node().getName()));
+		try (Handle entries = fetch(List.of(table), List.of(size), List.of(size.getName())).get(0)) {
+			return entries.read().toLong();
+		}
+	}
+
+	private List<Handle> read(List<ImportableProgram.State> variables) {
+		List<NodeDef> reads = variables.stream().map(ImportableProgram.State::node).map(variable -> {
+			boolean resource = variable.getOp().equals("VarHandleOp");
+			return GraphBody.node(variable.getName() + "/tensorflux_read", resource ? "ReadVariableOp" : "Identity",
+					Map.of(resource ? "dtype" : "T", variable.getAttrOrThrow("dtype")), List.of(variable.getName()));
+		}).toList();
+		return fetch(variables, reads, reads.stream().map(NodeDef::getName).toList());
+	}
+
+	private ModelWeight weight(ImportableProgram.State state, Handle value) {
+		DataType type = state.node().getAttrOrThrow("dtype").getType();
+		// An asset is a variable that holds the path of a file.
+		String text = (type == DataType.DT_STRING && value.shape().isScalar())
+				? new String(value.read().toByteStrings()[0], StandardCharsets.UTF_8) : "";
+		String prefix = ModelFolders.absolute(this.assets) + File.separator;
+		return new ModelWeight(this.session, GraphBody.placeholder(state.name(), type, value.shape()),
+				this.session.runtime().keep(value),
+				Optional.of(text)
+					.filter(path -> path.startsWith(prefix))
+					.map(path -> this.assets.resolve(path.substring(prefix.length()))),
+				this.budget);
+	}
+
+	private ModelTable table(ImportableProgram.State state, boolean changes) {
+		NodeDef node = state.node();
+		String kind = node.getOp().replace("V2", "");
+		AttrValue keyType = node.getAttrOrThrow("key_dtype");
+		AttrValue valueType = node.getAttrOrThrow("value_dtype");
+		NodeDef export = GraphBody.node("tensorflux_export",
+				node.getOp().endsWith("V2") ? "LookupTableExportV2" : "LookupTableExport",
+				Map.of("Tkeys", keyType, "Tvalues", valueType), List.of(node.getName()));
+		List<Handle> fetched = fetch(List.of(state), List.of(export),
+				Stream
+					.concat(Stream.of("tensorflux_export:0", "tensorflux_export:1"),
+							GraphBody.dataInputs(node).stream())
+					.toList());
+		try {
+			NativeRuntime runtime = this.session.runtime();
+			OpDef anonymous = Objects.requireNonNull(OpCatalog.find("Anonymous" + kind));
+			Map<String, AttrValue> attributes = OpArguments.withDefaults(anonymous, node.getAttrMap());
+			attributes.keySet().retainAll(anonymous.getAttrList().stream().map(OpDef.AttrDef::getName).toList());
+			List<Handle> settings = fetched.subList(2, fetched.size());
+			Handle copy = runtime.keep(EagerCall.once(runtime, anonymous.getName(), attributes, settings, 1).get(0));
+			EagerCall.once(runtime, "LookupTableImportV2", Map.of("Tin", keyType, "Tout", valueType),
+					List.of(copy, fetched.get(0), fetched.get(1)), 0);
+			return new ModelTable(this.session, GraphBody.node(node.getName(), kind + "V2", attributes, List.of()),
+					settings.stream().map(Handle::read).toList(), copy,
+					!changes && fetched.get(0).shape().get(0) <= SMALL_TABLE);
+		}
+		finally {
+			fetched.forEach(Handle::close);
+		}
+	}
+
+	/** Adds ops that read the state to the session, and runs them. */
+	List<Handle> fetch(List<ImportableProgram.State> state, List<NodeDef> readers, List<String> tensors) {
+		GraphDef.Builder graph = GraphDef.newBuilder().addAllNode(readers);
+		GraphBody.byName(state.stream().flatMap(piece -> piece.ops().stream()).toList())
+			.values()
+			.forEach(node -> graph.addNode(node.toBuilder().removeAttr("_class")));
+		String prefix = FunctionDefs.freshName("");
+		this.session.extend(graph.build(), prefix,
+				state.stream()
+					.filter(ImportableProgram.State::inSession)
+					.map(piece -> piece.node().getName())
+					.collect(Collectors.toMap(name -> name, name -> name)));
+		return this.session.exchange(List.of(), List.of(),
+				tensors.stream().map(tensor -> prefix + "/" + tensor).toList(), List.of());
+	}
+
+}

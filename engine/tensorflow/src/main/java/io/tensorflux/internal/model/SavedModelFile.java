@@ -1,0 +1,102 @@
+package io.tensorflux.internal.model;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.TextFormat;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.GraphDef;
+import org.tensorflow.proto.MetaGraphDef;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.SavedModel;
+
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
+import io.tensorflux.support.ForeignModels;
+import io.tensorflux.support.ModelFolders;
+import io.tensorflux.support.Shapes;
+
+/**
+ * Reads the MetaGraph that is wanted from a SavedModel's folder, and checks what
+ * TensorFlow itself would trip over.
+ */
+public final class SavedModelFile {
+
+	private static final String SERVE = "serve";
+
+	private SavedModelFile() {
+	}
+
+	public static MetaGraphDef read(Path folder, Set<String> tags) {
+		MetaGraphDef chosen = choose(parse(folder).getMetaGraphsList(), tags);
+		GraphDef graph = chosen.getGraphDef();
+		Stream.concat(graph.getNodeList().stream(),
+				graph.getLibrary().getFunctionList().stream().flatMap(function -> function.getNodeDefList().stream()))
+			.forEach(SavedModelFile::checkConstant);
+		return chosen;
+	}
+
+	private static SavedModel parse(Path folder) {
+		Path binary = folder.resolve("saved_model.pb");
+		try {
+			if (!Files.isRegularFile(binary)) {
+				return TextFormat.parse(Files.readString(folder.resolve("saved_model.pbtxt")), SavedModel.class);
+			}
+			SavedModel model;
+			try (InputStream in = Files.newInputStream(binary)) {
+				model = SavedModel.parseFrom(in);
+			}
+			if (model.getMetaGraphsCount() == 0) {
+				throw new InvalidProtocolBufferException("it holds no graph");
+			}
+			return model;
+		}
+		catch (InvalidProtocolBufferException | TextFormat.ParseException malformed) {
+			ForeignModels.refuseFrozenGraph(binary);
+			throw new TfException(StatusCode.DATA_LOSS,
+					"Its saved_model.pb is damaged or cut short: " + malformed.getMessage(), "");
+		}
+		catch (IOException failure) {
+			throw ModelFolders.unreadable(binary, failure);
+		}
+	}
+
+	private static MetaGraphDef choose(List<MetaGraphDef> all, Set<String> wanted) {
+		List<MetaGraphDef> fitting = all.stream()
+			.filter(graph -> tags(graph).equals(wanted.isEmpty() ? Set.of(SERVE) : wanted))
+			.limit(1)
+			.toList();
+		if (fitting.isEmpty() && wanted.isEmpty()) {
+			fitting = all.stream().filter(graph -> all.size() == 1 || tags(graph).contains(SERVE)).toList();
+		}
+		if (fitting.size() != 1) {
+			throw new TfException(StatusCode.NOT_FOUND,
+					(wanted.isEmpty() ? "It is not clear which MetaGraph to serve."
+							: "No MetaGraph has exactly the tags " + new TreeSet<>(wanted) + ".")
+							+ " Its MetaGraphs have the tags " + all.stream().map(SavedModelFile::tags).toList() + ".",
+					"Name one set of them in tensorflux.models.NAME.tags, or in the server's --saved_model_tags.");
+		}
+		return fitting.get(0);
+	}
+
+	private static Set<String> tags(MetaGraphDef graph) {
+		return new TreeSet<>(graph.getMetaInfoDef().getTagsList());
+	}
+
+	/** TensorFlow ends the process on such a constant. */
+	private static void checkConstant(NodeDef node) {
+		AttrValue value = node.getAttrOrDefault("value", null);
+		if ((value == null) ? node.getOp().equals("Const")
+				: (value.hasTensor() && Shapes.fromProto(value.getTensor().getTensorShape()).hasUnknownDimension())) {
+			throw new TfException(StatusCode.DATA_LOSS, "Its constant '" + node.getName() + "' is damaged.", "");
+		}
+	}
+
+}

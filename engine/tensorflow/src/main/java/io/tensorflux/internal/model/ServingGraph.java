@@ -1,0 +1,229 @@
+package io.tensorflux.internal.model;
+
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+import com.google.protobuf.ByteString;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.GraphDef;
+import org.tensorflow.proto.MetaGraphDef;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.SignatureDef;
+import org.tensorflow.proto.TensorInfo;
+import org.tensorflow.proto.TensorProto;
+
+import io.tensorflux.TfException;
+import io.tensorflux.UnsupportedSignatureException;
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.FunctionDefs;
+import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.OpPlace;
+import io.tensorflux.internal.graph.Port;
+import io.tensorflux.internal.graph.Program;
+import io.tensorflux.internal.graph.RunnablePass;
+import io.tensorflux.internal.graph.UnreadWrites;
+
+/**
+ * A MetaGraph as it is handed to TensorFlow: with the signatures that can run, and
+ * without the ops that nothing reaches. TensorFlow would refuse the whole graph for one
+ * op that it cannot run.
+ */
+final class ServingGraph {
+
+	/** Entries that Python stores among the signatures, but that are no functions. */
+	static final String HIDDEN_PREFIX = "__saved_model_";
+
+	final SortedMap<String, SignatureDef> runnable = new TreeMap<>();
+
+	/** The ops that each runnable signature runs for their effects. */
+	final Map<String, List<String>> targets = new TreeMap<>();
+
+	final Map<String, TfException> unusable = new TreeMap<>();
+
+	final Map<String, GraphBody> library;
+
+	final GraphDef graph;
+
+	/** The writes to variables that no signature ever reads. */
+	final Set<OpPlace> unreadWrites;
+
+	private final Map<String, NodeDef> nodes;
+
+	ServingGraph(MetaGraphDef definition, Initialisation initialisation, Set<String> deviceTypes) {
+		this.nodes = GraphBody.byName(definition.getGraphDef().getNodeList());
+		this.library = FunctionDefs.library(definition.getGraphDef());
+		RunnablePass pass = new RunnablePass(this.library, deviceTypes);
+		for (Initialisation.Step step : initialisation.steps()) {
+			pass.check(between(List.copyOf(step.feeds().keySet()), step.ops()));
+		}
+		Set<String> kept = new HashSet<>();
+		keep(between(List.of(), initialisation.roots().toList()), kept);
+		new TreeMap<>(definition.getSignatureDefMap()).forEach((name, stored) -> {
+			if (name.startsWith(HIDDEN_PREFIX)) {
+				return;
+			}
+			try {
+				SignatureDef signature = withoutFetchedFeeds(stored);
+				List<String> effects = (signature.getOutputsCount() > 0) ? List.of()
+						: List.of(SignatureEffects.call(definition, name).orElseGet(this::nothing));
+				signature.getDefaultsMap()
+					.forEach((input, value) -> addDefault(
+							signature.getInputsOrDefault(input, TensorInfo.getDefaultInstance()), value));
+				List<String> feeds = TensorBinding.tensorNames(signature.getInputsMap().values());
+				List<String> ends = Stream
+					.concat(TensorBinding.tensorNames(signature.getOutputsMap().values()).stream(), effects.stream())
+					.toList();
+				pass.check(between(feeds, ends));
+				keep(between(List.of(), Stream.concat(feeds.stream(), ends.stream()).toList()), kept);
+				this.targets.put(name, effects);
+				this.runnable.put(name, signature);
+			}
+			catch (TfException reason) {
+				this.unusable.put(name, reason);
+			}
+		});
+		this.graph = definition.getGraphDef()
+			.toBuilder()
+			.clearNode()
+			.addAllNode(this.nodes.values()
+				.stream()
+				.filter(node -> kept.contains(node.getName()))
+				.map(node -> colocatedWithin(node, kept))
+				.toList())
+			.build();
+		this.unreadWrites = UnreadWrites.find(new Program(allSignatures(), this.library));
+	}
+
+	/** Returns one body that runs all signatures, also those without outputs. */
+	private GraphBody allSignatures() {
+		List<String> outputs = this.runnable.values()
+			.stream()
+			.flatMap(signature -> TensorBinding.tensorNames(signature.getOutputsMap().values()).stream())
+			.toList();
+		List<String> effects = this.targets.values().stream().flatMap(List::stream).toList();
+		return new GraphBody(List.of(), List.copyOf(this.nodes.values()), outputs, effects, Map.of()).pruned();
+	}
+
+	/**
+	 * Returns the inputs that TensorFlow can do without, because the graph holds a value
+	 * for them.
+	 */
+	Set<String> optionalInputs(SignatureDef signature) {
+		Set<String> optional = new TreeSet<>();
+		signature.getInputsMap().forEach((name, info) -> {
+			if (info.hasName() && GraphBody.find(this.nodes, GraphBody.producer(info.getName()))
+				.getOp()
+				.equals("PlaceholderWithDefault")) {
+				List<String> others = TensorBinding.tensorNames(
+						signature.getInputsMap().values().stream().filter(other -> !other.equals(info)).toList());
+				if (RunnablePass.unfedPlaceholder(between(others, List.of(info.getName()))).isEmpty()) {
+					optional.add(name);
+				}
+			}
+		});
+		return optional;
+	}
+
+	private GraphBody between(List<String> feeds, List<String> fetches) {
+		// No pass that runs here reads the types of the feeds.
+		return GraphBody.between(this.nodes.values(), feeds, Collections.nCopies(feeds.size(), DataType.DT_INVALID),
+				fetches);
+	}
+
+	private static void keep(GraphBody body, Set<String> kept) {
+		body.nodes().forEach(node -> kept.add(node.getName()));
+	}
+
+	/**
+	 * A session refuses to fetch what it is fed, so such an output is read through an
+	 * identity.
+	 */
+	private SignatureDef withoutFetchedFeeds(SignatureDef stored) {
+		List<String> feeds = TensorBinding.tensorNames(stored.getInputsMap().values())
+			.stream()
+			.map(GraphBody::canonical)
+			.toList();
+		if (new HashSet<>(feeds).size() < feeds.size()) {
+			throw new UnsupportedSignatureException("Two of its inputs are one tensor.",
+					"Export it with one name for each input.");
+		}
+		SignatureDef.Builder signature = stored.toBuilder();
+		stored.getOutputsMap()
+			.forEach((name, info) -> signature.putOutputs(name, TensorBinding.renamed(info,
+					tensor -> feeds.contains(GraphBody.canonical(tensor)) ? identity(tensor) : tensor)));
+		return signature.build();
+	}
+
+	/** A session refuses a call that neither fetches nor runs anything. */
+	private String nothing() {
+		String name = "tensorflux_nothing";
+		this.nodes.put(name, GraphBody.node(name, "NoOp", Map.of(), List.of()));
+		return name;
+	}
+
+	private String identity(String tensor) {
+		Port port = Port.parse(tensor);
+		String name = port.op() + "/passed_through_" + port.index();
+		List<DataType> types = FunctionDefs.outputTypes(GraphBody.find(this.nodes, port.op()));
+		if (port.index() >= types.size()) {
+			return tensor;
+		}
+		this.nodes.put(name,
+				NodeDef.newBuilder()
+					.setName(name)
+					.setOp("Identity")
+					.addInput(tensor)
+					.putAttr("T", Attrs.of(types.get(port.index())))
+					.build());
+		return name + ":0";
+	}
+
+	/**
+	 * TF 2 keeps the default of a function's parameter in the signature. It moves into
+	 * the graph, where TF 1 has it.
+	 */
+	private void addDefault(TensorInfo input, TensorProto value) {
+		NodeDef placeholder = input.hasName() ? this.nodes.get(GraphBody.producer(input.getName())) : null;
+		if (placeholder != null && placeholder.getOp().equals("Placeholder")) {
+			String name = placeholder.getName() + "/default_value";
+			this.nodes.put(name, NodeDef.newBuilder()
+				.setName(name)
+				.setOp("Const")
+				.putAllAttr(
+						Attrs.map("dtype", value.getDtype(), "value", AttrValue.newBuilder().setTensor(value).build()))
+				.build());
+			this.nodes.put(placeholder.getName(),
+					placeholder.toBuilder()
+						.setOp("PlaceholderWithDefault")
+						.addInput(name)
+						.putAttr("shape", placeholder.getAttrOrDefault("shape", Attrs.of(Shape.unknown())))
+						.build());
+		}
+	}
+
+	/** An op may ask to be placed beside one that has been dropped. */
+	private static NodeDef colocatedWithin(NodeDef node, Set<String> kept) {
+		if (!node.containsAttr("_class")) {
+			return node;
+		}
+		List<ByteString> places = node.getAttrOrThrow("_class")
+			.getList()
+			.getSList()
+			.stream()
+			.filter(place -> kept.contains(place.toStringUtf8().replace("loc:@", "")))
+			.toList();
+		return (places.isEmpty() ? node.toBuilder().removeAttr("_class")
+				: node.toBuilder().putAttr("_class", Attrs.of(places)))
+			.build();
+	}
+
+}

@@ -1,0 +1,77 @@
+package io.tensorflux.internal.session;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+import org.tensorflow.proto.ConfigProto;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.RewriterConfig;
+
+import io.tensorflux.Backend;
+import io.tensorflux.Tensor;
+import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.graph.GraphCall;
+import io.tensorflux.internal.optimize.ExecutionBackend;
+import io.tensorflux.internal.optimize.FrozenGraph;
+import io.tensorflux.spi.Precision;
+
+/**
+ * Runs a frozen graph on TensorFlow. A session never frees a graph that it has run, so
+ * each gets a session of its own, and one that is dropped leaves nothing behind.
+ *
+ * @param parent the saved graph's session, with which those are cancelled and freed
+ */
+record TensorFlowBackend(NativeSession parent) implements ExecutionBackend {
+
+	@Override
+	public Backend name() {
+		return Backend.TENSORFLOW;
+	}
+
+	@Override
+	public boolean canRun(NodeDef op, FrozenGraph graph) {
+		return true;
+	}
+
+	@Override
+	public Compiled compile(FrozenGraph graph, Precision precision) {
+		ConfigProto.Builder config = this.parent.runtime().config().toBuilder();
+		if (precision == Precision.BFLOAT16) {
+			config.getGraphOptionsBuilder()
+				.getRewriteOptionsBuilder()
+				.setAutoMixedPrecisionOnednnBfloat16(RewriterConfig.Toggle.ON);
+		}
+		NativeSession child = this.parent.newChild(config.build());
+		try {
+			List<Resource> resources = graph.resources().stream().map(Resource.class::cast).toList();
+			return new ChildSession(child, OwnSession.fill(child, graph.program(), resources).call(), precision);
+		}
+		catch (RuntimeException | Error failure) {
+			child.discard();
+			throw failure;
+		}
+	}
+
+	private record ChildSession(NativeSession session, GraphCall call, Precision precision) implements Compiled {
+
+		/** TensorFlow chooses the ops that can bear bfloat16, and only a profile tells. */
+		@Override
+		public Optional<String> whyNotInPrecision(List<Tensor> arguments) {
+			boolean inPrecision = this.precision == Precision.FLOAT32 || this.call.profile(arguments, Duration.ofMinutes(1))
+				.getDevStatsList()
+				.stream()
+				.flatMap(device -> device.getNodeStatsList().stream())
+				.anyMatch(op -> op.getNodeName().contains("AutoMixedPrecision"));
+			return inPrecision ? Optional.empty() : Optional.of("TensorFlow converted no op to it; "
+					+ "that needs float32 products and a processor on which oneDNN is turned on");
+		}
+
+		@Override
+		public void close() {
+			this.session.discard();
+		}
+
+	}
+
+}

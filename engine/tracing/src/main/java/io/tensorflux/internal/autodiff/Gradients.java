@@ -1,0 +1,78 @@
+package io.tensorflux.internal.autodiff;
+
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+import org.tensorflow.Operand;
+import org.tensorflow.Output;
+import org.tensorflow.op.Ops;
+import org.tensorflow.proto.DataType;
+
+import io.tensorflux.DType;
+import io.tensorflux.TfVariable;
+import io.tensorflux.TraceException;
+import io.tensorflux.internal.call.SourceLines;
+import io.tensorflux.internal.session.Resource;
+import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.trace.Recorder;
+import io.tensorflux.support.Shapes;
+
+/**
+ * Checks what the user asks a gradient of, and deals with sources that are unconnected.
+ */
+public final class Gradients {
+
+	private Gradients() {
+	}
+
+	public static List<Output<?>> of(Ops tf, Output<?> y, List<?> sources, boolean zeroIfUnconnected) {
+		requireFloating(y.dataType(), "the value made at " + Node.of(y).line());
+		return of(tf, List.of(y), List.of(new Emitter(tf).op("OnesLike", y)), sources, zeroIfUnconnected);
+	}
+
+	/** Each source is an operand or a variable. */
+	public static List<Output<?>> of(Ops tf, List<Output<?>> ys, List<Output<?>> dys, List<?> sources,
+			boolean zeroIfUnconnected) {
+		Ops scoped = tf.withSubScope("gradients");
+		List<Output<?>> values = sources.stream().<Output<?>>map(source -> value(tf, source)).toList();
+		Map<Output<?>, Output<?>> found = new Backprop(scoped, values, Recorder.of(tf).loopValues()).run(ys, dys);
+		return IntStream.range(0, values.size()).<Output<?>>mapToObj(i -> {
+			Output<?> gradient = found.get(values.get(i));
+			if (gradient == null && !zeroIfUnconnected && !Recorder.of(tf).hasSkippedCode()) {
+				throw new TraceException(
+						"The value whose gradient is taken at %s does not depend on %s."
+							.formatted(SourceLines.current(), describe(sources.get(i))),
+						"Compute it from that source through floating-point ops, or pass Autodiff.Unconnected.ZERO.");
+			}
+			return (gradient != null) ? gradient : new Emitter(scoped).zerosLike(values.get(i));
+		}).toList();
+	}
+
+	private static Output<?> value(Ops tf, Object source) {
+		if (source instanceof TfVariable<?> variable && source instanceof Resource resource) {
+			requireFloating(variable.type().dataType(), describe(source));
+			return Recorder.of(tf).resource(resource);
+		}
+		if (source instanceof Operand<?> operand) {
+			requireFloating(operand.asOutput().dataType(), describe(source));
+			Recorder.of(tf).localize(operand.asOutput());
+			return operand.asOutput();
+		}
+		throw new TraceException("A source of the gradient at " + SourceLines.current() + " is " + source + ".",
+				"Pass operands, or variables of the context.");
+	}
+
+	private static String describe(Object source) {
+		return (source instanceof Operand<?> operand)
+				? "the operand '" + operand.op().name() + "' made at " + Node.of(operand).line() : "the " + source;
+	}
+
+	private static void requireFloating(DataType type, String what) {
+		if (DType.find(type).filter(DType::isFloating).isEmpty()) {
+			throw new TraceException("The gradient at %s involves %s, which is %s.".formatted(SourceLines.current(),
+					what, Shapes.text(type)), "Only floating-point values have gradients: cast it first.");
+		}
+	}
+
+}

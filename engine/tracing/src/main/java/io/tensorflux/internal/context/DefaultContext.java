@@ -1,0 +1,315 @@
+package io.tensorflux.internal.context;
+
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.op.Ops;
+import org.tensorflow.proto.ConfigProto;
+import org.tensorflow.types.family.TType;
+
+import io.tensorflux.ClosedException;
+import io.tensorflux.DType;
+import io.tensorflux.Device;
+import io.tensorflux.DeviceOptions;
+import io.tensorflux.FunctionBuilder;
+import io.tensorflux.Initializer;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.ModelVersion;
+import io.tensorflux.SessionOptions;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfContext;
+import io.tensorflux.TfDataset;
+import io.tensorflux.TfQueue;
+import io.tensorflux.TfVariable;
+import io.tensorflux.TracedFunction;
+import io.tensorflux.TrainableModel;
+import io.tensorflux.internal.call.CallListeners;
+import io.tensorflux.internal.call.JavaFunction;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.function.DefaultFunctionBuilder;
+import io.tensorflux.internal.function.DefaultTrainableModel;
+import io.tensorflux.internal.function.FunctionRegistry;
+import io.tensorflux.internal.importing.Importer;
+import io.tensorflux.internal.model.DeclaredSignatures;
+import io.tensorflux.internal.model.LoadedModel;
+import io.tensorflux.internal.state.DefaultQueue;
+import io.tensorflux.internal.store.Exporter;
+import io.tensorflux.internal.threads.BoundedThreads;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.ContextFactory;
+import io.tensorflux.spi.ContextThreads;
+import io.tensorflux.spi.DeclaredSignature;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.LoadOptions;
+import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.spi.ManagedContext;
+import io.tensorflux.spi.ManagedFunction;
+import io.tensorflux.spi.OptimizeOptions;
+import io.tensorflux.support.HeldVersions;
+import io.tensorflux.support.ModelFolders;
+
+/** The context. The other modules see it as a {@link ManagedContext}. */
+public final class DefaultContext implements ManagedContext, FunctionRegistry.Owner {
+
+	private final SessionOptions sessionOptions;
+
+	private final ConfigProto config;
+
+	private final DeviceOptions deviceOptions;
+
+	private final CallListeners listeners = new CallListeners();
+
+	private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
+
+	private final BoundedThreads threads = new BoundedThreads(true);
+
+	private final Supplier<Engine> starter;
+
+	private volatile @Nullable Engine engine;
+
+	private boolean closed;
+
+	/** A lazy context starts its engine when that is first needed. */
+	private DefaultContext(ContextFactory.Options options) {
+		this.sessionOptions = options.session();
+		this.deviceOptions = options.devices();
+		this.config = Configs.build(options.session(), options.devices(), options.customizers());
+		this.starter = () -> Engine.start(this, this.listeners, options.runEagerly(), options.maxTraces());
+		try {
+this.engine = options.lazy() ? null : this.starter.get();
+}
+catch (RuntimeException | Error failure) {
+this.threads.close();
+throw failure;
+}
+	}
+
+	private Engine engine() {
+		Engine started = this.engine;
+		return (started != null) ? started : start();
+	}
+
+	private synchronized Engine start() {
+		if (this.closed) {
+			throw new ClosedException("The TfContext is closed.", "Make calls before it closes.");
+		}
+		Engine started = Objects.requireNonNullElseGet(this.engine, this.starter);
+		this.engine = started;
+		return started;
+	}
+
+	/** Lets meters and the actuator look at a lazy context without starting it. */
+	private Optional<Engine> ifStarted() {
+		return Optional.ofNullable(this.engine);
+	}
+
+	@Override
+	public SortedMap<String, DeclaredSignature> readSignatures(Path location, LoadOptions options) {
+		return DeclaredSignatures.read(location, options);
+	}
+
+	@Override
+	public void addListener(CallListener listener) {
+		this.listeners.add(listener);
+	}
+
+	@Override
+	public CallListener listener() {
+		return this.listeners;
+	}
+
+	@Override
+	public TfDataset tfRecords(Path file) {
+		return engine().recordReader()
+			.bind(file.toString().endsWith(".gz") ? "GZIP" : "")
+			.dataset(Tensor.scalar(file.toString()));
+	}
+
+	@Override
+	public <T> T attachment(Class<T> type, Supplier<T> create) {
+		return type.cast(this.attachments.computeIfAbsent(type, key -> create.get()));
+	}
+
+	@Override
+	public ContextThreads threads() {
+		return this.threads;
+	}
+
+	@Override
+	public long liveObjects() {
+		return ifStarted().map(started -> started.runtime().liveObjects()).orElse(0L);
+	}
+
+	@Override
+	public long modelBytes() {
+		return ifStarted().map(started -> started.runtime().modelBytes()).orElse(0L);
+	}
+
+	@Override
+	public long residentBytes() {
+		return ifStarted().map(started -> NativeRuntime.residentBytes()).orElse(0L);
+	}
+
+	@Override
+	public ManagedFunction javaFunction(FunctionId id, DeclaredSignature signature, UnaryOperator<Tensors> body) {
+		return new JavaFunction(this, id, signature, body);
+	}
+
+	@Override
+	public void clearTraces(String function) {
+		engine().functions().get(function).clearTraces();
+	}
+
+	@Override
+public FunctionRegistry registry() {
+return engine().functions();
+}
+
+	@Override
+	public LoadedVersion load(String name, Path location, LoadOptions options) {
+		return LoadedModel.load(engine().runtime(), name, location, options, Importer::apply);
+}
+
+	@Override
+	public ModelVersion load(Path location) {
+		Path folder = ModelFolders.latest(location);
+		LoadedVersion model = load(ModelFolders.modelName(folder), folder, LoadOptions.DEFAULTS);
+		try {
+			model.optimize(Map.of(), OptimizeOptions.DEFAULTS);
+			return model;
+		}
+		catch (RuntimeException | Error failure) {
+			model.free();
+			throw failure;
+		}
+	}
+
+	@Override
+	public TrainableModel loadTrainable(Path location) {
+		Path folder = ModelFolders.latest(location);
+		LoadedModel model = LoadedModel.load(engine().runtime(), ModelFolders.modelName(folder), folder,
+				LoadOptions.DEFAULTS, Importer::apply);
+return engine().runtime()
+			.use(() -> DefaultTrainableModel.of(model, engine().functions(), engine().variables()));
+	}
+
+	@Override
+	public FunctionBuilder define(String name) {
+		return new DefaultFunctionBuilder(engine().functions(), name);
+	}
+
+	@Override
+	public List<TracedFunction> functions() {
+		return ifStarted().map(started -> started.functions().list()).orElse(List.of());
+	}
+
+	@Override
+	public TracedFunction function(String name) {
+		return engine().functions().get(name);
+	}
+
+	@Override
+	public boolean hasFunction(String name) {
+		return engine().functions().has(name);
+	}
+
+	@Override
+	public boolean removeFunction(String name) {
+		return engine().functions().remove(name);
+	}
+
+	@Override
+	public void reset() {
+		engine().functions().clear();
+		engine().variables().clear();
+	}
+
+	@Override
+	public <T extends TType> TfVariable<T> variable(String name, Class<T> type, Initializer initializer,
+			boolean trainable) {
+		DType element = DType.find(type)
+			.orElseThrow(() -> new InvalidInputException(
+					"The variable '" + name + "' is declared as " + type.getSimpleName() + ".",
+					"Use one type, such as TFloat32."));
+		return engine().variables().declare(name, element, initializer, trainable);
+	}
+
+	@Override
+	public List<TfVariable<?>> variables() {
+		return ifStarted().map(started -> started.variables().list()).orElse(List.of());
+	}
+
+	@Override
+	public TfQueue queue(String name, int capacity, TensorSpec... element) {
+		return new DefaultQueue(engine().runtime(), name, capacity, List.of(element));
+	}
+
+	@Override
+	public Path export(Path modelFolder, Map<String, ? extends TracedFunction> signatures) {
+		return engine().runtime()
+			.use(() -> HeldVersions.during(() -> Exporter.export(engine().runtime(), modelFolder, signatures)));
+	}
+
+	@Override
+	public URI export(URI modelLocation, Map<String, ? extends TracedFunction> signatures) {
+		return Exporter.publish(modelLocation, folder -> export(folder, signatures));
+	}
+
+	@Override
+	public Tensors eager(Function<Ops, ? extends @Nullable Object> code) {
+		return engine().functions().eager("", CallControl.NONE, code);
+	}
+
+	@Override
+	public List<Device> devices() {
+		return engine().runtime().devices();
+	}
+
+	@Override
+	public SessionOptions sessionOptions() {
+		return this.sessionOptions;
+	}
+
+	@Override
+	public DeviceOptions deviceOptions() {
+		return this.deviceOptions;
+	}
+
+	@Override
+	public ConfigProto config() {
+		return this.config;
+	}
+
+	@Override
+	public void close() {
+		synchronized (this) {
+			this.closed = true;
+		}
+		ifStarted().ifPresent(started -> started.runtime().close());
+		this.threads.close();
+	}
+
+	/** This is what {@link TfContext.Builder} finds. */
+	public static final class Factory implements ContextFactory {
+
+		@Override
+		public TfContext create(Options options) {
+			return new DefaultContext(options);
+		}
+
+	}
+
+}

@@ -1,0 +1,157 @@
+package io.tensorflux.internal.function;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.Output;
+import org.tensorflow.proto.NodeDef;
+
+import io.tensorflux.DType;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.ModelVersion;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.graph.LookupPass;
+import io.tensorflux.internal.graph.TableVocabulary;
+import io.tensorflux.internal.session.ModelPart;
+import io.tensorflux.internal.session.ModelTable;
+import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.trace.RecordedCall;
+import io.tensorflux.internal.trace.TraceCompiler;
+import io.tensorflux.internal.trace.Tracer;
+import io.tensorflux.spi.Optimizable;
+import io.tensorflux.spi.Optimization;
+import io.tensorflux.spi.VersionSource;
+import io.tensorflux.spi.Vocabulary;
+import io.tensorflux.support.HeldVersions;
+
+/**
+ * One trace of a function: its record, the form of its results, and its compiled code.
+ */
+final class CompiledTrace implements TracedFunction.Trace, Optimizable {
+
+	final Tracer record;
+
+	final Structure results;
+
+	final List<String> outputNames;
+
+	final TraceCompiler.Compiled compiled;
+
+	final Executable executable;
+
+	final RecordedCall.Plan plan;
+
+	/**
+	 * The inputs that go straight into a table of a model. Only declared inputs are
+	 * followed.
+	 */
+	final Map<String, Vocabulary> vocabularies;
+
+	/** The version of each served model that it applies. */
+	final Map<VersionSource, ModelVersion> versions;
+
+	/** Arguments that it has answered, on which the next version of a model is tried. */
+	volatile @Nullable List<Tensor> example;
+
+	volatile long lastUsed = System.nanoTime();
+
+	private final FunctionSignature signature;
+
+	private final List<Object> bound;
+
+	private final String cause;
+
+	CompiledTrace(Draft draft, Definition definition, String device, String cause) {
+		this.record = draft.record();
+		this.results = draft.results();
+		this.outputNames = this.results.names();
+		this.bound = draft.bound();
+		this.versions = draft.versions();
+		this.cause = cause;
+		List<Output<?>> values = this.record.root().results();
+		this.signature = new FunctionSignature(draft.inputs(),
+				IntStream.range(0, values.size())
+					.mapToObj(i -> new TensorSpec(this.outputNames.get(i),
+							DType.find(values.get(i).dataType()).orElse(null), Node.shapeOf(values.get(i))))
+					.toList());
+		this.plan = new RecordedCall.Plan(this.record);
+		this.compiled = TraceCompiler.compile(this.record, definition.xla());
+		this.vocabularies = (definition.hasDeclaredInputs() && LookupPass.appliesTo(opTypes()))
+				? NativeSession.holding(ModelPart.models(this.compiled.resources()), this::readVocabularies) : Map.of();
+		this.executable = new Executable(this.record.runtime(), definition.name(), device, this.compiled);
+	}
+
+	private Map<String, Vocabulary> readVocabularies() {
+		List<TensorSpec> inputs = this.signature.inputs();
+		LookupPass pass = new LookupPass(this.compiled.program());
+		Map<Integer, TableVocabulary.Keys> keys = new HashMap<>();
+		for (int position : pass.tables()) {
+			if (position >= inputs.size()
+					&& this.compiled.resources().get(position - inputs.size()) instanceof ModelTable table
+					&& table.cheapToCopy() && LookupPass.canList(table.table())) {
+				List<Handle> contents = table.contents();
+				try {
+					keys.put(position, TableVocabulary.Keys.of(contents.get(0).read()));
+				}
+				finally {
+					contents.forEach(Handle::close);
+				}
+			}
+		}
+		return pass.vocabularies(
+				IntStream.range(0, inputs.size()).boxed().collect(Collectors.toMap(i -> i, i -> inputs.get(i).name())),
+				keys);
+	}
+
+	/** Tells whether it applies the versions that this thread's work uses. */
+	boolean isCurrent() {
+		return !this.executable.isClosed() && (this.versions.isEmpty() || this.versions.entrySet()
+			.stream()
+			.allMatch(used -> HeldVersions.find(used.getKey()).equals(Optional.of(used.getValue()))));
+	}
+
+	Set<String> opTypes() {
+		return this.compiled.program().reachableNodes().map(NodeDef::getOp).collect(Collectors.toSet());
+	}
+
+	@Override
+	public Optimization optimization() {
+		return this.executable.session.optimization();
+	}
+
+	@Override
+	public FunctionSignature signature() {
+		return this.signature;
+	}
+
+	@Override
+	public List<Object> boundValues() {
+		return this.bound;
+	}
+
+	@Override
+	public String cause() {
+		return this.cause;
+	}
+
+	@Override
+	public String toString() {
+		return (this.bound.isEmpty() ? "" : this.bound + " ") + this.signature + ": " + this.cause;
+	}
+
+	/** A trace that is not compiled yet. */
+	record Draft(List<Object> bound, List<TensorSpec> inputs, Tracer record, Structure results,
+			Map<VersionSource, ModelVersion> versions) {
+	}
+
+}

@@ -1,0 +1,182 @@
+package io.tensorflux.internal.function;
+
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.NoSuchElementException;
+import java.util.Spliterator;
+import java.util.Spliterators;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.data.DatasetOptions;
+
+import io.tensorflux.StatusCode;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfDataset;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.capi.EagerCall;
+import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.GraphKind;
+
+/** Iterates over the dataset that some call returns. */
+final class DefaultDataset implements TfDataset {
+
+	/**
+	 * The collector cannot see native memory, so it is asked to run each time this many
+	 * more iterations are open.
+	 */
+	private static final int OPEN_PER_COLLECTION = 64;
+
+	/** The tuner costs each iteration a thread, and 20 ms or more to stop it. */
+	private static final AttrValue NO_AUTOTUNING = Attrs.of(DatasetOptions.Options.newBuilder()
+		.setAutotuneOptions(DatasetOptions.AutotuneOptions.newBuilder().setEnabled(false))
+		.build()
+		.toByteString());
+
+	private static final AtomicInteger OPEN = new AtomicInteger();
+
+	private final NativeRuntime runtime;
+
+	private final List<TensorSpec> element;
+
+	private final Supplier<Handle> source;
+
+	private final UnaryOperator<TfException> explain;
+
+	/** The source makes a new dataset, which is ours to close. */
+	DefaultDataset(NativeRuntime runtime, List<TensorSpec> element, Supplier<Handle> source,
+			UnaryOperator<TfException> explain) {
+		this.runtime = runtime;
+		this.element = element;
+		this.source = source;
+		this.explain = explain;
+	}
+
+	@Override
+	public List<TensorSpec> element() {
+		return this.element;
+	}
+
+	@Override
+	public Iterator<Tensors> iterator() {
+		return start();
+	}
+
+	@Override
+	public Stream<Tensors> stream() {
+		Iteration iteration = start();
+		return StreamSupport
+			.stream(Spliterators.spliteratorUnknownSize(iteration, Spliterator.ORDERED | Spliterator.NONNULL), false)
+			.onClose(iteration::end);
+	}
+
+	private Iteration start() {
+		return this.runtime.use(() -> {
+			Map<String, AttrValue> options = Attrs.element(this.element);
+			options.put("serialized_options", NO_AUTOTUNING);
+			try (Handle given = this.source.get();
+					Handle dataset = op("OptionsDataset", options, 1, GraphKind.STRAIGHT)
+						.run(List.of(given), this.runtime.deadline())
+						.get(0)) {
+				Iteration iteration = new Iteration(
+						op("AnonymousIteratorV3", Attrs.element(this.element), 1, GraphKind.STRAIGHT)
+							.run(List.of(), this.runtime.deadline())
+							.get(0));
+				try {
+					op("MakeIterator", Map.of(), 0, GraphKind.WAITS).run(List.of(dataset, iteration.iterator),
+							this.runtime.deadline());
+					return iteration;
+				}
+				catch (TfException failure) {
+					iteration.end();
+					throw this.explain.apply(failure);
+				}
+			}
+		});
+	}
+
+	private EagerCall op(String type, Map<String, AttrValue> attributes, int outputCount, GraphKind kind) {
+		return new EagerCall(this.runtime, type, "/device:CPU:0", attributes, outputCount, kind);
+	}
+
+	private static Runnable track(NativeRuntime runtime, Handle iterator) {
+		runtime.keep(iterator);
+		if (OPEN.incrementAndGet() % OPEN_PER_COLLECTION == 0) {
+			System.gc();
+		}
+		return () -> {
+			OPEN.decrementAndGet();
+			runtime.release(iterator);
+		};
+	}
+
+	private final class Iteration implements Iterator<Tensors> {
+
+		private final List<String> names = DefaultDataset.this.element.stream().map(TensorSpec::name).toList();
+
+		private final EagerCall getNext = op("IteratorGetNext", Attrs.element(DefaultDataset.this.element),
+				this.names.size(), GraphKind.WAITS);
+
+		private final Handle iterator;
+
+		private final Runnable free;
+
+		private @Nullable Tensors next;
+
+		private boolean ended;
+
+		Iteration(Handle iterator) {
+			this.iterator = iterator;
+			this.free = DefaultDataset.this.runtime.cleanUpAfter(this, track(DefaultDataset.this.runtime, iterator));
+		}
+
+		@Override
+		public synchronized boolean hasNext() {
+			NativeRuntime owner = DefaultDataset.this.runtime;
+			try {
+				if (this.next == null && !this.ended) {
+					this.next = Tensors.of(this.names,
+							owner.use(() -> this.getNext.call(List.of(), List.of(this.iterator), owner.deadline())));
+				}
+			}
+			catch (TfException failure) {
+				end();
+				if (failure.code() != StatusCode.OUT_OF_RANGE) {
+					throw DefaultDataset.this.explain.apply(failure);
+				}
+			}
+			finally {
+				Reference.reachabilityFence(this);
+			}
+			return this.next != null;
+		}
+
+		@Override
+		public synchronized Tensors next() {
+			Tensors result = hasNext() ? this.next : null;
+			if (result == null) {
+				throw new NoSuchElementException("The dataset has ended");
+			}
+			this.next = null;
+			return result;
+		}
+
+		synchronized void end() {
+			this.ended = true;
+			this.free.run();
+		}
+
+	}
+
+}

@@ -1,0 +1,437 @@
+package io.tensorflux.internal.function;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.Operand;
+import org.tensorflow.Output;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.op.Ops;
+import org.tensorflow.proto.StepStats;
+
+import io.tensorflux.DType;
+import io.tensorflux.FunctionGraph;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.OperandList;
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfDataset;
+import io.tensorflux.TfException;
+import io.tensorflux.TraceException;
+import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.call.CheckedFunction;
+import io.tensorflux.internal.call.SourceLines;
+import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.graph.Effects;
+import io.tensorflux.internal.rows.RowsPass;
+import io.tensorflux.internal.session.ModelPart;
+import io.tensorflux.internal.trace.EagerScope;
+import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.trace.OpRequest;
+import io.tensorflux.internal.trace.OutputList;
+import io.tensorflux.internal.trace.Recorder;
+import io.tensorflux.internal.trace.TraceCompiler;
+import io.tensorflux.internal.trace.Tracer;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.RowProof;
+import io.tensorflux.spi.Vocabulary;
+import io.tensorflux.support.HeldVersions;
+import io.tensorflux.support.Shapes;
+
+/** A traced function, or a view of one with its plain parameters bound. */
+public final class DefaultTracedFunction extends CheckedFunction implements TracedFunction {
+
+	final TraceCache cache;
+
+	private final FunctionRegistry registry;
+
+	private final Definition definition;
+
+	private final String device;
+
+	private final List<Object> bound;
+
+	private final boolean declared;
+
+	private @Nullable TracedFunction backward;
+
+	/** The signature of a declared function's latest trace. It outlives the trace. */
+	private volatile @Nullable FunctionSignature knownSignature;
+
+	/** The vocabularies of that trace. */
+	private volatile Map<String, Vocabulary> vocabularies = Map.of();
+
+	/** The function that the registry lists, if any. */
+	private final @Nullable DefaultTracedFunction listed;
+
+	DefaultTracedFunction(FunctionRegistry registry, Definition definition, TraceCache cache, boolean listed) {
+		super(registry.runtime, FunctionId.traced(definition.name()), definition.inputs());
+		this.registry = registry;
+		this.definition = definition;
+		this.device = registry.device(definition);
+		this.cache = cache;
+		this.bound = List.of();
+		this.declared = definition.hasDeclaredInputs();
+		this.listed = listed ? this : null;
+	}
+
+	private DefaultTracedFunction(DefaultTracedFunction base, List<Object> bound) {
+		super(base.registry.runtime, base.id(), base.definition.inputs());
+		this.registry = base.registry;
+		this.definition = base.definition;
+		this.device = base.device;
+		this.cache = base.cache;
+		this.bound = bound;
+		this.declared = base.declared;
+		this.listed = base.listed;
+	}
+
+	public static DefaultTracedFunction of(TracedFunction function) {
+		if (function instanceof DefaultTracedFunction ours) {
+			return ours;
+		}
+		throw new InvalidInputException("The function '" + function.name() + "' was not made by a TfContext.",
+				"Declare it with @TfFunction or TfContext.define.");
+	}
+
+	/** Returns the program of a fully declared function. */
+	public TraceCompiler.Compiled compiled() {
+		return latestTrace().compiled;
+	}
+
+	public synchronized TracedFunction backward() {
+		if (this.backward == null) {
+			requireBound();
+			this.backward = this.registry.unlisted(Backward.of(this.definition, latestTrace(),
+					(tf, operands) -> List.copyOf(applyNamed(tf, operands).values())));
+		}
+		return this.backward;
+	}
+
+	/** Calls it with operands, and returns its results by name. */
+	public Map<String, Output<?>> applyNamed(Ops tf, List<Output<?>> operands) {
+		Structure results = new Structure(tf, invoke(tf, operands, checked -> runBody(tf, checked)));
+		Map<String, Output<?>> named = new LinkedHashMap<>();
+		results.names().forEach(name -> named.put(name, results.values().get(named.size())));
+		return named;
+	}
+
+	@Override
+	public TfDataset dataset(Tensor... arguments) {
+		List<Tensor> values = checked(arguments);
+		NativeRuntime runtime = this.registry.runtime;
+		CompiledTrace first = withTrace(specs(values), trace -> trace);
+		List<TensorSpec> element = first.results.datasetElement();
+		if (element == null) {
+			throw new InvalidInputException("The " + this + " returns no dataset.",
+					"Return a DatasetOperand from it, or use call(...).");
+		}
+		return new DefaultDataset(runtime, element, () -> withTrace(specs(values), trace -> {
+			List<Handle> handles = new ArrayList<>();
+			try {
+				values.forEach(value -> handles.add(Handle.of(runtime, value)));
+				return trace.executable.run(handles, runtime.deadline()).get(0);
+			}
+			finally {
+				handles.forEach(Handle::close);
+			}
+		}), first.executable::locate);
+	}
+
+	@Override
+	public boolean isDeclared() {
+		return this.declared && isBound();
+	}
+
+	@Override
+	public FunctionSignature signature() {
+		if (!isDeclared()) {
+			return new FunctionSignature(this.definition.inputs(), List.of());
+		}
+		try {
+			return withTrace(this.definition.inputs(), CompiledTrace::signature);
+		}
+		catch (TfException failure) {
+			if (!this.definition.parameters().isEmpty() || !this.cache.swapCheck.fallBackToOlderVersion()) {
+				throw failure;
+			}
+			return withTrace(this.definition.inputs(), CompiledTrace::signature);
+		}
+	}
+
+	@Override
+	public Set<String> opTypes() {
+		return this.cache.traces().stream().flatMap(trace -> trace.opTypes().stream()).collect(Collectors.toSet());
+	}
+
+	@Override
+	public StepStats profile(Tensors arguments, Duration timeout) {
+		List<Tensor> values = check(order(arguments), true);
+		return withTrace(specs(values), trace -> trace.executable.profile(values, timeout));
+	}
+
+	@Override
+	public FunctionSignature knownSignature() {
+		FunctionSignature known = this.knownSignature;
+		return (known != null) ? known : signature();
+	}
+
+	@Override
+	public Map<String, Vocabulary> vocabularies() {
+		return this.vocabularies;
+	}
+
+	@Override
+	public void requireOfVocabularies(Object key, Consumer<Map<String, Vocabulary>> check) {
+		check.accept(withTrace(this.definition.inputs(), trace -> trace.vocabularies));
+		this.cache.swapCheck.require(List.of(key, this.bound), trace -> {
+			if (trace.boundValues().equals(this.bound)) {
+				check.accept(trace.vocabularies);
+			}
+		});
+	}
+
+	@Override
+	public Optional<String> stateWriter(Tensors arguments) {
+		return withTrace(specs(check(order(arguments), true)),
+				trace -> Effects.of(trace.compiled.program()).stateWriter());
+	}
+
+	@Override
+	public RowProof rowProof(Tensors arguments, boolean exact) {
+		requireBound();
+		return HeldVersions.during(() -> this.cache.rowProofs.find(List.of(this.bound, this.cache.swapCheck.versions()),
+				this.definition.inputs(), check(order(arguments), true), exact, this::prove));
+	}
+
+	/**
+	 * With declared shapes, one trace runs every batch. Otherwise each number of rows may
+	 * get a trace of its own. A trace with that number left open stands for them all,
+	 * unless the code looks at shapes.
+	 */
+	private RowProof prove(List<TensorSpec> inputs) {
+		if (this.definition.inputs().stream().noneMatch(input -> input.shape().isUnknown())) {
+			return withTrace(inputs, trace -> RowsPass.prove(trace.compiled.program(), inputs, trace.outputNames));
+		}
+		return this.registry.runtime.use(() -> {
+			CompiledTrace.Draft open = this.cache.draftWithShapes(this.bound, inputs);
+			if (open == null) {
+				return RowProof.unknown("it cannot be traced for any number of rows");
+			}
+			return open.record()
+				.shapeReadAt()
+				.map(line -> RowProof.unknown("its code reads a shape at " + line
+						+ ", so it may do something else for each number of rows (declare its inputs, or use TfOperands.dim)"))
+				.orElseGet(() -> RowsPass.prove(TraceCompiler.compile(open.record(), false).program(), inputs,
+						open.results().names()));
+		});
+	}
+
+	@Override
+	public DefaultTracedFunction bind(@Nullable Object... values) {
+		List<PlainParameter> parameters = isBound() ? List.of() : this.definition.parameters();
+		if (values.length != parameters.size()) {
+			throw new InvalidInputException("The %s has %s plain parameters to bind, but got %s values.".formatted(this,
+					parameters.size(), values.length), "Bind " + parameters + ".");
+		}
+		return isBound() ? this : new DefaultTracedFunction(this,
+				IntStream.range(0, values.length).mapToObj(i -> parameters.get(i).convert(values[i], name())).toList());
+	}
+
+	@Override
+	public OperandList apply(Ops tf, Operand<?>... arguments) {
+		Map<String, Output<?>> results = applyNamed(tf, OutputList.outputs(Arrays.asList(arguments)));
+		return new OutputList(List.copyOf(results.keySet()), List.copyOf(results.values()));
+	}
+
+	@Override
+	public List<Trace> traces() {
+		return List.copyOf(this.cache.traces());
+	}
+
+	/** Frees the traces. The next call traces again. */
+	public void clearTraces() {
+		this.cache.clear();
+	}
+
+	@Override
+	public FunctionGraph graph() {
+		return graphOf(latestTrace());
+	}
+
+	private CompiledTrace latestTrace() {
+		if (isDeclared()) {
+			return withTrace(this.definition.inputs(), trace -> trace);
+		}
+		return this.cache.traces()
+			.stream()
+			.filter(trace -> this.bound.isEmpty() || trace.boundValues().equals(this.bound))
+			.reduce((older, newer) -> newer)
+			.orElseThrow(() -> new TfException(StatusCode.FAILED_PRECONDITION,
+					"The " + this + " has no graph yet: it is not fully declared, and has not been called.",
+					"Call it once, or declare its inputs."));
+	}
+
+	@Override
+	public FunctionGraph graph(Tensor... arguments) {
+		return withTrace(specs(checked(arguments)), this::graphOf);
+	}
+
+	@Override
+	protected Tensors run(List<Tensor> arguments, CallControl control) {
+		if (this.registry.runEagerly) {
+			return runEagerly(arguments, control);
+		}
+		return HeldVersions.during(() -> runCompiled(arguments, control));
+	}
+
+	private Tensors runCompiled(List<Tensor> arguments, CallControl control) {
+		CompiledTrace trace = acquire(this.declared ? this.definition.inputs() : specs(arguments));
+		try {
+			if (trace.results.datasetElement() != null) {
+				throw new InvalidInputException("The " + this + " returns a dataset.", "Iterate over dataset(...).");
+			}
+			if (!trace.compiled.resources().stream().allMatch(ModelPart.class::isInstance)) {
+				Tracer.refuseWhileTracing("A function with variables or queues is called with Tensors",
+						"Call it with operands: on its bean, or with apply(tf, ...).");
+			}
+			Tensors results = Tensors.of(trace.outputNames, trace.executable.call(arguments, control));
+			SwapCheck.answered(trace, arguments);
+			return results;
+		}
+		finally {
+			trace.executable.exit();
+		}
+	}
+
+	/** Calls it with operands, and returns the structure that its body does. */
+	public @Nullable Object invoke(Ops tf, List<Output<?>> operands,
+			Function<List<Output<?>>, @Nullable Object> inline) {
+		Recorder recorder = Recorder.of(tf);
+		List<TensorSpec> specs = check(operands);
+		boolean compiled = !this.registry.runEagerly && recorder.runtime() == this.registry.runtime
+				&& specs.stream().allMatch(spec -> spec.type() != null);
+		if (!(recorder instanceof EagerScope scope) || !compiled) {
+			return recorder.onDevice(this.device, () -> inline(tf, operands, inline));
+		}
+		return withTrace(specs, trace -> trace.results.assemble(tf, scope.call(name(), operands, trace.plan,
+				handles -> trace.executable.saving(trace.plan).run(handles, scope.deadline()))));
+	}
+
+	/**
+	 * Keeps what a compiled call would: the declared shapes hold, and a result is never
+	 * the argument itself.
+	 */
+	private @Nullable Object inline(Ops tf, List<Output<?>> operands,
+			Function<List<Output<?>>, @Nullable Object> body) {
+		Object result = body.apply(IntStream.range(0, operands.size()).<Output<?>>mapToObj(i -> {
+			Shape shape = this.definition.inputs().get(i).shape();
+			return Shapes.covers(shape, Node.shapeOf(operands.get(i))) ? operands.get(i)
+					: OpRequest.of(tf, "EnsureShape", operands.get(i)).attr("shape", shape).first();
+		}).toList());
+		Structure results = new Structure(tf, result);
+		return Collections.disjoint(results.values(), operands) ? result
+				: results.assemble(tf, Recorder.copies(tf, results.values()));
+	}
+
+	<T extends @Nullable Object> T withTrace(List<TensorSpec> arguments, Function<CompiledTrace, T> work) {
+		return this.registry.runtime.use(() -> HeldVersions.during(() -> {
+			CompiledTrace trace = acquire(arguments);
+			try {
+				return work.apply(trace);
+			}
+			finally {
+				trace.executable.exit();
+			}
+		}));
+	}
+
+	private CompiledTrace acquire(List<TensorSpec> arguments) {
+		requireBound();
+		if (this.listed != null && this.cache.isEmpty()) {
+			this.registry.revive(this.listed);
+		}
+		CompiledTrace trace = this.cache.acquire(this.bound, arguments);
+		if (this.declared) {
+			this.knownSignature = trace.signature();
+			this.vocabularies = trace.vocabularies;
+		}
+		return trace;
+	}
+
+	private Tensors runEagerly(List<Tensor> arguments, CallControl control) {
+		try {
+			return this.registry.eager(this.device, control, tf -> runBody(tf,
+					arguments.stream().<Output<?>>map(argument -> Recorder.constant(tf, argument)).toList()));
+		}
+		catch (TfException failure) {
+			throw FailureLines.locate("The " + this, failure, Map.of());
+		}
+	}
+
+	private @Nullable Object runBody(Ops tf, List<Output<?>> operands) {
+		requireBound();
+		return this.definition.body().apply(tf, new BodyArguments(this.definition, this.bound, operands));
+	}
+
+	private FunctionGraph graphOf(CompiledTrace trace) {
+		return DerivedTrace.graph(this.registry, name(), this.device, trace.signature(), trace.compiled);
+	}
+
+	private boolean isBound() {
+		return this.bound.size() == this.definition.parameters().size();
+	}
+
+	private void requireBound() {
+		if (!isBound()) {
+			throw new InvalidInputException("The %s has the plain parameters %s, which have no values.".formatted(this,
+					this.definition.parameters()), "Call bind(...) first.");
+		}
+	}
+
+	private List<TensorSpec> specs(List<Tensor> arguments) {
+		TensorSpec[] specs = new TensorSpec[arguments.size()];
+		Arrays.setAll(specs, i -> new TensorSpec("", arguments.get(i).type(), arguments.get(i).shape()));
+		return Arrays.asList(specs);
+	}
+
+	private List<TensorSpec> check(List<Output<?>> operands) {
+		List<TensorSpec> inputs = this.definition.inputs();
+		List<TensorSpec> given = operands.stream()
+			.map(operand -> new TensorSpec("", DType.find(operand.dataType()).orElse(null), Node.shapeOf(operand)))
+			.toList();
+		if (given.size() != inputs.size()
+				|| !IntStream.range(0, given.size()).allMatch(i -> fits(inputs.get(i), given.get(i)))) {
+			String text = operands.stream()
+				.map(operand -> Shapes.text(operand.dataType(), Node.shapeOf(operand)))
+				.collect(Collectors.joining(", ", "[", "]"));
+			throw new TraceException(
+					"The %s takes %s, but was given %s at %s.".formatted(this, inputs, text, SourceLines.current()),
+					"Cast or reshape the arguments.");
+		}
+		return given;
+	}
+
+	private static boolean fits(TensorSpec declared, TensorSpec given) {
+		return (declared.type() == null || declared.type() == given.type())
+				&& declared.shape().isCompatibleWith(given.shape());
+	}
+
+}

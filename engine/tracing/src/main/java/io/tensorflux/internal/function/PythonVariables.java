@@ -1,0 +1,116 @@
+package io.tensorflux.internal.function;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.InvalidProtocolBufferException;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.CollectionDef;
+import org.tensorflow.proto.MetaGraphDef;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.SavedObjectGraphOuterClass.SavedConcreteFunction;
+import org.tensorflow.proto.SavedObjectGraphOuterClass.SavedObjectGraph;
+import org.tensorflow.proto.SavedObjectGraphOuterClass.SavedVariable;
+import org.tensorflow.proto.VariableDef;
+
+import io.tensorflux.ModelLoadException;
+import io.tensorflux.StatusCode;
+import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.model.ImportableProgram;
+
+/**
+ * What Python would say of a SavedModel's variables: their names, their order, and which
+ * are trainable.
+ */
+final class PythonVariables {
+
+	private final Map<String, Description> byOp = new HashMap<>();
+
+	PythonVariables(MetaGraphDef definition) {
+		readCollections(definition);
+		readObjects(definition);
+	}
+
+	/** A variable that Python does not list comes last, and is not trained. */
+	Description describe(ImportableProgram.State variable) {
+		return this.byOp.getOrDefault(variable.node().getName(),
+				new Description(variable.name(), false, Integer.MAX_VALUE));
+	}
+
+	/** TF 1 lists them in collections, and so do our own exports. */
+	private void readCollections(MetaGraphDef definition) {
+		for (String collection : List.of("variables", "trainable_variables")) {
+			for (ByteString entry : definition.getCollectionDefOrDefault(collection, CollectionDef.getDefaultInstance())
+				.getBytesList()
+				.getValueList()) {
+				try {
+					String op = GraphBody.producer(VariableDef.parseFrom(entry).getVariableName());
+					int position = this.byOp.containsKey(op) ? this.byOp.get(op).position() : this.byOp.size();
+					this.byOp.put(op, new Description(op, collection.startsWith("trainable"), position));
+				}
+				catch (InvalidProtocolBufferException malformed) {
+					throw new ModelLoadException(StatusCode.DATA_LOSS, "The model's list of variables is damaged.",
+							"Export it again.", malformed);
+				}
+			}
+		}
+	}
+
+	/**
+	 * TF 2 has a graph of objects. It tells which of them each call takes as its last
+	 * inputs.
+	 */
+	private void readObjects(MetaGraphDef definition) {
+		SavedObjectGraph objects = definition.getObjectGraphDef();
+		List<Integer> all = listed(objects, "variables").orElse(List.of());
+		// Keras 3 leaves the variables of a frozen layer trainable, and only keeps them
+		// off this list.
+		Optional<List<Integer>> trainable = listed(objects, "trainable_variables");
+		for (NodeDef call : definition.getGraphDef().getNodeList()) {
+			String function = call.getAttrOrDefault("f", AttrValue.getDefaultInstance()).getFunc().getName();
+			List<Integer> bound = objects
+				.getConcreteFunctionsOrDefault(function, SavedConcreteFunction.getDefaultInstance())
+				.getBoundInputsList();
+			List<String> inputs = GraphBody.dataInputs(call);
+			for (int i = 0; i < bound.size() && bound.size() <= inputs.size(); i++) {
+				int id = bound.get(i);
+				if (objects.getNodes(id).hasVariable()) {
+					SavedVariable variable = objects.getNodes(id).getVariable();
+					boolean frozen = all.contains(id) && trainable.filter(ids -> !ids.contains(id)).isPresent();
+					this.byOp.put(GraphBody.producer(inputs.get(inputs.size() - bound.size() + i)),
+							new Description(variable.getName(), variable.getTrainable() && !frozen,
+									all.contains(id) ? all.indexOf(id) : all.size() + id));
+				}
+			}
+		}
+	}
+
+	/** Returns the objects in a list that is an attribute of the root. */
+	private static Optional<List<Integer>> listed(SavedObjectGraph objects, String attribute) {
+		return objects.getNodesList()
+			.stream()
+			.limit(1)
+			.flatMap(root -> root.getChildrenList().stream())
+			.filter(child -> child.getLocalName().equals(attribute))
+			.findFirst()
+			.map(list -> objects.getNodes(list.getNodeId())
+				.getChildrenList()
+				.stream()
+				.map(child -> child.getNodeId())
+				.toList());
+	}
+
+	/**
+	 * One variable.
+	 *
+	 * @param name its name, without the {@code :0}
+	 * @param trainable whether Python would train it
+	 * @param position sorts it into Python's order
+	 */
+	record Description(String name, boolean trainable, int position) {
+	}
+
+}

@@ -1,0 +1,301 @@
+package io.tensorflux.internal.importing;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+import org.tensorflow.Operand;
+import org.tensorflow.Output;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.op.Ops;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.OpDef;
+
+import io.tensorflux.DType;
+import io.tensorflux.OperandList;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.TraceException;
+import io.tensorflux.internal.call.SourceLines;
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.Effect;
+import io.tensorflux.internal.graph.FunctionDefs;
+import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.InliningPass;
+import io.tensorflux.internal.graph.OpArguments;
+import io.tensorflux.internal.graph.OpCatalog;
+import io.tensorflux.internal.graph.Port;
+import io.tensorflux.internal.graph.Program;
+import io.tensorflux.internal.model.ImportableSignature;
+import io.tensorflux.internal.trace.Compound;
+import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.trace.OpRequest;
+import io.tensorflux.internal.trace.OutputList;
+import io.tensorflux.internal.trace.Recorder;
+import io.tensorflux.support.Shapes;
+
+/**
+ * Records the ops of a program in a trace or an eager scope. Branches and loops become
+ * the recorder's own, so that gradients pass through them.
+ * <p>
+ * Where the program expects a variable, it may be given a plain value, which is then a
+ * constant to it. An op with functions that is no branch or loop is recorded with those
+ * functions as they are. It runs, but has no gradient.
+ */
+public final class Importer {
+
+	final Ops tf;
+
+	final Program program;
+
+	private final String prefix;
+
+	private final Map<String, NodeDef> nodes;
+
+	private final Map<String, List<Output<?>>> values = new HashMap<>();
+
+	/**
+	 * The recorded ops that have an effect or wait for one. Only these are worth waiting
+	 * for.
+	 */
+	private final Map<String, Node> effects = new HashMap<>();
+
+	private Importer(Ops tf, Program program, String prefix, GraphBody body) {
+		this.tf = tf;
+		this.program = program;
+		this.prefix = prefix;
+		this.nodes = GraphBody.byName(body.nodes());
+	}
+
+	/** Records a signature of a model, applied to operands by name. */
+	public static OperandList apply(Ops tf, ImportableSignature signature, Map<String, ? extends Operand<?>> arguments) {
+		if (!arguments.keySet().equals(signature.inputs().stream().map(TensorSpec::name).collect(Collectors.toSet()))) {
+			throw new TraceException(
+					"The %s takes %s, but was given %s at %s.".formatted(signature.id(), signature.inputs(),
+							new TreeSet<>(arguments.keySet()), SourceLines.current()),
+					"Pass an operand for each input.");
+		}
+		List<Output<?>> given = OutputList
+			.outputs(signature.inputs().stream().<Operand<?>>map(input -> arguments.get(input.name())).toList());
+		List<Output<?>> operands = new ArrayList<>();
+		signature.inputs().forEach(input -> operands.add(checked(tf, signature.id(), input, given.get(operands.size()))));
+		signature.resources().forEach(resource -> operands.add(Recorder.of(tf).resource(resource)));
+		return new OutputList(signature.outputs(),
+				apply(tf, Objects.requireNonNull(signature.id().model()), signature.program(), operands));
+	}
+
+
+/**
+ * Records a program whose calls are inlined, with that name before those of its ops.
+	 */
+	public static List<Output<?>> apply(Ops tf, String name, Program program, List<Output<?>> arguments) {
+		// TF Java takes fewer characters in the name of a scope than TensorFlow does.
+		Ops scoped = tf.withSubScope(GraphBody.validName(name).replace('/', '_'));
+		String prefix = scoped.scope().makeOpName("x").replaceFirst("x$", "");
+		return Recorder.copies(scoped, run(scoped, program, prefix, program.main(), arguments));
+	}
+
+	/**
+	 * Returns the argument, checked against the declared shape while tracing or else in
+	 * each run.
+	 */
+	public static Output<?> checked(Ops tf, Object function, TensorSpec input, Output<?> argument) {
+		Shape shape = Node.shapeOf(argument);
+		if (DType.find(argument.dataType()).orElse(null) != input.type() || !input.shape().isCompatibleWith(shape)) {
+			throw new TraceException(
+					"The %s expects %s, but was given %s at %s.".formatted(function, input,
+							Shapes.text(argument.dataType(), shape), SourceLines.current()),
+					(shape.numDimensions() + 1 == input.shape().numDimensions())
+							? "One row needs a batch axis too: add it with tf.expandDims."
+							: "Cast or reshape the operand.");
+		}
+		return Shapes.covers(input.shape(), shape) ? argument
+				: OpRequest.of(tf, "EnsureShape", argument).attr("shape", input.shape()).first();
+	}
+
+	/** Records a function of the program, such as the body of a loop. */
+	List<Output<?>> nested(Ops inner, GraphBody body, List<Output<?>> arguments) {
+		return run(inner, this.program, this.prefix, body, arguments);
+	}
+
+	private static List<Output<?>> run(Ops tf, Program program, String prefix, GraphBody body,
+			List<Output<?>> arguments) {
+		Importer importer = new Importer(tf, program, prefix, body);
+		if (InliningPass.hasOldControlFlow(body)) {
+			return importer.callWhole(body, arguments);
+		}
+		IntStream.range(0, arguments.size())
+			.forEach(i -> importer.values.put(body.inputs().get(i), List.of(arguments.get(i))));
+		body.inRunningOrder()
+			.stream()
+			.filter(node -> !importer.values.containsKey(node.getName()))
+			.forEachOrdered(importer::add);
+		return body.outputs().stream().<Output<?>>map(importer::value).toList();
+	}
+
+	private Output<?> value(String tensor) {
+		Port port = Port.parse(tensor);
+		return Objects.requireNonNull(this.values.get(port.op()), tensor).get(port.index());
+	}
+
+	private void add(NodeDef node) {
+		List<Output<?>> inputs = GraphBody.dataInputs(node).stream().<Output<?>>map(this::value).toList();
+		List<Output<?>> outputs = switch (node.getOp()) {
+			case "NoOp" -> awaited(node).isEmpty() ? List.of() : record(node, inputs);
+			case "Identity", "PlaceholderWithDefault" -> passOn(node, inputs.get(0));
+			case "IdentityN" -> withoutCustomGradient(node, inputs);
+			case "If", "StatelessIf", "Case", "StatelessCase", "While", "StatelessWhile" -> controlFlow(node, inputs);
+			default -> VariableReads.apply(this.tf, node, this.prefix + node.getName(), inputs)
+				.orElseGet(() -> record(node, inputs));
+		};
+		this.values.put(node.getName(),
+				IntStream.range(0, outputs.size())
+					.<Output<?>>mapToObj(i -> withRecordedShape(outputs.get(i), GraphBody.shape(node, i), node, i))
+					.toList());
+	}
+
+	private List<Output<?>> passOn(NodeDef node, Output<?> input) {
+		boolean isVariable = FunctionDefs.outputTypes(node).get(0) == DataType.DT_RESOURCE;
+		if (isVariable || awaited(node).isEmpty()) {
+			return List.of(input);
+		}
+		return record(node.toBuilder().setOp("Identity").clearAttr().putAttr("T", Attrs.of(input.dataType())).build(),
+				List.of(input));
+	}
+
+	/**
+	 * This op marks a custom gradient, whose code stayed in Python. The gradient of the
+	 * forward ops could be another, so none may pass. SiLU's is known to be the same.
+	 */
+	private List<Output<?>> withoutCustomGradient(NodeDef node, List<Output<?>> inputs) {
+		NodeDef result = producer(node.getInput(0));
+		if (result.getOp().equals("Mul") && producer(result.getInput(1)).getOp().equals("Sigmoid") && inputs.size() > 1
+				&& value(result.getInput(0)).equals(inputs.get(1))) {
+			return inputs;
+		}
+		return inputs.stream()
+			.<Output<?>>map(input -> (input.dataType() == DataType.DT_RESOURCE) ? input
+					: OpRequest.named(this.tf, "PreventGradient", this.prefix + node.getName())
+						.inputs(input)
+						.attr("message", "the model has a custom gradient there, which only Python can run")
+						.first())
+			.toList();
+	}
+
+	private List<Output<?>> controlFlow(NodeDef node, List<Output<?>> inputs) {
+		List<Output<?>> outputs = new ImportedControlFlow(this, node).record(inputs);
+		outputs.stream()
+			.map(Node::of)
+			.filter(op -> op instanceof Compound && op.effect() == Effect.WRITES && !inputs.contains(op.output(0)))
+			.findFirst()
+			.ifPresent(op -> this.effects.put(node.getName(), op));
+		return outputs;
+	}
+
+	/**
+	 * The ops of TF 1's branches and loops work only together, in a function of their
+	 * own.
+	 */
+	private List<Output<?>> callWhole(GraphBody body, List<Output<?>> arguments) {
+		Function<String, DataType> type = tensor -> FunctionDefs.outputTypes(producer(tensor))
+			.get(Port.parse(tensor).index());
+		NodeDef call = GraphBody.node(
+				"call", "StatefulPartitionedCall", Attrs.map("f", Attrs.function("tensorflux_whole"), "Tin",
+						body.inputs().stream().map(type).toList(), "Tout", body.outputs().stream().map(type).toList()),
+				List.of());
+		Map<String, GraphBody> library = new HashMap<>(this.program.library());
+		library.put("tensorflux_whole", body);
+		List<Output<?>> outputs = record(Program.of(call, library), arguments);
+		return IntStream.range(0, outputs.size()).<Output<?>>mapToObj(i -> {
+			Port port = Port.parse(body.outputs().get(i));
+			return withRecordedShape(outputs.get(i), GraphBody.shape(producer(port.op()), port.index()), call, i);
+		}).toList();
+	}
+
+	private List<Output<?>> record(NodeDef node, List<Output<?>> inputs) {
+		return record(Program.of(node, this.program.library()), inputs);
+	}
+
+	/** Records the one op of a program. */
+	private List<Output<?>> record(Program single, List<Output<?>> inputs) {
+		Program renamed = single.withFreshNames();
+		Recorder.of(this.tf).addFunctions(renamed.library());
+		NodeDef node = renamed.main().nodes().get(0);
+		OpDef definition = Objects.requireNonNull(OpCatalog.find(node.getOp()));
+		Map<String, AttrValue> attributes = OpArguments.withDefaults(definition, node.getAttrMap());
+		// The others are hints that held for the graph which the op came from.
+		attributes.keySet()
+			.removeIf(key -> !key.equals("_XlaMustCompile")
+					&& definition.getAttrList().stream().noneMatch(known -> known.getName().equals(key)));
+		OpRequest request = OpRequest.named(this.tf, node.getOp(), this.prefix + node.getName()).attrs(attributes);
+		Iterator<Output<?>> next = inputs.iterator();
+		for (OpDef.ArgDef argument : definition.getInputArgList()) {
+			if (argument.getIsRef()) {
+				throw new TraceException(
+						"The model applied at %s has the op %s, which needs a reference variable of TF 1."
+							.formatted(SourceLines.current(), node.getOp()),
+						"Export it with resource variables, or call it with Tensors.");
+			}
+			request.list(OpArguments.types(argument, attributes)
+				.stream()
+				.<Output<?>>map(type -> (type == DataType.DT_RESOURCE) ? asResource(next.next()) : next.next())
+				.toList());
+		}
+		List<Node> awaited = awaited(node);
+		awaited.forEach(request::addControlInput);
+		Node recorded = request.build();
+		if (recorded.effect() == Effect.WRITES || !awaited.isEmpty()) {
+			this.effects.put(node.getName(), recorded);
+		}
+		return recorded.outputs();
+	}
+
+	/**
+	 * Puts a constant into a variable, for an op that takes nothing else. The two share
+	 * their memory.
+	 */
+	private Output<?> asResource(Output<?> value) {
+		if (value.dataType() == DataType.DT_RESOURCE) {
+			return value;
+		}
+		Output<?> variable = OpRequest.of(this.tf, "VarHandleOp")
+			.attrs(Attrs.map("shared_name", GraphBody.ANONYMOUS, "dtype", value.dataType(), "shape",
+					Node.shapeOf(value)))
+			.first();
+		OpRequest.of(this.tf, "AssignVariableOp", variable, value).build();
+		return variable;
+	}
+
+	private List<Node> awaited(NodeDef node) {
+		return GraphBody.controlInputs(node)
+			.stream()
+			.map(input -> this.effects.get(input.substring(1)))
+			.filter(Objects::nonNull)
+			.toList();
+	}
+
+	/**
+	 * Python's shape inference often knew more than can be inferred from the ops alone.
+	 */
+	private Output<?> withRecordedShape(Output<?> value, Shape recorded, NodeDef node, int output) {
+		DataType declared = FunctionDefs.outputTypes(node).get(output);
+		if (declared == DataType.DT_RESOURCE || declared == DataType.DT_VARIANT
+				|| !recorded.isCompatibleWith(Node.shapeOf(value))) {
+			return value;
+		}
+		return Recorder.of(this.tf).assume(this.tf, value, Shapes.merge(recorded, Node.shapeOf(value)));
+	}
+
+	private NodeDef producer(String tensor) {
+		return GraphBody.find(this.nodes, GraphBody.producer(tensor));
+	}
+
+}

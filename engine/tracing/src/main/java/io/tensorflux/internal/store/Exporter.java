@@ -1,0 +1,100 @@
+package io.tensorflux.internal.store;
+
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.UUID;
+import java.util.function.UnaryOperator;
+
+import io.tensorflux.ConfigurationException;
+import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.session.ModelPart;
+import io.tensorflux.spi.ModelPublisher;
+import io.tensorflux.support.ModelFolders;
+
+/**
+ * Writes a SavedModel into a hidden folder, checks that it runs, and then gives it the
+ * next version number with one rename.
+ */
+public final class Exporter {
+
+	private Exporter() {
+	}
+
+	public static Path export(NativeRuntime runtime, Path modelFolder,
+			Map<String, ? extends TracedFunction> signatures) {
+		Path folder = VariableFiles.checkedFolder(modelFolder);
+		SavedModelGraph graph = new SavedModelGraph(runtime, signatures);
+		Path draft = folder.resolve(".export-" + UUID.randomUUID());
+		try {
+			try {
+				Files.createDirectories(draft.resolve("variables"));
+				Files.write(draft.resolve("saved_model.pb"), graph.toSavedModel().toByteArray());
+				if (!graph.saved().isEmpty()) {
+					NativeSession.holding(ModelPart.models(graph.saved()),
+							() -> VariableFiles.save(draft.resolve("variables/variables"), graph.saved(), Map.of()));
+				}
+				for (Map.Entry<String, Path> asset : graph.assets().entrySet()) {
+					Files.copy(asset.getValue(),
+							Files.createDirectories(draft.resolve("assets")).resolve(asset.getKey()));
+				}
+				ExportCheck.run(runtime, draft);
+				Disk.sync(draft);
+				return publish(draft, folder);
+			}
+			finally {
+				Disk.delete(draft);
+			}
+		}
+		catch (IOException failure) {
+			throw Disk.failure("export to " + folder, failure);
+		}
+	}
+
+	/** Exports into a temporary folder, and uploads that. */
+	public static URI publish(URI location, UnaryOperator<Path> export) {
+		ModelPublisher publisher = ServiceLoader.load(ModelPublisher.class, ModelPublisher.class.getClassLoader())
+			.findFirst()
+			.orElseThrow(() -> new ConfigurationException("Exporting to a URL needs the storage module.",
+					"Add io.tensorflux:tensorflux-storage."));
+		try {
+			Path scratch = Files.createTempDirectory("tensorflux-export-");
+			try {
+				return publisher.publish(export.apply(scratch), location);
+			}
+			finally {
+				Disk.delete(scratch);
+			}
+		}
+		catch (IOException failure) {
+			throw Disk.failure("export through a temporary folder", failure);
+		}
+	}
+
+	private static Path publish(Path draft, Path folder) throws IOException {
+		while (true) {
+			Path target = folder.resolve(Long.toString(1 + Disk.list(folder)
+				.stream()
+				.flatMapToLong(entry -> ModelFolders.version(entry).stream())
+				.max()
+				.orElse(0)));
+			try {
+				return Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+			}
+			catch (FileSystemException failure) {
+				// If it exists now, another exporter took the number.
+				if (!Files.exists(target)) {
+					throw failure;
+				}
+			}
+		}
+	}
+
+}

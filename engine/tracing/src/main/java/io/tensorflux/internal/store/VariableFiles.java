@@ -1,0 +1,164 @@
+package io.tensorflux.internal.store;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+
+import io.tensorflux.DType;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.internal.capi.CheckpointIndex;
+import io.tensorflux.internal.capi.EagerCall;
+import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.GraphKind;
+import io.tensorflux.internal.session.Resource;
+import io.tensorflux.internal.state.DefaultVariable;
+
+/** Writes and reads variables as a TensorFlow tensor bundle, keyed by their names. */
+public final class VariableFiles {
+
+	/**
+	 * Keys that start so hold notes of ours, such as how far training has come, and no
+	 * variables.
+	 */
+	public static final String NOTE_PREFIX = "_tensorflux/";
+
+	private VariableFiles() {
+	}
+
+	/**
+	 * TensorFlow treats a bundle's path as a pattern when it reads it, so it could write
+	 * files that it cannot find again.
+	 */
+	public static Path checkedFolder(Path folder) {
+		Path absolute = folder.toAbsolutePath().normalize();
+		if (absolute.toString().matches(".*[*?\\[].*")) {
+			throw new InvalidInputException(
+					"The folder " + absolute + " has *, ? or [ in its path, which TensorFlow reads as a pattern.",
+					"Use a path without them.");
+		}
+		return absolute;
+	}
+
+	/**
+	 * Writes the values as they are at one moment between calls, and the notes beside
+	 * them. Returns the prefix.
+	 */
+	public static Path save(Path prefix, List<? extends Resource> variables, Map<String, Tensor> notes) {
+		NativeRuntime runtime = variables.get(0).runtime();
+		List<String> keys = Stream.concat(notes.keySet().stream(), keys(variables).stream()).toList();
+		List<DataType> types = Stream
+			.concat(notes.values().stream().map(note -> note.type().dataType()),
+					variables.stream().map(VariableFiles::type))
+			.toList();
+		List<Tensor> arguments = Stream.concat(location(prefix, keys).stream(), notes.values().stream()).toList();
+		runtime.use(() -> Resource.withSnapshot(variables, values -> new EagerCall(runtime, "SaveV2", "/device:CPU:0",
+				Attrs.map("dtypes", types), 0, GraphKind.STRAIGHT)
+			.call(arguments, values, runtime.deadline())));
+		return prefix;
+	}
+
+	/** Returns a note that was saved under that key, if there is one. */
+	public static Optional<Tensor> readNote(NativeRuntime runtime, Path prefix, String key) {
+		return runtime.use(() -> CheckpointIndex.read(prefix)
+			.stream()
+			.filter(stored -> stored.name().equals(key))
+			.findFirst()
+			.map(stored -> new EagerCall(runtime, "RestoreV2", "/device:CPU:0",
+					Attrs.map("dtypes", List.of(Objects.requireNonNull(stored.type()).dataType())), 1,
+					GraphKind.STRAIGHT)
+				.call(location(prefix, List.of(key)), List.of(), runtime.deadline())
+				.get(0)));
+	}
+
+	/** Returns the names. One that is repeated gets {@code #2} and so on. */
+	static List<String> keys(List<? extends Resource> variables) {
+		Set<String> keys = new LinkedHashSet<>();
+		for (Resource variable : variables) {
+			String name = variable.definition().getName();
+			String key = name;
+			for (int count = 2; !keys.add(key); count++) {
+				key = name + "#" + count;
+			}
+		}
+		return List.copyOf(keys);
+	}
+
+	/**
+	 * Reads every value before it changes any. With {@code exact}, the bundle may hold
+	 * nothing else.
+	 */
+	public static void restore(Path prefix, List<DefaultVariable<?>> variables, boolean exact) {
+		NativeRuntime runtime = variables.get(0).runtime();
+		runtime.use(() -> {
+			List<Handle> held = new ArrayList<>();
+			try {
+				checkFit(prefix, variables, exact);
+				location(prefix, keys(variables)).forEach(key -> held.add(Handle.of(runtime, key)));
+				List<Handle> values = new EagerCall(runtime, "RestoreV2", "/device:CPU:0", types(variables),
+						variables.size(), GraphKind.STRAIGHT)
+					.run(held, runtime.deadline());
+				held.addAll(values);
+				variables.get(0).owner().assignAll(variables, values);
+				return null;
+			}
+			finally {
+				held.forEach(Handle::close);
+			}
+		});
+	}
+
+	static Map<String, AttrValue> types(List<? extends Resource> variables) {
+		return Attrs.map("dtypes", variables.stream().map(VariableFiles::type).toList());
+	}
+
+	private static DataType type(Resource variable) {
+		return variable.definition().getAttrOrThrow("dtype").getType();
+	}
+
+	private static void checkFit(Path prefix, List<DefaultVariable<?>> variables, boolean exact) {
+		Map<String, TensorSpec> stored = CheckpointIndex.read(prefix)
+			.stream()
+			.collect(Collectors.toMap(TensorSpec::name, spec -> spec, (a, b) -> a, TreeMap::new));
+		List<String> problems = new ArrayList<>();
+		Iterator<String> keys = keys(variables).iterator();
+		for (DefaultVariable<?> variable : variables) {
+			TensorSpec wanted = new TensorSpec(keys.next(), variable.type(), variable.shape());
+			TensorSpec found = stored.remove(wanted.name());
+			if (!wanted.equals(found)) {
+				problems.add("the variable " + wanted + ((found == null) ? " is not in it" : " is stored as " + found));
+			}
+		}
+		stored.values()
+			.stream()
+			.filter(extra -> exact && !extra.name().startsWith(NOTE_PREFIX))
+			.forEach(extra -> problems.add("it holds " + extra + ", which is no variable here"));
+		if (!problems.isEmpty()) {
+			throw new InvalidInputException(
+					"The checkpoint " + prefix + " does not fit: " + String.join("; ", problems)
+							+ ". Nothing was changed.",
+					"Create the same variables and optimiser before restoring, or name the variables to restore.");
+		}
+	}
+
+	private static List<Tensor> location(Path prefix, List<String> keys) {
+		return List.of(Tensor.scalar(prefix.toString()), Tensor.of(keys.toArray(String[]::new)),
+				Tensor.zeros(DType.STRING, keys.size()));
+	}
+
+}

@@ -1,0 +1,71 @@
+package io.tensorflux.internal.trace;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+import org.tensorflow.Output;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.op.Ops;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+
+import io.tensorflux.TensorSpec;
+import io.tensorflux.TraceException;
+import io.tensorflux.internal.call.SourceLines;
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.OpArguments;
+
+/** A dataset op that applies a nested body to each element: a map or a filter. */
+public final class DatasetFunction extends Compound {
+
+	private final Output<?> source;
+
+	private DatasetFunction(Tracer tracer, Ops tf, String type, String attribute, Body body, Output<?> source,
+			Map<String, AttrValue> attributes) {
+		super(tracer, tf, type, Map.of(attribute, body), attributes);
+		this.source = tracer.localize(source);
+	}
+
+	/**
+	 * Traces the block for one element. The attributes are asked for afterwards, when the
+	 * results are known.
+	 */
+	public static Output<?> record(Ops tf, String type, String attribute, Output<?> source, List<TensorSpec> element,
+			Block block, Supplier<Map<String, AttrValue>> attributes) {
+		if (!(Recorder.of(tf) instanceof Tracer tracer)) {
+			throw new TraceException(
+					"A dataset is mapped or filtered in an eager scope at " + SourceLines.current() + ".",
+					"Build it in a traced function, and iterate over function.dataset(...).");
+		}
+		Body body = tracer.nest(tf, "element",
+				element.stream().map(spec -> Objects.requireNonNull(spec.type()).dataType()).toList(),
+				element.stream().map(TensorSpec::shape).toList(), block);
+		DatasetFunction node = new DatasetFunction(tracer, tf, type, attribute, body, source, attributes.get());
+		node.slots.add(tracer.slot(DataType.DT_VARIANT, Shape.scalar()));
+		node.append(tf);
+		return node.output(0);
+	}
+
+	@Override
+	boolean canBeLowered() {
+		return false;
+	}
+
+	@Override
+	List<Output<?>> ownInputs() {
+		return List.of(this.source);
+	}
+
+	@Override
+	Map<String, AttrValue> typeAttributes() {
+		return OpArguments.withDefaults(definition(), Attrs.map("Targuments", types(this.captured.values())))
+			.entrySet()
+			.stream()
+			.filter(entry -> !attributes().containsKey(entry.getKey()))
+			.collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+	}
+
+}

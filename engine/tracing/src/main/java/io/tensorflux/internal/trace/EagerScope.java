@@ -1,0 +1,284 @@
+package io.tensorflux.internal.trace;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import org.tensorflow.Output;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.op.Ops;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.OpDef;
+
+import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.call.SourceLines;
+import io.tensorflux.internal.capi.Deadline;
+import io.tensorflux.internal.capi.EagerCall;
+import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.FunctionDefs;
+import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.OpArguments;
+import io.tensorflux.internal.session.ModelPart;
+import io.tensorflux.internal.session.Resource;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.support.HeldVersions;
+import io.tensorflux.support.ModelFaults;
+import io.tensorflux.support.TensorProtos;
+
+/** Runs each op as it is recorded, and frees every value when the scope ends. */
+public final class EagerScope extends Recorder {
+
+	private final List<Handle> handles = new ArrayList<>();
+
+	private final Deadline deadline;
+
+	private final Deque<List<Output<?>>> rounds = new ArrayDeque<>();
+
+	private boolean skippedCode;
+
+	private Map<Output<?>, Output<?>> aliases = Map.of();
+
+	private EagerScope(NativeRuntime runtime, String device, CallControl control) {
+		super(runtime, device);
+		this.deadline = runtime.deadline(control);
+	}
+
+	/** The timeout covers the whole scope. */
+	public static <T> T run(NativeRuntime runtime, String device, CallControl control, Function<EagerScope, T> work) {
+		return runtime.use(() -> HeldVersions.during(() -> {
+			EagerScope scope = new EagerScope(runtime, device, control);
+			try {
+				return work.apply(scope);
+			}
+			catch (StackOverflowError overflow) {
+				throw SourceLines.recursion(overflow);
+			}
+			finally {
+				scope.markClosed();
+				scope.handles.forEach(Handle::close);
+				scope.functions.keySet().forEach(runtime::removeFunction);
+			}
+		}));
+	}
+
+	public Deadline deadline() {
+		return this.deadline;
+	}
+
+	/**
+	 * Records a call of compiled code as one op. The code returns its results, then the
+	 * values that the plan saves.
+	 */
+	public List<Output<?>> call(String name, List<Output<?>> arguments, RecordedCall.Plan plan,
+			Function<List<Handle>, List<Handle>> code) {
+		checkOpen();
+		this.deadline.check();
+		List<Output<?>> inputs = Stream
+			.<Output<?>>concat(arguments.stream().map(this::localize),
+					plan.trace.resources().keySet().stream().map(this::resource))
+			.toList();
+		Node node = new Node(this.root, name, OpChecks.definition("StatefulPartitionedCall"), List.of(inputs), Map.of(),
+				"");
+		int resultCount = plan.trace.root.results.size();
+		adopt(node, Stream.concat(Compound.types(plan.trace.root.results).stream(), plan.types().stream()).toList(),
+				code.apply(arguments.stream().map(this::handle).toList()));
+		node.setNote(new RecordedCall(plan, node.outputs().subList(resultCount, node.numOutputs())));
+		return node.outputs().subList(0, resultCount);
+	}
+
+	/** Records an op without running it, with outputs that were saved earlier. */
+	Node recall(String type, List<List<Output<?>>> arguments, Map<String, AttrValue> attributes,
+			List<Output<?>> outputs) {
+		Node node = new Node(this.root, type, OpChecks.definition(type), arguments, attributes, "");
+		outputs.forEach(output -> node.slots.add(Node.slot(output)));
+		return node;
+	}
+
+	/** Lets code that holds operands of a trace run on their replayed values. */
+	<T> T withAliases(Map<Output<?>, Output<?>> replayed, Supplier<T> code) {
+		Map<Output<?>, Output<?>> outer = this.aliases;
+		this.aliases = replayed;
+		try {
+			return code.get();
+		}
+		finally {
+			this.aliases = outer;
+		}
+	}
+
+	@Override
+	public <T> T guarded(Guard guard, boolean exclusively, Supplier<T> ops) {
+		return guard.hold(exclusively, this.deadline, ops);
+	}
+
+	/** Returns the value behind an operand. It is freed with the scope. */
+	public Handle handle(Output<?> value) {
+		checkOpen();
+		Output<?> own = localize(value);
+		Node node = Node.of(own);
+		if (node.slots.get(own.index()).handle() == null) {
+			node.slots.clear();
+			run(node);
+		}
+		return Objects.requireNonNull(Node.slot(own).handle());
+	}
+
+	@Override
+	public Set<Output<?>> loopValues() {
+		return this.rounds.stream().flatMap(List::stream).collect(Collectors.toSet());
+	}
+
+	@Override
+	public boolean hasSkippedCode() {
+		return this.skippedCode;
+	}
+
+	@Override
+	public Types environmentType() {
+		return Types.EAGER;
+	}
+
+	@Override
+	public Tensor read(Output<?> value) {
+		return handle(value).read();
+	}
+
+	@Override
+	public List<Output<?>> cond(Ops tf, Output<?> predicate, Block then, Block otherwise) {
+		this.skippedCode = true;
+		return copies(tf, (read(predicate).toBoolean() ? then : otherwise).apply(tf, List.of()));
+	}
+
+	@Override
+	public List<Output<?>> loop(Ops tf, List<Output<?>> initial, Block condition, Block body,
+			Map<String, AttrValue> attributes) {
+		this.skippedCode = true;
+		List<Output<?>> values = initial;
+		while (true) {
+			this.deadline.check();
+			values = copies(tf, values);
+			this.rounds.push(values);
+			try {
+				if (!read(condition.apply(tf, values).get(0)).toBoolean()) {
+					return values;
+				}
+				values = body.apply(tf, values);
+				Loop.checkTypes(initial, values);
+			}
+			finally {
+				this.rounds.pop();
+			}
+		}
+	}
+
+	@Override
+	public Output<?> assume(Ops tf, Output<?> value, Shape shape) {
+		return value;
+	}
+
+	@Override
+	public Output<?> forget(Ops tf, Output<?> value, Shape shape) {
+		return value;
+	}
+
+	@Override
+	public void addFunctions(Map<String, GraphBody> added) {
+		this.functions.putAll(added);
+		added.forEach((name, body) -> this.runtime.addFunction(FunctionDefs.write(name, body, false)));
+	}
+
+	@Override
+	public Output<?> recordLazily(OpRequest request, Shape shape) {
+		OpDef definition = OpChecks.definition(request.type);
+		List<List<Output<?>>> arguments = localized(request.arguments);
+		Node node = new Node(this.root, request.name, definition, arguments,
+				OpChecks.attributes(definition, arguments, request.attributes), device(request.device));
+		node.slots.add(new Slot(OpArguments.outputTypes(definition, node.attributes()).get(0), shape, null, null));
+		return node.output(0);
+	}
+
+	@Override
+	public Output<?> localize(Output<?> value) {
+		Output<?> own = this.aliases.getOrDefault(value, value);
+		if (Node.of(own).env() != this) {
+			throw stranger(value);
+		}
+		return own;
+	}
+
+	@Override
+	Body active() {
+		return this.root;
+	}
+
+	@Override
+	void complete(Node node, List<Node> controls) {
+		// Eager ops with equal attributes share a kernel, and so would two unnamed
+		// tables. As in a trace, the state belongs to the place in the code.
+		node.attributes()
+			.computeIfPresent("shared_name", (key, name) -> name.getS().isEmpty()
+					? Attrs.of(GraphBody.validName(node.line() + "/" + node.name())) : name);
+		run(node);
+	}
+
+	private void run(Node node) {
+		this.deadline.check();
+		List<DataType> types = OpArguments.outputTypes(node.definition(), node.attributes());
+		try {
+			adopt(node, types, switch (node.opType()) {
+				// As an op, each distinct constant would stay in TensorFlow's kernel
+				// cache.
+				case "Const" ->
+					List.of(Handle.of(this.runtime, TensorProtos.fromProto(node.attribute("value").getTensor())));
+				case "NoOp" -> List.of();
+				default ->
+					new EagerCall(this.runtime, node.opType(), node.device, node.attributes(), types.size(), kind(node))
+						.run(node.inputs().stream().map(this::handle).toList(), this.deadline);
+			});
+		}
+		catch (TfException failure) {
+			String problem = node.opType() + " at " + node.line() + " failed: " + failure.problem();
+			throw ModelFaults.isUndecodable(failure, node.opType()) ? ModelFaults.undecodable(problem)
+					: new TfException(failure.code(), problem, failure.fix());
+		}
+	}
+
+	@Override
+	Output<?> bringIn(Resource resource) {
+		Slot slot;
+		if (resource instanceof ModelPart part) {
+			// With a handle of its own, the scope does not depend on the model staying
+			// loaded.
+			Handle own = part.model().hold().use(held -> part.handle().share());
+			this.handles.add(own);
+			slot = new Slot(FunctionDefs.outputTypes(part.definition()).get(0), own.shape(), null, own);
+		}
+		else {
+			Tracer.refuseWhileTracing("An eager scope uses the " + resource, "Use the Ops of the function instead.");
+			slot = new Slot(DataType.DT_RESOURCE, Shape.scalar(), null, resource.handle());
+		}
+		Node node = new Placeholder(this.root, resource.definition().getName(), slot, null);
+		node.setNote(resource);
+		return node.output(0);
+	}
+
+	private void adopt(Node node, List<DataType> types, List<Handle> results) {
+		this.handles.addAll(results);
+		for (int i = 0; i < results.size(); i++) {
+			node.slots.add(new Slot(types.get(i), results.get(i).shape(), null, results.get(i)));
+		}
+	}
+
+}

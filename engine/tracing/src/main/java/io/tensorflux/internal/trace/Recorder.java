@@ -1,0 +1,301 @@
+package io.tensorflux.internal.trace;
+
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.ConcreteFunction;
+import org.tensorflow.ExecutionEnvironment;
+import org.tensorflow.Operation;
+import org.tensorflow.OperationBuilder;
+import org.tensorflow.Output;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.op.OpScope;
+import org.tensorflow.op.Ops;
+import org.tensorflow.op.Scope;
+import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.OpDef;
+import org.tensorflow.types.family.TType;
+
+import io.tensorflux.Tensor;
+import io.tensorflux.TraceException;
+import io.tensorflux.internal.call.SourceLines;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.graph.Effects;
+import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.GraphKind;
+import io.tensorflux.internal.graph.Program;
+import io.tensorflux.internal.session.Resource;
+
+/**
+ * What stands behind the {@link Ops} of a trace or an eager scope. It checks each op,
+ * remembers it with the user's source line, and leaves it to a subclass to infer or
+ * compute the outputs. It belongs to the thread that made it.
+ */
+public abstract class Recorder implements ExecutionEnvironment {
+
+	private static final int OPS_BETWEEN_DEPTH_CHECKS = 16;
+
+	final NativeRuntime runtime;
+
+	final Body root = new Body(this, null);
+
+	/** The functions of imported ops, which are called as they are. */
+	final Map<String, GraphBody> functions = new HashMap<>();
+
+	private final Thread thread = Thread.currentThread();
+
+	private final Scope scope = new OpScope(this);
+
+	private final Map<Resource, Output<?>> resources = new LinkedHashMap<>();
+
+	private String defaultDevice;
+
+	private int opCount;
+
+	private boolean closed;
+
+	Recorder(NativeRuntime runtime, String defaultDevice) {
+		this.runtime = runtime;
+		this.defaultDevice = defaultDevice;
+	}
+
+	public static Recorder of(Ops tf) {
+		if (tf.scope().env() instanceof Recorder recorder) {
+			recorder.checkOpen();
+			return recorder;
+		}
+		throw new TraceException("The Ops used at " + SourceLines.current() + " is one of TF Java's own.",
+				"Use the Ops that a @TfFunction or TfContext.eager passes in.");
+	}
+
+	/** Returns the value of an operand. */
+	public abstract Tensor read(Output<?> value);
+
+	/** Runs or records one of two branches. The predicate is a bool scalar. */
+	public abstract List<Output<?>> cond(Ops tf, Output<?> predicate, Block then, Block otherwise);
+
+	/** Runs or records a loop. The condition returns one bool scalar. */
+	public abstract List<Output<?>> loop(Ops tf, List<Output<?>> initial, Block condition, Block body,
+			Map<String, AttrValue> attributes);
+
+	/** Returns the value, known from here on to have that shape. Nothing checks it. */
+	public abstract Output<?> assume(Ops tf, Output<?> value, Shape shape);
+
+	/**
+	 * Returns the value, of which from here on only that shape is known. It must cover
+	 * the value's.
+	 */
+	public abstract Output<?> forget(Ops tf, Output<?> value, Shape shape);
+
+	/**
+	 * Lets the ops that follow name these functions in their attributes. No other
+	 * function has their names.
+	 */
+	public abstract void addFunctions(Map<String, GraphBody> functions);
+
+	/**
+	 * Returns the value as the ops being recorded can use it, or throws if they cannot.
+	 */
+	public abstract Output<?> localize(Output<?> value);
+
+	/**
+	 * Records ops that need a guard. An eager scope holds it while they run, and a
+	 * compiled function for its whole call.
+	 */
+	public abstract <T> T guarded(Guard guard, boolean exclusively, Supplier<T> ops);
+
+	abstract Body active();
+
+	/** Gives a new op its outputs, and orders it after its control inputs. */
+	abstract void complete(Node node, List<Node> controls);
+
+	abstract Output<?> bringIn(Resource resource);
+
+	void shapeWasRead() {
+	}
+
+	/**
+	 * Returns the values of the loops whose bodies are running now. A gradient taken
+	 * inside stops at them, as it does at a traced body's parameters.
+	 */
+	public Set<Output<?>> loopValues() {
+		return Set.of();
+	}
+
+	/**
+	 * Returns each value as an operand of its own, which a gradient can tell from the
+	 * original.
+	 */
+	public static List<Output<?>> copies(Ops tf, List<Output<?>> values) {
+		return values.stream().<Output<?>>map(value -> OpRequest.of(tf, "Identity", value).first()).toList();
+	}
+
+	/**
+	 * Tells whether a branch or loop body was passed over, so that the record may lack
+	 * ops that a trace would have.
+	 */
+	public boolean hasSkippedCode() {
+		return false;
+	}
+
+	public final NativeRuntime runtime() {
+		return this.runtime;
+	}
+
+	public final Ops ops() {
+		return Ops.create(this);
+	}
+
+	public static <T extends TType> Output<T> constant(Ops tf, Tensor value) {
+		return OpRequest.of(tf, "Const").attr("value", value).attr("dtype", value.type().dataType()).first();
+	}
+
+	/** Returns the handle of state that the context owns. */
+	public final Output<?> resource(Resource resource) {
+		if (resource.runtime() != this.runtime) {
+			throw new TraceException(
+					"The variable, queue or model used at " + SourceLines.current() + " belongs to another TfContext.",
+					"Create it in the context that runs this code.");
+		}
+		return this.resources.computeIfAbsent(resource, this::bringIn);
+	}
+
+	public final Map<Resource, Output<?>> resources() {
+		return Collections.unmodifiableMap(this.resources);
+	}
+
+	/**
+	 * Puts the ops of some work on a device, unless they name their own. An empty name
+	 * changes nothing.
+	 */
+	public final <T extends @Nullable Object> T onDevice(String device, Supplier<T> work) {
+		String outer = this.defaultDevice;
+		this.defaultDevice = device.isEmpty() ? outer : device;
+		try {
+			return work.get();
+		}
+		finally {
+			this.defaultDevice = outer;
+		}
+	}
+
+	@Override
+	public final OperationBuilder opBuilder(String type, String name, Scope opScope) {
+		return new OpRequest(this, type, name, opScope);
+	}
+
+	@Override
+	public final void attachFunction(ConcreteFunction function) {
+		throw concreteFunction();
+	}
+
+	@Override
+	public final void checkInput(Operation input) {
+		// Inputs are checked as the op is built, when it is known which body uses them.
+	}
+
+	@Override
+	public final Scope baseScope() {
+		return this.scope;
+	}
+
+	@Override
+	public final boolean isInitializer(Operation op) {
+		return false;
+	}
+
+	Node record(OpRequest request) {
+		checkOpen();
+		if (++this.opCount % OPS_BETWEEN_DEPTH_CHECKS == 0) {
+			SourceLines.checkDepth();
+		}
+		// TensorFlow wants at least two values to concatenate.
+		boolean lone = request.type.equals("ConcatV2") && request.arguments.size() == 2
+				&& request.arguments.get(0).size() == 1;
+		OpDef definition = OpChecks.definition(lone ? "Identity" : request.type);
+		List<List<Output<?>>> arguments = localized(lone ? request.arguments.subList(0, 1) : request.arguments);
+		Map<String, AttrValue> attributes = OpChecks.attributes(definition, arguments, request.attributes);
+		Optional<Node> replaced = PortableConvolution.record(request, arguments, attributes);
+		Node node = replaced.orElseGet(() -> new Node(active(), uniqueName(request.name), definition, arguments,
+				attributes, device(request.device)));
+		node.requestedType = request.type;
+		if (replaced.isEmpty()) {
+			complete(node, request.controls);
+		}
+		return node;
+	}
+
+	/**
+	 * Records an op without effects whose one output has that shape, and that runs only
+	 * if something uses the output. A compiled function drops unused ops by itself.
+	 */
+	public Output<?> recordLazily(OpRequest request, Shape shape) {
+		return assume(ops(), request.first(), shape);
+	}
+
+	final List<List<Output<?>>> localized(List<List<Output<?>>> arguments) {
+		return arguments.stream().map(argument -> argument.stream().<Output<?>>map(this::localize).toList()).toList();
+	}
+
+	/**
+	 * Returns how long an op can keep its caller waiting, with the functions that it
+	 * names.
+	 */
+	final GraphKind kind(Node node) {
+		if (this.functions.isEmpty()) {
+			return Effects.kind(node.opType());
+		}
+		return Effects
+			.of(Program.of(GraphBody.node(node.name(), node.opType(), node.attributes(), List.of()), this.functions))
+			.kind();
+	}
+
+	String uniqueName(String name) {
+		return name;
+	}
+
+	final String device(String requested) {
+		return requested.isEmpty() ? this.defaultDevice : requested;
+	}
+
+	final void checkOpen() {
+		if (!this.thread.equals(Thread.currentThread())) {
+			throw new TraceException(
+					"The Ops or operand used at " + SourceLines.current() + " belongs to another thread.",
+					"Use it only inside the function or eager scope that it was given to; share Tensors between threads.");
+		}
+		if (this.closed) {
+			throw new TraceException(
+					"The Ops or operand used at " + SourceLines.current() + " outlived its trace or eager scope.",
+					"Do not keep it in a field. Use the Ops that is passed in, and keep Tensors.");
+		}
+	}
+
+	final void markClosed() {
+		this.closed = true;
+	}
+
+	static TraceException stranger(Output<?> value) {
+		Node node = Node.of(value);
+		String problem = node.env().closed ? "outlived its trace or eager scope"
+				: "belongs to another trace or eager scope";
+		return new TraceException(
+				"The operand made at %s and used at %s %s.".formatted(node.line(), SourceLines.current(), problem),
+				"Pass it as an argument or return it. Between calls, keep a Tensor or a variable.");
+	}
+
+	static TraceException concreteFunction() {
+		return new TraceException(
+				"TF Java's ConcreteFunction, used at " + SourceLines.current()
+						+ ", drops side effects and cannot capture operands.",
+				"Use Control.cond or Control.whileLoop, or call the Java method directly.");
+	}
+
+}

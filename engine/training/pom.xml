@@ -1,0 +1,38 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+	<modelVersion>4.0.0</modelVersion>
+	<parent>
+		<groupId>io.tensorflux</groupId>
+		<artifactId>tensorflux-parent</artifactId>
+		<version>0.2.0</version>
+		<relativePath>../../pom.xml</relativePath>
+	</parent>
+	<artifactId>tensorflux-training</artifactId>
+	<description>Layers, losses, optimisers and checkpoints</description>
+
+	<dependencies>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-tracing</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-native</artifactId>
+			<version>${project.version}</version>
+			<scope>test</scope>
+		</dependency>
+		<dependency>
+			<groupId>tools.jackson.core</groupId>
+			<artifactId>jackson-databind</artifactId>
+			<scope>test</scope>
+		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-tracing</artifactId>
+			<version>${project.version}</version>
+			<type>test-jar</type>
+			<scope>test</scope>
+		</dependency>
+	</dependencies>
+</project>
