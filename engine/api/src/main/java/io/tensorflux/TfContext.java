@@ -234,9 +234,11 @@ public interface TfContext extends AutoCloseable {
 		 */
 		public TfContext build() {
 			return ServiceLoader.load(ContextFactory.class, TfContext.class.getClassLoader())
-.findFirst()
-.orElseThrow(() -> new ConfigurationException("Only the API of Tensorflux is on the class path.", "Depend on io.tensorflux:tensorflux-engine, and keep META-INF/services if you merge jars."))
-.create(new ContextFactory.Options(this.session, this.devices, List.copyOf(this.customizers), this.runEagerly, this.maxTraces, this.lazy));
+				.findFirst()
+				.orElseThrow(() -> new ConfigurationException("Only the API of Tensorflux is on the class path.",
+						"Depend on io.tensorflux:tensorflux-engine, and keep META-INF/services if you merge jars."))
+				.create(new ContextFactory.Options(this.session, this.devices, List.copyOf(this.customizers),
+						this.runEagerly, this.maxTraces, this.lazy));
 		}
 
 	}

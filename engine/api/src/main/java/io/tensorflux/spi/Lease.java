@@ -24,8 +24,6 @@ public record Lease<T>(T get, Runnable release) implements AutoCloseable {
 		});
 	}
 
-	
-
 	/** Passes the hold on to a part of what is held. If there is none, it lets go. */
 	public <P> Lease<P> map(Function<? super T, ? extends P> part) {
 		try {

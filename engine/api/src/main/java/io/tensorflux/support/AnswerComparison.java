@@ -10,8 +10,8 @@ import io.tensorflux.Tensor;
 
 /**
  * Measures how far an answer is from the one that was expected. It is the one place that
- * says when two answers are the same. Another shape, or a NaN or an
- * infinity on one side only, is infinitely far.
+ * says when two answers are the same. Another shape, or a NaN or an infinity on one side
+ * only, is infinitely far.
  */
 @FunctionalInterface
 public interface AnswerComparison {
@@ -59,7 +59,7 @@ public interface AnswerComparison {
 
 	/**
 	 * Measures as a model's {@code tolerance} is stated: floats as a share of the
-	 * output's largest value, and other values by the share of them that changed. 
+	 * output's largest value, and other values by the share of them that changed.
 	 * @param countsChanges whether values that are not floats count at all
 	 */
 	static AnswerComparison byLargestValue(boolean countsChanges) {

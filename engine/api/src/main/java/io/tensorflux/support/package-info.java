@@ -1,4 +1,7 @@
-/** Small helpers that several modules need. They are no API for applications, and may change in any release. */
+/**
+ * Small helpers that several modules need. They are no API for applications, and may
+ * change in any release.
+ */
 @NullMarked
 package io.tensorflux.support;
 

@@ -37,7 +37,8 @@ class GroupedConvolutionTests extends EngineTest {
 			.input("x", DType.FLOAT32, -1, 4, 4, 4, 4)
 			.body((tf, in) -> served.apply(tf, in.get(0)));
 		GraphFunction copy = this.context.loadTrainable(folder).function();
-		GraphFunction exported = this.context.load(this.context.export(Path.of("../target/for-python/grouped"), applied))
+		GraphFunction exported = this.context
+			.load(this.context.export(Path.of("../target/for-python/grouped"), applied))
 			.function();
 		Tensor expected = served.call(x).single();
 		for (GraphFunction function : List.of(applied, copy, exported)) {

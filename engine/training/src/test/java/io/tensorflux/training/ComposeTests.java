@@ -318,7 +318,8 @@ class ComposeTests extends EngineTest {
 					head.apply(tf, embed.apply(tf, tf.strings.lower(in.get(0))).get("embedding")), "noted",
 					suffix.apply(tf, in.get(0)).get(0)));
 		Tensors answers = whole.call(Tensor.of(new String[] { "Very GOOD film", "unknown café" }));
-		assertThat(this.context.export(Path.of("../target/for-python/whole"), whole).resolve("assets/note.txt")).exists();
+		assertThat(this.context.export(Path.of("../target/for-python/whole"), whole).resolve("assets/note.txt"))
+			.exists();
 		JsonMapper.shared()
 			.writeValue(Path.of("../target/for-python/whole.json"), answers.get("scores").toArray(float[][].class));
 	}

@@ -11,10 +11,6 @@ import java.util.stream.Stream;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
-import io.tensorflux.DType;
-import io.tensorflux.Tensor;
-import io.tensorflux.TfContext;
-import io.tensorflux.TfVariable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
@@ -24,8 +20,12 @@ import org.tensorflow.Operand;
 import org.tensorflow.types.TFloat32;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 import tools.jackson.databind.JsonNode;
+
+import io.tensorflux.DType;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfContext;
+import io.tensorflux.TfVariable;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -138,7 +138,7 @@ class ActuatorTests {
 			.flatMap(i -> Mono
 				.fromCallable(
 						() -> http.post("/v1/models/echo_f32:predict", "{\"instances\":[[" + i + "],[1]]}").is(200))
-				.subscribeOn(Schedulers.boundedElastic()), 8)
+				.subscribeOn(Http.CALLERS), 8)
 			.blockLast();
 		http.post("/v1/models/echo_f32:predict", "{\"instances\":[[true]]}").is(400);
 		Map<String, Long> calls = meters.get("tensorflux.calls")

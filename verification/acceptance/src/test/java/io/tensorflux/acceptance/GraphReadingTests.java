@@ -15,7 +15,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -78,7 +77,7 @@ class GraphReadingTests extends RepositoryTest {
 		Flux.fromIterable(alone.keySet())
 			.repeat(100)
 			.flatMap(text -> Mono.fromRunnable(() -> assertThat(mean.apply(text)).isEqualTo(alone.get(text)))
-				.subscribeOn(Schedulers.boundedElastic()), 16)
+				.subscribeOn(Http.CALLERS), 16)
 			.blockLast();
 		assertThat(predict("idioms",
 				"{\"signature_name\":\"mixed_top_three\",\"inputs\":" + IntStream.range(0, 600).boxed().toList() + "}")

@@ -12,15 +12,28 @@ import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.concurrent.Executors;
 import java.util.zip.GZIPOutputStream;
 
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+
+import io.tensorflux.spi.DaemonThreads;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 /** A client of a server on loopback. */
 record Http(int port) {
+
+	/**
+	 * Threads for callers that wait for a reply. Reactor's elastic ones will not do,
+	 * since WebFlux in this JVM makes each request's session on them. At their cap, that
+	 * task may be queued behind the very caller that waits for it.
+	 */
+	static final Scheduler CALLERS = Schedulers
+		.fromExecutorService(Executors.newCachedThreadPool(DaemonThreads.named("test-caller")));
 
 	private static final HttpClient CLIENT = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -262,9 +263,20 @@ class ProtocolTests {
 		assertThat(Flux.range(0, 100)
 			.flatMapSequential(i -> Mono
 				.fromCallable(() -> http.post("/v1/models/echo_i32:predict", "{\"instances\":[" + i + ",7]}").text())
-				.subscribeOn(Schedulers.boundedElastic()), 8)
+				.subscribeOn(Http.CALLERS), 8)
 			.collectList()
 			.block()).isEqualTo(IntStream.range(0, 100).mapToObj(i -> "{\"predictions\":[" + i + ",7]}").toList());
+	}
+
+	@Test
+	void waitingCallersHoldNoThreadThatTheServerNeeds() {
+		// So many callers would hold all of Reactor's elastic threads, if they ran there.
+		int callers = Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE;
+		CyclicBarrier allStarted = new CyclicBarrier(callers);
+		Flux.range(0, callers).flatMap(i -> Mono.fromCallable(() -> {
+			allStarted.await();
+			return http.post("/v1/models/echo_i32:predict", "{\"instances\":[" + i + "]}").is(200, "[" + i + "]");
+		}).subscribeOn(Http.CALLERS), callers).blockLast();
 	}
 
 	@RestController

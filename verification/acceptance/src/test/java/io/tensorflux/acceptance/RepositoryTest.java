@@ -18,7 +18,6 @@ import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.VersionStatus;
@@ -80,7 +79,7 @@ abstract class RepositoryTest {
 		keepUp(Mono.fromCallable(() -> {
 			call.run();
 			return true;
-		}).subscribeOn(Schedulers.boundedElastic()).repeatWhen(rounds -> rounds.delayElements(Duration.ofMillis(2))));
+		}).subscribeOn(Http.CALLERS).repeatWhen(rounds -> rounds.delayElements(Duration.ofMillis(2))));
 	}
 
 	void keepUp(Flux<?> answers) {

@@ -55,9 +55,9 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 	public static final String ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 
 	/** Marks a convolution whose graph fails the call if the result would be empty. */
-public static final String GUARDED = "_tensorflux_guarded";
+	public static final String GUARDED = "_tensorflux_guarded";
 
-/** Takes the part of a graph that computes the fetches from the feeds. */
+	/** Takes the part of a graph that computes the fetches from the feeds. */
 	public static GraphBody between(Collection<NodeDef> graph, List<String> feeds, List<DataType> feedTypes,
 			List<String> fetches) {
 		Map<String, NodeDef> all = byName(graph);

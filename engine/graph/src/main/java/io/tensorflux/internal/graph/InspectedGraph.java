@@ -143,8 +143,7 @@ public final class InspectedGraph implements OutlinedGraph {
 	}
 
 	private InspectedNode.Value tensor(String name) {
-		Port port = name.matches(".*:\\d{1,9}") ? Port.parse(name)
-				: new Port(name, 0);
+		Port port = name.matches(".*:\\d{1,9}") ? Port.parse(name) : new Port(name, 0);
 		List<InspectedNode.Value> values = find(port.op()).values;
 		if (port.index() >= values.size()) {
 			throw new UnknownNameException("The graph has no tensor '" + name + "'.",

@@ -35,8 +35,8 @@ public interface ExecutionBackend {
 		GraphCall call();
 
 		/**
-		 * Returns why such a call is not computed in the precision that was asked for,
-		 * if it is not.
+		 * Returns why such a call is not computed in the precision that was asked for, if
+		 * it is not.
 		 */
 		Optional<String> whyNotInPrecision(List<Tensor> arguments);
 

@@ -131,8 +131,8 @@ public final class GraphOptimizer {
 			}
 			else {
 				this.compiled.remove(this.best.compiled);
-this.saved.onFree(this.best.compiled::close);
-this.saved.onFree(weights::refund);
+				this.saved.onFree(this.best.compiled::close);
+				this.saved.onFree(weights::refund);
 			}
 			this.compiled.forEach(ExecutionBackend.Compiled::close);
 		}
@@ -140,7 +140,8 @@ this.saved.onFree(weights::refund);
 		if (kept == null) {
 			return OptimizedCall.none(this.id, this.saved.call(), this.notes.toArray(String[]::new));
 		}
-		return new OptimizedCall(this.id, this.saved.call(), new FasterGraph(kept.compiled.call(), arguments(), kept.audit),
+		return new OptimizedCall(this.id, this.saved.call(),
+				new FasterGraph(kept.compiled.call(), arguments(), kept.audit),
 				new Optimization(true, kept.rewritten.countsByLabel(), kept.precision, kept.speedUp, kept.deviation,
 						List.copyOf(this.notes)));
 	}
@@ -182,12 +183,16 @@ this.saved.onFree(weights::refund);
 	}
 
 	private boolean takesAll(ExecutionBackend backend, FrozenGraph graph) {
-		Optional<NodeDef> refused = graph.program().reachableNodes().filter(op -> !backend.canRun(op, graph)).findFirst();
+		Optional<NodeDef> refused = graph.program()
+			.reachableNodes()
+			.filter(op -> !backend.canRun(op, graph))
+			.findFirst();
 		refused.ifPresent(op -> this.notes.add("the back end " + backend.name() + " cannot run its op " + op.getOp()));
 		return refused.isEmpty();
 	}
 
-	private @Nullable Attempt inFloat32(ExecutionBackend backend, FrozenGraph rewritten, Trial trial, double limit, boolean measures) {
+	private @Nullable Attempt inFloat32(ExecutionBackend backend, FrozenGraph rewritten, Trial trial, double limit,
+			boolean measures) {
 		AnswerComparison comparison = trial.elementByElement();
 		double magnified = trial.magnifiedRounding(comparison);
 		if (magnified > Audit.TIMES_THE_TRIALS_LIMIT * OptimizeOptions.ROUNDING) {
@@ -212,8 +217,8 @@ this.saved.onFree(weights::refund);
 				new Audit(this.saved, comparison, limit));
 	}
 
-	private @Nullable Attempt inBfloat16(ExecutionBackend backend, FrozenGraph rewritten, Trial trial, @Nullable Attempt exact,
-			double tolerance, boolean measures) {
+	private @Nullable Attempt inBfloat16(ExecutionBackend backend, FrozenGraph rewritten, Trial trial,
+			@Nullable Attempt exact, double tolerance, boolean measures) {
 		ExecutionBackend.Compiled own = compile(backend, rewritten, Precision.BFLOAT16);
 		Trial.Result result = trial.run(own.call());
 		if (!result.takesOrdinaryCalls()) {
@@ -272,8 +277,8 @@ this.saved.onFree(weights::refund);
 	}
 
 	/** A rewritten graph that has passed on a back end, and how it did. */
-	private record Attempt(FrozenGraph rewritten, ExecutionBackend.Compiled compiled, Precision precision, double deviation,
-			double speedUp, Audit audit) {
+	private record Attempt(FrozenGraph rewritten, ExecutionBackend.Compiled compiled, Precision precision,
+			double deviation, double speedUp, Audit audit) {
 	}
 
 }

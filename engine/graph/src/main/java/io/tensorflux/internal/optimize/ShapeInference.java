@@ -73,8 +73,7 @@ final class ShapeInference implements AutoCloseable {
 		String name = "op" + this.names++;
 		try {
 			List<Shape> shapes = this.scratch.add(name, definition, inputs, attributes);
-			IntStream.range(0, shapes.size())
-				.forEach(i -> this.ports.put(node.getName() + ":" + i, new Port(name, i)));
+			IntStream.range(0, shapes.size()).forEach(i -> this.ports.put(node.getName() + ":" + i, new Port(name, i)));
 			return shapes;
 		}
 		catch (TfException refused) {

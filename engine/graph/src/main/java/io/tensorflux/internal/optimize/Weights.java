@@ -42,7 +42,7 @@ final class Weights implements AutoCloseable {
 	private final Map<RewriteBudget, Long> spent = new HashMap<>();
 
 	Weights(SavedGraph saved) {
-this.saved = saved;
+		this.saved = saved;
 	}
 
 	static Constant of(StoredWeight weight) {
@@ -74,8 +74,7 @@ this.saved = saved;
 
 	/** The result shares the source's memory. */
 	Constant reshaped(Constant source, long... dims) {
-		return derive(source, "Reshape", Attrs.map("T", source.type(), "Tshape", DataType.DT_INT64),
-				Tensor.of(dims));
+		return derive(source, "Reshape", Attrs.map("T", source.type(), "Tshape", DataType.DT_INT64), Tensor.of(dims));
 	}
 
 	/** Multiplies floats along their last axes. */

@@ -260,8 +260,7 @@ final class WorkingGraph {
 			}
 		}
 		List<String> inputs = Stream.concat(this.arguments.stream(), used.keySet().stream()).toList();
-		return new FrozenGraph(
-				new Program(new GraphBody(inputs, all, this.outputs, this.targets, Map.of()), library),
+		return new FrozenGraph(new Program(new GraphBody(inputs, all, this.outputs, this.targets, Map.of()), library),
 				List.copyOf(used.values()), this.counts);
 	}
 

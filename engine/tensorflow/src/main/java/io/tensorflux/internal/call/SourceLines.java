@@ -18,9 +18,10 @@ public final class SourceLines {
 	 */
 	private static final int MAX_DEPTH = 100;
 
-	private static final Pattern OUR_PACKAGES = Pattern.compile("io\\.tensorflux(\\.(train|support)|(\\.\\w+)?\\.(internal|spi)(\\..+)?)?");
+	private static final Pattern OUR_PACKAGES = Pattern
+		.compile("io\\.tensorflux(\\.(train|support)|(\\.\\w+)?\\.(internal|spi)(\\..+)?)?");
 
-private static final StackWalker WALKER = StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
+	private static final StackWalker WALKER = StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
 
 	private static final ClassValue<Boolean> IS_USERS = new ClassValue<>() {
 		@Override

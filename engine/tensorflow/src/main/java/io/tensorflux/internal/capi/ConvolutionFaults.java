@@ -46,8 +46,6 @@ import io.tensorflux.support.TensorProtos;
  */
 public final class ConvolutionFaults {
 
-	
-
 	private static final String ADDED = "_tensorflux_added";
 
 	private static final String RENAMED = "/unchecked";
@@ -154,8 +152,7 @@ public final class ConvolutionFaults {
 			List<Tensor> tooShort = List.of(Tensor.zeros(DType.FLOAT32, 1, 2, 4, 2),
 					Tensor.zeros(DType.FLOAT32, 3, 3, 2, 2));
 			known = runtime
-				.use(() -> new EagerCall(runtime, "Conv2D", "/device:CPU:0", attributes, 1,
-						GraphKind.STRAIGHT)
+				.use(() -> new EagerCall(runtime, "Conv2D", "/device:CPU:0", attributes, 1, GraphKind.STRAIGHT)
 					.call(tooShort, List.of(), runtime.deadline(CallControl.within(Duration.ofMinutes(1)))))
 				.get(0)
 				.size() > 0;

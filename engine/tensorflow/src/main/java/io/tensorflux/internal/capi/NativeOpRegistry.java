@@ -27,22 +27,22 @@ public final class NativeOpRegistry implements OpRegistry {
 	private static volatile @Nullable Map<String, OpDef> definitions;
 
 	@Override
-public @Nullable OpDef find(String type) {
+	public @Nullable OpDef find(String type) {
 		Map<String, OpDef> known = definitions;
 		return ((known != null) ? known : refresh()).get(type);
 	}
 
 	@Override
-public List<KernelDef> kernels(String type) {
+	public List<KernelDef> kernels(String type) {
 		return KERNELS.computeIfAbsent(type, NativeOpRegistry::listKernels);
 	}
 
 	@Override
-public ShapeChecker newShapeChecker() {
-return new ScratchGraph();
-}
+	public ShapeChecker newShapeChecker() {
+		return new ScratchGraph();
+	}
 
-private static List<KernelDef> listKernels(String type) {
+	private static List<KernelDef> listKernels(String type) {
 		NativeLibrary.load();
 		try (Status status = new Status()) {
 			TF_Buffer list = status.check(TF_GetRegisteredKernelsForOp(type, status.pointer));

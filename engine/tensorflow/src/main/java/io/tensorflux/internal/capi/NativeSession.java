@@ -161,8 +161,7 @@ public final class NativeSession {
 	 * the caller closes. Both sides share the memory of each, so nothing is copied.
 	 */
 	public List<Handle> exchange(List<String> feeds, List<Handle> values, List<String> fetches, List<String> targets) {
-		return hold().use(held -> prepare(feeds, fetches, targets,
-				new GraphTraits(GraphKind.STRAIGHT, false, false))
+		return hold().use(held -> prepare(feeds, fetches, targets, new GraphTraits(GraphKind.STRAIGHT, false, false))
 			.exchange(values));
 	}
 
@@ -185,11 +184,11 @@ public final class NativeSession {
 	}
 
 	/** Frees a child that no call is using, unless its parent has freed it already. */
-public void discard() {
-if (this.siblings.contains(this)) {
-free();
-}
-}
+	public void discard() {
+		if (this.siblings.contains(this)) {
+			free();
+		}
+	}
 
 	private static NativeSession create(NativeRuntime runtime, GraphDef ops, ConfigProto config,
 			@Nullable NativeSession parent) {
@@ -262,9 +261,9 @@ free();
 		List<String> names = List.copyOf(feeds.keySet());
 		enter();
 		try {
-			prepare(names, List.of(), targets, new GraphTraits(GraphKind.STRAIGHT, false, false))
-				.initialise(names.stream().map(name -> Tensor.scalar(Objects.requireNonNull(feeds.get(name)))).toList(),
-						timeout);
+			prepare(names, List.of(), targets, new GraphTraits(GraphKind.STRAIGHT, false, false)).initialise(
+					names.stream().map(name -> Tensor.scalar(Objects.requireNonNull(feeds.get(name)))).toList(),
+					timeout);
 		}
 		finally {
 			this.gate.exit();

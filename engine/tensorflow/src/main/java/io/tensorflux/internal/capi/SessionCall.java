@@ -83,12 +83,12 @@ public final class SessionCall implements GraphCall {
 	}
 
 	/** Tells whether a call with that many bytes of input was measured to be quick. */
-public boolean isQuick(long bytes) {
-return this.policy.isQuick(bytes);
-}
+	public boolean isQuick(long bytes) {
+		return this.policy.isQuick(bytes);
+	}
 
-@Override
-public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
+	@Override
+	public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
 		StopSwitch stoppable = this.stopSwitch;
 		return call(parts, control, (stoppable != null) ? frame -> runStoppable(frame, stoppable, control, null)
 				: frame -> runStraight(frame, parts, control));

@@ -68,7 +68,9 @@ public record ImportableSignature(FunctionId id, List<TensorSpec> inputs, List<S
 				IntStream.range(0, state.size()).mapToObj(i -> choose.apply(state.get(i), parts.get(i))).toList());
 	}
 
-	/** Records a signature's ops where an {@code Ops} builds its own. The tracer does so. */
+	/**
+	 * Records a signature's ops where an {@code Ops} builds its own. The tracer does so.
+	 */
 	@FunctionalInterface
 	public interface OpsImporter {
 

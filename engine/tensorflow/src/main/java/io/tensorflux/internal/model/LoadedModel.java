@@ -67,7 +67,8 @@ public final class LoadedModel implements LoadedVersion {
 	}
 
 	/** Loads the SavedModel that is exactly in that folder or archive. */
-	public static LoadedModel load(NativeRuntime runtime, String name, Path location, LoadOptions options, ImportableSignature.OpsImporter importer) {
+	public static LoadedModel load(NativeRuntime runtime, String name, Path location, LoadOptions options,
+			ImportableSignature.OpsImporter importer) {
 		ModelArchive files = ModelArchive.open(location, options.maxUnpackedBytes());
 		try {
 			LoadedModel model = open(runtime, name, ModelFolders.version(location).orElse(1),
@@ -89,7 +90,8 @@ public final class LoadedModel implements LoadedVersion {
 	}
 
 	/** Reads the graph, checks and trims it, and only then hands it to TensorFlow. */
-	private static LoadedModel open(NativeRuntime runtime, String name, long version, Path folder, LoadOptions options, ImportableSignature.OpsImporter importer) {
+	private static LoadedModel open(NativeRuntime runtime, String name, long version, Path folder, LoadOptions options,
+			ImportableSignature.OpsImporter importer) {
 		Set<String> deviceTypes = runtime.owner().devices().stream().map(Device::type).collect(Collectors.toSet());
 		MetaGraphDef definition = SavedModelFile.read(folder, options.tags());
 		Initialisation initialisation = Initialisation.of(definition, folder);

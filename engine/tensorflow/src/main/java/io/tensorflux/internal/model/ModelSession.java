@@ -18,7 +18,7 @@ final class ModelSession {
 
 	final ModelParts parts;
 
-final ImportableSignature.OpsImporter importer;
+	final ImportableSignature.OpsImporter importer;
 
 	final ModelVocabularies vocabularies = new ModelVocabularies(this);
 
@@ -31,8 +31,8 @@ final ImportableSignature.OpsImporter importer;
 
 	ModelSession(NativeSession session, Path folder, Set<OpPlace> unreadWrites,
 			Supplier<Collection<SignatureFunction>> signatures, ImportableSignature.OpsImporter importer) {
-this.importer = importer;
-this.session = session;
+		this.importer = importer;
+		this.session = session;
 		this.parts = new ModelParts(session, folder);
 		this.unreadWrites = unreadWrites;
 		this.signatures = signatures;

@@ -115,8 +115,8 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		this.outputNames = List.copyOf(this.signature.outputs().stream().map(TensorSpec::name).toList());
 		this.program = program;
 		this.original = call;
-		Optional<String> obstacle = bindings.targets().isEmpty()
-				? GraphOptimizer.obstacle(context(), read) : Optional.of("it is called for its effects");
+		Optional<String> obstacle = bindings.targets().isEmpty() ? GraphOptimizer.obstacle(context(), read)
+				: Optional.of("it is called for its effects");
 		this.mayBeRewritten = obstacle.isEmpty();
 		this.call = OptimizedCall.none(id, call,
 				obstacle.orElse("only the signatures of a model that is loaded for calls are rewritten"));
@@ -248,12 +248,12 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	@Override
 	public OperandList apply(Ops tf, Map<String, ? extends Operand<?>> arguments) {
 		return runtime().use(() -> apply(tf, () -> forInputs(arguments.keySet()).imported(), arguments));
-}
+	}
 
-/** Records a form of this signature, and holds the model meanwhile. */
-public OperandList apply(Ops tf, Supplier<ImportableSignature> form, Map<String, ? extends Operand<?>> arguments) {
-return this.model.session.hold().use(held -> this.model.importer.apply(tf, form.get(), arguments));
-}
+	/** Records a form of this signature, and holds the model meanwhile. */
+	public OperandList apply(Ops tf, Supplier<ImportableSignature> form, Map<String, ? extends Operand<?>> arguments) {
+		return this.model.session.hold().use(held -> this.model.importer.apply(tf, form.get(), arguments));
+	}
 
 	/** Reads the graph from the session again. */
 	public Program program() {
@@ -320,12 +320,12 @@ return this.model.session.hold().use(held -> this.model.importer.apply(tf, form.
 	}
 
 	/** Tells whether the saved graph was measured to be quick on that many bytes. */
-public boolean isQuick(long bytes) {
-return this.original.isQuick(bytes);
-}
+	public boolean isQuick(long bytes) {
+		return this.original.isQuick(bytes);
+	}
 
-@Override
-public Optional<String> stateWriter() {
+	@Override
+	public Optional<String> stateWriter() {
 		return this.stateWriter;
 	}
 

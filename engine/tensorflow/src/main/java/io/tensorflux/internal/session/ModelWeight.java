@@ -32,8 +32,8 @@ import io.tensorflux.spi.Lease;
 public record ModelWeight(NativeSession model, NodeDef definition, Handle handle, Optional<Path> asset,
 		RewriteBudget budget) implements ModelPart, StoredWeight {
 
-@Override
-public DataType type() {
+	@Override
+	public DataType type() {
 		return this.definition.getAttrOrThrow("dtype").getType();
 	}
 

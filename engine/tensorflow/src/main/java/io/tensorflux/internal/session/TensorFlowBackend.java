@@ -55,14 +55,17 @@ record TensorFlowBackend(NativeSession parent) implements ExecutionBackend {
 
 	private record ChildSession(NativeSession session, GraphCall call, Precision precision) implements Compiled {
 
-		/** TensorFlow chooses the ops that can bear bfloat16, and only a profile tells. */
+		/**
+		 * TensorFlow chooses the ops that can bear bfloat16, and only a profile tells.
+		 */
 		@Override
 		public Optional<String> whyNotInPrecision(List<Tensor> arguments) {
-			boolean inPrecision = this.precision == Precision.FLOAT32 || this.call.profile(arguments, Duration.ofMinutes(1))
-				.getDevStatsList()
-				.stream()
-				.flatMap(device -> device.getNodeStatsList().stream())
-				.anyMatch(op -> op.getNodeName().contains("AutoMixedPrecision"));
+			boolean inPrecision = this.precision == Precision.FLOAT32
+					|| this.call.profile(arguments, Duration.ofMinutes(1))
+						.getDevStatsList()
+						.stream()
+						.flatMap(device -> device.getNodeStatsList().stream())
+						.anyMatch(op -> op.getNodeName().contains("AutoMixedPrecision"));
 			return inPrecision ? Optional.empty() : Optional.of("TensorFlow converted no op to it; "
 					+ "that needs float32 products and a processor on which oneDNN is turned on");
 		}

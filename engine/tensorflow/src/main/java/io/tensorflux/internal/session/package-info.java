@@ -1,4 +1,7 @@
-/** Puts programs and their state into TensorFlow's sessions. This is the TensorFlow back end. */
+/**
+ * Puts programs and their state into TensorFlow's sessions. This is the TensorFlow back
+ * end.
+ */
 @NullMarked
 package io.tensorflux.internal.session;
 

@@ -50,8 +50,7 @@ class ExecutionPolicyTests {
 	@Test
 	void loopsWaitsAndDeepGraphsAlwaysUseThePool() {
 		for (GraphTraits graph : List.of(new GraphTraits(GraphKind.LOOPS, true, true),
-				new GraphTraits(GraphKind.WAITS, true, true),
-				new GraphTraits(GraphKind.STRAIGHT, false, true))) {
+				new GraphTraits(GraphKind.WAITS, true, true), new GraphTraits(GraphKind.STRAIGHT, false, true))) {
 			this.policy = new ExecutionPolicy(graph, Duration.ZERO, 4);
 			assertThat(callsOnThisThread(100, 0.01, 0.001)).isZero();
 		}

@@ -89,12 +89,12 @@ public final class DefaultContext implements ManagedContext, FunctionRegistry.Ow
 		this.config = Configs.build(options.session(), options.devices(), options.customizers());
 		this.starter = () -> Engine.start(this, this.listeners, options.runEagerly(), options.maxTraces());
 		try {
-this.engine = options.lazy() ? null : this.starter.get();
-}
-catch (RuntimeException | Error failure) {
-this.threads.close();
-throw failure;
-}
+			this.engine = options.lazy() ? null : this.starter.get();
+		}
+		catch (RuntimeException | Error failure) {
+			this.threads.close();
+			throw failure;
+		}
 	}
 
 	private Engine engine() {
@@ -174,14 +174,14 @@ throw failure;
 	}
 
 	@Override
-public FunctionRegistry registry() {
-return engine().functions();
-}
+	public FunctionRegistry registry() {
+		return engine().functions();
+	}
 
 	@Override
 	public LoadedVersion load(String name, Path location, LoadOptions options) {
 		return LoadedModel.load(engine().runtime(), name, location, options, Importer::apply);
-}
+	}
 
 	@Override
 	public ModelVersion load(Path location) {
@@ -202,7 +202,7 @@ return engine().functions();
 		Path folder = ModelFolders.latest(location);
 		LoadedModel model = LoadedModel.load(engine().runtime(), ModelFolders.modelName(folder), folder,
 				LoadOptions.DEFAULTS, Importer::apply);
-return engine().runtime()
+		return engine().runtime()
 			.use(() -> DefaultTrainableModel.of(model, engine().functions(), engine().variables()));
 	}
 

@@ -1,6 +1,5 @@
 package io.tensorflux.internal.function;
 
-import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.util.Iterator;
 import java.util.List;

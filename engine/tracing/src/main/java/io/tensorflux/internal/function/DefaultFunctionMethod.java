@@ -75,7 +75,7 @@ public final class DefaultFunctionMethod implements FunctionMethod {
 	}
 
 	@Override
-public String name() {
+	public String name() {
 		return this.annotation.value().isEmpty() ? this.method.getName() : this.annotation.value();
 	}
 
@@ -114,7 +114,7 @@ public String name() {
 	}
 
 	@Override
-public ConfigurationException mistake(String problem, String fix) {
+	public ConfigurationException mistake(String problem, String fix) {
 		return new ConfigurationException("The @TfFunction " + this + " " + problem, fix);
 	}
 

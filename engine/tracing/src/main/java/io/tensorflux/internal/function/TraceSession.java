@@ -124,11 +124,10 @@ final class TraceSession {
 			.toList();
 		return this.obstacle.map(reason -> OptimizedCall.none(this.id, opened.call(), reason))
 			.orElseGet(
-					() -> NativeSession
-						.holding(needed,
-								() -> new GraphOptimizer(this.id, new SessionGraph(opened.session(), opened.call()),
-										this.compiled.program(), this.compiled.resources())
-									.optimize(List.of(sample), options())));
+					() -> NativeSession.holding(needed,
+							() -> new GraphOptimizer(this.id, new SessionGraph(opened.session(), opened.call()),
+									this.compiled.program(), this.compiled.resources())
+								.optimize(List.of(sample), options())));
 	}
 
 	private boolean isEnabled() {

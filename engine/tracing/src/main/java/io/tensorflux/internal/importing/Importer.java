@@ -76,7 +76,8 @@ public final class Importer {
 	}
 
 	/** Records a signature of a model, applied to operands by name. */
-	public static OperandList apply(Ops tf, ImportableSignature signature, Map<String, ? extends Operand<?>> arguments) {
+	public static OperandList apply(Ops tf, ImportableSignature signature,
+			Map<String, ? extends Operand<?>> arguments) {
 		if (!arguments.keySet().equals(signature.inputs().stream().map(TensorSpec::name).collect(Collectors.toSet()))) {
 			throw new TraceException(
 					"The %s takes %s, but was given %s at %s.".formatted(signature.id(), signature.inputs(),
@@ -86,15 +87,15 @@ public final class Importer {
 		List<Output<?>> given = OutputList
 			.outputs(signature.inputs().stream().<Operand<?>>map(input -> arguments.get(input.name())).toList());
 		List<Output<?>> operands = new ArrayList<>();
-		signature.inputs().forEach(input -> operands.add(checked(tf, signature.id(), input, given.get(operands.size()))));
+		signature.inputs()
+			.forEach(input -> operands.add(checked(tf, signature.id(), input, given.get(operands.size()))));
 		signature.resources().forEach(resource -> operands.add(Recorder.of(tf).resource(resource)));
 		return new OutputList(signature.outputs(),
 				apply(tf, Objects.requireNonNull(signature.id().model()), signature.program(), operands));
 	}
 
-
-/**
- * Records a program whose calls are inlined, with that name before those of its ops.
+	/**
+	 * Records a program whose calls are inlined, with that name before those of its ops.
 	 */
 	public static List<Output<?>> apply(Ops tf, String name, Program program, List<Output<?>> arguments) {
 		// TF Java takes fewer characters in the name of a scope than TensorFlow does.

@@ -178,12 +178,12 @@ public final class DefaultVariable<T extends TType> implements TfVariable<T>, Re
 	}
 
 	@Override
-public Optional<Executor> betweenCalls() {
-return Optional.of(owner()::betweenCalls);
-}
+	public Optional<Executor> betweenCalls() {
+		return Optional.of(owner()::betweenCalls);
+	}
 
-@Override
-public List<Handle> contents() {
+	@Override
+	public List<Handle> contents() {
 		return List.of(this.owner.read(this));
 	}
 

@@ -144,7 +144,7 @@ public final class Variables {
 	 */
 	public void assignAll(List<DefaultVariable<?>> variables, List<Handle> values) {
 		betweenCalls(() -> IntStream.range(0, variables.size())
-				.forEach(i -> write(variables.get(i).handle(), variables.get(i).type(), values.get(i))));
+			.forEach(i -> write(variables.get(i).handle(), variables.get(i).type(), values.get(i))));
 	}
 
 	Handle read(DefaultVariable<?> variable) {

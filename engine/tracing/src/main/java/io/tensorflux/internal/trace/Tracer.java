@@ -325,8 +325,7 @@ public final class Tracer extends Recorder {
 		within(body, () -> block.apply(tf, body.parameters())).forEach(result -> addResult(body, tf, result));
 	}
 
-	private List<Slot> shadow(OpDef definition, List<List<Port>> inputs,
-			Map<String, AttrValue> attributes) {
+	private List<Slot> shadow(OpDef definition, List<List<Port>> inputs, Map<String, AttrValue> attributes) {
 		String name = "op" + this.shadowCount++;
 		List<Shape> shapes = this.scratch.add(name, definition, inputs, attributes);
 		List<DataType> types = OpArguments.outputTypes(definition, attributes);
