@@ -37,6 +37,7 @@
 		<module>serving/storage</module>
 		<module>serving/monitoring</module>
 		<module>reactive</module>
+		<module>connectors/protocol</module>
 		<module>connectors/http</module>
 		<module>connectors/grpc</module>
 		<module>connectors/kafka</module>

@@ -13,8 +13,12 @@
 	<dependencies>
 		<dependency>
 			<groupId>io.tensorflux</groupId>
-			<artifactId>tensorflux-web</artifactId>
+			<artifactId>tensorflux-protocol</artifactId>
 			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>com.google.protobuf</groupId>
+			<artifactId>protobuf-java-util</artifactId>
 		</dependency>
 		<dependency>
 			<groupId>org.springframework.boot</groupId>

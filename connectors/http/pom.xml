@@ -13,12 +13,7 @@
 	<dependencies>
 		<dependency>
 			<groupId>io.tensorflux</groupId>
-			<artifactId>tensorflux-repository</artifactId>
-			<version>${project.version}</version>
-		</dependency>
-		<dependency>
-			<groupId>io.tensorflux</groupId>
-			<artifactId>tensorflux-reactive</artifactId>
+			<artifactId>tensorflux-protocol</artifactId>
 			<version>${project.version}</version>
 		</dependency>
 		<dependency>
@@ -33,11 +28,6 @@
 		<dependency>
 			<groupId>org.springframework</groupId>
 			<artifactId>spring-webflux</artifactId>
-			<optional>true</optional>
-		</dependency>
-		<dependency>
-			<groupId>io.projectreactor.netty</groupId>
-			<artifactId>reactor-netty-core</artifactId>
 			<optional>true</optional>
 		</dependency>
 		<dependency>

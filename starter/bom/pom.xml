@@ -146,6 +146,11 @@
 				<artifactId>tensorflux-training</artifactId>
 				<version>${project.version}</version>
 			</dependency>
+			<dependency>
+				<groupId>io.tensorflux</groupId>
+				<artifactId>tensorflux-protocol</artifactId>
+				<version>${project.version}</version>
+			</dependency>
 		</dependencies>
 	</dependencyManagement>
 

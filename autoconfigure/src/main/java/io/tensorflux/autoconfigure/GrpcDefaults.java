@@ -24,7 +24,7 @@ final class GrpcDefaults implements ApplicationListener<ApplicationEnvironmentPr
 		if (!environment.getProperty("tensorflux.grpc.enabled", Boolean.class, false)) {
 			return;
 		}
-		if (!ClassUtils.isPresent("io.tensorflux.grpc.internal.GrpcServices", getClass().getClassLoader())) {
+		if (!ClassUtils.isPresent("io.tensorflux.grpc.spi.GrpcServices", getClass().getClassLoader())) {
 			throw new ConfigurationException("tensorflux.grpc.enabled is set, but the gRPC module is missing.",
 					"Add io.tensorflux:tensorflux-grpc, which needs Spring Boot 4.1 or later.");
 		}

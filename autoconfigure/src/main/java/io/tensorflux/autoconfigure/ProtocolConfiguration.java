@@ -12,18 +12,16 @@ import org.springframework.util.unit.DataSize;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
 import io.tensorflux.codecs.spi.JsonLimits;
-import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.protocol.spi.ProtocolOptions;
+import io.tensorflux.protocol.spi.ServedModels;
 import io.tensorflux.serving.spi.ModelCatalog;
-import io.tensorflux.web.internal.MemoryBudget;
-import io.tensorflux.web.internal.ProtocolContext;
-import io.tensorflux.web.internal.WebOptions;
 
 /** What REST and gRPC share. Either of them imports it. */
 @Configuration(proxyBeanMethods = false)
 class ProtocolConfiguration {
 
 	@Bean
-	ProtocolContext tfProtocolContext(TfContext context, ModelRepository repository, TensorfluxProperties properties,
+	ServedModels tfServedModels(TfContext context, ModelRepository repository, TensorfluxProperties properties,
 			FunctionBeans functions, ObjectProvider<ApplicationAvailability> availability) {
 		TensorfluxProperties.Web web = properties.web();
 		ModelCatalog catalog = new ModelCatalog(repository,
@@ -34,11 +32,11 @@ class ProtocolConfiguration {
 		long memory = Optional.ofNullable(web.maxBytesInFlight())
 			.map(DataSize::toBytes)
 			.orElse(Runtime.getRuntime().maxMemory() / 5 * 2);
-		return new ProtocolContext(catalog, Invoker.of(context),
-				new WebOptions(web.basePath(), web.loadEnabled(), web.maxBodySize().toBytes(),
+		return ServedModels.of(context, catalog,
+				new ProtocolOptions(web.basePath(), web.loadEnabled(), web.maxBodySize().toBytes(),
 						web.maxResponseSize().toBytes(), memory, web.maxStreams(), web.timeout(),
 						new JsonLimits(web.maxNesting(), web.maxRank(), web.maxNumberLength())),
-				new MemoryBudget(memory), () -> availability.stream()
+				() -> availability.stream()
 					.allMatch(state -> state.getReadinessState() == ReadinessState.ACCEPTING_TRAFFIC));
 	}
 

@@ -4,15 +4,14 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
-
-import io.tensorflux.web.internal.InvalidInputAdvice;
+import org.springframework.http.ProblemDetail;
 
 /**
  * Has the application's own controllers answer 400 for input that a function refuses. It
  * adds no route.
  */
 @AutoConfiguration
-@ConditionalOnClass(InvalidInputAdvice.class)
+@ConditionalOnClass(ProblemDetail.class)
 @ConditionalOnWebApplication
 public final class TensorfluxControllerAutoConfiguration {
 

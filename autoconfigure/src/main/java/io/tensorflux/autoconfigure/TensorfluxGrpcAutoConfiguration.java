@@ -9,9 +9,9 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 
-import io.tensorflux.grpc.internal.ConfigReloader;
-import io.tensorflux.grpc.internal.GrpcServices;
-import io.tensorflux.web.internal.ProtocolContext;
+import io.tensorflux.grpc.spi.ConfigReloader;
+import io.tensorflux.grpc.spi.GrpcServices;
+import io.tensorflux.protocol.spi.ServedModels;
 
 /**
  * Serves the models over gRPC, if {@code tensorflux.grpc.enabled} is set. Spring gRPC
@@ -27,8 +27,8 @@ import io.tensorflux.web.internal.ProtocolContext;
 public final class TensorfluxGrpcAutoConfiguration {
 
 	@Bean
-	GrpcServices tfGrpcServices(ProtocolContext context, TensorfluxProperties properties) {
-		return new GrpcServices(context, properties.grpc().loadEnabled());
+	GrpcServices tfGrpcServices(ServedModels models, TensorfluxProperties properties) {
+		return GrpcServices.of(models, properties.grpc().loadEnabled());
 	}
 
 	@Bean

@@ -16,50 +16,45 @@ import org.springframework.web.reactive.config.WebFluxConfigurer;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
 import io.tensorflux.ModelRepository;
-import io.tensorflux.web.internal.ProtocolContext;
-import io.tensorflux.web.internal.ServingProtocol;
-import io.tensorflux.web.internal.WebFluxServingMapping;
-import io.tensorflux.web.internal.WebMvcServingMapping;
+import io.tensorflux.protocol.spi.ServedModels;
+import io.tensorflux.web.spi.WebFluxRoutes;
+import io.tensorflux.web.spi.WebMvcRoutes;
 
 /**
  * Serves the models on whichever web stack the application has, if
  * {@code tensorflux.web.enabled} is set.
  */
 @AutoConfiguration(after = TensorfluxAutoConfiguration.class)
-@ConditionalOnClass(ServingProtocol.class)
+@ConditionalOnClass(ServedModels.class)
 @ConditionalOnWebApplication
 @ConditionalOnBean(ModelRepository.class)
 @ConditionalOnBooleanProperty("tensorflux.web.enabled")
 @Import(ProtocolConfiguration.class)
 public final class TensorfluxWebAutoConfiguration {
 
-	@Bean
-	ServingProtocol tfServingProtocol(ProtocolContext context) {
-		return new ServingProtocol(context);
-	}
-
 	@Configuration(proxyBeanMethods = false)
-	@ConditionalOnClass(name = "org.springframework.web.reactive.HandlerMapping")
+	@ConditionalOnClass(
+			name = { "org.springframework.web.reactive.HandlerMapping", "io.tensorflux.web.spi.WebFluxRoutes" })
 	@ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
 	static class OnWebFlux {
 
 		@Bean
-		WebFluxServingMapping tfServingMapping(ServingProtocol protocol,
-				ObjectProvider<WebFluxConfigurer> configurers) {
-			return new WebFluxServingMapping(protocol, configurers.orderedStream().toList());
+		WebFluxRoutes tfServingMapping(ServedModels models, ObjectProvider<WebFluxConfigurer> configurers) {
+			return WebFluxRoutes.of(models, configurers.orderedStream().toList());
 		}
 
 	}
 
 	@Configuration(proxyBeanMethods = false)
-	@ConditionalOnClass(name = "org.springframework.web.servlet.HandlerMapping")
+	@ConditionalOnClass(
+			name = { "org.springframework.web.servlet.HandlerMapping", "io.tensorflux.web.spi.WebMvcRoutes" })
 	@ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
 	static class OnWebMvc {
 
 		@Bean
-		WebMvcServingMapping tfServingMapping(ServingProtocol protocol,
-				ObjectProvider<ObservationRegistry> observations, ObjectProvider<WebMvcConfigurer> configurers) {
-			return new WebMvcServingMapping(protocol,
+		WebMvcRoutes tfServingMapping(ServedModels models, ObjectProvider<ObservationRegistry> observations,
+				ObjectProvider<WebMvcConfigurer> configurers) {
+			return WebMvcRoutes.of(models,
 					SingletonSupplier.of(() -> observations.getIfUnique(() -> ObservationRegistry.NOOP))::obtain,
 					configurers.orderedStream().toList());
 		}

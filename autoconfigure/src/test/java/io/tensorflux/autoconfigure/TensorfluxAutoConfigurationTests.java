@@ -28,7 +28,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
 import io.tensorflux.actuator.internal.TensorFlowEndpoint;
-import io.tensorflux.web.internal.ServingProtocol;
+import io.tensorflux.protocol.spi.ServedModels;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -44,7 +44,7 @@ class TensorfluxAutoConfigurationTests {
 	void theDefaultsAreTheEnginesAndOpenNothing() {
 		this.runner.run(beans -> {
 			assertThat(beans).hasSingleBean(TfContext.class)
-				.doesNotHaveBean(ServingProtocol.class)
+				.doesNotHaveBean(ServedModels.class)
 				.doesNotHaveBean(TensorFlowEndpoint.class);
 			assertThat(beans.getBean(SessionOptions.class)).usingRecursiveComparison()
 				.isEqualTo(SessionOptions.defaults());

@@ -32,8 +32,8 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TfException;
 import io.tensorflux.TfOperands;
-import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.support.ModelFolders;
 
@@ -116,7 +116,7 @@ final class PictureTable extends Table {
 			throw new InvalidInputException("The picture cannot be read: " + unreadable + ".", "");
 		}
 		catch (TfException failure) {
-			throw CallOutput.isInputsFault(failure) ? new InvalidInputException(failure.problem(), "") : failure;
+			throw FailureKind.of(failure).isInputsFault() ? new InvalidInputException(failure.problem(), "") : failure;
 		}
 	}
 

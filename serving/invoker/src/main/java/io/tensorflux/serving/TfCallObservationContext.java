@@ -5,7 +5,7 @@ import io.micrometer.common.KeyValues;
 import io.micrometer.observation.Observation;
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.TfException;
+import io.tensorflux.serving.spi.failure.FailureKind;
 
 /**
  * What is known about one call, one chunk of a stream or one Kafka poll. The observation
@@ -52,15 +52,8 @@ public final class TfCallObservationContext extends Observation.Context {
 	 * the call has failed, and {@code success} otherwise.
 	 */
 	public String getOutcome() {
-		if (!(getError() instanceof TfException known)) {
-			return (getError() == null) ? "success" : "error";
-		}
-		return switch (known.code()) {
-			case DEADLINE_EXCEEDED -> "timeout";
-			case CANCELLED -> "cancelled";
-			case UNAVAILABLE -> "refused";
-			default -> "error";
-		};
+		Throwable error = getError();
+		return (error != null) ? FailureKind.of(error).outcome() : "success";
 	}
 
 	@Override

@@ -31,8 +31,8 @@ import org.springframework.web.server.WebFilter;
 import org.springframework.web.util.ContentCachingResponseWrapper;
 
 import io.tensorflux.ModelRepository;
+import io.tensorflux.protocol.spi.ServedModels;
 import io.tensorflux.reactive.TfClients;
-import io.tensorflux.web.internal.ServingProtocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -75,7 +75,7 @@ class FairnessTests {
 	@AfterEach
 	void allWorkHasStopped() {
 		this.callers.shutdownNow();
-		await().until(() -> nativeCalls() == 0 && app.bean(ServingProtocol.class).bytesInFlight() == 0);
+		await().until(() -> nativeCalls() == 0 && app.bean(ServedModels.class).bytesInFlight() == 0);
 	}
 
 	private static long nativeCalls() {

@@ -28,7 +28,7 @@ import org.springframework.util.FileSystemUtils;
 
 import io.tensorflux.TfFunction;
 import io.tensorflux.TfInput;
-import io.tensorflux.web.internal.ServingProtocol;
+import io.tensorflux.protocol.spi.ServedModels;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -74,7 +74,7 @@ class GuardedProtocolTests {
 
 	@AfterEach
 	void everyRequestGivesItsMemoryBack() {
-		await().until(() -> app.bean(ServingProtocol.class).bytesInFlight() == 0);
+		await().until(() -> app.bean(ServedModels.class).bytesInFlight() == 0);
 	}
 
 	@Test
@@ -121,7 +121,7 @@ class GuardedProtocolTests {
 		try (Socket slow = open(ECHO + ":predict", "Content-Length: 100000")) {
 			slow.getOutputStream().write(new byte[99_000]);
 			await().pollInterval(Duration.ofMillis(5))
-				.until(() -> app.bean(ServingProtocol.class).bytesInFlight() == 100_000);
+				.until(() -> app.bean(ServedModels.class).bytesInFlight() == 100_000);
 			assertThat(post(ECHO + ":predict", " ".repeat(99_000)).is(503, "Other requests").header("Retry-After"))
 				.isEqualTo("1");
 			Thread.sleep(2100);

@@ -45,10 +45,10 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfFunction;
 import io.tensorflux.TfInput;
+import io.tensorflux.protocol.spi.ServedModels;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.web.internal.ServingProtocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -204,7 +204,7 @@ class ProtocolTests {
 
 	@Test
 	void aStreamAnswersAsItGoesStopsReadingWhenNobodyListensAndIsFreedOnDisconnect() throws Exception {
-		ServingProtocol protocol = app.bean(ServingProtocol.class);
+		ServedModels protocol = app.bean(ServedModels.class);
 		try (Socket socket = http.open("/v1/models/echo_str:stream",
 				"Transfer-Encoding: chunked\r\nContent-Encoding: gzip")) {
 			for (String word : List.of("ping", "pong")) {

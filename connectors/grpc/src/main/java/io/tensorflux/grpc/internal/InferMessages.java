@@ -26,12 +26,13 @@ import io.tensorflux.grpc.internal.inference.InferParameter;
 import io.tensorflux.grpc.internal.inference.InferTensorContents;
 import io.tensorflux.grpc.internal.inference.ModelInferRequest;
 import io.tensorflux.grpc.internal.inference.ModelInferResponse;
+import io.tensorflux.protocol.internal.ClientErrors;
+import io.tensorflux.protocol.internal.OpenInferenceModels;
+import io.tensorflux.protocol.internal.ProtocolContext.Decoded;
 import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.support.ErrorText;
-import io.tensorflux.web.internal.InferModels;
-import io.tensorflux.web.internal.ModelPath;
 
 /** Reads an inference request of the Open Inference Protocol, and writes its reply. */
 final class InferMessages {
@@ -39,9 +40,8 @@ final class InferMessages {
 	private InferMessages() {
 	}
 
-	static GrpcCalls.Decoded<ModelInferResponse> read(ModelInferRequest request, LeasedVersion version,
-			TensorLimits limits) {
-		FunctionSignature signature = ModelPath
+	static Decoded<ModelInferResponse> read(ModelInferRequest request, LeasedVersion version, TensorLimits limits) {
+		FunctionSignature signature = ClientErrors
 			.asBadRequest(() -> version.function(VersionSelector.usualSignature(version.version())))
 			.signature();
 		refuseUnsupported(request.getParametersMap());
@@ -73,11 +73,11 @@ final class InferMessages {
 			.setModelName(version.version().name())
 			.setModelVersion(Long.toString(version.version().version()))
 			.setId(request.getId());
-		return new GrpcCalls.Decoded<>(CallInput.arguments(Tensors.of(inputs)), outputs -> {
+		return new Decoded<>(CallInput.arguments(Tensors.of(inputs)), outputs -> {
 			classCounts.forEach((name, count) -> {
 				Tensor whole = TensorLimits.rectangular(name, outputs.get(name));
 				Tensor tensor = (count > 0) ? TopClasses.of(name, whole, (int) Math.min(Integer.MAX_VALUE, count),
-						InferModels.hasBatchAxis(signature)) : whole;
+						OpenInferenceModels.hasBatchAxis(signature)) : whole;
 				reply.addOutputsBuilder()
 					.setName(name)
 					.setDatatype(InferJson.datatype(tensor.type()))
@@ -99,7 +99,7 @@ final class InferMessages {
 		long[] dims = input.getShapeList().stream().mapToLong(Long::longValue).toArray();
 		double count = limits.count(spec, dims);
 		if (raw != null) {
-			return BinaryTensors.read(spec, dims, count, raw.asReadOnlyByteBuffer(), limits.allocating());
+			return BinaryTensors.read(spec, dims, count, raw.asReadOnlyByteBuffer(), limits.memory()::charge);
 		}
 		InferTensorContents contents = input.getContents();
 		List<?> values = values(spec, contents);
@@ -107,7 +107,7 @@ final class InferMessages {
 			throw BinaryTensors.mistake(spec, "has the shape " + Arrays.toString(dims) + ", but " + values.size()
 					+ " values in the contents of its datatype");
 		}
-		limits.allocating().accept(contents.getSerializedSize() + 2L * Long.BYTES * values.size());
+		limits.memory().charge(contents.getSerializedSize() + 2L * Long.BYTES * values.size());
 		if (type == DType.STRING) {
 			return Tensor
 				.ofByteStrings(

@@ -13,7 +13,8 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
-import io.tensorflux.web.internal.RefusedException;
+import io.tensorflux.serving.spi.failure.FailureKind;
+import io.tensorflux.serving.spi.failure.RefusedException;
 
 /**
  * Answers a stream's requests in their order. It reads one more only for each reply that
@@ -48,7 +49,7 @@ final class OrderedStream<Q, R> implements StreamObserver<Q> {
 
 	@Override
 	public void onNext(Q request) {
-		// It fails only once the stream has ended.
+		// Emitting fails only after the stream has ended, when no request matters.
 		this.requests.tryEmitNext(request);
 	}
 
@@ -64,7 +65,7 @@ final class OrderedStream<Q, R> implements StreamObserver<Q> {
 
 	private static Semaphore take(Semaphore places) {
 		if (!places.tryAcquire()) {
-			throw new RefusedException(503, "As many streams are open as are allowed.",
+			throw new RefusedException(FailureKind.BUSY, "As many streams are open as are allowed.",
 					"Try again later, or raise tensorflux.web.max-streams.");
 		}
 		return places;

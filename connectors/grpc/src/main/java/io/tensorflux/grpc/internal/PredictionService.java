@@ -7,7 +7,7 @@ import java.util.TreeMap;
 
 import com.google.protobuf.Any;
 import com.google.protobuf.Int64Value;
-import io.grpc.stub.StreamObserver;
+import io.grpc.BindableService;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -21,7 +21,6 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.codecs.internal.ExamplesJson;
-import io.tensorflux.grpc.internal.serving.ClassificationRequest;
 import io.tensorflux.grpc.internal.serving.ClassificationResponse;
 import io.tensorflux.grpc.internal.serving.Classifications;
 import io.tensorflux.grpc.internal.serving.GetModelMetadataRequest;
@@ -30,28 +29,27 @@ import io.tensorflux.grpc.internal.serving.InferenceResult;
 import io.tensorflux.grpc.internal.serving.InferenceTask;
 import io.tensorflux.grpc.internal.serving.Input;
 import io.tensorflux.grpc.internal.serving.ModelSpec;
-import io.tensorflux.grpc.internal.serving.MultiInferenceRequest;
 import io.tensorflux.grpc.internal.serving.MultiInferenceResponse;
 import io.tensorflux.grpc.internal.serving.PredictRequest;
 import io.tensorflux.grpc.internal.serving.PredictResponse;
 import io.tensorflux.grpc.internal.serving.PredictionServiceGrpc;
-import io.tensorflux.grpc.internal.serving.RegressionRequest;
 import io.tensorflux.grpc.internal.serving.RegressionResponse;
 import io.tensorflux.grpc.internal.serving.SignatureDefMap;
+import io.tensorflux.protocol.internal.ClientErrors;
+import io.tensorflux.protocol.internal.ModelPath;
+import io.tensorflux.protocol.internal.ProtocolContext;
+import io.tensorflux.protocol.internal.ProtocolContext.Decoded;
+import io.tensorflux.protocol.internal.TfServingModels;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.LeasedVersion;
-import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
-import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.support.ErrorText;
-import io.tensorflux.web.internal.ModelPath;
-import io.tensorflux.web.internal.TfServingModels;
 
-/** TF Serving's {@code PredictionService}, with upstream's status codes. */
-final class PredictionService implements PredictionServiceGrpc.AsyncService {
+/** TF Serving's {@code PredictionService}, with TF Serving's status codes. */
+final class PredictionService {
 
 	private static final String CLASSIFY = "tensorflow/serving/classify";
 
@@ -59,87 +57,74 @@ final class PredictionService implements PredictionServiceGrpc.AsyncService {
 
 	private static final String SIGNATURES = "signature_def";
 
-	private final GrpcCalls calls;
+	private final ProtocolContext context;
 
-	private final ModelCatalog catalog;
-
-	PredictionService(GrpcCalls calls) {
-		this.calls = calls;
-		this.catalog = calls.context.catalog();
+	PredictionService(ProtocolContext context) {
+		this.context = context;
 	}
 
 	static ModelPath path(ModelSpec spec) {
-		String name = GrpcCalls.modelName(spec.getName());
-		if (spec.getVersion().getValue() < 0) {
-			throw new TfException(StatusCode.NOT_FOUND,
-					"No model has the version " + spec.getVersion().getValue() + ".",
+		long version = spec.getVersion().getValue();
+		ModelPath path = new ModelPath(spec.getName(), spec.hasVersion() ? version : -1, spec.getVersionLabel());
+		if (version < 0) {
+			throw new TfException(StatusCode.NOT_FOUND, "No model has the version " + version + ".",
 					"Leave the version out to get the latest.");
 		}
-		return new ModelPath(name,
-				new VersionSelector(spec.hasVersion() ? spec.getVersion().getValue() : -1, spec.getVersionLabel()));
+		return path;
 	}
 
-	@Override
-	public void predict(PredictRequest request, StreamObserver<PredictResponse> observer) {
-		GrpcCalls.reply(observer, () -> this.calls.call(target(request.getModelSpec()),
-				this.calls.options(CallOptions.single()), request, (version, limits) -> {
-					ServedFunction function = predictFunction(version);
-					List<String> wanted = wantedOutputs(request.getOutputFilterList(), function.signature());
-					Map<String, Tensor> inputs = new TreeMap<>();
-					request.getInputsMap()
-						.forEach((name, proto) -> inputs.put(name, ServingTensors.read(name, proto, limits)));
-					ModelSpec answered = answeredBy(version.version(), signature(request.getModelSpec()));
-					return new GrpcCalls.Decoded<>(CallInput.withAnyShapes(Tensors.of(inputs), function.signature()),
-							outputs -> {
-								PredictResponse.Builder reply = PredictResponse.newBuilder().setModelSpec(answered);
-								wanted.forEach(name -> reply.putOutputs(name,
-										ServingTensors.write(TensorLimits.rectangular(name, outputs.get(name)))));
-								return reply.build();
-							});
-				}));
+	BindableService bind(ServiceBuilder service) {
+		return service.unary(PredictionServiceGrpc.getPredictMethod(), this::predict)
+			.unary(PredictionServiceGrpc.getClassifyMethod(),
+					request -> runOne(request.getModelSpec(), CLASSIFY, request.getInput())
+						.map(result -> ClassificationResponse.newBuilder()
+							.setModelSpec(result.getModelSpec())
+							.setResult(result.getClassificationResult())
+							.build()))
+			.unary(PredictionServiceGrpc.getRegressMethod(),
+					request -> runOne(request.getModelSpec(), REGRESS, request.getInput())
+						.map(result -> RegressionResponse.newBuilder()
+							.setModelSpec(result.getModelSpec())
+							.setResult(result.getRegressionResult())
+							.build()))
+			.unary(PredictionServiceGrpc.getMultiInferenceMethod(),
+					request -> runAll(request.getTasksList(), request.getInput()).collectList()
+						.map(results -> MultiInferenceResponse.newBuilder().addAllResults(results).build()))
+			.unary(PredictionServiceGrpc.getGetModelMetadataMethod(), request -> Mono.just(metadata(request)))
+			.build(PredictionServiceGrpc.getServiceDescriptor());
 	}
 
-	@Override
-	public void classify(ClassificationRequest request, StreamObserver<ClassificationResponse> observer) {
-		GrpcCalls.reply(observer,
-				() -> runOne(request.getModelSpec(), CLASSIFY, request.getInput())
-					.map(result -> ClassificationResponse.newBuilder()
-						.setModelSpec(result.getModelSpec())
-						.setResult(result.getClassificationResult())
-						.build()));
+	private Mono<PredictResponse> predict(PredictRequest request) {
+		String signature = signature(request.getModelSpec());
+		CallTarget target = path(request.getModelSpec()).target(this.context.catalog(), signature);
+		return new GrpcCalls(this.context, CallOptions.single()).call(target, request, (version, limits) -> {
+			ServedFunction function = predictFunction(version);
+			List<String> wanted = wantedOutputs(request.getOutputFilterList(), function.signature());
+			Map<String, Tensor> inputs = new TreeMap<>();
+			request.getInputsMap().forEach((name, proto) -> inputs.put(name, ServingTensors.read(name, proto, limits)));
+			ModelSpec answered = answeredBy(version.version(), signature);
+			return new Decoded<>(CallInput.withAnyShapes(Tensors.of(inputs), function.signature()), outputs -> {
+				PredictResponse.Builder reply = PredictResponse.newBuilder().setModelSpec(answered);
+				wanted.forEach(name -> reply.putOutputs(name,
+						ServingTensors.write(TensorLimits.rectangular(name, outputs.get(name)))));
+				return reply.build();
+			});
+		});
 	}
 
-	@Override
-	public void regress(RegressionRequest request, StreamObserver<RegressionResponse> observer) {
-		GrpcCalls.reply(observer,
-				() -> runOne(request.getModelSpec(), REGRESS, request.getInput())
-					.map(result -> RegressionResponse.newBuilder()
-						.setModelSpec(result.getModelSpec())
-						.setResult(result.getRegressionResult())
-						.build()));
-	}
-
-	@Override
-	public void multiInference(MultiInferenceRequest request, StreamObserver<MultiInferenceResponse> observer) {
-		GrpcCalls.reply(observer, () -> runAll(request.getTasksList(), request.getInput()).collectList()
-			.map(results -> MultiInferenceResponse.newBuilder().addAllResults(results).build()));
-	}
-
-	@Override
-	public void getModelMetadata(GetModelMetadataRequest request, StreamObserver<GetModelMetadataResponse> observer) {
-		GrpcCalls.reply(observer, () -> {
-			if (!Set.copyOf(request.getMetadataFieldList()).equals(Set.of(SIGNATURES))) {
-				throw new InvalidInputException(
-						"The request must ask for the metadata field " + SIGNATURES + ", and for no other.", "");
-			}
-			return Mono.just(path(request.getModelSpec()).lease(this.catalog)
-				.use(version -> GetModelMetadataResponse.newBuilder()
-					.setModelSpec(answeredBy(version, ""))
-					.putMetadata(SIGNATURES,
-							Any.pack(SignatureDefMap.newBuilder()
-								.putAllSignatureDef(new TfServingModels(this.calls.context).signatures(version))
-								.build()))
-					.build()));
+	private GetModelMetadataResponse metadata(GetModelMetadataRequest request) {
+		if (!Set.copyOf(request.getMetadataFieldList()).equals(Set.of(SIGNATURES))) {
+			throw new InvalidInputException(
+					"The request must ask for the metadata field " + SIGNATURES + ", and for no other.", "");
+		}
+		return path(request.getModelSpec()).lease(this.context.catalog()).use(version -> {
+			SignatureDefMap signatures = SignatureDefMap.newBuilder()
+				.putAllSignatureDef(new TfServingModels(this.context).signatures(version))
+				.build();
+			return GetModelMetadataResponse.newBuilder()
+				.setModelSpec(answeredBy(version, ""))
+				.putMetadata(SIGNATURES, Any.pack(signatures))
+				.build();
 		});
 	}
 
@@ -155,13 +140,12 @@ final class PredictionService implements PredictionServiceGrpc.AsyncService {
 			throw new InvalidInputException("The tasks must name one model, and each a signature of its own.",
 					"Send at least one task.");
 		}
-		CallOptions options = this.calls.options(CallOptions.single());
-		return Flux.using(() -> path(tasks.get(0).getModelSpec()).lease(this.catalog),
-				held -> Flux.fromIterable(tasks).concatMap(task -> run(held.get(), task, input, options)),
-				Lease::close);
+		GrpcCalls calls = new GrpcCalls(this.context, CallOptions.single());
+		return Flux.using(() -> path(tasks.get(0).getModelSpec()).lease(this.context.catalog()),
+				held -> Flux.fromIterable(tasks).concatMap(task -> run(held.get(), task, input, calls)), Lease::close);
 	}
 
-	private Mono<InferenceResult> run(ModelVersion version, InferenceTask task, Input input, CallOptions options) {
+	private Mono<InferenceResult> run(ModelVersion version, InferenceTask task, Input input, GrpcCalls calls) {
 		boolean classifies = task.getMethodName().equals(CLASSIFY);
 		if (!classifies && !task.getMethodName().equals(REGRESS)) {
 			throw new TfException(StatusCode.UNIMPLEMENTED,
@@ -169,17 +153,15 @@ final class PredictionService implements PredictionServiceGrpc.AsyncService {
 					"Use " + CLASSIFY + " or " + REGRESS + ".");
 		}
 		String name = signature(task.getModelSpec());
-		return this.calls.call(CallTarget.of(ModelPath.asBadRequest(() -> version.function(name))), options, input,
-				(leased, limits) -> {
-					FunctionSignature signature = leased.function().signature();
-					ExamplesJson.check(name, signature, classifies);
-					Tensor examples = ServingTensors.examples(input, limits);
-					return new GrpcCalls.Decoded<>(
-							CallInput.withAnyShapes(Tensors.of(ExamplesJson.INPUT, examples), signature),
-							outputs -> result(outputs, examples.size(), classifies)
-								.setModelSpec(answeredBy(version, name))
-								.build());
-				});
+		CallTarget target = CallTarget.of(ClientErrors.asBadRequest(() -> version.function(name)));
+		return calls.call(target, input, (leased, limits) -> {
+			FunctionSignature signature = leased.function().signature();
+			ExamplesJson.check(name, signature, classifies);
+			Tensor examples = ServingTensors.examples(input, limits);
+			return new Decoded<>(CallInput.withAnyShapes(Tensors.of(ExamplesJson.INPUT, examples), signature),
+					outputs -> result(outputs, examples.size(), classifies).setModelSpec(answeredBy(version, name))
+						.build());
+		});
 	}
 
 	private static InferenceResult.Builder result(Tensors outputs, int examples, boolean classifies) {
@@ -198,11 +180,9 @@ final class PredictionService implements PredictionServiceGrpc.AsyncService {
 		return result;
 	}
 
-	private CallTarget target(ModelSpec spec) {
-		return path(spec).target(this.catalog, signature(spec));
-	}
-
-	/** Only for Predict is an unknown signature a failed precondition. */
+	/**
+	 * TF Serving calls an unknown signature a failed precondition, but only in Predict.
+	 */
 	private static ServedFunction predictFunction(LeasedVersion version) {
 		try {
 			return version.function();

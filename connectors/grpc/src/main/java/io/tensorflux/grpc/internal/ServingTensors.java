@@ -31,8 +31,8 @@ final class ServingTensors {
 	}
 
 	/**
-	 * As upstream, a typed list that is too short repeats its last value, but only up to
-	 * the size of the largest message.
+	 * As in TF Serving, a typed list that is too short repeats its last value, but only
+	 * up to the size of the largest message.
 	 */
 	static Tensor read(String name, TensorProto proto, TensorLimits limits) {
 		DType type = DType.find(proto.getDtype()).orElse(null);
@@ -51,13 +51,12 @@ final class ServingTensors {
 		double filled = Math.max(0, count - given)
 				* (STRING_OVERHEAD + ((given > 0) ? proto.getStringVal(given - 1).size() : 0));
 		limits.reserve("The input '" + spec.name() + "'", (type == DType.STRING) ? filled : count * type.byteSize());
-		limits.allocating()
-			.accept(proto.getStringValList().stream().mapToLong(text -> STRING_OVERHEAD + (long) text.size()).sum());
+		limits.memory()
+			.charge(proto.getStringValList().stream().mapToLong(text -> STRING_OVERHEAD + (long) text.size()).sum());
 		if (packed == 0 && type.isInteger() && type.byteSize() < Integer.BYTES) {
-			// Narrow integers travel as 32 bits, of which TensorFlow would drop the upper
-			// ones.
+			// Narrow integers travel as 32 bits, and TensorFlow would drop the excess.
 			try {
-				proto.getIntValList().forEach(ElementBuffer.of(type, Missing.REFUSED, limits.allocating())::add);
+				proto.getIntValList().forEach(ElementBuffer.of(type, Missing.REFUSED, limits.memory()::charge)::add);
 			}
 			catch (InvalidInputException unfit) {
 				throw misfit(spec, unfit);
@@ -71,7 +70,7 @@ final class ServingTensors {
 				reason.fix());
 	}
 
-	/** Writes typed lists, as upstream does, since its clients read those directly. */
+	/** Writes typed lists, as TF Serving does, since its clients read those directly. */
 	static TensorProto write(Tensor tensor) {
 		if (tensor.type() == DType.STRING) {
 			return TensorProtos.toProto(tensor);
@@ -112,7 +111,7 @@ final class ServingTensors {
 		}
 		ByteString context = input.getExampleListWithContext().getContext().toByteString();
 		limits.reserve("The context, repeated for each example,", (double) context.size() * examples.size());
-		limits.allocating().accept(input.getSerializedSize() + (long) STRING_OVERHEAD * examples.size());
+		limits.memory().charge(input.getSerializedSize() + (long) STRING_OVERHEAD * examples.size());
 		return Tensor.ofByteStrings(examples.stream()
 			.map(example -> context.concat(example.toByteString()).toByteArray())
 			.toArray(byte[][]::new));

@@ -1,47 +1,42 @@
 package io.tensorflux.grpc.internal;
 
 import java.util.Arrays;
-import java.util.function.LongConsumer;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.codecs.internal.BinaryTensors;
-import io.tensorflux.web.internal.RefusedException;
-import io.tensorflux.web.internal.WebOptions;
+import io.tensorflux.protocol.internal.RequestMemory;
 
 /**
- * Checks what a tensor's shape claims, before anything is allocated on its word.
+ * Checks the shape that a request declares, before any memory is allocated for it.
  *
- * @param options the limits
- * @param allocating charges the request for memory, or throws
+ * @param maxRank the most dimensions that a tensor may have
+ * @param memory what the request is charged to
  */
-record TensorLimits(WebOptions options, LongConsumer allocating) {
+record TensorLimits(int maxRank, RequestMemory memory) {
 
 	/**
 	 * Returns how many elements a shape has. It is a double, since a shape may overflow
 	 * anything else.
 	 */
 	double count(TensorSpec spec, long[] dims) {
-		if (dims.length > this.options.json().maxRank()) {
-			throw BinaryTensors.mistake(spec,
-					"has more than " + this.options.json().maxRank() + " dimensions, which is the limit");
+		if (dims.length > this.maxRank) {
+			throw BinaryTensors.mistake(spec, "has more than " + this.maxRank + " dimensions, which is the limit");
 		}
 		if (Arrays.stream(dims).anyMatch(dim -> dim < 0)) {
 			throw BinaryTensors.mistake(spec, "has a negative length in its shape " + Arrays.toString(dims));
 		}
-		return BinaryTensors.count(dims, this.allocating);
+		return BinaryTensors.count(dims, this.memory::charge);
 	}
 
 	/**
-	 * Charges for a tensor that a short message makes, which may be no larger than a
-	 * message.
+	 * Charges for a tensor that is filled by repeating values. It may be no larger than a
+	 * message could be.
 	 */
 	void reserve(String what, double bytes) {
-		if (bytes > this.options.maxBodySize()) {
-			throw RefusedException.tooLarge(what, this.options.maxBodySize());
-		}
-		this.allocating.accept((long) bytes);
+		this.memory.requireBodySize(what, (long) bytes);
+		this.memory.charge((long) bytes);
 	}
 
 	static Tensor rectangular(String name, Tensor output) {

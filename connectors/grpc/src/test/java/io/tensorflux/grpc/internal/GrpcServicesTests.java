@@ -74,16 +74,15 @@ import io.tensorflux.grpc.internal.serving.PredictionServiceGrpc;
 import io.tensorflux.grpc.internal.serving.RegressionRequest;
 import io.tensorflux.grpc.internal.serving.ReloadConfigRequest;
 import io.tensorflux.grpc.internal.serving.SignatureDefMap;
+import io.tensorflux.grpc.spi.GrpcServices;
+import io.tensorflux.protocol.spi.ProtocolOptions;
+import io.tensorflux.protocol.spi.ServedModels;
 import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.repository.spi.RepositoryOptions;
-import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.support.Shapes;
 import io.tensorflux.support.TensorProtos;
-import io.tensorflux.web.internal.MemoryBudget;
-import io.tensorflux.web.internal.ProtocolContext;
-import io.tensorflux.web.internal.WebOptions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -95,13 +94,13 @@ class GrpcServicesTests {
 
 	private static final TfContext CONTEXT = TfContext.create();
 
-	private static final MemoryBudget BUDGET = new MemoryBudget(64 << 20);
-
 	private static final Tensor ROW = Tensor.of(new float[] { 1, 3, 2 }, 1, 3);
 
 	private static final List<String> INTEGERS = List.of("int8", "uint8", "uint64");
 
 	private static ManagedRepository repository;
+
+	private static ServedModels models;
 
 	private static Server server;
 
@@ -128,10 +127,10 @@ class GrpcServicesTests {
 								CONTEXT.define("classify")
 									.input("inputs", DType.STRING, -1)
 									.body((tf, in) -> Map.of("scores", feature.apply(tf, in))))));
-		GrpcServices services = new GrpcServices(new ProtocolContext(
-				new ModelCatalog(repository, name -> !name.equals("echo_bool"), List::of), Invoker.of(CONTEXT),
-				new WebOptions("", false, 1 << 20, 1 << 20, 64 << 20, 2, Duration.ZERO, JsonLimits.DEFAULTS), BUDGET,
-				() -> true), false);
+		models = ServedModels.of(CONTEXT, new ModelCatalog(repository, name -> !name.equals("echo_bool"), List::of),
+				new ProtocolOptions("", false, 1 << 20, 1 << 20, 64 << 20, 2, Duration.ZERO, JsonLimits.DEFAULTS),
+				() -> true);
+		GrpcServices services = GrpcServices.of(models, false);
 		server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
 			.addService(services.prediction())
 			.addService(services.models(null))
@@ -143,7 +142,7 @@ class GrpcServicesTests {
 
 	@AfterEach
 	void noMemoryStaysCharged() {
-		await().until(() -> BUDGET.used() == 0);
+		await().until(() -> models.bytesInFlight() == 0);
 	}
 
 	@AfterAll
@@ -283,7 +282,7 @@ class GrpcServicesTests {
 			assertFails(Status.Code.DEADLINE_EXCEEDED,
 					() -> predictions().withDeadlineAfter(60, TimeUnit.MILLISECONDS).predict(endless));
 			Future<?> left = PredictionServiceGrpc.newFutureStub(channel).predict(endless);
-			await().until(() -> BUDGET.used() > 0);
+			await().until(() -> models.bytesInFlight() > 0);
 			left.cancel(true);
 		}
 		assertThat(predictions().withDeadlineAfter(20, TimeUnit.SECONDS)

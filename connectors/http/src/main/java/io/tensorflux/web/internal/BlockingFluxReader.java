@@ -15,7 +15,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Signal;
 
 /**
- * Hands the blocks of a Flux to a thread that may block, with a bounded number waiting.
+ * Hands the blocks of a Flux to a thread that may block. It requests only a few ahead.
  */
 final class BlockingFluxReader extends InputStream {
 

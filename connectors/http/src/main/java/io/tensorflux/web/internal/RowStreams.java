@@ -1,24 +1,28 @@
 package io.tensorflux.web.internal;
 
 import java.io.IOException;
-import java.util.Map;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
+import java.util.function.Function;
 
-import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.SynchronousSink;
-
-import org.springframework.http.HttpHeaders;
+import tools.jackson.databind.node.ObjectNode;
 
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.JsonLines;
 import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.codecs.spi.PredictJson;
+import io.tensorflux.protocol.internal.ClientErrors;
+import io.tensorflux.protocol.internal.ModelPath;
+import io.tensorflux.protocol.internal.ProtocolContext;
+import io.tensorflux.protocol.internal.RequestMemory;
 import io.tensorflux.reactive.internal.ReactiveCalls;
 import io.tensorflux.reactive.internal.StreamCodec;
 import io.tensorflux.serving.spi.CallOptions;
@@ -26,7 +30,11 @@ import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.serving.spi.failure.FailureKind;
+import io.tensorflux.serving.spi.failure.RefusedException;
 import io.tensorflux.spi.InputSpecs;
+
+import static io.tensorflux.protocol.internal.JsonTrees.object;
 
 /**
  * Answers newline-delimited rows as they come. Each stream reads on a thread of its own,
@@ -38,78 +46,73 @@ final class RowStreams {
 
 	private final ModelCatalog catalog;
 
-	private final WebOptions options;
-
 	private final Semaphore places;
 
-	RowStreams(ModelCatalog catalog, WebOptions options) {
-		this.catalog = catalog;
-
-		this.options = options;
-		this.places = new Semaphore(options.maxStreams());
+	RowStreams(ProtocolContext context) {
+		this.catalog = context.catalog();
+		this.places = new Semaphore(context.options().maxStreams());
 	}
 
-	Reply open(Exchange exchange, ModelPath target) {
-		String encoding = exchange.header(HttpHeaders.CONTENT_ENCODING);
-		Encodings.Inflating inflating = Encodings.inflating(encoding);
-		String signature = exchange.parameter("signature_name")
+	HttpReply open(HttpCall call, ModelPath model) {
+		String encoding = ContentEncodings.of(call);
+		String signature = call.parameter("signature_name")
 			.filter(name -> !name.isEmpty())
 			.orElse(ModelVersion.DEFAULT_SIGNATURE);
-		Missing missing = exchange.missing();
-		CallTarget called = target.target(this.catalog, signature);
-		// An unknown version or signature must be told by the status, before the reply
-		// begins.
-		target.lease(this.catalog).use(version -> ModelPath.asBadRequest(() -> version.function(signature)));
+		Missing missing = call.missing();
+		CallTarget target = model.target(this.catalog, signature);
+		// Once the reply has begun, its status can no longer report an unknown signature.
+		model.lease(this.catalog).use(version -> ClientErrors.asBadRequest(() -> version.function(signature)));
 		if (!this.places.tryAcquire()) {
-			throw new RefusedException(503, this.options.maxStreams() + " streams are open, which is the limit.",
+			throw new RefusedException(FailureKind.BUSY,
+					call.options.maxStreams() + " streams are open, which is the limit.",
 					"Try again later, or raise tensorflux.web.max-streams.");
 		}
-		exchange.onClose(this.places::release);
-		exchange.account.markAsStream();
-		Flux<LineReader.Line> lines = Flux.<LineReader.Line, LineReader>generate(
-				() -> new LineReader(inflating.open(exchange.stream()), this.options, exchange.account),
-				RowStreams::next)
-			.onErrorMap(IOException.class, failure -> Encodings.damaged(encoding, failure))
+		call.onClose(this.places::release);
+		call.memory.markAsStream();
+		Flux<Row> rows = Flux
+			.<Row, JsonLines>generate(
+					() -> JsonLines.of(ContentEncodings.inflating(encoding, call.stream()), call.options.json(),
+							call.options.maxBodySize(), () -> call.memory.tooLarge("The line")),
+					(lines, sink) -> next(lines, call.memory, sink))
+			.onErrorMap(IOException.class, failure -> ContentEncodings.damaged(encoding, failure))
 			.subscribeOn(ReactiveCalls.STREAM_THREADS);
-		return Reply.lines(ReactiveCalls
-			.stream(lines, called, CallOptions.streamed().withDeadlineAtMost(this.options.timeout()),
-					function -> codec(function, missing, exchange.account))
-			.onErrorResume(
-					failure -> Mono.just(line(exchange.account, null, Map.of("error", Failures.message(failure)))))
-			.flatMapIterable(answer -> answer.list, ANSWERS_AHEAD)
-			.doOnNext(block -> exchange.account.adjust(-block.length)));
+		return HttpReply.ofLines(ReactiveCalls
+			.stream(rows, target, CallOptions.streamed().withDeadlineAtMost(call.options.timeout()),
+					function -> codec(function, missing, call.memory))
+			.onErrorResume(failure -> Mono.just(errorLine(object(), failure, call.memory)))
+			.flatMapIterable(Function.identity(), ANSWERS_AHEAD)
+			.doOnNext(block -> call.memory.adjust(-block.length)));
 	}
 
-	private static LineReader next(LineReader reader, SynchronousSink<LineReader.Line> sink) {
+	private static JsonLines next(JsonLines lines, RequestMemory stream, SynchronousSink<Row> sink) {
 		try {
-			Optional.ofNullable(reader.next()).ifPresentOrElse(sink::next, sink::complete);
+			// Memory may become short while the client is silent, so wait for input
+			// first.
+			lines.awaitInput();
+			RequestMemory memory = stream.awaitRoomForLine();
+			JsonLines.Line line = lines.next(memory::chargeWaiting);
+			Optional.ofNullable(line).ifPresentOrElse(read -> sink.next(new Row(read, memory)), sink::complete);
 		}
 		catch (IOException | InterruptedException | RuntimeException failure) {
 			sink.error(failure);
 		}
-		return reader;
+		return lines;
 	}
 
-	private StreamCodec<LineReader.Line, Blocks> codec(ServedFunction function, Missing missing,
-			MemoryBudget.Account account) {
+	private static StreamCodec<Row, List<byte[]>> codec(ServedFunction function, Missing missing,
+			RequestMemory stream) {
 		FunctionSignature signature = function.signature();
 		InputSpecs inputs = function.inputSpecs();
-		long version = function.id().version();
-		return new StreamCodec<>(line -> RefusedException
-			.ifOutOfMemory(() -> CallInput.withAnyShapes(line.json().withMissing(missing).readRow(inputs), signature))
-			.withOutputCheck(line.answerMemory), (line, output) -> {
-				try {
-					Tensors outputs = RefusedException.ifOutOfMemory(() -> Failures.answerOf(output, signature));
-					return RefusedException
-						.ifOutOfMemory(() -> line(account, this.options, JsonBody.object("line", line.number, "version",
-								version, "prediction", (JsonBody.Part) json -> PredictJson.writeRow(json, outputs))));
+		return new StreamCodec<>(row -> ClientErrors
+			.ifOutOfMemory(
+					() -> CallInput.withAnyShapes(row.line.json().withMissing(missing).readRow(inputs), signature))
+			.withOutputCheck(row.memory), (row, output) -> {
+				try (row.memory) {
+					return ClientErrors.ifOutOfMemory(() -> answerLine(row.line.number(), function.id().version(),
+							ClientErrors.answerOf(output, signature), stream));
 				}
 				catch (TfException failure) {
-					return line(account, null,
-							JsonBody.object("line", line.number, "error", Failures.message(failure)));
-				}
-				finally {
-					line.release();
+					return errorLine(object("line", row.line.number()), failure, stream);
 				}
 			});
 	}
@@ -117,13 +120,25 @@ final class RowStreams {
 	/**
 	 * A line that is ready is charged without a check, since waiting would free nothing.
 	 */
-	private static Blocks line(MemoryBudget.Account account, @Nullable WebOptions limits, Map<String, ?> object) {
-		Blocks line = Blocks.uncharged(limits).json(json -> {
-			JsonBody.writeTree(json, object);
-			json.writeRaw('\n');
+	private static List<byte[]> answerLine(long number, long version, Tensors outputs, RequestMemory stream) {
+		ReplyBuffer line = new ReplyBuffer(stream, bytes -> {
+		}).json(json -> {
+			json.writeStartObject().writeNumberProperty("line", number).writeNumberProperty("version", version);
+			PredictJson.writeRow(json.writeName("prediction"), outputs);
+			json.writeEndObject().writeRaw('\n');
 		});
-		account.adjust(line.length);
-		return line;
+		stream.adjust(line.length);
+		return line.blocks;
+	}
+
+	private static List<byte[]> errorLine(ObjectNode fields, Throwable failure, RequestMemory stream) {
+		byte[] line = (fields.put("error", ClientErrors.message(failure)) + "\n").getBytes(StandardCharsets.UTF_8);
+		stream.adjust(line.length);
+		return List.of(line);
+	}
+
+	/** A line, with the memory that it holds until its answer is written. */
+	private record Row(JsonLines.Line line, RequestMemory memory) {
 	}
 
 }

@@ -8,25 +8,28 @@ import java.util.regex.Pattern;
 
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.util.JsonFormat;
-import org.tensorflow.proto.SignatureDef;
 import reactor.core.publisher.Mono;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.util.RawValue;
 
-import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.codecs.internal.ExamplesJson;
-import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.PredictJson;
-import io.tensorflux.serving.spi.ModelCatalog;
+import io.tensorflux.protocol.internal.ModelPath;
+import io.tensorflux.protocol.internal.ProtocolContext;
+import io.tensorflux.protocol.internal.ProtocolContext.Decoded;
+import io.tensorflux.protocol.internal.TfServingModels;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.support.ErrorText;
 
-/** TF Serving's REST routes, and beside them our streams. */
+import static io.tensorflux.protocol.internal.JsonTrees.object;
+
+/** TF Serving's REST routes, and our own {@code :stream} beside them. */
 final class TfServingRoutes {
 
 	static final String ROOT = "/v1/models";
 
-	private static final Pattern PATH = Pattern.compile(ROOT + ModelPath.PATTERN
+	private static final Pattern PATH = Pattern.compile(ROOT + HttpCall.MODEL
 			+ "(?:/labels/(?<label>[^/:]+))?(?<verb>:predict|:classify|:regress|:stream|/metadata|)");
 
 	/** Prints as TF Serving does: with the fields' own names, and with their defaults. */
@@ -36,82 +39,73 @@ final class TfServingRoutes {
 		.sortingMapKeys()
 		.omittingInsignificantWhitespace();
 
-	private final ModelCatalog catalog;
-
-	private final TfServingModels models;
+	private final ProtocolContext context;
 
 	private final InferenceHandler inference;
 
 	private final RowStreams streams;
 
-	TfServingRoutes(ProtocolContext context, InferenceHandler inference, RowStreams streams) {
-		this.catalog = context.catalog();
-		this.models = new TfServingModels(context);
+	TfServingRoutes(ProtocolContext context, InferenceHandler inference) {
+		this.context = context;
 		this.inference = inference;
-		this.streams = streams;
+		this.streams = new RowStreams(context);
 	}
 
-	Mono<Reply> handle(Exchange exchange) {
-		Matcher path = PATH.matcher(exchange.path);
-		if (!path.matches() || (path.group("version") != null && path.group("label") != null)
-				|| !exchange.method.equals(path.group("verb").startsWith(":") ? "POST" : "GET")) {
-			throw new InvalidInputException(
-					"Malformed request: " + ErrorText.shorten(exchange.method + " " + exchange.path) + ".",
+	Mono<HttpReply> handle(HttpCall call) {
+		Matcher route = PATH.matcher(call.path);
+		if (!route.matches() || (route.group("version") != null && route.group("label") != null)
+				|| !call.method.equals(route.group("verb").startsWith(":") ? "POST" : "GET")) {
+			throw call.malformed(
 					"Name a model as /v1/models/NAME[/versions/NUMBER | /labels/LABEL]. Then GET that or its /metadata, or POST to its :predict, :classify, :regress or :stream.");
 		}
-		ModelPath target = ModelPath.of(path, path.group("label"));
-		exchange.matched(ROOT + target.pattern() + path.group("verb"));
-		return switch (path.group("verb")) {
-			case ":predict" -> this.inference.answer(exchange, target,
-					(body, version, functions) -> predict(exchange, body, functions));
-			case ":classify", ":regress" -> this.inference.answer(exchange, target, (body, version,
-					functions) -> examples(exchange, body, functions, path.group("verb").equals(":classify")));
-			case ":stream" -> Mono.just(this.streams.open(exchange, target));
-			case "/metadata" -> Mono.just(target.lease(this.catalog).use(this::metadata));
-			default -> Mono.just(Reply.of(this.models.status(target)));
+		ModelPath model = call.matchedModel(ROOT, route, route.group("label"));
+		String verb = route.group("verb");
+		return switch (verb) {
+			case ":predict" ->
+				this.inference.answer(call, model, (body, version, functions) -> predict(call, body, functions));
+			case ":classify", ":regress" -> this.inference.answer(call, model,
+					(body, version, functions) -> examples(call, body, functions, verb.equals(":classify")));
+			case ":stream" -> Mono.just(this.streams.open(call, model));
+			case "/metadata" -> Mono.just(HttpReply.ofTree(model.lease(this.context.catalog()).use(this::metadata)));
+			default -> Mono.just(HttpReply.ofTree(new TfServingModels(this.context).status(model)));
 		};
 	}
 
-	private static InferenceHandler.Decoded predict(Exchange exchange, Bytes body,
+	private static Decoded<HttpReply> predict(HttpCall call, RequestBuffer body,
 			Function<String, ServedFunction> functions) {
 		PredictJson.Request request = body.json()
-			.withMissing(exchange.missing())
+			.withMissing(call.missing())
 			.readPredict(name -> functions.apply(name).inputSpecs());
 		ServedFunction function = functions.apply(request.signature());
-		return new InferenceHandler.Decoded(CallInput.withAnyShapes(request.inputs(), function.signature()),
-				outputs -> Reply
-					.of(exchange.newReplyBuffer().json(json -> PredictJson.write(json, outputs, request.byRows()))));
+		return new Decoded<>(CallInput.withAnyShapes(request.inputs(), function.signature()), outputs -> HttpReply
+			.of(call.newReplyBuffer().json(json -> PredictJson.write(json, outputs, request.byRows()))));
 	}
 
-	private static InferenceHandler.Decoded examples(Exchange exchange, Bytes body,
+	private static Decoded<HttpReply> examples(HttpCall call, RequestBuffer body,
 			Function<String, ServedFunction> functions, boolean classify) {
-		PredictJson.Request request = body.json().withMissing(exchange.missing()).readExamples();
+		PredictJson.Request request = body.json().withMissing(call.missing()).readExamples();
 		ServedFunction function = functions.apply(request.signature());
 		ExamplesJson.check(request.signature(), function.signature(), classify);
 		int count = request.inputs().single().size();
-		return new InferenceHandler.Decoded(CallInput.withAnyShapes(request.inputs(), function.signature()),
-				outputs -> Reply.of(exchange.newReplyBuffer()
+		return new Decoded<>(CallInput.withAnyShapes(request.inputs(), function.signature()),
+				outputs -> HttpReply.of(call.newReplyBuffer()
 					.json(classify ? json -> ExamplesJson.writeClassification(json, outputs, count)
 							: json -> ExamplesJson.writeRegression(json, outputs, count))));
 	}
 
-	private Reply metadata(ModelVersion version) {
-		Map<String, Object> signatures = new TreeMap<>();
-		this.models.signatures(version).forEach((name, signature) -> signatures.put(name, json(signature)));
-		return Reply.of(JsonBody.object("model_spec",
-				JsonBody.object("name", version.name(), "signature_name", "", "version",
-						Long.toString(version.version())),
-				"metadata", Map.of("signature_def", Map.of("signature_def", signatures))));
-	}
-
-	private static JsonBody.Part json(SignatureDef signature) {
-		try {
-			String text = PROTO_JSON.print(signature);
-			return json -> json.writeRawValue(text);
-		}
-		catch (InvalidProtocolBufferException unprintable) {
-			throw new IllegalStateException(unprintable);
-		}
+	private ObjectNode metadata(ModelVersion version) {
+		Map<String, RawValue> signatures = new TreeMap<>();
+		new TfServingModels(this.context).signatures(version).forEach((name, signature) -> {
+			try {
+				signatures.put(name, new RawValue(PROTO_JSON.print(signature)));
+			}
+			catch (InvalidProtocolBufferException unprintable) {
+				throw new IllegalStateException(unprintable);
+			}
+		});
+		return object("model_spec",
+				object("name", version.name(), "signature_name", "", "version", Long.toString(version.version())),
+				"metadata", object("signature_def", object("signature_def", signatures)));
 	}
 
 }

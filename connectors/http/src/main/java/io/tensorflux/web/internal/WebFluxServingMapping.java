@@ -17,7 +17,6 @@ import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.http.server.reactive.observation.ServerRequestObservationContext;
-import org.springframework.util.ClassUtils;
 import org.springframework.web.cors.CorsConfiguration;
 import org.springframework.web.reactive.config.CorsRegistry;
 import org.springframework.web.reactive.config.WebFluxConfigurer;
@@ -25,21 +24,23 @@ import org.springframework.web.reactive.handler.AbstractHandlerMapping;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebHandler;
 
-import io.tensorflux.spi.Timers;
+import io.tensorflux.protocol.internal.ProtocolContext;
+import io.tensorflux.protocol.spi.ServedModels;
+import io.tensorflux.web.spi.WebFluxRoutes;
 
-/** Puts the protocol on WebFlux, behind the application's own routes. */
-public final class WebFluxServingMapping extends AbstractHandlerMapping {
+/** Puts the protocols on WebFlux, behind the application's own routes. */
+public final class WebFluxServingMapping extends AbstractHandlerMapping implements WebFluxRoutes {
 
-	private final ServingProtocol protocol;
+	private final ProtocolRouter router;
+
+	private final Scheduler timer;
 
 	private final Mono<WebHandler> handler = Mono.just(this::handle);
 
-	/**
-	 * Makes a mapping that is asked after annotated controllers and router functions, and
-	 * that has the application's CORS settings as they do.
-	 */
-	public WebFluxServingMapping(ServingProtocol protocol, List<WebFluxConfigurer> configurers) {
-		this.protocol = protocol;
+	public WebFluxServingMapping(ServedModels models, List<WebFluxConfigurer> configurers) {
+		this.router = new ProtocolRouter(models);
+		this.timer = Schedulers.fromExecutorService(this.router.context.threads().timer());
+		// Annotated controllers and router functions come before this order.
 		setOrder(1);
 		CorsSettings cors = new CorsSettings();
 		configurers.forEach(configurer -> configurer.addCorsMappings(cors));
@@ -48,7 +49,7 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping {
 
 	@Override
 	protected Mono<?> getHandlerInternal(ServerWebExchange exchange) {
-		String pattern = this.protocol.claim(exchange.getRequest().getPath());
+		String pattern = this.router.claim(exchange.getRequest().getPath());
 		if (pattern == null) {
 			return Mono.empty();
 		}
@@ -62,24 +63,24 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping {
 	}
 
 	private Mono<Void> handle(ServerWebExchange web) {
-		return Mono.using(() -> new ReactiveExchange(this.protocol, web),
-				exchange -> this.protocol.handle(exchange).flatMap(reply -> write(reply, web.getResponse())));
+		return Mono.using(() -> new ReactiveCall(this.router.context, web),
+				call -> this.router.handle(call).flatMap(reply -> write(reply, web.getResponse())));
 	}
 
-	private static Mono<Void> write(Reply reply, ServerHttpResponse response) {
-		response.setRawStatusCode(reply.status);
-		reply.headers.forEach(response.getHeaders()::set);
+	private static Mono<Void> write(HttpReply reply, ServerHttpResponse response) {
+		response.setRawStatusCode(reply.status());
+		reply.headers().forEach(response.getHeaders()::set);
 		Function<byte[], DataBuffer> wrap = response.bufferFactory()::wrap;
-		if (reply.stream != null) {
-			return response.writeWith(reply.stream.map(wrap));
+		if (reply.stream() != null) {
+			return response.writeWith(reply.stream().map(wrap));
 		}
-		response.getHeaders().setContentLength(reply.body.length);
-		List<byte[]> blocks = reply.body.list;
+		response.getHeaders().setContentLength(reply.length());
+		List<byte[]> blocks = reply.blocks();
 		return response.writeWith(
 				(blocks.size() == 1) ? Mono.just(wrap.apply(blocks.get(0))) : Flux.fromIterable(blocks).map(wrap));
 	}
 
-	/** Makes what the configurers have registered readable. */
+	/** Spring's registry keeps its settings protected, so a subclass reads them. */
 	private static final class CorsSettings extends CorsRegistry {
 
 		@Override
@@ -89,21 +90,16 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping {
 
 	}
 
-	private static final class ReactiveExchange extends Exchange {
-
-		private static final boolean NETTY = ClassUtils.isPresent("reactor.netty.Connection",
-				ReactiveExchange.class.getClassLoader());
+	private final class ReactiveCall extends HttpCall {
 
 		private static final int BUFFERS_AHEAD = 4;
-
-		private static final Scheduler TIMERS = Schedulers.fromExecutorService(Timers.EXECUTOR);
 
 		private final ServerHttpRequest request;
 
 		private final ServerWebExchange web;
 
-		ReactiveExchange(ServingProtocol protocol, ServerWebExchange web) {
-			super(protocol, web.getRequest().getMethod().name(), web.getRequest().getPath(),
+		ReactiveCall(ProtocolContext context, ServerWebExchange web) {
+			super(context, web.getRequest().getMethod().name(), web.getRequest().getPath(),
 					web.getRequest().getURI().getRawQuery());
 			this.web = web;
 			this.request = web.getRequest();
@@ -125,8 +121,8 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping {
 		}
 
 		@Override
-		Mono<Bytes> read(Bytes body, Duration timeout) {
-			Mono<Bytes> whole = this.request.getBody().reduce(body, (bytes, buffer) -> {
+		Mono<RequestBuffer> read(RequestBuffer body, Duration timeout) {
+			Mono<RequestBuffer> whole = this.request.getBody().reduce(body, (bytes, buffer) -> {
 				try {
 					int count = buffer.readableByteCount();
 					int offset = bytes.extend(count).position();
@@ -138,27 +134,19 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping {
 				}
 			});
 			// Without the defer, Reactor would make the exception for every request.
-			return timeout.isZero() ? whole
-					: whole.timeout(timeout,
-							Mono.<Bytes>defer(() -> Mono.error(late(timeout))).subscribeOn(Schedulers.boundedElastic()),
-							TIMERS);
-		}
-
-		@Override
-		void expectReply() {
-			if (NETTY) {
-				AwakeLoop.keep(this.request, this);
-			}
+			return timeout.isZero() ? whole : whole.timeout(timeout,
+					Mono.<RequestBuffer>defer(() -> Mono.error(late(timeout))).subscribeOn(Schedulers.boundedElastic()),
+					WebFluxServingMapping.this.timer);
 		}
 
 		@Override
 		InputStream stream() {
-			InputStream in = new BlockingFluxReader(this.request.getBody().map(buffer -> {
+			BlockingFluxReader in = new BlockingFluxReader(this.request.getBody().map(buffer -> {
 				byte[] bytes = new byte[buffer.readableByteCount()];
 				DataBufferUtils.release(buffer.read(bytes));
 				return bytes;
 			}), BUFFERS_AHEAD);
-			onClose(in);
+			onClose(in::close);
 			return in;
 		}
 

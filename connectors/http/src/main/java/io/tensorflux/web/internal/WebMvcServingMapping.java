@@ -27,27 +27,27 @@ import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 import org.springframework.web.servlet.handler.AbstractHandlerMapping;
 import org.springframework.web.util.ServletRequestPathUtils;
 
+import io.tensorflux.protocol.internal.ProtocolContext;
+import io.tensorflux.protocol.spi.ServedModels;
 import io.tensorflux.reactive.internal.ReactiveCalls;
+import io.tensorflux.web.spi.WebMvcRoutes;
 
-/** Puts the protocol on Spring MVC, behind the application's own routes. */
-public final class WebMvcServingMapping extends AbstractHandlerMapping {
+/** Puts the protocols on Spring MVC, behind the application's own routes. */
+public final class WebMvcServingMapping extends AbstractHandlerMapping implements WebMvcRoutes {
 
 	private static final int BLOCKS_AHEAD = 128;
 
-	private final ServingProtocol protocol;
+	private final ProtocolRouter router;
 
 	private final Supplier<ObservationRegistry> observations;
 
 	private final HttpRequestHandler handler = this::handle;
 
-	/**
-	 * Makes a mapping that is asked after annotated controllers and router functions, and
-	 * that has the application's CORS settings as they do.
-	 */
-	public WebMvcServingMapping(ServingProtocol protocol, Supplier<ObservationRegistry> observations,
+	public WebMvcServingMapping(ServedModels models, Supplier<ObservationRegistry> observations,
 			List<WebMvcConfigurer> configurers) {
 		this.observations = observations;
-		this.protocol = protocol;
+		this.router = new ProtocolRouter(models);
+		// Annotated controllers and router functions come before this order.
 		setOrder(1);
 		CorsSettings cors = new CorsSettings();
 		configurers.forEach(configurer -> configurer.addCorsMappings(cors));
@@ -56,7 +56,7 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping {
 
 	@Override
 	protected @Nullable Object getHandlerInternal(HttpServletRequest request) {
-		String pattern = this.protocol.claim(ServletRequestPathUtils.parse(request));
+		String pattern = this.router.claim(ServletRequestPathUtils.parse(request));
 		if (pattern == null) {
 			return null;
 		}
@@ -73,16 +73,16 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping {
 		Context observed = Optional.ofNullable(this.observations.get().getCurrentObservation())
 			.map(observation -> Context.of(ReactiveCalls.OBSERVATION, observation))
 			.orElse(Context.empty());
-		try (Exchange exchange = new ServletExchange(this.protocol, request)) {
-			Reply reply = Objects.requireNonNull(this.protocol.handle(exchange).contextWrite(observed).block());
-			response.setStatus(reply.status);
-			reply.headers.forEach(response::setHeader);
-			if (reply.stream != null) {
-				writeAsReady(reply.stream.contextWrite(observed), response.getOutputStream());
+		try (HttpCall call = new ServletCall(this.router.context, request)) {
+			HttpReply reply = Objects.requireNonNull(this.router.handle(call).contextWrite(observed).block());
+			response.setStatus(reply.status());
+			reply.headers().forEach(response::setHeader);
+			if (reply.stream() != null) {
+				writeAsReady(reply.stream().contextWrite(observed), response.getOutputStream());
 				return;
 			}
-			response.setContentLengthLong(reply.body.length);
-			for (byte[] block : reply.body.list) {
+			response.setContentLengthLong(reply.length());
+			for (byte[] block : reply.blocks()) {
 				response.getOutputStream().write(block);
 			}
 		}
@@ -101,7 +101,7 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping {
 		}
 	}
 
-	/** Makes what the configurers have registered readable. */
+	/** Spring's registry keeps its settings protected, so a subclass reads them. */
 	private static final class CorsSettings extends CorsRegistry {
 
 		@Override
@@ -111,12 +111,12 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping {
 
 	}
 
-	private static final class ServletExchange extends Exchange {
+	private static final class ServletCall extends HttpCall {
 
 		private final HttpServletRequest request;
 
-		ServletExchange(ServingProtocol protocol, HttpServletRequest request) {
-			super(protocol, request.getMethod(), ServletRequestPathUtils.parse(request), request.getQueryString());
+		ServletCall(ProtocolContext context, HttpServletRequest request) {
+			super(context, request.getMethod(), ServletRequestPathUtils.parse(request), request.getQueryString());
 			this.request = request;
 		}
 
@@ -137,7 +137,7 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping {
 
 		/** A read that gets nothing at all is ended by the container's own timeout. */
 		@Override
-		Mono<Bytes> read(Bytes body, Duration timeout) {
+		Mono<RequestBuffer> read(RequestBuffer body, Duration timeout) {
 			long start = System.nanoTime();
 			try {
 				body.readAll(this.request.getInputStream(), () -> {
@@ -148,14 +148,14 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping {
 				return Mono.just(body);
 			}
 			catch (IOException failure) {
-				throw Encodings.damaged("", failure);
+				throw ContentEncodings.damaged("", failure);
 			}
 		}
 
 		@Override
 		InputStream stream() throws IOException {
-			InputStream in = new WithinRequest(this.request.getInputStream());
-			onClose(in);
+			RequestScopedStream in = new RequestScopedStream(this.request.getInputStream());
+			onClose(in::close);
 			return in;
 		}
 
@@ -165,9 +165,9 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping {
 	 * The container reuses a request's buffers once the handler returns. So closing waits
 	 * for a read on another thread, and allows no more.
 	 */
-	private static final class WithinRequest extends FilterInputStream {
+	private static final class RequestScopedStream extends FilterInputStream {
 
-		WithinRequest(InputStream in) {
+		RequestScopedStream(InputStream in) {
 			super(in);
 		}
 

@@ -1,7 +1,4 @@
-/**
- * The HTTP protocols: one layer, with an adapter each for WebFlux and Spring MVC. The
- * public classes are those that the auto-configuration makes.
- */
+/** The HTTP protocols: one layer, with an adapter each for WebFlux and Spring MVC. */
 @NullMarked
 package io.tensorflux.web.internal;
 

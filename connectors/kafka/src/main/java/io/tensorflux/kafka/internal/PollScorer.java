@@ -21,6 +21,7 @@ import io.tensorflux.serving.spi.CallResult;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.batch.CallOutput;
+import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.spi.OutputSize;
 
 /**
@@ -90,7 +91,7 @@ final class PollScorer {
 					this.options);
 		}
 		catch (TfException failure) {
-			if (!CallOutput.isInputsFault(failure)) {
+			if (!FailureKind.of(failure).isInputsFault()) {
 				throw failure;
 			}
 			Delivery bad = new Delivery(record, null, answeredBy, this.options);

@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.TfException;
-import io.tensorflux.serving.spi.batch.CallOutput;
+import io.tensorflux.serving.spi.failure.FailureKind;
 
 /**
  * What became of one row of a table.
@@ -25,7 +25,7 @@ public record RowAnswer(List<Object> values, @Nullable String problem) {
 	}
 
 	static RowAnswer bad(TfException failure) {
-		if (!CallOutput.isInputsFault(failure)) {
+		if (!FailureKind.of(failure).isInputsFault()) {
 			throw failure;
 		}
 		return new RowAnswer(List.of(), String.valueOf(failure.getMessage()));

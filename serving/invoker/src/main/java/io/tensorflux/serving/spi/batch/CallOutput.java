@@ -23,15 +23,6 @@ public record CallOutput(CallInput input, @Nullable Tensors answer, @Nullable Th
 		return new CallOutput(input, null, error);
 	}
 
-	/**
-	 * Tells whether an error is the input's own. Any other is the model's or the
-	 * machine's, and is no reason to set an input aside.
-	 */
-	public static boolean isInputsFault(TfException error) {
-		return error.code() == StatusCode.INVALID_ARGUMENT || error.code() == StatusCode.OUT_OF_RANGE
-				|| error.code() == StatusCode.UNIMPLEMENTED;
-	}
-
 	/** Returns the answer, or throws the error. */
 	public Tensors get() {
 		if (this.answer != null) {

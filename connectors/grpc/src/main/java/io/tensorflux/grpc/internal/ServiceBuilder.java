@@ -1,0 +1,128 @@
+package io.tensorflux.grpc.internal;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.function.Function;
+
+import com.google.protobuf.Message;
+import com.google.protobuf.util.JsonFormat;
+import io.grpc.BindableService;
+import io.grpc.KnownLength;
+import io.grpc.MethodDescriptor;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerMethodDefinition;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.ServiceDescriptor;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.ServerCalls;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.publisher.Mono;
+import tools.jackson.databind.node.ObjectNode;
+
+import io.tensorflux.protocol.internal.ClientErrors;
+import io.tensorflux.serving.spi.failure.RefusedException;
+
+/** Builds a gRPC service from a function for each of its methods. */
+final class ServiceBuilder {
+
+	private static final int LARGE_BYTES = 1 << 20;
+
+	private final List<ServerMethodDefinition<?, ?>> methods = new ArrayList<>();
+
+	/**
+	 * A message is parsed before it can be charged to the memory budget. So a large one
+	 * needs a permit, which bounds the memory that parsing takes.
+	 */
+	private final Semaphore largeParses;
+
+	ServiceBuilder(Semaphore largeParses) {
+		this.largeParses = largeParses;
+	}
+
+	/** Adds a method with one reply. A client that leaves cancels the work. */
+	<Q, R> ServiceBuilder unary(MethodDescriptor<Q, R> method, Function<Q, Mono<R>> answer) {
+		return add(method, ServerCalls.asyncUnaryCall((request, observer) -> {
+			Disposable.Swap running = Disposables.swap();
+			((ServerCallStreamObserver<R>) observer).setOnCancelHandler(running::dispose);
+			running.update(Mono.defer(() -> answer.apply(request)).subscribe(reply -> {
+				observer.onNext(reply);
+				observer.onCompleted();
+			}, failure -> observer.onError(GrpcCalls.status(failure))));
+		}));
+	}
+
+	/** Adds a method that replies with the message that has the fields of a JSON tree. */
+	@SuppressWarnings("unchecked")
+	<Q, R extends Message> ServiceBuilder tree(MethodDescriptor<Q, R> method, Function<Q, ObjectNode> answer) {
+		R prototype = ((MethodDescriptor.PrototypeMarshaller<R>) method.getResponseMarshaller()).getMessagePrototype();
+		return unary(method, request -> Mono.fromCallable(() -> {
+			Message.Builder message = prototype.newBuilderForType();
+			JsonFormat.parser().ignoringUnknownFields().merge(answer.apply(request).toString(), message);
+			return (R) message.build();
+		}));
+	}
+
+	<Q, R> ServiceBuilder add(MethodDescriptor<Q, R> method, ServerCallHandler<Q, R> handler) {
+		this.methods.add(ServerMethodDefinition.create(
+				method.toBuilder().setRequestMarshaller(new BoundedParser<>(method.getRequestMarshaller())).build(),
+				handler));
+		return this;
+	}
+
+	/** Takes the name, and the schema for reflection, from the generated descriptor. */
+	BindableService build(ServiceDescriptor generated) {
+		ServiceDescriptor.Builder descriptor = ServiceDescriptor.newBuilder(generated.getName())
+			.setSchemaDescriptor(generated.getSchemaDescriptor());
+		this.methods.forEach(method -> descriptor.addMethod(method.getMethodDescriptor()));
+		ServerServiceDefinition.Builder service = ServerServiceDefinition.builder(descriptor.build());
+		this.methods.forEach(service::addMethod);
+		return service::build;
+	}
+
+	private final class BoundedParser<Q> implements MethodDescriptor.Marshaller<Q> {
+
+		private final MethodDescriptor.Marshaller<Q> parser;
+
+		BoundedParser(MethodDescriptor.Marshaller<Q> parser) {
+			this.parser = parser;
+		}
+
+		@Override
+		public InputStream stream(Q request) {
+			return this.parser.stream(request);
+		}
+
+		@Override
+		public Q parse(InputStream message) {
+			int permits = isSmall(message) ? 0 : 1;
+			if (permits > 0) {
+				ServiceBuilder.this.largeParses.acquireUninterruptibly();
+			}
+			try {
+				return ClientErrors.ifOutOfMemory(() -> this.parser.parse(message));
+			}
+			catch (RefusedException noMemory) {
+				throw GrpcCalls.status(noMemory);
+			}
+			finally {
+				ServiceBuilder.this.largeParses.release(permits);
+			}
+		}
+
+		/** A compressed message has no known length. */
+		private static boolean isSmall(InputStream message) {
+			try {
+				return message instanceof KnownLength && message.available() < LARGE_BYTES;
+			}
+			catch (IOException unknown) {
+				return false;
+			}
+		}
+
+	}
+
+}

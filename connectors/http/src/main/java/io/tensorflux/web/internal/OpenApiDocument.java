@@ -1,0 +1,151 @@
+package io.tensorflux.web.internal;
+
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+import tools.jackson.databind.node.ObjectNode;
+
+import org.springframework.http.MediaType;
+import org.springframework.web.util.UriUtils;
+
+import io.tensorflux.DType;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.GraphFunction;
+import io.tensorflux.ModelVersion;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfModel;
+import io.tensorflux.UnsupportedSignatureException;
+import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.PredictJson;
+import io.tensorflux.protocol.internal.OpenInferenceModels;
+import io.tensorflux.protocol.internal.ProtocolContext;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.support.MadeUpInputs;
+import io.tensorflux.support.Release;
+
+import static io.tensorflux.protocol.internal.JsonTrees.object;
+
+/**
+ * Describes the served models in OpenAPI, from their signatures and with example inputs.
+ */
+final class OpenApiDocument {
+
+	static final String PATH = "/v1/openapi.json";
+
+	private OpenApiDocument() {
+	}
+
+	static ObjectNode describe(ProtocolContext context, String root) {
+		ObjectNode paths = object();
+		for (TfModel model : context.catalog().models()) {
+			paths.setAll(
+					VersionSelector.DEFAULT.lease(model).<ObjectNode>use(version -> paths(version, context.invoker())));
+		}
+		return object("openapi", "3.1.0", "info",
+				object("title", "Models served by Tensorflux", "version", Release.version()), "servers",
+				List.of(object("url", root.isEmpty() ? "/" : root)), "paths", paths);
+	}
+
+	private static ObjectNode paths(ModelVersion version, Invoker invoker) {
+		ObjectNode paths = object();
+		String path = TfServingRoutes.ROOT + "/" + UriUtils.encode(version.name(), StandardCharsets.UTF_8);
+		ObjectNode examples = object();
+		List<Object> requests = new ArrayList<>();
+		List<Object> replies = new ArrayList<>();
+		for (String name : version.signatureNames()
+			.stream()
+			.sorted(Comparator.comparing(key -> !key.equals(ModelVersion.DEFAULT_SIGNATURE)))
+			.toList()) {
+			servable(version, name).ifPresent(function -> {
+				FunctionSignature signature = function.signature();
+				requests.add(objectSchema(
+						object("signature_name", object("const", name), "inputs", named(signature.inputs())),
+						name.equals(ModelVersion.DEFAULT_SIGNATURE) ? List.of("inputs")
+								: List.of("signature_name", "inputs")));
+				replies.add(objectSchema(object("outputs", (signature.outputs().size() == 1)
+						? schema(signature.outputs().get(0)) : named(signature.outputs())), List.of("outputs")));
+				examples.set(name, example(name, invoker.served(function)));
+			});
+		}
+		if (!requests.isEmpty()) {
+			ObjectNode predict = operation(version, "Predict with version " + version.version(),
+					object("anyOf", replies));
+			predict.put("description", "Rows can be sent as instances instead, and are then answered as predictions.");
+			predict.set("requestBody", object("required", true, "content",
+					json(object("schema", object("anyOf", requests), "examples", examples))));
+			paths.set(path + ":predict", object("post", predict));
+		}
+		paths.set(path, object("get", operation(version, "The state of each version", object("type", "object"))));
+		paths.set(path + "/metadata", object("get", operation(version, "The signatures", object("type", "object"))));
+		return paths;
+	}
+
+	/**
+	 * Leaves out a signature without inputs, or with complex numbers, which JSON lacks.
+	 */
+	private static Optional<GraphFunction> servable(ModelVersion version, String name) {
+		try {
+			return Optional.of(version.function(name))
+				.filter(function -> !function.signature().inputs().isEmpty()
+						&& OpenInferenceModels.tensors(function.signature())
+							.noneMatch(spec -> spec.type() == DType.COMPLEX64 || spec.type() == DType.COMPLEX128));
+		}
+		catch (UnsupportedSignatureException notDense) {
+			return Optional.empty();
+		}
+	}
+
+	private static ObjectNode example(String name, ServedFunction function) {
+		Optional<Tensors> tried = function.exampleInputs();
+		Tensors inputs = tried.orElseGet(() -> MadeUpInputs.of(function.function()));
+		return object("summary",
+				tried.isPresent() ? "Inputs that this version answered" : "Made-up inputs, which may be rejected",
+				"value", object("signature_name", name, "inputs",
+						(JsonBody.Part) json -> PredictJson.writeInputs(json, inputs)));
+	}
+
+	private static ObjectNode operation(ModelVersion version, String summary, Object reply) {
+		return object("tags", List.of(version.name()), "summary", summary, "responses", object("200",
+				object("description", "The answer", "content", json(object("schema", reply))), "default",
+				object("description", "What went wrong", "content", json(
+						object("schema", objectSchema(object("error", object("type", "string")), List.of("error")))))));
+	}
+
+	private static ObjectNode json(Object media) {
+		return object(MediaType.APPLICATION_JSON_VALUE, media);
+	}
+
+	private static ObjectNode objectSchema(ObjectNode properties, List<String> required) {
+		return object("type", "object", "properties", properties, "required", required);
+	}
+
+	private static ObjectNode named(List<TensorSpec> specs) {
+		ObjectNode properties = object();
+		specs.forEach(spec -> properties.set(spec.name(), schema(spec)));
+		return objectSchema(properties, List.copyOf(properties.propertyNames()));
+	}
+
+	private static ObjectNode schema(TensorSpec spec) {
+		DType type = Objects.requireNonNull(spec.type());
+		ObjectNode schema = switch (type) {
+			case BOOL -> object("type", "boolean");
+			case STRING -> object("anyOf", List.of(object("type", "string"),
+					objectSchema(object("b64", object("type", "string")), List.of("b64"))));
+			default -> object("type", type.isInteger() ? "integer" : "number");
+		};
+		for (int axis = spec.shape().numDimensions() - 1; axis >= 0; axis--) {
+			long length = spec.shape().get(axis);
+			schema = (length < 0) ? object("type", "array", "items", schema)
+					: object("type", "array", "items", schema, "minItems", length, "maxItems", length);
+		}
+		return (spec.shape().isUnknown() ? object() : schema).put("description", spec.toString());
+	}
+
+}

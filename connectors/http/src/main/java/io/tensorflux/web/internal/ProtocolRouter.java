@@ -1,0 +1,65 @@
+package io.tensorflux.web.internal;
+
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+import org.springframework.http.server.RequestPath;
+
+import io.tensorflux.protocol.internal.ProtocolContext;
+import io.tensorflux.protocol.spi.ServedModels;
+
+/** Hands each request to the routes of its protocol. It knows no web stack. */
+final class ProtocolRouter {
+
+	/**
+	 * With one core, a worker that stays awake would only keep the others from running.
+	 */
+	private static final boolean SEVERAL_CORES = Runtime.getRuntime().availableProcessors() > 1;
+
+	final ProtocolContext context;
+
+	private final TfServingRoutes tfServing;
+
+	private final OpenInferenceRoutes openInference;
+
+	ProtocolRouter(ServedModels models) {
+		this.context = (ProtocolContext) models;
+		InferenceHandler inference = new InferenceHandler(this.context);
+		this.tfServing = new TfServingRoutes(this.context, inference);
+		this.openInference = new OpenInferenceRoutes(this.context, inference);
+	}
+
+	/**
+	 * Returns the pattern of the protocol that has this path, or null if none has. It
+	 * stays the {@code uri} tag of a request that matches no route, such as a CORS check.
+	 */
+	@Nullable String claim(RequestPath whole) {
+		String base = this.context.options().basePath();
+		String within = whole.pathWithinApplication().value();
+		String path = within.startsWith(base) ? within.substring(base.length()) : "";
+		if (path.startsWith(TfServingRoutes.ROOT + "/") || path.equals(TfServingRoutes.ROOT)
+				|| path.equals(OpenApiDocument.PATH)) {
+			return base + "/v1/**";
+		}
+		return OpenInferenceRoutes.CLAIMED.matcher(path).matches() ? base + "/v2/**" : null;
+	}
+
+	/** Never fails: an error is a reply too. */
+	Mono<HttpReply> handle(HttpCall call) {
+		if (SEVERAL_CORES && call.method.equals("POST") && this.context.bytesInFlight() == 0) {
+			// On an idle server, waking a worker is most of what a request waits for.
+			this.context.invoker().wakeWorker();
+		}
+		return Mono.defer(() -> {
+			if (call.path.equals(OpenApiDocument.PATH)) {
+				call.matched(OpenApiDocument.PATH);
+				return Mono.fromSupplier(() -> HttpReply.ofTree(OpenApiDocument.describe(this.context, call.root)))
+					.subscribeOn(Schedulers.boundedElastic());
+			}
+			return call.path.startsWith(TfServingRoutes.ROOT) ? this.tfServing.handle(call)
+					: this.openInference.handle(call);
+		}).onErrorResume(failure -> Mono.just(HttpReply.ofFailure(failure)));
+	}
+
+}

@@ -1,0 +1,76 @@
+package io.tensorflux.protocol.internal;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collector;
+import java.util.stream.Collectors;
+
+import org.tensorflow.proto.SignatureDef;
+import org.tensorflow.proto.TensorInfo;
+import tools.jackson.databind.node.ObjectNode;
+
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.ModelVersion;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.UnknownNameException;
+import io.tensorflux.VersionStatus;
+import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.support.Shapes;
+
+import static io.tensorflux.protocol.internal.JsonTrees.object;
+
+/**
+ * What TF Serving's protocol says about models, over REST or gRPC.
+ *
+ * @param context the models
+ */
+public record TfServingModels(ProtocolContext context) {
+
+	/** Like TF Serving, it ignores a label and then lists every version. */
+	public ObjectNode status(ModelPath target) {
+		List<VersionStatus> known = this.context.catalog().status(target.name());
+		if (known.isEmpty()) {
+			throw this.context.catalog().unknown(target.name());
+		}
+		long wanted = target.version();
+		List<VersionStatus> listed = known.stream().filter(status -> wanted < 0 || status.version() == wanted).toList();
+		if (listed.isEmpty()) {
+			throw new UnknownNameException("The model '%s' has no version %s.".formatted(target.name(), wanted),
+					known.stream().map(VersionStatus::version).toList());
+		}
+		return object("model_version_status", listed.stream()
+			.map(status -> object("version", Long.toString(status.version()), "state", switch (status.state()) {
+				case WAITING -> "START";
+				case LOADING, AVAILABLE -> status.state();
+				case REFUSED, RETIRED -> "END";
+			}, "status",
+					object("error_code", status.refusal().map(reason -> reason.code().name()).orElse("OK"),
+							"error_message", status.refusal().map(ClientErrors::message).orElse(""))))
+			.toList());
+	}
+
+	/** Returns the signatures as they are stored, or as they would be for a function. */
+	public Map<String, SignatureDef> signatures(ModelVersion version) {
+		return (version instanceof LoadedVersion loaded) ? loaded.storedSignatures()
+				: version.signatureNames()
+					.stream()
+					.collect(Collectors.toMap(name -> name,
+							name -> definition(this.context.invoker().served(version.function(name)).signature())));
+	}
+
+	private static SignatureDef definition(FunctionSignature signature) {
+		Collector<TensorSpec, ?, Map<String, TensorInfo>> byName = Collectors.toMap(TensorSpec::name,
+				spec -> TensorInfo.newBuilder()
+					.setName(spec.name() + ":0")
+					.setDtype(Objects.requireNonNull(spec.type()).dataType())
+					.setTensorShape(Shapes.toProto(spec.shape()))
+					.build());
+		return SignatureDef.newBuilder()
+			.setMethodName("tensorflow/serving/predict")
+			.putAllInputs(signature.inputs().stream().collect(byName))
+			.putAllOutputs(signature.outputs().stream().collect(byName))
+			.build();
+	}
+
+}

@@ -1,0 +1,27 @@
+package io.tensorflux.protocol.spi;
+
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+
+import io.tensorflux.TfContext;
+import io.tensorflux.protocol.internal.ProtocolContext;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.ModelCatalog;
+import io.tensorflux.spi.ManagedContext;
+
+/**
+ * The models that HTTP and gRPC serve. Give the same instance to both, so that they show
+ * the same models and share one memory budget.
+ */
+public interface ServedModels {
+
+	/** Serves the catalog's models, and reports whether the application is ready. */
+	static ServedModels of(TfContext context, ModelCatalog catalog, ProtocolOptions options, BooleanSupplier ready) {
+		return new ProtocolContext(catalog, Invoker.of(context), ManagedContext.of(context).threads(), options, ready,
+				new AtomicLong(), new AtomicLong());
+	}
+
+	/** Returns the memory that requests hold at present, which is zero when idle. */
+	long bytesInFlight();
+
+}
