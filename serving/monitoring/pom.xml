@@ -17,6 +17,10 @@
 			<version>${project.version}</version>
 		</dependency>
 		<dependency>
+			<groupId>io.micrometer</groupId>
+			<artifactId>micrometer-core</artifactId>
+		</dependency>
+		<dependency>
 			<groupId>org.apache.datasketches</groupId>
 			<artifactId>datasketches-java</artifactId>
 			<version>${datasketches.version}</version>

@@ -1,6 +1,5 @@
 package io.tensorflux.autoconfigure;
 
-import java.nio.file.Path;
 import java.util.Set;
 
 import io.micrometer.observation.ObservationView;
@@ -14,14 +13,11 @@ import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
-import io.tensorflux.ConfigurationException;
 import io.tensorflux.TfContext;
 import io.tensorflux.monitoring.RequestLogSink;
-import io.tensorflux.monitoring.internal.Monitoring;
-import io.tensorflux.monitoring.internal.drift.DriftOptions;
-import io.tensorflux.monitoring.internal.log.RequestLogOptions;
-import io.tensorflux.monitoring.internal.log.RollingFiles;
-import io.tensorflux.monitoring.internal.log.TraceIds;
+import io.tensorflux.monitoring.spi.DriftOptions;
+import io.tensorflux.monitoring.spi.Monitoring;
+import io.tensorflux.monitoring.spi.TraceIds;
 
 /**
  * Turns on what the properties ask for. The application's beans are looked up at their
@@ -34,7 +30,7 @@ final class MonitoringFactory {
 
 	static Monitoring create(TfContext context, TensorfluxProperties properties, ModelEvents events,
 			ListableBeanFactory beans) {
-		Monitoring monitoring = new Monitoring(context);
+		Monitoring monitoring = Monitoring.of(context);
 		try {
 			properties.models().forEach((name, model) -> {
 				if (model.rollout().strategy() == MonitoringProperties.Strategy.SHADOW) {
@@ -46,8 +42,7 @@ final class MonitoringFactory {
 							new DriftOptions(model.drift().windowRows(), Set.copyOf(model.drift().exclude())));
 				}
 				if (model.requestLog().enabled()) {
-					RequestLogOptions options = model.requestLog().toOptions();
-					monitoring.enableRequestLog(name, options, sink(name, options, beans),
+					monitoring.enableRequestLog(name, model.requestLog().toOptions(), sink(beans),
 							ClassUtils.isPresent("io.micrometer.tracing.Tracer",
 									MonitoringFactory.class.getClassLoader()) ? new Traces(beans)
 											: observation -> null);
@@ -61,14 +56,9 @@ final class MonitoringFactory {
 		}
 	}
 
-	private static RequestLogSink sink(String model, RequestLogOptions options, ListableBeanFactory beans) {
-		Path folder = options.folder();
-		if (folder != null) {
-			return new RollingFiles(model, folder, options);
-		}
+	private static @Nullable RequestLogSink sink(ListableBeanFactory beans) {
 		if (beans.getBeanNamesForType(RequestLogSink.class, true, false).length == 0) {
-			throw new ConfigurationException("The request log of model '" + model + "' has nowhere to go.",
-					"Set tensorflux.models." + model + ".request-log.path, or declare a RequestLogSink bean.");
+			return null;
 		}
 		SingletonSupplier<RequestLogSink> bean = SingletonSupplier.of(() -> beans.getBean(RequestLogSink.class));
 		return call -> bean.obtain().write(call);

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.util.unit.DataSize;
 
-import io.tensorflux.monitoring.internal.log.RequestLogOptions;
-import io.tensorflux.monitoring.internal.rollout.RolloutOptions;
+import io.tensorflux.monitoring.spi.RequestLogOptions;
+import io.tensorflux.monitoring.spi.RolloutOptions;
 
 /** The properties of one model's rollouts, drift and request log. */
 final class MonitoringProperties {

@@ -1,6 +1,8 @@
 package io.tensorflux.autoconfigure;
 
 import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.core.instrument.observation.MeterObservationHandler;
+import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 
 import org.springframework.beans.factory.ObjectProvider;
@@ -17,20 +19,18 @@ import org.springframework.core.Ordered;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
-import io.tensorflux.actuator.internal.AlreadyTimed;
-import io.tensorflux.actuator.internal.ModelsHealth;
-import io.tensorflux.actuator.internal.MonitoringMeters;
-import io.tensorflux.actuator.internal.TensorFlowEndpoint;
-import io.tensorflux.actuator.internal.TfMetrics;
-import io.tensorflux.monitoring.internal.Monitoring;
+import io.tensorflux.actuator.spi.ActuatorFactory;
+import io.tensorflux.actuator.spi.TensorFlowEndpoint;
+import io.tensorflux.monitoring.spi.Monitoring;
 import io.tensorflux.serving.DefaultTfCallObservationConvention;
 import io.tensorflux.serving.TfCallObservationConvention;
+import io.tensorflux.serving.spi.HealthCheck;
 import io.tensorflux.serving.spi.observation.CallObservations;
 import io.tensorflux.spi.ManagedContext;
 
 /**
  * Adds the endpoint and health when the application has Actuator, and the meters and
- * observations when it has Micrometer.
+ * observations when it has a registry for them.
  */
 @AutoConfiguration(after = TensorfluxAutoConfiguration.class)
 @ConditionalOnClass(TensorFlowEndpoint.class)
@@ -38,8 +38,8 @@ import io.tensorflux.spi.ManagedContext;
 public final class TensorfluxActuatorAutoConfiguration {
 
 	@Bean
-	ModelsHealth tfModelsHealth(TfContext context, ModelRepository repository) {
-		return new ModelsHealth(context, repository);
+	HealthCheck tfModelsHealth(TfContext context, ModelRepository repository) {
+		return ActuatorFactory.health(context, repository);
 	}
 
 	@Configuration(proxyBeanMethods = false)
@@ -49,31 +49,30 @@ public final class TensorfluxActuatorAutoConfiguration {
 		@Bean
 		@ConditionalOnAvailableEndpoint
 		TensorFlowEndpoint tensorFlowEndpoint(TfContext context, ModelRepository repository, Monitoring monitoring) {
-			return new TensorFlowEndpoint(context, repository, monitoring);
+			return ActuatorFactory.endpoint(context, repository, monitoring);
 		}
 
 	}
 
 	@Configuration(proxyBeanMethods = false)
-	@ConditionalOnClass(MeterBinder.class)
 	@ConditionalOnBooleanProperty(name = "tensorflux.meters.enabled", matchIfMissing = true)
 	static class OnMicrometer {
 
 		@Bean
-		TfMetrics tfMetrics(TfContext context, ObjectProvider<ModelRepository> repository,
+		MeterBinder tfMetrics(TfContext context, ObjectProvider<ModelRepository> repository,
 				ObjectProvider<CallObservations> observations) {
-			return new TfMetrics(context, repository::getObject, observations::getObject);
+			return ActuatorFactory.meters(context, repository::getObject, observations::getObject);
 		}
 
 		@Bean
-		MonitoringMeters tfMonitoringMeters(Monitoring monitoring) {
-			return new MonitoringMeters(monitoring);
+		MeterBinder tfMonitoringMeters(Monitoring monitoring) {
+			return monitoring::bindTo;
 		}
 
 		@Bean
 		@org.springframework.core.annotation.Order(Ordered.HIGHEST_PRECEDENCE)
-		AlreadyTimed tfAlreadyTimed() {
-			return new AlreadyTimed();
+		MeterObservationHandler<Observation.Context> tfDuplicateTimerGuard() {
+			return ActuatorFactory.duplicateTimerGuard();
 		}
 
 		/**
@@ -89,9 +88,14 @@ public final class TensorfluxActuatorAutoConfiguration {
 			return observations;
 		}
 
+		/**
+		 * Without a registry of observations or of meters, no call pays for being
+		 * observed.
+		 */
 		@Bean
-		SmartInitializingSingleton tfCallObservations(ObjectProvider<CallObservations> observations) {
-			return observations::getObject;
+		SmartInitializingSingleton tfCallObservations(ObjectProvider<ObservationRegistry> registry,
+				ObjectProvider<CallObservations> observations) {
+			return () -> registry.ifUnique(present -> observations.getObject());
 		}
 
 	}

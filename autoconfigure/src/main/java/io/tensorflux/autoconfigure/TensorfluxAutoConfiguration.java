@@ -22,7 +22,7 @@ import io.tensorflux.DeviceOptions;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.TfContext;
-import io.tensorflux.monitoring.internal.Monitoring;
+import io.tensorflux.monitoring.spi.Monitoring;
 import io.tensorflux.repository.internal.ModelReplacement;
 import io.tensorflux.repository.spi.ExternalModels;
 import io.tensorflux.repository.spi.ManagedRepository;

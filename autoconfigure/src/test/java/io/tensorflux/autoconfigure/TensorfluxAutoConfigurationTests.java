@@ -27,7 +27,7 @@ import io.tensorflux.SessionOptions;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
-import io.tensorflux.actuator.internal.TensorFlowEndpoint;
+import io.tensorflux.actuator.spi.TensorFlowEndpoint;
 import io.tensorflux.protocol.spi.ServedModels;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -54,12 +54,14 @@ class TensorfluxAutoConfigurationTests {
 	}
 
 	@Test
-	void worksWithoutActuatorMicrometerOrAWebStack() {
+	void worksWithoutActuatorARegistryOrAWebStack() {
 		this.runner
-			.withClassLoader(new FilteredClassLoader("org.springframework.boot.actuate", "io.micrometer.core",
-					"org.springframework.web"))
+			.withClassLoader(new FilteredClassLoader("org.springframework.boot.actuate", "org.springframework.web"))
 			.withPropertyValues("tensorflux.web.enabled=true")
-			.run(beans -> assertThat(beans).hasSingleBean(TfContext.class).doesNotHaveBean("tfMetrics"));
+			.run(beans -> {
+				assertThat(beans).hasSingleBean(TfContext.class);
+				assertThat(beans.getBeanFactory().containsSingleton("tfObservations")).isFalse();
+			});
 	}
 
 	@Test

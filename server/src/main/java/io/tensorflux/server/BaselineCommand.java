@@ -3,16 +3,11 @@ package io.tensorflux.server;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
 
 import org.springframework.boot.DefaultApplicationArguments;
 
-import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.monitoring.internal.drift.BaselineFile;
-import io.tensorflux.monitoring.internal.traffic.Exchange;
-import io.tensorflux.repository.spi.Sample;
-import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.monitoring.spi.RecordedCalls;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.support.ModelFolders;
 
@@ -37,22 +32,10 @@ final class BaselineCommand {
 			Path folder = ModelFolders.latest(Path.of(paths.get(0)));
 			if (paths.size() == 2 && ModelFolders.archive(folder).isPresent()) {
 				throw new InvalidInputException("The model is an archive.",
-						"Name an output file, and pack it as " + BaselineFile.NAME + ".");
+						"Name an output file, and pack it as " + RecordedCalls.BASELINE_FILE + ".");
 			}
-			BaselineFile baseline = new BaselineFile();
-			AtomicLong rows = new AtomicLong();
-			RecordedCalls.forEachLine(Path.of(paths.get(1)), line -> {
-				Sample call = line.read(version);
-				GraphFunction function = version.function(call.signature());
-				baseline.add(function, new Exchange(call.inputs(), function.call(call.inputs())));
-				rows.addAndGet(CallInput.arguments(call.inputs()).countedRows());
-			});
-			if (rows.get() == 0) {
-				throw new InvalidInputException(paths.get(1) + " has no rows.",
-						"Give one row of JSON on each line, or a request log.");
-			}
-			Path file = (paths.size() == 3) ? Path.of(paths.get(2)) : folder.resolve(BaselineFile.NAME);
-			baseline.write(file);
+			Path file = (paths.size() == 3) ? Path.of(paths.get(2)) : folder.resolve(RecordedCalls.BASELINE_FILE);
+			long rows = RecordedCalls.at(Path.of(paths.get(1))).writeBaseline(version, file);
 			out.println("Wrote the baseline of " + rows + " rows to " + file + ".");
 			return 0;
 		});

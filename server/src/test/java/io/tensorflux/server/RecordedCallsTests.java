@@ -16,8 +16,7 @@ import org.springframework.util.FileSystemUtils;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.Tensor;
-import io.tensorflux.monitoring.internal.Monitoring;
-import io.tensorflux.monitoring.internal.sketch.Feature;
+import io.tensorflux.monitoring.spi.Monitoring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -67,10 +66,9 @@ class RecordedCallsTests {
 				"--tensorflux.grpc.enabled=false", "--tensorflux.models.m.location=" + model,
 				"--tensorflux.models.m.drift.enabled=true", "--tensorflux.models.m.drift.window-rows=100")) {
 			beans.getBean(ModelRepository.class).model("m").function().call(Tensor.of(new float[100], 100, 1));
-			await()
-				.untilAsserted(() -> assertThat(beans.getBean(Monitoring.class).drift("m").functions()).singleElement()
-					.satisfies(drift -> assertThat(drift.histograms().get(new Feature("input", "x.mean")))
-						.matches(found -> found != null && found.psi() > 5)));
+			await().untilAsserted(() -> assertThat(beans.getBean(Monitoring.class).driftOf("m")).singleElement()
+				.satisfies(drift -> assertThat(drift.features().get("input x.mean"))
+					.matches(found -> found != null && found.psi() > 5)));
 		}
 	}
 

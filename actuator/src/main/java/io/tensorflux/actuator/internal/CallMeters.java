@@ -14,7 +14,9 @@ import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tag;
+import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.serving.TfCallObservationContext;
@@ -22,9 +24,7 @@ import io.tensorflux.serving.spi.observation.CallObservations;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.FunctionId;
 
-/**
- * Keeps the meters of each function in one registry, and removes them with its version.
- */
+/** Keeps the meters of each function, and removes them when its version retires. */
 final class CallMeters implements CallListener, CallObservations.EndListener {
 
 	/** Code can define functions without end, so past this many they share one tag. */
@@ -34,7 +34,10 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 
 	private static final String NONE = "none";
 
-	private final Map<FunctionId, Meters> byFunction = new ConcurrentHashMap<>();
+	private final Map<FunctionId, FunctionMeters> byFunction = new ConcurrentHashMap<>();
+
+	/** Stands in for a function that has no meters, and publishes nothing. */
+	private final FunctionMeters unpublished = new FunctionMeters(OTHER, new CompositeMeterRegistry());
 
 	private final AtomicInteger functions = new AtomicInteger();
 
@@ -42,12 +45,6 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 
 	CallMeters(MeterRegistry registry) {
 		this.registry = registry;
-	}
-
-	/** Returns the keys and values of a function's tags, in turn. */
-	private static String[] tags(FunctionId id) {
-		return new String[] { "model", Objects.requireNonNullElse(id.model(), NONE), "version",
-				(id.model() != null) ? Long.toString(id.version()) : NONE, "function", id.function() };
 	}
 
 	/** Makes the function's meters, so that its queue and batches find them. */
@@ -62,7 +59,7 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 	 */
 	@Override
 	public void ended(FunctionId id, TfCallObservationContext call, long rows, long nanos) {
-		Meters meters = (id.model() == null) ? meters(id) : this.byFunction.get(id);
+		FunctionMeters meters = (id.model() == null) ? meters(id) : this.byFunction.get(id);
 		if (meters != null) {
 			meters.called(call, rows, nanos);
 		}
@@ -70,34 +67,22 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 
 	@Override
 	public void batched(FunctionId id, int rows) {
-		Meters meters = this.byFunction.get(id);
-		if (meters != null) {
-			meters.batchSize.record(rows);
-		}
+		this.byFunction.getOrDefault(id, this.unpublished).batchSize.record(rows);
 	}
 
 	@Override
 	public void queued(FunctionId id, long rows) {
-		Meters meters = this.byFunction.get(id);
-		if (meters != null) {
-			meters.queued.addAndGet(rows);
-		}
+		this.byFunction.getOrDefault(id, this.unpublished).queued.addAndGet(rows);
 	}
 
 	@Override
 	public void waited(FunctionId id, long nanos) {
-		Meters meters = this.byFunction.get(id);
-		if (meters != null) {
-			meters.queueWait.record(nanos, TimeUnit.NANOSECONDS);
-		}
+		this.byFunction.getOrDefault(id, this.unpublished).queueWait.record(nanos, TimeUnit.NANOSECONDS);
 	}
 
 	@Override
 	public void unknownValues(FunctionId id, String input, long count) {
-		Meters meters = this.byFunction.get(id);
-		if (meters != null) {
-			meters.unknownValues(input).increment((double) count);
-		}
+		this.byFunction.getOrDefault(id, this.unpublished).unknownValues(input).increment((double) count);
 	}
 
 	@Override
@@ -109,7 +94,7 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 			.increment();
 	}
 
-	/** It has no version, since a disagreement should stay in sight after a swap. */
+	/** This counter has no version tag, so a disagreement stays visible after a swap. */
 	@Override
 	public void audited(FunctionId id, boolean agreed) {
 		Counter.builder("tensorflux.audits")
@@ -135,18 +120,18 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 			.removeIf(meters -> model.equals(meters.id.model()) && meters.id.version() == version && meters.remove());
 	}
 
-	private Meters meters(FunctionId id) {
-		Meters known = this.byFunction.get(id);
+	private FunctionMeters meters(FunctionId id) {
+		FunctionMeters known = this.byFunction.get(id);
 		if (known != null) {
 			return known;
 		}
 		boolean room = id.model() != null
 				|| this.functions.getAndUpdate(count -> Math.min(count + 1, MAX_FUNCTIONS)) < MAX_FUNCTIONS;
-		return this.byFunction.computeIfAbsent(room ? id : OTHER, Meters::new);
+		return this.byFunction.computeIfAbsent(room ? id : OTHER, key -> new FunctionMeters(key, this.registry));
 	}
 
 	/** The meters of one function of one version. */
-	private final class Meters {
+	private static final class FunctionMeters {
 
 		final FunctionId id;
 
@@ -166,26 +151,34 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 
 		private final Map<String, Counter> unknownByInput = new ConcurrentHashMap<>();
 
-		Meters(FunctionId id) {
-			MeterRegistry registry = CallMeters.this.registry;
-			String[] tags = tags(id);
+		private final MeterRegistry registry;
+
+		private final Tags tags;
+
+		FunctionMeters(FunctionId id, MeterRegistry registry) {
 			this.id = id;
+			this.registry = registry;
+			this.tags = Tags.of("model", Objects.requireNonNullElse(id.model(), NONE), "version",
+					(id.model() != null) ? Long.toString(id.version()) : NONE, "function", id.function());
 			this.batchSize = DistributionSummary.builder("tensorflux.batch.size")
 				.description("Rows in each batch")
-				.tags(tags)
+				.tags(this.tags)
 				.register(registry);
 			this.queueWait = Timer.builder("tensorflux.queue.wait")
 				.description("Time until a worker takes a call up")
-				.tags(tags)
+				.tags(this.tags)
 				.register(registry);
 			this.queueLength = Gauge.builder("tensorflux.queue.length", this.queued, AtomicLong::get)
 				.description("Rows that wait for a worker")
-				.tags(tags)
+				.tags(this.tags)
 				.register(registry);
-			this.rows = Counter.builder("tensorflux.rows").description("Rows answered").tags(tags).register(registry);
+			this.rows = Counter.builder("tensorflux.rows")
+				.description("Rows answered")
+				.tags(this.tags)
+				.register(registry);
 			this.refusals = Counter.builder("tensorflux.refusals")
 				.description("Calls refused because the queue was full or the model closed")
-				.tags(tags)
+				.tags(this.tags)
 				.register(registry);
 		}
 
@@ -199,7 +192,7 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 				timer = Timer.builder(Objects.requireNonNull(call.getName()))
 					.description("Users' calls, and batches of streams")
 					.tags(tags.stream().map(tag -> Tag.of(tag.getKey(), tag.getValue())).toList())
-					.register(CallMeters.this.registry);
+					.register(this.registry);
 				this.calls.put(tags, timer);
 			}
 			timer.record(nanos, TimeUnit.NANOSECONDS);
@@ -213,16 +206,15 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 			return this.unknownByInput.computeIfAbsent(input,
 					name -> Counter.builder("tensorflux.unknown.values")
 						.description("Values that were not in the vocabulary of their input")
-						.tags(tags(this.id))
-						.tag("input", name)
-						.register(CallMeters.this.registry));
+						.tags(this.tags.and("input", name))
+						.register(this.registry));
 		}
 
 		boolean remove() {
 			Stream
 				.concat(Stream.of(this.batchSize, this.queueWait, this.queueLength, this.rows, this.refusals),
 						Stream.concat(this.calls.values().stream(), this.unknownByInput.values().stream()))
-				.forEach(CallMeters.this.registry::remove);
+				.forEach(this.registry::remove);
 			return true;
 		}
 

@@ -4,12 +4,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 
-import io.tensorflux.monitoring.internal.sketch.Histogram;
+import io.tensorflux.monitoring.spi.Histogram;
 
 import static io.tensorflux.actuator.internal.SvgText.escape;
 import static io.tensorflux.actuator.internal.SvgText.format;
 
-/** Draws pairs of distributions as bars, the pair that differs most first. */
+/** Draws pairs of distributions as bars, starting with the pair that differs most. */
 final class HistogramChart {
 
 	private static final int COLUMNS = 3;

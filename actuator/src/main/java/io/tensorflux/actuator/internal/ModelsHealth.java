@@ -3,30 +3,36 @@ package io.tensorflux.actuator.internal;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfContext;
 import io.tensorflux.VersionStatus;
-import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.serving.spi.HealthCheck;
+import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.support.ModelFolders;
+
+import static io.tensorflux.actuator.internal.JsonTrees.object;
 
 /**
  * Lists the models, the versions that are loading or refused, storage faults and stuck
- * work. None of those stops all answers, so it is never down. Spring leaves a status that
- * it does not know out of the overall one.
+ * work. None of these stops all answers, so the worst status is {@code DEGRADED}, which
+ * Spring Boot leaves out of the application's overall status.
  */
-public final class ModelsHealth implements HealthCheck {
+public record ModelsHealth(TfContext context, ModelRepository repository) implements HealthCheck {
 
-	private final TfContext context;
-
-	private final ModelRepository repository;
-
-	public ModelsHealth(TfContext context, ModelRepository repository) {
-		this.context = context;
-		this.repository = repository;
+	/**
+	 * Describes the calls and loads that go on because TensorFlow cannot stop a kernel.
+	 */
+	static List<String> stuckWork(TfContext context, ModelRepository repository) {
+		return Stream
+			.concat(Invoker.of(context).stuckCalls().stream().map(function -> "a call of " + function),
+					(repository instanceof ManagedRepository ours) ? ours.stuckLoads().stream() : Stream.empty())
+			.sorted()
+			.toList();
 	}
 
 	@Override
@@ -35,22 +41,22 @@ public final class ModelsHealth implements HealthCheck {
 		Map<String, List<Long>> models = new TreeMap<>();
 		this.repository.models()
 			.forEach(model -> models.put(model.name(), model.versions().stream().map(ModelVersion::version).toList()));
-		List<String> stuck = StuckWork.find(this.context, this.repository);
+		List<String> stuck = stuckWork(this.context, this.repository);
 		List<VersionStatus> versions = this.repository.status();
 		boolean loadTimedOut = versions.stream()
 			.flatMap(status -> status.refusal().stream())
 			.anyMatch(reason -> reason.code() == StatusCode.DEADLINE_EXCEEDED);
 		return new Report((faults.isEmpty() && stuck.isEmpty() && !loadTimedOut) ? "UP" : "DEGRADED",
-				JsonBody.object("models", models, "loading",
+				object("models", models, "loading",
 						versions.stream()
 							.filter(status -> status.state() == VersionStatus.State.LOADING)
-							.map(status -> JsonBody.object("model", status.model(), "version", status.version()))
+							.map(status -> object("model", status.model(), "version", status.version()))
 							.toList(),
 						"refused",
 						versions.stream()
 							.filter(status -> status.refusal().isPresent())
-							.map(status -> JsonBody.object("model", status.model(), "version", status.version(),
-									"reason", ModelFolders.withoutFolders(status.detail())))
+							.map(status -> object("model", status.model(), "version", status.version(), "reason",
+									ModelFolders.withoutFolders(status.detail())))
 							.toList(),
 						"storageFaults", faults, "stuck", stuck));
 	}

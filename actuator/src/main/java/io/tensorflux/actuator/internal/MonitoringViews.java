@@ -1,62 +1,50 @@
 package io.tensorflux.actuator.internal;
 
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.monitoring.internal.Monitoring;
-import io.tensorflux.monitoring.internal.drift.FunctionDrift;
-import io.tensorflux.monitoring.internal.rollout.ModelRollout;
-import io.tensorflux.monitoring.internal.sketch.Histogram;
+import io.tensorflux.monitoring.spi.DriftReport;
+import io.tensorflux.monitoring.spi.Monitoring;
+import io.tensorflux.monitoring.spi.RolloutControl;
+import io.tensorflux.spi.FunctionId;
 
-/** Shows a model's drift and its rollout, as trees for JSON and as pictures. */
-final class MonitoringViews {
-
-	private final Monitoring monitoring;
-
-	MonitoringViews(Monitoring monitoring) {
-		this.monitoring = monitoring;
-	}
+/** Shows a model's drift and its rollout, as JSON and as pictures. */
+record MonitoringViews(Monitoring monitoring) {
 
 	/** The part is {@code drift} or {@code rollout}. */
 	Object describe(String model, String part) {
-		return part.equals("rollout") ? this.monitoring.rollout(model).describe() : Map.of("functions",
-				this.monitoring.drift(model).functions().stream().map(FunctionDrift::describe).toList());
+		return part.equals("rollout") ? this.monitoring.rolloutOf(model).describe()
+				: Map.of("functions", this.monitoring.driftOf(model));
 	}
 
 	String drawRollout(String model) {
-		return this.monitoring.rollout(model)
-			.evidence()
-			.map(trial -> HistogramChart.of(
-					"Outputs of model '%s' on %s rows".formatted(model, trial.comparison().rows()),
-					trial.comparison().histograms(), "old version " + trial.oldVersion(),
-					"new version " + trial.newVersion()))
-			.orElseGet(() -> HistogramChart.of("Outputs of model '" + model + "'", Map.of(), "old version",
-					"new version"));
+		String title = "Outputs of model '" + model + "'";
+		return this.monitoring.rolloutOf(model)
+			.comparedOutputs()
+			.map(outputs -> HistogramChart.of(title + " on " + outputs.rows() + " rows", outputs.histograms(),
+					"old version " + outputs.oldVersion(), "new version " + outputs.newVersion()))
+			.orElseGet(() -> HistogramChart.of(title, Map.of(), "old version", "new version"));
 	}
 
 	/** Draws the highest version that has had traffic, unless another is named. */
 	String drawDrift(String model, @Nullable Long version, @Nullable String signature) {
-		Optional<FunctionDrift> drift = this.monitoring.drift(model)
-			.functions()
+		Optional<DriftReport> drift = this.monitoring.driftOf(model)
 			.stream()
-			.filter(function -> (version == null || version == function.id().version())
-					&& (signature == null || signature.equals(function.id().function())))
-			.max(Comparator.comparingLong(function -> function.id().version()));
-		Map<String, Histogram> histograms = new LinkedHashMap<>();
-		drift.ifPresent(found -> found.histograms()
-			.forEach((feature, histogram) -> histograms.put(feature.toString(), histogram)));
-		return HistogramChart.of(
-				"Drift of " + drift.map(found -> found.id().toString()).orElse("model '" + model + "'"), histograms,
-				"baseline", "recent rows");
+			.filter(report -> (version == null || version == report.version())
+					&& (signature == null || signature.equals(report.signature())))
+			.max(Comparator.comparingLong(DriftReport::version));
+		String subject = drift.map(report -> new FunctionId(model, report.version(), report.signature()).toString())
+			.orElse("model '" + model + "'");
+		return HistogramChart.of("Drift of " + subject, drift.map(DriftReport::features).orElse(Map.of()), "baseline",
+				"recent rows");
 	}
 
 	/** The action is {@code promote}, {@code reject} or {@code rollback}. */
 	Object act(String model, String action) {
-		ModelRollout rollout = this.monitoring.rollout(model);
+		RolloutControl rollout = this.monitoring.rolloutOf(model);
 		switch (action) {
 			case "promote" -> rollout.promote();
 			case "reject" -> rollout.reject();

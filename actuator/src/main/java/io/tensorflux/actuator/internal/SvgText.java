@@ -8,7 +8,7 @@ final class SvgText {
 	private SvgText() {
 	}
 
-	/** Keeps text as text. A character that XML cannot hold becomes a question mark. */
+	/** Escapes markup. A character that XML cannot hold becomes a question mark. */
 	static String escape(String text) {
 		return text.replace("&", "&amp;")
 			.replace("<", "&lt;")

@@ -1,7 +1,4 @@
-/**
- * The endpoint, health and meters. The public classes are those that the
- * auto-configuration makes.
- */
+/** The endpoint with its descriptions and drawings, the health check and the meters. */
 @NullMarked
 package io.tensorflux.actuator.internal;
 

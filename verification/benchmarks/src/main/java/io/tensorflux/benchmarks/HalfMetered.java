@@ -3,6 +3,8 @@ package io.tensorflux.benchmarks;
 import java.util.function.Function;
 
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.observation.MeterObservationHandler;
+import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +15,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.core.Ordered;
 
 import io.tensorflux.TfContext;
-import io.tensorflux.actuator.internal.AlreadyTimed;
+import io.tensorflux.actuator.spi.ActuatorFactory;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.ManagedContext;
@@ -62,8 +64,8 @@ public class HalfMetered {
 
 	@Bean
 	@org.springframework.core.annotation.Order(Ordered.HIGHEST_PRECEDENCE)
-	AlreadyTimed alreadyTimed() {
-		return new AlreadyTimed();
+	MeterObservationHandler<Observation.Context> duplicateTimerGuard() {
+		return ActuatorFactory.duplicateTimerGuard();
 	}
 
 }

@@ -5,8 +5,7 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 
 import io.tensorflux.TfContext;
-import io.tensorflux.actuator.internal.AlreadyTimed;
-import io.tensorflux.actuator.internal.TfMetrics;
+import io.tensorflux.actuator.spi.ActuatorFactory;
 import io.tensorflux.serving.DefaultTfCallObservationConvention;
 import io.tensorflux.serving.spi.observation.CallObservations;
 import io.tensorflux.spi.ManagedContext;
@@ -22,14 +21,14 @@ final class Meters {
 
 	static TfContext turnOn(TfContext context) {
 		ObservationRegistry observations = ObservationRegistry.create();
-		observations.observationConfig().observationHandler(new AlreadyTimed());
+		observations.observationConfig().observationHandler(ActuatorFactory.duplicateTimerGuard());
 		return turnOn(context, new SimpleMeterRegistry(), observations);
 	}
 
 	static TfContext turnOn(TfContext context, MeterRegistry meters, ObservationRegistry observations) {
 		CallObservations calls = new CallObservations(observations, new DefaultTfCallObservationConvention());
 		ManagedContext.of(context).addListener(calls);
-		new TfMetrics(context, () -> {
+		ActuatorFactory.meters(context, () -> {
 			throw new IllegalStateException("No gauge is read");
 		}, () -> calls).bindTo(meters);
 		return context;

@@ -1,4 +1,4 @@
-/** Joins rollouts, drift and the request log to the repository and the invoker. */
+/** Rollouts, drift and the request log, each an interceptor of a model's calls. */
 @NullMarked
 package io.tensorflux.monitoring.internal;
 

@@ -9,8 +9,10 @@ import java.util.TreeMap;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
+import io.tensorflux.monitoring.spi.Histogram;
+
 /**
- * How a feature's values are spread. What the shares leave over are rare categories.
+ * How a feature's values are spread. Rare categories make up the rest to 100%.
  *
  * @param edges the highest number of each bin but the last, rising
  * @param shares the share of values in each bin of numbers
@@ -22,8 +24,11 @@ public record Distribution(List<Double> edges, List<Double> shares, Map<String, 
 	/** Rarer categories share one bin, since each further bin adds noise to the score. */
 	private static final double OWN_BIN = 0.03;
 
-	/** Lays this baseline beside recent values that were cut at the same edges. */
-	public Histogram beside(Distribution recent) {
+	/** An empty bin counts as this share, so that the score stays finite. */
+	private static final double LEAST_SHARE = 1e-4;
+
+	/** Compares this baseline with recent values that were cut at the same edges. */
+	public Histogram compareWith(Distribution recent) {
 		List<Histogram.Bin> bins = new ArrayList<>();
 		for (int i = 0; i < this.shares.size(); i++) {
 			bins.add(new Histogram.Bin(label(i), this.shares.get(i), recent.shares.get(i)));
@@ -37,7 +42,8 @@ public record Distribution(List<Double> edges, List<Double> shares, Map<String, 
 					recent.categories.getOrDefault(name, 0.0))));
 		bins.add(new Histogram.Bin("(missing)", this.missing, recent.missing));
 		bins.add(new Histogram.Bin("(other)", rest(bins, Histogram.Bin::before), rest(bins, Histogram.Bin::after)));
-		return new Histogram(bins.stream().filter(bin -> bin.before() + bin.after() > 1e-9).toList());
+		bins.removeIf(bin -> bin.before() + bin.after() <= 1e-9);
+		return new Histogram(bins.stream().mapToDouble(Distribution::psi).sum(), List.copyOf(bins));
 	}
 
 	/**
@@ -50,22 +56,29 @@ public record Distribution(List<Double> edges, List<Double> shares, Map<String, 
 		return new Distribution(this.edges, this.shares, frequent, this.missing);
 	}
 
+	private static double psi(Histogram.Bin bin) {
+		double before = Math.max(LEAST_SHARE, bin.before());
+		double after = Math.max(LEAST_SHARE, bin.after());
+		return (after - before) * Math.log(after / before);
+	}
+
 	private static double rest(List<Histogram.Bin> bins, ToDoubleFunction<Histogram.Bin> share) {
 		return Math.max(0, 1 - bins.stream().mapToDouble(share).sum());
 	}
 
+	/** A value with a bin of its own lies between two edges that are adjacent doubles. */
 	private String label(int bin) {
 		if (bin == this.edges.size()) {
-			return (bin == 0) ? "(numbers)" : "> " + shortly(this.edges.get(bin - 1));
+			return (bin == 0) ? "(numbers)" : "> " + rounded(this.edges.get(bin - 1));
 		}
 		double edge = this.edges.get(bin);
 		if (this.edges.contains(Math.nextUp(edge))) {
-			return "< " + shortly(Math.nextUp(edge));
+			return "< " + rounded(Math.nextUp(edge));
 		}
-		return (this.edges.contains(Math.nextDown(edge)) ? "= " : "\u2264 ") + shortly(edge);
+		return (this.edges.contains(Math.nextDown(edge)) ? "= " : "\u2264 ") + rounded(edge);
 	}
 
-	private static String shortly(double number) {
+	private static String rounded(double number) {
 		return Double.toString(BigDecimal.valueOf(number).round(new MathContext(3)).doubleValue())
 			.replaceFirst("\\.0$", "");
 	}

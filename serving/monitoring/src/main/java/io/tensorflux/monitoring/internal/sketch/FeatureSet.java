@@ -1,12 +1,12 @@
 package io.tensorflux.monitoring.internal.sketch;
 
 import java.nio.charset.StandardCharsets;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 import io.tensorflux.DType;
@@ -16,74 +16,76 @@ import io.tensorflux.Tensors;
 import io.tensorflux.serving.spi.batch.Rows;
 
 /**
- * Cuts tensors into features. A narrow tensor has one for each element of a row. A wide
- * one, or one whose rows vary in length, is summarised by the mean and the spread of each
- * row, and an output also by the place of its highest element.
+ * Cuts a signature's tensors into features. A narrow tensor has a feature for each
+ * element of a row. A wide one, or one whose rows vary in length, is summarised by the
+ * mean and the spread of each row, and an output also by the place of its highest
+ * element.
  *
  * @param <S> what takes each feature's values
  */
 public final class FeatureSet<S extends ValueSink> {
 
-	private static final int WIDEST = 32;
+	private static final int MAX_NARROW_WIDTH = 32;
 
 	/**
-	 * A longer string counts by its length, since it is a text or a file and no category.
+	 * A longer string is a text or a file rather than a category, so only its length
+	 * counts.
 	 */
 	private static final int LONGEST_CATEGORY = 64;
 
 	private final Map<Feature, S> sinks = new LinkedHashMap<>();
 
-	private final Map<String, Consumer<Tensor>> readers = new HashMap<>();
+	private final Map<String, Consumer<Tensor>> inputs;
 
-	private final String side;
+	private final Map<String, Consumer<Tensor>> outputs;
 
-	private final Function<Feature, S> newSink;
-
-	private FeatureSet(String side, List<TensorSpec> specs, Function<Feature, S> newSink) {
-		this.side = side;
-		this.newSink = newSink;
-		for (TensorSpec spec : specs) {
-			if (spec.type() != null && spec.type() != DType.COMPLEX64 && spec.type() != DType.COMPLEX128) {
-				this.readers.put(spec.name(), reader(spec));
-			}
-		}
-	}
-
-	public static <S extends ValueSink> FeatureSet<S> ofInputs(List<TensorSpec> specs, Function<Feature, S> newSink) {
-		return new FeatureSet<>("input", specs, newSink);
-	}
-
-	public static <S extends ValueSink> FeatureSet<S> ofOutputs(List<TensorSpec> specs, Function<Feature, S> newSink) {
-		return new FeatureSet<>("output", specs, newSink);
+	public FeatureSet(List<TensorSpec> inputs, List<TensorSpec> outputs, Function<Feature, S> newSink) {
+		this.inputs = readers(inputs, false, name -> this.sinks.computeIfAbsent(new Feature("input", name), newSink));
+		this.outputs = readers(outputs, true, name -> this.sinks.computeIfAbsent(new Feature("output", name), newSink));
 	}
 
 	public Map<Feature, S> sinks() {
 		return this.sinks;
 	}
 
-	/** Adds each row of tensors that have a batch axis. */
-	public void add(Tensors tensors) {
+	/** Adds each row of inputs that have a batch axis. Unknown names are skipped. */
+	public void addInputs(Tensors tensors) {
+		add(tensors, this.inputs);
+	}
+
+	public void addOutputs(Tensors tensors) {
+		add(tensors, this.outputs);
+	}
+
+	private static void add(Tensors tensors, Map<String, Consumer<Tensor>> readers) {
 		for (int i = 0; i < tensors.size(); i++) {
-			Consumer<Tensor> reader = this.readers.get(tensors.names().get(i));
+			Consumer<Tensor> reader = readers.get(tensors.names().get(i));
 			if (reader != null) {
 				reader.accept(tensors.get(i));
 			}
 		}
 	}
 
-	private Consumer<Tensor> reader(TensorSpec spec) {
+	private Map<String, Consumer<Tensor>> readers(List<TensorSpec> specs, boolean areOutputs,
+			Function<String, S> sink) {
+		return specs.stream()
+			.filter(spec -> spec.type() != null && spec.type() != DType.COMPLEX64 && spec.type() != DType.COMPLEX128)
+			.collect(Collectors.toMap(TensorSpec::name, spec -> reader(spec, areOutputs, sink)));
+	}
+
+	private Consumer<Tensor> reader(TensorSpec spec, boolean isOutput, Function<String, S> sink) {
 		long width = (spec.shape().numDimensions() == 0) ? 1 : Rows.rowOf(spec).shape().size();
-		boolean narrow = width > 0 && width <= WIDEST;
+		boolean narrow = width > 0 && width <= MAX_NARROW_WIDTH;
 		List<S> elements = IntStream.range(0, narrow ? (int) width : 0)
-			.mapToObj(i -> sink((width == 1) ? spec.name() : spec.name() + "[" + i + "]"))
+			.mapToObj(i -> sink.apply((width == 1) ? spec.name() : spec.name() + "[" + i + "]"))
 			.toList();
 		if (spec.type() == DType.STRING || spec.type() == DType.BOOL) {
-			List<S> targets = narrow ? elements : List.of(sink(spec.name()));
+			List<S> targets = narrow ? elements : List.of(sink.apply(spec.name()));
 			return tensor -> addCategories(tensor, targets);
 		}
-		List<S> summary = narrow ? List.of() : List.of(sink(spec.name() + ".mean"), sink(spec.name() + ".spread"));
-		S top = (this.side.equals("output") && width != 1 && spec.shape().numDimensions() == 2)
-				? sink(spec.name() + ".top") : null;
+		List<S> summary = narrow ? List.of()
+				: List.of(sink.apply(spec.name() + ".mean"), sink.apply(spec.name() + ".spread"));
+		S top = (isOutput && width != 1 && spec.shape().numDimensions() == 2) ? sink.apply(spec.name() + ".top") : null;
 		return tensor -> RowValues.forEach(tensor, narrow ? (int) width : -1, row -> {
 			for (int i = 0; i < elements.size(); i++) {
 				elements.get(i).add(row.get(i));
@@ -95,10 +97,6 @@ public final class FeatureSet<S extends ValueSink> {
 				top.add((row.length() > 0) ? Integer.toString(row.top()) : "");
 			}
 		});
-	}
-
-	private S sink(String name) {
-		return this.sinks.computeIfAbsent(new Feature(this.side, name), this.newSink);
 	}
 
 	private void addCategories(Tensor tensor, List<S> targets) {

@@ -48,7 +48,7 @@ public final class Sketch implements ValueSink {
 		if (this.numbers == null) {
 			this.numbers = KllDoublesSketch.newHeapInstance(QUANTILE_SIZE);
 		}
-		// This makes infinities finite, for the edges of bins, and negative zero plain.
+		// Edges of bins must be finite. Adding zero turns a negative zero into zero.
 		this.numbers.update(Math.max(-Float.MAX_VALUE, Math.min(Float.MAX_VALUE, number)) + 0.0);
 	}
 

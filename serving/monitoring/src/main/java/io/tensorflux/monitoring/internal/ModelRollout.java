@@ -1,0 +1,281 @@
+package io.tensorflux.monitoring.internal;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
+import io.tensorflux.monitoring.RolloutEvent.Step;
+import io.tensorflux.monitoring.internal.RolloutTrial.Phase;
+import io.tensorflux.monitoring.spi.RolloutControl;
+import io.tensorflux.monitoring.spi.RolloutOptions;
+import io.tensorflux.repository.spi.ModelSource;
+import io.tensorflux.repository.spi.Rollout;
+import io.tensorflux.serving.spi.CallInterceptor;
+import io.tensorflux.serving.spi.CallOptions;
+import io.tensorflux.serving.spi.CallResult;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.serving.spi.batch.CallOutput;
+import io.tensorflux.spi.ContextThreads;
+
+/**
+ * Takes each new version of one model through its trial: shadow, perhaps canary, then a
+ * verdict. It holds no lock of its own, because the repository both calls it and is
+ * called by it.
+ */
+final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
+
+	private final RolloutOptions options;
+
+	private final Invoker invoker;
+
+	private final ShadowScheduler shadows;
+
+	private final RolloutReporter reporter;
+
+	private final VerdictStore verdicts;
+
+	/** A verdict writes a file and rescans the model, which no caller should wait for. */
+	private final BackgroundQueue decisions;
+
+	private volatile Runnable review = () -> {
+	};
+
+	private volatile Versions versions = new Versions(Set.of(), null, null);
+
+	private volatile @Nullable RolloutTrial trial;
+
+	/** The evidence of the latest trial, which stays after its versions are unloaded. */
+	private volatile @Nullable Evidence evidence;
+
+	ModelRollout(RolloutOptions options, Invoker invoker, ShadowScheduler shadows, RolloutReporter reporter,
+			VerdictStore verdicts, ContextThreads threads) {
+		this.decisions = new BackgroundQueue(threads, "rollout-" + reporter.model, 0);
+		this.options = options;
+		this.invoker = invoker;
+		this.shadows = shadows;
+		this.reporter = reporter;
+		this.verdicts = verdicts;
+	}
+
+	/** Sets the action that makes the repository act on a new verdict. */
+	Rollout reviewedBy(Runnable action) {
+		this.review = action;
+		return this;
+	}
+
+	@Override
+	public void refresh(ModelSource location) {
+		this.verdicts.locate(location);
+	}
+
+	@Override
+	public boolean isApproved(long version) {
+		return this.verdicts.isApproved(version);
+	}
+
+	@Override
+	public Optional<String> rejection(long version) {
+		return this.verdicts.rejection(version);
+	}
+
+	@Override
+	public void approveAsFirst(long version) {
+		String reason = "no other version could answer.";
+		this.verdicts.record(version, true, reason);
+		this.reporter.step(version, Step.PROMOTED, reason);
+	}
+
+	@Override
+	public void published(Versions now) {
+		this.versions = now;
+		Loaded live = now.live();
+		Loaded candidate = now.candidate();
+		RolloutTrial earlier = this.trial;
+		if (live == null || candidate == null) {
+			this.trial = null;
+		}
+		else if (earlier == null || !earlier.live.equals(live) || !earlier.candidate.equals(candidate)) {
+			RolloutTrial begun = new RolloutTrial(live, candidate, this.options, this.invoker);
+			this.trial = begun;
+			this.evidence = new Evidence(live.model().version(), begun.version(), begun.comparison);
+			this.reporter.publishEvidence(begun.version(), begun.comparison);
+			this.reporter.step(begun.version(), Step.SHADOWING, "it is compared with version %s on %s rows."
+				.formatted(live.model().version(), this.options.minRows()));
+		}
+	}
+
+	@Override
+	public boolean drawsCanary(long candidate) {
+		RolloutTrial current = this.trial;
+		return current != null && current.phase.get() == Phase.CANARY && current.version() == candidate
+				&& ThreadLocalRandom.current().nextDouble() < this.options.canaryShare();
+	}
+
+	@Override
+	public Consumer<CallResult> intercept(ServedFunction function, List<CallInput> inputs, CallOptions call) {
+		return this::ended;
+	}
+
+	private void ended(CallResult result) {
+		RolloutTrial current = this.trial;
+		long version = result.function().id().version();
+		if (current != null && version == current.live.model().version()) {
+			current.errors.add(false, result.outputs());
+			if (current.phase.get() == Phase.SHADOW) {
+				copyToCandidate(current, result);
+			}
+		}
+		else if (current != null && version == current.version() && current.phase.get() == Phase.CANARY) {
+			current.errors.add(true, result.outputs());
+			boolean risen = current.errors.hasRisen();
+			if ((risen || current.errors.isComplete()) && advance(current, Phase.CANARY, Phase.IDLE)) {
+				this.decisions.offer(0,
+						() -> decide(version, risen ? Step.ROLLED_BACK : Step.PROMOTED, current.errors.toString()));
+			}
+		}
+	}
+
+	private void copyToCandidate(RolloutTrial current, CallResult result) {
+		List<CallOutput> answered = result.outputs().stream().filter(output -> output.error() == null).toList();
+		long rows = answered.stream().mapToLong(output -> output.input().countedRows()).sum();
+		if (current.isStateful(result.function().id().function())) {
+			current.sawStatefulCalls = true;
+			this.reporter.statefulRows.add(rows);
+		}
+		else if (rows > 0) {
+			this.shadows.offer(ObservedCall.bytes(answered), () -> {
+				if (current.equals(this.trial) && current.phase.get() == Phase.SHADOW) {
+					current.shadow(result.function().function(), answered);
+					this.reporter.comparedRows.add(rows);
+					judge(current);
+				}
+			}, () -> this.reporter.droppedRows.add(rows));
+		}
+	}
+
+	private void judge(RolloutTrial current) {
+		if (current.comparison.rows() < this.options.minRows()) {
+			return;
+		}
+		boolean passed = current.comparison.brokenLimits().isEmpty();
+		String found = current.comparison.toString();
+		if (passed && this.options.canaryShare() > 0) {
+			if (advance(current, Phase.SHADOW, Phase.CANARY)) {
+				this.reporter.step(current.version(), Step.CANARY, found);
+			}
+		}
+		else if (advance(current, Phase.SHADOW, Phase.IDLE)) {
+			decide(current.version(), passed ? Step.PROMOTED : Step.REJECTED, found);
+		}
+	}
+
+	/** If several threads try to move a trial on at once, only one succeeds. */
+	private boolean advance(RolloutTrial current, Phase from, Phase to) {
+		return current.equals(this.trial) && current.phase.compareAndSet(from, to);
+	}
+
+	private void decide(long version, Step step, String reason) {
+		this.verdicts.record(version, step == Step.PROMOTED, reason);
+		this.reporter.step(version, step, reason);
+		this.review.run();
+	}
+
+	@Override
+	public void promote() {
+		RolloutTrial current = this.trial;
+		Loaded live = this.versions.live();
+		long version = (current != null && current.phase.getAndSet(Phase.IDLE) != Phase.IDLE) ? current.version()
+				: this.versions.listed()
+					.stream()
+					.filter(listed -> rejection(listed).isPresent()
+							&& (live == null || listed > live.model().version()))
+					.max(Long::compare)
+					.orElseThrow(() -> nothingTo("promote", "no version is on trial or was rejected"));
+		decide(version, Step.PROMOTED, "an operator promoted it.");
+	}
+
+	@Override
+	public void reject() {
+		RolloutTrial current = this.trial;
+		Phase ended = (current != null) ? current.phase.getAndSet(Phase.IDLE) : Phase.IDLE;
+		if (current == null || ended == Phase.IDLE) {
+			throw nothingTo("reject", "no version is on trial");
+		}
+		decide(current.version(), (ended == Phase.CANARY) ? Step.ROLLED_BACK : Step.REJECTED,
+				"an operator rejected it.");
+	}
+
+	@Override
+	public void rollBack() {
+		RolloutTrial current = this.trial;
+		if (current != null && current.phase.get() == Phase.CANARY) {
+			reject();
+			return;
+		}
+		long live = Optional.ofNullable(this.versions.live())
+			.map(loaded -> loaded.model().version())
+			.filter(version -> this.versions.listed().stream().anyMatch(other -> other < version && isApproved(other)))
+			.orElseThrow(() -> nothingTo("roll back to", "its folder holds no earlier version that was served"));
+		decide(live, Step.ROLLED_BACK, "an operator rolled it back.");
+	}
+
+	private TfException nothingTo(String action, String why) {
+		return new TfException(StatusCode.FAILED_PRECONDITION,
+				"The model '%s' has nothing to %s: %s.".formatted(this.reporter.model, action, why), "");
+	}
+
+	@Override
+	public Optional<ComparedOutputs> comparedOutputs() {
+		return Optional.ofNullable(this.evidence)
+			.map(latest -> new ComparedOutputs(latest.oldVersion(), latest.newVersion(), latest.comparison().rows(),
+					latest.comparison().histograms()));
+	}
+
+	@Override
+	public JsonNode describe() {
+		RolloutTrial current = this.trial;
+		Evidence latest = this.evidence;
+		ObjectNode status = StoredJson.MAPPER.createObjectNode();
+		status.put("phase", ((current != null) ? current.phase.get() : Phase.IDLE).name().toLowerCase(Locale.ROOT));
+		Optional.ofNullable(this.versions.live()).ifPresent(live -> status.put("live", live.model().version()));
+		if (current != null) {
+			status.put("candidate", current.version());
+			if (current.sawStatefulCalls) {
+				status.put("note",
+						"Calls that change state are not copied. If there are no others, promote or reject it by hand.");
+			}
+		}
+		if (latest != null) {
+			ObjectNode found = status.putObject("evidence")
+				.put("version", latest.newVersion())
+				.put("against", latest.oldVersion())
+				.put("rows", latest.comparison().rows())
+				.put("minRows", this.options.minRows())
+				.put("summary", latest.comparison().toString());
+			Map<String, Double> figures = latest.comparison().figures();
+			figures.values().removeIf(figure -> figure.isNaN());
+			figures.forEach(found::put);
+		}
+		return status.set("verdicts", this.verdicts.describe());
+	}
+
+	void abandonTrial() {
+		this.trial = null;
+	}
+
+	private record Evidence(long oldVersion, long newVersion, VersionComparison comparison) {
+	}
+
+}

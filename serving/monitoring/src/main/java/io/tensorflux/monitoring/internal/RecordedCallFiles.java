@@ -1,0 +1,116 @@
+package io.tensorflux.monitoring.internal;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+import tools.jackson.core.JsonToken;
+
+import io.tensorflux.GraphFunction;
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfException;
+import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.JsonLines;
+import io.tensorflux.monitoring.internal.sketch.FeatureSet;
+import io.tensorflux.monitoring.internal.sketch.Sketch;
+import io.tensorflux.monitoring.spi.RecordedCalls;
+import io.tensorflux.monitoring.spi.RolloutOptions;
+import io.tensorflux.repository.spi.Sample;
+import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.spi.SavedSignature;
+
+/** Runs the calls of a file of JSON Lines, or of a folder of such files, on a version. */
+public record RecordedCallFiles(Path place) implements RecordedCalls {
+
+	private static final String USAGE = "Give one row of JSON on each line, or a request log.";
+
+	@Override
+	public long writeBaseline(LoadedVersion version, Path file) throws IOException {
+		Map<String, FeatureSet<Sketch>> signatures = new TreeMap<>();
+		AtomicLong rows = new AtomicLong();
+		forEachLine(line -> {
+			Optional<Sample> logged = logged(line, version);
+			SavedSignature function = version
+				.function(logged.map(Sample::signature).orElseGet(() -> VersionSelector.usualSignature(version)));
+			Tensors inputs = logged.map(Sample::inputs).orElseGet(() -> line.readRow(function.inputSpecs()));
+			FeatureSet<Sketch> sketches = signatures.computeIfAbsent(function.name(),
+					name -> new FeatureSet<>(function.signature().inputs(), function.signature().outputs(),
+							feature -> new Sketch()));
+			sketches.addOutputs(function.call(inputs));
+			sketches.addInputs(inputs);
+			rows.addAndGet(CallInput.arguments(inputs).countedRows());
+		});
+		if (rows.get() == 0) {
+			throw new InvalidInputException(this.place + " has no rows.", USAGE);
+		}
+		StoredJson.write(file, BaselineFile.of(signatures));
+		return rows.get();
+	}
+
+	@Override
+	public ReplayVerdict replay(LoadedVersion candidate, RolloutOptions limits) throws IOException {
+		VersionComparison comparison = new VersionComparison(limits);
+		forEachLine(line -> {
+			Sample logged = logged(line, candidate)
+				.orElseThrow(() -> new InvalidInputException("It has no request and response.", "Give a request log."));
+			GraphFunction function = candidate.function(logged.signature());
+			int rows = CallInput.arguments(logged.inputs()).countedRows();
+			try {
+				comparison.answered(function, rows, logged.outputs(), function.call(logged.inputs()));
+			}
+			catch (TfException failure) {
+				comparison.failed(rows, failure);
+			}
+		});
+		return new ReplayVerdict(comparison.rows() > 0 && comparison.brokenLimits().isEmpty(), comparison.toString());
+	}
+
+	private void forEachLine(Consumer<JsonBody> reader) throws IOException {
+		try (Stream<Path> files = Files.isDirectory(this.place)
+				? Files.list(this.place).filter(file -> file.toString().endsWith(".jsonl")).sorted()
+				: Stream.of(this.place)) {
+			for (Path file : files.toList()) {
+				read(file, reader);
+			}
+		}
+	}
+
+	private static void read(Path file, Consumer<JsonBody> reader) throws IOException {
+		try (InputStream in = Files.newInputStream(file)) {
+			JsonLines lines = JsonLines.ofFile(in, Integer.MAX_VALUE);
+			for (JsonLines.Line line = lines.next(); line != null; line = lines.next()) {
+				try {
+					reader.accept(line.json());
+				}
+				catch (TfException failure) {
+					throw new TfException(failure.code(),
+							"In line " + line.number() + " of " + file + ": " + failure.problem(), failure.fix());
+				}
+			}
+		}
+	}
+
+	/** Returns the call in a line of a request log, or nothing for a bare row. */
+	private static Optional<Sample> logged(JsonBody line, LoadedVersion version) {
+		return line.read(USAGE, json -> {
+			for (String key = json.nextName(); key != null; key = json.nextName()) {
+				if (json.nextToken() == JsonToken.START_OBJECT && key.equals("request")) {
+					return Sample.parse(line, version::function);
+				}
+				json.skipChildren();
+			}
+			return Optional.empty();
+		});
+	}
+
+}

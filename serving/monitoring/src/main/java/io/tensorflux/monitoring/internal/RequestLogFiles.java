@@ -1,0 +1,134 @@
+package io.tensorflux.monitoring.internal;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.io.UncheckedIOException;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.Tensors;
+import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.PredictJson;
+import io.tensorflux.monitoring.LoggedCall;
+import io.tensorflux.monitoring.RequestLogSink;
+import io.tensorflux.monitoring.spi.RequestLogOptions;
+import io.tensorflux.repository.spi.Sample;
+
+/**
+ * Writes one model's log as JSON Lines, in files of a bounded size and number. Each line
+ * is also an admission sample. One thread at a time may use it.
+ */
+final class RequestLogFiles implements RequestLogSink {
+
+	private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("uuuuMMdd'T'HHmmssSSSSSS", Locale.ROOT)
+		.withZone(ZoneOffset.UTC);
+
+	private final Path folder;
+
+	private final RequestLogOptions options;
+
+	private final String prefix;
+
+	private @Nullable Path current;
+
+	private long size;
+
+	RequestLogFiles(String model, Path folder, RequestLogOptions options) {
+		this.folder = folder;
+		this.options = options;
+		this.prefix = URLEncoder.encode(model, StandardCharsets.UTF_8) + "-requests-";
+	}
+
+	@Override
+	public void write(LoggedCall call) {
+		byte[] line = line(call);
+		try {
+			if (this.current == null || !Files.exists(this.current)
+					|| this.size + line.length > this.options.maxFileBytes()) {
+				this.current = begin();
+				this.size = 0;
+			}
+			append(this.current, line);
+			this.size += line.length;
+		}
+		catch (IOException failure) {
+			throw new UncheckedIOException(failure);
+		}
+	}
+
+	private byte[] line(LoggedCall call) {
+		ByteArrayOutputStream line = new ByteArrayOutputStream();
+		StoredJson.MAPPER.writeValue(line,
+				new Line(Sample.LOG_FORMAT, call.time(), call.model(), call.version(), call.traceId(),
+						new TreeSet<>(this.options.exclude()), new Request(call.signature(), byName(call.inputs())),
+						new Response(byName(call.outputs()))));
+		line.write('\n');
+		return line.toByteArray();
+	}
+
+	private static JsonBody.Part byName(Tensors tensors) {
+		return json -> PredictJson.writeInputs(json, tensors);
+	}
+
+	/**
+	 * Removes a line that only partly fits on the disk, so that the file stays readable.
+	 */
+	private static void append(Path file, byte[] line) throws IOException {
+		try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
+			long end = out.length();
+			out.seek(end);
+			try {
+				out.write(line);
+			}
+			catch (IOException full) {
+				out.setLength(end);
+				throw full;
+			}
+		}
+	}
+
+	/** Makes a new file, and deletes the oldest ones beyond the limit. */
+	private Path begin() throws IOException {
+		Path file = Files.createFile(
+				Files.createDirectories(this.folder).resolve(this.prefix + TIME.format(Instant.now()) + ".jsonl"));
+		Pattern ours = Pattern.compile(Pattern.quote(this.prefix) + "\\d{8}T\\d{12}\\.jsonl");
+		try (Stream<Path> files = Files.list(this.folder)) {
+			for (Path old : files
+				.filter(other -> !other.equals(file) && ours.matcher(String.valueOf(other.getFileName())).matches())
+				.sorted(Comparator.reverseOrder())
+				.skip(this.options.maxFiles() - 1L)
+				.toList()) {
+				Files.deleteIfExists(old);
+			}
+		}
+		return file;
+	}
+
+	@JsonInclude(JsonInclude.Include.NON_EMPTY)
+	private record Line(int logFormat, Instant time, String model, long version, @Nullable String traceId,
+			Set<String> excluded, Request request, Response response) {
+	}
+
+	private record Request(@JsonProperty("signature_name") String signature, JsonBody.Part inputs) {
+	}
+
+	private record Response(JsonBody.Part outputs) {
+	}
+
+}

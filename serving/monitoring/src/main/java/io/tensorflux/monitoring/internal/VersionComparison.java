@@ -1,0 +1,165 @@
+package io.tensorflux.monitoring.internal;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+import org.apache.datasketches.kll.KllDoublesSketch;
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.GraphFunction;
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfException;
+import io.tensorflux.monitoring.internal.sketch.Distribution;
+import io.tensorflux.monitoring.internal.sketch.FeatureSet;
+import io.tensorflux.monitoring.internal.sketch.Sketch;
+import io.tensorflux.monitoring.spi.Histogram;
+import io.tensorflux.monitoring.spi.RolloutOptions;
+
+/**
+ * The evidence on a new version: how its answers and its speed differ from the old one's.
+ * It is safe to use from many threads.
+ */
+final class VersionComparison {
+
+	/**
+	 * Waking a thread varies by this many nanoseconds, so a smaller difference says
+	 * nothing about the models.
+	 */
+	private static final double TIMING_NOISE = 250_000;
+
+	private final RolloutOptions limits;
+
+	/** The outputs of the old version and of the new one, by signature. */
+	private final Map<String, List<FeatureSet<Sketch>>> outputs = new TreeMap<>();
+
+	private final KllDoublesSketch latencyRatios = KllDoublesSketch.newHeapInstance();
+
+	private final KllDoublesSketch extraNanos = KllDoublesSketch.newHeapInstance();
+
+	private long rows;
+
+	private long differing;
+
+	private long otherTopClass;
+
+	private long failed;
+
+	private @Nullable StatusCode firstError;
+
+	VersionComparison(RolloutOptions limits) {
+		this.limits = limits;
+	}
+
+	/**
+	 * Adds both versions' answers to one input. Histograms cover that function's outputs.
+	 */
+	synchronized void answered(GraphFunction function, int count, Tensors before, Tensors after) {
+		RowChanges changes = new RowChanges(before, after, count, this.limits.tolerance());
+		this.rows += count;
+		this.differing += changes.differing.cardinality();
+		this.otherTopClass += changes.otherTopClass.cardinality();
+		List<FeatureSet<Sketch>> sketches = this.outputs.computeIfAbsent(function.name(), name -> Stream
+			.generate(() -> new FeatureSet<Sketch>(List.of(), function.signature().outputs(), feature -> new Sketch()))
+			.limit(2)
+			.toList());
+		List<String> alike = before.names()
+			.stream()
+			.filter(name -> after.names().contains(name) && after.get(name).type() == before.get(name).type())
+			.toList();
+		sketches.get(0).addOutputs(before);
+		sketches.get(1).addOutputs(Tensors.of(alike, alike.stream().map(after::get).toList()));
+	}
+
+	/**
+	 * Adds rows that only the old version answered. Only the error's code is kept, as its
+	 * message may quote a request.
+	 */
+	synchronized void failed(int count, Throwable error) {
+		this.rows += count;
+		this.failed += count;
+		if (this.firstError == null) {
+			this.firstError = (error instanceof TfException known) ? known.code() : StatusCode.UNKNOWN;
+		}
+	}
+
+	/** Adds the times that the two versions took for the same call, run back to back. */
+	synchronized void timed(long oldNanos, long newNanos) {
+		this.latencyRatios.update((double) newNanos / Math.max(1, oldNanos));
+		this.extraNanos.update((double) (newNanos - oldNanos));
+	}
+
+	synchronized long rows() {
+		return this.rows;
+	}
+
+	/**
+	 * Returns the figures by name. Shares are of the rows compared, and what is not known
+	 * yet is NaN.
+	 */
+	synchronized Map<String, Double> figures() {
+		Map<String, Double> figures = new LinkedHashMap<>();
+		figures.put("disagreement", share(this.differing));
+		figures.put("topClassChange", share(this.otherTopClass));
+		figures.put("errorRate", share(this.failed));
+		figures.put("latencyRatio", latencyRatio());
+		return figures;
+	}
+
+	/** Returns each limit that the new version breaks, as its property and value. */
+	synchronized List<String> brokenLimits() {
+		Map<String, Boolean> broken = new LinkedHashMap<>();
+		broken.put("max-disagreement " + this.limits.maxDisagreement(),
+				share(this.differing) > this.limits.maxDisagreement());
+		broken.put("max-top-class-change " + this.limits.maxTopClassChange(),
+				share(this.otherTopClass) > this.limits.maxTopClassChange());
+		broken.put("max-error-rate " + this.limits.maxErrorRate(), share(this.failed) > this.limits.maxErrorRate());
+		broken.put("max-latency-ratio " + this.limits.maxLatencyRatio(),
+				latencyRatio() > this.limits.maxLatencyRatio() && this.extraNanos.getQuantile(0.5) > TIMING_NOISE);
+		return broken.entrySet().stream().filter(Map.Entry::getValue).map(Map.Entry::getKey).toList();
+	}
+
+	/** Returns the old version's outputs beside the new one's, by a title. */
+	synchronized Map<String, Histogram> histograms() {
+		Map<String, Histogram> histograms = new LinkedHashMap<>();
+		this.outputs.forEach((signature, sketches) -> sketches.get(0).sinks().forEach((feature, old) -> {
+			Sketch changed = Objects.requireNonNull(sketches.get(1).sinks().get(feature));
+			if (old.count() > 0 && changed.count() > 0) {
+				Distribution before = old.toBaseline();
+				histograms.put(((this.outputs.size() > 1) ? signature + ": " : "") + feature.name(),
+						before.compareWith(Sketch.merge(List.of(changed), before.edges())));
+			}
+		}));
+		return histograms;
+	}
+
+	/** Puts the evidence, and any limits that it breaks, into words. */
+	@Override
+	public synchronized String toString() {
+		if (this.rows == 0) {
+			return "no rows were compared.";
+		}
+		List<String> broken = brokenLimits();
+		return String.format(Locale.ROOT,
+				"of %d rows, %.1f%% differ by more than %s, %.1f%% change their top class and %.1f%% fail%s; %s.%s",
+				this.rows, 100 * share(this.differing), this.limits.tolerance(), 100 * share(this.otherTopClass),
+				100 * share(this.failed), (this.firstError != null) ? " (the first with " + this.firstError + ")" : "",
+				this.latencyRatios.isEmpty() ? "latency was not measured"
+						: String.format(Locale.ROOT, "it takes %.2f times as long", latencyRatio()),
+				broken.isEmpty() ? "" : " That breaks " + String.join(" and ", broken) + ".");
+	}
+
+	private double share(long count) {
+		return (double) count / this.rows;
+	}
+
+	private double latencyRatio() {
+		return this.latencyRatios.isEmpty() ? Double.NaN : this.latencyRatios.getQuantile(0.5);
+	}
+
+}

@@ -1,0 +1,23 @@
+package io.tensorflux.monitoring.spi;
+
+import java.util.Set;
+
+import io.tensorflux.ConfigurationException;
+
+/**
+ * How a model's traffic is watched.
+ *
+ * @param windowRows how many recent rows are compared, and how many make a baseline
+ * @param exclude the inputs and outputs that are not watched
+ */
+public record DriftOptions(int windowRows, Set<String> exclude) {
+
+	public DriftOptions {
+		if (windowRows < 100) {
+			throw new ConfigurationException(
+					"The window for drift has " + windowRows + " rows, which is too few to tell drift from chance.",
+					"Set drift.window-rows to 100 or more; 1000 is the default.");
+		}
+	}
+
+}

@@ -1,0 +1,20 @@
+package io.tensorflux.monitoring.spi;
+
+import java.util.List;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+
+/**
+ * Two distributions over the same bins: a baseline and recent rows, or the outputs of an
+ * old version and a new one.
+ *
+ * @param psi the population stability index, which is zero for equal distributions
+ * @param bins the bins in which either distribution has values
+ */
+public record Histogram(double psi, List<Bin> bins) {
+
+	/** A range of numbers or a category. Its label may be text that a caller sent. */
+	public record Bin(@JsonProperty("bin") String label, double before, double after) {
+	}
+
+}

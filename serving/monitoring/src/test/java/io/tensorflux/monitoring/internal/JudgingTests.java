@@ -1,0 +1,120 @@
+package io.tensorflux.monitoring.internal;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
+import io.tensorflux.Tensors;
+import io.tensorflux.TfContext;
+import io.tensorflux.monitoring.spi.RolloutOptions;
+import io.tensorflux.serving.spi.CallResult;
+import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.serving.spi.batch.CallOutput;
+import io.tensorflux.spi.ManagedContext;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+class JudgingTests {
+
+	private static final RolloutOptions LIMITS = new RolloutOptions(1000, 0.05, 0.05, 0.05, 0.001, 2, 0.5, null);
+
+	private static List<CallOutput> call(boolean fails) {
+		CallInput input = CallInput.arguments(Tensors.of("x", Tensor.of(new float[1])));
+		return List.of(fails ? CallOutput.failed(input, new InvalidInputException("Bad.", ""))
+				: CallOutput.answered(input, input.tensors()));
+	}
+
+	@Test
+	void rowsDifferBeyondTheToleranceOrInTheirTopClass() {
+		Tensors before = Tensors.of("p",
+				Tensor.of(new float[] { 0.9f, 0.1f, 0.51f, 0.49f, 0.9f, 0.1f, Float.NaN, 0, 200, 100 }, 5, 2));
+		Tensors after = Tensors.of("p",
+				Tensor.of(new float[] { 0.8f, 0.2f, 0.49f, 0.51f, Float.NaN, 0.1f, Float.NaN, 0, 209, 100 }, 5, 2));
+		RowChanges changes = new RowChanges(before, after, 5, 0.05);
+		assertThat(changes.differing.stream()).containsExactly(0, 2);
+		assertThat(changes.otherTopClass.stream()).containsExactly(1);
+		assertThat(new RowChanges(before, Tensors.of("renamed", before.single()), 5, 0.05).differing.cardinality())
+			.isEqualTo(5);
+	}
+
+	@Test
+	void slownessCountsOnlyAboveTheNoise() {
+		VersionComparison tiny = new VersionComparison(LIMITS);
+		tiny.timed(20_000, 90_000);
+		assertThat(tiny.brokenLimits()).isEmpty();
+		VersionComparison heavy = new VersionComparison(LIMITS);
+		heavy.timed(2_000_000, 9_000_000);
+		assertThat(heavy.brokenLimits()).containsExactly("max-latency-ratio 2.0");
+	}
+
+	@Test
+	void badInputThatHitsBothVersionsIsNotTheCanarysFault() {
+		Random random = new Random(7);
+		CanaryErrors errors = new CanaryErrors(LIMITS);
+		IntStream.range(0, 1000).forEach(i -> errors.add(false, call(random.nextInt(20) == 0)));
+		while (!errors.isComplete()) {
+			errors.add(random.nextBoolean(), call(random.nextInt(20) == 0));
+			assertThat(errors.hasRisen()).isFalse();
+		}
+		IntStream.range(0, 80).forEach(i -> errors.add(true, call(true)));
+		assertThat(errors.hasRisen()).isTrue();
+	}
+
+	@Test
+	void replicasShareVerdictsAndALostFolderForgetsNone(@TempDir Path folder) throws IOException {
+		Files.writeString(folder.resolve("4.promoted"),
+				"{\"format\":1,\"time\":\"2026-12-29T05:00:00Z\",\"reason\":\"fine.\"}");
+		VerdictStore one = new VerdictStore("m", null, folder);
+		VerdictStore other = new VerdictStore("m", null, folder);
+		one.refresh(folder);
+		one.record(6, false, "it differs.");
+		other.refresh(folder);
+		assertThat(other.rejection(6)).contains("it differs.");
+		assertThat(LongStream.rangeClosed(3, 7).filter(other::isApproved)).containsExactly(3L, 4L);
+		Files.delete(folder.resolve("6.rejected"));
+		other.refresh(folder);
+		assertThat(folder.resolve("6.rejected")).exists();
+		other.record(6, true, "by hand.");
+		one.refresh(folder);
+		assertThat(one.isApproved(6)).isTrue();
+	}
+
+	@Test
+	void aVerdictThatCannotBeWrittenStillHolds(@TempDir Path folder) throws IOException {
+		VerdictStore verdicts = new VerdictStore("m", null, folder);
+		verdicts.refresh(Files.createFile(folder.resolve("a file")).resolve("below"));
+		verdicts.record(2, false, "it differs.");
+		assertThat(verdicts.rejection(2)).isPresent();
+	}
+
+	@Test
+	void shadowWorkWaitsForAFreeCoreAndWhatDoesNotFitIsDropped() throws InterruptedException {
+		try (TfContext context = TfContext.builder().lazy(true).build()) {
+			ShadowScheduler capacity = new ShadowScheduler(ManagedContext.of(context).threads());
+			List<Consumer<CallResult>> live = IntStream.range(0, Runtime.getRuntime().availableProcessors())
+				.mapToObj(i -> capacity.intercept(null, List.of(), null))
+				.toList();
+			CountDownLatch ran = new CountDownLatch(1);
+			AtomicInteger dropped = new AtomicInteger();
+			IntStream.range(0, 3).forEach(i -> capacity.offer(1 << 30, ran::countDown, dropped::incrementAndGet));
+			assertThat(dropped).hasValue(2);
+			assertThat(ran.await(50, TimeUnit.MILLISECONDS)).isFalse();
+			live.get(0).accept(null);
+			assertThat(ran.await(30, TimeUnit.SECONDS)).isTrue();
+		}
+	}
+
+}
