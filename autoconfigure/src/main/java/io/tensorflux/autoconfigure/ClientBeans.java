@@ -75,7 +75,7 @@ final class ClientBeans implements BeanDefinitionRegistryPostProcessor {
 
 	private static <C> C create(ConfigurableListableBeanFactory beans, Class<C> type) {
 		String name = type.getAnnotation(TfClient.class).value();
-		ModelCatalog catalog = new ModelCatalog(beans.getBean(ModelRepository.class), any -> true,
+		ModelCatalog catalog = ModelCatalog.of(beans.getBean(ModelRepository.class), any -> true,
 				() -> beans.getBeanProvider(TracedFunction.class).stream().toList());
 		TfClients.Factory factory = TfClients
 			.with(beans.<TfConverter<?, ?>>getBeanProvider(ResolvableType.forClass(TfConverter.class))

@@ -24,7 +24,7 @@ class ProtocolConfiguration {
 	ServedModels tfServedModels(TfContext context, ModelRepository repository, TensorfluxProperties properties,
 			FunctionBeans functions, ObjectProvider<ApplicationAvailability> availability) {
 		TensorfluxProperties.Web web = properties.web();
-		ModelCatalog catalog = new ModelCatalog(repository,
+		ModelCatalog catalog = ModelCatalog.of(repository,
 				name -> Optional.ofNullable(properties.models().get(name))
 					.map(TensorfluxProperties.Model::exposed)
 					.orElse(true),

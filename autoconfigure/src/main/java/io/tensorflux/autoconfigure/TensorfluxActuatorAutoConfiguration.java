@@ -24,8 +24,8 @@ import io.tensorflux.actuator.spi.TensorFlowEndpoint;
 import io.tensorflux.monitoring.spi.Monitoring;
 import io.tensorflux.serving.DefaultTfCallObservationConvention;
 import io.tensorflux.serving.TfCallObservationConvention;
+import io.tensorflux.serving.spi.CallObservations;
 import io.tensorflux.serving.spi.HealthCheck;
-import io.tensorflux.serving.spi.observation.CallObservations;
 import io.tensorflux.spi.ManagedContext;
 
 /**
@@ -82,7 +82,7 @@ public final class TensorfluxActuatorAutoConfiguration {
 		@Lazy
 		CallObservations tfObservations(TfContext context, ObjectProvider<ObservationRegistry> registry,
 				ObjectProvider<TfCallObservationConvention> convention) {
-			CallObservations observations = new CallObservations(registry.getIfUnique(() -> ObservationRegistry.NOOP),
+			CallObservations observations = CallObservations.of(registry.getIfUnique(() -> ObservationRegistry.NOOP),
 					convention.getIfAvailable(DefaultTfCallObservationConvention::new));
 			ManagedContext.of(context).addListener(observations);
 			return observations;

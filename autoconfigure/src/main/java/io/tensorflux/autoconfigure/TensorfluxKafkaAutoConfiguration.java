@@ -39,7 +39,7 @@ public final class TensorfluxKafkaAutoConfiguration {
 		// the user chose it.
 		boolean isolationIsChosen = Stream.of("isolation-level", "properties.isolation.level")
 			.anyMatch(name -> Binder.get(environment).bind("spring.kafka.consumer." + name, String.class).isBound());
-		ModelCatalog catalog = new ModelCatalog(repository, name -> true, () -> functions.stream().toList());
+		ModelCatalog catalog = ModelCatalog.of(repository, name -> true, () -> functions.stream().toList());
 		return KafkaPipelines.of(properties.kafka().pipelines().entrySet().stream().map(entry -> {
 			TensorfluxProperties.Pipeline given = entry.getValue();
 			return new PipelineOptions(entry.getKey(), Objects.toString(given.model(), ""), given.signature(),

@@ -46,7 +46,7 @@ public interface GraphFunction {
 	/**
 	 * Applies it to operands, in a traced function or an eager scope. Its ops become part
 	 * of the caller's graph. A model's weights are constants there, which all traces
-	 * share. If the function is a {@link TfModel}'s, the caller follows its swaps.
+	 * share. If the function is a {@code TfModel}'s, the caller follows its swaps.
 	 * <p>
 	 * A SavedModel's inputs have no order, so this is refused if it has several.
 	 * @return the outputs, in the order and under the names of {@link #signature()}

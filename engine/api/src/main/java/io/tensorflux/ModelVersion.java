@@ -4,7 +4,7 @@ import java.util.List;
 
 /**
  * One loaded SavedModel. One from {@link TfContext#load} is freed by {@link #close()} or
- * with its context; one from a {@link TfModel} belongs to the repository. Safe to use
+ * with its context; one from a {@code TfModel} belongs to the repository. Safe to use
  * from many threads.
  */
 public interface ModelVersion extends AutoCloseable {
@@ -20,7 +20,7 @@ public interface ModelVersion extends AutoCloseable {
 
 	/**
 	 * Returns the number of the version's folder, or 1 if its name is no number. For a
-	 * {@linkplain TfModel#label label}, it changes when the label moves.
+	 * label, it changes when the label moves.
 	 */
 	long version();
 
@@ -44,7 +44,7 @@ public interface ModelVersion extends AutoCloseable {
 
 	/**
 	 * Refuses new calls, waits for running ones as {@link TfContext#close()} does, and
-	 * frees the model. Closing twice is harmless, and closing one from a {@link TfModel}
+	 * frees the model. Closing twice is harmless, and closing one from a {@code TfModel}
 	 * does nothing.
 	 */
 	@Override

@@ -20,7 +20,7 @@ import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.serving.TfCallObservationContext;
-import io.tensorflux.serving.spi.observation.CallObservations;
+import io.tensorflux.serving.spi.CallObservations;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.FunctionId;
 

@@ -8,7 +8,7 @@ import io.micrometer.core.instrument.binder.BaseUnits;
 import io.micrometer.core.instrument.binder.MeterBinder;
 
 import io.tensorflux.ModelRepository;
-import io.tensorflux.serving.spi.observation.CallObservations;
+import io.tensorflux.serving.spi.CallObservations;
 import io.tensorflux.spi.ManagedContext;
 
 /** Publishes what a context's functions do, and the native memory that it holds. */

@@ -13,8 +13,8 @@ import io.tensorflux.actuator.internal.EndpointOperations;
 import io.tensorflux.actuator.internal.ModelsHealth;
 import io.tensorflux.monitoring.spi.Monitoring;
 import io.tensorflux.serving.TfCallObservationContext;
+import io.tensorflux.serving.spi.CallObservations;
 import io.tensorflux.serving.spi.HealthCheck;
-import io.tensorflux.serving.spi.observation.CallObservations;
 import io.tensorflux.spi.ManagedContext;
 
 /** Makes the actuator's parts. Only the endpoint needs Spring Boot's Actuator. */

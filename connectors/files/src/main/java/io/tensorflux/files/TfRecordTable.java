@@ -19,7 +19,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.codecs.spi.Utf8;
-import io.tensorflux.serving.spi.batch.ExampleFeatures;
+import io.tensorflux.serving.spi.Invoker;
 
 /**
  * A TFRecord file of {@code tf.Example} records, whose features are the columns. A model
@@ -49,7 +49,7 @@ final class TfRecordTable extends KeyedTable {
 		this.file = own(new InputStreams(this.path));
 		this.bytes = this.file.bytes();
 		this.takesExamples = this.options.columns().isEmpty()
-				&& ExampleFeatures.takesWholeExamples(this.options.function(), this.options.inputs());
+				&& Invoker.of(this.options.function()).served(this.options.function()).takesWholeExamples();
 	}
 
 	@Override

@@ -4,7 +4,6 @@ import java.util.Objects;
 
 import io.micrometer.common.KeyValue;
 import io.micrometer.common.KeyValues;
-import io.micrometer.observation.Observation;
 
 /**
  * Tags a call with its {@code model}, {@code version}, {@code function} and
@@ -14,11 +13,6 @@ public class DefaultTfCallObservationConvention implements TfCallObservationConv
 
 	/** Makes the convention. It keeps no state. */
 	public DefaultTfCallObservationConvention() {
-	}
-
-	@Override
-	public boolean supportsContext(Observation.Context context) {
-		return TfCallObservationConvention.super.supportsContext(context);
 	}
 
 	@Override

@@ -7,7 +7,7 @@ import io.micrometer.observation.ObservationRegistry;
 import io.tensorflux.TfContext;
 import io.tensorflux.actuator.spi.ActuatorFactory;
 import io.tensorflux.serving.DefaultTfCallObservationConvention;
-import io.tensorflux.serving.spi.observation.CallObservations;
+import io.tensorflux.serving.spi.CallObservations;
 import io.tensorflux.spi.ManagedContext;
 
 /**
@@ -26,7 +26,7 @@ final class Meters {
 	}
 
 	static TfContext turnOn(TfContext context, MeterRegistry meters, ObservationRegistry observations) {
-		CallObservations calls = new CallObservations(observations, new DefaultTfCallObservationConvention());
+		CallObservations calls = CallObservations.of(observations, new DefaultTfCallObservationConvention());
 		ManagedContext.of(context).addListener(calls);
 		ActuatorFactory.meters(context, () -> {
 			throw new IllegalStateException("No gauge is read");

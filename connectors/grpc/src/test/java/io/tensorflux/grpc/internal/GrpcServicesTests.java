@@ -127,7 +127,7 @@ class GrpcServicesTests {
 								CONTEXT.define("classify")
 									.input("inputs", DType.STRING, -1)
 									.body((tf, in) -> Map.of("scores", feature.apply(tf, in))))));
-		models = ServedModels.of(CONTEXT, new ModelCatalog(repository, name -> !name.equals("echo_bool"), List::of),
+		models = ServedModels.of(CONTEXT, ModelCatalog.of(repository, name -> !name.equals("echo_bool"), List::of),
 				new ProtocolOptions("", false, 1 << 20, 1 << 20, 64 << 20, 2, Duration.ZERO, JsonLimits.DEFAULTS),
 				() -> true);
 		GrpcServices services = GrpcServices.of(models, false);

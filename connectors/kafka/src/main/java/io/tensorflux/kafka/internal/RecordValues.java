@@ -19,7 +19,6 @@ import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.serving.spi.batch.ExampleFeatures;
 import io.tensorflux.spi.InputSpecs;
 
 /** Reads a record's value as one row: JSON, or a {@code tf.Example}. */
@@ -34,7 +33,7 @@ final class RecordValues {
 	private RecordValues(ServedFunction function) {
 		this.signature = function.signature();
 		this.inputSpecs = function.inputSpecs();
-		this.takesExamples = ExampleFeatures.takesWholeExamples(function.function(), this.inputSpecs);
+		this.takesExamples = function.takesWholeExamples();
 	}
 
 	static RecordValues of(ServedFunction function) {

@@ -184,7 +184,7 @@ public record OpenInferenceModels(ProtocolContext context) {
 			return new ModelPath(version.name(), version.version(), "").lease(catalog()).use(this::served).statistics();
 		}
 		catch (TfException notCallable) {
-			return new CallStatistics();
+			return CallStatistics.NONE;
 		}
 	}
 

@@ -29,8 +29,8 @@ final class TritonStatistics {
 		return object("name", version.name(), "version", Long.toString(version.version()), "last_inference",
 				statistics.lastCallMillis(), "inference_count", statistics.answeredRows(), "execution_count", count,
 				"inference_stats",
-				object("success", duration(statistics.succeeded), "fail", duration(statistics.failed), "queue",
-						duration(statistics.queued), "compute_input", NONE, "compute_infer", duration(count, nanos),
+				object("success", duration(statistics.succeeded()), "fail", duration(statistics.failed()), "queue",
+						duration(statistics.queued()), "compute_input", NONE, "compute_infer", duration(count, nanos),
 						"compute_output", NONE, "cache_hit", NONE, "cache_miss", NONE),
 				"response_stats", Map.of(), "batch_stats",
 				runs.entrySet()

@@ -6,7 +6,6 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.GraphFunction;
-import io.tensorflux.serving.internal.time.TimeLimits;
 
 /**
  * How one call is scheduled.
@@ -24,16 +23,14 @@ public record CallOptions(Mode mode, UnaryOperator<Duration> deadline, @Nullable
 		return new CallOptions(Mode.SINGLE, UnaryOperator.identity(), null);
 	}
 
-	/**
-	 * For one chunk of a stream. It is never refused, so the caller must limit its
-	 * chunks.
-	 */
+	/** For one chunk of a stream. No queue limits chunks, so the caller must do that. */
 	public static CallOptions streamed() {
 		return new CallOptions(Mode.STREAMED, UnaryOperator.identity(), null);
 	}
 
-	static CallOptions direct() {
-		return new CallOptions(Mode.DIRECT, ofModel -> Duration.ZERO, null);
+	/** Returns the shorter of two time limits, of which zero means that there is none. */
+	public static Duration shorter(Duration first, Duration second) {
+		return (first.isZero() || (!second.isZero() && second.compareTo(first) < 0)) ? second : first;
 	}
 
 	/** Replaces the model's deadline. Zero means that the call has none. */
@@ -43,7 +40,7 @@ public record CallOptions(Mode mode, UnaryOperator<Duration> deadline, @Nullable
 
 	/** Shortens the model's deadline to that, unless it is zero. */
 	public CallOptions withDeadlineAtMost(Duration longest) {
-		return new CallOptions(this.mode, ofModel -> TimeLimits.shorter(ofModel, longest), this.parentObservation);
+		return new CallOptions(this.mode, ofModel -> shorter(ofModel, longest), this.parentObservation);
 	}
 
 	public CallOptions withParentObservation(@Nullable Object parent) {

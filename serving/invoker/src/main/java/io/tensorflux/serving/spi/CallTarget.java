@@ -1,34 +1,21 @@
 package io.tensorflux.serving.spi;
 
-import org.jspecify.annotations.Nullable;
-
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TfModel;
+import io.tensorflux.serving.internal.RoutedFunction;
+import io.tensorflux.serving.internal.SingleFunctionModel;
 import io.tensorflux.spi.Lease;
-import io.tensorflux.spi.ManagedFunction;
 
 /**
- * What a caller calls: a model, how its version is picked, and a signature. A lone
- * function counts as a model with one version. Keep a target for as long as its caller
- * lives.
+ * What a caller calls. Keep the target of a user's own function for as long as its caller
+ * lives, since it holds that function's queue.
+ *
+ * @param model the model; a lone function counts as a model with one version
+ * @param selector how its version is picked
+ * @param signature the signature to call, unless the request names its own
  */
-public final class CallTarget {
-
-	final TfModel model;
-
-	final VersionSelector selector;
-
-	final String signature;
-
-	/** A user's own function has no place for its queue, so its target keeps it. */
-	volatile @Nullable ServedFunction usersFunction;
-
-	private CallTarget(TfModel model, VersionSelector selector, String signature) {
-		this.model = model;
-		this.selector = selector;
-		this.signature = signature;
-	}
+public record CallTarget(TfModel model, VersionSelector selector, String signature) {
 
 	public static CallTarget of(TfModel model, VersionSelector selector, String signature) {
 		return new CallTarget(model, selector, signature);
@@ -37,17 +24,12 @@ public final class CallTarget {
 	/** A function that a {@link TfModel} gave goes on following its swaps. */
 	public static CallTarget of(GraphFunction function) {
 		return (function instanceof RoutedFunction routed) ? routed.target
-				: of(new SingleFunctionModel("function", function, true), VersionSelector.DEFAULT,
-						ModelVersion.DEFAULT_SIGNATURE);
+				: of(new SingleFunctionModel(function), VersionSelector.DEFAULT, ModelVersion.DEFAULT_SIGNATURE);
 	}
 
 	/** Returns the invoker of the context that the target belongs to. */
 	public Invoker invoker() {
-		if (this.model instanceof VersionedModel versioned) {
-			return versioned.invoker();
-		}
-		return lease().use(function -> (function instanceof ManagedFunction managed) ? Invoker.of(managed.context())
-				: Invoker.WITHOUT_CONTEXT);
+		return (this.model instanceof VersionedModel versioned) ? versioned.invoker() : lease().use(Invoker::of);
 	}
 
 	/** Holds the function that would answer now. */
@@ -57,8 +39,9 @@ public final class CallTarget {
 
 	@Override
 	public String toString() {
-		return (this.model instanceof SingleFunctionModel single) ? single.only().toString()
-				: "signature '%s' of model '%s'".formatted(this.signature, this.model.name());
+		return ModelCatalog.asFunction(this.model)
+			.map(GraphFunction::toString)
+			.orElseGet(() -> "signature '%s' of model '%s'".formatted(this.signature, this.model.name()));
 	}
 
 }

@@ -38,7 +38,6 @@ import io.tensorflux.repository.spi.RepositoryOptions;
 import io.tensorflux.repository.spi.RepositorySource;
 import io.tensorflux.repository.spi.VersionHooks;
 import io.tensorflux.serving.internal.time.Clock;
-import io.tensorflux.serving.internal.time.SystemClock;
 import io.tensorflux.spi.DaemonThreads;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.support.ModelFolders;
@@ -86,7 +85,7 @@ public final class DefaultModelRepository implements ManagedRepository {
 	/** The listener hears of each change of a version's status. */
 	public DefaultModelRepository(TfContext context, RepositoryOptions settings, Function<String, ModelOptions> options,
 			Consumer<VersionStatus> listener, VersionHooks hooks) {
-		this(context, settings, options, listener, hooks, SystemClock.INSTANCE,
+		this(context, settings, options, listener, hooks, Clock.of(ManagedContext.of(context).threads()),
 				task -> DaemonThreads.named("tensorflux-load").newThread(task).start());
 	}
 

@@ -6,10 +6,9 @@ import java.util.List;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.serving.internal.time.Clock;
-import io.tensorflux.serving.internal.time.TimeLimits;
+import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.batch.OutputCheck;
 import io.tensorflux.spi.CallControl;
-import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.OutputSize;
 
 /**
@@ -19,8 +18,8 @@ import io.tensorflux.spi.OutputSize;
 final class Attempt implements CallControl {
 
 	/**
-	 * When only some of a batch's callers have left, it goes on for this long in all.
-	 * Most batches end sooner, and stopping those would waste the work for the others.
+	 * When only some of a batch's callers have left, it may run this long in all. Most
+	 * batches end sooner, and stopping those would waste the work for the others.
 	 */
 	private static final long PATIENCE_NANOS = 1_000_000_000;
 
@@ -33,9 +32,9 @@ final class Attempt implements CallControl {
 	 */
 	private static final Duration AFTER_DEADLINE = Duration.ofMillis(100);
 
-	private final List<BatchItem> items;
+	final List<BatchItem> items;
 
-	private final FunctionAdapter function;
+	final ScheduledFunction function;
 
 	private final Duration slice;
 
@@ -46,23 +45,19 @@ final class Attempt implements CallControl {
 
 	private OutputSize outputs = OutputSize.NONE;
 
-	/** The slice is a limit of its own, or zero for none. */
-	Attempt(List<BatchItem> items, FunctionAdapter function, Duration slice, Clock clock) {
+	/** The slice is a time limit for this attempt alone, or zero for none. */
+	Attempt(List<BatchItem> items, ScheduledFunction function, Duration slice) {
 		this.items = items;
 		this.function = function;
 		this.slice = slice;
-		this.clock = clock;
-		this.start = clock.nanoTime();
+		this.clock = function.scheduler.clock;
+		this.start = this.clock.nanoTime();
 	}
 
-	/** Returns the time. */
+	/** Notes that a run starts now, and returns the time. */
 	long runStarts() {
 		this.start = this.clock.nanoTime();
 		return this.start;
-	}
-
-	FunctionId function() {
-		return this.function.id;
 	}
 
 	/**
@@ -71,7 +66,7 @@ final class Attempt implements CallControl {
 	 */
 	@Override
 	public Duration timeLimit() {
-		Duration limit = TimeLimits.shorter(this.slice, this.function.timeout);
+		Duration limit = CallOptions.shorter(this.slice, this.function.timeout);
 		Duration longestDeadline = Duration.ZERO;
 		for (BatchItem item : this.items) {
 			Duration deadline = item.call().deadline;
@@ -80,7 +75,7 @@ final class Attempt implements CallControl {
 			}
 			longestDeadline = (deadline.compareTo(longestDeadline) > 0) ? deadline : longestDeadline;
 		}
-		return TimeLimits.shorter(limit, longestDeadline.plus(AFTER_DEADLINE));
+		return CallOptions.shorter(limit, longestDeadline.plus(AFTER_DEADLINE));
 	}
 
 	@Override
@@ -107,9 +102,7 @@ final class Attempt implements CallControl {
 		}
 	}
 
-	/**
-	 * One caller's refusal must not reach the others, so it only has the batch divided.
-	 */
+	/** A refusal in a shared batch only has the batch divided, so it fails one caller. */
 	private void check(OutputCheck check, OutputSize share) {
 		try {
 			check.check(share);
@@ -120,9 +113,7 @@ final class Attempt implements CallControl {
 		}
 	}
 
-	/**
-	 * Tells whether it goes on although its callers have left or its timeout has passed.
-	 */
+	/** Tells whether it goes on although its callers left or its timeout passed. */
 	boolean isStuck() {
 		long longAgo = this.clock.nanoTime() - STUCK_NANOS;
 		Duration timeout = this.function.timeout;

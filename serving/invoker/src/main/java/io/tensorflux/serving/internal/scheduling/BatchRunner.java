@@ -19,7 +19,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.serving.internal.time.TimeLimits;
+import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
@@ -27,15 +27,15 @@ import io.tensorflux.serving.spi.batch.Rows;
 
 /**
  * Answers one batch, so that each input gets the answer or the error that it would get
- * alone. A batch that fails is halved until only the guilty inputs fail. A batch that is
- * too slow goes to {@link SlowBatchRecovery}, since halving would wait out the limit
- * again for each half.
+ * alone. A batch that fails is halved until only the bad inputs fail. A batch that is too
+ * slow goes to {@link SlowBatchRecovery}, since halving would wait out the limit again
+ * for each half.
  */
 final class BatchRunner {
 
 	private final CallScheduler scheduler;
 
-	private final FunctionAdapter function;
+	private final ScheduledFunction function;
 
 	private final BatchingDecision decision;
 
@@ -44,11 +44,11 @@ final class BatchRunner {
 	/** The calls that have ended, and whose callers have not been told yet. */
 	private List<Runnable> reports = new ArrayList<>(1);
 
-	BatchRunner(CallScheduler scheduler, FunctionAdapter function, BatchingDecision decision, BatchOptions options) {
-		this.scheduler = scheduler;
+	BatchRunner(ScheduledFunction function) {
+		this.scheduler = function.scheduler;
 		this.function = function;
-		this.decision = decision;
-		this.options = options;
+		this.decision = function.decision;
+		this.options = function.options();
 	}
 
 	/**
@@ -102,31 +102,32 @@ final class BatchRunner {
 		return failure instanceof TfException known && known.code() == code;
 	}
 
-	/**
-	 * Answers the group, or puts the groups to try in its place at the front of the rest.
-	 */
+	/** Answers the group, or puts smaller groups to try at the front of the rest. */
 	private void runGroup(List<BatchItem> group, Deque<List<BatchItem>> rest) {
 		Duration limit = (group.size() > 1) ? sharedLimit(group) : Duration.ZERO;
 		try {
-			if (group.size() <= 1 || !runTogether(group, limit.dividedBy(2))) {
-				Collection<List<BatchItem>> unpadded = (this.options.padding().isEmpty() || group.size() <= 1)
-						? List.of(group)
-						: group.stream()
-							.collect(Collectors.groupingBy(item -> RowShape.of(item.input(), Set.of())))
-							.values();
-				if (unpadded.size() > 1) {
-					unpadded.forEach(rest::push);
-				}
-				else {
-					group.forEach(item -> fail(item, tryAlone(item, Duration.ZERO)));
-				}
+			if (group.size() > 1 && runTogether(group, limit.dividedBy(2))) {
+				return;
+			}
+			// Rows that may not be padded to each other may still join those of their
+			// length.
+			Collection<List<BatchItem>> sameLengths = (this.options.padding().isEmpty() || group.size() <= 1)
+					? List.of()
+					: group.stream()
+						.collect(Collectors.groupingBy(item -> RowShape.of(item.input(), Set.of())))
+						.values();
+			if (sameLengths.size() > 1) {
+				sameLengths.forEach(rest::push);
+			}
+			else {
+				group.forEach(item -> fail(item, tryAlone(item, Duration.ZERO)));
 			}
 		}
 		catch (TfException failure) {
 			List<BatchItem> awaited = awaited(group);
 			if (awaited.size() < group.size() && failure.code() == StatusCode.CANCELLED) {
-				// It was stopped for callers who left, whose rows may be the endless
-				// ones.
+				// The rows of the callers who left may be the slow ones, so the rest run
+				// again.
 				rest.push(awaited);
 			}
 			else if (failure.code() == StatusCode.DEADLINE_EXCEEDED && !limit.isZero()) {
@@ -157,7 +158,7 @@ final class BatchRunner {
 		ScheduledCall first = group.get(0).call();
 		if (first.streamed || !first.equals(group.get(group.size() - 1).call())) {
 			for (BatchItem item : group) {
-				limit = TimeLimits.shorter(limit, item.call().deadline);
+				limit = CallOptions.shorter(limit, item.call().deadline);
 			}
 		}
 		return limit;
@@ -193,8 +194,8 @@ final class BatchRunner {
 			outputs = call(padded, true, rows, attempt);
 		}
 		catch (TfException failure) {
-			// Many rows may fail the check together, and halving would then run each of
-			// them many times.
+			// A failed check of the proof's condition may involve many rows, and halving
+			// would run each of them many times. So they run alone.
 			if (sharing == BatchingDecision.Sharing.CHECKED && failure.code() == StatusCode.INVALID_ARGUMENT) {
 				return false;
 			}
@@ -225,9 +226,7 @@ final class BatchRunner {
 			.allMatch(spec -> !part.names().contains(spec.name()) || spec.accepts(part.get(spec.name())));
 	}
 
-	/**
-	 * Returns one input's part of a batch's outputs, in those shapes if it was padded.
-	 */
+	/** Returns one input's part of the outputs, cut to those shapes if it was padded. */
 	private static Tensors share(Tensors outputs, CallInput input, int from, @Nullable List<Shape> shapes) {
 		boolean row = input.kind() == CallInput.Kind.ROW;
 		if (shapes == null) {
@@ -253,10 +252,7 @@ final class BatchRunner {
 		return axisAdded ? outputs.map(output -> Rows.hasRows(output, 1) ? Rows.asRow(output) : output) : outputs;
 	}
 
-	/**
-	 * Tells whether the input of that name has no batch axis, and takes the value as it
-	 * is.
-	 */
+	/** Tells whether the input has no batch axis, and so takes the value as it is. */
 	private static boolean takesWhole(List<TensorSpec> specs, String name, Tensor value) {
 		for (TensorSpec spec : specs) {
 			if (spec.name().equals(name)) {
@@ -269,7 +265,7 @@ final class BatchRunner {
 	private Tensors runArguments(CallInput input, Attempt attempt) {
 		int rowsAtOnce = (int) Math.max(1,
 				Math.min(this.options.maxRows(), this.options.maxBytes() * input.rows() / Math.max(1, input.bytes())));
-		Tensors outputs = (input.rows() > rowsAtOnce && this.decision.allows(input.tensors()))
+		Tensors outputs = (input.rows() > rowsAtOnce && this.function.keepsRowsApart(input.tensors()))
 				? runInParts(input, rowsAtOnce, attempt) : null;
 		if (outputs == null) {
 			outputs = call(List.of(input.tensors()), input.kind() == CallInput.Kind.ARGUMENTS, input.countedRows(),
@@ -296,10 +292,10 @@ final class BatchRunner {
 	}
 
 	private Tensors call(List<Tensors> parts, boolean checkShapes, int rows, Attempt attempt) {
-		this.function.listener.batched(this.function.id, rows);
+		this.function.listener.batched(this.function.id(), rows);
 		long start = attempt.runStarts();
 		Tensors outputs = this.function.run(parts, checkShapes, attempt);
-		this.function.statistics.ran(rows, this.scheduler.clock.nanoTime() - start);
+		this.function.counters.ran(rows, this.scheduler.clock.nanoTime() - start);
 		return outputs;
 	}
 
@@ -309,7 +305,7 @@ final class BatchRunner {
 			this.scheduler.callbacks.execute(this.reports);
 			this.reports = new ArrayList<>();
 		}
-		Attempt attempt = new Attempt(items, this.function, slice, this.scheduler.clock);
+		Attempt attempt = new Attempt(items, this.function, slice);
 		this.scheduler.running.add(attempt);
 		return attempt;
 	}

@@ -20,11 +20,11 @@ import io.tensorflux.spi.SavedSignature;
  * The proof may depend on the arguments' types and shapes, so each batch asks again. The
  * latest outcome is kept only to guide how batches are formed, and to be shown.
  */
-public final class BatchingDecision {
+final class BatchingDecision {
 
 	private static final System.Logger LOG = System.getLogger("io.tensorflux.serving.batching");
 
-	private final FunctionAdapter function;
+	private final ScheduledFunction function;
 
 	private final @Nullable Boolean independentRows;
 
@@ -34,33 +34,29 @@ public final class BatchingDecision {
 
 	private volatile @Nullable Boolean stateless;
 
-	/** Whether the outputs of a batch have shown that the user's word was wrong. */
+	/** Whether the outputs of a batch have disproved independent-rows. */
 	private volatile boolean refuted;
 
-	BatchingDecision(FunctionAdapter function, @Nullable Boolean independentRows) {
+	BatchingDecision(ScheduledFunction function) {
 		this.function = function;
-		this.independentRows = independentRows;
-		if (function.function instanceof SavedSignature saved) {
+		this.independentRows = function.options().independentRows();
+		if (function.function() instanceof SavedSignature saved) {
 			this.latest = saved.rowProof();
 			this.stateless = saved.stateWriter().isEmpty();
 		}
 	}
 
 	/** Tells whether it is worth gathering rows into a batch. */
-	public boolean mayMerge() {
+	boolean mayMerge() {
 		RowProof proof = this.latest;
 		return (proof == null) ? !Boolean.FALSE.equals(this.independentRows) : permits(proof);
 	}
 
-	/**
-	 * Tells whether it is known to change no state, or the user says that its rows are
-	 * independent. The order of calls is then free.
-	 */
-	public boolean isStateless() {
+	boolean isStateless() {
 		return Boolean.TRUE.equals(this.stateless) || Boolean.TRUE.equals(this.independentRows);
 	}
 
-	public BatchingStatus status() {
+	BatchingStatus status() {
 		RowProof proof = this.latest;
 		if (proof == null && this.independentRows == null) {
 			return new BatchingStatus(null, "its graph is read at its first call");
@@ -69,24 +65,19 @@ public final class BatchingDecision {
 	}
 
 	/**
-	 * Tells whether arguments of these types and inner shapes may be merged or split in
-	 * any way. It throws if they do not fit the function.
+	 * Judges arguments of these types and inner shapes, and throws if they do not fit.
 	 */
-	public boolean allows(Tensors arguments) {
-		return sharing(arguments) == Sharing.FREE;
-	}
-
 	Sharing sharing(Tensors arguments) {
 		RowProof proof = this.function.rowProof(arguments, false);
 		if (!proof.equals(this.latest)) {
 			this.stateless = !Boolean.FALSE.equals(this.stateless)
-					&& (proof.outcome() == RowProof.Outcome.PROVEN || this.function.stateWriter(arguments).isEmpty());
+					&& (proof.outcome() == RowProof.Outcome.PROVEN || !this.function.changesState(arguments));
 			this.latest = proof;
 		}
 		if (!permits(proof) && !this.logged.get() && this.logged.compareAndSet(false, true)) {
-			// That a function has no graph is no news to its author, and every new stream
-			// would say it.
-			LOG.log((this.function.function instanceof ManagedFunction) ? Level.INFO : Level.DEBUG,
+			// The author of a function without a graph knows that, so it is logged
+			// quietly.
+			LOG.log((this.function.function() instanceof ManagedFunction) ? Level.INFO : Level.DEBUG,
 					() -> "The " + this.function + " runs unbatched: " + reason(proof) + ".");
 		}
 		if (!permits(proof)) {
@@ -96,16 +87,19 @@ public final class BatchingDecision {
 	}
 
 	/**
-	 * Learns from a call that ran alone, until batches are formed that will ask for
-	 * themselves.
+	 * Updates the decision from a call that ran alone. That is needed only until batches
+	 * are formed, since each batch updates it.
 	 */
 	void learnFrom(Tensors arguments) {
 		if (this.stateless == null || !mayMerge()) {
-			allows(arguments);
+			sharing(arguments);
 		}
 	}
 
-	/** A proof implies this. The user's word does not. */
+	/**
+	 * A proof guarantees one output row for each input row. When the user only asserts
+	 * independence, that has to be checked.
+	 */
 	boolean checkSizes(Tensors outputs, int rows) {
 		for (Tensor output : outputs.values()) {
 			if (!Rows.hasRows(output, rows)) {

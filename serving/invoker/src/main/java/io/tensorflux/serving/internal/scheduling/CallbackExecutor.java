@@ -7,6 +7,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.Semaphore;
 
 import org.jspecify.annotations.Nullable;
 
@@ -19,127 +20,147 @@ import io.tensorflux.serving.internal.time.Clock;
  * Most callbacks take microseconds, and waking a thread for each would cost more than
  * they do. So one thread runs them in turn, and more threads are added whenever callbacks
  * are kept waiting. A callback that blocks therefore delays others by milliseconds at
- * most.
+ * most, until {@link #MAX_THREADS} are busy.
+ * <p>
+ * At that bound callbacks wait, and the scheduler refuses new calls. The refusal prevents
+ * a deadlock: a callback may wait for a call of its own, but the one on the last thread
+ * cannot start such a call, so that thread goes on delivering the others' answers.
  */
 final class CallbackExecutor {
 
-	private static final System.Logger LOG = System.getLogger(CallbackExecutor.class.getName());
+	static final int MAX_THREADS = 1024;
 
-	/** A thread that has been in one callback for this long is taken to be blocked. */
-	private static final long BLOCKED_NANOS = 1_000_000;
+	private static final System.Logger LOG = System.getLogger(CallbackExecutor.class.getName());
 
 	/** Callbacks that have waited this long get more threads. */
 	private static final Duration LONGEST_WAIT = Duration.ofMillis(5);
 
 	private final Deque<Waiting> queue = new ArrayDeque<>();
 
+	/** Each thread holds a permit for as long as it runs callbacks. */
+	private final Semaphore permits = new Semaphore(MAX_THREADS);
+
 	private final Clock clock;
 
 	private final Executor threads;
 
-	private int activeThreads;
-
-	private long lastProgress;
-
 	private boolean checkScheduled;
+
+	private volatile boolean closed;
 
 	CallbackExecutor(Clock clock, Executor threads) {
 		this.clock = clock;
 		this.threads = threads;
 	}
 
+	boolean isFull() {
+		return this.permits.availablePermits() == 0;
+	}
+
+	boolean isClosed() {
+		return this.closed;
+	}
+
 	/** Runs the callbacks on other threads. */
 	void execute(List<Runnable> callbacks) {
-		if (callbacks.isEmpty()) {
-			return;
+		if (add(callbacks)) {
+			addThread();
 		}
-		boolean needsThread;
-		synchronized (this) {
-			long now = add(callbacks);
-			needsThread = this.activeThreads == 0 || now - this.lastProgress > BLOCKED_NANOS;
-			if (needsThread) {
-				this.activeThreads++;
-				this.lastProgress = now;
-			}
+	}
+
+	/** Runs the callbacks on this thread, which is free, and on others if need be. */
+	void executeHere(List<Runnable> callbacks) {
+		if (!this.permits.tryAcquire()) {
+			add(callbacks);
 		}
-		if (needsThread) {
-			startThread();
+		else if (callbacks.size() <= 1) {
+			callbacks.forEach(CallbackExecutor::run);
+			this.permits.release();
+		}
+		else {
+			add(callbacks);
+			drain();
 		}
 	}
 
 	/**
-	 * Runs the callbacks on this thread, which has nothing else to do, and on others if
-	 * need be.
+	 * The timer is about to end, so no callback may wait any more. From now on each gets
+	 * a thread of its own, or runs on the calling thread if the pool has none.
 	 */
-	void executeHere(List<Runnable> callbacks) {
-		if (callbacks.size() <= 1) {
-			callbacks.forEach(CallbackExecutor::run);
-			return;
+	void close() {
+		this.closed = true;
+		for (Waiting next = poll(); next != null; next = poll()) {
+			Runnable callback = next.callback();
+			if (!start(() -> run(callback))) {
+				run(callback);
+			}
 		}
-		synchronized (this) {
-			add(callbacks);
-			this.activeThreads++;
-		}
-		drain();
 	}
 
-	private long add(List<Runnable> callbacks) {
-		long now = this.clock.nanoTime();
-		callbacks.forEach(callback -> this.queue.add(new Waiting(callback, now)));
-		if (!this.checkScheduled) {
+	/** Returns whether the callbacks need a thread, because none was waiting before. */
+	private boolean add(List<Runnable> callbacks) {
+		boolean first;
+		synchronized (this) {
+			first = this.queue.isEmpty();
+			long now = this.clock.nanoTime();
+			callbacks.forEach(callback -> this.queue.add(new Waiting(callback, now)));
+			scheduleCheck();
+		}
+		if (this.closed) {
+			close();
+			return false;
+		}
+		return first;
+	}
+
+	private void scheduleCheck() {
+		if (!this.checkScheduled && !this.queue.isEmpty()) {
 			this.checkScheduled = true;
 			this.clock.schedule(LONGEST_WAIT, this::addThreadsIfLate);
 		}
-		return now;
 	}
 
-	/**
-	 * The threads double each time, so that even a crowd of blocked callbacks passes
-	 * soon.
-	 */
+	/** The threads double each time, so that many blocked callbacks are soon passed. */
 	private void addThreadsIfLate() {
-		int added;
+		int wanted;
 		synchronized (this) {
 			Waiting oldest = this.queue.peek();
 			boolean late = oldest != null && this.clock.nanoTime() - oldest.since() >= LONGEST_WAIT.toNanos();
-			added = late ? Math.min(this.queue.size(), Math.max(1, this.activeThreads)) : 0;
-			this.activeThreads += added;
-			this.checkScheduled = oldest != null;
-			if (this.checkScheduled) {
-				this.clock.schedule(LONGEST_WAIT, this::addThreadsIfLate);
-			}
+			wanted = late ? Math.min(this.queue.size(), Math.max(1, MAX_THREADS - this.permits.availablePermits())) : 0;
+			this.checkScheduled = false;
+			scheduleCheck();
 		}
-		for (int i = 0; i < added; i++) {
-			startThread();
+		for (int i = 0; i < wanted; i++) {
+			addThread();
 		}
 	}
 
-	private void startThread() {
+	private void addThread() {
+		if (this.permits.tryAcquire() && !start(this::drain)) {
+			// The callbacks stay queued, and the timer tries again.
+			this.permits.release();
+		}
+	}
+
+	private boolean start(Runnable task) {
 		try {
-			this.threads.execute(this::drain);
+			this.threads.execute(task);
+			return true;
 		}
 		catch (RejectedExecutionException | OutOfMemoryError noThread) {
-			// The callbacks stay queued, and the timer tries again.
-			synchronized (this) {
-				this.activeThreads--;
-			}
+			return false;
 		}
 	}
 
 	private void drain() {
-		for (Runnable callback = next(); callback != null; callback = next()) {
-			run(callback);
+		for (Waiting next = poll(); next != null; next = poll()) {
+			run(next.callback());
 		}
+		this.permits.release();
 	}
 
-	private synchronized @Nullable Runnable next() {
-		Waiting next = this.queue.poll();
-		if (next == null) {
-			this.activeThreads--;
-			return null;
-		}
-		this.lastProgress = this.clock.nanoTime();
-		return next.callback();
+	private synchronized @Nullable Waiting poll() {
+		return this.queue.poll();
 	}
 
 	private static void run(Runnable callback) {

@@ -3,15 +3,12 @@ package io.tensorflux.serving.internal.scheduling;
 import java.time.Duration;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
 
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.StatusCode;
-import io.tensorflux.TensorSpec;
 import io.tensorflux.TfException;
-import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.support.HeldVersions;
 
 /**
@@ -26,11 +23,7 @@ public final class FunctionQueue {
 
 	private final CallScheduler scheduler;
 
-	private final FunctionAdapter function;
-
-	private final BatchOptions options;
-
-	private final BatchingDecision decision;
+	private final ScheduledFunction function;
 
 	private final WaitingCalls waiting;
 
@@ -41,32 +34,15 @@ public final class FunctionQueue {
 
 	private boolean pauseCheckScheduled;
 
-	public FunctionQueue(CallScheduler scheduler, FunctionAdapter function, BatchOptions options) {
-		this.scheduler = scheduler;
+	FunctionQueue(ScheduledFunction function) {
+		this.scheduler = function.scheduler;
 		this.function = function;
-		this.options = options;
-		this.decision = new BatchingDecision(function, options.independentRows());
-		this.waiting = new WaitingCalls(function, options);
-	}
-
-	/**
-	 * Throws if a value to pad one of the function's inputs with does not suit its type.
-	 */
-	public void checkPadding() {
-		for (TensorSpec input : this.function.signature().inputs()) {
-			String text = this.options.padding().get(input.name());
-			if (text != null) {
-				Padding.value(input.name(), text, Objects.requireNonNull(input.type()));
-			}
-		}
-	}
-
-	public BatchingDecision decision() {
-		return this.decision;
+		this.waiting = new WaitingCalls(function);
+		this.scheduler.queues.add(this);
 	}
 
 	/** Throws now if a single call would be refused. */
-	public synchronized void requireRoom() {
+	synchronized void requireRoom() {
 		this.waiting.requireRoom();
 	}
 
@@ -77,13 +53,14 @@ public final class FunctionQueue {
 			refuse(call, cancelled());
 			return;
 		}
-		call.arrange(this.options, !this.decision.isStateless());
+		call.arrange(this.function.options(), !this.function.decision.isStateless());
 		boolean needsWorker;
 		try {
 			synchronized (this) {
 				if (call.hasEnded()) {
 					return;
 				}
+				this.scheduler.requireAcceptsCalls();
 				if (!call.streamed) {
 					this.waiting.requireRoom();
 				}
@@ -91,11 +68,11 @@ public final class FunctionQueue {
 				needsWorker = reserveWorker();
 			}
 		}
-		catch (TfException full) {
-			refuse(call, full);
+		catch (TfException refusal) {
+			refuse(call, refusal);
 			return;
 		}
-		// A thread that was woken under the lock would go back to sleep on it.
+		// The worker starts outside the lock, or it would wake only to wait for the lock.
 		if (needsWorker) {
 			startWorker();
 		}
@@ -111,10 +88,10 @@ public final class FunctionQueue {
 		if (call.inputs.isEmpty()) {
 			refuse(call, cancelled());
 		}
-		call.arrange(this.options, !this.decision.isStateless());
+		call.arrange(this.function.options(), !this.function.decision.isStateless());
 		while (call.pending().count() > 0 && !call.hasEnded()) {
-			Batch batch = new Batch(this.options);
-			batch.fillFrom(call.pending(), this.decision.mayMerge());
+			Batch batch = new Batch(this.function.options());
+			batch.fillFrom(call.pending(), this.function.decision.mayMerge());
 			run(batch).forEach(Runnable::run);
 		}
 	}
@@ -126,22 +103,24 @@ public final class FunctionQueue {
 		}
 	}
 
-	/**
-	 * Drops what has not started, and has what is running stopped where that is possible.
-	 */
+	/** Drops the inputs that have not started, and stops the running ones if possible. */
 	public void cancel(ScheduledCall call) {
 		if (!call.hasEnded()) {
 			abandon(call, cancelled());
 		}
 	}
 
-	private void abandon(ScheduledCall call, TfException reason) {
+	void abandon(ScheduledCall call, TfException reason) {
 		if (call.abandon(reason, this.scheduler.clock.nanoTime())) {
 			synchronized (this) {
 				this.waiting.remove(call);
 			}
 			this.scheduler.callbacks.execute(List.of(call::report));
 		}
+	}
+
+	synchronized List<ScheduledCall> waitingCalls() {
+		return this.waiting.all();
 	}
 
 	/** Counts one more worker if there is work and room for it. The caller starts it. */
@@ -161,16 +140,18 @@ public final class FunctionQueue {
 	}
 
 	/**
-	 * Gives the worker's place back. If it was the last, nobody would answer the queue.
+	 * Gives a worker's place back. If it was the last worker, the waiting calls fail,
+	 * since nobody would answer them.
 	 */
 	private void workerFailed(Throwable cause) {
 		List<ScheduledCall> stranded;
 		synchronized (this) {
 			stranded = (--this.workers == 0) ? this.waiting.all() : List.of();
 		}
-		TfException reason = new TfException(StatusCode.UNAVAILABLE,
-				"No thread could run the " + this.function + ": " + cause + ".",
-				"Try again later, or raise the process's limits on threads and memory.", cause);
+		TfException reason = this.scheduler.callbacks.isClosed() ? CallScheduler.closed()
+				: new TfException(StatusCode.UNAVAILABLE,
+						"No thread could run the " + this.function + ": " + cause + ".",
+						"Try again later, or raise the process's limits on threads and memory.", cause);
 		stranded.forEach(call -> abandon(call, reason));
 	}
 
@@ -197,8 +178,8 @@ public final class FunctionQueue {
 	}
 
 	/**
-	 * After a lone call there is nothing to come back for, so the place is given up at
-	 * once.
+	 * Keeps the worker's place while it tells callers. After a lone call with nothing
+	 * waiting, no batch is likely to gather, so the place is given up at once.
 	 */
 	private synchronized void pause(Batch finished, long nanos, int callers) {
 		this.waiting.finished(finished, nanos);
@@ -248,7 +229,7 @@ public final class FunctionQueue {
 				this.workers--;
 				return null;
 			}
-			batch = this.waiting.take(this.decision.mayMerge(), !this.decision.isStateless(),
+			batch = this.waiting.take(this.function.decision.mayMerge(), !this.function.decision.isStateless(),
 					this.scheduler.clock.nanoTime());
 			needsWorker = reserveWorker();
 		}
@@ -259,10 +240,8 @@ public final class FunctionQueue {
 	}
 
 	private List<Runnable> run(Batch batch) {
-		// A function that applies a model must run the very version whose rows were
-		// proven apart.
-		return HeldVersions
-			.during(() -> new BatchRunner(this.scheduler, this.function, this.decision, this.options).run(batch.items));
+		// A function that applies a model must run the version that its proof is about.
+		return HeldVersions.during(() -> new BatchRunner(this.function).run(batch.items));
 	}
 
 	static TfException cancelled() {

@@ -52,7 +52,7 @@ final class Padding {
 	 * must not be padded. That is so where the graph does not tell how to cut its answer
 	 * back, or where its own lengths would make it fail.
 	 */
-	static @Nullable List<Shape> shapesAlone(FunctionAdapter function, Tensors part) {
+	static @Nullable List<Shape> shapesAlone(ScheduledFunction function, Tensors part) {
 		RowProof exact = function.rowProof(part, true);
 		if (exact.outcome() != RowProof.Outcome.PROVEN
 				&& function.rowProof(part, false).outcome() == RowProof.Outcome.PROVEN) {

@@ -26,7 +26,7 @@ public final class ScheduledCall {
 	final boolean streamed;
 
 	/** How long the caller waits, or zero for no limit. */
-	final Duration deadline;
+	public final Duration deadline;
 
 	private final Consumer<List<CallOutput>> callback;
 

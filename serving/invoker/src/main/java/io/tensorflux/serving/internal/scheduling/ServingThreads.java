@@ -2,12 +2,12 @@ package io.tensorflux.serving.internal.scheduling;
 
 import java.util.Objects;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicReference;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.spi.DaemonThreads;
+import io.tensorflux.spi.ContextThreads;
 
 /**
  * The threads of workers and callbacks. A thread has one of those roles at a time, and
@@ -15,7 +15,12 @@ import io.tensorflux.spi.DaemonThreads;
  */
 public final class ServingThreads implements Executor {
 
-	public static final ServingThreads INSTANCE = new ServingThreads();
+	/**
+	 * Each busy function has a worker for each core, so this leaves room for 128 of them
+	 * beside the callbacks. Beyond it, a function without any worker refuses its calls.
+	 */
+	private static final int MAX_THREADS = CallbackExecutor.MAX_THREADS
+			+ 128 * Runtime.getRuntime().availableProcessors();
 
 	/** How long a thread that was woken early stays awake for its task. */
 	private static final long EARLY_WAIT_NANOS = 200_000;
@@ -23,12 +28,13 @@ public final class ServingThreads implements Executor {
 	private static final Runnable NO_TASK_YET = () -> {
 	};
 
-	private final Executor pool = Executors.newCachedThreadPool(DaemonThreads.named("tensorflux-serving"));
+	private final Executor pool;
 
 	/** The task for the thread that was woken early, or null if no thread is waiting. */
 	private final AtomicReference<@Nullable Runnable> earlyTask = new AtomicReference<>();
 
-	private ServingThreads() {
+	public ServingThreads(ContextThreads threads) {
+		this.pool = threads.pool("serving", MAX_THREADS, 0);
 	}
 
 	@Override
@@ -43,14 +49,12 @@ public final class ServingThreads implements Executor {
 		try {
 			this.pool.execute(this::awaitTask);
 		}
-		catch (OutOfMemoryError noThread) {
+		catch (RejectedExecutionException | OutOfMemoryError noThread) {
 			// The task will try for a thread of its own, and report that it has none.
 		}
 	}
 
-	/**
-	 * It yields, since it may have been put on the core of the thread that it waits for.
-	 */
+	/** The thread yields, since it may share a core with the thread that it waits for. */
 	@SuppressWarnings("ThreadPriorityCheck")
 	private void awaitTask() {
 		if (this.earlyTask.compareAndSet(null, NO_TASK_YET)) {

@@ -24,16 +24,14 @@ final class WaitingCalls {
 
 	private static final long MAX_SINGLE_BYTES = 64 << 20;
 
-	/**
-	 * One line's lead is forgotten beyond this, so that it never has to wait for long.
-	 */
+	/** A line's lead counts only up to this, so that it never has to wait for long. */
 	private static final long MAX_LEAD_NANOS = 1_000_000_000;
 
 	private final Set<ScheduledCall> single = new LinkedHashSet<>();
 
 	private final Set<ScheduledCall> streamed = new LinkedHashSet<>();
 
-	private final FunctionAdapter function;
+	private final ScheduledFunction function;
 
 	private final BatchOptions options;
 
@@ -44,9 +42,9 @@ final class WaitingCalls {
 	/** How much more of the workers' time single calls have had than streams. */
 	private long singleLeadNanos;
 
-	WaitingCalls(FunctionAdapter function, BatchOptions options) {
+	WaitingCalls(ScheduledFunction function) {
 		this.function = function;
-		this.options = options;
+		this.options = function.options();
 	}
 
 	boolean isEmpty() {
@@ -98,8 +96,8 @@ final class WaitingCalls {
 				calls.remove();
 				count(call, batch.inputsFrom(from), -1);
 				if (untouched) {
-					this.function.listener.waited(this.function.id, now - call.submittedAt);
-					this.function.statistics.queued.add(now - call.submittedAt);
+					this.function.listener.waited(this.function.id(), now - call.submittedAt);
+					this.function.counters.queued.add(now - call.submittedAt);
 				}
 				if (call.pending().count() > 0) {
 					unfinished.add(call);
@@ -146,7 +144,7 @@ final class WaitingCalls {
 			this.singleRows += sign * rows;
 			this.singleBytes += sign * bytes;
 		}
-		this.function.listener.queued(this.function.id, sign * rows);
+		this.function.listener.queued(this.function.id(), sign * rows);
 	}
 
 }

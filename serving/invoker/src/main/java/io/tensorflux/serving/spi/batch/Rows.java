@@ -11,15 +11,12 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 
 /** Joins and cuts groups of tensors along their first axis. */
-public final class Rows {
-
-	private Rows() {
-	}
+public interface Rows {
 
 	/**
 	 * Joins the tensors of each name, with {@link Tensor#stack} or {@link Tensor#concat}.
 	 */
-	public static Tensors join(List<Tensors> parts, Function<List<Tensor>, Tensor> how) {
+	static Tensors join(List<Tensors> parts, Function<List<Tensor>, Tensor> how) {
 		List<String> names = parts.get(0).names();
 		if (parts.stream().anyMatch(part -> part.size() != names.size())) {
 			throw new InvalidInputException(
@@ -31,7 +28,7 @@ public final class Rows {
 	}
 
 	/** Returns the rows, each made only when it is asked for. */
-	public static Iterable<Tensors> cut(Tensors batch) {
+	static Iterable<Tensors> cut(Tensors batch) {
 		int[] lengths = batch.values().stream().mapToInt(tensor -> tensor.dim(0)).distinct().toArray();
 		if (lengths.length != 1) {
 			throw new InvalidInputException("The tensors " + batch.names() + " have the lengths "
@@ -45,13 +42,13 @@ public final class Rows {
 	 * Returns a tensor's spec without its batch axis, which is a first axis of any length
 	 * or of length 1.
 	 */
-	public static TensorSpec rowOf(TensorSpec spec) {
+	static TensorSpec rowOf(TensorSpec spec) {
 		boolean batched = spec.shape().numDimensions() > 0 && (spec.shape().get(0) < 0 || spec.shape().get(0) == 1);
 		return batched ? new TensorSpec(spec.name(), spec.type(), spec.shape().tail()) : spec;
 	}
 
 	/** Returns the same elements as a batch of one row. */
-	public static Tensor asBatch(Tensor row) {
+	static Tensor asBatch(Tensor row) {
 		if (row.isRagged()) {
 			return Tensor.ragged(List.of(row));
 		}
@@ -61,7 +58,7 @@ public final class Rows {
 	}
 
 	/** Returns the same elements as the only row of a batch. */
-	public static Tensor asRow(Tensor batch) {
+	static Tensor asRow(Tensor batch) {
 		if (batch.isRagged()) {
 			return batch.row(0);
 		}
@@ -71,12 +68,12 @@ public final class Rows {
 	}
 
 	/** Tells whether a tensor has a first axis of that length. */
-	public static boolean hasRows(Tensor tensor, int count) {
+	static boolean hasRows(Tensor tensor, int count) {
 		return tensor.rank() > 0 && tensor.dim(0) == count;
 	}
 
 	/** Tells whether the first axis may have any length. */
-	public static boolean hasBatchAxis(TensorSpec spec) {
+	static boolean hasBatchAxis(TensorSpec spec) {
 		return spec.shape().isUnknown() || (spec.shape().numDimensions() > 0 && spec.shape().get(0) < 0);
 	}
 

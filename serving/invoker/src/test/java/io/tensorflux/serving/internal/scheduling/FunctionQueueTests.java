@@ -55,8 +55,8 @@ class FunctionQueueTests {
 	private FunctionQueue queue = queue(true, 256, 4096);
 
 	private FunctionQueue queue(boolean mergeCallers, int maxRows, int maxQueuedRows) {
-		return new FunctionQueue(this.scheduler, new FunctionAdapter(this.function), new BatchOptions(mergeCallers,
-				maxRows, 2 << 20, maxQueuedRows, this.function.changesState ? null : true, Duration.ZERO));
+		return new ScheduledFunction(this.function, this.scheduler, name -> new BatchOptions(mergeCallers, maxRows,
+				2 << 20, maxQueuedRows, this.function.changesState ? null : true, Duration.ZERO)).queue;
 	}
 
 	private void setSessionTimeout(long millis) {

@@ -1,5 +1,6 @@
-package io.tensorflux.serving.spi;
+package io.tensorflux.serving.internal;
 
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +15,11 @@ import io.tensorflux.OperandList;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.serving.spi.CallOptions;
+import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.serving.spi.VersionedModel;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.VersionSource;
@@ -26,25 +32,25 @@ import io.tensorflux.support.HeldVersions;
  */
 public final class RoutedFunction implements GraphFunction {
 
-	private static final CallOptions DIRECT = CallOptions.direct();
+	private static final CallOptions DIRECT = new CallOptions(CallOptions.Mode.DIRECT, ofModel -> Duration.ZERO, null);
 
-	final CallTarget target;
+	public final CallTarget target;
 
-	private final Invoker invoker;
+	private final DefaultInvoker invoker;
 
 	private final VersionSource source;
 
 	/** Throws if the version being served has no such signature. */
 	public RoutedFunction(VersionedModel model, VersionSelector selector, String signature) {
 		this.target = CallTarget.of(model, selector, signature);
-		this.invoker = model.invoker();
+		this.invoker = (DefaultInvoker) model.invoker();
 		this.source = model.source(selector);
 		lease().close();
 	}
 
 	@Override
 	public String name() {
-		return this.target.signature;
+		return this.target.signature();
 	}
 
 	@Override
@@ -54,7 +60,7 @@ public final class RoutedFunction implements GraphFunction {
 
 	@Override
 	public Tensors call(Tensors arguments) {
-		if (!this.invoker.hasInterceptors() || HeldVersions.isTracing()) {
+		if (!this.invoker.hasInterceptors || HeldVersions.isTracing()) {
 			return lease().use(function -> function.call(arguments));
 		}
 		return this.invoker.prepare(this.target, DIRECT, version -> List.of(CallInput.whole(arguments)))
@@ -65,9 +71,8 @@ public final class RoutedFunction implements GraphFunction {
 
 	@Override
 	public Tensors call(Tensor... arguments) {
-		List<TensorSpec> inputs = this.invoker.hasInterceptors() ? signature().inputs() : null;
-		// A model takes at most one argument by position. Its function explains any other
-		// use.
+		List<TensorSpec> inputs = this.invoker.hasInterceptors ? signature().inputs() : null;
+		// A model takes at most one argument by position, and explains any other use.
 		if (inputs == null || inputs.size() > 1 || inputs.size() != arguments.length) {
 			return lease().use(function -> function.call(arguments));
 		}
@@ -94,15 +99,13 @@ public final class RoutedFunction implements GraphFunction {
 		return this.target.toString();
 	}
 
-	/**
-	 * Whatever a trace learns of the model comes from the version that it is made for.
-	 */
+	/** While tracing, this gives the version that the trace is being made for. */
 	private Lease<GraphFunction> lease() {
 		return HeldVersions.isTracing() ? Lease.permanent(held()) : this.target.lease();
 	}
 
 	private GraphFunction held() {
-		return HeldVersions.get(this.source).function(this.target.signature);
+		return HeldVersions.get(this.source).function(this.target.signature());
 	}
 
 }

@@ -1,8 +1,13 @@
-package io.tensorflux.serving.spi;
+package io.tensorflux.serving.internal;
 
 import java.util.List;
 import java.util.function.Consumer;
 
+import io.tensorflux.serving.internal.scheduling.ScheduledFunction;
+import io.tensorflux.serving.spi.CallInterceptor;
+import io.tensorflux.serving.spi.CallOptions;
+import io.tensorflux.serving.spi.CallResult;
+import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.spi.CallListener;
@@ -38,7 +43,7 @@ final class ListenerInterceptor implements CallInterceptor {
 					.filter(output -> output.error() == null)
 					.forEach(output -> managed.reportUnknownValues(output.input().tensors()));
 			}
-			function.statistics().callEnded(rows, firstError == null, System.nanoTime() - start);
+			((ScheduledFunction) function).counters.callEnded(rows, firstError == null, System.nanoTime() - start);
 			call.ended(rows, firstError);
 		};
 	}

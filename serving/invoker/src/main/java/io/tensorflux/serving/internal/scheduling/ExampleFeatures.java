@@ -1,4 +1,4 @@
-package io.tensorflux.serving.spi.batch;
+package io.tensorflux.serving.internal.scheduling;
 
 import java.util.Arrays;
 import java.util.HashSet;
@@ -58,13 +58,6 @@ public final class ExampleFeatures {
 		Set<String> optional = new HashSet<>(specs.keySet());
 		features.stream().filter(Feature::required).forEach(feature -> optional.remove(feature.spec().name()));
 		return new InputSpecs(List.copyOf(specs.values()), optional, Set.of());
-	}
-
-	/**
-	 * Tells whether the function's only input is serialized examples, which it parses.
-	 */
-	public static boolean takesWholeExamples(GraphFunction function, InputSpecs inputs) {
-		return inputs.only().filter(input -> input.type() == DType.STRING).isPresent() && !of(function).isEmpty();
 	}
 
 	/**

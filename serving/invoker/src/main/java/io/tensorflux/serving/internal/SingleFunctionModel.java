@@ -1,21 +1,41 @@
-package io.tensorflux.serving.spi;
+package io.tensorflux.serving.internal;
 
 import java.util.List;
+
+import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnknownNameException;
+import io.tensorflux.serving.internal.scheduling.ScheduledFunction;
 import io.tensorflux.support.ErrorText;
 
-/**
- * A function as a model that is its own only version, number 1.
- *
- * @param name the model's name
- * @param only the function
- * @param anyName whether it answers to any version, label and signature
- */
-public record SingleFunctionModel(String name, GraphFunction only, boolean anyName) implements TfModel, ModelVersion {
+/** A function as a model that is its own only version, number 1. */
+public final class SingleFunctionModel implements TfModel, ModelVersion {
+
+	private final GraphFunction only;
+
+	/** A user's own function has no place for its queue, so the queue is kept here. */
+	private volatile @Nullable ScheduledFunction scheduled;
+
+	public SingleFunctionModel(GraphFunction only) {
+		this.only = only;
+	}
+
+	ScheduledFunction scheduledBy(DefaultInvoker invoker) {
+		ScheduledFunction known = this.scheduled;
+		if (known == null) {
+			known = invoker.served(this.only);
+			this.scheduled = known;
+		}
+		return known;
+	}
+
+	@Override
+	public String name() {
+		return this.only.name();
+	}
 
 	@Override
 	public long version() {
@@ -61,9 +81,9 @@ public record SingleFunctionModel(String name, GraphFunction only, boolean anyNa
 	}
 
 	private void require(String kind, Object wanted, List<?> valid) {
-		if (!this.anyName && !valid.contains(wanted)) {
+		if (!valid.contains(wanted)) {
 			throw new UnknownNameException(
-					"The model '%s' has no %s '%s'.".formatted(this.name, kind, ErrorText.shorten(wanted.toString())),
+					"The model '%s' has no %s '%s'.".formatted(name(), kind, ErrorText.shorten(wanted.toString())),
 					valid);
 		}
 	}

@@ -1,4 +1,4 @@
-package io.tensorflux.serving.spi.observation;
+package io.tensorflux.serving.internal;
 
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -10,14 +10,11 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.serving.DefaultTfCallObservationConvention;
 import io.tensorflux.serving.TfCallObservationContext;
 import io.tensorflux.serving.TfCallObservationConvention;
-import io.tensorflux.spi.CallListener;
+import io.tensorflux.serving.spi.CallObservations;
 import io.tensorflux.spi.FunctionId;
 
-/**
- * Makes each call an observation. It spans the caller's whole wait, so its parent is the
- * caller's, whichever batch and thread the rows end up in.
- */
-public final class CallObservations implements CallListener {
+/** Starts an observation for each call, and stops it when the call ends. */
+public final class MicrometerCallObservations implements CallObservations {
 
 	private final ObservationRegistry registry;
 
@@ -25,15 +22,12 @@ public final class CallObservations implements CallListener {
 
 	private final List<EndListener> endListeners = new CopyOnWriteArrayList<>();
 
-	public CallObservations(ObservationRegistry registry, TfCallObservationConvention convention) {
+	public MicrometerCallObservations(ObservationRegistry registry, TfCallObservationConvention convention) {
 		this.registry = registry;
 		this.convention = convention;
 	}
 
-	/**
-	 * Adds a listener, which hears of calls even where the application turns observations
-	 * off.
-	 */
+	@Override
 	public void addEndListener(EndListener listener) {
 		this.endListeners.add(listener);
 	}
@@ -74,17 +68,6 @@ public final class CallObservations implements CallListener {
 		context.setContextualName(this.convention.getContextualName(context));
 		context.addLowCardinalityKeyValues(this.convention.getLowCardinalityKeyValues(context));
 		context.addHighCardinalityKeyValues(this.convention.getHighCardinalityKeyValues(context));
-	}
-
-	/**
-	 * Hears of each call that has ended, with the tags that conventions and filters gave
-	 * it.
-	 */
-	@FunctionalInterface
-	public interface EndListener {
-
-		void ended(FunctionId id, TfCallObservationContext context, long rows, long nanos);
-
 	}
 
 }

@@ -1,0 +1,181 @@
+package io.tensorflux.serving.internal;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.GraphFunction;
+import io.tensorflux.ModelVersion;
+import io.tensorflux.TfException;
+import io.tensorflux.serving.internal.scheduling.CallScheduler;
+import io.tensorflux.serving.internal.scheduling.ScheduledFunction;
+import io.tensorflux.serving.internal.scheduling.ServingThreads;
+import io.tensorflux.serving.internal.time.Clock;
+import io.tensorflux.serving.spi.CallDecoder;
+import io.tensorflux.serving.spi.CallInterceptor;
+import io.tensorflux.serving.spi.CallOptions;
+import io.tensorflux.serving.spi.CallResult;
+import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.Invocation;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.LeasedVersion;
+import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.serving.spi.batch.BatchOptions;
+import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.spi.ContextThreads;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.Lease;
+import io.tensorflux.spi.ManagedContext;
+import io.tensorflux.spi.ManagedFunction;
+
+/** Holds one context's scheduler, interceptors and batching options. */
+public final class DefaultInvoker implements Invoker {
+
+	public static final Invoker WITHOUT_CONTEXT = new DefaultInvoker(ContextThreads.withoutContext(), List.of());
+
+	private final ServingThreads threads;
+
+	private final CallScheduler scheduler;
+
+	private final List<CallInterceptor> interceptors;
+
+	private final Map<String, UnaryOperator<BatchOptions>> overrides = new ConcurrentHashMap<>();
+
+	private volatile Function<String, BatchOptions> optionsByName = name -> BatchOptions.DEFAULTS;
+
+	/** Whether any interceptor has been added to the built-in one. */
+	volatile boolean hasInterceptors;
+
+	private DefaultInvoker(ContextThreads threads, List<CallInterceptor> builtIn) {
+		this.threads = new ServingThreads(threads);
+		this.scheduler = new CallScheduler(Clock.of(threads), this.threads, this.threads,
+				Runtime.getRuntime().availableProcessors());
+		this.interceptors = new CopyOnWriteArrayList<>(builtIn);
+		threads.onClose(this.scheduler::close);
+	}
+
+	public static DefaultInvoker of(ManagedContext context) {
+		return context.attachment(DefaultInvoker.class,
+				() -> new DefaultInvoker(context.threads(), List.of(new ListenerInterceptor(context.listener()))));
+	}
+
+	@Override
+	public void configure(Function<String, BatchOptions> byName) {
+		this.optionsByName = byName;
+	}
+
+	@Override
+	public UnaryOperator<BatchOptions> override(String model, UnaryOperator<BatchOptions> change) {
+		return Objects.requireNonNullElse(this.overrides.put(model, change), UnaryOperator.identity());
+	}
+
+	@Override
+	public void addInterceptor(CallInterceptor interceptor) {
+		this.interceptors.add(interceptor);
+		this.hasInterceptors = true;
+	}
+
+	@Override
+	public Invocation prepare(CallTarget target, CallOptions options, CallDecoder decoder) {
+		Lease<ModelVersion> lease = target.selector().lease(target.model());
+		FunctionChoice choice = new FunctionChoice(lease.get(), target.signature());
+		try {
+			List<CallInput> inputs = decoder.decode(choice);
+			return new DefaultInvocation(choice.function(), inputs, options, lease::close, this.interceptors);
+		}
+		catch (RuntimeException | Error failure) {
+			// Interceptors hear of a failed call, so that bad input shows in the meters.
+			choice.probableFunction()
+				.ifPresentOrElse(function -> new DefaultInvocation(function, List.of(CallInput.failed(failure)),
+						options, lease::close, this.interceptors)
+					.refuse(failure), lease::close);
+			throw failure;
+		}
+	}
+
+	@Override
+	public CallResult runUnobserved(GraphFunction function, List<CallInput> inputs, Duration longest) {
+		CallOptions options = CallOptions.streamed().withDeadlineAtMost(longest);
+		return new DefaultInvocation(served(function), inputs, options, () -> {
+		}, List.of()).await();
+	}
+
+	@Override
+	public ScheduledFunction served(GraphFunction function) {
+		return (function instanceof ManagedFunction managed)
+				? managed.attachment(ScheduledFunction.class, () -> of(managed.context()).schedule(function))
+				: schedule(function);
+	}
+
+	private ScheduledFunction schedule(GraphFunction function) {
+		return new ScheduledFunction(function, this.scheduler,
+				name -> this.overrides.getOrDefault(name, UnaryOperator.identity())
+					.apply(this.optionsByName.apply(name)));
+	}
+
+	@Override
+	public List<FunctionId> stuckCalls() {
+		return this.scheduler.stuckCalls();
+	}
+
+	@Override
+	public void wakeWorker() {
+		this.threads.wakeEarly();
+	}
+
+	/** Remembers which of the version's functions a decoder has asked for. */
+	private final class FunctionChoice implements LeasedVersion {
+
+		private final ModelVersion version;
+
+		private final String targetSignature;
+
+		private @Nullable ScheduledFunction chosen;
+
+		FunctionChoice(ModelVersion version, String targetSignature) {
+			this.version = version;
+			this.targetSignature = targetSignature;
+		}
+
+		@Override
+		public ModelVersion version() {
+			return this.version;
+		}
+
+		@Override
+		public ScheduledFunction function() {
+			return (this.chosen != null) ? this.chosen : function(this.targetSignature);
+		}
+
+		@Override
+		public ScheduledFunction function(String signature) {
+			GraphFunction function = this.version.function(signature);
+			this.chosen = (this.version instanceof SingleFunctionModel single) ? single.scheduledBy(DefaultInvoker.this)
+					: served(function);
+			return this.chosen;
+		}
+
+		/**
+		 * Returns the function that a request which could not be decoded was meant for.
+		 */
+		Optional<ScheduledFunction> probableFunction() {
+			try {
+				return Optional
+					.of((this.chosen != null) ? this.chosen : function(VersionSelector.usualSignature(this.version)));
+			}
+			catch (TfException none) {
+				return Optional.empty();
+			}
+		}
+
+	}
+
+}

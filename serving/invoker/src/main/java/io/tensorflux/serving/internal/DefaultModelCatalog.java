@@ -1,0 +1,115 @@
+package io.tensorflux.serving.internal;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.GraphFunction;
+import io.tensorflux.ModelRepository;
+import io.tensorflux.TfModel;
+import io.tensorflux.UnknownNameException;
+import io.tensorflux.VersionStatus;
+import io.tensorflux.serving.spi.ModelCatalog;
+import io.tensorflux.support.ErrorText;
+
+/**
+ * Looks a name up among the repository's exposed models, and then among the functions.
+ */
+public final class DefaultModelCatalog implements ModelCatalog {
+
+	private final ModelRepository repository;
+
+	private final Predicate<String> exposed;
+
+	private final Supplier<List<? extends GraphFunction>> functionSource;
+
+	private volatile @Nullable Map<String, TfModel> functions;
+
+	public DefaultModelCatalog(ModelRepository repository, Predicate<String> exposed,
+			Supplier<List<? extends GraphFunction>> functions) {
+		this.repository = repository;
+		this.exposed = exposed;
+		this.functionSource = functions;
+	}
+
+	@Override
+	public ModelRepository repository() {
+		return this.repository;
+	}
+
+	@Override
+	public List<TfModel> models() {
+		Map<String, TfModel> all = new TreeMap<>(functions());
+		this.repository.models()
+			.stream()
+			.filter(model -> isExposed(model.name()))
+			.forEach(model -> all.put(model.name(), model));
+		return List.copyOf(all.values());
+	}
+
+	@Override
+	public TfModel model(String name) {
+		TfModel function = functions().get(name);
+		if (function != null && !isServed(name)) {
+			return function;
+		}
+		if (!isExposed(name)) {
+			throw unknown(name);
+		}
+		try {
+			return this.repository.model(name);
+		}
+		catch (UnknownNameException listsPrivateModels) {
+			throw unknown(name);
+		}
+	}
+
+	@Override
+	public List<VersionStatus> status() {
+		return Stream
+			.concat(this.repository.status().stream().filter(status -> isExposed(status.model())),
+					functions().keySet()
+						.stream()
+						.filter(name -> !isServed(name))
+						.sorted()
+						.map(name -> new VersionStatus(name, 1, VersionStatus.State.AVAILABLE, "", Optional.empty())))
+			.toList();
+	}
+
+	private Map<String, TfModel> functions() {
+		Map<String, TfModel> known = this.functions;
+		if (known == null) {
+			known = this.functionSource.get()
+				.stream()
+				.collect(Collectors.<GraphFunction, String, TfModel>toMap(GraphFunction::name, SingleFunctionModel::new,
+						(first, second) -> second));
+			this.functions = known;
+		}
+		return known;
+	}
+
+	private boolean isServed(String name) {
+		return isExposed(name) && this.repository.models().stream().anyMatch(model -> model.name().equals(name));
+	}
+
+	@Override
+	public boolean isExposed(String name) {
+		return this.exposed.test(name);
+	}
+
+	@Override
+	public UnknownNameException unknown(String name) {
+		return new UnknownNameException(
+				status(name).isEmpty() ? "There is no model '" + ErrorText.shorten(name) + "'."
+						: "The model '" + name + "' has no available version; its status says why.",
+				models().stream().map(TfModel::name).toList());
+	}
+
+}

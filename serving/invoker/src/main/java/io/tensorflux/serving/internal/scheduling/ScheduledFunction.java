@@ -1,0 +1,196 @@
+package io.tensorflux.serving.internal.scheduling;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.DType;
+import io.tensorflux.FunctionSignature;
+import io.tensorflux.GraphFunction;
+import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
+import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.serving.spi.batch.BatchOptions;
+import io.tensorflux.serving.spi.batch.BatchingStatus;
+import io.tensorflux.serving.spi.batch.CallStatistics;
+import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.InputSpecs;
+import io.tensorflux.spi.ManagedFunction;
+import io.tensorflux.spi.RowProof;
+
+/**
+ * A function with its options, its queue and its batching decision. It gives the
+ * scheduler one way to call a function, whether the engine or the user made it.
+ */
+public final class ScheduledFunction implements ServedFunction {
+
+	private static final CallListener NO_LISTENER = new CallListener() {
+	};
+
+	private static final RowProof NO_GRAPH = RowProof.unknown("it has no graph to read");
+
+	public final CallCounters counters = new CallCounters();
+
+	public final FunctionQueue queue;
+
+	final CallScheduler scheduler;
+
+	final BatchingDecision decision;
+
+	final CallListener listener;
+
+	/** The context's limit for one run, or zero for none. */
+	final Duration timeout;
+
+	private final GraphFunction function;
+
+	private final @Nullable ManagedFunction managed;
+
+	private final FunctionId id;
+
+	private final BatchOptions options;
+
+	private final Map<Object, Object> attachments = new ConcurrentHashMap<>();
+
+	private volatile @Nullable Tensors exampleInputs;
+
+	private volatile @Nullable FunctionSignature usersSignature;
+
+	public ScheduledFunction(GraphFunction function, CallScheduler scheduler,
+			Function<String, BatchOptions> optionsByName) {
+		ManagedFunction ours = (function instanceof ManagedFunction made) ? made : null;
+		this.function = function;
+		this.managed = ours;
+		this.scheduler = scheduler;
+		this.id = (ours != null) ? ours.id() : FunctionId.traced(function.name());
+		this.listener = (ours != null) ? ours.context().listener() : NO_LISTENER;
+		this.timeout = (ours != null) ? ours.context().sessionOptions().timeout() : Duration.ZERO;
+		this.options = optionsByName.apply(Objects.requireNonNullElse(this.id.model(), this.id.function()));
+		this.decision = new BatchingDecision(this);
+		this.queue = new FunctionQueue(this);
+	}
+
+	@Override
+	public FunctionId id() {
+		return this.id;
+	}
+
+	@Override
+	public GraphFunction function() {
+		return this.function;
+	}
+
+	@Override
+	public FunctionSignature signature() {
+		FunctionSignature known = (this.managed != null) ? this.managed.knownSignature() : this.usersSignature;
+		if (known == null) {
+			known = this.function.signature();
+			this.usersSignature = known;
+		}
+		return known;
+	}
+
+	@Override
+	public InputSpecs inputSpecs() {
+		return (this.managed != null) ? this.managed.inputSpecs() : InputSpecs.of(signature().inputs());
+	}
+
+	@Override
+	public boolean takesWholeExamples() {
+		return inputSpecs().only().filter(input -> input.type() == DType.STRING).isPresent()
+				&& !ExampleFeatures.of(this.function).isEmpty();
+	}
+
+	@Override
+	public CallStatistics statistics() {
+		return this.counters.read();
+	}
+
+	@Override
+	public BatchOptions options() {
+		return this.options;
+	}
+
+	@Override
+	public BatchingStatus batchingStatus() {
+		return this.decision.status();
+	}
+
+	@Override
+	public boolean isStateless() {
+		return this.decision.isStateless();
+	}
+
+	@Override
+	public boolean keepsRowsApart(Tensors arguments) {
+		return this.decision.sharing(arguments) == BatchingDecision.Sharing.FREE;
+	}
+
+	@Override
+	public int chunkSize() {
+		return (isStateless() && this.decision.mayMerge()) ? this.options.maxRows() : 1;
+	}
+
+	@Override
+	public void requireRoom() {
+		this.queue.requireRoom();
+	}
+
+	@Override
+	public <T> T attachment(Object key, Class<T> type, Supplier<T> create) {
+		Object kept = this.attachments.get(key);
+		return type.cast((kept != null) ? kept : this.attachments.computeIfAbsent(key, absent -> create.get()));
+	}
+
+	@Override
+	public Optional<Tensors> exampleInputs() {
+		return Optional.ofNullable(this.exampleInputs);
+	}
+
+	@Override
+	public void setExampleInputs(Tensors inputs) {
+		this.exampleInputs = inputs;
+	}
+
+	@Override
+	public void checkPadding() {
+		for (TensorSpec input : signature().inputs()) {
+			String text = this.options.padding().get(input.name());
+			if (text != null) {
+				Padding.value(input.name(), text, Objects.requireNonNull(input.type()));
+			}
+		}
+	}
+
+	/** Makes one call on the parts, joined along their first axis. */
+	Tensors run(List<Tensors> parts, boolean checkShapes, CallControl control) {
+		return (this.managed != null) ? this.managed.run(parts, checkShapes, control)
+				: this.function.call((parts.size() == 1) ? parts.get(0) : Rows.join(parts, Tensor::concat));
+	}
+
+	/** A user's own function may change anything, whatever graph it shows. */
+	boolean changesState(Tensors arguments) {
+		return this.managed == null || this.managed.stateWriter(arguments).isPresent();
+	}
+
+	RowProof rowProof(Tensors arguments, boolean exact) {
+		return (this.managed != null) ? this.managed.rowProof(arguments, exact) : NO_GRAPH;
+	}
+
+	@Override
+	public String toString() {
+		return this.function.toString();
+	}
+
+}
