@@ -12,6 +12,10 @@
 
 	<dependencies>
 		<dependency>
+			<groupId>org.apache.commons</groupId>
+			<artifactId>commons-lang3</artifactId>
+		</dependency>
+		<dependency>
 			<groupId>io.tensorflux</groupId>
 			<artifactId>tensorflux-serving</artifactId>
 			<version>${project.version}</version>

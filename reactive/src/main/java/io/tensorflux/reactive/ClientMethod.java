@@ -19,8 +19,8 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.binding.internal.BindingOptions;
-import io.tensorflux.binding.internal.RowBinding;
+import io.tensorflux.binding.spi.BindingOptions;
+import io.tensorflux.binding.spi.RowBinding;
 import io.tensorflux.reactive.internal.ReactiveCalls;
 import io.tensorflux.reactive.internal.StreamCodec;
 import io.tensorflux.serving.spi.CallDecoder;
@@ -69,7 +69,8 @@ final class ClientMethod {
 	void check(GraphFunction version) {
 		RowBinding binding = binding(this.invoker.served(version));
 		if (version instanceof ManagedFunction managed) {
-			// A function stays the same one while the models that it applies are swapped.
+			// A traced function outlives swaps of the models that it applies, so each of
+			// their new versions must pass the check too.
 			managed.requireOfVocabularies(this.key, binding::checkEnums);
 		}
 	}
@@ -82,8 +83,8 @@ final class ClientMethod {
 	}
 
 	@Nullable Object invoke(@Nullable Object[] arguments) {
-		Holder out = this.form.out();
-		if (out == Holder.NONE) {
+		AsyncType out = this.form.out();
+		if (out == AsyncType.NONE) {
 			if (Schedulers.isInNonBlockingThread()) {
 				throw new IllegalStateException(
 						"A blocking call of " + this.target + " was made on the non-blocking thread "
@@ -93,22 +94,22 @@ final class ClientMethod {
 			Object result = toResult(this.invoker.prepare(this.target, this.singleCall, toInputs(rows)).await(), rows);
 			return returnsNothing() ? null : result;
 		}
-		Flux<@Nullable Object[]> given = (this.form.in() == Holder.NONE)
+		Flux<@Nullable Object[]> given = (this.form.in() == AsyncType.NONE)
 				? Flux.<@Nullable Object[]>just(
-						new Object[][] { Arrays.copyOf(arguments, this.form.parameters().size()) })
+						new Object[][] { Arrays.copyOf(arguments, this.form.row().parameters().size()) })
 				: this.form.in()
 					.open(Objects.requireNonNull(arguments[0], "The argument is null"))
 					.map(value -> new Object[] { value });
 		if (out.isStream()) {
-			return (out == Holder.FLOW) ? Coroutines.toFlow(stream(given)) : stream(given);
+			return (out == AsyncType.FLOW) ? Coroutines.toFlow(stream(given)) : stream(given);
 		}
 		Mono<Object> answer = this.form.in().isStream() ? stream(given).collectList().map(this::collected)
 				: given.next().flatMap(this::later);
 		Mono<Object> wanted = returnsNothing() ? answer.ignoreElement() : answer;
-		if (out == Holder.SUSPENDED) {
+		if (out == AsyncType.SUSPENDED) {
 			return Coroutines.await(wanted, Objects.requireNonNull(arguments[arguments.length - 1]));
 		}
-		return (out == Holder.MONO) ? wanted : wanted.toFuture();
+		return (out == AsyncType.MONO) ? wanted : wanted.toFuture();
 	}
 
 	private Flux<Object> stream(Flux<@Nullable Object[]> given) {
@@ -140,7 +141,7 @@ final class ClientMethod {
 	}
 
 	private RowBinding pair(ServedFunction served) {
-		return new RowBinding(this.form.name(), this.form.parameters(), this.form.result(), served, this.options);
+		return RowBinding.of(this.form.name(), this.form.row(), served, this.options);
 	}
 
 	/** Returns the arguments of each row. */
@@ -159,8 +160,8 @@ final class ClientMethod {
 	}
 
 	/**
-	 * Unless each row gets an outcome, one that cannot be converted fails the call before
-	 * anything runs.
+	 * Returns what encodes the rows. A row that cannot be converted fails the whole call
+	 * before anything runs, unless the method returns outcomes.
 	 */
 	private CallDecoder toInputs(List<@Nullable Object[]> rows) {
 		return version -> {
@@ -189,9 +190,8 @@ final class ClientMethod {
 			.toList()) : binding.decode(call.only().get(), rows.get(0));
 	}
 
-	/** Returns what stands for one of many rows: its answer, or its outcome. */
-	@SuppressWarnings("NullAway") // An outcome holds its row as it came, which may be
-									// null.
+	/** Returns the answer to one of many rows, or an outcome, whose row may be null. */
+	@SuppressWarnings("NullAway")
 	private Object answer(RowBinding binding, @Nullable Object[] row, CallOutput output, long index) {
 		Optional<Object> answer = Optional.empty();
 		Optional<Throwable> error = Optional.empty();
@@ -224,7 +224,7 @@ final class ClientMethod {
 		return this.form.returned().raw() == void.class || this.form.returned().raw() == Void.class;
 	}
 
-	/** Callers go by an exception's type, so one of any other type stays as it is. */
+	/** Adds the row's index to a message, if that keeps the exception's type. */
 	private static RuntimeException inRow(long index, RuntimeException failure) {
 		String start = "Row " + index + ": ";
 		if (failure instanceof InvalidInputException invalid) {

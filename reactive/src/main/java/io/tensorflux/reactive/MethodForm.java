@@ -13,56 +13,54 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.Tensors;
-import io.tensorflux.binding.internal.FieldMarks;
-import io.tensorflux.binding.internal.JavaType;
-import io.tensorflux.binding.internal.Property;
+import io.tensorflux.binding.spi.DeclaredType;
+import io.tensorflux.binding.spi.FieldMarks;
+import io.tensorflux.binding.spi.RowTypes;
+import io.tensorflux.binding.spi.RowTypes.Declaration;
 
 /**
- * One reading of a client's method: what its rows are, and what is around them.
+ * One way to interpret a client's method: what its rows are, and how they are wrapped.
  *
  * @param name its name in messages
- * @param in what is around its only parameter
- * @param out what is around its result
+ * @param in the wrapper of its only parameter
+ * @param out the wrapper of its result
  * @param many whether it takes and gives many rows
- * @param parameters the fields of one row
- * @param result the answer for one row
- * @param returned what its holder holds: the answer, or a collection of answers or
- * outcomes
+ * @param row the parameters and the answer for one row
+ * @param returned the unwrapped result: an answer, or a collection of answers or outcomes
  * @param outcome the kind of outcome that each answer is put into, if any
  */
-record MethodForm(String name, Holder in, Holder out, boolean many, List<Property> parameters, Property result,
-		JavaType returned, @Nullable Class<?> outcome) {
+record MethodForm(String name, AsyncType in, AsyncType out, boolean many, RowTypes row, DeclaredType returned,
+		@Nullable Class<?> outcome) {
 
 	/**
-	 * Returns the readings of a method, the likelier one first. There are two if it takes
+	 * Returns the forms of a method, the likelier one first. There are two if it takes
 	 * and gives collections, since {@code List<Float>} may be many rows or one vector.
 	 */
 	static List<MethodForm> of(Class<?> client, Method method) {
-		JavaType owner = JavaType.of(client);
+		DeclaredType owner = DeclaredType.of(client);
 		String name = "The method " + client.getSimpleName() + "." + method.getName();
-		List<Property> parameters = new ArrayList<>();
-		JavaType returned = owner.resolve(method.getGenericReturnType());
+		List<Declaration> parameters = new ArrayList<>();
+		DeclaredType returned = owner.resolve(method.getGenericReturnType(), method.getDeclaringClass());
 		for (Parameter parameter : method.getParameters()) {
-			JavaType type = owner.resolve(parameter.getParameterizedType());
-			int position = parameters.size();
-			if (Holder.of(type) == Holder.SUSPENDED) {
+			DeclaredType type = owner.resolve(parameter.getParameterizedType(), method.getDeclaringClass());
+			if (AsyncType.of(type) == AsyncType.SUSPENDED) {
 				returned = type;
 			}
 			else {
-				parameters.add(new Property(parameter.getName(), type, marks(List.of(parameter)),
-						arguments -> ((Object[]) arguments)[position]));
+				parameters.add(new Declaration(parameter.getName(), type, marks(List.of(parameter))));
 			}
 		}
-		Holder in = (parameters.size() == 1) ? Holder.of(parameters.get(0).type()) : Holder.NONE;
-		Holder out = Holder.of(returned);
-		JavaType given = (parameters.size() == 1) ? Holder.content(parameters.get(0).type())
-				: JavaType.of(Object.class);
-		JavaType content = Holder.content(returned);
-		JavaType wanted = content.raw().getName().equals("kotlin.Unit") ? JavaType.of(Void.class) : content;
-		Property result = new Property("result", wanted, marks(List.of(method)), answer -> answer);
+		AsyncType in = (parameters.size() == 1) ? AsyncType.of(parameters.get(0).type()) : AsyncType.NONE;
+		AsyncType out = AsyncType.of(returned);
+		DeclaredType given = (parameters.size() == 1) ? AsyncType.content(parameters.get(0).type())
+				: DeclaredType.of(Object.class);
+		DeclaredType content = AsyncType.content(returned);
+		DeclaredType wanted = content.raw().getName().equals("kotlin.Unit") ? DeclaredType.of(Void.class) : content;
+		Declaration result = new Declaration("result", wanted, marks(List.of(method)));
 		MethodForm single = new MethodForm(name, in, out, false,
-				(parameters.size() == 1) ? List.of(retyped(parameters.get(0), given)) : parameters, result, wanted,
-				null);
+				new RowTypes((parameters.size() == 1) ? List.of(parameters.get(0).withType(given)) : parameters,
+						result),
+				wanted, null);
 		List<MethodForm> forms = new ArrayList<>();
 		if ((in.isStream() || given.isCollection()) && (out.isStream()
 				|| wanted.collectionFactory().filter(factory -> wanted.isCollection()).isPresent())) {
@@ -72,11 +70,11 @@ record MethodForm(String name, Holder in, Holder out, boolean many, List<Propert
 		if (!in.isStream() && !out.isStream()) {
 			forms.add(single);
 		}
-		if (forms.isEmpty() || (in != Holder.NONE && out == Holder.NONE)) {
+		if (forms.isEmpty() || (in != AsyncType.NONE && out == AsyncType.NONE)) {
 			throw new ConfigurationException(name + " does not return what it takes.",
 					"Return one row for one, a List or Flux for many, and a Mono, Flux or CompletableFuture if it takes one of those.");
 		}
-		if (in == Holder.FLOW || out == Holder.FLOW || out == Holder.SUSPENDED) {
+		if (in == AsyncType.FLOW || out == AsyncType.FLOW || out == AsyncType.SUSPENDED) {
 			requireCoroutineBridge(name);
 		}
 		return forms;
@@ -89,21 +87,19 @@ record MethodForm(String name, Holder in, Holder out, boolean many, List<Propert
 				find(places, TfMissingAsNaN.class).isPresent());
 	}
 
-	private MethodForm forMany(JavaType row, JavaType answer) {
+	private MethodForm forMany(DeclaredType input, DeclaredType answer) {
 		boolean typed = answer.raw() == Outcome.Typed.class;
 		boolean inOutcome = typed || answer.raw() == Outcome.class;
-		if (inOutcome && !row.is(answer.argument(answer.raw(), 0).raw())) {
+		if (inOutcome && !input.is(answer.argument(answer.raw(), 0).raw())) {
 			throw new ConfigurationException(
 					this.name + " returns " + answer + ", whose first type is not that of its rows.",
-					"Write Outcome.Typed<" + row + ", ANSWER>.");
+					"Write Outcome.Typed<" + input + ", ANSWER>.");
 		}
-		JavaType inner = typed ? answer.argument(answer.raw(), 1) : (inOutcome ? JavaType.of(Tensors.class) : answer);
-		return new MethodForm(this.name, this.in, this.out, true, List.of(retyped(this.parameters.get(0), row)),
-				retyped(this.result, inner), this.returned, inOutcome ? answer.raw() : null);
-	}
-
-	private static Property retyped(Property property, JavaType type) {
-		return new Property(property.name(), type, property.marks(), property.reader());
+		DeclaredType inner = typed ? answer.argument(answer.raw(), 1)
+				: (inOutcome ? DeclaredType.of(Tensors.class) : answer);
+		return new MethodForm(this.name, this.in, this.out, true,
+				new RowTypes(List.of(this.row.parameters().get(0).withType(input)), this.row.result().withType(inner)),
+				this.returned, inOutcome ? answer.raw() : null);
 	}
 
 	private static <A extends Annotation> Optional<A> find(List<AnnotatedElement> places, Class<A> type) {

@@ -6,7 +6,6 @@ import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -18,8 +17,8 @@ import io.tensorflux.TfException;
 import io.tensorflux.TfModel;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.UnknownNameException;
-import io.tensorflux.binding.internal.BindingOptions;
-import io.tensorflux.binding.internal.ImpliedSignature;
+import io.tensorflux.binding.spi.BindingOptions;
+import io.tensorflux.binding.spi.RowBinding;
 import io.tensorflux.serving.TfConverter;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.VersionSelector;
@@ -75,7 +74,7 @@ public final class TfClients {
 		/** See {@link TfClients#create(Class, TfModel)}. */
 		public <C> C create(Class<C> type, TfModel model) {
 			return proxy(type, method -> {
-				Call call = Call.of(type, method);
+				CallSettings call = CallSettings.of(type, method);
 				VersionSelector selector = call.selector();
 				if (selector.version() >= 0 && !selector.label().isEmpty()) {
 					throw new ConfigurationException(
@@ -107,7 +106,7 @@ public final class TfClients {
 		 */
 		public <C> C create(Class<C> type, List<? extends GraphFunction> functions) {
 			return proxy(type, method -> {
-				String signature = Call.of(type, method).signature();
+				String signature = CallSettings.of(type, method).signature();
 				boolean named = !signature.equals(ModelVersion.DEFAULT_SIGNATURE);
 				String name = named ? signature : method.getName();
 				GraphFunction function = functions.stream()
@@ -125,15 +124,13 @@ public final class TfClients {
 		 * model needs them.
 		 */
 		public Map<String, DeclaredSignature> signaturesOf(Class<?> type) {
-			Map<String, ImpliedSignature> implied = new TreeMap<>();
-			for (Method method : ClientHandler.methods(type)) {
-				MethodForm form = MethodForm.of(type, method).get(0);
-				implied.computeIfAbsent(Call.of(type, method).signature(), name -> new ImpliedSignature(options(type)))
-					.add(form.parameters(), form.result());
-			}
-			return implied.entrySet()
+			return ClientHandler.methods(type)
 				.stream()
-				.collect(Collectors.toMap(Map.Entry::getKey, entry -> entry.getValue().signature()));
+				.collect(Collectors.groupingBy(method -> CallSettings.of(type, method).signature(),
+						Collectors.collectingAndThen(
+								Collectors.mapping(method -> MethodForm.of(type, method).get(0).row(),
+										Collectors.toList()),
+								methods -> RowBinding.impliedSignature(methods, options(type)))));
 		}
 
 		private ClientMethod bindFunction(Class<?> type, Method method, GraphFunction function,
@@ -144,7 +141,7 @@ public final class TfClients {
 								+ ", which is not fully declared.",
 						"Give each operand a type and a shape with @TfInput, and leave no plain parameter unbound.");
 			}
-			Call call = Call.of(type, method);
+			CallSettings call = CallSettings.of(type, method);
 			if (!call.selector().equals(VersionSelector.DEFAULT) || !call.signature().equals(allowedSignature)) {
 				throw new ConfigurationException("The client " + type.getSimpleName()
 						+ " picks a signature, version or label of the " + function + ".", "Only models have those.");
@@ -158,24 +155,24 @@ public final class TfClients {
 		}
 
 		/**
-		 * Takes the first reading of the method that fits what is served now, or else the
+		 * Takes the first form of the method that fits what is served now, or else the
 		 * likelier one.
 		 */
 		private ClientMethod bind(Class<?> type, Method method, CallTarget target) {
-			List<ClientMethod> readings = MethodForm.of(type, method)
+			List<ClientMethod> forms = MethodForm.of(type, method)
 				.stream()
 				.map(form -> new ClientMethod(List.of(type, method, form.many(), this.converters), form, options(type),
-						target, Call.of(type, method).deadline()))
+						target, CallSettings.of(type, method).deadline()))
 				.toList();
-			return readings.stream()
-				.filter(reading -> readings.size() == 1 || fits(reading, target))
+			return forms.stream()
+				.filter(candidate -> forms.size() == 1 || fits(candidate, target))
 				.findFirst()
-				.orElse(readings.get(0));
+				.orElse(forms.get(0));
 		}
 
-		private static boolean fits(ClientMethod reading, CallTarget target) {
+		private static boolean fits(ClientMethod candidate, CallTarget target) {
 			try (Lease<GraphFunction> version = target.lease()) {
-				reading.pair(version.get());
+				candidate.pair(version.get());
 				return true;
 			}
 			catch (TfException misfit) {
@@ -200,24 +197,25 @@ public final class TfClients {
 	}
 
 	/**
-	 * What the annotations ask for.
+	 * What {@link TfCall} on a method and on its interface asks for.
 	 *
 	 * @param signature the signature's name
 	 * @param selector the version or label
 	 * @param deadline zero for the model's
 	 */
-	private record Call(String signature, VersionSelector selector, Duration deadline) {
+	private record CallSettings(String signature, VersionSelector selector, Duration deadline) {
 
-		static final Call DEFAULT = new Call(ModelVersion.DEFAULT_SIGNATURE, VersionSelector.DEFAULT, Duration.ZERO);
+		static final CallSettings DEFAULT = new CallSettings(ModelVersion.DEFAULT_SIGNATURE, VersionSelector.DEFAULT,
+				Duration.ZERO);
 
-		static Call of(Class<?> type, Method method) {
+		static CallSettings of(Class<?> type, Method method) {
 			return DEFAULT.under(type).under(method);
 		}
 
-		Call under(AnnotatedElement element) {
+		CallSettings under(AnnotatedElement element) {
 			TfCall set = element.getAnnotation(TfCall.class);
 			return (set == null) ? this
-					: new Call(set.signature().isEmpty() ? this.signature : set.signature(),
+					: new CallSettings(set.signature().isEmpty() ? this.signature : set.signature(),
 							(set.version() < 0 && set.label().isEmpty()) ? this.selector
 									: new VersionSelector(set.version(), set.label()),
 							(set.deadlineMillis() > 0) ? Duration.ofMillis(set.deadlineMillis()) : this.deadline);

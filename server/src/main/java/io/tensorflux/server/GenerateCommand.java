@@ -17,7 +17,7 @@ import org.springframework.util.StringUtils;
 
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
-import io.tensorflux.binding.internal.ClientSource;
+import io.tensorflux.binding.spi.RowBinding;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.SavedSignature;
@@ -63,7 +63,7 @@ final class GenerateCommand {
 						"The model has no signature that can be called. Export it with one, as model.export() does.");
 				return FAILED;
 			}
-			out.print(ClientSource.client(name, packageName, signatures));
+			out.print(RowBinding.clientSource(name, packageName, signatures));
 			out.flush();
 			return 0;
 		}

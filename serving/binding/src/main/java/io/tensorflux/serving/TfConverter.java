@@ -5,7 +5,6 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.Tensor;
-import io.tensorflux.binding.internal.Converter;
 
 /**
  * Teaches typed clients one more type, by turning it into a type that they know, such as
@@ -15,13 +14,13 @@ import io.tensorflux.binding.internal.Converter;
  * @param <T> the application's type. Its subtypes are converted on the way to a model
  * too.
  * @param <S> the type that stands for it
+ * @param type the application's class
+ * @param standIn the class that stands for it
+ * @param toModel converts an input, if this converter does
+ * @param fromModel converts an output, if this converter does
  */
-public final class TfConverter<T, S> extends Converter<T, S> {
-
-	private TfConverter(Class<T> type, Class<S> standIn, @Nullable Function<? super T, ? extends S> toModel,
-			@Nullable Function<? super S, ? extends T> fromModel) {
-		super(type, standIn, toModel, fromModel);
-	}
+public record TfConverter<T, S>(Class<T> type, Class<S> standIn, @Nullable Function<? super T, ? extends S> toModel,
+		@Nullable Function<? super S, ? extends T> fromModel) {
 
 	/**
 	 * Converts inputs and outputs. What a function throws becomes an error that names the

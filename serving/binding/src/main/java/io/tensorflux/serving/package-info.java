@@ -1,4 +1,4 @@
-/** Lets an application choose the tags of the observations and timers of its calls. */
+/** Lets an application customise how its values are converted and its calls observed. */
 @NullMarked
 package io.tensorflux.serving;
 

@@ -3,7 +3,6 @@ package io.tensorflux.binding.internal;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -13,10 +12,13 @@ import java.util.stream.Stream;
 
 import javax.lang.model.SourceVersion;
 
+import org.apache.commons.lang3.StringUtils;
+
 import io.tensorflux.DType;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.binding.spi.DeclaredType;
 import io.tensorflux.serving.internal.scheduling.ExampleFeatures;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.InputSpecs;
@@ -50,7 +52,7 @@ public final class ClientSource {
 
 	/** Returns a whole file. With an empty package name, it has no package. */
 	public static String client(String model, String packageName, List<SavedSignature> signatures) {
-		String name = capitalized(identifier(model, "Model")) + "Client";
+		String name = StringUtils.capitalize(identifier(model, "Model")) + "Client";
 		ClientSource source = new ClientSource();
 		signatures.forEach(source::add);
 		String imports = Stream
@@ -104,7 +106,7 @@ public final class ClientSource {
 		String method = unique(
 				usual ? "predict" : identifier(key, "call").replaceFirst("^predict$", "predictSignature"),
 				this.methods);
-		String prefix = usual ? "" : capitalized(method);
+		String prefix = usual ? "" : StringUtils.capitalize(method);
 		List<TensorSpec> outputs = signature.signature().outputs();
 		String input = signature.inputSpecs().specs().isEmpty() ? "" : inputRecord(prefix + "Input", signature);
 		String output = outputs.isEmpty() ? "void"
@@ -130,7 +132,8 @@ public final class ClientSource {
 			InputSpecs features = ExampleFeatures.declared(signature);
 			if (!features.specs().isEmpty() && features.specs()
 				.stream()
-				.allMatch(feature -> Names.find(identifier(feature.name(), "value"), inputs.specs(), TensorSpec::name)
+				.allMatch(feature -> NameMatcher
+					.find(identifier(feature.name(), "value"), inputs.specs(), TensorSpec::name)
 					.isEmpty())) {
 				return record(name, "features of a tf.Example", features, hasOp(signature, READS_BYTES));
 			}
@@ -172,8 +175,8 @@ public final class ClientSource {
 		Set<String> taken = new HashSet<>();
 		return rows.stream().map(row -> {
 			String name = unique(identifier(row.name(), "value"), taken);
-			JavaType type = JavaType.of(javaType(row, binary));
-			boolean found = Names.find(name, rows, TensorSpec::name).equals(Optional.of(row));
+			DeclaredType type = DeclaredType.of(javaType(row, binary));
+			boolean found = NameMatcher.find(name, rows, TensorSpec::name).equals(Optional.of(row));
 			return new Component(row, name, (found ? "" : "@TfName(" + literal(row.name()) + ") ")
 					+ (optional.contains(row.name()) ? type.boxed() : type.raw()).getSimpleName() + " " + name);
 		}).toList();
@@ -185,9 +188,9 @@ public final class ClientSource {
 	 */
 	private static String identifier(String text, String prefix) {
 		String joined = Arrays.stream(text.split("[^A-Za-z0-9]+", -1))
-			.map(ClientSource::capitalized)
+			.map(StringUtils::capitalize)
 			.collect(Collectors.joining());
-		String name = joined.isEmpty() ? "" : joined.substring(0, 1).toLowerCase(Locale.ROOT) + joined.substring(1);
+		String name = StringUtils.uncapitalize(joined);
 		return (SourceVersion.isName(name) && !RESERVED.contains(name)) ? name : prefix + joined;
 	}
 
@@ -197,10 +200,6 @@ public final class ClientSource {
 			name = wanted + number;
 		}
 		return name;
-	}
-
-	private static String capitalized(String word) {
-		return word.isEmpty() ? "" : word.substring(0, 1).toUpperCase(Locale.ROOT) + word.substring(1);
 	}
 
 	private static String literal(String text) {

@@ -4,8 +4,8 @@ import java.util.Map;
 import java.util.function.UnaryOperator;
 
 /**
- * One way between an application's type and a plain one: a primitive, a string, an array
- * of those, or a tensor.
+ * Converts, in one direction, between an application's type and a plain one: a primitive,
+ * a string, an array of those, or a tensor.
  *
  * @param plain the plain type
  * @param change turns an input into the plain type, or the plain type into an output

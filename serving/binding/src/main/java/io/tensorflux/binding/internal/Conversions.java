@@ -9,6 +9,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
@@ -21,7 +22,11 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
+import io.tensorflux.binding.spi.BindingOptions;
+import io.tensorflux.binding.spi.DeclaredType;
+import io.tensorflux.binding.spi.FieldMarks;
 import io.tensorflux.codecs.spi.Missing;
+import io.tensorflux.serving.TfConverter;
 
 /**
  * Finds the {@link Conversion} of a type, in one direction and for tensors of one element
@@ -35,7 +40,9 @@ final class Conversions {
 	private static final Set<Class<?>> NUMBERS = Set.of(float.class, double.class, short.class, int.class, long.class,
 			Number.class);
 
-	/** Converters or wrappers that go deeper than this lead in a circle. */
+	/**
+	 * A chain of converters or wrappers that is longer than this is taken for a cycle.
+	 */
 	private static final int MAX_DEPTH = 40;
 
 	private final BindingOptions options;
@@ -50,7 +57,7 @@ final class Conversions {
 
 	private int depth;
 
-	/** Without a tensor's type, each Java type gets the plain one that suits it best. */
+	/** If no tensor's type is given, each Java type gets the plain type nearest to it. */
 	Conversions(BindingOptions options, boolean input, @Nullable DType stored, FieldMarks marks) {
 		this.options = options;
 		this.input = input;
@@ -60,15 +67,14 @@ final class Conversions {
 	}
 
 	/** Throws {@link MisfitException} if there is none. */
-	Conversion of(JavaType type) {
+	Conversion of(DeclaredType type) {
 		if (this.depth++ > MAX_DEPTH) {
 			throw new MisfitException("this type holds itself");
 		}
 		Class<?> raw = type.raw();
-		Converter<?, ?> converter = this.options.converter(type, this.input).orElse(null);
+		TfConverter<?, ?> converter = this.options.converter(type, this.input).orElse(null);
 		if (converter != null) {
-			Conversion converted = through(JavaType.of(converter.standIn()),
-					value -> converter.convert(value, this.input));
+			Conversion converted = through(DeclaredType.of(converter.standIn()), function(converter));
 			return (this.input && type.is(Enum.class)) ? withConstants(raw, converted) : converted;
 		}
 		if (PLAIN.contains(type.unboxed())) {
@@ -86,27 +92,34 @@ final class Conversions {
 		if (raw == BigDecimal.class || raw == BigInteger.class || (raw == Number.class && this.input)) {
 			return decimal(raw);
 		}
-		return Times.conversion(raw, this.input, this.stored, this.unit).orElseGet(() -> wrapper(type));
+		return TimeConversions.conversion(raw, this.input, this.stored, this.unit).orElseGet(() -> wrapper(type));
 	}
 
 	/**
 	 * A type with one property, such as {@code record CardId(String value)}, stands for
 	 * that property.
 	 */
-	private Conversion wrapper(JavaType type) {
-		Structure structure = Structure.of(type, this.options)
+	private Conversion wrapper(DeclaredType type) {
+		BeanType bean = BeanType.of(type, this.options)
 			.filter(found -> found.properties.size() == 1)
 			.orElseThrow(() -> new MisfitException("this Java type cannot be converted; add a TfConverter for it"));
-		Property only = structure.properties.get(0);
+		RowField only = bean.properties.get(0);
 		if (this.input) {
 			return through(only.type(), only.reader());
 		}
-		Function<@Nullable Object[], Object> factory = structure.factory()
+		Function<@Nullable Object[], Object> factory = bean.factory()
 			.orElseThrow(() -> new MisfitException("this type has no constructor that can be used"));
 		return through(only.type(), value -> factory.apply(new Object[] { value }));
 	}
 
-	private Conversion through(JavaType standIn, Function<Object, @Nullable Object> step) {
+	@SuppressWarnings("unchecked")
+	private Function<Object, @Nullable Object> function(TfConverter<?, ?> converter) {
+		return (Function<Object, @Nullable Object>) Objects
+			.requireNonNull(this.input ? converter.toModel() : converter.fromModel());
+	}
+
+	/** Converts a type by way of another, with the step between them. */
+	private Conversion through(DeclaredType standIn, Function<Object, @Nullable Object> step) {
 		Conversion rest = of(standIn);
 		return new Conversion(rest.plain(), this.input ? value -> rest.change().apply(required(step.apply(value)))
 				: value -> required(step.apply(rest.change().apply(value))), rest.constants());
@@ -129,7 +142,7 @@ final class Conversions {
 		return constants.isEmpty() ? converted : new Conversion(converted.plain(), converted.change(), constants);
 	}
 
-	private Conversion container(JavaType type) {
+	private Conversion container(DeclaredType type) {
 		Conversion own = of(type.element());
 		boolean mayHoldNaN = this.input && this.missing.fills(this.stored) && !type.element().raw().isPrimitive()
 				&& NUMBERS.contains(own.plain());
@@ -190,7 +203,7 @@ final class Conversions {
 			return either(String.class, number -> exact.apply(number).toPlainString(), back);
 		}
 		if (this.input && this.stored != null) {
-			// It keeps all of its digits until the tensor's type is applied to it.
+			// Left as a Number, it keeps all digits until ElementBuffer rounds it once.
 			return Conversion.none(Number.class);
 		}
 		// A float32 is read as such, so that 0.1 comes back as 0.1.

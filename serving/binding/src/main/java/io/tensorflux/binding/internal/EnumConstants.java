@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.binding.spi.BindingOptions;
+import io.tensorflux.binding.spi.FieldMarks;
 import io.tensorflux.support.ErrorText;
 
 /**
@@ -74,9 +76,7 @@ final class EnumConstants {
 		return Objects.requireNonNullElse(Objects.requireNonNull(this.marks.get(constant)).name(), constant.name());
 	}
 
-	/**
-	 * A position among codes would be taken for a code, so either all have one or none.
-	 */
+	/** Codes and positions could collide, so all constants have a code or none has. */
 	@SuppressWarnings("EnumOrdinal")
 	private Object number(Enum<?> constant, boolean hasCodes) {
 		try {
@@ -104,7 +104,7 @@ final class EnumConstants {
 	}
 
 	private Object fromText(Object text) {
-		return Names.find((String) text, this.marks.keySet(), this::text)
+		return NameMatcher.find((String) text, this.marks.keySet(), this::text)
 			.orElseThrow(() -> new InvalidInputException(
 					"'%s' is none of %s.".formatted(ErrorText.shorten((String) text),
 							this.marks.keySet().stream().map(this::text).toList()),

@@ -11,6 +11,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
+import io.tensorflux.binding.spi.BindingOptions;
 import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.support.ErrorText;
@@ -18,7 +19,7 @@ import io.tensorflux.support.ErrorText;
 /** Converts one field to one row of its tensor, or back. Its errors name the field. */
 final class FieldCodec {
 
-	final Property field;
+	final RowField field;
 
 	final TensorSpec row;
 
@@ -34,7 +35,7 @@ final class FieldCodec {
 	private final PlainCodec plain;
 
 	/** Throws {@link MisfitException} if the field can never fit. */
-	FieldCodec(Property field, TensorSpec row, BindingOptions options, boolean input, boolean ragged) {
+	FieldCodec(RowField field, TensorSpec row, BindingOptions options, boolean input, boolean ragged) {
 		this.field = field;
 		this.row = row;
 		this.missing = options.missing(field.marks());

@@ -11,6 +11,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import io.tensorflux.TensorSpec;
+import io.tensorflux.binding.spi.BindingOptions;
+import io.tensorflux.binding.spi.RowTypes;
 import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.InputSpecs;
 
@@ -22,41 +24,44 @@ public final class ImpliedSignature {
 
 	private final BindingOptions options;
 
-	private List<Property> inputs = List.of();
+	private List<RowField> inputs = List.of();
 
 	private boolean inputsAreNamed;
 
-	private final Map<String, Property> outputs = new LinkedHashMap<>();
+	private final Map<String, RowField> outputs = new LinkedHashMap<>();
 
-	private final List<Property> loneResults = new ArrayList<>();
+	private final List<RowField> loneResults = new ArrayList<>();
 
-	public ImpliedSignature(BindingOptions options) {
+	private ImpliedSignature(BindingOptions options) {
 		this.options = options;
 	}
 
-	/**
-	 * Takes in one method. The one with the most fields decides the inputs, and each adds
-	 * its outputs.
-	 */
-	public void add(List<Property> parameters, Property result) {
-		Fields row = new Fields(parameters, List.of(), this.options);
-		Fields answer = new Fields(List.of(result), List.of(), this.options);
-		Set<String> inRow = row.all.stream().map(Property::ownName).collect(Collectors.toSet());
-		// Where a row may have unknown fields, one that is in the answer too is taken to
-		// be carried through.
+	/** The method with the most fields decides the inputs, and each adds its outputs. */
+	public static DeclaredSignature of(List<RowTypes> methods, BindingOptions options) {
+		ImpliedSignature implied = new ImpliedSignature(options);
+		methods.forEach(implied::add);
+		return implied.signature();
+	}
+
+	private void add(RowTypes method) {
+		RowFields row = new RowFields(RowField.parameters(method), List.of(), this.options);
+		RowFields answer = new RowFields(List.of(RowField.result(method)), List.of(), this.options);
+		Set<String> inRow = row.all.stream().map(RowField::ownName).collect(Collectors.toSet());
+		// A field of both the row and the answer is copied across, and is no tensor, if
+		// the row ignores it or may have unknown fields.
 		Set<String> carried = answer.values.stream()
-			.map(Property::ownName)
+			.map(RowField::ownName)
 			.filter(inRow::contains)
 			.filter(name -> this.options.ignoreUnknownFields()
 					|| row.values.stream().noneMatch(field -> field.ownName().equals(name)))
 			.collect(Collectors.toSet());
-		List<Property> taken = convertible(row.values, carried, true);
+		List<RowField> taken = convertible(row.values, carried, true);
 		if (taken.size() > this.inputs.size()
 				|| (taken.size() == this.inputs.size() && row.isOneObject && !this.inputsAreNamed)) {
 			this.inputs = taken;
 			this.inputsAreNamed = row.isOneObject;
 		}
-		for (Property field : convertible(answer.values, carried, false)) {
+		for (RowField field : convertible(answer.values, carried, false)) {
 			if (answer.isOneObject || field.marks().name() != null) {
 				this.outputs.putIfAbsent(nameOf(field), field);
 			}
@@ -70,12 +75,12 @@ public final class ImpliedSignature {
 	 * Tensors are named as the fields are. An input that may be null or empty may be left
 	 * out.
 	 */
-	public DeclaredSignature signature() {
+	private DeclaredSignature signature() {
 		Set<String> optional = this.inputs.stream()
 			.filter(field -> !field.valueType().equals(field.type()) || field.type().unboxed() != field.type().raw())
 			.map(ImpliedSignature::nameOf)
 			.collect(Collectors.toSet());
-		Stream<Property> results = this.outputs.isEmpty() ? this.loneResults.stream().limit(1)
+		Stream<RowField> results = this.outputs.isEmpty() ? this.loneResults.stream().limit(1)
 				: this.outputs.values().stream();
 		return new DeclaredSignature(
 				new InputSpecs(this.inputs.stream().flatMap(field -> spec(field, true).stream()).toList(), optional,
@@ -83,14 +88,14 @@ public final class ImpliedSignature {
 				results.flatMap(field -> spec(field, false).stream()).toList());
 	}
 
-	private List<Property> convertible(List<Property> fields, Set<String> carried, boolean input) {
+	private List<RowField> convertible(List<RowField> fields, Set<String> carried, boolean input) {
 		return fields.stream()
 			.filter(field -> !field.marks().version() && !carried.contains(field.ownName())
 					&& spec(field, input).isPresent())
 			.toList();
 	}
 
-	private Optional<TensorSpec> spec(Property field, boolean input) {
+	private Optional<TensorSpec> spec(RowField field, boolean input) {
 		try {
 			Class<?> plain = new Conversions(this.options, input, null, field.marks()).of(field.valueType()).plain();
 			return Optional.of(PlainCodec.specOf(nameOf(field), plain)).filter(spec -> spec.type() != null);
@@ -100,7 +105,7 @@ public final class ImpliedSignature {
 		}
 	}
 
-	private static String nameOf(Property field) {
+	private static String nameOf(RowField field) {
 		return Objects.requireNonNullElse(field.marks().name(), field.name());
 	}
 

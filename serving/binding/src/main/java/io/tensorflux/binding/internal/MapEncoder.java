@@ -9,6 +9,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,9 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.binding.spi.BindingOptions;
+import io.tensorflux.binding.spi.DeclaredType;
+import io.tensorflux.binding.spi.FieldMarks;
 import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.Vocabulary;
@@ -36,7 +40,7 @@ final class MapEncoder {
 
 	private final Supplier<Map<String, Vocabulary>> vocabularies;
 
-	private final Map<List<Object>, FieldCodec> codecs = new ConcurrentHashMap<>();
+	private final Map<ValueKind, FieldCodec> codecs = new ConcurrentHashMap<>();
 
 	MapEncoder(InputSpecs rows, BindingOptions options, Supplier<Map<String, Vocabulary>> vocabularies) {
 		this.vocabularies = vocabularies;
@@ -49,8 +53,8 @@ final class MapEncoder {
 		Map<String, Tensor> row = new TreeMap<>();
 		List<String> unknown = new ArrayList<>();
 		((Map<?, ?>) map).forEach((key, given) -> {
-			TensorSpec spec = Names.find(String.valueOf(key), this.rows.specs(), TensorSpec::name).orElse(null);
-			Object value = Property.present(given);
+			TensorSpec spec = NameMatcher.find(String.valueOf(key), this.rows.specs(), TensorSpec::name).orElse(null);
+			Object value = RowField.present(given);
 			if (value == null && spec != null && this.missing.fills(spec.type())
 					&& (spec.shape().isUnknown() || spec.shape().size() == 1)) {
 				value = Double.NaN;
@@ -66,7 +70,7 @@ final class MapEncoder {
 		for (String key : unknown) {
 			if (!this.options.ignoreUnknownFields() || this.rows.specs()
 				.stream()
-				.anyMatch(spec -> !row.containsKey(spec.name()) && Names.looksMisspelt(key, spec.name()))) {
+				.anyMatch(spec -> !row.containsKey(spec.name()) && NameMatcher.looksMisspelt(key, spec.name()))) {
 				throw new InvalidInputException("The key '" + ErrorText.shorten(key) + "' is no input.",
 						"The inputs are " + this.rows.specs() + ".");
 			}
@@ -77,7 +81,7 @@ final class MapEncoder {
 		return Tensors.of(row);
 	}
 
-	/** Only the constants that a row does hold must be in the vocabulary. */
+	/** Encodes a value, and checks the enum constants in it against the vocabulary. */
 	private Tensor encode(FieldCodec codec, Object value) {
 		Tensor tensor = codec.encode(value);
 		Vocabulary vocabulary = codec.constants.isEmpty() ? null : this.vocabularies.get().get(codec.row.name());
@@ -98,11 +102,13 @@ final class MapEncoder {
 	}
 
 	private FieldCodec codec(TensorSpec spec, Object value) {
-		JavaType type = typeOf(value, spec);
+		return this.codecs.computeIfAbsent(kindOf(value, spec, 0), kind -> newCodec(spec, kind.type()));
+	}
+
+	private FieldCodec newCodec(TensorSpec spec, DeclaredType type) {
 		try {
-			return this.codecs.computeIfAbsent(List.of(spec.name(), type),
-					key -> new FieldCodec(new Property(spec.name(), type, FieldMarks.NONE, row -> row), spec,
-							this.options, true, this.rows.ragged().contains(spec.name())));
+			return new FieldCodec(new RowField(spec.name(), type, FieldMarks.NONE, row -> row), spec, this.options,
+					true, this.rows.ragged().contains(spec.name()));
 		}
 		catch (MisfitException misfit) {
 			throw FieldCodec.named(spec.name(),
@@ -116,16 +122,28 @@ final class MapEncoder {
 	 * Parsed JSON mixes integers and doubles in one list, so all numbers count as one
 	 * type.
 	 */
-	private static JavaType typeOf(@Nullable Object value, TensorSpec spec) {
+	private static ValueKind kindOf(@Nullable Object value, TensorSpec spec, int lists) {
 		if (value instanceof Collection<?> elements) {
-			return JavaType.of(List.class,
-					typeOf(elements.stream().filter(Objects::nonNull).findFirst().orElse(null), spec));
+			return kindOf(elements.stream().filter(Objects::nonNull).findFirst().orElse(null), spec, lists + 1);
 		}
 		if (value == null) {
-			return JavaType.of((spec.type() == DType.STRING) ? String.class
+			return new ValueKind(spec.name(), lists, (spec.type() == DType.STRING) ? String.class
 					: ((spec.type() == DType.BOOL) ? Boolean.class : Number.class));
 		}
-		return JavaType.of((value instanceof Number && spec.type() != DType.STRING) ? Number.class : value.getClass());
+		return new ValueKind(spec.name(), lists,
+				(value instanceof Number && spec.type() != DType.STRING) ? Number.class : value.getClass());
+	}
+
+	/** The key of a codec, which is much cheaper to make in each call than a type. */
+	private record ValueKind(String input, int lists, Class<?> element) {
+
+		DeclaredType type() {
+			return Stream.iterate(DeclaredType.of(this.element), DeclaredType::inList)
+				.skip(this.lists)
+				.findFirst()
+				.orElseThrow();
+		}
+
 	}
 
 }

@@ -69,7 +69,7 @@ final class PlainCodec {
 		return new TensorSpec(name, TYPES.get(element), shape);
 	}
 
-	/** Returns why the field can never fit, if so. */
+	/** Returns the reason if the field's type can never fit the row. */
 	Optional<String> misfit(boolean input) {
 		if (this.type == Tensor.class) {
 			return Optional.empty();
@@ -183,7 +183,7 @@ final class PlainCodec {
 		};
 	}
 
-	/** An integer output may be an id, so a field must hold it exactly. */
+	/** Converts an output. An integer may be an id, so a float must hold it exactly. */
 	private static Tensor readAs(Tensor output, DType target) {
 		Tensor converted = ElementBuffer.convert(output, target);
 		if (output.type().isInteger() && target.isFloating() && !converted.cast(output.type()).equals(output)) {

@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.binding.spi.BindingOptions;
+import io.tensorflux.binding.spi.DeclaredType;
+import io.tensorflux.binding.spi.FieldMarks;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.Rows;
 
@@ -31,12 +34,12 @@ final class RowDecoder {
 
 	private final BindingOptions options;
 
-	private final Mismatches mismatches;
+	private final MismatchTable mismatches;
 
 	private final Part whole;
 
-	RowDecoder(Property result, ServedFunction function, RowEncoder encoder, BindingOptions options,
-			Mismatches mismatches) {
+	RowDecoder(RowField result, ServedFunction function, RowEncoder encoder, BindingOptions options,
+			MismatchTable mismatches) {
 		this.rows = function.signature().outputs().stream().map(Rows::rowOf).toList();
 		this.version = function.id().version();
 		this.encoder = encoder;
@@ -49,25 +52,25 @@ final class RowDecoder {
 		return Objects.requireNonNull(this.whole.of(outputs, arguments));
 	}
 
-	private Part whole(Property result) {
-		JavaType type = result.type();
+	private Part whole(RowField result) {
+		DeclaredType type = result.type();
 		if (type.is(Tensors.class) || type.boxed() == Void.class) {
 			return (outputs, arguments) -> outputs;
 		}
 		if (type.is(Map.class) && type.raw().isAssignableFrom(LinkedHashMap.class)) {
 			return map(type.argument(Map.class, 1));
 		}
-		return Fields.opened(result, List.of(), this.options, false)
-			.map(structure -> object(result, structure, 0))
+		return RowFields.opened(result, List.of(), this.options, false)
+			.map(bean -> object(result, bean, 0))
 			.orElseGet(() -> (this.rows.size() == 1 && result.marks().name() == null) ? value(result, this.rows.get(0))
 					: field(result, 0));
 	}
 
-	private Part map(JavaType values) {
+	private Part map(DeclaredType values) {
 		Map<String, Part> parts = new LinkedHashMap<>();
 		for (TensorSpec row : this.rows) {
-			JavaType type = (values.raw() == Object.class) ? JavaType.of(ClientSource.javaType(row)) : values;
-			parts.put(row.name(), value(new Property(row.name(), type, FieldMarks.NONE, map -> map), row));
+			DeclaredType type = (values.raw() == Object.class) ? DeclaredType.of(ClientSource.javaType(row)) : values;
+			parts.put(row.name(), value(new RowField(row.name(), type, FieldMarks.NONE, map -> map), row));
 		}
 		return (outputs, arguments) -> {
 			Map<String, @Nullable Object> map = new LinkedHashMap<>();
@@ -76,14 +79,14 @@ final class RowDecoder {
 		};
 	}
 
-	private Part object(Property owner, Structure structure, int depth) {
-		Function<@Nullable Object[], Object> factory = structure.factory().orElse(null);
+	private Part object(RowField owner, BeanType bean, int depth) {
+		Function<@Nullable Object[], Object> factory = bean.factory().orElse(null);
 		if (factory == null) {
 			this.mismatches.add(owner, "-",
 					"this class needs setters, or a constructor that takes its fields and is compiled with -parameters");
 			return NOTHING;
 		}
-		List<Part> parts = structure.settable()
+		List<Part> parts = bean.settable()
 			.stream()
 			.map(part -> field((depth == 0) ? part : part.within(owner), depth))
 			.toList();
@@ -94,12 +97,12 @@ final class RowDecoder {
 		};
 	}
 
-	private Part field(Property field, int depth) {
+	private Part field(RowField field, int depth) {
 		if (field.marks().version() && field.type().unboxed() == long.class) {
 			return (outputs, arguments) -> this.version;
 		}
 		Optional<TensorSpec> row = field.marks().ignored() ? Optional.empty() : field.match(this.rows);
-		Optional<Property> carried = (row.isEmpty() && field.marks().name() == null) ? carried(field)
+		Optional<RowField> carried = (row.isEmpty() && field.marks().name() == null) ? carried(field)
 				: Optional.empty();
 		if (carried.isPresent()) {
 			return (outputs, arguments) -> carried.get().reader().apply(arguments);
@@ -107,8 +110,8 @@ final class RowDecoder {
 		if (field.marks().ignored()) {
 			return NOTHING;
 		}
-		Optional<Structure> parts = (depth < Fields.MAX_NESTING) ? Fields.opened(field, this.rows, this.options, false)
-				: Optional.empty();
+		Optional<BeanType> parts = (depth < RowFields.MAX_NESTING)
+				? RowFields.opened(field, this.rows, this.options, false) : Optional.empty();
 		if (parts.isPresent()) {
 			return object(field, parts.get(), depth + 1);
 		}
@@ -119,10 +122,11 @@ final class RowDecoder {
 	}
 
 	/**
-	 * An input is carried only into a marked field. Otherwise a version that lost an
-	 * output would answer with the input of that name.
+	 * Finds the row's field to copy into the answer. A field that the model takes is
+	 * copied only to one marked as ignored, or a missing output would silently echo the
+	 * input.
 	 */
-	private Optional<Property> carried(Property field) {
+	private Optional<RowField> carried(RowField field) {
 		return this.encoder.fields.all.stream()
 			.filter(source -> source.ownName().equals(field.ownName())
 					&& (field.marks().ignored() || !this.encoder.takes(source))
@@ -131,7 +135,7 @@ final class RowDecoder {
 			.findFirst();
 	}
 
-	private Part value(Property field, TensorSpec row) {
+	private Part value(RowField field, TensorSpec row) {
 		return this.mismatches.pair(field, row, false, false)
 			.<Part>map(codec -> (outputs, arguments) -> codec.decode(outputs))
 			.orElse(NOTHING);

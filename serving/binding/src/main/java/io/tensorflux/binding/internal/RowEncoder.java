@@ -16,6 +16,8 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.binding.spi.BindingOptions;
+import io.tensorflux.binding.spi.DeclaredType;
 import io.tensorflux.serving.internal.scheduling.ExampleFeatures;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.Rows;
@@ -29,7 +31,7 @@ import io.tensorflux.spi.Vocabulary;
  */
 final class RowEncoder {
 
-	final Fields fields;
+	final RowFields fields;
 
 	private final List<FieldCodec> codecs = new ArrayList<>();
 
@@ -37,24 +39,24 @@ final class RowEncoder {
 
 	private final Set<String> optional;
 
-	/** Takes over for a row whose fields are known only when it comes. */
+	/** Encodes a row that is a map or tensors, and so has no declared fields. */
 	private final @Nullable Function<Object, Tensors> whole;
 
 	private final @Nullable String exampleInput;
 
-	RowEncoder(List<Property> parameters, ServedFunction served, BindingOptions options, Mismatches mismatches) {
+	RowEncoder(List<RowField> parameters, ServedFunction served, BindingOptions options, MismatchTable mismatches) {
 		InputSpecs specs = served.inputSpecs();
 		List<TensorSpec> inputs = served.signature().inputs().stream().map(Rows::rowOf).toList();
-		JavaType only = (parameters.size() == 1) ? parameters.get(0).type() : JavaType.of(Object.class);
+		DeclaredType only = (parameters.size() == 1) ? parameters.get(0).type() : DeclaredType.of(Object.class);
 		boolean isMap = only.is(Map.class) && options.converter(only, true).isEmpty();
-		Fields direct = new Fields(parameters, inputs, options);
+		RowFields direct = new RowFields(parameters, inputs, options);
 		boolean mayBeExample = (direct.isOneObject || isMap) && inputs.size() == 1
 				&& inputs.get(0).type() == DType.STRING
 				&& direct.values.stream().allMatch(field -> field.match(inputs).isEmpty());
 		List<TensorSpec> features = mayBeExample ? ExampleFeatures.of(served.function()) : List.of();
 		List<TensorSpec> wanted = features.isEmpty() ? inputs : features;
 		this.exampleInput = features.isEmpty() ? null : inputs.get(0).name();
-		this.fields = features.isEmpty() ? direct : new Fields(parameters, features, options);
+		this.fields = features.isEmpty() ? direct : new RowFields(parameters, features, options);
 		// A feature may have a default, which only the parser knows.
 		this.optional = features.isEmpty() ? specs.optional()
 				: features.stream().map(TensorSpec::name).collect(Collectors.toSet());
@@ -92,7 +94,7 @@ final class RowEncoder {
 	}
 
 	/** Tells whether a field goes to the model. */
-	boolean takes(Property field) {
+	boolean takes(RowField field) {
 		return this.codecs.stream().anyMatch(codec -> codec.field.name().equals(field.name()));
 	}
 
@@ -100,7 +102,7 @@ final class RowEncoder {
 		List<String> present = this.names;
 		List<Tensor> tensors = new ArrayList<>(this.codecs.size());
 		for (FieldCodec codec : this.codecs) {
-			Object value = Property.present(codec.field.reader().apply(arguments));
+			Object value = RowField.present(codec.field.reader().apply(arguments));
 			Tensor tensor = (value != null) ? codec.encode(value) : codec.encodeNull().orElse(null);
 			if (tensor != null) {
 				tensors.add(tensor);
@@ -115,13 +117,14 @@ final class RowEncoder {
 		return Tensors.of(present, tensors);
 	}
 
-	private void pairAll(List<TensorSpec> wanted, Set<String> ragged, BindingOptions options, Mismatches mismatches) {
+	private void pairAll(List<TensorSpec> wanted, Set<String> ragged, BindingOptions options,
+			MismatchTable mismatches) {
 		List<TensorSpec> required = wanted.stream().filter(row -> !this.optional.contains(row.name())).toList();
 		List<TensorSpec> forLoneValue = (wanted.size() == 1) ? wanted : required;
 		boolean lone = !this.fields.isOneObject && this.fields.values.size() == 1 && forLoneValue.size() == 1;
 		List<TensorSpec> unused = new ArrayList<>(wanted);
-		List<Property> unknown = new ArrayList<>();
-		for (Property field : this.fields.values) {
+		List<RowField> unknown = new ArrayList<>();
+		for (RowField field : this.fields.values) {
 			TensorSpec row = field.match(wanted)
 				.orElse((lone && field.marks().name() == null) ? forLoneValue.get(0) : null);
 			if (row == null) {
@@ -138,8 +141,8 @@ final class RowEncoder {
 		unknown.stream()
 			.filter(field -> !options.ignoreUnknownFields() || field.marks().name() != null
 					|| unused.stream()
-						.anyMatch(row -> Names.looksMisspelt(field.ownName(), row.name())
-								|| Names.looksMisspelt(field.name(), row.name())))
+						.anyMatch(row -> NameMatcher.looksMisspelt(field.ownName(), row.name())
+								|| NameMatcher.looksMisspelt(field.name(), row.name())))
 			.forEach(field -> mismatches.noTensor(field, wanted));
 		unused.stream().filter(required::contains).forEach(row -> mismatches.add("-", row, "this input is missing"));
 	}

@@ -40,7 +40,7 @@ final class VocabularyCheck {
 		double number = isText ? 0 : value.cast(DType.FLOAT64).toDouble();
 		String sent = isText ? value.toText()
 				: (value.type().isInteger() ? Long.toString(value.toLong()) : Double.toString(number));
-		ToDoubleFunction<String> distance = isText ? entry -> Names.distance(sent, entry)
+		ToDoubleFunction<String> distance = isText ? entry -> NameMatcher.distance(sent, entry)
 				: entry -> Math.abs(Long.parseLong(entry) - number);
 		UnaryOperator<String> shown = text -> isText ? "'" + ErrorText.shorten(text) + "'" : text;
 		return "%s.%s is sent as %s, which the vocabulary of the input '%s' lacks."

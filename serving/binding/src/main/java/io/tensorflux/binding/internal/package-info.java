@@ -1,7 +1,4 @@
-/**
- * Converts between an application's own types and rows of tensors, for every front end
- * that has such types.
- */
+/** Converts between an application's own types and rows of tensors. */
 @NullMarked
 package io.tensorflux.binding.internal;
 

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.binding.internal.Names;
+import io.tensorflux.binding.internal.NameMatcher;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.support.ErrorText;
@@ -157,16 +157,17 @@ public record ColumnBinding(List<String> names, List<List<Integer>> columnsByInp
 	}
 
 	private static List<Integer> named(String name, List<String> names) {
-		String plain = Names.plain(name);
+		String plain = NameMatcher.plain(name);
 		List<Integer> exact = where(names, name::equals);
-		return (!exact.isEmpty() || plain.isEmpty()) ? exact : where(names, other -> Names.plain(other).equals(plain));
+		return (!exact.isEmpty() || plain.isEmpty()) ? exact
+				: where(names, other -> NameMatcher.plain(other).equals(plain));
 	}
 
 	private static List<Integer> numbered(String name, List<String> names) {
-		String plain = Names.plain(name);
+		String plain = NameMatcher.plain(name);
 		return byNumber(where(names, other -> {
 			Matcher parts = NUMBERED.matcher(other);
-			return parts.matches() && Names.plain(parts.group(1)).equals(plain);
+			return parts.matches() && NameMatcher.plain(parts.group(1)).equals(plain);
 		}), names);
 	}
 

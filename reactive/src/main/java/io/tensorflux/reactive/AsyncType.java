@@ -8,15 +8,15 @@ import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-import io.tensorflux.binding.internal.JavaType;
+import io.tensorflux.binding.spi.DeclaredType;
 
-/** What is around the rows in a client's parameter or result, and says when they come. */
-enum Holder {
+/** The asynchronous wrapper, if any, around a client's parameter or result. */
+enum AsyncType {
 
 	NONE, MONO, FUTURE, SUSPENDED, FLUX, FLOW;
 
 	/** Kotlin's types are known by name, since Kotlin may be absent. */
-	static Holder of(JavaType type) {
+	static AsyncType of(DeclaredType type) {
 		Class<?> raw = type.raw();
 		if (raw == Mono.class) {
 			return MONO;
@@ -31,7 +31,7 @@ enum Holder {
 			.getOrDefault(raw.getName(), NONE);
 	}
 
-	static JavaType content(JavaType type) {
+	static DeclaredType content(DeclaredType type) {
 		return (of(type) == NONE) ? type : type.argument(type.raw(), 0);
 	}
 

@@ -19,18 +19,18 @@ import io.tensorflux.InvalidInputException;
  * Converts times: to ISO 8601 text for a string, and else to whole units since the start
  * of 1970 in UTC.
  */
-final class Times {
+final class TimeConversions {
 
 	private static final List<Kind<?>> KINDS = List.of(
 			new Kind<>(Instant.class, Instant::parse, time -> time, time -> time),
 			new Kind<>(LocalDate.class, LocalDate::parse, date -> date.atStartOfDay().toInstant(ZoneOffset.UTC),
-					Times::wholeDay),
+					TimeConversions::wholeDay),
 			new Kind<>(OffsetDateTime.class, OffsetDateTime::parse, OffsetDateTime::toInstant,
 					time -> time.atOffset(ZoneOffset.UTC)),
 			new Kind<>(Duration.class, Duration::parse, Instant.EPOCH::plus,
 					time -> Duration.between(Instant.EPOCH, time)));
 
-	private Times() {
+	private TimeConversions() {
 	}
 
 	/** Returns nothing for a type that is no time. */

@@ -9,11 +9,11 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** Compares the names that people give the same thing in Java, in Python and in files. */
-public final class Names {
+public final class NameMatcher {
 
 	private static final Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\d]");
 
-	private Names() {
+	private NameMatcher() {
 	}
 
 	/**
@@ -34,7 +34,7 @@ public final class Names {
 		return PUNCTUATION.matcher(name).replaceAll("").toLowerCase(Locale.ROOT);
 	}
 
-	/** Tells whether one name could be a slip of the fingers for the other. */
+	/** Tells whether one name could be a typo for the other. */
 	static boolean looksMisspelt(String name, String wanted) {
 		return distance(name, wanted) <= ((plain(wanted).length() > 4) ? 2 : 1);
 	}

@@ -1,4 +1,4 @@
-package io.tensorflux.binding.internal;
+package io.tensorflux.binding.spi;
 
 import java.time.temporal.ChronoUnit;
 
@@ -17,6 +17,6 @@ import org.jspecify.annotations.Nullable;
 public record FieldMarks(@Nullable String name, boolean ignored, boolean version, @Nullable ChronoUnit unit,
 		boolean unknown, boolean missingIsNaN) {
 
-	static final FieldMarks NONE = new FieldMarks(null, false, false, null, false, false);
+	public static final FieldMarks NONE = new FieldMarks(null, false, false, null, false, false);
 
 }

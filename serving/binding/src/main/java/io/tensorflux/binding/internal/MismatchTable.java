@@ -9,24 +9,25 @@ import java.util.stream.Collectors;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.binding.spi.BindingOptions;
 import io.tensorflux.serving.spi.ServedFunction;
 
 /**
  * Pairs fields with a signature's tensors. If any do not fit, it shows both side by side,
  * with records that would.
  */
-final class Mismatches {
+final class MismatchTable {
 
 	private final List<List<String>> table = new ArrayList<>(List.of(List.of("Java", "One row of the signature", "")));
 
 	private final BindingOptions options;
 
-	Mismatches(BindingOptions options) {
+	MismatchTable(BindingOptions options) {
 		this.options = options;
 	}
 
 	/** Returns the codec for a pair, or notes why there is none. */
-	Optional<FieldCodec> pair(Property field, TensorSpec row, boolean input, boolean ragged) {
+	Optional<FieldCodec> pair(RowField field, TensorSpec row, boolean input, boolean ragged) {
 		try {
 			FieldCodec codec = new FieldCodec(field, row, this.options, input, ragged);
 			add(field, row, "");
@@ -38,7 +39,7 @@ final class Mismatches {
 		}
 	}
 
-	void noTensor(Property field, List<TensorSpec> rows) {
+	void noTensor(RowField field, List<TensorSpec> rows) {
 		add(field, "-", "none of " + rows.stream().map(TensorSpec::name).toList()
 				+ " has this name; correct it, or mark it with @TfIgnore");
 	}

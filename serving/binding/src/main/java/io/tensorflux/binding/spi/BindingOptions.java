@@ -1,4 +1,4 @@
-package io.tensorflux.binding.internal;
+package io.tensorflux.binding.spi;
 
 import java.lang.reflect.AnnotatedElement;
 import java.util.List;
@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.function.Function;
 
 import io.tensorflux.codecs.spi.Missing;
+import io.tensorflux.serving.TfConverter;
 
 /**
  * How one client's types are bound.
@@ -17,14 +18,18 @@ import io.tensorflux.codecs.spi.Missing;
  * @param marks reads the annotations of one field, which may stand on its accessor, its
  * field or its constructor's parameter
  */
-public record BindingOptions(List<? extends Converter<?, ?>> converters, boolean ignoreUnknownFields,
-		boolean missingIsNaN, Function<List<AnnotatedElement>, FieldMarks> marks) {
+public record BindingOptions(List<TfConverter<?, ?>> converters, boolean ignoreUnknownFields, boolean missingIsNaN,
+		Function<List<AnnotatedElement>, FieldMarks> marks) {
 
-	Optional<? extends Converter<?, ?>> converter(JavaType type, boolean input) {
-		return this.converters.stream().filter(converter -> converter.converts(type.boxed(), input)).findFirst();
+	/** Returns the first converter for an input, or an output, of that type. */
+	public Optional<TfConverter<?, ?>> converter(DeclaredType type, boolean input) {
+		return this.converters.stream()
+			.filter(converter -> input ? converter.toModel() != null && converter.type().isAssignableFrom(type.boxed())
+					: converter.fromModel() != null && converter.type() == type.boxed())
+			.findFirst();
 	}
 
-	Missing missing(FieldMarks field) {
+	public Missing missing(FieldMarks field) {
 		return Missing.of(this.missingIsNaN || field.missingIsNaN(),
 				"mark the field or the client with @TfMissingAsNaN");
 	}

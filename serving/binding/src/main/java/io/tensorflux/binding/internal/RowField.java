@@ -13,6 +13,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.TensorSpec;
+import io.tensorflux.binding.spi.DeclaredType;
+import io.tensorflux.binding.spi.FieldMarks;
+import io.tensorflux.binding.spi.RowTypes;
 
 /**
  * A parameter of a method, or a property of a record, bean or data class.
@@ -23,18 +26,32 @@ import io.tensorflux.TensorSpec;
  * @param reader takes it from the object that has it, or from a method's array of
  * arguments
  */
-public record Property(String name, JavaType type, FieldMarks marks, Function<Object, @Nullable Object> reader) {
+record RowField(String name, DeclaredType type, FieldMarks marks, Function<Object, @Nullable Object> reader) {
 
-	/** Returns it as a part of another property. It is null where that is. */
-	Property within(Property owner) {
-		return new Property(owner.name + "." + this.name, this.type, this.marks, root -> {
+	static List<RowField> parameters(RowTypes types) {
+		return IntStream.range(0, types.parameters().size())
+			.mapToObj(i -> of(types.parameters().get(i), arguments -> ((Object[]) arguments)[i]))
+			.toList();
+	}
+
+	static RowField result(RowTypes types) {
+		return of(types.result(), answer -> answer);
+	}
+
+	private static RowField of(RowTypes.Declaration declared, Function<Object, @Nullable Object> reader) {
+		return new RowField(declared.name(), declared.type(), declared.marks(), reader);
+	}
+
+	/** Returns this field as reached through its owner. It is null if the owner is. */
+	RowField within(RowField owner) {
+		return new RowField(owner.name + "." + this.name, this.type, this.marks, root -> {
 			Object value = present(owner.reader.apply(root));
 			return (value != null) ? this.reader.apply(value) : null;
 		});
 	}
 
 	/** Returns its type without an {@code Optional} around it. */
-	JavaType valueType() {
+	DeclaredType valueType() {
 		Class<?> raw = this.type.raw();
 		if (raw == Optional.class) {
 			return this.type.argument(Optional.class, 0);
@@ -43,7 +60,7 @@ public record Property(String name, JavaType type, FieldMarks marks, Function<Ob
 			.<Class<?>, Class<?>>of(OptionalInt.class, int.class, OptionalLong.class, long.class, OptionalDouble.class,
 					double.class)
 			.get(raw);
-		return (number != null) ? JavaType.of(number) : this.type;
+		return (number != null) ? DeclaredType.of(number) : this.type;
 	}
 
 	/** Puts the {@code Optional} back around a value. */
@@ -96,7 +113,7 @@ public record Property(String name, JavaType type, FieldMarks marks, Function<Ob
 		return Stream
 			.concat(IntStream.range(0, path.size()).mapToObj(from -> String.join(".", path.subList(from, path.size()))),
 					otherSpelling)
-			.flatMap(candidate -> Names.find(candidate, specs, TensorSpec::name).stream())
+			.flatMap(candidate -> NameMatcher.find(candidate, specs, TensorSpec::name).stream())
 			.findFirst();
 	}
 

@@ -1,0 +1,54 @@
+package io.tensorflux.binding.spi;
+
+import java.util.List;
+import java.util.Map;
+
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.ConfigurationException;
+import io.tensorflux.Tensors;
+import io.tensorflux.binding.internal.ClientSource;
+import io.tensorflux.binding.internal.ImpliedSignature;
+import io.tensorflux.binding.internal.RowCodec;
+import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.spi.DeclaredSignature;
+import io.tensorflux.spi.SavedSignature;
+import io.tensorflux.spi.Vocabulary;
+
+/**
+ * A method's parameters and result, paired with the signature of one version. It is safe
+ * to use from many threads.
+ */
+public interface RowBinding {
+
+	/**
+	 * Throws {@link ConfigurationException} unless the types fit the function.
+	 * @param subject what the message starts with, such as the method's name
+	 */
+	static RowBinding of(String subject, RowTypes types, ServedFunction function, BindingOptions options) {
+		return new RowCodec(subject, types, function, options);
+	}
+
+	/** Returns the signature that these methods would fit, for a fake model. */
+	static DeclaredSignature impliedSignature(List<RowTypes> methods, BindingOptions options) {
+		return ImpliedSignature.of(methods, options);
+	}
+
+	/** Returns the source file of a client that fits. The package name may be empty. */
+	static String clientSource(String model, String packageName, List<SavedSignature> signatures) {
+		return ClientSource.client(model, packageName, signatures);
+	}
+
+	/**
+	 * Throws {@link ConfigurationException} if an input's vocabulary lacks one of its
+	 * enum's constants.
+	 */
+	void checkEnums(Map<String, Vocabulary> vocabularies);
+
+	/** Returns one row of the inputs, or throws an error that names the field. */
+	Tensors encode(@Nullable Object[] arguments);
+
+	/** Returns the result for one row of the outputs and the arguments that led to it. */
+	Object decode(Tensors outputs, @Nullable Object[] arguments);
+
+}
