@@ -80,6 +80,7 @@
 		<jna.version>5.19.1</jna.version>
 		<jmh.version>1.37</jmh.version>
 		<nullaway.version>0.14.4</nullaway.version>
+		<excludedGroups>slow</excludedGroups>
 		<!-- Only the demo runs, so that one command can build and start it. -->
 		<spring-boot.run.skip>true</spring-boot.run.skip>
 	</properties>
@@ -170,7 +171,7 @@
 				</plugins>
 			</build>
 		</profile>
-		<!-- On unless -Dquick is given: every static check, coverage, and the source and Javadoc jars. -->
+		<!-- On unless -Dquick is given: every static check, and coverage. -->
 		<profile>
 			<id>checks</id>
 			<activation>
@@ -264,6 +265,17 @@
 							</execution>
 						</executions>
 					</plugin>
+				</plugins>
+			</build>
+		</profile>
+		<!-- What takes too long for every build: the tests tagged slow, and the source and Javadoc jars. CI turns it on. -->
+		<profile>
+			<id>full</id>
+			<properties>
+				<excludedGroups/>
+			</properties>
+			<build>
+				<plugins>
 					<plugin>
 						<artifactId>maven-source-plugin</artifactId>
 						<executions>

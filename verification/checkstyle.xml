@@ -10,18 +10,9 @@
 		<property name="files" value="[\\/]src[\\/]test[\\/]"/>
 		<property name="checks" value="JavadocPackage|MissingJavadocType"/>
 	</module>
-	<!-- ArchitectureTests keeps the other modules out of each other's internal packages. -->
-	<module name="SuppressionSingleFilter">
-		<property name="files" value="^(?!.*[\\/]tensorflux[\\/]benchmarks[\\/])"/>
-		<property name="checks" value="IllegalImport"/>
-	</module>
 	<module name="JavadocPackage"/>
 	<module name="TreeWalker">
 		<module name="AvoidStarImport"/>
-		<module name="IllegalImport">
-			<property name="regexp" value="true"/>
-			<property name="illegalPkgs" value="io\.tensorflux\..*internal"/>
-		</module>
 		<module name="RedundantImport"/>
 		<module name="UnusedImports"/>
 		<module name="NeedBraces"/>

@@ -1,12 +1,14 @@
 package io.tensorflux.acceptance;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
+import com.tngtech.archunit.ArchConfiguration;
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -30,77 +32,93 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 class ArchitectureTests {
 
-	private static final JavaClasses CLASSES = new ClassFileImporter()
-		.withImportOption(new ImportOption.DoNotIncludeTests())
-		.importPackages("io.tensorflux");
+	private static final JavaClasses CLASSES = importOwnClasses();
 
-	/** The packages of the modules above the engine, lowest first. */
-	private static final List<String> MODULES = Stream
-		.of("serving", "storage", "monitoring", "reactive", "web", "grpc", "kafka", "files", "actuator",
-				"autoconfigure", "boot3", "test", "acceptance")
-		.map(name -> "io.tensorflux." + name + "..")
-		.toList();
+	private static final Pattern OWN_IMPORT = Pattern
+		.compile("(?m)^import (?:static )?(io\\.tensorflux[.a-z0-9]*\\.[A-Z]\\w*)");
+
+	/** A folder may use only those before it. */
+	private static final List<String> FOLDERS = List.of("engine", "serving", "reactive", "connectors", "actuator",
+			"autoconfigure", "starter", "server", "demo-app", "verification");
+
+	/** Reading the libraries' classes too would take most of a minute. */
+	private static JavaClasses importOwnClasses() {
+		ArchConfiguration.get().setResolveMissingDependenciesFromClassPath(false);
+		return new ClassFileImporter().withImportOption(new ImportOption.DoNotIncludeTests())
+			.withImportOption(location -> !location.contains("-tests.jar") && !location.contains("/proto/"))
+			.importPackages("io.tensorflux");
+	}
+
+	/** Returns each file of ours that a file imports. */
+	private static Stream<Use> uses() {
+		Map<String, SourceFile> byName = SourceFile.main()
+			.collect(Collectors.toMap(file -> file.packageName() + "." + file.name(), file -> file));
+		return SourceFile.ALL.stream()
+			.flatMap(user -> OWN_IMPORT.matcher(user.text())
+				.results()
+				.map(found -> byName.get(found.group(1)))
+				.filter(Objects::nonNull)
+				.map(used -> new Use(user, used)));
+	}
 
 	@Test
-	void aModuleDependsOnlyOnThoseBeforeIt() {
-		for (int i = 0; i < MODULES.size(); i++) {
-			noClasses().that()
-				.resideOutsideOfPackages(MODULES.subList(i, MODULES.size()).toArray(String[]::new))
-				.should()
-				.dependOnClassesThat()
-				.resideInAPackage(MODULES.get(i))
-				.check(CLASSES);
-		}
+	void aFolderUsesOnlyThoseBeforeIt() {
+		assertThat(uses()).isNotEmpty()
+			.filteredOn(use -> FOLDERS.indexOf(use.used().topFolder()) > FOLDERS.indexOf(use.user().topFolder()))
+			.isEmpty();
+	}
+
+	@Test
+	void internalPackagesAreUsedOnlyWithinTheirFolder() {
+		assertThat(uses().filter(use -> use.used().packageName().contains(".internal"))).isNotEmpty()
+			.filteredOn(use -> !use.used().topFolder().equals(use.user().topFolder()))
+			.isEmpty();
+	}
+
+	@Test
+	void spiHoldsOnlyInterfacesRecordsEnumsAndExceptions() {
+		assertThat(SourceFile.main().filter(file -> file.packageName().contains(".spi"))).isNotEmpty()
+			.filteredOn(file -> file.text().contains("class " + file.name()) && !file.name().endsWith("Exception"))
+			.isEmpty();
+	}
+
+	@Test
+	void eachClassNameIsUsedOnce() {
+		assertThat(SourceFile.main().filter(file -> !file.module().equals("demo-app")).map(SourceFile::name))
+			.doesNotHaveDuplicates();
 	}
 
 	@Test
 	void theEngineKnowsNoFramework() {
-		noClasses().that()
-			.resideOutsideOfPackages(MODULES.toArray(String[]::new))
-			.should()
-			.dependOnClassesThat()
-			.resideInAnyPackage("org.springframework..", "reactor..", "io.micrometer..", "tools.jackson.databind..")
-			.check(CLASSES);
+		assertThat(SourceFile.main().filter(file -> file.topFolder().equals("engine"))).isNotEmpty()
+			.filteredOn(file -> imports(file, "org.springframework", "reactor", "io.micrometer", "tools.jackson"))
+			.isEmpty();
 	}
 
 	@Test
 	void servingKnowsNeitherSpringNorReactor() {
-		noClasses().that()
-			.resideInAPackage("io.tensorflux.serving..")
-			.should()
-			.dependOnClassesThat()
-			.resideInAnyPackage("org.springframework..", "reactor..")
-			.check(CLASSES);
+		assertThat(SourceFile.main().filter(file -> file.topFolder().equals("serving"))).isNotEmpty()
+			.filteredOn(file -> imports(file, "org.springframework", "reactor"))
+			.isEmpty();
 	}
 
-	/**
-	 * It reads the class folders, since the server and the demo are no dependencies of
-	 * this module. The benchmarks are built later, so Checkstyle watches their imports.
-	 */
+	private static boolean imports(SourceFile file, String... packages) {
+		return Stream.of(packages).anyMatch(name -> file.text().matches("(?s).*\nimport (static )?" + name + "\\..*"));
+	}
+
 	@Test
-	void noModuleUsesTheInternalPackagesOfAnother() throws IOException {
-		List<Path> modules;
-		try (Stream<Path> folders = Files.list(Path.of("../.."))) {
-			modules = folders.filter(folder -> Files.isDirectory(folder.resolve("target/classes"))).toList();
-		}
-		assertThat(modules).hasSizeGreaterThan(MODULES.size());
-		for (Path module : modules) {
-			JavaClasses own = new ClassFileImporter().importPaths(module.resolve("target/classes"),
-					module.resolve("target/test-classes"));
-			noClasses().should()
-				.dependOnClassesThat(JavaClass.Predicates.resideInAPackage("io.tensorflux..internal..")
-					.and(DescribedPredicate.describe("are outside " + module,
-							type -> !own.contain(type.getBaseComponentType().getName()))))
-				.allowEmptyShould(true)
-				.check(own);
-		}
+	void onlyTheContextMakesThreads() {
+		Pattern makesThreads = Pattern.compile("Executors\\.new|new \\w*ThreadPoolExecutor|Cleaner\\.create");
+		assertThat(SourceFile.main()
+			.filter(file -> !file.topFolder().equals("verification") && makesThreads.matcher(file.text()).find())
+			.map(SourceFile::packageName)).containsOnly("io.tensorflux.internal.threads");
 	}
 
 	@Test
 	void frontEndsRunAFunctionOnlyThroughTheInvoker() {
 		noClasses().that()
 			.resideInAnyPackage("io.tensorflux.reactive..", "io.tensorflux.web..", "io.tensorflux.grpc..",
-					"io.tensorflux.kafka..", "io.tensorflux.files..")
+					"io.tensorflux.protocol..", "io.tensorflux.kafka..", "io.tensorflux.files..")
 			.should()
 			.callMethodWhere(DescribedPredicate.describe("runs a function",
 					call -> call.getTargetOwner().isAssignableTo(GraphFunction.class)
@@ -118,6 +136,7 @@ class ArchitectureTests {
 			.check(CLASSES);
 	}
 
+	/** A few classes of the API, and the factories in spi, call their implementations. */
 	@Test
 	void packagesHaveNoCyclesButThroughTheEntryPoints() {
 		slices().matching("io.(**)")
@@ -127,6 +146,8 @@ class ArchitectureTests {
 					JavaClass.Predicates.belongToAnyOf(TfContext.class, DeviceOptions.class, Autodiff.class,
 							Control.class, DatasetOperand.class, Examples.class, TfOperands.class),
 					DescribedPredicate.alwaysTrue())
+			.ignoreDependency(JavaClass.Predicates.resideInAPackage("..spi..").and(JavaClass.Predicates.INTERFACES),
+					JavaClass.Predicates.resideInAPackage("..internal.."))
 			.check(CLASSES);
 	}
 
@@ -144,6 +165,9 @@ class ArchitectureTests {
 			.flatMap(Arrays::stream)
 			.map(Object::toString)).isNotEmpty()
 			.noneMatch(signature -> signature.matches(".*io\\.tensorflux[.\\w]*\\.internal\\..*"));
+	}
+
+	private record Use(SourceFile user, SourceFile used) {
 	}
 
 }
