@@ -1,14 +1,17 @@
 package io.tensorflux.server;
 
 import java.time.Duration;
+import java.util.List;
 
 import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.Test;
 
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.test.web.reactive.server.WebTestClient;
+import org.springframework.web.server.WebFilter;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -20,6 +23,11 @@ class TensorfluxServerTests {
 	void asksTheProtocolsFirst(@Qualifier("webHandler") Object dispatcher,
 			@Qualifier("tfServingMapping") Object mapping) {
 		assertThat(dispatcher).extracting("handlerMappings", InstanceOfAssertFactories.LIST).first().isSameAs(mapping);
+	}
+
+	@Test
+	void keepsItsOwnEventLoopsAwake(@Autowired List<WebFilter> filters) {
+		assertThat(filters).hasAtLeastOneElementOfType(AwakeLoopFilter.class);
 	}
 
 	@Test

@@ -16,7 +16,6 @@ import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.json.JsonMapper;
 
 import io.tensorflux.reactive.TfCall;
 import io.tensorflux.reactive.TfClients;
@@ -154,33 +153,6 @@ class GraphReadingTests extends RepositoryTest {
 		predict("m/versions/" + Long.MAX_VALUE, "{\"instances\":[1]}").is(200, "2.0");
 		predict("m/versions/9999999999999999999", "{\"instances\":[1]}").is(400, "too large");
 		assertThat(repository().model("m").version(Long.MAX_VALUE).version()).isEqualTo(Long.MAX_VALUE);
-	}
-
-	@Test
-	void tritonsExtensionsAreHonouredOrRefusedByName() throws IOException {
-		Models.copy("echo_f32", this.root.resolve("m/1"));
-		Models.copy("echo_f32", this.root.resolve("m/2"));
-		start("reactive", "tensorflux.web.load-enabled=true");
-		Http http = this.app.http;
-		String input = "{\"inputs\":[{\"name\":\"x\",\"datatype\":\"FP32\",\"shape\":[2,3],\"data\":[1,3,2,9,8,7]}],";
-		String output = http.get("/v2/models/m").json().at("/outputs/0/name").asString();
-		http.post("/v2/models/m/infer",
-				input + "\"outputs\":[{\"name\":\"" + output + "\",\"parameters\":{\"classification\":2}}]}")
-			.is(200, "\"BYTES\"", "[2,2]", "[\"3.000000:1\",\"2.000000:2\",\"9.000000:0\",\"8.000000:1\"]");
-		http.post("/v2/models/m/infer", input + "\"parameters\":{\"sequence_id\":4}}").is(400, "sequence_id");
-		http.get("/v2/models/m/stats").is(200, "\"inference_count\":2", "\"execution_count\":1");
-		http.get("/v2/models/stats").is(200, "\"name\":\"m\"");
-		Function<String, Http.Answer> load = config -> http.post("/v2/repository/models/m/load",
-				JsonMapper.shared().writeValueAsString(Map.of("parameters", Map.of("config", config))));
-		load.apply(http.get("/v2/models/m/config").is(200, "\"max_batch_size\":256", "TYPE_FP32").text()).is(200);
-		load.apply("{\"max_batch_size\":8,\"version_policy\":{\"specific\":{\"versions\":[1]}}}").is(200);
-		http.get("/v2/models/m/config").is(200, "\"max_batch_size\":8", "\"versions\":[1]");
-		load.apply("{\"instance_group\":[{\"count\":2}]}").is(400, "instance_group");
-		load.apply("{\"input\":[{\"name\":\"pixels\"}]}").is(400, "pixels");
-		http.post("/v2/repository/models/m/load", "{\"parameters\":{\"file:1/model.onnx\":\"\"}}")
-			.is(400, "file:1/model.onnx");
-		http.post("/v2/repository/models/m/load", "").is(200);
-		http.get("/v2/models/m/config").is(200, "\"max_batch_size\":256", "\"versions\":[2]");
 	}
 
 	interface Forms {

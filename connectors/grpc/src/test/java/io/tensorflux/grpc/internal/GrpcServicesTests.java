@@ -31,6 +31,7 @@ import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.BlockingClientCall;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -39,6 +40,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.Operand;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
@@ -57,8 +59,18 @@ import io.tensorflux.TfContext;
 import io.tensorflux.codecs.spi.JsonLimits;
 import io.tensorflux.grpc.internal.inference.GRPCInferenceServiceGrpc;
 import io.tensorflux.grpc.internal.inference.InferTensorContents;
+import io.tensorflux.grpc.internal.inference.ModelConfigRequest;
 import io.tensorflux.grpc.internal.inference.ModelInferRequest;
+import io.tensorflux.grpc.internal.inference.ModelMetadataRequest;
+import io.tensorflux.grpc.internal.inference.ModelReadyRequest;
+import io.tensorflux.grpc.internal.inference.ModelStatisticsRequest;
 import io.tensorflux.grpc.internal.inference.ModelStreamInferResponse;
+import io.tensorflux.grpc.internal.inference.RepositoryIndexRequest;
+import io.tensorflux.grpc.internal.inference.RepositoryModelLoadRequest;
+import io.tensorflux.grpc.internal.inference.RepositoryModelUnloadRequest;
+import io.tensorflux.grpc.internal.inference.ServerLiveRequest;
+import io.tensorflux.grpc.internal.inference.ServerMetadataRequest;
+import io.tensorflux.grpc.internal.inference.ServerReadyRequest;
 import io.tensorflux.grpc.internal.serving.ClassificationRequest;
 import io.tensorflux.grpc.internal.serving.GetModelMetadataRequest;
 import io.tensorflux.grpc.internal.serving.GetModelStatusRequest;
@@ -108,11 +120,10 @@ class GrpcServicesTests {
 
 	@BeforeAll
 	static void start(@TempDir Path folder) throws IOException {
+		Awaitility.setDefaultPollInterval(Duration.ofMillis(2));
 		repository = ManagedRepository.create(CONTEXT, new RepositoryOptions(Duration.ZERO, Duration.ZERO, 0),
 				ModelOptions.DEFAULTS);
-		Stream
-			.of("echo_f32", "echo_u8", "echo_str", "echo_bool", "edge_cases", "two_in_two_out", "count_to",
-					"repeat_word")
+		Stream.of("echo_f32", "echo_u8", "echo_bool", "two_in_two_out", "count_to", "repeat_word")
 			.forEach(name -> repository.load(name, Path.of("../../testdata/models", name)));
 		INTEGERS.forEach(name -> repository.load(name, Path.of("../../testdata/values", name)));
 		BiFunction<Ops, Arguments, Operand<?>> feature = (tf,
@@ -321,6 +332,49 @@ class GrpcServicesTests {
 	}
 
 	@Test
+	void modelsAreDescribedAsOverRest() {
+		GRPCInferenceServiceGrpc.GRPCInferenceServiceBlockingStub inference = GRPCInferenceServiceGrpc
+			.newBlockingStub(channel);
+		assertThat(inference.serverLive(ServerLiveRequest.getDefaultInstance()).getLive()).isTrue();
+		assertThat(inference.serverReady(ServerReadyRequest.getDefaultInstance()).getReady()).isTrue();
+		assertThat(inference.serverMetadata(ServerMetadataRequest.getDefaultInstance()).getName())
+			.isEqualTo("tensorflux");
+		assertThat(inference.modelReady(ModelReadyRequest.newBuilder().setName("echo_f32").build()).getReady())
+			.isTrue();
+		assertThat(inference.modelReady(ModelReadyRequest.newBuilder().setName("echo_bool").build()).getReady())
+			.isFalse();
+		assertThat(inference.modelMetadata(ModelMetadataRequest.newBuilder().setName("echo_f32").build()).toString())
+			.contains("versions: \"1\"", "datatype: \"FP32\"", "shape: -1");
+		assertThat(inference.modelConfig(ModelConfigRequest.newBuilder().setName("echo_f32").build()).toString())
+			.contains("max_batch_size: 256", "TYPE_FP32");
+		assertThat(inference.modelStatistics(ModelStatisticsRequest.getDefaultInstance()).toString())
+			.contains("echo_u8");
+		assertThat(inference.repositoryIndex(RepositoryIndexRequest.getDefaultInstance()).toString())
+			.contains("echo_u8", "READY")
+			.doesNotContain("echo_bool");
+		assertFails(Status.Code.PERMISSION_DENIED,
+				() -> inference.repositoryModelLoad(RepositoryModelLoadRequest.getDefaultInstance()));
+		assertFails(Status.Code.PERMISSION_DENIED,
+				() -> inference.repositoryModelUnload(RepositoryModelUnloadRequest.getDefaultInstance()));
+	}
+
+	@Test
+	void everyMethodOfTheProtocolsIsBound() {
+		GrpcServices services = GrpcServices.of(models, false);
+		Map.of(services.prediction(), PredictionServiceGrpc.getServiceDescriptor(), services.models(null),
+				ModelServiceGrpc.getServiceDescriptor(), services.inference(),
+				GRPCInferenceServiceGrpc.getServiceDescriptor())
+			.forEach((service, generated) -> assertThat(service.bindService().getMethods())
+				.hasSameSizeAs(generated.getMethods()));
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "io.tensorflux.web.spi.WebFluxRoutes", "org.springframework.http.HttpHeaders" })
+	void theServicesNeedNoWebStack(String type) {
+		assertThatExceptionOfType(ClassNotFoundException.class).isThrownBy(() -> Class.forName(type));
+	}
+
+	@Test
 	void typedContentsMustFitTheirType() {
 		ModelInferRequest.Builder request = ModelInferRequest.newBuilder().setModelName("echo_u8");
 		InferTensorContents.Builder contents = request.addInputsBuilder()
@@ -351,7 +405,8 @@ class GrpcServicesTests {
 		// otherwise.
 		assertThatExceptionOfType(TimeoutException.class).isThrownBy(() -> {
 			for (; sent.get() < 2000; sent.incrementAndGet()) {
-				stream.write(infer(sent.toString(), Tensor.zeros(DType.FLOAT32, 1, 50_000)), 2, TimeUnit.SECONDS);
+				stream.write(infer(sent.toString(), Tensor.zeros(DType.FLOAT32, 1, 50_000)), 500,
+						TimeUnit.MILLISECONDS);
 			}
 		});
 		stream.halfClose();

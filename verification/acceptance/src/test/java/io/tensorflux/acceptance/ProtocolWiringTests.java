@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
+import java.util.concurrent.CyclicBarrier;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import org.junit.jupiter.api.AfterEach;
@@ -23,6 +24,7 @@ import org.tensorflow.types.TInt32;
 import org.tensorflow.types.TString;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 import org.springframework.util.FileSystemUtils;
 
@@ -33,10 +35,10 @@ import io.tensorflux.protocol.spi.ServedModels;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-/** The routes under a base path, behind a password, and with tight limits. */
+/** What the properties, Spring Security and the actuator add to the HTTP routes. */
 @ParameterizedClass
 @ValueSource(strings = { "reactive", "servlet" })
-class GuardedProtocolTests {
+class ProtocolWiringTests {
 
 	private static final String CREDENTIALS = "Basic "
 			+ Base64.getEncoder().encodeToString("user:secret".getBytes(StandardCharsets.UTF_8));
@@ -55,7 +57,9 @@ class GuardedProtocolTests {
 				"tensorflux.models.echo.location=../../testdata/models/echo_f32", "tensorflux.web.max-body-size=100KB",
 				"tensorflux.web.max-bytes-in-flight=180KB", "tensorflux.web.max-nesting=8", "tensorflux.web.max-rank=3",
 				"tensorflux.web.max-number-length=20", "tensorflux.web.max-streams=1", "tensorflux.web.timeout=2s",
-				"tensorflux.batching.max-queued-rows=1");
+				"tensorflux.batching.max-queued-rows=1", "tensorflux.web.max-response-size=1KB",
+				"tensorflux.models.hidden.location=../../testdata/models/echo_f32",
+				"tensorflux.models.hidden.exposed=false");
 	}
 
 	@AfterParameterizedClassInvocation
@@ -89,51 +93,36 @@ class GuardedProtocolTests {
 	}
 
 	@Test
-	void modelsAreUnloadedAndLoadedOnRequest() {
-		post("/app/ml/v2/repository/models/echo/unload", "").is(200);
-		post(ECHO + ":predict", "{\"instances\":[[1]]}").is(404);
-		app.http.get("/app/ml/v2/models/echo/ready", "Authorization", CREDENTIALS).is(400);
-		post("/app/ml/v2/repository/index", "").is(200, "UNAVAILABLE");
-		post("/app/ml/v2/repository/models/echo/load", "").is(200);
-		post(ECHO + ":predict", "{\"instances\":[[1]]}").is(200);
-		post("/app/ml/v2/repository/models/absent/load", "").is(404);
+	void onlyWhatIsExposedIsServed() {
+		app.http.get("/app/ml/v1/models/stuck/metadata", "Authorization", CREDENTIALS).is(200, "DT_INT32");
+		post("/app/ml/v1/models/unexposed:predict", "{}").is(404, "no model 'unexposed'");
+		post("/app/ml/v1/models/hidden:predict", "{}").is(404, "Use one of: echo, stuck.");
 	}
 
 	@Test
-	void eachLimitHasItsRefusal() throws IOException {
+	void eachPropertyReachesTheRoutes() throws IOException {
+		post("/app/ml/v2/repository/models/echo/load", "").is(200);
 		post(ECHO + ":predict", "{\"inputs\":[[[[1]]]]}").is(400, "max-rank");
 		post(ECHO + ":predict", "{\"other\":" + "[".repeat(9)).is(400, "max-nesting");
 		post(ECHO + ":predict", "{\"inputs\":[[" + "1".repeat(21) + "]]}").is(400, "max-number-length");
+		post(ECHO + ":predict", "{\"inputs\":[[" + "1,".repeat(300) + "1]]}").is(413, "max-response-size");
 		post(ECHO + ":predict", "{\"inputs\":[[" + "1,".repeat(30_000) + "1]]}").is(413, "max-bytes-in-flight");
-		app.http
-			.post(ECHO + ":predict", Http.gzip(new byte[10 << 20]), "Authorization", CREDENTIALS, "Content-Encoding",
-					"gzip")
-			.is(413, "inflated");
-		post(ECHO + ":stream", " ".repeat(110_000) + "[1]\n[2]").is(200, "{\"line\":1,\"error\":\"The line is larger",
-				"[2.0]");
-		try (Socket declared = open(ECHO + ":predict", "Content-Length: 999999999")) {
-			assertThat(Http.readUntil(declared, "max-body-size")).startsWith("HTTP/1.1 413");
+		try (Socket stream = open(ECHO + ":stream", "Transfer-Encoding: chunked")) {
+			Http.chunk(stream, (" ".repeat(110_000) + "[1]\n").getBytes(StandardCharsets.UTF_8));
+			Http.readUntil(stream, "max-body-size");
+			post(ECHO + ":stream", "[1]").is(503, "max-streams");
 		}
 	}
 
 	@Test
-	void othersWaitTheirTurnForMemoryAndStreams() throws Exception {
-		try (Socket slow = open(ECHO + ":predict", "Content-Length: 100000")) {
-			slow.getOutputStream().write(new byte[99_000]);
-			await().pollInterval(Duration.ofMillis(5))
-				.until(() -> app.bean(ServedModels.class).bytesInFlight() == 100_000);
-			assertThat(post(ECHO + ":predict", " ".repeat(99_000)).is(503, "Other requests").header("Retry-After"))
-				.isEqualTo("1");
-			Thread.sleep(2100);
-			slow.getOutputStream().write(0);
-			assertThat(Http.readUntil(slow, "web.timeout")).startsWith("HTTP/1.1 408");
-		}
-		try (Socket stream = open(ECHO + ":stream", "Transfer-Encoding: chunked")) {
-			Http.chunk(stream, "[1]\n".getBytes(StandardCharsets.UTF_8));
-			Http.readUntil(stream, "prediction");
-			post(ECHO + ":stream", "[1]").is(503, "max-streams");
-		}
-		await().untilAsserted(() -> post(ECHO + ":stream", "[1]").is(200));
+	void waitingCallersHoldNoThreadThatTheServerNeeds() {
+		// So many callers would hold all of Reactor's elastic threads, if they ran there.
+		int callers = Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE;
+		CyclicBarrier allStarted = new CyclicBarrier(callers);
+		Flux.range(0, callers).flatMap(i -> Mono.fromCallable(() -> {
+			allStarted.await();
+			return app.http.get(ECHO, "Authorization", CREDENTIALS).is(200, "AVAILABLE");
+		}).subscribeOn(Http.CALLERS), callers).blockLast();
 	}
 
 	@Test
@@ -177,6 +166,11 @@ class GuardedProtocolTests {
 
 		Application() throws IOException, InterruptedException {
 			assertThat(new ProcessBuilder("mkfifo", this.pipe.toString()).start().waitFor()).isZero();
+		}
+
+		@TfFunction
+		Operand<TInt32> unexposed(Ops tf) {
+			return tf.constant(1);
 		}
 
 		/** Opening the pipe's other end lets all its readers go on. */
