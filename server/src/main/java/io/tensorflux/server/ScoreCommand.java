@@ -35,7 +35,7 @@ import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.support.ModelFolders;
-import io.tensorflux.tables.internal.TableScorer;
+import io.tensorflux.tables.spi.TableScorer;
 
 /**
  * Scores a file with one model. It starts no Spring application, which would take as long

@@ -5,7 +5,6 @@ import java.nio.file.Path;
 import java.util.List;
 
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.tables.internal.ColumnBinding;
 
 /**
  * A CSV file's header, and the separator that it shows. It is the line near the top that
@@ -23,15 +22,16 @@ record CsvHeader(char separator, CsvLines.Line line, long matches, int linesAbov
 	static CsvHeader find(Path path, ReadOptions options) throws IOException {
 		CsvHeader best = null;
 		InvalidInputException broken = null;
-		for (char separator : ((Format.of(path) == Format.TSV) ? "\t,;|" : ",;\t|").toCharArray()) {
-			try (CsvLines lines = new CsvLines(path, separator)) {
+		for (char separator : ((FileFormat.of(path) == FileFormat.TSV) ? "\t,;|" : ",;\t|").toCharArray()) {
+			try (SourceFile file = new SourceFile(path)) {
+				CsvLines lines = new CsvLines(file, separator);
 				for (int above = 0; above <= MAX_LINES_ABOVE; above++) {
-					CsvLines.Line line = lines.next();
+					CsvLines.Line line = lines.next(false);
 					if (line == null) {
 						break;
 					}
 					CsvHeader candidate = new CsvHeader(separator, line,
-							ColumnBinding.matches(options.inputs(), List.of(line.cells), options.columns()), above);
+							options.signature().countNamedInputs(List.of(line.cells())), above);
 					best = (best == null || candidate.isBetterThan(best)) ? candidate : best;
 					if (candidate.matches > 0 && candidate.matches >= options.inputs().required().size()
 							&& line.filled() > 1) {
@@ -59,7 +59,7 @@ record CsvHeader(char separator, CsvLines.Line line, long matches, int linesAbov
 		if (this.matches != other.matches) {
 			return this.matches > other.matches;
 		}
-		boolean sameLine = this.line.number == other.line.number;
+		boolean sameLine = this.line.number() == other.line.number();
 		boolean afterTitle = this.separator == other.separator && this.linesAbove == other.linesAbove + 1
 				&& other.line.filled() == 1;
 		return (sameLine || afterTitle) && this.line.filled() > other.line.filled();

@@ -1,65 +1,58 @@
 package io.tensorflux.files;
 
-import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Iterator;
-import java.util.List;
 import java.util.Optional;
 
-import de.siegmar.fastcsv.reader.CsvCallbackHandler;
 import de.siegmar.fastcsv.reader.CsvParseException;
 import de.siegmar.fastcsv.reader.CsvReader;
 import de.siegmar.fastcsv.reader.FieldMismatchStrategy;
-import de.siegmar.fastcsv.reader.RecordType;
+import de.siegmar.fastcsv.reader.FieldModifier;
+import de.siegmar.fastcsv.reader.StringArrayHandler;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.codecs.spi.Utf8;
 
 /** The records of a CSV file, read with one separator. Blank ones are left out. */
-final class CsvLines implements Closeable {
+final class CsvLines implements FieldModifier {
 
-	final InputStreams file;
+	private static final int MAX_CELLS = 1 << 20;
 
-	private final Iterator<Line> lines;
+	private final Iterator<String[]> records;
 
-	CsvLines(Path path, char separator) throws IOException {
-		this.file = new InputStreams(path);
-		try {
-			this.lines = CsvReader.builder()
-				.fieldSeparator(separator)
-				.extraFieldStrategy(FieldMismatchStrategy.IGNORE)
-				.missingFieldStrategy(FieldMismatchStrategy.IGNORE)
-				.allowUnclosedQuote(false)
-				.trimWhitespacesAroundQuotes(true)
-				.maxBufferSize(Table.MAX_ROW)
-				.build(new Handler(), this.file.text())
-				.iterator();
-		}
-		catch (IOException | RuntimeException failure) {
-			this.file.close();
-			throw failure;
-		}
-	}
+	private long number;
 
-	/** Returns the next line that is not blank, or null at the end. */
-	@Nullable Line next() {
-		return next(false);
+	private BitSet quoted = new BitSet();
+
+	CsvLines(SourceFile file, char separator) throws IOException {
+		this.records = CsvReader.builder()
+			.fieldSeparator(separator)
+			.extraFieldStrategy(FieldMismatchStrategy.IGNORE)
+			.missingFieldStrategy(FieldMismatchStrategy.IGNORE)
+			.allowUnclosedQuote(false)
+			.trimWhitespacesAroundQuotes(true)
+			.maxBufferSize(Table.MAX_ROW)
+			.build(StringArrayHandler
+				.of(cells -> cells.maxFields(MAX_CELLS).maxRecordSize(Table.MAX_ROW).fieldModifier(this)),
+					Utf8.reader(file.bytes()))
+			.iterator();
 	}
 
 	/**
-	 * Is like {@link #next()}, but may count a line of nothing but separators as a row.
+	 * Returns the next line that is not blank, or null at the end.
+	 * @param withEmptyRows whether a line of nothing but separators counts as a row
 	 */
 	@Nullable Line next(boolean withEmptyRows) {
 		try {
-			while (this.lines.hasNext()) {
-				Line line = this.lines.next();
+			while (this.records.hasNext()) {
+				String[] cells = this.records.next();
+				Line line = new Line(this.number, cells, this.quoted);
 				// One quoted, empty cell is how programs write an empty text in a file of
 				// one column.
-				if (line.filled() > 0 || (line.cells.length == 1 && line.quoted.get(0))
-						|| (withEmptyRows && line.cells.length > 1)) {
+				if (line.filled() > 0 || (cells.length == 1 && this.quoted.get(0))
+						|| (withEmptyRows && cells.length > 1)) {
 					return line;
 				}
 			}
@@ -72,25 +65,21 @@ final class CsvLines implements Closeable {
 		}
 	}
 
+	/**
+	 * Notes what the library's records leave out: the line, and which cells are quoted.
+	 */
 	@Override
-	public void close() throws IOException {
-		this.file.close();
+	public String modify(long line, int column, boolean isQuoted, String cell) {
+		if (column == 0) {
+			this.number = line;
+			this.quoted = new BitSet(0);
+		}
+		this.quoted.set(column, isQuoted);
+		return cell;
 	}
 
-	/** One record. */
-	static final class Line {
-
-		final long number;
-
-		final String[] cells;
-
-		final BitSet quoted;
-
-		Line(long number, String[] cells, BitSet quoted) {
-			this.number = number;
-			this.cells = cells;
-			this.quoted = quoted;
-		}
+	@SuppressWarnings("ArrayRecordComponent")
+	record Line(long number, String[] cells, BitSet quoted) {
 
 		/** Returns how many cells it has up to the last that is not blank. */
 		int filled() {
@@ -99,65 +88,6 @@ final class CsvLines implements Closeable {
 				count--;
 			}
 			return count;
-		}
-
-	}
-
-	/** The library's own records do not say which cells were quoted. */
-	private static final class Handler extends CsvCallbackHandler<Line> {
-
-		private static final int MAX_CELLS = 1 << 20;
-
-		private final List<String> cells = new ArrayList<>();
-
-		private BitSet quoted = new BitSet();
-
-		private long number;
-
-		private long characters;
-
-		@Override
-		protected void beginRecord(long startingLine) {
-			this.number = startingLine;
-			this.cells.clear();
-			this.quoted = new BitSet(0);
-			this.characters = 0;
-		}
-
-		@Override
-		protected void addField(char[] buffer, int offset, int length, boolean isQuoted) {
-			this.characters += length;
-			if (this.characters > Table.MAX_ROW || this.cells.size() >= MAX_CELLS) {
-				throw new CsvParseException(
-						"a row may have " + Table.MAX_ROW + " characters and " + MAX_CELLS + " cells");
-			}
-			this.quoted.set(this.cells.size(), isQuoted);
-			this.cells.add(new String(buffer, offset, length));
-		}
-
-		@Override
-		protected Line buildRecord() {
-			return new Line(this.number, this.cells.toArray(String[]::new), this.quoted);
-		}
-
-		@Override
-		protected RecordType getRecordType() {
-			return RecordType.DATA;
-		}
-
-		@Override
-		protected int getFieldCount() {
-			return this.cells.size();
-		}
-
-		@Override
-		protected void setComment(char[] buffer, int offset, int length) {
-			// Comments are not switched on.
-		}
-
-		@Override
-		protected void setEmpty() {
-			// An empty line is a record without cells, which is passed over.
 		}
 
 	}

@@ -11,7 +11,7 @@ import de.siegmar.fastcsv.writer.CsvWriter;
 import de.siegmar.fastcsv.writer.LineDelimiter;
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.tables.internal.AnswerColumn;
+import io.tensorflux.tables.spi.AnswerColumn;
 
 /** Writes CSV or TSV. A list is one cell of JSON. */
 final class CsvRowWriter implements RowWriter {
@@ -24,14 +24,14 @@ final class CsvRowWriter implements RowWriter {
 
 	private final CsvWriter csv;
 
-	private final OutputColumns columns;
+	private final WrittenColumns columns;
 
 	CsvRowWriter(OutputStream out, char separator, Table table) {
 		this.csv = csv(out, separator);
-		this.columns = new OutputColumns(table);
+		this.columns = new WrittenColumns(table);
 		this.csv.writeRecord(
 				Stream
-					.concat(this.columns.passed.stream().map(Column::name),
+					.concat(this.columns.passed.stream().map(TypedColumn::name),
 							this.columns.answers.stream().map(AnswerColumn::name))
 					.map(CsvRowWriter::cell)
 					.toList());
@@ -56,7 +56,7 @@ final class CsvRowWriter implements RowWriter {
 		return formula ? "'" + text : text;
 	}
 
-	/** Spares most negative numbers the pattern. */
+	/** A quick test that spares most negative numbers the slower pattern. */
 	private static boolean isPlainNumber(String text, int start) {
 		int end = start + 1;
 		while (end < text.length()

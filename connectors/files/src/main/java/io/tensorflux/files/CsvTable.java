@@ -2,7 +2,6 @@ package io.tensorflux.files;
 
 import java.io.IOException;
 import java.io.StringWriter;
-import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -13,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -25,10 +25,9 @@ import org.tensorflow.ndarray.Shape;
 import io.tensorflux.DType;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.tables.internal.AnswerColumn.Kind;
-import io.tensorflux.tables.internal.BlockSize;
-import io.tensorflux.tables.internal.ColumnBinding;
-import io.tensorflux.tables.internal.TableScorer;
+import io.tensorflux.tables.spi.AnswerColumn.Kind;
+import io.tensorflux.tables.spi.TableRow;
+import io.tensorflux.tables.spi.TableScorer;
 
 /**
  * A file of separated values, as programs and spreadsheets write them. Cells pass through
@@ -38,16 +37,16 @@ final class CsvTable extends Table {
 
 	private final Deque<CsvLines.Line> firstLines = new ArrayDeque<>();
 
-	private @Nullable CsvLines lines;
+	private final CsvLines lines;
 
-	private Layout layout = Layout.bad(this, List.of(), "");
+	private final RowLayout layout;
 
-	private char separator;
+	private final char separator;
 
 	/** The most cells that a row may have, if those past the last column are empty. */
-	private int widest;
+	private final int widest;
 
-	private DecimalMark[] marks = {};
+	private final DecimalMark[] marks;
 
 	/**
 	 * The columns that are known to hold one number or boolean in each row, since an
@@ -55,32 +54,27 @@ final class CsvTable extends Table {
 	 */
 	private final Map<Integer, TensorSpec> typed = new HashMap<>();
 
-	CsvTable(Path path, ReadOptions options) {
-		super(path, options);
-	}
-
-	@Override
-	void start() throws IOException {
-		CsvHeader header = CsvHeader.find(this.path, this.options);
+	CsvTable(SourceFile file, ReadOptions options) throws IOException {
+		super(file, options);
+		CsvHeader header = CsvHeader.find(file.path, options);
 		this.separator = header.separator();
-		CsvLines all = own(new CsvLines(this.path, this.separator));
-		this.lines = all;
+		this.lines = new CsvLines(file, this.separator);
 		for (int above = 0; above <= header.linesAbove(); above++) {
-			all.next();
+			this.lines.next(false);
 		}
 		if (header.linesAbove() > 0) {
 			this.notes
-				.add("The header is in line " + header.line().number + ", and what stands above it was passed over.");
+				.add("The header is in line " + header.line().number() + ", and what stands above it was passed over.");
 		}
-		BlockSize size = new BlockSize();
+		LongPredicate endsBlock = TableScorer.blockEnd(() -> TableScorer.BLOCK_ROWS);
 		for (CsvLines.Line line = nextLine(); line != null; line = nextLine()) {
 			this.firstLines.add(line);
-			if (size.isFullWith(Stream.of(line.cells).mapToLong(BlockSize::bytesOf).sum(), TableScorer.BLOCK_ROWS)) {
+			if (endsBlock.test(Stream.of(line.cells()).mapToLong(TableRow::bytesOf).sum())) {
 				break;
 			}
 		}
 		// Spreadsheets add columns that have neither a name nor values.
-		String[] names = header.line().cells;
+		String[] names = header.line().cells();
 		int width = Math.max(header.line().filled(),
 				this.firstLines.stream()
 					.mapToInt(CsvLines.Line::filled)
@@ -88,18 +82,21 @@ final class CsvTable extends Table {
 					.max()
 					.orElse(0));
 		this.widest = Math.max(names.length,
-				this.firstLines.stream().mapToInt(line -> line.cells.length).min().orElse(0));
+				this.firstLines.stream().mapToInt(line -> line.cells().length).min().orElse(0));
 		this.layout = requireLayout(List.of(names).subList(0, width));
-		this.marks = decimalMarks(this.layout.binding(), width);
-		for (int input = 0; input < this.options.inputs().specs().size(); input++) {
-			TensorSpec spec = this.options.inputs().specs().get(input);
-			List<Integer> columns = this.layout.binding().columnsByInput().get(input);
-			if (spec.type() != DType.STRING && spec.type() != DType.UINT64
-					&& (columns.size() > 1 || Rows.rowOf(spec).shape().size() == 1)) {
-				columns.forEach(column -> this.typed.put(column, TensorSpec.of(spec.name(),
-						Objects.requireNonNull(spec.type()).isFloating() ? DType.FLOAT64 : spec.type())));
+		Map<Integer, Set<DecimalMark>> shown = new HashMap<>();
+		for (int input = 0; input < options.inputs().specs().size(); input++) {
+			TensorSpec spec = options.inputs().specs().get(input);
+			DType type = Objects.requireNonNull(spec.type());
+			List<Integer> columns = this.layout.requireBinding().columnsByInput().get(input);
+			for (int column : (type == DType.STRING) ? List.<Integer>of() : columns) {
+				shown.put(column, marksShown(column, width));
+				if (type != DType.UINT64 && (columns.size() > 1 || Rows.rowOf(spec).shape().size() == 1)) {
+					this.typed.put(column, TensorSpec.of(spec.name(), type.isFloating() ? DType.FLOAT64 : type));
+				}
 			}
 		}
+		this.marks = decimalMarks(shown, width);
 	}
 
 	@Override
@@ -108,13 +105,15 @@ final class CsvTable extends Table {
 		if (line == null) {
 			return null;
 		}
-		int width = this.layout.names.size();
-		boolean fits = line.cells.length >= width && line.cells.length <= this.widest && line.filled() <= width;
+		int width = this.layout.names().size();
+		boolean fits = line.cells().length >= width && line.cells().length <= this.widest && line.filled() <= width;
 		return new SourceRow(
-				fits ? this.layout : Layout.bad(this, this.layout.names,
-						"The row has %s cells, but the header has %s columns.%s".formatted(line.cells.length, width,
-								(line.cells.length > width) ? " Put a cell that holds the separator in quotes." : "")),
-				line.number, line.cells, line.quoted, 0);
+				fits ? this.layout : RowLayout
+					.bad(this, this.layout.names(),
+							"The row has %s cells, but the header has %s columns.%s".formatted(line.cells().length,
+									width, (line.cells().length > width)
+											? " Put a cell that holds the separator in quotes." : "")),
+				line.number(), line.cells(), line.quoted(), 0);
 	}
 
 	@Override
@@ -134,18 +133,13 @@ final class CsvTable extends Table {
 				cell = bare;
 			}
 		}
-		return Cells.forInput(cell, input, this.marks[column]);
+		return CellParser.forInput(cell, input, this.marks[column]);
 	}
 
 	@Override
-	double fractionRead() throws IOException {
-		return Objects.requireNonNull(this.lines).file.fraction();
-	}
-
-	@Override
-	List<Column> columns() {
-		return IntStream.range(0, this.layout.names.size())
-			.mapToObj(column -> new Column(this.layout.names.get(column), kind(column), 0))
+	List<TypedColumn> columns() {
+		return IntStream.range(0, this.layout.names().size())
+			.mapToObj(column -> new TypedColumn(this.layout.names().get(column), kind(column), 0))
 			.toList();
 	}
 
@@ -166,9 +160,9 @@ final class CsvTable extends Table {
 		return cells;
 	}
 
-	/** Where a missing number has a meaning, so has a row in which all are missing. */
+	/** If a missing number means NaN, a line of nothing but separators is a row. */
 	private CsvLines.@Nullable Line nextLine() {
-		return Objects.requireNonNull(this.lines).next(this.options.missing().isNaN());
+		return this.lines.next(this.options.missing().isNaN());
 	}
 
 	private Kind kind(int column) {
@@ -194,28 +188,23 @@ final class CsvTable extends Table {
 	}
 
 	/**
-	 * A column's own numbers decide. Where they show nothing, those of the other inputs
-	 * do.
+	 * Chooses each column's decimal mark. The column's own numbers decide, and where they
+	 * show none, those of the other inputs do.
 	 */
-	private DecimalMark[] decimalMarks(ColumnBinding binding, int width) {
-		Map<Integer, Set<DecimalMark>> shown = new HashMap<>();
-		for (int input = 0; input < binding.columnsByInput().size(); input++) {
-			if (this.options.inputs().specs().get(input).type() != DType.STRING) {
-				binding.columnsByInput()
-					.get(input)
-					.forEach(column -> shown.put(column,
-							DecimalMark.shownBy(this.firstLines.stream()
-								.filter(line -> line.cells.length >= width && line.filled() <= width)
-								.map(line -> line.cells[column].strip())
-								.toList())));
-			}
-		}
+	private DecimalMark[] decimalMarks(Map<Integer, Set<DecimalMark>> shown, int width) {
 		DecimalMark ofFile = decide(shown.values().stream().flatMap(Set::stream).collect(Collectors.toSet()),
 				(this.separator == ';') ? DecimalMark.UNKNOWN : DecimalMark.USUAL);
 		return IntStream.range(0, width)
 			.mapToObj(column -> Objects.requireNonNullElse(this.options.decimalMark(),
 					decide(shown.getOrDefault(column, Set.of()), ofFile)))
 			.toArray(DecimalMark[]::new);
+	}
+
+	private Set<DecimalMark> marksShown(int column, int width) {
+		return DecimalMark.shownBy(this.firstLines.stream()
+			.filter(line -> line.cells().length >= width && line.filled() <= width)
+			.map(line -> line.cells()[column].strip())
+			.toList());
 	}
 
 	private static DecimalMark decide(Set<DecimalMark> shown, DecimalMark otherwise) {

@@ -18,9 +18,10 @@ enum DecimalMark {
 
 	POINT, COMMA,
 
-	/** Nothing shows it, and the format is one that programs write with points. */
+	/** No number shows the mark, but programs write this format with points. */
 	USUAL,
 
+	/** No number shows the mark, or the numbers disagree. */
 	UNKNOWN;
 
 	private static final Pattern WITH_POINT = spelling("\\.", ",");
@@ -29,12 +30,14 @@ enum DecimalMark {
 
 	private static final Pattern NOT_OF_THE_NUMBER = Pattern.compile("[^-+\\deE.,]");
 
-	/** Returns the marks of those numbers that can only have been written with one. */
+	/**
+	 * Returns the marks that these numbers show, ignoring those that could have either.
+	 */
 	static Set<DecimalMark> shownBy(List<String> texts) {
 		Set<DecimalMark> shown = EnumSet.noneOf(DecimalMark.class);
 		for (String text : texts) {
 			boolean mayBeNews = text.contains(",") || (text.contains(".") && !shown.contains(POINT));
-			if (mayBeNews && text.length() <= Cells.MAX_NUMBER) {
+			if (mayBeNews && text.length() <= CellParser.MAX_NUMBER) {
 				boolean point = WITH_POINT.matcher(text).matches();
 				if (point != WITH_COMMA.matcher(text).matches()) {
 					shown.add(point ? POINT : COMMA);

@@ -9,8 +9,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ConfigurationException;
-import io.tensorflux.tables.internal.RowAnswer;
-import io.tensorflux.tables.internal.TableScorer;
+import io.tensorflux.tables.spi.RowAnswer;
+import io.tensorflux.tables.spi.TableRow;
+import io.tensorflux.tables.spi.TableScorer;
 
 /** One row of a file. Once it is scored, it has an answer or an error. */
 public final class FileRow {
@@ -35,7 +36,7 @@ public final class FileRow {
 
 	/** Returns the names of its columns, in the file's order. */
 	public List<String> columns() {
-		return this.source.layout().names;
+		return this.source.layout().names();
 	}
 
 	/**
@@ -56,17 +57,17 @@ public final class FileRow {
 	 * output is named {@code *_bytes}.
 	 */
 	public Map<String, Object> answer() {
-		List<Object> values = (this.result != null) ? this.result.values() : List.of();
+		List<Object> values = values();
 		Map<String, Object> answer = new LinkedHashMap<>();
 		for (int i = 0; i < values.size(); i++) {
-			answer.put(this.source.layout().table.options.outputs().get(i).name(), values.get(i));
+			answer.put(this.source.layout().table().options.signature().outputs().get(i).name(), values.get(i));
 		}
 		return answer;
 	}
 
 	/** Returns why it could not be read or scored. */
 	public Optional<String> error() {
-		return Optional.ofNullable((this.result != null) ? this.result.problem() : this.source.layout().problem);
+		return Optional.ofNullable((this.result != null) ? this.result.problem() : this.source.layout().problem());
 	}
 
 	@Override
@@ -75,15 +76,23 @@ public final class FileRow {
 	}
 
 	long bytes() {
-		return this.source.bytes() + ((this.result != null) ? this.result.bytes() : 0);
+		long bytes = this.source.bytes();
+		for (Object value : values()) {
+			bytes += TableRow.bytesOf(value);
+		}
+		return bytes;
+	}
+
+	private List<Object> values() {
+		return (this.result != null) ? this.result.values() : List.of();
 	}
 
 	static List<FileRow> score(List<FileRow> block, TableScorer scorer, ReadOptions options) {
 		if (block.stream()
-			.map(row -> row.source.layout().table)
+			.map(row -> row.source.layout().table())
 			.distinct()
 			.anyMatch(table -> !table.options.inputs().equals(options.inputs())
-					|| !table.options.outputs().equals(options.outputs()))) {
+					|| !table.options.signature().outputs().equals(options.signature().outputs()))) {
 			throw new ConfigurationException("The rows were read for a function with another signature.",
 					"Read and score them with the same FileScoring.");
 		}

@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
+import java.util.function.LongPredicate;
 
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
@@ -21,9 +22,8 @@ import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.Lease;
-import io.tensorflux.tables.internal.BlockSize;
-import io.tensorflux.tables.internal.ColumnBinding;
-import io.tensorflux.tables.internal.TableScorer;
+import io.tensorflux.tables.spi.TableScorer;
+import io.tensorflux.tables.spi.TableSignature;
 
 /**
  * Scores a file of rows with a model or a declared function. {@link #score(Path, Path)}
@@ -75,7 +75,7 @@ public final class FileScoring {
 	 * range such as {@code jan..dec}.
 	 */
 	public FileScoring withColumns(String input, String... columns) {
-		Map<String, List<String>> all = ColumnBinding.choose(this.columns, input, columns);
+		Map<String, List<String>> all = TableSignature.choose(this.columns, input, columns);
 		return with(copy -> copy.columns = all);
 	}
 
@@ -131,11 +131,11 @@ public final class FileScoring {
 	 */
 	public Flux<FileRow> read(Path input) {
 		return Flux.deferContextual(context -> Flux.<List<FileRow>, Table>generate(() -> {
-			Table table = FatalErrors.signalled(() -> Table.open(input, this.target.lease().use(this::readOptions)));
+			Table table = JvmErrors.signalled(() -> Table.open(input, this.target.lease().use(this::readOptions)));
 			context.<FileSink>getOrEmpty(FileSink.class).ifPresent(sink -> sink.expect(table));
 			return table;
 		}, (table, sink) -> {
-			List<FileRow> block = FatalErrors.signalled(table::nextBlock);
+			List<FileRow> block = JvmErrors.signalled(table::nextBlock);
 			if (block.isEmpty()) {
 				sink.complete();
 			}
@@ -143,7 +143,7 @@ public final class FileScoring {
 				sink.next(block);
 			}
 			return table;
-		}, Table::close)).subscribeOn(ReactiveCalls.STREAM_THREADS).concatMapIterable(block -> block, 2);
+		}, table -> table.file.close())).subscribeOn(ReactiveCalls.STREAM_THREADS).concatMapIterable(block -> block, 2);
 	}
 
 	/**
@@ -154,9 +154,9 @@ public final class FileScoring {
 	public Function<Flux<FileRow>, Flux<FileRow>> score() {
 		return rows -> Flux.using(this.target::lease, version -> {
 			ReadOptions options = readOptions(version.get());
-			TableScorer scorer = new TableScorer(version.get(), CallOptions.streamed(), options.missing());
+			TableScorer scorer = TableScorer.of(version.get(), CallOptions.streamed(), options.missing());
 			return inBlocks(rows, scorer::blockRows).flatMapSequential(
-					block -> Mono.fromSupplier(() -> FatalErrors.signalled(() -> FileRow.score(block, scorer, options)))
+					block -> Mono.fromSupplier(() -> JvmErrors.signalled(() -> FileRow.score(block, scorer, options)))
 						.subscribeOn(ReactiveCalls.STREAM_THREADS),
 					scorer.isStateless() ? Runtime.getRuntime().availableProcessors() : 1, 1)
 				.concatMapIterable(block -> block, 2);
@@ -175,8 +175,8 @@ public final class FileScoring {
 		return rows -> Mono
 			.using(() -> new FileSink(output, this.rejects, this.listener),
 					sink -> inBlocks(rows, () -> TableScorer.BLOCK_ROWS).publishOn(ReactiveCalls.STREAM_THREADS, 2)
-						.doOnNext(block -> FatalErrors.run(() -> sink.write(block)))
-						.then(Mono.fromSupplier(() -> FatalErrors.signalled(sink::commit)))
+						.doOnNext(block -> JvmErrors.run(() -> sink.write(block)))
+						.then(Mono.fromSupplier(() -> JvmErrors.signalled(sink::commit)))
 						.contextWrite(context -> context.put(FileSink.class, sink)),
 					FileSink::close)
 			.subscribeOn(ReactiveCalls.STREAM_THREADS);
@@ -184,9 +184,9 @@ public final class FileScoring {
 
 	private ReadOptions readOptions(GraphFunction version) {
 		InputSpecs inputs = this.target.invoker().served(declared(version)).inputSpecs();
-		ColumnBinding.checkChoice(inputs, this.columns);
-		return new ReadOptions(version, inputs, version.signature().outputs(), this.columns, this.decimalMark,
-				this.pixelRange, Missing.of(this.missingIsNaN, "use --missing=nan or withMissingAsNaN"));
+		return new ReadOptions(version, TableSignature.of(inputs, version.signature().outputs(), this.columns),
+				!this.columns.isEmpty(), this.decimalMark, this.pixelRange,
+				Missing.of(this.missingIsNaN, "use --missing=nan or withMissingAsNaN"));
 	}
 
 	private static GraphFunction declared(GraphFunction function) {
@@ -200,8 +200,8 @@ public final class FileScoring {
 
 	private static Flux<List<FileRow>> inBlocks(Flux<FileRow> rows, IntSupplier mostRows) {
 		return Flux.defer(() -> {
-			BlockSize size = new BlockSize();
-			return rows.bufferUntil(row -> size.isFullWith(row.bytes(), mostRows.getAsInt()));
+			LongPredicate endsBlock = TableScorer.blockEnd(mostRows);
+			return rows.bufferUntil(row -> endsBlock.test(row.bytes()));
 		});
 	}
 

@@ -32,7 +32,7 @@ final class FileSink {
 
 	private final Path rejectsPath;
 
-	private final Format format;
+	private final FileFormat format;
 
 	private final Consumer<? super ScoringProgress> listener;
 
@@ -59,9 +59,9 @@ final class FileSink {
 	FileSink(Path output, @Nullable Path rejects, Consumer<? super ScoringProgress> listener) {
 		this.output = output;
 		this.rejectsPath = (rejects != null) ? rejects : output.resolveSibling(output.getFileName() + ".rejects.csv");
-		this.format = Format.of(output);
+		this.format = FileFormat.of(output);
 		this.listener = listener;
-		if (this.format == Format.TFRECORD) {
+		if (this.format == FileFormat.TFRECORD) {
 			throw new ConfigurationException("TFRecord files are only read.", "Write .csv, .tsv, .jsonl or .parquet.");
 		}
 		try {
@@ -74,18 +74,18 @@ final class FileSink {
 	}
 
 	/**
-	 * Hears of a table before its rows, so that an input without rows still gives its
-	 * columns.
+	 * Registers a table before its rows come, so that an input without rows still gives
+	 * the output its columns.
 	 */
 	synchronized void expect(Table table) {
 		try {
 			if (this.tables.add(table)) {
-				requireDifferent(table.path, this.output);
-				requireDifferent(table.path, this.rejectsPath);
+				requireDifferent(table.file.path, this.output);
+				requireDifferent(table.file.path, this.rejectsPath);
 			}
 		}
 		catch (IOException | RuntimeException failure) {
-			table.close();
+			table.file.close();
 			throw explain(failure);
 		}
 	}
@@ -94,7 +94,7 @@ final class FileSink {
 		if (this.closed) {
 			return;
 		}
-		Table table = rows.get(0).source.layout().table;
+		Table table = rows.get(0).source.layout().table();
 		expect(table);
 		try {
 			for (FileRow row : rows) {
@@ -110,7 +110,10 @@ final class FileSink {
 		}
 	}
 
-	/** The rejects come first, so that an output is never seen without them. */
+	/**
+	 * Publishes the files, the rejects first, so that an output is never seen without
+	 * them.
+	 */
 	synchronized ScoringProgress commit() {
 		try {
 			if (!this.closed) {
@@ -162,7 +165,7 @@ final class FileSink {
 			this.writer = switch (this.format) {
 				case JSON_LINES -> new JsonLinesRowWriter(this.file.out);
 				case PARQUET -> new ParquetRowWriter(this.file.out, first);
-				default -> new CsvRowWriter(this.file.out, (this.format == Format.TSV) ? '\t' : ',', first);
+				default -> new CsvRowWriter(this.file.out, (this.format == FileFormat.TSV) ? '\t' : ',', first);
 			};
 		}
 		return this.writer;
@@ -174,7 +177,7 @@ final class FileSink {
 			this.rejects = CsvRowWriter.csv(this.rejectsFile.out, ',').writeRecord("line", "reason", "row");
 		}
 		this.rejects.writeRecord(Long.toString(row.line()), CsvRowWriter.cell(reason),
-				CsvRowWriter.cell(row.layout().table.spell(row)));
+				CsvRowWriter.cell(row.layout().table().spell(row)));
 		this.rejected++;
 	}
 

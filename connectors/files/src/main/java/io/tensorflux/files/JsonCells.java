@@ -33,7 +33,7 @@ final class JsonCells {
 
 	private static final JsonFactory JSON = JsonFactory.builder()
 		.streamReadConstraints(
-				StreamReadConstraints.builder().maxNestingDepth(64).maxNumberLength(Cells.MAX_NUMBER).build())
+				StreamReadConstraints.builder().maxNestingDepth(64).maxNumberLength(CellParser.MAX_NUMBER).build())
 		// pandas writes a list of texts with single quotes.
 		.enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS, JsonReadFeature.ALLOW_SINGLE_QUOTES)
 		.disable(JsonWriteFeature.WRITE_NAN_AS_STRINGS)
@@ -98,7 +98,6 @@ final class JsonCells {
 		if (cell == null) {
 			json.writeNull();
 		}
-
 		else if (cell instanceof Number || cell instanceof Boolean) {
 			json.writeRawValue(text(cell));
 		}

@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 
-import io.tensorflux.tables.internal.AnswerColumn;
+import io.tensorflux.tables.spi.AnswerColumn;
 
 /**
  * Writes each row as one object, with the keys that it came with and then the answer's.
@@ -16,7 +16,7 @@ final class JsonLinesRowWriter implements RowWriter {
 
 	private final JsonGenerator json;
 
-	private @Nullable Layout layout;
+	private @Nullable RowLayout layout;
 
 	private List<String> keys = List.of();
 
@@ -28,14 +28,12 @@ final class JsonLinesRowWriter implements RowWriter {
 	public void write(SourceRow row, List<Object> answer) {
 		if (!row.layout().equals(this.layout)) {
 			this.layout = row.layout();
-			List<String> passed = OutputColumns.distinct(row.layout().names);
-			this.keys = Stream
-				.concat(passed.stream(),
-						AnswerColumn.of(row.layout().table.options.outputs(), passed).stream().map(AnswerColumn::name))
-				.toList();
+			List<String> passed = WrittenColumns.distinct(row.layout().names());
+			List<AnswerColumn> answers = row.layout().table().options.signature().answerColumns(passed);
+			this.keys = Stream.concat(passed.stream(), answers.stream().map(AnswerColumn::name)).toList();
 		}
-		int passed = row.layout().names.size();
-		@Nullable Object[] cells = row.layout().table.typedCells(row);
+		int passed = row.layout().names().size();
+		@Nullable Object[] cells = row.layout().table().typedCells(row);
 		this.json.writeStartObject();
 		for (int column = 0; column < this.keys.size(); column++) {
 			JsonCells.write(this.json.writeName(this.keys.get(column)),

@@ -4,7 +4,7 @@ import java.math.BigInteger;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.tables.internal.AnswerColumn.Kind;
+import io.tensorflux.tables.spi.AnswerColumn.Kind;
 
 /**
  * A number that keeps its digits, so that it passes through unchanged and is rounded only

@@ -1,10 +1,11 @@
 package io.tensorflux.files;
 
-import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+
+import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
 
@@ -15,19 +16,24 @@ abstract class KeyedTable extends Table {
 
 	private static final int MAX_KEPT_LAYOUTS = 256;
 
-	private final Map<List<String>, Layout> layouts = new HashMap<>();
+	private final Map<List<String>, RowLayout> layouts = new HashMap<>();
 
 	private boolean started;
 
-	KeyedTable(Path path, ReadOptions options) {
-		super(path, options);
+	KeyedTable(SourceFile file, ReadOptions options) {
+		super(file, options);
 	}
 
-	Layout layout(List<String> names) {
+	/** Returns a row that could not be read. */
+	SourceRow badRow(long line, String problem, @Nullable Object original, long bytes) {
+		return new SourceRow(RowLayout.bad(this, List.of(), problem), line, new Object[0], original, bytes);
+	}
+
+	RowLayout layout(List<String> names) {
 		if (this.layouts.size() > MAX_KEPT_LAYOUTS) {
 			this.layouts.clear();
 		}
-		return this.layouts.computeIfAbsent(names, absent -> Layout.of(this, names));
+		return this.layouts.computeIfAbsent(names, absent -> RowLayout.of(this, names));
 	}
 
 	/**
@@ -39,36 +45,34 @@ abstract class KeyedTable extends Table {
 		List<FileRow> block = super.nextBlock();
 		if (!this.started && block.size() > 1 && block.stream().allMatch(row -> row.error().isPresent())) {
 			throw new InvalidInputException("None of the first rows of %s fits the model. In line %s: %s"
-				.formatted(this.path, block.get(0).line(), block.get(0).error().orElseThrow()), "");
+				.formatted(this.file.path, block.get(0).line(), block.get(0).error().orElseThrow()), "");
 		}
 		this.started = true;
 		return block;
 	}
 
-	/** It reads the whole file once more, since the last row may bring a new column. */
+	/** Reads the whole file once more, since the last row may bring a new column. */
 	@Override
-	List<Column> columns() {
-		Map<String, Column> columns = new LinkedHashMap<>();
-		Table again = open(this.path, this.options);
-		try {
+	List<TypedColumn> columns() {
+		Map<String, TypedColumn> columns = new LinkedHashMap<>();
+		Table again = open(this.file.path, this.options);
+		try (again.file) {
 			for (List<FileRow> block = again.nextBlock(); !block.isEmpty(); block = again.nextBlock()) {
 				block.stream().filter(row -> row.error().isEmpty()).forEach(row -> {
 					for (int i = 0; i < row.columns().size(); i++) {
-						columns.merge(row.columns().get(i), Column.of(row.columns().get(i), row.source.cells()[i]),
-								Column::merge);
+						columns.merge(row.columns().get(i), TypedColumn.of(row.columns().get(i), row.source.cells()[i]),
+								TypedColumn::merge);
 					}
 				});
 				if (columns.size() > MAX_COLUMNS) {
 					throw new InvalidInputException(
-							"The rows of " + this.path + " have more than " + MAX_COLUMNS + " different keys.",
+							"The rows of " + this.file.path + " have more than " + MAX_COLUMNS + " different keys.",
 							"Write them to JSON Lines.");
 				}
 			}
 		}
-		finally {
-			again.close();
-		}
-		return columns.values().stream().map(Column::settled).toList();
+
+		return columns.values().stream().map(TypedColumn::settled).toList();
 	}
 
 }

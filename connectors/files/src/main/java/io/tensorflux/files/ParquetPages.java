@@ -157,7 +157,7 @@ final class ParquetPages implements PageReadStore {
 			}
 		}
 
-		/** The columns share a decompressor, so its stream is read to the end at once. */
+		/** Decompresses a page completely, since the columns share one decompressor. */
 		private BytesInput unpacked(PageHeader header, int from) {
 			try {
 				ByteArrayOutputStream page = new ByteArrayOutputStream(header.getUncompressed_page_size() - from);

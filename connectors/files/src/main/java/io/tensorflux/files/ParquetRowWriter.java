@@ -26,7 +26,7 @@ import org.apache.parquet.schema.Types;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.tables.internal.AnswerColumn.Kind;
+import io.tensorflux.tables.spi.AnswerColumn.Kind;
 
 /**
  * Writes Parquet, with pages that Snappy compresses. Columns that came from Parquet keep
@@ -37,7 +37,7 @@ final class ParquetRowWriter implements RowWriter {
 	/** A row group waits in memory until it is full. */
 	private static final long ROW_GROUP_BYTES = 16 << 20;
 
-	private final OutputColumns columns;
+	private final WrittenColumns columns;
 
 	private final @Nullable MessageType stored;
 
@@ -46,12 +46,12 @@ final class ParquetRowWriter implements RowWriter {
 	private final ParquetWriter<Group> writer;
 
 	ParquetRowWriter(OutputStream out, Table table) throws IOException {
-		this.columns = new OutputColumns(table);
-		this.stored = (table instanceof ParquetTable parquet) ? parquet.schema() : null;
-		List<String> names = OutputColumns.distinct(this.columns.passed.stream().map(Column::name).toList());
+		this.columns = new WrittenColumns(table);
+		this.stored = (table instanceof ParquetTable parquet) ? parquet.schema : null;
+		List<String> names = WrittenColumns.distinct(this.columns.passed.stream().map(TypedColumn::name).toList());
 		List<Type> fields = new ArrayList<>();
 		for (int field = 0; field < names.size(); field++) {
-			Column column = this.columns.passed.get(field);
+			TypedColumn column = this.columns.passed.get(field);
 			fields.add((this.stored != null) ? this.stored.getType(field)
 					: type(names.get(field), Objects.requireNonNull(column.kind()), column.rank()));
 		}
@@ -73,9 +73,9 @@ final class ParquetRowWriter implements RowWriter {
 		Group group = new SimpleGroup(this.schema);
 		int passed = this.columns.passed.size();
 		if (this.stored == null) {
-			@Nullable Object[] cells = this.columns.arrange(row, row.layout().table.typedCells(row));
+			@Nullable Object[] cells = this.columns.arrange(row, row.layout().table().typedCells(row));
 			for (int field = 0; field < passed; field++) {
-				Column column = this.columns.passed.get(field);
+				TypedColumn column = this.columns.passed.get(field);
 				if (column.wouldChange(cells[field])) {
 					throw otherType(column.name());
 				}

@@ -1,12 +1,10 @@
 package io.tensorflux.files;
 
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
@@ -26,7 +24,7 @@ import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.tables.internal.BlockSize;
+import io.tensorflux.tables.spi.TableRow;
 
 /**
  * A Parquet file. Each row keeps its stored form too, so that a Parquet output has the
@@ -34,49 +32,41 @@ import io.tensorflux.tables.internal.BlockSize;
  */
 final class ParquetTable extends Table {
 
-	private @Nullable MessageType schema;
+	final MessageType schema;
 
-	private @Nullable FileChannel channel;
+	private final FileChannel channel;
 
-	private @Nullable CodecFactory codecs;
+	private final CodecFactory codecs;
 
-	private Layout layout = Layout.bad(this, List.of(), "");
+	private final RowLayout layout;
 
-	private Iterator<BlockMetaData> groups = Collections.emptyIterator();
+	private final Iterator<BlockMetaData> groups;
+
+	private final String createdBy;
+
+	private final long total;
 
 	private @Nullable RecordReader<Group> records;
-
-	private String createdBy = "";
-
-	private long total;
 
 	private long leftInGroup;
 
 	private long number;
 
-	ParquetTable(Path path, ReadOptions options) {
-		super(path, options);
-	}
-
-	@Override
-	void start() throws IOException {
-		Path file = unzipped();
+	ParquetTable(SourceFile file, ReadOptions options) throws IOException {
+		super(file, options);
+		Path unzipped = unzipped(file);
 		ParquetConfiguration configuration = new PlainParquetConfiguration();
-		try (ParquetFileReader reader = ParquetFileReader.open(new LocalInputFile(file),
+		try (ParquetFileReader reader = ParquetFileReader.open(new LocalInputFile(unzipped),
 				ParquetReadOptions.builder(configuration).build())) {
 			this.schema = reader.getFileMetaData().getSchema();
 			this.createdBy = reader.getFileMetaData().getCreatedBy();
 			this.groups = reader.getRowGroups().iterator();
 			this.total = reader.getRecordCount();
 		}
-		this.layout = requireLayout(schema().getFields().stream().map(Type::getName).toList());
-		this.channel = own(FileChannel.open(file));
+		this.layout = requireLayout(this.schema.getFields().stream().map(Type::getName).toList());
+		this.channel = file.own(FileChannel.open(unzipped));
 		this.codecs = new CodecFactory(configuration, 0);
-		own(this.codecs::release);
-	}
-
-	MessageType schema() {
-		return Objects.requireNonNull(this.schema);
+		file.own(this.codecs::release);
 	}
 
 	@Override
@@ -88,17 +78,17 @@ final class ParquetTable extends Table {
 			BlockMetaData group = this.groups.next();
 			this.leftInGroup = group.getRowCount();
 			this.records = (this.leftInGroup == 0) ? null
-					: new ColumnIOFactory(this.createdBy).getColumnIO(schema())
-						.getRecordReader(new ParquetPages(Objects.requireNonNull(this.channel), group,
-								Objects.requireNonNull(this.codecs)), new GroupRecordConverter(schema()));
+					: new ColumnIOFactory(this.createdBy).getColumnIO(this.schema)
+						.getRecordReader(new ParquetPages(this.channel, group, this.codecs),
+								new GroupRecordConverter(this.schema));
 		}
 		this.leftInGroup--;
 		Group stored = Objects.requireNonNull(this.records).read();
-		@Nullable Object[] cells = new Object[schema().getFieldCount()];
+		@Nullable Object[] cells = new Object[this.schema.getFieldCount()];
 		long bytes = 0;
 		for (int field = 0; field < cells.length; field++) {
 			cells[field] = ParquetValues.field(stored, field);
-			bytes += BlockSize.bytesOf(cells[field]);
+			bytes += TableRow.bytesOf(cells[field]);
 		}
 		// The stored form takes several times the memory of the cells.
 		return new SourceRow(this.layout, ++this.number, cells, stored, 4 * bytes);
@@ -110,24 +100,22 @@ final class ParquetTable extends Table {
 	}
 
 	@Override
-	List<Column> columns() {
-		return this.layout.names.stream().map(Column::text).toList();
+	List<TypedColumn> columns() {
+		return this.layout.names().stream().map(TypedColumn::text).toList();
 	}
 
 	/**
 	 * Parquet is read from its end, so a zipped file is unpacked first. pandas also names
 	 * a file .gzip when only its pages are.
 	 */
-	private Path unzipped() throws IOException {
-		try (InputStream start = Files.newInputStream(this.path)) {
-			if (!Format.isGzipped(this.path) || start.read() == 'P') {
-				return this.path;
-			}
+	private static Path unzipped(SourceFile file) throws IOException {
+		if (!FileFormat.isGzipped(file.path) || file.own(Files.newInputStream(file.path)).read() == 'P') {
+			return file.path;
 		}
 		Path copy = Files.createTempFile("tensorflux-", ".parquet");
-		own(() -> Files.deleteIfExists(copy));
-		try (InputStreams zipped = new InputStreams(this.path); OutputStream out = Files.newOutputStream(copy)) {
-			zipped.bytes().transferTo(out);
+		file.own(() -> Files.deleteIfExists(copy));
+		try (OutputStream out = Files.newOutputStream(copy)) {
+			file.bytes().transferTo(out);
 		}
 		return copy;
 	}

@@ -19,8 +19,7 @@ import org.apache.commons.io.output.CloseShieldOutputStream;
 import io.tensorflux.ConfigurationException;
 
 /**
- * A file that is written under a hidden name beside its own, and takes that only when it
- * is whole.
+ * A file that is written under a hidden name, and is renamed only when it is complete.
  */
 final class PendingFile implements Closeable {
 
@@ -47,7 +46,7 @@ final class PendingFile implements Closeable {
 		}
 		this.channel = FileChannel.open(this.draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
 		OutputStream file = CloseShieldOutputStream.wrap(Channels.newOutputStream(this.channel));
-		this.out = new BufferedOutputStream(Format.isGzipped(target) ? new GZIPOutputStream(file, BUFFER) : file,
+		this.out = new BufferedOutputStream(FileFormat.isGzipped(target) ? new GZIPOutputStream(file, BUFFER) : file,
 				BUFFER);
 	}
 

@@ -48,32 +48,27 @@ final class PictureTable extends Table {
 
 	private static final long MAX_FILE = 64 << 20;
 
-	private Layout layout = Layout.bad(this, List.of(), "");
+	private final RowLayout layout;
 
-	private List<String> files = List.of();
+	private final List<String> files;
 
 	private long pixelBytes;
 
 	private int next;
 
-	PictureTable(Path path, ReadOptions options) {
-		super(path, options);
-	}
-
-	@Override
-	void start() throws IOException {
-		TensorSpec input = this.options.inputs()
+	PictureTable(SourceFile folder, ReadOptions options) throws IOException {
+		super(folder, options);
+		TensorSpec input = options.inputs()
 			.only()
-			.orElseThrow(
-					() -> new ConfigurationException("The model has the inputs " + this.options.inputs().specs() + ".",
-							"Pictures need a model with one input."));
+			.orElseThrow(() -> new ConfigurationException("The model has the inputs " + options.inputs().specs() + ".",
+					"Pictures need a model with one input."));
 		if (input.type() != DType.STRING) {
 			checkTakesPixels(input);
 		}
 		Map<Boolean, List<String>> found;
-		try (Stream<Path> all = Files.walk(this.path, FileVisitOption.FOLLOW_LINKS)) {
+		try (Stream<Path> all = Files.walk(this.file.path, FileVisitOption.FOLLOW_LINKS)) {
 			found = all.filter(Files::isRegularFile)
-				.map(this.path::relativize)
+				.map(this.file.path::relativize)
 				.filter(file -> StreamSupport.stream(file.spliterator(), false).noneMatch(ModelFolders::isStray))
 				.map(file -> file.toString().replace(File.separatorChar, '/'))
 				.sorted()
@@ -89,7 +84,7 @@ final class PictureTable extends Table {
 			this.notes.add("Files that are not PNG, JPEG, GIF or BMP were passed over: " + others.size() + ", such as "
 					+ others.get(0) + ".");
 		}
-		this.layout = Layout.forOnlyInput(this, List.of("file"), 0, "file");
+		this.layout = RowLayout.forOnlyInput(this, List.of("file"), 0, "file");
 	}
 
 	@Override
@@ -99,12 +94,12 @@ final class PictureTable extends Table {
 		}
 		String name = this.files.get(this.next++);
 		return new SourceRow(this.layout, this.next, new Object[] { name }, null,
-				this.path.resolve(name).toFile().length() + this.pixelBytes);
+				this.file.path.resolve(name).toFile().length() + this.pixelBytes);
 	}
 
 	@Override
 	Object value(SourceRow row, int column, TensorSpec input) {
-		Path file = this.path.resolve(String.valueOf(row.cells()[column]));
+		Path file = this.file.path.resolve(String.valueOf(row.cells()[column]));
 		try {
 			if (Files.size(file) > MAX_FILE) {
 				throw new InvalidInputException("The picture has more than " + MAX_FILE + " bytes.", "");
@@ -126,8 +121,8 @@ final class PictureTable extends Table {
 	}
 
 	@Override
-	List<Column> columns() {
-		return List.of(Column.text("file"));
+	List<TypedColumn> columns() {
+		return List.of(TypedColumn.text("file"));
 	}
 
 	private void checkTakesPixels(TensorSpec input) {

@@ -1,6 +1,5 @@
 package io.tensorflux.files;
 
-import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
@@ -10,17 +9,17 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 
-import org.apache.commons.io.IOUtils;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TfException;
-import io.tensorflux.tables.internal.BlockSize;
-import io.tensorflux.tables.internal.TableScorer;
+import io.tensorflux.tables.spi.TableScorer;
 
 /** An input that is being read. A subclass knows one format. */
 abstract class Table {
@@ -28,7 +27,7 @@ abstract class Table {
 	/** The most characters or bytes in one row. */
 	static final int MAX_ROW = 16 << 20;
 
-	final Path path;
+	final SourceFile file;
 
 	final ReadOptions options;
 
@@ -37,53 +36,52 @@ abstract class Table {
 	/** The share of the input that has been read. */
 	volatile double fraction;
 
-	private final List<Closeable> resources = new ArrayList<>();
-
 	private long lastLine;
 
-	Table(Path path, ReadOptions options) {
-		this.path = path;
+	/** A subclass's constructor reads up to the first row. */
+	Table(SourceFile file, ReadOptions options) {
+		this.file = file;
 		this.options = options;
 	}
 
+	/** Opens an input. The caller must close the table's file. */
 	static Table open(Path path, ReadOptions options) {
 		if (!Files.exists(path)) {
 			throw new InvalidInputException("There is no file " + path + ".",
 					"Give a file of rows, or a folder of pictures.");
 		}
-		Table table = Files.isDirectory(path) ? new PictureTable(path, options) : switch (Format.of(path)) {
-			case CSV, TSV -> new CsvTable(path, options);
-			case JSON_LINES -> new JsonLinesTable(path, options);
-			case PARQUET -> new ParquetTable(path, options);
-			case TFRECORD -> new TfRecordTable(path, options);
-		};
+		FileFormat format = Files.isDirectory(path) ? null : FileFormat.of(path);
+		SourceFile file = new SourceFile(path);
 		try {
-			table.start();
-			return table;
+			return (format == null) ? new PictureTable(file, options) : switch (format) {
+				case CSV, TSV -> new CsvTable(file, options);
+				case JSON_LINES -> new JsonLinesTable(file, options);
+				case PARQUET -> new ParquetTable(file, options);
+				case TFRECORD -> new TfRecordTable(file, options);
+			};
 		}
 		catch (IOException | RuntimeException failure) {
-			table.close();
-			throw table.explain(failure);
+			file.close();
+			throw explain(path + " cannot be read. ", failure);
 		}
 	}
-
-	/** Opens the input, and reads up to its first row. */
-	abstract void start() throws IOException;
 
 	/** Returns the next row, or null at the end. */
 	abstract @Nullable SourceRow next() throws IOException;
 
-	abstract double fractionRead() throws IOException;
+	double fractionRead() throws IOException {
+		return this.file.fractionRead();
+	}
 
 	/**
 	 * Returns every column that any row has. It may be called after closing, and on any
 	 * thread.
 	 */
-	abstract List<Column> columns();
+	abstract List<TypedColumn> columns();
 
 	/** Returns a cell as that input takes it. */
 	@Nullable Object value(SourceRow row, int column, TensorSpec input) {
-		return Cells.forInput(row.cells()[column], input, DecimalMark.USUAL);
+		return CellParser.forInput(row.cells()[column], input, DecimalMark.USUAL);
 	}
 
 	/**
@@ -97,8 +95,8 @@ abstract class Table {
 	/** Returns a row as the rejects file shows it. */
 	String spell(SourceRow row) {
 		Map<String, @Nullable Object> cells = new LinkedHashMap<>();
-		IntStream.range(0, row.layout().names.size())
-			.forEach(column -> cells.put(row.layout().names.get(column), row.cells()[column]));
+		IntStream.range(0, row.layout().names().size())
+			.forEach(column -> cells.put(row.layout().names().get(column), row.cells()[column]));
 		return JsonCells.text(cells);
 	}
 
@@ -106,11 +104,11 @@ abstract class Table {
 	List<FileRow> nextBlock() {
 		try {
 			List<FileRow> block = new ArrayList<>();
-			BlockSize size = new BlockSize();
+			LongPredicate endsBlock = TableScorer.blockEnd(() -> TableScorer.BLOCK_ROWS);
 			for (SourceRow row = next(); row != null; row = next()) {
 				block.add(new FileRow(row, null));
 				this.lastLine = row.line();
-				if (size.isFullWith(row.bytes(), TableScorer.BLOCK_ROWS)) {
+				if (endsBlock.test(row.bytes())) {
 					break;
 				}
 			}
@@ -118,37 +116,21 @@ abstract class Table {
 			return block;
 		}
 		catch (IOException | RuntimeException failure) {
-			throw explain(failure);
+			throw explain(this.file.path + " cannot be read"
+					+ ((this.lastLine > 0) ? " after line " + this.lastLine : "") + ". ", failure);
 		}
-	}
-
-	/** Has something closed with the table. */
-	<T extends Closeable> T own(T resource) {
-		this.resources.add(0, resource);
-		return resource;
 	}
 
 	/** Binds the columns that all rows have, or refuses the file. */
-	Layout requireLayout(List<String> names) {
-		Layout layout = Layout.of(this, names);
-		layout.binding();
-		return layout;
+	RowLayout requireLayout(List<String> names) {
+		return new RowLayout(this, names, this.options.signature().bind(names), null);
 	}
 
-	void close() {
-		this.resources.forEach(IOUtils::closeQuietly);
-	}
-
-	private TfException explain(Exception failure) {
-		String where = this.path + " cannot be read" + ((this.lastLine > 0) ? " after line " + this.lastLine : "")
-				+ ". ";
+	private static TfException explain(String where, Exception failure) {
 		if (failure instanceof TfException known) {
 			return new TfException(known.code(), where + known.problem(), known.fix(), known);
 		}
-		Throwable cause = failure;
-		while (cause.getCause() != null) {
-			cause = cause.getCause();
-		}
+		Throwable cause = ExceptionUtils.getRootCause(failure);
 		if (cause instanceof CharacterCodingException) {
 			return new InvalidInputException(where + "It is not UTF-8 text.",
 					"Save it as UTF-8, which Excel calls CSV UTF-8.");

@@ -5,10 +5,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 
@@ -32,24 +30,17 @@ final class TfRecordTable extends KeyedTable {
 	/** The format adds this to each rotated checksum. */
 	private static final int CHECKSUM_MASK = 0xa282ead8;
 
-	private @Nullable InputStreams file;
+	private final InputStream bytes;
 
-	private InputStream bytes = InputStream.nullInputStream();
-
-	private boolean takesExamples;
+	private final boolean takesExamples;
 
 	private long number;
 
-	TfRecordTable(Path path, ReadOptions options) {
-		super(path, options);
-	}
-
-	@Override
-	void start() throws IOException {
-		this.file = own(new InputStreams(this.path));
-		this.bytes = this.file.bytes();
-		this.takesExamples = this.options.columns().isEmpty()
-				&& Invoker.of(this.options.function()).served(this.options.function()).takesWholeExamples();
+	TfRecordTable(SourceFile file, ReadOptions options) throws IOException {
+		super(file, options);
+		this.bytes = file.bytes();
+		this.takesExamples = !options.hasChosenColumns()
+				&& Invoker.of(options.function()).served(options.function()).takesWholeExamples();
 	}
 
 	@Override
@@ -66,39 +57,34 @@ final class TfRecordTable extends KeyedTable {
 		long length = ByteBuffer.wrap(header).order(ByteOrder.LITTLE_ENDIAN).getLong();
 		if (length < 0 || length > MAX_ROW) {
 			this.bytes.skipNBytes(length + Integer.BYTES);
-			return bad("The record has " + length + " bytes, and the limit is " + MAX_ROW + ".");
+			return badRow(this.number, "The record has " + length + " bytes, and the limit is " + MAX_ROW + ".", null,
+					0);
 		}
 		byte[] checked = this.bytes.readNBytes((int) length + Integer.BYTES);
 		if (!isIntact(checked, (int) length + Integer.BYTES)) {
-			return bad("The record's checksum is wrong.");
+			return badRow(this.number, "The record's checksum is wrong.", null, 0);
 		}
 		try {
 			return row(Arrays.copyOf(checked, (int) length));
 		}
 		catch (InvalidInputException noExample) {
-			return bad(noExample.problem());
+			return badRow(this.number, noExample.problem(), null, 0);
 		}
-	}
-
-	@Override
-	double fractionRead() throws IOException {
-		return Objects.requireNonNull(this.file).fraction();
 	}
 
 	private SourceRow row(byte[] record) {
 		Tensors features = Examples.decode(record);
 		Object[] cells = Stream.concat(features.values().stream().map(TfRecordTable::cell), Stream.of((Object) record))
 			.toArray();
-		return new SourceRow(this.takesExamples
-				? Layout.forOnlyInput(this, features.names(), features.size(), "the record") : layout(features.names()),
+		return new SourceRow(
+				this.takesExamples ? RowLayout.forOnlyInput(this, features.names(), features.size(), "the record")
+						: layout(features.names()),
 				this.number, cells, null, 0);
 	}
 
-	private SourceRow bad(String problem) {
-		return new SourceRow(Layout.bad(this, List.of(), problem), this.number, new Object[0], null, 0);
-	}
-
-	/** A feature with one value is that value. */
+	/**
+	 * Returns a list of the feature's values, or the value itself if there is only one.
+	 */
 	private static Object cell(Tensor feature) {
 		List<?> values = switch (feature.type()) {
 			case INT64 -> Arrays.stream(feature.toLongArray()).boxed().toList();

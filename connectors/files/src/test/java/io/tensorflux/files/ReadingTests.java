@@ -103,7 +103,7 @@ class ReadingTests extends FilesTest {
 		Random random = new Random(22);
 		for (int round = 0; round < 100_000; round++) {
 			String text = BigDecimal.valueOf(random.nextInt() >> random.nextInt(31), random.nextInt(9)).toPlainString();
-			assertThat(Cells.forInput(text, TensorSpec.of("x", DType.FLOAT32), DecimalMark.POINT))
+			assertThat(CellParser.forInput(text, TensorSpec.of("x", DType.FLOAT32), DecimalMark.POINT))
 				.isEqualTo(Float.valueOf(text));
 		}
 	}

@@ -3,9 +3,10 @@ package io.tensorflux.spark;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.LongPredicate;
+import java.util.stream.Stream;
 
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.function.MapPartitionsFunction;
@@ -17,12 +18,11 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.serving.spi.CallOptions;
-import io.tensorflux.tables.internal.AnswerColumn;
-import io.tensorflux.tables.internal.BlockSize;
-import io.tensorflux.tables.internal.ColumnBinding;
-import io.tensorflux.tables.internal.RowAnswer;
-import io.tensorflux.tables.internal.TableRow;
-import io.tensorflux.tables.internal.TableScorer;
+import io.tensorflux.tables.spi.AnswerColumn;
+import io.tensorflux.tables.spi.ColumnBinding;
+import io.tensorflux.tables.spi.RowAnswer;
+import io.tensorflux.tables.spi.TableRow;
+import io.tensorflux.tables.spi.TableScorer;
 
 /**
  * Scores one partition on an executor, a block of rows at a time.
@@ -43,45 +43,29 @@ record PartitionScorer(ShippedModel model, String signature, ColumnBinding bindi
 			return rows;
 		}
 		// A single call runs on the task's own thread.
-		TableScorer scorer = new TableScorer(
+		TableScorer scorer = TableScorer.of(
 				ExecutorModels.forTask(this.model, TaskContext.get()).function(this.signature), CallOptions.single(),
 				Missing.of(this.missingIsNaN, "use withMissingAsNaN"));
-		return new Iterator<>() {
-
-			private Iterator<Row> scored = Collections.emptyIterator();
-
-			@Override
-			public boolean hasNext() {
-				return this.scored.hasNext() || rows.hasNext();
-			}
-
-			@Override
-			public Row next() {
-				if (!this.scored.hasNext()) {
-					this.scored = scoreBlock(rows, scorer);
-				}
-				return this.scored.next();
-			}
-
-		};
+		return Stream.generate(() -> nextBlock(rows, scorer.blockRows()))
+			.takeWhile(block -> !block.isEmpty())
+			.flatMap(block -> score(block, scorer))
+			.iterator();
 	}
 
-	private Iterator<Row> scoreBlock(Iterator<Row> rows, TableScorer scorer) {
+	private List<SparkRow> nextBlock(Iterator<Row> rows, int mostRows) {
 		List<SparkRow> block = new ArrayList<>();
-		BlockSize size = new BlockSize();
-		int mostRows = scorer.blockRows();
-		SparkRow last;
-		do {
-			last = new SparkRow(rows.next(), this.binding);
-			block.add(last);
+		LongPredicate endsBlock = TableScorer.blockEnd(() -> mostRows);
+		for (boolean full = false; !full && rows.hasNext();) {
+			SparkRow row = new SparkRow(rows.next(), this.binding);
+			block.add(row);
+			full = endsBlock.test(row.bytes());
 		}
-		while (!size.isFullWith(last.bytes(), mostRows) && rows.hasNext());
+		return block;
+	}
+
+	private Stream<Row> score(List<SparkRow> block, TableScorer scorer) {
 		Iterator<RowAnswer> results = scorer.score(block).iterator();
-		List<Row> scored = new ArrayList<>(block.size());
-		for (SparkRow row : block) {
-			scored.add(withAnswer(row.row(), results.next()));
-		}
-		return scored.iterator();
+		return block.stream().map(row -> withAnswer(row.row(), results.next()));
 	}
 
 	private Row withAnswer(Row row, RowAnswer answer) {

@@ -24,8 +24,9 @@ import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.support.ModelFolders;
-import io.tensorflux.tables.internal.AnswerColumn;
-import io.tensorflux.tables.internal.ColumnBinding;
+import io.tensorflux.tables.spi.AnswerColumn;
+import io.tensorflux.tables.spi.ColumnBinding;
+import io.tensorflux.tables.spi.TableSignature;
 
 /**
  * One version of a SavedModel, ready to score Datasets in batch and in Structured
@@ -93,7 +94,7 @@ public final class SparkModel {
 	 * range such as {@code jan..dec}.
 	 */
 	public SparkModel withColumns(String input, String... columns) {
-		Map<String, List<String>> all = ColumnBinding.choose(this.columns, input, columns);
+		Map<String, List<String>> all = TableSignature.choose(this.columns, input, columns);
 		return new SparkModel(this.model, this.signatures, this.signature, all, this.errorColumn, this.missingIsNaN);
 	}
 
@@ -128,14 +129,15 @@ public final class SparkModel {
 					this.signatures.keySet());
 		}
 		List<String> names = List.of(rows.columns());
-		ColumnBinding binding = ColumnBinding.of(declared.inputs(), names, this.columns);
+		TableSignature table = TableSignature.of(declared.inputs(), declared.outputs(), this.columns);
+		ColumnBinding binding = table.bind(names);
 		SparkTypes.check(declared.inputs().specs(), binding, rows.schema());
 		if (this.errorColumn != null && names.stream().anyMatch(this.errorColumn::equalsIgnoreCase)) {
 			throw new ConfigurationException("The rows have a column '" + this.errorColumn + "' already.",
 					"Give the error column another name.");
 		}
-		List<AnswerColumn> answers = AnswerColumn.of(declared.outputs(),
-				Stream.concat(names.stream(), Stream.ofNullable(this.errorColumn)).toList());
+		List<AnswerColumn> answers = table
+			.answerColumns(Stream.concat(names.stream(), Stream.ofNullable(this.errorColumn)).toList());
 		StructType schema = rows.schema();
 		for (AnswerColumn answer : answers) {
 			schema = schema.add(answer.name(), SparkTypes.of(answer));

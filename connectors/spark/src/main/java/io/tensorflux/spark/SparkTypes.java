@@ -20,11 +20,11 @@ import scala.collection.Seq;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.tables.internal.AnswerColumn;
-import io.tensorflux.tables.internal.BlockSize;
-import io.tensorflux.tables.internal.ColumnBinding;
+import io.tensorflux.tables.spi.AnswerColumn;
+import io.tensorflux.tables.spi.ColumnBinding;
+import io.tensorflux.tables.spi.TableRow;
 
-/** How Spark's types and values meet those of tensors. */
+/** Converts between Spark's types and values and those of tensors. */
 final class SparkTypes {
 
 	private static final int DIGITS_OF_UINT64 = 20;
@@ -96,12 +96,12 @@ final class SparkTypes {
 
 	static long bytesOf(@Nullable Object cell) {
 		return (!isPlain(cell) && cell instanceof Seq<?> seq && !seq.isEmpty()) ? seq.length() * bytesOf(seq.head())
-				: BlockSize.bytesOf(cell);
+				: TableRow.bytesOf(cell);
 	}
 
 	/**
-	 * Asking for a class is much quicker than asking for an interface that a value lacks,
-	 * and most values are these.
+	 * Lets the usual values skip an instanceof for an interface, which is slow when it
+	 * fails.
 	 */
 	private static boolean isPlain(@Nullable Object cell) {
 		return cell instanceof Number || cell instanceof String || cell instanceof Boolean;

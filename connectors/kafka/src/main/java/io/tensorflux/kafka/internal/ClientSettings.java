@@ -5,8 +5,12 @@ import java.util.HashMap;
 import java.util.Map;
 
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
@@ -19,6 +23,9 @@ import io.tensorflux.kafka.spi.PipelineOptions;
  * those on which the pipeline's guarantees rest.
  */
 final class ClientSettings {
+
+	/** Any call to the broker comes back after this long, so that a stop is noticed. */
+	static final Duration BROKER_CALL = Duration.ofSeconds(10);
 
 	private static final int HOUR_MS = 3_600_000;
 
@@ -58,12 +65,18 @@ final class ClientSettings {
 		this.producer.put(ProducerConfig.RETRIES_CONFIG, Integer.MAX_VALUE);
 		this.producer.put(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, Integer.MAX_VALUE);
 		this.producer.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, this.patience.toMillis());
-		this.producer.remove(ProducerConfig.TRANSACTIONAL_ID_CONFIG);
+
 	}
 
 	ConsumerFactory<byte[], byte[]> consumers() {
 		return new DefaultKafkaConsumerFactory<>(this.consumer, new ByteArrayDeserializer(),
 				new ByteArrayDeserializer());
+	}
+
+	Producer<byte[], byte[]> newProducer(@Nullable String transactionalId) {
+		Map<String, Object> settings = new HashMap<>(this.producer);
+		settings.compute(ProducerConfig.TRANSACTIONAL_ID_CONFIG, (name, users) -> transactionalId);
+		return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
 	}
 
 	long maxRequestBytes() {

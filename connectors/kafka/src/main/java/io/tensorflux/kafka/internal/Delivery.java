@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.kafka.spi.PipelineOptions;
 
 /**
- * What is to be sent for one record. Each rejection moves it a step on: from its answer
- * to a dead letter, then to a dead letter that only says where the record is, and then to
- * nothing.
+ * What is to be sent for one record. At first that is its answer. Each rejection replaces
+ * it: with a dead letter, then with a note that only says where the record is, and then
+ * with nothing.
  */
 final class Delivery {
 
@@ -36,7 +36,10 @@ final class Delivery {
 
 	final ConsumerRecord<byte[], byte[]> source;
 
-	/** Whether it must travel alone, because a batch with it was refused as a whole. */
+	/**
+	 * Whether the record must be sent alone, because a batch with it was refused as a
+	 * whole.
+	 */
 	boolean alone;
 
 	private final @Nullable String deadLetterTopic;

@@ -3,34 +3,20 @@ package io.tensorflux.kafka.internal;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.InterruptException;
-import org.apache.kafka.common.errors.RebalanceInProgressException;
-import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.core.NestedExceptionUtils;
 import org.springframework.kafka.event.ConsumerRetryAuthEvent;
 import org.springframework.kafka.event.ConsumerRetryAuthSuccessfulEvent;
 import org.springframework.kafka.listener.BatchConsumerAwareMessageListener;
@@ -42,7 +28,6 @@ import org.springframework.kafka.listener.ContainerProperties;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.TfContext;
-import io.tensorflux.TfException;
 import io.tensorflux.TfModel;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.kafka.spi.PipelineOptions;
@@ -50,24 +35,18 @@ import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.VersionSelector;
-import io.tensorflux.spi.DaemonThreads;
+import io.tensorflux.spi.ContextThreads;
+import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.support.ModelFolders;
 
 /**
- * One topic being scored. For each poll it sends the answers, waits until they are
+ * Scores one topic. For each poll, a consumer sends the answers, waits until they are
  * acknowledged, and then commits the offsets: in the same transaction, if exactly once.
- * <p>
- * After any fault it goes back to the offsets that the broker has, and not to the start
- * of the poll, because a commit that timed out may have happened.
+ * The pipeline pauses its consumers while a topic cannot be used.
  */
-final class Pipeline implements BatchConsumerAwareMessageListener<byte[], byte[]> {
-
-	/** Any call of the broker comes back after this long, so that a stop is noticed. */
-	static final Duration BROKER_CALL = Duration.ofSeconds(10);
+final class Pipeline {
 
 	private static final System.Logger LOG = System.getLogger(Pipeline.class.getName());
-
-	private static final Duration PAUSE = Duration.ofSeconds(1);
 
 	private static final Duration BETWEEN_TOPIC_CHECKS = Duration.ofSeconds(2);
 
@@ -79,22 +58,24 @@ final class Pipeline implements BatchConsumerAwareMessageListener<byte[], byte[]
 
 	final LongAdder retries = new LongAdder();
 
+	final ClientSettings clients;
+
+	final ContextThreads threads;
+
+	final TopicChecker topics;
+
+	final PollScorer scorer;
+
 	private final ConcurrentMessageListenerContainer<byte[], byte[]> container;
 
-	private final ClientSettings clients;
+	private final Map<Consumer<?, ?>, PipelineConsumer> workers = new ConcurrentHashMap<>();
 
-	private final TopicChecker topics;
+	private @Nullable Future<?> topicChecks;
 
-	private final PollScorer scorer;
-
-	private final Map<Consumer<?, ?>, Worker> workers = new ConcurrentHashMap<>();
-
-	private @Nullable ScheduledExecutorService topicChecks;
-
-	/** Why it has stopped for good, if it has. */
+	/** Why the pipeline has stopped for good, if it has. */
 	private volatile @Nullable String halt;
 
-	/** The topic that it is waiting for, if it is paused. */
+	/** The topic that the pipeline is waiting for, if it is paused. */
 	private volatile @Nullable String pausedFor;
 
 	/** Why the broker turns its consumers away, if it does. */
@@ -103,6 +84,7 @@ final class Pipeline implements BatchConsumerAwareMessageListener<byte[], byte[]
 	Pipeline(PipelineOptions options, TfContext context, ModelCatalog catalog, ClientSettings clients) {
 		this.options = options;
 		this.clients = clients;
+		this.threads = ManagedContext.of(context).threads();
 		this.topics = new TopicChecker(options, this.clients);
 		if (catalog.models().stream().anyMatch(model -> model.name().equals(options.model()))) {
 			target(options, catalog).lease().close();
@@ -111,8 +93,12 @@ final class Pipeline implements BatchConsumerAwareMessageListener<byte[], byte[]
 				this.clients.maxRequestBytes());
 		ContainerProperties properties = new ContainerProperties(options.from());
 		properties.setAckMode(ContainerProperties.AckMode.MANUAL);
-		properties.setAuthExceptionRetryInterval(BROKER_CALL);
-		properties.setMessageListener(this);
+		properties.setAuthExceptionRetryInterval(ClientSettings.BROKER_CALL);
+		properties.setMessageListener((BatchConsumerAwareMessageListener<byte[], byte[]>) (records, consumer) -> {
+			if (this.halt == null) {
+				worker(Objects.requireNonNull(consumer)).handle(records);
+			}
+		});
 		properties.setConsumerRebalanceListener(new ConsumerAwareRebalanceListener() {
 			@Override
 			public void onPartitionsAssigned(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
@@ -122,12 +108,12 @@ final class Pipeline implements BatchConsumerAwareMessageListener<byte[], byte[]
 			@Override
 			public void onPartitionsRevokedBeforeCommit(Consumer<?, ?> consumer,
 					Collection<TopicPartition> partitions) {
-				worker(consumer).settle();
+				worker(consumer).clearStatus();
 			}
 
 			@Override
 			public void onPartitionsLost(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
-				worker(consumer).settle();
+				worker(consumer).clearStatus();
 			}
 		});
 		this.container = new ConcurrentMessageListenerContainer<>(this.clients.consumers(), properties);
@@ -148,27 +134,25 @@ final class Pipeline implements BatchConsumerAwareMessageListener<byte[], byte[]
 			.orElseGet(() -> CallTarget.of(model, VersionSelector.DEFAULT, options.signature()));
 	}
 
-	@SuppressWarnings("FutureReturnValueIgnored")
 	void start() {
 		this.container.start();
-		this.topicChecks = Executors.newSingleThreadScheduledExecutor(DaemonThreads.named("tensorflux-kafka-topics"));
-		this.topicChecks.scheduleWithFixedDelay(this::checkTopics, 0, BETWEEN_TOPIC_CHECKS.toMillis(),
-				TimeUnit.MILLISECONDS);
+		this.topicChecks = this.threads.repeat(Duration.ZERO, BETWEEN_TOPIC_CHECKS, this::checkTopics);
 	}
 
 	void stop() {
 		this.container.stop();
-		Optional.ofNullable(this.topicChecks).ifPresent(ExecutorService::shutdownNow);
+		Optional.ofNullable(this.topicChecks).ifPresent(checks -> checks.cancel(true));
 		this.workers.values().forEach(worker -> worker.sender.closeIfIdle());
 		this.workers.clear();
 		this.topics.close();
 	}
 
-	@Override
-	public void onMessage(List<ConsumerRecord<byte[], byte[]>> records, @Nullable Consumer<?, ?> consumer) {
-		if (this.halt == null) {
-			worker(Objects.requireNonNull(consumer)).handle(records);
-		}
+	boolean isRunning() {
+		return this.container.isRunning();
+	}
+
+	void count(List<Delivery> committed) {
+		committed.forEach(done -> ((done.problem() == null) ? this.answered : this.deadLetters).increment());
 	}
 
 	/** Returns its state as health shows it. */
@@ -208,8 +192,8 @@ final class Pipeline implements BatchConsumerAwareMessageListener<byte[], byte[]
 			.sum();
 	}
 
-	private Worker worker(Consumer<?, ?> consumer) {
-		return this.workers.computeIfAbsent(consumer, Worker::new);
+	private PipelineConsumer worker(Consumer<?, ?> consumer) {
+		return this.workers.computeIfAbsent(consumer, added -> new PipelineConsumer(this, added));
 	}
 
 	private void onContainerEvent(Object event) {
@@ -244,9 +228,11 @@ final class Pipeline implements BatchConsumerAwareMessageListener<byte[], byte[]
 			.toList();
 	}
 
-	private synchronized void pauseFor(String topic) {
-		this.pausedFor = topic;
-		this.container.pause();
+	synchronized void pauseIfUnusable(String topic) {
+		if (this.topics.problem(topic).isPresent()) {
+			this.pausedFor = topic;
+			this.container.pause();
+		}
 	}
 
 	private synchronized void resumeIfPossible() {
@@ -256,18 +242,17 @@ final class Pipeline implements BatchConsumerAwareMessageListener<byte[], byte[]
 		}
 	}
 
-	/** The record's problem can quote it, so that goes to the log and not to health. */
-	private synchronized void halt(Delivery bad) {
+	/**
+	 * Stops at a bad record. Its problem may quote the record's data, so that goes to the
+	 * log and not to health.
+	 */
+	synchronized void halt(Delivery bad) {
 		this.halt = "The record %s is bad, and %s. Move the group's offset past it, or give it a dead-letter topic that can take it, and restart."
 			.formatted(bad.place(), (this.options.deadLetter() == null) ? "there is no dead-letter topic"
 					: "the dead-letter topic rejects even a note of it");
 		LOG.log(Level.ERROR, "The Kafka pipeline '" + this.options.name() + "' has stopped. " + this.halt + " "
 				+ String.valueOf(bad.problem()).replaceAll("\\p{Cntrl}", " "));
 		this.container.pause();
-	}
-
-	private static TopicPartition partition(ConsumerRecord<?, ?> record) {
-		return new TopicPartition(record.topic(), record.partition());
 	}
 
 	/**
@@ -277,154 +262,6 @@ final class Pipeline implements BatchConsumerAwareMessageListener<byte[], byte[]
 	 * @param text what it is doing, and why
 	 */
 	record Status(String health, String text) {
-	}
-
-	/** The work of one consumer. */
-	private final class Worker implements WaveSender.Observer {
-
-		final WaveSender sender;
-
-		/** The fault that it is retrying. */
-		volatile @Nullable String fault;
-
-		/** The records that it has polled and not committed. */
-		volatile int inHand;
-
-		private final Consumer<?, ?> consumer;
-
-		private int polled;
-
-		Worker(Consumer<?, ?> consumer) {
-			this.consumer = consumer;
-			this.sender = new WaveSender(Pipeline.this.options, Pipeline.this.clients, Pipeline.this.topics, consumer,
-					this);
-		}
-
-		void handle(List<ConsumerRecord<byte[], byte[]>> records) {
-			this.polled = records.size();
-			this.inHand = records.size();
-			try {
-				Pipeline.this.topics.requireWritable(Pipeline.this.options.to());
-				this.sender.deliver(Pipeline.this.scorer.score(records)).ifPresent(Pipeline.this::halt);
-				this.fault = null;
-			}
-			catch (RuntimeException failure) {
-				if (failure instanceof TopicException refused
-						&& Pipeline.this.topics.problem(refused.topic).isPresent()) {
-					pauseFor(refused.topic);
-				}
-				retrying(String.valueOf(((failure instanceof TfException) ? failure
-						: NestedExceptionUtils.getMostSpecificCause(failure))
-					.getMessage()));
-				rewind(records);
-			}
-		}
-
-		/**
-		 * A poll would wait for the group's offsets too, but in silence, and health would
-		 * say that all is well.
-		 */
-		void awaitOffsets(Set<TopicPartition> partitions) {
-			while (isRunning()) {
-				try {
-					committedOffsets(partitions);
-					settle();
-					return;
-				}
-				catch (TimeoutException stillHeld) {
-					Pipeline.this.retries.increment();
-				}
-			}
-		}
-
-		void settle() {
-			this.fault = null;
-			this.inHand = 0;
-		}
-
-		@Override
-		public void committed(List<Delivery> deliveries) {
-			deliveries.forEach(done -> ((done.problem() == null) ? Pipeline.this.answered : Pipeline.this.deadLetters)
-				.increment());
-			this.inHand = this.polled - deliveries.size();
-		}
-
-		@Override
-		public void waiting(String reason) {
-			this.fault = reason;
-		}
-
-		@Override
-		public boolean isRunning() {
-			return Pipeline.this.container.isRunning();
-		}
-
-		private void retrying(String reason) {
-			if (!reason.equals(this.fault)) {
-				LOG.log(Level.WARNING,
-						"The Kafka pipeline '" + Pipeline.this.options.name() + "' will retry: " + reason);
-			}
-			this.fault = reason;
-		}
-
-		private Map<TopicPartition, OffsetAndMetadata> committedOffsets(Set<TopicPartition> partitions) {
-			try {
-				return this.consumer.committed(partitions, BROKER_CALL);
-			}
-			catch (TimeoutException held) {
-				retrying(
-						"The broker does not give the group's offsets. It is away, or a transaction that holds them is still open. "
-								+ "If that outlasts the transaction timeout, run kafka-transactions.sh find-hanging.");
-				throw held;
-			}
-		}
-
-		private void rewind(List<ConsumerRecord<byte[], byte[]>> records) {
-			Map<TopicPartition, Long> firsts = new HashMap<>();
-			records.forEach(record -> firsts.putIfAbsent(partition(record), record.offset()));
-			while (isRunning()) {
-				Pipeline.this.retries.increment();
-				LockSupport.parkNanos(PAUSE.toNanos());
-				try {
-					firsts.keySet().retainAll(this.consumer.assignment());
-					committedOffsets(firsts.keySet()).forEach((partition, offset) -> firsts.merge(partition,
-							(offset != null) ? offset.offset() : 0, Math::max));
-					firsts.forEach(this.consumer::seek);
-					confirmMembership(firsts);
-					if (records.stream()
-						.allMatch(record -> record.offset() < firsts.getOrDefault(partition(record), Long.MAX_VALUE))) {
-						settle();
-					}
-					return;
-				}
-				catch (InterruptException interrupted) {
-					throw interrupted;
-				}
-				catch (KafkaException stillAway) {
-					LOG.log(Level.DEBUG, "The group's offsets cannot be read yet", stillAway);
-				}
-			}
-		}
-
-		/**
-		 * A consumer that was cut off may not know that its partitions have gone to
-		 * another process. Committing the offsets where they are tells it, so that it
-		 * joins the group again before it answers anything.
-		 */
-		private void confirmMembership(Map<TopicPartition, Long> offsets) {
-			try {
-				if (!Pipeline.this.options.exactlyOnce()) {
-					this.consumer.commitSync(offsets.entrySet()
-						.stream()
-						.collect(Collectors.toMap(Map.Entry::getKey, entry -> new OffsetAndMetadata(entry.getValue()))),
-							BROKER_CALL);
-				}
-			}
-			catch (CommitFailedException | RebalanceInProgressException replaced) {
-				LOG.log(Level.DEBUG, "The next poll joins the group again", replaced);
-			}
-		}
-
 	}
 
 }

@@ -30,7 +30,10 @@ import io.tensorflux.spi.OutputSize;
  */
 final class PollScorer {
 
-	/** A model's deadline is for one caller, and a whole poll might never meet it. */
+	/**
+	 * A poll has no deadline. A model's deadline is meant for one caller, and a whole
+	 * poll might never meet it.
+	 */
 	private static final CallOptions POLL = CallOptions.streamed().withDeadline(Duration.ZERO);
 
 	/**

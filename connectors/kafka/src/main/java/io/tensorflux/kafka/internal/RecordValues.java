@@ -40,7 +40,10 @@ final class RecordValues {
 		return function.attachment(RecordValues.class, RecordValues.class, () -> new RecordValues(function));
 	}
 
-	/** A bad value gives an input that has failed. */
+	/**
+	 * Reads one value. A bad one is returned as a failed input, so that it spoils no
+	 * other.
+	 */
 	CallInput input(byte[] value, Missing missing) {
 		try {
 			return CallInput.withAnyShapes(isExample(value) ? example(value)
@@ -52,8 +55,8 @@ final class RecordValues {
 	}
 
 	/**
-	 * An example is the byte 10, the length of its features, and those. To JSON that byte
-	 * is a newline, but no JSON is also well-formed in this way.
+	 * An example starts with the byte 10, which is a newline to JSON. No JSON text is
+	 * also a well-formed example, so parsing tells them apart.
 	 */
 	private static boolean isExample(byte[] value) {
 		try {

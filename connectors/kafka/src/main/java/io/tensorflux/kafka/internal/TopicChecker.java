@@ -10,6 +10,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.DescribeConfigsOptions;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -33,7 +34,7 @@ import io.tensorflux.kafka.spi.PipelineOptions;
  */
 final class TopicChecker implements AutoCloseable {
 
-	private static final int TIMEOUT_MS = 10_000;
+	private static final int TIMEOUT_MS = (int) ClientSettings.BROKER_CALL.toMillis();
 
 	private final PipelineOptions options;
 
@@ -53,7 +54,7 @@ final class TopicChecker implements AutoCloseable {
 		this.clients = clients;
 	}
 
-	/** Asks now, and waits for the broker. */
+	/** Checks all topics now, and waits for the broker's answers. */
 	synchronized void check() {
 		check("input", this.options.from(), AclOperation.READ);
 		check("output", this.options.to(), AclOperation.WRITE);
@@ -96,19 +97,24 @@ final class TopicChecker implements AutoCloseable {
 		try {
 			Admin admin = this.admins.computeIfAbsent(use,
 					absent -> Admin.create((use == AclOperation.READ) ? this.clients.consumer : this.clients.producer));
-			TopicDescription found = admin
-				.describeTopics(List.of(topic),
-						new DescribeTopicsOptions().includeAuthorizedOperations(true).timeoutMs(TIMEOUT_MS))
-				.allTopicNames()
-				.get()
-				.values()
-				.iterator()
-				.next();
+			DescribeTopicsOptions asked = new DescribeTopicsOptions().includeAuthorizedOperations(true)
+				.timeoutMs(TIMEOUT_MS);
+			TopicDescription found = Objects
+				.requireNonNull(admin.describeTopics(List.of(topic), asked).allTopicNames().get().get(topic));
 			// Some services that speak Kafka's protocol list no operations.
 			Set<AclOperation> allowed = Objects.requireNonNullElse(found.authorizedOperations(), Set.of());
 			problem = (allowed.isEmpty() || allowed.contains(use)) ? null : denied;
 			if (use == AclOperation.WRITE && allowed.contains(AclOperation.DESCRIBE_CONFIGS)) {
-				readLimit(admin, topic);
+				ConfigResource config = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+				Optional
+					.ofNullable(
+							admin.describeConfigs(List.of(config), new DescribeConfigsOptions().timeoutMs(TIMEOUT_MS))
+								.all()
+								.get()
+								.get(config))
+					.map(settings -> settings.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG))
+					.map(ConfigEntry::value)
+					.ifPresent(limit -> this.maxBatchBytes.put(topic, Long.parseLong(limit)));
 			}
 		}
 		catch (ExecutionException | KafkaException failure) {
@@ -134,19 +140,6 @@ final class TopicChecker implements AutoCloseable {
 		else {
 			this.problems.put(topic, "The " + role + " topic '" + topic + "' " + problem);
 		}
-	}
-
-	private void readLimit(Admin admin, String topic) throws ExecutionException, InterruptedException {
-		admin
-			.describeConfigs(List.of(new ConfigResource(ConfigResource.Type.TOPIC, topic)),
-					new DescribeConfigsOptions().timeoutMs(TIMEOUT_MS))
-			.all()
-			.get()
-			.values()
-			.stream()
-			.map(config -> config.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG))
-			.filter(limit -> limit != null && limit.value() != null)
-			.forEach(limit -> this.maxBatchBytes.put(topic, Long.parseLong(limit.value())));
 	}
 
 	@Override

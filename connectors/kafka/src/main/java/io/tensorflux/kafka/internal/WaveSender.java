@@ -13,22 +13,18 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -36,13 +32,9 @@ import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.InvalidTimestampException;
 import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.core.NestedExceptionUtils;
-
-import io.tensorflux.kafka.spi.PipelineOptions;
-import io.tensorflux.spi.DaemonThreads;
 
 /**
  * Sends what one consumer's polls give, and commits their offsets.
@@ -53,27 +45,24 @@ import io.tensorflux.spi.DaemonThreads;
  */
 final class WaveSender {
 
-	private static final ExecutorService FLUSHING = Executors
-		.newCachedThreadPool(DaemonThreads.named("tensorflux-kafka-flush"));
+	/** Each consumer of each pipeline has one flush under way at most. */
+	private static final int MAX_FLUSHES = 1024;
 
 	/** The producer counts a compressed batch as a little larger than its records. */
 	private static final double BATCH_FILL = 0.9;
 
 	private static final int BATCH_FRAMING = 61;
 
-	private final PipelineOptions options;
+	private final Pipeline pipeline;
 
-	private final ClientSettings clients;
+	private final org.apache.kafka.clients.consumer.Consumer<?, ?> consumer;
 
-	private final TopicChecker topics;
-
-	private final Consumer<?, ?> consumer;
-
-	private final Observer observer;
+	/** Hears why the sender is waiting. */
+	private final Consumer<String> onWaiting;
 
 	/**
-	 * The group fences a process that has lost its partitions, so the id need not outlive
-	 * this one.
+	 * The id need not outlive this process, since the group itself fences a process that
+	 * has lost its partitions.
 	 */
 	private final String transactionalId;
 
@@ -87,14 +76,12 @@ final class WaveSender {
 
 	private @Nullable Producer<byte[], byte[]> producer;
 
-	WaveSender(PipelineOptions options, ClientSettings clients, TopicChecker topics, Consumer<?, ?> consumer,
-			Observer observer) {
-		this.options = options;
-		this.clients = clients;
-		this.topics = topics;
+	WaveSender(Pipeline pipeline, org.apache.kafka.clients.consumer.Consumer<?, ?> consumer,
+			Consumer<String> onWaiting) {
+		this.pipeline = pipeline;
 		this.consumer = consumer;
-		this.observer = observer;
-		this.transactionalId = "tensorflux-" + options.name() + "-" + UUID.randomUUID();
+		this.onWaiting = onWaiting;
+		this.transactionalId = "tensorflux-" + pipeline.options.name() + "-" + UUID.randomUUID();
 	}
 
 	/**
@@ -102,15 +89,16 @@ final class WaveSender {
 	 * returns that record. While the dead-letter topic takes nothing, it commits what
 	 * comes before the first dead letter, and then throws.
 	 */
-	Optional<Delivery> deliver(List<Delivery> poll) {
+	Optional<Delivery> deliver(List<Delivery> poll, Consumer<List<Delivery>> onCommit) {
 		this.busy.lock();
 		try {
-			commitWhile(poll, Delivery::hasSomewhereToGo);
+			onCommit.accept(commitWhile(poll, Delivery::hasSomewhereToGo));
 			return poll.stream().filter(delivery -> !delivery.hasSomewhereToGo()).findFirst();
 		}
 		catch (TopicException fault) {
-			if (fault.topic.equals(this.options.deadLetter()) && !fault.topic.equals(this.options.to())) {
-				commitWhile(poll, delivery -> delivery.problem() == null);
+			if (fault.topic.equals(this.pipeline.options.deadLetter())
+					&& !fault.topic.equals(this.pipeline.options.to())) {
+				onCommit.accept(commitWhile(poll, delivery -> delivery.problem() == null));
 			}
 			throw fault;
 		}
@@ -131,13 +119,13 @@ final class WaveSender {
 		}
 	}
 
-	private void commitWhile(List<Delivery> poll, Predicate<Delivery> wanted) {
+	private List<Delivery> commitWhile(List<Delivery> poll, Predicate<Delivery> wanted) {
 		List<Delivery> first;
 		do {
 			first = poll.stream().takeWhile(wanted).toList();
 		}
 		while (!first.isEmpty() && !tryCommit(first));
-		this.observer.committed(first);
+		return first;
 	}
 
 	/**
@@ -153,17 +141,17 @@ final class WaveSender {
 			.map(byAnswered::get)
 			.filter(some -> !some.isEmpty())
 			.toList();
-		byTopic.forEach(some -> this.topics.requireWritable(some.get(0).outgoing().topic()));
+		byTopic.forEach(some -> this.pipeline.topics.requireWritable(some.get(0).outgoing().topic()));
 		Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
 		deliveries.forEach(
 				delivery -> offsets.put(delivery.partition(), new OffsetAndMetadata(delivery.source.offset() + 1)));
-		if (this.options.exactlyOnce()) {
+		if (this.pipeline.options.exactlyOnce()) {
 			return tryTransaction(byTopic, offsets);
 		}
 		if (!sendAll(byTopic)) {
 			return false;
 		}
-		this.consumer.commitSync(offsets, Pipeline.BROKER_CALL);
+		this.consumer.commitSync(offsets, ClientSettings.BROKER_CALL);
 		this.sent.removeIf(done -> offsets.containsKey(done.partition())
 				&& done.offset() < offsets.get(done.partition()).offset());
 		return true;
@@ -207,10 +195,11 @@ final class WaveSender {
 	}
 
 	private List<List<Delivery>> waves(List<Delivery> deliveries, String topic) {
-		double room = BATCH_FILL * Math.min(this.clients.batchBytes(), this.topics.maxBatchBytes(topic))
+		double room = BATCH_FILL
+				* Math.min(this.pipeline.clients.batchBytes(), this.pipeline.topics.maxBatchBytes(topic))
 				- BATCH_FRAMING;
-		long mostRecords = (producer().partitionsFor(topic).size() < this.clients.maxOpenBatches()) ? Long.MAX_VALUE
-				: this.clients.maxOpenBatches();
+		long mostRecords = (producer().partitionsFor(topic).size() < this.pipeline.clients.maxOpenBatches())
+				? Long.MAX_VALUE : this.pipeline.clients.maxOpenBatches();
 		List<List<Delivery>> waves = new ArrayList<>();
 		List<Delivery> wave = new ArrayList<>();
 		long bytes = 0;
@@ -242,7 +231,7 @@ final class WaveSender {
 			flush(topic);
 		}
 		finally {
-			if (!this.options.exactlyOnce()) {
+			if (!this.pipeline.options.exactlyOnce()) {
 				replies.forEach((delivery, failure) -> {
 					if (failure.isEmpty()) {
 						this.sent.add(new Sent(delivery));
@@ -292,19 +281,20 @@ final class WaveSender {
 	}
 
 	/**
-	 * It waits a while even when the pipeline is stopping, so that a clean shutdown
-	 * repeats nothing.
+	 * Waits for the broker to answer. A stop ends the wait only after a while, so that a
+	 * clean shutdown repeats no answer.
 	 */
 	private void flush(String topic) {
-		Future<?> flushed = FLUSHING.submit(producer()::flush);
-		long end = System.nanoTime() + this.clients.patience.toNanos();
+		Future<?> flushed = this.pipeline.threads.pool("kafka-flush", MAX_FLUSHES, 0).submit(producer()::flush);
+		long end = System.nanoTime() + this.pipeline.clients.patience.toNanos();
 		do {
 			try {
-				flushed.get(Math.min(Pipeline.BROKER_CALL.toNanos(), end - System.nanoTime()), TimeUnit.NANOSECONDS);
+				flushed.get(Math.min(ClientSettings.BROKER_CALL.toNanos(), end - System.nanoTime()),
+						TimeUnit.NANOSECONDS);
 				return;
 			}
 			catch (TimeoutException notYet) {
-				this.observer.waiting("The broker has not acknowledged the records for '" + topic + "' yet.");
+				this.onWaiting.accept("The broker has not acknowledged the records for '" + topic + "' yet.");
 			}
 			catch (ExecutionException failure) {
 				throw new KafkaException(failure.getCause());
@@ -313,26 +303,26 @@ final class WaveSender {
 				throw new InterruptException(interrupted);
 			}
 		}
-		while (this.observer.isRunning() && end - System.nanoTime() > 0);
+		while (this.pipeline.isRunning() && end - System.nanoTime() > 0);
 		throw new KafkaException(
-				"the broker did not acknowledge them within " + this.clients.patience.toSeconds() + " s.");
+				"the broker did not acknowledge them within " + this.pipeline.clients.patience.toSeconds() + " s.");
 	}
 
 	private Producer<byte[], byte[]> producer() {
 		if (this.producer == null) {
-			Map<String, Object> settings = new HashMap<>(this.clients.producer);
-			if (this.options.exactlyOnce()) {
-				settings.put(ProducerConfig.TRANSACTIONAL_ID_CONFIG, this.transactionalId);
-			}
-			this.producer = new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
-			if (this.options.exactlyOnce()) {
+			this.producer = this.pipeline.clients
+				.newProducer(this.pipeline.options.exactlyOnce() ? this.transactionalId : null);
+			if (this.pipeline.options.exactlyOnce()) {
 				this.producer.initTransactions();
 			}
 		}
 		return this.producer;
 	}
 
-	/** Records that it still holds are dropped, so they cannot arrive later. */
+	/**
+	 * Closes the producer and drops the records that it still holds, so that they cannot
+	 * arrive later.
+	 */
 	private void dropProducer() {
 		if (this.producer != null) {
 			this.producer.close(Duration.ZERO);
@@ -340,19 +330,9 @@ final class WaveSender {
 		}
 	}
 
-	/** The pipeline, as its senders see it. */
-	interface Observer {
-
-		void committed(List<Delivery> deliveries);
-
-		void waiting(String reason);
-
-		boolean isRunning();
-
-	}
-
 	/**
-	 * The time tells a record from one at the same offset of a topic that was made anew.
+	 * Identifies a record. Its timestamp tells it from one at the same offset of a topic
+	 * that was deleted and created again.
 	 */
 	private record Sent(TopicPartition partition, long offset, long timestamp) {
 

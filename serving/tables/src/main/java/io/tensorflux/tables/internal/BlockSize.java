@@ -2,21 +2,31 @@ package io.tensorflux.tables.internal;
 
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntSupplier;
+import java.util.function.LongPredicate;
 
 import org.jspecify.annotations.Nullable;
 
 /** Tells where a block of rows ends, by their number and their memory. */
-public final class BlockSize {
+public final class BlockSize implements LongPredicate {
+
+	/** A block ends once its cells take about this much memory. */
+	static final long MAX_BYTES = 2 << 20;
+
+	private final IntSupplier mostRows;
 
 	private int rows;
 
 	private long bytes;
 
-	/** Counts a row. If that fills the block, it starts counting the next. */
-	public boolean isFullWith(long rowBytes, int mostRows) {
-		this.rows++;
+	public BlockSize(IntSupplier mostRows) {
+		this.mostRows = mostRows;
+	}
+
+	@Override
+	public boolean test(long rowBytes) {
 		this.bytes += rowBytes;
-		if (this.rows < mostRows && this.bytes < TableScorer.BLOCK_BYTES) {
+		if (++this.rows < this.mostRows.getAsInt() && this.bytes < MAX_BYTES) {
 			return false;
 		}
 		this.rows = 0;
@@ -24,7 +34,7 @@ public final class BlockSize {
 		return true;
 	}
 
-	/** Returns roughly what a cell takes on the heap. Lists are taken to be even. */
+	/** Estimates a list from its first element, so that a long one costs no time. */
 	public static long bytesOf(@Nullable Object cell) {
 		if (cell instanceof String text) {
 			return 48L + text.length();

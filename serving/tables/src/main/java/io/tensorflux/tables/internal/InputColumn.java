@@ -16,6 +16,7 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.tables.spi.TableRow;
 
 /**
  * The values of one input for a block of rows, from which one batch or single rows can be
@@ -99,8 +100,8 @@ final class InputColumn {
 	}
 
 	/**
-	 * Stands for an input's only cell where that is empty, and returns null to keep the
-	 * default. NaN stands for one number, and never for a whole list.
+	 * Handles an input's only cell where that is empty. It returns null to keep the
+	 * default, and lets NaN stand for one number but never for a whole list.
 	 */
 	private long @Nullable [] emptyCell() {
 		boolean isOneValue = this.rowShape == null || LongStream.of(this.rowShape).allMatch(length -> length == 1);
@@ -115,8 +116,7 @@ final class InputColumn {
 
 	/** Adds a value's elements, and returns its shape. */
 	private long[] append(@Nullable Object value) {
-		// Asking a class whether it has an interface is slow when it has not, so the
-		// usual values come first.
+		// A failing instanceof is slow for an interface, so usual values come first.
 		if (value instanceof Number || value instanceof String || value instanceof Boolean) {
 			return appendPlain(value);
 		}

@@ -1,4 +1,4 @@
-/** Scores rows of named columns, as files and Spark have them. */
+/** Binds columns to inputs, and gathers rows into blocks of tensors. */
 @NullMarked
 package io.tensorflux.tables.internal;
 

@@ -18,8 +18,8 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.support.ErrorText;
 
-/** Reads the values that text spells, as the input that takes them wants them. */
-final class Cells {
+/** Converts a cell, which is often text, to the type of the input that takes it. */
+final class CellParser {
 
 	static final int MAX_NUMBER = 400;
 
@@ -35,10 +35,10 @@ final class Cells {
 
 	private static final int DIGITS_IN_A_FLOAT = 7;
 
-	private Cells() {
+	private CellParser() {
 	}
 
-	/** Returns null for a cell that is empty and no text. */
+	/** Returns null for an empty cell, unless the input takes text. */
 	static @Nullable Object forInput(@Nullable Object cell, TensorSpec input, DecimalMark mark) {
 		DType type = Objects.requireNonNull(input.type());
 		if (cell instanceof String text && type != DType.STRING) {
@@ -68,7 +68,8 @@ final class Cells {
 	}
 
 	/**
-	 * NumPy prints an array with spaces between its numbers, and may leave a point bare.
+	 * Turns a list as NumPy prints it into JSON. NumPy puts spaces between numbers, and
+	 * may write {@code 1.} for {@code 1.0}.
 	 */
 	private static String withCommas(String list) {
 		return list.contains(",") ? list

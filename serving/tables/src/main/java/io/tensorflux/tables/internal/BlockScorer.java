@@ -28,22 +28,17 @@ import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.spi.InputSpecs;
+import io.tensorflux.tables.spi.RowAnswer;
+import io.tensorflux.tables.spi.TableRow;
+import io.tensorflux.tables.spi.TableScorer;
 
 /**
- * Gives each row of a table the answer or the error that it would get alone. A block of
- * rows is one set of tensors where the graph proves that safe, since tensors for each row
- * would cost more than a small model does.
- * <p>
- * It is safe to use from many threads. The caller holds the function's version.
+ * Scores a block of rows as one set of tensors where the graph proves that safe, since
+ * tensors for each row would cost more than a small model does.
  */
-public final class TableScorer {
-
-	/** The most rows that a caller should put in a block. */
-	public static final int BLOCK_ROWS = 1024;
-
-	/** A block ends once its cells take about this much memory. */
-	static final long BLOCK_BYTES = 2 << 20;
+public final class BlockScorer implements TableScorer {
 
 	/** What an element of an answer takes on the heap as a Java value. */
 	private static final int BOXED_BYTES = 24;
@@ -58,39 +53,33 @@ public final class TableScorer {
 
 	private final ServedFunction function;
 
-	private final List<AnswerColumn> answerColumns;
+	private final List<OutputColumn> answerColumns;
 
 	/** The memory of the largest answer so far, or 0 before the first. */
 	private final AtomicLong largestAnswer = new AtomicLong();
 
-	/** A model's deadline is for one caller, so it does not hold for a block. */
-	public TableScorer(GraphFunction function, CallOptions options, Missing missing) {
+	public BlockScorer(GraphFunction function, CallOptions options, Missing missing) {
 		this.missing = missing;
 		this.target = CallTarget.of(function);
 		this.invoker = this.target.invoker();
+		// A model's deadline is meant for one caller, and a block might never meet it.
 		this.options = options.withDeadline(Duration.ZERO);
 		this.function = this.invoker.served(function);
-		this.answerColumns = AnswerColumn.of(function.signature().outputs(), List.of());
+		this.answerColumns = OutputColumn.of(function.signature().outputs(), List.of());
 	}
 
-	/** Tells whether blocks may be scored at the same time, and so in any order. */
+	@Override
 	public boolean isStateless() {
 		return this.function.isStateless();
 	}
 
-	/**
-	 * Returns how many rows the next block should have, so that its answers take little
-	 * memory.
-	 */
+	@Override
 	public int blockRows() {
 		long largest = this.largestAnswer.get();
-		return (largest == 0) ? 16 : (int) Math.max(1, Math.min(BLOCK_ROWS, 2 * BLOCK_BYTES / largest));
+		return (largest == 0) ? 16 : (int) Math.max(1, Math.min(BLOCK_ROWS, 2 * BlockSize.MAX_BYTES / largest));
 	}
 
-	/**
-	 * Returns an answer for each row, in order, and blocks until then.
-	 * @throws TfException if the model fails for a reason other than a row
-	 */
+	@Override
 	public List<RowAnswer> score(List<? extends TableRow> rows) {
 		InputSpecs inputs = this.function.inputSpecs();
 		List<InputColumn> columns = inputs.specs()
@@ -112,7 +101,7 @@ public final class TableScorer {
 				for (InputColumn column : columns) {
 					column.keep(readable);
 				}
-				unreadable.add(RowAnswer.bad(bad));
+				unreadable.add(bad(bad));
 			}
 		}
 		int count = readable;
@@ -154,8 +143,8 @@ public final class TableScorer {
 	}
 
 	/**
-	 * The scheduler still merges the rows that it may, and finds the guilty ones in a
-	 * batch that fails.
+	 * Hands each row to the scheduler, which still merges the rows that it may, and finds
+	 * the ones at fault in a batch that fails.
 	 */
 	private List<RowAnswer> oneByOne(List<InputColumn> columns, int count) {
 		List<CallInput> rows = IntStream.range(0, count)
@@ -166,9 +155,16 @@ public final class TableScorer {
 				return new RowAnswer(cells(output.get(), 1), null);
 			}
 			catch (TfException failure) {
-				return RowAnswer.bad(failure);
+				return bad(failure);
 			}
 		}).toList();
+	}
+
+	private static RowAnswer bad(TfException failure) {
+		if (!FailureKind.of(failure).isInputsFault()) {
+			throw failure;
+		}
+		return new RowAnswer(List.of(), String.valueOf(failure.getMessage()));
 	}
 
 	private List<CallOutput> call(List<CallInput> inputs) {

@@ -6,18 +6,14 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 
 /**
- * Reactor signals nothing for an error of the JVM, so a job that met one would wait for
- * ever.
+ * Turns errors of the JVM into exceptions. Reactor signals nothing for such an error, so
+ * a job that met one would wait for ever.
  */
-final class FatalErrors {
+final class JvmErrors {
 
-	private FatalErrors() {
+	private JvmErrors() {
 	}
 
-	/**
-	 * Runs one step of a job, and turns such an error into an exception that ends the
-	 * job.
-	 */
 	static <T> T signalled(Supplier<T> step) {
 		try {
 			return step.get();

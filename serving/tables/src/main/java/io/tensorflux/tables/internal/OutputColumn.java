@@ -1,6 +1,5 @@
 package io.tensorflux.tables.internal;
 
-import java.io.Serializable;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,46 +18,40 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.codecs.spi.Utf8;
 import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.tables.spi.AnswerColumn;
+import io.tensorflux.tables.spi.AnswerColumn.Kind;
 
 /**
- * An output as a column. Its cells are plain Java values, in lists that are nested as
- * deep as its rank.
+ * Turns one output's tensors into cells.
  *
  * @param name the column's name
  * @param output the output's name
  * @param kind what its values are
  * @param rank how deep its lists are, or -1 if the signature does not say
  */
-public record AnswerColumn(String name, String output, Kind kind, int rank) implements Serializable {
+record OutputColumn(String name, String output, Kind kind, int rank) implements AnswerColumn {
 
-	/**
-	 * Returns a column for each output. One whose name the table has already gains
-	 * {@code _answer}.
-	 */
-	public static List<AnswerColumn> of(List<TensorSpec> outputs, Collection<String> taken) {
+	static List<OutputColumn> of(List<TensorSpec> outputs, Collection<String> taken) {
 		Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 		names.addAll(taken);
-		List<AnswerColumn> columns = new ArrayList<>();
+		List<OutputColumn> columns = new ArrayList<>();
 		for (TensorSpec output : outputs) {
 			String name = output.name();
 			while (!names.add(name)) {
 				name += "_answer";
 			}
 			columns
-				.add(new AnswerColumn(name, output.name(), kind(output), Rows.rowOf(output).shape().numDimensions()));
+				.add(new OutputColumn(name, output.name(), kind(output), Rows.rowOf(output).shape().numDimensions()));
 		}
 		return columns;
 	}
 
-	/**
-	 * Returns how deep its lists are in a format whose columns have types. An unknown
-	 * rank is one flat list there.
-	 */
+	@Override
 	public int typedRank() {
 		return (this.rank < 0) ? 1 : this.rank;
 	}
 
-	/** Returns a cell for a format whose columns have types. */
+	@Override
 	public Object typed(Object cell) {
 		if (this.rank == 0 && (cell instanceof Number || cell instanceof Boolean)) {
 			return cell;
@@ -132,7 +125,7 @@ public record AnswerColumn(String name, String output, Kind kind, int rank) impl
 	}
 
 	private static Stream<Object> flatten(Object cell) {
-		return (cell instanceof List<?> list) ? list.stream().flatMap(AnswerColumn::flatten) : Stream.of(cell);
+		return (cell instanceof List<?> list) ? list.stream().flatMap(OutputColumn::flatten) : Stream.of(cell);
 	}
 
 	private static Kind kind(TensorSpec output) {
@@ -150,16 +143,6 @@ public record AnswerColumn(String name, String output, Kind kind, int rank) impl
 						"The output '" + output.name() + "' is complex, which a column cannot hold.",
 						"Export its real and imaginary parts.");
 		};
-	}
-
-	/**
-	 * The Java types of values. An unsigned long is a {@link BigDecimal}, and a text that
-	 * is not UTF-8 is its bytes.
-	 */
-	public enum Kind {
-
-		BOOLEAN, INT, LONG, UNSIGNED_LONG, FLOAT, DOUBLE, TEXT, BYTES
-
 	}
 
 }

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.tables.internal.AnswerColumn.Kind;
+import io.tensorflux.tables.spi.AnswerColumn.Kind;
 
 /**
  * A column, for a format that must know its type before the first row.
@@ -19,7 +19,7 @@ import io.tensorflux.tables.internal.AnswerColumn.Kind;
  * @param rank how deep its lists are
  * @param fitsDouble false if it has an integer that a double would round
  */
-record Column(String name, @Nullable Kind kind, int rank, boolean fitsDouble) {
+record TypedColumn(String name, @Nullable Kind kind, int rank, boolean fitsDouble) {
 
 	/**
 	 * The rank of a column whose cells have no common type, and so are written as text.
@@ -28,19 +28,21 @@ record Column(String name, @Nullable Kind kind, int rank, boolean fitsDouble) {
 
 	private static final long EXACT_IN_A_DOUBLE = 1L << 53;
 
-	Column(String name, @Nullable Kind kind, int rank) {
+	TypedColumn(String name, @Nullable Kind kind, int rank) {
 		this(name, kind, rank, true);
 	}
 
-	static Column text(String name) {
-		return new Column(name, Kind.TEXT, 0);
+	static TypedColumn text(String name) {
+		return new TypedColumn(name, Kind.TEXT, 0);
 	}
 
 	/** Returns the narrowest column that holds that cell. */
-	static Column of(String name, @Nullable Object cell) {
+	static TypedColumn of(String name, @Nullable Object cell) {
 		if (cell instanceof List<?> list) {
-			Column inner = list.stream().map(part -> of(name, part)).reduce(new Column(name, null, 0), Column::merge);
-			return (inner.rank == MIXED) ? inner : new Column(name, inner.kind, inner.rank + 1, inner.fitsDouble);
+			TypedColumn inner = list.stream()
+				.map(part -> of(name, part))
+				.reduce(new TypedColumn(name, null, 0), TypedColumn::merge);
+			return (inner.rank == MIXED) ? inner : new TypedColumn(name, inner.kind, inner.rank + 1, inner.fitsDouble);
 		}
 		Kind kind = null;
 		if (cell instanceof JsonNumber number) {
@@ -52,8 +54,8 @@ record Column(String name, @Nullable Kind kind, int rank, boolean fitsDouble) {
 						String.class, Kind.TEXT, byte[].class, Kind.BYTES)
 				.get(cell.getClass());
 		}
-		return (cell != null && kind == null) ? new Column(name, Kind.TEXT, MIXED)
-				: new Column(name, kind, 0, !(cell instanceof Number number) || fitsDouble(number));
+		return (cell != null && kind == null) ? new TypedColumn(name, Kind.TEXT, MIXED)
+				: new TypedColumn(name, kind, 0, !(cell instanceof Number number) || fitsDouble(number));
 	}
 
 	/**
@@ -61,7 +63,7 @@ record Column(String name, @Nullable Kind kind, int rank, boolean fitsDouble) {
 	 * is taken as a list of one, since that is how a {@code tf.Example} holds such a
 	 * list.
 	 */
-	Column merge(Column other) {
+	TypedColumn merge(TypedColumn other) {
 		Set<Kind> kinds = Stream.of(this.kind, other.kind).filter(Objects::nonNull).collect(Collectors.toSet());
 		Kind common = (kinds.size() < 2) ? kinds.stream().findAny().orElse(null)
 				: Map.of(Set.of(Kind.LONG, Kind.DOUBLE), Kind.DOUBLE, Set.of(Kind.TEXT, Kind.BYTES), Kind.BYTES)
@@ -69,13 +71,13 @@ record Column(String name, @Nullable Kind kind, int rank, boolean fitsDouble) {
 		boolean bothFit = this.fitsDouble && other.fitsDouble;
 		boolean mixed = this.rank == MIXED || other.rank == MIXED || (common == null && !kinds.isEmpty())
 				|| (common == Kind.DOUBLE && !bothFit);
-		return mixed ? new Column(this.name, Kind.TEXT, MIXED)
-				: new Column(this.name, common, Math.max(this.rank, other.rank), bothFit);
+		return mixed ? new TypedColumn(this.name, Kind.TEXT, MIXED)
+				: new TypedColumn(this.name, common, Math.max(this.rank, other.rank), bothFit);
 	}
 
 	/** Returns the column as it can be stored. */
-	Column settled() {
-		return new Column(this.name, Objects.requireNonNullElse(this.kind, Kind.TEXT), Math.max(0, this.rank));
+	TypedColumn settled() {
+		return new TypedColumn(this.name, Objects.requireNonNullElse(this.kind, Kind.TEXT), Math.max(0, this.rank));
 	}
 
 	/** Tells whether storing the cell here would round or cut one of its numbers. */

@@ -11,7 +11,7 @@ import io.tensorflux.ConfigurationException;
 
 /** The formats of files, each with the endings of its names. */
 @SuppressWarnings("ImmutableEnumChecker")
-enum Format {
+enum FileFormat {
 
 	CSV("csv"), TSV("tsv", "tab"), JSON_LINES("jsonl", "ndjson", "json"), PARQUET("parquet", "pq"),
 	TFRECORD("tfrecord", "tfrecords", "tfrec");
@@ -24,11 +24,11 @@ enum Format {
 
 	private final List<String> endings;
 
-	Format(String... endings) {
+	FileFormat(String... endings) {
 		this.endings = List.of(endings);
 	}
 
-	static Format of(Path file) {
+	static FileFormat of(Path file) {
 		Matcher name = ENDING.matcher(lowerCaseName(file).replaceFirst("\\.(gz|gzip)$", ""));
 		return Stream.of(values())
 			.filter(format -> name.matches() && format.endings.contains(name.group(1)))

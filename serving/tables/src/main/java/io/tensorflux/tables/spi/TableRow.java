@@ -1,12 +1,18 @@
-package io.tensorflux.tables.internal;
+package io.tensorflux.tables.spi;
 
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.tables.internal.BlockSize;
 
 /** One row of a table, as a function's inputs see it. */
 public interface TableRow {
+
+	/** Returns roughly what a cell takes on the heap. */
+	static long bytesOf(@Nullable Object cell) {
+		return BlockSize.bytesOf(cell);
+	}
 
 	/**
 	 * Returns the columns of each input.

@@ -1,7 +1,7 @@
 package io.tensorflux.tables.internal;
 
-import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -20,36 +20,38 @@ import io.tensorflux.binding.internal.NameMatcher;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.support.ErrorText;
+import io.tensorflux.tables.spi.AnswerColumn;
+import io.tensorflux.tables.spi.ColumnBinding;
+import io.tensorflux.tables.spi.TableSignature;
 
 /**
- * Which of a table's columns give each input of a function.
- * <p>
- * An input takes the column with its name, apart from case and punctuation, or else the
- * columns with its name and a number, such as {@code history_0} to {@code history_15}.
- * The user may name other columns: one, a list, a pattern such as {@code pixel*}, or a
- * range such as {@code jan..dec}.
+ * Matches the names of columns with those of inputs.
  *
- * @param names the table's columns
- * @param columnsByInput the places of each input's columns, in the order of the inputs;
- * none for an input that keeps its default
+ * @param inputs the function's inputs
+ * @param outputs its outputs
+ * @param chosen the columns that the user named for some inputs
  */
-public record ColumnBinding(List<String> names, List<List<Integer>> columnsByInput) implements Serializable {
+public record ColumnMatcher(InputSpecs inputs, List<TensorSpec> outputs,
+		Map<String, List<String>> chosen) implements TableSignature {
 
 	private static final Pattern NUMBERED = Pattern.compile("(.*?)(?<!\\d)(\\d{1,9})\\]?\\s*");
 
 	private static final int MAX_NAMES_SHOWN = 30;
 
-	/**
-	 * Binds every input.
-	 * @param chosen the columns that the user named for some inputs
-	 * @throws InvalidInputException if a column is missing, or the choice is ambiguous
-	 */
-	public static ColumnBinding of(InputSpecs inputs, List<String> names, Map<String, List<String>> chosen) {
-		checkChoice(inputs, chosen);
+	public ColumnMatcher {
+		List<String> valid = inputs.specs().stream().map(TensorSpec::name).toList();
+		chosen.keySet().stream().filter(name -> !valid.contains(name)).findFirst().ifPresent(name -> {
+			throw new ConfigurationException("Columns are chosen for '" + name + "', which is no input.",
+					"The inputs are " + valid + ".");
+		});
+	}
+
+	@Override
+	public ColumnBinding bind(List<String> names) {
 		List<List<Integer>> columns = new ArrayList<>();
-		for (TensorSpec input : inputs.specs()) {
-			List<Integer> found = find(input, names, chosen);
-			if (found.isEmpty() && !inputs.optional().contains(input.name())) {
+		for (TensorSpec input : this.inputs.specs()) {
+			List<Integer> found = find(input, names);
+			if (found.isEmpty() && !this.inputs.optional().contains(input.name())) {
 				throw new InvalidInputException(
 						"No column gives the input " + input + ". The columns are " + shown(names) + ".",
 						"Rename a column, or say which to use.");
@@ -65,7 +67,6 @@ public record ColumnBinding(List<String> names, List<List<Integer>> columnsByInp
 		return new ColumnBinding(names, columns);
 	}
 
-	/** Returns the user's choice of columns, with that for one more input. */
 	public static Map<String, List<String>> choose(Map<String, List<String>> chosen, String input, String... columns) {
 		if (columns.length == 0) {
 			throw new ConfigurationException("No columns are given for the input '" + input + "'.",
@@ -76,22 +77,10 @@ public record ColumnBinding(List<String> names, List<List<Integer>> columnsByInp
 		return all;
 	}
 
-	/** Throws if the user named columns for something that is no input. */
-	public static void checkChoice(InputSpecs inputs, Map<String, List<String>> chosen) {
-		List<String> valid = inputs.specs().stream().map(TensorSpec::name).toList();
-		chosen.keySet().stream().filter(name -> !valid.contains(name)).findFirst().ifPresent(name -> {
-			throw new ConfigurationException("Columns are chosen for '" + name + "', which is no input.",
-					"The inputs are " + valid + ".");
-		});
-	}
-
-	/**
-	 * Counts the inputs that these names are meant for, which tells a header from a
-	 * title.
-	 */
-	public static long matches(InputSpecs inputs, List<String> names, Map<String, List<String>> chosen) {
-		return inputs.specs().stream().filter(input -> {
-			List<String> wanted = chosen.get(input.name());
+	@Override
+	public long countNamedInputs(List<String> names) {
+		return this.inputs.specs().stream().filter(input -> {
+			List<String> wanted = this.chosen.get(input.name());
 			return (wanted == null) ? !named(input.name(), names).isEmpty() || !numbered(input.name(), names).isEmpty()
 					: wanted.stream()
 						.flatMap(pattern -> Stream.of(pattern.split("\\.\\.", -1)))
@@ -99,15 +88,15 @@ public record ColumnBinding(List<String> names, List<List<Integer>> columnsByInp
 		}).count();
 	}
 
-	/** Names a column in a message. */
-	public String describe(int column) {
-		return "column " + (column + 1) + " ('" + ErrorText.shorten(this.names.get(column).strip()) + "')";
+	@Override
+	public List<AnswerColumn> answerColumns(Collection<String> taken) {
+		return List.copyOf(OutputColumn.of(this.outputs, taken));
 	}
 
-	private static List<Integer> find(TensorSpec input, List<String> names, Map<String, List<String>> chosen) {
-		List<String> wanted = chosen.get(input.name());
+	private List<Integer> find(TensorSpec input, List<String> names) {
+		List<String> wanted = this.chosen.get(input.name());
 		if (wanted != null) {
-			return wanted.stream().flatMap(pattern -> chosen(pattern, names).stream()).toList();
+			return wanted.stream().flatMap(pattern -> matching(pattern, names).stream()).toList();
 		}
 		if (!named(input.name(), names).isEmpty()) {
 			return List.of(only(input.name(), names));
@@ -126,7 +115,7 @@ public record ColumnBinding(List<String> names, List<List<Integer>> columnsByInp
 		return numbered;
 	}
 
-	private static List<Integer> chosen(String pattern, List<String> names) {
+	private static List<Integer> matching(String pattern, List<String> names) {
 		int dots = pattern.indexOf("..");
 		if (dots > 0 && !names.contains(pattern)) {
 			int from = only(pattern.substring(0, dots), names);
@@ -186,7 +175,10 @@ public record ColumnBinding(List<String> names, List<List<Integer>> columnsByInp
 		return oneSeries ? byNumber(found, names) : found;
 	}
 
-	/** Tools that sort names put {@code x_10} before {@code x_2}. */
+	/**
+	 * Sorts by the number in the name, since tools that sort names put {@code x_10}
+	 * before {@code x_2}.
+	 */
 	private static List<Integer> byNumber(List<Integer> columns, List<String> names) {
 		return columns.stream().sorted(Comparator.comparingInt(column -> number(names.get(column)))).toList();
 	}

@@ -10,15 +10,15 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.tables.internal.AnswerColumn;
+import io.tensorflux.tables.spi.AnswerColumn;
 
 /**
  * The columns of an output that names them once for all rows: the input's, and then the
  * answer's.
  */
-final class OutputColumns {
+final class WrittenColumns {
 
-	final List<Column> passed;
+	final List<TypedColumn> passed;
 
 	final List<AnswerColumn> answers;
 
@@ -26,12 +26,12 @@ final class OutputColumns {
 
 	private final Map<String, Integer> places = new HashMap<>();
 
-	private @Nullable Layout lastInOrder;
+	private @Nullable RowLayout lastInOrder;
 
-	OutputColumns(Table table) {
+	WrittenColumns(Table table) {
 		this.passed = table.columns();
-		this.names = this.passed.stream().map(Column::name).toList();
-		this.answers = AnswerColumn.of(table.options.outputs(), this.names);
+		this.names = this.passed.stream().map(TypedColumn::name).toList();
+		this.answers = table.options.signature().answerColumns(this.names);
 		this.names.forEach(name -> this.places.putIfAbsent(name, this.places.size()));
 	}
 
@@ -40,15 +40,15 @@ final class OutputColumns {
 	 * those.
 	 */
 	@Nullable Object[] arrange(SourceRow row, @Nullable Object[] given) {
-		if (row.layout().equals(this.lastInOrder) || row.layout().names.equals(this.names)) {
+		if (row.layout().equals(this.lastInOrder) || row.layout().names().equals(this.names)) {
 			this.lastInOrder = row.layout();
 			return given;
 		}
 		@Nullable Object[] cells = new Object[this.names.size()];
-		for (int i = 0; i < row.layout().names.size(); i++) {
-			Integer place = this.places.get(row.layout().names.get(i));
+		for (int i = 0; i < row.layout().names().size(); i++) {
+			Integer place = this.places.get(row.layout().names().get(i));
 			if (place == null || this.places.size() < this.names.size()) {
-				throw new InvalidInputException("Its column '" + row.layout().names.get(i)
+				throw new InvalidInputException("Its column '" + row.layout().names().get(i)
 						+ "' has no place in the output, which has the first file's columns.", "");
 			}
 			cells[place] = given[i];
