@@ -11,13 +11,15 @@ import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NameAttrList;
+import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.OpDef;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.support.Shapes;
 import io.tensorflux.support.TensorProtos;
 
-/** Turns Java values into attribute values. */
+/** Makes the attributes of ops from Java values, and reads them. */
 public final class Attrs {
 
 	private Attrs() {
@@ -71,6 +73,45 @@ public final class Attrs {
 		return attributes;
 	}
 
+	/** Returns the attributes of a {@code Const}. */
+	public static Map<String, AttrValue> constant(Tensor value) {
+		return map("dtype", value.type().dataType(), "value", value);
+	}
+
+	/** Returns the value of a {@code Const}. */
+	public static Tensor valueOf(NodeDef constant) {
+		return TensorProtos.fromProto(constant.getAttrOrThrow("value").getTensor());
+	}
+
+	/** Returns an op's attribute, or else its default, or else an empty value. */
+	public static AttrValue get(NodeDef node, String name) {
+		return node.containsAttr(name) ? node.getAttrOrThrow(name)
+				: OpCatalog.definition(node.getOp())
+					.getAttrList()
+					.stream()
+					.filter(attribute -> attribute.getName().equals(name))
+					.findFirst()
+					.orElse(OpDef.AttrDef.getDefaultInstance())
+					.getDefaultValue();
+	}
+
+	public static String text(NodeDef node, String name) {
+		return get(node, name).getS().toStringUtf8();
+	}
+
+	public static List<String> texts(NodeDef node, String name) {
+		return get(node, name).getList().getSList().stream().map(ByteString::toStringUtf8).toList();
+	}
+
+	public static List<Long> integers(NodeDef node, String name) {
+		return get(node, name).getList().getIList();
+	}
+
+	/** Returns the name under which a session keeps the state that an op holds. */
+	public static String sharedName(NodeDef holder) {
+		return text(holder, "shared_name").isEmpty() ? holder.getName() : text(holder, "shared_name");
+	}
+
 	/** Describes a dataset's element, as dataset and iterator ops want it. */
 	public static Map<String, AttrValue> element(List<TensorSpec> specs) {
 		return map("output_types", specs.stream().map(spec -> Objects.requireNonNull(spec.type()).dataType()).toList(),
@@ -87,9 +128,7 @@ public final class Attrs {
 				: value.getList().getFuncList().stream().map(NameAttrList::getName).toList();
 	}
 
-	/**
-	 * Returns the attribute with other names for the functions that it refers to, if any.
-	 */
+	/** Renames the functions that an attribute refers to, if it refers to any. */
 	static AttrValue withFunctions(AttrValue value, UnaryOperator<String> rename) {
 		if (functions(value).isEmpty()) {
 			return value;

@@ -1,19 +1,14 @@
 package io.tensorflux.internal.graph;
 
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
-import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
@@ -27,22 +22,27 @@ import io.tensorflux.support.Shapes;
  */
 final class Derivation {
 
-	private static final Set<String> PLAIN_CALLS = Set.of("PartitionedCall", "StatefulPartitionedCall");
+	/** The editor of each nested function that is changed, by the place of its call. */
+	private final IdentityHashMap<InspectedNode.Frame, GraphEditor> editors = new IdentityHashMap<>();
 
-	private final IdentityHashMap<InspectedNode.Frame, Edit> edits = new IdentityHashMap<>();
+	/** The same editors, by the new names of their functions. */
+	private final Map<String, GraphEditor> copies = new HashMap<>();
+
+	private final GraphEditor main;
 
 	private final Program original;
 
 	private final boolean keepResults;
 
-	/** Starts from a program that returns and runs nothing. */
-	Derivation(Program original) {
-		this(original, false);
-	}
-
-	private Derivation(Program original, boolean keepResults) {
+	/** Unless it keeps the results, it starts from a program that returns nothing. */
+	Derivation(Program original, boolean keepResults) {
 		this.original = original;
 		this.keepResults = keepResults;
+		this.main = new GraphEditor(original.main());
+		if (!keepResults) {
+			this.main.outputs.clear();
+			this.main.targets.clear();
+		}
 	}
 
 	static Program rewire(Program program, InspectedNode node, int input, InspectedNode.Value source) {
@@ -51,9 +51,7 @@ final class Derivation {
 					"'%s' and '%s' are in different nested functions.".formatted(source.name(), node.name()),
 					"Pick a tensor of the operation's own function, or a constant.");
 		}
-		GraphBody upstream = new GraphBody(List.of(), node.frame.body().nodes(), List.of(source.localName()), List.of(),
-				Map.of())
-			.pruned();
+		GraphBody upstream = GraphBody.of(node.frame.body().nodes(), List.of(source.localName())).pruned();
 		if (upstream.nodes().contains(node.nodeDef())) {
 			throw new InvalidInputException(
 					"'%s' is computed from '%s', so it cannot be its input.".formatted(source.name(), node.name()),
@@ -66,56 +64,49 @@ final class Derivation {
 
 	static Program rewire(Program program, InspectedNode node, int input, Tensor value) {
 		Derivation derivation = new Derivation(program, true);
-		String constant = derivation.edit(node.frame)
-			.add("Const", Attrs.map("dtype", value.type().dataType(), "value", value), List.of(), value.shape());
+		Map<String, AttrValue> attributes = Attrs.constant(value);
+		attributes.put(GraphBody.SHAPES, Attrs.of(List.of(value.shape())));
+		String constant = derivation.editor(node.frame).add("tensorflux_input", "Const", attributes);
 		derivation.replaceInput(node, input, constant, value.type().dataType(), value.shape());
 		return derivation.program();
 	}
 
-	/** Adds a result, handing it up through each call. */
+	/** Adds a result, and hands it up through each call. */
 	void fetch(InspectedNode.Value value) {
 		String tensor = value.localName();
 		DataType type = DType.find(value.dataType()).orElseThrow().dataType();
 		for (InspectedNode.Frame frame = value.node.frame;;) {
-			Edit edit = edit(frame);
-			edit.outputs.add(edit.add("Identity", Attrs.map("T", type), List.of(tensor), value.shape()));
+			GraphEditor editor = editor(frame);
+			editor.outputs.add(editor.add("tensorflux_result", "Identity",
+					Attrs.map("T", type, GraphBody.SHAPES, List.of(value.shape())), tensor));
 			InspectedNode caller = plainCaller(frame, value.name());
 			if (caller == null) {
 				return;
 			}
 			frame = caller.frame;
-			NodeDef.Builder call = edit(frame).node(caller);
-			AttrValue.Builder types = call.getAttrOrThrow("Tout").toBuilder();
-			types.getListBuilder().addType(type);
-			call.putAttr("Tout", types.build());
-			tensor = call.getName() + ":" + (edit.outputs.size() - 1);
+			editor(frame).edit(caller.nodeDef(), call -> {
+				AttrValue.Builder types = call.getAttrOrThrow("Tout").toBuilder();
+				types.getListBuilder().addType(type);
+				return call.putAttr("Tout", types.build());
+			});
+			tensor = caller.nodeDef().getName() + ":" + (editor.outputs.size() - 1);
 		}
 	}
 
-	/** Adds an op to run, and so each call on the way up. */
+	/** Adds an op to run, together with each call that leads to it. */
 	void run(InspectedNode operation) {
 		for (InspectedNode node = operation; node != null; node = plainCaller(node.frame, operation.name())) {
-			Edit edit = edit(node.frame);
-			// A placeholder is no op inside a function, so the target is one that waits
-			// for it.
-			edit.targets.add(GraphBody
-				.producer(edit.add("NoOp", Map.of(), List.of("^" + node.nodeDef().getName()), Shape.unknown())));
+			GraphEditor editor = editor(node.frame);
+			// An argument cannot be a function's target, but an op that waits for it can.
+			String waiting = editor.add("tensorflux_run", "NoOp", Map.of(), "^" + node.nodeDef().getName());
+			editor.targets.add(GraphBody.producer(waiting));
 		}
 	}
 
 	Program program() {
 		Map<String, GraphBody> library = new HashMap<>(this.original.library());
-		GraphBody main = this.keepResults ? this.original.main() : new GraphBody(this.original.main().inputs(),
-				this.original.main().nodes(), List.of(), List.of(), Map.of());
-		for (Map.Entry<InspectedNode.Frame, Edit> entry : this.edits.entrySet()) {
-			if (entry.getKey().caller() == null) {
-				main = entry.getValue().body();
-			}
-			else {
-				library.put(entry.getValue().name, entry.getValue().body().pruned());
-			}
-		}
-		return new Program(main.pruned(), library);
+		this.copies.forEach((name, editor) -> library.put(name, editor.prune()));
+		return new Program(this.main.prune(), library);
 	}
 
 	private void replaceInput(InspectedNode node, int input, String source, DataType type, Shape shape) {
@@ -133,77 +124,37 @@ final class Derivation {
 							Shapes.text(old.dataType(), old.shape()), Shapes.text(type, shape)),
 					"Use one of the same type and a compatible shape.");
 		}
-		edit(node.frame).node(node).setInput(input, source);
+		editor(node.frame).edit(node.nodeDef(), reader -> reader.setInput(input, source));
 	}
 
-	private Edit edit(InspectedNode.Frame frame) {
-		Edit edit = this.edits.get(frame);
-		if (edit == null) {
-			InspectedNode caller = frame.caller();
-			edit = new Edit(frame.body(), this.keepResults || caller != null, this.keepResults);
-			this.edits.put(frame, edit);
-			if (caller != null && frame.attribute().isEmpty()) {
-				throw new InvalidInputException("The branches of '" + caller.name() + "' cannot be changed.",
-						"Pick an operation outside it.");
-			}
-			if (caller != null) {
-				edit(caller.frame).node(caller).putAttr(frame.attribute(), Attrs.function(edit.name));
-			}
+	private GraphEditor editor(InspectedNode.Frame frame) {
+		InspectedNode caller = frame.caller();
+		if (caller == null) {
+			return this.main;
 		}
-		return edit;
+		if (frame.attribute().isEmpty()) {
+			throw new InvalidInputException("The branches of '" + caller.name() + "' cannot be changed.",
+					"Pick an operation outside it.");
+		}
+		GraphEditor editor = this.editors.get(frame);
+		if (editor == null) {
+			String name = FunctionDefs.freshName("derived");
+			editor = new GraphEditor(frame.body());
+			editor.targets.removeIf(target -> !this.keepResults);
+			this.editors.put(frame, editor);
+			this.copies.put(name, editor);
+			editor(caller.frame).edit(caller.nodeDef(), call -> call.putAttr(frame.attribute(), Attrs.function(name)));
+		}
+		return editor;
 	}
 
 	private static @Nullable InspectedNode plainCaller(InspectedNode.Frame frame, String wanted) {
 		InspectedNode caller = frame.caller();
-		if (caller != null && !PLAIN_CALLS.contains(caller.type())) {
+		if (caller != null && !OpTrait.CALL.includes(caller.type())) {
 			throw new InvalidInputException("'%s' is inside the %s '%s', so it may run many times or never."
 				.formatted(wanted, caller.type(), caller.name()), "Pick that operation, or one of its outputs.");
 		}
 		return caller;
-	}
-
-	/** The changed copy of one function. */
-	private static final class Edit {
-
-		final String name = FunctionDefs.freshName("derived");
-
-		final List<String> outputs;
-
-		final List<String> targets;
-
-		private final GraphBody original;
-
-		private final Map<String, NodeDef.Builder> nodes = new LinkedHashMap<>();
-
-		Edit(GraphBody original, boolean keepOutputs, boolean keepTargets) {
-			this.original = original;
-			this.outputs = new ArrayList<>(keepOutputs ? original.outputs() : List.of());
-			this.targets = new ArrayList<>(keepTargets ? original.targets() : List.of());
-			original.nodes().forEach(node -> this.nodes.put(node.getName(), node.toBuilder()));
-		}
-
-		NodeDef.Builder node(InspectedNode node) {
-			return Objects.requireNonNull(this.nodes.get(node.nodeDef().getName()));
-		}
-
-		String add(String op, Map<String, AttrValue> attributes, List<String> inputs, Shape shape) {
-			String added = FunctionDefs.freshName(op);
-			this.nodes.put(added,
-					NodeDef.newBuilder()
-						.setName(added)
-						.setOp(op)
-						.putAllAttr(attributes)
-						.addAllInput(inputs)
-						.putAttr(GraphBody.SHAPES, Attrs.of(List.of(shape))));
-			return added + ":0";
-		}
-
-		GraphBody body() {
-			return new GraphBody(this.original.inputs(),
-					this.nodes.values().stream().map(NodeDef.Builder::build).toList(), this.outputs, this.targets,
-					this.original.attributes());
-		}
-
 	}
 
 }

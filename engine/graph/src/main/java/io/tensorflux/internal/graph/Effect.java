@@ -16,7 +16,8 @@ public enum Effect {
 		if (!definition.getIsStateful()) {
 			return NONE;
 		}
-		return Effects.onlyReads(definition.getName()) ? READS : WRITES;
+		String op = definition.getName();
+		return (OpTrait.READS_STATE.includes(op) || OpTrait.READS_QUEUE.includes(op)) ? READS : WRITES;
 	}
 
 }

@@ -5,17 +5,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.NodeDef;
-import org.tensorflow.proto.OpDef;
 
 /**
- * What a program does besides computing its outputs. This is the one place that knows
- * which ops have state, loop or wait.
+ * What a program does besides computing its outputs.
  *
  * @param stateWriter the type of an op that changes state or draws random numbers, if any
  * does
@@ -28,43 +25,15 @@ public record Effects(Optional<String> stateWriter, GraphKind kind, boolean mayW
 	/** Marks a loop of ours that sleeps between rounds, and so holds no thread. */
 	public static final String IDLE_LOOP = "_tensorflux_idle";
 
-	/** These count as stateful only through the functions that they run. */
-	private static final Pattern CALLS = Pattern.compile("If|While|Case|StatefulPartitionedCall");
-
-	private static final Pattern READS = Pattern.compile(
-			"ReadVariableOp|ResourceGather(Nd)?|VariableShape|VarIsInitializedOp|LookupTable(Find|Size|Export)(V2)?");
-
-	/**
-	 * A queue's size is read without changing it, but other calls change it all the time.
-	 */
-	private static final Pattern READS_QUEUE = Pattern.compile("Queue(Size|IsClosed)(V2)?");
-
-	/** Further ops that TensorFlow calls stateful, but that leave nothing behind. */
-	private static final Pattern LEAVES_NOTHING = Pattern.compile(
-			"VarHandleOp|Variable(V2)?|.*HashTable.*|DisableCopyOnRead|Assert|CheckNumerics.*|TensorArray.*|Stack.*");
-
-	/** The ops of TF 1 that write through a reference are not marked as stateful. */
-	private static final Pattern WRITES_REFERENCE = Pattern.compile(
-			"Assign.*|Scatter(Nd)?(Add|Sub|Mul|Div|Max|Min|Update)|(Sparse)?Apply.*|CountUpTo|LookupTable(Insert|Import)|Queue.*");
-
-	private static final Pattern LOOPS = Pattern.compile("(Stateless)?While|(Ref)?NextIteration|For|ReduceDataset");
-
-	private static final Pattern WAITS = Pattern.compile(
-			"Queue(De|En)queue.*|Barrier.*|MutexLock|.*Unstage.*|.*Peek|Iterator.*|DatasetTo.*|Batch(Function)?|Unbatch|Reader.*|_?Recv");
-
 	private static final Set<String> XLA_MARKS = Set.of("_XlaMustCompile", "_XlaCompile");
 
 	public static Effects of(Program program) {
 		List<NodeDef> nodes = program.reachableNodes().toList();
-		List<String> types = nodes.stream()
-			.filter(node -> !isPureXlaModule(node))
-			.map(NodeDef::getOp)
-			.distinct()
-			.toList();
+		Stream<String> types = nodes.stream().filter(node -> !isPureXlaModule(node)).map(NodeDef::getOp).distinct();
 		Set<GraphKind> kinds = nodes.stream()
 			.map(node -> node.containsAttr(IDLE_LOOP) ? GraphKind.WAITS : kind(node.getOp()))
 			.collect(Collectors.toSet());
-		return new Effects(types.stream().filter(Effects::writesState).findFirst(),
+		return new Effects(types.filter(Effects::writesState).findFirst(),
 
 				kinds.stream().max(Comparator.naturalOrder()).orElse(GraphKind.STRAIGHT),
 				kinds.contains(GraphKind.WAITS),
@@ -72,10 +41,10 @@ public record Effects(Optional<String> stateWriter, GraphKind kind, boolean mayW
 	}
 
 	public static GraphKind kind(String op) {
-		if (LOOPS.matcher(op).matches()) {
+		if (OpTrait.REPEATS.includes(op)) {
 			return GraphKind.LOOPS;
 		}
-		return WAITS.matcher(op).matches() ? GraphKind.WAITS : GraphKind.STRAIGHT;
+		return OpTrait.WAITS.includes(op) ? GraphKind.WAITS : GraphKind.STRAIGHT;
 	}
 
 	/** Tells whether the attributes of a call or a function hand it to XLA. */
@@ -84,18 +53,12 @@ public record Effects(Optional<String> stateWriter, GraphKind kind, boolean mayW
 			.anyMatch(mark -> attributes.getOrDefault(mark, AttrValue.getDefaultInstance()).getB());
 	}
 
-	static boolean onlyReads(String op) {
-		return READS.matcher(op).matches() || READS_QUEUE.matcher(op).matches();
-	}
-
-	static boolean writesState(String op) {
-		return WRITES_REFERENCE.matcher(op).matches() || (isStateful(op)
-				&& Stream.of(CALLS, READS, LEAVES_NOTHING).noneMatch(harmless -> harmless.matcher(op).matches()));
-	}
-
-	private static boolean isStateful(String op) {
-		OpDef definition = OpCatalog.find(op);
-		return definition != null && definition.getIsStateful();
+	/**
+	 * Tells whether an op itself, apart from its functions, changes state or is random.
+	 */
+	public static boolean writesState(String op) {
+		return OpTrait.WRITES_REFERENCE.includes(op)
+				|| (OpCatalog.definition(op).getIsStateful() && !OpTrait.HARMLESS.includes(op));
 	}
 
 	/**
@@ -103,8 +66,7 @@ public record Effects(Optional<String> stateWriter, GraphKind kind, boolean mayW
 	 * passes a token.
 	 */
 	private static boolean isPureXlaModule(NodeDef node) {
-		return node.getOp().equals("XlaCallModule")
-				&& !node.getAttrOrDefault("has_token_input_output", AttrValue.getDefaultInstance()).getB();
+		return node.getOp().equals("XlaCallModule") && !Attrs.get(node, "has_token_input_output").getB();
 	}
 
 }

@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -30,9 +29,7 @@ public final class FunctionDefs {
 	private FunctionDefs() {
 	}
 
-	/**
-	 * Returns a function name that this process has not used. TensorFlow caches by name.
-	 */
+	/** Returns a new function name. TensorFlow caches by name, so none may be reused. */
 	public static String freshName(String hint) {
 		return "tensorflux_" + NEXT_ID.incrementAndGet() + "_" + hint.replaceAll("\\W", "_");
 	}
@@ -73,7 +70,7 @@ public final class FunctionDefs {
 		OpDef.Builder signature = function.getSignatureBuilder().setName(name);
 		Map<String, String> arguments = new HashMap<>();
 		for (String input : body.inputs()) {
-			NodeDef placeholder = Objects.requireNonNull(nodes.get(input));
+			NodeDef placeholder = GraphBody.find(nodes, input);
 			DataType type = placeholder.getAttrOrThrow("dtype").getType();
 			if (shapes && type != DataType.DT_RESOURCE) {
 				function.putArgAttr(signature.getInputArgCount(),
@@ -90,25 +87,30 @@ public final class FunctionDefs {
 			if (input.startsWith("^")) {
 				return "^" + arguments.getOrDefault(producer, producer);
 			}
-			return arguments.containsKey(producer) ? arguments.get(producer) : producer + ":"
-					+ outputNames
-						.computeIfAbsent(producer, key -> outputNames(Objects.requireNonNull(nodes.get(key)), Map.of()))
-						.get(Port.parse(input).index());
+			return arguments.containsKey(producer) ? arguments.get(producer)
+					: producer + ":"
+							+ outputNames
+								.computeIfAbsent(producer, key -> outputNames(GraphBody.find(nodes, key), Map.of()))
+								.get(Port.parse(input).index());
 		};
 		for (NodeDef node : body.nodes()) {
 			if (!arguments.containsKey(node.getName())) {
 				NodeDef.Builder written = GraphBody.withInputs(node, rename).toBuilder();
-				function
-					.addNodeDef((outputShapes && hasAllShapes(node)) ? written : written.removeAttr(GraphBody.SHAPES));
-				signature.setIsStateful(signature.getIsStateful() || definition(node, Map.of()).getIsStateful());
+				// Python refuses an op that lists too few shapes. A traced loop does, as
+				// it
+				// has none for the values that it captures.
+				boolean keepsShapes = outputShapes
+						&& Attrs.get(node, GraphBody.SHAPES).getList().getShapeCount() == OpCatalog.outputTypes(node)
+							.size();
+				function.addNodeDef(keepsShapes ? written : written.removeAttr(GraphBody.SHAPES));
+				signature
+					.setIsStateful(signature.getIsStateful() || OpCatalog.definition(node.getOp()).getIsStateful());
 			}
 		}
 		for (String output : body.outputs()) {
-			Port port = Port.parse(output);
+
 			String result = "tensorflux_out_" + signature.getOutputArgCount();
-			signature.addOutputArgBuilder()
-				.setName(result)
-				.setType(outputTypes(Objects.requireNonNull(nodes.get(port.op()))).get(port.index()));
+			signature.addOutputArgBuilder().setName(result).setType(GraphBody.typeOf(nodes, output));
 			function.putRet(result, rename.apply(output));
 		}
 		for (String target : body.targets()) {
@@ -119,30 +121,8 @@ public final class FunctionDefs {
 		return function.build();
 	}
 
-	/**
-	 * Python refuses an op that lists too few shapes, as a traced loop does, which has
-	 * none for the values that it captures.
-	 */
-	private static boolean hasAllShapes(NodeDef node) {
-		return node.getAttrOrDefault(GraphBody.SHAPES, AttrValue.getDefaultInstance())
-			.getList()
-			.getShapeCount() == outputTypes(node).size();
-	}
-
-	public static List<DataType> outputTypes(NodeDef node) {
-		OpDef definition = definition(node, Map.of());
-		return OpArguments.outputTypes(definition, OpArguments.withDefaults(definition, node.getAttrMap()));
-	}
-
-	/** An op that this build of TensorFlow lacks gets an empty definition. */
-	public static OpDef definition(NodeDef node, Map<String, OpDef> functions) {
-		return Objects.requireNonNullElseGet(OpCatalog.find(node.getOp()),
-				() -> functions.getOrDefault(node.getOp(), OpDef.getDefaultInstance()));
-	}
-
 	private static List<String> outputNames(NodeDef node, Map<String, OpDef> functions) {
-		OpDef definition = definition(node, functions);
-		return OpArguments.outputNames(definition, OpArguments.withDefaults(definition, node.getAttrMap()));
+		return OpCatalog.outputNames(functions.getOrDefault(node.getOp(), OpCatalog.definition(node.getOp())), node);
 	}
 
 	private static GraphBody read(FunctionDef function, Map<String, OpDef> functions) {

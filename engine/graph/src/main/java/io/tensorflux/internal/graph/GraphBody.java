@@ -43,19 +43,20 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 	public static final String SHAPES = "_output_shapes";
 
 	/**
-	 * On an argument that is a lookup table, this attribute names the op that makes such
-	 * a table.
+	 * On an argument that is a lookup table, this attribute holds the table's op type.
 	 */
 	public static final String TABLE = "_tensorflux_table";
 
-	/**
-	 * TensorFlow makes a variable of this name anew each time, and frees it with its
-	 * handle.
-	 */
+	/** A variable of this shared name is private to its handle, and is freed with it. */
 	public static final String ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 
 	/** Marks a convolution whose graph fails the call if the result would be empty. */
 	public static final String GUARDED = "_tensorflux_guarded";
+
+	/** Returns a body that takes no arguments and runs those ops. */
+	public static GraphBody of(Collection<NodeDef> nodes, List<String> targets) {
+		return new GraphBody(List.of(), List.copyOf(nodes), List.of(), targets, Map.of());
+	}
 
 	/** Takes the part of a graph that computes the fetches from the feeds. */
 	public static GraphBody between(Collection<NodeDef> graph, List<String> feeds, List<DataType> feedTypes,
@@ -72,8 +73,7 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 			fed.put(port.toString(), name + ":0");
 			inputs.add(name);
 		}
-		UnaryOperator<String> rename = input -> input.startsWith("^") ? input
-				: fed.getOrDefault(canonical(input), canonical(input));
+		UnaryOperator<String> rename = input -> fed.getOrDefault(canonical(input), canonical(input));
 		all.replaceAll((name, node) -> withInputs(node, rename));
 		return new GraphBody(inputs, List.copyOf(all.values()), fetches.stream().map(rename).toList(), List.of(),
 				Map.of())
@@ -81,11 +81,7 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 	}
 
 	public static NodeDef placeholder(String name, DataType type, Shape shape) {
-		return NodeDef.newBuilder()
-			.setName(name)
-			.setOp("Placeholder")
-			.putAllAttr(Attrs.map("dtype", type, "shape", shape, SHAPES, List.of(shape)))
-			.build();
+		return node(name, "Placeholder", Attrs.map("dtype", type, "shape", shape, SHAPES, List.of(shape)), List.of());
 	}
 
 	/** Returns the shape that the graph records for an output, which may be unknown. */
@@ -96,10 +92,7 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 		return (index < shapes.size()) ? Shapes.fromProto(shapes.get(index)) : Shape.unknown();
 	}
 
-	/**
-	 * Turns any text into a name that an op may have, and that none of our generated ones
-	 * has.
-	 */
+	/** Turns any text into a valid op name that cannot clash with a generated one. */
 	public static String validName(String wanted) {
 		return wanted.replaceAll("[^A-Za-z0-9_./-]", "_").replaceFirst("^(?![A-Za-z0-9.])|^(?=tensorflux_)", "x");
 	}
@@ -162,8 +155,8 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 	/** Follows a tensor back through the identities that pass it on. */
 	public static String source(Map<String, NodeDef> nodes, String tensor) {
 		String current = tensor;
-		while (find(nodes, producer(current)).getOp().equals("Identity")) {
-			current = find(nodes, producer(current)).getInput(0);
+		while (OpTrait.IDENTITY.matches(find(nodes, current))) {
+			current = find(nodes, current).getInput(0);
 		}
 		return canonical(current);
 	}
@@ -186,20 +179,34 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 			.flatMap(List::stream)
 			.collect(Collectors.toCollection(ArrayDeque::new));
 		while (!pending.isEmpty()) {
-			NodeDef node = find(all, producer(pending.pop()));
+			NodeDef node = find(all, pending.pop());
 			if (needed.add(node.getName())) {
 				pending.addAll(node.getInputList());
 			}
 		}
-		return withNodes(this.nodes.stream().filter(node -> needed.contains(node.getName())).toList());
+		return withNodes(this.nodes.stream().filter(node -> needed.contains(node.getName())));
 	}
 
-	public GraphBody withNodes(List<NodeDef> others) {
-		return new GraphBody(this.inputs, others, this.outputs, this.targets, this.attributes);
+	/** Makes the same change to every op. For any other, use a {@link GraphEditor}. */
+	public GraphBody mapNodes(UnaryOperator<NodeDef> change) {
+		return withNodes(this.nodes.stream().map(change));
 	}
 
-	/** Returns the op of that name, or throws that the graph lacks it. */
-	public static NodeDef find(Map<String, NodeDef> nodes, String name) {
+	public boolean hasOldControlFlow() {
+		return this.nodes.stream().anyMatch(OpTrait.OLD_CONTROL_FLOW::matches);
+	}
+
+	private GraphBody withNodes(Stream<NodeDef> others) {
+		return new GraphBody(this.inputs, others.toList(), this.outputs, this.targets, this.attributes);
+	}
+
+	public static DataType typeOf(Map<String, NodeDef> nodes, String tensor) {
+		return OpCatalog.outputTypes(find(nodes, tensor)).get(Port.parse(tensor).index());
+	}
+
+	/** Returns the op that has that name or makes that tensor, or throws. */
+	public static NodeDef find(Map<String, NodeDef> nodes, String nameOrTensor) {
+		String name = producer(nameOrTensor);
 		NodeDef node = nodes.get(name);
 		if (node == null) {
 			throw new TfException(StatusCode.NOT_FOUND, "The graph has no '" + name + "'.", "Export the model again.");
@@ -207,7 +214,8 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 		return node;
 	}
 
-	public static String canonical(String tensor) {
-		return Port.parse(tensor).toString();
+	/** Writes a tensor as {@code op:index}. A control input stays as it is. */
+	public static String canonical(String input) {
+		return input.startsWith("^") ? input : Port.parse(input).toString();
 	}
 }

@@ -1,6 +1,5 @@
 package io.tensorflux.internal.graph;
 
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,44 +22,36 @@ public final class InliningPass {
 
 	private final Map<String, GraphBody> library;
 
-	private final List<NodeDef> nodes = new ArrayList<>();
+	private final GraphEditor editor;
 
-	private final Map<String, Integer> names = new HashMap<>();
-
-	/** What stands for each output of a call that is gone. */
+	/** The tensor that replaces each output of an inlined call. */
 	private final Map<String, String> results = new HashMap<>();
 
-	private InliningPass(Map<String, GraphBody> library) {
+	private InliningPass(Map<String, GraphBody> library, GraphBody body) {
 		this.library = library;
+		this.editor = new GraphEditor(body);
 	}
 
 	public static Program apply(Program program) {
-		return program.map(body -> new InliningPass(program.library()).inline(body));
-	}
-
-	/** Tells whether the ops include a branch or loop in the style of TF 1. */
-	public static boolean hasOldControlFlow(GraphBody body) {
-		return body.nodes().stream().anyMatch(node -> node.getOp().matches("(Ref)?(Switch|Merge|Enter)"));
+		return program.map(body -> new InliningPass(program.library(), body).inline(body));
 	}
 
 	private GraphBody inline(GraphBody body) {
-		body.nodes().forEach(node -> this.names.put(node.getName(), 0));
-		boolean keepCalls = hasOldControlFlow(body);
-		body.nodes().forEach(node -> add(node, keepCalls ? MAX_DEPTH : 0));
-		UnaryOperator<String> rename = input -> input.startsWith("^") ? input
-				: this.results.getOrDefault(GraphBody.canonical(input), input);
-		return new GraphBody(body.inputs(),
-				this.nodes.stream().map(node -> GraphBody.withInputs(node, rename)).toList(),
-				body.outputs().stream().map(rename).toList(), body.targets(), body.attributes());
+		// The ops are added again, so that a function's ops get the place of its call.
+		this.editor.retain(List.of());
+		int depth = body.hasOldControlFlow() ? MAX_DEPTH : 0;
+		body.nodes().forEach(node -> add(node, depth));
+		this.editor.redirect(this.results);
+		return this.editor.body();
 	}
 
 	private void add(NodeDef original, int depth) {
 		NodeDef node = this.library.containsKey(original.getOp()) ? asCallOp(original) : original;
-		GraphBody callee = node.getOp().endsWith("PartitionedCall")
-				? this.library.get(node.getAttrOrThrow("f").getFunc().getName()) : null;
-		if (callee == null || depth >= MAX_DEPTH || hasOldControlFlow(callee)
+		GraphBody callee = OpTrait.CALL.matches(node) ? this.library.get(node.getAttrOrThrow("f").getFunc().getName())
+				: null;
+		if (callee == null || depth >= MAX_DEPTH || callee.hasOldControlFlow()
 				|| callee.nodes().stream().anyMatch(inner -> inner.getOp().startsWith("Xla"))) {
-			this.nodes.add(node);
+			this.editor.put(node);
 		}
 		else {
 			expand(node, callee, depth + 1);
@@ -70,7 +61,7 @@ public final class InliningPass {
 	/** The call's name goes to an op that waits for all of the function's effects. */
 	private void expand(NodeDef call, GraphBody callee, int depth) {
 		Map<String, String> own = new HashMap<>();
-		callee.nodes().forEach(node -> own.put(node.getName(), unique(node.getName())));
+		callee.nodes().forEach(node -> own.put(node.getName(), this.editor.freeName(node.getName())));
 		UnaryOperator<String> rename = input -> input.startsWith("^") ? "^" + own.get(input.substring(1))
 				: own.get(GraphBody.producer(input)) + ":" + Port.parse(input).index();
 		for (NodeDef node : callee.nodes()) {
@@ -91,14 +82,13 @@ public final class InliningPass {
 			.concat(callee.targets().stream().map(target -> rename.apply("^" + target)),
 					GraphBody.controlInputs(call).stream())
 			.toList();
-		this.nodes.add(GraphBody.node(call.getName(), "NoOp", Map.of(), effects));
-		List<DataType> types = FunctionDefs.outputTypes(call);
+		this.editor.put(GraphBody.node(call.getName(), "NoOp", Map.of(), effects));
+		List<DataType> types = OpCatalog.outputTypes(call);
 		for (int i = 0; i < types.size(); i++) {
-			String name = unique(call.getName() + "/result");
-			this.nodes.add(GraphBody.node(name, "Identity",
-					Attrs.map("T", types.get(i), GraphBody.SHAPES, List.of(GraphBody.shape(call, i))),
-					List.of(rename.apply(callee.outputs().get(i)), "^" + call.getName())));
-			this.results.put(call.getName() + ":" + i, name + ":0");
+			this.results.put(call.getName() + ":" + i,
+					this.editor.add(call.getName() + "/result", "Identity",
+							Attrs.map("T", types.get(i), GraphBody.SHAPES, List.of(GraphBody.shape(call, i))),
+							rename.apply(callee.outputs().get(i)), "^" + call.getName()));
 		}
 	}
 
@@ -113,17 +103,9 @@ public final class InliningPass {
 	private List<DataType> types(Map<String, NodeDef> inner, List<String> tensors) {
 		return tensors.stream().map(Port::parse).map(port -> {
 			NodeDef node = GraphBody.find(inner, port.op());
-			return FunctionDefs.outputTypes(this.library.containsKey(node.getOp()) ? asCallOp(node) : node)
+			return OpCatalog.outputTypes(this.library.containsKey(node.getOp()) ? asCallOp(node) : node)
 				.get(port.index());
 		}).toList();
-	}
-
-	private String unique(String wanted) {
-		String name = wanted;
-		while (this.names.putIfAbsent(name, 0) != null) {
-			name = wanted + "_" + this.names.merge(wanted, 1, Integer::sum);
-		}
-		return name;
 	}
 
 }

@@ -64,7 +64,7 @@ public final class InspectedGraph implements OutlinedGraph {
 
 	@Override
 	public GraphFunction returning(String... tensors) {
-		Derivation derivation = new Derivation(this.program);
+		Derivation derivation = new Derivation(this.program, false);
 		List<TensorSpec> specs = new ArrayList<>();
 		for (String name : new LinkedHashSet<>(List.of(tensors))) {
 			InspectedNode.Value value = tensor(name);
@@ -80,7 +80,7 @@ public final class InspectedGraph implements OutlinedGraph {
 
 	@Override
 	public GraphFunction running(String operation) {
-		Derivation derivation = new Derivation(this.program);
+		Derivation derivation = new Derivation(this.program, false);
 		derivation.run(find(operation));
 		return this.host.apply(derivation.program(), List.of());
 	}

@@ -37,8 +37,8 @@ final class InspectedNode implements GraphNode {
 		this.name = name;
 		this.nodeDef = nodeDef;
 		this.frame = frame;
-		this.definition = FunctionDefs.definition(nodeDef, Map.of());
-		List<DataType> types = FunctionDefs.outputTypes(nodeDef);
+		this.definition = OpCatalog.definition(nodeDef.getOp());
+		List<DataType> types = OpCatalog.outputTypes(nodeDef);
 		this.values = IntStream.range(0, types.size())
 			.mapToObj(index -> new Value(this, index, types.get(index), new ArrayList<>()))
 			.toList();
@@ -91,7 +91,7 @@ final class InspectedNode implements GraphNode {
 	@Override
 	public Map<String, Attribute> attributes() {
 		Map<String, Attribute> attributes = new TreeMap<>();
-		OpArguments.withDefaults(this.definition, this.nodeDef.getAttrMap())
+		OpCatalog.withDefaults(this.definition, this.nodeDef.getAttrMap())
 			.forEach((key, value) -> attributes.put(key, new InspectedAttribute(key, value,
 					this.definition.getAttrList().stream().filter(attr -> attr.getName().equals(key)).findFirst())));
 		return Collections.unmodifiableMap(attributes);

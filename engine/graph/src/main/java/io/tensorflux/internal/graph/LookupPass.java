@@ -29,12 +29,6 @@ import io.tensorflux.support.TensorProtos;
  */
 public final class LookupPass {
 
-	private static final Set<String> LOOKUPS = Set.of("LookupTableFind", "LookupTableFindV2");
-
-	/** The elements of these ops' results are those of their first input. */
-	private static final Set<String> MOVES = Set.of("Identity", "Reshape", "Squeeze", "ExpandDims", "Transpose",
-			"EnsureShape", "StopGradient", "Snapshot", "PlaceholderWithDefault");
-
 	private static final Map<DataType, LongUnaryOperator> CASTS = Map.of(DataType.DT_INT64, number -> number,
 			DataType.DT_INT32, number -> (int) number, DataType.DT_FLOAT, number -> (long) (float) number,
 			DataType.DT_DOUBLE, number -> (long) (double) number);
@@ -52,7 +46,7 @@ public final class LookupPass {
 		this.body = program.main();
 		this.nodes = GraphBody.byName(this.body.nodes());
 		for (NodeDef node : this.body.nodes()) {
-			if (LOOKUPS.contains(node.getOp())) {
+			if (OpTrait.LOOKUP.matches(node)) {
 				Origin keys = origin(node.getInput(1));
 				if (position(keys) >= 0) {
 					this.lookups.add(new Lookup(position(keys), position(origin(node.getInput(0))), keys.casts()));
@@ -67,7 +61,7 @@ public final class LookupPass {
 
 	/** Tells whether a program with ops of those types is worth reading. */
 	public static boolean appliesTo(Set<String> opTypes) {
-		return !Collections.disjoint(opTypes, LOOKUPS);
+		return opTypes.stream().anyMatch(OpTrait.LOOKUP::includes);
 	}
 
 	/**
@@ -135,7 +129,7 @@ public final class LookupPass {
 			if (cast != null) {
 				casts = cast.andThen(casts);
 			}
-			else if (!MOVES.contains(node.getOp()) && !node.getOp().equals("IdentityN")) {
+			else if (!OpTrait.REARRANGES.matches(node) && !node.getOp().equals("PlaceholderWithDefault")) {
 				return new Origin(node, casts);
 			}
 			port = Port.parse(node.getInput(port.index()));

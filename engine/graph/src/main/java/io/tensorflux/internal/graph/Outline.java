@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 
 import org.tensorflow.proto.DataType;
 
@@ -24,10 +23,7 @@ import io.tensorflux.support.Shapes;
  */
 final class Outline {
 
-	private static final Pattern CALL = Pattern.compile("(Stateful)?PartitionedCall");
-
-	private static final Pattern PLUMBING = Pattern
-		.compile("Const|NoOp|Identity|VarHandleOp|Variable(V2)?|ReadVariableOp|.*HashTable.*");
+	private static final Set<String> PLUMBING = Set.of("Const", "NoOp", "Identity", "ReadVariableOp");
 
 	private final Map<InspectedNode, InspectedNode.Frame> called = new HashMap<>();
 
@@ -58,16 +54,13 @@ final class Outline {
 		return steps;
 	}
 
-	private static boolean isCall(InspectedNode node) {
-		return CALL.matcher(node.type()).matches();
-	}
-
 	private static boolean isShown(InspectedNode node) {
 		boolean argument = node.frame.body().inputs().contains(node.nodeDef().getName());
 		if (argument) {
 			return node.frame.caller() == null && node.values.get(0).dataType() != DataType.DT_RESOURCE;
 		}
-		return !isCall(node) && !PLUMBING.matcher(node.type()).matches();
+		return !PLUMBING.contains(node.type()) && !OpTrait.CALL.includes(node.type())
+				&& !OpTrait.HOLDS_STATE.includes(node.type());
 	}
 
 	private static List<InspectedNode.Value> result(InspectedNode.Frame frame, int index) {
@@ -93,7 +86,7 @@ final class Outline {
 			if (isShown(node)) {
 				found.add(node.name());
 			}
-			else if (caller != null && argument >= 0 && isCall(caller)) {
+			else if (caller != null && argument >= 0 && OpTrait.CALL.includes(caller.type())) {
 				caller.sources().stream().skip(argument).limit(1).forEach(pending::add);
 			}
 			else if (caller != null && argument >= 0) {

@@ -6,7 +6,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -35,7 +37,7 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 
 	/** Returns one op with the functions that it may call. */
 	public static Program of(NodeDef node, Map<String, GraphBody> library) {
-		return new Program(new GraphBody(List.of(), List.of(node), List.of(), List.of(), Map.of()), library);
+		return new Program(GraphBody.of(List.of(node), List.of()), library);
 	}
 
 	/** Visits every op that a call may run, each function once. */
@@ -59,21 +61,18 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 		return found;
 	}
 
-	/**
-	 * Returns the reachable part, with each function under a name of its own in this
-	 * process.
-	 */
+	/** Returns the reachable part, with a new and unique name for each function. */
 	public Program withFreshNames() {
 		Map<String, GraphBody> reachable = reachableFunctions();
 		Map<String, String> names = reachable.keySet()
 			.stream()
 			.collect(Collectors.toMap(name -> name, FunctionDefs::freshName));
 		UnaryOperator<String> fresh = name -> names.getOrDefault(name, name);
-		UnaryOperator<GraphBody> rename = body -> body.withNodes(body.nodes().stream().map(node -> {
+		UnaryOperator<GraphBody> rename = body -> body.mapNodes(node -> {
 			NodeDef.Builder renamed = node.toBuilder();
 			node.getAttrMap().forEach((key, value) -> renamed.putAttr(key, Attrs.withFunctions(value, fresh)));
 			return renamed.build();
-		}).toList());
+		});
 		Map<String, GraphBody> functions = new LinkedHashMap<>();
 		reachable.forEach((name, body) -> functions.put(names.get(name), rename.apply(body)));
 		return new Program(rename.apply(this.main), functions);
@@ -86,22 +85,22 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 		return new Program(change.apply(this.main), functions);
 	}
 
-	/** Returns the reachable part, with each op replaced by those given for it. */
-	public Program replace(BiFunction<OpPlace, NodeDef, List<NodeDef>> change) {
-		BiFunction<String, GraphBody, GraphBody> inBody = (name,
-				body) -> body.withNodes(body.nodes()
-					.stream()
-					.flatMap(node -> change.apply(new OpPlace(name, node.getName()), node).stream())
-					.toList());
+	/** Returns the reachable part, after an edit of each op that is at a chosen place. */
+	public Program edit(Predicate<OpPlace> chosen, BiConsumer<GraphEditor, NodeDef> edit) {
+		BiFunction<String, GraphBody, GraphBody> inBody = (name, body) -> {
+			GraphEditor editor = new GraphEditor(body);
+			body.nodes()
+				.stream()
+				.filter(node -> chosen.test(new OpPlace(name, node.getName())))
+				.forEach(node -> edit.accept(editor, node));
+			return editor.body();
+		};
 		Map<String, GraphBody> functions = reachableFunctions();
 		functions.replaceAll(inBody);
 		return new Program(inBody.apply(OpPlace.MAIN, this.main), functions);
 	}
 
-	/**
-	 * Tells whether an op is a constant that is too large to be a shape or a list of
-	 * axes.
-	 */
+	/** Tells whether an op is a constant too large to be a shape or a list of axes. */
 	public static boolean isLargeConstant(NodeDef node) {
 		return node.getOp().equals("Const") && node.getSerializedSize() >= LARGE_CONSTANT_BYTES;
 	}
@@ -117,22 +116,18 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 				!effects.usesXla() && effects.stateWriter().isEmpty());
 	}
 
-	/**
-	 * Returns the reachable part without its weights, which is all that the passes read.
-	 */
+	/** Returns the reachable part without its weights, whose values no proof reads. */
 	public Program withoutLargeConstants() {
-		return map(body -> body.withNodes(body.nodes().stream().map(node -> {
+		return map(body -> body.mapNodes(node -> {
 			if (!isLargeConstant(node)) {
 				return node;
 			}
 			TensorProto value = node.getAttrOrThrow("value").getTensor();
-			return node.toBuilder()
-				.putAttr("value", AttrValue.newBuilder()
-					.setTensor(
-							TensorProto.newBuilder().setDtype(value.getDtype()).setTensorShape(value.getTensorShape()))
-					.build())
-				.build();
-		}).toList()));
+			TensorProto.Builder empty = TensorProto.newBuilder()
+				.setDtype(value.getDtype())
+				.setTensorShape(value.getTensorShape());
+			return node.toBuilder().putAttr("value", AttrValue.newBuilder().setTensor(empty).build()).build();
+		}));
 	}
 
 	private boolean hasFewCalls() {

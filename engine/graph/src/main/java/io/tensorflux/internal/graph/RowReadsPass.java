@@ -1,16 +1,15 @@
 package io.tensorflux.internal.graph;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 
-import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.NodeDef;
-
-import io.tensorflux.support.TensorProtos;
 
 /**
  * Has a gather read its rows straight from the variable. Keras 3 reads a whole embedding
  * table and then gathers from it, which copies the table in each step once it is trained.
- * This moves reads, so it leaves a program that writes state alone.
+ * This pass moves reads, so it leaves a program that writes state alone.
  */
 public final class RowReadsPass {
 
@@ -25,11 +24,11 @@ public final class RowReadsPass {
 				: program.map(body -> new RowReadsPass(body).rewrite(body));
 	}
 
+	/** Nothing waits for a read afterwards, so that an unused one is dropped. */
 	private GraphBody rewrite(GraphBody body) {
-		return new GraphBody(body.inputs(),
-				body.nodes().stream().map(this::fromVariable).map(this::withoutWaitingForReads).toList(),
-				body.outputs(), body.targets().stream().filter(target -> !isRead(target)).toList(), body.attributes())
-			.pruned();
+		GraphEditor editor = new GraphEditor(body.mapNodes(node -> withoutWaitingForReads(fromVariable(node))));
+		editor.targets.removeIf(this::isRead);
+		return editor.prune();
 	}
 
 	private NodeDef fromVariable(NodeDef node) {
@@ -45,40 +44,32 @@ public final class RowReadsPass {
 		if (!gather) {
 			return direct.setOp("VariableShape").build();
 		}
-		return direct.setOp("ResourceGather")
-			.clearInput()
-			.addInput(read.getInput(0))
-			.addInput(node.getInput(1))
-			.addAllInput(GraphBody.controlInputs(node))
-			.removeAttr("Tparams")
-			.removeAttr("Taxis")
-			.putAttr("dtype", read.getAttrOrThrow("dtype"))
-			.build();
+		List<String> inputs = new ArrayList<>(direct.getInputList());
+		inputs.remove(2);
+		direct.removeAttr("Tparams").removeAttr("Taxis").putAttr("dtype", read.getAttrOrThrow("dtype"));
+		return direct.setOp("ResourceGather").clearInput().addAllInput(inputs).build();
 	}
 
 	private boolean takesWholeRows(NodeDef gather) {
 		NodeDef axis = source(gather.getInput(2));
-		return gather.getAttrOrDefault("batch_dims", AttrValue.getDefaultInstance()).getI() == 0
-				&& axis.getOp().equals("Const")
-				&& TensorProtos.fromProto(axis.getAttrOrThrow("value").getTensor()).toLong() == 0;
+		return Attrs.get(gather, "batch_dims").getI() == 0 && axis.getOp().equals("Const")
+				&& Attrs.valueOf(axis).toLong() == 0;
 	}
 
 	private NodeDef withoutWaitingForReads(NodeDef node) {
-		return node.toBuilder()
-			.clearInput()
-			.addAllInput(node.getInputList()
-				.stream()
-				.filter(input -> !input.startsWith("^") || !isRead(input.substring(1)))
-				.toList())
-			.build();
+		List<String> inputs = node.getInputList()
+			.stream()
+			.filter(input -> !input.startsWith("^") || !isRead(input))
+			.toList();
+		return node.toBuilder().clearInput().addAllInput(inputs).build();
 	}
 
-	private boolean isRead(String name) {
-		return GraphBody.find(this.nodes, name).getOp().equals("ReadVariableOp");
+	private boolean isRead(String op) {
+		return GraphBody.find(this.nodes, op).getOp().equals("ReadVariableOp");
 	}
 
 	private NodeDef source(String tensor) {
-		return GraphBody.find(this.nodes, GraphBody.producer(GraphBody.source(this.nodes, tensor)));
+		return GraphBody.find(this.nodes, GraphBody.source(this.nodes, tensor));
 	}
 
 }

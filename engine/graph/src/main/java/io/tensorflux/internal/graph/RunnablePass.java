@@ -7,9 +7,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Function;
 
-import com.google.protobuf.ByteString;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.KernelDef;
@@ -99,12 +97,12 @@ public final class RunnablePass {
 			throw refusal(node, place, "is unknown here: Op type not registered: " + node.getOp(),
 					"Add the library that defines the op to tensorflux.session.op-libraries, or export the model without it.");
 		}
-		Map<String, AttrValue> attributes = OpArguments.withDefaults(definition, node.getAttrMap());
+
 		if (node.getOp().equals("XlaCallModule")) {
-			checkXlaModule(node, place, attributes);
+			checkXlaModule(node, place);
 		}
 		else if (!inXla && !node.getOp().startsWith("Xla")) {
-			checkKernel(node, place, attributes);
+			checkKernel(node, place, OpCatalog.withDefaults(definition, node.getAttrMap()));
 		}
 	}
 
@@ -142,14 +140,8 @@ public final class RunnablePass {
 				|| allowed.containsAll(value.hasType() ? List.of(value.getType()) : value.getList().getTypeList());
 	}
 
-	private void checkXlaModule(NodeDef node, String place, Map<String, AttrValue> attributes) {
-		Function<String, List<String>> texts = name -> attributes.getOrDefault(name, AttrValue.getDefaultInstance())
-			.getList()
-			.getSList()
-			.stream()
-			.map(ByteString::toStringUtf8)
-			.toList();
-		long version = attributes.getOrDefault("version", AttrValue.getDefaultInstance()).getI();
+	private void checkXlaModule(NodeDef node, String place) {
+		long version = Attrs.get(node, "version").getI();
 		if (version < OLDEST_XLA_MODULE || version > NEWEST_XLA_MODULE) {
 			throw refusal(node, place,
 					"has version %s, and this TensorFlow reads %s to %s".formatted(version, OLDEST_XLA_MODULE,
@@ -157,8 +149,8 @@ public final class RunnablePass {
 					"Export it with JAX_EXPORT_CALLING_CONVENTION_VERSION=" + NEWEST_XLA_MODULE
 							+ " in the environment, or with Keras on the TensorFlow backend.");
 		}
-		List<String> platforms = texts.apply("platforms");
-		if (!platforms.isEmpty() && !texts.apply("disabled_checks").contains("platform") && platforms.stream()
+		List<String> platforms = Attrs.texts(node, "platforms");
+		if (!platforms.isEmpty() && !Attrs.texts(node, "disabled_checks").contains("platform") && platforms.stream()
 			.noneMatch(platform -> this.deviceTypes.contains(platform.equals("CUDA") ? "GPU" : platform))) {
 			throw refusal(node, place, "was compiled for " + platforms + " only",
 					"Export it with jax2tf.convert(..., native_serialization_platforms=[\"cpu\"]).");

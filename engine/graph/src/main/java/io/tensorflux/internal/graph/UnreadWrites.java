@@ -9,10 +9,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.NodeDef;
 
 /**
@@ -25,11 +23,9 @@ import org.tensorflow.proto.NodeDef;
  */
 public final class UnreadWrites {
 
-	private static final Pattern ASSIGNS = Pattern.compile("Assign(Add|Sub)?VariableOp");
-
-	/** Nothing can be told from these but through their outputs. */
-	private static final Pattern SILENT = Pattern
-		.compile("ReadVariableOp|VarHandleOp|DisableCopyOnRead|Identity|NoOp|Placeholder");
+	/** These ops show nothing of the state except through their outputs. */
+	private static final Set<String> SILENT = Set.of("ReadVariableOp", "VarHandleOp", "DisableCopyOnRead", "Identity",
+			"NoOp", "Placeholder");
 
 	private final Map<OpPlace, NodeDef> nodes = new HashMap<>();
 
@@ -57,24 +53,21 @@ public final class UnreadWrites {
 
 	/** The program must return the outputs of all functions that share its variables. */
 	public static Set<OpPlace> find(Program all) {
-		return all.reachableNodes().anyMatch(UnreadWrites::assigns) ? new UnreadWrites(all).search() : Set.of();
+		return all.reachableNodes().anyMatch(OpTrait.ASSIGNS_VARIABLE::matches) ? new UnreadWrites(all).search()
+				: Set.of();
 	}
 
 	/** Returns a part of the program that was searched, without those writes. */
 	public static Program remove(Program program, Set<OpPlace> writes) {
-		return writes.isEmpty() ? program : program.replace((place, node) -> List.of(writes.contains(place)
-				? GraphBody.node(node.getName(), "NoOp", Map.of(), GraphBody.controlInputs(node)) : node));
-	}
-
-	private static boolean assigns(NodeDef node) {
-		return ASSIGNS.matcher(node.getOp()).matches();
+		return writes.isEmpty() ? program : program.edit(writes::contains, (editor, write) -> editor
+			.put(GraphBody.node(write.getName(), "NoOp", Map.of(), GraphBody.controlInputs(write))));
 	}
 
 	private Set<OpPlace> search() {
 		Set<OpPlace> writes = new HashSet<>();
 		reach(outputs(OpPlace.MAIN));
 		this.nodes.forEach((place, node) -> {
-			if (assigns(node)) {
+			if (OpTrait.ASSIGNS_VARIABLE.matches(node)) {
 				writes.add(place);
 			}
 			reach(alwaysNeeded(place, node));
@@ -99,13 +92,13 @@ public final class UnreadWrites {
 			.filter(other -> !isSilent(node(other)))
 			.flatMap(this::inputs);
 		Stream<Flow> own = Stream.empty();
-		if (isLoop(node)) {
+		if (OpTrait.LOOP.matches(node)) {
 			own = outputs(function(node, "cond"));
 		}
-		else if (isFollowed(node)) {
-			own = node.getOp().endsWith("Call") ? Stream.empty() : Stream.of(input(place, 0));
+		else if (OpTrait.RUNS_FUNCTIONS.matches(node)) {
+			own = OpTrait.CALL.matches(node) ? Stream.empty() : Stream.of(input(place, 0));
 		}
-		else if (!isSilent(node) && (FunctionDefs.definition(node, Map.of()).getIsStateful()
+		else if (!isSilent(node) && (OpCatalog.definition(node.getOp()).getIsStateful()
 				|| Effects.writesState(node.getOp()) || this.program.callees(node).findAny().isPresent())) {
 			own = Stream.concat(inputs(place), this.program.callees(node).flatMap(this::outputs));
 		}
@@ -118,7 +111,7 @@ public final class UnreadWrites {
 			Flow flow = pending.pop();
 			if (this.reached.add(flow)) {
 				if (node(flow.from()).getOp().equals("VarHandleOp")) {
-					this.readVariables.add(variable(node(flow.from())));
+					this.readVariables.add(Attrs.sharedName(node(flow.from())));
 				}
 				sources(flow).forEach(pending::push);
 			}
@@ -129,10 +122,11 @@ public final class UnreadWrites {
 	private boolean mayBeRead(Flow handle, Set<Flow> seen) {
 		NodeDef node = node(handle.from());
 		if (node.getOp().equals("VarHandleOp")) {
-			return this.readVariables.contains(variable(node));
+			return this.readVariables.contains(Attrs.sharedName(node));
 		}
-		boolean passedOn = node.getOp().equals("Identity") || isFollowed(node) || (argument(handle.from()) >= 0
-				&& callers(handle.from().function()).allMatch(caller -> isFollowed(node(caller))));
+		boolean passedOn = OpTrait.IDENTITY.matches(node) || OpTrait.RUNS_FUNCTIONS.matches(node)
+				|| (argument(handle.from()) >= 0 && callers(handle.from().function())
+					.allMatch(caller -> OpTrait.RUNS_FUNCTIONS.matches(node(caller))));
 		return !passedOn || (seen.add(handle) && sources(handle).anyMatch(source -> mayBeRead(source, seen)));
 	}
 
@@ -142,36 +136,24 @@ public final class UnreadWrites {
 		int argument = argument(flow.from());
 		if (argument >= 0) {
 			int fromEnd = body(flow.from().function()).inputs().size() - argument;
-			return callers(flow.from().function()).filter(caller -> isFollowed(node(caller)))
-				.map(caller -> isLoop(node(caller)) ? new Flow(caller, argument)
+			return callers(flow.from().function()).filter(caller -> OpTrait.RUNS_FUNCTIONS.matches(node(caller)))
+				.map(caller -> OpTrait.LOOP.matches(node(caller)) ? new Flow(caller, argument)
 						: input(caller, GraphBody.dataInputs(node(caller)).size() - fromEnd));
 		}
-		if (isLoop(node)) {
+		if (OpTrait.LOOP.matches(node)) {
 			return Stream.of(input(flow.from(), flow.output()), output(function(node, "body"), flow.output()));
 		}
-		return isFollowed(node) ? this.program.callees(node).map(callee -> output(callee, flow.output()))
-				: inputs(flow.from());
-	}
-
-	private static boolean isFollowed(NodeDef node) {
-		return WrittenState.PASSES_INPUTS_ON.matcher(node.getOp()).matches();
-	}
-
-	private static boolean isLoop(NodeDef node) {
-		return isFollowed(node) && node.getOp().endsWith("While");
+		return OpTrait.RUNS_FUNCTIONS.matches(node)
+				? this.program.callees(node).map(callee -> output(callee, flow.output())) : inputs(flow.from());
 	}
 
 	private static boolean isSilent(NodeDef node) {
-		return SILENT.matcher(node.getOp()).matches() || assigns(node) || isFollowed(node);
+		return SILENT.contains(node.getOp()) || OpTrait.ASSIGNS_VARIABLE.matches(node)
+				|| OpTrait.RUNS_FUNCTIONS.matches(node);
 	}
 
 	private static String function(NodeDef node, String attribute) {
 		return node.getAttrOrThrow(attribute).getFunc().getName();
-	}
-
-	private static String variable(NodeDef handle) {
-		String shared = handle.getAttrOrDefault("shared_name", AttrValue.getDefaultInstance()).getS().toStringUtf8();
-		return shared.isEmpty() ? handle.getName() : shared;
 	}
 
 	/** Returns which argument of a called function an op stands for, or -1. */

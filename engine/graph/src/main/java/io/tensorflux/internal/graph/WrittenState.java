@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -17,11 +16,6 @@ import org.tensorflow.proto.NodeDef;
  * changed.
  */
 public final class WrittenState {
-
-	/** These hand their last inputs to their functions as the last arguments. */
-	static final Pattern PASSES_INPUTS_ON = Pattern.compile("(Stateless)?(If|Case|While)|(Stateful)?PartitionedCall");
-
-	private static final Pattern FORWARDS = Pattern.compile("(Ref)?(Identity|Enter|Switch)");
 
 	private final Program program;
 
@@ -53,7 +47,7 @@ public final class WrittenState {
 		}
 		return this.program.callees(node).flatMap(name -> {
 			List<Integer> fromEnd = writtenArguments(name);
-			if (PASSES_INPUTS_ON.matcher(node.getOp()).matches()) {
+			if (OpTrait.RUNS_FUNCTIONS.matches(node)) {
 				return fromEnd.stream().map(distance -> inputs.get(inputs.size() - distance));
 			}
 			return fromEnd.isEmpty() ? Stream.empty() : inputs.stream();
@@ -76,15 +70,17 @@ public final class WrittenState {
 			.toList();
 	}
 
+	/** Follows a handle back to the op that holds its state. */
 	private static String origin(Map<String, NodeDef> nodes, String tensor) {
 		Port port = Port.parse(tensor);
 		while (true) {
 			NodeDef node = GraphBody.find(nodes, port.op());
-			boolean loop = node.getOp().endsWith("While");
-			if (!loop && !FORWARDS.matcher(node.getOp()).matches()) {
+			// A loop of any kind, XLA's too, returns a handle where it got it.
+			boolean byPosition = OpTrait.PASSES_ON.matches(node) || node.getOp().endsWith("While");
+			if (!byPosition && !OpTrait.FORWARDS.matches(node)) {
 				return port.op();
 			}
-			port = Port.parse(node.getInput(loop ? port.index() : 0));
+			port = Port.parse(node.getInput(byPosition ? port.index() : 0));
 		}
 	}
 

@@ -20,11 +20,9 @@ import org.tensorflow.proto.NodeDef;
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpCatalog;
-import io.tensorflux.internal.graph.Port;
-import io.tensorflux.support.TensorProtos;
+import io.tensorflux.internal.graph.OpTrait;
 
 /**
  * Turns a program that changes no state into a {@link WorkingGraph}. Reads of weights
@@ -33,14 +31,9 @@ import io.tensorflux.support.TensorProtos;
  */
 final class FreezePass {
 
-	private static final Set<String> PASS_ON = Set.of("Identity", "IdentityN", "StopGradient", "PreventGradient",
-			"Snapshot");
-
 	private final WorkingGraph graph;
 
 	private final ShapeInference shapes;
-
-	private final Weights weights;
 
 	/** What stands for each tensor of an op that is left out. */
 	private final Map<String, String> standIns = new HashMap<>();
@@ -54,9 +47,9 @@ final class FreezePass {
 	private final Map<String, String> frozen = new HashMap<>();
 
 	private FreezePass(GraphBody body, ShapeInference shapes, Weights weights) {
-		this.graph = new WorkingGraph(GraphBody.byName(body.nodes()).keySet());
+		this.graph = new WorkingGraph(body.nodes(), weights);
 		this.shapes = shapes;
-		this.weights = weights;
+
 	}
 
 	/** The body's last inputs stand for the resources. */
@@ -76,12 +69,12 @@ final class FreezePass {
 		Set<String> inputs = Set.copyOf(body.inputs());
 		body.inRunningOrder().stream().filter(node -> !inputs.contains(node.getName())).forEach(this::add);
 		for (String output : body.outputs()) {
-			Port port = Port.parse(output);
-			this.graph.markOutput(resolve(output),
-					FunctionDefs.outputTypes(GraphBody.find(nodes, port.op())).get(port.index()));
+			// Each output gets an op of its own, so that the passes see it as a reader.
+			this.graph.outputs.add(this.graph.add("output", "Identity", Attrs.map("T", GraphBody.typeOf(nodes, output)),
+					resolve(output)));
 		}
-		awaited(body.targets()).forEach(this.graph::markTarget);
-		this.graph.dropUnread();
+		this.graph.targets.addAll(awaited(body.targets()));
+		this.graph.prune();
 		return this.graph;
 	}
 
@@ -98,10 +91,10 @@ final class FreezePass {
 		this.shapes.declare(tensor, type, shape);
 		this.graph.put(placeholder, List.of(shape));
 		if (resource == null) {
-			this.graph.markArgument(placeholder.getName());
+			this.graph.inputs.add(placeholder.getName());
 			return;
 		}
-		this.graph.markResource(placeholder.getName(), resource);
+		this.graph.resources.put(placeholder.getName(), resource);
 		if (resource instanceof StoredWeight weight) {
 			this.variables.put(tensor, weight);
 		}
@@ -123,7 +116,7 @@ final class FreezePass {
 			return;
 		}
 		if (node.getOp().equals("ResourceGather") && this.variables.containsKey(inputs.get(0))
-				&& WorkingGraph.attribute(node, "batch_dims").getI() == 0) {
+				&& Attrs.get(node, "batch_dims").getI() == 0) {
 			node = GraphBody.node(name, "GatherV2",
 					Attrs.map("Tparams", node.getAttrOrThrow("dtype"), "Tindices", node.getAttrOrThrow("Tindices"),
 							"Taxis", DataType.DT_INT32),
@@ -135,7 +128,7 @@ final class FreezePass {
 		if (value.isPresent()) {
 			this.standIns.put(name + ":0", value.get());
 			this.waits.put(name, controls);
-			controls.forEach(this.graph::markTarget);
+			this.graph.targets.addAll(controls);
 			return;
 		}
 		this.graph.put(node.toBuilder().addAllInput(controls.stream().map(control -> "^" + control).toList()).build(),
@@ -143,7 +136,7 @@ final class FreezePass {
 	}
 
 	private boolean passesOn(NodeDef node) {
-		return PASS_ON.contains(node.getOp())
+		return OpTrait.PASSES_ON.matches(node)
 				|| (node.getOp().equals("Cast") && node.getAttrOrThrow("SrcT").equals(node.getAttrOrThrow("DstT")))
 				|| (node.getOp().equals("Transpose") && this.graph.literal(node.getInput(1))
 					.filter(order -> order.size() == this.graph.shape(node.getInput(0)).numDimensions() && Arrays
@@ -156,7 +149,7 @@ final class FreezePass {
 	 * new copy.
 	 */
 	private Optional<String> asConstant(NodeDef node, List<Shape> outputs) {
-		List<DataType> types = FunctionDefs.outputTypes(node);
+		List<DataType> types = OpCatalog.outputTypes(node);
 		if (node.getOp().equals("ReadVariableOp") && this.variables.containsKey(node.getInput(0))) {
 			return Optional.of(valueOf(node.getInput(0)));
 		}
@@ -169,14 +162,12 @@ final class FreezePass {
 			// stays so.
 			boolean spelledOut = outputs.get(0).size() <= Math.max(Weights.LITERAL_VECTOR_SIZE,
 					node.getSerializedSize());
-			return spelledOut
-					? Optional.of(constant(node.getName(),
-							new Constant.Literal(TensorProtos.fromProto(node.getAttrOrThrow("value").getTensor()))))
+			return spelledOut ? Optional.of(constant(node.getName(), new Constant.Literal(Attrs.valueOf(node))))
 					: Optional.empty();
 		}
 		if (node.getOp().equals("Reshape") && this.graph.literal(node.getInput(1)).isPresent()) {
 			return this.graph.constant(node.getInput(0))
-				.map(source -> constant(node.getName(), this.weights.reshaped(source, outputs.get(0).asArray())));
+				.map(source -> constant(node.getName(), this.graph.weights.reshaped(source, outputs.get(0).asArray())));
 		}
 		List<Tensor> inputs = node.getInputList()
 			.stream()
@@ -184,11 +175,11 @@ final class FreezePass {
 			.toList();
 		if (inputs.isEmpty() || inputs.size() < node.getInputCount()
 				|| outputs.get(0).size() > Weights.LITERAL_VECTOR_SIZE
-				|| Objects.requireNonNull(OpCatalog.find(node.getOp())).getIsStateful()) {
+				|| OpCatalog.definition(node.getOp()).getIsStateful()) {
 			return Optional.empty();
 		}
 		this.graph.count(Rewrite.FOLDED_CONSTANT);
-		return Optional.of(constant(node.getName(), new Constant.Literal(this.weights.evaluate(node, inputs))));
+		return Optional.of(constant(node.getName(), new Constant.Literal(this.graph.weights.evaluate(node, inputs))));
 	}
 
 	private String valueOf(String handle) {

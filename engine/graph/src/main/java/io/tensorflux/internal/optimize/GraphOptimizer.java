@@ -20,7 +20,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.Effects;
-import io.tensorflux.internal.graph.InliningPass;
+import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.Optimization;
@@ -33,10 +33,6 @@ import io.tensorflux.support.AnswerComparison;
  * fastest that passes its {@link Trial}.
  */
 public final class GraphOptimizer {
-
-	/** Without one of these, a graph has nothing that the passes would speed up. */
-	private static final Set<String> PRODUCTS = Set.of("MatMul", "BatchMatMulV2", "Einsum", "Conv2D",
-			"DepthwiseConv2dNative");
 
 	/** Times that are closer than this differ by chance. */
 	private static final double SLOWER = 0.9;
@@ -81,7 +77,7 @@ public final class GraphOptimizer {
 	 */
 	public static Optional<String> obstacle(TfContext context, Program program) {
 		Effects effects = Effects.of(program);
-		if (program.reachableNodes().map(NodeDef::getOp).noneMatch(PRODUCTS::contains)) {
+		if (program.reachableNodes().noneMatch(OpTrait.REWRITABLE_PRODUCT::matches)) {
 			return Optional.of("it has no matrix product or convolution");
 		}
 		if (context.devices().stream().anyMatch(device -> !device.type().equals("CPU"))) {
@@ -90,7 +86,7 @@ public final class GraphOptimizer {
 		if (effects.usesXla() || context.sessionOptions().xla() || Effects.isCompiled(program.main().attributes())) {
 			return Optional.of("XLA compiles it");
 		}
-		if (InliningPass.hasOldControlFlow(program.main())) {
+		if (program.main().hasOldControlFlow()) {
 			return Optional.of("it has a branch or loop in the style of TensorFlow 1");
 		}
 		return effects.stateWriter().map(op -> "its op " + op + " changes state or draws random numbers");
@@ -153,9 +149,9 @@ public final class GraphOptimizer {
 			return dropped("its op '%s' adds a large offset, near which any change in rounding would be magnified",
 					offset.get());
 		}
-		SequenceProductPass.apply(graph, weights);
-		GuardPass.apply(graph, weights);
-		LayerPass.apply(graph, weights);
+		SequenceProductPass.apply(graph);
+		GuardPass.apply(graph);
+		LayerPass.apply(graph);
 		FrozenGraph rewritten = graph.finish(this.program.library());
 		if (!rewritten.mayBeFaster() && options.precision() == Precision.FLOAT32) {
 			return dropped("no rewrite applies to it");

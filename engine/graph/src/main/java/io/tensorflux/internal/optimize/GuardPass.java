@@ -15,6 +15,7 @@ import org.tensorflow.proto.NodeDef;
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.OpTrait;
 
 /**
  * Makes a graph fail every call in which a float is not finite, or in which a product
@@ -40,14 +41,6 @@ final class GuardPass {
 	 */
 	private static final double ROOM_FOR_SCALES = 1e30;
 
-	/** These give at least one value if each of their inputs has one. */
-	private static final Set<String> KEEPS_VALUES = Set.of("Identity", "Cast", "Reshape", "Squeeze", "ExpandDims",
-			"Transpose", "Pad", "PadV2", "ConcatV2", "Pack", "GatherV2", "Add", "AddV2", "Sub", "Mul", "RealDiv",
-			"BiasAdd", "Neg", "Sqrt", "Rsqrt", "SquaredDifference", "Mean", "Relu", "Relu6", "LeakyRelu", "Elu",
-			"Sigmoid", "Tanh", "Softmax", "Erf", "Erfc", "FusedBatchNormV3", "MatMul", "BatchMatMulV2", "Einsum");
-
-	private static final Set<String> CONVOLUTIONS = Set.of("Conv2D", "Conv3D", "DepthwiseConv2dNative");
-
 	private static final String NAME = "tensorflux_guard";
 
 	private static final Map<String, AttrValue> FLOATS = Attrs.map("T", DataType.DT_FLOAT);
@@ -62,15 +55,15 @@ final class GuardPass {
 	/** For each checked tensor, half the sum of its squares. */
 	private final List<String> squares = new ArrayList<>();
 
-	private GuardPass(WorkingGraph graph, Weights weights) {
+	private GuardPass(WorkingGraph graph) {
 		this.graph = graph;
-		this.magnitudes = new Magnitudes(graph, weights);
+		this.magnitudes = new Magnitudes(graph);
 		// A call with an empty argument never reaches this graph.
-		graph.arguments().forEach(argument -> this.filled.add(argument + ":0"));
+		graph.inputs.forEach(argument -> this.filled.add(argument + ":0"));
 	}
 
-	static void apply(WorkingGraph graph, Weights weights) {
-		GuardPass pass = new GuardPass(graph, weights);
+	static void apply(WorkingGraph graph) {
+		GuardPass pass = new GuardPass(graph);
 		for (NodeDef node : graph.inRunningOrder()) {
 			if (graph.constant(WorkingGraph.output(node)).isEmpty()) {
 				pass.guardValues(node);
@@ -82,7 +75,7 @@ final class GuardPass {
 
 	private void guardValues(NodeDef node) {
 		checkInputsAbove(FINITE, node);
-		if (Magnitudes.PRODUCTS.contains(node.getOp()) && this.magnitudes.boundOfResult(node) > ROOM_FOR_SCALES) {
+		if (OpTrait.PRODUCT.matches(node) && this.magnitudes.boundOfResult(node) > ROOM_FOR_SCALES) {
 			checkInputsAbove(CHECKED, node);
 		}
 		this.magnitudes.assume(WorkingGraph.output(node), this.magnitudes.boundOfResult(node));
@@ -111,21 +104,21 @@ final class GuardPass {
 
 	private void guardSizes(NodeDef node) {
 		String result = WorkingGraph.output(node);
-		if (Magnitudes.PRODUCTS.contains(node.getOp())) {
+		if (OpTrait.PRODUCT.matches(node)) {
 			this.magnitudes.floatInputs(node).stream().filter(input -> !isFilled(input)).forEach(input -> {
 				requireLengths(input, Tensor.scalar(1L));
 				this.filled.add(input);
 			});
 		}
-		boolean slides = CONVOLUTIONS.contains(node.getOp()) || node.getOp().matches("(Max|Avg)Pool");
-		boolean keepsValues = slides ? WorkingGraph.text(node, "padding").equals("SAME") || hasFixedLengths(result)
-				: KEEPS_VALUES.contains(node.getOp());
-		if (CONVOLUTIONS.contains(node.getOp())) {
+		boolean slides = OpTrait.CONVOLUTION.matches(node) || node.getOp().matches("(Max|Avg)Pool");
+		boolean keepsValues = slides ? Attrs.text(node, "padding").equals("SAME") || hasFixedLengths(result)
+				: OpTrait.KEEPS_FILLED.matches(node);
+		if (OpTrait.CONVOLUTION.matches(node)) {
 			if (!keepsValues) {
 				requireRoomForFilter(node);
 			}
 			keepsValues = true;
-			this.graph.put(node.toBuilder().putAttr(GraphBody.GUARDED, Attrs.of(true)).build(), List.of());
+			this.graph.edit(node, guarded -> guarded.putAttr(GraphBody.GUARDED, Attrs.of(true)));
 		}
 		if (keepsValues && GraphBody.dataInputs(node).stream().allMatch(this::isFilled)) {
 			this.filled.add(result);
@@ -149,8 +142,8 @@ final class GuardPass {
 	 */
 	private void requireRoomForFilter(NodeDef convolution) {
 		Shape filter = this.graph.shape(convolution.getInput(1));
-		List<Long> dilations = WorkingGraph.attribute(convolution, "dilations").getList().getIList();
-		int firstAxis = WorkingGraph.text(convolution, "data_format").endsWith("C") ? 1 : 2;
+		List<Long> dilations = Attrs.integers(convolution, "dilations");
+		int firstAxis = Attrs.text(convolution, "data_format").endsWith("C") ? 1 : 2;
 		long[] least = new long[dilations.size()];
 		Arrays.fill(least, 1);
 		for (int i = 0; i < least.length - 2; i++) {
@@ -168,11 +161,11 @@ final class GuardPass {
 
 	private void require(String condition) {
 		String assertion = add("Assert", Attrs.map("T", List.of(DataType.DT_BOOL)), condition, condition);
-		this.graph.markTarget(GraphBody.producer(assertion));
+		this.graph.targets.add(GraphBody.producer(assertion));
 	}
 
 	private String add(String op, Map<String, AttrValue> attributes, String... inputs) {
-		return this.graph.add(NAME, op, attributes, Shape.unknown(), inputs);
+		return this.graph.add(NAME, op, attributes, inputs);
 	}
 
 }

@@ -2,11 +2,11 @@ package io.tensorflux.internal.optimize;
 
 import java.util.Arrays;
 import java.util.Optional;
-import java.util.Set;
 
 import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.OpTrait;
 
 /**
  * Finds where a graph adds or subtracts a large constant, as one does that centres
@@ -19,8 +19,6 @@ final class LargeOffsets {
 	/** Up to this, the rounding of an offset is below 1e-4 of a result near one. */
 	static final double LIMIT = 256;
 
-	private static final Set<String> SUMS = Set.of("Add", "AddV2", "Sub", "BiasAdd");
-
 	private LargeOffsets() {
 	}
 
@@ -28,7 +26,7 @@ final class LargeOffsets {
 	static Optional<String> find(WorkingGraph graph) {
 		return graph.inRunningOrder()
 			.stream()
-			.filter(node -> SUMS.contains(node.getOp()) && WorkingGraph.isFloat(node))
+			.filter(node -> OpTrait.SHIFTS.matches(node) && WorkingGraph.isFloat(node))
 			.filter(node -> GraphBody.dataInputs(node)
 				.stream()
 				.flatMap(input -> graph.literal(input).stream())

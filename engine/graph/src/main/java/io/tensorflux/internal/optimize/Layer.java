@@ -10,6 +10,8 @@ import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.OpTrait;
 
 /**
  * A convolution with constant weights, together with the ops after it that only scale and
@@ -79,13 +81,12 @@ final class Layer {
 			case "Sub" -> apply(filled(1), perChannel(next.getInput(1), -1));
 			case "RealDiv" ->
 				apply(Arrays.stream(perChannel(next.getInput(1), 1)).map(divisor -> 1 / divisor).toArray(), filled(0));
-			case "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3" -> absorbBatchNorm(next);
-			default -> false;
+			default -> OpTrait.BATCH_NORM.matches(next) && absorbBatchNorm(next);
 		};
 	}
 
 	private boolean absorbBatchNorm(NodeDef norm) {
-		if (WorkingGraph.attribute(norm, "is_training").getB() || !hasChannelsLast(norm)
+		if (Attrs.get(norm, "is_training").getB() || !hasChannelsLast(norm)
 				|| !this.graph.onlyFirstOutputIsRead(norm)) {
 			return false;
 		}
@@ -93,7 +94,7 @@ final class Layer {
 		double[] amounts = perChannel(norm.getInput(2), 1);
 		double[] mean = perChannel(norm.getInput(3), 1);
 		double[] variance = perChannel(norm.getInput(4), 1);
-		float epsilon = WorkingGraph.attribute(norm, "epsilon").getF();
+		float epsilon = Attrs.get(norm, "epsilon").getF();
 		for (int i = 0; i < factors.length; i++) {
 			factors[i] /= Math.sqrt(variance[i] + epsilon);
 			amounts[i] -= mean[i] * factors[i];
@@ -141,7 +142,7 @@ final class Layer {
 	}
 
 	static boolean hasChannelsLast(NodeDef node) {
-		return WorkingGraph.text(node, "data_format").equals("NHWC");
+		return Attrs.text(node, "data_format").equals("NHWC");
 	}
 
 }

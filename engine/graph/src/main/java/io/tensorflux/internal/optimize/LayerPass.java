@@ -27,63 +27,53 @@ final class LayerPass {
 	 */
 	private static final long MAX_FOLDED_BYTES = 2 << 20;
 
-	private final WorkingGraph graph;
-
-	private final Weights weights;
-
-	private LayerPass(WorkingGraph graph, Weights weights) {
-		this.graph = graph;
-		this.weights = weights;
+	private LayerPass() {
 	}
 
-	static void apply(WorkingGraph graph, Weights weights) {
-		LayerPass pass = new LayerPass(graph, weights);
-		graph.forEach(Set.of("Conv2D", "DepthwiseConv2dNative"),
+	static void apply(WorkingGraph graph) {
+
+		graph.rewriteEach(Set.of("Conv2D", "DepthwiseConv2dNative"),
 				product -> graph.constant(product.getInput(1))
-					.filter(constant -> pass.isOrdinary(product, constant.shape()))
-					.ifPresent(constant -> pass.rewrite(new Layer(graph, product, constant))));
+					.filter(constant -> isOrdinary(graph, product, constant.shape()))
+					.ifPresent(constant -> rewrite(graph, new Layer(graph, product, constant))));
 	}
 
 	/**
 	 * Tells whether the channels of its result lie along the last axes of its weights.
 	 */
-	private boolean isOrdinary(NodeDef product, Shape filter) {
-		Shape input = this.graph.shape(product.getInput(0));
+	private static boolean isOrdinary(WorkingGraph graph, NodeDef product, Shape filter) {
+		Shape input = graph.shape(product.getInput(0));
 		if (!WorkingGraph.isFloat(product) || filter.size() == 0 || input.numDimensions() != filter.numDimensions()) {
 			return false;
 		}
 		return filter.numDimensions() == 4 && Layer.hasChannelsLast(product) && input.get(3) == filter.get(2)
-				&& WorkingGraph.attribute(product, "dilations")
-					.getList()
-					.getIList()
-					.stream()
-					.allMatch(rate -> rate == 1);
+				&& Attrs.integers(product, "dilations").stream().allMatch(rate -> rate == 1);
 	}
 
-	private void rewrite(Layer layer) {
+	private static void rewrite(WorkingGraph graph, Layer layer) {
 		boolean folds = layer.isScaled() && Weights.bytes(layer.weights) <= MAX_FOLDED_BYTES
-				&& this.weights.mayCopy(layer.weights);
+				&& graph.weights.mayCopy(layer.weights);
 		Constant filter = folds
-				? this.weights.scaled(layer.weights, layer.scale().reshape(layer.channelShape().asArray()))
+				? graph.weights.scaled(layer.weights, layer.scale().reshape(layer.channelShape().asArray()))
 				: layer.weights;
 		String name = layer.product.getName();
-		Shape shape = this.graph.shape(WorkingGraph.output(layer.product));
+		Shape shape = graph.shape(WorkingGraph.output(layer.product));
 		Map<String, AttrValue> attributes = new TreeMap<>(layer.product.getAttrMap());
 		Map<String, AttrValue> floats = Attrs.map("T", DataType.DT_FLOAT);
-		String input = PaddingRule.fold(this.graph, layer, attributes);
-		String result = this.graph.add(name + "/folded", layer.product.getOp(), attributes, shape, input,
-				this.graph.add(name + "/weights", filter));
+		String input = PaddingRule.fold(graph, layer, attributes);
+		String result = graph.add(name + "/folded", layer.product.getOp(), attributes, shape, input,
+				graph.add(name + "/weights", filter));
 		if (layer.isScaled() && !folds) {
-			result = this.graph.add(name + "/scaled", "Mul", floats, shape, result,
-					this.graph.add(name + "/scale", layer.scale()));
+			result = graph.add(name + "/scaled", "Mul", floats, shape, result,
+					graph.add(name + "/scale", layer.scale()));
 		}
 		if (layer.isShifted()) {
-			result = this.graph.add(name + "/shifted", "BiasAdd", floats, shape, result,
-					this.graph.add(name + "/shift", layer.shift()));
+			result = graph.add(name + "/shifted", "BiasAdd", floats, shape, result,
+					graph.add(name + "/shift", layer.shift()));
 		}
-		this.graph.replace(layer.last, result);
+		graph.redirect(Map.of(WorkingGraph.output(layer.last), result));
 		if (layer.isScaled()) {
-			this.graph.count(Rewrite.FOLDED_SCALE);
+			graph.count(Rewrite.FOLDED_SCALE);
 		}
 	}
 

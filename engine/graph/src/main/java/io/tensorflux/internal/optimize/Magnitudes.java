@@ -4,13 +4,14 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.DType;
+import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.OpTrait;
 
 /**
  * Proves how large the values of float tensors can be, from the weights and from what
@@ -19,10 +20,6 @@ import io.tensorflux.internal.graph.GraphBody;
  */
 final class Magnitudes {
 
-	/** The ops that sum products of their two inputs, which TensorFlow may fuse. */
-	static final Set<String> PRODUCTS = Set.of("MatMul", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3", "Einsum",
-			"Conv2D", "Conv3D", "DepthwiseConv2dNative", "Conv2DBackpropInput", "Conv3DBackpropInputV2");
-
 	private static final double UNKNOWN = Double.POSITIVE_INFINITY;
 
 	/** No sum in a product of two computed tensors has more terms than this. */
@@ -30,13 +27,11 @@ final class Magnitudes {
 
 	private final WorkingGraph graph;
 
-	private final Weights weights;
-
 	private final Map<String, Double> bounds = new HashMap<>();
 
-	Magnitudes(WorkingGraph graph, Weights weights) {
+	Magnitudes(WorkingGraph graph) {
 		this.graph = graph;
-		this.weights = weights;
+
 	}
 
 	/** Returns what no value of the tensor exceeds in size, or infinity. */
@@ -69,24 +64,25 @@ final class Magnitudes {
 		double largest = Arrays.stream(sizes).max().orElse(UNKNOWN);
 		double sum = Arrays.stream(sizes).sum();
 		double product = Arrays.stream(sizes).reduce(1, (a, b) -> a * b);
-		if (PRODUCTS.contains(node.getOp())) {
+		if (OpTrait.PRODUCT.matches(node)) {
 			return orUnknown(product * inputs.stream().mapToDouble(this::terms).min().orElse(MAX_TERMS));
 		}
+		if (OpTrait.BATCH_NORM.matches(node)) {
+			return orUnknown(boundOfBatchNorm(node, sizes));
+		}
 		return orUnknown(switch (node.getOp()) {
-			case "Identity", "Reshape", "Squeeze", "ExpandDims", "Transpose", "Pad", "PadV2", "MirrorPad", "ConcatV2",
-					"Pack", "Slice", "StridedSlice", "GatherV2", "Tile", "BroadcastTo", "Fill", "OneHot", "Select",
-					"SelectV2", "SpaceToBatchND", "BatchToSpaceND", "DepthToSpace", "ResizeNearestNeighbor",
-					"EnsureShape", "Relu", "Abs", "Neg", "Maximum", "Minimum", "MaxPool" ->
+			case "Pad", "PadV2", "MirrorPad", "ConcatV2", "Pack", "Slice", "StridedSlice", "GatherV2", "Tile",
+					"BroadcastTo", "Fill", "OneHot", "Select", "SelectV2", "SpaceToBatchND", "BatchToSpaceND",
+					"DepthToSpace", "ResizeNearestNeighbor", "Relu", "Abs", "Neg", "Maximum", "Minimum", "MaxPool" ->
 				largest;
 			case "Relu6", "Sigmoid", "Tanh", "Softmax", "Erf", "Erfc" -> 6;
 			case "Elu", "Selu", "Softplus" -> 2 * largest + 2;
-			case "LeakyRelu" -> largest * (1 + Math.abs(WorkingGraph.attribute(node, "alpha").getF()));
+			case "LeakyRelu" -> largest * (1 + Math.abs(Attrs.get(node, "alpha").getF()));
 			case "Add", "AddV2", "AddN", "Sub", "BiasAdd" -> sum;
 			case "Mul" -> product;
 			case "Square", "SquaredDifference" -> sum * sum;
 			case "RealDiv" -> sizes[0] / smallest(inputs.get(1), true);
-			case "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3" -> boundOfBatchNorm(node, sizes);
-			default -> UNKNOWN;
+			default -> OpTrait.REARRANGES.matches(node) ? largest : UNKNOWN;
 		});
 	}
 
@@ -101,8 +97,8 @@ final class Magnitudes {
 
 	/** Its inputs are the values, the scale, the offset, the mean and the variance. */
 	private double boundOfBatchNorm(NodeDef norm, double[] sizes) {
-		double variance = smallest(norm.getInput(4), false) + WorkingGraph.attribute(norm, "epsilon").getF();
-		return WorkingGraph.attribute(norm, "is_training").getB() ? UNKNOWN
+		double variance = smallest(norm.getInput(4), false) + Attrs.get(norm, "epsilon").getF();
+		return Attrs.get(norm, "is_training").getB() ? UNKNOWN
 				: (sizes[0] + sizes[3]) * sizes[1] / Math.sqrt(variance) + sizes[2];
 	}
 
@@ -123,7 +119,7 @@ final class Magnitudes {
 	private double boundOf(Constant constant) {
 		return (constant instanceof Constant.Literal literal)
 				? Arrays.stream(literal.value().toDoubleArray()).map(Math::abs).max().orElse(0)
-				: this.weights.norm((Constant.Stored) constant);
+				: this.graph.weights.norm((Constant.Stored) constant);
 	}
 
 	/**

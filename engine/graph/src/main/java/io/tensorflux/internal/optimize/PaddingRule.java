@@ -25,10 +25,10 @@ final class PaddingRule {
 	 */
 	static String fold(WorkingGraph graph, Layer layer, Map<String, AttrValue> attributes) {
 		String input = layer.product.getInput(0);
-		NodeDef pad = graph.producer(input);
+		NodeDef pad = graph.node(input);
 		boolean padsWithZeros = pad.getOp().equals("Pad") || (pad.getOp().equals("PadV2")
 				&& graph.literal(pad.getInput(2)).filter(Tensor.scalar(0f)::equals).isPresent());
-		if (!padsWithZeros || !graph.isFree(pad) || !WorkingGraph.text(layer.product, "padding").equals("VALID")) {
+		if (!padsWithZeros || !graph.isReplaceable(pad) || !Attrs.text(layer.product, "padding").equals("VALID")) {
 			return input;
 		}
 		Shape picture = graph.shape(pad.getInput(0));

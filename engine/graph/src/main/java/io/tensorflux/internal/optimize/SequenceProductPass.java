@@ -24,21 +24,15 @@ final class SequenceProductPass {
 	/** The axes that stay, those that are summed over, and those that the weights add. */
 	private static final Pattern PROJECTION = Pattern.compile("([a-zA-Z]+)([a-zA-Z]+),\\2([a-zA-Z]+)->\\1\\3");
 
-	private final WorkingGraph graph;
-
-	private final Weights weights;
-
-	private SequenceProductPass(WorkingGraph graph, Weights weights) {
-		this.graph = graph;
-		this.weights = weights;
+	private SequenceProductPass() {
 	}
 
-	static void apply(WorkingGraph graph, Weights weights) {
-		SequenceProductPass pass = new SequenceProductPass(graph, weights);
-		graph.forEach(Set.of("Einsum", "BatchMatMulV2"), product -> {
+	static void apply(WorkingGraph graph) {
+
+		graph.rewriteEach(Set.of("Einsum", "BatchMatMulV2"), product -> {
 			if (WorkingGraph.isFloat(product) && product.getInputCount() == 2) {
 				graph.constant(product.getInput(1))
-					.ifPresent(constant -> pass.rewrite(product, constant, summedAxes(product, constant)));
+					.ifPresent(constant -> rewrite(graph, product, constant, summedAxes(product, constant)));
 			}
 		});
 	}
@@ -49,10 +43,10 @@ final class SequenceProductPass {
 	 */
 	private static int summedAxes(NodeDef product, Constant constant) {
 		if (product.getOp().equals("BatchMatMulV2")) {
-			return (constant.shape().numDimensions() == 2 && !WorkingGraph.attribute(product, "adj_x").getB()
-					&& !WorkingGraph.attribute(product, "adj_y").getB()) ? 1 : 0;
+			return (constant.shape().numDimensions() == 2 && !Attrs.get(product, "adj_x").getB()
+					&& !Attrs.get(product, "adj_y").getB()) ? 1 : 0;
 		}
-		Matcher equation = PROJECTION.matcher(WorkingGraph.text(product, "equation"));
+		Matcher equation = PROJECTION.matcher(Attrs.text(product, "equation"));
 		if (!equation.matches()) {
 			return 0;
 		}
@@ -60,9 +54,9 @@ final class SequenceProductPass {
 		return (axes.chars().distinct().count() == axes.length()) ? equation.group(2).length() : 0;
 	}
 
-	private void rewrite(NodeDef product, Constant constant, int summed) {
+	private static void rewrite(WorkingGraph graph, NodeDef product, Constant constant, int summed) {
 		String input = product.getInput(0);
-		Shape shape = this.graph.shape(input);
+		Shape shape = graph.shape(input);
 		int kept = shape.numDimensions() - summed;
 		if (summed == 0 || kept < 1 || constant.shape().size() == 0
 				|| !shape.takeLast(summed).equals(constant.shape().take(summed))) {
@@ -72,32 +66,32 @@ final class SequenceProductPass {
 		long depth = constant.shape().take(summed).size();
 		Shape added = constant.shape().takeLast(constant.shape().numDimensions() - summed);
 		Map<String, AttrValue> reshape = Attrs.map("T", DataType.DT_FLOAT, "Tshape", DataType.DT_INT64);
-		String rows = (kept == 1 && summed == 1) ? input : this.graph.add(name + "/rows", "Reshape", reshape,
-				Shape.of(-1, depth), input, this.graph.add(name + "/rows/shape", Tensor.of(new long[] { -1, depth })));
-		String result = this.graph.add(name + "/product", "MatMul", Attrs.map("T", DataType.DT_FLOAT),
+		String rows = (kept == 1 && summed == 1) ? input : graph.add(name + "/rows", "Reshape", reshape,
+				Shape.of(-1, depth), input, graph.add(name + "/rows/shape", Tensor.of(new long[] { -1, depth })));
+		String result = graph.add(name + "/product", "MatMul", Attrs.map("T", DataType.DT_FLOAT),
 				Shape.of(-1, added.size()), rows,
-				this.graph.add(name + "/matrix", this.weights.reshaped(constant, depth, added.size())));
+				graph.add(name + "/matrix", graph.weights.reshaped(constant, depth, added.size())));
 		if (kept > 1 || added.numDimensions() > 1) {
-			result = this.graph.add(name + "/result", "Reshape", reshape, shape.take(kept).append(added), result,
-					resultShape(name, input, shape.take(kept), added));
+			result = graph.add(name + "/result", "Reshape", reshape, shape.take(kept).append(added), result,
+					resultShape(graph, name, input, shape.take(kept), added));
 		}
-		this.graph.replace(product, result);
-		this.graph.count(Rewrite.FLATTENED_PRODUCT);
+		graph.redirect(Map.of(WorkingGraph.output(product), result));
+		graph.count(Rewrite.FLATTENED_PRODUCT);
 	}
 
-	private String resultShape(String name, String input, Shape kept, Shape added) {
+	private static String resultShape(WorkingGraph graph, String name, String input, Shape kept, Shape added) {
 		if (Arrays.stream(kept.asArray()).filter(length -> length <= 0).count() <= 1) {
-			return this.graph.add(name + "/shape", Tensor.of(kept.append(added).asArray()));
+			return graph.add(name + "/shape", Tensor.of(kept.append(added).asArray()));
 		}
 		DataType index = DataType.DT_INT64;
-		String all = this.graph.add(name + "/shape", "Shape", Attrs.map("T", DataType.DT_FLOAT, "out_type", index),
+		String all = graph.add(name + "/shape", "Shape", Attrs.map("T", DataType.DT_FLOAT, "out_type", index),
 				Shape.of(-1), input);
-		String first = this.graph.add(name + "/shape", "Slice", Attrs.map("T", index, "Index", index), Shape.of(-1),
-				all, this.graph.add(name + "/from", Tensor.of(new long[] { 0 })),
-				this.graph.add(name + "/count", Tensor.of(new long[] { kept.numDimensions() })));
-		return this.graph.add(name + "/shape", "ConcatV2", Attrs.map("T", index, "N", 2, "Tidx", DataType.DT_INT32),
-				Shape.of(-1), first, this.graph.add(name + "/added", Tensor.of(added.asArray())),
-				this.graph.add(name + "/axis", Tensor.scalar(0)));
+		String first = graph.add(name + "/shape", "Slice", Attrs.map("T", index, "Index", index), Shape.of(-1), all,
+				graph.add(name + "/from", Tensor.of(new long[] { 0 })),
+				graph.add(name + "/count", Tensor.of(new long[] { kept.numDimensions() })));
+		return graph.add(name + "/shape", "ConcatV2", Attrs.map("T", index, "N", 2, "Tidx", DataType.DT_INT32),
+				Shape.of(-1), first, graph.add(name + "/added", Tensor.of(added.asArray())),
+				graph.add(name + "/axis", Tensor.scalar(0)));
 	}
 
 }

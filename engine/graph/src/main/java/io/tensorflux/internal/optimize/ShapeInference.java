@@ -17,9 +17,7 @@ import org.tensorflow.proto.OpDef;
 
 import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
-import io.tensorflux.internal.graph.OpArguments;
 import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.graph.OpRegistry;
 import io.tensorflux.internal.graph.Port;
@@ -45,7 +43,7 @@ final class ShapeInference implements AutoCloseable {
 	void declare(String tensor, Constant constant) {
 		if (constant instanceof Constant.Literal literal
 				&& (literal.type() == DataType.DT_INT32 || literal.type() == DataType.DT_INT64)) {
-			add(tensor, "Const", Attrs.map("dtype", literal.type(), "value", literal.value()));
+			add(tensor, "Const", Attrs.constant(literal.value()));
 		}
 		else {
 			declare(tensor, constant.type(), constant.shape());
@@ -56,16 +54,15 @@ final class ShapeInference implements AutoCloseable {
 	 * Returns the shapes of an op's outputs. Those of a function's results stay unknown.
 	 */
 	List<Shape> infer(NodeDef node) {
-		OpDef definition = Objects.requireNonNull(OpCatalog.find(node.getOp()));
+		OpDef definition = OpCatalog.definition(node.getOp());
 		if (node.getAttrMap().values().stream().anyMatch(value -> !Attrs.functions(value).isEmpty())) {
 			return unknown(node);
 		}
-		Map<String, AttrValue> attributes = OpArguments.withDefaults(definition, node.getAttrMap());
-		attributes.keySet().removeIf(name -> name.startsWith("_"));
+		Map<String, AttrValue> attributes = OpCatalog.declaredAttributes(definition, node);
 		Iterator<String> tensors = GraphBody.dataInputs(node).iterator();
 		List<List<Port>> inputs = new ArrayList<>();
 		for (OpDef.ArgDef argument : definition.getInputArgList()) {
-			inputs.add(OpArguments.types(argument, attributes)
+			inputs.add(OpCatalog.types(argument, attributes)
 				.stream()
 				.map(type -> Objects.requireNonNull(this.ports.get(tensors.next())))
 				.toList());
@@ -87,14 +84,14 @@ final class ShapeInference implements AutoCloseable {
 	}
 
 	private List<Shape> unknown(NodeDef node) {
-		List<DataType> types = FunctionDefs.outputTypes(node);
+		List<DataType> types = OpCatalog.outputTypes(node);
 		IntStream.range(0, types.size()).forEach(i -> declare(node.getName() + ":" + i, types.get(i), Shape.unknown()));
 		return Collections.nCopies(types.size(), Shape.unknown());
 	}
 
 	private void add(String tensor, String op, Map<String, AttrValue> attributes) {
 		String name = "op" + this.names++;
-		this.scratch.add(name, Objects.requireNonNull(OpCatalog.find(op)), List.of(), attributes);
+		this.scratch.add(name, OpCatalog.definition(op), List.of(), attributes);
 		this.ports.put(tensor, new Port(name, 0));
 	}
 

@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
@@ -13,7 +12,6 @@ import org.tensorflow.proto.NodeDef;
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.graph.OpArguments;
 import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.spi.Lease;
 
@@ -91,10 +89,8 @@ final class Weights implements AutoCloseable {
 
 	/** Runs an op with one output on those values. */
 	Tensor evaluate(NodeDef node, List<Tensor> inputs) {
-		Map<String, AttrValue> attributes = OpArguments
-			.withDefaults(Objects.requireNonNull(OpCatalog.find(node.getOp())), node.getAttrMap());
-		attributes.keySet().removeIf(name -> name.startsWith("_"));
-		return this.saved.evaluate(node.getOp(), attributes, inputs);
+		return this.saved.evaluate(node.getOp(), OpCatalog.declaredAttributes(OpCatalog.definition(node.getOp()), node),
+				inputs);
 	}
 
 	@Override

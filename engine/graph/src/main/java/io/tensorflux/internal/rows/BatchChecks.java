@@ -1,6 +1,5 @@
 package io.tensorflux.internal.rows;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -13,6 +12,7 @@ import org.tensorflow.proto.NodeDef;
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.GraphEditor;
 import io.tensorflux.internal.graph.Program;
 
 /**
@@ -21,30 +21,29 @@ import io.tensorflux.internal.graph.Program;
  */
 public final class BatchChecks {
 
+	private final GraphEditor editor;
+
 	private final NodeDef checked;
 
-	private final List<NodeDef> nodes = new ArrayList<>();
-
-	private BatchChecks(NodeDef checked) {
+	private BatchChecks(GraphEditor editor, NodeDef checked) {
+		this.editor = editor;
 		this.checked = checked;
 	}
 
-	/**
-	 * The places are a proof's conditions. The functions of the result have new names.
-	 */
-	public static Program add(Program program, Set<String> places) {
+	/** Asserts a proof's conditions. The functions of the result have new names. */
+	public static Program add(Program program, Set<String> conditions) {
 		return program
-			.replace((place, node) -> places.contains(place.toString()) ? new BatchChecks(node).build() : List.of(node))
+			.edit(place -> conditions.contains(place.toString()),
+					(editor, node) -> new BatchChecks(editor, node).addAssertion())
 			.withFreshNames();
 	}
 
-	private List<NodeDef> build() {
+	private void addAssertion() {
 		String all = add("All", Map.of(), add("Reshape", Attrs.map("T", DataType.DT_BOOL), condition(), indices(-1)),
 				indices(0));
-		String assertion = add("Assert", Attrs.map("T", List.of(DataType.DT_STRING)), all,
-				constant(Tensor.scalar("These rows could affect each other, so they must run alone.")));
-		this.nodes.add(this.checked.toBuilder().addInput("^" + GraphBody.producer(assertion)).build());
-		return this.nodes;
+		String assertion = add("Assert", Attrs.map("T", List.of(DataType.DT_STRING)), all, add("Const",
+				Attrs.constant(Tensor.scalar("These rows could affect each other, so they must run alone."))));
+		this.editor.edit(this.checked, node -> node.addInput("^" + GraphBody.producer(assertion)));
 	}
 
 	private String condition() {
@@ -64,12 +63,12 @@ public final class BatchChecks {
 		String value = add("Cast", Attrs.map("SrcT", this.checked.getAttrOrThrow("SrcT"), "DstT", DataType.DT_DOUBLE),
 				this.checked.getInput(0));
 		return add("LogicalAnd", Map.of(),
-				add("Greater", type, value, constant(Tensor.scalar(limits.get(0).doubleValue()))),
-				add("Less", type, value, constant(Tensor.scalar(limits.get(1).doubleValue()))));
+				add("Greater", type, value, add("Const", Attrs.constant(Tensor.scalar(limits.get(0).doubleValue())))),
+				add("Less", type, value, add("Const", Attrs.constant(Tensor.scalar(limits.get(1).doubleValue())))));
 	}
 
 	private String hasNoEmptyRow() {
-		AttrValue type = this.checked.getAttrOrDefault("Tsplits", Attrs.of(DataType.DT_INT64));
+		AttrValue type = Attrs.get(this.checked, "Tsplits");
 		String splits = this.checked.getInput(1);
 		String starts = add("StridedSlice", Attrs.map("T", type, "Index", DataType.DT_INT32), splits, indices(0),
 				indices(-1), indices(1));
@@ -78,17 +77,11 @@ public final class BatchChecks {
 	}
 
 	private String indices(int... values) {
-		return constant(Tensor.of(values));
-	}
-
-	private String constant(Tensor value) {
-		return add("Const", Attrs.map("dtype", value.type().dataType(), "value", value));
+		return add("Const", Attrs.constant(Tensor.of(values)));
 	}
 
 	private String add(String op, Map<String, AttrValue> attributes, String... inputs) {
-		String name = this.checked.getName() + "/tensorflux_check_" + this.nodes.size();
-		this.nodes.add(GraphBody.node(name, op, attributes, List.of(inputs)));
-		return name + ":0";
+		return this.editor.add(this.checked.getName() + "/tensorflux_check", op, attributes, inputs);
 	}
 
 }

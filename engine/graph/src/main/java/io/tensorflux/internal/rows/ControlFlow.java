@@ -12,6 +12,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.rows.Value.Dependence;
 
 /** Follows calls, branches and loops. */
@@ -43,18 +44,20 @@ final class ControlFlow {
 		return this.undecided == 0;
 	}
 
-	/** Returns null for any other op. */
+	/** Returns null for an op that is no call, branch or loop. */
 	@Nullable List<Value> apply(Step step) {
+		if (OpTrait.CALL.matches(step.node)) {
+			return call(step, "f", step.inputs);
+		}
+		if (OpTrait.BRANCH.matches(step.node)) {
+			return branch(step, step.node.getOp().endsWith("Case") ? Attrs.functions(step.attribute("branches"))
+					: List.of(function(step, "then_branch"), function(step, "else_branch")));
+		}
 		return switch (step.node.getOp()) {
-			case "PartitionedCall", "StatefulPartitionedCall" -> call(step, "f", step.inputs);
-			case "If", "StatelessIf" ->
-				branch(step, List.of(function(step, "then_branch"), function(step, "else_branch")));
-			case "Case", "StatelessCase" -> branch(step, Attrs.functions(step.attribute("branches")));
-			case "While", "StatelessWhile" -> perhaps(() -> loop(step));
 			case "Switch" -> (step.peek(1).is(Dependence.FIXED) || isOldAssertionGuard(step))
 					? List.of(step.peek(0), step.peek(0)) : null;
 			case "Merge" -> step.inputs.stream().reduce(Joins::join).map(List::of).orElse(null);
-			default -> null;
+			default -> OpTrait.LOOP.matches(step.node) ? perhaps(() -> loop(step)) : null;
 		};
 	}
 

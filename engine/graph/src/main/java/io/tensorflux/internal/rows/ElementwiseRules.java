@@ -8,10 +8,11 @@ import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
-import org.tensorflow.proto.AttrValue;
 
 import io.tensorflux.DType;
+import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.rows.Value.Dependence;
 import io.tensorflux.support.Shapes;
 
@@ -38,22 +39,15 @@ final class ElementwiseRules {
 
 	static void addTo(RuleTable table) {
 		table.add("EnsureShape", ElementwiseRules::ensureShape);
-		table.addMany(
-				"Identity IdentityN Snapshot StopGradient PreventGradient PlaceholderWithDefault DeepCopy ReadVariableOp",
-				step -> {
-					step.takeAll();
-					return step.inputs;
-				});
-		table.add("VarHandleOp Variable VariableV2", step -> Value.of(Dependence.FIXED, declaredShape(step)));
-		table.add("HashTable HashTableV2 MutableHashTable MutableHashTableV2",
-				step -> Value.of(Dependence.FIXED, null).as(Role.TABLE));
-		table.add("Placeholder",
-				step -> step.node.getAttrOrDefault(GraphBody.TABLE, AttrValue.getDefaultInstance())
-					.getS()
-					.toStringUtf8()
-					.matches("(Mutable)?HashTableV2") ? Value.of(Dependence.FIXED, null).as(Role.TABLE)
-							: Value.of(Dependence.FIXED, null));
-		table.add("LookupTableFind LookupTableFindV2", step -> (step.peek(0).is(Role.TABLE) && step.peek(2).rank() <= 0)
+		table.addMany(OpTrait.PASSES_ON.names() + " PlaceholderWithDefault DeepCopy ReadVariableOp", step -> {
+			step.takeAll();
+			return step.inputs;
+		});
+		table.add(OpTrait.VARIABLE.names(), step -> Value.of(Dependence.FIXED, declaredShape(step)));
+		table.add(OpTrait.SCALAR_TABLE.names(), step -> Value.of(Dependence.FIXED, null).as(Role.TABLE));
+		table.add("Placeholder", step -> Value.of(Dependence.FIXED, null)
+			.as(OpTrait.SCALAR_TABLE.includes(Attrs.text(step.node, GraphBody.TABLE)) ? Role.TABLE : Role.NONE));
+		table.add(OpTrait.LOOKUP.names(), step -> (step.peek(0).is(Role.TABLE) && step.peek(2).rank() <= 0)
 				? step.computed(step.dims(1), 1) : null);
 		table.add("LookupTableSize LookupTableSizeV2", step -> Value.of(Dependence.FIXED, List.of()));
 		table.add(ELEMENTWISE,

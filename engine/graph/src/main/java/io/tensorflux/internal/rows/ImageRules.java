@@ -6,6 +6,8 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
+import io.tensorflux.internal.graph.OpTrait;
+
 /**
  * Ops that treat each entry of their first axis by itself, and may combine along all
  * others.
@@ -16,7 +18,7 @@ final class ImageRules {
 	}
 
 	static void addTo(RuleTable table) {
-		table.add("Conv2D Conv3D DepthwiseConv2dNative", ImageRules::convolution);
+		table.add(OpTrait.CONVOLUTION.names(), ImageRules::convolution);
 		table.add("MaxPool AvgPool MaxPool3D AvgPool3D", step -> step
 			.computed(slide(step, step.attribute("ksize").getList().getIList().stream().map(Size::of).toList()), 0));
 		table.add("Conv2DBackpropInput Conv3DBackpropInputV2", step -> {
@@ -33,7 +35,7 @@ final class ImageRules {
 				step -> (step.peek(0).rank() == 4) ? step.computed(images(step, 0), 0) : null);
 		table.add("DepthToSpace SpaceToDepth ExtractImagePatches Dilation2D MaxPoolV2",
 				step -> step.computed(withUnknownImages(step, images(step, 0).get(0)), 0));
-		table.add("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", step -> {
+		table.add(OpTrait.BATCH_NORM.names(), step -> {
 			List<Size> dims = step.dims(0);
 			if (step.attribute("is_training").getB()) {
 				return layerNorm(step, dims);

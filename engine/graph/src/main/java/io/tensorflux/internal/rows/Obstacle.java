@@ -7,6 +7,7 @@ import java.util.regex.Pattern;
 
 import org.tensorflow.proto.DataType;
 
+import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.spi.RowProof;
 
 /**
@@ -28,7 +29,7 @@ record Obstacle(Kind kind, String reason) {
 
 	private static final Pattern READS_ONLY_SHAPE = Pattern.compile("ShapeN?|Size|Rank|ZerosLike|OnesLike");
 
-	private static final Pattern SIZES_FIRST = Pattern.compile("(Stateless)?(If|Case)|Fill|Range|TensorListReserve");
+	private static final Pattern SIZES_FIRST = Pattern.compile("Fill|Range|TensorListReserve");
 
 	private static final Pattern SIZES_AFTER_DATA = Pattern
 		.compile("Reshape|Tile|BroadcastTo|(Strided)?Slice|Pad(V2)?|Range|Switch|TensorListReserve");
@@ -50,7 +51,7 @@ record Obstacle(Kind kind, String reason) {
 	/** Returns what is left of it in the outputs of an op that takes it at that input. */
 	Obstacle after(Step step, int input) {
 		String op = step.node.getOp();
-		boolean shapesOrSteers = READS_ONLY_SHAPE.matcher(op).matches()
+		boolean shapesOrSteers = (input == 0 && OpTrait.BRANCH.includes(op)) || READS_ONLY_SHAPE.matcher(op).matches()
 				|| ((input == 0) ? SIZES_FIRST : SIZES_AFTER_DATA).matcher(op).matches();
 		boolean picks = !RuleTable.INSTANCE.knows(op)
 				|| (PICKS.matcher(op).matches() && (input == 0 || op.equals("Split")));

@@ -7,6 +7,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
 
+import io.tensorflux.internal.graph.OpTrait;
+
 /** Matrix products and Einstein sums. No axis that they sum over may hold rows. */
 final class ProductRules {
 
@@ -17,7 +19,7 @@ final class ProductRules {
 
 	static void addTo(RuleTable table) {
 		table.add("MatMul", step -> matrixProduct(step, "transpose_a", "transpose_b"));
-		table.add("BatchMatMul BatchMatMulV2 BatchMatMulV3", step -> matrixProduct(step, "adj_x", "adj_y"));
+		table.add(OpTrait.BATCHED_PRODUCT.names(), step -> matrixProduct(step, "adj_x", "adj_y"));
 		table.add("Einsum", step -> einsum(step, step.attribute("equation").getS().toStringUtf8()));
 	}
 

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.rows.Value.Dependence;
 
@@ -18,8 +19,6 @@ import io.tensorflux.internal.rows.Value.Dependence;
  * row that they refuse alone must not pass among others.
  */
 final class Refusals {
-
-	private static final Pattern CHECKS = Pattern.compile("Assert|CheckNumerics(V2)?");
 
 	/** The scopes in which TensorFlow checks that a ragged tensor is well formed. */
 	private static final Pattern RAGGED_FACTORY = Pattern.compile("(^|/)(Ragged|RowPartition)From\\w+/");
@@ -62,7 +61,7 @@ final class Refusals {
 		boolean checks = functions.stream()
 			.flatMap(name -> Stream.ofNullable(this.program.library().get(name)))
 			.flatMap(body -> new Program(body, this.program.library()).reachableNodes())
-			.anyMatch(inner -> CHECKS.matcher(inner.getOp()).matches());
+			.anyMatch(OpTrait.CHECKS::matches);
 		if (checks) {
 			note(node, "checks something about all rows together");
 		}
@@ -74,8 +73,7 @@ final class Refusals {
 		Stream
 			.concat(body.targets().stream(),
 					body.nodes().stream().flatMap(node -> GraphBody.controlInputs(node).stream()))
-			.map(name -> GraphBody.producer(GraphBody.source(nodes, GraphBody.producer(name))))
-			.map(name -> GraphBody.find(nodes, name))
+			.map(name -> GraphBody.find(nodes, GraphBody.source(nodes, GraphBody.producer(name))))
 			.filter(node -> this.program.callees(node).findAny().isEmpty() && !body.inputs().contains(node.getName()))
 			.forEach(node -> results.getOrDefault(node.getName(), List.of())
 				.stream()

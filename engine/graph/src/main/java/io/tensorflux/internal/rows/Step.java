@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 
@@ -13,10 +12,9 @@ import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NodeDef;
-import org.tensorflow.proto.OpDef;
 
+import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
-import io.tensorflux.internal.graph.OpArguments;
 import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.rows.Value.Dependence;
 
@@ -36,22 +34,18 @@ final class Step {
 
 	final List<DataType> outputTypes;
 
-	private final Map<String, AttrValue> attributes;
-
 	private final BitSet accounted = new BitSet();
 
 	private @Nullable NotProvenException withoutCheck;
 
 	Step(NodeDef node, List<Value> inputs) {
-		OpDef definition = Objects.requireNonNullElse(OpCatalog.find(node.getOp()), OpDef.getDefaultInstance());
 		this.node = node;
 		this.inputs = inputs;
-		this.attributes = OpArguments.withDefaults(definition, node.getAttrMap());
-		this.outputTypes = OpArguments.outputTypes(definition, this.attributes);
+		this.outputTypes = OpCatalog.outputTypes(node);
 	}
 
 	AttrValue attribute(String name) {
-		return this.attributes.getOrDefault(name, AttrValue.getDefaultInstance());
+		return Attrs.get(this.node, name);
 	}
 
 	/** Returns the shape that the graph records for an output, with new unknowns. */

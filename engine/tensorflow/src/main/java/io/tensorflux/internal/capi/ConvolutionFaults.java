@@ -1,11 +1,8 @@
 package io.tensorflux.internal.capi;
 
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -14,7 +11,6 @@ import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-import com.google.protobuf.ByteString;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.AttrValue;
@@ -25,12 +21,13 @@ import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
+import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.GraphEditor;
 import io.tensorflux.internal.graph.GraphKind;
 import io.tensorflux.internal.graph.OpCatalog;
+import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.spi.CallControl;
-import io.tensorflux.support.Shapes;
-import io.tensorflux.support.TensorProtos;
 
 /**
  * Works around two faults of TensorFlow in every graph that is handed to it, by adding
@@ -50,11 +47,7 @@ public final class ConvolutionFaults {
 
 	private static final String RENAMED = "/unchecked";
 
-	private static final Set<String> CONVOLUTIONS = Set.of("Conv2D", "Conv3D", "DepthwiseConv2dNative");
-
-	private static final Set<String> SCALES = Set.of("Mul", "Div", "RealDiv");
-
-	private static final AttrValue INT64 = type(DataType.DT_INT64);
+	private static final DataType INT64 = DataType.DT_INT64;
 
 	/** The choice of kernels holds for the whole process. */
 	private static volatile @Nullable Boolean kernelIsFaulty;
@@ -63,9 +56,13 @@ public final class ConvolutionFaults {
 
 	private final boolean inFunction;
 
-	private final List<NodeDef> nodes = new ArrayList<>();
+	private final GraphEditor editor;
 
-	private ConvolutionFaults(NodeDef convolution, boolean inFunction) {
+	/** The first op that was added, which every added constant waits for. */
+	private String first = "";
+
+	private ConvolutionFaults(GraphEditor editor, NodeDef convolution, boolean inFunction) {
+		this.editor = editor;
 		this.convolution = convolution;
 		this.inFunction = inFunction;
 	}
@@ -80,14 +77,16 @@ public final class ConvolutionFaults {
 
 	/** Returns a graph as it was before it was mended. */
 	static GraphDef restore(GraphDef graph) {
-		UnaryOperator<List<NodeDef>> restore = nodes -> nodes.stream()
-			.filter(node -> !node.containsAttr(ADDED) || CONVOLUTIONS.contains(node.getOp()))
-			.map(node -> node.containsAttr(ADDED) ? node.toBuilder()
-				.setName(node.getName().substring(0, node.getName().length() - RENAMED.length()))
-				.removeAttr(ADDED)
-				.build() : node)
-			.toList();
-		return map(graph, restore, restore);
+		return map(graph, ConvolutionFaults::restore, ConvolutionFaults::restore);
+	}
+
+	private static List<NodeDef> restore(List<NodeDef> nodes) {
+		GraphEditor editor = new GraphEditor(nodes);
+		nodes.stream().filter(node -> node.containsAttr(ADDED) && OpTrait.CONVOLUTION.matches(node)).forEach(node -> {
+			String name = node.getName().substring(0, node.getName().lastIndexOf(RENAMED));
+			editor.put(node.toBuilder().setName(name).removeAttr(ADDED).build());
+		});
+		return editor.nodes().values().stream().filter(node -> !node.containsAttr(ADDED)).toList();
 	}
 
 	private static GraphDef map(GraphDef graph, UnaryOperator<List<NodeDef>> main,
@@ -104,51 +103,51 @@ public final class ConvolutionFaults {
 	}
 
 	private static List<NodeDef> mend(NativeRuntime runtime, List<NodeDef> nodes, boolean inFunction) {
-		if (nodes.stream().noneMatch(node -> CONVOLUTIONS.contains(node.getOp()))) {
+		List<NodeDef> convolutions = nodes.stream().filter(OpTrait.CONVOLUTION::matches).toList();
+		if (convolutions.isEmpty()) {
 			return nodes;
 		}
-		Set<String> scaledTwice = scaledTwice(nodes);
-		return nodes.stream().flatMap(node -> {
-			boolean cuts = mayShrinkToNothing(node) && kernelIsFaulty(runtime);
-			boolean hides = CONVOLUTIONS.contains(node.getOp()) && scaledTwice.contains(node.getName());
-			return (cuts || hides) ? new ConvolutionFaults(node, inFunction).mended(cuts, hides).stream()
-					: Stream.of(node);
-		}).toList();
+		GraphEditor editor = new GraphEditor(nodes);
+		Set<String> scaledTwice = scaledTwice(editor.nodes());
+		for (NodeDef node : convolutions) {
+			boolean mayBeEmpty = !node.containsAttr(GraphBody.GUARDED) && !Attrs.text(node, "padding").equals("SAME");
+			boolean cuts = mayBeEmpty && kernelIsFaulty(runtime);
+			boolean hides = scaledTwice.contains(node.getName());
+			if (cuts || hides) {
+				new ConvolutionFaults(editor, node, inFunction).addOps(cuts, hides);
+			}
+		}
+		return editor.body().nodes();
 	}
 
 	/** Returns the names of the ops whose result is scaled, and then scaled again. */
-	private static Set<String> scaledTwice(List<NodeDef> nodes) {
-		Map<String, NodeDef> byName = new HashMap<>();
-		nodes.forEach(node -> byName.put(node.getName(), node));
-		Function<NodeDef, Stream<NodeDef>> factors = node -> SCALES.contains(node.getOp())
-				? node.getInputList().stream().flatMap(input -> source(byName, input).stream()) : Stream.empty();
-		return nodes.stream().flatMap(factors).flatMap(factors).map(NodeDef::getName).collect(Collectors.toSet());
+	private static Set<String> scaledTwice(Map<String, NodeDef> nodes) {
+		Function<NodeDef, Stream<NodeDef>> factors = node -> OpTrait.SCALES.matches(node)
+				? node.getInputList().stream().flatMap(input -> source(nodes, input).stream()) : Stream.empty();
+		return nodes.values()
+			.stream()
+			.flatMap(factors)
+			.flatMap(factors)
+			.map(NodeDef::getName)
+			.collect(Collectors.toSet());
 	}
 
 	/** Finds the op behind an input, past the identities that TensorFlow would remove. */
 	private static Optional<NodeDef> source(Map<String, NodeDef> nodes, String input) {
 		NodeDef node = nodes.get(input.replaceFirst(":.*", ""));
-		for (int steps = 0; node != null && node.getOp().equals("Identity") && node.getInputCount() > 0
+		for (int steps = 0; node != null && OpTrait.IDENTITY.matches(node) && node.getInputCount() > 0
 				&& steps < nodes.size(); steps++) {
 			node = nodes.get(node.getInput(0).replaceFirst(":.*", ""));
 		}
 		return Optional.ofNullable(node);
 	}
 
-	private static boolean mayShrinkToNothing(NodeDef node) {
-		return CONVOLUTIONS.contains(node.getOp()) && !node.containsAttr(GraphBody.GUARDED)
-				&& !attribute(node, "padding").getS().toStringUtf8().equals("SAME");
-	}
-
 	/** Tries it, since TensorFlow does not tell which kernels it uses. */
 	private static boolean kernelIsFaulty(NativeRuntime runtime) {
 		Boolean known = kernelIsFaulty;
 		if (known == null) {
-			Map<String, AttrValue> attributes = Map.of("T", type(DataType.DT_FLOAT), "padding",
-					AttrValue.newBuilder().setS(ByteString.copyFromUtf8("VALID")).build(), "strides",
-					AttrValue.newBuilder()
-						.setList(AttrValue.ListValue.newBuilder().addAllI(List.of(1L, 1L, 1L, 1L)))
-						.build());
+			Map<String, AttrValue> attributes = Attrs.map("T", DataType.DT_FLOAT, "padding", "VALID", "strides",
+					List.of(1, 1, 1, 1));
 			List<Tensor> tooShort = List.of(Tensor.zeros(DType.FLOAT32, 1, 2, 4, 2),
 					Tensor.zeros(DType.FLOAT32, 3, 3, 2, 2));
 			known = runtime
@@ -162,30 +161,23 @@ public final class ConvolutionFaults {
 	}
 
 	/** The last op takes over the convolution's name, so its readers need no change. */
-	private List<NodeDef> mended(boolean cutsResult, boolean hidesScales) {
-		NodeDef renamed = this.convolution.toBuilder()
-			.setName(this.convolution.getName() + RENAMED)
-			.putAttr(ADDED, AttrValue.newBuilder().setB(true).build())
-			.build();
-		AttrValue type = attribute(renamed, "T");
-		String result = output(renamed);
+	private void addOps(boolean cutsResult, boolean hidesScales) {
+		String name = this.convolution.getName();
+		AttrValue type = Attrs.get(this.convolution, "T");
+		String result = put(this.convolution.toBuilder().setName(this.editor.freeName(name + RENAMED)));
 		if (cutsResult) {
-			Map<String, AttrValue> reshape = Map.of("T", type, "Tshape", INT64);
+			Map<String, AttrValue> reshape = Attrs.map("T", type, "Tshape", INT64);
 			String shape = rightShape();
 			String all = add("Reshape", reshape, result, constant(-1));
-			String wanted = add("Slice", Map.of("T", type, "Index", INT64), all, constant(0), product(shape));
-			result = add("Reshape", reshape, wanted, shape);
+			String wanted = add("Slice", Attrs.map("T", type, "Index", INT64), all, constant(0), product(shape));
+			result = hidesScales ? add("Reshape", reshape, wanted, shape)
+					: put(GraphBody.node(name, "Reshape", reshape, List.of(wanted, shape)).toBuilder());
 		}
 		if (hidesScales) {
-			long[] open = LongStream.generate(() -> -1).limit(renamed.getOp().equals("Conv3D") ? 5 : 4).toArray();
-			add("EnsureShape",
-					Map.of("T", type, "shape", AttrValue.newBuilder().setShape(Shapes.toProto(Shape.of(open))).build()),
-					result);
+			Shape open = Shape
+				.of(LongStream.generate(() -> -1).limit(this.convolution.getOp().equals("Conv3D") ? 5 : 4).toArray());
+			put(GraphBody.node(name, "EnsureShape", Attrs.map("T", type, "shape", open), List.of(result)).toBuilder());
 		}
-		NodeDef last = this.nodes.remove(this.nodes.size() - 1);
-		this.nodes.add(renamed);
-		this.nodes.add(last.toBuilder().setName(this.convolution.getName()).build());
-		return this.nodes;
 	}
 
 	/**
@@ -193,11 +185,11 @@ public final class ConvolutionFaults {
 	 * values. For the batch and the channels, the filter's length counts as one.
 	 */
 	private String rightShape() {
-		List<Long> strides = attribute(this.convolution, "strides").getList().getIList();
-		List<Long> dilations = attribute(this.convolution, "dilations").getList().getIList();
-		List<Long> paddings = attribute(this.convolution, "explicit_paddings").getList().getIList();
+		List<Long> strides = Attrs.integers(this.convolution, "strides");
+		List<Long> dilations = Attrs.integers(this.convolution, "dilations");
+		List<Long> paddings = Attrs.integers(this.convolution, "explicit_paddings");
 		int rank = strides.size();
-		boolean channelsFirst = attribute(this.convolution, "data_format").getS().toStringUtf8().startsWith("NC");
+		boolean channelsFirst = Attrs.text(this.convolution, "data_format").startsWith("NC");
 		int channelAxis = channelsFirst ? 1 : rank - 1;
 		long[] filterAxes = new long[rank];
 		long[] isSpatial = new long[rank];
@@ -218,67 +210,50 @@ public final class ConvolutionFaults {
 				constant(strides.stream().mapToLong(stride -> Math.max(1, stride)).toArray()));
 		String channels = product(
 				this.convolution.getOp().startsWith("Depthwise") ? gather(filter, 2, 3) : gather(filter, rank - 1));
-		String both = add("ConcatV2", Map.of("T", INT64, "Tidx", INT64, "N", AttrValue.newBuilder().setI(2).build()),
-				lengths, channels, constant(Tensor.scalar(0L)));
+		String both = add("ConcatV2", Attrs.map("T", INT64, "Tidx", INT64, "N", 2), lengths, channels,
+				constant(Tensor.scalar(0L)));
 		return gather(both, LongStream.range(0, rank).map(axis -> (axis == channelAxis) ? rank : axis).toArray());
 	}
 
 	private String shapeOf(int input) {
-		return add("Shape", Map.of("T", attribute(this.convolution, "T"), "out_type", INT64),
+		return add("Shape", Attrs.map("T", Attrs.get(this.convolution, "T"), "out_type", INT64),
 				this.convolution.getInput(input));
 	}
 
 	private String gather(String vector, long... indices) {
-		return add("GatherV2", Map.of("Tparams", INT64, "Tindices", INT64, "Taxis", INT64), vector, constant(indices),
-				constant(Tensor.scalar(0L)));
+		return add("GatherV2", Attrs.map("Tparams", INT64, "Tindices", INT64, "Taxis", INT64), vector,
+				constant(indices), constant(Tensor.scalar(0L)));
 	}
 
 	/** Returns a vector of one value. */
 	private String product(String vector) {
-		return add("Prod", Map.of("T", INT64, "Tidx", INT64, "keep_dims", AttrValue.newBuilder().setB(true).build()),
-				vector, constant(0));
+		return add("Prod", Attrs.map("T", INT64, "Tidx", INT64, "keep_dims", true), vector, constant(0));
 	}
 
 	private String integers(String op, String left, String right) {
-		return add(op, Map.of("T", INT64), left, right);
+		return add(op, Attrs.map("T", INT64), left, right);
 	}
 
 	private String constant(long... values) {
 		return constant(Tensor.of(values));
 	}
 
-	/**
-	 * It waits for the first op, since in a loop of TensorFlow 1 it must be inside too.
-	 */
+	/** A constant waits for another op, to be inside any loop of TensorFlow 1 with it. */
 	private String constant(Tensor value) {
-		return add("Const",
-				Map.of("dtype", INT64, "value", AttrValue.newBuilder().setTensor(TensorProtos.toProto(value)).build()),
-				"^" + this.nodes.get(0).getName());
+		return add("Const", Attrs.constant(value), "^" + this.first);
 	}
 
 	private String add(String op, Map<String, AttrValue> attributes, String... inputs) {
-		this.nodes.add(NodeDef.newBuilder()
-			.setName(this.convolution.getName() + "/shape_" + this.nodes.size())
-			.setOp(op)
-			.putAllAttr(attributes)
-			.putAttr(ADDED, AttrValue.newBuilder().setB(true).build())
-			.addAllInput(List.of(inputs))
-			.build());
-		return output(this.nodes.get(this.nodes.size() - 1));
+		String name = this.editor.freeName(this.convolution.getName() + "/shape_of");
+		this.first = this.first.isEmpty() ? name : this.first;
+		return put(GraphBody.node(name, op, attributes, List.of(inputs)).toBuilder());
 	}
 
-	/** Inside a function, a tensor's name includes that of its op's output. */
-	private String output(NodeDef node) {
-		return !this.inFunction ? node.getName() : node.getName() + ":"
-				+ Objects.requireNonNull(OpCatalog.find(node.getOp())).getOutputArg(0).getName() + ":0";
-	}
-
-	private static AttrValue attribute(NodeDef node, String name) {
-		return node.getAttrOrDefault(name, AttrValue.getDefaultInstance());
-	}
-
-	private static AttrValue type(DataType type) {
-		return AttrValue.newBuilder().setType(type).build();
+	/** Returns the op's result. In a function, that name includes the output's own. */
+	private String put(NodeDef.Builder node) {
+		this.editor.put(node.putAttr(ADDED, Attrs.of(true)).build());
+		return node.getName()
+				+ (this.inFunction ? ":" + OpCatalog.definition(node.getOp()).getOutputArg(0).getName() + ":0" : "");
 	}
 
 }

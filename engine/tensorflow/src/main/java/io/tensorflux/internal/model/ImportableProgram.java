@@ -10,13 +10,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import org.tensorflow.ndarray.Shape;
-import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.OpDef;
@@ -25,8 +23,10 @@ import org.tensorflow.proto.TensorProto;
 import io.tensorflux.DType;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.GraphEditor;
 import io.tensorflux.internal.graph.InliningPass;
 import io.tensorflux.internal.graph.OpCatalog;
+import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.graph.Port;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.graph.RowReadsPass;
@@ -44,37 +44,26 @@ import io.tensorflux.support.Shapes;
  */
 public record ImportableProgram(Program program, List<State> state) {
 
-	private static final Pattern REFERENCE_VARIABLE = Pattern.compile("Variable(V2)?");
-
-	private static final Pattern TABLE = Pattern.compile("(HashTable|Mutable(Dense)?HashTable(OfTensors)?)(V2)?");
-
 	public static ImportableProgram of(Program signature) {
 		Program inlined = RowReadsPass.apply(InliningPass.apply(signature));
 		GraphBody main = inlined.main();
 		Set<String> inSession = GraphBody.byName(signature.main().nodes()).keySet();
 		Set<String> written = WrittenState.of(inlined).stream().map(NodeDef::getName).collect(Collectors.toSet());
-		List<String> inputs = new ArrayList<>(main.inputs());
-		List<NodeDef> nodes = new ArrayList<>();
+		GraphEditor editor = new GraphEditor(main);
 		List<State> state = new ArrayList<>();
 		for (NodeDef node : main.nodes()) {
 			Optional<Kind> kind = kind(node);
 			if (kind.isEmpty()) {
-				nodes.add(inCurrentForm(node));
+				editor.put(inCurrentForm(node));
 				continue;
 			}
 			List<NodeDef> ops = (node.getInputCount() == 0) ? List.of(node)
-					: new GraphBody(List.of(), main.nodes(), List.of(node.getName()), List.of(), Map.of()).pruned()
-						.nodes();
+					: GraphBody.of(main.nodes(), List.of(node.getName())).pruned().nodes();
 			state.add(new State(kind.get(), node, ops, inSession.contains(node.getName()),
 					written.contains(node.getName())));
-			List<NodeDef> standIns = standIns(node, kind.get());
-			inputs.add(standIns.get(0).getName());
-			nodes.addAll(standIns);
+			editor.inputs.add(replaceByArgument(editor, node, kind.get()));
 		}
-		return new ImportableProgram(
-				new Program(new GraphBody(inputs, nodes, main.outputs(), main.targets(), Map.of()).pruned(),
-						inlined.reachableFunctions()),
-				state);
+		return new ImportableProgram(new Program(editor.prune(), inlined.reachableFunctions()), state);
 	}
 
 	/**
@@ -109,37 +98,35 @@ public record ImportableProgram(Program program, List<State> state) {
 		if (Attrs.of(GraphBody.ANONYMOUS).equals(node.getAttrMap().get("shared_name"))) {
 			return Optional.empty();
 		}
-		if (node.getOp().equals("VarHandleOp") || REFERENCE_VARIABLE.matcher(node.getOp()).matches()) {
+		if (OpTrait.VARIABLE.matches(node)) {
 			return Optional.of(Kind.VARIABLE);
 		}
-		if (TABLE.matcher(node.getOp()).matches()) {
+		if (OpTrait.TABLE.matches(node)) {
 			return Optional.of(Kind.TABLE);
 		}
 		if (Program.isLargeConstant(node) && DType.find(node.getAttrOrThrow("dtype").getType()).isPresent()) {
 			return Optional.of(Kind.CONSTANT);
 		}
-		OpDef definition = OpCatalog.find(node.getOp());
-		boolean holdsState = definition != null && definition.getIsStateful() && definition.getInputArgCount() == 0
+		OpDef definition = OpCatalog.definition(node.getOp());
+		// Queues and the like are known by the name under which a session shares them.
+		boolean holdsState = definition.getIsStateful() && definition.getInputArgCount() == 0
 				&& definition.getAttrList().stream().anyMatch(attribute -> attribute.getName().equals("shared_name"));
 		return holdsState ? Optional.of(Kind.OTHER) : Optional.empty();
 	}
 
-	/**
-	 * Returns the argument for a piece of state, and then any op that gives it the old
-	 * op's meaning.
-	 */
-	private static List<NodeDef> standIns(NodeDef node, Kind kind) {
+	/** Has an argument stand for a piece of state, and returns the argument's name. */
+	private static String replaceByArgument(GraphEditor editor, NodeDef node, Kind kind) {
 		String name = node.getName();
-		if (kind == Kind.CONSTANT) {
-			TensorProto value = node.getAttrOrThrow("value").getTensor();
-			return List.of(GraphBody.placeholder(name, value.getDtype(), Shapes.fromProto(value.getTensorShape())));
+		if (OpTrait.REFERENCE_VARIABLE.matches(node)) {
+			name = editor.freeName(name + "/handle");
+			editor.put(GraphBody.node(node.getName(), "ReadVariableOp", Map.of("dtype", node.getAttrOrThrow("dtype")),
+					List.of(name + ":0")));
 		}
-		if (REFERENCE_VARIABLE.matcher(node.getOp()).matches()) {
-			return List.of(GraphBody.placeholder(name + "/handle", DataType.DT_RESOURCE, Shape.scalar()),
-					GraphBody.node(name, "ReadVariableOp", Map.of("dtype", node.getAttrOrThrow("dtype")),
-							List.of(name + "/handle:0")));
-		}
-		return List.of(GraphBody.placeholder(name, DataType.DT_RESOURCE, Shape.scalar()));
+		TensorProto value = Attrs.get(node, "value").getTensor();
+		editor.put((kind == Kind.CONSTANT)
+				? GraphBody.placeholder(name, value.getDtype(), Shapes.fromProto(value.getTensorShape()))
+				: GraphBody.placeholder(name, DataType.DT_RESOURCE, Shape.scalar()));
+		return name;
 	}
 
 	/** The arguments are no references, which some ops of TF 1 expect. */
@@ -186,10 +173,7 @@ public record ImportableProgram(Program program, List<State> state) {
 
 		/** Returns the name under which the session keeps it. */
 		public String name() {
-			String shared = this.node.getAttrOrDefault("shared_name", AttrValue.getDefaultInstance())
-				.getS()
-				.toStringUtf8();
-			return shared.isEmpty() ? this.node.getName() : shared;
+			return Attrs.sharedName(this.node);
 		}
 
 	}

@@ -8,7 +8,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 import com.google.protobuf.Any;
@@ -25,6 +24,7 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.support.ModelFolders;
 
 /**
@@ -37,18 +37,14 @@ record Initialisation(List<Step> steps) {
 
 	private static final String INIT_SIGNATURE = "__saved_model_init_op";
 
-	private static final Pattern SAVED_STATE = Pattern.compile("VarHandleOp|Variable(V2)?|Mutable.*HashTable.*");
-
 	/** Throws if a file that they need is missing. */
 	static Initialisation of(MetaGraphDef definition, Path folder) {
 		Map<String, String> assets = new HashMap<>();
 		assets(definition).forEach(asset -> assets.put(asset.getTensorInfo().getName(),
 				ModelFolders.absolute(require(folder, "assets/" + asset.getFilename()))));
 		List<Step> steps = new ArrayList<>();
-		if (definition.hasSaverDef() && definition.getGraphDef()
-			.getNodeList()
-			.stream()
-			.anyMatch(node -> SAVED_STATE.matcher(node.getOp()).matches())) {
+		if (definition.hasSaverDef()
+				&& definition.getGraphDef().getNodeList().stream().anyMatch(OpTrait.CHECKPOINTED::matches)) {
 			Map<String, String> feeds = new HashMap<>(assets);
 			feeds.put(definition.getSaverDef().getFilenameTensorName(),
 					ModelFolders.absolute(require(folder, "variables/variables.index").resolveSibling("variables")));

@@ -25,16 +25,15 @@ import io.tensorflux.internal.capi.EagerCall;
 import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
-import io.tensorflux.internal.graph.OpArguments;
 import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.optimize.RewriteBudget;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.ModelTable;
 import io.tensorflux.internal.session.ModelWeight;
 import io.tensorflux.support.ModelFolders;
-import io.tensorflux.support.TensorProtos;
 
 /**
  * The weights and tables of one loaded model, as traces use them. Each is taken from the
@@ -73,8 +72,7 @@ final class ModelParts {
 			if (piece.kind() != ImportableProgram.Kind.VARIABLE) {
 				this.parts.computeIfAbsent(keys.get(i),
 						key -> (piece.kind() == ImportableProgram.Kind.TABLE) ? table(piece, written.contains(key))
-								: weight(piece, Handle.of(this.session.runtime(),
-										TensorProtos.fromProto(piece.node().getAttrOrThrow("value").getTensor()))));
+								: weight(piece, Handle.of(this.session.runtime(), Attrs.valueOf(piece.node()))));
 			}
 			else if (!this.parts.containsKey(keys.get(i))) {
 				variables.put(keys.get(i), piece);
@@ -136,9 +134,8 @@ final class ModelParts {
 					.toList());
 		try {
 			NativeRuntime runtime = this.session.runtime();
-			OpDef anonymous = Objects.requireNonNull(OpCatalog.find("Anonymous" + kind));
-			Map<String, AttrValue> attributes = OpArguments.withDefaults(anonymous, node.getAttrMap());
-			attributes.keySet().retainAll(anonymous.getAttrList().stream().map(OpDef.AttrDef::getName).toList());
+			OpDef anonymous = OpCatalog.definition("Anonymous" + kind);
+			Map<String, AttrValue> attributes = OpCatalog.declaredAttributes(anonymous, node);
 			List<Handle> settings = fetched.subList(2, fetched.size());
 			Handle copy = runtime.keep(EagerCall.once(runtime, anonymous.getName(), attributes, settings, 1).get(0));
 			EagerCall.once(runtime, "LookupTableImportV2", Map.of("Tin", keyType, "Tout", valueType),

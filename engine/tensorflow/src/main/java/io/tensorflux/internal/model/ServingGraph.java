@@ -10,8 +10,6 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-import com.google.protobuf.ByteString;
-import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
@@ -26,6 +24,8 @@ import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.GraphEditor;
+import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.graph.OpPlace;
 import io.tensorflux.internal.graph.Port;
 import io.tensorflux.internal.graph.Program;
@@ -56,10 +56,10 @@ final class ServingGraph {
 	/** The writes to variables that no signature ever reads. */
 	final Set<OpPlace> unreadWrites;
 
-	private final Map<String, NodeDef> nodes;
+	private final GraphEditor editor;
 
 	ServingGraph(MetaGraphDef definition, Initialisation initialisation, Set<String> deviceTypes) {
-		this.nodes = GraphBody.byName(definition.getGraphDef().getNodeList());
+		this.editor = new GraphEditor(definition.getGraphDef().getNodeList());
 		this.library = FunctionDefs.library(definition.getGraphDef());
 		RunnablePass pass = new RunnablePass(this.library, deviceTypes);
 		for (Initialisation.Step step : initialisation.steps()) {
@@ -94,7 +94,8 @@ final class ServingGraph {
 		this.graph = definition.getGraphDef()
 			.toBuilder()
 			.clearNode()
-			.addAllNode(this.nodes.values()
+			.addAllNode(this.editor.nodes()
+				.values()
 				.stream()
 				.filter(node -> kept.contains(node.getName()))
 				.map(node -> colocatedWithin(node, kept))
@@ -110,7 +111,7 @@ final class ServingGraph {
 			.flatMap(signature -> TensorBinding.tensorNames(signature.getOutputsMap().values()).stream())
 			.toList();
 		List<String> effects = this.targets.values().stream().flatMap(List::stream).toList();
-		return new GraphBody(List.of(), List.copyOf(this.nodes.values()), outputs, effects, Map.of()).pruned();
+		return new GraphBody(List.of(), this.editor.body().nodes(), outputs, effects, Map.of()).pruned();
 	}
 
 	/**
@@ -120,9 +121,7 @@ final class ServingGraph {
 	Set<String> optionalInputs(SignatureDef signature) {
 		Set<String> optional = new TreeSet<>();
 		signature.getInputsMap().forEach((name, info) -> {
-			if (info.hasName() && GraphBody.find(this.nodes, GraphBody.producer(info.getName()))
-				.getOp()
-				.equals("PlaceholderWithDefault")) {
+			if (info.hasName() && this.editor.node(info.getName()).getOp().equals("PlaceholderWithDefault")) {
 				List<String> others = TensorBinding.tensorNames(
 						signature.getInputsMap().values().stream().filter(other -> !other.equals(info)).toList());
 				if (RunnablePass.unfedPlaceholder(between(others, List.of(info.getName()))).isEmpty()) {
@@ -135,8 +134,8 @@ final class ServingGraph {
 
 	private GraphBody between(List<String> feeds, List<String> fetches) {
 		// No pass that runs here reads the types of the feeds.
-		return GraphBody.between(this.nodes.values(), feeds, Collections.nCopies(feeds.size(), DataType.DT_INVALID),
-				fetches);
+		return GraphBody.between(this.editor.nodes().values(), feeds,
+				Collections.nCopies(feeds.size(), DataType.DT_INVALID), fetches);
 	}
 
 	private static void keep(GraphBody body, Set<String> kept) {
@@ -165,26 +164,14 @@ final class ServingGraph {
 
 	/** A session refuses a call that neither fetches nor runs anything. */
 	private String nothing() {
-		String name = "tensorflux_nothing";
-		this.nodes.put(name, GraphBody.node(name, "NoOp", Map.of(), List.of()));
-		return name;
+		return GraphBody.producer(this.editor.add("tensorflux_nothing", "NoOp", Map.of()));
 	}
 
 	private String identity(String tensor) {
 		Port port = Port.parse(tensor);
-		String name = port.op() + "/passed_through_" + port.index();
-		List<DataType> types = FunctionDefs.outputTypes(GraphBody.find(this.nodes, port.op()));
-		if (port.index() >= types.size()) {
-			return tensor;
-		}
-		this.nodes.put(name,
-				NodeDef.newBuilder()
-					.setName(name)
-					.setOp("Identity")
-					.addInput(tensor)
-					.putAttr("T", Attrs.of(types.get(port.index())))
-					.build());
-		return name + ":0";
+		List<DataType> types = OpCatalog.outputTypes(this.editor.node(tensor));
+		return (port.index() >= types.size()) ? tensor : this.editor.add(port.op() + "/passed_through_" + port.index(),
+				"Identity", Attrs.map("T", types.get(port.index())), tensor);
 	}
 
 	/**
@@ -192,21 +179,13 @@ final class ServingGraph {
 	 * the graph, where TF 1 has it.
 	 */
 	private void addDefault(TensorInfo input, TensorProto value) {
-		NodeDef placeholder = input.hasName() ? this.nodes.get(GraphBody.producer(input.getName())) : null;
+		NodeDef placeholder = input.hasName() ? this.editor.nodes().get(GraphBody.producer(input.getName())) : null;
 		if (placeholder != null && placeholder.getOp().equals("Placeholder")) {
-			String name = placeholder.getName() + "/default_value";
-			this.nodes.put(name, NodeDef.newBuilder()
-				.setName(name)
-				.setOp("Const")
-				.putAllAttr(
-						Attrs.map("dtype", value.getDtype(), "value", AttrValue.newBuilder().setTensor(value).build()))
-				.build());
-			this.nodes.put(placeholder.getName(),
-					placeholder.toBuilder()
-						.setOp("PlaceholderWithDefault")
-						.addInput(name)
-						.putAttr("shape", placeholder.getAttrOrDefault("shape", Attrs.of(Shape.unknown())))
-						.build());
+			String constant = this.editor.add(placeholder.getName() + "/default_value", "Const",
+					Attrs.map("dtype", value.getDtype(), "value", AttrValue.newBuilder().setTensor(value).build()));
+			AttrValue shape = Attrs.get(placeholder, "shape");
+			this.editor.edit(placeholder,
+					node -> node.setOp("PlaceholderWithDefault").addInput(constant).putAttr("shape", shape));
 		}
 	}
 
@@ -215,11 +194,9 @@ final class ServingGraph {
 		if (!node.containsAttr("_class")) {
 			return node;
 		}
-		List<ByteString> places = node.getAttrOrThrow("_class")
-			.getList()
-			.getSList()
+		List<String> places = Attrs.texts(node, "_class")
 			.stream()
-			.filter(place -> kept.contains(place.toStringUtf8().replace("loc:@", "")))
+			.filter(place -> kept.contains(place.replace("loc:@", "")))
 			.toList();
 		return (places.isEmpty() ? node.toBuilder().removeAttr("_class")
 				: node.toBuilder().putAttr("_class", Attrs.of(places)))

@@ -8,13 +8,13 @@ import java.util.Set;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
-import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.GraphEditor;
 import io.tensorflux.internal.graph.Program;
 
 /**
@@ -45,25 +45,26 @@ public record OwnSession(NativeSession session, SessionCall call) {
 		Program program = given.withFreshNames();
 		GraphBody main = program.main();
 		int argumentCount = main.inputs().size() - resources.size();
-		Map<String, NodeDef> nodes = GraphBody.byName(main.nodes());
+		GraphEditor editor = new GraphEditor(main);
+		editor.inputs.subList(argumentCount, main.inputs().size()).clear();
 		List<StateOps> state = new ArrayList<>();
 		for (Resource resource : resources) {
 			String argument = main.inputs().get(argumentCount + state.size());
 			StateOps ops = StateOps.of(resource, "tensorflux_state_" + state.size());
 			state.add(ops);
-			nodes.putAll(GraphBody.byName(ops.ops()));
+			ops.ops().forEach(editor::put);
 			// A trace takes a model's weight as a value, and a signature takes it as a
 			// variable.
-			AttrValue type = GraphBody.find(nodes, argument).getAttrOrThrow("dtype");
-			nodes.put(argument, GraphBody.node(argument, "Identity", Map.of("T", type),
+			AttrValue type = editor.node(argument).getAttrOrThrow("dtype");
+			editor.put(GraphBody.node(argument, "Identity", Map.of("T", type),
 					List.of((type.getType() == DataType.DT_RESOURCE) ? ops.holder().getName() : ops.argument())));
 		}
 		if (!state.isEmpty()) {
 			copyState(session, state, resources);
 		}
-		GraphBody body = new GraphBody(main.inputs().subList(0, argumentCount), List.copyOf(nodes.values()),
-				main.outputs(), main.targets(), main.attributes());
-		return new OwnSession(session, SessionPrograms.add(session, new Program(body, program.library()), Set.of()));
+
+		return new OwnSession(session,
+				SessionPrograms.add(session, new Program(editor.body(), program.library()), Set.of()));
 	}
 
 	private static void copyState(NativeSession session, List<StateOps> state, List<Resource> resources) {

@@ -1,7 +1,6 @@
 package io.tensorflux.internal.session;
 
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -14,6 +13,7 @@ import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.graph.Program;
 
 /** Puts programs into sessions. */
@@ -49,7 +49,7 @@ public final class SessionPrograms {
 	 * Tells whether an op stands for a variable, table or the like of whoever runs it.
 	 */
 	public static boolean holdsState(NodeDef node) {
-		OpDef definition = FunctionDefs.definition(node, Map.of());
+		OpDef definition = OpCatalog.definition(node.getOp());
 		return definition.getIsStateful() && definition.getInputArgCount() == 0 && definition.getOutputArgCount() == 1;
 	}
 

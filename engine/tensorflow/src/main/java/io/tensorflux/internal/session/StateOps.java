@@ -27,8 +27,8 @@ public record StateOps(List<NodeDef> ops, NodeDef holder, List<DataType> content
 		List<NodeDef> ops = new ArrayList<>();
 		if (resource instanceof ModelTable table) {
 			table.settings()
-				.forEach(value -> ops.add(GraphBody.node(name + "/setting_" + ops.size(), "Const",
-						Attrs.map("dtype", value.type().dataType(), "value", value), List.of())));
+				.forEach(value -> ops
+					.add(GraphBody.node(name + "/setting_" + ops.size(), "Const", Attrs.constant(value), List.of())));
 			NodeDef holder = table.table()
 				.toBuilder()
 				.setName(name)

@@ -90,7 +90,7 @@ final class Step extends Emitter {
 	/** Starts a related op, with those of this op's attributes that it knows too. */
 	OpRequest sibling(String type, Output<?>... arguments) {
 		OpRequest request = start(type, arguments);
-		Objects.requireNonNull(OpCatalog.find(type))
+		OpCatalog.definition(type)
 			.getAttrList()
 			.stream()
 			.filter(attr -> !attr.getType().equals("type") && this.node.attributes().containsKey(attr.getName()))

@@ -7,7 +7,6 @@ import java.util.Optional;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
-import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.CollectionDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.NodeDef;
@@ -18,6 +17,7 @@ import org.tensorflow.proto.VariableDef;
 
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
+import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.model.ImportableProgram;
 
@@ -70,7 +70,7 @@ final class PythonVariables {
 		// off this list.
 		Optional<List<Integer>> trainable = listed(objects, "trainable_variables");
 		for (NodeDef call : definition.getGraphDef().getNodeList()) {
-			String function = call.getAttrOrDefault("f", AttrValue.getDefaultInstance()).getFunc().getName();
+			String function = Attrs.get(call, "f").getFunc().getName();
 			List<Integer> bound = objects
 				.getConcreteFunctionsOrDefault(function, SavedConcreteFunction.getDefaultInstance())
 				.getBoundInputsList();

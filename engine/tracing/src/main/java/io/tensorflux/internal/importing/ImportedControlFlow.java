@@ -15,6 +15,7 @@ import org.tensorflow.proto.NodeDef;
 import io.tensorflux.DType;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.trace.Block;
 import io.tensorflux.internal.trace.Loops;
 import io.tensorflux.internal.trace.Node;
@@ -38,7 +39,7 @@ final class ImportedControlFlow {
 
 	List<Output<?>> record(List<Output<?>> inputs) {
 		Ops tf = this.importer.tf;
-		if (this.node.getOp().endsWith("While")) {
+		if (OpTrait.LOOP.matches(this.node)) {
 			return loop(tf, inputs);
 		}
 		List<Output<?>> arguments = inputs.subList(1, inputs.size());

@@ -27,11 +27,9 @@ import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.Effect;
-import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
-import io.tensorflux.internal.graph.InliningPass;
-import io.tensorflux.internal.graph.OpArguments;
 import io.tensorflux.internal.graph.OpCatalog;
+import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.graph.Port;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.model.ImportableSignature;
@@ -130,7 +128,7 @@ public final class Importer {
 	private static List<Output<?>> run(Ops tf, Program program, String prefix, GraphBody body,
 			List<Output<?>> arguments) {
 		Importer importer = new Importer(tf, program, prefix, body);
-		if (InliningPass.hasOldControlFlow(body)) {
+		if (body.hasOldControlFlow()) {
 			return importer.callWhole(body, arguments);
 		}
 		IntStream.range(0, arguments.size())
@@ -153,9 +151,9 @@ public final class Importer {
 			case "NoOp" -> awaited(node).isEmpty() ? List.of() : record(node, inputs);
 			case "Identity", "PlaceholderWithDefault" -> passOn(node, inputs.get(0));
 			case "IdentityN" -> withoutCustomGradient(node, inputs);
-			case "If", "StatelessIf", "Case", "StatelessCase", "While", "StatelessWhile" -> controlFlow(node, inputs);
-			default -> VariableReads.apply(this.tf, node, this.prefix + node.getName(), inputs)
-				.orElseGet(() -> record(node, inputs));
+			default -> (OpTrait.BRANCH.matches(node) || OpTrait.LOOP.matches(node)) ? controlFlow(node, inputs)
+					: VariableReads.apply(this.tf, node, this.prefix + node.getName(), inputs)
+						.orElseGet(() -> record(node, inputs));
 		};
 		this.values.put(node.getName(),
 				IntStream.range(0, outputs.size())
@@ -164,7 +162,7 @@ public final class Importer {
 	}
 
 	private List<Output<?>> passOn(NodeDef node, Output<?> input) {
-		boolean isVariable = FunctionDefs.outputTypes(node).get(0) == DataType.DT_RESOURCE;
+		boolean isVariable = OpCatalog.outputTypes(node).get(0) == DataType.DT_RESOURCE;
 		if (isVariable || awaited(node).isEmpty()) {
 			return List.of(input);
 		}
@@ -206,8 +204,7 @@ public final class Importer {
 	 * own.
 	 */
 	private List<Output<?>> callWhole(GraphBody body, List<Output<?>> arguments) {
-		Function<String, DataType> type = tensor -> FunctionDefs.outputTypes(producer(tensor))
-			.get(Port.parse(tensor).index());
+		Function<String, DataType> type = tensor -> GraphBody.typeOf(this.nodes, tensor);
 		NodeDef call = GraphBody.node(
 				"call", "StatefulPartitionedCall", Attrs.map("f", Attrs.function("tensorflux_whole"), "Tin",
 						body.inputs().stream().map(type).toList(), "Tout", body.outputs().stream().map(type).toList()),
@@ -230,8 +227,8 @@ public final class Importer {
 		Program renamed = single.withFreshNames();
 		Recorder.of(this.tf).addFunctions(renamed.library());
 		NodeDef node = renamed.main().nodes().get(0);
-		OpDef definition = Objects.requireNonNull(OpCatalog.find(node.getOp()));
-		Map<String, AttrValue> attributes = OpArguments.withDefaults(definition, node.getAttrMap());
+		OpDef definition = OpCatalog.definition(node.getOp());
+		Map<String, AttrValue> attributes = OpCatalog.withDefaults(definition, node.getAttrMap());
 		// The others are hints that held for the graph which the op came from.
 		attributes.keySet()
 			.removeIf(key -> !key.equals("_XlaMustCompile")
@@ -245,7 +242,7 @@ public final class Importer {
 							.formatted(SourceLines.current(), node.getOp()),
 						"Export it with resource variables, or call it with Tensors.");
 			}
-			request.list(OpArguments.types(argument, attributes)
+			request.list(OpCatalog.types(argument, attributes)
 				.stream()
 				.<Output<?>>map(type -> (type == DataType.DT_RESOURCE) ? asResource(next.next()) : next.next())
 				.toList());
@@ -287,7 +284,7 @@ public final class Importer {
 	 * Python's shape inference often knew more than can be inferred from the ops alone.
 	 */
 	private Output<?> withRecordedShape(Output<?> value, Shape recorded, NodeDef node, int output) {
-		DataType declared = FunctionDefs.outputTypes(node).get(output);
+		DataType declared = OpCatalog.outputTypes(node).get(output);
 		if (declared == DataType.DT_RESOURCE || declared == DataType.DT_VARIANT
 				|| !recorded.isCompatibleWith(Node.shapeOf(value))) {
 			return value;
@@ -296,7 +293,7 @@ public final class Importer {
 	}
 
 	private NodeDef producer(String tensor) {
-		return GraphBody.find(this.nodes, GraphBody.producer(tensor));
+		return GraphBody.find(this.nodes, tensor);
 	}
 
 }

@@ -6,13 +6,13 @@ import java.util.Optional;
 import org.tensorflow.Output;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
-import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
-import io.tensorflux.internal.graph.FunctionDefs;
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.Placeholder;
@@ -36,14 +36,14 @@ final class VariableReads {
 		boolean constant = variable.dataType() != DataType.DT_RESOURCE;
 		if (node.getOp().equals("VariableShape")) {
 			Shape shape = constant ? Node.shapeOf(variable) : Placeholder.variableShape(variable);
-			DType type = DType.find(FunctionDefs.outputTypes(node).get(0)).orElseThrow();
+			DType type = DType.find(OpCatalog.outputTypes(node).get(0)).orElseThrow();
 			return shape.hasUnknownDimension() ? Optional.empty()
 					: Optional.of(List.of(Recorder.constant(tf, Tensor.of(shape.asArray()).cast(type))));
 		}
 		if (!constant) {
 			return Optional.empty();
 		}
-		int batchDims = (int) node.getAttrOrDefault("batch_dims", AttrValue.getDefaultInstance()).getI();
+		int batchDims = (int) Attrs.get(node, "batch_dims").getI();
 		return Optional.<List<Output<?>>>ofNullable(switch (node.getOp()) {
 			case "ReadVariableOp" -> List.of(variable);
 			case "ResourceGather" -> OpRequest.named(tf, "GatherV2", name)

@@ -3,7 +3,6 @@ package io.tensorflux.internal.store;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.regex.Pattern;
 
 import io.tensorflux.ModelLoadException;
@@ -12,8 +11,6 @@ import io.tensorflux.TfException;
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Effects;
-import io.tensorflux.internal.graph.GraphBody;
-import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.importing.Importer;
 import io.tensorflux.internal.model.LoadedModel;
 import io.tensorflux.spi.CallControl;
@@ -66,10 +63,7 @@ final class ExportCheck {
 	private static boolean leavesNoTrace(SavedSignature signature) {
 		return signature.opTypes()
 			.stream()
-			.allMatch(op -> CHANGES_ONLY_THE_COPY.matcher(op).matches()
-					|| Effects.of(Program.of(GraphBody.node(op, op, Map.of(), List.of()), Map.of()))
-						.stateWriter()
-						.isEmpty());
+			.allMatch(op -> CHANGES_ONLY_THE_COPY.matcher(op).matches() || !Effects.writesState(op));
 	}
 
 	/** The inputs are made up, so a failure that they may have caused says nothing. */

@@ -3,11 +3,9 @@ package io.tensorflux.internal.store;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
@@ -40,6 +38,7 @@ import io.tensorflux.internal.function.DefaultTracedFunction;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.GraphEditor;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.ModelTable;
@@ -72,7 +71,7 @@ final class SavedModelGraph {
 
 	private final Map<String, Path> assets = new TreeMap<>();
 
-	private final Set<String> names = new HashSet<>();
+	private final GraphEditor editor = new GraphEditor(List.of());
 
 	SavedModelGraph(NativeRuntime runtime, Map<String, ? extends TracedFunction> signatures) {
 		if (signatures.isEmpty()) {
@@ -91,7 +90,7 @@ final class SavedModelGraph {
 						.putOutputs(INIT_SIGNATURE, TensorInfo.newBuilder().setName(all).build())
 						.build());
 		}
-		this.graph.setVersions(ScratchGraph.versions());
+		this.graph.addAllNode(this.editor.nodes().values()).setVersions(ScratchGraph.versions());
 		this.meta.getMetaInfoDefBuilder().addTags("serve").setTensorflowVersion(TensorFlow.version());
 	}
 
@@ -155,8 +154,7 @@ final class SavedModelGraph {
 
 	private StateOps addState(Resource resource) {
 		StateOps ops = StateOps.of(resource, unique(resource.definition().getName()));
-		ops.ops().forEach(op -> this.names.add(op.getName()));
-		this.graph.addAllNode(ops.ops());
+		ops.ops().forEach(this.editor::put);
 		String name = ops.holder().getName();
 		if (resource instanceof ModelTable table) {
 			List<Tensor> contents = table.model()
@@ -181,7 +179,7 @@ final class SavedModelGraph {
 
 	private void initialise(StateOps ops, List<String> contents) {
 		NodeDef fill = ops.fill(unique(ops.holder().getName() + "/fill"), contents);
-		this.graph.addNode(fill);
+		this.editor.put(fill);
 		this.initialisers.add(fill.getName());
 	}
 
@@ -243,26 +241,20 @@ final class SavedModelGraph {
 	}
 
 	private String constant(String name, Tensor value) {
-		return add(name, "Const", Attrs.map("dtype", value.type().dataType(), "value", value), List.of());
+		return add(name, "Const", Attrs.constant(value), List.of());
 	}
 
 	private String add(String wanted, String op, Map<String, AttrValue> attributes, List<String> inputs) {
-		String name = unique(wanted);
-		this.graph.addNodeBuilder().setName(name).setOp(op).putAllAttr(attributes).addAllInput(inputs);
-		return name;
+		return GraphBody.producer(this.editor.put(GraphBody.node(unique(wanted), op, attributes, inputs)));
 	}
 
 	private String unique(String wanted) {
-		String name = GraphBody.validName(wanted);
-		while (!this.names.add(name)) {
-			name += "_";
-		}
-		return name;
+		return this.editor.freeName(GraphBody.validName(wanted));
 	}
 
 	/** The machine that loads the model has devices of its own. */
 	private static GraphBody portable(GraphBody body) {
-		return body.withNodes(body.nodes().stream().map(node -> node.toBuilder().clearDevice().build()).toList());
+		return body.mapNodes(node -> node.toBuilder().clearDevice().build());
 	}
 
 	private static DataType type(TensorSpec spec) {

@@ -5,7 +5,6 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -33,9 +32,8 @@ public abstract class Compound extends Node {
 	private final Map<String, Body> functions;
 
 	Compound(Tracer tracer, Ops tf, String type, Map<String, Body> functions, Map<String, AttrValue> attributes) {
-		super(tracer.active(), tracer.uniqueName(tf.scope().makeOpName(type)),
-				Objects.requireNonNull(OpCatalog.find(type)), List.of(), attributes,
-				tracer.device(tf.scope().getDeviceString()));
+		super(tracer.active(), tracer.uniqueName(tf.scope().makeOpName(type)), OpCatalog.definition(type), List.of(),
+				attributes, tracer.device(tf.scope().getDeviceString()));
 		this.tracer = tracer;
 		this.functions = new TreeMap<>(functions);
 		this.functions.values()

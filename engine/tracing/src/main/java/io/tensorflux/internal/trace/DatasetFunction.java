@@ -16,7 +16,7 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.graph.OpArguments;
+import io.tensorflux.internal.graph.OpCatalog;
 
 /** A dataset op that applies a nested body to each element: a map or a filter. */
 public final class DatasetFunction extends Compound {
@@ -61,7 +61,7 @@ public final class DatasetFunction extends Compound {
 
 	@Override
 	Map<String, AttrValue> typeAttributes() {
-		return OpArguments.withDefaults(definition(), Attrs.map("Targuments", types(this.captured.values())))
+		return OpCatalog.withDefaults(definition(), Attrs.map("Targuments", types(this.captured.values())))
 			.entrySet()
 			.stream()
 			.filter(entry -> !attributes().containsKey(entry.getKey()))

@@ -29,7 +29,7 @@ import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
-import io.tensorflux.internal.graph.OpArguments;
+import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.Resource;
 import io.tensorflux.spi.CallControl;
@@ -205,7 +205,7 @@ public final class EagerScope extends Recorder {
 		List<List<Output<?>>> arguments = localized(request.arguments);
 		Node node = new Node(this.root, request.name, definition, arguments,
 				OpChecks.attributes(definition, arguments, request.attributes), device(request.device));
-		node.slots.add(new Slot(OpArguments.outputTypes(definition, node.attributes()).get(0), shape, null, null));
+		node.slots.add(new Slot(OpCatalog.outputTypes(definition, node.attributes()).get(0), shape, null, null));
 		return node.output(0);
 	}
 
@@ -235,7 +235,7 @@ public final class EagerScope extends Recorder {
 
 	private void run(Node node) {
 		this.deadline.check();
-		List<DataType> types = OpArguments.outputTypes(node.definition(), node.attributes());
+		List<DataType> types = OpCatalog.outputTypes(node.definition(), node.attributes());
 		try {
 			adopt(node, types, switch (node.opType()) {
 				// As an op, each distinct constant would stay in TensorFlow's kernel
@@ -263,7 +263,7 @@ public final class EagerScope extends Recorder {
 			// loaded.
 			Handle own = part.model().hold().use(held -> part.handle().share());
 			this.handles.add(own);
-			slot = new Slot(FunctionDefs.outputTypes(part.definition()).get(0), own.shape(), null, own);
+			slot = new Slot(OpCatalog.outputTypes(part.definition()).get(0), own.shape(), null, own);
 		}
 		else {
 			Tracer.refuseWhileTracing("An eager scope uses the " + resource, "Use the Ops of the function instead.");

@@ -19,7 +19,7 @@ import org.tensorflow.proto.OpDef;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Effect;
-import io.tensorflux.internal.graph.OpArguments;
+import io.tensorflux.internal.graph.OpCatalog;
 
 /**
  * One recorded op, and what TF Java's operands point to. It holds no native memory of its
@@ -211,7 +211,7 @@ public class Node extends TensorfluxOperation {
 	}
 
 	private int length(List<OpDef.ArgDef> candidates, String argument) {
-		return OpArguments.types(
+		return OpCatalog.types(
 				candidates.stream().filter(candidate -> candidate.getName().equals(argument)).findFirst().orElseThrow(),
 				this.attributes)
 			.size();

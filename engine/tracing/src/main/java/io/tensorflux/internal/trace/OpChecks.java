@@ -13,7 +13,6 @@ import org.tensorflow.proto.OpDef;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.graph.OpArguments;
 import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.support.Shapes;
 
@@ -57,7 +56,7 @@ final class OpChecks {
 			infer(attributes, argument.getNumberAttr(), types.size());
 			infer(attributes, argument.getTypeListAttr(), types);
 			types.forEach(type -> infer(attributes, argument.getTypeAttr(), type));
-			List<DataType> expected = OpArguments.types(argument, attributes);
+			List<DataType> expected = OpCatalog.types(argument, attributes);
 			if (!expected.equals(types)) {
 				throw mistake(definition.getName(),
 						"expects '%s' to be %s, but it is %s.".formatted(argument.getName(), text(expected),
@@ -65,7 +64,7 @@ final class OpChecks {
 						"Give the operands one type, with tf.dtypes.cast or a constant of that type.");
 			}
 		}
-		return OpArguments.withDefaults(definition, attributes);
+		return OpCatalog.withDefaults(definition, attributes);
 	}
 
 	static TraceException mistake(String type, String problem, String fix) {

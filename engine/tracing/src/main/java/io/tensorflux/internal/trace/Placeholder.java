@@ -1,7 +1,6 @@
 package io.tensorflux.internal.trace;
 
 import java.util.List;
-import java.util.Objects;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Output;
@@ -23,7 +22,7 @@ public final class Placeholder extends Node {
 	final @Nullable Output<?> outer;
 
 	Placeholder(Body body, String name, Slot slot, @Nullable Output<?> outer) {
-		super(body, name, Objects.requireNonNull(OpCatalog.find("Placeholder")), List.of(),
+		super(body, name, OpCatalog.definition("Placeholder"), List.of(),
 				Attrs.map("dtype", slot.type(), "shape", slot.shape()), "");
 		this.outer = outer;
 		this.slots.add(slot);

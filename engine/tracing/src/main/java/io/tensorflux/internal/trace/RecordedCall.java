@@ -12,11 +12,10 @@ import java.util.stream.Stream;
 import org.tensorflow.Output;
 import org.tensorflow.op.Ops;
 import org.tensorflow.proto.DataType;
-import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.Effect;
-import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.GraphEditor;
 import io.tensorflux.internal.graph.Program;
 
 /**
@@ -91,23 +90,14 @@ public record RecordedCall(Plan plan, List<Output<?>> saved) {
 
 		/** Returns the program with the saved values as further results. */
 		public Program extend(Program program) {
-			GraphBody main = program.main();
-			List<NodeDef> nodes = new ArrayList<>(main.nodes());
-			List<String> outputs = new ArrayList<>(main.outputs());
+			GraphEditor editor = new GraphEditor(program.main());
 			List<DataType> types = types();
 			for (int i = 0; i < this.values.size(); i++) {
 				boolean snapshot = isSnapshot(this.values.get(i));
-				String name = "tensorflux_saved_" + i;
-				nodes.add(NodeDef.newBuilder()
-					.setName(name)
-					.setOp(snapshot ? "ReadVariableOp" : "Identity")
-					.addInput(this.values.get(i).name())
-					.putAllAttr(Attrs.map(snapshot ? "dtype" : "T", types.get(i)))
-					.build());
-				outputs.add(name + ":0");
+				editor.outputs.add(editor.add("tensorflux_saved", snapshot ? "ReadVariableOp" : "Identity",
+						Attrs.map(snapshot ? "dtype" : "T", types.get(i)), this.values.get(i).name()));
 			}
-			return new Program(new GraphBody(main.inputs(), nodes, outputs, main.targets(), main.attributes()),
-					program.library());
+			return new Program(editor.body(), program.library());
 		}
 
 		private static boolean isSnapshot(Output<?> value) {

@@ -31,7 +31,6 @@ import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.ScratchGraph;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
-import io.tensorflux.internal.graph.OpArguments;
 import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.graph.Port;
 import io.tensorflux.internal.session.Resource;
@@ -239,9 +238,7 @@ public final class Tracer extends Recorder {
 	Output<?> bringIn(Resource resource) {
 		NodeDef definition = resource.definition();
 		Node node = new Placeholder(this.root, uniqueName(definition.getName()),
-				shadow(Objects.requireNonNull(OpCatalog.find(definition.getOp())), List.of(), definition.getAttrMap())
-					.get(0),
-				null);
+				shadow(OpCatalog.definition(definition.getOp()), List.of(), definition.getAttrMap()).get(0), null);
 		if (definition.containsAttr(GraphBody.TABLE)) {
 			node.attributes().put(GraphBody.TABLE, definition.getAttrOrThrow(GraphBody.TABLE));
 		}
@@ -296,9 +293,7 @@ public final class Tracer extends Recorder {
 
 	/** Makes an output that TensorFlow knows nothing about but its type and shape. */
 	Slot slot(DataType type, Shape shape) {
-		return shadow(Objects.requireNonNull(OpCatalog.find("Placeholder")), List.of(),
-				Attrs.map("dtype", type, "shape", shape))
-			.get(0);
+		return shadow(OpCatalog.definition("Placeholder"), List.of(), Attrs.map("dtype", type, "shape", shape)).get(0);
 	}
 
 	/** Records into a body other than the innermost, which may be finished already. */
@@ -328,7 +323,7 @@ public final class Tracer extends Recorder {
 	private List<Slot> shadow(OpDef definition, List<List<Port>> inputs, Map<String, AttrValue> attributes) {
 		String name = "op" + this.shadowCount++;
 		List<Shape> shapes = this.scratch.add(name, definition, inputs, attributes);
-		List<DataType> types = OpArguments.outputTypes(definition, attributes);
+		List<DataType> types = OpCatalog.outputTypes(definition, attributes);
 		return IntStream.range(0, shapes.size())
 			.mapToObj(i -> new Slot(types.get(i), shapes.get(i), new Port(name, i), null))
 			.toList();
