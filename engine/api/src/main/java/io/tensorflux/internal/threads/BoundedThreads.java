@@ -91,9 +91,10 @@ public final class BoundedThreads implements ContextThreads {
 
 	@Override
 	public ScheduledExecutorService timer() {
-		// The thread starts now, since under load the process may have none left to
-		// start.
-		this.timer.prestartCoreThread();
+		if (this.owned) {
+			// The thread starts now, since under load there may be none left to start.
+			this.timer.prestartCoreThread();
+		}
 		return this.timer;
 	}
 

@@ -50,6 +50,28 @@ class CallbackExecutorTests {
 	}
 
 	@Test
+	void theThreadsStopDoublingAtTheBoundAndNoCallbackIsLost() {
+		this.callbacks.execute(tell(3000));
+		this.clock.advance(Duration.ofSeconds(1));
+		assertThat(this.threads.waiting()).isEqualTo(CallbackExecutor.MAX_THREADS);
+		assertThat(this.callbacks.isFull()).isTrue();
+		this.callbacks.executeHere(tell(1));
+		assertThat(this.told).as("a worker must not become one more callback thread").isEmpty();
+		this.threads.runAll();
+		assertThat(this.told).hasSize(3001);
+		assertThat(this.callbacks.isFull()).isFalse();
+	}
+
+	@Test
+	void afterTheCloseCallbacksNeedNeitherTimerNorPool() {
+		this.threads.setFailing(true);
+		this.callbacks.execute(tell(2));
+		this.callbacks.close();
+		this.callbacks.execute(tell(1));
+		assertThat(this.told).containsExactly(0, 1, 0);
+	}
+
+	@Test
 	void noCallbackIsLostWhileNoThreadCanStart() {
 		this.threads.setFailing(true);
 		this.callbacks.execute(tell(2));
