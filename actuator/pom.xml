@@ -33,5 +33,17 @@
 			<artifactId>tensorflux-monitoring</artifactId>
 			<version>${project.version}</version>
 		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-native</artifactId>
+			<version>${project.version}</version>
+			<scope>test</scope>
+		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-training</artifactId>
+			<version>${project.version}</version>
+			<scope>test</scope>
+		</dependency>
 	</dependencies>
 </project>

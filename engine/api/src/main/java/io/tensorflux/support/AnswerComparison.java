@@ -64,7 +64,7 @@ public interface AnswerComparison {
 	 */
 	static AnswerComparison byLargestValue(boolean countsChanges) {
 		return (output, expected, actual) -> {
-			DoubleStream shares = Arrays.stream(sharesOfLargest(expected, actual));
+			DoubleStream shares = Arrays.stream(sharesOfLargest(expected, actual, 0));
 			return expected.type().isFloating() ? shares.max().orElse(0)
 					: shares.filter(share -> countsChanges && share > 0).count() / (double) expected.size();
 		};
@@ -75,9 +75,17 @@ public interface AnswerComparison {
 	 * value. Floats of 16 bits may differ a hundred times as much.
 	 */
 	static Optional<String> difference(Tensor expected, Tensor actual, double tolerance) {
+		return difference(expected, actual, ((expected.type().byteSize() == 2) ? 100 : 1) * tolerance, 0);
+	}
+
+	/**
+	 * Says where two answers first differ by more than that share of the largest expected
+	 * value, or of {@code leastSize} if that is larger. All floats have the same limit.
+	 */
+	static Optional<String> difference(Tensor expected, Tensor actual, double limit, double leastSize) {
 		if (expected.isRagged() && actual.rank() > 0 && expected.dim(0) == actual.dim(0)) {
 			return IntStream.range(0, expected.dim(0))
-				.mapToObj(row -> difference(expected.row(row), actual.row(row), tolerance)
+				.mapToObj(row -> difference(expected.row(row), actual.row(row), limit, leastSize)
 					.map(text -> "in row " + row + ", " + text))
 				.flatMap(Optional::stream)
 				.findFirst();
@@ -86,10 +94,9 @@ public interface AnswerComparison {
 			return Optional
 				.of("it is %s%s, not %s%s".formatted(actual.type(), actual.shape(), expected.type(), expected.shape()));
 		}
-		double[] shares = expected.equals(actual) ? new double[0] : sharesOfLargest(expected, actual);
-		double limit = ((expected.type().byteSize() == 2) ? 100 : 1) * tolerance;
+		double[] shares = expected.equals(actual) ? new double[0] : sharesOfLargest(expected, actual, leastSize);
 		return IntStream.range(0, shares.length)
-			.filter(i -> shares[i] > limit)
+			.filter(i -> shares[i] > Math.min(limit, Double.MAX_VALUE))
 			.mapToObj(i -> "element %s is %s, not %s".formatted(i, element(actual, i), element(expected, i)))
 			.findFirst();
 	}
@@ -99,7 +106,7 @@ public interface AnswerComparison {
 	}
 
 	/** Returns how far each element has moved. Any change counts unless it is a float. */
-	private static double[] sharesOfLargest(Tensor expected, Tensor actual) {
+	private static double[] sharesOfLargest(Tensor expected, Tensor actual, double leastSize) {
 		if (!expected.type().isFloating()) {
 			Tensor wanted = expected.reshape(-1);
 			Tensor found = actual.reshape(-1);
@@ -109,7 +116,7 @@ public interface AnswerComparison {
 		}
 		double[] wanted = expected.toDoubleArray();
 		double[] found = actual.toDoubleArray();
-		double largest = Arrays.stream(wanted).filter(Double::isFinite).map(Math::abs).max().orElse(0);
+		double largest = Arrays.stream(wanted).filter(Double::isFinite).map(Math::abs).reduce(leastSize, Math::max);
 		return IntStream.range(0, wanted.length).mapToDouble(i -> share(wanted[i], found[i], largest)).toArray();
 	}
 

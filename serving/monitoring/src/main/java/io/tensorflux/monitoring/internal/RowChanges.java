@@ -1,12 +1,12 @@
 package io.tensorflux.monitoring.internal;
 
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.stream.IntStream;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.support.AnswerComparison;
 
 /** Finds the rows in which two versions' answers to one input differ. */
 final class RowChanges {
@@ -54,18 +54,7 @@ final class RowChanges {
 	}
 
 	private boolean differs(Tensor before, Tensor after) {
-		if (before.isRagged() || after.isRagged()) {
-			return before.rank() != after.rank() || before.dim(0) != after.dim(0)
-					|| IntStream.range(0, before.dim(0)).anyMatch(row -> differs(before.row(row), after.row(row)));
-		}
-		if (!before.type().isFloating() || before.type() != after.type() || !before.shape().equals(after.shape())) {
-			return !before.equals(after);
-		}
-		double[] old = before.toDoubleArray();
-		double[] changed = after.toDoubleArray();
-		double slack = this.tolerance * Arrays.stream(old).filter(Double::isFinite).map(Math::abs).reduce(1, Math::max);
-		return IntStream.range(0, old.length)
-			.anyMatch(i -> Double.compare(old[i], changed[i]) != 0 && !(Math.abs(old[i] - changed[i]) <= slack));
+		return AnswerComparison.difference(before, after, this.tolerance, 1).isPresent();
 	}
 
 	private static boolean isScores(Tensor row) {

@@ -1,0 +1,110 @@
+package io.tensorflux.monitoring.internal;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.core.json.JsonReadFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+import io.tensorflux.TfContext;
+import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.monitoring.LoggedCall;
+import io.tensorflux.monitoring.RequestLogSink;
+import io.tensorflux.monitoring.internal.sketch.Distribution;
+import io.tensorflux.monitoring.internal.sketch.Feature;
+import io.tensorflux.monitoring.spi.RecordedCalls;
+import io.tensorflux.monitoring.spi.RequestLogOptions;
+import io.tensorflux.monitoring.spi.RolloutOptions;
+import io.tensorflux.repository.spi.Sample;
+import io.tensorflux.spi.LoadedVersion;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** What release 0.1.0 stored is read whole, and this release writes the same. */
+class StoredFormatTests {
+
+	private static final Path STORED = Path.of("../../testdata/stored-0.1.0");
+
+	private static final RolloutOptions LIMITS = new RolloutOptions(1, 1e-4, 0, 0, 0, 1, 0, null);
+
+	@AutoClose
+	private static final TfContext CONTEXT = TfContext.create();
+
+	@TempDir
+	Path scratch;
+
+	private static LoadedVersion load(String model) {
+		return (LoadedVersion) CONTEXT.load(Path.of("../../testdata/models", model));
+	}
+
+	@Test
+	void verdicts() throws IOException {
+		for (String name : List.of("1.promoted", "2.promoted", "3.rejected")) {
+			Files.copy(STORED.resolve("verdicts/" + name), this.scratch.resolve(name));
+		}
+		Files.createFile(this.scratch.resolve("4.rejected"));
+		VerdictStore verdicts = new VerdictStore("m", null, this.scratch);
+		verdicts.refresh(this.scratch);
+		assertThat(LongStream.rangeClosed(1, 5).filter(verdicts::isApproved)).containsExactly(1L, 2L);
+		assertThat(verdicts.rejection(3)).contains("an operator rejected it.");
+		assertThat(verdicts.rejection(4)).contains("its verdict gives no reason.");
+		assertThat(verdicts.describe().toString()).contains("of 2 rows, 0.0% differ", "no other version could answer.");
+		verdicts.record(5, false, "an operator rejected it.");
+		assertThat(Files.readString(this.scratch.resolve("5.rejected")).replaceAll("\\d{4}-[\\d:.T-]+Z", "TIME"))
+			.isEqualTo(Files.readString(this.scratch.resolve("3.rejected")).replaceAll("\\d{4}-[\\d:.T-]+Z", "TIME"));
+	}
+
+	@Test
+	void aBaselineOfNaNAndInfiniteValues() throws IOException {
+		Path file = this.scratch.resolve(RecordedCalls.BASELINE_FILE);
+		assertThat(RecordedCalls.at(STORED.resolve("baseline-rows.jsonl")).writeBaseline(load("payment_risk"), file)).isEqualTo(100);
+		// The last digits of the model's outputs depend on the processor.
+		String outputs = "\"side\":\"output\".*";
+		assertThat(Files.readString(file).replaceFirst(outputs, "")).isEqualTo(Files.readString(STORED.resolve("drift-baseline.json")).replaceFirst(outputs, ""));
+
+		Files.copy(STORED.resolve("drift-baseline.json"), file, StandardCopyOption.REPLACE_EXISTING);
+		Map<Feature, Distribution> read = BaselineFile.read(this.scratch).get("serving_default");
+		JsonNode features = JsonMapper.shared().readTree(file).get("features");
+		assertThat(features).hasSize(read.size()).allSatisfy(feature -> assertThat(feature.properties())
+			.containsAll(JsonMapper.shared().valueToTree(read.get(new Feature(feature.get("side").asString(), feature.get("name").asString()))).properties()));
+		assertThat(read.get(new Feature("input", "amount")).missing()).isEqualTo(0.2);
+		assertThat(read.get(new Feature("input", "amount")).edges()).endsWith((double) Float.MAX_VALUE);
+	}
+
+	@ParameterizedTest
+	@CsvSource({ "echo_f32,,3", "payment_risk,flagged,3" })
+	void aRequestLog(String model, String excluded, int rows) throws IOException {
+		Path log = STORED.resolve(model + "-requests.jsonl");
+		LoadedVersion version = load(model);
+		RecordedCalls.ReplayVerdict verdict = RecordedCalls.at(log).replay(version, LIMITS);
+		assertThat(verdict.evidence()).startsWith("of " + rows + " rows, 0.0% differ");
+		assertThat(verdict.passed()).isTrue();
+
+		RequestLogSink files = new RequestLogFiles(model, this.scratch, new RequestLogOptions(1, (excluded != null) ? Set.of(excluded) : Set.of(), this.scratch, 1 << 20, 1));
+		JsonMapper lenient = JsonMapper.builder().enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).build();
+		for (String line : Files.readAllLines(log)) {
+			JsonNode fields = lenient.readTree(line);
+			Sample call = Sample.parse(JsonBody.of(line.getBytes(StandardCharsets.UTF_8)), version::function).orElseThrow();
+			files.write(new LoggedCall(Instant.parse(fields.get("time").asString()), model, fields.get("version").asLong(), call.signature(), null, call.inputs(), call.outputs()));
+		}
+		try (Stream<Path> written = Files.list(this.scratch)) {
+			assertThat(written.findFirst().orElseThrow()).hasSameBinaryContentAs(log);
+		}
+	}
+
+}
