@@ -42,7 +42,7 @@ final class BackgroundQueue {
 	 * more than most tasks do, and takes a core from the callers.
 	 */
 	BackgroundQueue(ContextThreads threads, String name, long delayMillis) {
-		this.worker = threads.pool(name, 1, 1);
+		this.worker = threads.pool(name, 1, 16);
 		this.threads = threads;
 		this.delayMillis = delayMillis;
 		threads.onClose(this::wake);
@@ -67,16 +67,16 @@ final class BackgroundQueue {
 	}
 
 	private void wake() {
+		this.scheduled.set(false);
 		try {
 			this.worker.execute(this::drain);
 		}
 		catch (RejectedExecutionException needless) {
-			// A drain is waiting already, or the context has closed.
+			// Drains are waiting already, or the context has closed.
 		}
 	}
 
 	private void drain() {
-		this.scheduled.set(false);
 		for (Task task = this.tasks.poll(); task != null
 				&& !Thread.currentThread().isInterrupted(); task = this.tasks.poll()) {
 			try {

@@ -13,10 +13,6 @@ import tools.jackson.databind.JsonNode;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.codecs.spi.JsonBody;
-import io.tensorflux.monitoring.internal.sketch.Distribution;
-import io.tensorflux.monitoring.internal.sketch.Feature;
-import io.tensorflux.monitoring.internal.sketch.FeatureSet;
-import io.tensorflux.monitoring.internal.sketch.Sketch;
 import io.tensorflux.monitoring.spi.RecordedCalls;
 
 /** The content of the baseline for drift that is shipped in a version's folder. */

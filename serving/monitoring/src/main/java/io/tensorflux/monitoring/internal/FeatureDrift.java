@@ -6,9 +6,6 @@ import java.util.Optional;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.monitoring.internal.sketch.Distribution;
-import io.tensorflux.monitoring.internal.sketch.Sketch;
-import io.tensorflux.monitoring.internal.sketch.ValueSink;
 import io.tensorflux.monitoring.spi.Histogram;
 
 /**

@@ -11,9 +11,6 @@ import io.micrometer.core.instrument.Tags;
 
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.monitoring.internal.sketch.Distribution;
-import io.tensorflux.monitoring.internal.sketch.Feature;
-import io.tensorflux.monitoring.internal.sketch.FeatureSet;
 import io.tensorflux.monitoring.spi.DriftOptions;
 import io.tensorflux.monitoring.spi.DriftReport;
 import io.tensorflux.monitoring.spi.Histogram;

@@ -12,8 +12,6 @@ import java.util.function.Consumer;
 import io.micrometer.core.instrument.MultiGauge;
 
 import io.tensorflux.GraphFunction;
-import io.tensorflux.monitoring.internal.sketch.Distribution;
-import io.tensorflux.monitoring.internal.sketch.Feature;
 import io.tensorflux.monitoring.spi.DriftOptions;
 import io.tensorflux.monitoring.spi.DriftReport;
 import io.tensorflux.serving.spi.CallInterceptor;

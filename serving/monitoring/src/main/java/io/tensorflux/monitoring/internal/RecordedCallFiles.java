@@ -19,8 +19,6 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.JsonLines;
-import io.tensorflux.monitoring.internal.sketch.FeatureSet;
-import io.tensorflux.monitoring.internal.sketch.Sketch;
 import io.tensorflux.monitoring.spi.RecordedCalls;
 import io.tensorflux.monitoring.spi.RolloutOptions;
 import io.tensorflux.repository.spi.Sample;

@@ -53,6 +53,7 @@ final class RowChanges {
 		}
 	}
 
+	/** The tolerance is a share of the largest value, or of 1 if that is smaller. */
 	private boolean differs(Tensor before, Tensor after) {
 		return AnswerComparison.difference(before, after, this.tolerance, 1).isPresent();
 	}

@@ -7,10 +7,10 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -42,7 +42,7 @@ final class VerdictStore {
 
 	private static final int FORMAT = 1;
 
-	private final Map<Long, Verdict> known = new HashMap<>();
+	private final NavigableMap<Long, Verdict> known = new TreeMap<>();
 
 	private final Set<Long> unsaved = new HashSet<>();
 
@@ -125,7 +125,7 @@ final class VerdictStore {
 	synchronized boolean isApproved(long version) {
 		Verdict verdict = this.known.get(version);
 		return (verdict != null) ? verdict.promoted()
-				: !this.known.isEmpty() && version < Collections.min(this.known.keySet());
+				: !this.known.isEmpty() && version < this.known.firstKey();
 	}
 
 	synchronized Optional<String> rejection(long version) {
@@ -135,7 +135,7 @@ final class VerdictStore {
 	/** Lists the verdicts for the endpoint, the highest version first. */
 	synchronized JsonNode describe() {
 		ArrayNode all = StoredJson.MAPPER.createArrayNode();
-		new TreeMap<>(this.known).descendingMap()
+		this.known.descendingMap()
 			.forEach((version, verdict) -> all.addObject()
 				.put("version", version)
 				.put("verdict", verdict.promoted() ? "promoted" : "rejected")

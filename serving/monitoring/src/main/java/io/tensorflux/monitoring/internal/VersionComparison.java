@@ -6,7 +6,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
 
 import org.apache.datasketches.kll.KllDoublesSketch;
 import org.jspecify.annotations.Nullable;
@@ -15,9 +15,6 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.monitoring.internal.sketch.Distribution;
-import io.tensorflux.monitoring.internal.sketch.FeatureSet;
-import io.tensorflux.monitoring.internal.sketch.Sketch;
 import io.tensorflux.monitoring.spi.Histogram;
 import io.tensorflux.monitoring.spi.RolloutOptions;
 
@@ -35,8 +32,7 @@ final class VersionComparison {
 
 	private final RolloutOptions limits;
 
-	/** The outputs of the old version and of the new one, by signature. */
-	private final Map<String, List<FeatureSet<Sketch>>> outputs = new TreeMap<>();
+	private final Map<String, OutputSketches> outputsBySignature = new TreeMap<>();
 
 	private final KllDoublesSketch latencyRatios = KllDoublesSketch.newHeapInstance();
 
@@ -64,16 +60,14 @@ final class VersionComparison {
 		this.rows += count;
 		this.differing += changes.differing.cardinality();
 		this.otherTopClass += changes.otherTopClass.cardinality();
-		List<FeatureSet<Sketch>> sketches = this.outputs.computeIfAbsent(function.name(), name -> Stream
-			.generate(() -> new FeatureSet<Sketch>(List.of(), function.signature().outputs(), feature -> new Sketch()))
-			.limit(2)
-			.toList());
+		Supplier<FeatureSet<Sketch>> newSketches = () -> new FeatureSet<>(List.of(), function.signature().outputs(), feature -> new Sketch());
+		OutputSketches sketches = this.outputsBySignature.computeIfAbsent(function.name(), name -> new OutputSketches(newSketches.get(), newSketches.get()));
 		List<String> alike = before.names()
 			.stream()
 			.filter(name -> after.names().contains(name) && after.get(name).type() == before.get(name).type())
 			.toList();
-		sketches.get(0).addOutputs(before);
-		sketches.get(1).addOutputs(Tensors.of(alike, alike.stream().map(after::get).toList()));
+		sketches.before().addOutputs(before);
+		sketches.after().addOutputs(Tensors.of(alike, alike.stream().map(after::get).toList()));
 	}
 
 	/**
@@ -127,11 +121,11 @@ final class VersionComparison {
 	/** Returns the old version's outputs beside the new one's, by a title. */
 	synchronized Map<String, Histogram> histograms() {
 		Map<String, Histogram> histograms = new LinkedHashMap<>();
-		this.outputs.forEach((signature, sketches) -> sketches.get(0).sinks().forEach((feature, old) -> {
-			Sketch changed = Objects.requireNonNull(sketches.get(1).sinks().get(feature));
+		this.outputsBySignature.forEach((signature, sketches) -> sketches.before().sinks().forEach((feature, old) -> {
+			Sketch changed = Objects.requireNonNull(sketches.after().sinks().get(feature));
 			if (old.count() > 0 && changed.count() > 0) {
 				Distribution before = old.toBaseline();
-				histograms.put(((this.outputs.size() > 1) ? signature + ": " : "") + feature.name(),
+				histograms.put(((this.outputsBySignature.size() > 1) ? signature + ": " : "") + feature.name(),
 						before.compareWith(Sketch.merge(List.of(changed), before.edges())));
 			}
 		}));
@@ -160,6 +154,9 @@ final class VersionComparison {
 
 	private double latencyRatio() {
 		return this.latencyRatios.isEmpty() ? Double.NaN : this.latencyRatios.getQuantile(0.5);
+	}
+
+	private record OutputSketches(FeatureSet<Sketch> before, FeatureSet<Sketch> after) {
 	}
 
 }

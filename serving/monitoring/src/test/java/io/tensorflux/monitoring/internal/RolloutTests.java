@@ -106,6 +106,7 @@ class RolloutTests extends MonitoredModelTest {
 		assertThat(awaitStep(2, Step.REJECTED)).contains("an operator rejected it");
 		rollout().promote();
 		awaitServed(2);
+		soon().until(() -> rollout().describe().get("live").asInt() == 2);
 		rollout().rollBack();
 		awaitServed(1);
 		startShadowing(NEVER_ENOUGH_ROWS, 0);

@@ -25,8 +25,6 @@ import io.tensorflux.TfContext;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.monitoring.LoggedCall;
 import io.tensorflux.monitoring.RequestLogSink;
-import io.tensorflux.monitoring.internal.sketch.Distribution;
-import io.tensorflux.monitoring.internal.sketch.Feature;
 import io.tensorflux.monitoring.spi.RecordedCalls;
 import io.tensorflux.monitoring.spi.RequestLogOptions;
 import io.tensorflux.monitoring.spi.RolloutOptions;

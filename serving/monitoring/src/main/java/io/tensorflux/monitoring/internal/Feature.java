@@ -1,4 +1,4 @@
-package io.tensorflux.monitoring.internal.sketch;
+package io.tensorflux.monitoring.internal;
 
 /**
  * One thing that is measured in each row.
@@ -6,7 +6,7 @@ package io.tensorflux.monitoring.internal.sketch;
  * @param side {@code input} or {@code output}
  * @param name the tensor's name, then {@code [INDEX]} for an element or {@code .SUMMARY}
  */
-public record Feature(String side, String name) {
+record Feature(String side, String name) {
 
 	@Override
 	public String toString() {

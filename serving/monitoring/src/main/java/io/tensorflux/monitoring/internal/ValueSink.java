@@ -1,7 +1,7 @@
-package io.tensorflux.monitoring.internal.sketch;
+package io.tensorflux.monitoring.internal;
 
 /** Takes the values of one feature, which are all numbers or all categories. */
-public interface ValueSink {
+interface ValueSink {
 
 	void add(double number);
 

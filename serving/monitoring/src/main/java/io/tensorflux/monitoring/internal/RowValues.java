@@ -1,4 +1,4 @@
-package io.tensorflux.monitoring.internal.sketch;
+package io.tensorflux.monitoring.internal;
 
 import java.nio.FloatBuffer;
 import java.util.Arrays;
@@ -9,20 +9,8 @@ import java.util.stream.IntStream;
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 
-/** The numbers of one row of a tensor. */
-final class RowValues {
-
-	private final IntToDoubleFunction values;
-
-	private final int from;
-
-	private final int length;
-
-	private RowValues(IntToDoubleFunction values, int from, int length) {
-		this.values = values;
-		this.from = from;
-		this.length = length;
-	}
+/** The numbers of one row, as a range of a tensor's elements. */
+record RowValues(IntToDoubleFunction values, int from, int length) {
 
 	/**
 	 * Cuts a tensor into rows of that width, or along its first axis if the width is
@@ -68,9 +56,7 @@ final class RowValues {
 				: Arrays.stream(tensor.toLongArray()).asDoubleStream().toArray();
 	}
 
-	int length() {
-		return this.length;
-	}
+	
 
 	double get(int index) {
 		return this.values.applyAsDouble(this.from + index);
@@ -86,7 +72,7 @@ final class RowValues {
 	}
 
 	/**
-	 * The spread is the standard deviation. A row that is empty or holds a NaN counts as
+	 * Adds the row's mean and standard deviation. A row that is empty or holds a NaN counts as
 	 * missing.
 	 */
 	void summarise(ValueSink means, ValueSink spreads) {

@@ -1,4 +1,4 @@
-package io.tensorflux.monitoring.internal.sketch;
+package io.tensorflux.monitoring.internal;
 
 import java.util.Arrays;
 import java.util.Collection;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * numbers, the frequent categories, and how many were NaN or empty. One thread at a time
  * may use it.
  */
-public final class Sketch implements ValueSink {
+final class Sketch implements ValueSink {
 
 	/**
 	 * Quantiles are exact for this many values, and within a third of a percent for more.
@@ -65,7 +65,7 @@ public final class Sketch implements ValueSink {
 		this.categories.update(category);
 	}
 
-	public long count() {
+	long count() {
 		return this.count;
 	}
 
@@ -73,7 +73,7 @@ public final class Sketch implements ValueSink {
 	 * Cuts the numbers at their deciles. A value that fills a decile by itself gets a bin
 	 * of its own.
 	 */
-	public Distribution toBaseline() {
+	Distribution toBaseline() {
 		SortedSet<Double> edges = new TreeSet<>();
 		if (this.numbers != null) {
 			double previous = this.numbers.getMinItem();
@@ -90,7 +90,7 @@ public final class Sketch implements ValueSink {
 	 * Returns how the values of all those sketches fall into the bins that end at those
 	 * edges.
 	 */
-	public static Distribution merge(Collection<Sketch> sketches, List<Double> edges) {
+	static Distribution merge(Collection<Sketch> sketches, List<Double> edges) {
 		double total = Math.max(1, sketches.stream().mapToLong(Sketch::count).sum());
 		double[] shares = new double[edges.size() + 1];
 		Map<String, Double> categories = new TreeMap<>();

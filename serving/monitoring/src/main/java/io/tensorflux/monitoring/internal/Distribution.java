@@ -1,4 +1,4 @@
-package io.tensorflux.monitoring.internal.sketch;
+package io.tensorflux.monitoring.internal;
 
 import java.math.BigDecimal;
 import java.math.MathContext;
@@ -19,7 +19,7 @@ import io.tensorflux.monitoring.spi.Histogram;
  * @param categories the share of each frequent category
  * @param missing the share of NaN and empty values
  */
-public record Distribution(List<Double> edges, List<Double> shares, Map<String, Double> categories, double missing) {
+record Distribution(List<Double> edges, List<Double> shares, Map<String, Double> categories, double missing) {
 
 	/** Rarer categories share one bin, since each further bin adds noise to the score. */
 	private static final double OWN_BIN = 0.03;
@@ -28,7 +28,7 @@ public record Distribution(List<Double> edges, List<Double> shares, Map<String, 
 	private static final double LEAST_SHARE = 1e-4;
 
 	/** Compares this baseline with recent values that were cut at the same edges. */
-	public Histogram compareWith(Distribution recent) {
+	Histogram compareWith(Distribution recent) {
 		List<Histogram.Bin> bins = new ArrayList<>();
 		for (int i = 0; i < this.shares.size(); i++) {
 			bins.add(new Histogram.Bin(label(i), this.shares.get(i), recent.shares.get(i)));
@@ -50,7 +50,7 @@ public record Distribution(List<Double> edges, List<Double> shares, Map<String, 
 	 * Leaves out the rarest categories, which no score needs and which may name a single
 	 * customer.
 	 */
-	public Distribution withoutRareCategories() {
+	Distribution withoutRareCategories() {
 		Map<String, Double> frequent = new TreeMap<>(this.categories);
 		frequent.values().removeIf(share -> share < OWN_BIN / 10);
 		return new Distribution(this.edges, this.shares, frequent, this.missing);

@@ -1,4 +1,4 @@
-package io.tensorflux.monitoring.internal.sketch;
+package io.tensorflux.monitoring.internal;
 
 import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
@@ -23,7 +23,7 @@ import io.tensorflux.serving.spi.batch.Rows;
  *
  * @param <S> what takes each feature's values
  */
-public final class FeatureSet<S extends ValueSink> {
+final class FeatureSet<S extends ValueSink> {
 
 	private static final int MAX_NARROW_WIDTH = 32;
 
@@ -39,21 +39,21 @@ public final class FeatureSet<S extends ValueSink> {
 
 	private final Map<String, Consumer<Tensor>> outputs;
 
-	public FeatureSet(List<TensorSpec> inputs, List<TensorSpec> outputs, Function<Feature, S> newSink) {
+	FeatureSet(List<TensorSpec> inputs, List<TensorSpec> outputs, Function<Feature, S> newSink) {
 		this.inputs = readers(inputs, false, name -> this.sinks.computeIfAbsent(new Feature("input", name), newSink));
 		this.outputs = readers(outputs, true, name -> this.sinks.computeIfAbsent(new Feature("output", name), newSink));
 	}
 
-	public Map<Feature, S> sinks() {
+	Map<Feature, S> sinks() {
 		return this.sinks;
 	}
 
 	/** Adds each row of inputs that have a batch axis. Unknown names are skipped. */
-	public void addInputs(Tensors tensors) {
+	void addInputs(Tensors tensors) {
 		add(tensors, this.inputs);
 	}
 
-	public void addOutputs(Tensors tensors) {
+	void addOutputs(Tensors tensors) {
 		add(tensors, this.outputs);
 	}
 

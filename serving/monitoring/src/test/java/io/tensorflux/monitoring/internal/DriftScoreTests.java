@@ -26,8 +26,6 @@ import io.tensorflux.ModelLoadException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.monitoring.internal.sketch.Distribution;
-import io.tensorflux.monitoring.internal.sketch.Feature;
 import io.tensorflux.monitoring.spi.DriftOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
@@ -37,7 +35,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
-class DriftTests {
+class DriftScoreTests {
 
 	private static final FunctionSignature PAYMENTS = new FunctionSignature(
 			List.of(TensorSpec.of("amount", DType.FLOAT32, -1), TensorSpec.of("country", DType.STRING, -1),
