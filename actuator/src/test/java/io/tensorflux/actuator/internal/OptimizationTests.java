@@ -45,7 +45,7 @@ class OptimizationTests {
 	void aDisagreementInTheAuditShowsInAMeterAndInTheReport() {
 		assertThat(serve("m", "outcomes/rounds_real_calls", true, Backend.TENSORFLOW, Precision.FLOAT32).get("rewritten").asBoolean()).isTrue();
 		// An Example whose feature x is [1.7e9, 1.7e9 + 128].
-		Tensor example = Tensor.of(new byte[][] { Base64.getDecoder().decode("ChMKEQoBeBIMEgoKCOKnyk7jp8pO") });
+		Tensor example = Tensor.ofByteStrings(new byte[][] { Base64.getDecoder().decode("ChMKEQoBeBIMEgoKCOKnyk7jp8pO") });
 		GraphFunction model = APP.repository.model("m").function();
 		model.call(example);
 		await().ignoreException(MeterNotFoundException.class)
