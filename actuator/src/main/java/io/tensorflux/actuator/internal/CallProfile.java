@@ -18,7 +18,7 @@ import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.SavedSignature;
 import io.tensorflux.support.MadeUpInputs;
 
-import static io.tensorflux.actuator.internal.JsonTrees.object;
+import static io.tensorflux.actuator.internal.OrderedMaps.object;
 
 /**
  * Times each op of one call. The result also opens as a Chrome trace, since it has

@@ -32,7 +32,7 @@ import io.tensorflux.spi.Optimization;
 import io.tensorflux.support.ModelFolders;
 import io.tensorflux.support.Release;
 
-import static io.tensorflux.actuator.internal.JsonTrees.object;
+import static io.tensorflux.actuator.internal.OrderedMaps.object;
 
 /**
  * Describes a context and its models as trees for JSON. It never shows a tensor's values,

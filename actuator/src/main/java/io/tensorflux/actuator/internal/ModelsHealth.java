@@ -15,7 +15,7 @@ import io.tensorflux.serving.spi.HealthCheck;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.support.ModelFolders;
 
-import static io.tensorflux.actuator.internal.JsonTrees.object;
+import static io.tensorflux.actuator.internal.OrderedMaps.object;
 
 /**
  * Lists the models, the versions that are loading or refused, storage faults and stuck

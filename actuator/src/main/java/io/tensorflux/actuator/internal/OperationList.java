@@ -21,7 +21,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.support.ErrorText;
 import io.tensorflux.support.Shapes;
 
-import static io.tensorflux.actuator.internal.JsonTrees.object;
+import static io.tensorflux.actuator.internal.OrderedMaps.object;
 
 /**
  * Lists a graph's operations. A tensor in an attribute is shown by its type and shape,

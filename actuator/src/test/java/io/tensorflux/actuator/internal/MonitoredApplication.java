@@ -37,7 +37,9 @@ import io.tensorflux.spi.ManagedContext;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-/** A context with a repository, meters and the endpoint, wired as Spring Boot wires them. */
+/**
+ * A context with a repository, meters and the endpoint, wired as Spring Boot wires them.
+ */
 final class MonitoredApplication implements AutoCloseable {
 
 	final TfContext context;
@@ -55,8 +57,9 @@ final class MonitoredApplication implements AutoCloseable {
 	MonitoredApplication() {
 		this.context = TfContext.create();
 		this.monitoring = Monitoring.of(this.context);
-		this.repository = ManagedRepository.create(this.context, new RepositoryOptions(Duration.ZERO, Duration.ZERO, 1 << 20), name -> ModelOptions.DEFAULTS, status -> {
-		}, this.monitoring);
+		this.repository = ManagedRepository.create(this.context,
+				new RepositoryOptions(Duration.ZERO, Duration.ZERO, 1 << 20), name -> ModelOptions.DEFAULTS, status -> {
+				}, this.monitoring);
 		this.endpoint = (EndpointOperations) ActuatorFactory.endpoint(this.context, this.repository, this.monitoring);
 		CallObservations calls = CallObservations.of(this.observations, new DefaultTfCallObservationConvention());
 		ManagedContext.of(this.context).addListener(calls);
@@ -65,8 +68,12 @@ final class MonitoredApplication implements AutoCloseable {
 
 	/** Serves a folder, which may be given relative to the test data. */
 	MonitoredApplication serve(String name, Object folder, AdmissionOptions admission) {
-		try (ModelSources sources = ModelSources.create(new StorageOptions(Duration.ZERO, Duration.ZERO, Path.of("target"), 1), Path.of("../testdata")::resolve)) {
-			assertThat(this.repository.serve(name, sources.model(folder.toString()), ModelOptions.of(List.of(), Map.of(), Map.of(), admission), true)).isEmpty();
+		try (ModelSources sources = ModelSources.create(
+				new StorageOptions(Duration.ZERO, Duration.ZERO, Path.of("target"), 1),
+				Path.of("../testdata")::resolve)) {
+			assertThat(this.repository.serve(name, sources.model(folder.toString()),
+					ModelOptions.of(List.of(), Map.of(), Map.of(), admission), true))
+				.isEmpty();
 		}
 		return this;
 	}
@@ -78,19 +85,25 @@ final class MonitoredApplication implements AutoCloseable {
 	/** Calls the read operation for a path below the endpoint, which may have a query. */
 	Reply get(String route) {
 		String[] path = route.replaceFirst("\\?.*", "").split("/");
-		Map<String, String> query = Pattern.compile("(\\w+)=([^&]*)").matcher(route).results().collect(Collectors.toMap(pair -> pair.group(1), pair -> pair.group(2)));
+		Map<String, String> query = Pattern.compile("(\\w+)=([^&]*)")
+			.matcher(route)
+			.results()
+			.collect(Collectors.toMap(pair -> pair.group(1), pair -> pair.group(2)));
 		Function<String, Integer> number = name -> query.containsKey(name) ? Integer.valueOf(query.get(name)) : null;
 		return new Reply(switch (route.isEmpty() ? 0 : path.length) {
 			case 0 -> this.endpoint.overview();
 			case 1 -> this.endpoint.section(path[0]);
 			case 2 -> this.endpoint.one(path[0], path[1]);
-			default -> this.endpoint.graph(path[0], path[1], path[2], GraphFormat.JSON, query.get("format"), null, query.get("signature"), query.get("type"), query.get("filter"), number.apply("page"), number.apply("size"), query.get("scope"));
+			default -> this.endpoint.graph(path[0], path[1], path[2], GraphFormat.JSON, query.get("format"), null,
+					query.get("signature"), query.get("type"), query.get("filter"), number.apply("page"),
+					number.apply("size"), query.get("scope"));
 		});
 	}
 
 	Reply post(String route) {
 		String[] path = route.split("/");
-		return new Reply((path.length == 3) ? this.endpoint.act(path[0], path[1], path[2]) : this.endpoint.profile(path[0], path[1], path[2], path[3]));
+		return new Reply((path.length == 3) ? this.endpoint.act(path[0], path[1], path[2])
+				: this.endpoint.profile(path[0], path[1], path[2], path[3]));
 	}
 
 	@Override
@@ -112,7 +125,10 @@ final class MonitoredApplication implements AutoCloseable {
 
 		NodeList svgElements(String tag) throws Exception {
 			assertThat(this.response.getContentType()).hasToString("image/svg+xml");
-			return DocumentBuilderFactory.newDefaultInstance().newDocumentBuilder().parse(new ByteArrayInputStream(this.response.getBody())).getElementsByTagName(tag);
+			return DocumentBuilderFactory.newDefaultInstance()
+				.newDocumentBuilder()
+				.parse(new ByteArrayInputStream(this.response.getBody()))
+				.getElementsByTagName(tag);
 		}
 
 		Reply is(int status, String... mentions) {

@@ -33,9 +33,15 @@ class MonitoringViewsTests {
 		this.app.monitoring.enableDrift("m", new DriftOptions(100, Set.of("y")));
 		GraphFunction model = this.app.serve("m", "models/echo_str").repository.model("m").function();
 		this.app.get("models/m/drift?format=svg").is(200, "not enough rows");
-		Stream.of("usual", "<script>\0").forEach(word -> model.call(Tensor.of(Collections.nCopies(100, word).toArray(String[]::new))));
-		await().untilAsserted(() -> this.app.get("models/m/drift").is(200, "{\"functions\":[{\"version\":1,\"signature\":\"serving_default\",\"baseline\":\"first traffic\",\"features\":{\"input x\":{\"psi\":", "\"bins\":[{\"bin\":\"usual\",\"before\":1.0,\"after\":0.0}"));
-		assertThat(this.app.get("models/m/drift?format=svg").is(200, "&lt;script", "model &#39;m&#39; version 1").svgElements("script").getLength()).isZero();
+		Stream.of("usual", "<script>\0")
+			.forEach(word -> model.call(Tensor.of(Collections.nCopies(100, word).toArray(String[]::new))));
+		await().untilAsserted(() -> this.app.get("models/m/drift")
+			.is(200, "{\"functions\":[{\"version\":1,\"signature\":\"serving_default\",\"baseline\":\"first traffic\",\"features\":{\"input x\":{\"psi\":",
+					"\"bins\":[{\"bin\":\"usual\",\"before\":1.0,\"after\":0.0}"));
+		assertThat(this.app.get("models/m/drift?format=svg")
+			.is(200, "&lt;script", "model &#39;m&#39; version 1")
+			.svgElements("script")
+			.getLength()).isZero();
 		this.app.get("models/m/rollout").is(404, "rollout.strategy=shadow");
 	}
 
@@ -48,14 +54,21 @@ class MonitoringViewsTests {
 		this.app.serve("m", folder).post("models/m/promote").is(400, "nothing to promote");
 		FileSystemUtils.copyRecursively(echo, folder.resolve("2"));
 		this.app.repository.poll(Duration.ofMillis(20));
-		await().untilAsserted(() -> this.app.get("models/m/rollout").is(200, "\"phase\":\"shadow\",\"live\":1,\"candidate\":2"));
+		await().untilAsserted(
+				() -> this.app.get("models/m/rollout").is(200, "\"phase\":\"shadow\",\"live\":1,\"candidate\":2"));
 		this.app.repository.model("m").function().call(Tensor.of(new float[2], 2, 1));
-		await().untilAsserted(() -> this.app.get("models/m/rollout?format=svg").is(200, "<svg", "new version 2", "y.mean: PSI"));
+		await().untilAsserted(
+				() -> this.app.get("models/m/rollout?format=svg").is(200, "<svg", "new version 2", "y.mean: PSI"));
 		this.app.post("models/m/reject").is(200, "an operator rejected it");
-		await().untilAsserted(() -> assertThat(ActuatorFactory.health(this.app.context, this.app.repository).check().details().get("refused")).asString().contains("Its rollout rejected it"));
+		await().untilAsserted(() -> assertThat(
+				ActuatorFactory.health(this.app.context, this.app.repository).check().details().get("refused"))
+			.asString()
+			.contains("Its rollout rejected it"));
 		assertThat(this.app.meters.get("tensorflux.calls").tag("version", "1").timer().count()).isOne();
 		this.app.post("models/m/promote").is(200, "an operator promoted it");
-		await().until(() -> this.app.meters.getMeters().stream().noneMatch(meter -> "1".equals(meter.getId().getTag("version"))));
+		await().until(() -> this.app.meters.getMeters()
+			.stream()
+			.noneMatch(meter -> "1".equals(meter.getId().getTag("version"))));
 		this.app.post("models/m/rollback").is(200, "an operator rolled it back");
 	}
 

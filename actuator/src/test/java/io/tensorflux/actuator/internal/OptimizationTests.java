@@ -25,7 +25,8 @@ class OptimizationTests {
 	private static final MonitoredApplication APP = new MonitoredApplication();
 
 	private static JsonNode serve(String model, String folder, boolean optimize, Backend backend, Precision precision) {
-		APP.serve(model, folder, new AdmissionOptions(false, AdmissionOptions.DEFAULTS.tolerance(), true, Set.of(), optimize, backend, precision));
+		APP.serve(model, folder, new AdmissionOptions(false, AdmissionOptions.DEFAULTS.tolerance(), true, Set.of(),
+				optimize, backend, precision));
 		return report(model);
 	}
 
@@ -35,7 +36,8 @@ class OptimizationTests {
 
 	@Test
 	void eachModelIsRewrittenAsItsOptionsSay() {
-		assertThat(serve("plain", "optimizer/convolutional", false, null, Precision.FLOAT32).at("/notes/0").asString()).isEqualTo("optimize.enabled is false");
+		assertThat(serve("plain", "optimizer/convolutional", false, null, Precision.FLOAT32).at("/notes/0").asString())
+			.isEqualTo("optimize.enabled is false");
 		JsonNode fast = serve("fast", "optimizer/convolutional", true, Backend.TENSORFLOW, Precision.FLOAT32);
 		assertThat(fast.at("/rewrites/batch norms and scales folded").asInt()).isEqualTo(5);
 		assertThat(fast.get("deviation").asDouble()).isLessThan(1e-4);
@@ -43,13 +45,20 @@ class OptimizationTests {
 
 	@Test
 	void aDisagreementInTheAuditShowsInAMeterAndInTheReport() {
-		assertThat(serve("m", "outcomes/rounds_real_calls", true, Backend.TENSORFLOW, Precision.FLOAT32).get("rewritten").asBoolean()).isTrue();
+		assertThat(
+				serve("m", "outcomes/rounds_real_calls", true, Backend.TENSORFLOW, Precision.FLOAT32).get("rewritten")
+					.asBoolean())
+			.isTrue();
 		// An Example whose feature x is [1.7e9, 1.7e9 + 128].
-		Tensor example = Tensor.ofByteStrings(new byte[][] { Base64.getDecoder().decode("ChMKEQoBeBIMEgoKCOKnyk7jp8pO") });
+		Tensor example = Tensor
+			.ofByteStrings(new byte[][] { Base64.getDecoder().decode("ChMKEQoBeBIMEgoKCOKnyk7jp8pO") });
 		GraphFunction model = APP.repository.model("m").function();
 		model.call(example);
 		await().ignoreException(MeterNotFoundException.class)
-			.until(() -> APP.meters.get("tensorflux.audits").tags("model", "m", "outcome", "disagreed").counter().count() == 1);
+			.until(() -> APP.meters.get("tensorflux.audits")
+				.tags("model", "m", "outcome", "disagreed")
+				.counter()
+				.count() == 1);
 		assertThat(report("m").at("/notes/0").asString()).contains("retired");
 		assertThat(model.call(example).single().toDoubleArray()[0]).isCloseTo(128.0 / 60, within(1e-5));
 	}

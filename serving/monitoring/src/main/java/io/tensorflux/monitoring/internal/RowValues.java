@@ -56,8 +56,6 @@ record RowValues(IntToDoubleFunction values, int from, int length) {
 				: Arrays.stream(tensor.toLongArray()).asDoubleStream().toArray();
 	}
 
-	
-
 	double get(int index) {
 		return this.values.applyAsDouble(this.from + index);
 	}
@@ -72,8 +70,8 @@ record RowValues(IntToDoubleFunction values, int from, int length) {
 	}
 
 	/**
-	 * Adds the row's mean and standard deviation. A row that is empty or holds a NaN counts as
-	 * missing.
+	 * Adds the row's mean and standard deviation. A row that is empty or holds a NaN
+	 * counts as missing.
 	 */
 	void summarise(ValueSink means, ValueSink spreads) {
 		double sum = 0;

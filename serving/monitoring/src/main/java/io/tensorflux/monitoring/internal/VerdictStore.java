@@ -124,8 +124,7 @@ final class VerdictStore {
 	 */
 	synchronized boolean isApproved(long version) {
 		Verdict verdict = this.known.get(version);
-		return (verdict != null) ? verdict.promoted()
-				: !this.known.isEmpty() && version < this.known.firstKey();
+		return (verdict != null) ? verdict.promoted() : !this.known.isEmpty() && version < this.known.firstKey();
 	}
 
 	synchronized Optional<String> rejection(long version) {

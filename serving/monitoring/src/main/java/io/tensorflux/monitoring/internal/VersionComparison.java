@@ -60,8 +60,10 @@ final class VersionComparison {
 		this.rows += count;
 		this.differing += changes.differing.cardinality();
 		this.otherTopClass += changes.otherTopClass.cardinality();
-		Supplier<FeatureSet<Sketch>> newSketches = () -> new FeatureSet<>(List.of(), function.signature().outputs(), feature -> new Sketch());
-		OutputSketches sketches = this.outputsBySignature.computeIfAbsent(function.name(), name -> new OutputSketches(newSketches.get(), newSketches.get()));
+		Supplier<FeatureSet<Sketch>> newSketches = () -> new FeatureSet<>(List.of(), function.signature().outputs(),
+				feature -> new Sketch());
+		OutputSketches sketches = this.outputsBySignature.computeIfAbsent(function.name(),
+				name -> new OutputSketches(newSketches.get(), newSketches.get()));
 		List<String> alike = before.names()
 			.stream()
 			.filter(name -> after.names().contains(name) && after.get(name).type() == before.get(name).type())

@@ -148,7 +148,9 @@ class DriftScoreTests {
 		assertThat(BaselineFile.read(version)).isEqualTo(Map.of("f",
 				Map.of(new Feature("input", "x"), new Distribution(List.of(1.5), List.of(0.25, 0.5), Map.of(), 0.25))));
 		for (String broken : List.of(stored.replace("\"format\":1", "\"format\":2"), stored.substring(0, 80),
-				stored.replace("[1.5]", "[]"), stored.replace("1.5", "\"a\""), stored.replace("1.5", "null"), stored.replace("1.5", "\"Infinity\""), stored.replace("\"side\"", "\"other\""), stored.replace("missing", "other"), "[]", "")) {
+				stored.replace("[1.5]", "[]"), stored.replace("1.5", "\"a\""), stored.replace("1.5", "null"),
+				stored.replace("1.5", "\"Infinity\""), stored.replace("\"side\"", "\"other\""),
+				stored.replace("missing", "other"), "[]", "")) {
 			Files.writeString(file, broken);
 			assertThatThrownBy(() -> BaselineFile.read(version)).isInstanceOf(ModelLoadException.class)
 				.hasMessageContaining("drift-baseline.json");

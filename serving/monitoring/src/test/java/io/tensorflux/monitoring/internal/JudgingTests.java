@@ -52,8 +52,12 @@ class JudgingTests {
 
 	@Test
 	void aSmallFloatMayMoveByTheWholeToleranceAndOtherTypesNotAtAll() {
-		assertThat(new RowChanges(Tensors.of("p", Tensor.of(new float[] { 0, 0.01f, 0 })), Tensors.of("p", Tensor.of(new float[] { 0.04f, 0.05f, 0.06f })), 3, 0.05).differing.stream()).containsExactly(2);
-		assertThat(new RowChanges(Tensors.of("n", Tensor.of(new int[] { 1000, 7 })), Tensors.of("n", Tensor.of(new int[] { 1001, 7 })), 2, 0.05).differing.stream()).containsExactly(0);
+		assertThat(new RowChanges(Tensors.of("p", Tensor.of(new float[] { 0, 0.01f, 0 })),
+				Tensors.of("p", Tensor.of(new float[] { 0.04f, 0.05f, 0.06f })), 3, 0.05).differing
+			.stream()).containsExactly(2);
+		assertThat(new RowChanges(Tensors.of("n", Tensor.of(new int[] { 1000, 7 })),
+				Tensors.of("n", Tensor.of(new int[] { 1001, 7 })), 2, 0.05).differing
+			.stream()).containsExactly(0);
 	}
 
 	@Test

@@ -34,7 +34,9 @@ class ModelDriftTests extends MonitoredModelTest {
 
 	/** Sends 2,000 rows without a batch axis, as a stream does. */
 	private void stream(Supplier<String> word) {
-		List<CallInput> rows = Stream.generate(() -> CallInput.row(Tensors.of("x", Tensor.scalar(word.get())))).limit(2000).toList();
+		List<CallInput> rows = Stream.generate(() -> CallInput.row(Tensors.of("x", Tensor.scalar(word.get()))))
+			.limit(2000)
+			.toList();
 		Invoker.of(this.context).prepare(CallTarget.of(model()), CallOptions.streamed(), version -> rows).await();
 	}
 
@@ -49,12 +51,16 @@ class ModelDriftTests extends MonitoredModelTest {
 		stream(() -> "w" + random.nextInt(5));
 		soon().untilAsserted(() -> assertThat(scores()).singleElement().matches(score -> score < 0.1));
 		stream(() -> "other");
-		soon().until(() -> this.meters.get("tensorflux.drift").tags("model", "m", "version", "1", "function", "serving_default", "side", "input", "feature", "x").gauge().value() > 1);
+		soon().until(() -> this.meters.get("tensorflux.drift")
+			.tags("model", "m", "version", "1", "function", "serving_default", "side", "input", "feature", "x")
+			.gauge()
+			.value() > 1);
 		assertThat(this.monitoring.driftOf("m")).singleElement().satisfies(report -> {
 			assertThat(report.baseline()).isEqualTo("first traffic");
 			assertThat(report.features()).containsOnlyKeys("input x");
 		});
-		assertThatThrownBy(() -> this.monitoring.rolloutOf("m")).isInstanceOf(UnknownNameException.class).hasMessageContaining("rollout.strategy=shadow");
+		assertThatThrownBy(() -> this.monitoring.rolloutOf("m")).isInstanceOf(UnknownNameException.class)
+			.hasMessageContaining("rollout.strategy=shadow");
 		copy("echo_str", 2, Map.of());
 		soon().until(() -> scores().isEmpty());
 		assertThat(this.monitoring.driftOf("m")).isEmpty();

@@ -54,12 +54,14 @@ abstract class MonitoredModelTest {
 		this.context = TfContext.create();
 		this.monitoring = Monitoring.of(this.context);
 		this.repository = ManagedRepository.create(this.context,
-				new RepositoryOptions(Duration.ofMillis(50), Duration.ZERO, 1 << 20), name -> ModelOptions.DEFAULTS, status -> {
+				new RepositoryOptions(Duration.ofMillis(50), Duration.ZERO, 1 << 20), name -> ModelOptions.DEFAULTS,
+				status -> {
 				}, this.monitoring);
 		enable.accept(this.monitoring);
-		this.repository.serve("m", new FolderSource(this.scratch.resolve("m")), ModelOptions.DEFAULTS, false).ifPresent(failure -> {
-			throw failure;
-		});
+		this.repository.serve("m", new FolderSource(this.scratch.resolve("m")), ModelOptions.DEFAULTS, false)
+			.ifPresent(failure -> {
+				throw failure;
+			});
 		this.repository.poll(Duration.ofMillis(20));
 		this.meters = new SimpleMeterRegistry();
 		this.meters.config().commonTags("application", "test");
@@ -88,17 +90,29 @@ abstract class MonitoredModelTest {
 	}
 
 	VersionStatus awaitState(long version, VersionStatus.State state) {
-		return soon().until(() -> this.repository.status().stream().filter(status -> status.version() == version && status.state() == state).findFirst(), Optional::isPresent).orElseThrow();
+		return soon()
+			.until(() -> this.repository.status()
+				.stream()
+				.filter(status -> status.version() == version && status.state() == state)
+				.findFirst(), Optional::isPresent)
+			.orElseThrow();
 	}
 
 	void awaitServed(long version) {
-		soon().until(() -> this.repository.model("m").versions().stream().map(ModelVersion::version).toList().equals(List.of(version)));
+		soon().until(() -> this.repository.model("m")
+			.versions()
+			.stream()
+			.map(ModelVersion::version)
+			.toList()
+			.equals(List.of(version)));
 	}
 
 	/** Exports y = x * factor as a version. */
 	void export(int version, float factor, String input) throws IOException {
-		export(version, maker -> maker.define("times").input(input, DType.FLOAT32, -1)
-			.body((tf, in) -> Map.of("y", tf.math.mul(in.<TFloat32>get(0), tf.constant(factor)))));
+		export(version,
+				maker -> maker.define("times")
+					.input(input, DType.FLOAT32, -1)
+					.body((tf, in) -> Map.of("y", tf.math.mul(in.<TFloat32>get(0), tf.constant(factor)))));
 	}
 
 	void export(int version, Function<TfContext, TracedFunction> signature) throws IOException {
@@ -117,7 +131,8 @@ abstract class MonitoredModelTest {
 			}
 		}
 		for (Map.Entry<String, String> extra : extras.entrySet()) {
-			Files.writeString(Files.createDirectories(draft.resolve("assets.extra")).resolve(extra.getKey()), extra.getValue());
+			Files.writeString(Files.createDirectories(draft.resolve("assets.extra")).resolve(extra.getKey()),
+					extra.getValue());
 		}
 		publish(draft, version);
 	}

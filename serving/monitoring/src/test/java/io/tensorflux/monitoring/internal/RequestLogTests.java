@@ -28,7 +28,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 class RequestLogTests extends MonitoredModelTest {
 
 	private void startLogging(Path folder, RequestLogSink sink, String... exclude) {
-		start(all -> all.enableRequestLog("m", new RequestLogOptions(1, Set.of(exclude), folder, 2048, 2), sink, observation -> Thread.currentThread().getName()));
+		start(all -> all.enableRequestLog("m", new RequestLogOptions(1, Set.of(exclude), folder, 2048, 2), sink,
+				observation -> Thread.currentThread().getName()));
 	}
 
 	private double calls(String outcome) {
@@ -45,7 +46,9 @@ class RequestLogTests extends MonitoredModelTest {
 	void aLogRollsLeavesFieldsOutAndServesAsSamplesOrWarmUp() throws IOException {
 		copy("payment_risk", 1, Map.of());
 		startLogging(this.scratch.resolve("log"), null, "flagged");
-		Tensors payment = Tensors.of(Map.of("amount", Tensor.of(new float[] { 980 }), "country", Tensor.of(new String[] { "DE" }), "card_age_days", Tensor.of(new long[] { 30 }), "history", Tensor.of(new float[16], 1, 16), "online", Tensor.of(new boolean[1])));
+		Tensors payment = Tensors.of(Map.of("amount", Tensor.of(new float[] { 980 }), "country",
+				Tensor.of(new String[] { "DE" }), "card_age_days", Tensor.of(new long[] { 30 }), "history",
+				Tensor.of(new float[16], 1, 16), "online", Tensor.of(new boolean[1])));
 		IntStream.range(0, 20).forEach(i -> model().call(payment));
 		soon().until(() -> calls("written") == 20);
 		List<Path> files = list(this.scratch.resolve("log"));
@@ -94,7 +97,9 @@ class RequestLogTests extends MonitoredModelTest {
 		assertThat(calls("dropped")).isPositive();
 		turns.release(20);
 		soon().until(() -> calls("written") + calls("dropped") == 20);
-		assertThat(logged).isNotEmpty().allMatch(call -> Thread.currentThread().getName().equals(call.traceId()) && call.inputs().size() == 0 && call.version() == 1);
+		assertThat(logged).isNotEmpty()
+			.allMatch(call -> Thread.currentThread().getName().equals(call.traceId()) && call.inputs().size() == 0
+					&& call.version() == 1);
 	}
 
 	@Test

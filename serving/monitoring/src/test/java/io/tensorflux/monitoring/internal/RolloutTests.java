@@ -38,7 +38,9 @@ class RolloutTests extends MonitoredModelTest {
 
 	private void startShadowing(int minRows, double canaryShare) {
 		this.heard.clear();
-		start(all -> all.enableRollout("m", new RolloutOptions(minRows, 0.05, 0.05, 0.05, 0.001, 1000, canaryShare, null), this.scratch.resolve("fallback"), this.heard::add));
+		start(all -> all.enableRollout("m",
+				new RolloutOptions(minRows, 0.05, 0.05, 0.05, 0.001, 1000, canaryShare, null),
+				this.scratch.resolve("fallback"), this.heard::add));
 	}
 
 	private RolloutControl rollout() {
@@ -67,15 +69,20 @@ class RolloutTests extends MonitoredModelTest {
 		export(2, 10, "x");
 		assertThat(awaitStep(2, Step.REJECTED)).contains("100.0% differ", "max-disagreement");
 		assertThat(this.answers).containsExactly(1f);
-		assertThat(rollout().describe().toString()).contains("\"phase\":\"idle\"", "\"disagreement\":1.0", "\"verdict\":\"rejected\"");
+		assertThat(rollout().describe().toString()).contains("\"phase\":\"idle\"", "\"disagreement\":1.0",
+				"\"verdict\":\"rejected\"");
 		assertThat(rollout().comparedOutputs().orElseThrow().histograms()).containsOnlyKeys("y");
 		assertThat(count("tensorflux.rollout.steps", "step", "rejected")).isOne();
 		assertThat(count("tensorflux.shadow.rows", "outcome", "compared")).isEqualTo(40);
-		assertThat(this.meters.get("tensorflux.shadow.evidence").tags("figure", "disagreement", "model", "m", "version", "2").gauge().value()).isOne();
+		assertThat(this.meters.get("tensorflux.shadow.evidence")
+			.tags("figure", "disagreement", "model", "m", "version", "2")
+			.gauge()
+			.value()).isOne();
 
 		startShadowing(40, 0);
 		assertThat(ask()).isEqualTo(1f);
-		assertThat(awaitState(2, VersionStatus.State.REFUSED).detail()).contains("Its rollout rejected it", "100.0% differ");
+		assertThat(awaitState(2, VersionStatus.State.REFUSED).detail()).contains("Its rollout rejected it",
+				"100.0% differ");
 		export(3, 1.01f, "x");
 		assertThat(awaitStep(3, Step.PROMOTED)).contains("0.0% differ");
 		awaitServed(3);
@@ -100,7 +107,8 @@ class RolloutTests extends MonitoredModelTest {
 		awaitStep(2, Step.SHADOWING);
 		startShadowing(NEVER_ENOUGH_ROWS, 0);
 		awaitStep(2, Step.SHADOWING);
-		assertThatThrownBy(() -> new VersionSelector(2, "").lease(this.repository.model("m"))).isInstanceOf(UnknownNameException.class);
+		assertThatThrownBy(() -> new VersionSelector(2, "").lease(this.repository.model("m")))
+			.isInstanceOf(UnknownNameException.class);
 		assertThat(this.answers).containsExactly(1f);
 		rollout().reject();
 		assertThat(awaitStep(2, Step.REJECTED)).contains("an operator rejected it");
@@ -129,24 +137,29 @@ class RolloutTests extends MonitoredModelTest {
 		export(1, 1, "x");
 		startShadowing(40, 0);
 		export(2, 1, "renamed");
-		assertThat(awaitStep(2, Step.REJECTED, () -> model().call(Tensor.of(new float[10])))).contains("100.0% fail", "INVALID_ARGUMENT");
+		assertThat(awaitStep(2, Step.REJECTED, () -> model().call(Tensor.of(new float[10])))).contains("100.0% fail",
+				"INVALID_ARGUMENT");
 	}
 
 	@Test
 	void aCanaryIsRolledBackIfItsErrorsRiseAndPromotedIfNot() throws IOException {
 		export(1, 1, "x");
 		startShadowing(40, 0.5);
-		export(2, maker -> maker.define("picky").input("x", DType.FLOAT32, -1)
-			.body((tf, in) -> Map.of("y", tf.debugging.checkNumerics(in.<TFloat32>get(0), "not finite"))));
+		export(2,
+				maker -> maker.define("picky")
+					.input("x", DType.FLOAT32, -1)
+					.body((tf, in) -> Map.of("y", tf.debugging.checkNumerics(in.<TFloat32>get(0), "not finite"))));
 		awaitStep(2, Step.CANARY);
-		assertThat(awaitStep(2, Step.ROLLED_BACK, () -> catchThrowable(() -> model().call(Tensor.of(new float[] { Float.NaN })))))
+		assertThat(awaitStep(2, Step.ROLLED_BACK,
+				() -> catchThrowable(() -> model().call(Tensor.of(new float[] { Float.NaN })))))
 			.contains("as a canary it failed");
 		export(3, 1.01f, "x");
 		awaitStep(3, Step.CANARY);
 		this.answers.clear();
 		assertThat(awaitStep(3, Step.PROMOTED)).contains("failed 0 of");
 		assertThat(this.answers).containsExactlyInAnyOrder(1f, 1.01f);
-		assertThat(this.meters.get("tensorflux.shadow.evidence").gauges()).hasSize(4).allMatch(gauge -> "3".equals(gauge.getId().getTag("version")));
+		assertThat(this.meters.get("tensorflux.shadow.evidence").gauges()).hasSize(4)
+			.allMatch(gauge -> "3".equals(gauge.getId().getTag("version")));
 	}
 
 	@Test

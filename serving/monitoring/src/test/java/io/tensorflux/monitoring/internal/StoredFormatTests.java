@@ -70,16 +70,20 @@ class StoredFormatTests {
 	@Test
 	void aBaselineOfNaNAndInfiniteValues() throws IOException {
 		Path file = this.scratch.resolve(RecordedCalls.BASELINE_FILE);
-		assertThat(RecordedCalls.at(STORED.resolve("baseline-rows.jsonl")).writeBaseline(load("payment_risk"), file)).isEqualTo(100);
+		assertThat(RecordedCalls.at(STORED.resolve("baseline-rows.jsonl")).writeBaseline(load("payment_risk"), file))
+			.isEqualTo(100);
 		// The last digits of the model's outputs depend on the processor.
 		String outputs = "\"side\":\"output\".*";
-		assertThat(Files.readString(file).replaceFirst(outputs, "")).isEqualTo(Files.readString(STORED.resolve("drift-baseline.json")).replaceFirst(outputs, ""));
+		assertThat(Files.readString(file).replaceFirst(outputs, ""))
+			.isEqualTo(Files.readString(STORED.resolve("drift-baseline.json")).replaceFirst(outputs, ""));
 
 		Files.copy(STORED.resolve("drift-baseline.json"), file, StandardCopyOption.REPLACE_EXISTING);
 		Map<Feature, Distribution> read = BaselineFile.read(this.scratch).get("serving_default");
 		JsonNode features = JsonMapper.shared().readTree(file).get("features");
-		assertThat(features).hasSize(read.size()).allSatisfy(feature -> assertThat(feature.properties())
-			.containsAll(JsonMapper.shared().valueToTree(read.get(new Feature(feature.get("side").asString(), feature.get("name").asString()))).properties()));
+		assertThat(features).hasSize(read.size())
+			.allSatisfy(feature -> assertThat(feature.properties()).containsAll(JsonMapper.shared()
+				.valueToTree(read.get(new Feature(feature.get("side").asString(), feature.get("name").asString())))
+				.properties()));
 		assertThat(read.get(new Feature("input", "amount")).missing()).isEqualTo(0.2);
 		assertThat(read.get(new Feature("input", "amount")).edges()).endsWith((double) Float.MAX_VALUE);
 	}
@@ -93,12 +97,15 @@ class StoredFormatTests {
 		assertThat(verdict.evidence()).startsWith("of " + rows + " rows, 0.0% differ");
 		assertThat(verdict.passed()).isTrue();
 
-		RequestLogSink files = new RequestLogFiles(model, this.scratch, new RequestLogOptions(1, (excluded != null) ? Set.of(excluded) : Set.of(), this.scratch, 1 << 20, 1));
+		RequestLogSink files = new RequestLogFiles(model, this.scratch,
+				new RequestLogOptions(1, (excluded != null) ? Set.of(excluded) : Set.of(), this.scratch, 1 << 20, 1));
 		JsonMapper lenient = JsonMapper.builder().enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).build();
 		for (String line : Files.readAllLines(log)) {
 			JsonNode fields = lenient.readTree(line);
-			Sample call = Sample.parse(JsonBody.of(line.getBytes(StandardCharsets.UTF_8)), version::function).orElseThrow();
-			files.write(new LoggedCall(Instant.parse(fields.get("time").asString()), model, fields.get("version").asLong(), call.signature(), null, call.inputs(), call.outputs()));
+			Sample call = Sample.parse(JsonBody.of(line.getBytes(StandardCharsets.UTF_8)), version::function)
+				.orElseThrow();
+			files.write(new LoggedCall(Instant.parse(fields.get("time").asString()), model,
+					fields.get("version").asLong(), call.signature(), null, call.inputs(), call.outputs()));
 		}
 		try (Stream<Path> written = Files.list(this.scratch)) {
 			assertThat(written.findFirst().orElseThrow()).hasSameBinaryContentAs(log);

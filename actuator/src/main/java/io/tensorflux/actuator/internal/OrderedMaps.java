@@ -3,10 +3,10 @@ package io.tensorflux.actuator.internal;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Builds the endpoint's replies and the health details from plain maps and lists. */
-final class JsonTrees {
+/** Builds the JSON objects of the endpoint's replies and of the health details. */
+final class OrderedMaps {
 
-	private JsonTrees() {
+	private OrderedMaps() {
 	}
 
 	/** Makes an object from alternating keys and values, and keeps their order. */
