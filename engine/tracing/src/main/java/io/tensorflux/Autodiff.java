@@ -4,15 +4,16 @@ import java.util.List;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
-import io.tensorflux.internal.autodiff.Gradients;
-import io.tensorflux.internal.function.DefaultTracedFunction;
-import io.tensorflux.internal.trace.CustomGradient;
-import io.tensorflux.internal.trace.Node;
-import io.tensorflux.internal.trace.OpRequest;
-import io.tensorflux.internal.trace.OutputList;
 import org.tensorflow.Operand;
 import org.tensorflow.op.Ops;
 import org.tensorflow.types.family.TType;
+
+import io.tensorflux.internal.autodiff.Gradients;
+import io.tensorflux.internal.function.DefaultTracedFunction;
+import io.tensorflux.internal.trace.CustomGradient;
+import io.tensorflux.internal.trace.OpRequest;
+import io.tensorflux.internal.trace.OutputList;
+import io.tensorflux.internal.trace.RecordedOp;
 
 /**
  * Gradients, in traces and in eager scopes. They pass through branches, loops and calls
@@ -66,7 +67,7 @@ public final class Autodiff {
 	 */
 	public static <T extends TType> Operand<T> customGradient(Ops tf, List<? extends Operand<?>> inputs,
 			Operand<T> output, BiFunction<Ops, Operand<T>, List<? extends Operand<?>>> gradient) {
-		Node node = OpRequest.of(tf, "IdentityN")
+		RecordedOp node = OpRequest.of(tf, "IdentityN")
 			.list(Stream.concat(Stream.of(output), inputs.stream()).toList())
 			.build();
 		node.setNote(new CustomGradient((t, dy) -> OutputList.outputs(gradient.apply(t, new OutputList(dy).get(0)))));

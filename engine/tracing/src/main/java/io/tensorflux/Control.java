@@ -17,12 +17,10 @@ import org.tensorflow.types.family.TType;
 
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.trace.Block;
-import io.tensorflux.internal.trace.Loops;
-import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.trace.CodeBlock;
 import io.tensorflux.internal.trace.OutputList;
+import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
-import io.tensorflux.support.Shapes;
 
 /**
  * Branches and loops that depend on values. They work alike in traces and eager scopes,
@@ -93,9 +91,9 @@ public final class Control {
 	public static OperandList whileLoop(Ops tf, List<? extends Operand<?>> initial,
 			BiFunction<Ops, OperandList, Operand<TBool>> condition,
 			BiFunction<Ops, OperandList, List<? extends Operand<?>>> body, LoopOptions options) {
-		Block test = (t, values) -> List.of(scalar(t, condition.apply(t, new OutputList(values))));
-		Block step = (t, values) -> OutputList.outputs(body.apply(t, new OutputList(values)));
-		return new OutputList(Loops.run(tf, OutputList.outputs(initial), test, step, options.maxIterations,
+		CodeBlock test = (t, values) -> List.of(scalar(t, condition.apply(t, new OutputList(values))));
+		CodeBlock step = (t, values) -> OutputList.outputs(body.apply(t, new OutputList(values)));
+		return new OutputList(Recorder.of(tf).limitedLoop(tf, OutputList.outputs(initial), test, step, options.maxIterations,
 				Attrs.map("parallel_iterations", options.parallelIterations)));
 	}
 
@@ -109,11 +107,11 @@ public final class Control {
 
 	static Output<?> scalar(Ops tf, Operand<TBool> predicate) {
 		Output<?> value = OutputList.outputs(Collections.singletonList(predicate)).get(0);
-		Shape shape = Node.shapeOf(value);
+		Shape shape = RecordedOp.shapeOf(value);
 		if (value.dataType() != DataType.DT_BOOL || (!shape.hasUnknownDimension() && shape.size() != 1)) {
 			throw new TraceException(
 					"The predicate at %s is %s, but must be one boolean.".formatted(SourceLines.current(),
-							Shapes.text(value.dataType(), shape)),
+							RecordedOp.describe(value)),
 					"Reduce it with tf.all or tf.any, or choose element by element with tf.select.");
 		}
 		// TensorFlow would take any non-empty tensor as true, even [false].

@@ -22,9 +22,9 @@ import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.function.DefaultTracedFunction;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.trace.DatasetFunction;
-import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.OutputList;
+import io.tensorflux.internal.trace.RecordedOp;
 
 /**
  * A tf.data dataset being built inside a traced function, with the structure of its
@@ -191,7 +191,7 @@ public final class DatasetOperand {
 	private static List<TensorSpec> specs(List<String> names, List<Output<?>> values, UnaryOperator<Shape> shape) {
 		return IntStream.range(0, names.size())
 			.mapToObj(i -> new TensorSpec(names.get(i), DType.find(values.get(i).dataType()).orElse(null),
-					shape.apply(Node.shapeOf(values.get(i)))))
+					shape.apply(RecordedOp.shapeOf(values.get(i)))))
 			.toList();
 	}
 

@@ -21,8 +21,8 @@ import org.tensorflow.types.TString;
 
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OpRequest;
+import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.support.TensorProtos;
 
 /**
@@ -89,7 +89,7 @@ public final class Examples {
 					spec.shape().hasUnknownDimension() ? Tensor.zeros(type) : Tensor.zeros(type, 0));
 		}).toList();
 		Operand<?> none = TfOperands.constant(tf, Tensor.zeros(DType.STRING, 0));
-		Node parsed = OpRequest
+		RecordedOp parsed = OpRequest
 			.of(tf, "ParseExampleV2", serialized, none, none,
 					TfOperands.constant(tf,
 							Tensor.of(Arrays.stream(features).map(TensorSpec::name).toArray(String[]::new))),

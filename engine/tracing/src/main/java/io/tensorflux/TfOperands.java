@@ -8,8 +8,8 @@ import org.tensorflow.types.TInt32;
 import org.tensorflow.types.family.TType;
 
 import io.tensorflux.internal.call.SourceLines;
-import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OpRequest;
+import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
 
 /**
@@ -31,7 +31,7 @@ public final class TfOperands {
 	 * @throws TraceException while tracing, or after the scope has ended
 	 */
 	public static Tensor value(Operand<?> operand) {
-		return Node.of(operand).env().read(operand.asOutput());
+		return RecordedOp.of(operand).env().read(operand.asOutput());
 	}
 
 	/**

@@ -4,6 +4,8 @@ import org.bytedeco.javacpp.Pointer;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.DataType;
 
+
+
 /**
  * Lets Tensorflux supply the operations behind TF Java's operands. {@link Output} is
  * final and accepts only a package-private base class, so this one class has to live
@@ -24,30 +26,16 @@ public abstract class TensorfluxOperation extends AbstractOperation {
 	protected TensorfluxOperation() {
 	}
 
-	protected abstract Shape outputShape(int index);
+	/** These three are declared again so that another package can implement them. */
+@Override protected abstract Shape shape(int index);
 
-	protected abstract DataType outputType(int index);
+	@Override protected abstract DataType dtype(int index);
 
-	protected abstract Tensor outputValue(int index);
+	@Override protected abstract Tensor tensor(int index);
 
 	@Override
 	final Pointer getUnsafeNativeHandle(int index) {
 		return NOT_NULL;
-	}
-
-	@Override
-	final Shape shape(int index) {
-		return outputShape(index);
-	}
-
-	@Override
-	final DataType dtype(int index) {
-		return outputType(index);
-	}
-
-	@Override
-	final Tensor tensor(int index) {
-		return outputValue(index);
 	}
 
 }

@@ -33,7 +33,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfOperands;
 import io.tensorflux.TracedFunction;
-import io.tensorflux.internal.autodiff.Rules;
+import io.tensorflux.internal.autodiff.GradientTable;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.trace.OpRequest;
 
@@ -392,7 +392,7 @@ class GradientRulesTests extends EngineTest {
 	 */
 	@AfterAll
 	static void theTableCoversEveryRule() {
-		assertThat(Rules.types()).filteredOn(type -> !SEEN.contains(type))
+		assertThat(GradientTable.types()).filteredOn(type -> !SEEN.contains(type))
 			.containsExactlyInAnyOrder("ReadVariableOp", "ResourceGather", "FusedBatchNorm", "FusedBatchNormV2",
 					"FusedBatchNormV3");
 	}

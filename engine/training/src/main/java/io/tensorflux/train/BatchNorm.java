@@ -1,6 +1,7 @@
 package io.tensorflux.train;
 
 import java.util.List;
+import java.util.stream.Stream;
 
 import org.tensorflow.Operand;
 import org.tensorflow.op.Ops;
@@ -17,7 +18,7 @@ import io.tensorflux.TfVariable;
  */
 public final class BatchNorm {
 
-	private final Normaliser normaliser;
+	private final LayerNorm scaleAndOffset;
 
 	private final TfVariable<TFloat32> mean;
 
@@ -36,10 +37,10 @@ public final class BatchNorm {
 	 * @param momentum the share of the statistics that each step keeps
 	 */
 	public BatchNorm(TfContext context, String name, int channels, double momentum) {
-		this.momentum = Checks.fraction("momentum", momentum);
-		this.normaliser = new Normaliser(context, name, channels);
+		this.momentum = NumberChecks.fraction("momentum", momentum);
+		this.scaleAndOffset = new LayerNorm(context, name, channels);
 		this.mean = context.variable(name + "/moving_mean", TFloat32.class, Initializer.zeros(channels), false);
-		this.variance = context.variable(name + "/moving_variance", TFloat32.class, Normaliser.ones(channels), false);
+		this.variance = context.variable(name + "/moving_variance", TFloat32.class, LayerNorm.ones(channels), false);
 	}
 
 	/**
@@ -48,19 +49,19 @@ public final class BatchNorm {
 	 */
 	public Operand<TFloat32> apply(Ops tf, Operand<TFloat32> x, boolean training) {
 		if (!training) {
-			return this.normaliser.apply(tf, x, this.mean.read(tf), this.variance.read(tf));
+			return this.scaleAndOffset.normalise(tf, x, this.mean.read(tf), this.variance.read(tf));
 		}
 		Operand<TFloat32> rows = tf.reshape(x, TfOperands.shape(tf, -1, TfOperands.dim(tf, x, -1)));
 		Operand<TFloat32> batchMean = tf.math.mean(rows, tf.constant(0));
 		Operand<TFloat32> batchVariance = tf.math.mean(tf.math.squaredDifference(rows, batchMean), tf.constant(0));
 		moveTowards(tf, this.mean, batchMean);
 		moveTowards(tf, this.variance, batchVariance);
-		return this.normaliser.apply(tf, x, batchMean, batchVariance);
+		return this.scaleAndOffset.normalise(tf, x, batchMean, batchVariance);
 	}
 
 	/** Returns the scale, the offset and the two statistics. */
 	public List<TfVariable<?>> variables() {
-		return List.of(this.normaliser.gamma, this.normaliser.beta, this.mean, this.variance);
+		return Stream.concat(this.scaleAndOffset.variables().stream(), Stream.of(this.mean, this.variance)).toList();
 	}
 
 	private void moveTowards(Ops tf, TfVariable<TFloat32> average, Operand<TFloat32> value) {

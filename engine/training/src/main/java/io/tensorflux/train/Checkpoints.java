@@ -18,7 +18,7 @@ import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.TfVariable;
 import io.tensorflux.internal.state.DefaultVariable;
-import io.tensorflux.internal.store.Disk;
+import io.tensorflux.internal.store.DurableFiles;
 import io.tensorflux.internal.store.VariableFiles;
 
 /**
@@ -37,7 +37,7 @@ public final class Checkpoints {
 
 	private static final String STATE = "checkpoint";
 
-	private static final Pattern LATEST = Pattern.compile("^model_checkpoint_path: *\"(.*)\"", Pattern.MULTILINE);
+	private static final Pattern LATEST = Pattern.compile("\\bmodel_checkpoint_path: *\"(.*)\"");
 
 	private static final Pattern FILE = Pattern.compile("ckpt-(\\d{1,18})\\.(index|data-).*");
 
@@ -82,18 +82,18 @@ public final class Checkpoints {
 		synchronized (SAVING) {
 			try {
 				Files.createDirectories(this.folder);
-				long number = 1 + Disk.list(this.folder).stream().mapToLong(Checkpoints::number).max().orElse(0);
+				long number = 1 + DurableFiles.list(this.folder).stream().mapToLong(Checkpoints::number).max().orElse(0);
 				Path prefix = this.folder.resolve("ckpt-" + number);
 				VariableFiles.save(prefix, covered(), notes);
 				Path state = Files.writeString(this.folder.resolve(STATE + ".tmp"),
 						"model_checkpoint_path: \"" + prefix.getFileName() + "\"\n");
-				for (Path file : Disk.list(this.folder)) {
+				for (Path file : DurableFiles.list(this.folder)) {
 					if (number(file) == number || file.equals(state)) {
-						Disk.sync(file);
+						DurableFiles.sync(file);
 					}
 				}
 				Files.move(state, this.folder.resolve(STATE), StandardCopyOption.ATOMIC_MOVE);
-				for (Path file : Disk.list(this.folder)) {
+				for (Path file : DurableFiles.list(this.folder)) {
 					if (number(file) > 0 && number(file) <= number - KEPT) {
 						Files.delete(file);
 					}
@@ -101,7 +101,7 @@ public final class Checkpoints {
 				return prefix;
 			}
 			catch (IOException failure) {
-				throw Disk.failure("save a checkpoint in " + this.folder, failure);
+				throw DurableFiles.failure("save a checkpoint in " + this.folder, failure);
 			}
 		}
 	}
@@ -132,7 +132,7 @@ public final class Checkpoints {
 			return Optional.empty();
 		}
 		try {
-			Matcher latest = LATEST.matcher(Files.readString(state).replace("\uFEFF", ""));
+			Matcher latest = LATEST.matcher(Files.readString(state));
 			if (!latest.find()) {
 				throw new TfException(StatusCode.DATA_LOSS, "The file " + state + " has no model_checkpoint_path.",
 						"Restore a checkpoint by its prefix, such as ckpt-1.");
@@ -140,7 +140,7 @@ public final class Checkpoints {
 			return Optional.of(this.folder.resolve(latest.group(1)));
 		}
 		catch (IOException failure) {
-			throw Disk.failure("read " + state, failure);
+			throw DurableFiles.failure("read " + state, failure);
 		}
 	}
 

@@ -32,10 +32,10 @@ public final class Convolution {
 	 * width are divided by the stride.
 	 */
 	public Convolution(TfContext context, String name, int channels, int filters, int kernelSize, int stride) {
-		this.stride = Checks.count("stride", stride);
+		this.stride = NumberChecks.count("stride", stride);
 		this.kernel = context.variable(name + "/kernel", TFloat32.class,
-				Initializer.glorotUniform(name.hashCode(), Checks.count("kernel size", kernelSize), kernelSize,
-						Checks.count("number of channels", channels), Checks.count("number of filters", filters)));
+				Initializer.glorotUniform(name.hashCode(), NumberChecks.count("kernel size", kernelSize), kernelSize,
+						NumberChecks.count("number of channels", channels), NumberChecks.count("number of filters", filters)));
 		this.bias = context.variable(name + "/bias", TFloat32.class, Initializer.zeros(filters));
 	}
 

@@ -9,8 +9,8 @@ import org.tensorflow.types.TFloat32;
 import io.tensorflux.Initializer;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfVariable;
-import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OpRequest;
+import io.tensorflux.internal.trace.RecordedOp;
 
 /**
  * A fully connected layer without an activation. Like all layers here, it works on
@@ -27,13 +27,13 @@ public final class Dense {
 	/** Creates the variables {@code NAME/kernel} and {@code NAME/bias}. */
 	public Dense(TfContext context, String name, int inputs, int outputs) {
 		this.kernel = context.variable(name + "/kernel", TFloat32.class, Initializer.glorotUniform(name.hashCode(),
-				Checks.count("number of inputs", inputs), Checks.count("number of outputs", outputs)));
+				NumberChecks.count("number of inputs", inputs), NumberChecks.count("number of outputs", outputs)));
 		this.bias = context.variable(name + "/bias", TFloat32.class, Initializer.zeros(outputs));
 	}
 
 	/** Applies it to the last axis of a batch. */
 	public Operand<TFloat32> apply(Ops tf, Operand<TFloat32> x) {
-		String product = (Node.shapeOf(x.asOutput()).numDimensions() == 2) ? "MatMul" : "BatchMatMulV2";
+		String product = (RecordedOp.shapeOf(x.asOutput()).numDimensions() == 2) ? "MatMul" : "BatchMatMulV2";
 		return tf.nn.biasAdd(OpRequest.of(tf, product, x, this.kernel.read(tf)).<TFloat32>first(), this.bias.read(tf));
 	}
 

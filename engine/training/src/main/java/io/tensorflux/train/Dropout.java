@@ -17,7 +17,7 @@ public final class Dropout {
 
 	/** Creates one that drops that share, from 0 up to 1. */
 	public Dropout(double rate) {
-		this.rate = (float) Checks.fraction("dropout rate", rate);
+		this.rate = (float) NumberChecks.fraction("dropout rate", rate);
 	}
 
 	/** Outside training it returns its input. */

@@ -22,7 +22,7 @@ public final class Embedding {
 	/** Creates the variable {@code NAME/embeddings}. */
 	public Embedding(TfContext context, String name, int ids, int width) {
 		this.embeddings = context.variable(name + "/embeddings", TFloat32.class, Initializer.uniform(name.hashCode(),
-				-0.05, 0.05, Checks.count("number of ids", ids), Checks.count("width", width)));
+				-0.05, 0.05, NumberChecks.count("number of ids", ids), NumberChecks.count("width", width)));
 	}
 
 	/**

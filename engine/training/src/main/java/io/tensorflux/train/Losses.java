@@ -12,8 +12,8 @@ import org.tensorflow.types.family.TNumber;
 import io.tensorflux.TfOperands;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
-import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OpRequest;
+import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.support.Shapes;
 
 /**
@@ -66,14 +66,14 @@ public final class Losses {
 	}
 
 	private static <T extends TNumber> Operand<T> rows(Ops tf, Operand<T> values) {
-		return (Node.shapeOf(values.asOutput()).numDimensions() == 2) ? values
+		return (RecordedOp.shapeOf(values.asOutput()).numDimensions() == 2) ? values
 				: tf.reshape(values, TfOperands.shape(tf, -1, TfOperands.dim(tf, values, -1)));
 	}
 
 	/** AddN, unlike Add, refuses to broadcast, both while tracing and when it runs. */
 	private static <T extends TNumber> Operand<T> shapedLike(Ops tf, Operand<T> labels, Operand<T> predictions) {
-		Shape given = Node.shapeOf(labels.asOutput());
-		Shape wanted = Node.shapeOf(predictions.asOutput());
+		Shape given = RecordedOp.shapeOf(labels.asOutput());
+		Shape wanted = RecordedOp.shapeOf(predictions.asOutput());
 		if (!given.isCompatibleWith(wanted)) {
 			throw new TraceException("The loss at %s has labels of shape %s for predictions of shape %s."
 				.formatted(SourceLines.current(), Shapes.text(given), Shapes.text(wanted)), "Reshape the labels.");

@@ -11,8 +11,6 @@ import org.tensorflow.types.TInt64;
 
 import io.tensorflux.Autodiff;
 import io.tensorflux.ConfigurationException;
-import io.tensorflux.DType;
-import io.tensorflux.Initializer;
 import io.tensorflux.TfVariable;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
@@ -44,14 +42,14 @@ public final class Optimizer {
 	 * variable that was only gathered from, it touches only those rows.
 	 */
 	public static Optimizer sgd(List<? extends TfVariable<?>> variables, double rate) {
-		return new Optimizer(trainable(variables), new UpdateRule.Sgd(), Settings.of(rate, 0, true));
+		return new Optimizer(trainable(variables), UpdateRule.sgd(), Settings.of(rate, 0, true));
 	}
 
 	/** Makes gradient descent with momentum, often 0.9. */
 	public static Optimizer momentum(List<? extends TfVariable<?>> variables, double rate, double momentum) {
 		Settings settings = Settings.of(rate, 0, false);
 		List<DefaultVariable<?>> trained = trainable(variables);
-		return new Optimizer(trained, new UpdateRule.Momentum(trained, Checks.fraction("momentum", momentum)),
+		return new Optimizer(trained, UpdateRule.momentum(trained, NumberChecks.fraction("momentum", momentum)),
 				settings);
 	}
 
@@ -77,11 +75,11 @@ public final class Optimizer {
 	/** Makes AdamW with other decays of the moments, and another epsilon. */
 	public static Optimizer adamW(List<? extends TfVariable<?>> variables, double rate, double weightDecay,
 			double beta1, double beta2, double epsilon) {
-		Settings settings = Settings.of(rate, (weightDecay != 0) ? Checks.positive("weight decay", weightDecay) : 0,
+		Settings settings = Settings.of(rate, (weightDecay != 0) ? NumberChecks.positive("weight decay", weightDecay) : 0,
 				false);
 		List<DefaultVariable<?>> trained = trainable(variables);
-		return new Optimizer(trained, new UpdateRule.Adam(trained, Checks.fraction("beta1", beta1),
-				Checks.fraction("beta2", beta2), Checks.positive("epsilon", epsilon)), settings);
+		return new Optimizer(trained, UpdateRule.adam(trained, NumberChecks.fraction("beta1", beta1),
+				NumberChecks.fraction("beta2", beta2), NumberChecks.positive("epsilon", epsilon)), settings);
 	}
 
 	/**
@@ -90,7 +88,7 @@ public final class Optimizer {
 	 */
 	public Optimizer withClipValue(double limit) {
 		Settings old = this.settings;
-		return with(new Settings(old.rate, old.weightDecay, old.sparse, Checks.positive("clipping limit", limit),
+		return with(new Settings(old.rate, old.weightDecay, old.sparse, NumberChecks.positive("clipping limit", limit),
 				old.clipNorm));
 	}
 
@@ -102,7 +100,7 @@ public final class Optimizer {
 	public Optimizer withGlobalClipNorm(double limit) {
 		Settings old = this.settings;
 		return with(new Settings(old.rate, old.weightDecay, old.sparse, old.clipValue,
-				Checks.positive("clipping limit", limit)));
+				NumberChecks.positive("clipping limit", limit)));
 	}
 
 	/**
@@ -122,9 +120,7 @@ public final class Optimizer {
 	 */
 	public Optimizer withSchedule(Schedule schedule) {
 		Settings old = this.settings;
-		DefaultVariable<?> first = this.variables.get(0);
-		TfVariable<TInt64> steps = first.owner()
-			.declare(first.name() + "/schedule/steps", DType.INT64, Initializer.zeros(), false);
+		TfVariable<TInt64> steps = UpdateRule.stepCounter(this.variables.get(0), "schedule");
 		return with(new Settings(tf -> {
 			Operand<TFloat64> factor = schedule.factor(tf, steps.read(tf));
 			steps.assignAdd(tf, tf.constant(1L));
@@ -153,10 +149,10 @@ public final class Optimizer {
 					"Pass one for each of variables().");
 		}
 		Operand<TFloat64> rate = this.settings.rate.apply(tf);
-		List<Update> updates = IntStream.range(0, gradients.size())
-			.mapToObj(i -> clipped(Update.of(tf, this.variables.get(i), gradients.get(i), rate, this.settings.sparse)))
+		List<VariableUpdate> updates = IntStream.range(0, gradients.size())
+			.mapToObj(i -> clipped(VariableUpdate.of(tf, this.variables.get(i), gradients.get(i), rate, this.settings.sparse)))
 			.toList();
-		for (Update update : (this.settings.clipNorm > 0) ? scaledTogether(tf, updates) : updates) {
+		for (VariableUpdate update : (this.settings.clipNorm > 0) ? scaledTogether(tf, updates) : updates) {
 			if (this.settings.weightDecay > 0) {
 				update.subtract(update.variable(), update.op("Mul", update.read(update.variable()),
 						update.op("Mul", update.rate(), update.number(this.settings.weightDecay))));
@@ -165,14 +161,14 @@ public final class Optimizer {
 		}
 	}
 
-	private Update clipped(Update update) {
+	private VariableUpdate clipped(VariableUpdate update) {
 		double limit = this.settings.clipValue;
 		return (limit > 0)
 				? update.with(update.op("ClipByValue", update.gradient(), update.number(-limit), update.number(limit)))
 				: update;
 	}
 
-	private List<Update> scaledTogether(Ops tf, List<Update> updates) {
+	private List<VariableUpdate> scaledTogether(Ops tf, List<VariableUpdate> updates) {
 		Operand<TFloat64> norm = tf.math.sqrt(tf.math.mul(tf.constant(2.0),
 				tf.math.addN(updates.stream()
 					.<Operand<TFloat64>>map(update -> tf.nn.l2Loss(tf.dtypes.cast(update.gradient(), TFloat64.class)))
@@ -206,7 +202,7 @@ public final class Optimizer {
 			double clipNorm) {
 
 		static Settings of(double rate, double weightDecay, boolean sparse) {
-			Checks.positive("learning rate", rate);
+			NumberChecks.positive("learning rate", rate);
 			return new Settings(tf -> tf.constant(rate), weightDecay, sparse, 0, 0);
 		}
 

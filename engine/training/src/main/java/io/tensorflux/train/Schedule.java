@@ -28,8 +28,8 @@ public final class Schedule {
 
 	/** Lowers the rate smoothly, by that factor in each stretch of that many steps. */
 	public static Schedule exponentialDecay(int steps, double factor) {
-		Checks.count("number of steps", steps);
-		Checks.positive("factor", factor);
+		NumberChecks.count("number of steps", steps);
+		NumberChecks.positive("factor", factor);
 		return new Schedule(
 				(tf, step) -> tf.math.pow(tf.constant(factor), tf.math.div(step, tf.constant((double) steps))));
 	}
@@ -43,7 +43,7 @@ public final class Schedule {
 
 	/** Lowers the rate to zero in that many steps, along half a cosine wave. */
 	public static Schedule cosineDecay(int steps) {
-		Checks.count("number of steps", steps);
+		NumberChecks.count("number of steps", steps);
 		return new Schedule((tf, step) -> {
 			Operand<TFloat64> angle = tf.math.mul(tf.math.minimum(step, tf.constant((double) steps)),
 					tf.constant(Math.PI / steps));
@@ -56,7 +56,7 @@ public final class Schedule {
 	 * on this one.
 	 */
 	public Schedule afterWarmUp(int steps) {
-		Checks.count("number of steps", steps);
+		NumberChecks.count("number of steps", steps);
 		return new Schedule((tf, step) -> {
 			Operand<TFloat64> length = tf.constant((double) steps);
 			Operand<TFloat64> later = this.formula.apply(tf,

@@ -49,7 +49,7 @@ public final class Training {
 	/** Sets the number of epochs, with those before a restart. */
 	public Training epochs(int count) {
 		Options old = this.options;
-		return with(new Options(Checks.count("number of epochs", count), old.validation, old.patience, old.checkpoints,
+		return with(new Options(NumberChecks.count("number of epochs", count), old.validation, old.patience, old.checkpoints,
 				old.stepsPerSave));
 	}
 
@@ -71,7 +71,7 @@ public final class Training {
 	 */
 	public Training stopEarly(int patience) {
 		Options old = this.options;
-		return with(new Options(old.epochs, old.validation, Checks.count("patience", patience), old.checkpoints,
+		return with(new Options(old.epochs, old.validation, NumberChecks.count("patience", patience), old.checkpoints,
 				old.stepsPerSave));
 	}
 
@@ -83,7 +83,7 @@ public final class Training {
 	public Training checkpoints(Checkpoints checkpoints, int stepsPerSave) {
 		Options old = this.options;
 		return with(new Options(old.epochs, old.validation, old.patience, checkpoints,
-				Checks.count("number of steps between saves", stepsPerSave)));
+				NumberChecks.count("number of steps between saves", stepsPerSave)));
 	}
 
 	/**

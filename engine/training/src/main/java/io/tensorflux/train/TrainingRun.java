@@ -128,7 +128,9 @@ final class TrainingRun extends Spliterators.AbstractSpliterator<TrainingProgres
 			.ifPresent(checkpoints -> checkpoints.save(Map.of(POSITION, Tensor.of(position))));
 	}
 
-	/** A checkpoint that no training wrote gives the first values of the variables. */
+	/**
+	 * Resumes from the latest checkpoint. One without a position only sets the variables.
+	 */
 	private void resumeOnce() {
 		Checkpoints checkpoints = this.plan.options.checkpoints();
 		if (!this.started && checkpoints != null) {

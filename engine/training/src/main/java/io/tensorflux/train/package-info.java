@@ -1,4 +1,4 @@
-/** Optimisers, losses and checkpoints. */
+/** Layers, losses, optimisers, checkpoints, and the loop that trains with them. */
 @NullMarked
 package io.tensorflux.train;
 

@@ -29,7 +29,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfOperands;
 import io.tensorflux.TfVariable;
-import io.tensorflux.internal.autodiff.Rules;
+import io.tensorflux.internal.autodiff.GradientTable;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.tracing.EngineTest;
 import io.tensorflux.train.Optimizer;
@@ -70,7 +70,7 @@ class GradientEdgesTests extends EngineTest {
 	@Test
 	void everyRuleThatComputesHasACase() throws IOException {
 		Set<String> covered = cases().stream().map(test -> test.get("op").asString()).collect(Collectors.toSet());
-		assertThat(Rules.types())
+		assertThat(GradientTable.types())
 			.filteredOn(type -> !covered.contains(type) && !type.matches(".*(Grad|Backprop).*|TensorList.*"))
 			.containsExactlyInAnyOrder("Cast", "Snapshot", "EnsureShape", "ReadVariableOp", "ResourceGather",
 					"CheckNumerics", "CheckNumericsV2", "BatchMatMulV3", "FusedBatchNormV2");

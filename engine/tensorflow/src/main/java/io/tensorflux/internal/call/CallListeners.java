@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.FunctionId;
 
-/** The listeners of one context. One that throws does not cost the caller its answer. */
+/** The listeners of one context. If one throws, the caller still gets its answer. */
 public final class CallListeners implements CallListener {
 
 	private static final System.Logger LOG = System.getLogger(CallListeners.class.getName());
@@ -21,8 +21,8 @@ public final class CallListeners implements CallListener {
 	private final List<CallListener> listeners = new CopyOnWriteArrayList<>();
 
 	/**
-	 * Spring makes the meters after the first models and functions, so these are told
-	 * again.
+	 * Events that are replayed to late listeners, since Spring makes the meters after the
+	 * first models and functions.
 	 */
 	private final List<Consumer<CallListener>> history = new ArrayList<>();
 

@@ -7,11 +7,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
+import org.jspecify.annotations.Nullable;
+
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.FunctionId;
@@ -24,7 +27,10 @@ import io.tensorflux.spi.ManagedFunction;
  */
 public abstract class CheckedFunction implements ManagedFunction {
 
-	private final CallHost host;
+	private final ManagedContext context;
+
+/** Null for a function that needs no native library. */
+private final @Nullable NativeRuntime runtime;
 
 	private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
 
@@ -34,8 +40,8 @@ public abstract class CheckedFunction implements ManagedFunction {
 
 	private final List<String> inputNames;
 
-	protected CheckedFunction(CallHost host, FunctionId id, List<TensorSpec> inputs) {
-		this.host = host;
+	protected CheckedFunction(ManagedContext context, @Nullable NativeRuntime runtime, FunctionId id, List<TensorSpec> inputs) {
+		this.context = context; this.runtime = runtime;
 
 		this.id = id;
 		this.inputs = List.copyOf(inputs);
@@ -56,7 +62,7 @@ public abstract class CheckedFunction implements ManagedFunction {
 
 	@Override
 	public final ManagedContext context() {
-		return this.host.owner();
+		return this.context;
 	}
 
 	@Override
@@ -66,8 +72,8 @@ public abstract class CheckedFunction implements ManagedFunction {
 	}
 
 	/**
-	 * Returns the function that takes just these arguments. It is another if inputs with
-	 * defaults are left out.
+	 * Returns the function for just these arguments, which is a variant of this one if
+	 * inputs with defaults are left out.
 	 */
 	protected CheckedFunction forArguments(Tensors arguments) {
 		return this;
@@ -79,9 +85,10 @@ public abstract class CheckedFunction implements ManagedFunction {
 		if (!equals(variant)) {
 			return variant.run(parts, checkShapes, control);
 		}
-		List<Tensor> first = check(order(parts.get(0)), checkShapes || this.id.model() == null);
-		return this.host.use(() -> (parts.size() == 1) ? run(first, control)
-				: runJoined(parts.stream().map(this::order).toList(), control));
+		return runInRuntime(check(order(parts.get(0)), checkShapes || this.id.model() == null), parts, control); }
+
+/** Holds the runtime open for one run. Several parts are joined. */
+private Tensors runInRuntime(List<Tensor> first, List<Tensors> parts, CallControl control) { if (this.runtime != null) { this.runtime.enter(); } try { return (parts.size() > 1) ? runJoined(parts.stream().map(this::order).toList(), control) : run(first, control); } finally { if (this.runtime != null) { this.runtime.exit(); } }
 	}
 
 	public final List<String> inputNames() {
@@ -125,13 +132,7 @@ public abstract class CheckedFunction implements ManagedFunction {
 		List<Tensor> checked;
 		try {
 			checked = arguments.get();
-			this.host.enter();
-			try {
-				results = run(checked, CallControl.NONE);
-			}
-			finally {
-				this.host.exit();
-			}
+			results = runInRuntime(checked, List.of(), CallControl.NONE);
 		}
 		catch (RuntimeException | Error failure) {
 			call.ended(0, failure);

@@ -28,7 +28,7 @@ public final class JavaFunction extends CheckedFunction {
 
 	public JavaFunction(ManagedContext context, FunctionId id, DeclaredSignature declared,
 			UnaryOperator<Tensors> body) {
-		super(new AlwaysOpen(context), id, declared.inputs().specs());
+		super(context, null, id, declared.inputs().specs());
 		this.declared = declared;
 		this.body = body;
 	}
@@ -69,20 +69,6 @@ public final class JavaFunction extends CheckedFunction {
 	@Override
 	protected Tensors run(List<Tensor> arguments, CallControl control) {
 		return this.body.apply(Tensors.of(inputNames(), arguments));
-	}
-
-	private record AlwaysOpen(ManagedContext owner) implements CallHost {
-
-		@Override
-		public void enter() {
-			// Java code uses nothing that closing the context frees.
-		}
-
-		@Override
-		public void exit() {
-			// Nothing was entered.
-		}
-
 	}
 
 }

@@ -58,7 +58,7 @@ public final class SourceLines {
 		});
 	}
 
-	/** Finds the line that fills the stack of an overflow. */
+	/** Blames an overflow on the line that is most often on its stack. */
 	public static TraceException recursion(StackOverflowError overflow) {
 		return recursion(Arrays.stream(overflow.getStackTrace())
 			.filter(frame -> frame.getLineNumber() > 0

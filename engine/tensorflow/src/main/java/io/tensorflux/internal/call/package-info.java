@@ -1,5 +1,6 @@
 /**
- * What every function does around a call: checking its arguments and telling listeners.
+ * What every function does around a call: checking its arguments, telling listeners, and
+ * finding the user's source line for an error.
  */
 @NullMarked
 package io.tensorflux.internal.call;

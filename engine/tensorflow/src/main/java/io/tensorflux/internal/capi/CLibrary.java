@@ -15,9 +15,7 @@ final class CLibrary {
 	private CLibrary() {
 	}
 
-	/**
-	 * Sets a variable that native code reads. Java's own view of them does not change.
-	 */
+	/** Sets an environment variable for native code. Java does not see the change. */
 	static void setEnvironmentVariable(String name, String value) {
 		tryCall(() -> {
 			if (Platform.isWindows()) {
@@ -32,7 +30,8 @@ final class CLibrary {
 	/** Runs the first use of a function, and tells whether the system has it. */
 	static boolean tryCall(Runnable call) {
 		try {
-			// JNA unpacks a small library, and that folder is known to allow it to run.
+			// JNA unpacks a small library, and code is known to be allowed to run from
+			// the folder of JavaCPP.
 			System.getProperties().putIfAbsent("jna.tmpdir", Loader.getCacheDir().getPath());
 			call.run();
 			return true;

@@ -28,9 +28,9 @@ public final class CheckpointIndex {
 	private CheckpointIndex() {
 	}
 
-	/** A tensor of a type that we cannot hold is listed without one. */
+	/** A tensor whose type has no {@link DType} is listed without a type. */
 	public static List<TensorSpec> read(Path prefix) {
-		try (Status status = new Status(); NativeBytes path = new NativeBytes(prefix.toString())) {
+		try (NativeStatus status = new NativeStatus(); NativeBytes path = new NativeBytes(prefix.toString().getBytes(StandardCharsets.UTF_8))) {
 			TF_CheckpointReader reader = status.check(TF_NewCheckpointReader(path.pointer, status.pointer));
 			try {
 				return IntStream.range(0, TF_CheckpointReaderSize(reader))
@@ -43,7 +43,7 @@ public final class CheckpointIndex {
 		}
 	}
 
-	private static TensorSpec entry(TF_CheckpointReader reader, BytePointer name, Status status) {
+	private static TensorSpec entry(TF_CheckpointReader reader, BytePointer name, NativeStatus status) {
 		long[] dims = new long[TF_CheckpointReaderGetVariableNumDims(reader, name)];
 		TF_CheckpointReaderGetVariableShape(reader, name, dims, dims.length, status.pointer);
 		status.check();

@@ -28,11 +28,15 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TFE_OpSetDevice;
 
 /**
  * An op or a registered function with its attributes, ready to be run in the eager
- * context from any thread.
+ * context from any thread. Each argument is a {@link Tensor} or a {@link EagerHandle}, and the
+ * captured handles follow the arguments.
  */
 public final class EagerCall {
 
-	private final NativeRuntime runtime;
+	/** The device of the ops that work on files and datasets. */
+public static final String CPU = "/device:CPU:0";
+
+private final NativeRuntime runtime;
 
 	private final String type;
 
@@ -55,23 +59,17 @@ public final class EagerCall {
 		this.kind = kind;
 	}
 
-	/** Runs one op that neither loops nor waits. The caller closes the results. */
-	public static List<Handle> once(NativeRuntime runtime, String type, Map<String, AttrValue> attributes,
-			List<Handle> inputs, int outputCount) {
-		return new EagerCall(runtime, type, "", attributes, outputCount, GraphKind.STRAIGHT).run(inputs,
-				runtime.deadline());
-	}
+	/** Runs one op that neither loops nor waits. An empty device means any. */
+public static List<EagerHandle> once(NativeRuntime runtime, String type, String device, Map<String, AttrValue> attributes, List<?> inputs, int outputCount) { return new EagerCall(runtime, type, device, attributes, outputCount, GraphKind.STRAIGHT).run(inputs, List.of(), runtime.deadline()); }
 
-	/** Runs it on values in the context. The caller closes the results. */
-	public List<Handle> run(List<Handle> inputs, Deadline deadline) {
-		return execute(List.of(), inputs, deadline, (handle, status) -> new Handle(this.runtime, handle));
-	}
+	/** Runs it, and leaves the results in the context. The caller closes them. */
+public List<EagerHandle> run(List<?> arguments, List<EagerHandle> captured, Deadline deadline) { return execute(arguments, captured, deadline, (handle, status) -> new EagerHandle(this.runtime, handle)); }
 
-	/** Runs it on tensors, followed by values in the context. */
-	public List<Tensor> call(List<Tensor> arguments, List<Handle> captured, Deadline deadline) {
+	/** Runs it, and copies the results to the heap. */
+	public List<Tensor> call(List<?> arguments, List<EagerHandle> captured, Deadline deadline) {
 		return execute(arguments, captured, deadline, (handle, status) -> {
 			try {
-				return Handle.copyOut(handle, status, deadline.control);
+				return EagerHandle.copyOut(handle, status, deadline.control);
 			}
 			finally {
 				TFE_DeleteTensorHandle(handle);
@@ -79,26 +77,16 @@ public final class EagerCall {
 		});
 	}
 
-	private <R> List<R> execute(List<Tensor> arguments, List<Handle> captured, Deadline deadline,
-			BiFunction<TFE_TensorHandle, Status, R> takeOver) {
-		Frame frame = this.runtime.borrowFrame(this.outputCount);
-		Status status = frame.status;
+	private <R> List<R> execute(List<?> arguments, List<EagerHandle> captured, Deadline deadline,
+			BiFunction<TFE_TensorHandle, NativeStatus, R> takeOver) {
+		CallFrame frame = this.runtime.borrowFrame(this.outputCount);
+		NativeStatus status = frame.status;
 		TFE_Op op = null;
 		int unclaimed = this.outputCount;
 		try {
 			op = status.check(TFE_NewOp(this.runtime.context, this.type, status.pointer));
 			describe(op, status);
-			for (Tensor argument : arguments) {
-				TFE_TensorHandle handle = Handle.copyIn(this.runtime, argument, status);
-				TFE_OpAddInput(op, handle, status.pointer);
-				TFE_DeleteTensorHandle(handle);
-				status.check();
-			}
-			for (Handle handle : captured) {
-				TFE_OpAddInput(op, handle.pointer(), status.pointer);
-				status.check();
-			}
-			switch (this.kind) {
+			addInputs(op, arguments, status); addInputs(op, captured, status); switch (this.kind) {
 				case STRAIGHT -> start(op, frame);
 				case WAITS -> startWatched(op, frame, deadline);
 				case LOOPS -> startInTurn(op, frame, deadline);
@@ -118,7 +106,9 @@ public final class EagerCall {
 		}
 	}
 
-	private void describe(TFE_Op op, Status status) {
+	private void addInputs(TFE_Op op, List<?> inputs, NativeStatus status) { for (Object input : inputs) { if (input instanceof EagerHandle handle) { TFE_OpAddInput(op, handle.pointer(), status.pointer); } else { TFE_TensorHandle copy = EagerHandle.copyIn(this.runtime, (Tensor) input, status); TFE_OpAddInput(op, copy, status.pointer); TFE_DeleteTensorHandle(copy); } status.check(); } }
+
+private void describe(TFE_Op op, NativeStatus status) {
 		if (!this.device.isEmpty()) {
 			TFE_OpSetDevice(op, this.device, status.pointer);
 			status.check();
@@ -131,7 +121,7 @@ public final class EagerCall {
 		});
 	}
 
-	private void startInTurn(TFE_Op op, Frame frame, Deadline deadline) {
+	private void startInTurn(TFE_Op op, CallFrame frame, Deadline deadline) {
 		deadline.acquire(this.runtime.loopPermits);
 		try {
 			startWatched(op, frame, deadline);
@@ -141,7 +131,7 @@ public final class EagerCall {
 		}
 	}
 
-	private void startWatched(TFE_Op op, Frame frame, Deadline deadline) {
+	private void startWatched(TFE_Op op, CallFrame frame, Deadline deadline) {
 		TFE_CancellationManager manager = TFE_NewCancellationManager();
 		try {
 			TFE_OpSetCancellationManager(op, manager, frame.status.pointer);
@@ -153,7 +143,7 @@ public final class EagerCall {
 		}
 	}
 
-	private void start(TFE_Op op, Frame frame) {
+	private void start(TFE_Op op, CallFrame frame) {
 		frame.count.put(this.outputCount);
 		TFE_Execute(op, frame.outputs, frame.count, frame.status.pointer);
 		frame.status.check();

@@ -19,8 +19,7 @@ import io.tensorflux.internal.graph.GraphTraits;
  * <li>A call that was measured to be quick stays on the calling thread, because handing
  * it over would cost more than the pool could gain.
  * <li>A heavier call is tried in both places now and then, and uses the pool only where
- * that is clearly faster. It is for wide graphs on idle cores. A chain of ops only loses
- * there, since each thread has a malloc arena of its own whose pages must be faulted in.
+ * that is clearly faster. The pool wins for wide graphs on idle cores. A chain of ops only loses there, since each thread has a malloc arena of its own whose pages must be faulted in.
  * </ul>
  * The cost of a call depends on its input, so the measurements are kept for each power of
  * two of the input's size.
@@ -43,18 +42,18 @@ public final class ExecutionPolicy {
 	/** The pool must take less than this share of the time, or noise would choose it. */
 	private static final double WINS = 0.8;
 
-	/** If the pool takes less than this share, the trial ends halfway. */
+	/** If the pool takes less than this share of the time, the trial ends halfway. */
 	private static final double WINS_BY_FAR = 0.6;
 
 	private static final long QUICK_CALL_NANOS = 500_000;
 
-	/**
-	 * While batches form, other workers keep the other cores busy, so the pool gains
-	 * less.
-	 */
+	/** Batches have a higher limit, since other workers keep the other cores busy. */
 	private static final long QUICK_BATCH_NANOS = 20_000_000;
 
-	/** One slow call may only mean a busy machine, so it takes this many in a row. */
+	/**
+	 * A quick size turns heavy after this many slow calls in a row, since one slow call
+	 * may only mean a busy machine.
+	 */
 	private static final int SLOW_CALLS_TO_BE_HEAVY = 8;
 
 	private final AtomicReferenceArray<@Nullable Measurements> bySize = new AtomicReferenceArray<>(2 * Long.SIZE);
@@ -87,10 +86,6 @@ public final class ExecutionPolicy {
 				measurements.recordHeavyCall(decision.trial(), usedPool, nanos, inputBytes);
 			}
 		}
-	}
-
-	boolean isQuick(long inputBytes) {
-		return measurements(inputBytes, false).quick;
 	}
 
 	private Measurements measurements(long inputBytes, boolean batch) {

@@ -1,7 +1,6 @@
 package io.tensorflux.internal.capi;
 
 import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.function.BiConsumer;
 
 import com.google.protobuf.InvalidProtocolBufferException;
@@ -35,10 +34,6 @@ final class NativeBytes implements AutoCloseable {
 		this.pointer = new BytePointer(allocate(bytes.length + 1L)).put(bytes);
 	}
 
-	NativeBytes(String text) {
-		this(text.getBytes(StandardCharsets.UTF_8));
-	}
-
 	NativeBytes(MessageLite message) {
 		this(message.toByteArray());
 	}
@@ -67,7 +62,7 @@ final class NativeBytes implements AutoCloseable {
 	/** Lets a C function fill a buffer, and parses what it wrote. */
 	static <M> M read(Parser<M> parser, BiConsumer<TF_Buffer, TF_Status> fill) {
 		TF_Buffer buffer = TF_NewBuffer();
-		try (Status status = new Status()) {
+		try (NativeStatus status = new NativeStatus()) {
 			fill.accept(buffer, status.pointer);
 			status.check();
 			return parser.parseFrom((buffer.length() > 0) ? buffer.dataAsByteBuffer() : ByteBuffer.allocate(0));

@@ -24,10 +24,6 @@ final class NativeLibrary {
 	private NativeLibrary() {
 	}
 
-	static void load() {
-		load(false);
-	}
-
 	/**
 	 * TensorFlow reads its choice of kernels from the environment once, as it loads. It
 	 * would turn oneDNN on for recent processors, but those kernels turn NaNs into

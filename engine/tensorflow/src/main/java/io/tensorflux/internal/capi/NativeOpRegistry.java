@@ -43,8 +43,8 @@ public final class NativeOpRegistry implements OpRegistry {
 	}
 
 	private static List<KernelDef> listKernels(String type) {
-		NativeLibrary.load();
-		try (Status status = new Status()) {
+		NativeLibrary.load(false);
+		try (NativeStatus status = new NativeStatus()) {
 			TF_Buffer list = status.check(TF_GetRegisteredKernelsForOp(type, status.pointer));
 			try {
 				return (list.length() > 0) ? KernelList.parseFrom(list.dataAsByteBuffer()).getKernelList() : List.of();
@@ -59,7 +59,7 @@ public final class NativeOpRegistry implements OpRegistry {
 	}
 
 	static synchronized Map<String, OpDef> refresh() {
-		NativeLibrary.load();
+		NativeLibrary.load(false);
 		Map<String, OpDef> known = TensorFlow.registeredOpList()
 			.getOpList()
 			.stream()

@@ -8,9 +8,11 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 import org.bytedeco.javacpp.Pointer;
+import org.jspecify.annotations.Nullable;
 import org.tensorflow.internal.c_api.TFE_Context;
 import org.tensorflow.internal.c_api.TFE_ContextOptions;
 import org.tensorflow.internal.c_api.TF_DeviceList;
@@ -22,7 +24,6 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.Device;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.TfException;
-import io.tensorflux.internal.call.CallHost;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.support.DeviceNames;
@@ -49,11 +50,11 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeviceListType;
  * {@link #exit()}. Closing refuses new entries; the last to leave frees the sessions, the
  * kept handles and the context.
  */
-public final class NativeRuntime implements CallHost {
+public final class NativeRuntime  {
 
 	/**
-	 * Calls with loops that may run at once. Each can hold a pool thread for good, so the
-	 * pool has that many to spare.
+	 * How many eager calls with loops may run at once. Each can hold a thread for good,
+	 * so the pool gets this many more.
 	 */
 	private static final int LOOPING_CALLS = 32;
 
@@ -71,14 +72,14 @@ public final class NativeRuntime implements CallHost {
 	final Semaphore loopPermits = new Semaphore(LOOPING_CALLS, true);
 
 	/**
-	 * For heavy calls on their callers' threads. More would gain nothing, and each would
-	 * hold its own activations.
+	 * Limits the heavy calls that run on their callers' threads. More than one for each
+	 * core would gain nothing, and each would hold its own activations.
 	 */
 	final Semaphore heavyPermits = new Semaphore(CORES);
 
 	/**
-	 * For the loops of all models together. They leave one thread of the sessions' pool
-	 * free, which other graphs need, and stopping a loop does too.
+	 * Limits the loops of all models together, so that one thread of the sessions' pool
+	 * stays free for other graphs and for stopping a loop.
 	 */
 	final Semaphore sessionLoopPermits;
 
@@ -86,19 +87,16 @@ public final class NativeRuntime implements CallHost {
 
 	final Set<NativeSession> sessions = ConcurrentHashMap.newKeySet();
 
-	/**
-	 * Sessions, handles and registered functions. Tensors that live inside one call are
-	 * not counted.
-	 */
+	/** Counts sessions, handles and functions, but not the tensors within one call. */
 	final LongAdder liveObjects = new LongAdder();
 
 	final LongAdder modelBytes = new LongAdder();
 
-	private final Set<Handle> kept = ConcurrentHashMap.newKeySet();
+	private final Set<EagerHandle> kept = ConcurrentHashMap.newKeySet();
 
 	private final Set<String> functions = ConcurrentHashMap.newKeySet();
 
-	private final Queue<Frame> frames = new ArrayBlockingQueue<>(POOLED_FRAMES);
+	private final Queue<CallFrame> frames = new ArrayBlockingQueue<>(POOLED_FRAMES);
 
 	private final Gate gate = new Gate(this::free);
 
@@ -108,17 +106,13 @@ public final class NativeRuntime implements CallHost {
 
 	private final ManagedContext owner;
 
-	private final ConfigProto config;
-
 	private final SessionOptions options;
 
 	private final List<Device> devices;
 
-	public NativeRuntime(ConfigProto config, SessionOptions options, ManagedContext owner) {
-		NativeLibrary.load(options.oneDnn());
-		options.opLibraries().forEach(NativeLibrary::loadOps);
-		this.config = config;
-		this.options = options;
+	public NativeRuntime(ManagedContext owner) { ConfigProto config = owner.config(); this.options = owner.sessionOptions();
+		NativeLibrary.load(this.options.oneDnn()); this.options.opLibraries().forEach(NativeLibrary::loadOps);
+		
 		this.owner = owner;
 		this.watchdog = new Watchdog(owner.threads());
 		this.spareTime = new SpareTime(owner.threads(), this.gate::isIdle);
@@ -128,7 +122,7 @@ public final class NativeRuntime implements CallHost {
 		ConfigProto eager = config.toBuilder()
 			.setInterOpParallelismThreads(Math.max(1, config.getInterOpParallelismThreads()) + LOOPING_CALLS)
 			.build();
-		try (Status status = new Status(); NativeBytes bytes = new NativeBytes(eager)) {
+		try (NativeStatus status = new NativeStatus(); NativeBytes bytes = new NativeBytes(eager)) {
 			TFE_ContextOptionsSetConfig(contextOptions, bytes.pointer, bytes.length, status.pointer);
 			status.check();
 			this.context = status.check(TFE_NewContext(contextOptions, status.pointer));
@@ -139,22 +133,21 @@ public final class NativeRuntime implements CallHost {
 					"Check the visible devices and what the customizers set.", rejected);
 		}
 		finally {
-			TFE_DeleteContextOptions(contextOptions);
-		}
+			TFE_DeleteContextOptions(contextOptions); } try { ConfigProtos.requiredDevices(owner.deviceOptions()).forEach(this::requireDevice); } catch (ConfigurationException absent) { close(); throw absent; }
 	}
 
-	@Override
-	public void enter() {
+	/** Throws if the runtime is closed. Otherwise pair it with {@link #exit()}. */
+public void enter() {
 		if (!this.gate.enter()) {
 			throw new ClosedException("The TfContext is closed.",
 					"Make calls before it closes. In Spring, stop background work before the application context shuts down.");
 		}
 	}
 
-	@Override
-	public void exit() {
-		this.gate.exit();
-	}
+	public void exit() { this.gate.exit(); }
+
+/** Runs work between {@link #enter()} and {@link #exit()}. */
+public <T extends @Nullable Object> T use(Supplier<T> work) { enter(); try { return work.get(); } finally { exit(); } }
 
 	/** Runs clean-up, unless the runtime is closed and will free everything itself. */
 	public void ifOpen(Runnable work) {
@@ -168,7 +161,7 @@ public final class NativeRuntime implements CallHost {
 		}
 	}
 
-	/** Returns TensorFlow's name for a device that exists. */
+	/** Returns TensorFlow's name for a device, and throws if there is no such device. */
 	public String requireDevice(String spelling) {
 		String name = DeviceNames.shorten(spelling);
 		List<String> names = this.devices.stream().map(Device::name).toList();
@@ -181,8 +174,10 @@ public final class NativeRuntime implements CallHost {
 		return "/device:" + name;
 	}
 
-	@Override
-	public ManagedContext owner() {
+	/** Returns the device for ops that name none, or an empty string for any. */
+public String defaultDevice() { return this.owner.deviceOptions().defaultDevice().map(this::requireDevice).orElse(""); }
+
+public ManagedContext owner() {
 		return this.owner;
 	}
 
@@ -196,10 +191,6 @@ public final class NativeRuntime implements CallHost {
 
 	public SpareTime spareTime() {
 		return this.spareTime;
-	}
-
-	public ConfigProto config() {
-		return this.config;
 	}
 
 	public SessionOptions options() {
@@ -235,7 +226,7 @@ public final class NativeRuntime implements CallHost {
 	}
 
 	public void addFunction(FunctionDef function) {
-		try (Status status = new Status();
+		try (NativeStatus status = new NativeStatus();
 				NativeBytes bytes = new NativeBytes(ConvolutionFaults.mend(this, function))) {
 			TFE_ContextAddFunctionDef(this.context, bytes.pointer, bytes.length, status.pointer);
 			status.check();
@@ -248,7 +239,7 @@ public final class NativeRuntime implements CallHost {
 	public void removeFunction(String name) {
 		if (this.functions.remove(name)) {
 			this.liveObjects.decrement();
-			try (Status status = new Status()) {
+			try (NativeStatus status = new NativeStatus()) {
 				TFE_ContextRemoveFunction(this.context, name, status.pointer);
 				status.check();
 			}
@@ -256,7 +247,7 @@ public final class NativeRuntime implements CallHost {
 	}
 
 	/** Frees a kept handle now, unless the runtime is closed and frees it itself. */
-	public void release(Handle handle) {
+	public void release(EagerHandle handle) {
 		ifOpen(() -> {
 			this.kept.remove(handle);
 			handle.close();
@@ -264,7 +255,7 @@ public final class NativeRuntime implements CallHost {
 	}
 
 	/** Frees the handle with the context, unless it is released earlier. */
-	public Handle keep(Handle handle) {
+	public EagerHandle keep(EagerHandle handle) {
 		this.kept.add(handle);
 		return handle;
 	}
@@ -280,7 +271,7 @@ public final class NativeRuntime implements CallHost {
 
 	/** Returns how many calls with loops one session may run at once. */
 	int loopsPerSession() {
-		int threads = poolThreads(this.config);
+		int threads = poolThreads(this.owner.config());
 		return Math.min(threads - Math.min(threads / 2, THREADS_FOR_OTHER_MODELS), CORES + THREADS_FOR_OTHER_MODELS);
 	}
 
@@ -290,12 +281,12 @@ public final class NativeRuntime implements CallHost {
 		return (threads > 0) ? threads : CORES;
 	}
 
-	Frame borrowFrame(int size) {
-		Frame frame = (size <= FRAME_CAPACITY) ? this.frames.poll() : null;
-		return (frame != null) ? frame : new Frame(Math.max(size, FRAME_CAPACITY));
+	CallFrame borrowFrame(int size) {
+		CallFrame frame = (size <= FRAME_CAPACITY) ? this.frames.poll() : null;
+		return (frame != null) ? frame : new CallFrame(Math.max(size, FRAME_CAPACITY));
 	}
 
-	void returnFrame(Frame frame) {
+	void returnFrame(CallFrame frame) {
 		if (frame.capacity > FRAME_CAPACITY || !this.frames.offer(frame)) {
 			frame.free();
 		}
@@ -303,14 +294,14 @@ public final class NativeRuntime implements CallHost {
 
 	private void free() {
 		this.sessions.forEach(NativeSession::retire);
-		this.kept.forEach(Handle::close);
-		this.frames.forEach(Frame::free);
+		this.kept.forEach(EagerHandle::close);
+		this.frames.forEach(CallFrame::free);
 		this.liveObjects.add(-this.functions.size());
 		this.functions.clear();
 		TFE_DeleteContext(this.context);
 	}
 
-	private static List<Device> listDevices(TFE_Context context, Status status) {
+	private static List<Device> listDevices(TFE_Context context, NativeStatus status) {
 		TF_DeviceList list = status.check(TFE_ContextListDevices(context, status.pointer));
 		List<Device> devices = IntStream.range(0, TF_DeviceListCount(list))
 			.mapToObj(i -> new Device(DeviceNames.shorten(TF_DeviceListName(list, i, status.pointer).getString()),

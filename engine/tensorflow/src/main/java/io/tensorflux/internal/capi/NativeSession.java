@@ -2,7 +2,6 @@ package io.tensorflux.internal.capi;
 
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -36,7 +35,6 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.GraphKind;
 import io.tensorflux.internal.graph.GraphTraits;
-import io.tensorflux.spi.Lease;
 import io.tensorflux.support.Gate;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_CloseSession;
@@ -60,8 +58,8 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_OperationOutput
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_SetConfig;
 
 /**
- * A session with its graph. Calls pass its own gate too, so that it can be closed before
- * the runtime.
+ * A TensorFlow session with its graph. It counts its own users, so that it can be freed
+ * before the runtime is.
  */
 public final class NativeSession {
 
@@ -83,10 +81,10 @@ public final class NativeSession {
 
 	private final Queue<SessionCall> calls = new ConcurrentLinkedQueue<>();
 
-	/** Added with the first graph that loops or waits. */
+	/** Null until the first graph that loops or waits is prepared. */
 	private @Nullable StopSwitch stopSwitch;
 
-	private volatile boolean cancelled;
+	volatile boolean cancelled;
 
 	private volatile long modelBytes;
 
@@ -111,42 +109,23 @@ public final class NativeSession {
 		runtime.liveObjects.increment();
 	}
 
-	/** Returns options for a run on the pool. TensorFlow takes zero as no timeout. */
-	static RunOptions.Builder runOptions(Duration timeout) {
-		return RunOptions.newBuilder().setTimeoutInMs(timeout.isZero() ? 0 : Math.max(1, timeout.toMillis()));
-	}
-
 	/** Counts a model's size in the runtime's, until the session is freed. */
 	public void weigh(long bytes) {
 		this.modelBytes = bytes;
 		this.runtime.modelBytes.add(bytes);
 	}
 
-	/**
-	 * Has something cleaned up once the session is freed. Returns what takes that back.
-	 */
+	/** Runs a clean-up once the session is freed. Running the result cancels that. */
 	public Runnable onFree(Runnable cleanUp) {
 		this.cleanUps.add(cleanUp);
 		return () -> this.cleanUps.remove(cleanUp);
 	}
 
-	/** Keeps the session from being freed until the lease is closed. */
-	public Lease<NativeSession> hold() {
-		enter();
-		return new Lease<>(this, this.gate::exit);
-	}
+	/** Runs work during which the session is not freed. */
+public <T extends @Nullable Object> T use(Supplier<T> work) { enter(); try { return work.get(); } finally { this.gate.exit(); } }
 
 	/** Runs work during which none of these sessions is freed. */
-	public static <T extends @Nullable Object> T holding(Collection<NativeSession> sessions, Supplier<T> work) {
-		List<Lease<NativeSession>> held = new ArrayList<>(sessions.size());
-		try {
-			sessions.forEach(session -> held.add(session.hold()));
-			return work.get();
-		}
-		finally {
-			held.forEach(Lease::close);
-		}
-	}
+	public static <T extends @Nullable Object> T holding(List<NativeSession> sessions, Supplier<T> work) { return sessions.isEmpty() ? work.get() : sessions.get(0).use(() -> holding(sessions.subList(1, sessions.size()), work)); }
 
 	public long modelBytes() {
 		return this.modelBytes;
@@ -157,22 +136,16 @@ public final class NativeSession {
 	}
 
 	/**
-	 * Runs straight ops on values of the eager context, and returns such values, which
-	 * the caller closes. Both sides share the memory of each, so nothing is copied.
-	 */
-	public List<Handle> exchange(List<String> feeds, List<Handle> values, List<String> fetches, List<String> targets) {
-		return hold().use(held -> prepare(feeds, fetches, targets, new GraphTraits(GraphKind.STRAIGHT, false, false))
-			.exchange(values));
-	}
+ * Runs ops that set up or read the session's state. A value is a {@link Tensor} or a
+ * {@link EagerHandle}. Handles, also those returned, share their memory with the session, and
+ * the caller closes them. Without handles the caller need not be in the runtime, so
+ * closing the runtime never waits for a model that is loading.
+ */
+public List<EagerHandle> runOnce(List<String> feeds, List<?> values, List<String> fetches, List<String> targets, Duration timeout) { return use(() -> prepare(feeds, fetches, targets, new GraphTraits(GraphKind.STRAIGHT, false, false)).runOnce(values, timeout)); }
 
 	/** Starts a session with an empty graph. */
 	public static NativeSession create(NativeRuntime runtime) {
-		return create(runtime, GraphDef.getDefaultInstance());
-	}
-
-	/** Starts a session with that graph. */
-	public static NativeSession create(NativeRuntime runtime, GraphDef ops) {
-		return create(runtime, ops, runtime.config(), null);
+		return create(runtime, runtime.owner().config(), null);
 	}
 
 	/**
@@ -180,7 +153,7 @@ public final class NativeSession {
 	 * holds this one.
 	 */
 	public NativeSession newChild(ConfigProto config) {
-		return create(this.runtime, GraphDef.getDefaultInstance(), config, this);
+		return create(this.runtime, config, this);
 	}
 
 	/** Frees a child that no call is using, unless its parent has freed it already. */
@@ -190,39 +163,7 @@ public final class NativeSession {
 		}
 	}
 
-	private static NativeSession create(NativeRuntime runtime, GraphDef ops, ConfigProto config,
-			@Nullable NativeSession parent) {
-		GraphDef mended = ConvolutionFaults.mend(runtime, ops);
-		TF_Graph graph = TF_NewGraph();
-		TF_SessionOptions options = TF_NewSessionOptions();
-		TF_ImportGraphDefOptions asItIs = TF_NewImportGraphDefOptions();
-		TF_Buffer buffer = NativeBytes.buffer(mended);
-		try (Status status = new Status()) {
-			if (ops.getNodeCount() > 0) {
-				TF_GraphImportGraphDef(graph, buffer, asItIs, status.pointer);
-				status.check();
-			}
-			configure(options, config, status);
-			return new NativeSession(runtime, graph, status.check(TF_NewSession(graph, options, status.pointer)),
-					parent);
-		}
-		catch (TfException failure) {
-			TF_DeleteGraph(graph);
-			throw failure;
-		}
-		finally {
-			TF_DeleteBuffer(buffer);
-			TF_DeleteImportGraphDefOptions(asItIs);
-			TF_DeleteSessionOptions(options);
-		}
-	}
-
-	private static void configure(TF_SessionOptions options, ConfigProto config, Status status) {
-		try (NativeBytes bytes = new NativeBytes(config)) {
-			TF_SetConfig(options, bytes.pointer, bytes.length, status.pointer);
-			status.check();
-		}
-	}
+	private static NativeSession create(NativeRuntime runtime, ConfigProto config, @Nullable NativeSession parent) { TF_Graph graph = TF_NewGraph(); TF_SessionOptions options = TF_NewSessionOptions(); try (NativeStatus status = new NativeStatus(); NativeBytes bytes = new NativeBytes(config)) { TF_SetConfig(options, bytes.pointer, bytes.length, status.pointer); status.check(); return new NativeSession(runtime, graph, status.check(TF_NewSession(graph, options, status.pointer)), parent); } catch (TfException failure) { TF_DeleteGraph(graph); throw failure; } finally { TF_DeleteSessionOptions(options); } }
 
 	/**
 	 * Resolves tensors, named as {@code op:index}, and ops to run, once for all calls.
@@ -233,7 +174,7 @@ public final class NativeSession {
 		try {
 			List<String> allFeeds = new ArrayList<>(feeds);
 			List<String> allTargets = new ArrayList<>(targets);
-			StopSwitch stoppable = (traits.kind() != GraphKind.STRAIGHT) ? stopSwitch() : null;
+			if (traits.kind() != GraphKind.STRAIGHT && this.stopSwitch == null) { this.stopSwitch = new StopSwitch(this, this.runtime.loopsPerSession()); } StopSwitch stoppable = (traits.kind() != GraphKind.STRAIGHT) ? this.stopSwitch : null;
 			if (stoppable != null) {
 				allFeeds.add(StopSwitch.SLOT_INPUT);
 				allTargets.addAll(stoppable.addFor(feeds, fetches, targets));
@@ -254,58 +195,25 @@ public final class NativeSession {
 	}
 
 	/**
-	 * Runs ops that set the model up, with text for their feeds. The caller need not be
-	 * in the runtime, so that closing that never waits for a load.
-	 */
-	public void initialise(List<String> targets, Map<String, String> feeds, Duration timeout) {
-		List<String> names = List.copyOf(feeds.keySet());
-		enter();
-		try {
-			prepare(names, List.of(), targets, new GraphTraits(GraphKind.STRAIGHT, false, false)).initialise(
-					names.stream().map(name -> Tensor.scalar(Objects.requireNonNull(feeds.get(name)))).toList(),
-					timeout);
-		}
-		finally {
-			this.gate.exit();
-		}
-	}
-
-	/**
 	 * Returns the type that the graph gives a tensor. Old signatures may declare another.
 	 */
-	public DataType typeOf(String tensor) {
-		enter();
-		try (TF_Output output = new TF_Output(1)) {
-			point(output, tensor);
-			return Objects.requireNonNullElse(DataType.forNumber(TF_OperationOutputType(output)),
-					DataType.UNRECOGNIZED);
-		}
-		finally {
-			this.gate.exit();
-		}
-	}
+	public DataType typeOf(String tensor) { return use(() -> { try (TF_Output output = new TF_Output(1)) { point(output, tensor); return Objects.requireNonNullElse(DataType.forNumber(TF_OperationOutputType(output)), DataType.UNRECOGNIZED); } }); }
 
-	public GraphDef graphDef() {
-		enter();
-		try {
-			return ConvolutionFaults.restore(NativeBytes.read(GraphDef.parser(),
-					(buffer, status) -> TF_GraphToGraphDef(this.graph, buffer, status)));
-		}
-		finally {
-			this.gate.exit();
-		}
-	}
+	public GraphDef graphDef() { return ConvolutionFaults.restore(use(() -> NativeBytes.read(GraphDef.parser(), (buffer, status) -> TF_GraphToGraphDef(this.graph, buffer, status)))); }
 
 	/**
 	 * Adds ops under a prefix. Where they read a key of the map, they read the graph's
 	 * own tensor that is its value instead. A key that starts with ^ is a control input.
 	 */
-	public void extend(GraphDef ops, String prefix, Map<String, String> existing) {
+	public void extend(GraphDef ops, String prefix, Map<String, String> existing) { importGraph(ops.toBuilder().setVersions(ScratchGraph.versions()).build(), prefix, existing); }
+
+/** Adds a graph that was saved, and so states the version that made it. */
+public void importGraph(GraphDef ops, String prefix, Map<String, String> existing) {
 		GraphDef mended = ConvolutionFaults.mend(this.runtime, ops);
 		enter();
 		TF_ImportGraphDefOptions options = TF_NewImportGraphDefOptions();
-		TF_Buffer buffer = NativeBytes.buffer(mended.toBuilder().setVersions(ScratchGraph.versions()).build());
-		try (Status status = new Status(); TF_Output output = new TF_Output(1)) {
+		TF_Buffer buffer = NativeBytes.buffer(mended);
+		try (NativeStatus status = new NativeStatus(); TF_Output output = new TF_Output(1)) {
 			TF_ImportGraphDefOptionsSetPrefix(options, prefix);
 			existing.forEach((name, own) -> {
 				if (name.startsWith("^")) {
@@ -347,21 +255,10 @@ public final class NativeSession {
 		this.gate.whileAlive(() -> {
 			this.cancelled = true;
 			this.children.forEach(NativeSession::cancel);
-			try (Status status = new Status()) {
+			try (NativeStatus status = new NativeStatus()) {
 				TF_CloseSession(this.session, status.pointer);
 			}
 		});
-	}
-
-	boolean isCancelled() {
-		return this.cancelled;
-	}
-
-	private StopSwitch stopSwitch() {
-		if (this.stopSwitch == null) {
-			this.stopSwitch = new StopSwitch(this, this.runtime.loopsPerSession());
-		}
-		return this.stopSwitch;
 	}
 
 	private TF_Output resolve(List<String> tensors) {
@@ -403,7 +300,7 @@ public final class NativeSession {
 
 	private void free() {
 		this.children.forEach(NativeSession::free);
-		try (Status status = new Status()) {
+		try (NativeStatus status = new NativeStatus()) {
 			TF_CloseSession(this.session, status.pointer);
 			TF_DeleteSession(this.session, status.pointer);
 		}

@@ -59,12 +59,12 @@ final class NativeTensors {
 	}
 
 	/** The caller deletes the result. */
-	static TF_Tensor copyIn(Tensor tensor, TFE_Context context, Status status) {
+	static TF_Tensor copyIn(Tensor tensor, TFE_Context context, NativeStatus status) {
 		return copyIn(List.of(tensor), context, status);
 	}
 
 	/** Joins the parts, which differ at most in their first axis, as it copies them. */
-	static TF_Tensor copyIn(List<Tensor> parts, TFE_Context context, Status status) {
+	static TF_Tensor copyIn(List<Tensor> parts, TFE_Context context, NativeStatus status) {
 		Tensor tensor = parts.get(0);
 		if (tensor.isRagged()) {
 			throw new InvalidInputException("A ragged tensor was given where a rectangular one is needed.",
@@ -83,7 +83,8 @@ final class NativeTensors {
 		}
 		byte[][] values = strings
 				? parts.stream().flatMap(part -> Arrays.stream(part.toByteStrings())).toArray(byte[][]::new) : null;
-		// Only a host tensor of the context frees its strings whoever holds it last.
+		// Strings need a host tensor of the context, because no other kind frees them
+		// when TensorFlow holds the last reference.
 		TF_Tensor result = strings
 				? status.check(TFE_AllocateHostTensor(context, TF_STRING, dims, dims.length, status.pointer))
 				: TF_AllocateTensor(tensor.type().dataType().getNumber(), dims, dims.length, bytes);
@@ -143,8 +144,7 @@ final class NativeTensors {
 	}
 
 	/**
-	 * Strings that are too many for a tensor are counted as empty, which is enough to
-	 * refuse them.
+	 * If there are too many strings for a tensor, their count alone gets them refused.
 	 */
 	private static OutputSize sizeOfStrings(Pointer data, long count) {
 		long content = 0;

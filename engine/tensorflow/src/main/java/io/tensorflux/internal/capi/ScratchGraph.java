@@ -38,7 +38,7 @@ public final class ScratchGraph implements OpRegistry.ShapeChecker {
 
 	private final TF_Graph graph = TF_NewGraph();
 
-	private final Status status = new Status();
+	private final NativeStatus status = new NativeStatus();
 
 	private final Map<String, TF_Operation> operations = new HashMap<>();
 

@@ -60,7 +60,7 @@ public final class SessionCall implements GraphCall {
 
 	private final boolean reusesInputs;
 
-	/** A graph that keeps no input changes no state. */
+	/** Whether a failed call may be run again, because the graph changes no state. */
 	private final boolean isRepeatable;
 
 	/** The inputs of an earlier call, unless a call is using them. */
@@ -80,11 +80,6 @@ public final class SessionCall implements GraphCall {
 		this.stopSwitch = stopSwitch;
 		this.isRepeatable = graph.keepsNoInput();
 		this.reusesInputs = traits.keepsNoInput() && stopSwitch == null;
-	}
-
-	/** Tells whether a call with that many bytes of input was measured to be quick. */
-	public boolean isQuick(long bytes) {
-		return this.policy.isQuick(bytes);
 	}
 
 	@Override
@@ -115,40 +110,21 @@ public final class SessionCall implements GraphCall {
 		return stats.build();
 	}
 
-	/** The runtime is entered only to make the inputs, which alone need its context. */
-	void initialise(List<Tensor> arguments, Duration timeout) {
-		NativeRuntime runtime = this.owner.runtime;
-		Frame frame = new Frame(Math.max(1, arguments.size()));
-		List<TF_Tensor> inputs = new ArrayList<>();
-		try {
-			for (Tensor argument : arguments) {
-				inputs.add(runtime.use(() -> NativeTensors.copyIn(argument, runtime.context, frame.status)));
-				frame.setInput(inputs.size() - 1, inputs.get(inputs.size() - 1));
-			}
-			runOnPool(frame, timeout, null);
-		}
-		finally {
-			inputs.forEach(input -> TF_DeleteTensor(input));
-			frame.free();
-		}
-	}
-
-	List<Handle> exchange(List<Handle> values) {
-		Frame frame = new Frame(1 + Math.max(values.size(), this.endpoints.fetchCount()));
-		Status status = frame.status;
+	/** See {@link NativeSession#runOnce}. */
+List<EagerHandle> runOnce(List<?> values, Duration timeout) { NativeRuntime runtime = this.owner.runtime; CallFrame frame = new CallFrame(1 + Math.max(values.size(), this.endpoints.fetchCount()));
+		NativeStatus status = frame.status;
 		List<TF_Tensor> tensors = new ArrayList<>();
 		try {
-			for (Handle value : values) {
-				tensors.add(value.resolve(status));
+			for (Object value : values) { tensors.add((value instanceof EagerHandle handle) ? handle.resolve(status) : runtime.use(() -> NativeTensors.copyIn((Tensor) value, runtime.context, status)));
 				frame.setInput(tensors.size() - 1, tensors.get(tensors.size() - 1));
 			}
-			runOnPool(frame, Duration.ZERO, null);
+			runOnPool(frame, timeout, null);
 			for (int i = 0; i < this.endpoints.fetchCount(); i++) {
 				tensors.add(new TF_Tensor(frame.takeOutput(i)));
 			}
 			return tensors.stream()
 				.skip(values.size())
-				.map(tensor -> Handle.sharing(this.owner.runtime, tensor, status))
+				.map(tensor -> EagerHandle.sharing(runtime, tensor, status))
 				.toList();
 		}
 		finally {
@@ -167,14 +143,14 @@ public final class SessionCall implements GraphCall {
 	}
 
 	/** Copies the arguments into a frame, runs it, and copies the results out. */
-	private List<Tensor> call(List<List<Tensor>> parts, CallControl control, Consumer<Frame> run) {
+	private List<Tensor> call(List<List<Tensor>> parts, CallControl control, Consumer<CallFrame> run) {
 		List<Tensor> arguments = parts.get(0);
 		boolean reuses = this.reusesInputs && parts.size() == 1;
 		NativeRuntime runtime = this.owner.runtime;
 		int fetchCount = this.endpoints.fetchCount();
 		TF_Tensor[] tensors = new TF_Tensor[arguments.size() + fetchCount];
 		this.owner.enter();
-		Frame frame = null;
+		CallFrame frame = null;
 		SpareInputs reused = reuses ? this.spare.getAndSet(null) : null;
 		try {
 			frame = runtime.borrowFrame(Math.max(this.endpoints.feedCount(), fetchCount));
@@ -220,8 +196,10 @@ public final class SessionCall implements GraphCall {
 		}
 	}
 
-	/** Such a graph cannot be stopped, so it is failed afterwards if it took too long. */
-	private void runStraight(Frame frame, List<List<Tensor>> parts, CallControl control) {
+	/**
+	 * A graph without loops or waits cannot be stopped, so a late call fails afterwards.
+	 */
+	private void runStraight(CallFrame frame, List<List<Tensor>> parts, CallControl control) {
 		NativeRuntime runtime = this.owner.runtime;
 		long bytes = inputBytes(parts);
 		ExecutionPolicy.Decision decision = this.policy.decide(bytes, parts.size() > 1);
@@ -240,7 +218,7 @@ public final class SessionCall implements GraphCall {
 		long nanos = System.nanoTime() - start;
 		this.policy.record(decision, bytes, parts.size() > 1, pool, nanos);
 		if (firstRun) {
-			// Its time is mostly the optimising of the graph, which no timeout counts.
+			// The first run mostly optimises the graph, and no timeout counts that.
 			this.hasRun = true;
 			return;
 		}
@@ -255,43 +233,33 @@ public final class SessionCall implements GraphCall {
 	 * A loop holds a thread of the pool while it runs. So it waits until its model has a
 	 * slot and the pool has a thread to spare.
 	 */
-	private void runStoppable(Frame frame, StopSwitch stoppable, CallControl control, @Nullable TF_Buffer metadata) {
+	private void runStoppable(CallFrame frame, StopSwitch stoppable, CallControl control, @Nullable TF_Buffer metadata) {
 		NativeRuntime runtime = this.owner.runtime;
 		Deadline deadline = runtime.deadline(control);
 		boolean loops = this.kind == GraphKind.LOOPS;
 		int slot = loops ? stoppable.takeSlot(deadline) : stoppable.tryTakeSlot();
 		boolean permitted = false;
-		TF_Tensor slotInput = null;
+		
 		try {
 			if (loops) {
 				deadline.acquire(runtime.sessionLoopPermits);
 				permitted = true;
 			}
-			slotInput = NativeTensors.copyIn(Tensor.scalar(slot), runtime.context, frame.status);
-			frame.setInput(this.endpoints.feedCount() - 1, slotInput);
+			
 			// The timeout is left to TensorFlow, which does not count the first call's
 			// optimising of the graph.
 			runtime.watchdog.watch(deadline.withoutTimeout(), () -> stoppable.stop(slot),
-					() -> runOnPool(frame, deadline.timeout(), metadata));
+					() -> runInSlot(frame, slot, deadline, metadata));
 		}
 		catch (TfException failure) {
 			if (!this.isRepeatable || !StopSwitch.hidesCause(failure)) {
 				throw failure;
 			}
-			// Without the switch it fails in the same place, and says why.
-			TF_Tensor noSlot = NativeTensors.copyIn(Tensor.scalar(StopSwitch.NO_SLOT), runtime.context, frame.status);
-			try {
-				frame.setInput(this.endpoints.feedCount() - 1, noSlot);
-				runOnPool(frame, deadline.timeout(), metadata);
-			}
-			finally {
-				TF_DeleteTensor(noSlot);
-			}
+			// Run again without the switch, so that the failing op reports its own error.
+			runInSlot(frame, StopSwitch.NO_SLOT, deadline, metadata);
 		}
 		finally {
-			if (slotInput != null) {
-				TF_DeleteTensor(slotInput);
-			}
+			
 			if (permitted) {
 				runtime.sessionLoopPermits.release();
 			}
@@ -299,8 +267,11 @@ public final class SessionCall implements GraphCall {
 		}
 	}
 
-	private void runOnPool(Frame frame, Duration timeout, @Nullable TF_Buffer metadata) {
-		TF_Buffer options = NativeBytes.buffer(NativeSession.runOptions(timeout)
+	private void runInSlot(CallFrame frame, int slot, Deadline deadline, @Nullable TF_Buffer metadata) { TF_Tensor input = NativeTensors.copyIn(Tensor.scalar(slot), this.owner.runtime.context, frame.status); try { frame.setInput(this.endpoints.feedCount() - 1, input); runOnPool(frame, deadline.timeout(), metadata); } finally { TF_DeleteTensor(input); } }
+
+private void runOnPool(CallFrame frame, Duration timeout, @Nullable TF_Buffer metadata) {
+		// TensorFlow takes a timeout of zero as none.
+TF_Buffer options = NativeBytes.buffer(RunOptions.newBuilder().setTimeoutInMs(timeout.isZero() ? 0 : Math.max(1, timeout.toMillis()))
 			.setTraceLevel((metadata != null) ? RunOptions.TraceLevel.SOFTWARE_TRACE : RunOptions.TraceLevel.NO_TRACE)
 			.build());
 		try {
@@ -314,8 +285,8 @@ public final class SessionCall implements GraphCall {
 		}
 	}
 
-	/** Without options, it runs on the pool. */
-	private void run(Frame frame, @Nullable TF_Buffer options, @Nullable TF_Buffer metadata) {
+	/** Null options make TensorFlow use its pool. */
+	private void run(CallFrame frame, @Nullable TF_Buffer options, @Nullable TF_Buffer metadata) {
 		Endpoints at = this.endpoints;
 		if (FLUSHES_SUBNORMALS) {
 			Subnormals.flushToZero();
@@ -333,7 +304,7 @@ public final class SessionCall implements GraphCall {
 			frame.status.check();
 		}
 		catch (TfException failure) {
-			throw this.owner.isCancelled() ? Deadline.cancelledByClose() : failure;
+			throw this.owner.cancelled ? Deadline.cancelledByClose() : failure;
 		}
 	}
 

@@ -3,11 +3,12 @@ package io.tensorflux.internal.capi;
 import java.util.Arrays;
 import java.util.List;
 
+import org.bytedeco.javacpp.BytePointer;
+import org.tensorflow.internal.c_api.TF_Tensor;
+
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
-import org.bytedeco.javacpp.BytePointer;
-import org.tensorflow.internal.c_api.TF_Tensor;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteTensor;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_TensorData;
@@ -45,7 +46,7 @@ final class SpareInputs {
 	 * Puts the arguments into the frame, if they have the same types and shapes as
 	 * before.
 	 */
-	boolean fill(List<Tensor> arguments, Frame frame) {
+	boolean fill(List<Tensor> arguments, CallFrame frame) {
 		for (int i = 0; i < this.specs.length; i++) {
 			Tensor argument = arguments.get(i);
 			if (!this.specs[i].accepts(argument)) {

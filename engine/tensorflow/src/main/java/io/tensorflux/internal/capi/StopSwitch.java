@@ -84,9 +84,10 @@ final class StopSwitch {
 			""";
 
 	/**
-	 * A call names each of these, so that TensorFlow keeps it and the switch stays armed
-	 * until the result exists. Otherwise it would only wait for the model's function, and
-	 * that wait ends with the function's last stateful op, while a loop may run on.
+	 * An op that reads one result. Each is a target of the call, so that TensorFlow keeps
+	 * it and the switch stays armed until the result exists. Otherwise the switch would
+	 * wait only for the last stateful op of the model's function, while a loop may run
+	 * on.
 	 */
 	private static final String RESULT = """
 			node { name: 'result_%1$s' op: 'Identity' input: 'fetch_%1$s' attr { key: 'T' value { type: %2$s } } }
@@ -176,8 +177,8 @@ final class StopSwitch {
 	}
 
 	/**
-	 * Makes the call in that slot fail. A call that has only just started may still drain
-	 * this away, so repeat it until the call ends.
+	 * Makes the call in that slot fail. A call that has only just started may drain the
+	 * signal from its queue, so repeat this until the call ends.
 	 */
 	void stop(int slot) {
 		if (slot != NO_SLOT) {

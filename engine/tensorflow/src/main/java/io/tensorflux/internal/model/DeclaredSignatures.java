@@ -23,7 +23,7 @@ import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.support.ModelFolders;
 
-/** Reads what a SavedModel's file says of its signatures. It needs no native library. */
+/** Reads the signatures that a SavedModel declares, without the native library. */
 public final class DeclaredSignatures {
 
 	private DeclaredSignatures() {
@@ -69,7 +69,7 @@ public final class DeclaredSignatures {
 			.map(Map.Entry::getKey)
 			.collect(Collectors.toSet());
 		try {
-			Bindings bindings = Bindings.of(stored, List.of(), optional,
+			SignatureBindings bindings = SignatureBindings.of(stored, List.of(), optional,
 					tensor -> Objects.requireNonNull(types.get(tensor)));
 			return Optional.of(new DeclaredSignature(bindings.inputSpecs(), bindings.signature().outputs()));
 		}

@@ -10,11 +10,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
+import org.apache.commons.codec.digest.DigestUtils;
 import org.tensorflow.ndarray.Shape;
+import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.OpDef;
@@ -67,8 +70,7 @@ public record ImportableProgram(Program program, List<State> state) {
 	}
 
 	/**
-	 * Returns what is equal for two signatures that differ only in the names of their
-	 * ops.
+	 * Returns a key that is equal for signatures that differ only in their ops' names.
 	 */
 	List<Object> structure() {
 		GraphBody main = this.program.main();
@@ -129,7 +131,10 @@ public record ImportableProgram(Program program, List<State> state) {
 		return name;
 	}
 
-	/** The arguments are no references, which some ops of TF 1 expect. */
+	/**
+	 * Replaces the ops of TF 1 that expect a reference, since the arguments are plain
+	 * values.
+	 */
 	private static NodeDef inCurrentForm(NodeDef node) {
 		String op = node.getOp()
 			.replaceFirst("^Ref(?=Identity|Switch|Enter|Exit|Merge|NextIteration)", "")
@@ -156,17 +161,10 @@ public record ImportableProgram(Program program, List<State> state) {
 	 */
 	public record State(Kind kind, NodeDef node, List<NodeDef> ops, boolean inSession, boolean written) {
 
-		/** Returns what is equal for the same state in all signatures of a model. */
+		/** Returns a key that identifies this state in all signatures of a model. */
 		public String key() {
 			if (this.kind == Kind.CONSTANT) {
-				try {
-					return HexFormat.of()
-						.formatHex(MessageDigest.getInstance("SHA-256")
-							.digest(this.node.getAttrOrThrow("value").toByteArray()));
-				}
-				catch (NoSuchAlgorithmException impossible) {
-					throw new IllegalStateException(impossible);
-				}
+				return DigestUtils.sha256Hex(this.node.getAttrOrThrow("value").toByteArray());
 			}
 			return this.kind + " " + name();
 		}

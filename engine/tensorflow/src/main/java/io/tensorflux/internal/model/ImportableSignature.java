@@ -15,7 +15,7 @@ import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.session.ModelPart;
-import io.tensorflux.internal.session.Resource;
+import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.spi.FunctionId;
 
 /**
@@ -28,7 +28,7 @@ import io.tensorflux.spi.FunctionId;
  * @param resources its weights and tables
  */
 public record ImportableSignature(FunctionId id, List<TensorSpec> inputs, List<String> outputs, Program program,
-		List<Resource> resources) {
+		List<TraceResource> resources) {
 
 	/**
 	 * Takes the signature's weights as constants. That is refused if calls can change
@@ -55,14 +55,13 @@ public record ImportableSignature(FunctionId id, List<TensorSpec> inputs, List<S
 	 * value.
 	 */
 	public static ImportableSignature of(SignatureFunction function, ImportableProgram importable,
-			BiFunction<ImportableProgram.State, ModelPart, Resource> choose) {
+			BiFunction<ImportableProgram.State, ModelPart, TraceResource> choose) {
 		List<ImportableProgram.State> state = importable.state();
 		state.stream().filter(piece -> piece.kind() == ImportableProgram.Kind.OTHER).findFirst().ifPresent(piece -> {
 			throw new TraceException("The %s keeps state in the op %s, which only its own session can reach."
 				.formatted(function, piece.node().getOp()), "Call it with Tensors.");
 		});
-		List<ModelPart> parts = function.model.session.hold()
-			.use(held -> function.model.parts.of(state, function.model.writtenState()));
+		List<ModelPart> parts = function.model.session.use(() -> function.model.parts.of(state, function.model.writtenState()));
 		return new ImportableSignature(function.id(), function.bindings.inputTensors(),
 				function.bindings.outputTensors().stream().map(TensorSpec::name).toList(), importable.program(),
 				IntStream.range(0, state.size()).mapToObj(i -> choose.apply(state.get(i), parts.get(i))).toList());

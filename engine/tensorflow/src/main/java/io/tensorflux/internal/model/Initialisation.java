@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 import com.google.protobuf.Any;
@@ -21,6 +22,7 @@ import org.tensorflow.proto.TensorInfo;
 import org.tensorflow.proto.VariableDef;
 
 import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.graph.GraphBody;
@@ -57,16 +59,16 @@ record Initialisation(List<Step> steps) {
 		return new Initialisation(steps);
 	}
 
-	/** Returns the ops and tensors that the graph must keep for it. */
+	/** Returns the ops and tensors that the graph must keep for these steps. */
 	Stream<String> roots() {
 		return this.steps.stream().flatMap(step -> Stream.concat(step.ops().stream(), step.feeds().keySet().stream()));
 	}
 
 	void run(NativeSession session, Duration timeout) {
-		this.steps.forEach(step -> session.initialise(step.ops(), step.feeds(), timeout));
+		this.steps.forEach(step -> session.runOnce(List.copyOf(step.feeds().keySet()), step.feeds().values().stream().map(Tensor::scalar).toList(), List.of(), step.ops(), timeout));
 	}
 
-	/** TF 2 names it in a signature, and TF 1 in one of two collections. */
+	/** TF 2 names the init op in a signature, and TF 1 in one of two collections. */
 	private static Optional<String> initOp(MetaGraphDef definition) {
 		return Stream.concat(
 				definition.getSignatureDefOrDefault(INIT_SIGNATURE, SignatureDef.getDefaultInstance())
@@ -75,7 +77,7 @@ record Initialisation(List<Step> steps) {
 					.stream()
 					.map(TensorInfo::getName),
 				Stream.of("saved_model_main_op", "legacy_init_op")
-					.flatMap(key -> collection(definition, key).getNodeList().getValueList().stream()))
+					.flatMap(key -> SavedModelFile.collection(definition, key).getNodeList().getValueList().stream()))
 			.findFirst();
 	}
 
@@ -84,36 +86,12 @@ record Initialisation(List<Step> steps) {
 	 * local variables, which no checkpoint holds. That is how tf.Transform saves.
 	 */
 	private static List<String> defaultInitOps(MetaGraphDef definition) {
-		List<String> ops = new ArrayList<>(collection(definition, "table_initializer").getNodeList().getValueList());
-		for (ByteString variable : collection(definition, "local_variables").getBytesList().getValueList()) {
-			try {
-				ops.add(VariableDef.parseFrom(variable).getInitializerName());
-			}
-			catch (InvalidProtocolBufferException malformed) {
-				throw new TfException(StatusCode.DATA_LOSS, "Its list of local variables is damaged.", "", malformed);
-			}
-		}
+		List<String> ops = new ArrayList<>(SavedModelFile.collection(definition, "table_initializer").getNodeList().getValueList());
+		SavedModelFile.variables(definition, "local_variables").forEach(variable -> ops.add(variable.getInitializerName()));
 		return ops;
 	}
 
-	private static List<AssetFileDef> assets(MetaGraphDef definition) {
-		List<AssetFileDef> assets = new ArrayList<>(definition.getAssetFileDefList());
-		if (assets.isEmpty()) {
-			for (Any packed : collection(definition, "saved_model_assets").getAnyList().getValueList()) {
-				try {
-					assets.add(AssetFileDef.parseFrom(packed.getValue()));
-				}
-				catch (InvalidProtocolBufferException malformed) {
-					throw new TfException(StatusCode.DATA_LOSS, "Its list of assets is damaged.", "", malformed);
-				}
-			}
-		}
-		return assets;
-	}
-
-	private static CollectionDef collection(MetaGraphDef definition, String key) {
-		return definition.getCollectionDefOrDefault(key, CollectionDef.getDefaultInstance());
-	}
+	private static List<AssetFileDef> assets(MetaGraphDef definition) { return (definition.getAssetFileDefCount() > 0) ? definition.getAssetFileDefList() : SavedModelFile.collection(definition, "saved_model_assets").getAnyList().getValueList().stream().map(packed -> SavedModelFile.parseEntry(AssetFileDef.parser(), packed.getValue(), "assets")).toList(); }
 
 	private static Path require(Path folder, String file) {
 		if (!Files.isRegularFile(folder.resolve(file))) {

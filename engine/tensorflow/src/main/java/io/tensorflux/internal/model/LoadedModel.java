@@ -12,6 +12,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
+import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.SignatureDef;
 
@@ -25,7 +26,7 @@ import io.tensorflux.UnknownNameException;
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
-import io.tensorflux.spi.CallListener;
+import io.tensorflux.internal.graph.OpPlace;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
@@ -37,13 +38,22 @@ import io.tensorflux.support.ModelFolders;
 /** A SavedModel in its session, with a prepared call for each signature. */
 public final class LoadedModel implements LoadedVersion {
 
-	private final String name;
+	final NativeSession session;
+
+final ModelParts parts;
+
+final ModelVocabularies vocabularies = new ModelVocabularies(this);
+
+final ImportableSignature.OpsImporter importer;
+
+/** The passes see each signature without these writes, which no answer shows. */
+final Set<OpPlace> unreadWrites;
+
+private final String name;
 
 	private final long version;
 
 	private final Path folder;
-
-	private final NativeSession session;
 
 	private final Map<String, SignatureFunction> functions = new ConcurrentSkipListMap<>();
 
@@ -51,9 +61,7 @@ public final class LoadedModel implements LoadedVersion {
 
 	private final SortedMap<String, SignatureDef> stored;
 
-	private final CallListener listener;
-
-	private final ModelSession shared;
+	private @Nullable Set<String> writtenState;
 
 	private LoadedModel(String name, long version, Path folder, NativeSession session, MetaGraphDef definition,
 			ServingGraph graph, ImportableSignature.OpsImporter importer) {
@@ -62,8 +70,7 @@ public final class LoadedModel implements LoadedVersion {
 		this.folder = folder;
 		this.session = session;
 		this.stored = new TreeMap<>(definition.getSignatureDefMap());
-		this.listener = session.runtime().owner().listener();
-		this.shared = new ModelSession(session, folder, graph.unreadWrites, this.functions::values, importer);
+		this.parts = new ModelParts(session, folder); this.unreadWrites = graph.unreadWrites; this.importer = importer;
 	}
 
 	/** Loads the SavedModel that is exactly in that folder or archive. */
@@ -92,7 +99,7 @@ public final class LoadedModel implements LoadedVersion {
 	/** Reads the graph, checks and trims it, and only then hands it to TensorFlow. */
 	private static LoadedModel open(NativeRuntime runtime, String name, long version, Path folder, LoadOptions options,
 			ImportableSignature.OpsImporter importer) {
-		Set<String> deviceTypes = runtime.owner().devices().stream().map(Device::type).collect(Collectors.toSet());
+		Set<String> deviceTypes = runtime.devices().stream().map(Device::type).collect(Collectors.toSet());
 		MetaGraphDef definition = SavedModelFile.read(folder, options.tags());
 		Initialisation initialisation = Initialisation.of(definition, folder);
 		ServingGraph graph = new ServingGraph(definition, initialisation, deviceTypes);
@@ -103,8 +110,7 @@ public final class LoadedModel implements LoadedVersion {
 			throw new TfException(reason.code(),
 					"Its signature '" + signature + "' can never answer. " + reason.problem(), reason.fix());
 		}
-		NativeSession session = runtime.use(() -> NativeSession.create(runtime, graph.graph));
-		try {
+		NativeSession session = runtime.use(() -> NativeSession.create(runtime)); try { session.importGraph(graph.graph, "", Map.of());
 			initialisation.run(session, options.timeout());
 			session.weigh(definition.getSerializedSize() + ModelFolders.weightBytes(folder));
 			LoadedModel model = new LoadedModel(name, version, folder, session, definition, graph, importer);
@@ -144,8 +150,8 @@ public final class LoadedModel implements LoadedVersion {
 
 	@Override
 	public void optimize(Map<String, List<Tensors>> samples, OptimizeOptions options) {
-		this.session.runtime().use(() -> this.session.hold().use(held -> {
-			new ModelOptimizer(this.shared, samples, options).optimize(this.functions.values());
+		this.session.runtime().use(() -> this.session.use(() -> {
+			new ModelOptimizer(this, samples, options).optimize(this.functions.values());
 			return this;
 		}));
 	}
@@ -193,7 +199,7 @@ public final class LoadedModel implements LoadedVersion {
 	@Override
 	public void close() {
 		this.session.close();
-		this.listener.retired(this.name, this.version);
+		this.session.runtime().owner().listener().retired(this.name, this.version);
 	}
 
 	@Override
@@ -201,14 +207,28 @@ public final class LoadedModel implements LoadedVersion {
 		return "model '" + this.name + "' version " + this.version;
 	}
 
-	private LoadedModel prepare(ServingGraph graph) {
+		/** Returns the keys of the state that any of its signatures may change. */
+	synchronized Set<String> writtenState() {
+		if (this.writtenState == null) {
+			this.writtenState = this.functions.values()
+				.stream()
+				.filter(function -> function.stateWriter().isPresent())
+				.flatMap(function -> ImportableProgram.of(function.program()).state().stream())
+				.filter(ImportableProgram.State::written)
+				.map(ImportableProgram.State::key)
+				.collect(Collectors.toSet());
+		}
+		return this.writtenState;
+	}
+
+private LoadedModel prepare(ServingGraph graph) {
 
 		this.unusable.putAll(graph.unusable);
 		graph.runnable.forEach((key, signature) -> {
 			try {
 				this.functions.put(key,
-						SignatureFunction.of(this.shared, new FunctionId(this.name, this.version, key),
-								Bindings.of(signature, Objects.requireNonNull(graph.targets.get(key)),
+						SignatureFunction.of(this, new FunctionId(this.name, this.version, key),
+								SignatureBindings.of(signature, Objects.requireNonNull(graph.targets.get(key)),
 										graph.optionalInputs(signature), this.session::typeOf),
 								graph.graph, graph.library));
 			}

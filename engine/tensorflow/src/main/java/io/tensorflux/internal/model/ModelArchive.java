@@ -35,21 +35,14 @@ import io.tensorflux.support.ModelFolders;
  * The files of one version. An archive is unpacked into a temporary folder, which stays
  * for as long as the model does, because a graph may read its assets at any time.
  */
-final class ModelArchive {
+record ModelArchive(Path location, @Nullable Path temporary) {
 
 	private static final System.Logger LOG = System.getLogger(ModelArchive.class.getName());
 
-	/** Empty files cost nothing to pack, so each counts as this much. */
+	/**
+	 * Each entry counts as this many bytes, so that a flood of empty files is refused.
+	 */
 	private static final long BYTES_PER_ENTRY = 256 << 10;
-
-	private final Path location;
-
-	private final @Nullable Path temporary;
-
-	private ModelArchive(Path location, @Nullable Path temporary) {
-		this.location = location;
-		this.temporary = temporary;
-	}
 
 	/**
 	 * Takes a SavedModel's folder, an archive, or a folder that holds just an archive.
@@ -146,16 +139,16 @@ final class ModelArchive {
 			for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
 				room = write(entry, entry.isLink() || entry.isSymbolicLink(), tar, room, maxBytes);
 			}
-			// The checksum comes at the very end.
+			// Read to the end, where gzip checks its checksum.
 			IOUtils.copyLarge(inflated, OutputStream.nullOutputStream(), 0, room);
 		}
 	}
 
-	/** Returns the room that is left. */
+	/** Unpacks one entry, and returns how many bytes may still be unpacked. */
 	private long write(ArchiveEntry entry, boolean link, InputStream content, long room, long maxBytes)
 			throws IOException {
 		Path root = Objects.requireNonNull(this.temporary);
-		// Windows' own tools have written backslashes.
+		// Some tools on Windows separate folders with backslashes.
 		String name = entry.getName().replace('\\', '/');
 		Path target = root.resolve(name).normalize();
 		if (link || !target.startsWith(root)) {

@@ -21,29 +21,16 @@ import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.optimize.GraphOptimizer;
 import io.tensorflux.internal.optimize.OptimizedCall;
-import io.tensorflux.internal.session.Resource;
 import io.tensorflux.internal.session.SessionGraph;
+import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.support.Shapes;
 
 /**
  * Optimises the signatures of one model. Those that are the same graph under two names,
- * as Keras exports them, are optimised once.
+ * as Keras exports them, are optimised once. The samples are listed by the name of their signature.
  */
-final class ModelOptimizer {
-
-	private final ModelSession model;
-
-	private final Map<String, List<Tensors>> samples;
-
-	private final OptimizeOptions options;
-
-	/** The samples are listed by the name of their signature. */
-	ModelOptimizer(ModelSession model, Map<String, List<Tensors>> samples, OptimizeOptions options) {
-		this.model = model;
-		this.samples = samples;
-		this.options = options;
-	}
+record ModelOptimizer(LoadedModel model, Map<String, List<Tensors>> samples, OptimizeOptions options) {
 
 	/** The caller holds the model's session. */
 	void optimize(Collection<SignatureFunction> signatures) {
@@ -52,7 +39,7 @@ final class ModelOptimizer {
 			signatures.forEach(signature -> signature.keepAsSaved("optimize.enabled is false"));
 			return;
 		}
-		List<SignatureFunction> candidates = signatures.stream().filter(SignatureFunction::mayBeRewritten).toList();
+		List<SignatureFunction> candidates = signatures.stream().filter(signature -> signature.mayBeRewritten).toList();
 		if (!candidates.isEmpty()) {
 			orKeepAsSaved(candidates, () -> groups(candidates)
 				.forEach(group -> orKeepAsSaved(group.signatures(), () -> optimize(group))));
@@ -71,7 +58,7 @@ final class ModelOptimizer {
 		Map<String, GraphBody> library = FunctionDefs.library(graph);
 		Map<List<Object>, Group> groups = new LinkedHashMap<>();
 		for (SignatureFunction signature : candidates) {
-			ImportableProgram importable = ImportableProgram.of(signature.programIn(graph, library));
+			ImportableProgram importable = ImportableProgram.of(SignatureFunction.read(this.model, signature.bindings, graph, library));
 			groups.computeIfAbsent(importable.structure(), key -> new Group(importable, new ArrayList<>()))
 				.signatures()
 				.add(signature);
@@ -86,11 +73,7 @@ final class ModelOptimizer {
 	}
 
 	private void optimize(Group group) {
-		Optional<String> obstacle = obstacle(group);
-		if (obstacle.isPresent()) {
-			group.signatures().forEach(signature -> signature.keepAsSaved(obstacle.get()));
-			return;
-		}
+		
 		List<List<Tensor>> rows = group.signatures()
 			.stream()
 			.flatMap(signature -> this.samples.getOrDefault(signature.name(), List.of())
@@ -98,13 +81,8 @@ final class ModelOptimizer {
 				.flatMap(sample -> signature.feeds(sample).stream()))
 			.toList();
 		SignatureFunction first = group.signatures().get(0);
-		if (rows.isEmpty() && !first.bindings.isDense()) {
-			group.signatures()
-				.forEach(signature -> signature
-					.keepAsSaved("it has ragged or sparse tensors, and no samples to check a rewritten graph on"));
-			return;
-		}
-		List<Resource> resources = List
+		Optional<String> obstacle = obstacle(group).or(() -> (rows.isEmpty() && !first.bindings.isDense()) ? Optional.of("it has ragged or sparse tensors, and no samples to check a rewritten graph on") : Optional.empty()); if (obstacle.isPresent()) { group.signatures().forEach(signature -> signature.keepAsSaved(obstacle.get())); return; }
+		List<TraceResource> resources = List
 			.copyOf(this.model.parts.of(group.importable().state(), this.model.writtenState()));
 		OptimizedCall best = new GraphOptimizer(first.id(), new SessionGraph(this.model.session, first.original),
 				group.importable().program(), resources)
@@ -125,7 +103,7 @@ final class ModelOptimizer {
 				return Optional.of("another signature changes its '" + state.name() + "'");
 			}
 			if (state.kind() == ImportableProgram.Kind.TABLE
-					&& this.model.parts.sizeOf(state) > ModelParts.SMALL_TABLE) {
+					&& this.model.parts.readTables("LookupTableSize", List.of(state)).get(0).toLong() > ModelParts.SMALL_TABLE) {
 				return Optional.of("its table '" + state.name() + "' is too large to copy");
 			}
 		}

@@ -3,6 +3,7 @@ package io.tensorflux.internal.model;
 import java.io.File;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -12,6 +13,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -21,8 +23,9 @@ import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.OpDef;
 
+import io.tensorflux.Tensor;
 import io.tensorflux.internal.capi.EagerCall;
-import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.EagerHandle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.graph.Attrs;
@@ -72,40 +75,28 @@ final class ModelParts {
 			if (piece.kind() != ImportableProgram.Kind.VARIABLE) {
 				this.parts.computeIfAbsent(keys.get(i),
 						key -> (piece.kind() == ImportableProgram.Kind.TABLE) ? table(piece, written.contains(key))
-								: weight(piece, Handle.of(this.session.runtime(), Attrs.valueOf(piece.node()))));
+								: weight(piece, EagerHandle.of(this.session.runtime(), Attrs.valueOf(piece.node()))));
 			}
 			else if (!this.parts.containsKey(keys.get(i))) {
 				variables.put(keys.get(i), piece);
 			}
 		}
-		// One run reads them all, since each new run has TensorFlow prepare the graph
-		// again.
-		Iterator<Handle> values = variables.isEmpty() ? Collections.emptyIterator()
-				: read(List.copyOf(variables.values())).iterator();
+		Iterator<EagerHandle> values = firstResults(List.copyOf(variables.values()), ModelParts::variableReader).iterator();
 		variables.forEach((key, variable) -> this.parts.put(key, weight(variable, values.next())));
 		return keys.stream().map(key -> Objects.requireNonNull(this.parts.get(key))).toList();
 	}
 
-	/** Returns how many entries a table has, without copying it. */
-	long sizeOf(ImportableProgram.State table) {
-		NodeDef size = GraphBody.node("tensorflux_size",
-				table.node().getOp().endsWith("V2") ? "LookupTableSizeV2" : "LookupTableSize", Map.of(),
-				List.of(table.node().getName()));
-		try (Handle entries = fetch(List.of(table), List.of(size), List.of(size.getName())).get(0)) {
-			return entries.read().toLong();
-		}
-	}
+	/** Applies {@code LookupTableSize} or {@code LookupTableExport} to each table, and returns the sizes or the keys. */
+List<Tensor> readTables(String op, List<ImportableProgram.State> tables) { return EagerHandle.readAndClose(firstResults(tables, table -> tableReader(op, table))); }
 
-	private List<Handle> read(List<ImportableProgram.State> variables) {
-		List<NodeDef> reads = variables.stream().map(ImportableProgram.State::node).map(variable -> {
-			boolean resource = variable.getOp().equals("VarHandleOp");
-			return GraphBody.node(variable.getName() + "/tensorflux_read", resource ? "ReadVariableOp" : "Identity",
-					Map.of(resource ? "dtype" : "T", variable.getAttrOrThrow("dtype")), List.of(variable.getName()));
-		}).toList();
-		return fetch(variables, reads, reads.stream().map(NodeDef::getName).toList());
-	}
+	/** It takes one run for all, since TensorFlow prepares the graph for each new run. */
+private List<EagerHandle> firstResults(List<ImportableProgram.State> state, UnaryOperator<NodeDef> reader) { List<NodeDef> readers = state.stream().map(ImportableProgram.State::node).map(reader).toList(); return state.isEmpty() ? List.of() : fetch(state, readers, readers.stream().map(NodeDef::getName).toList()); }
 
-	private ModelWeight weight(ImportableProgram.State state, Handle value) {
+private static NodeDef variableReader(NodeDef variable) { boolean resource = variable.getOp().equals("VarHandleOp"); return GraphBody.node(variable.getName() + "/tensorflux_read", resource ? "ReadVariableOp" : "Identity", Map.of(resource ? "dtype" : "T", variable.getAttrOrThrow("dtype")), List.of(variable.getName())); }
+
+private static NodeDef tableReader(String op, NodeDef table) { Map<String, AttrValue> types = Map.of("Tkeys", table.getAttrOrThrow("key_dtype"), "Tvalues", table.getAttrOrThrow("value_dtype")); return GraphBody.node(table.getName() + "/tensorflux_read", table.getOp().endsWith("V2") ? op + "V2" : op, op.endsWith("Export") ? types : Map.of(), List.of(table.getName())); }
+
+	private ModelWeight weight(ImportableProgram.State state, EagerHandle value) {
 		DataType type = state.node().getAttrOrThrow("dtype").getType();
 		// An asset is a variable that holds the path of a file.
 		String text = (type == DataType.DT_STRING && value.shape().isScalar())
@@ -122,35 +113,31 @@ final class ModelParts {
 	private ModelTable table(ImportableProgram.State state, boolean changes) {
 		NodeDef node = state.node();
 		String kind = node.getOp().replace("V2", "");
-		AttrValue keyType = node.getAttrOrThrow("key_dtype");
-		AttrValue valueType = node.getAttrOrThrow("value_dtype");
-		NodeDef export = GraphBody.node("tensorflux_export",
-				node.getOp().endsWith("V2") ? "LookupTableExportV2" : "LookupTableExport",
-				Map.of("Tkeys", keyType, "Tvalues", valueType), List.of(node.getName()));
-		List<Handle> fetched = fetch(List.of(state), List.of(export),
+		NodeDef export = tableReader("LookupTableExport", node);
+		List<EagerHandle> fetched = fetch(List.of(state), List.of(export),
 				Stream
-					.concat(Stream.of("tensorflux_export:0", "tensorflux_export:1"),
+					.concat(Stream.of(export.getName(), export.getName() + ":1"),
 							GraphBody.dataInputs(node).stream())
 					.toList());
 		try {
 			NativeRuntime runtime = this.session.runtime();
 			OpDef anonymous = OpCatalog.definition("Anonymous" + kind);
 			Map<String, AttrValue> attributes = OpCatalog.declaredAttributes(anonymous, node);
-			List<Handle> settings = fetched.subList(2, fetched.size());
-			Handle copy = runtime.keep(EagerCall.once(runtime, anonymous.getName(), attributes, settings, 1).get(0));
+			List<EagerHandle> settings = fetched.subList(2, fetched.size());
+			EagerHandle copy = runtime.keep(EagerCall.once(runtime, anonymous.getName(), attributes, settings, 1).get(0));
 			EagerCall.once(runtime, "LookupTableImportV2", Map.of("Tin", keyType, "Tout", valueType),
 					List.of(copy, fetched.get(0), fetched.get(1)), 0);
 			return new ModelTable(this.session, GraphBody.node(node.getName(), kind + "V2", attributes, List.of()),
-					settings.stream().map(Handle::read).toList(), copy,
+					settings.stream().map(EagerHandle::read).toList(), copy,
 					!changes && fetched.get(0).shape().get(0) <= SMALL_TABLE);
 		}
 		finally {
-			fetched.forEach(Handle::close);
+			fetched.forEach(EagerHandle::close);
 		}
 	}
 
 	/** Adds ops that read the state to the session, and runs them. */
-	List<Handle> fetch(List<ImportableProgram.State> state, List<NodeDef> readers, List<String> tensors) {
+	private List<EagerHandle> fetch(List<ImportableProgram.State> state, List<NodeDef> readers, List<String> tensors) {
 		GraphDef.Builder graph = GraphDef.newBuilder().addAllNode(readers);
 		GraphBody.byName(state.stream().flatMap(piece -> piece.ops().stream()).toList())
 			.values()
@@ -161,8 +148,7 @@ final class ModelParts {
 					.filter(ImportableProgram.State::inSession)
 					.map(piece -> piece.node().getName())
 					.collect(Collectors.toMap(name -> name, name -> name)));
-		return this.session.exchange(List.of(), List.of(),
-				tensors.stream().map(tensor -> prefix + "/" + tensor).toList(), List.of());
-	}
+		return this.session.runOnce(List.of(), List.of(),
+				tensors.stream().map(tensor -> prefix + "/" + tensor).toList(), List.of(), Duration.ZERO); }
 
 }

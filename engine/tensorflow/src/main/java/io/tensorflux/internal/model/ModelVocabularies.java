@@ -8,18 +8,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-
-import org.tensorflow.proto.AttrValue;
-import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
-import io.tensorflux.internal.capi.Handle;
-import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.LookupPass;
 import io.tensorflux.internal.graph.TableVocabulary;
 import io.tensorflux.spi.Vocabulary;
@@ -31,26 +25,28 @@ import io.tensorflux.spi.Vocabulary;
  */
 final class ModelVocabularies {
 
-	/** The keys are held on the heap, so a model gets this many, smaller tables first. */
+	/** The most keys to hold on the heap for one model. Smaller tables come first. */
 	private static final long MAX_KEYS = 1_000_000;
 
 	private static final System.Logger LOG = System.getLogger(ModelVocabularies.class.getName());
 
-	private final ModelSession model;
+	private final LoadedModel model;
 
-	/** The tables that have been looked at, which signatures share. Some gave no keys. */
+	/**
+	 * The keys of each table that has been tried, or nothing if they could not be listed.
+	 */
 	private final Map<String, Optional<TableVocabulary.Keys>> tables = new HashMap<>();
 
 	private long room = MAX_KEYS;
 
-	ModelVocabularies(ModelSession model) {
+	ModelVocabularies(LoadedModel model) {
 		this.model = model;
 	}
 
 	/** A model whose tables cannot be read still answers, and has no vocabularies. */
 	synchronized Map<String, Vocabulary> of(SignatureFunction function) {
 		try {
-			return this.model.session.runtime().use(() -> this.model.session.hold().use(held -> read(function)));
+			return this.model.session.runtime().use(() -> this.model.session.use(() -> read(function)));
 		}
 		catch (TfException unreadable) {
 			LOG.log((unreadable instanceof ClosedException) ? System.Logger.Level.DEBUG : System.Logger.Level.WARNING,
@@ -81,7 +77,7 @@ final class ModelVocabularies {
 	}
 
 	private void readKeys(List<ImportableProgram.State> candidates) {
-		List<Tensor> sizes = firstResults("LookupTableSize", candidates, table -> Map.of());
+		List<Tensor> sizes = this.model.parts.readTables("LookupTableSize", candidates);
 		List<ImportableProgram.State> chosen = new ArrayList<>();
 		for (int table : IntStream.range(0, sizes.size())
 			.boxed()
@@ -94,33 +90,9 @@ final class ModelVocabularies {
 				chosen.add(candidates.get(table));
 			}
 		}
-		Iterator<Tensor> keys = firstResults("LookupTableExport", chosen, table -> Map.of("Tkeys",
-				table.getAttrOrThrow("key_dtype"), "Tvalues", table.getAttrOrThrow("value_dtype")))
+		Iterator<Tensor> keys = this.model.parts.readTables("LookupTableExport", chosen)
 			.iterator();
 		chosen.forEach(table -> this.tables.put(table.key(), Optional.of(TableVocabulary.Keys.of(keys.next()))));
-	}
-
-	/**
-	 * Applies an op to each table. It takes one run, since each has TensorFlow prepare
-	 * the graph again.
-	 */
-	private List<Tensor> firstResults(String op, List<ImportableProgram.State> state,
-			Function<NodeDef, Map<String, AttrValue>> attributes) {
-		if (state.isEmpty()) {
-			return List.of();
-		}
-		List<NodeDef> readers = state.stream()
-			.map(ImportableProgram.State::node)
-			.map(table -> GraphBody.node(table.getName() + "/tensorflux_read",
-					table.getOp().endsWith("V2") ? op + "V2" : op, attributes.apply(table), List.of(table.getName())))
-			.toList();
-		List<Handle> results = this.model.parts.fetch(state, readers, readers.stream().map(NodeDef::getName).toList());
-		try {
-			return results.stream().map(Handle::read).toList();
-		}
-		finally {
-			results.forEach(Handle::close);
-		}
 	}
 
 }

@@ -9,13 +9,17 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
+import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Parser;
 import com.google.protobuf.TextFormat;
 import org.tensorflow.proto.AttrValue;
+import org.tensorflow.proto.CollectionDef;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.SavedModel;
+import org.tensorflow.proto.VariableDef;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
@@ -90,7 +94,7 @@ public final class SavedModelFile {
 		return new TreeSet<>(graph.getMetaInfoDef().getTagsList());
 	}
 
-	/** TensorFlow ends the process on such a constant. */
+	/** TensorFlow ends the process on a constant without a value or a full shape. */
 	private static void checkConstant(NodeDef node) {
 		AttrValue value = node.getAttrOrDefault("value", null);
 		if ((value == null) ? node.getOp().equals("Const")
@@ -98,5 +102,12 @@ public final class SavedModelFile {
 			throw new TfException(StatusCode.DATA_LOSS, "Its constant '" + node.getName() + "' is damaged.", "");
 		}
 	}
+
+/** Returns the variables that one of TF 1's collections lists. */
+public static List<VariableDef> variables(MetaGraphDef definition, String key) { return collection(definition, key).getBytesList().getValueList().stream().map(entry -> parseEntry(VariableDef.parser(), entry, key)).toList(); }
+
+static CollectionDef collection(MetaGraphDef definition, String key) { return definition.getCollectionDefOrDefault(key, CollectionDef.getDefaultInstance()); }
+
+static <M> M parseEntry(Parser<M> parser, ByteString entry, String collection) { try { return parser.parseFrom(entry); } catch (InvalidProtocolBufferException malformed) { throw new TfException(StatusCode.DATA_LOSS, "The model's list of " + collection.replace('_', ' ') + " is damaged.", "Export it again.", malformed); } }
 
 }

@@ -60,12 +60,12 @@ import io.tensorflux.support.ModelFaults;
 public final class SignatureFunction extends CheckedFunction implements SavedSignature {
 
 	/**
-	 * Each set of inputs gets an optimised graph of its own from TensorFlow, and callers
-	 * choose the sets.
+	 * Limits the sets of inputs that callers may choose, since TensorFlow keeps an
+	 * optimised graph for each.
 	 */
 	private static final int MAX_VARIANTS = 256;
 
-	final ModelSession model;
+	final LoadedModel model;
 
 	private final FunctionSignature signature;
 
@@ -76,7 +76,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	/** The graph as it was saved. */
 	final SessionCall original;
 
-	private final boolean mayBeRewritten;
+	final boolean mayBeRewritten;
 
 	private volatile OptimizedCall call;
 
@@ -84,7 +84,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 
 	private final Optional<String> stateWriter;
 
-	final Bindings bindings;
+	final SignatureBindings bindings;
 
 	private final InputSpecs inputSpecs;
 
@@ -95,19 +95,19 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	/** The functions for calls that leave inputs out, by the names of those. */
 	private final Map<Set<String>, SignatureFunction> variants = new ConcurrentHashMap<>();
 
-	/** What runs the merged calls whose proofs have conditions, by those conditions. */
+	/** The calls that check a proof's conditions on merged rows, by those conditions. */
 	private final Map<Set<String>, SessionCall> checkedCalls = new ConcurrentHashMap<>();
 
-	/** What further proofs read. Most functions need none, and so never keep it. */
+	/** The graph for proofs of other shapes. It is kept only once one has been needed. */
 	private volatile @Nullable Program withoutWeights;
 
 	private volatile @Nullable ImportableSignature imported;
 
 	private volatile @Nullable Map<String, Vocabulary> vocabularies;
 
-	private SignatureFunction(ModelSession model, FunctionId id, Bindings bindings, Program read,
+	private SignatureFunction(LoadedModel model, FunctionId id, SignatureBindings bindings, Program read,
 			Supplier<Program> program, SessionCall call) {
-		super(model.session.runtime(), id, bindings.signature().inputs());
+		super(model.session.runtime().owner(), model.session.runtime(), id, bindings.signature().inputs());
 		this.model = model;
 		this.bindings = bindings;
 		this.signature = bindings.signature();
@@ -125,11 +125,9 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		this.declaredProof = prove(read, this.signature.inputs());
 	}
 
-	static SignatureFunction of(ModelSession model, FunctionId id, Bindings bindings, GraphDef graph,
+	static SignatureFunction of(LoadedModel model, FunctionId id, SignatureBindings bindings, GraphDef graph,
 			Map<String, GraphBody> library) {
 		NativeSession session = model.session;
-		List<String> feeds = bindings.feeds();
-		List<String> fetches = bindings.fetches();
 		Program loaded = read(model, bindings, graph, library);
 		// The graph may hold the weights, so it is not kept on the heap but fetched again
 		// when asked for.
@@ -138,10 +136,11 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 			return read(model, bindings, current, FunctionDefs.library(current));
 		};
 		return new SignatureFunction(model, id, bindings, loaded, program,
-				session.prepare(feeds, fetches, bindings.targets(), loaded.traits()));
+				session.prepare(bindings.feeds(), bindings.fetches(), bindings.targets(), loaded.traits()));
 	}
 
-	private static Program read(ModelSession model, Bindings bindings, GraphDef graph, Map<String, GraphBody> library) {
+	/** Returns a signature's part of the model's graph. */
+static Program read(LoadedModel model, SignatureBindings bindings, GraphDef graph, Map<String, GraphBody> library) {
 		List<String> feeds = bindings.feeds();
 		List<String> fetches = bindings.fetches();
 		GraphBody all = GraphBody.between(graph.getNodeList(), feeds,
@@ -152,17 +151,8 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		return UnreadWrites.remove(new Program(main, library), model.unreadWrites);
 	}
 
-	/** Returns its part of the model's graph. */
-	Program programIn(GraphDef graph, Map<String, GraphBody> library) {
-		return read(this.model, this.bindings, graph, library);
-	}
-
 	private NativeRuntime runtime() {
 		return this.model.session.runtime();
-	}
-
-	boolean mayBeRewritten() {
-		return this.mayBeRewritten;
 	}
 
 	void use(OptimizedCall best) {
@@ -252,7 +242,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 
 	/** Records a form of this signature, and holds the model meanwhile. */
 	public OperandList apply(Ops tf, Supplier<ImportableSignature> form, Map<String, ? extends Operand<?>> arguments) {
-		return this.model.session.hold().use(held -> this.model.importer.apply(tf, form.get(), arguments));
+		return this.model.session.use(() -> this.model.importer.apply(tf, form.get(), arguments));
 	}
 
 	/** Reads the graph from the session again. */
@@ -260,16 +250,9 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		return this.program.get();
 	}
 
-	private ImportableSignature imported() {
-		ImportableSignature kept = this.imported;
-		if (kept == null) {
-			kept = ImportableSignature.withConstants(this);
-			this.imported = kept;
-		}
-		return kept;
-	}
+	private ImportableSignature imported() { if (this.imported == null) { this.imported = ImportableSignature.withConstants(this); } return this.imported; }
 
-	private SignatureFunction forInputs(Collection<String> given) {
+private SignatureFunction forInputs(Collection<String> given) {
 		Set<String> optional = this.inputSpecs.optional();
 		return (optional.isEmpty() || given.containsAll(optional)) ? this
 				: without(optional.stream().filter(name -> !given.contains(name)).collect(Collectors.toSet()));
@@ -285,19 +268,12 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		return this.variants.computeIfAbsent(inputs, names -> variant(this.bindings.without(names)));
 	}
 
-	private SignatureFunction variant(Bindings narrowed) {
+	private SignatureFunction variant(SignatureBindings narrowed) {
 		GraphDef graph = this.model.session.graphDef();
 		return of(this.model, id(), narrowed, graph, FunctionDefs.library(graph));
 	}
 
-	private Program withoutWeights() {
-		Program kept = this.withoutWeights;
-		if (kept == null) {
-			kept = this.program.get().withoutLargeConstants();
-			this.withoutWeights = kept;
-		}
-		return kept;
-	}
+	private Program withoutWeights() { if (this.withoutWeights == null) { this.withoutWeights = program().withoutLargeConstants(); } return this.withoutWeights; }
 
 	private RowProof prove(Program read, List<TensorSpec> inputs) {
 		return this.bindings.isDense() ? RowsPass.proveWithConditions(read, inputs, this.outputNames)
@@ -317,11 +293,6 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 						new FunctionId(id().model(), id().version(), FunctionId.derived(name())),
 						this.bindings.derived(outputs), derived, () -> derived,
 						SessionPrograms.add(this.model.session, derived, own.library().keySet())));
-	}
-
-	/** Tells whether the saved graph was measured to be quick on that many bytes. */
-	public boolean isQuick(long bytes) {
-		return this.original.isQuick(bytes);
 	}
 
 	@Override
@@ -372,7 +343,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		}
 		catch (TfException failure) {
 			if (failure.getClass() != TfException.class) {
-				// A subclass is no failure of the graph, and callers go by its type.
+				// A subclass does not come from the graph, and callers rely on its type.
 				throw failure;
 			}
 			if (ModelFaults.isUndecodable(failure, "")) {

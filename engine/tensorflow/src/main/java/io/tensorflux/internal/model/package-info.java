@@ -1,4 +1,7 @@
-/** SavedModels: loading them, and calling their signatures. */
+/**
+ * SavedModels: loading them, calling their signatures, and preparing those for the
+ * optimiser and for traces.
+ */
 @NullMarked
 package io.tensorflux.internal.model;
 

@@ -10,7 +10,7 @@ import io.tensorflux.internal.capi.NativeSession;
  * A weight or a table of a loaded model. All traces share it, and it is freed with the
  * model, so its handle may be used only while the model's session is held.
  */
-public interface ModelPart extends Resource {
+public interface ModelPart extends TraceResource {
 
 	NativeSession model();
 
@@ -20,7 +20,7 @@ public interface ModelPart extends Resource {
 	}
 
 	/** Returns the sessions of the models that those resources belong to. */
-	static List<NativeSession> models(Collection<Resource> resources) {
+	static List<NativeSession> models(Collection<TraceResource> resources) {
 		return resources.stream()
 			.filter(ModelPart.class::isInstance)
 			.map(part -> ((ModelPart) part).model())

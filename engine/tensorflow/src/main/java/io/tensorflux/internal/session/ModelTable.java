@@ -9,7 +9,7 @@ import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.capi.EagerCall;
-import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.EagerHandle;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
@@ -24,7 +24,7 @@ import io.tensorflux.internal.graph.GraphBody;
  * @param handle the copy
  * @param cheapToCopy whether it is small and never changes
  */
-public record ModelTable(NativeSession model, NodeDef table, List<Tensor> settings, Handle handle,
+public record ModelTable(NativeSession model, NodeDef table, List<Tensor> settings, EagerHandle handle,
 		boolean cheapToCopy) implements ModelPart {
 
 	/** Returns the types of its keys and its values. */
@@ -41,8 +41,8 @@ public record ModelTable(NativeSession model, NodeDef table, List<Tensor> settin
 	}
 
 	@Override
-	public List<Handle> contents() {
-		return EagerCall.once(runtime(), "LookupTableExportV2",
+	public List<EagerHandle> contents() {
+		return EagerCall.once(runtime(), "LookupTableExportV2", "",
 				Attrs.map("Tkeys", types().get(0), "Tvalues", types().get(1)), List.of(this.handle), 2);
 	}
 

@@ -1,10 +1,10 @@
 package io.tensorflux.internal.session;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
@@ -12,7 +12,7 @@ import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.capi.EagerCall;
-import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.EagerHandle;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.optimize.RewriteBudget;
@@ -29,7 +29,7 @@ import io.tensorflux.spi.Lease;
  * @param asset the model's file, if the value is the path of one
  * @param budget what the model's weights share
  */
-public record ModelWeight(NativeSession model, NodeDef definition, Handle handle, Optional<Path> asset,
+public record ModelWeight(NativeSession model, NodeDef definition, EagerHandle handle, Optional<Path> asset,
 		RewriteBudget budget) implements ModelPart, StoredWeight {
 
 	@Override
@@ -43,22 +43,10 @@ public record ModelWeight(NativeSession model, NodeDef definition, Handle handle
 	}
 
 	@Override
-	public Lease<StoredWeight> apply(String op, Map<String, AttrValue> attributes, List<Tensor> further) {
-		List<Handle> inputs = new ArrayList<>(contents());
-		try {
-			further.forEach(value -> inputs.add(Handle.of(runtime(), value)));
-			Handle result = EagerCall.once(runtime(), op, attributes, inputs, 1).get(0);
-			NodeDef described = GraphBody.placeholder(this.definition.getName(), type(), result.shape());
-			return new Lease<>(new ModelWeight(this.model, described, result, Optional.empty(), this.budget),
-					result::close);
-		}
-		finally {
-			inputs.forEach(Handle::close);
-		}
-	}
+	public Lease<StoredWeight> apply(String op, Map<String, AttrValue> attributes, List<Tensor> further) { List<?> inputs = Stream.concat(Stream.of(this.handle), further.stream()).toList(); EagerHandle result = EagerCall.once(runtime(), op, "", attributes, inputs, 1).get(0); NodeDef described = GraphBody.placeholder(this.definition.getName(), type(), result.shape()); return new Lease<>(new ModelWeight(this.model, described, result, Optional.empty(), this.budget), result::close); }
 
 	@Override
-	public List<Handle> contents() {
+	public List<EagerHandle> contents() {
 		return List.of(this.handle.share());
 	}
 

@@ -7,10 +7,10 @@ import org.tensorflow.proto.AttrValue;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.capi.EagerCall;
+import io.tensorflux.internal.capi.EagerHandle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.graph.GraphCall;
-import io.tensorflux.internal.graph.GraphKind;
 import io.tensorflux.internal.optimize.ExecutionBackend;
 import io.tensorflux.internal.optimize.SavedGraph;
 import io.tensorflux.spi.ManagedContext;
@@ -35,10 +35,7 @@ public record SessionGraph(NativeSession session, GraphCall call) implements Sav
 
 	@Override
 	public Tensor evaluate(String op, Map<String, AttrValue> attributes, List<Tensor> inputs) {
-		NativeRuntime runtime = this.session.runtime();
-		return new EagerCall(runtime, op, "", attributes, 1, GraphKind.STRAIGHT)
-			.call(inputs, List.of(), runtime.deadline())
-			.get(0);
+		return EagerHandle.readAndClose(EagerCall.once(this.session.runtime(), op, "", attributes, inputs, 1)).get(0);
 	}
 
 	@Override

@@ -22,7 +22,7 @@ import io.tensorflux.internal.graph.GraphBody;
 public record StateOps(List<NodeDef> ops, NodeDef holder, List<DataType> contentTypes) {
 
 	/** The state gets that name, and the others start with it. */
-	public static StateOps of(Resource resource, String name) {
+	public static StateOps of(TraceResource resource, String name) {
 		Map<String, AttrValue> attributes = Attrs.map("shared_name", name);
 		List<NodeDef> ops = new ArrayList<>();
 		if (resource instanceof ModelTable table) {

@@ -36,7 +36,7 @@ record TensorFlowBackend(NativeSession parent) implements ExecutionBackend {
 
 	@Override
 	public Compiled compile(FrozenGraph graph, Precision precision) {
-		ConfigProto.Builder config = this.parent.runtime().config().toBuilder();
+		ConfigProto.Builder config = this.parent.runtime().owner().config().toBuilder();
 		if (precision == Precision.BFLOAT16) {
 			config.getGraphOptionsBuilder()
 				.getRewriteOptionsBuilder()
@@ -44,8 +44,8 @@ record TensorFlowBackend(NativeSession parent) implements ExecutionBackend {
 		}
 		NativeSession child = this.parent.newChild(config.build());
 		try {
-			List<Resource> resources = graph.resources().stream().map(Resource.class::cast).toList();
-			return new ChildSession(child, OwnSession.fill(child, graph.program(), resources).call(), precision);
+			List<TraceResource> resources = graph.resources().stream().map(TraceResource.class::cast).toList();
+			return new ChildSession(child, ProgramSession.fill(child, graph.program(), resources).call(), precision);
 		}
 		catch (RuntimeException | Error failure) {
 			child.discard();
@@ -56,7 +56,7 @@ record TensorFlowBackend(NativeSession parent) implements ExecutionBackend {
 	private record ChildSession(NativeSession session, GraphCall call, Precision precision) implements Compiled {
 
 		/**
-		 * TensorFlow chooses the ops that can bear bfloat16, and only a profile tells.
+		 * TensorFlow chooses which ops use bfloat16, and only a profile shows its choice.
 		 */
 		@Override
 		public Optional<String> whyNotInPrecision(List<Tensor> arguments) {

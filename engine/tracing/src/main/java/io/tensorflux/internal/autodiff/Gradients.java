@@ -13,8 +13,8 @@ import io.tensorflux.DType;
 import io.tensorflux.TfVariable;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
-import io.tensorflux.internal.session.Resource;
-import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.session.TraceResource;
+import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.support.Shapes;
 
@@ -27,8 +27,8 @@ public final class Gradients {
 	}
 
 	public static List<Output<?>> of(Ops tf, Output<?> y, List<?> sources, boolean zeroIfUnconnected) {
-		requireFloating(y.dataType(), "the value made at " + Node.of(y).line());
-		return of(tf, List.of(y), List.of(new Emitter(tf).op("OnesLike", y)), sources, zeroIfUnconnected);
+		requireFloating(y.dataType(), "the value made at " + RecordedOp.of(y).line());
+		return of(tf, List.of(y), List.of(new OpEmitter(tf).op("OnesLike", y)), sources, zeroIfUnconnected);
 	}
 
 	/** Each source is an operand or a variable. */
@@ -36,7 +36,7 @@ public final class Gradients {
 			boolean zeroIfUnconnected) {
 		Ops scoped = tf.withSubScope("gradients");
 		List<Output<?>> values = sources.stream().<Output<?>>map(source -> value(tf, source)).toList();
-		Map<Output<?>, Output<?>> found = new Backprop(scoped, values, Recorder.of(tf).loopValues()).run(ys, dys);
+		Map<Output<?>, Output<?>> found = new BackwardPass(scoped, values, Recorder.of(tf).loopValues()).run(ys, dys);
 		return IntStream.range(0, values.size()).<Output<?>>mapToObj(i -> {
 			Output<?> gradient = found.get(values.get(i));
 			if (gradient == null && !zeroIfUnconnected && !Recorder.of(tf).hasSkippedCode()) {
@@ -45,12 +45,12 @@ public final class Gradients {
 							.formatted(SourceLines.current(), describe(sources.get(i))),
 						"Compute it from that source through floating-point ops, or pass Autodiff.Unconnected.ZERO.");
 			}
-			return (gradient != null) ? gradient : new Emitter(scoped).zerosLike(values.get(i));
+			return (gradient != null) ? gradient : new OpEmitter(scoped).zerosLike(values.get(i));
 		}).toList();
 	}
 
 	private static Output<?> value(Ops tf, Object source) {
-		if (source instanceof TfVariable<?> variable && source instanceof Resource resource) {
+		if (source instanceof TfVariable<?> variable && source instanceof TraceResource resource) {
 			requireFloating(variable.type().dataType(), describe(source));
 			return Recorder.of(tf).resource(resource);
 		}
@@ -65,7 +65,7 @@ public final class Gradients {
 
 	private static String describe(Object source) {
 		return (source instanceof Operand<?> operand)
-				? "the operand '" + operand.op().name() + "' made at " + Node.of(operand).line() : "the " + source;
+				? "the operand '" + operand.op().name() + "' made at " + RecordedOp.of(operand).line() : "the " + source;
 	}
 
 	private static void requireFloating(DataType type, String what) {

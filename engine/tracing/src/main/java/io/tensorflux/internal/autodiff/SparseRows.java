@@ -9,12 +9,12 @@ import org.tensorflow.Output;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
 
-import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
 
 /**
- * The note on a gradient that is zero in all but a few rows, as that of a gather is. An
- * optimiser takes the rows from here, and then the dense gradient is never computed.
+ * Marks a gradient that is zero in all but a few rows, as that of a gather is. An
+ * optimiser takes the rows from here, so the dense gradient is never computed.
  *
  * @param indices a vector of int64 row numbers, which may repeat
  * @param values one row for each index. Those of equal indices add up.
@@ -22,11 +22,11 @@ import io.tensorflux.internal.trace.Recorder;
 public record SparseRows(Output<?> indices, Output<?> values) {
 
 	public static Optional<SparseRows> of(Operand<?> gradient) {
-		return Node.of(gradient).note(SparseRows.class);
+		return RecordedOp.of(gradient).note(SparseRows.class);
 	}
 
 	/** Returns the sum of sparse gradients of one tensor. */
-	static SparseRows sum(Emitter e, List<SparseRows> parts) {
+	static SparseRows sum(OpEmitter e, List<SparseRows> parts) {
 		Function<Function<SparseRows, Output<?>>, Output<?>> join = field -> e.start("ConcatV2")
 			.list(parts.stream().map(field).toList())
 			.inputs(e.scalar(0))
@@ -36,19 +36,19 @@ public record SparseRows(Output<?> indices, Output<?> values) {
 
 	/** Returns the same gradient with each index once. */
 	public SparseRows distinct(Ops tf) {
-		Emitter e = new Emitter(tf);
-		Node unique = e.start("Unique", this.indices).build();
+		OpEmitter e = new OpEmitter(tf);
+		RecordedOp unique = e.start("Unique", this.indices).build();
 		return new SparseRows(unique.output(0),
 				e.op("UnsortedSegmentSum", this.values, unique.output(1), e.op("Size", unique.output(0))));
 	}
 
 	/** Returns the dense gradient of a tensor of that shape, with this as its note. */
-	Output<?> toDense(Emitter e, Shape shape) {
+	Output<?> toDense(OpEmitter e, Shape shape) {
 		Output<?> dense = Recorder.of(e.tf)
 			.recordLazily(
 					e.start("UnsortedSegmentSum", this.values, this.indices, e.tf.constant(shape.get(0)).asOutput()),
 					shape);
-		Node.of(dense).setNote(this);
+		RecordedOp.of(dense).setNote(this);
 		return dense;
 	}
 

@@ -4,7 +4,6 @@ import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,6 +18,7 @@ import org.tensorflow.types.family.TType;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.DType;
+import io.tensorflux.DatasetOperand;
 import io.tensorflux.Device;
 import io.tensorflux.DeviceOptions;
 import io.tensorflux.FunctionBuilder;
@@ -37,14 +37,18 @@ import io.tensorflux.TracedFunction;
 import io.tensorflux.TrainableModel;
 import io.tensorflux.internal.call.CallListeners;
 import io.tensorflux.internal.call.JavaFunction;
+import io.tensorflux.internal.capi.ConfigProtos;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.function.DefaultFunctionBuilder;
 import io.tensorflux.internal.function.DefaultTrainableModel;
+import io.tensorflux.internal.function.FunctionDefinition;
 import io.tensorflux.internal.function.FunctionRegistry;
+import io.tensorflux.internal.function.PlainParameter;
 import io.tensorflux.internal.importing.Importer;
 import io.tensorflux.internal.model.DeclaredSignatures;
 import io.tensorflux.internal.model.LoadedModel;
 import io.tensorflux.internal.state.DefaultQueue;
+import io.tensorflux.internal.state.VariableStore;
 import io.tensorflux.internal.store.Exporter;
 import io.tensorflux.internal.threads.BoundedThreads;
 import io.tensorflux.spi.CallControl;
@@ -61,14 +65,14 @@ import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.support.HeldVersions;
 import io.tensorflux.support.ModelFolders;
 
-/** The context. The other modules see it as a {@link ManagedContext}. */
-public final class DefaultContext implements ManagedContext, FunctionRegistry.Owner {
+/** Joins the runtime, models, functions and variables into one context. */
+public final class DefaultContext implements ManagedContext {
 
-	private final SessionOptions sessionOptions;
+private static final FunctionDefinition READ_RECORDS = new FunctionDefinition("tfRecords", List.of(TensorSpec.of("file", DType.STRING)), List.of(new PlainParameter("compression", String.class)), "", false, (tf, in) -> DatasetOperand.tfRecords(tf, in.get(0), in.value("compression", String.class)));
+
+private final ContextFactory.Options options;
 
 	private final ConfigProto config;
-
-	private final DeviceOptions deviceOptions;
 
 	private final CallListeners listeners = new CallListeners();
 
@@ -76,44 +80,20 @@ public final class DefaultContext implements ManagedContext, FunctionRegistry.Ow
 
 	private final BoundedThreads threads = new BoundedThreads(true);
 
-	private final Supplier<Engine> starter;
-
-	private volatile @Nullable Engine engine;
+	private volatile @Nullable NativeParts started;
 
 	private boolean closed;
 
-	/** A lazy context starts its engine when that is first needed. */
-	private DefaultContext(ContextFactory.Options options) {
-		this.sessionOptions = options.session();
-		this.deviceOptions = options.devices();
-		this.config = Configs.build(options.session(), options.devices(), options.customizers());
-		this.starter = () -> Engine.start(this, this.listeners, options.runEagerly(), options.maxTraces());
-		try {
-			this.engine = options.lazy() ? null : this.starter.get();
-		}
-		catch (RuntimeException | Error failure) {
-			this.threads.close();
-			throw failure;
-		}
-	}
+	/** A lazy context loads TensorFlow when that is first needed. */
+private DefaultContext(ContextFactory.Options options) { this.options = options; this.config = ConfigProtos.build(options.session(), options.devices(), options.customizers()); try { this.started = options.lazy() ? null : start(); } catch (RuntimeException | Error failure) { this.threads.close(); throw failure; } }
 
-	private Engine engine() {
-		Engine started = this.engine;
-		return (started != null) ? started : start();
-	}
+private NativeParts parts() { NativeParts parts = this.started; return (parts != null) ? parts : start(); }
 
-	private synchronized Engine start() {
-		if (this.closed) {
-			throw new ClosedException("The TfContext is closed.", "Make calls before it closes.");
-		}
-		Engine started = Objects.requireNonNullElseGet(this.engine, this.starter);
-		this.engine = started;
-		return started;
-	}
+	private synchronized NativeParts start() { if (this.closed) { throw new ClosedException("The TfContext is closed.", "Make calls before it closes."); } if (this.started == null) { NativeRuntime runtime = new NativeRuntime(this); FunctionRegistry functions = new FunctionRegistry(runtime, this.options); this.started = new NativeParts(runtime, functions, new VariableStore(runtime), functions.unlisted(READ_RECORDS)); } return this.started; }
 
 	/** Lets meters and the actuator look at a lazy context without starting it. */
-	private Optional<Engine> ifStarted() {
-		return Optional.ofNullable(this.engine);
+	private Optional<NativeParts> ifStarted() {
+		return Optional.ofNullable(this.started);
 	}
 
 	@Override
@@ -133,7 +113,7 @@ public final class DefaultContext implements ManagedContext, FunctionRegistry.Ow
 
 	@Override
 	public TfDataset tfRecords(Path file) {
-		return engine().recordReader()
+		return parts().recordReader()
 			.bind(file.toString().endsWith(".gz") ? "GZIP" : "")
 			.dataset(Tensor.scalar(file.toString()));
 	}
@@ -170,17 +150,12 @@ public final class DefaultContext implements ManagedContext, FunctionRegistry.Ow
 
 	@Override
 	public void clearTraces(String function) {
-		engine().functions().get(function).clearTraces();
+		parts().functions().get(function).clearTraces();
 	}
 
 	@Override
-	public FunctionRegistry registry() {
-		return engine().functions();
-	}
-
-	@Override
-	public LoadedVersion load(String name, Path location, LoadOptions options) {
-		return LoadedModel.load(engine().runtime(), name, location, options, Importer::apply);
+	public LoadedModel load(String name, Path location, LoadOptions options) {
+		return LoadedModel.load(parts().runtime(), name, location, options, Importer::apply);
 	}
 
 	@Override
@@ -200,15 +175,14 @@ public final class DefaultContext implements ManagedContext, FunctionRegistry.Ow
 	@Override
 	public TrainableModel loadTrainable(Path location) {
 		Path folder = ModelFolders.latest(location);
-		LoadedModel model = LoadedModel.load(engine().runtime(), ModelFolders.modelName(folder), folder,
-				LoadOptions.DEFAULTS, Importer::apply);
-		return engine().runtime()
-			.use(() -> DefaultTrainableModel.of(model, engine().functions(), engine().variables()));
+		LoadedModel model = load(ModelFolders.modelName(folder), folder, LoadOptions.DEFAULTS);
+		return parts().runtime()
+			.use(() -> DefaultTrainableModel.of(model, parts().functions(), parts().variables()));
 	}
 
 	@Override
 	public FunctionBuilder define(String name) {
-		return new DefaultFunctionBuilder(engine().functions(), name);
+		return new DefaultFunctionBuilder(parts().functions(), name);
 	}
 
 	@Override
@@ -218,23 +192,23 @@ public final class DefaultContext implements ManagedContext, FunctionRegistry.Ow
 
 	@Override
 	public TracedFunction function(String name) {
-		return engine().functions().get(name);
+		return parts().functions().get(name);
 	}
 
 	@Override
 	public boolean hasFunction(String name) {
-		return engine().functions().has(name);
+		return parts().functions().has(name);
 	}
 
 	@Override
 	public boolean removeFunction(String name) {
-		return engine().functions().remove(name);
+		return parts().functions().remove(name);
 	}
 
 	@Override
 	public void reset() {
-		engine().functions().clear();
-		engine().variables().clear();
+		parts().functions().clear();
+		parts().variables().clear();
 	}
 
 	@Override
@@ -244,7 +218,7 @@ public final class DefaultContext implements ManagedContext, FunctionRegistry.Ow
 			.orElseThrow(() -> new InvalidInputException(
 					"The variable '" + name + "' is declared as " + type.getSimpleName() + ".",
 					"Use one type, such as TFloat32."));
-		return engine().variables().declare(name, element, initializer, trainable);
+		return parts().variables().declare(name, element, initializer, trainable);
 	}
 
 	@Override
@@ -254,13 +228,13 @@ public final class DefaultContext implements ManagedContext, FunctionRegistry.Ow
 
 	@Override
 	public TfQueue queue(String name, int capacity, TensorSpec... element) {
-		return new DefaultQueue(engine().runtime(), name, capacity, List.of(element));
+		return new DefaultQueue(parts().runtime(), name, capacity, List.of(element));
 	}
 
 	@Override
 	public Path export(Path modelFolder, Map<String, ? extends TracedFunction> signatures) {
-		return engine().runtime()
-			.use(() -> HeldVersions.during(() -> Exporter.export(engine().runtime(), modelFolder, signatures)));
+		return parts().runtime()
+			.use(() -> HeldVersions.during(() -> Exporter.export(parts().runtime(), modelFolder, signatures)));
 	}
 
 	@Override
@@ -270,22 +244,22 @@ public final class DefaultContext implements ManagedContext, FunctionRegistry.Ow
 
 	@Override
 	public Tensors eager(Function<Ops, ? extends @Nullable Object> code) {
-		return engine().functions().eager("", CallControl.NONE, code);
+		return parts().functions().eager("", CallControl.NONE, code);
 	}
 
 	@Override
 	public List<Device> devices() {
-		return engine().runtime().devices();
+		return parts().runtime().devices();
 	}
 
 	@Override
 	public SessionOptions sessionOptions() {
-		return this.sessionOptions;
+		return this.options.session();
 	}
 
 	@Override
 	public DeviceOptions deviceOptions() {
-		return this.deviceOptions;
+		return this.options.devices();
 	}
 
 	@Override
@@ -302,7 +276,10 @@ public final class DefaultContext implements ManagedContext, FunctionRegistry.Ow
 		this.threads.close();
 	}
 
-	/** This is what {@link TfContext.Builder} finds. */
+	/** The parts of a context that need TensorFlow's native library. */
+private record NativeParts(NativeRuntime runtime, FunctionRegistry functions, VariableStore variables, TracedFunction recordReader) { }
+
+/** Makes contexts for {@link TfContext.Builder}, which finds it as a service. */
 	public static final class Factory implements ContextFactory {
 
 		@Override

@@ -1,4 +1,4 @@
-/** Puts the parts of a context together. */
+/** The context, which puts the parts of the engine together. */
 @NullMarked
 package io.tensorflux.internal.context;
 

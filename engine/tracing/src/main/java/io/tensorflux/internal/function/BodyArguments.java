@@ -16,11 +16,11 @@ import io.tensorflux.internal.trace.OutputList;
 /** The operands and plain values of one run of a function's Java body. */
 final class BodyArguments extends OutputList implements Arguments {
 
-	private final Definition definition;
+	private final FunctionDefinition definition;
 
 	private final List<Object> bound;
 
-	BodyArguments(Definition definition, List<Object> bound, List<Output<?>> operands) {
+	BodyArguments(FunctionDefinition definition, List<Object> bound, List<Output<?>> operands) {
 		super(operands);
 		this.definition = definition;
 		this.bound = bound;

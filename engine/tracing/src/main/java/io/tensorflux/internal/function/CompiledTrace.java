@@ -12,20 +12,20 @@ import org.jspecify.annotations.Nullable;
 import org.tensorflow.Output;
 import org.tensorflow.proto.NodeDef;
 
-import io.tensorflux.DType;
+import io.tensorflux.FunctionGraph;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TracedFunction;
-import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.graph.LookupPass;
 import io.tensorflux.internal.graph.TableVocabulary;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.ModelTable;
-import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.internal.trace.RecordedCall;
+import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.TraceCompiler;
 import io.tensorflux.internal.trace.Tracer;
 import io.tensorflux.spi.Optimizable;
@@ -41,13 +41,13 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 
 	final Tracer record;
 
-	final Structure results;
+	final ResultStructure results;
 
 	final List<String> outputNames;
 
 	final TraceCompiler.Compiled compiled;
 
-	final Executable executable;
+	final TraceRunner executable;
 
 	final RecordedCall.Plan plan;
 
@@ -71,7 +71,7 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 
 	private final String cause;
 
-	CompiledTrace(Draft draft, Definition definition, String device, String cause) {
+	CompiledTrace(Draft draft, FunctionDefinition definition, String device, String cause) {
 		this.record = draft.record();
 		this.results = draft.results();
 		this.outputNames = this.results.names();
@@ -81,14 +81,13 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 		List<Output<?>> values = this.record.root().results();
 		this.signature = new FunctionSignature(draft.inputs(),
 				IntStream.range(0, values.size())
-					.mapToObj(i -> new TensorSpec(this.outputNames.get(i),
-							DType.find(values.get(i).dataType()).orElse(null), Node.shapeOf(values.get(i))))
+					.mapToObj(i -> RecordedOp.spec(this.outputNames.get(i), values.get(i)))
 					.toList());
 		this.plan = new RecordedCall.Plan(this.record);
 		this.compiled = TraceCompiler.compile(this.record, definition.xla());
 		this.vocabularies = (definition.hasDeclaredInputs() && LookupPass.appliesTo(opTypes()))
 				? NativeSession.holding(ModelPart.models(this.compiled.resources()), this::readVocabularies) : Map.of();
-		this.executable = new Executable(this.record.runtime(), definition.name(), device, this.compiled);
+		this.executable = new TraceRunner(this.record.runtime(), definition.name(), device, this.compiled);
 	}
 
 	private Map<String, Vocabulary> readVocabularies() {
@@ -99,13 +98,7 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 			if (position >= inputs.size()
 					&& this.compiled.resources().get(position - inputs.size()) instanceof ModelTable table
 					&& table.cheapToCopy() && LookupPass.canList(table.table())) {
-				List<Handle> contents = table.contents();
-				try {
-					keys.put(position, TableVocabulary.Keys.of(contents.get(0).read()));
-				}
-				finally {
-					contents.forEach(Handle::close);
-				}
+				keys.put(position, TableVocabulary.Keys.of(TraceResource.withSnapshot(List.of(table), contents -> contents.get(0).read())));
 			}
 		}
 		return pass.vocabularies(
@@ -120,7 +113,9 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 			.allMatch(used -> HeldVersions.find(used.getKey()).equals(Optional.of(used.getValue()))));
 	}
 
-	Set<String> opTypes() {
+	FunctionGraph graph() { return DerivedTrace.graph(this.executable, this.signature); }
+
+Set<String> opTypes() {
 		return this.compiled.program().reachableNodes().map(NodeDef::getOp).collect(Collectors.toSet());
 	}
 
@@ -150,7 +145,7 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 	}
 
 	/** A trace that is not compiled yet. */
-	record Draft(List<Object> bound, List<TensorSpec> inputs, Tracer record, Structure results,
+	record Draft(List<Object> bound, List<TensorSpec> inputs, Tracer record, ResultStructure results,
 			Map<VersionSource, ModelVersion> versions) {
 	}
 

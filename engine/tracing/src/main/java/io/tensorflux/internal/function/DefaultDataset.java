@@ -23,12 +23,12 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfDataset;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.capi.EagerCall;
-import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.EagerHandle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphKind;
 
-/** Iterates over the dataset that some call returns. */
+/** Iterates over the dataset that a traced function returns. */
 final class DefaultDataset implements TfDataset {
 
 	/**
@@ -37,7 +37,7 @@ final class DefaultDataset implements TfDataset {
 	 */
 	private static final int OPEN_PER_COLLECTION = 64;
 
-	/** The tuner costs each iteration a thread, and 20 ms or more to stop it. */
+	/** Turns autotuning off, since it costs each iteration a thread and 20 ms to stop. */
 	private static final AttrValue NO_AUTOTUNING = Attrs.of(DatasetOptions.Options.newBuilder()
 		.setAutotuneOptions(DatasetOptions.AutotuneOptions.newBuilder().setEnabled(false))
 		.build()
@@ -49,12 +49,12 @@ final class DefaultDataset implements TfDataset {
 
 	private final List<TensorSpec> element;
 
-	private final Supplier<Handle> source;
+	private final Supplier<EagerHandle> source;
 
 	private final UnaryOperator<TfException> explain;
 
-	/** The source makes a new dataset, which is ours to close. */
-	DefaultDataset(NativeRuntime runtime, List<TensorSpec> element, Supplier<Handle> source,
+	/** The source makes a new dataset for each iteration, and this class closes it. */
+	DefaultDataset(NativeRuntime runtime, List<TensorSpec> element, Supplier<EagerHandle> source,
 			UnaryOperator<TfException> explain) {
 		this.runtime = runtime;
 		this.element = element;
@@ -84,16 +84,12 @@ final class DefaultDataset implements TfDataset {
 		return this.runtime.use(() -> {
 			Map<String, AttrValue> options = Attrs.element(this.element);
 			options.put("serialized_options", NO_AUTOTUNING);
-			try (Handle given = this.source.get();
-					Handle dataset = op("OptionsDataset", options, 1, GraphKind.STRAIGHT)
-						.run(List.of(given), this.runtime.deadline())
-						.get(0)) {
+			try (EagerHandle given = this.source.get();
+					EagerHandle dataset = makeHandle("OptionsDataset", options, List.of(given))) {
 				Iteration iteration = new Iteration(
-						op("AnonymousIteratorV3", Attrs.element(this.element), 1, GraphKind.STRAIGHT)
-							.run(List.of(), this.runtime.deadline())
-							.get(0));
+						makeHandle("AnonymousIteratorV3", Attrs.element(this.element), List.of()));
 				try {
-					op("MakeIterator", Map.of(), 0, GraphKind.WAITS).run(List.of(dataset, iteration.iterator),
+					new EagerCall(this.runtime, "MakeIterator", EagerCall.CPU, Map.of(), 0, GraphKind.WAITS).run(List.of(dataset, iteration.iterator), List.of(),
 							this.runtime.deadline());
 					return iteration;
 				}
@@ -105,11 +101,9 @@ final class DefaultDataset implements TfDataset {
 		});
 	}
 
-	private EagerCall op(String type, Map<String, AttrValue> attributes, int outputCount, GraphKind kind) {
-		return new EagerCall(this.runtime, type, "/device:CPU:0", attributes, outputCount, kind);
-	}
+	private EagerHandle makeHandle(String op, Map<String, AttrValue> attributes, List<EagerHandle> inputs) { return EagerCall.once(this.runtime, op, EagerCall.CPU, attributes, inputs, 1).get(0); }
 
-	private static Runnable track(NativeRuntime runtime, Handle iterator) {
+private static Runnable track(NativeRuntime runtime, EagerHandle iterator) {
 		runtime.keep(iterator);
 		if (OPEN.incrementAndGet() % OPEN_PER_COLLECTION == 0) {
 			System.gc();
@@ -124,10 +118,10 @@ final class DefaultDataset implements TfDataset {
 
 		private final List<String> names = DefaultDataset.this.element.stream().map(TensorSpec::name).toList();
 
-		private final EagerCall getNext = op("IteratorGetNext", Attrs.element(DefaultDataset.this.element),
+		private final EagerCall getNext = new EagerCall(DefaultDataset.this.runtime, "IteratorGetNext", EagerCall.CPU, Attrs.element(DefaultDataset.this.element),
 				this.names.size(), GraphKind.WAITS);
 
-		private final Handle iterator;
+		private final EagerHandle iterator;
 
 		private final Runnable free;
 
@@ -135,7 +129,7 @@ final class DefaultDataset implements TfDataset {
 
 		private boolean ended;
 
-		Iteration(Handle iterator) {
+		Iteration(EagerHandle iterator) {
 			this.iterator = iterator;
 			this.free = DefaultDataset.this.runtime.cleanUpAfter(this, track(DefaultDataset.this.runtime, iterator));
 		}

@@ -15,7 +15,7 @@ import io.tensorflux.TracedFunction;
 /** Collects the declaration of a function whose body is a lambda. */
 public final class DefaultFunctionBuilder implements FunctionBuilder {
 
-	private final FunctionRegistry registry;
+	final FunctionRegistry registry;
 
 	private final String name;
 
@@ -59,7 +59,7 @@ public final class DefaultFunctionBuilder implements FunctionBuilder {
 	@Override
 	public TracedFunction body(BiFunction<Ops, Arguments, ? extends @Nullable Object> body) {
 		DefaultTracedFunction function = this.registry
-			.register(new Definition(this.name, this.inputs, this.parameters, this.device, this.xla, body));
+			.register(new FunctionDefinition(this.name, this.inputs, this.parameters, this.device, this.xla, body));
 		try {
 			function.signature();
 			return function;

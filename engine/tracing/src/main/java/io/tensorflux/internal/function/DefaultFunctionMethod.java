@@ -81,8 +81,8 @@ public final class DefaultFunctionMethod implements FunctionMethod {
 
 	@Override
 	public TracedFunction register(TfContext context, Supplier<Object> bean) {
-		return ((FunctionRegistry.Owner) ManagedContext.of(context)).registry()
-			.register(new Definition(name(), this.inputs, this.parameters, this.annotation.device(),
+		return ((DefaultFunctionBuilder) ManagedContext.of(context).define(name())).registry
+			.register(new FunctionDefinition(name(), this.inputs, this.parameters, this.annotation.device(),
 					this.annotation.xla(), (tf, arguments) -> invoke(bean.get(), tf, arguments)));
 	}
 

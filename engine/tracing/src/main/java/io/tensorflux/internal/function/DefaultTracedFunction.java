@@ -1,7 +1,6 @@
 package io.tensorflux.internal.function;
 
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -21,7 +20,6 @@ import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
 import org.tensorflow.proto.StepStats;
 
-import io.tensorflux.DType;
 import io.tensorflux.FunctionGraph;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
@@ -36,15 +34,14 @@ import io.tensorflux.TraceException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.SourceLines;
-import io.tensorflux.internal.capi.Handle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.rows.RowsPass;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.trace.EagerScope;
-import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.OutputList;
+import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.TraceCompiler;
 import io.tensorflux.internal.trace.Tracer;
@@ -62,9 +59,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	private final FunctionRegistry registry;
 
-	private final Definition definition;
-
-	private final String device;
+	private final FunctionDefinition definition;
 
 	private final List<Object> bound;
 
@@ -75,33 +70,10 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	/** The signature of a declared function's latest trace. It outlives the trace. */
 	private volatile @Nullable FunctionSignature knownSignature;
 
-	/** The vocabularies of that trace. */
+	/** The vocabularies of the latest trace. */
 	private volatile Map<String, Vocabulary> vocabularies = Map.of();
 
-	/** The function that the registry lists, if any. */
-	private final @Nullable DefaultTracedFunction listed;
-
-	DefaultTracedFunction(FunctionRegistry registry, Definition definition, TraceCache cache, boolean listed) {
-		super(registry.runtime, FunctionId.traced(definition.name()), definition.inputs());
-		this.registry = registry;
-		this.definition = definition;
-		this.device = registry.device(definition);
-		this.cache = cache;
-		this.bound = List.of();
-		this.declared = definition.hasDeclaredInputs();
-		this.listed = listed ? this : null;
-	}
-
-	private DefaultTracedFunction(DefaultTracedFunction base, List<Object> bound) {
-		super(base.registry.runtime, base.id(), base.definition.inputs());
-		this.registry = base.registry;
-		this.definition = base.definition;
-		this.device = base.device;
-		this.cache = base.cache;
-		this.bound = bound;
-		this.declared = base.declared;
-		this.listed = base.listed;
-	}
+	DefaultTracedFunction(TraceCache cache, List<Object> bound) { super(cache.registry.runtime.owner(), cache.registry.runtime, FunctionId.traced(cache.definition.name()), cache.definition.inputs()); this.cache = cache; this.registry = cache.registry; this.definition = cache.definition; this.bound = bound; this.declared = cache.definition.hasDeclaredInputs(); }
 
 	public static DefaultTracedFunction of(TracedFunction function) {
 		if (function instanceof DefaultTracedFunction ours) {
@@ -119,7 +91,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	public synchronized TracedFunction backward() {
 		if (this.backward == null) {
 			requireBound();
-			this.backward = this.registry.unlisted(Backward.of(this.definition, latestTrace(),
+			this.backward = this.registry.unlisted(BackwardFunction.of(this.definition, latestTrace(),
 					(tf, operands) -> List.copyOf(applyNamed(tf, operands).values())));
 		}
 		return this.backward;
@@ -127,7 +99,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	/** Calls it with operands, and returns its results by name. */
 	public Map<String, Output<?>> applyNamed(Ops tf, List<Output<?>> operands) {
-		Structure results = new Structure(tf, invoke(tf, operands, checked -> runBody(tf, checked)));
+		ResultStructure results = new ResultStructure(tf, invoke(tf, operands, checked -> runBody(tf, checked)));
 		Map<String, Output<?>> named = new LinkedHashMap<>();
 		results.names().forEach(name -> named.put(name, results.values().get(named.size())));
 		return named;
@@ -143,16 +115,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 			throw new InvalidInputException("The " + this + " returns no dataset.",
 					"Return a DatasetOperand from it, or use call(...).");
 		}
-		return new DefaultDataset(runtime, element, () -> withTrace(specs(values), trace -> {
-			List<Handle> handles = new ArrayList<>();
-			try {
-				values.forEach(value -> handles.add(Handle.of(runtime, value)));
-				return trace.executable.run(handles, runtime.deadline()).get(0);
-			}
-			finally {
-				handles.forEach(Handle::close);
-			}
-		}), first.executable::locate);
+		return new DefaultDataset(runtime, element, () -> withTrace(specs(values), trace -> trace.executable.run(values, runtime.deadline()).get(0)), first.executable::locate);
 	}
 
 	@Override
@@ -251,7 +214,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 			throw new InvalidInputException("The %s has %s plain parameters to bind, but got %s values.".formatted(this,
 					parameters.size(), values.length), "Bind " + parameters + ".");
 		}
-		return isBound() ? this : new DefaultTracedFunction(this,
+		return isBound() ? this : new DefaultTracedFunction(this.cache,
 				IntStream.range(0, values.length).mapToObj(i -> parameters.get(i).convert(values[i], name())).toList());
 	}
 
@@ -273,7 +236,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	@Override
 	public FunctionGraph graph() {
-		return graphOf(latestTrace());
+		return latestTrace().graph();
 	}
 
 	private CompiledTrace latestTrace() {
@@ -291,7 +254,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	@Override
 	public FunctionGraph graph(Tensor... arguments) {
-		return withTrace(specs(checked(arguments)), this::graphOf);
+		return withTrace(specs(checked(arguments)), CompiledTrace::graph);
 	}
 
 	@Override
@@ -329,24 +292,24 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 		boolean compiled = !this.registry.runEagerly && recorder.runtime() == this.registry.runtime
 				&& specs.stream().allMatch(spec -> spec.type() != null);
 		if (!(recorder instanceof EagerScope scope) || !compiled) {
-			return recorder.onDevice(this.device, () -> inline(tf, operands, inline));
+			return recorder.onDevice(this.cache.ownDevice, () -> inline(tf, operands, inline));
 		}
 		return withTrace(specs, trace -> trace.results.assemble(tf, scope.call(name(), operands, trace.plan,
 				handles -> trace.executable.saving(trace.plan).run(handles, scope.deadline()))));
 	}
 
 	/**
-	 * Keeps what a compiled call would: the declared shapes hold, and a result is never
-	 * the argument itself.
+	 * Runs the Java body in place. As in a compiled call, the declared shapes are
+	 * checked, and a result is never the argument itself.
 	 */
 	private @Nullable Object inline(Ops tf, List<Output<?>> operands,
 			Function<List<Output<?>>, @Nullable Object> body) {
 		Object result = body.apply(IntStream.range(0, operands.size()).<Output<?>>mapToObj(i -> {
 			Shape shape = this.definition.inputs().get(i).shape();
-			return Shapes.covers(shape, Node.shapeOf(operands.get(i))) ? operands.get(i)
+			return Shapes.covers(shape, RecordedOp.shapeOf(operands.get(i))) ? operands.get(i)
 					: OpRequest.of(tf, "EnsureShape", operands.get(i)).attr("shape", shape).first();
 		}).toList());
-		Structure results = new Structure(tf, result);
+		ResultStructure results = new ResultStructure(tf, result);
 		return Collections.disjoint(results.values(), operands) ? result
 				: results.assemble(tf, Recorder.copies(tf, results.values()));
 	}
@@ -365,8 +328,8 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	private CompiledTrace acquire(List<TensorSpec> arguments) {
 		requireBound();
-		if (this.listed != null && this.cache.isEmpty()) {
-			this.registry.revive(this.listed);
+		if (this.cache.listed != null && this.cache.isEmpty()) {
+			this.registry.revive(this.cache.listed);
 		}
 		CompiledTrace trace = this.cache.acquire(this.bound, arguments);
 		if (this.declared) {
@@ -378,7 +341,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	private Tensors runEagerly(List<Tensor> arguments, CallControl control) {
 		try {
-			return this.registry.eager(this.device, control, tf -> runBody(tf,
+			return this.registry.eager(this.cache.ownDevice, control, tf -> runBody(tf,
 					arguments.stream().<Output<?>>map(argument -> Recorder.constant(tf, argument)).toList()));
 		}
 		catch (TfException failure) {
@@ -389,10 +352,6 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	private @Nullable Object runBody(Ops tf, List<Output<?>> operands) {
 		requireBound();
 		return this.definition.body().apply(tf, new BodyArguments(this.definition, this.bound, operands));
-	}
-
-	private FunctionGraph graphOf(CompiledTrace trace) {
-		return DerivedTrace.graph(this.registry, name(), this.device, trace.signature(), trace.compiled);
 	}
 
 	private boolean isBound() {
@@ -415,15 +374,13 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	private List<TensorSpec> check(List<Output<?>> operands) {
 		List<TensorSpec> inputs = this.definition.inputs();
 		List<TensorSpec> given = operands.stream()
-			.map(operand -> new TensorSpec("", DType.find(operand.dataType()).orElse(null), Node.shapeOf(operand)))
+			.map(operand -> RecordedOp.spec("", operand))
 			.toList();
 		if (given.size() != inputs.size()
 				|| !IntStream.range(0, given.size()).allMatch(i -> fits(inputs.get(i), given.get(i)))) {
-			String text = operands.stream()
-				.map(operand -> Shapes.text(operand.dataType(), Node.shapeOf(operand)))
-				.collect(Collectors.joining(", ", "[", "]"));
+			
 			throw new TraceException(
-					"The %s takes %s, but was given %s at %s.".formatted(this, inputs, text, SourceLines.current()),
+					"The %s takes %s, but was given %s at %s.".formatted(this, inputs, operands.stream().map(RecordedOp::describe).toList(), SourceLines.current()),
 					"Cast or reshape the arguments.");
 		}
 		return given;

@@ -26,7 +26,7 @@ import io.tensorflux.internal.model.SavedModelFile;
 import io.tensorflux.internal.model.SignatureFunction;
 import io.tensorflux.internal.session.ModelWeight;
 import io.tensorflux.internal.state.DefaultVariable;
-import io.tensorflux.internal.state.Variables;
+import io.tensorflux.internal.state.VariableStore;
 import io.tensorflux.support.Shapes;
 
 /**
@@ -39,13 +39,13 @@ public final class DefaultTrainableModel implements TrainableModel {
 
 	private final FunctionRegistry registry;
 
-	private final Variables root;
+	private final VariableStore root;
 
 	/**
 	 * Python lets variables share a name, and a store does not. The nth of a name goes
 	 * into the nth store.
 	 */
-	private final List<Variables> stores = new ArrayList<>();
+	private final List<VariableStore> stores = new ArrayList<>();
 
 	private final Map<String, Integer> nameCounts = new HashMap<>();
 
@@ -57,14 +57,14 @@ public final class DefaultTrainableModel implements TrainableModel {
 
 	private final Map<String, DefaultTracedFunction> functions = new ConcurrentHashMap<>();
 
-	private DefaultTrainableModel(LoadedModel model, FunctionRegistry registry, Variables root) {
+	private DefaultTrainableModel(LoadedModel model, FunctionRegistry registry, VariableStore root) {
 		this.model = model;
 		this.registry = registry;
 		this.root = root;
 	}
 
-	/** Takes over a model that nobody else has. */
-	public static TrainableModel of(LoadedModel model, FunctionRegistry registry, Variables variables) {
+	/** Takes over a model that nobody else uses, and frees it on closing. */
+	public static TrainableModel of(LoadedModel model, FunctionRegistry registry, VariableStore variables) {
 		DefaultTrainableModel copy = new DefaultTrainableModel(model, registry, variables);
 		try {
 			PythonVariables python = new PythonVariables(SavedModelFile.read(model.folder(), Set.of()));
@@ -107,7 +107,7 @@ public final class DefaultTrainableModel implements TrainableModel {
 		return this.functions.computeIfAbsent(signature, key -> {
 			ImportableSignature imported = Objects.requireNonNull(this.signatures.get(key)).get();
 			return this.registry.unlisted(
-					new Definition(this.model.name() + "." + key, imported.inputs(), List.of(), "", false, (tf, in) -> {
+					new FunctionDefinition(this.model.name() + "." + key, imported.inputs(), List.of(), "", false, (tf, in) -> {
 						Map<String, Operand<?>> arguments = new HashMap<>();
 						imported.inputs().forEach(input -> arguments.put(input.name(), in.get(input.name())));
 						return original.apply(tf, () -> imported, arguments);
@@ -159,7 +159,7 @@ public final class DefaultTrainableModel implements TrainableModel {
 					"Call the model with Tensors."));
 		DefaultVariable<?> variable = this.stores.get(store)
 			.declare(new TensorSpec(description.name(), type, first.handle().shape()),
-					() -> first.model().hold().use(held -> first.handle().share()),
+					() -> first.model().use(() -> first.handle().share()),
 					description.trainable() && type.isFloating());
 		this.positions.put(variable, description.position());
 		return variable;

@@ -27,7 +27,6 @@ import io.tensorflux.internal.rows.RowProofs;
 import io.tensorflux.internal.rows.RowsPass;
 import io.tensorflux.internal.trace.OutputList;
 import io.tensorflux.internal.trace.Recorder;
-import io.tensorflux.internal.trace.TraceCompiler;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.RowProof;
@@ -38,35 +37,17 @@ import io.tensorflux.spi.RowProof;
  */
 final class DerivedTrace extends CheckedFunction {
 
-	private final FunctionRegistry registry;
-
-	private final String device;
-
 	private final FunctionSignature signature;
 
-	private final TraceCompiler.Compiled compiled;
+	private final List<String> outputNames;
 
-	private final Executable executable;
+private final TraceRunner executable;
 
 	private final RowProofs proofs = new RowProofs();
 
-	private DerivedTrace(FunctionRegistry registry, String name, String device, FunctionSignature signature,
-			TraceCompiler.Compiled compiled) {
-		super(registry.runtime, FunctionId.traced(name), signature.inputs());
-		this.registry = registry;
-		this.device = device;
-		this.signature = signature;
-		this.compiled = compiled;
-		this.executable = registry.runtime.use(() -> new Executable(registry.runtime, name, device, compiled));
-		registry.runtime.cleanUpAfter(this, this.executable::close);
-	}
+	private DerivedTrace(TraceRunner executable, FunctionSignature signature) { super(executable.runtime.owner(), executable.runtime, FunctionId.traced(executable.name), signature.inputs()); this.signature = signature; this.executable = executable; this.outputNames = signature.outputs().stream().map(TensorSpec::name).toList(); executable.runtime.cleanUpAfter(this, executable::close); }
 
-	static FunctionGraph graph(FunctionRegistry registry, String name, String device, FunctionSignature signature,
-			TraceCompiler.Compiled compiled) {
-		return new InspectedGraph(compiled.program(), signature.outputs(),
-				(program, outputs) -> new DerivedTrace(registry, FunctionId.derived(name), device,
-						new FunctionSignature(signature.inputs(), outputs), compiled.with(program)));
-	}
+	static FunctionGraph graph(TraceRunner original, FunctionSignature signature) { return new InspectedGraph(original.compiled.program(), signature.outputs(), (program, outputs) -> new DerivedTrace(original.runtime.use(() -> original.with(FunctionId.derived(original.name), program)), new FunctionSignature(signature.inputs(), outputs))); }
 
 	@Override
 	public FunctionSignature signature() {
@@ -75,7 +56,7 @@ final class DerivedTrace extends CheckedFunction {
 
 	@Override
 	public FunctionGraph graph() {
-		return graph(this.registry, name(), this.device, this.signature, this.compiled);
+		return graph(this.executable, this.signature);
 	}
 
 	@Override
@@ -88,22 +69,22 @@ final class DerivedTrace extends CheckedFunction {
 		List<Output<?>> operands = new ArrayList<>();
 		OutputList.outputs(Arrays.asList(arguments))
 			.forEach(argument -> operands.add(Importer.checked(tf, this, inputs.get(operands.size()), argument)));
-		this.compiled.resources().forEach(resource -> operands.add(Recorder.of(tf).resource(resource)));
-		this.compiled.claims()
+		this.executable.compiled.resources().forEach(resource -> operands.add(Recorder.of(tf).resource(resource)));
+		this.executable.compiled.claims()
 			.forEach(claim -> Recorder.of(tf).guarded(claim.guard(), claim.exclusive(), () -> operands));
-		return new OutputList(this.signature.outputs().stream().map(TensorSpec::name).toList(),
-				Importer.apply(tf, name(), this.compiled.program(), operands));
+		return new OutputList(this.outputNames,
+				Importer.apply(tf, name(), this.executable.compiled.program(), operands));
 	}
 
 	@Override
 	public Optional<String> stateWriter(Tensors arguments) {
-		return Effects.of(this.compiled.program()).stateWriter();
+		return Effects.of(this.executable.compiled.program()).stateWriter();
 	}
 
 	@Override
 	public RowProof rowProof(Tensors arguments, boolean exact) {
 		return this.proofs.find("", this.signature.inputs(), order(arguments), exact, inputs -> RowsPass
-			.prove(this.compiled.program(), inputs, this.signature.outputs().stream().map(TensorSpec::name).toList()));
+			.prove(this.executable.compiled.program(), inputs, this.outputNames));
 	}
 
 	@Override
@@ -113,7 +94,7 @@ final class DerivedTrace extends CheckedFunction {
 					"Derive it again from the function's present graph.");
 		}
 		try {
-			return Tensors.of(this.signature.outputs().stream().map(TensorSpec::name).toList(),
+			return Tensors.of(this.outputNames,
 					this.executable.call(arguments, control));
 		}
 		finally {

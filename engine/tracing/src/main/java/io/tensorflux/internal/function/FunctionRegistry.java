@@ -19,38 +19,31 @@ import io.tensorflux.UnknownNameException;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.trace.EagerScope;
 import io.tensorflux.spi.CallControl;
-import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.ContextFactory;
 
 /** The functions of one context by name, and the settings that they share. */
 public final class FunctionRegistry {
 
 	final NativeRuntime runtime;
 
-	final CallListener listener;
-
 	final boolean runEagerly;
 
 	final int maxTraces;
 
-	private final String defaultDevice;
+	final String defaultDevice;
 
 	private final ConcurrentMap<String, DefaultTracedFunction> functions = new ConcurrentSkipListMap<>();
 
-	/** Also those that lost their name to another, so that a reset reaches them. */
+	/** The traces of all functions, also of unlisted ones, so that a reset frees them. */
 	private final Set<TraceCache> caches = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
-	public FunctionRegistry(NativeRuntime runtime, CallListener listener, String defaultDevice, boolean runEagerly,
-			int maxTraces) {
+	public FunctionRegistry(NativeRuntime runtime, ContextFactory.Options options) {
 		this.runtime = runtime;
-		this.listener = listener;
-		this.defaultDevice = defaultDevice;
-		this.runEagerly = runEagerly;
-		this.maxTraces = maxTraces;
-	}
+		this.defaultDevice = runtime.defaultDevice(); this.runEagerly = options.runEagerly(); this.maxTraces = options.maxTraces();}
 
 	/** Registers a function without tracing it. */
-	public DefaultTracedFunction register(Definition definition) {
-		DefaultTracedFunction function = create(definition, true);
+	public DefaultTracedFunction register(FunctionDefinition definition) {
+		DefaultTracedFunction function = unlisted(definition); function.cache.listed = function;
 		if (this.functions.putIfAbsent(definition.name(), function) != null) {
 			throw new ConfigurationException("There is already a function named '" + definition.name() + "'.",
 					"Give one of them another name, or remove the first.");
@@ -59,8 +52,8 @@ public final class FunctionRegistry {
 	}
 
 	/** Makes a function that has no entry under its name. */
-	public DefaultTracedFunction unlisted(Definition definition) {
-		return create(definition, false);
+	public DefaultTracedFunction unlisted(FunctionDefinition definition) {
+		TraceCache cache = new TraceCache(this, definition); this.caches.add(cache); return new DefaultTracedFunction(cache, List.of());
 	}
 
 	public List<TracedFunction> list() {
@@ -82,24 +75,20 @@ public final class FunctionRegistry {
 	public boolean remove(String name) {
 		DefaultTracedFunction function = this.functions.remove(name);
 		if (function != null) {
-			function.cache.clear();
-			function.cache.swapCheck.unwatchAll();
+			function.cache.remove();
 		}
 		return function != null;
 	}
 
 	public void clear() {
 		this.functions.clear();
-		Arrays.stream(this.caches.toArray(new TraceCache[0])).forEach(cache -> {
-			cache.clear();
-			cache.swapCheck.unwatchAll();
-		});
+		Arrays.stream(this.caches.toArray(new TraceCache[0])).forEach(TraceCache::remove);
 	}
 
 	/** Runs code in an eager scope and reads what it returns. */
 	public Tensors eager(String device, CallControl control, Function<Ops, ? extends @Nullable Object> code) {
 		return EagerScope.run(this.runtime, device.isEmpty() ? this.defaultDevice : device, control, scope -> {
-			Structure results = new Structure(scope.ops(), code.apply(scope.ops()));
+			ResultStructure results = new ResultStructure(scope.ops(), code.apply(scope.ops()));
 			return Tensors.of(results.names(), results.values().stream().map(scope::read).toList());
 		});
 	}
@@ -107,24 +96,6 @@ public final class FunctionRegistry {
 	/** Gives a function that was removed its name back, if that is still free. */
 	void revive(DefaultTracedFunction function) {
 		this.functions.putIfAbsent(function.name(), function);
-	}
-
-	String device(Definition definition) {
-		return definition.device().isEmpty() ? "" : this.runtime.requireDevice(definition.device());
-	}
-
-	private DefaultTracedFunction create(Definition definition, boolean listed) {
-		String device = device(definition);
-		TraceCache cache = new TraceCache(this, definition, device.isEmpty() ? this.defaultDevice : device);
-		this.caches.add(cache);
-		return new DefaultTracedFunction(this, definition, cache, listed);
-	}
-
-	/** The context, as this package sees it. */
-	public interface Owner {
-
-		FunctionRegistry registry();
-
 	}
 
 }

@@ -33,7 +33,7 @@ public record PlainParameter(String name, Class<?> type) {
 		return MethodType.methodType(type).wrap().returnType();
 	}
 
-	/** Widens as a Java call would, so that {@code bind(2)} suits a long or a float. */
+	/** Widens a number as a Java call would, so that {@code bind(2)} suits a long. */
 	Object convert(@Nullable Object value, String function) {
 		Object converted = value;
 		if (value instanceof Integer number && (this.type == Long.class || this.type == Float.class)) {

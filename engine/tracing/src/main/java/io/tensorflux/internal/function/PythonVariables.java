@@ -7,6 +7,7 @@ import java.util.Optional;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
+import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.CollectionDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.NodeDef;
@@ -15,11 +16,10 @@ import org.tensorflow.proto.SavedObjectGraphOuterClass.SavedObjectGraph;
 import org.tensorflow.proto.SavedObjectGraphOuterClass.SavedVariable;
 import org.tensorflow.proto.VariableDef;
 
-import io.tensorflux.ModelLoadException;
-import io.tensorflux.StatusCode;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.model.ImportableProgram;
+import io.tensorflux.internal.model.SavedModelFile;
 
 /**
  * What Python would say of a SavedModel's variables: their names, their order, and which
@@ -43,18 +43,11 @@ final class PythonVariables {
 	/** TF 1 lists them in collections, and so do our own exports. */
 	private void readCollections(MetaGraphDef definition) {
 		for (String collection : List.of("variables", "trainable_variables")) {
-			for (ByteString entry : definition.getCollectionDefOrDefault(collection, CollectionDef.getDefaultInstance())
-				.getBytesList()
-				.getValueList()) {
-				try {
-					String op = GraphBody.producer(VariableDef.parseFrom(entry).getVariableName());
+			for (VariableDef variable : SavedModelFile.variables(definition, collection)) {
+					String op = GraphBody.producer(variable.getVariableName());
 					int position = this.byOp.containsKey(op) ? this.byOp.get(op).position() : this.byOp.size();
 					this.byOp.put(op, new Description(op, collection.startsWith("trainable"), position));
-				}
-				catch (InvalidProtocolBufferException malformed) {
-					throw new ModelLoadException(StatusCode.DATA_LOSS, "The model's list of variables is damaged.",
-							"Export it again.", malformed);
-				}
+				
 			}
 		}
 	}

@@ -21,7 +21,6 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TfException;
 import io.tensorflux.TraceException;
-import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.VersionSource;
@@ -45,10 +44,6 @@ final class SwapCheck implements VersionSource.Check {
 
 	private final TraceCache cache;
 
-	private final Definition definition;
-
-	private final NativeRuntime runtime;
-
 	private final Set<VersionSource> sources = new CopyOnWriteArraySet<>();
 
 	/** What callers, such as typed clients, need of each new trace. */
@@ -56,17 +51,16 @@ final class SwapCheck implements VersionSource.Check {
 
 	private volatile boolean hasWorked;
 
-	SwapCheck(TraceCache cache, Definition definition, NativeRuntime runtime) {
+	SwapCheck(TraceCache cache) {
 		this.cache = cache;
-		this.definition = definition;
-		this.runtime = runtime;
+		
 	}
 
 	void watch(Set<VersionSource> used) {
 		used.stream().filter(this.sources::add).forEach(source -> source.watch(this));
 	}
 
-	/** Lets the models go, for a function that has been removed. */
+	/** Stops checking new versions, for a function that has been removed. */
 	void unwatchAll() {
 		this.sources.forEach(source -> source.unwatch(this));
 		this.sources.clear();
@@ -97,9 +91,9 @@ final class SwapCheck implements VersionSource.Check {
 	}
 
 	/**
-	 * After a restart, a version that was refused for this function is still in its
-	 * folder, and is admitted before the function is known. Returns whether an older one
-	 * has now taken its place.
+	 * Has an older version served if the present one breaks this function, and tells
+	 * whether one is. That is needed after a restart, when a version that was once
+	 * refused is admitted before the function is known.
 	 */
 	boolean fallBackToOlderVersion() {
 		if (this.hasWorked || HeldVersions.isActive()) {
@@ -122,7 +116,7 @@ final class SwapCheck implements VersionSource.Check {
 			.stream()
 			.filter(trace -> trace.versions.containsKey(source))
 			.toList();
-		if (earlier.isEmpty() && this.definition.hasDeclaredInputs() && this.definition.parameters().isEmpty()) {
+		if (earlier.isEmpty() && this.cache.definition.hasDeclaredInputs() && this.cache.definition.parameters().isEmpty()) {
 			tryOut(source, candidate, null);
 		}
 		for (CompiledTrace trace : earlier) {
@@ -149,7 +143,7 @@ final class SwapCheck implements VersionSource.Check {
 		catch (RuntimeException failure) {
 			if (!this.hasWorked || !failsAnyway(source, earlier, failure)) {
 				throw new ModelLoadException(StatusCode.FAILED_PRECONDITION,
-						"It would break the function '%s'. %s".formatted(this.definition.name(),
+						"It would break the function '%s'. %s".formatted(this.cache.definition.name(),
 								(failure instanceof TfException known) ? known.problem() : failure),
 						"Export a version that takes and gives what the present one does, or change the function first.",
 						failure);
@@ -174,9 +168,9 @@ final class SwapCheck implements VersionSource.Check {
 	}
 
 	private boolean withTrace(@Nullable CompiledTrace like, Consumer<CompiledTrace> work) {
-		return this.runtime.use(() -> {
+		return this.cache.registry.runtime.use(() -> {
 			CompiledTrace trace = (like != null) ? this.cache.acquire(like.boundValues(), like.signature().inputs())
-					: this.cache.acquire(List.of(), this.definition.inputs());
+					: this.cache.acquire(List.of(), this.cache.definition.inputs());
 			try {
 				work.accept(trace);
 				return true;
@@ -187,7 +181,7 @@ final class SwapCheck implements VersionSource.Check {
 		});
 	}
 
-	/** Lengths may change, as when a model learns another class. */
+	/** Compares names, types and ranks. Lengths may change, as with one more class. */
 	private static void requireSameOutputs(CompiledTrace earlier, CompiledTrace trace) {
 		List<TensorSpec> before = earlier.signature().outputs();
 		Map<String, TensorSpec> after = trace.signature()

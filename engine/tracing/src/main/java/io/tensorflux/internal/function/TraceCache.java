@@ -23,7 +23,7 @@ import io.tensorflux.TraceException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.rows.RowProofs;
-import io.tensorflux.internal.trace.Compound;
+import io.tensorflux.internal.trace.CompoundOp;
 import io.tensorflux.internal.trace.Tracer;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.VersionSource;
@@ -54,25 +54,30 @@ final class TraceCache {
 
 	final RowProofs rowProofs = new RowProofs();
 
-	final SwapCheck swapCheck;
+	final SwapCheck swapCheck = new SwapCheck(this);
+
+final FunctionRegistry registry;
+
+final FunctionDefinition definition;
+
+/** The device that the function asks for, or an empty string. */
+final String ownDevice;
+
+/** The function that the registry lists for these traces, if any. */
+@Nullable DefaultTracedFunction listed;
+
+private final String device;
 
 	private final ReentrantLock lock = new ReentrantLock();
-
-	private final FunctionRegistry registry;
-
-	private final Definition definition;
-
-	private final String device;
 
 	private volatile List<CompiledTrace> traces = List.of();
 
 	private long made;
 
-	TraceCache(FunctionRegistry registry, Definition definition, String device) {
+	TraceCache(FunctionRegistry registry, FunctionDefinition definition) {
 		this.registry = registry;
 		this.definition = definition;
-		this.device = device;
-		this.swapCheck = new SwapCheck(this, definition, registry.runtime);
+		this.ownDevice = definition.device().isEmpty() ? "" : registry.runtime.requireDevice(definition.device()); this.device = this.ownDevice.isEmpty() ? registry.defaultDevice : this.ownDevice;
 	}
 
 	List<CompiledTrace> traces() {
@@ -83,10 +88,7 @@ final class TraceCache {
 		return this.traces.isEmpty();
 	}
 
-	/**
-	 * Returns the most specific trace for these arguments, entered: the caller exits its
-	 * executable.
-	 */
+	/** Returns the most specific trace that fits. The caller must exit its executable. */
 	CompiledTrace acquire(List<Object> bound, List<TensorSpec> arguments) {
 		CompiledTrace trace = find(bound, arguments);
 		if (trace != null && trace.executable.enter()) {
@@ -109,7 +111,10 @@ final class TraceCache {
 		}
 	}
 
-	void clear() {
+	/** Frees the traces, and stops checking new versions of the models they applied. */
+void remove() { clear(); this.swapCheck.unwatchAll(); }
+
+void clear() {
 		this.lock.lock();
 		try {
 			List<CompiledTrace> old = this.traces;
@@ -170,7 +175,7 @@ final class TraceCache {
 		kept.add(trace);
 		this.traces = List.copyOf(kept);
 		evicted.ifPresent(old -> old.executable.close());
-		this.registry.listener.traced(FunctionId.traced(this.definition.name()));
+		this.registry.runtime.owner().listener().traced(FunctionId.traced(this.definition.name()));
 		if (!afterSwap && ++this.made >= FREQUENT && Long.bitCount(this.made) == 1) {
 			LOG.log(Level.WARNING,
 					"The function '" + this.definition.name() + "' has been traced " + this.made
@@ -181,8 +186,9 @@ final class TraceCache {
 	}
 
 	/**
-	 * A branch may guard against the very shape that it is traced for, such as an empty
-	 * batch. With open dimensions, only the branch taken is checked.
+	 * Traces for the exact shapes, or else with open dimensions. A branch may be invalid
+	 * for the very shape that it guards against, such as an empty batch, and open
+	 * dimensions defer that check until the branch is taken.
 	 */
 	private CompiledTrace.Draft exactOrGuarded(List<Object> bound, List<TensorSpec> wanted) {
 		try {
@@ -195,7 +201,7 @@ final class TraceCache {
 							: declared.shape());
 			return Optional.ofNullable(open.equals(wanted) ? null : tryDraft(bound, open))
 				.filter(draft -> draft.record().shapeReadAt().isEmpty()
-						&& draft.record().root().allNodes().anyMatch(Compound.class::isInstance))
+						&& draft.record().root().allNodes().anyMatch(CompoundOp.class::isInstance))
 				.orElseThrow(() -> mistake);
 		}
 	}
@@ -238,12 +244,12 @@ final class TraceCache {
 	}
 
 	private CompiledTrace.Draft draft(List<Object> bound, List<TensorSpec> inputs) {
-		AtomicReference<Structure> results = new AtomicReference<>();
+		AtomicReference<ResultStructure> results = new AtomicReference<>();
 		Map<VersionSource, ModelVersion> versions = new HashMap<>();
 		try {
 			Tracer record = HeldVersions.tracing(versions,
 					() -> Tracer.trace(this.registry.runtime, this.device, inputs, (tf, operands) -> {
-						Structure structure = new Structure(tf,
+						ResultStructure structure = new ResultStructure(tf,
 								this.definition.body().apply(tf, new BodyArguments(this.definition, bound, operands)));
 						results.set(structure);
 						return structure.values();

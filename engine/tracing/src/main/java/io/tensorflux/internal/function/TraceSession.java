@@ -22,7 +22,7 @@ import io.tensorflux.internal.optimize.OptimizedCall;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.ModelTable;
 import io.tensorflux.internal.session.ModelWeight;
-import io.tensorflux.internal.session.OwnSession;
+import io.tensorflux.internal.session.ProgramSession;
 import io.tensorflux.internal.session.SessionGraph;
 import io.tensorflux.internal.session.SessionPrograms;
 import io.tensorflux.internal.trace.TraceCompiler;
@@ -50,7 +50,7 @@ final class TraceSession {
 
 	private final AtomicBoolean optimizing = new AtomicBoolean();
 
-	private @Nullable OwnSession own;
+	private @Nullable ProgramSession own;
 
 	private volatile @Nullable OptimizedCall call;
 
@@ -85,10 +85,10 @@ final class TraceSession {
 		if (ready != null) {
 			return ready.call(List.of(arguments), control);
 		}
-		OwnSession opened = open();
+		ProgramSession opened = open();
 		if (this.obstacle.isEmpty()) {
-			// Only this run heeds the caller's limits, so a loop that would not end stops
-			// here.
+			// Run once with the caller's limits, which the trial ignores, so that an
+			// endless loop stops here.
 			List<Tensor> results = opened.call().call(List.of(arguments), control);
 			if (!this.optimizing.compareAndSet(false, true)) {
 				return results;
@@ -107,18 +107,18 @@ final class TraceSession {
 	}
 
 	synchronized void close() {
-		Optional.ofNullable(this.own).map(OwnSession::session).ifPresent(NativeSession::retire);
+		Optional.ofNullable(this.own).map(ProgramSession::session).ifPresent(NativeSession::retire);
 	}
 
-	private synchronized OwnSession open() {
+	private synchronized ProgramSession open() {
 		if (this.own == null) {
 			this.own = NativeSession.holding(ModelPart.models(this.compiled.resources()),
-					() -> OwnSession.open(this.runtime, this.compiled.program(), this.compiled.resources()));
+					() -> ProgramSession.open(this.runtime, this.compiled.program(), this.compiled.resources()));
 		}
 		return this.own;
 	}
 
-	private OptimizedCall optimize(OwnSession opened, List<Tensor> sample) {
+	private OptimizedCall optimize(ProgramSession opened, List<Tensor> sample) {
 		List<NativeSession> needed = Stream
 			.concat(Stream.of(opened.session()), ModelPart.models(this.compiled.resources()).stream())
 			.toList();

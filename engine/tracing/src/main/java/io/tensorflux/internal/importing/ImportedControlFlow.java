@@ -16,26 +16,16 @@ import io.tensorflux.DType;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpTrait;
-import io.tensorflux.internal.trace.Block;
-import io.tensorflux.internal.trace.Loops;
-import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.trace.CodeBlock;
 import io.tensorflux.internal.trace.OpRequest;
+import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
 
 /**
  * Records an imported {@code If}, {@code Case} or {@code While} as the recorder's own
  * branch or loop.
  */
-final class ImportedControlFlow {
-
-	private final Importer importer;
-
-	private final NodeDef node;
-
-	ImportedControlFlow(Importer importer, NodeDef node) {
-		this.importer = importer;
-		this.node = node;
-	}
+record ImportedControlFlow(Importer importer, NodeDef node) {
 
 	List<Output<?>> record(List<Output<?>> inputs) {
 		Ops tf = this.importer.tf;
@@ -54,7 +44,7 @@ final class ImportedControlFlow {
 	/** An index that is out of range takes the last branch, as in TensorFlow. */
 	private List<Output<?>> choice(Ops tf, Output<?> index, int first, List<GraphBody> branches,
 			List<Output<?>> arguments) {
-		Block taken = branch(branches.get(first), arguments);
+		CodeBlock taken = branch(branches.get(first), arguments);
 		if (first == branches.size() - 1) {
 			return taken.apply(tf, List.of());
 		}
@@ -63,13 +53,13 @@ final class ImportedControlFlow {
 					(inner, none) -> choice(inner, index, first + 1, branches, arguments));
 	}
 
-	private Block branch(GraphBody body, List<Output<?>> arguments) {
+	private CodeBlock branch(GraphBody body, List<Output<?>> arguments) {
 		return (tf, none) -> call(tf, body, arguments);
 	}
 
 	/**
-	 * Python makes all that a loop reads one of its values. Those that never change are
-	 * captured instead.
+	 * Python carries everything that a loop reads as one of its values. The values that
+	 * never change are captured instead.
 	 */
 	private List<Output<?>> loop(Ops tf, List<Output<?>> inputs) {
 		GraphBody condition = functions("cond").get(0);
@@ -83,15 +73,15 @@ final class ImportedControlFlow {
 		UnaryOperator<List<Output<?>>> complete = carried -> IntStream.range(0, inputs.size())
 			.<Output<?>>mapToObj(i -> changing.contains(i) ? carried.get(changing.indexOf(i)) : inputs.get(i))
 			.toList();
-		return complete.apply(Loops.run(tf, select.apply(inputs),
+		return complete.apply(Recorder.of(tf).limitedLoop(tf, select.apply(inputs),
 				(inner, carried) -> List.of(truth(inner, call(inner, condition, complete.apply(carried)).get(0))),
 				(inner, carried) -> select.apply(call(inner, step, complete.apply(carried))), -1,
 				Attrs.map("parallel_iterations", this.node.getAttrOrDefault("parallel_iterations", Attrs.of(10)))));
 	}
 
 	/**
-	 * A branch may be there to guard against the very shapes that it is imported for. So
-	 * it is shown no more of them than Python showed it.
+	 * Records a function with only the shapes that Python knew. More exact shapes could
+	 * make a branch invalid that exists to guard against them.
 	 */
 	private List<Output<?>> call(Ops tf, GraphBody body, List<Output<?>> arguments) {
 		Map<String, NodeDef> nodes = GraphBody.byName(body.nodes());
@@ -112,7 +102,7 @@ final class ImportedControlFlow {
 	}
 
 	private static Output<?> truth(Ops tf, Output<?> value) {
-		return (value.dataType() == DataType.DT_BOOL && Node.shapeOf(value).isScalar()) ? value
+		return (value.dataType() == DataType.DT_BOOL && RecordedOp.shapeOf(value).isScalar()) ? value
 				: OpRequest.of(tf, "ToBool", value).first();
 	}
 

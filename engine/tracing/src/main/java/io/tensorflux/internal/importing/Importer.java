@@ -33,10 +33,10 @@ import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.graph.Port;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.model.ImportableSignature;
-import io.tensorflux.internal.trace.Compound;
-import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.trace.CompoundOp;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.OutputList;
+import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.support.Shapes;
 
@@ -61,10 +61,10 @@ public final class Importer {
 	private final Map<String, List<Output<?>>> values = new HashMap<>();
 
 	/**
-	 * The recorded ops that have an effect or wait for one. Only these are worth waiting
-	 * for.
+	 * The recorded ops that have an effect or wait for one. Control inputs from any other
+	 * op are dropped.
 	 */
-	private final Map<String, Node> effects = new HashMap<>();
+	private final Map<String, RecordedOp> effects = new HashMap<>();
 
 	private Importer(Ops tf, Program program, String prefix, GraphBody body) {
 		this.tf = tf;
@@ -107,7 +107,7 @@ public final class Importer {
 	 * each run.
 	 */
 	public static Output<?> checked(Ops tf, Object function, TensorSpec input, Output<?> argument) {
-		Shape shape = Node.shapeOf(argument);
+		Shape shape = RecordedOp.shapeOf(argument);
 		if (DType.find(argument.dataType()).orElse(null) != input.type() || !input.shape().isCompatibleWith(shape)) {
 			throw new TraceException(
 					"The %s expects %s, but was given %s at %s.".formatted(function, input,
@@ -171,8 +171,9 @@ public final class Importer {
 	}
 
 	/**
-	 * This op marks a custom gradient, whose code stayed in Python. The gradient of the
-	 * forward ops could be another, so none may pass. SiLU's is known to be the same.
+	 * An {@code IdentityN} marks a custom gradient, whose code stayed in Python. It may
+	 * differ from the gradient of the forward ops, so no gradient may pass. The exception
+	 * is SiLU, for which the two are known to be equal.
 	 */
 	private List<Output<?>> withoutCustomGradient(NodeDef node, List<Output<?>> inputs) {
 		NodeDef result = producer(node.getInput(0));
@@ -192,8 +193,8 @@ public final class Importer {
 	private List<Output<?>> controlFlow(NodeDef node, List<Output<?>> inputs) {
 		List<Output<?>> outputs = new ImportedControlFlow(this, node).record(inputs);
 		outputs.stream()
-			.map(Node::of)
-			.filter(op -> op instanceof Compound && op.effect() == Effect.WRITES && !inputs.contains(op.output(0)))
+			.map(RecordedOp::of)
+			.filter(op -> op instanceof CompoundOp && op.effect() == Effect.WRITES && !inputs.contains(op.output(0)))
 			.findFirst()
 			.ifPresent(op -> this.effects.put(node.getName(), op));
 		return outputs;
@@ -247,9 +248,9 @@ public final class Importer {
 				.<Output<?>>map(type -> (type == DataType.DT_RESOURCE) ? asResource(next.next()) : next.next())
 				.toList());
 		}
-		List<Node> awaited = awaited(node);
+		List<RecordedOp> awaited = awaited(node);
 		awaited.forEach(request::addControlInput);
-		Node recorded = request.build();
+		RecordedOp recorded = request.build();
 		if (recorded.effect() == Effect.WRITES || !awaited.isEmpty()) {
 			this.effects.put(node.getName(), recorded);
 		}
@@ -266,13 +267,13 @@ public final class Importer {
 		}
 		Output<?> variable = OpRequest.of(this.tf, "VarHandleOp")
 			.attrs(Attrs.map("shared_name", GraphBody.ANONYMOUS, "dtype", value.dataType(), "shape",
-					Node.shapeOf(value)))
+					RecordedOp.shapeOf(value)))
 			.first();
 		OpRequest.of(this.tf, "AssignVariableOp", variable, value).build();
 		return variable;
 	}
 
-	private List<Node> awaited(NodeDef node) {
+	private List<RecordedOp> awaited(NodeDef node) {
 		return GraphBody.controlInputs(node)
 			.stream()
 			.map(input -> this.effects.get(input.substring(1)))
@@ -286,10 +287,10 @@ public final class Importer {
 	private Output<?> withRecordedShape(Output<?> value, Shape recorded, NodeDef node, int output) {
 		DataType declared = OpCatalog.outputTypes(node).get(output);
 		if (declared == DataType.DT_RESOURCE || declared == DataType.DT_VARIANT
-				|| !recorded.isCompatibleWith(Node.shapeOf(value))) {
+				|| !recorded.isCompatibleWith(RecordedOp.shapeOf(value))) {
 			return value;
 		}
-		return Recorder.of(this.tf).assume(this.tf, value, Shapes.merge(recorded, Node.shapeOf(value)));
+		return Recorder.of(this.tf).assume(this.tf, value, Shapes.merge(recorded, RecordedOp.shapeOf(value)));
 	}
 
 	private NodeDef producer(String tensor) {

@@ -6,6 +6,7 @@ import java.util.Optional;
 import org.tensorflow.Output;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
+import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NodeDef;
 
@@ -13,9 +14,9 @@ import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.OpCatalog;
-import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.trace.BodyInput;
 import io.tensorflux.internal.trace.OpRequest;
-import io.tensorflux.internal.trace.Placeholder;
+import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
 
 /**
@@ -27,7 +28,7 @@ final class VariableReads {
 	private VariableReads() {
 	}
 
-	/** Returns nothing for any other op. */
+	/** Returns the op's outputs, or nothing if it must be recorded as it is. */
 	static Optional<List<Output<?>>> apply(Ops tf, NodeDef node, String name, List<Output<?>> inputs) {
 		if (inputs.isEmpty()) {
 			return Optional.empty();
@@ -35,7 +36,7 @@ final class VariableReads {
 		Output<?> variable = inputs.get(0);
 		boolean constant = variable.dataType() != DataType.DT_RESOURCE;
 		if (node.getOp().equals("VariableShape")) {
-			Shape shape = constant ? Node.shapeOf(variable) : Placeholder.variableShape(variable);
+			Shape shape = constant ? RecordedOp.shapeOf(variable) : BodyInput.variableShape(variable);
 			DType type = DType.find(OpCatalog.outputTypes(node).get(0)).orElseThrow();
 			return shape.hasUnknownDimension() ? Optional.empty()
 					: Optional.of(List.of(Recorder.constant(tf, Tensor.of(shape.asArray()).cast(type))));

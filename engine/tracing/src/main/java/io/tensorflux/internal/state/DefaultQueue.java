@@ -1,7 +1,6 @@
 package io.tensorflux.internal.state;
 
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +12,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Operand;
@@ -27,6 +27,7 @@ import org.tensorflow.types.TInt32;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.ConfigurationException;
+import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.OperandList;
 import io.tensorflux.StatusCode;
@@ -39,19 +40,19 @@ import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.capi.Deadline;
 import io.tensorflux.internal.capi.EagerCall;
-import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.EagerHandle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.FunctionDefs;
+import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.GraphKind;
-import io.tensorflux.internal.session.Resource;
-import io.tensorflux.internal.trace.Block;
-import io.tensorflux.internal.trace.Guard;
-import io.tensorflux.internal.trace.Loops;
-import io.tensorflux.internal.trace.Node;
+import io.tensorflux.internal.session.TraceResource;
+import io.tensorflux.internal.trace.CallLock;
+import io.tensorflux.internal.trace.CodeBlock;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.OutputList;
+import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.Tracer;
 
@@ -59,14 +60,13 @@ import io.tensorflux.internal.trace.Tracer;
  * A TensorFlow FIFO queue.
  * <p>
  * TensorFlow's dequeue of many takes elements as they come, and drops them if it is then
- * cancelled. So we first wait, without taking any, until enough are there, while a guard
- * keeps other consumers away. The dequeue itself then never waits.
+ * cancelled. So we first wait, without taking any, until enough are there, while a lock keeps other consumers away. The dequeue itself then never waits.
  */
-public final class DefaultQueue implements TfQueue, Resource {
+public final class DefaultQueue implements TfQueue, TraceResource {
 
 	private static final long POLL_MICROS = 1_000;
 
-	private final Guard consumers = new Guard(true);
+	private final CallLock consumers = new CallLock(true);
 
 	private final NativeRuntime runtime;
 
@@ -80,7 +80,7 @@ public final class DefaultQueue implements TfQueue, Resource {
 
 	private final NodeDef definition;
 
-	private final Handle handle;
+	private final EagerHandle handle;
 
 	public DefaultQueue(NativeRuntime runtime, String name, int capacity, List<TensorSpec> element) {
 		if (capacity < 1 || element.isEmpty() || element.stream().anyMatch(spec -> spec.type() == null)
@@ -94,17 +94,11 @@ public final class DefaultQueue implements TfQueue, Resource {
 		this.capacity = capacity;
 		this.element = List.copyOf(element);
 		this.types = element.stream().map(spec -> Objects.requireNonNull(spec.type()).dataType()).toList();
-		this.definition = NodeDef.newBuilder()
-			.setName(name)
-			.setOp("FIFOQueueV2")
-			.putAllAttr(Attrs.map("component_types", this.types, "capacity", capacity, "shared_name",
+		this.definition = GraphBody.node(name, "FIFOQueueV2", Attrs.map("component_types", this.types, "capacity", capacity, "shared_name",
 					FunctionDefs.freshName(name), "shapes",
-					hasFixedShapes() ? element.stream().map(TensorSpec::shape).toList() : List.of()))
-			.build();
+					hasFixedShapes() ? element.stream().map(TensorSpec::shape).toList() : List.of()), List.of());
 		this.handle = runtime.use(() -> runtime
-			.keep(new EagerCall(runtime, "FIFOQueueV2", "", this.definition.getAttrMap(), 1, GraphKind.STRAIGHT)
-				.run(List.of(), runtime.deadline())
-				.get(0)));
+			.keep(EagerCall.once(runtime, "FIFOQueueV2", "", this.definition.getAttrMap(), List.of(), 1).get(0)));
 	}
 
 	@Override
@@ -165,7 +159,7 @@ public final class DefaultQueue implements TfQueue, Resource {
 			throw new TraceException("The queue '%s' holds %s, but is given other types at %s.".formatted(this.name,
 					this.element, SourceLines.current()), "Pass one operand of each type, in that order.");
 		}
-		Node node = start(tf, "QueueEnqueueV2")
+		RecordedOp node = start(tf, "QueueEnqueueV2")
 			.list(IntStream.range(0, given.size())
 				.mapToObj(i -> OpRequest.of(tf, "EnsureShape", given.get(i))
 					.attr("shape", this.element.get(i).shape())
@@ -185,11 +179,11 @@ public final class DefaultQueue implements TfQueue, Resource {
 	@Override
 	public OperandList dequeueMany(Ops tf, int count) {
 		checkCount(count);
-		Block tooFew = (t, none) -> List.of(t.math
+		CodeBlock tooFew = (t, none) -> List.of(t.math
 			.logicalAnd(t.math.less(size(t), t.constant(count)), t.math.logicalNot(start(t, "QueueIsClosedV2").first()))
 			.asOutput());
 		return shaped(tf, Recorder.of(tf).guarded(this.consumers, true, () -> {
-			Loops.run(tf, List.of(), tooFew, DefaultQueue::sleep, -1,
+			Recorder.of(tf).limitedLoop(tf, List.of(), tooFew, DefaultQueue::sleep, -1,
 					Attrs.map("parallel_iterations", 1, Effects.IDLE_LOOP, true));
 			return start(tf, "QueueDequeueUpToV2").inputs(tf.constant(count))
 				.attr("component_types", this.types)
@@ -204,7 +198,7 @@ public final class DefaultQueue implements TfQueue, Resource {
 
 	@Override
 	public Op close(Ops tf) {
-		Node node = start(tf, "QueueCloseV2").attr("cancel_pending_enqueues", true).build();
+		RecordedOp node = start(tf, "QueueCloseV2").attr("cancel_pending_enqueues", true).build();
 		return () -> node;
 	}
 
@@ -214,7 +208,7 @@ public final class DefaultQueue implements TfQueue, Resource {
 	}
 
 	@Override
-	public Handle handle() {
+	public EagerHandle handle() {
 		return this.handle;
 	}
 
@@ -230,8 +224,7 @@ public final class DefaultQueue implements TfQueue, Resource {
 
 	/** A graph has no op that sleeps, but it has a dataset that does. */
 	private static List<Output<?>> sleep(Ops tf, List<Output<?>> none) {
-		Map<String, AttrValue> element = Attrs.map("output_types", List.of(DataType.DT_INT64), "output_shapes",
-				List.of(Shape.scalar()));
+		Map<String, AttrValue> element = Attrs.element(List.of(TensorSpec.of("tick", DType.INT64)));
 		Output<?> once = OpRequest.of(tf, "RangeDataset", tf.constant(0L), tf.constant(1L), tf.constant(1L))
 			.attrs(element)
 			.first();
@@ -247,7 +240,7 @@ public final class DefaultQueue implements TfQueue, Resource {
 		return OpRequest.of(tf, op, Recorder.of(tf).resource(this));
 	}
 
-	private OperandList shaped(Ops tf, Node taken, UnaryOperator<Shape> shape) {
+	private OperandList shaped(Ops tf, RecordedOp taken, UnaryOperator<Shape> shape) {
 		return new OutputList(taken.outputs()
 			.stream()
 			.<Output<?>>map(
@@ -315,14 +308,7 @@ public final class DefaultQueue implements TfQueue, Resource {
 
 	private List<Tensor> run(String op, Map<String, AttrValue> attributes, List<Tensor> arguments, int outputCount,
 			GraphKind kind, Deadline deadline) {
-		List<Handle> inputs = new ArrayList<>(List.of(this.handle));
-		try {
-			arguments.forEach(argument -> inputs.add(Handle.of(this.runtime, argument)));
-			return new EagerCall(this.runtime, op, "", attributes, outputCount, kind).call(List.of(), inputs, deadline);
-		}
-		finally {
-			inputs.subList(1, inputs.size()).forEach(Handle::close);
-		}
+		return new EagerCall(this.runtime, op, "", attributes, outputCount, kind).call(Stream.concat(Stream.of(this.handle), arguments.stream()).toList(), List.of(), deadline);
 	}
 
 	private <R> R fromJava(@Nullable Duration timeout, Function<Deadline, R> work) {

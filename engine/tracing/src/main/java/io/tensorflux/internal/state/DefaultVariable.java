@@ -23,13 +23,15 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.TfVariable;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
-import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.EagerCall;
+import io.tensorflux.internal.capi.EagerHandle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.session.Resource;
+import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.internal.trace.EagerScope;
-import io.tensorflux.internal.trace.Node;
 import io.tensorflux.internal.trace.OpRequest;
+import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.Tracer;
 import io.tensorflux.spi.CallControl;
@@ -40,17 +42,17 @@ import io.tensorflux.support.Shapes;
  *
  * @param <T> its element type
  */
-public final class DefaultVariable<T extends TType> implements TfVariable<T>, Resource {
+public final class DefaultVariable<T extends TType> implements TfVariable<T>, TraceResource {
 
 	final TensorSpec spec;
 
-	private final Variables owner;
+	private final VariableStore owner;
 
-	final Supplier<Handle> firstValue;
+	final Supplier<EagerHandle> firstValue;
 
 	private final boolean trainable;
 
-	DefaultVariable(Variables owner, TensorSpec spec, Supplier<Handle> firstValue, boolean trainable) {
+	DefaultVariable(VariableStore owner, TensorSpec spec, Supplier<EagerHandle> firstValue, boolean trainable) {
 		this.owner = owner;
 		this.spec = spec;
 		this.firstValue = firstValue;
@@ -65,7 +67,7 @@ public final class DefaultVariable<T extends TType> implements TfVariable<T>, Re
 				"Create it with TfContext.variable.");
 	}
 
-	public Variables owner() {
+	public VariableStore owner() {
 		return this.owner;
 	}
 
@@ -92,11 +94,7 @@ public final class DefaultVariable<T extends TType> implements TfVariable<T>, Re
 	@Override
 	public Tensor value() {
 		Tracer.refuseWhileTracing("The " + this + " is read with value()", "Use read(tf).");
-		return runtime().use(() -> {
-			try (Handle value = this.owner.read(this)) {
-				return value.read();
-			}
-		});
+		return runtime().use(() -> EagerHandle.readAndClose(contents()).get(0));
 	}
 
 	@Override
@@ -142,17 +140,17 @@ public final class DefaultVariable<T extends TType> implements TfVariable<T>, Re
 
 	/** Builds an op that changes this variable. */
 	public Op update(Ops tf, OpRequest request) {
-		Node node = Recorder.of(tf).guarded(this.owner.consistency, false, request::build);
+		RecordedOp node = Recorder.of(tf).guarded(this.owner.consistency, false, request::build);
 		return () -> node;
 	}
 
 	/** Returns the operand, having checked that it could be this variable's value. */
 	public Operand<?> checked(Operand<?> value) {
 		Output<?> output = value.asOutput();
-		if (output.dataType() != type().dataType() || !shape().isCompatibleWith(Node.shapeOf(output))) {
+		if (output.dataType() != type().dataType() || !shape().isCompatibleWith(RecordedOp.shapeOf(output))) {
 			throw new TraceException(
 					"The variable %s is updated with %s at %s.".formatted(this.spec,
-							Shapes.text(output.dataType(), Node.shapeOf(output)), SourceLines.current()),
+							RecordedOp.describe(output), SourceLines.current()),
 					"Use a value of its type and shape.");
 		}
 		return value;
@@ -160,15 +158,11 @@ public final class DefaultVariable<T extends TType> implements TfVariable<T>, Re
 
 	@Override
 	public NodeDef definition() {
-		return NodeDef.newBuilder()
-			.setName(name())
-			.setOp("VarHandleOp")
-			.putAllAttr(Attrs.map("dtype", type().dataType(), "shape", shape()))
-			.build();
+		return GraphBody.node(name(), "VarHandleOp", Attrs.map("dtype", type().dataType(), "shape", shape()), List.of());
 	}
 
 	@Override
-	public Handle handle() {
+	public EagerHandle handle() {
 		return this.owner.handle(this);
 	}
 
@@ -183,8 +177,8 @@ public final class DefaultVariable<T extends TType> implements TfVariable<T>, Re
 	}
 
 	@Override
-	public List<Handle> contents() {
-		return List.of(this.owner.read(this));
+	public List<EagerHandle> contents() {
+		return EagerCall.once(runtime(), "ReadVariableOp", "", Attrs.map("dtype", type().dataType()), List.of(handle()), 1);
 	}
 
 	@Override

@@ -3,6 +3,7 @@ package io.tensorflux.internal.store;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 
 import io.tensorflux.ModelLoadException;
@@ -59,14 +60,14 @@ final class ExportCheck {
 		}
 	}
 
-	/** A function that writes a file, for one, must not be run unasked. */
+	/** Tells whether a call is harmless. One that writes a file must not run unasked. */
 	private static boolean leavesNoTrace(SavedSignature signature) {
 		return signature.opTypes()
 			.stream()
 			.allMatch(op -> CHANGES_ONLY_THE_COPY.matcher(op).matches() || !Effects.writesState(op));
 	}
 
-	/** The inputs are made up, so a failure that they may have caused says nothing. */
+	/** The inputs are made up, so only failures that no input could avoid count. */
 	private static void call(SavedSignature signature) {
 		try {
 			signature.run(List.of(MadeUpInputs.of(signature)), false, CallControl.within(TIMEOUT));

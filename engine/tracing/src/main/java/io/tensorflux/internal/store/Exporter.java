@@ -11,6 +11,8 @@ import java.util.ServiceLoader;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
 
+import org.apache.commons.io.FileUtils;
+
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.capi.NativeRuntime;
@@ -46,15 +48,15 @@ public final class Exporter {
 							Files.createDirectories(draft.resolve("assets")).resolve(asset.getKey()));
 				}
 				ExportCheck.run(runtime, draft);
-				Disk.sync(draft);
+				DurableFiles.sync(draft);
 				return publish(draft, folder);
 			}
 			finally {
-				Disk.delete(draft);
+				FileUtils.deleteDirectory(draft.toFile());
 			}
 		}
 		catch (IOException failure) {
-			throw Disk.failure("export to " + folder, failure);
+			throw DurableFiles.failure("export to " + folder, failure);
 		}
 	}
 
@@ -70,17 +72,17 @@ public final class Exporter {
 				return publisher.publish(export.apply(scratch), location);
 			}
 			finally {
-				Disk.delete(scratch);
+				FileUtils.deleteDirectory(scratch.toFile());
 			}
 		}
 		catch (IOException failure) {
-			throw Disk.failure("export through a temporary folder", failure);
+			throw DurableFiles.failure("export through a temporary folder", failure);
 		}
 	}
 
 	private static Path publish(Path draft, Path folder) throws IOException {
 		while (true) {
-			Path target = folder.resolve(Long.toString(1 + Disk.list(folder)
+			Path target = folder.resolve(Long.toString(1 + DurableFiles.list(folder)
 				.stream()
 				.flatMapToLong(entry -> ModelFolders.version(entry).stream())
 				.max()
@@ -89,7 +91,8 @@ public final class Exporter {
 				return Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
 			}
 			catch (FileSystemException failure) {
-				// If it exists now, another exporter took the number.
+				// If the target exists now, another exporter took the number, so try the
+				// next.
 				if (!Files.exists(target)) {
 					throw failure;
 				}

@@ -3,9 +3,11 @@ package io.tensorflux.internal.store;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
@@ -31,7 +33,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TfVariable;
 import io.tensorflux.TracedFunction;
-import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.EagerHandle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.ScratchGraph;
 import io.tensorflux.internal.function.DefaultTracedFunction;
@@ -43,8 +45,8 @@ import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.ModelTable;
 import io.tensorflux.internal.session.ModelWeight;
-import io.tensorflux.internal.session.Resource;
 import io.tensorflux.internal.session.StateOps;
+import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.internal.state.DefaultVariable;
 import io.tensorflux.internal.trace.TraceCompiler;
 import io.tensorflux.support.Shapes;
@@ -61,10 +63,10 @@ final class SavedModelGraph {
 
 	private final GraphDef.Builder graph = this.meta.getGraphDefBuilder();
 
-	private final Map<Resource, StateOps> state = new HashMap<>();
+	private final Map<TraceResource, StateOps> state = new HashMap<>();
 
 	/** What the variables file holds, in order. */
-	private final List<Resource> saved = new ArrayList<>();
+	private final List<TraceResource> saved = new ArrayList<>();
 
 	/** The ops that run once after the variables are restored. */
 	private final List<String> initialisers = new ArrayList<>();
@@ -94,7 +96,7 @@ final class SavedModelGraph {
 		this.meta.getMetaInfoDefBuilder().addTags("serve").setTensorflowVersion(TensorFlow.version());
 	}
 
-	List<Resource> saved() {
+	List<TraceResource> saved() {
 		return this.saved;
 	}
 
@@ -131,7 +133,7 @@ final class SavedModelGraph {
 			inputs.add(placeholder);
 			types.add(type(input));
 		}
-		for (Resource resource : compiled.resources()) {
+		for (TraceResource resource : compiled.resources()) {
 			if (!(resource instanceof DefaultVariable<?> || resource instanceof ModelPart)
 					|| resource.runtime() != runtime) {
 				throw new InvalidInputException(
@@ -152,15 +154,13 @@ final class SavedModelGraph {
 		this.meta.putSignatureDef(key, stored.build());
 	}
 
-	private StateOps addState(Resource resource) {
+	private StateOps addState(TraceResource resource) {
 		StateOps ops = StateOps.of(resource, unique(resource.definition().getName()));
 		ops.ops().forEach(this.editor::put);
 		String name = ops.holder().getName();
 		if (resource instanceof ModelTable table) {
 			List<Tensor> contents = table.model()
-				.hold()
-				.use(held -> Resource.withSnapshot(List.of(table),
-						values -> values.stream().map(Handle::read).toList()));
+				.use(() -> EagerHandle.readAndClose(table.contents()));
 			// TensorFlow's check of shapes would refuse the keys of a dense table, which
 			// are a matrix.
 			String keys = add(name + "/keys", "PlaceholderWithDefault",
@@ -195,7 +195,7 @@ final class SavedModelGraph {
 	}
 
 	private void addSaver() {
-		List<Resource> all = this.saved;
+		List<TraceResource> all = this.saved;
 		String file = add("save/filename", "PlaceholderWithDefault",
 				Attrs.map("dtype", DataType.DT_STRING, "shape", Shape.scalar()),
 				List.of(constant("save/default", Tensor.scalar("model"))));

@@ -22,20 +22,17 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.internal.capi.CheckpointIndex;
 import io.tensorflux.internal.capi.EagerCall;
-import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.EagerHandle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphKind;
-import io.tensorflux.internal.session.Resource;
+import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.internal.state.DefaultVariable;
 
 /** Writes and reads variables as a TensorFlow tensor bundle, keyed by their names. */
 public final class VariableFiles {
 
-	/**
-	 * Keys that start so hold notes of ours, such as how far training has come, and no
-	 * variables.
-	 */
+	/** Starts the keys that hold our own notes, such as how far training has come. */
 	public static final String NOTE_PREFIX = "_tensorflux/";
 
 	private VariableFiles() {
@@ -59,7 +56,7 @@ public final class VariableFiles {
 	 * Writes the values as they are at one moment between calls, and the notes beside
 	 * them. Returns the prefix.
 	 */
-	public static Path save(Path prefix, List<? extends Resource> variables, Map<String, Tensor> notes) {
+	public static Path save(Path prefix, List<? extends TraceResource> variables, Map<String, Tensor> notes) {
 		NativeRuntime runtime = variables.get(0).runtime();
 		List<String> keys = Stream.concat(notes.keySet().stream(), keys(variables).stream()).toList();
 		List<DataType> types = Stream
@@ -67,7 +64,7 @@ public final class VariableFiles {
 					variables.stream().map(VariableFiles::type))
 			.toList();
 		List<Tensor> arguments = Stream.concat(location(prefix, keys).stream(), notes.values().stream()).toList();
-		runtime.use(() -> Resource.withSnapshot(variables, values -> new EagerCall(runtime, "SaveV2", "/device:CPU:0",
+		runtime.use(() -> TraceResource.withSnapshot(variables, values -> new EagerCall(runtime, "SaveV2", EagerCall.CPU,
 				Attrs.map("dtypes", types), 0, GraphKind.STRAIGHT)
 			.call(arguments, values, runtime.deadline())));
 		return prefix;
@@ -79,17 +76,13 @@ public final class VariableFiles {
 			.stream()
 			.filter(stored -> stored.name().equals(key))
 			.findFirst()
-			.map(stored -> new EagerCall(runtime, "RestoreV2", "/device:CPU:0",
-					Attrs.map("dtypes", List.of(Objects.requireNonNull(stored.type()).dataType())), 1,
-					GraphKind.STRAIGHT)
-				.call(location(prefix, List.of(key)), List.of(), runtime.deadline())
-				.get(0)));
+			.map(stored -> restoreOp(runtime, prefix, List.of(key), List.of(Objects.requireNonNull(stored.type()).dataType()))).map(values -> EagerHandle.readAndClose(values).get(0)));
 	}
 
-	/** Returns the names. One that is repeated gets {@code #2} and so on. */
-	static List<String> keys(List<? extends Resource> variables) {
+	/** Returns the keys. A name that is repeated gets {@code #2} and so on. */
+	static List<String> keys(List<? extends TraceResource> variables) {
 		Set<String> keys = new LinkedHashSet<>();
-		for (Resource variable : variables) {
+		for (TraceResource variable : variables) {
 			String name = variable.definition().getName();
 			String key = name;
 			for (int count = 2; !keys.add(key); count++) {
@@ -106,28 +99,23 @@ public final class VariableFiles {
 	public static void restore(Path prefix, List<DefaultVariable<?>> variables, boolean exact) {
 		NativeRuntime runtime = variables.get(0).runtime();
 		runtime.use(() -> {
-			List<Handle> held = new ArrayList<>();
-			try {
-				checkFit(prefix, variables, exact);
-				location(prefix, keys(variables)).forEach(key -> held.add(Handle.of(runtime, key)));
-				List<Handle> values = new EagerCall(runtime, "RestoreV2", "/device:CPU:0", types(variables),
-						variables.size(), GraphKind.STRAIGHT)
-					.run(held, runtime.deadline());
-				held.addAll(values);
+			checkFit(prefix, variables, exact); List<EagerHandle> values = restoreOp(runtime, prefix, keys(variables), variables.stream().map(VariableFiles::type).toList()); try {
 				variables.get(0).owner().assignAll(variables, values);
 				return null;
 			}
 			finally {
-				held.forEach(Handle::close);
+				values.forEach(EagerHandle::close);
 			}
 		});
 	}
 
-	static Map<String, AttrValue> types(List<? extends Resource> variables) {
+	private static List<EagerHandle> restoreOp(NativeRuntime runtime, Path prefix, List<String> keys, List<DataType> types) { return EagerCall.once(runtime, "RestoreV2", EagerCall.CPU, Attrs.map("dtypes", types), location(prefix, keys), keys.size()); }
+
+static Map<String, AttrValue> types(List<? extends TraceResource> variables) {
 		return Attrs.map("dtypes", variables.stream().map(VariableFiles::type).toList());
 	}
 
-	private static DataType type(Resource variable) {
+	private static DataType type(TraceResource variable) {
 		return variable.definition().getAttrOrThrow("dtype").getType();
 	}
 

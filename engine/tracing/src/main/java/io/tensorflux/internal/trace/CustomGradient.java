@@ -1,10 +1,10 @@
 package io.tensorflux.internal.trace;
 
 /**
- * The note on an {@code IdentityN} whose first input is a result, and whose others get
+ * Marks an {@code IdentityN} whose first input is a result, and whose other inputs get
  * the user's gradients.
  *
  * @param rule turns the result's gradient into theirs
  */
-public record CustomGradient(Block rule) {
+public record CustomGradient(CodeBlock rule) {
 }

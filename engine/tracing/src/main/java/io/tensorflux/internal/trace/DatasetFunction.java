@@ -19,14 +19,12 @@ import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.OpCatalog;
 
 /** A dataset op that applies a nested body to each element: a map or a filter. */
-public final class DatasetFunction extends Compound {
+public final class DatasetFunction extends CompoundOp {
 
-	private final Output<?> source;
-
-	private DatasetFunction(Tracer tracer, Ops tf, String type, String attribute, Body body, Output<?> source,
+	private DatasetFunction(Tracer tracer, Ops tf, String type, String attribute, RecordedBody body, Output<?> source,
 			Map<String, AttrValue> attributes) {
 		super(tracer, tf, type, Map.of(attribute, body), attributes);
-		this.source = tracer.localize(source);
+		this.ownInputs.add(tracer.localize(source));
 	}
 
 	/**
@@ -34,29 +32,19 @@ public final class DatasetFunction extends Compound {
 	 * results are known.
 	 */
 	public static Output<?> record(Ops tf, String type, String attribute, Output<?> source, List<TensorSpec> element,
-			Block block, Supplier<Map<String, AttrValue>> attributes) {
+			CodeBlock block, Supplier<Map<String, AttrValue>> attributes) {
 		if (!(Recorder.of(tf) instanceof Tracer tracer)) {
 			throw new TraceException(
 					"A dataset is mapped or filtered in an eager scope at " + SourceLines.current() + ".",
 					"Build it in a traced function, and iterate over function.dataset(...).");
 		}
-		Body body = tracer.nest(tf, "element",
+		RecordedBody body = tracer.nest(tf, "element",
 				element.stream().map(spec -> Objects.requireNonNull(spec.type()).dataType()).toList(),
 				element.stream().map(TensorSpec::shape).toList(), block);
 		DatasetFunction node = new DatasetFunction(tracer, tf, type, attribute, body, source, attributes.get());
 		node.slots.add(tracer.slot(DataType.DT_VARIANT, Shape.scalar()));
 		node.append(tf);
 		return node.output(0);
-	}
-
-	@Override
-	boolean canBeLowered() {
-		return false;
-	}
-
-	@Override
-	List<Output<?>> ownInputs() {
-		return List.of(this.source);
 	}
 
 	@Override

@@ -24,14 +24,14 @@ import io.tensorflux.TfException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.capi.Deadline;
 import io.tensorflux.internal.capi.EagerCall;
-import io.tensorflux.internal.capi.Handle;
+import io.tensorflux.internal.capi.EagerHandle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.session.ModelPart;
-import io.tensorflux.internal.session.Resource;
+import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.support.HeldVersions;
 import io.tensorflux.support.ModelFaults;
@@ -40,7 +40,7 @@ import io.tensorflux.support.TensorProtos;
 /** Runs each op as it is recorded, and frees every value when the scope ends. */
 public final class EagerScope extends Recorder {
 
-	private final List<Handle> handles = new ArrayList<>();
+	private final List<EagerHandle> handles = new ArrayList<>();
 
 	private final Deadline deadline;
 
@@ -67,7 +67,7 @@ public final class EagerScope extends Recorder {
 			}
 			finally {
 				scope.markClosed();
-				scope.handles.forEach(Handle::close);
+				scope.handles.forEach(EagerHandle::close);
 				scope.functions.keySet().forEach(runtime::removeFunction);
 			}
 		}));
@@ -82,27 +82,27 @@ public final class EagerScope extends Recorder {
 	 * values that the plan saves.
 	 */
 	public List<Output<?>> call(String name, List<Output<?>> arguments, RecordedCall.Plan plan,
-			Function<List<Handle>, List<Handle>> code) {
+			Function<List<EagerHandle>, List<EagerHandle>> code) {
 		checkOpen();
 		this.deadline.check();
 		List<Output<?>> inputs = Stream
 			.<Output<?>>concat(arguments.stream().map(this::localize),
 					plan.trace.resources().keySet().stream().map(this::resource))
 			.toList();
-		Node node = new Node(this.root, name, OpChecks.definition("StatefulPartitionedCall"), List.of(inputs), Map.of(),
+		RecordedOp node = new RecordedOp(this.root, name, OpChecks.definition("StatefulPartitionedCall"), List.of(inputs), Map.of(),
 				"");
 		int resultCount = plan.trace.root.results.size();
-		adopt(node, Stream.concat(Compound.types(plan.trace.root.results).stream(), plan.types().stream()).toList(),
+		adopt(node, Stream.concat(CompoundOp.types(plan.trace.root.results).stream(), plan.types().stream()).toList(),
 				code.apply(arguments.stream().map(this::handle).toList()));
 		node.setNote(new RecordedCall(plan, node.outputs().subList(resultCount, node.numOutputs())));
 		return node.outputs().subList(0, resultCount);
 	}
 
 	/** Records an op without running it, with outputs that were saved earlier. */
-	Node recall(String type, List<List<Output<?>>> arguments, Map<String, AttrValue> attributes,
+	RecordedOp recall(String type, List<List<Output<?>>> arguments, Map<String, AttrValue> attributes,
 			List<Output<?>> outputs) {
-		Node node = new Node(this.root, type, OpChecks.definition(type), arguments, attributes, "");
-		outputs.forEach(output -> node.slots.add(Node.slot(output)));
+		RecordedOp node = new RecordedOp(this.root, type, OpChecks.definition(type), arguments, attributes, "");
+		outputs.forEach(output -> node.slots.add(RecordedOp.slot(output)));
 		return node;
 	}
 
@@ -119,20 +119,20 @@ public final class EagerScope extends Recorder {
 	}
 
 	@Override
-	public <T> T guarded(Guard guard, boolean exclusively, Supplier<T> ops) {
+	public <T> T guarded(CallLock guard, boolean exclusively, Supplier<T> ops) {
 		return guard.hold(exclusively, this.deadline, ops);
 	}
 
 	/** Returns the value behind an operand. It is freed with the scope. */
-	public Handle handle(Output<?> value) {
+	public EagerHandle handle(Output<?> value) {
 		checkOpen();
 		Output<?> own = localize(value);
-		Node node = Node.of(own);
+		RecordedOp node = RecordedOp.of(own);
 		if (node.slots.get(own.index()).handle() == null) {
 			node.slots.clear();
 			run(node);
 		}
-		return Objects.requireNonNull(Node.slot(own).handle());
+		return Objects.requireNonNull(RecordedOp.slot(own).handle());
 	}
 
 	@Override
@@ -156,13 +156,13 @@ public final class EagerScope extends Recorder {
 	}
 
 	@Override
-	public List<Output<?>> cond(Ops tf, Output<?> predicate, Block then, Block otherwise) {
+	public List<Output<?>> cond(Ops tf, Output<?> predicate, CodeBlock then, CodeBlock otherwise) {
 		this.skippedCode = true;
 		return copies(tf, (read(predicate).toBoolean() ? then : otherwise).apply(tf, List.of()));
 	}
 
 	@Override
-	public List<Output<?>> loop(Ops tf, List<Output<?>> initial, Block condition, Block body,
+	public List<Output<?>> loop(Ops tf, List<Output<?>> initial, CodeBlock condition, CodeBlock body,
 			Map<String, AttrValue> attributes) {
 		this.skippedCode = true;
 		List<Output<?>> values = initial;
@@ -175,7 +175,7 @@ public final class EagerScope extends Recorder {
 					return values;
 				}
 				values = body.apply(tf, values);
-				Loop.checkTypes(initial, values);
+				WhileOp.checkTypes(initial, values);
 			}
 			finally {
 				this.rounds.pop();
@@ -184,18 +184,8 @@ public final class EagerScope extends Recorder {
 	}
 
 	@Override
-	public Output<?> assume(Ops tf, Output<?> value, Shape shape) {
-		return value;
-	}
-
-	@Override
-	public Output<?> forget(Ops tf, Output<?> value, Shape shape) {
-		return value;
-	}
-
-	@Override
 	public void addFunctions(Map<String, GraphBody> added) {
-		this.functions.putAll(added);
+		super.addFunctions(added);
 		added.forEach((name, body) -> this.runtime.addFunction(FunctionDefs.write(name, body, false)));
 	}
 
@@ -203,28 +193,23 @@ public final class EagerScope extends Recorder {
 	public Output<?> recordLazily(OpRequest request, Shape shape) {
 		OpDef definition = OpChecks.definition(request.type);
 		List<List<Output<?>>> arguments = localized(request.arguments);
-		Node node = new Node(this.root, request.name, definition, arguments,
+		RecordedOp node = new RecordedOp(this.root, request.name, definition, arguments,
 				OpChecks.attributes(definition, arguments, request.attributes), device(request.device));
-		node.slots.add(new Slot(OpCatalog.outputTypes(definition, node.attributes()).get(0), shape, null, null));
+		node.slots.add(new OutputSlot(OpCatalog.outputTypes(definition, node.attributes()).get(0), shape, null, null));
 		return node.output(0);
 	}
 
 	@Override
 	public Output<?> localize(Output<?> value) {
 		Output<?> own = this.aliases.getOrDefault(value, value);
-		if (Node.of(own).env() != this) {
+		if (RecordedOp.of(own).env() != this) {
 			throw stranger(value);
 		}
 		return own;
 	}
 
 	@Override
-	Body active() {
-		return this.root;
-	}
-
-	@Override
-	void complete(Node node, List<Node> controls) {
+	void complete(RecordedOp node, List<RecordedOp> controls) {
 		// Eager ops with equal attributes share a kernel, and so would two unnamed
 		// tables. As in a trace, the state belongs to the place in the code.
 		node.attributes()
@@ -233,7 +218,7 @@ public final class EagerScope extends Recorder {
 		run(node);
 	}
 
-	private void run(Node node) {
+	private void run(RecordedOp node) {
 		this.deadline.check();
 		List<DataType> types = OpCatalog.outputTypes(node.definition(), node.attributes());
 		try {
@@ -241,11 +226,11 @@ public final class EagerScope extends Recorder {
 				// As an op, each distinct constant would stay in TensorFlow's kernel
 				// cache.
 				case "Const" ->
-					List.of(Handle.of(this.runtime, TensorProtos.fromProto(node.attribute("value").getTensor())));
+					List.of(EagerHandle.of(this.runtime, TensorProtos.fromProto(node.attribute("value").getTensor())));
 				case "NoOp" -> List.of();
 				default ->
 					new EagerCall(this.runtime, node.opType(), node.device, node.attributes(), types.size(), kind(node))
-						.run(node.inputs().stream().map(this::handle).toList(), this.deadline);
+						.run(node.inputs().stream().map(this::handle).toList(), List.of(), this.deadline);
 			});
 		}
 		catch (TfException failure) {
@@ -256,28 +241,28 @@ public final class EagerScope extends Recorder {
 	}
 
 	@Override
-	Output<?> bringIn(Resource resource) {
-		Slot slot;
+	Output<?> bringIn(TraceResource resource) {
+		OutputSlot slot;
 		if (resource instanceof ModelPart part) {
 			// With a handle of its own, the scope does not depend on the model staying
 			// loaded.
-			Handle own = part.model().hold().use(held -> part.handle().share());
+			EagerHandle own = part.model().use(() -> part.handle().share());
 			this.handles.add(own);
-			slot = new Slot(OpCatalog.outputTypes(part.definition()).get(0), own.shape(), null, own);
+			slot = new OutputSlot(OpCatalog.outputTypes(part.definition()).get(0), own.shape(), null, own);
 		}
 		else {
 			Tracer.refuseWhileTracing("An eager scope uses the " + resource, "Use the Ops of the function instead.");
-			slot = new Slot(DataType.DT_RESOURCE, Shape.scalar(), null, resource.handle());
+			slot = new OutputSlot(DataType.DT_RESOURCE, Shape.scalar(), null, resource.handle());
 		}
-		Node node = new Placeholder(this.root, resource.definition().getName(), slot, null);
+		RecordedOp node = new BodyInput(this.root, resource.definition().getName(), slot, null);
 		node.setNote(resource);
 		return node.output(0);
 	}
 
-	private void adopt(Node node, List<DataType> types, List<Handle> results) {
+	private void adopt(RecordedOp node, List<DataType> types, List<EagerHandle> results) {
 		this.handles.addAll(results);
 		for (int i = 0; i < results.size(); i++) {
-			node.slots.add(new Slot(types.get(i), results.get(i).shape(), null, results.get(i)));
+			node.slots.add(new OutputSlot(types.get(i), results.get(i).shape(), null, results.get(i)));
 		}
 	}
 

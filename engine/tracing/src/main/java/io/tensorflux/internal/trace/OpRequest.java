@@ -31,7 +31,7 @@ public final class OpRequest implements OperationBuilder {
 
 	final Map<String, AttrValue> attributes = new TreeMap<>();
 
-	final List<Node> controls = new ArrayList<>();
+	final List<RecordedOp> controls = new ArrayList<>();
 
 	final String type;
 
@@ -102,7 +102,7 @@ public final class OpRequest implements OperationBuilder {
 	}
 
 	@Override
-	public Node build() {
+	public RecordedOp build() {
 		this.scope.apply(this);
 		return this.recorder.record(this);
 	}
@@ -119,7 +119,7 @@ public final class OpRequest implements OperationBuilder {
 
 	@Override
 	public OpRequest addControlInput(Operation control) {
-		this.controls.add(Node.of(control));
+		this.controls.add(RecordedOp.of(control));
 		return this;
 	}
 

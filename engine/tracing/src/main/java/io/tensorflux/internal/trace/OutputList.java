@@ -13,7 +13,7 @@ import io.tensorflux.TraceException;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.internal.call.SourceLines;
 
-/** Shows outputs to the user as operands. */
+/** A list of outputs, as the operands that users get. */
 public class OutputList implements OperandList {
 
 	private final List<Output<?>> values;

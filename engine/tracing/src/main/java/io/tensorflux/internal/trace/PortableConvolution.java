@@ -37,7 +37,7 @@ final class PortableConvolution {
 	}
 
 	/** Returns nothing for an op that can be recorded as it is. */
-	static Optional<Node> record(OpRequest request, List<List<Output<?>>> arguments,
+	static Optional<RecordedOp> record(OpRequest request, List<List<Output<?>>> arguments,
 			Map<String, AttrValue> attributes) {
 		if (!request.type.equals("Conv2D") && !request.type.equals("Conv3D")) {
 			return Optional.empty();
@@ -48,8 +48,8 @@ final class PortableConvolution {
 
 	/** An op that is malformed is left to TensorFlow, which says what is wrong. */
 	private Optional<Output<?>> record(Output<?> input, Output<?> filter) {
-		Shape inputShape = Node.shapeOf(input);
-		Shape filterShape = Node.shapeOf(filter);
+		Shape inputShape = RecordedOp.shapeOf(input);
+		Shape filterShape = RecordedOp.shapeOf(filter);
 		if (inputShape.numDimensions() != this.rank || filterShape.numDimensions() != this.rank
 				|| numbers("strides").size() != this.rank || numbers("dilations").size() != this.rank) {
 			return Optional.empty();
@@ -92,7 +92,7 @@ final class PortableConvolution {
 			return convolve(input, filter);
 		}
 		if (isDepthwise(filter)) {
-			Shape shape = Node.shapeOf(filter);
+			Shape shape = RecordedOp.shapeOf(filter);
 			Output<?> byChannel = this.request
 				.part("Reshape", filter,
 						constant(Tensor.of(new long[] { shape.get(0), shape.get(1), groups, shape.get(3) / groups })))
@@ -101,8 +101,8 @@ final class PortableConvolution {
 			return this.request.part("DepthwiseConv2dNative", input, byChannel).attrs(this.attributes).first();
 		}
 		Output<?> axis = constant(Tensor.scalar(this.rank - 1));
-		Node inputs = this.request.part("Split", axis, input).attr("num_split", groups).build();
-		Node filters = this.request.part("Split", axis, filter).attr("num_split", groups).build();
+		RecordedOp inputs = this.request.part("Split", axis, input).attr("num_split", groups).build();
+		RecordedOp filters = this.request.part("Split", axis, filter).attr("num_split", groups).build();
 		List<Output<?>> results = IntStream.range(0, groups)
 			.<Output<?>>mapToObj(group -> convolve(inputs.output(group), filters.output(group)))
 			.toList();
@@ -114,7 +114,7 @@ final class PortableConvolution {
 	 * does the same, but only for equal strides and without dilation.
 	 */
 	private boolean isDepthwise(Output<?> filter) {
-		Shape shape = Node.shapeOf(filter);
+		Shape shape = RecordedOp.shapeOf(filter);
 		List<Long> strides = numbers("strides");
 		return this.rank == 4 && !shape.hasUnknownDimension() && shape.get(2) == 1
 				&& filter.dataType() != DataType.DT_INT32 && strides.get(1).equals(strides.get(2))

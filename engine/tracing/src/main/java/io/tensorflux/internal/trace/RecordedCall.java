@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import org.tensorflow.Output;
 import org.tensorflow.op.Ops;
 import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.Effect;
@@ -19,9 +20,9 @@ import io.tensorflux.internal.graph.GraphEditor;
 import io.tensorflux.internal.graph.Program;
 
 /**
- * The note on a call of compiled code in an eager scope. A gradient replays the trace op
- * by op. What could differ the second time, such as random numbers and variables, is not
- * computed again: the call returned those values too.
+ * Marks a call of compiled code in an eager scope. Its gradient replays the trace op by
+ * op. Values that could differ the second time, such as random numbers and variables, are
+ * not computed again, because the call returned them too.
  *
  * @param plan what the call saved
  * @param saved the saved values
@@ -38,7 +39,7 @@ public record RecordedCall(Plan plan, List<Output<?>> saved) {
 		Iterator<Output<?>> input = inputs.iterator();
 		Stream.concat(trace.root.parameters.stream(), trace.resources().values().stream())
 			.forEach(placeholder -> values.put(placeholder, input.next()));
-		return new Replay(tf, this).body(trace.root, values);
+		return new TraceReplay(tf, (EagerScope) Recorder.of(tf), this).body(trace.root, values);
 	}
 
 	/** Which values of a trace an eager call returns after its results. */
@@ -58,33 +59,33 @@ public record RecordedCall(Plan plan, List<Output<?>> saved) {
 		public Plan(Tracer trace) {
 			this.trace = trace;
 			Set<Output<?>> written = trace.root.allNodes()
-				.filter(node -> !(node instanceof Compound) && node.effect() == Effect.WRITES)
+				.filter(node -> !(node instanceof CompoundOp) && node.effect() == Effect.WRITES)
 				.flatMap(node -> node.inputs().stream())
 				.filter(input -> input.dataType() == DataType.DT_RESOURCE)
-				.map(Placeholder::origin)
+				.map(BodyInput::origin)
 				.collect(Collectors.toSet());
-			trace.root.allNodes().filter(node -> !(node instanceof Compound) && !node.isRepeatable()).forEach(node -> {
-				Output<?> variable = readsVariable(node) ? Placeholder.origin(node.inputs().get(0)) : null;
+			trace.root.allNodes().filter(node -> !(node instanceof CompoundOp) && !node.isRepeatable()).forEach(node -> {
+				Output<?> variable = readsVariable(node) ? BodyInput.origin(node.inputs().get(0)) : null;
 				if (variable != null && written.contains(variable)) {
 					return;
 				}
 				if (node.body == trace.root) {
 					this.values.addAll(node.outputs());
 				}
-				else if (variable != null && Node.of(variable) instanceof Placeholder
+				else if (variable != null && RecordedOp.of(variable) instanceof BodyInput
 						&& !this.values.contains(variable)) {
 					this.values.add(variable);
 				}
 			});
 		}
 
-		static boolean readsVariable(Node node) {
+		static boolean readsVariable(RecordedOp node) {
 			return node.opType().equals("ReadVariableOp") || node.opType().equals("ResourceGather");
 		}
 
 		public List<DataType> types() {
 			return this.values.stream()
-				.map(value -> isSnapshot(value) ? Placeholder.variableType(value) : value.dataType())
+				.map(value -> isSnapshot(value) ? BodyInput.variableType(value) : value.dataType())
 				.toList();
 		}
 
@@ -101,7 +102,7 @@ public record RecordedCall(Plan plan, List<Output<?>> saved) {
 		}
 
 		private static boolean isSnapshot(Output<?> value) {
-			return Node.of(value) instanceof Placeholder;
+			return RecordedOp.of(value) instanceof BodyInput;
 		}
 
 	}

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ConcreteFunction;
@@ -31,7 +32,8 @@ import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.GraphKind;
 import io.tensorflux.internal.graph.Program;
-import io.tensorflux.internal.session.Resource;
+import io.tensorflux.internal.session.TraceResource;
+import io.tensorflux.support.Shapes;
 
 /**
  * What stands behind the {@link Ops} of a trace or an eager scope. It checks each op,
@@ -44,16 +46,19 @@ public abstract class Recorder implements ExecutionEnvironment {
 
 	final NativeRuntime runtime;
 
-	final Body root = new Body(this, null);
+	final RecordedBody root = new RecordedBody(this, null);
 
 	/** The functions of imported ops, which are called as they are. */
 	final Map<String, GraphBody> functions = new HashMap<>();
 
-	private final Thread thread = Thread.currentThread();
+	/** The body that new ops go into. */
+RecordedBody active = this.root;
+
+private final Thread thread = Thread.currentThread();
 
 	private final Scope scope = new OpScope(this);
 
-	private final Map<Resource, Output<?>> resources = new LinkedHashMap<>();
+	private final Map<TraceResource, Output<?>> resources = new LinkedHashMap<>();
 
 	private String defaultDevice;
 
@@ -79,26 +84,57 @@ public abstract class Recorder implements ExecutionEnvironment {
 	public abstract Tensor read(Output<?> value);
 
 	/** Runs or records one of two branches. The predicate is a bool scalar. */
-	public abstract List<Output<?>> cond(Ops tf, Output<?> predicate, Block then, Block otherwise);
+	public abstract List<Output<?>> cond(Ops tf, Output<?> predicate, CodeBlock then, CodeBlock otherwise);
 
 	/** Runs or records a loop. The condition returns one bool scalar. */
-	public abstract List<Output<?>> loop(Ops tf, List<Output<?>> initial, Block condition, Block body,
+	public abstract List<Output<?>> loop(Ops tf, List<Output<?>> initial, CodeBlock condition, CodeBlock body,
 			Map<String, AttrValue> attributes);
 
+	/** Adds a limit on the rounds to a loop. A negative maximum means none. */
+	public final List<Output<?>> limitedLoop(Ops tf, List<Output<?>> initial, CodeBlock condition, CodeBlock body, long maximum,
+			Map<String, AttrValue> attributes) {
+		if (maximum < 0 && !initial.isEmpty()) {
+			return loop(tf, initial, condition, body, attributes);
+		}
+		// The counter also serves a loop without values, which TensorFlow cannot run.
+		int count = initial.size();
+		CodeBlock limited = (t, values) -> {
+			Output<?> below = OpRequest
+				.of(t, "Less", values.get(count), t.constant((maximum < 0) ? Long.MAX_VALUE : maximum))
+				.first();
+			return List
+				.of(OpRequest.of(t, "LogicalAnd", below, condition.apply(t, values.subList(0, count)).get(0)).first());
+		};
+		CodeBlock counted = (t, values) -> {
+			List<Output<?>> next = body.apply(t, values.subList(0, count));
+			WhileOp.checkTypes(initial, next);
+			return withLast(next, OpRequest.of(t, "AddV2", values.get(count), t.constant(1L)).first());
+		};
+		return loop(tf, withLast(initial, tf.constant(0L).asOutput()), limited, counted, attributes)
+			.subList(0, count);
+	}
+
+	private static List<Output<?>> withLast(List<Output<?>> values, Output<?> last) {
+		return Stream.concat(values.stream(), Stream.of(last)).toList();
+	}
+
 	/** Returns the value, known from here on to have that shape. Nothing checks it. */
-	public abstract Output<?> assume(Ops tf, Output<?> value, Shape shape);
+	public final Output<?> assume(Ops tf, Output<?> value, Shape shape) { return Shapes.covers(shape, RecordedOp.shapeOf(value)) ? value : withShape(tf, value, shape); }
 
 	/**
 	 * Returns the value, of which from here on only that shape is known. It must cover
 	 * the value's.
 	 */
-	public abstract Output<?> forget(Ops tf, Output<?> value, Shape shape);
+	public final Output<?> forget(Ops tf, Output<?> value, Shape shape) { return Shapes.same(shape, RecordedOp.shapeOf(value)) ? value : withShape(tf, value, shape); }
+
+/** An eager scope knows each shape exactly, so only a trace changes one. */
+Output<?> withShape(Ops tf, Output<?> value, Shape shape) { return value; }
 
 	/**
 	 * Lets the ops that follow name these functions in their attributes. No other
 	 * function has their names.
 	 */
-	public abstract void addFunctions(Map<String, GraphBody> functions);
+	public void addFunctions(Map<String, GraphBody> added) { this.functions.putAll(added); }
 
 	/**
 	 * Returns the value as the ops being recorded can use it, or throws if they cannot.
@@ -106,17 +142,15 @@ public abstract class Recorder implements ExecutionEnvironment {
 	public abstract Output<?> localize(Output<?> value);
 
 	/**
-	 * Records ops that need a guard. An eager scope holds it while they run, and a
-	 * compiled function for its whole call.
+	 * Records ops that need a lock. An eager scope holds it while they run, and a
+	 * compiled function holds it for its whole call.
 	 */
-	public abstract <T> T guarded(Guard guard, boolean exclusively, Supplier<T> ops);
-
-	abstract Body active();
+	public abstract <T> T guarded(CallLock guard, boolean exclusively, Supplier<T> ops);
 
 	/** Gives a new op its outputs, and orders it after its control inputs. */
-	abstract void complete(Node node, List<Node> controls);
+	abstract void complete(RecordedOp node, List<RecordedOp> controls);
 
-	abstract Output<?> bringIn(Resource resource);
+	abstract Output<?> bringIn(TraceResource resource);
 
 	void shapeWasRead() {
 	}
@@ -158,7 +192,7 @@ public abstract class Recorder implements ExecutionEnvironment {
 	}
 
 	/** Returns the handle of state that the context owns. */
-	public final Output<?> resource(Resource resource) {
+	public final Output<?> resource(TraceResource resource) {
 		if (resource.runtime() != this.runtime) {
 			throw new TraceException(
 					"The variable, queue or model used at " + SourceLines.current() + " belongs to another TfContext.",
@@ -167,7 +201,7 @@ public abstract class Recorder implements ExecutionEnvironment {
 		return this.resources.computeIfAbsent(resource, this::bringIn);
 	}
 
-	public final Map<Resource, Output<?>> resources() {
+	public final Map<TraceResource, Output<?>> resources() {
 		return Collections.unmodifiableMap(this.resources);
 	}
 
@@ -211,7 +245,7 @@ public abstract class Recorder implements ExecutionEnvironment {
 		return false;
 	}
 
-	Node record(OpRequest request) {
+	RecordedOp record(OpRequest request) {
 		checkOpen();
 		if (++this.opCount % OPS_BETWEEN_DEPTH_CHECKS == 0) {
 			SourceLines.checkDepth();
@@ -222,8 +256,8 @@ public abstract class Recorder implements ExecutionEnvironment {
 		OpDef definition = OpChecks.definition(lone ? "Identity" : request.type);
 		List<List<Output<?>>> arguments = localized(lone ? request.arguments.subList(0, 1) : request.arguments);
 		Map<String, AttrValue> attributes = OpChecks.attributes(definition, arguments, request.attributes);
-		Optional<Node> replaced = PortableConvolution.record(request, arguments, attributes);
-		Node node = replaced.orElseGet(() -> new Node(active(), uniqueName(request.name), definition, arguments,
+		Optional<RecordedOp> replaced = PortableConvolution.record(request, arguments, attributes);
+		RecordedOp node = replaced.orElseGet(() -> new RecordedOp(this.active, uniqueName(request.name), definition, arguments,
 				attributes, device(request.device)));
 		node.requestedType = request.type;
 		if (replaced.isEmpty()) {
@@ -248,7 +282,7 @@ public abstract class Recorder implements ExecutionEnvironment {
 	 * Returns how long an op can keep its caller waiting, with the functions that it
 	 * names.
 	 */
-	final GraphKind kind(Node node) {
+	final GraphKind kind(RecordedOp node) {
 		if (this.functions.isEmpty()) {
 			return Effects.kind(node.opType());
 		}
@@ -283,7 +317,7 @@ public abstract class Recorder implements ExecutionEnvironment {
 	}
 
 	static TraceException stranger(Output<?> value) {
-		Node node = Node.of(value);
+		RecordedOp node = RecordedOp.of(value);
 		String problem = node.env().closed ? "outlived its trace or eager scope"
 				: "belongs to another trace or eager scope";
 		return new TraceException(

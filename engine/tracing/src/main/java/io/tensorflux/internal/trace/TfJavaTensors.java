@@ -1,12 +1,8 @@
 package io.tensorflux.internal.trace;
 
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.List;
-import java.util.Objects;
 
-import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.NdArray;
 import org.tensorflow.types.TBfloat16;
 import org.tensorflow.types.TBool;
@@ -23,6 +19,7 @@ import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
+import io.tensorflux.support.Reflection;
 
 /**
  * Shows a {@link Tensor} as one of TF Java's, backed by the heap: a native one would kill
@@ -51,23 +48,13 @@ final class TfJavaTensors {
 					case "close" -> null;
 					case "toString" -> value.toString();
 					case "asRawTensor", "asBytes", "using" -> throw unsupported("offer " + method.getName() + "()");
-					default -> invoke(method, array, arguments);
+					default -> Reflection.call(method.getName(), () -> method.invoke(array, arguments));
 				}));
 	}
 
 	/** Returns the value of any TF Java tensor, such a view included. */
 	static Tensor read(org.tensorflow.Tensor tensor) {
 		return Tensor.of((NdArray<?>) tensor);
-	}
-
-	private static @Nullable Object invoke(Method method, NdArray<?> array, Object @Nullable [] arguments)
-			throws Throwable {
-		try {
-			return method.invoke(array, arguments);
-		}
-		catch (InvocationTargetException thrown) {
-			throw Objects.requireNonNull(thrown.getCause());
-		}
 	}
 
 	private static TraceException unsupported(String what) {

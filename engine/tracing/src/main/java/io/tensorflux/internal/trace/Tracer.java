@@ -33,14 +33,13 @@ import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.graph.Port;
-import io.tensorflux.internal.session.Resource;
+import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.support.HeldVersions;
-import io.tensorflux.support.Shapes;
 
 /**
  * Records ops without running them.
  * <p>
- * Every {@link Ops} of a trace records into the innermost open {@link Body}, so a branch
+ * Every {@link Ops} of a trace records into the innermost open {@link RecordedBody}, so a branch
  * that uses the outer {@code tf} still has its effects only when taken. A value from an
  * enclosing body is captured through a placeholder. The record is plain Java until
  * {@link TraceCompiler} reads it, which lets a gradient add outputs to a branch or loop
@@ -51,13 +50,11 @@ public final class Tracer extends Recorder {
 
 	private static final ThreadLocal<Boolean> TRACING = ThreadLocal.withInitial(() -> false);
 
-	final Map<Guard, Boolean> guards = new TreeMap<>(Comparator.comparingLong(guard -> guard.order));
+	final Map<CallLock, Boolean> guards = new TreeMap<>(Comparator.comparingLong(guard -> guard.order));
 
 	private final ScratchGraph scratch = new ScratchGraph();
 
 	private final Map<String, Integer> names = new HashMap<>();
-
-	private Body active = this.root;
 
 	private int shadowCount;
 
@@ -70,7 +67,7 @@ public final class Tracer extends Recorder {
 	}
 
 	/** Traces a function of arguments whose types are known. */
-	public static Tracer trace(NativeRuntime runtime, String device, List<TensorSpec> inputs, Block function) {
+	public static Tracer trace(NativeRuntime runtime, String device, List<TensorSpec> inputs, CodeBlock function) {
 		Tracer tracer = new Tracer(runtime, device);
 		boolean nested = TRACING.get();
 		TRACING.set(true);
@@ -105,12 +102,12 @@ public final class Tracer extends Recorder {
 	}
 
 	@Override
-	public <T> T guarded(Guard guard, boolean exclusively, Supplier<T> ops) {
+	public <T> T guarded(CallLock guard, boolean exclusively, Supplier<T> ops) {
 		this.guards.merge(guard, exclusively, Boolean::logicalOr);
 		return ops.get();
 	}
 
-	public Body root() {
+	public RecordedBody root() {
 		return this.root;
 	}
 
@@ -142,44 +139,29 @@ public final class Tracer extends Recorder {
 	}
 
 	@Override
-	public List<Output<?>> cond(Ops tf, Output<?> predicate, Block then, Block otherwise) {
-		return Branch.record(this, tf, predicate, then, otherwise).outputs();
+	public List<Output<?>> cond(Ops tf, Output<?> predicate, CodeBlock then, CodeBlock otherwise) {
+		return IfOp.record(this, tf, predicate, then, otherwise).outputs();
 	}
 
 	@Override
-	public List<Output<?>> loop(Ops tf, List<Output<?>> initial, Block condition, Block body,
+	public List<Output<?>> loop(Ops tf, List<Output<?>> initial, CodeBlock condition, CodeBlock body,
 			Map<String, AttrValue> attributes) {
-		return Loop.record(this, tf, initial, condition, body, attributes).outputs();
+		return WhileOp.record(this, tf, initial, condition, body, attributes).outputs();
 	}
 
-	@Override
-	public Output<?> assume(Ops tf, Output<?> value, Shape shape) {
-		return Shapes.covers(shape, Node.shapeOf(value)) ? value : withShape(tf, value, shape);
-	}
-
-	@Override
-	public Output<?> forget(Ops tf, Output<?> value, Shape shape) {
-		return Shapes.same(shape, Node.shapeOf(value)) ? value : withShape(tf, value, shape);
-	}
-
-	@Override
-	public void addFunctions(Map<String, GraphBody> added) {
-		this.functions.putAll(added);
-	}
-
-	private Output<?> withShape(Ops tf, Output<?> value, Shape shape) {
-		Node identity = OpRequest.of(tf, "Identity", value).build();
+	@Override Output<?> withShape(Ops tf, Output<?> value, Shape shape) {
+		RecordedOp identity = OpRequest.of(tf, "Identity", value).build();
 		identity.slots.set(0, slot(value.dataType(), shape));
 		return identity.output(0);
 	}
 
 	@Override
 	public Output<?> localize(Output<?> value) {
-		Body home = Node.of(value).body;
+		RecordedBody home = RecordedOp.of(value).body;
 		if (home.recorder != this) {
 			throw stranger(value);
 		}
-		for (Body body = this.active; body != null; body = body.parent) {
+		for (RecordedBody body = this.active; body != null; body = body.parent) {
 			if (body == home) {
 				return capture(value);
 			}
@@ -187,21 +169,16 @@ public final class Tracer extends Recorder {
 				return capture(fromForward(body, value));
 			}
 		}
-		throw escaped(Node.of(value));
+		throw escaped(RecordedOp.of(value));
 	}
 
 	/**
 	 * Records the gradient of another body into the one being recorded. That body's
 	 * values are then fetched by the function when they are first used.
 	 */
-	public void differentiating(Body forward, UnaryOperator<Output<?>> fetch) {
+	public void differentiating(RecordedBody forward, UnaryOperator<Output<?>> fetch) {
 		this.active.forward = forward;
 		this.active.fromForward = fetch;
-	}
-
-	@Override
-	Body active() {
-		return this.active;
 	}
 
 	@Override
@@ -212,18 +189,18 @@ public final class Tracer extends Recorder {
 	}
 
 	@Override
-	void complete(Node node, List<Node> controls) {
-		List<List<Port>> inputs = node.arguments()
+	void complete(RecordedOp node, List<RecordedOp> controls) {
+		List<List<Port>> inputs = node.arguments
 			.stream()
-			.map(argument -> argument.stream().map(input -> Objects.requireNonNull(Node.slot(input).shadow())).toList())
+			.map(argument -> argument.stream().map(input -> Objects.requireNonNull(RecordedOp.slot(input).shadow())).toList())
 			.toList();
 		try {
-			node.slots.addAll(shadow(node.definition(), inputs, node.attributes()));
+			node.slots.addAll(shadow(node.definition, inputs, node.attributes()));
 		}
 		catch (TfException rejected) {
 			String operands = node.inputs()
 				.stream()
-				.map(input -> Shapes.text(input.dataType(), Node.shapeOf(input)))
+				.map(RecordedOp::describe)
 				.collect(Collectors.joining(", "));
 			throw OpChecks.mistake(node.opType(),
 					"cannot take (" + operands + "): "
@@ -235,9 +212,9 @@ public final class Tracer extends Recorder {
 	}
 
 	@Override
-	Output<?> bringIn(Resource resource) {
+	Output<?> bringIn(TraceResource resource) {
 		NodeDef definition = resource.definition();
-		Node node = new Placeholder(this.root, uniqueName(definition.getName()),
+		RecordedOp node = new BodyInput(this.root, uniqueName(definition.getName()),
 				shadow(OpCatalog.definition(definition.getOp()), List.of(), definition.getAttrMap()).get(0), null);
 		if (definition.containsAttr(GraphBody.TABLE)) {
 			node.attributes().put(GraphBody.TABLE, definition.getAttrOrThrow(GraphBody.TABLE));
@@ -257,8 +234,8 @@ public final class Tracer extends Recorder {
 	}
 
 	/** Adds an op to its body, after its control inputs and the effects before it. */
-	void append(Node node, Collection<Node> controls) {
-		for (Node control : controls) {
+	void append(RecordedOp node, Collection<RecordedOp> controls) {
+		for (RecordedOp control : controls) {
 			if (control.body == node.body) {
 				node.controls.add(control);
 			}
@@ -277,8 +254,8 @@ public final class Tracer extends Recorder {
 	 * Traces a block into a new body inside the active one, with a parameter of each type
 	 * and shape.
 	 */
-	Body nest(Ops tf, String name, List<DataType> types, List<Shape> shapes, Block block) {
-		Body body = new Body(this, this.active);
+	RecordedBody nest(Ops tf, String name, List<DataType> types, List<Shape> shapes, CodeBlock block) {
+		RecordedBody body = new RecordedBody(this, this.active);
 		Ops inner = tf.withSubScope(name).withControlDependencies(List.of());
 		for (int i = 0; i < types.size(); i++) {
 			body.parameters.add(parameter(body, inner.scope().makeOpName("value"), types.get(i), shapes.get(i)));
@@ -287,18 +264,18 @@ public final class Tracer extends Recorder {
 		return body;
 	}
 
-	Output<?> parameter(Body body, String name, DataType type, Shape shape) {
-		return new Placeholder(body, uniqueName(name), slot(type, shape), null).output(0);
+	Output<?> parameter(RecordedBody body, String name, DataType type, Shape shape) {
+		return new BodyInput(body, uniqueName(name), slot(type, shape), null).output(0);
 	}
 
 	/** Makes an output that TensorFlow knows nothing about but its type and shape. */
-	Slot slot(DataType type, Shape shape) {
+	OutputSlot slot(DataType type, Shape shape) {
 		return shadow(OpCatalog.definition("Placeholder"), List.of(), Attrs.map("dtype", type, "shape", shape)).get(0);
 	}
 
 	/** Records into a body other than the innermost, which may be finished already. */
-	<T> T within(Body body, Supplier<T> work) {
-		Body previous = this.active;
+	<T> T within(RecordedBody body, Supplier<T> work) {
+		RecordedBody previous = this.active;
 		this.active = body;
 		try {
 			return work.get();
@@ -312,50 +289,50 @@ public final class Tracer extends Recorder {
 	 * Appends a result. Each gets an op of its own, so that a parameter can be returned,
 	 * and one value twice.
 	 */
-	void addResult(Body body, Ops tf, Output<?> value) {
+	void addResult(RecordedBody body, Ops tf, Output<?> value) {
 		body.results.add(within(body, () -> OpRequest.of(tf.withName("result"), "Identity", value).first()));
 	}
 
-	private void fill(Body body, Ops tf, Block block) {
+	private void fill(RecordedBody body, Ops tf, CodeBlock block) {
 		within(body, () -> block.apply(tf, body.parameters())).forEach(result -> addResult(body, tf, result));
 	}
 
-	private List<Slot> shadow(OpDef definition, List<List<Port>> inputs, Map<String, AttrValue> attributes) {
+	private List<OutputSlot> shadow(OpDef definition, List<List<Port>> inputs, Map<String, AttrValue> attributes) {
 		String name = "op" + this.shadowCount++;
 		List<Shape> shapes = this.scratch.add(name, definition, inputs, attributes);
 		List<DataType> types = OpCatalog.outputTypes(definition, attributes);
 		return IntStream.range(0, shapes.size())
-			.mapToObj(i -> new Slot(types.get(i), shapes.get(i), new Port(name, i), null))
+			.mapToObj(i -> new OutputSlot(types.get(i), shapes.get(i), new Port(name, i), null))
 			.toList();
 	}
 
 	private Output<?> capture(Output<?> value) {
-		Body body = this.active;
-		if (Node.of(value).body == body) {
+		RecordedBody body = this.active;
+		if (RecordedOp.of(value).body == body) {
 			return value;
 		}
 		return body.captures.computeIfAbsent(value,
-				outer -> new Placeholder(body, uniqueName(outer.op().name() + "/captured"), Node.slot(outer), outer)
+				outer -> new BodyInput(body, uniqueName(outer.op().name() + "/captured"), RecordedOp.slot(outer), outer)
 					.output(0));
 	}
 
-	private Output<?> fromForward(Body body, Output<?> value) {
+	private Output<?> fromForward(RecordedBody body, Output<?> value) {
 		Output<?> known = body.forwardValues.get(value);
 		if (known == null) {
-			Node node = Node.of(value);
+			RecordedOp node = RecordedOp.of(value);
 			known = within(body, () -> {
-				if (node instanceof Placeholder placeholder && placeholder.outer != null) {
+				if (node instanceof BodyInput placeholder && placeholder.outer != null) {
 					return localize(placeholder.outer);
 				}
 				return node.opType().equals("Const") ? OpRequest.of(ops(), "Const").attrs(node.attributes()).first()
-						: localize(assume(ops(), body.fromForward.apply(value), Node.shapeOf(value)));
+						: localize(assume(ops(), body.fromForward.apply(value), RecordedOp.shapeOf(value)));
 			});
 			body.forwardValues.put(value, known);
 		}
 		return known;
 	}
 
-	private static TraceException escaped(Node node) {
+	private static TraceException escaped(RecordedOp node) {
 		return new TraceException("The operand made at %s and used at %s outlived its branch, loop body or trace."
 			.formatted(node.line(), SourceLines.current()),
 				"Return it from the branch, or make it one of the loop's values.");

@@ -15,14 +15,14 @@ class RulesTests {
 
 	@Test
 	void theManualListsEveryOpWithAGradient() throws IOException {
-		assertThat(opsIn("## Ops with a gradient")).containsExactlyInAnyOrderElementsOf(Rules.types());
+		assertThat(opsIn("## Ops with a gradient")).containsExactlyInAnyOrderElementsOf(GradientTable.types());
 	}
 
 	@Test
 	void theManualNamesEveryOtherOpThatHasOneInPython() throws IOException {
 		List<String> missing = new ArrayList<>(
 				Files.readAllLines(Path.of("../../testdata/reference/python_gradients.txt")));
-		missing.removeAll(Rules.types());
+		missing.removeAll(GradientTable.types());
 		missing.removeAll(opsIn("## Ops that need no rule"));
 		assertThat(opsIn("## Ops with a gradient in Python only")).containsExactlyInAnyOrderElementsOf(missing);
 	}
