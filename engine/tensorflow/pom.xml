@@ -38,4 +38,57 @@
 			<scope>test</scope>
 		</dependency>
 	</dependencies>
+
+	<build>
+		<plugins>
+			<!-- The tests of tracing and training use the same helpers. -->
+			<plugin>
+				<artifactId>maven-jar-plugin</artifactId>
+				<executions>
+					<execution>
+						<goals>
+							<goal>test-jar</goal>
+						</goals>
+					</execution>
+				</executions>
+			</plugin>
+		</plugins>
+	</build>
+	<profiles>
+		<!-- oneDNN is on only for bfloat16, and is chosen for a whole process. So these tests run once more, with it. -->
+		<profile>
+			<id>onednn</id>
+			<activation>
+				<os>
+					<name>linux</name>
+					<arch>amd64</arch>
+				</os>
+				<property>
+					<name>!test</name>
+				</property>
+			</activation>
+			<build>
+				<plugins>
+					<plugin>
+						<artifactId>maven-surefire-plugin</artifactId>
+						<executions>
+							<execution>
+								<id>onednn</id>
+								<goals>
+									<goal>test</goal>
+								</goals>
+								<configuration>
+									<groups>kernels</groups>
+									<reportNameSuffix>onednn</reportNameSuffix>
+									<environmentVariables>
+										<TF_ENABLE_ONEDNN_OPTS>1</TF_ENABLE_ONEDNN_OPTS>
+									</environmentVariables>
+								</configuration>
+							</execution>
+						</executions>
+					</plugin>
+				</plugins>
+			</build>
+		</profile>
+	</profiles>
 </project>

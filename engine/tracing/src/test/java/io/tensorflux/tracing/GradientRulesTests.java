@@ -33,7 +33,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfOperands;
 import io.tensorflux.TracedFunction;
-import io.tensorflux.internal.autodiff.GradientTable;
+import io.tensorflux.internal.autodiff.GradientTableTests;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.trace.OpRequest;
 
@@ -54,8 +54,9 @@ class GradientRulesTests extends EngineTest {
 
 	private static final Set<String> SEEN = new HashSet<>();
 
-	static {
-		for (String op : "Identity Snapshot Neg Abs Square Exp Expm1 Sin Cos Tan Sinh Cosh Asin Acos Atan Asinh Atanh Erf Erfc Tanh Sigmoid Softplus Softsign Elu Selu Relu LeakyRelu Softmax LogSoftmax L2Loss"
+	GradientRulesTests() { super(false); }
+
+static { for (String op : "Identity Snapshot Neg Abs Square Exp Expm1 Sin Cos Tan Sinh Cosh Asin Acos Atan Asinh Atanh Erf Erfc Tanh Sigmoid Softplus Softsign Elu Selu Relu LeakyRelu Softmax LogSoftmax L2Loss"
 			.split(" ")) {
 			add(op, "2,3", g -> g.op(op, g.x(0)));
 		}
@@ -392,7 +393,7 @@ class GradientRulesTests extends EngineTest {
 	 */
 	@AfterAll
 	static void theTableCoversEveryRule() {
-		assertThat(GradientTable.types()).filteredOn(type -> !SEEN.contains(type))
+		assertThat(GradientTableTests.opsWithARule()).filteredOn(type -> !SEEN.contains(type))
 			.containsExactlyInAnyOrder("ReadVariableOp", "ResourceGather", "FusedBatchNorm", "FusedBatchNormV2",
 					"FusedBatchNormV3");
 	}

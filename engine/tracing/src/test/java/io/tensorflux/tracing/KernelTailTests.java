@@ -15,6 +15,7 @@ import org.tensorflow.op.Ops;
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
+import io.tensorflux.internal.model.MergedRows;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.RowProof;

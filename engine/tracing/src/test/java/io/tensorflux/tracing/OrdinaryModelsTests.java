@@ -44,18 +44,6 @@ class OrdinaryModelsTests extends EngineTest {
 	}
 
 	@Test
-	void aSignatureWithoutOutputsHasItsEffects() {
-		ModelVersion model = this.context.load(RESETTABLE);
-		assertThat(model.function("nothing").call().size()).isZero();
-		assertThat(model.function().call(vector(1)).single()).isEqualTo(vector(6));
-		assertThat(model.function("reset").call().size()).isZero();
-		assertThat(model.function().call(vector(1)).single()).isEqualTo(vector(1));
-		model.function("bump").call(vector(10, 20));
-		model.function("loop").call(vector(0));
-		assertThat(model.function().call(vector(1)).single()).isEqualTo(vector(34));
-	}
-
-	@Test
 	void itsAssertionsHoldWhenCalledAndWhenApplied() {
 		GraphFunction check = this.context.load(RESETTABLE).function("check");
 		TracedFunction applied = this.context.define("applied").input("x").body((tf, in) -> {

@@ -10,6 +10,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.tensorflow.Operand;
@@ -30,6 +31,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfOperands;
 import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.model.MergedRows;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.RowProof;
@@ -41,6 +43,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
  * On random graphs, whatever the rows pass proves has the same outcome merged and alone,
  * also for awkward rows. {@code -Dgraph.rounds=20000} is the long form.
  */
+@Tag("slow")
 class RandomGraphTests extends EngineTest {
 
 	private static final int KINDS = 42;

@@ -25,6 +25,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfOperands;
 import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.model.Outcome;
 import io.tensorflux.spi.Optimizable;
 import io.tensorflux.spi.Optimization;
 
@@ -37,6 +38,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
  * with rows alone.
  */
 @Tag("kernels")
+@Tag("slow")
 class RandomLayersTests extends EngineTest {
 
 	private static final int IDS = 9;

@@ -17,6 +17,8 @@ import org.tensorflow.types.TString;
 
 import io.tensorflux.Control;
 import io.tensorflux.DType;
+import io.tensorflux.Examples;
+import io.tensorflux.GraphFunction;
 import io.tensorflux.GraphNode;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
@@ -260,6 +262,17 @@ class TracedFunctionTests extends EngineTest {
 			return Map.of("e", x, "b", x, "d", x, "a", x, "f", x, "c", x);
 		});
 		assertThat(function.call(vector(1)).names()).containsExactly("a", "b", "c", "d", "e", "f");
+	}
+
+	@Test
+	void aRaggedTensorReachesNoDenseInputAndNoOp() {
+		Tensor ragged = Tensor.ragged(new float[][] { { 1 }, { 2, 3 } });
+		GraphFunction traced = this.context.define("any").input("x").body((tf, in) -> in.get(0));
+		for (GraphFunction function : List.of(this.context.load(graph("tf2")).function("running_sum"), traced)) {
+			assertFails(() -> function.call(ragged), StatusCode.INVALID_ARGUMENT, "ragged");
+		}
+		assertFails(() -> this.context.variable("v", TFloat32.class, ragged), StatusCode.INVALID_ARGUMENT, "ragged");
+		assertFails(() -> Examples.encode(Tensors.of("x", ragged)), StatusCode.INVALID_ARGUMENT, "ragged");
 	}
 
 }

@@ -96,7 +96,10 @@ private final String name;
 		}
 	}
 
-	/** Reads the graph, checks and trims it, and only then hands it to TensorFlow. */
+	/** Loads the highest version at a location, and optimises it with the defaults. */
+public static LoadedModel loadLatest(NativeRuntime runtime, Path location, ImportableSignature.OpsImporter importer) { Path folder = ModelFolders.latest(location); LoadedModel model = load(runtime, ModelFolders.modelName(folder), folder, LoadOptions.DEFAULTS, importer); try { model.optimize(Map.of(), OptimizeOptions.DEFAULTS); return model; } catch (RuntimeException | Error failure) { model.free(); throw failure; } }
+
+/** Reads the graph, checks and trims it, and only then hands it to TensorFlow. */
 	private static LoadedModel open(NativeRuntime runtime, String name, long version, Path folder, LoadOptions options,
 			ImportableSignature.OpsImporter importer) {
 		Set<String> deviceTypes = runtime.devices().stream().map(Device::type).collect(Collectors.toSet());

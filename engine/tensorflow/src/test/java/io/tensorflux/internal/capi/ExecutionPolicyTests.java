@@ -40,11 +40,11 @@ class ExecutionPolicyTests {
 	@Test
 	void aQuickSizeStaysOnTheCallingThreadUntilItIsSlowEightTimesInARow() {
 		assertThat(callsOnThisThread(100, 0.01, 0.4)).isEqualTo(99);
-		assertThat(this.policy.isQuick(1 << 20)).isFalse();
+		assertThat(this.policy.decide(1 << 20, false).quick()).isFalse();
 		callsOnThisThread(7, 1, 1);
-		assertThat(this.policy.isQuick(8)).isTrue();
+		assertThat(this.policy.decide(8, false).quick()).isTrue();
 		callsOnThisThread(1, 1, 1);
-		assertThat(this.policy.isQuick(8)).isFalse();
+		assertThat(this.policy.decide(8, false).quick()).isFalse();
 	}
 
 	@Test

@@ -58,10 +58,8 @@ import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadOptions;
-import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ManagedFunction;
-import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.support.HeldVersions;
 import io.tensorflux.support.ModelFolders;
 
@@ -159,18 +157,7 @@ private NativeParts parts() { NativeParts parts = this.started; return (parts !=
 	}
 
 	@Override
-	public ModelVersion load(Path location) {
-		Path folder = ModelFolders.latest(location);
-		LoadedVersion model = load(ModelFolders.modelName(folder), folder, LoadOptions.DEFAULTS);
-		try {
-			model.optimize(Map.of(), OptimizeOptions.DEFAULTS);
-			return model;
-		}
-		catch (RuntimeException | Error failure) {
-			model.free();
-			throw failure;
-		}
-	}
+	public ModelVersion load(Path location) { return LoadedModel.loadLatest(parts().runtime(), location, Importer::apply); }
 
 	@Override
 	public TrainableModel loadTrainable(Path location) {

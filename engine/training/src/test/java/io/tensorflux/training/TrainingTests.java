@@ -1,4 +1,4 @@
-package io.tensorflux.train;
+package io.tensorflux.training;
 
 import java.util.Collections;
 import java.util.List;
@@ -29,6 +29,8 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfOperands;
 import io.tensorflux.TfVariable;
 import io.tensorflux.tracing.EngineTest;
+import io.tensorflux.train.Losses;
+import io.tensorflux.train.Optimizer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -177,6 +179,22 @@ class TrainingTests extends EngineTest {
 		assertThatThrownBy(() -> this.context
 			.eager(tf -> Losses.meanSquaredError(tf, tf.constant(new float[2]), tf.constant(new float[2][1]))))
 			.hasMessageContaining("[2] for predictions of shape [2, 1]");
+	}
+
+	@Test
+	void aZeroRowUnderANormLeavesTheWeightsFinite() {
+		TfVariable<TFloat32> weights = this.context.variable("weights", TFloat32.class, vector(3, 4));
+		Optimizer sgd = Optimizer.sgd(List.of(weights), 1);
+		this.context.define("step").input("x").body((tf, in) -> {
+			Operand<TFloat32> x = tf.math.mul(in.get(0), weights.read(tf));
+			Operand<TFloat32> norm = tf.expandDims(tf.math.sqrt(tf.sum(tf.math.square(x), tf.constant(1))),
+					tf.constant(1));
+			sgd.minimize(tf, tf.sum(tf.math.div(x, tf.math.maximum(norm, tf.constant(1e-7f))), tf.array(0, 1)));
+			return null;
+		}).call(Tensor.of(new float[][] { { 0, 0 }, { 1, 1 } }));
+		// The slope of (a + b) / |w| by a is 1 / 5 - 7 a / 125.
+		assertThat(weights.value().toFloatArray()).containsExactly(new float[] { 3 - 0.032f, 4 + 0.024f },
+				within(1e-5f));
 	}
 
 }

@@ -1,4 +1,4 @@
-package io.tensorflux.training;
+package io.tensorflux.tracing;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,8 +22,6 @@ import io.tensorflux.TfContext;
 import io.tensorflux.TfQueue;
 import io.tensorflux.TfVariable;
 import io.tensorflux.TracedFunction;
-import io.tensorflux.tracing.EngineTest;
-import io.tensorflux.train.Checkpoints;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -129,7 +127,7 @@ class ExportTests extends EngineTest {
 			return this.scale.read(tf);
 		});
 		Path version = this.context.export(root.resolve("model"), Map.of("serving_default", this.grow, "bump", bump));
-		Checkpoints.of(root.resolve("checkpoints"), this.context).save();
+		
 		Tensors answers = this.grow.call(this.arguments);
 		JsonMapper.shared()
 			.writeValue(root.resolve("answers.json"), Map.of("outputs", Map.of("y",

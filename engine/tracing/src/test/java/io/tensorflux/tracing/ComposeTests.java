@@ -1,33 +1,28 @@
-package io.tensorflux.training;
+package io.tensorflux.tracing;
 
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.Operand;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.types.TFloat32;
 import org.tensorflow.types.TString;
 import org.tensorflow.types.TUint8;
-import tools.jackson.databind.json.JsonMapper;
 
 import io.tensorflux.Autodiff;
 import io.tensorflux.ClosedException;
 import io.tensorflux.Control;
 import io.tensorflux.DType;
 import io.tensorflux.DatasetOperand;
-import io.tensorflux.FunctionBuilder;
 import io.tensorflux.FunctionGraph;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.GraphNode;
@@ -36,131 +31,31 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
-import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfOperands;
 import io.tensorflux.TraceException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.TrainableModel;
 import io.tensorflux.UnknownNameException;
-import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.RowProof;
-import io.tensorflux.spi.SavedSignature;
 import io.tensorflux.support.MadeUpInputs;
-import io.tensorflux.tracing.EngineTest;
-import io.tensorflux.train.Dense;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 /**
  * Applies models inside functions. The expected answers are those of the model's own
  * session, which other tests hold to Python's.
  */
-class ComposeTests extends EngineTest {
-
-	private static final Tensor ROW = Tensor.of(new float[] { 1, 2 }, 1, 2);
+class ComposeTests extends AppliedModelTest {
 
 	private final GraphFunction twice = tuning("times_2").function();
 
-	private ModelVersion tuning(String name) {
-		return this.context.load(DATA.resolve("tuning").resolve(name));
-	}
-
-	private TracedFunction wrap(GraphFunction model) {
-		FunctionBuilder builder = this.context.define("wrap" + this.context.functions().size());
-		model.signature().inputs().forEach(builder::input);
-		return builder.body((tf, in) -> model.apply(tf, byName(model, in::get)));
-	}
-
-	private static Map<String, Operand<?>> byName(GraphFunction model, Function<String, Operand<?>> operand) {
-		return model.signature()
-			.inputs()
-			.stream()
-			.collect(Collectors.toMap(TensorSpec::name, input -> operand.apply(input.name())));
-	}
-
-	static void assertClose(Tensors actual, Tensors expected) {
-		assertThat(actual.names()).containsExactlyInAnyOrderElementsOf(expected.names());
-		for (String name : expected.names()) {
-			assertThat(actual.get(name).shape()).as(name).isEqualTo(expected.get(name).shape());
-			if (expected.get(name).type() == DType.FLOAT32) {
-				assertThat(actual.get(name).toFloatArray()).as(name)
-					.usingComparatorWithPrecision(1e-4f)
-					.containsExactly(expected.get(name).toFloatArray());
-			}
-			else {
-				assertThat(actual.get(name)).as(name).isEqualTo(expected.get(name));
-			}
-		}
-	}
-
-	private void assertSameEverywhere(GraphFunction model, Tensors inputs, Path folder) {
-		Tensors expected = model.call(inputs);
-		TracedFunction traced = wrap(model);
-		assertClose(traced.call(inputs), expected);
-		assertClose(
-				this.context
-					.eager(tf -> model.apply(tf, byName(model, name -> TfOperands.constant(tf, inputs.get(name))))),
-				expected);
-		assertClose(
-				this.context
-					.eager(tf -> traced.apply(tf, byName(model, name -> TfOperands.constant(tf, inputs.get(name))))),
-				expected);
-		try (ModelVersion exported = this.context.load(this.context.export(folder, traced))) {
-			assertClose(exported.function().call(inputs), expected);
-			assertClose(wrap(exported.function()).call(inputs), expected);
-		}
-	}
-
-	@ParameterizedTest
-	@ValueSource(strings = { "models/fashion_mlp", "models/fashion_png", "models/payment_risk", "models/text_embed",
-			"models/two_in_two_out", "models/scalar_in", "graphs/keras2", "graphs/keras3", "graphs/idioms",
-			"graphs/jax", "graphs/tf1", "tuning/tf1", "tuning/lstm" })
-	void eachSignatureAnswersAlikeTracedEagerlyAndExported(String name, @TempDir Path folder) {
-		LoadedVersion model = (LoadedVersion) this.context.load(DATA.resolve(name));
-		// A sparse output is applied as its three parts, so "scattered" has other names
-		// there.
-		List<SavedSignature> signatures = model.callable()
-			.stream()
-			.filter(signature -> signature.stateWriter().isEmpty() && signature.inputSpecs().ragged().isEmpty()
-					&& signature.inputSpecs().optional().isEmpty() && !signature.name().equals("scattered")
-					&& signature.signature().inputs().stream().noneMatch(input -> input.shape().isUnknown()))
-			.toList();
-		int compared = 0;
-		for (SavedSignature signature : signatures) {
-			Tensors inputs = MadeUpInputs.of(signature)
-				.map(tensor -> (tensor.type() == DType.FLOAT32)
-						? Initializer.uniform(1, 0, 1, tensor.shape().asArray()).create(DType.FLOAT32) : tensor);
-			if (catchThrowable(() -> signature.call(inputs)) == null) {
-				assertThatCode(() -> assertSameEverywhere(signature, inputs, folder)).as(signature.name())
-					.doesNotThrowAnyException();
-				RowProof own = signature.rowProof(inputs, false);
-				if (own.outcome() == RowProof.Outcome.PROVEN) {
-					assertThat(((ManagedFunction) wrap(signature)).rowProof(inputs, false).reason())
-						.as(signature.name())
-						.isEqualTo(own.reason());
-				}
-				compared++;
-			}
-		}
-		assertThat(compared).isPositive();
-	}
-
-	@Test
-	void unusualStateAndOpsAreImportedToo(@TempDir Path folder) {
-		ModelVersion model = tuning("unusual");
-		assertSameEverywhere(model.function("tables"), Tensors.of("x", Tensor.of(new String[] { "a", "abc" })), folder);
-		assertSameEverywhere(model.function("frozen"), Tensors.of("x", ROW), folder);
-		for (String signature : List.of("switch", "dataset", "compiled", "custom_gradient")) {
-			for (float first : new float[] { 0, 1, 2, -4 }) {
-				assertSameEverywhere(model.function(signature), Tensors.of("x", vector(first, 5)), folder);
-			}
-		}
-	}
+ComposeTests() { super(true); }
 
 	@Test
 	void anExportKeepsTheAssetsThatItReads(@TempDir Path folder) throws IOException {
@@ -306,22 +201,22 @@ class ComposeTests extends EngineTest {
 		}
 	}
 
-	/** Leaves a model for .ci/check_export.py, which loads it with Python TensorFlow. */
 	@Test
-	void writesAWholeModelForPython() throws IOException {
-		GraphFunction embed = this.context.load(model("text_embed")).function();
-		GraphFunction suffix = tuning("unusual").function("asset");
-		Dense head = new Dense(this.context, "head", 8, 2);
-		TracedFunction whole = this.context.define("whole")
-			.input("text", DType.STRING, -1)
-			.body((tf, in) -> Map.of("scores",
-					head.apply(tf, embed.apply(tf, tf.strings.lower(in.get(0))).get("embedding")), "noted",
-					suffix.apply(tf, in.get(0)).get(0)));
-		Tensors answers = whole.call(Tensor.of(new String[] { "Very GOOD film", "unknown café" }));
-		assertThat(this.context.export(Path.of("../target/for-python/whole"), whole).resolve("assets/note.txt"))
-			.exists();
-		JsonMapper.shared()
-			.writeValue(Path.of("../target/for-python/whole.json"), answers.get("scores").toArray(float[][].class));
+	void directCallsReportTheirUnknownValuesAlsoThroughAFunctionThatAppliesTheModel() {
+		List<String> heard = new ArrayList<>();
+		ManagedContext.of(this.context).addListener(new CallListener() {
+			@Override
+			public void unknownValues(FunctionId id, String input, long count) {
+				heard.add(id.function() + " " + input + " " + count);
+			}
+		});
+		GraphFunction model = this.context.load(DATA.resolve("lookups/forms")).function("asset");
+		GraphFunction composed = this.context.define("composed")
+			.input("channel", DType.STRING, -1)
+			.body((tf, in) -> model.apply(tf, in.get(0)).get(0));
+		model.call(Tensor.of(new String[] { "web", "a", "b" }));
+		composed.call(Tensor.of(new String[] { "pos", "a" }));
+		assertThat(heard).containsExactly("asset x 2", "composed channel 1");
 	}
 
 }

@@ -1,4 +1,4 @@
-package io.tensorflux.tracing;
+package io.tensorflux.internal.model;
 
 import java.time.Duration;
 import java.util.List;
@@ -6,33 +6,30 @@ import java.util.Map;
 import java.util.Set;
 
 import org.junit.jupiter.api.Test;
-import org.tensorflow.types.TFloat32;
 
 import io.tensorflux.DType;
-import io.tensorflux.Examples;
 import io.tensorflux.GraphFunction;
+import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.spi.LoadOptions;
-import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.RowProof;
 import io.tensorflux.spi.SavedSignature;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 /** Signatures beyond one dense tensor for each required name. */
-class SignatureFormsTests extends EngineTest {
+class SignatureFormsTests extends RuntimeTest {
 
 	private static final Tensor X = Tensor.of(new float[][] { { 1, 0 }, { 0, 4 } });
 
 	private GraphFunction function(String model, String signature) {
-		return this.context.load(graph(model)).function(signature);
+		return this.runtime.load(graph(model)).function(signature);
 	}
 
 	private float factor(String model, String... tags) {
-		return ManagedContext.of(this.context)
-			.load(model, graph(model + "/1"), new LoadOptions(Set.of(tags), Duration.ZERO, 0))
+		return this.runtime.load(model, graph(model + "/1"), new LoadOptions(Set.of(tags), Duration.ZERO, 0))
 			.function()
 			.call(vector(1))
 			.single()
@@ -90,14 +87,15 @@ class SignatureFormsTests extends EngineTest {
 	}
 
 	@Test
-	void aRaggedTensorReachesNoDenseInputAndNoOp() {
-		Tensor ragged = Tensor.ragged(new float[][] { { 1 }, { 2, 3 } });
-		GraphFunction traced = this.context.define("any").input("x").body((tf, in) -> in.get(0));
-		for (GraphFunction function : List.of(function("tf2", "running_sum"), traced)) {
-			assertFails(() -> function.call(ragged), StatusCode.INVALID_ARGUMENT, "ragged");
-		}
-		assertFails(() -> this.context.variable("v", TFloat32.class, ragged), StatusCode.INVALID_ARGUMENT, "ragged");
-		assertFails(() -> Examples.encode(Tensors.of("x", ragged)), StatusCode.INVALID_ARGUMENT, "ragged");
+	void aSignatureWithoutOutputsHasItsEffects() {
+		ModelVersion model = this.runtime.load(DATA.resolve("ordinary/resettable"));
+		assertThat(model.function("nothing").call().size()).isZero();
+		assertThat(model.function().call(vector(1)).single()).isEqualTo(vector(6));
+		assertThat(model.function("reset").call().size()).isZero();
+		assertThat(model.function().call(vector(1)).single()).isEqualTo(vector(1));
+		model.function("bump").call(vector(10, 20));
+		model.function("loop").call(vector(0));
+		assertThat(model.function().call(vector(1)).single()).isEqualTo(vector(34));
 	}
 
 }

@@ -5,24 +5,27 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-class RulesTests {
+public class GradientTableTests {
+
+public static Set<String> opsWithARule() { return GradientTable.ALL.byType.keySet(); }
 
 	@Test
 	void theManualListsEveryOpWithAGradient() throws IOException {
-		assertThat(opsIn("## Ops with a gradient")).containsExactlyInAnyOrderElementsOf(GradientTable.types());
+		assertThat(opsIn("## Ops with a gradient")).containsExactlyInAnyOrderElementsOf(opsWithARule());
 	}
 
 	@Test
 	void theManualNamesEveryOtherOpThatHasOneInPython() throws IOException {
 		List<String> missing = new ArrayList<>(
 				Files.readAllLines(Path.of("../../testdata/reference/python_gradients.txt")));
-		missing.removeAll(GradientTable.types());
+		missing.removeAll(opsWithARule());
 		missing.removeAll(opsIn("## Ops that need no rule"));
 		assertThat(opsIn("## Ops with a gradient in Python only")).containsExactlyInAnyOrderElementsOf(missing);
 	}

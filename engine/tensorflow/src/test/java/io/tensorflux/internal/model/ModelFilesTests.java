@@ -1,4 +1,4 @@
-package io.tensorflux.tracing;
+package io.tensorflux.internal.model;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,12 +27,11 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.spi.ManagedContext;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 /** Archives, and what people put where a SavedModel belongs. */
-class ModelFilesTests extends EngineTest {
+class ModelFilesTests extends RuntimeTest {
 
 	private static final Tensor TEXT = Tensor.of(new String[] { "a good film" });
 
@@ -83,9 +82,9 @@ class ModelFilesTests extends EngineTest {
 		Map<String, byte[]> files = files(prefix);
 		files.put("__MACOSX/._variables", new byte[9]);
 		pack(name, files);
-		LoadedVersion model = (LoadedVersion) this.context.load(this.folder.resolve(location));
+		LoadedVersion model = (LoadedVersion) this.runtime.load(this.folder.resolve(location));
 		assertThat(model.version()).isEqualTo(version);
-		assertThat(model.function().call(TEXT)).isEqualTo(this.context.load(model("text_embed")).function().call(TEXT));
+		assertThat(model.function().call(TEXT)).isEqualTo(this.runtime.load(model("text_embed")).function().call(TEXT));
 		model.close();
 		assertThat(model.folder()).doesNotExist();
 	}
@@ -95,16 +94,15 @@ class ModelFilesTests extends EngineTest {
 	void anArchiveStaysWithinItsFolderAndItsLimit(String name) throws IOException {
 		for (String entry : List.of("../escaped", this.folder + "/escaped")) {
 			Path archive = pack(name, Map.of(entry, new byte[1]));
-			assertFails(() -> this.context.load(archive), StatusCode.INVALID_ARGUMENT, "lies outside");
+			assertFails(() -> this.runtime.load(archive), StatusCode.INVALID_ARGUMENT, "lies outside");
 		}
 		Path large = pack(name, Map.of("saved_model.pb", new byte[5 << 20]));
 		assertFails(
-				() -> ManagedContext.of(this.context)
-					.load("m", large, new LoadOptions(Set.of(), Duration.ZERO, 1 << 20)),
+				() -> this.runtime.load("m", large, new LoadOptions(Set.of(), Duration.ZERO, 1 << 20)),
 				StatusCode.INVALID_ARGUMENT, "max-unpacked-size");
 		Path cut = pack(name, files(""));
 		Files.write(cut, Arrays.copyOf(Files.readAllBytes(cut), (int) Files.size(cut) - 30));
-		assertFails(() -> this.context.load(cut), StatusCode.DATA_LOSS, "copied whole");
+		assertFails(() -> this.runtime.load(cut), StatusCode.DATA_LOSS, "copied whole");
 	}
 
 	@ParameterizedTest
@@ -121,14 +119,14 @@ class ModelFilesTests extends EngineTest {
 	void whatIsNoSavedModelIsNamedWithAFix(String file, String location, String found, String fix) throws IOException {
 		Files.createDirectories(this.folder.resolve(file).getParent());
 		Files.write(this.folder.resolve(file), new byte[1]);
-		assertFails(() -> this.context.load(this.folder.resolve(location)), StatusCode.INVALID_ARGUMENT, found, fix);
+		assertFails(() -> this.runtime.load(this.folder.resolve(location)), StatusCode.INVALID_ARGUMENT, found, fix);
 	}
 
 	@Test
 	void aFrozenGraphIsKnownEvenUnderTheSavedModelsName() throws IOException {
 		Files.write(this.folder.resolve("saved_model.pb"),
 				SavedModel.parseFrom(files("").get("saved_model.pb")).getMetaGraphs(0).getGraphDef().toByteArray());
-		assertFails(() -> this.context.load(this.folder), StatusCode.INVALID_ARGUMENT, "frozen GraphDef");
+		assertFails(() -> this.runtime.load(this.folder), StatusCode.INVALID_ARGUMENT, "frozen GraphDef");
 	}
 
 }

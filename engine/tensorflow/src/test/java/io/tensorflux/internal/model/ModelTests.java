@@ -1,21 +1,18 @@
-package io.tensorflux.tracing;
+package io.tensorflux.internal.model;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 
 import org.bytedeco.javacpp.PointerScope;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 import io.tensorflux.DType;
@@ -26,18 +23,16 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.UnsupportedSignatureException;
-import io.tensorflux.internal.model.SignatureFunction;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.awaitility.Awaitility.await;
 
-class ModelTests extends EngineTest {
+class ModelTests extends RuntimeTest {
 
 	@ParameterizedTest
 	@EnumSource(DType.class)
 	void everyTypeGoesInAndOutInAnyShape(DType type) {
-		GraphFunction echo = this.context.load(model("edge_cases")).function("echo_" + type);
+		GraphFunction echo = this.runtime.load(model("edge_cases")).function("echo_" + type);
 		Random random = new Random(1);
 		for (long[] shape : new long[][] { {}, { 0 }, { 2, 0, 3 }, { 50 }, { 2, 3, 4 } }) {
 			Tensor zeros = Tensor.zeros(type, shape);
@@ -57,7 +52,7 @@ class ModelTests extends EngineTest {
 				Float.NEGATIVE_INFINITY }, 5000);
 		IntStream.range(10, values.length)
 			.forEach(i -> values[i] = (float) (random.nextGaussian() * Math.pow(2, random.nextInt(60) - 35)));
-		Tensors theirs = this.context.load(model("edge_cases")).function("to_half").call(Tensor.of(values));
+		Tensors theirs = this.runtime.load(model("edge_cases")).function("to_half").call(Tensor.of(values));
 		assertThat(Tensor.of(values).cast(DType.FLOAT16)).isEqualTo(theirs.get("half"));
 		assertThat(Tensor.of(values).cast(DType.BFLOAT16)).isEqualTo(theirs.get("brain"));
 		assertThat(theirs.get("half").cast(DType.FLOAT32).cast(DType.FLOAT16)).isEqualTo(theirs.get("half"));
@@ -67,7 +62,7 @@ class ModelTests extends EngineTest {
 
 	@Test
 	void refusesASignatureWhoseTensorsTheGraphLacks() {
-		ModelVersion model = this.context.load(model("edge_cases"));
+		ModelVersion model = this.runtime.load(model("edge_cases"));
 		assertThatExceptionOfType(UnsupportedSignatureException.class).isThrownBy(() -> model.function("ragged"))
 			.withMessageContainingAll("'ragged'", "has no 'RaggedConstant/values'");
 		assertThat(model.function("echo_int64").call(Tensor.scalar(1L)).single().toLong()).isOne();
@@ -75,7 +70,7 @@ class ModelTests extends EngineTest {
 
 	@Test
 	void mistakesSayWhatWasExpected() {
-		ModelVersion model = this.context.load(model("two_in_two_out"));
+		ModelVersion model = this.runtime.load(model("two_in_two_out"));
 		GraphFunction function = model.function();
 		Tensors good = Tensors.of("b", Tensor.of(new int[] { 3 }), "a", Tensor.of(new float[] { 1, 2 }, 1, 2));
 		assertThat(function.call(good).get("sum").toFloat()).isEqualTo(6);
@@ -88,38 +83,26 @@ class ModelTests extends EngineTest {
 		assertFails(() -> function.call(good.with("a", vector(1, 2))), StatusCode.INVALID_ARGUMENT, "batch axis");
 		assertFails(() -> function.call(good.get("a"), good.get("b")), StatusCode.INVALID_ARGUMENT, "by name");
 		assertFails(() -> function.call(good).get("total"), StatusCode.NOT_FOUND, "doubled, sum");
-		assertFails(() -> this.context.load(model("fashion_png")).function().call(Tensor.of(new String[] { "text" })),
+		assertFails(() -> this.runtime.load(model("fashion_png")).function().call(Tensor.of(new String[] { "text" })),
 				StatusCode.INVALID_ARGUMENT, "fashion_png", "image file format");
 	}
 
 	@Test
 	void saysWhyAModelDoesNotLoad(@TempDir Path folder) throws IOException {
-		assertFails(() -> this.context.load(folder.resolve("absent")), StatusCode.NOT_FOUND, "does not exist");
-		assertFails(() -> this.context.load(folder), StatusCode.NOT_FOUND, "no saved_model.pb");
+		assertFails(() -> this.runtime.load(folder.resolve("absent")), StatusCode.NOT_FOUND, "does not exist");
+		assertFails(() -> this.runtime.load(folder), StatusCode.NOT_FOUND, "no saved_model.pb");
 		Path keras = Files.createFile(folder.resolve("net.keras"));
-		assertFails(() -> this.context.load(keras), StatusCode.INVALID_ARGUMENT, "Keras file", ".export(");
-		assertFails(() -> this.context.load(folder), StatusCode.INVALID_ARGUMENT, "net.keras");
+		assertFails(() -> this.runtime.load(keras), StatusCode.INVALID_ARGUMENT, "Keras file", ".export(");
+		assertFails(() -> this.runtime.load(folder), StatusCode.INVALID_ARGUMENT, "net.keras");
 		Files.write(folder.resolve("saved_model.pb"),
 				Arrays.copyOf(Files.readAllBytes(model("echo_f32/1/saved_model.pb")), 1000));
-		assertThatExceptionOfType(ModelLoadException.class).isThrownBy(() -> this.context.load(folder))
+		assertThatExceptionOfType(ModelLoadException.class).isThrownBy(() -> this.runtime.load(folder))
 			.withMessageContaining("whole folder");
-	}
-
-	@ParameterizedTest
-	@CsvSource({ "serving_default, 1000, false", "short, 14, true" })
-	void aChainOfCallsDoesNotOverflowASmallStack(String signature, float added, boolean inline) throws Exception {
-		SignatureFunction chain = (SignatureFunction) this.context.load(model("long_chain")).function(signature);
-		FutureTask<Boolean> calls = new FutureTask<>(() -> IntStream.range(0, 500)
-			.allMatch(i -> chain.call(Tensor.scalar((float) i)).single().toFloat() == i + added));
-		new Thread(null, calls, "small", 256 << 10).start();
-		assertThat(calls.get()).isTrue();
-		// One quick call is enough, however busy the machine is.
-		await().until(() -> chain.call(Tensor.scalar(0f)).size() == 1 && chain.isQuick(4) == inline);
 	}
 
 	@Test
 	void xlaKeepsEachConstantInputApart() {
-		GraphFunction count = this.context.load(model("xla_range")).function();
+		GraphFunction count = this.runtime.load(model("xla_range")).function();
 		for (int i = 0; i < 600; i++) {
 			assertThat(count.call(Tensor.scalar(i % 60 + 1)).single().toIntArray())
 				.isEqualTo(IntStream.rangeClosed(0, i % 60).toArray());
@@ -127,22 +110,8 @@ class ModelTests extends EngineTest {
 	}
 
 	@Test
-	void onlySmallInputsOfGraphsWithoutLoopsCountAsQuick() {
-		ModelVersion model = this.context.load(model("edge_cases"));
-		SignatureFunction echo = (SignatureFunction) model.function("echo_float32");
-		SignatureFunction loop = (SignatureFunction) model.function("spin");
-		assertThat(echo.isQuick(0)).isFalse();
-		for (int i = 0; i < 200; i++) {
-			echo.call(Tensor.scalar(0f));
-			loop.call(Tensor.scalar(0f));
-		}
-		await().until(() -> echo.call(Tensor.scalar(0f)).size() == 1 && echo.isQuick(4));
-		assertThat(List.of(echo.isQuick(1 << 20), loop.isQuick(4))).containsOnly(false);
-	}
-
-	@Test
 	void threadsGetTheirOwnAnswersEvenInsideAPointerScope() {
-		GraphFunction echo = this.context.load(model("echo_str")).function();
+		GraphFunction echo = this.runtime.load(model("echo_str")).function();
 		assertThat(together(16, thread -> IntStream.range(0, 300).allMatch(i -> {
 			try (PointerScope ignored = new PointerScope()) {
 				Tensor text = Tensor.of(new String[] { ("t" + thread).repeat(i % 20) });

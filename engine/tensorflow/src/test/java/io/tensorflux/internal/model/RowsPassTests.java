@@ -1,46 +1,48 @@
-package io.tensorflux.tracing;
+package io.tensorflux.internal.model;
 
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Random;
-import java.util.stream.Collectors;
-import java.util.stream.LongStream;
+import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
+import com.google.protobuf.ByteString;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.ndarray.Shape;
-import org.tensorflow.types.TFloat32;
+import org.tensorflow.proto.BytesList;
+import org.tensorflow.proto.Example;
+import org.tensorflow.proto.Feature;
+import org.tensorflow.proto.Features;
+import org.tensorflow.proto.FloatList;
+import org.tensorflow.proto.Int64List;
 
 import io.tensorflux.DType;
-import io.tensorflux.Examples;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.Tensors;
-import io.tensorflux.TracedFunction;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.RowProof;
 import io.tensorflux.spi.SavedSignature;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 /** What the rows pass proves about exported models, and that the proofs are true. */
-class RowsPassTests extends EngineTest {
+class RowsPassTests extends RuntimeTest {
 
 	private static final List<String> WORDS = List.of("red", "green", "blue", "sky", "cloud");
 
 	private static final double[] SCALES = { 1, 1, 1, 0, 1e-6, 300, Double.NaN };
 
-	/** Makes up a row. An awkward one may be empty, far out of range, or not a number. */
+	RowsPassTests() { super(false); }
+
+/** Makes up a row. An awkward one may be empty, far out of range, or not a number. */
 	private static Tensor randomRow(TensorSpec spec, Random random, boolean awkward) {
 		long[] dims = Arrays.stream(spec.shape().asArray()).map(length -> (length < 0) ? 5 : length).toArray();
 		dims[0] = 1;
@@ -48,11 +50,11 @@ class RowsPassTests extends EngineTest {
 		int count = random.nextInt(awkward ? 0 : 1, 4);
 		String[] words = random.ints(count, 0, WORDS.size()).mapToObj(WORDS::get).toArray(String[]::new);
 		if (spec.name().equals("examples")) {
-			return Tensor.ofByteStrings(new byte[][] { Examples.encode(Tensors.of(Map.of("values",
-					Tensor.of(random.doubles(1).toArray()).cast(DType.FLOAT32), "words", Tensor.of(words), "ids",
-					Tensor.of(random.longs(count, awkward ? -1 : 0, awkward ? 6 : 5).toArray()), "weights",
-					Tensor.of(random.doubles(count).toArray()).cast(DType.FLOAT32)))) });
-		}
+			Features.Builder features = Features.newBuilder().putFeature("values", floatFeature(random.doubles(1)))
+.putFeature("words", Feature.newBuilder().setBytesList(BytesList.newBuilder().addAllValue(Stream.of(words).map(ByteString::copyFromUtf8).toList())).build())
+.putFeature("ids", Feature.newBuilder().setInt64List(Int64List.newBuilder().addAllValue(random.longs(count, awkward ? -1 : 0, awkward ? 6 : 5).boxed().toList())).build())
+.putFeature("weights", floatFeature(random.doubles(count)));
+return Tensor.ofByteStrings(new byte[][] { Example.newBuilder().setFeatures(features).build().toByteArray() }); }
 		return switch (spec.type()) {
 			case STRING -> Tensor.of(
 					new String[] {
@@ -70,18 +72,20 @@ class RowsPassTests extends EngineTest {
 		};
 	}
 
-	private static List<Tensor> randomRows(SavedSignature function, Random random, int count, boolean awkward) {
+	private static Feature floatFeature(DoubleStream values) { return Feature.newBuilder().setFloatList(FloatList.newBuilder().addAllValue(values.mapToObj(value -> (float) value).toList())).build(); }
+
+private static List<Tensor> randomRows(SavedSignature function, Random random, int count, boolean awkward) {
 		return Stream.generate(() -> randomRow(function.signature().inputs().get(0), random, awkward))
 			.limit(count)
 			.toList();
 	}
 
 	private List<SavedSignature> signatures(String model) {
-		return ((LoadedVersion) this.context.load(DATA.resolve(model))).callable();
+		return ((LoadedVersion) this.runtime.load(DATA.resolve(model))).callable();
 	}
 
 	private SavedSignature signature(String model, String name) {
-		return (SavedSignature) this.context.load(DATA.resolve(model)).function(name);
+		return (SavedSignature) this.runtime.load(DATA.resolve(model)).function(name);
 	}
 
 	private static List<SavedSignature> proven(List<SavedSignature> functions) {
@@ -89,10 +93,14 @@ class RowsPassTests extends EngineTest {
 	}
 
 	@ParameterizedTest
-	@ValueSource(strings = { "graphs/keras3", "graphs/keras2", "graphs/idioms", "rows/layers", "rows/idioms",
-			"rows/columns", "rows/state" })
-	void eachSignatureHasTheOutcomeThatItIsNamedFor(String model) {
-		List<SavedSignature> functions = signatures(model);
+	@MethodSource("models")
+	void eachSignatureHasTheOutcomeThatItIsNamedFor(String model) { assertOutcomesAreAsNamed(signatures(model)); }
+
+@Tag("slow") @ParameterizedTest @MethodSource("models") void theOutcomesHoldForTheFasterGraphsToo(String model) { assertOutcomesAreAsNamed(((LoadedVersion) open(true).load(DATA.resolve(model))).callable()); }
+
+static List<String> models() { return List.of("graphs/keras3", "graphs/keras2", "graphs/idioms", "rows/layers", "rows/idioms", "rows/columns", "rows/state"); }
+
+private static void assertOutcomesAreAsNamed(List<SavedSignature> functions) {
 		assertThat(functions).hasSizeGreaterThan(4)
 			.filteredOn(function -> !function.name()
 				.startsWith(function.rowProof().outcome().name().toLowerCase(Locale.ROOT)))
@@ -107,23 +115,6 @@ class RowsPassTests extends EngineTest {
 				MergedRows.assertSameAsAlone(function, randomRows(function, random, 2 + round % 4, true));
 			}
 		}
-	}
-
-	@ParameterizedTest
-	@ValueSource(strings = { "graphs/idioms", "rows/layers", "rows/idioms", "rows/columns" })
-	void whatIsProvenAsSavedIsStillProvenOnceAppliedAndExported(String model, @TempDir Path folder) {
-		Map<String, TracedFunction> applied = proven(signatures(model)).stream()
-			.collect(Collectors.toMap(SavedSignature::name, function -> {
-				TensorSpec input = function.signature().inputs().get(0);
-				return this.context.define(function.name())
-					.input("x", input.type(), input.shape().asArray())
-					.body((tf, in) -> function.apply(tf, in.get(0)));
-			}));
-		assertThat(((LoadedVersion) this.context.load(this.context.export(folder, applied))).callable())
-			.hasSameSizeAs(applied.values())
-			.filteredOn(function -> function.rowProof().outcome() != RowProof.Outcome.PROVEN)
-			.extracting(function -> function.name() + ": " + function.rowProof())
-			.isEmpty();
 	}
 
 	@Test
@@ -144,23 +135,12 @@ class RowsPassTests extends EngineTest {
 	}
 
 	@Test
-	void aTraceHasNoChecksAndSoIsNotProvenOnACondition() {
-		SavedSignature saved = signature("rows/idioms", "proven_overflowing_cast");
-		ManagedFunction applied = (ManagedFunction) this.context.define("applied")
-			.input("x", DType.FLOAT32, -1)
-			.body((tf, in) -> saved.apply(tf, in.get(0)));
-		RowProof proof = applied.rowProof(Tensors.of("x", vector(1)), false);
-		assertThat(proof.outcome()).isEqualTo(RowProof.Outcome.UNKNOWN);
-		assertThat(proof.reason()).contains("its op Cast", "out of range");
-	}
-
-	@Test
 	void onlyAWriteThatSomeAnswerShowsIsState() {
 		List<SavedSignature> functions = signatures("rows/state");
 		assertThat(functions).filteredOn(function -> function.stateWriter().isEmpty())
 			.extracting(SavedSignature::name)
 			.containsExactlyInAnyOrder("proven_unread", "proven_unread_in_loop", "proven_show");
-		ModelVersion model = this.context.load(DATA.resolve("rows/state"));
+		ModelVersion model = this.runtime.load(DATA.resolve("rows/state"));
 		Tensor row = Tensor.zeros(DType.FLOAT32, 1, 2);
 		Stream.of("unknown_shown_elsewhere", "unknown_relayed", "unknown_relay")
 			.forEach(name -> model.function(name).call(row));
@@ -170,7 +150,7 @@ class RowsPassTests extends EngineTest {
 	@ParameterizedTest
 	@ValueSource(strings = { "fashion_mlp", "fashion_png", "payment_risk", "text_embed", "two_in_two_out", "echo_f32" })
 	void theModelsThatWeShipAreProven(String model) {
-		RowProof proof = ((SavedSignature) this.context.load(model(model)).function()).rowProof();
+		RowProof proof = ((SavedSignature) this.runtime.load(model(model)).function()).rowProof();
 		assertThat(proof.outcome()).as(proof.reason()).isEqualTo(RowProof.Outcome.PROVEN);
 	}
 
@@ -183,19 +163,8 @@ class RowsPassTests extends EngineTest {
 			idioms | unknown_noise          | RandomUniform        | random numbers
 			""")
 	void theReasonNamesTheOp(String model, String signature, String op, String why) {
-		assertThat(((SavedSignature) this.context.load(graph(model)).function(signature)).rowProof().reason())
+		assertThat(((SavedSignature) this.runtime.load(graph(model)).function(signature)).rowProof().reason())
 			.contains("its op " + op, why);
-	}
-
-	@Test
-	void aReshapeThatIsSafeOnlyForSomeWidthsIsProvenForThose() {
-		ManagedFunction pairs = (ManagedFunction) this.context.define("pairs")
-			.input("x", DType.FLOAT32, -1, -1)
-			.body((tf, in) -> tf.reshape(tf.nn.softmax(tf.reshape(in.<TFloat32>get(0), tf.array(-1, 2))),
-					tf.shape(in.get(0))));
-		assertThat(LongStream.of(4, 3)
-			.mapToObj(width -> pairs.rowProof(Tensors.of("x", Tensor.zeros(DType.FLOAT32, 2, width)), false).outcome()))
-			.containsExactly(RowProof.Outcome.PROVEN, RowProof.Outcome.UNKNOWN);
 	}
 
 }

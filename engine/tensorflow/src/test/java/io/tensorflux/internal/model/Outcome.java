@@ -1,4 +1,4 @@
-package io.tensorflux.tracing;
+package io.tensorflux.internal.model;
 
 import java.util.Arrays;
 
@@ -12,9 +12,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 /** What a call with one output of floats ended in: an answer, or a failure. */
-record Outcome(Tensor answer, StatusCode failure) {
+public record Outcome(Tensor answer, StatusCode failure) {
 
-	static Outcome of(GraphFunction function, Tensors inputs) {
+	public static Outcome of(GraphFunction function, Tensors inputs) {
 		try {
 			return new Outcome(function.call(inputs).single(), null);
 		}
@@ -26,7 +26,7 @@ record Outcome(Tensor answer, StatusCode failure) {
 	/**
 	 * Asserts the same failure, or the same shape, NaNs, infinities and rounded values.
 	 */
-	void isMatchedBy(Outcome other) {
+	public void isMatchedBy(Outcome other) {
 		assertThat(other.failure).isEqualTo(this.failure);
 		if (this.failure != null) {
 			return;

@@ -1,6 +1,5 @@
-package io.tensorflux.tracing;
+package io.tensorflux.internal.model;
 
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -12,9 +11,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.tensorflow.Operand;
-import org.tensorflow.types.TFloat32;
-import tools.jackson.databind.JsonNode;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.DType;
@@ -22,36 +18,35 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.GraphNode;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.ModelVersion;
-import io.tensorflux.SessionOptions;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
-import io.tensorflux.TfContext;
-import io.tensorflux.TracedFunction;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.Optimizable;
 import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.Precision;
 
+import static io.tensorflux.internal.model.KerasAnswers.expected;
+import static io.tensorflux.internal.model.KerasAnswers.folder;
+import static io.tensorflux.internal.model.KerasAnswers.input;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.within;
 
 /** Rewritten graphs answer as the saved ones do, and those that would not are dropped. */
 @Tag("kernels")
-class OptimizerTests extends EngineTest {
+class OptimizerTests extends RuntimeTest {
 
-	private final TfContext asSaved = open(TfContext.builder().session(SessionOptions.defaults().withOptimize(false)));
+	private final ModelRuntime asSaved = open(false);
 
 	@ParameterizedTest
 	@ValueSource(strings = { "convolutional", "encoder" })
 	void kerasModelsAnswerAsInPythonFromManyThreads(String name) {
-		GraphFunction model = this.context.load(folder(name)).function();
+		GraphFunction model = this.runtime.load(folder(name)).function();
 		assertThat(report(model).isRewritten()).as(report(model).toString()).isTrue();
 		together(4,
 				thread -> IntStream.range(0, 20)
@@ -63,29 +58,29 @@ class OptimizerTests extends EngineTest {
 
 	@Test
 	void theReportCountsTheRewritesAndTheProfileNamesTheLayers() {
-		GraphFunction model = this.context.load(folder("convolutional")).function();
+		GraphFunction model = this.runtime.load(folder("convolutional")).function();
 		assertThat(report(model).rewrites()).containsEntry("batch norms and scales folded", 5)
 			.containsEntry("paddings folded", 2);
 		assertThat(((ManagedFunction) model).profile(Tensors.of("x", input("convolutional")), Duration.ofMinutes(1))
 			.toString()).containsPattern("stem.*/weights").doesNotContain("Rsqrt");
 		assertThat(model.graph().operations()).extracting(GraphNode::name).noneMatch(name -> name.contains("folded"));
-		assertThat(report(this.context.load(folder("encoder")).function()).rewrites())
+		assertThat(report(this.runtime.load(folder("encoder")).function()).rewrites())
 			.containsEntry("sequence products flattened", 4);
 	}
 
 	@Test
 	void signaturesWithOneGraphShareOneRewrite() {
-		ModelVersion model = this.context.load(folder("convolutional"));
+		ModelVersion model = this.runtime.load(folder("convolutional"));
 		assertThat(report(model.function("serve"))).isSameAs(report(model.function()));
 		model.close();
-		assertThat(liveObjects(this.context)).isZero();
+		assertThat(this.runtime.liveObjects()).isZero();
 		assertThatExceptionOfType(ClosedException.class)
 			.isThrownBy(() -> model.function().call(input("convolutional")));
 	}
 
 	@Test
 	void oddInputsGetWhatTheSavedGraphGives() {
-		GraphFunction model = this.context.load(folder("convolutional")).function();
+		GraphFunction model = this.runtime.load(folder("convolutional")).function();
 		GraphFunction saved = this.asSaved.load(folder("convolutional")).function();
 		assertThat(report(saved).notes()).containsExactly("optimize.enabled is false");
 		float[] values = input("convolutional").toFloatArray();
@@ -99,14 +94,14 @@ class OptimizerTests extends EngineTest {
 
 	@Test
 	void aGraphWithALargeOffsetIsKeptWithTheReason() {
-		GraphFunction model = this.context.load(folder("rounding")).function();
+		GraphFunction model = this.runtime.load(folder("rounding")).function();
 		assertThat(report(model).toString()).contains("not rewritten", "large offset");
 		assertThat(model.call(Tensor.of(new float[] { 0.01f, 1 }, 1, 2)).single().toFloatArray()).containsExactly(0, 2);
 	}
 
 	@Test
 	void aWeightThatAnotherSignatureChangesIsNotFrozen() {
-		ModelVersion model = this.context.load(folder("retrained"));
+		ModelVersion model = this.runtime.load(folder("retrained"));
 		model.function("double").call();
 		assertThat(model.function().call(Tensor.of(new float[] { 1, 2 }, 1, 2)).single().toFloatArray())
 			.containsExactly(2, 4);
@@ -115,24 +110,10 @@ class OptimizerTests extends EngineTest {
 
 	@Test
 	void assertionsStillRun() {
-		GraphFunction model = this.context.load(folder("checked")).function();
+		GraphFunction model = this.runtime.load(folder("checked")).function();
 		assertThat(report(model).isRewritten()).isTrue();
 		assertFails(() -> model.call(Tensor.of(new float[] { 1, 20 }, 1, 2)), StatusCode.INVALID_ARGUMENT,
 				"x is too large");
-	}
-
-	@Test
-	void aFunctionThatAppliesAModelIsRewrittenUnlessTheModelForbidsIt() {
-		for (boolean enabled : new boolean[] { true, false }) {
-			GraphFunction model = load("convolutional", new OptimizeOptions(enabled, null, Precision.FLOAT32, 1e-4));
-			TracedFunction composed = this.context.define("composed" + enabled)
-				.input("x", DType.FLOAT32, -1, 12, 12, 3)
-				.body((tf, in) -> model.apply(tf, in.get(0)).get(0));
-			assertThat(composed.call(input("convolutional")).single().toFloatArray())
-				.containsExactly(expected("convolutional"), within(2e-5f));
-			assertThat(report(composed.traces().get(0)).rewrites().get("batch norms and scales folded"))
-				.isEqualTo(enabled ? 5 : null);
-		}
 	}
 
 	@ParameterizedTest
@@ -149,46 +130,20 @@ class OptimizerTests extends EngineTest {
 	}
 
 	@Test
-	void twoScalesAfterAConstantFilterDoNotEndTheProcess() {
-		TracedFunction scaled = this.asSaved.define("scaled").input("x", DType.FLOAT32, -1, 1, 1, 1).body((tf, in) -> {
-			Operand<TFloat32> filter = tf.constant(new float[][][][] { { { { 2, 4 } } } });
-			Operand<TFloat32> product = tf.nn.conv2d(in.<TFloat32>get(0), filter, List.of(1L, 1L, 1L, 1L), "SAME");
-			return tf.math.mul(tf.math.realDiv(product, tf.constant(new float[] { 2, 8 })),
-					tf.constant(new float[][] { { 3 } }));
-		});
-		assertThat(scaled.call(Tensor.of(new float[] { 1 }, 1, 1, 1, 1)).single().toFloatArray()).containsExactly(3,
-				1.5f);
-	}
-
-	@Test
 	void theCallOfATinyGraphIsInlined() {
-		ManagedFunction echo = (ManagedFunction) this.context.load(model("echo_f32")).function();
+		ManagedFunction echo = (ManagedFunction) this.runtime.load(model("echo_f32")).function();
 		assertThat(echo.profile(Tensors.of("x", Tensor.zeros(DType.FLOAT32, 1, 4)), Duration.ZERO).toString())
 			.doesNotContain("= PartitionedCall");
 	}
 
 	private GraphFunction load(String name, OptimizeOptions options) {
-		LoadedVersion model = ManagedContext.of(this.context).load(name, folder(name), LoadOptions.DEFAULTS);
+		LoadedVersion model = this.runtime.load(name, folder(name), LoadOptions.DEFAULTS);
 		model.optimize(Map.of(), options);
 		return model.function();
 	}
 
 	private static Optimization report(Object signatureOrTrace) {
 		return ((Optimizable) signatureOrTrace).optimization();
-	}
-
-	private static Path folder(String name) {
-		return DATA.resolve("optimizer/" + name + "/1");
-	}
-
-	private static Tensor input(String name) {
-		JsonNode record = json("optimizer/" + name + "/answer.json");
-		return Tensor.of(floats(record.get("x")),
-				record.get("shape").valueStream().mapToLong(JsonNode::longValue).toArray());
-	}
-
-	private static float[] expected(String name) {
-		return floats(json("optimizer/" + name + "/answer.json").get("y"));
 	}
 
 }

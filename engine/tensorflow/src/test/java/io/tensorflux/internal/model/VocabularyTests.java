@@ -1,29 +1,23 @@
-package io.tensorflux.tracing;
+package io.tensorflux.internal.model;
 
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
 
 import org.junit.jupiter.api.Test;
 
-import io.tensorflux.DType;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
-import io.tensorflux.spi.CallListener;
-import io.tensorflux.spi.FunctionId;
-import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.Vocabulary;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 /** Finds the inputs that go straight into a lookup table, in models that Python saved. */
-class VocabularyTests extends EngineTest {
+class VocabularyTests extends RuntimeTest {
 
 	private ModelVersion load(String name) {
-		return this.context.load(DATA.resolve("lookups").resolve(name));
+		return this.runtime.load(DATA.resolve("lookups").resolve(name));
 	}
 
 	private static Map<String, Vocabulary> of(GraphFunction function) {
@@ -66,24 +60,6 @@ class VocabularyTests extends EngineTest {
 		ModelVersion forms = load("forms");
 		assertThat(of(forms.function("lowered"))).isEmpty();
 		assertThat(of(forms.function("growing"))).isEmpty();
-	}
-
-	@Test
-	void directCallsReportTheirUnknownValuesAlsoThroughAFunctionThatAppliesTheModel() {
-		List<String> heard = new ArrayList<>();
-		ManagedContext.of(this.context).addListener(new CallListener() {
-			@Override
-			public void unknownValues(FunctionId id, String input, long count) {
-				heard.add(id.function() + " " + input + " " + count);
-			}
-		});
-		GraphFunction model = load("forms").function("asset");
-		GraphFunction composed = this.context.define("composed")
-			.input("channel", DType.STRING, -1)
-			.body((tf, in) -> model.apply(tf, in.get(0)).get(0));
-		model.call(Tensor.of(new String[] { "web", "a", "b" }));
-		composed.call(Tensor.of(new String[] { "pos", "a" }));
-		assertThat(heard).containsExactly("asset x 2", "composed channel 1");
 	}
 
 }

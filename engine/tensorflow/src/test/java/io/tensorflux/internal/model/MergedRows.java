@@ -1,4 +1,4 @@
-package io.tensorflux.tracing;
+package io.tensorflux.internal.model;
 
 import java.util.List;
 
@@ -13,7 +13,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
 /** Compares the outcome of rows in one call with that of each row alone. */
-final class MergedRows {
+public final class MergedRows {
 
 	private MergedRows() {
 	}
@@ -28,7 +28,7 @@ final class MergedRows {
 	 * Returns false if the batch fails, which is allowed since its rows then run alone.
 	 * Otherwise each row must pass alone too, with the same answer.
 	 */
-	static boolean assertSameAsAlone(ManagedFunction function, List<Tensor> rows) {
+	public static boolean assertSameAsAlone(ManagedFunction function, List<Tensor> rows) {
 		Tensors merged;
 		try {
 			merged = merge(function, rows);

@@ -1,4 +1,4 @@
-package io.tensorflux.tracing;
+package io.tensorflux.internal.capi;
 
 import java.time.Duration;
 import java.util.List;
@@ -17,6 +17,7 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.model.RuntimeTest;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.OutputSize;
@@ -26,11 +27,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 /** Stopping one call of a model, and refusing its outputs. */
-class CallControlTests extends EngineTest {
+class CallControlTests extends RuntimeTest {
 
 	private static final long FOR_EVER = 1_000_000_000_000_000L;
 
-	private final ManagedFunction countTo = (ManagedFunction) this.context.load(model("count_to")).function();
+	private final ManagedFunction countTo = (ManagedFunction) this.runtime.load(model("count_to")).function();
 
 	private static long run(ManagedFunction function, long n, CallControl control) {
 		return function.run(List.of(Tensors.of("n", Tensor.scalar(n))), true, control).single().toLong();
@@ -64,7 +65,7 @@ class CallControlTests extends EngineTest {
 
 	@Test
 	void aLoopBesideAVariableCanBeStoppedToo() {
-		ManagedFunction halves = (ManagedFunction) this.context.load(DATA.resolve("outcomes/loop_beside_variable"))
+		ManagedFunction halves = (ManagedFunction) this.runtime.load(DATA.resolve("outcomes/loop_beside_variable"))
 			.function();
 		assertThat(halves.call(Tensor.scalar(8f)).single().toFloat()).isEqualTo(3);
 		for (int round = 0; round < 10; round++) {
@@ -76,7 +77,7 @@ class CallControlTests extends EngineTest {
 
 	@Test
 	void theSwitchNeverHidesWhyAnOpFailed() {
-		GraphFunction model = this.context.load(DATA.resolve("outcomes/fails_in_inner_call")).function();
+		GraphFunction model = this.runtime.load(DATA.resolve("outcomes/fails_in_inner_call")).function();
 		for (int round = 0; round < 100; round++) {
 			assertFails(() -> model.call(Tensor.scalar(-1f)), StatusCode.INVALID_ARGUMENT, "logarithm");
 		}
@@ -99,11 +100,11 @@ class CallControlTests extends EngineTest {
 	@Test
 	void theLoopsOfOneModelLeaveThreadsToOthers() {
 		AtomicBoolean cancelled = new AtomicBoolean();
-		List<CompletableFuture<Long>> endless = IntStream.range(0, this.context.sessionOptions().interOpThreads() + 2)
+		List<CompletableFuture<Long>> endless = IntStream.range(0, this.runtime.sessionOptions().interOpThreads() + 2)
 			.mapToObj(i -> background(() -> run(this.countTo, FOR_EVER, cancelledWhen(cancelled::get))))
 			.toList();
 		awaitNativeCalls("TF_SessionRun", Runtime.getRuntime().availableProcessors() + 4);
-		assertThat(run((ManagedFunction) this.context.load(model("count_to")).function(), 5, CallControl.NONE))
+		assertThat(run((ManagedFunction) this.runtime.load(model("count_to")).function(), 5, CallControl.NONE))
 			.isEqualTo(5);
 		cancelled.set(true);
 		endless.forEach(call -> assertThatThrownBy(call::join).hasMessageContaining("nobody waits"));
@@ -117,7 +118,7 @@ class CallControlTests extends EngineTest {
 
 	@Test
 	void outputsAreMeasuredBeforeTheyAreCopied() {
-		ManagedFunction words = (ManagedFunction) this.context.load(model("repeat_word")).function();
+		ManagedFunction words = (ManagedFunction) this.runtime.load(model("repeat_word")).function();
 		CallControl refusing = new CallControl() {
 
 			@Override

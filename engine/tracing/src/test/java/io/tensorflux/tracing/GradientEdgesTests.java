@@ -1,4 +1,4 @@
-package io.tensorflux.training;
+package io.tensorflux.tracing;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,14 +28,10 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfOperands;
-import io.tensorflux.TfVariable;
-import io.tensorflux.internal.autodiff.GradientTable;
+import io.tensorflux.internal.autodiff.GradientTableTests;
 import io.tensorflux.internal.trace.OpRequest;
-import io.tensorflux.tracing.EngineTest;
-import io.tensorflux.train.Optimizer;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.within;
 
 /**
  * Compares each rule with Python's where finite differences cannot judge: at zeros, ties,
@@ -70,7 +66,7 @@ class GradientEdgesTests extends EngineTest {
 	@Test
 	void everyRuleThatComputesHasACase() throws IOException {
 		Set<String> covered = cases().stream().map(test -> test.get("op").asString()).collect(Collectors.toSet());
-		assertThat(GradientTable.types())
+		assertThat(GradientTableTests.opsWithARule())
 			.filteredOn(type -> !covered.contains(type) && !type.matches(".*(Grad|Backprop).*|TensorList.*"))
 			.containsExactlyInAnyOrder("Cast", "Snapshot", "EnsureShape", "ReadVariableOp", "ResourceGather",
 					"CheckNumerics", "CheckNumericsV2", "BatchMatMulV3", "FusedBatchNormV2");
@@ -82,22 +78,6 @@ class GradientEdgesTests extends EngineTest {
 			Operand<TFloat32> x = tf.constant(0f);
 			return Autodiff.gradient(tf, tf.math.sqrt(tf.debugging.checkNumerics(x, "hidden")), x);
 		}), StatusCode.INVALID_ARGUMENT, "gradient at the check 'hidden'");
-	}
-
-	@Test
-	void aZeroRowUnderANormLeavesTheWeightsFinite() {
-		TfVariable<TFloat32> weights = this.context.variable("weights", TFloat32.class, vector(3, 4));
-		Optimizer sgd = Optimizer.sgd(List.of(weights), 1);
-		this.context.define("step").input("x").body((tf, in) -> {
-			Operand<TFloat32> x = tf.math.mul(in.get(0), weights.read(tf));
-			Operand<TFloat32> norm = tf.expandDims(tf.math.sqrt(tf.sum(tf.math.square(x), tf.constant(1))),
-					tf.constant(1));
-			sgd.minimize(tf, tf.sum(tf.math.div(x, tf.math.maximum(norm, tf.constant(1e-7f))), tf.array(0, 1)));
-			return null;
-		}).call(Tensor.of(new float[][] { { 0, 0 }, { 1, 1 } }));
-		// The slope of (a + b) / |w| by a is 1 / 5 - 7 a / 125.
-		assertThat(weights.value().toFloatArray()).containsExactly(new float[] { 3 - 0.032f, 4 + 0.024f },
-				within(1e-5f));
 	}
 
 	private static List<JsonNode> cases() throws IOException {

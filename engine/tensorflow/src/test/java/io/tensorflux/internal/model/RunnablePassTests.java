@@ -1,4 +1,4 @@
-package io.tensorflux.tracing;
+package io.tensorflux.internal.model;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -14,7 +14,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.within;
 
-class RunnablePassTests extends EngineTest {
+class RunnablePassTests extends RuntimeTest {
 
 	private static final Tensor ROW = Tensor.of(new float[] { 0.5f, -1 }, 1, 2);
 
@@ -28,32 +28,32 @@ class RunnablePassTests extends EngineTest {
 					unfed     | op Placeholder, at   | keep, is no input                          | placeholder_with_default
 					""")
 	void aModelThatCanNeverAnswerIsRefusedWithTheOpItsPlaceAndAFix(String model, String op, String why, String fix) {
-		assertThatExceptionOfType(ModelLoadException.class).isThrownBy(() -> this.context.load(graph(model)))
+		assertThatExceptionOfType(ModelLoadException.class).isThrownBy(() -> this.runtime.load(graph(model)))
 			.withMessageContainingAll("serving_default", op, why, fix);
 	}
 
 	@Test
 	void opsThatNoSignatureReachesAreIgnored() {
-		assertThat(this.context.load(graph("training_ops")).function().call(ROW).single().toFloatArray())
+		assertThat(this.runtime.load(graph("training_ops")).function().call(ROW).single().toFloatArray())
 			.containsExactly(1, -2);
 	}
 
 	@Test
 	void oneBadSignatureLeavesTheOthersWorking() {
-		ModelVersion model = this.context.load(graph("bad_extra_signature"));
+		ModelVersion model = this.runtime.load(graph("bad_extra_signature"));
 		assertThat(model.function().call(ROW).single().toFloatArray()).containsExactly(1, -2);
 		assertFails(() -> model.function("explain"), StatusCode.UNIMPLEMENTED, "PyFunc");
 	}
 
 	@Test
 	void aFailureThatOnlyARunShowsIsStillNotTheCallers() {
-		assertFails(() -> this.context.load(graph("unreadable_xla")).function().call(ROW), StatusCode.INTERNAL,
+		assertFails(() -> this.runtime.load(graph("unreadable_xla")).function().call(ROW), StatusCode.INTERNAL,
 				"XlaCallModule");
 	}
 
 	@Test
 	void aJaxExportIsServedAndHasNoState() {
-		SavedSignature function = (SavedSignature) this.context.load(graph("jax")).function();
+		SavedSignature function = (SavedSignature) this.runtime.load(graph("jax")).function();
 		assertThat(function.call(ROW).single().toFloatArray()).containsExactly(floats(json("graphs/jax/answer.json")),
 				within(1e-6f));
 		assertThat(function.stateWriter()).isEmpty();
