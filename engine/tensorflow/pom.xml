@@ -10,6 +10,11 @@
 	<artifactId>tensorflux-tensorflow</artifactId>
 	<description>Loads and runs models on TensorFlow's C API</description>
 
+	<properties>
+		<!-- Most of the time goes to preparing graphs, which TensorFlow does on one thread. -->
+		<forkCount>2</forkCount>
+	</properties>
+
 	<dependencies>
 		<dependency>
 			<groupId>io.tensorflux</groupId>

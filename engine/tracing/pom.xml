@@ -10,6 +10,11 @@
 	<artifactId>tensorflux-tracing</artifactId>
 	<description>Traces Java code into graphs, with gradients, variables and exports</description>
 
+	<properties>
+		<!-- Most of the time goes to preparing graphs, which TensorFlow does on one thread. -->
+		<forkCount>2</forkCount>
+	</properties>
+
 	<dependencies>
 		<dependency>
 			<groupId>io.tensorflux</groupId>

@@ -4,8 +4,6 @@ import org.bytedeco.javacpp.Pointer;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.DataType;
 
-
-
 /**
  * Lets Tensorflux supply the operations behind TF Java's operands. {@link Output} is
  * final and accepts only a package-private base class, so this one class has to live
@@ -27,11 +25,14 @@ public abstract class TensorfluxOperation extends AbstractOperation {
 	}
 
 	/** These three are declared again so that another package can implement them. */
-@Override protected abstract Shape shape(int index);
+	@Override
+	protected abstract Shape shape(int index);
 
-	@Override protected abstract DataType dtype(int index);
+	@Override
+	protected abstract DataType dtype(int index);
 
-	@Override protected abstract Tensor tensor(int index);
+	@Override
+	protected abstract Tensor tensor(int index);
 
 	@Override
 	final Pointer getUnsafeNativeHandle(int index) {

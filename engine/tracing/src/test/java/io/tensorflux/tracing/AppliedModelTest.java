@@ -22,7 +22,9 @@ abstract class AppliedModelTest extends EngineTest {
 
 	static final Tensor ROW = Tensor.of(new float[] { 1, 2 }, 1, 2);
 
-AppliedModelTest(boolean optimize) { super(optimize); }
+	AppliedModelTest(boolean optimize) {
+		super(optimize);
+	}
 
 	ModelVersion tuning(String name) {
 		return this.context.load(DATA.resolve("tuning").resolve(name));

@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.tensorflow.Operand;
@@ -28,6 +29,7 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.GraphNode;
 import io.tensorflux.Initializer;
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.LoopOptions;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
@@ -55,7 +57,9 @@ class ComposeTests extends AppliedModelTest {
 
 	private final GraphFunction twice = tuning("times_2").function();
 
-ComposeTests() { super(true); }
+	ComposeTests() {
+		super(true);
+	}
 
 	@Test
 	void anExportKeepsTheAssetsThatItReads(@TempDir Path folder) throws IOException {
@@ -76,7 +80,7 @@ ComposeTests() { super(true); }
 			.body((tf, in) -> Control.cond(tf, tf.constant(true),
 					t -> Control.whileLoop(t, in.<TFloat32>get(0),
 							(u, v) -> u.math.less(u.max(v, u.array(0, 1)), u.constant(10f)),
-							(u, v) -> this.twice.apply(u, v).get("y")),
+							(u, v) -> this.twice.apply(u, v).get("y"), LoopOptions.defaults().withMaxIterations(100)),
 					t -> in.<TFloat32>get(0)));
 		assertThat(nested.call(ROW).single().toFloatArray()).containsExactly(8, 16);
 
@@ -87,6 +91,18 @@ ComposeTests() { super(true); }
 			.body((tf, in) -> DatasetOperand.slices(tf, Map.of(embed.signature().inputs().get(0).name(), in.get(0)))
 				.map(tf, wrap(embed)));
 		assertThat(mapped.dataset(texts)).containsExactly(embed.call(texts.row(0)), embed.call(texts.row(1)));
+	}
+
+	/** The optimiser's trial also tries zeros, and gives up on them after ten seconds. */
+	@Test
+	@Tag("slow")
+	void aLoopThatNeverEndsOnMadeUpInputsStillAnswers() {
+		TracedFunction doubling = this.context.define("doubling")
+			.input("x", DType.FLOAT32, 1, 2)
+			.body((tf, in) -> Control.whileLoop(tf, in.<TFloat32>get(0),
+					(t, v) -> t.math.less(t.max(v, t.array(0, 1)), t.constant(10f)),
+					(t, v) -> this.twice.apply(t, v).get("y")));
+		assertThat(doubling.call(ROW).single().toFloatArray()).containsExactly(8, 16);
 	}
 
 	@Test

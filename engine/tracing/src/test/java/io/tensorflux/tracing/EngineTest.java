@@ -18,12 +18,17 @@ public abstract class EngineTest extends EngineTestSupport {
 
 	private final List<TfContext> contexts = new ArrayList<>();
 
-protected final TfContext context;
+	protected final TfContext context;
 
-protected EngineTest() { this(true); }
+	protected EngineTest() {
+		this(true);
+	}
 
-/** The back end is named, so that no stopwatch decides which graph a test runs. */
-protected EngineTest(boolean optimize) { this.context = open(TfContext.builder().session(SessionOptions.defaults().withBackend(Backend.TENSORFLOW).withOptimize(optimize))); }
+	/** The back end is named, so that no stopwatch decides which graph a test runs. */
+	protected EngineTest(boolean optimize) {
+		this.context = open(TfContext.builder()
+			.session(SessionOptions.defaults().withBackend(Backend.TENSORFLOW).withOptimize(optimize)));
+	}
 
 	protected final TfContext open(TfContext.Builder builder) {
 		TfContext other = builder.build();

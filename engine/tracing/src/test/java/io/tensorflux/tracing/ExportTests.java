@@ -127,7 +127,7 @@ class ExportTests extends EngineTest {
 			return this.scale.read(tf);
 		});
 		Path version = this.context.export(root.resolve("model"), Map.of("serving_default", this.grow, "bump", bump));
-		
+
 		Tensors answers = this.grow.call(this.arguments);
 		JsonMapper.shared()
 			.writeValue(root.resolve("answers.json"), Map.of("outputs", Map.of("y",

@@ -54,9 +54,12 @@ class GradientRulesTests extends EngineTest {
 
 	private static final Set<String> SEEN = new HashSet<>();
 
-	GradientRulesTests() { super(false); }
+	GradientRulesTests() {
+		super(false);
+	}
 
-static { for (String op : "Identity Snapshot Neg Abs Square Exp Expm1 Sin Cos Tan Sinh Cosh Asin Acos Atan Asinh Atanh Erf Erfc Tanh Sigmoid Softplus Softsign Elu Selu Relu LeakyRelu Softmax LogSoftmax L2Loss"
+	static {
+		for (String op : "Identity Snapshot Neg Abs Square Exp Expm1 Sin Cos Tan Sinh Cosh Asin Acos Atan Asinh Atanh Erf Erfc Tanh Sigmoid Softplus Softsign Elu Selu Relu LeakyRelu Softmax LogSoftmax L2Loss"
 			.split(" ")) {
 			add(op, "2,3", g -> g.op(op, g.x(0)));
 		}

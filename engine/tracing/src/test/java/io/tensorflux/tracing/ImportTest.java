@@ -29,7 +29,9 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 /** Each kind of model answers alike in its session, traced, eagerly and exported. */
 abstract class ImportTest extends AppliedModelTest {
 
-ImportTest(boolean optimize) { super(optimize); }
+	ImportTest(boolean optimize) {
+		super(optimize);
+	}
 
 	private void assertSameEverywhere(GraphFunction model, Tensors inputs, Path folder) {
 		Tensors expected = model.call(inputs);

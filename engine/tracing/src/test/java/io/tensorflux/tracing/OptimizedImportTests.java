@@ -6,6 +6,8 @@ import org.junit.jupiter.api.Tag;
 @Tag("slow")
 class OptimizedImportTests extends ImportTest {
 
-OptimizedImportTests() { super(true); }
+	OptimizedImportTests() {
+		super(true);
+	}
 
 }

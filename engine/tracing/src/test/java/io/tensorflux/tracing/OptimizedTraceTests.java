@@ -43,14 +43,18 @@ class OptimizedTraceTests extends EngineTest {
 	@Test
 	void aFunctionThatAppliesAModelIsRewrittenUnlessTheModelForbidsIt() {
 		for (boolean enabled : new boolean[] { true, false }) {
-			LoadedVersion loaded = ManagedContext.of(this.context).load("convolutional", KerasAnswers.folder("convolutional"), LoadOptions.DEFAULTS); loaded.optimize(Map.of(), new OptimizeOptions(enabled, null, Precision.FLOAT32, 1e-4)); GraphFunction model = loaded.function();
+			LoadedVersion loaded = ManagedContext.of(this.context)
+				.load("convolutional", KerasAnswers.folder("convolutional"), LoadOptions.DEFAULTS);
+			loaded.optimize(Map.of(), new OptimizeOptions(enabled, null, Precision.FLOAT32, 1e-4));
+			GraphFunction model = loaded.function();
 			TracedFunction composed = this.context.define("composed" + enabled)
 				.input("x", DType.FLOAT32, -1, 12, 12, 3)
 				.body((tf, in) -> model.apply(tf, in.get(0)).get(0));
 			assertThat(composed.call(KerasAnswers.input("convolutional")).single().toFloatArray())
 				.containsExactly(KerasAnswers.expected("convolutional"), within(2e-5f));
-			assertThat(((Optimizable) composed.traces().get(0)).optimization().rewrites().get("batch norms and scales folded"))
-				.isEqualTo(enabled ? 5 : null);
+			assertThat(((Optimizable) composed.traces().get(0)).optimization()
+				.rewrites()
+				.get("batch norms and scales folded")).isEqualTo(enabled ? 5 : null);
 		}
 	}
 

@@ -26,12 +26,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 /** What the rows pass proves about traces, and about their exports. */
 class TracedRowsTests extends EngineTest {
 
-TracedRowsTests() { super(false); }
+	TracedRowsTests() {
+		super(false);
+	}
 
 	@ParameterizedTest
 	@ValueSource(strings = { "graphs/idioms", "rows/layers", "rows/idioms", "rows/columns" })
 	void whatIsProvenAsSavedIsStillProvenOnceAppliedAndExported(String model, @TempDir Path folder) {
-		Map<String, TracedFunction> applied = ((LoadedVersion) this.context.load(DATA.resolve(model))).callable().stream().filter(function -> function.name().startsWith("proven"))
+		Map<String, TracedFunction> applied = ((LoadedVersion) this.context.load(DATA.resolve(model))).callable()
+			.stream()
+			.filter(function -> function.name().startsWith("proven"))
 			.collect(Collectors.toMap(SavedSignature::name, function -> {
 				TensorSpec input = function.signature().inputs().get(0);
 				return this.context.define(function.name())
@@ -47,7 +51,8 @@ TracedRowsTests() { super(false); }
 
 	@Test
 	void aTraceHasNoChecksAndSoIsNotProvenOnACondition() {
-		SavedSignature saved = (SavedSignature) this.context.load(DATA.resolve("rows/idioms")).function("proven_overflowing_cast");
+		SavedSignature saved = (SavedSignature) this.context.load(DATA.resolve("rows/idioms"))
+			.function("proven_overflowing_cast");
 		ManagedFunction applied = (ManagedFunction) this.context.define("applied")
 			.input("x", DType.FLOAT32, -1)
 			.body((tf, in) -> saved.apply(tf, in.get(0)));

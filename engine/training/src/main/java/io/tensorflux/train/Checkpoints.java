@@ -82,7 +82,8 @@ public final class Checkpoints {
 		synchronized (SAVING) {
 			try {
 				Files.createDirectories(this.folder);
-				long number = 1 + DurableFiles.list(this.folder).stream().mapToLong(Checkpoints::number).max().orElse(0);
+				long number = 1
+						+ DurableFiles.list(this.folder).stream().mapToLong(Checkpoints::number).max().orElse(0);
 				Path prefix = this.folder.resolve("ckpt-" + number);
 				VariableFiles.save(prefix, covered(), notes);
 				Path state = Files.writeString(this.folder.resolve(STATE + ".tmp"),

@@ -35,7 +35,8 @@ public final class Convolution {
 		this.stride = NumberChecks.count("stride", stride);
 		this.kernel = context.variable(name + "/kernel", TFloat32.class,
 				Initializer.glorotUniform(name.hashCode(), NumberChecks.count("kernel size", kernelSize), kernelSize,
-						NumberChecks.count("number of channels", channels), NumberChecks.count("number of filters", filters)));
+						NumberChecks.count("number of channels", channels),
+						NumberChecks.count("number of filters", filters)));
 		this.bias = context.variable(name + "/bias", TFloat32.class, Initializer.zeros(filters));
 	}
 

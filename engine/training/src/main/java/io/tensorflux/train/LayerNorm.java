@@ -22,13 +22,14 @@ public final class LayerNorm {
 	/** Keras's default, which keeps the division finite. */
 	private static final float EPSILON = 1e-3f;
 
-private final TfVariable<TFloat32> gamma;
+	private final TfVariable<TFloat32> gamma;
 
-private final TfVariable<TFloat32> beta;
+	private final TfVariable<TFloat32> beta;
 
 	/** Creates the variables {@code NAME/gamma} and {@code NAME/beta}. */
 	public LayerNorm(TfContext context, String name, int width) {
-		this.gamma = context.variable(name + "/gamma", TFloat32.class, ones(NumberChecks.count("width", width))); this.beta = context.variable(name + "/beta", TFloat32.class, Initializer.zeros(width));
+		this.gamma = context.variable(name + "/gamma", TFloat32.class, ones(NumberChecks.count("width", width)));
+		this.beta = context.variable(name + "/beta", TFloat32.class, Initializer.zeros(width));
 	}
 
 	/** Normalises each vector, and then scales and shifts it. */
@@ -43,7 +44,7 @@ private final TfVariable<TFloat32> beta;
 		return List.of(this.gamma, this.beta);
 	}
 
-/** Applies the scale and the offset. {@link BatchNorm} gives other statistics. */
+	/** Applies the scale and the offset. {@link BatchNorm} gives other statistics. */
 	Operand<TFloat32> normalise(Ops tf, Operand<TFloat32> x, Operand<TFloat32> mean, Operand<TFloat32> variance) {
 		Operand<TFloat32> scale = tf.math.mul(tf.math.rsqrt(tf.math.add(variance, tf.constant(EPSILON))),
 				this.gamma.read(tf));

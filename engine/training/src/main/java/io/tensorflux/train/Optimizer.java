@@ -75,8 +75,8 @@ public final class Optimizer {
 	/** Makes AdamW with other decays of the moments, and another epsilon. */
 	public static Optimizer adamW(List<? extends TfVariable<?>> variables, double rate, double weightDecay,
 			double beta1, double beta2, double epsilon) {
-		Settings settings = Settings.of(rate, (weightDecay != 0) ? NumberChecks.positive("weight decay", weightDecay) : 0,
-				false);
+		Settings settings = Settings.of(rate,
+				(weightDecay != 0) ? NumberChecks.positive("weight decay", weightDecay) : 0, false);
 		List<DefaultVariable<?>> trained = trainable(variables);
 		return new Optimizer(trained, UpdateRule.adam(trained, NumberChecks.fraction("beta1", beta1),
 				NumberChecks.fraction("beta2", beta2), NumberChecks.positive("epsilon", epsilon)), settings);
@@ -150,7 +150,8 @@ public final class Optimizer {
 		}
 		Operand<TFloat64> rate = this.settings.rate.apply(tf);
 		List<VariableUpdate> updates = IntStream.range(0, gradients.size())
-			.mapToObj(i -> clipped(VariableUpdate.of(tf, this.variables.get(i), gradients.get(i), rate, this.settings.sparse)))
+			.mapToObj(i -> clipped(
+					VariableUpdate.of(tf, this.variables.get(i), gradients.get(i), rate, this.settings.sparse)))
 			.toList();
 		for (VariableUpdate update : (this.settings.clipNorm > 0) ? scaledTogether(tf, updates) : updates) {
 			if (this.settings.weightDecay > 0) {

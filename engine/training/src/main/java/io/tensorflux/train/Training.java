@@ -49,8 +49,8 @@ public final class Training {
 	/** Sets the number of epochs, with those before a restart. */
 	public Training epochs(int count) {
 		Options old = this.options;
-		return with(new Options(NumberChecks.count("number of epochs", count), old.validation, old.patience, old.checkpoints,
-				old.stepsPerSave));
+		return with(new Options(NumberChecks.count("number of epochs", count), old.validation, old.patience,
+				old.checkpoints, old.stepsPerSave));
 	}
 
 	/**

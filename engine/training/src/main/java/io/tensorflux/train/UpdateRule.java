@@ -22,8 +22,7 @@ interface UpdateRule {
 	void apply(VariableUpdate update);
 
 	/** Declares a variable of zeros beside each one, and returns the way to find it. */
-private static UnaryOperator<DefaultVariable<?>> slots(List<DefaultVariable<?>> variables,
-			String suffix) {
+	private static UnaryOperator<DefaultVariable<?>> slots(List<DefaultVariable<?>> variables, String suffix) {
 		Map<DefaultVariable<?>, DefaultVariable<?>> slots = new HashMap<>();
 		variables.forEach(variable -> slots.put(variable,
 				variable.owner()
@@ -33,13 +32,42 @@ private static UnaryOperator<DefaultVariable<?>> slots(List<DefaultVariable<?>> 
 	}
 
 	/** Plain gradient descent. */
-	static UpdateRule sgd() { return update -> { if (update.rows() == null) { update.applyKernel("ResourceApplyGradientDescent", update.rate(), update.gradient()); } else { update.subtract(update.variable(), update.op("Mul", update.rate(), update.gradient())); } }; }
+	static UpdateRule sgd() {
+		return update -> {
+			if (update.rows() == null) {
+				update.applyKernel("ResourceApplyGradientDescent", update.rate(), update.gradient());
+			}
+			else {
+				update.subtract(update.variable(), update.op("Mul", update.rate(), update.gradient()));
+			}
+		};
+	}
 
 	/** Gradient descent with momentum. */
-	static UpdateRule momentum(List<DefaultVariable<?>> variables, double momentum) { UnaryOperator<DefaultVariable<?>> velocities = slots(variables, "momentum/velocity"); return update -> { Operand<?> velocity = update.handle(velocities.apply(update.variable())); Operand<?> rows = update.rows(); if (rows == null) { update.applyKernel("ResourceApplyKerasMomentum", velocity, update.rate(), update.gradient(), update.number(momentum)); } else { update.applyKernel("ResourceSparseApplyKerasMomentum", velocity, update.rate(), update.gradient(), rows, update.number(momentum)); } }; }
+	static UpdateRule momentum(List<DefaultVariable<?>> variables, double momentum) {
+		UnaryOperator<DefaultVariable<?>> velocities = slots(variables, "momentum/velocity");
+		return update -> {
+			Operand<?> velocity = update.handle(velocities.apply(update.variable()));
+			Operand<?> rows = update.rows();
+			if (rows == null) {
+				update.applyKernel("ResourceApplyKerasMomentum", velocity, update.rate(), update.gradient(),
+						update.number(momentum));
+			}
+			else {
+				update.applyKernel("ResourceSparseApplyKerasMomentum", velocity, update.rate(), update.gradient(), rows,
+						update.number(momentum));
+			}
+		};
+	}
 
 	/** Adam, which counts the steps of each variable apart. */
-	static UpdateRule adam(List<DefaultVariable<?>> variables, double beta1, double beta2, double epsilon) { UnaryOperator<DefaultVariable<?>> means = slots(variables, "adam/m"); UnaryOperator<DefaultVariable<?>> squares = slots(variables, "adam/v"); Map<DefaultVariable<?>, TfVariable<TInt64>> counts = new HashMap<>(); variables.forEach(variable -> counts.put(variable, stepCounter(variable, "adam"))); return update -> { Ops tf = update.tf();
+	static UpdateRule adam(List<DefaultVariable<?>> variables, double beta1, double beta2, double epsilon) {
+		UnaryOperator<DefaultVariable<?>> means = slots(variables, "adam/m");
+		UnaryOperator<DefaultVariable<?>> squares = slots(variables, "adam/v");
+		Map<DefaultVariable<?>, TfVariable<TInt64>> counts = new HashMap<>();
+		variables.forEach(variable -> counts.put(variable, stepCounter(variable, "adam")));
+		return update -> {
+			Ops tf = update.tf();
 			TfVariable<TInt64> steps = Objects.requireNonNull(counts.get(update.variable()));
 			steps.assignAdd(tf, tf.constant(1L));
 			Operand<TFloat64> step = tf.dtypes.cast(steps.read(tf), TFloat64.class);
@@ -49,8 +77,8 @@ private static UnaryOperator<DefaultVariable<?>> slots(List<DefaultVariable<?>> 
 			DefaultVariable<?> square = squares.apply(update.variable());
 			if (update.rows() == null) {
 				update.applyKernel("ResourceApplyAdam", update.handle(mean), update.handle(square), power1, power2,
-						update.rate(), update.number(beta1), update.number(beta2),
-						update.number(epsilon), update.gradient());
+						update.rate(), update.number(beta1), update.number(beta2), update.number(epsilon),
+						update.gradient());
 				return;
 			}
 			// TensorFlow has no kernel for some rows only, so this is the same formula in
@@ -64,18 +92,22 @@ private static UnaryOperator<DefaultVariable<?>> slots(List<DefaultVariable<?>> 
 					moveTowards(update, square, update.op("Square", update.gradient()), beta2));
 			update.subtract(update.variable(), update.op("RealDiv", update.op("Mul", rate, direction),
 					update.op("AddV2", size, update.number(epsilon))));
-		 }; }
+		};
+	}
 
-/** Declares a count of steps that is named after a variable. */
-static TfVariable<TInt64> stepCounter(DefaultVariable<?> variable, String purpose) { return variable.owner().declare(variable.name() + "/" + purpose + "/steps", DType.INT64, Initializer.zeros(), false); }
+	/** Declares a count of steps that is named after a variable. */
+	static TfVariable<TInt64> stepCounter(DefaultVariable<?> variable, String purpose) {
+		return variable.owner()
+			.declare(variable.name() + "/" + purpose + "/steps", DType.INT64, Initializer.zeros(), false);
+	}
 
-		/** Updates a moving average, and returns its new value. */
-		private static Operand<?> moveTowards(VariableUpdate update, DefaultVariable<?> average, Operand<?> value,
-				double decay) {
-			Operand<?> old = update.read(average);
-			Operand<?> change = update.op("Mul", update.op("Sub", old, value), update.number(1 - decay));
-			update.subtract(average, change);
-			return update.op("Sub", old, change);
-		}
+	/** Updates a moving average, and returns its new value. */
+	private static Operand<?> moveTowards(VariableUpdate update, DefaultVariable<?> average, Operand<?> value,
+			double decay) {
+		Operand<?> old = update.read(average);
+		Operand<?> change = update.op("Mul", update.op("Sub", old, value), update.number(1 - decay));
+		update.subtract(average, change);
+		return update.op("Sub", old, change);
+	}
 
 }

@@ -20,10 +20,13 @@ import io.tensorflux.internal.trace.Recorder;
  * @param rows the distinct numbers of the rows, or null for all
  * @param rate the learning rate, in the variable's type
  */
-record VariableUpdate(Ops tf, DefaultVariable<?> variable, Operand<?> gradient, @Nullable Operand<?> rows, Operand<?> rate) {
+record VariableUpdate(Ops tf, DefaultVariable<?> variable, Operand<?> gradient, @Nullable Operand<?> rows,
+		Operand<?> rate) {
 
-	static VariableUpdate of(Ops tf, DefaultVariable<?> variable, Operand<?> gradient, Operand<TFloat64> rate, boolean sparse) {
-		variable.checked(gradient); Operand<?> typedRate = OpRequest.of(tf, "Cast", rate).attr("DstT", variable.type().dataType()).first();
+	static VariableUpdate of(Ops tf, DefaultVariable<?> variable, Operand<?> gradient, Operand<TFloat64> rate,
+			boolean sparse) {
+		variable.checked(gradient);
+		Operand<?> typedRate = OpRequest.of(tf, "Cast", rate).attr("DstT", variable.type().dataType()).first();
 		return SparseRows.of(gradient)
 			.filter(found -> sparse)
 			.map(found -> found.distinct(tf))

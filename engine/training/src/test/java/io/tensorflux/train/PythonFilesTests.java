@@ -20,9 +20,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 /** Leaves files for .ci/check_export.py, which reads them with Python TensorFlow. */
 class PythonFilesTests extends EngineTest {
 
-@Test void writesACheckpointForPython() { this.context.variable("layer 1/scale", TFloat32.class, vector(2, 3)); Path prefix = Checkpoints.of(Path.of("../target/for-python/checkpoints"), this.context).save(); assertThat(Path.of(prefix + ".index")).exists(); }
+	@Test
+	void writesACheckpointForPython() {
+		this.context.variable("layer 1/scale", TFloat32.class, vector(2, 3));
+		Path prefix = Checkpoints.of(Path.of("../target/for-python/checkpoints"), this.context).save();
+		assertThat(Path.of(prefix + ".index")).exists();
+	}
 
-@Test
+	@Test
 	void writesAWholeModelForPython() throws IOException {
 		GraphFunction embed = this.context.load(model("text_embed")).function();
 		GraphFunction suffix = this.context.load(DATA.resolve("tuning/unusual")).function("asset");

@@ -29,8 +29,8 @@ public abstract class CheckedFunction implements ManagedFunction {
 
 	private final ManagedContext context;
 
-/** Null for a function that needs no native library. */
-private final @Nullable NativeRuntime runtime;
+	/** Null for a function that needs no native library. */
+	private final @Nullable NativeRuntime runtime;
 
 	private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
 
@@ -40,8 +40,10 @@ private final @Nullable NativeRuntime runtime;
 
 	private final List<String> inputNames;
 
-	protected CheckedFunction(ManagedContext context, @Nullable NativeRuntime runtime, FunctionId id, List<TensorSpec> inputs) {
-		this.context = context; this.runtime = runtime;
+	protected CheckedFunction(ManagedContext context, @Nullable NativeRuntime runtime, FunctionId id,
+			List<TensorSpec> inputs) {
+		this.context = context;
+		this.runtime = runtime;
 
 		this.id = id;
 		this.inputs = List.copyOf(inputs);
@@ -85,10 +87,23 @@ private final @Nullable NativeRuntime runtime;
 		if (!equals(variant)) {
 			return variant.run(parts, checkShapes, control);
 		}
-		return runInRuntime(check(order(parts.get(0)), checkShapes || this.id.model() == null), parts, control); }
+		return runInRuntime(check(order(parts.get(0)), checkShapes || this.id.model() == null), parts, control);
+	}
 
-/** Holds the runtime open for one run. Several parts are joined. */
-private Tensors runInRuntime(List<Tensor> first, List<Tensors> parts, CallControl control) { if (this.runtime != null) { this.runtime.enter(); } try { return (parts.size() > 1) ? runJoined(parts.stream().map(this::order).toList(), control) : run(first, control); } finally { if (this.runtime != null) { this.runtime.exit(); } }
+	/** Holds the runtime open for one run. Several parts are joined. */
+	private Tensors runInRuntime(List<Tensor> first, List<Tensors> parts, CallControl control) {
+		if (this.runtime != null) {
+			this.runtime.enter();
+		}
+		try {
+			return (parts.size() > 1) ? runJoined(parts.stream().map(this::order).toList(), control)
+					: run(first, control);
+		}
+		finally {
+			if (this.runtime != null) {
+				this.runtime.exit();
+			}
+		}
 	}
 
 	public final List<String> inputNames() {

@@ -30,9 +30,15 @@ final class CallFrame {
 
 	CallFrame(int capacity) {
 		this.capacity = capacity;
-		this.inputs = new PointerPointer<>(NativeBytes.allocate((long) capacity * Long.BYTES)); this.outputs = new PointerPointer<>(NativeBytes.allocate((long) capacity * Long.BYTES)); this.inputAddresses = addresses(this.inputs, capacity); this.outputAddresses = addresses(this.outputs, capacity); }
+		this.inputs = new PointerPointer<>(NativeBytes.allocate((long) capacity * Long.BYTES));
+		this.outputs = new PointerPointer<>(NativeBytes.allocate((long) capacity * Long.BYTES));
+		this.inputAddresses = addresses(this.inputs, capacity);
+		this.outputAddresses = addresses(this.outputs, capacity);
+	}
 
-private static LongBuffer addresses(Pointer array, int length) { return new LongPointer(array).capacity(length).asByteBuffer().order(ByteOrder.nativeOrder()).asLongBuffer(); }
+	private static LongBuffer addresses(Pointer array, int length) {
+		return new LongPointer(array).capacity(length).asByteBuffer().order(ByteOrder.nativeOrder()).asLongBuffer();
+	}
 
 	void setInput(int index, Pointer value) {
 		this.inputAddresses.put(index, value.address());

@@ -30,7 +30,8 @@ public final class CheckpointIndex {
 
 	/** A tensor whose type has no {@link DType} is listed without a type. */
 	public static List<TensorSpec> read(Path prefix) {
-		try (NativeStatus status = new NativeStatus(); NativeBytes path = new NativeBytes(prefix.toString().getBytes(StandardCharsets.UTF_8))) {
+		try (NativeStatus status = new NativeStatus();
+				NativeBytes path = new NativeBytes(prefix.toString().getBytes(StandardCharsets.UTF_8))) {
 			TF_CheckpointReader reader = status.check(TF_NewCheckpointReader(path.pointer, status.pointer));
 			try {
 				return IntStream.range(0, TF_CheckpointReaderSize(reader))

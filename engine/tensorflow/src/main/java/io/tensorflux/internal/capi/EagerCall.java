@@ -28,15 +28,15 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TFE_OpSetDevice;
 
 /**
  * An op or a registered function with its attributes, ready to be run in the eager
- * context from any thread. Each argument is a {@link Tensor} or a {@link EagerHandle}, and the
- * captured handles follow the arguments.
+ * context from any thread. Each argument is a {@link Tensor} or a {@link EagerHandle},
+ * and the captured handles follow the arguments.
  */
 public final class EagerCall {
 
 	/** The device of the ops that work on files and datasets. */
-public static final String CPU = "/device:CPU:0";
+	public static final String CPU = "/device:CPU:0";
 
-private final NativeRuntime runtime;
+	private final NativeRuntime runtime;
 
 	private final String type;
 
@@ -60,10 +60,16 @@ private final NativeRuntime runtime;
 	}
 
 	/** Runs one op that neither loops nor waits. An empty device means any. */
-public static List<EagerHandle> once(NativeRuntime runtime, String type, String device, Map<String, AttrValue> attributes, List<?> inputs, int outputCount) { return new EagerCall(runtime, type, device, attributes, outputCount, GraphKind.STRAIGHT).run(inputs, List.of(), runtime.deadline()); }
+	public static List<EagerHandle> once(NativeRuntime runtime, String type, String device,
+			Map<String, AttrValue> attributes, List<?> inputs, int outputCount) {
+		return new EagerCall(runtime, type, device, attributes, outputCount, GraphKind.STRAIGHT).run(inputs, List.of(),
+				runtime.deadline());
+	}
 
 	/** Runs it, and leaves the results in the context. The caller closes them. */
-public List<EagerHandle> run(List<?> arguments, List<EagerHandle> captured, Deadline deadline) { return execute(arguments, captured, deadline, (handle, status) -> new EagerHandle(this.runtime, handle)); }
+	public List<EagerHandle> run(List<?> arguments, List<EagerHandle> captured, Deadline deadline) {
+		return execute(arguments, captured, deadline, (handle, status) -> new EagerHandle(this.runtime, handle));
+	}
 
 	/** Runs it, and copies the results to the heap. */
 	public List<Tensor> call(List<?> arguments, List<EagerHandle> captured, Deadline deadline) {
@@ -86,7 +92,9 @@ public List<EagerHandle> run(List<?> arguments, List<EagerHandle> captured, Dead
 		try {
 			op = status.check(TFE_NewOp(this.runtime.context, this.type, status.pointer));
 			describe(op, status);
-			addInputs(op, arguments, status); addInputs(op, captured, status); switch (this.kind) {
+			addInputs(op, arguments, status);
+			addInputs(op, captured, status);
+			switch (this.kind) {
 				case STRAIGHT -> start(op, frame);
 				case WAITS -> startWatched(op, frame, deadline);
 				case LOOPS -> startInTurn(op, frame, deadline);
@@ -106,9 +114,21 @@ public List<EagerHandle> run(List<?> arguments, List<EagerHandle> captured, Dead
 		}
 	}
 
-	private void addInputs(TFE_Op op, List<?> inputs, NativeStatus status) { for (Object input : inputs) { if (input instanceof EagerHandle handle) { TFE_OpAddInput(op, handle.pointer(), status.pointer); } else { TFE_TensorHandle copy = EagerHandle.copyIn(this.runtime, (Tensor) input, status); TFE_OpAddInput(op, copy, status.pointer); TFE_DeleteTensorHandle(copy); } status.check(); } }
+	private void addInputs(TFE_Op op, List<?> inputs, NativeStatus status) {
+		for (Object input : inputs) {
+			if (input instanceof EagerHandle handle) {
+				TFE_OpAddInput(op, handle.pointer(), status.pointer);
+			}
+			else {
+				TFE_TensorHandle copy = EagerHandle.copyIn(this.runtime, (Tensor) input, status);
+				TFE_OpAddInput(op, copy, status.pointer);
+				TFE_DeleteTensorHandle(copy);
+			}
+			status.check();
+		}
+	}
 
-private void describe(TFE_Op op, NativeStatus status) {
+	private void describe(TFE_Op op, NativeStatus status) {
 		if (!this.device.isEmpty()) {
 			TFE_OpSetDevice(op, this.device, status.pointer);
 			status.check();

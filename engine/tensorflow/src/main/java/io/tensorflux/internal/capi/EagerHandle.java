@@ -50,9 +50,16 @@ public final class EagerHandle implements AutoCloseable {
 	}
 
 	/** Copies values to the heap, and closes them. */
-public static List<Tensor> readAndClose(List<EagerHandle> values) { try { return values.stream().map(EagerHandle::read).toList(); } finally { values.forEach(EagerHandle::close); } }
+	public static List<Tensor> readAndClose(List<EagerHandle> values) {
+		try {
+			return values.stream().map(EagerHandle::read).toList();
+		}
+		finally {
+			values.forEach(EagerHandle::close);
+		}
+	}
 
-public Shape shape() {
+	public Shape shape() {
 		TFE_TensorHandle handle = pointer();
 		try (NativeStatus status = new NativeStatus()) {
 			long[] dims = new long[status.check(TFE_TensorHandleNumDims(handle, status.pointer))];
@@ -89,7 +96,8 @@ public Shape shape() {
 	/** Returns another handle on the same memory, which is closed on its own. */
 	public EagerHandle share() {
 		try (NativeStatus status = new NativeStatus()) {
-			return new EagerHandle(this.runtime, status.check(TFE_TensorHandleCopySharingTensor(pointer(), status.pointer)));
+			return new EagerHandle(this.runtime,
+					status.check(TFE_TensorHandleCopySharingTensor(pointer(), status.pointer)));
 		}
 	}
 

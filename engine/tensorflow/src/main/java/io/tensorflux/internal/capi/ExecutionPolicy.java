@@ -19,7 +19,9 @@ import io.tensorflux.internal.graph.GraphTraits;
  * <li>A call that was measured to be quick stays on the calling thread, because handing
  * it over would cost more than the pool could gain.
  * <li>A heavier call is tried in both places now and then, and uses the pool only where
- * that is clearly faster. The pool wins for wide graphs on idle cores. A chain of ops only loses there, since each thread has a malloc arena of its own whose pages must be faulted in.
+ * that is clearly faster. The pool wins for wide graphs on idle cores. A chain of ops
+ * only loses there, since each thread has a malloc arena of its own whose pages must be
+ * faulted in.
  * </ul>
  * The cost of a call depends on its input, so the measurements are kept for each power of
  * two of the input's size.

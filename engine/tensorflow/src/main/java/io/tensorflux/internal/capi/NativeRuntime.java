@@ -50,7 +50,7 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeviceListType;
  * {@link #exit()}. Closing refuses new entries; the last to leave frees the sessions, the
  * kept handles and the context.
  */
-public final class NativeRuntime  {
+public final class NativeRuntime {
 
 	/**
 	 * How many eager calls with loops may run at once. Each can hold a thread for good,
@@ -110,9 +110,12 @@ public final class NativeRuntime  {
 
 	private final List<Device> devices;
 
-	public NativeRuntime(ManagedContext owner) { ConfigProto config = owner.config(); this.options = owner.sessionOptions();
-		NativeLibrary.load(this.options.oneDnn()); this.options.opLibraries().forEach(NativeLibrary::loadOps);
-		
+	public NativeRuntime(ManagedContext owner) {
+		ConfigProto config = owner.config();
+		this.options = owner.sessionOptions();
+		NativeLibrary.load(this.options.oneDnn());
+		this.options.opLibraries().forEach(NativeLibrary::loadOps);
+
 		this.owner = owner;
 		this.watchdog = new Watchdog(owner.threads());
 		this.spareTime = new SpareTime(owner.threads(), this.gate::isIdle);
@@ -133,21 +136,39 @@ public final class NativeRuntime  {
 					"Check the visible devices and what the customizers set.", rejected);
 		}
 		finally {
-			TFE_DeleteContextOptions(contextOptions); } try { ConfigProtos.requiredDevices(owner.deviceOptions()).forEach(this::requireDevice); } catch (ConfigurationException absent) { close(); throw absent; }
+			TFE_DeleteContextOptions(contextOptions);
+		}
+		try {
+			ConfigProtos.requiredDevices(owner.deviceOptions()).forEach(this::requireDevice);
+		}
+		catch (ConfigurationException absent) {
+			close();
+			throw absent;
+		}
 	}
 
 	/** Throws if the runtime is closed. Otherwise pair it with {@link #exit()}. */
-public void enter() {
+	public void enter() {
 		if (!this.gate.enter()) {
 			throw new ClosedException("The TfContext is closed.",
 					"Make calls before it closes. In Spring, stop background work before the application context shuts down.");
 		}
 	}
 
-	public void exit() { this.gate.exit(); }
+	public void exit() {
+		this.gate.exit();
+	}
 
-/** Runs work between {@link #enter()} and {@link #exit()}. */
-public <T extends @Nullable Object> T use(Supplier<T> work) { enter(); try { return work.get(); } finally { exit(); } }
+	/** Runs work between {@link #enter()} and {@link #exit()}. */
+	public <T extends @Nullable Object> T use(Supplier<T> work) {
+		enter();
+		try {
+			return work.get();
+		}
+		finally {
+			exit();
+		}
+	}
 
 	/** Runs clean-up, unless the runtime is closed and will free everything itself. */
 	public void ifOpen(Runnable work) {
@@ -175,9 +196,11 @@ public <T extends @Nullable Object> T use(Supplier<T> work) { enter(); try { ret
 	}
 
 	/** Returns the device for ops that name none, or an empty string for any. */
-public String defaultDevice() { return this.owner.deviceOptions().defaultDevice().map(this::requireDevice).orElse(""); }
+	public String defaultDevice() {
+		return this.owner.deviceOptions().defaultDevice().map(this::requireDevice).orElse("");
+	}
 
-public ManagedContext owner() {
+	public ManagedContext owner() {
 		return this.owner;
 	}
 

@@ -122,10 +122,21 @@ public final class NativeSession {
 	}
 
 	/** Runs work during which the session is not freed. */
-public <T extends @Nullable Object> T use(Supplier<T> work) { enter(); try { return work.get(); } finally { this.gate.exit(); } }
+	public <T extends @Nullable Object> T use(Supplier<T> work) {
+		enter();
+		try {
+			return work.get();
+		}
+		finally {
+			this.gate.exit();
+		}
+	}
 
 	/** Runs work during which none of these sessions is freed. */
-	public static <T extends @Nullable Object> T holding(List<NativeSession> sessions, Supplier<T> work) { return sessions.isEmpty() ? work.get() : sessions.get(0).use(() -> holding(sessions.subList(1, sessions.size()), work)); }
+	public static <T extends @Nullable Object> T holding(List<NativeSession> sessions, Supplier<T> work) {
+		return sessions.isEmpty() ? work.get()
+				: sessions.get(0).use(() -> holding(sessions.subList(1, sessions.size()), work));
+	}
 
 	public long modelBytes() {
 		return this.modelBytes;
@@ -136,12 +147,16 @@ public <T extends @Nullable Object> T use(Supplier<T> work) { enter(); try { ret
 	}
 
 	/**
- * Runs ops that set up or read the session's state. A value is a {@link Tensor} or a
- * {@link EagerHandle}. Handles, also those returned, share their memory with the session, and
- * the caller closes them. Without handles the caller need not be in the runtime, so
- * closing the runtime never waits for a model that is loading.
- */
-public List<EagerHandle> runOnce(List<String> feeds, List<?> values, List<String> fetches, List<String> targets, Duration timeout) { return use(() -> prepare(feeds, fetches, targets, new GraphTraits(GraphKind.STRAIGHT, false, false)).runOnce(values, timeout)); }
+	 * Runs ops that set up or read the session's state. A value is a {@link Tensor} or a
+	 * {@link EagerHandle}. Handles, also those returned, share their memory with the
+	 * session, and the caller closes them. Without handles the caller need not be in the
+	 * runtime, so closing the runtime never waits for a model that is loading.
+	 */
+	public List<EagerHandle> runOnce(List<String> feeds, List<?> values, List<String> fetches, List<String> targets,
+			Duration timeout) {
+		return use(() -> prepare(feeds, fetches, targets, new GraphTraits(GraphKind.STRAIGHT, false, false))
+			.runOnce(values, timeout));
+	}
 
 	/** Starts a session with an empty graph. */
 	public static NativeSession create(NativeRuntime runtime) {
@@ -163,7 +178,23 @@ public List<EagerHandle> runOnce(List<String> feeds, List<?> values, List<String
 		}
 	}
 
-	private static NativeSession create(NativeRuntime runtime, ConfigProto config, @Nullable NativeSession parent) { TF_Graph graph = TF_NewGraph(); TF_SessionOptions options = TF_NewSessionOptions(); try (NativeStatus status = new NativeStatus(); NativeBytes bytes = new NativeBytes(config)) { TF_SetConfig(options, bytes.pointer, bytes.length, status.pointer); status.check(); return new NativeSession(runtime, graph, status.check(TF_NewSession(graph, options, status.pointer)), parent); } catch (TfException failure) { TF_DeleteGraph(graph); throw failure; } finally { TF_DeleteSessionOptions(options); } }
+	private static NativeSession create(NativeRuntime runtime, ConfigProto config, @Nullable NativeSession parent) {
+		TF_Graph graph = TF_NewGraph();
+		TF_SessionOptions options = TF_NewSessionOptions();
+		try (NativeStatus status = new NativeStatus(); NativeBytes bytes = new NativeBytes(config)) {
+			TF_SetConfig(options, bytes.pointer, bytes.length, status.pointer);
+			status.check();
+			return new NativeSession(runtime, graph, status.check(TF_NewSession(graph, options, status.pointer)),
+					parent);
+		}
+		catch (TfException failure) {
+			TF_DeleteGraph(graph);
+			throw failure;
+		}
+		finally {
+			TF_DeleteSessionOptions(options);
+		}
+	}
 
 	/**
 	 * Resolves tensors, named as {@code op:index}, and ops to run, once for all calls.
@@ -174,7 +205,10 @@ public List<EagerHandle> runOnce(List<String> feeds, List<?> values, List<String
 		try {
 			List<String> allFeeds = new ArrayList<>(feeds);
 			List<String> allTargets = new ArrayList<>(targets);
-			if (traits.kind() != GraphKind.STRAIGHT && this.stopSwitch == null) { this.stopSwitch = new StopSwitch(this, this.runtime.loopsPerSession()); } StopSwitch stoppable = (traits.kind() != GraphKind.STRAIGHT) ? this.stopSwitch : null;
+			if (traits.kind() != GraphKind.STRAIGHT && this.stopSwitch == null) {
+				this.stopSwitch = new StopSwitch(this, this.runtime.loopsPerSession());
+			}
+			StopSwitch stoppable = (traits.kind() != GraphKind.STRAIGHT) ? this.stopSwitch : null;
 			if (stoppable != null) {
 				allFeeds.add(StopSwitch.SLOT_INPUT);
 				allTargets.addAll(stoppable.addFor(feeds, fetches, targets));
@@ -197,18 +231,31 @@ public List<EagerHandle> runOnce(List<String> feeds, List<?> values, List<String
 	/**
 	 * Returns the type that the graph gives a tensor. Old signatures may declare another.
 	 */
-	public DataType typeOf(String tensor) { return use(() -> { try (TF_Output output = new TF_Output(1)) { point(output, tensor); return Objects.requireNonNullElse(DataType.forNumber(TF_OperationOutputType(output)), DataType.UNRECOGNIZED); } }); }
+	public DataType typeOf(String tensor) {
+		return use(() -> {
+			try (TF_Output output = new TF_Output(1)) {
+				point(output, tensor);
+				return Objects.requireNonNullElse(DataType.forNumber(TF_OperationOutputType(output)),
+						DataType.UNRECOGNIZED);
+			}
+		});
+	}
 
-	public GraphDef graphDef() { return ConvolutionFaults.restore(use(() -> NativeBytes.read(GraphDef.parser(), (buffer, status) -> TF_GraphToGraphDef(this.graph, buffer, status)))); }
+	public GraphDef graphDef() {
+		return ConvolutionFaults.restore(use(() -> NativeBytes.read(GraphDef.parser(),
+				(buffer, status) -> TF_GraphToGraphDef(this.graph, buffer, status))));
+	}
 
 	/**
 	 * Adds ops under a prefix. Where they read a key of the map, they read the graph's
 	 * own tensor that is its value instead. A key that starts with ^ is a control input.
 	 */
-	public void extend(GraphDef ops, String prefix, Map<String, String> existing) { importGraph(ops.toBuilder().setVersions(ScratchGraph.versions()).build(), prefix, existing); }
+	public void extend(GraphDef ops, String prefix, Map<String, String> existing) {
+		importGraph(ops.toBuilder().setVersions(ScratchGraph.versions()).build(), prefix, existing);
+	}
 
-/** Adds a graph that was saved, and so states the version that made it. */
-public void importGraph(GraphDef ops, String prefix, Map<String, String> existing) {
+	/** Adds a graph that was saved, and so states the version that made it. */
+	public void importGraph(GraphDef ops, String prefix, Map<String, String> existing) {
 		GraphDef mended = ConvolutionFaults.mend(this.runtime, ops);
 		enter();
 		TF_ImportGraphDefOptions options = TF_NewImportGraphDefOptions();

@@ -111,11 +111,15 @@ public final class SessionCall implements GraphCall {
 	}
 
 	/** See {@link NativeSession#runOnce}. */
-List<EagerHandle> runOnce(List<?> values, Duration timeout) { NativeRuntime runtime = this.owner.runtime; CallFrame frame = new CallFrame(1 + Math.max(values.size(), this.endpoints.fetchCount()));
+	List<EagerHandle> runOnce(List<?> values, Duration timeout) {
+		NativeRuntime runtime = this.owner.runtime;
+		CallFrame frame = new CallFrame(1 + Math.max(values.size(), this.endpoints.fetchCount()));
 		NativeStatus status = frame.status;
 		List<TF_Tensor> tensors = new ArrayList<>();
 		try {
-			for (Object value : values) { tensors.add((value instanceof EagerHandle handle) ? handle.resolve(status) : runtime.use(() -> NativeTensors.copyIn((Tensor) value, runtime.context, status)));
+			for (Object value : values) {
+				tensors.add((value instanceof EagerHandle handle) ? handle.resolve(status)
+						: runtime.use(() -> NativeTensors.copyIn((Tensor) value, runtime.context, status)));
 				frame.setInput(tensors.size() - 1, tensors.get(tensors.size() - 1));
 			}
 			runOnPool(frame, timeout, null);
@@ -233,19 +237,20 @@ List<EagerHandle> runOnce(List<?> values, Duration timeout) { NativeRuntime runt
 	 * A loop holds a thread of the pool while it runs. So it waits until its model has a
 	 * slot and the pool has a thread to spare.
 	 */
-	private void runStoppable(CallFrame frame, StopSwitch stoppable, CallControl control, @Nullable TF_Buffer metadata) {
+	private void runStoppable(CallFrame frame, StopSwitch stoppable, CallControl control,
+			@Nullable TF_Buffer metadata) {
 		NativeRuntime runtime = this.owner.runtime;
 		Deadline deadline = runtime.deadline(control);
 		boolean loops = this.kind == GraphKind.LOOPS;
 		int slot = loops ? stoppable.takeSlot(deadline) : stoppable.tryTakeSlot();
 		boolean permitted = false;
-		
+
 		try {
 			if (loops) {
 				deadline.acquire(runtime.sessionLoopPermits);
 				permitted = true;
 			}
-			
+
 			// The timeout is left to TensorFlow, which does not count the first call's
 			// optimising of the graph.
 			runtime.watchdog.watch(deadline.withoutTimeout(), () -> stoppable.stop(slot),
@@ -259,7 +264,7 @@ List<EagerHandle> runOnce(List<?> values, Duration timeout) { NativeRuntime runt
 			runInSlot(frame, StopSwitch.NO_SLOT, deadline, metadata);
 		}
 		finally {
-			
+
 			if (permitted) {
 				runtime.sessionLoopPermits.release();
 			}
@@ -267,11 +272,21 @@ List<EagerHandle> runOnce(List<?> values, Duration timeout) { NativeRuntime runt
 		}
 	}
 
-	private void runInSlot(CallFrame frame, int slot, Deadline deadline, @Nullable TF_Buffer metadata) { TF_Tensor input = NativeTensors.copyIn(Tensor.scalar(slot), this.owner.runtime.context, frame.status); try { frame.setInput(this.endpoints.feedCount() - 1, input); runOnPool(frame, deadline.timeout(), metadata); } finally { TF_DeleteTensor(input); } }
+	private void runInSlot(CallFrame frame, int slot, Deadline deadline, @Nullable TF_Buffer metadata) {
+		TF_Tensor input = NativeTensors.copyIn(Tensor.scalar(slot), this.owner.runtime.context, frame.status);
+		try {
+			frame.setInput(this.endpoints.feedCount() - 1, input);
+			runOnPool(frame, deadline.timeout(), metadata);
+		}
+		finally {
+			TF_DeleteTensor(input);
+		}
+	}
 
-private void runOnPool(CallFrame frame, Duration timeout, @Nullable TF_Buffer metadata) {
+	private void runOnPool(CallFrame frame, Duration timeout, @Nullable TF_Buffer metadata) {
 		// TensorFlow takes a timeout of zero as none.
-TF_Buffer options = NativeBytes.buffer(RunOptions.newBuilder().setTimeoutInMs(timeout.isZero() ? 0 : Math.max(1, timeout.toMillis()))
+		TF_Buffer options = NativeBytes.buffer(RunOptions.newBuilder()
+			.setTimeoutInMs(timeout.isZero() ? 0 : Math.max(1, timeout.toMillis()))
 			.setTraceLevel((metadata != null) ? RunOptions.TraceLevel.SOFTWARE_TRACE : RunOptions.TraceLevel.NO_TRACE)
 			.build());
 		try {

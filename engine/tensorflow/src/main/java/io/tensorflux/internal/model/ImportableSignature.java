@@ -61,7 +61,8 @@ public record ImportableSignature(FunctionId id, List<TensorSpec> inputs, List<S
 			throw new TraceException("The %s keeps state in the op %s, which only its own session can reach."
 				.formatted(function, piece.node().getOp()), "Call it with Tensors.");
 		});
-		List<ModelPart> parts = function.model.session.use(() -> function.model.parts.of(state, function.model.writtenState()));
+		List<ModelPart> parts = function.model.session
+			.use(() -> function.model.parts.of(state, function.model.writtenState()));
 		return new ImportableSignature(function.id(), function.bindings.inputTensors(),
 				function.bindings.outputTensors().stream().map(TensorSpec::name).toList(), importable.program(),
 				IntStream.range(0, state.size()).mapToObj(i -> choose.apply(state.get(i), parts.get(i))).toList());

@@ -8,18 +8,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-import com.google.protobuf.Any;
-import com.google.protobuf.ByteString;
-import com.google.protobuf.InvalidProtocolBufferException;
 import org.tensorflow.proto.AssetFileDef;
-import org.tensorflow.proto.CollectionDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.SignatureDef;
 import org.tensorflow.proto.TensorInfo;
-import org.tensorflow.proto.VariableDef;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
@@ -39,7 +33,7 @@ record Initialisation(List<Step> steps) {
 
 	private static final String INIT_SIGNATURE = "__saved_model_init_op";
 
-	/** Throws if a file that they need is missing. */
+	/** Reads the steps, and throws if a file that they need is missing. */
 	static Initialisation of(MetaGraphDef definition, Path folder) {
 		Map<String, String> assets = new HashMap<>();
 		assets(definition).forEach(asset -> assets.put(asset.getTensorInfo().getName(),
@@ -65,7 +59,8 @@ record Initialisation(List<Step> steps) {
 	}
 
 	void run(NativeSession session, Duration timeout) {
-		this.steps.forEach(step -> session.runOnce(List.copyOf(step.feeds().keySet()), step.feeds().values().stream().map(Tensor::scalar).toList(), List.of(), step.ops(), timeout));
+		this.steps.forEach(step -> session.runOnce(List.copyOf(step.feeds().keySet()),
+				step.feeds().values().stream().map(Tensor::scalar).toList(), List.of(), step.ops(), timeout));
 	}
 
 	/** TF 2 names the init op in a signature, and TF 1 in one of two collections. */
@@ -86,12 +81,22 @@ record Initialisation(List<Step> steps) {
 	 * local variables, which no checkpoint holds. That is how tf.Transform saves.
 	 */
 	private static List<String> defaultInitOps(MetaGraphDef definition) {
-		List<String> ops = new ArrayList<>(SavedModelFile.collection(definition, "table_initializer").getNodeList().getValueList());
-		SavedModelFile.variables(definition, "local_variables").forEach(variable -> ops.add(variable.getInitializerName()));
+		List<String> ops = new ArrayList<>(
+				SavedModelFile.collection(definition, "table_initializer").getNodeList().getValueList());
+		SavedModelFile.variables(definition, "local_variables")
+			.forEach(variable -> ops.add(variable.getInitializerName()));
 		return ops;
 	}
 
-	private static List<AssetFileDef> assets(MetaGraphDef definition) { return (definition.getAssetFileDefCount() > 0) ? definition.getAssetFileDefList() : SavedModelFile.collection(definition, "saved_model_assets").getAnyList().getValueList().stream().map(packed -> SavedModelFile.parseEntry(AssetFileDef.parser(), packed.getValue(), "assets")).toList(); }
+	private static List<AssetFileDef> assets(MetaGraphDef definition) {
+		return (definition.getAssetFileDefCount() > 0) ? definition.getAssetFileDefList()
+				: SavedModelFile.collection(definition, "saved_model_assets")
+					.getAnyList()
+					.getValueList()
+					.stream()
+					.map(packed -> SavedModelFile.parseEntry(AssetFileDef.parser(), packed.getValue(), "assets"))
+					.toList();
+	}
 
 	private static Path require(Path folder, String file) {
 		if (!Files.isRegularFile(folder.resolve(file))) {

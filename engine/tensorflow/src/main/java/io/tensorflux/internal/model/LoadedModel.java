@@ -40,16 +40,16 @@ public final class LoadedModel implements LoadedVersion {
 
 	final NativeSession session;
 
-final ModelParts parts;
+	final ModelParts parts;
 
-final ModelVocabularies vocabularies = new ModelVocabularies(this);
+	final ModelVocabularies vocabularies = new ModelVocabularies(this);
 
-final ImportableSignature.OpsImporter importer;
+	final ImportableSignature.OpsImporter importer;
 
-/** The passes see each signature without these writes, which no answer shows. */
-final Set<OpPlace> unreadWrites;
+	/** The passes see each signature without these writes, which no answer shows. */
+	final Set<OpPlace> unreadWrites;
 
-private final String name;
+	private final String name;
 
 	private final long version;
 
@@ -70,7 +70,9 @@ private final String name;
 		this.folder = folder;
 		this.session = session;
 		this.stored = new TreeMap<>(definition.getSignatureDefMap());
-		this.parts = new ModelParts(session, folder); this.unreadWrites = graph.unreadWrites; this.importer = importer;
+		this.parts = new ModelParts(session, folder);
+		this.unreadWrites = graph.unreadWrites;
+		this.importer = importer;
 	}
 
 	/** Loads the SavedModel that is exactly in that folder or archive. */
@@ -97,9 +99,21 @@ private final String name;
 	}
 
 	/** Loads the highest version at a location, and optimises it with the defaults. */
-public static LoadedModel loadLatest(NativeRuntime runtime, Path location, ImportableSignature.OpsImporter importer) { Path folder = ModelFolders.latest(location); LoadedModel model = load(runtime, ModelFolders.modelName(folder), folder, LoadOptions.DEFAULTS, importer); try { model.optimize(Map.of(), OptimizeOptions.DEFAULTS); return model; } catch (RuntimeException | Error failure) { model.free(); throw failure; } }
+	public static LoadedModel loadLatest(NativeRuntime runtime, Path location,
+			ImportableSignature.OpsImporter importer) {
+		Path folder = ModelFolders.latest(location);
+		LoadedModel model = load(runtime, ModelFolders.modelName(folder), folder, LoadOptions.DEFAULTS, importer);
+		try {
+			model.optimize(Map.of(), OptimizeOptions.DEFAULTS);
+			return model;
+		}
+		catch (RuntimeException | Error failure) {
+			model.free();
+			throw failure;
+		}
+	}
 
-/** Reads the graph, checks and trims it, and only then hands it to TensorFlow. */
+	/** Reads the graph, checks and trims it, and only then hands it to TensorFlow. */
 	private static LoadedModel open(NativeRuntime runtime, String name, long version, Path folder, LoadOptions options,
 			ImportableSignature.OpsImporter importer) {
 		Set<String> deviceTypes = runtime.devices().stream().map(Device::type).collect(Collectors.toSet());
@@ -113,7 +127,9 @@ public static LoadedModel loadLatest(NativeRuntime runtime, Path location, Impor
 			throw new TfException(reason.code(),
 					"Its signature '" + signature + "' can never answer. " + reason.problem(), reason.fix());
 		}
-		NativeSession session = runtime.use(() -> NativeSession.create(runtime)); try { session.importGraph(graph.graph, "", Map.of());
+		NativeSession session = runtime.use(() -> NativeSession.create(runtime));
+		try {
+			session.importGraph(graph.graph, "", Map.of());
 			initialisation.run(session, options.timeout());
 			session.weigh(definition.getSerializedSize() + ModelFolders.weightBytes(folder));
 			LoadedModel model = new LoadedModel(name, version, folder, session, definition, graph, importer);
@@ -210,7 +226,7 @@ public static LoadedModel loadLatest(NativeRuntime runtime, Path location, Impor
 		return "model '" + this.name + "' version " + this.version;
 	}
 
-		/** Returns the keys of the state that any of its signatures may change. */
+	/** Returns the keys of the state that any of its signatures may change. */
 	synchronized Set<String> writtenState() {
 		if (this.writtenState == null) {
 			this.writtenState = this.functions.values()
@@ -224,7 +240,7 @@ public static LoadedModel loadLatest(NativeRuntime runtime, Path location, Impor
 		return this.writtenState;
 	}
 
-private LoadedModel prepare(ServingGraph graph) {
+	private LoadedModel prepare(ServingGraph graph) {
 
 		this.unusable.putAll(graph.unusable);
 		graph.runnable.forEach((key, signature) -> {

@@ -28,7 +28,8 @@ import io.tensorflux.support.Shapes;
 
 /**
  * Optimises the signatures of one model. Those that are the same graph under two names,
- * as Keras exports them, are optimised once. The samples are listed by the name of their signature.
+ * as Keras exports them, are optimised once. The samples are listed by the name of their
+ * signature.
  */
 record ModelOptimizer(LoadedModel model, Map<String, List<Tensors>> samples, OptimizeOptions options) {
 
@@ -58,7 +59,8 @@ record ModelOptimizer(LoadedModel model, Map<String, List<Tensors>> samples, Opt
 		Map<String, GraphBody> library = FunctionDefs.library(graph);
 		Map<List<Object>, Group> groups = new LinkedHashMap<>();
 		for (SignatureFunction signature : candidates) {
-			ImportableProgram importable = ImportableProgram.of(SignatureFunction.read(this.model, signature.bindings, graph, library));
+			ImportableProgram importable = ImportableProgram
+				.of(SignatureFunction.read(this.model, signature.bindings, graph, library));
 			groups.computeIfAbsent(importable.structure(), key -> new Group(importable, new ArrayList<>()))
 				.signatures()
 				.add(signature);
@@ -73,7 +75,7 @@ record ModelOptimizer(LoadedModel model, Map<String, List<Tensors>> samples, Opt
 	}
 
 	private void optimize(Group group) {
-		
+
 		List<List<Tensor>> rows = group.signatures()
 			.stream()
 			.flatMap(signature -> this.samples.getOrDefault(signature.name(), List.of())
@@ -81,7 +83,13 @@ record ModelOptimizer(LoadedModel model, Map<String, List<Tensors>> samples, Opt
 				.flatMap(sample -> signature.feeds(sample).stream()))
 			.toList();
 		SignatureFunction first = group.signatures().get(0);
-		Optional<String> obstacle = obstacle(group).or(() -> (rows.isEmpty() && !first.bindings.isDense()) ? Optional.of("it has ragged or sparse tensors, and no samples to check a rewritten graph on") : Optional.empty()); if (obstacle.isPresent()) { group.signatures().forEach(signature -> signature.keepAsSaved(obstacle.get())); return; }
+		Optional<String> obstacle = obstacle(group).or(() -> (rows.isEmpty() && !first.bindings.isDense())
+				? Optional.of("it has ragged or sparse tensors, and no samples to check a rewritten graph on")
+				: Optional.empty());
+		if (obstacle.isPresent()) {
+			group.signatures().forEach(signature -> signature.keepAsSaved(obstacle.get()));
+			return;
+		}
 		List<TraceResource> resources = List
 			.copyOf(this.model.parts.of(group.importable().state(), this.model.writtenState()));
 		OptimizedCall best = new GraphOptimizer(first.id(), new SessionGraph(this.model.session, first.original),
@@ -103,7 +111,9 @@ record ModelOptimizer(LoadedModel model, Map<String, List<Tensors>> samples, Opt
 				return Optional.of("another signature changes its '" + state.name() + "'");
 			}
 			if (state.kind() == ImportableProgram.Kind.TABLE
-					&& this.model.parts.readTables("LookupTableSize", List.of(state)).get(0).toLong() > ModelParts.SMALL_TABLE) {
+					&& this.model.parts.readTables("LookupTableSize", List.of(state))
+						.get(0)
+						.toLong() > ModelParts.SMALL_TABLE) {
 				return Optional.of("its table '" + state.name() + "' is too large to copy");
 			}
 		}

@@ -4,7 +4,6 @@ import java.io.File;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -81,20 +80,38 @@ final class ModelParts {
 				variables.put(keys.get(i), piece);
 			}
 		}
-		Iterator<EagerHandle> values = firstResults(List.copyOf(variables.values()), ModelParts::variableReader).iterator();
+		Iterator<EagerHandle> values = firstResults(List.copyOf(variables.values()), ModelParts::variableReader)
+			.iterator();
 		variables.forEach((key, variable) -> this.parts.put(key, weight(variable, values.next())));
 		return keys.stream().map(key -> Objects.requireNonNull(this.parts.get(key))).toList();
 	}
 
-	/** Applies {@code LookupTableSize} or {@code LookupTableExport} to each table, and returns the sizes or the keys. */
-List<Tensor> readTables(String op, List<ImportableProgram.State> tables) { return EagerHandle.readAndClose(firstResults(tables, table -> tableReader(op, table))); }
+	/**
+	 * Applies {@code LookupTableSize} or {@code LookupTableExport} to each table, and
+	 * returns the sizes or the keys.
+	 */
+	List<Tensor> readTables(String op, List<ImportableProgram.State> tables) {
+		return EagerHandle.readAndClose(firstResults(tables, table -> tableReader(op, table)));
+	}
 
 	/** It takes one run for all, since TensorFlow prepares the graph for each new run. */
-private List<EagerHandle> firstResults(List<ImportableProgram.State> state, UnaryOperator<NodeDef> reader) { List<NodeDef> readers = state.stream().map(ImportableProgram.State::node).map(reader).toList(); return state.isEmpty() ? List.of() : fetch(state, readers, readers.stream().map(NodeDef::getName).toList()); }
+	private List<EagerHandle> firstResults(List<ImportableProgram.State> state, UnaryOperator<NodeDef> reader) {
+		List<NodeDef> readers = state.stream().map(ImportableProgram.State::node).map(reader).toList();
+		return state.isEmpty() ? List.of() : fetch(state, readers, readers.stream().map(NodeDef::getName).toList());
+	}
 
-private static NodeDef variableReader(NodeDef variable) { boolean resource = variable.getOp().equals("VarHandleOp"); return GraphBody.node(variable.getName() + "/tensorflux_read", resource ? "ReadVariableOp" : "Identity", Map.of(resource ? "dtype" : "T", variable.getAttrOrThrow("dtype")), List.of(variable.getName())); }
+	private static NodeDef variableReader(NodeDef variable) {
+		boolean resource = variable.getOp().equals("VarHandleOp");
+		return GraphBody.node(variable.getName() + "/tensorflux_read", resource ? "ReadVariableOp" : "Identity",
+				Map.of(resource ? "dtype" : "T", variable.getAttrOrThrow("dtype")), List.of(variable.getName()));
+	}
 
-private static NodeDef tableReader(String op, NodeDef table) { Map<String, AttrValue> types = Map.of("Tkeys", table.getAttrOrThrow("key_dtype"), "Tvalues", table.getAttrOrThrow("value_dtype")); return GraphBody.node(table.getName() + "/tensorflux_read", table.getOp().endsWith("V2") ? op + "V2" : op, op.endsWith("Export") ? types : Map.of(), List.of(table.getName())); }
+	private static NodeDef tableReader(String op, NodeDef table) {
+		Map<String, AttrValue> types = Map.of("Tkeys", table.getAttrOrThrow("key_dtype"), "Tvalues",
+				table.getAttrOrThrow("value_dtype"));
+		return GraphBody.node(table.getName() + "/tensorflux_read", table.getOp().endsWith("V2") ? op + "V2" : op,
+				op.endsWith("Export") ? types : Map.of(), List.of(table.getName()));
+	}
 
 	private ModelWeight weight(ImportableProgram.State state, EagerHandle value) {
 		DataType type = state.node().getAttrOrThrow("dtype").getType();
@@ -115,17 +132,17 @@ private static NodeDef tableReader(String op, NodeDef table) { Map<String, AttrV
 		String kind = node.getOp().replace("V2", "");
 		NodeDef export = tableReader("LookupTableExport", node);
 		List<EagerHandle> fetched = fetch(List.of(state), List.of(export),
-				Stream
-					.concat(Stream.of(export.getName(), export.getName() + ":1"),
-							GraphBody.dataInputs(node).stream())
+				Stream.concat(Stream.of(export.getName(), export.getName() + ":1"), GraphBody.dataInputs(node).stream())
 					.toList());
 		try {
 			NativeRuntime runtime = this.session.runtime();
 			OpDef anonymous = OpCatalog.definition("Anonymous" + kind);
 			Map<String, AttrValue> attributes = OpCatalog.declaredAttributes(anonymous, node);
 			List<EagerHandle> settings = fetched.subList(2, fetched.size());
-			EagerHandle copy = runtime.keep(EagerCall.once(runtime, anonymous.getName(), attributes, settings, 1).get(0));
-			EagerCall.once(runtime, "LookupTableImportV2", Map.of("Tin", keyType, "Tout", valueType),
+			EagerHandle copy = runtime
+				.keep(EagerCall.once(runtime, anonymous.getName(), "", attributes, settings, 1).get(0));
+			EagerCall.once(runtime, "LookupTableImportV2", "",
+					Map.of("Tin", node.getAttrOrThrow("key_dtype"), "Tout", node.getAttrOrThrow("value_dtype")),
 					List.of(copy, fetched.get(0), fetched.get(1)), 0);
 			return new ModelTable(this.session, GraphBody.node(node.getName(), kind + "V2", attributes, List.of()),
 					settings.stream().map(EagerHandle::read).toList(), copy,
@@ -149,6 +166,7 @@ private static NodeDef tableReader(String op, NodeDef table) { Map<String, AttrV
 					.map(piece -> piece.node().getName())
 					.collect(Collectors.toMap(name -> name, name -> name)));
 		return this.session.runOnce(List.of(), List.of(),
-				tensors.stream().map(tensor -> prefix + "/" + tensor).toList(), List.of(), Duration.ZERO); }
+				tensors.stream().map(tensor -> prefix + "/" + tensor).toList(), List.of(), Duration.ZERO);
+	}
 
 }

@@ -90,8 +90,7 @@ final class ModelVocabularies {
 				chosen.add(candidates.get(table));
 			}
 		}
-		Iterator<Tensor> keys = this.model.parts.readTables("LookupTableExport", chosen)
-			.iterator();
+		Iterator<Tensor> keys = this.model.parts.readTables("LookupTableExport", chosen).iterator();
 		chosen.forEach(table -> this.tables.put(table.key(), Optional.of(TableVocabulary.Keys.of(keys.next()))));
 	}
 

@@ -103,11 +103,28 @@ public final class SavedModelFile {
 		}
 	}
 
-/** Returns the variables that one of TF 1's collections lists. */
-public static List<VariableDef> variables(MetaGraphDef definition, String key) { return collection(definition, key).getBytesList().getValueList().stream().map(entry -> parseEntry(VariableDef.parser(), entry, key)).toList(); }
+	/** Returns the variables that one of TF 1's collections lists. */
+	public static List<VariableDef> variables(MetaGraphDef definition, String key) {
+		return collection(definition, key).getBytesList()
+			.getValueList()
+			.stream()
+			.map(entry -> parseEntry(VariableDef.parser(), entry, key))
+			.toList();
+	}
 
-static CollectionDef collection(MetaGraphDef definition, String key) { return definition.getCollectionDefOrDefault(key, CollectionDef.getDefaultInstance()); }
+	static CollectionDef collection(MetaGraphDef definition, String key) {
+		return definition.getCollectionDefOrDefault(key, CollectionDef.getDefaultInstance());
+	}
 
-static <M> M parseEntry(Parser<M> parser, ByteString entry, String collection) { try { return parser.parseFrom(entry); } catch (InvalidProtocolBufferException malformed) { throw new TfException(StatusCode.DATA_LOSS, "The model's list of " + collection.replace('_', ' ') + " is damaged.", "Export it again.", malformed); } }
+	static <M> M parseEntry(Parser<M> parser, ByteString entry, String collection) {
+		try {
+			return parser.parseFrom(entry);
+		}
+		catch (InvalidProtocolBufferException malformed) {
+			throw new TfException(StatusCode.DATA_LOSS,
+					"The model's list of " + collection.replace('_', ' ') + " is damaged.", "Export it again.",
+					malformed);
+		}
+	}
 
 }

@@ -33,10 +33,11 @@ import io.tensorflux.support.ErrorText;
  * @param optional the names of the inputs that may be left out
  * @param isDense whether each is one tensor of the graph
  */
-record SignatureBindings(List<TensorBinding> inputs, List<TensorBinding> outputs, List<String> targets, Set<String> optional,
-		boolean isDense) {
+record SignatureBindings(List<TensorBinding> inputs, List<TensorBinding> outputs, List<String> targets,
+		Set<String> optional, boolean isDense) {
 
-	SignatureBindings(List<TensorBinding> inputs, List<TensorBinding> outputs, List<String> targets, Set<String> optional) {
+	SignatureBindings(List<TensorBinding> inputs, List<TensorBinding> outputs, List<String> targets,
+			Set<String> optional) {
 		this(inputs, outputs, targets, optional, Stream.concat(inputs.stream(), outputs.stream())
 			.allMatch(binding -> binding.form() == TensorBinding.Form.DENSE));
 	}
@@ -47,7 +48,8 @@ record SignatureBindings(List<TensorBinding> inputs, List<TensorBinding> outputs
 			.stream()
 			.map(entry -> TensorBinding.of(entry.getKey(), entry.getValue(), typeOf))
 			.toList();
-		return new SignatureBindings(bind.apply(stored.getInputsMap()), bind.apply(stored.getOutputsMap()), targets, optional);
+		return new SignatureBindings(bind.apply(stored.getInputsMap()), bind.apply(stored.getOutputsMap()), targets,
+				optional);
 	}
 
 	FunctionSignature signature() {
@@ -104,8 +106,9 @@ record SignatureBindings(List<TensorBinding> inputs, List<TensorBinding> outputs
 	}
 
 	SignatureBindings without(Set<String> leftOut) {
-		return new SignatureBindings(this.inputs.stream().filter(input -> !leftOut.contains(input.spec().name())).toList(),
-				this.outputs, this.targets, Set.of());
+		return new SignatureBindings(
+				this.inputs.stream().filter(input -> !leftOut.contains(input.spec().name())).toList(), this.outputs,
+				this.targets, Set.of());
 	}
 
 	SignatureBindings returningOnly(Set<String> wanted) {

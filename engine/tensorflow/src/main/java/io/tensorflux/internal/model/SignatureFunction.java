@@ -140,7 +140,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	}
 
 	/** Returns a signature's part of the model's graph. */
-static Program read(LoadedModel model, SignatureBindings bindings, GraphDef graph, Map<String, GraphBody> library) {
+	static Program read(LoadedModel model, SignatureBindings bindings, GraphDef graph, Map<String, GraphBody> library) {
 		List<String> feeds = bindings.feeds();
 		List<String> fetches = bindings.fetches();
 		GraphBody all = GraphBody.between(graph.getNodeList(), feeds,
@@ -250,9 +250,14 @@ static Program read(LoadedModel model, SignatureBindings bindings, GraphDef grap
 		return this.program.get();
 	}
 
-	private ImportableSignature imported() { if (this.imported == null) { this.imported = ImportableSignature.withConstants(this); } return this.imported; }
+	private ImportableSignature imported() {
+		if (this.imported == null) {
+			this.imported = ImportableSignature.withConstants(this);
+		}
+		return this.imported;
+	}
 
-private SignatureFunction forInputs(Collection<String> given) {
+	private SignatureFunction forInputs(Collection<String> given) {
 		Set<String> optional = this.inputSpecs.optional();
 		return (optional.isEmpty() || given.containsAll(optional)) ? this
 				: without(optional.stream().filter(name -> !given.contains(name)).collect(Collectors.toSet()));
@@ -273,7 +278,12 @@ private SignatureFunction forInputs(Collection<String> given) {
 		return of(this.model, id(), narrowed, graph, FunctionDefs.library(graph));
 	}
 
-	private Program withoutWeights() { if (this.withoutWeights == null) { this.withoutWeights = program().withoutLargeConstants(); } return this.withoutWeights; }
+	private Program withoutWeights() {
+		if (this.withoutWeights == null) {
+			this.withoutWeights = program().withoutLargeConstants();
+		}
+		return this.withoutWeights;
+	}
 
 	private RowProof prove(Program read, List<TensorSpec> inputs) {
 		return this.bindings.isDense() ? RowsPass.proveWithConditions(read, inputs, this.outputNames)

@@ -43,7 +43,13 @@ public record ModelWeight(NativeSession model, NodeDef definition, EagerHandle h
 	}
 
 	@Override
-	public Lease<StoredWeight> apply(String op, Map<String, AttrValue> attributes, List<Tensor> further) { List<?> inputs = Stream.concat(Stream.of(this.handle), further.stream()).toList(); EagerHandle result = EagerCall.once(runtime(), op, "", attributes, inputs, 1).get(0); NodeDef described = GraphBody.placeholder(this.definition.getName(), type(), result.shape()); return new Lease<>(new ModelWeight(this.model, described, result, Optional.empty(), this.budget), result::close); }
+	public Lease<StoredWeight> apply(String op, Map<String, AttrValue> attributes, List<Tensor> further) {
+		List<?> inputs = Stream.concat(Stream.of(this.handle), further.stream()).toList();
+		EagerHandle result = EagerCall.once(runtime(), op, "", attributes, inputs, 1).get(0);
+		NodeDef described = GraphBody.placeholder(this.definition.getName(), type(), result.shape());
+		return new Lease<>(new ModelWeight(this.model, described, result, Optional.empty(), this.budget),
+				result::close);
+	}
 
 	@Override
 	public List<EagerHandle> contents() {

@@ -9,7 +9,6 @@ import java.util.Set;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
-import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
@@ -85,7 +84,8 @@ public record ProgramSession(NativeSession session, SessionCall call) {
 				.addNode(ops.fill(ops.holder().getName() + "/fill", feeds.subList(first, feeds.size())));
 		}
 		session.extend(graph.build(), "", Map.of());
-		TraceResource.withSnapshot(resources, contents -> session.runOnce(feeds, contents, List.of(), targets, Duration.ZERO));
+		TraceResource.withSnapshot(resources,
+				contents -> session.runOnce(feeds, contents, List.of(), targets, Duration.ZERO));
 	}
 
 }

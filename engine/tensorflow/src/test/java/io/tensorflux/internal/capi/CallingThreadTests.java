@@ -46,6 +46,11 @@ class CallingThreadTests extends RuntimeTest {
 		assertThat(List.of(isQuick(echo, 1 << 20), isQuick(loop, 4))).containsOnly(false);
 	}
 
-private static boolean isQuick(GraphFunction signature, long bytes) { return FieldSupport.extraction().fieldValue("original.policy", ExecutionPolicy.class, signature).decide(bytes, false).quick(); }
+	private static boolean isQuick(GraphFunction signature, long bytes) {
+		return FieldSupport.extraction()
+			.fieldValue("original.policy", ExecutionPolicy.class, signature)
+			.decide(bytes, false)
+			.quick();
+	}
 
 }

@@ -77,11 +77,12 @@ public abstract class EngineTestSupport {
 	}
 
 	protected static void awaitNativeCalls(String method, int count) {
-		await().pollInterval(Duration.ofMillis(10)).until(() -> Thread.getAllStackTraces()
-			.values()
-			.stream()
-			.filter(stack -> stack.length > 0 && stack[0].getMethodName().equals(method))
-			.count() >= count);
+		await().pollInterval(Duration.ofMillis(10))
+			.until(() -> Thread.getAllStackTraces()
+				.values()
+				.stream()
+				.filter(stack -> stack.length > 0 && stack[0].getMethodName().equals(method))
+				.count() >= count);
 	}
 
 }

@@ -9,7 +9,8 @@ import io.tensorflux.Tensor;
 /** Reads the models in testdata/optimizer, each with one call and Python's answer. */
 public final class KerasAnswers {
 
-private KerasAnswers() { }
+	private KerasAnswers() {
+	}
 
 	public static Path folder(String name) {
 		return EngineTestSupport.DATA.resolve("optimizer/" + name + "/1");

@@ -97,8 +97,7 @@ class ModelFilesTests extends RuntimeTest {
 			assertFails(() -> this.runtime.load(archive), StatusCode.INVALID_ARGUMENT, "lies outside");
 		}
 		Path large = pack(name, Map.of("saved_model.pb", new byte[5 << 20]));
-		assertFails(
-				() -> this.runtime.load("m", large, new LoadOptions(Set.of(), Duration.ZERO, 1 << 20)),
+		assertFails(() -> this.runtime.load("m", large, new LoadOptions(Set.of(), Duration.ZERO, 1 << 20)),
 				StatusCode.INVALID_ARGUMENT, "max-unpacked-size");
 		Path cut = pack(name, files(""));
 		Files.write(cut, Arrays.copyOf(Files.readAllBytes(cut), (int) Files.size(cut) - 30));

@@ -17,7 +17,8 @@ import io.tensorflux.support.TensorProtos;
 /** Reads the models in testdata/outcomes, with calls and what Python made of them. */
 public final class OutcomeCases {
 
-private OutcomeCases() { }
+	private OutcomeCases() {
+	}
 
 	public static Path folder(String name) {
 		return EngineTestSupport.DATA.resolve("outcomes/" + name + "/1");

@@ -40,9 +40,11 @@ class RowsPassTests extends RuntimeTest {
 
 	private static final double[] SCALES = { 1, 1, 1, 0, 1e-6, 300, Double.NaN };
 
-	RowsPassTests() { super(false); }
+	RowsPassTests() {
+		super(false);
+	}
 
-/** Makes up a row. An awkward one may be empty, far out of range, or not a number. */
+	/** Makes up a row. An awkward one may be empty, far out of range, or not a number. */
 	private static Tensor randomRow(TensorSpec spec, Random random, boolean awkward) {
 		long[] dims = Arrays.stream(spec.shape().asArray()).map(length -> (length < 0) ? 5 : length).toArray();
 		dims[0] = 1;
@@ -50,11 +52,21 @@ class RowsPassTests extends RuntimeTest {
 		int count = random.nextInt(awkward ? 0 : 1, 4);
 		String[] words = random.ints(count, 0, WORDS.size()).mapToObj(WORDS::get).toArray(String[]::new);
 		if (spec.name().equals("examples")) {
-			Features.Builder features = Features.newBuilder().putFeature("values", floatFeature(random.doubles(1)))
-.putFeature("words", Feature.newBuilder().setBytesList(BytesList.newBuilder().addAllValue(Stream.of(words).map(ByteString::copyFromUtf8).toList())).build())
-.putFeature("ids", Feature.newBuilder().setInt64List(Int64List.newBuilder().addAllValue(random.longs(count, awkward ? -1 : 0, awkward ? 6 : 5).boxed().toList())).build())
-.putFeature("weights", floatFeature(random.doubles(count)));
-return Tensor.ofByteStrings(new byte[][] { Example.newBuilder().setFeatures(features).build().toByteArray() }); }
+			Features.Builder features = Features.newBuilder()
+				.putFeature("values", floatFeature(random.doubles(1)))
+				.putFeature("words", Feature.newBuilder()
+					.setBytesList(
+							BytesList.newBuilder().addAllValue(Stream.of(words).map(ByteString::copyFromUtf8).toList()))
+					.build())
+				.putFeature("ids",
+						Feature.newBuilder()
+							.setInt64List(Int64List.newBuilder()
+								.addAllValue(random.longs(count, awkward ? -1 : 0, awkward ? 6 : 5).boxed().toList()))
+							.build())
+				.putFeature("weights", floatFeature(random.doubles(count)));
+			return Tensor
+				.ofByteStrings(new byte[][] { Example.newBuilder().setFeatures(features).build().toByteArray() });
+		}
 		return switch (spec.type()) {
 			case STRING -> Tensor.of(
 					new String[] {
@@ -72,9 +84,13 @@ return Tensor.ofByteStrings(new byte[][] { Example.newBuilder().setFeatures(feat
 		};
 	}
 
-	private static Feature floatFeature(DoubleStream values) { return Feature.newBuilder().setFloatList(FloatList.newBuilder().addAllValue(values.mapToObj(value -> (float) value).toList())).build(); }
+	private static Feature floatFeature(DoubleStream values) {
+		return Feature.newBuilder()
+			.setFloatList(FloatList.newBuilder().addAllValue(values.mapToObj(value -> (float) value).toList()))
+			.build();
+	}
 
-private static List<Tensor> randomRows(SavedSignature function, Random random, int count, boolean awkward) {
+	private static List<Tensor> randomRows(SavedSignature function, Random random, int count, boolean awkward) {
 		return Stream.generate(() -> randomRow(function.signature().inputs().get(0), random, awkward))
 			.limit(count)
 			.toList();
@@ -94,13 +110,23 @@ private static List<Tensor> randomRows(SavedSignature function, Random random, i
 
 	@ParameterizedTest
 	@MethodSource("models")
-	void eachSignatureHasTheOutcomeThatItIsNamedFor(String model) { assertOutcomesAreAsNamed(signatures(model)); }
+	void eachSignatureHasTheOutcomeThatItIsNamedFor(String model) {
+		assertOutcomesAreAsNamed(signatures(model));
+	}
 
-@Tag("slow") @ParameterizedTest @MethodSource("models") void theOutcomesHoldForTheFasterGraphsToo(String model) { assertOutcomesAreAsNamed(((LoadedVersion) open(true).load(DATA.resolve(model))).callable()); }
+	@Tag("slow")
+	@ParameterizedTest
+	@MethodSource("models")
+	void theOutcomesHoldForTheFasterGraphsToo(String model) {
+		assertOutcomesAreAsNamed(((LoadedVersion) open(true).load(DATA.resolve(model))).callable());
+	}
 
-static List<String> models() { return List.of("graphs/keras3", "graphs/keras2", "graphs/idioms", "rows/layers", "rows/idioms", "rows/columns", "rows/state"); }
+	static List<String> models() {
+		return List.of("graphs/keras3", "graphs/keras2", "graphs/idioms", "rows/layers", "rows/idioms", "rows/columns",
+				"rows/state");
+	}
 
-private static void assertOutcomesAreAsNamed(List<SavedSignature> functions) {
+	private static void assertOutcomesAreAsNamed(List<SavedSignature> functions) {
 		assertThat(functions).hasSizeGreaterThan(4)
 			.filteredOn(function -> !function.name()
 				.startsWith(function.rowProof().outcome().name().toLowerCase(Locale.ROOT)))

@@ -13,17 +13,30 @@ import static org.assertj.core.api.Assertions.assertThat;
 /** Gives each test a runtime of its own, and checks that closing it frees everything. */
 public abstract class RuntimeTest extends EngineTestSupport {
 
-private final List<ModelRuntime> runtimes = new ArrayList<>();
+	private final List<ModelRuntime> runtimes = new ArrayList<>();
 
-protected final ModelRuntime runtime;
+	protected final ModelRuntime runtime;
 
-protected RuntimeTest() { this(true); }
+	protected RuntimeTest() {
+		this(true);
+	}
 
-protected RuntimeTest(boolean optimize) { this.runtime = open(optimize); }
+	protected RuntimeTest(boolean optimize) {
+		this.runtime = open(optimize);
+	}
 
-/** The back end is named, so that no stopwatch decides which graph a test runs. */
-final ModelRuntime open(boolean optimize) { ModelRuntime opened = new ModelRuntime(SessionOptions.defaults().withBackend(Backend.TENSORFLOW).withOptimize(optimize)); this.runtimes.add(opened); return opened; }
+	/** The back end is named, so that no stopwatch decides which graph a test runs. */
+	final ModelRuntime open(boolean optimize) {
+		ModelRuntime opened = new ModelRuntime(
+				SessionOptions.defaults().withBackend(Backend.TENSORFLOW).withOptimize(optimize));
+		this.runtimes.add(opened);
+		return opened;
+	}
 
-@AfterEach void closeRuntimes() { this.runtimes.forEach(ModelRuntime::close); assertThat(this.runtimes).extracting(ModelRuntime::liveObjects).containsOnly(0L); }
+	@AfterEach
+	void closeRuntimes() {
+		this.runtimes.forEach(ModelRuntime::close);
+		assertThat(this.runtimes).extracting(ModelRuntime::liveObjects).containsOnly(0L);
+	}
 
 }

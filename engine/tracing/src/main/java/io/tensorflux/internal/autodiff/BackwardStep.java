@@ -31,7 +31,8 @@ final class BackwardStep extends OpEmitter {
 
 	private final Set<Output<?>> needed;
 
-	BackwardStep(Ops tf, RecordedOp node, Map<Integer, Output<?>> dys, Set<Output<?>> needed, GradientPaths dependencies) {
+	BackwardStep(Ops tf, RecordedOp node, Map<Integer, Output<?>> dys, Set<Output<?>> needed,
+			GradientPaths dependencies) {
 		super(tf);
 		this.node = node;
 		this.dys = dys;

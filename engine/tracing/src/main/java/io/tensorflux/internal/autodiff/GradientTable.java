@@ -23,9 +23,15 @@ final class GradientTable {
 
 	static final GradientTable ALL = new GradientTable();
 
-final Map<String, Rule> byType = new HashMap<>();
+	final Map<String, Rule> byType = new HashMap<>();
 
-private GradientTable() { ElementwiseGradients.addTo(this); ArrayGradients.addTo(this); SegmentGradients.addTo(this); NetworkGradients.addTo(this); ImageGradients.addTo(this); }
+	private GradientTable() {
+		ElementwiseGradients.addTo(this);
+		ArrayGradients.addTo(this);
+		SegmentGradients.addTo(this);
+		NetworkGradients.addTo(this);
+		ImageGradients.addTo(this);
+	}
 
 	static Rule find(RecordedOp node) {
 		Rule rule = NestedGradients.find(node).orElse(ALL.byType.get(node.opType()));

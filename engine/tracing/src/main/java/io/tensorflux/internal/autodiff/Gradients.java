@@ -65,7 +65,8 @@ public final class Gradients {
 
 	private static String describe(Object source) {
 		return (source instanceof Operand<?> operand)
-				? "the operand '" + operand.op().name() + "' made at " + RecordedOp.of(operand).line() : "the " + source;
+				? "the operand '" + operand.op().name() + "' made at " + RecordedOp.of(operand).line()
+				: "the " + source;
 	}
 
 	private static void requireFloating(DataType type, String what) {

@@ -66,9 +66,11 @@ import io.tensorflux.support.ModelFolders;
 /** Joins the runtime, models, functions and variables into one context. */
 public final class DefaultContext implements ManagedContext {
 
-private static final FunctionDefinition READ_RECORDS = new FunctionDefinition("tfRecords", List.of(TensorSpec.of("file", DType.STRING)), List.of(new PlainParameter("compression", String.class)), "", false, (tf, in) -> DatasetOperand.tfRecords(tf, in.get(0), in.value("compression", String.class)));
+	private static final FunctionDefinition READ_RECORDS = new FunctionDefinition("tfRecords",
+			List.of(TensorSpec.of("file", DType.STRING)), List.of(new PlainParameter("compression", String.class)), "",
+			false, (tf, in) -> DatasetOperand.tfRecords(tf, in.get(0), in.value("compression", String.class)));
 
-private final ContextFactory.Options options;
+	private final ContextFactory.Options options;
 
 	private final ConfigProto config;
 
@@ -83,11 +85,35 @@ private final ContextFactory.Options options;
 	private boolean closed;
 
 	/** A lazy context loads TensorFlow when that is first needed. */
-private DefaultContext(ContextFactory.Options options) { this.options = options; this.config = ConfigProtos.build(options.session(), options.devices(), options.customizers()); try { this.started = options.lazy() ? null : start(); } catch (RuntimeException | Error failure) { this.threads.close(); throw failure; } }
+	private DefaultContext(ContextFactory.Options options) {
+		this.options = options;
+		this.config = ConfigProtos.build(options.session(), options.devices(), options.customizers());
+		try {
+			this.started = options.lazy() ? null : start();
+		}
+		catch (RuntimeException | Error failure) {
+			this.threads.close();
+			throw failure;
+		}
+	}
 
-private NativeParts parts() { NativeParts parts = this.started; return (parts != null) ? parts : start(); }
+	private NativeParts parts() {
+		NativeParts parts = this.started;
+		return (parts != null) ? parts : start();
+	}
 
-	private synchronized NativeParts start() { if (this.closed) { throw new ClosedException("The TfContext is closed.", "Make calls before it closes."); } if (this.started == null) { NativeRuntime runtime = new NativeRuntime(this); FunctionRegistry functions = new FunctionRegistry(runtime, this.options); this.started = new NativeParts(runtime, functions, new VariableStore(runtime), functions.unlisted(READ_RECORDS)); } return this.started; }
+	private synchronized NativeParts start() {
+		if (this.closed) {
+			throw new ClosedException("The TfContext is closed.", "Make calls before it closes.");
+		}
+		if (this.started == null) {
+			NativeRuntime runtime = new NativeRuntime(this);
+			FunctionRegistry functions = new FunctionRegistry(runtime, this.options);
+			this.started = new NativeParts(runtime, functions, new VariableStore(runtime),
+					functions.unlisted(READ_RECORDS));
+		}
+		return this.started;
+	}
 
 	/** Lets meters and the actuator look at a lazy context without starting it. */
 	private Optional<NativeParts> ifStarted() {
@@ -157,14 +183,15 @@ private NativeParts parts() { NativeParts parts = this.started; return (parts !=
 	}
 
 	@Override
-	public ModelVersion load(Path location) { return LoadedModel.loadLatest(parts().runtime(), location, Importer::apply); }
+	public ModelVersion load(Path location) {
+		return LoadedModel.loadLatest(parts().runtime(), location, Importer::apply);
+	}
 
 	@Override
 	public TrainableModel loadTrainable(Path location) {
 		Path folder = ModelFolders.latest(location);
 		LoadedModel model = load(ModelFolders.modelName(folder), folder, LoadOptions.DEFAULTS);
-		return parts().runtime()
-			.use(() -> DefaultTrainableModel.of(model, parts().functions(), parts().variables()));
+		return parts().runtime().use(() -> DefaultTrainableModel.of(model, parts().functions(), parts().variables()));
 	}
 
 	@Override
@@ -264,9 +291,11 @@ private NativeParts parts() { NativeParts parts = this.started; return (parts !=
 	}
 
 	/** The parts of a context that need TensorFlow's native library. */
-private record NativeParts(NativeRuntime runtime, FunctionRegistry functions, VariableStore variables, TracedFunction recordReader) { }
+	private record NativeParts(NativeRuntime runtime, FunctionRegistry functions, VariableStore variables,
+			TracedFunction recordReader) {
+	}
 
-/** Makes contexts for {@link TfContext.Builder}, which finds it as a service. */
+	/** Makes contexts for {@link TfContext.Builder}, which finds it as a service. */
 	public static final class Factory implements ContextFactory {
 
 		@Override

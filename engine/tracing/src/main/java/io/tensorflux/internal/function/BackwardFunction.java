@@ -49,8 +49,8 @@ final class BackwardFunction {
 			.forEach(output -> inputs.add(function.hasDeclaredInputs()
 					? new TensorSpec("grad_" + output.name(), output.type(), output.shape())
 					: new TensorSpec("grad_" + output.name(), null, Shape.unknown())));
-		return new FunctionDefinition(function.name() + "~backward", inputs, List.of(), function.device(), function.xla(),
-				(tf, arguments) -> {
+		return new FunctionDefinition(function.name() + "~backward", inputs, List.of(), function.device(),
+				function.xla(), (tf, arguments) -> {
 					List<Output<?>> operands = OutputList.outputs(arguments.toList());
 					List<Output<?>> results = forward.apply(tf, operands.subList(0, inputCount));
 					Map<String, Object> sources = new LinkedHashMap<>();

@@ -98,7 +98,8 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 			if (position >= inputs.size()
 					&& this.compiled.resources().get(position - inputs.size()) instanceof ModelTable table
 					&& table.cheapToCopy() && LookupPass.canList(table.table())) {
-				keys.put(position, TableVocabulary.Keys.of(TraceResource.withSnapshot(List.of(table), contents -> contents.get(0).read())));
+				keys.put(position, TableVocabulary.Keys
+					.of(TraceResource.withSnapshot(List.of(table), contents -> contents.get(0).read())));
 			}
 		}
 		return pass.vocabularies(
@@ -113,9 +114,11 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 			.allMatch(used -> HeldVersions.find(used.getKey()).equals(Optional.of(used.getValue()))));
 	}
 
-	FunctionGraph graph() { return DerivedTrace.graph(this.executable, this.signature); }
+	FunctionGraph graph() {
+		return DerivedTrace.graph(this.executable, this.signature);
+	}
 
-Set<String> opTypes() {
+	Set<String> opTypes() {
 		return this.compiled.program().reachableNodes().map(NodeDef::getOp).collect(Collectors.toSet());
 	}
 

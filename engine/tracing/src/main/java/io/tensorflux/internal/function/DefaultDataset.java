@@ -89,8 +89,8 @@ final class DefaultDataset implements TfDataset {
 				Iteration iteration = new Iteration(
 						makeHandle("AnonymousIteratorV3", Attrs.element(this.element), List.of()));
 				try {
-					new EagerCall(this.runtime, "MakeIterator", EagerCall.CPU, Map.of(), 0, GraphKind.WAITS).run(List.of(dataset, iteration.iterator), List.of(),
-							this.runtime.deadline());
+					new EagerCall(this.runtime, "MakeIterator", EagerCall.CPU, Map.of(), 0, GraphKind.WAITS)
+						.run(List.of(dataset, iteration.iterator), List.of(), this.runtime.deadline());
 					return iteration;
 				}
 				catch (TfException failure) {
@@ -101,9 +101,11 @@ final class DefaultDataset implements TfDataset {
 		});
 	}
 
-	private EagerHandle makeHandle(String op, Map<String, AttrValue> attributes, List<EagerHandle> inputs) { return EagerCall.once(this.runtime, op, EagerCall.CPU, attributes, inputs, 1).get(0); }
+	private EagerHandle makeHandle(String op, Map<String, AttrValue> attributes, List<EagerHandle> inputs) {
+		return EagerCall.once(this.runtime, op, EagerCall.CPU, attributes, inputs, 1).get(0);
+	}
 
-private static Runnable track(NativeRuntime runtime, EagerHandle iterator) {
+	private static Runnable track(NativeRuntime runtime, EagerHandle iterator) {
 		runtime.keep(iterator);
 		if (OPEN.incrementAndGet() % OPEN_PER_COLLECTION == 0) {
 			System.gc();
@@ -118,8 +120,8 @@ private static Runnable track(NativeRuntime runtime, EagerHandle iterator) {
 
 		private final List<String> names = DefaultDataset.this.element.stream().map(TensorSpec::name).toList();
 
-		private final EagerCall getNext = new EagerCall(DefaultDataset.this.runtime, "IteratorGetNext", EagerCall.CPU, Attrs.element(DefaultDataset.this.element),
-				this.names.size(), GraphKind.WAITS);
+		private final EagerCall getNext = new EagerCall(DefaultDataset.this.runtime, "IteratorGetNext", EagerCall.CPU,
+				Attrs.element(DefaultDataset.this.element), this.names.size(), GraphKind.WAITS);
 
 		private final EagerHandle iterator;
 

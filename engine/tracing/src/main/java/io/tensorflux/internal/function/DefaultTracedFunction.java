@@ -73,7 +73,15 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	/** The vocabularies of the latest trace. */
 	private volatile Map<String, Vocabulary> vocabularies = Map.of();
 
-	DefaultTracedFunction(TraceCache cache, List<Object> bound) { super(cache.registry.runtime.owner(), cache.registry.runtime, FunctionId.traced(cache.definition.name()), cache.definition.inputs()); this.cache = cache; this.registry = cache.registry; this.definition = cache.definition; this.bound = bound; this.declared = cache.definition.hasDeclaredInputs(); }
+	DefaultTracedFunction(TraceCache cache, List<Object> bound) {
+		super(cache.registry.runtime.owner(), cache.registry.runtime, FunctionId.traced(cache.definition.name()),
+				cache.definition.inputs());
+		this.cache = cache;
+		this.registry = cache.registry;
+		this.definition = cache.definition;
+		this.bound = bound;
+		this.declared = cache.definition.hasDeclaredInputs();
+	}
 
 	public static DefaultTracedFunction of(TracedFunction function) {
 		if (function instanceof DefaultTracedFunction ours) {
@@ -115,7 +123,9 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 			throw new InvalidInputException("The " + this + " returns no dataset.",
 					"Return a DatasetOperand from it, or use call(...).");
 		}
-		return new DefaultDataset(runtime, element, () -> withTrace(specs(values), trace -> trace.executable.run(values, runtime.deadline()).get(0)), first.executable::locate);
+		return new DefaultDataset(runtime, element,
+				() -> withTrace(specs(values), trace -> trace.executable.run(values, runtime.deadline()).get(0)),
+				first.executable::locate);
 	}
 
 	@Override
@@ -373,14 +383,13 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	private List<TensorSpec> check(List<Output<?>> operands) {
 		List<TensorSpec> inputs = this.definition.inputs();
-		List<TensorSpec> given = operands.stream()
-			.map(operand -> RecordedOp.spec("", operand))
-			.toList();
+		List<TensorSpec> given = operands.stream().map(operand -> RecordedOp.spec("", operand)).toList();
 		if (given.size() != inputs.size()
 				|| !IntStream.range(0, given.size()).allMatch(i -> fits(inputs.get(i), given.get(i)))) {
-			
+
 			throw new TraceException(
-					"The %s takes %s, but was given %s at %s.".formatted(this, inputs, operands.stream().map(RecordedOp::describe).toList(), SourceLines.current()),
+					"The %s takes %s, but was given %s at %s.".formatted(this, inputs,
+							operands.stream().map(RecordedOp::describe).toList(), SourceLines.current()),
 					"Cast or reshape the arguments.");
 		}
 		return given;

@@ -106,8 +106,8 @@ public final class DefaultTrainableModel implements TrainableModel {
 		SignatureFunction original = this.model.function(signature);
 		return this.functions.computeIfAbsent(signature, key -> {
 			ImportableSignature imported = Objects.requireNonNull(this.signatures.get(key)).get();
-			return this.registry.unlisted(
-					new FunctionDefinition(this.model.name() + "." + key, imported.inputs(), List.of(), "", false, (tf, in) -> {
+			return this.registry.unlisted(new FunctionDefinition(this.model.name() + "." + key, imported.inputs(),
+					List.of(), "", false, (tf, in) -> {
 						Map<String, Operand<?>> arguments = new HashMap<>();
 						imported.inputs().forEach(input -> arguments.put(input.name(), in.get(input.name())));
 						return original.apply(tf, () -> imported, arguments);

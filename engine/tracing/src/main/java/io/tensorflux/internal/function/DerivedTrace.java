@@ -41,13 +41,24 @@ final class DerivedTrace extends CheckedFunction {
 
 	private final List<String> outputNames;
 
-private final TraceRunner executable;
+	private final TraceRunner executable;
 
 	private final RowProofs proofs = new RowProofs();
 
-	private DerivedTrace(TraceRunner executable, FunctionSignature signature) { super(executable.runtime.owner(), executable.runtime, FunctionId.traced(executable.name), signature.inputs()); this.signature = signature; this.executable = executable; this.outputNames = signature.outputs().stream().map(TensorSpec::name).toList(); executable.runtime.cleanUpAfter(this, executable::close); }
+	private DerivedTrace(TraceRunner executable, FunctionSignature signature) {
+		super(executable.runtime.owner(), executable.runtime, FunctionId.traced(executable.name), signature.inputs());
+		this.signature = signature;
+		this.executable = executable;
+		this.outputNames = signature.outputs().stream().map(TensorSpec::name).toList();
+		executable.runtime.cleanUpAfter(this, executable::close);
+	}
 
-	static FunctionGraph graph(TraceRunner original, FunctionSignature signature) { return new InspectedGraph(original.compiled.program(), signature.outputs(), (program, outputs) -> new DerivedTrace(original.runtime.use(() -> original.with(FunctionId.derived(original.name), program)), new FunctionSignature(signature.inputs(), outputs))); }
+	static FunctionGraph graph(TraceRunner original, FunctionSignature signature) {
+		return new InspectedGraph(original.compiled.program(), signature.outputs(),
+				(program, outputs) -> new DerivedTrace(
+						original.runtime.use(() -> original.with(FunctionId.derived(original.name), program)),
+						new FunctionSignature(signature.inputs(), outputs)));
+	}
 
 	@Override
 	public FunctionSignature signature() {
@@ -83,8 +94,8 @@ private final TraceRunner executable;
 
 	@Override
 	public RowProof rowProof(Tensors arguments, boolean exact) {
-		return this.proofs.find("", this.signature.inputs(), order(arguments), exact, inputs -> RowsPass
-			.prove(this.executable.compiled.program(), inputs, this.outputNames));
+		return this.proofs.find("", this.signature.inputs(), order(arguments), exact,
+				inputs -> RowsPass.prove(this.executable.compiled.program(), inputs, this.outputNames));
 	}
 
 	@Override
@@ -94,8 +105,7 @@ private final TraceRunner executable;
 					"Derive it again from the function's present graph.");
 		}
 		try {
-			return Tensors.of(this.outputNames,
-					this.executable.call(arguments, control));
+			return Tensors.of(this.outputNames, this.executable.call(arguments, control));
 		}
 		finally {
 			this.executable.exit();

@@ -39,11 +39,15 @@ public final class FunctionRegistry {
 
 	public FunctionRegistry(NativeRuntime runtime, ContextFactory.Options options) {
 		this.runtime = runtime;
-		this.defaultDevice = runtime.defaultDevice(); this.runEagerly = options.runEagerly(); this.maxTraces = options.maxTraces();}
+		this.defaultDevice = runtime.defaultDevice();
+		this.runEagerly = options.runEagerly();
+		this.maxTraces = options.maxTraces();
+	}
 
 	/** Registers a function without tracing it. */
 	public DefaultTracedFunction register(FunctionDefinition definition) {
-		DefaultTracedFunction function = unlisted(definition); function.cache.listed = function;
+		DefaultTracedFunction function = unlisted(definition);
+		function.cache.listed = function;
 		if (this.functions.putIfAbsent(definition.name(), function) != null) {
 			throw new ConfigurationException("There is already a function named '" + definition.name() + "'.",
 					"Give one of them another name, or remove the first.");
@@ -53,7 +57,9 @@ public final class FunctionRegistry {
 
 	/** Makes a function that has no entry under its name. */
 	public DefaultTracedFunction unlisted(FunctionDefinition definition) {
-		TraceCache cache = new TraceCache(this, definition); this.caches.add(cache); return new DefaultTracedFunction(cache, List.of());
+		TraceCache cache = new TraceCache(this, definition);
+		this.caches.add(cache);
+		return new DefaultTracedFunction(cache, List.of());
 	}
 
 	public List<TracedFunction> list() {

@@ -5,10 +5,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-import com.google.protobuf.ByteString;
-import com.google.protobuf.InvalidProtocolBufferException;
-import org.tensorflow.proto.AttrValue;
-import org.tensorflow.proto.CollectionDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.SavedObjectGraphOuterClass.SavedConcreteFunction;
@@ -44,10 +40,10 @@ final class PythonVariables {
 	private void readCollections(MetaGraphDef definition) {
 		for (String collection : List.of("variables", "trainable_variables")) {
 			for (VariableDef variable : SavedModelFile.variables(definition, collection)) {
-					String op = GraphBody.producer(variable.getVariableName());
-					int position = this.byOp.containsKey(op) ? this.byOp.get(op).position() : this.byOp.size();
-					this.byOp.put(op, new Description(op, collection.startsWith("trainable"), position));
-				
+				String op = GraphBody.producer(variable.getVariableName());
+				int position = this.byOp.containsKey(op) ? this.byOp.get(op).position() : this.byOp.size();
+				this.byOp.put(op, new Description(op, collection.startsWith("trainable"), position));
+
 			}
 		}
 	}

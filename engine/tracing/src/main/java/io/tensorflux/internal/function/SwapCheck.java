@@ -53,7 +53,7 @@ final class SwapCheck implements VersionSource.Check {
 
 	SwapCheck(TraceCache cache) {
 		this.cache = cache;
-		
+
 	}
 
 	void watch(Set<VersionSource> used) {
@@ -116,7 +116,8 @@ final class SwapCheck implements VersionSource.Check {
 			.stream()
 			.filter(trace -> trace.versions.containsKey(source))
 			.toList();
-		if (earlier.isEmpty() && this.cache.definition.hasDeclaredInputs() && this.cache.definition.parameters().isEmpty()) {
+		if (earlier.isEmpty() && this.cache.definition.hasDeclaredInputs()
+				&& this.cache.definition.parameters().isEmpty()) {
 			tryOut(source, candidate, null);
 		}
 		for (CompiledTrace trace : earlier) {

@@ -56,17 +56,17 @@ final class TraceCache {
 
 	final SwapCheck swapCheck = new SwapCheck(this);
 
-final FunctionRegistry registry;
+	final FunctionRegistry registry;
 
-final FunctionDefinition definition;
+	final FunctionDefinition definition;
 
-/** The device that the function asks for, or an empty string. */
-final String ownDevice;
+	/** The device that the function asks for, or an empty string. */
+	final String ownDevice;
 
-/** The function that the registry lists for these traces, if any. */
-@Nullable DefaultTracedFunction listed;
+	/** The function that the registry lists for these traces, if any. */
+	@Nullable DefaultTracedFunction listed;
 
-private final String device;
+	private final String device;
 
 	private final ReentrantLock lock = new ReentrantLock();
 
@@ -77,7 +77,8 @@ private final String device;
 	TraceCache(FunctionRegistry registry, FunctionDefinition definition) {
 		this.registry = registry;
 		this.definition = definition;
-		this.ownDevice = definition.device().isEmpty() ? "" : registry.runtime.requireDevice(definition.device()); this.device = this.ownDevice.isEmpty() ? registry.defaultDevice : this.ownDevice;
+		this.ownDevice = definition.device().isEmpty() ? "" : registry.runtime.requireDevice(definition.device());
+		this.device = this.ownDevice.isEmpty() ? registry.defaultDevice : this.ownDevice;
 	}
 
 	List<CompiledTrace> traces() {
@@ -112,9 +113,12 @@ private final String device;
 	}
 
 	/** Frees the traces, and stops checking new versions of the models they applied. */
-void remove() { clear(); this.swapCheck.unwatchAll(); }
+	void remove() {
+		clear();
+		this.swapCheck.unwatchAll();
+	}
 
-void clear() {
+	void clear() {
 		this.lock.lock();
 		try {
 			List<CompiledTrace> old = this.traces;

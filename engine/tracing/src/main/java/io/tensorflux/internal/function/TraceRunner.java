@@ -34,8 +34,8 @@ import io.tensorflux.support.Gate;
 
 /**
  * A program that is registered in the eager context. After it has been closed, its last
- * running call unregisters it. Where it can, it passes calls with tensors on to a {@link
- * TraceSession}.
+ * running call unregisters it. Where it can, it passes calls with tensors on to a
+ * {@link TraceSession}.
  */
 final class TraceRunner {
 
@@ -83,8 +83,8 @@ final class TraceRunner {
 			throw rejected;
 		}
 		// Without a configuration on the call, TensorFlow does not optimise the function.
-		Map<String, AttrValue> attributes = Attrs.map("config_proto", runtime.owner().config().toByteString(), "executor_type",
-				"");
+		Map<String, AttrValue> attributes = Attrs.map("config_proto", runtime.owner().config().toByteString(),
+				"executor_type", "");
 		Effects effects = Effects.of(program);
 		this.call = new EagerCall(runtime, main, device, attributes, program.main().outputs().size(), effects.kind());
 		this.standsAlone = this.session.takesCalls();
@@ -157,8 +157,8 @@ final class TraceRunner {
 
 	List<EagerHandle> run(List<?> arguments, Deadline deadline) {
 		try {
-			return CallLock.Claim.holdAll(this.compiled.claims(), deadline, () -> NativeSession.holding(this.models,
-					() -> this.call.run(arguments, resources(), deadline)));
+			return CallLock.Claim.holdAll(this.compiled.claims(), deadline,
+					() -> NativeSession.holding(this.models, () -> this.call.run(arguments, resources(), deadline)));
 		}
 		catch (TfException failure) {
 			throw locate(failure);
@@ -177,9 +177,12 @@ final class TraceRunner {
 	}
 
 	/** Registers an edited program that takes the same inputs. */
-TraceRunner with(String newName, Program edited) { return new TraceRunner(this.runtime, newName, this.device, new TraceCompiler.Compiled(edited, this.compiled.resources(), this.compiled.claims(), this.compiled.lines())); }
+	TraceRunner with(String newName, Program edited) {
+		return new TraceRunner(this.runtime, newName, this.device, new TraceCompiler.Compiled(edited,
+				this.compiled.resources(), this.compiled.claims(), this.compiled.lines()));
+	}
 
-private List<EagerHandle> resources() {
+	private List<EagerHandle> resources() {
 		List<TraceResource> resources = this.compiled.resources();
 		return resources.isEmpty() ? List.of() : resources.stream().map(TraceResource::handle).toList();
 	}

@@ -73,10 +73,11 @@ record ImportedControlFlow(Importer importer, NodeDef node) {
 		UnaryOperator<List<Output<?>>> complete = carried -> IntStream.range(0, inputs.size())
 			.<Output<?>>mapToObj(i -> changing.contains(i) ? carried.get(changing.indexOf(i)) : inputs.get(i))
 			.toList();
-		return complete.apply(Recorder.of(tf).limitedLoop(tf, select.apply(inputs),
-				(inner, carried) -> List.of(truth(inner, call(inner, condition, complete.apply(carried)).get(0))),
-				(inner, carried) -> select.apply(call(inner, step, complete.apply(carried))), -1,
-				Attrs.map("parallel_iterations", this.node.getAttrOrDefault("parallel_iterations", Attrs.of(10)))));
+		return complete.apply(Recorder.of(tf)
+			.limitedLoop(tf, select.apply(inputs),
+					(inner, carried) -> List.of(truth(inner, call(inner, condition, complete.apply(carried)).get(0))),
+					(inner, carried) -> select.apply(call(inner, step, complete.apply(carried))), -1,
+					Attrs.map("parallel_iterations", this.node.getAttrOrDefault("parallel_iterations", Attrs.of(10)))));
 	}
 
 	/**

@@ -230,7 +230,7 @@ public final class Importer {
 		NodeDef node = renamed.main().nodes().get(0);
 		OpDef definition = OpCatalog.definition(node.getOp());
 		Map<String, AttrValue> attributes = OpCatalog.withDefaults(definition, node.getAttrMap());
-		// The others are hints that held for the graph which the op came from.
+		// Drop undeclared attributes, which are hints about the op's original graph.
 		attributes.keySet()
 			.removeIf(key -> !key.equals("_XlaMustCompile")
 					&& definition.getAttrList().stream().noneMatch(known -> known.getName().equals(key)));

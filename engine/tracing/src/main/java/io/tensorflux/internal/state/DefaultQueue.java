@@ -60,7 +60,8 @@ import io.tensorflux.internal.trace.Tracer;
  * A TensorFlow FIFO queue.
  * <p>
  * TensorFlow's dequeue of many takes elements as they come, and drops them if it is then
- * cancelled. So we first wait, without taking any, until enough are there, while a lock keeps other consumers away. The dequeue itself then never waits.
+ * cancelled. So we first wait, without taking any, until enough are there, while a lock
+ * keeps other consumers away. The dequeue itself then never waits.
  */
 public final class DefaultQueue implements TfQueue, TraceResource {
 
@@ -94,9 +95,11 @@ public final class DefaultQueue implements TfQueue, TraceResource {
 		this.capacity = capacity;
 		this.element = List.copyOf(element);
 		this.types = element.stream().map(spec -> Objects.requireNonNull(spec.type()).dataType()).toList();
-		this.definition = GraphBody.node(name, "FIFOQueueV2", Attrs.map("component_types", this.types, "capacity", capacity, "shared_name",
-					FunctionDefs.freshName(name), "shapes",
-					hasFixedShapes() ? element.stream().map(TensorSpec::shape).toList() : List.of()), List.of());
+		this.definition = GraphBody.node(name, "FIFOQueueV2",
+				Attrs.map("component_types", this.types, "capacity", capacity, "shared_name",
+						FunctionDefs.freshName(name), "shapes",
+						hasFixedShapes() ? element.stream().map(TensorSpec::shape).toList() : List.of()),
+				List.of());
 		this.handle = runtime.use(() -> runtime
 			.keep(EagerCall.once(runtime, "FIFOQueueV2", "", this.definition.getAttrMap(), List.of(), 1).get(0)));
 	}
@@ -183,8 +186,9 @@ public final class DefaultQueue implements TfQueue, TraceResource {
 			.logicalAnd(t.math.less(size(t), t.constant(count)), t.math.logicalNot(start(t, "QueueIsClosedV2").first()))
 			.asOutput());
 		return shaped(tf, Recorder.of(tf).guarded(this.consumers, true, () -> {
-			Recorder.of(tf).limitedLoop(tf, List.of(), tooFew, DefaultQueue::sleep, -1,
-					Attrs.map("parallel_iterations", 1, Effects.IDLE_LOOP, true));
+			Recorder.of(tf)
+				.limitedLoop(tf, List.of(), tooFew, DefaultQueue::sleep, -1,
+						Attrs.map("parallel_iterations", 1, Effects.IDLE_LOOP, true));
 			return start(tf, "QueueDequeueUpToV2").inputs(tf.constant(count))
 				.attr("component_types", this.types)
 				.build();
@@ -308,7 +312,8 @@ public final class DefaultQueue implements TfQueue, TraceResource {
 
 	private List<Tensor> run(String op, Map<String, AttrValue> attributes, List<Tensor> arguments, int outputCount,
 			GraphKind kind, Deadline deadline) {
-		return new EagerCall(this.runtime, op, "", attributes, outputCount, kind).call(Stream.concat(Stream.of(this.handle), arguments.stream()).toList(), List.of(), deadline);
+		return new EagerCall(this.runtime, op, "", attributes, outputCount, kind)
+			.call(Stream.concat(Stream.of(this.handle), arguments.stream()).toList(), List.of(), deadline);
 	}
 
 	private <R> R fromJava(@Nullable Duration timeout, Function<Deadline, R> work) {

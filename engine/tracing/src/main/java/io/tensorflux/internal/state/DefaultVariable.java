@@ -148,17 +148,16 @@ public final class DefaultVariable<T extends TType> implements TfVariable<T>, Tr
 	public Operand<?> checked(Operand<?> value) {
 		Output<?> output = value.asOutput();
 		if (output.dataType() != type().dataType() || !shape().isCompatibleWith(RecordedOp.shapeOf(output))) {
-			throw new TraceException(
-					"The variable %s is updated with %s at %s.".formatted(this.spec,
-							RecordedOp.describe(output), SourceLines.current()),
-					"Use a value of its type and shape.");
+			throw new TraceException("The variable %s is updated with %s at %s.".formatted(this.spec,
+					RecordedOp.describe(output), SourceLines.current()), "Use a value of its type and shape.");
 		}
 		return value;
 	}
 
 	@Override
 	public NodeDef definition() {
-		return GraphBody.node(name(), "VarHandleOp", Attrs.map("dtype", type().dataType(), "shape", shape()), List.of());
+		return GraphBody.node(name(), "VarHandleOp", Attrs.map("dtype", type().dataType(), "shape", shape()),
+				List.of());
 	}
 
 	@Override
@@ -178,7 +177,8 @@ public final class DefaultVariable<T extends TType> implements TfVariable<T>, Tr
 
 	@Override
 	public List<EagerHandle> contents() {
-		return EagerCall.once(runtime(), "ReadVariableOp", "", Attrs.map("dtype", type().dataType()), List.of(handle()), 1);
+		return EagerCall.once(runtime(), "ReadVariableOp", "", Attrs.map("dtype", type().dataType()), List.of(handle()),
+				1);
 	}
 
 	@Override

@@ -52,12 +52,13 @@ public final class VariableStore {
 
 	private boolean removed;
 
-	public VariableStore(NativeRuntime runtime) { this(runtime, new CallLock(false));
+	public VariableStore(NativeRuntime runtime) {
+		this(runtime, new CallLock(false));
 	}
 
 	private VariableStore(NativeRuntime runtime, CallLock consistency) {
 		this.runtime = runtime;
-		
+
 		this.consistency = consistency;
 	}
 
@@ -122,7 +123,8 @@ public final class VariableStore {
 		this.runtime.ifOpen(() -> this.live.values().forEach(variable -> {
 			EagerHandle handle = handle(variable);
 			this.live.remove(variable.name());
-			EagerCall.once(this.runtime, "DestroyResourceOp", "", Attrs.map("ignore_lookup_error", true), List.of(handle), 0);
+			EagerCall.once(this.runtime, "DestroyResourceOp", "", Attrs.map("ignore_lookup_error", true),
+					List.of(handle), 0);
 		}));
 	}
 
@@ -163,8 +165,9 @@ public final class VariableStore {
 		EagerHandle handle = this.handles.computeIfAbsent(variable.spec, spec -> {
 			Map<String, AttrValue> attributes = new HashMap<>(variable.definition().getAttrMap());
 			attributes.put("shared_name", Attrs.of(FunctionDefs.freshName(spec.name())));
-			return this.runtime
-				.keep(EagerCall.once(this.runtime, "VarHandleOp", this.runtime.defaultDevice(), attributes, List.of(), 1).get(0));
+			return this.runtime.keep(
+					EagerCall.once(this.runtime, "VarHandleOp", this.runtime.defaultDevice(), attributes, List.of(), 1)
+						.get(0));
 		});
 		if (present == null) {
 			try (EagerHandle value = first.get()) {
@@ -176,7 +179,8 @@ public final class VariableStore {
 	}
 
 	private void write(EagerHandle variable, DType type, EagerHandle value) {
-		EagerCall.once(this.runtime, "AssignVariableOp", "", Attrs.map("dtype", type.dataType()), List.of(variable, value), 0);
+		EagerCall.once(this.runtime, "AssignVariableOp", "", Attrs.map("dtype", type.dataType()),
+				List.of(variable, value), 0);
 	}
 
 }

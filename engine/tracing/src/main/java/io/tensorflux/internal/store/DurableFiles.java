@@ -19,7 +19,15 @@ public final class DurableFiles {
 
 	/** Forces a file, or every file in a folder, to the disk. */
 	public static void sync(Path path) throws IOException {
-		if (Files.isDirectory(path)) { for (Path entry : list(path)) { sync(entry); } return; } try (FileChannel channel = FileChannel.open(path, StandardOpenOption.WRITE)) { channel.force(true); }
+		if (Files.isDirectory(path)) {
+			for (Path entry : list(path)) {
+				sync(entry);
+			}
+			return;
+		}
+		try (FileChannel channel = FileChannel.open(path, StandardOpenOption.WRITE)) {
+			channel.force(true);
+		}
 	}
 
 	public static List<Path> list(Path folder) throws IOException {

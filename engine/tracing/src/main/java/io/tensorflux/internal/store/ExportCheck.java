@@ -3,7 +3,6 @@ package io.tensorflux.internal.store;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.regex.Pattern;
 
 import io.tensorflux.ModelLoadException;

@@ -3,11 +3,9 @@ package io.tensorflux.internal.store;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
@@ -159,8 +157,7 @@ final class SavedModelGraph {
 		ops.ops().forEach(this.editor::put);
 		String name = ops.holder().getName();
 		if (resource instanceof ModelTable table) {
-			List<Tensor> contents = table.model()
-				.use(() -> EagerHandle.readAndClose(table.contents()));
+			List<Tensor> contents = table.model().use(() -> EagerHandle.readAndClose(table.contents()));
 			// TensorFlow's check of shapes would refuse the keys of a dense table, which
 			// are a matrix.
 			String keys = add(name + "/keys", "PlaceholderWithDefault",

@@ -64,9 +64,10 @@ public final class VariableFiles {
 					variables.stream().map(VariableFiles::type))
 			.toList();
 		List<Tensor> arguments = Stream.concat(location(prefix, keys).stream(), notes.values().stream()).toList();
-		runtime.use(() -> TraceResource.withSnapshot(variables, values -> new EagerCall(runtime, "SaveV2", EagerCall.CPU,
-				Attrs.map("dtypes", types), 0, GraphKind.STRAIGHT)
-			.call(arguments, values, runtime.deadline())));
+		runtime
+			.use(() -> TraceResource.withSnapshot(variables, values -> new EagerCall(runtime, "SaveV2", EagerCall.CPU,
+					Attrs.map("dtypes", types), 0, GraphKind.STRAIGHT)
+				.call(arguments, values, runtime.deadline())));
 		return prefix;
 	}
 
@@ -76,7 +77,9 @@ public final class VariableFiles {
 			.stream()
 			.filter(stored -> stored.name().equals(key))
 			.findFirst()
-			.map(stored -> restoreOp(runtime, prefix, List.of(key), List.of(Objects.requireNonNull(stored.type()).dataType()))).map(values -> EagerHandle.readAndClose(values).get(0)));
+			.map(stored -> restoreOp(runtime, prefix, List.of(key),
+					List.of(Objects.requireNonNull(stored.type()).dataType())))
+			.map(values -> EagerHandle.readAndClose(values).get(0)));
 	}
 
 	/** Returns the keys. A name that is repeated gets {@code #2} and so on. */
@@ -99,7 +102,10 @@ public final class VariableFiles {
 	public static void restore(Path prefix, List<DefaultVariable<?>> variables, boolean exact) {
 		NativeRuntime runtime = variables.get(0).runtime();
 		runtime.use(() -> {
-			checkFit(prefix, variables, exact); List<EagerHandle> values = restoreOp(runtime, prefix, keys(variables), variables.stream().map(VariableFiles::type).toList()); try {
+			checkFit(prefix, variables, exact);
+			List<EagerHandle> values = restoreOp(runtime, prefix, keys(variables),
+					variables.stream().map(VariableFiles::type).toList());
+			try {
 				variables.get(0).owner().assignAll(variables, values);
 				return null;
 			}
@@ -109,9 +115,13 @@ public final class VariableFiles {
 		});
 	}
 
-	private static List<EagerHandle> restoreOp(NativeRuntime runtime, Path prefix, List<String> keys, List<DataType> types) { return EagerCall.once(runtime, "RestoreV2", EagerCall.CPU, Attrs.map("dtypes", types), location(prefix, keys), keys.size()); }
+	private static List<EagerHandle> restoreOp(NativeRuntime runtime, Path prefix, List<String> keys,
+			List<DataType> types) {
+		return EagerCall.once(runtime, "RestoreV2", EagerCall.CPU, Attrs.map("dtypes", types), location(prefix, keys),
+				keys.size());
+	}
 
-static Map<String, AttrValue> types(List<? extends TraceResource> variables) {
+	static Map<String, AttrValue> types(List<? extends TraceResource> variables) {
 		return Attrs.map("dtypes", variables.stream().map(VariableFiles::type).toList());
 	}
 

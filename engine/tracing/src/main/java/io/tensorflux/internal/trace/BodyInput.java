@@ -1,7 +1,6 @@
 package io.tensorflux.internal.trace;
 
 import java.util.List;
-import java.util.Objects;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Output;

@@ -6,7 +6,6 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -26,8 +25,8 @@ public abstract class CompoundOp extends RecordedOp {
 
 	final Tracer tracer;
 
-/** The inputs that come before the captured ones. */
-final List<Output<?>> ownInputs = new ArrayList<>();
+	/** The inputs that come before the captured ones. */
+	final List<Output<?>> ownInputs = new ArrayList<>();
 
 	/**
 	 * What the nested bodies captured, and each of those values as this op's body has it.
@@ -36,8 +35,9 @@ final List<Output<?>> ownInputs = new ArrayList<>();
 
 	private final Map<String, RecordedBody> functions;
 
-	CompoundOp(Tracer tracer, Ops tf, String type, Map<String, RecordedBody> functions, Map<String, AttrValue> attributes) {
-		super(tracer.active(), tracer.uniqueName(tf.scope().makeOpName(type)), OpCatalog.definition(type), List.of(),
+	CompoundOp(Tracer tracer, Ops tf, String type, Map<String, RecordedBody> functions,
+			Map<String, AttrValue> attributes) {
+		super(tracer.active, tracer.uniqueName(tf.scope().makeOpName(type)), OpCatalog.definition(type), List.of(),
 				attributes, tracer.device(tf.scope().getDeviceString()));
 		this.tracer = tracer;
 		this.functions = new TreeMap<>(functions);
@@ -49,7 +49,9 @@ final List<Output<?>> ownInputs = new ArrayList<>();
 	 * Tells whether TensorFlow may turn it into plain ops of its caller, as it does for
 	 * Python. That is quicker, and lets the rounds of a loop overlap.
 	 */
-	boolean canBeLowered() { return false; }
+	boolean canBeLowered() {
+		return false;
+	}
 
 	/**
 	 * Returns the attributes that follow from the inputs and outputs, which a gradient

@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 
 import org.tensorflow.Output;
 import org.tensorflow.ndarray.Shape;
@@ -49,11 +48,9 @@ public final class DatasetFunction extends CompoundOp {
 
 	@Override
 	Map<String, AttrValue> typeAttributes() {
-		return OpCatalog.withDefaults(definition(), Attrs.map("Targuments", types(this.captured.values())))
-			.entrySet()
-			.stream()
-			.filter(entry -> !attributes().containsKey(entry.getKey()))
-			.collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+		Map<String, AttrValue> all = Attrs.map("Targuments", types(this.captured.values()));
+		all.putAll(attributes());
+		return OpCatalog.withDefaults(this.definition, all);
 	}
 
 }

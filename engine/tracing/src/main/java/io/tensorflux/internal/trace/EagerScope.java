@@ -89,8 +89,8 @@ public final class EagerScope extends Recorder {
 			.<Output<?>>concat(arguments.stream().map(this::localize),
 					plan.trace.resources().keySet().stream().map(this::resource))
 			.toList();
-		RecordedOp node = new RecordedOp(this.root, name, OpChecks.definition("StatefulPartitionedCall"), List.of(inputs), Map.of(),
-				"");
+		RecordedOp node = new RecordedOp(this.root, name, OpChecks.definition("StatefulPartitionedCall"),
+				List.of(inputs), Map.of(), "");
 		int resultCount = plan.trace.root.results.size();
 		adopt(node, Stream.concat(CompoundOp.types(plan.trace.root.results).stream(), plan.types().stream()).toList(),
 				code.apply(arguments.stream().map(this::handle).toList()));
@@ -220,7 +220,7 @@ public final class EagerScope extends Recorder {
 
 	private void run(RecordedOp node) {
 		this.deadline.check();
-		List<DataType> types = OpCatalog.outputTypes(node.definition(), node.attributes());
+		List<DataType> types = OpCatalog.outputTypes(node.definition, node.attributes());
 		try {
 			adopt(node, types, switch (node.opType()) {
 				// As an op, each distinct constant would stay in TensorFlow's kernel

@@ -49,7 +49,7 @@ public final class RecordedBody {
 	private @Nullable RecordedOp lastWrite;
 
 	/** The strongest effect of its ops. */
-Effect effect = Effect.NONE;
+	Effect effect = Effect.NONE;
 
 	RecordedBody(Recorder recorder, @Nullable RecordedBody parent) {
 		this.recorder = recorder;
@@ -59,8 +59,8 @@ Effect effect = Effect.NONE;
 	/** Returns its ops and those of its nested bodies. */
 	public Stream<RecordedOp> allNodes() {
 		return this.nodes.stream()
-			.flatMap(
-					node -> Stream.concat(Stream.of(node), node.functions().values().stream().flatMap(RecordedBody::allNodes)));
+			.flatMap(node -> Stream.concat(Stream.of(node),
+					node.functions().values().stream().flatMap(RecordedBody::allNodes)));
 	}
 
 	public List<Output<?>> parameters() {

@@ -12,7 +12,6 @@ import java.util.stream.Stream;
 import org.tensorflow.Output;
 import org.tensorflow.op.Ops;
 import org.tensorflow.proto.DataType;
-import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.Effect;
@@ -64,19 +63,21 @@ public record RecordedCall(Plan plan, List<Output<?>> saved) {
 				.filter(input -> input.dataType() == DataType.DT_RESOURCE)
 				.map(BodyInput::origin)
 				.collect(Collectors.toSet());
-			trace.root.allNodes().filter(node -> !(node instanceof CompoundOp) && !node.isRepeatable()).forEach(node -> {
-				Output<?> variable = readsVariable(node) ? BodyInput.origin(node.inputs().get(0)) : null;
-				if (variable != null && written.contains(variable)) {
-					return;
-				}
-				if (node.body == trace.root) {
-					this.values.addAll(node.outputs());
-				}
-				else if (variable != null && RecordedOp.of(variable) instanceof BodyInput
-						&& !this.values.contains(variable)) {
-					this.values.add(variable);
-				}
-			});
+			trace.root.allNodes()
+				.filter(node -> !(node instanceof CompoundOp) && !node.isRepeatable())
+				.forEach(node -> {
+					Output<?> variable = readsVariable(node) ? BodyInput.origin(node.inputs().get(0)) : null;
+					if (variable != null && written.contains(variable)) {
+						return;
+					}
+					if (node.body == trace.root) {
+						this.values.addAll(node.outputs());
+					}
+					else if (variable != null && RecordedOp.of(variable) instanceof BodyInput
+							&& !this.values.contains(variable)) {
+						this.values.add(variable);
+					}
+				});
 		}
 
 		static boolean readsVariable(RecordedOp node) {

@@ -43,7 +43,7 @@ public class RecordedOp extends TensorfluxOperation {
 	final OpDef definition;
 
 	/** The inputs, one list for each argument of the definition. */
-final List<List<Output<?>>> arguments;
+	final List<List<Output<?>>> arguments;
 
 	private final Map<String, AttrValue> attributes;
 
@@ -56,8 +56,8 @@ final List<List<Output<?>>> arguments;
 
 	private @Nullable Object note;
 
-	RecordedOp(RecordedBody body, String name, OpDef definition, List<List<Output<?>>> arguments, Map<String, AttrValue> attributes,
-			String device) {
+	RecordedOp(RecordedBody body, String name, OpDef definition, List<List<Output<?>>> arguments,
+			Map<String, AttrValue> attributes, String device) {
 		this.body = body;
 		this.name = name;
 		this.definition = definition;
@@ -89,12 +89,16 @@ final List<List<Output<?>>> arguments;
 		return slot(value).shape();
 	}
 
-	public static TensorSpec spec(String name, Output<?> value) { return new TensorSpec(name, DType.find(value.dataType()).orElse(null), shapeOf(value)); }
+	public static TensorSpec spec(String name, Output<?> value) {
+		return new TensorSpec(name, DType.find(value.dataType()).orElse(null), shapeOf(value));
+	}
 
-/** Prints an operand as {@code float32[-1, 3]}. */
-public static String describe(Output<?> value) { return Shapes.text(value.dataType(), shapeOf(value)); }
+	/** Prints an operand as {@code float32[-1, 3]}. */
+	public static String describe(Output<?> value) {
+		return Shapes.text(value.dataType(), shapeOf(value));
+	}
 
-static OutputSlot slot(Output<?> value) {
+	static OutputSlot slot(Output<?> value) {
 		return of(value).slots.get(value.index());
 	}
 

@@ -52,9 +52,9 @@ public abstract class Recorder implements ExecutionEnvironment {
 	final Map<String, GraphBody> functions = new HashMap<>();
 
 	/** The body that new ops go into. */
-RecordedBody active = this.root;
+	RecordedBody active = this.root;
 
-private final Thread thread = Thread.currentThread();
+	private final Thread thread = Thread.currentThread();
 
 	private final Scope scope = new OpScope(this);
 
@@ -91,8 +91,8 @@ private final Thread thread = Thread.currentThread();
 			Map<String, AttrValue> attributes);
 
 	/** Adds a limit on the rounds to a loop. A negative maximum means none. */
-	public final List<Output<?>> limitedLoop(Ops tf, List<Output<?>> initial, CodeBlock condition, CodeBlock body, long maximum,
-			Map<String, AttrValue> attributes) {
+	public final List<Output<?>> limitedLoop(Ops tf, List<Output<?>> initial, CodeBlock condition, CodeBlock body,
+			long maximum, Map<String, AttrValue> attributes) {
 		if (maximum < 0 && !initial.isEmpty()) {
 			return loop(tf, initial, condition, body, attributes);
 		}
@@ -110,8 +110,7 @@ private final Thread thread = Thread.currentThread();
 			WhileOp.checkTypes(initial, next);
 			return withLast(next, OpRequest.of(t, "AddV2", values.get(count), t.constant(1L)).first());
 		};
-		return loop(tf, withLast(initial, tf.constant(0L).asOutput()), limited, counted, attributes)
-			.subList(0, count);
+		return loop(tf, withLast(initial, tf.constant(0L).asOutput()), limited, counted, attributes).subList(0, count);
 	}
 
 	private static List<Output<?>> withLast(List<Output<?>> values, Output<?> last) {
@@ -119,22 +118,30 @@ private final Thread thread = Thread.currentThread();
 	}
 
 	/** Returns the value, known from here on to have that shape. Nothing checks it. */
-	public final Output<?> assume(Ops tf, Output<?> value, Shape shape) { return Shapes.covers(shape, RecordedOp.shapeOf(value)) ? value : withShape(tf, value, shape); }
+	public final Output<?> assume(Ops tf, Output<?> value, Shape shape) {
+		return Shapes.covers(shape, RecordedOp.shapeOf(value)) ? value : withShape(tf, value, shape);
+	}
 
 	/**
 	 * Returns the value, of which from here on only that shape is known. It must cover
 	 * the value's.
 	 */
-	public final Output<?> forget(Ops tf, Output<?> value, Shape shape) { return Shapes.same(shape, RecordedOp.shapeOf(value)) ? value : withShape(tf, value, shape); }
+	public final Output<?> forget(Ops tf, Output<?> value, Shape shape) {
+		return Shapes.same(shape, RecordedOp.shapeOf(value)) ? value : withShape(tf, value, shape);
+	}
 
-/** An eager scope knows each shape exactly, so only a trace changes one. */
-Output<?> withShape(Ops tf, Output<?> value, Shape shape) { return value; }
+	/** An eager scope knows each shape exactly, so only a trace changes one. */
+	Output<?> withShape(Ops tf, Output<?> value, Shape shape) {
+		return value;
+	}
 
 	/**
 	 * Lets the ops that follow name these functions in their attributes. No other
 	 * function has their names.
 	 */
-	public void addFunctions(Map<String, GraphBody> added) { this.functions.putAll(added); }
+	public void addFunctions(Map<String, GraphBody> added) {
+		this.functions.putAll(added);
+	}
 
 	/**
 	 * Returns the value as the ops being recorded can use it, or throws if they cannot.
@@ -257,8 +264,8 @@ Output<?> withShape(Ops tf, Output<?> value, Shape shape) { return value; }
 		List<List<Output<?>>> arguments = localized(lone ? request.arguments.subList(0, 1) : request.arguments);
 		Map<String, AttrValue> attributes = OpChecks.attributes(definition, arguments, request.attributes);
 		Optional<RecordedOp> replaced = PortableConvolution.record(request, arguments, attributes);
-		RecordedOp node = replaced.orElseGet(() -> new RecordedOp(this.active, uniqueName(request.name), definition, arguments,
-				attributes, device(request.device)));
+		RecordedOp node = replaced.orElseGet(() -> new RecordedOp(this.active, uniqueName(request.name), definition,
+				arguments, attributes, device(request.device)));
 		node.requestedType = request.type;
 		if (replaced.isEmpty()) {
 			complete(node, request.controls);

@@ -51,8 +51,7 @@ record TraceReplay(Ops tf, EagerScope scope, RecordedCall call) {
 			return this.scope.loop(this.tf, loop.ownInputs.stream().<Output<?>>map(lookUp).toList(),
 					nested(loop.condition, values), nested(loop.step, values), Map.of());
 		}
-		List<List<Output<?>>> arguments = node.arguments
-			.stream()
+		List<List<Output<?>>> arguments = node.arguments.stream()
 			.map(argument -> argument.stream().<Output<?>>map(lookUp).toList())
 			.toList();
 		if (node.isRepeatable() && !(node instanceof CompoundOp)) {

@@ -39,12 +39,12 @@ import io.tensorflux.support.HeldVersions;
 /**
  * Records ops without running them.
  * <p>
- * Every {@link Ops} of a trace records into the innermost open {@link RecordedBody}, so a branch
- * that uses the outer {@code tf} still has its effects only when taken. A value from an
- * enclosing body is captured through a placeholder. The record is plain Java until
- * {@link TraceCompiler} reads it, which lets a gradient add outputs to a branch or loop
- * afterwards. TensorFlow sees a shadow of each op in a scratch graph, only to check it
- * and infer shapes.
+ * Every {@link Ops} of a trace records into the innermost open {@link RecordedBody}, so a
+ * branch that uses the outer {@code tf} still has its effects only when taken. A value
+ * from an enclosing body is captured through a placeholder. The record is plain Java
+ * until {@link TraceCompiler} reads it, which lets a gradient add outputs to a branch or
+ * loop afterwards. TensorFlow sees a shadow of each op in a scratch graph, only to check
+ * it and infer shapes.
  */
 public final class Tracer extends Recorder {
 
@@ -149,7 +149,8 @@ public final class Tracer extends Recorder {
 		return WhileOp.record(this, tf, initial, condition, body, attributes).outputs();
 	}
 
-	@Override Output<?> withShape(Ops tf, Output<?> value, Shape shape) {
+	@Override
+	Output<?> withShape(Ops tf, Output<?> value, Shape shape) {
 		RecordedOp identity = OpRequest.of(tf, "Identity", value).build();
 		identity.slots.set(0, slot(value.dataType(), shape));
 		return identity.output(0);
@@ -190,18 +191,16 @@ public final class Tracer extends Recorder {
 
 	@Override
 	void complete(RecordedOp node, List<RecordedOp> controls) {
-		List<List<Port>> inputs = node.arguments
-			.stream()
-			.map(argument -> argument.stream().map(input -> Objects.requireNonNull(RecordedOp.slot(input).shadow())).toList())
+		List<List<Port>> inputs = node.arguments.stream()
+			.map(argument -> argument.stream()
+				.map(input -> Objects.requireNonNull(RecordedOp.slot(input).shadow()))
+				.toList())
 			.toList();
 		try {
 			node.slots.addAll(shadow(node.definition, inputs, node.attributes()));
 		}
 		catch (TfException rejected) {
-			String operands = node.inputs()
-				.stream()
-				.map(RecordedOp::describe)
-				.collect(Collectors.joining(", "));
+			String operands = node.inputs().stream().map(RecordedOp::describe).collect(Collectors.joining(", "));
 			throw OpChecks.mistake(node.opType(),
 					"cannot take (" + operands + "): "
 							+ rejected.problem().replaceFirst("(?: for '|; NodeDef: )\\{\\{node .*", "."),

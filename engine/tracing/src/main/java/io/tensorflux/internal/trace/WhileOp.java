@@ -33,7 +33,8 @@ public final class WhileOp extends CompoundOp {
 
 	public final RecordedBody step;
 
-	private WhileOp(Tracer tracer, Ops tf, RecordedBody condition, RecordedBody step, Map<String, AttrValue> attributes) {
+	private WhileOp(Tracer tracer, Ops tf, RecordedBody condition, RecordedBody step,
+			Map<String, AttrValue> attributes) {
 		super(tracer, tf, "While", Map.of("cond", condition, "body", step), attributes);
 		this.condition = condition;
 		this.step = step;
@@ -59,7 +60,8 @@ public final class WhileOp extends CompoundOp {
 			}
 		}
 		while (!settled);
-		WhileOp loop = new WhileOp(tracer, tf, tracer.nest(tf, "condition", types, shapes, conditionBlock), step, attributes);
+		WhileOp loop = new WhileOp(tracer, tf, tracer.nest(tf, "condition", types, shapes, conditionBlock), step,
+				attributes);
 		for (int i = 0; i < shapes.size(); i++) {
 			loop.ownInputs.add(tracer.localize(initial.get(i)));
 			loop.slots.add(tracer.slot(types.get(i), shapes.get(i)));

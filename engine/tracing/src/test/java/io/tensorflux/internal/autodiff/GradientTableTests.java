@@ -14,7 +14,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 public class GradientTableTests {
 
-public static Set<String> opsWithARule() { return GradientTable.ALL.byType.keySet(); }
+	public static Set<String> opsWithARule() {
+		return GradientTable.ALL.byType.keySet();
+	}
 
 	@Test
 	void theManualListsEveryOpWithAGradient() throws IOException {
