@@ -2,15 +2,13 @@ package io.tensorflux.server;
 
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -23,18 +21,14 @@ import io.tensorflux.TfModel;
 import io.tensorflux.repository.spi.ExternalModels;
 import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.repository.spi.ModelSources;
-import io.tensorflux.spi.DaemonThreads;
 
 /**
  * Serves the models of {@code --model_config_file}, and follows the file if asked to, or
  * a config that a client sends.
  */
-final class ModelConfigFile implements AutoCloseable {
+final class ModelConfigFile {
 
 	private static final System.Logger LOG = System.getLogger(TensorfluxServer.class.getName());
-
-	private final ScheduledExecutorService poller = Executors
-		.newSingleThreadScheduledExecutor(DaemonThreads.named("tensorflux-config"));
 
 	private final Optional<Path> file;
 
@@ -50,8 +44,7 @@ final class ModelConfigFile implements AutoCloseable {
 	private Map<String, ServingConfig.Model> models;
 
 	/**
-	 * What was last read, or nothing if that failed. Each text is acted on, or complained
-	 * of, once.
+	 * What was last read. Each text is acted on only once.
 	 */
 	private String text;
 
@@ -71,13 +64,12 @@ final class ModelConfigFile implements AutoCloseable {
 	}
 
 	/** A model that the file names at start-up must load, unless it has yet to arrive. */
-	@SuppressWarnings("FutureReturnValueIgnored")
+
 	synchronized void serve(ManagedRepository repository) {
 		this.models.forEach((name, model) -> serve(repository, name, model)
 			.ifPresent(failure -> ExternalModels.waitOrThrow(this.sources.model(model.location()), failure)));
-		this.file.filter(path -> this.pollSeconds > 0)
-			.ifPresent(path -> this.poller.scheduleWithFixedDelay(() -> poll(repository, path), this.pollSeconds,
-					this.pollSeconds, TimeUnit.SECONDS));
+		this.file
+			.ifPresent(path -> repository.poll(Duration.ofSeconds(this.pollSeconds), () -> poll(repository, path)));
 	}
 
 	/**
@@ -97,11 +89,6 @@ final class ModelConfigFile implements AutoCloseable {
 		}
 	}
 
-	@Override
-	public void close() {
-		this.poller.shutdown();
-	}
-
 	private Optional<ModelLoadException> serve(ManagedRepository repository, String name, ServingConfig.Model model) {
 		return repository.serve(name, this.sources.model(model.location()), model.over(repository.options(name)),
 				false);
@@ -110,18 +97,10 @@ final class ModelConfigFile implements AutoCloseable {
 	/** Here an unknown field is a mistake: a misspelt one could unload a model. */
 	private void poll(ManagedRepository repository, Path path) {
 		String earlier = this.text;
-		try {
-			this.text = "";
-			this.text = ServingConfig.read(path);
-			if (!this.text.equals(earlier)) {
-				follow(repository, ServingConfig.models(path, this.text, false))
-					.forEach(failure -> LOG.log(Level.ERROR, failure.getMessage()));
-			}
-		}
-		catch (RuntimeException failure) {
-			if (!this.text.equals(earlier)) {
-				LOG.log(Level.ERROR, "The models stay as they were. " + failure.getMessage());
-			}
+		this.text = ServingConfig.read(path);
+		if (!this.text.equals(earlier)) {
+			follow(repository, ServingConfig.models(path, this.text, false))
+				.forEach(failure -> LOG.log(Level.ERROR, failure.getMessage()));
 		}
 	}
 

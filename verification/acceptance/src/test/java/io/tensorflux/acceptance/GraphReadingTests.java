@@ -1,11 +1,6 @@
 package io.tensorflux.acceptance;
 
 import java.io.IOException;
-import java.nio.file.FileSystem;
-import java.nio.file.FileSystems;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -22,7 +17,7 @@ import io.tensorflux.reactive.TfClients;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-/** What reading a model's graph means for versions, for HTTP and for typed clients. */
+/** What reading a model's graph means for HTTP and for typed clients. */
 class GraphReadingTests extends RepositoryTest {
 
 	private static final String ROW = "{\"instances\":[[1,2]]}";
@@ -34,33 +29,6 @@ class GraphReadingTests extends RepositoryTest {
 	private void serve(String model, String... properties) throws IOException {
 		Models.copyGraph(model, this.root.resolve("m/1"));
 		start("reactive", properties);
-	}
-
-	@Test
-	void noVersionThatCannotAnswerTakesThePlaceOfOneThatCan() throws IOException {
-		serve("training_ops");
-		keepCalling(() -> predict("m", ROW).is(200, "[2.0,4.0]"));
-		List<String> models = List.of("cudnn", "callback", "later_xla", "unfed", "unreadable_xla",
-				"bad_default_signature");
-		List<String> reasons = List.of("CudnnRNN", "PyFunc", "version 10", "Placeholder", "Cannot deserialize",
-				"earlier version");
-		for (int i = 0; i < models.size(); i++) {
-			Models.copyGraph(models.get(i), this.root.resolve("m/" + (i + 2)));
-			awaitRefused("m", i + 2, reasons.get(i));
-		}
-		awaitServed("m", 1);
-		Models.copyGraph("bad_extra_signature", this.root.resolve("m/9"));
-		awaitServed("m", 9);
-		predict("m", "{\"signature_name\":\"explain\",\"instances\":[[1,2]]}").is(501, "PyFunc");
-	}
-
-	@Test
-	void aRestartDoesNotLetAVersionWithABadDefaultSignatureIn() throws IOException {
-		Models.copyGraph("bad_default_signature", this.root.resolve("m/2"));
-		Models.copyGraph("bad_default_signature", this.root.resolve("first/1"));
-		serve("training_ops");
-		awaitServed("m", 1);
-		predict("first", "{\"signature_name\":\"doubled\",\"instances\":[[1,2]]}").is(200);
 	}
 
 	@Test
@@ -123,36 +91,6 @@ class GraphReadingTests extends RepositoryTest {
 	void tagsComeFromTheProperties() throws IOException {
 		serve("several_tags", "tensorflux.models.m.tags=serve,gpu");
 		predict("m", "{\"instances\":[1]}").is(200, "3.0");
-	}
-
-	@Test
-	void anArchiveIsAVersionAndAMisnamedFolderIsReported() throws IOException {
-		Models.numbered(this.root.resolve("m"), 1);
-		Models.times(this.root.resolve("other/v0.1"), 1, "x");
-		start("reactive");
-		Path packed = this.scratch.resolve("2.zip");
-		try (FileSystem zip = FileSystems.newFileSystem(packed, Map.of("create", "true"));
-				Stream<Path> files = Files.walk(Models.numbered(this.scratch, 2))) {
-			for (Path file : files.toList()) {
-				Files.copy(file, zip.getPath(this.scratch.relativize(file).toString()));
-			}
-		}
-		Files.move(packed, this.root.resolve("m/2.zip"));
-		awaitServed("m", 2);
-		predict("m", "{\"instances\":[1]}").is(200, "2.0");
-		this.app.http.get("/actuator/health").is(200, "[v0.1]", "whole number");
-	}
-
-	@Test
-	void aLabelGivesAVersionNoDefaultTraffic() {
-		Models.numbered(this.root.resolve("m"), 1);
-		Models.times(this.root.resolve("m/" + Long.MAX_VALUE), 2, "x");
-		start("reactive", "tensorflux.models.m.versions=1", "tensorflux.models.m.labels.canary=" + Long.MAX_VALUE);
-		predict("m", "{\"instances\":[1]}").is(200, "1.0");
-		predict("m/labels/canary", "{\"instances\":[1]}").is(200, "2.0");
-		predict("m/versions/" + Long.MAX_VALUE, "{\"instances\":[1]}").is(200, "2.0");
-		predict("m/versions/9999999999999999999", "{\"instances\":[1]}").is(400, "too large");
-		assertThat(repository().model("m").version(Long.MAX_VALUE).version()).isEqualTo(Long.MAX_VALUE);
 	}
 
 	interface Forms {

@@ -13,15 +13,15 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
-import org.springframework.context.event.EventListener;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
+import org.springframework.context.event.EventListener;
+
 import io.tensorflux.ModelRepository;
 import io.tensorflux.VersionStatus;
-import io.tensorflux.reactive.TfVersion;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -124,17 +124,6 @@ abstract class RepositoryTest {
 		@EventListener
 		void on(VersionStatus status) {
 			status.refusal().ifPresent(reason -> this.alerts.add(status.model() + ": " + reason.getMessage()));
-		}
-
-	}
-
-	interface Times {
-
-		Answer one(float x);
-
-		Flux<Answer> many(Flux<Float> xs);
-
-		record Answer(float y, @TfVersion long version) {
 		}
 
 	}

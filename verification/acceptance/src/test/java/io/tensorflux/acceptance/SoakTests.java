@@ -118,8 +118,8 @@ class SoakTests {
 	}
 
 	private static List<Consumer<Random>> work(TfContext context, ModelRepository repository) {
-		RepositoryTest.Times client = TfClients.create(RepositoryTest.Times.class, repository.model("m"));
-		BiConsumer<Float, RepositoryTest.Times.Answer> check = (x, answer) -> assertThat(answer.y())
+		SwapTests.Multiplier client = TfClients.create(SwapTests.Multiplier.class, repository.model("m"));
+		BiConsumer<Float, SwapTests.Multiplier.Answer> check = (x, answer) -> assertThat(answer.y())
 			.isEqualTo(x * (answer.version() % 2));
 		GraphFunction strings = repository.model("strings").function();
 		GraphFunction checked = repository.model("edge").function("checked");

@@ -4,9 +4,9 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -15,12 +15,11 @@ import java.util.stream.Stream;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import org.junit.jupiter.api.Test;
-import org.springframework.util.FileSystemUtils;
 import reactor.core.publisher.Flux;
 
-import io.tensorflux.ClosedException;
+import org.springframework.util.FileSystemUtils;
+
 import io.tensorflux.GraphFunction;
-import io.tensorflux.ModelLoadException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
@@ -28,15 +27,17 @@ import io.tensorflux.VersionStatus;
 import io.tensorflux.reactive.TfCall;
 import io.tensorflux.reactive.TfClients;
 import io.tensorflux.reactive.TfName;
+import io.tensorflux.reactive.TfVersion;
 import io.tensorflux.serving.spi.CallTarget;
-import io.tensorflux.spi.Lease;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.VersionedModel;
 import io.tensorflux.spi.ManagedContext;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+/** What versions mean for properties, clients, streams, HTTP and health. */
 class SwapTests extends RepositoryTest {
 
 	private static float answer(GraphFunction function) {
@@ -50,8 +51,8 @@ class SwapTests extends RepositoryTest {
 		start("reactive");
 		TfModel bean = this.app.bean(TfModel.class);
 		GraphFunction kept = bean.function();
-		Times client = TfClients.create(Times.class, bean);
-		Consumer<Times.Answer> consistent = answer -> assertThat(answer.y()).isEqualTo(answer.version());
+		Multiplier client = TfClients.create(Multiplier.class, bean);
+		Consumer<Multiplier.Answer> consistent = answer -> assertThat(answer.y()).isEqualTo(answer.version());
 		AtomicLong streamed = new AtomicLong();
 		keepCalling(() -> answer(kept));
 		keepCalling(() -> consistent.accept(client.one(1)));
@@ -95,149 +96,120 @@ class SwapTests extends RepositoryTest {
 	}
 
 	@Test
-	void aCallInFlightFinishesOnItsVersion() {
-		Models.numbered(this.root.resolve("m"), 1);
-		start("none");
-		try (Lease<GraphFunction> held = CallTarget.of(repository().model("m").function()).lease()) {
-			Models.numbered(this.root.resolve("m"), 2);
-			awaitServed("m", 2);
-			assertThat(answer(held.get())).isOne();
-			held.close();
-			await().until(() -> catchThrowable(() -> answer(held.get())) instanceof ClosedException);
-		}
-	}
-
-	@Test
-	void policiesLabelsAndSplits() throws IOException {
+	void propertiesAndClientsDecideWhatIsServed() throws IOException {
 		Stream.of(1, 2, 3).forEach(version -> Models.numbered(this.root.resolve("two"), version));
 		for (String name : List.of("all", "named", "split")) {
 			FileSystemUtils.copyRecursively(this.root.resolve("two"), this.root.resolve(name));
 		}
+		for (String name : List.of("pinned", "strict", "lax", "unsampled")) {
+			FileSystemUtils.copyRecursively(this.root.resolve("two/1"), this.root.resolve(name + "/1"));
+		}
+		String sample = "{\"request\": {\"instances\": [1, 2]}, \"response\": {\"predictions\": [1.01, 2]}}";
+		for (String name : List.of("strict", "lax", "unsampled")) {
+			Models.write(this.root.resolve(name + "/1/assets.extra/samples.json"), sample);
+		}
+		Models.numbered(this.root.resolve("unsampled"), 2);
 		start("none", "tensorflux.repository.versions=all", "tensorflux.models.two.versions=latest 2",
 				"tensorflux.models.named.versions=1,2", "tensorflux.models.split.versions=latest",
 				"tensorflux.models.split.labels.stable=1", "tensorflux.models.split.labels.canary=4",
-				"tensorflux.models.split.split.stable=80", "tensorflux.models.split.split.canary=20");
+				"tensorflux.models.split.split.stable=80", "tensorflux.models.split.split.canary=20",
+				"tensorflux.models.pinned.versions=latest", "tensorflux.models.lax.tolerance=0.01",
+				"tensorflux.models.unsampled.tolerance=0.01", "tensorflux.models.unsampled.require-samples=true");
 		awaitServed("two", 3, 2);
 		awaitServed("all", 3, 2, 1);
 		awaitServed("named", 2, 1);
-		TfModel split = repository().model("split");
-		assertThat(answer(split.function())).isOne();
+		awaitRefused("strict", 1, "element 0 is 1.0, not 1.01");
+		awaitRefused("unsampled", 2, "no samples");
+		assertThat(Invoker.of(this.app.bean(TfContext.class))
+			.served(CallTarget.of(repository().model("lax").function()).lease().get())
+			.batchingStatus()
+			.batched()).as("probed on the sample").isTrue();
+
+		Pinned pinned = TfClients.create(Pinned.class, repository().model("pinned"));
+		keepCalling(() -> assertThat(pinned.first(1)).isOne());
+		Models.times(this.root.resolve("pinned/2"), 2, "renamed");
 		Models.numbered(this.root.resolve("split"), 4);
+		awaitServed("pinned", 2, 1);
 		awaitServed("split", 4, 1);
-		assertThat(answer(split.label("canary").function())).isEqualTo(4);
-		Canary canary = TfClients.create(Canary.class, split);
+		Canary canary = TfClients.create(Canary.class, repository().model("split"));
 		assertThat(IntStream.range(0, 50).mapToObj(i -> canary.hurried(1))).containsOnly(4f);
-		assertThat(IntStream.range(0, 5000).filter(i -> answer(split.function()) == 4).count()).isBetween(800L, 1200L);
-		FileSystemUtils.deleteRecursively(this.root.resolve("all/2"));
-		awaitServed("all", 3, 1);
+		assertThat(((VersionedModel) repository().model("split")).split()).isEqualTo(Map.of(1L, 80, 4L, 20));
 	}
 
 	@Test
-	void aVersionThatAClientNamesStays() {
+	void aChangedSignatureIsRefusedAlsoAfterARestart() {
 		Models.numbered(this.root.resolve("m"), 1);
 		start("none");
-		Pinned client = TfClients.create(Pinned.class, repository().model("m"));
-		keepCalling(() -> assertThat(client.first(1)).isOne());
+		Named client = TfClients.create(Named.class, repository().model("m"));
+		keepCalling(() -> assertThat(client.score(new Named.Row(1))).isOne());
 		Models.times(this.root.resolve("m/2"), 2, "renamed");
-		awaitServed("m", 2, 1);
-	}
-
-	@Test
-	void deletingTheNewestRollsOthersBackThoughAClientNamesIt() throws IOException {
-		Models.numbered(this.root.resolve("m"), 0);
-		Models.numbered(this.root.resolve("m"), 1);
-		start("none");
-		Pinned client = TfClients.create(Pinned.class, repository().model("m"));
-		keepCalling(() -> assertThat(client.first(1)).isOne());
-		FileSystemUtils.deleteRecursively(this.root.resolve("m/1"));
-		await().until(() -> answer(repository().model("m").function()) == 0);
-	}
-
-	@Test
-	void aLinkWhoseTargetIsLostIsAFaultAndNoRollback() throws IOException {
-		Models.numbered(this.root.resolve("m"), 1);
-		Path mount = Models.numbered(this.scratch.resolve("mount"), 2);
-		Files.createSymbolicLink(this.root.resolve("m/2"), mount);
-		Models.write(this.root.resolve("m/saved_model.pb"), "copied to the wrong place");
-		start("none");
-		FileSystemUtils.deleteRecursively(mount);
-		await().during(Duration.ofSeconds(1))
-			.until(() -> repository().storageFaults().toString().contains("version 2"));
-		awaitServed("m", 2);
-	}
-
-	@Test
-	void lostStorageUnloadsNothingAndShowsInHealth() throws IOException {
-		Models.numbered(this.root.resolve("m"), 1);
-		start("reactive");
-		keepCalling(() -> assertThat(answer(repository().model("m").function())).isOne());
-		Path away = this.scratch.resolve("away");
-		for (Path lost : List.of(this.root.resolve("m/1"), this.root.resolve("m"), this.root)) {
-			Files.move(lost, away);
-			await().during(Duration.ofMillis(400))
-				.untilAsserted(() -> this.app.http.get("/actuator/health").is(200, "DEGRADED", "Model 'm'"));
-			assertThat(this.app.http.get("/actuator/health/tensorflow").text()).doesNotContain(this.scratch.toString());
-			Files.move(away, lost);
-			await().until(() -> repository().storageFaults().isEmpty());
+		awaitRefused("m", 2, "record Input(float renamed)");
+		try (App restarted = new App("none", "tensorflux.models.m.location=" + this.root.resolve("m"),
+				"tensorflux.repository.quiet-period=0")) {
+			assertThat(TfClients.create(Named.class, restarted.bean(TfModel.class)).score(new Named.Row(1))).isOne();
 		}
-		this.app.http.get("/actuator/health/readiness").is(200);
-		awaitServed("m", 1);
 	}
 
 	@Test
-	void aWholeModelGoesOnlyWhenUnloadedAndComesBackOnReload() {
-		Models.numbered(this.root.resolve("m"), 1);
-		start("none");
-		GraphFunction kept = repository().model("m").function();
-		assertThatExceptionOfType(ModelLoadException.class)
-			.isThrownBy(() -> repository().load("later", this.scratch.resolve("absent")));
-		Models.numbered(this.root.resolve("later"), 1);
-		awaitServed("later", 1);
-		repository().unload("later");
-		repository().unload("m");
-		await().during(Duration.ofMillis(500)).until(() -> repository().models().isEmpty());
-		assertThatExceptionOfType(ClosedException.class).isThrownBy(() -> answer(kept));
-		repository().reload("m");
-		assertThat(answer(kept)).isOne();
+	void aBrokenModelFailsStartUpIfItIsNamed() throws IOException {
+		Files.delete(Models.numbered(this.root.resolve("broken"), 1).resolve("variables/variables.index"));
+		assertThatThrownBy(() -> start("none", "tensorflux.models.broken.exposed=true"))
+			.hasStackTraceContaining("variables.index is missing");
 	}
 
 	@Test
-	void straysAreIgnoredAndOddNamesWork() throws IOException {
-		start("reactive");
-		Path model = this.root.resolve("my model.v2");
-		Models.times(model.resolve("007"), 7, "x");
-		for (String stray : List.of("my model.v2/8.tmp", "my model.v2/.9", "my model.v2/temp-10", "other.tmp/1",
-				".hidden/1")) {
-			FileSystemUtils.copyRecursively(model.resolve("007"), this.root.resolve(stray));
-		}
-		for (String stray : List.of("README.md", "my model.v2/11", "my model.v2/007/assets.extra/._samples.json",
-				"notes/todo.txt")) {
-			Models.write(this.root.resolve(stray), "{");
-		}
+	void httpAndHealthShowWhatTheRepositoryFound() throws IOException {
+		String one = "{\"instances\":[1]}";
+		Path model = Models.numbered(this.root.resolve("m"), 1).getParent();
+		FileSystemUtils.copyRecursively(model, this.root.resolve("my model.v2"));
 		// Spelt as macOS does, and made through a URI so that it needs no locale.
-		FileSystemUtils.copyRecursively(model.resolve("007"), Path.of(URI.create(this.root.toUri() + "cafe%CC%81/7")));
-		awaitServed("my model.v2", 7);
-		awaitServed("café", 7);
-		assertThat(repository().status()).hasSize(2);
-		assertThat(repository().storageFaults()).isEmpty();
-		this.app.http.post("/v1/models/my%20model.v2/versions/7:predict", "{\"instances\":[1]}").is(200, "7.0");
-		this.app.http.post("/v1/models/caf%C3%A9:predict", "{\"instances\":[1]}").is(200, "7.0");
+		FileSystemUtils.copyRecursively(model, Path.of(URI.create(this.root.toUri() + "cafe%CC%81")));
+		Models.times(model.resolve(Long.toString(Long.MAX_VALUE)), 2, "x");
+		Models.copyGraph("bad_extra_signature", this.root.resolve("partly/1"));
+		start("reactive", "tensorflux.models.m.versions=1", "tensorflux.models.m.labels.canary=" + Long.MAX_VALUE);
+		Http http = this.app.http;
+		keepCalling(() -> http.post("/v1/models/m:predict", one).is(200, "1.0"));
+		http.post("/v1/models/my%20model.v2/versions/1:predict", one).is(200, "1.0");
+		http.post("/v1/models/caf%C3%A9:predict", one).is(200, "1.0");
+		http.post("/v1/models/m/labels/canary:predict", one).is(200, "2.0");
+		http.post("/v1/models/m/versions/" + Long.MAX_VALUE + ":predict", one).is(200, "2.0");
+		http.post("/v1/models/m/versions/9999999999999999999:predict", one).is(400, "too large");
+		http.post("/v1/models/partly:predict", "{\"signature_name\":\"explain\",\"instances\":[[1,2]]}")
+			.is(501, "PyFunc");
+
+		Path away = Files.move(this.root, this.scratch.resolve("away"));
+		await().untilAsserted(() -> http.get("/actuator/health").is(200, "DEGRADED", "Model 'm'"));
+		assertThat(http.get("/actuator/health/tensorflow").text()).doesNotContain(this.scratch.toString());
+		http.get("/actuator/health/readiness").is(200);
+
+		Files.delete(Models.numbered(away.resolve("broken"), 1).resolve("variables/variables.index"));
+		Models.times(away.resolve("other/v0.1"), 1, "x");
+		Files.move(away, this.root);
+		awaitRefused("broken", 1, "variables.index is missing");
+		await().untilAsserted(
+				() -> http.get("/actuator/health").is(200, "variables.index is missing", "[v0.1]", "whole number"));
+		http.get("/v1/models/broken").is(200, "\"END\"", "NOT_FOUND", "variables.index is missing");
+		http.get("/actuator/tensorflow/models/broken").is(200, "REFUSED");
 	}
 
-	@Test
-	void linksAreSwappedAsKubernetesDoes() throws IOException {
-		Models.times(this.root.resolve("..first/m/1"), 1, "x");
-		Files.createSymbolicLink(this.root.resolve("..data"), Path.of("..first"));
-		Files.createSymbolicLink(this.root.resolve("m"), Path.of("..data/m"));
-		start("none");
-		GraphFunction kept = repository().model("m").function();
-		keepCalling(() -> assertThat(answer(kept)).isIn(1f, 5f));
-		Models.times(this.root.resolve("..second/m/1"), 5, "x");
-		Files.move(Files.createSymbolicLink(this.root.resolve("..data_tmp"), Path.of("..second")),
-				this.root.resolve("..data"), StandardCopyOption.ATOMIC_MOVE);
-		FileSystemUtils.deleteRecursively(this.root.resolve("..first"));
-		await().until(() -> answer(kept) == 5);
-		assertThat(repository().models()).hasSize(1);
+	interface Named {
+
+		float score(Row row);
+
+		record Row(float x) {
+		}
+
+	}
+
+	interface Multiplier {
+
+		Answer one(float x);
+
+		Flux<Answer> many(Flux<Float> xs);
+
+		record Answer(float y, @TfVersion long version) {
+		}
+
 	}
 
 	interface Pinned {

@@ -26,6 +26,7 @@ import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.VersionSource;
 import io.tensorflux.support.HeldVersions;
 import io.tensorflux.support.MadeUpInputs;
+import io.tensorflux.support.WarmUp;
 
 /**
  * Keeps a function working while the models that it applies are swapped. Before a version
@@ -38,9 +39,6 @@ final class SwapCheck implements VersionSource.Check {
 	private static final long MAX_EXAMPLE_BYTES = 4 << 20;
 
 	private static final Duration RUN_TIMEOUT = Duration.ofMinutes(1);
-
-	/** The first call optimises the graph, and the next ones show what a call costs. */
-	private static final int WARM_CALLS = 3;
 
 	private final TraceCache cache;
 
@@ -209,15 +207,9 @@ final class SwapCheck implements VersionSource.Check {
 		}
 		List<Tensor> arguments = Objects.requireNonNullElseGet(trace.example,
 				() -> MadeUpInputs.of(trace.signature().inputs(), trace.opTypes()).values());
-		try {
-			for (int i = 0; i < WARM_CALLS; i++) {
-				trace.executable.call(arguments, CallControl.within(RUN_TIMEOUT));
-			}
-		}
-		catch (TfException failure) {
-			if (earlier != null && answers(earlier, arguments)) {
-				throw failure;
-			}
+		Optional<TfException> failure = WarmUp.run(RUN_TIMEOUT, control -> trace.executable.call(arguments, control));
+		if (failure.isPresent() && earlier != null && answers(earlier, arguments)) {
+			throw failure.get();
 		}
 	}
 

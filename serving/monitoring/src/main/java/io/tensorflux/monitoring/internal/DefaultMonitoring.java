@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeSet;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
 import io.micrometer.core.instrument.MeterRegistry;
@@ -113,9 +114,9 @@ public final class DefaultMonitoring implements Monitoring {
 	}
 
 	@Override
-	public Rollout rollout(String model, Runnable review) {
+	public Rollout rollout(String model, Runnable review, Executor events) {
 		ModelRollout rollout = this.rollouts.get(model);
-		return (rollout != null) ? rollout.reviewedBy(review) : Rollout.NONE;
+		return (rollout != null) ? rollout.reviewedBy(review, events) : Rollout.NONE;
 	}
 
 	@Override

@@ -5,6 +5,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 
@@ -69,8 +70,12 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 		this.verdicts = verdicts;
 	}
 
-	/** Sets the action that makes the repository act on a new verdict. */
-	Rollout reviewedBy(Runnable action) {
+	/**
+	 * Sets the action that makes the repository act on a new verdict, and what runs
+	 * listeners.
+	 */
+	Rollout reviewedBy(Runnable action, Executor events) {
+		this.reporter.listeners = events;
 		this.review = action;
 		return this;
 	}

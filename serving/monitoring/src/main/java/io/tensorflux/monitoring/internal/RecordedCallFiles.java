@@ -21,7 +21,7 @@ import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.JsonLines;
 import io.tensorflux.monitoring.spi.RecordedCalls;
 import io.tensorflux.monitoring.spi.RolloutOptions;
-import io.tensorflux.repository.spi.Sample;
+import io.tensorflux.repository.internal.Sample;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.spi.LoadedVersion;

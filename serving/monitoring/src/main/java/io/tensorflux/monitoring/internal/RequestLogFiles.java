@@ -28,7 +28,7 @@ import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.monitoring.LoggedCall;
 import io.tensorflux.monitoring.RequestLogSink;
 import io.tensorflux.monitoring.spi.RequestLogOptions;
-import io.tensorflux.repository.spi.Sample;
+import io.tensorflux.repository.internal.Sample;
 
 /**
  * Writes one model's log as JSON Lines, in files of a bounded size and number. Each line

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -31,6 +32,8 @@ final class RolloutReporter {
 	final LongAdder droppedRows;
 
 	final LongAdder statefulRows;
+
+	volatile Executor listeners = Runnable::run;
 
 	private final MultiGauge evidence;
 
@@ -58,7 +61,7 @@ final class RolloutReporter {
 		LOG.log(turnedDown ? Level.WARNING : Level.INFO, "The rollout of version %s of model '%s': %s; %s"
 			.formatted(version, this.model, name(step).replace('_', ' '), reason));
 		Objects.requireNonNull(this.steps.get(step)).increment();
-		this.events.accept(new RolloutEvent(this.model, version, step, reason));
+		this.listeners.execute(() -> this.events.accept(new RolloutEvent(this.model, version, step, reason)));
 	}
 
 	/** Replaces the gauges of the previous trial with those of a new one. */

@@ -28,7 +28,7 @@ import io.tensorflux.monitoring.RequestLogSink;
 import io.tensorflux.monitoring.spi.RecordedCalls;
 import io.tensorflux.monitoring.spi.RequestLogOptions;
 import io.tensorflux.monitoring.spi.RolloutOptions;
-import io.tensorflux.repository.spi.Sample;
+import io.tensorflux.repository.internal.Sample;
 import io.tensorflux.spi.LoadedVersion;
 
 import static org.assertj.core.api.Assertions.assertThat;

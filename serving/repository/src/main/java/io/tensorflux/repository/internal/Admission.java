@@ -1,6 +1,5 @@
 package io.tensorflux.repository.internal;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -10,9 +9,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.IntSupplier;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
 import io.tensorflux.ModelLoadException;
@@ -21,7 +18,6 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.repository.spi.AdmissionOptions;
-import io.tensorflux.repository.spi.Sample;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.spi.CallControl;
@@ -33,90 +29,68 @@ import io.tensorflux.spi.SavedSignature;
 import io.tensorflux.support.AnswerComparison;
 import io.tensorflux.support.MadeUpInputs;
 import io.tensorflux.support.ModelFaults;
+import io.tensorflux.support.WarmUp;
 
-/** Checks a loaded version against its samples, and warms it up. */
+/** Checks one loaded version against its samples, optimises it and warms it up. */
 final class Admission {
 
 	/** The code of a refusal for answers that differ from the samples'. */
 	static final StatusCode WRONG_ANSWERS = StatusCode.DATA_LOSS;
 
-	/**
-	 * A recorded request may loop or wait for this long.
-	 */
+	/** A recorded request may loop or wait for this long. */
 	private static final Duration RECORDED_TIMEOUT = Duration.ofMinutes(1);
 
 	private static final Duration MADE_UP_TIMEOUT = Duration.ofSeconds(10);
-
-	/** The first call optimises the graph, and the next ones show what a call costs. */
-	private static final int WARM_CALLS = 3;
 
 	private final ManagedContext context;
 
 	private final Invoker invoker;
 
-	Admission(ManagedContext context) {
+	private final LoadedVersion model;
+
+	private final AdmissionOptions options;
+
+	/** The inputs of the samples by signature, on which the faster graphs are tried. */
+	private final Map<String, List<Tensors>> sampleInputs = new HashMap<>();
+
+	Admission(ManagedContext context, LoadedVersion model, AdmissionOptions options) {
 		this.context = context;
 		this.invoker = Invoker.of(context);
+		this.model = model;
+		this.options = options;
 	}
 
 	/** Returns what the version passed, or throws why it must not take traffic. */
-	String examine(LoadedVersion model, AdmissionOptions options) {
-		Path folder = model.folder();
-		requireCallable(model);
-		checkPadding(model);
-		int samples = 0;
-		Map<String, List<Tensors>> inputs = new HashMap<>();
-		List<Path> files = Samples.files(folder);
-		for (Path file : files.stream().filter(Predicate.not(Samples::isWarmUp)).toList()) {
-			String name = String.valueOf(folder.relativize(file));
-			samples += recorded(name, () -> reproduce(model, file, options.tolerance(), inputs));
-		}
-		if (samples == 0 && options.requireSamples()) {
+	String examine() {
+		requireCallable();
+		checkPadding();
+		int samples = countCalls(Sample.files(this.model.folder(), false),
+				file -> Sample.read(file, this.model::function, this::reproduce));
+		if (samples == 0 && this.options.requireSamples()) {
 			throw refusal("It has no samples, and they are required.",
 					"Record requests and answers as assets.extra/samples.json.");
 		}
-		model.optimize(inputs,
-				new OptimizeOptions(options.optimize(), options.backend(), options.precision(), options.tolerance()));
-		Path requests = folder.resolve(WarmupRequests.FILE);
-		int replayed = (options.warmupRequests() && Files.exists(requests))
-				? recorded(WarmupRequests.FILE, () -> replay(model, requests)) : 0;
-		for (Path log : files.stream().filter(file -> options.warmupRequests() && Samples.isWarmUp(file)).toList()) {
-			replayed += recorded(String.valueOf(folder.relativize(log)), () -> replayLog(model, log));
+		this.model.optimize(this.sampleInputs, new OptimizeOptions(this.options.optimize(), this.options.backend(),
+				this.options.precision(), this.options.tolerance()));
+		int replayed = this.options.warmupRequests() ? countCalls(Sample.files(this.model.folder(), true), this::replay)
+				: 0;
+		long madeUp = this.model.callable().stream().filter(this::warmsOnMadeUpInputs).count();
+		requireCallable();
+		StringBuilder detail = new StringBuilder(
+				"samples reproduced: %s; warm-up requests run: %s; signatures warmed on made-up inputs: %s of %s"
+					.formatted(samples, replayed, madeUp, this.model.callable().size()));
+		for (SavedSignature function : this.model.callable()) {
+			// The lookup tables are read now, so that no caller waits for that.
+			function.vocabularies();
+			if (function.optimization().precision() == Precision.BFLOAT16) {
+				detail.append(String.format(Locale.ROOT, "; in bfloat16 the answers of '%s' moved by %.1e",
+						function.name(), function.optimization().deviation()));
+			}
 		}
-		long madeUp = model.callable().stream().filter(function -> warmsOnMadeUpInputs(model, function)).count();
-		requireCallable(model);
-		// The tables are read now, so that no caller waits for that.
-		model.callable().forEach(SavedSignature::vocabularies);
-		return "samples reproduced: %s; warm-up requests run: %s; signatures warmed on made-up inputs: %s of %s"
-			.formatted(samples, replayed, madeUp, model.callable().size())
-				+ precisionNotes(model)
-				+ model.unusable()
-					.entrySet()
-					.stream()
-					.map(entry -> "; the signature '" + entry.getKey() + "' cannot be called. "
-							+ entry.getValue().getMessage())
-					.collect(Collectors.joining());
-	}
-
-	private static String precisionNotes(LoadedVersion model) {
-		return model.callable()
-			.stream()
-			.filter(function -> function.optimization().precision() == Precision.BFLOAT16)
-			.map(function -> String.format(Locale.ROOT, "; in bfloat16 the answers of '%s' moved by %.1e",
-					function.name(), function.optimization().deviation()))
-			.collect(Collectors.joining());
-	}
-
-	private static void requireCallable(LoadedVersion model) {
-		if (model.callable().isEmpty()) {
-			throw model.unusable()
-				.keySet()
-				.stream()
-				.findFirst()
-				.map(signature -> unusable(model, signature, ""))
-				.orElseGet(() -> refusal("It has no signature that can be called.",
-						"Export it with a signature, as model.export() does."));
-		}
+		this.model.unusable()
+			.forEach((name, reason) -> detail
+				.append("; the signature '" + name + "' cannot be called. " + reason.getMessage()));
+		return detail.toString();
 	}
 
 	/** Returns the refusal of a whole version for one of its signatures. */
@@ -126,8 +100,17 @@ final class Admission {
 				reason.fix());
 	}
 
-	private void checkPadding(LoadedVersion model) {
-		List<ServedFunction> functions = model.callable().stream().map(this.invoker::served).toList();
+	private void requireCallable() {
+		if (this.model.callable().isEmpty()) {
+			throw this.model.unusable().isEmpty()
+					? refusal("It has no signature that can be called.",
+							"Export it with a signature, as model.export() does.")
+					: unusable(this.model, this.model.unusable().keySet().iterator().next(), "");
+		}
+	}
+
+	private void checkPadding() {
+		List<ServedFunction> functions = this.model.callable().stream().map(this.invoker::served).toList();
 		functions.forEach(ServedFunction::checkPadding);
 		List<String> inputs = functions.stream()
 			.flatMap(function -> function.signature().inputs().stream())
@@ -142,93 +125,81 @@ final class Admission {
 		}
 	}
 
-	/** Also adds the inputs of each sample to those of its signature. */
-	private int reproduce(LoadedVersion model, Path file, double tolerance, Map<String, List<Tensors>> inputs) {
-		List<Sample> samples = Samples.read(file, model::function);
-		for (Sample sample : samples) {
-			inputs.computeIfAbsent(sample.signature(), signature -> new ArrayList<>()).add(sample.inputs());
-			Tensors actual = run(model.function(sample.signature()), sample.inputs());
-			for (String name : sample.outputs().names()) {
-				Optional<String> difference = AnswerComparison.difference(sample.outputs().get(name), actual.get(name),
-						tolerance);
-				if (difference.isPresent()) {
+	private void reproduce(Sample sample) {
+		SavedSignature function = this.model.function(sample.signature());
+		Tensors actual = call(function, sample.inputs());
+		for (String name : sample.outputs().names()) {
+			AnswerComparison.difference(sample.outputs().get(name), actual.get(name), this.options.tolerance())
+				.ifPresent(difference -> {
 					throw new ModelLoadException(WRONG_ANSWERS,
-							"The output '" + name + "' does not reproduce: " + difference.get() + ".",
+							"The output '" + name + "' does not reproduce: " + difference + ".",
 							"Check that the samples, weights and assets come from one export, or raise the tolerance.",
 							null);
-				}
-			}
+				});
 		}
-		return samples.size();
+		if (!this.sampleInputs.containsKey(sample.signature())) {
+			// Examples are shown to clients, so warm-up requests, which are often
+			// recorded
+			// from live traffic, never become examples.
+			this.invoker.served(function).setExampleInputs(sample.inputs());
+		}
+		this.sampleInputs.computeIfAbsent(sample.signature(), signature -> new ArrayList<>()).add(sample.inputs());
 	}
 
-	private static int replayLog(LoadedVersion model, Path file) {
-		List<Sample> calls = Samples.read(file, model::function);
-		calls.forEach(logged -> call(model.function(logged.signature()), logged.inputs(), RECORDED_TIMEOUT));
-		return calls.size();
-	}
-
-	private int replay(LoadedVersion model, Path file) {
+	/** Runs the requests of TF Serving's warm-up file or of a request log. */
+	private int replay(Path file) {
+		if (!file.endsWith(WarmupRequests.FILE)) {
+			return Sample.read(file, this.model::function,
+					logged -> call(this.model.function(logged.signature()), logged.inputs()));
+		}
 		try (Stream<Tensors> records = this.context.tfRecords(file).stream()) {
-			return WarmupRequests.replay(records.map(record -> record.single().toByteStrings()[0]).iterator(),
-					(signature, inputs, outputs) -> call(outputs.isEmpty() ? model.function(signature)
-							: model.function(signature).returningOnly(outputs), inputs, RECORDED_TIMEOUT));
+			return new WarmupRequests(this.model, Admission::call)
+				.replay(records.map(record -> record.single().toByteStrings()[0]).iterator());
 		}
+	}
+
+	private static Tensors call(SavedSignature function, Tensors inputs) {
+		return function.run(List.of(inputs), false, CallControl.within(RECORDED_TIMEOUT));
 	}
 
 	/**
-	 * Only samples become examples: warm-up requests are often recorded from live
-	 * traffic.
+	 * The model may reject made-up inputs. But some of its own faults show only in a run,
+	 * such as a variable that was never saved, and those make the signature unusable.
 	 */
-	private Tensors run(SavedSignature function, Tensors inputs) {
-		Tensors outputs = call(function, inputs, RECORDED_TIMEOUT);
-		ServedFunction served = this.invoker.served(function);
-		if (served.exampleInputs().isEmpty()) {
-			served.setExampleInputs(inputs);
-
-		}
-		return outputs;
-	}
-
-	private static Tensors call(SavedSignature function, Tensors inputs, Duration timeout) {
-		return function.run(List.of(inputs), false, CallControl.within(timeout));
-	}
-
-	/** Some faults show only in a run, such as a variable that was never saved. */
-	private boolean warmsOnMadeUpInputs(LoadedVersion model, SavedSignature function) {
+	private boolean warmsOnMadeUpInputs(SavedSignature function) {
 		if (function.stateWriter().isPresent()) {
 			return false;
 		}
-		try {
+		Optional<TfException> failure = WarmUp.run(MADE_UP_TIMEOUT, control -> {
 			Tensors inputs = MadeUpInputs.of(function);
-			for (int i = 0; i < WARM_CALLS; i++) {
-				call(function, inputs, MADE_UP_TIMEOUT);
-			}
+			function.run(List.of(inputs), false, control);
 			this.invoker.served(function).setExampleInputs(inputs);
-			return true;
-		}
-		catch (TfException rejected) {
-			if (ModelFaults.isModelsOwn(rejected)) {
-				model.markUnusable(function.name(), refusal(rejected.problem(),
-						"Export it again for a CPU and for TensorFlow 2.18, with all its variables and tables tracked."));
-			}
-			return false;
-		}
+		});
+		failure.filter(ModelFaults::isModelsOwn)
+			.ifPresent(fault -> this.model.markUnusable(function.name(), refusal(fault.problem(),
+					"Export it again for a CPU and for TensorFlow 2.18, with all its variables and tables tracked.")));
+		return failure.isEmpty();
 	}
 
-	private static int recorded(String file, IntSupplier check) {
-		try {
-			return check.getAsInt();
+	/** Runs the recorded calls of each file, and names the file if one of them fails. */
+	private int countCalls(List<Path> files, ToIntFunction<Path> run) {
+		int calls = 0;
+		for (Path file : files) {
+			String place = "In " + this.model.folder().relativize(file) + ": ";
+			try {
+				calls += run.applyAsInt(file);
+			}
+			catch (ModelLoadException refused) {
+				throw new ModelLoadException(refused.code(), place + refused.problem(), refused.fix(), null);
+			}
+			catch (TfException failure) {
+				// A code that leads to a retry is kept.
+				throw new ModelLoadException(
+						RetryPolicy.mayPass(failure) ? failure.code() : StatusCode.FAILED_PRECONDITION,
+						place + failure.problem(), "Copy that file again, or record it again with this version.", null);
+			}
 		}
-		catch (ModelLoadException refused) {
-			throw new ModelLoadException(refused.code(), "In " + file + ": " + refused.problem(), refused.fix(), null);
-		}
-		catch (TfException failure) {
-			// The code says whether the failure may pass, so it is kept if it does.
-			throw new ModelLoadException(RetryPolicy.mayPass(failure) ? failure.code() : StatusCode.FAILED_PRECONDITION,
-					"In " + file + ": " + failure.problem(),
-					"Copy that file again, or record it again with this version.", null);
-		}
+		return calls;
 	}
 
 	private static ModelLoadException refusal(String problem, String fix) {

@@ -4,19 +4,16 @@ import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.text.Normalizer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -26,8 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.ModelLoadException;
-import io.tensorflux.ModelRepository;
-import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.VersionStatus;
@@ -38,153 +33,144 @@ import io.tensorflux.repository.spi.RepositoryOptions;
 import io.tensorflux.repository.spi.RepositorySource;
 import io.tensorflux.repository.spi.VersionHooks;
 import io.tensorflux.serving.internal.time.Clock;
-import io.tensorflux.spi.DaemonThreads;
+import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.support.ModelFolders;
 
-/** The models by name, each with its manager, and the thread that polls their folders. */
+/** Keeps the models by name, and finds those that appear in the watched source. */
 public final class DefaultModelRepository implements ManagedRepository {
 
-	private static final System.Logger LOG = System.getLogger(ModelRepository.class.getName());
+	/**
+	 * Threads are started only for loads, sources and listeners that block at one time.
+	 */
+	private static final int MAX_THREADS = 512;
 
 	private final Map<String, ModelVersionManager> managers = new ConcurrentSkipListMap<>();
 
-	private final Map<String, TfModel> replacements = new ConcurrentHashMap<>();
+	private final Map<String, TfModel> registered = new ConcurrentHashMap<>();
 
 	private final Map<String, Runnable> deferred = new ConcurrentHashMap<>();
 
-	/** The models that were found in the repository's folder, and not named by anyone. */
+	/** The models that were found in the watched source, and that nobody has named. */
 	private final Set<String> discovered = ConcurrentHashMap.newKeySet();
 
 	/** The names that {@link #load} is busy with. */
 	private final Set<String> beingLoaded = ConcurrentHashMap.newKeySet();
 
+	private final StandingWarnings rootFaults = new StandingWarnings(Level.ERROR,
+			"The repository has a fault, for which nothing is unloaded. ");
+
 	/**
 	 * Spring cannot close an application that is still starting. This ends the wait for a
 	 * load, so that a SIGTERM is not ignored until then.
 	 */
-	private final Thread shutdownHook = new Thread(this::stop, "tensorflux-repository-shutdown");
-
-	private final ScheduledExecutorService poller = Executors
-		.newSingleThreadScheduledExecutor(DaemonThreads.named("tensorflux-repository"));
+	private final Thread shutdownHook = new Thread(this::close, "tensorflux-repository-shutdown");
 
 	private final VersionLoader loader;
 
-	private final Duration quietPeriod;
+	private final Executor threads;
+
+	private final RepeatingPoller poller;
 
 	private final Function<String, ModelOptions> options;
 
 	private final Consumer<VersionStatus> listener;
 
-	private final VersionHooks hooks;
+	private volatile RepositorySource root = Map::of;
 
-	private volatile @Nullable RepositorySource root;
-
-	private volatile @Nullable String rootFault;
-
-	/** The listener hears of each change of a version's status. */
-	public DefaultModelRepository(TfContext context, RepositoryOptions settings, Function<String, ModelOptions> options,
-			Consumer<VersionStatus> listener, VersionHooks hooks) {
-		this(context, settings, options, listener, hooks, Clock.of(ManagedContext.of(context).threads()),
-				task -> DaemonThreads.named("tensorflux-load").newThread(task).start());
-	}
-
-	DefaultModelRepository(TfContext context, RepositoryOptions settings, Function<String, ModelOptions> options,
-			Consumer<VersionStatus> listener, VersionHooks hooks, Clock clock, Executor loadThreads) {
-		this.hooks = hooks;
-		this.loader = new VersionLoader(ManagedContext.of(context), settings, clock, loadThreads);
-		this.quietPeriod = settings.quietPeriod();
+	DefaultModelRepository(VersionLoader loader, Executor threads, Function<String, ModelOptions> options,
+			Consumer<VersionStatus> listener) {
+		this.loader = loader;
+		this.threads = threads;
+		this.poller = new RepeatingPoller(loader.context.threads());
 		this.options = options;
 		this.listener = listener;
 		Runtime.getRuntime().addShutdownHook(this.shutdownHook);
 	}
 
-	/** Puts a model, such as a fake, in the place of any of its name. */
-	public void register(TfModel model) {
-		this.replacements.put(model.name(), model);
+	public static ManagedRepository create(ManagedContext context, RepositoryOptions settings,
+			Function<String, ModelOptions> options, Consumer<VersionStatus> listener, VersionHooks hooks) {
+		ContextThreads threads = context.threads();
+		ManagedRepository repository = new DefaultModelRepository(
+				new VersionLoader(context, settings, hooks, Clock.of(threads), threads.pool("load", MAX_THREADS, 0)),
+				threads.pool("repository", MAX_THREADS, 0), options, listener);
+		threads.onClose(repository::close);
+		return repository;
 	}
 
-	/**
-	 * Leaves a model unloaded, until {@link #model} is asked for it and runs the load.
-	 */
+	@Override
+	public void register(TfModel model) {
+		this.registered.put(key(model.name()), model);
+	}
+
+	@Override
 	public void defer(String name, Runnable load) {
 		this.deferred.put(key(name), load);
 	}
 
-	/** Returns the options that a model has unless it is given others. */
+	@Override
 	public ModelOptions options(String name) {
 		return this.options.apply(name);
 	}
 
-	/**
-	 * Serves a model, or changes how it is served, and waits for the outcome.
-	 * @param complete whether the files cannot be half-copied, as those in a jar
-	 * @return why nothing is served, if so; the folder is watched all the same
-	 */
-	public Optional<ModelLoadException> serve(String name, ModelSource location, ModelOptions given, boolean complete) {
-		if (this.replacements.containsKey(name)) {
+	@Override
+	public Optional<ModelLoadException> serve(String name, ModelSource source, ModelOptions given, boolean complete) {
+		if (this.registered.containsKey(key(name))) {
 			return Optional.empty();
 		}
 		this.discovered.remove(key(name));
-		ModelVersionManager manager = manager(name, location, given);
-		manager.configure(location, given);
+		source.watchWith(this.poller);
+		ModelVersionManager manager = manager(name, source, given);
+		manager.configure(source, given);
 		manager.updateAndWait(complete ? QuietCheck.NONE : QuietCheck.FILE_TIMES);
-		return manager.isServing() ? Optional.empty() : manager.failure();
+		return manager.model.isServing() ? Optional.empty() : manager.failure();
 	}
 
-	/** Serves the models of a folder that nobody has named, now and as they appear. */
-	public void watch(RepositorySource folder) {
-		setRoot(folder);
-		List<ModelVersionManager> found = this.discovered.stream()
-			.sorted()
-			.map(this.managers::get)
-			.filter(Objects::nonNull)
+	@Override
+	public void watch(RepositorySource source) {
+		setRoot(source);
+		source.watchWith(this.poller);
+		List<ModelVersionManager> found = this.managers.values()
+			.stream()
+			.filter(manager -> this.discovered.contains(manager.model.name()))
 			.toList();
 		// All loads are begun first, so that those that time out do so side by side.
-		found.forEach(manager -> manager.poll(QuietCheck.FILE_TIMES));
+		found.forEach(ModelVersionManager::review);
 		found.forEach(manager -> manager.updateAndWait(QuietCheck.FILE_TIMES));
 	}
 
-	/**
-	 * Describes each load that goes on after its timeout, because TensorFlow cannot stop
-	 * it.
-	 */
-	public List<String> stuckLoads() {
-		return this.loader.stuckLoads();
-	}
-
-	/** Looks at all folders that often, from now on. Zero means never. */
-	@SuppressWarnings("FutureReturnValueIgnored")
+	@Override
 	public void poll(Duration interval) {
-		poll(interval, this::pollOnce);
+		poll(interval, this::discover);
+		poll(interval, this::pollModels);
 	}
 
+	@Override
 	public void poll(Duration interval, Runnable look) {
-		if (interval.toMillis() > 0) {
-			this.poller.scheduleWithFixedDelay(look, interval.toMillis(), interval.toMillis(), TimeUnit.MILLISECONDS);
-		}
+		this.poller.poll(interval, look);
 	}
 
 	@Override
 	public List<TfModel> models() {
-		return Stream.concat(this.replacements.values().stream(),
-				this.managers.values().stream().filter(ModelVersionManager::isServing).map(manager -> manager.model))
+		return Stream
+			.concat(this.registered.values().stream(),
+					this.managers.values().stream().map(manager -> manager.model).filter(ServedModel::isServing))
 			.sorted(Comparator.comparing(TfModel::name))
 			.toList();
 	}
 
 	@Override
 	public TfModel model(String name) {
-		Runnable load = this.deferred.isEmpty() ? null : this.deferred.get(key(name));
+		String key = key(name);
+		Runnable load = this.deferred.get(key);
 		if (load != null) {
 			load.run();
-			this.deferred.remove(key(name));
+			this.deferred.remove(key);
 		}
-		ModelVersionManager manager = this.managers.get(key(name));
-		TfModel model = (manager != null && manager.isServing()) ? manager.model : this.replacements.get(name);
+		ModelVersionManager manager = this.managers.get(key);
+		TfModel model = (manager != null && manager.model.isServing()) ? manager.model : this.registered.get(key);
 		if (model == null) {
 			String reason = Stream.ofNullable(manager)
-				.flatMap(known -> known.statuses.list().stream())
+				.flatMap(known -> known.model.statuses.list().stream())
 				.findFirst()
 				.map(status -> "The model '%s' is not served. Its version %s is %s: %s".formatted(name,
 						status.version(), status.state().name().toLowerCase(Locale.ROOT),
@@ -197,113 +183,46 @@ public final class DefaultModelRepository implements ManagedRepository {
 
 	@Override
 	public TfModel load(String name, Path location) {
-		if (!this.beingLoaded.add(key(name))) {
+		if (this.registered.containsKey(key(name)) || !this.beingLoaded.add(key(name))) {
 			throw servedAlready(name);
 		}
 		try {
-			return loadNew(name, location);
+			ModelVersionManager known = this.managers.get(key(name));
+			if (known != null && known.model.isServing()) {
+				known.moveTo(FolderSource.following(known.source(), location).orElseThrow(() -> servedAlready(name)));
+			}
+			else {
+				boolean wasUnloaded = known != null && known.isUnloaded();
+				serve(name, new FolderSource(location), options(name), true).ifPresent(failure -> {
+					unload(name);
+					// Beans may still hold a model that was unloaded, so its manager
+					// stays.
+					if (!wasUnloaded) {
+						this.managers.remove(key(name));
+					}
+					throw failure;
+				});
+			}
+			return model(name);
 		}
 		finally {
 			this.beingLoaded.remove(key(name));
 		}
 	}
 
-	private static ConfigurationException servedAlready(String name) {
-		return new ConfigurationException("A model named '" + name + "' is served already.",
-				"Give the new one another name, or put it into that model's folder as a new version.");
-	}
-
-	/**
-	 * A model's own folder may have a new version, as after a second export. Any other
-	 * place holds another model.
-	 */
-	private TfModel loadNextVersion(ModelVersionManager manager, Path location) {
-		if (!(manager.location() instanceof FolderSource earlier)
-				|| !modelFolder(location).equals(modelFolder(earlier.location()))) {
-			throw servedAlready(manager.name);
-		}
-		manager.moveTo(isVersion(earlier.location()) ? new FolderSource(location) : earlier);
-		manager.updateAndWait(QuietCheck.NONE);
-		Optional<ModelLoadException> failure = manager.failure();
-		if (failure.isPresent()) {
-			manager.moveTo(earlier);
-			throw failure.get();
-		}
-		return manager.model;
-	}
-
-	private static Path modelFolder(Path location) {
-		Path absolute = location.toAbsolutePath().normalize();
-		return isVersion(absolute) ? Objects.requireNonNullElse(absolute.getParent(), absolute) : absolute;
-	}
-
-	private static boolean isVersion(Path location) {
-		return ModelFolders.version(location).isPresent() && ModelFolders.versions(location).containsValue(location);
-	}
-
-	private TfModel loadNew(String name, Path location) {
-		ModelVersionManager served = this.managers.get(key(name));
-		if (served != null && served.isServing()) {
-			return loadNextVersion(served, location);
-		}
-		if (this.replacements.containsKey(key(name))) {
-			throw servedAlready(name);
-		}
-		boolean wasUnloaded = Optional.ofNullable(this.managers.get(key(name)))
-			.filter(ModelVersionManager::isUnloaded)
-			.isPresent();
-		Optional<ModelLoadException> failure = serve(name, new FolderSource(location), options(name), true);
-		if (failure.isPresent()) {
-			unload(name);
-			// Beans may still hold a model that was unloaded. Any other name is free
-			// again.
-			if (!wasUnloaded) {
-				this.managers.remove(key(name));
-			}
-			throw failure.get();
-		}
-		return model(name);
+	@Override
+	public TfModel reload(String name) {
+		return reloadWith(name, null);
 	}
 
 	@Override
-	public TfModel reload(String name) {
-		Optional.ofNullable(this.root)
-			.filter(any -> !this.managers.containsKey(key(name)))
-			.ifPresent(RepositorySource::refresh);
-		discover();
-		if (!this.replacements.containsKey(name)) {
-			ModelVersionManager manager = existing(name);
-			manager.location().refresh();
-			manager.requestReload();
-			manager.updateAndWait(QuietCheck.FILE_TIMES);
-			Optional<ModelLoadException> failure = manager.failure();
-			if (failure.isPresent()) {
-				throw failure.get();
-			}
-		}
-		return model(name);
-	}
-
-	/**
-	 * Reloads a model under a changed form of its configured options. If that fails, the
-	 * earlier ones hold again.
-	 */
 	public TfModel reload(String name, UnaryOperator<ModelOptions> change) {
-		discover();
-		Runnable undo = this.replacements.containsKey(name) ? () -> {
-		} : existing(name).override(change);
-		try {
-			return reload(name);
-		}
-		catch (RuntimeException failure) {
-			undo.run();
-			throw failure;
-		}
+		return reloadWith(name, change);
 	}
 
 	@Override
 	public void unload(String name) {
-		if (this.replacements.remove(name) == null) {
+		if (this.registered.remove(key(name)) == null) {
 			existing(name).unload();
 		}
 	}
@@ -311,8 +230,8 @@ public final class DefaultModelRepository implements ManagedRepository {
 	@Override
 	public List<VersionStatus> status() {
 		return Stream
-			.concat(this.managers.values().stream().flatMap(manager -> manager.statuses.list().stream()),
-					this.replacements.keySet()
+			.concat(this.managers.values().stream().flatMap(manager -> manager.model.statuses.list().stream()),
+					this.registered.keySet()
 						.stream()
 						.map(name -> new VersionStatus(name, 1, VersionStatus.State.AVAILABLE, "it is a replacement",
 								Optional.empty())))
@@ -322,20 +241,21 @@ public final class DefaultModelRepository implements ManagedRepository {
 
 	@Override
 	public List<String> storageFaults() {
-		return Stream
-			.concat(Stream.ofNullable(this.rootFault), this.managers.values()
-				.stream()
-				.flatMap(manager -> manager.fault().map(fault -> "Model '" + manager.name + "': " + fault).stream()))
-			.toList();
+		List<String> faults = new ArrayList<>(this.rootFaults.standing());
+		this.managers.forEach(
+				(name, manager) -> manager.faults().forEach(fault -> faults.add("Model '" + name + "': " + fault)));
+		return faults;
 	}
 
-	/**
-	 * Stops polling and loading. The context frees the versions, once their calls have
-	 * ended.
-	 */
+	@Override
+	public List<String> stuckLoads() {
+		return this.loader.stuckLoads();
+	}
+
 	@Override
 	public void close() {
-		stop();
+		this.poller.stop();
+		this.managers.values().forEach(ModelVersionManager::close);
 		try {
 			Runtime.getRuntime().removeShutdownHook(this.shutdownHook);
 		}
@@ -344,91 +264,79 @@ public final class DefaultModelRepository implements ManagedRepository {
 		}
 	}
 
-	private void stop() {
-		this.poller.shutdown();
-		this.managers.values().forEach(ModelVersionManager::close);
-	}
-
-	/** Sets the folder whose models are served, and notes those that are in it. */
-	void setRoot(RepositorySource folder) {
-		folder.models();
-		this.root = folder;
+	/** Sets the source whose models are served, or throws if it cannot be read. */
+	void setRoot(RepositorySource source) {
+		source.models();
+		this.root = source;
 		discover();
 	}
 
-	/** Finder and a URL may spell one accent in two ways. */
-	private static String key(String name) {
-		return Normalizer.normalize(name, Normalizer.Form.NFC);
+	/** Has each model look at its source. It starts loads, and waits for none. */
+	void pollModels() {
+		this.managers.values().forEach(ModelVersionManager::poll);
 	}
 
-	private ModelVersionManager manager(String name, ModelSource location, ModelOptions given) {
-		ModelVersionManager manager = this.managers.computeIfAbsent(key(name), key -> new ModelVersionManager(key,
-				location, given, this.loader, this.quietPeriod, this.listener, this.hooks));
-		if (this.poller.isShutdown()) {
+	/**
+	 * Adds the models that have appeared, and drops those that went without being served.
+	 */
+
+	void discover() {
+		try {
+			Map<String, ModelSource> present = this.root.models();
+			this.rootFaults.report(List.of());
+			present.forEach((name, source) -> {
+				if (!this.managers.containsKey(name) && !this.registered.containsKey(name)
+						&& !this.deferred.containsKey(name)) {
+					this.discovered.add(name);
+					manager(name, source, options(name));
+				}
+			});
+			this.managers.forEach((name, manager) -> {
+				if (!present.containsKey(name) && !manager.model.isServing() && !manager.isUnloaded()
+						&& this.discovered.remove(name)) {
+					this.managers.remove(name);
+					manager.unloadSoon();
+				}
+			});
+		}
+		catch (ModelLoadException fault) {
+			this.rootFaults.report(List.of(String.valueOf(fault.getMessage())));
+		}
+	}
+
+	private TfModel reloadWith(String name, @Nullable UnaryOperator<ModelOptions> change) {
+		if (!this.managers.containsKey(key(name))) {
+			this.root.refresh();
+		}
+		discover();
+		if (!this.registered.containsKey(key(name))) {
+			existing(name).reload(change);
+		}
+		return model(name);
+	}
+
+	private ModelVersionManager manager(String name, ModelSource source, ModelOptions given) {
+		ModelVersionManager manager = this.managers.computeIfAbsent(key(name),
+				key -> new ModelVersionManager(key, source, given, this.loader, this.threads, this.listener));
+		if (this.poller.isStopped()) {
 			manager.close();
 		}
 		return manager;
 	}
 
 	private ModelVersionManager existing(String name) {
-		ModelVersionManager manager = this.managers.get(key(name));
-		if (manager == null) {
-			throw new UnknownNameException("There is no model '" + name + "'.", this.managers.keySet());
-		}
-		return manager;
+		return Optional.ofNullable(this.managers.get(key(name)))
+			.orElseThrow(() -> new UnknownNameException("There is no model '" + name + "'.", this.managers.keySet()));
 	}
 
-	/** Looks at every folder once. It starts loads, and waits for none. */
-	void pollOnce() {
-		guarded(this::discover);
-		guarded(() -> this.managers.values().forEach(manager -> guarded(() -> manager.poll(QuietCheck.OBSERVED))));
+	/** A file name from macOS and a URL may spell the same accent in different ways. */
+	private static String key(String name) {
+		return Normalizer.normalize(name, Normalizer.Form.NFC);
 	}
 
-	/** Anything that escaped, even for want of memory, would end all polling for good. */
-	private void guarded(Runnable step) {
-		try {
-			step.run();
-		}
-		catch (OutOfMemoryError full) {
-			// Logging would need memory too. The next poll does the step again.
-		}
-		catch (RuntimeException | Error unexpected) {
-			LOG.log(Level.ERROR, "Polling the models' folders failed, and will be tried again", unexpected);
-		}
-	}
-
-	private void discover() {
-		RepositorySource folder = this.root;
-		if (folder == null) {
-			return;
-		}
-		try {
-			Map<String, ModelSource> present = folder.models();
-			this.rootFault = null;
-
-			present.forEach((name, location) -> {
-				if (!this.managers.containsKey(name) && !this.replacements.containsKey(name)
-						&& !this.deferred.containsKey(name)) {
-					this.discovered.add(name);
-					manager(name, location, options(name));
-				}
-			});
-			this.managers.values().removeIf(manager -> {
-				boolean gone = !present.containsKey(manager.name) && !manager.isServing() && !manager.isUnloaded()
-						&& this.discovered.remove(manager.name);
-				if (gone) {
-					manager.unload();
-				}
-				return gone;
-			});
-		}
-		catch (ModelLoadException fault) {
-			if (this.rootFault == null) {
-				LOG.log(Level.ERROR,
-						"The repository has a fault, for which nothing is unloaded. " + fault.getMessage());
-			}
-			this.rootFault = fault.getMessage();
-		}
+	private static ConfigurationException servedAlready(String name) {
+		return new ConfigurationException("A model named '" + name + "' is served already.",
+				"Give the new one another name, or put it into that model's folder as a new version.");
 	}
 
 }

@@ -1,16 +1,17 @@
 package io.tensorflux.repository.internal;
 
+import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-import io.tensorflux.repository.spi.FolderState;
 import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.repository.spi.RepositorySource;
-import io.tensorflux.spi.Lease;
 import io.tensorflux.support.ModelFolders;
 
 /** A SavedModel, an archive or a folder of versions in the file system. */
@@ -18,7 +19,7 @@ public final class FolderSource implements ModelSource {
 
 	private final Path location;
 
-	private final Warnings passedOver = new Warnings();
+	private final StandingWarnings passedOver = new StandingWarnings(Level.WARNING, "");
 
 	public FolderSource(Path location) {
 		this.location = location;
@@ -26,7 +27,7 @@ public final class FolderSource implements ModelSource {
 
 	/** Returns a folder of {@code NAME/VERSION/}. */
 	public static RepositorySource repository(Path root) {
-		Warnings passedOver = new Warnings();
+		StandingWarnings passedOver = new StandingWarnings(Level.WARNING, "");
 		return () -> {
 			Map<String, Path> folders = ModelFolders.models(root);
 			passedOver.report(ModelFolders.passedOver(root, folders.values(),
@@ -35,6 +36,15 @@ public final class FolderSource implements ModelSource {
 			folders.forEach((name, folder) -> models.put(name, new FolderSource(folder)));
 			return models;
 		};
+	}
+
+	/**
+	 * Returns the source that serves a location in place of an earlier source, as after a
+	 * second export. It is empty if the location is not in the same model's folder.
+	 */
+	static Optional<ModelSource> following(ModelSource earlier, Path location) {
+		return (earlier instanceof FolderSource folder && modelFolder(location).equals(modelFolder(folder.location)))
+				? Optional.of(isVersion(folder.location) ? new FolderSource(location) : earlier) : Optional.empty();
 	}
 
 	public Path location() {
@@ -47,7 +57,7 @@ public final class FolderSource implements ModelSource {
 		this.passedOver.report(ModelFolders.passedOver(this.location, found.values(),
 				"A version's name must be a whole number that no other has."));
 		SortedMap<Long, Version> versions = new TreeMap<>(Comparator.reverseOrder());
-		found.forEach((number, path) -> versions.put(number, new Folder(path)));
+		found.forEach((number, path) -> versions.put(number, new VersionFiles(path)));
 		return versions;
 	}
 
@@ -62,18 +72,13 @@ public final class FolderSource implements ModelSource {
 		return this.location.toString();
 	}
 
-	private record Folder(Path path) implements Version {
+	private static Path modelFolder(Path location) {
+		Path absolute = location.toAbsolutePath().normalize();
+		return isVersion(absolute) ? Objects.requireNonNullElse(absolute.getParent(), absolute) : absolute;
+	}
 
-		@Override
-		public FolderState files() {
-			return FolderState.read(this.path);
-		}
-
-		@Override
-		public Lease<Path> fetch() {
-			return Lease.permanent(this.path);
-		}
-
+	private static boolean isVersion(Path location) {
+		return ModelFolders.version(location).isPresent() && ModelFolders.versions(location).containsValue(location);
 	}
 
 }

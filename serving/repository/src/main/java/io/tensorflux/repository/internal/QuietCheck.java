@@ -4,15 +4,14 @@ package io.tensorflux.repository.internal;
 enum QuietCheck {
 
 	/**
-	 * They were seen unchanged for the quiet period. A file server's clock cannot fool
-	 * this.
+	 * Polls saw no change for the quiet period. A file server's clock plays no part.
 	 */
 	OBSERVED,
 
-	/** Their own times count too, since at start-up nothing has been seen yet. */
+	/** The files' own times count too, since at start-up no poll has seen them yet. */
 	FILE_TIMES,
 
-	/** The caller vouches that they are complete. */
+	/** The caller vouches that the files are complete. */
 	NONE
 
 }

@@ -5,6 +5,8 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 
+import org.jspecify.annotations.Nullable;
+
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 
@@ -14,14 +16,11 @@ import io.tensorflux.TfException;
  */
 final class RetryPolicy {
 
-	static final Duration FIRST_DELAY = Duration.ofSeconds(1);
+	private static final Duration FIRST_DELAY = Duration.ofSeconds(1);
 
 	private static final Duration LONGEST_DELAY = Duration.ofMinutes(5);
 
-	/**
-	 * A load that is slow to fail may take at most about this share of the time, as one
-	 * in so many.
-	 */
+	/** A load that is slow to fail may wait this many times as long as it took. */
 	private static final int DELAY_PER_LOAD_TIME = 10;
 
 	/** The codes of trouble with time, memory, permissions or storage. */
@@ -33,19 +32,32 @@ final class RetryPolicy {
 	}
 
 	/**
-	 * A file that TensorFlow cannot find may lie outside the version's folder, where
-	 * nobody would see it arrive. Any other fault is in the version's own files.
+	 * Tells whether a failure may pass by itself. That includes a file that TensorFlow
+	 * cannot find, which may lie outside the folder that is watched.
 	 */
 	static boolean mayPass(Throwable failure) {
 		return !(failure instanceof TfException known) || PASSING.contains(known.code())
 				|| known.problem().contains("No such file or directory");
 	}
 
-	/** Returns the wait after that many failures in a row, which doubles with each. */
-	static Duration delay(int failures, Duration loadTime) {
-		Duration first = Collections.max(List.of(FIRST_DELAY, loadTime));
+	/** Plans the try after a failed load. The wait doubles with each failure in a row. */
+	static Retry next(@Nullable Retry earlier, VersionLoad failed, Duration loadTime, long now) {
 		Duration longest = Collections.max(List.of(LONGEST_DELAY, loadTime.multipliedBy(DELAY_PER_LOAD_TIME)));
-		return Collections.min(List.of(longest, first.multipliedBy(1L << Math.min(failures - 1, 20))));
+		Duration shortest = Collections.max(List.of(FIRST_DELAY, loadTime));
+		Duration delay = (earlier == null) ? shortest
+				: Collections.max(List.of(shortest, earlier.delay().multipliedBy(2)));
+		return new Retry(failed, now, Collections.min(List.of(longest, delay)));
+	}
+
+	record Retry(VersionLoad failed, long failedAt, Duration delay) {
+
+		/**
+		 * A load that has timed out may still be running, and is not tried beside itself.
+		 */
+		boolean isDue(long now) {
+			return !this.failed.running && now - this.failedAt >= this.delay.toNanos();
+		}
+
 	}
 
 }

@@ -30,8 +30,12 @@ record Routing(SortedMap<Long, AdmittedVersion> versions, Map<String, Long> labe
 
 	static final Routing EMPTY = new Routing(new TreeMap<>(), Map.of(), Map.of(), Set.of(), null);
 
-	/** A label whose new version is not served yet stays where it was. */
-	Routing next(SortedMap<Long, AdmittedVersion> chosen, Set<Long> named, ModelOptions options) {
+	/**
+	 * Returns the routing for the chosen versions. A label whose new version is not
+	 * served yet stays where it was, so its old version is added to them.
+	 */
+	Routing next(SortedMap<Long, AdmittedVersion> chosen, Set<Long> named, @Nullable AdmittedVersion onTrial,
+			ModelOptions options) {
 		Map<String, Long> present = new TreeMap<>();
 		options.labels().forEach((label, wanted) -> {
 			Long earlier = this.labels.get(label);
@@ -48,11 +52,7 @@ record Routing(SortedMap<Long, AdmittedVersion> versions, Map<String, Long> labe
 		Map<Long, Integer> shares = options.weights(present);
 		shares.keySet().retainAll(chosen.keySet());
 		shares.keySet().removeAll(named);
-		return new Routing(chosen, present, shares, named, null);
-	}
-
-	Routing withCandidate(@Nullable AdmittedVersion onTrial) {
-		return new Routing(this.versions, this.labels, this.weights, this.aside, onTrial);
+		return new Routing(chosen, present, shares, named, onTrial);
 	}
 
 	/** Returns the versions that are served, and the candidate. */
@@ -100,6 +100,9 @@ record Routing(SortedMap<Long, AdmittedVersion> versions, Map<String, Long> labe
 				: List.of(pick(model, selector));
 	}
 
+	/**
+	 * Picks the version of a call that names none: by the split, or else the live one.
+	 */
 	private long draw(String model) {
 		long total = 0;
 		long drawn = this.aside.isEmpty() ? this.versions.firstKey()

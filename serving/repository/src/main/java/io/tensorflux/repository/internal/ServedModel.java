@@ -2,11 +2,18 @@ package io.tensorflux.repository.internal;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.LongFunction;
 
 import io.tensorflux.GraphFunction;
+import io.tensorflux.ModelLoadException;
 import io.tensorflux.ModelVersion;
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
+import io.tensorflux.repository.spi.Rollout;
 import io.tensorflux.serving.internal.RoutedFunction;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.VersionSelector;
@@ -14,16 +21,62 @@ import io.tensorflux.serving.spi.VersionedModel;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.VersionSource;
 
-/** A model of the repository, as its callers see it. */
+/**
+ * The published state of one model, as its callers see it. They read one immutable
+ * {@link Routing}, so a swap is a single write.
+ */
 final class ServedModel implements VersionedModel {
 
-	private final ModelVersionManager manager;
+	final VersionRequirements requirements = new VersionRequirements();
+
+	final VersionStatuses statuses;
+
+	private final String name;
 
 	private final Invoker invoker;
 
-	ServedModel(ModelVersionManager manager, Invoker invoker) {
-		this.manager = manager;
+	private final Rollout rollout;
+
+	/** Waits until the served versions meet a requirement, or throws. */
+	private final Consumer<VersionRequirements.Requirement> enforce;
+
+	private volatile Routing routing = Routing.EMPTY;
+
+	ServedModel(String name, Invoker invoker, Rollout rollout, Consumer<VersionRequirements.Requirement> enforce,
+			VersionStatuses statuses) {
+		this.name = name;
 		this.invoker = invoker;
+		this.rollout = rollout;
+		this.enforce = enforce;
+		this.statuses = statuses;
+	}
+
+	Routing routing() {
+		return this.routing;
+	}
+
+	boolean isServing() {
+		return !this.routing.versions().isEmpty();
+	}
+
+	/** Swaps the routing. Each version that has left it is freed after its last call. */
+	void publish(Routing next, Set<Long> listed, Set<Long> waiting, LongFunction<Optional<TfException>> refusals) {
+		Routing earlier = this.routing;
+		this.routing = next;
+		earlier.loaded()
+			.values()
+			.stream()
+			.filter(old -> !next.loaded().containsValue(old))
+			.forEach(old -> old.gate().close());
+		this.statuses.update(earlier, next, listed, waiting,
+				version -> this.rollout.rejection(version)
+					.filter(reason -> !next.versions().containsKey(version))
+					.<TfException>map(reason -> new ModelLoadException(StatusCode.FAILED_PRECONDITION,
+							"Its rollout rejected it: " + reason,
+							"Export a better one under a higher number, or promote it through the actuator.", null))
+					.or(() -> refusals.apply(version)));
+		this.rollout.published(new Rollout.Versions(listed, next.live().map(AdmittedVersion::forRollout).orElse(null),
+				Optional.ofNullable(next.candidate()).map(AdmittedVersion::forRollout).orElse(null)));
 	}
 
 	@Override
@@ -33,7 +86,7 @@ final class ServedModel implements VersionedModel {
 
 	@Override
 	public void require(Object key, VersionSelector selector, Consumer<ModelVersion> check) {
-		this.manager.require(key, new ClientRequirement(selector, check));
+		this.enforce.accept(this.requirements.add(key, selector, check));
 	}
 
 	@Override
@@ -43,23 +96,22 @@ final class ServedModel implements VersionedModel {
 
 	@Override
 	public Map<String, Long> labels() {
-		return this.manager.routing().labels();
+		return this.routing.labels();
 	}
 
 	@Override
 	public Map<Long, Integer> split() {
-		return this.manager.routing().weights();
+		return this.routing.weights();
 	}
 
 	@Override
 	public String name() {
-		return this.manager.name;
+		return this.name;
 	}
 
 	@Override
 	public List<ModelVersion> versions() {
-		return this.manager.routing()
-			.versions()
+		return this.routing.versions()
 			.keySet()
 			.stream()
 			.<ModelVersion>map(version -> new View(this, new VersionSelector(version, "")))
@@ -70,7 +122,7 @@ final class ServedModel implements VersionedModel {
 	public ModelVersion version(long version) {
 		if (version < 0) {
 			throw new UnknownNameException("The model '%s' is not serving a version %s.".formatted(name(), version),
-					this.manager.routing().versions().keySet());
+					this.routing.versions().keySet());
 		}
 		return view(new VersionSelector(version, ""));
 	}
@@ -90,17 +142,15 @@ final class ServedModel implements VersionedModel {
 		return "model '" + name() + "'";
 	}
 
-	/**
-	 * A version closes only after it has left the routing, so the next try finds another.
-	 */
+	/** A gate closes only after its version has left the routing, so this loop ends. */
 	@Override
 	public Lease<ModelVersion> lease(VersionSelector selector) {
 		while (true) {
-			Routing routing = this.manager.routing();
-			AdmittedVersion candidate = routing.candidate();
+			Routing current = this.routing;
+			AdmittedVersion candidate = current.candidate();
 			AdmittedVersion picked = (candidate != null && selector.equals(VersionSelector.DEFAULT)
-					&& this.manager.rollout.drawsCanary(candidate.model().version())) ? candidate
-							: routing.pick(name(), selector);
+					&& this.rollout.drawsCanary(candidate.model().version())) ? candidate
+							: current.pick(name(), selector);
 			if (picked.gate().enter()) {
 				return new Lease<>(picked.model(), picked.gate()::exit);
 			}
@@ -159,18 +209,17 @@ final class ServedModel implements VersionedModel {
 
 		@Override
 		public void watch(Check check) {
-			this.model.manager.dependents.add(this, this.selector, check);
+			this.model.requirements.addWeakly(check, this.selector, this);
 		}
 
 		@Override
 		public void unwatch(Check check) {
-			this.model.manager.dependents.remove(this, check);
+			this.model.requirements.find(check, this.selector).ifPresent(this.model.requirements::remove);
 		}
 
 		@Override
 		public void require(Check check) {
-			this.model.manager.dependents.require(this, check,
-					requirement -> this.model.manager.requireOnce(requirement));
+			this.model.requirements.find(check, this.selector).ifPresent(this.model.enforce);
 		}
 
 	}

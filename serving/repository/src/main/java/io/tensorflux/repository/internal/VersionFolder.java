@@ -2,42 +2,31 @@ package io.tensorflux.repository.internal;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ModelLoadException;
-import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
-import io.tensorflux.repository.spi.AdmissionOptions;
 import io.tensorflux.repository.spi.FolderState;
 import io.tensorflux.repository.spi.ModelSource;
-import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.support.ModelFolders;
 
 /**
  * What is known about the folder of one version: its files, the load of them that is
- * under way, and why they were refused. The lock of its {@link ModelVersionManager}
- * guards it.
+ * under way, and why they were refused.
  */
 final class VersionFolder {
 
-	private final String model;
-
-	private final long version;
-
 	private final VersionLoader loader;
 
-	private ModelSource.Version source;
-
-	private FolderState files;
+	private FolderState files = new FolderState(Map.of(), Map.of(), Instant.MIN);
 
 	private long unchangedSince;
 
-	/**
-	 * Whether it is to be loaded again, although it is served and its files are the same.
-	 */
+	/** Whether to load it again, although it is served and its files are the same. */
 	private boolean reloadWanted;
 
 	private @Nullable VersionLoad load;
@@ -47,20 +36,10 @@ final class VersionFolder {
 
 	private @Nullable TfException refusal;
 
-	/** The load that failed for a reason that may pass, and when to try again. */
-	private @Nullable VersionLoad failedLoad;
+	private RetryPolicy.@Nullable Retry retry;
 
-	private long retryAt;
-
-	private int failures;
-
-	VersionFolder(String model, long version, ModelSource.Version source, VersionLoader loader) {
-		this.model = model;
-		this.version = version;
+	VersionFolder(VersionLoader loader) {
 		this.loader = loader;
-		this.source = source;
-		this.files = source.files();
-		this.unchangedSince = loader.clock.nanoTime();
 	}
 
 	FolderState files() {
@@ -71,31 +50,30 @@ final class VersionFolder {
 		return Optional.ofNullable(this.refusal);
 	}
 
-	/**
-	 * Returns a load's result. Ask before {@link #look}, which may find that it is
-	 * outdated.
-	 */
-	VersionLoad.@Nullable Result loadResult() {
-		return (this.load != null && this.admitted == null) ? this.load.result() : null;
+	@Nullable AdmittedVersion admitted() {
+		return this.admitted;
 	}
 
 	/**
-	 * Looks at the files again. If the model's have changed, it starts over with them.
+	 * Looks at the files again, and starts over if the model's have changed.
+	 * @return the result of a load that has ended, if its files are still the same
 	 */
-	void look(ModelSource.Version present) {
-		FolderState now = present.files();
-		if (!now.sameModel(this.files)) {
-			discardLoad();
-			forgetRefusal();
+	Optional<VersionLoad.Result> look(ModelSource.Version source) {
+		// The result is taken first, so that the files are compared after the load's end.
+		VersionLoad.Result result = (this.load != null && this.admitted == null) ? this.load.result() : null;
+		FolderState now = source.files();
+		if (!now.model().equals(this.files.model())) {
+			startOver();
 		}
 		this.unchangedSince = now.equals(this.files) ? this.unchangedSince : this.loader.clock.nanoTime();
-		this.source = present;
 		this.files = now;
+		return Optional.ofNullable(hasLoad() ? result : null);
 	}
 
-	boolean isQuiet(Duration period, QuietCheck check) {
-		return check == QuietCheck.NONE || this.loader.clock.nanoTime() - this.unchangedSince >= period.toNanos()
-				|| (check == QuietCheck.FILE_TIMES && this.files.changed().plus(period).isBefore(Instant.now()));
+	boolean isQuiet(QuietCheck check) {
+		return check == QuietCheck.NONE || this.loader.isQuietSince(this.unchangedSince)
+				|| (check == QuietCheck.FILE_TIMES
+						&& this.files.changed().plus(this.loader.options.quietPeriod()).isBefore(Instant.now()));
 	}
 
 	/** Tells whether a load should start, given what is being served from this folder. */
@@ -104,16 +82,23 @@ final class VersionFolder {
 			return false;
 		}
 		if (this.refusal != null) {
-			return this.failedLoad != null && !this.failedLoad.isRunning()
-					&& this.loader.clock.nanoTime() - this.retryAt >= 0;
+			return this.retry != null && this.retry.isDue(this.loader.clock.nanoTime());
 		}
-		return this.reloadWanted || served == null || !served.files().sameModel(this.files);
+		return this.reloadWanted || served == null || !served.files().model().equals(this.files.model());
 	}
 
-	void startLoad(AdmissionOptions options, Consumer<LoadedVersion> prepare, Runnable onEnd) {
+	/**
+	 * Tells whether samples that came late have shown that the served version is wrong.
+	 */
+	boolean disproves(AdmittedVersion served) {
+		return this.refusal != null && this.refusal.code() == Admission.WRONG_ANSWERS
+				&& withoutSamples(served.files()).equals(withoutSamples(this.files));
+	}
+
+	void start(VersionLoad next) {
 		this.reloadWanted = false;
-		this.load = new VersionLoad(this.model, this.version, this.source, options, prepare, onEnd);
-		this.loader.submit(this.load);
+		this.load = next;
+		this.loader.submit(next);
 	}
 
 	/** Tells whether a load is under way or waits to be served. */
@@ -126,54 +111,36 @@ final class VersionFolder {
 		return this.load != null && this.admitted == null && this.refusal == null;
 	}
 
-	@Nullable AdmittedVersion admitted() {
-		return this.admitted;
-	}
-
 	void admit(AdmittedVersion passed) {
 		this.admitted = passed;
 		forgetRefusal();
 	}
 
-	/**
-	 * Refuses the version for a load that failed, and plans a retry if the reason may
-	 * pass.
-	 */
+	/** Refuses the version, and plans a retry if the reason may pass. */
 	void loadFailed(Throwable failure, Duration loadTime) {
-		VersionLoad failed = this.load;
-		boolean retry = RetryPolicy.mayPass(failure);
-		refuse(failure, retry ? " It will be tried again." : "");
-		if (retry) {
-			this.failedLoad = failed;
-			this.retryAt = this.loader.clock.nanoTime() + RetryPolicy.delay(++this.failures, loadTime).toNanos();
-		}
+		VersionLoad failed = Objects.requireNonNull(this.load);
+		RetryPolicy.Retry next = RetryPolicy.mayPass(failure)
+				? RetryPolicy.next(this.retry, failed, loadTime, this.loader.clock.nanoTime()) : null;
+		refuse(failed.explain(failure, (next != null) ? " It will be tried again." : ""));
+		this.retry = next;
 	}
 
 	/** Refuses the version until its files change. */
-	void refuse(Throwable failure) {
-		refuse(failure, "");
-	}
-
-	/** Clients may read the reason, so it names the version's folder as NAME/NUMBER. */
-	private void refuse(Throwable failure, String outlook) {
-		TfException known = (failure instanceof TfException ours) ? ours : new TfException(StatusCode.INTERNAL,
-				"It could not be examined: " + failure + ".",
-				(failure instanceof OutOfMemoryError)
-						? "Raise the heap to twice the size of saved_model.pb, or export the weights as variables, which stay off the heap."
-						: "Check its files.");
-		String problem = Optional.ofNullable(this.load)
-			.map(started -> started.folder)
-			.map(folder -> known.problem().replace(ModelFolders.absolute(folder), this.model + "/" + this.version))
-			.orElse(known.problem());
+	void refuse(TfException reason) {
 		discardLoad();
-		this.failedLoad = null;
-		this.refusal = new ModelLoadException(known.code(), problem, known.fix() + outlook, failure);
+		this.retry = null;
+		this.refusal = (reason instanceof ModelLoadException) ? reason
+				: new ModelLoadException(reason.code(), reason.problem(), reason.fix(), reason);
 	}
 
 	void forgetRefusal() {
 		this.refusal = null;
-		this.failedLoad = null;
-		this.failures = 0;
+		this.retry = null;
+	}
+
+	void startOver() {
+		discardLoad();
+		forgetRefusal();
 	}
 
 	void requestReload() {
@@ -181,10 +148,7 @@ final class VersionFolder {
 		this.reloadWanted = true;
 	}
 
-	/**
-	 * Hears which model is now served under this version's number, and lets go of any
-	 * other.
-	 */
+	/** Hears what is now served under this version's number, and frees any other load. */
 	void published(@Nullable AdmittedVersion served, boolean wanted) {
 		this.reloadWanted = false;
 		if (this.admitted != null && this.admitted.equals(served)) {
@@ -200,6 +164,12 @@ final class VersionFolder {
 		Optional.ofNullable(this.load).ifPresent(VersionLoad::discard);
 		this.load = null;
 		this.admitted = null;
+	}
+
+	private static Map<String, Object> withoutSamples(FolderState state) {
+		Map<String, Object> rest = new HashMap<>(state.model());
+		rest.keySet().removeIf(name -> name.startsWith("assets.extra"));
+		return rest;
 	}
 
 }

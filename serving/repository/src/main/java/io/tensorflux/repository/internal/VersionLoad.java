@@ -1,19 +1,25 @@
 package io.tensorflux.repository.internal;
 
 import java.nio.file.Path;
-import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.ModelLoadException;
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
 import io.tensorflux.repository.spi.AdmissionOptions;
 import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * One try at loading and checking a version, on another thread. It ends once: with a
  * model, with a failure, or by being discarded. A model that comes too late is freed.
  */
+@SuppressWarnings("FutureReturnValueIgnored")
 final class VersionLoad {
 
 	final String name;
@@ -22,93 +28,78 @@ final class VersionLoad {
 
 	final ModelSource.Version source;
 
+	final AdmissionOptions options;
+
+	/** Runs the callers' checks on the loading thread, so that no poll waits for them. */
+	final Consumer<LoadedVersion> prepare;
+
 	/** Where its files are, once they have been fetched. */
 	volatile @Nullable Path folder;
 
-	final AdmissionOptions options;
+	/** Whether a thread is at work on it, which may be so after it has timed out. */
+	volatile boolean running;
 
-	/** Gets the model's users ready for a version that has passed admission. */
-	final Consumer<LoadedVersion> prepare;
+	volatile long startedAt;
 
-	/** Tells the model's manager that the load has ended. */
-	final Runnable onEnd;
+	private final Runnable onEnd;
 
-	private @Nullable LoadedVersion model;
+	private final AtomicReference<@Nullable Result> result = new AtomicReference<>();
 
-	private @Nullable Result result;
-
-	private boolean discarded;
-
-	private long startedAt;
-
-	private boolean running;
+	private final CompletableFuture<Boolean> discarded = new CompletableFuture<>();
 
 	VersionLoad(String name, long version, ModelSource.Version source, AdmissionOptions options,
 			Consumer<LoadedVersion> prepare, Runnable onEnd) {
-		this.prepare = prepare;
 		this.name = name;
 		this.version = version;
 		this.source = source;
 		this.options = options;
+		this.prepare = prepare;
 		this.onEnd = onEnd;
 	}
 
 	/** Returns null while the load goes on. */
-	synchronized @Nullable Result result() {
-		return this.result;
+	@Nullable Result result() {
+		return this.result.get();
 	}
 
-	/**
-	 * Tells whether a thread is still at work on it, which may be so after it has timed
-	 * out.
-	 */
-	synchronized boolean isRunning() {
-		return this.running;
+	/** Takes the model before it is checked, since freeing it is what ends the checks. */
+	void loaded(LoadedVersion model) {
+		this.discarded.thenRun(model::free);
 	}
 
-	synchronized long startedAt() {
-		return this.startedAt;
-	}
-
-	/** Returns false if it was discarded while it waited for its turn. */
-	synchronized boolean start(long now) {
-		this.startedAt = now;
-		this.running = !this.discarded;
-		return this.running;
-	}
-
-	/** Keeps the model, so that freeing it ends the checks if the load is given up. */
-	synchronized void loaded(LoadedVersion loaded) {
-		this.model = loaded;
-		if (this.discarded || this.result != null) {
-			loaded.free();
+	void succeed(LoadedVersion model, String detail, long now) {
+		if (this.result.compareAndSet(null, new Result(model, detail, null, now - this.startedAt))) {
+			this.onEnd.run();
 		}
 	}
 
-	synchronized void succeed(String detail, long now) {
-		if (!this.discarded && this.result == null) {
-			this.result = new Result(this.model, detail, null, now - this.startedAt);
+	void fail(Throwable failure, long now) {
+		if (this.result.compareAndSet(null, new Result(null, "", failure, now - this.startedAt))) {
+			discard();
+			this.onEnd.run();
 		}
-	}
-
-	/** Returns false if the load had ended already. */
-	synchronized boolean fail(Throwable failure, long now) {
-		if (this.discarded || this.result != null) {
-			return false;
-		}
-		this.result = new Result(null, "", failure, now - this.startedAt);
-		Optional.ofNullable(this.model).ifPresent(LoadedVersion::free);
-		return true;
-	}
-
-	synchronized void stopped() {
-		this.running = false;
 	}
 
 	/** Frees the model, now or when it comes. */
-	synchronized void discard() {
-		this.discarded = true;
-		Optional.ofNullable(this.model).ifPresent(LoadedVersion::free);
+	void discard() {
+		this.discarded.complete(true);
+	}
+
+	boolean isDiscarded() {
+		return this.discarded.isDone();
+	}
+
+	/** Clients may read the reason, so it names the version's folder as NAME/NUMBER. */
+	ModelLoadException explain(Throwable failure, String outlook) {
+		TfException known = (failure instanceof TfException ours) ? ours : new TfException(StatusCode.INTERNAL,
+				"It could not be examined: " + failure + ".",
+				(failure instanceof OutOfMemoryError)
+						? "Raise the heap to twice the size of saved_model.pb, or export the weights as variables, which stay off the heap."
+						: "Check its files.");
+		Path fetched = this.folder;
+		String problem = (fetched == null) ? known.problem()
+				: known.problem().replace(ModelFolders.absolute(fetched), this.name + "/" + this.version);
+		return new ModelLoadException(known.code(), problem, known.fix() + outlook, failure);
 	}
 
 	/**

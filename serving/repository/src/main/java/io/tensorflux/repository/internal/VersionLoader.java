@@ -5,16 +5,19 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.repository.spi.RepositoryOptions;
+import io.tensorflux.repository.spi.VersionHooks;
 import io.tensorflux.serving.internal.time.Clock;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.LoadOptions;
@@ -30,30 +33,25 @@ import io.tensorflux.spi.ManagedContext;
  */
 final class VersionLoader {
 
-	static final Duration LONGEST_TURN = Duration.ofSeconds(2);
+	private static final Duration LONGEST_TURN = Duration.ofSeconds(2);
 
 	/**
-	 * Freeing takes a core for a moment, which the next version's first calls need more.
+	 * Freeing waits this long, since the next version's first calls need the core more.
 	 */
-	static final Duration FREEING_DELAY = Duration.ofSeconds(1);
+	private static final Duration FREEING_DELAY = Duration.ofSeconds(1);
 
-	/**
-	 * TensorFlow stops an initialiser soon after the timeout. One that goes on for this
-	 * long is stuck.
-	 */
+	/** A load is stuck if TensorFlow has not stopped it this long after the timeout. */
 	private static final Duration STUCK_AFTER = Duration.ofSeconds(5);
 
 	final ManagedContext context;
 
+	final RepositoryOptions options;
+
+	final VersionHooks hooks;
+
 	final Clock clock;
 
 	private final Executor threads;
-
-	private final Duration timeout;
-
-	private final long maxUnpackedBytes;
-
-	private final Admission admission;
 
 	private final Deque<VersionLoad> waiting = new ArrayDeque<>();
 
@@ -61,71 +59,75 @@ final class VersionLoader {
 
 	private @Nullable VersionLoad turn;
 
-	VersionLoader(ManagedContext context, RepositoryOptions options, Clock clock, Executor threads) {
+	VersionLoader(ManagedContext context, RepositoryOptions options, VersionHooks hooks, Clock clock,
+			Executor threads) {
 		this.context = context;
-		this.timeout = options.loadTimeout();
-		this.maxUnpackedBytes = options.maxUnpackedBytes();
+		this.options = options;
+		this.hooks = hooks;
 		this.clock = clock;
 		this.threads = threads;
-		this.admission = new Admission(context);
 	}
 
-	synchronized void submit(VersionLoad load) {
-		this.waiting.add(load);
-		startNext();
+	boolean isQuietSince(long nanoTime) {
+		return this.clock.nanoTime() - nanoTime >= this.options.quietPeriod().toNanos();
+	}
+
+	void submit(VersionLoad load) {
+		synchronized (this) {
+			this.waiting.add(load);
+		}
+		passTurnOn(null);
 	}
 
 	/**
-	 * Runs the clean-up of a version that has answered its last call, away from that
-	 * caller's thread.
+	 * Frees a version that has answered its last call, away from that caller's thread.
 	 */
 	void freeSoon(Runnable free) {
-		this.clock.schedule(FREEING_DELAY, () -> {
-			if (tryExecute(free) != null) {
-				freeSoon(free);
-			}
-		});
+		this.clock.schedule(FREEING_DELAY, () -> execute(free, noThread -> freeSoon(free)));
 	}
 
 	/** Describes each load that goes on although its timeout has passed. */
 	List<String> stuckLoads() {
-		long now = this.clock.nanoTime();
+		Duration timeout = this.options.loadTimeout();
 		return this.running.stream()
-			.filter(load -> !this.timeout.isZero()
-					&& Duration.ofNanos(now - load.startedAt()).compareTo(this.timeout.plus(STUCK_AFTER)) > 0)
+			.filter(load -> !timeout.isZero() && Duration.ofNanos(this.clock.nanoTime() - load.startedAt)
+				.compareTo(timeout.plus(STUCK_AFTER)) > 0)
 			.map(load -> "the load of model '%s' version %s".formatted(load.name, load.version))
 			.toList();
 	}
 
-	private synchronized void endTurn(VersionLoad load) {
-		if (load.equals(this.turn)) {
-			this.turn = null;
-			startNext();
-		}
-	}
-
-	private void startNext() {
-		while (this.turn == null && !this.waiting.isEmpty()) {
-			VersionLoad load = this.waiting.remove();
-			if (load.start(this.clock.nanoTime())) {
-				start(load);
+	/**
+	 * Starts the next load, if the turn is that of the given load, or of none for null.
+	 */
+	private void passTurnOn(@Nullable VersionLoad from) {
+		VersionLoad next;
+		synchronized (this) {
+			if (!Objects.equals(from, this.turn)) {
+				return;
 			}
+			this.waiting.removeIf(VersionLoad::isDiscarded);
+			next = this.waiting.poll();
+			this.turn = next;
+		}
+		if (next != null) {
+			start(next);
 		}
 	}
 
 	private void start(VersionLoad load) {
-		Clock.Timer deadline = this.timeout.isZero() ? () -> {
-		} : this.clock.schedule(this.timeout, () -> timeOut(load));
-		Throwable noThread = tryExecute(() -> run(load, deadline));
-		if (noThread != null) {
-			deadline.cancel();
-			load.stopped();
-			load.fail(new TfException(StatusCode.RESOURCE_EXHAUSTED, "No thread could load it: " + noThread + ".",
-					"Raise the process's limits on threads and memory."), this.clock.nanoTime());
-			return;
-		}
-		this.turn = load;
-		this.clock.schedule(LONGEST_TURN, () -> endTurn(load));
+		load.startedAt = this.clock.nanoTime();
+		load.running = true;
+		Duration timeout = this.options.loadTimeout();
+		Clock.Timer deadline = timeout.isZero() ? () -> {
+		} : this.clock.schedule(timeout, () -> fail(load, new TfException(StatusCode.DEADLINE_EXCEEDED,
+				"It did not load within " + timeout.toMillis() + " ms.",
+				"Look for an initialiser or a warm-up request that does not end, or raise tensorflux.repository.load-timeout.")));
+		this.clock.schedule(LONGEST_TURN, () -> passTurnOn(load));
+		execute(() -> run(load, deadline), noThread -> {
+			stop(load, deadline);
+			fail(load, new TfException(StatusCode.RESOURCE_EXHAUSTED, "No thread could load it: " + noThread + ".",
+					"Raise the process's limits on threads and memory."));
+		});
 	}
 
 	private void run(VersionLoad load, Clock.Timer deadline) {
@@ -133,32 +135,28 @@ final class VersionLoader {
 		try {
 			LoadedVersion model = open(load);
 			load.loaded(model);
-			String detail = this.admission.examine(model, load.options);
+			String detail = new Admission(this.context, model, load.options).examine();
 			load.prepare.accept(model);
-			load.succeed(detail, this.clock.nanoTime());
+			this.hooks.prepare(model);
+			load.succeed(model, detail, this.clock.nanoTime());
 		}
 		catch (RuntimeException | Error failure) {
-			load.fail(failure, this.clock.nanoTime());
+			fail(load, failure);
 		}
 		finally {
-			deadline.cancel();
-			load.stopped();
-			this.running.remove(load);
-			endTurn(load);
+			stop(load, deadline);
 		}
-		load.onEnd.run();
 	}
 
 	/**
-	 * The files stay for as long as the model does, since an op may read an asset at any
-	 * time.
+	 * The files stay for as long as the model, since an op may read an asset at any time.
 	 */
 	private LoadedVersion open(VersionLoad load) {
-		Lease<Path> files = load.source.fetch();
+		Lease<Path> files = load.source.fetch(this.context.threads());
 		load.folder = files.get();
 		try {
 			LoadedVersion model = this.context.load(load.name, files.get(),
-					new LoadOptions(load.options.tags(), this.timeout, this.maxUnpackedBytes));
+					new LoadOptions(load.options.tags(), this.options.loadTimeout(), this.options.maxUnpackedBytes()));
 			model.onFree(files::close);
 			return model;
 		}
@@ -168,24 +166,23 @@ final class VersionLoader {
 		}
 	}
 
-	private void timeOut(VersionLoad load) {
-		TfException reason = new TfException(StatusCode.DEADLINE_EXCEEDED,
-				"It did not load within " + this.timeout.toMillis() + " ms.",
-				"Look for an initialiser or a warm-up request that does not end, or raise tensorflux.repository.load-timeout.");
-		if (load.fail(reason, this.clock.nanoTime())) {
-			// If no thread can be had, the next poll finds the failure.
-			tryExecute(load.onEnd);
-		}
+	private void stop(VersionLoad load, Clock.Timer deadline) {
+		deadline.cancel();
+		load.running = false;
+		this.running.remove(load);
+		passTurnOn(load);
 	}
 
-	/** Returns why no thread could be started, or null if one was. */
-	private @Nullable Throwable tryExecute(Runnable task) {
+	private void fail(VersionLoad load, Throwable failure) {
+		load.fail(failure, this.clock.nanoTime());
+	}
+
+	private void execute(Runnable task, Consumer<Throwable> ifNoThread) {
 		try {
 			this.threads.execute(task);
-			return null;
 		}
 		catch (RejectedExecutionException | OutOfMemoryError noThread) {
-			return noThread;
+			ifNoThread.accept(noThread);
 		}
 	}
 

@@ -1,7 +1,9 @@
 package io.tensorflux.repository.internal;
 
 import java.lang.System.Logger.Level;
+import java.time.Duration;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.NavigableMap;
@@ -9,10 +11,15 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
+import java.util.function.LongFunction;
 
+import io.tensorflux.ModelLoadException;
 import io.tensorflux.ModelRepository;
+import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.VersionStatus;
+import io.tensorflux.VersionStatus.State;
+import io.tensorflux.repository.spi.ModelSource;
 
 /** Keeps where the versions of one model stand, and tells of each change. */
 final class VersionStatuses {
@@ -25,43 +32,99 @@ final class VersionStatuses {
 
 	private final String model;
 
+	private final Duration quietPeriod;
+
 	private final Consumer<VersionStatus> listener;
 
-	VersionStatuses(String model, Consumer<VersionStatus> listener) {
+	private volatile Set<Long> listed = Set.of();
+
+	VersionStatuses(String model, Duration quietPeriod, Consumer<VersionStatus> listener) {
 		this.model = model;
+		this.quietPeriod = quietPeriod;
 		this.listener = listener;
 	}
 
+	/** Returns them, the highest version first. */
 	List<VersionStatus> list() {
 		return List.copyOf(this.statuses.values());
 	}
 
-	void post(long version, VersionStatus.State state, String detail, Optional<TfException> refusal) {
+	/**
+	 * Describes the versions after a change of routing.
+	 * @param waiting the versions that are in their quiet period
+	 * @param refusals tells why a version's present files must not be served
+	 */
+	void update(Routing earlier, Routing next, Set<Long> listed, Set<Long> waiting,
+			LongFunction<Optional<TfException>> refusals) {
+		this.listed = listed;
+		Set<Long> described = new HashSet<>(next.versions().keySet());
+		next.versions().forEach((version, served) -> {
+			Optional<TfException> refusal = refusals.apply(version);
+			post(version, State.AVAILABLE,
+					refusal.map(reason -> "it answers as before, though its folder was refused. " + reason.getMessage())
+						.orElse(served.detail() + (listed.contains(version) ? "" : "; its folder is gone")),
+					refusal);
+		});
+		for (long version : earlier.versions().keySet()) {
+			if (!described.contains(version)) {
+				post(version, State.RETIRED,
+						next.versions().isEmpty() ? "the model was unloaded" : "other versions have taken over",
+						Optional.empty());
+			}
+		}
+		AdmittedVersion candidate = next.candidate();
+		if (candidate != null && described.add(candidate.model().version())) {
+			post(candidate.model().version(), State.LOADING,
+					"it is admitted, and on trial beside the live version; " + candidate.detail(), Optional.empty());
+		}
+		for (long version : listed) {
+			Optional<TfException> refusal = refusals.apply(version);
+			if ((refusal.isPresent() || waiting.contains(version)) && described.add(version)) {
+				post(version, refusal.isPresent() ? State.REFUSED : State.WAITING,
+						refusal.map(TfException::getMessage)
+							.orElse("its files must stay unchanged for " + this.quietPeriod.toMillis() + " ms"),
+						refusal);
+			}
+		}
+		int retired = 0;
+		for (VersionStatus status : list()) {
+			if ((status.state() == State.RETIRED) ? ++retired > RETIRED_KEPT : !described.contains(status.version())) {
+				this.statuses.remove(status.version());
+			}
+		}
+	}
+
+	/** Says why the highest version is not served, if it is refused or none is served. */
+	Optional<ModelLoadException> failure(ModelSource source) {
+		List<VersionStatus> current = list().stream().filter(status -> status.state() != State.RETIRED).toList();
+		Optional<ModelLoadException> refused = current.stream()
+			.findFirst()
+			.flatMap(
+					status -> status.refusal()
+						.map(reason -> new ModelLoadException(
+								reason.code(), "Version %s of model '%s' in %s was refused. %s"
+									.formatted(status.version(), this.model, source, reason.problem()),
+								reason.fix(), reason)));
+		if (refused.isPresent() || current.stream().anyMatch(status -> status.state() == State.AVAILABLE)) {
+			return refused;
+		}
+		List<Long> waiting = current.stream()
+			.filter(status -> status.state() == State.WAITING)
+			.map(VersionStatus::version)
+			.toList();
+		return Optional.of(new ModelLoadException(StatusCode.NOT_FOUND,
+				"The model '%s' has no version to serve: %s holds %s, of which %s are still changing."
+					.formatted(this.model, source, this.listed, waiting),
+				"Name a version that exists, and let its copy finish.", null));
+	}
+
+	void post(long version, State state, String detail, Optional<TfException> refusal) {
 		VersionStatus status = new VersionStatus(this.model, version, state, detail, refusal);
 		VersionStatus earlier = this.statuses.put(version, status);
 		if (earlier == null || earlier.state() != state || !earlier.detail().equals(detail)) {
 			LOG.log(refusal.isPresent() ? Level.ERROR : Level.INFO, () -> "Version %s of model '%s' is %s: %s"
 				.formatted(version, this.model, state.name().toLowerCase(Locale.ROOT), detail));
-			try {
-				this.listener.accept(status);
-			}
-			catch (RuntimeException broken) {
-				LOG.log(Level.WARNING, "A listener failed", broken);
-			}
-		}
-	}
-
-	/**
-	 * Forgets the versions that are not among these and were not served, and old retired
-	 * ones.
-	 */
-	void keep(Set<Long> versions) {
-		int retired = 0;
-		for (VersionStatus status : list()) {
-			if ((status.state() == VersionStatus.State.RETIRED) ? ++retired > RETIRED_KEPT
-					: !versions.contains(status.version())) {
-				this.statuses.remove(status.version());
-			}
+			this.listener.accept(status);
 		}
 	}
 

@@ -4,6 +4,7 @@ import java.util.Iterator;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
@@ -23,23 +24,24 @@ import io.tensorflux.repository.internal.proto.ModelSpec;
 import io.tensorflux.repository.internal.proto.MultiInferenceRequest;
 import io.tensorflux.repository.internal.proto.PredictRequest;
 import io.tensorflux.repository.internal.proto.PredictionLog;
+import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.spi.SavedSignature;
 import io.tensorflux.support.TensorProtos;
 
-/** Reads TF Serving's warm-up records. */
-final class WarmupRequests {
+/**
+ * Reads TF Serving's warm-up records.
+ *
+ * @param model the version that they are for
+ * @param call runs one request
+ */
+record WarmupRequests(LoadedVersion model, BiConsumer<SavedSignature, Tensors> call) {
 
 	static final String FILE = "assets.extra/tf_serving_warmup_requests";
 
 	private static final int MAX_RECORDS = 1000;
 
-	private WarmupRequests() {
-	}
-
-	/**
-	 * Passes on the signature and inputs of each request, and returns how many records
-	 * there were.
-	 */
-	static int replay(Iterator<byte[]> records, Call call) {
+	/** Runs each request, and returns how many records there were. */
+	int replay(Iterator<byte[]> records) {
 		int count = 0;
 		while (records.hasNext()) {
 			if (++count > MAX_RECORDS) {
@@ -47,7 +49,7 @@ final class WarmupRequests {
 						"There are more than " + MAX_RECORDS + " records.", "Keep a few typical ones.", null);
 			}
 			try {
-				replay(PredictionLog.parseFrom(records.next()), call);
+				replay(PredictionLog.parseFrom(records.next()));
 			}
 			catch (InvalidProtocolBufferException malformed) {
 				throw new InvalidInputException(
@@ -59,22 +61,23 @@ final class WarmupRequests {
 		return count;
 	}
 
-	private static void replay(PredictionLog log, Call call) throws InvalidProtocolBufferException {
+	private void replay(PredictionLog log) throws InvalidProtocolBufferException {
 		switch (log.getLogTypeCase()) {
 			case PREDICT_LOG -> {
 				PredictRequest request = log.getPredictLog().getRequest();
-				call.accept(signature(request.getModelSpec()), tensors(request),
-						Set.copyOf(request.getOutputFilterList()));
+				SavedSignature function = signature(request.getModelSpec());
+				Set<String> outputs = Set.copyOf(request.getOutputFilterList());
+				this.call.accept(outputs.isEmpty() ? function : function.returningOnly(outputs), tensors(request));
 			}
 			case CLASSIFY_LOG, REGRESS_LOG -> {
 				ExamplesRequest request = (log.hasClassifyLog() ? log.getClassifyLog() : log.getRegressLog())
 					.getRequest();
-				call.accept(signature(request.getModelSpec()), examples(request.getInput()), Set.of());
+				this.call.accept(signature(request.getModelSpec()), examples(request.getInput()));
 			}
 			case MULTI_INFERENCE_LOG -> {
 				MultiInferenceRequest request = log.getMultiInferenceLog().getRequest();
 				Tensors examples = examples(request.getInput());
-				request.getTasksList().forEach(task -> call.accept(signature(task.getModelSpec()), examples, Set.of()));
+				request.getTasksList().forEach(task -> this.call.accept(signature(task.getModelSpec()), examples));
 			}
 			case SESSION_RUN_LOG, PREDICT_STREAMED_LOG ->
 				throw new InvalidProtocolBufferException("TF Serving refuses this kind too.");
@@ -84,8 +87,9 @@ final class WarmupRequests {
 		}
 	}
 
-	private static String signature(ModelSpec spec) {
-		return spec.getSignatureName().isEmpty() ? ModelVersion.DEFAULT_SIGNATURE : spec.getSignatureName();
+	private SavedSignature signature(ModelSpec spec) {
+		return this.model
+			.function(spec.getSignatureName().isEmpty() ? ModelVersion.DEFAULT_SIGNATURE : spec.getSignatureName());
 	}
 
 	private static Tensors tensors(PredictRequest request) throws InvalidProtocolBufferException {
@@ -107,15 +111,6 @@ final class WarmupRequests {
 					.stream()
 					.map(example -> list.getContext().concat(example).toByteArray())
 					.toArray(byte[][]::new)));
-	}
-
-	/** Runs one recorded request. */
-	@FunctionalInterface
-	interface Call {
-
-		/** The outputs are those that the request asks for, or none if it wants all. */
-		void accept(String signature, Tensors inputs, Set<String> outputs);
-
 	}
 
 }

@@ -7,8 +7,8 @@ import io.tensorflux.ModelLoadException;
 import io.tensorflux.ModelRepository;
 
 /**
- * Models that something other than the properties puts into the repository, so that they
- * may have properties but no location.
+ * The models that a program serves itself, as the ready server does for its config file.
+ * They may have properties without having a location there.
  *
  * @param names their names
  * @param awaited the names of models in the properties that may be absent at start-up
@@ -18,8 +18,8 @@ public record ExternalModels(Set<String> names, Set<String> awaited) {
 	private static final System.Logger LOG = System.getLogger(ModelRepository.class.getName());
 
 	/**
-	 * Lets start-up go on if the model's folder is still empty or absent, as TF Serving
-	 * does. It is watched either way.
+	 * Throws a model's failure, but lets start-up go on if the model's folder is still
+	 * empty or absent, as TF Serving does. The folder is watched either way.
 	 */
 	public static void waitOrThrow(ModelSource location, ModelLoadException failure) {
 		if (!location.isEmpty()) {

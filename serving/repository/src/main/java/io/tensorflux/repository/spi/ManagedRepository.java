@@ -13,11 +13,12 @@ import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
 import io.tensorflux.VersionStatus;
 import io.tensorflux.repository.internal.DefaultModelRepository;
+import io.tensorflux.spi.ManagedContext;
 
 /**
  * A repository as its owner sees it. All methods are safe to call from any thread.
  */
-public interface ManagedRepository extends ModelRepository, AutoCloseable {
+public interface ManagedRepository extends ModelRepository, Poller, AutoCloseable {
 
 	/** Makes an empty repository whose models all have the same options. */
 	static ManagedRepository create(TfContext context, RepositoryOptions settings, ModelOptions options) {
@@ -33,7 +34,7 @@ public interface ManagedRepository extends ModelRepository, AutoCloseable {
 	 */
 	static ManagedRepository create(TfContext context, RepositoryOptions settings,
 			Function<String, ModelOptions> options, Consumer<VersionStatus> listener, VersionHooks hooks) {
-		return new DefaultModelRepository(context, settings, options, listener, hooks);
+		return DefaultModelRepository.create(ManagedContext.of(context), settings, options, listener, hooks);
 	}
 
 	/** Returns the options that a model has unless it is given others. */
@@ -68,13 +69,6 @@ public interface ManagedRepository extends ModelRepository, AutoCloseable {
 
 	/** Looks at the sources of all models that often, from now on. Zero means never. */
 	void poll(Duration interval);
-
-	/**
-	 * Looks at something else that decides what is served, such as a configuration file,
-	 * until the repository closes. The look may block, and never runs beside itself. If
-	 * it throws, the failure is logged once for as long as it lasts.
-	 */
-	void poll(Duration interval, Runnable look);
 
 	/**
 	 * Describes each load that outlasts its timeout, because TensorFlow cannot stop it.

@@ -85,16 +85,4 @@ public record ModelOptions(int latest, Set<Long> versions, Map<String, Long> lab
 		return new ModelOptions(newLatest, newVersions, this.labels, this.split, this.admission);
 	}
 
-	/**
-	 * Tells whether calls that name no version may go to that one, even if it is not
-	 * among the latest.
-	 */
-	public boolean takesDefaultTraffic(long version) {
-		return this.versions.contains(version) || weights(this.labels).containsKey(version);
-	}
-
-	public boolean names(long version) {
-		return takesDefaultTraffic(version) || this.labels.containsValue(version);
-	}
-
 }

@@ -5,13 +5,14 @@ import java.util.Optional;
 import java.util.SortedMap;
 
 import io.tensorflux.ModelLoadException;
+import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.Lease;
 
 /**
  * Where one model's versions come from, such as a folder or a prefix in a bucket. Its
  * {@code toString} names that place, without secrets.
  */
-public interface ModelSource {
+public interface ModelSource extends WatchedSource {
 
 	/**
 	 * Returns the versions, the highest first, or throws {@link ModelLoadException} if
@@ -27,10 +28,6 @@ public interface ModelSource {
 		return Optional.empty();
 	}
 
-	/** Looks again now, if {@link #versions()} answers from an earlier look. */
-	default void refresh() {
-	}
-
 	/** Tells whether nothing is there yet, so that a server may start and wait. */
 	boolean isEmpty();
 
@@ -42,9 +39,9 @@ public interface ModelSource {
 
 		/**
 		 * Returns a local folder or archive that holds it, which stays until the lease is
-		 * closed. It may take long.
+		 * closed. It may take long, and may download on those threads.
 		 */
-		Lease<Path> fetch();
+		Lease<Path> fetch(ContextThreads threads);
 
 	}
 

@@ -10,8 +10,8 @@ import io.tensorflux.support.Gate;
 
 /**
  * Decides which of a model's admitted versions may take the calls that name none. The
- * repository asks while it holds the model's lock, so no method may call it back. The
- * defaults approve every version at once.
+ * repository calls it in the middle of an update of the model, so no method may ask for a
+ * review. The defaults approve every version at once.
  */
 public interface Rollout {
 
@@ -19,8 +19,7 @@ public interface Rollout {
 	};
 
 	/**
-	 * Is told before each look at the model's versions, and may read what other replicas
-	 * decided.
+	 * Runs before each update, and may read what other replicas have decided.
 	 */
 	default void refresh(ModelSource location) {
 	}
@@ -46,8 +45,7 @@ public interface Rollout {
 	}
 
 	/**
-	 * Tells whether the next call goes to that candidate. Any thread may ask, without the
-	 * lock.
+	 * Tells whether the next call goes to that candidate. Any thread may ask.
 	 */
 	default boolean drawsCanary(long candidate) {
 		return false;

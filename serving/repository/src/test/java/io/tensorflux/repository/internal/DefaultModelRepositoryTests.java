@@ -47,9 +47,10 @@ class DefaultModelRepositoryTests {
 
 	private final TfContext context = TfContext.create();
 
-	private final DefaultModelRepository repository = new DefaultModelRepository(this.context,
-			new RepositoryOptions(QUIET, LOAD_TIMEOUT, Long.MAX_VALUE), name -> ModelOptions.DEFAULTS, status -> {
-			}, VersionHooks.NONE, this.clock, this.loads);
+	private final DefaultModelRepository repository = new DefaultModelRepository(new VersionLoader(
+			ManagedContext.of(this.context), new RepositoryOptions(QUIET, LOAD_TIMEOUT, Long.MAX_VALUE),
+			VersionHooks.NONE, this.clock, this.loads), Runnable::run, name -> ModelOptions.DEFAULTS, status -> {
+			});
 
 	@TempDir
 	Path root;
@@ -78,9 +79,10 @@ class DefaultModelRepositoryTests {
 
 	/** Polls before and after that time, which starts the loads that are due. */
 	private void pollAfter(Duration time) {
-		this.repository.pollOnce();
+		this.repository.discover();
+		this.repository.pollModels();
 		this.clock.advance(time);
-		this.repository.pollOnce();
+		this.repository.pollModels();
 	}
 
 	private void settle() {
@@ -106,6 +108,20 @@ class DefaultModelRepositoryTests {
 		assertThat(states()).containsExactly("m/1 LOADING");
 		this.loads.runAll();
 		assertThat(states()).containsExactly("m/1 AVAILABLE");
+	}
+
+	@Test
+	void aFileThatIsStillGrowingHoldsItsVersionBack() throws IOException {
+		add("m", 1);
+		settle();
+		Path vocabulary = Files.createDirectories(add("m", 2).resolve("assets")).resolve("vocabulary.txt");
+		for (int length = 0; length < 20; length++) {
+			Files.write(vocabulary, new byte[length]);
+			pollAfter(QUIET.minusMillis(1));
+			assertThat(states()).containsExactly("m/2 WAITING", "m/1 AVAILABLE");
+		}
+		settle();
+		assertThat(states()).containsExactly("m/2 AVAILABLE", "m/1 RETIRED");
 	}
 
 	@Test

@@ -65,8 +65,9 @@ class WarmupRequestsTests {
 			}
 		}
 		try (TfContext context = TfContext.create()) {
-			return new Admission(ManagedContext.of(context)).examine((LoadedVersion) context.load(this.folder),
-					AdmissionOptions.DEFAULTS);
+			return new Admission(ManagedContext.of(context), (LoadedVersion) context.load(this.folder),
+					AdmissionOptions.DEFAULTS)
+				.examine();
 		}
 	}
 

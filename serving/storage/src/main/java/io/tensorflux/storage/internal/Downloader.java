@@ -12,30 +12,31 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
 
 import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.spi.DaemonThreads;
+import io.tensorflux.spi.ContextThreads;
 
 /**
- * Copies a version's objects into a folder. Files, and the parts of large ones, come side
- * by side.
+ * Copies a version's objects into a folder. Files, and the parts of large ones, are
+ * fetched in parallel.
  */
-final class Downloader implements AutoCloseable {
+final class Downloader {
 
 	private static final int THREADS = 8;
 
+	private static final int MAX_WAITING_PARTS = 1 << 20;
+
 	private static final long PART_BYTES = 16 << 20;
 
-	private final ExecutorService threads = Executors.newFixedThreadPool(THREADS,
-			DaemonThreads.named("tensorflux-download"));
+	private Downloader() {
+	}
 
-	/** An object of unknown size may take up to that room. */
-	void download(ObjectStore store, StoredVersion version, Path folder, long room) throws IOException {
+	/** The room is how many bytes an object of unknown size may have. */
+	static void download(ObjectStore store, StoredVersion version, Path folder, long room, ContextThreads threads)
+			throws IOException {
 		AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
 		List<Callable<Boolean>> parts = new ArrayList<>();
 		for (Map.Entry<String, ObjectStore.StoredObject> entry : version.files().entrySet()) {
@@ -50,7 +51,7 @@ final class Downloader implements AutoCloseable {
 			}
 		}
 		try {
-			this.threads.invokeAll(parts);
+			threads.pool("download", THREADS, MAX_WAITING_PARTS).invokeAll(parts);
 		}
 		catch (InterruptedException interrupted) {
 			Thread.currentThread().interrupt();
@@ -67,11 +68,6 @@ final class Downloader implements AutoCloseable {
 		}
 	}
 
-	@Override
-	public void close() {
-		this.threads.shutdown();
-	}
-
 	private static boolean copy(ObjectStore store, ObjectStore.StoredObject object, Path file, long from, long length,
 			AtomicReference<@Nullable IOException> failure) {
 		try (InputStream in = store.read(object, from, length);
@@ -85,13 +81,13 @@ final class Downloader implements AutoCloseable {
 			if (copied < length && object.size() >= 0) {
 				throw new IOException("the connection was dropped");
 			}
-			// A restart trusts what is in the cache.
+			// A restart does not check the cache again, so the bytes must be on disk.
 			channel.force(false);
 			return true;
 		}
 		catch (IOException | RuntimeException broken) {
 			return failure.compareAndSet(null, (broken instanceof IOException known) ? known
-					: new IOException("the connection failed: " + Faults.kind(broken)));
+					: new IOException("the connection failed: " + StoreFaults.kind(broken)));
 		}
 	}
 

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
+import java.util.zip.CRC32C;
 
 import com.google.api.client.http.FileContent;
 import com.google.api.client.http.HttpRequestInitializer;
@@ -22,6 +23,7 @@ import com.google.api.services.storage.StorageScopes;
 import com.google.api.services.storage.model.StorageObject;
 import com.google.auth.http.HttpCredentialsAdapter;
 import com.google.auth.oauth2.GoogleCredentials;
+import org.apache.commons.io.FileUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,19 +36,19 @@ final class GoogleStore implements ObjectStore {
 
 	private static final int PRECONDITION_FAILED = 412;
 
-	private final Location location;
+	private final StoreLocation location;
 
 	/**
-	 * Made at the first request, so that credentials which arrive later are a fault that
-	 * passes.
+	 * The client is made at the first request, so that credentials may arrive after
+	 * start-up.
 	 */
 	private @Nullable Storage client;
 
-	private GoogleStore(Location location) {
+	private GoogleStore(StoreLocation location) {
 		this.location = location;
 	}
 
-	static ObjectStore open(Location location) {
+	static ObjectStore open(StoreLocation location) {
 		// This fails at once if the SDK is missing.
 		Stream.of(Storage.class, GoogleCredentials.class).forEach(Objects::requireNonNull);
 		return new GoogleStore(location);
@@ -106,11 +108,6 @@ final class GoogleStore implements ObjectStore {
 		});
 	}
 
-	@Override
-	public void close() {
-		// The client holds no connections of its own.
-	}
-
 	private synchronized Storage.Objects objects() throws IOException {
 		if (this.client == null) {
 			String emulator = System.getProperty(EMULATOR, System.getenv(EMULATOR));
@@ -136,7 +133,9 @@ final class GoogleStore implements ObjectStore {
 
 	private static String checksum(Path file) throws IOException {
 		return Base64.getEncoder()
-			.encodeToString(ByteBuffer.allocate(Integer.BYTES).putInt(Digests.crc32c(file)).array());
+			.encodeToString(ByteBuffer.allocate(Integer.BYTES)
+				.putInt((int) FileUtils.checksum(file.toFile(), new CRC32C()).getValue())
+				.array());
 	}
 
 	private static <T> T call(Callable<T> request) throws IOException {
@@ -147,7 +146,7 @@ final class GoogleStore implements ObjectStore {
 			throw new IOException("Google Cloud Storage answered " + refused.getStatusCode());
 		}
 		catch (Exception failure) {
-			throw new IOException("Google Cloud Storage could not be reached: " + Faults.kind(failure));
+			throw new IOException("Google Cloud Storage could not be reached: " + StoreFaults.kind(failure));
 		}
 	}
 

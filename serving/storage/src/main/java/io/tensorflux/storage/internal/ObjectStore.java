@@ -18,7 +18,7 @@ interface ObjectStore extends AutoCloseable {
 	Duration TIMEOUT = Duration.ofSeconds(20);
 
 	/** Opens the store that a location names. */
-	static ObjectStore open(Location location) {
+	static ObjectStore open(StoreLocation location) {
 		try {
 			return switch (location.scheme()) {
 				case "s3" -> S3Store.open(location);
@@ -35,7 +35,7 @@ interface ObjectStore extends AutoCloseable {
 		}
 	}
 
-	/** Lists them all, page by page. */
+	/** Lists all objects, page by page. */
 	List<StoredObject> list() throws IOException;
 
 	/**
@@ -54,7 +54,8 @@ interface ObjectStore extends AutoCloseable {
 	boolean create(String key, Path file) throws IOException;
 
 	@Override
-	void close();
+	default void close() {
+	}
 
 	/**
 	 * One object.

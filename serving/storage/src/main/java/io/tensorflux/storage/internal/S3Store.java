@@ -4,12 +4,12 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Base64;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
+import org.apache.commons.codec.digest.DigestUtils;
 import software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
@@ -31,13 +31,13 @@ final class S3Store implements ObjectStore {
 
 	private static final int CONFLICT = 409;
 
-	private final Location location;
+	private final StoreLocation location;
 
 	private final S3Client client;
 
-	private S3Store(Location location) {
+	private S3Store(StoreLocation location) {
 		this.location = location;
-		// Other stores than Amazon's seldom have a host name for each bucket.
+		// Stores other than Amazon's seldom have a host name for each bucket.
 		boolean ownEndpoint = Stream
 			.of(System.getenv("AWS_ENDPOINT_URL"), System.getenv("AWS_ENDPOINT_URL_S3"),
 					System.getProperty("aws.endpointUrl"), System.getProperty("aws.endpointUrlS3"))
@@ -51,7 +51,7 @@ final class S3Store implements ObjectStore {
 			.build();
 	}
 
-	static ObjectStore open(Location location) {
+	static ObjectStore open(StoreLocation location) {
 		return new S3Store(location);
 	}
 
@@ -77,13 +77,13 @@ final class S3Store implements ObjectStore {
 	}
 
 	/**
-	 * The tag is an MD5, unless the object was uploaded in parts or is encrypted with a
-	 * key of its owner's.
+	 * An object's ETag is its MD5, unless the object was uploaded in parts or is
+	 * encrypted with a key of its owner's.
 	 */
 	@Override
 	public boolean matches(StoredObject object, Path file) throws IOException {
 		if (!object.checksum().matches("\\p{XDigit}{32}")
-				|| object.checksum().equalsIgnoreCase(Digests.of("MD5", file))) {
+				|| object.checksum().equalsIgnoreCase(new DigestUtils("MD5").digestAsHex(file))) {
 			return true;
 		}
 		HeadObjectResponse head = call(
@@ -94,7 +94,7 @@ final class S3Store implements ObjectStore {
 
 	@Override
 	public boolean create(String key, Path file) throws IOException {
-		String md5 = Base64.getEncoder().encodeToString(HexFormat.of().parseHex(Digests.of("MD5", file)));
+		String md5 = Base64.getEncoder().encodeToString(new DigestUtils("MD5").digest(file));
 		return call(() -> {
 			try {
 				this.client.putObject(
@@ -120,7 +120,7 @@ final class S3Store implements ObjectStore {
 		return this.location.prefix() + relative;
 	}
 
-	/** Without a region, the first reply says where the bucket is. */
+	/** If no region is configured, the first reply says where the bucket is. */
 	private static Region region() {
 		try {
 			return new DefaultAwsRegionProviderChain().getRegion();
@@ -143,7 +143,7 @@ final class S3Store implements ObjectStore {
 		}
 		catch (SdkException failure) {
 			throw new IOException(String.valueOf(failure.getMessage()).startsWith("Unable to load credentials")
-					? "no AWS credentials were found" : "S3 could not be reached: " + Faults.kind(failure));
+					? "no AWS credentials were found" : "S3 could not be reached: " + StoreFaults.kind(failure));
 		}
 	}
 

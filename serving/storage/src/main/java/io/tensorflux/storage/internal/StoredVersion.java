@@ -9,6 +9,8 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
+import org.apache.commons.codec.digest.DigestUtils;
+
 import io.tensorflux.support.ModelFolders;
 
 /**
@@ -26,7 +28,7 @@ record StoredVersion(String model, long number, String digest, SortedMap<String,
 	 * Sorts a listing into versions. Keys that are hidden, temporary or no plain paths
 	 * belong to none.
 	 */
-	static List<StoredVersion> of(List<ObjectStore.StoredObject> objects, Location location, boolean repository) {
+	static List<StoredVersion> of(List<ObjectStore.StoredObject> objects, StoreLocation location, boolean repository) {
 		Map<List<String>, SortedMap<String, ObjectStore.StoredObject>> groups = new TreeMap<>(
 				Comparator.comparing(List<String>::toString).reversed());
 		for (ObjectStore.StoredObject object : objects) {
@@ -53,7 +55,7 @@ record StoredVersion(String model, long number, String digest, SortedMap<String,
 				long number = ModelFolders
 					.versionNumber(ModelFolders.withoutExtension((alone && !repository) ? location.name() : key.get(1)))
 					.orElse(1);
-				String digest = Digests.name(files.entrySet()
+				String digest = shortDigest(files.entrySet()
 					.stream()
 					.map(file -> List.of(file.getKey(), file.getValue().size(), file.getValue().revision()))
 					.toList()
@@ -65,13 +67,18 @@ record StoredVersion(String model, long number, String digest, SortedMap<String,
 		return List.copyOf(versions.values());
 	}
 
+	/** Returns a short name that stands for a text. The cache's format depends on it. */
+	static String shortDigest(String text) {
+		return DigestUtils.sha256Hex(text).substring(0, 24);
+	}
+
 	static boolean holdsModel(Set<String> paths) {
 		return paths.contains("saved_model.pb") || paths.contains("saved_model.pbtxt")
 				|| paths.stream().filter(path -> !path.contains("/") && ModelFolders.isArchiveName(path)).count() == 1;
 	}
 
 	/**
-	 * A hidden name includes {@code ..}, so no path that is left can lead out of the
+	 * The name {@code ..} counts as hidden, so no usable path can lead out of the
 	 * version's folder.
 	 */
 	private static boolean isUnusable(String part) {
@@ -79,7 +86,10 @@ record StoredVersion(String model, long number, String digest, SortedMap<String,
 				|| part.endsWith("_$folder$");
 	}
 
-	/** Returns what is equal for the same objects at the same place. */
+	/**
+	 * Returns a text that is equal for equal objects. The cache stores it in its
+	 * listings.
+	 */
 	String id() {
 		return this.number + "-" + this.digest + "-" + this.model;
 	}

@@ -56,7 +56,7 @@ final class VersionCache {
 	}
 
 	/** Returns the version's folder, after downloading it if it is not there. */
-	Lease<Path> obtain(Location location, StoredVersion version, Download download) throws IOException {
+	Lease<Path> obtain(StoreLocation location, StoredVersion version, Download download) throws IOException {
 		Path entry = entry(location, version);
 		Lease<Path> lease = hold(entry, entry.resolve(Long.toString(version.number())));
 		try {
@@ -72,14 +72,14 @@ final class VersionCache {
 		}
 	}
 
-	void remember(Location location, List<StoredVersion> versions) throws IOException {
+	void remember(StoreLocation location, List<StoredVersion> versions) throws IOException {
 		Path draft = Files.createTempFile(Files.createDirectories(this.root), DRAFT, "");
 		Files.write(draft, versions.stream().map(StoredVersion::id).toList());
 		Files.move(draft, listing(location), StandardCopyOption.ATOMIC_MOVE);
 	}
 
 	/** Returns those versions of the last listing that have been downloaded. */
-	List<StoredVersion> remembered(Location location) {
+	List<StoredVersion> remembered(StoreLocation location) {
 		try (Stream<String> lines = Files.lines(listing(location))) {
 			return lines.map(line -> line.split("-", 3))
 				.filter(parts -> parts.length == 3)
@@ -144,8 +144,8 @@ final class VersionCache {
 		unused.sort(Comparator.comparingLong(File::lastModified));
 		for (int i = 0; total + bytes > this.limit; i++) {
 			total -= FileUtils.sizeOf(unused.get(i));
-			// It is renamed first, so that a kill cannot leave half a version under its
-			// own name.
+			// The folder is renamed first, so that a process that is killed meanwhile
+			// leaves no half of a version under its own name.
 			FileUtils.deleteQuietly(
 					Files.move(unused.get(i).toPath(), this.root.resolve(DRAFT + UUID.randomUUID())).toFile());
 		}
@@ -166,15 +166,17 @@ final class VersionCache {
 		this.users.computeIfPresent(entry, (key, count) -> (count > 1) ? count - 1 : null);
 	}
 
-	private Path entry(Location location, StoredVersion version) {
-		return this.root.resolve(Digests.name(location.text() + version.id()));
+	private Path entry(StoreLocation location, StoredVersion version) {
+		return this.root.resolve(StoredVersion.shortDigest(location.text() + version.id()));
 	}
 
-	private Path listing(Location location) {
-		return this.root.resolve(Digests.name(location.text()) + ".listing");
+	private Path listing(StoreLocation location) {
+		return this.root.resolve(StoredVersion.shortDigest(location.text()) + ".listing");
 	}
 
-	/** Fills a folder, with no more than that many bytes. */
+	/**
+	 * Fills a folder with a version's files, which may take no more bytes than the room.
+	 */
 	@FunctionalInterface
 	interface Download {
 

@@ -1,7 +1,6 @@
 package io.tensorflux.storage.internal;
 
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -15,18 +14,24 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.ConfigurationException;
 import io.tensorflux.ModelLoadException;
-import io.tensorflux.ModelRepository;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.repository.spi.FolderState;
 import io.tensorflux.repository.spi.ModelSource;
+import io.tensorflux.repository.spi.Poller;
 import io.tensorflux.repository.spi.RepositorySource;
+import io.tensorflux.repository.spi.StorageOptions;
+import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.Lease;
 
 /**
@@ -35,79 +40,94 @@ import io.tensorflux.spi.Lease;
  */
 final class WatchedLocation implements RepositorySource {
 
-	private static final System.Logger LOG = System.getLogger(ModelRepository.class.getName());
-
 	/**
-	 * At start-up, objects that are older than this need no second look. It leaves room
-	 * for clocks that disagree.
+	 * Objects that are older than this need no second listing. It leaves room for clocks
+	 * that disagree.
 	 */
 	private static final Duration LONG_AGO = Duration.ofMinutes(5);
 
 	final ObjectStore store;
 
-	private final Location location;
+	private final StoreLocation location;
 
 	private final boolean repository;
 
-	private final Duration quietPeriod;
+	private final StorageOptions options;
 
 	private final VersionCache cache;
 
-	private final Downloader downloader;
-
 	private final Map<String, ModelLoadException> downloadFaults = new ConcurrentHashMap<>();
 
-	private volatile List<StoredVersion> versions;
+	private final AtomicBoolean polled = new AtomicBoolean();
 
-	private volatile @Nullable ModelLoadException fault;
+	private final AtomicLong listingsBegun = new AtomicLong();
 
-	WatchedLocation(Location location, boolean repository, Duration quietPeriod, VersionCache cache,
-			Downloader downloader) {
+	private final AtomicReference<Listing> listing;
+
+	WatchedLocation(StoreLocation location, boolean repository, StorageOptions options, VersionCache cache) {
+		if (repository && location.scheme().startsWith("http")) {
+			throw new ConfigurationException(
+					"The repository " + location + " is a web address, which cannot be listed.",
+					"Give it as one model's location, or use s3:// or gs://.");
+		}
 		this.store = ObjectStore.open(location);
 		this.location = location;
 		this.repository = repository;
-		this.quietPeriod = quietPeriod;
+		this.options = options;
 		this.cache = cache;
-		this.downloader = downloader;
-		this.versions = cache.remembered(location);
+		this.listing = new AtomicReference<>(new Listing(0, cache.remembered(location), null));
 	}
 
 	@Override
 	public Map<String, ModelSource> models() {
-		ModelLoadException known = this.fault;
-		if (known != null && this.versions.isEmpty()) {
-			throw known;
+		Listing last = this.listing.get();
+		if (last.fault() != null && last.versions().isEmpty()) {
+			throw last.fault();
 		}
-		return this.versions.stream()
+		return last.versions()
+			.stream()
 			.map(StoredVersion::model)
 			.distinct()
 			.collect(Collectors.toMap(name -> name, this::model));
 	}
 
 	ModelSource model(String name) {
-		return new Source(name);
+		return new StoredModel(this, name);
 	}
 
 	@Override
-	public synchronized void refresh() {
+	public void watchWith(Poller poller) {
+		if (!this.polled.getAndSet(true)) {
+			poller.poll(this.options.pollInterval(), this::refresh);
+		}
+	}
+
+	void refreshIfNew() {
+		if (this.listing.get().number() == 0) {
+			refresh();
+		}
+	}
+
+	/** A reload may list beside a poll. The listing that began last then counts. */
+	@Override
+	public void refresh() {
+		long number = this.listingsBegun.incrementAndGet();
+		List<StoredVersion> known = this.listing.get().versions();
 		try {
-			List<StoredVersion> listed = settled(list());
-			if (listed.isEmpty() && !this.versions.isEmpty()) {
+			List<StoredVersion> listed = listUntilSettled(known);
+			if (listed.isEmpty() && !known.isEmpty()) {
 				throw new IOException("it holds no version any more");
 			}
-			if (!listed.equals(this.versions)) {
+			if (!listed.equals(known)) {
 				this.cache.remember(this.location, listed);
-				this.versions = listed;
 			}
-			this.fault = null;
+			this.listing.updateAndGet(last -> (last.number() > number) ? last : new Listing(number, listed, null));
 			this.downloadFaults.keySet().retainAll(listed.stream().map(StoredVersion::id).toList());
 		}
 		catch (IOException | RuntimeException failure) {
-			ModelLoadException reason = Faults.unavailable("list " + this.location, failure);
-			if (this.fault == null) {
-				LOG.log(Level.ERROR, "A store has a fault, for which nothing is unloaded. " + reason.getMessage());
-			}
-			this.fault = reason;
+			ModelLoadException fault = StoreFaults.unavailable("list " + this.location, failure);
+			this.listing
+				.updateAndGet(last -> (last.number() > number) ? last : new Listing(number, last.versions(), fault));
 		}
 		catch (InterruptedException closing) {
 			Thread.currentThread().interrupt();
@@ -120,26 +140,27 @@ final class WatchedLocation implements RepositorySource {
 
 	/**
 	 * A version that is new or has changed counts once a second listing agrees. Until
-	 * then it is as it was.
+	 * then it stays as it was known.
 	 */
-	private List<StoredVersion> settled(List<StoredVersion> first) throws IOException, InterruptedException {
-		Set<String> known = this.versions.stream().map(StoredVersion::id).collect(Collectors.toSet());
+	private List<StoredVersion> listUntilSettled(List<StoredVersion> known) throws IOException, InterruptedException {
+		List<StoredVersion> first = list();
+		Set<String> seen = known.stream().map(StoredVersion::id).collect(Collectors.toSet());
 		Instant longAgo = Instant.now().minus(LONG_AGO);
 		if (first.stream()
-			.filter(version -> !known.contains(version.id()))
+			.filter(version -> !seen.contains(version.id()))
 			.flatMap(version -> version.files().values().stream())
 			.allMatch(object -> object.modified().isBefore(longAgo))) {
 			return first;
 		}
-		Thread.sleep(this.quietPeriod.toMillis());
-		Set<String> seen = first.stream().map(StoredVersion::id).collect(Collectors.toSet());
+		Thread.sleep(this.options.quietPeriod().toMillis());
+		Set<String> agreed = first.stream().map(StoredVersion::id).collect(Collectors.toSet());
 		return list().stream()
-			.flatMap(version -> seen.contains(version.id()) ? Stream.of(version) : this.versions.stream()
+			.flatMap(version -> agreed.contains(version.id()) ? Stream.of(version) : known.stream()
 				.filter(earlier -> earlier.model().equals(version.model()) && earlier.number() == version.number()))
 			.toList();
 	}
 
-	private Lease<Path> fetch(StoredVersion version) {
+	private Lease<Path> fetch(StoredVersion version, ContextThreads threads) {
 		try {
 			Lease<Path> folder = this.cache.obtain(this.location, version, (target, room) -> {
 				if (!StoredVersion.holdsModel(version.files().keySet())) {
@@ -147,34 +168,31 @@ final class WatchedLocation implements RepositorySource {
 							"Version " + version.number() + " in " + model(version.model()) + " has no saved_model.pb.",
 							"Let its upload finish.", null);
 				}
-				this.downloader.download(this.store, version, target, room);
+				Downloader.download(this.store, version, target, room, threads);
 			});
 			this.downloadFaults.remove(version.id());
 			return folder;
 		}
 		catch (IOException | InvalidPathException failure) {
-			ModelLoadException reason = Faults
+			ModelLoadException reason = StoreFaults
 				.unavailable("download version " + version.number() + " from " + model(version.model()), failure);
 			this.downloadFaults.put(version.id(), reason);
 			throw reason;
 		}
 	}
 
+	private record Listing(long number, List<StoredVersion> versions, @Nullable ModelLoadException fault) {
+	}
+
 	/** One model's part of the listing. */
-	private final class Source implements ModelSource {
-
-		private final String name;
-
-		Source(String name) {
-			this.name = name;
-		}
+	private record StoredModel(WatchedLocation place, String name) implements ModelSource {
 
 		@Override
 		public SortedMap<Long, Version> versions() {
 			SortedMap<Long, Version> found = new TreeMap<>(Comparator.reverseOrder());
-			own().forEach(version -> found.put(version.number(), new Listed(version)));
+			own().forEach(version -> found.put(version.number(), new ListedVersion(this.place, version)));
 			if (found.isEmpty()) {
-				throw Objects.requireNonNullElseGet(WatchedLocation.this.fault,
+				throw Objects.requireNonNullElseGet(this.place.listing.get().fault(),
 						() -> new ModelLoadException(StatusCode.NOT_FOUND, "There is no model at " + this + ".",
 								"Give the prefix of a SavedModel, or of numbered versions such as 1/saved_model.pb.",
 								null));
@@ -184,17 +202,20 @@ final class WatchedLocation implements RepositorySource {
 
 		@Override
 		public Optional<String> fault() {
-			return Stream
-				.concat(Stream.ofNullable(WatchedLocation.this.fault),
-						own().flatMap(
-								version -> Stream.ofNullable(WatchedLocation.this.downloadFaults.get(version.id()))))
-				.findFirst()
+			return Optional.ofNullable(this.place.listing.get().fault())
+				.or(() -> own().flatMap(version -> Stream.ofNullable(this.place.downloadFaults.get(version.id())))
+					.findFirst())
 				.map(TfException::getMessage);
 		}
 
 		@Override
 		public void refresh() {
-			WatchedLocation.this.refresh();
+			this.place.refresh();
+		}
+
+		@Override
+		public void watchWith(Poller poller) {
+			this.place.watchWith(poller);
 		}
 
 		@Override
@@ -204,32 +225,26 @@ final class WatchedLocation implements RepositorySource {
 
 		@Override
 		public String toString() {
-			return WatchedLocation.this.location + (this.name.isEmpty() ? "" : "/" + this.name);
+			return this.place.location + (this.name.isEmpty() ? "" : "/" + this.name);
 		}
 
 		private Stream<StoredVersion> own() {
-			return WatchedLocation.this.versions.stream().filter(version -> version.model().equals(this.name));
+			return this.place.listing.get().versions().stream().filter(version -> version.model().equals(this.name));
 		}
 
 	}
 
-	private final class Listed implements ModelSource.Version {
+	private record ListedVersion(WatchedLocation place, StoredVersion version) implements ModelSource.Version {
 
-		private final StoredVersion version;
-
-		Listed(StoredVersion version) {
-			this.version = version;
-		}
-
-		/** It has settled already, so it counts as changed long ago. */
+		/** Two listings have agreed on it already, so it counts as changed long ago. */
 		@Override
 		public FolderState files() {
 			return new FolderState(Map.of("objects", this.version.digest()), Map.of(), Instant.EPOCH);
 		}
 
 		@Override
-		public Lease<Path> fetch() {
-			return WatchedLocation.this.fetch(this.version);
+		public Lease<Path> fetch(ContextThreads threads) {
+			return this.place.fetch(this.version, threads);
 		}
 
 	}

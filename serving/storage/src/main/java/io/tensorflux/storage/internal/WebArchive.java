@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
+import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.commons.io.input.ProxyInputStream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,13 +30,13 @@ final class WebArchive implements ObjectStore {
 	private static final Pattern ADDRESS = Pattern.compile("([^#]*)(?:#sha256=(\\p{XDigit}{64}))?",
 			Pattern.CASE_INSENSITIVE);
 
-	private final Location location;
+	private final StoreLocation location;
 
 	private final URI address;
 
 	private final String sha256;
 
-	WebArchive(Location location) {
+	WebArchive(StoreLocation location) {
 		Matcher parts = ADDRESS.matcher(location.text());
 		if (!parts.matches()) {
 			throw new ConfigurationException("The address " + location + " has a # that no checksum follows.",
@@ -59,8 +60,8 @@ final class WebArchive implements ObjectStore {
 	}
 
 	/**
-	 * It asks for the first bytes, since a signed address may allow nothing but GET, and
-	 * since they tell a zip file from a tar file.
+	 * Asks for the first bytes, since a signed address may allow nothing but GET, and
+	 * since those bytes tell a zip file from a tar file.
 	 */
 	@Override
 	public List<StoredObject> list() throws IOException {
@@ -104,7 +105,7 @@ final class WebArchive implements ObjectStore {
 
 	@Override
 	public boolean matches(StoredObject object, Path file) throws IOException {
-		return this.sha256.isEmpty() || this.sha256.equals(Digests.of("SHA-256", file));
+		return this.sha256.isEmpty() || this.sha256.equals(new DigestUtils("SHA-256").digestAsHex(file));
 	}
 
 	@Override
@@ -112,14 +113,9 @@ final class WebArchive implements ObjectStore {
 		throw new ConfigurationException("Nothing can be exported to " + this.location + ".", "Use s3:// or gs://.");
 	}
 
-	@Override
-	public void close() {
-		// Each request has closed its own connection.
-	}
-
 	/**
-	 * This client has a timeout for each read, which a large download needs, and follows
-	 * no redirect from https to http.
+	 * Unlike the newer HttpClient, this one has a timeout for each read, which a large
+	 * download needs, and follows no redirect from https to http.
 	 */
 	private HttpURLConnection connect(@Nullable String range) throws IOException {
 		HttpURLConnection connection = (HttpURLConnection) this.address.toURL().openConnection();
@@ -134,7 +130,7 @@ final class WebArchive implements ObjectStore {
 			status = connection.getResponseCode();
 		}
 		catch (IOException failure) {
-			throw new IOException("the server could not be reached: " + Faults.kind(failure));
+			throw new IOException("the server could not be reached: " + StoreFaults.kind(failure));
 		}
 		if (status != HttpURLConnection.HTTP_OK && status != HttpURLConnection.HTTP_PARTIAL) {
 			connection.disconnect();

@@ -41,6 +41,11 @@ final class FakeBucket implements AutoCloseable {
 
 	volatile Fault fault = Fault.NONE;
 
+	static {
+		// Otherwise each reply waits 40 ms for the client to acknowledge its headers.
+		System.setProperty("sun.net.httpserver.nodelay", "true");
+	}
+
 	private final HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
 
 	FakeBucket() throws IOException {

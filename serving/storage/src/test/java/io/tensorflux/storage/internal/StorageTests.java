@@ -14,7 +14,10 @@ import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
+import org.apache.commons.io.FileUtils;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
@@ -56,6 +59,11 @@ class StorageTests {
 
 	@TempDir
 	Path scratch;
+
+	@BeforeAll
+	static void pollOften() {
+		Awaitility.setDefaultPollInterval(Duration.ofMillis(10));
+	}
 
 	@BeforeEach
 	void pointTheSdksAtTheBucket() throws IOException {
@@ -135,6 +143,22 @@ class StorageTests {
 		assertThat(this.scratch.resolve("cache/models-v1").toFile().listFiles(File::isDirectory)).hasSize(2);
 	}
 
+	/** Release 0.1.0 wrote that cache, for {@code echo_f32} as s3://bucket/models/m/1. */
+	@Test
+	void aCacheOfFormatOneServesDuringAnOutageAndIsNotDownloadedAgain() throws IOException {
+		FileUtils.copyDirectory(new File("../../testdata/storage-cache"), this.scratch.resolve("cache").toFile());
+		this.bucket.upload("models/m/1", Path.of("../../testdata/models/echo_f32/1"));
+		this.bucket.fault = FakeBucket.Fault.UNAVAILABLE;
+		ManagedRepository repository = start("s3://bucket/models");
+		assertThat(repository.storageFaults()).singleElement().asString().contains("503");
+		assertThat(repository.model("m").function().call(Tensor.of(new float[] { 7 }, 1, 1)).single().toFloat())
+			.isEqualTo(7);
+		// Listings work again, but a download would fail.
+		this.bucket.fault = FakeBucket.Fault.CORRUPT;
+		repository.reload("m");
+		await().until(() -> repository.storageFaults().isEmpty());
+	}
+
 	@Test
 	void anArchiveOnTheWebIsCheckedAndItsSignatureKeptSecret() throws Exception {
 		ByteArrayOutputStream bytes = new ByteArrayOutputStream();
@@ -202,7 +226,7 @@ class StorageTests {
 	}
 
 	private ModelSources sources() {
-		ModelSources sources = ModelSources.create(new StorageOptions(Duration.ofMillis(50), Duration.ofMillis(10),
+		ModelSources sources = ModelSources.create(new StorageOptions(Duration.ofMillis(30), Duration.ofMillis(5),
 				this.scratch.resolve("cache"), this.cacheBytes), Path::of);
 		this.running.add(sources);
 		return sources;

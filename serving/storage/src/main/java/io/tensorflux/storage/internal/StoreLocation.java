@@ -16,18 +16,18 @@ import io.tensorflux.support.ModelFolders;
  * @param host its host or bucket
  * @param path what follows the host's slash, without a query
  */
-record Location(String text, String scheme, String host, String path) {
+record StoreLocation(String text, String scheme, String host, String path) {
 
 	private static final Pattern PARTS = Pattern.compile("([^:]+)://(?:[^/]*@)?([^/?#@]+)/*(.*)", Pattern.DOTALL);
 
-	static Location parse(String text) {
+	static StoreLocation parse(String text) {
 		Matcher parts = PARTS.matcher(text.strip());
 		if (!parts.matches()) {
 			throw new ConfigurationException("A model's URL names no bucket or host.",
 					"Write it as s3://BUCKET/PATH, gs://BUCKET/PATH or https://HOST/PATH.");
 		}
 		String scheme = parts.group(1).toLowerCase(Locale.ROOT);
-		return new Location(text.strip(), scheme, parts.group(2),
+		return new StoreLocation(text.strip(), scheme, parts.group(2),
 				parts.group(3).replaceFirst(scheme.startsWith("http") ? "(?s)[?#].*" : "/+$", ""));
 	}
 

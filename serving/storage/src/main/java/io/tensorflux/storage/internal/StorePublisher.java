@@ -13,16 +13,17 @@ import io.tensorflux.spi.ModelPublisher;
 import io.tensorflux.support.ModelFolders;
 
 /**
- * Uploads an export. A store has no rename, so the order does the work: a hidden object
- * claims the number, and {@code saved_model.pb}, without which nothing loads, comes last.
+ * Uploads an export. A store has no rename, so the order of the writes keeps readers from
+ * half a version: a hidden object claims the number, and {@code saved_model.pb}, without
+ * which nothing loads, comes last.
  */
-public final class Publisher implements ModelPublisher {
+public final class StorePublisher implements ModelPublisher {
 
 	private static final String CLAIM = ".tensorflux-export-";
 
 	@Override
 	public URI publish(Path savedModel, URI address) {
-		Location location = Location.parse(address.getScheme() + ":" + address.getSchemeSpecificPart());
+		StoreLocation location = StoreLocation.parse(address.getScheme() + ":" + address.getSchemeSpecificPart());
 		Path graph = savedModel.resolve("saved_model.pb");
 		try (ObjectStore store = ObjectStore.open(location); Stream<Path> tree = Files.walk(savedModel)) {
 			long version = 1 + store.list()
@@ -46,7 +47,7 @@ public final class Publisher implements ModelPublisher {
 			return URI.create(address.toString().replaceFirst("/*$", "/") + version);
 		}
 		catch (IOException failure) {
-			TfException reason = Faults.unavailable("export to " + location, failure);
+			TfException reason = StoreFaults.unavailable("export to " + location, failure);
 			throw new TfException(reason.code(), reason.problem(),
 					"Check the location, the credentials and the network.");
 		}

@@ -6,10 +6,13 @@ import java.nio.file.FileSystemException;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 
-/** Words the faults of a store without repeating what it or its SDK said. */
-final class Faults {
+/**
+ * Describes the faults of a store without quoting it or its SDK, which could show a
+ * secret.
+ */
+final class StoreFaults {
 
-	private Faults() {
+	private StoreFaults() {
 	}
 
 	/** Returns the type of the innermost cause, such as {@code ConnectException}. */
@@ -22,8 +25,8 @@ final class Faults {
 	}
 
 	/**
-	 * Our stores throw a plain {@link IOException} with a safe message. Anything else is
-	 * known by its type.
+	 * Our stores throw a plain {@link IOException} with a safe message. Of any other
+	 * failure only the type is shown.
 	 */
 	static ModelLoadException unavailable(String doing, Throwable failure) {
 		boolean safe = (failure.getClass() == IOException.class && failure.getCause() == null)

@@ -1,0 +1,96 @@
+package io.tensorflux.repository.internal;
+
+import java.io.IOException;
+import java.nio.file.FileSystems;
+import java.nio.file.FileVisitOption;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+import io.tensorflux.ModelLoadException;
+import io.tensorflux.repository.spi.FolderState;
+import io.tensorflux.repository.spi.ModelSource;
+import io.tensorflux.spi.ContextThreads;
+import io.tensorflux.spi.Lease;
+import io.tensorflux.support.ModelFolders;
+
+/** A version in the file system, which is a folder or an archive. */
+record VersionFiles(Path path) implements ModelSource.Version {
+
+	private static final Pattern MODEL_PARTS = Pattern.compile("saved_model\\.pb(txt)?|variables|assets(\\.extra)?");
+
+	/** A copy may keep a file's modification time, but not its ctime. */
+	private static final String ATTRIBUTES = FileSystems.getDefault().supportedFileAttributeViews().contains("unix")
+			? "unix:size,lastModifiedTime,ctime,fileKey" : "size,lastModifiedTime,creationTime";
+
+	@Override
+	public FolderState files() {
+		Map<String, Object> model = new HashMap<>();
+		Map<String, Object> others = new HashMap<>();
+		List<FileTime> times = new ArrayList<>(List.of(FileTime.fromMillis(0)));
+		try {
+			Path archive = ModelFolders.archive(this.path).orElse(null);
+			readAttributes().forEach((file, attributes) -> {
+				Path name = this.path.relativize(file);
+				boolean counts = (MODEL_PARTS.matcher(name.getName(0).toString()).matches() || file.equals(archive))
+						&& !ModelFolders.isStray(name);
+				(counts ? model : others).put(name.toString(), attributes);
+				attributes.values()
+					.stream()
+					.filter(FileTime.class::isInstance)
+					.map(FileTime.class::cast)
+					.forEach(times::add);
+			});
+		}
+		catch (IOException | ModelLoadException failure) {
+			// If this failure lasts, the load will run into it too and explain it.
+			others.put("", failure.toString());
+		}
+		return new FolderState(model, others, Collections.max(times).toInstant());
+	}
+
+	@Override
+	public Lease<Path> fetch(ContextThreads threads) {
+		return Lease.permanent(this.path);
+	}
+
+	/**
+	 * {@link Files#walk} would give up at a file that vanishes, or at a loop of links.
+	 */
+	private Map<Path, Map<String, Object>> readAttributes() throws IOException {
+		Map<Path, Map<String, Object>> found = new HashMap<>();
+		Files.walkFileTree(this.path, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE,
+				new SimpleFileVisitor<>() {
+
+					@Override
+					public FileVisitResult visitFile(Path file, BasicFileAttributes basic) {
+						try {
+							found.put(file, Files.readAttributes(file, ATTRIBUTES));
+							return FileVisitResult.CONTINUE;
+						}
+						catch (IOException failure) {
+							return visitFileFailed(file, failure);
+						}
+					}
+
+					@Override
+					public FileVisitResult visitFileFailed(Path file, IOException failure) {
+						found.put(file, Map.of("failure", failure.toString()));
+						return FileVisitResult.CONTINUE;
+					}
+
+				});
+		return found;
+	}
+
+}

@@ -1,0 +1,17 @@
+package io.tensorflux.repository.spi;
+
+/**
+ * A source that may answer from an earlier listing, because listing is slow or costs
+ * money. The defaults are for one that looks afresh each time it is asked.
+ */
+public interface WatchedSource {
+
+	/** Lists again now, and waits for that. */
+	default void refresh() {
+	}
+
+	/** Has the poller keep the listing fresh. Only the first call counts. */
+	default void watchWith(Poller poller) {
+	}
+
+}
