@@ -2,20 +2,17 @@ package io.tensorflux.reactive;
 
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Iterator;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import java.util.concurrent.Executors;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
 import io.tensorflux.ConfigurationException;
@@ -26,13 +23,16 @@ import io.tensorflux.TfContext;
 import io.tensorflux.TfDataset;
 import io.tensorflux.TfException;
 import io.tensorflux.TfQueue;
-import io.tensorflux.reactive.internal.ReactiveCalls;
-import io.tensorflux.reactive.internal.StreamCodec;
+import io.tensorflux.reactive.internal.StreamExecutor;
+import io.tensorflux.reactive.spi.ReactiveCalls;
+import io.tensorflux.reactive.spi.StreamCodec;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.spi.DaemonThreads;
+import io.tensorflux.spi.ContextOwned;
+import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.train.Training;
 import io.tensorflux.train.TrainingProgress;
@@ -51,13 +51,6 @@ import io.tensorflux.train.TrainingProgress;
 public final class TfOperators {
 
 	private static final Duration FOR_EVER = Duration.ofDays(36_500);
-
-	/**
-	 * A scheduler on a plain executor never interrupts its threads, which would break a
-	 * save.
-	 */
-	private static final Scheduler TRAINING_THREADS = Schedulers
-		.fromExecutor(Executors.newCachedThreadPool(DaemonThreads.named("tensorflux-training")), true);
 
 	private TfOperators() {
 	}
@@ -102,18 +95,9 @@ public final class TfOperators {
 	 * way.
 	 */
 	public static Flux<TrainingProgress> fit(Training training) {
-		return Flux.<TrainingProgress, Map.Entry<Stream<TrainingProgress>, Iterator<TrainingProgress>>>generate(() -> {
-			Stream<TrainingProgress> run = training.stream();
-			return Map.entry(run, run.iterator());
-		}, (run, sink) -> {
-			if (run.getValue().hasNext()) {
-				sink.next(run.getValue().next());
-			}
-			else {
-				sink.complete();
-			}
-			return run;
-		}, run -> run.getKey().close()).subscribeOn(TRAINING_THREADS);
+		Executor threads = new StreamExecutor(Invoker.of(training.step()).threads());
+		// A scheduler on a plain executor never interrupts, which would break a save.
+		return iterate(training::stream).subscribeOn(Schedulers.fromExecutor(threads, true));
 	}
 
 	/** Stacks that many rows, waiting for them. The last batch may be smaller. */
@@ -143,11 +127,7 @@ public final class TfOperators {
 	 * stream ends or is cancelled.
 	 */
 	public static Flux<Tensors> from(TfDataset dataset) {
-		return pull(() -> {
-			Stream<Tensors> elements = dataset.stream();
-			return Map.entry(elements, elements.iterator());
-		}, open -> open.getValue().hasNext() ? Optional.of(open.getValue().next()) : Optional.empty(),
-				open -> open.getKey().close());
+		return onThreadsOf(dataset, iterate(dataset::stream));
 	}
 
 	/**
@@ -156,8 +136,8 @@ public final class TfOperators {
 	 * dropped.
 	 */
 	public static Flux<Tensors> from(TfQueue queue) {
-		return pull(() -> queue, open -> open.dequeue(FOR_EVER), open -> {
-		});
+		return onThreadsOf(queue,
+				Flux.generate(sink -> queue.dequeue(FOR_EVER).ifPresentOrElse(sink::next, sink::complete)));
 	}
 
 	/**
@@ -176,11 +156,10 @@ public final class TfOperators {
 	 * queue stays open. Use it with {@link Flux#as}.
 	 */
 	public static Function<Flux<Tensors>, Mono<Void>> into(TfQueue queue) {
-		return errorLast(elements -> elements.concatMap(element -> pull(() -> queue, open -> {
-			open.enqueue(element, FOR_EVER);
-			return Optional.empty();
-		}, open -> {
-		}))).andThen(Flux::then);
+		return errorLast(elements -> elements.concatMap(element -> onThreadsOf(queue, Flux.generate(sink -> {
+			queue.enqueue(element, FOR_EVER);
+			sink.complete();
+		})))).andThen(Flux::then);
 	}
 
 	private static <I, O> Function<Flux<I>, Flux<O>> operator(GraphFunction function, StreamCodec<I, O> codec) {
@@ -188,20 +167,35 @@ public final class TfOperators {
 		return elements -> ReactiveCalls.stream(elements, target, CallOptions.streamed(), version -> codec);
 	}
 
-	/** Cancelling interrupts the thread, which ends a wait inside TensorFlow. */
-	private static <S> Flux<Tensors> pull(Callable<S> open, Function<S, Optional<Tensors>> next, Consumer<S> close) {
-		return Flux.<Tensors, S>generate(open, (state, sink) -> {
-			try {
-				next.apply(state).ifPresentOrElse(sink::next, sink::complete);
+	/**
+	 * Unlike {@link Flux#fromStream}, it computes no element before that is requested.
+	 */
+	private static <T> Flux<T> iterate(Callable<Stream<T>> open) {
+		return Flux.generate(() -> {
+			Stream<T> stream = open.call();
+			return Map.entry(stream, stream.iterator());
+		}, (state, sink) -> {
+			if (state.getValue().hasNext()) {
+				sink.next(state.getValue().next());
 			}
-			catch (TfException failure) {
-				if (!Thread.currentThread().isInterrupted()) {
-					throw failure;
-				}
+			else {
 				sink.complete();
 			}
 			return state;
-		}, close).subscribeOn(ReactiveCalls.STREAM_THREADS);
+		}, state -> state.getKey().close());
+	}
+
+	/**
+	 * Runs a source on the threads of its queue's or dataset's context. Cancelling
+	 * interrupts the thread to end a wait inside TensorFlow, and that is no error.
+	 */
+	private static Flux<Tensors> onThreadsOf(Object owned, Flux<Tensors> blocking) {
+		ContextThreads threads = (owned instanceof ContextOwned ours) ? ours.context().threads()
+				: ContextThreads.withoutContext();
+		return blocking
+			.onErrorResume(failure -> failure instanceof TfException && Thread.currentThread().isInterrupted(),
+					failure -> Mono.empty())
+			.subscribeOn(ReactiveCalls.streamThreads(threads));
 	}
 
 	/**

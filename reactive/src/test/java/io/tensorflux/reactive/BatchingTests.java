@@ -35,7 +35,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfOperands;
 import io.tensorflux.TfQueue;
 import io.tensorflux.TfVariable;
-import io.tensorflux.reactive.internal.ReactiveCalls;
+import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;
 import io.tensorflux.serving.spi.CallTarget;

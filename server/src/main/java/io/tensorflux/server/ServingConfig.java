@@ -1,6 +1,7 @@
 package io.tensorflux.server;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,8 +13,10 @@ import java.util.Set;
 import com.google.protobuf.Descriptors;
 import com.google.protobuf.Message;
 import com.google.protobuf.TextFormat;
+import org.apache.commons.io.IOUtils;
 
 import io.tensorflux.ConfigurationException;
+import io.tensorflux.codecs.spi.Utf8;
 import io.tensorflux.repository.spi.AdmissionOptions;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.server.internal.proto.BatchingParameters;
@@ -67,8 +70,8 @@ final class ServingConfig {
 	}
 
 	static String read(Path file) {
-		try {
-			return Files.readString(file).replaceFirst("^\uFEFF", "");
+		try (InputStream in = Files.newInputStream(file)) {
+			return IOUtils.toString(Utf8.reader(in));
 		}
 		catch (IOException failure) {
 			throw new ConfigurationException("The file " + file + " cannot be read as UTF-8 text: " + failure,

@@ -11,13 +11,14 @@ import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.TfException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.codecs.spi.Missing;
-import io.tensorflux.reactive.internal.ReactiveCalls;
+import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.spi.InputSpecs;
@@ -143,7 +144,7 @@ public final class FileScoring {
 				sink.next(block);
 			}
 			return table;
-		}, table -> table.file.close())).subscribeOn(ReactiveCalls.STREAM_THREADS).concatMapIterable(block -> block, 2);
+		}, table -> table.file.close())).subscribeOn(threads()).concatMapIterable(block -> block, 2);
 	}
 
 	/**
@@ -157,12 +158,12 @@ public final class FileScoring {
 			TableScorer scorer = TableScorer.of(version.get(), CallOptions.streamed(), options.missing());
 			return inBlocks(rows, scorer::blockRows).flatMapSequential(
 					block -> Mono.fromSupplier(() -> JvmErrors.signalled(() -> FileRow.score(block, scorer, options)))
-						.subscribeOn(ReactiveCalls.STREAM_THREADS),
+						.subscribeOn(threads()),
 					scorer.isStateless() ? Runtime.getRuntime().availableProcessors() : 1, 1)
 				.concatMapIterable(block -> block, 2);
 		}, Lease::close)
 			// Rows are requested one by one, which must not wake a thread each time.
-			.subscribeOn(ReactiveCalls.STREAM_THREADS, false);
+			.subscribeOn(threads(), false);
 	}
 
 	/**
@@ -174,12 +175,12 @@ public final class FileScoring {
 	public Function<Flux<FileRow>, Mono<ScoringProgress>> write(Path output) {
 		return rows -> Mono
 			.using(() -> new FileSink(output, this.rejects, this.listener),
-					sink -> inBlocks(rows, () -> TableScorer.BLOCK_ROWS).publishOn(ReactiveCalls.STREAM_THREADS, 2)
+					sink -> inBlocks(rows, () -> TableScorer.BLOCK_ROWS).publishOn(threads(), 2)
 						.doOnNext(block -> JvmErrors.run(() -> sink.write(block)))
 						.then(Mono.fromSupplier(() -> JvmErrors.signalled(sink::commit)))
 						.contextWrite(context -> context.put(FileSink.class, sink)),
 					FileSink::close)
-			.subscribeOn(ReactiveCalls.STREAM_THREADS);
+			.subscribeOn(threads());
 	}
 
 	private ReadOptions readOptions(GraphFunction version) {
@@ -203,6 +204,10 @@ public final class FileScoring {
 			LongPredicate endsBlock = TableScorer.blockEnd(mostRows);
 			return rows.bufferUntil(row -> endsBlock.test(row.bytes()));
 		});
+	}
+
+	private Scheduler threads() {
+		return ReactiveCalls.streamThreads(this.target.invoker().threads());
 	}
 
 	private FileScoring with(Consumer<FileScoring> change) {

@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -18,9 +19,11 @@ import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.Exceptions;
 import reactor.core.publisher.Operators;
+import reactor.core.scheduler.Schedulers;
 import reactor.util.context.Context;
 
 import io.tensorflux.Tensors;
+import io.tensorflux.reactive.spi.StreamCodec;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;
 import io.tensorflux.serving.spi.CallTarget;
@@ -43,7 +46,7 @@ import io.tensorflux.serving.spi.batch.CallOutput;
  * @param <I> the elements
  * @param <O> what is emitted for each
  */
-final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscription {
+public final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscription {
 
 	private static final int FIRST_REQUEST = 32;
 
@@ -60,6 +63,10 @@ final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscription 
 	private static final int MAX_CHUNKS = Runtime.getRuntime().availableProcessors() + 1;
 
 	private final CoreSubscriber<? super O> downstream;
+
+	private final Invoker invoker;
+
+	private final Executor threads;
 
 	private final CallTarget target;
 
@@ -92,14 +99,16 @@ final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscription 
 
 	private long largestAnswer;
 
-	private @Nullable Invoker invoker;
-
-	/** The call that the drain loop is running itself, and so could not cancel. */
+	/**
+	 * The call that the drain loop is running itself, which another thread must cancel.
+	 */
 	private volatile @Nullable Invocation runningHere;
 
-	InvokingSubscriber(CoreSubscriber<? super O> downstream, CallTarget target, CallOptions options,
-			Function<ServedFunction, StreamCodec<I, O>> codecs) {
+	public InvokingSubscriber(CoreSubscriber<? super O> downstream, Invoker invoker, CallTarget target,
+			CallOptions options, Function<ServedFunction, StreamCodec<I, O>> codecs) {
 		this.downstream = downstream;
+		this.invoker = invoker;
+		this.threads = new StreamExecutor(invoker.threads());
 		this.target = target;
 		this.options = options;
 		this.codecs = codecs;
@@ -113,7 +122,7 @@ final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscription 
 	@Override
 	public void onSubscribe(Subscription subscription) {
 		this.upstream = subscription;
-		// Held, so that nothing is emitted before onSubscribe returns.
+		// A pending drain keeps anything from being emitted before onSubscribe returns.
 		this.pendingDrains.incrementAndGet();
 		this.downstream.onSubscribe(this);
 		offload(this::drain);
@@ -163,7 +172,7 @@ final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscription 
 
 	private void offload(Runnable task) {
 		try {
-			ReactiveCalls.STREAM_THREADS.schedule(task);
+			this.threads.execute(Schedulers.onSchedule(task));
 		}
 		catch (RejectedExecutionException | OutOfMemoryError noThread) {
 			finish(noThread);
@@ -240,9 +249,9 @@ final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscription 
 	}
 
 	/**
-	 * Until a function is known to be stateless, it gets one element at a time, and none
-	 * that was not asked for. Those run on this thread, which spares each two changes of
-	 * threads.
+	 * Submits a chunk if there is demand. Until a function is known to be stateless, it
+	 * gets one element at a time. Such a call runs on this thread, which saves two thread
+	 * hops.
 	 */
 	private boolean submit() {
 		Chunk last = this.inFlight.peekLast();
@@ -253,7 +262,6 @@ final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscription 
 		Chunk chunk = new Chunk();
 		Invocation invocation;
 		try {
-			this.invoker = (this.invoker != null) ? this.invoker : this.target.invoker();
 			invocation = this.invoker.prepare(this.target, this.options, chunk::decode);
 		}
 		catch (RuntimeException | Error notServed) {
@@ -347,7 +355,7 @@ final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscription 
 			long bytes = 0;
 			do {
 				I element = stream.arrived.remove();
-				CallInput input = versionsCodec.input(element);
+				CallInput input = toInput(versionsCodec, element);
 				this.elements.add(element);
 				inputs.add(input);
 				bytes += input.bytes();
@@ -357,6 +365,15 @@ final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscription 
 			while (likeFirst < maxAlike && inputs.size() < maxInputs
 					&& bytes + stream.largestInput <= function.options().maxBytes() && !stream.arrived.isEmpty());
 			return inputs;
+		}
+
+		private CallInput toInput(StreamCodec<I, O> versionsCodec, I element) {
+			try {
+				return versionsCodec.toInput().apply(element);
+			}
+			catch (RuntimeException | Error failure) {
+				return CallInput.failed(failure);
+			}
 		}
 
 	}

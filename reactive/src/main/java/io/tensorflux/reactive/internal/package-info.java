@@ -1,7 +1,4 @@
-/**
- * The Invoker as a Mono and as a Flux operator, for the front ends that are built on
- * Reactor.
- */
+/** Implements the operator that sends a stream through the invoker. */
 @NullMarked
 package io.tensorflux.reactive.internal;
 

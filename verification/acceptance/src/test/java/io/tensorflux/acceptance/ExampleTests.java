@@ -3,17 +3,12 @@ package io.tensorflux.acceptance;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Currency;
 import java.util.List;
 import java.util.Map;
 
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.springframework.boot.autoconfigure.AutoConfigurations;
-import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import org.springframework.stereotype.Component;
-import org.springframework.stereotype.Service;
 import org.tensorflow.Operand;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
@@ -23,15 +18,18 @@ import reactor.core.publisher.Mono;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.stereotype.Component;
+import org.springframework.stereotype.Service;
+
 import io.tensorflux.Autodiff;
 import io.tensorflux.Control;
 import io.tensorflux.DType;
 import io.tensorflux.DatasetOperand;
 import io.tensorflux.Examples;
-import io.tensorflux.FunctionGraph;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.GraphFunction;
-import io.tensorflux.GraphNode;
 import io.tensorflux.LoopOptions;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.Tensor;
@@ -48,12 +46,9 @@ import io.tensorflux.TracedFunction;
 import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
 import io.tensorflux.files.FileScoring;
 import io.tensorflux.files.ScoringProgress;
-import io.tensorflux.reactive.TfCall;
 import io.tensorflux.reactive.TfClient;
 import io.tensorflux.reactive.TfClients;
-import io.tensorflux.reactive.TfOperators;
 import io.tensorflux.reactive.TfVersion;
-import io.tensorflux.serving.TfConverter;
 import io.tensorflux.test.FakeModel;
 import io.tensorflux.test.TensorAssert;
 import io.tensorflux.train.Checkpoints;
@@ -144,25 +139,6 @@ class ExampleTests {
 	}
 
 	@Test
-	void streamsAndInspection() {
-		GraphFunction mlp = this.context.load(Path.of("../../testdata/models/fashion_mlp")).function();
-		Flux<float[]> images = Flux.just(new float[784], new float[784]);
-		// One row each, with no batch axis.
-		Flux<float[]> scores = images.map(image -> Tensors.of("pixels", Tensor.of(image)))
-			.transform(TfOperators.infer(mlp))
-			.map(answer -> answer.single().toFloatArray());
-		assertThat(scores.collectList().block()).hasSize(2).allMatch(row -> row.length == 10);
-		FunctionGraph graph = mlp.graph();
-		GraphNode firstRelu = graph.operations()
-			.stream()
-			.filter(op -> op.type().equals("Relu"))
-			.findFirst()
-			.orElseThrow();
-		GraphFunction embedding = graph.returning(firstRelu.name());
-		assertThat(embedding.call(Tensor.zeros(DType.FLOAT32, 1, 784)).single().size()).isEqualTo(256);
-	}
-
-	@Test
 	void lambdasAndEagerScopes() {
 		TfContext context = this.context;
 		TracedFunction flatten = context.define("flatten").input("x", DType.FLOAT32, -1, 28, 28).body((tf, in) -> {
@@ -240,40 +216,8 @@ class ExampleTests {
 
 		Risk score(Payment payment);
 
-		@TfCall(deadlineMillis = 5000)
-		Mono<Risk> scoreLater(Payment payment);
-
 		Flux<Risk> score(Flux<Payment> payments);
 
-	}
-
-	@Test
-	void clients() {
-		RiskModel risks = TfClients.create(RiskModel.class,
-				this.context.load(Path.of("../../testdata/models/payment_risk")).function());
-		RiskModel.Payment payment = new RiskModel.Payment(12.5f, "DE", 30, new float[16], true);
-		RiskModel.Risk expected = risks.score(payment);
-		assertThat(List.of(risks.scoreLater(payment).block(), risks.score(Flux.just(payment)).blockLast()))
-			.allSatisfy(risk -> {
-				assertThat(risk.probability()).isCloseTo(expected.probability(), within(1e-6f));
-				assertThat(risk.flagged()).isEqualTo(expected.flagged());
-				assertThat(risk.version()).isEqualTo(expected.version());
-			});
-	}
-
-	interface Currencies {
-
-		Currency echo(Currency currency);
-
-	}
-
-	@Test
-	void converters() {
-		TfConverter<Currency, String> currencies = TfConverter.of(Currency.class, String.class,
-				Currency::getCurrencyCode, Currency::getInstance);
-		Currencies client = TfClients.with(List.of(currencies))
-			.create(Currencies.class, this.context.load(Path.of("../../testdata/models/echo_str")).function());
-		assertThat(client.echo(Currency.getInstance("EUR"))).isEqualTo(Currency.getInstance("EUR"));
 	}
 
 	@Test

@@ -21,12 +21,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvFileSource;
 
-import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfModel;
-import io.tensorflux.codecs.internal.InferJson;
 import io.tensorflux.files.FileRow;
 import io.tensorflux.files.FileScoring;
 import io.tensorflux.reactive.TfClients;
@@ -126,10 +124,12 @@ class OneOutcomeTests {
 		results.put("instances", post(model + ":predict" + query, "{\"instances\":[" + value + "]}"));
 		results.put("inputs", post(model + ":predict" + query, "{\"inputs\":{\"x\":[" + value + "]}}"));
 		results.put("stream", post(model + ":stream" + query, value));
-		results.put("infer",
-				post("/v2/models/" + type + "/infer" + query,
-						"{\"inputs\":[{\"data\":[%s],\"name\":\"x\",\"shape\":[1],\"datatype\":\"%s\"}]}"
-							.formatted(value, InferJson.datatype(DType.valueOf(type.toUpperCase(Locale.ROOT))))));
+		results
+			.put("infer",
+					post("/v2/models/" + type + "/infer" + query,
+							"{\"inputs\":[{\"data\":[%s],\"name\":\"x\",\"shape\":[1],\"datatype\":\"%s\"}]}".formatted(
+									value,
+									type.replace("bfloat", "bf").replace("float", "fp").toUpperCase(Locale.ROOT))));
 		FileScoring scoring = FileScoring.of(model(type).function());
 		scoring = declared ? scoring.withMissingAsNaN() : scoring;
 		results.put("csv", score(scoring, "in.csv", "id,x\n1," + value.replace("null", "") + "\n"));

@@ -2,11 +2,9 @@ package io.tensorflux.grpc.internal;
 
 import java.math.BigInteger;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.TreeMap;
 
 import com.google.protobuf.ByteString;
 import org.jspecify.annotations.Nullable;
@@ -17,22 +15,19 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.codecs.internal.BinaryTensors;
-import io.tensorflux.codecs.internal.InferJson;
-import io.tensorflux.codecs.internal.TopClasses;
 import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.grpc.internal.inference.InferParameter;
 import io.tensorflux.grpc.internal.inference.InferTensorContents;
 import io.tensorflux.grpc.internal.inference.ModelInferRequest;
 import io.tensorflux.grpc.internal.inference.ModelInferResponse;
+import io.tensorflux.protocol.internal.BinaryTensors;
 import io.tensorflux.protocol.internal.ClientErrors;
-import io.tensorflux.protocol.internal.OpenInferenceModels;
+import io.tensorflux.protocol.internal.InferRequest;
 import io.tensorflux.protocol.internal.ProtocolContext.Decoded;
 import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.support.ErrorText;
 
 /** Reads an inference request of the Open Inference Protocol, and writes its reply. */
 final class InferMessages {
@@ -51,36 +46,27 @@ final class InferMessages {
 			throw new InvalidInputException(
 					"With raw_input_contents, there must be one for each input, and no input may have contents.", "");
 		}
-		Map<String, Tensor> inputs = new TreeMap<>();
+		InferRequest read = new InferRequest(signature);
 		for (ModelInferRequest.InferInputTensor input : request.getInputsList()) {
-			TensorSpec spec = spec(input.getName(), "input", signature.inputs());
-			if (inputs.put(spec.name(),
-					tensor(spec, input, raw ? request.getRawInputContents(inputs.size()) : null, limits)) != null) {
-				throw BinaryTensors.mistake(spec, "is given twice");
-			}
+			TensorSpec spec = read.input(input.getName());
+			read.addInput(spec,
+					tensor(spec, input, raw ? request.getRawInputContents(read.inputs().size()) : null, limits));
 		}
-		Map<String, Long> classCounts = new LinkedHashMap<>();
 		for (ModelInferRequest.InferRequestedOutputTensor output : request.getOutputsList()) {
 			refuseUnsupported(output.getParametersMap());
-			classCounts.put(spec(output.getName(), "output", signature.outputs()).name(),
+			read.addOutput(output.getName(),
 					output.getParametersOrDefault("classification", InferParameter.getDefaultInstance())
 						.getInt64Param());
-		}
-		if (classCounts.isEmpty()) {
-			signature.outputs().forEach(output -> classCounts.put(output.name(), 0L));
 		}
 		ModelInferResponse.Builder reply = ModelInferResponse.newBuilder()
 			.setModelName(version.version().name())
 			.setModelVersion(Long.toString(version.version().version()))
 			.setId(request.getId());
-		return new Decoded<>(CallInput.arguments(Tensors.of(inputs)), outputs -> {
-			classCounts.forEach((name, count) -> {
-				Tensor whole = TensorLimits.rectangular(name, outputs.get(name));
-				Tensor tensor = (count > 0) ? TopClasses.of(name, whole, (int) Math.min(Integer.MAX_VALUE, count),
-						OpenInferenceModels.hasBatchAxis(signature)) : whole;
+		return new Decoded<>(CallInput.arguments(Tensors.of(read.inputs())), outputs -> {
+			read.forEachOutput(outputs, (name, tensor) -> {
 				reply.addOutputsBuilder()
 					.setName(name)
-					.setDatatype(InferJson.datatype(tensor.type()))
+					.setDatatype(BinaryTensors.datatype(tensor.type()))
 					.addAllShape(Arrays.stream(tensor.shape().asArray()).boxed().toList());
 				reply.addRawOutputContents(ByteString.copyFrom(BinaryTensors.write(tensor)));
 			});
@@ -92,10 +78,7 @@ final class InferMessages {
 			TensorLimits limits) {
 		refuseUnsupported(input.getParametersMap());
 		DType type = Objects.requireNonNull(spec.type());
-		if (!InferJson.datatype(type).equals(input.getDatatype())) {
-			throw BinaryTensors.mistake(spec, "expects the datatype " + InferJson.datatype(type)
-					+ ", but its datatype is " + ErrorText.shorten(input.getDatatype()));
-		}
+		InferRequest.requireDatatype(spec, input.getDatatype());
 		long[] dims = input.getShapeList().stream().mapToLong(Long::longValue).toArray();
 		double count = limits.count(spec, dims);
 		if (raw != null) {
@@ -147,15 +130,6 @@ final class InferMessages {
 		};
 	}
 
-	private static TensorSpec spec(String name, String role, List<TensorSpec> specs) {
-		return specs.stream()
-			.filter(spec -> spec.name().equals(name))
-			.findFirst()
-			.orElseThrow(
-					() -> new InvalidInputException("The model has no " + role + " '" + ErrorText.shorten(name) + "'.",
-							"Its " + role + "s are " + specs + "."));
-	}
-
 	/**
 	 * Other parameters are hints or the client's own. Ignoring these would change the
 	 * answer.
@@ -164,8 +138,7 @@ final class InferMessages {
 		for (String key : List.of("shared_memory_region", "sequence_id")) {
 			InferParameter value = parameters.getOrDefault(key, InferParameter.getDefaultInstance());
 			if (value.getInt64Param() != 0 || value.getUint64Param() != 0 || !value.getStringParam().isEmpty()) {
-				throw new InvalidInputException("The parameter " + key + " is not supported.",
-						"Send the tensors in the request, and each request by itself.");
+				throw InferRequest.unsupported(key);
 			}
 		}
 	}

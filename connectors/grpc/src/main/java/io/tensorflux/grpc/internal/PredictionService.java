@@ -20,7 +20,7 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
-import io.tensorflux.codecs.internal.ExamplesJson;
+import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.grpc.internal.serving.ClassificationResponse;
 import io.tensorflux.grpc.internal.serving.Classifications;
 import io.tensorflux.grpc.internal.serving.GetModelMetadataRequest;
@@ -36,6 +36,8 @@ import io.tensorflux.grpc.internal.serving.PredictionServiceGrpc;
 import io.tensorflux.grpc.internal.serving.RegressionResponse;
 import io.tensorflux.grpc.internal.serving.SignatureDefMap;
 import io.tensorflux.protocol.internal.ClientErrors;
+import io.tensorflux.protocol.internal.ExampleOutputs;
+import io.tensorflux.protocol.internal.InferRequest;
 import io.tensorflux.protocol.internal.ModelPath;
 import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.protocol.internal.ProtocolContext.Decoded;
@@ -106,7 +108,7 @@ final class PredictionService {
 			return new Decoded<>(CallInput.withAnyShapes(Tensors.of(inputs), function.signature()), outputs -> {
 				PredictResponse.Builder reply = PredictResponse.newBuilder().setModelSpec(answered);
 				wanted.forEach(name -> reply.putOutputs(name,
-						ServingTensors.write(TensorLimits.rectangular(name, outputs.get(name)))));
+						ServingTensors.write(InferRequest.rectangular(name, outputs.get(name)))));
 				return reply.build();
 			});
 		});
@@ -156,9 +158,9 @@ final class PredictionService {
 		CallTarget target = CallTarget.of(ClientErrors.asBadRequest(() -> version.function(name)));
 		return calls.call(target, input, (leased, limits) -> {
 			FunctionSignature signature = leased.function().signature();
-			ExamplesJson.check(name, signature, classifies);
+			ExampleOutputs.check(name, signature, classifies);
 			Tensor examples = ServingTensors.examples(input, limits);
-			return new Decoded<>(CallInput.withAnyShapes(Tensors.of(ExamplesJson.INPUT, examples), signature),
+			return new Decoded<>(CallInput.withAnyShapes(Tensors.of(PredictJson.EXAMPLES_INPUT, examples), signature),
 					outputs -> result(outputs, examples.size(), classifies).setModelSpec(answeredBy(version, name))
 						.build());
 		});
@@ -167,13 +169,13 @@ final class PredictionService {
 	private static InferenceResult.Builder result(Tensors outputs, int examples, boolean classifies) {
 		InferenceResult.Builder result = InferenceResult.newBuilder();
 		if (classifies) {
-			for (List<ExamplesJson.ScoredClass> classes : ExamplesJson.classification(outputs, examples)) {
+			for (List<ExampleOutputs.ScoredClass> classes : ExampleOutputs.classification(outputs, examples)) {
 				Classifications.Builder row = result.getClassificationResultBuilder().addClassificationsBuilder();
 				classes.forEach(one -> row.addClassesBuilder().setLabel(one.label()).setScore(one.score()));
 			}
 		}
 		else {
-			for (float value : ExamplesJson.regression(outputs, examples).toFloatArray()) {
+			for (float value : ExampleOutputs.regression(outputs, examples).toFloatArray()) {
 				result.getRegressionResultBuilder().addRegressionsBuilder().setValue(value);
 			}
 		}

@@ -2,10 +2,8 @@ package io.tensorflux.grpc.internal;
 
 import java.util.Arrays;
 
-import io.tensorflux.InvalidInputException;
-import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.codecs.internal.BinaryTensors;
+import io.tensorflux.protocol.internal.BinaryTensors;
 import io.tensorflux.protocol.internal.RequestMemory;
 
 /**
@@ -37,14 +35,6 @@ record TensorLimits(int maxRank, RequestMemory memory) {
 	void reserve(String what, double bytes) {
 		this.memory.requireBodySize(what, (long) bytes);
 		this.memory.charge((long) bytes);
-	}
-
-	static Tensor rectangular(String name, Tensor output) {
-		if (output.isRagged()) {
-			throw new InvalidInputException("The output '" + name + "' is ragged, which this protocol cannot carry.",
-					"Send one row at a time, or use REST's :predict.");
-		}
-		return output;
 	}
 
 }

@@ -16,7 +16,7 @@ import io.tensorflux.protocol.internal.ClientErrors;
 import io.tensorflux.protocol.internal.ModelPath;
 import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.protocol.internal.ProtocolContext.Decoded;
-import io.tensorflux.reactive.internal.ReactiveCalls;
+import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.LeasedVersion;
@@ -107,7 +107,7 @@ final class InferenceHandler {
 	 * next and must not hold one of the pool's few threads.
 	 */
 	private <T> Mono<T> onLargePool(Supplier<Mono<T>> work) {
-		return Mono.defer(work).subscribeOn(this.large).publishOn(ReactiveCalls.STREAM_THREADS);
+		return Mono.defer(work).subscribeOn(this.large).publishOn(ReactiveCalls.streamThreads(this.context.threads()));
 	}
 
 	/** Reads the body of one protocol's request. */

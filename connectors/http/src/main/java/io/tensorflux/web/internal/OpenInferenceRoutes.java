@@ -29,9 +29,8 @@ import org.springframework.http.MediaType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
+import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.codecs.internal.InferJson;
-import io.tensorflux.codecs.internal.InferRequest;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.protocol.internal.ModelPath;
 import io.tensorflux.protocol.internal.OpenInferenceModels;
@@ -129,16 +128,13 @@ final class OpenInferenceRoutes {
 		}
 		int length = header.isEmpty() ? body.length : Integer.parseInt(header);
 		ByteBuffer binary = ByteBuffer.wrap(body.array, length, body.length - length);
-		InferRequest request = (length == 0 && !header.isEmpty())
-				? InferJson.raw(body.json(0), binary, function.signature())
-				: InferJson.read(body.json(length).withMissing(call.missing()), binary, function.signature(),
-						function.inputSpecs().optional());
-		boolean classesByRow = !request.classCounts().isEmpty()
-				&& OpenInferenceModels.hasBatchAxis(function.signature());
-		return new Decoded<>(CallInput.arguments(request.inputs()), outputs -> {
+		InferJson request = new InferJson(body.json(length).withMissing(call.missing()), binary, function.signature());
+		Tensors inputs = (length == 0 && !header.isEmpty()) ? request.readRaw()
+				: request.read(function.inputSpecs().optional());
+		return new Decoded<>(CallInput.arguments(inputs), outputs -> {
 			List<ByteBuffer> tensors = new ArrayList<>();
-			return inferReply(call, call.newReplyBuffer()
-				.json(json -> tensors.addAll(request.write(json, version, outputs, classesByRow))), tensors);
+			return inferReply(call,
+					call.newReplyBuffer().json(json -> tensors.addAll(request.write(json, version, outputs))), tensors);
 		});
 	}
 

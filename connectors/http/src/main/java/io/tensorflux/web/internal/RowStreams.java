@@ -23,8 +23,8 @@ import io.tensorflux.protocol.internal.ClientErrors;
 import io.tensorflux.protocol.internal.ModelPath;
 import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.protocol.internal.RequestMemory;
-import io.tensorflux.reactive.internal.ReactiveCalls;
-import io.tensorflux.reactive.internal.StreamCodec;
+import io.tensorflux.reactive.spi.ReactiveCalls;
+import io.tensorflux.reactive.spi.StreamCodec;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.ModelCatalog;
@@ -75,7 +75,7 @@ final class RowStreams {
 							call.options.maxBodySize(), () -> call.memory.tooLarge("The line")),
 					(lines, sink) -> next(lines, call.memory, sink))
 			.onErrorMap(IOException.class, failure -> ContentEncodings.damaged(encoding, failure))
-			.subscribeOn(ReactiveCalls.STREAM_THREADS);
+			.subscribeOn(ReactiveCalls.streamThreads(target.invoker().threads()));
 		return HttpReply.ofLines(ReactiveCalls
 			.stream(rows, target, CallOptions.streamed().withDeadlineAtMost(call.options.timeout()),
 					function -> codec(function, missing, call.memory))

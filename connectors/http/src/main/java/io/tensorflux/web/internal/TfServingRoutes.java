@@ -13,8 +13,8 @@ import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.databind.util.RawValue;
 
 import io.tensorflux.ModelVersion;
-import io.tensorflux.codecs.internal.ExamplesJson;
 import io.tensorflux.codecs.spi.PredictJson;
+import io.tensorflux.protocol.internal.ExampleOutputs;
 import io.tensorflux.protocol.internal.ModelPath;
 import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.protocol.internal.ProtocolContext.Decoded;
@@ -85,12 +85,12 @@ final class TfServingRoutes {
 			Function<String, ServedFunction> functions, boolean classify) {
 		PredictJson.Request request = body.json().withMissing(call.missing()).readExamples();
 		ServedFunction function = functions.apply(request.signature());
-		ExamplesJson.check(request.signature(), function.signature(), classify);
+		ExampleOutputs.check(request.signature(), function.signature(), classify);
 		int count = request.inputs().single().size();
 		return new Decoded<>(CallInput.withAnyShapes(request.inputs(), function.signature()),
 				outputs -> HttpReply.of(call.newReplyBuffer()
-					.json(classify ? json -> ExamplesJson.writeClassification(json, outputs, count)
-							: json -> ExamplesJson.writeRegression(json, outputs, count))));
+					.json(classify ? json -> ExampleOutputs.writeClassification(json, outputs, count)
+							: json -> ExampleOutputs.writeRegression(json, outputs, count))));
 	}
 
 	private ObjectNode metadata(ModelVersion version) {

@@ -29,7 +29,7 @@ import org.springframework.web.util.ServletRequestPathUtils;
 
 import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.protocol.spi.ServedModels;
-import io.tensorflux.reactive.internal.ReactiveCalls;
+import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.web.spi.WebMvcRoutes;
 
 /** Puts the protocols on Spring MVC, behind the application's own routes. */

@@ -24,7 +24,6 @@ import io.tensorflux.TfException;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.VersionStatus;
-import io.tensorflux.codecs.internal.InferJson;
 import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
@@ -207,7 +206,7 @@ public record OpenInferenceModels(ProtocolContext context) {
 	}
 
 	private static String datatype(TensorSpec spec) {
-		return InferJson.datatype(Objects.requireNonNull(spec.type()));
+		return BinaryTensors.datatype(Objects.requireNonNull(spec.type()));
 	}
 
 	private static long[] dims(TensorSpec spec, int skipped) {

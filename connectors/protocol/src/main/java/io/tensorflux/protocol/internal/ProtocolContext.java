@@ -13,7 +13,7 @@ import reactor.core.publisher.Mono;
 import io.tensorflux.Tensors;
 import io.tensorflux.protocol.spi.ProtocolOptions;
 import io.tensorflux.protocol.spi.ServedModels;
-import io.tensorflux.reactive.internal.ReactiveCalls;
+import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;

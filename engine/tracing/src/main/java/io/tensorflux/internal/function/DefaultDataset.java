@@ -27,9 +27,11 @@ import io.tensorflux.internal.capi.EagerHandle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphKind;
+import io.tensorflux.spi.ContextOwned;
+import io.tensorflux.spi.ManagedContext;
 
 /** Iterates over the dataset that a traced function returns. */
-final class DefaultDataset implements TfDataset {
+final class DefaultDataset implements TfDataset, ContextOwned {
 
 	/**
 	 * The collector cannot see native memory, so it is asked to run each time this many
@@ -60,6 +62,11 @@ final class DefaultDataset implements TfDataset {
 		this.element = element;
 		this.source = source;
 		this.explain = explain;
+	}
+
+	@Override
+	public ManagedContext context() {
+		return this.runtime.owner();
 	}
 
 	@Override

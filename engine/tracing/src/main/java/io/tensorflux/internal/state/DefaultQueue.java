@@ -55,6 +55,8 @@ import io.tensorflux.internal.trace.OutputList;
 import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.Tracer;
+import io.tensorflux.spi.ContextOwned;
+import io.tensorflux.spi.ManagedContext;
 
 /**
  * A TensorFlow FIFO queue.
@@ -63,7 +65,7 @@ import io.tensorflux.internal.trace.Tracer;
  * cancelled. So we first wait, without taking any, until enough are there, while a lock
  * keeps other consumers away. The dequeue itself then never waits.
  */
-public final class DefaultQueue implements TfQueue, TraceResource {
+public final class DefaultQueue implements TfQueue, TraceResource, ContextOwned {
 
 	private static final long POLL_MICROS = 1_000;
 
@@ -102,6 +104,11 @@ public final class DefaultQueue implements TfQueue, TraceResource {
 				List.of());
 		this.handle = runtime.use(() -> runtime
 			.keep(EagerCall.once(runtime, "FIFOQueueV2", "", this.definition.getAttrMap(), List.of(), 1).get(0)));
+	}
+
+	@Override
+	public ManagedContext context() {
+		return this.runtime.owner();
 	}
 
 	@Override

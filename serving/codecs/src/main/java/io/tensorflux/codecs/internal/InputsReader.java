@@ -86,7 +86,7 @@ final class InputsReader {
 				json.skipChildren();
 			}
 		}
-		require(ValueReader::hasValue, "inputs");
+		require(reader -> reader.hasValue, "inputs");
 		return tensors();
 	}
 
@@ -98,7 +98,7 @@ final class InputsReader {
 						ErrorText.shorten(json.currentName()), this.role),
 						"The " + this.role + "s are " + this.specs + ".");
 			}
-			if (row > 0 && !reader.hasValue()) {
+			if (row > 0 && !reader.hasValue) {
 				throw new InvalidInputException(
 						"The " + this.role + " '" + json.currentName() + "' is missing from row 0.",
 						"Give it in all rows or in none.");
@@ -106,7 +106,7 @@ final class InputsReader {
 			json.nextToken();
 			reader.readRow(json, row);
 		}
-		require(reader -> reader.hasRow(row), "row " + row);
+		require(reader -> reader.lastRow == row, "row " + row);
 	}
 
 	/** Steps into an object. One that starts with b64 is a value, not a set of names. */
@@ -138,7 +138,7 @@ final class InputsReader {
 	/** An input with a default may be left out, but then of all rows. */
 	private void require(Predicate<ValueReader> present, String where) {
 		this.readers.forEach((name, reader) -> {
-			if (!present.test(reader) && (reader.hasValue() || !this.optional.contains(name))) {
+			if (!present.test(reader) && (reader.hasValue || !this.optional.contains(name))) {
 				throw new InvalidInputException("The " + this.role + " '" + name + "' is missing from " + where + ".",
 						"The " + this.role + "s are " + this.specs + ".");
 			}
@@ -149,7 +149,7 @@ final class InputsReader {
 		List<String> names = new ArrayList<>();
 		List<Tensor> values = new ArrayList<>();
 		this.readers.forEach((name, reader) -> {
-			if (reader.hasValue()) {
+			if (reader.hasValue) {
 				names.add(name);
 				values.add(reader.toTensor());
 			}

@@ -92,7 +92,7 @@ public final class JsonBytes implements JsonBody {
 
 	@Override
 	public PredictJson.Request readExamples() {
-		return ExamplesJson.read(this);
+		return ExamplesReader.read(this);
 	}
 
 	@Override

@@ -7,8 +7,8 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * TF Serving's parser also reads {@code Inf}, {@code -Inf} and {@code -NaN}, and Jackson
- * has no setting for those.
+ * Rewrites {@code Inf}, {@code -Inf} and {@code -NaN}, which TF Serving reads and for
+ * which Jackson has no setting.
  */
 final class NonFiniteNumbers {
 

@@ -15,22 +15,14 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.codecs.spi.ElementBuffer;
+import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.support.ErrorText;
 
-/**
- * Collects a rectangular input. The nesting gives the shape.
- */
-final class TensorReader implements ValueReader {
-
-	/** What a string costs on the heap beside its bytes, over all its copies. */
-	static final int STRING_OVERHEAD = 64;
+/** Collects a rectangular input. The nesting gives the shape. */
+final class TensorReader extends ValueReader {
 
 	/** Tools such as base64(1) wrap their lines, which this allows. */
 	private static final Base64Variant BASE64 = Base64Variants.MIME_NO_LINEFEEDS.withPaddingAllowed();
-
-	private final JsonBytes body;
-
-	private final String subject;
 
 	/** Whether the JSON is in TF Serving's form, which alone has b64 values. */
 	private final boolean isTfServing;
@@ -44,11 +36,8 @@ final class TensorReader implements ValueReader {
 
 	private int rank = -1;
 
-	private int rows = -1;
-
 	TensorReader(JsonBytes body, String role, TensorSpec spec, boolean isTfServing) {
-		this.body = body;
-		this.subject = "The " + role + " '" + spec.name() + "'";
+		super(body, role, spec);
 		this.isTfServing = isTfServing;
 		this.dims = new long[body.limits().maxRank() + 1];
 		this.type = Objects.requireNonNull(spec.type());
@@ -57,39 +46,15 @@ final class TensorReader implements ValueReader {
 	}
 
 	@Override
-	public void readWhole(JsonParser json) {
-		if (this.rank >= 0) {
-			throw mistake("is given twice");
+	Tensor toTensor() {
+		if (this.lastRow >= 0) {
+			this.dims[0] = this.lastRow + 1L;
 		}
-		read(json, 0);
-	}
-
-	@Override
-	public void readRow(JsonParser json, int index) {
-		if (this.rows >= index) {
-			throw mistake("is given twice");
-		}
-		this.rows = index;
-		this.dims[0] = index + 1L;
-		read(json, 1);
-	}
-
-	@Override
-	public boolean hasValue() {
-		return this.rank >= 0;
-	}
-
-	@Override
-	public boolean hasRow(int index) {
-		return this.rows == index;
-	}
-
-	@Override
-	public Tensor toTensor() {
 		return this.elements.toTensor(Arrays.copyOf(this.dims, this.rank));
 	}
 
-	private void read(JsonParser json, int depth) {
+	@Override
+	void read(JsonParser json, int depth) {
 		if (json.currentToken() != JsonToken.START_ARRAY) {
 			settleRank(depth);
 			element(json);
@@ -146,7 +111,7 @@ final class TensorReader implements ValueReader {
 	}
 
 	private void add(byte[] string) {
-		this.body.allocating().accept(STRING_OVERHEAD + 2L * string.length);
+		this.body.allocating().accept(JsonBody.STRING_OVERHEAD + 2L * string.length);
 		this.elements.add(string);
 	}
 
@@ -186,14 +151,6 @@ final class TensorReader implements ValueReader {
 			case START_OBJECT, PROPERTY_NAME -> "an object";
 			default -> ErrorText.shorten(json.getString());
 		};
-	}
-
-	private InvalidInputException mistake(String problem) {
-		return new InvalidInputException(where() + " " + problem + ".", "");
-	}
-
-	private String where() {
-		return this.subject + ((this.rows >= 0) ? " in row " + this.rows : "");
 	}
 
 }

@@ -2,10 +2,7 @@ package io.tensorflux.codecs.spi;
 
 import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
-import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
@@ -33,6 +30,9 @@ import io.tensorflux.spi.InputSpecs;
  */
 public interface JsonBody {
 
+	/** What is charged for a string beside its bytes, over all of its copies. */
+	int STRING_OVERHEAD = 64;
+
 	/** Wraps bytes, with the default limits. */
 	static JsonBody of(byte[] bytes) {
 		return of(bytes, bytes.length, JsonLimits.DEFAULTS, size -> {
@@ -46,11 +46,6 @@ public interface JsonBody {
 	 */
 	static JsonBody of(byte[] bytes, int length, JsonLimits limits, LongConsumer allocating) {
 		return new JsonBytes(bytes, length, limits, allocating, Missing.REFUSED);
-	}
-
-	/** Returns how many bytes of a byte order mark a line starts with. Use JsonLines. */
-	static int markLength(byte[] line, int length) {
-		return (length >= 3 && line[0] == (byte) 0xEF && line[1] == (byte) 0xBB && line[2] == (byte) 0xBF) ? 3 : 0;
 	}
 
 	JsonLimits limits();
@@ -115,44 +110,6 @@ public interface JsonBody {
 		ByteArrayOutputStream out = new ByteArrayOutputStream();
 		write(out, value);
 		return out.toByteArray();
-	}
-
-	/**
-	 * Writes maps, lists, booleans and finite numbers, a {@link Part} as it likes, and
-	 * all else as its text.
-	 */
-	static void writeTree(JsonGenerator json, Object tree) {
-		if (tree instanceof Map<?, ?> map) {
-			json.writeStartObject();
-			map.forEach((key, value) -> writeTree(json.writeName(String.valueOf(key)), value));
-			json.writeEndObject();
-		}
-		else if (tree instanceof Collection<?> list) {
-			json.writeStartArray();
-			list.forEach(value -> writeTree(json, value));
-			json.writeEndArray();
-		}
-		else if (tree instanceof Part part) {
-			part.write(json);
-		}
-		else if ((tree instanceof Number number && Double.isFinite(number.doubleValue())) || tree instanceof Boolean) {
-			json.writeRawValue(tree.toString());
-		}
-		else {
-			json.writeString(tree.toString());
-		}
-	}
-
-	/**
-	 * Makes an object for {@link #writeTree} from keys and values in turn, keeping their
-	 * order.
-	 */
-	static Map<String, Object> object(Object... pairs) {
-		Map<String, Object> map = new LinkedHashMap<>();
-		for (int i = 0; i < pairs.length; i += 2) {
-			map.put((String) pairs[i], pairs[i + 1]);
-		}
-		return map;
 	}
 
 	/** A value that writes itself, also within a tree that a Jackson mapper writes. */

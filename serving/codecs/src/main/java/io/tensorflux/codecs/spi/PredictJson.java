@@ -13,6 +13,9 @@ import io.tensorflux.codecs.internal.TensorWriter;
  */
 public interface PredictJson {
 
+	/** The only input of a signature that classifies or regresses examples. */
+	String EXAMPLES_INPUT = "inputs";
+
 	/** Writes a reply: the rows under predictions, or whole tensors under outputs. */
 	static void write(JsonGenerator json, Tensors outputs, boolean byRows) {
 		TensorWriter.writeReply(json, outputs, byRows);

@@ -1,12 +1,10 @@
 package io.tensorflux.codecs.internal;
 
-import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -78,18 +76,6 @@ class FuzzTests {
 	void examples() {
 		fuzz("{\"context\":{\"c\":true},\"examples\":[{\"x\":[1.5,2.5],\"s\":[\"a\",{\"b64\":\"YQ==\"}]},{\"n\":7}],\"signature_name\":\"s\"}",
 				(body, signature) -> JsonBody.of(body).readExamples());
-	}
-
-	@Test
-	void infer() {
-		Random random = new Random(1);
-		fuzz("{\"id\":\"1\",\"inputs\":[{\"data\":[1,2.5],\"shape\":[1,2],\"name\":\"x\",\"datatype\":\"FP32\"},{\"name\":\"s\",\"datatype\":\"BYTES\",\"shape\":[2],\"parameters\":{\"binary_data_size\":9}}],"
-				+ "\"outputs\":[{\"name\":\"y\",\"parameters\":{\"binary_data\":true}}],\"parameters\":{\"binary_data_output\":false}}",
-				(body, signature) -> {
-					byte[] binary = { 1, 0, 0, 0, 'a', 0, 0, 0, 0 };
-					binary[random.nextInt(binary.length)] ^= (byte) ((random.nextInt(4) == 0) ? random.nextInt() : 0);
-					InferJson.read(JsonBody.of(body), ByteBuffer.wrap(binary), signature, Set.of());
-				});
 	}
 
 }

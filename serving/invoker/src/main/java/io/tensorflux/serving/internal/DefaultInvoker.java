@@ -41,6 +41,8 @@ public final class DefaultInvoker implements Invoker {
 
 	public static final Invoker WITHOUT_CONTEXT = new DefaultInvoker(ContextThreads.withoutContext(), List.of());
 
+	private final ContextThreads contextThreads;
+
 	private final ServingThreads threads;
 
 	private final CallScheduler scheduler;
@@ -55,6 +57,7 @@ public final class DefaultInvoker implements Invoker {
 	volatile boolean hasInterceptors;
 
 	private DefaultInvoker(ContextThreads threads, List<CallInterceptor> builtIn) {
+		this.contextThreads = threads;
 		this.threads = new ServingThreads(threads);
 		this.scheduler = new CallScheduler(Clock.of(threads), this.threads, this.threads,
 				Runtime.getRuntime().availableProcessors());
@@ -65,6 +68,11 @@ public final class DefaultInvoker implements Invoker {
 	public static DefaultInvoker of(ManagedContext context) {
 		return context.attachment(DefaultInvoker.class,
 				() -> new DefaultInvoker(context.threads(), List.of(new ListenerInterceptor(context.listener()))));
+	}
+
+	@Override
+	public ContextThreads threads() {
+		return this.contextThreads;
 	}
 
 	@Override

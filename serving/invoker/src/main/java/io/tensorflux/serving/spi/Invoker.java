@@ -12,6 +12,7 @@ import io.tensorflux.TfException;
 import io.tensorflux.serving.internal.DefaultInvoker;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ManagedFunction;
@@ -46,6 +47,9 @@ public interface Invoker {
 	 * the change that this replaces.
 	 */
 	UnaryOperator<BatchOptions> override(String model, UnaryOperator<BatchOptions> change);
+
+	/** Returns the threads of its context. */
+	ContextThreads threads();
 
 	/** Adds an interceptor after those that are there. */
 	void addInterceptor(CallInterceptor interceptor);

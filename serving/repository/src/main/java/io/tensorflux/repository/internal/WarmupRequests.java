@@ -16,7 +16,7 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
-import io.tensorflux.codecs.internal.ExamplesJson;
+import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.repository.internal.proto.ExampleInput;
 import io.tensorflux.repository.internal.proto.ExampleList;
 import io.tensorflux.repository.internal.proto.ExamplesRequest;
@@ -106,7 +106,7 @@ record WarmupRequests(LoadedVersion model, BiConsumer<SavedSignature, Tensors> c
 	 */
 	private static Tensors examples(ExampleInput input) {
 		ExampleList list = input.hasExampleList() ? input.getExampleList() : input.getExampleListWithContext();
-		return Tensors.of(ExamplesJson.INPUT,
+		return Tensors.of(PredictJson.EXAMPLES_INPUT,
 				Tensor.ofByteStrings(list.getExamplesList()
 					.stream()
 					.map(example -> list.getContext().concat(example).toByteArray())

@@ -1,4 +1,4 @@
-package io.tensorflux.codecs.internal;
+package io.tensorflux.protocol.internal;
 
 import java.util.Comparator;
 import java.util.Locale;
@@ -14,7 +14,7 @@ import io.tensorflux.Tensor;
  * Triton's classification extension: an output's largest values, each as the text
  * {@code value:index}.
  */
-public final class TopClasses {
+final class TopClasses {
 
 	/** Each becomes a string on the heap. */
 	private static final int MAX_RESULTS = 100_000;
@@ -22,7 +22,7 @@ public final class TopClasses {
 	private TopClasses() {
 	}
 
-	public static Tensor of(String name, Tensor scores, int count, boolean hasBatchAxis) {
+	static Tensor of(String name, Tensor scores, int count, boolean hasBatchAxis) {
 		if (!scores.type().isFloating() && !scores.type().isInteger()) {
 			throw new InvalidInputException("The output '" + name + "' is " + scores.type()
 					+ ", so the parameter classification does not apply to it.", "Use it on numbers.");

@@ -1,4 +1,4 @@
-package io.tensorflux.codecs.internal;
+package io.tensorflux.protocol.internal;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -10,6 +10,7 @@ import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.codecs.spi.JsonBody;
 
 /**
  * Tensors as the Open Inference Protocol packs them: little-endian, each string after its
@@ -20,22 +21,28 @@ public final class BinaryTensors {
 	private BinaryTensors() {
 	}
 
-	/**
-	 * The count of elements is a double, since a declared shape may overflow anything
-	 * else.
-	 */
+	/** Returns the protocol's name for a type. */
+	public static String datatype(DType type) {
+		return switch (type) {
+			case STRING -> "BYTES";
+			case BFLOAT16 -> "BF16";
+			default -> type.name().replace("FLOAT", "FP");
+		};
+	}
+
+	/** Reads a block that must hold exactly the {@link #count} of elements. */
 	public static Tensor read(TensorSpec spec, long[] dims, double count, ByteBuffer block, LongConsumer allocating) {
 		DType type = Objects.requireNonNull(spec.type());
 		if ((type == DType.STRING) ? count * Integer.BYTES > block.remaining()
 				: count * type.byteSize() != block.remaining()) {
 			throw mistake(spec, "has the shape " + Arrays.toString(dims) + ", which does not agree with its "
-					+ block.remaining() + " bytes of " + InferJson.datatype(type));
+					+ block.remaining() + " bytes of " + datatype(type));
 		}
 		if (type != DType.STRING) {
 			allocating.accept(block.remaining());
 			return Tensor.of(type, block, dims);
 		}
-		allocating.accept(2L * block.remaining() + TensorReader.STRING_OVERHEAD * (long) count);
+		allocating.accept(2L * block.remaining() + JsonBody.STRING_OVERHEAD * (long) count);
 		block.order(ByteOrder.LITTLE_ENDIAN);
 		byte[][] strings = new byte[(int) count][];
 		for (int i = 0; i < strings.length; i++) {
@@ -53,23 +60,23 @@ public final class BinaryTensors {
 		return Tensor.ofByteStrings(strings).reshape(dims);
 	}
 
-	/** Returns how many elements a declared shape has. */
+	/** Counts the elements of a declared shape, as a double since a long may overflow. */
 	public static double count(long[] dims, LongConsumer allocating) {
 		double extent = Arrays.stream(dims).filter(dim -> dim > 0).asDoubleStream().reduce(1, (a, b) -> a * b);
 		double count = Arrays.stream(dims).anyMatch(dim -> dim == 0) ? 0 : extent;
 		if (count == 0) {
-			// It costs nothing to send, but the model may answer each of its empty
-			// rows.
+			// An empty tensor costs nothing to send, but each of its rows gets an answer.
 			allocating.accept((long) Math.min(extent * Long.BYTES, 0x1p61));
 		}
 		return count;
 	}
 
 	/**
-	 * Works the shape out from the length. A batch axis beside another open one is 1, and
-	 * bytes for a string are one element.
+	 * Reads bytes that came without a shape, which is derived from their length. If the
+	 * batch axis is not the only open one, it is 1. For a string input, they are one
+	 * element.
 	 */
-	static Tensor readRaw(TensorSpec spec, ByteBuffer bytes) {
+	public static Tensor readRaw(TensorSpec spec, ByteBuffer bytes) {
 		DType type = Objects.requireNonNull(spec.type());
 		long[] dims = Objects.requireNonNullElse(spec.shape().asArray(), new long[] { -1 }).clone();
 		if (Arrays.stream(dims).filter(dim -> dim < 0).count() > 1 && dims[0] < 0) {

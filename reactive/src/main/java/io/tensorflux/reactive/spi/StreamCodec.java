@@ -1,4 +1,4 @@
-package io.tensorflux.reactive.internal;
+package io.tensorflux.reactive.spi;
 
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -17,15 +17,4 @@ import io.tensorflux.serving.spi.batch.CallOutput;
  */
 public record StreamCodec<I, O>(Function<? super I, CallInput> toInput,
 		BiFunction<? super I, CallOutput, ? extends O> toResult) {
-
-	/** Never throws: a bad element gives an input that has failed. */
-	CallInput input(I element) {
-		try {
-			return this.toInput.apply(element);
-		}
-		catch (RuntimeException | Error failure) {
-			return CallInput.failed(failure);
-		}
-	}
-
 }

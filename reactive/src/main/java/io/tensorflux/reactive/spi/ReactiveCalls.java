@@ -1,6 +1,5 @@
-package io.tensorflux.reactive.internal;
+package io.tensorflux.reactive.spi;
 
-import java.util.concurrent.Executors;
 import java.util.function.Function;
 
 import reactor.core.CoreSubscriber;
@@ -11,6 +10,8 @@ import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 import reactor.util.context.ContextView;
 
+import io.tensorflux.reactive.internal.InvokingSubscriber;
+import io.tensorflux.reactive.internal.StreamExecutor;
 import io.tensorflux.serving.spi.CallDecoder;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;
@@ -18,29 +19,28 @@ import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invocation;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
-import io.tensorflux.spi.DaemonThreads;
+import io.tensorflux.spi.ContextThreads;
 
 /** Makes calls through the {@link Invoker} as a Mono, or for each element of a Flux. */
-public final class ReactiveCalls {
+public interface ReactiveCalls {
 
 	/** Where Micrometer keeps the current observation in a Reactor context. */
-	public static final String OBSERVATION = "micrometer.observation";
+	String OBSERVATION = "micrometer.observation";
 
 	/**
-	 * Threads for streams, which may block. They are not Reactor's elastic ones, whose
-	 * cap would put a stream's next step behind a subscriber or a queue that blocks.
+	 * Returns a context's threads for streams, which may block. Cancelling interrupts
+	 * them. Reactor's elastic threads would not do, since they queue a stream's next step
+	 * behind a task that blocks.
 	 */
-	public static final Scheduler STREAM_THREADS = Schedulers.fromExecutorService(
-			Executors.newCachedThreadPool(DaemonThreads.named("tensorflux-stream")), "tensorflux-stream");
-
-	private ReactiveCalls() {
+	static Scheduler streamThreads(ContextThreads threads) {
+		return Schedulers.fromExecutorService(new StreamExecutor(threads), "tensorflux-stream");
 	}
 
 	/**
 	 * Decodes and queues a call on subscription. Cancelling cancels the call. The result
 	 * is signalled on a thread that may be blocked, unless the call is refused at once.
 	 */
-	public static Mono<CallResult> call(Invoker invoker, CallTarget target, CallOptions options, CallDecoder decoder) {
+	static Mono<CallResult> call(Invoker invoker, CallTarget target, CallOptions options, CallDecoder decoder) {
 		return Mono.create(sink -> {
 			Invocation invocation = invoker.prepare(target, observed(options, sink.contextView()), decoder);
 			sink.onCancel(invocation::cancel);
@@ -52,17 +52,19 @@ public final class ReactiveCalls {
 	 * Emits a result for each element, in order. The elements are sent in chunks, and
 	 * each chunk asks for the codec of the version that will answer it.
 	 */
-	public static <I, O> Flux<O> stream(Flux<I> elements, CallTarget target, CallOptions options,
+	static <I, O> Flux<O> stream(Flux<I> elements, CallTarget target, CallOptions options,
 			Function<ServedFunction, StreamCodec<I, O>> codecs) {
-		return new FluxOperator<I, O>(elements) {
+		return Flux.defer(() -> new FluxOperator<I, O>(elements) {
+
+			private final Invoker invoker = target.invoker();
 
 			@Override
 			public void subscribe(CoreSubscriber<? super O> subscriber) {
-				this.source.subscribe(new InvokingSubscriber<I, O>(subscriber, target,
+				this.source.subscribe(new InvokingSubscriber<I, O>(subscriber, this.invoker, target,
 						observed(options, subscriber.currentContext()), codecs));
 			}
 
-		};
+		});
 	}
 
 	private static CallOptions observed(CallOptions options, ContextView context) {

@@ -1,0 +1,91 @@
+package io.tensorflux.reactive;
+
+import java.nio.file.Path;
+import java.util.Currency;
+import java.util.List;
+
+import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+import io.tensorflux.DType;
+import io.tensorflux.FunctionGraph;
+import io.tensorflux.GraphFunction;
+import io.tensorflux.GraphNode;
+import io.tensorflux.Tensor;
+import io.tensorflux.Tensors;
+import io.tensorflux.serving.TfConverter;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+/** Runs the code of the pages on streams and typed clients. */
+class DocumentedExamplesTests extends ReactiveTest {
+
+	@Test
+	void streamsAndInspection() {
+		GraphFunction mlp = this.context.load(Path.of("../testdata/models/fashion_mlp")).function();
+		Flux<float[]> images = Flux.just(new float[784], new float[784]);
+		// One row each, with no batch axis.
+		Flux<float[]> scores = images.map(image -> Tensors.of("pixels", Tensor.of(image)))
+			.transform(TfOperators.infer(mlp))
+			.map(answer -> answer.single().toFloatArray());
+		assertThat(scores.collectList().block()).hasSize(2).allMatch(row -> row.length == 10);
+		FunctionGraph graph = mlp.graph();
+		GraphNode firstRelu = graph.operations()
+			.stream()
+			.filter(op -> op.type().equals("Relu"))
+			.findFirst()
+			.orElseThrow();
+		GraphFunction embedding = graph.returning(firstRelu.name());
+		assertThat(embedding.call(Tensor.zeros(DType.FLOAT32, 1, 784)).single().size()).isEqualTo(256);
+	}
+
+	@TfClient("payment_risk")
+	interface RiskModel {
+
+		record Payment(float amount, String country, long cardAgeDays, float[] history, boolean online) {
+		}
+
+		record Risk(float probability, boolean flagged, @TfVersion long version) {
+		}
+
+		Risk score(Payment payment);
+
+		@TfCall(deadlineMillis = 5000)
+		Mono<Risk> scoreLater(Payment payment);
+
+		Flux<Risk> score(Flux<Payment> payments);
+
+	}
+
+	@Test
+	void clients() {
+		RiskModel risks = TfClients.create(RiskModel.class,
+				this.context.load(Path.of("../testdata/models/payment_risk")).function());
+		RiskModel.Payment payment = new RiskModel.Payment(12.5f, "DE", 30, new float[16], true);
+		RiskModel.Risk expected = risks.score(payment);
+		assertThat(List.of(risks.scoreLater(payment).block(), risks.score(Flux.just(payment)).blockLast()))
+			.allSatisfy(risk -> {
+				assertThat(risk.probability()).isCloseTo(expected.probability(), within(1e-6f));
+				assertThat(risk.flagged()).isEqualTo(expected.flagged());
+				assertThat(risk.version()).isEqualTo(expected.version());
+			});
+	}
+
+	interface Currencies {
+
+		Currency echo(Currency currency);
+
+	}
+
+	@Test
+	void converters() {
+		TfConverter<Currency, String> currencies = TfConverter.of(Currency.class, String.class,
+				Currency::getCurrencyCode, Currency::getInstance);
+		Currencies client = TfClients.with(List.of(currencies))
+			.create(Currencies.class, this.context.load(Path.of("../testdata/models/echo_str")).function());
+		assertThat(client.echo(Currency.getInstance("EUR"))).isEqualTo(Currency.getInstance("EUR"));
+	}
+
+}
