@@ -31,29 +31,22 @@ final class MonitoringFactory {
 	static Monitoring create(TfContext context, TensorfluxProperties properties, ModelEvents events,
 			ListableBeanFactory beans) {
 		Monitoring monitoring = Monitoring.of(context);
-		try {
-			properties.models().forEach((name, model) -> {
-				if (model.rollout().strategy() == MonitoringProperties.Strategy.SHADOW) {
-					monitoring.enableRollout(name, model.rollout().toOptions(),
-							properties.storage().cacheFolder().resolve(".rollouts"), events::publish);
-				}
-				if (model.drift().enabled()) {
-					monitoring.enableDrift(name,
-							new DriftOptions(model.drift().windowRows(), Set.copyOf(model.drift().exclude())));
-				}
-				if (model.requestLog().enabled()) {
-					monitoring.enableRequestLog(name, model.requestLog().toOptions(), sink(beans),
-							ClassUtils.isPresent("io.micrometer.tracing.Tracer",
-									MonitoringFactory.class.getClassLoader()) ? new Traces(beans)
-											: observation -> null);
-				}
-			});
-			return monitoring;
-		}
-		catch (RuntimeException failure) {
-			monitoring.close();
-			throw failure;
-		}
+		properties.models().forEach((name, model) -> {
+			if (model.rollout().strategy() == MonitoringProperties.Strategy.SHADOW) {
+				monitoring.enableRollout(name, model.rollout().toOptions(),
+						properties.storage().cacheFolder().resolve(".rollouts"), events::publish);
+			}
+			if (model.drift().enabled()) {
+				monitoring.enableDrift(name,
+						new DriftOptions(model.drift().windowRows(), Set.copyOf(model.drift().exclude())));
+			}
+			if (model.requestLog().enabled()) {
+				monitoring.enableRequestLog(name, model.requestLog().toOptions(), sink(beans),
+						ClassUtils.isPresent("io.micrometer.tracing.Tracer", MonitoringFactory.class.getClassLoader())
+								? new Traces(beans) : observation -> null);
+			}
+		});
+		return monitoring;
 	}
 
 	private static @Nullable RequestLogSink sink(ListableBeanFactory beans) {

@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 import org.tensorflow.TensorFlow;
+import org.tensorflow.proto.ConfigProto;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.DeviceOptions;
@@ -43,18 +44,17 @@ record ContextDescriptions(TfContext context, ModelRepository repository) {
 	Map<String, Object> overview() {
 		SessionOptions session = this.context.sessionOptions();
 		DeviceOptions devices = this.context.deviceOptions();
-		return object(
-				"tensorflowVersion", TensorFlow.version(), "tensorfluxVersion", Release.version(), "options", object(
-						"session", object("intraOpThreads", this.context.config().getIntraOpParallelismThreads(),
-								"interOpThreads", this.context.config().getInterOpParallelismThreads(), "timeout",
-								session.timeout(), "shutdownTimeout", session.shutdownTimeout(), "xla", session.xla(),
-								"opLibraries", session.opLibraries().stream().map(ModelFolders::name).toList()),
-						"devices",
-						object("visible", devices.visible(), "cpuCount", devices.cpuCount(), "defaultDevice",
-								devices.defaultDevice().orElse(""), "softPlacement",
-								this.context.config().getAllowSoftPlacement(), "gpuMemoryGrowth",
-								devices.gpuMemoryGrowth(), "gpuMemoryLimit", devices.gpuMemoryLimit())),
-				"devices", this.context.devices(), "models", models(), "functions", functions());
+		ConfigProto config = this.context.config();
+		Object ofSession = object("intraOpThreads", config.getIntraOpParallelismThreads(), "interOpThreads",
+				config.getInterOpParallelismThreads(), "timeout", session.timeout(), "shutdownTimeout",
+				session.shutdownTimeout(), "xla", session.xla(), "opLibraries",
+				session.opLibraries().stream().map(ModelFolders::name).toList());
+		Object ofDevices = object("visible", devices.visible(), "cpuCount", devices.cpuCount(), "defaultDevice",
+				devices.defaultDevice().orElse(""), "softPlacement", config.getAllowSoftPlacement(), "gpuMemoryGrowth",
+				devices.gpuMemoryGrowth(), "gpuMemoryLimit", devices.gpuMemoryLimit());
+		return object("tensorflowVersion", TensorFlow.version(), "tensorfluxVersion", Release.version(), "options",
+				object("session", ofSession, "devices", ofDevices), "devices", this.context.devices(), "models",
+				models(), "functions", functions());
 	}
 
 	List<?> variables() {

@@ -40,9 +40,6 @@ import io.tensorflux.support.ErrorText;
  */
 public final class DefaultMonitoring implements Monitoring {
 
-	private static final Consumer<CallResult> IGNORE = result -> {
-	};
-
 	/**
 	 * Models are loaded before an application binds its registry, and it may have none. A
 	 * composite keeps the meters until then.
@@ -132,10 +129,12 @@ public final class DefaultMonitoring implements Monitoring {
 
 	private <T extends CallInterceptor> void add(Map<String, T> all, String model, T watcher) {
 		String name = normalized(model);
+		Consumer<CallResult> ignore = result -> {
+		};
 		all.put(name, watcher);
 		Invoker.of(this.context)
 			.addInterceptor((function, inputs, options) -> name.equals(function.id().model())
-					? watcher.intercept(function, inputs, options) : IGNORE);
+					? watcher.intercept(function, inputs, options) : ignore);
 	}
 
 	private static <T> T find(Map<String, T> all, String model, String property) {

@@ -253,7 +253,8 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 		RolloutTrial current = this.trial;
 		Evidence latest = this.evidence;
 		ObjectNode status = StoredJson.MAPPER.createObjectNode();
-		status.put("phase", ((current != null) ? current.phase.get() : Phase.IDLE).name().toLowerCase(Locale.ROOT));
+		status.put("phase",
+				String.valueOf((current != null) ? current.phase.get() : Phase.IDLE).toLowerCase(Locale.ROOT));
 		Optional.ofNullable(this.versions.live()).ifPresent(live -> status.put("live", live.model().version()));
 		if (current != null) {
 			status.put("candidate", current.version());
