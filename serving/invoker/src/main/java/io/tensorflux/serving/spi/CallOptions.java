@@ -10,7 +10,7 @@ import io.tensorflux.GraphFunction;
 /**
  * How one call is scheduled.
  *
- * @param mode whose turn it waits for
+ * @param mode which line of the queue it waits in
  * @param deadline gives the call's deadline from the model's; zero means that there is
  * none
  * @param parentObservation the Micrometer observation that the caller is in, or null for

@@ -19,7 +19,7 @@ import io.tensorflux.spi.FunctionId;
  */
 public final class CallScheduler {
 
-	/** At close, runs that the engine has let finish get this long to hand in answers. */
+	/** At close, runs that the engine has let finish get this long to give answers. */
 	private static final long CLOSING_NANOS = 1_000_000_000;
 
 	final Clock clock;

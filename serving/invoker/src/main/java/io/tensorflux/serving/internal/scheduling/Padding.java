@@ -29,7 +29,7 @@ final class Padding {
 	private Padding() {
 	}
 
-	/** The values to pad with are given by the inputs' names. */
+	/** Pads each input that has a value, by its name, to the longest of the parts. */
 	static List<Tensors> toLongest(List<Tensors> parts, Map<String, String> values) {
 		List<Tensors> padded = new ArrayList<>(parts);
 		for (String name : parts.get(0).names()) {

@@ -27,7 +27,7 @@ record RowShape(CallInput.Kind kind, List<String> names, List<DType> types, List
 	/** Shorter rows cost so little that they all share one bucket. */
 	private static final int SMALLEST_BUCKET = 8;
 
-	/** The inputs that may be padded are given by name. */
+	/** Returns the shape of an input, of which the named tensors may be padded. */
 	static RowShape of(CallInput input, Set<String> padded) {
 		Tensors tensors = input.tensors();
 		List<DType> types = new ArrayList<>();

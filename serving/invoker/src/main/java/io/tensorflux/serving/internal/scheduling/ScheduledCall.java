@@ -43,7 +43,7 @@ public final class ScheduledCall {
 
 	volatile long abandonedAt;
 
-	/** It is set when the call is submitted. The queue's lock then guards it. */
+	/** The inputs that wait for a worker. Once queued, the queue's lock guards them. */
 	private @Nullable PendingInputs pending;
 
 	/** Whether it is out of the queue while an input runs. The queue's lock guards it. */

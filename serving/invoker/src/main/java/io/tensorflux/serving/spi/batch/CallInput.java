@@ -19,7 +19,7 @@ import io.tensorflux.Tensors;
  * @param rows how many rows it adds to a batch, or 0 if it cannot join one
  * @param bytes the size of the arguments
  * @param error why it could not be decoded, in which case it is not run
- * @param outputCheck what hears the size of its answer
+ * @param outputCheck what may refuse its answer for its size
  */
 public record CallInput(Tensors tensors, Kind kind, int rows, long bytes, @Nullable Throwable error,
 		@Nullable OutputCheck outputCheck) {
@@ -88,9 +88,7 @@ public record CallInput(Tensors tensors, Kind kind, int rows, long bytes, @Nulla
 		return Math.max(1, this.rows);
 	}
 
-	/**
-	 * Tells whether the two have equal names, types and inner shapes.
-	 */
+	/** Tells whether the two have equal names, types and inner shapes. */
 	public boolean canJoin(CallInput other) {
 		boolean alike = this.kind == other.kind && this.rows > 0 && other.rows > 0
 				&& this.tensors.names().equals(other.tensors.names());

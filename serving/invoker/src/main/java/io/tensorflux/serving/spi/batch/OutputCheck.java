@@ -7,7 +7,7 @@ import io.tensorflux.spi.OutputSize;
 public interface OutputCheck {
 
 	/**
-	 * Hears how large the answer to one input is so far, and throws to refuse it. Each
+	 * Is told how large the answer to one input is so far, and throws to refuse it. Each
 	 * figure replaces the one before. It runs on a worker, so it must not block.
 	 */
 	void check(OutputSize size);

@@ -13,9 +13,7 @@ import io.tensorflux.Tensors;
 /** Joins and cuts groups of tensors along their first axis. */
 public interface Rows {
 
-	/**
-	 * Joins the tensors of each name, with {@link Tensor#stack} or {@link Tensor#concat}.
-	 */
+	/** Joins the tensors of each name, such as with {@link Tensor#stack}. */
 	static Tensors join(List<Tensors> parts, Function<List<Tensor>, Tensor> how) {
 		List<String> names = parts.get(0).names();
 		if (parts.stream().anyMatch(part -> part.size() != names.size())) {
