@@ -20,8 +20,6 @@ import reactor.core.scheduler.Schedulers;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-import io.tensorflux.spi.DaemonThreads;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 /** A client of a server on loopback. */
@@ -32,8 +30,7 @@ record Http(int port) {
 	 * since WebFlux in this JVM makes each request's session on them. At their cap, that
 	 * task may be queued behind the very caller that waits for it.
 	 */
-	static final Scheduler CALLERS = Schedulers
-		.fromExecutorService(Executors.newCachedThreadPool(DaemonThreads.named("test-caller")));
+	static final Scheduler CALLERS = Schedulers.fromExecutorService(Executors.newCachedThreadPool());
 
 	private static final HttpClient CLIENT = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 

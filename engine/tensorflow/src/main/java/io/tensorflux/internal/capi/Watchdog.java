@@ -114,7 +114,9 @@ final class Watchdog {
 					: failure;
 		}
 
-		/** The stop is repeated at doubling intervals, since a kernel may never heed it. */
+		/**
+		 * The stop is repeated at doubling intervals, since a kernel may never heed it.
+		 */
 		synchronized void poll() {
 			if (this.closed) {
 				return;
