@@ -1,8 +1,6 @@
 package io.tensorflux.autoconfigure;
 
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 
 import org.springframework.beans.factory.annotation.AnnotatedBeanDefinition;
@@ -33,9 +31,6 @@ import io.tensorflux.serving.spi.ModelCatalog;
  */
 final class ClientBeans implements BeanDefinitionRegistryPostProcessor {
 
-	/** The interfaces that were found, each with the name that it calls. */
-	final Map<Class<?>, String> clients = new HashMap<>();
-
 	private final Environment environment;
 
 	ClientBeans(Environment environment) {
@@ -65,7 +60,7 @@ final class ClientBeans implements BeanDefinitionRegistryPostProcessor {
 
 	/** Yields to a bean of the application's own. */
 	private <C> void register(ConfigurableListableBeanFactory beans, Class<C> type) {
-		this.clients.put(type, type.getAnnotation(TfClient.class).value());
+
 		if (beans.getBeanNamesForType(type, true, false).length == 0) {
 			String name = NamedBeans.register(beans, StringUtils.uncapitalizeAsProperty(type.getSimpleName()), type,
 					() -> create(beans, type));

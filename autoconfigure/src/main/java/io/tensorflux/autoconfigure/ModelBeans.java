@@ -5,10 +5,10 @@ import java.util.TreeSet;
 
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.core.env.Environment;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfModel;
+import io.tensorflux.repository.spi.ModelSources;
 
 /**
  * Makes a {@link TfModel} bean for each model in the properties, and each that is in the
@@ -16,20 +16,19 @@ import io.tensorflux.TfModel;
  */
 final class ModelBeans implements BeanFactoryPostProcessor {
 
-	private final Environment environment;
+	private final TensorfluxProperties properties;
 
-	private final ModelLocations locations;
+	private final ModelSources sources;
 
-	ModelBeans(Environment environment, ModelLocations locations) {
-		this.environment = environment;
-		this.locations = locations;
+	ModelBeans(TensorfluxProperties properties, ModelSources sources) {
+		this.properties = properties;
+		this.sources = sources;
 	}
 
 	@Override
 	public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
-		TensorfluxProperties properties = TensorfluxProperties.of(this.environment);
-		Set<String> names = new TreeSet<>(properties.models().keySet());
-		names.addAll(this.locations.repositoryNames());
+		Set<String> names = new TreeSet<>(this.properties.models().keySet());
+		names.addAll(new ModelLocations(this.properties, this.sources).repositoryNames());
 		names.forEach(name -> NamedBeans.register(beans, name, TfModel.class,
 				() -> beans.getBean(ModelRepository.class).model(name)));
 	}

@@ -3,6 +3,7 @@ package io.tensorflux.autoconfigure;
 import java.util.Optional;
 
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.availability.ApplicationAvailability;
 import org.springframework.boot.availability.ReadinessState;
 import org.springframework.context.annotation.Bean;
@@ -21,6 +22,7 @@ import io.tensorflux.serving.spi.ModelCatalog;
 class ProtocolConfiguration {
 
 	@Bean
+	@ConditionalOnMissingBean
 	ServedModels tfServedModels(TfContext context, ModelRepository repository, TensorfluxProperties properties,
 			FunctionBeans functions, ObjectProvider<ApplicationAvailability> availability) {
 		TensorfluxProperties.Web web = properties.web();

@@ -12,6 +12,7 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
@@ -38,6 +39,7 @@ import io.tensorflux.spi.ManagedContext;
 public final class TensorfluxActuatorAutoConfiguration {
 
 	@Bean
+	@ConditionalOnMissingBean(name = "tfModelsHealth")
 	HealthCheck tfModelsHealth(TfContext context, ModelRepository repository) {
 		return ActuatorFactory.health(context, repository);
 	}
@@ -47,6 +49,7 @@ public final class TensorfluxActuatorAutoConfiguration {
 	static class OnActuator {
 
 		@Bean
+		@ConditionalOnMissingBean
 		@ConditionalOnAvailableEndpoint
 		TensorFlowEndpoint tensorFlowEndpoint(TfContext context, ModelRepository repository, Monitoring monitoring) {
 			return ActuatorFactory.endpoint(context, repository, monitoring);
@@ -59,17 +62,20 @@ public final class TensorfluxActuatorAutoConfiguration {
 	static class OnMicrometer {
 
 		@Bean
+		@ConditionalOnMissingBean(name = "tfMetrics")
 		MeterBinder tfMetrics(TfContext context, ObjectProvider<ModelRepository> repository,
 				ObjectProvider<CallObservations> observations) {
 			return ActuatorFactory.meters(context, repository::getObject, observations::getObject);
 		}
 
 		@Bean
+		@ConditionalOnMissingBean(name = "tfMonitoringMeters")
 		MeterBinder tfMonitoringMeters(Monitoring monitoring) {
 			return monitoring::bindTo;
 		}
 
 		@Bean
+		@ConditionalOnMissingBean(name = "tfDuplicateTimerGuard")
 		@org.springframework.core.annotation.Order(Ordered.HIGHEST_PRECEDENCE)
 		MeterObservationHandler<Observation.Context> tfDuplicateTimerGuard() {
 			return ActuatorFactory.duplicateTimerGuard();
@@ -79,6 +85,7 @@ public final class TensorfluxActuatorAutoConfiguration {
 		 * Lazy, because the registry of observations needs the meters, which need this.
 		 */
 		@Bean
+		@ConditionalOnMissingBean
 		@Lazy
 		CallObservations tfObservations(TfContext context, ObjectProvider<ObservationRegistry> registry,
 				ObjectProvider<TfCallObservationConvention> convention) {
@@ -93,6 +100,7 @@ public final class TensorfluxActuatorAutoConfiguration {
 		 * observed.
 		 */
 		@Bean
+		@ConditionalOnMissingBean(name = "tfCallObservations")
 		SmartInitializingSingleton tfCallObservations(ObjectProvider<ObservationRegistry> registry,
 				ObjectProvider<CallObservations> observations) {
 			return () -> registry.ifUnique(present -> observations.getObject());

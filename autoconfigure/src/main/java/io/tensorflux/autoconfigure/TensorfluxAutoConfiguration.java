@@ -1,8 +1,5 @@
 package io.tensorflux.autoconfigure;
 
-import java.util.Set;
-import java.util.stream.Collectors;
-
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -14,6 +11,7 @@ import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
+import org.springframework.context.annotation.Scope;
 import org.springframework.core.env.Environment;
 import org.springframework.core.io.ResourceLoader;
 
@@ -23,17 +21,18 @@ import io.tensorflux.ModelRepository;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.TfContext;
 import io.tensorflux.monitoring.spi.Monitoring;
-import io.tensorflux.repository.internal.ModelReplacement;
 import io.tensorflux.repository.spi.ExternalModels;
 import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.repository.spi.ModelSources;
+import io.tensorflux.repository.spi.RepositoryCustomizer;
 import io.tensorflux.repository.spi.RepositoryOptions;
+import io.tensorflux.repository.spi.StorageOptions;
 import io.tensorflux.serving.spi.CallInterceptor;
 import io.tensorflux.serving.spi.Invoker;
 
 /**
- * The context, its options, the models and the traced functions. Each bean yields to the
- * application's own.
+ * The context, its options, the models and the traced functions. Each bean that an
+ * application could define yields to its own; the others are of package-private types.
  */
 @AutoConfiguration
 @EnableConfigurationProperties(TensorfluxProperties.class)
@@ -57,19 +56,27 @@ public final class TensorfluxAutoConfiguration {
 
 	@Bean
 	@ConditionalOnMissingBean
-	TfContext tfContext(SessionOptions session, DeviceOptions devices, ObjectProvider<ConfigCustomizer> customizers,
-			TensorfluxProperties properties, ObjectProvider<ModelReplacement> replacements,
-			ObjectProvider<MockedModels> mocked) {
-		// A test with fakes or mocks may never need the native library.
-		boolean inTest = replacements.stream().findAny().isPresent() || !mockedNames(mocked).isEmpty();
+	@Scope(BeanDefinition.SCOPE_PROTOTYPE)
+	TfContext.Builder tfContextBuilder(SessionOptions session, DeviceOptions devices,
+			ObjectProvider<ConfigCustomizer> customizers, TensorfluxProperties properties) {
 		TfContext.Builder builder = TfContext.builder()
-			.lazy(inTest)
 			.session(session)
 			.devices(devices)
 			.runEagerly(properties.functions().runEagerly())
 			.maxTraces(properties.functions().maxTraces());
 		customizers.orderedStream().forEach(builder::customizer);
+		return builder;
+	}
+
+	@Bean
+	@ConditionalOnMissingBean
+	TfContext tfContext(TfContext.Builder builder) {
 		return builder.build();
+	}
+
+	@Bean
+	static PackagedModels tfPackagedModels(ResourceLoader resources) {
+		return new PackagedModels(resources);
 	}
 
 	/**
@@ -77,14 +84,12 @@ public final class TensorfluxAutoConfiguration {
 	 * beans there are.
 	 */
 	@Bean
-	static ModelLocations tfModelLocations(Environment environment, ResourceLoader resources) {
-		return new ModelLocations(TensorfluxProperties.of(environment), resources);
-	}
-
-	/** The locations close it. */
-	@Bean(destroyMethod = "")
-	ModelSources tfModelSources(ModelLocations locations) {
-		return locations.sources;
+	@ConditionalOnMissingBean
+	static ModelSources tfModelSources(Environment environment, PackagedModels files) {
+		TensorfluxProperties properties = TensorfluxProperties.of(environment);
+		TensorfluxProperties.Storage storage = properties.storage();
+		return ModelSources.create(new StorageOptions(storage.pollInterval(), properties.repository().quietPeriod(),
+				storage.cacheFolder(), storage.cacheSize().toBytes()), files::resolve);
 	}
 
 	@Bean
@@ -94,6 +99,7 @@ public final class TensorfluxAutoConfiguration {
 	}
 
 	@Bean
+	@ConditionalOnMissingBean
 	Monitoring tfMonitoring(TfContext context, TensorfluxProperties properties, ModelEvents events,
 			ListableBeanFactory beans) {
 		return MonitoringFactory.create(context, properties, events, beans);
@@ -101,17 +107,18 @@ public final class TensorfluxAutoConfiguration {
 
 	/** Never lazy: the application is ready only once its models are loaded. */
 	@Bean
+	@ConditionalOnMissingBean
 	@Lazy(false)
-	ModelRepository tfModelRepository(TfContext context, ModelLocations locations, TensorfluxProperties properties,
+	ModelRepository tfModelRepository(TfContext context, ModelSources sources, TensorfluxProperties properties,
 			ModelEvents events, Monitoring monitoring, ObjectProvider<ExternalModels> external,
-			ObjectProvider<ModelReplacement> replacements, ObjectProvider<MockedModels> mocked) {
+			ObjectProvider<RepositoryCustomizer> customizers) {
 		ManagedRepository repository = ManagedRepository.create(context,
 				new RepositoryOptions(properties.repository().quietPeriod(), properties.repository().loadTimeout(),
 						properties.repository().maxUnpackedSize().toBytes()),
 				properties::modelOptions, events::publish, monitoring);
 		try {
-			replacements.forEach(replacement -> replacement.models(context).forEach(repository::register));
-			locations.addAllTo(repository, external.stream().toList(), mockedNames(mocked));
+			new ModelLocations(properties, sources).addAllTo(repository, external.stream().toList(),
+					customizers.orderedStream().toList());
 			repository.poll(properties.repository().pollInterval());
 			return repository;
 		}
@@ -123,6 +130,7 @@ public final class TensorfluxAutoConfiguration {
 
 	/** Interceptors are added once all beans exist, so that they may depend on models. */
 	@Bean
+	@ConditionalOnMissingBean(name = "tfCallInterceptors")
 	SmartInitializingSingleton tfCallInterceptors(TfContext context, ObjectProvider<CallInterceptor> interceptors) {
 		return () -> interceptors.orderedStream()
 			.forEach(interceptor -> Invoker.of(context).addInterceptor(interceptor));
@@ -134,8 +142,8 @@ public final class TensorfluxAutoConfiguration {
 	}
 
 	@Bean
-	static ModelBeans tfModelBeans(Environment environment, ModelLocations locations) {
-		return new ModelBeans(environment, locations);
+	static ModelBeans tfModelBeans(Environment environment, ModelSources sources) {
+		return new ModelBeans(TensorfluxProperties.of(environment), sources);
 	}
 
 	@Bean
@@ -147,10 +155,6 @@ public final class TensorfluxAutoConfiguration {
 	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 	static FunctionProxies tfFunctionProxies(FunctionBeans functions) {
 		return new FunctionProxies(functions);
-	}
-
-	private static Set<String> mockedNames(ObjectProvider<MockedModels> mocked) {
-		return mocked.stream().flatMap(models -> models.names().stream()).collect(Collectors.toSet());
 	}
 
 }

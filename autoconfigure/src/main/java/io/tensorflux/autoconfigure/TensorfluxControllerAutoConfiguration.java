@@ -2,6 +2,7 @@ package io.tensorflux.autoconfigure;
 
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.http.ProblemDetail;
@@ -16,6 +17,7 @@ import org.springframework.http.ProblemDetail;
 public final class TensorfluxControllerAutoConfiguration {
 
 	@Bean
+	@ConditionalOnMissingBean(name = "tfInvalidInputAdvice")
 	InvalidInputAdvice tfInvalidInputAdvice() {
 		return new InvalidInputAdvice();
 	}

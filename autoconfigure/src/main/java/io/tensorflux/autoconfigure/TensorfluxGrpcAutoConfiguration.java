@@ -6,6 +6,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 
@@ -27,21 +28,25 @@ import io.tensorflux.protocol.spi.ServedModels;
 public final class TensorfluxGrpcAutoConfiguration {
 
 	@Bean
+	@ConditionalOnMissingBean
 	GrpcServices tfGrpcServices(ServedModels models, TensorfluxProperties properties) {
 		return GrpcServices.of(models, properties.grpc().loadEnabled());
 	}
 
 	@Bean
+	@ConditionalOnMissingBean(name = "tfPredictionService")
 	BindableService tfPredictionService(GrpcServices services) {
 		return services.prediction();
 	}
 
 	@Bean
+	@ConditionalOnMissingBean(name = "tfModelService")
 	BindableService tfModelService(GrpcServices services, ObjectProvider<ConfigReloader> reloader) {
 		return services.models(reloader.getIfAvailable());
 	}
 
 	@Bean
+	@ConditionalOnMissingBean(name = "tfInferenceService")
 	BindableService tfInferenceService(GrpcServices services) {
 		return services.inference();
 	}

@@ -4,6 +4,7 @@ import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
@@ -19,6 +20,7 @@ import io.tensorflux.serving.spi.HealthCheck;
 final class TensorfluxHealthAutoConfiguration {
 
 	@Bean
+	@ConditionalOnMissingBean(name = "tensorflowHealthIndicator")
 	@ConditionalOnBean(name = "tfModelsHealth")
 	@ConditionalOnEnabledHealthIndicator("tensorflow")
 	HealthIndicator tensorflowHealthIndicator(@Qualifier("tfModelsHealth") HealthCheck models) {
@@ -26,6 +28,7 @@ final class TensorfluxHealthAutoConfiguration {
 	}
 
 	@Bean
+	@ConditionalOnMissingBean(name = "tensorflowPipelinesHealthIndicator")
 	@ConditionalOnBean(name = "tfKafkaPipelines")
 	@ConditionalOnEnabledHealthIndicator("tensorflowPipelines")
 	HealthIndicator tensorflowPipelinesHealthIndicator(@Qualifier("tfKafkaPipelines") HealthCheck pipelines) {

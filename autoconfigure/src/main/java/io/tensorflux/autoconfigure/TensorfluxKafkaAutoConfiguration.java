@@ -9,6 +9,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ConditionContext;
@@ -32,6 +33,7 @@ import io.tensorflux.serving.spi.ModelCatalog;
 public final class TensorfluxKafkaAutoConfiguration {
 
 	@Bean
+	@ConditionalOnMissingBean
 	KafkaPipelines tfKafkaPipelines(TfContext context, TensorfluxProperties properties, ModelRepository repository,
 			ObjectProvider<TracedFunction> functions, ConsumerFactory<?, ?> consumers, ProducerFactory<?, ?> producers,
 			Environment environment) {
@@ -50,6 +52,7 @@ public final class TensorfluxKafkaAutoConfiguration {
 	}
 
 	@Bean
+	@ConditionalOnMissingBean(name = "tfPipelineMetrics")
 	@ConditionalOnBooleanProperty(name = "tensorflux.meters.enabled", matchIfMissing = true)
 	MeterBinder tfPipelineMetrics(KafkaPipelines pipelines) {
 		return pipelines::bindTo;

@@ -17,9 +17,4 @@ public final class TensorfluxReactiveAutoConfiguration {
 		return new ClientBeans(environment);
 	}
 
-	@Bean
-	static MockedModels tfMockedModels(ClientBeans clients) {
-		return new MockedModels(clients.clients);
-	}
-
 }

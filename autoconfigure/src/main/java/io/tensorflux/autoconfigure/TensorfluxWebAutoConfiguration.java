@@ -7,6 +7,7 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -39,6 +40,7 @@ public final class TensorfluxWebAutoConfiguration {
 	static class OnWebFlux {
 
 		@Bean
+		@ConditionalOnMissingBean
 		WebFluxRoutes tfServingMapping(ServedModels models, ObjectProvider<WebFluxConfigurer> configurers) {
 			return WebFluxRoutes.of(models, configurers.orderedStream().toList());
 		}
@@ -52,6 +54,7 @@ public final class TensorfluxWebAutoConfiguration {
 	static class OnWebMvc {
 
 		@Bean
+		@ConditionalOnMissingBean
 		WebMvcRoutes tfServingMapping(ServedModels models, ObjectProvider<ObservationRegistry> observations,
 				ObjectProvider<WebMvcConfigurer> configurers) {
 			return WebMvcRoutes.of(models,

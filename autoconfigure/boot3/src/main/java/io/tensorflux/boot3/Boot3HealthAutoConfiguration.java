@@ -7,6 +7,7 @@ import org.springframework.boot.actuate.health.HealthIndicator;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
 
 import io.tensorflux.serving.spi.HealthCheck;
@@ -20,6 +21,7 @@ import io.tensorflux.serving.spi.HealthCheck;
 final class Boot3HealthAutoConfiguration {
 
 	@Bean
+	@ConditionalOnMissingBean(name = "tensorflowHealthIndicator")
 	@ConditionalOnBean(name = "tfModelsHealth")
 	@ConditionalOnEnabledHealthIndicator("tensorflow")
 	HealthIndicator tensorflowHealthIndicator(@Qualifier("tfModelsHealth") HealthCheck models) {
@@ -27,6 +29,7 @@ final class Boot3HealthAutoConfiguration {
 	}
 
 	@Bean
+	@ConditionalOnMissingBean(name = "tensorflowPipelinesHealthIndicator")
 	@ConditionalOnBean(name = "tfKafkaPipelines")
 	@ConditionalOnEnabledHealthIndicator("tensorflowPipelines")
 	HealthIndicator tensorflowPipelinesHealthIndicator(@Qualifier("tfKafkaPipelines") HealthCheck pipelines) {
