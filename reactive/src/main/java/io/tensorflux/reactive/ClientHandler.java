@@ -28,8 +28,7 @@ final class ClientHandler implements InvocationHandler {
 	}
 
 	/**
-	 * Returns the methods that have no body, in an order that does not change between
-	 * runs.
+	 * Returns the methods that have no body, in a stable order.
 	 */
 	static List<Method> methods(Class<?> type) {
 		return Arrays.stream(type.getMethods())

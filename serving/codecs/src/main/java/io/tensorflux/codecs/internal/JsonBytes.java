@@ -138,7 +138,7 @@ public final class JsonBytes implements JsonBody {
 	}
 
 	/** Copies the value at the parser, with each number spelt as it was. */
-	public static byte[] copy(JsonParser json) {
+	private static byte[] copy(JsonParser json) {
 		return JsonBody.toBytes(target -> {
 			int depth = 0;
 			do {
