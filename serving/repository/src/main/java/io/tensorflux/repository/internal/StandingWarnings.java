@@ -2,7 +2,6 @@ package io.tensorflux.repository.internal;
 
 import java.lang.System.Logger.Level;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicReference;
 
 import io.tensorflux.ModelRepository;
 
@@ -11,11 +10,11 @@ final class StandingWarnings {
 
 	private static final System.Logger LOG = System.getLogger(ModelRepository.class.getName());
 
-	private final AtomicReference<List<String>> standing = new AtomicReference<>(List.of());
-
 	private final Level level;
 
 	private final String prefix;
+
+	private volatile List<String> standing = List.of();
 
 	StandingWarnings(Level level, String prefix) {
 		this.level = level;
@@ -24,14 +23,15 @@ final class StandingWarnings {
 
 	/** Takes all the problems that the latest poll found. */
 	void report(List<String> found) {
-		List<String> known = this.standing.getAndSet(found);
+		List<String> known = this.standing;
+		this.standing = found;
 		found.stream()
 			.filter(problem -> !known.contains(problem))
 			.forEach(problem -> LOG.log(this.level, this.prefix + problem));
 	}
 
 	List<String> standing() {
-		return this.standing.get();
+		return this.standing;
 	}
 
 }

@@ -16,7 +16,6 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -62,7 +61,7 @@ final class WatchedLocation implements RepositorySource {
 
 	private final AtomicLong listingsBegun = new AtomicLong();
 
-	private final AtomicReference<Listing> listing;
+	private volatile Listing listing;
 
 	WatchedLocation(StoreLocation location, boolean repository, StorageOptions options, VersionCache cache) {
 		if (repository && location.scheme().startsWith("http")) {
@@ -75,12 +74,12 @@ final class WatchedLocation implements RepositorySource {
 		this.repository = repository;
 		this.options = options;
 		this.cache = cache;
-		this.listing = new AtomicReference<>(new Listing(0, cache.remembered(location), null));
+		this.listing = new Listing(0, cache.remembered(location), null);
 	}
 
 	@Override
 	public Map<String, ModelSource> models() {
-		Listing last = this.listing.get();
+		Listing last = this.listing;
 		if (last.fault() != null && last.versions().isEmpty()) {
 			throw last.fault();
 		}
@@ -103,7 +102,7 @@ final class WatchedLocation implements RepositorySource {
 	}
 
 	void refreshIfNew() {
-		if (this.listing.get().number() == 0) {
+		if (this.listing.number() == 0) {
 			refresh();
 		}
 	}
@@ -112,7 +111,7 @@ final class WatchedLocation implements RepositorySource {
 	@Override
 	public void refresh() {
 		long number = this.listingsBegun.incrementAndGet();
-		List<StoredVersion> known = this.listing.get().versions();
+		List<StoredVersion> known = this.listing.versions();
 		try {
 			List<StoredVersion> listed = listUntilSettled(known);
 			if (listed.isEmpty() && !known.isEmpty()) {
@@ -121,16 +120,21 @@ final class WatchedLocation implements RepositorySource {
 			if (!listed.equals(known)) {
 				this.cache.remember(this.location, listed);
 			}
-			this.listing.updateAndGet(last -> (last.number() > number) ? last : new Listing(number, listed, null));
+			accept(number, listed, null);
 			this.downloadFaults.keySet().retainAll(listed.stream().map(StoredVersion::id).toList());
 		}
 		catch (IOException | RuntimeException failure) {
-			ModelLoadException fault = StoreFaults.unavailable("list " + this.location, failure);
-			this.listing
-				.updateAndGet(last -> (last.number() > number) ? last : new Listing(number, last.versions(), fault));
+			accept(number, null, StoreFaults.unavailable("list " + this.location, failure));
 		}
 		catch (InterruptedException closing) {
 			Thread.currentThread().interrupt();
+		}
+	}
+
+	private synchronized void accept(long number, @Nullable List<StoredVersion> listed,
+			@Nullable ModelLoadException fault) {
+		if (number > this.listing.number()) {
+			this.listing = new Listing(number, Objects.requireNonNullElse(listed, this.listing.versions()), fault);
 		}
 	}
 
@@ -192,7 +196,7 @@ final class WatchedLocation implements RepositorySource {
 			SortedMap<Long, Version> found = new TreeMap<>(Comparator.reverseOrder());
 			own().forEach(version -> found.put(version.number(), new ListedVersion(this.place, version)));
 			if (found.isEmpty()) {
-				throw Objects.requireNonNullElseGet(this.place.listing.get().fault(),
+				throw Objects.requireNonNullElseGet(this.place.listing.fault(),
 						() -> new ModelLoadException(StatusCode.NOT_FOUND, "There is no model at " + this + ".",
 								"Give the prefix of a SavedModel, or of numbered versions such as 1/saved_model.pb.",
 								null));
@@ -202,7 +206,7 @@ final class WatchedLocation implements RepositorySource {
 
 		@Override
 		public Optional<String> fault() {
-			return Optional.ofNullable(this.place.listing.get().fault())
+			return Optional.ofNullable(this.place.listing.fault())
 				.or(() -> own().flatMap(version -> Stream.ofNullable(this.place.downloadFaults.get(version.id())))
 					.findFirst())
 				.map(TfException::getMessage);
@@ -229,7 +233,7 @@ final class WatchedLocation implements RepositorySource {
 		}
 
 		private Stream<StoredVersion> own() {
-			return this.place.listing.get().versions().stream().filter(version -> version.model().equals(this.name));
+			return this.place.listing.versions().stream().filter(version -> version.model().equals(this.name));
 		}
 
 	}
