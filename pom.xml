@@ -75,6 +75,7 @@
 		<fastcsv.version>4.4.0</fastcsv.version>
 		<hadoop.version>3.5.0</hadoop.version>
 		<parquet.version>1.18.2</parquet.version>
+		<picocli.version>4.7.7</picocli.version>
 		<spark.version>4.3.0</spark.version>
 		<jacoco.version>0.8.16</jacoco.version>
 		<jna.version>5.19.1</jna.version>

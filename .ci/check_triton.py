@@ -61,7 +61,7 @@ def connect(port: int) -> triton.InferenceServerClient:
 def main(jar: str) -> None:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    flags = ["--server.address=127.0.0.1", f"--server.port={port}", "--tensorflux.repository.path=testdata/models"]
+    flags = ["--server.address=127.0.0.1", f"--server.port={port}", "--port=0", "--tensorflux.repository.path=testdata/models"]
     server = subprocess.Popen(["java", "-jar", jar, *flags, "--tensorflux.web.load-enabled=true", "--logging.level.root=warn"])
     try:
         check_models(connect(port))

@@ -1,44 +1,54 @@
 package io.tensorflux.server;
 
-import java.io.PrintStream;
+import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 
-import org.springframework.boot.DefaultApplicationArguments;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+import org.springframework.context.ConfigurableApplicationContext;
 
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.ModelRepository;
 import io.tensorflux.monitoring.spi.RecordedCalls;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.support.ModelFolders;
 
-/**
- * Scores a file of rows, and stores how its inputs and outputs are spread as the
- * version's baseline for drift.
- */
-final class BaselineCommand {
+/** The command {@code baseline}. */
+@SuppressWarnings("NullAway.Init")
+@Command(name = "baseline", description = "Scores rows, and stores how their inputs and outputs are spread as the version's baseline for drift.")
+final class BaselineCommand extends ModelCommand {
 
-	private BaselineCommand() {
+	@Parameters(index = "1", paramLabel = "ROWS", description = "JSON Lines of rows, or a request log.")
+	private Path rows;
+
+	@Parameters(index = "2", arity = "0..1", paramLabel = "OUTPUT", description = "The file to write, in place of the one in the model's folder.")
+	private @Nullable Path output;
+
+	@Override
+	int run(Path version) throws IOException {
+		if (this.output == null && ModelFolders.archive(version).isPresent()) {
+			throw new InvalidInputException("The model is an archive.",
+					"Name an output file, and pack it as " + RecordedCalls.BASELINE_FILE + ".");
+		}
+		Path file = (this.output != null) ? this.output : version.resolve(RecordedCalls.BASELINE_FILE);
+		try (ConfigurableApplicationContext beans = startRepository()) {
+			LoadedVersion model = admit(beans.getBean(ModelRepository.class), version);
+			long count = RecordedCalls.at(this.rows).writeBaseline(model, file);
+			out().println("Wrote the baseline of " + count + " rows to " + file + ".");
+			return 0;
+		}
 	}
 
-	/** Returns the exit status. */
-	static int run(String[] args, PrintStream out) {
-		List<String> paths = new DefaultApplicationArguments(args).getNonOptionArgs();
-		if (paths.size() != 2 && paths.size() != 3) {
-			out.println("Usage: java -jar tensorflux-server.jar baseline DIR ROWS.jsonl [OUTPUT.json]");
-			return ModelCommand.MISUSED;
-		}
-		return ModelCommand.run(args, paths.get(0), "FAILED", out, (beans, model) -> {
-			LoadedVersion version = ModelCommand.loaded(model);
-			Path folder = ModelFolders.latest(Path.of(paths.get(0)));
-			if (paths.size() == 2 && ModelFolders.archive(folder).isPresent()) {
-				throw new InvalidInputException("The model is an archive.",
-						"Name an output file, and pack it as " + RecordedCalls.BASELINE_FILE + ".");
-			}
-			Path file = (paths.size() == 3) ? Path.of(paths.get(2)) : folder.resolve(RecordedCalls.BASELINE_FILE);
-			long rows = RecordedCalls.at(Path.of(paths.get(1))).writeBaseline(version, file);
-			out.println("Wrote the baseline of " + rows + " rows to " + file + ".");
-			return 0;
-		});
+	@Override
+	void printFailure(String reason) {
+		out().println("FAILED: " + reason);
+	}
+
+	@Override
+	boolean takesServerSettings() {
+		return true;
 	}
 
 }

@@ -1,75 +1,94 @@
 package io.tensorflux.server;
 
-import java.io.PrintStream;
+import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
+import java.util.Objects;
 
-import org.springframework.boot.DefaultApplicationArguments;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
+import org.springframework.context.ConfigurableApplicationContext;
+
+import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelRepository;
-import io.tensorflux.ModelVersion;
-import io.tensorflux.TfContext;
-import io.tensorflux.TfModel;
 import io.tensorflux.UnsupportedSignatureException;
-import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.monitoring.spi.RecordedCalls;
+import io.tensorflux.monitoring.spi.RolloutOptions;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
-import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.BatchingStatus;
+import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.Optimizable;
 
-/** Runs admission on one model, as the server would, and prints the outcome. */
-final class CheckCommand {
+/** The command {@code check}. */
+@Command(name = "check", description = "Admits a model as the server would, with the same properties and flags, and prints the outcome.")
+final class CheckCommand extends ModelCommand {
 
-	private CheckCommand() {
+	@Option(names = "--replay", paramLabel = "LOG", description = "Also judges the model on a request log, as a rollout in shadow would.")
+	private @Nullable Path log;
+
+	@Option(names = "--tolerance", paramLabel = "SHARE", description = "How far a replayed float may move.")
+	private double tolerance = RolloutOptions.DEFAULT_SHARE;
+
+	@Option(names = "--max-disagreement", paramLabel = "SHARE", description = "The rows that may move further.")
+	private double disagreement = RolloutOptions.DEFAULT_SHARE;
+
+	@Option(names = "--max-top-class-change", paramLabel = "SHARE", description = "The rows whose class may change.")
+	private @Nullable Double topClassChange;
+
+	@Option(names = "--max-error-rate", paramLabel = "SHARE", description = "The rows that may fail.")
+	private double errorRate = RolloutOptions.DEFAULT_ERROR_RATE;
+
+	@Override
+	int run(Path folder) throws IOException {
+		try (ConfigurableApplicationContext beans = startRepository()) {
+			ModelRepository repository = beans.getBean(ModelRepository.class);
+			LoadedVersion version = admit(repository, folder);
+			out().println("Signatures of " + version + ":");
+			version.signatureNames().forEach(name -> describe(version, name));
+			repository.status()
+				.stream()
+				.filter(status -> status.model().equals(version.name()))
+				.forEach(status -> out().println("ADMITTED: " + status.detail()));
+			return (this.log == null || passesReplay(version, this.log)) ? 0 : 1;
+		}
 	}
 
-	/**
-	 * Returns the exit status. Of a folder of versions it checks the highest, with no
-	 * fallback.
-	 */
-	static int run(String[] args, PrintStream out) {
-		List<String> folders = new DefaultApplicationArguments(args).getNonOptionArgs();
-		if (folders.size() != 1) {
-			out.println(
-					"Usage: java -jar tensorflux-server.jar check DIR [--replay=LOG] [--tensorflux.repository.require-samples=true ...]");
-			return ModelCommand.MISUSED;
+	private void describe(LoadedVersion version, String name) {
+		try {
+			GraphFunction signature = version.function(name);
+			ServedFunction function = Invoker.of(signature).served(signature);
+			BatchingStatus batching = function.batchingStatus();
+			out().println("  " + name + ": " + function.signature());
+			if (!function.inputSpecs().optional().isEmpty()) {
+				out().println("    may be left out: " + function.inputSpecs().optional());
+			}
+			out().println("    " + (Boolean.TRUE.equals(batching.batched()) ? "batched: " : "unbatched: ") + batching.reason());
+			if (signature instanceof Optimizable optimizable) {
+				out().println("    " + optimizable.optimization());
+			}
 		}
-		return ModelCommand.run(args, folders.get(0), "REFUSED", out, (beans, model) -> {
-			describe(beans.getBean(ModelRepository.class), Invoker.of(beans.getBean(TfContext.class)), model, out);
-			String log = beans.getEnvironment().getProperty("replay");
-			return (log == null || Replay.passes(ModelCommand.loaded(model), Path.of(log), beans.getEnvironment(), out))
-					? 0 : ModelCommand.FAILED;
-		});
+		catch (UnsupportedSignatureException unusable) {
+			out().println("  " + name + ": " + unusable.getMessage());
+		}
 	}
 
-	private static void describe(ModelRepository repository, Invoker invoker, TfModel model, PrintStream out) {
-		ModelVersion version = model.versions().get(0);
-		out.println("Signatures of " + version + ":");
-		for (String name : version.signatureNames()) {
-			try {
-				ServedFunction function = CallTarget.of(model, VersionSelector.DEFAULT, name)
-					.lease()
-					.use(invoker::served);
-				BatchingStatus batching = function.batchingStatus();
-				out.println("  " + name + ": " + function.signature());
-				if (!function.inputSpecs().optional().isEmpty()) {
-					out.println("    may be left out: " + function.inputSpecs().optional());
-				}
-				out.println("    " + (Boolean.TRUE.equals(batching.batched()) ? "batched" : "unbatched") + ": "
-						+ batching.reason());
-				if (function.function() instanceof Optimizable optimizable) {
-					out.println("    " + optimizable.optimization());
-				}
-			}
-			catch (UnsupportedSignatureException unusable) {
-				out.println("  " + name + ": " + unusable.getMessage());
-			}
-		}
-		repository.status()
-			.stream()
-			.filter(status -> status.model().equals(version.name()))
-			.forEach(status -> out.println("ADMITTED: " + status.detail()));
+	private boolean passesReplay(LoadedVersion candidate, Path log) throws IOException {
+		RolloutOptions limits = new RolloutOptions(1, this.tolerance, this.disagreement, Objects.requireNonNullElse(this.topClassChange, this.disagreement), this.errorRate, 1, 0, null);
+		RecordedCalls.ReplayVerdict verdict = RecordedCalls.at(log).replay(candidate, limits);
+		out().println((verdict.passed() ? "PASSED: " : "REJECTED: ") + verdict.evidence());
+		return verdict.passed();
+	}
+
+	@Override
+	void printFailure(String reason) {
+		out().println("REFUSED: " + reason);
+	}
+
+	@Override
+	boolean takesServerSettings() {
+		return true;
 	}
 
 }

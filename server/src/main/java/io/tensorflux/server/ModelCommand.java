@@ -1,11 +1,22 @@
 package io.tensorflux.server;
 
 import java.io.IOException;
-import java.io.PrintStream;
+import java.io.PrintWriter;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.function.Predicate;
 
-import org.springframework.boot.DefaultApplicationArguments;
+import picocli.CommandLine;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -13,63 +24,95 @@ import org.springframework.core.NestedExceptionUtils;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfException;
-import io.tensorflux.TfModel;
 import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.support.ModelFolders;
 
-/**
- * What the commands that work on one model share: admitting it as the server would, and
- * saying why they failed.
- */
-final class ModelCommand {
+/** A command of the server's jar, which works on one model and then ends. */
+@SuppressWarnings("NullAway.Init")
+abstract class ModelCommand implements Callable<Integer> {
 
-	static final int FAILED = 1;
+	@Spec
+	CommandSpec spec;
 
-	static final int MISUSED = 2;
+	@Parameters(index = "0", paramLabel = "MODEL", description = "A SavedModel, or a folder whose highest version is used.")
+	private Path location;
 
-	private ModelCommand() {
+	@Option(names = "--help", usageHelp = true, description = "Shows this text.")
+	boolean help;
+
+	private String[] settings = {};
+
+	/** Returns the command with that name. Only that one is set up, which saves time. */
+	static Optional<CommandLine> named(String name) {
+		return Optional.ofNullable(switch (name) {
+			case "check" -> new CheckCommand();
+			case "generate" -> new GenerateCommand();
+			case "baseline" -> new BaselineCommand();
+			case "score" -> new ScoreCommand();
+			default -> null;
+		}).map(command -> new CommandLine(command).setExpandAtFiles(false).setOverwrittenOptionsAllowed(true).setCaseInsensitiveEnumValuesAllowed(true));
 	}
 
-	/**
-	 * Admits the model in a folder, which is the highest of a folder of versions, with no
-	 * fallback. Returns the work's exit status, or prints the failure after that word.
-	 */
-	static int run(String[] args, String folder, String failureWord, PrintStream out, Work work) {
-		try (ConfigurableApplicationContext beans = new SpringApplicationBuilder(TensorfluxAutoConfiguration.class)
-			.web(WebApplicationType.NONE)
-			.initializers(ServingFlags.forCheck(new DefaultApplicationArguments(args)))
-			.properties("logging.level.root=off", "tensorflux.repository.poll-interval=0")
-			.run(args)) {
-			Path version = ModelFolders.latest(Path.of(folder));
-			return work.run(beans, beans.getBean(ModelRepository.class).load(ModelFolders.modelName(version), version));
+	/** Parses the arguments after the command's name, runs it, and returns the exit status. */
+	static int execute(CommandLine line, List<String> arguments) {
+		ModelCommand command = line.getCommand();
+		Predicate<String> isSetting = argument -> command.takesServerSettings() && ServingFlags.isSetting(argument);
+		command.settings = arguments.stream().filter(isSetting).toArray(String[]::new);
+		return line.execute(arguments.stream().filter(isSetting.negate()).toArray(String[]::new));
+	}
+
+	/** Does the work on one version's folder or archive, and returns the exit status. */
+	abstract int run(Path version) throws IOException;
+
+	abstract void printFailure(String reason);
+
+	/** Tells whether the server's properties and flags are passed on to Spring. */
+	boolean takesServerSettings() {
+		return false;
+	}
+
+	@Override
+	public Integer call() {
+		try {
+			return run(ModelFolders.latest(this.location));
+		}
+		catch (ParameterException misuse) {
+			throw misuse;
 		}
 		catch (NoSuchFileException absent) {
-			out.println(failureWord + ": There is no file " + absent.getFile() + ".");
+			printFailure("There is no file " + absent.getFile() + ".");
 		}
 		catch (IOException failure) {
-			out.println(failureWord + ": " + failure);
+			printFailure(failure.toString());
 		}
 		catch (RuntimeException failure) {
-			out.println(failureWord + ": "
-					+ ((failure instanceof TfException) ? failure : NestedExceptionUtils.getMostSpecificCause(failure))
-						.getMessage());
+			Throwable cause = NestedExceptionUtils.getMostSpecificCause(failure);
+			printFailure(String.valueOf(((failure instanceof TfException) ? failure : cause).getMessage()));
 		}
-		return FAILED;
+		return ExitCode.SOFTWARE;
 	}
 
-	/** Nothing swaps a command's model, so it needs no lease. */
-	static LoadedVersion loaded(TfModel model) {
-		return VersionSelector.DEFAULT.lease(model).use(LoadedVersion.class::cast);
+	PrintWriter out() {
+		return this.spec.commandLine().getOut();
 	}
 
-	/** What a command does with its model. */
-	@FunctionalInterface
-	interface Work {
+	PrintWriter errors() {
+		return this.spec.commandLine().getErr();
+	}
 
-		int run(ConfigurableApplicationContext beans, TfModel model) throws IOException;
+	/** Starts an empty repository that admits models as the server would. */
+	ConfigurableApplicationContext startRepository() {
+		return new SpringApplicationBuilder(TensorfluxAutoConfiguration.class).web(WebApplicationType.NONE)
+			.initializers(new ServingFlags(this.settings, false))
+			.properties("logging.level.root=off", "tensorflux.repository.poll-interval=0")
+			.run(this.settings);
+	}
 
+	/** Nothing swaps a command's model, so the result can be used without a lease. */
+	static LoadedVersion admit(ModelRepository repository, Path version) {
+		return VersionSelector.DEFAULT.lease(repository.load(ModelFolders.modelName(version), version)).use(LoadedVersion.class::cast);
 	}
 
 }

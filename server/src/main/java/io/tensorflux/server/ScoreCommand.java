@@ -1,25 +1,26 @@
 package io.tensorflux.server;
 
-import java.io.PrintStream;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.logging.LogManager;
 
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
 import reactor.core.publisher.Mono;
 
-import org.springframework.boot.ApplicationArguments;
-import org.springframework.boot.DefaultApplicationArguments;
 import org.springframework.util.StringUtils;
 
+import io.tensorflux.GraphFunction;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
@@ -34,88 +35,72 @@ import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.support.ModelFolders;
 import io.tensorflux.tables.spi.TableScorer;
 
 /**
- * Scores a file with one model. It starts no Spring application, which would take as long
- * as scoring a quarter of a million rows.
+ * The command {@code score}. It starts no Spring application, which would take as long as
+ * scoring a quarter of a million rows.
  */
-final class ScoreCommand {
+@SuppressWarnings("NullAway.Init")
+@Command(name = "score", description = "Scores a file of rows, and writes each row with its answer.", footer = "The exit status is 0 if all rows were scored, 3 if some were rejected, 1 if nothing was written, and 2 for wrong usage.")
+final class ScoreCommand extends ModelCommand {
 
-	/**
-	 * The exit status when the output was written, but some rows went to the rejects
-	 * file.
-	 */
-	static final int SOME_REJECTED = 3;
+	private static final int SOME_REJECTED = 3;
 
 	/** A load, or a call of the model, that takes longer than this fails the job. */
 	private static final Duration LONGEST_CALL = Duration.ofMinutes(10);
 
-	private static final String USAGE = """
-			Usage: java -jar tensorflux-server.jar score MODEL_FOLDER INPUT OUTPUT [OPTION ...]
-			  INPUT                      .csv, .tsv, .jsonl, .parquet or .tfrecord, each also with .gz, or a folder of pictures
-			  OUTPUT                     .csv, .tsv, .jsonl or .parquet, each also with .gz
-			  --column=INPUT=COLUMNS     the columns of an input: a name, a list a,b,c, a pattern pixel* or a range jan..dec
-			  --decimal=point|comma      the decimal mark, where the file leaves it open
-			  --missing=nan              passes a missing number to the model as NaN, in place of rejecting its row
-			  --pixels=0..1              the values of black and white, for a model that takes pictures as floats
-			  --rejects=FILE             where bad rows go, in place of OUTPUT.rejects.csv
-			  --signature=NAME           the signature, in place of the usual one
-			  --independent-rows=true    batches rows where the graph leaves open whether that is safe
-			  --saved_model_tags=TAGS    the graph to load, where the model has several
-			The exit status is 0 if all rows were scored, 3 if some were rejected, 1 if nothing was written, and 2 for wrong usage.""";
+	@Parameters(index = "1", paramLabel = "INPUT", description = ".csv, .tsv, .jsonl, .parquet or .tfrecord, each also with .gz, or a folder of pictures.")
+	private Path input;
 
-	/** What the value of each option looks like. */
-	private static final Map<String, String> OPTIONS = Map.of("column", "[^=]+=.+", "decimal", "point|comma", "missing",
-			"nan", "pixels", "-?\\d+(\\.\\d+)?\\.\\.-?\\d+(\\.\\d+)?", "rejects", ".+", "signature", ".+",
-			"independent-rows", "true|false", "saved_model_tags", ".*");
+	@Parameters(index = "2", paramLabel = "OUTPUT", description = ".csv, .tsv, .jsonl or .parquet, each also with .gz.")
+	private Path output;
 
-	private ScoreCommand() {
-	}
+	@Option(names = "--column", paramLabel = "INPUT=COLUMNS", description = "The columns of an input: a name, a list a,b,c, a pattern pixel* or a range jan..dec.")
+	private Map<String, String> columns = new HashMap<>();
 
-	/**
-	 * Returns the exit status. Progress and failures go to {@code errors}, and the
-	 * summary to {@code out}.
-	 */
-	static int run(String[] args, PrintStream out, PrintStream errors) {
-		ApplicationArguments arguments = new DefaultApplicationArguments(args);
-		List<String> paths = arguments.getNonOptionArgs();
+	@Option(names = "--decimal", paramLabel = "point|comma", description = "The mark, where the file leaves it open.")
+	private @Nullable Mark decimal;
 
-		Optional<String> wrong = arguments.getOptionNames()
-			.stream()
-			.filter(name -> !OPTIONS.containsKey(name) || values(arguments, name).isEmpty()
-					|| !values(arguments, name).stream().allMatch(value -> value.matches(OPTIONS.get(name))))
-			.findFirst();
-		if (paths.size() != 3 || wrong.isPresent()) {
-			wrong.filter(name -> !name.equals("help"))
-				.ifPresent(name -> errors.println("The option --" + name + " is unknown, or its value is wrong."));
-			errors.println(USAGE);
-			return ModelCommand.MISUSED;
+	@Option(names = "--missing", paramLabel = "nan", description = "Passes a missing number to the model as NaN.")
+	private @Nullable MissingNumber missing;
+
+	@Option(names = "--pixels", paramLabel = "0..1", split = "\\.\\.", hideParamSyntax = true, description = "The values of black and white, for a model that takes pictures as floats.")
+	private float @Nullable [] pixels;
+
+	@Option(names = "--rejects", paramLabel = "FILE", description = "Takes the bad rows, in place of OUTPUT.rejects.csv.")
+	private @Nullable Path rejects;
+
+	@Option(names = "--signature", paramLabel = "NAME", description = "The signature, in place of the usual one.")
+	private @Nullable String signature;
+
+	@Option(names = "--independent-rows", arity = "1", paramLabel = "true|false", description = "Batches rows where the graph leaves open whether that is safe.")
+	private @Nullable Boolean independentRows;
+
+	@Option(names = "--saved_model_tags", paramLabel = "TAGS", description = "Picks one of several graphs.")
+	private String tags = "";
+
+	@Override
+	int run(Path version) {
+		if (this.pixels != null && this.pixels.length != 2) {
+			throw new ParameterException(this.spec.commandLine(), "--pixels takes a range, such as 0..1.");
 		}
 		AdmissionOptions usual = AdmissionOptions.DEFAULTS;
-		ModelOptions options = ModelOptions.of(List.of(), Map.of(), Map.of(),
-				new AdmissionOptions(false, usual.tolerance(), true,
-						StringUtils.commaDelimitedListToSet(String.join(",", values(arguments, "saved_model_tags"))),
-						null, null, usual.precision()));
-		try (TfContext context = TfContext.builder()
-			.session(SessionOptions.defaults().withTimeout(LONGEST_CALL))
-			.build();
-				ManagedRepository repository = ManagedRepository.create(context,
-						new RepositoryOptions(Duration.ZERO, LONGEST_CALL, LoadOptions.DEFAULTS.maxUnpackedBytes()),
-						options)) {
-			Invoker.of(context).configure(name -> batching(arguments));
-			Path folder = ModelFolders.latest(Path.of(paths.get(0)));
-			return score(ModelCommand.loaded(repository.load(ModelFolders.modelName(folder), folder)), arguments, out,
-					errors);
-		}
-		catch (TfException | InvalidPathException failure) {
-			errors.println("FAILED: " + failure.getMessage());
-			return ModelCommand.FAILED;
+		ModelOptions options = ModelOptions.of(List.of(), Map.of(), Map.of(), new AdmissionOptions(false, usual.tolerance(), true, StringUtils.commaDelimitedListToSet(this.tags), null, null, usual.precision()));
+		RepositoryOptions limits = new RepositoryOptions(Duration.ZERO, LONGEST_CALL, LoadOptions.DEFAULTS.maxUnpackedBytes());
+		try (TfContext context = TfContext.builder().session(SessionOptions.defaults().withTimeout(LONGEST_CALL)).build();
+				ManagedRepository repository = ManagedRepository.create(context, limits, options)) {
+			Invoker.of(context).configure(name -> new BatchOptions(false, TableScorer.BLOCK_ROWS, BatchOptions.DEFAULTS.maxBytes(), BatchOptions.DEFAULTS.maxQueuedRows(), this.independentRows, Duration.ZERO));
+			return score(admit(repository, version));
 		}
 		catch (CancellationException stopped) {
-			return ModelCommand.FAILED;
+			return 1;
 		}
+	}
+
+	@Override
+	void printFailure(String reason) {
+		errors().println("FAILED: " + reason);
 	}
 
 	/**
@@ -128,51 +113,27 @@ final class ScoreCommand {
 		LogManager.getLogManager().reset();
 	}
 
-	private static BatchOptions batching(ApplicationArguments arguments) {
-		BatchOptions usual = BatchOptions.DEFAULTS;
-		return new BatchOptions(false, TableScorer.BLOCK_ROWS, usual.maxBytes(), usual.maxQueuedRows(),
-				values(arguments, "independent-rows").stream().findFirst().map(Boolean::valueOf).orElse(null),
-				Duration.ZERO);
-	}
-
-	private static int score(LoadedVersion version, ApplicationArguments arguments, PrintStream out,
-			PrintStream errors) {
-		List<String> paths = arguments.getNonOptionArgs();
-		String signature = values(arguments, "signature").stream()
-			.findFirst()
-			.orElseGet(() -> VersionSelector.usualSignature(version));
-		ScoringProgress summary = await(configure(FileScoring.of(version.function(signature)), arguments)
-			.withProgress(progress -> errors.println(describe(progress)))
-			.score(Path.of(paths.get(1)), Path.of(paths.get(2))));
-		summary.notes().forEach(out::println);
-		out.printf(Locale.ROOT, "Scored %,d rows with %s into %s, in %s (%,.0f rows a second).%n", summary.scored(),
-				version, paths.get(2), time(summary.elapsed()), summary.rowsPerSecond());
+	private int score(LoadedVersion version) {
+		String name = (this.signature != null) ? this.signature : VersionSelector.usualSignature(version);
+		ScoringProgress summary = await(scoring(version.function(name)).score(this.input, this.output));
+		summary.notes().forEach(out()::println);
+		out().printf(Locale.ROOT, "Scored %,d rows with %s into %s, in %s (%,.0f rows a second).%n", summary.scored(),
+				version, this.output, time(summary.elapsed()), summary.rowsPerSecond());
 		summary.rejectsFile()
-			.ifPresent(file -> out.printf(Locale.ROOT, "Rejected %,d. Their lines and reasons are in %s.%n",
+			.ifPresent(file -> out().printf(Locale.ROOT, "Rejected %,d. Their lines and reasons are in %s.%n",
 					summary.rejected(), file));
 		return (summary.rejected() > 0) ? SOME_REJECTED : 0;
 	}
 
-	private static FileScoring configure(FileScoring usual, ApplicationArguments arguments) {
-		FileScoring scoring = usual;
-		for (String choice : values(arguments, "column")) {
-			String[] sides = choice.split("=", 2);
-			scoring = scoring.withColumns(sides[0], sides[1].split(",", -1));
+	private FileScoring scoring(GraphFunction function) {
+		FileScoring scoring = FileScoring.of(function).withProgress(this::printProgress);
+		for (Map.Entry<String, String> choice : this.columns.entrySet()) {
+			scoring = scoring.withColumns(choice.getKey(), choice.getValue().split(",", -1));
 		}
-		for (String mark : values(arguments, "decimal")) {
-			scoring = scoring.withDecimalMark(mark.equals("point") ? '.' : ',');
-		}
-		if (arguments.containsOption("missing")) {
-			scoring = scoring.withMissingAsNaN();
-		}
-		for (String range : values(arguments, "pixels")) {
-			String[] ends = range.split("\\.\\.", 2);
-			scoring = scoring.withPixelRange(Float.parseFloat(ends[0]), Float.parseFloat(ends[1]));
-		}
-		for (String file : values(arguments, "rejects")) {
-			scoring = scoring.withRejects(Path.of(file));
-		}
-		return scoring;
+		scoring = (this.decimal == null) ? scoring : scoring.withDecimalMark((this.decimal == Mark.POINT) ? '.' : ',');
+		scoring = (this.missing == MissingNumber.NAN) ? scoring.withMissingAsNaN() : scoring;
+		scoring = (this.pixels == null) ? scoring : scoring.withPixelRange(this.pixels[0], this.pixels[1]);
+		return (this.rejects == null) ? scoring : scoring.withRejects(this.rejects);
 	}
 
 	/** Ctrl-C cancels the job, which deletes its unfinished files. */
@@ -187,8 +148,8 @@ final class ScoreCommand {
 		}
 	}
 
-	private static String describe(ScoringProgress progress) {
-		return String.format(Locale.ROOT, "%.0f%%: %,d rows scored and %,d rejected, %,.0f a second, %s left",
+	private void printProgress(ScoringProgress progress) {
+errors().printf(Locale.ROOT, "%.0f%%: %,d rows scored and %,d rejected, %,.0f a second, %s left%n",
 				Math.floor(100 * progress.fraction()), progress.scored(), progress.rejected(), progress.rowsPerSecond(),
 				time(progress.timeLeft()));
 	}
@@ -198,8 +159,16 @@ final class ScoreCommand {
 				: time.toMinutes() + " min " + time.toSecondsPart() + " s";
 	}
 
-	private static List<String> values(ApplicationArguments arguments, String option) {
-		return Objects.requireNonNullElse(arguments.getOptionValues(option), List.of());
+	private enum Mark {
+
+		POINT, COMMA
+
+	}
+
+	private enum MissingNumber {
+
+		NAN
+
 	}
 
 }

@@ -2,7 +2,6 @@ package io.tensorflux.server;
 
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +10,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 import org.springframework.boot.ApplicationArguments;
+import org.springframework.boot.DefaultApplicationArguments;
 import org.springframework.context.ApplicationContextInitializer;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.env.CommandLinePropertySource;
@@ -41,54 +41,51 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 
 	private static final long UPSTREAM_BATCH_SIZE = 1000;
 
+	/** The flags that only set properties, with what their values become. */
+	private static final Map<String, List<String>> TRANSLATED = Map.of("port", List.of("spring.grpc.server.port=%s"),
+			"rest_api_port", List.of("server.port=%s"),
+			"rest_api_timeout_in_ms", List.of("tensorflux.web.timeout=%sms", "tensorflux.session.timeout=%sms"),
+			"file_system_poll_wait_seconds", List.of("tensorflux.repository.poll-interval=%ss", "tensorflux.storage.poll-interval=%ss"),
+			"enable_model_warmup", List.of("tensorflux.repository.warmup-requests=%s"),
+			"saved_model_tags", List.of("tensorflux.repository.tags=%s"),
+			"enable_batching", List.of("tensorflux.batching.enabled=%s"));
+
+	private static final Set<String> OTHERS = Set.of("model_name", "model_base_path", "batching_parameters_file", CONFIG_FILE, CONFIG_POLL, "debug", "trace");
+
 	private final ApplicationArguments arguments;
 
-	private final Set<String> read = new HashSet<>(Set.of(CONFIG_FILE, CONFIG_POLL, "debug", "trace"));
+	private final boolean servesModels;
 
 	private final Map<String, Object> properties = new LinkedHashMap<>();
 
-	private boolean namesModels = true;
-
-	ServingFlags(ApplicationArguments arguments) {
-		this.arguments = arguments;
+	/** A command serves none of the models that the flags and variables name. */
+	ServingFlags(String[] arguments, boolean servesModels) {
+		this.arguments = new DefaultApplicationArguments(arguments);
+		this.servesModels = servesModels;
 	}
 
-	/**
-	 * Returns the flags for checking one folder, which serves none of the models that
-	 * they name.
-	 */
-	static ServingFlags forCheck(ApplicationArguments arguments) {
-		ServingFlags flags = new ServingFlags(arguments);
-		flags.namesModels = false;
-		return flags;
+	/** Tells whether an argument is a property, or a flag that the server honours. */
+	static boolean isSetting(String argument) {
+		String name = argument.replaceFirst("(?s)=.*", "").replaceFirst("^--", "");
+		return argument.startsWith("--") && (name.contains(".") || TRANSLATED.containsKey(name) || OTHERS.contains(name));
 	}
 
 	@Override
 	public void initialize(ConfigurableApplicationContext context) {
 		ConfigurableEnvironment environment = context.getEnvironment();
-		if (this.namesModels) {
+		if (this.servesModels) {
 			model(environment);
 		}
-		// A value that is no port is ignored with a warning, as an unknown flag is.
-		flag("port").filter(port -> port.matches("\\d{1,5}") && Integer.parseInt(port) < 65_536)
-			.ifPresentOrElse(port -> this.properties.put("spring.grpc.server.port", port),
-					() -> this.read.remove("port"));
-		flag("rest_api_port").ifPresent(port -> this.properties.put("server.port", port));
-		flag("rest_api_timeout_in_ms").ifPresent(millis -> List.of("web", "session")
-			.forEach(part -> this.properties.put("tensorflux." + part + ".timeout", millis + "ms")));
-		flag("file_system_poll_wait_seconds").ifPresent(seconds -> List.of("repository", "storage")
-			.forEach(part -> this.properties.put("tensorflux." + part + ".poll-interval", seconds + "s")));
-		flag("enable_model_warmup").ifPresent(on -> this.properties.put("tensorflux.repository.warmup-requests", on));
-		flag("saved_model_tags").ifPresent(tags -> this.properties.put("tensorflux.repository.tags", tags));
-		flag("enable_batching").ifPresent(on -> this.properties.put("tensorflux.batching.enabled", on));
+		if (flag("port").filter(port -> !port.matches("\\d{1,5}") || Integer.parseInt(port) > 65_535).isPresent()) {
+			throw new ConfigurationException("The value of --port is no port.", "Write it as --port=8500, with a number up to 65535, or 0 for any free port.");
+		}
+		TRANSLATED.forEach((name, settings) -> flag(name).ifPresent(value -> settings.stream()
+			.map(setting -> setting.split("=", 2))
+			.forEach(sides -> this.properties.put(sides[0], sides[1].replace("%s", value)))));
 		flag("batching_parameters_file").ifPresent(file -> batching(ServingConfig.batching(Path.of(file))));
-		Stream
-			.concat(this.arguments.getOptionNames()
-				.stream()
-				.filter(name -> !name.contains(".") && !this.read.contains(name))
-				.sorted()
-				.map(name -> "--" + name), this.arguments.getNonOptionArgs().stream())
-			.forEach(name -> LOG.log(Level.WARNING, "The flag " + name + " is not honoured, and is ignored."));
+		Stream.of(this.arguments.getSourceArgs())
+			.filter(argument -> !isSetting(argument))
+			.forEach(argument -> LOG.log(Level.WARNING, "The flag " + argument.split("=", 2)[0] + " is not honoured, and is ignored."));
 		PropertySource<?> flags = new MapPropertySource("TF Serving's flags", this.properties);
 		if (environment.getPropertySources().contains(CommandLinePropertySource.COMMAND_LINE_PROPERTY_SOURCE_NAME)) {
 			environment.getPropertySources()
@@ -99,10 +96,7 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 		}
 	}
 
-	/**
-	 * As in TF Serving's image, the variable is the folder above the model's, and the
-	 * flag the model's own.
-	 */
+	/** Reads which model to serve. As in TF Serving's image, MODEL_BASE_PATH is the folder above the model's, while --model_base_path is the model's own. */
 	private void model(ConfigurableEnvironment environment) {
 		Map<String, Object> variables = environment.getSystemEnvironment();
 		Optional<String> variableName = Optional.ofNullable((String) variables.get("MODEL_NAME"));
@@ -140,7 +134,7 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 	 * Serving.
 	 */
 	private Optional<String> flag(String name) {
-		this.read.add(name);
+		
 		return Optional.ofNullable(this.arguments.getOptionValues(name))
 			.map(values -> values.isEmpty() ? "true" : values.get(values.size() - 1))
 			.filter(value -> !value.isEmpty());

@@ -1,14 +1,12 @@
 package io.tensorflux.server;
 
-import java.util.Arrays;
+import java.util.List;
 
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.config.BeanPostProcessor;
-import org.springframework.boot.DefaultApplicationArguments;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
-import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.Ordered;
@@ -20,7 +18,7 @@ import io.tensorflux.repository.spi.ExternalModels;
 import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.repository.spi.ModelSources;
 
-/** Serves models over HTTP, or checks one. */
+/** Serves models over HTTP, gRPC and Kafka, or runs a command. */
 @SpringBootApplication(proxyBeanMethods = false)
 public final class TensorfluxServer {
 
@@ -32,32 +30,21 @@ public final class TensorfluxServer {
 	 * {@code check}, {@code generate}, {@code baseline} or {@code score}.
 	 */
 	public static void main(String[] args) {
-		if (args.length > 0 && args[0].equals("check")) {
-			System.exit(CheckCommand.run(Arrays.copyOfRange(args, 1, args.length), System.out));
-		}
-		if (args.length > 0 && args[0].equals("generate")) {
-			System.exit(GenerateCommand.run(Arrays.copyOfRange(args, 1, args.length), System.out, System.err));
-		}
-		if (args.length > 0 && args[0].equals("baseline")) {
-			System.exit(BaselineCommand.run(Arrays.copyOfRange(args, 1, args.length), System.out));
-		}
-		if (args.length > 0 && args[0].equals("score")) {
+		String first = (args.length > 0) ? args[0] : "";
+		if (first.equals("score")) {
 			ScoreCommand.silenceLogs();
-			System.exit(ScoreCommand.run(Arrays.copyOfRange(args, 1, args.length), System.out, System.err));
 		}
+		ModelCommand.named(first).ifPresent(command -> System.exit(ModelCommand.execute(command, List.of(args).subList(1, args.length))));
 		start(args);
 	}
 
 	static ConfigurableApplicationContext start(String... args) {
 		SpringApplication application = new SpringApplication(TensorfluxServer.class);
-		application.addInitializers(new ServingFlags(new DefaultApplicationArguments(args)));
+		application.addInitializers(new ServingFlags(args, true));
 		return application.run(args);
 	}
 
-	/**
-	 * The server has no routes of its own to ask first, and asking takes time. The
-	 * mapping is found by name, since the MVC build has no WebFlux types.
-	 */
+	/** Has the protocols' routes tried first, which saves time, since the server has no routes of its own. The mapping is found by name, since the MVC build has no WebFlux types. */
 	@Bean
 	static BeanPostProcessor protocolsFirst() {
 		return new BeanPostProcessor() {
@@ -86,11 +73,6 @@ public final class TensorfluxServer {
 	@Bean
 	ConfigReloader configReloader(ModelConfigFile file, ModelRepository repository) {
 		return config -> file.reload((ManagedRepository) repository, config);
-	}
-
-	@Bean
-	static OptionalGrpcPort optionalGrpcPort(ApplicationEventPublisher publisher, Environment environment) {
-		return new OptionalGrpcPort(publisher, environment);
 	}
 
 	@Bean

@@ -23,7 +23,7 @@ record CsvHeader(char separator, CsvLines.Line line, long matches, int linesAbov
 		CsvHeader best = null;
 		InvalidInputException broken = null;
 		for (char separator : ((FileFormat.of(path) == FileFormat.TSV) ? "\t,;|" : ",;\t|").toCharArray()) {
-			try (SourceFile file = new SourceFile(path)) {
+			try (OpenedFile file = new OpenedFile(path)) {
 				CsvLines lines = new CsvLines(file, separator);
 				for (int above = 0; above <= MAX_LINES_ABOVE; above++) {
 					CsvLines.Line line = lines.next(false);

@@ -26,7 +26,7 @@ final class CsvLines implements FieldModifier {
 
 	private BitSet quoted = new BitSet();
 
-	CsvLines(SourceFile file, char separator) throws IOException {
+	CsvLines(OpenedFile file, char separator) throws IOException {
 		this.records = CsvReader.builder()
 			.fieldSeparator(separator)
 			.extraFieldStrategy(FieldMismatchStrategy.IGNORE)

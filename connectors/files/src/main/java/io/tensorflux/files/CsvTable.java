@@ -54,7 +54,7 @@ final class CsvTable extends Table {
 	 */
 	private final Map<Integer, TensorSpec> typed = new HashMap<>();
 
-	CsvTable(SourceFile file, ReadOptions options) throws IOException {
+	CsvTable(OpenedFile file, ReadOptions options) throws IOException {
 		super(file, options);
 		CsvHeader header = CsvHeader.find(file.path, options);
 		this.separator = header.separator();

@@ -17,7 +17,7 @@ final class JsonLinesTable extends KeyedTable {
 
 	private final JsonLines lines;
 
-	JsonLinesTable(SourceFile file, ReadOptions options) throws IOException {
+	JsonLinesTable(OpenedFile file, ReadOptions options) throws IOException {
 		super(file, options);
 		this.lines = JsonLines.ofFile(file.bytes(), MAX_ROW);
 	}

@@ -20,7 +20,7 @@ abstract class KeyedTable extends Table {
 
 	private boolean started;
 
-	KeyedTable(SourceFile file, ReadOptions options) {
+	KeyedTable(OpenedFile file, ReadOptions options) {
 		super(file, options);
 	}
 

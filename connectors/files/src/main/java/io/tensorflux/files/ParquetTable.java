@@ -52,7 +52,7 @@ final class ParquetTable extends Table {
 
 	private long number;
 
-	ParquetTable(SourceFile file, ReadOptions options) throws IOException {
+	ParquetTable(OpenedFile file, ReadOptions options) throws IOException {
 		super(file, options);
 		Path unzipped = unzipped(file);
 		ParquetConfiguration configuration = new PlainParquetConfiguration();
@@ -108,7 +108,7 @@ final class ParquetTable extends Table {
 	 * Parquet is read from its end, so a zipped file is unpacked first. pandas also names
 	 * a file .gzip when only its pages are.
 	 */
-	private static Path unzipped(SourceFile file) throws IOException {
+	private static Path unzipped(OpenedFile file) throws IOException {
 		if (!FileFormat.isGzipped(file.path) || file.own(Files.newInputStream(file.path)).read() == 'P') {
 			return file.path;
 		}

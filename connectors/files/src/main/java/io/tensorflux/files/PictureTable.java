@@ -56,7 +56,7 @@ final class PictureTable extends Table {
 
 	private int next;
 
-	PictureTable(SourceFile folder, ReadOptions options) throws IOException {
+	PictureTable(OpenedFile folder, ReadOptions options) throws IOException {
 		super(folder, options);
 		TensorSpec input = options.inputs()
 			.only()

@@ -27,7 +27,7 @@ abstract class Table {
 	/** The most characters or bytes in one row. */
 	static final int MAX_ROW = 16 << 20;
 
-	final SourceFile file;
+	final OpenedFile file;
 
 	final ReadOptions options;
 
@@ -39,7 +39,7 @@ abstract class Table {
 	private long lastLine;
 
 	/** A subclass's constructor reads up to the first row. */
-	Table(SourceFile file, ReadOptions options) {
+	Table(OpenedFile file, ReadOptions options) {
 		this.file = file;
 		this.options = options;
 	}
@@ -51,7 +51,7 @@ abstract class Table {
 					"Give a file of rows, or a folder of pictures.");
 		}
 		FileFormat format = Files.isDirectory(path) ? null : FileFormat.of(path);
-		SourceFile file = new SourceFile(path);
+		OpenedFile file = new OpenedFile(path);
 		try {
 			return (format == null) ? new PictureTable(file, options) : switch (format) {
 				case CSV, TSV -> new CsvTable(file, options);

@@ -36,7 +36,7 @@ final class TfRecordTable extends KeyedTable {
 
 	private long number;
 
-	TfRecordTable(SourceFile file, ReadOptions options) throws IOException {
+	TfRecordTable(OpenedFile file, ReadOptions options) throws IOException {
 		super(file, options);
 		this.bytes = file.bytes();
 		this.takesExamples = !options.hasChosenColumns()

@@ -21,23 +21,17 @@ import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.spi.InputSpecs;
 
-/** Reads a record's value as one row: JSON, or a {@code tf.Example}. */
-final class RecordValues {
-
-	private final FunctionSignature signature;
-
-	private final InputSpecs inputSpecs;
-
-	private final boolean takesExamples;
-
-	private RecordValues(ServedFunction function) {
-		this.signature = function.signature();
-		this.inputSpecs = function.inputSpecs();
-		this.takesExamples = function.takesWholeExamples();
-	}
+/**
+ * Reads a record's value as one row: JSON, or a {@code tf.Example}.
+ *
+ * @param signature the signature of the function that will answer
+ * @param inputSpecs its inputs
+ * @param takesExamples whether it parses examples itself
+ */
+record RecordValues(FunctionSignature signature, InputSpecs inputSpecs, boolean takesExamples) {
 
 	static RecordValues of(ServedFunction function) {
-		return function.attachment(RecordValues.class, RecordValues.class, () -> new RecordValues(function));
+		return function.attachment(RecordValues.class, RecordValues.class, () -> new RecordValues(function.signature(), function.inputSpecs(), function.takesWholeExamples()));
 	}
 
 	/**

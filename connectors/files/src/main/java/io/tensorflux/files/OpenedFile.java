@@ -15,7 +15,7 @@ import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /** A file that is being read, with all that must be closed when the reading ends. */
-final class SourceFile implements Closeable {
+final class OpenedFile implements Closeable {
 
 	private static final int BUFFER = 1 << 16;
 
@@ -25,7 +25,7 @@ final class SourceFile implements Closeable {
 
 	private @Nullable FileChannel channel;
 
-	SourceFile(Path path) {
+	OpenedFile(Path path) {
 		this.path = path;
 	}
 
