@@ -55,6 +55,7 @@
 									<include>net.java.dev.jna:jna</include>
 									<include>com.google.protobuf:*</include>
 									<include>tools.jackson.core:*</include>
+									<include>com.fasterxml.jackson.core:jackson-annotations</include>
 									<include>io.micrometer:*</include>
 									<include>org.apache.commons:*</include>
 									<include>commons-io:*</include>
@@ -85,6 +86,10 @@
 								<relocation>
 									<pattern>tools.jackson</pattern>
 									<shadedPattern>io.tensorflux.shaded.jackson</shadedPattern>
+								</relocation>
+								<relocation>
+									<pattern>com.fasterxml.jackson.annotation</pattern>
+									<shadedPattern>io.tensorflux.shaded.jackson.annotation</shadedPattern>
 								</relocation>
 								<relocation>
 									<pattern>org.apache.commons</pattern>

@@ -8,7 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-acceptance</artifactId>
-	<description>Tests across modules, and the processes that they and the benchmarks start</description>
+	<description>Tests across modules</description>
 
 	<dependencies>
 		<dependency>
@@ -18,6 +18,7 @@
 		<dependency>
 			<groupId>org.apache.kafka</groupId>
 			<artifactId>kafka_2.13</artifactId>
+			<scope>test</scope>
 		</dependency>
 		<dependency>
 			<groupId>io.tensorflux</groupId>
@@ -104,29 +105,12 @@
 			<version>${project.version}</version>
 			<scope>test</scope>
 		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-kafka</artifactId>
+			<version>${project.version}</version>
+			<type>test-jar</type>
+			<scope>test</scope>
+		</dependency>
 	</dependencies>
-
-	<build>
-		<plugins>
-			<!-- The tests named *IT start the server's jar, which the build has made by then. -->
-			<plugin>
-				<artifactId>maven-failsafe-plugin</artifactId>
-			</plugin>
-		</plugins>
-	</build>
-
-	<profiles>
-		<!-- Unlike Surefire, Failsafe does not read -DskipTests by itself. -->
-		<profile>
-			<id>skip-tests</id>
-			<activation>
-				<property>
-					<name>skipTests</name>
-				</property>
-			</activation>
-			<properties>
-				<skipITs>${skipTests}</skipITs>
-			</properties>
-		</profile>
-	</profiles>
 </project>

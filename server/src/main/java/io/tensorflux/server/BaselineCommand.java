@@ -17,13 +17,15 @@ import io.tensorflux.support.ModelFolders;
 
 /** The command {@code baseline}. */
 @SuppressWarnings("NullAway.Init")
-@Command(name = "baseline", description = "Scores rows, and stores how their inputs and outputs are spread as the version's baseline for drift.")
+@Command(name = "baseline",
+		description = "Scores rows, and stores how their inputs and outputs are spread as the version's baseline for drift.")
 final class BaselineCommand extends ModelCommand {
 
 	@Parameters(index = "1", paramLabel = "ROWS", description = "JSON Lines of rows, or a request log.")
 	private Path rows;
 
-	@Parameters(index = "2", arity = "0..1", paramLabel = "OUTPUT", description = "The file to write, in place of the one in the model's folder.")
+	@Parameters(index = "2", arity = "0..1", paramLabel = "OUTPUT",
+			description = "The file to write, in place of the one in the model's folder.")
 	private @Nullable Path output;
 
 	@Override

@@ -22,10 +22,12 @@ import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.Optimizable;
 
 /** The command {@code check}. */
-@Command(name = "check", description = "Admits a model as the server would, with the same properties and flags, and prints the outcome.")
+@Command(name = "check",
+		description = "Admits a model as the server would, with the same properties and flags, and prints the outcome.")
 final class CheckCommand extends ModelCommand {
 
-	@Option(names = "--replay", paramLabel = "LOG", description = "Also judges the model on a request log, as a rollout in shadow would.")
+	@Option(names = "--replay", paramLabel = "LOG",
+			description = "Also judges the model on a request log, as a rollout in shadow would.")
 	private @Nullable Path log;
 
 	@Option(names = "--tolerance", paramLabel = "SHARE", description = "How far a replayed float may move.")
@@ -64,7 +66,8 @@ final class CheckCommand extends ModelCommand {
 			if (!function.inputSpecs().optional().isEmpty()) {
 				out().println("    may be left out: " + function.inputSpecs().optional());
 			}
-			out().println("    " + (Boolean.TRUE.equals(batching.batched()) ? "batched: " : "unbatched: ") + batching.reason());
+			out().println("    " + (Boolean.TRUE.equals(batching.batched()) ? "batched: " : "unbatched: ")
+					+ batching.reason());
 			if (signature instanceof Optimizable optimizable) {
 				out().println("    " + optimizable.optimization());
 			}
@@ -75,7 +78,8 @@ final class CheckCommand extends ModelCommand {
 	}
 
 	private boolean passesReplay(LoadedVersion candidate, Path log) throws IOException {
-		RolloutOptions limits = new RolloutOptions(1, this.tolerance, this.disagreement, Objects.requireNonNullElse(this.topClassChange, this.disagreement), this.errorRate, 1, 0, null);
+		RolloutOptions limits = new RolloutOptions(1, this.tolerance, this.disagreement,
+				Objects.requireNonNullElse(this.topClassChange, this.disagreement), this.errorRate, 1, 0, null);
 		RecordedCalls.ReplayVerdict verdict = RecordedCalls.at(log).replay(candidate, limits);
 		out().println((verdict.passed() ? "PASSED: " : "REJECTED: ") + verdict.evidence());
 		return verdict.passed();

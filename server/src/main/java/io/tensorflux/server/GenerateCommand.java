@@ -43,11 +43,13 @@ final class GenerateCommand extends ModelCommand {
 			throw new ParameterException(this.spec.commandLine(), "'" + this.packageName + "' is no Java package.");
 		}
 		String name = (this.modelName != null) ? this.modelName : ModelFolders.modelName(version);
-		LoadOptions options = new LoadOptions(StringUtils.commaDelimitedListToSet(this.tags), Duration.ZERO, LoadOptions.DEFAULTS.maxUnpackedBytes());
+		LoadOptions options = new LoadOptions(StringUtils.commaDelimitedListToSet(this.tags), Duration.ZERO,
+				LoadOptions.DEFAULTS.maxUnpackedBytes());
 		try (TfContext context = TfContext.create()) {
 			List<SavedSignature> signatures = ManagedContext.of(context).load(name, version, options).callable();
 			if (signatures.isEmpty()) {
-				throw new InvalidInputException("The model has no signature that can be called.", "Export it with one, as model.export() does.");
+				throw new InvalidInputException("The model has no signature that can be called.",
+						"Export it with one, as model.export() does.");
 			}
 			out().append(RowBinding.clientSource(name, this.packageName, signatures)).flush();
 			return 0;

@@ -14,10 +14,12 @@ final class GrpcPortFailureAnalyzer extends AbstractFailureAnalyzer<ApplicationC
 	@Override
 	protected @Nullable FailureAnalysis analyze(Throwable rootFailure, ApplicationContextException cause) {
 		IOException unbound = findCause(cause, IOException.class);
-		if (unbound == null || !String.valueOf(cause.getMessage()).contains("grpcServerLifecycle")) {
+		if (unbound == null || !String.valueOf(cause.getMessage()).contains("GrpcServerLifecycle")) {
 			return null;
 		}
-		return new FailureAnalysis("The gRPC port cannot be opened. " + unbound.getMessage() + ": " + cause.getMostSpecificCause().getMessage(),
+		return new FailureAnalysis(
+				"The gRPC port cannot be opened. " + unbound.getMessage() + ": "
+						+ cause.getMostSpecificCause().getMessage(),
 				"Stop what listens there, give another port with --port, or use --port=0 for any free one.", cause);
 	}
 

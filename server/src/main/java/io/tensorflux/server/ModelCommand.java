@@ -36,7 +36,8 @@ abstract class ModelCommand implements Callable<Integer> {
 	@Spec
 	CommandSpec spec;
 
-	@Parameters(index = "0", paramLabel = "MODEL", description = "A SavedModel, or a folder whose highest version is used.")
+	@Parameters(index = "0", paramLabel = "MODEL",
+			description = "A SavedModel, or a folder whose highest version is used.")
 	private Path location;
 
 	@Option(names = "--help", usageHelp = true, description = "Shows this text.")
@@ -52,10 +53,16 @@ abstract class ModelCommand implements Callable<Integer> {
 			case "baseline" -> new BaselineCommand();
 			case "score" -> new ScoreCommand();
 			default -> null;
-		}).map(command -> new CommandLine(command).setExpandAtFiles(false).setOverwrittenOptionsAllowed(true).setCaseInsensitiveEnumValuesAllowed(true));
+		})
+			.map(command -> new CommandLine(command).setExpandAtFiles(false)
+				.setOverwrittenOptionsAllowed(true)
+				.setCaseInsensitiveEnumValuesAllowed(true));
 	}
 
-	/** Parses the arguments after the command's name, runs it, and returns the exit status. */
+	/**
+	 * Parses the arguments after the command's name, runs it, and returns the exit
+	 * status.
+	 */
 	static int execute(CommandLine line, List<String> arguments) {
 		ModelCommand command = line.getCommand();
 		Predicate<String> isSetting = argument -> command.takesServerSettings() && ServingFlags.isSetting(argument);
@@ -112,7 +119,8 @@ abstract class ModelCommand implements Callable<Integer> {
 
 	/** Nothing swaps a command's model, so the result can be used without a lease. */
 	static LoadedVersion admit(ModelRepository repository, Path version) {
-		return VersionSelector.DEFAULT.lease(repository.load(ModelFolders.modelName(version), version)).use(LoadedVersion.class::cast);
+		return VersionSelector.DEFAULT.lease(repository.load(ModelFolders.modelName(version), version))
+			.use(LoadedVersion.class::cast);
 	}
 
 }

@@ -42,7 +42,8 @@ import io.tensorflux.tables.spi.TableScorer;
  * scoring a quarter of a million rows.
  */
 @SuppressWarnings("NullAway.Init")
-@Command(name = "score", description = "Scores a file of rows, and writes each row with its answer.", footer = "The exit status is 0 if all rows were scored, 3 if some were rejected, 1 if nothing was written, and 2 for wrong usage.")
+@Command(name = "score", description = "Scores a file of rows, and writes each row with its answer.",
+		footer = "The exit status is 0 if all rows were scored, 3 if some were rejected, 1 if nothing was written, and 2 for wrong usage.")
 final class ScoreCommand extends ModelCommand {
 
 	private static final int SOME_REJECTED = 3;
@@ -50,13 +51,15 @@ final class ScoreCommand extends ModelCommand {
 	/** A load, or a call of the model, that takes longer than this fails the job. */
 	private static final Duration LONGEST_CALL = Duration.ofMinutes(10);
 
-	@Parameters(index = "1", paramLabel = "INPUT", description = ".csv, .tsv, .jsonl, .parquet or .tfrecord, each also with .gz, or a folder of pictures.")
+	@Parameters(index = "1", paramLabel = "INPUT",
+			description = ".csv, .tsv, .jsonl, .parquet or .tfrecord, each also with .gz, or a folder of pictures.")
 	private Path input;
 
 	@Parameters(index = "2", paramLabel = "OUTPUT", description = ".csv, .tsv, .jsonl or .parquet, each also with .gz.")
 	private Path output;
 
-	@Option(names = "--column", paramLabel = "INPUT=COLUMNS", description = "The columns of an input: a name, a list a,b,c, a pattern pixel* or a range jan..dec.")
+	@Option(names = "--column", paramLabel = "INPUT=COLUMNS",
+			description = "The columns of an input: a name, a list a,b,c, a pattern pixel* or a range jan..dec.")
 	private Map<String, String> columns = new HashMap<>();
 
 	@Option(names = "--decimal", paramLabel = "point|comma", description = "The mark, where the file leaves it open.")
@@ -65,16 +68,19 @@ final class ScoreCommand extends ModelCommand {
 	@Option(names = "--missing", paramLabel = "nan", description = "Passes a missing number to the model as NaN.")
 	private @Nullable MissingNumber missing;
 
-	@Option(names = "--pixels", paramLabel = "0..1", split = "\\.\\.", hideParamSyntax = true, description = "The values of black and white, for a model that takes pictures as floats.")
+	@Option(names = "--pixels", paramLabel = "0..1", split = "\\.\\.", hideParamSyntax = true,
+			description = "The values of black and white, for a model that takes pictures as floats.")
 	private float @Nullable [] pixels;
 
-	@Option(names = "--rejects", paramLabel = "FILE", description = "Takes the bad rows, in place of OUTPUT.rejects.csv.")
+	@Option(names = "--rejects", paramLabel = "FILE",
+			description = "Takes the bad rows, in place of OUTPUT.rejects.csv.")
 	private @Nullable Path rejects;
 
 	@Option(names = "--signature", paramLabel = "NAME", description = "The signature, in place of the usual one.")
 	private @Nullable String signature;
 
-	@Option(names = "--independent-rows", arity = "1", paramLabel = "true|false", description = "Batches rows where the graph leaves open whether that is safe.")
+	@Option(names = "--independent-rows", arity = "1", paramLabel = "true|false",
+			description = "Batches rows where the graph leaves open whether that is safe.")
 	private @Nullable Boolean independentRows;
 
 	@Option(names = "--saved_model_tags", paramLabel = "TAGS", description = "Picks one of several graphs.")
@@ -86,11 +92,17 @@ final class ScoreCommand extends ModelCommand {
 			throw new ParameterException(this.spec.commandLine(), "--pixels takes a range, such as 0..1.");
 		}
 		AdmissionOptions usual = AdmissionOptions.DEFAULTS;
-		ModelOptions options = ModelOptions.of(List.of(), Map.of(), Map.of(), new AdmissionOptions(false, usual.tolerance(), true, StringUtils.commaDelimitedListToSet(this.tags), null, null, usual.precision()));
-		RepositoryOptions limits = new RepositoryOptions(Duration.ZERO, LONGEST_CALL, LoadOptions.DEFAULTS.maxUnpackedBytes());
-		try (TfContext context = TfContext.builder().session(SessionOptions.defaults().withTimeout(LONGEST_CALL)).build();
-				ManagedRepository repository = ManagedRepository.create(context, limits, options)) {
-			Invoker.of(context).configure(name -> new BatchOptions(false, TableScorer.BLOCK_ROWS, BatchOptions.DEFAULTS.maxBytes(), BatchOptions.DEFAULTS.maxQueuedRows(), this.independentRows, Duration.ZERO));
+		ModelOptions options = ModelOptions.of(List.of(), Map.of(), Map.of(),
+				new AdmissionOptions(false, usual.tolerance(), true, StringUtils.commaDelimitedListToSet(this.tags),
+						null, null, usual.precision()));
+		RepositoryOptions limits = new RepositoryOptions(Duration.ZERO, LONGEST_CALL,
+				LoadOptions.DEFAULTS.maxUnpackedBytes());
+		try (TfContext context = TfContext.builder()
+			.session(SessionOptions.defaults().withTimeout(LONGEST_CALL))
+			.build(); ManagedRepository repository = ManagedRepository.create(context, limits, options)) {
+			Invoker.of(context)
+				.configure(name -> new BatchOptions(false, TableScorer.BLOCK_ROWS, BatchOptions.DEFAULTS.maxBytes(),
+						BatchOptions.DEFAULTS.maxQueuedRows(), this.independentRows, Duration.ZERO));
 			return score(admit(repository, version));
 		}
 		catch (CancellationException stopped) {
@@ -149,7 +161,7 @@ final class ScoreCommand extends ModelCommand {
 	}
 
 	private void printProgress(ScoringProgress progress) {
-errors().printf(Locale.ROOT, "%.0f%%: %,d rows scored and %,d rejected, %,.0f a second, %s left%n",
+		errors().printf(Locale.ROOT, "%.0f%%: %,d rows scored and %,d rejected, %,.0f a second, %s left%n",
 				Math.floor(100 * progress.fraction()), progress.scored(), progress.rejected(), progress.rowsPerSecond(),
 				time(progress.timeLeft()));
 	}

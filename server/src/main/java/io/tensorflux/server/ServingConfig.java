@@ -15,8 +15,6 @@ import com.google.protobuf.Message;
 import com.google.protobuf.TextFormat;
 import org.apache.commons.io.IOUtils;
 
-import org.springframework.util.FileCopyUtils;
-
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.codecs.spi.Utf8;
 import io.tensorflux.repository.spi.AdmissionOptions;
@@ -89,7 +87,10 @@ final class ServingConfig {
 				Map.of(), AdmissionOptions.DEFAULTS);
 	}
 
-	/** Parses the text. When lenient, protobuf's parser itself warns of each unknown field. */
+	/**
+	 * Parses the text. When lenient, protobuf's parser itself warns of each unknown
+	 * field.
+	 */
 	private static <B extends Message.Builder> B parse(Object file, String text, B message, boolean lenient) {
 		try {
 			TextFormat.Parser.newBuilder()
@@ -123,7 +124,10 @@ final class ServingConfig {
 	/** One model of a config file. */
 	record Model(String location, ModelOptions options) {
 
-		/** Adds what only the properties can give: a split, further labels, and how strict admission is. */
+		/**
+		 * Adds what only the properties can give: a split, further labels, and how strict
+		 * admission is.
+		 */
 		ModelOptions over(ModelOptions properties) {
 			Map<String, Long> labels = new HashMap<>(properties.labels());
 			labels.putAll(this.options.labels());

@@ -43,14 +43,14 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 
 	/** The flags that only set properties, with what their values become. */
 	private static final Map<String, List<String>> TRANSLATED = Map.of("port", List.of("spring.grpc.server.port=%s"),
-			"rest_api_port", List.of("server.port=%s"),
-			"rest_api_timeout_in_ms", List.of("tensorflux.web.timeout=%sms", "tensorflux.session.timeout=%sms"),
-			"file_system_poll_wait_seconds", List.of("tensorflux.repository.poll-interval=%ss", "tensorflux.storage.poll-interval=%ss"),
-			"enable_model_warmup", List.of("tensorflux.repository.warmup-requests=%s"),
-			"saved_model_tags", List.of("tensorflux.repository.tags=%s"),
-			"enable_batching", List.of("tensorflux.batching.enabled=%s"));
+			"rest_api_port", List.of("server.port=%s"), "rest_api_timeout_in_ms",
+			List.of("tensorflux.web.timeout=%sms", "tensorflux.session.timeout=%sms"), "file_system_poll_wait_seconds",
+			List.of("tensorflux.repository.poll-interval=%ss", "tensorflux.storage.poll-interval=%ss"),
+			"enable_model_warmup", List.of("tensorflux.repository.warmup-requests=%s"), "saved_model_tags",
+			List.of("tensorflux.repository.tags=%s"), "enable_batching", List.of("tensorflux.batching.enabled=%s"));
 
-	private static final Set<String> OTHERS = Set.of("model_name", "model_base_path", "batching_parameters_file", CONFIG_FILE, CONFIG_POLL, "debug", "trace");
+	private static final Set<String> OTHERS = Set.of("model_name", "model_base_path", "batching_parameters_file",
+			CONFIG_FILE, CONFIG_POLL, "debug", "trace");
 
 	private final ApplicationArguments arguments;
 
@@ -67,7 +67,8 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 	/** Tells whether an argument is a property, or a flag that the server honours. */
 	static boolean isSetting(String argument) {
 		String name = argument.replaceFirst("(?s)=.*", "").replaceFirst("^--", "");
-		return argument.startsWith("--") && (name.contains(".") || TRANSLATED.containsKey(name) || OTHERS.contains(name));
+		return argument.startsWith("--")
+				&& (name.contains(".") || TRANSLATED.containsKey(name) || OTHERS.contains(name));
 	}
 
 	@Override
@@ -77,15 +78,18 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 			model(environment);
 		}
 		if (flag("port").filter(port -> !port.matches("\\d{1,5}") || Integer.parseInt(port) > 65_535).isPresent()) {
-			throw new ConfigurationException("The value of --port is no port.", "Write it as --port=8500, with a number up to 65535, or 0 for any free port.");
+			throw new ConfigurationException("The value of --port is no port.",
+					"Write it as --port=8500, with a number up to 65535, or 0 for any free port.");
 		}
-		TRANSLATED.forEach((name, settings) -> flag(name).ifPresent(value -> settings.stream()
-			.map(setting -> setting.split("=", 2))
-			.forEach(sides -> this.properties.put(sides[0], sides[1].replace("%s", value)))));
+		TRANSLATED.forEach((name,
+				settings) -> flag(name).ifPresent(value -> settings.stream()
+					.map(setting -> setting.split("=", 2))
+					.forEach(sides -> this.properties.put(sides[0], sides[1].replace("%s", value)))));
 		flag("batching_parameters_file").ifPresent(file -> batching(ServingConfig.batching(Path.of(file))));
 		Stream.of(this.arguments.getSourceArgs())
 			.filter(argument -> !isSetting(argument))
-			.forEach(argument -> LOG.log(Level.WARNING, "The flag " + argument.split("=", 2)[0] + " is not honoured, and is ignored."));
+			.forEach(argument -> LOG.log(Level.WARNING,
+					"The flag " + argument.split("=", 2)[0] + " is not honoured, and is ignored."));
 		PropertySource<?> flags = new MapPropertySource("TF Serving's flags", this.properties);
 		if (environment.getPropertySources().contains(CommandLinePropertySource.COMMAND_LINE_PROPERTY_SOURCE_NAME)) {
 			environment.getPropertySources()
@@ -96,7 +100,10 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 		}
 	}
 
-	/** Reads which model to serve. As in TF Serving's image, MODEL_BASE_PATH is the folder above the model's, while --model_base_path is the model's own. */
+	/**
+	 * Reads which model to serve. As in TF Serving's image, MODEL_BASE_PATH is the folder
+	 * above the model's, while --model_base_path is the model's own.
+	 */
 	private void model(ConfigurableEnvironment environment) {
 		Map<String, Object> variables = environment.getSystemEnvironment();
 		Optional<String> variableName = Optional.ofNullable((String) variables.get("MODEL_NAME"));
@@ -134,7 +141,7 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 	 * Serving.
 	 */
 	private Optional<String> flag(String name) {
-		
+
 		return Optional.ofNullable(this.arguments.getOptionValues(name))
 			.map(values -> values.isEmpty() ? "true" : values.get(values.size() - 1))
 			.filter(value -> !value.isEmpty());

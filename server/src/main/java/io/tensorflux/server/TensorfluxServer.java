@@ -34,7 +34,8 @@ public final class TensorfluxServer {
 		if (first.equals("score")) {
 			ScoreCommand.silenceLogs();
 		}
-		ModelCommand.named(first).ifPresent(command -> System.exit(ModelCommand.execute(command, List.of(args).subList(1, args.length))));
+		ModelCommand.named(first)
+			.ifPresent(command -> System.exit(ModelCommand.execute(command, List.of(args).subList(1, args.length))));
 		start(args);
 	}
 
@@ -44,7 +45,11 @@ public final class TensorfluxServer {
 		return application.run(args);
 	}
 
-	/** Has the protocols' routes tried first, which saves time, since the server has no routes of its own. The mapping is found by name, since the MVC build has no WebFlux types. */
+	/**
+	 * Has the protocols' routes tried first, which saves time, since the server has no
+	 * routes of its own. The mapping is found by name, since the MVC build has no WebFlux
+	 * types.
+	 */
 	@Bean
 	static BeanPostProcessor protocolsFirst() {
 		return new BeanPostProcessor() {

@@ -1,10 +1,7 @@
 package io.tensorflux.server;
 
-import java.io.ByteArrayOutputStream;
-import java.io.PrintStream;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -56,12 +53,9 @@ class GenerateCommandTests {
 
 	@Test
 	void aMissingModelIsReportedApartFromTheSource() {
-		ByteArrayOutputStream out = new ByteArrayOutputStream();
-		ByteArrayOutputStream errors = new ByteArrayOutputStream();
-		assertThat(GenerateCommand.run(new String[] { "absent" }, new PrintStream(out), new PrintStream(errors)))
-			.isOne();
-		assertThat(out.size()).isZero();
-		assertThat(errors.toString()).contains("absent");
+		CommandRun run = CommandRun.of("generate", "absent").endsWith(1);
+		assertThat(run.out()).isEmpty();
+		assertThat(run.errors()).contains("absent");
 	}
 
 	@Test
@@ -99,11 +93,9 @@ class GenerateCommandTests {
 	}
 
 	private static String generate(Path model) {
-		ByteArrayOutputStream out = new ByteArrayOutputStream();
-		assertThat(GenerateCommand.run(new String[] { model.toString(), "--package=com.example" }, new PrintStream(out),
-				System.err))
-			.isZero();
-		return out.toString(StandardCharsets.US_ASCII);
+		String source = CommandRun.of("generate", model, "--package=com.example").endsWith(0).out();
+		assertThat(source).isASCII();
+		return source;
 	}
 
 	/**

@@ -1,8 +1,6 @@
 package io.tensorflux.server;
 
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.IntStream;
@@ -28,29 +26,26 @@ class RecordedCallsTests {
 			{"logFormat":1,"time":"2026-12-29T05:00:00Z","model":"m","version":1,"request":{"signature_name":"serving_default","inputs":{"x":[[1.0],[2.0]]}},"response":{"outputs":{"y":[[1.0],[%s]]}}}
 			""";
 
-	private final ByteArrayOutputStream printed = new ByteArrayOutputStream();
-
-	private final PrintStream out = new PrintStream(this.printed, true);
-
 	@TempDir
 	Path scratch;
 
-	private int replay(String log, String... flags) throws IOException {
+	private CommandRun replay(String log, String... flags) throws IOException {
 		Path file = Files.writeString(this.scratch.resolve("log.jsonl"), log);
-		return CheckCommand
-			.run(Stream.concat(Stream.of("../testdata/models/echo_f32", "--replay=" + file), Stream.of(flags))
-				.toArray(String[]::new), this.out);
+		return CommandRun.of("check",
+				Stream.concat(Stream.of("../testdata/models/echo_f32", "--replay=" + file), Stream.of(flags))
+					.toArray());
 	}
 
 	@Test
 	void checkJudgesALogAsAShadowWould() throws IOException {
-		assertThat(replay("\uFEFF" + FORMAT_1.formatted(2).replace("\n", "\r\n\r\n").repeat(2))).isZero();
-		assertThat(replay(FORMAT_1.formatted(3))).isOne();
-		assertThat(replay(FORMAT_1.formatted(3), "--max-disagreement=0.5")).isZero();
-		assertThat(replay(FORMAT_1.formatted(2) + FORMAT_1.substring(0, 150))).isOne();
-		assertThat(replay(FORMAT_1.formatted(2).replace("Format\":1", "Format\":2"))).isOne();
-		assertThat(this.printed.toString()).containsSubsequence("PASSED: of 4 rows, 0.0% differ",
-				"REJECTED: of 2 rows, 50.0% differ", "PASSED", "In line 2 of", "Upgrade");
+		assertThat(replay("\uFEFF" + FORMAT_1.formatted(2).replace("\n", "\r\n\r\n").repeat(2)).endsWith(0).out())
+			.contains("PASSED: of 4 rows, 0.0% differ");
+		assertThat(replay(FORMAT_1.formatted(3)).endsWith(1).out()).contains("REJECTED: of 2 rows, 50.0% differ");
+		assertThat(replay(FORMAT_1.formatted(3), "--max-disagreement=0.5").endsWith(0).out()).contains("PASSED");
+		assertThat(replay(FORMAT_1.formatted(2) + FORMAT_1.substring(0, 150)).endsWith(1).out())
+			.contains("In line 2 of");
+		assertThat(replay(FORMAT_1.formatted(2).replace("Format\":1", "Format\":2")).endsWith(1).out())
+			.contains("Upgrade");
 	}
 
 	@Test
@@ -59,9 +54,7 @@ class RecordedCallsTests {
 		FileSystemUtils.copyRecursively(Path.of("../testdata/models/echo_f32"), model);
 		Path rows = Files.write(this.scratch.resolve("rows.jsonl"),
 				IntStream.range(0, 200).mapToObj(i -> "[" + i + "]").toList());
-		assertThat(BaselineCommand.run(new String[] { model.toString(), rows.toString() }, this.out))
-			.as("%s", this.printed)
-			.isZero();
+		assertThat(CommandRun.of("baseline", model, rows).endsWith(0).out()).contains("baseline of 200 rows");
 		try (ConfigurableApplicationContext beans = TensorfluxServer.start("--spring.main.web-application-type=none",
 				"--tensorflux.grpc.enabled=false", "--tensorflux.models.m.location=" + model,
 				"--tensorflux.models.m.drift.enabled=true", "--tensorflux.models.m.drift.window-rows=100")) {

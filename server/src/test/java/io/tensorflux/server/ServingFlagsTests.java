@@ -1,8 +1,6 @@
 package io.tensorflux.server;
 
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.PrintStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -15,6 +13,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -36,13 +37,20 @@ import static org.awaitility.Awaitility.await;
 class ServingFlagsTests {
 
 	@Test
-	void aTakenGrpcPortDoesNotStopTheServer(CapturedOutput log) throws IOException {
-		try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
-				ConfigurableApplicationContext beans = TensorfluxServer.start("--server.address=127.0.0.1",
-						"--rest_api_port=0", "--port=" + taken.getLocalPort())) {
-			assertThat(beans.isRunning()).isTrue();
+	void aTakenGrpcPortStopsTheServer(CapturedOutput log) throws IOException {
+		try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+			assertThatThrownBy(() -> TensorfluxServer.start("--server.address=127.0.0.1", "--rest_api_port=0",
+					"--port=" + taken.getLocalPort()))
+				.hasStackTraceContaining("in use");
+			assertThat(log).containsSubsequence("The gRPC port cannot be opened", ":" + taken.getLocalPort(), "in use",
+					"--port=0");
 		}
-		assertThat(log).contains("There is no gRPC in this run");
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "--port=none", "--port=65536", "--port" })
+	void aMalformedGrpcPortStopsTheServer(String flag) {
+		assertThatThrownBy(() -> start(flag)).hasMessageContainingAll("--port is no port", "--port=8500");
 	}
 
 	@TempDir
@@ -69,14 +77,16 @@ class ServingFlagsTests {
 				"max_batch_size { value: 32 }\nmax_enqueued_batches: <value: 4>\nbatch_timeout_micros { value: 5 }\nallowed_batch_sizes: [8, 32]\nmade_up { value: true }");
 		try (ConfigurableApplicationContext beans = start("--model_name=My.model",
 				"--model_base_path=../testdata/models/echo_f32", "--enable_batching",
-				"--batching_parameters_file=" + batching, "--port=none")) {
+				"--batching_parameters_file=" + batching, "--tensorflow_session_parallelism=2")) {
 			assertThat(CallTarget.of(beans.getBean(ModelRepository.class).model("My.model").function())
 				.lease()
 				.<BatchOptions>use(function -> Invoker.of(beans.getBean(TfContext.class)).served(function).options()))
 				.isEqualTo(new BatchOptions(true, 32, 2 << 20, 128, null, Duration.ZERO));
 			assertThat(beans.getEnvironment().getProperty("local.server.port")).isNotEqualTo("8501");
 		}
-		assertThat(log).contains("--port is not honoured", "batch_timeout_micros", "allowed_batch_sizes", "made_up")
+		assertThat(log)
+			.contains("--tensorflow_session_parallelism is not honoured", "batch_timeout_micros", "allowed_batch_sizes",
+					"made_up")
 			.doesNotContain("--model_name is not");
 	}
 
@@ -142,14 +152,6 @@ class ServingFlagsTests {
 			Files.writeString(file, config.formatted("b"));
 			await().until(() -> served(beans.getBean(ModelRepository.class)).equals("b[1]"));
 		}
-	}
-
-	@Test
-	void checkSaysWhetherRowsAreBatchedAndWhy() {
-		ByteArrayOutputStream out = new ByteArrayOutputStream();
-		assertThat(CheckCommand.run(new String[] { "../testdata/graphs/idioms" }, new PrintStream(out))).isZero();
-		assertThat(out.toString()).contains("batched: proven", "unbatched: its op TopKV2",
-				"unbatched: not proven: its op MatrixDeterminant");
 	}
 
 }

@@ -1,12 +1,15 @@
 package io.tensorflux.spark;
 
 import java.io.File;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
 import java.util.regex.Pattern;
 import java.util.spi.ToolProvider;
 import java.util.stream.Collectors;
@@ -78,6 +81,28 @@ class SparkIT {
 		assertThat(ExecutorModels.threadsFor(4, 4).intraOpThreads()).isEqualTo(4);
 	}
 
+	@Test
+	void theBundleHasJacksonAndItsOtherLibrariesOnlyUnderNamesOfItsOwn() throws IOException {
+		try (JarFile jar = new JarFile(bundle().toFile())) {
+			assertThat(jar.stream()
+				.map(JarEntry::getName)
+				.filter(name -> name.endsWith(".class") && !name.startsWith("META-INF/")))
+				.contains("io/tensorflux/shaded/jackson/databind/ObjectMapper.class",
+						"io/tensorflux/shaded/jackson/annotation/JsonProperty.class")
+				.allMatch(
+						name -> name.matches("(io/tensorflux|org/tensorflow|tensorflow|org/bytedeco|com/sun/jna)/.*"));
+		}
+	}
+
+	private static Path bundle() throws IOException {
+		try (Stream<Path> built = Files.list(Path.of("target"))) {
+			return built.filter(jar -> jar.toString().endsWith("-bundle.jar"))
+				.findFirst()
+				.orElseThrow()
+				.toAbsolutePath();
+		}
+	}
+
 	private Map<String, String> submit(Path home) throws Exception {
 		Path job = this.scratch.resolve("job.jar");
 		ToolProvider.findFirst("jar")
@@ -87,13 +112,7 @@ class SparkIT {
 			.filter(jar -> jar.matches(".*tensorflow-core-native-[\\d.]+-\\w+-\\w+\\.jar"))
 			.findFirst()
 			.orElseThrow();
-		Path bundle;
-		try (Stream<Path> built = Files.list(Path.of("target"))) {
-			bundle = built.filter(jar -> jar.toString().endsWith("-bundle.jar"))
-				.findFirst()
-				.orElseThrow()
-				.toAbsolutePath();
-		}
+
 		List<String> command = new ArrayList<>(
 				List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-Xmx768m",
 						"-XX:TieredStopAtLevel=1"));
@@ -102,7 +121,7 @@ class SparkIT {
 				"org.apache.spark.deploy.SparkSubmit", "--master", "local-cluster[2," + CORES + ",1024]", "--conf",
 				"spark.executor.cores=" + CORES, "--conf", "spark.task.cpus=" + CORES, "--conf",
 				"spark.ui.enabled=false", "--conf", "spark.sql.shuffle.partitions=2", "--conf",
-				"spark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1", "--jars", bundle + "," + nativeLibrary,
+				"spark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1", "--jars", bundle() + "," + nativeLibrary,
 				"--class", SparkJob.class.getName(), job.toString(), TESTDATA.toString(), this.scratch.toString()));
 		Path log = Path.of("target/spark-job.log");
 		ProcessBuilder builder = new ProcessBuilder(command).directory(this.scratch.toFile())

@@ -1,4 +1,4 @@
-/** Child processes on loopback, for the tests and the benchmarks. */
+/** What the tests and the benchmarks share. */
 @NullMarked
 package io.tensorflux.acceptance;
 

@@ -13,10 +13,11 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.springframework.core.io.Resource;
-import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+
+import org.springframework.core.io.Resource;
+import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -44,7 +45,7 @@ class DocumentationTests {
 	@MethodSource("pagesWithExcerpts")
 	void everyJavaBlockIsCodeThatATestRuns(Path page) throws IOException {
 		StringBuilder sources = new StringBuilder();
-		for (String test : List.of("ExampleTests", "KafkaIT", "PicturesExampleTests", "RepositoryTest",
+		for (String test : List.of("ExampleTests", "KafkaWiringTests", "PicturesExampleTests", "RepositoryTest",
 				"UnknownValuesTests")) {
 			sources.append(Files.readString(Path.of("src/test/java/io/tensorflux/acceptance", test + ".java")));
 		}

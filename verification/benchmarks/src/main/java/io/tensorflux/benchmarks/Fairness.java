@@ -7,7 +7,7 @@ import java.util.stream.IntStream;
 
 import org.openjdk.jmh.util.ListStatistics;
 
-import io.tensorflux.acceptance.ServerJar;
+import io.tensorflux.server.ServerJar;
 
 /** Times a light model while callers keep a heavy one's queue from ever running empty. */
 final class Fairness {

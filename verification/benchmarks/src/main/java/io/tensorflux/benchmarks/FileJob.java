@@ -10,7 +10,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-import io.tensorflux.acceptance.JavaProcess;
+import io.tensorflux.kafka.JavaProcess;
 
 /** A million payments from CSV to CSV, from the start of the process to its end. */
 final class FileJob {

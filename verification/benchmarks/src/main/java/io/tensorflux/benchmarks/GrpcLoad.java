@@ -22,9 +22,9 @@ import io.grpc.stub.ClientCalls;
 import io.grpc.stub.StreamObserver;
 
 import io.tensorflux.Tensor;
-import io.tensorflux.acceptance.JavaProcess;
 import io.tensorflux.acceptance.RawGrpc;
-import io.tensorflux.acceptance.ServerJar;
+import io.tensorflux.kafka.JavaProcess;
+import io.tensorflux.server.ServerJar;
 import io.tensorflux.support.TensorProtos;
 
 /**

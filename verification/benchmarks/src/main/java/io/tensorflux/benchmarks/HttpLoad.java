@@ -2,8 +2,8 @@ package io.tensorflux.benchmarks;
 
 import java.util.List;
 
-import io.tensorflux.acceptance.JavaProcess;
-import io.tensorflux.acceptance.ServerJar;
+import io.tensorflux.kafka.JavaProcess;
+import io.tensorflux.server.ServerJar;
 
 /**
  * One row of {@code fashion_mlp} a request: the server, a WebFlux controller and FastAPI

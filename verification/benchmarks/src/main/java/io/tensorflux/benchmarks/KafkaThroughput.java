@@ -7,13 +7,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 
-import io.tensorflux.acceptance.Broker;
-import io.tensorflux.acceptance.JavaProcess;
-import io.tensorflux.acceptance.ServerJar;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+import io.tensorflux.kafka.Broker;
+import io.tensorflux.kafka.JavaProcess;
+import io.tensorflux.server.ServerJar;
 
 /**
  * Rows of {@code fashion_mlp} from topic to topic, with one consumer each. A round's

@@ -4,13 +4,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
 
+import reactor.core.publisher.Flux;
+
 import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
-import io.tensorflux.acceptance.JavaProcess;
+import io.tensorflux.kafka.JavaProcess;
 import io.tensorflux.reactive.TfOperators;
-import reactor.core.publisher.Flux;
 
 /** The same work with our meters and observations on, and off. */
 final class MeterCost {

@@ -13,7 +13,7 @@ import org.openjdk.jmh.util.ListStatistics;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-import io.tensorflux.acceptance.ServerJar;
+import io.tensorflux.server.ServerJar;
 
 /**
  * Finds the server's capacity, then sends twice that at a fixed rate, whatever becomes of

@@ -14,10 +14,10 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
-import io.tensorflux.acceptance.ServerJar;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.reactive.TfOperators;
+import io.tensorflux.server.ServerJar;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.ManagedContext;
 

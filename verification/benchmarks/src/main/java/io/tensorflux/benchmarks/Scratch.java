@@ -13,8 +13,8 @@ import tools.jackson.databind.json.JsonMapper;
 
 import org.springframework.util.FileSystemUtils;
 
-import io.tensorflux.acceptance.JavaProcess;
-import io.tensorflux.acceptance.ServerJar;
+import io.tensorflux.kafka.JavaProcess;
+import io.tensorflux.server.ServerJar;
 import io.tensorflux.support.ModelFolders;
 
 /** A temporary folder, and the ways in which the benchmarks start processes in it. */

@@ -9,7 +9,7 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 
-import io.tensorflux.acceptance.JavaProcess;
+import io.tensorflux.kafka.JavaProcess;
 
 /**
  * One way of calling a model, which runs in a process of its own and takes turns with the

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-import io.tensorflux.acceptance.JavaProcess;
+import io.tensorflux.kafka.JavaProcess;
 
 /** Runs {@link SparkSides} on Spark's own class path. */
 final class SparkThroughput {

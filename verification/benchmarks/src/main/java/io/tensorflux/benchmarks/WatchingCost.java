@@ -5,8 +5,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
 
-import io.tensorflux.acceptance.JavaProcess;
-import io.tensorflux.acceptance.ServerJar;
+import io.tensorflux.kafka.JavaProcess;
+import io.tensorflux.server.ServerJar;
 
 /**
  * HTTP with drift and a 1% request log on, beside the same model with neither. Two JVMs

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.ToDoubleFunction;
 
-import io.tensorflux.acceptance.JavaProcess;
+import io.tensorflux.kafka.JavaProcess;
 
 /** Loads a server on loopback with wrk, one row of {@code fashion_mlp} a request. */
 final class Wrk {

@@ -31,7 +31,8 @@ import io.tensorflux.spi.InputSpecs;
 record RecordValues(FunctionSignature signature, InputSpecs inputSpecs, boolean takesExamples) {
 
 	static RecordValues of(ServedFunction function) {
-		return function.attachment(RecordValues.class, RecordValues.class, () -> new RecordValues(function.signature(), function.inputSpecs(), function.takesWholeExamples()));
+		return function.attachment(RecordValues.class, RecordValues.class,
+				() -> new RecordValues(function.signature(), function.inputSpecs(), function.takesWholeExamples()));
 	}
 
 	/**

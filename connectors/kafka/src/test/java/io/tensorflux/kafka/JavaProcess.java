@@ -1,4 +1,4 @@
-package io.tensorflux.acceptance;
+package io.tensorflux.kafka;
 
 import java.io.IOException;
 import java.net.ConnectException;

@@ -1,4 +1,4 @@
-package io.tensorflux.acceptance;
+package io.tensorflux.kafka;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -10,6 +10,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
+import kafka.tools.StorageTool;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -51,9 +52,9 @@ public final class Broker implements AutoCloseable {
 		String cluster = Uuid.randomUuid().toString();
 		format("controller", cluster, controllerPort, "node.id=0",
 				"listeners=CONTROLLER://127.0.0.1:" + controllerPort);
-		this.controller = java("controller", "kafka.Kafka");
+		this.controller = java("controller");
 		format("broker", cluster, controllerPort, "node.id=1", "listeners=PLAINTEXT://" + address());
-		this.process = java("broker", "kafka.Kafka").listening(this.port);
+		this.process = java("broker").listening(this.port);
 	}
 
 	public String address() {
@@ -79,7 +80,7 @@ public final class Broker implements AutoCloseable {
 			}
 			Thread.sleep(100);
 		}
-		this.process = java("broker", "kafka.Kafka").listening(this.port);
+		this.process = java("broker").listening(this.port);
 		this.fencings = countFencings();
 	}
 
@@ -123,8 +124,7 @@ public final class Broker implements AutoCloseable {
 	}
 
 	/** Writes the settings of the process with that role, and formats its storage. */
-	private void format(String role, String cluster, int controllerPort, String... settings)
-			throws IOException, InterruptedException {
+	private void format(String role, String cluster, int controllerPort, String... settings) throws IOException {
 		Files
 			.write(this.folder.resolve(role + ".properties"),
 					Stream
@@ -135,21 +135,15 @@ public final class Broker implements AutoCloseable {
 												+ this.folder.resolve(role + "-data").toString().replace('\\', '/')))
 						.flatMap(List::stream)
 						.toList());
-		try (JavaProcess format = java(role, "kafka.tools.StorageTool", "format", "--cluster-id=" + cluster, "-c")) {
-			if (format.exitStatus() != 0) {
-				throw new IllegalStateException(format.output());
-			}
-		}
+		StorageTool.execute(new String[] { "format", "--cluster-id=" + cluster, "-c",
+				this.folder.resolve(role + ".properties").toString() }, System.out);
 	}
 
-	private JavaProcess java(String role, String... main) throws IOException {
+	private JavaProcess java(String role) throws IOException {
 		return new JavaProcess(this.folder.resolve(role + ".log"), Map.of(),
-				Stream
-					.of(List.of("-Xmx512m", "-XX:TieredStopAtLevel=1", "-Dlogback.configurationFile=quiet-logback.xml",
-							"-cp", System.getProperty("java.class.path")), List.of(main),
-							List.of(this.folder.resolve(role + ".properties").toString()))
-					.flatMap(List::stream)
-					.toList());
+				List.of("-Xmx512m", "-XX:TieredStopAtLevel=1", "-Dlogback.configurationFile=quiet-logback.xml", "-cp",
+						System.getProperty("java.class.path"), "kafka.Kafka",
+						this.folder.resolve(role + ".properties").toString()));
 	}
 
 }

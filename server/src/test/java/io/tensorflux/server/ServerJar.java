@@ -1,10 +1,12 @@
-package io.tensorflux.acceptance;
+package io.tensorflux.server;
 
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+
+import io.tensorflux.kafka.JavaProcess;
 
 /** The server's jar, running. */
 public final class ServerJar implements AutoCloseable {

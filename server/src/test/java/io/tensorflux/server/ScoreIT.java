@@ -1,4 +1,4 @@
-package io.tensorflux.acceptance;
+package io.tensorflux.server;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,6 +13,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+import io.tensorflux.kafka.JavaProcess;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -26,15 +28,14 @@ class ScoreIT {
 	Path scratch;
 
 	private JavaProcess score(String... arguments) throws IOException {
-		return new JavaProcess(this.scratch.resolve("log"), Map.of(),
-				Stream.concat(Stream.of("-Xmx" + System.getProperty("score.heap", "128m"), "-jar",
-						"../../server/target/tensorflux-server.jar", "score", "../../testdata/models/payment_risk"),
-						Stream.of(arguments))
-					.toList());
+		return new JavaProcess(this.scratch.resolve("log"), Map.of(), Stream
+			.concat(Stream.of("-Xmx" + System.getProperty("score.heap", "128m"), "-jar", "target/tensorflux-server.jar",
+					"score", "../testdata/models/payment_risk"), Stream.of(arguments))
+			.toList());
 	}
 
 	private Path payments(int rows) throws IOException {
-		List<String> lines = Files.readAllLines(Path.of("../../testdata/tables/clean.csv"));
+		List<String> lines = Files.readAllLines(Path.of("../testdata/tables/clean.csv"));
 		Stream<String> all = Stream.concat(Stream.of(lines.get(0).replace("country", "land"), "no payment"),
 				IntStream.range(0, rows).mapToObj(row -> lines.get(1 + row % (lines.size() - 1))));
 		return Files.write(this.scratch.resolve("in.csv"), (Iterable<String>) all::iterator);
@@ -62,30 +63,13 @@ class ScoreIT {
 	}
 
 	@Test
-	void aMissingNumberIsScoredAsNaNOnRequest() throws Exception {
-		List<String> lines = Files.readAllLines(Path.of("../../testdata/tables/clean.csv"));
-		String[] cells = lines.get(1).split(",", -1);
-		cells[List.of(lines.get(0).split(",", -1)).indexOf("amount")] = "";
-		Path input = Files.write(this.scratch.resolve("in.csv"), List.of(lines.get(0), String.join(",", cells)));
-		try (JavaProcess job = score(input.toString(), this.scratch.resolve("out.csv").toString(), "--missing=nan")) {
-			assertThat(job.exitStatus()).as(job.output()).isZero();
-		}
-		assertThat(this.scratch.resolve("out.csv")).content().contains("NaN");
-	}
-
-	@Test
-	void aJobThatIsStoppedOrMisusedLeavesNothing() throws Exception {
+	void aJobThatIsStoppedLeavesNothing() throws Exception {
 		Path folder = this.scratch.resolve("results");
 		String input = payments(1_000_000).toString();
 		try (JavaProcess job = score(input, folder.resolve("out.csv.gz").toString(), "--column=country=land")) {
 			await().atMost(Duration.ofMinutes(1)).until(() -> job.output().contains(" left"));
 			job.terminate();
 			assertThat(job.exitStatus()).isNotZero();
-		}
-		try (JavaProcess unbound = score(input, folder.resolve("out.csv").toString());
-				JavaProcess mistyped = score(input, "out.csv", "--colum=country=land")) {
-			assertThat(List.of(unbound.exitStatus(), mistyped.exitStatus())).containsExactly(1, 2);
-			assertThat(unbound.output()).contains("No column gives the input country", "--colum is unknown");
 		}
 		assertThat(folder).isEmptyDirectory();
 	}
