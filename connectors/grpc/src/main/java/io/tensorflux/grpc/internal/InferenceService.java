@@ -5,7 +5,6 @@ import java.util.Map;
 import java.util.concurrent.Semaphore;
 
 import io.grpc.BindableService;
-import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
 import org.jspecify.annotations.Nullable;
@@ -83,8 +82,7 @@ final class InferenceService {
 	/** A request that fails gets a message with its id, and the stream goes on. */
 	private StreamObserver<ModelInferRequest> stream(StreamObserver<ModelStreamInferResponse> observer) {
 		GrpcCalls calls = new GrpcCalls(this.context, CallOptions.streamed());
-		return new OrderedStream<ModelInferRequest, ModelStreamInferResponse>(
-				(ServerCallStreamObserver<ModelStreamInferResponse>) observer, this.streams,
+		return new OrderedStream<>(observer).open(this.streams,
 				request -> Mono.defer(() -> infer(request, calls))
 					.map(reply -> ModelStreamInferResponse.newBuilder().setInferResponse(reply).build())
 					.onErrorResume(failure -> Mono.just(ModelStreamInferResponse.newBuilder()

@@ -7,7 +7,6 @@ import java.util.function.Function;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import org.reactivestreams.Subscription;
-import reactor.core.Disposable;
 import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -20,47 +19,52 @@ import io.tensorflux.serving.spi.failure.RefusedException;
  * Answers a stream's requests in their order. It reads one more only for each reply that
  * the client has room for, so a client that does not read holds a fixed number of them.
  *
- * @param <Q> the requests
  * @param <R> the replies
  */
-final class OrderedStream<Q, R> implements StreamObserver<Q> {
+final class OrderedStream<R> extends BaseSubscriber<R> {
 
-	/** Enough for small requests to share batches. */
+	/** This many requests are under way at once, so that small ones can share batches. */
 	private static final int WINDOW = 32;
 
-	private final Sinks.Many<Q> requests = Sinks.many().unicast().onBackpressureBuffer();
+	private final ServerCallStreamObserver<R> call;
 
-	private final Disposable replies;
+	private final AtomicBoolean asked = new AtomicBoolean();
 
-	/** The stream takes one of the places for as long as it is open. */
-	OrderedStream(ServerCallStreamObserver<R> call, Semaphore places, Function<Q, Mono<R>> answer) {
-		Sender sender = new Sender(call);
-		this.replies = sender;
-		call.disableAutoRequest();
-		call.setOnCancelHandler(sender::dispose);
-		call.setOnReadyHandler(sender::askIfReady);
+	OrderedStream(StreamObserver<R> call) {
+		this.call = (ServerCallStreamObserver<R>) call;
+	}
+
+	/** Returns the receiver of the requests. The stream holds a place while it is open. */
+	<Q> StreamObserver<Q> open(Semaphore places, Function<Q, Mono<R>> answer) {
+		Sinks.Many<Q> requests = Sinks.many().unicast().onBackpressureBuffer();
+		this.call.disableAutoRequest();
+		this.call.setOnCancelHandler(this::dispose);
+		this.call.setOnReadyHandler(this::askIfReady);
 		Flux.using(() -> take(places),
-				taken -> this.requests.asFlux()
-					.doOnRequest(count -> call.request((int) count))
+				taken -> requests.asFlux()
+					.doOnRequest(count -> this.call.request((int) count))
 					.flatMapSequential(answer, WINDOW, 1),
 				Semaphore::release)
-			.subscribe(sender);
-	}
+			.subscribe(this);
+		return new StreamObserver<>() {
 
-	@Override
-	public void onNext(Q request) {
-		// Emitting fails only after the stream has ended, when no request matters.
-		this.requests.tryEmitNext(request);
-	}
+			@Override
+			public void onNext(Q request) {
+				// Emitting fails only after the stream has ended, when no request matters.
+				requests.tryEmitNext(request);
+			}
 
-	@Override
-	public void onError(Throwable clientLeft) {
-		this.replies.dispose();
-	}
+			@Override
+			public void onError(Throwable clientLeft) {
+				dispose();
+			}
 
-	@Override
-	public void onCompleted() {
-		this.requests.tryEmitComplete();
+			@Override
+			public void onCompleted() {
+				requests.tryEmitComplete();
+			}
+
+		};
 	}
 
 	private static Semaphore take(Semaphore places) {
@@ -71,44 +75,32 @@ final class OrderedStream<Q, R> implements StreamObserver<Q> {
 		return places;
 	}
 
-	private final class Sender extends BaseSubscriber<R> {
-
-		private final ServerCallStreamObserver<R> call;
-
-		private final AtomicBoolean asked = new AtomicBoolean();
-
-		Sender(ServerCallStreamObserver<R> call) {
-			this.call = call;
+	private void askIfReady() {
+		if (this.call.isReady() && this.asked.compareAndSet(false, true)) {
+			request(1);
 		}
+	}
 
-		void askIfReady() {
-			if (this.call.isReady() && this.asked.compareAndSet(false, true)) {
-				request(1);
-			}
-		}
+	@Override
+	protected void hookOnSubscribe(Subscription subscription) {
+		askIfReady();
+	}
 
-		@Override
-		protected void hookOnSubscribe(Subscription subscription) {
-			askIfReady();
-		}
+	@Override
+	protected void hookOnNext(R reply) {
+		this.call.onNext(reply);
+		this.asked.set(false);
+		askIfReady();
+	}
 
-		@Override
-		protected void hookOnNext(R reply) {
-			this.call.onNext(reply);
-			this.asked.set(false);
-			askIfReady();
-		}
+	@Override
+	protected void hookOnComplete() {
+		this.call.onCompleted();
+	}
 
-		@Override
-		protected void hookOnComplete() {
-			this.call.onCompleted();
-		}
-
-		@Override
-		protected void hookOnError(Throwable failure) {
-			this.call.onError(GrpcCalls.status(failure));
-		}
-
+	@Override
+	protected void hookOnError(Throwable failure) {
+		this.call.onError(GrpcCalls.status(failure));
 	}
 
 }
