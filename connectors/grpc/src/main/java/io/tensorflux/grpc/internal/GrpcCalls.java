@@ -53,7 +53,7 @@ final class GrpcCalls {
 
 	/** The request holds its share of the memory until its reply is made. */
 	<R> Mono<R> call(CallTarget target, MessageLite request,
-			BiFunction<LeasedVersion, TensorLimits, Decoded<R>> reader) {
+			BiFunction<LeasedVersion, RequestMemory, Decoded<R>> reader) {
 		return Mono.using(() -> new RequestMemory(this.context), memory -> {
 			memory.requireBodySize("The message", request.getSerializedSize());
 			if (this.options.mode() == CallOptions.Mode.STREAMED) {
@@ -65,8 +65,7 @@ final class GrpcCalls {
 				memory.charge(request.getSerializedSize());
 			}
 			return this.context.call(target, this.options, memory, version -> {
-				Decoded<R> read = reader.apply(version,
-						new TensorLimits(this.context.options().json().maxRank(), memory));
+				Decoded<R> read = reader.apply(version, memory);
 				return new Decoded<>(read.input(), outputs -> {
 					// The reply holds a copy of each output.
 					outputs.values().forEach(output -> memory.charge(output.byteSize()));

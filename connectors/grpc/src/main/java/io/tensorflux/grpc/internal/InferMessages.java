@@ -25,6 +25,7 @@ import io.tensorflux.protocol.internal.BinaryTensors;
 import io.tensorflux.protocol.internal.ClientErrors;
 import io.tensorflux.protocol.internal.InferRequest;
 import io.tensorflux.protocol.internal.ProtocolContext.Decoded;
+import io.tensorflux.protocol.internal.RequestMemory;
 import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.CallInput;
@@ -35,7 +36,7 @@ final class InferMessages {
 	private InferMessages() {
 	}
 
-	static Decoded<ModelInferResponse> read(ModelInferRequest request, LeasedVersion version, TensorLimits limits) {
+	static Decoded<ModelInferResponse> read(ModelInferRequest request, LeasedVersion version, RequestMemory memory) {
 		FunctionSignature signature = ClientErrors
 			.asBadRequest(() -> version.function(VersionSelector.usualSignature(version.version())))
 			.signature();
@@ -50,7 +51,7 @@ final class InferMessages {
 		for (ModelInferRequest.InferInputTensor input : request.getInputsList()) {
 			TensorSpec spec = read.input(input.getName());
 			read.addInput(spec,
-					tensor(spec, input, raw ? request.getRawInputContents(read.inputs().size()) : null, limits));
+					tensor(spec, input, raw ? request.getRawInputContents(read.inputs().size()) : null, memory));
 		}
 		for (ModelInferRequest.InferRequestedOutputTensor output : request.getOutputsList()) {
 			refuseUnsupported(output.getParametersMap());
@@ -75,14 +76,14 @@ final class InferMessages {
 	}
 
 	private static Tensor tensor(TensorSpec spec, ModelInferRequest.InferInputTensor input, @Nullable ByteString raw,
-			TensorLimits limits) {
+			RequestMemory memory) {
 		refuseUnsupported(input.getParametersMap());
 		DType type = Objects.requireNonNull(spec.type());
 		InferRequest.requireDatatype(spec, input.getDatatype());
 		long[] dims = input.getShapeList().stream().mapToLong(Long::longValue).toArray();
-		double count = limits.count(spec, dims);
+		double count = GrpcTensors.count(memory, spec, dims);
 		if (raw != null) {
-			return BinaryTensors.read(spec, dims, count, raw.asReadOnlyByteBuffer(), limits.memory()::charge);
+			return BinaryTensors.read(spec, dims, count, raw.asReadOnlyByteBuffer(), memory::charge);
 		}
 		InferTensorContents contents = input.getContents();
 		List<?> values = values(spec, contents);
@@ -90,7 +91,7 @@ final class InferMessages {
 			throw BinaryTensors.mistake(spec, "has the shape " + Arrays.toString(dims) + ", but " + values.size()
 					+ " values in the contents of its datatype");
 		}
-		limits.memory().charge(contents.getSerializedSize() + 2L * Long.BYTES * values.size());
+		memory.charge(contents.getSerializedSize() + 2L * Long.BYTES * values.size());
 		if (type == DType.STRING) {
 			return Tensor
 				.ofByteStrings(
@@ -102,7 +103,7 @@ final class InferMessages {
 			values.forEach(value -> elements.add(unsigned(value, type)));
 		}
 		catch (InvalidInputException unfit) {
-			throw ServingTensors.misfit(spec, unfit);
+			throw GrpcTensors.misfit(spec, unfit);
 		}
 		return elements.toTensor(dims);
 	}
@@ -131,8 +132,7 @@ final class InferMessages {
 	}
 
 	/**
-	 * Other parameters are hints or the client's own. Ignoring these would change the
-	 * answer.
+	 * Refuses the parameters that cannot be ignored without changing the answer.
 	 */
 	private static void refuseUnsupported(Map<String, InferParameter> parameters) {
 		for (String key : List.of("shared_memory_region", "sequence_id")) {

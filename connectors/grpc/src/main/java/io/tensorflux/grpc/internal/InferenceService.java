@@ -94,7 +94,7 @@ final class InferenceService {
 	private Mono<ModelInferResponse> infer(ModelInferRequest request, GrpcCalls calls) {
 		CallTarget target = path(request.getModelName(), request.getModelVersion()).target(this.context.catalog(),
 				ModelVersion.DEFAULT_SIGNATURE);
-		return calls.call(target, request, (version, limits) -> InferMessages.read(request, version, limits));
+		return calls.call(target, request, (version, memory) -> InferMessages.read(request, version, memory));
 	}
 
 	/** Triton says "not ready" for a model that it does not know, too. */

@@ -34,7 +34,9 @@ final class OrderedStream<R> extends BaseSubscriber<R> {
 		this.call = (ServerCallStreamObserver<R>) call;
 	}
 
-	/** Returns the receiver of the requests. The stream holds a place while it is open. */
+	/**
+	 * Returns the receiver of the requests. The stream holds a place while it is open.
+	 */
 	<Q> StreamObserver<Q> open(Semaphore places, Function<Q, Mono<R>> answer) {
 		Sinks.Many<Q> requests = Sinks.many().unicast().onBackpressureBuffer();
 		this.call.disableAutoRequest();
@@ -50,7 +52,8 @@ final class OrderedStream<R> extends BaseSubscriber<R> {
 
 			@Override
 			public void onNext(Q request) {
-				// Emitting fails only after the stream has ended, when no request matters.
+				// Emitting fails only after the stream has ended, when no request
+				// matters.
 				requests.tryEmitNext(request);
 			}
 

@@ -99,16 +99,16 @@ final class PredictionService {
 	private Mono<PredictResponse> predict(PredictRequest request) {
 		String signature = signature(request.getModelSpec());
 		CallTarget target = path(request.getModelSpec()).target(this.context.catalog(), signature);
-		return new GrpcCalls(this.context, CallOptions.single()).call(target, request, (version, limits) -> {
+		return new GrpcCalls(this.context, CallOptions.single()).call(target, request, (version, memory) -> {
 			ServedFunction function = predictFunction(version);
 			List<String> wanted = wantedOutputs(request.getOutputFilterList(), function.signature());
 			Map<String, Tensor> inputs = new TreeMap<>();
-			request.getInputsMap().forEach((name, proto) -> inputs.put(name, ServingTensors.read(name, proto, limits)));
+			request.getInputsMap().forEach((name, proto) -> inputs.put(name, GrpcTensors.read(name, proto, memory)));
 			ModelSpec answered = answeredBy(version.version(), signature);
 			return new Decoded<>(CallInput.withAnyShapes(Tensors.of(inputs), function.signature()), outputs -> {
 				PredictResponse.Builder reply = PredictResponse.newBuilder().setModelSpec(answered);
 				wanted.forEach(name -> reply.putOutputs(name,
-						ServingTensors.write(InferRequest.rectangular(name, outputs.get(name)))));
+						GrpcTensors.write(InferRequest.rectangular(name, outputs.get(name)))));
 				return reply.build();
 			});
 		});
@@ -156,10 +156,10 @@ final class PredictionService {
 		}
 		String name = signature(task.getModelSpec());
 		CallTarget target = CallTarget.of(ClientErrors.asBadRequest(() -> version.function(name)));
-		return calls.call(target, input, (leased, limits) -> {
+		return calls.call(target, input, (leased, memory) -> {
 			FunctionSignature signature = leased.function().signature();
 			ExampleOutputs.check(name, signature, classifies);
-			Tensor examples = ServingTensors.examples(input, limits);
+			Tensor examples = GrpcTensors.examples(input, memory);
 			return new Decoded<>(CallInput.withAnyShapes(Tensors.of(PredictJson.EXAMPLES_INPUT, examples), signature),
 					outputs -> result(outputs, examples.size(), classifies).setModelSpec(answeredBy(version, name))
 						.build());

@@ -185,7 +185,7 @@ class GrpcServicesTests {
 		Tensor tensor = (type == DType.STRING) ? Tensor.of(new String[] { "é", "" }) : (type == DType.BOOL)
 				? Tensor.of(new boolean[] { true, false })
 				: Tensor.of(type, ByteBuffer.wrap(HexFormat.of().parseHex("c1".repeat(2 * type.byteSize()))), 2);
-		assertThat(TensorProtos.fromProto(ServingTensors.write(tensor))).isEqualTo(tensor);
+		assertThat(TensorProtos.fromProto(GrpcTensors.write(tensor))).isEqualTo(tensor);
 	}
 
 	/**

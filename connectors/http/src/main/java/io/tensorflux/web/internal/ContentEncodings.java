@@ -72,8 +72,8 @@ final class ContentEncodings {
 	}
 
 	/**
-	 * Java looks for a further gzip member only if bytes are available, and would drop
-	 * one that is still on its way.
+	 * Claims that bytes are available. Java looks for a further gzip member only then,
+	 * and would otherwise drop one that is still on its way.
 	 */
 	private static final class AlwaysAvailableStream extends FilterInputStream {
 

@@ -263,8 +263,8 @@ final class InferJson {
 	}
 
 	/**
-	 * Passes each parameter to its reader. Others are hints or the client's own, unless
-	 * ignoring them would change the answer.
+	 * Passes each known parameter to its reader. An unknown one is ignored, unless that
+	 * would change the answer.
 	 */
 	private static void parameters(JsonParser json, Map<String, Runnable> readers) {
 		if (json.currentToken() == JsonToken.START_OBJECT) {

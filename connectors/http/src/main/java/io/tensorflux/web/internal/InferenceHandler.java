@@ -44,8 +44,8 @@ final class InferenceHandler {
 
 	InferenceHandler(ProtocolContext context) {
 		this.context = context;
-		this.large = Schedulers
-			.fromExecutor(context.threads().pool("json", Runtime.getRuntime().availableProcessors(), MAX_WAITING));
+		this.large = Schedulers.fromExecutor(
+				context.invoker().threads().pool("json", Runtime.getRuntime().availableProcessors(), MAX_WAITING));
 		this.callOptions = CallOptions.single().withDeadlineAtMost(context.options().timeout());
 	}
 
@@ -107,7 +107,9 @@ final class InferenceHandler {
 	 * next and must not hold one of the pool's few threads.
 	 */
 	private <T> Mono<T> onLargePool(Supplier<Mono<T>> work) {
-		return Mono.defer(work).subscribeOn(this.large).publishOn(ReactiveCalls.streamThreads(this.context.threads()));
+		return Mono.defer(work)
+			.subscribeOn(this.large)
+			.publishOn(ReactiveCalls.streamThreads(this.context.invoker().threads()));
 	}
 
 	/** Reads the body of one protocol's request. */

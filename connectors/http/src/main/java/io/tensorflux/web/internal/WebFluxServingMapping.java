@@ -39,7 +39,7 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 
 	public WebFluxServingMapping(ServedModels models, List<WebFluxConfigurer> configurers) {
 		this.router = new ProtocolRouter(models);
-		this.timer = Schedulers.fromExecutorService(this.router.context.threads().timer());
+		this.timer = Schedulers.fromExecutorService(this.router.context.invoker().threads().timer());
 		// Annotated controllers and router functions come before this order.
 		setOrder(1);
 		CorsSettings cors = new CorsSettings();

@@ -20,21 +20,19 @@ import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.spi.ContextThreads;
 
 /**
  * The protocols' view of the {@link ServedModels}.
  *
  * @param catalog the exposed models and functions
  * @param invoker the way to call them
- * @param threads the pools and the timer
  * @param options the limits
  * @param ready whether the application takes traffic
  * @param heldByAll the sum of every {@link RequestMemory}
  * @param heldByStreams the part of that sum that streams hold
  */
-public record ProtocolContext(ModelCatalog catalog, Invoker invoker, ContextThreads threads, ProtocolOptions options,
-		BooleanSupplier ready, AtomicLong heldByAll, AtomicLong heldByStreams) implements ServedModels {
+public record ProtocolContext(ModelCatalog catalog, Invoker invoker, ProtocolOptions options, BooleanSupplier ready,
+		AtomicLong heldByAll, AtomicLong heldByStreams) implements ServedModels {
 
 	@Override
 	public long bytesInFlight() {

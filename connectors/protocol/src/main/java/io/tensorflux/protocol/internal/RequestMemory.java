@@ -25,9 +25,9 @@ public final class RequestMemory implements OutputCheck, AutoCloseable {
 
 	private static final long PAUSE_NANOS = 10_000_000;
 
-	private final ProtocolContext context;
+	public final ProtocolOptions options;
 
-	private final ProtocolOptions options;
+	private final ProtocolContext context;
 
 	/**
 	 * For a line of a stream, the stream's memory, to which all charges are passed on.

@@ -24,15 +24,12 @@ public record ProtocolOptions(String basePath, boolean loadEnabled, long maxBody
 
 	public ProtocolOptions {
 		basePath = ("/" + basePath.strip()).replaceAll("/+", "/").replaceFirst("/$", "");
-		if (maxBodySize < 1 || maxBodySize > 1 << 30 || maxBytesInFlight < 1 || timeout.isNegative()) {
+		if (maxBodySize < 1 || maxBodySize > 1 << 30 || maxResponseSize < 1 || maxBytesInFlight < 1
+				|| timeout.isNegative()) {
 			throw new ConfigurationException(
-					"HTTP is limited to bodies of %s bytes, %s bytes in flight and a timeout of %s."
-						.formatted(maxBodySize, maxBytesInFlight, timeout),
-					"Give a body size from 1 byte to 1 GB, and nothing negative.");
-		}
-		if (maxResponseSize < 1) {
-			throw new ConfigurationException("HTTP is limited to responses of " + maxResponseSize + " bytes.",
-					"Give at least 1 byte.");
+					"HTTP is limited to bodies of %s bytes, responses of %s bytes, %s bytes in flight and a timeout of %s."
+						.formatted(maxBodySize, maxResponseSize, maxBytesInFlight, timeout),
+					"Give a body size from 1 byte to 1 GB, other sizes of at least 1 byte, and no negative time.");
 		}
 	}
 

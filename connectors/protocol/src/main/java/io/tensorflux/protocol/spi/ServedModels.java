@@ -7,7 +7,6 @@ import io.tensorflux.TfContext;
 import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
-import io.tensorflux.spi.ManagedContext;
 
 /**
  * The models that HTTP and gRPC serve. Give the same instance to both, so that they show
@@ -17,8 +16,7 @@ public interface ServedModels {
 
 	/** Serves the catalog's models, and reports whether the application is ready. */
 	static ServedModels of(TfContext context, ModelCatalog catalog, ProtocolOptions options, BooleanSupplier ready) {
-		return new ProtocolContext(catalog, Invoker.of(context), ManagedContext.of(context).threads(), options, ready,
-				new AtomicLong(), new AtomicLong());
+		return new ProtocolContext(catalog, Invoker.of(context), options, ready, new AtomicLong(), new AtomicLong());
 	}
 
 	/** Returns the memory that requests hold at present, which is zero when idle. */

@@ -1,6 +1,7 @@
 package io.tensorflux.grpc.internal;
 
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 
 import com.google.protobuf.ByteString;
@@ -17,30 +18,31 @@ import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.grpc.internal.serving.Input;
 import io.tensorflux.protocol.internal.BinaryTensors;
+import io.tensorflux.protocol.internal.RequestMemory;
 import io.tensorflux.support.ErrorText;
 import io.tensorflux.support.Shapes;
 import io.tensorflux.support.TensorProtos;
 
-/** Tensors as TF Serving's protocol carries them. */
-final class ServingTensors {
+/** Checks, reads and writes tensors as gRPC's messages carry them. */
+final class GrpcTensors {
 
 	/** What a string costs on the heap beside its bytes. */
 	private static final int STRING_OVERHEAD = 24;
 
-	private ServingTensors() {
+	private GrpcTensors() {
 	}
 
 	/**
 	 * As in TF Serving, a typed list that is too short repeats its last value, but only
 	 * up to the size of the largest message.
 	 */
-	static Tensor read(String name, TensorProto proto, TensorLimits limits) {
+	static Tensor read(String name, TensorProto proto, RequestMemory memory) {
 		DType type = DType.find(proto.getDtype()).orElse(null);
 		TensorSpec spec = new TensorSpec(ErrorText.shorten(name), type, Shape.unknown());
 		if (type == null || proto.getTensorShape().getUnknownRank()) {
 			throw BinaryTensors.mistake(spec, "needs a shape, and a dtype of numbers, booleans or strings");
 		}
-		double count = limits.count(spec,
+		double count = count(memory, spec,
 				proto.getTensorShape().getDimList().stream().mapToLong(TensorShapeProto.Dim::getSize).toArray());
 		int packed = proto.getTensorContent().size();
 		if (packed > 0 && (type == DType.STRING || packed != count * type.byteSize())) {
@@ -50,19 +52,39 @@ final class ServingTensors {
 		int given = proto.getStringValCount();
 		double filled = Math.max(0, count - given)
 				* (STRING_OVERHEAD + ((given > 0) ? proto.getStringVal(given - 1).size() : 0));
-		limits.reserve("The input '" + spec.name() + "'", (type == DType.STRING) ? filled : count * type.byteSize());
-		limits.memory()
-			.charge(proto.getStringValList().stream().mapToLong(text -> STRING_OVERHEAD + (long) text.size()).sum());
+		reserve(memory, "The input '" + spec.name() + "'", (type == DType.STRING) ? filled : count * type.byteSize());
+		memory.charge(proto.getStringValList().stream().mapToLong(text -> STRING_OVERHEAD + (long) text.size()).sum());
 		if (packed == 0 && type.isInteger() && type.byteSize() < Integer.BYTES) {
 			// Narrow integers travel as 32 bits, and TensorFlow would drop the excess.
 			try {
-				proto.getIntValList().forEach(ElementBuffer.of(type, Missing.REFUSED, limits.memory()::charge)::add);
+				proto.getIntValList().forEach(ElementBuffer.of(type, Missing.REFUSED, memory::charge)::add);
 			}
 			catch (InvalidInputException unfit) {
 				throw misfit(spec, unfit);
 			}
 		}
 		return TensorProtos.fromProto(proto);
+	}
+
+	/**
+	 * Checks a declared shape before anything is allocated for it, and counts its
+	 * elements. The count is a double, since a shape may overflow anything else.
+	 */
+	static double count(RequestMemory memory, TensorSpec spec, long[] dims) {
+		int maxRank = memory.options.json().maxRank();
+		if (dims.length > maxRank) {
+			throw BinaryTensors.mistake(spec, "has more than " + maxRank + " dimensions, which is the limit");
+		}
+		if (Arrays.stream(dims).anyMatch(dim -> dim < 0)) {
+			throw BinaryTensors.mistake(spec, "has a negative length in its shape " + Arrays.toString(dims));
+		}
+		return BinaryTensors.count(dims, memory::charge);
+	}
+
+	/** A tensor that is filled by repeating values may be no larger than a message. */
+	private static void reserve(RequestMemory memory, String what, double bytes) {
+		memory.requireBodySize(what, (long) bytes);
+		memory.charge((long) bytes);
 	}
 
 	static InvalidInputException misfit(TensorSpec input, InvalidInputException reason) {
@@ -100,18 +122,18 @@ final class ServingTensors {
 	}
 
 	/**
-	 * Joining two serialised examples merges them, which is how the context gets into
-	 * each.
+	 * Puts the context into each example. Protobuf merges two messages whose bytes are
+	 * joined.
 	 */
-	static Tensor examples(Input input, TensorLimits limits) {
+	static Tensor examples(Input input, RequestMemory memory) {
 		List<Example> examples = input.hasExampleList() ? input.getExampleList().getExamplesList()
 				: input.getExampleListWithContext().getExamplesList();
 		if (examples.isEmpty()) {
 			throw new InvalidInputException("The request's input has no examples.", "Send at least one.");
 		}
 		ByteString context = input.getExampleListWithContext().getContext().toByteString();
-		limits.reserve("The context, repeated for each example,", (double) context.size() * examples.size());
-		limits.memory().charge(input.getSerializedSize() + (long) STRING_OVERHEAD * examples.size());
+		reserve(memory, "The context, repeated for each example,", (double) context.size() * examples.size());
+		memory.charge(input.getSerializedSize() + (long) STRING_OVERHEAD * examples.size());
 		return Tensor.ofByteStrings(examples.stream()
 			.map(example -> context.concat(example.toByteString()).toByteArray())
 			.toArray(byte[][]::new));
