@@ -44,7 +44,6 @@ public abstract class CheckedFunction implements ManagedFunction {
 			List<TensorSpec> inputs) {
 		this.context = context;
 		this.runtime = runtime;
-
 		this.id = id;
 		this.inputs = List.copyOf(inputs);
 		this.inputNames = List.copyOf(inputs.stream().map(TensorSpec::name).toList());
@@ -138,7 +137,17 @@ public abstract class CheckedFunction implements ManagedFunction {
 
 	/** Checks positional arguments without making a call. */
 	protected final List<Tensor> checked(Tensor[] arguments) {
-		return check(position(arguments), true);
+		if (this.id.model() != null && this.inputs.size() > 1) {
+			throw new InvalidInputException(
+					"The %s has several inputs, and a SavedModel gives them no order.".formatted(this.id),
+					"Pass them by name: " + this.inputs + ".");
+		}
+		if (arguments.length != this.inputs.size()) {
+			throw new InvalidInputException(
+					"The %s takes %s arguments, but got %s.".formatted(this.id, this.inputs.size(), arguments.length),
+					"Pass " + this.inputs + ".");
+		}
+		return check(Tensors.of(this.inputNames, Arrays.asList(arguments)).values(), true);
 	}
 
 	private Tensors report(Supplier<List<Tensor>> arguments) {
@@ -177,20 +186,6 @@ public abstract class CheckedFunction implements ManagedFunction {
 			}
 		}
 		return this.inputNames.stream().map(arguments::get).toList();
-	}
-
-	private List<Tensor> position(Tensor[] arguments) {
-		if (this.id.model() != null && this.inputs.size() > 1) {
-			throw new InvalidInputException(
-					"The %s has several inputs, and a SavedModel gives them no order.".formatted(this.id),
-					"Pass them by name: " + this.inputs + ".");
-		}
-		if (arguments.length != this.inputs.size()) {
-			throw new InvalidInputException(
-					"The %s takes %s arguments, but got %s.".formatted(this.id, this.inputs.size(), arguments.length),
-					"Pass " + this.inputs + ".");
-		}
-		return Tensors.of(this.inputNames, Arrays.asList(arguments)).values();
 	}
 
 	protected final List<Tensor> check(List<Tensor> arguments, boolean shapes) {

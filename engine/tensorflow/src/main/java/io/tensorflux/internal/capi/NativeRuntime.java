@@ -83,6 +83,9 @@ public final class NativeRuntime {
 	 */
 	final Semaphore sessionLoopPermits;
 
+	/** How many calls with loops one session may run at once. */
+	final int loopsPerSession;
+
 	final Watchdog watchdog;
 
 	final Set<NativeSession> sessions = ConcurrentHashMap.newKeySet();
@@ -115,12 +118,14 @@ public final class NativeRuntime {
 		this.options = owner.sessionOptions();
 		NativeLibrary.load(this.options.oneDnn());
 		this.options.opLibraries().forEach(NativeLibrary::loadOps);
-
 		this.owner = owner;
 		this.watchdog = new Watchdog(owner.threads());
 		this.spareTime = new SpareTime(owner.threads(), this.gate::isIdle);
 		this.cleaner = new NativeCleaner(owner.threads());
-		this.sessionLoopPermits = new Semaphore(Math.max(1, poolThreads(config) - 1), true);
+		int threads = poolThreads(config);
+		this.sessionLoopPermits = new Semaphore(Math.max(1, threads - 1), true);
+		this.loopsPerSession = Math.min(threads - Math.min(threads / 2, THREADS_FOR_OTHER_MODELS),
+				CORES + THREADS_FOR_OTHER_MODELS);
 		TFE_ContextOptions contextOptions = TFE_NewContextOptions();
 		ConfigProto eager = config.toBuilder()
 			.setInterOpParallelismThreads(Math.max(1, config.getInterOpParallelismThreads()) + LOOPING_CALLS)
@@ -290,12 +295,6 @@ public final class NativeRuntime {
 			this.watchdog.cancelAll();
 			this.sessions.forEach(NativeSession::cancel);
 		});
-	}
-
-	/** Returns how many calls with loops one session may run at once. */
-	int loopsPerSession() {
-		int threads = poolThreads(this.owner.config());
-		return Math.min(threads - Math.min(threads / 2, THREADS_FOR_OTHER_MODELS), CORES + THREADS_FOR_OTHER_MODELS);
 	}
 
 	private static int poolThreads(ConfigProto config) {

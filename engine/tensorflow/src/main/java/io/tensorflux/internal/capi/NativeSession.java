@@ -97,14 +97,13 @@ public final class NativeSession {
 
 	private NativeSession(NativeRuntime runtime, TF_Graph graph, TF_Session session, @Nullable NativeSession parent) {
 		this.gate = (parent != null) ? parent.gate : new Gate(this::free);
-		this.freeSlots = (parent != null) ? parent.freeSlots : new ArrayBlockingQueue<>(runtime.loopsPerSession(), true,
-				IntStream.range(0, runtime.loopsPerSession()).boxed().toList());
+		this.freeSlots = (parent != null) ? parent.freeSlots : new ArrayBlockingQueue<>(runtime.loopsPerSession, true,
+				IntStream.range(0, runtime.loopsPerSession).boxed().toList());
 		this.siblings = (parent != null) ? parent.children : runtime.sessions;
 		this.runtime = runtime;
 		this.graph = graph;
 		this.session = session;
 		this.inline = NativeBytes.buffer(RunOptions.newBuilder().setInterOpThreadPool(-1).build());
-
 		this.siblings.add(this);
 		runtime.liveObjects.increment();
 	}
@@ -201,12 +200,11 @@ public final class NativeSession {
 	 */
 	public synchronized SessionCall prepare(List<String> feeds, List<String> fetches, List<String> targets,
 			GraphTraits traits) {
-		enter();
-		try {
+		return use(() -> {
 			List<String> allFeeds = new ArrayList<>(feeds);
 			List<String> allTargets = new ArrayList<>(targets);
 			if (traits.kind() != GraphKind.STRAIGHT && this.stopSwitch == null) {
-				this.stopSwitch = new StopSwitch(this, this.runtime.loopsPerSession());
+				this.stopSwitch = new StopSwitch(this);
 			}
 			StopSwitch stoppable = (traits.kind() != GraphKind.STRAIGHT) ? this.stopSwitch : null;
 			if (stoppable != null) {
@@ -222,10 +220,7 @@ public final class NativeSession {
 					resolve(fetches), fetches.size(), operations, allTargets.size()), traits, stoppable);
 			this.calls.add(call);
 			return call;
-		}
-		finally {
-			this.gate.exit();
-		}
+		});
 	}
 
 	/**
@@ -353,7 +348,6 @@ public final class NativeSession {
 		}
 		TF_DeleteGraph(this.graph);
 		TF_DeleteBuffer(this.inline);
-
 		this.calls.forEach(SessionCall::free);
 		this.allocations.forEach(Pointer::free);
 		this.siblings.remove(this);

@@ -244,13 +244,11 @@ public final class SessionCall implements GraphCall {
 		boolean loops = this.kind == GraphKind.LOOPS;
 		int slot = loops ? stoppable.takeSlot(deadline) : stoppable.tryTakeSlot();
 		boolean permitted = false;
-
 		try {
 			if (loops) {
 				deadline.acquire(runtime.sessionLoopPermits);
 				permitted = true;
 			}
-
 			// The timeout is left to TensorFlow, which does not count the first call's
 			// optimising of the graph.
 			runtime.watchdog.watch(deadline.withoutTimeout(), () -> stoppable.stop(slot),
@@ -264,7 +262,6 @@ public final class SessionCall implements GraphCall {
 			runInSlot(frame, StopSwitch.NO_SLOT, deadline, metadata);
 		}
 		finally {
-
 			if (permitted) {
 				runtime.sessionLoopPermits.release();
 			}

@@ -5,7 +5,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
@@ -102,16 +101,14 @@ final class StopSwitch {
 
 	private final NativeSession session;
 
-	private final BlockingQueue<Integer> freeSlots;
-
 	private final SessionCall stop;
 
 	private int preparedCalls;
 
 	/** Adds the ops that all the session's calls share. */
-	StopSwitch(NativeSession session, int slots) {
+	StopSwitch(NativeSession session) {
 		this.session = session;
-		this.freeSlots = session.freeSlots;
+		int slots = session.runtime.loopsPerSession;
 		String queues = IntStream.range(0, slots).mapToObj(QUEUE::formatted).collect(Collectors.joining());
 		String names = quoted(IntStream.range(0, slots).mapToObj(slot -> "queue_" + slot));
 		session.extend(parse(queues + SHARED_OPS.formatted(names, slots)), PREFIX, Map.of());
@@ -157,14 +154,14 @@ final class StopSwitch {
 
 	/** Returns a free slot, or {@link #NO_SLOT}. */
 	int tryTakeSlot() {
-		return Objects.requireNonNullElse(this.freeSlots.poll(), NO_SLOT);
+		return Objects.requireNonNullElse(this.session.freeSlots.poll(), NO_SLOT);
 	}
 
 	/** Waits for a free slot, or until the call must stop. */
 	int takeSlot(Deadline deadline) {
 		AtomicReference<@Nullable Integer> slot = new AtomicReference<>();
 		deadline.await(() -> {
-			slot.set(this.freeSlots.poll(Deadline.POLL_MILLIS, TimeUnit.MILLISECONDS));
+			slot.set(this.session.freeSlots.poll(Deadline.POLL_MILLIS, TimeUnit.MILLISECONDS));
 			return slot.get() != null;
 		});
 		return Objects.requireNonNull(slot.get());
@@ -172,7 +169,7 @@ final class StopSwitch {
 
 	void releaseSlot(int slot) {
 		if (slot != NO_SLOT) {
-			this.freeSlots.add(slot);
+			this.session.freeSlots.add(slot);
 		}
 	}
 

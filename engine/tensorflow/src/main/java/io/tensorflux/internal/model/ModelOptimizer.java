@@ -75,7 +75,6 @@ record ModelOptimizer(LoadedModel model, Map<String, List<Tensors>> samples, Opt
 	}
 
 	private void optimize(Group group) {
-
 		List<List<Tensor>> rows = group.signatures()
 			.stream()
 			.flatMap(signature -> this.samples.getOrDefault(signature.name(), List.of())

@@ -5,6 +5,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -19,6 +20,7 @@ import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.SavedModel;
+import org.tensorflow.proto.SavedObjectGraphOuterClass.SavedObject;
 import org.tensorflow.proto.VariableDef;
 
 import io.tensorflux.StatusCode;
@@ -125,6 +127,21 @@ public final class SavedModelFile {
 					"The model's list of " + collection.replace('_', ' ') + " is damaged.", "Export it again.",
 					malformed);
 		}
+	}
+
+	/** Follows attributes from the root of the Python objects that TF 2 saves. */
+	public static Optional<SavedObject> pythonObject(MetaGraphDef definition, String... attributes) {
+		List<SavedObject> objects = definition.getObjectGraphDef().getNodesList();
+		Optional<SavedObject> found = objects.stream().findFirst();
+		for (String name : attributes) {
+			found = found.stream()
+				.flatMap(parent -> parent.getChildrenList().stream())
+				.filter(child -> child.getLocalName().equals(name) && child.getNodeId() >= 0
+						&& child.getNodeId() < objects.size())
+				.findFirst()
+				.map(child -> objects.get(child.getNodeId()));
+		}
+		return found;
 	}
 
 }

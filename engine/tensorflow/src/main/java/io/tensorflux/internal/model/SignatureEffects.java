@@ -5,7 +5,6 @@ import java.util.Optional;
 
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.NodeDef;
-import org.tensorflow.proto.SavedObjectGraphOuterClass.SavedObject;
 import org.tensorflow.proto.SignatureDef;
 
 import io.tensorflux.UnsupportedSignatureException;
@@ -26,26 +25,9 @@ final class SignatureEffects {
 	 * 1 saves no tree, and its signatures do nothing without outputs.
 	 */
 	static Optional<String> call(MetaGraphDef definition, String signature) {
-		return function(definition, signature)
-			.map(function -> call(definition, definition.getSignatureDefOrThrow(signature), function));
-	}
-
-	private static Optional<String> function(MetaGraphDef definition, String signature) {
-		List<SavedObject> objects = definition.getObjectGraphDef().getNodesList();
-		return objects.stream()
-			.findFirst()
-			.flatMap(root -> child(objects, root, "signatures"))
-			.flatMap(all -> child(objects, all, signature))
-			.map(function -> function.getBareConcreteFunction().getConcreteFunctionName());
-	}
-
-	private static Optional<SavedObject> child(List<SavedObject> objects, SavedObject parent, String name) {
-		return parent.getChildrenList()
-			.stream()
-			.filter(child -> child.getLocalName().equals(name) && child.getNodeId() >= 0
-					&& child.getNodeId() < objects.size())
-			.findFirst()
-			.map(child -> objects.get(child.getNodeId()));
+		return SavedModelFile.pythonObject(definition, "signatures", signature)
+			.map(function -> call(definition, definition.getSignatureDefOrThrow(signature),
+					function.getBareConcreteFunction().getConcreteFunctionName()));
 	}
 
 	/** Signatures may share a function, but each has placeholders of its own. */

@@ -237,17 +237,13 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 
 	@Override
 	public OperandList apply(Ops tf, Map<String, ? extends Operand<?>> arguments) {
-		return runtime().use(() -> apply(tf, () -> forInputs(arguments.keySet()).imported(), arguments));
+		return runtime().use(() -> session()
+			.use(() -> this.model.importer.apply(tf, forInputs(arguments.keySet()).imported(), arguments)));
 	}
 
-	/** Records a form of this signature, and holds the model meanwhile. */
-	public OperandList apply(Ops tf, Supplier<ImportableSignature> form, Map<String, ? extends Operand<?>> arguments) {
-		return this.model.session.use(() -> this.model.importer.apply(tf, form.get(), arguments));
-	}
-
-	/** Reads the graph from the session again. */
-	public Program program() {
-		return this.program.get();
+	/** Returns the session, which must be held while the signature is recorded. */
+	public NativeSession session() {
+		return this.model.session;
 	}
 
 	private ImportableSignature imported() {
@@ -255,6 +251,11 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 			this.imported = ImportableSignature.withConstants(this);
 		}
 		return this.imported;
+	}
+
+	/** Reads the graph from the session again. */
+	public Program program() {
+		return this.program.get();
 	}
 
 	private SignatureFunction forInputs(Collection<String> given) {

@@ -27,11 +27,11 @@ import io.tensorflux.internal.graph.Program;
  */
 public record ProgramSession(NativeSession session, SessionCall call) {
 
-	/** The caller holds the models that the resources belong to. */
+	/** Holds the models that the resources belong to, until their state is shared. */
 	public static ProgramSession open(NativeRuntime runtime, Program program, List<TraceResource> resources) {
 		NativeSession session = NativeSession.create(runtime);
 		try {
-			return fill(session, program, resources);
+			return NativeSession.holding(ModelPart.models(resources), () -> fill(session, program, resources));
 		}
 		catch (RuntimeException rejected) {
 			session.retire();
@@ -63,7 +63,6 @@ public record ProgramSession(NativeSession session, SessionCall call) {
 		if (!state.isEmpty()) {
 			copyState(session, state, resources);
 		}
-
 		return new ProgramSession(session,
 				SessionPrograms.add(session, new Program(editor.body(), program.library()), Set.of()));
 	}

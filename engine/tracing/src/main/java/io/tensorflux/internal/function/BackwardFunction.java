@@ -31,7 +31,7 @@ final class BackwardFunction {
 
 	/** The forward block runs the Java body and returns its results in order. */
 	static FunctionDefinition of(FunctionDefinition function, CompiledTrace trace, CodeBlock forward) {
-		trace.record.root().allNodes().filter(RecordedOp::changesStateOrIsRandom).findFirst().ifPresent(node -> {
+		trace.record.root.allNodes().filter(RecordedOp::changesStateOrIsRandom).findFirst().ifPresent(node -> {
 			throw new TraceException(
 					"The function '%s' has no backward function, which would run %s, made at %s, a second time."
 						.formatted(function.name(), node.opType(), node.line()),

@@ -47,7 +47,7 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 
 	final TraceCompiler.Compiled compiled;
 
-	final TraceRunner executable;
+	final TraceRunner runner;
 
 	final RecordedCall.Plan plan;
 
@@ -78,7 +78,7 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 		this.bound = draft.bound();
 		this.versions = draft.versions();
 		this.cause = cause;
-		List<Output<?>> values = this.record.root().results();
+		List<Output<?>> values = this.record.root.results();
 		this.signature = new FunctionSignature(draft.inputs(),
 				IntStream.range(0, values.size())
 					.mapToObj(i -> RecordedOp.spec(this.outputNames.get(i), values.get(i)))
@@ -87,7 +87,7 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 		this.compiled = TraceCompiler.compile(this.record, definition.xla());
 		this.vocabularies = (definition.hasDeclaredInputs() && LookupPass.appliesTo(opTypes()))
 				? NativeSession.holding(ModelPart.models(this.compiled.resources()), this::readVocabularies) : Map.of();
-		this.executable = new TraceRunner(this.record.runtime(), definition.name(), device, this.compiled);
+		this.runner = new TraceRunner(this.record.runtime, definition.name(), device, this.compiled);
 	}
 
 	private Map<String, Vocabulary> readVocabularies() {
@@ -109,13 +109,13 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 
 	/** Tells whether it applies the versions that this thread's work uses. */
 	boolean isCurrent() {
-		return !this.executable.isClosed() && (this.versions.isEmpty() || this.versions.entrySet()
+		return !this.runner.closed && (this.versions.isEmpty() || this.versions.entrySet()
 			.stream()
 			.allMatch(used -> HeldVersions.find(used.getKey()).equals(Optional.of(used.getValue()))));
 	}
 
 	FunctionGraph graph() {
-		return DerivedTrace.graph(this.executable, this.signature);
+		return DerivedTrace.graph(this.runner, this.signature);
 	}
 
 	Set<String> opTypes() {
@@ -124,7 +124,7 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 
 	@Override
 	public Optimization optimization() {
-		return this.executable.session.optimization();
+		return this.runner.session.optimization();
 	}
 
 	@Override

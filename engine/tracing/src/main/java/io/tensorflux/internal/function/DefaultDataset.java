@@ -30,8 +30,12 @@ import io.tensorflux.internal.graph.GraphKind;
 import io.tensorflux.spi.ContextOwned;
 import io.tensorflux.spi.ManagedContext;
 
-/** Iterates over the dataset that a traced function returns. */
-final class DefaultDataset implements TfDataset, ContextOwned {
+/**
+ * Iterates over the dataset that a traced function returns. The source makes a new
+ * dataset for each iteration, and {@code explain} adds the source line to a failure.
+ */
+record DefaultDataset(NativeRuntime runtime, List<TensorSpec> element, Supplier<EagerHandle> source,
+		UnaryOperator<TfException> explain) implements TfDataset, ContextOwned {
 
 	/**
 	 * The collector cannot see native memory, so it is asked to run each time this many
@@ -47,31 +51,9 @@ final class DefaultDataset implements TfDataset, ContextOwned {
 
 	private static final AtomicInteger OPEN = new AtomicInteger();
 
-	private final NativeRuntime runtime;
-
-	private final List<TensorSpec> element;
-
-	private final Supplier<EagerHandle> source;
-
-	private final UnaryOperator<TfException> explain;
-
-	/** The source makes a new dataset for each iteration, and this class closes it. */
-	DefaultDataset(NativeRuntime runtime, List<TensorSpec> element, Supplier<EagerHandle> source,
-			UnaryOperator<TfException> explain) {
-		this.runtime = runtime;
-		this.element = element;
-		this.source = source;
-		this.explain = explain;
-	}
-
 	@Override
 	public ManagedContext context() {
 		return this.runtime.owner();
-	}
-
-	@Override
-	public List<TensorSpec> element() {
-		return this.element;
 	}
 
 	@Override
@@ -125,10 +107,10 @@ final class DefaultDataset implements TfDataset, ContextOwned {
 
 	private final class Iteration implements Iterator<Tensors> {
 
-		private final List<String> names = DefaultDataset.this.element.stream().map(TensorSpec::name).toList();
+		private final List<String> names = element().stream().map(TensorSpec::name).toList();
 
-		private final EagerCall getNext = new EagerCall(DefaultDataset.this.runtime, "IteratorGetNext", EagerCall.CPU,
-				Attrs.element(DefaultDataset.this.element), this.names.size(), GraphKind.WAITS);
+		private final EagerCall getNext = new EagerCall(runtime(), "IteratorGetNext", EagerCall.CPU,
+				Attrs.element(element()), this.names.size(), GraphKind.WAITS);
 
 		private final EagerHandle iterator;
 
@@ -140,22 +122,22 @@ final class DefaultDataset implements TfDataset, ContextOwned {
 
 		Iteration(EagerHandle iterator) {
 			this.iterator = iterator;
-			this.free = DefaultDataset.this.runtime.cleanUpAfter(this, track(DefaultDataset.this.runtime, iterator));
+			this.free = runtime().cleanUpAfter(this, track(runtime(), iterator));
 		}
 
 		@Override
 		public synchronized boolean hasNext() {
-			NativeRuntime owner = DefaultDataset.this.runtime;
+
 			try {
 				if (this.next == null && !this.ended) {
-					this.next = Tensors.of(this.names,
-							owner.use(() -> this.getNext.call(List.of(), List.of(this.iterator), owner.deadline())));
+					this.next = Tensors.of(this.names, runtime()
+						.use(() -> this.getNext.call(List.of(), List.of(this.iterator), runtime().deadline())));
 				}
 			}
 			catch (TfException failure) {
 				end();
 				if (failure.code() != StatusCode.OUT_OF_RANGE) {
-					throw DefaultDataset.this.explain.apply(failure);
+					throw explain().apply(failure);
 				}
 			}
 			finally {

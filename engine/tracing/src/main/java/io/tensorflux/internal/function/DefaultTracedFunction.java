@@ -118,14 +118,14 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 		List<Tensor> values = checked(arguments);
 		NativeRuntime runtime = this.registry.runtime;
 		CompiledTrace first = withTrace(specs(values), trace -> trace);
-		List<TensorSpec> element = first.results.datasetElement();
+		List<TensorSpec> element = first.results.datasetElement;
 		if (element == null) {
 			throw new InvalidInputException("The " + this + " returns no dataset.",
 					"Return a DatasetOperand from it, or use call(...).");
 		}
 		return new DefaultDataset(runtime, element,
-				() -> withTrace(specs(values), trace -> trace.executable.run(values, runtime.deadline()).get(0)),
-				first.executable::locate);
+				() -> withTrace(specs(values), trace -> trace.runner.run(values, runtime.deadline()).get(0)),
+				first.runner::locate);
 	}
 
 	@Override
@@ -157,7 +157,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	@Override
 	public StepStats profile(Tensors arguments, Duration timeout) {
 		List<Tensor> values = check(order(arguments), true);
-		return withTrace(specs(values), trace -> trace.executable.profile(values, timeout));
+		return withTrace(specs(values), trace -> trace.runner.profile(values, timeout));
 	}
 
 	@Override
@@ -204,7 +204,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 			return withTrace(inputs, trace -> RowsPass.prove(trace.compiled.program(), inputs, trace.outputNames));
 		}
 		return this.registry.runtime.use(() -> {
-			CompiledTrace.Draft open = this.cache.draftWithShapes(this.bound, inputs);
+			CompiledTrace.Draft open = this.cache.tryDraft(this.bound, inputs);
 			if (open == null) {
 				return RowProof.unknown("it cannot be traced for any number of rows");
 			}
@@ -278,19 +278,19 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	private Tensors runCompiled(List<Tensor> arguments, CallControl control) {
 		CompiledTrace trace = acquire(this.declared ? this.definition.inputs() : specs(arguments));
 		try {
-			if (trace.results.datasetElement() != null) {
+			if (trace.results.datasetElement != null) {
 				throw new InvalidInputException("The " + this + " returns a dataset.", "Iterate over dataset(...).");
 			}
 			if (!trace.compiled.resources().stream().allMatch(ModelPart.class::isInstance)) {
 				Tracer.refuseWhileTracing("A function with variables or queues is called with Tensors",
 						"Call it with operands: on its bean, or with apply(tf, ...).");
 			}
-			Tensors results = Tensors.of(trace.outputNames, trace.executable.call(arguments, control));
+			Tensors results = Tensors.of(trace.outputNames, trace.runner.call(arguments, control));
 			SwapCheck.answered(trace, arguments);
 			return results;
 		}
 		finally {
-			trace.executable.exit();
+			trace.runner.gate.exit();
 		}
 	}
 
@@ -299,13 +299,13 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 			Function<List<Output<?>>, @Nullable Object> inline) {
 		Recorder recorder = Recorder.of(tf);
 		List<TensorSpec> specs = check(operands);
-		boolean compiled = !this.registry.runEagerly && recorder.runtime() == this.registry.runtime
+		boolean compiled = !this.registry.runEagerly && recorder.runtime == this.registry.runtime
 				&& specs.stream().allMatch(spec -> spec.type() != null);
 		if (!(recorder instanceof EagerScope scope) || !compiled) {
 			return recorder.onDevice(this.cache.ownDevice, () -> inline(tf, operands, inline));
 		}
 		return withTrace(specs, trace -> trace.results.assemble(tf, scope.call(name(), operands, trace.plan,
-				handles -> trace.executable.saving(trace.plan).run(handles, scope.deadline()))));
+				handles -> trace.runner.saving(trace.plan).run(handles, scope.deadline()))));
 	}
 
 	/**
@@ -331,16 +331,14 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 				return work.apply(trace);
 			}
 			finally {
-				trace.executable.exit();
+				trace.runner.gate.exit();
 			}
 		}));
 	}
 
 	private CompiledTrace acquire(List<TensorSpec> arguments) {
 		requireBound();
-		if (this.cache.listed != null && this.cache.isEmpty()) {
-			this.registry.revive(this.cache.listed);
-		}
+		this.cache.relist();
 		CompiledTrace trace = this.cache.acquire(this.bound, arguments);
 		if (this.declared) {
 			this.knownSignature = trace.signature();
@@ -386,7 +384,6 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 		List<TensorSpec> given = operands.stream().map(operand -> RecordedOp.spec("", operand)).toList();
 		if (given.size() != inputs.size()
 				|| !IntStream.range(0, given.size()).allMatch(i -> fits(inputs.get(i), given.get(i)))) {
-
 			throw new TraceException(
 					"The %s takes %s, but was given %s at %s.".formatted(this, inputs,
 							operands.stream().map(RecordedOp::describe).toList(), SourceLines.current()),

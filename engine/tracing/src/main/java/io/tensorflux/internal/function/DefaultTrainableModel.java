@@ -7,10 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
-
-import org.tensorflow.Operand;
 
 import io.tensorflux.DType;
 import io.tensorflux.TensorSpec;
@@ -19,6 +15,7 @@ import io.tensorflux.TraceException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.TrainableModel;
 import io.tensorflux.UnknownNameException;
+import io.tensorflux.internal.importing.Importer;
 import io.tensorflux.internal.model.ImportableProgram;
 import io.tensorflux.internal.model.ImportableSignature;
 import io.tensorflux.internal.model.LoadedModel;
@@ -53,9 +50,9 @@ public final class DefaultTrainableModel implements TrainableModel {
 
 	private final Map<TfVariable<?>, Integer> positions = new LinkedHashMap<>();
 
-	private final Map<String, Supplier<ImportableSignature>> signatures = new HashMap<>();
+	private final Map<String, TraceException> refused = new HashMap<>();
 
-	private final Map<String, DefaultTracedFunction> functions = new ConcurrentHashMap<>();
+	private final Map<String, DefaultTracedFunction> functions = new HashMap<>();
 
 	private DefaultTrainableModel(LoadedModel model, FunctionRegistry registry, VariableStore root) {
 		this.model = model;
@@ -103,16 +100,11 @@ public final class DefaultTrainableModel implements TrainableModel {
 
 	@Override
 	public TracedFunction function(String signature) {
-		SignatureFunction original = this.model.function(signature);
-		return this.functions.computeIfAbsent(signature, key -> {
-			ImportableSignature imported = Objects.requireNonNull(this.signatures.get(key)).get();
-			return this.registry.unlisted(new FunctionDefinition(this.model.name() + "." + key, imported.inputs(),
-					List.of(), "", false, (tf, in) -> {
-						Map<String, Operand<?>> arguments = new HashMap<>();
-						imported.inputs().forEach(input -> arguments.put(input.name(), in.get(input.name())));
-						return original.apply(tf, () -> imported, arguments);
-					}));
-		});
+		TracedFunction function = this.functions.get(this.model.function(signature).name());
+		if (function == null) {
+			throw Objects.requireNonNull(this.refused.get(signature));
+		}
+		return function;
 	}
 
 	@Override
@@ -139,12 +131,12 @@ public final class DefaultTrainableModel implements TrainableModel {
 									? this.byKey.computeIfAbsent(state.key(),
 											key -> declare(python.describe(state), weight))
 									: part);
-			this.signatures.put(function.name(), () -> imported);
+			this.functions.put(function.name(), this.registry.unlisted(new FunctionDefinition(
+					this.model.name() + "." + function.name(), imported.inputs(), List.of(), "", false,
+					(tf, in) -> function.session().use(() -> Importer.applyInOrder(tf, imported, in.toList())))));
 		}
-		catch (TraceException refused) {
-			this.signatures.put(function.name(), () -> {
-				throw refused;
-			});
+		catch (TraceException reason) {
+			this.refused.put(function.name(), reason);
 		}
 	}
 

@@ -1,13 +1,11 @@
 package io.tensorflux.internal.function;
 
 import java.lang.ref.Reference;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
 import org.tensorflow.Operand;
-import org.tensorflow.Output;
 import org.tensorflow.op.Ops;
 
 import io.tensorflux.ClosedException;
@@ -23,10 +21,11 @@ import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.InspectedGraph;
 import io.tensorflux.internal.importing.Importer;
+import io.tensorflux.internal.model.ImportableSignature;
 import io.tensorflux.internal.rows.RowProofs;
 import io.tensorflux.internal.rows.RowsPass;
-import io.tensorflux.internal.trace.OutputList;
 import io.tensorflux.internal.trace.Recorder;
+import io.tensorflux.internal.trace.TraceCompiler;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.RowProof;
@@ -41,16 +40,16 @@ final class DerivedTrace extends CheckedFunction {
 
 	private final List<String> outputNames;
 
-	private final TraceRunner executable;
+	private final TraceRunner runner;
 
 	private final RowProofs proofs = new RowProofs();
 
-	private DerivedTrace(TraceRunner executable, FunctionSignature signature) {
-		super(executable.runtime.owner(), executable.runtime, FunctionId.traced(executable.name), signature.inputs());
+	private DerivedTrace(TraceRunner runner, FunctionSignature signature) {
+		super(runner.runtime.owner(), runner.runtime, FunctionId.traced(runner.name), signature.inputs());
 		this.signature = signature;
-		this.executable = executable;
+		this.runner = runner;
 		this.outputNames = signature.outputs().stream().map(TensorSpec::name).toList();
-		executable.runtime.cleanUpAfter(this, executable::close);
+		runner.runtime.cleanUpAfter(this, runner::close);
 	}
 
 	static FunctionGraph graph(TraceRunner original, FunctionSignature signature) {
@@ -67,7 +66,7 @@ final class DerivedTrace extends CheckedFunction {
 
 	@Override
 	public FunctionGraph graph() {
-		return graph(this.executable, this.signature);
+		return graph(this.runner, this.signature);
 	}
 
 	@Override
@@ -77,38 +76,35 @@ final class DerivedTrace extends CheckedFunction {
 			throw new TraceException("The %s takes %s, but was given %s operands at %s.".formatted(this, inputs,
 					arguments.length, SourceLines.current()), "Pass one for each input.");
 		}
-		List<Output<?>> operands = new ArrayList<>();
-		OutputList.outputs(Arrays.asList(arguments))
-			.forEach(argument -> operands.add(Importer.checked(tf, this, inputs.get(operands.size()), argument)));
-		this.executable.compiled.resources().forEach(resource -> operands.add(Recorder.of(tf).resource(resource)));
-		this.executable.compiled.claims()
-			.forEach(claim -> Recorder.of(tf).guarded(claim.guard(), claim.exclusive(), () -> operands));
-		return new OutputList(this.outputNames,
-				Importer.apply(tf, name(), this.executable.compiled.program(), operands));
+		TraceCompiler.Compiled compiled = this.runner.compiled;
+		compiled.claims().forEach(claim -> Recorder.of(tf).guarded(claim.lock(), claim.exclusive(), () -> claim));
+		return Importer.applyInOrder(tf,
+				new ImportableSignature(id(), inputs, this.outputNames, compiled.program(), compiled.resources()),
+				Arrays.asList(arguments));
 	}
 
 	@Override
 	public Optional<String> stateWriter(Tensors arguments) {
-		return Effects.of(this.executable.compiled.program()).stateWriter();
+		return Effects.of(this.runner.compiled.program()).stateWriter();
 	}
 
 	@Override
 	public RowProof rowProof(Tensors arguments, boolean exact) {
 		return this.proofs.find("", this.signature.inputs(), order(arguments), exact,
-				inputs -> RowsPass.prove(this.executable.compiled.program(), inputs, this.outputNames));
+				inputs -> RowsPass.prove(this.runner.compiled.program(), inputs, this.outputNames));
 	}
 
 	@Override
 	protected Tensors run(List<Tensor> arguments, CallControl control) {
-		if (!this.executable.enter()) {
+		if (!this.runner.gate.enter()) {
 			throw new ClosedException("The " + this + " uses a model that has been freed.",
 					"Derive it again from the function's present graph.");
 		}
 		try {
-			return Tensors.of(this.outputNames, this.executable.call(arguments, control));
+			return Tensors.of(this.outputNames, this.runner.call(arguments, control));
 		}
 		finally {
-			this.executable.exit();
+			this.runner.gate.exit();
 			Reference.reachabilityFence(this);
 		}
 	}

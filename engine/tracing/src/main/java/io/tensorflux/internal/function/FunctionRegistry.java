@@ -32,7 +32,7 @@ public final class FunctionRegistry {
 
 	final String defaultDevice;
 
-	private final ConcurrentMap<String, DefaultTracedFunction> functions = new ConcurrentSkipListMap<>();
+	final ConcurrentMap<String, DefaultTracedFunction> functions = new ConcurrentSkipListMap<>();
 
 	/** The traces of all functions, also of unlisted ones, so that a reset frees them. */
 	private final Set<TraceCache> caches = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
@@ -97,11 +97,6 @@ public final class FunctionRegistry {
 			ResultStructure results = new ResultStructure(scope.ops(), code.apply(scope.ops()));
 			return Tensors.of(results.names(), results.values().stream().map(scope::read).toList());
 		});
-	}
-
-	/** Gives a function that was removed its name back, if that is still free. */
-	void revive(DefaultTracedFunction function) {
-		this.functions.putIfAbsent(function.name(), function);
 	}
 
 }

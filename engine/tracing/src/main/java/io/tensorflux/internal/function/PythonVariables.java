@@ -43,7 +43,6 @@ final class PythonVariables {
 				String op = GraphBody.producer(variable.getVariableName());
 				int position = this.byOp.containsKey(op) ? this.byOp.get(op).position() : this.byOp.size();
 				this.byOp.put(op, new Description(op, collection.startsWith("trainable"), position));
-
 			}
 		}
 	}
@@ -54,10 +53,10 @@ final class PythonVariables {
 	 */
 	private void readObjects(MetaGraphDef definition) {
 		SavedObjectGraph objects = definition.getObjectGraphDef();
-		List<Integer> all = listed(objects, "variables").orElse(List.of());
+		List<Integer> all = listed(definition, "variables").orElse(List.of());
 		// Keras 3 leaves the variables of a frozen layer trainable, and only keeps them
 		// off this list.
-		Optional<List<Integer>> trainable = listed(objects, "trainable_variables");
+		Optional<List<Integer>> trainable = listed(definition, "trainable_variables");
 		for (NodeDef call : definition.getGraphDef().getNodeList()) {
 			String function = Attrs.get(call, "f").getFunc().getName();
 			List<Integer> bound = objects
@@ -78,18 +77,9 @@ final class PythonVariables {
 	}
 
 	/** Returns the objects in a list that is an attribute of the root. */
-	private static Optional<List<Integer>> listed(SavedObjectGraph objects, String attribute) {
-		return objects.getNodesList()
-			.stream()
-			.limit(1)
-			.flatMap(root -> root.getChildrenList().stream())
-			.filter(child -> child.getLocalName().equals(attribute))
-			.findFirst()
-			.map(list -> objects.getNodes(list.getNodeId())
-				.getChildrenList()
-				.stream()
-				.map(child -> child.getNodeId())
-				.toList());
+	private static Optional<List<Integer>> listed(MetaGraphDef definition, String attribute) {
+		return SavedModelFile.pythonObject(definition, attribute)
+			.map(list -> list.getChildrenList().stream().map(child -> child.getNodeId()).toList());
 	}
 
 	/**

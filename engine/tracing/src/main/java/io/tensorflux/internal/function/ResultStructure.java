@@ -40,18 +40,14 @@ final class ResultStructure {
 
 	private final Assembler assembler;
 
-	private @Nullable List<TensorSpec> datasetElement;
+	/** The structure of the elements, if the result is a dataset. */
+	@Nullable List<TensorSpec> datasetElement;
 
 	ResultStructure(Ops tf, @Nullable Object result) {
 		this.assembler = (result == null) ? (other, operands) -> null : split(tf, result, "");
 		if (new HashSet<>(this.names).size() < this.names.size()) {
 			throw mistake("has two parts of one name: " + this.names);
 		}
-	}
-
-	/** Returns the structure of the elements, if the result is a dataset. */
-	@Nullable List<TensorSpec> datasetElement() {
-		return this.datasetElement;
 	}
 
 	List<String> names() {

@@ -175,7 +175,7 @@ final class SwapCheck implements VersionSource.Check {
 				return true;
 			}
 			finally {
-				trace.executable.exit();
+				trace.runner.gate.exit();
 			}
 		});
 	}
@@ -202,30 +202,30 @@ final class SwapCheck implements VersionSource.Check {
 	 * earlier trace answers the same inputs.
 	 */
 	private static void warmUp(CompiledTrace trace, @Nullable CompiledTrace earlier) {
-		if (Effects.of(trace.compiled.program()).stateWriter().isPresent() || trace.results.datasetElement() != null) {
+		if (Effects.of(trace.compiled.program()).stateWriter().isPresent() || trace.results.datasetElement != null) {
 			return;
 		}
 		List<Tensor> arguments = Objects.requireNonNullElseGet(trace.example,
 				() -> MadeUpInputs.of(trace.signature().inputs(), trace.opTypes()).values());
-		Optional<TfException> failure = WarmUp.run(RUN_TIMEOUT, control -> trace.executable.call(arguments, control));
+		Optional<TfException> failure = WarmUp.run(RUN_TIMEOUT, control -> trace.runner.call(arguments, control));
 		if (failure.isPresent() && earlier != null && answers(earlier, arguments)) {
 			throw failure.get();
 		}
 	}
 
 	private static boolean answers(CompiledTrace trace, List<Tensor> arguments) {
-		if (!trace.executable.enter()) {
+		if (!trace.runner.gate.enter()) {
 			return false;
 		}
 		try {
-			trace.executable.call(arguments, CallControl.within(RUN_TIMEOUT));
+			trace.runner.call(arguments, CallControl.within(RUN_TIMEOUT));
 			return true;
 		}
 		catch (TfException failure) {
 			return false;
 		}
 		finally {
-			trace.executable.exit();
+			trace.runner.gate.exit();
 		}
 	}
 

@@ -82,17 +82,13 @@ final class TraceCache {
 	}
 
 	List<CompiledTrace> traces() {
-		return this.traces.stream().filter(trace -> !trace.executable.isClosed()).toList();
+		return this.traces.stream().filter(trace -> !trace.runner.closed).toList();
 	}
 
-	boolean isEmpty() {
-		return this.traces.isEmpty();
-	}
-
-	/** Returns the most specific trace that fits. The caller must exit its executable. */
+	/** Returns the most specific trace that fits. The caller must exit its gate. */
 	CompiledTrace acquire(List<Object> bound, List<TensorSpec> arguments) {
 		CompiledTrace trace = find(bound, arguments);
-		if (trace != null && trace.executable.enter()) {
+		if (trace != null && trace.runner.gate.enter()) {
 			return trace;
 		}
 		if (this.lock.isHeldByCurrentThread()) {
@@ -104,7 +100,7 @@ final class TraceCache {
 				trace = find(bound, arguments);
 				trace = (trace != null) ? trace : add(bound, arguments);
 			}
-			while (!trace.executable.enter());
+			while (!trace.runner.gate.enter());
 			return trace;
 		}
 		finally {
@@ -118,6 +114,13 @@ final class TraceCache {
 		this.swapCheck.unwatchAll();
 	}
 
+	/** Gives a function that was removed its name back, if that is still free. */
+	void relist() {
+		if (this.listed != null && this.traces.isEmpty()) {
+			this.registry.functions.putIfAbsent(this.definition.name(), this.listed);
+		}
+	}
+
 	void clear() {
 		this.lock.lock();
 		try {
@@ -125,7 +128,7 @@ final class TraceCache {
 			this.traces = List.of();
 			this.made = 0;
 			this.rowProofs.clear();
-			old.forEach(trace -> trace.executable.close());
+			old.forEach(trace -> trace.runner.close());
 		}
 		finally {
 			this.lock.unlock();
@@ -178,7 +181,7 @@ final class TraceCache {
 		evicted.ifPresent(kept::remove);
 		kept.add(trace);
 		this.traces = List.copyOf(kept);
-		evicted.ifPresent(old -> old.executable.close());
+		evicted.ifPresent(old -> old.runner.close());
 		this.registry.runtime.owner().listener().traced(FunctionId.traced(this.definition.name()));
 		if (!afterSwap && ++this.made >= FREQUENT && Long.bitCount(this.made) == 1) {
 			LOG.log(Level.WARNING,
@@ -205,7 +208,7 @@ final class TraceCache {
 							: declared.shape());
 			return Optional.ofNullable(open.equals(wanted) ? null : tryDraft(bound, open))
 				.filter(draft -> draft.record().shapeReadAt().isEmpty()
-						&& draft.record().root().allNodes().anyMatch(CompoundOp.class::isInstance))
+						&& draft.record().root.allNodes().anyMatch(CompoundOp.class::isInstance))
 				.orElseThrow(() -> mistake);
 		}
 	}
@@ -214,22 +217,18 @@ final class TraceCache {
 	 * Traces without keeping the trace. The given shapes count where none is declared.
 	 * Returns null if the code fails.
 	 */
-	CompiledTrace.@Nullable Draft draftWithShapes(List<Object> bound, List<TensorSpec> arguments) {
-		return tryDraft(bound, declaredOr(arguments));
+	CompiledTrace.@Nullable Draft tryDraft(List<Object> bound, List<TensorSpec> arguments) {
+		try {
+			return draft(bound, declaredOr(arguments));
+		}
+		catch (RuntimeException needsDimensions) {
+			return null;
+		}
 	}
 
 	private List<TensorSpec> declaredOr(List<TensorSpec> arguments) {
 		return zip(this.definition.inputs(), arguments,
 				(declared, given) -> declared.shape().isUnknown() ? given.shape() : declared.shape());
-	}
-
-	private CompiledTrace.@Nullable Draft tryDraft(List<Object> bound, List<TensorSpec> open) {
-		try {
-			return draft(bound, open);
-		}
-		catch (RuntimeException needsDimensions) {
-			return null;
-		}
 	}
 
 	private CompiledTrace.@Nullable Draft relax(List<Object> bound, List<TensorSpec> wanted,

@@ -43,7 +43,8 @@ final class TraceRunner {
 
 	private final List<String> registered = new ArrayList<>();
 
-	private final Gate gate = new Gate(this::unregister);
+	/** Whoever uses the program enters this first. */
+	final Gate gate = new Gate(this::unregister);
 
 	final TraceCompiler.Compiled compiled;
 
@@ -64,7 +65,7 @@ final class TraceRunner {
 
 	private final List<Runnable> subscriptions = new ArrayList<>();
 
-	private volatile boolean closed;
+	volatile boolean closed;
 
 	TraceRunner(NativeRuntime runtime, String name, String device, TraceCompiler.Compiled compiled) {
 		this.runtime = runtime;
@@ -99,22 +100,9 @@ final class TraceRunner {
 		}
 	}
 
-	/** Counts a user, unless it was closed. Pair a true result with {@link #exit()}. */
-	boolean enter() {
-		return this.gate.enter();
-	}
-
-	void exit() {
-		this.gate.exit();
-	}
-
 	void close() {
 		this.closed = true;
 		this.gate.close();
-	}
-
-	boolean isClosed() {
-		return this.closed;
 	}
 
 	/** Times each op of a call. */
@@ -129,8 +117,7 @@ final class TraceRunner {
 
 	/** The eager context cannot time ops, so this makes a session for the purpose. */
 	private StepStats profileSnapshot(List<Tensor> arguments, Duration timeout) {
-		ProgramSession snapshot = NativeSession.holding(this.models,
-				() -> ProgramSession.open(this.runtime, this.compiled.program(), this.compiled.resources()));
+		ProgramSession snapshot = ProgramSession.open(this.runtime, this.compiled.program(), this.compiled.resources());
 		try {
 			// The first call optimises the graph and sets the timing up.
 			snapshot.call().profile(arguments, timeout);

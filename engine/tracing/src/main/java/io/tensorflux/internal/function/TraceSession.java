@@ -112,8 +112,7 @@ final class TraceSession {
 
 	private synchronized ProgramSession open() {
 		if (this.own == null) {
-			this.own = NativeSession.holding(ModelPart.models(this.compiled.resources()),
-					() -> ProgramSession.open(this.runtime, this.compiled.program(), this.compiled.resources()));
+			this.own = ProgramSession.open(this.runtime, this.compiled.program(), this.compiled.resources());
 		}
 		return this.own;
 	}

@@ -38,6 +38,7 @@ import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.OutputList;
 import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
+import io.tensorflux.spi.FunctionId;
 import io.tensorflux.support.Shapes;
 
 /**
@@ -82,36 +83,35 @@ public final class Importer {
 							new TreeSet<>(arguments.keySet()), SourceLines.current()),
 					"Pass an operand for each input.");
 		}
-		List<Output<?>> given = OutputList
-			.outputs(signature.inputs().stream().<Operand<?>>map(input -> arguments.get(input.name())).toList());
-		List<Output<?>> operands = new ArrayList<>();
-		signature.inputs()
-			.forEach(input -> operands.add(checked(tf, signature.id(), input, given.get(operands.size()))));
-		signature.resources().forEach(resource -> operands.add(Recorder.of(tf).resource(resource)));
-		return new OutputList(signature.outputs(),
-				apply(tf, Objects.requireNonNull(signature.id().model()), signature.program(), operands));
+		return applyInOrder(tf, signature,
+				signature.inputs().stream().<Operand<?>>map(input -> arguments.get(input.name())).toList());
 	}
 
-	/**
-	 * Records a program whose calls are inlined, with that name before those of its ops.
-	 */
-	public static List<Output<?>> apply(Ops tf, String name, Program program, List<Output<?>> arguments) {
+	/** Records a program whose calls are inlined, with one operand for each input. */
+	public static OperandList applyInOrder(Ops tf, ImportableSignature signature, List<Operand<?>> arguments) {
+		FunctionId id = signature.id();
+		List<Output<?>> operands = new ArrayList<>();
+		OutputList.outputs(arguments)
+			.forEach(given -> operands.add(checked(tf, id, signature.inputs().get(operands.size()), given)));
+		signature.resources().forEach(resource -> operands.add(Recorder.of(tf).resource(resource)));
 		// TF Java takes fewer characters in the name of a scope than TensorFlow does.
-		Ops scoped = tf.withSubScope(GraphBody.validName(name).replace('/', '_'));
+		Ops scoped = tf
+			.withSubScope(GraphBody.validName(Objects.requireNonNullElse(id.model(), id.function())).replace('/', '_'));
 		String prefix = scoped.scope().makeOpName("x").replaceFirst("x$", "");
-		return Recorder.copies(scoped, run(scoped, program, prefix, program.main(), arguments));
+		return new OutputList(signature.outputs(), Recorder.copies(scoped,
+				run(scoped, signature.program(), prefix, signature.program().main(), operands)));
 	}
 
 	/**
 	 * Returns the argument, checked against the declared shape while tracing or else in
 	 * each run.
 	 */
-	public static Output<?> checked(Ops tf, Object function, TensorSpec input, Output<?> argument) {
+	private static Output<?> checked(Ops tf, FunctionId function, TensorSpec input, Output<?> argument) {
 		Shape shape = RecordedOp.shapeOf(argument);
 		if (DType.find(argument.dataType()).orElse(null) != input.type() || !input.shape().isCompatibleWith(shape)) {
 			throw new TraceException(
 					"The %s expects %s, but was given %s at %s.".formatted(function, input,
-							Shapes.text(argument.dataType(), shape), SourceLines.current()),
+							RecordedOp.describe(argument), SourceLines.current()),
 					(shape.numDimensions() + 1 == input.shape().numDimensions())
 							? "One row needs a batch axis too: add it with tf.expandDims."
 							: "Cast or reshape the operand.");

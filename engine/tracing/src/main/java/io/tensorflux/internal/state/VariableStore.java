@@ -38,9 +38,7 @@ public final class VariableStore {
 
 	final NativeRuntime runtime;
 
-	/**
-	 * Calls that change variables share this lock. A save or a restore takes it alone.
-	 */
+	/** Calls that change variables share this lock. Saves and restores take it alone. */
 	final CallLock consistency;
 
 	private final Map<TensorSpec, EagerHandle> handles = new ConcurrentHashMap<>();
@@ -58,7 +56,6 @@ public final class VariableStore {
 
 	private VariableStore(NativeRuntime runtime, CallLock consistency) {
 		this.runtime = runtime;
-
 		this.consistency = consistency;
 	}
 
@@ -128,7 +125,7 @@ public final class VariableStore {
 		}));
 	}
 
-	/** Runs work while no call that uses a variable is running. */
+	/** Runs work while no call that changes a variable is running. */
 	void betweenCalls(Runnable work) {
 		this.consistency.hold(true, this.runtime.deadline(), () -> {
 			work.run();

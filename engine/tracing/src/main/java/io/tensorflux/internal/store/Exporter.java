@@ -39,11 +39,11 @@ public final class Exporter {
 			try {
 				Files.createDirectories(draft.resolve("variables"));
 				Files.write(draft.resolve("saved_model.pb"), graph.toSavedModel().toByteArray());
-				if (!graph.saved().isEmpty()) {
-					NativeSession.holding(ModelPart.models(graph.saved()),
-							() -> VariableFiles.save(draft.resolve("variables/variables"), graph.saved(), Map.of()));
+				if (!graph.saved.isEmpty()) {
+					NativeSession.holding(ModelPart.models(graph.saved),
+							() -> VariableFiles.save(draft.resolve("variables/variables"), graph.saved, Map.of()));
 				}
-				for (Map.Entry<String, Path> asset : graph.assets().entrySet()) {
+				for (Map.Entry<String, Path> asset : graph.assets.entrySet()) {
 					Files.copy(asset.getValue(),
 							Files.createDirectories(draft.resolve("assets")).resolve(asset.getKey()));
 				}

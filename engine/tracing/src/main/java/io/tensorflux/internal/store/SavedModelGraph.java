@@ -64,12 +64,13 @@ final class SavedModelGraph {
 	private final Map<TraceResource, StateOps> state = new HashMap<>();
 
 	/** What the variables file holds, in order. */
-	private final List<TraceResource> saved = new ArrayList<>();
+	final List<TraceResource> saved = new ArrayList<>();
 
 	/** The ops that run once after the variables are restored. */
 	private final List<String> initialisers = new ArrayList<>();
 
-	private final Map<String, Path> assets = new TreeMap<>();
+	/** The files to copy, by their names in the assets folder. */
+	final Map<String, Path> assets = new TreeMap<>();
 
 	private final GraphEditor editor = new GraphEditor(List.of());
 
@@ -92,15 +93,6 @@ final class SavedModelGraph {
 		}
 		this.graph.addAllNode(this.editor.nodes().values()).setVersions(ScratchGraph.versions());
 		this.meta.getMetaInfoDefBuilder().addTags("serve").setTensorflowVersion(TensorFlow.version());
-	}
-
-	List<TraceResource> saved() {
-		return this.saved;
-	}
-
-	/** Returns the files to copy, by their names in the assets folder. */
-	Map<String, Path> assets() {
-		return this.assets;
 	}
 
 	SavedModel toSavedModel() {

@@ -36,9 +36,7 @@ public final class CallLock {
 	 */
 	private final AtomicInteger waitingAlone = new AtomicInteger();
 
-	/**
-	 * A call that may wait for a queue takes this lock only if {@code heldWhileWaiting}.
-	 */
+	/** Calls that may wait for a queue skip the lock, unless it is held while waiting. */
 	public CallLock(boolean heldWhileWaiting) {
 		this.heldWhileWaiting = heldWhileWaiting;
 	}
@@ -67,11 +65,11 @@ public final class CallLock {
 	}
 
 	/** A lock, and whether a call needs to hold it alone. */
-	public record Claim(CallLock guard, boolean exclusive) {
+	public record Claim(CallLock lock, boolean exclusive) {
 
 		/** Runs work under all the claims. */
 		public static <T> T holdAll(List<Claim> claims, Deadline deadline, Supplier<T> work) {
-			return claims.isEmpty() ? work.get() : claims.get(0).guard.hold(claims.get(0).exclusive, deadline,
+			return claims.isEmpty() ? work.get() : claims.get(0).lock.hold(claims.get(0).exclusive, deadline,
 					() -> holdAll(claims.subList(1, claims.size()), deadline, work));
 		}
 	}

@@ -124,7 +124,7 @@ public final class EagerScope extends Recorder {
 	}
 
 	/** Returns the value behind an operand. It is freed with the scope. */
-	public EagerHandle handle(Output<?> value) {
+	private EagerHandle handle(Output<?> value) {
 		checkOpen();
 		Output<?> own = localize(value);
 		RecordedOp node = RecordedOp.of(own);

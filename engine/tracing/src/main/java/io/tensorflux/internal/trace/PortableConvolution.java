@@ -126,7 +126,7 @@ final class PortableConvolution {
 	}
 
 	private Output<?> constant(Tensor value) {
-		return this.request.part("Const").attr("value", value).attr("dtype", value.type().dataType()).first();
+		return this.request.part("Const").attrs(Attrs.constant(value)).first();
 	}
 
 	private List<Long> numbers(String attribute) {

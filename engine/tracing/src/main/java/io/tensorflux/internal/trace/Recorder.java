@@ -28,6 +28,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.GraphKind;
@@ -44,9 +45,9 @@ public abstract class Recorder implements ExecutionEnvironment {
 
 	private static final int OPS_BETWEEN_DEPTH_CHECKS = 16;
 
-	final NativeRuntime runtime;
+	public final NativeRuntime runtime;
 
-	final RecordedBody root = new RecordedBody(this, null);
+	public final RecordedBody root = new RecordedBody(this, null);
 
 	/** The functions of imported ops, which are called as they are. */
 	final Map<String, GraphBody> functions = new HashMap<>();
@@ -186,16 +187,12 @@ public abstract class Recorder implements ExecutionEnvironment {
 		return false;
 	}
 
-	public final NativeRuntime runtime() {
-		return this.runtime;
-	}
-
 	public final Ops ops() {
 		return Ops.create(this);
 	}
 
 	public static <T extends TType> Output<T> constant(Ops tf, Tensor value) {
-		return OpRequest.of(tf, "Const").attr("value", value).attr("dtype", value.type().dataType()).first();
+		return OpRequest.of(tf, "Const").attrs(Attrs.constant(value)).first();
 	}
 
 	/** Returns the handle of state that the context owns. */

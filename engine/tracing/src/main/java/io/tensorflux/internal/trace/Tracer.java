@@ -2,7 +2,6 @@ package io.tensorflux.internal.trace;
 
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,6 +30,7 @@ import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.ScratchGraph;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.GraphEditor;
 import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.graph.Port;
 import io.tensorflux.internal.session.TraceResource;
@@ -54,7 +54,8 @@ public final class Tracer extends Recorder {
 
 	private final ScratchGraph scratch = new ScratchGraph();
 
-	private final Map<String, Integer> names = new HashMap<>();
+	/** It holds no ops, and only hands out names that are free. */
+	private final GraphEditor names = new GraphEditor(List.of());
 
 	private int shadowCount;
 
@@ -105,10 +106,6 @@ public final class Tracer extends Recorder {
 	public <T> T guarded(CallLock guard, boolean exclusively, Supplier<T> ops) {
 		this.guards.merge(guard, exclusively, Boolean::logicalOr);
 		return ops.get();
-	}
-
-	public RecordedBody root() {
-		return this.root;
 	}
 
 	/**
@@ -224,12 +221,7 @@ public final class Tracer extends Recorder {
 
 	@Override
 	String uniqueName(String wanted) {
-		String base = GraphBody.validName(wanted);
-		String name = base;
-		while (this.names.putIfAbsent(name, 0) != null) {
-			name = base + "_" + this.names.merge(base, 1, Integer::sum);
-		}
-		return name;
+		return this.names.freeName(GraphBody.validName(wanted));
 	}
 
 	/** Adds an op to its body, after its control inputs and the effects before it. */
