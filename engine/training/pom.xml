@@ -10,6 +10,11 @@
 	<artifactId>tensorflux-training</artifactId>
 	<description>Layers, losses, optimisers and checkpoints</description>
 
+	<properties>
+		<!-- Most of the time goes to preparing graphs, which TensorFlow does on one thread. -->
+		<forkCount>2</forkCount>
+	</properties>
+
 	<dependencies>
 		<dependency>
 			<groupId>io.tensorflux</groupId>
