@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.Exceptions;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxOperator;
 import reactor.core.publisher.Operators;
 import reactor.core.scheduler.Schedulers;
 import reactor.util.context.Context;
@@ -104,7 +106,7 @@ public final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscr
 	 */
 	private volatile @Nullable Invocation runningHere;
 
-	public InvokingSubscriber(CoreSubscriber<? super O> downstream, Invoker invoker, CallTarget target,
+	private InvokingSubscriber(CoreSubscriber<? super O> downstream, Invoker invoker, CallTarget target,
 			CallOptions options, Function<ServedFunction, StreamCodec<I, O>> codecs) {
 		this.downstream = downstream;
 		this.invoker = invoker;
@@ -112,6 +114,17 @@ public final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscr
 		this.target = target;
 		this.options = options;
 		this.codecs = codecs;
+	}
+
+	public static <I, O> Flux<O> operator(Flux<I> elements, CallTarget target, CallOptions options,
+			Function<ServedFunction, StreamCodec<I, O>> codecs) {
+		Invoker invoker = target.invoker();
+		return new FluxOperator<I, O>(elements) {
+			@Override
+			public void subscribe(CoreSubscriber<? super O> subscriber) {
+				this.source.subscribe(new InvokingSubscriber<I, O>(subscriber, invoker, target, options, codecs));
+			}
+		};
 	}
 
 	@Override

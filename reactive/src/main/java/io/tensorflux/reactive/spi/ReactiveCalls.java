@@ -2,9 +2,7 @@ package io.tensorflux.reactive.spi;
 
 import java.util.function.Function;
 
-import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
-import reactor.core.publisher.FluxOperator;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
@@ -54,17 +52,8 @@ public interface ReactiveCalls {
 	 */
 	static <I, O> Flux<O> stream(Flux<I> elements, CallTarget target, CallOptions options,
 			Function<ServedFunction, StreamCodec<I, O>> codecs) {
-		return Flux.defer(() -> new FluxOperator<I, O>(elements) {
-
-			private final Invoker invoker = target.invoker();
-
-			@Override
-			public void subscribe(CoreSubscriber<? super O> subscriber) {
-				this.source.subscribe(new InvokingSubscriber<I, O>(subscriber, this.invoker, target,
-						observed(options, subscriber.currentContext()), codecs));
-			}
-
-		});
+		return Flux.deferContextual(
+				context -> InvokingSubscriber.operator(elements, target, observed(options, context), codecs));
 	}
 
 	private static CallOptions observed(CallOptions options, ContextView context) {
