@@ -1,6 +1,7 @@
 package io.tensorflux;
 
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * Checks shapes, so that none that TensorFlow would abort on gets as far as a
@@ -38,6 +39,30 @@ final class Dims {
 			throw new InvalidInputException(
 					"%s elements do not fit the shape %s.".formatted(count, Arrays.toString(shape)),
 					"The dimensions must multiply to the number of elements; a scalar has one.");
+		}
+		return dims;
+	}
+
+	/**
+	 * Returns the shape of a ragged tensor, with -1 for an axis on which the rows
+	 * disagree. A row without entries says nothing about the axes within it.
+	 */
+	static long[] ragged(List<Tensor> rows) {
+		Tensor first = rows.get(0);
+		for (Tensor row : rows) {
+			if (row.type() != first.type() || row.rank() != first.rank()) {
+				throw new InvalidInputException("Cannot join " + first.describe() + " and " + row.describe() + ".",
+						"Give all rows one type and one number of dimensions.");
+			}
+		}
+		long[] dims = new long[first.rank() + 1];
+		dims[0] = rows.size();
+		List<Tensor> reaching = rows;
+		for (int inner = 0; inner < first.rank(); inner++) {
+			int axis = inner;
+			long[] lengths = reaching.stream().mapToLong(row -> row.dim(axis)).distinct().limit(2).toArray();
+			dims[axis + 1] = (lengths.length == 1) ? lengths[0] : -1;
+			reaching = reaching.stream().filter(row -> row.dim(axis) != 0).toList();
 		}
 		return dims;
 	}

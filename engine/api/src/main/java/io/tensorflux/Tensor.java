@@ -235,7 +235,7 @@ public final class Tensor {
 		if (rows.stream().allMatch(row -> !row.isRagged() && Arrays.equals(row.dims, rows.get(0).dims))) {
 			return stack(rows);
 		}
-		return new Tensor(RaggedRows.dims(rows), List.copyOf(rows));
+		return new Tensor(Dims.ragged(rows), List.copyOf(rows));
 	}
 
 	/**

@@ -99,6 +99,10 @@ public final class Attrs {
 		return get(node, name).getS().toStringUtf8();
 	}
 
+	public static String callee(NodeDef node, String name) {
+		return get(node, name).getFunc().getName();
+	}
+
 	public static List<String> texts(NodeDef node, String name) {
 		return get(node, name).getList().getSList().stream().map(ByteString::toStringUtf8).toList();
 	}

@@ -46,7 +46,7 @@ final class Derivation {
 	}
 
 	static Program rewire(Program program, InspectedNode node, int input, InspectedNode.Value source) {
-		if (!source.node.frame.prefix().equals(node.frame.prefix())) {
+		if (!source.operation().frame.prefix().equals(node.frame.prefix())) {
 			throw new InvalidInputException(
 					"'%s' and '%s' are in different nested functions.".formatted(source.name(), node.name()),
 					"Pick a tensor of the operation's own function, or a constant.");
@@ -75,7 +75,7 @@ final class Derivation {
 	void fetch(InspectedNode.Value value) {
 		String tensor = value.localName();
 		DataType type = DType.find(value.dataType()).orElseThrow().dataType();
-		for (InspectedNode.Frame frame = value.node.frame;;) {
+		for (InspectedNode.Frame frame = value.operation().frame;;) {
 			GraphEditor editor = editor(frame);
 			editor.outputs.add(editor.add("tensorflux_result", "Identity",
 					Attrs.map("T", type, GraphBody.SHAPES, List.of(value.shape())), tensor));

@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 
+import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.FunctionDef;
@@ -36,15 +36,12 @@ public final class FunctionDefs {
 
 	/** Reads a graph's functions. */
 	public static Map<String, GraphBody> library(GraphDef graph) {
-		Map<String, OpDef> signatures = graph.getLibrary()
-			.getFunctionList()
-			.stream()
-			.map(FunctionDef::getSignature)
-			.collect(Collectors.toMap(OpDef::getName, signature -> signature, (first, second) -> first));
+		List<FunctionDef> functions = graph.getLibrary().getFunctionList();
+		Map<String, OpDef> signatures = new HashMap<>();
+		functions
+			.forEach(function -> signatures.putIfAbsent(function.getSignature().getName(), function.getSignature()));
 		Map<String, GraphBody> library = new HashMap<>();
-		graph.getLibrary()
-			.getFunctionList()
-			.forEach(function -> library.put(function.getSignature().getName(), read(function, signatures)));
+		functions.forEach(function -> library.put(function.getSignature().getName(), read(function, signatures)));
 		return library;
 	}
 
@@ -73,10 +70,9 @@ public final class FunctionDefs {
 			NodeDef placeholder = GraphBody.find(nodes, input);
 			DataType type = placeholder.getAttrOrThrow("dtype").getType();
 			if (shapes && type != DataType.DT_RESOURCE) {
+				AttrValue shape = placeholder.getAttrOrThrow(GraphBody.SHAPES);
 				function.putArgAttr(signature.getInputArgCount(),
-						FunctionDef.ArgAttrs.newBuilder()
-							.putAttr(GraphBody.SHAPES, placeholder.getAttrOrThrow(GraphBody.SHAPES))
-							.build());
+						FunctionDef.ArgAttrs.newBuilder().putAttr(GraphBody.SHAPES, shape).build());
 			}
 			arguments.put(input, "tensorflux_in_" + signature.getInputArgCount());
 			signature.addInputArgBuilder().setName(arguments.get(input)).setType(type);
@@ -141,15 +137,14 @@ public final class FunctionDefs {
 								.indexOf(input.substring(colon + 1)));
 		};
 		List<NodeDef> nodes = new ArrayList<>();
+		AttrValue declared = function.getAttrOrDefault("_input_shapes", AttrValue.getDefaultInstance());
+		List<TensorShapeProto> shapes = declared.getList().getShapeList();
 		for (int i = 0; i < signature.getInputArgCount(); i++) {
-			NodeDef hints = NodeDef.newBuilder()
-				.putAllAttr(function.getArgAttrOrDefault(i, FunctionDef.ArgAttrs.getDefaultInstance()).getAttrMap())
-				.build();
-			List<TensorShapeProto> shapes = function.getAttrOrDefault("_input_shapes", AttrValue.getDefaultInstance())
-				.getList()
-				.getShapeList();
+			FunctionDef.ArgAttrs hints = function.getArgAttrOrDefault(i, FunctionDef.ArgAttrs.getDefaultInstance());
+			Shape shape = (i < shapes.size()) ? Shapes.fromProto(shapes.get(i))
+					: GraphBody.shape(NodeDef.newBuilder().putAllAttr(hints.getAttrMap()).build(), 0);
 			nodes.add(GraphBody.placeholder(signature.getInputArg(i).getName(), signature.getInputArg(i).getType(),
-					(i < shapes.size()) ? Shapes.fromProto(shapes.get(i)) : GraphBody.shape(hints, 0)));
+					shape));
 		}
 		List<String> inputs = nodes.stream().map(NodeDef::getName).toList();
 		function.getNodeDefList().forEach(node -> nodes.add(GraphBody.withInputs(node, rename)));

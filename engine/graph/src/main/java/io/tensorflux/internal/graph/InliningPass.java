@@ -47,8 +47,7 @@ public final class InliningPass {
 
 	private void add(NodeDef original, int depth) {
 		NodeDef node = this.library.containsKey(original.getOp()) ? asCallOp(original) : original;
-		GraphBody callee = OpTrait.CALL.matches(node) ? this.library.get(node.getAttrOrThrow("f").getFunc().getName())
-				: null;
+		GraphBody callee = OpTrait.CALL.matches(node) ? this.library.get(Attrs.callee(node, "f")) : null;
 		if (callee == null || depth >= MAX_DEPTH || callee.hasOldControlFlow()
 				|| callee.nodes().stream().anyMatch(inner -> inner.getOp().startsWith("Xla"))) {
 			this.editor.put(node);

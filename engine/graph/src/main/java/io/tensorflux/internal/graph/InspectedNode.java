@@ -2,6 +2,7 @@ package io.tensorflux.internal.graph;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,16 +32,16 @@ final class InspectedNode implements GraphNode {
 
 	private final NodeDef nodeDef;
 
-	private final OpDef definition;
+	private final Map<Integer, List<GraphNode>> readers = new HashMap<>();
 
 	InspectedNode(String name, NodeDef nodeDef, Frame frame) {
 		this.name = name;
 		this.nodeDef = nodeDef;
 		this.frame = frame;
-		this.definition = OpCatalog.definition(nodeDef.getOp());
+
 		List<DataType> types = OpCatalog.outputTypes(nodeDef);
 		this.values = IntStream.range(0, types.size())
-			.mapToObj(index -> new Value(this, index, types.get(index), new ArrayList<>()))
+			.mapToObj(index -> new Value(this, index, types.get(index)))
 			.toList();
 	}
 
@@ -76,24 +77,21 @@ final class InspectedNode implements GraphNode {
 
 	@Override
 	public List<GraphNode> controlInputs() {
-		return this.nodeDef.getInputList()
-			.stream()
-			.filter(input -> input.startsWith("^"))
-			.<GraphNode>map(input -> this.frame.node(input.substring(1)))
-			.toList();
+		return GraphBody.controlInputs(this.nodeDef).stream().<GraphNode>map(this.frame::node).toList();
 	}
 
 	@Override
 	public boolean isStateful() {
-		return this.definition.getIsStateful();
+		return OpCatalog.definition(type()).getIsStateful();
 	}
 
 	@Override
 	public Map<String, Attribute> attributes() {
+		OpDef definition = OpCatalog.definition(type());
 		Map<String, Attribute> attributes = new TreeMap<>();
-		OpCatalog.withDefaults(this.definition, this.nodeDef.getAttrMap())
+		OpCatalog.withDefaults(definition, this.nodeDef.getAttrMap())
 			.forEach((key, value) -> attributes.put(key, new InspectedAttribute(key, value,
-					this.definition.getAttrList().stream().filter(attr -> attr.getName().equals(key)).findFirst())));
+					definition.getAttrList().stream().filter(attr -> attr.getName().equals(key)).findFirst())));
 		return Collections.unmodifiableMap(attributes);
 	}
 
@@ -109,22 +107,14 @@ final class InspectedNode implements GraphNode {
 	}
 
 	List<Value> sources() {
-		return this.nodeDef.getInputList()
-			.stream()
-			.filter(input -> !input.startsWith("^"))
-			.map(Port::parse)
-			.map(port -> this.frame.node(port.op()).value(port.index()))
-			.toList();
+		return GraphBody.dataInputs(this.nodeDef).stream().map(this.frame::value).toList();
 	}
 
 	void registerAsConsumer() {
-		sources().stream().distinct().forEach(source -> source.readers.add(this));
-	}
-
-	/** The outputs of an op that TensorFlow does not know have no type. */
-	Value value(int index) {
-		return (index < this.values.size()) ? this.values.get(index)
-				: new Value(this, index, DataType.DT_INVALID, new ArrayList<>());
+		sources().stream()
+			.distinct()
+			.forEach(source -> source.operation.readers.computeIfAbsent(source.index, index -> new ArrayList<>())
+				.add(this));
 	}
 
 	/**
@@ -140,62 +130,44 @@ final class InspectedNode implements GraphNode {
 	record Frame(GraphBody body, String prefix, @Nullable InspectedNode caller, String attribute,
 			Map<String, InspectedNode> nodes) {
 
-		InspectedNode node(String name) {
-			return Objects.requireNonNull(this.nodes.get(name), name);
+		InspectedNode node(String nameOrTensor) {
+			return Objects.requireNonNull(this.nodes.get(GraphBody.producer(nameOrTensor)), nameOrTensor);
+		}
+
+		/** The outputs of an op that TensorFlow does not know have no type. */
+		Value value(String tensor) {
+			InspectedNode node = node(tensor);
+			int index = Port.parse(tensor).index();
+			return (index < node.values.size()) ? node.values.get(index) : new Value(node, index, DataType.DT_INVALID);
 		}
 	}
 
-	/** One output. */
-	static final class Value implements Output {
-
-		final InspectedNode node;
-
-		private final int index;
-
-		private final DataType type;
-
-		private final List<GraphNode> readers;
-
-		Value(InspectedNode node, int index, DataType type, List<GraphNode> readers) {
-			this.node = node;
-			this.index = index;
-			this.type = type;
-			this.readers = readers;
-		}
+	/** One output of an op. */
+	record Value(InspectedNode operation, int index, DataType dataType) implements Output {
 
 		/** Returns its name inside its own function. */
 		String localName() {
-			return this.node.nodeDef.getName() + ":" + this.index;
+			return this.operation.nodeDef.getName() + ":" + this.index;
 		}
 
 		@Override
 		public String name() {
-			return this.node.name + ":" + this.index;
-		}
-
-		@Override
-		public GraphNode operation() {
-			return this.node;
-		}
-
-		@Override
-		public DataType dataType() {
-			return this.type;
+			return this.operation.name + ":" + this.index;
 		}
 
 		@Override
 		public Shape shape() {
-			return GraphBody.shape(this.node.nodeDef, this.index);
+			return GraphBody.shape(this.operation.nodeDef, this.index);
 		}
 
 		@Override
 		public List<GraphNode> consumers() {
-			return Collections.unmodifiableList(this.readers);
+			return List.copyOf(this.operation.readers.getOrDefault(this.index, List.of()));
 		}
 
 		@Override
 		public String toString() {
-			return name() + " " + Shapes.text(this.type, shape());
+			return name() + " " + Shapes.text(this.dataType, shape());
 		}
 
 	}

@@ -10,7 +10,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.DataType;
@@ -90,14 +89,11 @@ public final class LookupPass {
 		inputs.forEach((position, name) -> {
 			List<Lookup> own = this.lookups.stream().filter(lookup -> lookup.input() == position).toList();
 			if (!own.isEmpty() && own.stream().allMatch(lookup -> keys.containsKey(lookup.table()))) {
-				vocabularies.put(name,
-						new TableVocabulary(
-								Stream
-									.concat(own.stream()
-										.map(lookup -> Objects.requireNonNull(keys.get(lookup.table()))
-											.after(lookup.casts())),
-											this.compared.getOrDefault(position, List.of()).stream())
-									.toList()));
+				List<TableVocabulary.Keys> known = new ArrayList<>();
+				own.forEach(
+						lookup -> known.add(Objects.requireNonNull(keys.get(lookup.table())).after(lookup.casts())));
+				known.addAll(this.compared.getOrDefault(position, List.of()));
+				vocabularies.put(name, new TableVocabulary(List.copyOf(known)));
 			}
 		});
 		return Collections.unmodifiableMap(vocabularies);

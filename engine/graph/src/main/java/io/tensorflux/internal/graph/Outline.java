@@ -64,14 +64,7 @@ final class Outline {
 	}
 
 	private static List<InspectedNode.Value> result(InspectedNode.Frame frame, int index) {
-		return frame.body()
-			.outputs()
-			.stream()
-			.skip(index)
-			.limit(1)
-			.map(Port::parse)
-			.map(port -> frame.node(port.op()).value(port.index()))
-			.toList();
+		return frame.body().outputs().stream().skip(index).limit(1).map(frame::value).toList();
 	}
 
 	/** Follows values back to the nearest ops that are shown. */
@@ -80,7 +73,7 @@ final class Outline {
 		Deque<InspectedNode.Value> pending = new ArrayDeque<>(values);
 		while (!pending.isEmpty()) {
 			InspectedNode.Value value = pending.pop();
-			InspectedNode node = value.node;
+			InspectedNode node = value.operation();
 			InspectedNode caller = node.frame.caller();
 			int argument = node.frame.body().inputs().indexOf(node.nodeDef().getName());
 			if (isShown(node)) {
@@ -93,8 +86,8 @@ final class Outline {
 				found.add(caller.name());
 			}
 			else {
-				pending.addAll(this.called.containsKey(node) ? result(this.called.get(node), node.values.indexOf(value))
-						: node.sources());
+				pending.addAll(
+						this.called.containsKey(node) ? result(this.called.get(node), value.index()) : node.sources());
 			}
 		}
 		return found;

@@ -7,12 +7,12 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.KernelDef;
 import org.tensorflow.proto.NodeDef;
-import org.tensorflow.proto.OpDef;
 
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.support.Shapes;
@@ -92,8 +92,7 @@ public final class RunnablePass {
 			throw refusal(node, place, "calls back into Python, whose code is not in the model",
 					"Write that step with TensorFlow ops in place of tf.py_function or tf.numpy_function, and export again.");
 		}
-		OpDef definition = OpCatalog.find(node.getOp());
-		if (definition == null) {
+		if (OpCatalog.find(node.getOp()) == null) {
 			throw refusal(node, place, "is unknown here: Op type not registered: " + node.getOp(),
 					"Add the library that defines the op to tensorflux.session.op-libraries, or export the model without it.");
 		}
@@ -102,39 +101,39 @@ public final class RunnablePass {
 			checkXlaModule(node, place);
 		}
 		else if (!inXla && !node.getOp().startsWith("Xla")) {
-			checkKernel(node, place, OpCatalog.withDefaults(definition, node.getAttrMap()));
+			checkKernel(node, place);
 		}
 	}
 
-	private void checkKernel(NodeDef node, String place, Map<String, AttrValue> attributes) {
+	private void checkKernel(NodeDef node, String place) {
 		List<KernelDef> here = OpCatalog.REGISTRY.kernels(node.getOp())
 			.stream()
 			.filter(kernel -> this.deviceTypes.contains(kernel.getDeviceType())
 					|| kernel.getDeviceType().equals("DEFAULT"))
 			.toList();
 		if (here.isEmpty()) {
-			throw refusal(node, place, "has no kernel for " + String
-				.join(" or ", new TreeSet<>(this.deviceTypes)), node.getOp().startsWith("Cudnn")
-						? "Export it on a machine without a GPU, or build its recurrent layers with use_cudnn=False."
-						: "Export it for a CPU, without ops that only a GPU or TPU can run.");
+			String fix = node.getOp().startsWith("Cudnn")
+					? "Export it on a machine without a GPU, or build its recurrent layers with use_cudnn=False."
+					: "Export it for a CPU, without ops that only a GPU or TPU can run.";
+			throw refusal(node, place, "has no kernel for " + String.join(" or ", new TreeSet<>(this.deviceTypes)),
+					fix);
 		}
 		if (here.stream()
-			.noneMatch(kernel -> kernel.getConstraintList()
-				.stream()
-				.allMatch(constraint -> allows(constraint, attributes)))) {
-			throw refusal(node, place,
-					"has no kernel for the types " + attributes.values()
-						.stream()
-						.filter(AttrValue::hasType)
-						.map(type -> Shapes.text(type.getType()))
-						.distinct()
-						.toList(),
+			.noneMatch(kernel -> kernel.getConstraintList().stream().allMatch(limit -> allows(limit, node)))) {
+			Stream<AttrValue> attributes = OpCatalog.withDefaults(OpCatalog.definition(node.getOp()), node.getAttrMap())
+				.values()
+				.stream();
+			List<String> types = attributes.filter(AttrValue::hasType)
+				.map(type -> Shapes.text(type.getType()))
+				.distinct()
+				.toList();
+			throw refusal(node, place, "has no kernel for the types " + types,
 					"Cast its inputs to a common type such as float32, and export again.");
 		}
 	}
 
-	private static boolean allows(KernelDef.AttrConstraint constraint, Map<String, AttrValue> attributes) {
-		AttrValue value = attributes.getOrDefault(constraint.getName(), AttrValue.getDefaultInstance());
+	private static boolean allows(KernelDef.AttrConstraint constraint, NodeDef node) {
+		AttrValue value = Attrs.get(node, constraint.getName());
 		List<DataType> allowed = constraint.getAllowedValues().getList().getTypeList();
 		return allowed.isEmpty()
 				|| allowed.containsAll(value.hasType() ? List.of(value.getType()) : value.getList().getTypeList());

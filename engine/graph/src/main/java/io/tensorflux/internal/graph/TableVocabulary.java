@@ -12,14 +12,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.spi.Vocabulary;
 
 /** The keys of the lookup tables that an input goes into. */
-public final class TableVocabulary implements Vocabulary {
-
-	private final List<Keys> tables;
-
-	/** Each table is asked for a value as it is after the casts on the way there. */
-	TableVocabulary(List<Keys> tables) {
-		this.tables = List.copyOf(tables);
-	}
+public record TableVocabulary(List<Keys> tables) implements Vocabulary {
 
 	@Override
 	public long countUnknown(Tensor values) {
@@ -75,20 +68,13 @@ public final class TableVocabulary implements Vocabulary {
 			.toArray() : values.toLongArray();
 	}
 
-	/** The keys of one table, sorted so that they can be searched. */
-	public static final class Keys {
-
-		private final byte[][] texts;
-
-		private final long[] numbers;
-
-		private final LongUnaryOperator casts;
-
-		private Keys(byte[][] texts, long[] numbers, LongUnaryOperator casts) {
-			this.texts = texts;
-			this.numbers = numbers;
-			this.casts = casts;
-		}
+	/**
+	 * The keys of one table, sorted so that they can be searched.
+	 *
+	 * @param casts what the graph does to a number on its way from the input to the table
+	 */
+	@SuppressWarnings("ArrayRecordComponent")
+	public record Keys(byte[][] texts, long[] numbers, LongUnaryOperator casts) {
 
 		/** Takes a tensor of strings or integers. */
 		public static Keys of(Tensor keys) {
@@ -100,10 +86,6 @@ public final class TableVocabulary implements Vocabulary {
 			return new Keys(texts, numbers, LongUnaryOperator.identity());
 		}
 
-		/**
-		 * Returns the same keys, for an input that is changed in that way before it meets
-		 * them.
-		 */
 		public Keys after(LongUnaryOperator change) {
 			return new Keys(this.texts, this.numbers, change);
 		}

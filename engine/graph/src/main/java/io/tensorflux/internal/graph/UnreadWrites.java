@@ -93,7 +93,7 @@ public final class UnreadWrites {
 			.flatMap(this::inputs);
 		Stream<Flow> own = Stream.empty();
 		if (OpTrait.LOOP.matches(node)) {
-			own = outputs(function(node, "cond"));
+			own = outputs(Attrs.callee(node, "cond"));
 		}
 		else if (OpTrait.RUNS_FUNCTIONS.matches(node)) {
 			own = OpTrait.CALL.matches(node) ? Stream.empty() : Stream.of(input(place, 0));
@@ -141,7 +141,7 @@ public final class UnreadWrites {
 						: input(caller, GraphBody.dataInputs(node(caller)).size() - fromEnd));
 		}
 		if (OpTrait.LOOP.matches(node)) {
-			return Stream.of(input(flow.from(), flow.output()), output(function(node, "body"), flow.output()));
+			return Stream.of(input(flow.from(), flow.output()), output(Attrs.callee(node, "body"), flow.output()));
 		}
 		return OpTrait.RUNS_FUNCTIONS.matches(node)
 				? this.program.callees(node).map(callee -> output(callee, flow.output())) : inputs(flow.from());
@@ -150,10 +150,6 @@ public final class UnreadWrites {
 	private static boolean isSilent(NodeDef node) {
 		return SILENT.contains(node.getOp()) || OpTrait.ASSIGNS_VARIABLE.matches(node)
 				|| OpTrait.RUNS_FUNCTIONS.matches(node);
-	}
-
-	private static String function(NodeDef node, String attribute) {
-		return node.getAttrOrThrow(attribute).getFunc().getName();
 	}
 
 	/** Returns which argument of a called function an op stands for, or -1. */

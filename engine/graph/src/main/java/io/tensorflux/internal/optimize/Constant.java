@@ -1,49 +1,46 @@
 package io.tensorflux.internal.optimize;
 
+import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.DataType;
 
+import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.GraphBody;
 
-/** A value that is the same in every call. */
-sealed interface Constant {
+/**
+ * A tensor that is the same in every call. Exactly one of the last two is present.
+ *
+ * @param literal a small value on the heap, which the graph itself will hold
+ * @param stored a large weight, which stays in native memory and is shared with its model
+ */
+record Constant(DataType type, Shape shape, @Nullable Tensor literal, @Nullable StoredWeight stored) {
 
-	Shape shape();
+	/** TensorFlow copies a graph several times, so a literal in it must be this small. */
+	private static final long LITERAL_BYTES = 16 << 10;
 
-	DataType type();
+	/** A vector may be longer, since the passes compute with biases and scales. */
+	static final long LITERAL_VECTOR_SIZE = 16 << 10;
 
-	/** A value on the heap, which the graph will hold. */
-	record Literal(Tensor value) implements Constant {
-
-		@Override
-		public Shape shape() {
-			return this.value.shape();
-		}
-
-		@Override
-		public DataType type() {
-			return this.value.type().dataType();
-		}
-
+	static Constant of(Tensor value) {
+		return new Constant(value.type().dataType(), value.shape(), value, null);
 	}
 
-	/**
-	 * A large weight. It stays in native memory, which the rewritten graph shares with
-	 * its model.
-	 */
-	record Stored(StoredWeight weight) implements Constant {
+	static Constant inPlace(StoredWeight weight) {
+		return new Constant(weight.type(), GraphBody.shape(weight.definition(), 0), null, weight);
+	}
 
-		@Override
-		public Shape shape() {
-			return GraphBody.shape(this.weight.definition(), 0);
-		}
+	/** Reads a small weight to the heap, and leaves a large one where it is. */
+	static Constant of(StoredWeight weight) {
+		Constant whole = inPlace(weight);
+		boolean small = whole.bytes() < LITERAL_BYTES
+				|| (whole.shape.numDimensions() == 1 && whole.shape.size() <= LITERAL_VECTOR_SIZE);
+		return (small && DType.find(whole.type).filter(type -> type != DType.STRING).isPresent()) ? of(weight.read())
+				: whole;
+	}
 
-		@Override
-		public DataType type() {
-			return this.weight.type();
-		}
-
+	long bytes() {
+		return this.shape.size() * DType.find(this.type).map(DType::byteSize).orElse(0);
 	}
 
 }

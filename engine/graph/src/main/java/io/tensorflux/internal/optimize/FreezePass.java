@@ -84,7 +84,7 @@ final class FreezePass {
 		this.waits.put(placeholder.getName(), Set.of());
 		if (resource instanceof StoredWeight weight && type != DataType.DT_RESOURCE) {
 			this.graph.count(Rewrite.FROZEN_VARIABLE);
-			this.standIns.put(tensor, constant(placeholder.getName(), Weights.of(weight)));
+			this.standIns.put(tensor, constant(placeholder.getName(), Constant.of(weight)));
 			return;
 		}
 		Shape shape = GraphBody.shape(placeholder, 0);
@@ -121,7 +121,7 @@ final class FreezePass {
 					Attrs.map("Tparams", node.getAttrOrThrow("dtype"), "Tindices", node.getAttrOrThrow("Tindices"),
 							"Taxis", DataType.DT_INT32),
 					List.of(valueOf(inputs.get(0)), inputs.get(1),
-							constant(name + "/axis", new Constant.Literal(Tensor.scalar(0)))));
+							constant(name + "/axis", Constant.of(Tensor.scalar(0)))));
 		}
 		List<Shape> outputs = this.shapes.infer(node);
 		Optional<String> value = asConstant(node, outputs);
@@ -160,9 +160,9 @@ final class FreezePass {
 		if (node.getOp().equals("Const")) {
 			// A large constant whose values are all the same is stored as one value, and
 			// stays so.
-			boolean spelledOut = outputs.get(0).size() <= Math.max(Weights.LITERAL_VECTOR_SIZE,
+			boolean spelledOut = outputs.get(0).size() <= Math.max(Constant.LITERAL_VECTOR_SIZE,
 					node.getSerializedSize());
-			return spelledOut ? Optional.of(constant(node.getName(), new Constant.Literal(Attrs.valueOf(node))))
+			return spelledOut ? Optional.of(constant(node.getName(), Constant.of(Attrs.valueOf(node))))
 					: Optional.empty();
 		}
 		if (node.getOp().equals("Reshape") && this.graph.literal(node.getInput(1)).isPresent()) {
@@ -174,18 +174,19 @@ final class FreezePass {
 			.flatMap(input -> this.graph.literal(input).stream())
 			.toList();
 		if (inputs.isEmpty() || inputs.size() < node.getInputCount()
-				|| outputs.get(0).size() > Weights.LITERAL_VECTOR_SIZE
+				|| outputs.get(0).size() > Constant.LITERAL_VECTOR_SIZE
 				|| OpCatalog.definition(node.getOp()).getIsStateful()) {
 			return Optional.empty();
 		}
 		this.graph.count(Rewrite.FOLDED_CONSTANT);
-		return Optional.of(constant(node.getName(), new Constant.Literal(this.graph.weights.evaluate(node, inputs))));
+		return Optional.of(constant(node.getName(), Constant.of(this.graph.weights.evaluate(node, inputs))));
 	}
 
 	private String valueOf(String handle) {
 		return this.frozen.computeIfAbsent(handle, key -> {
 			this.graph.count(Rewrite.FROZEN_VARIABLE);
-			return constant(GraphBody.producer(handle), Weights.of(Objects.requireNonNull(this.variables.get(handle))));
+			return constant(GraphBody.producer(handle),
+					Constant.of(Objects.requireNonNull(this.variables.get(handle))));
 		});
 	}
 

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -22,6 +23,7 @@ import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.graph.Program;
+import io.tensorflux.internal.optimize.OptimizedCall.FasterGraph;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.OptimizeOptions;
@@ -51,12 +53,16 @@ public final class GraphOptimizer {
 
 	private final List<? extends CapturedState> resources;
 
+	private final DeclaredArguments arguments;
+
 	private final List<String> notes = new ArrayList<>();
 
 	/** What the back ends have compiled so far. All but the best is closed at the end. */
 	private final List<ExecutionBackend.Compiled> compiled = new ArrayList<>();
 
-	private @Nullable Attempt best;
+	private @Nullable FasterGraph best;
+
+	private Map<String, Integer> rewrites = Map.of();
 
 	/**
 	 * The caller holds the saved graph, and the models that the resources belong to. The
@@ -69,6 +75,7 @@ public final class GraphOptimizer {
 		this.saved = saved;
 		this.program = program;
 		this.resources = resources;
+		this.arguments = DeclaredArguments.of(program.main(), program.main().inputs().size() - resources.size());
 	}
 
 	/**
@@ -126,25 +133,23 @@ public final class GraphOptimizer {
 				weights.refund();
 			}
 			else {
-				this.compiled.remove(this.best.compiled);
-				this.saved.onFree(this.best.compiled::close);
+				this.compiled.remove(this.best.compiled());
+				this.saved.onFree(this.best.compiled()::close);
 				this.saved.onFree(weights::refund);
 			}
 			this.compiled.forEach(ExecutionBackend.Compiled::close);
 		}
-		Attempt kept = this.best;
+		FasterGraph kept = this.best;
 		if (kept == null) {
 			return OptimizedCall.none(this.id, this.saved.call(), this.notes.toArray(String[]::new));
 		}
-		return new OptimizedCall(this.id, this.saved.call(),
-				new FasterGraph(kept.compiled.call(), arguments(), kept.audit),
-				new Optimization(true, kept.rewritten.countsByLabel(), kept.precision, kept.speedUp, kept.deviation,
-						List.copyOf(this.notes)));
+		return new OptimizedCall(this.id, this.saved.call(), kept, new Optimization(true, this.rewrites,
+				kept.precision(), kept.speedUp(), kept.deviation(), List.copyOf(this.notes)));
 	}
 
-	private @Nullable Attempt findBest(List<List<Tensor>> samples, OptimizeOptions options, Weights weights) {
+	private @Nullable FasterGraph findBest(List<List<Tensor>> samples, OptimizeOptions options, Weights weights) {
 		WorkingGraph graph = FreezePass.apply(this.program.main(), this.resources, weights);
-		Optional<String> offset = LargeOffsets.find(graph);
+		Optional<String> offset = Magnitudes.findLargeOffset(graph).map(NodeDef::getName);
 		if (offset.isPresent()) {
 			return dropped("its op '%s' adds a large offset, near which any change in rounding would be magnified",
 					offset.get());
@@ -153,29 +158,31 @@ public final class GraphOptimizer {
 		GuardPass.apply(graph);
 		LayerPass.apply(graph);
 		FrozenGraph rewritten = graph.finish(this.program.library());
+		this.rewrites = rewritten.countsByLabel();
 		if (!rewritten.mayBeFaster() && options.precision() == Precision.FLOAT32) {
 			return dropped("no rewrite applies to it");
 		}
 		Set<String> ops = this.program.reachableNodes().map(NodeDef::getOp).collect(Collectors.toSet());
 		Trial trial = Trial
-			.of(this.saved.call(), arguments(), samples, new TrialInputs(arguments().specs(), ops, idLimit(graph)))
+			.of(this.saved.call(), this.arguments, samples,
+					new TrialInputs(this.arguments.specs(), ops, idLimit(graph)))
 			.orElse(null);
 		if (trial == null) {
 			return dropped("it has no samples and answers no made-up input, so a faster graph could not be checked");
 		}
 		Backend wanted = Objects.requireNonNullElse(options.backend(), this.saved.context().sessionOptions().backend());
 		boolean measures = wanted == Backend.AUTO;
-		List<Attempt> passed = new ArrayList<>();
+		List<FasterGraph> passed = new ArrayList<>();
 		for (ExecutionBackend backend : this.saved.backends()) {
 			if ((measures || backend.name() == wanted) && takesAll(backend, rewritten)) {
-				Attempt exact = rewritten.mayBeFaster() ? inFloat32(backend, rewritten, trial,
+				FasterGraph exact = rewritten.mayBeFaster() ? inFloat32(backend, rewritten, trial,
 						Math.min(OptimizeOptions.ROUNDING, options.tolerance()), measures) : null;
-				Attempt narrow = (options.precision() == Precision.BFLOAT16)
+				FasterGraph narrow = (options.precision() == Precision.BFLOAT16)
 						? inBfloat16(backend, rewritten, trial, exact, options.tolerance(), measures) : null;
 				Optional.ofNullable((narrow != null) ? narrow : exact).ifPresent(passed::add);
 			}
 		}
-		return passed.stream().max(Comparator.comparingDouble(Attempt::speedUp)).orElse(null);
+		return passed.stream().max(Comparator.comparingDouble(FasterGraph::speedUp)).orElse(null);
 	}
 
 	private boolean takesAll(ExecutionBackend backend, FrozenGraph graph) {
@@ -187,7 +194,7 @@ public final class GraphOptimizer {
 		return refused.isEmpty();
 	}
 
-	private @Nullable Attempt inFloat32(ExecutionBackend backend, FrozenGraph rewritten, Trial trial, double limit,
+	private @Nullable FasterGraph inFloat32(ExecutionBackend backend, FrozenGraph rewritten, Trial trial, double limit,
 			boolean measures) {
 		AnswerComparison comparison = trial.elementByElement();
 		double magnified = trial.magnifiedRounding(comparison);
@@ -209,12 +216,12 @@ public final class GraphOptimizer {
 		if (measures && speedUp < SLOWER) {
 			return dropped("the rewrite was dropped, since it was slower, at %.2fx", speedUp);
 		}
-		return new Attempt(rewritten, own, Precision.FLOAT32, deviation, speedUp,
-				new Audit(this.saved, comparison, limit));
+		return new FasterGraph(own, this.arguments, new Audit(this.saved, comparison, limit), Precision.FLOAT32,
+				speedUp, deviation);
 	}
 
-	private @Nullable Attempt inBfloat16(ExecutionBackend backend, FrozenGraph rewritten, Trial trial,
-			@Nullable Attempt exact, double tolerance, boolean measures) {
+	private @Nullable FasterGraph inBfloat16(ExecutionBackend backend, FrozenGraph rewritten, Trial trial,
+			@Nullable FasterGraph exact, double tolerance, boolean measures) {
 		ExecutionBackend.Compiled own = compile(backend, rewritten, Precision.BFLOAT16);
 		Trial.Result result = trial.run(own.call());
 		if (!result.takesOrdinaryCalls()) {
@@ -224,7 +231,7 @@ public final class GraphOptimizer {
 		if (notConverted.isPresent()) {
 			return dropped("bfloat16 is not used, since %s", notConverted.get());
 		}
-		double gain = Trial.speedUp((exact != null) ? exact.compiled.call() : this.saved.call(), own.call(),
+		double gain = Trial.speedUp((exact != null) ? exact.compiled().call() : this.saved.call(), own.call(),
 				result.firstArguments());
 		if (measures && gain <= 1) {
 			return dropped("bfloat16 is not used, since it was no faster, at %.2fx of float32", gain);
@@ -239,18 +246,15 @@ public final class GraphOptimizer {
 					null);
 		}
 		// One call cannot show whether more classes change than the user accepts.
-		return new Attempt(rewritten, own, Precision.BFLOAT16, deviation, gain * ((exact != null) ? exact.speedUp : 1),
-				new Audit(this.saved, AnswerComparison.byLargestValue(false), tolerance));
+		Audit audit = new Audit(this.saved, AnswerComparison.byLargestValue(false), tolerance);
+		return new FasterGraph(own, this.arguments, audit, Precision.BFLOAT16,
+				gain * ((exact != null) ? exact.speedUp() : 1), deviation);
 	}
 
 	private ExecutionBackend.Compiled compile(ExecutionBackend backend, FrozenGraph graph, Precision precision) {
 		ExecutionBackend.Compiled made = backend.compile(graph, precision);
 		this.compiled.add(made);
 		return made;
-	}
-
-	private DeclaredArguments arguments() {
-		return DeclaredArguments.of(this.program.main(), this.program.main().inputs().size() - this.resources.size());
 	}
 
 	/** Returns the rows of the smallest embedding, so that made-up ids fit them all. */
@@ -267,14 +271,9 @@ public final class GraphOptimizer {
 	}
 
 	@SuppressWarnings("AnnotateFormatMethod")
-	private @Nullable Attempt dropped(String reason, Object... figures) {
+	private @Nullable FasterGraph dropped(String reason, Object... figures) {
 		this.notes.add(String.format(Locale.ROOT, reason, figures));
 		return null;
-	}
-
-	/** A rewritten graph that has passed on a back end, and how it did. */
-	private record Attempt(FrozenGraph rewritten, ExecutionBackend.Compiled compiled, Precision precision,
-			double deviation, double speedUp, Audit audit) {
 	}
 
 }

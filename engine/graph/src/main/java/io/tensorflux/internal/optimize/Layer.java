@@ -8,7 +8,6 @@ import java.util.stream.IntStream;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.NodeDef;
 
-import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.OpTrait;
@@ -28,9 +27,10 @@ final class Layer {
 
 	private final WorkingGraph graph;
 
-	private double[] scale;
+	/** What the absorbed ops multiply each channel by, and what they then add to it. */
+	double[] scale;
 
-	private double[] shift;
+	double[] shift;
 
 	/** Takes in as many of the following ops as it can. */
 	Layer(WorkingGraph graph, NodeDef product, Constant weights) {
@@ -49,22 +49,6 @@ final class Layer {
 
 	boolean isDepthwise() {
 		return this.product.getOp().equals("DepthwiseConv2dNative");
-	}
-
-	boolean isScaled() {
-		return Arrays.stream(this.scale).anyMatch(factor -> factor != 1);
-	}
-
-	boolean isShifted() {
-		return Arrays.stream(this.shift).anyMatch(amount -> amount != 0);
-	}
-
-	Tensor scale() {
-		return Tensor.of(this.scale).cast(DType.FLOAT32);
-	}
-
-	Tensor shift() {
-		return Tensor.of(this.shift).cast(DType.FLOAT32);
 	}
 
 	/** Returns the last axes of the weights, along which the result's channels lie. */
@@ -112,7 +96,7 @@ final class Layer {
 			.mapToDouble(i -> this.shift[i] * factors[i] + amounts[i])
 			.toArray();
 		if (!Arrays.stream(newScale).allMatch(value -> Float.isFinite((float) value))
-				|| !Arrays.stream(newShift).allMatch(value -> Math.abs(value) <= LargeOffsets.LIMIT)) {
+				|| !Arrays.stream(newShift).allMatch(value -> Math.abs(value) <= Magnitudes.MAX_OFFSET)) {
 			return false;
 		}
 		this.scale = newScale;

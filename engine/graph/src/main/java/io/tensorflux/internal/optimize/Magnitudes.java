@@ -4,11 +4,15 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
 
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.DType;
+import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpTrait;
@@ -19,6 +23,9 @@ import io.tensorflux.internal.graph.OpTrait;
  * in a call. An op without a rule here only costs such a look.
  */
 final class Magnitudes {
+
+	/** Up to this size, the rounding of an offset is below 1e-4 of a result near one. */
+	static final double MAX_OFFSET = 256;
 
 	private static final double UNKNOWN = Double.POSITIVE_INFINITY;
 
@@ -32,6 +39,25 @@ final class Magnitudes {
 	Magnitudes(WorkingGraph graph) {
 		this.graph = graph;
 
+	}
+
+	/**
+	 * Finds an op that adds or subtracts a large constant, as one does that centres
+	 * timestamps or prices. Real inputs lie close to that constant, so the difference
+	 * keeps only their last bits. Folding and freezing both change the order of the
+	 * arithmetic around it, and no made-up input comes close enough to show the harm.
+	 */
+	static Optional<NodeDef> findLargeOffset(WorkingGraph graph) {
+		Predicate<Tensor> isLarge = offsets -> Arrays.stream(offsets.toDoubleArray())
+			.anyMatch(offset -> Math.abs(offset) > MAX_OFFSET);
+		return graph.inRunningOrder()
+			.stream()
+			.filter(node -> OpTrait.SHIFTS.matches(node) && WorkingGraph.isFloat(node))
+			.filter(node -> node.getInputList()
+				.stream()
+				.flatMap(input -> graph.literal(input).stream())
+				.anyMatch(isLarge))
+			.findFirst();
 	}
 
 	/** Returns what no value of the tensor exceeds in size, or infinity. */
@@ -104,12 +130,8 @@ final class Magnitudes {
 
 	/** Returns the least value of a small constant, and NaN for any other tensor. */
 	private double smallest(String tensor, boolean absolute) {
-		return this.graph.literal(tensor)
-			.map(value -> Arrays.stream(value.toDoubleArray())
-				.map(number -> absolute ? Math.abs(number) : number)
-				.min()
-				.orElse(Double.NaN))
-			.orElse(Double.NaN);
+		double[] values = this.graph.literal(tensor).map(Tensor::toDoubleArray).orElse(new double[0]);
+		return Arrays.stream(values).map(number -> absolute ? Math.abs(number) : number).min().orElse(Double.NaN);
 	}
 
 	/**
@@ -117,9 +139,15 @@ final class Magnitudes {
 	 * without a copy and never overlooks a NaN in it.
 	 */
 	private double boundOf(Constant constant) {
-		return (constant instanceof Constant.Literal literal)
-				? Arrays.stream(literal.value().toDoubleArray()).map(Math::abs).max().orElse(0)
-				: this.graph.weights.norm((Constant.Stored) constant);
+		if (constant.stored() == null) {
+			return Arrays.stream(Objects.requireNonNull(constant.literal()).toDoubleArray())
+				.map(Math::abs)
+				.max()
+				.orElse(0);
+		}
+		return constant.stored()
+			.apply("L2Loss", Attrs.map("T", constant.type()), List.of())
+			.use(halfOfSquares -> Math.sqrt(2 * halfOfSquares.read().toDouble()));
 	}
 
 	/**
@@ -128,8 +156,7 @@ final class Magnitudes {
 	 */
 	private double terms(String factor) {
 		return this.graph.constant(factor)
-			.map(constant -> (constant instanceof Constant.Stored) ? Math.sqrt((double) constant.shape().size())
-					: (double) constant.shape().size())
+			.map(constant -> Math.pow((double) constant.shape().size(), (constant.stored() != null) ? 0.5 : 1))
 			.orElse(MAX_TERMS);
 	}
 

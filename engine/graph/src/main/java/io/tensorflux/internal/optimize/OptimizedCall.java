@@ -14,6 +14,7 @@ import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.Optimization;
+import io.tensorflux.spi.Precision;
 
 /**
  * Runs a function's faster graph where that is known to be safe, and its saved graph
@@ -62,7 +63,7 @@ public final class OptimizedCall {
 		FasterGraph graph = inUse();
 		if (graph != null && graph.arguments().acceptJoined(parts)) {
 			try {
-				List<Tensor> answer = graph.call().call(parts, control);
+				List<Tensor> answer = graph.compiled().call().call(parts, control);
 				graph.audit().sample(this.id, this.saved, parts, answer);
 				return answer;
 			}
@@ -80,7 +81,7 @@ public final class OptimizedCall {
 		FasterGraph graph = inUse();
 		if (graph != null && graph.arguments().accept(arguments)) {
 			try {
-				return graph.call().profile(arguments, timeout);
+				return graph.compiled().call().profile(arguments, timeout);
 			}
 			catch (TfException failure) {
 				if (!isGraphsOwn(failure)) {
@@ -98,6 +99,16 @@ public final class OptimizedCall {
 
 	private @Nullable FasterGraph inUse() {
 		return (this.faster != null && this.faster.audit().reasonForRetiring() == null) ? this.faster : null;
+	}
+
+	/**
+	 * A rewritten graph that has passed its trial. Functions with one graph share it.
+	 *
+	 * @param arguments the calls that it may take
+	 * @param audit watches its answers, and says whether it is still in use
+	 */
+	record FasterGraph(ExecutionBackend.Compiled compiled, DeclaredArguments arguments, Audit audit,
+			Precision precision, double speedUp, double deviation) {
 	}
 
 }

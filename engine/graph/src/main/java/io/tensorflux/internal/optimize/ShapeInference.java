@@ -41,9 +41,9 @@ final class ShapeInference implements AutoCloseable {
 
 	/** Integers may be a shape or a list of axes, so their values count too. */
 	void declare(String tensor, Constant constant) {
-		if (constant instanceof Constant.Literal literal
-				&& (literal.type() == DataType.DT_INT32 || literal.type() == DataType.DT_INT64)) {
-			add(tensor, "Const", Attrs.constant(literal.value()));
+		if (constant.literal() != null
+				&& (constant.type() == DataType.DT_INT32 || constant.type() == DataType.DT_INT64)) {
+			add(tensor, "Const", Attrs.constant(constant.literal()));
 		}
 		else {
 			declare(tensor, constant.type(), constant.shape());

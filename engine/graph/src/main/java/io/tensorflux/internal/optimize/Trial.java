@@ -189,7 +189,7 @@ final class Trial {
 	record Case(@Nullable Kind kind, List<Tensor> arguments, List<Tensor> answer) {
 	}
 
-	/** A case and the faster graph's answer. */
+	/** A case, and what the faster graph answered to it. */
 	record Pair(Case saved, List<Tensor> faster) {
 	}
 

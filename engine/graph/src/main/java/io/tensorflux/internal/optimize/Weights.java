@@ -4,12 +4,12 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NodeDef;
 
-import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.OpCatalog;
@@ -21,18 +21,6 @@ import io.tensorflux.spi.Lease;
  */
 final class Weights implements AutoCloseable {
 
-	/**
-	 * A graph is copied several times inside TensorFlow, so it holds only values as small
-	 * as this.
-	 */
-	private static final long LITERAL_BYTES = 16 << 10;
-
-	/**
-	 * Vectors may be longer, since they are biases and scales that the passes compute
-	 * with.
-	 */
-	static final long LITERAL_VECTOR_SIZE = 16 << 10;
-
 	private final SavedGraph saved;
 
 	private final List<Lease<StoredWeight>> made = new ArrayList<>();
@@ -43,25 +31,13 @@ final class Weights implements AutoCloseable {
 		this.saved = saved;
 	}
 
-	static Constant of(StoredWeight weight) {
-		Constant stored = new Constant.Stored(weight);
-		boolean small = DType.find(weight.type()).filter(type -> type != DType.STRING).isPresent()
-				&& (bytes(stored) < LITERAL_BYTES
-						|| (stored.shape().numDimensions() == 1 && stored.shape().size() <= LITERAL_VECTOR_SIZE));
-		return small ? new Constant.Literal(weight.read()) : stored;
-	}
-
-	static long bytes(Constant constant) {
-		return constant.shape().size() * DType.find(constant.type()).map(DType::byteSize).orElse(0);
-	}
-
-	/** Asks for the memory of one more copy of a constant. A small one always gets it. */
+	/** Asks for the memory of one more copy of a constant. A literal always gets it. */
 	boolean mayCopy(Constant constant) {
-		if (!(constant instanceof Constant.Stored stored)) {
+		if (constant.stored() == null) {
 			return true;
 		}
-		boolean granted = stored.weight().budget().tryTake(bytes(stored));
-		this.spent.merge(stored.weight().budget(), granted ? bytes(stored) : 0, Long::sum);
+		boolean granted = constant.stored().budget().tryTake(constant.bytes());
+		this.spent.merge(constant.stored().budget(), granted ? constant.bytes() : 0, Long::sum);
 		return granted;
 	}
 
@@ -80,13 +56,6 @@ final class Weights implements AutoCloseable {
 		return derive(source, "Mul", Attrs.map("T", DataType.DT_FLOAT), scale);
 	}
 
-	/** Returns the Euclidean norm of a weight of floats. */
-	double norm(Constant.Stored floats) {
-		return floats.weight()
-			.apply("L2Loss", Attrs.map("T", floats.type()), List.of())
-			.use(halfOfSquares -> Math.sqrt(2 * halfOfSquares.read().toDouble()));
-	}
-
 	/** Runs an op with one output on those values. */
 	Tensor evaluate(NodeDef node, List<Tensor> inputs) {
 		return this.saved.evaluate(node.getOp(), OpCatalog.declaredAttributes(OpCatalog.definition(node.getOp()), node),
@@ -99,13 +68,13 @@ final class Weights implements AutoCloseable {
 	}
 
 	private Constant derive(Constant source, String op, Map<String, AttrValue> attributes, Tensor second) {
-		if (source instanceof Constant.Stored stored) {
-			Lease<StoredWeight> result = stored.weight().apply(op, attributes, List.of(second));
-			this.made.add(result);
-			return new Constant.Stored(result.get());
+		if (source.stored() == null) {
+			return Constant
+				.of(this.saved.evaluate(op, attributes, List.of(Objects.requireNonNull(source.literal()), second)));
 		}
-		return new Constant.Literal(
-				this.saved.evaluate(op, attributes, List.of(((Constant.Literal) source).value(), second)));
+		Lease<StoredWeight> result = source.stored().apply(op, attributes, List.of(second));
+		this.made.add(result);
+		return Constant.inPlace(result.get());
 	}
 
 }

@@ -68,7 +68,7 @@ final class WorkingGraph extends GraphEditor {
 	}
 
 	String add(String name, Tensor value) {
-		return add(name, new Constant.Literal(value));
+		return add(name, Constant.of(value));
 	}
 
 	/**
@@ -122,8 +122,7 @@ final class WorkingGraph extends GraphEditor {
 	}
 
 	Optional<Tensor> literal(String tensor) {
-		return (this.constants.get(tensor) instanceof Constant.Literal literal) ? Optional.of(literal.value())
-				: Optional.empty();
+		return constant(tensor).map(Constant::literal);
 	}
 
 	void count(Rewrite rewrite) {
@@ -134,13 +133,11 @@ final class WorkingGraph extends GraphEditor {
 	FrozenGraph finish(Map<String, GraphBody> library) {
 		for (NodeDef node : prune().nodes()) {
 			Constant constant = this.constants.get(output(node));
-			if (constant instanceof Constant.Stored stored) {
-				this.resources.put(node.getName(), stored.weight());
-				put(GraphBody.placeholder(node.getName(), stored.type(), stored.shape()));
+			if (constant != null && constant.stored() != null) {
+				this.resources.put(node.getName(), constant.stored());
+				put(GraphBody.placeholder(node.getName(), constant.type(), constant.shape()));
 			}
-			else if (constant instanceof Constant.Literal literal) {
-				edit(node, filled -> filled.putAllAttr(Attrs.constant(literal.value())));
-			}
+			literal(output(node)).ifPresent(value -> edit(node, empty -> empty.putAllAttr(Attrs.constant(value))));
 		}
 		this.resources.keySet().retainAll(nodes().keySet());
 		this.inputs.addAll(this.resources.keySet());

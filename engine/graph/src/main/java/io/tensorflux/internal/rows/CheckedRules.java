@@ -47,7 +47,7 @@ final class CheckedRules {
 				|| !NARROW_INTEGERS.containsKey(step.outputTypes.get(0))) {
 			return null;
 		}
-		step.needsCheck(NotProvenException.unknown("casts a number that is out of range by its place in the batch"));
+		step.withoutCheck = NotProvenException.unknown("casts a number that is out of range by its place in the batch");
 		return step.computed(step.dims(0), 0);
 	}
 
@@ -57,7 +57,7 @@ final class CheckedRules {
 			return null;
 		}
 		if (step.attribute("pad_width").getI() != 0) {
-			step.needsCheck(NotProvenException.unknown("pads an empty row only beside one that is not empty"));
+			step.withoutCheck = NotProvenException.unknown("pads an empty row only beside one that is not empty");
 		}
 		return RaggedRules.ragged(Size.newId());
 	}
@@ -70,7 +70,7 @@ final class CheckedRules {
 		if (!step.peek(0).is(Dependence.ROWS) || !step.take(1).is(Role.LARGEST)) {
 			return null;
 		}
-		step.needsCheck(NotProvenException.acrossRows());
+		step.withoutCheck = NotProvenException.acrossRows();
 		return step.computed(step.dims(0), 0);
 	}
 

@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -24,7 +23,7 @@ final class ControlFlow {
 	 */
 	private static final int MAX_ROUNDS = 64;
 
-	private static final Value COUNTER = Value.of(Dependence.SIZES, List.of()).as(Role.COUNTER);
+	private static final Value COUNTER = Value.idiom(Role.COUNTER, 0);
 
 	private final Interpreter interpreter;
 
@@ -50,23 +49,20 @@ final class ControlFlow {
 			return call(step, "f", step.inputs);
 		}
 		if (OpTrait.BRANCH.matches(step.node)) {
-			return branch(step, step.node.getOp().endsWith("Case") ? Attrs.functions(step.attribute("branches"))
-					: List.of(function(step, "then_branch"), function(step, "else_branch")));
+			return branch(step, step.type().endsWith("Case") ? Attrs.functions(step.attribute("branches"))
+					: List.of(Attrs.callee(step.node, "then_branch"), Attrs.callee(step.node, "else_branch")));
 		}
-		return switch (step.node.getOp()) {
+		return switch (step.type()) {
 			case "Switch" -> (step.peek(1).is(Dependence.FIXED) || isOldAssertionGuard(step))
 					? List.of(step.peek(0), step.peek(0)) : null;
-			case "Merge" -> step.inputs.stream().reduce(Joins::join).map(List::of).orElse(null);
+			case "Merge" ->
+				step.inputs.stream().reduce((a, b) -> Joins.join(a, b, new HashSet<>())).map(List::of).orElse(null);
 			default -> OpTrait.LOOP.matches(step.node) ? perhaps(() -> loop(step)) : null;
 		};
 	}
 
-	private static String function(Step step, String attribute) {
-		return step.attribute(attribute).getFunc().getName();
-	}
-
 	private List<Value> call(Step step, String attribute, List<Value> arguments) {
-		return this.interpreter.call(function(step, attribute), arguments);
+		return this.interpreter.call(Attrs.callee(step.node, attribute), arguments);
 	}
 
 	/** In TF 1, an assertion gets its condition through a switch on that condition. */
@@ -74,6 +70,7 @@ final class ControlFlow {
 		return step.peek(1).is(Role.FOR_ALL_ROWS) && step.peek(0).isSameTensor(step.peek(1));
 	}
 
+	/** Interprets a part of the graph that might not run. */
 	private <T> T perhaps(Supplier<T> part) {
 		this.undecided++;
 		try {
@@ -88,7 +85,7 @@ final class ControlFlow {
 	private List<Value> branch(Step step, List<String> functions) {
 		Value selector = step.peek(0);
 		List<Value> arguments = step.inputs.subList(1, step.inputs.size());
-		boolean isIf = step.node.getOp().endsWith("If");
+		boolean isIf = step.type().endsWith("If");
 		Size known = selector.only();
 		if (isIf && selector.rank() == 0 && known != null && known.isConstant()) {
 			return this.interpreter.call(functions.get(known.equals(Size.ZERO) ? 1 : 0), arguments);
@@ -139,18 +136,17 @@ final class ControlFlow {
 	 * changes is carried from row to row.
 	 */
 	private List<Value> loopOverRows(Step step) {
-		List<Value> state = new ArrayList<>(step.inputs.stream()
-			.map(input -> (Size.ZERO.equals(input.only()) && input.rank() == 0) ? COUNTER : input)
-			.toList());
+		List<Value> state = new ArrayList<>(
+				step.inputs.stream().map(input -> (input.isScalar(Size.ZERO)) ? COUNTER : input).toList());
 		if (this.inLoopOverRows || !call(step, "cond", state).get(0).is(Role.ROWS_REMAIN)) {
-			this.refusals.decidedByBatch(step.node, List.of(function(step, "cond"), function(step, "body")));
+			this.refusals.decidedByBatch(step.node,
+					List.of(Attrs.callee(step.node, "cond"), Attrs.callee(step.node, "body")));
 			// Such a loop often leaves the rows that are done alone, so its author may
 			// know better.
-			return Collections.nCopies(state.size(), Value.blocked(Dependence.MIXED,
-					NotProvenException.unknown("runs as many rounds as the whole batch needs").blame(step.node)));
+			return Collections.nCopies(state.size(),
+					step.mixed(NotProvenException.unknown("runs as many rounds as the whole batch needs")));
 		}
-		Value carried = Value.blocked(Dependence.MIXED,
-				NotProvenException.unknown("carries a value from row to row").blame(step.node));
+		Value carried = step.mixed(NotProvenException.unknown("carries a value from row to row"));
 		this.inLoopOverRows = true;
 		try {
 			while (true) {
@@ -162,16 +158,14 @@ final class ControlFlow {
 				if (changed < 0) {
 					boolean stillOverRows = call(step, "cond", state).get(0).is(Role.ROWS_REMAIN);
 					if (!stillOverRows) {
-						this.refusals.decidedByBatch(step.node, List.of(function(step, "body")));
+						this.refusals.decidedByBatch(step.node, List.of(Attrs.callee(step.node, "body")));
 					}
-					return IntStream.range(0, state.size())
-						.mapToObj(
-								i -> (!stillOverRows || state.get(i).equals(carried) || state.get(i).equals(COUNTER))
-										? Value.blocked(Dependence.MIXED,
-												Objects.requireNonNull(Objects
-													.requireNonNullElse(after.get(i).obstacle(), carried.obstacle())))
-										: after.get(i))
-						.toList();
+					return IntStream.range(0, state.size()).mapToObj(i -> {
+						boolean mixed = !stillOverRows || state.get(i).equals(carried) || state.get(i).equals(COUNTER);
+						Obstacle obstacle = after.get(i).obstacle();
+						return !mixed ? after.get(i)
+								: ((obstacle != null) ? Value.blocked(Dependence.MIXED, obstacle) : carried.copy());
+					}).toList();
 				}
 				state.set(changed, carried);
 			}
@@ -195,9 +189,7 @@ final class ControlFlow {
 			return Joins.join(first, second, widened);
 		}
 		catch (NotProvenException unlike) {
-			return Value.blocked(Dependence.MIXED,
-					NotProvenException.unknown("gives values of different kinds in its branches or rounds")
-						.blame(step.node));
+			return step.mixed(NotProvenException.unknown("gives values of different kinds in its branches or rounds"));
 		}
 	}
 

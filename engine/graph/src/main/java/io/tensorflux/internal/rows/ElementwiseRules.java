@@ -1,9 +1,7 @@
 package io.tensorflux.internal.rows;
 
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
@@ -13,7 +11,6 @@ import io.tensorflux.DType;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpTrait;
-import io.tensorflux.internal.rows.Value.Dependence;
 import io.tensorflux.support.Shapes;
 
 /** Ops that compute each element from the elements at the same place. */
@@ -43,18 +40,16 @@ final class ElementwiseRules {
 			step.takeAll();
 			return step.inputs;
 		});
-		table.add(OpTrait.VARIABLE.names(), step -> Value.of(Dependence.FIXED, declaredShape(step)));
-		table.add(OpTrait.SCALAR_TABLE.names(), step -> Value.of(Dependence.FIXED, null).as(Role.TABLE));
-		table.add("Placeholder", step -> Value.of(Dependence.FIXED, null)
+		table.add(OpTrait.VARIABLE.names(), step -> Value.fixed(declaredShape(step)));
+		table.add(OpTrait.SCALAR_TABLE.names(), step -> Value.fixed(null).as(Role.TABLE));
+		table.add("Placeholder", step -> Value.fixed(null)
 			.as(OpTrait.SCALAR_TABLE.includes(Attrs.text(step.node, GraphBody.TABLE)) ? Role.TABLE : Role.NONE));
 		table.add(OpTrait.LOOKUP.names(), step -> (step.peek(0).is(Role.TABLE) && step.peek(2).rank() <= 0)
 				? step.computed(step.dims(1), 1) : null);
-		table.add("LookupTableSize LookupTableSizeV2", step -> Value.of(Dependence.FIXED, List.of()));
+		table.add("LookupTableSize LookupTableSizeV2", step -> Value.fixed(List.of()));
 		table.add(ELEMENTWISE,
 				step -> step.computed(
-						IntStream.range(0, step.inputs.size())
-							.mapToObj(step::dims)
-							.reduce(List.of(), ElementwiseRules::broadcast),
+						IntStream.range(0, step.inputs.size()).mapToObj(step::dims).reduce(List.of(), Size::broadcast),
 						IntStream.range(0, step.inputs.size()).toArray()));
 		table.add("ZerosLike OnesLike", step -> {
 			step.take(0);
@@ -64,7 +59,7 @@ final class ElementwiseRules {
 		table.add("Select", ElementwiseRules::selectRows);
 		table.add("BiasAdd BiasAddV1", step -> {
 			List<Size> dims = step.dims(0);
-			Step.requireFixed(dims.get(ImageRules.hasChannelsFirst(step) ? 1 : dims.size() - 1));
+			(dims.get(ImageRules.hasChannelsFirst(step) ? 1 : dims.size() - 1)).requireFixed();
 			return step.computed(dims, 0);
 		});
 		table.addMany("DecodeCSV",
@@ -77,47 +72,9 @@ final class ElementwiseRules {
 		});
 		table.add("OneHot", step -> {
 			List<Size> dims = step.dims(0);
-			dims.add(Step.index(step.attribute("axis").getI(), dims.size() + 1),
-					Step.requireFixed(step.sizes(1).get(0)));
+			dims.add(Step.index(step.attribute("axis").getI(), dims.size() + 1), step.sizes(1).get(0).requireFixed());
 			return step.computed(dims, 0);
 		});
-	}
-
-	/**
-	 * Returns the shape of an elementwise result. An axis of rows may only meet itself,
-	 * or a length of one.
-	 */
-	static List<Size> broadcast(List<Size> first, List<Size> second) {
-		List<Size> dims = new ArrayList<>();
-		for (int fromEnd = Math.max(first.size(), second.size()); fromEnd > 0; fromEnd--) {
-			dims.add(broadcast((fromEnd <= first.size()) ? first.get(first.size() - fromEnd) : Size.ONE,
-					(fromEnd <= second.size()) ? second.get(second.size() - fromEnd) : Size.ONE));
-		}
-		return dims;
-	}
-
-	static Size broadcast(Size first, Size second) {
-		if (first.equals(Size.ONE) || second.equals(Size.ONE)) {
-			return first.times(second);
-		}
-		return (first.isFixed() && second.isFixed() && !first.equals(second) && !first.isConstant()
-				&& !second.isConstant()) ? Size.unknown() : same(first, second);
-	}
-
-	/** Returns the length of two axes that the op needs to be equal. */
-	static Size same(Size first, Size second) {
-		if (!Objects.equals(first.extent(), second.extent())) {
-			throw (first.isConstant() || second.isConstant())
-					? new NotProvenException(Obstacle.Kind.COMBINES, "treats a row by its place in the batch")
-					: NotProvenException.unknown("pairs the rows with an axis of unknown length");
-		}
-		if (!first.isFixed() && !first.equals(second)) {
-			throw NotProvenException.unknown("pairs axes into which the rows were merged in different ways");
-		}
-		if (first.isConstant() && second.isConstant() && !first.equals(second)) {
-			throw NotProvenException.misfit();
-		}
-		return second.isConstant() ? second : first;
 	}
 
 	/** A batch may have the length that is demanded of it, where no row alone has. */
@@ -130,7 +87,7 @@ final class ElementwiseRules {
 				throw NotProvenException.unknown("demands a certain size of the batch");
 			}
 			if (demanded.get(axis).isConstant()) {
-				same(dims.get(axis), demanded.get(axis));
+				dims.get(axis).requireSame(demanded.get(axis));
 			}
 		}
 		return input;
@@ -148,23 +105,23 @@ final class ElementwiseRules {
 			dims.add(Size.of(from / to));
 		}
 		else if (from < to) {
-			Step.requireFixed(dims.remove(dims.size() - 1));
+			dims.remove(dims.size() - 1).requireFixed();
 		}
 		return step.computed(dims, 0);
 	}
 
 	/** The old form of {@code SelectV2} aligns its condition with the first axis. */
 	private static Value selectRows(Step step) {
-		List<Size> dims = broadcast(step.dims(1), step.dims(2));
+		List<Size> dims = Size.broadcast(step.dims(1), step.dims(2));
 		List<Size> condition = step.dims(0);
 		condition.addAll(Collections.nCopies(Math.max(0, dims.size() - condition.size()), Size.ONE));
-		return step.computed(broadcast(condition, dims), 0, 1, 2);
+		return step.computed(Size.broadcast(condition, dims), 0, 1, 2);
 	}
 
 	/** The oldest kind of variable writes an unknown shape as a scalar's. */
 	private static @Nullable List<Size> declaredShape(Step step) {
 		Shape shape = Shapes.fromProto(step.attribute("shape").getShape());
-		return (shape.isScalar() && step.node.getOp().equals("Variable")) ? null : Step.dims(shape);
+		return (shape.isScalar() && step.type().equals("Variable")) ? null : Size.declared(shape);
 	}
 
 }

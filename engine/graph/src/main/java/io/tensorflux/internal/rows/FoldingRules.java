@@ -74,8 +74,8 @@ final class FoldingRules {
 
 	private static @Nullable Value extreme(Step step) {
 		boolean whole = SizeRules.hasConstants(step, 1) && step.constants(1).size() == step.peek(0).rank()
-				&& !step.attribute("keep_dims").getB();
-		if (whole && step.take(0).is(Role.ALL_TRUE) && step.node.getOp().equals("All")) {
+				&& !step.flag("keep_dims");
+		if (whole && step.take(0).is(Role.ALL_TRUE) && step.type().equals("All")) {
 			return Value.scalar(Size.ONE);
 		}
 		if (!whole || !SizeRules.hasContent(step, 0)) {
@@ -83,7 +83,7 @@ final class FoldingRules {
 		}
 		return step.sizes(0)
 			.stream()
-			.reduce(step.node.getOp().matches("Any|Max") ? SizeRules::maximum : SizeRules::minimum)
+			.reduce(step.type().matches("Any|Max") ? Size::max : Size::min)
 			.map(Value::scalar)
 			.orElse(null);
 	}

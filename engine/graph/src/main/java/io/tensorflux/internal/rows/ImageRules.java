@@ -6,6 +6,7 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
+import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.OpTrait;
 
 /**
@@ -20,10 +21,10 @@ final class ImageRules {
 	static void addTo(RuleTable table) {
 		table.add(OpTrait.CONVOLUTION.names(), ImageRules::convolution);
 		table.add("MaxPool AvgPool MaxPool3D AvgPool3D", step -> step
-			.computed(slide(step, step.attribute("ksize").getList().getIList().stream().map(Size::of).toList()), 0));
+			.computed(slide(step, Attrs.integers(step.node, "ksize").stream().map(Size::of).toList()), 0));
 		table.add("Conv2DBackpropInput Conv3DBackpropInputV2", step -> {
 			List<Size> dims = step.sizes(0);
-			ElementwiseRules.same(dims.get(0), images(step, 2).get(0));
+			dims.get(0).requireSame(images(step, 2).get(0));
 			return step.computed(dims, 2);
 		});
 		table.add("ResizeBilinear ResizeBicubic ResizeNearestNeighbor ResizeArea ScaleAndTranslate", step -> {
@@ -37,13 +38,13 @@ final class ImageRules {
 				step -> step.computed(withUnknownImages(step, images(step, 0).get(0)), 0));
 		table.add(OpTrait.BATCH_NORM.names(), step -> {
 			List<Size> dims = step.dims(0);
-			if (step.attribute("is_training").getB()) {
+			if (step.flag("is_training")) {
 				return layerNorm(step, dims);
 			}
 			return step.computed(images(step, 0), 0);
 		});
 		table.addMany("CombinedNonMaxSuppression", step -> {
-			Size count = ElementwiseRules.same(images(step, 0).get(0), images(step, 1).get(0));
+			Size count = images(step, 0).get(0).requireSame(images(step, 1).get(0));
 			Size boxes = Size.unknown();
 			return Stream
 				.of(List.of(count, boxes, Size.of(4)), List.of(count, boxes), List.of(count, boxes), List.of(count))
@@ -64,12 +65,12 @@ final class ImageRules {
 	}
 
 	static boolean hasChannelsFirst(Step step) {
-		return step.attribute("data_format").getS().toStringUtf8().startsWith("NC");
+		return Attrs.text(step.node, "data_format").startsWith("NC");
 	}
 
 	private static List<Size> images(Step step, int input) {
 		List<Size> dims = step.dims(input);
-		dims.stream().skip(1).forEach(Step::requireFixed);
+		dims.stream().skip(1).forEach(Size::requireFixed);
 		return dims;
 	}
 
@@ -87,8 +88,8 @@ final class ImageRules {
 		IntStream.range(0, dims.size())
 			.filter(axis -> axis != channels)
 			.mapToObj(dims::get)
-			.forEach(Step::requireFixed);
-		IntStream.of(1, 2).forEach(input -> ElementwiseRules.same(dims.get(channels), step.dims(input).get(0)));
+			.forEach(Size::requireFixed);
+		IntStream.of(1, 2).forEach(input -> dims.get(channels).requireSame(step.dims(input).get(0)));
 		return step.computed(dims, 0, 1, 2);
 	}
 
@@ -102,7 +103,7 @@ final class ImageRules {
 		window.add(channels, Size.ONE);
 		List<Size> dims = slide(step, window);
 		dims.set(channels,
-				filter.get(rank - 1).times(step.node.getOp().startsWith("Depthwise") ? dims.get(channels) : Size.ONE));
+				filter.get(rank - 1).times(step.type().startsWith("Depthwise") ? dims.get(channels) : Size.ONE));
 		return step.computed(dims, 0);
 	}
 
@@ -111,9 +112,9 @@ final class ImageRules {
 	 */
 	private static List<Size> slide(Step step, List<Size> window) {
 		List<Size> dims = images(step, 0);
-		List<Long> strides = step.attribute("strides").getList().getIList();
-		List<Long> dilations = step.attribute("dilations").getList().getIList();
-		String padding = step.attribute("padding").getS().toStringUtf8();
+		List<Long> strides = Attrs.integers(step.node, "strides");
+		List<Long> dilations = Attrs.integers(step.node, "dilations");
+		String padding = Attrs.text(step.node, "padding");
 		for (int axis = 0; axis < dims.size(); axis++) {
 			long stride = strides.get(axis);
 			boolean keepsLength = stride == 1 && (window.get(axis).equals(Size.ONE) || padding.equals("SAME"));
@@ -126,7 +127,7 @@ final class ImageRules {
 				boolean known = dims.get(axis).isConstant() && window.get(axis).isConstant()
 						&& !padding.equals("EXPLICIT") && stride > 0;
 				if (known) {
-					Step.requireRoom(Size.of(reach + 1), dims.get(axis));
+					dims.get(axis).requireRoom(Size.of(reach + 1));
 				}
 				dims.set(axis, known ? Size.declared((dims.get(axis).factor() - reach + stride - 1) / stride)
 						: Size.unknown());

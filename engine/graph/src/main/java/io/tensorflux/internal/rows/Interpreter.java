@@ -58,7 +58,7 @@ final class Interpreter {
 
 	/** Returns what blocks the proof apart from the outputs. */
 	Optional<Obstacle> obstacle() {
-		return this.refusals.obstacle();
+		return Optional.ofNullable(this.refusals.first);
 	}
 
 	/** Returns the places of the ops whose rules need a check. */
@@ -94,9 +94,9 @@ final class Interpreter {
 	}
 
 	private List<Value> evaluate(String function, Step step) {
-		GraphBody callee = this.program.library().get(step.node.getOp());
+		GraphBody callee = this.program.library().get(step.type());
 		int count = (callee != null) ? callee.outputs().size() : step.outputTypes.size();
-		if (step.node.getOp().equals("Assert")) {
+		if (step.type().equals("Assert")) {
 			this.refusals.assertion(step, this.controlFlow.isCertainToRun());
 		}
 		List<Value> known = List.of();
@@ -104,7 +104,7 @@ final class Interpreter {
 		// Within one row, any op will do, since none has effects.
 		if (!dependsOnOneRow(step)) {
 			try {
-				known = (callee != null) ? call(step.node.getOp(), step.inputs)
+				known = (callee != null) ? call(step.type(), step.inputs)
 						: Objects.requireNonNullElseGet(this.controlFlow.apply(step), () -> applyRule(function, step));
 			}
 			catch (NotProvenException refused) {
@@ -126,7 +126,7 @@ final class Interpreter {
 
 	private List<Value> applyRule(String function, Step step) {
 		List<Value> outputs = RuleTable.INSTANCE.apply(step);
-		NotProvenException withoutCheck = step.withoutCheck();
+		NotProvenException withoutCheck = step.withoutCheck;
 		if (withoutCheck != null) {
 			if (!this.mayCheck) {
 				throw withoutCheck;

@@ -1,7 +1,6 @@
 package io.tensorflux.internal.rows;
 
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -19,14 +18,10 @@ final class Joins {
 	private Joins() {
 	}
 
-	/** Returns a value that equals the first if that describes the second too. */
-	static Value join(Value first, Value second) {
-		return join(first, second, new HashSet<>());
-	}
-
 	/**
-	 * The lengths that have been widened already stand for any fixed length. New ones are
-	 * added to the set.
+	 * Returns a value that equals the first, if that describes the second too.
+	 * @param widened the unknowns that already stand for any fixed length; it adds to
+	 * them
 	 */
 	static Value join(Value first, Value second, Set<Size> widened) {
 		if (first.equals(second)) {
@@ -45,7 +40,7 @@ final class Joins {
 		boolean alike = first.dependence() == second.dependence() && first.outer().equals(second.outer())
 				&& first.rank() == second.rank();
 		if (first.is(Dependence.FIXED) && second.is(Dependence.FIXED) && (a == null || !alike)) {
-			return Value.of(Dependence.FIXED, null);
+			return Value.fixed(null);
 		}
 		if (a == null || b == null || !alike || !(first.is(Dependence.FIXED) || first.is(Dependence.ROWS))) {
 			throw NotProvenException.unknown("gives values of different kinds in its branches or rounds");
@@ -54,7 +49,7 @@ final class Joins {
 		for (int axis = 0; axis < a.size(); axis++) {
 			Size length = a.get(axis);
 			if (!length.isFixed() || !b.get(axis).isFixed()) {
-				ElementwiseRules.same(length, b.get(axis));
+				length.requireSame(b.get(axis));
 			}
 			if (!length.equals(b.get(axis)) && !widened.contains(length)) {
 				length = Size.unknown();
@@ -62,7 +57,7 @@ final class Joins {
 			}
 			dims.add(length);
 		}
-		return first.is(Dependence.ROWS) ? Value.rows(dims, first.outer()) : Value.of(Dependence.FIXED, dims);
+		return first.is(Dependence.ROWS) ? Value.rows(dims, first.outer()) : Value.fixed(dims);
 	}
 
 }

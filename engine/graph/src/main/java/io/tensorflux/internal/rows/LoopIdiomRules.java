@@ -1,5 +1,6 @@
 package io.tensorflux.internal.rows;
 
+import java.util.HashSet;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -29,9 +30,9 @@ final class LoopIdiomRules {
 		table.add("TensorListGetItem", LoopIdiomRules::getItem);
 		table.add("TensorListSetItem", LoopIdiomRules::setItem);
 		table.add("TensorListStack", LoopIdiomRules::stack);
-		table.add("Add AddV2", step -> (step.take(0).is(Role.COUNTER) && Size.ONE.equals(step.peek(1).only()))
+		table.add("Add AddV2", step -> (step.take(0).is(Role.COUNTER) && step.peek(1).holds(Size.ONE))
 				? step.peek(0).as(Role.NEXT_COUNTER) : null);
-		table.add("Less", step -> (step.take(0).is(Role.COUNTER) && Size.ROWS.equals(step.take(1).only()))
+		table.add("Less", step -> (step.take(0).is(Role.COUNTER) && step.take(1).holds(Size.ROWS))
 				? step.peek(0).as(Role.ROWS_REMAIN) : null);
 		table.add("LogicalAnd",
 				step -> (step.take(0).is(Role.ROWS_REMAIN) && step.take(1).is(Role.ROWS_REMAIN)) ? step.peek(0) : null);
@@ -49,7 +50,7 @@ final class LoopIdiomRules {
 			step.take(1);
 			return Value.of(Dependence.ONE_ROW, dims);
 		}
-		Step.requireFixed(length);
+		length.requireFixed();
 		return step.moved(dims);
 	}
 
@@ -63,8 +64,8 @@ final class LoopIdiomRules {
 			return maps ? list.as(Role.MAPPED_LIST, 0, item) : null;
 		}
 		List<Size> dims = step.dims(2);
-		dims.add(0, Step.requireFixed(step.dims(0).get(0)));
-		return Joins.join(list, step.computed(dims, 2));
+		dims.add(0, step.dims(0).get(0).requireFixed());
+		return Joins.join(list, step.computed(dims, 2), new HashSet<>());
 	}
 
 	/**

@@ -50,7 +50,7 @@ record Obstacle(Kind kind, String reason) {
 
 	/** Returns what is left of it in the outputs of an op that takes it at that input. */
 	Obstacle after(Step step, int input) {
-		String op = step.node.getOp();
+		String op = step.type();
 		boolean shapesOrSteers = (input == 0 && OpTrait.BRANCH.includes(op)) || READS_ONLY_SHAPE.matcher(op).matches()
 				|| ((input == 0) ? SIZES_FIRST : SIZES_AFTER_DATA).matcher(op).matches();
 		boolean picks = !RuleTable.INSTANCE.knows(op)

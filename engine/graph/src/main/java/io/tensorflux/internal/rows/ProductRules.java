@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
 
+import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.OpTrait;
 
 /** Matrix products and Einstein sums. No axis that they sum over may hold rows. */
@@ -20,12 +21,12 @@ final class ProductRules {
 	static void addTo(RuleTable table) {
 		table.add("MatMul", step -> matrixProduct(step, "transpose_a", "transpose_b"));
 		table.add(OpTrait.BATCHED_PRODUCT.names(), step -> matrixProduct(step, "adj_x", "adj_y"));
-		table.add("Einsum", step -> einsum(step, step.attribute("equation").getS().toStringUtf8()));
+		table.add("Einsum", step -> einsum(step, Attrs.text(step.node, "equation")));
 	}
 
 	private static Value matrixProduct(Step step, String firstFlag, String secondFlag) {
-		return einsum(step, (step.attribute(firstFlag).getB() ? "...ki," : "...ik,")
-				+ (step.attribute(secondFlag).getB() ? "...jk" : "...kj") + "->...ij");
+		return einsum(step,
+				(step.flag(firstFlag) ? "...ki," : "...ik,") + (step.flag(secondFlag) ? "...jk" : "...kj") + "->...ij");
 	}
 
 	private static Value einsum(Step step, String equation) {
@@ -35,19 +36,19 @@ final class ProductRules {
 		List<Size> unnamed = List.of();
 		for (int input = 0; input < operands.length; input++) {
 			String labels = operands[input];
-			List<Size> dims = (step.peek(input).dims() == null && step.node.getOp().equals("MatMul"))
+			List<Size> dims = (step.peek(input).dims() == null && step.type().equals("MatMul"))
 					? new ArrayList<>(List.of(Size.unknown(), Size.unknown())) : step.dims(input);
 			int dots = labels.indexOf('.');
 			if (dots >= 0) {
 				List<Size> covered = dims.subList(dots, dots + dims.size() - labels.length() + 1);
-				unnamed = ElementwiseRules.broadcast(unnamed, covered);
+				unnamed = Size.broadcast(unnamed, covered);
 				covered.clear();
 			}
 			String letters = labels.replace(".", "");
 			for (int axis = 0; axis < letters.length(); axis++) {
 				char label = letters.charAt(axis);
-				named.merge(label, (sides[1].indexOf(label) < 0) ? Step.requireFixed(dims.get(axis)) : dims.get(axis),
-						ElementwiseRules::same);
+				named.merge(label, (sides[1].indexOf(label) < 0) ? dims.get(axis).requireFixed() : dims.get(axis),
+						Size::requireSame);
 			}
 		}
 		List<Size> dims = new ArrayList<>();
@@ -56,7 +57,7 @@ final class ProductRules {
 			dims.addAll((label == '.') ? unnamed : List.of(Objects.requireNonNull(named.get(label))));
 		}
 		if (sides[1].indexOf('.') < 0) {
-			unnamed.forEach(Step::requireFixed);
+			unnamed.forEach(Size::requireFixed);
 		}
 		return step.computed(dims, IntStream.range(0, operands.length).toArray());
 	}

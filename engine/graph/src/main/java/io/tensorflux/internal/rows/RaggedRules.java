@@ -3,14 +3,15 @@ package io.tensorflux.internal.rows;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-import com.google.protobuf.ByteString;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.TensorShapeProto;
 
+import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.rows.Value.Dependence;
 import io.tensorflux.support.Shapes;
 
@@ -31,13 +32,15 @@ final class RaggedRules {
 		table.add("StridedSlice", RaggedRules::slice);
 		table.add("DenseBincount Bincount", RaggedRules::bincount);
 		table.add("RaggedBincount", step -> (hasItemsAndSplits(step, 1, 0) && step.peek(3).startsWith(Size.ZERO))
-				? step.computed(List.of(Size.ROWS, Step.requireFixed(step.sizes(2).get(0)))) : null);
-		table.add("Cumsum",
-				step -> (step.peek(0).is(Role.LENGTHS) && step.peek(0).rank() == 1
-						&& !step.attribute("exclusive").getB() && !step.attribute("reverse").getB())
-								? about(step.take(0), Role.LIMITS, List.of(Size.ROWS)) : null);
-		table.add("ConcatV2", step -> (step.inputs.size() == 3 && Size.ZERO.equals(step.peek(0).only())
-				&& step.peek(1).is(Role.LIMITS)) ? splits(step.take(1).layout()) : null);
+				? step.computed(List.of(Size.ROWS, step.sizes(2).get(0).requireFixed())) : null);
+		table
+			.add("Cumsum",
+					step -> (step.peek(0).is(Role.LENGTHS) && step.peek(0).rank() == 1 && !step.flag("exclusive")
+							&& !step.flag("reverse")) ? Value.idiom(Role.LIMITS, step.take(0).layout(), Size.ROWS)
+									: null);
+		table.add("ConcatV2",
+				step -> (step.inputs.size() == 3 && step.peek(0).holds(Size.ZERO) && step.peek(1).is(Role.LIMITS))
+						? splits(step.take(1).layout()) : null);
 		table.add("Sub", step -> (step.take(0).is(Role.LIMITS) && step.take(1).is(Role.STARTS)
 				&& step.peek(0).layout() == step.peek(1).layout()) ? lengths(step.peek(0).layout()) : null);
 		table.add("UnsortedSegmentSum UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd",
@@ -51,21 +54,20 @@ final class RaggedRules {
 	 * mask. Every reduction of a ragged tensor uses it, to find each item's row.
 	 */
 	private static void addRepeat(RuleTable table) {
-		table
-			.add("Max",
-					step -> (step.peek(0).is(Role.LENGTHS) && step.peek(0).rank() == 1 && step.constants(1).size() == 1
-							&& !step.attribute("keep_dims").getB()) ? Value.scalar(longest(step.take(0).layout()))
-									: null);
+		table.add("Max",
+				step -> (step.peek(0).is(Role.LENGTHS) && step.peek(0).rank() == 1 && step.constants(1).size() == 1
+						&& !step.flag("keep_dims")) ? Value.scalar(longest(step.take(0).layout())) : null);
 		table.add("Range", step -> {
 			long layout = layoutOfLongest(step.take(1).only());
-			return (layout > 0 && Size.ZERO.equals(step.peek(0).only()) && Size.ONE.equals(step.peek(2).only()))
-					? Value.of(Dependence.SIZES, List.of(longest(layout))).as(Role.POSITIONS, layout, null) : null;
+			return (layout > 0 && step.peek(0).holds(Size.ZERO) && step.peek(2).holds(Size.ONE))
+					? Value.idiom(Role.POSITIONS, layout, longest(layout)) : null;
 		});
 		table.add("Less",
 				step -> (step.take(0).is(Role.POSITIONS) && step.take(1).is(Role.LENGTHS)
 						&& step.peek(0).layout() == step.peek(1).layout()
 						&& List.of(Size.ROWS, Size.ONE).equals(step.peek(1).dims()))
-								? about(step.peek(0), Role.MASK, List.of(Size.ROWS, longest(step.peek(0).layout())))
+								? Value.idiom(Role.MASK, step.peek(0).layout(), Size.ROWS,
+										longest(step.peek(0).layout()))
 								: null);
 		table.add("Tile", step -> {
 			List<Size> multiples = step.take(1).content();
@@ -73,26 +75,26 @@ final class RaggedRules {
 					? layoutOfLongest(multiples.get(1)) : 0;
 			Value rows = step.take(0);
 			return (layout > 0 && rows.is(Dependence.ROW_NUMBER) && List.of(Size.ROWS, Size.ONE).equals(rows.dims()))
-					? Value.of(Dependence.SIZES, List.of(Size.ROWS, longest(layout))).as(Role.REPEATED, layout, null)
-					: null;
+					? Value.idiom(Role.REPEATED, layout, Size.ROWS, longest(layout)) : null;
 		});
 		table.add("Reshape",
 				step -> ((step.take(0).is(Role.MASK) || step.peek(0).is(Role.REPEATED)) && step.sizes(1).size() == 1)
 						? step.peek(0).withDims(List.of(Size.varying())) : null);
 		table.add("Where", step -> (step.take(0).is(Role.MASK) && step.peek(0).rank() == 1)
-				? about(step.peek(0), Role.PICKS, List.of(items(step.peek(0).layout()), Size.ONE)) : null);
+				? Value.idiom(Role.PICKS, step.peek(0).layout(), items(step.peek(0).layout()), Size.ONE) : null);
 		table.add("GatherV2",
 				step -> (step.take(0).is(Role.REPEATED) && step.take(1).is(Role.PICKS)
 						&& step.peek(0).layout() == step.peek(1).layout() && step.peek(0).rank() == 1
-						&& step.peek(1).rank() == 1) ? rowNumbers(step.peek(0).layout()) : null);
+						&& step.peek(1).rank() == 1)
+								? Value.of(Dependence.ROW_NUMBER, List.of(items(step.peek(0).layout()))) : null);
 	}
 
 	private static Size items(long layout) {
-		return Size.of(new Extent(Extent.Kind.ITEMS, layout));
+		return Size.of(Extent.Kind.ITEMS, layout);
 	}
 
 	static Size longest(long layout) {
-		return Size.of(new Extent(Extent.Kind.LONGEST, layout));
+		return Size.of(Extent.Kind.LONGEST, layout);
 	}
 
 	/** Returns zero unless the size is exactly the length of a layout's longest row. */
@@ -101,31 +103,23 @@ final class RaggedRules {
 		return (extent != null && longest(extent.layout()).equals(size)) ? extent.layout() : 0;
 	}
 
-	private static Value about(Value sameLayout, Role role, List<Size> dims) {
-		return Value.of(Dependence.SIZES, dims).as(role, sameLayout.layout(), null);
-	}
-
 	private static Value splits(long layout) {
-		return Value.of(Dependence.SIZES, List.of(Size.ROWS.plus(Size.ONE))).as(Role.SPLITS, layout, null);
+		return Value.idiom(Role.SPLITS, layout, Size.ROWS.plus(Size.ONE));
 	}
 
 	private static Value lengths(long layout) {
-		return Value.rows(List.of(Size.ROWS), Size.ONE).as(Role.LENGTHS, layout, null);
-	}
-
-	private static Value rowNumbers(long layout) {
-		return Value.of(Dependence.ROW_NUMBER, List.of(items(layout)));
+		return Value.rows(Size.ROWS).as(Role.LENGTHS, layout, null);
 	}
 
 	/** Returns the values and splits of a ragged tensor. */
 	static List<Value> ragged(long layout) {
-		return List.of(Value.rows(List.of(items(layout)), Size.ONE), splits(layout));
+		return List.of(Value.rows(items(layout)), splits(layout));
 	}
 
 	/** Returns the indices, values and shape of a sparse tensor. */
 	static List<Value> sparse(long layout) {
-		return List.of(Value.of(Dependence.SIZES, List.of(items(layout), Size.of(2))).as(Role.INDICES, layout, null),
-				ragged(layout).get(0), Value.vector(List.of(Size.ROWS, longest(layout))));
+		return List.of(Value.idiom(Role.INDICES, layout, items(layout), Size.of(2)), ragged(layout).get(0),
+				Value.vector(List.of(Size.ROWS, longest(layout))));
 	}
 
 	private static boolean isOneForEachRow(Step step, int input) {
@@ -153,26 +147,20 @@ final class RaggedRules {
 		if (!isOneForEachRow(step, 0)) {
 			return null;
 		}
-		List<List<Value>> sparse = step.attribute("sparse_types")
-			.getList()
-			.getTypeList()
-			.stream()
-			.map(type -> sparse(Size.newId()))
+		ToIntFunction<String> count = types -> step.attribute(types).getList().getTypeCount();
+		List<List<Value>> sparse = Stream.generate(() -> sparse(Size.newId()))
+			.limit(count.applyAsInt("sparse_types"))
 			.toList();
-		List<List<Value>> ragged = step.attribute("ragged_value_types")
-			.getList()
-			.getTypeList()
-			.stream()
-			.map(type -> ragged(Size.newId()))
+		List<List<Value>> ragged = Stream.generate(() -> ragged(Size.newId()))
+			.limit(count.applyAsInt("ragged_value_types"))
 			.toList();
 		List<Value> outputs = new ArrayList<>();
 		IntStream.range(0, 3).forEach(part -> sparse.forEach(feature -> outputs.add(feature.get(part))));
 		for (TensorShapeProto stored : step.attribute("dense_shapes").getList().getShapeList()) {
 			Shape shape = Shapes.fromProto(stored);
-			outputs.add(shape.hasUnknownDimension()
-					? Value.blocked(Dependence.MIXED, NotProvenException.padded().blame(step.node))
-					: Value.rows(Stream.concat(Stream.of(Size.ROWS), Arrays.stream(shape.asArray()).mapToObj(Size::of))
-						.toList(), Size.ONE));
+			outputs.add(shape.hasUnknownDimension() ? step.mixed(NotProvenException.padded()) : Value.rows(
+					Stream.concat(Stream.of(Size.ROWS), Arrays.stream(shape.asArray()).mapToObj(Size::of)).toList(),
+					Size.ONE));
 		}
 		IntStream.range(0, 2).forEach(part -> ragged.forEach(feature -> outputs.add(feature.get(part))));
 		return outputs;
@@ -192,10 +180,10 @@ final class RaggedRules {
 							? Value.rows(List.of(items), input.outer()).withDependence(Dependence.ROW_NUMBER) : null;
 		}
 		if (given.equals(List.of(new Selection(Size.ONE, null, Size.ONE, false, false, false)))) {
-			return about(input, Role.LIMITS, List.of(Size.ROWS));
+			return Value.idiom(Role.LIMITS, input.layout(), Size.ROWS);
 		}
 		return given.equals(List.of(new Selection(null, Size.of(-1), Size.ONE, false, false, false)))
-				? about(input, Role.STARTS, List.of(Size.ROWS)) : null;
+				? Value.idiom(Role.STARTS, input.layout(), Size.ROWS) : null;
 	}
 
 	/** It counts each row's items, or the values within each row of a matrix. */
@@ -204,18 +192,17 @@ final class RaggedRules {
 		if (!step.peek(2).startsWith(Size.ZERO)) {
 			return null;
 		}
-		if (input.rank() == 2 && step.node.getOp().equals("DenseBincount")) {
-			Step.requireFixed(step.dims(0).get(1));
-			return step.computed(List.of(step.dims(0).get(0), Step.requireFixed(step.sizes(1).get(0))), 0);
+		if (input.rank() == 2 && step.type().equals("DenseBincount")) {
+			step.dims(0).get(1).requireFixed();
+			return step.computed(List.of(step.dims(0).get(0), step.sizes(1).get(0).requireFixed()), 0);
 		}
 		long layout = layoutOfRowNumbers(input);
-		return (layout > 0 && Size.ROWS.equals(step.take(1).only()) && !step.attribute("binary_output").getB())
-				? lengths(layout) : null;
+		return (layout > 0 && step.take(1).holds(Size.ROWS) && !step.flag("binary_output")) ? lengths(layout) : null;
 	}
 
 	private static @Nullable Value segments(Step step) {
 		long layout = layoutOfRowNumbers(step.take(1));
-		if (layout == 0 || !step.peek(0).startsWith(items(layout)) || !Size.ROWS.equals(step.take(2).only())) {
+		if (layout == 0 || !step.peek(0).startsWith(items(layout)) || !step.take(2).holds(Size.ROWS)) {
 			return null;
 		}
 		List<Size> dims = step.dims(0);
@@ -228,17 +215,12 @@ final class RaggedRules {
 	 * rows end.
 	 */
 	private static @Nullable Value toDense(Step step) {
-		List<String> kinds = step.attribute("row_partition_types")
-			.getList()
-			.getSList()
-			.stream()
-			.map(ByteString::toStringUtf8)
-			.toList();
+		List<String> kinds = Attrs.texts(step.node, "row_partition_types");
 		long layout = 0;
 		if (kinds.equals(List.of("ROW_SPLITS")) && step.take(3).is(Role.SPLITS)) {
 			layout = step.peek(3).layout();
 		}
-		else if (kinds.equals(List.of("FIRST_DIM_SIZE", "VALUE_ROWIDS")) && Size.ROWS.equals(step.take(3).only())) {
+		else if (kinds.equals(List.of("FIRST_DIM_SIZE", "VALUE_ROWIDS")) && step.take(3).holds(Size.ROWS)) {
 			layout = layoutOfRowNumbers(step.take(4));
 		}
 		if (layout == 0 || !step.peek(1).startsWith(items(layout))) {

@@ -29,33 +29,33 @@ final class ReductionRules {
 		table.add("RFFT IRFFT RFFT2D IRFFT2D", ReductionRules::realTransform);
 		table.add("LowerBound UpperBound", step -> {
 			List<Size> dims = step.dims(1);
-			Step.requireFixed(step.dims(0).get(1));
-			ElementwiseRules.same(step.dims(0).get(0), dims.get(0));
+			step.dims(0).get(1).requireFixed();
+			step.dims(0).get(0).requireSame(dims.get(0));
 			return step.computed(dims, 0, 1);
 		});
 		table.addMany("TopKV2", step -> {
 			List<Size> dims = step.dims(0);
-			Step.requireRoom(step.sizes(1).get(0), Step.requireFixed(dims.remove(dims.size() - 1)));
-			dims.add(Step.requireFixed(step.sizes(1).get(0)));
+			dims.remove(dims.size() - 1).requireFixed().requireRoom(step.sizes(1).get(0));
+			dims.add(step.sizes(1).get(0).requireFixed());
 			return Collections.nCopies(2, step.computed(dims, 0));
 		});
 		table.add("ReverseSequence", step -> {
 			List<Size> dims = step.dims(0);
-			Step.requireFixed(dims.get((int) step.attribute("seq_dim").getI()));
-			ElementwiseRules.same(dims.get((int) step.attribute("batch_dim").getI()), step.dims(1).get(0));
+			dims.get((int) step.attribute("seq_dim").getI()).requireFixed();
+			dims.get((int) step.attribute("batch_dim").getI()).requireSame(step.dims(1).get(0));
 			return step.computed(dims, 0, 1);
 		});
 		table.addMany("SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits", step -> {
 			List<Size> dims = step.dims(0);
-			Step.requireFixed(dims.get(1));
-			ElementwiseRules.same(dims.get(0), step.dims(1).get(0));
+			dims.get(1).requireFixed();
+			dims.get(0).requireSame(step.dims(1).get(0));
 			return List.of(step.computed(dims.subList(0, 1), 0, 1), step.computed(dims, 0, 1));
 		});
 	}
 
 	private static Value along(Step step, List<Long> axes) {
 		List<Size> dims = step.dims(0);
-		axes.forEach(axis -> Step.requireFixed(dims.get(Step.index(axis, dims.size()))));
+		axes.forEach(axis -> dims.get(Step.index(axis, dims.size())).requireFixed());
 		return step.computed(dims, 0);
 	}
 
@@ -63,12 +63,12 @@ final class ReductionRules {
 	private static Value realTransform(Step step) {
 		List<Size> dims = step.dims(0);
 		List<Size> lengths = step.sizes(1);
-		Size last = Step.requireFixed(lengths.get(lengths.size() - 1));
-		if (step.node.getOp().startsWith("RFFT")) {
+		Size last = lengths.get(lengths.size() - 1).requireFixed();
+		if (step.type().startsWith("RFFT")) {
 			lengths.set(lengths.size() - 1, last.isConstant() ? Size.of(last.factor() / 2 + 1) : Size.unknown());
 		}
 		for (int i = 0; i < lengths.size(); i++) {
-			Step.requireFixed(dims.set(dims.size() - lengths.size() + i, Step.requireFixed(lengths.get(i))));
+			dims.set(dims.size() - lengths.size() + i, lengths.get(i).requireFixed()).requireFixed();
 		}
 		return step.computed(dims, 0);
 	}
@@ -82,8 +82,8 @@ final class ReductionRules {
 			.sorted(Comparator.reverseOrder())
 			.toList();
 		for (int axis : axes) {
-			Step.requireFixed(dims.remove(axis));
-			if (step.attribute("keep_dims").getB()) {
+			dims.remove(axis).requireFixed();
+			if (step.flag("keep_dims")) {
 				dims.add(axis, Size.ONE);
 			}
 		}
@@ -101,17 +101,14 @@ final class ReductionRules {
 		}
 		List<Size> axes = step.peek(1).content();
 		if (!input.is(Dependence.ROWS) || axes == null || axes.stream().distinct().count() != input.rank()
-				|| !axes.stream().allMatch(axis -> axis.isConstant() && axis.factor() >= 0)
-				|| step.attribute("keep_dims").getB()) {
+				|| !axes.stream().allMatch(axis -> axis.isConstant() && axis.factor() >= 0) || step.flag("keep_dims")) {
 			return null;
 		}
-		return Value.blocked(Dependence.MIXED, NotProvenException.acrossRows().blame(step.node))
-			.withDims(List.of())
-			.as(switch (step.node.getOp()) {
-				case "All" -> Role.FOR_ALL_ROWS;
-				case "Max" -> Role.LARGEST;
-				default -> Role.SMALLEST;
-			});
+		return step.mixed(NotProvenException.acrossRows()).withDims(List.of()).as(switch (step.type()) {
+			case "All" -> Role.FOR_ALL_ROWS;
+			case "Max" -> Role.LARGEST;
+			default -> Role.SMALLEST;
+		});
 	}
 
 	private static @Nullable Value boundOnAllRows(Step step, int lower, int upper) {

@@ -2,7 +2,6 @@ package io.tensorflux.internal.rows;
 
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -25,14 +24,11 @@ final class Refusals {
 
 	private final Program program;
 
-	private @Nullable Obstacle first;
+	/** The first reason that was found why the proof must fail. */
+	@Nullable Obstacle first;
 
 	Refusals(Program program) {
 		this.program = program;
-	}
-
-	Optional<Obstacle> obstacle() {
-		return Optional.ofNullable(this.first);
 	}
 
 	/**
@@ -47,7 +43,7 @@ final class Refusals {
 	/** It is certain to run unless it is in a branch or a loop. */
 	void assertion(Step step, boolean certainToRun) {
 		Value condition = step.peek(0);
-		if (certainToRun && Size.ZERO.equals(condition.only())) {
+		if (certainToRun && condition.holds(Size.ZERO)) {
 			note(step.node, "refuses inputs of these shapes");
 		}
 		else if (!condition.is(Dependence.FIXED) && !condition.is(Dependence.ONE_ROW)

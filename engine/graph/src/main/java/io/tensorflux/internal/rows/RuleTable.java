@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
@@ -41,8 +41,7 @@ final class RuleTable {
 	}
 
 	void addMany(String types, Rule rule) {
-		Pattern.compile("\\s+")
-			.splitAsStream(types.strip())
+		Stream.of(types.strip().split("\\s+"))
 			.forEach(type -> this.rules.computeIfAbsent(type, key -> new ArrayList<>()).add(rule));
 	}
 
@@ -52,7 +51,7 @@ final class RuleTable {
 
 	/** Returns what is known about the op's first outputs, or throws why nothing is. */
 	List<Value> apply(Step step) {
-		for (Rule rule : this.rules.getOrDefault(step.node.getOp(), List.of())) {
+		for (Rule rule : this.rules.getOrDefault(step.type(), List.of())) {
 			step.reset();
 			List<Value> outputs = rule.apply(step);
 			if (outputs != null) {

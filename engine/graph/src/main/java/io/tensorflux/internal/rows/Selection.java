@@ -61,9 +61,9 @@ record Selection(@Nullable Size begin, @Nullable Size end, Size stride, boolean 
 		if (takesAll(axis)) {
 			return axis;
 		}
-		Stream.concat(Stream.of(axis), bounds()).forEach(Step::requireFixed);
+		Stream.concat(Stream.of(axis), bounds()).forEach(Size::requireFixed);
 		if (this.dropsAxis && this.begin != null && this.begin.isConstant()) {
-			Step.requireRoom(Size.of(Math.max(this.begin.factor() + 1, -this.begin.factor())), axis);
+			axis.requireRoom(Size.of(Math.max(this.begin.factor() + 1, -this.begin.factor())));
 		}
 		if (this.begin == null && this.end == null && this.stride.equals(Size.of(-1))) {
 			return axis;

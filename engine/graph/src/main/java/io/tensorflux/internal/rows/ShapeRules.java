@@ -5,6 +5,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
 
+import io.tensorflux.internal.graph.Attrs;
+
 /** Ops that rearrange, join or repeat elements. */
 final class ShapeRules {
 
@@ -30,7 +32,7 @@ final class ShapeRules {
 		table.add("Fill", step -> step.computed(step.sizes(0)));
 		table.add("BroadcastTo", step -> {
 			List<Size> dims = step.sizes(1);
-			ElementwiseRules.broadcast(step.dims(0), dims);
+			Size.broadcast(step.dims(0), dims);
 			return dims.equals(step.peek(0).dims()) ? step.take(0) : step.moved(dims);
 		});
 		table.add("Tile", ShapeRules::tile);
@@ -68,10 +70,10 @@ final class ShapeRules {
 		}
 		Size has = Size.product(before).withoutExtent();
 		Size needs = Size.product(after).withoutExtent();
-		Step.requireRoom(needs, has);
-		Step.requireRoom(has, needs);
+		has.requireRoom(needs);
+		needs.requireRoom(has);
 		if (rowAxis(before) < 0) {
-			after.forEach(Step::requireFixed);
+			after.forEach(Size::requireFixed);
 			return (step.peek(0).content() != null) ? inSameOrder(step, after) : step.moved(after);
 		}
 		int axis = rowAxis(after);
@@ -93,7 +95,7 @@ final class ShapeRules {
 
 	private static Value squeeze(Step step) {
 		List<Size> dims = step.dims(0);
-		List<Long> named = step.attribute("squeeze_dims").getList().getIList();
+		List<Long> named = Attrs.integers(step.node, "squeeze_dims");
 		if (named.isEmpty()) {
 			if (!dims.stream().allMatch(Size::isConstant)) {
 				throw NotProvenException.unknown("names no axes, and so would drop the axis of a lone row");
@@ -105,7 +107,7 @@ final class ShapeRules {
 			.distinct()
 			.sorted(Comparator.reverseOrder())
 			.toList()) {
-			Step.requireFixed(dims.remove(axis));
+			dims.remove(axis).requireFixed();
 		}
 		return inSameOrder(step, dims);
 	}
@@ -116,7 +118,7 @@ final class ShapeRules {
 		List<Size> dims = commonDims(step, count, axis);
 		dims.set(axis,
 				IntStream.range(0, count)
-					.mapToObj(input -> Step.requireFixed(step.dims(input).get(axis)))
+					.mapToObj(input -> step.dims(input).get(axis).requireFixed())
 					.reduce(Size.ZERO, Size::plus));
 		return step.computed(dims, IntStream.range(0, count).toArray());
 	}
@@ -127,8 +129,7 @@ final class ShapeRules {
 		for (int input = 1; input < count; input++) {
 			List<Size> other = step.dims(input);
 			for (int axis = 0; axis < dims.size(); axis++) {
-				dims.set(axis,
-						(axis == exceptAxis) ? dims.get(axis) : ElementwiseRules.same(dims.get(axis), other.get(axis)));
+				dims.set(axis, (axis == exceptAxis) ? dims.get(axis) : dims.get(axis).requireSame(other.get(axis)));
 			}
 		}
 		return dims;
@@ -153,7 +154,7 @@ final class ShapeRules {
 			Size before = amounts.get(2 * axis);
 			Size after = amounts.get(2 * axis + 1);
 			if (!before.equals(Size.ZERO) || !after.equals(Size.ZERO)) {
-				dims.set(axis, Step.requireFixed(dims.get(axis).plus(before).plus(after)));
+				dims.set(axis, dims.get(axis).plus(before).plus(after).requireFixed());
 			}
 		}
 		return step.computed(dims, 0);

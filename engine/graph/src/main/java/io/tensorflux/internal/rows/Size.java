@@ -1,12 +1,15 @@
 package io.tensorflux.internal.rows;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongBinaryOperator;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
+import org.tensorflow.ndarray.Shape;
 
 /**
  * An integer that is known as a formula: {@code factor * symbols * extent + offset}. It
@@ -23,7 +26,7 @@ record Size(long factor, List<Long> symbols, @Nullable Extent extent, long offse
 
 	static final Size ONE = of(1);
 
-	static final Size ROWS = of(new Extent(Extent.Kind.ROWS, 0));
+	static final Size ROWS = of(Extent.Kind.ROWS, 0);
 
 	private static final AtomicLong NEXT_ID = new AtomicLong(1);
 
@@ -31,8 +34,8 @@ record Size(long factor, List<Long> symbols, @Nullable Extent extent, long offse
 		return new Size(constant, List.of(), null, 0);
 	}
 
-	static Size of(Extent extent) {
-		return new Size(1, List.of(), extent, 0);
+	static Size of(Extent.Kind kind, long layout) {
+		return new Size(1, List.of(), new Extent(kind, layout), 0);
 	}
 
 	/** Returns a new unknown number that does not depend on the batch. */
@@ -42,12 +45,16 @@ record Size(long factor, List<Long> symbols, @Nullable Extent extent, long offse
 
 	/** Returns a new unknown number that depends on the batch. */
 	static Size varying() {
-		return of(new Extent(Extent.Kind.VARYING, newId()));
+		return of(Extent.Kind.VARYING, newId());
 	}
 
 	/** Reads a length as shapes write it, with -1 for an unknown one. */
 	static Size declared(long length) {
 		return (length < 0) ? unknown() : of(length);
+	}
+
+	static @Nullable List<Size> declared(Shape shape) {
+		return shape.isUnknown() ? null : Arrays.stream(shape.asArray()).mapToObj(Size::declared).toList();
 	}
 
 	static long newId() {
@@ -122,9 +129,68 @@ record Size(long factor, List<Long> symbols, @Nullable Extent extent, long offse
 				: null;
 	}
 
-	/** Returns the result of an operation on the two that has no formula. */
+	Size min(Size other) {
+		return equals(other) ? this : fold(other, Math::min);
+	}
+
+	Size max(Size other) {
+		boolean isLength = !other.has(Extent.Kind.VARYING) && !other.isFixed() && other.withoutExtent().equals(ONE);
+		return (equals(other) || (equals(ZERO) && isLength)) ? other : fold(other, Math::max);
+	}
+
+	/** Applies an operator to two known numbers. Any other pair gives a new unknown. */
+	Size fold(Size other, LongBinaryOperator operator) {
+		return (isConstant() && other.isConstant()) ? of(operator.applyAsLong(this.factor, other.factor))
+				: opaque(other);
+	}
+
+	/** Returns a new unknown for the result of an operation that has no formula. */
 	Size opaque(Size other) {
 		return (isFixed() && other.isFixed()) ? unknown() : varying();
+	}
+
+	/** Returns this length, along which an op combines elements, unless it has rows. */
+	Size requireFixed() {
+		if (!isFixed()) {
+			throw has(Extent.Kind.VARYING) ? NotProvenException.unknown("takes a length that depends on the batch")
+					: NotProvenException.acrossRows();
+		}
+		return this;
+	}
+
+	/** Throws if this length is known to be less than the needed one. */
+	void requireRoom(Size needed) {
+		if (needed.isConstant() && isConstant() && needed.factor > this.factor) {
+			throw NotProvenException.misfit();
+		}
+	}
+
+	/** Returns the length of two axes that an op needs to be equal, or throws. */
+	Size requireSame(Size other) {
+		if (!Objects.equals(this.extent, other.extent)) {
+			throw (isConstant() || other.isConstant())
+					? new NotProvenException(Obstacle.Kind.COMBINES, "treats a row by its place in the batch")
+					: NotProvenException.unknown("pairs the rows with an axis of unknown length");
+		}
+		if (!isFixed() && !equals(other)) {
+			throw NotProvenException.unknown("pairs axes into which the rows were merged in different ways");
+		}
+		if (isConstant() && other.isConstant() && !equals(other)) {
+			throw NotProvenException.misfit();
+		}
+		return other.isConstant() ? other : this;
+	}
+
+	/** Broadcasts two shapes. An axis of rows may meet only itself or a length of one. */
+	static List<Size> broadcast(List<Size> first, List<Size> second) {
+		List<Size> dims = new ArrayList<>();
+		for (int fromEnd = Math.max(first.size(), second.size()); fromEnd > 0; fromEnd--) {
+			Size a = (fromEnd <= first.size()) ? first.get(first.size() - fromEnd) : ONE;
+			Size b = (fromEnd <= second.size()) ? second.get(second.size() - fromEnd) : ONE;
+			boolean eitherMayBeOne = a.isFixed() && b.isFixed() && !a.equals(b) && !a.isConstant() && !b.isConstant();
+			dims.add((a.equals(ONE) || b.equals(ONE)) ? a.times(b) : (eitherMayBeOne ? unknown() : a.requireSame(b)));
+		}
+		return dims;
 	}
 
 }

@@ -40,22 +40,21 @@ final class SizeRules {
 		table.add("Sub", step -> arithmetic(step, (a, b) -> a.plus(b.times(Size.of(-1)))));
 		table.add("Mul", step -> arithmetic(step, Size::times));
 		table.add("FloorDiv", step -> arithmetic(step,
-				(a, b) -> Objects.requireNonNullElseGet(a.dividedBy(b), () -> fold(a, b, Math::floorDiv))));
-		table.add("FloorMod", step -> arithmetic(step, (a, b) -> fold(a, b, Math::floorMod)));
+				(a, b) -> Objects.requireNonNullElseGet(a.dividedBy(b), () -> divide(a, b, Math::floorDiv))));
+		table.add("FloorMod", step -> arithmetic(step, (a, b) -> divide(a, b, Math::floorMod)));
 		table.add("Maximum Minimum", SizeRules::clamp);
-		table.add("Maximum", step -> arithmetic(step, SizeRules::maximum));
-		table.add("Minimum", step -> arithmetic(step, SizeRules::minimum));
+		table.add("Maximum", step -> arithmetic(step, Size::max));
+		table.add("Minimum", step -> arithmetic(step, Size::min));
 		table.add("Prod",
 				step -> (hasContent(step, 0) && step.peek(0).rank() == 1 && step.constants(1).size() == 1)
-						? Value.integers(step.attribute("keep_dims").getB() ? List.of(Size.ONE) : List.of(),
+						? Value.integers(step.flag("keep_dims") ? List.of(Size.ONE) : List.of(),
 								List.of(Size.product(step.sizes(0))))
 						: null);
 		table.add("Range", SizeRules::range);
-		table.add("BroadcastArgs", step -> Value.vector(ElementwiseRules.broadcast(step.sizes(0), step.sizes(1))));
+		table.add("BroadcastArgs", step -> Value.vector(Size.broadcast(step.sizes(0), step.sizes(1))));
 		table.add("Pack", step -> (step.attribute("axis").getI() == 0) ? joined(step, step.inputs.size(), true) : null);
-		table.add("ConcatV2",
-				step -> (step.peek(0).rank() == 1 || Size.ZERO.equals(step.peek(step.inputs.size() - 1).only()))
-						? joined(step, step.inputs.size() - 1, false) : null);
+		table.add("ConcatV2", step -> (step.peek(0).rank() == 1 || step.peek(step.inputs.size() - 1).holds(Size.ZERO))
+				? joined(step, step.inputs.size() - 1, false) : null);
 		table.addMany("Unpack", step -> (hasContent(step, 0) && step.peek(0).rank() == 1)
 				? step.sizes(0).stream().map(Value::scalar).toList() : null);
 		table.add("Gather GatherV2",
@@ -88,13 +87,13 @@ final class SizeRules {
 	private static Value constant(Step step) {
 		TensorProto tensor = step.attribute("value").getTensor();
 		Shape shape = Shapes.fromProto(tensor.getTensorShape());
-		List<Size> dims = Step.dims(shape);
+		List<Size> dims = Size.declared(shape);
 		if (shape.isScalar() && tensor.getDtype() == DataType.DT_FLOAT
 				&& TensorProtos.fromProto(tensor).toFloat() == 0) {
-			return Value.of(Dependence.FIXED, dims).as(Role.ZERO);
+			return Value.fixed(dims).as(Role.ZERO);
 		}
 		if (dims == null || !givesIndices(step) || shape.size() > Step.MAX_CONTENT) {
-			return Value.of(Dependence.FIXED, dims);
+			return Value.fixed(dims);
 		}
 		return Value.integers(dims,
 				Arrays.stream(TensorProtos.fromProto(tensor).toLongArray()).mapToObj(Size::of).toList());
@@ -117,6 +116,10 @@ final class SizeRules {
 				? step.take(0).copy() : null;
 	}
 
+	private static Size divide(Size a, Size b, LongBinaryOperator operator) {
+		return b.equals(Size.ZERO) ? a.opaque(b) : a.fold(b, operator);
+	}
+
 	private static @Nullable Value arithmetic(Step step, BinaryOperator<Size> operator) {
 		return givesIndices(step) ? pairwise(step, operator) : null;
 	}
@@ -124,35 +127,15 @@ final class SizeRules {
 	/** Applies an operator to the elements of two short lists of integers. */
 	static @Nullable Value pairwise(Step step, BinaryOperator<Size> operator) {
 		if (!isIndex(step.attribute("T").getType())
-				|| step.inputs.stream().anyMatch(input -> input.rank() > 1 || Step.contentOf(input) == null)) {
+				|| step.inputs.stream().anyMatch(input -> input.rank() > 1 || input.elements() == null)) {
 			return null;
 		}
 		List<Size> left = step.sizes(0);
 		List<Size> right = step.sizes(1);
-		return Value.integers(ElementwiseRules.broadcast(step.dims(0), step.dims(1)), IntStream
+		return Value.integers(Size.broadcast(step.dims(0), step.dims(1)), IntStream
 			.range(0, (left.size() == 1) ? right.size() : left.size())
 			.mapToObj(i -> operator.apply(left.get((left.size() == 1) ? 0 : i), right.get((right.size() == 1) ? 0 : i)))
 			.toList());
-	}
-
-	private static Size fold(Size a, Size b, LongBinaryOperator operator) {
-		return (a.isConstant() && b.isConstant() && b.factor() != 0)
-				? Size.of(operator.applyAsLong(a.factor(), b.factor())) : a.opaque(b);
-	}
-
-	static Size minimum(Size a, Size b) {
-		if (a.isConstant() && b.isConstant()) {
-			return Size.of(Math.min(a.factor(), b.factor()));
-		}
-		return a.equals(b) ? a : a.opaque(b);
-	}
-
-	static Size maximum(Size a, Size b) {
-		if (a.isConstant() && b.isConstant()) {
-			return Size.of(Math.max(a.factor(), b.factor()));
-		}
-		boolean isLength = b.extent() != null && !b.has(Extent.Kind.VARYING) && b.equals(Size.of(b.extent()));
-		return (a.equals(b) || (a.equals(Size.ZERO) && isLength)) ? b : a.opaque(b);
 	}
 
 	/**
@@ -165,7 +148,7 @@ final class SizeRules {
 		if (limit.only() == null || limit.rank() != 0) {
 			return null;
 		}
-		if (step.node.getOp().equals("Minimum")) {
+		if (step.type().equals("Minimum")) {
 			return (other.is(Role.AT_LEAST) && limit.equals(other.source())) ? limit : null;
 		}
 		return (other.obstacle() != null && Shape.scalar().equals(GraphBody.shape(step.node, 0)))
@@ -190,11 +173,11 @@ final class SizeRules {
 				&& limit.factor() - start.factor() <= Step.MAX_CONTENT) {
 			return Value.vector(LongStream.range(start.factor(), limit.factor()).mapToObj(Size::of).toList());
 		}
-		return Value.of(Dependence.FIXED, List.of(counts ? limit : Size.unknown()));
+		return Value.fixed(List.of(counts ? limit : Size.unknown()));
 	}
 
 	private static @Nullable Value joined(Step step, int count, boolean onNewAxis) {
-		if (!givesIndices(step) || step.inputs.stream().limit(count).anyMatch(input -> Step.contentOf(input) == null)) {
+		if (!givesIndices(step) || step.inputs.stream().limit(count).anyMatch(input -> input.elements() == null)) {
 			return null;
 		}
 		List<Size> content = IntStream.range(0, count).mapToObj(step::sizes).flatMap(List::stream).toList();

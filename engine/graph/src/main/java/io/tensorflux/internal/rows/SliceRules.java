@@ -21,19 +21,19 @@ final class SliceRules {
 		table.add("Slice", SliceRules::slice);
 		table.addMany("Unpack", step -> {
 			List<Size> dims = step.dims(0);
-			Step.requireFixed(dims.remove(Step.index(step.attribute("axis").getI(), dims.size())));
+			dims.remove(Step.index(step.attribute("axis").getI(), dims.size())).requireFixed();
 			return Collections.nCopies(step.outputTypes.size(), step.moved(dims));
 		});
 		table.addMany("Split", step -> {
 			List<Size> dims = step.dims(1);
 			int axis = step.axis(0, dims.size());
 			dims.set(axis, Objects.requireNonNullElseGet(
-					Step.requireFixed(dims.get(axis)).dividedBy(Size.of(step.outputTypes.size())), Size::unknown));
+					dims.get(axis).requireFixed().dividedBy(Size.of(step.outputTypes.size())), Size::unknown));
 			return Collections.nCopies(step.outputTypes.size(), step.computed(dims, 1));
 		});
 		table.addMany("SplitV", step -> step.sizes(1).stream().map(length -> {
 			List<Size> dims = step.dims(0);
-			Step.requireFixed(dims.set(step.axis(2, dims.size()), knownLength(Step.requireFixed(length))));
+			dims.set(step.axis(2, dims.size()), knownLength(length.requireFixed())).requireFixed();
 			return step.moved(dims);
 		}).toList());
 		table.add("Gather GatherV2 ResourceGather", SliceRules::gather);
@@ -68,8 +68,8 @@ final class SliceRules {
 		for (int axis = 0; axis < dims.size(); axis++) {
 			Size length = lengths.get(axis);
 			if (!begins.get(axis).equals(Size.ZERO) || !(length.equals(Size.of(-1)) || length.equals(dims.get(axis)))) {
-				List.of(dims.get(axis), begins.get(axis), length).forEach(Step::requireFixed);
-				Step.requireRoom(begins.get(axis).plus(length), dims.get(axis));
+				List.of(dims.get(axis), begins.get(axis), length).forEach(Size::requireFixed);
+				dims.get(axis).requireRoom(begins.get(axis).plus(length));
 				dims.set(axis, knownLength(length));
 			}
 		}
@@ -127,13 +127,13 @@ final class SliceRules {
 		if (!table.get(axis).isFixed() && step.peek(1).is(Dependence.SIZES)) {
 			throw NotProvenException.unknown("picks by the places of rows within the batch");
 		}
-		Step.requireFixed(table.get(axis));
+		table.get(axis).requireFixed();
 		if (SizeRules.hasConstants(step, 1)) {
-			step.constants(1).forEach(index -> Step.requireRoom(Size.of(index + 1), table.get(axis)));
+			step.constants(1).forEach(index -> table.get(axis).requireRoom(Size.of(index + 1)));
 		}
 		List<Size> dims = new ArrayList<>(table.subList(0, axis));
 		for (int batchAxis = 0; batchAxis < shared; batchAxis++) {
-			dims.set(batchAxis, ElementwiseRules.same(table.get(batchAxis), indices.get(batchAxis)));
+			dims.set(batchAxis, table.get(batchAxis).requireSame(indices.get(batchAxis)));
 		}
 		dims.addAll(indices.subList(shared, indices.size()));
 		dims.addAll(table.subList(axis + 1, table.size()));

@@ -34,12 +34,8 @@ final class SparseRules {
 		table.add("Sum", SparseRules::sumOfPadded);
 	}
 
-	private static Size newItems(Extent.Kind kind) {
-		return Size.of(new Extent(kind, Size.newId()));
-	}
-
 	private static Value indices(Size items, int rank) {
-		return IndexRules.indices(Value.rows(List.of(items, Size.of(rank)), Size.ONE));
+		return IndexRules.indices(Value.rows(items, Size.of(rank)));
 	}
 
 	/**
@@ -66,7 +62,7 @@ final class SparseRules {
 		if (!condition.is(Dependence.ROWS) || !runsAlong(condition, step.dims(0).get(0))) {
 			return null;
 		}
-		Size kept = newItems(Extent.Kind.ITEMS);
+		Size kept = Size.of(Extent.Kind.ITEMS, Size.newId());
 		if (condition.rank() == 1) {
 			return Value.of(Dependence.SIZES, List.of(kept, Size.ONE)).as(Role.PLACES, 0, condition);
 		}
@@ -79,8 +75,8 @@ final class SparseRules {
 	 */
 	private static @Nullable Value hasNoItems(Step step) {
 		Size count = step.peek(0).only();
-		if (count == null || !count.has(Extent.Kind.ITEMS) || count.offset() != 0
-				|| !Size.ZERO.equals(step.peek(1).only()) || step.peek(0).rank() != 0 || step.peek(1).rank() != 0) {
+		if (count == null || !count.has(Extent.Kind.ITEMS) || count.offset() != 0 || step.peek(0).rank() != 0
+				|| !step.peek(1).isScalar(Size.ZERO)) {
 			return null;
 		}
 		step.takeAll();
@@ -100,7 +96,7 @@ final class SparseRules {
 					.contains(step.outputTypes.get(0))) {
 			return null;
 		}
-		Value distinct = Value.rows(List.of(newItems(Extent.Kind.ITEMS)), Size.ONE);
+		Value distinct = Value.rows(Size.of(Extent.Kind.ITEMS, Size.newId()));
 		return List.of(distinct, Value.of(Dependence.SIZES, step.dims(0)).as(Role.PLACES, 0, distinct));
 	}
 
@@ -137,9 +133,8 @@ final class SparseRules {
 		if (!isMatrix(step, 0, 2) || !isVectorOf(step.take(1), step.dims(0).get(0))) {
 			return null;
 		}
-		Size filled = newItems(Extent.Kind.FILLED_ITEMS);
-		return List.of(indices(filled, 2), Value.rows(List.of(filled), Size.ONE),
-				Value.rows(List.of(Size.ROWS), Size.ONE));
+		Size filled = Size.of(Extent.Kind.FILLED_ITEMS, Size.newId());
+		return List.of(indices(filled, 2), Value.rows(filled), Value.rows(Size.ROWS));
 	}
 
 	/**
@@ -162,8 +157,8 @@ final class SparseRules {
 		}
 		Size width = Size.product(IntStream.range(0, dense.size()).mapToObj(i -> step.dims(i).get(1)).toList());
 		Size items = Size.ROWS.times(width);
-		return items.holdsRows() ? List.of(indices(items, 2), Value.rows(List.of(items), Size.ONE),
-				Value.vector(List.of(Size.ROWS, width))) : null;
+		return items.holdsRows()
+				? List.of(indices(items, 2), Value.rows(items), Value.vector(List.of(Size.ROWS, width))) : null;
 	}
 
 	/** The result ends with the last row that has an item, so each row must have one. */
@@ -193,9 +188,7 @@ final class SparseRules {
 		}
 		if (dims.size() == 2 && step.peek(0).layout() > 0
 				&& dims.get(1).equals(RaggedRules.longest(step.peek(0).layout()))) {
-			return Value.blocked(Dependence.MIXED, NotProvenException.padded().blame(step.node))
-				.withDims(dims)
-				.as(Role.PADDED, 0, step.peek(3));
+			return step.mixed(NotProvenException.padded()).withDims(dims).as(Role.PADDED, 0, step.peek(3));
 		}
 		return step.computed(dims);
 	}
@@ -203,20 +196,19 @@ final class SparseRules {
 	/** An indicator column pads with -1, which is no category, and then sums. */
 	private static @Nullable Value oneHotOfPadded(Step step) {
 		Value padding = step.take(0).source();
-		if (!step.peek(0).is(Role.PADDED) || padding == null || !Size.of(-1).equals(padding.only())
+		if (!step.peek(0).is(Role.PADDED) || padding == null || !padding.holds(Size.of(-1))
 				|| step.attribute("axis").getI() != -1) {
 			return null;
 		}
 		List<Size> dims = step.dims(0);
-		dims.add(Step.requireFixed(step.sizes(1).get(0)));
+		dims.add(step.sizes(1).get(0).requireFixed());
 		return step.peek(0).withDims(dims).as(Role.PADDED, 0, step.peek(3));
 	}
 
 	private static @Nullable Value sumOfPadded(Step step) {
 		Value padding = step.take(0).source();
-		if (!step.peek(0).is(Role.PADDED) || padding == null
-				|| !(padding.is(Role.ZERO) || Size.ZERO.equals(padding.only())) || step.constants(1).size() != 1
-				|| step.axis(1, step.peek(0).rank()) != 1 || step.attribute("keep_dims").getB()) {
+		if (!step.peek(0).is(Role.PADDED) || padding == null || !(padding.is(Role.ZERO) || padding.holds(Size.ZERO))
+				|| step.constants(1).size() != 1 || step.axis(1, step.peek(0).rank()) != 1 || step.flag("keep_dims")) {
 			return null;
 		}
 		List<Size> dims = step.dims(0);

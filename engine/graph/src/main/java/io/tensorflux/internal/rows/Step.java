@@ -1,14 +1,11 @@
 package io.tensorflux.internal.rows;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
-import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NodeDef;
@@ -36,7 +33,11 @@ final class Step {
 
 	private final BitSet accounted = new BitSet();
 
-	private @Nullable NotProvenException withoutCheck;
+	/**
+	 * A rule sets this if it holds only on a condition that {@link BatchChecks} can
+	 * assert. It says why the proof fails where nothing asserts the condition.
+	 */
+	@Nullable NotProvenException withoutCheck;
 
 	Step(NodeDef node, List<Value> inputs) {
 		this.node = node;
@@ -48,13 +49,22 @@ final class Step {
 		return Attrs.get(this.node, name);
 	}
 
-	/** Returns the shape that the graph records for an output, with new unknowns. */
-	@Nullable List<Size> recordedDims(int output) {
-		return dims(GraphBody.shape(this.node, output));
+	boolean flag(String attribute) {
+		return attribute(attribute).getB();
 	}
 
-	static @Nullable List<Size> dims(Shape shape) {
-		return shape.isUnknown() ? null : Arrays.stream(shape.asArray()).mapToObj(Size::declared).toList();
+	String type() {
+		return this.node.getOp();
+	}
+
+	/** Returns an output that blocks the proof, and blames this op for it. */
+	Value mixed(NotProvenException reason) {
+		return Value.blocked(Dependence.MIXED, reason.blame(this.node));
+	}
+
+	/** Returns the shape that the graph records for an output, with new unknowns. */
+	@Nullable List<Size> recordedDims(int output) {
+		return Size.declared(GraphBody.shape(this.node, output));
 	}
 
 	/** Looks at an input without accounting for it. */
@@ -86,25 +96,11 @@ final class Step {
 	 * Returns the elements of an input that is a shape or an index, and accounts for it.
 	 */
 	List<Size> sizes(int input) {
-		List<Size> content = contentOf(take(input));
+		List<Size> content = take(input).elements();
 		if (content == null) {
 			throw NotProvenException.unknown("takes a size or an axis that is computed from the data");
 		}
 		return new ArrayList<>(content);
-	}
-
-	/**
-	 * Returns a value's elements. Those of a small fixed tensor are at worst unknown
-	 * numbers.
-	 */
-	static @Nullable List<Size> contentOf(Value value) {
-		List<Size> dims = value.dims();
-		if (value.content() != null || dims == null || !value.is(Dependence.FIXED)) {
-			return value.content();
-		}
-		Size count = Size.product(dims);
-		return (count.isConstant() && count.factor() <= MAX_CONTENT)
-				? Stream.generate(Size::unknown).limit(count.factor()).toList() : null;
 	}
 
 	List<Long> constants(int input) {
@@ -126,17 +122,6 @@ final class Step {
 			throw NotProvenException.unknown("names an axis that its input lacks");
 		}
 		return (int) ((axis < 0) ? axis + rank : axis);
-	}
-
-	/** Returns the length of an axis along which the op combines or moves elements. */
-	static Size requireFixed(Size length) {
-		if (length.has(Extent.Kind.VARYING)) {
-			throw NotProvenException.unknown("takes a length that depends on the batch");
-		}
-		if (!length.isFixed()) {
-			throw NotProvenException.acrossRows();
-		}
-		return length;
 	}
 
 	/**
@@ -184,36 +169,17 @@ final class Step {
 		}
 	}
 
-	/**
-	 * Says that the rule holds only on a condition that {@link BatchChecks} can assert,
-	 * and what to report where nothing asserts it.
-	 */
-	void needsCheck(NotProvenException otherwise) {
-		this.withoutCheck = otherwise;
-	}
-
-	@Nullable NotProvenException withoutCheck() {
-		return this.withoutCheck;
-	}
-
-	/** Throws if both lengths are known, and the needed one is the greater. */
-	static void requireRoom(Size needed, Size length) {
-		if (needed.isConstant() && length.isConstant() && needed.factor() > length.factor()) {
-			throw NotProvenException.misfit();
-		}
-	}
-
 	/** Forgets what a rule that did not apply has read. */
 	void reset() {
 		this.accounted.clear();
 		this.withoutCheck = null;
 	}
 
-	/** The outer length is null if no input holds rows. */
+	/** Returns an output of that shape. The outer length is null if no input has rows. */
 	private static Value shaped(List<Size> dims, @Nullable Size outer) {
 		List<Size> varying = dims.stream().filter(length -> !length.isFixed()).toList();
 		if (varying.isEmpty() && outer == null) {
-			return Value.of(Dependence.FIXED, List.copyOf(dims));
+			return Value.fixed(List.copyOf(dims));
 		}
 		if (varying.stream().anyMatch(length -> length.has(Extent.Kind.LONGEST))) {
 			throw NotProvenException.padded();

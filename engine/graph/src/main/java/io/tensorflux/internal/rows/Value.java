@@ -1,6 +1,7 @@
 package io.tensorflux.internal.rows;
 
 import java.util.List;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
@@ -25,8 +26,21 @@ record Value(Dependence dependence, @Nullable List<Size> dims, Size outer, @Null
 		return new Value(dependence, dims, Size.ONE, null, Role.NONE, 0, null, null);
 	}
 
+	static Value fixed(@Nullable List<Size> dims) {
+		return of(Dependence.FIXED, dims);
+	}
+
 	static Value rows(List<Size> dims, Size outer) {
 		return new Value(Dependence.ROWS, dims, outer, null, Role.NONE, 0, null, null);
+	}
+
+	static Value rows(Size... dims) {
+		return of(Dependence.ROWS, List.of(dims));
+	}
+
+	/** Returns a part of an idiom that depends only on the sizes of the batch. */
+	static Value idiom(Role role, long layout, Size... dims) {
+		return of(Dependence.SIZES, List.of(dims)).as(role, layout, null);
 	}
 
 	static Value integers(List<Size> dims, List<Size> content) {
@@ -93,6 +107,24 @@ record Value(Dependence dependence, @Nullable List<Size> dims, Size outer, @Null
 	/** Returns its only element, if it has one and that is known. */
 	@Nullable Size only() {
 		return (this.content != null && this.content.size() == 1) ? this.content.get(0) : null;
+	}
+
+	boolean holds(Size element) {
+		return element.equals(only());
+	}
+
+	boolean isScalar(Size element) {
+		return rank() == 0 && holds(element);
+	}
+
+	/** Returns its elements. For a small fixed tensor, those may be unknown numbers. */
+	@Nullable List<Size> elements() {
+		if (this.content != null || this.dims == null || !is(Dependence.FIXED)) {
+			return this.content;
+		}
+		Size count = Size.product(this.dims);
+		return (count.isConstant() && count.factor() <= Step.MAX_CONTENT)
+				? Stream.generate(Size::unknown).limit(count.factor()).toList() : null;
 	}
 
 	/**

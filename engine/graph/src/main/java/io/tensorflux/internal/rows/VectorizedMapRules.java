@@ -17,16 +17,11 @@ final class VectorizedMapRules {
 	}
 
 	static void addTo(RuleTable table) {
-		table.add("Greater",
-				step -> (Size.ROWS.equals(step.take(0).only()) && step.peek(0).rank() == 0
-						&& Size.ONE.equals(step.peek(1).only()) && step.peek(1).rank() == 0)
-								? Value.of(Dependence.SIZES, List.of()).as(Role.SEVERAL_ROWS) : null);
+		table.add("Greater", step -> (step.take(0).isScalar(Size.ROWS) && step.peek(1).isScalar(Size.ONE))
+				? Value.idiom(Role.SEVERAL_ROWS, 0) : null);
 		// The number of a lone row is zero anyway.
-		table
-			.add("SelectV2",
-					step -> (step.take(0).is(Role.SEVERAL_ROWS) && step.take(1).is(Dependence.ROW_NUMBER)
-							&& Size.ZERO.equals(step.peek(2).only()) && step.peek(2).rank() == 0) ? step.peek(1)
-									: null);
+		table.add("SelectV2", step -> (step.take(0).is(Role.SEVERAL_ROWS) && step.take(1).is(Dependence.ROW_NUMBER)
+				&& step.peek(2).isScalar(Size.ZERO)) ? step.peek(1) : null);
 		table.addMany("DynamicPartition", VectorizedMapRules::partition);
 		table.add("DynamicStitch", VectorizedMapRules::stitch);
 		addSwap(table);
@@ -39,9 +34,8 @@ final class VectorizedMapRules {
 	private static void addSwap(RuleTable table) {
 		table.add("Minimum", step -> {
 			Size second = step.peek(1).only();
-			return (Size.ROWS.equals(step.take(0).only()) && second != null && second.isFixed()
-					&& step.peek(0).rank() == 0 && step.peek(1).rank() == 0)
-							? Value.scalar(Size.varying()).as(Role.SHORTER_AXIS, 0, step.peek(1)) : null;
+			return (step.take(0).isScalar(Size.ROWS) && second != null && second.isFixed() && step.peek(1).rank() == 0)
+					? Value.scalar(Size.varying()).as(Role.SHORTER_AXIS, 0, step.peek(1)) : null;
 		});
 		table.add("Equal", step -> (step.take(0).is(Role.SHORTER_AXIS) && Value.scalar(Size.ONE).equals(step.peek(1)))
 				? Value.of(Dependence.SIZES, List.of()).as(Role.SWAP_IS_RESHAPE, 0, step.peek(0).source()) : null);
@@ -57,9 +51,7 @@ final class VectorizedMapRules {
 				return null;
 			}
 			List<Size> dims = step.dims(0);
-			return Value
-				.blocked(Dependence.MIXED,
-						NotProvenException.unknown("depends on the size of the batch").blame(step.node))
+			return step.mixed(NotProvenException.unknown("depends on the size of the batch"))
 				.as(Role.SWAPPED, 0, step.moved(List.of(dims.get(1), dims.get(0), dims.get(2))));
 		});
 		table.add("Reshape", step -> {
@@ -75,7 +67,7 @@ final class VectorizedMapRules {
 				|| !step.inputs.stream().allMatch(input -> List.of(Size.ROWS).equals(input.dims()))) {
 			return null;
 		}
-		List<Size> parts = Stream.generate(() -> Size.of(new Extent(Extent.Kind.ITEMS, Size.newId())))
+		List<Size> parts = Stream.generate(() -> Size.of(Extent.Kind.ITEMS, Size.newId()))
 			.limit(step.outputTypes.size())
 			.toList();
 		return parts.stream()
