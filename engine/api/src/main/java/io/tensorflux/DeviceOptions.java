@@ -6,7 +6,7 @@ import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.support.DeviceNames;
+import io.tensorflux.internal.setup.DeviceNames;
 
 /**
  * Which devices a {@link TfContext} uses. Immutable; each {@code with} method returns a
@@ -46,7 +46,7 @@ public final class DeviceOptions {
 
 	/** Presents the processor as this many virtual CPU devices, by default 1. */
 	public DeviceOptions withCpuCount(int cpuCount) {
-		return with(copy -> copy.cpuCount = Settings.threads("cpu-count", cpuCount));
+		return with(copy -> copy.cpuCount = OptionChecks.count("cpu-count", cpuCount));
 	}
 
 	/**

@@ -3,10 +3,7 @@ package io.tensorflux;
 import java.util.Arrays;
 import java.util.List;
 
-/**
- * Checks shapes, so that none that TensorFlow would abort on gets as far as a
- * {@link Tensor}.
- */
+/** Checks the shapes of tensors, since TensorFlow aborts on some invalid ones. */
 final class Dims {
 
 	private static final int MAX_RANK = 64;

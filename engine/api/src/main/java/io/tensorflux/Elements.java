@@ -111,10 +111,7 @@ final class Elements {
 		}
 	}
 
-	/**
-	 * The two 16-bit formats, rounding ties to even as TensorFlow does. Java 17 has
-	 * neither.
-	 */
+	/** The 16-bit floats, which Java 17 lacks. Ties round to even, as in TensorFlow. */
 	private enum ShortFloat {
 
 		HALF(10, 15), BRAIN(7, 127);

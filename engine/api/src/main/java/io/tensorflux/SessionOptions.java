@@ -49,7 +49,7 @@ public final class SessionOptions {
 	 * TensorFlow keeps one such pool for each process, so the first context decides.
 	 */
 	public SessionOptions withIntraOpThreads(int threads) {
-		return with(copy -> copy.intraOpThreads = Settings.threads("intra-op-threads", threads));
+		return with(copy -> copy.intraOpThreads = OptionChecks.count("intra-op-threads", threads));
 	}
 
 	/**
@@ -57,7 +57,7 @@ public final class SessionOptions {
 	 * count plus 8.
 	 */
 	public SessionOptions withInterOpThreads(int threads) {
-		return with(copy -> copy.interOpThreads = Settings.threads("inter-op-threads", threads));
+		return with(copy -> copy.interOpThreads = OptionChecks.count("inter-op-threads", threads));
 	}
 
 	/**
@@ -65,7 +65,7 @@ public final class SessionOptions {
 	 * end, and the call may then fail. Zero, the default, means no limit.
 	 */
 	public SessionOptions withTimeout(Duration timeout) {
-		return with(copy -> copy.timeout = Settings.duration("timeout", timeout));
+		return with(copy -> copy.timeout = OptionChecks.duration("timeout", timeout));
 	}
 
 	/**
@@ -73,7 +73,7 @@ public final class SessionOptions {
 	 * seconds.
 	 */
 	public SessionOptions withShutdownTimeout(Duration shutdownTimeout) {
-		return with(copy -> copy.shutdownTimeout = Settings.duration("shutdown-timeout", shutdownTimeout));
+		return with(copy -> copy.shutdownTimeout = OptionChecks.duration("shutdown-timeout", shutdownTimeout));
 	}
 
 	/** Lets XLA compile the parts of every graph that it can. Off by default. */

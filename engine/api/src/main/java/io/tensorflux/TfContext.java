@@ -13,7 +13,7 @@ import org.tensorflow.op.Ops;
 import org.tensorflow.proto.ConfigProto;
 import org.tensorflow.types.family.TType;
 
-import io.tensorflux.spi.ContextFactory;
+import io.tensorflux.internal.setup.ContextFactory;
 
 /**
  * Owns everything native: devices, models, traced functions, variables and queues. An
@@ -222,7 +222,7 @@ public interface TfContext extends AutoCloseable {
 		 * goes first.
 		 */
 		public Builder maxTraces(int count) {
-			this.maxTraces = Settings.threads("max-traces", count);
+			this.maxTraces = OptionChecks.count("max-traces", count);
 			return this;
 		}
 

@@ -25,7 +25,7 @@ public final class LoopOptions {
 	 * order of effects do not depend on it.
 	 */
 	public LoopOptions withParallelIterations(int count) {
-		return new LoopOptions(Settings.threads("parallel-iterations", count), this.maxIterations);
+		return new LoopOptions(OptionChecks.count("parallel-iterations", count), this.maxIterations);
 	}
 
 	/** Ends the loop after this many rounds, even if its condition still holds. */

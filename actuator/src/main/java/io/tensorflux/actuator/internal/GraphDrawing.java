@@ -39,9 +39,9 @@ final class GraphDrawing {
 
 	final Set<Arrow> arrows = new LinkedHashSet<>();
 
-	GraphDrawing(List<OutlinedGraph.Step> outline, String scope) {
-		Map<OutlinedGraph.Step, List<String>> scopes = new LinkedHashMap<>();
-		for (OutlinedGraph.Step step : outline) {
+	GraphDrawing(List<OutlinedGraph.OutlinedOp> outline, String scope) {
+		Map<OutlinedGraph.OutlinedOp, List<String>> scopes = new LinkedHashMap<>();
+		for (OutlinedGraph.OutlinedOp step : outline) {
 			List<String> around = scopes(step);
 			if (scope.isEmpty() || around.contains(scope)) {
 				scopes.put(step, around.subList(around.indexOf(scope) + 1, around.size()));
@@ -96,18 +96,18 @@ final class GraphDrawing {
 		return deeper <= COMFORTABLE_BOXES || present < 5;
 	}
 
-	private static String path(OutlinedGraph.Step step) {
+	private static String path(OutlinedGraph.OutlinedOp step) {
 		return CALLS.matcher(step.name()).replaceAll("");
 	}
 
 	/** Returns the scopes around a step, the outermost first. */
-	private static List<String> scopes(OutlinedGraph.Step step) {
+	private static List<String> scopes(OutlinedGraph.OutlinedOp step) {
 		String path = path(step);
 		return isTerminal(step) ? List.of()
 				: SCOPE_END.matcher(path).results().map(end -> path.substring(0, end.start())).toList();
 	}
 
-	private static boolean isTerminal(OutlinedGraph.Step step) {
+	private static boolean isTerminal(OutlinedGraph.OutlinedOp step) {
 		return step.type().equals("Output") || step.type().equals("Placeholder");
 	}
 
@@ -115,8 +115,8 @@ final class GraphDrawing {
 	 * Groups the steps by their scope at a depth. A step outside any scope there gets a
 	 * key of its own, which starts with a space.
 	 */
-	private static Map<String, List<OutlinedGraph.Step>> fold(Map<OutlinedGraph.Step, List<String>> scopes, int depth) {
-		Map<String, List<OutlinedGraph.Step>> groups = new LinkedHashMap<>();
+	private static Map<String, List<OutlinedGraph.OutlinedOp>> fold(Map<OutlinedGraph.OutlinedOp, List<String>> scopes, int depth) {
+		Map<String, List<OutlinedGraph.OutlinedOp>> groups = new LinkedHashMap<>();
 		scopes.forEach((step, around) -> {
 			String key = (depth < around.size()) ? around.get(depth) : " " + step.name();
 			groups
@@ -127,8 +127,8 @@ final class GraphDrawing {
 		return groups;
 	}
 
-	private static Box box(String key, List<OutlinedGraph.Step> steps) {
-		OutlinedGraph.Step last = steps.get(steps.size() - 1);
+	private static Box box(String key, List<OutlinedGraph.OutlinedOp> steps) {
+		OutlinedGraph.OutlinedOp last = steps.get(steps.size() - 1);
 		if (isTerminal(last) && steps.size() == 1) {
 			return new Box(List.of(last.name().replaceFirst("^:|^serving_default_", ""), last.result()), "", true);
 		}
@@ -137,7 +137,7 @@ final class GraphDrawing {
 					false);
 		}
 		String kinds = steps.stream()
-			.map(OutlinedGraph.Step::type)
+			.map(OutlinedGraph.OutlinedOp::type)
 			.distinct()
 			.limit(3)
 			.collect(Collectors.joining(", "));

@@ -42,7 +42,7 @@ public interface CallControl {
 		return false;
 	}
 
-	/** Hears the size of each output before it is copied to the heap, and may throw. */
+	/** Is given each output's size before it is copied to the heap, and may throw. */
 	default void beforeCopy(OutputSize output) {
 	}
 

@@ -2,7 +2,7 @@ package io.tensorflux.spi;
 
 import org.jspecify.annotations.Nullable;
 
-/** Hears what a context's functions do. Each method must be quick. */
+/** Is told what a context's functions do. Each method must be quick. */
 public interface CallListener {
 
 	/**
@@ -25,10 +25,7 @@ public interface CallListener {
 	default void waited(FunctionId id, long nanos) {
 	}
 
-	/**
-	 * An input that has a vocabulary was answered with that many values outside it,
-	 * perhaps none.
-	 */
+	/** An answered input had that many values outside its vocabulary, perhaps none. */
 	default void unknownValues(FunctionId id, String input, long count) {
 	}
 

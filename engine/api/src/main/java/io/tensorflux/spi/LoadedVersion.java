@@ -26,15 +26,10 @@ public interface LoadedVersion extends ModelVersion {
 	/** Returns why each of the other signatures cannot be called, by its name. */
 	Map<String, TfException> unusable();
 
-	/**
-	 * Takes a signature out of those that can be called. Do it before the version gets
-	 * traffic.
-	 */
+	/** Marks a signature as not callable. Do it before the version gets traffic. */
 	void markUnusable(String signature, TfException reason);
 
-	/**
-	 * Returns the folder that holds its files. For an archive, that is a temporary one.
-	 */
+	/** Returns the folder with its files, which is temporary for an archive. */
 	Path folder();
 
 	/**

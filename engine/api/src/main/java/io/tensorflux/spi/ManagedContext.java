@@ -26,10 +26,7 @@ public interface ManagedContext extends TfContext {
 	/** Loads the SavedModel in exactly that folder or archive. */
 	LoadedVersion load(String name, Path location, LoadOptions options);
 
-	/**
-	 * Makes a function that checks its arguments as a model does, and then runs Java
-	 * code.
-	 */
+	/** Makes a function that runs Java code, and checks arguments as a model does. */
 	ManagedFunction javaFunction(FunctionId id, DeclaredSignature signature, UnaryOperator<Tensors> body);
 
 	/**

@@ -51,17 +51,15 @@ public interface ManagedFunction extends GraphFunction {
 	}
 
 	/**
-	 * Has a check pass the vocabularies now, and again before a model that this function
-	 * applies is swapped. A version for which it throws is refused. It replaces any check
-	 * with an equal key.
+	 * Runs a check on the vocabularies now, and again before a model that this function
+	 * applies is swapped. A version for which the check throws is refused. The check
+	 * replaces any other with an equal key.
 	 */
 	default void requireOfVocabularies(Object key, Consumer<Map<String, Vocabulary>> check) {
 		check.accept(vocabularies());
 	}
 
-	/**
-	 * Tells the listeners how many values of answered arguments were in no vocabulary.
-	 */
+	/** Tells the listeners how many values of the arguments are in no vocabulary. */
 	default void reportUnknownValues(Tensors arguments) {
 		vocabularies().forEach((input, vocabulary) -> {
 			if (arguments.names().contains(input)) {
@@ -92,17 +90,12 @@ public interface ManagedFunction extends GraphFunction {
 	 */
 	Tensors run(List<Tensors> parts, boolean checkShapes, CallControl control);
 
-	/**
-	 * Returns the types of all ops that a call may run, as far as that is known without
-	 * tracing.
-	 */
+	/** Returns the types of the ops that a call may run, as known without tracing. */
 	default Set<String> opTypes() {
 		return Set.of();
 	}
 
-	/** Runs it once, and returns how long each op took. It must change no state. */
-	default StepStats profile(Tensors arguments, Duration timeout) {
-		throw new UnsupportedOperationException("The " + this + " cannot be profiled");
-	}
+	/** Runs it once, and returns how long each op took. The call must change no state. */
+	StepStats profile(Tensors arguments, Duration timeout);
 
 }

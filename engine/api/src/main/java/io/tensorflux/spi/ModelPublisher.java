@@ -10,10 +10,7 @@ import java.util.ServiceLoader;
  */
 public interface ModelPublisher {
 
-	/**
-	 * Makes a SavedModel's folder the next version at a location, and returns where that
-	 * is.
-	 */
+	/** Uploads a SavedModel as the next version at a location, and returns its URI. */
 	URI publish(Path savedModel, URI location);
 
 }

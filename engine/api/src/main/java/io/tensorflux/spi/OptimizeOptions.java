@@ -16,10 +16,7 @@ import io.tensorflux.Backend;
 public record OptimizeOptions(@Nullable Boolean enabled, @Nullable Backend backend, Precision precision,
 		double tolerance) {
 
-	/**
-	 * Exact rewrites may move a value by this share, since products round in another
-	 * order.
-	 */
+	/** Exact rewrites round in another order, and may move a value by this share. */
 	public static final double ROUNDING = 1e-4;
 
 	public static final OptimizeOptions DEFAULTS = new OptimizeOptions(null, null, Precision.FLOAT32, ROUNDING);

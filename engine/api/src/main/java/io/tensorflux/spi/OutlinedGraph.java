@@ -9,10 +9,10 @@ import io.tensorflux.FunctionGraph;
 public interface OutlinedGraph extends FunctionGraph {
 
 	/**
-	 * Returns the ops that compute something, and then one step for each output of the
+	 * Returns the ops that compute something, and then one entry for each output of the
 	 * function. Constants, variables and plain calls are left out.
 	 */
-	List<Step> outline();
+	List<OutlinedOp> outline();
 
 	/**
 	 * One op.
@@ -20,9 +20,9 @@ public interface OutlinedGraph extends FunctionGraph {
 	 * @param name its full name; an output's starts with a colon
 	 * @param type its kind
 	 * @param result the type and shape of its first result
-	 * @param sources the names of the steps that feed it
+	 * @param sources the names of the ops that feed it
 	 */
-	record Step(String name, String type, String result, Set<String> sources) {
+	record OutlinedOp(String name, String type, String result, Set<String> sources) {
 	}
 
 }

@@ -9,9 +9,7 @@ public interface SavedSignature extends ManagedFunction, Optimizable {
 	/** Returns the type of an op that changes state or draws random numbers, if any. */
 	Optional<String> stateWriter();
 
-	/**
-	 * Returns what holds for a call with its required inputs in their declared shapes.
-	 */
+	/** Returns the proof for its required inputs in their declared shapes. */
 	RowProof rowProof();
 
 	/** Returns a function that computes only those outputs. */

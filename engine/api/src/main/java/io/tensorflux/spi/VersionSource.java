@@ -3,25 +3,25 @@ package io.tensorflux.spi;
 import io.tensorflux.ModelVersion;
 
 /**
- * Leads to the version of a model that is being served at the time. Two that always lead
- * to the same version are equal.
+ * Picks the version of a model that is being served at the time. Two sources that always
+ * pick the same version are equal.
  */
 public interface VersionSource {
 
-	/** Holds the version that it leads to now, or throws if there is none. */
+	/** Holds the version that it picks now, or throws if there is none. */
 	Lease<ModelVersion> lease();
 
 	/**
-	 * Has each version checked before this leads to it. The check is held weakly. This
-	 * never blocks.
+	 * Runs the check on each new version before that is picked. The check is held weakly,
+	 * and this method never blocks.
 	 */
 	void watch(Check check);
 
 	void unwatch(Check check);
 
 	/**
-	 * Has an older version served if the present one fails the check and the older one
-	 * passes it, and waits for that. Otherwise it throws why the check failed.
+	 * Requires the served version to pass the check. If it fails and an older one passes,
+	 * this switches to the older one and waits for that. If none passes, it throws.
 	 */
 	void require(Check check);
 

@@ -19,7 +19,7 @@ public interface AnswerComparison {
 	/** Compares the output of that index. Both tensors have the same shape. */
 	double deviation(int output, Tensor expected, Tensor actual);
 
-	/** Hears what the saved graph answered to a real call. Only one thread calls this. */
+	/** Learns from the saved graph's answer to a real call, on one thread only. */
 	default void learn(List<Tensor> answer) {
 	}
 
@@ -144,9 +144,7 @@ public interface AnswerComparison {
 		/** Zero where nothing is known. It has one element if the width varies. */
 		private final double[] inTrial;
 
-		/**
-		 * The same for real calls, whose answers may be far smaller than made-up ones.
-		 */
+		/** The usual sizes in real calls, which may be far smaller than made-up ones. */
 		private final double[] inRealCalls;
 
 		private int realCalls;
@@ -207,9 +205,7 @@ public interface AnswerComparison {
 			return means;
 		}
 
-		/**
-		 * Returns the lower median of the sizes that are finite and not zero, or zero.
-		 */
+		/** Returns the lower median of the finite sizes above zero, or else zero. */
 		private static double median(DoubleStream values) {
 			double[] sizes = values.map(Math::abs).filter(size -> size > 0 && Double.isFinite(size)).sorted().toArray();
 			return (sizes.length > 0) ? sizes[(sizes.length - 1) / 2] : 0;

@@ -30,7 +30,7 @@ public final class Gate {
 		this.free = free;
 	}
 
-	/** Counts a new user, unless closed. Pair it with {@link #exit()}. */
+	/** Counts a new user, unless the gate is closed. Pair it with {@link #exit()}. */
 	public boolean enter() {
 		return this.state.getAndUpdate(users -> (users >= 0) ? users + 1 : users) >= 0;
 	}

@@ -38,7 +38,7 @@ public final class HeldVersions {
 		return (CURRENT.get() != null) ? work.get() : new HeldVersions().run(work);
 	}
 
-	/** Runs work as if the source led to that version already. */
+	/** Runs work as if the source already served that version. */
 	public static <T extends @Nullable Object> T trying(VersionSource source, ModelVersion candidate,
 			Supplier<T> work) {
 		HeldVersions held = new HeldVersions();

@@ -15,9 +15,7 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.spi.ManagedFunction;
 
-/**
- * Makes one row of inputs from a signature: zeros, and strings that its ops may accept.
- */
+/** Makes up one row of inputs: zeros, and strings that the graph may accept. */
 public final class MadeUpInputs {
 
 	/** A PNG of one black pixel, which all image decoders take. */

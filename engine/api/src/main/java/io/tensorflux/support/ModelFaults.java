@@ -6,10 +6,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 
-/**
- * Tells the failures of a graph that no input could have avoided from those that are the
- * caller's.
- */
+/** Tells a model's own failures from those that its caller's input caused. */
 public final class ModelFaults {
 
 	private static final Pattern MODELS_OWN = Pattern.compile(

@@ -53,18 +53,13 @@ public record Effects(Optional<String> stateWriter, GraphKind kind, boolean mayW
 			.anyMatch(mark -> attributes.getOrDefault(mark, AttrValue.getDefaultInstance()).getB());
 	}
 
-	/**
-	 * Tells whether an op itself, apart from its functions, changes state or is random.
-	 */
+	/** Tells whether an op, its functions aside, changes state or is random. */
 	public static boolean writesState(String op) {
 		return OpTrait.WRITES_REFERENCE.includes(op)
 				|| (OpCatalog.definition(op).getIsStateful() && !OpTrait.HARMLESS.includes(op));
 	}
 
-	/**
-	 * The op that holds a JAX program is always marked as stateful, but one with effects
-	 * passes a token.
-	 */
+	/** A JAX module is always marked stateful, but has effects only with a token. */
 	private static boolean isPureXlaModule(NodeDef node) {
 		return node.getOp().equals("XlaCallModule") && !Attrs.get(node, "has_token_input_output").getB();
 	}

@@ -45,10 +45,7 @@ public final class FunctionDefs {
 		return library;
 	}
 
-	/**
-	 * Writes a function. With {@code shapes}, TensorFlow may rely on the shapes of its
-	 * arguments.
-	 */
+	/** Writes a function, with the shapes of its arguments if those can be trusted. */
 	public static FunctionDef write(String name, GraphBody body, boolean shapes) {
 		return write(name, body, shapes, false);
 	}

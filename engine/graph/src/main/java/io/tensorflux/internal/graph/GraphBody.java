@@ -42,9 +42,7 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 	/** The attribute in which TensorFlow keeps inferred shapes. */
 	public static final String SHAPES = "_output_shapes";
 
-	/**
-	 * On an argument that is a lookup table, this attribute holds the table's op type.
-	 */
+	/** On an argument that is a lookup table, this names the table's op type. */
 	public static final String TABLE = "_tensorflux_table";
 
 	/** A variable of this shared name is private to its handle, and is freed with it. */
@@ -102,10 +100,7 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 		return node.getInputList().stream().filter(input -> !input.startsWith("^")).toList();
 	}
 
-	/**
-	 * Returns the ops, each after those whose tensors it reads. Ops in or behind a cycle
-	 * are left out.
-	 */
+	/** Sorts the ops by the flow of tensors, without those in or behind a cycle. */
 	public List<NodeDef> inDataOrder() {
 		return ordered(GraphBody::dataInputs);
 	}

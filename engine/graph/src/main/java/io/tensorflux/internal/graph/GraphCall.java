@@ -12,8 +12,8 @@ import io.tensorflux.spi.CallControl;
 public interface GraphCall {
 
 	/**
-	 * Makes one call on sets of arguments, joined along their first axis. Each set has
-	 * one argument for each input, of the input's type.
+	 * Makes one call on several sets of arguments, which it joins along their first axis.
+	 * Each set has one argument for each input, of the input's type.
 	 */
 	List<Tensor> call(List<List<Tensor>> parts, CallControl control);
 

@@ -57,7 +57,7 @@ public final class InliningPass {
 		}
 	}
 
-	/** The call's name goes to an op that waits for all of the function's effects. */
+	/** Inlines a call. A NoOp takes its name, and waits for the function's effects. */
 	private void expand(NodeDef call, GraphBody callee, int depth) {
 		Map<String, String> own = new HashMap<>();
 		callee.nodes().forEach(node -> own.put(node.getName(), this.editor.freeName(node.getName())));

@@ -21,13 +21,11 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.UnknownNameException;
+import io.tensorflux.internal.graph.InspectedNode.InspectedOutput;
 import io.tensorflux.spi.OutlinedGraph;
 import io.tensorflux.support.Shapes;
 
-/**
- * A program as the user sees it, with nested functions spelt out at each place that calls
- * them.
- */
+/** A program as users inspect it, with a function spelt out at each call. */
 public final class InspectedGraph implements OutlinedGraph {
 
 	private final Program program;
@@ -38,7 +36,7 @@ public final class InspectedGraph implements OutlinedGraph {
 
 	private final Map<String, InspectedNode> nodes = new LinkedHashMap<>();
 
-	/** The host makes a function of an edited program with those outputs. */
+	/** The last argument turns an edited program and its outputs into a function. */
 	public InspectedGraph(Program program, List<TensorSpec> outputs,
 			BiFunction<Program, List<TensorSpec>, GraphFunction> host) {
 		this.program = program;
@@ -53,7 +51,7 @@ public final class InspectedGraph implements OutlinedGraph {
 	}
 
 	@Override
-	public List<Step> outline() {
+	public List<OutlinedOp> outline() {
 		return Outline.of(this);
 	}
 
@@ -64,10 +62,10 @@ public final class InspectedGraph implements OutlinedGraph {
 
 	@Override
 	public GraphFunction returning(String... tensors) {
-		Derivation derivation = new Derivation(this.program, false);
+		DerivedProgram derivation = new DerivedProgram(this.program, false);
 		List<TensorSpec> specs = new ArrayList<>();
 		for (String name : new LinkedHashSet<>(List.of(tensors))) {
-			InspectedNode.Value value = tensor(name);
+			InspectedOutput value = tensor(name);
 			DType type = DType.find(value.dataType())
 				.orElseThrow(() -> new InvalidInputException(
 						"'%s' is a %s, which cannot leave TensorFlow.".formatted(name, Shapes.text(value.dataType())),
@@ -80,19 +78,20 @@ public final class InspectedGraph implements OutlinedGraph {
 
 	@Override
 	public GraphFunction running(String operation) {
-		Derivation derivation = new Derivation(this.program, false);
+		DerivedProgram derivation = new DerivedProgram(this.program, false);
 		derivation.run(find(operation));
 		return this.host.apply(derivation.program(), List.of());
 	}
 
 	@Override
 	public GraphFunction rewiring(String operation, int input, String tensor) {
-		return this.host.apply(Derivation.rewire(this.program, find(operation), input, tensor(tensor)), this.outputs);
+		return this.host.apply(DerivedProgram.rewire(this.program, find(operation), input, tensor(tensor)),
+				this.outputs);
 	}
 
 	@Override
 	public GraphFunction rewiring(String operation, int input, Tensor value) {
-		return this.host.apply(Derivation.rewire(this.program, find(operation), input, value), this.outputs);
+		return this.host.apply(DerivedProgram.rewire(this.program, find(operation), input, value), this.outputs);
 	}
 
 	private void add(InspectedNode.Frame frame, Set<String> callers) {
@@ -142,12 +141,12 @@ public final class InspectedGraph implements OutlinedGraph {
 						endings.stream().map(InspectedNode::name).toList());
 	}
 
-	private InspectedNode.Value tensor(String name) {
+	private InspectedOutput tensor(String name) {
 		Port port = name.matches(".*:\\d{1,9}") ? Port.parse(name) : new Port(name, 0);
-		List<InspectedNode.Value> values = find(port.op()).values;
+		List<InspectedOutput> values = find(port.op()).values;
 		if (port.index() >= values.size()) {
 			throw new UnknownNameException("The graph has no tensor '" + name + "'.",
-					values.stream().map(InspectedNode.Value::name).toList());
+					values.stream().map(InspectedOutput::name).toList());
 		}
 		return values.get(port.index());
 	}

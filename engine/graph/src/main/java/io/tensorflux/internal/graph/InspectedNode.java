@@ -26,7 +26,7 @@ final class InspectedNode implements GraphNode {
 
 	final Frame frame;
 
-	final List<Value> values;
+	final List<InspectedOutput> values;
 
 	private final String name;
 
@@ -41,7 +41,7 @@ final class InspectedNode implements GraphNode {
 
 		List<DataType> types = OpCatalog.outputTypes(nodeDef);
 		this.values = IntStream.range(0, types.size())
-			.mapToObj(index -> new Value(this, index, types.get(index)))
+			.mapToObj(index -> new InspectedOutput(this, index, types.get(index)))
 			.toList();
 	}
 
@@ -103,10 +103,10 @@ final class InspectedNode implements GraphNode {
 	@Override
 	public String toString() {
 		return this.name + " = " + type()
-				+ sources().stream().map(Value::name).collect(Collectors.joining(", ", "(", ")"));
+				+ sources().stream().map(InspectedOutput::name).collect(Collectors.joining(", ", "(", ")"));
 	}
 
-	List<Value> sources() {
+	List<InspectedOutput> sources() {
 		return GraphBody.dataInputs(this.nodeDef).stream().map(this.frame::value).toList();
 	}
 
@@ -135,15 +135,16 @@ final class InspectedNode implements GraphNode {
 		}
 
 		/** The outputs of an op that TensorFlow does not know have no type. */
-		Value value(String tensor) {
+		InspectedOutput value(String tensor) {
 			InspectedNode node = node(tensor);
 			int index = Port.parse(tensor).index();
-			return (index < node.values.size()) ? node.values.get(index) : new Value(node, index, DataType.DT_INVALID);
+			return (index < node.values.size()) ? node.values.get(index)
+					: new InspectedOutput(node, index, DataType.DT_INVALID);
 		}
 	}
 
 	/** One output of an op. */
-	record Value(InspectedNode operation, int index, DataType dataType) implements Output {
+	record InspectedOutput(InspectedNode operation, int index, DataType dataType) implements Output {
 
 		/** Returns its name inside its own function. */
 		String localName() {

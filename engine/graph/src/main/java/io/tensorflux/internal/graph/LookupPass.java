@@ -71,16 +71,14 @@ public final class LookupPass {
 		return !table.getOp().contains("Dense");
 	}
 
-	/**
-	 * Returns the positions of the arguments that are tables into which an input goes.
-	 */
+	/** Returns the positions of the table arguments that some input goes into. */
 	public Set<Integer> tables() {
 		return this.lookups.stream().map(Lookup::table).filter(table -> table >= 0).collect(Collectors.toSet());
 	}
 
 	/**
-	 * Returns the vocabulary of each input whose tables are all given. Without one of
-	 * them, nothing can be called unknown.
+	 * Returns the vocabulary of each input. An input gets none unless the keys of all its
+	 * tables are given, since a value might be in the missing one.
 	 * @param inputs the names of the inputs, by the positions of their arguments
 	 * @param keys the keys of the tables, likewise
 	 */
@@ -132,9 +130,7 @@ public final class LookupPass {
 		}
 	}
 
-	/**
-	 * Returns what an op does to a whole number, if it is a cast that can be followed.
-	 */
+	/** Returns what a cast does to a whole number, or null for any other op. */
 	private static @Nullable LongUnaryOperator cast(NodeDef node) {
 		boolean ofNumbers = node.getOp().equals("Cast") && DType.find(node.getAttrOrThrow("SrcT").getType())
 			.filter(type -> type.isInteger() || type.isFloating())

@@ -14,7 +14,8 @@ import org.tensorflow.proto.DataType;
 
 import io.tensorflux.DType;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.spi.OutlinedGraph.Step;
+import io.tensorflux.internal.graph.InspectedNode.InspectedOutput;
+import io.tensorflux.spi.OutlinedGraph.OutlinedOp;
 import io.tensorflux.support.Shapes;
 
 /**
@@ -30,16 +31,16 @@ final class Outline {
 	private Outline() {
 	}
 
-	/** Returns the steps, and then one for each of the function's outputs. */
-	static List<Step> of(InspectedGraph graph) {
+	/** Returns the ops that are shown, and then one entry for each output. */
+	static List<OutlinedOp> of(InspectedGraph graph) {
 		List<InspectedNode> nodes = graph.operations().stream().map(InspectedNode.class::cast).toList();
 		Outline outline = new Outline();
 		nodes.forEach(node -> Optional.ofNullable(node.frame.caller())
 			.ifPresent(caller -> outline.called.put(caller, node.frame)));
-		List<Step> steps = new ArrayList<>();
+		List<OutlinedOp> shown = new ArrayList<>();
 		nodes.stream()
 			.filter(Outline::isShown)
-			.forEach(node -> steps.add(new Step(node.name(), node.type(),
+			.forEach(node -> shown.add(new OutlinedOp(node.name(), node.type(),
 					node.values.isEmpty() ? "" : Shapes.text(node.values.get(0).dataType(), node.values.get(0).shape()),
 					outline.shown(node.sources()))));
 		List<TensorSpec> outputs = graph.outputs;
@@ -47,11 +48,11 @@ final class Outline {
 			TensorSpec output = outputs.get(i);
 			// Only a dataset has no element type.
 			DType type = output.type();
-			steps.add(new Step(":" + output.name(), "Output",
+			shown.add(new OutlinedOp(":" + output.name(), "Output",
 					(type != null) ? Shapes.text(type.dataType(), output.shape()) : "dataset",
 					outline.shown(result(nodes.get(0).frame, i))));
 		}
-		return steps;
+		return shown;
 	}
 
 	private static boolean isShown(InspectedNode node) {
@@ -63,16 +64,16 @@ final class Outline {
 				&& !OpTrait.HOLDS_STATE.includes(node.type());
 	}
 
-	private static List<InspectedNode.Value> result(InspectedNode.Frame frame, int index) {
+	private static List<InspectedOutput> result(InspectedNode.Frame frame, int index) {
 		return frame.body().outputs().stream().skip(index).limit(1).map(frame::value).toList();
 	}
 
 	/** Follows values back to the nearest ops that are shown. */
-	private Set<String> shown(List<InspectedNode.Value> values) {
+	private Set<String> shown(List<InspectedOutput> values) {
 		Set<String> found = new LinkedHashSet<>();
-		Deque<InspectedNode.Value> pending = new ArrayDeque<>(values);
+		Deque<InspectedOutput> pending = new ArrayDeque<>(values);
 		while (!pending.isEmpty()) {
-			InspectedNode.Value value = pending.pop();
+			InspectedOutput value = pending.pop();
 			InspectedNode node = value.operation();
 			InspectedNode caller = node.frame.caller();
 			int argument = node.frame.body().inputs().indexOf(node.nodeDef().getName());

@@ -41,10 +41,7 @@ public final class RunnablePass {
 		this.deviceTypes = deviceTypes;
 	}
 
-	/**
-	 * Throws {@link UnsupportedSignatureException}, naming the op, its place and the way
-	 * out.
-	 */
+	/** Throws {@link UnsupportedSignatureException} with the op, its place and a fix. */
 	public void check(GraphBody main) {
 		unfedPlaceholder(main).ifPresent(node -> {
 			throw refusal(node, "", "is no input of the signature, so nothing can feed it",
@@ -62,8 +59,8 @@ public final class RunnablePass {
 	}
 
 	/**
-	 * The place is the path of calls that leads to the body. Within XLA, ops need no
-	 * kernels of the usual kind.
+	 * Checks a body that the given path of calls leads to. An op that XLA compiles needs
+	 * no ordinary kernel.
 	 */
 	private void check(GraphBody body, String place, boolean inXla, Set<String> checked, Set<String> callers) {
 		for (NodeDef node : body.nodes()) {

@@ -59,9 +59,7 @@ public record TableVocabulary(List<Keys> tables) implements Vocabulary {
 		return false;
 	}
 
-	/**
-	 * A float reaches a table through a cast, which drops its fraction. NaN is no entry.
-	 */
+	/** Drops fractions, as the cast before a table does. NaN matches no key. */
 	private static long[] wholeNumbers(Tensor values) {
 		return values.type().isFloating() ? Arrays.stream(values.toDoubleArray())
 			.mapToLong(value -> Double.isNaN(value) ? Long.MIN_VALUE : (long) value)

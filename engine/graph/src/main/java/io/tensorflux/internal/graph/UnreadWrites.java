@@ -51,7 +51,7 @@ public final class UnreadWrites {
 		}));
 	}
 
-	/** The program must return the outputs of all functions that share its variables. */
+	/** Finds the writes in a program that holds every user of its variables. */
 	public static Set<OpPlace> find(Program all) {
 		return all.reachableNodes().anyMatch(OpTrait.ASSIGNS_VARIABLE::matches) ? new UnreadWrites(all).search()
 				: Set.of();
@@ -118,7 +118,7 @@ public final class UnreadWrites {
 		}
 	}
 
-	/** A handle whose variable cannot be told may be any. */
+	/** Tells whether a handle's variable is read, or cannot be identified. */
 	private boolean mayBeRead(Flow handle, Set<Flow> seen) {
 		NodeDef node = node(handle.from());
 		if (node.getOp().equals("VarHandleOp")) {

@@ -11,10 +11,7 @@ import java.util.stream.Stream;
 
 import org.tensorflow.proto.NodeDef;
 
-/**
- * Finds the variables and tables that a program may change. In doubt, it says that one is
- * changed.
- */
+/** Finds the variables and tables that a program may change, erring towards more. */
 public final class WrittenState {
 
 	private final Program program;
@@ -54,7 +51,7 @@ public final class WrittenState {
 		});
 	}
 
-	/** Counts the arguments from the end, starting at 1. */
+	/** Returns the arguments that a function may change, where 1 is the last. */
 	private List<Integer> writtenArguments(String function) {
 		GraphBody body = Objects.requireNonNull(this.program.library().get(function));
 		// A function that calls itself finds the first entry, in which everything is

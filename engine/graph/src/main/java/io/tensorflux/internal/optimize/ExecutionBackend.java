@@ -20,10 +20,7 @@ public interface ExecutionBackend {
 	/** Returns the name by which users choose it. */
 	Backend name();
 
-	/**
-	 * Tells whether it can run that op of the graph, with the meaning that TensorFlow
-	 * gives it.
-	 */
+	/** Tells whether it can run that op with exactly TensorFlow's meaning. */
 	boolean canRun(NodeDef op, FrozenGraph graph);
 
 	/** Compiles a graph whose ops it can all run. */
@@ -34,10 +31,7 @@ public interface ExecutionBackend {
 
 		GraphCall call();
 
-		/**
-		 * Returns why such a call is not computed in the precision that was asked for, if
-		 * it is not.
-		 */
+		/** Returns why such a call is not computed in the requested precision, if so. */
 		Optional<String> whyNotInPrecision(List<Tensor> arguments);
 
 		@Override

@@ -35,7 +35,7 @@ final class FreezePass {
 
 	private final ShapeInference shapes;
 
-	/** What stands for each tensor of an op that is left out. */
+	/** The tensor that replaces each output of an op that is left out. */
 	private final Map<String, String> standIns = new HashMap<>();
 
 	/** What to wait for in place of each op that is left out. */
@@ -46,14 +46,14 @@ final class FreezePass {
 
 	private final Map<String, String> frozen = new HashMap<>();
 
-	private FreezePass(GraphBody body, ShapeInference shapes, Weights weights) {
+	private FreezePass(GraphBody body, ShapeInference shapes, WeightCopies weights) {
 		this.graph = new WorkingGraph(body.nodes(), weights);
 		this.shapes = shapes;
 
 	}
 
-	/** The body's last inputs stand for the resources. */
-	static WorkingGraph apply(GraphBody body, List<? extends CapturedState> resources, Weights weights) {
+	/** Freezes a body whose last inputs stand for the resources. */
+	static WorkingGraph apply(GraphBody body, List<? extends CapturedState> resources, WeightCopies weights) {
 		try (ShapeInference shapes = new ShapeInference()) {
 			return new FreezePass(body, shapes, weights).freeze(body, resources);
 		}
@@ -84,7 +84,7 @@ final class FreezePass {
 		this.waits.put(placeholder.getName(), Set.of());
 		if (resource instanceof StoredWeight weight && type != DataType.DT_RESOURCE) {
 			this.graph.count(Rewrite.FROZEN_VARIABLE);
-			this.standIns.put(tensor, constant(placeholder.getName(), Constant.of(weight)));
+			this.standIns.put(tensor, constant(placeholder.getName(), FrozenValue.of(weight)));
 			return;
 		}
 		Shape shape = GraphBody.shape(placeholder, 0);
@@ -121,7 +121,7 @@ final class FreezePass {
 					Attrs.map("Tparams", node.getAttrOrThrow("dtype"), "Tindices", node.getAttrOrThrow("Tindices"),
 							"Taxis", DataType.DT_INT32),
 					List.of(valueOf(inputs.get(0)), inputs.get(1),
-							constant(name + "/axis", Constant.of(Tensor.scalar(0)))));
+							constant(name + "/axis", FrozenValue.of(Tensor.scalar(0)))));
 		}
 		List<Shape> outputs = this.shapes.infer(node);
 		Optional<String> value = asConstant(node, outputs);
@@ -144,10 +144,7 @@ final class FreezePass {
 					.isPresent());
 	}
 
-	/**
-	 * Returns the constant that an op always gives, unless that is large and would be a
-	 * new copy.
-	 */
+	/** Returns the constant that an op always gives, unless that takes a large copy. */
 	private Optional<String> asConstant(NodeDef node, List<Shape> outputs) {
 		List<DataType> types = OpCatalog.outputTypes(node);
 		if (node.getOp().equals("ReadVariableOp") && this.variables.containsKey(node.getInput(0))) {
@@ -160,9 +157,9 @@ final class FreezePass {
 		if (node.getOp().equals("Const")) {
 			// A large constant whose values are all the same is stored as one value, and
 			// stays so.
-			boolean spelledOut = outputs.get(0).size() <= Math.max(Constant.LITERAL_VECTOR_SIZE,
+			boolean spelledOut = outputs.get(0).size() <= Math.max(FrozenValue.LITERAL_VECTOR_SIZE,
 					node.getSerializedSize());
-			return spelledOut ? Optional.of(constant(node.getName(), Constant.of(Attrs.valueOf(node))))
+			return spelledOut ? Optional.of(constant(node.getName(), FrozenValue.of(Attrs.valueOf(node))))
 					: Optional.empty();
 		}
 		if (node.getOp().equals("Reshape") && this.graph.literal(node.getInput(1)).isPresent()) {
@@ -174,23 +171,23 @@ final class FreezePass {
 			.flatMap(input -> this.graph.literal(input).stream())
 			.toList();
 		if (inputs.isEmpty() || inputs.size() < node.getInputCount()
-				|| outputs.get(0).size() > Constant.LITERAL_VECTOR_SIZE
+				|| outputs.get(0).size() > FrozenValue.LITERAL_VECTOR_SIZE
 				|| OpCatalog.definition(node.getOp()).getIsStateful()) {
 			return Optional.empty();
 		}
 		this.graph.count(Rewrite.FOLDED_CONSTANT);
-		return Optional.of(constant(node.getName(), Constant.of(this.graph.weights.evaluate(node, inputs))));
+		return Optional.of(constant(node.getName(), FrozenValue.of(this.graph.weights.evaluate(node, inputs))));
 	}
 
 	private String valueOf(String handle) {
 		return this.frozen.computeIfAbsent(handle, key -> {
 			this.graph.count(Rewrite.FROZEN_VARIABLE);
 			return constant(GraphBody.producer(handle),
-					Constant.of(Objects.requireNonNull(this.variables.get(handle))));
+					FrozenValue.of(Objects.requireNonNull(this.variables.get(handle))));
 		});
 	}
 
-	private String constant(String name, Constant value) {
+	private String constant(String name, FrozenValue value) {
 		String tensor = this.graph.add(name + "/value", value);
 		this.shapes.declare(tensor, value);
 		this.waits.put(GraphBody.producer(tensor), Set.of());

@@ -17,9 +17,7 @@ import io.tensorflux.internal.graph.Program;
  */
 public record FrozenGraph(Program program, List<CapturedState> resources, Map<Rewrite, Integer> counts) {
 
-	/**
-	 * TensorFlow folds the constants of the saved graph too, so those alone gain nothing.
-	 */
+	/** Folded constants alone gain nothing, as TensorFlow folds the saved ones too. */
 	boolean mayBeFaster() {
 		return this.counts.keySet().stream().anyMatch(rewrite -> rewrite != Rewrite.FOLDED_CONSTANT);
 	}

@@ -32,11 +32,11 @@ import io.tensorflux.support.AnswerComparison;
 
 /**
  * Freezes and rewrites a saved graph, has each back end compile the result, and keeps the
- * fastest that passes its {@link Trial}.
+ * fastest that passes its {@link GraphTrial}.
  */
 public final class GraphOptimizer {
 
-	/** Times that are closer than this differ by chance. */
+	/** A graph counts as slower below this speed-up. Closer times differ by chance. */
 	private static final double SLOWER = 0.9;
 
 	/** Made-up ids stay below this, in case a graph uses them as sizes. */
@@ -78,10 +78,7 @@ public final class GraphOptimizer {
 		this.arguments = DeclaredArguments.of(program.main(), program.main().inputs().size() - resources.size());
 	}
 
-	/**
-	 * Returns why a program is not worth rewriting or cannot be, if that is plain from
-	 * its ops.
-	 */
+	/** Returns why a program cannot be made faster, if its ops alone show that. */
 	public static Optional<String> obstacle(TfContext context, Program program) {
 		Effects effects = Effects.of(program);
 		if (program.reachableNodes().noneMatch(OpTrait.REWRITABLE_PRODUCT::matches)) {
@@ -124,7 +121,7 @@ public final class GraphOptimizer {
 	 * @param samples arguments to compare on, beside those that it makes up
 	 */
 	public OptimizedCall optimize(List<List<Tensor>> samples, OptimizeOptions options) {
-		Weights weights = new Weights(this.saved);
+		WeightCopies weights = new WeightCopies(this.saved);
 		try (weights) {
 			failureOf(() -> this.best = findBest(samples, options, weights)).ifPresent(this.notes::add);
 		}
@@ -147,9 +144,9 @@ public final class GraphOptimizer {
 				kept.precision(), kept.speedUp(), kept.deviation(), List.copyOf(this.notes)));
 	}
 
-	private @Nullable FasterGraph findBest(List<List<Tensor>> samples, OptimizeOptions options, Weights weights) {
+	private @Nullable FasterGraph findBest(List<List<Tensor>> samples, OptimizeOptions options, WeightCopies weights) {
 		WorkingGraph graph = FreezePass.apply(this.program.main(), this.resources, weights);
-		Optional<String> offset = Magnitudes.findLargeOffset(graph).map(NodeDef::getName);
+		Optional<String> offset = MagnitudeBounds.findLargeOffset(graph).map(NodeDef::getName);
 		if (offset.isPresent()) {
 			return dropped("its op '%s' adds a large offset, near which any change in rounding would be magnified",
 					offset.get());
@@ -163,7 +160,7 @@ public final class GraphOptimizer {
 			return dropped("no rewrite applies to it");
 		}
 		Set<String> ops = this.program.reachableNodes().map(NodeDef::getOp).collect(Collectors.toSet());
-		Trial trial = Trial
+		GraphTrial trial = GraphTrial
 			.of(this.saved.call(), this.arguments, samples,
 					new TrialInputs(this.arguments.specs(), ops, idLimit(graph)))
 			.orElse(null);
@@ -194,16 +191,16 @@ public final class GraphOptimizer {
 		return refused.isEmpty();
 	}
 
-	private @Nullable FasterGraph inFloat32(ExecutionBackend backend, FrozenGraph rewritten, Trial trial, double limit,
-			boolean measures) {
+	private @Nullable FasterGraph inFloat32(ExecutionBackend backend, FrozenGraph rewritten, GraphTrial trial,
+			double limit, boolean measures) {
 		AnswerComparison comparison = trial.elementByElement();
 		double magnified = trial.magnifiedRounding(comparison);
-		if (magnified > Audit.TIMES_THE_TRIALS_LIMIT * OptimizeOptions.ROUNDING) {
+		if (magnified > LiveAudit.TIMES_THE_TRIALS_LIMIT * OptimizeOptions.ROUNDING) {
 			return dropped("it magnifies rounding, so that the last bits of an input moved an answer by %.1e",
 					magnified);
 		}
 		ExecutionBackend.Compiled own = compile(backend, rewritten, Precision.FLOAT32);
-		Trial.Result result = trial.run(own.call());
+		GraphTrial.Result result = trial.run(own.call());
 		if (!result.takesOrdinaryCalls()) {
 			return dropped("most inputs give it empty tensors or values that are not finite, "
 					+ "which only the saved graph takes");
@@ -212,18 +209,18 @@ public final class GraphOptimizer {
 		if (deviation > limit) {
 			return dropped("the rewrite was dropped, since it moved an answer by %.1e", deviation);
 		}
-		double speedUp = Trial.speedUp(this.saved.call(), own.call(), result.firstArguments());
+		double speedUp = GraphTrial.speedUp(this.saved.call(), own.call(), result.firstArguments());
 		if (measures && speedUp < SLOWER) {
 			return dropped("the rewrite was dropped, since it was slower, at %.2fx", speedUp);
 		}
-		return new FasterGraph(own, this.arguments, new Audit(this.saved, comparison, limit), Precision.FLOAT32,
+		return new FasterGraph(own, this.arguments, new LiveAudit(this.saved, comparison, limit), Precision.FLOAT32,
 				speedUp, deviation);
 	}
 
-	private @Nullable FasterGraph inBfloat16(ExecutionBackend backend, FrozenGraph rewritten, Trial trial,
+	private @Nullable FasterGraph inBfloat16(ExecutionBackend backend, FrozenGraph rewritten, GraphTrial trial,
 			@Nullable FasterGraph exact, double tolerance, boolean measures) {
 		ExecutionBackend.Compiled own = compile(backend, rewritten, Precision.BFLOAT16);
-		Trial.Result result = trial.run(own.call());
+		GraphTrial.Result result = trial.run(own.call());
 		if (!result.takesOrdinaryCalls()) {
 			return dropped("bfloat16 is not used, since most inputs fail in it");
 		}
@@ -231,7 +228,7 @@ public final class GraphOptimizer {
 		if (notConverted.isPresent()) {
 			return dropped("bfloat16 is not used, since %s", notConverted.get());
 		}
-		double gain = Trial.speedUp((exact != null) ? exact.compiled().call() : this.saved.call(), own.call(),
+		double gain = GraphTrial.speedUp((exact != null) ? exact.compiled().call() : this.saved.call(), own.call(),
 				result.firstArguments());
 		if (measures && gain <= 1) {
 			return dropped("bfloat16 is not used, since it was no faster, at %.2fx of float32", gain);
@@ -246,7 +243,7 @@ public final class GraphOptimizer {
 					null);
 		}
 		// One call cannot show whether more classes change than the user accepts.
-		Audit audit = new Audit(this.saved, AnswerComparison.byLargestValue(false), tolerance);
+		LiveAudit audit = new LiveAudit(this.saved, AnswerComparison.byLargestValue(false), tolerance);
 		return new FasterGraph(own, this.arguments, audit, Precision.BFLOAT16,
 				gain * ((exact != null) ? exact.speedUp() : 1), deviation);
 	}
@@ -263,7 +260,7 @@ public final class GraphOptimizer {
 			.stream()
 			.filter(node -> node.getOp().equals("GatherV2"))
 			.flatMap(gather -> graph.constant(gather.getInput(0)).stream())
-			.map(Constant::shape)
+			.map(FrozenValue::shape)
 			.filter(table -> table.numDimensions() > 1 && table.size() > 0)
 			.mapToInt(table -> (int) Math.min(table.get(0), MAX_ID_LIMIT))
 			.min()

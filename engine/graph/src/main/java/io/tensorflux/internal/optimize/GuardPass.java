@@ -47,7 +47,7 @@ final class GuardPass {
 
 	private final WorkingGraph graph;
 
-	private final Magnitudes magnitudes;
+	private final MagnitudeBounds magnitudes;
 
 	/** The ops whose first output is known not to be empty. */
 	private final Set<String> filled = new HashSet<>();
@@ -57,7 +57,7 @@ final class GuardPass {
 
 	private GuardPass(WorkingGraph graph) {
 		this.graph = graph;
-		this.magnitudes = new Magnitudes(graph);
+		this.magnitudes = new MagnitudeBounds(graph);
 		// A call with an empty argument never reaches this graph.
 		graph.inputs.forEach(argument -> this.filled.add(argument + ":0"));
 	}
@@ -136,9 +136,9 @@ final class GuardPass {
 	}
 
 	/**
-	 * This looks at the input, because a fused kernel may give a result of the wrong
-	 * shape where it should be empty. It ignores explicit padding, which is on the safe
-	 * side.
+	 * Asserts that a convolution's input is as long as its filter. The result cannot be
+	 * checked instead, because a fused kernel may give it the wrong shape where it should
+	 * be empty. Explicit padding is ignored, which is on the safe side.
 	 */
 	private void requireRoomForFilter(NodeDef convolution) {
 		Shape filter = this.graph.shape(convolution.getInput(1));

@@ -16,9 +16,9 @@ import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.Attrs;
 
 /**
- * Writes each {@link Layer} as one convolution and one bias, with its scales moved into
- * the weights. It uses only public ops. TensorFlow fuses those with each other and with
- * the activation where it knows that to be right.
+ * Writes each {@link ConvolutionLayer} as one convolution and one bias, with its scales
+ * moved into the weights. It uses only public ops. TensorFlow fuses those with each other
+ * and with the activation where it knows that to be right.
  * <p>
  * Matrix products are left alone. Scaling their results costs little, and their inputs
  * are often raw features whose exact differences scaled weights would round away.
@@ -39,26 +39,24 @@ final class LayerPass {
 		graph.rewriteEach(Set.of("Conv2D", "DepthwiseConv2dNative"),
 				product -> graph.constant(product.getInput(1))
 					.filter(constant -> isOrdinary(graph, product, constant.shape()))
-					.ifPresent(constant -> rewrite(graph, new Layer(graph, product, constant))));
+					.ifPresent(constant -> rewrite(graph, new ConvolutionLayer(graph, product, constant))));
 	}
 
-	/**
-	 * Tells whether the channels of its result lie along the last axes of its weights.
-	 */
+	/** Tells whether the result's channels lie along the last axes of the weights. */
 	private static boolean isOrdinary(WorkingGraph graph, NodeDef product, Shape filter) {
 		Shape input = graph.shape(product.getInput(0));
 		if (!WorkingGraph.isFloat(product) || filter.size() == 0 || input.numDimensions() != filter.numDimensions()) {
 			return false;
 		}
-		return filter.numDimensions() == 4 && Layer.hasChannelsLast(product) && input.get(3) == filter.get(2)
+		return filter.numDimensions() == 4 && ConvolutionLayer.hasChannelsLast(product) && input.get(3) == filter.get(2)
 				&& Attrs.integers(product, "dilations").stream().allMatch(rate -> rate == 1);
 	}
 
-	private static void rewrite(WorkingGraph graph, Layer layer) {
+	private static void rewrite(WorkingGraph graph, ConvolutionLayer layer) {
 		boolean scaled = Arrays.stream(layer.scale).anyMatch(factor -> factor != 1);
 		Tensor scale = Tensor.of(layer.scale).cast(DType.FLOAT32);
 		boolean folds = scaled && layer.weights.bytes() <= MAX_FOLDED_BYTES && graph.weights.mayCopy(layer.weights);
-		Constant filter = folds ? graph.weights.scaled(layer.weights, scale.reshape(layer.channelShape().asArray()))
+		FrozenValue filter = folds ? graph.weights.scaled(layer.weights, scale.reshape(layer.channelShape().asArray()))
 				: layer.weights;
 		String name = layer.product.getName();
 		Shape shape = graph.shape(WorkingGraph.output(layer.product));
@@ -84,7 +82,7 @@ final class LayerPass {
 	 * Has a convolution pad its input itself, which saves the copy that a {@code Pad}
 	 * makes. It changes the attributes, and returns the tensor to read with them.
 	 */
-	private static String foldPadding(WorkingGraph graph, Layer layer, Map<String, AttrValue> attributes) {
+	private static String foldPadding(WorkingGraph graph, ConvolutionLayer layer, Map<String, AttrValue> attributes) {
 		String input = layer.product.getInput(0);
 		NodeDef pad = graph.node(input);
 		boolean padsWithZeros = pad.getOp().equals("Pad") || (pad.getOp().equals("PadV2")
@@ -116,11 +114,8 @@ final class LayerPass {
 		return pad.getInput(0);
 	}
 
-	/**
-	 * Tells whether the padding called SAME would add just this much on both sides of an
-	 * axis.
-	 */
-	private static boolean isSame(Layer layer, int axis, long length, long before, long after) {
+	/** Tells whether SAME padding would add exactly this much around an axis. */
+	private static boolean isSame(ConvolutionLayer layer, int axis, long length, long before, long after) {
 		long stride = layer.product.getAttrOrThrow("strides").getList().getI(axis);
 		long total = Math.max(0, (length - 1) / stride * stride + layer.weights.shape().get(axis - 1) - length);
 		return before == total / 2 && after == total - before;

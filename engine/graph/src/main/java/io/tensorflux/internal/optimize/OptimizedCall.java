@@ -107,7 +107,7 @@ public final class OptimizedCall {
 	 * @param arguments the calls that it may take
 	 * @param audit watches its answers, and says whether it is still in use
 	 */
-	record FasterGraph(ExecutionBackend.Compiled compiled, DeclaredArguments arguments, Audit audit,
+	record FasterGraph(ExecutionBackend.Compiled compiled, DeclaredArguments arguments, LiveAudit audit,
 			Precision precision, double speedUp, double deviation) {
 	}
 

@@ -8,10 +8,7 @@ import io.tensorflux.spi.OptimizeOptions;
  */
 public final class RewriteBudget {
 
-	/**
-	 * With these, a process stays within a fifth of the memory that it takes without
-	 * rewrites.
-	 */
+	/** This base and the share below raise the memory of a process by at most a fifth. */
 	private static final long BASE_BYTES = 24 << 20;
 
 	private static final int SHARE_OF_WEIGHTS = 10;
@@ -39,12 +36,12 @@ public final class RewriteBudget {
 		this.left += bytes;
 	}
 
-	/** Gives the traces that apply the model as much as its own signatures had. */
+	/** Refills the budget, so that traces which apply the model get a full one too. */
 	public synchronized void renew() {
 		this.left = this.limit;
 	}
 
-	/** Has the traces that apply the model follow its options. */
+	/** Keeps the model's options for the traces that apply it. */
 	public void setOptions(OptimizeOptions options) {
 		this.options = options;
 	}

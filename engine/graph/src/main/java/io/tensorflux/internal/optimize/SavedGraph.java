@@ -9,7 +9,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.spi.ManagedContext;
 
-/** The graph that is the truth, with what the optimiser needs from its runtime. */
+/** The graph as it was saved, with what the optimiser needs from its runtime. */
 public interface SavedGraph {
 
 	GraphCall call();

@@ -41,7 +41,7 @@ final class SequenceProductPass {
 	 * Returns how many of the input's last axes meet the weights' first ones, or zero for
 	 * another kind of product.
 	 */
-	private static int summedAxes(NodeDef product, Constant constant) {
+	private static int summedAxes(NodeDef product, FrozenValue constant) {
 		if (product.getOp().equals("BatchMatMulV2")) {
 			return (constant.shape().numDimensions() == 2 && !Attrs.get(product, "adj_x").getB()
 					&& !Attrs.get(product, "adj_y").getB()) ? 1 : 0;
@@ -54,7 +54,7 @@ final class SequenceProductPass {
 		return (axes.chars().distinct().count() == axes.length()) ? equation.group(2).length() : 0;
 	}
 
-	private static void rewrite(WorkingGraph graph, NodeDef product, Constant constant, int summed) {
+	private static void rewrite(WorkingGraph graph, NodeDef product, FrozenValue constant, int summed) {
 		String input = product.getInput(0);
 		Shape shape = graph.shape(input);
 		int kept = shape.numDimensions() - summed;

@@ -34,13 +34,13 @@ final class ShapeInference implements AutoCloseable {
 
 	private int names;
 
-	/** Declares a tensor of which only this is known. */
+	/** Declares a tensor of which only the type and shape are known. */
 	void declare(String tensor, DataType type, Shape shape) {
 		add(tensor, "Placeholder", Attrs.map("dtype", type, "shape", shape));
 	}
 
-	/** Integers may be a shape or a list of axes, so their values count too. */
-	void declare(String tensor, Constant constant) {
+	/** Declares a constant. Integers keep their values, as they may be a shape. */
+	void declare(String tensor, FrozenValue constant) {
 		if (constant.literal() != null
 				&& (constant.type() == DataType.DT_INT32 || constant.type() == DataType.DT_INT64)) {
 			add(tensor, "Const", Attrs.constant(constant.literal()));
@@ -50,9 +50,7 @@ final class ShapeInference implements AutoCloseable {
 		}
 	}
 
-	/**
-	 * Returns the shapes of an op's outputs. Those of a function's results stay unknown.
-	 */
+	/** Returns the shapes of an op's outputs, which are unknown if it has functions. */
 	List<Shape> infer(NodeDef node) {
 		OpDef definition = OpCatalog.definition(node.getOp());
 		if (node.getAttrMap().values().stream().anyMatch(value -> !Attrs.functions(value).isEmpty())) {

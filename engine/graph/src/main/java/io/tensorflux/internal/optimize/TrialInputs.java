@@ -17,9 +17,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.support.MadeUpInputs;
 
-/**
- * Makes up the arguments of a {@link Trial}. The same graph always gets the same ones.
- */
+/** Makes up the arguments of a {@link GraphTrial}, always the same for one graph. */
 final class TrialInputs {
 
 	private static final long MAX_VALUES = 4 << 20;
@@ -183,7 +181,7 @@ final class TrialInputs {
 			};
 		}
 
-		/** A wave of this sum is smooth along every axis. */
+		/** Adds up an element's indices, so that a wave is smooth along every axis. */
 		private static long sumOfIndices(int index, long[] dims) {
 			long sum = 0;
 			long rest = index;

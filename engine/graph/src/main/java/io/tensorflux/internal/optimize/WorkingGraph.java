@@ -27,19 +27,19 @@ import io.tensorflux.internal.graph.Program;
  */
 final class WorkingGraph extends GraphEditor {
 
-	final Weights weights;
+	final WeightCopies weights;
 
 	/** The table or variable that each further placeholder stands for. */
 	final Map<String, CapturedState> resources = new LinkedHashMap<>();
 
-	private final Map<String, Constant> constants = new HashMap<>();
+	private final Map<String, FrozenValue> constants = new HashMap<>();
 
 	private final Map<String, Shape> shapes = new HashMap<>();
 
 	private final Map<Rewrite, Integer> counts = new EnumMap<>(Rewrite.class);
 
 	/** Starts empty. No new op gets the name of one of the saved graph's ops. */
-	WorkingGraph(List<NodeDef> saved, Weights weights) {
+	WorkingGraph(List<NodeDef> saved, WeightCopies weights) {
 		super(saved);
 		retain(List.of());
 		this.weights = weights;
@@ -52,23 +52,21 @@ final class WorkingGraph extends GraphEditor {
 		}
 	}
 
-	/**
-	 * Adds an op with one output of that shape. Name it after its layer, for profiles.
-	 */
+	/** Adds an op with one output. Profiles show its name, so use the layer's. */
 	String add(String name, String op, Map<String, AttrValue> attributes, Shape shape, String... inputs) {
 		String tensor = add(name, op, attributes, inputs);
 		this.shapes.put(tensor, shape);
 		return tensor;
 	}
 
-	String add(String name, Constant value) {
+	String add(String name, FrozenValue value) {
 		String tensor = add(name, "Const", Map.of(), value.shape());
 		this.constants.put(tensor, value);
 		return tensor;
 	}
 
 	String add(String name, Tensor value) {
-		return add(name, Constant.of(value));
+		return add(name, FrozenValue.of(value));
 	}
 
 	/**
@@ -114,15 +112,15 @@ final class WorkingGraph extends GraphEditor {
 	}
 
 	DataType type(String tensor) {
-		return constant(tensor).map(Constant::type).orElseGet(() -> GraphBody.typeOf(nodes(), tensor));
+		return constant(tensor).map(FrozenValue::type).orElseGet(() -> GraphBody.typeOf(nodes(), tensor));
 	}
 
-	Optional<Constant> constant(String tensor) {
+	Optional<FrozenValue> constant(String tensor) {
 		return Optional.ofNullable(this.constants.get(tensor));
 	}
 
 	Optional<Tensor> literal(String tensor) {
-		return constant(tensor).map(Constant::literal);
+		return constant(tensor).map(FrozenValue::literal);
 	}
 
 	void count(Rewrite rewrite) {
@@ -132,7 +130,7 @@ final class WorkingGraph extends GraphEditor {
 	/** Returns the finished graph. As in a trace, its resources follow its arguments. */
 	FrozenGraph finish(Map<String, GraphBody> library) {
 		for (NodeDef node : prune().nodes()) {
-			Constant constant = this.constants.get(output(node));
+			FrozenValue constant = this.constants.get(output(node));
 			if (constant != null && constant.stored() != null) {
 				this.resources.put(node.getName(), constant.stored());
 				put(GraphBody.placeholder(node.getName(), constant.type(), constant.shape()));

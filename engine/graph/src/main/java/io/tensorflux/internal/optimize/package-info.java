@@ -1,6 +1,4 @@
-/**
- * Rewrites a graph into a faster one with the same answers, and checks that it is both.
- */
+/** Rewrites a graph into a faster one, and checks its answers and its speed. */
 @NullMarked
 package io.tensorflux.internal.optimize;
 

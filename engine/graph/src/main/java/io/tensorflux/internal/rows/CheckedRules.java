@@ -7,7 +7,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.DataType;
 
-import io.tensorflux.internal.rows.Value.Dependence;
+import io.tensorflux.internal.rows.TensorFacts.Dependence;
 
 /**
  * Ops that keep rows apart for most values but not for all. Each is proven on a
@@ -34,44 +34,41 @@ final class CheckedRules {
 	static void addTo(RuleTable table) {
 		table.add("Cast", CheckedRules::narrowingCast);
 		table.addMany("StringNGrams", CheckedRules::ngrams);
-		table
-			.add("Sub",
-					step -> (step.take(0).is(Role.LARGEST) && step.peek(1).is(Dependence.FIXED)
-							&& step.peek(1).rank() == 0 && FLOATS.contains(step.outputTypes.get(0)))
-									? step.peek(0).copy() : null);
+		table.add("Sub", op -> (op.take(0).is(Role.LARGEST) && op.peek(1).is(Dependence.FIXED) && op.peek(1).rank() == 0
+				&& FLOATS.contains(op.outputTypes.get(0))) ? op.peek(0).copy() : null);
 		table.add("Maximum", CheckedRules::floor);
 	}
 
-	private static @Nullable Value narrowingCast(Step step) {
-		if (!step.peek(0).is(Dependence.ROWS) || !FLOATS.contains(step.attribute("SrcT").getType())
-				|| !NARROW_INTEGERS.containsKey(step.outputTypes.get(0))) {
+	private static @Nullable TensorFacts narrowingCast(OpFacts op) {
+		if (!op.peek(0).is(Dependence.ROWS) || !FLOATS.contains(op.attribute("SrcT").getType())
+				|| !NARROW_INTEGERS.containsKey(op.outputTypes.get(0))) {
 			return null;
 		}
-		step.withoutCheck = NotProvenException.unknown("casts a number that is out of range by its place in the batch");
-		return step.computed(step.dims(0), 0);
+		op.withoutCheck = NotProvenException.unknown("casts a number that is out of range by its place in the batch");
+		return op.computed(op.dims(0), 0);
 	}
 
 	/** The kernel pads a row without words only if some other row has words. */
-	private static @Nullable List<Value> ngrams(Step step) {
-		if (!RaggedRules.hasItemsAndSplits(step, 0, 1)) {
+	private static @Nullable List<TensorFacts> ngrams(OpFacts op) {
+		if (!RaggedRules.hasItemsAndSplits(op, 0, 1)) {
 			return null;
 		}
-		if (step.attribute("pad_width").getI() != 0) {
-			step.withoutCheck = NotProvenException.unknown("pads an empty row only beside one that is not empty");
+		if (op.attribute("pad_width").getI() != 0) {
+			op.withoutCheck = NotProvenException.unknown("pads an empty row only beside one that is not empty");
 		}
-		return RaggedRules.ragged(Size.newId());
+		return RaggedRules.ragged(SizeFormula.newId());
 	}
 
 	/**
-	 * A scale of decibels is cut off at some distance below the loudest value of the
-	 * batch. If that cuts nothing off, neither does the lower floor of a row alone.
+	 * A spectrogram in decibels is cut off at some distance below the loudest value of
+	 * the batch. If that cuts nothing off, neither does the lower floor of a row alone.
 	 */
-	private static @Nullable Value floor(Step step) {
-		if (!step.peek(0).is(Dependence.ROWS) || !step.take(1).is(Role.LARGEST)) {
+	private static @Nullable TensorFacts floor(OpFacts op) {
+		if (!op.peek(0).is(Dependence.ROWS) || !op.take(1).is(Role.LARGEST)) {
 			return null;
 		}
-		step.withoutCheck = NotProvenException.acrossRows();
-		return step.computed(step.dims(0), 0);
+		op.withoutCheck = NotProvenException.acrossRows();
+		return op.computed(op.dims(0), 0);
 	}
 
 }

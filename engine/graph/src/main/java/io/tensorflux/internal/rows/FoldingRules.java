@@ -8,7 +8,7 @@ import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.internal.rows.Value.Dependence;
+import io.tensorflux.internal.rows.TensorFacts.Dependence;
 
 /**
  * Works out comparisons of sizes, and the lists that are cut from shapes or filled in for
@@ -20,92 +20,94 @@ final class FoldingRules {
 	}
 
 	static void addTo(RuleTable table) {
-		table.add("Equal", step -> compare(step, order -> order == 0));
-		table.add("NotEqual", step -> compare(step, order -> order != 0));
-		table.add("Less", step -> compare(step, order -> order < 0));
-		table.add("LessEqual", step -> compare(step, order -> order <= 0));
-		table.add("Greater", step -> compare(step, order -> order > 0));
-		table.add("GreaterEqual", step -> compare(step, order -> order >= 0));
+		table.add("Equal", op -> compare(op, order -> order == 0));
+		table.add("NotEqual", op -> compare(op, order -> order != 0));
+		table.add("Less", op -> compare(op, order -> order < 0));
+		table.add("LessEqual", op -> compare(op, order -> order <= 0));
+		table.add("Greater", op -> compare(op, order -> order > 0));
+		table.add("GreaterEqual", op -> compare(op, order -> order >= 0));
 		table.add("All Min Any Max", FoldingRules::extreme);
-		table.add("Neg", step -> SizeRules.hasContent(step, 0)
-				? Value.integers(step.dims(0), step.sizes(0).stream().map(size -> size.times(Size.of(-1))).toList())
-				: null);
+		table.add("Neg", op -> SizeRules.hasContent(op, 0) ? TensorFacts.integers(op.dims(0),
+				op.sizes(0).stream().map(size -> size.times(SizeFormula.of(-1))).toList()) : null);
 		table.add("Fill", FoldingRules::fill);
-		table.addMany("Split", step -> isList(step, 1) ? split(step.sizes(1),
-				Collections.nCopies(step.outputTypes.size(), (long) step.sizes(1).size() / step.outputTypes.size()))
-				: null);
-		table.addMany("SplitV",
-				step -> (isList(step, 0) && SizeRules.hasConstants(step, 1) && !step.constants(1).contains(-1L))
-						? split(step.sizes(0), step.constants(1)) : null);
+		table.addMany("Split",
+				op -> isList(op, 1) ? split(op.sizes(1),
+						Collections.nCopies(op.outputTypes.size(), (long) op.sizes(1).size() / op.outputTypes.size()))
+						: null);
+		table.addMany("SplitV", op -> (isList(op, 0) && SizeRules.hasConstants(op, 1) && !op.constants(1).contains(-1L))
+				? split(op.sizes(0), op.constants(1)) : null);
 	}
 
-	private static boolean isList(Step step, int input) {
-		return SizeRules.hasContent(step, input) && step.peek(input).rank() == 1;
+	private static boolean isList(OpFacts op, int input) {
+		return SizeRules.hasContent(op, input) && op.peek(input).rank() == 1;
 	}
 
-	private static @Nullable Value compare(Step step, IntPredicate holds) {
-		if (step.peek(0).is(Role.SPLITS) && step.take(0).equals(step.take(1)) && holds.test(0)) {
+	private static @Nullable TensorFacts compare(OpFacts op, IntPredicate holds) {
+		if (op.peek(0).is(Role.SPLITS) && op.take(0).equals(op.take(1)) && holds.test(0)) {
 			// Ragged code checks that two tensors are divided alike.
-			return step.peek(0).as(Role.ALL_TRUE);
+			return op.peek(0).as(Role.ALL_TRUE);
 		}
-		Value result = SizeRules.pairwise(step, (a, b) -> compare(a, b, holds));
+		TensorFacts result = SizeRules.pairwise(op, (a, b) -> compare(a, b, holds));
 		return (result != null && result.is(Dependence.FIXED)) ? result : null;
 	}
 
-	private static Size compare(Size a, Size b, IntPredicate holds) {
+	private static SizeFormula compare(SizeFormula a, SizeFormula b, IntPredicate holds) {
 		if (a.equals(b) || (a.isConstant() && b.isConstant())) {
 			return truth(holds.test(Long.compare(a.factor(), b.factor())));
 		}
-		if (a.equals(Size.ROWS) && b.isConstant()) {
+		if (a.equals(SizeFormula.ROWS) && b.isConstant()) {
 			return compareRows(b.factor(), holds);
 		}
-		return (b.equals(Size.ROWS) && a.isConstant()) ? compareRows(a.factor(), order -> holds.test(-order))
+		return (b.equals(SizeFormula.ROWS) && a.isConstant()) ? compareRows(a.factor(), order -> holds.test(-order))
 				: a.opaque(b);
 	}
 
 	/** Only calls with at least one row are merged or split. */
-	private static Size compareRows(long bound, IntPredicate holds) {
-		return (bound < 1 || (bound == 1 && holds.test(0) == holds.test(1))) ? truth(holds.test(1)) : Size.varying();
+	private static SizeFormula compareRows(long bound, IntPredicate holds) {
+		return (bound < 1 || (bound == 1 && holds.test(0) == holds.test(1))) ? truth(holds.test(1))
+				: SizeFormula.varying();
 	}
 
-	private static Size truth(boolean value) {
-		return value ? Size.ONE : Size.ZERO;
+	private static SizeFormula truth(boolean value) {
+		return value ? SizeFormula.ONE : SizeFormula.ZERO;
 	}
 
-	private static @Nullable Value extreme(Step step) {
-		boolean whole = SizeRules.hasConstants(step, 1) && step.constants(1).size() == step.peek(0).rank()
-				&& !step.flag("keep_dims");
-		if (whole && step.take(0).is(Role.ALL_TRUE) && step.type().equals("All")) {
-			return Value.scalar(Size.ONE);
+	private static @Nullable TensorFacts extreme(OpFacts op) {
+		boolean whole = SizeRules.hasConstants(op, 1) && op.constants(1).size() == op.peek(0).rank()
+				&& !op.flag("keep_dims");
+		if (whole && op.take(0).is(Role.ALL_TRUE) && op.type().equals("All")) {
+			return TensorFacts.scalar(SizeFormula.ONE);
 		}
-		if (!whole || !SizeRules.hasContent(step, 0)) {
+		if (!whole || !SizeRules.hasContent(op, 0)) {
 			return null;
 		}
-		return step.sizes(0)
+		return op.sizes(0)
 			.stream()
-			.reduce(step.type().matches("Any|Max") ? Size::max : Size::min)
-			.map(Value::scalar)
+			.reduce(op.type().matches("Any|Max") ? SizeFormula::max : SizeFormula::min)
+			.map(TensorFacts::scalar)
 			.orElse(null);
 	}
 
-	private static @Nullable Value fill(Step step) {
-		Size element = step.peek(1).only();
+	private static @Nullable TensorFacts fill(OpFacts op) {
+		SizeFormula element = op.peek(1).only();
 		if (element == null) {
 			return null;
 		}
-		List<Size> dims = step.sizes(0);
-		Size count = Size.product(dims);
-		if (dims.stream().allMatch(Size::isConstant) && count.factor() >= 0 && count.factor() <= Step.MAX_CONTENT) {
-			step.take(1);
-			return Value.integers(dims, Collections.nCopies((int) count.factor(), element));
+		List<SizeFormula> dims = op.sizes(0);
+		SizeFormula count = SizeFormula.product(dims);
+		if (dims.stream().allMatch(SizeFormula::isConstant) && count.factor() >= 0
+				&& count.factor() <= OpFacts.MAX_CONTENT) {
+			op.take(1);
+			return TensorFacts.integers(dims, Collections.nCopies((int) count.factor(), element));
 		}
-		return (element.equals(Size.ONE) && !count.isFixed()) ? step.computed(dims).as(Role.ONES) : null;
+		return (element.equals(SizeFormula.ONE) && !count.isFixed()) ? op.computed(dims).as(Role.ONES) : null;
 	}
 
-	private static List<Value> split(List<Size> content, List<Long> lengths) {
-		List<Size> rest = new ArrayList<>(content);
+	private static List<TensorFacts> split(List<SizeFormula> content, List<Long> lengths) {
+		List<SizeFormula> rest = new ArrayList<>(content);
 		return lengths.stream()
-			.map(length -> Value.vector(IntStream.range(0, length.intValue()).mapToObj(i -> rest.remove(0)).toList()))
+			.map(length -> TensorFacts
+				.vector(IntStream.range(0, length.intValue()).mapToObj(i -> rest.remove(0)).toList()))
 			.toList();
 	}
 

@@ -11,7 +11,7 @@ final class NotProvenException extends RuntimeException {
 
 	private final Kind kind;
 
-	/** The predicate completes a sentence that starts with the op. */
+	/** The predicate completes a sentence whose subject is the op. */
 	NotProvenException(Kind kind, String predicate) {
 		super(predicate, null, false, false);
 		this.kind = kind;

@@ -49,18 +49,19 @@ record Obstacle(Kind kind, String reason) {
 	}
 
 	/** Returns what is left of it in the outputs of an op that takes it at that input. */
-	Obstacle after(Step step, int input) {
-		String op = step.type();
-		boolean shapesOrSteers = (input == 0 && OpTrait.BRANCH.includes(op)) || READS_ONLY_SHAPE.matcher(op).matches()
-				|| ((input == 0) ? SIZES_FIRST : SIZES_AFTER_DATA).matcher(op).matches();
-		boolean picks = !RuleTable.INSTANCE.knows(op)
-				|| (PICKS.matcher(op).matches() && (input == 0 || op.equals("Split")));
-		boolean masks = MAY_IGNORE_PADDING.matcher(op).matches()
-				|| (op.equals("Cast") && step.outputTypes.contains(DataType.DT_BOOL));
+	Obstacle after(OpFacts op, int input) {
+		String type = op.type();
+		boolean shapesOrSteers = (input == 0 && OpTrait.BRANCH.includes(type))
+				|| READS_ONLY_SHAPE.matcher(type).matches()
+				|| ((input == 0) ? SIZES_FIRST : SIZES_AFTER_DATA).matcher(type).matches();
+		boolean picks = !RuleTable.INSTANCE.knows(type)
+				|| (PICKS.matcher(type).matches() && (input == 0 || type.equals("Split")));
+		boolean masks = MAY_IGNORE_PADDING.matcher(type).matches()
+				|| (type.equals("Cast") && op.outputTypes.contains(DataType.DT_BOOL));
 		return switch (this.kind) {
 			case COMBINES -> shapesOrSteers ? inDoubt(Kind.UNKNOWN) : this;
 			case MOVES -> (shapesOrSteers || picks) ? inDoubt(Kind.UNKNOWN) : this;
-			case COUNTS -> (shapesOrSteers || picks || COMPARES.matcher(op).matches()) ? inDoubt(Kind.UNKNOWN) : this;
+			case COUNTS -> (shapesOrSteers || picks || COMPARES.matcher(type).matches()) ? inDoubt(Kind.UNKNOWN) : this;
 			case PADS -> shapesOrSteers ? inDoubt(Kind.UNKNOWN) : ((picks || masks) ? inDoubt(Kind.MASKED) : this);
 			case MASKED, UNKNOWN -> this;
 		};

@@ -19,47 +19,47 @@ final class ProductRules {
 	}
 
 	static void addTo(RuleTable table) {
-		table.add("MatMul", step -> matrixProduct(step, "transpose_a", "transpose_b"));
-		table.add(OpTrait.BATCHED_PRODUCT.names(), step -> matrixProduct(step, "adj_x", "adj_y"));
-		table.add("Einsum", step -> einsum(step, Attrs.text(step.node, "equation")));
+		table.add("MatMul", op -> matrixProduct(op, "transpose_a", "transpose_b"));
+		table.add(OpTrait.BATCHED_PRODUCT.names(), op -> matrixProduct(op, "adj_x", "adj_y"));
+		table.add("Einsum", op -> einsum(op, Attrs.text(op.node, "equation")));
 	}
 
-	private static Value matrixProduct(Step step, String firstFlag, String secondFlag) {
-		return einsum(step,
-				(step.flag(firstFlag) ? "...ki," : "...ik,") + (step.flag(secondFlag) ? "...jk" : "...kj") + "->...ij");
+	private static TensorFacts matrixProduct(OpFacts op, String firstFlag, String secondFlag) {
+		return einsum(op,
+				(op.flag(firstFlag) ? "...ki," : "...ik,") + (op.flag(secondFlag) ? "...jk" : "...kj") + "->...ij");
 	}
 
-	private static Value einsum(Step step, String equation) {
+	private static TensorFacts einsum(OpFacts op, String equation) {
 		String[] sides = equation.replace(ELLIPSIS, ".").split("->", -1);
 		String[] operands = sides[0].split(",", -1);
-		Map<Character, Size> named = new HashMap<>();
-		List<Size> unnamed = List.of();
+		Map<Character, SizeFormula> named = new HashMap<>();
+		List<SizeFormula> unnamed = List.of();
 		for (int input = 0; input < operands.length; input++) {
 			String labels = operands[input];
-			List<Size> dims = (step.peek(input).dims() == null && step.type().equals("MatMul"))
-					? new ArrayList<>(List.of(Size.unknown(), Size.unknown())) : step.dims(input);
+			List<SizeFormula> dims = (op.peek(input).dims() == null && op.type().equals("MatMul"))
+					? new ArrayList<>(List.of(SizeFormula.unknown(), SizeFormula.unknown())) : op.dims(input);
 			int dots = labels.indexOf('.');
 			if (dots >= 0) {
-				List<Size> covered = dims.subList(dots, dots + dims.size() - labels.length() + 1);
-				unnamed = Size.broadcast(unnamed, covered);
+				List<SizeFormula> covered = dims.subList(dots, dots + dims.size() - labels.length() + 1);
+				unnamed = SizeFormula.broadcast(unnamed, covered);
 				covered.clear();
 			}
 			String letters = labels.replace(".", "");
 			for (int axis = 0; axis < letters.length(); axis++) {
 				char label = letters.charAt(axis);
 				named.merge(label, (sides[1].indexOf(label) < 0) ? dims.get(axis).requireFixed() : dims.get(axis),
-						Size::requireSame);
+						SizeFormula::requireSame);
 			}
 		}
-		List<Size> dims = new ArrayList<>();
+		List<SizeFormula> dims = new ArrayList<>();
 		for (int axis = 0; axis < sides[1].length(); axis++) {
 			char label = sides[1].charAt(axis);
 			dims.addAll((label == '.') ? unnamed : List.of(Objects.requireNonNull(named.get(label))));
 		}
 		if (sides[1].indexOf('.') < 0) {
-			unnamed.forEach(Size::requireFixed);
+			unnamed.forEach(SizeFormula::requireFixed);
 		}
-		return step.computed(dims, IntStream.range(0, operands.length).toArray());
+		return op.computed(dims, IntStream.range(0, operands.length).toArray());
 	}
 
 }

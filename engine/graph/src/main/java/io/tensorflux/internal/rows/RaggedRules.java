@@ -12,7 +12,7 @@ import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.TensorShapeProto;
 
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.rows.Value.Dependence;
+import io.tensorflux.internal.rows.TensorFacts.Dependence;
 import io.tensorflux.support.Shapes;
 
 /**
@@ -27,22 +27,21 @@ final class RaggedRules {
 	}
 
 	static void addTo(RuleTable table) {
-		table.addMany("StringSplit StringSplitV2", step -> isOneForEachRow(step, 0) ? sparse(Size.newId()) : null);
+		table.addMany("StringSplit StringSplitV2", op -> isOneForEachRow(op, 0) ? sparse(SizeFormula.newId()) : null);
 		table.addMany("ParseExample ParseExampleV2", RaggedRules::parseExample);
 		table.add("StridedSlice", RaggedRules::slice);
 		table.add("DenseBincount Bincount", RaggedRules::bincount);
-		table.add("RaggedBincount", step -> (hasItemsAndSplits(step, 1, 0) && step.peek(3).startsWith(Size.ZERO))
-				? step.computed(List.of(Size.ROWS, step.sizes(2).get(0).requireFixed())) : null);
-		table
-			.add("Cumsum",
-					step -> (step.peek(0).is(Role.LENGTHS) && step.peek(0).rank() == 1 && !step.flag("exclusive")
-							&& !step.flag("reverse")) ? Value.idiom(Role.LIMITS, step.take(0).layout(), Size.ROWS)
-									: null);
+		table.add("RaggedBincount", op -> (hasItemsAndSplits(op, 1, 0) && op.peek(3).startsWith(SizeFormula.ZERO))
+				? op.computed(List.of(SizeFormula.ROWS, op.sizes(2).get(0).requireFixed())) : null);
+		table.add("Cumsum",
+				op -> (op.peek(0).is(Role.LENGTHS) && op.peek(0).rank() == 1 && !op.flag("exclusive")
+						&& !op.flag("reverse")) ? TensorFacts.idiom(Role.LIMITS, op.take(0).layout(), SizeFormula.ROWS)
+								: null);
 		table.add("ConcatV2",
-				step -> (step.inputs.size() == 3 && step.peek(0).holds(Size.ZERO) && step.peek(1).is(Role.LIMITS))
-						? splits(step.take(1).layout()) : null);
-		table.add("Sub", step -> (step.take(0).is(Role.LIMITS) && step.take(1).is(Role.STARTS)
-				&& step.peek(0).layout() == step.peek(1).layout()) ? lengths(step.peek(0).layout()) : null);
+				op -> (op.inputs.size() == 3 && op.peek(0).holds(SizeFormula.ZERO) && op.peek(1).is(Role.LIMITS))
+						? splits(op.take(1).layout()) : null);
+		table.add("Sub", op -> (op.take(0).is(Role.LIMITS) && op.take(1).is(Role.STARTS)
+				&& op.peek(0).layout() == op.peek(1).layout()) ? lengths(op.peek(0).layout()) : null);
 		table.add("UnsortedSegmentSum UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd",
 				RaggedRules::segments);
 		table.add("RaggedTensorToTensor", RaggedRules::toDense);
@@ -54,190 +53,188 @@ final class RaggedRules {
 	 * mask. Every reduction of a ragged tensor uses it, to find each item's row.
 	 */
 	private static void addRepeat(RuleTable table) {
-		table.add("Max",
-				step -> (step.peek(0).is(Role.LENGTHS) && step.peek(0).rank() == 1 && step.constants(1).size() == 1
-						&& !step.flag("keep_dims")) ? Value.scalar(longest(step.take(0).layout())) : null);
-		table.add("Range", step -> {
-			long layout = layoutOfLongest(step.take(1).only());
-			return (layout > 0 && step.peek(0).holds(Size.ZERO) && step.peek(2).holds(Size.ONE))
-					? Value.idiom(Role.POSITIONS, layout, longest(layout)) : null;
+		table.add("Max", op -> (op.peek(0).is(Role.LENGTHS) && op.peek(0).rank() == 1 && op.constants(1).size() == 1
+				&& !op.flag("keep_dims")) ? TensorFacts.scalar(longest(op.take(0).layout())) : null);
+		table.add("Range", op -> {
+			long layout = layoutOfLongest(op.take(1).only());
+			return (layout > 0 && op.peek(0).holds(SizeFormula.ZERO) && op.peek(2).holds(SizeFormula.ONE))
+					? TensorFacts.idiom(Role.POSITIONS, layout, longest(layout)) : null;
 		});
 		table.add("Less",
-				step -> (step.take(0).is(Role.POSITIONS) && step.take(1).is(Role.LENGTHS)
-						&& step.peek(0).layout() == step.peek(1).layout()
-						&& List.of(Size.ROWS, Size.ONE).equals(step.peek(1).dims()))
-								? Value.idiom(Role.MASK, step.peek(0).layout(), Size.ROWS,
-										longest(step.peek(0).layout()))
+				op -> (op.take(0).is(Role.POSITIONS) && op.take(1).is(Role.LENGTHS)
+						&& op.peek(0).layout() == op.peek(1).layout()
+						&& List.of(SizeFormula.ROWS, SizeFormula.ONE).equals(op.peek(1).dims()))
+								? TensorFacts.idiom(Role.MASK, op.peek(0).layout(), SizeFormula.ROWS,
+										longest(op.peek(0).layout()))
 								: null);
-		table.add("Tile", step -> {
-			List<Size> multiples = step.take(1).content();
-			long layout = (multiples != null && multiples.size() == 2 && multiples.get(0).equals(Size.ONE))
+		table.add("Tile", op -> {
+			List<SizeFormula> multiples = op.take(1).content();
+			long layout = (multiples != null && multiples.size() == 2 && multiples.get(0).equals(SizeFormula.ONE))
 					? layoutOfLongest(multiples.get(1)) : 0;
-			Value rows = step.take(0);
-			return (layout > 0 && rows.is(Dependence.ROW_NUMBER) && List.of(Size.ROWS, Size.ONE).equals(rows.dims()))
-					? Value.idiom(Role.REPEATED, layout, Size.ROWS, longest(layout)) : null;
+			TensorFacts rows = op.take(0);
+			return (layout > 0 && rows.is(Dependence.ROW_NUMBER)
+					&& List.of(SizeFormula.ROWS, SizeFormula.ONE).equals(rows.dims()))
+							? TensorFacts.idiom(Role.REPEATED, layout, SizeFormula.ROWS, longest(layout)) : null;
 		});
 		table.add("Reshape",
-				step -> ((step.take(0).is(Role.MASK) || step.peek(0).is(Role.REPEATED)) && step.sizes(1).size() == 1)
-						? step.peek(0).withDims(List.of(Size.varying())) : null);
-		table.add("Where", step -> (step.take(0).is(Role.MASK) && step.peek(0).rank() == 1)
-				? Value.idiom(Role.PICKS, step.peek(0).layout(), items(step.peek(0).layout()), Size.ONE) : null);
-		table.add("GatherV2",
-				step -> (step.take(0).is(Role.REPEATED) && step.take(1).is(Role.PICKS)
-						&& step.peek(0).layout() == step.peek(1).layout() && step.peek(0).rank() == 1
-						&& step.peek(1).rank() == 1)
-								? Value.of(Dependence.ROW_NUMBER, List.of(items(step.peek(0).layout()))) : null);
+				op -> ((op.take(0).is(Role.MASK) || op.peek(0).is(Role.REPEATED)) && op.sizes(1).size() == 1)
+						? op.peek(0).withDims(List.of(SizeFormula.varying())) : null);
+		table.add("Where", op -> (op.take(0).is(Role.MASK) && op.peek(0).rank() == 1)
+				? TensorFacts.idiom(Role.PICKS, op.peek(0).layout(), items(op.peek(0).layout()), SizeFormula.ONE)
+				: null);
+		table.add("GatherV2", op -> (op.take(0).is(Role.REPEATED) && op.take(1).is(Role.PICKS)
+				&& op.peek(0).layout() == op.peek(1).layout() && op.peek(0).rank() == 1 && op.peek(1).rank() == 1)
+						? TensorFacts.of(Dependence.ROW_NUMBER, List.of(items(op.peek(0).layout()))) : null);
 	}
 
-	private static Size items(long layout) {
-		return Size.of(Extent.Kind.ITEMS, layout);
+	private static SizeFormula items(long layout) {
+		return SizeFormula.of(BatchExtent.Kind.ITEMS, layout);
 	}
 
-	static Size longest(long layout) {
-		return Size.of(Extent.Kind.LONGEST, layout);
+	static SizeFormula longest(long layout) {
+		return SizeFormula.of(BatchExtent.Kind.LONGEST, layout);
 	}
 
 	/** Returns zero unless the size is exactly the length of a layout's longest row. */
-	private static long layoutOfLongest(@Nullable Size size) {
-		Extent extent = (size != null) ? size.extent() : null;
+	private static long layoutOfLongest(@Nullable SizeFormula size) {
+		BatchExtent extent = (size != null) ? size.extent() : null;
 		return (extent != null && longest(extent.layout()).equals(size)) ? extent.layout() : 0;
 	}
 
-	private static Value splits(long layout) {
-		return Value.idiom(Role.SPLITS, layout, Size.ROWS.plus(Size.ONE));
+	private static TensorFacts splits(long layout) {
+		return TensorFacts.idiom(Role.SPLITS, layout, SizeFormula.ROWS.plus(SizeFormula.ONE));
 	}
 
-	private static Value lengths(long layout) {
-		return Value.rows(Size.ROWS).as(Role.LENGTHS, layout, null);
+	private static TensorFacts lengths(long layout) {
+		return TensorFacts.rows(SizeFormula.ROWS).as(Role.LENGTHS, layout, null);
 	}
 
 	/** Returns the values and splits of a ragged tensor. */
-	static List<Value> ragged(long layout) {
-		return List.of(Value.rows(items(layout)), splits(layout));
+	static List<TensorFacts> ragged(long layout) {
+		return List.of(TensorFacts.rows(items(layout)), splits(layout));
 	}
 
 	/** Returns the indices, values and shape of a sparse tensor. */
-	static List<Value> sparse(long layout) {
-		return List.of(Value.idiom(Role.INDICES, layout, items(layout), Size.of(2)), ragged(layout).get(0),
-				Value.vector(List.of(Size.ROWS, longest(layout))));
+	static List<TensorFacts> sparse(long layout) {
+		return List.of(TensorFacts.idiom(Role.INDICES, layout, items(layout), SizeFormula.of(2)), ragged(layout).get(0),
+				TensorFacts.vector(List.of(SizeFormula.ROWS, longest(layout))));
 	}
 
-	private static boolean isOneForEachRow(Step step, int input) {
-		return step.take(input).is(Dependence.ROWS) && List.of(Size.ROWS).equals(step.peek(input).dims());
+	private static boolean isOneForEachRow(OpFacts op, int input) {
+		return op.take(input).is(Dependence.ROWS) && List.of(SizeFormula.ROWS).equals(op.peek(input).dims());
 	}
 
-	static boolean hasItemsAndSplits(Step step, int values, int splits) {
-		return step.take(splits).is(Role.SPLITS) && step.take(values).is(Dependence.ROWS)
-				&& step.peek(values).startsWith(items(step.peek(splits).layout()));
+	static boolean hasItemsAndSplits(OpFacts op, int values, int splits) {
+		return op.take(splits).is(Role.SPLITS) && op.take(values).is(Dependence.ROWS)
+				&& op.peek(values).startsWith(items(op.peek(splits).layout()));
 	}
 
 	/** Returns the layout if the value gives the row of each item, and otherwise zero. */
-	private static long layoutOfRowNumbers(Value value) {
-		List<Size> dims = value.dims();
-		Extent extent = (value.is(Dependence.ROW_NUMBER) && dims != null && dims.size() == 1) ? dims.get(0).extent()
-				: null;
+	private static long layoutOfRowNumbers(TensorFacts value) {
+		List<SizeFormula> dims = value.dims();
+		BatchExtent extent = (value.is(Dependence.ROW_NUMBER) && dims != null && dims.size() == 1)
+				? dims.get(0).extent() : null;
 		return (extent != null && value.startsWith(items(extent.layout()))) ? extent.layout() : 0;
 	}
 
 	/**
-	 * Its outputs are the sparse indices, values and shapes, the dense values, and the
-	 * ragged values and splits.
+	 * The parser's outputs are the sparse indices, values and shapes, the dense values,
+	 * and the ragged values and splits.
 	 */
-	private static @Nullable List<Value> parseExample(Step step) {
-		if (!isOneForEachRow(step, 0)) {
+	private static @Nullable List<TensorFacts> parseExample(OpFacts op) {
+		if (!isOneForEachRow(op, 0)) {
 			return null;
 		}
-		ToIntFunction<String> count = types -> step.attribute(types).getList().getTypeCount();
-		List<List<Value>> sparse = Stream.generate(() -> sparse(Size.newId()))
+		ToIntFunction<String> count = types -> op.attribute(types).getList().getTypeCount();
+		List<List<TensorFacts>> sparse = Stream.generate(() -> sparse(SizeFormula.newId()))
 			.limit(count.applyAsInt("sparse_types"))
 			.toList();
-		List<List<Value>> ragged = Stream.generate(() -> ragged(Size.newId()))
+		List<List<TensorFacts>> ragged = Stream.generate(() -> ragged(SizeFormula.newId()))
 			.limit(count.applyAsInt("ragged_value_types"))
 			.toList();
-		List<Value> outputs = new ArrayList<>();
+		List<TensorFacts> outputs = new ArrayList<>();
 		IntStream.range(0, 3).forEach(part -> sparse.forEach(feature -> outputs.add(feature.get(part))));
-		for (TensorShapeProto stored : step.attribute("dense_shapes").getList().getShapeList()) {
+		for (TensorShapeProto stored : op.attribute("dense_shapes").getList().getShapeList()) {
 			Shape shape = Shapes.fromProto(stored);
-			outputs.add(shape.hasUnknownDimension() ? step.mixed(NotProvenException.padded()) : Value.rows(
-					Stream.concat(Stream.of(Size.ROWS), Arrays.stream(shape.asArray()).mapToObj(Size::of)).toList(),
-					Size.ONE));
+			outputs.add(shape.hasUnknownDimension() ? op.mixed(NotProvenException.padded())
+					: TensorFacts.rows(Stream
+						.concat(Stream.of(SizeFormula.ROWS), Arrays.stream(shape.asArray()).mapToObj(SizeFormula::of))
+						.toList(), SizeFormula.ONE));
 		}
 		IntStream.range(0, 2).forEach(part -> ragged.forEach(feature -> outputs.add(feature.get(part))));
 		return outputs;
 	}
 
-	/** Knows {@code indices[:, 0]}, {@code splits[1:]} and {@code splits[:-1]}. */
-	private static @Nullable Value slice(Step step) {
-		Value input = step.take(0);
+	/** Follows {@code indices[:, 0]}, {@code splits[1:]} and {@code splits[:-1]}. */
+	private static @Nullable TensorFacts slice(OpFacts op) {
+		TensorFacts input = op.take(0);
 		if (!input.is(Role.INDICES) && !input.is(Role.SPLITS)) {
 			return null;
 		}
-		List<Selection> given = Selection.of(step);
+		List<SliceEntry> given = SliceEntry.of(op);
 		if (input.is(Role.INDICES)) {
-			Size items = step.dims(0).get(0);
+			SizeFormula items = op.dims(0).get(0);
 			return (input.rank() == 2 && given.size() == 2 && given.get(0).takesAll(items)
-					&& given.get(1).equals(new Selection(Size.ZERO, null, Size.ONE, true, false, false)))
-							? Value.rows(List.of(items), input.outer()).withDependence(Dependence.ROW_NUMBER) : null;
+					&& given.get(1).equals(new SliceEntry(SizeFormula.ZERO, null, SizeFormula.ONE, true, false, false)))
+							? TensorFacts.rows(List.of(items), input.outer()).withDependence(Dependence.ROW_NUMBER)
+							: null;
 		}
-		if (given.equals(List.of(new Selection(Size.ONE, null, Size.ONE, false, false, false)))) {
-			return Value.idiom(Role.LIMITS, input.layout(), Size.ROWS);
+		if (given.equals(List.of(new SliceEntry(SizeFormula.ONE, null, SizeFormula.ONE, false, false, false)))) {
+			return TensorFacts.idiom(Role.LIMITS, input.layout(), SizeFormula.ROWS);
 		}
-		return given.equals(List.of(new Selection(null, Size.of(-1), Size.ONE, false, false, false)))
-				? Value.idiom(Role.STARTS, input.layout(), Size.ROWS) : null;
+		return given.equals(List.of(new SliceEntry(null, SizeFormula.of(-1), SizeFormula.ONE, false, false, false)))
+				? TensorFacts.idiom(Role.STARTS, input.layout(), SizeFormula.ROWS) : null;
 	}
 
-	/** It counts each row's items, or the values within each row of a matrix. */
-	private static @Nullable Value bincount(Step step) {
-		Value input = step.take(0);
-		if (!step.peek(2).startsWith(Size.ZERO)) {
+	/** A bincount counts each row's items, or the values in each row of a matrix. */
+	private static @Nullable TensorFacts bincount(OpFacts op) {
+		TensorFacts input = op.take(0);
+		if (!op.peek(2).startsWith(SizeFormula.ZERO)) {
 			return null;
 		}
-		if (input.rank() == 2 && step.type().equals("DenseBincount")) {
-			step.dims(0).get(1).requireFixed();
-			return step.computed(List.of(step.dims(0).get(0), step.sizes(1).get(0).requireFixed()), 0);
+		if (input.rank() == 2 && op.type().equals("DenseBincount")) {
+			op.dims(0).get(1).requireFixed();
+			return op.computed(List.of(op.dims(0).get(0), op.sizes(1).get(0).requireFixed()), 0);
 		}
 		long layout = layoutOfRowNumbers(input);
-		return (layout > 0 && step.take(1).holds(Size.ROWS) && !step.flag("binary_output")) ? lengths(layout) : null;
+		return (layout > 0 && op.take(1).holds(SizeFormula.ROWS) && !op.flag("binary_output")) ? lengths(layout) : null;
 	}
 
-	private static @Nullable Value segments(Step step) {
-		long layout = layoutOfRowNumbers(step.take(1));
-		if (layout == 0 || !step.peek(0).startsWith(items(layout)) || !step.take(2).holds(Size.ROWS)) {
+	private static @Nullable TensorFacts segments(OpFacts op) {
+		long layout = layoutOfRowNumbers(op.take(1));
+		if (layout == 0 || !op.peek(0).startsWith(items(layout)) || !op.take(2).holds(SizeFormula.ROWS)) {
 			return null;
 		}
-		List<Size> dims = step.dims(0);
-		dims.set(0, Size.ROWS);
-		return step.computed(dims, 0);
+		List<SizeFormula> dims = op.dims(0);
+		dims.set(0, SizeFormula.ROWS);
+		return op.computed(dims, 0);
 	}
 
-	/**
-	 * Its inputs are the wanted shape, the values, the padding, and then what says where
-	 * rows end.
-	 */
-	private static @Nullable Value toDense(Step step) {
-		List<String> kinds = Attrs.texts(step.node, "row_partition_types");
+	/** The inputs are the wanted shape, the values, the padding and the partition. */
+	private static @Nullable TensorFacts toDense(OpFacts op) {
+		List<String> kinds = Attrs.texts(op.node, "row_partition_types");
 		long layout = 0;
-		if (kinds.equals(List.of("ROW_SPLITS")) && step.take(3).is(Role.SPLITS)) {
-			layout = step.peek(3).layout();
+		if (kinds.equals(List.of("ROW_SPLITS")) && op.take(3).is(Role.SPLITS)) {
+			layout = op.peek(3).layout();
 		}
-		else if (kinds.equals(List.of("FIRST_DIM_SIZE", "VALUE_ROWIDS")) && step.take(3).holds(Size.ROWS)) {
-			layout = layoutOfRowNumbers(step.take(4));
+		else if (kinds.equals(List.of("FIRST_DIM_SIZE", "VALUE_ROWIDS")) && op.take(3).holds(SizeFormula.ROWS)) {
+			layout = layoutOfRowNumbers(op.take(4));
 		}
-		if (layout == 0 || !step.peek(1).startsWith(items(layout))) {
+		if (layout == 0 || !op.peek(1).startsWith(items(layout))) {
 			return null;
 		}
-		List<Size> wanted = step.sizes(0);
-		List<Size> dims = step.dims(1);
+		List<SizeFormula> wanted = op.sizes(0);
+		List<SizeFormula> dims = op.dims(1);
 		dims.set(0, longest(layout));
-		dims.add(0, Size.ROWS);
-		for (int axis = 0; axis < dims.size() && step.peek(0).rank() > 0; axis++) {
-			Size length = wanted.get(axis);
+		dims.add(0, SizeFormula.ROWS);
+		for (int axis = 0; axis < dims.size() && op.peek(0).rank() > 0; axis++) {
+			SizeFormula length = wanted.get(axis);
 			if (!length.isConstant() && length.isFixed()) {
 				return null;
 			}
-			dims.set(axis, length.equals(Size.of(-1)) ? dims.get(axis) : length);
+			dims.set(axis, length.equals(SizeFormula.of(-1)) ? dims.get(axis) : length);
 		}
-		return dims.get(0).equals(Size.ROWS) ? step.computed(dims, 1) : null;
+		return dims.get(0).equals(SizeFormula.ROWS) ? op.computed(dims, 1) : null;
 	}
 
 }

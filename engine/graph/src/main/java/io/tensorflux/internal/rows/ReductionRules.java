@@ -6,7 +6,7 @@ import java.util.List;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.internal.rows.Value.Dependence;
+import io.tensorflux.internal.rows.TensorFacts.Dependence;
 
 /** Ops that combine elements along some axes. None of those may hold rows. */
 final class ReductionRules {
@@ -16,115 +16,116 @@ final class ReductionRules {
 
 	static void addTo(RuleTable table) {
 		table.add("All Max Min", ReductionRules::overAllRows);
-		table.add("Less LessEqual", step -> boundOnAllRows(step, 0, 1));
-		table.add("Greater GreaterEqual", step -> boundOnAllRows(step, 1, 0));
+		table.add("Less LessEqual", op -> boundOnAllRows(op, 0, 1));
+		table.add("Greater GreaterEqual", op -> boundOnAllRows(op, 1, 0));
 		table.add("LogicalAnd", ReductionRules::bothForAllRows);
 		table.add("Sum Mean Max Min Prod Any All EuclideanNorm ReduceJoin ArgMax ArgMin", ReductionRules::reduce);
-		table.add("Cumsum Cumprod CumulativeLogsumexp ReverseV2", step -> along(step, step.constants(1)));
-		table.add("Roll", step -> along(step, step.constants(2)));
-		table.add("Softmax LogSoftmax LRN", step -> along(step, List.of(-1L)));
-		table.add("MatrixBandPart MatrixInverse Cholesky", step -> along(step, List.of(-2L, -1L)));
-		table.add("FFT IFFT", step -> along(step, List.of(-1L)));
-		table.add("FFT2D IFFT2D", step -> along(step, List.of(-2L, -1L)));
+		table.add("Cumsum Cumprod CumulativeLogsumexp ReverseV2", op -> along(op, op.constants(1)));
+		table.add("Roll", op -> along(op, op.constants(2)));
+		table.add("Softmax LogSoftmax LRN", op -> along(op, List.of(-1L)));
+		table.add("MatrixBandPart MatrixInverse Cholesky", op -> along(op, List.of(-2L, -1L)));
+		table.add("FFT IFFT", op -> along(op, List.of(-1L)));
+		table.add("FFT2D IFFT2D", op -> along(op, List.of(-2L, -1L)));
 		table.add("RFFT IRFFT RFFT2D IRFFT2D", ReductionRules::realTransform);
-		table.add("LowerBound UpperBound", step -> {
-			List<Size> dims = step.dims(1);
-			step.dims(0).get(1).requireFixed();
-			step.dims(0).get(0).requireSame(dims.get(0));
-			return step.computed(dims, 0, 1);
+		table.add("LowerBound UpperBound", op -> {
+			List<SizeFormula> dims = op.dims(1);
+			op.dims(0).get(1).requireFixed();
+			op.dims(0).get(0).requireSame(dims.get(0));
+			return op.computed(dims, 0, 1);
 		});
-		table.addMany("TopKV2", step -> {
-			List<Size> dims = step.dims(0);
-			dims.remove(dims.size() - 1).requireFixed().requireRoom(step.sizes(1).get(0));
-			dims.add(step.sizes(1).get(0).requireFixed());
-			return Collections.nCopies(2, step.computed(dims, 0));
+		table.addMany("TopKV2", op -> {
+			List<SizeFormula> dims = op.dims(0);
+			dims.remove(dims.size() - 1).requireFixed().requireRoom(op.sizes(1).get(0));
+			dims.add(op.sizes(1).get(0).requireFixed());
+			return Collections.nCopies(2, op.computed(dims, 0));
 		});
-		table.add("ReverseSequence", step -> {
-			List<Size> dims = step.dims(0);
-			dims.get((int) step.attribute("seq_dim").getI()).requireFixed();
-			dims.get((int) step.attribute("batch_dim").getI()).requireSame(step.dims(1).get(0));
-			return step.computed(dims, 0, 1);
+		table.add("ReverseSequence", op -> {
+			List<SizeFormula> dims = op.dims(0);
+			dims.get((int) op.attribute("seq_dim").getI()).requireFixed();
+			dims.get((int) op.attribute("batch_dim").getI()).requireSame(op.dims(1).get(0));
+			return op.computed(dims, 0, 1);
 		});
-		table.addMany("SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits", step -> {
-			List<Size> dims = step.dims(0);
+		table.addMany("SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits", op -> {
+			List<SizeFormula> dims = op.dims(0);
 			dims.get(1).requireFixed();
-			dims.get(0).requireSame(step.dims(1).get(0));
-			return List.of(step.computed(dims.subList(0, 1), 0, 1), step.computed(dims, 0, 1));
+			dims.get(0).requireSame(op.dims(1).get(0));
+			return List.of(op.computed(dims.subList(0, 1), 0, 1), op.computed(dims, 0, 1));
 		});
 	}
 
-	private static Value along(Step step, List<Long> axes) {
-		List<Size> dims = step.dims(0);
-		axes.forEach(axis -> dims.get(Step.index(axis, dims.size())).requireFixed());
-		return step.computed(dims, 0);
+	private static TensorFacts along(OpFacts op, List<Long> axes) {
+		List<SizeFormula> dims = op.dims(0);
+		axes.forEach(axis -> dims.get(OpFacts.index(axis, dims.size())).requireFixed());
+		return op.computed(dims, 0);
 	}
 
 	/** The second input has the signal's length along each of the last axes. */
-	private static Value realTransform(Step step) {
-		List<Size> dims = step.dims(0);
-		List<Size> lengths = step.sizes(1);
-		Size last = lengths.get(lengths.size() - 1).requireFixed();
-		if (step.type().startsWith("RFFT")) {
-			lengths.set(lengths.size() - 1, last.isConstant() ? Size.of(last.factor() / 2 + 1) : Size.unknown());
+	private static TensorFacts realTransform(OpFacts op) {
+		List<SizeFormula> dims = op.dims(0);
+		List<SizeFormula> lengths = op.sizes(1);
+		SizeFormula last = lengths.get(lengths.size() - 1).requireFixed();
+		if (op.type().startsWith("RFFT")) {
+			lengths.set(lengths.size() - 1,
+					last.isConstant() ? SizeFormula.of(last.factor() / 2 + 1) : SizeFormula.unknown());
 		}
 		for (int i = 0; i < lengths.size(); i++) {
 			dims.set(dims.size() - lengths.size() + i, lengths.get(i).requireFixed()).requireFixed();
 		}
-		return step.computed(dims, 0);
+		return op.computed(dims, 0);
 	}
 
-	private static Value reduce(Step step) {
-		List<Size> dims = step.dims(0);
-		List<Integer> axes = step.constants(1)
+	private static TensorFacts reduce(OpFacts op) {
+		List<SizeFormula> dims = op.dims(0);
+		List<Integer> axes = op.constants(1)
 			.stream()
-			.map(axis -> Step.index(axis, dims.size()))
+			.map(axis -> OpFacts.index(axis, dims.size()))
 			.distinct()
 			.sorted(Comparator.reverseOrder())
 			.toList();
 		for (int axis : axes) {
 			dims.remove(axis).requireFixed();
-			if (step.flag("keep_dims")) {
-				dims.add(axis, Size.ONE);
+			if (op.flag("keep_dims")) {
+				dims.add(axis, SizeFormula.ONE);
 			}
 		}
-		return step.computed(dims, 0);
+		return op.computed(dims, 0);
 	}
 
 	/**
-	 * Such a result is mixed. But an assertion on it may fail for the same rows as it
-	 * would alone.
+	 * Follows a reduction over all rows. Its result mixes them, but an assertion on it
+	 * may still fail exactly when it would fail for some row alone.
 	 */
-	private static @Nullable Value overAllRows(Step step) {
-		Value input = step.take(0);
+	private static @Nullable TensorFacts overAllRows(OpFacts op) {
+		TensorFacts input = op.take(0);
 		if (input.is(Role.FOR_ALL_ROWS)) {
 			return input;
 		}
-		List<Size> axes = step.peek(1).content();
+		List<SizeFormula> axes = op.peek(1).content();
 		if (!input.is(Dependence.ROWS) || axes == null || axes.stream().distinct().count() != input.rank()
-				|| !axes.stream().allMatch(axis -> axis.isConstant() && axis.factor() >= 0) || step.flag("keep_dims")) {
+				|| !axes.stream().allMatch(axis -> axis.isConstant() && axis.factor() >= 0) || op.flag("keep_dims")) {
 			return null;
 		}
-		return step.mixed(NotProvenException.acrossRows()).withDims(List.of()).as(switch (step.type()) {
+		return op.mixed(NotProvenException.acrossRows()).withDims(List.of()).as(switch (op.type()) {
 			case "All" -> Role.FOR_ALL_ROWS;
 			case "Max" -> Role.LARGEST;
 			default -> Role.SMALLEST;
 		});
 	}
 
-	private static @Nullable Value boundOnAllRows(Step step, int lower, int upper) {
-		if (step.peek(lower).is(Role.LARGEST) || step.peek(upper).is(Role.SMALLEST)) {
-			int extreme = step.peek(lower).is(Role.LARGEST) ? lower : upper;
-			Value bound = step.peek(1 - extreme);
-			return (bound.is(Dependence.FIXED) && bound.rank() == 0) ? step.take(extreme).as(Role.FOR_ALL_ROWS) : null;
+	private static @Nullable TensorFacts boundOnAllRows(OpFacts op, int lower, int upper) {
+		if (op.peek(lower).is(Role.LARGEST) || op.peek(upper).is(Role.SMALLEST)) {
+			int extreme = op.peek(lower).is(Role.LARGEST) ? lower : upper;
+			TensorFacts bound = op.peek(1 - extreme);
+			return (bound.is(Dependence.FIXED) && bound.rank() == 0) ? op.take(extreme).as(Role.FOR_ALL_ROWS) : null;
 		}
 		return null;
 	}
 
-	private static @Nullable Value bothForAllRows(Step step) {
-		step.takeAll();
-		return step.inputs.stream()
+	private static @Nullable TensorFacts bothForAllRows(OpFacts op) {
+		op.takeAll();
+		return op.inputs.stream()
 			.allMatch(input -> input.is(Role.FOR_ALL_ROWS) || (input.is(Dependence.FIXED) && input.rank() == 0))
-					? step.inputs.stream().filter(input -> input.is(Role.FOR_ALL_ROWS)).findFirst().orElse(null) : null;
+					? op.inputs.stream().filter(input -> input.is(Role.FOR_ALL_ROWS)).findFirst().orElse(null) : null;
 	}
 
 }

@@ -1,8 +1,9 @@
 package io.tensorflux.internal.rows;
 
 /**
- * What is known about a value beyond its {@link Value.Dependence}. Roles let the pass
- * follow idioms that leave row-wise values for a few ops, and then come back to them.
+ * What is known about a value beyond its {@link TensorFacts.Dependence}. Roles let the
+ * pass follow idioms that leave row-wise values for a few ops, and then come back to
+ * them.
  */
 enum Role {
 
@@ -41,9 +42,7 @@ enum Role {
 	/** Whether the batch has more than one row. */
 	SEVERAL_ROWS,
 
-	/**
-	 * The lesser of the number of rows and the source, which is a second axis's length.
-	 */
+	/** The lesser of the number of rows and the source, a second axis's length. */
 	SHORTER_AXIS,
 
 	/** Whether the {@link #SHORTER_AXIS} has the length one. */

@@ -14,17 +14,17 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.OpPlace;
 import io.tensorflux.internal.graph.Program;
-import io.tensorflux.internal.rows.Value.Dependence;
+import io.tensorflux.internal.rows.TensorFacts.Dependence;
 import io.tensorflux.spi.RowProof;
 
 /**
  * Proves that row i of each output depends only on row i of each input, so that calls may
  * be merged and split.
  * <p>
- * It runs the graph on descriptions of tensors ({@link Value}) in place of tensors. A
- * {@link RuleTable} says what each op does to them. An op without a rule, or with inputs
- * that its rule does not expect, gives a value that blocks the proof if an output depends
- * on it.
+ * It runs the graph on descriptions of tensors ({@link TensorFacts}) in place of tensors.
+ * A {@link RuleTable} says what each op does to them. An op without a rule, or with
+ * inputs that its rule does not expect, gives a value that blocks the proof if an output
+ * depends on it.
  * <p>
  * A batch may fail where its rows alone would not, since the scheduler then runs them
  * alone. What must never happen is that a batch succeeds with another answer.
@@ -70,10 +70,10 @@ public final class RowsPass {
 		if (inputs.isEmpty() || outputNames.isEmpty()) {
 			return RowProof.mixed("it has no " + (inputs.isEmpty() ? "inputs" : "outputs"));
 		}
-		Interpreter interpreter = new Interpreter(program, mayCheck);
+		RowsInterpreter interpreter = new RowsInterpreter(program, mayCheck);
 		// The further arguments of a trace, its variables and weights, are judged by
 		// their placeholders.
-		List<Value> outputs = interpreter.run(OpPlace.MAIN, program.main(),
+		List<TensorFacts> outputs = interpreter.run(OpPlace.MAIN, program.main(),
 				inputs.stream().map(RowsPass::argument).toList());
 		return Stream
 			.concat(IntStream.range(0, outputs.size()).mapToObj(i -> obstacle(outputs.get(i), outputNames.get(i))),
@@ -86,18 +86,19 @@ public final class RowsPass {
 					outputs.stream().map(RowsPass::shape).toList(), interpreter.conditions()));
 	}
 
-	private static Value argument(TensorSpec input) {
-		return Value.rows(Stream
-			.concat(Stream.of(Size.ROWS), Arrays.stream(input.shape().asArray()).skip(1).mapToObj(Size::declared))
-			.toList(), Size.ONE);
+	private static TensorFacts argument(TensorSpec input) {
+		return TensorFacts.rows(Stream
+			.concat(Stream.of(SizeFormula.ROWS),
+					Arrays.stream(input.shape().asArray()).skip(1).mapToObj(SizeFormula::declared))
+			.toList(), SizeFormula.ONE);
 	}
 
-	private static Optional<RowProof> obstacle(Value output, String name) {
-		if (output.is(Dependence.ROWS) && output.startsWith(Size.ROWS)) {
+	private static Optional<RowProof> obstacle(TensorFacts output, String name) {
+		if (output.is(Dependence.ROWS) && output.startsWith(SizeFormula.ROWS)) {
 			return Optional.empty();
 		}
-		List<Size> dims = output.dims();
-		boolean mayFit = output.is(Dependence.ROWS) && dims != null && dims.get(0).has(Extent.Kind.ROWS)
+		List<SizeFormula> dims = output.dims();
+		boolean mayFit = output.is(Dependence.ROWS) && dims != null && dims.get(0).has(BatchExtent.Kind.ROWS)
 				&& !dims.get(0).symbols().isEmpty();
 		String reason = "the output '" + name + "' " + (output.is(Dependence.ROW_NUMBER)
 				? "holds the places of rows in the batch" : "does not have one row for each row of the inputs");
@@ -106,7 +107,7 @@ public final class RowsPass {
 			.or(() -> Optional.of(mayFit ? RowProof.unknown(reason) : RowProof.mixed(reason)));
 	}
 
-	private static Shape shape(Value output) {
+	private static Shape shape(TensorFacts output) {
 		return Shape.of(Objects.requireNonNull(output.dims())
 			.stream()
 			.mapToLong(length -> length.isConstant() ? length.factor() : -1)

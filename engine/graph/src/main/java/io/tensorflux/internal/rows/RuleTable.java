@@ -28,7 +28,7 @@ final class RuleTable {
 		SizeRules.addTo(this);
 		FoldingRules.addTo(this);
 		ReductionRules.addTo(this);
-		ElementwiseRules.addTo(this);
+		PointwiseRules.addTo(this);
 		ShapeRules.addTo(this);
 		SliceRules.addTo(this);
 		ProductRules.addTo(this);
@@ -36,8 +36,8 @@ final class RuleTable {
 	}
 
 	/** Adds a rule for ops with one output. Their types are separated by white space. */
-	void add(String types, Function<Step, @Nullable Value> rule) {
-		addMany(types, step -> Optional.ofNullable(rule.apply(step)).map(List::of).orElse(null));
+	void add(String types, Function<OpFacts, @Nullable TensorFacts> rule) {
+		addMany(types, op -> Optional.ofNullable(rule.apply(op)).map(List::of).orElse(null));
 	}
 
 	void addMany(String types, Rule rule) {
@@ -50,12 +50,12 @@ final class RuleTable {
 	}
 
 	/** Returns what is known about the op's first outputs, or throws why nothing is. */
-	List<Value> apply(Step step) {
-		for (Rule rule : this.rules.getOrDefault(step.type(), List.of())) {
-			step.reset();
-			List<Value> outputs = rule.apply(step);
+	List<TensorFacts> apply(OpFacts op) {
+		for (Rule rule : this.rules.getOrDefault(op.type(), List.of())) {
+			op.reset();
+			List<TensorFacts> outputs = rule.apply(op);
 			if (outputs != null) {
-				step.requireAccounted();
+				op.requireAccounted();
 				return outputs;
 			}
 		}
@@ -67,7 +67,7 @@ final class RuleTable {
 	interface Rule {
 
 		/** Returns null if it does not apply to these inputs. */
-		@Nullable List<Value> apply(Step step);
+		@Nullable List<TensorFacts> apply(OpFacts op);
 
 	}
 

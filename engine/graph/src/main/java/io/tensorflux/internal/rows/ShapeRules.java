@@ -15,38 +15,35 @@ final class ShapeRules {
 
 	static void addTo(RuleTable table) {
 		table.add("Reshape", ShapeRules::reshape);
-		table.add("ExpandDims", step -> {
-			List<Size> dims = step.dims(0);
-			dims.add(step.axis(1, dims.size() + 1), Size.ONE);
-			return inSameOrder(step, dims);
+		table.add("ExpandDims", op -> {
+			List<SizeFormula> dims = op.dims(0);
+			dims.add(op.axis(1, dims.size() + 1), SizeFormula.ONE);
+			return inSameOrder(op, dims);
 		});
 		table.add("Squeeze", ShapeRules::squeeze);
 		table.add("Transpose ConjugateTranspose",
-				step -> step.moved(step.constants(1).stream().map(axis -> step.dims(0).get(axis.intValue())).toList()));
+				op -> op.moved(op.constants(1).stream().map(axis -> op.dims(0).get(axis.intValue())).toList()));
 		table.add("ConcatV2", ShapeRules::concat);
-		table.add("Pack", step -> {
-			List<Size> dims = commonDims(step, step.inputs.size(), -1);
-			dims.add(Step.index(step.attribute("axis").getI(), dims.size() + 1), Size.of(step.inputs.size()));
-			return step.computed(dims, IntStream.range(0, step.inputs.size()).toArray());
+		table.add("Pack", op -> {
+			List<SizeFormula> dims = commonDims(op, op.inputs.size(), -1);
+			dims.add(OpFacts.index(op.attribute("axis").getI(), dims.size() + 1), SizeFormula.of(op.inputs.size()));
+			return op.computed(dims, IntStream.range(0, op.inputs.size()).toArray());
 		});
-		table.add("Fill", step -> step.computed(step.sizes(0)));
-		table.add("BroadcastTo", step -> {
-			List<Size> dims = step.sizes(1);
-			Size.broadcast(step.dims(0), dims);
-			return dims.equals(step.peek(0).dims()) ? step.take(0) : step.moved(dims);
+		table.add("Fill", op -> op.computed(op.sizes(0)));
+		table.add("BroadcastTo", op -> {
+			List<SizeFormula> dims = op.sizes(1);
+			SizeFormula.broadcast(op.dims(0), dims);
+			return dims.equals(op.peek(0).dims()) ? op.take(0) : op.moved(dims);
 		});
 		table.add("Tile", ShapeRules::tile);
 		table.add("Pad PadV2 MirrorPad", ShapeRules::pad);
 	}
 
-	/**
-	 * The elements and their order stay, and so do the content and the roles that go by
-	 * element.
-	 */
-	private static Value inSameOrder(Step step, List<Size> dims) {
-		Value input = step.take(0);
+	/** Keeps the known elements and their roles, since their order does not change. */
+	private static TensorFacts inSameOrder(OpFacts op, List<SizeFormula> dims) {
+		TensorFacts input = op.take(0);
 		return (input.content() != null || input.is(Role.LENGTHS) || input.is(Role.PICKS)
-				|| (input.is(Role.PLACES) && dims.size() == 1)) ? input.withDims(dims) : step.moved(dims);
+				|| (input.is(Role.PLACES) && dims.size() == 1)) ? input.withDims(dims) : op.moved(dims);
 	}
 
 	/**
@@ -54,80 +51,80 @@ final class ShapeRules {
 	 * row. A reshape keeps that. So it is row-wise again if the same number of blocks
 	 * lies before the new axis of rows.
 	 */
-	private static Value reshape(Step step) {
-		List<Size> before = step.dims(0);
-		List<Size> after = step.sizes(1);
-		int open = after.indexOf(Size.of(-1));
+	private static TensorFacts reshape(OpFacts op) {
+		List<SizeFormula> before = op.dims(0);
+		List<SizeFormula> after = op.sizes(1);
+		int open = after.indexOf(SizeFormula.of(-1));
 		if (open >= 0) {
-			after.set(open, Size.ONE);
-			Size total = Size.product(before);
-			Size rest = Size.product(after);
-			Size length = total.dividedBy(rest);
+			after.set(open, SizeFormula.ONE);
+			SizeFormula total = SizeFormula.product(before);
+			SizeFormula rest = SizeFormula.product(after);
+			SizeFormula length = total.dividedBy(rest);
 			if (length == null && !Objects.equals(total.extent(), rest.extent())) {
 				throw NotProvenException.unknown("may cut through rows");
 			}
-			after.set(open, (length != null) ? length : Size.unknown());
+			after.set(open, (length != null) ? length : SizeFormula.unknown());
 		}
-		Size has = Size.product(before).withoutExtent();
-		Size needs = Size.product(after).withoutExtent();
+		SizeFormula has = SizeFormula.product(before).withoutExtent();
+		SizeFormula needs = SizeFormula.product(after).withoutExtent();
 		has.requireRoom(needs);
 		needs.requireRoom(has);
 		if (rowAxis(before) < 0) {
-			after.forEach(Size::requireFixed);
-			return (step.peek(0).content() != null) ? inSameOrder(step, after) : step.moved(after);
+			after.forEach(SizeFormula::requireFixed);
+			return (op.peek(0).content() != null) ? inSameOrder(op, after) : op.moved(after);
 		}
 		int axis = rowAxis(after);
 		if (axis < 0 || !Objects.equals(after.get(axis).extent(), before.get(rowAxis(before)).extent())) {
 			throw NotProvenException.unknown("may cut through rows");
 		}
-		Size outer = Size.product(before.subList(0, rowAxis(before)))
-			.times(step.peek(0).outer())
-			.dividedBy(Size.product(after.subList(0, axis)));
+		SizeFormula outer = SizeFormula.product(before.subList(0, rowAxis(before)))
+			.times(op.peek(0).outer())
+			.dividedBy(SizeFormula.product(after.subList(0, axis)));
 		if (outer == null || after.get(axis).withoutExtent().dividedBy(outer) == null) {
 			throw NotProvenException.unknown("may cut through rows");
 		}
-		return step.moved(after, outer);
+		return op.moved(after, outer);
 	}
 
-	private static int rowAxis(List<Size> dims) {
+	private static int rowAxis(List<SizeFormula> dims) {
 		return IntStream.range(0, dims.size()).filter(axis -> !dims.get(axis).isFixed()).findFirst().orElse(-1);
 	}
 
-	private static Value squeeze(Step step) {
-		List<Size> dims = step.dims(0);
-		List<Long> named = Attrs.integers(step.node, "squeeze_dims");
+	private static TensorFacts squeeze(OpFacts op) {
+		List<SizeFormula> dims = op.dims(0);
+		List<Long> named = Attrs.integers(op.node, "squeeze_dims");
 		if (named.isEmpty()) {
-			if (!dims.stream().allMatch(Size::isConstant)) {
+			if (!dims.stream().allMatch(SizeFormula::isConstant)) {
 				throw NotProvenException.unknown("names no axes, and so would drop the axis of a lone row");
 			}
-			dims.removeIf(Size.ONE::equals);
+			dims.removeIf(SizeFormula.ONE::equals);
 		}
 		for (int axis : named.stream()
-			.map(given -> Step.index(given, dims.size()))
+			.map(given -> OpFacts.index(given, dims.size()))
 			.distinct()
 			.sorted(Comparator.reverseOrder())
 			.toList()) {
 			dims.remove(axis).requireFixed();
 		}
-		return inSameOrder(step, dims);
+		return inSameOrder(op, dims);
 	}
 
-	private static Value concat(Step step) {
-		int count = step.inputs.size() - 1;
-		int axis = step.axis(count, step.dims(0).size());
-		List<Size> dims = commonDims(step, count, axis);
+	private static TensorFacts concat(OpFacts op) {
+		int count = op.inputs.size() - 1;
+		int axis = op.axis(count, op.dims(0).size());
+		List<SizeFormula> dims = commonDims(op, count, axis);
 		dims.set(axis,
 				IntStream.range(0, count)
-					.mapToObj(input -> step.dims(input).get(axis).requireFixed())
-					.reduce(Size.ZERO, Size::plus));
-		return step.computed(dims, IntStream.range(0, count).toArray());
+					.mapToObj(input -> op.dims(input).get(axis).requireFixed())
+					.reduce(SizeFormula.ZERO, SizeFormula::plus));
+		return op.computed(dims, IntStream.range(0, count).toArray());
 	}
 
 	/** Returns the shape that the first inputs share, apart from one axis. */
-	private static List<Size> commonDims(Step step, int count, int exceptAxis) {
-		List<Size> dims = step.dims(0);
+	private static List<SizeFormula> commonDims(OpFacts op, int count, int exceptAxis) {
+		List<SizeFormula> dims = op.dims(0);
 		for (int input = 1; input < count; input++) {
-			List<Size> other = step.dims(input);
+			List<SizeFormula> other = op.dims(input);
 			for (int axis = 0; axis < dims.size(); axis++) {
 				dims.set(axis, (axis == exceptAxis) ? dims.get(axis) : dims.get(axis).requireSame(other.get(axis)));
 			}
@@ -135,29 +132,29 @@ final class ShapeRules {
 		return dims;
 	}
 
-	private static Value tile(Step step) {
-		List<Size> dims = step.dims(0);
-		List<Size> multiples = step.sizes(1);
-		Size outer = step.peek(0).outer();
+	private static TensorFacts tile(OpFacts op) {
+		List<SizeFormula> dims = op.dims(0);
+		List<SizeFormula> multiples = op.sizes(1);
+		SizeFormula outer = op.peek(0).outer();
 		for (int axis = 0; axis < dims.size(); axis++) {
-			Size multiple = multiples.get(axis);
+			SizeFormula multiple = multiples.get(axis);
 			outer = dims.get(axis).isFixed() ? outer : outer.times(multiple);
 			dims.set(axis, dims.get(axis).times(multiple));
 		}
-		return step.moved(dims, outer);
+		return op.moved(dims, outer);
 	}
 
-	private static Value pad(Step step) {
-		List<Size> dims = step.dims(0);
-		List<Size> amounts = step.sizes(1);
+	private static TensorFacts pad(OpFacts op) {
+		List<SizeFormula> dims = op.dims(0);
+		List<SizeFormula> amounts = op.sizes(1);
 		for (int axis = 0; axis < dims.size(); axis++) {
-			Size before = amounts.get(2 * axis);
-			Size after = amounts.get(2 * axis + 1);
-			if (!before.equals(Size.ZERO) || !after.equals(Size.ZERO)) {
+			SizeFormula before = amounts.get(2 * axis);
+			SizeFormula after = amounts.get(2 * axis + 1);
+			if (!before.equals(SizeFormula.ZERO) || !after.equals(SizeFormula.ZERO)) {
 				dims.set(axis, dims.get(axis).plus(before).plus(after).requireFixed());
 			}
 		}
-		return step.computed(dims, 0);
+		return op.computed(dims, 0);
 	}
 
 }

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.LongStream;
 
-import io.tensorflux.internal.rows.Value.Dependence;
+import io.tensorflux.internal.rows.TensorFacts.Dependence;
 
 /** Ops that pick some of a tensor's elements. They must take an axis of rows whole. */
 final class SliceRules {
@@ -19,125 +19,125 @@ final class SliceRules {
 	static void addTo(RuleTable table) {
 		table.add("StridedSlice", SliceRules::stridedSlice);
 		table.add("Slice", SliceRules::slice);
-		table.addMany("Unpack", step -> {
-			List<Size> dims = step.dims(0);
-			dims.remove(Step.index(step.attribute("axis").getI(), dims.size())).requireFixed();
-			return Collections.nCopies(step.outputTypes.size(), step.moved(dims));
+		table.addMany("Unpack", op -> {
+			List<SizeFormula> dims = op.dims(0);
+			dims.remove(OpFacts.index(op.attribute("axis").getI(), dims.size())).requireFixed();
+			return Collections.nCopies(op.outputTypes.size(), op.moved(dims));
 		});
-		table.addMany("Split", step -> {
-			List<Size> dims = step.dims(1);
-			int axis = step.axis(0, dims.size());
-			dims.set(axis, Objects.requireNonNullElseGet(
-					dims.get(axis).requireFixed().dividedBy(Size.of(step.outputTypes.size())), Size::unknown));
-			return Collections.nCopies(step.outputTypes.size(), step.computed(dims, 1));
+		table.addMany("Split", op -> {
+			List<SizeFormula> dims = op.dims(1);
+			int axis = op.axis(0, dims.size());
+			dims.set(axis,
+					Objects.requireNonNullElseGet(
+							dims.get(axis).requireFixed().dividedBy(SizeFormula.of(op.outputTypes.size())),
+							SizeFormula::unknown));
+			return Collections.nCopies(op.outputTypes.size(), op.computed(dims, 1));
 		});
-		table.addMany("SplitV", step -> step.sizes(1).stream().map(length -> {
-			List<Size> dims = step.dims(0);
-			dims.set(step.axis(2, dims.size()), knownLength(length.requireFixed())).requireFixed();
-			return step.moved(dims);
+		table.addMany("SplitV", op -> op.sizes(1).stream().map(length -> {
+			List<SizeFormula> dims = op.dims(0);
+			dims.set(op.axis(2, dims.size()), knownLength(length.requireFixed())).requireFixed();
+			return op.moved(dims);
 		}).toList());
 		table.add("Gather GatherV2 ResourceGather", SliceRules::gather);
-		table.add("GatherNd ResourceGatherNd", step -> {
-			List<Size> dims = step.dims(1);
-			Size depth = dims.remove(dims.size() - 1);
+		table.add("GatherNd ResourceGatherNd", op -> {
+			List<SizeFormula> dims = op.dims(1);
+			SizeFormula depth = dims.remove(dims.size() - 1);
 			if (!depth.isConstant()) {
 				return null;
 			}
-			dims.addAll(step.dims(0).subList((int) depth.factor(), step.peek(0).rank()));
-			return step.computed(dims, 1);
+			dims.addAll(op.dims(0).subList((int) depth.factor(), op.peek(0).rank()));
+			return op.computed(dims, 1);
 		});
 	}
 
 	/** A length of -1 means whatever is left. */
-	private static Size knownLength(Size length) {
-		return (length.isConstant() && length.factor() >= 0) ? length : Size.unknown();
+	private static SizeFormula knownLength(SizeFormula length) {
+		return (length.isConstant() && length.factor() >= 0) ? length : SizeFormula.unknown();
 	}
 
-	private static Value slice(Step step) {
-		List<Size> dims = step.dims(0);
-		List<Size> begins = step.sizes(1);
-		List<Size> lengths = step.sizes(2);
-		if (SizeRules.hasContent(step, 0) && dims.size() == 1 && begins.get(0).isConstant()
+	private static TensorFacts slice(OpFacts op) {
+		List<SizeFormula> dims = op.dims(0);
+		List<SizeFormula> begins = op.sizes(1);
+		List<SizeFormula> lengths = op.sizes(2);
+		if (SizeRules.hasContent(op, 0) && dims.size() == 1 && begins.get(0).isConstant()
 				&& lengths.get(0).isConstant()) {
-			return Value.vector(step.sizes(0)
+			return TensorFacts.vector(op.sizes(0)
 				.stream()
 				.skip(begins.get(0).factor())
 				.limit((lengths.get(0).factor() < 0) ? Long.MAX_VALUE : lengths.get(0).factor())
 				.toList());
 		}
 		for (int axis = 0; axis < dims.size(); axis++) {
-			Size length = lengths.get(axis);
-			if (!begins.get(axis).equals(Size.ZERO) || !(length.equals(Size.of(-1)) || length.equals(dims.get(axis)))) {
-				List.of(dims.get(axis), begins.get(axis), length).forEach(Size::requireFixed);
+			SizeFormula length = lengths.get(axis);
+			if (!begins.get(axis).equals(SizeFormula.ZERO)
+					|| !(length.equals(SizeFormula.of(-1)) || length.equals(dims.get(axis)))) {
+				List.of(dims.get(axis), begins.get(axis), length).forEach(SizeFormula::requireFixed);
 				dims.get(axis).requireRoom(begins.get(axis).plus(length));
 				dims.set(axis, knownLength(length));
 			}
 		}
-		return step.moved(dims);
+		return op.moved(dims);
 	}
 
-	private static Value stridedSlice(Step step) {
-		List<Size> input = step.dims(0);
-		List<Selection> selections = Selection.of(step);
-		if (SizeRules.hasContent(step, 0) && input.size() == 1 && selections.size() == 1
+	private static TensorFacts stridedSlice(OpFacts op) {
+		List<SizeFormula> input = op.dims(0);
+		List<SliceEntry> selections = SliceEntry.of(op);
+		if (SizeRules.hasContent(op, 0) && input.size() == 1 && selections.size() == 1
 				&& selections.get(0).picksKnownPlaces()) {
-			List<Size> content = step.sizes(0);
-			List<Size> picked = selections.get(0)
+			List<SizeFormula> content = op.sizes(0);
+			List<SizeFormula> picked = selections.get(0)
 				.places(content.size())
 				.mapToObj(place -> content.get((int) place))
 				.toList();
-			return selections.get(0).dropsAxis() ? Value.scalar(picked.get(0)) : Value.vector(picked);
+			return selections.get(0).dropsAxis() ? TensorFacts.scalar(picked.get(0)) : TensorFacts.vector(picked);
 		}
 		long named = selections.stream().filter(selection -> !selection.ellipsis() && !selection.newAxis()).count();
-		Deque<Size> left = new ArrayDeque<>(input);
-		List<Size> dims = new ArrayList<>();
-		for (Selection selection : selections) {
+		Deque<SizeFormula> left = new ArrayDeque<>(input);
+		List<SizeFormula> dims = new ArrayList<>();
+		for (SliceEntry selection : selections) {
 			if (selection.ellipsis()) {
 				LongStream.range(named, input.size()).forEach(axis -> dims.add(left.remove()));
 			}
 			else if (selection.newAxis()) {
-				dims.add(Size.ONE);
+				dims.add(SizeFormula.ONE);
 			}
 			else {
-				Size length = selection.length(left.remove());
+				SizeFormula length = selection.length(left.remove());
 				if (!selection.dropsAxis()) {
 					dims.add(length);
 				}
 			}
 		}
 		dims.addAll(left);
-		return step.moved(dims);
+		return op.moved(dims);
 	}
 
-	/**
-	 * Either the table or the indices may hold rows. Both may if they share that axis as
-	 * a batch axis.
-	 */
-	private static Value gather(Step step) {
-		List<Size> indices = step.dims(1);
-		int shared = (int) step.attribute("batch_dims").getI();
+	/** The table and the indices may both hold rows only on a shared batch axis. */
+	private static TensorFacts gather(OpFacts op) {
+		List<SizeFormula> indices = op.dims(1);
+		int shared = (int) op.attribute("batch_dims").getI();
 		shared += (shared < 0) ? indices.size() : 0;
-		List<Size> recorded = step.recordedDims(0);
-		if (step.peek(0).dims() == null && step.inputs.size() == 2 && shared == 0 && recorded != null) {
+		List<SizeFormula> recorded = op.recordedDims(0);
+		if (op.peek(0).dims() == null && op.inputs.size() == 2 && shared == 0 && recorded != null) {
 			indices.addAll(recorded.subList(indices.size(), recorded.size()));
-			return step.computed(indices, 1);
+			return op.computed(indices, 1);
 		}
-		List<Size> table = step.dims(0);
-		int axis = (step.inputs.size() > 2) ? step.axis(2, table.size()) : shared;
-		if (!table.get(axis).isFixed() && step.peek(1).is(Dependence.SIZES)) {
+		List<SizeFormula> table = op.dims(0);
+		int axis = (op.inputs.size() > 2) ? op.axis(2, table.size()) : shared;
+		if (!table.get(axis).isFixed() && op.peek(1).is(Dependence.SIZES)) {
 			throw NotProvenException.unknown("picks by the places of rows within the batch");
 		}
 		table.get(axis).requireFixed();
-		if (SizeRules.hasConstants(step, 1)) {
-			step.constants(1).forEach(index -> table.get(axis).requireRoom(Size.of(index + 1)));
+		if (SizeRules.hasConstants(op, 1)) {
+			op.constants(1).forEach(index -> table.get(axis).requireRoom(SizeFormula.of(index + 1)));
 		}
-		List<Size> dims = new ArrayList<>(table.subList(0, axis));
+		List<SizeFormula> dims = new ArrayList<>(table.subList(0, axis));
 		for (int batchAxis = 0; batchAxis < shared; batchAxis++) {
 			dims.set(batchAxis, table.get(batchAxis).requireSame(indices.get(batchAxis)));
 		}
 		dims.addAll(indices.subList(shared, indices.size()));
 		dims.addAll(table.subList(axis + 1, table.size()));
-		return step.computed(dims, 0, 1);
+		return op.computed(dims, 0, 1);
 	}
 
 }

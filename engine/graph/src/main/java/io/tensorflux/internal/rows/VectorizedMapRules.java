@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.internal.rows.Value.Dependence;
+import io.tensorflux.internal.rows.TensorFacts.Dependence;
 
 /** The idioms in which {@code tf.vectorized_map} writes a function of one row for all. */
 final class VectorizedMapRules {
@@ -17,11 +17,11 @@ final class VectorizedMapRules {
 	}
 
 	static void addTo(RuleTable table) {
-		table.add("Greater", step -> (step.take(0).isScalar(Size.ROWS) && step.peek(1).isScalar(Size.ONE))
-				? Value.idiom(Role.SEVERAL_ROWS, 0) : null);
+		table.add("Greater", op -> (op.take(0).isScalar(SizeFormula.ROWS) && op.peek(1).isScalar(SizeFormula.ONE))
+				? TensorFacts.idiom(Role.SEVERAL_ROWS, 0) : null);
 		// The number of a lone row is zero anyway.
-		table.add("SelectV2", step -> (step.take(0).is(Role.SEVERAL_ROWS) && step.take(1).is(Dependence.ROW_NUMBER)
-				&& step.peek(2).isScalar(Size.ZERO)) ? step.peek(1) : null);
+		table.add("SelectV2", op -> (op.take(0).is(Role.SEVERAL_ROWS) && op.take(1).is(Dependence.ROW_NUMBER)
+				&& op.peek(2).isScalar(SizeFormula.ZERO)) ? op.peek(1) : null);
 		table.addMany("DynamicPartition", VectorizedMapRules::partition);
 		table.add("DynamicStitch", VectorizedMapRules::stitch);
 		addSwap(table);
@@ -32,64 +32,68 @@ final class VectorizedMapRules {
 	 * skips the transposition, since the reshape that follows then does the same.
 	 */
 	private static void addSwap(RuleTable table) {
-		table.add("Minimum", step -> {
-			Size second = step.peek(1).only();
-			return (step.take(0).isScalar(Size.ROWS) && second != null && second.isFixed() && step.peek(1).rank() == 0)
-					? Value.scalar(Size.varying()).as(Role.SHORTER_AXIS, 0, step.peek(1)) : null;
+		table.add("Minimum", op -> {
+			SizeFormula second = op.peek(1).only();
+			return (op.take(0).isScalar(SizeFormula.ROWS) && second != null && second.isFixed()
+					&& op.peek(1).rank() == 0)
+							? TensorFacts.scalar(SizeFormula.varying()).as(Role.SHORTER_AXIS, 0, op.peek(1)) : null;
 		});
-		table.add("Equal", step -> (step.take(0).is(Role.SHORTER_AXIS) && Value.scalar(Size.ONE).equals(step.peek(1)))
-				? Value.of(Dependence.SIZES, List.of()).as(Role.SWAP_IS_RESHAPE, 0, step.peek(0).source()) : null);
+		table.add("Equal",
+				op -> (op.take(0).is(Role.SHORTER_AXIS) && TensorFacts.scalar(SizeFormula.ONE).equals(op.peek(1)))
+						? TensorFacts.of(Dependence.SIZES, List.of()).as(Role.SWAP_IS_RESHAPE, 0, op.peek(0).source())
+						: null);
 		table.add("Select SelectV2",
-				step -> (step.take(0).is(Role.SWAP_IS_RESHAPE) && step.constants(1).equals(List.of(0L, 1L, 2L))
-						&& step.constants(2).equals(List.of(1L, 0L, 2L)))
-								? Value.of(Dependence.SIZES, step.dims(1)).as(Role.SWAP, 0, step.peek(0).source())
+				op -> (op.take(0).is(Role.SWAP_IS_RESHAPE) && op.constants(1).equals(List.of(0L, 1L, 2L))
+						&& op.constants(2).equals(List.of(1L, 0L, 2L)))
+								? TensorFacts.of(Dependence.SIZES, op.dims(1)).as(Role.SWAP, 0, op.peek(0).source())
 								: null);
-		table.add("Transpose", step -> {
-			Value second = step.take(1).source();
-			if (!step.peek(1).is(Role.SWAP) || second == null || !step.peek(0).startsWith(Size.ROWS)
-					|| !step.dims(0).get(1).equals(second.only())) {
+		table.add("Transpose", op -> {
+			TensorFacts second = op.take(1).source();
+			if (!op.peek(1).is(Role.SWAP) || second == null || !op.peek(0).startsWith(SizeFormula.ROWS)
+					|| !op.dims(0).get(1).equals(second.only())) {
 				return null;
 			}
-			List<Size> dims = step.dims(0);
-			return step.mixed(NotProvenException.unknown("depends on the size of the batch"))
-				.as(Role.SWAPPED, 0, step.moved(List.of(dims.get(1), dims.get(0), dims.get(2))));
+			List<SizeFormula> dims = op.dims(0);
+			return op.mixed(NotProvenException.unknown("depends on the size of the batch"))
+				.as(Role.SWAPPED, 0, op.moved(List.of(dims.get(1), dims.get(0), dims.get(2))));
 		});
-		table.add("Reshape", step -> {
-			Value swapped = step.take(0).source();
-			return (step.peek(0).is(Role.SWAPPED) && swapped != null && step.sizes(1).equals(swapped.dims())) ? swapped
+		table.add("Reshape", op -> {
+			TensorFacts swapped = op.take(0).source();
+			return (op.peek(0).is(Role.SWAPPED) && swapped != null && op.sizes(1).equals(swapped.dims())) ? swapped
 					: null;
 		});
 	}
 
 	/** A branch divides the row numbers by its condition. */
-	private static @Nullable List<Value> partition(Step step) {
-		if (!step.take(0).is(Dependence.ROW_NUMBER) || !step.take(1).is(Dependence.ROWS)
-				|| !step.inputs.stream().allMatch(input -> List.of(Size.ROWS).equals(input.dims()))) {
+	private static @Nullable List<TensorFacts> partition(OpFacts op) {
+		if (!op.take(0).is(Dependence.ROW_NUMBER) || !op.take(1).is(Dependence.ROWS)
+				|| !op.inputs.stream().allMatch(input -> List.of(SizeFormula.ROWS).equals(input.dims()))) {
 			return null;
 		}
-		List<Size> parts = Stream.generate(() -> Size.of(Extent.Kind.ITEMS, Size.newId()))
-			.limit(step.outputTypes.size())
+		List<SizeFormula> parts = Stream.generate(() -> SizeFormula.of(BatchExtent.Kind.ITEMS, SizeFormula.newId()))
+			.limit(op.outputTypes.size())
 			.toList();
 		return parts.stream()
-			.map(part -> Value.of(Dependence.ROW_NUMBER, List.of(part)).as(Role.PART, 0, Value.vector(parts)))
+			.map(part -> TensorFacts.of(Dependence.ROW_NUMBER, List.of(part))
+				.as(Role.PART, 0, TensorFacts.vector(parts)))
 			.toList();
 	}
 
 	/** Its inputs are the row numbers of each part, and then each part's results. */
-	private static @Nullable Value stitch(Step step) {
-		int count = step.inputs.size() / 2;
-		Value all = step.peek(0).source();
-		step.takeAll();
+	private static @Nullable TensorFacts stitch(OpFacts op) {
+		int count = op.inputs.size() / 2;
+		TensorFacts all = op.peek(0).source();
+		op.takeAll();
 		if (all == null || !IntStream.range(0, count)
-			.allMatch(i -> step.peek(i).is(Role.PART) && step.peek(count + i).is(Dependence.ROWS)
-					&& step.peek(count + i).startsWith(step.dims(i).get(0)))) {
+			.allMatch(i -> op.peek(i).is(Role.PART) && op.peek(count + i).is(Dependence.ROWS)
+					&& op.peek(count + i).startsWith(op.dims(i).get(0)))) {
 			return null;
 		}
-		List<Size> parts = IntStream.range(0, count).mapToObj(i -> step.dims(i).get(0)).toList();
-		List<Size> dims = step.dims(count);
-		dims.set(0, Size.ROWS);
-		return Set.copyOf(parts).equals(Set.copyOf(Objects.requireNonNull(all.content()))) ? Value.rows(dims, Size.ONE)
-				: null;
+		List<SizeFormula> parts = IntStream.range(0, count).mapToObj(i -> op.dims(i).get(0)).toList();
+		List<SizeFormula> dims = op.dims(count);
+		dims.set(0, SizeFormula.ROWS);
+		return Set.copyOf(parts).equals(Set.copyOf(Objects.requireNonNull(all.content())))
+				? TensorFacts.rows(dims, SizeFormula.ONE) : null;
 	}
 
 }

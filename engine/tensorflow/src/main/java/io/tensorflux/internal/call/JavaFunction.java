@@ -1,9 +1,12 @@
 package io.tensorflux.internal.call;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+
+import org.tensorflow.proto.StepStats;
 
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.Tensor;
@@ -59,6 +62,11 @@ public final class JavaFunction extends CheckedFunction {
 	@Override
 	public Optional<String> stateWriter(Tensors arguments) {
 		return Optional.of("Java code");
+	}
+
+	@Override
+	public StepStats profile(Tensors arguments, Duration timeout) {
+		return StepStats.getDefaultInstance();
 	}
 
 	@Override

@@ -24,9 +24,9 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.Device;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.setup.DeviceNames;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.support.DeviceNames;
 import io.tensorflux.support.Gate;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_ContextAddFunctionDef;

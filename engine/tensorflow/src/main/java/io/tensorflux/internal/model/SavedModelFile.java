@@ -25,7 +25,6 @@ import org.tensorflow.proto.VariableDef;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
-import io.tensorflux.support.ForeignModels;
 import io.tensorflux.support.ModelFolders;
 import io.tensorflux.support.Shapes;
 
@@ -65,7 +64,7 @@ public final class SavedModelFile {
 			return model;
 		}
 		catch (InvalidProtocolBufferException | TextFormat.ParseException malformed) {
-			ForeignModels.refuseFrozenGraph(binary);
+			ModelFolders.refuseFrozenGraph(binary);
 			throw new TfException(StatusCode.DATA_LOSS,
 					"Its saved_model.pb is damaged or cut short: " + malformed.getMessage(), "");
 		}

@@ -1,12 +1,17 @@
 package io.tensorflux.internal.function;
 
 import java.lang.ref.Reference;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 import org.tensorflow.Operand;
+import org.tensorflow.Output;
 import org.tensorflow.op.Ops;
+import org.tensorflow.proto.StepStats;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.FunctionGraph;
@@ -95,13 +100,23 @@ final class DerivedTrace extends CheckedFunction {
 	}
 
 	@Override
+	public StepStats profile(Tensors arguments, Duration timeout) {
+		List<Tensor> values = check(order(arguments), true);
+		return this.runner.runtime.use(() -> whileOpen(() -> this.runner.profile(values, timeout)));
+	}
+
+	@Override
 	protected Tensors run(List<Tensor> arguments, CallControl control) {
+		return Tensors.of(this.outputNames, whileOpen(() -> this.runner.call(arguments, control)));
+	}
+
+	private <T> T whileOpen(Supplier<T> work) {
 		if (!this.runner.gate.enter()) {
 			throw new ClosedException("The " + this + " uses a model that has been freed.",
 					"Derive it again from the function's present graph.");
 		}
 		try {
-			return Tensors.of(this.outputNames, this.runner.call(arguments, control));
+			return work.get();
 		}
 		finally {
 			this.runner.gate.exit();

@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 
+import org.tensorflow.proto.StepStats;
+
 import io.tensorflux.DType;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.StatusCode;
@@ -73,6 +75,11 @@ final class SimulatedFunction implements ManagedFunction {
 	@Override
 	public Optional<String> stateWriter(Tensors arguments) {
 		return this.changesState ? Optional.of("AssignVariableOp") : Optional.empty();
+	}
+
+	@Override
+	public StepStats profile(Tensors arguments, Duration timeout) {
+		return StepStats.getDefaultInstance();
 	}
 
 	@Override

@@ -19,30 +19,31 @@ import org.jspecify.annotations.Nullable;
  * @param ellipsis whether it is {@code ...}
  * @param newAxis whether it is {@code None}
  */
-record Selection(@Nullable Size begin, @Nullable Size end, Size stride, boolean dropsAxis, boolean ellipsis,
-		boolean newAxis) {
+record SliceEntry(@Nullable SizeFormula begin, @Nullable SizeFormula end, SizeFormula stride, boolean dropsAxis,
+		boolean ellipsis, boolean newAxis) {
 
-	static List<Selection> of(Step step) {
-		List<Size> begins = step.sizes(1);
-		List<Size> ends = step.sizes(2);
-		List<Size> strides = step.sizes(3);
+	static List<SliceEntry> of(OpFacts op) {
+		List<SizeFormula> begins = op.sizes(1);
+		List<SizeFormula> ends = op.sizes(2);
+		List<SizeFormula> strides = op.sizes(3);
 		return IntStream.range(0, begins.size()).mapToObj(i -> {
-			Predicate<String> has = mask -> (step.attribute(mask + "_mask").getI() >> i & 1) == 1;
+			Predicate<String> has = mask -> (op.attribute(mask + "_mask").getI() >> i & 1) == 1;
 			boolean index = has.test("shrink_axis");
-			return new Selection((has.test("begin") && !index) ? null : begins.get(i),
+			return new SliceEntry((has.test("begin") && !index) ? null : begins.get(i),
 					(has.test("end") || index) ? null : ends.get(i), strides.get(i), index, has.test("ellipsis"),
 					has.test("new_axis"));
 		}).toList();
 	}
 
-	boolean takesAll(Size length) {
-		return !this.dropsAxis && !this.newAxis && this.stride.equals(Size.ONE)
-				&& (this.begin == null || this.begin.equals(Size.ZERO))
+	boolean takesAll(SizeFormula length) {
+		return !this.dropsAxis && !this.newAxis && this.stride.equals(SizeFormula.ONE)
+				&& (this.begin == null || this.begin.equals(SizeFormula.ZERO))
 				&& (this.end == null || this.end.equals(length));
 	}
 
 	boolean picksKnownPlaces() {
-		return !this.ellipsis && !this.newAxis && bounds().allMatch(Size::isConstant) && this.stride.factor() > 0;
+		return !this.ellipsis && !this.newAxis && bounds().allMatch(SizeFormula::isConstant)
+				&& this.stride.factor() > 0;
 	}
 
 	/** Returns the places that it picks on an axis of that length, if those are known. */
@@ -53,25 +54,23 @@ record Selection(@Nullable Size begin, @Nullable Size end, Size stride, boolean 
 				: LongStream.iterate(first, place -> place < last, place -> place + this.stride.factor());
 	}
 
-	/**
-	 * Returns how many elements it leaves of an axis, and throws if it cuts an axis of
-	 * rows.
-	 */
-	Size length(Size axis) {
+	/** Returns the length that is left of an axis, or throws if it cuts through rows. */
+	SizeFormula length(SizeFormula axis) {
 		if (takesAll(axis)) {
 			return axis;
 		}
-		Stream.concat(Stream.of(axis), bounds()).forEach(Size::requireFixed);
+		Stream.concat(Stream.of(axis), bounds()).forEach(SizeFormula::requireFixed);
 		if (this.dropsAxis && this.begin != null && this.begin.isConstant()) {
-			axis.requireRoom(Size.of(Math.max(this.begin.factor() + 1, -this.begin.factor())));
+			axis.requireRoom(SizeFormula.of(Math.max(this.begin.factor() + 1, -this.begin.factor())));
 		}
-		if (this.begin == null && this.end == null && this.stride.equals(Size.of(-1))) {
+		if (this.begin == null && this.end == null && this.stride.equals(SizeFormula.of(-1))) {
 			return axis;
 		}
-		return (axis.isConstant() && picksKnownPlaces()) ? Size.of(places(axis.factor()).count()) : Size.unknown();
+		return (axis.isConstant() && picksKnownPlaces()) ? SizeFormula.of(places(axis.factor()).count())
+				: SizeFormula.unknown();
 	}
 
-	private Stream<Size> bounds() {
+	private Stream<SizeFormula> bounds() {
 		return Stream.of(this.begin, this.end, this.stride).filter(Objects::nonNull);
 	}
 

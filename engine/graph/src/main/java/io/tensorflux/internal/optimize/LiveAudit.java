@@ -22,9 +22,9 @@ import io.tensorflux.support.AnswerComparison;
  * one for good if they disagree. A trial cannot foresee every input, and it can make up
  * none that a parser turns into varied numbers.
  */
-final class Audit {
+final class LiveAudit {
 
-	private static final System.Logger LOG = System.getLogger(Audit.class.getName());
+	private static final System.Logger LOG = System.getLogger(LiveAudit.class.getName());
 
 	private static final int FIRST_CALLS = 64;
 
@@ -33,7 +33,7 @@ final class Audit {
 
 	/**
 	 * An audit sees thousands of times as many values as the trial did. With the trial's
-	 * own limit, the rare large rounding error would retire every graph in the end.
+	 * own limit, a rare large rounding error would in the end retire every graph.
 	 */
 	static final int TIMES_THE_TRIALS_LIMIT = 10;
 
@@ -49,7 +49,7 @@ final class Audit {
 
 	private volatile @Nullable String reasonForRetiring;
 
-	Audit(SavedGraph origin, AnswerComparison comparison, double trialsLimit) {
+	LiveAudit(SavedGraph origin, AnswerComparison comparison, double trialsLimit) {
 		this.origin = origin;
 		this.comparison = comparison;
 		this.limit = TIMES_THE_TRIALS_LIMIT * trialsLimit;
@@ -60,7 +60,7 @@ final class Audit {
 		return this.reasonForRetiring;
 	}
 
-	/** Hears each answer of the faster graph, and never keeps the caller waiting. */
+	/** Is given each answer of the faster graph. It never keeps the caller waiting. */
 	void sample(FunctionId id, GraphCall saved, List<List<Tensor>> parts, List<Tensor> answer) {
 		boolean isFirst = this.firstCallsLeft.get() > 0;
 		if (isFirst || ThreadLocalRandom.current().nextInt(ONE_IN) == 0) {
@@ -97,7 +97,7 @@ final class Audit {
 		}
 	}
 
-	/** The reason holds none of the caller's values, since it is logged and shown. */
+	/** The cause is logged and shown, so it must hold none of the caller's values. */
 	private void retire(FunctionId id, String cause) {
 		this.reasonForRetiring = "the faster graph was retired, since " + cause;
 		LOG.log(Level.WARNING, "The faster graph of the " + id + " is retired, since " + cause

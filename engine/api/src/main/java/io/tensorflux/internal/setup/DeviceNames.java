@@ -1,4 +1,4 @@
-package io.tensorflux.support;
+package io.tensorflux.internal.setup;
 
 import java.util.Locale;
 import java.util.Objects;

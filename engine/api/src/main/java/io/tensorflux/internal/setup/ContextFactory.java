@@ -1,4 +1,4 @@
-package io.tensorflux.spi;
+package io.tensorflux.internal.setup;
 
 import java.util.List;
 import java.util.ServiceLoader;
@@ -16,9 +16,7 @@ public interface ContextFactory {
 
 	TfContext create(Options options);
 
-	/**
-	 * What {@link TfContext.Builder} has collected. Its methods describe each setting.
-	 */
+	/** The settings of a {@link TfContext.Builder}, whose methods describe them. */
 	record Options(SessionOptions session, DeviceOptions devices, List<ConfigCustomizer> customizers,
 			boolean runEagerly, int maxTraces, boolean lazy) {
 	}

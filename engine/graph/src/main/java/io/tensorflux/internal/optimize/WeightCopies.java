@@ -19,7 +19,7 @@ import io.tensorflux.spi.Lease;
  * Makes the constants of one rewritten graph from a model's weights, within each model's
  * {@link RewriteBudget}. Close it once a compiled graph holds the results.
  */
-final class Weights implements AutoCloseable {
+final class WeightCopies implements AutoCloseable {
 
 	private final SavedGraph saved;
 
@@ -27,12 +27,12 @@ final class Weights implements AutoCloseable {
 
 	private final Map<RewriteBudget, Long> spent = new HashMap<>();
 
-	Weights(SavedGraph saved) {
+	WeightCopies(SavedGraph saved) {
 		this.saved = saved;
 	}
 
 	/** Asks for the memory of one more copy of a constant. A literal always gets it. */
-	boolean mayCopy(Constant constant) {
+	boolean mayCopy(FrozenValue constant) {
 		if (constant.stored() == null) {
 			return true;
 		}
@@ -46,13 +46,13 @@ final class Weights implements AutoCloseable {
 		this.spent.forEach(RewriteBudget::giveBack);
 	}
 
-	/** The result shares the source's memory. */
-	Constant reshaped(Constant source, long... dims) {
+	/** Reshapes a constant. A stored weight shares its memory with the result. */
+	FrozenValue reshaped(FrozenValue source, long... dims) {
 		return derive(source, "Reshape", Attrs.map("T", source.type(), "Tshape", DataType.DT_INT64), Tensor.of(dims));
 	}
 
 	/** Multiplies floats along their last axes. */
-	Constant scaled(Constant source, Tensor scale) {
+	FrozenValue scaled(FrozenValue source, Tensor scale) {
 		return derive(source, "Mul", Attrs.map("T", DataType.DT_FLOAT), scale);
 	}
 
@@ -67,14 +67,14 @@ final class Weights implements AutoCloseable {
 		this.made.forEach(Lease::close);
 	}
 
-	private Constant derive(Constant source, String op, Map<String, AttrValue> attributes, Tensor second) {
+	private FrozenValue derive(FrozenValue source, String op, Map<String, AttrValue> attributes, Tensor second) {
 		if (source.stored() == null) {
-			return Constant
+			return FrozenValue
 				.of(this.saved.evaluate(op, attributes, List.of(Objects.requireNonNull(source.literal()), second)));
 		}
 		Lease<StoredWeight> result = source.stored().apply(op, attributes, List.of(second));
 		this.made.add(result);
-		return Constant.inPlace(result.get());
+		return FrozenValue.inPlace(result.get());
 	}
 
 }

@@ -11,13 +11,13 @@ import org.tensorflow.proto.NodeDef;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.graph.Program;
-import io.tensorflux.internal.rows.Value.Dependence;
+import io.tensorflux.internal.rows.TensorFacts.Dependence;
 
 /**
  * Watches the ops that run only so that they can fail. No output depends on them, but a
  * row that they refuse alone must not pass among others.
  */
-final class Refusals {
+final class AssertionWatch {
 
 	/** The scopes in which TensorFlow checks that a ragged tensor is well formed. */
 	private static final Pattern RAGGED_FACTORY = Pattern.compile("(^|/)(Ragged|RowPartition)From\\w+/");
@@ -27,7 +27,7 @@ final class Refusals {
 	/** The first reason that was found why the proof must fail. */
 	@Nullable Obstacle first;
 
-	Refusals(Program program) {
+	AssertionWatch(Program program) {
 		this.program = program;
 	}
 
@@ -36,23 +36,23 @@ final class Refusals {
 	 * That cannot fail for the divisions that the rules follow, and the others block the
 	 * proof anyway.
 	 */
-	static boolean checksRaggedForm(NodeDef node, Value condition) {
+	static boolean checksRaggedForm(NodeDef node, TensorFacts condition) {
 		return condition.is(Dependence.SIZES) && RAGGED_FACTORY.matcher(node.getName()).find();
 	}
 
-	/** It is certain to run unless it is in a branch or a loop. */
-	void assertion(Step step, boolean certainToRun) {
-		Value condition = step.peek(0);
-		if (certainToRun && condition.holds(Size.ZERO)) {
-			note(step.node, "refuses inputs of these shapes");
+	/** Judges an assertion, which is certain to run outside branches and loops. */
+	void assertion(OpFacts op, boolean certainToRun) {
+		TensorFacts condition = op.peek(0);
+		if (certainToRun && condition.holds(SizeFormula.ZERO)) {
+			note(op.node, "refuses inputs of these shapes");
 		}
 		else if (!condition.is(Dependence.FIXED) && !condition.is(Dependence.ONE_ROW)
-				&& !condition.is(Role.FOR_ALL_ROWS) && !checksRaggedForm(step.node, condition)) {
-			note(step.node, "checks something about all rows together");
+				&& !condition.is(Role.FOR_ALL_ROWS) && !checksRaggedForm(op.node, condition)) {
+			note(op.node, "checks something about all rows together");
 		}
 	}
 
-	/** The whole batch decides whether, or how often, the op runs those functions. */
+	/** Notes that the whole batch decides whether or how often those functions run. */
 	void decidedByBatch(NodeDef node, List<String> functions) {
 		boolean checks = functions.stream()
 			.flatMap(name -> Stream.ofNullable(this.program.library().get(name)))
@@ -64,7 +64,7 @@ final class Refusals {
 	}
 
 	/** Judges the ops that a function waits for, with or without using their outputs. */
-	void awaited(GraphBody body, Map<String, List<Value>> results) {
+	void awaited(GraphBody body, Map<String, List<TensorFacts>> results) {
 		Map<String, NodeDef> nodes = GraphBody.byName(body.nodes());
 		Stream
 			.concat(body.targets().stream(),

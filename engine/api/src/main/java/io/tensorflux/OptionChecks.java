@@ -6,16 +6,16 @@ import java.time.Duration;
  * Checks the values of options. TensorFlow aborts the process when it cannot start the
  * threads that it was asked for.
  */
-final class Settings {
+final class OptionChecks {
 
 	private static final int MAX_COUNT = 1024;
 
 	private static final Duration MAX_DURATION = Duration.ofDays(3650);
 
-	private Settings() {
+	private OptionChecks() {
 	}
 
-	static int threads(String name, int value) {
+	static int count(String name, int value) {
 		if (value < 1 || value > MAX_COUNT) {
 			throw new ConfigurationException("The option %s is %s.".formatted(name, value),
 					"Give a number from 1 to " + MAX_COUNT + ", or leave it unset.");

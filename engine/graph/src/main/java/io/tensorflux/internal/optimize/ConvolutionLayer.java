@@ -16,11 +16,11 @@ import io.tensorflux.internal.graph.OpTrait;
  * A convolution with constant weights, together with the ops after it that only scale and
  * shift each of its channels. Batch norm is such an op, in whichever form it was saved.
  */
-final class Layer {
+final class ConvolutionLayer {
 
 	final NodeDef product;
 
-	final Constant weights;
+	final FrozenValue weights;
 
 	/** The last op that belongs to the layer. */
 	NodeDef last;
@@ -33,7 +33,7 @@ final class Layer {
 	double[] shift;
 
 	/** Takes in as many of the following ops as it can. */
-	Layer(WorkingGraph graph, NodeDef product, Constant weights) {
+	ConvolutionLayer(WorkingGraph graph, NodeDef product, FrozenValue weights) {
 		this.graph = graph;
 		this.product = product;
 		this.weights = weights;
@@ -96,7 +96,7 @@ final class Layer {
 			.mapToDouble(i -> this.shift[i] * factors[i] + amounts[i])
 			.toArray();
 		if (!Arrays.stream(newScale).allMatch(value -> Float.isFinite((float) value))
-				|| !Arrays.stream(newShift).allMatch(value -> Math.abs(value) <= Magnitudes.MAX_OFFSET)) {
+				|| !Arrays.stream(newShift).allMatch(value -> Math.abs(value) <= MagnitudeBounds.MAX_OFFSET)) {
 			return false;
 		}
 		this.scale = newScale;

@@ -23,14 +23,11 @@ import io.tensorflux.support.AnswerComparison;
  * Records what the saved graph does with the samples and with each kind of made-up input,
  * and compares a faster graph with that.
  */
-final class Trial {
+final class GraphTrial {
 
 	private static final int MAX_SAMPLES = 8;
 
-	/**
-	 * What is tried for a length that the signature leaves open. Some networks need a
-	 * picture of a certain size.
-	 */
+	/** The lengths to try for an open axis. Some networks need a certain picture size. */
 	private static final List<Long> OPEN_LENGTHS = List.of(32L, 224L, 1L);
 
 	private static final long MAX_OUTPUT_BYTES = 16 << 20;
@@ -76,15 +73,15 @@ final class Trial {
 	/** Set once an input has run out of time, as the next ones probably would. */
 	private boolean timedOut;
 
-	private Trial(GraphCall saved, DeclaredArguments declared) {
+	private GraphTrial(GraphCall saved, DeclaredArguments declared) {
 		this.saved = saved;
 		this.declared = declared;
 	}
 
 	/** Runs the saved graph on all inputs. Returns nothing if it answers none. */
-	static Optional<Trial> of(GraphCall saved, DeclaredArguments declared, List<List<Tensor>> samples,
+	static Optional<GraphTrial> of(GraphCall saved, DeclaredArguments declared, List<List<Tensor>> samples,
 			TrialInputs inputs) {
-		Trial trial = new Trial(saved, declared);
+		GraphTrial trial = new GraphTrial(saved, declared);
 		samples.stream().filter(declared::accept).limit(MAX_SAMPLES).forEach(sample -> trial.record(null, sample));
 		List<Tensor> sample = trial.answered.isEmpty() ? null : trial.answered.get(0).arguments;
 		for (long length : OPEN_LENGTHS) {
@@ -122,9 +119,7 @@ final class Trial {
 			.orElse(0);
 	}
 
-	/**
-	 * Runs a faster graph on all inputs. One that it fails would go to the saved graph.
-	 */
+	/** Runs a faster graph on all inputs, and leaves out those on which it fails. */
 	Result run(GraphCall faster) {
 		List<Pair> pairs = new ArrayList<>();
 		this.answered
@@ -133,10 +128,7 @@ final class Trial {
 				this.refused.stream().anyMatch(arguments -> answer(faster, arguments).isPresent()));
 	}
 
-	/**
-	 * Returns the best time of one call divided by that of another. Both must have run
-	 * before.
-	 */
+	/** Returns how many times as fast the second graph is. Both must be warm. */
 	static double speedUp(GraphCall before, GraphCall after, List<Tensor> arguments) {
 		long bestBefore = Long.MAX_VALUE;
 		long bestAfter = Long.MAX_VALUE;
@@ -202,7 +194,7 @@ final class Trial {
 	 */
 	record Result(List<Pair> pairs, int cases, boolean answersRefused) {
 
-		/** A graph that passes most calls on only adds to their time. */
+		/** A graph that leaves most calls to the saved one only adds to their time. */
 		boolean takesOrdinaryCalls() {
 			return 3 * this.pairs.size() >= this.cases;
 		}

@@ -22,7 +22,7 @@ import io.tensorflux.internal.graph.OpTrait;
  * each op does. A tensor with a bound is finite, so {@link GuardPass} need not look at it
  * in a call. An op without a rule here only costs such a look.
  */
-final class Magnitudes {
+final class MagnitudeBounds {
 
 	/** Up to this size, the rounding of an offset is below 1e-4 of a result near one. */
 	static final double MAX_OFFSET = 256;
@@ -36,7 +36,7 @@ final class Magnitudes {
 
 	private final Map<String, Double> bounds = new HashMap<>();
 
-	Magnitudes(WorkingGraph graph) {
+	MagnitudeBounds(WorkingGraph graph) {
 		this.graph = graph;
 
 	}
@@ -63,7 +63,7 @@ final class Magnitudes {
 	/** Returns what no value of the tensor exceeds in size, or infinity. */
 	double bound(String tensor) {
 		return this.bounds.computeIfAbsent(tensor,
-				name -> this.graph.constant(name).map(this::boundOf).map(Magnitudes::orUnknown).orElse(UNKNOWN));
+				name -> this.graph.constant(name).map(this::boundOf).map(MagnitudeBounds::orUnknown).orElse(UNKNOWN));
 	}
 
 	void assume(String tensor, double bound) {
@@ -121,7 +121,7 @@ final class Magnitudes {
 				: bound(cast.getInput(0));
 	}
 
-	/** Its inputs are the values, the scale, the offset, the mean and the variance. */
+	/** A batch norm's inputs are the values, scale, offset, mean and variance. */
 	private double boundOfBatchNorm(NodeDef norm, double[] sizes) {
 		double variance = smallest(norm.getInput(4), false) + Attrs.get(norm, "epsilon").getF();
 		return Attrs.get(norm, "is_training").getB() ? UNKNOWN
@@ -138,7 +138,7 @@ final class Magnitudes {
 	 * A large weight is bounded by its Euclidean norm, because TensorFlow computes that
 	 * without a copy and never overlooks a NaN in it.
 	 */
-	private double boundOf(Constant constant) {
+	private double boundOf(FrozenValue constant) {
 		if (constant.stored() == null) {
 			return Arrays.stream(Objects.requireNonNull(constant.literal()).toDoubleArray())
 				.map(Math::abs)
@@ -151,8 +151,8 @@ final class Magnitudes {
 	}
 
 	/**
-	 * Returns how many times its bound the sizes of a factor's values add up to. For a
-	 * norm, that is the square root of their number.
+	 * Returns the factor by which the sum of a tensor's absolute values can exceed its
+	 * bound. That is the number of values, or its square root if the bound is a norm.
 	 */
 	private double terms(String factor) {
 		return this.graph.constant(factor)

@@ -13,21 +13,21 @@ import org.tensorflow.proto.NodeDef;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpCatalog;
-import io.tensorflux.internal.rows.Value.Dependence;
+import io.tensorflux.internal.rows.TensorFacts.Dependence;
 
 /**
  * One op with what is known about its inputs, as a rule sees it. A rule must account for
  * each input that is not fixed, by reading it through one of the methods here. So an
  * input that a rule forgets fails the proof, and never passes it.
  */
-final class Step {
+final class OpFacts {
 
 	/** Longer tensors are data, not shapes. */
 	static final int MAX_CONTENT = 64;
 
 	final NodeDef node;
 
-	final List<Value> inputs;
+	final List<TensorFacts> inputs;
 
 	final List<DataType> outputTypes;
 
@@ -39,7 +39,7 @@ final class Step {
 	 */
 	@Nullable NotProvenException withoutCheck;
 
-	Step(NodeDef node, List<Value> inputs) {
+	OpFacts(NodeDef node, List<TensorFacts> inputs) {
 		this.node = node;
 		this.inputs = inputs;
 		this.outputTypes = OpCatalog.outputTypes(node);
@@ -58,22 +58,22 @@ final class Step {
 	}
 
 	/** Returns an output that blocks the proof, and blames this op for it. */
-	Value mixed(NotProvenException reason) {
-		return Value.blocked(Dependence.MIXED, reason.blame(this.node));
+	TensorFacts mixed(NotProvenException reason) {
+		return TensorFacts.blocked(Dependence.MIXED, reason.blame(this.node));
 	}
 
 	/** Returns the shape that the graph records for an output, with new unknowns. */
-	@Nullable List<Size> recordedDims(int output) {
-		return Size.declared(GraphBody.shape(this.node, output));
+	@Nullable List<SizeFormula> recordedDims(int output) {
+		return SizeFormula.declared(GraphBody.shape(this.node, output));
 	}
 
 	/** Looks at an input without accounting for it. */
-	Value peek(int input) {
+	TensorFacts peek(int input) {
 		return this.inputs.get(input);
 	}
 
 	/** Accounts for an input: the rule has made sure that its dependence does no harm. */
-	Value take(int input) {
+	TensorFacts take(int input) {
 		this.accounted.set(input);
 		return this.inputs.get(input);
 	}
@@ -83,8 +83,8 @@ final class Step {
 	}
 
 	/** Returns a copy of an input's shape, which a rule may change. */
-	List<Size> dims(int input) {
-		List<Size> dims = peek(input).dims();
+	List<SizeFormula> dims(int input) {
+		List<SizeFormula> dims = peek(input).dims();
 		if (dims == null) {
 			throw peek(input).is(Dependence.FIXED) ? NotProvenException.unknown("has an input of unknown rank")
 					: usesSizes();
@@ -92,11 +92,9 @@ final class Step {
 		return new ArrayList<>(dims);
 	}
 
-	/**
-	 * Returns the elements of an input that is a shape or an index, and accounts for it.
-	 */
-	List<Size> sizes(int input) {
-		List<Size> content = take(input).elements();
+	/** Accounts for an input that is a shape or an index, and returns its elements. */
+	List<SizeFormula> sizes(int input) {
+		List<SizeFormula> content = take(input).elements();
 		if (content == null) {
 			throw NotProvenException.unknown("takes a size or an axis that is computed from the data");
 		}
@@ -104,11 +102,11 @@ final class Step {
 	}
 
 	List<Long> constants(int input) {
-		List<Size> sizes = sizes(input);
-		if (!sizes.stream().allMatch(Size::isConstant)) {
+		List<SizeFormula> sizes = sizes(input);
+		if (!sizes.stream().allMatch(SizeFormula::isConstant)) {
 			throw NotProvenException.unknown("takes a size or an axis that is not constant");
 		}
-		return sizes.stream().map(Size::factor).toList();
+		return sizes.stream().map(SizeFormula::factor).toList();
 	}
 
 	/** Reads an input as one axis of a tensor of that rank. */
@@ -129,10 +127,10 @@ final class Step {
 	 * vouches that the op pairs their axes that hold rows with the output's, position by
 	 * position.
 	 */
-	Value computed(List<Size> dims, int... from) {
-		Size outer = null;
+	TensorFacts computed(List<SizeFormula> dims, int... from) {
+		SizeFormula outer = null;
 		for (int input : from) {
-			Value value = take(input);
+			TensorFacts value = take(input);
 			if (!value.is(Dependence.FIXED) && !value.is(Dependence.ROWS)) {
 				throw usesSizes();
 			}
@@ -144,15 +142,13 @@ final class Step {
 		return shaped(dims, outer);
 	}
 
-	/**
-	 * As {@link #computed}, for an op that only moves the elements of its first input.
-	 */
-	Value moved(List<Size> dims) {
+	/** Is like {@link #computed}, for an op that only moves its first input. */
+	TensorFacts moved(List<SizeFormula> dims) {
 		return moved(dims, peek(0).outer());
 	}
 
-	Value moved(List<Size> dims, Size outer) {
-		Value input = take(0);
+	TensorFacts moved(List<SizeFormula> dims, SizeFormula outer) {
+		TensorFacts input = take(0);
 		return switch (input.dependence()) {
 			case FIXED -> shaped(dims, null);
 			case ROWS, ROW_NUMBER -> shaped(dims, outer).withDependence(input.dependence());
@@ -176,12 +172,12 @@ final class Step {
 	}
 
 	/** Returns an output of that shape. The outer length is null if no input has rows. */
-	private static Value shaped(List<Size> dims, @Nullable Size outer) {
-		List<Size> varying = dims.stream().filter(length -> !length.isFixed()).toList();
+	private static TensorFacts shaped(List<SizeFormula> dims, @Nullable SizeFormula outer) {
+		List<SizeFormula> varying = dims.stream().filter(length -> !length.isFixed()).toList();
 		if (varying.isEmpty() && outer == null) {
-			return Value.fixed(List.copyOf(dims));
+			return TensorFacts.fixed(List.copyOf(dims));
 		}
-		if (varying.stream().anyMatch(length -> length.has(Extent.Kind.LONGEST))) {
+		if (varying.stream().anyMatch(length -> length.has(BatchExtent.Kind.LONGEST))) {
 			throw NotProvenException.padded();
 		}
 		if (varying.size() != 1) {
@@ -190,7 +186,7 @@ final class Step {
 		if (!varying.get(0).holdsRows()) {
 			throw NotProvenException.unknown("gives an axis whose length depends on the batch");
 		}
-		return Value.rows(List.copyOf(dims), Objects.requireNonNullElse(outer, Size.ONE));
+		return TensorFacts.rows(List.copyOf(dims), Objects.requireNonNullElse(outer, SizeFormula.ONE));
 	}
 
 	private NotProvenException usesSizes() {

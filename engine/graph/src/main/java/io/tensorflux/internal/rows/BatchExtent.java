@@ -8,7 +8,7 @@ package io.tensorflux.internal.rows;
  * @param kind what it counts
  * @param layout which layout it belongs to, or zero for the rows themselves
  */
-record Extent(Kind kind, long layout) {
+record BatchExtent(Kind kind, long layout) {
 
 	enum Kind {
 

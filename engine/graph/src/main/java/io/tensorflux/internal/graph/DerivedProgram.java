@@ -13,6 +13,7 @@ import org.tensorflow.proto.DataType;
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
+import io.tensorflux.internal.graph.InspectedNode.InspectedOutput;
 import io.tensorflux.support.Shapes;
 
 /**
@@ -20,7 +21,7 @@ import io.tensorflux.support.Shapes;
  * function, and each one on the way up, under a new name: other callers, and the
  * original, keep theirs.
  */
-final class Derivation {
+final class DerivedProgram {
 
 	/** The editor of each nested function that is changed, by the place of its call. */
 	private final IdentityHashMap<InspectedNode.Frame, GraphEditor> editors = new IdentityHashMap<>();
@@ -35,7 +36,7 @@ final class Derivation {
 	private final boolean keepResults;
 
 	/** Unless it keeps the results, it starts from a program that returns nothing. */
-	Derivation(Program original, boolean keepResults) {
+	DerivedProgram(Program original, boolean keepResults) {
 		this.original = original;
 		this.keepResults = keepResults;
 		this.main = new GraphEditor(original.main());
@@ -45,7 +46,7 @@ final class Derivation {
 		}
 	}
 
-	static Program rewire(Program program, InspectedNode node, int input, InspectedNode.Value source) {
+	static Program rewire(Program program, InspectedNode node, int input, InspectedOutput source) {
 		if (!source.operation().frame.prefix().equals(node.frame.prefix())) {
 			throw new InvalidInputException(
 					"'%s' and '%s' are in different nested functions.".formatted(source.name(), node.name()),
@@ -57,13 +58,13 @@ final class Derivation {
 					"'%s' is computed from '%s', so it cannot be its input.".formatted(source.name(), node.name()),
 					"Pick a tensor from earlier in the graph.");
 		}
-		Derivation derivation = new Derivation(program, true);
+		DerivedProgram derivation = new DerivedProgram(program, true);
 		derivation.replaceInput(node, input, source.localName(), source.dataType(), source.shape());
 		return derivation.program();
 	}
 
 	static Program rewire(Program program, InspectedNode node, int input, Tensor value) {
-		Derivation derivation = new Derivation(program, true);
+		DerivedProgram derivation = new DerivedProgram(program, true);
 		Map<String, AttrValue> attributes = Attrs.constant(value);
 		attributes.put(GraphBody.SHAPES, Attrs.of(List.of(value.shape())));
 		String constant = derivation.editor(node.frame).add("tensorflux_input", "Const", attributes);
@@ -72,7 +73,7 @@ final class Derivation {
 	}
 
 	/** Adds a result, and hands it up through each call. */
-	void fetch(InspectedNode.Value value) {
+	void fetch(InspectedOutput value) {
 		String tensor = value.localName();
 		DataType type = DType.find(value.dataType()).orElseThrow().dataType();
 		for (InspectedNode.Frame frame = value.operation().frame;;) {
@@ -110,12 +111,12 @@ final class Derivation {
 	}
 
 	private void replaceInput(InspectedNode node, int input, String source, DataType type, Shape shape) {
-		List<InspectedNode.Value> sources = node.sources();
+		List<InspectedOutput> sources = node.sources();
 		if (input < 0 || input >= sources.size()) {
 			throw new InvalidInputException("'%s' has no input %s.".formatted(node.name(), input),
 					"Its inputs, counted from 0, are " + sources + ".");
 		}
-		InspectedNode.Value old = sources.get(input);
+		InspectedOutput old = sources.get(input);
 		boolean sameType = old.dataType() == type
 				|| (DType.find(type).isPresent() && DType.find(type).equals(DType.find(old.dataType())));
 		if (!sameType || !old.shape().isCompatibleWith(shape)) {

@@ -19,76 +19,77 @@ import org.jspecify.annotations.Nullable;
  * @param source the value that the role refers to
  * @param obstacle why an output that depends on it is not proven
  */
-record Value(Dependence dependence, @Nullable List<Size> dims, Size outer, @Nullable List<Size> content, Role role,
-		long layout, @Nullable Value source, @Nullable Obstacle obstacle) {
+record TensorFacts(Dependence dependence, @Nullable List<SizeFormula> dims, SizeFormula outer,
+		@Nullable List<SizeFormula> content, Role role, long layout, @Nullable TensorFacts source,
+		@Nullable Obstacle obstacle) {
 
-	static Value of(Dependence dependence, @Nullable List<Size> dims) {
-		return new Value(dependence, dims, Size.ONE, null, Role.NONE, 0, null, null);
+	static TensorFacts of(Dependence dependence, @Nullable List<SizeFormula> dims) {
+		return new TensorFacts(dependence, dims, SizeFormula.ONE, null, Role.NONE, 0, null, null);
 	}
 
-	static Value fixed(@Nullable List<Size> dims) {
+	static TensorFacts fixed(@Nullable List<SizeFormula> dims) {
 		return of(Dependence.FIXED, dims);
 	}
 
-	static Value rows(List<Size> dims, Size outer) {
-		return new Value(Dependence.ROWS, dims, outer, null, Role.NONE, 0, null, null);
+	static TensorFacts rows(List<SizeFormula> dims, SizeFormula outer) {
+		return new TensorFacts(Dependence.ROWS, dims, outer, null, Role.NONE, 0, null, null);
 	}
 
-	static Value rows(Size... dims) {
+	static TensorFacts rows(SizeFormula... dims) {
 		return of(Dependence.ROWS, List.of(dims));
 	}
 
 	/** Returns a part of an idiom that depends only on the sizes of the batch. */
-	static Value idiom(Role role, long layout, Size... dims) {
+	static TensorFacts idiom(Role role, long layout, SizeFormula... dims) {
 		return of(Dependence.SIZES, List.of(dims)).as(role, layout, null);
 	}
 
-	static Value integers(List<Size> dims, List<Size> content) {
-		return new Value(content.stream().allMatch(Size::isFixed) ? Dependence.FIXED : Dependence.SIZES, dims, Size.ONE,
-				content, Role.NONE, 0, null, null);
+	static TensorFacts integers(List<SizeFormula> dims, List<SizeFormula> content) {
+		return new TensorFacts(content.stream().allMatch(SizeFormula::isFixed) ? Dependence.FIXED : Dependence.SIZES,
+				dims, SizeFormula.ONE, content, Role.NONE, 0, null, null);
 	}
 
-	static Value scalar(Size content) {
+	static TensorFacts scalar(SizeFormula content) {
 		return integers(List.of(), List.of(content));
 	}
 
-	static Value vector(List<Size> content) {
-		return integers(List.of(Size.of(content.size())), content);
+	static TensorFacts vector(List<SizeFormula> content) {
+		return integers(List.of(SizeFormula.of(content.size())), content);
 	}
 
-	static Value blocked(Dependence dependence, Obstacle obstacle) {
-		return new Value(dependence, null, Size.ONE, null, Role.NONE, 0, null, obstacle);
+	static TensorFacts blocked(Dependence dependence, Obstacle obstacle) {
+		return new TensorFacts(dependence, null, SizeFormula.ONE, null, Role.NONE, 0, null, obstacle);
 	}
 
 	/**
 	 * Returns the same description for another tensor. Only a tensor that is passed on
 	 * unchanged keeps its object, which is how a loop tells what it does not change.
 	 */
-	Value copy() {
+	TensorFacts copy() {
 		return withDims(this.dims);
 	}
 
 	@SuppressWarnings("ReferenceEquality")
-	boolean isSameTensor(Value other) {
+	boolean isSameTensor(TensorFacts other) {
 		return this == other;
 	}
 
-	Value withDims(@Nullable List<Size> others) {
-		return new Value(this.dependence, others, this.outer, this.content, this.role, this.layout, this.source,
+	TensorFacts withDims(@Nullable List<SizeFormula> others) {
+		return new TensorFacts(this.dependence, others, this.outer, this.content, this.role, this.layout, this.source,
 				this.obstacle);
 	}
 
-	Value withDependence(Dependence other) {
-		return new Value(other, this.dims, this.outer, this.content, this.role, this.layout, this.source,
+	TensorFacts withDependence(Dependence other) {
+		return new TensorFacts(other, this.dims, this.outer, this.content, this.role, this.layout, this.source,
 				this.obstacle);
 	}
 
-	Value as(Role other) {
+	TensorFacts as(Role other) {
 		return as(other, 0, null);
 	}
 
-	Value as(Role other, long ofLayout, @Nullable Value ofSource) {
-		return new Value(this.dependence, this.dims, this.outer, this.content, other, ofLayout, ofSource,
+	TensorFacts as(Role other, long ofLayout, @Nullable TensorFacts ofSource) {
+		return new TensorFacts(this.dependence, this.dims, this.outer, this.content, other, ofLayout, ofSource,
 				this.obstacle);
 	}
 
@@ -105,33 +106,30 @@ record Value(Dependence dependence, @Nullable List<Size> dims, Size outer, @Null
 	}
 
 	/** Returns its only element, if it has one and that is known. */
-	@Nullable Size only() {
+	@Nullable SizeFormula only() {
 		return (this.content != null && this.content.size() == 1) ? this.content.get(0) : null;
 	}
 
-	boolean holds(Size element) {
+	boolean holds(SizeFormula element) {
 		return element.equals(only());
 	}
 
-	boolean isScalar(Size element) {
+	boolean isScalar(SizeFormula element) {
 		return rank() == 0 && holds(element);
 	}
 
 	/** Returns its elements. For a small fixed tensor, those may be unknown numbers. */
-	@Nullable List<Size> elements() {
+	@Nullable List<SizeFormula> elements() {
 		if (this.content != null || this.dims == null || !is(Dependence.FIXED)) {
 			return this.content;
 		}
-		Size count = Size.product(this.dims);
-		return (count.isConstant() && count.factor() <= Step.MAX_CONTENT)
-				? Stream.generate(Size::unknown).limit(count.factor()).toList() : null;
+		SizeFormula count = SizeFormula.product(this.dims);
+		return (count.isConstant() && count.factor() <= OpFacts.MAX_CONTENT)
+				? Stream.generate(SizeFormula::unknown).limit(count.factor()).toList() : null;
 	}
 
-	/**
-	 * Tells whether it is cut into rows along its first axis, which has exactly that
-	 * length.
-	 */
-	boolean startsWith(Size length) {
+	/** Tells whether its first axis has exactly that length. */
+	boolean startsWith(SizeFormula length) {
 		return this.dims != null && !this.dims.isEmpty() && this.dims.get(0).equals(length);
 	}
 
@@ -141,15 +139,10 @@ record Value(Dependence dependence, @Nullable List<Size> dims, Size outer, @Null
 		/** Nothing that differs between a row alone and a batch. */
 		FIXED,
 
-		/**
-		 * Exactly one axis holds rows, and each part of it depends on its own row alone.
-		 */
+		/** One axis holds rows, and each part depends only on its own row. */
 		ROWS,
 
-		/**
-		 * It is shaped like {@link #ROWS}, and each element is its row's number in the
-		 * batch.
-		 */
+		/** Like {@link #ROWS}, but each element is the number of its row. */
 		ROW_NUMBER,
 
 		/** The number of rows, or of their items, but no other data. */

@@ -20,49 +20,49 @@ import org.tensorflow.ndarray.Shape;
  * @param extent the part that depends on the batch, if any
  * @param offset a known number, which is zero if there are no symbols and no extent
  */
-record Size(long factor, List<Long> symbols, @Nullable Extent extent, long offset) {
+record SizeFormula(long factor, List<Long> symbols, @Nullable BatchExtent extent, long offset) {
 
-	static final Size ZERO = of(0);
+	static final SizeFormula ZERO = of(0);
 
-	static final Size ONE = of(1);
+	static final SizeFormula ONE = of(1);
 
-	static final Size ROWS = of(Extent.Kind.ROWS, 0);
+	static final SizeFormula ROWS = of(BatchExtent.Kind.ROWS, 0);
 
 	private static final AtomicLong NEXT_ID = new AtomicLong(1);
 
-	static Size of(long constant) {
-		return new Size(constant, List.of(), null, 0);
+	static SizeFormula of(long constant) {
+		return new SizeFormula(constant, List.of(), null, 0);
 	}
 
-	static Size of(Extent.Kind kind, long layout) {
-		return new Size(1, List.of(), new Extent(kind, layout), 0);
+	static SizeFormula of(BatchExtent.Kind kind, long layout) {
+		return new SizeFormula(1, List.of(), new BatchExtent(kind, layout), 0);
 	}
 
 	/** Returns a new unknown number that does not depend on the batch. */
-	static Size unknown() {
-		return new Size(1, List.of(newId()), null, 0);
+	static SizeFormula unknown() {
+		return new SizeFormula(1, List.of(newId()), null, 0);
 	}
 
 	/** Returns a new unknown number that depends on the batch. */
-	static Size varying() {
-		return of(Extent.Kind.VARYING, newId());
+	static SizeFormula varying() {
+		return of(BatchExtent.Kind.VARYING, newId());
 	}
 
 	/** Reads a length as shapes write it, with -1 for an unknown one. */
-	static Size declared(long length) {
+	static SizeFormula declared(long length) {
 		return (length < 0) ? unknown() : of(length);
 	}
 
-	static @Nullable List<Size> declared(Shape shape) {
-		return shape.isUnknown() ? null : Arrays.stream(shape.asArray()).mapToObj(Size::declared).toList();
+	static @Nullable List<SizeFormula> declared(Shape shape) {
+		return shape.isUnknown() ? null : Arrays.stream(shape.asArray()).mapToObj(SizeFormula::declared).toList();
 	}
 
 	static long newId() {
 		return NEXT_ID.getAndIncrement();
 	}
 
-	static Size product(List<Size> sizes) {
-		return sizes.stream().reduce(ONE, Size::times);
+	static SizeFormula product(List<SizeFormula> sizes) {
+		return sizes.stream().reduce(ONE, SizeFormula::times);
 	}
 
 	boolean isConstant() {
@@ -77,18 +77,18 @@ record Size(long factor, List<Long> symbols, @Nullable Extent extent, long offse
 	/** Tells whether an axis of this length can be cut into one part for each row. */
 	boolean holdsRows() {
 		return this.offset == 0 && this.factor > 0
-				&& (has(Extent.Kind.ROWS) || has(Extent.Kind.ITEMS) || has(Extent.Kind.FILLED_ITEMS));
+				&& (has(BatchExtent.Kind.ROWS) || has(BatchExtent.Kind.ITEMS) || has(BatchExtent.Kind.FILLED_ITEMS));
 	}
 
-	boolean has(Extent.Kind kind) {
+	boolean has(BatchExtent.Kind kind) {
 		return this.extent != null && this.extent.kind() == kind;
 	}
 
-	Size withoutExtent() {
-		return new Size(this.factor, this.symbols, null, this.offset);
+	SizeFormula withoutExtent() {
+		return new SizeFormula(this.factor, this.symbols, null, this.offset);
 	}
 
-	Size times(Size other) {
+	SizeFormula times(SizeFormula other) {
 		if (equals(ONE) || other.equals(ZERO)) {
 			return other;
 		}
@@ -98,21 +98,21 @@ record Size(long factor, List<Long> symbols, @Nullable Extent extent, long offse
 		if (this.offset != 0 || other.offset != 0 || (!isFixed() && !other.isFixed())) {
 			return opaque(other);
 		}
-		return new Size(this.factor * other.factor,
+		return new SizeFormula(this.factor * other.factor,
 				Stream.concat(this.symbols.stream(), other.symbols.stream()).sorted().toList(),
 				isFixed() ? other.extent : this.extent, 0);
 	}
 
-	Size plus(Size other) {
+	SizeFormula plus(SizeFormula other) {
 		if (isConstant()) {
 			return other.isConstant() ? of(this.factor + other.factor)
-					: new Size(other.factor, other.symbols, other.extent, other.offset + this.factor);
+					: new SizeFormula(other.factor, other.symbols, other.extent, other.offset + this.factor);
 		}
 		return other.isConstant() ? other.plus(this) : opaque(other);
 	}
 
 	/** Returns null unless the division is known to leave no remainder. */
-	@Nullable Size dividedBy(Size divisor) {
+	@Nullable SizeFormula dividedBy(SizeFormula divisor) {
 		if (equals(divisor)) {
 			return ONE;
 		}
@@ -124,49 +124,49 @@ record Size(long factor, List<Long> symbols, @Nullable Extent extent, long offse
 				&& this.factor % divisor.factor == 0
 				&& (divisor.isFixed() || Objects.equals(divisor.extent, this.extent))
 				&& divisor.symbols.stream().allMatch(left::remove);
-		return exact
-				? new Size(this.factor / divisor.factor, List.copyOf(left), divisor.isFixed() ? this.extent : null, 0)
-				: null;
+		return exact ? new SizeFormula(this.factor / divisor.factor, List.copyOf(left),
+				divisor.isFixed() ? this.extent : null, 0) : null;
 	}
 
-	Size min(Size other) {
+	SizeFormula min(SizeFormula other) {
 		return equals(other) ? this : fold(other, Math::min);
 	}
 
-	Size max(Size other) {
-		boolean isLength = !other.has(Extent.Kind.VARYING) && !other.isFixed() && other.withoutExtent().equals(ONE);
+	SizeFormula max(SizeFormula other) {
+		boolean isLength = !other.has(BatchExtent.Kind.VARYING) && !other.isFixed()
+				&& other.withoutExtent().equals(ONE);
 		return (equals(other) || (equals(ZERO) && isLength)) ? other : fold(other, Math::max);
 	}
 
 	/** Applies an operator to two known numbers. Any other pair gives a new unknown. */
-	Size fold(Size other, LongBinaryOperator operator) {
+	SizeFormula fold(SizeFormula other, LongBinaryOperator operator) {
 		return (isConstant() && other.isConstant()) ? of(operator.applyAsLong(this.factor, other.factor))
 				: opaque(other);
 	}
 
 	/** Returns a new unknown for the result of an operation that has no formula. */
-	Size opaque(Size other) {
+	SizeFormula opaque(SizeFormula other) {
 		return (isFixed() && other.isFixed()) ? unknown() : varying();
 	}
 
 	/** Returns this length, along which an op combines elements, unless it has rows. */
-	Size requireFixed() {
+	SizeFormula requireFixed() {
 		if (!isFixed()) {
-			throw has(Extent.Kind.VARYING) ? NotProvenException.unknown("takes a length that depends on the batch")
+			throw has(BatchExtent.Kind.VARYING) ? NotProvenException.unknown("takes a length that depends on the batch")
 					: NotProvenException.acrossRows();
 		}
 		return this;
 	}
 
 	/** Throws if this length is known to be less than the needed one. */
-	void requireRoom(Size needed) {
+	void requireRoom(SizeFormula needed) {
 		if (needed.isConstant() && isConstant() && needed.factor > this.factor) {
 			throw NotProvenException.misfit();
 		}
 	}
 
 	/** Returns the length of two axes that an op needs to be equal, or throws. */
-	Size requireSame(Size other) {
+	SizeFormula requireSame(SizeFormula other) {
 		if (!Objects.equals(this.extent, other.extent)) {
 			throw (isConstant() || other.isConstant())
 					? new NotProvenException(Obstacle.Kind.COMBINES, "treats a row by its place in the batch")
@@ -182,11 +182,11 @@ record Size(long factor, List<Long> symbols, @Nullable Extent extent, long offse
 	}
 
 	/** Broadcasts two shapes. An axis of rows may meet only itself or a length of one. */
-	static List<Size> broadcast(List<Size> first, List<Size> second) {
-		List<Size> dims = new ArrayList<>();
+	static List<SizeFormula> broadcast(List<SizeFormula> first, List<SizeFormula> second) {
+		List<SizeFormula> dims = new ArrayList<>();
 		for (int fromEnd = Math.max(first.size(), second.size()); fromEnd > 0; fromEnd--) {
-			Size a = (fromEnd <= first.size()) ? first.get(first.size() - fromEnd) : ONE;
-			Size b = (fromEnd <= second.size()) ? second.get(second.size() - fromEnd) : ONE;
+			SizeFormula a = (fromEnd <= first.size()) ? first.get(first.size() - fromEnd) : ONE;
+			SizeFormula b = (fromEnd <= second.size()) ? second.get(second.size() - fromEnd) : ONE;
 			boolean eitherMayBeOne = a.isFixed() && b.isFixed() && !a.equals(b) && !a.isConstant() && !b.isConstant();
 			dims.add((a.equals(ONE) || b.equals(ONE)) ? a.times(b) : (eitherMayBeOne ? unknown() : a.requireSame(b)));
 		}
