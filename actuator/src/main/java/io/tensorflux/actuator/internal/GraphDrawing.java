@@ -115,7 +115,8 @@ final class GraphDrawing {
 	 * Groups the steps by their scope at a depth. A step outside any scope there gets a
 	 * key of its own, which starts with a space.
 	 */
-	private static Map<String, List<OutlinedGraph.OutlinedOp>> fold(Map<OutlinedGraph.OutlinedOp, List<String>> scopes, int depth) {
+	private static Map<String, List<OutlinedGraph.OutlinedOp>> fold(Map<OutlinedGraph.OutlinedOp, List<String>> scopes,
+			int depth) {
 		Map<String, List<OutlinedGraph.OutlinedOp>> groups = new LinkedHashMap<>();
 		scopes.forEach((step, around) -> {
 			String key = (depth < around.size()) ? around.get(depth) : " " + step.name();

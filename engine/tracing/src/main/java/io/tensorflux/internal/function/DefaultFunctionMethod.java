@@ -32,9 +32,9 @@ import io.tensorflux.TfInput;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.trace.OutputList;
 import io.tensorflux.internal.trace.Recorder;
+import io.tensorflux.internal.trace.Reflection;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.method.FunctionMethod;
-import io.tensorflux.support.Reflection;
 
 /** Reads a {@link TfFunction} method by reflection. */
 public final class DefaultFunctionMethod implements FunctionMethod {

@@ -17,9 +17,9 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.setup.ContextFactory;
 import io.tensorflux.internal.trace.EagerScope;
 import io.tensorflux.spi.CallControl;
-import io.tensorflux.spi.ContextFactory;
 
 /** The functions of one context by name, and the settings that they share. */
 public final class FunctionRegistry {

@@ -26,7 +26,7 @@ import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.trace.OutputList;
 import io.tensorflux.internal.trace.Recorder;
-import io.tensorflux.support.Reflection;
+import io.tensorflux.internal.trace.Reflection;
 
 /**
  * What a body returned, taken apart into named operands, and the way to put other

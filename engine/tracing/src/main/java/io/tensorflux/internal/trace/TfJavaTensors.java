@@ -19,7 +19,6 @@ import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
-import io.tensorflux.support.Reflection;
 
 /**
  * Shows a {@link Tensor} as one of TF Java's, backed by the heap: a native one would kill

@@ -1,4 +1,4 @@
-package io.tensorflux.support;
+package io.tensorflux.internal.trace;
 
 import java.lang.reflect.InvocationTargetException;
 
