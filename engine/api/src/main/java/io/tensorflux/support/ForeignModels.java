@@ -1,17 +1,23 @@
 package io.tensorflux.support;
 
+import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 
+import org.tensorflow.proto.GraphDef;
+
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 
-/** Recognises files that are mistaken for SavedModels, and says how to convert them. */
-final class ForeignModels {
+/**
+ * Recognises what people put where a SavedModel belongs, and says how to get one from it.
+ */
+public final class ForeignModels {
 
-	static final Kind FROZEN_GRAPH = new Kind(
+	private static final Kind FROZEN_GRAPH = new Kind(
 			"(?!saved_model\\.|fingerprint\\.|keras_metadata\\.).*\\.(pb|pbtxt|graphdef)",
 			"looks like a frozen GraphDef, which has no signatures",
 			"Import it in Python with tf.compat.v1.import_graph_def, and save it with tf.compat.v1.saved_model.simple_save, naming its inputs and outputs.");
@@ -34,7 +40,7 @@ final class ForeignModels {
 	}
 
 	/** Throws if one of the paths is such a thing. */
-	static void refuse(List<Path> paths) {
+	public static void refuse(List<Path> paths) {
 		for (Kind kind : KINDS) {
 			paths.stream()
 				.filter(path -> ModelFolders.name(path).toLowerCase(Locale.ROOT).matches(kind.names())
@@ -46,7 +52,19 @@ final class ForeignModels {
 		}
 	}
 
-	record Kind(String names, String predicate, String fix) {
+	/** Throws if a file that is no valid SavedModel is a frozen graph instead. */
+	public static void refuseFrozenGraph(Path file) {
+		try (InputStream in = Files.newInputStream(file)) {
+			if (GraphDef.parseFrom(in).getNodeList().stream().anyMatch(node -> !node.getOp().isEmpty())) {
+				throw FROZEN_GRAPH.refusal(file);
+			}
+		}
+		catch (IOException somethingElse) {
+			// The caller says that the file is damaged.
+		}
+	}
+
+	private record Kind(String names, String predicate, String fix) {
 
 		ModelLoadException refusal(Path path) {
 			return new ModelLoadException(StatusCode.INVALID_ARGUMENT,

@@ -2,7 +2,6 @@ package io.tensorflux.support;
 
 import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,8 +19,6 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-
-import org.tensorflow.proto.GraphDef;
 
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
@@ -112,18 +109,6 @@ public final class ModelFolders {
 	public static ModelLoadException unreadable(Path path, Exception failure) {
 		return new ModelLoadException(StatusCode.PERMISSION_DENIED, absolute(path) + " cannot be read: " + failure,
 				"Check its permissions and its mount.", failure);
-	}
-
-	/** Throws if a file that is no valid SavedModel is a frozen graph instead. */
-	public static void refuseFrozenGraph(Path file) {
-		try (InputStream in = Files.newInputStream(file)) {
-			if (GraphDef.parseFrom(in).getNodeList().stream().anyMatch(node -> !node.getOp().isEmpty())) {
-				throw ForeignModels.FROZEN_GRAPH.refusal(file);
-			}
-		}
-		catch (IOException somethingElse) {
-			// The caller says that the file is damaged.
-		}
 	}
 
 	/** Returns the size of the files that hold the variables. */

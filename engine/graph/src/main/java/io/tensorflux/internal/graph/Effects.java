@@ -34,7 +34,6 @@ public record Effects(Optional<String> stateWriter, GraphKind kind, boolean mayW
 			.map(node -> node.containsAttr(IDLE_LOOP) ? GraphKind.WAITS : kind(node.getOp()))
 			.collect(Collectors.toSet());
 		return new Effects(types.filter(Effects::writesState).findFirst(),
-
 				kinds.stream().max(Comparator.naturalOrder()).orElse(GraphKind.STRAIGHT),
 				kinds.contains(GraphKind.WAITS),
 				nodes.stream().anyMatch(node -> node.getOp().startsWith("Xla") || isCompiled(node.getAttrMap())));

@@ -101,7 +101,6 @@ public final class FunctionDefs {
 			}
 		}
 		for (String output : body.outputs()) {
-
 			String result = "tensorflux_out_" + signature.getOutputArgCount();
 			signature.addOutputArgBuilder().setName(result).setType(GraphBody.typeOf(nodes, output));
 			function.putRet(result, rename.apply(output));

@@ -14,8 +14,6 @@ import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.NodeDef;
 
-import io.tensorflux.Tensor;
-
 /**
  * The one way to change a {@link GraphBody}: it adds ops under free names, replaces ops,
  * redirects readers and prunes. Each change costs only as much as the ops that it
@@ -75,10 +73,6 @@ public class GraphEditor {
 	/** Adds an op under a {@linkplain #freeName free name}. Returns its first output. */
 	public String add(String name, String op, Map<String, AttrValue> attributes, String... inputs) {
 		return put(GraphBody.node(freeName(name), op, attributes, List.of(inputs)));
-	}
-
-	public String addConstant(String name, Tensor value) {
-		return add(name, "Const", Attrs.constant(value));
 	}
 
 	/** Adds an op, or replaces the one of its name. Returns its first output. */

@@ -38,7 +38,6 @@ final class InspectedNode implements GraphNode {
 		this.name = name;
 		this.nodeDef = nodeDef;
 		this.frame = frame;
-
 		List<DataType> types = OpCatalog.outputTypes(nodeDef);
 		this.values = IntStream.range(0, types.size())
 			.mapToObj(index -> new InspectedOutput(this, index, types.get(index)))

@@ -93,7 +93,6 @@ public final class RunnablePass {
 			throw refusal(node, place, "is unknown here: Op type not registered: " + node.getOp(),
 					"Add the library that defines the op to tensorflux.session.op-libraries, or export the model without it.");
 		}
-
 		if (node.getOp().equals("XlaCallModule")) {
 			checkXlaModule(node, place);
 		}

@@ -49,7 +49,6 @@ final class FreezePass {
 	private FreezePass(GraphBody body, ShapeInference shapes, WeightCopies weights) {
 		this.graph = new WorkingGraph(body.nodes(), weights);
 		this.shapes = shapes;
-
 	}
 
 	/** Freezes a body whose last inputs stand for the resources. */
@@ -155,8 +154,7 @@ final class FreezePass {
 			return Optional.empty();
 		}
 		if (node.getOp().equals("Const")) {
-			// A large constant whose values are all the same is stored as one value, and
-			// stays so.
+			// A large constant that is stored as one repeated value stays as it is.
 			boolean spelledOut = outputs.get(0).size() <= Math.max(FrozenValue.LITERAL_VECTOR_SIZE,
 					node.getSerializedSize());
 			return spelledOut ? Optional.of(constant(node.getName(), FrozenValue.of(Attrs.valueOf(node))))

@@ -57,7 +57,7 @@ public final class GraphOptimizer {
 
 	private final List<String> notes = new ArrayList<>();
 
-	/** What the back ends have compiled so far. All but the best is closed at the end. */
+	/** What the back ends have compiled. All but the best are closed at the end. */
 	private final List<ExecutionBackend.Compiled> compiled = new ArrayList<>();
 
 	private @Nullable FasterGraph best;

@@ -35,7 +35,6 @@ final class LayerPass {
 	}
 
 	static void apply(WorkingGraph graph) {
-
 		graph.rewriteEach(Set.of("Conv2D", "DepthwiseConv2dNative"),
 				product -> graph.constant(product.getInput(1))
 					.filter(constant -> isOrdinary(graph, product, constant.shape()))

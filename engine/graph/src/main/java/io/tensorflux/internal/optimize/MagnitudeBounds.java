@@ -38,7 +38,6 @@ final class MagnitudeBounds {
 
 	MagnitudeBounds(WorkingGraph graph) {
 		this.graph = graph;
-
 	}
 
 	/**

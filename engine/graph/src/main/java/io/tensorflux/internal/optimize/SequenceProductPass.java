@@ -28,7 +28,6 @@ final class SequenceProductPass {
 	}
 
 	static void apply(WorkingGraph graph) {
-
 		graph.rewriteEach(Set.of("Einsum", "BatchMatMulV2"), product -> {
 			if (WorkingGraph.isFloat(product) && product.getInputCount() == 2) {
 				graph.constant(product.getInput(1))
@@ -84,14 +83,12 @@ final class SequenceProductPass {
 			return graph.add(name + "/shape", Tensor.of(kept.append(added).asArray()));
 		}
 		DataType index = DataType.DT_INT64;
-		String all = graph.add(name + "/shape", "Shape", Attrs.map("T", DataType.DT_FLOAT, "out_type", index),
-				Shape.of(-1), input);
-		String first = graph.add(name + "/shape", "Slice", Attrs.map("T", index, "Index", index), Shape.of(-1), all,
+		String all = graph.add(name + "/shape", "Shape", Attrs.map("T", DataType.DT_FLOAT, "out_type", index), input);
+		String first = graph.add(name + "/shape", "Slice", Attrs.map("T", index, "Index", index), all,
 				graph.add(name + "/from", Tensor.of(new long[] { 0 })),
 				graph.add(name + "/count", Tensor.of(new long[] { kept.numDimensions() })));
-		return graph.add(name + "/shape", "ConcatV2", Attrs.map("T", index, "N", 2, "Tidx", DataType.DT_INT32),
-				Shape.of(-1), first, graph.add(name + "/added", Tensor.of(added.asArray())),
-				graph.add(name + "/axis", Tensor.scalar(0)));
+		return graph.add(name + "/shape", "ConcatV2", Attrs.map("T", index, "N", 2, "Tidx", DataType.DT_INT32), first,
+				graph.add(name + "/added", Tensor.of(added.asArray())), graph.add(name + "/axis", Tensor.scalar(0)));
 	}
 
 }

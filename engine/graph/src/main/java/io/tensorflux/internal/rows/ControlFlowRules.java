@@ -24,16 +24,16 @@ final class ControlFlowRules {
 
 	private final RowsInterpreter interpreter;
 
-	private final AssertionWatch refusals;
+	private final AssertionWatch assertions;
 
 	private boolean inLoopOverRows;
 
 	/** How many of the branches and loops around the present op might not run. */
 	private int undecided;
 
-	ControlFlowRules(RowsInterpreter interpreter, AssertionWatch refusals) {
+	ControlFlowRules(RowsInterpreter interpreter, AssertionWatch assertions) {
 		this.interpreter = interpreter;
-		this.refusals = refusals;
+		this.assertions = assertions;
 	}
 
 	boolean isCertainToRun() {
@@ -95,7 +95,7 @@ final class ControlFlowRules {
 		if (!selector.is(Dependence.FIXED)) {
 			// If some row fails such a condition, so does the batch, which then meets the
 			// same assertions in the second branch.
-			this.refusals.decidedByBatch(op.node,
+			this.assertions.decidedByBatch(op.node,
 					(isIf && selector.is(Role.FOR_ALL_ROWS)) ? functions.subList(0, 1) : functions);
 			throw NotProvenException.unknown("picks one branch for the whole batch");
 		}
@@ -134,9 +134,9 @@ final class ControlFlowRules {
 	 */
 	private List<TensorFacts> loopOverRows(OpFacts op) {
 		List<TensorFacts> state = new ArrayList<>(
-				op.inputs.stream().map(input -> (input.isScalar(SizeFormula.ZERO)) ? COUNTER : input).toList());
+				op.inputs.stream().map(input -> input.isScalar(SizeFormula.ZERO) ? COUNTER : input).toList());
 		if (this.inLoopOverRows || !call(op, "cond", state).get(0).is(Role.ROWS_REMAIN)) {
-			this.refusals.decidedByBatch(op.node,
+			this.assertions.decidedByBatch(op.node,
 					List.of(Attrs.callee(op.node, "cond"), Attrs.callee(op.node, "body")));
 			// Such a loop often leaves finished rows unchanged, so the verdict is
 			// "unknown", which the user may overrule.
@@ -155,13 +155,14 @@ final class ControlFlowRules {
 				if (changed < 0) {
 					boolean stillOverRows = call(op, "cond", state).get(0).is(Role.ROWS_REMAIN);
 					if (!stillOverRows) {
-						this.refusals.decidedByBatch(op.node, List.of(Attrs.callee(op.node, "body")));
+						this.assertions.decidedByBatch(op.node, List.of(Attrs.callee(op.node, "body")));
 					}
 					return IntStream.range(0, state.size()).mapToObj(i -> {
 						boolean mixed = !stillOverRows || state.get(i).equals(carried) || state.get(i).equals(COUNTER);
 						Obstacle obstacle = after.get(i).obstacle();
-						return !mixed ? after.get(i) : ((obstacle != null)
-								? TensorFacts.blocked(Dependence.MIXED, obstacle) : carried.copy());
+						TensorFacts blocked = (obstacle != null) ? TensorFacts.blocked(Dependence.MIXED, obstacle)
+								: carried.copy();
+						return mixed ? blocked : after.get(i);
 					}).toList();
 				}
 				state.set(changed, carried);

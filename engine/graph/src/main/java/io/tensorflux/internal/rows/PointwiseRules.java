@@ -58,7 +58,7 @@ final class PointwiseRules {
 		table.add("Select", PointwiseRules::selectRows);
 		table.add("BiasAdd BiasAddV1", op -> {
 			List<SizeFormula> dims = op.dims(0);
-			(dims.get(ImageRules.hasChannelsFirst(op) ? 1 : dims.size() - 1)).requireFixed();
+			dims.get(ImageRules.hasChannelsFirst(op) ? 1 : dims.size() - 1).requireFixed();
 			return op.computed(dims, 0);
 		});
 		table.addMany("DecodeCSV", op -> Collections.nCopies(op.outputTypes.size(), op.computed(op.dims(0), 0)));

@@ -1,7 +1,6 @@
 package io.tensorflux.internal.rows;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
@@ -156,10 +155,8 @@ final class RaggedRules {
 		IntStream.range(0, 3).forEach(part -> sparse.forEach(feature -> outputs.add(feature.get(part))));
 		for (TensorShapeProto stored : op.attribute("dense_shapes").getList().getShapeList()) {
 			Shape shape = Shapes.fromProto(stored);
-			outputs.add(shape.hasUnknownDimension() ? op.mixed(NotProvenException.padded())
-					: TensorFacts.rows(Stream
-						.concat(Stream.of(SizeFormula.ROWS), Arrays.stream(shape.asArray()).mapToObj(SizeFormula::of))
-						.toList(), SizeFormula.ONE));
+			outputs
+				.add(shape.hasUnknownDimension() ? op.mixed(NotProvenException.padded()) : TensorFacts.rowsOf(shape));
 		}
 		IntStream.range(0, 2).forEach(part -> ragged.forEach(feature -> outputs.add(feature.get(part))));
 		return outputs;

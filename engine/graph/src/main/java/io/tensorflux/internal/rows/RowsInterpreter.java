@@ -37,7 +37,7 @@ final class RowsInterpreter {
 
 	private final boolean mayCheck;
 
-	private final AssertionWatch refusals;
+	private final AssertionWatch assertions;
 
 	private final ControlFlowRules controlFlow;
 
@@ -48,13 +48,13 @@ final class RowsInterpreter {
 	RowsInterpreter(Program program, boolean mayCheck) {
 		this.program = program;
 		this.mayCheck = mayCheck;
-		this.refusals = new AssertionWatch(program);
-		this.controlFlow = new ControlFlowRules(this, this.refusals);
+		this.assertions = new AssertionWatch(program);
+		this.controlFlow = new ControlFlowRules(this, this.assertions);
 	}
 
 	/** Returns what blocks the proof apart from the outputs. */
 	Optional<Obstacle> obstacle() {
-		return Optional.ofNullable(this.refusals.first);
+		return Optional.ofNullable(this.assertions.first);
 	}
 
 	/** Returns the places of the ops whose rules need a check. */
@@ -85,7 +85,7 @@ final class RowsInterpreter {
 						new OpFacts(node, GraphBody.dataInputs(node).stream().map(lookUp).toList())));
 			}
 		}
-		this.refusals.awaited(body, results);
+		this.assertions.awaited(body, results);
 		return body.outputs().stream().map(lookUp).toList();
 	}
 
@@ -93,7 +93,7 @@ final class RowsInterpreter {
 		GraphBody callee = this.program.library().get(op.type());
 		int count = (callee != null) ? callee.outputs().size() : op.outputTypes.size();
 		if (op.type().equals("Assert")) {
-			this.refusals.assertion(op, this.controlFlow.isCertainToRun());
+			this.assertions.assertion(op, this.controlFlow.isCertainToRun());
 		}
 		List<TensorFacts> known = List.of();
 		NotProvenException failure = NotProvenException.unknown("is not known to keep rows apart");

@@ -1,6 +1,5 @@
 package io.tensorflux.internal.rows;
 
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -74,7 +73,7 @@ public final class RowsPass {
 		// The further arguments of a trace, its variables and weights, are judged by
 		// their placeholders.
 		List<TensorFacts> outputs = interpreter.run(OpPlace.MAIN, program.main(),
-				inputs.stream().map(RowsPass::argument).toList());
+				inputs.stream().map(input -> TensorFacts.rowsOf(input.shape().tail())).toList());
 		return Stream
 			.concat(IntStream.range(0, outputs.size()).mapToObj(i -> obstacle(outputs.get(i), outputNames.get(i))),
 					Stream.of(interpreter.obstacle().map(Obstacle::toProof)))
@@ -84,13 +83,6 @@ public final class RowsPass {
 					interpreter.conditions().isEmpty() ? "its graph keeps rows apart"
 							: "its graph keeps rows apart, on a condition that each batch is checked for",
 					outputs.stream().map(RowsPass::shape).toList(), interpreter.conditions()));
-	}
-
-	private static TensorFacts argument(TensorSpec input) {
-		return TensorFacts.rows(Stream
-			.concat(Stream.of(SizeFormula.ROWS),
-					Arrays.stream(input.shape().asArray()).skip(1).mapToObj(SizeFormula::declared))
-			.toList(), SizeFormula.ONE);
 	}
 
 	private static Optional<RowProof> obstacle(TensorFacts output, String name) {

@@ -1,9 +1,11 @@
 package io.tensorflux.internal.rows;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
+import org.tensorflow.ndarray.Shape;
 
 /**
  * What the pass knows about one tensor. A list of tensors counts as one tensor with a
@@ -37,6 +39,12 @@ record TensorFacts(Dependence dependence, @Nullable List<SizeFormula> dims, Size
 
 	static TensorFacts rows(SizeFormula... dims) {
 		return of(Dependence.ROWS, List.of(dims));
+	}
+
+	/** Returns a batch in which each row has that shape. */
+	static TensorFacts rowsOf(Shape row) {
+		Stream<SizeFormula> lengths = Arrays.stream(row.asArray()).mapToObj(SizeFormula::declared);
+		return of(Dependence.ROWS, Stream.concat(Stream.of(SizeFormula.ROWS), lengths).toList());
 	}
 
 	/** Returns a part of an idiom that depends only on the sizes of the batch. */

@@ -28,8 +28,8 @@ final class VectorizedMapRules {
 	}
 
 	/**
-	 * A matrix times each row swaps the first two axes. If either has the length one, it
-	 * skips the transposition, since the reshape that follows then does the same.
+	 * To multiply a matrix by each row, TensorFlow swaps the first two axes. It skips the
+	 * transposition if either has the length one, since the next reshape does the same.
 	 */
 	private static void addSwap(RuleTable table) {
 		table.add("Minimum", op -> {
@@ -64,7 +64,7 @@ final class VectorizedMapRules {
 		});
 	}
 
-	/** A branch divides the row numbers by its condition. */
+	/** A vectorised branch divides the row numbers by its condition. */
 	private static @Nullable List<TensorFacts> partition(OpFacts op) {
 		if (!op.take(0).is(Dependence.ROW_NUMBER) || !op.take(1).is(Dependence.ROWS)
 				|| !op.inputs.stream().allMatch(input -> List.of(SizeFormula.ROWS).equals(input.dims()))) {
@@ -79,7 +79,7 @@ final class VectorizedMapRules {
 			.toList();
 	}
 
-	/** Its inputs are the row numbers of each part, and then each part's results. */
+	/** The inputs are the row numbers of each part, and then each part's results. */
 	private static @Nullable TensorFacts stitch(OpFacts op) {
 		int count = op.inputs.size() / 2;
 		TensorFacts all = op.peek(0).source();

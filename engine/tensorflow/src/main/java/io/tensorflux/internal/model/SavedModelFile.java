@@ -25,6 +25,7 @@ import org.tensorflow.proto.VariableDef;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
+import io.tensorflux.support.ForeignModels;
 import io.tensorflux.support.ModelFolders;
 import io.tensorflux.support.Shapes;
 
@@ -64,7 +65,7 @@ public final class SavedModelFile {
 			return model;
 		}
 		catch (InvalidProtocolBufferException | TextFormat.ParseException malformed) {
-			ModelFolders.refuseFrozenGraph(binary);
+			ForeignModels.refuseFrozenGraph(binary);
 			throw new TfException(StatusCode.DATA_LOSS,
 					"Its saved_model.pb is damaged or cut short: " + malformed.getMessage(), "");
 		}
