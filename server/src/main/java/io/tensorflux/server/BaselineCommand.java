@@ -48,9 +48,4 @@ final class BaselineCommand extends ModelCommand {
 		out().println("FAILED: " + reason);
 	}
 
-	@Override
-	boolean takesServerSettings() {
-		return true;
-	}
-
 }

@@ -90,9 +90,4 @@ final class CheckCommand extends ModelCommand {
 		out().println("REFUSED: " + reason);
 	}
 
-	@Override
-	boolean takesServerSettings() {
-		return true;
-	}
-
 }

@@ -43,6 +43,7 @@ abstract class ModelCommand implements Callable<Integer> {
 	@Option(names = "--help", usageHelp = true, description = "Shows this text.")
 	boolean help;
 
+	/** The server's properties and flags, which go to Spring and not to picocli. */
 	private String[] settings = {};
 
 	/** Returns the command with that name. Only that one is set up, which saves time. */
@@ -65,7 +66,8 @@ abstract class ModelCommand implements Callable<Integer> {
 	 */
 	static int execute(CommandLine line, List<String> arguments) {
 		ModelCommand command = line.getCommand();
-		Predicate<String> isSetting = argument -> command.takesServerSettings() && ServingFlags.isSetting(argument);
+		boolean startsSpring = command instanceof CheckCommand || command instanceof BaselineCommand;
+		Predicate<String> isSetting = argument -> startsSpring && ServingFlags.isSetting(argument);
 		command.settings = arguments.stream().filter(isSetting).toArray(String[]::new);
 		return line.execute(arguments.stream().filter(isSetting.negate()).toArray(String[]::new));
 	}
@@ -74,11 +76,6 @@ abstract class ModelCommand implements Callable<Integer> {
 	abstract int run(Path version) throws IOException;
 
 	abstract void printFailure(String reason);
-
-	/** Tells whether the server's properties and flags are passed on to Spring. */
-	boolean takesServerSettings() {
-		return false;
-	}
 
 	@Override
 	public Integer call() {

@@ -176,7 +176,7 @@ public final class FileScoring {
 		return rows -> Mono
 			.using(() -> new FileSink(output, this.rejects, this.listener),
 					sink -> inBlocks(rows, () -> TableScorer.BLOCK_ROWS).publishOn(threads(), 2)
-						.doOnNext(block -> JvmErrors.run(() -> sink.write(block)))
+						.map(block -> JvmErrors.signalled(() -> sink.write(block)))
 						.then(Mono.fromSupplier(() -> JvmErrors.signalled(sink::commit)))
 						.contextWrite(context -> context.put(FileSink.class, sink)),
 					FileSink::close)

@@ -90,9 +90,10 @@ final class FileSink {
 		}
 	}
 
-	synchronized void write(List<FileRow> rows) {
+	/** Returns false if the sink has been closed. */
+	synchronized boolean write(List<FileRow> rows) {
 		if (this.closed) {
-			return;
+			return false;
 		}
 		Table table = rows.get(0).source.layout().table();
 		expect(table);
@@ -108,6 +109,7 @@ final class FileSink {
 			this.lastReport = System.nanoTime();
 			this.listener.accept(progress(table.fraction));
 		}
+		return true;
 	}
 
 	/**

@@ -29,11 +29,4 @@ final class JvmErrors {
 		}
 	}
 
-	static void run(Runnable work) {
-		signalled(() -> {
-			work.run();
-			return true;
-		});
-	}
-
 }

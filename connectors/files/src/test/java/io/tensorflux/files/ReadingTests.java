@@ -214,6 +214,14 @@ class ReadingTests extends FilesTest {
 	}
 
 	@Test
+	void aNameTellsItsFormatByItsLastEnding() {
+		assertThat(Stream.of("a.json.CSV", "a.b.tab.gz", "a.tfrecord-00000-of-00004.gz", "a.pq.gzip")
+			.map(name -> FileFormat.of(Path.of(name))))
+			.containsExactly(FileFormat.CSV, FileFormat.TSV, FileFormat.TFRECORD, FileFormat.PARQUET);
+		assertThatThrownBy(() -> FileFormat.of(Path.of("a.csv.zip"))).hasMessageContaining("tells no format");
+	}
+
+	@Test
 	void aFileThatCannotBeReadOnSaysWhy() throws IOException {
 		assertThatThrownBy(() -> results(echo, "a.csv", "")).hasMessageContaining("It is empty");
 		assertThatThrownBy(() -> results(echo, "a.csv", "id,x\na,1\n\"b,2\nc,3\n")).hasMessageContainingAll("line 3",
