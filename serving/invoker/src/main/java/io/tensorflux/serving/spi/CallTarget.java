@@ -1,10 +1,7 @@
 package io.tensorflux.serving.spi;
 
 import io.tensorflux.GraphFunction;
-import io.tensorflux.ModelVersion;
 import io.tensorflux.TfModel;
-import io.tensorflux.serving.internal.RoutedFunction;
-import io.tensorflux.serving.internal.SingleFunctionModel;
 import io.tensorflux.spi.Lease;
 
 /**
@@ -23,8 +20,7 @@ public record CallTarget(TfModel model, VersionSelector selector, String signatu
 
 	/** A function that a {@link TfModel} gave goes on following its swaps. */
 	public static CallTarget of(GraphFunction function) {
-		return (function instanceof RoutedFunction routed) ? routed.target
-				: of(new SingleFunctionModel(function), VersionSelector.DEFAULT, ModelVersion.DEFAULT_SIGNATURE);
+		return Invoker.targetOf(function);
 	}
 
 	/** Returns the invoker of the context that the target belongs to. */

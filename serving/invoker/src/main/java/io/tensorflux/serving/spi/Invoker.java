@@ -7,9 +7,12 @@ import java.util.function.UnaryOperator;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.GraphFunction;
+import io.tensorflux.ModelVersion;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.serving.internal.DefaultInvoker;
+import io.tensorflux.serving.internal.RoutedFunction;
+import io.tensorflux.serving.internal.SingleFunctionModel;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.spi.ContextThreads;
@@ -37,6 +40,12 @@ public interface Invoker {
 	 */
 	static Invoker of(GraphFunction function) {
 		return (function instanceof ManagedFunction managed) ? of(managed.context()) : DefaultInvoker.WITHOUT_CONTEXT;
+	}
+
+	/** Returns the target that a model's function stands for, or a lone function's. */
+	static CallTarget targetOf(GraphFunction function) {
+		return (function instanceof RoutedFunction routed) ? routed.target : new CallTarget(
+				new SingleFunctionModel(function), VersionSelector.DEFAULT, ModelVersion.DEFAULT_SIGNATURE);
 	}
 
 	/** Sets the options by the name of a model or function, before its first use. */
