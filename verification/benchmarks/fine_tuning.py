@@ -1,4 +1,4 @@
-"""For each number on standard input, takes that many of FineTuning.java's steps and prints their mean microseconds.
+"""For each number on standard input, takes that many of FineTuningStep.java's steps and prints their mean microseconds.
 
 Usage: fine_tuning.py VERSION_FOLDER BATCH
 """

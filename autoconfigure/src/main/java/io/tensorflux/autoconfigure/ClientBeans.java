@@ -25,24 +25,15 @@ import io.tensorflux.reactive.TfClients;
 import io.tensorflux.serving.TfConverter;
 import io.tensorflux.serving.spi.ModelCatalog;
 
-/**
- * Finds {@link TfClient} interfaces in the application's packages, and makes a bean for
- * each.
- */
+/** Makes a bean for each {@link TfClient} interface in the application's packages. */
 final class ClientBeans implements BeanDefinitionRegistryPostProcessor {
 
-	private final Environment environment;
-
-	ClientBeans(Environment environment) {
-		this.environment = environment;
-	}
-
-	/** This runs before a test's mocks and spies take the places of beans. */
+	/** Clients are registered this early so that a test's mocks can replace them. */
 	@Override
 	public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry registry) {
 		ConfigurableListableBeanFactory beans = (ConfigurableListableBeanFactory) registry;
 		ClassPathScanningCandidateComponentProvider scanner = new ClassPathScanningCandidateComponentProvider(false,
-				this.environment) {
+				beans.getBean(Environment.class)) {
 			@Override
 			protected boolean isCandidateComponent(AnnotatedBeanDefinition definition) {
 				return true;
@@ -58,9 +49,8 @@ final class ClientBeans implements BeanDefinitionRegistryPostProcessor {
 			.forEach(name -> register(beans, ClassUtils.resolveClassName(name, beans.getBeanClassLoader())));
 	}
 
-	/** Yields to a bean of the application's own. */
-	private <C> void register(ConfigurableListableBeanFactory beans, Class<C> type) {
-
+	/** Registers a client, unless the application has a bean of that type already. */
+	private static <C> void register(ConfigurableListableBeanFactory beans, Class<C> type) {
 		if (beans.getBeanNamesForType(type, true, false).length == 0) {
 			String name = NamedBeans.register(beans, StringUtils.uncapitalizeAsProperty(type.getSimpleName()), type,
 					() -> create(beans, type));
@@ -81,7 +71,8 @@ final class ClientBeans implements BeanDefinitionRegistryPostProcessor {
 			model = catalog.model(name);
 		}
 		catch (UnknownNameException unknown) {
-			List<TracedFunction> ofBean = beans.getBean(FunctionBeans.class).of(name);
+			List<TracedFunction> ofBean = beans.getBean(FunctionBeans.class)
+				.matching(found -> found.owner().equals(name));
 			if (!ofBean.isEmpty()) {
 				return factory.create(type, ofBean);
 			}

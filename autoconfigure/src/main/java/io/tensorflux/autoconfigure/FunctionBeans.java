@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 import org.springframework.aop.scope.ScopedProxyUtils;
@@ -19,7 +20,6 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ClassUtils;
 
-import io.tensorflux.GraphFunction;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfFunction;
 import io.tensorflux.TracedFunction;
@@ -33,10 +33,7 @@ final class FunctionBeans implements BeanFactoryPostProcessor, SmartInitializing
 
 	private final Map<String, Found> functions = new LinkedHashMap<>();
 
-	/**
-	 * The beans that have functions, without their proxies, from the moment they are
-	 * constructed.
-	 */
+	/** The beans that have functions, by name, as they are before being proxied. */
 	private final Map<String, Object> owners = new ConcurrentHashMap<>();
 
 	static Map<Method, TfFunction> annotatedMethods(Class<?> type) {
@@ -74,21 +71,8 @@ final class FunctionBeans implements BeanFactoryPostProcessor, SmartInitializing
 		}
 	}
 
-	List<GraphFunction> exposed() {
-		return this.functions.values()
-			.stream()
-			.filter(Found::exposed)
-			.<GraphFunction>map(found -> found.function().get())
-			.toList();
-	}
-
-	/** Returns the functions of the bean with that name. */
-	List<TracedFunction> of(String owner) {
-		return this.functions.values()
-			.stream()
-			.filter(found -> found.owner().equals(owner))
-			.map(found -> found.function().get())
-			.toList();
+	List<TracedFunction> matching(Predicate<Found> wanted) {
+		return this.functions.values().stream().filter(wanted).map(found -> found.function().get()).toList();
 	}
 
 	void constructed(String owner, Object bean) {

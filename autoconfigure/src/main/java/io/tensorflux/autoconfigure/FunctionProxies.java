@@ -8,10 +8,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+
 import org.springframework.aop.framework.autoproxy.AbstractBeanFactoryAwareAdvisingPostProcessor;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.aop.support.annotation.AnnotationMatchingPointcut;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.context.annotation.Role;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 
 import io.tensorflux.TfFunction;
@@ -21,6 +24,7 @@ import io.tensorflux.TraceException;
  * Proxies beans with {@link TfFunction} methods, so that a call with eager operands runs
  * the compiled trace.
  */
+@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 final class FunctionProxies extends AbstractBeanFactoryAwareAdvisingPostProcessor {
 
 	private static final long serialVersionUID = 1L;

@@ -7,12 +7,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.ApplicationListener;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.context.event.ContextRefreshedEvent;
 
 /**
  * Publishes each change of a version's status, and each step of a rollout. Those of
  * start-up are held back until the application's listeners exist.
  */
+@Lazy(false)
 final class ModelEvents implements ApplicationListener<ContextRefreshedEvent> {
 
 	private static final System.Logger LOG = System.getLogger(ModelEvents.class.getName());
@@ -21,7 +23,7 @@ final class ModelEvents implements ApplicationListener<ContextRefreshedEvent> {
 
 	private final Queue<Object> pending = new ConcurrentLinkedQueue<>();
 
-	private final AtomicInteger turns = new AtomicInteger();
+	private final AtomicInteger requests = new AtomicInteger();
 
 	private volatile boolean started;
 
@@ -40,9 +42,9 @@ final class ModelEvents implements ApplicationListener<ContextRefreshedEvent> {
 		publishPending();
 	}
 
-	/** One thread at a time publishes, in order, and no other waits for it. */
+	/** The first thread to arrive publishes for the others too, so that none waits. */
 	private void publishPending() {
-		if (!this.started || this.turns.getAndIncrement() > 0) {
+		if (!this.started || this.requests.getAndIncrement() > 0) {
 			return;
 		}
 		do {
@@ -55,7 +57,7 @@ final class ModelEvents implements ApplicationListener<ContextRefreshedEvent> {
 				}
 			}
 		}
-		while (this.turns.decrementAndGet() > 0);
+		while (this.requests.decrementAndGet() > 0);
 	}
 
 }

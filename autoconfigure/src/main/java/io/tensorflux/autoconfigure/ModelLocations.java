@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
@@ -28,16 +29,7 @@ import io.tensorflux.repository.spi.RepositorySource;
 import io.tensorflux.support.ModelFolders;
 
 /** Puts the models that the properties locate into the repository. */
-final class ModelLocations {
-
-	private final TensorfluxProperties properties;
-
-	private final ModelSources sources;
-
-	ModelLocations(TensorfluxProperties properties, ModelSources sources) {
-		this.properties = properties;
-		this.sources = sources;
-	}
+record ModelLocations(TensorfluxProperties properties, ModelSources sources) {
 
 	/** Reads a plain path or a {@code file:} URL. */
 	static Path file(String location) {
@@ -52,28 +44,34 @@ final class ModelLocations {
 		}
 	}
 
+	static @Nullable Path fileIfGiven(@Nullable String location) {
+		return given(location).map(ModelLocations::file).orElse(null);
+	}
+
 	/**
-	 * Returns the names in a repository on the file system. An absent folder is reported
-	 * when it is watched, since a test or a build may do without it.
+	 * Returns the names of the models in the properties and in a local repository. An
+	 * absent folder is reported later, since a test or a build may do without it.
 	 */
 	static Set<String> localNames(TensorfluxProperties properties) {
-		return given(properties.repository().path()).filter(path -> !ModelSources.isRemote(path))
+		Set<String> names = new TreeSet<>(properties.models().keySet());
+		given(properties.repository().path()).filter(path -> !ModelSources.isRemote(path))
 			.map(ModelLocations::file)
 			.filter(Files::exists)
-			.<Set<String>>map(path -> ModelFolders.models(path).keySet())
-			.orElse(Set.of());
+			.ifPresent(path -> names.addAll(ModelFolders.models(path).keySet()));
+		return names;
 	}
 
-	/** Returns the names of the models in the repository, wherever that is. */
-	Set<String> repositoryNames() {
-		return given(this.properties.repository().path()).filter(ModelSources::isRemote)
-			.map(url -> this.sources.repository(url).models().keySet())
-			.orElseGet(() -> localNames(this.properties));
+	/** Returns the names of all models, also of those in a remote repository. */
+	Set<String> names() {
+		Set<String> names = localNames(this.properties);
+		given(this.properties.repository().path()).filter(ModelSources::isRemote)
+			.ifPresent(url -> names.addAll(this.sources.repository(url).models().keySet()));
+		return names;
 	}
 
 	/**
-	 * A model that the properties name must have a version to serve. Any other in the
-	 * repository is left waiting for one.
+	 * Loads the models. One that the properties name must have a version to serve, while
+	 * any other in the repository's folder may wait for its first.
 	 */
 	void addAllTo(ManagedRepository repository, List<ExternalModels> external, List<RepositoryCustomizer> customizers) {
 		Optional<String> path = given(this.properties.repository().path());
@@ -90,11 +88,8 @@ final class ModelLocations {
 			path.map(this.sources::repository).ifPresent(RepositorySource::models);
 		}
 		external.forEach(models -> taken.addAll(models.names()));
-		this.properties.models()
-			.keySet()
-			.stream()
-			.filter(name -> !taken.contains(name))
-			.forEach(name -> serve(repository, name, folders, external));
+		Set<String> configured = this.properties.models().keySet();
+		configured.stream().filter(name -> !taken.contains(name)).map(loads::get).forEach(Runnable::run);
 		root.ifPresent(repository::watch);
 	}
 

@@ -1,6 +1,5 @@
 package io.tensorflux.autoconfigure;
 
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -17,10 +16,6 @@ import io.tensorflux.monitoring.spi.RolloutOptions;
 final class MonitoringProperties {
 
 	private MonitoringProperties() {
-	}
-
-	private static @Nullable Path folder(@Nullable String path) {
-		return (path == null || path.isBlank()) ? null : ModelLocations.file(path);
 	}
 
 	/** How a version that has passed admission takes over. */
@@ -41,11 +36,11 @@ final class MonitoringProperties {
 	 * @param minRows Rows to compare before the verdict, and to answer as a canary.
 	 * @param tolerance How far a float may move, as a share of the largest value of its
 	 * row, or of 1 if that is smaller.
-	 * @param maxDisagreement Share of rows that may move further.
+	 * @param maxDisagreement Share of rows that may differ by more than the tolerance.
 	 * @param maxTopClassChange Share of rows whose highest score may be at another place.
 	 * By default max-disagreement.
-	 * @param maxErrorRate Share of rows that it may fail and the live version does not.
-	 * @param maxLatencyRatio How many times as long it may take.
+	 * @param maxErrorRate Share of rows on which only the new version may fail.
+	 * @param maxLatencyRatio How many times as long as the live version it may take.
 	 * @param canaryShare Share of live calls that it answers before it takes over.
 	 * @param statePath Folder for the verdicts. By default they are kept in the model's
 	 * folder.
@@ -60,7 +55,7 @@ final class MonitoringProperties {
 		RolloutOptions toOptions() {
 			return new RolloutOptions(this.minRows, this.tolerance, this.maxDisagreement,
 					Objects.requireNonNullElse(this.maxTopClassChange, this.maxDisagreement), this.maxErrorRate,
-					this.maxLatencyRatio, this.canaryShare, folder(this.statePath));
+					this.maxLatencyRatio, this.canaryShare, ModelLocations.fileIfGiven(this.statePath));
 		}
 
 	}
@@ -68,7 +63,7 @@ final class MonitoringProperties {
 	/**
 	 * How traffic is compared with a baseline.
 	 *
-	 * @param enabled Whether it is.
+	 * @param enabled Whether traffic is watched for drift.
 	 * @param windowRows Recent rows that are compared, and first rows that make a
 	 * baseline.
 	 * @param exclude Inputs and outputs that are not watched.
@@ -80,7 +75,7 @@ final class MonitoringProperties {
 	/**
 	 * What is recorded of calls.
 	 *
-	 * @param enabled Whether anything is.
+	 * @param enabled Whether calls are recorded.
 	 * @param sampleRate Share of requests and stream rows that are recorded.
 	 * @param exclude Inputs and outputs that are left out.
 	 * @param path Folder for the files. Without it, a RequestLogSink bean takes the
@@ -93,8 +88,8 @@ final class MonitoringProperties {
 			@DefaultValue("10") int maxFiles) {
 
 		RequestLogOptions toOptions() {
-			return new RequestLogOptions(this.sampleRate, Set.copyOf(this.exclude), folder(this.path),
-					this.maxFileSize.toBytes(), this.maxFiles);
+			return new RequestLogOptions(this.sampleRate, Set.copyOf(this.exclude),
+					ModelLocations.fileIfGiven(this.path), this.maxFileSize.toBytes(), this.maxFiles);
 		}
 
 	}

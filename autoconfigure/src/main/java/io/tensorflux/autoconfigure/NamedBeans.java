@@ -24,8 +24,8 @@ final class NamedBeans {
 
 	/**
 	 * Registers a bean under that name, and under its camelCase form so that a
-	 * parameter's name can pick it. If another bean has the name, only {@code @Qualifier}
-	 * finds it.
+	 * parameter's name can pick it. If the name is taken, only {@code @Qualifier} finds
+	 * the new bean.
 	 * @return the bean's name
 	 */
 	static <T> String register(ConfigurableListableBeanFactory beans, String name, Class<T> type,

@@ -1,6 +1,6 @@
 package io.tensorflux.autoconfigure;
 
-import java.util.Optional;
+import java.util.Map;
 
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -8,7 +8,6 @@ import org.springframework.boot.availability.ApplicationAvailability;
 import org.springframework.boot.availability.ReadinessState;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.util.unit.DataSize;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
@@ -17,7 +16,7 @@ import io.tensorflux.protocol.spi.ProtocolOptions;
 import io.tensorflux.protocol.spi.ServedModels;
 import io.tensorflux.serving.spi.ModelCatalog;
 
-/** What REST and gRPC share. Either of them imports it. */
+/** Configures the models and limits that REST and gRPC share. Both import it. */
 @Configuration(proxyBeanMethods = false)
 class ProtocolConfiguration {
 
@@ -26,14 +25,12 @@ class ProtocolConfiguration {
 	ServedModels tfServedModels(TfContext context, ModelRepository repository, TensorfluxProperties properties,
 			FunctionBeans functions, ObjectProvider<ApplicationAvailability> availability) {
 		TensorfluxProperties.Web web = properties.web();
+		Map<String, TensorfluxProperties.Model> models = properties.models();
 		ModelCatalog catalog = ModelCatalog.of(repository,
-				name -> Optional.ofNullable(properties.models().get(name))
-					.map(TensorfluxProperties.Model::exposed)
-					.orElse(true),
-				functions::exposed);
-		long memory = Optional.ofNullable(web.maxBytesInFlight())
-			.map(DataSize::toBytes)
-			.orElse(Runtime.getRuntime().maxMemory() / 5 * 2);
+				name -> !models.containsKey(name) || models.get(name).exposed(),
+				() -> functions.matching(FunctionBeans.Found::exposed));
+		long memory = (web.maxBytesInFlight() != null) ? web.maxBytesInFlight().toBytes()
+				: Runtime.getRuntime().maxMemory() / 5 * 2;
 		return ServedModels.of(context, catalog,
 				new ProtocolOptions(web.basePath(), web.loadEnabled(), web.maxBodySize().toBytes(),
 						web.maxResponseSize().toBytes(), memory, web.maxStreams(), web.timeout(),

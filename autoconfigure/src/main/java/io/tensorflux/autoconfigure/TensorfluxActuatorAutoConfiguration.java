@@ -17,6 +17,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
@@ -76,14 +77,12 @@ public final class TensorfluxActuatorAutoConfiguration {
 
 		@Bean
 		@ConditionalOnMissingBean(name = "tfDuplicateTimerGuard")
-		@org.springframework.core.annotation.Order(Ordered.HIGHEST_PRECEDENCE)
+		@Order(Ordered.HIGHEST_PRECEDENCE)
 		MeterObservationHandler<Observation.Context> tfDuplicateTimerGuard() {
 			return ActuatorFactory.duplicateTimerGuard();
 		}
 
-		/**
-		 * Lazy, because the registry of observations needs the meters, which need this.
-		 */
+		/** It is lazy to break a cycle: the registry needs the meters, which need it. */
 		@Bean
 		@ConditionalOnMissingBean
 		@Lazy
@@ -95,10 +94,7 @@ public final class TensorfluxActuatorAutoConfiguration {
 			return observations;
 		}
 
-		/**
-		 * Without a registry of observations or of meters, no call pays for being
-		 * observed.
-		 */
+		/** Calls are observed only if there is a registry, since that costs time. */
 		@Bean
 		@ConditionalOnMissingBean(name = "tfCallObservations")
 		SmartInitializingSingleton tfCallObservations(ObjectProvider<ObservationRegistry> registry,

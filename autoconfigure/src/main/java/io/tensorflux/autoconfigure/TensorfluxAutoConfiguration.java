@@ -1,16 +1,18 @@
 package io.tensorflux.autoconfigure;
 
-import org.springframework.beans.factory.ListableBeanFactory;
+import java.util.function.Function;
+
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
-import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
-import org.springframework.context.annotation.Role;
 import org.springframework.context.annotation.Scope;
 import org.springframework.core.env.Environment;
 import org.springframework.core.io.ResourceLoader;
@@ -20,6 +22,7 @@ import io.tensorflux.DeviceOptions;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.TfContext;
+import io.tensorflux.TfModel;
 import io.tensorflux.monitoring.spi.Monitoring;
 import io.tensorflux.repository.spi.ExternalModels;
 import io.tensorflux.repository.spi.ManagedRepository;
@@ -29,13 +32,16 @@ import io.tensorflux.repository.spi.RepositoryOptions;
 import io.tensorflux.repository.spi.StorageOptions;
 import io.tensorflux.serving.spi.CallInterceptor;
 import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.batch.BatchOptions;
+import io.tensorflux.spi.ManagedContext;
 
 /**
- * The context, its options, the models and the traced functions. Each bean that an
- * application could define yields to its own; the others are of package-private types.
+ * Configures the context, the models and the traced functions. Each bean of a public type
+ * yields to one that the application defines.
  */
 @AutoConfiguration
 @EnableConfigurationProperties(TensorfluxProperties.class)
+@Import({ FunctionProxies.class, ModelEvents.class, MonitoringConfiguration.class })
 public final class TensorfluxAutoConfiguration {
 
 	@Bean
@@ -80,8 +86,8 @@ public final class TensorfluxAutoConfiguration {
 	}
 
 	/**
-	 * It is made before the properties' bean, since the names of the models decide which
-	 * beans there are.
+	 * This bean binds the properties itself, because it is needed before their bean
+	 * exists: the names of the models decide which beans there are.
 	 */
 	@Bean
 	@ConditionalOnMissingBean
@@ -92,20 +98,7 @@ public final class TensorfluxAutoConfiguration {
 				storage.cacheFolder(), storage.cacheSize().toBytes()), files::resolve);
 	}
 
-	@Bean
-	@Lazy(false)
-	ModelEvents tfModelEvents(ApplicationEventPublisher publisher) {
-		return new ModelEvents(publisher);
-	}
-
-	@Bean
-	@ConditionalOnMissingBean
-	Monitoring tfMonitoring(TfContext context, TensorfluxProperties properties, ModelEvents events,
-			ListableBeanFactory beans) {
-		return MonitoringFactory.create(context, properties, events, beans);
-	}
-
-	/** Never lazy: the application is ready only once its models are loaded. */
+	/** It is never lazy, because the application is ready only with its models loaded. */
 	@Bean
 	@ConditionalOnMissingBean
 	@Lazy(false)
@@ -136,25 +129,40 @@ public final class TensorfluxAutoConfiguration {
 			.forEach(interceptor -> Invoker.of(context).addInterceptor(interceptor));
 	}
 
+	/**
+	 * A post-processor sets the options of batching, so that they apply before anything
+	 * can use a context, even one of the application's own.
+	 */
 	@Bean
-	static BatchingConfigurer tfBatchingConfigurer(Environment environment) {
-		return new BatchingConfigurer(TensorfluxProperties.of(environment));
+	@ConditionalOnMissingBean(name = "tfBatchingConfigurer")
+	static BeanPostProcessor tfBatchingConfigurer(Environment environment) {
+		Function<String, BatchOptions> options = TensorfluxProperties.of(environment).batchOptions();
+		return new BeanPostProcessor() {
+
+			@Override
+			public Object postProcessAfterInitialization(Object bean, String name) {
+				if (bean instanceof ManagedContext context) {
+					Invoker.of(context).configure(options);
+				}
+				return bean;
+			}
+
+		};
 	}
 
+	/** Makes a bean for each model that is known at start-up. */
 	@Bean
-	static ModelBeans tfModelBeans(Environment environment, ModelSources sources) {
-		return new ModelBeans(TensorfluxProperties.of(environment), sources);
+	@ConditionalOnMissingBean(name = "tfModelBeans")
+	static BeanFactoryPostProcessor tfModelBeans(Environment environment, ModelSources sources) {
+		return beans -> new ModelLocations(TensorfluxProperties.of(environment), sources).names()
+			.forEach(name -> NamedBeans.register(beans, name, TfModel.class,
+					() -> beans.getBean(ModelRepository.class).model(name)));
 	}
 
+	/** It comes after the models, so that a model keeps a name that both have. */
 	@Bean
 	static FunctionBeans tfFunctionBeans() {
 		return new FunctionBeans();
-	}
-
-	@Bean
-	@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-	static FunctionProxies tfFunctionProxies(FunctionBeans functions) {
-		return new FunctionProxies(functions);
 	}
 
 }

@@ -10,8 +10,8 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 
-import io.tensorflux.grpc.spi.ConfigReloader;
 import io.tensorflux.grpc.spi.GrpcServices;
+import io.tensorflux.grpc.spi.GrpcServices.ConfigReloader;
 import io.tensorflux.protocol.spi.ServedModels;
 
 /**
@@ -28,27 +28,22 @@ import io.tensorflux.protocol.spi.ServedModels;
 public final class TensorfluxGrpcAutoConfiguration {
 
 	@Bean
-	@ConditionalOnMissingBean
-	GrpcServices tfGrpcServices(ServedModels models, TensorfluxProperties properties) {
-		return GrpcServices.of(models, properties.grpc().loadEnabled());
-	}
-
-	@Bean
 	@ConditionalOnMissingBean(name = "tfPredictionService")
-	BindableService tfPredictionService(GrpcServices services) {
-		return services.prediction();
+	BindableService tfPredictionService(ServedModels models) {
+		return GrpcServices.prediction(models);
 	}
 
 	@Bean
 	@ConditionalOnMissingBean(name = "tfModelService")
-	BindableService tfModelService(GrpcServices services, ObjectProvider<ConfigReloader> reloader) {
-		return services.models(reloader.getIfAvailable());
+	BindableService tfModelService(ServedModels models, TensorfluxProperties properties,
+			ObjectProvider<ConfigReloader> reloader) {
+		return GrpcServices.models(models, properties.grpc().loadEnabled(), reloader.getIfAvailable());
 	}
 
 	@Bean
 	@ConditionalOnMissingBean(name = "tfInferenceService")
-	BindableService tfInferenceService(GrpcServices services) {
-		return services.inference();
+	BindableService tfInferenceService(ServedModels models, TensorfluxProperties properties) {
+		return GrpcServices.inference(models, properties.grpc().loadEnabled());
 	}
 
 }

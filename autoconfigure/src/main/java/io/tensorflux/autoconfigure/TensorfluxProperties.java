@@ -2,10 +2,12 @@ package io.tensorflux.autoconfigure;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 
 import org.jspecify.annotations.Nullable;
 
@@ -20,24 +22,14 @@ import io.tensorflux.DeviceOptions;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.repository.spi.AdmissionOptions;
 import io.tensorflux.repository.spi.ModelOptions;
+import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.spi.Precision;
 
 /**
  * The {@code tensorflux.*} properties. They are bound for Tensorflux's own use; inject
  * the beans made from them instead.
  *
- * @param session How work is run.
- * @param devices Where work is run.
- * @param functions How traced functions are compiled.
  * @param models Models by name.
- * @param repository A folder of models.
- * @param batching How calls are batched.
- * @param web The HTTP protocols.
- * @param kafka Scoring of Kafka topics.
- * @param meters The meters and observations.
- * @param optimize How graphs are rewritten.
- * @param grpc The gRPC protocols.
- * @param storage Models in object stores.
  */
 @ConfigurationProperties("tensorflux")
 record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices devices,
@@ -51,6 +43,16 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 
 	boolean asksForBfloat16() {
 		return this.models.values().stream().anyMatch(model -> model.optimize().precision() == Precision.BFLOAT16);
+	}
+
+	/** Returns the options by a model's name. Invalid ones are refused at once. */
+	Function<String, BatchOptions> batchOptions() {
+		Batching all = this.batching;
+		BatchOptions general = new BatchOptions(all.enabled(), all.maxRows(), all.maxBytes().toBytes(),
+				all.maxQueuedRows(), null, Duration.ZERO, Map.of());
+		Map<String, BatchOptions> byModel = new HashMap<>();
+		this.models.forEach((name, model) -> byModel.put(name, model.batching().toOptions(all, model.deadline())));
+		return name -> byModel.getOrDefault(name, general);
 	}
 
 	ModelOptions modelOptions(String name) {
@@ -151,11 +153,6 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param tags The tags of the MetaGraph to load, if not as in tensorflux.repository.
 	 * @param deadline How long clients, streams and HTTP wait for it. Zero means no
 	 * limit.
-	 * @param batching What differs from tensorflux.batching.
-	 * @param optimize How its graph is rewritten.
-	 * @param rollout How a new version takes over.
-	 * @param drift How its traffic is compared with a baseline.
-	 * @param requestLog What is recorded of its calls.
 	 */
 	record Model(@Nullable String location, @DefaultValue("true") boolean exposed, @DefaultValue List<String> versions,
 			@DefaultValue Map<String, Long> labels, @DefaultValue Map<String, Integer> split,
@@ -217,6 +214,15 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	record ModelBatching(@Nullable Boolean enabled, @Nullable Integer maxRows, @Nullable DataSize maxBytes,
 			@Nullable Integer maxQueuedRows, @Nullable Boolean independentRows,
 			@DefaultValue Map<String, String> padding) {
+
+		BatchOptions toOptions(Batching all, Duration deadline) {
+			return new BatchOptions(Objects.requireNonNullElse(this.enabled, all.enabled()),
+					Objects.requireNonNullElse(this.maxRows, all.maxRows()),
+					Objects.requireNonNullElse(this.maxBytes, all.maxBytes()).toBytes(),
+					Objects.requireNonNullElse(this.maxQueuedRows, all.maxQueuedRows()), this.independentRows, deadline,
+					this.padding);
+		}
+
 	}
 
 	/**
@@ -276,7 +282,7 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	/**
 	 * Scoring of Kafka topics.
 	 *
-	 * @param pipelines Pipelines by name, which is also that of their consumer group.
+	 * @param pipelines Pipelines by name. The name is also that of the consumer group.
 	 */
 	record Kafka(@DefaultValue Map<String, Pipeline> pipelines) {
 	}
@@ -340,9 +346,8 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 			@DefaultValue("20GB") DataSize cacheSize) {
 
 		Path cacheFolder() {
-			return (this.cachePath == null || this.cachePath.isBlank())
-					? Path.of(System.getProperty("user.home"), ".cache", "tensorflux")
-					: ModelLocations.file(this.cachePath);
+			return Objects.requireNonNullElse(ModelLocations.fileIfGiven(this.cachePath),
+					Path.of(System.getProperty("user.home"), ".cache", "tensorflux"));
 		}
 
 	}

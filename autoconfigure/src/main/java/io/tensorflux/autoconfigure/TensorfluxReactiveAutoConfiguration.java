@@ -2,19 +2,14 @@ package io.tensorflux.autoconfigure;
 
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.context.annotation.Bean;
-import org.springframework.core.env.Environment;
+import org.springframework.context.annotation.Import;
 
 import io.tensorflux.reactive.TfClient;
 
-/** Typed clients. */
+/** Configures the typed clients. */
 @AutoConfiguration
 @ConditionalOnClass(TfClient.class)
+@Import(ClientBeans.class)
 public final class TensorfluxReactiveAutoConfiguration {
-
-	@Bean
-	static ClientBeans tfClientBeans(Environment environment) {
-		return new ClientBeans(environment);
-	}
 
 }

@@ -42,7 +42,7 @@ class OwnBeansTests {
 			.stream()
 			.filter(name -> name.startsWith("io.tensorflux"))
 			.<Class<?>>map(name -> ClassUtils.resolveClassName(name, null))
-			.flatMap(type -> Stream.concat(Stream.of(type, ProtocolConfiguration.class),
+			.flatMap(type -> Stream.concat(Stream.of(type, ProtocolConfiguration.class, MonitoringConfiguration.class),
 					Stream.of(type.getDeclaredClasses())))
 			.flatMap(type -> Stream.of(type.getDeclaredMethods()))
 			.filter(method -> method.isAnnotationPresent(Bean.class)

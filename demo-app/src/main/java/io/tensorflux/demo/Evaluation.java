@@ -2,12 +2,13 @@ package io.tensorflux.demo;
 
 import java.util.Locale;
 
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
 import org.springframework.boot.context.event.ApplicationReadyEvent;
 import org.springframework.context.event.EventListener;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
 
 /** Streams the test images through the model, and counts the right answers. */
 @RestController
@@ -37,19 +38,14 @@ class Evaluation {
 	/** Says at start-up how good the model is, and where the page is. */
 	@EventListener
 	void greet(ApplicationReadyEvent ready) {
-		System.out.println("fashion_mlp: " + run().block());
+		Report report = run().blockOptional().orElseThrow();
+		System.out.printf(Locale.ROOT, "fashion_mlp: Accuracy %.1f%% on %,d images, %,.0f images a second%n",
+				100 * report.accuracy(), report.images(), report.imagesPerSecond());
 		System.out.println("The demo is at http://localhost:"
 				+ ready.getApplicationContext().getEnvironment().getProperty("local.server.port"));
 	}
 
 	record Report(int images, double accuracy, double imagesPerSecond) {
-
-		@Override
-		public String toString() {
-			return String.format(Locale.ROOT, "Accuracy %.1f%% on %,d images, %,.0f images a second",
-					100 * this.accuracy, this.images, this.imagesPerSecond);
-		}
-
 	}
 
 }

@@ -8,13 +8,14 @@ import java.util.stream.IntStream;
 
 import jakarta.annotation.PreDestroy;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.annotation.Value;
-import org.springframework.stereotype.Component;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
+
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.stereotype.Component;
 
 import io.tensorflux.DType;
 import io.tensorflux.GraphFunction;
@@ -44,19 +45,22 @@ class FineTuning {
 
 	private final Path folder;
 
+	private final Duration pause;
+
 	private final List<Point> losses = new ArrayList<>();
 
 	private Disposable run = Disposables.disposed();
 
-	private @Nullable String outcome;
+	private volatile @Nullable String outcome;
 
 	FineTuning(TfContext context, Network network, TracedFunction batches, GraphFunction trainStep,
-			@Value("${demo.model-folder}") String folder) {
+			@Value("${demo.model-folder}") String folder, @Value("${demo.training-pause}") Duration pause) {
 		this.context = context;
 		this.network = network;
 		this.batches = batches;
 		this.trainStep = trainStep;
 		this.folder = Path.of(folder);
+		this.pause = pause;
 	}
 
 	/** Returns false if a run is under way already. */
@@ -67,13 +71,13 @@ class FineTuning {
 		this.losses.clear();
 		this.outcome = null;
 		this.run = train(wrongLabels ? shifted(this.images.labels()) : this.images.labels()).buffer(STEPS_PER_POINT)
-			// It would otherwise be over before anyone could watch it.
-			.delayElements(Duration.ofMillis(80), Schedulers.boundedElastic())
+			// Without pauses, training would be over before anyone could watch it.
+			.delayElements(this.pause, Schedulers.boundedElastic())
 			.doOnNext(this::addPoint)
 			.then(Mono.fromSupplier(() -> this.context.export(this.folder, this.network.classify()))
 				.subscribeOn(Schedulers.boundedElastic()))
-			.subscribe(version -> end("Exported as version " + version.getFileName() + "."),
-					failure -> end("It failed: " + failure.getMessage()));
+			.subscribe(version -> this.outcome = "Exported as version " + version.getFileName() + ".",
+					failure -> this.outcome = "It failed: " + failure.getMessage());
 		return true;
 	}
 
@@ -103,10 +107,6 @@ class FineTuning {
 	private synchronized void addPoint(List<Double> steps) {
 		this.losses.add(new Point((this.losses.size() + 1) * STEPS_PER_POINT,
 				steps.stream().mapToDouble(Double::doubleValue).average().orElseThrow()));
-	}
-
-	private synchronized void end(String text) {
-		this.outcome = text;
 	}
 
 	record Point(int step, double loss) {

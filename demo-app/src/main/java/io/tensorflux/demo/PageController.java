@@ -48,24 +48,6 @@ class PageController {
 		return new State(this.run, this.stream.state(), this.fineTuning.state(), this.rollouts.steps());
 	}
 
-	@PostMapping("/stream/start")
-	void startStream() {
-		this.stream.start();
-	}
-
-	@PostMapping("/stream/stop")
-	void stopStream() {
-		this.stream.stop();
-	}
-
-	@PostMapping("/stream/fog")
-	void setFog(@RequestParam float amount) {
-		if (!(amount >= 0 && amount <= 1)) {
-			throw new ResponseStatusException(HttpStatus.BAD_REQUEST, "The fog runs from 0 to 1.");
-		}
-		this.stream.setFog(amount);
-	}
-
 	/** It also starts the stream, since a new version is judged on live traffic. */
 	@PostMapping("/train")
 	void train(@RequestParam(defaultValue = "false") boolean wrongLabels) {

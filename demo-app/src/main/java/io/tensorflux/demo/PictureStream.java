@@ -10,16 +10,22 @@ import java.util.TreeMap;
 import jakarta.annotation.PreDestroy;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.stereotype.Component;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.server.ResponseStatusException;
+
 /**
- * Sends test pictures through the model, a hundred a second, and keeps a tally for each
+ * Sends test pictures through the model at a steady rate, and keeps a tally for each
  * version. All pages share it.
  */
-@Component
+@RestController
 class PictureStream {
 
 	private static final Log LOG = LogFactory.getLog(PictureStream.class);
@@ -30,6 +36,8 @@ class PictureStream {
 
 	private final FashionModel model;
 
+	private final Duration interval;
+
 	private final SortedMap<Long, Tally> tallies = new TreeMap<>();
 
 	private final Deque<Shown> latest = new ArrayDeque<>();
@@ -38,13 +46,15 @@ class PictureStream {
 
 	private volatile float fog;
 
-	PictureStream(FashionModel model) {
+	PictureStream(FashionModel model, @Value("${demo.picture-interval}") Duration interval) {
 		this.model = model;
+		this.interval = interval;
 	}
 
+	@PostMapping("/stream/start")
 	synchronized void start() {
 		if (this.subscription.isDisposed()) {
-			this.subscription = Flux.interval(Duration.ofMillis(10))
+			this.subscription = Flux.interval(this.interval)
 				.onBackpressureDrop()
 				.map(tick -> this.images.picture((int) (tick % this.images.count()), this.fog))
 				.transform(this.model::classify)
@@ -52,13 +62,18 @@ class PictureStream {
 		}
 	}
 
+	@PostMapping("/stream/stop")
 	@PreDestroy
 	synchronized void stop() {
 		this.subscription.dispose();
 	}
 
-	void setFog(float fog) {
-		this.fog = fog;
+	@PostMapping("/stream/fog")
+	void setFog(@RequestParam float amount) {
+		if (!(amount >= 0 && amount <= 1)) {
+			throw new ResponseStatusException(HttpStatus.BAD_REQUEST, "The fog runs from 0 to 1.");
+		}
+		this.fog = amount;
 	}
 
 	synchronized State state() {

@@ -5,7 +5,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import tools.jackson.databind.json.JsonMapper;
+
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
@@ -13,12 +18,14 @@ import org.springframework.http.HttpStatus;
 import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.test.web.reactive.server.StatusAssertions;
 import org.springframework.test.web.reactive.server.WebTestClient;
-import tools.jackson.databind.json.JsonMapper;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT)
+@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
+		properties = { "demo.picture-interval=2ms", "demo.training-pause=5ms",
+				"tensorflux.repository.poll-interval=50ms", "tensorflux.repository.quiet-period=0s" })
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class DemoApplicationTests {
 
 	private final WebTestClient client;
@@ -42,7 +49,9 @@ class DemoApplicationTests {
 		assertThat(report.accuracy()).isBetween(0.85, 0.88);
 	}
 
+	/** It runs last, because it replaces the version that the others call. */
 	@Test
+	@Order(Integer.MAX_VALUE)
 	@DirtiesContext
 	void rejectsABadVersionAndPromotesAGoodOne(@Autowired Rollouts rollouts, @Autowired PictureStream stream) {
 		post("/train?wrongLabels=true").isOk();

@@ -13,7 +13,7 @@ import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
 
 import io.tensorflux.ModelRepository;
-import io.tensorflux.grpc.spi.ConfigReloader;
+import io.tensorflux.grpc.spi.GrpcServices.ConfigReloader;
 import io.tensorflux.repository.spi.ExternalModels;
 import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.repository.spi.ModelSources;

@@ -24,12 +24,12 @@ import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.support.ModelFolders;
 
 /**
- * Declare one as a bean to replace a model, whose files are then not needed. Beans,
+ * A stand-in for a model, whose files are then not needed. Declare it as a bean. Beans,
  * clients, streams and HTTP all reach the fake, and their arguments are still checked. It
  * needs no native library.
  * <p>
- * Its answer gets each call's arguments, batch axis included. Rows of streams and clients
- * come one at a time.
+ * The {@code answer} function receives each call's arguments, with their batch axis. Rows
+ * of streams and clients are passed to it one at a time.
  */
 public final class FakeModel {
 
@@ -80,7 +80,7 @@ public final class FakeModel {
 		return new FakeModel(annotation.value(), (context, clients) -> clients.signaturesOf(client), answer);
 	}
 
-	/** Returns it as a model, for a test without Spring. */
+	/** Returns this fake as a {@link TfModel}, for a test without Spring. */
 	public TfModel model() {
 		return model(TfContext.builder().lazy(true).build(), List.of());
 	}

@@ -1,33 +1,36 @@
 package io.tensorflux.test;
 
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.annotation.AnnotationUtils;
 
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
 import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
+import io.tensorflux.reactive.TfClient;
 import io.tensorflux.repository.spi.RepositoryCustomizer;
 import io.tensorflux.serving.TfConverter;
 
 /** Lets a test do without the models that it fakes, or whose clients it mocks. */
 @AutoConfiguration(before = TensorfluxAutoConfiguration.class)
+@Import(FakeModelAutoConfiguration.MockedClients.class)
 final class FakeModelAutoConfiguration {
 
-	/** A test with fakes or mocks may never need the native library. */
+	/** The context is lazy, since a test with fakes may never need the native library. */
 	@Bean
 	@ConditionalOnMissingBean
 	TfContext tfContext(TfContext.Builder builder) {
 		return builder.lazy(true).build();
-	}
-
-	@Bean
-	static MockedClients tfMockedClients() {
-		return new MockedClients();
 	}
 
 	@Bean
@@ -40,13 +43,35 @@ final class FakeModelAutoConfiguration {
 				repository.register(model);
 				taken.add(model.name());
 			}
-			for (String name : mocked.unneededModels()) {
-				if (taken.add(name) && loads.containsKey(name)) {
+			mocked.allMockedByModel.forEach((name, allMocked) -> {
+				if (allMocked && taken.add(name) && loads.containsKey(name)) {
 					repository.defer(name, loads.get(name));
 				}
-			}
+			});
 			return taken;
 		};
+	}
+
+	/** Finds the models whose {@link TfClient}s a test has all replaced with mocks. */
+	static final class MockedClients implements BeanFactoryPostProcessor {
+
+		private final Map<String, Boolean> allMockedByModel = new HashMap<>();
+
+		/**
+		 * No ordinary bean has been made at this point, so a client that exists already
+		 * is a mock.
+		 */
+		@Override
+		public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
+			for (String name : beans.getBeanDefinitionNames()) {
+				Class<?> type = beans.getBeanDefinition(name).isAbstract() ? null : beans.getType(name, false);
+				TfClient client = (type != null) ? AnnotationUtils.findAnnotation(type, TfClient.class) : null;
+				if (client != null) {
+					this.allMockedByModel.merge(client.value(), beans.containsSingleton(name), Boolean::logicalAnd);
+				}
+			}
+		}
+
 	}
 
 }

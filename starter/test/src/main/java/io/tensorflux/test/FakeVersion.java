@@ -10,11 +10,8 @@ import io.tensorflux.UnknownNameException;
 import io.tensorflux.support.ErrorText;
 
 /**
- * A fake model that is its own version 1, and answers to any version and label. With one
- * signature, it answers to any name of that too.
- *
- * @param name the model's name
- * @param functions its signatures, by name
+ * A fake model together with its only version, which it gives for any number or label. If
+ * it has one signature, it gives that for any name.
  */
 record FakeVersion(String name, Map<String, GraphFunction> functions) implements TfModel, ModelVersion {
 

@@ -8,6 +8,7 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 import org.junit.jupiter.api.extension.ExtendWith;
+
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.test.autoconfigure.OverrideAutoConfiguration;
 import org.springframework.test.context.BootstrapWith;
@@ -28,7 +29,6 @@ import io.tensorflux.autoconfigure.TensorfluxReactiveAutoConfiguration;
 @BootstrapWith(TfTestBootstrapper.class)
 @ExtendWith(SpringExtension.class)
 @OverrideAutoConfiguration(enabled = false)
-
 @ImportAutoConfiguration({ TensorfluxAutoConfiguration.class, TensorfluxReactiveAutoConfiguration.class,
 		FakeModelAutoConfiguration.class })
 public @interface TfTest {

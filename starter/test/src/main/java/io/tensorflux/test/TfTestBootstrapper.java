@@ -1,19 +1,26 @@
 package io.tensorflux.test;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
 import org.jspecify.annotations.Nullable;
+
+import org.springframework.boot.context.TypeExcludeFilter;
 import org.springframework.boot.test.context.SpringBootTestContextBootstrapper;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.core.type.classreading.MetadataReader;
+import org.springframework.core.type.classreading.MetadataReaderFactory;
 import org.springframework.test.context.ContextCustomizer;
 import org.springframework.test.context.ContextCustomizerFactory;
 import org.springframework.test.context.MergedContextConfiguration;
 import org.springframework.test.context.TestContextAnnotationUtils;
 
+import io.tensorflux.TfFunction;
+
 /**
  * Reads the properties of {@link TfTest}, and keeps other components out. Spring Boot's
- * own helpers for both are in different packages in versions 3 and 4.
+ * helpers for this are of no use, as versions 3 and 4 have them in different packages.
  */
 final class TfTestBootstrapper extends SpringBootTestContextBootstrapper {
 
@@ -30,12 +37,32 @@ final class TfTestBootstrapper extends SpringBootTestContextBootstrapper {
 		return factories;
 	}
 
-	/** A record, so that test classes with equal settings share one context. */
-	private record OnlyFunctions() implements ContextCustomizer {
+	/**
+	 * Leaves out every component that has no {@link TfFunction} method. All instances are
+	 * equal, so that test classes with equal settings share one context.
+	 */
+	private static final class OnlyFunctions extends TypeExcludeFilter implements ContextCustomizer {
 
 		@Override
 		public void customizeContext(ConfigurableApplicationContext context, MergedContextConfiguration configuration) {
-			context.getBeanFactory().registerSingleton(TfTypeExcludeFilter.class.getName(), new TfTypeExcludeFilter());
+			context.getBeanFactory().registerSingleton(OnlyFunctions.class.getName(), this);
+		}
+
+		@Override
+		public boolean match(MetadataReader reader, MetadataReaderFactory factory) throws IOException {
+			String parent = reader.getClassMetadata().getSuperClassName();
+			return !reader.getAnnotationMetadata().hasAnnotatedMethods(TfFunction.class.getName()) && (parent == null
+					|| parent.startsWith("java.") || match(factory.getMetadataReader(parent), factory));
+		}
+
+		@Override
+		public boolean equals(@Nullable Object other) {
+			return other instanceof OnlyFunctions;
+		}
+
+		@Override
+		public int hashCode() {
+			return OnlyFunctions.class.hashCode();
 		}
 
 	}

@@ -60,7 +60,7 @@ public final class Benchmarks {
 				case "files" -> FileJob.run();
 				case "spark" -> SparkThroughput.run();
 				case "training" -> TrainingStep.run();
-				case "tuning" -> FineTuning.run();
+				case "tuning" -> FineTuningStep.run();
 				case "fused" -> Composition.run();
 				case "streams" -> {
 					compare("Flux, each row", "flatMapSequential", 12,

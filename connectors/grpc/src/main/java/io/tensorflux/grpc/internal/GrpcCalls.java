@@ -11,6 +11,8 @@ import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import reactor.core.publisher.Mono;
 
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
 import io.tensorflux.protocol.internal.ClientErrors;
 import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.protocol.internal.ProtocolContext.Decoded;
@@ -23,10 +25,7 @@ import io.tensorflux.serving.spi.failure.FailureKind;
 /** Takes one request through the invoker, within the limits that REST has. */
 final class GrpcCalls {
 
-	/**
-	 * A longer description could exceed a client's limit on headers, and it would then
-	 * see none.
-	 */
+	/** A client would see no description at all if it exceeded its limit on headers. */
 	private static final int MAX_DESCRIPTION = 2000;
 
 	private final ProtocolContext context;
@@ -37,10 +36,16 @@ final class GrpcCalls {
 	GrpcCalls(ProtocolContext context, CallOptions kind) {
 		this.context = context;
 		Deadline deadline = Context.current().getDeadline();
-		Duration timeout = context.options().timeout();
-		Duration left = (deadline != null) ? Duration.ofNanos(Math.max(1, deadline.timeRemaining(TimeUnit.NANOSECONDS)))
-				: timeout;
-		this.options = kind.withDeadlineAtMost((timeout.isZero() || left.compareTo(timeout) < 0) ? left : timeout);
+		long left = (deadline != null) ? Math.max(1, deadline.timeRemaining(TimeUnit.NANOSECONDS)) : 0;
+		this.options = kind
+			.withDeadlineAtMost(CallOptions.shorter(context.options().timeout(), Duration.ofNanos(left)));
+	}
+
+	static void requireLoadEnabled(boolean enabled) {
+		if (!enabled) {
+			throw new TfException(StatusCode.PERMISSION_DENIED, "Loading, unloading and reloading over gRPC are off.",
+					"Set tensorflux.grpc.load-enabled=true.");
+		}
 	}
 
 	static StatusRuntimeException status(Throwable failure) {

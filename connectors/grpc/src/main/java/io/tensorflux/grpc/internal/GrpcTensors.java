@@ -3,6 +3,7 @@ package io.tensorflux.grpc.internal;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 
 import com.google.protobuf.ByteString;
 import org.tensorflow.ndarray.Shape;
@@ -56,12 +57,7 @@ final class GrpcTensors {
 		memory.charge(proto.getStringValList().stream().mapToLong(text -> STRING_OVERHEAD + (long) text.size()).sum());
 		if (packed == 0 && type.isInteger() && type.byteSize() < Integer.BYTES) {
 			// Narrow integers travel as 32 bits, and TensorFlow would drop the excess.
-			try {
-				proto.getIntValList().forEach(ElementBuffer.of(type, Missing.REFUSED, memory::charge)::add);
-			}
-			catch (InvalidInputException unfit) {
-				throw misfit(spec, unfit);
-			}
+			convert(spec, proto.getIntValList(), ElementBuffer.of(type, Missing.REFUSED, memory::charge)::add);
 		}
 		return TensorProtos.fromProto(proto);
 	}
@@ -87,9 +83,15 @@ final class GrpcTensors {
 		memory.charge((long) bytes);
 	}
 
-	static InvalidInputException misfit(TensorSpec input, InvalidInputException reason) {
-		return new InvalidInputException("The input '" + input.name() + "' does not fit. " + reason.problem(),
-				reason.fix());
+	/** Passes on each value, and names the input if one of them is refused. */
+	static <T> void convert(TensorSpec input, List<T> values, Consumer<T> converter) {
+		try {
+			values.forEach(converter);
+		}
+		catch (InvalidInputException unfit) {
+			throw new InvalidInputException("The input '" + input.name() + "' does not fit. " + unfit.problem(),
+					unfit.fix());
+		}
 	}
 
 	/** Writes typed lists, as TF Serving does, since its clients read those directly. */

@@ -18,8 +18,6 @@ import io.tensorflux.serving.spi.failure.RefusedException;
 /**
  * Answers a stream's requests in their order. It reads one more only for each reply that
  * the client has room for, so a client that does not read holds a fixed number of them.
- *
- * @param <R> the replies
  */
 final class OrderedStream<R> extends BaseSubscriber<R> {
 
@@ -34,9 +32,7 @@ final class OrderedStream<R> extends BaseSubscriber<R> {
 		this.call = (ServerCallStreamObserver<R>) call;
 	}
 
-	/**
-	 * Returns the receiver of the requests. The stream holds a place while it is open.
-	 */
+	/** Returns the receiver of the requests, and holds a place until the end. */
 	<Q> StreamObserver<Q> open(Semaphore places, Function<Q, Mono<R>> answer) {
 		Sinks.Many<Q> requests = Sinks.many().unicast().onBackpressureBuffer();
 		this.call.disableAutoRequest();
@@ -52,8 +48,7 @@ final class OrderedStream<R> extends BaseSubscriber<R> {
 
 			@Override
 			public void onNext(Q request) {
-				// Emitting fails only after the stream has ended, when no request
-				// matters.
+				// This fails only once the stream has ended, which is harmless.
 				requests.tryEmitNext(request);
 			}
 

@@ -12,6 +12,7 @@ import com.google.protobuf.util.JsonFormat;
 import io.grpc.BindableService;
 import io.grpc.KnownLength;
 import io.grpc.MethodDescriptor;
+import io.grpc.MethodDescriptor.Marshaller;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.ServerServiceDefinition;
@@ -31,17 +32,13 @@ final class ServiceBuilder {
 
 	private static final int LARGE_BYTES = 1 << 20;
 
-	private final List<ServerMethodDefinition<?, ?>> methods = new ArrayList<>();
-
 	/**
 	 * A message is parsed before it can be charged to the memory budget. So a large one
-	 * needs a permit, which bounds the memory that parsing takes.
+	 * needs a permit, which bounds how much of the heap parsing takes.
 	 */
-	private final Semaphore largeParses;
+	private static final Semaphore LARGE_PARSES = new Semaphore(Runtime.getRuntime().availableProcessors(), true);
 
-	ServiceBuilder(Semaphore largeParses) {
-		this.largeParses = largeParses;
-	}
+	private final List<ServerMethodDefinition<?, ?>> methods = new ArrayList<>();
 
 	/** Adds a method with one reply. A client that leaves cancels the work. */
 	<Q, R> ServiceBuilder unary(MethodDescriptor<Q, R> method, Function<Q, Mono<R>> answer) {
@@ -83,13 +80,7 @@ final class ServiceBuilder {
 		return service::build;
 	}
 
-	private final class BoundedParser<Q> implements MethodDescriptor.Marshaller<Q> {
-
-		private final MethodDescriptor.Marshaller<Q> parser;
-
-		BoundedParser(MethodDescriptor.Marshaller<Q> parser) {
-			this.parser = parser;
-		}
+	private record BoundedParser<Q>(Marshaller<Q> parser) implements Marshaller<Q> {
 
 		@Override
 		public InputStream stream(Q request) {
@@ -100,7 +91,7 @@ final class ServiceBuilder {
 		public Q parse(InputStream message) {
 			int permits = isSmall(message) ? 0 : 1;
 			if (permits > 0) {
-				ServiceBuilder.this.largeParses.acquireUninterruptibly();
+				LARGE_PARSES.acquireUninterruptibly();
 			}
 			try {
 				return ClientErrors.ifOutOfMemory(() -> this.parser.parse(message));
@@ -109,7 +100,7 @@ final class ServiceBuilder {
 				throw GrpcCalls.status(noMemory);
 			}
 			finally {
-				ServiceBuilder.this.largeParses.release(permits);
+				LARGE_PARSES.release(permits);
 			}
 		}
 

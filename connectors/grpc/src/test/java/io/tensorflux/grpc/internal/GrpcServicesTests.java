@@ -141,11 +141,10 @@ class GrpcServicesTests {
 		models = ServedModels.of(CONTEXT, ModelCatalog.of(repository, name -> !name.equals("echo_bool"), List::of),
 				new ProtocolOptions("", false, 1 << 20, 1 << 20, 64 << 20, 2, Duration.ZERO, JsonLimits.DEFAULTS),
 				() -> true);
-		GrpcServices services = GrpcServices.of(models, false);
 		server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
-			.addService(services.prediction())
-			.addService(services.models(null))
-			.addService(services.inference())
+			.addService(GrpcServices.prediction(models))
+			.addService(GrpcServices.models(models, false, null))
+			.addService(GrpcServices.inference(models, false))
 			.build()
 			.start();
 		channel = NettyChannelBuilder.forAddress("127.0.0.1", server.getPort()).usePlaintext().build();
@@ -360,10 +359,9 @@ class GrpcServicesTests {
 
 	@Test
 	void everyMethodOfTheProtocolsIsBound() {
-		GrpcServices services = GrpcServices.of(models, false);
-		Map.of(services.prediction(), PredictionServiceGrpc.getServiceDescriptor(), services.models(null),
-				ModelServiceGrpc.getServiceDescriptor(), services.inference(),
-				GRPCInferenceServiceGrpc.getServiceDescriptor())
+		Map.of(GrpcServices.prediction(models), PredictionServiceGrpc.getServiceDescriptor(),
+				GrpcServices.models(models, false, null), ModelServiceGrpc.getServiceDescriptor(),
+				GrpcServices.inference(models, false), GRPCInferenceServiceGrpc.getServiceDescriptor())
 			.forEach((service, generated) -> assertThat(service.bindService().getMethods())
 				.hasSameSizeAs(generated.getMethods()));
 	}

@@ -47,8 +47,17 @@ final class ContentEncodings {
 		if (isPlain(encoding)) {
 			return in;
 		}
-		return encoding.equalsIgnoreCase("deflate") ? new InflaterInputStream(in)
-				: new GZIPInputStream(new AlwaysAvailableStream(in), 8192);
+		if (encoding.equalsIgnoreCase("deflate")) {
+			return new InflaterInputStream(in);
+		}
+		// Java looks for a further gzip member only if bytes are available, and would
+		// otherwise drop one that is still on its way.
+		return new GZIPInputStream(new FilterInputStream(in) {
+			@Override
+			public int available() {
+				return 1;
+			}
+		}, 8192);
 	}
 
 	static InvalidInputException damaged(String encoding, IOException failure) {
@@ -69,23 +78,6 @@ final class ContentEncodings {
 
 	static OutputStream deflating(String encoding, OutputStream out) throws IOException {
 		return encoding.equals("gzip") ? new GZIPOutputStream(out, 8192) : new DeflaterOutputStream(out);
-	}
-
-	/**
-	 * Claims that bytes are available. Java looks for a further gzip member only then,
-	 * and would otherwise drop one that is still on its way.
-	 */
-	private static final class AlwaysAvailableStream extends FilterInputStream {
-
-		AlwaysAvailableStream(InputStream in) {
-			super(in);
-		}
-
-		@Override
-		public int available() {
-			return 1;
-		}
-
 	}
 
 }

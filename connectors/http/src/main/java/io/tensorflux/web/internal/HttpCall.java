@@ -3,7 +3,6 @@ package io.tensorflux.web.internal;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.Optional;
@@ -34,9 +33,7 @@ import io.tensorflux.support.ModelFolders;
  */
 abstract class HttpCall implements AutoCloseable {
 
-	/**
-	 * The part of a route that has a model's name, and then a version if there is one.
-	 */
+	/** The part of a route that names a model, and perhaps a version. */
 	static final String MODEL = "/(?<name>[^/:]+)(?:/versions/0*(?<version>\\d{1,19}))?";
 
 	private static final Missing NULL_IS_REFUSED = Missing.of(false, "add ?missing=nan to the URL");
@@ -55,14 +52,18 @@ abstract class HttpCall implements AutoCloseable {
 	/** The context path and the base path, which come before the path in the URL. */
 	final String root;
 
+	/** The declared length of the body, or -1. */
+	final long contentLength;
+
 	private final String query;
 
 	private final Disposable.Composite held = Disposables.composite();
 
-	HttpCall(ProtocolContext context, String method, RequestPath whole, @Nullable String query) {
+	HttpCall(ProtocolContext context, String method, RequestPath whole, @Nullable String query, long contentLength) {
 		this.options = context.options();
 		this.memory = new RequestMemory(context);
 		this.method = method;
+		this.contentLength = contentLength;
 		this.path = whole.pathWithinApplication().value().substring(this.options.basePath().length());
 		this.root = whole.contextPath().value() + this.options.basePath();
 		this.query = Objects.requireNonNullElse(query, "");
@@ -71,10 +72,8 @@ abstract class HttpCall implements AutoCloseable {
 	/** Returns a header, or an empty string. */
 	abstract String header(String name);
 
-	abstract long contentLength();
-
 	/** Reads the whole body, or fails as {@link #late} once the timeout has passed. */
-	abstract Mono<RequestBuffer> read(RequestBuffer body, Duration timeout);
+	abstract Mono<RequestBuffer> read(RequestBuffer body);
 
 	/** Returns the body as a stream that blocks. */
 	abstract InputStream stream() throws IOException;
@@ -87,10 +86,7 @@ abstract class HttpCall implements AutoCloseable {
 		setPathPattern(this.options.basePath() + route);
 	}
 
-	/**
-	 * Returns the model that a route with {@link #MODEL} in it names, and notes the
-	 * route.
-	 */
+	/** Notes a route that contains {@link #MODEL}, and returns the model it names. */
 	final ModelPath matchedModel(String prefix, Matcher route, @Nullable String label) {
 		String version = route.group("version");
 		long number = (version == null) ? -1
@@ -139,9 +135,9 @@ abstract class HttpCall implements AutoCloseable {
 		}
 	}
 
-	static RefusedException late(Duration timeout) {
+	final RefusedException late() {
 		return new RefusedException(FailureKind.LATE_BODY,
-				"The body did not arrive within " + timeout.toMillis() + " ms.",
+				"The body did not arrive within " + this.options.timeout().toMillis() + " ms.",
 				"Send less at once, or raise tensorflux.web.timeout.");
 	}
 

@@ -273,8 +273,7 @@ final class InferJson {
 						|| (key.equals("sequence_id") && !List.of("", "0").contains(json.getString()))) {
 					throw InferRequest.unsupported(key);
 				}
-				readers.getOrDefault(key, () -> {
-				}).run();
+				readers.getOrDefault(key, json::skipChildren).run();
 			});
 		}
 	}

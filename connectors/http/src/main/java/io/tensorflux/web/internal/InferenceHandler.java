@@ -3,6 +3,7 @@ package io.tensorflux.web.internal;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -52,8 +53,7 @@ final class InferenceHandler {
 	/** Reads and inflates a body. */
 	Mono<RequestBuffer> body(HttpCall call) {
 		String encoding = ContentEncodings.of(call);
-		Mono<RequestBuffer> sent = call.read(new RequestBuffer("The body", call.contentLength(), call),
-				call.options.timeout());
+		Mono<RequestBuffer> sent = call.read(new RequestBuffer("The body", call.contentLength, call));
 		return ContentEncodings.isPlain(encoding) ? sent : sent.flatMap(packed -> onLargePool(() -> {
 			RequestBuffer body = new RequestBuffer("The inflated body", -1, call);
 			try (InputStream in = ContentEncodings.inflating(encoding,
@@ -69,25 +69,31 @@ final class InferenceHandler {
 		}));
 	}
 
-	Mono<HttpReply> answer(HttpCall call, ModelPath path, RequestReader reader) {
+	/** The reader decodes one protocol's body for the version that will answer it. */
+	Mono<HttpReply> answer(HttpCall call, ModelPath path,
+			BiFunction<RequestBuffer, LeasedVersion, Decoded<HttpReply>> reader) {
 		return body(call).flatMap(body -> {
 			CallTarget target = path.target(this.context.catalog(), ModelVersion.DEFAULT_SIGNATURE);
 			Supplier<Mono<HttpReply>> answer = () -> this.context
-				.call(target, this.callOptions, call.memory, version -> decode(body, version, reader))
+				.call(target, this.callOptions, call.memory,
+						version -> afterReading(reader.apply(body, version), body, version))
 				.flatMap(Function.identity());
 			return (body.length <= SMALL_BYTES) ? answer.get() : onLargePool(answer);
 		});
 	}
 
-	private Decoded<Mono<HttpReply>> decode(RequestBuffer body, LeasedVersion version, RequestReader reader) {
-		Decoded<HttpReply> request = reader.read(body, version.version(), signature -> {
-			ServedFunction function = ClientErrors.asBadRequest(() -> version.function(signature));
-			if (body.length > SMALL_BYTES) {
-				// Parsing a large body only to refuse it would take time from the model.
-				function.requireRoom();
-			}
-			return function;
-		});
+	/** Sends the call to that signature of the version, and returns its function. */
+	static ServedFunction select(LeasedVersion version, String signature, RequestBuffer body) {
+		ServedFunction function = ClientErrors.asBadRequest(() -> version.function(signature));
+		if (body.length > SMALL_BYTES) {
+			// Parsing a large body only to refuse it would take time from the model.
+			function.requireRoom();
+		}
+		return function;
+	}
+
+	private Decoded<Mono<HttpReply>> afterReading(Decoded<HttpReply> request, RequestBuffer body,
+			LeasedVersion version) {
 		body.discard();
 		String number = Long.toString(version.function().id().version());
 		return new Decoded<>(request.input(), outputs -> {
@@ -110,19 +116,6 @@ final class InferenceHandler {
 		return Mono.defer(work)
 			.subscribeOn(this.large)
 			.publishOn(ReactiveCalls.streamThreads(this.context.invoker().threads()));
-	}
-
-	/** Reads the body of one protocol's request. */
-	@FunctionalInterface
-	interface RequestReader {
-
-		/**
-		 * Reads for the version that will answer.
-		 * @param functions gives the version's function for a signature's name. The call
-		 * goes to the one that was asked for last.
-		 */
-		Decoded<HttpReply> read(RequestBuffer body, ModelVersion version, Function<String, ServedFunction> functions);
-
 	}
 
 }

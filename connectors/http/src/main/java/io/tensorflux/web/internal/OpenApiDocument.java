@@ -9,7 +9,6 @@ import java.util.Optional;
 
 import tools.jackson.databind.node.ObjectNode;
 
-import org.springframework.http.MediaType;
 import org.springframework.web.util.UriUtils;
 
 import io.tensorflux.DType;
@@ -27,14 +26,13 @@ import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.spi.Lease;
 import io.tensorflux.support.MadeUpInputs;
 import io.tensorflux.support.Release;
 
 import static io.tensorflux.protocol.internal.JsonTrees.object;
 
-/**
- * Describes the served models in OpenAPI, from their signatures and with example inputs.
- */
+/** Describes the served models' signatures in OpenAPI, with example inputs. */
 final class OpenApiDocument {
 
 	static final String PATH = "/v1/openapi.json";
@@ -45,60 +43,55 @@ final class OpenApiDocument {
 	static ObjectNode describe(ProtocolContext context, String root) {
 		ObjectNode paths = object();
 		for (TfModel model : context.catalog().models()) {
-			paths.setAll(
-					VersionSelector.DEFAULT.lease(model).<ObjectNode>use(version -> paths(version, context.invoker())));
+			try (Lease<ModelVersion> version = VersionSelector.DEFAULT.lease(model)) {
+				addPaths(paths, version.get(), context.invoker());
+			}
 		}
 		return object("openapi", "3.1.0", "info",
 				object("title", "Models served by Tensorflux", "version", Release.version()), "servers",
 				List.of(object("url", root.isEmpty() ? "/" : root)), "paths", paths);
 	}
 
-	private static ObjectNode paths(ModelVersion version, Invoker invoker) {
-		ObjectNode paths = object();
+	private static void addPaths(ObjectNode paths, ModelVersion version, Invoker invoker) {
 		String path = TfServingRoutes.ROOT + "/" + UriUtils.encode(version.name(), StandardCharsets.UTF_8);
 		ObjectNode examples = object();
 		List<Object> requests = new ArrayList<>();
 		List<Object> replies = new ArrayList<>();
-		for (String name : version.signatureNames()
-			.stream()
-			.sorted(Comparator.comparing(key -> !key.equals(ModelVersion.DEFAULT_SIGNATURE)))
-			.toList()) {
-			servable(version, name).ifPresent(function -> {
-				FunctionSignature signature = function.signature();
-				requests.add(objectSchema(
-						object("signature_name", object("const", name), "inputs", named(signature.inputs())),
-						name.equals(ModelVersion.DEFAULT_SIGNATURE) ? List.of("inputs")
-								: List.of("signature_name", "inputs")));
-				replies.add(objectSchema(object("outputs", (signature.outputs().size() == 1)
-						? schema(signature.outputs().get(0)) : named(signature.outputs())), List.of("outputs")));
-				examples.set(name, example(name, invoker.served(function)));
-			});
+		List<String> names = new ArrayList<>(version.signatureNames());
+		names.removeIf(name -> !isServable(version, name));
+		names.sort(Comparator.comparing(name -> !name.equals(ModelVersion.DEFAULT_SIGNATURE)));
+		for (String name : names) {
+			GraphFunction function = version.function(name);
+			List<TensorSpec> outputs = function.signature().outputs();
+			requests.add(objectSchema(
+					object("signature_name", object("const", name), "inputs", named(function.signature().inputs())),
+					name.equals(ModelVersion.DEFAULT_SIGNATURE) ? List.of("inputs")
+							: List.of("signature_name", "inputs")));
+			replies.add(objectSchema(object("outputs", (outputs.size() == 1) ? schema(outputs.get(0)) : named(outputs)),
+					List.of("outputs")));
+			examples.set(name, example(name, invoker.served(function)));
 		}
 		if (!requests.isEmpty()) {
 			ObjectNode predict = operation(version, "Predict with version " + version.version(),
 					object("anyOf", replies));
 			predict.put("description", "Rows can be sent as instances instead, and are then answered as predictions.");
 			predict.set("requestBody", object("required", true, "content",
-					json(object("schema", object("anyOf", requests), "examples", examples))));
+					object("application/json", object("schema", object("anyOf", requests), "examples", examples))));
 			paths.set(path + ":predict", object("post", predict));
 		}
 		paths.set(path, object("get", operation(version, "The state of each version", object("type", "object"))));
 		paths.set(path + "/metadata", object("get", operation(version, "The signatures", object("type", "object"))));
-		return paths;
 	}
 
-	/**
-	 * Leaves out a signature without inputs, or with complex numbers, which JSON lacks.
-	 */
-	private static Optional<GraphFunction> servable(ModelVersion version, String name) {
+	/** A signature needs inputs, and may have no complex numbers, which JSON lacks. */
+	private static boolean isServable(ModelVersion version, String name) {
 		try {
-			return Optional.of(version.function(name))
-				.filter(function -> !function.signature().inputs().isEmpty()
-						&& OpenInferenceModels.tensors(function.signature())
-							.noneMatch(spec -> spec.type() == DType.COMPLEX64 || spec.type() == DType.COMPLEX128));
+			FunctionSignature signature = version.function(name).signature();
+			return !signature.inputs().isEmpty() && OpenInferenceModels.tensors(signature)
+				.noneMatch(spec -> spec.type() == DType.COMPLEX64 || spec.type() == DType.COMPLEX128);
 		}
 		catch (UnsupportedSignatureException notDense) {
-			return Optional.empty();
+			return false;
 		}
 	}
 
@@ -112,14 +105,13 @@ final class OpenApiDocument {
 	}
 
 	private static ObjectNode operation(ModelVersion version, String summary, Object reply) {
-		return object("tags", List.of(version.name()), "summary", summary, "responses", object("200",
-				object("description", "The answer", "content", json(object("schema", reply))), "default",
-				object("description", "What went wrong", "content", json(
-						object("schema", objectSchema(object("error", object("type", "string")), List.of("error")))))));
+		ObjectNode error = objectSchema(object("error", object("type", "string")), List.of("error"));
+		return object("tags", List.of(version.name()), "summary", summary, "responses",
+				object("200", response("The answer", reply), "default", response("What went wrong", error)));
 	}
 
-	private static ObjectNode json(Object media) {
-		return object(MediaType.APPLICATION_JSON_VALUE, media);
+	private static ObjectNode response(String description, Object schema) {
+		return object("description", description, "content", object("application/json", object("schema", schema)));
 	}
 
 	private static ObjectNode objectSchema(ObjectNode properties, List<String> required) {

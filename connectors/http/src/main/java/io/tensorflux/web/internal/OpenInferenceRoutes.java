@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -32,10 +31,11 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.protocol.internal.ModelPath;
 import io.tensorflux.protocol.internal.OpenInferenceModels;
-import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.protocol.internal.ProtocolContext.Decoded;
+import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.CallInput;
@@ -45,7 +45,7 @@ import io.tensorflux.support.ErrorText;
  * The Open Inference Protocol's routes, with Triton's extensions for binary tensors,
  * classification, configuration, statistics and the repository.
  */
-final class OpenInferenceRoutes {
+record OpenInferenceRoutes(OpenInferenceModels models, InferenceHandler inference) {
 
 	/** The paths that are ours. The rest of {@code /v2} is the application's. */
 	static final Pattern CLAIMED = Pattern
@@ -60,35 +60,22 @@ final class OpenInferenceRoutes {
 
 	private static final String JSON_LENGTH = "Inference-Header-Content-Length";
 
-	private final ProtocolContext context;
-
-	private final OpenInferenceModels models;
-
-	private final InferenceHandler inference;
-
-	OpenInferenceRoutes(ProtocolContext context, InferenceHandler inference) {
-		this.context = context;
-		this.models = new OpenInferenceModels(context);
-		this.inference = inference;
-	}
-
 	Mono<HttpReply> handle(HttpCall call) {
 		// A model that is itself named stats keeps its metadata.
 		if (call.path.equals("/v2/models/stats") && call.method.equals("GET")
-				&& this.context.catalog().status("stats").isEmpty()) {
+				&& this.models.context().catalog().status("stats").isEmpty()) {
 			call.matched(call.path);
-			return reply(this.models.statistics(null));
+			return HttpReply.ok(this.models.statistics(null));
 		}
 		Matcher route = MODEL.matcher(call.path);
 		if (route.matches()) {
 			ModelPath model = call.matchedModel("/v2/models", route, null);
 			return switch (call.method + " " + route.group("verb")) {
-				case "POST /infer" -> this.inference.answer(call, model,
-						(body, version, functions) -> infer(call, body, version, functions));
-				case "GET /ready" -> reply(this.models.ready(model));
-				case "GET /config" -> reply(this.models.config(model));
-				case "GET /stats" -> reply(this.models.statistics(model));
-				case "GET " -> reply(this.models.metadata(model));
+				case "POST /infer" -> this.inference.answer(call, model, (body, version) -> infer(call, body, version));
+				case "GET /ready" -> HttpReply.ok(this.models.ready(model));
+				case "GET /config" -> HttpReply.ok(this.models.config(model));
+				case "GET /stats" -> HttpReply.ok(this.models.statistics(model));
+				case "GET " -> HttpReply.ok(this.models.metadata(model));
 				default -> throw call.malformed(USAGE);
 			};
 		}
@@ -97,30 +84,27 @@ final class OpenInferenceRoutes {
 			call.matched("/v2/repository/models/{name}/" + control.group("verb"));
 			return this.inference.body(call)
 				.publishOn(Schedulers.boundedElastic())
-				.flatMap(body -> reply(control(control, body)));
+				.flatMap(body -> HttpReply.ok(control(control, body)));
 		}
 		if (!call.path.contains("/models/")) {
 			// The other paths that are ours name no model, so each is its own pattern.
 			call.matched(call.path);
 		}
 		return switch (call.method + " " + call.path) {
-			case "GET /v2", "GET /v2/" -> reply(OpenInferenceModels.server());
-			case "GET /v2/health/live" -> reply(Map.of("live", true));
-			case "GET /v2/health/ready" -> this.context.ready().getAsBoolean() ? reply(Map.of("ready", true))
-					: Mono.error(new TfException(StatusCode.FAILED_PRECONDITION, "The server is not ready.", ""));
+			case "GET /v2", "GET /v2/" -> HttpReply.ok(OpenInferenceModels.server());
+			case "GET /v2/health/live" -> HttpReply.ok(Map.of("live", true));
+			case "GET /v2/health/ready" ->
+				this.models.context().ready().getAsBoolean() ? HttpReply.ok(Map.of("ready", true))
+						: Mono.error(new TfException(StatusCode.FAILED_PRECONDITION, "The server is not ready.", ""));
 			case "POST /v2/repository/index" ->
-				this.inference.body(call).flatMap(body -> reply(this.models.index(wantsOnlyReady(body))));
+				this.inference.body(call).flatMap(body -> HttpReply.ok(this.models.index(wantsOnlyReady(body))));
 			default -> throw call.malformed(USAGE);
 		};
 	}
 
-	private static Mono<HttpReply> reply(Object tree) {
-		return Mono.just(HttpReply.ofTree(tree));
-	}
-
-	private static Decoded<HttpReply> infer(HttpCall call, RequestBuffer body, ModelVersion version,
-			Function<String, ServedFunction> functions) {
-		ServedFunction function = functions.apply(VersionSelector.usualSignature(version));
+	private static Decoded<HttpReply> infer(HttpCall call, RequestBuffer body, LeasedVersion leased) {
+		ModelVersion version = leased.version();
+		ServedFunction function = InferenceHandler.select(leased, VersionSelector.usualSignature(version), body);
 		String header = call.header(JSON_LENGTH);
 		if (!header.isEmpty() && (!header.matches("\\d{1,10}") || Long.parseLong(header) > body.length)) {
 			throw new InvalidInputException(JSON_LENGTH + " is '" + ErrorText.shorten(header) + "', but the body has "
@@ -128,7 +112,7 @@ final class OpenInferenceRoutes {
 		}
 		int length = header.isEmpty() ? body.length : Integer.parseInt(header);
 		ByteBuffer binary = ByteBuffer.wrap(body.array, length, body.length - length);
-		InferJson request = new InferJson(body.json(length).withMissing(call.missing()), binary, function.signature());
+		InferJson request = new InferJson(body.json(length, call.missing()), binary, function.signature());
 		Tensors inputs = (length == 0 && !header.isEmpty()) ? request.readRaw()
 				: request.read(function.inputSpecs().optional());
 		return new Decoded<>(CallInput.arguments(inputs), outputs -> {
@@ -138,9 +122,7 @@ final class OpenInferenceRoutes {
 		});
 	}
 
-	/**
-	 * Appends the binary tensors to the JSON, and compresses both if the client allows.
-	 */
+	/** Appends the binary tensors, and compresses the whole if the client allows. */
 	private static HttpReply inferReply(HttpCall call, ReplyBuffer json, List<ByteBuffer> binary) {
 		Optional<String> encoding = ContentEncodings.accepted(call.header(HttpHeaders.ACCEPT_ENCODING));
 		if (binary.isEmpty() && encoding.isEmpty()) {
@@ -163,15 +145,9 @@ final class OpenInferenceRoutes {
 			.with(JSON_LENGTH, Long.toString(json.length));
 	}
 
-	private static boolean wantsOnlyReady(RequestBuffer body) {
-		AtomicBoolean ready = new AtomicBoolean();
-		readKey(body, "ready", "{\"ready\": true}", json -> ready.set(json.hasToken(JsonToken.VALUE_TRUE)));
-		return ready.get();
-	}
-
 	private Object control(Matcher route, RequestBuffer body) {
 		String name = new ModelPath(HttpCall.decode(route.group("name")), -1, "").name();
-		if (!this.context.options().loadEnabled()) {
+		if (!this.models.context().options().loadEnabled()) {
 			throw new TfException(StatusCode.PERMISSION_DENIED, "Loading and unloading over HTTP are off.",
 					"Set tensorflux.web.load-enabled=true.");
 		}
@@ -188,12 +164,16 @@ final class OpenInferenceRoutes {
 		return this.models.load(name, parameters);
 	}
 
-	/**
-	 * Reads one key of a body that may be empty. A tree of it would escape the budget.
-	 */
+	private static boolean wantsOnlyReady(RequestBuffer body) {
+		AtomicBoolean ready = new AtomicBoolean();
+		readKey(body, "ready", "{\"ready\": true}", json -> ready.set(json.hasToken(JsonToken.VALUE_TRUE)));
+		return ready.get();
+	}
+
+	/** Reads one key of a body, if any. A JSON tree would escape the memory budget. */
 	private static void readKey(RequestBuffer body, String wanted, String example, Consumer<JsonParser> reader) {
 		if (body.length > 0) {
-			body.json().readObject("Send nothing, or " + example + ".", json -> {
+			body.json(body.length, Missing.REFUSED).readObject("Send nothing, or " + example + ".", json -> {
 				JsonBody.properties(json, key -> {
 					if (key.equals(wanted)) {
 						reader.accept(json);

@@ -1,20 +1,21 @@
 package io.tensorflux.web.internal;
 
+import java.util.concurrent.Semaphore;
+
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 import org.springframework.http.server.RequestPath;
 
+import io.tensorflux.protocol.internal.OpenInferenceModels;
 import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.protocol.spi.ServedModels;
 
 /** Hands each request to the routes of its protocol. It knows no web stack. */
 final class ProtocolRouter {
 
-	/**
-	 * With one core, a worker that stays awake would only keep the others from running.
-	 */
+	/** With one core, a worker that stays awake would only hold the others up. */
 	private static final boolean SEVERAL_CORES = Runtime.getRuntime().availableProcessors() > 1;
 
 	final ProtocolContext context;
@@ -26,8 +27,9 @@ final class ProtocolRouter {
 	ProtocolRouter(ServedModels models) {
 		this.context = (ProtocolContext) models;
 		InferenceHandler inference = new InferenceHandler(this.context);
-		this.tfServing = new TfServingRoutes(this.context, inference);
-		this.openInference = new OpenInferenceRoutes(this.context, inference);
+		RowStreams streams = new RowStreams(this.context.catalog(), new Semaphore(this.context.options().maxStreams()));
+		this.tfServing = new TfServingRoutes(this.context, inference, streams);
+		this.openInference = new OpenInferenceRoutes(new OpenInferenceModels(this.context), inference);
 	}
 
 	/**
@@ -54,7 +56,7 @@ final class ProtocolRouter {
 		return Mono.defer(() -> {
 			if (call.path.equals(OpenApiDocument.PATH)) {
 				call.matched(OpenApiDocument.PATH);
-				return Mono.fromSupplier(() -> HttpReply.ofTree(OpenApiDocument.describe(this.context, call.root)))
+				return Mono.defer(() -> HttpReply.ok(OpenApiDocument.describe(this.context, call.root)))
 					.subscribeOn(Schedulers.boundedElastic());
 			}
 			return call.path.startsWith(TfServingRoutes.ROOT) ? this.tfServing.handle(call)

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.protocol.internal.ClientErrors;
 
 /**
@@ -32,7 +33,6 @@ final class RequestBuffer {
 		this.what = what;
 		this.expected = expected;
 		this.call = call;
-
 	}
 
 	/** Returns where to put that many more bytes. */
@@ -59,13 +59,9 @@ final class RequestBuffer {
 		}
 	}
 
-	/** Returns the first bytes as JSON. */
-	JsonBody json(int count) {
-		return JsonBody.of(this.array, count, this.call.options.json(), this.call.memory::charge);
-	}
-
-	JsonBody json() {
-		return json(this.length);
+	/** Returns the first bytes as JSON, in which a null among the inputs means that. */
+	JsonBody json(int count, Missing missing) {
+		return JsonBody.of(this.array, count, this.call.options.json(), this.call.memory::charge).withMissing(missing);
 	}
 
 	void discard() {

@@ -21,7 +21,6 @@ import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.protocol.internal.ClientErrors;
 import io.tensorflux.protocol.internal.ModelPath;
-import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.protocol.internal.RequestMemory;
 import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.reactive.spi.StreamCodec;
@@ -40,18 +39,9 @@ import static io.tensorflux.protocol.internal.JsonTrees.object;
  * Answers newline-delimited rows as they come. Each stream reads on a thread of its own,
  * and reads on only as the client takes the answers.
  */
-final class RowStreams {
+record RowStreams(ModelCatalog catalog, Semaphore places) {
 
 	private static final int ANSWERS_AHEAD = 32;
-
-	private final ModelCatalog catalog;
-
-	private final Semaphore places;
-
-	RowStreams(ProtocolContext context) {
-		this.catalog = context.catalog();
-		this.places = new Semaphore(context.options().maxStreams());
-	}
 
 	HttpReply open(HttpCall call, ModelPath model) {
 		String encoding = ContentEncodings.of(call);
@@ -86,8 +76,7 @@ final class RowStreams {
 
 	private static JsonLines next(JsonLines lines, RequestMemory stream, SynchronousSink<Row> sink) {
 		try {
-			// Memory may become short while the client is silent, so wait for input
-			// first.
+			// Input is awaited first, since memory may become short meanwhile.
 			lines.awaitInput();
 			RequestMemory memory = stream.awaitRoomForLine();
 			JsonLines.Line line = lines.next(memory::chargeWaiting);
@@ -117,9 +106,7 @@ final class RowStreams {
 			});
 	}
 
-	/**
-	 * A line that is ready is charged without a check, since waiting would free nothing.
-	 */
+	/** A finished line is charged without a check, as waiting would free nothing. */
 	private static List<byte[]> answerLine(long number, long version, Tensors outputs, RequestMemory stream) {
 		ReplyBuffer line = new ReplyBuffer(stream, bytes -> {
 		}).json(json -> {

@@ -2,7 +2,6 @@ package io.tensorflux.web.internal;
 
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -19,13 +18,14 @@ import io.tensorflux.protocol.internal.ModelPath;
 import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.protocol.internal.ProtocolContext.Decoded;
 import io.tensorflux.protocol.internal.TfServingModels;
+import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 
 import static io.tensorflux.protocol.internal.JsonTrees.object;
 
 /** TF Serving's REST routes, and our own {@code :stream} beside them. */
-final class TfServingRoutes {
+record TfServingRoutes(ProtocolContext context, InferenceHandler inference, RowStreams streams) {
 
 	static final String ROOT = "/v1/models";
 
@@ -39,18 +39,6 @@ final class TfServingRoutes {
 		.sortingMapKeys()
 		.omittingInsignificantWhitespace();
 
-	private final ProtocolContext context;
-
-	private final InferenceHandler inference;
-
-	private final RowStreams streams;
-
-	TfServingRoutes(ProtocolContext context, InferenceHandler inference) {
-		this.context = context;
-		this.inference = inference;
-		this.streams = new RowStreams(context);
-	}
-
 	Mono<HttpReply> handle(HttpCall call) {
 		Matcher route = PATH.matcher(call.path);
 		if (!route.matches() || (route.group("version") != null && route.group("label") != null)
@@ -61,36 +49,31 @@ final class TfServingRoutes {
 		ModelPath model = call.matchedModel(ROOT, route, route.group("label"));
 		String verb = route.group("verb");
 		return switch (verb) {
-			case ":predict" ->
-				this.inference.answer(call, model, (body, version, functions) -> predict(call, body, functions));
+			case ":predict" -> this.inference.answer(call, model, (body, version) -> predict(call, body, version));
 			case ":classify", ":regress" -> this.inference.answer(call, model,
-					(body, version, functions) -> examples(call, body, functions, verb.equals(":classify")));
+					(body, version) -> examples(call, body, version, verb.equals(":classify")));
 			case ":stream" -> Mono.just(this.streams.open(call, model));
-			case "/metadata" -> Mono.just(HttpReply.ofTree(model.lease(this.context.catalog()).use(this::metadata)));
-			default -> Mono.just(HttpReply.ofTree(new TfServingModels(this.context).status(model)));
+			case "/metadata" -> HttpReply.ok(model.lease(this.context.catalog()).use(this::metadata));
+			default -> HttpReply.ok(new TfServingModels(this.context).status(model));
 		};
 	}
 
-	private static Decoded<HttpReply> predict(HttpCall call, RequestBuffer body,
-			Function<String, ServedFunction> functions) {
-		PredictJson.Request request = body.json()
-			.withMissing(call.missing())
-			.readPredict(name -> functions.apply(name).inputSpecs());
-		ServedFunction function = functions.apply(request.signature());
+	private static Decoded<HttpReply> predict(HttpCall call, RequestBuffer body, LeasedVersion version) {
+		PredictJson.Request request = body.json(body.length, call.missing())
+			.readPredict(name -> InferenceHandler.select(version, name, body).inputSpecs());
+		ServedFunction function = InferenceHandler.select(version, request.signature(), body);
 		return new Decoded<>(CallInput.withAnyShapes(request.inputs(), function.signature()), outputs -> HttpReply
 			.of(call.newReplyBuffer().json(json -> PredictJson.write(json, outputs, request.byRows()))));
 	}
 
-	private static Decoded<HttpReply> examples(HttpCall call, RequestBuffer body,
-			Function<String, ServedFunction> functions, boolean classify) {
-		PredictJson.Request request = body.json().withMissing(call.missing()).readExamples();
-		ServedFunction function = functions.apply(request.signature());
+	private static Decoded<HttpReply> examples(HttpCall call, RequestBuffer body, LeasedVersion version,
+			boolean classify) {
+		PredictJson.Request request = body.json(body.length, call.missing()).readExamples();
+		ServedFunction function = InferenceHandler.select(version, request.signature(), body);
 		ExampleOutputs.check(request.signature(), function.signature(), classify);
 		int count = request.inputs().single().size();
-		return new Decoded<>(CallInput.withAnyShapes(request.inputs(), function.signature()),
-				outputs -> HttpReply.of(call.newReplyBuffer()
-					.json(classify ? json -> ExampleOutputs.writeClassification(json, outputs, count)
-							: json -> ExampleOutputs.writeRegression(json, outputs, count))));
+		return new Decoded<>(CallInput.withAnyShapes(request.inputs(), function.signature()), outputs -> HttpReply
+			.of(call.newReplyBuffer().json(json -> ExampleOutputs.write(json, outputs, count, classify))));
 	}
 
 	private ObjectNode metadata(ModelVersion version) {

@@ -42,9 +42,14 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 		this.timer = Schedulers.fromExecutorService(this.router.context.invoker().threads().timer());
 		// Annotated controllers and router functions come before this order.
 		setOrder(1);
-		CorsSettings cors = new CorsSettings();
+		// Spring's registry shows its settings only to a subclass.
+		var cors = new CorsRegistry() {
+			Map<String, CorsConfiguration> settings() {
+				return getCorsConfigurations();
+			}
+		};
 		configurers.forEach(configurer -> configurer.addCorsMappings(cors));
-		setCorsConfigurations(cors.getCorsConfigurations());
+		setCorsConfigurations(cors.settings());
 	}
 
 	@Override
@@ -63,7 +68,7 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 	}
 
 	private Mono<Void> handle(ServerWebExchange web) {
-		return Mono.using(() -> new ReactiveCall(this.router.context, web),
+		return Mono.using(() -> new ReactiveCall(this.router.context, web, web.getRequest()),
 				call -> this.router.handle(call).flatMap(reply -> write(reply, web.getResponse())));
 	}
 
@@ -80,29 +85,16 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 				(blocks.size() == 1) ? Mono.just(wrap.apply(blocks.get(0))) : Flux.fromIterable(blocks).map(wrap));
 	}
 
-	/** Spring's registry keeps its settings protected, so a subclass reads them. */
-	private static final class CorsSettings extends CorsRegistry {
-
-		@Override
-		public Map<String, CorsConfiguration> getCorsConfigurations() {
-			return super.getCorsConfigurations();
-		}
-
-	}
-
 	private final class ReactiveCall extends HttpCall {
 
 		private static final int BUFFERS_AHEAD = 4;
 
-		private final ServerHttpRequest request;
-
 		private final ServerWebExchange web;
 
-		ReactiveCall(ProtocolContext context, ServerWebExchange web) {
-			super(context, web.getRequest().getMethod().name(), web.getRequest().getPath(),
-					web.getRequest().getURI().getRawQuery());
+		ReactiveCall(ProtocolContext context, ServerWebExchange web, ServerHttpRequest request) {
+			super(context, request.getMethod().name(), request.getPath(), request.getURI().getRawQuery(),
+					request.getHeaders().getContentLength());
 			this.web = web;
-			this.request = web.getRequest();
 		}
 
 		@Override
@@ -112,17 +104,13 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 
 		@Override
 		String header(String name) {
-			return Objects.requireNonNullElse(this.request.getHeaders().getFirst(name), "");
+			return Objects.requireNonNullElse(this.web.getRequest().getHeaders().getFirst(name), "");
 		}
 
 		@Override
-		long contentLength() {
-			return this.request.getHeaders().getContentLength();
-		}
-
-		@Override
-		Mono<RequestBuffer> read(RequestBuffer body, Duration timeout) {
-			Mono<RequestBuffer> whole = this.request.getBody().reduce(body, (bytes, buffer) -> {
+		Mono<RequestBuffer> read(RequestBuffer body) {
+			Duration timeout = this.options.timeout();
+			Mono<RequestBuffer> whole = this.web.getRequest().getBody().reduce(body, (bytes, buffer) -> {
 				try {
 					int count = buffer.readableByteCount();
 					int offset = bytes.extend(count).position();
@@ -135,13 +123,13 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 			});
 			// Without the defer, Reactor would make the exception for every request.
 			return timeout.isZero() ? whole : whole.timeout(timeout,
-					Mono.<RequestBuffer>defer(() -> Mono.error(late(timeout))).subscribeOn(Schedulers.boundedElastic()),
+					Mono.<RequestBuffer>defer(() -> Mono.error(late())).subscribeOn(Schedulers.boundedElastic()),
 					WebFluxServingMapping.this.timer);
 		}
 
 		@Override
 		InputStream stream() {
-			BlockingFluxReader in = new BlockingFluxReader(this.request.getBody().map(buffer -> {
+			BlockingFluxReader in = new BlockingFluxReader(this.web.getRequest().getBody().map(buffer -> {
 				byte[] bytes = new byte[buffer.readableByteCount()];
 				DataBufferUtils.release(buffer.read(bytes));
 				return bytes;

@@ -8,7 +8,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.function.Supplier;
 
 import io.micrometer.observation.ObservationRegistry;
@@ -49,9 +48,14 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 		this.router = new ProtocolRouter(models);
 		// Annotated controllers and router functions come before this order.
 		setOrder(1);
-		CorsSettings cors = new CorsSettings();
+		// Spring's registry shows its settings only to a subclass.
+		var cors = new CorsRegistry() {
+			Map<String, CorsConfiguration> settings() {
+				return getCorsConfigurations();
+			}
+		};
 		configurers.forEach(configurer -> configurer.addCorsMappings(cors));
-		setCorsConfigurations(cors.getCorsConfigurations());
+		setCorsConfigurations(cors.settings());
 	}
 
 	@Override
@@ -70,9 +74,8 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 	}
 
 	private void handle(HttpServletRequest request, HttpServletResponse response) throws IOException {
-		Context observed = Optional.ofNullable(this.observations.get().getCurrentObservation())
-			.map(observation -> Context.of(ReactiveCalls.OBSERVATION, observation))
-			.orElse(Context.empty());
+		Context observed = Context.empty()
+			.putNonNull(ReactiveCalls.OBSERVATION, this.observations.get().getCurrentObservation());
 		try (HttpCall call = new ServletCall(this.router.context, request)) {
 			HttpReply reply = Objects.requireNonNull(this.router.handle(call).contextWrite(observed).block());
 			response.setStatus(reply.status());
@@ -101,22 +104,13 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 		}
 	}
 
-	/** Spring's registry keeps its settings protected, so a subclass reads them. */
-	private static final class CorsSettings extends CorsRegistry {
-
-		@Override
-		public Map<String, CorsConfiguration> getCorsConfigurations() {
-			return super.getCorsConfigurations();
-		}
-
-	}
-
 	private static final class ServletCall extends HttpCall {
 
 		private final HttpServletRequest request;
 
 		ServletCall(ProtocolContext context, HttpServletRequest request) {
-			super(context, request.getMethod(), ServletRequestPathUtils.parse(request), request.getQueryString());
+			super(context, request.getMethod(), ServletRequestPathUtils.parse(request), request.getQueryString(),
+					request.getContentLengthLong());
 			this.request = request;
 		}
 
@@ -130,19 +124,15 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 			return Objects.requireNonNullElse(this.request.getHeader(name), "");
 		}
 
-		@Override
-		long contentLength() {
-			return this.request.getContentLengthLong();
-		}
-
 		/** A read that gets nothing at all is ended by the container's own timeout. */
 		@Override
-		Mono<RequestBuffer> read(RequestBuffer body, Duration timeout) {
+		Mono<RequestBuffer> read(RequestBuffer body) {
+			Duration timeout = this.options.timeout();
 			long start = System.nanoTime();
 			try {
 				body.readAll(this.request.getInputStream(), () -> {
 					if (!timeout.isZero() && System.nanoTime() - start > timeout.toNanos()) {
-						throw late(timeout);
+						throw late();
 					}
 				});
 				return Mono.just(body);

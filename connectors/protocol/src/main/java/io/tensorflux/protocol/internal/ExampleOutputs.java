@@ -1,6 +1,7 @@
 package io.tensorflux.protocol.internal;
 
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 import tools.jackson.core.JsonGenerator;
@@ -34,29 +35,21 @@ public final class ExampleOutputs {
 		}
 	}
 
-	/**
-	 * Returns the one value for each example, or throws that the outputs are no
-	 * regression.
-	 */
+	/** Returns one value for each example, or throws if the outputs do not fit. */
 	public static Tensor regression(Tensors outputs, int examples) {
 		Tensor values = outputs.single();
 		require("outputs", values, DType.FLOAT32, values.rank() <= 2 && values.size() == examples, examples);
 		return values;
 	}
 
-	/**
-	 * Returns the classes of each example, or throws that the outputs are no
-	 * classification.
-	 */
+	/** Returns the classes of each example, or throws if the outputs do not fit. */
 	public static List<List<ScoredClass>> classification(Tensors outputs, int examples) {
 		Tensor any = outputs.get(0);
-		outputs.toMap()
-			.forEach((name, output) -> require(name, output, name.equals("scores") ? DType.FLOAT32 : DType.STRING,
-					output.rank() == 2 && output.shape().equals(any.shape()), examples));
-		String[] labels = outputs.toMap()
-			.getOrDefault("classes", Tensor.zeros(DType.STRING, any.size()))
-			.toStringArray();
-		float[] scores = outputs.toMap().getOrDefault("scores", Tensor.zeros(DType.FLOAT32, any.size())).toFloatArray();
+		Map<String, Tensor> byName = outputs.toMap();
+		byName.forEach((name, output) -> require(name, output, name.equals("scores") ? DType.FLOAT32 : DType.STRING,
+				output.rank() == 2 && output.shape().equals(any.shape()), examples));
+		String[] labels = byName.getOrDefault("classes", Tensor.zeros(DType.STRING, any.size())).toStringArray();
+		float[] scores = byName.getOrDefault("scores", Tensor.zeros(DType.FLOAT32, any.size())).toFloatArray();
 		return IntStream.range(0, examples)
 			.mapToObj(example -> IntStream.range(example * any.dim(1), (example + 1) * any.dim(1))
 				.mapToObj(i -> new ScoredClass(labels[i], scores[i]))
@@ -64,21 +57,25 @@ public final class ExampleOutputs {
 			.toList();
 	}
 
-	public static void writeRegression(JsonGenerator json, Tensors outputs, int examples) {
-		PredictJson.writeFlat(json.writeStartObject().writeName("results"), "outputs", regression(outputs, examples));
-		json.writeEndObject();
-	}
-
-	public static void writeClassification(JsonGenerator json, Tensors outputs, int examples) {
-		List<List<ScoredClass>> results = classification(outputs, examples);
-		json.writeStartObject().writeArrayPropertyStart("results");
-		for (List<ScoredClass> classes : results) {
+	/** Writes the reply to classify, or to regress if the flag is false. */
+	public static void write(JsonGenerator json, Tensors outputs, int examples, boolean classify) {
+		json.writeStartObject().writeName("results");
+		if (classify) {
 			json.writeStartArray();
-			classes.forEach(
-					one -> json.writeStartArray().writeString(one.label()).writeNumber(one.score()).writeEndArray());
+			for (List<ScoredClass> classes : classification(outputs, examples)) {
+				json.writeStartArray();
+				classes.forEach(one -> json.writeStartArray()
+					.writeString(one.label())
+					.writeNumber(one.score())
+					.writeEndArray());
+				json.writeEndArray();
+			}
 			json.writeEndArray();
 		}
-		json.writeEndArray().writeEndObject();
+		else {
+			PredictJson.writeFlat(json, "outputs", regression(outputs, examples));
+		}
+		json.writeEndObject();
 	}
 
 	private static void require(String name, Tensor output, DType type, boolean shapeFits, int examples) {

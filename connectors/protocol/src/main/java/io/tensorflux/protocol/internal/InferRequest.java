@@ -45,9 +45,7 @@ public final class InferRequest {
 		return this.inputs;
 	}
 
-	/**
-	 * Asks for an output, or for that many of its top classes if the count is positive.
-	 */
+	/** Asks for an output, or for that many of its top classes if that is positive. */
 	public void addOutput(String name, long classes) {
 		this.outputs.put(find(name, "output", this.signature.outputs()).name(), classes);
 	}
@@ -80,9 +78,7 @@ public final class InferRequest {
 		}
 	}
 
-	/**
-	 * Returns the error for a parameter that cannot be ignored without changing answers.
-	 */
+	/** Returns the error for a parameter that would change the answer if ignored. */
 	public static InvalidInputException unsupported(String parameter) {
 		return new InvalidInputException("The parameter " + parameter + " is not supported.",
 				"Send the tensors in the request, and each request by itself.");

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -30,6 +31,7 @@ import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallStatistics;
+import io.tensorflux.serving.spi.batch.CallStatistics.Tally;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.support.Release;
 
@@ -38,8 +40,6 @@ import static io.tensorflux.protocol.internal.JsonTrees.object;
 /**
  * What the Open Inference Protocol and Triton's extensions say about models, as JSON
  * trees. REST prints them, and gRPC makes messages of them.
- *
- * @param context the models
  */
 public record OpenInferenceModels(ProtocolContext context) {
 
@@ -99,14 +99,11 @@ public record OpenInferenceModels(ProtocolContext context) {
 		return (batched && function.options().mergeCallers()) ? config.set("dynamic_batching", object()) : config;
 	}
 
-	/**
-	 * Describes the versions that the path names, or without a path those of all models.
-	 */
+	/** Describes the versions that the path names, or else those of all models. */
 	public ObjectNode statistics(@Nullable ModelPath path) {
 		Stream<ModelVersion> versions = (path != null) ? versions(path).stream()
 				: catalog().models().stream().flatMap(model -> model.versions().stream());
-		return object("model_stats",
-				versions.map(version -> TritonStatistics.describe(version, callsOf(version))).toList());
+		return object("model_stats", versions.map(this::statisticsOf).toList());
 	}
 
 	public List<ObjectNode> index(boolean onlyReady) {
@@ -175,6 +172,36 @@ public record OpenInferenceModels(ProtocolContext context) {
 						.map(ClientErrors::message)
 						.orElse("Its folder cannot be read, or holds no version to serve."));
 		}
+	}
+
+	/** Copying in and out is counted within {@code compute_infer}. */
+	private ObjectNode statisticsOf(ModelVersion version) {
+		CallStatistics statistics = callsOf(version);
+		ObjectNode none = duration(0, 0);
+		SortedMap<Integer, Tally> runs = statistics.runsByRows();
+		long count = runs.values().stream().mapToLong(Tally::count).sum();
+		long nanos = runs.values().stream().mapToLong(Tally::nanos).sum();
+		return object("name", version.name(), "version", Long.toString(version.version()), "last_inference",
+				statistics.lastCallMillis(), "inference_count", statistics.answeredRows(), "execution_count", count,
+				"inference_stats",
+				object("success", duration(statistics.succeeded()), "fail", duration(statistics.failed()), "queue",
+						duration(statistics.queued()), "compute_input", none, "compute_infer", duration(count, nanos),
+						"compute_output", none, "cache_hit", none, "cache_miss", none),
+				"response_stats", Map.of(), "batch_stats",
+				runs.entrySet()
+					.stream()
+					.map(size -> object("batch_size", size.getKey(), "compute_input", none, "compute_infer",
+							duration(size.getValue()), "compute_output", none))
+					.toList(),
+				"memory_usage", List.of());
+	}
+
+	private static ObjectNode duration(Tally tally) {
+		return duration(tally.count(), tally.nanos());
+	}
+
+	private static ObjectNode duration(long count, long nanos) {
+		return object("count", count, "ns", nanos);
 	}
 
 	/** A version that this protocol cannot call has had no calls. */

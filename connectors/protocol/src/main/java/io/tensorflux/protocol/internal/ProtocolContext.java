@@ -24,9 +24,6 @@ import io.tensorflux.serving.spi.batch.CallInput;
 /**
  * The protocols' view of the {@link ServedModels}.
  *
- * @param catalog the exposed models and functions
- * @param invoker the way to call them
- * @param options the limits
  * @param ready whether the application takes traffic
  * @param heldByAll the sum of every {@link RequestMemory}
  * @param heldByStreams the part of that sum that streams hold

@@ -29,9 +29,7 @@ public final class RequestMemory implements OutputCheck, AutoCloseable {
 
 	private final ProtocolContext context;
 
-	/**
-	 * For a line of a stream, the stream's memory, to which all charges are passed on.
-	 */
+	/** For a line of a stream, the stream's memory, which gets all its charges too. */
 	private final @Nullable RequestMemory parent;
 
 	private long held;
@@ -131,9 +129,7 @@ public final class RequestMemory implements OutputCheck, AutoCloseable {
 		}
 	}
 
-	/**
-	 * As {@link #charge}, but waits up to the timeout for other requests to make room.
-	 */
+	/** As {@link #charge}, but waits up to the timeout for others to make room. */
 	public void chargeWaiting(long bytes) {
 		Duration timeout = this.options.timeout();
 		long start = System.nanoTime();

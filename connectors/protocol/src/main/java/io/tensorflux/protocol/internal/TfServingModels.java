@@ -20,11 +20,7 @@ import io.tensorflux.support.Shapes;
 
 import static io.tensorflux.protocol.internal.JsonTrees.object;
 
-/**
- * What TF Serving's protocol says about models, over REST or gRPC.
- *
- * @param context the models
- */
+/** What TF Serving's protocol says about models, over REST or gRPC. */
 public record TfServingModels(ProtocolContext context) {
 
 	/** Like TF Serving, it ignores a label and then lists every version. */

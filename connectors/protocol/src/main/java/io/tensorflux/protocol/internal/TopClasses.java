@@ -45,9 +45,7 @@ final class TopClasses {
 		return Tensor.of(texts).reshape(byRow ? new long[] { rows, kept } : new long[] { kept });
 	}
 
-	/**
-	 * Returns the places of the largest values of one row. Of equal ones, the first wins.
-	 */
+	/** Returns the indices of a row's largest values. Of equal ones, the first wins. */
 	private static Stream<Integer> largest(double[] values, int from, int width, int count) {
 		Comparator<Integer> best = Comparator.<Integer>comparingDouble(index -> -values[from + index])
 			.thenComparing(Comparator.naturalOrder());

@@ -1,13 +1,18 @@
 package io.tensorflux.grpc.internal;
 
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
 import com.google.protobuf.Any;
+import com.google.protobuf.DiscardUnknownFieldsParser;
 import com.google.protobuf.Int64Value;
+import com.google.protobuf.Message;
+import com.google.protobuf.TextFormat;
 import io.grpc.BindableService;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -28,13 +33,17 @@ import io.tensorflux.grpc.internal.serving.GetModelMetadataResponse;
 import io.tensorflux.grpc.internal.serving.InferenceResult;
 import io.tensorflux.grpc.internal.serving.InferenceTask;
 import io.tensorflux.grpc.internal.serving.Input;
+import io.tensorflux.grpc.internal.serving.ModelServiceGrpc;
 import io.tensorflux.grpc.internal.serving.ModelSpec;
 import io.tensorflux.grpc.internal.serving.MultiInferenceResponse;
 import io.tensorflux.grpc.internal.serving.PredictRequest;
 import io.tensorflux.grpc.internal.serving.PredictResponse;
 import io.tensorflux.grpc.internal.serving.PredictionServiceGrpc;
 import io.tensorflux.grpc.internal.serving.RegressionResponse;
+import io.tensorflux.grpc.internal.serving.ReloadConfigResponse;
 import io.tensorflux.grpc.internal.serving.SignatureDefMap;
+import io.tensorflux.grpc.internal.serving.StatusProto;
+import io.tensorflux.grpc.spi.GrpcServices.ConfigReloader;
 import io.tensorflux.protocol.internal.ClientErrors;
 import io.tensorflux.protocol.internal.ExampleOutputs;
 import io.tensorflux.protocol.internal.InferRequest;
@@ -50,8 +59,8 @@ import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.support.ErrorText;
 
-/** TF Serving's {@code PredictionService}, with TF Serving's status codes. */
-final class PredictionService {
+/** TF Serving's prediction and model services, with TF Serving's status codes. */
+public record TfServingServices(ProtocolContext context) {
 
 	private static final String CLASSIFY = "tensorflow/serving/classify";
 
@@ -59,13 +68,7 @@ final class PredictionService {
 
 	private static final String SIGNATURES = "signature_def";
 
-	private final ProtocolContext context;
-
-	PredictionService(ProtocolContext context) {
-		this.context = context;
-	}
-
-	static ModelPath path(ModelSpec spec) {
+	private static ModelPath path(ModelSpec spec) {
 		long version = spec.getVersion().getValue();
 		ModelPath path = new ModelPath(spec.getName(), spec.hasVersion() ? version : -1, spec.getVersionLabel());
 		if (version < 0) {
@@ -75,8 +78,8 @@ final class PredictionService {
 		return path;
 	}
 
-	BindableService bind(ServiceBuilder service) {
-		return service.unary(PredictionServiceGrpc.getPredictMethod(), this::predict)
+	public BindableService prediction() {
+		return new ServiceBuilder().unary(PredictionServiceGrpc.getPredictMethod(), this::predict)
 			.unary(PredictionServiceGrpc.getClassifyMethod(),
 					request -> runOne(request.getModelSpec(), CLASSIFY, request.getInput())
 						.map(result -> ClassificationResponse.newBuilder()
@@ -94,6 +97,28 @@ final class PredictionService {
 						.map(results -> MultiInferenceResponse.newBuilder().addAllResults(results).build()))
 			.unary(PredictionServiceGrpc.getGetModelMetadataMethod(), request -> Mono.just(metadata(request)))
 			.build(PredictionServiceGrpc.getServiceDescriptor());
+	}
+
+	public BindableService models(boolean loadEnabled, @Nullable ConfigReloader reloader) {
+		return new ServiceBuilder()
+			.tree(ModelServiceGrpc.getGetModelStatusMethod(),
+					request -> new TfServingModels(this.context).status(path(request.getModelSpec())))
+			.unary(ModelServiceGrpc.getHandleReloadConfigRequestMethod(), request -> {
+				GrpcCalls.requireLoadEnabled(loadEnabled);
+				return Mono.fromCallable(() -> reload(request.getConfig(), reloader));
+			})
+			.build(ModelServiceGrpc.getServiceDescriptor());
+	}
+
+	private static ReloadConfigResponse reload(Message config, @Nullable ConfigReloader reloader) throws IOException {
+		if (reloader == null) {
+			throw new TfException(StatusCode.UNIMPLEMENTED, "This application takes its models from its properties.",
+					"Only the ready server follows a config.");
+		}
+		// Printing would spell out the fields that we do not know, by their numbers.
+		Message known = DiscardUnknownFieldsParser.wrap(config.getParserForType()).parseFrom(config.toByteString());
+		reloader.reload(TextFormat.printer().printToString(known));
+		return ReloadConfigResponse.newBuilder().setStatus(StatusProto.getDefaultInstance()).build();
 	}
 
 	private Mono<PredictResponse> predict(PredictRequest request) {
@@ -182,9 +207,7 @@ final class PredictionService {
 		return result;
 	}
 
-	/**
-	 * TF Serving calls an unknown signature a failed precondition, but only in Predict.
-	 */
+	/** In Predict alone, TF Serving calls an unknown signature a failed precondition. */
 	private static ServedFunction predictFunction(LeasedVersion version) {
 		try {
 			return version.function();

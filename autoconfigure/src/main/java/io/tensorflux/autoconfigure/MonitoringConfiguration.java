@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -20,15 +23,15 @@ import io.tensorflux.monitoring.spi.Monitoring;
 import io.tensorflux.monitoring.spi.TraceIds;
 
 /**
- * Turns on what the properties ask for. The application's beans are looked up at their
- * first use, since they may depend on models.
+ * Turns on rollouts, drift and the request log where the properties ask for them. The
+ * application's beans are looked up at their first use, since they may depend on models.
  */
-final class MonitoringFactory {
+@Configuration(proxyBeanMethods = false)
+class MonitoringConfiguration {
 
-	private MonitoringFactory() {
-	}
-
-	static Monitoring create(TfContext context, TensorfluxProperties properties, ModelEvents events,
+	@Bean
+	@ConditionalOnMissingBean
+	Monitoring tfMonitoring(TfContext context, TensorfluxProperties properties, ModelEvents events,
 			ListableBeanFactory beans) {
 		Monitoring monitoring = Monitoring.of(context);
 		properties.models().forEach((name, model) -> {
@@ -42,7 +45,7 @@ final class MonitoringFactory {
 			}
 			if (model.requestLog().enabled()) {
 				monitoring.enableRequestLog(name, model.requestLog().toOptions(), sink(beans),
-						ClassUtils.isPresent("io.micrometer.tracing.Tracer", MonitoringFactory.class.getClassLoader())
+						ClassUtils.isPresent("io.micrometer.tracing.Tracer", getClass().getClassLoader())
 								? new Traces(beans) : observation -> null);
 			}
 		});
@@ -57,7 +60,7 @@ final class MonitoringFactory {
 		return call -> bean.obtain().write(call);
 	}
 
-	/** This class is loaded only if Micrometer Tracing is there. */
+	/** This is a class of its own, so that Micrometer Tracing stays optional. */
 	private static final class Traces implements TraceIds {
 
 		private final SingletonSupplier<Tracer> tracer;

@@ -7,17 +7,18 @@ import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-class BootVersionCheckTests {
+class EnvironmentListenerTests {
 
 	@Test
 	void onlyVersionsFromThreeFiveStart() {
 		for (String old : List.of("2.7.18", "3.0.0", "3.4.13")) {
-			assertThatThrownBy(() -> BootVersionCheck.check(old, false)).hasMessageContainingAll("3.5 or 4", old);
+			assertThatThrownBy(() -> EnvironmentListener.checkBootVersion(old, false))
+				.hasMessageContainingAll("3.5 or 4", old);
 		}
 		for (String supported : List.of("3.5.0", "4.0.1", "4.2.0-SNAPSHOT", "10.0.0")) {
-			assertThatCode(() -> BootVersionCheck.check(supported, false)).doesNotThrowAnyException();
+			assertThatCode(() -> EnvironmentListener.checkBootVersion(supported, false)).doesNotThrowAnyException();
 		}
-		assertThatThrownBy(() -> BootVersionCheck.check("3.5.0", true))
+		assertThatThrownBy(() -> EnvironmentListener.checkBootVersion("3.5.0", true))
 			.hasMessageContaining("Exclude spring-boot-starter-kafka");
 	}
 

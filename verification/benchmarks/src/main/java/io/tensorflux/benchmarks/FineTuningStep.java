@@ -26,9 +26,9 @@ import io.tensorflux.train.Optimizer;
  * verification/benchmarks/fine_tuning.py. The two processes take turns. Also a step on a
  * large embedding, beside the same step on a small one.
  */
-final class FineTuning {
+final class FineTuningStep {
 
-	private FineTuning() {
+	private FineTuningStep() {
 	}
 
 	static void run() throws Exception {

@@ -1,0 +1,68 @@
+package io.tensorflux.autoconfigure;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+import org.springframework.boot.SpringBootVersion;
+import org.springframework.boot.context.event.ApplicationEnvironmentPreparedEvent;
+import org.springframework.context.ApplicationListener;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.MapPropertySource;
+import org.springframework.util.ClassUtils;
+
+import io.tensorflux.ConfigurationException;
+
+/**
+ * Checks the class path and completes the environment, before any bean is made. It is a
+ * listener because Spring Boot 3 and 4 have no post-processor in common. Having no order,
+ * it runs after logging is set up and the application's own files are read.
+ */
+final class EnvironmentListener implements ApplicationListener<ApplicationEnvironmentPreparedEvent> {
+
+	private static final Pattern TOO_OLD = Pattern.compile("([12]|3\\.[0-4])\\..*");
+
+	@Override
+	public void onApplicationEvent(ApplicationEnvironmentPreparedEvent event) {
+		checkBootVersion(String.valueOf(SpringBootVersion.getVersion()),
+				isPresent("org.springframework.boot.kafka.autoconfigure.KafkaAutoConfiguration"));
+		if (event.getEnvironment().getProperty("tensorflux.grpc.enabled", Boolean.class, false)) {
+			addGrpcDefaults(event.getEnvironment());
+		}
+		ModelVariables.rename(event.getEnvironment());
+	}
+
+	/** Stops the application with a clear message, before it fails on a missing class. */
+	static void checkBootVersion(String version, boolean hasKafkaOfBoot4) {
+		if (TOO_OLD.matcher(version).matches()) {
+			throw new ConfigurationException(
+					"Tensorflux needs Spring Boot 3.5 or 4, and this application has " + version + ".",
+					"Upgrade Spring Boot, or run the model in tensorflux-server.jar and call it over HTTP.");
+		}
+		if (version.startsWith("3.") && hasKafkaOfBoot4) {
+			throw new ConfigurationException(
+					"This application has Spring Boot " + version
+							+ ", but tensorflux-kafka has brought the Kafka starter of Spring Boot 4.",
+					"Exclude spring-boot-starter-kafka from it, and add org.springframework.kafka:spring-kafka.");
+		}
+	}
+
+	/** Unless it has its own, Spring gRPC gets the address and size limit of REST. */
+	private static void addGrpcDefaults(ConfigurableEnvironment environment) {
+		if (!isPresent("io.tensorflux.grpc.spi.GrpcServices")) {
+			throw new ConfigurationException("tensorflux.grpc.enabled is set, but the gRPC module is missing.",
+					"Add io.tensorflux:tensorflux-grpc, which needs Spring Boot 4.1 or later.");
+		}
+		Map<String, Object> defaults = new HashMap<>(
+				Map.of("spring.grpc.server.inbound.message.max-size", "${tensorflux.web.max-body-size:64MB}"));
+		Optional.ofNullable(environment.getProperty("server.address"))
+			.ifPresent(address -> defaults.put("spring.grpc.server.address", address));
+		environment.getPropertySources().addLast(new MapPropertySource("Tensorflux's defaults for gRPC", defaults));
+	}
+
+	private static boolean isPresent(String className) {
+		return ClassUtils.isPresent(className, EnvironmentListener.class.getClassLoader());
+	}
+
+}
