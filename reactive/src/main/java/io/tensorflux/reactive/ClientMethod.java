@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
@@ -23,11 +24,11 @@ import io.tensorflux.binding.spi.BindingOptions;
 import io.tensorflux.binding.spi.RowBinding;
 import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.reactive.spi.StreamCodec;
-import io.tensorflux.serving.spi.CallDecoder;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
@@ -163,7 +164,7 @@ final class ClientMethod {
 	 * Returns what encodes the rows. A row that cannot be converted fails the whole call
 	 * before anything runs, unless the method returns outcomes.
 	 */
-	private CallDecoder toInputs(List<@Nullable Object[]> rows) {
+	private Function<LeasedVersion, List<CallInput>> toInputs(List<@Nullable Object[]> rows) {
 		return version -> {
 			RowBinding binding = binding(version.function());
 			List<CallInput> inputs = new ArrayList<>(rows.size());

@@ -81,7 +81,7 @@ public final class TfClients {
 							"A method of " + type.getSimpleName() + " asks for both a version and a label.",
 							"Keep one.");
 				}
-				ClientMethod bound = bind(type, method, CallTarget.of(model, selector, call.signature()));
+				ClientMethod bound = bind(type, method, new CallTarget(model, selector, call.signature()));
 				Consumer<ModelVersion> check = version -> bound.check(version.function(call.signature()));
 				if (model instanceof VersionedModel versioned) {
 					versioned.require(List.of(type, method), selector, check);

@@ -1,5 +1,6 @@
 package io.tensorflux.reactive.spi;
 
+import java.util.List;
 import java.util.function.Function;
 
 import reactor.core.publisher.Flux;
@@ -10,13 +11,14 @@ import reactor.util.context.ContextView;
 
 import io.tensorflux.reactive.internal.InvokingSubscriber;
 import io.tensorflux.reactive.internal.StreamExecutor;
-import io.tensorflux.serving.spi.CallDecoder;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invocation;
 import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.spi.ContextThreads;
 
 /** Makes calls through the {@link Invoker} as a Mono, or for each element of a Flux. */
@@ -38,7 +40,8 @@ public interface ReactiveCalls {
 	 * Decodes and queues a call on subscription. Cancelling cancels the call. The result
 	 * is signalled on a thread that may be blocked, unless the call is refused at once.
 	 */
-	static Mono<CallResult> call(Invoker invoker, CallTarget target, CallOptions options, CallDecoder decoder) {
+	static Mono<CallResult> call(Invoker invoker, CallTarget target, CallOptions options,
+			Function<LeasedVersion, List<CallInput>> decoder) {
 		return Mono.create(sink -> {
 			Invocation invocation = invoker.prepare(target, observed(options, sink.contextView()), decoder);
 			sink.onCancel(invocation::cancel);

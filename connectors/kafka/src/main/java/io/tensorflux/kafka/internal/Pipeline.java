@@ -131,7 +131,7 @@ final class Pipeline {
 					+ ", which is not fully declared.", "Give each operand a type and a shape with @TfInput.");
 		}
 		return function.map(CallTarget::of)
-			.orElseGet(() -> CallTarget.of(model, VersionSelector.DEFAULT, options.signature()));
+			.orElseGet(() -> new CallTarget(model, VersionSelector.DEFAULT, options.signature()));
 	}
 
 	void start() {

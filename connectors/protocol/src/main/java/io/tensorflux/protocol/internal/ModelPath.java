@@ -32,7 +32,7 @@ public record ModelPath(String name, long version, String label) {
 	}
 
 	public CallTarget target(ModelCatalog catalog, String signature) {
-		return CallTarget.of(model(catalog), new VersionSelector(this.version, this.label), signature);
+		return new CallTarget(model(catalog), new VersionSelector(this.version, this.label), signature);
 	}
 
 	private TfModel model(ModelCatalog catalog) {

@@ -2,13 +2,13 @@ package io.tensorflux.protocol.internal;
 
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.protocol.spi.ProtocolOptions;
-import io.tensorflux.serving.spi.batch.OutputCheck;
 import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.serving.spi.failure.RefusedException;
 import io.tensorflux.spi.OutputSize;
@@ -18,7 +18,7 @@ import io.tensorflux.spi.OutputSize;
  * before it allocates, and work that charges it after it was closed stops. Streams may
  * take only a part of the memory, so that they cannot have single requests refused.
  */
-public final class RequestMemory implements OutputCheck, AutoCloseable {
+public final class RequestMemory implements Consumer<OutputSize>, AutoCloseable {
 
 	/** A stream stops reading ahead when it holds this much. */
 	private static final long STREAM_SHARE = 8 << 20;
@@ -89,7 +89,7 @@ public final class RequestMemory implements OutputCheck, AutoCloseable {
 	}
 
 	@Override
-	public synchronized void check(OutputSize size) {
+	public synchronized void accept(OutputSize size) {
 		requireResponseSize(size.bytes());
 		try {
 			charge(size.heapBytes() - this.heldForOutputs);

@@ -19,7 +19,7 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.binding.spi.DeclaredType;
-import io.tensorflux.serving.internal.scheduling.ExampleFeatures;
+import io.tensorflux.serving.internal.ExampleFeatures;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.SavedSignature;

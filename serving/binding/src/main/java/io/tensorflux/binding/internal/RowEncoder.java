@@ -18,7 +18,7 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.binding.spi.BindingOptions;
 import io.tensorflux.binding.spi.DeclaredType;
-import io.tensorflux.serving.internal.scheduling.ExampleFeatures;
+import io.tensorflux.serving.internal.ExampleFeatures;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.InputSpecs;

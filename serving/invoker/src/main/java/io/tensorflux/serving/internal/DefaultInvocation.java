@@ -8,8 +8,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
 
-import io.tensorflux.serving.internal.scheduling.ScheduledCall;
-import io.tensorflux.serving.internal.scheduling.ScheduledFunction;
 import io.tensorflux.serving.spi.CallInterceptor;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;

@@ -15,11 +15,6 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TfException;
-import io.tensorflux.serving.internal.scheduling.CallScheduler;
-import io.tensorflux.serving.internal.scheduling.ScheduledFunction;
-import io.tensorflux.serving.internal.scheduling.ServingThreads;
-import io.tensorflux.serving.internal.time.Clock;
-import io.tensorflux.serving.spi.CallDecoder;
 import io.tensorflux.serving.spi.CallInterceptor;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;
@@ -92,11 +87,12 @@ public final class DefaultInvoker implements Invoker {
 	}
 
 	@Override
-	public Invocation prepare(CallTarget target, CallOptions options, CallDecoder decoder) {
+	public Invocation prepare(CallTarget target, CallOptions options,
+			Function<LeasedVersion, List<CallInput>> decoder) {
 		Lease<ModelVersion> lease = target.selector().lease(target.model());
 		FunctionChoice choice = new FunctionChoice(lease.get(), target.signature());
 		try {
-			List<CallInput> inputs = decoder.decode(choice);
+			List<CallInput> inputs = decoder.apply(choice);
 			return new DefaultInvocation(choice.function(), inputs, options, lease::close, this.interceptors);
 		}
 		catch (RuntimeException | Error failure) {

@@ -3,7 +3,6 @@ package io.tensorflux.serving.internal;
 import java.util.List;
 import java.util.function.Consumer;
 
-import io.tensorflux.serving.internal.scheduling.ScheduledFunction;
 import io.tensorflux.serving.spi.CallInterceptor;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;

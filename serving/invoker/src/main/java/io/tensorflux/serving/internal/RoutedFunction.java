@@ -42,7 +42,7 @@ public final class RoutedFunction implements GraphFunction {
 
 	/** Throws if the version being served has no such signature. */
 	public RoutedFunction(VersionedModel model, VersionSelector selector, String signature) {
-		this.target = CallTarget.of(model, selector, signature);
+		this.target = new CallTarget(model, selector, signature);
 		this.invoker = (DefaultInvoker) model.invoker();
 		this.source = model.source(selector);
 		lease().close();

@@ -8,7 +8,6 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnknownNameException;
-import io.tensorflux.serving.internal.scheduling.ScheduledFunction;
 import io.tensorflux.support.ErrorText;
 
 /** A function as a model that is its own only version, number 1. */

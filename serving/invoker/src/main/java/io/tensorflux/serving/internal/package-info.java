@@ -1,4 +1,7 @@
-/** What several of this module's packages share. */
+/**
+ * The invoker and its scheduler: queues, batches, deadlines and cancellation. Batching
+ * never changes an answer and never waits for more rows.
+ */
 @NullMarked
 package io.tensorflux.serving.internal;
 

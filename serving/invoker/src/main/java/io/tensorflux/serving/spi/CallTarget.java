@@ -14,10 +14,6 @@ import io.tensorflux.spi.Lease;
  */
 public record CallTarget(TfModel model, VersionSelector selector, String signature) {
 
-	public static CallTarget of(TfModel model, VersionSelector selector, String signature) {
-		return new CallTarget(model, selector, signature);
-	}
-
 	/** A function that a {@link TfModel} gave goes on following its swaps. */
 	public static CallTarget of(GraphFunction function) {
 		return Invoker.targetOf(function);

@@ -66,10 +66,12 @@ public interface Invoker {
 	/**
 	 * Picks a version, holds it, and decodes for it on this thread. The caller must then
 	 * start, await or cancel the invocation, which lets the version go when it ends.
+	 * @param decoder makes the inputs for the version that will answer. It returns
+	 * {@link CallInput#failed} to fail one input, and throws to fail the whole call.
 	 * @throws TfException if there is no such version or signature, or what the decoder
 	 * threw
 	 */
-	Invocation prepare(CallTarget target, CallOptions options, CallDecoder decoder);
+	Invocation prepare(CallTarget target, CallOptions options, Function<LeasedVersion, List<CallInput>> decoder);
 
 	/**
 	 * Runs inputs on a function whose version the caller holds, and waits. No interceptor

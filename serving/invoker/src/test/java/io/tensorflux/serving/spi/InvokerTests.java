@@ -3,6 +3,7 @@ package io.tensorflux.serving.spi;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
 
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -34,7 +35,7 @@ class InvokerTests {
 
 	private final List<String> heard = new CopyOnWriteArrayList<>();
 
-	private CallOutput call(CallDecoder decoder) {
+	private CallOutput call(Function<LeasedVersion, List<CallInput>> decoder) {
 		return this.invoker.prepare(this.twice, CallOptions.single(), decoder).await().only();
 	}
 

@@ -32,7 +32,7 @@ import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.repository.spi.RepositoryOptions;
 import io.tensorflux.repository.spi.RepositorySource;
 import io.tensorflux.repository.spi.VersionHooks;
-import io.tensorflux.serving.internal.time.Clock;
+import io.tensorflux.serving.internal.Clock;
 import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.ManagedContext;
 

@@ -18,7 +18,7 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.repository.spi.RepositoryOptions;
 import io.tensorflux.repository.spi.VersionHooks;
-import io.tensorflux.serving.internal.time.Clock;
+import io.tensorflux.serving.internal.Clock;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;

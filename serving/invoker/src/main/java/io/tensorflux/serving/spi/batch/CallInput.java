@@ -1,6 +1,7 @@
 package io.tensorflux.serving.spi.batch;
 
 import java.util.Map;
+import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
 
@@ -8,6 +9,7 @@ import io.tensorflux.FunctionSignature;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.spi.OutputSize;
 
 /**
  * The arguments that one caller would pass in a call of its own. The scheduler may merge
@@ -19,10 +21,12 @@ import io.tensorflux.Tensors;
  * @param rows how many rows it adds to a batch, or 0 if it cannot join one
  * @param bytes the size of the arguments
  * @param error why it could not be decoded, in which case it is not run
- * @param outputCheck what may refuse its answer for its size
+ * @param outputCheck is told how large the answer is so far, before that is copied, and
+ * throws to refuse it. Each figure replaces the one before. It runs on a worker, so it
+ * must not block.
  */
 public record CallInput(Tensors tensors, Kind kind, int rows, long bytes, @Nullable Throwable error,
-		@Nullable OutputCheck outputCheck) {
+		@Nullable Consumer<OutputSize> outputCheck) {
 
 	private static final Tensors NO_TENSORS = Tensors.of(Map.of());
 
@@ -75,7 +79,7 @@ public record CallInput(Tensors tensors, Kind kind, int rows, long bytes, @Nulla
 		return new CallInput(tensors, kind, canJoin ? rows : 0, bytes, null, null);
 	}
 
-	public CallInput withOutputCheck(OutputCheck check) {
+	public CallInput withOutputCheck(Consumer<OutputSize> check) {
 		return new CallInput(this.tensors, this.kind, this.rows, this.bytes, this.error, check);
 	}
 

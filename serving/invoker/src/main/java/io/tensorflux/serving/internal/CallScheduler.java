@@ -1,4 +1,4 @@
-package io.tensorflux.serving.internal.scheduling;
+package io.tensorflux.serving.internal;
 
 import java.util.Collections;
 import java.util.List;
@@ -11,7 +11,6 @@ import java.util.concurrent.locks.LockSupport;
 import io.tensorflux.ClosedException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
-import io.tensorflux.serving.internal.time.Clock;
 import io.tensorflux.spi.FunctionId;
 
 /**

@@ -1,13 +1,12 @@
-package io.tensorflux.serving.internal.scheduling;
+package io.tensorflux.serving.internal;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Consumer;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
-import io.tensorflux.serving.internal.time.Clock;
 import io.tensorflux.serving.spi.CallOptions;
-import io.tensorflux.serving.spi.batch.OutputCheck;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.OutputSize;
 
@@ -92,7 +91,7 @@ final class Attempt implements CallControl {
 			allRows += item.input().countedRows();
 		}
 		for (BatchItem item : this.items) {
-			OutputCheck check = item.input().outputCheck();
+			Consumer<OutputSize> check = item.input().outputCheck();
 			if (check != null && item.isAwaited()) {
 				check(check, this.outputs.share(item.input().countedRows(), allRows));
 			}
@@ -103,9 +102,9 @@ final class Attempt implements CallControl {
 	}
 
 	/** A refusal in a shared batch only has the batch divided, so it fails one caller. */
-	private void check(OutputCheck check, OutputSize share) {
+	private void check(Consumer<OutputSize> check, OutputSize share) {
 		try {
-			check.check(share);
+			check.accept(share);
 		}
 		catch (RuntimeException refusal) {
 			throw (this.items.size() == 1) ? refusal : new TfException(StatusCode.RESOURCE_EXHAUSTED,

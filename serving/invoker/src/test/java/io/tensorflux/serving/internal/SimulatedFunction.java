@@ -1,4 +1,4 @@
-package io.tensorflux.serving.internal.scheduling;
+package io.tensorflux.serving.internal;
 
 import java.time.Duration;
 import java.util.ArrayList;
@@ -18,7 +18,6 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
-import io.tensorflux.serving.internal.time.FakeClock;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;

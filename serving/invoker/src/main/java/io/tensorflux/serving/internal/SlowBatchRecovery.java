@@ -1,4 +1,4 @@
-package io.tensorflux.serving.internal.scheduling;
+package io.tensorflux.serving.internal;
 
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -7,7 +7,6 @@ import java.util.Deque;
 import java.util.List;
 
 import io.tensorflux.StatusCode;
-import io.tensorflux.serving.internal.time.Clock;
 
 /**
  * Answers the inputs of a batch that was stopped for being slow. Usually a few rows are

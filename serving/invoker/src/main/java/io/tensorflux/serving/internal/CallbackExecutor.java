@@ -1,4 +1,4 @@
-package io.tensorflux.serving.internal.scheduling;
+package io.tensorflux.serving.internal;
 
 import java.lang.System.Logger.Level;
 import java.time.Duration;
@@ -10,8 +10,6 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 
 import org.jspecify.annotations.Nullable;
-
-import io.tensorflux.serving.internal.time.Clock;
 
 /**
  * Tells callers that their calls have ended. That runs users' code, such as web filters

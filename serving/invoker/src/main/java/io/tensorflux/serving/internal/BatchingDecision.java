@@ -1,4 +1,4 @@
-package io.tensorflux.serving.internal.scheduling;
+package io.tensorflux.serving.internal;
 
 import java.lang.System.Logger.Level;
 import java.util.concurrent.atomic.AtomicBoolean;

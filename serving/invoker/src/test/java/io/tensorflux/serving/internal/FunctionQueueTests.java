@@ -1,4 +1,4 @@
-package io.tensorflux.serving.internal.scheduling;
+package io.tensorflux.serving.internal;
 
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,8 +23,6 @@ import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
-import io.tensorflux.serving.internal.time.FakeClock;
-import io.tensorflux.serving.internal.time.ManualExecutor;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;

@@ -1,4 +1,4 @@
-package io.tensorflux.serving.internal.scheduling;
+package io.tensorflux.serving.internal;
 
 import java.time.Duration;
 import java.util.ArrayList;
@@ -6,9 +6,6 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 import org.junit.jupiter.api.Test;
-
-import io.tensorflux.serving.internal.time.FakeClock;
-import io.tensorflux.serving.internal.time.ManualExecutor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

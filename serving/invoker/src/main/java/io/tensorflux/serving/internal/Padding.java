@@ -1,4 +1,4 @@
-package io.tensorflux.serving.internal.scheduling;
+package io.tensorflux.serving.internal;
 
 import java.util.ArrayList;
 import java.util.Arrays;

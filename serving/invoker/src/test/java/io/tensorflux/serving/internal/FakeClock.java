@@ -1,4 +1,4 @@
-package io.tensorflux.serving.internal.time;
+package io.tensorflux.serving.internal;
 
 import java.time.Duration;
 import java.util.Comparator;
