@@ -46,7 +46,7 @@ class MonitoringConfiguration {
 			if (model.requestLog().enabled()) {
 				monitoring.enableRequestLog(name, model.requestLog().toOptions(), sink(beans),
 						ClassUtils.isPresent("io.micrometer.tracing.Tracer", getClass().getClassLoader())
-								? new Traces(beans) : observation -> null);
+								? Traces.of(beans) : observation -> null);
 			}
 		});
 		return monitoring;
@@ -60,22 +60,18 @@ class MonitoringConfiguration {
 		return call -> bean.obtain().write(call);
 	}
 
-	/** This is a class of its own, so that Micrometer Tracing stays optional. */
-	private static final class Traces implements TraceIds {
+	/** This is a type of its own, so that Micrometer Tracing stays optional. */
+	private interface Traces {
 
-		private final SingletonSupplier<Tracer> tracer;
-
-		Traces(BeanFactory beans) {
-			this.tracer = SingletonSupplier
+		static TraceIds of(BeanFactory beans) {
+			SingletonSupplier<Tracer> tracer = SingletonSupplier
 				.of(() -> beans.getBeanProvider(Tracer.class).getIfUnique(() -> Tracer.NOOP));
-		}
-
-		@Override
-		public @Nullable String find(@Nullable Object observation) {
-			TracingContext traced = (observation instanceof ObservationView view)
-					? view.getContextView().get(TracingContext.class) : null;
-			Span span = (traced != null) ? traced.getSpan() : this.tracer.obtain().currentSpan();
-			return (span == null || span.context().traceId().isEmpty()) ? null : span.context().traceId();
+			return observation -> {
+				TracingContext traced = (observation instanceof ObservationView view)
+						? view.getContextView().get(TracingContext.class) : null;
+				Span span = (traced != null) ? traced.getSpan() : tracer.obtain().currentSpan();
+				return (span == null || span.context().traceId().isEmpty()) ? null : span.context().traceId();
+			};
 		}
 
 	}

@@ -47,11 +47,7 @@ public final class TensorfluxAutoConfiguration {
 	@Bean
 	@ConditionalOnMissingBean
 	SessionOptions tfSessionOptions(TensorfluxProperties properties) {
-		return properties.session()
-			.toOptions()
-			.withOptimize(properties.optimize().enabled())
-			.withBackend(properties.optimize().backend())
-			.withOneDnn(properties.asksForBfloat16());
+		return properties.sessionOptions();
 	}
 
 	@Bean

@@ -41,8 +41,21 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 		return Binder.get(environment).bindOrCreate("tensorflux", TensorfluxProperties.class);
 	}
 
-	boolean asksForBfloat16() {
-		return this.models.values().stream().anyMatch(model -> model.optimize().precision() == Precision.BFLOAT16);
+	SessionOptions sessionOptions() {
+		Session given = this.session;
+		SessionOptions defaults = SessionOptions.defaults();
+		return defaults
+			.withIntraOpThreads(Objects.requireNonNullElse(given.intraOpThreads(), defaults.intraOpThreads()))
+			.withInterOpThreads(Objects.requireNonNullElse(given.interOpThreads(), defaults.interOpThreads()))
+			.withTimeout(given.timeout())
+			.withShutdownTimeout(given.shutdownTimeout())
+			.withXla(given.xla())
+			.withOpLibraries(given.opLibraries().stream().map(ModelLocations::file).toList())
+			.withOptimize(this.optimize.enabled())
+			.withBackend(this.optimize.backend())
+			.withOneDnn(this.models.values()
+				.stream()
+				.anyMatch(model -> model.optimize().precision() == Precision.BFLOAT16));
 	}
 
 	/** Returns the options by a model's name. Invalid ones are refused at once. */
@@ -85,17 +98,6 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	record Session(@Nullable Integer intraOpThreads, @Nullable Integer interOpThreads,
 			@DefaultValue("0s") Duration timeout, @DefaultValue("10s") Duration shutdownTimeout,
 			@DefaultValue("false") boolean xla, @DefaultValue List<String> opLibraries) {
-
-		SessionOptions toOptions() {
-			SessionOptions defaults = SessionOptions.defaults();
-			return defaults
-				.withIntraOpThreads(Objects.requireNonNullElse(this.intraOpThreads, defaults.intraOpThreads()))
-				.withInterOpThreads(Objects.requireNonNullElse(this.interOpThreads, defaults.interOpThreads()))
-				.withTimeout(this.timeout)
-				.withShutdownTimeout(this.shutdownTimeout)
-				.withXla(this.xla)
-				.withOpLibraries(this.opLibraries.stream().map(ModelLocations::file).toList());
-		}
 	}
 
 	/**

@@ -14,9 +14,7 @@ import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Signal;
 
-/**
- * Hands the blocks of a Flux to a thread that may block. It requests only a few ahead.
- */
+/** Hands the blocks of a Flux to a thread that may block, and requests a few ahead. */
 final class BlockingFluxReader extends InputStream {
 
 	private final BlockingQueue<Signal<byte[]>> ready = new LinkedBlockingQueue<>();

@@ -177,7 +177,7 @@ public record OpenInferenceModels(ProtocolContext context) {
 	/** Copying in and out is counted within {@code compute_infer}. */
 	private ObjectNode statisticsOf(ModelVersion version) {
 		CallStatistics statistics = callsOf(version);
-		ObjectNode none = duration(0, 0);
+		ObjectNode none = duration(new Tally(0, 0));
 		SortedMap<Integer, Tally> runs = statistics.runsByRows();
 		long count = runs.values().stream().mapToLong(Tally::count).sum();
 		long nanos = runs.values().stream().mapToLong(Tally::nanos).sum();
@@ -185,8 +185,9 @@ public record OpenInferenceModels(ProtocolContext context) {
 				statistics.lastCallMillis(), "inference_count", statistics.answeredRows(), "execution_count", count,
 				"inference_stats",
 				object("success", duration(statistics.succeeded()), "fail", duration(statistics.failed()), "queue",
-						duration(statistics.queued()), "compute_input", none, "compute_infer", duration(count, nanos),
-						"compute_output", none, "cache_hit", none, "cache_miss", none),
+						duration(statistics.queued()), "compute_input", none, "compute_infer",
+						duration(new Tally(count, nanos)), "compute_output", none, "cache_hit", none, "cache_miss",
+						none),
 				"response_stats", Map.of(), "batch_stats",
 				runs.entrySet()
 					.stream()
@@ -197,11 +198,7 @@ public record OpenInferenceModels(ProtocolContext context) {
 	}
 
 	private static ObjectNode duration(Tally tally) {
-		return duration(tally.count(), tally.nanos());
-	}
-
-	private static ObjectNode duration(long count, long nanos) {
-		return object("count", count, "ns", nanos);
+		return object("count", tally.count(), "ns", tally.nanos());
 	}
 
 	/** A version that this protocol cannot call has had no calls. */
