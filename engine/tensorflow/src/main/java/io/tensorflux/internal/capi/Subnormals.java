@@ -1,7 +1,7 @@
 package io.tensorflux.internal.capi;
 
+import com.sun.jna.Function;
 import com.sun.jna.Memory;
-import com.sun.jna.Native;
 import com.sun.jna.Platform;
 
 /**
@@ -21,13 +21,16 @@ final class Subnormals {
 	/** Holds the usual mode, and then the one that flushes. */
 	private static final Memory MODES = new Memory(2 * Long.BYTES);
 
-	private static final long USUAL = Memory.nativeValue(MODES);
+	/** JNA passes an address faster as a number than as a pointer. */
+	private static final Object[] USUAL = { Memory.nativeValue(MODES) };
 
-	private static final long FLUSHING = USUAL + Long.BYTES;
+	private static final Object[] FLUSHING = { Memory.nativeValue(MODES) + Long.BYTES };
+
+	/** JNA's direct mapping is a little faster, but never lets go of our class loader. */
+	private static final Function SET_MODE = Function.getFunction(Platform.MATH_LIBRARY_NAME, "fesetmode");
 
 	static {
-		Native.register(Subnormals.class, Platform.MATH_LIBRARY_NAME);
-		fegetmode(USUAL);
+		Function.getFunction(Platform.MATH_LIBRARY_NAME, "fegetmode").invokeInt(USUAL);
 		MODES.setLong(Long.BYTES, MODES.getLong(0) | (Platform.isIntel() ? X86_FLUSH : ARM_FLUSH));
 	}
 
@@ -35,15 +38,11 @@ final class Subnormals {
 	}
 
 	static void flushToZero() {
-		fesetmode(FLUSHING);
+		SET_MODE.invokeVoid(FLUSHING);
 	}
 
 	static void restore() {
-		fesetmode(USUAL);
+		SET_MODE.invokeVoid(USUAL);
 	}
-
-	private static native int fegetmode(long address);
-
-	private static native int fesetmode(long address);
 
 }

@@ -32,9 +32,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 /**
- * Deploys an application as a servlet container does. Two libraries keep class loaders
- * alive in their own statics. So TensorFlow's native bindings stay in the container's
- * loader, and the application does without JNA, which remembers each class that it binds.
+ * Deploys an application as a servlet container does. A native library belongs to one
+ * class loader, so the bindings of TensorFlow and JNA stay in the container's.
  */
 class RedeploymentTests {
 
@@ -129,9 +128,7 @@ class RedeploymentTests {
 
 		@Override
 		protected synchronized Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
-			if (name.startsWith("com.sun.jna.")) {
-				throw new ClassNotFoundException(name);
-			}
+
 			if (!name
 				.matches("io\\.tensorflux\\..*|org\\.tensorflow\\.(?!internal\\.c_api|exceptions|proto|ndarray).*")) {
 				return super.loadClass(name, resolve);
