@@ -82,6 +82,7 @@
 		<jmh.version>1.37</jmh.version>
 		<nullaway.version>0.14.4</nullaway.version>
 		<excludedGroups>slow</excludedGroups>
+		<fullProfile>false</fullProfile>
 		<!-- Only the demo runs, so that one command can build and start it. -->
 		<spring-boot.run.skip>true</spring-boot.run.skip>
 	</properties>
@@ -133,6 +134,7 @@
 					</environmentVariables>
 					<systemPropertyVariables>
 						<junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
+						<fullProfile>${fullProfile}</fullProfile>
 					</systemPropertyVariables>
 				</configuration>
 			</plugin>
@@ -274,6 +276,7 @@
 			<id>full</id>
 			<properties>
 				<excludedGroups/>
+				<fullProfile>true</fullProfile>
 			</properties>
 			<build>
 				<plugins>

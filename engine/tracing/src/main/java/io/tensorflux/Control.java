@@ -94,8 +94,8 @@ public final class Control {
 		CodeBlock test = (t, values) -> List.of(scalar(t, condition.apply(t, new OutputList(values))));
 		CodeBlock step = (t, values) -> OutputList.outputs(body.apply(t, new OutputList(values)));
 		return new OutputList(Recorder.of(tf)
-			.limitedLoop(tf, OutputList.outputs(initial), test, step, options.maxIterations,
-					Attrs.map("parallel_iterations", options.parallelIterations)));
+			.limitedLoop(tf, OutputList.outputs(initial), test, step, options.maxIterations(),
+					Attrs.map("parallel_iterations", options.parallelIterations())));
 	}
 
 	/**
@@ -110,9 +110,8 @@ public final class Control {
 		Output<?> value = OutputList.outputs(Collections.singletonList(predicate)).get(0);
 		Shape shape = RecordedOp.shapeOf(value);
 		if (value.dataType() != DataType.DT_BOOL || (!shape.hasUnknownDimension() && shape.size() != 1)) {
-			throw new TraceException(
-					"The predicate at %s is %s, but must be one boolean.".formatted(SourceLines.current(),
-							RecordedOp.describe(value)),
+			throw SourceLines.mistake(
+					"The predicate at {line} is %s, but must be one boolean.".formatted(RecordedOp.describe(value)),
 					"Reduce it with tf.all or tf.any, or choose element by element with tf.select.");
 		}
 		// TensorFlow would take any non-empty tensor as true, even [false].

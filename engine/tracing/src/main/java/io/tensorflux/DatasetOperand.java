@@ -40,7 +40,7 @@ public final class DatasetOperand {
 	private DatasetOperand(Operand<?> variant, List<TensorSpec> element) {
 		if (variant.asOutput().dataType() != DataType.DT_VARIANT || element.isEmpty()
 				|| element.stream().anyMatch(spec -> spec.type() == null)) {
-			throw new TraceException("The dataset at " + SourceLines.current() + " has the element " + element + ".",
+			throw SourceLines.mistake("The dataset at {line} has the element " + element + ".",
 					"Give the result of a dataset op, and at least one tensor with a type.");
 		}
 		this.variant = variant;
@@ -83,7 +83,7 @@ public final class DatasetOperand {
 	 */
 	public static DatasetOperand tfRecords(Ops tf, Operand<TString> files, String compression) {
 		if (!Set.of("", "GZIP", "ZLIB").contains(compression)) {
-			throw new TraceException("The compression at " + SourceLines.current() + " is '" + compression + "'.",
+			throw SourceLines.mistake("The compression at {line} is '" + compression + "'.",
 					"Use GZIP, ZLIB or an empty string.");
 		}
 		return new DatasetOperand(
@@ -109,11 +109,9 @@ public final class DatasetOperand {
 		List<TensorSpec> mapped = new ArrayList<>();
 		return new DatasetOperand(
 				DatasetFunction.record(tf, "MapDataset", "f", this.variant.asOutput(), this.element, (t, values) -> {
-					Map<String, Output<?>> results = DefaultTracedFunction.of(function)
-						.applyNamed(t, arguments(function, values));
-					mapped.addAll(specs(List.copyOf(results.keySet()), List.copyOf(results.values()),
-							UnaryOperator.identity()));
-					return List.copyOf(results.values());
+					OutputList results = apply(t, function, values);
+					mapped.addAll(specs(results.names(), results.values(), UnaryOperator.identity()));
+					return results.values();
 				}, () -> {
 					Map<String, AttrValue> attributes = Attrs.element(new DatasetOperand(this.variant, mapped).element);
 					// Otherwise an out-of-range error in the function would end the
@@ -130,11 +128,9 @@ public final class DatasetOperand {
 	public DatasetOperand filter(Ops tf, TracedFunction predicate) {
 		return new DatasetOperand(DatasetFunction.record(tf, "FilterDataset", "predicate", this.variant.asOutput(),
 				this.element, (t, values) -> {
-					List<Output<?>> results = List.copyOf(
-							DefaultTracedFunction.of(predicate).applyNamed(t, arguments(predicate, values)).values());
+					List<Output<?>> results = apply(t, predicate, values).values();
 					if (results.size() != 1) {
-						throw new TraceException(
-								"The filter at %s returns %s tensors.".formatted(SourceLines.current(), results.size()),
+						throw SourceLines.mistake("The filter at {line} returns %s tensors.".formatted(results.size()),
 								"Return one boolean.");
 					}
 					return List.of(Control.scalar(t, new OutputList(results).get(0)));
@@ -169,19 +165,22 @@ public final class DatasetOperand {
 		return build(OpRequest.of(tf, "TakeDataset", this.variant, tf.constant(count)), this.element);
 	}
 
-	private List<Output<?>> arguments(TracedFunction function, List<Output<?>> values) {
+	private OutputList apply(Ops tf, TracedFunction function, List<Output<?>> values) {
 		List<String> names = this.element.stream().map(TensorSpec::name).toList();
-		List<String> wanted = DefaultTracedFunction.of(function).inputNames();
+		DefaultTracedFunction ours = DefaultTracedFunction.of(function);
+		List<String> wanted = ours.inputNames();
 		if (names.containsAll(wanted)) {
-			return wanted.stream().<Output<?>>map(name -> values.get(names.indexOf(name))).toList();
+			return ours.applyNamed(tf,
+					wanted.stream().<Output<?>>map(name -> values.get(names.indexOf(name))).toList());
 		}
 		if (names.size() > 1 && !names.stream().allMatch(name -> name.matches("output_\\d+"))) {
-			throw new TraceException(
-					"The function '%s' takes %s, but the elements at %s have %s.".formatted(function.name(), wanted,
-							SourceLines.current(), names),
-					"Name its inputs after the element's tensors, so that none are swapped.");
+			throw SourceLines
+				.mistake(
+						"The function '%s' takes %s, but the elements at {line} have %s.".formatted(function.name(),
+								wanted, names),
+						"Name its inputs after the element's tensors, so that none are swapped.");
 		}
-		return values;
+		return ours.applyNamed(tf, values);
 	}
 
 	private static DatasetOperand build(OpRequest request, List<TensorSpec> element) {

@@ -9,13 +9,13 @@ import java.util.stream.IntStream;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
+import org.apache.commons.lang3.ArrayUtils;
 import org.tensorflow.Operand;
 import org.tensorflow.op.Ops;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.Example;
 import org.tensorflow.proto.Feature;
 import org.tensorflow.proto.Features;
-import org.tensorflow.proto.FloatList;
 import org.tensorflow.proto.TensorProto;
 import org.tensorflow.types.TString;
 
@@ -80,8 +80,7 @@ public final class Examples {
 		List<Operand<?>> defaults = Arrays.stream(features).<Operand<?>>map(spec -> {
 			DType type = spec.type();
 			if ((type != DType.FLOAT32 && type != DType.INT64 && type != DType.STRING) || spec.shape().isUnknown()) {
-				throw new TraceException(
-						"The feature " + spec + " at " + SourceLines.current() + " cannot be in a tf.Example.",
+				throw SourceLines.mistake("The feature " + spec + " at {line} cannot be in a tf.Example.",
 						"Use float32, int64 or string, with a shape.");
 			}
 			// An empty default marks a feature as required; a scalar is the padding.
@@ -112,13 +111,10 @@ public final class Examples {
 		}
 		else if (tensor.type().isInteger() || tensor.type() == DType.BOOL) {
 			feature.getInt64ListBuilder()
-				.addAllValue(Arrays.stream(tensor.cast(DType.INT64).toLongArray()).boxed().toList());
+				.addAllValue(List.of(ArrayUtils.toObject(tensor.cast(DType.INT64).toLongArray())));
 		}
 		else if (tensor.type().isFloating() && tensor.type() != DType.FLOAT64) {
-			FloatList.Builder values = feature.getFloatListBuilder();
-			for (float value : tensor.toFloatArray()) {
-				values.addValue(value);
-			}
+			feature.getFloatListBuilder().addAllValue(List.of(ArrayUtils.toObject(tensor.toFloatArray())));
 		}
 		else {
 			throw new InvalidInputException(

@@ -1,22 +1,15 @@
 package io.tensorflux;
 
-/** Options of {@link Control#whileLoop}. Immutable. */
-public final class LoopOptions {
+/** Options of {@link Control#whileLoop}. A negative maximum means none. */
+public record LoopOptions(int parallelIterations, long maxIterations) {
 
-	private static final LoopOptions DEFAULTS = new LoopOptions(10, -1);
-
-	final int parallelIterations;
-
-	final long maxIterations;
-
-	private LoopOptions(int parallelIterations, long maxIterations) {
-		this.parallelIterations = parallelIterations;
-		this.maxIterations = maxIterations;
+	public LoopOptions {
+		OptionChecks.count("parallel-iterations", parallelIterations);
 	}
 
 	/** Returns ten parallel iterations and no maximum. */
 	public static LoopOptions defaults() {
-		return DEFAULTS;
+		return new LoopOptions(10, -1);
 	}
 
 	/**
@@ -25,7 +18,7 @@ public final class LoopOptions {
 	 * order of effects do not depend on it.
 	 */
 	public LoopOptions withParallelIterations(int count) {
-		return new LoopOptions(OptionChecks.count("parallel-iterations", count), this.maxIterations);
+		return new LoopOptions(count, this.maxIterations);
 	}
 
 	/** Ends the loop after this many rounds, even if its condition still holds. */

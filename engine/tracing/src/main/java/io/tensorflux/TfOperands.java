@@ -63,7 +63,7 @@ public final class TfOperands {
 				&& DType.find(operand.asOutput().dataType()).filter(DType::isInteger).isPresent()) {
 			return tf.dtypes.cast(operand, TInt32.class);
 		}
-		throw new TraceException("The shape built at " + SourceLines.current() + " has the dimension " + dim + ".",
+		throw SourceLines.mistake("The shape built at {line} has the dimension " + dim + ".",
 				"Give each as an int, or as an integer scalar operand such as TfOperands.dim(tf, x, 0).");
 	}
 

@@ -21,9 +21,6 @@ public abstract class TensorfluxOperation extends AbstractOperation {
 		}
 	};
 
-	protected TensorfluxOperation() {
-	}
-
 	/** These three are declared again so that another package can implement them. */
 	@Override
 	protected abstract Shape shape(int index);

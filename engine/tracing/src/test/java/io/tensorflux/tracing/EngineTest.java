@@ -16,6 +16,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 /** Gives each test a context of its own, and checks that closing it frees everything. */
 public abstract class EngineTest extends EngineTestSupport {
 
+	/** Suites that the optimiser makes slow use it only under {@code -Pfull}. */
+	protected static final boolean FULL_PROFILE = Boolean.getBoolean("fullProfile");
+
 	private final List<TfContext> contexts = new ArrayList<>();
 
 	protected final TfContext context;

@@ -55,7 +55,7 @@ class GradientRulesTests extends EngineTest {
 	private static final Set<String> SEEN = new HashSet<>();
 
 	GradientRulesTests() {
-		super(false);
+		super(FULL_PROFILE);
 	}
 
 	static {

@@ -27,7 +27,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 class TracedRowsTests extends EngineTest {
 
 	TracedRowsTests() {
-		super(false);
+		super(FULL_PROFILE);
 	}
 
 	@ParameterizedTest

@@ -1,6 +1,5 @@
 package io.tensorflux.train;
 
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -80,7 +79,7 @@ public final class Checkpoints {
 
 	Path save(Map<String, Tensor> notes) {
 		synchronized (SAVING) {
-			try {
+			return DurableFiles.attempt("save a checkpoint in " + this.folder, () -> {
 				Files.createDirectories(this.folder);
 				long number = 1
 						+ DurableFiles.list(this.folder).stream().mapToLong(Checkpoints::number).max().orElse(0);
@@ -100,10 +99,7 @@ public final class Checkpoints {
 					}
 				}
 				return prefix;
-			}
-			catch (IOException failure) {
-				throw DurableFiles.failure("save a checkpoint in " + this.folder, failure);
-			}
+			});
 		}
 	}
 
@@ -132,17 +128,14 @@ public final class Checkpoints {
 		if (Files.notExists(state)) {
 			return Optional.empty();
 		}
-		try {
+		return DurableFiles.attempt("read " + state, () -> {
 			Matcher latest = LATEST.matcher(Files.readString(state));
 			if (!latest.find()) {
 				throw new TfException(StatusCode.DATA_LOSS, "The file " + state + " has no model_checkpoint_path.",
 						"Restore a checkpoint by its prefix, such as ckpt-1.");
 			}
 			return Optional.of(this.folder.resolve(latest.group(1)));
-		}
-		catch (IOException failure) {
-			throw DurableFiles.failure("read " + state, failure);
-		}
+		});
 	}
 
 	/**

@@ -10,7 +10,6 @@ import org.tensorflow.types.family.TIntegral;
 import org.tensorflow.types.family.TNumber;
 
 import io.tensorflux.TfOperands;
-import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.RecordedOp;
@@ -75,8 +74,8 @@ public final class Losses {
 		Shape given = RecordedOp.shapeOf(labels.asOutput());
 		Shape wanted = RecordedOp.shapeOf(predictions.asOutput());
 		if (!given.isCompatibleWith(wanted)) {
-			throw new TraceException("The loss at %s has labels of shape %s for predictions of shape %s."
-				.formatted(SourceLines.current(), Shapes.text(given), Shapes.text(wanted)), "Reshape the labels.");
+			throw SourceLines.mistake("The loss at {line} has labels of shape %s for predictions of shape %s."
+				.formatted(Shapes.text(given), Shapes.text(wanted)), "Reshape the labels.");
 		}
 		return tf.math.addN(List.of(labels, tf.zerosLike(predictions)));
 	}

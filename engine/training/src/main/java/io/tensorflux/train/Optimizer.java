@@ -12,7 +12,6 @@ import org.tensorflow.types.TInt64;
 import io.tensorflux.Autodiff;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.TfVariable;
-import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.state.DefaultVariable;
 
@@ -144,14 +143,13 @@ public final class Optimizer {
 	/** Takes one step with a gradient for each of {@link #variables()}. */
 	public void apply(Ops tf, List<? extends Operand<?>> gradients) {
 		if (gradients.size() != this.variables.size()) {
-			throw new TraceException("The optimiser at %s has %s variables, but got %s gradients."
-				.formatted(SourceLines.current(), this.variables.size(), gradients.size()),
-					"Pass one for each of variables().");
+			throw SourceLines.mistake("The optimiser at {line} has %s variables, but got %s gradients."
+				.formatted(this.variables.size(), gradients.size()), "Pass one for each of variables().");
 		}
 		Operand<TFloat64> rate = this.settings.rate.apply(tf);
 		List<VariableUpdate> updates = IntStream.range(0, gradients.size())
-			.mapToObj(i -> clipped(
-					VariableUpdate.of(tf, this.variables.get(i), gradients.get(i), rate, this.settings.sparse)))
+			.mapToObj(i -> VariableUpdate.of(tf, this.variables.get(i), gradients.get(i), rate, this.settings.sparse))
+			.map(update -> update.clipped(this.settings.clipValue))
 			.toList();
 		for (VariableUpdate update : (this.settings.clipNorm > 0) ? scaledTogether(tf, updates) : updates) {
 			if (this.settings.weightDecay > 0) {
@@ -160,13 +158,6 @@ public final class Optimizer {
 			}
 			this.rule.apply(update);
 		}
-	}
-
-	private VariableUpdate clipped(VariableUpdate update) {
-		double limit = this.settings.clipValue;
-		return (limit > 0)
-				? update.with(update.op("ClipByValue", update.gradient(), update.number(-limit), update.number(limit)))
-				: update;
 	}
 
 	private List<VariableUpdate> scaledTogether(Ops tf, List<VariableUpdate> updates) {

@@ -67,7 +67,8 @@ final class TrainingRun extends Spliterators.AbstractSpliterator<TrainingProgres
 				return false;
 			}
 			if (this.epoch == null) {
-				openEpoch();
+				this.epoch = this.plan.batches.apply(this.finishedEpochs + 1);
+				this.batches = this.epoch.skip(this.stepsInEpoch).iterator();
 			}
 			progress = this.batches.hasNext() ? step() : endEpoch();
 		}
@@ -78,11 +79,6 @@ final class TrainingRun extends Spliterators.AbstractSpliterator<TrainingProgres
 	void close() {
 		Optional.ofNullable(this.epoch).ifPresent(Stream::close);
 		this.epoch = null;
-	}
-
-	private void openEpoch() {
-		this.epoch = this.plan.batches.apply(this.finishedEpochs + 1);
-		this.batches = this.epoch.skip(this.stepsInEpoch).iterator();
 	}
 
 	private TrainingProgress step() {

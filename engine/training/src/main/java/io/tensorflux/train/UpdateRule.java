@@ -15,6 +15,7 @@ import io.tensorflux.DType;
 import io.tensorflux.Initializer;
 import io.tensorflux.TfVariable;
 import io.tensorflux.internal.state.DefaultVariable;
+import io.tensorflux.internal.trace.Recorder;
 
 /** The formula of an optimiser, with the variables that hold its state. */
 interface UpdateRule {
@@ -31,7 +32,6 @@ interface UpdateRule {
 		return variable -> Objects.requireNonNull(slots.get(variable));
 	}
 
-	/** Plain gradient descent. */
 	static UpdateRule sgd() {
 		return update -> {
 			if (update.rows() == null) {
@@ -43,11 +43,10 @@ interface UpdateRule {
 		};
 	}
 
-	/** Gradient descent with momentum. */
 	static UpdateRule momentum(List<DefaultVariable<?>> variables, double momentum) {
 		UnaryOperator<DefaultVariable<?>> velocities = slots(variables, "momentum/velocity");
 		return update -> {
-			Operand<?> velocity = update.handle(velocities.apply(update.variable()));
+			Operand<?> velocity = Recorder.of(update.tf()).resource(velocities.apply(update.variable()));
 			Operand<?> rows = update.rows();
 			if (rows == null) {
 				update.applyKernel("ResourceApplyKerasMomentum", velocity, update.rate(), update.gradient(),
@@ -76,9 +75,9 @@ interface UpdateRule {
 			DefaultVariable<?> mean = means.apply(update.variable());
 			DefaultVariable<?> square = squares.apply(update.variable());
 			if (update.rows() == null) {
-				update.applyKernel("ResourceApplyAdam", update.handle(mean), update.handle(square), power1, power2,
-						update.rate(), update.number(beta1), update.number(beta2), update.number(epsilon),
-						update.gradient());
+				update.applyKernel("ResourceApplyAdam", Recorder.of(tf).resource(mean),
+						Recorder.of(tf).resource(square), power1, power2, update.rate(), update.number(beta1),
+						update.number(beta2), update.number(epsilon), update.gradient());
 				return;
 			}
 			// TensorFlow has no kernel for some rows only, so this is the same formula in

@@ -16,13 +16,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 
-/**
- * Measures a model on batches that it is not trained on.
- *
- * @param evaluate returns the loss of a batch, and what the metrics need
- * @param batches gives the batches
- * @param metrics what to measure beside the loss
- */
+/** Measures the loss and the metrics on batches that the model is not trained on. */
 record Validation(GraphFunction evaluate, Supplier<? extends Stream<Tensors>> batches, List<Metric> metrics) {
 
 	static final String LOSS = "loss";

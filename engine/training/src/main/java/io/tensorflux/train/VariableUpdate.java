@@ -14,8 +14,6 @@ import io.tensorflux.internal.trace.Recorder;
 /**
  * One step for one variable, or for some of its rows.
  *
- * @param tf where the ops go
- * @param variable what is trained
  * @param gradient for the whole variable, or for those rows
  * @param rows the distinct numbers of the rows, or null for all
  * @param rate the learning rate, in the variable's type
@@ -27,15 +25,18 @@ record VariableUpdate(Ops tf, DefaultVariable<?> variable, Operand<?> gradient, 
 			boolean sparse) {
 		variable.checked(gradient);
 		Operand<?> typedRate = OpRequest.of(tf, "Cast", rate).attr("DstT", variable.type().dataType()).first();
-		return SparseRows.of(gradient)
-			.filter(found -> sparse)
-			.map(found -> found.distinct(tf))
-			.map(found -> new VariableUpdate(tf, variable, found.values(), found.indices(), typedRate))
-			.orElseGet(() -> new VariableUpdate(tf, variable, gradient, null, typedRate));
+		SparseRows rows = sparse ? SparseRows.of(gradient).map(found -> found.distinct(tf)).orElse(null) : null;
+		return (rows != null) ? new VariableUpdate(tf, variable, rows.values(), rows.indices(), typedRate)
+				: new VariableUpdate(tf, variable, gradient, null, typedRate);
 	}
 
 	VariableUpdate with(Operand<?> changedGradient) {
 		return new VariableUpdate(this.tf, this.variable, changedGradient, this.rows, this.rate);
+	}
+
+	/** A limit of zero means none. */
+	VariableUpdate clipped(double limit) {
+		return (limit > 0) ? with(op("ClipByValue", this.gradient, number(-limit), number(limit))) : this;
 	}
 
 	/**
@@ -55,15 +56,9 @@ record VariableUpdate(Ops tf, DefaultVariable<?> variable, Operand<?> gradient, 
 				: state.start(this.tf, "ResourceScatterSub").inputs(this.rows, amount));
 	}
 
-	/**
-	 * Runs one of TensorFlow's kernels that update a variable together with its state.
-	 */
+	/** Runs a kernel that updates the variable together with its state. */
 	void applyKernel(String type, Operand<?>... inputs) {
 		this.variable.update(this.tf, this.variable.start(this.tf, type).inputs(inputs).attr("use_locking", true));
-	}
-
-	Operand<?> handle(DefaultVariable<?> state) {
-		return Recorder.of(this.tf).resource(state);
 	}
 
 	Operand<?> op(String type, Operand<?>... inputs) {

@@ -37,11 +37,16 @@ public final class SourceLines {
 	private SourceLines() {
 	}
 
-	/** Returns the innermost line of the user's, such as {@code Pricing.java:12}. */
+	/** Returns the user's innermost line, such as {@code Pricing.java:12}. */
 	public static String current() {
 		return WALKER.walk(frames -> frames.filter(frame -> IS_USERS.get(frame.getDeclaringClass())).findFirst())
 			.map(SourceLines::text)
 			.orElse("an unknown line");
+	}
+
+	/** Returns an exception in whose problem the user's line replaces "{line}". */
+	public static TraceException mistake(String problem, String fix) {
+		return new TraceException(problem.replace("{line}", current()), fix);
 	}
 
 	/**

@@ -2,9 +2,8 @@ package io.tensorflux.internal.capi;
 
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Objects;
-import java.util.stream.IntStream;
+import java.util.SortedMap;
+import java.util.TreeMap;
 
 import org.bytedeco.javacpp.BytePointer;
 import org.tensorflow.internal.c_api.TF_CheckpointReader;
@@ -28,30 +27,28 @@ public final class CheckpointIndex {
 	private CheckpointIndex() {
 	}
 
-	/** A tensor whose type has no {@link DType} is listed without a type. */
-	public static List<TensorSpec> read(Path prefix) {
+	/** Returns the tensors by name. One that has no {@link DType} has no type. */
+	public static SortedMap<String, TensorSpec> read(Path prefix) {
 		try (NativeStatus status = new NativeStatus();
 				NativeBytes path = new NativeBytes(prefix.toString().getBytes(StandardCharsets.UTF_8))) {
 			TF_CheckpointReader reader = status.check(TF_NewCheckpointReader(path.pointer, status.pointer));
 			try {
-				return IntStream.range(0, TF_CheckpointReaderSize(reader))
-					.mapToObj(i -> entry(reader, TF_CheckpointReaderGetVariable(reader, i), status))
-					.toList();
+				SortedMap<String, TensorSpec> tensors = new TreeMap<>();
+				for (int i = 0; i < TF_CheckpointReaderSize(reader); i++) {
+					BytePointer key = TF_CheckpointReaderGetVariable(reader, i);
+					long[] dims = new long[TF_CheckpointReaderGetVariableNumDims(reader, key)];
+					TF_CheckpointReaderGetVariableShape(reader, key, dims, dims.length, status.pointer);
+					status.check();
+					DataType type = NativeTensors.dataType(TF_CheckpointReaderGetVariableDataType(reader, key));
+					String name = new String(key.getStringBytes(), StandardCharsets.UTF_8);
+					tensors.put(name, new TensorSpec(name, DType.find(type).orElse(null), Shape.of(dims)));
+				}
+				return tensors;
 			}
 			finally {
 				TF_DeleteCheckpointReader(reader);
 			}
 		}
-	}
-
-	private static TensorSpec entry(TF_CheckpointReader reader, BytePointer name, NativeStatus status) {
-		long[] dims = new long[TF_CheckpointReaderGetVariableNumDims(reader, name)];
-		TF_CheckpointReaderGetVariableShape(reader, name, dims, dims.length, status.pointer);
-		status.check();
-		DataType type = Objects.requireNonNullElse(
-				DataType.forNumber(TF_CheckpointReaderGetVariableDataType(reader, name)), DataType.UNRECOGNIZED);
-		return new TensorSpec(new String(name.getStringBytes(), StandardCharsets.UTF_8), DType.find(type).orElse(null),
-				Shape.of(dims));
 	}
 
 }

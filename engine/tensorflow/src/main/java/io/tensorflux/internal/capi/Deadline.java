@@ -5,6 +5,7 @@ import java.util.Objects;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
+import org.apache.commons.lang3.function.FailableBooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.StatusCode;
@@ -15,25 +16,13 @@ import io.tensorflux.spi.CallControl;
  * The reasons for which the work that one thread started must stop: the timeout, an
  * interrupt, the caller's cancellation, or the context closing.
  */
-public final class Deadline {
+public record Deadline(Duration timeout, CallControl control, Watchdog watchdog, long start, Thread caller) {
 
 	/** How long one short wait lasts, after which the reasons are checked again. */
 	static final int POLL_MILLIS = 5;
 
-	private final long start = System.nanoTime();
-
-	private final Thread caller = Thread.currentThread();
-
-	private final Duration timeout;
-
-	final CallControl control;
-
-	private final Watchdog watchdog;
-
 	Deadline(Duration timeout, CallControl control, Watchdog watchdog) {
-		this.control = control;
-		this.timeout = timeout;
-		this.watchdog = watchdog;
+		this(timeout, control, watchdog, System.nanoTime(), Thread.currentThread());
 	}
 
 	/** Throws if the work must stop. An interrupt stays set. */
@@ -57,19 +46,15 @@ public final class Deadline {
 		return new Deadline(Duration.ZERO, this.control, this.watchdog);
 	}
 
-	Duration timeout() {
-		return this.timeout;
-	}
-
 	/** Waits for a permit, or until the work must stop. */
 	void acquire(Semaphore permits) {
 		await(() -> permits.tryAcquire(POLL_MILLIS, TimeUnit.MILLISECONDS));
 	}
 
 	/** Repeats a short wait until it succeeds, or the work must stop. */
-	public void await(Attempt attempt) {
+	public void await(FailableBooleanSupplier<InterruptedException> attempt) {
 		try {
-			while (!attempt.succeeds()) {
+			while (!attempt.getAsBoolean()) {
 				check();
 			}
 		}
@@ -80,7 +65,7 @@ public final class Deadline {
 	}
 
 	@Nullable TfException reason() {
-		if (this.watchdog.isCancellingAll()) {
+		if (this.watchdog.cancellingAll) {
 			return cancelledByClose();
 		}
 		if (this.caller.isInterrupted()) {
@@ -105,14 +90,6 @@ public final class Deadline {
 		return new TfException(StatusCode.DEADLINE_EXCEEDED,
 				"The call did not finish within " + timeout.toMillis() + " ms.",
 				"Look for a loop or a wait that does not end, or raise the timeout (tensorflux.session.timeout).");
-	}
-
-	/** A wait of a few milliseconds. */
-	@FunctionalInterface
-	public interface Attempt {
-
-		boolean succeeds() throws InterruptedException;
-
 	}
 
 }

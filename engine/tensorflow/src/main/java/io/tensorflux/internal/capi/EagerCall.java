@@ -75,7 +75,7 @@ public final class EagerCall {
 	public List<Tensor> call(List<?> arguments, List<EagerHandle> captured, Deadline deadline) {
 		return execute(arguments, captured, deadline, (handle, status) -> {
 			try {
-				return EagerHandle.copyOut(handle, status, deadline.control);
+				return EagerHandle.copyOut(handle, status, deadline.control());
 			}
 			finally {
 				TFE_DeleteTensorHandle(handle);
@@ -91,7 +91,16 @@ public final class EagerCall {
 		int unclaimed = this.outputCount;
 		try {
 			op = status.check(TFE_NewOp(this.runtime.context, this.type, status.pointer));
-			describe(op, status);
+			if (!this.device.isEmpty()) {
+				TFE_OpSetDevice(op, this.device, status.pointer);
+				status.check();
+			}
+			for (Map.Entry<String, byte[]> attribute : this.attributes.entrySet()) {
+				try (NativeBytes bytes = new NativeBytes(attribute.getValue())) {
+					TFE_OpSetAttrValueProto(op, attribute.getKey(), bytes.pointer, bytes.length, status.pointer);
+					status.check();
+				}
+			}
 			addInputs(op, arguments, status);
 			addInputs(op, captured, status);
 			switch (this.kind) {
@@ -126,19 +135,6 @@ public final class EagerCall {
 			}
 			status.check();
 		}
-	}
-
-	private void describe(TFE_Op op, NativeStatus status) {
-		if (!this.device.isEmpty()) {
-			TFE_OpSetDevice(op, this.device, status.pointer);
-			status.check();
-		}
-		this.attributes.forEach((name, value) -> {
-			try (NativeBytes bytes = new NativeBytes(value)) {
-				TFE_OpSetAttrValueProto(op, name, bytes.pointer, bytes.length, status.pointer);
-				status.check();
-			}
-		});
 	}
 
 	private void startInTurn(TFE_Op op, CallFrame frame, Deadline deadline) {

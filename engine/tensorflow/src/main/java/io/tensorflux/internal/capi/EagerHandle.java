@@ -49,7 +49,6 @@ public final class EagerHandle implements AutoCloseable {
 		}
 	}
 
-	/** Copies values to the heap, and closes them. */
 	public static List<Tensor> readAndClose(List<EagerHandle> values) {
 		try {
 			return values.stream().map(EagerHandle::read).toList();
@@ -87,10 +86,6 @@ public final class EagerHandle implements AutoCloseable {
 	/** Returns a native tensor that shares the value's memory. The caller deletes it. */
 	TF_Tensor resolve(NativeStatus status) {
 		return status.check(TFE_TensorHandleResolve(pointer(), status.pointer));
-	}
-
-	static EagerHandle sharing(NativeRuntime runtime, TF_Tensor tensor, NativeStatus status) {
-		return new EagerHandle(runtime, status.check(TFE_NewTensorHandle(tensor, status.pointer)));
 	}
 
 	/** Returns another handle on the same memory, which is closed on its own. */

@@ -98,11 +98,8 @@ public final class ExecutionPolicy {
 	}
 
 	/**
-	 * Where one call should run.
-	 *
-	 * @param pool whether on the pool
-	 * @param quick whether calls of its size are quick
-	 * @param trial whether its time is used to compare the two places
+	 * Whether one call should run on the pool, whether calls of its size are quick, and
+	 * whether its time is used to compare the two places.
 	 */
 	record Decision(boolean pool, boolean quick, boolean trial) {
 

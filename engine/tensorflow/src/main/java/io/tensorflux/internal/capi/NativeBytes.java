@@ -2,6 +2,7 @@ package io.tensorflux.internal.capi;
 
 import java.nio.ByteBuffer;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.MessageLite;
@@ -62,9 +63,17 @@ final class NativeBytes implements AutoCloseable {
 	/** Lets a C function fill a buffer, and parses what it wrote. */
 	static <M> M read(Parser<M> parser, BiConsumer<TF_Buffer, TF_Status> fill) {
 		TF_Buffer buffer = TF_NewBuffer();
-		try (NativeStatus status = new NativeStatus()) {
+		return take(parser, status -> Undo.onFailure(() -> TF_DeleteBuffer(buffer), () -> {
 			fill.accept(buffer, status.pointer);
-			status.check();
+			return status.check(buffer);
+		}));
+	}
+
+	/** Parses the buffer that a C function returns, and deletes it. */
+	static <M> M take(Parser<M> parser, Function<NativeStatus, TF_Buffer> call) {
+		TF_Buffer buffer = null;
+		try (NativeStatus status = new NativeStatus()) {
+			buffer = call.apply(status);
 			return parser.parseFrom((buffer.length() > 0) ? buffer.dataAsByteBuffer() : ByteBuffer.allocate(0));
 		}
 		catch (InvalidProtocolBufferException invalid) {

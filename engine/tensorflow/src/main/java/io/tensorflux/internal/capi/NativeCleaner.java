@@ -15,7 +15,7 @@ import io.tensorflux.spi.ContextThreads;
  * Frees what belongs to objects that users have dropped. The JDK's {@code Cleaner} would
  * do that too, but its thread cannot be ended with the context.
  */
-final class NativeCleaner {
+public final class NativeCleaner {
 
 	private static final Duration INTERVAL = Duration.ofMillis(100);
 
@@ -31,8 +31,12 @@ final class NativeCleaner {
 		this.threads = threads;
 	}
 
+	/**
+	 * Runs the clean-up once: when the holder has become unreachable, or when the result
+	 * is run. The clean-up must not refer to the holder.
+	 */
 	@SuppressWarnings("FutureReturnValueIgnored")
-	Runnable register(Object holder, Runnable cleanUp) {
+	public Runnable register(Object holder, Runnable cleanUp) {
 		Reference<?> reference = new PhantomReference<>(holder, this.dropped);
 		this.cleanUps.put(reference, cleanUp);
 		if (this.polling.compareAndSet(false, true)) {

@@ -15,8 +15,6 @@ import io.tensorflux.NativeLibraryException;
 /** Loads TensorFlow's native library, and says why when that fails. */
 final class NativeLibrary {
 
-	private static final String MEMORY_CAP = "org.bytedeco.javacpp.maxPhysicalBytes";
-
 	private static final String ONEDNN = "TF_ENABLE_ONEDNN_OPTS";
 
 	private static boolean loaded;
@@ -35,7 +33,7 @@ final class NativeLibrary {
 		}
 		// JavaCPP otherwise caps the whole process at four times the heap, which a big
 		// model beside a small heap exceeds.
-		System.getProperties().putIfAbsent(MEMORY_CAP, "0");
+		System.getProperties().putIfAbsent("org.bytedeco.javacpp.maxPhysicalBytes", "0");
 		if (!allowsOneDnn && System.getenv(ONEDNN) == null) {
 			CLibrary.setEnvironmentVariable(ONEDNN, "0");
 		}
@@ -63,7 +61,9 @@ final class NativeLibrary {
 
 	private static NativeLibraryException diagnose(LinkageError failure) {
 		String platform = Loader.getPlatform();
-		if (Stream.of("", "-gpu").noneMatch(flavour -> isPackaged(platform + flavour))) {
+		String file = System.mapLibraryName("jnitensorflow");
+		if (Stream.of("/", "-gpu/")
+			.allMatch(flavour -> TF_Status.class.getResource(platform + flavour + file) == null)) {
 			return new NativeLibraryException(
 					"TensorFlow's native library for " + platform
 							+ " is not on the class path. The starter brings only the one for the machine that builds.",
@@ -83,10 +83,6 @@ final class NativeLibrary {
 					"TensorFlow's native library must be unpacked into a cache, but neither ~/.javacpp/cache nor the temporary folder is writable.",
 					cacheFix, failure);
 		}
-	}
-
-	private static boolean isPackaged(String platform) {
-		return TF_Status.class.getResource(platform + "/" + System.mapLibraryName("jnitensorflow")) != null;
 	}
 
 }

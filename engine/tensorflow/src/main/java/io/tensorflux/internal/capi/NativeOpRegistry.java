@@ -5,17 +5,14 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 
-import com.google.protobuf.InvalidProtocolBufferException;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.TensorFlow;
-import org.tensorflow.internal.c_api.TF_Buffer;
 import org.tensorflow.proto.KernelDef;
 import org.tensorflow.proto.KernelList;
 import org.tensorflow.proto.OpDef;
 
 import io.tensorflux.internal.graph.OpRegistry;
 
-import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteBuffer;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_GetRegisteredKernelsForOp;
 
 /** Asks the native library about its ops, and keeps the answers. */
@@ -34,28 +31,17 @@ public final class NativeOpRegistry implements OpRegistry {
 
 	@Override
 	public List<KernelDef> kernels(String type) {
-		return KERNELS.computeIfAbsent(type, NativeOpRegistry::listKernels);
+		return KERNELS.computeIfAbsent(type, key -> {
+			NativeLibrary.load(false);
+			return NativeBytes
+				.take(KernelList.parser(), status -> status.check(TF_GetRegisteredKernelsForOp(type, status.pointer)))
+				.getKernelList();
+		});
 	}
 
 	@Override
 	public ShapeChecker newShapeChecker() {
 		return new ScratchGraph();
-	}
-
-	private static List<KernelDef> listKernels(String type) {
-		NativeLibrary.load(false);
-		try (NativeStatus status = new NativeStatus()) {
-			TF_Buffer list = status.check(TF_GetRegisteredKernelsForOp(type, status.pointer));
-			try {
-				return (list.length() > 0) ? KernelList.parseFrom(list.dataAsByteBuffer()).getKernelList() : List.of();
-			}
-			catch (InvalidProtocolBufferException impossible) {
-				throw new IllegalStateException(impossible);
-			}
-			finally {
-				TF_DeleteBuffer(list);
-			}
-		}
 	}
 
 	static synchronized Map<String, OpDef> refresh() {

@@ -11,7 +11,6 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
-import org.bytedeco.javacpp.Pointer;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.internal.c_api.TFE_Context;
 import org.tensorflow.internal.c_api.TFE_ContextOptions;
@@ -105,7 +104,7 @@ public final class NativeRuntime {
 
 	private final SpareTime spareTime;
 
-	private final NativeCleaner cleaner;
+	public final NativeCleaner cleaner;
 
 	private final ManagedContext owner;
 
@@ -143,12 +142,8 @@ public final class NativeRuntime {
 		finally {
 			TFE_DeleteContextOptions(contextOptions);
 		}
-		try {
-			ConfigProtos.requiredDevices(owner.deviceOptions()).forEach(this::requireDevice);
-		}
-		catch (ConfigurationException absent) {
-			close();
-			throw absent;
+		for (String device : ConfigProtos.requiredDevices(owner.deviceOptions())) {
+			Undo.onFailure(this::close, () -> requireDevice(device));
 		}
 	}
 
@@ -209,16 +204,9 @@ public final class NativeRuntime {
 		return this.owner;
 	}
 
-	/**
-	 * Runs the clean-up once: when the holder has become unreachable, or when the result
-	 * is run. The clean-up must not refer to the holder.
-	 */
-	public Runnable cleanUpAfter(Object holder, Runnable cleanUp) {
-		return this.cleaner.register(holder, cleanUp);
-	}
-
-	public SpareTime spareTime() {
-		return this.spareTime;
+	/** See {@link SpareTime#offer}. The work is dropped if the runtime closes first. */
+	public boolean runInSpareTime(long bytes, Runnable work) {
+		return this.spareTime.offer(bytes, () -> ifOpen(work));
 	}
 
 	public SessionOptions options() {
@@ -236,10 +224,6 @@ public final class NativeRuntime {
 	/** Returns the size of the graphs and weights of the models that are loaded. */
 	public long modelBytes() {
 		return this.modelBytes.sum();
-	}
-
-	public static long residentBytes() {
-		return Pointer.physicalBytes();
 	}
 
 	/** Starts the clock of a call. */
@@ -292,7 +276,7 @@ public final class NativeRuntime {
 	public void close() {
 		this.spareTime.close();
 		this.gate.close(this.options.shutdownTimeout(), () -> {
-			this.watchdog.cancelAll();
+			this.watchdog.cancellingAll = true;
 			this.sessions.forEach(NativeSession::cancel);
 		});
 	}

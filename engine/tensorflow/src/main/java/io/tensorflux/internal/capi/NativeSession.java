@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -86,8 +85,6 @@ public final class NativeSession {
 
 	volatile boolean cancelled;
 
-	private volatile long modelBytes;
-
 	private final Set<Runnable> cleanUps = ConcurrentHashMap.newKeySet();
 
 	private final Set<NativeSession> children = ConcurrentHashMap.newKeySet();
@@ -110,8 +107,8 @@ public final class NativeSession {
 
 	/** Counts a model's size in the runtime's, until the session is freed. */
 	public void weigh(long bytes) {
-		this.modelBytes = bytes;
 		this.runtime.modelBytes.add(bytes);
+		onFree(() -> this.runtime.modelBytes.add(-bytes));
 	}
 
 	/** Runs a clean-up once the session is freed. Running the result cancels that. */
@@ -137,10 +134,6 @@ public final class NativeSession {
 				: sessions.get(0).use(() -> holding(sessions.subList(1, sessions.size()), work));
 	}
 
-	public long modelBytes() {
-		return this.modelBytes;
-	}
-
 	public NativeRuntime runtime() {
 		return this.runtime;
 	}
@@ -157,7 +150,6 @@ public final class NativeSession {
 			.runOnce(values, timeout));
 	}
 
-	/** Starts a session with an empty graph. */
 	public static NativeSession create(NativeRuntime runtime) {
 		return create(runtime, runtime.owner().config(), null);
 	}
@@ -178,17 +170,13 @@ public final class NativeSession {
 	}
 
 	private static NativeSession create(NativeRuntime runtime, ConfigProto config, @Nullable NativeSession parent) {
-		TF_Graph graph = TF_NewGraph();
 		TF_SessionOptions options = TF_NewSessionOptions();
 		try (NativeStatus status = new NativeStatus(); NativeBytes bytes = new NativeBytes(config)) {
 			TF_SetConfig(options, bytes.pointer, bytes.length, status.pointer);
 			status.check();
-			return new NativeSession(runtime, graph, status.check(TF_NewSession(graph, options, status.pointer)),
-					parent);
-		}
-		catch (TfException failure) {
-			TF_DeleteGraph(graph);
-			throw failure;
+			TF_Graph graph = TF_NewGraph();
+			return new NativeSession(runtime, graph, Undo.onFailure(() -> TF_DeleteGraph(graph),
+					() -> status.check(TF_NewSession(graph, options, status.pointer))), parent);
 		}
 		finally {
 			TF_DeleteSessionOptions(options);
@@ -230,8 +218,7 @@ public final class NativeSession {
 		return use(() -> {
 			try (TF_Output output = new TF_Output(1)) {
 				point(output, tensor);
-				return Objects.requireNonNullElse(DataType.forNumber(TF_OperationOutputType(output)),
-						DataType.UNRECOGNIZED);
+				return NativeTensors.dataType(TF_OperationOutputType(output));
 			}
 		});
 	}
@@ -351,7 +338,6 @@ public final class NativeSession {
 		this.calls.forEach(SessionCall::free);
 		this.allocations.forEach(Pointer::free);
 		this.siblings.remove(this);
-		this.runtime.modelBytes.add(-this.modelBytes);
 		this.runtime.liveObjects.decrement();
 		this.cleanUps.forEach(Runnable::run);
 	}

@@ -109,8 +109,7 @@ final class NativeTensors {
 
 	/** Lets the control refuse the tensor by its size, before the heap is touched. */
 	static Tensor copyOut(TF_Tensor tensor, CallControl control) {
-		DataType dataType = Objects.requireNonNullElse(DataType.forNumber(TF_TensorType(tensor)),
-				DataType.UNRECOGNIZED);
+		DataType dataType = dataType(TF_TensorType(tensor));
 		DType type = DType.find(dataType)
 			.orElseThrow(() -> new UnsupportedSignatureException(
 					"A result of type " + dataType + " cannot leave TensorFlow.",
@@ -141,6 +140,10 @@ final class NativeTensors {
 		catch (OutOfMemoryError full) {
 			throw noHeap(size);
 		}
+	}
+
+	static DataType dataType(int number) {
+		return Objects.requireNonNullElse(DataType.forNumber(number), DataType.UNRECOGNIZED);
 	}
 
 	/**

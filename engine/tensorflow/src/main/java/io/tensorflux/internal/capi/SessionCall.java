@@ -29,6 +29,7 @@ import io.tensorflux.internal.graph.GraphKind;
 import io.tensorflux.internal.graph.GraphTraits;
 import io.tensorflux.spi.CallControl;
 
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_NewTensorHandle;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteBuffer;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteTensor;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_SessionRun;
@@ -128,7 +129,7 @@ public final class SessionCall implements GraphCall {
 			}
 			return tensors.stream()
 				.skip(values.size())
-				.map(tensor -> EagerHandle.sharing(runtime, tensor, status))
+				.map(tensor -> new EagerHandle(runtime, status.check(TFE_NewTensorHandle(tensor, status.pointer))))
 				.toList();
 		}
 		finally {
@@ -337,9 +338,7 @@ public final class SessionCall implements GraphCall {
 		return column;
 	}
 
-	/**
-	 * The tensors that are fed and fetched and the ops that are run, as native arrays.
-	 */
+	/** The feeds, fetches and targets of a call, as native arrays. */
 	record Endpoints(TF_Output feeds, int feedCount, TF_Output fetches, int fetchCount,
 			PointerPointer<TF_Operation> targets, int targetCount) {
 	}

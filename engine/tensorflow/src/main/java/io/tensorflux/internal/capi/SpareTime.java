@@ -13,7 +13,7 @@ import io.tensorflux.spi.ContextThreads;
  * one heavy call uses all cores. If calls never stop it still runs the work, but for only
  * about a fiftieth of the time.
  */
-public final class SpareTime {
+final class SpareTime {
 
 	private static final int MAX_WAITING = 256;
 
@@ -43,7 +43,7 @@ public final class SpareTime {
 	 * Takes work that holds that much memory, unless too much is waiting already.
 	 * @return whether it was taken
 	 */
-	public boolean offer(long bytes, Runnable work) {
+	boolean offer(long bytes, Runnable work) {
 		long before = this.waitingBytes.getAndAdd(bytes);
 		try {
 			if (before == 0 || before + bytes <= MAX_WAITING_BYTES) {

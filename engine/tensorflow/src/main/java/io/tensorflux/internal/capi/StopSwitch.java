@@ -116,9 +116,7 @@ final class StopSwitch {
 				new GraphTraits(GraphKind.STRAIGHT, true, false));
 	}
 
-	/**
-	 * Adds the ops for calls with those results, and returns the ones that they must run.
-	 */
+	/** Adds the ops for calls with those results, and returns their targets. */
 	List<String> addFor(List<String> feeds, List<String> fetches, List<String> targets) {
 		Map<String, String> existing = new HashMap<>(
 				Map.of("queue", PREFIX + "/queue", "true", PREFIX + "/true", "^drain", PREFIX + "/drain"));

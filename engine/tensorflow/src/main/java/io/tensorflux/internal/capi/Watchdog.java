@@ -29,7 +29,7 @@ final class Watchdog {
 
 	private final AtomicBoolean ticking = new AtomicBoolean();
 
-	private volatile boolean cancellingAll;
+	volatile boolean cancellingAll;
 
 	Watchdog(ContextThreads threads) {
 		this.thread = threads.pool("watchdog", 1, 2);
@@ -58,14 +58,6 @@ final class Watchdog {
 		}
 	}
 
-	void cancelAll() {
-		this.cancellingAll = true;
-	}
-
-	boolean isCancellingAll() {
-		return this.cancellingAll;
-	}
-
 	private void schedule() {
 		if (!this.watches.isEmpty() && this.ticking.compareAndSet(false, true)) {
 			try {
@@ -88,7 +80,6 @@ final class Watchdog {
 		}
 	}
 
-	/** One call being watched. */
 	private static final class Watch {
 
 		private final Deadline deadline;
@@ -106,9 +97,7 @@ final class Watchdog {
 			this.stop = stop;
 		}
 
-		/**
-		 * Replaces TensorFlow's own words with why it was stopped, on the caller's stack.
-		 */
+		/** Replaces TensorFlow's failure with the reason why the call was stopped. */
 		synchronized TfException explain(TfException failure) {
 			return (this.reason != null) ? new TfException(this.reason.code(), this.reason.problem(), this.reason.fix())
 					: failure;

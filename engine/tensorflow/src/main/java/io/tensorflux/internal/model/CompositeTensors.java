@@ -6,7 +6,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
@@ -35,7 +34,7 @@ final class CompositeTensors {
 		List<Tensor> parts = new ArrayList<>();
 		List<Tensor> level = List.of(nested);
 		for (DType splitType : types.subList(1, types.size())) {
-			level = level.stream().flatMap(CompositeTensors::rows).toList();
+			level = level.stream().flatMap(list -> IntStream.range(0, list.dim(0)).mapToObj(list::row)).toList();
 			long[] splits = new long[level.size() + 1];
 			for (int row = 0; row < level.size(); row++) {
 				splits[row + 1] = splits[row] + level.get(row).dim(0);
@@ -158,10 +157,6 @@ final class CompositeTensors {
 		IntStream.range(0, places.length)
 			.forEach(entry -> dense.put(places[entry] * width, given, entry * width, width));
 		return Tensor.of(values.type(), dense, zeros.shape().asArray());
-	}
-
-	private static Stream<Tensor> rows(Tensor nested) {
-		return IntStream.range(0, nested.dim(0)).mapToObj(nested::row);
 	}
 
 	private static void requireRank(Tensor nested, TensorSpec spec, int atLeast) {

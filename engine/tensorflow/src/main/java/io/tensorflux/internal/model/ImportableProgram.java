@@ -147,7 +147,6 @@ public record ImportableProgram(Program program, List<State> state) {
 	/**
 	 * One piece of a model's state.
 	 *
-	 * @param kind what it is
 	 * @param node the op that holds it
 	 * @param ops that op with those that it needs
 	 * @param inSession whether the session's graph has the op itself, and not inside a

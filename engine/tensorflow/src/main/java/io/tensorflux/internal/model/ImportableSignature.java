@@ -14,18 +14,16 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Program;
+import io.tensorflux.internal.model.ImportableProgram.Kind;
+import io.tensorflux.internal.model.ImportableProgram.State;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.spi.FunctionId;
 
 /**
- * A signature that is ready to be applied to operands.
- *
- * @param id its name in messages, and in the names of its ops
- * @param inputs its inputs, with the parts of a ragged or sparse one apart
- * @param outputs the names of its outputs, likewise
- * @param program takes the inputs, and then the resources
- * @param resources its weights and tables
+ * A signature that is ready to be applied to operands. Each part of a ragged or sparse
+ * tensor is an input or output of its own. The program takes the inputs, and then the
+ * resources.
  */
 public record ImportableSignature(FunctionId id, List<TensorSpec> inputs, List<String> outputs, Program program,
 		List<TraceResource> resources) {
@@ -37,16 +35,14 @@ public record ImportableSignature(FunctionId id, List<TensorSpec> inputs, List<S
 	static ImportableSignature withConstants(SignatureFunction function) {
 		ImportableProgram importable = ImportableProgram.of(function.program());
 		Set<String> written = function.model.writtenState();
-		importable.state()
-			.stream()
-			.filter(state -> state.kind() != ImportableProgram.Kind.CONSTANT && written.contains(state.key()))
-			.findFirst()
-			.ifPresent(state -> {
-				throw new TraceException(
-						"The %s, applied at %s, uses '%s', which calls of the model change. A function takes a model's state as constant."
-							.formatted(function, SourceLines.current(), state.name()),
+		for (State state : importable.state()) {
+			if (state.kind() != Kind.CONSTANT && written.contains(state.key())) {
+				throw SourceLines.mistake(
+						"The %s, applied at {line}, uses '%s', which calls of the model change. A function takes a model's state as constant."
+							.formatted(function, state.name()),
 						"Call it with Tensors, or apply a private copy from TfContext.loadTrainable.");
-			});
+			}
+		}
 		return of(function, importable, (state, part) -> part);
 	}
 
@@ -55,9 +51,9 @@ public record ImportableSignature(FunctionId id, List<TensorSpec> inputs, List<S
 	 * value.
 	 */
 	public static ImportableSignature of(SignatureFunction function, ImportableProgram importable,
-			BiFunction<ImportableProgram.State, ModelPart, TraceResource> choose) {
-		List<ImportableProgram.State> state = importable.state();
-		state.stream().filter(piece -> piece.kind() == ImportableProgram.Kind.OTHER).findFirst().ifPresent(piece -> {
+			BiFunction<State, ModelPart, TraceResource> choose) {
+		List<State> state = importable.state();
+		state.stream().filter(piece -> piece.kind() == Kind.OTHER).findFirst().ifPresent(piece -> {
 			throw new TraceException("The %s keeps state in the op %s, which only its own session can reach."
 				.formatted(function, piece.node().getOp()), "Call it with Tensors.");
 		});
@@ -68,9 +64,7 @@ public record ImportableSignature(FunctionId id, List<TensorSpec> inputs, List<S
 				IntStream.range(0, state.size()).mapToObj(i -> choose.apply(state.get(i), parts.get(i))).toList());
 	}
 
-	/**
-	 * Records a signature's ops where an {@code Ops} builds its own. The tracer does so.
-	 */
+	/** Records a signature's ops in a trace or an eager scope. */
 	@FunctionalInterface
 	public interface OpsImporter {
 

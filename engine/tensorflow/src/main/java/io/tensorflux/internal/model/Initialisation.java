@@ -7,13 +7,14 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 import org.tensorflow.proto.AssetFileDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.SignatureDef;
 import org.tensorflow.proto.TensorInfo;
+import org.tensorflow.proto.VariableDef;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
@@ -26,8 +27,6 @@ import io.tensorflux.support.ModelFolders;
 /**
  * What must run once after a SavedModel's session is opened: restoring the variables, and
  * then the ops that fill its tables.
- *
- * @param steps what to run, in order
  */
 record Initialisation(List<Step> steps) {
 
@@ -46,7 +45,7 @@ record Initialisation(List<Step> steps) {
 					ModelFolders.absolute(require(folder, "variables/variables.index").resolveSibling("variables")));
 			steps.add(new Step(List.of(GraphBody.producer(definition.getSaverDef().getRestoreOpName())), feeds));
 		}
-		List<String> initialisers = initOp(definition).map(List::of).orElseGet(() -> defaultInitOps(definition));
+		List<String> initialisers = initOps(definition);
 		if (!initialisers.isEmpty()) {
 			steps.add(new Step(initialisers.stream().map(GraphBody::producer).distinct().toList(), assets));
 		}
@@ -63,29 +62,25 @@ record Initialisation(List<Step> steps) {
 				step.feeds().values().stream().map(Tensor::scalar).toList(), List.of(), step.ops(), timeout));
 	}
 
-	/** TF 2 names the init op in a signature, and TF 1 in one of two collections. */
-	private static Optional<String> initOp(MetaGraphDef definition) {
-		return Stream.concat(
-				definition.getSignatureDefOrDefault(INIT_SIGNATURE, SignatureDef.getDefaultInstance())
-					.getOutputsMap()
-					.values()
-					.stream()
-					.map(TensorInfo::getName),
-				Stream.of("saved_model_main_op", "legacy_init_op")
-					.flatMap(key -> SavedModelFile.collection(definition, key).getNodeList().getValueList().stream()))
-			.findFirst();
-	}
-
 	/**
-	 * Where a model names no op, Python runs the initialisers of its tables and of its
-	 * local variables, which no checkpoint holds. That is how tf.Transform saves.
+	 * TF 2 names the init op in a signature, and TF 1 in one of two collections. Where a
+	 * model names none, Python runs the initialisers of its tables and of its local
+	 * variables, which no checkpoint holds. That is how tf.Transform saves.
 	 */
-	private static List<String> defaultInitOps(MetaGraphDef definition) {
-		List<String> ops = new ArrayList<>(
-				SavedModelFile.collection(definition, "table_initializer").getNodeList().getValueList());
-		SavedModelFile.variables(definition, "local_variables")
-			.forEach(variable -> ops.add(variable.getInitializerName()));
-		return ops;
+	private static List<String> initOps(MetaGraphDef definition) {
+		Function<String, Stream<String>> listed = key -> SavedModelFile.collection(definition, key)
+			.getNodeList()
+			.getValueList()
+			.stream();
+		SignatureDef signature = definition.getSignatureDefOrDefault(INIT_SIGNATURE, SignatureDef.getDefaultInstance());
+		List<String> named = Stream
+			.concat(signature.getOutputsMap().values().stream().map(TensorInfo::getName),
+					Stream.of("saved_model_main_op", "legacy_init_op").flatMap(listed))
+			.limit(1)
+			.toList();
+		return !named.isEmpty() ? named : Stream.concat(listed.apply("table_initializer"),
+				SavedModelFile.variables(definition, "local_variables").stream().map(VariableDef::getInitializerName))
+			.toList();
 	}
 
 	private static List<AssetFileDef> assets(MetaGraphDef definition) {
@@ -105,12 +100,7 @@ record Initialisation(List<Step> steps) {
 		return folder.resolve(file);
 	}
 
-	/**
-	 * Ops that run together.
-	 *
-	 * @param ops their names
-	 * @param feeds the paths that they need, by tensor
-	 */
+	/** Ops that run together, and the paths that they are fed, by tensor. */
 	record Step(List<String> ops, Map<String, String> feeds) {
 	}
 

@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -26,6 +27,7 @@ import io.tensorflux.UnknownNameException;
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.capi.Undo;
 import io.tensorflux.internal.graph.OpPlace;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadOptions;
@@ -70,9 +72,24 @@ public final class LoadedModel implements LoadedVersion {
 		this.folder = folder;
 		this.session = session;
 		this.stored = new TreeMap<>(definition.getSignatureDefMap());
-		this.parts = new ModelParts(session, folder);
+		long bytes = definition.getSerializedSize() + ModelFolders.weightBytes(folder);
+		session.weigh(bytes);
+		this.parts = new ModelParts(session, folder, bytes);
 		this.unreadWrites = graph.unreadWrites;
 		this.importer = importer;
+		this.unusable.putAll(graph.unusable);
+		graph.runnable.forEach((key, signature) -> {
+			try {
+				SignatureBindings bindings = SignatureBindings.of(signature,
+						Objects.requireNonNull(graph.targets.get(key)), graph.optionalInputs(signature),
+						session::typeOf);
+				this.functions.put(key, SignatureFunction.of(this, new FunctionId(name, version, key), bindings,
+						graph.graph, graph.library));
+			}
+			catch (TfException refused) {
+				this.unusable.put(key, refused);
+			}
+		});
 	}
 
 	/** Loads the SavedModel that is exactly in that folder or archive. */
@@ -82,11 +99,11 @@ public final class LoadedModel implements LoadedVersion {
 		try {
 			LoadedModel model = open(runtime, name, ModelFolders.version(location).orElse(1),
 					ModelFolders.savedModel(files.folder()), options, importer);
-			model.session.onFree(files::delete);
+			model.session.onFree(files::close);
 			return model;
 		}
 		catch (RuntimeException | Error failure) {
-			files.delete();
+			files.close();
 			if (failure instanceof TfException known && !(failure instanceof ModelLoadException)
 					&& !(failure instanceof ClosedException)) {
 				throw new ModelLoadException(
@@ -103,14 +120,10 @@ public final class LoadedModel implements LoadedVersion {
 			ImportableSignature.OpsImporter importer) {
 		Path folder = ModelFolders.latest(location);
 		LoadedModel model = load(runtime, ModelFolders.modelName(folder), folder, LoadOptions.DEFAULTS, importer);
-		try {
+		return Undo.onFailure(model::free, () -> {
 			model.optimize(Map.of(), OptimizeOptions.DEFAULTS);
 			return model;
-		}
-		catch (RuntimeException | Error failure) {
-			model.free();
-			throw failure;
-		}
+		});
 	}
 
 	/** Reads the graph, checks and trims it, and only then hands it to TensorFlow. */
@@ -128,17 +141,11 @@ public final class LoadedModel implements LoadedVersion {
 					"Its signature '" + signature + "' can never answer. " + reason.problem(), reason.fix());
 		}
 		NativeSession session = runtime.use(() -> NativeSession.create(runtime));
-		try {
+		return Undo.onFailure(session::retire, () -> {
 			session.importGraph(graph.graph, "", Map.of());
 			initialisation.run(session, options.timeout());
-			session.weigh(definition.getSerializedSize() + ModelFolders.weightBytes(folder));
-			LoadedModel model = new LoadedModel(name, version, folder, session, definition, graph, importer);
-			return runtime.use(() -> model.prepare(graph));
-		}
-		catch (RuntimeException | Error failure) {
-			session.retire();
-			throw failure;
-		}
+			return runtime.use(() -> new LoadedModel(name, version, folder, session, definition, graph, importer));
+		});
 	}
 
 	@Override
@@ -169,10 +176,10 @@ public final class LoadedModel implements LoadedVersion {
 
 	@Override
 	public void optimize(Map<String, List<Tensors>> samples, OptimizeOptions options) {
-		this.session.runtime().use(() -> this.session.use(() -> {
+		use(() -> {
 			new ModelOptimizer(this, samples, options).optimize(this.functions.values());
 			return this;
-		}));
+		});
 	}
 
 	@Override
@@ -226,6 +233,11 @@ public final class LoadedModel implements LoadedVersion {
 		return "model '" + this.name + "' version " + this.version;
 	}
 
+	/** Runs work during which neither the runtime nor the model is freed. */
+	<T> T use(Supplier<T> work) {
+		return this.session.runtime().use(() -> this.session.use(work));
+	}
+
 	/** Returns the keys of the state that any of its signatures may change. */
 	synchronized Set<String> writtenState() {
 		if (this.writtenState == null) {
@@ -238,24 +250,6 @@ public final class LoadedModel implements LoadedVersion {
 				.collect(Collectors.toSet());
 		}
 		return this.writtenState;
-	}
-
-	private LoadedModel prepare(ServingGraph graph) {
-
-		this.unusable.putAll(graph.unusable);
-		graph.runnable.forEach((key, signature) -> {
-			try {
-				this.functions.put(key,
-						SignatureFunction.of(this, new FunctionId(this.name, this.version, key),
-								SignatureBindings.of(signature, Objects.requireNonNull(graph.targets.get(key)),
-										graph.optionalInputs(signature), this.session::typeOf),
-								graph.graph, graph.library));
-			}
-			catch (TfException refused) {
-				this.unusable.put(key, refused);
-			}
-		});
-		return this;
 	}
 
 	private static String fix(TfException failure) {

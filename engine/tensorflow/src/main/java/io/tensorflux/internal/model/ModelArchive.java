@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
+import io.tensorflux.internal.capi.Undo;
 import io.tensorflux.support.ErrorText;
 import io.tensorflux.support.ForeignModels;
 import io.tensorflux.support.ModelFolders;
@@ -35,7 +36,7 @@ import io.tensorflux.support.ModelFolders;
  * The files of one version. An archive is unpacked into a temporary folder, which stays
  * for as long as the model does, because a graph may read its assets at any time.
  */
-record ModelArchive(Path location, @Nullable Path temporary) {
+record ModelArchive(Path location, @Nullable Path temporary) implements AutoCloseable {
 
 	private static final System.Logger LOG = System.getLogger(ModelArchive.class.getName());
 
@@ -44,37 +45,30 @@ record ModelArchive(Path location, @Nullable Path temporary) {
 	 */
 	private static final long BYTES_PER_ENTRY = 256 << 10;
 
-	/**
-	 * Takes a SavedModel's folder, an archive, or a folder that holds just an archive.
-	 */
+	/** Takes a SavedModel's folder, an archive, or a folder with just an archive. */
 	static ModelArchive open(Path location, long maxBytes) {
 		Path archive = ModelFolders.archive(location).orElse(null);
 		if (archive == null) {
 			return new ModelArchive(location, null);
 		}
 		ModelArchive files = new ModelArchive(archive, temporaryFolder());
-		try {
-			files.unpack(maxBytes);
-			return files;
-		}
-		catch (IOException | InvalidPathException failure) {
-			files.delete();
-			throw new ModelLoadException(
-					(failure instanceof FileSystemException
-							|| String.valueOf(failure.getMessage()).contains("No space")) ? StatusCode.UNAVAILABLE
-									: StatusCode.DATA_LOSS,
-					"The archive " + ModelFolders.absolute(archive) + " could not be unpacked: " + failure + ".",
-					"Check that it was copied whole, and that java.io.tmpdir has room for it.", failure);
-		}
-		catch (RuntimeException | Error failure) {
-			files.delete();
-			throw failure;
-		}
+		return Undo.onFailure(files::close, () -> {
+			try {
+				files.unpack(maxBytes);
+				return files;
+			}
+			catch (IOException | InvalidPathException failure) {
+				throw new ModelLoadException(
+						(failure instanceof FileSystemException
+								|| String.valueOf(failure.getMessage()).contains("No space")) ? StatusCode.UNAVAILABLE
+										: StatusCode.DATA_LOSS,
+						"The archive " + ModelFolders.absolute(archive) + " could not be unpacked: " + failure + ".",
+						"Check that it was copied whole, and that java.io.tmpdir has room for it.", failure);
+			}
+		});
 	}
 
-	/**
-	 * Returns the folder to load. Within an archive, wrapping folders are passed through.
-	 */
+	/** Returns the folder to load, which may be nested within the archive. */
 	Path folder() {
 		if (this.temporary == null) {
 			return this.location;
@@ -96,7 +90,8 @@ record ModelArchive(Path location, @Nullable Path temporary) {
 		return folder;
 	}
 
-	void delete() {
+	@Override
+	public void close() {
 		try {
 			if (this.temporary != null) {
 				FileUtils.deleteDirectory(this.temporary.toFile());

@@ -19,10 +19,12 @@ import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.model.ImportableProgram.Kind;
+import io.tensorflux.internal.model.ImportableProgram.State;
 import io.tensorflux.internal.optimize.GraphOptimizer;
 import io.tensorflux.internal.optimize.OptimizedCall;
+import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.SessionGraph;
-import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.support.Shapes;
 
@@ -82,17 +84,16 @@ record ModelOptimizer(LoadedModel model, Map<String, List<Tensors>> samples, Opt
 				.flatMap(sample -> signature.feeds(sample).stream()))
 			.toList();
 		SignatureFunction first = group.signatures().get(0);
-		Optional<String> obstacle = obstacle(group).or(() -> (rows.isEmpty() && !first.bindings.isDense())
+		Optional<String> obstacle = obstacle(group).or(() -> (rows.isEmpty() && !first.isDense)
 				? Optional.of("it has ragged or sparse tensors, and no samples to check a rewritten graph on")
 				: Optional.empty());
 		if (obstacle.isPresent()) {
 			group.signatures().forEach(signature -> signature.keepAsSaved(obstacle.get()));
 			return;
 		}
-		List<TraceResource> resources = List
-			.copyOf(this.model.parts.of(group.importable().state(), this.model.writtenState()));
+		List<ModelPart> parts = this.model.parts.of(group.importable().state(), this.model.writtenState());
 		OptimizedCall best = new GraphOptimizer(first.id(), new SessionGraph(this.model.session, first.original),
-				group.importable().program(), resources)
+				group.importable().program(), List.copyOf(parts))
 			.optimize(rows, this.options);
 		group.signatures().forEach(signature -> signature.use(best));
 	}
@@ -102,17 +103,16 @@ record ModelOptimizer(LoadedModel model, Map<String, List<Tensors>> samples, Opt
 	 * constant and cheap to share.
 	 */
 	private Optional<String> obstacle(Group group) {
-		for (ImportableProgram.State state : group.importable().state()) {
-			if (state.kind() == ImportableProgram.Kind.OTHER) {
+		for (State state : group.importable().state()) {
+			if (state.kind() == Kind.OTHER) {
 				return Optional.of("it keeps state in the op " + state.node().getOp());
 			}
-			if (state.kind() != ImportableProgram.Kind.CONSTANT && this.model.writtenState().contains(state.key())) {
+			if (state.kind() != Kind.CONSTANT && this.model.writtenState().contains(state.key())) {
 				return Optional.of("another signature changes its '" + state.name() + "'");
 			}
-			if (state.kind() == ImportableProgram.Kind.TABLE
-					&& this.model.parts.readTables("LookupTableSize", List.of(state))
-						.get(0)
-						.toLong() > ModelParts.SMALL_TABLE) {
+			if (state.kind() == Kind.TABLE && this.model.parts.readTables("LookupTableSize", List.of(state))
+				.get(0)
+				.toLong() > ModelParts.SMALL_TABLE) {
 				return Optional.of("its table '" + state.name() + "' is too large to copy");
 			}
 		}
@@ -133,7 +133,7 @@ record ModelOptimizer(LoadedModel model, Map<String, List<Tensors>> samples, Opt
 			.collect(Collectors.toSet()) : Set.of();
 		return group.importable().state().stream().mapToLong(state -> {
 			NodeDef node = state.node();
-			if (state.kind() == ImportableProgram.Kind.CONSTANT) {
+			if (state.kind() == Kind.CONSTANT) {
 				return node.getSerializedSize();
 			}
 			return gathered.contains(node.getName())
@@ -141,7 +141,6 @@ record ModelOptimizer(LoadedModel model, Map<String, List<Tensors>> samples, Opt
 		}).sum();
 	}
 
-	/** The signatures that have this graph. */
 	private record Group(ImportableProgram importable, List<SignatureFunction> signatures) {
 	}
 

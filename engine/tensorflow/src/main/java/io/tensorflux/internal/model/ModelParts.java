@@ -31,6 +31,8 @@ import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpCatalog;
+import io.tensorflux.internal.model.ImportableProgram.Kind;
+import io.tensorflux.internal.model.ImportableProgram.State;
 import io.tensorflux.internal.optimize.RewriteBudget;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.ModelTable;
@@ -55,9 +57,9 @@ final class ModelParts {
 
 	private final Map<String, ModelPart> parts = new ConcurrentHashMap<>();
 
-	ModelParts(NativeSession session, Path folder) {
+	ModelParts(NativeSession session, Path folder, long modelBytes) {
 		this.session = session;
-		this.budget = new RewriteBudget(session.modelBytes());
+		this.budget = new RewriteBudget(modelBytes);
 		this.assets = folder.resolve("assets");
 		session.onFree(() -> this.parts.values().forEach(part -> session.runtime().release(part.handle())));
 	}
@@ -66,14 +68,14 @@ final class ModelParts {
 	 * Returns the part for each piece of state. The caller holds the session.
 	 * @param written the keys of the state that any signature may change
 	 */
-	synchronized List<ModelPart> of(List<ImportableProgram.State> state, Set<String> written) {
-		List<String> keys = state.stream().map(ImportableProgram.State::key).toList();
-		Map<String, ImportableProgram.State> variables = new LinkedHashMap<>();
+	synchronized List<ModelPart> of(List<State> state, Set<String> written) {
+		List<String> keys = state.stream().map(State::key).toList();
+		Map<String, State> variables = new LinkedHashMap<>();
 		for (int i = 0; i < keys.size(); i++) {
-			ImportableProgram.State piece = state.get(i);
-			if (piece.kind() != ImportableProgram.Kind.VARIABLE) {
+			State piece = state.get(i);
+			if (piece.kind() != Kind.VARIABLE) {
 				this.parts.computeIfAbsent(keys.get(i),
-						key -> (piece.kind() == ImportableProgram.Kind.TABLE) ? table(piece, written.contains(key))
+						key -> (piece.kind() == Kind.TABLE) ? table(piece, written.contains(key))
 								: weight(piece, EagerHandle.of(this.session.runtime(), Attrs.valueOf(piece.node()))));
 			}
 			else if (!this.parts.containsKey(keys.get(i))) {
@@ -90,13 +92,13 @@ final class ModelParts {
 	 * Applies {@code LookupTableSize} or {@code LookupTableExport} to each table, and
 	 * returns the sizes or the keys.
 	 */
-	List<Tensor> readTables(String op, List<ImportableProgram.State> tables) {
+	List<Tensor> readTables(String op, List<State> tables) {
 		return EagerHandle.readAndClose(firstResults(tables, table -> tableReader(op, table)));
 	}
 
 	/** It takes one run for all, since TensorFlow prepares the graph for each new run. */
-	private List<EagerHandle> firstResults(List<ImportableProgram.State> state, UnaryOperator<NodeDef> reader) {
-		List<NodeDef> readers = state.stream().map(ImportableProgram.State::node).map(reader).toList();
+	private List<EagerHandle> firstResults(List<State> state, UnaryOperator<NodeDef> reader) {
+		List<NodeDef> readers = state.stream().map(State::node).map(reader).toList();
 		return state.isEmpty() ? List.of() : fetch(state, readers, readers.stream().map(NodeDef::getName).toList());
 	}
 
@@ -113,21 +115,19 @@ final class ModelParts {
 				op.endsWith("Export") ? types : Map.of(), List.of(table.getName()));
 	}
 
-	private ModelWeight weight(ImportableProgram.State state, EagerHandle value) {
+	private ModelWeight weight(State state, EagerHandle value) {
 		DataType type = state.node().getAttrOrThrow("dtype").getType();
 		// An asset is a variable that holds the path of a file.
 		String text = (type == DataType.DT_STRING && value.shape().isScalar())
 				? new String(value.read().toByteStrings()[0], StandardCharsets.UTF_8) : "";
 		String prefix = ModelFolders.absolute(this.assets) + File.separator;
+		Optional<Path> asset = Optional
+			.ofNullable(text.startsWith(prefix) ? this.assets.resolve(text.substring(prefix.length())) : null);
 		return new ModelWeight(this.session, GraphBody.placeholder(state.name(), type, value.shape()),
-				this.session.runtime().keep(value),
-				Optional.of(text)
-					.filter(path -> path.startsWith(prefix))
-					.map(path -> this.assets.resolve(path.substring(prefix.length()))),
-				this.budget);
+				this.session.runtime().keep(value), asset, this.budget);
 	}
 
-	private ModelTable table(ImportableProgram.State state, boolean changes) {
+	private ModelTable table(State state, boolean changes) {
 		NodeDef node = state.node();
 		String kind = node.getOp().replace("V2", "");
 		NodeDef export = tableReader("LookupTableExport", node);
@@ -154,7 +154,7 @@ final class ModelParts {
 	}
 
 	/** Adds ops that read the state to the session, and runs them. */
-	private List<EagerHandle> fetch(List<ImportableProgram.State> state, List<NodeDef> readers, List<String> tensors) {
+	private List<EagerHandle> fetch(List<State> state, List<NodeDef> readers, List<String> tensors) {
 		GraphDef.Builder graph = GraphDef.newBuilder().addAllNode(readers);
 		GraphBody.byName(state.stream().flatMap(piece -> piece.ops().stream()).toList())
 			.values()
@@ -162,7 +162,7 @@ final class ModelParts {
 		String prefix = FunctionDefs.freshName("");
 		this.session.extend(graph.build(), prefix,
 				state.stream()
-					.filter(ImportableProgram.State::inSession)
+					.filter(State::inSession)
 					.map(piece -> piece.node().getName())
 					.collect(Collectors.toMap(name -> name, name -> name)));
 		return this.session.runOnce(List.of(), List.of(),

@@ -16,6 +16,8 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.LookupPass;
 import io.tensorflux.internal.graph.TableVocabulary;
+import io.tensorflux.internal.model.ImportableProgram.Kind;
+import io.tensorflux.internal.model.ImportableProgram.State;
 import io.tensorflux.spi.Vocabulary;
 
 /**
@@ -46,7 +48,7 @@ final class ModelVocabularies {
 	/** A model whose tables cannot be read still answers, and has no vocabularies. */
 	synchronized Map<String, Vocabulary> of(SignatureFunction function) {
 		try {
-			return this.model.session.runtime().use(() -> this.model.session.use(() -> read(function)));
+			return this.model.use(() -> read(function));
 		}
 		catch (TfException unreadable) {
 			LOG.log((unreadable instanceof ClosedException) ? System.Logger.Level.DEBUG : System.Logger.Level.WARNING,
@@ -60,14 +62,14 @@ final class ModelVocabularies {
 		ImportableProgram importable = ImportableProgram.of(function.program());
 		LookupPass pass = new LookupPass(importable.program());
 		int firstState = function.bindings.feeds().size();
-		Map<Integer, ImportableProgram.State> wanted = pass.tables()
+		Map<Integer, State> wanted = pass.tables()
 			.stream()
 			.filter(position -> position >= firstState)
 			.collect(Collectors.toMap(position -> position, position -> importable.state().get(position - firstState)));
 		readKeys(wanted.values()
 			.stream()
 			.filter(table -> this.tables.putIfAbsent(table.key(), Optional.empty()) == null
-					&& table.kind() == ImportableProgram.Kind.TABLE && LookupPass.canList(table.node())
+					&& table.kind() == Kind.TABLE && LookupPass.canList(table.node())
 					&& !this.model.writtenState().contains(table.key()))
 			.toList());
 		Map<Integer, TableVocabulary.Keys> keys = new HashMap<>();
@@ -76,13 +78,11 @@ final class ModelVocabularies {
 		return pass.vocabularies(function.bindings.valueFeeds(), keys);
 	}
 
-	private void readKeys(List<ImportableProgram.State> candidates) {
+	private void readKeys(List<State> candidates) {
 		List<Tensor> sizes = this.model.parts.readTables("LookupTableSize", candidates);
-		List<ImportableProgram.State> chosen = new ArrayList<>();
-		for (int table : IntStream.range(0, sizes.size())
-			.boxed()
-			.sorted(Comparator.comparingLong(i -> sizes.get(i).toLong()))
-			.toList()) {
+		List<State> chosen = new ArrayList<>();
+		Comparator<Integer> bySize = Comparator.comparingLong(i -> sizes.get(i).toLong());
+		for (int table : IntStream.range(0, sizes.size()).boxed().sorted(bySize).toList()) {
 			long size = sizes.get(table).toLong();
 			// A table that was never filled has the size 0, and fails if it is listed.
 			if (size > 0 && size <= this.room) {

@@ -4,10 +4,17 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import com.google.protobuf.ByteString;
@@ -16,15 +23,21 @@ import com.google.protobuf.Parser;
 import com.google.protobuf.TextFormat;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.CollectionDef;
+import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.SavedModel;
 import org.tensorflow.proto.SavedObjectGraphOuterClass.SavedObject;
+import org.tensorflow.proto.SignatureDef;
 import org.tensorflow.proto.VariableDef;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
+import io.tensorflux.UnsupportedSignatureException;
+import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.spi.DeclaredSignature;
+import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.support.ForeignModels;
 import io.tensorflux.support.ModelFolders;
 import io.tensorflux.support.Shapes;
@@ -55,14 +68,13 @@ public final class SavedModelFile {
 			if (!Files.isRegularFile(binary)) {
 				return TextFormat.parse(Files.readString(folder.resolve("saved_model.pbtxt")), SavedModel.class);
 			}
-			SavedModel model;
 			try (InputStream in = Files.newInputStream(binary)) {
-				model = SavedModel.parseFrom(in);
+				SavedModel model = SavedModel.parseFrom(in);
+				if (model.getMetaGraphsCount() == 0) {
+					throw new InvalidProtocolBufferException("it holds no graph");
+				}
+				return model;
 			}
-			if (model.getMetaGraphsCount() == 0) {
-				throw new InvalidProtocolBufferException("it holds no graph");
-			}
-			return model;
 		}
 		catch (InvalidProtocolBufferException | TextFormat.ParseException malformed) {
 			ForeignModels.refuseFrozenGraph(binary);
@@ -142,6 +154,48 @@ public final class SavedModelFile {
 				.map(child -> objects.get(child.getNodeId()));
 		}
 		return found;
+	}
+
+	/** Reads the signatures that a model declares, without the native library. */
+	public static SortedMap<String, DeclaredSignature> readSignatures(Path location, LoadOptions options) {
+		try (ModelArchive files = ModelArchive.open(location, options.maxUnpackedBytes())) {
+			MetaGraphDef definition = read(ModelFolders.savedModel(files.folder()), options.tags());
+			Set<String> withDefault = definition.getGraphDef()
+				.getNodeList()
+				.stream()
+				.filter(node -> node.getOp().equals("PlaceholderWithDefault"))
+				.map(NodeDef::getName)
+				.collect(Collectors.toSet());
+			SortedMap<String, DeclaredSignature> signatures = new TreeMap<>();
+			definition.getSignatureDefMap().forEach((name, stored) -> {
+				if (!name.startsWith(ServingGraph.HIDDEN_PREFIX)) {
+					describe(stored, withDefault).ifPresent(signature -> signatures.put(name, signature));
+				}
+			});
+			return signatures;
+		}
+	}
+
+	private static Optional<DeclaredSignature> describe(SignatureDef stored, Set<String> withDefault) {
+		Map<String, DataType> types = new HashMap<>();
+		Stream.concat(stored.getInputsMap().values().stream(), stored.getOutputsMap().values().stream())
+			.forEach(info -> {
+				TensorBinding.tensorNames(List.of(info)).forEach(tensor -> types.put(tensor, info.getDtype()));
+				info.getCompositeTensor()
+					.getComponentsList()
+					.forEach(part -> types.put(part.getName(), part.getDtype()));
+			});
+		Set<String> optional = new HashSet<>(stored.getInputsMap().keySet());
+		optional.removeIf(name -> !stored.containsDefaults(name)
+				&& !withDefault.contains(GraphBody.producer(stored.getInputsOrThrow(name).getName())));
+		try {
+			SignatureBindings bindings = SignatureBindings.of(stored, List.of(), optional,
+					tensor -> Objects.requireNonNull(types.get(tensor)));
+			return Optional.of(new DeclaredSignature(bindings.inputSpecs(), bindings.signature().outputs()));
+		}
+		catch (UnsupportedSignatureException notCallable) {
+			return Optional.empty();
+		}
 	}
 
 }

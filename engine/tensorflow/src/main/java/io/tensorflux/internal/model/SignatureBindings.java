@@ -9,9 +9,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
-import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.SignatureDef;
 import org.tensorflow.proto.TensorInfo;
@@ -27,20 +25,11 @@ import io.tensorflux.support.ErrorText;
 /**
  * All inputs and outputs of a signature, each sorted by name.
  *
- * @param inputs the inputs
- * @param outputs the outputs
  * @param targets the ops that a call runs although no output needs them
  * @param optional the names of the inputs that may be left out
- * @param isDense whether each is one tensor of the graph
  */
 record SignatureBindings(List<TensorBinding> inputs, List<TensorBinding> outputs, List<String> targets,
-		Set<String> optional, boolean isDense) {
-
-	SignatureBindings(List<TensorBinding> inputs, List<TensorBinding> outputs, List<String> targets,
-			Set<String> optional) {
-		this(inputs, outputs, targets, optional, Stream.concat(inputs.stream(), outputs.stream())
-			.allMatch(binding -> binding.form() == TensorBinding.Form.DENSE));
-	}
+		Set<String> optional) {
 
 	static SignatureBindings of(SignatureDef stored, List<String> targets, Set<String> optional,
 			Function<String, DataType> typeOf) {
@@ -69,9 +58,7 @@ record SignatureBindings(List<TensorBinding> inputs, List<TensorBinding> outputs
 		return this.inputs.stream().flatMap(input -> input.tensors().stream()).toList();
 	}
 
-	/**
-	 * Returns the inputs' names, each by the position of the feed that has its elements.
-	 */
+	/** Returns each input's name by the position of the feed with its values. */
 	Map<Integer, String> valueFeeds() {
 		Map<Integer, String> names = new TreeMap<>();
 		int first = 0;
@@ -88,21 +75,12 @@ record SignatureBindings(List<TensorBinding> inputs, List<TensorBinding> outputs
 
 	/** Describes each tensor that is fed. The parts of a composite one are numbered. */
 	List<TensorSpec> inputTensors() {
-		return tensors(this.inputs);
+		return this.inputs.stream().flatMap(TensorBinding::parts).toList();
 	}
 
 	/** Describes each tensor that is fetched, numbered in the same way. */
 	List<TensorSpec> outputTensors() {
-		return tensors(this.outputs);
-	}
-
-	private static List<TensorSpec> tensors(List<TensorBinding> bindings) {
-		return bindings.stream()
-			.flatMap(binding -> (binding.form() == TensorBinding.Form.DENSE) ? Stream.of(binding.spec())
-					: IntStream.range(0, binding.types().size())
-						.mapToObj(part -> new TensorSpec(binding.spec().name() + "_" + part, binding.types().get(part),
-								Shape.unknown())))
-			.toList();
+		return this.outputs.stream().flatMap(TensorBinding::parts).toList();
 	}
 
 	SignatureBindings without(Set<String> leftOut) {

@@ -5,7 +5,6 @@ import java.util.Optional;
 
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.NodeDef;
-import org.tensorflow.proto.SignatureDef;
 
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.internal.graph.Attrs;
@@ -25,28 +24,24 @@ final class SignatureEffects {
 	 * 1 saves no tree, and its signatures do nothing without outputs.
 	 */
 	static Optional<String> call(MetaGraphDef definition, String signature) {
-		return SavedModelFile.pythonObject(definition, "signatures", signature)
-			.map(function -> call(definition, definition.getSignatureDefOrThrow(signature),
-					function.getBareConcreteFunction().getConcreteFunctionName()));
-	}
-
-	/** Signatures may share a function, but each has placeholders of its own. */
-	private static String call(MetaGraphDef definition, SignatureDef signature, String function) {
-		List<String> feeds = TensorBinding.tensorNames(signature.getInputsMap().values())
+		// Signatures may share a function, but each has placeholders of its own.
+		List<String> feeds = TensorBinding
+			.tensorNames(definition.getSignatureDefOrThrow(signature).getInputsMap().values())
 			.stream()
 			.map(GraphBody::producer)
 			.toList();
-		return definition.getGraphDef()
-			.getNodeList()
-			.stream()
-			.filter(node -> node.getOp().equals(function)
-					|| (node.containsAttr("f") && Attrs.functions(node.getAttrOrThrow("f")).contains(function)))
-			.filter(node -> node.getInputList().stream().map(GraphBody::producer).toList().containsAll(feeds))
-			.map(NodeDef::getName)
-			.findFirst()
-			.orElseThrow(() -> new UnsupportedSignatureException(
-					"It has no outputs, and the graph has no call of its function.",
-					"Export it with a result, such as a constant."));
+		List<NodeDef> nodes = definition.getGraphDef().getNodeList();
+		return SavedModelFile.pythonObject(definition, "signatures", signature)
+			.map(object -> object.getBareConcreteFunction().getConcreteFunctionName())
+			.map(function -> nodes.stream()
+				.filter(node -> node.getOp().equals(function)
+						|| (node.containsAttr("f") && Attrs.functions(node.getAttrOrThrow("f")).contains(function)))
+				.filter(node -> node.getInputList().stream().map(GraphBody::producer).toList().containsAll(feeds))
+				.map(NodeDef::getName)
+				.findFirst()
+				.orElseThrow(() -> new UnsupportedSignatureException(
+						"It has no outputs, and the graph has no call of its function.",
+						"Export it with a result, such as a constant.")));
 	}
 
 }

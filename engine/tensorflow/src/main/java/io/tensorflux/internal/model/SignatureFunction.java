@@ -28,10 +28,8 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
-import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.SourceLines;
-import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.internal.graph.Effects;
@@ -46,7 +44,7 @@ import io.tensorflux.internal.optimize.OptimizedCall;
 import io.tensorflux.internal.rows.BatchChecks;
 import io.tensorflux.internal.rows.RowProofs;
 import io.tensorflux.internal.rows.RowsPass;
-import io.tensorflux.internal.session.SessionPrograms;
+import io.tensorflux.internal.session.SessionGraph;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.InputSpecs;
@@ -86,6 +84,9 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 
 	final SignatureBindings bindings;
 
+	/** Whether each input and output is one tensor of the graph. */
+	final boolean isDense;
+
 	private final InputSpecs inputSpecs;
 
 	private final RowProof declaredProof;
@@ -112,6 +113,8 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		this.bindings = bindings;
 		this.signature = bindings.signature();
 		this.inputSpecs = bindings.inputSpecs();
+		this.isDense = Stream.concat(bindings.inputs().stream(), bindings.outputs().stream())
+			.allMatch(binding -> binding.form() == TensorBinding.Form.DENSE);
 		this.outputNames = List.copyOf(this.signature.outputs().stream().map(TensorSpec::name).toList());
 		this.program = program;
 		this.original = call;
@@ -151,10 +154,6 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		return UnreadWrites.remove(new Program(main, library), model.unreadWrites);
 	}
 
-	private NativeRuntime runtime() {
-		return this.model.session.runtime();
-	}
-
 	void use(OptimizedCall best) {
 		this.call = best.sharedWith(id(), this.original);
 	}
@@ -163,9 +162,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		this.call = OptimizedCall.none(id(), this.original, reason);
 	}
 
-	/**
-	 * Returns what the graph is fed for those arguments, unless they leave an input out.
-	 */
+	/** Returns the graph's feeds, or nothing if an input is left out. */
 	Optional<List<Tensor>> feeds(Tensors arguments) {
 		return arguments.names().containsAll(inputNames()) ? Optional.of(this.bindings.toGraph(order(arguments)))
 				: Optional.empty();
@@ -213,9 +210,15 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		if ((!exact && this.declaredProof.outcome() != RowProof.Outcome.UNKNOWN) || this.stateWriter.isPresent()) {
 			return this.declaredProof;
 		}
-		return this.proofs.find("", this.signature.inputs(), arguments.get(), exact,
-				inputs -> inputs.equals(this.signature.inputs()) ? this.declaredProof
-						: prove(withoutWeights(), inputs));
+		return this.proofs.find("", this.signature.inputs(), arguments.get(), exact, inputs -> {
+			if (inputs.equals(this.signature.inputs())) {
+				return this.declaredProof;
+			}
+			if (this.withoutWeights == null) {
+				this.withoutWeights = program().withoutLargeConstants();
+			}
+			return prove(this.withoutWeights, inputs);
+		});
 	}
 
 	@Override
@@ -227,30 +230,29 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	public OperandList apply(Ops tf, Operand<?>... arguments) {
 		List<TensorSpec> inputs = this.bindings.inputTensors();
 		if (arguments.length != inputs.size() || inputs.size() > 1) {
-			throw new TraceException(
-					"The %s takes %s, but was given %s operands by position at %s.".formatted(this, inputs,
-							arguments.length, SourceLines.current()),
-					"A SavedModel's inputs have no order, so pass them in a Map, by name.");
+			throw SourceLines
+				.mistake(
+						"The %s takes %s, but was given %s operands by position at {line}.".formatted(this, inputs,
+								arguments.length),
+						"A SavedModel's inputs have no order, so pass them in a Map, by name.");
 		}
 		return apply(tf, inputs.isEmpty() ? Map.of() : Collections.singletonMap(inputs.get(0).name(), arguments[0]));
 	}
 
 	@Override
 	public OperandList apply(Ops tf, Map<String, ? extends Operand<?>> arguments) {
-		return runtime().use(() -> session()
-			.use(() -> this.model.importer.apply(tf, forInputs(arguments.keySet()).imported(), arguments)));
+		return this.model.use(() -> {
+			SignatureFunction variant = forInputs(arguments.keySet());
+			if (variant.imported == null) {
+				variant.imported = ImportableSignature.withConstants(variant);
+			}
+			return this.model.importer.apply(tf, variant.imported, arguments);
+		});
 	}
 
 	/** Returns the session, which must be held while the signature is recorded. */
 	public NativeSession session() {
 		return this.model.session;
-	}
-
-	private ImportableSignature imported() {
-		if (this.imported == null) {
-			this.imported = ImportableSignature.withConstants(this);
-		}
-		return this.imported;
 	}
 
 	/** Reads the graph from the session again. */
@@ -279,15 +281,8 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		return of(this.model, id(), narrowed, graph, FunctionDefs.library(graph));
 	}
 
-	private Program withoutWeights() {
-		if (this.withoutWeights == null) {
-			this.withoutWeights = program().withoutLargeConstants();
-		}
-		return this.withoutWeights;
-	}
-
 	private RowProof prove(Program read, List<TensorSpec> inputs) {
-		return this.bindings.isDense() ? RowsPass.proveWithConditions(read, inputs, this.outputNames)
+		return this.isDense ? RowsPass.proveWithConditions(read, inputs, this.outputNames)
 				: RowProof.mixed("it takes or gives ragged or sparse tensors");
 	}
 
@@ -303,7 +298,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 				(derived, outputs) -> new SignatureFunction(this.model,
 						new FunctionId(id().model(), id().version(), FunctionId.derived(name())),
 						this.bindings.derived(outputs), derived, () -> derived,
-						SessionPrograms.add(this.model.session, derived, own.library().keySet())));
+						SessionGraph.add(this.model.session, derived, own.library().keySet())));
 	}
 
 	@Override
@@ -325,7 +320,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	public StepStats profile(Tensors arguments, Duration timeout) {
 		SignatureFunction variant = forArguments(arguments);
 		List<Tensor> checked = variant.check(variant.order(arguments), false);
-		return runtime().use(() -> variant.call.profile(variant.bindings.toGraph(checked), timeout));
+		return session().runtime().use(() -> variant.call.profile(variant.bindings.toGraph(checked), timeout));
 	}
 
 	@Override
@@ -338,10 +333,10 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		Set<String> conditions = (parts.size() > 1) ? rowProof(() -> parts.get(0), false).conditions() : Set.of();
 		if (!conditions.isEmpty()) {
 			SessionCall checked = this.checkedCalls.computeIfAbsent(conditions,
-					places -> SessionPrograms.add(this.model.session, BatchChecks.add(program(), places), Set.of()));
+					places -> SessionGraph.add(this.model.session, BatchChecks.add(program(), places), Set.of()));
 			return named(() -> checked.call(parts, control));
 		}
-		if (this.bindings.isDense()) {
+		if (this.isDense) {
 			return named(() -> this.call.call(parts, control));
 		}
 		List<List<Tensor>> fed = List.of(this.bindings.toGraph(parts.get(0)));

@@ -5,6 +5,8 @@ import java.util.Collection;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.DataType;
@@ -19,14 +21,9 @@ import io.tensorflux.spi.CallControl;
 import io.tensorflux.support.Shapes;
 
 /**
- * One input or output of a signature, and the graph's tensors behind it. A dense tensor
- * has one; a ragged or sparse one has several.
- *
- * @param spec what callers see
- * @param form how the graph holds it
- * @param tensors the names of the graph's tensors, in the order that
- * {@link CompositeTensors} uses
- * @param types their types
+ * One input or output of a signature, and the names and types of the graph's tensors
+ * behind it. A dense tensor has one. A ragged or sparse one has several, in the order
+ * that {@link CompositeTensors} uses.
  */
 record TensorBinding(TensorSpec spec, Form form, List<String> tensors, List<DType> types) {
 
@@ -90,6 +87,11 @@ record TensorBinding(TensorSpec spec, Form form, List<String> tensors, List<DTyp
 			copy.setName(rename.apply(info.getName()));
 		}
 		return copy.build();
+	}
+
+	Stream<TensorSpec> parts() {
+		return (this.form == Form.DENSE) ? Stream.of(this.spec) : IntStream.range(0, this.types.size())
+			.mapToObj(i -> new TensorSpec(this.spec.name() + "_" + i, this.types.get(i), Shape.unknown()));
 	}
 
 	List<Tensor> toGraph(Tensor argument) {

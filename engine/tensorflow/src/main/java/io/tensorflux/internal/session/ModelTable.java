@@ -18,10 +18,8 @@ import io.tensorflux.internal.graph.GraphBody;
  * A copy of a model's lookup table in the eager context, which cannot reach the tables of
  * a session.
  *
- * @param model the session of the model
  * @param table the op that makes such a table, without its inputs
  * @param settings the values of those inputs
- * @param handle the copy
  * @param cheapToCopy whether it is small and never changes
  */
 public record ModelTable(NativeSession model, NodeDef table, List<Tensor> settings, EagerHandle handle,

@@ -23,9 +23,7 @@ import io.tensorflux.spi.Lease;
  * The value of a model's variable or large constant. A trace receives the value itself,
  * and so cannot change it.
  *
- * @param model the session of the model
  * @param definition a placeholder with its name, type and shape
- * @param handle the value
  * @param asset the model's file, if the value is the path of one
  * @param budget what the model's weights share
  */

@@ -11,6 +11,7 @@ import org.tensorflow.proto.RewriterConfig;
 import io.tensorflux.Backend;
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.capi.Undo;
 import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.internal.optimize.ExecutionBackend;
 import io.tensorflux.internal.optimize.FrozenGraph;
@@ -42,15 +43,10 @@ record TensorFlowBackend(NativeSession parent) implements ExecutionBackend {
 				.getRewriteOptionsBuilder()
 				.setAutoMixedPrecisionOnednnBfloat16(RewriterConfig.Toggle.ON);
 		}
+		List<TraceResource> resources = graph.resources().stream().map(TraceResource.class::cast).toList();
 		NativeSession child = this.parent.newChild(config.build());
-		try {
-			List<TraceResource> resources = graph.resources().stream().map(TraceResource.class::cast).toList();
-			return new ChildSession(child, ProgramSession.fill(child, graph.program(), resources).call(), precision);
-		}
-		catch (RuntimeException | Error failure) {
-			child.discard();
-			throw failure;
-		}
+		return Undo.onFailure(child::discard,
+				() -> new ChildSession(child, SessionGraph.fill(child, graph.program(), resources), precision));
 	}
 
 	private record ChildSession(NativeSession session, GraphCall call, Precision precision) implements Compiled {

@@ -1,8 +1,6 @@
 package io.tensorflux.internal.autodiff;
 
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 import org.tensorflow.Output;
@@ -11,10 +9,13 @@ import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 
 import io.tensorflux.Tensor;
+import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.trace.BodyInput;
 import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.support.TensorProtos;
+
+import static io.tensorflux.internal.autodiff.GradientTable.positions;
 
 /** Rules for ops that reduce, move, pick or repeat elements. */
 final class ArrayGradients {
@@ -36,6 +37,7 @@ final class ArrayGradients {
 		rules.inverses("SpaceToDepth", "DepthToSpace");
 		rules.inverses("SpaceToBatchND", "BatchToSpaceND");
 		reductions(rules);
+		segments(rules);
 		joins(rules);
 		picks(rules);
 		lists(rules);
@@ -88,13 +90,12 @@ final class ArrayGradients {
 		Output<?> shape = g.shape(g.x());
 		Output<?> reduced = reducedAxes(g);
 		Output<?> kept = g.op("ListDiff", g.op("Range", g.scalar(0), g.op("Size", shape), g.scalar(1)), reduced);
-		Output<?> order = g.start("ConcatV2").list(List.of(reduced, kept)).inputs(g.scalar(0)).first();
+		Output<?> order = g.concat(List.of(reduced, kept), g.scalar(0));
 		Output<?> moved = g.op("Transpose", g.x(), order);
 		Output<?> columns = g.reshape(moved, g.stack(0, length(g, reduced), length(g, kept)));
 		Output<?> before = g.start("Cumprod", columns, g.scalar(0)).attr("exclusive", true).first();
 		Output<?> after = g.start("Cumprod", columns, g.scalar(0))
-			.attr("exclusive", true)
-			.attr("reverse", true)
+			.attrs(Attrs.map("exclusive", true, "reverse", true))
 			.first();
 		return g.op("Transpose", g.reshape(g.mul(before, after), g.shape(moved)), g.op("InvertPermutation", order));
 	}
@@ -116,8 +117,8 @@ final class ArrayGradients {
 						.toArray(Output<?>[]::new));
 			return positions(g.start("SplitV", g.dy(), lengths, axis).attr("num_split", count).build().outputs());
 		});
-		rules.only("Split", g -> g.start("ConcatV2").list(g.allDys()).inputs(g.x()).first());
-		rules.only("SplitV", g -> g.start("ConcatV2").list(g.allDys()).inputs(g.x(2)).first());
+		rules.only("Split", g -> g.concat(g.allDys(), g.x()));
+		rules.only("SplitV", g -> g.concat(g.allDys(), g.x(2)));
 	}
 
 	private static void picks(GradientTable rules) {
@@ -157,7 +158,7 @@ final class ArrayGradients {
 
 	/** The gradient for a table of known shape stays sparse. */
 	private static Output<?> gatherRows(BackwardStep g) {
-		Shape table = OpEmitter.gradientShape(g.x());
+		Shape table = BodyInput.contentShape(g.x());
 		if (table.hasUnknownDimension() || table.size() == 0 || batchDims(g) != 0) {
 			return gather(g, g.scalar(0));
 		}
@@ -229,10 +230,49 @@ final class ArrayGradients {
 		return g.op("BroadcastTo", g.reshape(reduced, kept), shape);
 	}
 
-	static Map<Integer, Output<?>> positions(List<Output<?>> gradients) {
-		return IntStream.range(0, gradients.size())
-			.boxed()
-			.collect(Collectors.toMap(position -> position, gradients::get));
+	/** Adds the ops that reduce groups of rows. */
+	private static void segments(GradientTable rules) {
+		rules.only("UnsortedSegmentSum SegmentSum", g -> ofOwnSegment(g, g.dy(), g.x(1)));
+		rules.only("SegmentMean",
+				g -> ofOwnSegment(g, g.op("DivNoNan", g.dy(), sums(g, g.op("OnesLike", g.x()), g.x(1))), g.x(1)));
+		// Ties share the gradient, as in TensorFlow.
+		rules.only("SegmentMax SegmentMin UnsortedSegmentMax UnsortedSegmentMin", g -> {
+			Output<?> chosen = g.op("Equal", g.x(), ofOwnSegment(g, g.y(), g.x(1)));
+			Output<?> ties = sums(g, g.cast(chosen, g.y().dataType()), g.x(1));
+			return g.op("SelectV2", chosen, ofOwnSegment(g, g.op("DivNoNan", g.dy(), ties), g.x(1)), g.number(0));
+		});
+		rules.only("SparseSegmentSum SparseSegmentSumWithNumSegments", g -> toPickedRows(g, g.dy()));
+		rules.only("SparseSegmentMean SparseSegmentMeanWithNumSegments",
+				g -> toPickedRows(g, g.op("DivNoNan", g.dy(), pickCounts(g))));
+		rules.only("SparseSegmentSqrtN SparseSegmentSqrtNWithNumSegments",
+				g -> toPickedRows(g, g.op("DivNoNan", g.dy(), g.op("Sqrt", pickCounts(g)))));
+	}
+
+	/**
+	 * Gives each row the value of its segment. A negative segment is dropped, so it reads
+	 * an added row of zeros.
+	 */
+	private static Output<?> ofOwnSegment(BackwardStep g, Output<?> bySegment, Output<?> segments) {
+		Output<?> zeros = g.op("ZerosLike", g.start("Sum", bySegment, g.scalar(0)).attr("keep_dims", true).first());
+		Output<?> rows = g.concat(List.of(zeros, bySegment), g.scalar(0));
+		return g.op("GatherV2", rows, g.op("Maximum", g.add(g.int32(segments), g.scalar(1)), g.scalar(0)), g.scalar(0));
+	}
+
+	private static Output<?> sums(BackwardStep g, Output<?> rows, Output<?> segments) {
+		return g.op("UnsortedSegmentSum", rows, segments, rowCount(g, g.y()));
+	}
+
+	/** Returns how many rows each segment picked, in the shape of the output. */
+	private static Output<?> pickCounts(BackwardStep g) {
+		return sums(g, g.op("OnesLike", g.op("GatherV2", g.x(), g.x(1), g.scalar(0))), g.x(2));
+	}
+
+	private static Output<?> toPickedRows(BackwardStep g, Output<?> bySegment) {
+		return g.op("UnsortedSegmentSum", g.op("GatherV2", bySegment, g.x(2), g.scalar(0)), g.x(1), rowCount(g, g.x()));
+	}
+
+	private static Output<?> rowCount(BackwardStep g, Output<?> value) {
+		return g.op("GatherV2", g.shape(value), g.scalar(0), g.scalar(0));
 	}
 
 }

@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 import org.tensorflow.Output;
 import org.tensorflow.op.Ops;
 
+import io.tensorflux.internal.trace.BodyInput;
 import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
 
@@ -74,8 +75,7 @@ final class BackwardPass {
 		}
 		if (!dys.isEmpty()) {
 			BackwardStep step = new BackwardStep(this.tf, node, dys, needed, this.dependencies);
-			new TreeMap<>(GradientTable.find(node).apply(step))
-				.forEach((position, gradient) -> add(step.x(position), gradient));
+			GradientTable.apply(step).forEach((position, gradient) -> add(step.x(position), gradient));
 		}
 	}
 
@@ -93,7 +93,7 @@ final class BackwardPass {
 	private Output<?> total(Output<?> value) {
 		List<Output<?>> parts = Objects.requireNonNull(this.terms.get(value));
 		Output<?> sum = (parts.size() == 1) ? parts.get(0) : sum(parts);
-		Output<?> shaped = Recorder.of(this.tf).assume(this.tf, sum, OpEmitter.gradientShape(value));
+		Output<?> shaped = Recorder.of(this.tf).assume(this.tf, sum, BodyInput.contentShape(value));
 		this.terms.put(value, new ArrayList<>(List.of(shaped)));
 		return shaped;
 	}
@@ -101,8 +101,12 @@ final class BackwardPass {
 	private Output<?> sum(List<Output<?>> parts) {
 		OpEmitter e = new OpEmitter(this.tf);
 		List<SparseRows> sparse = parts.stream().flatMap(part -> SparseRows.of(part).stream()).toList();
-		return (sparse.size() == parts.size()) ? SparseRows.sum(e, sparse).toDense(e, RecordedOp.shapeOf(parts.get(0)))
-				: e.start("AddN").list(parts).first();
+		if (sparse.size() < parts.size()) {
+			return e.start("AddN").list(parts).first();
+		}
+		return new SparseRows(e.concat(sparse.stream().map(SparseRows::indices).toList(), e.scalar(0)),
+				e.concat(sparse.stream().map(SparseRows::values).toList(), e.scalar(0)))
+			.toDense(e, RecordedOp.shapeOf(parts.get(0)));
 	}
 
 	/** Sorts without recursion, since an eager loop can leave a chain of any length. */

@@ -101,7 +101,9 @@ final class BackwardStep extends OpEmitter {
 	}
 
 	TraceException unsupported(String detail) {
-		return GradientTable.noGradient(this.node, detail);
+		return new TraceException(
+				"The op %s, made at %s, has no gradient%s.".formatted(this.node.opType(), this.node.line(), detail),
+				"Give it one with Autodiff.customGradient, or cut it off with tf.stopGradient.");
 	}
 
 }

@@ -10,7 +10,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -19,10 +18,8 @@ import org.tensorflow.proto.DataType;
 
 import io.tensorflux.DType;
 import io.tensorflux.internal.trace.BodyInput;
-import io.tensorflux.internal.trace.CompoundOp;
 import io.tensorflux.internal.trace.CustomGradient;
 import io.tensorflux.internal.trace.IfOp;
-import io.tensorflux.internal.trace.RecordedBody;
 import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.WhileOp;
 
@@ -72,12 +69,12 @@ final class GradientPaths {
 		}
 		List<Output<?>> known = this.compounds.get(value);
 		if (known == null) {
-			List<Output<?>> inputs = node.inputs();
-			known = ((node instanceof WhileOp loop) ? inputsOf(loop, value.index())
-					: inputsOf((IfOp) node, value.index()))
-				.stream()
-				.<Output<?>>map(inputs::get)
-				.toList();
+			Stream<Integer> positions = (node instanceof WhileOp loop) ? inputsOf(loop, value.index()).stream()
+					: node.functions()
+						.values()
+						.stream()
+						.flatMap(body -> reached(body.results().get(value.index()), ((IfOp) node).placeholders(body)));
+			known = positions.distinct().sorted().<Output<?>>map(node.inputs()::get).toList();
 			this.compounds.put(value, known);
 		}
 		return known;
@@ -88,7 +85,7 @@ final class GradientPaths {
 	 * rounds.
 	 */
 	Set<Integer> inputsOf(WhileOp loop, int output) {
-		List<Optional<Output<?>>> placeholders = placeholders(loop, loop.step);
+		List<Optional<Output<?>>> placeholders = loop.placeholders(loop.step);
 		Set<Integer> found = new TreeSet<>(Set.of(output));
 		Deque<Integer> pending = new ArrayDeque<>(found);
 		while (!pending.isEmpty()) {
@@ -97,22 +94,6 @@ final class GradientPaths {
 				.forEach(pending::add);
 		}
 		return found;
-	}
-
-	/**
-	 * Returns, for each input of the op, the placeholder that one of its bodies has for
-	 * it.
-	 */
-	static List<Optional<Output<?>>> placeholders(CompoundOp node, RecordedBody body) {
-		Stream<Optional<Output<?>>> own = (node instanceof WhileOp) ? body.parameters().stream().map(Optional::of)
-				: Stream.of(Optional.empty());
-		return Stream.concat(own, node.capturesIn(body).stream()).toList();
-	}
-
-	private Set<Integer> inputsOf(IfOp branch, int output) {
-		return Stream.of(branch.then, branch.otherwise)
-			.flatMap(body -> reached(body.results().get(output), placeholders(branch, body)))
-			.collect(Collectors.toCollection(TreeSet::new));
 	}
 
 	private Stream<Integer> reached(Output<?> result, List<Optional<Output<?>>> placeholders) {

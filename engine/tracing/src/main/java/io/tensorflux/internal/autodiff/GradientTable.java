@@ -1,17 +1,18 @@
 package io.tensorflux.internal.autodiff;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Output;
 
-import io.tensorflux.TraceException;
 import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.support.Shapes;
 
@@ -28,30 +29,21 @@ final class GradientTable {
 	private GradientTable() {
 		ElementwiseGradients.addTo(this);
 		ArrayGradients.addTo(this);
-		SegmentGradients.addTo(this);
 		NetworkGradients.addTo(this);
-		ImageGradients.addTo(this);
 	}
 
-	static Rule find(RecordedOp node) {
+	/** Returns the gradients that the op's rule gives, in the order of its inputs. */
+	static Map<Integer, Output<?>> apply(BackwardStep step) {
+		RecordedOp node = step.node;
 		Rule rule = NestedGradients.find(node).orElse(ALL.byType.get(node.opType()));
 		if (rule == null) {
-			throw noGradient(node, node.opType().equals("PreventGradient")
+			throw step.unsupported(node.opType().equals("PreventGradient")
 					? ": " + node.attribute("message").getS().toStringUtf8() : "");
 		}
-		if (node.inputs()
-			.stream()
-			.map(input -> Shapes.text(input.dataType()))
-			.anyMatch(type -> type.startsWith("complex"))) {
-			throw noGradient(node, " for complex numbers");
+		if (node.inputs().stream().anyMatch(input -> Shapes.text(input.dataType()).startsWith("complex"))) {
+			throw step.unsupported(" for complex numbers");
 		}
-		return rule;
-	}
-
-	static TraceException noGradient(RecordedOp node, String detail) {
-		return new TraceException(
-				"The op %s, made at %s, has no gradient%s.".formatted(node.opType(), node.line(), detail),
-				"Give it one with Autodiff.customGradient, or cut it off with tf.stopGradient.");
+		return new TreeMap<>(rule.apply(step));
 	}
 
 	/**
@@ -65,12 +57,10 @@ final class GradientTable {
 
 	}
 
-	/** Returns the gradient of one input, or null if it has none. */
-	@FunctionalInterface
-	interface InputRule {
-
-		@Nullable Output<?> apply(BackwardStep step, int position);
-
+	static Map<Integer, Output<?>> positions(List<Output<?>> gradients) {
+		return IntStream.range(0, gradients.size())
+			.boxed()
+			.collect(Collectors.toMap(position -> position, gradients::get));
 	}
 
 	/**
@@ -80,12 +70,11 @@ final class GradientTable {
 		Pattern.compile(" ").splitAsStream(types).forEach(type -> this.byType.put(type, rule));
 	}
 
-	void each(String types, InputRule rule) {
+	/** Adds a rule for the input at one position, which gives null for no gradient. */
+	void each(String types, BiFunction<BackwardStep, Integer, @Nullable Output<?>> rule) {
 		all(types, step -> {
 			Map<Integer, Output<?>> gradients = new HashMap<>();
-			step.wanted()
-				.forEach(position -> Optional.ofNullable(rule.apply(step, position))
-					.ifPresent(gradient -> gradients.put(position, gradient)));
+			step.wanted().forEach(position -> gradients.compute(position, (key, none) -> rule.apply(step, key)));
 			return gradients;
 		});
 	}
@@ -99,14 +88,11 @@ final class GradientTable {
 	 * Adds two ops that undo each other, given the same further inputs and attributes.
 	 */
 	void inverses(String first, String second) {
-		Map.of(first, second, second, first)
-			.forEach((type, inverse) -> only(type,
-					step -> step
-						.sibling(inverse,
-								IntStream.range(0, step.inputCount())
-									.mapToObj(i -> (i == 0) ? step.dy() : step.x(i))
-									.toArray(Output<?>[]::new))
-						.first()));
+		only(first + " " + second, step -> {
+			Output<?>[] inputs = step.node.inputs().toArray(Output<?>[]::new);
+			inputs[0] = step.dy();
+			return step.sibling(step.node.opType().equals(first) ? second : first, inputs).first();
+		});
 	}
 
 	/** Adds an op that broadcasts. Its rule gives a gradient in the output's shape. */

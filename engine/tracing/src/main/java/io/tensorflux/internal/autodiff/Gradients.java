@@ -2,6 +2,7 @@ package io.tensorflux.internal.autodiff;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 import org.tensorflow.Operand;
@@ -11,16 +12,14 @@ import org.tensorflow.proto.DataType;
 
 import io.tensorflux.DType;
 import io.tensorflux.TfVariable;
-import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.session.TraceResource;
+import io.tensorflux.internal.trace.EagerScope;
 import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.support.Shapes;
 
-/**
- * Checks what the user asks a gradient of, and deals with sources that are unconnected.
- */
+/** Checks the sources of a gradient, and reports those that are unconnected. */
 public final class Gradients {
 
 	private Gradients() {
@@ -36,13 +35,15 @@ public final class Gradients {
 			boolean zeroIfUnconnected) {
 		Ops scoped = tf.withSubScope("gradients");
 		List<Output<?>> values = sources.stream().<Output<?>>map(source -> value(tf, source)).toList();
-		Map<Output<?>, Output<?>> found = new BackwardPass(scoped, values, Recorder.of(tf).loopValues()).run(ys, dys);
+		Set<Output<?>> stops = (Recorder.of(tf) instanceof EagerScope scope) ? scope.loopValues() : Set.of();
+		Map<Output<?>, Output<?>> found = new BackwardPass(scoped, values, stops).run(ys, dys);
 		return IntStream.range(0, values.size()).<Output<?>>mapToObj(i -> {
 			Output<?> gradient = found.get(values.get(i));
-			if (gradient == null && !zeroIfUnconnected && !Recorder.of(tf).hasSkippedCode()) {
-				throw new TraceException(
-						"The value whose gradient is taken at %s does not depend on %s."
-							.formatted(SourceLines.current(), describe(sources.get(i))),
+			if (gradient == null && !zeroIfUnconnected
+					&& !(Recorder.of(tf) instanceof EagerScope eager && eager.hasSkippedCode())) {
+				throw SourceLines.mistake(
+						"The value whose gradient is taken at {line} does not depend on %s."
+							.formatted(describe(sources.get(i))),
 						"Compute it from that source through floating-point ops, or pass Autodiff.Unconnected.ZERO.");
 			}
 			return (gradient != null) ? gradient : new OpEmitter(scoped).zerosLike(values.get(i));
@@ -59,7 +60,7 @@ public final class Gradients {
 			Recorder.of(tf).localize(operand.asOutput());
 			return operand.asOutput();
 		}
-		throw new TraceException("A source of the gradient at " + SourceLines.current() + " is " + source + ".",
+		throw SourceLines.mistake("A source of the gradient at {line} is " + source + ".",
 				"Pass operands, or variables of the context.");
 	}
 
@@ -71,8 +72,9 @@ public final class Gradients {
 
 	private static void requireFloating(DataType type, String what) {
 		if (DType.find(type).filter(DType::isFloating).isEmpty()) {
-			throw new TraceException("The gradient at %s involves %s, which is %s.".formatted(SourceLines.current(),
-					what, Shapes.text(type)), "Only floating-point values have gradients: cast it first.");
+			throw SourceLines.mistake(
+					"The gradient at {line} involves %s, which is %s.".formatted(what, Shapes.text(type)),
+					"Only floating-point values have gradients: cast it first.");
 		}
 	}
 

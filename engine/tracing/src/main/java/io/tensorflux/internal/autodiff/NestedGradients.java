@@ -52,18 +52,15 @@ final class NestedGradients {
 		if (node instanceof BodyInput) {
 			return Optional.of(g -> Map.of(0, g.dy()));
 		}
-		return node
-			.note(CustomGradient.class).<GradientTable
-					.Rule>map(custom -> g -> custom(g, custom))
-			.or(() -> node.note(RecordedCall.class).map(call -> g -> call(g, call)));
+		Optional<GradientTable.Rule> users = node.note(CustomGradient.class).map(custom -> g -> custom(g, custom));
+		return users.or(() -> node.note(RecordedCall.class).map(call -> g -> call(g, call)));
 	}
 
 	private static Map<Integer, Output<?>> branch(BackwardStep g, IfOp branch) {
 		List<Integer> wanted = g.wanted();
 		Function<RecordedBody, CodeBlock> backward = body -> (tf, none) -> {
 			((Tracer) Recorder.of(tf)).differentiating(body, branch::expose);
-			Map<Integer, Output<?>> found = walk(tf, body.results(), GradientPaths.placeholders(branch, body), g.dys,
-					wanted);
+			Map<Integer, Output<?>> found = walk(tf, body.results(), branch.placeholders(body), g.dys, wanted);
 			return wanted.stream().<Output<?>>map(position -> orZeros(tf, found.get(position), g.x(position))).toList();
 		};
 		return zip(wanted,
@@ -87,7 +84,7 @@ final class NestedGradients {
 					: wanted.contains(position))
 			.toList();
 		// Read the placeholders now, because saving values adds inputs to the loop.
-		List<Optional<Output<?>>> placeholders = GradientPaths.placeholders(loop, loop.step);
+		List<Optional<Output<?>>> placeholders = loop.placeholders(loop.step);
 		List<Output<?>> initial = Stream
 			.<Output<?>>concat(Stream.of(loop.countRounds()),
 					carried.stream()
@@ -138,7 +135,7 @@ final class NestedGradients {
 					|| !RecordedOp.shapeOf(gradients.get(i)).isCompatibleWith(RecordedOp.shapeOf(inputs.get(i))))) {
 			throw new TraceException(
 					"The custom gradient given at %s returns %s for the inputs %s.".formatted(g.node.line(),
-							text(gradients), text(inputs)),
+							RecordedOp.describe(gradients), RecordedOp.describe(inputs)),
 					"Return one gradient for each input, of its type and shape.");
 		}
 		return zip(IntStream.rangeClosed(1, inputs.size()).boxed().toList(), gradients);
@@ -168,10 +165,6 @@ final class NestedGradients {
 
 	private static Map<Integer, Output<?>> zip(List<Integer> positions, List<Output<?>> gradients) {
 		return IntStream.range(0, positions.size()).boxed().collect(Collectors.toMap(positions::get, gradients::get));
-	}
-
-	private static List<String> text(List<Output<?>> values) {
-		return values.stream().map(RecordedOp::describe).toList();
 	}
 
 }

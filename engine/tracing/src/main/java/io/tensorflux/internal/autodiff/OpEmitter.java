@@ -3,6 +3,7 @@ package io.tensorflux.internal.autodiff;
 import java.util.Arrays;
 import java.util.List;
 
+import org.tensorflow.Operand;
 import org.tensorflow.Output;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
@@ -23,11 +24,6 @@ class OpEmitter {
 
 	OpEmitter(Ops tf) {
 		this.tf = tf;
-	}
-
-	/** Returns the shape of a value's gradient. For a handle, that is the variable's. */
-	static Shape gradientShape(Output<?> value) {
-		return (value.dataType() == DataType.DT_RESOURCE) ? BodyInput.variableShape(value) : RecordedOp.shapeOf(value);
 	}
 
 	final OpRequest start(String type, Output<?>... inputs) {
@@ -82,8 +78,12 @@ class OpEmitter {
 		return start("Pack").list(List.of(values)).attr("axis", axis).first();
 	}
 
+	final Output<?> concat(List<? extends Operand<?>> values, Output<?> axis) {
+		return start("ConcatV2").list(values).inputs(axis).first();
+	}
+
 	final Output<?> shape(Output<?> value) {
-		Shape known = gradientShape(value);
+		Shape known = BodyInput.contentShape(value);
 		return known.hasUnknownDimension() ? op("Shape", value)
 				: ints(Arrays.stream(known.asArray()).mapToInt(Math::toIntExact).toArray());
 	}

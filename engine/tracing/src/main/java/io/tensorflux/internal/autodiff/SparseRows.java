@@ -1,8 +1,6 @@
 package io.tensorflux.internal.autodiff;
 
-import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 
 import org.tensorflow.Operand;
 import org.tensorflow.Output;
@@ -23,15 +21,6 @@ public record SparseRows(Output<?> indices, Output<?> values) {
 
 	public static Optional<SparseRows> of(Operand<?> gradient) {
 		return RecordedOp.of(gradient).note(SparseRows.class);
-	}
-
-	/** Returns the sum of sparse gradients of one tensor. */
-	static SparseRows sum(OpEmitter e, List<SparseRows> parts) {
-		Function<Function<SparseRows, Output<?>>, Output<?>> join = field -> e.start("ConcatV2")
-			.list(parts.stream().map(field).toList())
-			.inputs(e.scalar(0))
-			.first();
-		return new SparseRows(join.apply(SparseRows::indices), join.apply(SparseRows::values));
 	}
 
 	/** Returns the same gradient with each index once. */

@@ -11,6 +11,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
+import org.bytedeco.javacpp.Pointer;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.op.Ops;
 import org.tensorflow.proto.ConfigProto;
@@ -39,14 +40,15 @@ import io.tensorflux.internal.call.CallListeners;
 import io.tensorflux.internal.call.JavaFunction;
 import io.tensorflux.internal.capi.ConfigProtos;
 import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.capi.Undo;
 import io.tensorflux.internal.function.DefaultFunctionBuilder;
 import io.tensorflux.internal.function.DefaultTrainableModel;
 import io.tensorflux.internal.function.FunctionDefinition;
 import io.tensorflux.internal.function.FunctionRegistry;
 import io.tensorflux.internal.function.PlainParameter;
 import io.tensorflux.internal.importing.Importer;
-import io.tensorflux.internal.model.DeclaredSignatures;
 import io.tensorflux.internal.model.LoadedModel;
+import io.tensorflux.internal.model.SavedModelFile;
 import io.tensorflux.internal.setup.ContextFactory;
 import io.tensorflux.internal.state.DefaultQueue;
 import io.tensorflux.internal.state.VariableStore;
@@ -88,13 +90,7 @@ public final class DefaultContext implements ManagedContext {
 	private DefaultContext(ContextFactory.Options options) {
 		this.options = options;
 		this.config = ConfigProtos.build(options.session(), options.devices(), options.customizers());
-		try {
-			this.started = options.lazy() ? null : start();
-		}
-		catch (RuntimeException | Error failure) {
-			this.threads.close();
-			throw failure;
-		}
+		this.started = options.lazy() ? null : Undo.onFailure(this.threads::close, this::start);
 	}
 
 	private NativeParts parts() {
@@ -122,7 +118,7 @@ public final class DefaultContext implements ManagedContext {
 
 	@Override
 	public SortedMap<String, DeclaredSignature> readSignatures(Path location, LoadOptions options) {
-		return DeclaredSignatures.read(location, options);
+		return SavedModelFile.readSignatures(location, options);
 	}
 
 	@Override
@@ -164,7 +160,7 @@ public final class DefaultContext implements ManagedContext {
 
 	@Override
 	public long residentBytes() {
-		return ifStarted().map(started -> NativeRuntime.residentBytes()).orElse(0L);
+		return ifStarted().map(started -> Pointer.physicalBytes()).orElse(0L);
 	}
 
 	@Override

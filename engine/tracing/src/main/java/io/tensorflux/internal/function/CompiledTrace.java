@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 import org.tensorflow.Output;
 import org.tensorflow.proto.NodeDef;
 
-import io.tensorflux.FunctionGraph;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
@@ -34,14 +33,10 @@ import io.tensorflux.spi.VersionSource;
 import io.tensorflux.spi.Vocabulary;
 import io.tensorflux.support.HeldVersions;
 
-/**
- * One trace of a function: its record, the form of its results, and its compiled code.
- */
+/** One trace of a function, with its compiled code. */
 final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 
-	final Tracer record;
-
-	final ResultStructure results;
+	final Draft draft;
 
 	final List<String> outputNames;
 
@@ -57,9 +52,6 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 	 */
 	final Map<String, Vocabulary> vocabularies;
 
-	/** The version of each served model that it applies. */
-	final Map<VersionSource, ModelVersion> versions;
-
 	/** Arguments that it has answered, on which the next version of a model is tried. */
 	volatile @Nullable List<Tensor> example;
 
@@ -67,27 +59,22 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 
 	private final FunctionSignature signature;
 
-	private final List<Object> bound;
-
 	private final String cause;
 
 	CompiledTrace(Draft draft, FunctionDefinition definition, String device, String cause) {
-		this.record = draft.record();
-		this.results = draft.results();
-		this.outputNames = this.results.names();
-		this.bound = draft.bound();
-		this.versions = draft.versions();
+		this.draft = draft;
+		this.outputNames = draft.results.names();
 		this.cause = cause;
-		List<Output<?>> values = this.record.root.results();
+		List<Output<?>> values = draft.record.root.results();
 		this.signature = new FunctionSignature(draft.inputs(),
 				IntStream.range(0, values.size())
 					.mapToObj(i -> RecordedOp.spec(this.outputNames.get(i), values.get(i)))
 					.toList());
-		this.plan = new RecordedCall.Plan(this.record);
-		this.compiled = TraceCompiler.compile(this.record, definition.xla());
+		this.plan = new RecordedCall.Plan(draft.record);
+		this.compiled = TraceCompiler.compile(draft.record, definition.xla());
 		this.vocabularies = (definition.hasDeclaredInputs() && LookupPass.appliesTo(opTypes()))
 				? NativeSession.holding(ModelPart.models(this.compiled.resources()), this::readVocabularies) : Map.of();
-		this.runner = new TraceRunner(this.record.runtime, definition.name(), device, this.compiled);
+		this.runner = new TraceRunner(draft.record.runtime, definition.name(), device, this.compiled);
 	}
 
 	private Map<String, Vocabulary> readVocabularies() {
@@ -109,13 +96,9 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 
 	/** Tells whether it applies the versions that this thread's work uses. */
 	boolean isCurrent() {
-		return !this.runner.closed && (this.versions.isEmpty() || this.versions.entrySet()
+		return !this.runner.closed && (this.draft.versions.isEmpty() || this.draft.versions.entrySet()
 			.stream()
 			.allMatch(used -> HeldVersions.find(used.getKey()).equals(Optional.of(used.getValue()))));
-	}
-
-	FunctionGraph graph() {
-		return DerivedTrace.graph(this.runner, this.signature);
 	}
 
 	Set<String> opTypes() {
@@ -134,7 +117,7 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 
 	@Override
 	public List<Object> boundValues() {
-		return this.bound;
+		return this.draft.bound;
 	}
 
 	@Override
@@ -144,10 +127,10 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 
 	@Override
 	public String toString() {
-		return (this.bound.isEmpty() ? "" : this.bound + " ") + this.signature + ": " + this.cause;
+		return (this.draft.bound.isEmpty() ? "" : this.draft.bound + " ") + this.signature + ": " + this.cause;
 	}
 
-	/** A trace that is not compiled yet. */
+	/** A trace before compiling, with the version of each served model it applies. */
 	record Draft(List<Object> bound, List<TensorSpec> inputs, Tracer record, ResultStructure results,
 			Map<VersionSource, ModelVersion> versions) {
 	}

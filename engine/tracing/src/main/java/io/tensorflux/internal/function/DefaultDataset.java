@@ -57,19 +57,15 @@ record DefaultDataset(NativeRuntime runtime, List<TensorSpec> element, Supplier<
 	}
 
 	@Override
-	public Iterator<Tensors> iterator() {
-		return start();
-	}
-
-	@Override
 	public Stream<Tensors> stream() {
-		Iteration iteration = start();
+		Iteration iteration = iterator();
 		return StreamSupport
 			.stream(Spliterators.spliteratorUnknownSize(iteration, Spliterator.ORDERED | Spliterator.NONNULL), false)
 			.onClose(iteration::end);
 	}
 
-	private Iteration start() {
+	@Override
+	public Iteration iterator() {
 		return this.runtime.use(() -> {
 			Map<String, AttrValue> options = Attrs.element(this.element);
 			options.put("serialized_options", NO_AUTOTUNING);
@@ -105,7 +101,7 @@ record DefaultDataset(NativeRuntime runtime, List<TensorSpec> element, Supplier<
 		};
 	}
 
-	private final class Iteration implements Iterator<Tensors> {
+	final class Iteration implements Iterator<Tensors> {
 
 		private final List<String> names = element().stream().map(TensorSpec::name).toList();
 
@@ -122,7 +118,7 @@ record DefaultDataset(NativeRuntime runtime, List<TensorSpec> element, Supplier<
 
 		Iteration(EagerHandle iterator) {
 			this.iterator = iterator;
-			this.free = runtime().cleanUpAfter(this, track(runtime(), iterator));
+			this.free = runtime().cleaner.register(this, track(runtime(), iterator));
 		}
 
 		@Override

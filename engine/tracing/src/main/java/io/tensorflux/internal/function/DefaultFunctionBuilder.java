@@ -11,6 +11,7 @@ import io.tensorflux.Arguments;
 import io.tensorflux.FunctionBuilder;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.capi.Undo;
 
 /** Collects the declaration of a function whose body is a lambda. */
 public final class DefaultFunctionBuilder implements FunctionBuilder {
@@ -60,14 +61,8 @@ public final class DefaultFunctionBuilder implements FunctionBuilder {
 	public TracedFunction body(BiFunction<Ops, Arguments, ? extends @Nullable Object> body) {
 		DefaultTracedFunction function = this.registry
 			.register(new FunctionDefinition(this.name, this.inputs, this.parameters, this.device, this.xla, body));
-		try {
-			function.signature();
-			return function;
-		}
-		catch (RuntimeException mistake) {
-			this.registry.remove(this.name);
-			throw mistake;
-		}
+		Undo.onFailure(() -> this.registry.remove(this.name), function::signature);
+		return function;
 	}
 
 }

@@ -3,14 +3,14 @@ package io.tensorflux.internal.function;
 import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
 import java.lang.reflect.ParameterizedType;
-import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Operand;
@@ -43,13 +43,10 @@ public final class DefaultFunctionMethod implements FunctionMethod {
 
 	private final TfFunction annotation;
 
-	private final List<TensorSpec> inputs = new ArrayList<>();
+	/** The operands and the plain parameters, by their position in the Java method. */
+	private final Map<Integer, TensorSpec> inputs = new TreeMap<>();
 
-	private final List<PlainParameter> parameters = new ArrayList<>();
-
-	private final List<Integer> inputPositions = new ArrayList<>();
-
-	private final List<Integer> parameterPositions = new ArrayList<>();
+	private final Map<Integer, PlainParameter> parameters = new TreeMap<>();
 
 	private int opsPosition = -1;
 
@@ -82,8 +79,9 @@ public final class DefaultFunctionMethod implements FunctionMethod {
 	@Override
 	public TracedFunction register(TfContext context, Supplier<Object> bean) {
 		return ((DefaultFunctionBuilder) ManagedContext.of(context).define(name())).registry
-			.register(new FunctionDefinition(name(), this.inputs, this.parameters, this.annotation.device(),
-					this.annotation.xla(), (tf, arguments) -> invoke(bean.get(), tf, arguments)));
+			.register(new FunctionDefinition(name(), List.copyOf(this.inputs.values()),
+					List.copyOf(this.parameters.values()), this.annotation.device(), this.annotation.xla(),
+					(tf, arguments) -> invoke(bean.get(), tf, arguments)));
 	}
 
 	@Override
@@ -94,11 +92,12 @@ public final class DefaultFunctionMethod implements FunctionMethod {
 			return inline.get();
 		}
 		List<Output<?>> operands = OutputList.outputs(
-				this.inputPositions.stream().<Operand<?>>map(position -> (Operand<?>) arguments[position]).toList());
+				this.inputs.keySet().stream().<Operand<?>>map(position -> (Operand<?>) arguments[position]).toList());
 		return DefaultTracedFunction.of(function)
-			.bind(this.parameterPositions.stream().map(position -> arguments[position]).toArray())
+			.bind(this.parameters.keySet().stream().map(position -> arguments[position]).toArray())
 			.invoke(tf, operands, checked -> {
-				IntStream.range(0, checked.size()).forEach(i -> arguments[this.inputPositions.get(i)] = checked.get(i));
+				Iterator<Output<?>> next = checked.iterator();
+				this.inputs.keySet().forEach(position -> arguments[position] = next.next());
 				return inline.get();
 			});
 	}
@@ -133,13 +132,11 @@ public final class DefaultFunctionMethod implements FunctionMethod {
 			}
 			String name = (input != null && named) ? input.name() : parameter.getName();
 			boolean shaped = input != null && !Arrays.equals(input.shape(), new long[] { Long.MIN_VALUE });
-			this.inputs.add(new TensorSpec(name, elementType(parameter, input),
+			this.inputs.put(position, new TensorSpec(name, elementType(parameter, input),
 					(input != null && shaped) ? Shape.of(input.shape()) : Shape.unknown()));
-			this.inputPositions.add(position);
 		}
 		else if (PlainParameter.accepts(type) && input == null) {
-			this.parameters.add(new PlainParameter(parameter.getName(), type));
-			this.parameterPositions.add(position);
+			this.parameters.put(position, new PlainParameter(parameter.getName(), type));
 		}
 		else {
 			throw mistake("has the parameter '%s' of type %s.".formatted(parameter.getName(), type.getSimpleName()),
@@ -168,12 +165,8 @@ public final class DefaultFunctionMethod implements FunctionMethod {
 	private @Nullable Object invoke(Object bean, Ops tf, Arguments arguments) {
 		Object[] values = new Object[this.method.getParameterCount()];
 		values[this.opsPosition] = tf;
-		for (int i = 0; i < this.inputs.size(); i++) {
-			values[this.inputPositions.get(i)] = arguments.get(i);
-		}
-		for (int i = 0; i < this.parameters.size(); i++) {
-			values[this.parameterPositions.get(i)] = arguments.value(this.parameters.get(i).name(), Object.class);
-		}
+		this.inputs.forEach((position, input) -> values[position] = arguments.get(input.name()));
+		this.parameters.forEach((position, plain) -> values[position] = arguments.value(plain.name(), Object.class));
 		return Reflection.call(toString(), () -> this.method.invoke(bean, values));
 	}
 

@@ -3,7 +3,6 @@ package io.tensorflux.internal.function;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,7 +29,6 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfDataset;
 import io.tensorflux.TfException;
-import io.tensorflux.TraceException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.SourceLines;
@@ -99,18 +97,16 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	public synchronized TracedFunction backward() {
 		if (this.backward == null) {
 			requireBound();
-			this.backward = this.registry.unlisted(BackwardFunction.of(this.definition, latestTrace(),
-					(tf, operands) -> List.copyOf(applyNamed(tf, operands).values())));
+			this.backward = this.registry
+				.unlisted(this.definition.backward(latestTrace(), (tf, operands) -> applyNamed(tf, operands).values()));
 		}
 		return this.backward;
 	}
 
 	/** Calls it with operands, and returns its results by name. */
-	public Map<String, Output<?>> applyNamed(Ops tf, List<Output<?>> operands) {
+	public OutputList applyNamed(Ops tf, List<Output<?>> operands) {
 		ResultStructure results = new ResultStructure(tf, invoke(tf, operands, checked -> runBody(tf, checked)));
-		Map<String, Output<?>> named = new LinkedHashMap<>();
-		results.names().forEach(name -> named.put(name, results.values().get(named.size())));
-		return named;
+		return new OutputList(results.names(), results.values);
 	}
 
 	@Override
@@ -118,7 +114,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 		List<Tensor> values = checked(arguments);
 		NativeRuntime runtime = this.registry.runtime;
 		CompiledTrace first = withTrace(specs(values), trace -> trace);
-		List<TensorSpec> element = first.results.datasetElement;
+		List<TensorSpec> element = first.draft.results().datasetElement;
 		if (element == null) {
 			throw new InvalidInputException("The " + this + " returns no dataset.",
 					"Return a DatasetOperand from it, or use call(...).");
@@ -174,7 +170,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	@Override
 	public void requireOfVocabularies(Object key, Consumer<Map<String, Vocabulary>> check) {
 		check.accept(withTrace(this.definition.inputs(), trace -> trace.vocabularies));
-		this.cache.swapCheck.require(List.of(key, this.bound), trace -> {
+		this.cache.swapCheck.requirements.put(List.of(key, this.bound), trace -> {
 			if (trace.boundValues().equals(this.bound)) {
 				check.accept(trace.vocabularies);
 			}
@@ -230,8 +226,7 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	@Override
 	public OperandList apply(Ops tf, Operand<?>... arguments) {
-		Map<String, Output<?>> results = applyNamed(tf, OutputList.outputs(Arrays.asList(arguments)));
-		return new OutputList(List.copyOf(results.keySet()), List.copyOf(results.values()));
+		return applyNamed(tf, OutputList.outputs(Arrays.asList(arguments)));
 	}
 
 	@Override
@@ -246,7 +241,8 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	@Override
 	public FunctionGraph graph() {
-		return latestTrace().graph();
+		CompiledTrace trace = latestTrace();
+		return DerivedTrace.graph(trace.runner, trace.signature());
 	}
 
 	private CompiledTrace latestTrace() {
@@ -264,21 +260,27 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 
 	@Override
 	public FunctionGraph graph(Tensor... arguments) {
-		return withTrace(specs(checked(arguments)), CompiledTrace::graph);
+		return withTrace(specs(checked(arguments)), trace -> DerivedTrace.graph(trace.runner, trace.signature()));
 	}
 
 	@Override
 	protected Tensors run(List<Tensor> arguments, CallControl control) {
-		if (this.registry.runEagerly) {
-			return runEagerly(arguments, control);
+		if (!this.registry.options.runEagerly()) {
+			return HeldVersions.during(() -> runCompiled(arguments, control));
 		}
-		return HeldVersions.during(() -> runCompiled(arguments, control));
+		try {
+			return this.registry.eager(this.cache.ownDevice, control, tf -> runBody(tf,
+					arguments.stream().<Output<?>>map(argument -> Recorder.constant(tf, argument)).toList()));
+		}
+		catch (TfException failure) {
+			throw FailureLines.locate("The " + this, failure, Map.of());
+		}
 	}
 
 	private Tensors runCompiled(List<Tensor> arguments, CallControl control) {
 		CompiledTrace trace = acquire(this.declared ? this.definition.inputs() : specs(arguments));
 		try {
-			if (trace.results.datasetElement != null) {
+			if (trace.draft.results().datasetElement != null) {
 				throw new InvalidInputException("The " + this + " returns a dataset.", "Iterate over dataset(...).");
 			}
 			if (!trace.compiled.resources().stream().allMatch(ModelPart.class::isInstance)) {
@@ -299,13 +301,13 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 			Function<List<Output<?>>, @Nullable Object> inline) {
 		Recorder recorder = Recorder.of(tf);
 		List<TensorSpec> specs = check(operands);
-		boolean compiled = !this.registry.runEagerly && recorder.runtime == this.registry.runtime
+		boolean compiled = !this.registry.options.runEagerly() && recorder.runtime == this.registry.runtime
 				&& specs.stream().allMatch(spec -> spec.type() != null);
 		if (!(recorder instanceof EagerScope scope) || !compiled) {
 			return recorder.onDevice(this.cache.ownDevice, () -> inline(tf, operands, inline));
 		}
-		return withTrace(specs, trace -> trace.results.assemble(tf, scope.call(name(), operands, trace.plan,
-				handles -> trace.runner.saving(trace.plan).run(handles, scope.deadline()))));
+		return withTrace(specs, trace -> trace.draft.results().assembler.assemble(tf, scope.call(name(), operands,
+				trace.plan, handles -> trace.runner.saving(trace.plan).run(handles, scope.deadline))));
 	}
 
 	/**
@@ -320,8 +322,8 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 					: OpRequest.of(tf, "EnsureShape", operands.get(i)).attr("shape", shape).first();
 		}).toList());
 		ResultStructure results = new ResultStructure(tf, result);
-		return Collections.disjoint(results.values(), operands) ? result
-				: results.assemble(tf, Recorder.copies(tf, results.values()));
+		return Collections.disjoint(results.values, operands) ? result
+				: results.assembler.assemble(tf, Recorder.copies(tf, results.values));
 	}
 
 	<T extends @Nullable Object> T withTrace(List<TensorSpec> arguments, Function<CompiledTrace, T> work) {
@@ -347,19 +349,9 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 		return trace;
 	}
 
-	private Tensors runEagerly(List<Tensor> arguments, CallControl control) {
-		try {
-			return this.registry.eager(this.cache.ownDevice, control, tf -> runBody(tf,
-					arguments.stream().<Output<?>>map(argument -> Recorder.constant(tf, argument)).toList()));
-		}
-		catch (TfException failure) {
-			throw FailureLines.locate("The " + this, failure, Map.of());
-		}
-	}
-
 	private @Nullable Object runBody(Ops tf, List<Output<?>> operands) {
 		requireBound();
-		return this.definition.body().apply(tf, new BodyArguments(this.definition, this.bound, operands));
+		return this.definition.run(tf, this.bound, operands);
 	}
 
 	private boolean isBound() {
@@ -382,19 +374,13 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	private List<TensorSpec> check(List<Output<?>> operands) {
 		List<TensorSpec> inputs = this.definition.inputs();
 		List<TensorSpec> given = operands.stream().map(operand -> RecordedOp.spec("", operand)).toList();
-		if (given.size() != inputs.size()
-				|| !IntStream.range(0, given.size()).allMatch(i -> fits(inputs.get(i), given.get(i)))) {
-			throw new TraceException(
-					"The %s takes %s, but was given %s at %s.".formatted(this, inputs,
-							operands.stream().map(RecordedOp::describe).toList(), SourceLines.current()),
-					"Cast or reshape the arguments.");
+		if (given.size() != inputs.size() || IntStream.range(0, given.size())
+			.anyMatch(i -> (inputs.get(i).type() != null && inputs.get(i).type() != given.get(i).type())
+					|| !inputs.get(i).shape().isCompatibleWith(given.get(i).shape()))) {
+			throw SourceLines.mistake("The %s takes %s, but was given %s at {line}.".formatted(this, inputs,
+					RecordedOp.describe(operands)), "Cast or reshape the arguments.");
 		}
 		return given;
-	}
-
-	private static boolean fits(TensorSpec declared, TensorSpec given) {
-		return (declared.type() == null || declared.type() == given.type())
-				&& declared.shape().isCompatibleWith(given.shape());
 	}
 
 }

@@ -15,6 +15,7 @@ import io.tensorflux.TraceException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.TrainableModel;
 import io.tensorflux.UnknownNameException;
+import io.tensorflux.internal.capi.Undo;
 import io.tensorflux.internal.importing.Importer;
 import io.tensorflux.internal.model.ImportableProgram;
 import io.tensorflux.internal.model.ImportableSignature;
@@ -63,15 +64,11 @@ public final class DefaultTrainableModel implements TrainableModel {
 	/** Takes over a model that nobody else uses, and frees it on closing. */
 	public static TrainableModel of(LoadedModel model, FunctionRegistry registry, VariableStore variables) {
 		DefaultTrainableModel copy = new DefaultTrainableModel(model, registry, variables);
-		try {
+		return Undo.onFailure(copy::close, () -> {
 			PythonVariables python = new PythonVariables(SavedModelFile.read(model.folder(), Set.of()));
 			model.callable().forEach(signature -> copy.add(model.function(signature.name()), python));
 			return copy;
-		}
-		catch (RuntimeException | Error failure) {
-			copy.close();
-			throw failure;
-		}
+		});
 	}
 
 	@Override

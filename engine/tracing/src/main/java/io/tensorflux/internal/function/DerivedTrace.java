@@ -11,14 +11,12 @@ import org.tensorflow.Operand;
 import org.tensorflow.op.Ops;
 import org.tensorflow.proto.StepStats;
 
-import io.tensorflux.ClosedException;
 import io.tensorflux.FunctionGraph;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.OperandList;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Effects;
@@ -52,7 +50,7 @@ final class DerivedTrace extends CheckedFunction {
 		this.signature = signature;
 		this.runner = runner;
 		this.outputNames = signature.outputs().stream().map(TensorSpec::name).toList();
-		runner.runtime.cleanUpAfter(this, runner::close);
+		runner.runtime.cleaner.register(this, runner::close);
 	}
 
 	static FunctionGraph graph(TraceRunner original, FunctionSignature signature) {
@@ -76,8 +74,9 @@ final class DerivedTrace extends CheckedFunction {
 	public OperandList apply(Ops tf, Operand<?>... arguments) {
 		List<TensorSpec> inputs = this.signature.inputs();
 		if (arguments.length != inputs.size()) {
-			throw new TraceException("The %s takes %s, but was given %s operands at %s.".formatted(this, inputs,
-					arguments.length, SourceLines.current()), "Pass one for each input.");
+			throw SourceLines.mistake(
+					"The %s takes %s, but was given %s operands at {line}.".formatted(this, inputs, arguments.length),
+					"Pass one for each input.");
 		}
 		TraceCompiler.Compiled compiled = this.runner.compiled;
 		compiled.claims().forEach(claim -> Recorder.of(tf).guarded(claim.lock(), claim.exclusive(), () -> claim));
@@ -109,15 +108,10 @@ final class DerivedTrace extends CheckedFunction {
 	}
 
 	private <T> T whileOpen(Supplier<T> work) {
-		if (!this.runner.gate.enter()) {
-			throw new ClosedException("The " + this + " uses a model that has been freed.",
-					"Derive it again from the function's present graph.");
-		}
 		try {
-			return work.get();
+			return this.runner.use(work);
 		}
 		finally {
-			this.runner.gate.exit();
 			Reference.reachabilityFence(this);
 		}
 	}

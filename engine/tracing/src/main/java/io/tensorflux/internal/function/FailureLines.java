@@ -9,9 +9,7 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.support.ModelFaults;
 
-/**
- * Finds, from TensorFlow's message, the op that failed and the source line that made it.
- */
+/** Adds the failed op and its source line to a message from TensorFlow. */
 final class FailureLines {
 
 	private static final Pattern NODE = Pattern.compile("\\{\\{node ([^}\\s]+)}}|\\[\\[(?:node )?([^\\]{\\s]+)]]");

@@ -26,9 +26,7 @@ public final class FunctionRegistry {
 
 	final NativeRuntime runtime;
 
-	final boolean runEagerly;
-
-	final int maxTraces;
+	final ContextFactory.Options options;
 
 	final String defaultDevice;
 
@@ -40,8 +38,7 @@ public final class FunctionRegistry {
 	public FunctionRegistry(NativeRuntime runtime, ContextFactory.Options options) {
 		this.runtime = runtime;
 		this.defaultDevice = runtime.defaultDevice();
-		this.runEagerly = options.runEagerly();
-		this.maxTraces = options.maxTraces();
+		this.options = options;
 	}
 
 	/** Registers a function without tracing it. */
@@ -95,7 +92,7 @@ public final class FunctionRegistry {
 	public Tensors eager(String device, CallControl control, Function<Ops, ? extends @Nullable Object> code) {
 		return EagerScope.run(this.runtime, device.isEmpty() ? this.defaultDevice : device, control, scope -> {
 			ResultStructure results = new ResultStructure(scope.ops(), code.apply(scope.ops()));
-			return Tensors.of(results.names(), results.values().stream().map(scope::read).toList());
+			return Tensors.of(results.names(), results.values.stream().map(scope::read).toList());
 		});
 	}
 

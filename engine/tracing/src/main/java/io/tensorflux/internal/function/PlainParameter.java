@@ -1,7 +1,6 @@
 package io.tensorflux.internal.function;
 
-import java.lang.invoke.MethodType;
-
+import org.apache.commons.lang3.ClassUtils;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ConfigurationException;
@@ -9,10 +8,7 @@ import io.tensorflux.InvalidInputException;
 
 /**
  * A parameter whose value is fixed while tracing. Only immutable types with value
- * equality can key a trace.
- *
- * @param name its name
- * @param type its class, boxed
+ * equality can key a trace. A primitive type is boxed.
  */
 public record PlainParameter(String name, Class<?> type) {
 
@@ -21,16 +17,12 @@ public record PlainParameter(String name, Class<?> type) {
 			throw new ConfigurationException("The parameter '%s' is a %s.".formatted(name, type.getSimpleName()),
 					"A function takes an Ops, Operands, and primitives, strings or enums.");
 		}
-		type = boxed(type);
+		type = ClassUtils.primitiveToWrapper(type);
 	}
 
 	public static boolean accepts(Class<?> type) {
 		return type == String.class || type.isEnum()
-				|| (MethodType.methodType(type).unwrap().returnType().isPrimitive() && boxed(type) != Void.class);
-	}
-
-	static Class<?> boxed(Class<?> type) {
-		return MethodType.methodType(type).wrap().returnType();
+				|| ClassUtils.isPrimitiveWrapper(ClassUtils.primitiveToWrapper(type));
 	}
 
 	/** Widens a number as a Java call would, so that {@code bind(2)} suits a long. */

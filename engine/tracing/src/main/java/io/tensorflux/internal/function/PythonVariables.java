@@ -26,18 +26,7 @@ final class PythonVariables {
 	private final Map<String, Description> byOp = new HashMap<>();
 
 	PythonVariables(MetaGraphDef definition) {
-		readCollections(definition);
-		readObjects(definition);
-	}
-
-	/** A variable that Python does not list comes last, and is not trained. */
-	Description describe(ImportableProgram.State variable) {
-		return this.byOp.getOrDefault(variable.node().getName(),
-				new Description(variable.name(), false, Integer.MAX_VALUE));
-	}
-
-	/** TF 1 lists them in collections, and so do our own exports. */
-	private void readCollections(MetaGraphDef definition) {
+		// TF 1 lists them in collections, and so do our own exports.
 		for (String collection : List.of("variables", "trainable_variables")) {
 			for (VariableDef variable : SavedModelFile.variables(definition, collection)) {
 				String op = GraphBody.producer(variable.getVariableName());
@@ -45,6 +34,13 @@ final class PythonVariables {
 				this.byOp.put(op, new Description(op, collection.startsWith("trainable"), position));
 			}
 		}
+		readObjects(definition);
+	}
+
+	/** A variable that Python does not list comes last, and is not trained. */
+	Description describe(ImportableProgram.State variable) {
+		return this.byOp.getOrDefault(variable.node().getName(),
+				new Description(variable.name(), false, Integer.MAX_VALUE));
 	}
 
 	/**
@@ -82,13 +78,7 @@ final class PythonVariables {
 			.map(list -> list.getChildrenList().stream().map(child -> child.getNodeId()).toList());
 	}
 
-	/**
-	 * One variable.
-	 *
-	 * @param name its name, without the {@code :0}
-	 * @param trainable whether Python would train it
-	 * @param position sorts it into Python's order
-	 */
+	/** One variable. Its name has no {@code :0}, and its position is Python's order. */
 	record Description(String name, boolean trainable, int position) {
 	}
 

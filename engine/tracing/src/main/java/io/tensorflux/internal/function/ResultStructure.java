@@ -36,9 +36,10 @@ final class ResultStructure {
 
 	private final List<String> names = new ArrayList<>();
 
-	private final List<Output<?>> values = new ArrayList<>();
+	final List<Output<?>> values = new ArrayList<>();
 
-	private final Assembler assembler;
+	/** Puts other operands together in the same form. */
+	final Assembler assembler;
 
 	/** The structure of the elements, if the result is a dataset. */
 	@Nullable List<TensorSpec> datasetElement;
@@ -52,14 +53,6 @@ final class ResultStructure {
 
 	List<String> names() {
 		return List.copyOf(this.names);
-	}
-
-	List<Output<?>> values() {
-		return this.values;
-	}
-
-	@Nullable Object assemble(Ops tf, List<Output<?>> operands) {
-		return this.assembler.assemble(tf, operands);
 	}
 
 	private Assembler split(Ops tf, @Nullable Object part, String path) {
@@ -147,12 +140,12 @@ final class ResultStructure {
 	}
 
 	private static TraceException mistake(String problem) {
-		return new TraceException("The result of the code run from " + SourceLines.current() + " " + problem + ".",
+		return SourceLines.mistake("The result of the code run from {line} " + problem + ".",
 				"Return an operand, nothing, or a list, map or record of operands. Of an op with several outputs, return the ones you want.");
 	}
 
 	@FunctionalInterface
-	private interface Assembler {
+	interface Assembler {
 
 		@Nullable Object assemble(Ops tf, List<Output<?>> operands);
 

@@ -45,9 +45,10 @@ final class SwapCheck implements VersionSource.Check {
 	private final Set<VersionSource> sources = new CopyOnWriteArraySet<>();
 
 	/** What callers, such as typed clients, need of each new trace. */
-	private final Map<Object, Consumer<CompiledTrace>> requirements = new ConcurrentHashMap<>();
+	final Map<Object, Consumer<CompiledTrace>> requirements = new ConcurrentHashMap<>();
 
-	private volatile boolean hasWorked;
+	/** Whether the function has ever been traced. */
+	volatile boolean hasWorked;
 
 	SwapCheck(TraceCache cache) {
 		this.cache = cache;
@@ -64,17 +65,9 @@ final class SwapCheck implements VersionSource.Check {
 		this.sources.clear();
 	}
 
-	void require(Object key, Consumer<CompiledTrace> check) {
-		this.requirements.put(key, check);
-	}
-
-	void traced() {
-		this.hasWorked = true;
-	}
-
 	/** Notes arguments that a trace has answered. */
 	static void answered(CompiledTrace trace, List<Tensor> arguments) {
-		if (!trace.versions.isEmpty() && trace.example == null
+		if (!trace.draft.versions().isEmpty() && trace.example == null
 				&& arguments.stream().mapToLong(Tensor::byteSize).sum() <= MAX_EXAMPLE_BYTES) {
 			trace.example = arguments;
 		}
@@ -112,7 +105,7 @@ final class SwapCheck implements VersionSource.Check {
 	public void check(VersionSource source, ModelVersion candidate) {
 		List<CompiledTrace> earlier = this.cache.traces()
 			.stream()
-			.filter(trace -> trace.versions.containsKey(source))
+			.filter(trace -> trace.draft.versions().containsKey(source))
 			.toList();
 		if (earlier.isEmpty() && this.cache.definition.hasDeclaredInputs()
 				&& this.cache.definition.parameters().isEmpty()) {
@@ -120,7 +113,7 @@ final class SwapCheck implements VersionSource.Check {
 		}
 		for (CompiledTrace trace : earlier) {
 			if (earlier.stream()
-				.noneMatch(other -> candidate.equals(other.versions.get(source))
+				.noneMatch(other -> candidate.equals(other.draft.versions().get(source))
 						&& other.boundValues().equals(trace.boundValues())
 						&& other.signature().inputs().equals(trace.signature().inputs()))) {
 				tryOut(source, candidate, trace);
@@ -202,7 +195,8 @@ final class SwapCheck implements VersionSource.Check {
 	 * earlier trace answers the same inputs.
 	 */
 	private static void warmUp(CompiledTrace trace, @Nullable CompiledTrace earlier) {
-		if (Effects.of(trace.compiled.program()).stateWriter().isPresent() || trace.results.datasetElement != null) {
+		if (Effects.of(trace.compiled.program()).stateWriter().isPresent()
+				|| trace.draft.results().datasetElement != null) {
 			return;
 		}
 		List<Tensor> arguments = Objects.requireNonNullElseGet(trace.example,
@@ -214,18 +208,12 @@ final class SwapCheck implements VersionSource.Check {
 	}
 
 	private static boolean answers(CompiledTrace trace, List<Tensor> arguments) {
-		if (!trace.runner.gate.enter()) {
-			return false;
-		}
 		try {
-			trace.runner.call(arguments, CallControl.within(RUN_TIMEOUT));
+			trace.runner.use(() -> trace.runner.call(arguments, CallControl.within(RUN_TIMEOUT)));
 			return true;
 		}
 		catch (TfException failure) {
 			return false;
-		}
-		finally {
-			trace.runner.gate.exit();
 		}
 	}
 

@@ -165,7 +165,8 @@ final class TraceCache {
 			draft = relax(bound, wanted, siblings);
 			cause += (draft != null) ? "; the dimensions that vary are now left open"
 					: "; dimensions cannot be left open, because the code depends on the shape that it reads at "
-							+ siblings.get(0).record.shapeReadAt().orElse("some point") + " (use TfOperands.dim)";
+							+ siblings.get(0).draft.record().shapeReadAt().orElse("some point")
+							+ " (use TfOperands.dim)";
 		}
 		CompiledTrace trace = new CompiledTrace((draft != null) ? draft : exactOrGuarded(bound, wanted),
 				this.definition, this.device, cause);
@@ -174,10 +175,10 @@ final class TraceCache {
 			// The proofs for freed versions would keep their graphs on the heap.
 			this.rowProofs.clear();
 		}
-		this.swapCheck.traced();
+		this.swapCheck.hasWorked = true;
 		Optional<CompiledTrace> evicted = kept.stream()
 			.min(Comparator.comparingLong(old -> old.lastUsed))
-			.filter(old -> kept.size() >= this.registry.maxTraces);
+			.filter(old -> kept.size() >= this.registry.options.maxTraces());
 		evicted.ifPresent(kept::remove);
 		kept.add(trace);
 		this.traces = List.copyOf(kept);
@@ -233,8 +234,11 @@ final class TraceCache {
 
 	private CompiledTrace.@Nullable Draft relax(List<Object> bound, List<TensorSpec> wanted,
 			List<CompiledTrace> siblings) {
-		long[] fingerprints = siblings.stream().mapToLong(trace -> trace.record.fingerprint()).distinct().toArray();
-		boolean readsShapes = siblings.stream().anyMatch(trace -> trace.record.shapeReadAt().isPresent());
+		long[] fingerprints = siblings.stream()
+			.mapToLong(trace -> trace.draft.record().fingerprint())
+			.distinct()
+			.toArray();
+		boolean readsShapes = siblings.stream().anyMatch(trace -> trace.draft.record().shapeReadAt().isPresent());
 		if (readsShapes && fingerprints.length > 1) {
 			return null;
 		}
@@ -252,10 +256,9 @@ final class TraceCache {
 		try {
 			Tracer record = HeldVersions.tracing(versions,
 					() -> Tracer.trace(this.registry.runtime, this.device, inputs, (tf, operands) -> {
-						ResultStructure structure = new ResultStructure(tf,
-								this.definition.body().apply(tf, new BodyArguments(this.definition, bound, operands)));
+						ResultStructure structure = new ResultStructure(tf, this.definition.run(tf, bound, operands));
 						results.set(structure);
-						return structure.values();
+						return structure.values;
 					}));
 			return new CompiledTrace.Draft(bound, inputs, record, Objects.requireNonNull(results.get()), versions);
 		}

@@ -5,10 +5,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
-import org.tensorflow.proto.FunctionDef;
 import org.tensorflow.proto.StepStats;
 
 import io.tensorflux.ClosedException;
@@ -19,12 +19,14 @@ import io.tensorflux.internal.capi.EagerCall;
 import io.tensorflux.internal.capi.EagerHandle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.capi.Undo;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.FunctionDefs;
+import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.session.ModelPart;
-import io.tensorflux.internal.session.ProgramSession;
+import io.tensorflux.internal.session.SessionGraph;
 import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.internal.trace.CallLock;
 import io.tensorflux.internal.trace.RecordedCall;
@@ -75,14 +77,8 @@ final class TraceRunner {
 		this.session = new TraceSession(runtime, name, compiled);
 		Program program = compiled.program().withFreshNames();
 		String main = FunctionDefs.freshName(name);
-		try {
-			program.library().forEach((key, body) -> register(FunctionDefs.write(key, body, false)));
-			register(FunctionDefs.write(main, program.main(), true));
-		}
-		catch (RuntimeException rejected) {
-			unregister();
-			throw rejected;
-		}
+		program.library().forEach((key, body) -> register(key, body, false));
+		register(main, program.main(), true);
 		// Without a configuration on the call, TensorFlow does not optimise the function.
 		Map<String, AttrValue> attributes = Attrs.map("config_proto", runtime.owner().config().toByteString(),
 				"executor_type", "");
@@ -90,14 +86,8 @@ final class TraceRunner {
 		this.call = new EagerCall(runtime, main, device, attributes, program.main().outputs().size(), effects.kind());
 		this.standsAlone = this.session.takesCalls();
 		this.models = ModelPart.models(compiled.resources());
-		try {
-			NativeSession.holding(this.models, () -> this.subscriptions
-				.addAll(this.models.stream().map(model -> model.onFree(this::close)).toList()));
-		}
-		catch (ClosedException freed) {
-			close();
-			throw freed;
-		}
+		Undo.onFailure(this::close, () -> NativeSession.holding(this.models, () -> this.subscriptions
+			.addAll(this.models.stream().map(model -> model.onFree(this::close)).toList())));
 	}
 
 	void close() {
@@ -105,26 +95,37 @@ final class TraceRunner {
 		this.gate.close();
 	}
 
-	/** Times each op of a call. */
-	StepStats profile(List<Tensor> arguments, Duration timeout) {
-		try {
-			return this.standsAlone ? this.session.profile(arguments, timeout) : profileSnapshot(arguments, timeout);
+	<T> T use(Supplier<T> work) {
+		if (!this.gate.enter()) {
+			throw new ClosedException("The function '" + this.name + "' uses a model that has been freed.",
+					"Derive it again from the function's present graph.");
 		}
-		catch (TfException failure) {
-			throw locate(failure);
+		try {
+			return work.get();
+		}
+		finally {
+			this.gate.exit();
 		}
 	}
 
-	/** The eager context cannot time ops, so this makes a session for the purpose. */
-	private StepStats profileSnapshot(List<Tensor> arguments, Duration timeout) {
-		ProgramSession snapshot = ProgramSession.open(this.runtime, this.compiled.program(), this.compiled.resources());
+	/** The eager context cannot time ops, so a trace without a session gets one. */
+	StepStats profile(List<Tensor> arguments, Duration timeout) {
 		try {
-			// The first call optimises the graph and sets the timing up.
-			snapshot.call().profile(arguments, timeout);
-			return snapshot.call().profile(arguments, timeout);
+			if (this.standsAlone) {
+				return this.session.profile(arguments, timeout);
+			}
+			SessionGraph snapshot = SessionGraph.open(this.runtime, this.compiled.program(), this.compiled.resources());
+			try {
+				// The first call optimises the graph and sets the timing up.
+				snapshot.call().profile(arguments, timeout);
+				return snapshot.call().profile(arguments, timeout);
+			}
+			finally {
+				snapshot.session().retire();
+			}
 		}
-		finally {
-			snapshot.session().retire();
+		catch (TfException failure) {
+			throw locate(failure);
 		}
 	}
 
@@ -178,9 +179,11 @@ final class TraceRunner {
 		return FailureLines.locate("The function '" + this.name + "'", failure, this.compiled.lines());
 	}
 
-	private void register(FunctionDef function) {
-		this.runtime.addFunction(function);
-		this.registered.add(function.getSignature().getName());
+	private void register(String key, GraphBody body, boolean shapes) {
+		Undo.onFailure(this::unregister, () -> {
+			this.runtime.addFunction(FunctionDefs.write(key, body, shapes));
+			return this.registered.add(key);
+		});
 	}
 
 	private synchronized void unregister() {

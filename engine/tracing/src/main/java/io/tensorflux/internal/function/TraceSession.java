@@ -22,9 +22,8 @@ import io.tensorflux.internal.optimize.OptimizedCall;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.ModelTable;
 import io.tensorflux.internal.session.ModelWeight;
-import io.tensorflux.internal.session.ProgramSession;
 import io.tensorflux.internal.session.SessionGraph;
-import io.tensorflux.internal.session.SessionPrograms;
+import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.internal.trace.TraceCompiler;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
@@ -50,7 +49,7 @@ final class TraceSession {
 
 	private final AtomicBoolean optimizing = new AtomicBoolean();
 
-	private @Nullable ProgramSession own;
+	private @Nullable SessionGraph own;
 
 	private volatile @Nullable OptimizedCall call;
 
@@ -58,7 +57,9 @@ final class TraceSession {
 		this.runtime = runtime;
 		this.id = FunctionId.traced(name);
 		this.compiled = compiled;
-		this.obstacle = isEnabled()
+		boolean enabled = runtime.options().optimize()
+				&& optionsOfModels().map(OptimizeOptions::enabled).noneMatch(Boolean.FALSE::equals);
+		this.obstacle = enabled
 				? GraphOptimizer.obstacle(runtime.owner(), compiled.program()).or(() -> stateObstacle(compiled))
 				: Optional.of("optimize.enabled is false");
 	}
@@ -85,7 +86,7 @@ final class TraceSession {
 		if (ready != null) {
 			return ready.call(List.of(arguments), control);
 		}
-		ProgramSession opened = open();
+		SessionGraph opened = open();
 		if (this.obstacle.isEmpty()) {
 			// Run once with the caller's limits, which the trial ignores, so that an
 			// endless loop stops here.
@@ -107,31 +108,25 @@ final class TraceSession {
 	}
 
 	synchronized void close() {
-		Optional.ofNullable(this.own).map(ProgramSession::session).ifPresent(NativeSession::retire);
+		Optional.ofNullable(this.own).map(SessionGraph::session).ifPresent(NativeSession::retire);
 	}
 
-	private synchronized ProgramSession open() {
+	private synchronized SessionGraph open() {
 		if (this.own == null) {
-			this.own = ProgramSession.open(this.runtime, this.compiled.program(), this.compiled.resources());
+			this.own = SessionGraph.open(this.runtime, this.compiled.program(), this.compiled.resources());
 		}
 		return this.own;
 	}
 
-	private OptimizedCall optimize(ProgramSession opened, List<Tensor> sample) {
-		List<NativeSession> needed = Stream
-			.concat(Stream.of(opened.session()), ModelPart.models(this.compiled.resources()).stream())
-			.toList();
-		return this.obstacle.map(reason -> OptimizedCall.none(this.id, opened.call(), reason))
-			.orElseGet(
-					() -> NativeSession.holding(needed,
-							() -> new GraphOptimizer(this.id, new SessionGraph(opened.session(), opened.call()),
-									this.compiled.program(), this.compiled.resources())
-								.optimize(List.of(sample), options())));
-	}
-
-	private boolean isEnabled() {
-		return this.runtime.options().optimize()
-				&& optionsOfModels().map(OptimizeOptions::enabled).noneMatch(Boolean.FALSE::equals);
+	private OptimizedCall optimize(SessionGraph opened, List<Tensor> sample) {
+		if (this.obstacle.isPresent()) {
+			return OptimizedCall.none(this.id, opened.call(), this.obstacle.get());
+		}
+		List<TraceResource> resources = this.compiled.resources();
+		return opened.session()
+			.use(() -> NativeSession.holding(ModelPart.models(resources),
+					() -> new GraphOptimizer(this.id, opened, this.compiled.program(), resources)
+						.optimize(List.of(sample), options())));
 	}
 
 	/** A back end that one of its models names is the trace's too. */
@@ -156,7 +151,7 @@ final class TraceSession {
 	 */
 	private static Optional<String> stateObstacle(TraceCompiler.Compiled compiled) {
 		Program program = compiled.program();
-		if (program.main().outputs().isEmpty() || program.reachableNodes().anyMatch(SessionPrograms::holdsState)
+		if (program.main().outputs().isEmpty() || program.reachableNodes().anyMatch(SessionGraph::holdsState)
 				|| Effects.of(program).mayWait()) {
 			return Optional.of("it has state of its own, or returns nothing");
 		}

@@ -16,6 +16,7 @@ import io.tensorflux.DType;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpTrait;
+import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.trace.CodeBlock;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.RecordedOp;
@@ -25,10 +26,9 @@ import io.tensorflux.internal.trace.Recorder;
  * Records an imported {@code If}, {@code Case} or {@code While} as the recorder's own
  * branch or loop.
  */
-record ImportedControlFlow(Importer importer, NodeDef node) {
+record ImportedControlFlow(Program program, String prefix, NodeDef node) {
 
-	List<Output<?>> record(List<Output<?>> inputs) {
-		Ops tf = this.importer.tf;
+	List<Output<?>> record(Ops tf, List<Output<?>> inputs) {
 		if (OpTrait.LOOP.matches(this.node)) {
 			return loop(tf, inputs);
 		}
@@ -86,19 +86,20 @@ record ImportedControlFlow(Importer importer, NodeDef node) {
 	 */
 	private List<Output<?>> call(Ops tf, GraphBody body, List<Output<?>> arguments) {
 		Map<String, NodeDef> nodes = GraphBody.byName(body.nodes());
-		return this.importer.nested(tf, body, IntStream.range(0, arguments.size()).<Output<?>>mapToObj(i -> {
+		List<Output<?>> widened = IntStream.range(0, arguments.size()).<Output<?>>mapToObj(i -> {
 			NodeDef parameter = GraphBody.find(nodes, body.inputs().get(i));
 			Shape recorded = GraphBody.shape(parameter, 0);
 			boolean plain = DType.find(parameter.getAttrOrThrow("dtype").getType()).isPresent();
-			return (plain && !recorded.isUnknown()) ? Recorder.of(tf).forget(tf, arguments.get(i), recorded)
+			return (plain && !recorded.isUnknown()) ? Recorder.of(tf).withShape(tf, arguments.get(i), recorded)
 					: arguments.get(i);
-		}).toList());
+		}).toList();
+		return Importer.run(tf, this.program, this.prefix, body, widened);
 	}
 
 	private List<GraphBody> functions(String attribute) {
 		return Attrs.functions(this.node.getAttrOrThrow(attribute))
 			.stream()
-			.map(name -> Objects.requireNonNull(this.importer.program.library().get(name)))
+			.map(name -> Objects.requireNonNull(this.program.library().get(name)))
 			.toList();
 	}
 

@@ -22,8 +22,8 @@ import org.tensorflow.proto.OpDef;
 
 import io.tensorflux.DType;
 import io.tensorflux.OperandList;
+import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.Effect;
@@ -33,6 +33,7 @@ import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.graph.Port;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.model.ImportableSignature;
+import io.tensorflux.internal.trace.BodyInput;
 import io.tensorflux.internal.trace.CompoundOp;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.OutputList;
@@ -51,9 +52,9 @@ import io.tensorflux.support.Shapes;
  */
 public final class Importer {
 
-	final Ops tf;
+	private final Ops tf;
 
-	final Program program;
+	private final Program program;
 
 	private final String prefix;
 
@@ -78,10 +79,8 @@ public final class Importer {
 	public static OperandList apply(Ops tf, ImportableSignature signature,
 			Map<String, ? extends Operand<?>> arguments) {
 		if (!arguments.keySet().equals(signature.inputs().stream().map(TensorSpec::name).collect(Collectors.toSet()))) {
-			throw new TraceException(
-					"The %s takes %s, but was given %s at %s.".formatted(signature.id(), signature.inputs(),
-							new TreeSet<>(arguments.keySet()), SourceLines.current()),
-					"Pass an operand for each input.");
+			throw SourceLines.mistake("The %s takes %s, but was given %s at {line}.".formatted(signature.id(),
+					signature.inputs(), new TreeSet<>(arguments.keySet())), "Pass an operand for each input.");
 		}
 		return applyInOrder(tf, signature,
 				signature.inputs().stream().<Operand<?>>map(input -> arguments.get(input.name())).toList());
@@ -109,9 +108,9 @@ public final class Importer {
 	private static Output<?> checked(Ops tf, FunctionId function, TensorSpec input, Output<?> argument) {
 		Shape shape = RecordedOp.shapeOf(argument);
 		if (DType.find(argument.dataType()).orElse(null) != input.type() || !input.shape().isCompatibleWith(shape)) {
-			throw new TraceException(
-					"The %s expects %s, but was given %s at %s.".formatted(function, input,
-							RecordedOp.describe(argument), SourceLines.current()),
+			throw SourceLines.mistake(
+					"The %s expects %s, but was given %s at {line}.".formatted(function, input,
+							RecordedOp.describe(argument)),
 					(shape.numDimensions() + 1 == input.shape().numDimensions())
 							? "One row needs a batch axis too: add it with tf.expandDims."
 							: "Cast or reshape the operand.");
@@ -120,13 +119,8 @@ public final class Importer {
 				: OpRequest.of(tf, "EnsureShape", argument).attr("shape", input.shape()).first();
 	}
 
-	/** Records a function of the program, such as the body of a loop. */
-	List<Output<?>> nested(Ops inner, GraphBody body, List<Output<?>> arguments) {
-		return run(inner, this.program, this.prefix, body, arguments);
-	}
-
-	private static List<Output<?>> run(Ops tf, Program program, String prefix, GraphBody body,
-			List<Output<?>> arguments) {
+	/** Records the program's main body, or a function such as the body of a loop. */
+	static List<Output<?>> run(Ops tf, Program program, String prefix, GraphBody body, List<Output<?>> arguments) {
 		Importer importer = new Importer(tf, program, prefix, body);
 		if (body.hasOldControlFlow()) {
 			return importer.callWhole(body, arguments);
@@ -151,14 +145,42 @@ public final class Importer {
 			case "NoOp" -> awaited(node).isEmpty() ? List.of() : record(node, inputs);
 			case "Identity", "PlaceholderWithDefault" -> passOn(node, inputs.get(0));
 			case "IdentityN" -> withoutCustomGradient(node, inputs);
+			case "VariableShape" -> variableShape(node, inputs.get(0));
 			default -> (OpTrait.BRANCH.matches(node) || OpTrait.LOOP.matches(node)) ? controlFlow(node, inputs)
-					: VariableReads.apply(this.tf, node, this.prefix + node.getName(), inputs)
-						.orElseGet(() -> record(node, inputs));
+					: readingConstants(node, inputs);
 		};
 		this.values.put(node.getName(),
 				IntStream.range(0, outputs.size())
 					.<Output<?>>mapToObj(i -> withRecordedShape(outputs.get(i), GraphBody.shape(node, i), node, i))
 					.toList());
+	}
+
+	private List<Output<?>> variableShape(NodeDef node, Output<?> variable) {
+		Shape shape = BodyInput.contentShape(variable);
+		DType type = DType.find(OpCatalog.outputTypes(node).get(0)).orElseThrow();
+		return shape.hasUnknownDimension() ? record(node, List.of(variable))
+				: List.of(Recorder.constant(this.tf, Tensor.of(shape.asArray()).cast(type)));
+	}
+
+	/** Records an op, or its plain form if a constant stands for its variable. */
+	private List<Output<?>> readingConstants(NodeDef node, List<Output<?>> inputs) {
+		if (inputs.isEmpty() || inputs.get(0).dataType() == DataType.DT_RESOURCE) {
+			return record(node, inputs);
+		}
+		String name = this.prefix + node.getName();
+		int batchDims = (int) Attrs.get(node, "batch_dims").getI();
+		return switch (node.getOp()) {
+			case "ReadVariableOp" -> inputs;
+			case "ResourceGather" -> List.of(OpRequest.named(this.tf, "GatherV2", name)
+				.inputs(inputs.get(0), inputs.get(1), this.tf.constant(batchDims))
+				.attr("batch_dims", batchDims)
+				.first());
+			case "ResourceGatherNd" ->
+				List.of(OpRequest.named(this.tf, "GatherNd", name).inputs(inputs.get(0), inputs.get(1)).first());
+			case "VarIsInitializedOp" -> List.of(this.tf.constant(true).asOutput());
+			case "DisableCopyOnRead" -> List.of();
+			default -> record(node, inputs);
+		};
 	}
 
 	private List<Output<?>> passOn(NodeDef node, Output<?> input) {
@@ -191,7 +213,7 @@ public final class Importer {
 	}
 
 	private List<Output<?>> controlFlow(NodeDef node, List<Output<?>> inputs) {
-		List<Output<?>> outputs = new ImportedControlFlow(this, node).record(inputs);
+		List<Output<?>> outputs = new ImportedControlFlow(this.program, this.prefix, node).record(this.tf, inputs);
 		outputs.stream()
 			.map(RecordedOp::of)
 			.filter(op -> op instanceof CompoundOp && op.effect() == Effect.WRITES && !inputs.contains(op.output(0)))
@@ -238,10 +260,11 @@ public final class Importer {
 		Iterator<Output<?>> next = inputs.iterator();
 		for (OpDef.ArgDef argument : definition.getInputArgList()) {
 			if (argument.getIsRef()) {
-				throw new TraceException(
-						"The model applied at %s has the op %s, which needs a reference variable of TF 1."
-							.formatted(SourceLines.current(), node.getOp()),
-						"Export it with resource variables, or call it with Tensors.");
+				throw SourceLines
+					.mistake(
+							"The model applied at {line} has the op %s, which needs a reference variable of TF 1."
+								.formatted(node.getOp()),
+							"Export it with resource variables, or call it with Tensors.");
 			}
 			request.list(OpCatalog.types(argument, attributes)
 				.stream()

@@ -8,7 +8,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -36,7 +35,6 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.TfQueue;
-import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.capi.Deadline;
 import io.tensorflux.internal.capi.EagerCall;
@@ -128,32 +126,61 @@ public final class DefaultQueue implements TfQueue, TraceResource, ContextOwned 
 
 	@Override
 	public void enqueue(Tensors values) {
-		put(values, null);
+		enqueue(values, null);
 	}
 
 	@Override
-	public void enqueue(Tensors values, Duration timeout) {
-		put(values, timeout);
+	public void enqueue(Tensors values, @Nullable Duration timeout) {
+		if (values.size() != this.element.size() || !this.element.stream()
+			.allMatch(spec -> values.names().contains(spec.name()) && spec.accepts(values.get(spec.name())))) {
+			throw new InvalidInputException("The %s holds %s, but was given %s.".formatted(this, this.element,
+					values.names()
+						.stream()
+						.map(key -> new TensorSpec(key, values.get(key).type(), values.get(key).shape()))
+						.toList()),
+					"Pass tensors of those names, types and shapes.");
+		}
+		fromJava(timeout, deadline -> {
+			try {
+				return run("QueueEnqueueV2", Attrs.map("Tcomponents", this.types),
+						this.element.stream().map(spec -> values.get(spec.name())).toList(), 0, GraphKind.WAITS,
+						deadline);
+			}
+			catch (TfException failure) {
+				throw query("QueueIsClosedV2").toBoolean()
+						? new ClosedException("The " + this + " is closed, so the element was not added.",
+								"Stop producing before closing it.")
+						: failure;
+			}
+		});
 	}
 
 	@Override
 	public Optional<Tensors> dequeue() {
-		return fromJava(null, this::takeOne);
+		return dequeue((Duration) null);
 	}
 
 	@Override
-	public Optional<Tensors> dequeue(Duration timeout) {
-		return fromJava(timeout, this::takeOne);
+	public Optional<Tensors> dequeue(@Nullable Duration timeout) {
+		return fromJava(timeout, deadline -> this.consumers.hold(false, deadline,
+				() -> take("QueueDequeueV2", List.of(), GraphKind.WAITS, deadline)));
 	}
 
 	@Override
 	public Optional<Tensors> dequeueMany(int count) {
-		return fromJava(null, deadline -> takeMany(count, deadline));
+		return dequeueMany(count, null);
 	}
 
 	@Override
-	public Optional<Tensors> dequeueMany(int count, Duration timeout) {
-		return fromJava(timeout, deadline -> takeMany(count, deadline));
+	public Optional<Tensors> dequeueMany(int count, @Nullable Duration timeout) {
+		checkCount(count);
+		return fromJava(timeout, deadline -> this.consumers.hold(true, deadline, () -> {
+			while (query("QueueSizeV2").toInt() < count && !query("QueueIsClosedV2").toBoolean()) {
+				deadline.check();
+				LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(POLL_MICROS));
+			}
+			return take("QueueDequeueUpToV2", List.of(Tensor.scalar(count)), GraphKind.STRAIGHT, deadline);
+		}));
 	}
 
 	@Override
@@ -166,8 +193,9 @@ public final class DefaultQueue implements TfQueue, TraceResource, ContextOwned 
 	public Op enqueue(Ops tf, Operand<?>... values) {
 		List<Output<?>> given = OutputList.outputs(Arrays.asList(values));
 		if (!given.stream().map(Output::dataType).toList().equals(this.types)) {
-			throw new TraceException("The queue '%s' holds %s, but is given other types at %s.".formatted(this.name,
-					this.element, SourceLines.current()), "Pass one operand of each type, in that order.");
+			throw SourceLines.mistake(
+					"The queue '%s' holds %s, but is given other types at {line}.".formatted(this.name, this.element),
+					"Pass one operand of each type, in that order.");
 		}
 		RecordedOp node = start(tf, "QueueEnqueueV2")
 			.list(IntStream.range(0, given.size())
@@ -257,47 +285,6 @@ public final class DefaultQueue implements TfQueue, TraceResource, ContextOwned 
 			.<Output<?>>map(
 					value -> taken.env().assume(tf, value, shape.apply(this.element.get(value.index()).shape())))
 			.toList());
-	}
-
-	private void put(Tensors values, @Nullable Duration timeout) {
-		if (values.size() != this.element.size() || !this.element.stream()
-			.allMatch(spec -> values.names().contains(spec.name()) && spec.accepts(values.get(spec.name())))) {
-			throw new InvalidInputException("The %s holds %s, but was given %s.".formatted(this, this.element,
-					values.names()
-						.stream()
-						.map(key -> new TensorSpec(key, values.get(key).type(), values.get(key).shape()))
-						.toList()),
-					"Pass tensors of those names, types and shapes.");
-		}
-		fromJava(timeout, deadline -> {
-			try {
-				return run("QueueEnqueueV2", Attrs.map("Tcomponents", this.types),
-						this.element.stream().map(spec -> values.get(spec.name())).toList(), 0, GraphKind.WAITS,
-						deadline);
-			}
-			catch (TfException failure) {
-				throw query("QueueIsClosedV2").toBoolean()
-						? new ClosedException("The " + this + " is closed, so the element was not added.",
-								"Stop producing before closing it.")
-						: failure;
-			}
-		});
-	}
-
-	private Optional<Tensors> takeOne(Deadline deadline) {
-		return this.consumers.hold(false, deadline, () -> take("QueueDequeueV2", List.of(), GraphKind.WAITS, deadline));
-	}
-
-	private Optional<Tensors> takeMany(int count, Deadline deadline) {
-		checkCount(count);
-		BooleanSupplier ready = () -> query("QueueSizeV2").toInt() >= count || query("QueueIsClosedV2").toBoolean();
-		return this.consumers.hold(true, deadline, () -> {
-			while (!ready.getAsBoolean()) {
-				deadline.check();
-				LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(POLL_MICROS));
-			}
-			return take("QueueDequeueUpToV2", List.of(Tensor.scalar(count)), GraphKind.STRAIGHT, deadline);
-		});
 	}
 
 	private Optional<Tensors> take(String op, List<Tensor> arguments, GraphKind kind, Deadline deadline) {

@@ -21,7 +21,6 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TfVariable;
-import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.capi.EagerCall;
 import io.tensorflux.internal.capi.EagerHandle;
@@ -37,27 +36,9 @@ import io.tensorflux.internal.trace.Tracer;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.support.Shapes;
 
-/**
- * A resource variable of the eager context.
- *
- * @param <T> its element type
- */
-public final class DefaultVariable<T extends TType> implements TfVariable<T>, TraceResource {
-
-	final TensorSpec spec;
-
-	private final VariableStore owner;
-
-	final Supplier<EagerHandle> firstValue;
-
-	private final boolean trainable;
-
-	DefaultVariable(VariableStore owner, TensorSpec spec, Supplier<EagerHandle> firstValue, boolean trainable) {
-		this.owner = owner;
-		this.spec = spec;
-		this.firstValue = firstValue;
-		this.trainable = trainable;
-	}
+/** A resource variable of the eager context. */
+public record DefaultVariable<T extends TType>(VariableStore owner, TensorSpec spec, Supplier<EagerHandle> firstValue,
+		boolean isTrainable) implements TfVariable<T>, TraceResource {
 
 	public static DefaultVariable<?> of(TfVariable<?> variable) {
 		if (variable instanceof DefaultVariable<?> ours) {
@@ -65,10 +46,6 @@ public final class DefaultVariable<T extends TType> implements TfVariable<T>, Tr
 		}
 		throw new InvalidInputException("The variable '" + variable.name() + "' was not made by a TfContext.",
 				"Create it with TfContext.variable.");
-	}
-
-	public VariableStore owner() {
-		return this.owner;
 	}
 
 	@Override
@@ -84,11 +61,6 @@ public final class DefaultVariable<T extends TType> implements TfVariable<T>, Tr
 	@Override
 	public Shape shape() {
 		return this.spec.shape();
-	}
-
-	@Override
-	public boolean isTrainable() {
-		return this.trainable;
 	}
 
 	@Override
@@ -138,7 +110,6 @@ public final class DefaultVariable<T extends TType> implements TfVariable<T>, Tr
 		return OpRequest.of(tf, op, Recorder.of(tf).resource(this));
 	}
 
-	/** Builds an op that changes this variable. */
 	public Op update(Ops tf, OpRequest request) {
 		RecordedOp node = Recorder.of(tf).guarded(this.owner.consistency, false, request::build);
 		return () -> node;
@@ -148,8 +119,9 @@ public final class DefaultVariable<T extends TType> implements TfVariable<T>, Tr
 	public Operand<?> checked(Operand<?> value) {
 		Output<?> output = value.asOutput();
 		if (output.dataType() != type().dataType() || !shape().isCompatibleWith(RecordedOp.shapeOf(output))) {
-			throw new TraceException("The variable %s is updated with %s at %s.".formatted(this.spec,
-					RecordedOp.describe(output), SourceLines.current()), "Use a value of its type and shape.");
+			throw SourceLines.mistake(
+					"The variable %s is updated with %s at {line}.".formatted(this.spec, RecordedOp.describe(output)),
+					"Use a value of its type and shape.");
 		}
 		return value;
 	}

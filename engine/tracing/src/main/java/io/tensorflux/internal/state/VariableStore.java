@@ -143,8 +143,8 @@ public final class VariableStore {
 
 	/** Returns the handle, and first initialises the variable if a reset removed it. */
 	EagerHandle handle(DefaultVariable<?> variable) {
-		return variable.equals(this.live.get(variable.name())) ? Objects.requireNonNull(this.handles.get(variable.spec))
-				: revive(variable, variable.firstValue);
+		return variable.equals(this.live.get(variable.name()))
+				? Objects.requireNonNull(this.handles.get(variable.spec())) : revive(variable, variable.firstValue());
 	}
 
 	private synchronized EagerHandle revive(DefaultVariable<?> variable, Supplier<EagerHandle> first) {
@@ -156,10 +156,10 @@ public final class VariableStore {
 		if (present != null && (!present.equals(variable) || present.isTrainable() != variable.isTrainable())) {
 			throw new ConfigurationException(
 					"There is already a variable %s, trainable: %s. It cannot also be %s, trainable: %s."
-						.formatted(present.spec, present.isTrainable(), variable.spec, variable.isTrainable()),
+						.formatted(present.spec(), present.isTrainable(), variable.spec(), variable.isTrainable()),
 					"Give one of them another name.");
 		}
-		EagerHandle handle = this.handles.computeIfAbsent(variable.spec, spec -> {
+		EagerHandle handle = this.handles.computeIfAbsent(variable.spec(), spec -> {
 			Map<String, AttrValue> attributes = new HashMap<>(variable.definition().getAttrMap());
 			attributes.put("shared_name", Attrs.of(FunctionDefs.freshName(spec.name())));
 			return this.runtime.keep(

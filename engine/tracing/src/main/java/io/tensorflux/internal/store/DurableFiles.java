@@ -8,6 +8,8 @@ import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.stream.Stream;
 
+import org.apache.commons.lang3.function.FailableSupplier;
+
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 
@@ -36,9 +38,15 @@ public final class DurableFiles {
 		}
 	}
 
-	public static TfException failure(String doing, IOException cause) {
-		return new TfException(StatusCode.FAILED_PRECONDITION, "Could not " + doing + ": " + cause,
-				"Check the folder's permissions and free space.", cause);
+	/** Runs work with files, and says what it was doing if that fails. */
+	public static <T> T attempt(String doing, FailableSupplier<T, IOException> work) {
+		try {
+			return work.get();
+		}
+		catch (IOException cause) {
+			throw new TfException(StatusCode.FAILED_PRECONDITION, "Could not " + doing + ": " + cause,
+					"Check the folder's permissions and free space.", cause);
+		}
 	}
 
 }

@@ -36,7 +36,15 @@ final class ExportCheck {
 
 	/** Throws if a signature of the SavedModel in that folder can never answer. */
 	static void run(NativeRuntime runtime, Path folder) {
-		LoadedModel model = load(runtime, folder);
+		LoadedModel model;
+		try {
+			model = LoadedModel.load(runtime, "export", folder, LoadOptions.DEFAULTS, Importer::apply);
+		}
+		catch (ModelLoadException failure) {
+			TfException reason = (failure.getCause() instanceof TfException cause) ? cause : failure;
+			throw new TfException(reason.code(), "The export was not written. " + reason.problem(), reason.fix(),
+					failure);
+		}
 		try {
 			model.unusable().forEach((signature, reason) -> {
 				throw refusal("Its signature '" + signature + "' can never answer. " + reason.problem(), reason.fix());
@@ -45,17 +53,6 @@ final class ExportCheck {
 		}
 		finally {
 			model.free();
-		}
-	}
-
-	private static LoadedModel load(NativeRuntime runtime, Path folder) {
-		try {
-			return LoadedModel.load(runtime, "export", folder, LoadOptions.DEFAULTS, Importer::apply);
-		}
-		catch (ModelLoadException failure) {
-			TfException reason = (failure.getCause() instanceof TfException cause) ? cause : failure;
-			throw new TfException(reason.code(), "The export was not written. " + reason.problem(), reason.fix(),
-					failure);
 		}
 	}
 

@@ -35,7 +35,7 @@ public final class Exporter {
 		Path folder = VariableFiles.checkedFolder(modelFolder);
 		SavedModelGraph graph = new SavedModelGraph(runtime, signatures);
 		Path draft = folder.resolve(".export-" + UUID.randomUUID());
-		try {
+		return DurableFiles.attempt("export to " + folder, () -> {
 			try {
 				Files.createDirectories(draft.resolve("variables"));
 				Files.write(draft.resolve("saved_model.pb"), graph.toSavedModel().toByteArray());
@@ -54,10 +54,7 @@ public final class Exporter {
 			finally {
 				FileUtils.deleteDirectory(draft.toFile());
 			}
-		}
-		catch (IOException failure) {
-			throw DurableFiles.failure("export to " + folder, failure);
-		}
+		});
 	}
 
 	/** Exports into a temporary folder, and uploads that. */
@@ -66,7 +63,7 @@ public final class Exporter {
 			.findFirst()
 			.orElseThrow(() -> new ConfigurationException("Exporting to a URL needs the storage module.",
 					"Add io.tensorflux:tensorflux-storage."));
-		try {
+		return DurableFiles.attempt("export through a temporary folder", () -> {
 			Path scratch = Files.createTempDirectory("tensorflux-export-");
 			try {
 				return publisher.publish(export.apply(scratch), location);
@@ -74,10 +71,7 @@ public final class Exporter {
 			finally {
 				FileUtils.deleteDirectory(scratch.toFile());
 			}
-		}
-		catch (IOException failure) {
-			throw DurableFiles.failure("export through a temporary folder", failure);
-		}
+		});
 	}
 
 	private static Path publish(Path draft, Path folder) throws IOException {

@@ -107,12 +107,15 @@ final class SavedModelGraph {
 					"Declare the type and shape of each input, bind its plain parameters, and return at least one tensor.");
 		}
 		TraceCompiler.Compiled compiled = function.compiled();
-		Program program = compiled.program().withFreshNames();
+		// The machine that loads the model has devices of its own.
+		Program program = compiled.program()
+			.withFreshNames()
+			.map(body -> body.mapNodes(node -> node.toBuilder().clearDevice().build()));
 		String main = FunctionDefs.freshName(function.name());
 		program.library()
 			.forEach((name, body) -> this.graph.getLibraryBuilder()
-				.addFunction(FunctionDefs.writeForExport(name, portable(body), false)));
-		this.graph.getLibraryBuilder().addFunction(FunctionDefs.writeForExport(main, portable(program.main()), true));
+				.addFunction(FunctionDefs.writeForExport(name, body, false)));
+		this.graph.getLibraryBuilder().addFunction(FunctionDefs.writeForExport(main, program.main(), true));
 		SignatureDef.Builder stored = SignatureDef.newBuilder().setMethodName("tensorflow/serving/predict");
 		List<String> inputs = new ArrayList<>();
 		List<DataType> types = new ArrayList<>();
@@ -185,13 +188,14 @@ final class SavedModelGraph {
 
 	private void addSaver() {
 		List<TraceResource> all = this.saved;
+		Map<String, AttrValue> types = Attrs.map("dtypes", VariableFiles.types(all));
 		String file = add("save/filename", "PlaceholderWithDefault",
 				Attrs.map("dtype", DataType.DT_STRING, "shape", Shape.scalar()),
 				List.of(constant("save/default", Tensor.scalar("model"))));
 		List<String> keys = List.of(file,
 				constant("save/names", Tensor.of(VariableFiles.keys(all).toArray(String[]::new))),
 				constant("save/slices", Tensor.zeros(DType.STRING, all.size())));
-		String restore = add("save/restore", "RestoreV2", VariableFiles.types(all), keys);
+		String restore = add("save/restore", "RestoreV2", types, keys);
 		List<String> written = new ArrayList<>(keys);
 		List<String> assignments = new ArrayList<>();
 		all.forEach(resource -> {
@@ -221,7 +225,7 @@ final class SavedModelGraph {
 			}
 		});
 		String done = add("save/done", "Identity", Attrs.map("T", DataType.DT_STRING),
-				List.of(file, "^" + add("save/save", "SaveV2", VariableFiles.types(all), written)));
+				List.of(file, "^" + add("save/save", "SaveV2", types, written)));
 		this.meta.getSaverDefBuilder()
 			.setVersion(SaverDef.CheckpointFormatVersion.V2)
 			.setFilenameTensorName(file + ":0")
@@ -239,11 +243,6 @@ final class SavedModelGraph {
 
 	private String unique(String wanted) {
 		return this.editor.freeName(GraphBody.validName(wanted));
-	}
-
-	/** The machine that loads the model has devices of its own. */
-	private static GraphBody portable(GraphBody body) {
-		return body.mapNodes(node -> node.toBuilder().clearDevice().build());
 	}
 
 	private static DataType type(TensorSpec spec) {

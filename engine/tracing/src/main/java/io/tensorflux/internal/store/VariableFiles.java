@@ -9,11 +9,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 
 import io.tensorflux.DType;
@@ -60,23 +57,19 @@ public final class VariableFiles {
 		NativeRuntime runtime = variables.get(0).runtime();
 		List<String> keys = Stream.concat(notes.keySet().stream(), keys(variables).stream()).toList();
 		List<DataType> types = Stream
-			.concat(notes.values().stream().map(note -> note.type().dataType()),
-					variables.stream().map(VariableFiles::type))
+			.concat(notes.values().stream().map(note -> note.type().dataType()), types(variables).stream())
 			.toList();
 		List<Tensor> arguments = Stream.concat(location(prefix, keys).stream(), notes.values().stream()).toList();
-		runtime
-			.use(() -> TraceResource.withSnapshot(variables, values -> new EagerCall(runtime, "SaveV2", EagerCall.CPU,
-					Attrs.map("dtypes", types), 0, GraphKind.STRAIGHT)
-				.call(arguments, values, runtime.deadline())));
+		EagerCall save = new EagerCall(runtime, "SaveV2", EagerCall.CPU, Attrs.map("dtypes", types), 0,
+				GraphKind.STRAIGHT);
+		runtime.use(() -> TraceResource.withSnapshot(variables,
+				values -> save.call(arguments, values, runtime.deadline())));
 		return prefix;
 	}
 
 	/** Returns a note that was saved under that key, if there is one. */
 	public static Optional<Tensor> readNote(NativeRuntime runtime, Path prefix, String key) {
-		return runtime.use(() -> CheckpointIndex.read(prefix)
-			.stream()
-			.filter(stored -> stored.name().equals(key))
-			.findFirst()
+		return runtime.use(() -> Optional.ofNullable(CheckpointIndex.read(prefix).get(key))
 			.map(stored -> restoreOp(runtime, prefix, List.of(key),
 					List.of(Objects.requireNonNull(stored.type()).dataType())))
 			.map(values -> EagerHandle.readAndClose(values).get(0)));
@@ -103,8 +96,7 @@ public final class VariableFiles {
 		NativeRuntime runtime = variables.get(0).runtime();
 		runtime.use(() -> {
 			checkFit(prefix, variables, exact);
-			List<EagerHandle> values = restoreOp(runtime, prefix, keys(variables),
-					variables.stream().map(VariableFiles::type).toList());
+			List<EagerHandle> values = restoreOp(runtime, prefix, keys(variables), types(variables));
 			try {
 				variables.get(0).owner().assignAll(variables, values);
 				return null;
@@ -121,18 +113,12 @@ public final class VariableFiles {
 				keys.size());
 	}
 
-	static Map<String, AttrValue> types(List<? extends TraceResource> variables) {
-		return Attrs.map("dtypes", variables.stream().map(VariableFiles::type).toList());
-	}
-
-	private static DataType type(TraceResource variable) {
-		return variable.definition().getAttrOrThrow("dtype").getType();
+	static List<DataType> types(List<? extends TraceResource> variables) {
+		return variables.stream().map(variable -> variable.definition().getAttrOrThrow("dtype").getType()).toList();
 	}
 
 	private static void checkFit(Path prefix, List<DefaultVariable<?>> variables, boolean exact) {
-		Map<String, TensorSpec> stored = CheckpointIndex.read(prefix)
-			.stream()
-			.collect(Collectors.toMap(TensorSpec::name, spec -> spec, (a, b) -> a, TreeMap::new));
+		Map<String, TensorSpec> stored = CheckpointIndex.read(prefix);
 		List<String> problems = new ArrayList<>();
 		Iterator<String> keys = keys(variables).iterator();
 		for (DefaultVariable<?> variable : variables) {

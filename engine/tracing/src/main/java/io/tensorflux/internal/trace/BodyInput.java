@@ -39,9 +39,10 @@ public final class BodyInput extends RecordedOp {
 		return variableAttribute(handle, "dtype").getType();
 	}
 
-	/** Returns the shape of the variable behind a handle. */
-	public static Shape variableShape(Output<?> handle) {
-		return Shapes.fromProto(variableAttribute(handle, "shape").getShape());
+	/** Returns the shape of a value, or for a handle that of its variable. */
+	public static Shape contentShape(Output<?> value) {
+		return (value.dataType() == DataType.DT_RESOURCE)
+				? Shapes.fromProto(variableAttribute(value, "shape").getShape()) : shapeOf(value);
 	}
 
 	private static AttrValue variableAttribute(Output<?> handle, String name) {

@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import org.tensorflow.Output;
@@ -18,7 +17,6 @@ import org.tensorflow.proto.DataType;
 
 import io.tensorflux.internal.graph.Effect;
 import io.tensorflux.internal.graph.OpCatalog;
-import io.tensorflux.support.Shapes;
 
 /** An op that calls nested bodies, and hands them the values that they captured. */
 public abstract class CompoundOp extends RecordedOp {
@@ -28,9 +26,7 @@ public abstract class CompoundOp extends RecordedOp {
 	/** The inputs that come before the captured ones. */
 	final List<Output<?>> ownInputs = new ArrayList<>();
 
-	/**
-	 * What the nested bodies captured, and each of those values as this op's body has it.
-	 */
+	/** Maps each value that a nested body captured to this op's input for it. */
 	final Map<Output<?>, Output<?>> captured = new LinkedHashMap<>();
 
 	private final Map<String, RecordedBody> functions;
@@ -69,14 +65,13 @@ public abstract class CompoundOp extends RecordedOp {
 		return Stream.concat(this.ownInputs.stream(), this.captured.values().stream()).toList();
 	}
 
-	/**
-	 * Returns, for each captured input in order, the placeholder that a nested body has
-	 * for it, if any.
-	 */
-	public final List<Optional<Output<?>>> capturesIn(RecordedBody body) {
-		return this.captured.keySet()
-			.stream()
-			.map(value -> Optional.<Output<?>>ofNullable(body.captures.get(value)))
+	/** Returns, for each input, the placeholder that a body has for it, if any. */
+	public final List<Optional<Output<?>>> placeholders(RecordedBody body) {
+		// A branch has no parameter for the predicate.
+		Stream<Optional<Output<?>>> own = body.parameters.isEmpty()
+				? this.ownInputs.stream().map(input -> Optional.empty()) : body.parameters.stream().map(Optional::of);
+		return Stream.concat(own,
+				this.captured.keySet().stream().map(value -> Optional.<Output<?>>ofNullable(body.captures.get(value))))
 			.toList();
 	}
 
@@ -86,7 +81,7 @@ public abstract class CompoundOp extends RecordedOp {
 	}
 
 	final void append(Ops tf) {
-		OpRequest scoped = new OpRequest(this.tracer, opType(), name(), tf.scope());
+		OpRequest scoped = new OpRequest(opType(), name(), tf.scope());
 		tf.scope().apply(scoped);
 		this.functions.values().forEach(body -> scoped.controls.addAll(body.outerControls));
 		this.tracer.append(this, scoped.controls);
@@ -97,7 +92,7 @@ public abstract class CompoundOp extends RecordedOp {
 	}
 
 	static String text(List<Output<?>> values) {
-		return values.stream().map(value -> Shapes.text(value.dataType())).collect(Collectors.joining(", ", "(", ")"));
+		return "(" + OpChecks.text(types(values)) + ")";
 	}
 
 }

@@ -12,7 +12,6 @@ import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 
 import io.tensorflux.TensorSpec;
-import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.OpCatalog;
@@ -33,8 +32,7 @@ public final class DatasetFunction extends CompoundOp {
 	public static Output<?> record(Ops tf, String type, String attribute, Output<?> source, List<TensorSpec> element,
 			CodeBlock block, Supplier<Map<String, AttrValue>> attributes) {
 		if (!(Recorder.of(tf) instanceof Tracer tracer)) {
-			throw new TraceException(
-					"A dataset is mapped or filtered in an eager scope at " + SourceLines.current() + ".",
+			throw SourceLines.mistake("A dataset is mapped or filtered in an eager scope at {line}.",
 					"Build it in a traced function, and iterate over function.dataset(...).");
 		}
 		RecordedBody body = tracer.nest(tf, "element",

@@ -27,9 +27,12 @@ import io.tensorflux.internal.capi.EagerCall;
 import io.tensorflux.internal.capi.EagerHandle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.GraphKind;
 import io.tensorflux.internal.graph.OpCatalog;
+import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.spi.CallControl;
@@ -42,7 +45,7 @@ public final class EagerScope extends Recorder {
 
 	private final List<EagerHandle> handles = new ArrayList<>();
 
-	private final Deadline deadline;
+	public final Deadline deadline;
 
 	private final Deque<List<Output<?>>> rounds = new ArrayDeque<>();
 
@@ -66,15 +69,11 @@ public final class EagerScope extends Recorder {
 				throw SourceLines.recursion(overflow);
 			}
 			finally {
-				scope.markClosed();
+				scope.closed = true;
 				scope.handles.forEach(EagerHandle::close);
 				scope.functions.keySet().forEach(runtime::removeFunction);
 			}
 		}));
-	}
-
-	public Deadline deadline() {
-		return this.deadline;
 	}
 
 	/**
@@ -135,12 +134,18 @@ public final class EagerScope extends Recorder {
 		return Objects.requireNonNull(RecordedOp.slot(own).handle());
 	}
 
-	@Override
+	/**
+	 * Returns the values of the loops whose bodies are running now. A gradient taken
+	 * inside stops at them, as it does at a traced body's parameters.
+	 */
 	public Set<Output<?>> loopValues() {
 		return this.rounds.stream().flatMap(List::stream).collect(Collectors.toSet());
 	}
 
-	@Override
+	/**
+	 * Tells whether a branch or loop body may have been passed over, so that the record
+	 * lacks ops that a trace would have.
+	 */
 	public boolean hasSkippedCode() {
 		return this.skippedCode;
 	}
@@ -238,6 +243,13 @@ public final class EagerScope extends Recorder {
 			throw ModelFaults.isUndecodable(failure, node.opType()) ? ModelFaults.undecodable(problem)
 					: new TfException(failure.code(), problem, failure.fix());
 		}
+	}
+
+	/** Returns how long an op can keep its caller waiting, with its functions. */
+	private GraphKind kind(RecordedOp node) {
+		return this.functions.isEmpty() ? Effects.kind(node.opType()) : Effects
+			.of(Program.of(GraphBody.node(node.name(), node.opType(), node.attributes(), List.of()), this.functions))
+			.kind();
 	}
 
 	@Override

@@ -12,7 +12,6 @@ import org.tensorflow.proto.DataType;
 
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
-import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.support.Shapes;
@@ -37,9 +36,9 @@ public final class IfOp extends CompoundOp {
 		RecordedBody then = tracer.nest(tf, "then", List.of(), List.of(), thenBlock);
 		RecordedBody otherwise = tracer.nest(tf, "else", List.of(), List.of(), otherwiseBlock);
 		if (!types(then.results).equals(types(otherwise.results))) {
-			throw new TraceException(
-					"The branches of the cond at %s disagree: one gives %s, the other %s."
-						.formatted(SourceLines.current(), text(then.results), text(otherwise.results)),
+			throw SourceLines.mistake(
+					"The branches of the cond at {line} disagree: one gives %s, the other %s."
+						.formatted(text(then.results), text(otherwise.results)),
 					"Return the same number and types of operands from both, with tf.dtypes.cast if need be.");
 		}
 		IfOp branch = new IfOp(tracer, tf, predicate, then, otherwise);
@@ -56,17 +55,15 @@ public final class IfOp extends CompoundOp {
 	 * a filler.
 	 */
 	public Output<?> expose(Output<?> value) {
-		return this.exposed.computeIfAbsent(value, this::addOutput);
-	}
-
-	private Output<?> addOutput(Output<?> value) {
-		RecordedBody home = RecordedOp.of(value).body;
-		RecordedBody other = (home == this.then) ? this.otherwise : this.then;
-		Ops tf = this.tracer.ops().withSubScope("saved");
-		this.tracer.addResult(home, tf, value);
-		this.tracer.addResult(other, tf, this.tracer.within(other, () -> filler(tf, value)));
-		this.slots.add(this.tracer.slot(value.dataType(), Shape.unknown()));
-		return output(numOutputs() - 1);
+		return this.exposed.computeIfAbsent(value, key -> {
+			RecordedBody home = RecordedOp.of(value).body;
+			RecordedBody other = (home == this.then) ? this.otherwise : this.then;
+			Ops tf = this.tracer.ops().withSubScope("saved");
+			this.tracer.addResult(home, tf, value);
+			this.tracer.addResult(other, tf, this.tracer.within(other, () -> filler(tf, value)));
+			this.slots.add(this.tracer.slot(value.dataType(), Shape.unknown()));
+			return output(numOutputs() - 1);
+		});
 	}
 
 	@Override

@@ -68,7 +68,7 @@ final class OpChecks {
 	}
 
 	static TraceException mistake(String type, String problem, String fix) {
-		return new TraceException(type + " at " + SourceLines.current() + " " + problem, fix);
+		return SourceLines.mistake(type + " at {line} " + problem, fix);
 	}
 
 	private static void infer(Map<String, AttrValue> attributes, String name, Object value) {
@@ -77,7 +77,7 @@ final class OpChecks {
 		}
 	}
 
-	private static String text(List<DataType> types) {
+	static String text(List<DataType> types) {
 		return types.stream().map(Shapes::text).collect(Collectors.joining(", "));
 	}
 

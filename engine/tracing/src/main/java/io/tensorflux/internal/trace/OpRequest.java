@@ -13,6 +13,7 @@ import org.tensorflow.Operand;
 import org.tensorflow.Operation;
 import org.tensorflow.OperationBuilder;
 import org.tensorflow.Output;
+import org.tensorflow.ndarray.NdArray;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
 import org.tensorflow.op.Scope;
@@ -20,11 +21,10 @@ import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.types.family.TType;
 
+import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.Attrs;
 
-/**
- * An op being described, by TF Java or by us. {@link #build()} hands it to the recorder.
- */
+/** Describes an op, which {@link #build()} hands to the recorder. */
 public final class OpRequest implements OperationBuilder {
 
 	final List<List<Output<?>>> arguments = new ArrayList<>();
@@ -39,12 +39,9 @@ public final class OpRequest implements OperationBuilder {
 
 	String device = "";
 
-	private final Recorder recorder;
-
 	private final Scope scope;
 
-	OpRequest(Recorder recorder, String type, String name, Scope scope) {
-		this.recorder = recorder;
+	OpRequest(String type, String name, Scope scope) {
 		this.type = type;
 		this.name = name;
 		this.scope = scope;
@@ -52,18 +49,17 @@ public final class OpRequest implements OperationBuilder {
 
 	/** Starts an op with one input for each of its first arguments. */
 	public static OpRequest of(Ops tf, String type, Operand<?>... inputs) {
-		OpRequest request = new OpRequest(Recorder.of(tf), type, tf.scope().makeOpName(type), tf.scope());
-		return request.inputs(inputs);
+		return named(tf, type, tf.scope().makeOpName(type)).inputs(inputs);
 	}
 
 	/** Starts an op of that full name. */
 	public static OpRequest named(Ops tf, String type, String name) {
-		return new OpRequest(Recorder.of(tf), type, name, tf.scope());
+		return Recorder.of(tf).opBuilder(type, name, tf.scope());
 	}
 
 	/** Starts one of the ops that stand in for this one, in its place and order. */
 	OpRequest part(String partType, Operand<?>... inputs) {
-		OpRequest part = new OpRequest(this.recorder, partType, this.name + "/" + partType, this.scope);
+		OpRequest part = new OpRequest(partType, this.name + "/" + partType, this.scope);
 		part.device = this.device;
 		part.controls.addAll(this.controls);
 		return part.inputs(inputs);
@@ -71,7 +67,7 @@ public final class OpRequest implements OperationBuilder {
 
 	/** Starts the op that gives the result of those parts under this op's name. */
 	OpRequest result(Output<?> value) {
-		return new OpRequest(this.recorder, "Identity", this.name, this.scope).addInput(value).setDevice(this.device);
+		return new OpRequest("Identity", this.name, this.scope).addInput(value).setDevice(this.device);
 	}
 
 	public OpRequest inputs(Operand<?>... inputs) {
@@ -104,7 +100,7 @@ public final class OpRequest implements OperationBuilder {
 	@Override
 	public RecordedOp build() {
 		this.scope.apply(this);
-		return this.recorder.record(this);
+		return ((Recorder) this.scope.env()).record(this);
 	}
 
 	@Override
@@ -151,12 +147,12 @@ public final class OpRequest implements OperationBuilder {
 
 	@Override
 	public OpRequest setAttr(String key, org.tensorflow.Tensor value) {
-		return attr(key, TfJavaTensors.read(value));
+		return attr(key, Tensor.of((NdArray<?>) value));
 	}
 
 	@Override
 	public OpRequest setAttr(String key, org.tensorflow.Tensor[] value) {
-		return attr(key, Arrays.stream(value).map(TfJavaTensors::read).toList());
+		return attr(key, Arrays.stream(value).map(tensor -> Tensor.of((NdArray<?>) tensor)).toList());
 	}
 
 	@Override

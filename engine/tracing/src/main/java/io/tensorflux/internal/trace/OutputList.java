@@ -9,7 +9,6 @@ import org.tensorflow.Output;
 import org.tensorflow.types.family.TType;
 
 import io.tensorflux.OperandList;
-import io.tensorflux.TraceException;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.internal.call.SourceLines;
 
@@ -43,10 +42,14 @@ public class OutputList implements OperandList {
 		return this.names;
 	}
 
+	public final List<Output<?>> values() {
+		return this.values;
+	}
+
 	/** Takes operands from the user. */
 	public static List<Output<?>> outputs(@Nullable List<? extends Operand<?>> operands) {
 		if (operands == null || operands.stream().anyMatch(Objects::isNull)) {
-			throw new TraceException("An operand at " + SourceLines.current() + " is null.",
+			throw SourceLines.mistake("An operand at {line} is null.",
 					"Give an operand for each value. For a branch that only has effects, use Control.when.");
 		}
 		return operands.stream().<Output<?>>map(Operand::asOutput).toList();
@@ -55,8 +58,9 @@ public class OutputList implements OperandList {
 	@Override
 	public final <T extends TType> Operand<T> get(int index) {
 		if (index < 0 || index >= this.values.size()) {
-			throw new TraceException("There is no operand %s at %s: there are %s.".formatted(index,
-					SourceLines.current(), this.values.size()), "Count from 0.");
+			throw SourceLines.mistake(
+					"There is no operand %s at {line}: there are %s.".formatted(index, this.values.size()),
+					"Count from 0.");
 		}
 		Output<?> value = this.values.get(index);
 		return value.op().output(value.index());

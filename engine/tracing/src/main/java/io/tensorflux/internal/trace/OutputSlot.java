@@ -8,12 +8,8 @@ import io.tensorflux.internal.capi.EagerHandle;
 import io.tensorflux.internal.graph.Port;
 
 /**
- * One output of a recorded op.
- *
- * @param type the element type
- * @param shape what is known of the shape
- * @param shadow while tracing, its counterpart in the scratch graph
- * @param handle in an eager scope, its value
+ * One output of a recorded op. While tracing, it has a shadow in the scratch graph. In an
+ * eager scope, the handle is its value.
  */
 record OutputSlot(DataType type, Shape shape, @Nullable Port shadow, @Nullable EagerHandle handle) {
 }

@@ -4,7 +4,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
@@ -22,19 +21,7 @@ import io.tensorflux.internal.graph.Attrs;
  * but here their ops become part of a trace, which must run, have a gradient and be
  * exported without it.
  */
-final class PortableConvolution {
-
-	private final OpRequest request;
-
-	private final Map<String, AttrValue> attributes;
-
-	private final int rank;
-
-	private PortableConvolution(OpRequest request, Map<String, AttrValue> attributes) {
-		this.request = request;
-		this.attributes = new HashMap<>(attributes);
-		this.rank = request.type.equals("Conv2D") ? 4 : 5;
-	}
+record PortableConvolution(OpRequest request, Map<String, AttrValue> attributes, int rank) {
 
 	/** Returns nothing for an op that can be recorded as it is. */
 	static Optional<RecordedOp> record(OpRequest request, List<List<Output<?>>> arguments,
@@ -42,7 +29,8 @@ final class PortableConvolution {
 		if (!request.type.equals("Conv2D") && !request.type.equals("Conv3D")) {
 			return Optional.empty();
 		}
-		return new PortableConvolution(request, attributes).record(arguments.get(0).get(0), arguments.get(1).get(0))
+		return new PortableConvolution(request, new HashMap<>(attributes), request.type.equals("Conv2D") ? 4 : 5)
+			.record(arguments.get(0).get(0), arguments.get(1).get(0))
 			.map(result -> request.result(result).build());
 	}
 
@@ -130,9 +118,7 @@ final class PortableConvolution {
 	}
 
 	private List<Long> numbers(String attribute) {
-		return Objects.requireNonNullElse(this.attributes.get(attribute), AttrValue.getDefaultInstance())
-			.getList()
-			.getIList();
+		return this.attributes.getOrDefault(attribute, AttrValue.getDefaultInstance()).getList().getIList();
 	}
 
 }

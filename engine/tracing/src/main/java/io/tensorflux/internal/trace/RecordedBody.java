@@ -63,10 +63,6 @@ public final class RecordedBody {
 					node.functions().values().stream().flatMap(RecordedBody::allNodes)));
 	}
 
-	public List<Output<?>> parameters() {
-		return List.copyOf(this.parameters);
-	}
-
 	public List<Output<?>> results() {
 		return List.copyOf(this.results);
 	}

@@ -22,9 +22,6 @@ import io.tensorflux.internal.graph.Program;
  * Marks a call of compiled code in an eager scope. Its gradient replays the trace op by
  * op. Values that could differ the second time, such as random numbers and variables, are
  * not computed again, because the call returned them too.
- *
- * @param plan what the call saved
- * @param saved the saved values
  */
 public record RecordedCall(Plan plan, List<Output<?>> saved) {
 

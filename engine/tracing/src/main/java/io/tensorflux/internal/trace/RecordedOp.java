@@ -18,7 +18,6 @@ import org.tensorflow.proto.OpDef;
 
 import io.tensorflux.DType;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Effect;
 import io.tensorflux.internal.graph.OpCatalog;
@@ -67,7 +66,6 @@ public class RecordedOp extends TensorfluxOperation {
 		this.requestedType = definition.getName();
 	}
 
-	/** Returns the op behind an operand. */
 	public static RecordedOp of(Op operand) {
 		return of(operand.op());
 	}
@@ -76,8 +74,7 @@ public class RecordedOp extends TensorfluxOperation {
 		if (operation instanceof RecordedOp node) {
 			return node;
 		}
-		throw new TraceException(
-				"The operand used at " + SourceLines.current() + " comes from one of TF Java's own graphs or sessions.",
+		throw SourceLines.mistake("The operand used at {line} comes from one of TF Java's own graphs or sessions.",
 				"Build it with the Ops that was passed in.");
 	}
 
@@ -96,6 +93,10 @@ public class RecordedOp extends TensorfluxOperation {
 	/** Prints an operand as {@code float32[-1, 3]}. */
 	public static String describe(Output<?> value) {
 		return Shapes.text(value.dataType(), shapeOf(value));
+	}
+
+	public static List<String> describe(List<Output<?>> values) {
+		return values.stream().map(RecordedOp::describe).toList();
 	}
 
 	static OutputSlot slot(Output<?> value) {
@@ -197,7 +198,9 @@ public class RecordedOp extends TensorfluxOperation {
 
 	@Override
 	protected final Shape shape(int index) {
-		env().shapeWasRead();
+		if (env() instanceof Tracer tracer && tracer.shapeReadAt == null) {
+			tracer.shapeReadAt = SourceLines.current();
+		}
 		return this.slots.get(index).shape();
 	}
 

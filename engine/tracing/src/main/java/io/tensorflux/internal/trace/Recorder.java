@@ -6,7 +6,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -14,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 import org.tensorflow.ConcreteFunction;
 import org.tensorflow.ExecutionEnvironment;
 import org.tensorflow.Operation;
-import org.tensorflow.OperationBuilder;
 import org.tensorflow.Output;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.OpScope;
@@ -29,10 +27,7 @@ import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.GraphBody;
-import io.tensorflux.internal.graph.GraphKind;
-import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.support.Shapes;
 
@@ -65,7 +60,7 @@ public abstract class Recorder implements ExecutionEnvironment {
 
 	private int opCount;
 
-	private boolean closed;
+	boolean closed;
 
 	Recorder(NativeRuntime runtime, String defaultDevice) {
 		this.runtime = runtime;
@@ -77,11 +72,10 @@ public abstract class Recorder implements ExecutionEnvironment {
 			recorder.checkOpen();
 			return recorder;
 		}
-		throw new TraceException("The Ops used at " + SourceLines.current() + " is one of TF Java's own.",
+		throw SourceLines.mistake("The Ops used at {line} is one of TF Java's own.",
 				"Use the Ops that a @TfFunction or TfContext.eager passes in.");
 	}
 
-	/** Returns the value of an operand. */
 	public abstract Tensor read(Output<?> value);
 
 	/** Runs or records one of two branches. The predicate is a bool scalar. */
@@ -124,15 +118,10 @@ public abstract class Recorder implements ExecutionEnvironment {
 	}
 
 	/**
-	 * Returns the value, of which from here on only that shape is known. It must cover
-	 * the value's.
+	 * Returns the value, of which from here on only that shape is known. An eager scope
+	 * knows each shape exactly, so only a trace changes one.
 	 */
-	public final Output<?> forget(Ops tf, Output<?> value, Shape shape) {
-		return Shapes.same(shape, RecordedOp.shapeOf(value)) ? value : withShape(tf, value, shape);
-	}
-
-	/** An eager scope knows each shape exactly, so only a trace changes one. */
-	Output<?> withShape(Ops tf, Output<?> value, Shape shape) {
+	public Output<?> withShape(Ops tf, Output<?> value, Shape shape) {
 		return value;
 	}
 
@@ -144,9 +133,7 @@ public abstract class Recorder implements ExecutionEnvironment {
 		this.functions.putAll(added);
 	}
 
-	/**
-	 * Returns the value as the ops being recorded can use it, or throws if they cannot.
-	 */
+	/** Makes a value usable in the active body, or throws if it cannot be. */
 	public abstract Output<?> localize(Output<?> value);
 
 	/**
@@ -160,31 +147,12 @@ public abstract class Recorder implements ExecutionEnvironment {
 
 	abstract Output<?> bringIn(TraceResource resource);
 
-	void shapeWasRead() {
-	}
-
-	/**
-	 * Returns the values of the loops whose bodies are running now. A gradient taken
-	 * inside stops at them, as it does at a traced body's parameters.
-	 */
-	public Set<Output<?>> loopValues() {
-		return Set.of();
-	}
-
 	/**
 	 * Returns each value as an operand of its own, which a gradient can tell from the
 	 * original.
 	 */
 	public static List<Output<?>> copies(Ops tf, List<Output<?>> values) {
 		return values.stream().<Output<?>>map(value -> OpRequest.of(tf, "Identity", value).first()).toList();
-	}
-
-	/**
-	 * Tells whether a branch or loop body was passed over, so that the record may lack
-	 * ops that a trace would have.
-	 */
-	public boolean hasSkippedCode() {
-		return false;
 	}
 
 	public final Ops ops() {
@@ -198,8 +166,7 @@ public abstract class Recorder implements ExecutionEnvironment {
 	/** Returns the handle of state that the context owns. */
 	public final Output<?> resource(TraceResource resource) {
 		if (resource.runtime() != this.runtime) {
-			throw new TraceException(
-					"The variable, queue or model used at " + SourceLines.current() + " belongs to another TfContext.",
+			throw SourceLines.mistake("The variable, queue or model used at {line} belongs to another TfContext.",
 					"Create it in the context that runs this code.");
 		}
 		return this.resources.computeIfAbsent(resource, this::bringIn);
@@ -225,8 +192,8 @@ public abstract class Recorder implements ExecutionEnvironment {
 	}
 
 	@Override
-	public final OperationBuilder opBuilder(String type, String name, Scope opScope) {
-		return new OpRequest(this, type, name, opScope);
+	public final OpRequest opBuilder(String type, String name, Scope opScope) {
+		return new OpRequest(type, name, opScope);
 	}
 
 	@Override
@@ -282,19 +249,6 @@ public abstract class Recorder implements ExecutionEnvironment {
 		return arguments.stream().map(argument -> argument.stream().<Output<?>>map(this::localize).toList()).toList();
 	}
 
-	/**
-	 * Returns how long an op can keep its caller waiting, with the functions that it
-	 * names.
-	 */
-	final GraphKind kind(RecordedOp node) {
-		if (this.functions.isEmpty()) {
-			return Effects.kind(node.opType());
-		}
-		return Effects
-			.of(Program.of(GraphBody.node(node.name(), node.opType(), node.attributes(), List.of()), this.functions))
-			.kind();
-	}
-
 	String uniqueName(String name) {
 		return name;
 	}
@@ -305,34 +259,26 @@ public abstract class Recorder implements ExecutionEnvironment {
 
 	final void checkOpen() {
 		if (!this.thread.equals(Thread.currentThread())) {
-			throw new TraceException(
-					"The Ops or operand used at " + SourceLines.current() + " belongs to another thread.",
+			throw SourceLines.mistake("The Ops or operand used at {line} belongs to another thread.",
 					"Use it only inside the function or eager scope that it was given to; share Tensors between threads.");
 		}
 		if (this.closed) {
-			throw new TraceException(
-					"The Ops or operand used at " + SourceLines.current() + " outlived its trace or eager scope.",
+			throw SourceLines.mistake("The Ops or operand used at {line} outlived its trace or eager scope.",
 					"Do not keep it in a field. Use the Ops that is passed in, and keep Tensors.");
 		}
-	}
-
-	final void markClosed() {
-		this.closed = true;
 	}
 
 	static TraceException stranger(Output<?> value) {
 		RecordedOp node = RecordedOp.of(value);
 		String problem = node.env().closed ? "outlived its trace or eager scope"
 				: "belongs to another trace or eager scope";
-		return new TraceException(
-				"The operand made at %s and used at %s %s.".formatted(node.line(), SourceLines.current(), problem),
+		return SourceLines.mistake("The operand made at %s and used at {line} %s.".formatted(node.line(), problem),
 				"Pass it as an argument or return it. Between calls, keep a Tensor or a variable.");
 	}
 
 	static TraceException concreteFunction() {
-		return new TraceException(
-				"TF Java's ConcreteFunction, used at " + SourceLines.current()
-						+ ", drops side effects and cannot capture operands.",
+		return SourceLines.mistake(
+				"TF Java's ConcreteFunction, used at {line}, drops side effects and cannot capture operands.",
 				"Use Control.cond or Control.whileLoop, or call the Java method directly.");
 	}
 

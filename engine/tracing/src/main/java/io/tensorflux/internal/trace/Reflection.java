@@ -2,6 +2,7 @@ package io.tensorflux.internal.trace;
 
 import java.lang.reflect.InvocationTargetException;
 
+import org.apache.commons.lang3.function.FailableSupplier;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.TraceException;
@@ -12,9 +13,10 @@ public final class Reflection {
 	private Reflection() {
 	}
 
-	public static @Nullable Object call(String what, Call call) {
+	public static @Nullable Object call(String what,
+			FailableSupplier<@Nullable Object, ReflectiveOperationException> call) {
 		try {
-			return call.run();
+			return call.get();
 		}
 		catch (InvocationTargetException thrown) {
 			if (thrown.getCause() instanceof RuntimeException unchecked) {
@@ -29,14 +31,6 @@ public final class Reflection {
 			throw new TraceException(what + " could not be called: " + failure.getMessage() + ".",
 					"Declare operands as Operand, and groups of them as List, Map or a record.", failure);
 		}
-	}
-
-	/** A reflective call. */
-	@FunctionalInterface
-	public interface Call {
-
-		@Nullable Object run() throws ReflectiveOperationException;
-
 	}
 
 }

@@ -51,13 +51,8 @@ final class TfJavaTensors {
 				}));
 	}
 
-	/** Returns the value of any TF Java tensor, such a view included. */
-	static Tensor read(org.tensorflow.Tensor tensor) {
-		return Tensor.of((NdArray<?>) tensor);
-	}
-
 	private static TraceException unsupported(String what) {
-		return new TraceException("The result of asTensor() at " + SourceLines.current() + " cannot " + what + ".",
+		return SourceLines.mistake("The result of asTensor() at {line} cannot " + what + ".",
 				"Use TfOperands.value(operand).");
 	}
 

@@ -69,7 +69,7 @@ public final class TraceCompiler {
 		}
 		node.controls.stream().distinct().forEach(control -> definition.addInput("^" + control.name()));
 		definition.putAttr(GraphBody.SHAPES, Attrs.of(node.slots.stream().map(OutputSlot::shape).toList()));
-		if (this.xla && node instanceof WhileOp loop && loop.savesValues()) {
+		if (this.xla && node instanceof WhileOp loop && !loop.collected.isEmpty()) {
 			throw new TraceException(
 					"XLA cannot compile the gradient of the loop at " + node.line()
 							+ ", whose number of rounds it does not know.",
@@ -111,7 +111,6 @@ public final class TraceCompiler {
 	/**
 	 * A trace as data.
 	 *
-	 * @param program the functions
 	 * @param resources the state whose handles follow the arguments
 	 * @param claims the guards that a call holds
 	 * @param lines each op's type, name and source line, by name

@@ -9,7 +9,6 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
@@ -35,6 +34,7 @@ import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.graph.Port;
 import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.support.HeldVersions;
+import io.tensorflux.support.Shapes;
 
 /**
  * Records ops without running them.
@@ -61,7 +61,7 @@ public final class Tracer extends Recorder {
 
 	private long fingerprint;
 
-	private @Nullable String shapeReadAt;
+	@Nullable String shapeReadAt;
 
 	private Tracer(NativeRuntime runtime, String device) {
 		super(runtime, device);
@@ -85,7 +85,7 @@ public final class Tracer extends Recorder {
 		}
 		finally {
 			TRACING.set(nested);
-			tracer.markClosed();
+			tracer.closed = true;
 			tracer.scratch.close();
 		}
 	}
@@ -96,8 +96,7 @@ public final class Tracer extends Recorder {
 	 */
 	public static void refuseWhileTracing(String what, String fix) {
 		if (TRACING.get()) {
-			throw new TraceException(
-					what + " at " + SourceLines.current() + ". While tracing, that happens once, and not on each call.",
+			throw SourceLines.mistake(what + " at {line}. While tracing, that happens once, and not on each call.",
 					fix);
 		}
 	}
@@ -129,9 +128,8 @@ public final class Tracer extends Recorder {
 	@Override
 	public Tensor read(Output<?> value) {
 		checkOpen();
-		throw new TraceException(
-				"The value of an operand was read at " + SourceLines.current()
-						+ ", but while a function is traced there are no values yet.",
+		throw SourceLines.mistake(
+				"The value of an operand was read at {line}, but while a function is traced there are no values yet.",
 				"Return the operand, branch on it with Control.cond, or debug with tensorflux.functions.run-eagerly=true.");
 	}
 
@@ -147,7 +145,10 @@ public final class Tracer extends Recorder {
 	}
 
 	@Override
-	Output<?> withShape(Ops tf, Output<?> value, Shape shape) {
+	public Output<?> withShape(Ops tf, Output<?> value, Shape shape) {
+		if (Shapes.same(shape, RecordedOp.shapeOf(value))) {
+			return value;
+		}
 		RecordedOp identity = OpRequest.of(tf, "Identity", value).build();
 		identity.slots.set(0, slot(value.dataType(), shape));
 		return identity.output(0);
@@ -180,13 +181,6 @@ public final class Tracer extends Recorder {
 	}
 
 	@Override
-	void shapeWasRead() {
-		if (this.shapeReadAt == null) {
-			this.shapeReadAt = SourceLines.current();
-		}
-	}
-
-	@Override
 	void complete(RecordedOp node, List<RecordedOp> controls) {
 		List<List<Port>> inputs = node.arguments.stream()
 			.map(argument -> argument.stream()
@@ -197,7 +191,7 @@ public final class Tracer extends Recorder {
 			node.slots.addAll(shadow(node.definition, inputs, node.attributes()));
 		}
 		catch (TfException rejected) {
-			String operands = node.inputs().stream().map(RecordedOp::describe).collect(Collectors.joining(", "));
+			String operands = String.join(", ", RecordedOp.describe(node.inputs()));
 			throw OpChecks.mistake(node.opType(),
 					"cannot take (" + operands + "): "
 							+ rejected.problem().replaceFirst("(?: for '|; NodeDef: )\\{\\{node .*", "."),
@@ -285,7 +279,8 @@ public final class Tracer extends Recorder {
 	}
 
 	private void fill(RecordedBody body, Ops tf, CodeBlock block) {
-		within(body, () -> block.apply(tf, body.parameters())).forEach(result -> addResult(body, tf, result));
+		within(body, () -> block.apply(tf, List.copyOf(body.parameters)))
+			.forEach(result -> addResult(body, tf, result));
 	}
 
 	private List<OutputSlot> shadow(OpDef definition, List<List<Port>> inputs, Map<String, AttrValue> attributes) {
@@ -324,9 +319,8 @@ public final class Tracer extends Recorder {
 	}
 
 	private static TraceException escaped(RecordedOp node) {
-		return new TraceException("The operand made at %s and used at %s outlived its branch, loop body or trace."
-			.formatted(node.line(), SourceLines.current()),
-				"Return it from the branch, or make it one of the loop's values.");
+		return SourceLines.mistake("The operand made at %s and used at {line} outlived its branch, loop body or trace."
+			.formatted(node.line()), "Return it from the branch, or make it one of the loop's values.");
 	}
 
 }

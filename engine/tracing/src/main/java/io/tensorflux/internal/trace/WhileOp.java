@@ -15,7 +15,6 @@ import org.tensorflow.op.Ops;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 
-import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.support.Shapes;
@@ -27,7 +26,7 @@ import io.tensorflux.support.Shapes;
  */
 public final class WhileOp extends CompoundOp {
 
-	private final Map<Output<?>, Output<?>> collected = new HashMap<>();
+	final Map<Output<?>, Output<?>> collected = new HashMap<>();
 
 	final RecordedBody condition;
 
@@ -72,9 +71,9 @@ public final class WhileOp extends CompoundOp {
 
 	static void checkTypes(List<Output<?>> before, List<Output<?>> after) {
 		if (!types(before).equals(types(after))) {
-			throw new TraceException(
-					"The values of the loop at %s start as %s, but its body returns %s."
-						.formatted(SourceLines.current(), text(before), text(after)),
+			throw SourceLines.mistake(
+					"The values of the loop at {line} start as %s, but its body returns %s.".formatted(text(before),
+							text(after)),
 					"Return one operand of the same type for each value: cast the result, or start from a value of its type.");
 		}
 	}
@@ -112,10 +111,6 @@ public final class WhileOp extends CompoundOp {
 		this.tracer.addResult(this.step, tf, this.tracer.within(this.step, () -> next.apply(tf, parameter)));
 		this.slots.add(this.tracer.slot(start.dataType(), Shape.scalar()));
 		return output(numOutputs() - 1);
-	}
-
-	boolean savesValues() {
-		return !this.collected.isEmpty();
 	}
 
 	/**
