@@ -1,6 +1,7 @@
 package io.tensorflux.autoconfigure;
 
 import java.util.Set;
+import java.util.function.Function;
 
 import io.micrometer.observation.ObservationView;
 import io.micrometer.tracing.Span;
@@ -20,7 +21,6 @@ import io.tensorflux.TfContext;
 import io.tensorflux.monitoring.RequestLogSink;
 import io.tensorflux.monitoring.spi.DriftOptions;
 import io.tensorflux.monitoring.spi.Monitoring;
-import io.tensorflux.monitoring.spi.TraceIds;
 
 /**
  * Turns on rollouts, drift and the request log where the properties ask for them. The
@@ -63,7 +63,7 @@ class MonitoringConfiguration {
 	/** This is a type of its own, so that Micrometer Tracing stays optional. */
 	private interface Traces {
 
-		static TraceIds of(BeanFactory beans) {
+		static Function<@Nullable Object, @Nullable String> of(BeanFactory beans) {
 			SingletonSupplier<Tracer> tracer = SingletonSupplier
 				.of(() -> beans.getBeanProvider(Tracer.class).getIfUnique(() -> Tracer.NOOP));
 			return observation -> {

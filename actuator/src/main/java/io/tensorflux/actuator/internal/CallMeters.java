@@ -54,9 +54,7 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 		return Call.UNHEARD;
 	}
 
-	/**
-	 * A call may end after its version has retired, and must not bring its meters back.
-	 */
+	/** A call that ends after its version retired must not bring its meters back. */
 	@Override
 	public void ended(FunctionId id, TfCallObservationContext call, long rows, long nanos) {
 		FunctionMeters meters = (id.model() == null) ? meters(id) : this.byFunction.get(id);
@@ -87,30 +85,25 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 
 	@Override
 	public void traced(FunctionId id) {
-		Counter.builder("tensorflux.traces")
-			.description("Times that a function was traced")
-			.tag("function", meters(id).id.function())
-			.register(this.registry)
+		counter(this.registry, "tensorflux.traces", "Times that a function was traced",
+				Tags.of("function", meters(id).id.function()))
 			.increment();
 	}
 
 	/** This counter has no version tag, so a disagreement stays visible after a swap. */
 	@Override
 	public void audited(FunctionId id, boolean agreed) {
-		Counter.builder("tensorflux.audits")
-			.description("Calls of a faster graph that were repeated on the saved graph")
-			.tags("model", Objects.requireNonNullElse(id.model(), NONE), "function",
-					((id.model() != null) ? id : meters(id).id).function(), "outcome", agreed ? "agreed" : "disagreed")
-			.register(this.registry)
+		Tags tags = Tags.of("model", Objects.requireNonNullElse(id.model(), NONE), "function",
+				((id.model() != null) ? id : meters(id).id).function(), "outcome", agreed ? "agreed" : "disagreed");
+		counter(this.registry, "tensorflux.audits", "Calls of a faster graph that were repeated on the saved graph",
+				tags)
 			.increment();
 	}
 
 	@Override
 	public void loaded(String model, long nanos, boolean admitted) {
-		Timer.builder("tensorflux.loads")
-			.description("Admissions of versions")
-			.tags("model", model, "outcome", admitted ? "admitted" : "refused")
-			.register(this.registry)
+		timer(this.registry, "tensorflux.loads", "Admissions of versions",
+				Tags.of("model", model, "outcome", admitted ? "admitted" : "refused"))
 			.record(nanos, TimeUnit.NANOSECONDS);
 	}
 
@@ -128,6 +121,14 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 		boolean room = id.model() != null
 				|| this.functions.getAndUpdate(count -> Math.min(count + 1, MAX_FUNCTIONS)) < MAX_FUNCTIONS;
 		return this.byFunction.computeIfAbsent(room ? id : OTHER, key -> new FunctionMeters(key, this.registry));
+	}
+
+	private static Counter counter(MeterRegistry registry, String name, String description, Tags tags) {
+		return Counter.builder(name).description(description).tags(tags).register(registry);
+	}
+
+	private static Timer timer(MeterRegistry registry, String name, String description, Iterable<Tag> tags) {
+		return Timer.builder(name).description(description).tags(tags).register(registry);
 	}
 
 	/** The meters of one function of one version. */
@@ -164,22 +165,14 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 				.description("Rows in each batch")
 				.tags(this.tags)
 				.register(registry);
-			this.queueWait = Timer.builder("tensorflux.queue.wait")
-				.description("Time until a worker takes a call up")
-				.tags(this.tags)
-				.register(registry);
+			this.queueWait = timer(registry, "tensorflux.queue.wait", "Time until a worker takes a call up", this.tags);
 			this.queueLength = Gauge.builder("tensorflux.queue.length", this.queued, AtomicLong::get)
 				.description("Rows that wait for a worker")
 				.tags(this.tags)
 				.register(registry);
-			this.rows = Counter.builder("tensorflux.rows")
-				.description("Rows answered")
-				.tags(this.tags)
-				.register(registry);
-			this.refusals = Counter.builder("tensorflux.refusals")
-				.description("Calls refused because the queue was full or the model closed")
-				.tags(this.tags)
-				.register(registry);
+			this.rows = counter(registry, "tensorflux.rows", "Rows answered", this.tags);
+			this.refusals = counter(registry, "tensorflux.refusals",
+					"Calls refused because the queue was full or the model closed", this.tags);
 		}
 
 		void called(TfCallObservationContext call, long count, long nanos) {
@@ -189,10 +182,9 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 			}
 			Timer timer = this.calls.get(tags);
 			if (timer == null) {
-				timer = Timer.builder(Objects.requireNonNull(call.getName()))
-					.description("Users' calls, and batches of streams")
-					.tags(tags.stream().map(tag -> Tag.of(tag.getKey(), tag.getValue())).toList())
-					.register(this.registry);
+				timer = timer(this.registry, Objects.requireNonNull(call.getName()),
+						"Users' calls, and batches of streams",
+						tags.stream().map(tag -> Tag.of(tag.getKey(), tag.getValue())).toList());
 				this.calls.put(tags, timer);
 			}
 			timer.record(nanos, TimeUnit.NANOSECONDS);
@@ -204,10 +196,8 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 
 		Counter unknownValues(String input) {
 			return this.unknownByInput.computeIfAbsent(input,
-					name -> Counter.builder("tensorflux.unknown.values")
-						.description("Values that were not in the vocabulary of their input")
-						.tags(this.tags.and("input", name))
-						.register(this.registry));
+					name -> counter(this.registry, "tensorflux.unknown.values",
+							"Values that were not in the vocabulary of their input", this.tags.and("input", name)));
 		}
 
 		boolean remove() {

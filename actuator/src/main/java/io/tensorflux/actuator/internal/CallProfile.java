@@ -8,6 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 import org.tensorflow.proto.NodeExecStats;
+import tools.jackson.databind.node.ObjectNode;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
@@ -18,12 +19,9 @@ import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.SavedSignature;
 import io.tensorflux.support.MadeUpInputs;
 
-import static io.tensorflux.actuator.internal.OrderedMaps.object;
+import static io.tensorflux.codecs.spi.JsonTrees.object;
 
-/**
- * Times each op of one call. The result also opens as a Chrome trace, since it has
- * {@code traceEvents}.
- */
+/** Times each op of one call. The result also opens as a Chrome trace. */
 final class CallProfile {
 
 	private static final Duration TIMEOUT = Duration.ofMinutes(1);
@@ -33,7 +31,7 @@ final class CallProfile {
 	private CallProfile() {
 	}
 
-	static Map<String, Object> of(ServedFunction served) {
+	static ObjectNode of(ServedFunction served) {
 		GraphFunction called = served.function();
 		if (!(called instanceof ManagedFunction function)
 				|| (called instanceof TracedFunction traced && !traced.isDeclared())) {

@@ -7,6 +7,7 @@ import java.util.TreeMap;
 
 import org.tensorflow.TensorFlow;
 import org.tensorflow.proto.ConfigProto;
+import tools.jackson.databind.node.ObjectNode;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.DeviceOptions;
@@ -33,7 +34,7 @@ import io.tensorflux.spi.Optimization;
 import io.tensorflux.support.ModelFolders;
 import io.tensorflux.support.Release;
 
-import static io.tensorflux.actuator.internal.OrderedMaps.object;
+import static io.tensorflux.codecs.spi.JsonTrees.object;
 
 /**
  * Describes a context and its models as trees for JSON. It never shows a tensor's values,
@@ -41,7 +42,7 @@ import static io.tensorflux.actuator.internal.OrderedMaps.object;
  */
 record ContextDescriptions(TfContext context, ModelRepository repository) {
 
-	Map<String, Object> overview() {
+	ObjectNode overview() {
 		SessionOptions session = this.context.sessionOptions();
 		DeviceOptions devices = this.context.deviceOptions();
 		ConfigProto config = this.context.config();
@@ -73,7 +74,7 @@ record ContextDescriptions(TfContext context, ModelRepository repository) {
 		return this.repository.status().stream().map(VersionStatus::model).distinct().map(this::model).toList();
 	}
 
-	Map<String, Object> model(String name) {
+	ObjectNode model(String name) {
 		List<VersionStatus> statuses = this.repository.status()
 			.stream()
 			.filter(status -> status.model().equals(name))
@@ -95,7 +96,7 @@ record ContextDescriptions(TfContext context, ModelRepository repository) {
 		return this.context.functions().stream().map(function -> function(function.name())).toList();
 	}
 
-	Map<String, Object> function(String name) {
+	ObjectNode function(String name) {
 		TracedFunction function = this.context.function(name);
 		return object("name", name, "declared", function.isDeclared(), "batching", batching(function), "traces",
 				function.traces()
@@ -116,7 +117,7 @@ record ContextDescriptions(TfContext context, ModelRepository repository) {
 		}
 	}
 
-	private Map<String, Object> signature(ModelVersion version, String name) {
+	private ObjectNode signature(ModelVersion version, String name) {
 		try {
 			GraphFunction function = version.function(name);
 			return object("inputs", texts(function.signature().inputs()), "outputs",
@@ -132,7 +133,7 @@ record ContextDescriptions(TfContext context, ModelRepository repository) {
 		return specs.stream().map(TensorSpec::toString).toList();
 	}
 
-	private static Map<String, Object> optimization(Object signatureOrTrace) {
+	private static ObjectNode optimization(Object signatureOrTrace) {
 		Optimization done = (signatureOrTrace instanceof Optimizable optimizable) ? optimizable.optimization()
 				: Optimization.none(List.of("it has no graph"));
 		return object("rewritten", done.isRewritten(), "rewrites", done.rewrites(), "precision",
@@ -140,7 +141,7 @@ record ContextDescriptions(TfContext context, ModelRepository repository) {
 				done.notes().stream().map(ModelFolders::withoutFolders).toList());
 	}
 
-	private Map<String, Object> batching(GraphFunction function) {
+	private ObjectNode batching(GraphFunction function) {
 		ServedFunction served = Invoker.of(this.context).served(function);
 		BatchingStatus state = served.batchingStatus();
 		return object("verdict",

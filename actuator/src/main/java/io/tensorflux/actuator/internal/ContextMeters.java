@@ -1,5 +1,6 @@
 package io.tensorflux.actuator.internal;
 
+import java.util.Map;
 import java.util.function.Supplier;
 
 import io.micrometer.core.instrument.Gauge;
@@ -20,9 +21,13 @@ public record ContextMeters(ManagedContext context, Supplier<ModelRepository> re
 		CallMeters calls = new CallMeters(registry);
 		this.context.addListener(calls);
 		this.observations.get().addEndListener(calls);
-		weights("models", this.context::modelBytes).register(registry);
-		weights("variables", () -> this.context.variables().stream().mapToLong(ContextDescriptions::bytes).sum())
-			.register(registry);
+		Map<String, Supplier<Number>> weights = Map.of("models", this.context::modelBytes, "variables",
+				() -> this.context.variables().stream().mapToLong(ContextDescriptions::bytes).sum());
+		weights.forEach((holder, bytes) -> Gauge.builder("tensorflux.native.memory", bytes)
+			.tag("holder", holder)
+			.baseUnit(BaseUnits.BYTES)
+			.description("Weights held outside the heap")
+			.register(registry));
 		Gauge.builder("tensorflux.native.resident", this.context::residentBytes)
 			.baseUnit(BaseUnits.BYTES)
 			.description("Resident size of the whole process")
@@ -36,13 +41,6 @@ public record ContextMeters(ManagedContext context, Supplier<ModelRepository> re
 		Gauge.builder("tensorflux.storage.faults", () -> this.repository.get().storageFaults().size())
 			.description("Model folders that are missing, emptied or unreadable")
 			.register(registry);
-	}
-
-	private static Gauge.Builder<Supplier<Number>> weights(String holder, Supplier<Number> bytes) {
-		return Gauge.builder("tensorflux.native.memory", bytes)
-			.tag("holder", holder)
-			.baseUnit(BaseUnits.BYTES)
-			.description("Weights held outside the heap");
 	}
 
 }

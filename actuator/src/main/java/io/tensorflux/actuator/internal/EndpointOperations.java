@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 import tools.jackson.databind.json.JsonMapper;
@@ -25,6 +26,7 @@ import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.actuator.spi.TensorFlowEndpoint;
 import io.tensorflux.monitoring.spi.Monitoring;
+import io.tensorflux.monitoring.spi.RolloutControl;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.spi.Lease;
@@ -39,45 +41,31 @@ import io.tensorflux.support.ModelFolders;
  */
 // Actuator 3.5 knows an optional parameter only by Spring's own, deprecated Nullable.
 @SuppressWarnings("deprecation")
-public final class EndpointOperations implements TensorFlowEndpoint {
+public record EndpointOperations(TfContext context, ModelRepository repository,
+		Monitoring monitoring) implements TensorFlowEndpoint {
 
 	private static final int PAGE_SIZE = 100;
 
 	private static final int NOT_IMPLEMENTED = 501;
 
-	private final TfContext context;
-
-	private final ModelRepository repository;
-
-	private final ContextDescriptions descriptions;
-
-	private final MonitoringViews views;
-
-	public EndpointOperations(TfContext context, ModelRepository repository, Monitoring monitoring) {
-		this.views = new MonitoringViews(monitoring);
-		this.context = context;
-		this.repository = repository;
-		this.descriptions = new ContextDescriptions(context, repository);
-	}
-
 	@ReadOperation
 	public WebEndpointResponse<byte[]> overview() {
-		return json(this.descriptions::overview);
+		return json(descriptions()::overview);
 	}
 
 	@ReadOperation
 	public WebEndpointResponse<byte[]> section(@Selector String section) {
 		return json(() -> Map.of(section, switch (oneOf(section, "devices", "variables", "models", "functions")) {
 			case "devices" -> this.context.devices();
-			case "variables" -> this.descriptions.variables();
-			case "models" -> this.descriptions.models();
-			default -> this.descriptions.functions();
+			case "variables" -> descriptions().variables();
+			case "models" -> descriptions().models();
+			default -> descriptions().functions();
 		}));
 	}
 
 	@ReadOperation
 	public WebEndpointResponse<byte[]> one(@Selector String section, @Selector String name) {
-		return json(() -> isModels(section) ? this.descriptions.model(name) : this.descriptions.function(name));
+		return json(() -> isModels(section) ? descriptions().model(name) : descriptions().function(name));
 	}
 
 	/**
@@ -94,9 +82,15 @@ public final class EndpointOperations implements TensorFlowEndpoint {
 			GraphFormat wanted = (format != null)
 					? GraphFormat.valueOf(oneOf(format, "json", "svg", "dot").toUpperCase(Locale.ROOT)) : accepted;
 			if (isModels(section) && !oneOf(part, "graph", "drift", "rollout").equals("graph")) {
-				return (wanted != GraphFormat.SVG) ? json(() -> this.views.describe(name, part))
-						: drawing(part.equals("drift") ? this.views.drawDrift(name, version, signature)
-								: this.views.drawRollout(name), wanted);
+				boolean drift = part.equals("drift");
+				if (wanted == GraphFormat.SVG) {
+					return drawing(
+							drift ? HistogramChart.ofDrift(name, this.monitoring.driftOf(name), version, signature)
+									: HistogramChart.ofRollout(name, this.monitoring.rolloutOf(name)),
+							wanted);
+				}
+				return json(() -> drift ? Map.of("functions", this.monitoring.driftOf(name))
+						: this.monitoring.rolloutOf(name).describe());
 			}
 			oneOf(part, "graph");
 			FunctionGraph graph = isModels(section) ? signature(name, version, signature).use(GraphFunction::graph)
@@ -130,12 +124,14 @@ public final class EndpointOperations implements TensorFlowEndpoint {
 					return profileOf(this.context.function(name));
 				}
 				ManagedContext.of(this.context).clearTraces(name);
-				return this.descriptions.function(name);
+				return descriptions().function(name);
 			}
 			return switch (oneOf(part, "profile", "reload", "promote", "reject", "rollback")) {
 				case "profile" -> signature(name, null, null).use(this::profileOf);
-				case "reload" -> this.descriptions.model(this.repository.reload(name).name());
-				default -> this.views.act(name, part);
+				case "reload" -> descriptions().model(this.repository.reload(name).name());
+				case "promote" -> decide(name, RolloutControl::promote);
+				case "reject" -> decide(name, RolloutControl::reject);
+				default -> decide(name, RolloutControl::rollBack);
 			};
 		});
 	}
@@ -150,7 +146,17 @@ public final class EndpointOperations implements TensorFlowEndpoint {
 		});
 	}
 
-	private Map<String, Object> profileOf(GraphFunction function) {
+	private ContextDescriptions descriptions() {
+		return new ContextDescriptions(this.context, this.repository);
+	}
+
+	private Object decide(String model, Consumer<RolloutControl> decision) {
+		RolloutControl rollout = this.monitoring.rolloutOf(model);
+		decision.accept(rollout);
+		return rollout.describe();
+	}
+
+	private Object profileOf(GraphFunction function) {
 		return CallProfile.of(Invoker.of(this.context).served(function));
 	}
 

@@ -23,16 +23,12 @@ final class GraphDrawing {
 
 	private static final int COMFORTABLE_BOXES = 40;
 
-	/**
-	 * Further ops share one box, since the time for layout grows faster than the graph.
-	 */
+	/** Further ops share one box, since layout is slow for large graphs. */
 	private static final int MAX_BOXES = 300;
 
 	private static final Pattern CALLS = Pattern.compile("(?<![^/])(Stateful)?PartitionedCall(_\\d+)?/");
 
-	/**
-	 * A scope ends at a slash, and also after the number in a name like block_3_expand.
-	 */
+	/** A scope ends at a slash, or after the number in a name like block_3_expand. */
 	private static final Pattern SCOPE_END = Pattern.compile("/|(?<=_\\d{1,4})_(?=\\p{Alpha})");
 
 	final List<Box> boxes = new ArrayList<>();
@@ -53,7 +49,9 @@ final class GraphDrawing {
 		}
 		int deepest = scopes.values().stream().mapToInt(List::size).max().orElse(0);
 		int depth = 0;
-		while (depth < deepest && shouldUnfold(fold(scopes, depth).size(), fold(scopes, depth + 1).size())) {
+		// Open one more level while the boxes stay few, or are too few to tell anything.
+		while (depth < deepest
+				&& (fold(scopes, depth + 1).size() <= COMFORTABLE_BOXES || fold(scopes, depth).size() < 5)) {
 			depth++;
 		}
 		Map<String, Integer> indices = new HashMap<>();
@@ -86,14 +84,6 @@ final class GraphDrawing {
 		this.arrows
 			.forEach(arrow -> dot.append("  n").append(arrow.from()).append(" -> n").append(arrow.to()).append(";\n"));
 		return dot.append("}\n").toString();
-	}
-
-	/**
-	 * Opens one more level if the boxes stay few, or if there are too few to tell
-	 * anything.
-	 */
-	private static boolean shouldUnfold(int present, int deeper) {
-		return deeper <= COMFORTABLE_BOXES || present < 5;
 	}
 
 	private static String path(OutlinedGraph.OutlinedOp step) {

@@ -3,8 +3,14 @@ package io.tensorflux.actuator.internal;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.monitoring.spi.DriftReport;
 import io.tensorflux.monitoring.spi.Histogram;
+import io.tensorflux.monitoring.spi.RolloutControl;
+import io.tensorflux.spi.FunctionId;
 
 import static io.tensorflux.actuator.internal.SvgText.escape;
 import static io.tensorflux.actuator.internal.SvgText.format;
@@ -33,6 +39,25 @@ final class HistogramChart {
 			+ ".bin{text-anchor:end}.share{font-size:9px}.before{fill:#94a3b8}.after{fill:#2563eb}";
 
 	private HistogramChart() {
+	}
+
+	static String ofRollout(String model, RolloutControl rollout) {
+		String title = "Outputs of model '" + model + "'";
+		return rollout.comparedOutputs()
+			.map(outputs -> of(title + " on " + outputs.rows() + " rows", outputs.histograms(),
+					"old version " + outputs.oldVersion(), "new version " + outputs.newVersion()))
+			.orElseGet(() -> of(title, Map.of(), "old version", "new version"));
+	}
+
+	/** Draws the highest version that has had traffic, unless another is named. */
+	static String ofDrift(String model, List<DriftReport> reports, @Nullable Long version, @Nullable String signature) {
+		Optional<DriftReport> drift = reports.stream()
+			.filter(report -> (version == null || version == report.version())
+					&& (signature == null || signature.equals(report.signature())))
+			.max(Comparator.comparingLong(DriftReport::version));
+		String subject = drift.map(report -> new FunctionId(model, report.version(), report.signature()).toString())
+			.orElse("model '" + model + "'");
+		return of("Drift of " + subject, drift.map(DriftReport::features).orElse(Map.of()), "baseline", "recent rows");
 	}
 
 	/** The last two arguments name the distributions. */

@@ -15,8 +15,6 @@ import io.tensorflux.serving.spi.HealthCheck;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.support.ModelFolders;
 
-import static io.tensorflux.actuator.internal.OrderedMaps.object;
-
 /**
  * Lists the models, the versions that are loading or refused, storage faults and stuck
  * work. None of these stops all answers, so the worst status is {@code DEGRADED}, which
@@ -24,9 +22,7 @@ import static io.tensorflux.actuator.internal.OrderedMaps.object;
  */
 public record ModelsHealth(TfContext context, ModelRepository repository) implements HealthCheck {
 
-	/**
-	 * Describes the calls and loads that go on because TensorFlow cannot stop a kernel.
-	 */
+	/** Describes the calls and loads whose kernels TensorFlow cannot stop. */
 	static List<String> stuckWork(TfContext context, ModelRepository repository) {
 		return Stream
 			.concat(Invoker.of(context).stuckCalls().stream().map(function -> "a call of " + function),
@@ -46,19 +42,18 @@ public record ModelsHealth(TfContext context, ModelRepository repository) implem
 		boolean loadTimedOut = versions.stream()
 			.flatMap(status -> status.refusal().stream())
 			.anyMatch(reason -> reason.code() == StatusCode.DEADLINE_EXCEEDED);
-		return new Report((faults.isEmpty() && stuck.isEmpty() && !loadTimedOut) ? "UP" : "DEGRADED",
-				object("models", models, "loading",
-						versions.stream()
-							.filter(status -> status.state() == VersionStatus.State.LOADING)
-							.map(status -> object("model", status.model(), "version", status.version()))
-							.toList(),
-						"refused",
-						versions.stream()
-							.filter(status -> status.refusal().isPresent())
-							.map(status -> object("model", status.model(), "version", status.version(), "reason",
-									ModelFolders.withoutFolders(status.detail())))
-							.toList(),
-						"storageFaults", faults, "stuck", stuck));
+		List<?> loading = versions.stream()
+			.filter(status -> status.state() == VersionStatus.State.LOADING)
+			.map(status -> Map.of("model", status.model(), "version", status.version()))
+			.toList();
+		List<?> refused = versions.stream()
+			.filter(status -> status.refusal().isPresent())
+			.map(status -> Map.of("model", status.model(), "version", status.version(), "reason",
+					ModelFolders.withoutFolders(status.detail())))
+			.toList();
+		// These are plain maps, since the application's own Jackson may be an older one.
+		return new Report((faults.isEmpty() && stuck.isEmpty() && !loadTimedOut) ? "UP" : "DEGRADED", new TreeMap<>(Map
+			.of("models", models, "loading", loading, "refused", refused, "storageFaults", faults, "stuck", stuck)));
 	}
 
 }

@@ -14,6 +14,7 @@ import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.NameAttrList;
 import org.tensorflow.proto.TensorProto;
 import org.tensorflow.proto.TensorShapeProto;
+import tools.jackson.databind.node.ObjectNode;
 
 import io.tensorflux.FunctionGraph;
 import io.tensorflux.GraphNode;
@@ -21,7 +22,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.support.ErrorText;
 import io.tensorflux.support.Shapes;
 
-import static io.tensorflux.actuator.internal.OrderedMaps.object;
+import static io.tensorflux.codecs.spi.JsonTrees.object;
 
 /**
  * Lists a graph's operations. A tensor in an attribute is shown by its type and shape,
@@ -35,7 +36,7 @@ final class OperationList {
 	}
 
 	/** Pages count from 0. An empty type or name matches every operation. */
-	static Map<String, Object> page(FunctionGraph graph, String type, String name, int page, int size) {
+	static ObjectNode page(FunctionGraph graph, String type, String name, int page, int size) {
 		if (page < 0 || size < 1 || size > MAX_PAGE_SIZE) {
 			throw new InvalidInputException("The page is " + page + " and the size " + size + ".",
 					"Count pages from 0, and give a size from 1 to " + MAX_PAGE_SIZE + ".");
@@ -51,7 +52,7 @@ final class OperationList {
 				matching.stream().skip((long) page * size).limit(size).map(OperationList::describe).toList());
 	}
 
-	private static Map<String, Object> describe(GraphNode op) {
+	private static ObjectNode describe(GraphNode op) {
 		Map<String, Object> attributes = new TreeMap<>();
 		op.attributes().forEach((key, attribute) -> {
 			if (!key.startsWith("_") && !key.equals("config_proto")) {

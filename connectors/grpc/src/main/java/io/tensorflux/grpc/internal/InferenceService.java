@@ -49,7 +49,7 @@ import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.support.ErrorText;
 import io.tensorflux.support.ModelFolders;
 
-import static io.tensorflux.protocol.internal.JsonTrees.object;
+import static io.tensorflux.codecs.spi.JsonTrees.object;
 
 /** The Open Inference Protocol's gRPC service, with Triton's extensions. */
 public record InferenceService(ProtocolContext context, boolean loadEnabled) {

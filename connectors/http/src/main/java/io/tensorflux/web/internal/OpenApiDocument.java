@@ -30,7 +30,7 @@ import io.tensorflux.spi.Lease;
 import io.tensorflux.support.MadeUpInputs;
 import io.tensorflux.support.Release;
 
-import static io.tensorflux.protocol.internal.JsonTrees.object;
+import static io.tensorflux.codecs.spi.JsonTrees.object;
 
 /** Describes the served models' signatures in OpenAPI, with example inputs. */
 final class OpenApiDocument {

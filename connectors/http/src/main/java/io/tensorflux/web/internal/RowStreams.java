@@ -33,7 +33,7 @@ import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.serving.spi.failure.RefusedException;
 import io.tensorflux.spi.InputSpecs;
 
-import static io.tensorflux.protocol.internal.JsonTrees.object;
+import static io.tensorflux.codecs.spi.JsonTrees.object;
 
 /**
  * Answers newline-delimited rows as they come. Each stream reads on a thread of its own,

@@ -22,7 +22,7 @@ import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 
-import static io.tensorflux.protocol.internal.JsonTrees.object;
+import static io.tensorflux.codecs.spi.JsonTrees.object;
 
 /** TF Serving's REST routes, and our own {@code :stream} beside them. */
 record TfServingRoutes(ProtocolContext context, InferenceHandler inference, RowStreams streams) {

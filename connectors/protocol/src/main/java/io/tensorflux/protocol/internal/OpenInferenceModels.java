@@ -35,7 +35,7 @@ import io.tensorflux.serving.spi.batch.CallStatistics.Tally;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.support.Release;
 
-import static io.tensorflux.protocol.internal.JsonTrees.object;
+import static io.tensorflux.codecs.spi.JsonTrees.object;
 
 /**
  * What the Open Inference Protocol and Triton's extensions say about models, as JSON

@@ -18,7 +18,7 @@ import io.tensorflux.VersionStatus;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.support.Shapes;
 
-import static io.tensorflux.protocol.internal.JsonTrees.object;
+import static io.tensorflux.codecs.spi.JsonTrees.object;
 
 /** What TF Serving's protocol says about models, over REST or gRPC. */
 public record TfServingModels(ProtocolContext context) {

@@ -23,7 +23,7 @@ record BaselineFile(int format, List<StoredFeature> features) {
 	/** Makes a baseline from the sketches of each signature. */
 	static BaselineFile of(Map<String, FeatureSet<Sketch>> signatures) {
 		List<StoredFeature> features = new ArrayList<>();
-		signatures.forEach((signature, sketches) -> sketches.sinks().forEach((feature, sketch) -> {
+		signatures.forEach((signature, sketches) -> sketches.sinks.forEach((feature, sketch) -> {
 			if (sketch.count() > 0) {
 				Distribution baseline = sketch.toBaseline().withoutRareCategories();
 				features.add(new StoredFeature(signature, feature.side(), feature.name(), baseline.edges(),

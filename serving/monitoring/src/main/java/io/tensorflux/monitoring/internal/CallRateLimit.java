@@ -15,18 +15,14 @@ final class CallRateLimit {
 
 	private static final long NANOS_A_CALL = 1_000_000_000 / CALLS_A_SECOND;
 
-	/**
-	 * Each call moves this time forward, and none is allowed while it is in the future.
-	 */
+	/** Each call moves this time forward. Calls are refused while it lies ahead. */
 	private final AtomicLong spentUntil;
 
 	CallRateLimit(long now) {
 		this.spentUntil = new AtomicLong(now - BURST * NANOS_A_CALL);
 	}
 
-	/**
-	 * Tells whether one more call is allowed now, and counts it. It is thread-safe.
-	 */
+	/** Counts a call if one more is allowed now. Any thread may ask. */
 	boolean take(long now) {
 		if (this.spentUntil.get() - now >= 0) {
 			return false;

@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.TreeSet;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
@@ -25,7 +26,6 @@ import io.tensorflux.monitoring.spi.Monitoring;
 import io.tensorflux.monitoring.spi.RequestLogOptions;
 import io.tensorflux.monitoring.spi.RolloutControl;
 import io.tensorflux.monitoring.spi.RolloutOptions;
-import io.tensorflux.monitoring.spi.TraceIds;
 import io.tensorflux.repository.spi.Rollout;
 import io.tensorflux.serving.spi.CallInterceptor;
 import io.tensorflux.serving.spi.CallResult;
@@ -35,9 +35,7 @@ import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.support.ErrorText;
 
-/**
- * Keeps what is enabled for each model, and joins it to the invoker and the repository.
- */
+/** Joins what is enabled for each model to the invoker and the repository. */
 public final class DefaultMonitoring implements Monitoring {
 
 	/**
@@ -84,7 +82,7 @@ public final class DefaultMonitoring implements Monitoring {
 
 	@Override
 	public void enableRequestLog(String model, RequestLogOptions options, @Nullable RequestLogSink sink,
-			TraceIds traceIds) {
+			Function<@Nullable Object, @Nullable String> traceIds) {
 		Path folder = options.folder();
 		RequestLogSink target = (folder != null) ? new RequestLogFiles(model, folder, options) : sink;
 		if (target == null) {

@@ -46,10 +46,7 @@ record Distribution(List<Double> edges, List<Double> shares, Map<String, Double>
 		return new Histogram(bins.stream().mapToDouble(Distribution::psi).sum(), List.copyOf(bins));
 	}
 
-	/**
-	 * Leaves out the rarest categories, which no score needs and which may name a single
-	 * customer.
-	 */
+	/** No score needs the rarest categories, and they may name a single customer. */
 	Distribution withoutRareCategories() {
 		Map<String, Double> frequent = new TreeMap<>(this.categories);
 		frequent.values().removeIf(share -> share < OWN_BIN / 10);

@@ -27,34 +27,24 @@ final class FeatureSet<S extends ValueSink> {
 
 	private static final int MAX_NARROW_WIDTH = 32;
 
-	/**
-	 * A longer string is a text or a file rather than a category, so only its length
-	 * counts.
-	 */
+	/** A longer string is no category but a text or file, so only its length counts. */
 	private static final int LONGEST_CATEGORY = 64;
 
-	private final Map<Feature, S> sinks = new LinkedHashMap<>();
+	final Map<Feature, S> sinks = new LinkedHashMap<>();
 
 	private final Map<String, Consumer<Tensor>> inputs;
 
 	private final Map<String, Consumer<Tensor>> outputs;
 
 	FeatureSet(List<TensorSpec> inputs, List<TensorSpec> outputs, Function<Feature, S> newSink) {
-		this.inputs = readers(inputs, false, name -> this.sinks.computeIfAbsent(new Feature("input", name), newSink));
-		this.outputs = readers(outputs, true, name -> this.sinks.computeIfAbsent(new Feature("output", name), newSink));
+		this.inputs = readers(inputs, "input", newSink);
+		this.outputs = readers(outputs, "output", newSink);
 	}
 
-	Map<Feature, S> sinks() {
-		return this.sinks;
-	}
-
-	/** Adds each row of inputs that have a batch axis. Unknown names are skipped. */
-	void addInputs(Tensors tensors) {
-		add(tensors, this.inputs);
-	}
-
-	void addOutputs(Tensors tensors) {
-		add(tensors, this.outputs);
+	/** Adds each row of a call. Tensors with unknown names are skipped. */
+	void add(Tensors given, Tensors answer) {
+		add(given, this.inputs);
+		add(answer, this.outputs);
 	}
 
 	private static void add(Tensors tensors, Map<String, Consumer<Tensor>> readers) {
@@ -66,11 +56,11 @@ final class FeatureSet<S extends ValueSink> {
 		}
 	}
 
-	private Map<String, Consumer<Tensor>> readers(List<TensorSpec> specs, boolean areOutputs,
-			Function<String, S> sink) {
+	private Map<String, Consumer<Tensor>> readers(List<TensorSpec> specs, String side, Function<Feature, S> newSink) {
+		Function<String, S> sink = name -> this.sinks.computeIfAbsent(new Feature(side, name), newSink);
 		return specs.stream()
 			.filter(spec -> spec.type() != null && spec.type() != DType.COMPLEX64 && spec.type() != DType.COMPLEX128)
-			.collect(Collectors.toMap(TensorSpec::name, spec -> reader(spec, areOutputs, sink)));
+			.collect(Collectors.toMap(TensorSpec::name, spec -> reader(spec, side.equals("output"), sink)));
 	}
 
 	private Consumer<Tensor> reader(TensorSpec spec, boolean isOutput, Function<String, S> sink) {

@@ -18,38 +18,29 @@ import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.spi.FunctionId;
 
 /** The drift of each input and output of one signature of one version. */
-final class FunctionDrift {
+record FunctionDrift(FunctionId id, boolean shippedBaseline, FeatureSet<FeatureDrift> features) {
 
-	private final FunctionId id;
-
-	private final boolean shippedBaseline;
-
-	private final FeatureSet<FeatureDrift> features;
-
-	FunctionDrift(FunctionId id, FunctionSignature signature, DriftOptions options,
+	static FunctionDrift of(FunctionId id, FunctionSignature signature, DriftOptions options,
 			Map<Feature, Distribution> baseline) {
-		this.id = id;
-		this.shippedBaseline = !baseline.isEmpty();
 		Predicate<TensorSpec> watched = spec -> !options.exclude().contains(spec.name());
-		this.features = new FeatureSet<>(signature.inputs().stream().filter(watched).toList(),
-				signature.outputs().stream().filter(watched).toList(),
-				feature -> new FeatureDrift(options.windowRows(), baseline.get(feature)));
+		return new FunctionDrift(id, !baseline.isEmpty(),
+				new FeatureSet<>(signature.inputs().stream().filter(watched).toList(),
+						signature.outputs().stream().filter(watched).toList(),
+						feature -> new FeatureDrift(options.windowRows(), baseline.get(feature))));
 	}
 
 	/** The inputs of a call that failed count too, since they may be what has drifted. */
 	synchronized void add(List<CallOutput> outputs) {
 		for (CallOutput output : outputs) {
 			ObservedCall call = ObservedCall.of(output);
-			this.features.addInputs(call.inputs());
-			this.features.addOutputs(call.outputs());
+			this.features.add(call.inputs(), call.outputs());
 		}
 	}
 
 	synchronized DriftReport report() {
 		Map<String, Histogram> histograms = new LinkedHashMap<>();
-		this.features.sinks()
-			.forEach((feature, drift) -> drift.histogram()
-				.ifPresent(found -> histograms.put(feature.toString(), found)));
+		this.features.sinks.forEach(
+				(feature, drift) -> drift.histogram().ifPresent(found -> histograms.put(feature.toString(), found)));
 		return new DriftReport(this.id.version(), this.id.function(),
 				this.shippedBaseline ? "shipped" : "first traffic", histograms);
 	}
@@ -57,8 +48,7 @@ final class FunctionDrift {
 	/** Returns a gauge for the score of each feature. */
 	Stream<MultiGauge.Row<?>> gauges() {
 		Tags tags = Tags.of("version", Long.toString(this.id.version()), "function", this.id.function());
-		return this.features.sinks()
-			.entrySet()
+		return this.features.sinks.entrySet()
 			.stream()
 			.map(entry -> MultiGauge.Row.of(tags.and("side", entry.getKey().side(), "feature", entry.getKey().name()),
 					() -> score(entry.getValue())));

@@ -23,10 +23,7 @@ import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadedVersion;
 
-/**
- * Feeds one model's calls to the sketches of the version that answered, away from the
- * callers' threads.
- */
+/** Sketches one model's calls in the background, for each version apart. */
 final class ModelDrift implements CallInterceptor {
 
 	private final DriftOptions options;
@@ -54,13 +51,11 @@ final class ModelDrift implements CallInterceptor {
 		this.dropped = meters.counter("tensorflux.drift.dropped", "Calls that came faster than they could be sketched");
 	}
 
-	/**
-	 * Watches a version until it is freed. Throws if the version's baseline is broken.
-	 */
+	/** Watches a version until it is freed, or throws if its baseline is broken. */
 	void watch(LoadedVersion version) {
 		Map<String, Map<Feature, Distribution>> baselines = BaselineFile.read(version.folder());
 		for (GraphFunction function : version.callable()) {
-			FunctionDrift drift = new FunctionDrift(new FunctionId(version.name(), version.version(), function.name()),
+			FunctionDrift drift = FunctionDrift.of(new FunctionId(version.name(), version.version(), function.name()),
 					function.signature(), this.options, baselines.getOrDefault(function.name(), Map.of()));
 			synchronized (this) {
 				this.loaded.put(function, drift);
@@ -100,9 +95,7 @@ final class ModelDrift implements CallInterceptor {
 		}
 	}
 
-	/**
-	 * Gauges are overwritten, because a version that is loaded again has the same tags.
-	 */
+	/** Overwrites the gauges, because a reloaded version has the same tags. */
 	private void replaceGauges() {
 		this.gauges.register(this.called.stream().flatMap(FunctionDrift::gauges).toList(), true);
 	}

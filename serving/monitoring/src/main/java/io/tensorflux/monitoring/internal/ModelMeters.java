@@ -10,9 +10,7 @@ import io.micrometer.core.instrument.Tags;
 /** Registers meters that are tagged with one model's name. */
 record ModelMeters(String model, MeterRegistry registry) {
 
-	/**
-	 * The count is kept outside the registry, so one that is bound later sees all of it.
-	 */
+	/** Counts outside the registry, so that one that is bound later misses nothing. */
 	LongAdder counter(String name, String description, String... tags) {
 		LongAdder count = new LongAdder();
 		FunctionCounter.builder(name, count, LongAdder::sum)

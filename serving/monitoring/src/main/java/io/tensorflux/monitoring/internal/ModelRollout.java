@@ -19,6 +19,7 @@ import io.tensorflux.monitoring.RolloutEvent.Step;
 import io.tensorflux.monitoring.internal.RolloutTrial.Phase;
 import io.tensorflux.monitoring.spi.RolloutControl;
 import io.tensorflux.monitoring.spi.RolloutOptions;
+import io.tensorflux.repository.spi.AdmittedVersion;
 import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.repository.spi.Rollout;
 import io.tensorflux.serving.spi.CallInterceptor;
@@ -70,10 +71,7 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 		this.verdicts = verdicts;
 	}
 
-	/**
-	 * Sets the action that makes the repository act on a new verdict, and what runs
-	 * listeners.
-	 */
+	/** Sets how the repository hears of a new verdict, and what runs listeners. */
 	Rollout reviewedBy(Runnable action, Executor events) {
 		this.reporter.listeners = events;
 		this.review = action;
@@ -105,8 +103,8 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 	@Override
 	public void published(Versions now) {
 		this.versions = now;
-		Loaded live = now.live();
-		Loaded candidate = now.candidate();
+		AdmittedVersion live = now.live();
+		AdmittedVersion candidate = now.candidate();
 		RolloutTrial earlier = this.trial;
 		if (live == null || candidate == null) {
 			this.trial = null;
@@ -114,17 +112,17 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 		else if (earlier == null || !earlier.live.equals(live) || !earlier.candidate.equals(candidate)) {
 			RolloutTrial begun = new RolloutTrial(live, candidate, this.options, this.invoker);
 			this.trial = begun;
-			this.evidence = new Evidence(live.model().version(), begun.version(), begun.comparison);
-			this.reporter.publishEvidence(begun.version(), begun.comparison);
-			this.reporter.step(begun.version(), Step.SHADOWING, "it is compared with version %s on %s rows."
-				.formatted(live.model().version(), this.options.minRows()));
+			this.evidence = new Evidence(live.number(), begun.candidate.number(), begun.comparison);
+			this.reporter.publishEvidence(begun.candidate.number(), begun.comparison);
+			this.reporter.step(begun.candidate.number(), Step.SHADOWING,
+					"it is compared with version %s on %s rows.".formatted(live.number(), this.options.minRows()));
 		}
 	}
 
 	@Override
 	public boolean drawsCanary(long candidate) {
 		RolloutTrial current = this.trial;
-		return current != null && current.phase.get() == Phase.CANARY && current.version() == candidate
+		return current != null && current.phase.get() == Phase.CANARY && current.candidate.number() == candidate
 				&& ThreadLocalRandom.current().nextDouble() < this.options.canaryShare();
 	}
 
@@ -136,13 +134,13 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 	private void ended(CallResult result) {
 		RolloutTrial current = this.trial;
 		long version = result.function().id().version();
-		if (current != null && version == current.live.model().version()) {
+		if (current != null && version == current.live.number()) {
 			current.errors.add(false, result.outputs());
 			if (current.phase.get() == Phase.SHADOW) {
 				copyToCandidate(current, result);
 			}
 		}
-		else if (current != null && version == current.version() && current.phase.get() == Phase.CANARY) {
+		else if (current != null && version == current.candidate.number() && current.phase.get() == Phase.CANARY) {
 			current.errors.add(true, result.outputs());
 			boolean risen = current.errors.hasRisen();
 			if ((risen || current.errors.isComplete()) && advance(current, Phase.CANARY, Phase.IDLE)) {
@@ -176,13 +174,12 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 		}
 		boolean passed = current.comparison.brokenLimits().isEmpty();
 		String found = current.comparison.toString();
-		if (passed && this.options.canaryShare() > 0) {
-			if (advance(current, Phase.SHADOW, Phase.CANARY)) {
-				this.reporter.step(current.version(), Step.CANARY, found);
-			}
+		boolean asCanary = passed && this.options.canaryShare() > 0;
+		if (asCanary && advance(current, Phase.SHADOW, Phase.CANARY)) {
+			this.reporter.step(current.candidate.number(), Step.CANARY, found);
 		}
-		else if (advance(current, Phase.SHADOW, Phase.IDLE)) {
-			decide(current.version(), passed ? Step.PROMOTED : Step.REJECTED, found);
+		else if (!asCanary && advance(current, Phase.SHADOW, Phase.IDLE)) {
+			decide(current.candidate.number(), passed ? Step.PROMOTED : Step.REJECTED, found);
 		}
 	}
 
@@ -200,12 +197,12 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 	@Override
 	public void promote() {
 		RolloutTrial current = this.trial;
-		Loaded live = this.versions.live();
-		long version = (current != null && current.phase.getAndSet(Phase.IDLE) != Phase.IDLE) ? current.version()
+		AdmittedVersion live = this.versions.live();
+		long version = (current != null && current.phase.getAndSet(Phase.IDLE) != Phase.IDLE)
+				? current.candidate.number()
 				: this.versions.listed()
 					.stream()
-					.filter(listed -> rejection(listed).isPresent()
-							&& (live == null || listed > live.model().version()))
+					.filter(listed -> rejection(listed).isPresent() && (live == null || listed > live.number()))
 					.max(Long::compare)
 					.orElseThrow(() -> nothingTo("promote", "no version is on trial or was rejected"));
 		decide(version, Step.PROMOTED, "an operator promoted it.");
@@ -218,7 +215,7 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 		if (current == null || ended == Phase.IDLE) {
 			throw nothingTo("reject", "no version is on trial");
 		}
-		decide(current.version(), (ended == Phase.CANARY) ? Step.ROLLED_BACK : Step.REJECTED,
+		decide(current.candidate.number(), (ended == Phase.CANARY) ? Step.ROLLED_BACK : Step.REJECTED,
 				"an operator rejected it.");
 	}
 
@@ -230,7 +227,7 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 			return;
 		}
 		long live = Optional.ofNullable(this.versions.live())
-			.map(loaded -> loaded.model().version())
+			.map(loaded -> loaded.number())
 			.filter(version -> this.versions.listed().stream().anyMatch(other -> other < version && isApproved(other)))
 			.orElseThrow(() -> nothingTo("roll back to", "its folder holds no earlier version that was served"));
 		decide(live, Step.ROLLED_BACK, "an operator rolled it back.");
@@ -255,9 +252,9 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 		ObjectNode status = StoredJson.MAPPER.createObjectNode();
 		status.put("phase",
 				String.valueOf((current != null) ? current.phase.get() : Phase.IDLE).toLowerCase(Locale.ROOT));
-		Optional.ofNullable(this.versions.live()).ifPresent(live -> status.put("live", live.model().version()));
+		Optional.ofNullable(this.versions.live()).ifPresent(live -> status.put("live", live.number()));
 		if (current != null) {
-			status.put("candidate", current.version());
+			status.put("candidate", current.candidate.number());
 			if (current.sawStatefulCalls) {
 				status.put("note",
 						"Calls that change state are not copied. If there are no others, promote or reject it by hand.");

@@ -14,9 +14,11 @@ import io.tensorflux.serving.spi.batch.Rows;
  */
 record ObservedCall(Tensors inputs, Tensors outputs) {
 
+	static final Tensors NONE = Tensors.of(Map.of());
+
 	static ObservedCall of(CallOutput output) {
 		Tensors inputs = output.input().tensors();
-		Tensors outputs = (output.error() == null) ? output.get() : Tensors.of(Map.of());
+		Tensors outputs = (output.error() == null) ? output.get() : NONE;
 		return (output.input().kind() == CallInput.Kind.ROW)
 				? new ObservedCall(inputs.map(Rows::asBatch), outputs.map(Rows::asBatch))
 				: new ObservedCall(inputs, outputs);

@@ -44,8 +44,7 @@ public record RecordedCallFiles(Path place) implements RecordedCalls {
 			FeatureSet<Sketch> sketches = signatures.computeIfAbsent(function.name(),
 					name -> new FeatureSet<>(function.signature().inputs(), function.signature().outputs(),
 							feature -> new Sketch()));
-			sketches.addOutputs(function.call(inputs));
-			sketches.addInputs(inputs);
+			sketches.add(inputs, function.call(inputs));
 			rows.addAndGet(CallInput.arguments(inputs).countedRows());
 		});
 		if (rows.get() == 0) {

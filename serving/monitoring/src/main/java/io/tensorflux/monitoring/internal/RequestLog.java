@@ -21,7 +21,6 @@ import io.tensorflux.Tensors;
 import io.tensorflux.monitoring.LoggedCall;
 import io.tensorflux.monitoring.RequestLogSink;
 import io.tensorflux.monitoring.spi.RequestLogOptions;
-import io.tensorflux.monitoring.spi.TraceIds;
 import io.tensorflux.serving.spi.CallInterceptor;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;
@@ -32,10 +31,7 @@ import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadedVersion;
 
-/**
- * Hands a sample of one model's answered calls to a sink, and never makes a caller wait
- * for it.
- */
+/** Hands a sample of one model's answered calls to a sink, in the background. */
 final class RequestLog implements CallInterceptor {
 
 	private static final System.Logger LOG = System.getLogger(RequestLog.class.getName());
@@ -46,7 +42,7 @@ final class RequestLog implements CallInterceptor {
 
 	private final RequestLogSink sink;
 
-	private final TraceIds traceIds;
+	private final Function<@Nullable Object, @Nullable String> traceIds;
 
 	private final LongAdder written;
 
@@ -57,8 +53,8 @@ final class RequestLog implements CallInterceptor {
 	/** Whether the last write failed, so that a full disk is reported once. */
 	private boolean failing;
 
-	RequestLog(RequestLogOptions options, RequestLogSink sink, TraceIds traceIds, ModelMeters meters,
-			ContextThreads threads) {
+	RequestLog(RequestLogOptions options, RequestLogSink sink, Function<@Nullable Object, @Nullable String> traceIds,
+			ModelMeters meters, ContextThreads threads) {
 		this.queue = new BackgroundQueue(threads, "request-log-" + meters.model(), 100);
 		this.model = meters.model();
 		this.options = options;
@@ -99,7 +95,7 @@ final class RequestLog implements CallInterceptor {
 			}
 		}
 		// The trace is known only on the caller's thread.
-		String traceId = sampled.isEmpty() ? null : this.traceIds.find(call.parentObservation());
+		String traceId = sampled.isEmpty() ? null : this.traceIds.apply(call.parentObservation());
 		return result -> sampled.forEach(index -> offer(function.id(), result.outputs().get(index), traceId));
 	}
 

@@ -19,8 +19,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import com.fasterxml.jackson.annotation.JsonProperty;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
 
 import io.tensorflux.Tensors;
 import io.tensorflux.codecs.spi.JsonBody;
@@ -29,6 +29,8 @@ import io.tensorflux.monitoring.LoggedCall;
 import io.tensorflux.monitoring.RequestLogSink;
 import io.tensorflux.monitoring.spi.RequestLogOptions;
 import io.tensorflux.repository.internal.Sample;
+
+import static io.tensorflux.codecs.spi.JsonTrees.object;
 
 /**
  * Writes one model's log as JSON Lines, in files of a bounded size and number. Each line
@@ -76,8 +78,9 @@ final class RequestLogFiles implements RequestLogSink {
 		ByteArrayOutputStream line = new ByteArrayOutputStream();
 		StoredJson.MAPPER.writeValue(line,
 				new Line(Sample.LOG_FORMAT, call.time(), call.model(), call.version(), call.traceId(),
-						new TreeSet<>(this.options.exclude()), new Request(call.signature(), byName(call.inputs())),
-						new Response(byName(call.outputs()))));
+						new TreeSet<>(this.options.exclude()),
+						object("signature_name", call.signature(), "inputs", byName(call.inputs())),
+						object("outputs", byName(call.outputs()))));
 		line.write('\n');
 		return line.toByteArray();
 	}
@@ -86,9 +89,7 @@ final class RequestLogFiles implements RequestLogSink {
 		return json -> PredictJson.writeInputs(json, tensors);
 	}
 
-	/**
-	 * Removes a line that only partly fits on the disk, so that the file stays readable.
-	 */
+	/** A line that only partly fits on the disk is removed, to keep the file valid. */
 	private static void append(Path file, byte[] line) throws IOException {
 		try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
 			long end = out.length();
@@ -122,13 +123,7 @@ final class RequestLogFiles implements RequestLogSink {
 
 	@JsonInclude(JsonInclude.Include.NON_EMPTY)
 	private record Line(int logFormat, Instant time, String model, long version, @Nullable String traceId,
-			Set<String> excluded, Request request, Response response) {
-	}
-
-	private record Request(@JsonProperty("signature_name") String signature, JsonBody.Part inputs) {
-	}
-
-	private record Response(JsonBody.Part outputs) {
+			Set<String> excluded, ObjectNode request, ObjectNode response) {
 	}
 
 }

@@ -1,9 +1,7 @@
 package io.tensorflux.monitoring.internal;
 
 import java.lang.System.Logger.Level;
-import java.util.ArrayList;
 import java.util.EnumMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -66,12 +64,10 @@ final class RolloutReporter {
 
 	/** Replaces the gauges of the previous trial with those of a new one. */
 	void publishEvidence(long version, VersionComparison comparison) {
-		List<MultiGauge.Row<?>> gauges = new ArrayList<>();
-		for (String figure : comparison.figures().keySet()) {
-			gauges.add(MultiGauge.Row.of(Tags.of("version", Long.toString(version), "figure", figure),
-					() -> comparison.figures().getOrDefault(figure, Double.NaN)));
-		}
-		this.evidence.register(gauges, true);
+		Function<String, MultiGauge.Row<?>> gauge = figure -> MultiGauge.Row.of(
+				Tags.of("version", Long.toString(version), "figure", figure),
+				() -> comparison.figures().getOrDefault(figure, Double.NaN));
+		this.evidence.register(comparison.figures().keySet().stream().map(gauge).toList(), true);
 	}
 
 	private static String name(RolloutEvent.Step step) {

@@ -9,7 +9,7 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.monitoring.spi.RolloutOptions;
-import io.tensorflux.repository.spi.Rollout;
+import io.tensorflux.repository.spi.AdmittedVersion;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
@@ -21,22 +21,17 @@ final class RolloutTrial {
 	/** A copied call that runs for longer than this counts as failed. */
 	private static final Duration LONGEST_CALL = Duration.ofSeconds(30);
 
-	/**
-	 * A candidate's answer may be twice as large as the live call, and this much more.
-	 */
+	/** A candidate's answer may be twice the size of the live call, plus this much. */
 	private static final long MAX_GROWTH_BYTES = 16 << 20;
 
-	/**
-	 * After the first calls, only one in this many is timed, since that runs both
-	 * versions again.
-	 */
+	/** Timing runs both versions again, so later only one call in this many is timed. */
 	private static final int TIMED_EVERY = 8;
 
 	private static final int FIRST_TIMED = 16;
 
-	final Rollout.Loaded live;
+	final AdmittedVersion live;
 
-	final Rollout.Loaded candidate;
+	final AdmittedVersion candidate;
 
 	final VersionComparison comparison;
 
@@ -51,7 +46,7 @@ final class RolloutTrial {
 
 	private long calls;
 
-	RolloutTrial(Rollout.Loaded live, Rollout.Loaded candidate, RolloutOptions options, Invoker invoker) {
+	RolloutTrial(AdmittedVersion live, AdmittedVersion candidate, RolloutOptions options, Invoker invoker) {
 		this.live = live;
 		this.candidate = candidate;
 		this.comparison = new VersionComparison(options);
@@ -59,14 +54,7 @@ final class RolloutTrial {
 		this.invoker = invoker;
 	}
 
-	long version() {
-		return this.candidate.model().version();
-	}
-
-	/**
-	 * Tells whether that signature changes state or draws random numbers, in either
-	 * version.
-	 */
+	/** Tells whether a signature has state or randomness in either version. */
 	boolean isStateful(String signature) {
 		return Stream.of(this.live, this.candidate)
 			.flatMap(side -> side.model().callable().stream())

@@ -12,16 +12,12 @@ import io.tensorflux.Tensor;
 /** The numbers of one row, as a range of a tensor's elements. */
 record RowValues(IntToDoubleFunction values, int from, int length) {
 
-	/**
-	 * Cuts a tensor into rows of that width, or along its first axis if the width is
-	 * negative.
-	 */
+	/** Cuts a tensor into rows of a width or, if that is negative, by its first axis. */
 	static void forEach(Tensor tensor, int width, Consumer<RowValues> action) {
 		int rows = (tensor.rank() > 0) ? tensor.dim(0) : 1;
 		if (tensor.isRagged()) {
 			for (int row = 0; width < 0 && row < rows; row++) {
-				double[] values = flat(tensor.row(row));
-				action.accept(new RowValues(i -> values[i], 0, values.length));
+				action.accept(of(tensor.row(row)));
 			}
 			return;
 		}
@@ -32,17 +28,18 @@ record RowValues(IntToDoubleFunction values, int from, int length) {
 		}
 	}
 
-	/**
-	 * Floats are read in place, because copying a picture would cost more than
-	 * summarising it.
-	 */
+	/** Floats are read in place, since copying costs more than summarising. */
 	private static IntToDoubleFunction elements(Tensor tensor) {
 		if (tensor.type() == DType.FLOAT32) {
 			FloatBuffer floats = tensor.toBuffer().asFloatBuffer();
 			return floats::get;
 		}
-		double[] values = flat(tensor);
-		return i -> values[i];
+		return of(tensor).values;
+	}
+
+	static RowValues of(Tensor row) {
+		double[] values = flat(row);
+		return new RowValues(i -> values[i], 0, values.length);
 	}
 
 	private static double[] flat(Tensor tensor) {

@@ -40,10 +40,7 @@ final class ShadowScheduler implements CallInterceptor {
 		return result -> this.liveCalls.decrementAndGet();
 	}
 
-	/**
-	 * Runs either the work or, if there is no room for it, the other action. Never
-	 * blocks.
-	 */
+	/** Runs the work or, if it finds no room, the other action. It never blocks. */
 	void offer(long bytes, Runnable work, Runnable dropped) {
 		long offered = System.nanoTime();
 		if (!this.queue.offer(bytes, () -> (awaitFreeCore(offered) ? work : dropped).run())) {

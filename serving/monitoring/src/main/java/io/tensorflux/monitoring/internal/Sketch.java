@@ -20,9 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Sketch implements ValueSink {
 
-	/**
-	 * Quantiles are exact for this many values, and within a third of a percent for more.
-	 */
+	/** Quantiles are exact for this many values, and within 0.33% for more. */
 	private static final int QUANTILE_SIZE = 1024;
 
 	/** The share of a category is off by less than one percent. */
@@ -86,10 +84,7 @@ final class Sketch implements ValueSink {
 		return merge(List.of(this), List.copyOf(edges));
 	}
 
-	/**
-	 * Returns how the values of all those sketches fall into the bins that end at those
-	 * edges.
-	 */
+	/** Returns how the sketches' values fall into the bins that end at those edges. */
 	static Distribution merge(Collection<Sketch> sketches, List<Double> edges) {
 		double total = Math.max(1, sketches.stream().mapToLong(Sketch::count).sum());
 		double[] shares = new double[edges.size() + 1];

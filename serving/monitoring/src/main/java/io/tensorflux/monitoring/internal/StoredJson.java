@@ -13,9 +13,7 @@ import tools.jackson.core.StreamWriteFeature;
 import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.databind.json.JsonMapper;
 
-/**
- * The JSON of verdicts, baselines and request logs, which an application cannot change.
- */
+/** The JSON of verdicts, baselines and request logs. Applications cannot change it. */
 final class StoredJson {
 
 	static final JsonMapper MAPPER = JsonMapper.builder()

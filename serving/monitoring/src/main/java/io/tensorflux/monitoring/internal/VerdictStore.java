@@ -28,6 +28,8 @@ import io.tensorflux.repository.internal.FolderSource;
 import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.support.ModelFolders;
 
+import static io.tensorflux.codecs.spi.JsonTrees.object;
+
 /**
  * Keeps which versions of a model were promoted and which rejected. Each verdict is a
  * file of its own, {@code 7.promoted} or {@code 7.rejected}, so replicas can share the
@@ -63,11 +65,9 @@ final class VerdictStore {
 		this.fallbackFolder = fallbackFolder;
 	}
 
-	/**
-	 * Picks the folder for a model that comes from that source, and refreshes from it.
-	 */
+	/** Picks the folder that suits the model's source, and refreshes from it. */
 	void locate(ModelSource source) {
-		Path versions = (source instanceof FolderSource local) ? local.location().toAbsolutePath().normalize() : null;
+		Path versions = (source instanceof FolderSource local) ? local.location.toAbsolutePath().normalize() : null;
 		if (this.statePath != null) {
 			refresh(this.statePath.resolve(this.encodedModel));
 		}
@@ -86,18 +86,16 @@ final class VerdictStore {
 		this.folder = place;
 		try {
 			Map<Long, Boolean> stored = list(place);
-			for (Map.Entry<Long, Boolean> entry : stored.entrySet()) {
-				Verdict earlier = this.known.get(entry.getKey());
-				if (!this.unsaved.contains(entry.getKey())
-						&& (earlier == null || earlier.promoted() != entry.getValue())) {
-					this.known.put(entry.getKey(),
-							new Verdict(entry.getValue(), reason(file(place, entry.getKey(), entry.getValue()))));
+			stored.forEach((version, promoted) -> {
+				Verdict earlier = this.known.get(version);
+				if (!this.unsaved.contains(version) && (earlier == null || earlier.promoted() != promoted)) {
+					this.known.put(version, new Verdict(version, promoted, reason(file(place, version, promoted))));
 				}
-			}
-			for (Map.Entry<Long, Verdict> entry : this.known.entrySet()) {
-				if (this.unsaved.contains(entry.getKey()) || !stored.containsKey(entry.getKey())) {
-					write(place, entry.getKey(), entry.getValue());
-					this.unsaved.remove(entry.getKey());
+			});
+			for (Verdict verdict : this.known.values()) {
+				if (this.unsaved.contains(verdict.version()) || !stored.containsKey(verdict.version())) {
+					write(place, verdict);
+					this.unsaved.remove(verdict.version());
 				}
 			}
 			this.failing = false;
@@ -113,7 +111,7 @@ final class VerdictStore {
 	}
 
 	synchronized void record(long version, boolean promoted, String reason) {
-		this.known.put(version, new Verdict(promoted, reason));
+		this.known.put(version, new Verdict(version, promoted, reason));
 		this.unsaved.add(version);
 		Optional.ofNullable(this.folder).ifPresent(this::refresh);
 	}
@@ -164,11 +162,11 @@ final class VerdictStore {
 		}
 	}
 
-	private static void write(Path folder, long version, Verdict verdict) throws IOException {
-		StoredJson.write(file(folder, version, verdict.promoted()),
-				new VerdictFile(FORMAT, Instant.now(), verdict.reason()));
+	private static void write(Path folder, Verdict verdict) throws IOException {
+		StoredJson.write(file(folder, verdict.version(), verdict.promoted()),
+				object("format", FORMAT, "time", Instant.now(), "reason", verdict.reason()));
 		if (verdict.promoted()) {
-			Files.deleteIfExists(file(folder, version, false));
+			Files.deleteIfExists(file(folder, verdict.version(), false));
 		}
 	}
 
@@ -176,10 +174,7 @@ final class VerdictStore {
 		return folder.resolve(version + (promoted ? ".promoted" : ".rejected"));
 	}
 
-	private record Verdict(boolean promoted, String reason) {
-	}
-
-	private record VerdictFile(int format, Instant time, String reason) {
+	private record Verdict(long version, boolean promoted, String reason) {
 	}
 
 }

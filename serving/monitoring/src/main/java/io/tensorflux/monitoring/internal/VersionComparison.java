@@ -52,14 +52,12 @@ final class VersionComparison {
 		this.limits = limits;
 	}
 
-	/**
-	 * Adds both versions' answers to one input. Histograms cover that function's outputs.
-	 */
+	/** Adds both versions' answers to one input of that function. */
 	synchronized void answered(GraphFunction function, int count, Tensors before, Tensors after) {
-		RowChanges changes = new RowChanges(before, after, count, this.limits.tolerance());
+		RowChanges changes = RowChanges.between(before, after, count, this.limits.tolerance());
 		this.rows += count;
-		this.differing += changes.differing.cardinality();
-		this.otherTopClass += changes.otherTopClass.cardinality();
+		this.differing += changes.differing().cardinality();
+		this.otherTopClass += changes.otherTopClass().cardinality();
 		Supplier<FeatureSet<Sketch>> newSketches = () -> new FeatureSet<>(List.of(), function.signature().outputs(),
 				feature -> new Sketch());
 		OutputSketches sketches = this.outputsBySignature.computeIfAbsent(function.name(),
@@ -68,8 +66,8 @@ final class VersionComparison {
 			.stream()
 			.filter(name -> after.names().contains(name) && after.get(name).type() == before.get(name).type())
 			.toList();
-		sketches.before().addOutputs(before);
-		sketches.after().addOutputs(Tensors.of(alike, alike.stream().map(after::get).toList()));
+		sketches.before().add(ObservedCall.NONE, before);
+		sketches.after().add(ObservedCall.NONE, Tensors.of(alike, alike.stream().map(after::get).toList()));
 	}
 
 	/**
@@ -123,8 +121,8 @@ final class VersionComparison {
 	/** Returns the old version's outputs beside the new one's, by a title. */
 	synchronized Map<String, Histogram> histograms() {
 		Map<String, Histogram> histograms = new LinkedHashMap<>();
-		this.outputsBySignature.forEach((signature, sketches) -> sketches.before().sinks().forEach((feature, old) -> {
-			Sketch changed = Objects.requireNonNull(sketches.after().sinks().get(feature));
+		this.outputsBySignature.forEach((signature, sketches) -> sketches.before().sinks.forEach((feature, old) -> {
+			Sketch changed = Objects.requireNonNull(sketches.after().sinks.get(feature));
 			if (old.count() > 0 && changed.count() > 0) {
 				Distribution before = old.toBaseline();
 				histograms.put(((this.outputsBySignature.size() > 1) ? signature + ": " : "") + feature.name(),

@@ -5,8 +5,6 @@ import java.util.Map;
 /**
  * The drift of one signature of one version.
  *
- * @param version the model's version
- * @param signature the signature's name
  * @param baseline where the baseline came from: {@code shipped} or {@code first traffic}
  * @param features the baseline beside the recent rows, for each feature that has both
  */

@@ -3,6 +3,7 @@ package io.tensorflux.monitoring.spi;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import org.jspecify.annotations.Nullable;
@@ -33,8 +34,12 @@ public interface Monitoring extends VersionHooks, AutoCloseable {
 
 	void enableDrift(String model, DriftOptions options);
 
-	/** Logs to the options' folder or, if they name none, to the application's sink. */
-	void enableRequestLog(String model, RequestLogOptions options, @Nullable RequestLogSink sink, TraceIds traceIds);
+	/**
+	 * Logs to the options' folder or, if they name none, to the application's sink.
+	 * @param traceIds finds the trace of an observation, or for null the calling thread's
+	 */
+	void enableRequestLog(String model, RequestLogOptions options, @Nullable RequestLogSink sink,
+			Function<@Nullable Object, @Nullable String> traceIds);
 
 	/** Publishes the meters in a registry. They include what was counted before. */
 	void bindTo(MeterRegistry registry);

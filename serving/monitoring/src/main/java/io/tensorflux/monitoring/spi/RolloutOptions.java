@@ -25,9 +25,7 @@ import io.tensorflux.ConfigurationException;
 public record RolloutOptions(long minRows, double tolerance, double maxDisagreement, double maxTopClassChange,
 		double maxErrorRate, double maxLatencyRatio, double canaryShare, @Nullable Path statePath) {
 
-	/**
-	 * The default both of the tolerance and of the share of rows that may disagree.
-	 */
+	/** The default tolerance, and the default share of rows that may disagree. */
 	public static final double DEFAULT_SHARE = 0.05;
 
 	public static final double DEFAULT_ERROR_RATE = 0.001;

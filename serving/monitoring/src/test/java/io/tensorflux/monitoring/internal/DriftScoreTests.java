@@ -44,7 +44,7 @@ class DriftScoreTests {
 
 	private final Random random = new Random(21);
 
-	private final FunctionDrift drift = new FunctionDrift(new FunctionId("m", 1, "f"), PAYMENTS,
+	private final FunctionDrift drift = FunctionDrift.of(new FunctionId("m", 1, "f"), PAYMENTS,
 			new DriftOptions(1000, Set.of()), Map.of());
 
 	/** Sends 250 rows. Thirty countries are equally likely, and no card comes twice. */

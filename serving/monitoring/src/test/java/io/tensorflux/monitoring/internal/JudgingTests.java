@@ -43,20 +43,25 @@ class JudgingTests {
 				Tensor.of(new float[] { 0.9f, 0.1f, 0.51f, 0.49f, 0.9f, 0.1f, Float.NaN, 0, 200, 100 }, 5, 2));
 		Tensors after = Tensors.of("p",
 				Tensor.of(new float[] { 0.8f, 0.2f, 0.49f, 0.51f, Float.NaN, 0.1f, Float.NaN, 0, 209, 100 }, 5, 2));
-		RowChanges changes = new RowChanges(before, after, 5, 0.05);
-		assertThat(changes.differing.stream()).containsExactly(0, 2);
-		assertThat(changes.otherTopClass.stream()).containsExactly(1);
-		assertThat(new RowChanges(before, Tensors.of("renamed", before.single()), 5, 0.05).differing.cardinality())
+		RowChanges changes = RowChanges.between(before, after, 5, 0.05);
+		assertThat(changes.differing().stream()).containsExactly(0, 2);
+		assertThat(changes.otherTopClass().stream()).containsExactly(1);
+		assertThat(
+				RowChanges.between(before, Tensors.of("renamed", before.single()), 5, 0.05).differing().cardinality())
 			.isEqualTo(5);
 	}
 
 	@Test
 	void aSmallFloatMayMoveByTheWholeToleranceAndOtherTypesNotAtAll() {
-		assertThat(new RowChanges(Tensors.of("p", Tensor.of(new float[] { 0, 0.01f, 0 })),
-				Tensors.of("p", Tensor.of(new float[] { 0.04f, 0.05f, 0.06f })), 3, 0.05).differing
+		assertThat(RowChanges
+			.between(Tensors.of("p", Tensor.of(new float[] { 0, 0.01f, 0 })),
+					Tensors.of("p", Tensor.of(new float[] { 0.04f, 0.05f, 0.06f })), 3, 0.05)
+			.differing()
 			.stream()).containsExactly(2);
-		assertThat(new RowChanges(Tensors.of("n", Tensor.of(new int[] { 1000, 7 })),
-				Tensors.of("n", Tensor.of(new int[] { 1001, 7 })), 2, 0.05).differing
+		assertThat(RowChanges
+			.between(Tensors.of("n", Tensor.of(new int[] { 1000, 7 })),
+					Tensors.of("n", Tensor.of(new int[] { 1001, 7 })), 2, 0.05)
+			.differing()
 			.stream()).containsExactly(0);
 	}
 

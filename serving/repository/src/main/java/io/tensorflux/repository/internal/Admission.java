@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
@@ -32,7 +33,7 @@ import io.tensorflux.support.ModelFaults;
 import io.tensorflux.support.WarmUp;
 
 /** Checks one loaded version against its samples, optimises it and warms it up. */
-final class Admission {
+record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions options) {
 
 	/** The code of a refusal for answers that differ from the samples'. */
 	static final StatusCode WRONG_ANSWERS = StatusCode.DATA_LOSS;
@@ -42,38 +43,19 @@ final class Admission {
 
 	private static final Duration MADE_UP_TIMEOUT = Duration.ofSeconds(10);
 
-	private final ManagedContext context;
-
-	private final Invoker invoker;
-
-	private final LoadedVersion model;
-
-	private final AdmissionOptions options;
-
-	/** The inputs of the samples by signature, on which the faster graphs are tried. */
-	private final Map<String, List<Tensors>> sampleInputs = new HashMap<>();
-
-	Admission(ManagedContext context, LoadedVersion model, AdmissionOptions options) {
-		this.context = context;
-		this.invoker = Invoker.of(context);
-		this.model = model;
-		this.options = options;
-	}
-
 	/** Returns what the version passed, or throws why it must not take traffic. */
 	String examine() {
 		requireCallable();
 		checkPadding();
-		int samples = countCalls(Sample.files(this.model.folder(), false),
-				file -> Sample.read(file, this.model::function, this::reproduce));
+		Map<String, List<Tensors>> sampleInputs = new HashMap<>();
+		int samples = countCalls(false, file -> forEachSample(file, sample -> reproduce(sample, sampleInputs)));
 		if (samples == 0 && this.options.requireSamples()) {
 			throw refusal("It has no samples, and they are required.",
 					"Record requests and answers as assets.extra/samples.json.");
 		}
-		this.model.optimize(this.sampleInputs, new OptimizeOptions(this.options.optimize(), this.options.backend(),
+		this.model.optimize(sampleInputs, new OptimizeOptions(this.options.optimize(), this.options.backend(),
 				this.options.precision(), this.options.tolerance()));
-		int replayed = this.options.warmupRequests() ? countCalls(Sample.files(this.model.folder(), true), this::replay)
-				: 0;
+		int replayed = this.options.warmupRequests() ? countCalls(true, this::replay) : 0;
 		long madeUp = this.model.callable().stream().filter(this::warmsOnMadeUpInputs).count();
 		requireCallable();
 		StringBuilder detail = new StringBuilder(
@@ -110,7 +92,7 @@ final class Admission {
 	}
 
 	private void checkPadding() {
-		List<ServedFunction> functions = this.model.callable().stream().map(this.invoker::served).toList();
+		List<ServedFunction> functions = this.model.callable().stream().map(this::served).toList();
 		functions.forEach(ServedFunction::checkPadding);
 		List<String> inputs = functions.stream()
 			.flatMap(function -> function.signature().inputs().stream())
@@ -125,7 +107,8 @@ final class Admission {
 		}
 	}
 
-	private void reproduce(Sample sample) {
+	/** Checks a sample, and keeps its inputs for trying the faster graphs. */
+	private void reproduce(Sample sample, Map<String, List<Tensors>> sampleInputs) {
 		SavedSignature function = this.model.function(sample.signature());
 		Tensors actual = call(function, sample.inputs());
 		for (String name : sample.outputs().names()) {
@@ -137,28 +120,34 @@ final class Admission {
 							null);
 				});
 		}
-		if (!this.sampleInputs.containsKey(sample.signature())) {
-			// Examples are shown to clients, so warm-up requests, which are often
-			// recorded
-			// from live traffic, never become examples.
-			this.invoker.served(function).setExampleInputs(sample.inputs());
+		if (!sampleInputs.containsKey(sample.signature())) {
+			// Clients see examples, so warm-up requests, often live traffic, never are.
+			served(function).setExampleInputs(sample.inputs());
 		}
-		this.sampleInputs.computeIfAbsent(sample.signature(), signature -> new ArrayList<>()).add(sample.inputs());
+		sampleInputs.computeIfAbsent(sample.signature(), signature -> new ArrayList<>()).add(sample.inputs());
 	}
 
 	/** Runs the requests of TF Serving's warm-up file or of a request log. */
 	private int replay(Path file) {
 		if (!file.endsWith(WarmupRequests.FILE)) {
-			return Sample.read(file, this.model::function,
-					logged -> call(this.model.function(logged.signature()), logged.inputs()));
+			return forEachSample(file, logged -> call(this.model.function(logged.signature()), logged.inputs()));
 		}
 		try (Stream<Tensors> records = this.context.tfRecords(file).stream()) {
-			return new WarmupRequests(this.model, Admission::call)
-				.replay(records.map(record -> record.single().toByteStrings()[0]).iterator());
+			return new WarmupRequests(this.model).replay(records.iterator());
 		}
 	}
 
-	private static Tensors call(SavedSignature function, Tensors inputs) {
+	private int forEachSample(Path file, Consumer<Sample> action) {
+		List<Sample> samples = Sample.read(file, this.model::function);
+		samples.forEach(action);
+		return samples.size();
+	}
+
+	private ServedFunction served(SavedSignature function) {
+		return Invoker.of(this.context).served(function);
+	}
+
+	static Tensors call(SavedSignature function, Tensors inputs) {
 		return function.run(List.of(inputs), false, CallControl.within(RECORDED_TIMEOUT));
 	}
 
@@ -173,7 +162,7 @@ final class Admission {
 		Optional<TfException> failure = WarmUp.run(MADE_UP_TIMEOUT, control -> {
 			Tensors inputs = MadeUpInputs.of(function);
 			function.run(List.of(inputs), false, control);
-			this.invoker.served(function).setExampleInputs(inputs);
+			served(function).setExampleInputs(inputs);
 		});
 		failure.filter(ModelFaults::isModelsOwn)
 			.ifPresent(fault -> this.model.markUnusable(function.name(), refusal(fault.problem(),
@@ -182,9 +171,9 @@ final class Admission {
 	}
 
 	/** Runs the recorded calls of each file, and names the file if one of them fails. */
-	private int countCalls(List<Path> files, ToIntFunction<Path> run) {
+	private int countCalls(boolean forWarmUp, ToIntFunction<Path> run) {
 		int calls = 0;
-		for (Path file : files) {
+		for (Path file : Sample.files(this.model.folder(), forWarmUp)) {
 			String place = "In " + this.model.folder().relativize(file) + ": ";
 			try {
 				calls += run.applyAsInt(file);
@@ -195,7 +184,7 @@ final class Admission {
 			catch (TfException failure) {
 				// A code that leads to a retry is kept.
 				throw new ModelLoadException(
-						RetryPolicy.mayPass(failure) ? failure.code() : StatusCode.FAILED_PRECONDITION,
+						LoadRetry.mayPass(failure) ? failure.code() : StatusCode.FAILED_PRECONDITION,
 						place + failure.problem(), "Copy that file again, or record it again with this version.", null);
 			}
 		}

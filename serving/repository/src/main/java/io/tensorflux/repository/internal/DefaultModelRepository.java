@@ -11,9 +11,11 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -39,9 +41,7 @@ import io.tensorflux.spi.ManagedContext;
 /** Keeps the models by name, and finds those that appear in the watched source. */
 public final class DefaultModelRepository implements ManagedRepository {
 
-	/**
-	 * Threads are started only for loads, sources and listeners that block at one time.
-	 */
+	/** Only loads, sources and listeners that block at the same time add threads. */
 	private static final int MAX_THREADS = 512;
 
 	private final Map<String, ModelVersionManager> managers = new ConcurrentSkipListMap<>();
@@ -69,7 +69,8 @@ public final class DefaultModelRepository implements ManagedRepository {
 
 	private final Executor threads;
 
-	private final RepeatingPoller poller;
+	/** Completes when the repository closes, which ends all polling. */
+	private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
 
 	private final Function<String, ModelOptions> options;
 
@@ -81,7 +82,6 @@ public final class DefaultModelRepository implements ManagedRepository {
 			Consumer<VersionStatus> listener) {
 		this.loader = loader;
 		this.threads = threads;
-		this.poller = new RepeatingPoller(loader.context.threads());
 		this.options = options;
 		this.listener = listener;
 		Runtime.getRuntime().addShutdownHook(this.shutdownHook);
@@ -118,7 +118,7 @@ public final class DefaultModelRepository implements ManagedRepository {
 			return Optional.empty();
 		}
 		this.discovered.remove(key(name));
-		source.watchWith(this.poller);
+		source.watchWith(this);
 		ModelVersionManager manager = manager(name, source, given);
 		manager.configure(source, given);
 		manager.updateAndWait(complete ? QuietCheck.NONE : QuietCheck.FILE_TIMES);
@@ -128,7 +128,7 @@ public final class DefaultModelRepository implements ManagedRepository {
 	@Override
 	public void watch(RepositorySource source) {
 		setRoot(source);
-		source.watchWith(this.poller);
+		source.watchWith(this);
 		List<ModelVersionManager> found = this.managers.values()
 			.stream()
 			.filter(manager -> this.discovered.contains(manager.model.name()))
@@ -145,8 +145,13 @@ public final class DefaultModelRepository implements ManagedRepository {
 	}
 
 	@Override
+	@SuppressWarnings("FutureReturnValueIgnored")
 	public void poll(Duration interval, Runnable look) {
-		this.poller.poll(interval, look);
+		if (interval.toMillis() > 0) {
+			StandingWarnings failures = new StandingWarnings(Level.ERROR, "The models stay as they were. ");
+			Future<?> repeated = this.loader.context.threads().repeat(interval, interval, () -> failures.attempt(look));
+			this.closed.thenRun(() -> repeated.cancel(false));
+		}
 	}
 
 	@Override
@@ -189,14 +194,13 @@ public final class DefaultModelRepository implements ManagedRepository {
 		try {
 			ModelVersionManager known = this.managers.get(key(name));
 			if (known != null && known.model.isServing()) {
-				known.moveTo(FolderSource.following(known.source(), location).orElseThrow(() -> servedAlready(name)));
+				known.moveTo(FolderSource.following(known.source, location).orElseThrow(() -> servedAlready(name)));
 			}
 			else {
-				boolean wasUnloaded = known != null && known.isUnloaded();
+				boolean wasUnloaded = known != null && known.unloaded;
 				serve(name, new FolderSource(location), options(name), true).ifPresent(failure -> {
 					unload(name);
-					// Beans may still hold a model that was unloaded, so its manager
-					// stays.
+					// Beans may still hold an unloaded model, so its manager stays.
 					if (!wasUnloaded) {
 						this.managers.remove(key(name));
 					}
@@ -212,12 +216,19 @@ public final class DefaultModelRepository implements ManagedRepository {
 
 	@Override
 	public TfModel reload(String name) {
-		return reloadWith(name, null);
+		return reload(name, null);
 	}
 
 	@Override
-	public TfModel reload(String name, UnaryOperator<ModelOptions> change) {
-		return reloadWith(name, change);
+	public TfModel reload(String name, @Nullable UnaryOperator<ModelOptions> change) {
+		if (!this.managers.containsKey(key(name))) {
+			this.root.refresh();
+		}
+		discover();
+		if (!this.registered.containsKey(key(name))) {
+			existing(name).reload(change);
+		}
+		return model(name);
 	}
 
 	@Override
@@ -241,9 +252,9 @@ public final class DefaultModelRepository implements ManagedRepository {
 
 	@Override
 	public List<String> storageFaults() {
-		List<String> faults = new ArrayList<>(this.rootFaults.standing());
-		this.managers.forEach(
-				(name, manager) -> manager.faults().forEach(fault -> faults.add("Model '" + name + "': " + fault)));
+		List<String> faults = new ArrayList<>(this.rootFaults.standing);
+		this.managers.forEach((name, manager) -> manager.faults.standing
+			.forEach(fault -> faults.add("Model '" + name + "': " + fault)));
 		return faults;
 	}
 
@@ -254,7 +265,7 @@ public final class DefaultModelRepository implements ManagedRepository {
 
 	@Override
 	public void close() {
-		this.poller.stop();
+		this.closed.complete(true);
 		this.managers.values().forEach(ModelVersionManager::close);
 		try {
 			Runtime.getRuntime().removeShutdownHook(this.shutdownHook);
@@ -276,9 +287,7 @@ public final class DefaultModelRepository implements ManagedRepository {
 		this.managers.values().forEach(ModelVersionManager::poll);
 	}
 
-	/**
-	 * Adds the models that have appeared, and drops those that went without being served.
-	 */
+	/** Adds the models that have appeared, and drops unserved ones that have gone. */
 
 	void discover() {
 		try {
@@ -292,7 +301,7 @@ public final class DefaultModelRepository implements ManagedRepository {
 				}
 			});
 			this.managers.forEach((name, manager) -> {
-				if (!present.containsKey(name) && !manager.model.isServing() && !manager.isUnloaded()
+				if (!present.containsKey(name) && !manager.model.isServing() && !manager.unloaded
 						&& this.discovered.remove(name)) {
 					this.managers.remove(name);
 					manager.unloadSoon();
@@ -304,21 +313,10 @@ public final class DefaultModelRepository implements ManagedRepository {
 		}
 	}
 
-	private TfModel reloadWith(String name, @Nullable UnaryOperator<ModelOptions> change) {
-		if (!this.managers.containsKey(key(name))) {
-			this.root.refresh();
-		}
-		discover();
-		if (!this.registered.containsKey(key(name))) {
-			existing(name).reload(change);
-		}
-		return model(name);
-	}
-
 	private ModelVersionManager manager(String name, ModelSource source, ModelOptions given) {
 		ModelVersionManager manager = this.managers.computeIfAbsent(key(name),
 				key -> new ModelVersionManager(key, source, given, this.loader, this.threads, this.listener));
-		if (this.poller.isStopped()) {
+		if (this.closed.isDone()) {
 			manager.close();
 		}
 		return manager;

@@ -5,26 +5,21 @@ import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.function.Function;
 
-import org.jspecify.annotations.Nullable;
-
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.repository.spi.ModelSources;
 import io.tensorflux.repository.spi.RepositorySource;
 import io.tensorflux.repository.spi.StorageOptions;
 
-/** Opens folders itself, and leaves URLs to the storage module. */
-public final class DefaultModelSources implements ModelSources {
-
-	private final StorageOptions options;
-
-	private final Function<String, Path> files;
-
-	private @Nullable ModelSources remote;
+/** Opens folders itself, and leaves URLs to the storage module, if that is there. */
+public record DefaultModelSources(Function<String, Path> files,
+		Optional<ModelSources> storage) implements ModelSources {
 
 	public DefaultModelSources(StorageOptions options, Function<String, Path> files) {
-		this.options = options;
-		this.files = files;
+		this(files,
+				ServiceLoader.load(RemoteStorage.class, RemoteStorage.class.getClassLoader())
+					.findFirst()
+					.map(module -> module.open(options)));
 	}
 
 	@Override
@@ -40,20 +35,14 @@ public final class DefaultModelSources implements ModelSources {
 	}
 
 	@Override
-	public synchronized void close() {
-		Optional.ofNullable(this.remote).ifPresent(ModelSources::close);
+	public void close() {
+		this.storage.ifPresent(ModelSources::close);
 	}
 
-	private synchronized ModelSources remote() {
-		if (this.remote == null) {
-			this.remote = ServiceLoader.load(RemoteStorage.class, RemoteStorage.class.getClassLoader())
-				.findFirst()
-				.orElseThrow(() -> new ConfigurationException(
-						"A model's location is a URL, but the storage module is missing.",
-						"Add io.tensorflux:tensorflux-storage."))
-				.open(this.options);
-		}
-		return this.remote;
+	private ModelSources remote() {
+		return this.storage.orElseThrow(
+				() -> new ConfigurationException("A model's location is a URL, but the storage module is missing.",
+						"Add io.tensorflux:tensorflux-storage."));
 	}
 
 }

@@ -12,12 +12,13 @@ import java.util.TreeMap;
 
 import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.repository.spi.RepositorySource;
+import io.tensorflux.spi.Lease;
 import io.tensorflux.support.ModelFolders;
 
 /** A SavedModel, an archive or a folder of versions in the file system. */
 public final class FolderSource implements ModelSource {
 
-	private final Path location;
+	public final Path location;
 
 	private final StandingWarnings passedOver = new StandingWarnings(Level.WARNING, "");
 
@@ -47,17 +48,14 @@ public final class FolderSource implements ModelSource {
 				? Optional.of(isVersion(folder.location) ? new FolderSource(location) : earlier) : Optional.empty();
 	}
 
-	public Path location() {
-		return this.location;
-	}
-
 	@Override
 	public SortedMap<Long, Version> versions() {
 		SortedMap<Long, Path> found = ModelFolders.versions(this.location);
 		this.passedOver.report(ModelFolders.passedOver(this.location, found.values(),
 				"A version's name must be a whole number that no other has."));
 		SortedMap<Long, Version> versions = new TreeMap<>(Comparator.reverseOrder());
-		found.forEach((number, path) -> versions.put(number, new VersionFiles(path)));
+		found.forEach((number, path) -> versions.put(number,
+				new Version(new VersionFiles(path)::state, threads -> Lease.permanent(path))));
 		return versions;
 	}
 

@@ -19,9 +19,9 @@ import io.tensorflux.ModelLoadException;
 import io.tensorflux.TfException;
 import io.tensorflux.VersionStatus;
 import io.tensorflux.repository.internal.VersionRequirements.Requirement;
+import io.tensorflux.repository.spi.AdmittedVersion;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.repository.spi.ModelSource;
-import io.tensorflux.repository.spi.Rollout;
 import io.tensorflux.serving.spi.Invoker;
 
 /**
@@ -44,28 +44,25 @@ final class ModelVersionManager {
 
 	final ServedModel model;
 
+	/** What was wrong with the source at the last update. */
+	final StandingWarnings faults;
+
+	volatile ModelSource source;
+
+	volatile boolean unloaded;
+
 	private final Duration quietPeriod;
 
 	private final SerialExecutor steps;
 
 	private final VersionFolders folders;
 
-	private final Rollout rollout;
-
-	private final StandingWarnings faults;
-
-	/**
-	 * The threads in {@link #updateAndWait}. While there are any, they do the updates.
-	 */
+	/** While any threads are in {@link #updateAndWait}, only they do the updates. */
 	private final AtomicInteger waiters = new AtomicInteger();
 
 	private final Semaphore loadsEnded = new Semaphore(0);
 
-	private volatile ModelSource source;
-
 	private volatile Progress progress = Progress.SETTLED;
-
-	private volatile boolean unloaded;
 
 	private volatile boolean closed;
 
@@ -86,23 +83,10 @@ final class ModelVersionManager {
 		this.steps = new SerialExecutor(threads);
 		this.faults = new StandingWarnings(Level.ERROR,
 				"The storage of model '" + name + "' has a fault, for which nothing is unloaded. ");
-		this.rollout = loader.hooks.rollout(name, this::review, events);
-		this.model = new ServedModel(name, Invoker.of(loader.context), this.rollout, this::require,
+		this.model = new ServedModel(name, Invoker.of(loader.context), loader.hooks.rollout(name, this::review, events),
+				this::require,
 				new VersionStatuses(name, this.quietPeriod, status -> events.execute(() -> listener.accept(status))));
 		this.folders = new VersionFolders(this.model, loader, this::loadEnded);
-	}
-
-	ModelSource source() {
-		return this.source;
-	}
-
-	boolean isUnloaded() {
-		return this.unloaded;
-	}
-
-	/** Describes what was wrong with the source at the last update. */
-	List<String> faults() {
-		return this.faults.standing();
 	}
 
 	/** Sets the source and the options. The next update acts on them. */
@@ -118,9 +102,7 @@ final class ModelVersionManager {
 		});
 	}
 
-	/**
-	 * Serves what is new in a source of complete files, or throws and keeps the old one.
-	 */
+	/** Switches to a source of complete files, or throws and keeps the old one. */
 	void moveTo(ModelSource newSource) {
 		ModelSource earlier = this.source;
 		changeOrUndo(() -> this.source = newSource, QuietCheck.NONE, () -> this.source = earlier);
@@ -195,7 +177,7 @@ final class ModelVersionManager {
 
 	/** Says what keeps the highest version from being served, if anything does. */
 	Optional<ModelLoadException> failure() {
-		return this.folders.fault()
+		return Optional.ofNullable(this.folders.fault)
 			.map(known -> new ModelLoadException(known.code(), known.problem(), known.fix(), known))
 			.or(() -> this.model.statuses.failure(this.source));
 	}
@@ -213,10 +195,7 @@ final class ModelVersionManager {
 		this.steps.execute(this::unload);
 	}
 
-	/**
-	 * Gives up the loads that are under way. What is served stays until its context
-	 * closes.
-	 */
+	/** Gives up the running loads. What is served stays until its context closes. */
 	void close() {
 		this.closed = true;
 		this.steps.execute(this.folders::clear);
@@ -243,8 +222,7 @@ final class ModelVersionManager {
 		this.steps.runAndWait(() -> {
 		});
 		try {
-			return this.model.routing()
-				.reach(this.model.name(), requirement.selector)
+			return this.model.routing.reach(this.model.name(), requirement.selector())
 				.stream()
 				.flatMap(version -> requirement.misfit(version.model()).stream())
 				.findFirst();
@@ -280,11 +258,11 @@ final class ModelVersionManager {
 	}
 
 	private Progress listAndChoose(QuietCheck check) {
-		Set<Long> listed = this.folders.list(this.source);
 		Progress reached = Progress.SETTLED;
-		if (!listed.isEmpty()) {
-			this.rollout.refresh(this.source);
-			reached = choose(listed, check);
+		this.folders.list(this.source);
+		if (!this.folders.listed.isEmpty()) {
+			this.model.rollout.refresh(this.source);
+			reached = choose(check);
 		}
 		else if (!this.model.isServing()) {
 			retireAll();
@@ -293,23 +271,19 @@ final class ModelVersionManager {
 		return reached;
 	}
 
-	private Progress choose(Set<Long> listed, QuietCheck check) {
-		VersionChoice choice = new VersionChoice(this.options, this.rollout,
-				version -> this.model.requirements.pins(version, this.options), check == QuietCheck.FILE_TIMES);
-		Routing next = choice
-			.decide(this.model.routing(), listed, check != QuietCheck.OBSERVED || this.folders.isListingSettled(),
-					(version, highest) -> this.folders.obtain(version, highest, this.options, check))
-			.orElse(null);
+	private Progress choose(QuietCheck check) {
+		VersionChoice choice = new VersionChoice(this.model, this.options, check);
+		Routing next = choice.decide(this.folders);
 		if (next == null) {
 			return Progress.LOADING;
 		}
 		AdmittedVersion candidate = next.candidate();
-		if (candidate != null && next.live().isEmpty() && !choice.awaitsAnotherThan(candidate.model().version())) {
-			this.rollout.approveAsFirst(candidate.model().version());
-			return choose(listed, check);
+		if (candidate != null && next.live().isEmpty() && !choice.awaitsAnotherThan(candidate.number())) {
+			this.model.rollout.approveAsFirst(candidate.number());
+			return choose(check);
 		}
-		this.folders.published(next, choice.wanted);
-		this.model.publish(next, listed, choice.waiting, this.folders::refusal);
+		this.folders.forEach(folder -> folder.published(next, choice.wanted));
+		this.model.publish(next, this.folders.listed.keySet(), choice.waiting, this.folders::refusal);
 		return choice.waiting.isEmpty() ? Progress.SETTLED : Progress.WAITING;
 	}
 

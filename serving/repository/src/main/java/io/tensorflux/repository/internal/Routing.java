@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.UnknownNameException;
+import io.tensorflux.repository.spi.AdmittedVersion;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.support.ErrorText;
@@ -59,18 +60,14 @@ record Routing(SortedMap<Long, AdmittedVersion> versions, Map<String, Long> labe
 	Map<Long, AdmittedVersion> loaded() {
 		Map<Long, AdmittedVersion> all = new TreeMap<>(this.versions);
 		if (this.candidate != null) {
-			all.put(this.candidate.model().version(), this.candidate);
+			all.put(this.candidate.number(), this.candidate);
 		}
 		return all;
 	}
 
 	/** Returns the highest version that takes calls that name none. */
 	Optional<AdmittedVersion> live() {
-		return this.versions.entrySet()
-			.stream()
-			.filter(entry -> !this.aside.contains(entry.getKey()))
-			.map(Map.Entry::getValue)
-			.findFirst();
+		return this.versions.values().stream().filter(served -> !this.aside.contains(served.number())).findFirst();
 	}
 
 	AdmittedVersion pick(String model, VersionSelector selector) {
@@ -87,10 +84,14 @@ record Routing(SortedMap<Long, AdmittedVersion> versions, Map<String, Long> labe
 		}
 		AdmittedVersion picked = this.versions.get(version);
 		if (picked == null) {
-			throw new UnknownNameException("The model '%s' is not serving a version %s.".formatted(model, version),
-					this.versions.keySet());
+			throw noVersion(model, version);
 		}
 		return picked;
+	}
+
+	UnknownNameException noVersion(String model, long version) {
+		return new UnknownNameException("The model '%s' is not serving a version %s.".formatted(model, version),
+				this.versions.keySet());
 	}
 
 	/** Returns each version that the selector can lead to. */
@@ -100,19 +101,13 @@ record Routing(SortedMap<Long, AdmittedVersion> versions, Map<String, Long> labe
 				: List.of(pick(model, selector));
 	}
 
-	/**
-	 * Picks the version of a call that names none: by the split, or else the live one.
-	 */
+	/** Picks the version for a call that names none: by the split, or the live one. */
 	private long draw(String model) {
 		long total = 0;
-		long drawn = this.aside.isEmpty() ? this.versions.firstKey()
-				: this.versions.keySet()
-					.stream()
-					.filter(version -> !this.aside.contains(version))
-					.findFirst()
-					.orElseThrow(() -> new UnknownNameException(
-							"The model '" + model + "' serves only versions that a call must name.",
-							this.versions.keySet()));
+		long drawn = this.aside.isEmpty() ? this.versions.firstKey() : live()
+			.orElseThrow(() -> new UnknownNameException(
+					"The model '" + model + "' serves only versions that a call must name.", this.versions.keySet()))
+			.number();
 		for (Map.Entry<Long, Integer> share : this.weights.entrySet()) {
 			total += share.getValue();
 			drawn = (ThreadLocalRandom.current().nextLong(total) < share.getValue()) ? share.getKey() : drawn;

@@ -1,17 +1,14 @@
 package io.tensorflux.repository.internal;
 
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -23,7 +20,6 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.codecs.spi.JsonBody;
-import io.tensorflux.codecs.spi.JsonLines;
 import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.spi.SavedSignature;
 import io.tensorflux.support.ModelFolders;
@@ -31,11 +27,7 @@ import io.tensorflux.support.ModelFolders;
 /**
  * One recorded call. In a file it is a JSON object with a {@code request} and a
  * {@code response} as in TF Serving's predict: alone, in an array, or as a line of a
- * request log.
- *
- * @param signature the signature that was called
- * @param inputs its arguments
- * @param outputs its answer, without the outputs that a log left out
+ * request log. Its outputs lack those that the log left out.
  */
 public record Sample(String signature, Tensors inputs, Tensors outputs) {
 
@@ -67,45 +59,29 @@ public record Sample(String signature, Tensors inputs, Tensors outputs) {
 		}
 	}
 
-	/** Passes on each sample of a file, and returns how many there were. */
-	static int read(Path file, Function<String, SavedSignature> signatures, Consumer<Sample> action) {
-		List<JsonBody> bodies = new ArrayList<>();
-		try (InputStream in = Files.newInputStream(file)) {
-			if (file.toString().toLowerCase(Locale.ROOT).endsWith(".jsonl")) {
-				JsonLines lines = JsonLines.ofFile(in, Integer.MAX_VALUE);
-				for (JsonLines.Line line = lines.next(); line != null; line = lines.next()) {
-					bodies.add(line.json());
+	/**
+	 * Returns the samples of a file. It is read whole, since even in a {@code .jsonl}
+	 * file a sample may span lines. Other JSON, such as a list of labels, holds none.
+	 */
+	static List<Sample> read(Path file, Function<String, SavedSignature> signatures) {
+		try {
+			JsonBody body = JsonBody.of(Files.readAllBytes(file));
+			return body.read(FORMAT, json -> {
+				if (json.currentToken() == null) {
+					throw new InvalidInputException("The file is empty.", FORMAT);
 				}
-			}
-			else {
-				bodies.add(JsonBody.of(in.readAllBytes()));
-			}
+				List<Sample> samples = new ArrayList<>();
+				for (; json.currentToken() != null; json.nextToken()) {
+					if (json.currentToken() == JsonToken.START_OBJECT) {
+						parse(body.part(json), signatures).ifPresent(samples::add);
+					}
+				}
+				return samples;
+			});
 		}
 		catch (IOException failure) {
 			throw ModelFolders.unreadable(file, failure);
 		}
-		if (bodies.isEmpty() || bodies.get(0).read(FORMAT, json -> json.currentToken() == null)) {
-			throw new InvalidInputException("The file is empty.", FORMAT);
-		}
-		List<Sample> samples = bodies.stream()
-			.flatMap(body -> objects(body).stream())
-			.flatMap(object -> parse(object, signatures).stream())
-			.toList();
-		samples.forEach(action);
-		return samples.size();
-	}
-
-	/** JSON that is something else, such as a list of labels, holds no objects. */
-	private static List<JsonBody> objects(JsonBody body) {
-		return body.read(FORMAT, json -> {
-			List<JsonBody> objects = new ArrayList<>();
-			for (; json.currentToken() != null; json.nextToken()) {
-				if (json.currentToken() == JsonToken.START_OBJECT) {
-					objects.add(body.part(json));
-				}
-			}
-			return objects;
-		});
 	}
 
 	/** Reads one JSON object. It is no sample if it has neither request nor response. */

@@ -12,7 +12,7 @@ import io.tensorflux.ModelLoadException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
-import io.tensorflux.UnknownNameException;
+import io.tensorflux.repository.spi.AdmittedVersion;
 import io.tensorflux.repository.spi.Rollout;
 import io.tensorflux.serving.internal.RoutedFunction;
 import io.tensorflux.serving.spi.Invoker;
@@ -31,16 +31,17 @@ final class ServedModel implements VersionedModel {
 
 	final VersionStatuses statuses;
 
+	final Rollout rollout;
+
+	/** Only {@link #publish} writes it. */
+	volatile Routing routing = Routing.EMPTY;
+
 	private final String name;
 
 	private final Invoker invoker;
 
-	private final Rollout rollout;
-
 	/** Waits until the served versions meet a requirement, or throws. */
 	private final Consumer<VersionRequirements.Requirement> enforce;
-
-	private volatile Routing routing = Routing.EMPTY;
 
 	ServedModel(String name, Invoker invoker, Rollout rollout, Consumer<VersionRequirements.Requirement> enforce,
 			VersionStatuses statuses) {
@@ -51,10 +52,6 @@ final class ServedModel implements VersionedModel {
 		this.statuses = statuses;
 	}
 
-	Routing routing() {
-		return this.routing;
-	}
-
 	boolean isServing() {
 		return !this.routing.versions().isEmpty();
 	}
@@ -63,11 +60,11 @@ final class ServedModel implements VersionedModel {
 	void publish(Routing next, Set<Long> listed, Set<Long> waiting, LongFunction<Optional<TfException>> refusals) {
 		Routing earlier = this.routing;
 		this.routing = next;
-		earlier.loaded()
-			.values()
-			.stream()
-			.filter(old -> !next.loaded().containsValue(old))
-			.forEach(old -> old.gate().close());
+		for (AdmittedVersion old : earlier.loaded().values()) {
+			if (!next.loaded().containsValue(old)) {
+				old.gate().close();
+			}
+		}
 		this.statuses.update(earlier, next, listed, waiting,
 				version -> this.rollout.rejection(version)
 					.filter(reason -> !next.versions().containsKey(version))
@@ -75,8 +72,7 @@ final class ServedModel implements VersionedModel {
 							"Its rollout rejected it: " + reason,
 							"Export a better one under a higher number, or promote it through the actuator.", null))
 					.or(() -> refusals.apply(version)));
-		this.rollout.published(new Rollout.Versions(listed, next.live().map(AdmittedVersion::forRollout).orElse(null),
-				Optional.ofNullable(next.candidate()).map(AdmittedVersion::forRollout).orElse(null)));
+		this.rollout.published(new Rollout.Versions(listed, next.live().orElse(null), next.candidate()));
 	}
 
 	@Override
@@ -121,8 +117,7 @@ final class ServedModel implements VersionedModel {
 	@Override
 	public ModelVersion version(long version) {
 		if (version < 0) {
-			throw new UnknownNameException("The model '%s' is not serving a version %s.".formatted(name(), version),
-					this.routing.versions().keySet());
+			throw this.routing.noVersion(this.name, version);
 		}
 		return view(new VersionSelector(version, ""));
 	}
@@ -149,8 +144,7 @@ final class ServedModel implements VersionedModel {
 			Routing current = this.routing;
 			AdmittedVersion candidate = current.candidate();
 			AdmittedVersion picked = (candidate != null && selector.equals(VersionSelector.DEFAULT)
-					&& this.rollout.drawsCanary(candidate.model().version())) ? candidate
-							: current.pick(name(), selector);
+					&& this.rollout.drawsCanary(candidate.number())) ? candidate : current.pick(name(), selector);
 			if (picked.gate().enter()) {
 				return new Lease<>(picked.model(), picked.gate()::exit);
 			}

@@ -2,20 +2,18 @@ package io.tensorflux.repository.internal;
 
 import java.util.Comparator;
 import java.util.HashSet;
-import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.function.LongPredicate;
 
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.repository.spi.AdmittedVersion;
 import io.tensorflux.repository.spi.ModelOptions;
-import io.tensorflux.repository.spi.Rollout;
 
 /**
- * One decision of which versions of a model are served. It reads no file and no clock,
- * and learns from a {@link Supply} whether a version that it wants can be had.
+ * One decision of which versions of a model are served. It asks the {@link VersionFolder}
+ * of each version that it wants whether that can be had.
  * <p>
  * It walks the versions from the highest down, so that an older one is asked for only if
  * a newer one fails. Nothing retires while a wanted version is in its quiet period, while
@@ -34,106 +32,87 @@ final class VersionChoice {
 	/** The chosen versions that only a call that names them can reach. */
 	private final Set<Long> aside = new HashSet<>();
 
+	private final ServedModel model;
+
 	private final ModelOptions options;
 
-	private final Rollout rollout;
+	private final QuietCheck check;
 
-	private final LongPredicate pinned;
-
-	/**
-	 * Whether to wait for the newest version if it is still in its quiet period, rather
-	 * than serve an older one for a moment. That is so at start-up.
-	 */
-	private final boolean awaitsNewest;
-
-	VersionChoice(ModelOptions options, Rollout rollout, LongPredicate pinned, boolean awaitsNewest) {
+	VersionChoice(ServedModel model, ModelOptions options, QuietCheck check) {
+		this.model = model;
 		this.options = options;
-		this.rollout = rollout;
-		this.pinned = pinned;
-		this.awaitsNewest = awaitsNewest;
+		this.check = check;
 	}
 
-	/**
-	 * Returns the next routing, or nothing if that depends on a load that is under way.
-	 * @param listed the versions that the source holds, the highest first
-	 * @param listingSettled whether a version that is not listed may be taken as deleted
-	 */
-	Optional<Routing> decide(Routing present, Set<Long> listed, boolean listingSettled, Supply supply) {
+	/** Returns the next routing, or null if that depends on a load that is under way. */
+	@Nullable Routing decide(VersionFolders folders) {
 		AdmittedVersion candidate = null;
 		int places = this.options.latest();
-		for (long version : listed) {
+		for (long version : folders.listed.keySet()) {
 			boolean configured = this.options.versions().contains(version)
 					|| this.options.weights(this.options.labels()).containsKey(version);
-			boolean latest = places > 0 && (configured || this.rollout.isApproved(version));
-			boolean named = configured || this.options.labels().containsValue(version) || this.pinned.test(version);
+			boolean latest = places > 0 && (configured || this.model.rollout.isApproved(version));
+			boolean named = configured || this.options.labels().containsValue(version)
+					|| this.model.requirements.pins(version, this.options);
 			boolean highest = !hasLive();
 			boolean onTrial = places > 0 && !latest && highest && candidate == null
-					&& this.rollout.rejection(version).isEmpty();
+					&& this.model.rollout.rejection(version).isEmpty();
 			if (!latest && !named && !onTrial) {
 				continue;
 			}
 			this.wanted.add(version);
-			Availability found = supply.obtain(version, highest && (latest || configured || onTrial));
-			if (found.loading()) {
-				return Optional.empty();
+			VersionFolder folder = folders.get(version);
+			AdmittedVersion found = folder.obtain(folders.listed, highest && (latest || configured || onTrial),
+					this.options, this.check);
+			if (folder.isLoading()) {
+				return null;
 			}
-			if (found.waiting()) {
+			if (folder.waiting) {
 				this.waiting.add(version);
 			}
-			candidate = onTrial ? found.admitted() : candidate;
-			if ((latest || named) && found.admitted() != null) {
-				this.chosen.put(version, found.admitted());
+			candidate = onTrial ? found : candidate;
+			if ((latest || named) && found != null) {
+				this.chosen.put(version, found);
 			}
 			if (named && !latest && !configured) {
 				this.aside.add(version);
 			}
-			if (latest && (found.admitted() != null || (this.awaitsNewest && found.waiting()))) {
+			if (latest && (found != null || (awaitsNewest() && folder.waiting))) {
 				places--;
 			}
 		}
-		keepWhatMayNotRetire(present, listed, listingSettled);
-		return Optional.of(present.next(this.chosen, this.aside, candidate, this.options));
+		keepWhatMayNotRetire(this.model.routing, folders);
+		return this.model.routing.next(this.chosen, this.aside, candidate, this.options);
 	}
 
 	/** Tells whether a version that would be served before that one is about to load. */
 	boolean awaitsAnotherThan(long candidate) {
-		return this.waiting.stream().anyMatch(version -> version < candidate || this.awaitsNewest);
+		return this.waiting.stream().anyMatch(version -> version < candidate || awaitsNewest());
+	}
+
+	/**
+	 * At start-up, wait for the newest version if it is still in its quiet period, rather
+	 * than serve an older one for a moment.
+	 */
+	private boolean awaitsNewest() {
+		return this.check == QuietCheck.FILE_TIMES;
 	}
 
 	private boolean hasLive() {
 		return !this.aside.containsAll(this.chosen.keySet());
 	}
 
-	private void keepWhatMayNotRetire(Routing present, Set<Long> listed, boolean listingSettled) {
+	private void keepWhatMayNotRetire(Routing present, VersionFolders folders) {
 		boolean steady = hasLive() && this.waiting.isEmpty();
 		present.versions().forEach((version, served) -> {
-			boolean removed = !listed.contains(version);
-			boolean tooSoon = !steady || (removed && !listingSettled);
-			boolean kept = (tooSoon || (removed && this.pinned.test(version)))
+			boolean removed = !folders.listed.containsKey(version);
+			boolean tooSoon = !steady || (removed && this.check == QuietCheck.OBSERVED && !folders.isListingSettled());
+			boolean kept = (tooSoon || (removed && this.model.requirements.pins(version, this.options)))
 					&& this.chosen.putIfAbsent(version, served) == null;
 			if (kept && (!tooSoon || present.aside().contains(version))) {
 				this.aside.add(version);
 			}
 		});
-	}
-
-	/** Where the versions come from. */
-	@FunctionalInterface
-	interface Supply {
-
-		/** The highest version is the one that would get the calls that name none. */
-		Availability obtain(long version, boolean highest);
-
-	}
-
-	/**
-	 * Whether a wanted version can be had.
-	 *
-	 * @param admitted what can answer for it, if anything can
-	 * @param loading whether its first load is under way
-	 * @param waiting whether its files are in their quiet period
-	 */
-	record Availability(@Nullable AdmittedVersion admitted, boolean loading, boolean waiting) {
 	}
 
 }

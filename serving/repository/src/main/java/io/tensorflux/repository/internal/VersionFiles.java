@@ -9,23 +9,21 @@ import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.repository.spi.FolderState;
-import io.tensorflux.repository.spi.ModelSource;
-import io.tensorflux.spi.ContextThreads;
-import io.tensorflux.spi.Lease;
 import io.tensorflux.support.ModelFolders;
 
-/** A version in the file system, which is a folder or an archive. */
-record VersionFiles(Path path) implements ModelSource.Version {
+/** Describes a version's folder or archive in the file system. */
+record VersionFiles(Path path) {
 
 	private static final Pattern MODEL_PARTS = Pattern.compile("saved_model\\.pb(txt)?|variables|assets(\\.extra)?");
 
@@ -33,11 +31,10 @@ record VersionFiles(Path path) implements ModelSource.Version {
 	private static final String ATTRIBUTES = FileSystems.getDefault().supportedFileAttributeViews().contains("unix")
 			? "unix:size,lastModifiedTime,ctime,fileKey" : "size,lastModifiedTime,creationTime";
 
-	@Override
-	public FolderState files() {
+	FolderState state() {
 		Map<String, Object> model = new HashMap<>();
 		Map<String, Object> others = new HashMap<>();
-		List<FileTime> times = new ArrayList<>(List.of(FileTime.fromMillis(0)));
+		List<Object> values = new ArrayList<>();
 		try {
 			Path archive = ModelFolders.archive(this.path).orElse(null);
 			readAttributes().forEach((file, attributes) -> {
@@ -45,28 +42,19 @@ record VersionFiles(Path path) implements ModelSource.Version {
 				boolean counts = (MODEL_PARTS.matcher(name.getName(0).toString()).matches() || file.equals(archive))
 						&& !ModelFolders.isStray(name);
 				(counts ? model : others).put(name.toString(), attributes);
-				attributes.values()
-					.stream()
-					.filter(FileTime.class::isInstance)
-					.map(FileTime.class::cast)
-					.forEach(times::add);
+				values.addAll(attributes.values());
 			});
 		}
 		catch (IOException | ModelLoadException failure) {
 			// If this failure lasts, the load will run into it too and explain it.
 			others.put("", failure.toString());
 		}
-		return new FolderState(model, others, Collections.max(times).toInstant());
+		Stream<FileTime> times = values.stream().filter(FileTime.class::isInstance).map(FileTime.class::cast);
+		return new FolderState(model, others,
+				times.map(FileTime::toInstant).max(Instant::compareTo).orElse(Instant.EPOCH));
 	}
 
-	@Override
-	public Lease<Path> fetch(ContextThreads threads) {
-		return Lease.permanent(this.path);
-	}
-
-	/**
-	 * {@link Files#walk} would give up at a file that vanishes, or at a loop of links.
-	 */
+	/** {@link Files#walk} would give up at a vanished file or a loop of links. */
 	private Map<Path, Map<String, Object>> readAttributes() throws IOException {
 		Map<Path, Map<String, Object>> found = new HashMap<>();
 		Files.walkFileTree(this.path, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE,

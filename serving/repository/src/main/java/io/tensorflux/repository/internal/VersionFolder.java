@@ -1,28 +1,49 @@
 package io.tensorflux.repository.internal;
 
-import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.function.Predicate;
 
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ModelLoadException;
+import io.tensorflux.ModelVersion;
 import io.tensorflux.TfException;
+import io.tensorflux.VersionStatus;
+import io.tensorflux.repository.spi.AdmittedVersion;
 import io.tensorflux.repository.spi.FolderState;
+import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.repository.spi.ModelSource;
+import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.support.Gate;
 
 /**
- * What is known about the folder of one version: its files, the load of them that is
- * under way, and why they were refused.
+ * Takes the folder of one version from files to an admitted version or a refusal. It
+ * waits until the files are quiet, starts their load, and collects its result.
  */
 final class VersionFolder {
 
+	FolderState files = new FolderState(Map.of(), Map.of(), Instant.MIN);
+
+	@Nullable TfException refusal;
+
+	/** Whether the last look found a load due, but the files in their quiet period. */
+	boolean waiting;
+
+	private final long version;
+
+	private final ServedModel model;
+
 	private final VersionLoader loader;
 
-	private FolderState files = new FolderState(Map.of(), Map.of(), Instant.MIN);
+	private final Runnable onLoadEnd;
 
 	private long unchangedSince;
 
@@ -34,76 +55,47 @@ final class VersionFolder {
 	/** What the load gave, until it is handed to the routing. */
 	private @Nullable AdmittedVersion admitted;
 
-	private @Nullable TfException refusal;
+	private @Nullable LoadRetry retry;
 
-	private RetryPolicy.@Nullable Retry retry;
-
-	VersionFolder(VersionLoader loader) {
+	VersionFolder(long version, ServedModel model, VersionLoader loader, Runnable onLoadEnd) {
+		this.version = version;
+		this.model = model;
 		this.loader = loader;
-	}
-
-	FolderState files() {
-		return this.files;
-	}
-
-	Optional<TfException> refusal() {
-		return Optional.ofNullable(this.refusal);
-	}
-
-	@Nullable AdmittedVersion admitted() {
-		return this.admitted;
+		this.onLoadEnd = onLoadEnd;
 	}
 
 	/**
-	 * Looks at the files again, and starts over if the model's have changed.
-	 * @return the result of a load that has ended, if its files are still the same
+	 * Looks at the files, and starts or collects their load if that is due.
+	 * @param highest whether this version would get the calls that name none
+	 * @return what can answer for this version, if anything can
 	 */
-	Optional<VersionLoad.Result> look(ModelSource.Version source) {
+	@Nullable AdmittedVersion obtain(SortedMap<Long, ModelSource.Version> listed, boolean highest, ModelOptions options,
+			QuietCheck check) {
+		ModelSource.Version source = Objects.requireNonNull(listed.get(this.version));
 		// The result is taken first, so that the files are compared after the load's end.
-		VersionLoad.Result result = (this.load != null && this.admitted == null) ? this.load.result() : null;
-		FolderState now = source.files();
-		if (!now.model().equals(this.files.model())) {
-			startOver();
+		VersionLoad.Result result = (this.load != null && this.admitted == null) ? this.load.result.get() : null;
+		compareFiles(source.files().get());
+		if (result != null && this.load != null) {
+			collect(this.load, result,
+					loaded -> keepsSignatures(loaded, listed.lastKey()) && fits(loaded, highest, options));
 		}
-		this.unchangedSince = now.equals(this.files) ? this.unchangedSince : this.loader.clock.nanoTime();
-		this.files = now;
-		return Optional.ofNullable(hasLoad() ? result : null);
-	}
-
-	boolean isQuiet(QuietCheck check) {
-		return check == QuietCheck.NONE || this.loader.isQuietSince(this.unchangedSince)
-				|| (check == QuietCheck.FILE_TIMES
-						&& this.files.changed().plus(this.loader.options.quietPeriod()).isBefore(Instant.now()));
-	}
-
-	/** Tells whether a load should start, given what is being served from this folder. */
-	boolean needsLoad(@Nullable AdmittedVersion served) {
-		if (this.load != null) {
-			return false;
+		AdmittedVersion served = this.model.routing.loaded().get(this.version);
+		boolean due = this.load == null && needsLoad(served);
+		this.waiting = due && this.refusal == null && !isQuiet(check);
+		if (due && !this.waiting) {
+			this.reloadWanted = false;
+			this.load = this.loader
+				.submit(new VersionLoad.Request(this.model.name(), this.version, source, options.admission(),
+						loaded -> this.model.requirements.misfits(loaded, true, options), this.onLoadEnd));
+			if (served == null && isLoading()) {
+				this.model.statuses.post(this.version, VersionStatus.State.LOADING,
+						"it is being checked and warmed up");
+			}
 		}
-		if (this.refusal != null) {
-			return this.retry != null && this.retry.isDue(this.loader.clock.nanoTime());
+		if (isLoading() || this.admitted != null) {
+			return this.admitted;
 		}
-		return this.reloadWanted || served == null || !served.files().model().equals(this.files.model());
-	}
-
-	/**
-	 * Tells whether samples that came late have shown that the served version is wrong.
-	 */
-	boolean disproves(AdmittedVersion served) {
-		return this.refusal != null && this.refusal.code() == Admission.WRONG_ANSWERS
-				&& withoutSamples(served.files()).equals(withoutSamples(this.files));
-	}
-
-	void start(VersionLoad next) {
-		this.reloadWanted = false;
-		this.load = next;
-		this.loader.submit(next);
-	}
-
-	/** Tells whether a load is under way or waits to be served. */
-	boolean hasLoad() {
-		return this.load != null;
+		return (served != null && !disproves(served) && fits(served.model(), highest, options)) ? served : null;
 	}
 
 	/** Tells whether a first try is under way. Nothing waits for a retry. */
@@ -111,26 +103,16 @@ final class VersionFolder {
 		return this.load != null && this.admitted == null && this.refusal == null;
 	}
 
-	void admit(AdmittedVersion passed) {
-		this.admitted = passed;
-		forgetRefusal();
-	}
-
-	/** Refuses the version, and plans a retry if the reason may pass. */
-	void loadFailed(Throwable failure, Duration loadTime) {
-		VersionLoad failed = Objects.requireNonNull(this.load);
-		RetryPolicy.Retry next = RetryPolicy.mayPass(failure)
-				? RetryPolicy.next(this.retry, failed, loadTime, this.loader.clock.nanoTime()) : null;
-		refuse(failed.explain(failure, (next != null) ? " It will be tried again." : ""));
-		this.retry = next;
-	}
-
-	/** Refuses the version until its files change. */
-	void refuse(TfException reason) {
-		discardLoad();
-		this.retry = null;
-		this.refusal = (reason instanceof ModelLoadException) ? reason
-				: new ModelLoadException(reason.code(), reason.problem(), reason.fix(), reason);
+	/** Hears the new routing, and frees a load that it has no use for. */
+	void published(Routing next, Set<Long> wanted) {
+		this.reloadWanted = false;
+		if (this.admitted != null && this.admitted.equals(next.loaded().get(this.version))) {
+			this.load = null;
+			this.admitted = null;
+		}
+		else if (!wanted.contains(this.version) || this.admitted != null) {
+			discardLoad();
+		}
 	}
 
 	void forgetRefusal() {
@@ -148,22 +130,93 @@ final class VersionFolder {
 		this.reloadWanted = true;
 	}
 
-	/** Hears what is now served under this version's number, and frees any other load. */
-	void published(@Nullable AdmittedVersion served, boolean wanted) {
-		this.reloadWanted = false;
-		if (this.admitted != null && this.admitted.equals(served)) {
-			this.load = null;
-			this.admitted = null;
-		}
-		else if (!wanted || this.admitted != null) {
-			discardLoad();
-		}
-	}
-
 	void discardLoad() {
 		Optional.ofNullable(this.load).ifPresent(VersionLoad::discard);
 		this.load = null;
 		this.admitted = null;
+	}
+
+	private void compareFiles(FolderState now) {
+		if (!now.model().equals(this.files.model())) {
+			startOver();
+		}
+		this.unchangedSince = now.equals(this.files) ? this.unchangedSince : this.loader.clock.nanoTime();
+		this.files = now;
+	}
+
+	private boolean isQuiet(QuietCheck check) {
+		return check == QuietCheck.NONE || this.loader.isQuietSince(this.unchangedSince)
+				|| (check == QuietCheck.FILE_TIMES
+						&& this.files.changed().plus(this.loader.options.quietPeriod()).isBefore(Instant.now()));
+	}
+
+	private boolean needsLoad(@Nullable AdmittedVersion served) {
+		return (this.refusal != null) ? this.retry != null && this.retry.isDue(this.loader)
+				: this.reloadWanted || served == null || !served.files().model().equals(this.files.model());
+	}
+
+	/** Admits or refuses a load that has ended, and plans a retry if that may help. */
+	private void collect(VersionLoad ended, VersionLoad.Result result, Predicate<LoadedVersion> acceptable) {
+		LoadedVersion loaded = result.model();
+		if (loaded == null) {
+			Throwable failure = Objects.requireNonNull(result.failure());
+			LoadRetry next = LoadRetry.mayPass(failure)
+					? LoadRetry.after(this.retry, ended, result.nanos(), this.loader.clock.nanoTime()) : null;
+			refuse(ended.explain(failure, (next != null) ? " It will be tried again." : ""));
+			this.retry = next;
+		}
+		else if (acceptable.test(loaded)) {
+			this.admitted = new AdmittedVersion(loaded, this.files, result.detail(),
+					new Gate(() -> this.loader.freeSoon(() -> free(loaded))));
+			forgetRefusal();
+		}
+		this.loader.context.listener().loaded(this.model.name(), result.nanos(), this.admitted != null);
+	}
+
+	/**
+	 * A version may have a signature that cannot answer, but is refused if it would take
+	 * the place of one in which that signature works. After a restart nothing is served
+	 * yet, so an older folder is then assumed to answer the default signature.
+	 */
+	private boolean keepsSignatures(LoadedVersion loaded, long oldestListed) {
+		Set<String> reliedOn = new HashSet<>();
+		for (AdmittedVersion served : this.model.routing.versions().values()) {
+			served.model().callable().forEach(function -> reliedOn.add(function.name()));
+		}
+		if (!this.model.isServing() && oldestListed < loaded.version()) {
+			reliedOn.add(ModelVersion.DEFAULT_SIGNATURE);
+		}
+		Optional<String> lost = loaded.unusable().keySet().stream().filter(reliedOn::contains).findFirst();
+		lost.ifPresent(
+				name -> refuse(Admission.unusable(loaded, name, ", which callers of an earlier version may rely on,")));
+		return lost.isEmpty();
+	}
+
+	/** Refuses a version that does not fit the model's clients and functions. */
+	private boolean fits(LoadedVersion loaded, boolean highest, ModelOptions options) {
+		List<TfException> misfits = this.model.requirements.misfits(loaded, highest, options);
+		misfits.stream().findFirst().ifPresent(this::refuse);
+		return misfits.isEmpty();
+	}
+
+	/** Refuses the version until its files change. */
+	private void refuse(TfException reason) {
+		startOver();
+		this.refusal = (reason instanceof ModelLoadException) ? reason
+				: new ModelLoadException(reason.code(), reason.problem(), reason.fix(), reason);
+	}
+
+	/** Tells whether samples that came late have shown the served version wrong. */
+	private boolean disproves(AdmittedVersion served) {
+		return this.refusal != null && this.refusal.code() == Admission.WRONG_ANSWERS
+				&& withoutSamples(served.files()).equals(withoutSamples(this.files));
+	}
+
+	private void free(LoadedVersion retired) {
+		retired.free();
+		if (!this.model.routing.loaded().containsKey(retired.version())) {
+			this.loader.context.listener().retired(this.model.name(), retired.version());
+		}
 	}
 
 	private static Map<String, Object> withoutSamples(FolderState state) {

@@ -35,9 +35,7 @@ final class VersionLoader {
 
 	private static final Duration LONGEST_TURN = Duration.ofSeconds(2);
 
-	/**
-	 * Freeing waits this long, since the next version's first calls need the core more.
-	 */
+	/** Freeing waits this long, to leave the core to the next version's first calls. */
 	private static final Duration FREEING_DELAY = Duration.ofSeconds(1);
 
 	/** A load is stuck if TensorFlow has not stopped it this long after the timeout. */
@@ -51,11 +49,12 @@ final class VersionLoader {
 
 	final Clock clock;
 
+	/** The loads that a thread is at work on, which may be so after a timeout. */
+	final Set<VersionLoad> running = ConcurrentHashMap.newKeySet();
+
 	private final Executor threads;
 
 	private final Deque<VersionLoad> waiting = new ArrayDeque<>();
-
-	private final Set<VersionLoad> running = ConcurrentHashMap.newKeySet();
 
 	private @Nullable VersionLoad turn;
 
@@ -72,16 +71,16 @@ final class VersionLoader {
 		return this.clock.nanoTime() - nanoTime >= this.options.quietPeriod().toNanos();
 	}
 
-	void submit(VersionLoad load) {
+	VersionLoad submit(VersionLoad.Request request) {
+		VersionLoad load = new VersionLoad(request);
 		synchronized (this) {
 			this.waiting.add(load);
 		}
 		passTurnOn(null);
+		return load;
 	}
 
-	/**
-	 * Frees a version that has answered its last call, away from that caller's thread.
-	 */
+	/** Frees a version after its last call, but not on that caller's thread. */
 	void freeSoon(Runnable free) {
 		this.clock.schedule(FREEING_DELAY, () -> execute(free, noThread -> freeSoon(free)));
 	}
@@ -92,20 +91,18 @@ final class VersionLoader {
 		return this.running.stream()
 			.filter(load -> !timeout.isZero() && Duration.ofNanos(this.clock.nanoTime() - load.startedAt)
 				.compareTo(timeout.plus(STUCK_AFTER)) > 0)
-			.map(load -> "the load of model '%s' version %s".formatted(load.name, load.version))
+			.map(load -> "the load of model '%s' version %s".formatted(load.request.name(), load.request.version()))
 			.toList();
 	}
 
-	/**
-	 * Starts the next load, if the turn is that of the given load, or of none for null.
-	 */
+	/** Starts the next load if the given one has the turn. Null stands for none. */
 	private void passTurnOn(@Nullable VersionLoad from) {
 		VersionLoad next;
 		synchronized (this) {
 			if (!Objects.equals(from, this.turn)) {
 				return;
 			}
-			this.waiting.removeIf(VersionLoad::isDiscarded);
+			this.waiting.removeIf(load -> load.discarded.isDone());
 			next = this.waiting.poll();
 			this.turn = next;
 		}
@@ -116,7 +113,7 @@ final class VersionLoader {
 
 	private void start(VersionLoad load) {
 		load.startedAt = this.clock.nanoTime();
-		load.running = true;
+		this.running.add(load);
 		Duration timeout = this.options.loadTimeout();
 		Clock.Timer deadline = timeout.isZero() ? () -> {
 		} : this.clock.schedule(timeout, () -> fail(load, new TfException(StatusCode.DEADLINE_EXCEEDED,
@@ -130,15 +127,24 @@ final class VersionLoader {
 		});
 	}
 
+	@SuppressWarnings("FutureReturnValueIgnored")
 	private void run(VersionLoad load, Clock.Timer deadline) {
-		this.running.add(load);
+		VersionLoad.Request request = load.request;
 		try {
-			LoadedVersion model = open(load);
-			load.loaded(model);
-			String detail = new Admission(this.context, model, load.options).examine();
-			load.prepare.accept(model);
+			Lease<Path> files = request.source().fetch().apply(this.context.threads());
+			load.folder = files.get();
+			LoadedVersion model = files
+				.map(folder -> this.context.load(request.name(), folder, new LoadOptions(request.options().tags(),
+						this.options.loadTimeout(), this.options.maxUnpackedBytes())))
+				.get();
+			// The files stay as long as the model, since an op may read an asset later.
+			model.onFree(files::close);
+			// Freeing the model is also what ends the checks of a discarded load.
+			load.discarded.thenRun(model::free);
+			String detail = new Admission(this.context, model, request.options()).examine();
+			request.prepare().accept(model);
 			this.hooks.prepare(model);
-			load.succeed(model, detail, this.clock.nanoTime());
+			load.end(model, detail, null, this.clock.nanoTime());
 		}
 		catch (RuntimeException | Error failure) {
 			fail(load, failure);
@@ -148,33 +154,14 @@ final class VersionLoader {
 		}
 	}
 
-	/**
-	 * The files stay for as long as the model, since an op may read an asset at any time.
-	 */
-	private LoadedVersion open(VersionLoad load) {
-		Lease<Path> files = load.source.fetch(this.context.threads());
-		load.folder = files.get();
-		try {
-			LoadedVersion model = this.context.load(load.name, files.get(),
-					new LoadOptions(load.options.tags(), this.options.loadTimeout(), this.options.maxUnpackedBytes()));
-			model.onFree(files::close);
-			return model;
-		}
-		catch (RuntimeException | Error failure) {
-			files.close();
-			throw failure;
-		}
-	}
-
 	private void stop(VersionLoad load, Clock.Timer deadline) {
 		deadline.cancel();
-		load.running = false;
 		this.running.remove(load);
 		passTurnOn(load);
 	}
 
 	private void fail(VersionLoad load, Throwable failure) {
-		load.fail(failure, this.clock.nanoTime());
+		load.end(null, "", failure, this.clock.nanoTime());
 	}
 
 	private void execute(Runnable task, Consumer<Throwable> ifNoThread) {

@@ -31,16 +31,14 @@ final class VersionRequirements {
 	/** Adds a client's check, in place of an earlier one with an equal key. */
 	Requirement add(Object key, VersionSelector selector, Consumer<ModelVersion> check) {
 		find(key, selector).ifPresent(this::remove);
-		Requirement added = new Requirement(() -> key, selector, check);
-		this.all.add(added);
-		return added;
+		return keep(() -> key, selector, check);
 	}
 
 	/** Adds a function's check, until the function is garbage. */
 	void addWeakly(VersionSource.Check check, VersionSelector selector, VersionSource source) {
 		WeakReference<VersionSource.Check> weak = new WeakReference<>(check);
-		this.all.add(new Requirement(weak::get, selector,
-				version -> Optional.ofNullable(weak.get()).ifPresent(alive -> alive.check(source, version))));
+		keep(weak::get, selector,
+				version -> Optional.ofNullable(weak.get()).ifPresent(alive -> alive.check(source, version)));
 	}
 
 	Optional<Requirement> find(Object key, VersionSelector selector) {
@@ -50,7 +48,7 @@ final class VersionRequirements {
 	}
 
 	void remove(Requirement requirement) {
-		this.all.remove(requirement);
+		this.all.removeIf(known -> known.key.equals(requirement.key));
 	}
 
 	/**
@@ -69,30 +67,20 @@ final class VersionRequirements {
 				known -> !known.selector.equals(VersionSelector.DEFAULT) && known.reaches(version, false, options));
 	}
 
+	private Requirement keep(Supplier<@Nullable Object> key, VersionSelector selector, Consumer<ModelVersion> check) {
+		Requirement added = new Requirement(key, selector, check, Collections.synchronizedMap(new WeakHashMap<>()));
+		this.all.add(added);
+		return added;
+	}
+
 	private Stream<Requirement> alive() {
 		this.all.removeIf(known -> known.key.get() == null);
 		return this.all.stream();
 	}
 
-	/**
-	 * One caller's check. It runs once for each version, since it may trace a function.
-	 */
-	static final class Requirement {
-
-		final VersionSelector selector;
-
-		private final Supplier<@Nullable Object> key;
-
-		private final Consumer<ModelVersion> check;
-
-		private final Map<ModelVersion, Optional<TfException>> outcomes = Collections
-			.synchronizedMap(new WeakHashMap<>());
-
-		private Requirement(Supplier<@Nullable Object> key, VersionSelector selector, Consumer<ModelVersion> check) {
-			this.key = key;
-			this.selector = selector;
-			this.check = check;
-		}
+	/** One caller's check. It runs once for each version, as it may trace a function. */
+	record Requirement(Supplier<@Nullable Object> key, VersionSelector selector, Consumer<ModelVersion> check,
+			Map<ModelVersion, Optional<TfException>> outcomes) {
 
 		Optional<TfException> misfit(ModelVersion version) {
 			if (!this.outcomes.containsKey(version)) {

@@ -19,6 +19,7 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.VersionStatus;
 import io.tensorflux.VersionStatus.State;
+import io.tensorflux.repository.spi.AdmittedVersion;
 import io.tensorflux.repository.spi.ModelSource;
 
 /** Keeps where the versions of one model stand, and tells of each change. */
@@ -68,14 +69,13 @@ final class VersionStatuses {
 		for (long version : earlier.versions().keySet()) {
 			if (!described.contains(version)) {
 				post(version, State.RETIRED,
-						next.versions().isEmpty() ? "the model was unloaded" : "other versions have taken over",
-						Optional.empty());
+						next.versions().isEmpty() ? "the model was unloaded" : "other versions have taken over");
 			}
 		}
 		AdmittedVersion candidate = next.candidate();
-		if (candidate != null && described.add(candidate.model().version())) {
-			post(candidate.model().version(), State.LOADING,
-					"it is admitted, and on trial beside the live version; " + candidate.detail(), Optional.empty());
+		if (candidate != null && described.add(candidate.number())) {
+			post(candidate.number(), State.LOADING,
+					"it is admitted, and on trial beside the live version; " + candidate.detail());
 		}
 		for (long version : listed) {
 			Optional<TfException> refusal = refusals.apply(version);
@@ -97,16 +97,13 @@ final class VersionStatuses {
 	/** Says why the highest version is not served, if it is refused or none is served. */
 	Optional<ModelLoadException> failure(ModelSource source) {
 		List<VersionStatus> current = list().stream().filter(status -> status.state() != State.RETIRED).toList();
-		Optional<ModelLoadException> refused = current.stream()
-			.findFirst()
-			.flatMap(
-					status -> status.refusal()
-						.map(reason -> new ModelLoadException(
-								reason.code(), "Version %s of model '%s' in %s was refused. %s"
-									.formatted(status.version(), this.model, source, reason.problem()),
-								reason.fix(), reason)));
-		if (refused.isPresent() || current.stream().anyMatch(status -> status.state() == State.AVAILABLE)) {
-			return refused;
+		TfException reason = current.isEmpty() ? null : current.get(0).refusal().orElse(null);
+		if (reason != null) {
+			return Optional.of(new ModelLoadException(reason.code(), "Version %s of model '%s' in %s was refused. %s"
+				.formatted(current.get(0).version(), this.model, source, reason.problem()), reason.fix(), reason));
+		}
+		if (current.stream().anyMatch(status -> status.state() == State.AVAILABLE)) {
+			return Optional.empty();
 		}
 		List<Long> waiting = current.stream()
 			.filter(status -> status.state() == State.WAITING)
@@ -118,7 +115,11 @@ final class VersionStatuses {
 				"Name a version that exists, and let its copy finish.", null));
 	}
 
-	void post(long version, State state, String detail, Optional<TfException> refusal) {
+	void post(long version, State state, String detail) {
+		post(version, state, detail, Optional.empty());
+	}
+
+	private void post(long version, State state, String detail, Optional<TfException> refusal) {
 		VersionStatus status = new VersionStatus(this.model, version, state, detail, refusal);
 		VersionStatus earlier = this.statuses.put(version, status);
 		if (earlier == null || earlier.state() != state || !earlier.detail().equals(detail)) {

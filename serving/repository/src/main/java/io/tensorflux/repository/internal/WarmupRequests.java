@@ -4,7 +4,6 @@ import java.util.Iterator;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.BiConsumer;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
@@ -28,20 +27,15 @@ import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.SavedSignature;
 import io.tensorflux.support.TensorProtos;
 
-/**
- * Reads TF Serving's warm-up records.
- *
- * @param model the version that they are for
- * @param call runs one request
- */
-record WarmupRequests(LoadedVersion model, BiConsumer<SavedSignature, Tensors> call) {
+/** Runs TF Serving's warm-up records on a version. */
+record WarmupRequests(LoadedVersion model) {
 
 	static final String FILE = "assets.extra/tf_serving_warmup_requests";
 
 	private static final int MAX_RECORDS = 1000;
 
 	/** Runs each request, and returns how many records there were. */
-	int replay(Iterator<byte[]> records) {
+	int replay(Iterator<Tensors> records) {
 		int count = 0;
 		while (records.hasNext()) {
 			if (++count > MAX_RECORDS) {
@@ -49,7 +43,7 @@ record WarmupRequests(LoadedVersion model, BiConsumer<SavedSignature, Tensors> c
 						"There are more than " + MAX_RECORDS + " records.", "Keep a few typical ones.", null);
 			}
 			try {
-				replay(PredictionLog.parseFrom(records.next()));
+				replay(PredictionLog.parseFrom(records.next().single().toByteStrings()[0]));
 			}
 			catch (InvalidProtocolBufferException malformed) {
 				throw new InvalidInputException(
@@ -67,17 +61,17 @@ record WarmupRequests(LoadedVersion model, BiConsumer<SavedSignature, Tensors> c
 				PredictRequest request = log.getPredictLog().getRequest();
 				SavedSignature function = signature(request.getModelSpec());
 				Set<String> outputs = Set.copyOf(request.getOutputFilterList());
-				this.call.accept(outputs.isEmpty() ? function : function.returningOnly(outputs), tensors(request));
+				Admission.call(outputs.isEmpty() ? function : function.returningOnly(outputs), tensors(request));
 			}
 			case CLASSIFY_LOG, REGRESS_LOG -> {
 				ExamplesRequest request = (log.hasClassifyLog() ? log.getClassifyLog() : log.getRegressLog())
 					.getRequest();
-				this.call.accept(signature(request.getModelSpec()), examples(request.getInput()));
+				Admission.call(signature(request.getModelSpec()), examples(request.getInput()));
 			}
 			case MULTI_INFERENCE_LOG -> {
 				MultiInferenceRequest request = log.getMultiInferenceLog().getRequest();
 				Tensors examples = examples(request.getInput());
-				request.getTasksList().forEach(task -> this.call.accept(signature(task.getModelSpec()), examples));
+				request.getTasksList().forEach(task -> Admission.call(signature(task.getModelSpec()), examples));
 			}
 			case SESSION_RUN_LOG, PREDICT_STREAMED_LOG ->
 				throw new InvalidProtocolBufferException("TF Serving refuses this kind too.");
@@ -100,10 +94,7 @@ record WarmupRequests(LoadedVersion model, BiConsumer<SavedSignature, Tensors> c
 		return Tensors.of(inputs);
 	}
 
-	/**
-	 * Joining two serialised examples merges them, which is how the context gets into
-	 * each.
-	 */
+	/** Joining serialised examples merges them, so each one gets the context. */
 	private static Tensors examples(ExampleInput input) {
 		ExampleList list = input.hasExampleList() ? input.getExampleList() : input.getExampleListWithContext();
 		return Tensors.of(PredictJson.EXAMPLES_INPUT,

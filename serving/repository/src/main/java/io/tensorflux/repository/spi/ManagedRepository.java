@@ -10,15 +10,14 @@ import java.util.function.UnaryOperator;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfContext;
+import io.tensorflux.TfException;
 import io.tensorflux.TfModel;
 import io.tensorflux.VersionStatus;
 import io.tensorflux.repository.internal.DefaultModelRepository;
 import io.tensorflux.spi.ManagedContext;
 
-/**
- * A repository as its owner sees it. All methods are safe to call from any thread.
- */
-public interface ManagedRepository extends ModelRepository, Poller, AutoCloseable {
+/** A repository as its owner sees it. Any thread may call any method. */
+public interface ManagedRepository extends ModelRepository, AutoCloseable {
 
 	/** Makes an empty repository whose models all have the same options. */
 	static ManagedRepository create(TfContext context, RepositoryOptions settings, ModelOptions options) {
@@ -56,9 +55,7 @@ public interface ManagedRepository extends ModelRepository, Poller, AutoCloseabl
 	/** Serves a model that the caller has made. No source is loaded under its name. */
 	void register(TfModel model);
 
-	/**
-	 * Leaves a name alone until {@link #model} is asked for it, which then runs the load.
-	 */
+	/** Puts off a model's load until {@link #model} is asked for that name. */
 	void defer(String name, Runnable load);
 
 	/**
@@ -71,14 +68,16 @@ public interface ManagedRepository extends ModelRepository, Poller, AutoCloseabl
 	void poll(Duration interval);
 
 	/**
-	 * Describes each load that outlasts its timeout, because TensorFlow cannot stop it.
+	 * Runs a look at a folder, store or file that often until the repository closes, or
+	 * never if the interval is zero. The look may block, and never runs beside itself. A
+	 * {@link TfException} that it throws is logged once for as long as it lasts.
 	 */
+	void poll(Duration interval, Runnable look);
+
+	/** Describes each load that has timed out and that TensorFlow cannot stop. */
 	List<String> stuckLoads();
 
-	/**
-	 * Stops polling and loading. The context frees the versions once their calls have
-	 * ended.
-	 */
+	/** Stops polling and loading. The context frees the versions after their calls. */
 	@Override
 	void close();
 

@@ -41,9 +41,7 @@ public record ModelOptions(int latest, Set<Long> versions, Map<String, Long> lab
 		}
 	}
 
-	/**
-	 * Reads a policy: {@code latest}, {@code latest 3}, {@code all}, or version numbers.
-	 */
+	/** Reads a policy: {@code latest}, {@code latest 3}, {@code all} or numbers. */
 	public static ModelOptions of(List<String> policy, Map<String, Long> labels, Map<String, Integer> split,
 			AdmissionOptions admission) {
 		int latest = policy.isEmpty() ? 1 : 0;

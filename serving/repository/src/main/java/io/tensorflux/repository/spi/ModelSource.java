@@ -3,6 +3,8 @@ package io.tensorflux.repository.spi;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.SortedMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
 
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.spi.ContextThreads;
@@ -20,10 +22,7 @@ public interface ModelSource extends WatchedSource {
 	 */
 	SortedMap<Long, Version> versions();
 
-	/**
-	 * Returns what is wrong with the storage although its versions are known, as during
-	 * an outage.
-	 */
+	/** Describes a fault, such as an outage, during which the versions stay known. */
 	default Optional<String> fault() {
 		return Optional.empty();
 	}
@@ -31,18 +30,14 @@ public interface ModelSource extends WatchedSource {
 	/** Tells whether nothing is there yet, so that a server may start and wait. */
 	boolean isEmpty();
 
-	/** One version, as it was listed. */
-	interface Version {
-
-		/** Describes its files, so that a change shows. */
-		FolderState files();
-
-		/**
-		 * Returns a local folder or archive that holds it, which stays until the lease is
-		 * closed. It may take long, and may download on those threads.
-		 */
-		Lease<Path> fetch(ContextThreads threads);
-
+	/**
+	 * One version, as it was listed.
+	 *
+	 * @param files describes its files as they are now, so that a change shows
+	 * @param fetch returns a local folder or archive that holds it until the lease is
+	 * closed. It may take long, and may download on those threads.
+	 */
+	record Version(Supplier<FolderState> files, Function<ContextThreads, Lease<Path>> fetch) {
 	}
 
 }

@@ -5,9 +5,6 @@ import java.util.Set;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.support.Gate;
-
 /**
  * Decides which of a model's admitted versions may take the calls that name none. The
  * repository calls it in the middle of an update of the model, so no method may ask for a
@@ -18,9 +15,7 @@ public interface Rollout {
 	Rollout NONE = new Rollout() {
 	};
 
-	/**
-	 * Runs before each update, and may read what other replicas have decided.
-	 */
+	/** Runs before each update, and may read what other replicas have decided. */
 	default void refresh(ModelSource location) {
 	}
 
@@ -44,9 +39,7 @@ public interface Rollout {
 	default void published(Versions versions) {
 	}
 
-	/**
-	 * Tells whether the next call goes to that candidate. Any thread may ask.
-	 */
+	/** Tells whether the next call goes to that candidate. Any thread may ask. */
 	default boolean drawsCanary(long candidate) {
 		return false;
 	}
@@ -58,16 +51,7 @@ public interface Rollout {
 	 * @param live the highest that takes calls that name none
 	 * @param candidate the untried one that is loaded, and answers nobody
 	 */
-	record Versions(Set<Long> listed, @Nullable Loaded live, @Nullable Loaded candidate) {
-	}
-
-	/**
-	 * A version in memory.
-	 *
-	 * @param model the version
-	 * @param gate must be entered to call it
-	 */
-	record Loaded(LoadedVersion model, Gate gate) {
+	record Versions(Set<Long> listed, @Nullable AdmittedVersion live, @Nullable AdmittedVersion candidate) {
 	}
 
 }

@@ -10,8 +10,8 @@ public interface WatchedSource {
 	default void refresh() {
 	}
 
-	/** Has the poller keep the listing fresh. Only the first call counts. */
-	default void watchWith(Poller poller) {
+	/** Has that repository poll for listings. Only the first call counts. */
+	default void watchWith(ManagedRepository repository) {
 	}
 
 }

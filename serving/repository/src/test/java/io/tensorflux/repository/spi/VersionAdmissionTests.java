@@ -188,7 +188,8 @@ class VersionAdmissionTests extends RepositoryFixture {
 	void requestLogsAreSamplesOrWarmUpByTheirNames() throws IOException {
 		String line = "{\"logFormat\":1,\"request\":{\"inputs\":[1]},\"response\":{\"outputs\":[%s]}}";
 		numbered("m", 1);
-		write("m/1/assets.extra/requests-1.jsonl", "\uFEFF" + line.formatted(1) + "\r\n\r\n\uFEFF" + line.formatted(1));
+		write("m/1/assets.extra/requests-1.jsonl",
+				"\uFEFF" + line.formatted(1) + "\r\n\r\n" + line.formatted(1).replace(",", ",\n"));
 		write("m/1/assets.extra/WarmUp.jsonl", line.formatted(99).getBytes(StandardCharsets.UTF_16));
 		write("m/1/assets.extra/vocabulary.jsonl", "{");
 		start();

@@ -18,6 +18,7 @@ import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.spi.ContextThreads;
+import io.tensorflux.storage.internal.ObjectStore.StoredObject;
 
 /**
  * Copies a version's objects into a folder. Files, and the parts of large ones, are
@@ -39,11 +40,11 @@ final class Downloader {
 			throws IOException {
 		AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
 		List<Callable<Boolean>> parts = new ArrayList<>();
-		for (Map.Entry<String, ObjectStore.StoredObject> entry : version.files().entrySet()) {
+		for (Map.Entry<String, StoredObject> entry : version.files().entrySet()) {
 			Path file = folder.resolve(entry.getKey());
 			Files.createDirectories(file.getParent());
 			Files.createFile(file);
-			ObjectStore.StoredObject object = entry.getValue();
+			StoredObject object = entry.getValue();
 			for (long from = 0; from < object.size() || (from == 0 && object.size() < 0); from += PART_BYTES) {
 				long start = from;
 				parts.add(() -> failure.get() == null && copy(store, object, file, start,
@@ -61,14 +62,14 @@ final class Downloader {
 		if (first != null) {
 			throw first;
 		}
-		for (Map.Entry<String, ObjectStore.StoredObject> entry : version.files().entrySet()) {
+		for (Map.Entry<String, StoredObject> entry : version.files().entrySet()) {
 			if (!store.matches(entry.getValue(), folder.resolve(entry.getKey()))) {
 				throw new IOException("the checksum of " + entry.getKey() + " is wrong");
 			}
 		}
 	}
 
-	private static boolean copy(ObjectStore store, ObjectStore.StoredObject object, Path file, long from, long length,
+	private static boolean copy(ObjectStore store, StoredObject object, Path file, long from, long length,
 			AtomicReference<@Nullable IOException> failure) {
 		try (InputStream in = store.read(object, from, length);
 				FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
@@ -87,7 +88,7 @@ final class Downloader {
 		}
 		catch (IOException | RuntimeException broken) {
 			return failure.compareAndSet(null, (broken instanceof IOException known) ? known
-					: new IOException("the connection failed: " + StoreFaults.kind(broken)));
+					: new IOException("the connection failed: " + ObjectStore.kind(broken)));
 		}
 	}
 

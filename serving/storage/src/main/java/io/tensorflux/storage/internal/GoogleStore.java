@@ -2,6 +2,7 @@ package io.tensorflux.storage.internal;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.HttpURLConnection;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -34,24 +35,15 @@ final class GoogleStore implements ObjectStore {
 
 	private static final String EMULATOR = "STORAGE_EMULATOR_HOST";
 
-	private static final int PRECONDITION_FAILED = 412;
-
 	private final StoreLocation location;
 
-	/**
-	 * The client is made at the first request, so that credentials may arrive after
-	 * start-up.
-	 */
+	/** Made at the first request, so that credentials may arrive after start-up. */
 	private @Nullable Storage client;
 
-	private GoogleStore(StoreLocation location) {
-		this.location = location;
-	}
-
-	static ObjectStore open(StoreLocation location) {
+	GoogleStore(StoreLocation location) {
 		// This fails at once if the SDK is missing.
 		Stream.of(Storage.class, GoogleCredentials.class).forEach(Objects::requireNonNull);
-		return new GoogleStore(location);
+		this.location = location;
 	}
 
 	@Override
@@ -100,7 +92,7 @@ final class GoogleStore implements ObjectStore {
 				return true;
 			}
 			catch (HttpResponseException refused) {
-				if (refused.getStatusCode() != PRECONDITION_FAILED) {
+				if (refused.getStatusCode() != HttpURLConnection.HTTP_PRECON_FAILED) {
 					throw refused;
 				}
 				return false;
@@ -146,7 +138,7 @@ final class GoogleStore implements ObjectStore {
 			throw new IOException("Google Cloud Storage answered " + refused.getStatusCode());
 		}
 		catch (Exception failure) {
-			throw new IOException("Google Cloud Storage could not be reached: " + StoreFaults.kind(failure));
+			throw new IOException("Google Cloud Storage could not be reached: " + ObjectStore.kind(failure));
 		}
 	}
 

@@ -2,12 +2,17 @@ package io.tensorflux.storage.internal;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 
+import org.apache.commons.lang3.exception.ExceptionUtils;
+
 import io.tensorflux.ConfigurationException;
+import io.tensorflux.ModelLoadException;
+import io.tensorflux.StatusCode;
 
 /**
  * The objects below one location. Keys are relative to it. A failure is an
@@ -21,8 +26,8 @@ interface ObjectStore extends AutoCloseable {
 	static ObjectStore open(StoreLocation location) {
 		try {
 			return switch (location.scheme()) {
-				case "s3" -> S3Store.open(location);
-				case "gs" -> GoogleStore.open(location);
+				case "s3" -> new S3Store(location);
+				case "gs" -> new GoogleStore(location);
 				case "https", "http" -> new WebArchive(location);
 				default -> throw new ConfigurationException("The location " + location + " has an unknown scheme.",
 						"Use s3://, gs:// or https://.");
@@ -35,6 +40,24 @@ interface ObjectStore extends AutoCloseable {
 		}
 	}
 
+	/** Returns the type of the innermost cause, such as {@code ConnectException}. */
+	static String kind(Throwable failure) {
+		return ExceptionUtils.getRootCause(failure).getClass().getSimpleName();
+	}
+
+	/**
+	 * Our stores throw a plain {@link IOException} with a safe message. Of any other
+	 * failure only the type is shown.
+	 */
+	static ModelLoadException unavailable(String doing, Throwable failure) {
+		boolean safe = (failure.getClass() == IOException.class && failure.getCause() == null)
+				|| failure instanceof FileSystemException;
+		return new ModelLoadException(
+				StatusCode.UNAVAILABLE, "Could not " + doing + ": "
+						+ (safe ? String.valueOf(failure.getMessage()).strip() : kind(failure)) + ".",
+				"Check the location, the credentials, the network and the cache's folder.", null);
+	}
+
 	/** Lists all objects, page by page. */
 	List<StoredObject> list() throws IOException;
 
@@ -44,10 +67,7 @@ interface ObjectStore extends AutoCloseable {
 	 */
 	InputStream read(StoredObject object, long from, long length) throws IOException;
 
-	/**
-	 * Tells whether a downloaded file has the object's checksum, as far as the store
-	 * gives one.
-	 */
+	/** Tells whether a downloaded file has the object's checksum, if it has one. */
 	boolean matches(StoredObject object, Path file) throws IOException;
 
 	/** Writes an object, unless the key is taken. Returns whether it did. */

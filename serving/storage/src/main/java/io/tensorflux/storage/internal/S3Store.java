@@ -2,6 +2,7 @@ package io.tensorflux.storage.internal;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.HttpURLConnection;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
@@ -27,15 +28,11 @@ import software.amazon.awssdk.services.s3.model.S3Exception;
  */
 final class S3Store implements ObjectStore {
 
-	private static final int PRECONDITION_FAILED = 412;
-
-	private static final int CONFLICT = 409;
-
 	private final StoreLocation location;
 
 	private final S3Client client;
 
-	private S3Store(StoreLocation location) {
+	S3Store(StoreLocation location) {
 		this.location = location;
 		// Stores other than Amazon's seldom have a host name for each bucket.
 		boolean ownEndpoint = Stream
@@ -49,10 +46,6 @@ final class S3Store implements ObjectStore {
 			.credentialsProvider(DefaultCredentialsProvider.builder().build())
 			.requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
 			.build();
-	}
-
-	static ObjectStore open(StoreLocation location) {
-		return new S3Store(location);
 	}
 
 	@Override
@@ -71,7 +64,7 @@ final class S3Store implements ObjectStore {
 	@Override
 	public InputStream read(StoredObject object, long from, long length) throws IOException {
 		return call(() -> this.client.getObject(request -> request.bucket(this.location.host())
-			.key(key(object.key()))
+			.key(this.location.prefix() + object.key())
 			.ifMatch(object.revision())
 			.range("bytes=" + from + "-" + (from + length - 1))));
 	}
@@ -86,8 +79,8 @@ final class S3Store implements ObjectStore {
 				|| object.checksum().equalsIgnoreCase(new DigestUtils("MD5").digestAsHex(file))) {
 			return true;
 		}
-		HeadObjectResponse head = call(
-				() -> this.client.headObject(request -> request.bucket(this.location.host()).key(key(object.key()))));
+		HeadObjectResponse head = call(() -> this.client
+			.headObject(request -> request.bucket(this.location.host()).key(this.location.prefix() + object.key())));
 		return String.valueOf(head.serverSideEncryptionAsString()).startsWith("aws:kms")
 				|| head.sseCustomerAlgorithm() != null;
 	}
@@ -97,13 +90,15 @@ final class S3Store implements ObjectStore {
 		String md5 = Base64.getEncoder().encodeToString(new DigestUtils("MD5").digest(file));
 		return call(() -> {
 			try {
-				this.client.putObject(
-						request -> request.bucket(this.location.host()).key(key(key)).ifNoneMatch("*").contentMD5(md5),
-						file);
+				this.client.putObject(request -> request.bucket(this.location.host())
+					.key(this.location.prefix() + key)
+					.ifNoneMatch("*")
+					.contentMD5(md5), file);
 				return true;
 			}
 			catch (S3Exception refused) {
-				if (refused.statusCode() != PRECONDITION_FAILED && refused.statusCode() != CONFLICT) {
+				if (refused.statusCode() != HttpURLConnection.HTTP_PRECON_FAILED
+						&& refused.statusCode() != HttpURLConnection.HTTP_CONFLICT) {
 					throw refused;
 				}
 				return false;
@@ -116,10 +111,6 @@ final class S3Store implements ObjectStore {
 		this.client.close();
 	}
 
-	private String key(String relative) {
-		return this.location.prefix() + relative;
-	}
-
 	/** If no region is configured, the first reply says where the bucket is. */
 	private static Region region() {
 		try {
@@ -130,9 +121,7 @@ final class S3Store implements ObjectStore {
 		}
 	}
 
-	/**
-	 * A store's own message may repeat a key or a token, so only its code is passed on.
-	 */
+	/** A store's message may repeat a key or a token, so only its code is passed on. */
 	private static <T> T call(Supplier<T> request) throws IOException {
 		try {
 			return request.get();
@@ -143,7 +132,7 @@ final class S3Store implements ObjectStore {
 		}
 		catch (SdkException failure) {
 			throw new IOException(String.valueOf(failure.getMessage()).startsWith("Unable to load credentials")
-					? "no AWS credentials were found" : "S3 could not be reached: " + StoreFaults.kind(failure));
+					? "no AWS credentials were found" : "S3 could not be reached: " + ObjectStore.kind(failure));
 		}
 	}
 

@@ -31,10 +31,7 @@ record StoreLocation(String text, String scheme, String host, String path) {
 				parts.group(3).replaceFirst(scheme.startsWith("http") ? "(?s)[?#].*" : "/+$", ""));
 	}
 
-	/**
-	 * Returns what the keys below it start with. An archive in a bucket is its own only
-	 * key.
-	 */
+	/** Returns what its keys start with. For an archive, that is its folder. */
 	String prefix() {
 		return (this.path.isEmpty() || isArchive()) ? this.path.substring(0, this.path.lastIndexOf('/') + 1)
 				: this.path + "/";

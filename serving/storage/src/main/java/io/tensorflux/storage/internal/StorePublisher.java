@@ -47,7 +47,7 @@ public final class StorePublisher implements ModelPublisher {
 			return URI.create(address.toString().replaceFirst("/*$", "/") + version);
 		}
 		catch (IOException failure) {
-			TfException reason = StoreFaults.unavailable("export to " + location, failure);
+			TfException reason = ObjectStore.unavailable("export to " + location, failure);
 			throw new TfException(reason.code(), reason.problem(),
 					"Check the location, the credentials and the network.");
 		}

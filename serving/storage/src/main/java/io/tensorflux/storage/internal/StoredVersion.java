@@ -11,27 +11,27 @@ import java.util.TreeMap;
 
 import org.apache.commons.codec.digest.DigestUtils;
 
+import io.tensorflux.storage.internal.ObjectStore.StoredObject;
 import io.tensorflux.support.ModelFolders;
 
 /**
  * The objects of one version of one model.
  *
  * @param model the model's name in a repository, or an empty string
- * @param number the version's number
  * @param digest changes when any of its objects does
  * @param files its objects by their paths within it. It is empty for a version that is
  * known only from the cache.
  */
-record StoredVersion(String model, long number, String digest, SortedMap<String, ObjectStore.StoredObject> files) {
+record StoredVersion(String model, long number, String digest, SortedMap<String, StoredObject> files) {
 
 	/**
 	 * Sorts a listing into versions. Keys that are hidden, temporary or no plain paths
 	 * belong to none.
 	 */
-	static List<StoredVersion> of(List<ObjectStore.StoredObject> objects, StoreLocation location, boolean repository) {
-		Map<List<String>, SortedMap<String, ObjectStore.StoredObject>> groups = new TreeMap<>(
+	static List<StoredVersion> of(List<StoredObject> objects, StoreLocation location, boolean repository) {
+		Map<List<String>, SortedMap<String, StoredObject>> groups = new TreeMap<>(
 				Comparator.comparing(List<String>::toString).reversed());
-		for (ObjectStore.StoredObject object : objects) {
+		for (StoredObject object : objects) {
 			List<String> parts = List.of(object.key().split("/", -1));
 			int start = repository ? 1 : 0;
 			if (parts.size() <= start || parts.stream().anyMatch(StoredVersion::isUnusable)
@@ -77,19 +77,13 @@ record StoredVersion(String model, long number, String digest, SortedMap<String,
 				|| paths.stream().filter(path -> !path.contains("/") && ModelFolders.isArchiveName(path)).count() == 1;
 	}
 
-	/**
-	 * The name {@code ..} counts as hidden, so no usable path can lead out of the
-	 * version's folder.
-	 */
+	/** Since {@code ..} counts as hidden, no usable path leaves the version's folder. */
 	private static boolean isUnusable(String part) {
 		return part.isEmpty() || ModelFolders.isStrayName(part) || part.contains("\\") || part.contains(":")
 				|| part.endsWith("_$folder$");
 	}
 
-	/**
-	 * Returns a text that is equal for equal objects. The cache stores it in its
-	 * listings.
-	 */
+	/** Returns a text that is equal for equal objects. Cached listings hold it. */
 	String id() {
 		return this.number + "-" + this.digest + "-" + this.model;
 	}

@@ -18,9 +18,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 import org.apache.commons.io.FileUtils;
+import org.apache.commons.io.function.IOBiConsumer;
 
 import io.tensorflux.spi.Lease;
 import io.tensorflux.support.ModelFolders;
@@ -48,17 +50,22 @@ final class VersionCache {
 	private final Map<Path, Integer> users = new HashMap<>();
 
 	/** What the downloads that are under way will take. */
-	private long reserved;
+	private final AtomicLong reserved = new AtomicLong();
 
 	VersionCache(Path folder, long limit) {
 		this.root = folder.toAbsolutePath().resolve(FORMAT);
 		this.limit = limit;
 	}
 
-	/** Returns the version's folder, after downloading it if it is not there. */
-	Lease<Path> obtain(StoreLocation location, StoredVersion version, Download download) throws IOException {
+	/**
+	 * Returns the version's folder, after downloading it if it is not there.
+	 * @param download fills a folder, with no more than the given bytes
+	 */
+	Lease<Path> obtain(StoreLocation location, StoredVersion version, IOBiConsumer<Path, Long> download)
+			throws IOException {
 		Path entry = entry(location, version);
-		Lease<Path> lease = hold(entry, entry.resolve(Long.toString(version.number())));
+		Lease<Path> lease = new Lease<>(entry.resolve(Long.toString(version.number())), () -> countUsers(entry, -1));
+		countUsers(entry, 1);
 		try {
 			if (!Files.isDirectory(lease.get())) {
 				fill(entry, version, download);
@@ -94,40 +101,50 @@ final class VersionCache {
 		}
 	}
 
-	private void fill(Path entry, StoredVersion version, Download download) throws IOException {
+	private void fill(Path entry, StoredVersion version, IOBiConsumer<Path, Long> download) throws IOException {
 		Path draft = Files.createTempDirectory(Files.createDirectories(this.root), DRAFT);
 		try {
-			long room = reserve(version.bytes());
+			long room = makeRoom(version.bytes());
 			try {
-				download.into(Files.createDirectory(draft.resolve(Long.toString(version.number()))), room);
+				download.accept(Files.createDirectory(draft.resolve(Long.toString(version.number()))), room);
 				Files.move(draft, entry, StandardCopyOption.ATOMIC_MOVE);
 			}
 			catch (FileSystemException failure) {
-				// If it is there now, another model or process has fetched the same
-				// version.
+				// If it is there now, another model or process has fetched it.
 				if (!Files.isDirectory(entry)) {
 					throw failure;
 				}
 			}
 			finally {
-				unreserve(version.bytes());
+				this.reserved.addAndGet(-version.bytes());
 			}
 			// The size of an archive on the web is known only now.
-			reserve(0);
+			makeRoom(0);
 		}
 		finally {
 			FileUtils.deleteQuietly(draft.toFile());
 		}
 	}
 
-	/** Makes room, and returns how much a download could have at most. */
-	private synchronized long reserve(long bytes) throws IOException {
+	/** Deleting gigabytes is slow, so it is done after the lock has been released. */
+	private long makeRoom(long bytes) throws IOException {
+		List<File> trash = new ArrayList<>();
+		try {
+			return reserve(bytes, trash);
+		}
+		finally {
+			trash.forEach(FileUtils::deleteQuietly);
+		}
+	}
+
+	/** Picks what must go, and returns how much a download could have at most. */
+	private synchronized long reserve(long bytes, List<File> trash) throws IOException {
 		List<File> unused = new ArrayList<>();
-		long total = this.reserved;
+		long total = this.reserved.get();
 		for (File entry : Objects.requireNonNullElse(this.root.toFile().listFiles(), new File[0])) {
 			if (entry.getName().startsWith(DRAFT)
 					&& Instant.ofEpochMilli(entry.lastModified()).plus(ABANDONED).isBefore(Instant.now())) {
-				FileUtils.deleteQuietly(entry);
+				trash.add(entry);
 			}
 			else if (entry.isDirectory() && !entry.getName().startsWith(DRAFT)) {
 				total += FileUtils.sizeOf(entry);
@@ -146,24 +163,14 @@ final class VersionCache {
 			total -= FileUtils.sizeOf(unused.get(i));
 			// The folder is renamed first, so that a process that is killed meanwhile
 			// leaves no half of a version under its own name.
-			FileUtils.deleteQuietly(
-					Files.move(unused.get(i).toPath(), this.root.resolve(DRAFT + UUID.randomUUID())).toFile());
+			trash.add(Files.move(unused.get(i).toPath(), this.root.resolve(DRAFT + UUID.randomUUID())).toFile());
 		}
-		this.reserved += bytes;
+		this.reserved.addAndGet(bytes);
 		return room;
 	}
 
-	private synchronized void unreserve(long bytes) {
-		this.reserved -= bytes;
-	}
-
-	private synchronized Lease<Path> hold(Path entry, Path folder) {
-		this.users.merge(entry, 1, Integer::sum);
-		return new Lease<>(folder, () -> release(entry));
-	}
-
-	private synchronized void release(Path entry) {
-		this.users.computeIfPresent(entry, (key, count) -> (count > 1) ? count - 1 : null);
+	private synchronized void countUsers(Path entry, int change) {
+		this.users.merge(entry, change, (count, more) -> (count + more > 0) ? count + more : null);
 	}
 
 	private Path entry(StoreLocation location, StoredVersion version) {
@@ -172,16 +179,6 @@ final class VersionCache {
 
 	private Path listing(StoreLocation location) {
 		return this.root.resolve(StoredVersion.shortDigest(location.text()) + ".listing");
-	}
-
-	/**
-	 * Fills a folder with a version's files, which may take no more bytes than the room.
-	 */
-	@FunctionalInterface
-	interface Download {
-
-		void into(Path folder, long room) throws IOException;
-
 	}
 
 }

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,8 +27,8 @@ import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.repository.spi.FolderState;
+import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.repository.spi.ModelSource;
-import io.tensorflux.repository.spi.Poller;
 import io.tensorflux.repository.spi.RepositorySource;
 import io.tensorflux.repository.spi.StorageOptions;
 import io.tensorflux.spi.ContextThreads;
@@ -39,10 +40,7 @@ import io.tensorflux.spi.Lease;
  */
 final class WatchedLocation implements RepositorySource {
 
-	/**
-	 * Objects that are older than this need no second listing. It leaves room for clocks
-	 * that disagree.
-	 */
+	/** Older objects need no second listing, even if the clocks disagree a little. */
 	private static final Duration LONG_AGO = Duration.ofMinutes(5);
 
 	final ObjectStore store;
@@ -83,11 +81,9 @@ final class WatchedLocation implements RepositorySource {
 		if (last.fault() != null && last.versions().isEmpty()) {
 			throw last.fault();
 		}
-		return last.versions()
-			.stream()
-			.map(StoredVersion::model)
-			.distinct()
-			.collect(Collectors.toMap(name -> name, this::model));
+		Map<String, ModelSource> models = new HashMap<>();
+		last.versions().forEach(version -> models.put(version.model(), model(version.model())));
+		return models;
 	}
 
 	ModelSource model(String name) {
@@ -95,7 +91,7 @@ final class WatchedLocation implements RepositorySource {
 	}
 
 	@Override
-	public void watchWith(Poller poller) {
+	public void watchWith(ManagedRepository poller) {
 		if (!this.polled.getAndSet(true)) {
 			poller.poll(this.options.pollInterval(), this::refresh);
 		}
@@ -124,7 +120,7 @@ final class WatchedLocation implements RepositorySource {
 			this.downloadFaults.keySet().retainAll(listed.stream().map(StoredVersion::id).toList());
 		}
 		catch (IOException | RuntimeException failure) {
-			accept(number, null, StoreFaults.unavailable("list " + this.location, failure));
+			accept(number, null, ObjectStore.unavailable("list " + this.location, failure));
 		}
 		catch (InterruptedException closing) {
 			Thread.currentThread().interrupt();
@@ -138,16 +134,12 @@ final class WatchedLocation implements RepositorySource {
 		}
 	}
 
-	private List<StoredVersion> list() throws IOException {
-		return StoredVersion.of(this.store.list(), this.location, this.repository);
-	}
-
 	/**
 	 * A version that is new or has changed counts once a second listing agrees. Until
 	 * then it stays as it was known.
 	 */
 	private List<StoredVersion> listUntilSettled(List<StoredVersion> known) throws IOException, InterruptedException {
-		List<StoredVersion> first = list();
+		List<StoredVersion> first = StoredVersion.of(this.store.list(), this.location, this.repository);
 		Set<String> seen = known.stream().map(StoredVersion::id).collect(Collectors.toSet());
 		Instant longAgo = Instant.now().minus(LONG_AGO);
 		if (first.stream()
@@ -158,10 +150,17 @@ final class WatchedLocation implements RepositorySource {
 		}
 		Thread.sleep(this.options.quietPeriod().toMillis());
 		Set<String> agreed = first.stream().map(StoredVersion::id).collect(Collectors.toSet());
-		return list().stream()
+		return StoredVersion.of(this.store.list(), this.location, this.repository)
+			.stream()
 			.flatMap(version -> agreed.contains(version.id()) ? Stream.of(version) : known.stream()
 				.filter(earlier -> earlier.model().equals(version.model()) && earlier.number() == version.number()))
 			.toList();
+	}
+
+	/** Two listings have agreed on the version, so it counts as changed long ago. */
+	private ModelSource.Version describe(StoredVersion version) {
+		FolderState files = new FolderState(Map.of("objects", version.digest()), Map.of(), Instant.EPOCH);
+		return new ModelSource.Version(() -> files, threads -> fetch(version, threads));
 	}
 
 	private Lease<Path> fetch(StoredVersion version, ContextThreads threads) {
@@ -178,7 +177,7 @@ final class WatchedLocation implements RepositorySource {
 			return folder;
 		}
 		catch (IOException | InvalidPathException failure) {
-			ModelLoadException reason = StoreFaults
+			ModelLoadException reason = ObjectStore
 				.unavailable("download version " + version.number() + " from " + model(version.model()), failure);
 			this.downloadFaults.put(version.id(), reason);
 			throw reason;
@@ -194,7 +193,7 @@ final class WatchedLocation implements RepositorySource {
 		@Override
 		public SortedMap<Long, Version> versions() {
 			SortedMap<Long, Version> found = new TreeMap<>(Comparator.reverseOrder());
-			own().forEach(version -> found.put(version.number(), new ListedVersion(this.place, version)));
+			own().forEach(version -> found.put(version.number(), this.place.describe(version)));
 			if (found.isEmpty()) {
 				throw Objects.requireNonNullElseGet(this.place.listing.fault(),
 						() -> new ModelLoadException(StatusCode.NOT_FOUND, "There is no model at " + this + ".",
@@ -218,7 +217,7 @@ final class WatchedLocation implements RepositorySource {
 		}
 
 		@Override
-		public void watchWith(Poller poller) {
+		public void watchWith(ManagedRepository poller) {
 			this.place.watchWith(poller);
 		}
 
@@ -234,21 +233,6 @@ final class WatchedLocation implements RepositorySource {
 
 		private Stream<StoredVersion> own() {
 			return this.place.listing.versions().stream().filter(version -> version.model().equals(this.name));
-		}
-
-	}
-
-	private record ListedVersion(WatchedLocation place, StoredVersion version) implements ModelSource.Version {
-
-		/** Two listings have agreed on it already, so it counts as changed long ago. */
-		@Override
-		public FolderState files() {
-			return new FolderState(Map.of("objects", this.version.digest()), Map.of(), Instant.EPOCH);
-		}
-
-		@Override
-		public Lease<Path> fetch(ContextThreads threads) {
-			return this.place.fetch(this.version, threads);
 		}
 
 	}

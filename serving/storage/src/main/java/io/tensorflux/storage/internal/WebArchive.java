@@ -130,7 +130,7 @@ final class WebArchive implements ObjectStore {
 			status = connection.getResponseCode();
 		}
 		catch (IOException failure) {
-			throw new IOException("the server could not be reached: " + StoreFaults.kind(failure));
+			throw new IOException("the server could not be reached: " + ObjectStore.kind(failure));
 		}
 		if (status != HttpURLConnection.HTTP_OK && status != HttpURLConnection.HTTP_PARTIAL) {
 			connection.disconnect();

@@ -1,8 +1,6 @@
 package io.tensorflux.repository.internal;
 
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 import java.util.Set;
 
 import org.jspecify.annotations.Nullable;
@@ -10,15 +8,12 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 
-/**
- * Decides whether a load that failed is tried again although its files are unchanged, and
- * when.
- */
-final class RetryPolicy {
+/** The plan to try a failed load again although its files are unchanged. */
+record LoadRetry(VersionLoad failed, long failedAt, long delayNanos) {
 
-	private static final Duration FIRST_DELAY = Duration.ofSeconds(1);
+	private static final long FIRST_DELAY = Duration.ofSeconds(1).toNanos();
 
-	private static final Duration LONGEST_DELAY = Duration.ofMinutes(5);
+	private static final long LONGEST_DELAY = Duration.ofMinutes(5).toNanos();
 
 	/** A load that is slow to fail may wait this many times as long as it took. */
 	private static final int DELAY_PER_LOAD_TIME = 10;
@@ -27,9 +22,6 @@ final class RetryPolicy {
 	private static final Set<StatusCode> PASSING = Set.of(StatusCode.DEADLINE_EXCEEDED, StatusCode.RESOURCE_EXHAUSTED,
 			StatusCode.UNAVAILABLE, StatusCode.PERMISSION_DENIED, StatusCode.ABORTED, StatusCode.CANCELLED,
 			StatusCode.UNKNOWN);
-
-	private RetryPolicy() {
-	}
 
 	/**
 	 * Tells whether a failure may pass by itself. That includes a file that TensorFlow
@@ -41,23 +33,14 @@ final class RetryPolicy {
 	}
 
 	/** Plans the try after a failed load. The wait doubles with each failure in a row. */
-	static Retry next(@Nullable Retry earlier, VersionLoad failed, Duration loadTime, long now) {
-		Duration longest = Collections.max(List.of(LONGEST_DELAY, loadTime.multipliedBy(DELAY_PER_LOAD_TIME)));
-		Duration shortest = Collections.max(List.of(FIRST_DELAY, loadTime));
-		Duration delay = (earlier == null) ? shortest
-				: Collections.max(List.of(shortest, earlier.delay().multipliedBy(2)));
-		return new Retry(failed, now, Collections.min(List.of(longest, delay)));
+	static LoadRetry after(@Nullable LoadRetry earlier, VersionLoad failed, long loadNanos, long now) {
+		long delay = Math.max(Math.max(FIRST_DELAY, loadNanos), (earlier != null) ? 2 * earlier.delayNanos : 0);
+		return new LoadRetry(failed, now, Math.min(delay, Math.max(LONGEST_DELAY, DELAY_PER_LOAD_TIME * loadNanos)));
 	}
 
-	record Retry(VersionLoad failed, long failedAt, Duration delay) {
-
-		/**
-		 * A load that has timed out may still be running, and is not tried beside itself.
-		 */
-		boolean isDue(long now) {
-			return !this.failed.running && now - this.failedAt >= this.delay.toNanos();
-		}
-
+	/** A load that timed out may still be running, and is not tried beside itself. */
+	boolean isDue(VersionLoader loader) {
+		return !loader.running.contains(this.failed) && loader.clock.nanoTime() - this.failedAt >= this.delayNanos;
 	}
 
 }

@@ -1,0 +1,19 @@
+package io.tensorflux.repository.spi;
+
+import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.support.Gate;
+
+/**
+ * A version in memory that passed admission.
+ *
+ * @param files the files that it was loaded from
+ * @param detail which checks it passed
+ * @param gate must be entered to call it, and frees it after the last call
+ */
+public record AdmittedVersion(LoadedVersion model, FolderState files, String detail, Gate gate) {
+
+	public long number() {
+		return this.model.version();
+	}
+
+}
