@@ -112,21 +112,11 @@ final class Elements {
 	}
 
 	/** The 16-bit floats, which Java 17 lacks. Ties round to even, as in TensorFlow. */
-	private enum ShortFloat {
+	private record ShortFloat(int fractionBits, int bias, int infinity) {
 
-		HALF(10, 15), BRAIN(7, 127);
+		static final ShortFloat HALF = new ShortFloat(10, 15, 0x7C00);
 
-		private final int fractionBits;
-
-		private final int bias;
-
-		private final int infinity;
-
-		ShortFloat(int fractionBits, int bias) {
-			this.fractionBits = fractionBits;
-			this.bias = bias;
-			this.infinity = (2 * bias + 1) << fractionBits;
-		}
+		static final ShortFloat BRAIN = new ShortFloat(7, 127, 0x7F80);
 
 		double decode(short bits) {
 			int magnitude = bits & 0x7FFF;

@@ -5,12 +5,7 @@ import java.util.List;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.TensorSpec;
 
-/**
- * What a function takes and gives, known without loading it.
- *
- * @param inputs its inputs
- * @param outputs its outputs
- */
+/** What a function takes and gives, known without loading it. */
 public record DeclaredSignature(InputSpecs inputs, List<TensorSpec> outputs) {
 
 	public static DeclaredSignature of(FunctionSignature signature) {

@@ -9,7 +9,6 @@ import io.tensorflux.TensorSpec;
 /**
  * A function's inputs, with what a front end must know beyond their specs.
  *
- * @param specs all inputs
  * @param optional the names of those that have a default, and may be left out
  * @param ragged the names of those whose rows may differ in length
  */

@@ -9,7 +9,6 @@ import org.tensorflow.ndarray.Shape;
  * What a graph says about merging the rows of several calls into one call, or splitting
  * one.
  *
- * @param outcome whether that is safe
  * @param reason why, naming the op that decided it
  * @param outputs the shapes of the outputs as far as they are known, if it is proven
  * @param conditions the ops that keep rows apart only for some values. A call of several
@@ -18,16 +17,12 @@ import org.tensorflow.ndarray.Shape;
  */
 public record RowProof(Outcome outcome, String reason, List<Shape> outputs, Set<String> conditions) {
 
-	public RowProof(Outcome outcome, String reason, List<Shape> outputs) {
-		this(outcome, reason, outputs, Set.of());
-	}
-
 	public static RowProof mixed(String reason) {
-		return new RowProof(Outcome.MIXED, reason, List.of());
+		return new RowProof(Outcome.MIXED, reason, List.of(), Set.of());
 	}
 
 	public static RowProof unknown(String reason) {
-		return new RowProof(Outcome.UNKNOWN, reason, List.of());
+		return new RowProof(Outcome.UNKNOWN, reason, List.of(), Set.of());
 	}
 
 	/** What the rows pass can find. */

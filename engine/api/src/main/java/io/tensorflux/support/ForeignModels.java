@@ -12,9 +12,7 @@ import org.tensorflow.proto.GraphDef;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 
-/**
- * Recognises what people put where a SavedModel belongs, and says how to get one from it.
- */
+/** Recognises what people put where a SavedModel belongs, and says how to get one. */
 public final class ForeignModels {
 
 	private static final Kind FROZEN_GRAPH = new Kind(

@@ -137,7 +137,7 @@ public final class ModelFolders {
 		return (archives.size() == 1) ? Optional.of(archives.get(0)) : Optional.empty();
 	}
 
-	public static boolean isArchive(Path path) {
+	private static boolean isArchive(Path path) {
 		return Files.isRegularFile(path) && isArchiveName(name(path));
 	}
 

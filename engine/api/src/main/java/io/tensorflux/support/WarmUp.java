@@ -16,9 +16,7 @@ public final class WarmUp {
 	private WarmUp() {
 	}
 
-	/**
-	 * Returns the failure of a call, since only the caller knows whether that matters.
-	 */
+	/** Returns a call's failure, since only the caller knows whether it matters. */
 	public static Optional<TfException> run(Duration timeout, Consumer<CallControl> call) {
 		try {
 			for (int i = 0; i < CALLS; i++) {

@@ -86,13 +86,7 @@ public final class Attrs {
 	/** Returns an op's attribute, or else its default, or else an empty value. */
 	public static AttrValue get(NodeDef node, String name) {
 		return node.containsAttr(name) ? node.getAttrOrThrow(name)
-				: OpCatalog.definition(node.getOp())
-					.getAttrList()
-					.stream()
-					.filter(attribute -> attribute.getName().equals(name))
-					.findFirst()
-					.orElse(OpDef.AttrDef.getDefaultInstance())
-					.getDefaultValue();
+				: OpCatalog.attribute(node.getOp(), name).orElse(OpDef.AttrDef.getDefaultInstance()).getDefaultValue();
 	}
 
 	public static String text(NodeDef node, String name) {

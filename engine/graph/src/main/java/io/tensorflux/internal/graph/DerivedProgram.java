@@ -46,7 +46,7 @@ final class DerivedProgram {
 		}
 	}
 
-	static Program rewire(Program program, InspectedNode node, int input, InspectedOutput source) {
+	Program rewire(InspectedNode node, int input, InspectedOutput source) {
 		if (!source.operation().frame.prefix().equals(node.frame.prefix())) {
 			throw new InvalidInputException(
 					"'%s' and '%s' are in different nested functions.".formatted(source.name(), node.name()),
@@ -58,18 +58,14 @@ final class DerivedProgram {
 					"'%s' is computed from '%s', so it cannot be its input.".formatted(source.name(), node.name()),
 					"Pick a tensor from earlier in the graph.");
 		}
-		DerivedProgram derivation = new DerivedProgram(program, true);
-		derivation.replaceInput(node, input, source.localName(), source.dataType(), source.shape());
-		return derivation.program();
+		return replaceInput(node, input, source.localName(), source.dataType(), source.shape());
 	}
 
-	static Program rewire(Program program, InspectedNode node, int input, Tensor value) {
-		DerivedProgram derivation = new DerivedProgram(program, true);
+	Program rewire(InspectedNode node, int input, Tensor value) {
 		Map<String, AttrValue> attributes = Attrs.constant(value);
 		attributes.put(GraphBody.SHAPES, Attrs.of(List.of(value.shape())));
-		String constant = derivation.editor(node.frame).add("tensorflux_input", "Const", attributes);
-		derivation.replaceInput(node, input, constant, value.type().dataType(), value.shape());
-		return derivation.program();
+		String constant = editor(node.frame).add("tensorflux_input", "Const", attributes);
+		return replaceInput(node, input, constant, value.type().dataType(), value.shape());
 	}
 
 	/** Adds a result, and hands it up through each call. */
@@ -110,7 +106,7 @@ final class DerivedProgram {
 		return new Program(this.main.prune(), library);
 	}
 
-	private void replaceInput(InspectedNode node, int input, String source, DataType type, Shape shape) {
+	private Program replaceInput(InspectedNode node, int input, String source, DataType type, Shape shape) {
 		List<InspectedOutput> sources = node.sources();
 		if (input < 0 || input >= sources.size()) {
 			throw new InvalidInputException("'%s' has no input %s.".formatted(node.name(), input),
@@ -126,6 +122,7 @@ final class DerivedProgram {
 					"Use one of the same type and a compatible shape.");
 		}
 		editor(node.frame).edit(node.nodeDef(), reader -> reader.setInput(input, source));
+		return program();
 	}
 
 	private GraphEditor editor(InspectedNode.Frame frame) {

@@ -90,8 +90,7 @@ public final class FunctionDefs {
 			if (!arguments.containsKey(node.getName())) {
 				NodeDef.Builder written = GraphBody.withInputs(node, rename).toBuilder();
 				// Python refuses an op that lists too few shapes. A traced loop does, as
-				// it
-				// has none for the values that it captures.
+				// it has none for the values that it captures.
 				boolean keepsShapes = outputShapes
 						&& Attrs.get(node, GraphBody.SHAPES).getList().getShapeCount() == OpCatalog.outputTypes(node)
 							.size();
@@ -127,10 +126,9 @@ public final class FunctionDefs {
 			if (producer == null) {
 				return (input.startsWith("^") || colon >= 0) ? input : input + ":0";
 			}
-			return producer.getName() + ":"
-					+ Math.max(0,
-							outputNames.computeIfAbsent(producer.getName(), key -> outputNames(producer, functions))
-								.indexOf(input.substring(colon + 1)));
+			List<String> names = outputNames.computeIfAbsent(producer.getName(),
+					key -> outputNames(producer, functions));
+			return producer.getName() + ":" + Math.max(0, names.indexOf(input.substring(colon + 1)));
 		};
 		List<NodeDef> nodes = new ArrayList<>();
 		AttrValue declared = function.getAttrOrDefault("_input_shapes", AttrValue.getDefaultInstance());

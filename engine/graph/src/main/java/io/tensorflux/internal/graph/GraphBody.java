@@ -100,17 +100,13 @@ public record GraphBody(List<String> inputs, List<NodeDef> nodes, List<String> o
 		return node.getInputList().stream().filter(input -> !input.startsWith("^")).toList();
 	}
 
-	/** Sorts the ops by the flow of tensors, without those in or behind a cycle. */
-	public List<NodeDef> inDataOrder() {
-		return ordered(GraphBody::dataInputs);
-	}
-
-	/** Is like {@link #inDataOrder()}, but each op also follows its control inputs. */
+	/** Sorts the ops so that each follows its inputs, control inputs included. */
 	public List<NodeDef> inRunningOrder() {
 		return ordered(NodeDef::getInputList);
 	}
 
-	private List<NodeDef> ordered(Function<NodeDef, List<String>> predecessors) {
+	/** Sorts each op after its predecessors, without those in or behind a cycle. */
+	public List<NodeDef> ordered(Function<NodeDef, List<String>> predecessors) {
 		Map<String, List<NodeDef>> readers = new HashMap<>();
 		Map<String, Integer> missing = new HashMap<>();
 		List<NodeDef> ordered = new ArrayList<>();

@@ -16,13 +16,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.support.Shapes;
 import io.tensorflux.support.TensorProtos;
 
-/**
- * An attribute with its values as Java objects.
- *
- * @param name its name
- * @param proto its value
- * @param definition what the op's definition says of it
- */
+/** An attribute with its values as Java objects. */
 record InspectedAttribute(String name, AttrValue proto,
 		Optional<OpDef.AttrDef> definition) implements GraphNode.Attribute {
 

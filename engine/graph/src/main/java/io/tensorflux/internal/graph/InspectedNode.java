@@ -16,7 +16,6 @@ import org.tensorflow.Output;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NodeDef;
-import org.tensorflow.proto.OpDef;
 
 import io.tensorflux.GraphNode;
 import io.tensorflux.support.Shapes;
@@ -27,6 +26,9 @@ final class InspectedNode implements GraphNode {
 	final Frame frame;
 
 	final List<InspectedOutput> values;
+
+	/** The function that it calls, or the last of several. */
+	@Nullable Frame called;
 
 	private final String name;
 
@@ -86,11 +88,10 @@ final class InspectedNode implements GraphNode {
 
 	@Override
 	public Map<String, Attribute> attributes() {
-		OpDef definition = OpCatalog.definition(type());
 		Map<String, Attribute> attributes = new TreeMap<>();
-		OpCatalog.withDefaults(definition, this.nodeDef.getAttrMap())
-			.forEach((key, value) -> attributes.put(key, new InspectedAttribute(key, value,
-					definition.getAttrList().stream().filter(attr -> attr.getName().equals(key)).findFirst())));
+		OpCatalog.withDefaults(OpCatalog.definition(type()), this.nodeDef.getAttrMap())
+			.forEach((key, value) -> attributes.put(key,
+					new InspectedAttribute(key, value, OpCatalog.attribute(type(), key))));
 		return Collections.unmodifiableMap(attributes);
 	}
 
@@ -119,11 +120,8 @@ final class InspectedNode implements GraphNode {
 	/**
 	 * A function at one place that calls it.
 	 *
-	 * @param body the function
 	 * @param prefix what its ops' names start with
-	 * @param caller the op that calls it
-	 * @param attribute the attribute of that op that names it, or an empty string for one
-	 * of a list
+	 * @param attribute the caller's attribute that names it, or "" for one of a list
 	 * @param nodes its ops by their own names
 	 */
 	record Frame(GraphBody body, String prefix, @Nullable InspectedNode caller, String attribute,

@@ -47,8 +47,8 @@ public final class LookupPass {
 		for (NodeDef node : this.body.nodes()) {
 			if (OpTrait.LOOKUP.matches(node)) {
 				Origin keys = origin(node.getInput(1));
-				if (position(keys) >= 0) {
-					this.lookups.add(new Lookup(position(keys), position(origin(node.getInput(0))), keys.casts()));
+				if (keys.position() >= 0) {
+					this.lookups.add(new Lookup(keys.position(), origin(node.getInput(0)).position(), keys.casts()));
 				}
 			}
 			else if (node.getOp().equals("Equal") || node.getOp().equals("NotEqual")) {
@@ -102,12 +102,13 @@ public final class LookupPass {
 	 * its mask token in this way.
 	 */
 	private void noteComparison(Origin values, Origin other) {
-		if (position(values) >= 0 && other.node().getOp().equals("Const") && !Program.isLargeConstant(other.node())) {
+		if (values.position() >= 0 && other.node().getOp().equals("Const") && !Program.isLargeConstant(other.node())) {
 			TensorProto constant = other.node().getAttrOrThrow("value").getTensor();
-			if (Shapes.fromProto(constant.getTensorShape()).size() == 1 && DType.find(constant.getDtype())
+			boolean isKey = DType.find(constant.getDtype())
 				.filter(type -> type == DType.STRING || type.isInteger())
-				.isPresent()) {
-				this.compared.computeIfAbsent(position(values), position -> new ArrayList<>())
+				.isPresent();
+			if (isKey && Shapes.fromProto(constant.getTensorShape()).size() == 1) {
+				this.compared.computeIfAbsent(values.position(), position -> new ArrayList<>())
 					.add(TableVocabulary.Keys.of(TensorProtos.fromProto(constant)).after(values.casts()));
 			}
 		}
@@ -124,7 +125,7 @@ public final class LookupPass {
 				casts = cast.andThen(casts);
 			}
 			else if (!OpTrait.REARRANGES.matches(node) && !node.getOp().equals("PlaceholderWithDefault")) {
-				return new Origin(node, casts);
+				return new Origin(node, this.body.inputs().indexOf(node.getName()), casts);
 			}
 			port = Port.parse(node.getInput(port.index()));
 		}
@@ -138,12 +139,8 @@ public final class LookupPass {
 		return ofNumbers ? CASTS.get(node.getAttrOrThrow("DstT").getType()) : null;
 	}
 
-	/** Returns -1 for an op that is no argument. */
-	private int position(Origin origin) {
-		return this.body.inputs().indexOf(origin.node().getName());
-	}
-
-	private record Origin(NodeDef node, LongUnaryOperator casts) {
+	/** Where values come from. The position is -1 unless that is an argument. */
+	private record Origin(NodeDef node, int position, LongUnaryOperator casts) {
 	}
 
 	private record Lookup(int input, int table, LongUnaryOperator casts) {

@@ -4,6 +4,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -33,6 +34,10 @@ public final class OpCatalog {
 	/** Returns an op's definition, which is empty for a function or an unknown op. */
 	public static OpDef definition(String type) {
 		return Objects.requireNonNullElse(find(type), OpDef.getDefaultInstance());
+	}
+
+	static Optional<OpDef.AttrDef> attribute(String type, String name) {
+		return definition(type).getAttrList().stream().filter(attr -> attr.getName().equals(name)).findFirst();
 	}
 
 	public static List<DataType> outputTypes(NodeDef node) {

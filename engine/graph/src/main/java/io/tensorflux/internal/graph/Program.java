@@ -2,6 +2,7 @@ package io.tensorflux.internal.graph;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +11,6 @@ import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import org.tensorflow.proto.AttrValue;
@@ -20,7 +20,6 @@ import org.tensorflow.proto.TensorProto;
 /**
  * A function with all the functions that it calls.
  *
- * @param main what a call runs
  * @param library the functions that attributes refer to, by name
  */
 public record Program(GraphBody main, Map<String, GraphBody> library) {
@@ -63,19 +62,17 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 
 	/** Returns the reachable part, with a new and unique name for each function. */
 	public Program withFreshNames() {
-		Map<String, GraphBody> reachable = reachableFunctions();
-		Map<String, String> names = reachable.keySet()
-			.stream()
-			.collect(Collectors.toMap(name -> name, FunctionDefs::freshName));
+		Map<String, String> names = new HashMap<>();
+		reachableFunctions().keySet().forEach(name -> names.put(name, FunctionDefs.freshName(name)));
 		UnaryOperator<String> fresh = name -> names.getOrDefault(name, name);
-		UnaryOperator<GraphBody> rename = body -> body.mapNodes(node -> {
+		Program calling = map(body -> body.mapNodes(node -> {
 			NodeDef.Builder renamed = node.toBuilder();
 			node.getAttrMap().forEach((key, value) -> renamed.putAttr(key, Attrs.withFunctions(value, fresh)));
 			return renamed.build();
-		});
+		}));
 		Map<String, GraphBody> functions = new LinkedHashMap<>();
-		reachable.forEach((name, body) -> functions.put(names.get(name), rename.apply(body)));
-		return new Program(rename.apply(this.main), functions);
+		calling.library.forEach((name, body) -> functions.put(fresh.apply(name), body));
+		return new Program(calling.main, functions);
 	}
 
 	/** Returns the reachable part, with the same change made to each function. */

@@ -3,6 +3,7 @@ package io.tensorflux.internal.graph;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 import org.tensorflow.proto.NodeDef;
 
@@ -57,11 +58,8 @@ public final class RowReadsPass {
 	}
 
 	private NodeDef withoutWaitingForReads(NodeDef node) {
-		List<String> inputs = node.getInputList()
-			.stream()
-			.filter(input -> !input.startsWith("^") || !isRead(input))
-			.toList();
-		return node.toBuilder().clearInput().addAllInput(inputs).build();
+		Stream<String> kept = node.getInputList().stream().filter(input -> !input.startsWith("^") || !isRead(input));
+		return node.toBuilder().clearInput().addAllInput(kept.toList()).build();
 	}
 
 	private boolean isRead(String op) {

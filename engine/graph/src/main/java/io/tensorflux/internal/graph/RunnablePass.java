@@ -21,8 +21,10 @@ import io.tensorflux.support.Shapes;
  * Checks that this process can run every op that a call may reach, in functions, branches
  * and loops too. TensorFlow finds that out only at the first call, and reports it as if
  * the caller's input were wrong.
+ *
+ * @param deviceTypes those of this machine, such as CPU
  */
-public final class RunnablePass {
+public record RunnablePass(Map<String, GraphBody> library, Set<String> deviceTypes) {
 
 	private static final Set<String> PYTHON_CALLBACKS = Set.of("PyFunc", "PyFuncStateless", "EagerPyFunc");
 
@@ -30,16 +32,6 @@ public final class RunnablePass {
 	private static final int OLDEST_XLA_MODULE = 2;
 
 	private static final int NEWEST_XLA_MODULE = 9;
-
-	private final Map<String, GraphBody> library;
-
-	private final Set<String> deviceTypes;
-
-	/** The device types are those of this machine, such as CPU. */
-	public RunnablePass(Map<String, GraphBody> library, Set<String> deviceTypes) {
-		this.library = library;
-		this.deviceTypes = deviceTypes;
-	}
 
 	/** Throws {@link UnsupportedSignatureException} with the op, its place and a fix. */
 	public void check(GraphBody main) {
@@ -116,14 +108,10 @@ public final class RunnablePass {
 		}
 		if (here.stream()
 			.noneMatch(kernel -> kernel.getConstraintList().stream().allMatch(limit -> allows(limit, node)))) {
-			Stream<AttrValue> attributes = OpCatalog.withDefaults(OpCatalog.definition(node.getOp()), node.getAttrMap())
-				.values()
-				.stream();
-			List<String> types = attributes.filter(AttrValue::hasType)
-				.map(type -> Shapes.text(type.getType()))
-				.distinct()
-				.toList();
-			throw refusal(node, place, "has no kernel for the types " + types,
+			Map<String, AttrValue> attributes = OpCatalog.withDefaults(OpCatalog.definition(node.getOp()),
+					node.getAttrMap());
+			Stream<DataType> types = attributes.values().stream().filter(AttrValue::hasType).map(AttrValue::getType);
+			throw refusal(node, place, "has no kernel for the types " + types.map(Shapes::text).distinct().toList(),
 					"Cast its inputs to a common type such as float32, and export again.");
 		}
 	}

@@ -11,23 +11,17 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.internal.graph.GraphBody;
 
-/**
- * The arguments for which the rewrites hold. Nothing else checks their shapes in a run.
- *
- * @param specs the types and shapes that the passes relied on
- */
+/** The arguments for which the rewrites hold. Nothing else checks them in a run. */
 record DeclaredArguments(List<TensorSpec> specs) {
 
 	/** Reads the first inputs of a graph. */
 	static DeclaredArguments of(GraphBody body, int count) {
 		Map<String, NodeDef> nodes = GraphBody.byName(body.nodes());
-		return new DeclaredArguments(body.inputs()
-			.subList(0, count)
-			.stream()
-			.map(name -> GraphBody.find(nodes, name))
-			.map(node -> new TensorSpec(node.getName(), DType.find(node.getAttrOrThrow("dtype").getType()).orElse(null),
-					GraphBody.shape(node, 0)))
-			.toList());
+		return new DeclaredArguments(body.inputs().subList(0, count).stream().map(name -> {
+			NodeDef node = GraphBody.find(nodes, name);
+			DType type = DType.find(node.getAttrOrThrow("dtype").getType()).orElse(null);
+			return new TensorSpec(name, type, GraphBody.shape(node, 0));
+		}).toList());
 	}
 
 	/** Tells whether the values are as declared, and none is empty. */

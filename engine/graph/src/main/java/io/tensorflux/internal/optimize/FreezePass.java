@@ -164,10 +164,7 @@ final class FreezePass {
 			return this.graph.constant(node.getInput(0))
 				.map(source -> constant(node.getName(), this.graph.weights.reshaped(source, outputs.get(0).asArray())));
 		}
-		List<Tensor> inputs = node.getInputList()
-			.stream()
-			.flatMap(input -> this.graph.literal(input).stream())
-			.toList();
+		List<Tensor> inputs = this.graph.literals(node);
 		if (inputs.isEmpty() || inputs.size() < node.getInputCount()
 				|| outputs.get(0).size() > FrozenValue.LITERAL_VECTOR_SIZE
 				|| OpCatalog.definition(node.getOp()).getIsStateful()) {

@@ -160,10 +160,8 @@ public final class GraphOptimizer {
 			return dropped("no rewrite applies to it");
 		}
 		Set<String> ops = this.program.reachableNodes().map(NodeDef::getOp).collect(Collectors.toSet());
-		GraphTrial trial = GraphTrial
-			.of(this.saved.call(), this.arguments, samples,
-					new TrialInputs(this.arguments.specs(), ops, idLimit(graph)))
-			.orElse(null);
+		TrialInputs madeUp = new TrialInputs(this.arguments.specs(), ops, idLimit(graph));
+		GraphTrial trial = GraphTrial.of(this.saved.call(), this.arguments, samples, madeUp);
 		if (trial == null) {
 			return dropped("it has no samples and answers no made-up input, so a faster graph could not be checked");
 		}

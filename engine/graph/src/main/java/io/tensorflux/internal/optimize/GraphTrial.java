@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.DoubleStream;
 
 import org.jspecify.annotations.Nullable;
 
@@ -78,8 +79,8 @@ final class GraphTrial {
 		this.declared = declared;
 	}
 
-	/** Runs the saved graph on all inputs. Returns nothing if it answers none. */
-	static Optional<GraphTrial> of(GraphCall saved, DeclaredArguments declared, List<List<Tensor>> samples,
+	/** Runs the saved graph on all inputs. Returns null if it answers none. */
+	static @Nullable GraphTrial of(GraphCall saved, DeclaredArguments declared, List<List<Tensor>> samples,
 			TrialInputs inputs) {
 		GraphTrial trial = new GraphTrial(saved, declared);
 		samples.stream().filter(declared::accept).limit(MAX_SAMPLES).forEach(sample -> trial.record(null, sample));
@@ -93,10 +94,10 @@ final class GraphTrial {
 				}
 			}
 			if (!trial.answered.isEmpty()) {
-				return Optional.of(trial);
+				return trial;
 			}
 		}
-		return Optional.empty();
+		return null;
 	}
 
 	/** Returns a comparison that knows how large this graph's outputs usually are. */
@@ -219,11 +220,9 @@ final class GraphTrial {
 		}
 
 		private double worst(List<Pair> some, AnswerComparison comparison) {
-			return this.answersRefused ? Double.POSITIVE_INFINITY
-					: some.stream()
-						.mapToDouble(pair -> comparison.deviation(pair.saved.answer, pair.faster))
-						.max()
-						.orElse(0);
+			DoubleStream deviations = some.stream()
+				.mapToDouble(pair -> comparison.deviation(pair.saved.answer, pair.faster));
+			return this.answersRefused ? Double.POSITIVE_INFINITY : deviations.max().orElse(0);
 		}
 
 	}

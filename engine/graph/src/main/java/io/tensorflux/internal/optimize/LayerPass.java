@@ -2,8 +2,10 @@ package io.tensorflux.internal.optimize;
 
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
 import org.tensorflow.ndarray.Shape;
@@ -14,11 +16,13 @@ import org.tensorflow.proto.NodeDef;
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.OpTrait;
 
 /**
- * Writes each {@link ConvolutionLayer} as one convolution and one bias, with its scales
- * moved into the weights. It uses only public ops. TensorFlow fuses those with each other
- * and with the activation where it knows that to be right.
+ * Finds each convolution with constant weights, with the ops after it that only scale and
+ * shift its channels, as a batch norm does in whichever form it was saved. It writes such
+ * a layer as one convolution and one bias, with the scales moved into the weights. It
+ * uses only public ops, which TensorFlow fuses where it knows that to be right.
  * <p>
  * Matrix products are left alone. Scaling their results costs little, and their inputs
  * are often raw features whose exact differences scaled weights would round away.
@@ -31,49 +35,74 @@ final class LayerPass {
 	 */
 	private static final long MAX_FOLDED_BYTES = 2 << 20;
 
-	private LayerPass() {
+	private final NodeDef product;
+
+	private final FrozenValue weights;
+
+	private final WorkingGraph graph;
+
+	/** The last op that belongs to the layer. */
+	private NodeDef last;
+
+	/** What the absorbed ops multiply each channel by, and what they then add to it. */
+	private double[] scale;
+
+	private double[] shift;
+
+	/** Takes in as many of the following ops as it can. */
+	private LayerPass(WorkingGraph graph, NodeDef product, FrozenValue weights) {
+		this.graph = graph;
+		this.product = product;
+		this.weights = weights;
+		this.last = product;
+		this.shift = new double[(int) channelShape().size()];
+		this.scale = filled(1);
+		Optional<NodeDef> next = graph.soleReader(product);
+		while (next.isPresent() && WorkingGraph.isFloat(next.get()) && absorb(next.get())) {
+			this.last = next.get();
+			next = graph.soleReader(this.last);
+		}
 	}
 
 	static void apply(WorkingGraph graph) {
 		graph.rewriteEach(Set.of("Conv2D", "DepthwiseConv2dNative"),
 				product -> graph.constant(product.getInput(1))
 					.filter(constant -> isOrdinary(graph, product, constant.shape()))
-					.ifPresent(constant -> rewrite(graph, new ConvolutionLayer(graph, product, constant))));
+					.ifPresent(constant -> new LayerPass(graph, product, constant).rewrite()));
 	}
 
 	/** Tells whether the result's channels lie along the last axes of the weights. */
 	private static boolean isOrdinary(WorkingGraph graph, NodeDef product, Shape filter) {
 		Shape input = graph.shape(product.getInput(0));
-		if (!WorkingGraph.isFloat(product) || filter.size() == 0 || input.numDimensions() != filter.numDimensions()) {
-			return false;
-		}
-		return filter.numDimensions() == 4 && ConvolutionLayer.hasChannelsLast(product) && input.get(3) == filter.get(2)
+		return WorkingGraph.isFloat(product) && filter.size() != 0 && input.numDimensions() == 4
+				&& filter.numDimensions() == 4 && hasChannelsLast(product) && input.get(3) == filter.get(2)
 				&& Attrs.integers(product, "dilations").stream().allMatch(rate -> rate == 1);
 	}
 
-	private static void rewrite(WorkingGraph graph, ConvolutionLayer layer) {
-		boolean scaled = Arrays.stream(layer.scale).anyMatch(factor -> factor != 1);
-		Tensor scale = Tensor.of(layer.scale).cast(DType.FLOAT32);
-		boolean folds = scaled && layer.weights.bytes() <= MAX_FOLDED_BYTES && graph.weights.mayCopy(layer.weights);
-		FrozenValue filter = folds ? graph.weights.scaled(layer.weights, scale.reshape(layer.channelShape().asArray()))
-				: layer.weights;
-		String name = layer.product.getName();
-		Shape shape = graph.shape(WorkingGraph.output(layer.product));
-		Map<String, AttrValue> attributes = new TreeMap<>(layer.product.getAttrMap());
+	private void rewrite() {
+		boolean scaled = Arrays.stream(this.scale).anyMatch(factor -> factor != 1);
+		Tensor scale = Tensor.of(this.scale).cast(DType.FLOAT32);
+		boolean folds = scaled && this.weights.bytes() <= MAX_FOLDED_BYTES && this.graph.weights.mayCopy(this.weights);
+		FrozenValue filter = folds ? this.graph.weights.scaled(this.weights, scale.reshape(channelShape().asArray()))
+				: this.weights;
+		String name = this.product.getName();
+		Shape shape = this.graph.shape(WorkingGraph.output(this.product));
+		Map<String, AttrValue> attributes = new TreeMap<>(this.product.getAttrMap());
 		Map<String, AttrValue> floats = Attrs.map("T", DataType.DT_FLOAT);
-		String input = foldPadding(graph, layer, attributes);
-		String result = graph.add(name + "/folded", layer.product.getOp(), attributes, shape, input,
-				graph.add(name + "/weights", filter));
+		String input = foldPadding(attributes);
+		String result = this.graph.add(name + "/folded", this.product.getOp(), attributes, shape, input,
+				this.graph.add(name + "/weights", filter));
 		if (scaled && !folds) {
-			result = graph.add(name + "/scaled", "Mul", floats, shape, result, graph.add(name + "/scale", scale));
+			result = this.graph.add(name + "/scaled", "Mul", floats, shape, result,
+					this.graph.add(name + "/scale", scale));
 		}
-		if (Arrays.stream(layer.shift).anyMatch(amount -> amount != 0)) {
-			result = graph.add(name + "/shifted", "BiasAdd", floats, shape, result,
-					graph.add(name + "/shift", Tensor.of(layer.shift).cast(DType.FLOAT32)));
+		if (Arrays.stream(this.shift).anyMatch(amount -> amount != 0)) {
+			result = this.graph.add(name + "/shifted", "BiasAdd", floats, shape, result,
+					this.graph.add(name + "/shift", Tensor.of(this.shift).cast(DType.FLOAT32)));
 		}
-		graph.redirect(Map.of(WorkingGraph.output(layer.last), result));
+		this.graph.redirect(Map.of(WorkingGraph.output(this.last), result));
 		if (scaled) {
-			graph.count(Rewrite.FOLDED_SCALE);
+			this.graph.count(Rewrite.FOLDED_SCALE);
 		}
 	}
 
@@ -81,16 +110,16 @@ final class LayerPass {
 	 * Has a convolution pad its input itself, which saves the copy that a {@code Pad}
 	 * makes. It changes the attributes, and returns the tensor to read with them.
 	 */
-	private static String foldPadding(WorkingGraph graph, ConvolutionLayer layer, Map<String, AttrValue> attributes) {
-		String input = layer.product.getInput(0);
-		NodeDef pad = graph.node(input);
+	private String foldPadding(Map<String, AttrValue> attributes) {
+		String input = this.product.getInput(0);
+		NodeDef pad = this.graph.node(input);
 		boolean padsWithZeros = pad.getOp().equals("Pad") || (pad.getOp().equals("PadV2")
-				&& graph.literal(pad.getInput(2)).filter(Tensor.scalar(0f)::equals).isPresent());
-		if (!padsWithZeros || !graph.isReplaceable(pad) || !Attrs.text(layer.product, "padding").equals("VALID")) {
+				&& this.graph.literal(pad.getInput(2)).filter(Tensor.scalar(0f)::equals).isPresent());
+		if (!padsWithZeros || !this.graph.isReplaceable(pad) || !Attrs.text(this.product, "padding").equals("VALID")) {
 			return input;
 		}
-		Shape picture = graph.shape(pad.getInput(0));
-		long[] sides = graph.literal(pad.getInput(1))
+		Shape picture = this.graph.shape(pad.getInput(0));
+		long[] sides = this.graph.literal(pad.getInput(1))
 			.map(value -> value.cast(DType.INT64).toLongArray())
 			.orElse(new long[0]);
 		if (sides.length != 8 || sides[0] + sides[1] + sides[6] + sides[7] != 0 || picture.numDimensions() != 4
@@ -98,26 +127,108 @@ final class LayerPass {
 			return input;
 		}
 		if (IntStream.of(1, 2)
-			.allMatch(axis -> isSame(layer, axis, picture.get(axis), sides[2 * axis], sides[2 * axis + 1]))) {
+			.allMatch(axis -> isSame(axis, picture.get(axis), sides[2 * axis], sides[2 * axis + 1]))) {
 			attributes.put("padding", Attrs.of("SAME"));
 		}
-		else if (!layer.isDepthwise()
-				&& IntStream.range(2, 6).allMatch(side -> sides[side] < layer.weights.shape().get(side / 2 - 1))) {
+		else if (!isDepthwise()
+				&& IntStream.range(2, 6).allMatch(side -> sides[side] < this.weights.shape().get(side / 2 - 1))) {
 			attributes
 				.putAll(Attrs.map("padding", "EXPLICIT", "explicit_paddings", Arrays.stream(sides).boxed().toList()));
 		}
 		else {
 			return input;
 		}
-		graph.count(Rewrite.FOLDED_PADDING);
+		this.graph.count(Rewrite.FOLDED_PADDING);
 		return pad.getInput(0);
 	}
 
 	/** Tells whether SAME padding would add exactly this much around an axis. */
-	private static boolean isSame(ConvolutionLayer layer, int axis, long length, long before, long after) {
-		long stride = layer.product.getAttrOrThrow("strides").getList().getI(axis);
-		long total = Math.max(0, (length - 1) / stride * stride + layer.weights.shape().get(axis - 1) - length);
+	private boolean isSame(int axis, long length, long before, long after) {
+		long stride = this.product.getAttrOrThrow("strides").getList().getI(axis);
+		long total = Math.max(0, (length - 1) / stride * stride + this.weights.shape().get(axis - 1) - length);
 		return before == total / 2 && after == total - before;
+	}
+
+	private boolean isDepthwise() {
+		return this.product.getOp().equals("DepthwiseConv2dNative");
+	}
+
+	/** Returns the last axes of the weights, along which the result's channels lie. */
+	private Shape channelShape() {
+		return this.weights.shape().takeLast(isDepthwise() ? 2 : 1);
+	}
+
+	private boolean absorb(NodeDef next) {
+		boolean comesFirst = next.getInput(0).equals(WorkingGraph.output(this.last));
+		return switch (next.getOp()) {
+			case "BiasAdd" -> hasChannelsLast(next) && scaleAndShift(filled(1), perChannel(next.getInput(1), 1));
+			case "AddV2", "Add" -> scaleAndShift(filled(1), perChannel(next.getInput(comesFirst ? 1 : 0), 1));
+			case "Mul" -> scaleAndShift(perChannel(next.getInput(comesFirst ? 1 : 0), 1), filled(0));
+			case "Sub" -> scaleAndShift(filled(1), perChannel(next.getInput(1), -1));
+			case "RealDiv" -> scaleAndShift(
+					Arrays.stream(perChannel(next.getInput(1), 1)).map(divisor -> 1 / divisor).toArray(), filled(0));
+			default -> OpTrait.BATCH_NORM.matches(next) && absorbBatchNorm(next);
+		};
+	}
+
+	private boolean absorbBatchNorm(NodeDef norm) {
+		if (Attrs.get(norm, "is_training").getB() || !hasChannelsLast(norm)
+				|| !this.graph.onlyFirstOutputIsRead(norm)) {
+			return false;
+		}
+		double[] factors = perChannel(norm.getInput(1), 1);
+		double[] amounts = perChannel(norm.getInput(2), 1);
+		double[] mean = perChannel(norm.getInput(3), 1);
+		double[] variance = perChannel(norm.getInput(4), 1);
+		float epsilon = Attrs.get(norm, "epsilon").getF();
+		for (int i = 0; i < factors.length; i++) {
+			factors[i] /= Math.sqrt(variance[i] + epsilon);
+			amounts[i] -= mean[i] * factors[i];
+		}
+		return scaleAndShift(factors, amounts);
+	}
+
+	/**
+	 * Multiplies the result so far and then adds to it, unless a float could not hold the
+	 * scale, or the shift would be a large offset.
+	 */
+	private boolean scaleAndShift(double[] factors, double[] amounts) {
+		double[] newScale = IntStream.range(0, factors.length).mapToDouble(i -> this.scale[i] * factors[i]).toArray();
+		double[] newShift = IntStream.range(0, factors.length)
+			.mapToDouble(i -> this.shift[i] * factors[i] + amounts[i])
+			.toArray();
+		if (!Arrays.stream(newScale).allMatch(value -> Float.isFinite((float) value))
+				|| !Arrays.stream(newShift).allMatch(value -> Math.abs(value) <= MagnitudeBounds.MAX_OFFSET)) {
+			return false;
+		}
+		this.scale = newScale;
+		this.shift = newShift;
+		return true;
+	}
+
+	/**
+	 * Returns a constant's value for each channel, times the sign. Any other tensor gives
+	 * NaNs, which {@link #scaleAndShift} refuses.
+	 */
+	private double[] perChannel(String tensor, int sign) {
+		Tensor value = this.graph.literal(tensor).orElse(null);
+		if (value == null || value.rank() > 4) {
+			return filled(Double.NaN);
+		}
+		double[] values = value.toDoubleArray();
+		if (values.length == 1) {
+			return filled(sign * values[0]);
+		}
+		return (values.length == this.shift.length && value.dim(value.rank() - 1) == values.length)
+				? Arrays.stream(values).map(number -> sign * number).toArray() : filled(Double.NaN);
+	}
+
+	private double[] filled(double value) {
+		return DoubleStream.generate(() -> value).limit(this.shift.length).toArray();
+	}
+
+	private static boolean hasChannelsLast(NodeDef node) {
+		return Attrs.text(node, "data_format").equals("NHWC");
 	}
 
 }

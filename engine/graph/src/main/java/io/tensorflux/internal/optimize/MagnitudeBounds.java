@@ -52,10 +52,7 @@ final class MagnitudeBounds {
 		return graph.inRunningOrder()
 			.stream()
 			.filter(node -> OpTrait.SHIFTS.matches(node) && WorkingGraph.isFloat(node))
-			.filter(node -> node.getInputList()
-				.stream()
-				.flatMap(input -> graph.literal(input).stream())
-				.anyMatch(isLarge))
+			.filter(node -> graph.literals(node).stream().anyMatch(isLarge))
 			.findFirst();
 	}
 
@@ -139,10 +136,8 @@ final class MagnitudeBounds {
 	 */
 	private double boundOf(FrozenValue constant) {
 		if (constant.stored() == null) {
-			return Arrays.stream(Objects.requireNonNull(constant.literal()).toDoubleArray())
-				.map(Math::abs)
-				.max()
-				.orElse(0);
+			double[] values = Objects.requireNonNull(constant.literal()).toDoubleArray();
+			return Arrays.stream(values).map(Math::abs).max().orElse(0);
 		}
 		return constant.stored()
 			.apply("L2Loss", Attrs.map("T", constant.type()), List.of())

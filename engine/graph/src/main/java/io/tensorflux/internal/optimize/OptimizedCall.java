@@ -22,26 +22,11 @@ import io.tensorflux.spi.Precision;
  * how the checks of {@link GuardPass} take effect, and why errors speak of the ops that
  * the user wrote.
  */
-public final class OptimizedCall {
+public record OptimizedCall(FunctionId id, GraphCall saved, @Nullable FasterGraph faster, Optimization reportAtLoad) {
 
 	/** These say that a call was stopped or is too large, whichever graph ran it. */
 	private static final Set<StatusCode> LIMITS = Set.of(StatusCode.DEADLINE_EXCEEDED, StatusCode.CANCELLED,
 			StatusCode.RESOURCE_EXHAUSTED, StatusCode.UNAVAILABLE);
-
-	private final FunctionId id;
-
-	private final GraphCall saved;
-
-	private final @Nullable FasterGraph faster;
-
-	private final Optimization report;
-
-	OptimizedCall(FunctionId id, GraphCall saved, @Nullable FasterGraph faster, Optimization report) {
-		this.id = id;
-		this.saved = saved;
-		this.faster = faster;
-		this.report = report;
-	}
 
 	/** Returns one that always runs the saved graph. */
 	public static OptimizedCall none(FunctionId id, GraphCall saved, String... reasons) {
@@ -50,12 +35,12 @@ public final class OptimizedCall {
 
 	/** Returns one for another function that has the same graph. */
 	public OptimizedCall sharedWith(FunctionId otherId, GraphCall otherSaved) {
-		return new OptimizedCall(otherId, otherSaved, this.faster, this.report);
+		return new OptimizedCall(otherId, otherSaved, this.faster, this.reportAtLoad);
 	}
 
 	public Optimization report() {
 		String retired = (this.faster != null) ? this.faster.audit().reasonForRetiring() : null;
-		return (retired != null) ? Optimization.none(List.of(retired)) : this.report;
+		return (retired != null) ? Optimization.none(List.of(retired)) : this.reportAtLoad;
 	}
 
 	/** See {@link GraphCall#call}. */

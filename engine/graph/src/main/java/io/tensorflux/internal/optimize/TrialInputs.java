@@ -17,8 +17,13 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.support.MadeUpInputs;
 
-/** Makes up the arguments of a {@link GraphTrial}, always the same for one graph. */
-final class TrialInputs {
+/**
+ * Makes up the arguments of a {@link GraphTrial}, always the same for one graph.
+ *
+ * @param ops the types of the graph's ops
+ * @param idLimit a number that every embedding has at least as many rows as
+ */
+record TrialInputs(List<TensorSpec> arguments, Set<String> ops, int idLimit) {
 
 	private static final long MAX_VALUES = 4 << 20;
 
@@ -27,29 +32,6 @@ final class TrialInputs {
 
 	/** Some of these ops end the process if their indices do not fit together. */
 	private static final Pattern NEEDS_CONSISTENT_INDICES = Pattern.compile(".*(Sparse|Ragged|Segment|Bincount).*");
-
-	private final List<TensorSpec> arguments;
-
-	private final Set<String> ops;
-
-	private final int idLimit;
-
-	/** Whether only floats may vary, and neither integers nor shapes. */
-	private final boolean keepsStructure;
-
-	/**
-	 * @param ops the types of the graph's ops
-	 * @param idLimit a number that every embedding has at least as many rows as
-	 */
-	TrialInputs(List<TensorSpec> arguments, Set<String> ops, int idLimit) {
-		this.arguments = arguments;
-		this.ops = ops;
-		this.idLimit = idLimit;
-		this.keepsStructure = arguments.stream()
-			.map(TensorSpec::type)
-			.anyMatch(type -> type != null && type.isInteger())
-				&& ops.stream().anyMatch(NEEDS_CONSISTENT_INDICES.asMatchPredicate());
-	}
 
 	/**
 	 * Returns arguments of that kind, unless they would be too large.
@@ -88,8 +70,14 @@ final class TrialInputs {
 		}).toList();
 	}
 
+	/** Tells whether only floats may vary, and neither integers nor shapes. */
+	private boolean keepsStructure() {
+		return this.arguments.stream().anyMatch(argument -> argument.type() != null && argument.type().isInteger())
+				&& this.ops.stream().anyMatch(NEEDS_CONSISTENT_INDICES.asMatchPredicate());
+	}
+
 	private long[] dims(Kind kind, TensorSpec argument, @Nullable Tensor example, long openLength) {
-		if (example != null && (this.keepsStructure || argument.shape().isUnknown())) {
+		if (example != null && (keepsStructure() || argument.shape().isUnknown())) {
 			return example.shape().asArray();
 		}
 		long[] dims = argument.shape().isUnknown() ? new long[] { 1 } : argument.shape().asArray();
@@ -113,9 +101,9 @@ final class TrialInputs {
 			return Tensor.ofByteStrings(strings).reshape(dims);
 		}
 		boolean isParameter = !argument.shape().hasUnknownDimension() && size <= MAX_PARAMETER_VALUES;
-		if (type.isInteger() && (this.keepsStructure || isParameter)) {
+		if (type.isInteger() && (keepsStructure() || isParameter)) {
 			double[] plain = new double[size];
-			Arrays.fill(plain, this.keepsStructure ? 0 : 1);
+			Arrays.fill(plain, keepsStructure() ? 0 : 1);
 			return (example != null) ? example : Tensor.of(plain).cast(type).reshape(dims);
 		}
 		if (!type.isFloating() && !type.isInteger() && type != DType.BOOL) {

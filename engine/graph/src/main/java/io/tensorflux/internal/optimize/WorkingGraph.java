@@ -123,6 +123,11 @@ final class WorkingGraph extends GraphEditor {
 		return constant(tensor).map(FrozenValue::literal);
 	}
 
+	/** Returns those of an op's inputs that are literals. */
+	List<Tensor> literals(NodeDef node) {
+		return node.getInputList().stream().flatMap(input -> literal(input).stream()).toList();
+	}
+
 	void count(Rewrite rewrite) {
 		this.counts.merge(rewrite, 1, Integer::sum);
 	}

@@ -2,6 +2,7 @@ package io.tensorflux.internal.rows;
 
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -27,6 +28,9 @@ final class AssertionWatch {
 	/** The first reason that was found why the proof must fail. */
 	@Nullable Obstacle first;
 
+	/** How many of the branches and loops around the present op might not run. */
+	private int undecided;
+
 	AssertionWatch(Program program) {
 		this.program = program;
 	}
@@ -40,10 +44,21 @@ final class AssertionWatch {
 		return condition.is(Dependence.SIZES) && RAGGED_FACTORY.matcher(node.getName()).find();
 	}
 
+	/** Interprets a part of the graph that might not run. */
+	<T> T perhaps(Supplier<T> part) {
+		this.undecided++;
+		try {
+			return part.get();
+		}
+		finally {
+			this.undecided--;
+		}
+	}
+
 	/** Judges an assertion, which is certain to run outside branches and loops. */
-	void assertion(OpFacts op, boolean certainToRun) {
+	void assertion(OpFacts op) {
 		TensorFacts condition = op.peek(0);
-		if (certainToRun && condition.holds(SizeFormula.ZERO)) {
+		if (this.undecided == 0 && condition.holds(SizeFormula.ZERO)) {
 			note(op.node, "refuses inputs of these shapes");
 		}
 		else if (!condition.is(Dependence.FIXED) && !condition.is(Dependence.ONE_ROW)

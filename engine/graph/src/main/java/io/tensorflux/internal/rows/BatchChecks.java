@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 
+import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NodeDef;
@@ -14,12 +15,27 @@ import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.GraphEditor;
 import io.tensorflux.internal.graph.Program;
+import io.tensorflux.internal.rows.TensorFacts.Dependence;
 
 /**
- * Makes the program for merged calls where a proof has conditions. It fails when one of
- * the conditions of {@link CheckedRules} does not hold, and the rows then run alone.
+ * Ops that keep rows apart for most values but not for all. Each is proven on a
+ * condition, which the program for merged calls asserts. If that fails, the rows run
+ * alone.
  */
 public final class BatchChecks {
+
+	/**
+	 * A float that does not fit one of these types saturates in a kernel's vector loop
+	 * but wraps around in its scalar tail. For int32 and int64 the two agree. The numbers
+	 * are the nearest that do not fit.
+	 */
+	private static final Map<DataType, List<Double>> NARROW_INTEGERS = Map.of(DataType.DT_INT8, List.of(-129.0, 128.0),
+			DataType.DT_UINT8, List.of(-1.0, 256.0), DataType.DT_INT16, List.of(-32769.0, 32768.0), DataType.DT_UINT16,
+			List.of(-1.0, 65536.0), DataType.DT_UINT32, List.of(-1.0, 0x1p32), DataType.DT_UINT64,
+			List.of(-1.0, 0x1p64));
+
+	private static final Set<DataType> FLOATS = Set.of(DataType.DT_HALF, DataType.DT_BFLOAT16, DataType.DT_FLOAT,
+			DataType.DT_DOUBLE, DataType.DT_COMPLEX64, DataType.DT_COMPLEX128);
 
 	private final GraphEditor editor;
 
@@ -58,7 +74,7 @@ public final class BatchChecks {
 
 	private String isInRange() {
 		List<Double> limits = Objects
-			.requireNonNull(CheckedRules.NARROW_INTEGERS.get(this.checked.getAttrOrThrow("DstT").getType()));
+			.requireNonNull(NARROW_INTEGERS.get(this.checked.getAttrOrThrow("DstT").getType()));
 		Map<String, AttrValue> type = Attrs.map("T", DataType.DT_DOUBLE);
 		String value = add("Cast", Attrs.map("SrcT", this.checked.getAttrOrThrow("SrcT"), "DstT", DataType.DT_DOUBLE),
 				this.checked.getInput(0));
@@ -82,6 +98,46 @@ public final class BatchChecks {
 
 	private String add(String op, Map<String, AttrValue> attributes, String... inputs) {
 		return this.editor.add(this.checked.getName() + "/tensorflux_check", op, attributes, inputs);
+	}
+
+	static void addTo(RuleTable table) {
+		table.add("Cast", BatchChecks::narrowingCast);
+		table.addMany("StringNGrams", BatchChecks::ngrams);
+		table.add("Sub", op -> (op.take(0).is(Role.LARGEST) && op.peek(1).isFixedScalar()
+				&& FLOATS.contains(op.outputTypes.get(0))) ? op.peek(0).copy() : null);
+		table.add("Maximum", BatchChecks::floor);
+	}
+
+	private static @Nullable TensorFacts narrowingCast(OpFacts op) {
+		if (!op.peek(0).is(Dependence.ROWS) || !FLOATS.contains(op.attribute("SrcT").getType())
+				|| !NARROW_INTEGERS.containsKey(op.outputTypes.get(0))) {
+			return null;
+		}
+		op.withoutCheck = NotProvenException.unknown("casts a number that is out of range by its place in the batch");
+		return op.computed(op.dims(0), 0);
+	}
+
+	/** The kernel pads a row without words only if some other row has words. */
+	private static @Nullable List<TensorFacts> ngrams(OpFacts op) {
+		if (!RaggedRules.hasItemsAndSplits(op, 0, 1)) {
+			return null;
+		}
+		if (op.attribute("pad_width").getI() != 0) {
+			op.withoutCheck = NotProvenException.unknown("pads an empty row only beside one that is not empty");
+		}
+		return RaggedRules.ragged(SizeFormula.newId());
+	}
+
+	/**
+	 * A spectrogram in decibels is cut off at some distance below the loudest value of
+	 * the batch. If that cuts nothing off, neither does the lower floor of a row alone.
+	 */
+	private static @Nullable TensorFacts floor(OpFacts op) {
+		if (!op.peek(0).is(Dependence.ROWS) || !op.take(1).is(Role.LARGEST)) {
+			return null;
+		}
+		op.withoutCheck = NotProvenException.acrossRows();
+		return op.computed(op.dims(0), 0);
 	}
 
 }

@@ -4,9 +4,11 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
@@ -22,22 +24,15 @@ final class ControlFlowRules {
 
 	private static final TensorFacts COUNTER = TensorFacts.idiom(Role.COUNTER, 0);
 
-	private final RowsInterpreter interpreter;
+	private final RowsPass pass;
 
 	private final AssertionWatch assertions;
 
 	private boolean inLoopOverRows;
 
-	/** How many of the branches and loops around the present op might not run. */
-	private int undecided;
-
-	ControlFlowRules(RowsInterpreter interpreter, AssertionWatch assertions) {
-		this.interpreter = interpreter;
+	ControlFlowRules(RowsPass pass, AssertionWatch assertions) {
+		this.pass = pass;
 		this.assertions = assertions;
-	}
-
-	boolean isCertainToRun() {
-		return this.undecided == 0;
 	}
 
 	/** Returns null for an op that is no call, branch or loop. */
@@ -52,30 +47,18 @@ final class ControlFlowRules {
 		return switch (op.type()) {
 			case "Switch" ->
 				(op.peek(1).is(Dependence.FIXED) || isOldAssertionGuard(op)) ? List.of(op.peek(0), op.peek(0)) : null;
-			case "Merge" ->
-				op.inputs.stream().reduce((a, b) -> BranchJoins.join(a, b, new HashSet<>())).map(List::of).orElse(null);
-			default -> OpTrait.LOOP.matches(op.node) ? perhaps(() -> loop(op)) : null;
+			case "Merge" -> op.inputs.stream().reduce((a, b) -> join(a, b, new HashSet<>())).map(List::of).orElse(null);
+			default -> OpTrait.LOOP.matches(op.node) ? this.assertions.perhaps(() -> loop(op)) : null;
 		};
 	}
 
 	private List<TensorFacts> call(OpFacts op, String attribute, List<TensorFacts> arguments) {
-		return this.interpreter.call(Attrs.callee(op.node, attribute), arguments);
+		return this.pass.call(Attrs.callee(op.node, attribute), arguments);
 	}
 
 	/** In TF 1, an assertion gets its condition through a switch on that condition. */
 	private static boolean isOldAssertionGuard(OpFacts op) {
 		return op.peek(1).is(Role.FOR_ALL_ROWS) && op.peek(0).isSameTensor(op.peek(1));
-	}
-
-	/** Interprets a part of the graph that might not run. */
-	private <T> T perhaps(Supplier<T> part) {
-		this.undecided++;
-		try {
-			return part.get();
-		}
-		finally {
-			this.undecided--;
-		}
 	}
 
 	/** Interprets every branch that might run, so that its assertions are judged. */
@@ -85,13 +68,13 @@ final class ControlFlowRules {
 		boolean isIf = op.type().endsWith("If");
 		SizeFormula known = selector.only();
 		if (isIf && selector.rank() == 0 && known != null && known.isConstant()) {
-			return this.interpreter.call(functions.get(known.equals(SizeFormula.ZERO) ? 1 : 0), arguments);
+			return this.pass.call(functions.get(known.equals(SizeFormula.ZERO) ? 1 : 0), arguments);
 		}
 		if (AssertionWatch.checksRaggedForm(op.node, selector)) {
 			throw NotProvenException.unknown("picks one branch for the whole batch");
 		}
-		List<List<TensorFacts>> branches = perhaps(
-				() -> functions.stream().map(name -> this.interpreter.call(name, arguments)).toList());
+		List<List<TensorFacts>> branches = this.assertions
+			.perhaps(() -> functions.stream().map(name -> this.pass.call(name, arguments)).toList());
 		if (!selector.is(Dependence.FIXED)) {
 			// If some row fails such a condition, so does the batch, which then meets the
 			// same assertions in the second branch.
@@ -102,7 +85,7 @@ final class ControlFlowRules {
 		return IntStream.range(0, op.outputTypes.size())
 			.mapToObj(output -> branches.stream()
 				.map(results -> results.get(output))
-				.reduce((a, b) -> join(op, a, b, new HashSet<>()))
+				.reduce((a, b) -> joinOrBlock(op, a, b, new HashSet<>()))
 				.orElseThrow())
 			.toList();
 	}
@@ -118,7 +101,7 @@ final class ControlFlowRules {
 			List<TensorFacts> before = state;
 			List<TensorFacts> after = call(op, "body", before);
 			state = IntStream.range(0, before.size())
-				.mapToObj(i -> join(op, before.get(i), after.get(i), widened))
+				.mapToObj(i -> joinOrBlock(op, before.get(i), after.get(i), widened))
 				.toList();
 			if (state.equals(before)) {
 				return state;
@@ -182,13 +165,57 @@ final class ControlFlowRules {
 		return before.isSameTensor(after) || (before.is(Role.EMPTY_LIST) && after.is(Role.MAPPED_LIST));
 	}
 
-	private static TensorFacts join(OpFacts op, TensorFacts first, TensorFacts second, Set<SizeFormula> widened) {
+	private static TensorFacts joinOrBlock(OpFacts op, TensorFacts first, TensorFacts second,
+			Set<SizeFormula> widened) {
 		try {
-			return BranchJoins.join(first, second, widened);
+			return join(first, second, widened);
 		}
 		catch (NotProvenException unlike) {
 			return op.mixed(NotProvenException.unknown("gives values of different kinds in its branches or rounds"));
 		}
+	}
+
+	/**
+	 * Finds what holds for a tensor whichever branch or round it comes from. The result
+	 * equals the first value, if that describes the second too.
+	 * @param widened the unknowns that already stand for any fixed length; it adds to
+	 * them
+	 */
+	static TensorFacts join(TensorFacts first, TensorFacts second, Set<SizeFormula> widened) {
+		if (first.equals(second)) {
+			return first.isSameTensor(second) ? first : first.copy();
+		}
+		Optional<Obstacle> obstacle = Obstacle
+			.strongest(Stream.of(first, second).map(TensorFacts::obstacle).filter(Objects::nonNull).toList());
+		if (obstacle.isPresent()) {
+			return TensorFacts.blocked(Dependence.MIXED, obstacle.get());
+		}
+		if (first.is(Role.EMPTY_LIST) && second.is(Role.NONE)) {
+			return second.copy();
+		}
+		List<SizeFormula> a = first.dims();
+		List<SizeFormula> b = second.dims();
+		boolean alike = first.dependence() == second.dependence() && first.outer().equals(second.outer())
+				&& first.rank() == second.rank();
+		if (first.is(Dependence.FIXED) && second.is(Dependence.FIXED) && (a == null || !alike)) {
+			return TensorFacts.fixed(null);
+		}
+		if (a == null || b == null || !alike || !(first.is(Dependence.FIXED) || first.is(Dependence.ROWS))) {
+			throw NotProvenException.unknown("gives values of different kinds in its branches or rounds");
+		}
+		List<SizeFormula> dims = new ArrayList<>();
+		for (int axis = 0; axis < a.size(); axis++) {
+			SizeFormula length = a.get(axis);
+			if (!length.isFixed() || !b.get(axis).isFixed()) {
+				length.requireSame(b.get(axis));
+			}
+			if (!length.equals(b.get(axis)) && !widened.contains(length)) {
+				length = SizeFormula.unknown();
+				widened.add(length);
+			}
+			dims.add(length);
+		}
+		return first.is(Dependence.ROWS) ? TensorFacts.rows(dims, first.outer()) : TensorFacts.fixed(dims);
 	}
 
 }

@@ -33,21 +33,14 @@ final class ImageRules {
 				op -> (op.peek(0).rank() == 4) ? op.computed(images(op, 0), 0) : null);
 		table.add("DepthToSpace SpaceToDepth ExtractImagePatches Dilation2D MaxPoolV2",
 				op -> op.computed(withUnknownImages(op, images(op, 0).get(0)), 0));
-		table.add(OpTrait.BATCH_NORM.names(), op -> {
-			List<SizeFormula> dims = op.dims(0);
-			if (op.flag("is_training")) {
-				return layerNorm(op, dims);
-			}
-			return op.computed(images(op, 0), 0);
-		});
+		table.add(OpTrait.BATCH_NORM.names(),
+				op -> op.flag("is_training") ? layerNorm(op) : op.computed(images(op, 0), 0));
 		table.addMany("CombinedNonMaxSuppression", op -> {
 			SizeFormula count = images(op, 0).get(0).requireSame(images(op, 1).get(0));
 			SizeFormula boxes = SizeFormula.unknown();
-			return Stream
-				.of(List.of(count, boxes, SizeFormula.of(4)), List.of(count, boxes), List.of(count, boxes),
-						List.of(count))
-				.map(dims -> op.computed(dims, 0, 1))
-				.toList();
+			TensorFacts perBox = op.computed(List.of(count, boxes), 0, 1);
+			return List.of(op.computed(List.of(count, boxes, SizeFormula.of(4)), 0, 1), perBox, perBox,
+					op.computed(List.of(count), 0, 1));
 		});
 		table.add("SpaceToBatchND", op -> {
 			SizeFormula blocks = SizeFormula.product(op.constants(1).stream().map(SizeFormula::of).toList());
@@ -82,12 +75,10 @@ final class ImageRules {
 	 * writes layer normalisation that way, with the rows as channels, and with ones and
 	 * zeros as each channel's scale and offset.
 	 */
-	private static TensorFacts layerNorm(OpFacts op, List<SizeFormula> dims) {
+	private static TensorFacts layerNorm(OpFacts op) {
+		List<SizeFormula> dims = op.dims(0);
 		int channels = hasChannelsFirst(op) ? 1 : dims.size() - 1;
-		IntStream.range(0, dims.size())
-			.filter(axis -> axis != channels)
-			.mapToObj(dims::get)
-			.forEach(SizeFormula::requireFixed);
+		IntStream.range(0, dims.size()).filter(axis -> axis != channels).forEach(axis -> dims.get(axis).requireFixed());
 		IntStream.of(1, 2).forEach(input -> dims.get(channels).requireSame(op.dims(input).get(0)));
 		return op.computed(dims, 0, 1, 2);
 	}

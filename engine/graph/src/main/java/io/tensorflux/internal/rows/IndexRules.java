@@ -3,6 +3,9 @@ package io.tensorflux.internal.rows;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +14,7 @@ import io.tensorflux.internal.rows.TensorFacts.Dependence;
 /**
  * Follows row numbers into indices, and from there to the ops that use them to pick from
  * each row's own part of a tensor. That is how {@code gather_nd} with {@code batch_dims}
- * and {@code vectorized_map} are written.
+ * and {@code vectorized_map} are written. The other idioms of the latter are here too.
  */
 final class IndexRules {
 
@@ -19,6 +22,14 @@ final class IndexRules {
 	}
 
 	static void addTo(RuleTable table) {
+		table.add("Greater", op -> (op.take(0).isScalar(SizeFormula.ROWS) && op.peek(1).isScalar(SizeFormula.ONE))
+				? TensorFacts.idiom(Role.SEVERAL_ROWS, 0) : null);
+		// The number of a lone row is zero anyway.
+		table.add("SelectV2", op -> (op.take(0).is(Role.SEVERAL_ROWS) && op.take(1).is(Dependence.ROW_NUMBER)
+				&& op.peek(2).isScalar(SizeFormula.ZERO)) ? op.peek(1) : null);
+		table.addMany("DynamicPartition", IndexRules::partition);
+		table.add("DynamicStitch", IndexRules::stitch);
+		addSwap(table);
 		table.add("Mul", op -> (op.peek(0).is(Dependence.ROW_NUMBER) && op.peek(1).is(Role.ONES))
 				? asData(op).withDependence(Dependence.ROW_NUMBER) : null);
 		table.add("Pack", IndexRules::pack);
@@ -47,8 +58,7 @@ final class IndexRules {
 	}
 
 	private static SizeFormula last(TensorFacts value) {
-		List<SizeFormula> dims = Objects.requireNonNull(value.dims());
-		return dims.get(dims.size() - 1);
+		return Objects.requireNonNull(value.dims()).get(value.rank() - 1);
 	}
 
 	private static @Nullable TensorFacts pack(OpFacts op) {
@@ -56,7 +66,7 @@ final class IndexRules {
 		if (!op.peek(0).is(Dependence.ROW_NUMBER)) {
 			return null;
 		}
-		if (OpFacts.index(op.attribute("axis").getI(), rank + 1) == rank) {
+		if (op.axis(rank + 1) == rank) {
 			return indices(asData(op));
 		}
 		return (rank == 1) ? indices(asData(op)).as(Role.INDEX_COLUMNS) : null;
@@ -96,6 +106,75 @@ final class IndexRules {
 		}
 		dims.addAll(axis, op.dims(1));
 		return TensorFacts.rows(dims, op.peek(1).outer());
+	}
+
+	/**
+	 * To multiply a matrix by each row, TensorFlow swaps the first two axes. It skips the
+	 * transposition if either has the length one, since the next reshape does the same.
+	 */
+	private static void addSwap(RuleTable table) {
+		table.add("Minimum", op -> {
+			SizeFormula second = op.peek(1).only();
+			return (op.take(0).isScalar(SizeFormula.ROWS) && second != null && second.isFixed()
+					&& op.peek(1).rank() == 0)
+							? TensorFacts.scalar(SizeFormula.varying()).as(Role.SHORTER_AXIS, 0, op.peek(1)) : null;
+		});
+		table.add("Equal",
+				op -> (op.take(0).is(Role.SHORTER_AXIS) && TensorFacts.scalar(SizeFormula.ONE).equals(op.peek(1)))
+						? TensorFacts.of(Dependence.SIZES, List.of()).as(Role.SWAP_IS_RESHAPE, 0, op.peek(0).source())
+						: null);
+		table.add("Select SelectV2",
+				op -> (op.take(0).is(Role.SWAP_IS_RESHAPE) && op.constants(1).equals(List.of(0L, 1L, 2L))
+						&& op.constants(2).equals(List.of(1L, 0L, 2L)))
+								? TensorFacts.of(Dependence.SIZES, op.dims(1)).as(Role.SWAP, 0, op.peek(0).source())
+								: null);
+		table.add("Transpose", op -> {
+			TensorFacts second = op.take(1).source();
+			if (!op.peek(1).is(Role.SWAP) || second == null || !op.peek(0).startsWith(SizeFormula.ROWS)
+					|| !op.dims(0).get(1).equals(second.only())) {
+				return null;
+			}
+			List<SizeFormula> dims = op.dims(0);
+			return op.mixed(NotProvenException.unknown("depends on the size of the batch"))
+				.as(Role.SWAPPED, 0, op.moved(List.of(dims.get(1), dims.get(0), dims.get(2))));
+		});
+		table.add("Reshape", op -> {
+			TensorFacts swapped = op.take(0).source();
+			return (op.peek(0).is(Role.SWAPPED) && swapped != null && op.sizes(1).equals(swapped.dims())) ? swapped
+					: null;
+		});
+	}
+
+	/** A vectorised branch divides the row numbers by its condition. */
+	private static @Nullable List<TensorFacts> partition(OpFacts op) {
+		if (!op.take(0).is(Dependence.ROW_NUMBER) || !op.take(1).is(Dependence.ROWS)
+				|| !op.inputs.stream().allMatch(input -> input.hasDims(SizeFormula.ROWS))) {
+			return null;
+		}
+		List<SizeFormula> parts = Stream.generate(() -> RaggedRules.items(SizeFormula.newId()))
+			.limit(op.outputTypes.size())
+			.toList();
+		return parts.stream()
+			.map(part -> TensorFacts.of(Dependence.ROW_NUMBER, List.of(part))
+				.as(Role.PART, 0, TensorFacts.vector(parts)))
+			.toList();
+	}
+
+	/** The inputs are the row numbers of each part, and then each part's results. */
+	private static @Nullable TensorFacts stitch(OpFacts op) {
+		int count = op.inputs.size() / 2;
+		TensorFacts all = op.peek(0).source();
+		op.takeAll();
+		if (all == null || !IntStream.range(0, count)
+			.allMatch(i -> op.peek(i).is(Role.PART) && op.peek(count + i).is(Dependence.ROWS)
+					&& op.peek(count + i).startsWith(op.dims(i).get(0)))) {
+			return null;
+		}
+		List<SizeFormula> parts = IntStream.range(0, count).mapToObj(i -> op.dims(i).get(0)).toList();
+		List<SizeFormula> dims = op.dims(count);
+		dims.set(0, SizeFormula.ROWS);
+		return Set.copyOf(parts).equals(Set.copyOf(Objects.requireNonNull(all.content())))
+				? TensorFacts.rows(dims, SizeFormula.ONE) : null;
 	}
 
 }

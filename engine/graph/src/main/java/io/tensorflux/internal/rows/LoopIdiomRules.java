@@ -65,7 +65,7 @@ final class LoopIdiomRules {
 		}
 		List<SizeFormula> dims = op.dims(2);
 		dims.add(0, op.dims(0).get(0).requireFixed());
-		return BranchJoins.join(list, op.computed(dims, 2), new HashSet<>());
+		return ControlFlowRules.join(list, op.computed(dims, 2), new HashSet<>());
 	}
 
 	/**

@@ -2,8 +2,10 @@ package io.tensorflux.internal.rows;
 
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
@@ -53,6 +55,10 @@ final class OpFacts {
 		return attribute(attribute).getB();
 	}
 
+	Stream<DataType> types(String attribute) {
+		return attribute(attribute).getList().getTypeList().stream();
+	}
+
 	String type() {
 		return this.node.getOp();
 	}
@@ -92,6 +98,16 @@ final class OpFacts {
 		return new ArrayList<>(dims);
 	}
 
+	/** Tells whether an input is a short vector of known integers, such as a shape. */
+	boolean isList(int input) {
+		return peek(input).content() != null && peek(input).rank() == 1;
+	}
+
+	boolean hasConstants(int input) {
+		List<SizeFormula> content = peek(input).content();
+		return content != null && content.stream().allMatch(SizeFormula::isConstant);
+	}
+
 	/** Accounts for an input that is a shape or an index, and returns its elements. */
 	List<SizeFormula> sizes(int input) {
 		List<SizeFormula> content = take(input).elements();
@@ -112,6 +128,16 @@ final class OpFacts {
 	/** Reads an input as one axis of a tensor of that rank. */
 	int axis(int input, int rank) {
 		return index(constants(input).get(0), rank);
+	}
+
+	/** Reads the attribute {@code axis} likewise. */
+	int axis(int rank) {
+		return index(attribute("axis").getI(), rank);
+	}
+
+	/** Returns distinct axes, the last first, so that they can be removed in turn. */
+	static List<Integer> lastFirst(List<Long> axes, int rank) {
+		return axes.stream().map(axis -> index(axis, rank)).distinct().sorted(Comparator.reverseOrder()).toList();
 	}
 
 	/** Counts a negative axis from the end. */

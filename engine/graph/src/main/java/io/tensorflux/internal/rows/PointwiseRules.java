@@ -70,7 +70,7 @@ final class PointwiseRules {
 		});
 		table.add("OneHot", op -> {
 			List<SizeFormula> dims = op.dims(0);
-			dims.add(OpFacts.index(op.attribute("axis").getI(), dims.size() + 1), op.sizes(1).get(0).requireFixed());
+			dims.add(op.axis(dims.size() + 1), op.sizes(1).get(0).requireFixed());
 			return op.computed(dims, 0);
 		});
 	}

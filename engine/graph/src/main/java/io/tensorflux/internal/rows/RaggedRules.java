@@ -2,9 +2,8 @@ package io.tensorflux.internal.rows;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.ToIntFunction;
+import java.util.Objects;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
@@ -39,8 +38,7 @@ final class RaggedRules {
 		table.add("ConcatV2",
 				op -> (op.inputs.size() == 3 && op.peek(0).holds(SizeFormula.ZERO) && op.peek(1).is(Role.LIMITS))
 						? splits(op.take(1).layout()) : null);
-		table.add("Sub", op -> (op.take(0).is(Role.LIMITS) && op.take(1).is(Role.STARTS)
-				&& op.peek(0).layout() == op.peek(1).layout()) ? lengths(op.peek(0).layout()) : null);
+		table.add("Sub", op -> pairs(op, Role.LIMITS, Role.STARTS) ? lengths(op.peek(0).layout()) : null);
 		table.add("UnsortedSegmentSum UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd",
 				RaggedRules::segments);
 		table.add("RaggedTensorToTensor", RaggedRules::toDense);
@@ -59,21 +57,18 @@ final class RaggedRules {
 			return (layout > 0 && op.peek(0).holds(SizeFormula.ZERO) && op.peek(2).holds(SizeFormula.ONE))
 					? TensorFacts.idiom(Role.POSITIONS, layout, longest(layout)) : null;
 		});
-		table.add("Less",
-				op -> (op.take(0).is(Role.POSITIONS) && op.take(1).is(Role.LENGTHS)
-						&& op.peek(0).layout() == op.peek(1).layout()
-						&& List.of(SizeFormula.ROWS, SizeFormula.ONE).equals(op.peek(1).dims()))
-								? TensorFacts.idiom(Role.MASK, op.peek(0).layout(), SizeFormula.ROWS,
-										longest(op.peek(0).layout()))
-								: null);
+		table.add("Less", op -> {
+			long layout = op.peek(0).layout();
+			return (pairs(op, Role.POSITIONS, Role.LENGTHS) && op.peek(1).hasDims(SizeFormula.ROWS, SizeFormula.ONE))
+					? TensorFacts.idiom(Role.MASK, layout, SizeFormula.ROWS, longest(layout)) : null;
+		});
 		table.add("Tile", op -> {
 			List<SizeFormula> multiples = op.take(1).content();
 			long layout = (multiples != null && multiples.size() == 2 && multiples.get(0).equals(SizeFormula.ONE))
 					? layoutOfLongest(multiples.get(1)) : 0;
 			TensorFacts rows = op.take(0);
-			return (layout > 0 && rows.is(Dependence.ROW_NUMBER)
-					&& List.of(SizeFormula.ROWS, SizeFormula.ONE).equals(rows.dims()))
-							? TensorFacts.idiom(Role.REPEATED, layout, SizeFormula.ROWS, longest(layout)) : null;
+			return (layout > 0 && rows.is(Dependence.ROW_NUMBER) && rows.hasDims(SizeFormula.ROWS, SizeFormula.ONE))
+					? TensorFacts.idiom(Role.REPEATED, layout, SizeFormula.ROWS, longest(layout)) : null;
 		});
 		table.add("Reshape",
 				op -> ((op.take(0).is(Role.MASK) || op.peek(0).is(Role.REPEATED)) && op.sizes(1).size() == 1)
@@ -81,12 +76,17 @@ final class RaggedRules {
 		table.add("Where", op -> (op.take(0).is(Role.MASK) && op.peek(0).rank() == 1)
 				? TensorFacts.idiom(Role.PICKS, op.peek(0).layout(), items(op.peek(0).layout()), SizeFormula.ONE)
 				: null);
-		table.add("GatherV2", op -> (op.take(0).is(Role.REPEATED) && op.take(1).is(Role.PICKS)
-				&& op.peek(0).layout() == op.peek(1).layout() && op.peek(0).rank() == 1 && op.peek(1).rank() == 1)
+		table.add("GatherV2",
+				op -> (pairs(op, Role.REPEATED, Role.PICKS) && op.peek(0).rank() == 1 && op.peek(1).rank() == 1)
 						? TensorFacts.of(Dependence.ROW_NUMBER, List.of(items(op.peek(0).layout()))) : null);
 	}
 
-	private static SizeFormula items(long layout) {
+	/** Tells whether the two inputs have those roles in one and the same layout. */
+	private static boolean pairs(OpFacts op, Role first, Role second) {
+		return op.take(0).is(first) && op.take(1).is(second) && op.peek(0).layout() == op.peek(1).layout();
+	}
+
+	static SizeFormula items(long layout) {
 		return SizeFormula.of(BatchExtent.Kind.ITEMS, layout);
 	}
 
@@ -120,7 +120,7 @@ final class RaggedRules {
 	}
 
 	private static boolean isOneForEachRow(OpFacts op, int input) {
-		return op.take(input).is(Dependence.ROWS) && List.of(SizeFormula.ROWS).equals(op.peek(input).dims());
+		return op.take(input).is(Dependence.ROWS) && op.peek(input).hasDims(SizeFormula.ROWS);
 	}
 
 	static boolean hasItemsAndSplits(OpFacts op, int values, int splits) {
@@ -130,9 +130,8 @@ final class RaggedRules {
 
 	/** Returns the layout if the value gives the row of each item, and otherwise zero. */
 	private static long layoutOfRowNumbers(TensorFacts value) {
-		List<SizeFormula> dims = value.dims();
-		BatchExtent extent = (value.is(Dependence.ROW_NUMBER) && dims != null && dims.size() == 1)
-				? dims.get(0).extent() : null;
+		BatchExtent extent = (value.is(Dependence.ROW_NUMBER) && value.rank() == 1)
+				? Objects.requireNonNull(value.dims()).get(0).extent() : null;
 		return (extent != null && value.startsWith(items(extent.layout()))) ? extent.layout() : 0;
 	}
 
@@ -144,12 +143,9 @@ final class RaggedRules {
 		if (!isOneForEachRow(op, 0)) {
 			return null;
 		}
-		ToIntFunction<String> count = types -> op.attribute(types).getList().getTypeCount();
-		List<List<TensorFacts>> sparse = Stream.generate(() -> sparse(SizeFormula.newId()))
-			.limit(count.applyAsInt("sparse_types"))
-			.toList();
-		List<List<TensorFacts>> ragged = Stream.generate(() -> ragged(SizeFormula.newId()))
-			.limit(count.applyAsInt("ragged_value_types"))
+		List<List<TensorFacts>> sparse = op.types("sparse_types").map(type -> sparse(SizeFormula.newId())).toList();
+		List<List<TensorFacts>> ragged = op.types("ragged_value_types")
+			.map(type -> ragged(SizeFormula.newId()))
 			.toList();
 		List<TensorFacts> outputs = new ArrayList<>();
 		IntStream.range(0, 3).forEach(part -> sparse.forEach(feature -> outputs.add(feature.get(part))));

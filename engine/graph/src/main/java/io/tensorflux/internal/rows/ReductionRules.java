@@ -1,14 +1,20 @@
 package io.tensorflux.internal.rows;
 
+import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.rows.TensorFacts.Dependence;
 
-/** Ops that combine elements along some axes. None of those may hold rows. */
+/** Reductions, transforms and products. No axis that they combine may hold rows. */
 final class ReductionRules {
 
 	private ReductionRules() {
@@ -22,10 +28,8 @@ final class ReductionRules {
 		table.add("Sum Mean Max Min Prod Any All EuclideanNorm ReduceJoin ArgMax ArgMin", ReductionRules::reduce);
 		table.add("Cumsum Cumprod CumulativeLogsumexp ReverseV2", op -> along(op, op.constants(1)));
 		table.add("Roll", op -> along(op, op.constants(2)));
-		table.add("Softmax LogSoftmax LRN", op -> along(op, List.of(-1L)));
-		table.add("MatrixBandPart MatrixInverse Cholesky", op -> along(op, List.of(-2L, -1L)));
-		table.add("FFT IFFT", op -> along(op, List.of(-1L)));
-		table.add("FFT2D IFFT2D", op -> along(op, List.of(-2L, -1L)));
+		table.add("Softmax LogSoftmax LRN FFT IFFT", op -> along(op, List.of(-1L)));
+		table.add("MatrixBandPart MatrixInverse Cholesky FFT2D IFFT2D", op -> along(op, List.of(-2L, -1L)));
 		table.add("RFFT IRFFT RFFT2D IRFFT2D", ReductionRules::realTransform);
 		table.add("LowerBound UpperBound", op -> {
 			List<SizeFormula> dims = op.dims(1);
@@ -51,6 +55,9 @@ final class ReductionRules {
 			dims.get(0).requireSame(op.dims(1).get(0));
 			return List.of(op.computed(dims.subList(0, 1), 0, 1), op.computed(dims, 0, 1));
 		});
+		table.add("MatMul", op -> matrixProduct(op, "transpose_a", "transpose_b"));
+		table.add(OpTrait.BATCHED_PRODUCT.names(), op -> matrixProduct(op, "adj_x", "adj_y"));
+		table.add("Einsum", op -> einsum(op, Attrs.text(op.node, "equation")));
 	}
 
 	private static TensorFacts along(OpFacts op, List<Long> axes) {
@@ -76,13 +83,7 @@ final class ReductionRules {
 
 	private static TensorFacts reduce(OpFacts op) {
 		List<SizeFormula> dims = op.dims(0);
-		List<Integer> axes = op.constants(1)
-			.stream()
-			.map(axis -> OpFacts.index(axis, dims.size()))
-			.distinct()
-			.sorted(Comparator.reverseOrder())
-			.toList();
-		for (int axis : axes) {
+		for (int axis : OpFacts.lastFirst(op.constants(1), dims.size())) {
 			dims.remove(axis).requireFixed();
 			if (op.flag("keep_dims")) {
 				dims.add(axis, SizeFormula.ONE);
@@ -113,19 +114,52 @@ final class ReductionRules {
 	}
 
 	private static @Nullable TensorFacts boundOnAllRows(OpFacts op, int lower, int upper) {
-		if (op.peek(lower).is(Role.LARGEST) || op.peek(upper).is(Role.SMALLEST)) {
-			int extreme = op.peek(lower).is(Role.LARGEST) ? lower : upper;
-			TensorFacts bound = op.peek(1 - extreme);
-			return (bound.is(Dependence.FIXED) && bound.rank() == 0) ? op.take(extreme).as(Role.FOR_ALL_ROWS) : null;
-		}
-		return null;
+		int extreme = op.peek(lower).is(Role.LARGEST) ? lower : upper;
+		boolean bounded = op.peek(lower).is(Role.LARGEST) || op.peek(upper).is(Role.SMALLEST);
+		return (bounded && op.peek(1 - extreme).isFixedScalar()) ? op.take(extreme).as(Role.FOR_ALL_ROWS) : null;
 	}
 
 	private static @Nullable TensorFacts bothForAllRows(OpFacts op) {
 		op.takeAll();
-		return op.inputs.stream()
-			.allMatch(input -> input.is(Role.FOR_ALL_ROWS) || (input.is(Dependence.FIXED) && input.rank() == 0))
-					? op.inputs.stream().filter(input -> input.is(Role.FOR_ALL_ROWS)).findFirst().orElse(null) : null;
+		return op.inputs.stream().allMatch(input -> input.is(Role.FOR_ALL_ROWS) || input.isFixedScalar())
+				? op.inputs.stream().filter(input -> input.is(Role.FOR_ALL_ROWS)).findFirst().orElse(null) : null;
+	}
+
+	private static TensorFacts matrixProduct(OpFacts op, String firstFlag, String secondFlag) {
+		return einsum(op,
+				(op.flag(firstFlag) ? "...ki," : "...ik,") + (op.flag(secondFlag) ? "...jk" : "...kj") + "->...ij");
+	}
+
+	private static TensorFacts einsum(OpFacts op, String equation) {
+		String[] sides = equation.replace("...", ".").split("->", -1);
+		String[] operands = sides[0].split(",", -1);
+		Map<Character, SizeFormula> named = new HashMap<>();
+		List<SizeFormula> unnamed = List.of();
+		for (int input = 0; input < operands.length; input++) {
+			String labels = operands[input];
+			List<SizeFormula> dims = (op.peek(input).dims() == null && op.type().equals("MatMul"))
+					? new ArrayList<>(List.of(SizeFormula.unknown(), SizeFormula.unknown())) : op.dims(input);
+			int dots = labels.indexOf('.');
+			if (dots >= 0) {
+				List<SizeFormula> covered = dims.subList(dots, dots + dims.size() - labels.length() + 1);
+				unnamed = SizeFormula.broadcast(unnamed, covered);
+				covered.clear();
+			}
+			String letters = labels.replace(".", "");
+			for (int axis = 0; axis < letters.length(); axis++) {
+				char label = letters.charAt(axis);
+				named.merge(label, (sides[1].indexOf(label) < 0) ? dims.get(axis).requireFixed() : dims.get(axis),
+						SizeFormula::requireSame);
+			}
+		}
+		List<SizeFormula> dims = new ArrayList<>();
+		for (char label : sides[1].toCharArray()) {
+			dims.addAll((label == '.') ? unnamed : List.of(Objects.requireNonNull(named.get(label))));
+		}
+		if (sides[1].indexOf('.') < 0) {
+			unnamed.forEach(SizeFormula::requireFixed);
+		}
+		return op.computed(dims, IntStream.range(0, operands.length).toArray());
 	}
 
 }

@@ -10,28 +10,25 @@ import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
-/** The rules of all ops, by op type. */
+/** The rules of all ops, by op type. A rule returns null where it does not apply. */
 final class RuleTable {
 
 	static final RuleTable INSTANCE = new RuleTable();
 
-	private final Map<String, List<Rule>> rules = new HashMap<>();
+	private final Map<String, List<Function<OpFacts, @Nullable List<TensorFacts>>>> rules = new HashMap<>();
 
 	/** Rules for special inputs come first, since the first one that applies counts. */
 	private RuleTable() {
 		LoopIdiomRules.addTo(this);
 		RaggedRules.addTo(this);
 		SparseRules.addTo(this);
-		VectorizedMapRules.addTo(this);
 		IndexRules.addTo(this);
-		CheckedRules.addTo(this);
+		BatchChecks.addTo(this);
 		SizeRules.addTo(this);
-		FoldingRules.addTo(this);
 		ReductionRules.addTo(this);
 		PointwiseRules.addTo(this);
 		ShapeRules.addTo(this);
 		SliceRules.addTo(this);
-		ProductRules.addTo(this);
 		ImageRules.addTo(this);
 	}
 
@@ -40,7 +37,7 @@ final class RuleTable {
 		addMany(types, op -> Optional.ofNullable(rule.apply(op)).map(List::of).orElse(null));
 	}
 
-	void addMany(String types, Rule rule) {
+	void addMany(String types, Function<OpFacts, @Nullable List<TensorFacts>> rule) {
 		Stream.of(types.strip().split("\\s+"))
 			.forEach(type -> this.rules.computeIfAbsent(type, key -> new ArrayList<>()).add(rule));
 	}
@@ -51,7 +48,7 @@ final class RuleTable {
 
 	/** Returns what is known about the op's first outputs, or throws why nothing is. */
 	List<TensorFacts> apply(OpFacts op) {
-		for (Rule rule : this.rules.getOrDefault(op.type(), List.of())) {
+		for (Function<OpFacts, @Nullable List<TensorFacts>> rule : this.rules.getOrDefault(op.type(), List.of())) {
 			op.reset();
 			List<TensorFacts> outputs = rule.apply(op);
 			if (outputs != null) {
@@ -60,15 +57,6 @@ final class RuleTable {
 			}
 		}
 		throw NotProvenException.unknown("is not known to keep rows apart");
-	}
-
-	/** Says what an op does with rows. */
-	@FunctionalInterface
-	interface Rule {
-
-		/** Returns null if it does not apply to these inputs. */
-		@Nullable List<TensorFacts> apply(OpFacts op);
-
 	}
 
 }

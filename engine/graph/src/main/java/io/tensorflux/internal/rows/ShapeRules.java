@@ -1,9 +1,9 @@
 package io.tensorflux.internal.rows;
 
-import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import io.tensorflux.internal.graph.Attrs;
 
@@ -26,7 +26,7 @@ final class ShapeRules {
 		table.add("ConcatV2", ShapeRules::concat);
 		table.add("Pack", op -> {
 			List<SizeFormula> dims = commonDims(op, op.inputs.size(), -1);
-			dims.add(OpFacts.index(op.attribute("axis").getI(), dims.size() + 1), SizeFormula.of(op.inputs.size()));
+			dims.add(op.axis(dims.size() + 1), SizeFormula.of(op.inputs.size()));
 			return op.computed(dims, IntStream.range(0, op.inputs.size()).toArray());
 		});
 		table.add("Fill", op -> op.computed(op.sizes(0)));
@@ -99,11 +99,7 @@ final class ShapeRules {
 			}
 			dims.removeIf(SizeFormula.ONE::equals);
 		}
-		for (int axis : named.stream()
-			.map(given -> OpFacts.index(given, dims.size()))
-			.distinct()
-			.sorted(Comparator.reverseOrder())
-			.toList()) {
+		for (int axis : OpFacts.lastFirst(named, dims.size())) {
 			dims.remove(axis).requireFixed();
 		}
 		return inSameOrder(op, dims);
@@ -113,10 +109,8 @@ final class ShapeRules {
 		int count = op.inputs.size() - 1;
 		int axis = op.axis(count, op.dims(0).size());
 		List<SizeFormula> dims = commonDims(op, count, axis);
-		dims.set(axis,
-				IntStream.range(0, count)
-					.mapToObj(input -> op.dims(input).get(axis).requireFixed())
-					.reduce(SizeFormula.ZERO, SizeFormula::plus));
+		Stream<SizeFormula> lengths = IntStream.range(0, count).mapToObj(i -> op.dims(i).get(axis).requireFixed());
+		dims.set(axis, lengths.reduce(SizeFormula.ZERO, SizeFormula::plus));
 		return op.computed(dims, IntStream.range(0, count).toArray());
 	}
 

@@ -1,12 +1,16 @@
 package io.tensorflux.internal.rows;
 
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BinaryOperator;
+import java.util.function.IntPredicate;
 import java.util.function.LongBinaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
@@ -18,7 +22,10 @@ import io.tensorflux.internal.rows.TensorFacts.Dependence;
 import io.tensorflux.support.Shapes;
 import io.tensorflux.support.TensorProtos;
 
-/** Follows arithmetic on shapes, so that a later reshape can be understood. */
+/**
+ * Follows arithmetic and comparisons on shapes, so that a later reshape or branch can be
+ * understood. True and false count as one and zero.
+ */
 final class SizeRules {
 
 	private SizeRules() {
@@ -27,9 +34,7 @@ final class SizeRules {
 	static void addTo(RuleTable table) {
 		table.add("Const", SizeRules::constant);
 		table.addMany("Shape ShapeN",
-				op -> IntStream.range(0, op.inputs.size())
-					.mapToObj(input -> TensorFacts.vector(shapeOf(op, input)))
-					.toList());
+				op -> IntStream.range(0, op.inputs.size()).mapToObj(i -> TensorFacts.vector(shapeOf(op, i))).toList());
 		table.add("Size", op -> TensorFacts.scalar(SizeFormula.product(shapeOf(op, 0))));
 		table.add("Rank", op -> TensorFacts.scalar(SizeFormula.of(shapeOf(op, 0).size())));
 		table.add("Cast", SizeRules::cast);
@@ -43,7 +48,7 @@ final class SizeRules {
 		table.add("Maximum", op -> arithmetic(op, SizeFormula::max));
 		table.add("Minimum", op -> arithmetic(op, SizeFormula::min));
 		table.add("Prod",
-				op -> (hasContent(op, 0) && op.peek(0).rank() == 1 && op.constants(1).size() == 1)
+				op -> (op.isList(0) && op.constants(1).size() == 1)
 						? TensorFacts.integers(op.flag("keep_dims") ? List.of(SizeFormula.ONE) : List.of(),
 								List.of(SizeFormula.product(op.sizes(0))))
 						: null);
@@ -52,23 +57,28 @@ final class SizeRules {
 		table.add("Pack", op -> (op.attribute("axis").getI() == 0) ? joined(op, op.inputs.size(), true) : null);
 		table.add("ConcatV2", op -> (op.peek(0).rank() == 1 || op.peek(op.inputs.size() - 1).holds(SizeFormula.ZERO))
 				? joined(op, op.inputs.size() - 1, false) : null);
-		table.addMany("Unpack", op -> (hasContent(op, 0) && op.peek(0).rank() == 1)
-				? op.sizes(0).stream().map(TensorFacts::scalar).toList() : null);
+		table.addMany("Unpack", op -> (op.isList(0)) ? op.sizes(0).stream().map(TensorFacts::scalar).toList() : null);
 		table.add("Gather GatherV2",
-				op -> (hasContent(op, 0) && op.peek(0).rank() == 1 && hasConstants(op, 1))
+				op -> (op.isList(0) && op.hasConstants(1))
 						? TensorFacts.integers(op.dims(1),
 								op.constants(1).stream().map(index -> op.sizes(0).get(index.intValue())).toList())
 						: null);
-	}
-
-	/** Tells whether an input is a small integer tensor with known elements. */
-	static boolean hasContent(OpFacts op, int input) {
-		return op.peek(input).content() != null;
-	}
-
-	static boolean hasConstants(OpFacts op, int input) {
-		List<SizeFormula> content = op.peek(input).content();
-		return content != null && content.stream().allMatch(SizeFormula::isConstant);
+		table.add("Equal", op -> compare(op, order -> order == 0));
+		table.add("NotEqual", op -> compare(op, order -> order != 0));
+		table.add("Less", op -> compare(op, order -> order < 0));
+		table.add("LessEqual", op -> compare(op, order -> order <= 0));
+		table.add("Greater", op -> compare(op, order -> order > 0));
+		table.add("GreaterEqual", op -> compare(op, order -> order >= 0));
+		table.add("All Min Any Max", SizeRules::extreme);
+		table.add("Neg", op -> op.peek(0).content() != null ? TensorFacts.integers(op.dims(0),
+				op.sizes(0).stream().map(size -> size.times(SizeFormula.of(-1))).toList()) : null);
+		table.add("Fill", SizeRules::fill);
+		table.addMany("Split",
+				op -> op.isList(1) ? split(op.sizes(1),
+						Collections.nCopies(op.outputTypes.size(), (long) op.sizes(1).size() / op.outputTypes.size()))
+						: null);
+		table.addMany("SplitV", op -> (op.isList(0) && op.hasConstants(1) && !op.constants(1).contains(-1L))
+				? split(op.sizes(0), op.constants(1)) : null);
 	}
 
 	private static boolean givesIndices(OpFacts op) {
@@ -105,7 +115,7 @@ final class SizeRules {
 	 */
 	private static @Nullable TensorFacts cast(OpFacts op) {
 		DataType from = op.attribute("SrcT").getType();
-		boolean keeps = isIndex(from) || (from == DataType.DT_BOOL && hasContent(op, 0));
+		boolean keeps = isIndex(from) || (from == DataType.DT_BOOL && op.peek(0).content() != null);
 		// A narrowing cast may reorder large numbers.
 		return (givesIndices(op) && keeps && !op.peek(0).is(Role.LARGEST) && !op.peek(0).is(Role.SMALLEST))
 				? op.take(0).copy() : null;
@@ -120,7 +130,7 @@ final class SizeRules {
 	}
 
 	/** Applies an operator to the elements of two short lists of integers. */
-	static @Nullable TensorFacts pairwise(OpFacts op, BinaryOperator<SizeFormula> operator) {
+	private static @Nullable TensorFacts pairwise(OpFacts op, BinaryOperator<SizeFormula> operator) {
 		if (!isIndex(op.attribute("T").getType())
 				|| op.inputs.stream().anyMatch(input -> input.rank() > 1 || input.elements() == null)) {
 			return null;
@@ -182,12 +192,78 @@ final class SizeRules {
 			dims.add(0, SizeFormula.of(count));
 		}
 		else {
-			dims.set(0,
-					IntStream.range(0, count)
-						.mapToObj(input -> op.dims(input).get(0))
-						.reduce(SizeFormula.ZERO, SizeFormula::plus));
+			Stream<SizeFormula> lengths = IntStream.range(0, count).mapToObj(input -> op.dims(input).get(0));
+			dims.set(0, lengths.reduce(SizeFormula.ZERO, SizeFormula::plus));
 		}
 		return TensorFacts.integers(dims, content);
+	}
+
+	private static @Nullable TensorFacts compare(OpFacts op, IntPredicate holds) {
+		if (op.peek(0).is(Role.SPLITS) && op.take(0).equals(op.take(1)) && holds.test(0)) {
+			// Ragged code checks that two tensors are divided alike.
+			return op.peek(0).as(Role.ALL_TRUE);
+		}
+		TensorFacts result = pairwise(op, (a, b) -> compare(a, b, holds));
+		return (result != null && result.is(Dependence.FIXED)) ? result : null;
+	}
+
+	private static SizeFormula compare(SizeFormula a, SizeFormula b, IntPredicate holds) {
+		if (a.equals(b) || (a.isConstant() && b.isConstant())) {
+			return truth(holds.test(Long.compare(a.factor(), b.factor())));
+		}
+		if (a.equals(SizeFormula.ROWS) && b.isConstant()) {
+			return compareRows(b.factor(), holds);
+		}
+		return (b.equals(SizeFormula.ROWS) && a.isConstant()) ? compareRows(a.factor(), order -> holds.test(-order))
+				: a.opaque(b);
+	}
+
+	/** Only calls with at least one row are merged or split. */
+	private static SizeFormula compareRows(long bound, IntPredicate holds) {
+		return (bound < 1 || (bound == 1 && holds.test(0) == holds.test(1))) ? truth(holds.test(1))
+				: SizeFormula.varying();
+	}
+
+	private static SizeFormula truth(boolean value) {
+		return value ? SizeFormula.ONE : SizeFormula.ZERO;
+	}
+
+	private static @Nullable TensorFacts extreme(OpFacts op) {
+		boolean whole = op.hasConstants(1) && op.constants(1).size() == op.peek(0).rank() && !op.flag("keep_dims");
+		if (whole && op.take(0).is(Role.ALL_TRUE) && op.type().equals("All")) {
+			return TensorFacts.scalar(SizeFormula.ONE);
+		}
+		if (!whole || op.peek(0).content() == null) {
+			return null;
+		}
+		return op.sizes(0)
+			.stream()
+			.reduce(op.type().matches("Any|Max") ? SizeFormula::max : SizeFormula::min)
+			.map(TensorFacts::scalar)
+			.orElse(null);
+	}
+
+	private static @Nullable TensorFacts fill(OpFacts op) {
+		SizeFormula element = op.peek(1).only();
+		if (element == null) {
+			return null;
+		}
+		List<SizeFormula> dims = op.sizes(0);
+		SizeFormula count = SizeFormula.product(dims);
+		if (dims.stream().allMatch(SizeFormula::isConstant) && count.factor() >= 0
+				&& count.factor() <= OpFacts.MAX_CONTENT) {
+			op.take(1);
+			return TensorFacts.integers(dims, Collections.nCopies((int) count.factor(), element));
+		}
+		return (element.equals(SizeFormula.ONE) && !count.isFixed()) ? op.computed(dims).as(Role.ONES) : null;
+	}
+
+	private static List<TensorFacts> split(List<SizeFormula> content, List<Long> lengths) {
+		List<SizeFormula> rest = new ArrayList<>(content);
+		return lengths.stream()
+			.map(length -> TensorFacts
+				.vector(IntStream.range(0, length.intValue()).mapToObj(i -> rest.remove(0)).toList()))
+			.toList();
 	}
 
 }

@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.LongStream;
 
 import io.tensorflux.internal.rows.TensorFacts.Dependence;
@@ -21,16 +20,14 @@ final class SliceRules {
 		table.add("Slice", SliceRules::slice);
 		table.addMany("Unpack", op -> {
 			List<SizeFormula> dims = op.dims(0);
-			dims.remove(OpFacts.index(op.attribute("axis").getI(), dims.size())).requireFixed();
+			dims.remove(op.axis(dims.size())).requireFixed();
 			return Collections.nCopies(op.outputTypes.size(), op.moved(dims));
 		});
 		table.addMany("Split", op -> {
 			List<SizeFormula> dims = op.dims(1);
 			int axis = op.axis(0, dims.size());
-			dims.set(axis,
-					Objects.requireNonNullElseGet(
-							dims.get(axis).requireFixed().dividedBy(SizeFormula.of(op.outputTypes.size())),
-							SizeFormula::unknown));
+			SizeFormula part = dims.get(axis).requireFixed().dividedBy(SizeFormula.of(op.outputTypes.size()));
+			dims.set(axis, (part != null) ? part : SizeFormula.unknown());
 			return Collections.nCopies(op.outputTypes.size(), op.computed(dims, 1));
 		});
 		table.addMany("SplitV", op -> op.sizes(1).stream().map(length -> {
@@ -59,13 +56,9 @@ final class SliceRules {
 		List<SizeFormula> dims = op.dims(0);
 		List<SizeFormula> begins = op.sizes(1);
 		List<SizeFormula> lengths = op.sizes(2);
-		if (SizeRules.hasContent(op, 0) && dims.size() == 1 && begins.get(0).isConstant()
-				&& lengths.get(0).isConstant()) {
-			return TensorFacts.vector(op.sizes(0)
-				.stream()
-				.skip(begins.get(0).factor())
-				.limit((lengths.get(0).factor() < 0) ? Long.MAX_VALUE : lengths.get(0).factor())
-				.toList());
+		if (op.isList(0) && begins.get(0).isConstant() && lengths.get(0).isConstant()) {
+			long count = (lengths.get(0).factor() < 0) ? Long.MAX_VALUE : lengths.get(0).factor();
+			return TensorFacts.vector(op.sizes(0).stream().skip(begins.get(0).factor()).limit(count).toList());
 		}
 		for (int axis = 0; axis < dims.size(); axis++) {
 			SizeFormula length = lengths.get(axis);
@@ -81,29 +74,25 @@ final class SliceRules {
 
 	private static TensorFacts stridedSlice(OpFacts op) {
 		List<SizeFormula> input = op.dims(0);
-		List<SliceEntry> selections = SliceEntry.of(op);
-		if (SizeRules.hasContent(op, 0) && input.size() == 1 && selections.size() == 1
-				&& selections.get(0).picksKnownPlaces()) {
-			List<SizeFormula> content = op.sizes(0);
-			List<SizeFormula> picked = selections.get(0)
-				.places(content.size())
-				.mapToObj(place -> content.get((int) place))
-				.toList();
-			return selections.get(0).dropsAxis() ? TensorFacts.scalar(picked.get(0)) : TensorFacts.vector(picked);
+		List<SliceEntry> entries = SliceEntry.of(op);
+		if (op.isList(0) && entries.size() == 1 && entries.get(0).picksKnownPlaces()) {
+			List<SizeFormula> all = op.sizes(0);
+			List<SizeFormula> picked = entries.get(0).places(all.size()).mapToObj(i -> all.get((int) i)).toList();
+			return entries.get(0).dropsAxis() ? TensorFacts.scalar(picked.get(0)) : TensorFacts.vector(picked);
 		}
-		long named = selections.stream().filter(selection -> !selection.ellipsis() && !selection.newAxis()).count();
+		long named = entries.stream().filter(entry -> !entry.ellipsis() && !entry.newAxis()).count();
 		Deque<SizeFormula> left = new ArrayDeque<>(input);
 		List<SizeFormula> dims = new ArrayList<>();
-		for (SliceEntry selection : selections) {
-			if (selection.ellipsis()) {
+		for (SliceEntry entry : entries) {
+			if (entry.ellipsis()) {
 				LongStream.range(named, input.size()).forEach(axis -> dims.add(left.remove()));
 			}
-			else if (selection.newAxis()) {
+			else if (entry.newAxis()) {
 				dims.add(SizeFormula.ONE);
 			}
 			else {
-				SizeFormula length = selection.length(left.remove());
-				if (!selection.dropsAxis()) {
+				SizeFormula length = entry.length(left.remove());
+				if (!entry.dropsAxis()) {
 					dims.add(length);
 				}
 			}
@@ -128,7 +117,7 @@ final class SliceRules {
 			throw NotProvenException.unknown("picks by the places of rows within the batch");
 		}
 		table.get(axis).requireFixed();
-		if (SizeRules.hasConstants(op, 1)) {
+		if (op.hasConstants(1)) {
 			op.constants(1).forEach(index -> table.get(axis).requireRoom(SizeFormula.of(index + 1)));
 		}
 		List<SizeFormula> dims = new ArrayList<>(table.subList(0, axis));

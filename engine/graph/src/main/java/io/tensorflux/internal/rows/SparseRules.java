@@ -2,6 +2,7 @@ package io.tensorflux.internal.rows;
 
 import java.util.List;
 import java.util.Objects;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
@@ -60,7 +61,7 @@ final class SparseRules {
 		if (!condition.is(Dependence.ROWS) || !runsAlong(condition, op.dims(0).get(0))) {
 			return null;
 		}
-		SizeFormula kept = SizeFormula.of(BatchExtent.Kind.ITEMS, SizeFormula.newId());
+		SizeFormula kept = RaggedRules.items(SizeFormula.newId());
 		if (condition.rank() == 1) {
 			return TensorFacts.of(Dependence.SIZES, List.of(kept, SizeFormula.ONE)).as(Role.PLACES, 0, condition);
 		}
@@ -93,7 +94,7 @@ final class SparseRules {
 				|| !List.of(DataType.DT_INT32, DataType.DT_INT64, DataType.DT_STRING).contains(op.outputTypes.get(0))) {
 			return null;
 		}
-		TensorFacts distinct = TensorFacts.rows(SizeFormula.of(BatchExtent.Kind.ITEMS, SizeFormula.newId()));
+		TensorFacts distinct = TensorFacts.rows(RaggedRules.items(SizeFormula.newId()));
 		return List.of(distinct, TensorFacts.of(Dependence.SIZES, op.dims(0)).as(Role.PLACES, 0, distinct));
 	}
 
@@ -140,21 +141,18 @@ final class SparseRules {
 	 */
 	private static @Nullable List<TensorFacts> cross(OpFacts op) {
 		int sparse = (int) op.attribute("N").getI();
-		List<TensorFacts> dense = IntStream.range(0, op.attribute("dense_types").getList().getTypeCount())
+		int dense = (int) op.types("dense_types").count();
+		IntPredicate isSparse = i -> isMatrix(op, i, 2 * sparse + i)
+				&& isVectorOf(op.take(sparse + i), op.dims(i).get(0));
+		if (!IntStream.range(0, sparse).allMatch(isSparse) || !IntStream.range(0, dense)
 			.mapToObj(i -> op.take(3 * sparse + i))
-			.toList();
-		if (!IntStream.range(0, sparse)
-			.allMatch(i -> isMatrix(op, i, 2 * sparse + i) && isVectorOf(op.take(sparse + i), op.dims(i).get(0)))
-				|| !dense.stream()
-					.allMatch(value -> value.is(Dependence.ROWS) && value.rank() == 2
-							&& value.startsWith(SizeFormula.ROWS))) {
+			.allMatch(value -> value.is(Dependence.ROWS) && value.rank() == 2 && value.startsWith(SizeFormula.ROWS))) {
 			return null;
 		}
 		if (sparse > 0) {
 			return RaggedRules.sparse(SizeFormula.newId());
 		}
-		SizeFormula width = SizeFormula
-			.product(IntStream.range(0, dense.size()).mapToObj(i -> op.dims(i).get(1)).toList());
+		SizeFormula width = SizeFormula.product(IntStream.range(0, dense).mapToObj(i -> op.dims(i).get(1)).toList());
 		SizeFormula items = SizeFormula.ROWS.times(width);
 		return items.holdsRows() ? List.of(indices(items, 2), TensorFacts.rows(items),
 				TensorFacts.vector(List.of(SizeFormula.ROWS, width))) : null;
@@ -178,7 +176,7 @@ final class SparseRules {
 	private static @Nullable TensorFacts toDense(OpFacts op) {
 		TensorFacts values = op.take(2);
 		if (!op.take(0).is(Role.INDICES) || op.peek(0).rank() != 2 || !op.peek(0).outer().equals(SizeFormula.ONE)
-				|| !(isVectorOf(values, op.dims(0).get(0)) || (values.is(Dependence.FIXED) && values.rank() == 0))) {
+				|| !(isVectorOf(values, op.dims(0).get(0)) || values.isFixedScalar())) {
 			return null;
 		}
 		List<SizeFormula> dims = op.sizes(1);

@@ -122,6 +122,14 @@ record TensorFacts(Dependence dependence, @Nullable List<SizeFormula> dims, Size
 		return element.equals(only());
 	}
 
+	boolean isFixedScalar() {
+		return is(Dependence.FIXED) && rank() == 0;
+	}
+
+	boolean hasDims(SizeFormula... lengths) {
+		return List.of(lengths).equals(this.dims);
+	}
+
 	boolean isScalar(SizeFormula element) {
 		return rank() == 0 && holds(element);
 	}
