@@ -37,12 +37,9 @@ public record Lease<T>(T get, Runnable release) implements AutoCloseable {
 
 	/** Holds it for one piece of work. */
 	public <R> R use(Function<? super T, ? extends R> work) {
-		try {
-			return work.apply(this.get);
-		}
-		finally {
-			close();
-		}
+		try (this) {
+return work.apply(this.get);
+}
 	}
 
 	/** Closing twice is harmless. */

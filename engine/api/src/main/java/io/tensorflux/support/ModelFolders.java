@@ -78,8 +78,8 @@ public final class ModelFolders {
 					"Set tensorflux.repository.path to a folder of NAME/VERSION/saved_model.pb, and check its mount.");
 		}
 		NavigableMap<String, Path> models = new TreeMap<>();
-		list(repository).stream()
-			.filter(entry -> Files.isDirectory(entry) && !isStray(repository.relativize(entry)))
+		entries(repository).stream()
+			.filter(Files::isDirectory)
 			.forEach(entry -> models.put(Normalizer.normalize(name(entry), Normalizer.Form.NFC), entry));
 		return models;
 	}

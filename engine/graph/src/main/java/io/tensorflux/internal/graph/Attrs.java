@@ -27,7 +27,7 @@ public final class Attrs {
 
 	/**
 	 * Takes a number, boolean, text, bytes, type, shape, {@link Tensor} or
-	 * {@link AttrValue}, or a list of the first six.
+	 * {@link AttrValue}, or a list of those.
 	 */
 	public static AttrValue of(Object value) {
 		AttrValue.Builder attr = AttrValue.newBuilder();
@@ -148,7 +148,8 @@ public final class Attrs {
 				case S -> list.addS(element.getS());
 				case TYPE -> list.addType(element.getType());
 				case SHAPE -> list.addShape(element.getShape());
-				default -> list.addTensor(element.getTensor());
+				case TENSOR -> list.addTensor(element.getTensor());
+				default -> list.addAllFunc(element.hasFunc() ? List.of(element.getFunc()) : List.of());
 			}
 		}
 		return list.build();

@@ -14,8 +14,7 @@ import org.tensorflow.proto.NodeDef;
 /**
  * What a program does besides computing its outputs.
  *
- * @param stateWriter the type of an op that changes state or draws random numbers, if any
- * does
+ * @param stateWriter the type of an op that changes state or is random, if any does
  * @param kind how long it can keep its caller waiting
  * @param mayWait whether an op waits, even if another loops
  * @param usesXla whether XLA compiles a part of it
@@ -24,8 +23,6 @@ public record Effects(Optional<String> stateWriter, GraphKind kind, boolean mayW
 
 	/** Marks a loop of ours that sleeps between rounds, and so holds no thread. */
 	public static final String IDLE_LOOP = "_tensorflux_idle";
-
-	private static final Set<String> XLA_MARKS = Set.of("_XlaMustCompile", "_XlaCompile");
 
 	public static Effects of(Program program) {
 		List<NodeDef> nodes = program.reachableNodes().toList();
@@ -48,7 +45,7 @@ public record Effects(Optional<String> stateWriter, GraphKind kind, boolean mayW
 
 	/** Tells whether the attributes of a call or a function hand it to XLA. */
 	public static boolean isCompiled(Map<String, AttrValue> attributes) {
-		return XLA_MARKS.stream()
+		return Stream.of("_XlaMustCompile", "_XlaCompile")
 			.anyMatch(mark -> attributes.getOrDefault(mark, AttrValue.getDefaultInstance()).getB());
 	}
 

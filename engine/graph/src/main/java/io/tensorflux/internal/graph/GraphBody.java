@@ -32,7 +32,6 @@ import io.tensorflux.support.Shapes;
  *
  * @param inputs the names of the placeholders that stand for the arguments
  * @param nodes every op, those placeholders included
- * @param outputs the tensors returned
  * @param targets the ops that run even if no output needs them
  * @param attributes the function's own attributes
  */

@@ -106,12 +106,9 @@ public class GraphEditor {
 	/** Has the ops and results that read a key, {@code op:index}, read its value. */
 	public void redirect(Map<String, String> tensors) {
 		UnaryOperator<String> rename = input -> tensors.getOrDefault(GraphBody.canonical(input), input);
-		tensors.keySet()
-			.stream()
-			.flatMap(tensor -> readers(tensor).stream())
-			.distinct()
-			.toList()
-			.forEach(reader -> put(GraphBody.withInputs(node(reader), rename)));
+		Set<String> affected = new LinkedHashSet<>();
+		tensors.keySet().forEach(tensor -> affected.addAll(readers(tensor)));
+		affected.forEach(reader -> put(GraphBody.withInputs(node(reader), rename)));
 		this.outputs.replaceAll(rename);
 	}
 

@@ -1,11 +1,11 @@
 package io.tensorflux.internal.graph;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NodeDef;
@@ -77,10 +77,9 @@ public final class InliningPass {
 			}
 			add(copy.build(), depth);
 		}
-		List<String> effects = Stream
-			.concat(callee.targets().stream().map(target -> rename.apply("^" + target)),
-					GraphBody.controlInputs(call).stream())
-			.toList();
+		List<String> effects = new ArrayList<>(callee.targets());
+		effects.replaceAll(target -> rename.apply("^" + target));
+		effects.addAll(GraphBody.controlInputs(call));
 		this.editor.put(GraphBody.node(call.getName(), "NoOp", Map.of(), effects));
 		List<DataType> types = OpCatalog.outputTypes(call);
 		for (int i = 0; i < types.size(); i++) {

@@ -64,20 +64,10 @@ record InspectedAttribute(String name, AttrValue proto,
 	}
 
 	private Map<String, List<?>> kinds() {
-		AttrValue.ListValue list = this.proto.getList();
-		return switch (this.proto.getValueCase()) {
-			case I -> Map.of("int", List.of(this.proto.getI()));
-			case F -> Map.of("float", List.of(this.proto.getF()));
-			case B -> Map.of("bool", List.of(this.proto.getB()));
-			case S -> Map.of("string", List.of(this.proto.getS()));
-			case TYPE -> Map.of("type", List.of(this.proto.getType()));
-			case SHAPE -> Map.of("shape", List.of(this.proto.getShape()));
-			case TENSOR -> Map.of("tensor", List.of(this.proto.getTensor()));
-			case FUNC -> Map.of("func", List.of(this.proto.getFunc()));
-			default -> Map.of("int", list.getIList(), "float", list.getFList(), "bool", list.getBList(), "string",
-					list.getSList(), "type", list.getTypeList(), "shape", list.getShapeList(), "tensor",
-					list.getTensorList(), "func", list.getFuncList());
-		};
+		AttrValue.ListValue list = (isList() ? this.proto : Attrs.of(List.of(this.proto))).getList();
+		return Map.of("int", list.getIList(), "float", list.getFList(), "bool", list.getBList(), "string",
+				list.getSList(), "type", list.getTypeList(), "shape", list.getShapeList(), "tensor",
+				list.getTensorList(), "func", list.getFuncList());
 	}
 
 	private static Object toJava(Object value) {

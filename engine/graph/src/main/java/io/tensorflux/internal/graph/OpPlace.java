@@ -1,11 +1,6 @@
 package io.tensorflux.internal.graph;
 
-/**
- * Names one op of a program.
- *
- * @param function the function that has it, or {@link #MAIN}
- * @param op its name there
- */
+/** Names one op of a program, by its function and its name there. */
 public record OpPlace(String function, String op) {
 
 	/** Stands for the main function, which has no name. */

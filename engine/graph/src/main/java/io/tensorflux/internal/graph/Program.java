@@ -86,10 +86,8 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 	public Program edit(Predicate<OpPlace> chosen, BiConsumer<GraphEditor, NodeDef> edit) {
 		BiFunction<String, GraphBody, GraphBody> inBody = (name, body) -> {
 			GraphEditor editor = new GraphEditor(body);
-			body.nodes()
-				.stream()
-				.filter(node -> chosen.test(new OpPlace(name, node.getName())))
-				.forEach(node -> edit.accept(editor, node));
+			Predicate<NodeDef> isChosen = node -> chosen.test(new OpPlace(name, node.getName()));
+			body.nodes().stream().filter(isChosen).forEach(node -> edit.accept(editor, node));
 			return editor.body();
 		};
 		Map<String, GraphBody> functions = reachableFunctions();
@@ -137,10 +135,8 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 
 	/** Returns the names of the functions that an op may call. */
 	public Stream<String> callees(NodeDef node) {
-		return Stream
-			.concat(Stream.of(node.getOp()),
-					node.getAttrMap().values().stream().flatMap(value -> Attrs.functions(value).stream()))
-			.filter(this.library::containsKey);
+		Stream<String> named = node.getAttrMap().values().stream().flatMap(value -> Attrs.functions(value).stream());
+		return Stream.concat(Stream.of(node.getOp()), named).filter(this.library::containsKey);
 	}
 
 }

@@ -30,11 +30,8 @@ public final class WrittenState {
 
 	private Set<String> in(GraphBody body) {
 		Map<String, NodeDef> nodes = GraphBody.byName(body.nodes());
-		return body.nodes()
-			.stream()
-			.flatMap(this::writtenInputs)
-			.map(input -> origin(nodes, input))
-			.collect(Collectors.toSet());
+		Stream<String> written = body.nodes().stream().flatMap(this::writtenInputs);
+		return written.map(input -> origin(nodes, input)).collect(Collectors.toSet());
 	}
 
 	private Stream<String> writtenInputs(NodeDef node) {
@@ -54,8 +51,7 @@ public final class WrittenState {
 	/** Returns the arguments that a function may change, where 1 is the last. */
 	private List<Integer> writtenArguments(String function) {
 		GraphBody body = Objects.requireNonNull(this.program.library().get(function));
-		// A function that calls itself finds the first entry, in which everything is
-		// written.
+		// A recursive call finds the first entry, which says that all is written.
 		if (this.byFunction.putIfAbsent(function, Set.copyOf(body.inputs())) == null) {
 			this.byFunction.put(function, in(body));
 		}

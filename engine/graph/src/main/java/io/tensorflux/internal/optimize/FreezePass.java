@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -135,12 +136,12 @@ final class FreezePass {
 	}
 
 	private boolean passesOn(NodeDef node) {
+		Predicate<Tensor> keepsOrder = order -> order.size() == this.graph.shape(node.getInput(0)).numDimensions()
+				&& Arrays.equals(order.cast(DType.INT64).toLongArray(), LongStream.range(0, order.size()).toArray());
 		return OpTrait.PASSES_ON.matches(node)
 				|| (node.getOp().equals("Cast") && node.getAttrOrThrow("SrcT").equals(node.getAttrOrThrow("DstT")))
-				|| (node.getOp().equals("Transpose") && this.graph.literal(node.getInput(1))
-					.filter(order -> order.size() == this.graph.shape(node.getInput(0)).numDimensions() && Arrays
-						.equals(order.cast(DType.INT64).toLongArray(), LongStream.range(0, order.size()).toArray()))
-					.isPresent());
+				|| (node.getOp().equals("Transpose")
+						&& this.graph.literal(node.getInput(1)).filter(keepsOrder).isPresent());
 	}
 
 	/** Returns the constant that an op always gives, unless that takes a large copy. */

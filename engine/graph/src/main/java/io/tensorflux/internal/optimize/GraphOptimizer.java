@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.NodeDef;
@@ -181,10 +182,8 @@ public final class GraphOptimizer {
 	}
 
 	private boolean takesAll(ExecutionBackend backend, FrozenGraph graph) {
-		Optional<NodeDef> refused = graph.program()
-			.reachableNodes()
-			.filter(op -> !backend.canRun(op, graph))
-			.findFirst();
+		Stream<NodeDef> ops = graph.program().reachableNodes();
+		Optional<NodeDef> refused = ops.filter(op -> !backend.canRun(op, graph)).findFirst();
 		refused.ifPresent(op -> this.notes.add("the back end " + backend.name() + " cannot run its op " + op.getOp()));
 		return refused.isEmpty();
 	}

@@ -60,10 +60,8 @@ final class ShapeInference implements AutoCloseable {
 		Iterator<String> tensors = GraphBody.dataInputs(node).iterator();
 		List<List<Port>> inputs = new ArrayList<>();
 		for (OpDef.ArgDef argument : definition.getInputArgList()) {
-			inputs.add(OpCatalog.types(argument, attributes)
-				.stream()
-				.map(type -> Objects.requireNonNull(this.ports.get(tensors.next())))
-				.toList());
+			List<DataType> types = OpCatalog.types(argument, attributes);
+			inputs.add(types.stream().map(type -> Objects.requireNonNull(this.ports.get(tensors.next()))).toList());
 		}
 		String name = "op" + this.names++;
 		try {

@@ -5,7 +5,6 @@ package io.tensorflux.internal.rows;
  * its own number of items, and puts the items of all rows on one axis. We call that a
  * layout.
  *
- * @param kind what it counts
  * @param layout which layout it belongs to, or zero for the rows themselves
  */
 record BatchExtent(Kind kind, long layout) {

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BinaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -82,11 +83,9 @@ final class ControlFlowRules {
 					(isIf && selector.is(Role.FOR_ALL_ROWS)) ? functions.subList(0, 1) : functions);
 			throw NotProvenException.unknown("picks one branch for the whole batch");
 		}
+		BinaryOperator<TensorFacts> join = (a, b) -> joinOrBlock(op, a, b, new HashSet<>());
 		return IntStream.range(0, op.outputTypes.size())
-			.mapToObj(output -> branches.stream()
-				.map(results -> results.get(output))
-				.reduce((a, b) -> joinOrBlock(op, a, b, new HashSet<>()))
-				.orElseThrow())
+			.mapToObj(output -> branches.stream().map(results -> results.get(output)).reduce(join).orElseThrow())
 			.toList();
 	}
 

@@ -51,9 +51,8 @@ final class IndexRules {
 
 	/** Applies the op's ordinary rule, as if its first input held no row numbers. */
 	private static TensorFacts asData(OpFacts op) {
-		List<TensorFacts> inputs = new ArrayList<>(op.inputs);
+		List<TensorFacts> inputs = new ArrayList<>(op.takeAll());
 		inputs.set(0, TensorFacts.rows(op.dims(0), op.peek(0).outer()));
-		op.takeAll();
 		return RuleTable.INSTANCE.apply(new OpFacts(op.node, inputs)).get(0);
 	}
 
@@ -154,25 +153,21 @@ final class IndexRules {
 		List<SizeFormula> parts = Stream.generate(() -> RaggedRules.items(SizeFormula.newId()))
 			.limit(op.outputTypes.size())
 			.toList();
-		return parts.stream()
-			.map(part -> TensorFacts.of(Dependence.ROW_NUMBER, List.of(part))
-				.as(Role.PART, 0, TensorFacts.vector(parts)))
-			.toList();
+		TensorFacts any = TensorFacts.of(Dependence.ROW_NUMBER, null).as(Role.PART, 0, TensorFacts.vector(parts));
+		return parts.stream().map(part -> any.withDims(List.of(part))).toList();
 	}
 
 	/** The inputs are the row numbers of each part, and then each part's results. */
 	private static @Nullable TensorFacts stitch(OpFacts op) {
 		int count = op.inputs.size() / 2;
-		TensorFacts all = op.peek(0).source();
-		op.takeAll();
+		TensorFacts all = op.takeAll().get(0).source();
 		if (all == null || !IntStream.range(0, count)
 			.allMatch(i -> op.peek(i).is(Role.PART) && op.peek(count + i).is(Dependence.ROWS)
 					&& op.peek(count + i).startsWith(op.dims(i).get(0)))) {
 			return null;
 		}
 		List<SizeFormula> parts = IntStream.range(0, count).mapToObj(i -> op.dims(i).get(0)).toList();
-		List<SizeFormula> dims = op.dims(count);
-		dims.set(0, SizeFormula.ROWS);
+		List<SizeFormula> dims = op.dims(count, SizeFormula.ROWS);
 		return Set.copyOf(parts).equals(Set.copyOf(Objects.requireNonNull(all.content())))
 				? TensorFacts.rows(dims, SizeFormula.ONE) : null;
 	}

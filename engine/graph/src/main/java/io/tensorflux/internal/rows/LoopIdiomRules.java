@@ -18,10 +18,8 @@ final class LoopIdiomRules {
 	}
 
 	static void addTo(RuleTable table) {
-		table.add("TensorListFromTensor", op -> {
-			op.takeAll();
-			return op.peek(0).is(Role.ONES) ? op.peek(0).as(Role.NONE) : op.peek(0);
-		});
+		table.add("TensorListFromTensor",
+				op -> op.takeAll().get(0).is(Role.ONES) ? op.peek(0).as(Role.NONE) : op.peek(0));
 		table.add("TensorListReserve", op -> {
 			List<SizeFormula> length = op.sizes(1);
 			boolean fixed = op.take(0).is(Dependence.FIXED) && length.get(0).isFixed();

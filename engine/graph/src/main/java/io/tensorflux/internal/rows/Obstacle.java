@@ -15,7 +15,6 @@ import io.tensorflux.spi.RowProof;
  * verdict that rows are mixed, so that verdict lasts only while no later op could undo
  * the mixing.
  *
- * @param kind what went wrong
  * @param reason a sentence that names the op
  */
 record Obstacle(Kind kind, String reason) {

@@ -84,8 +84,9 @@ final class OpFacts {
 		return this.inputs.get(input);
 	}
 
-	void takeAll() {
+	List<TensorFacts> takeAll() {
 		this.accounted.set(0, this.inputs.size());
+		return this.inputs;
 	}
 
 	/** Returns a copy of an input's shape, which a rule may change. */
@@ -96,6 +97,19 @@ final class OpFacts {
 					: usesSizes();
 		}
 		return new ArrayList<>(dims);
+	}
+
+	/** Returns an input's shape with another length for its first axis. */
+	List<SizeFormula> dims(int input, SizeFormula first) {
+		List<SizeFormula> dims = dims(input);
+		dims.set(0, first);
+		return dims;
+	}
+
+	/** Accounts for an input of which the op reads only the shape, and returns that. */
+	List<SizeFormula> shape(int input) {
+		take(input);
+		return dims(input);
 	}
 
 	/** Tells whether an input is a short vector of known integers, such as a shape. */

@@ -36,10 +36,7 @@ final class PointwiseRules {
 
 	static void addTo(RuleTable table) {
 		table.add("EnsureShape", PointwiseRules::ensureShape);
-		table.addMany(OpTrait.PASSES_ON.names() + " PlaceholderWithDefault DeepCopy ReadVariableOp", op -> {
-			op.takeAll();
-			return op.inputs;
-		});
+		table.addMany(OpTrait.PASSES_ON.names() + " PlaceholderWithDefault DeepCopy ReadVariableOp", OpFacts::takeAll);
 		table.add(OpTrait.VARIABLE.names(), op -> TensorFacts.fixed(declaredShape(op)));
 		table.add(OpTrait.SCALAR_TABLE.names(), op -> TensorFacts.fixed(null).as(Role.TABLE));
 		table.add("Placeholder", op -> TensorFacts.fixed(null)
@@ -50,10 +47,7 @@ final class PointwiseRules {
 		table.add(ELEMENTWISE, op -> op.computed(
 				IntStream.range(0, op.inputs.size()).mapToObj(op::dims).reduce(List.of(), SizeFormula::broadcast),
 				IntStream.range(0, op.inputs.size()).toArray()));
-		table.add("ZerosLike OnesLike", op -> {
-			op.take(0);
-			return op.computed(op.dims(0));
-		});
+		table.add("ZerosLike OnesLike", op -> op.computed(op.shape(0)));
 		table.add("Bitcast", PointwiseRules::bitcast);
 		table.add("Select", PointwiseRules::selectRows);
 		table.add("BiasAdd BiasAddV1", op -> {

@@ -198,9 +198,7 @@ final class RaggedRules {
 		if (layout == 0 || !op.peek(0).startsWith(items(layout)) || !op.take(2).holds(SizeFormula.ROWS)) {
 			return null;
 		}
-		List<SizeFormula> dims = op.dims(0);
-		dims.set(0, SizeFormula.ROWS);
-		return op.computed(dims, 0);
+		return op.computed(op.dims(0, SizeFormula.ROWS), 0);
 	}
 
 	/** The inputs are the wanted shape, the values, the padding and the partition. */
@@ -217,8 +215,7 @@ final class RaggedRules {
 			return null;
 		}
 		List<SizeFormula> wanted = op.sizes(0);
-		List<SizeFormula> dims = op.dims(1);
-		dims.set(0, longest(layout));
+		List<SizeFormula> dims = op.dims(1, longest(layout));
 		dims.add(0, SizeFormula.ROWS);
 		for (int axis = 0; axis < dims.size() && op.peek(0).rank() > 0; axis++) {
 			SizeFormula length = wanted.get(axis);

@@ -120,8 +120,7 @@ final class ReductionRules {
 	}
 
 	private static @Nullable TensorFacts bothForAllRows(OpFacts op) {
-		op.takeAll();
-		return op.inputs.stream().allMatch(input -> input.is(Role.FOR_ALL_ROWS) || input.isFixedScalar())
+		return op.takeAll().stream().allMatch(input -> input.is(Role.FOR_ALL_ROWS) || input.isFixedScalar())
 				? op.inputs.stream().filter(input -> input.is(Role.FOR_ALL_ROWS)).findFirst().orElse(null) : null;
 	}
 

@@ -133,10 +133,8 @@ public final class RowsPass {
 	}
 
 	private static Shape shape(TensorFacts output) {
-		return Shape.of(Objects.requireNonNull(output.dims())
-			.stream()
-			.mapToLong(length -> length.isConstant() ? length.factor() : -1)
-			.toArray());
+		List<SizeFormula> dims = Objects.requireNonNull(output.dims());
+		return Shape.of(dims.stream().mapToLong(length -> length.isConstant() ? length.factor() : -1).toArray());
 	}
 
 	List<TensorFacts> call(String function, List<TensorFacts> arguments) {

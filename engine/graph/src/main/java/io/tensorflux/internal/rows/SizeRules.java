@@ -34,9 +34,9 @@ final class SizeRules {
 	static void addTo(RuleTable table) {
 		table.add("Const", SizeRules::constant);
 		table.addMany("Shape ShapeN",
-				op -> IntStream.range(0, op.inputs.size()).mapToObj(i -> TensorFacts.vector(shapeOf(op, i))).toList());
-		table.add("Size", op -> TensorFacts.scalar(SizeFormula.product(shapeOf(op, 0))));
-		table.add("Rank", op -> TensorFacts.scalar(SizeFormula.of(shapeOf(op, 0).size())));
+				op -> IntStream.range(0, op.inputs.size()).mapToObj(i -> TensorFacts.vector(op.shape(i))).toList());
+		table.add("Size", op -> TensorFacts.scalar(SizeFormula.product(op.shape(0))));
+		table.add("Rank", op -> TensorFacts.scalar(SizeFormula.of(op.shape(0).size())));
 		table.add("Cast", SizeRules::cast);
 		table.add("Add AddV2", op -> arithmetic(op, SizeFormula::plus));
 		table.add("Sub", op -> arithmetic(op, (a, b) -> a.plus(b.times(SizeFormula.of(-1)))));
@@ -57,7 +57,7 @@ final class SizeRules {
 		table.add("Pack", op -> (op.attribute("axis").getI() == 0) ? joined(op, op.inputs.size(), true) : null);
 		table.add("ConcatV2", op -> (op.peek(0).rank() == 1 || op.peek(op.inputs.size() - 1).holds(SizeFormula.ZERO))
 				? joined(op, op.inputs.size() - 1, false) : null);
-		table.addMany("Unpack", op -> (op.isList(0)) ? op.sizes(0).stream().map(TensorFacts::scalar).toList() : null);
+		table.addMany("Unpack", op -> op.isList(0) ? op.sizes(0).stream().map(TensorFacts::scalar).toList() : null);
 		table.add("Gather GatherV2",
 				op -> (op.isList(0) && op.hasConstants(1))
 						? TensorFacts.integers(op.dims(1),
@@ -102,11 +102,6 @@ final class SizeRules {
 		}
 		return TensorFacts.integers(dims,
 				Arrays.stream(TensorProtos.fromProto(tensor).toLongArray()).mapToObj(SizeFormula::of).toList());
-	}
-
-	private static List<SizeFormula> shapeOf(OpFacts op, int input) {
-		op.take(input);
-		return op.dims(input);
 	}
 
 	/**
@@ -236,11 +231,8 @@ final class SizeRules {
 		if (!whole || op.peek(0).content() == null) {
 			return null;
 		}
-		return op.sizes(0)
-			.stream()
-			.reduce(op.type().matches("Any|Max") ? SizeFormula::max : SizeFormula::min)
-			.map(TensorFacts::scalar)
-			.orElse(null);
+		BinaryOperator<SizeFormula> pick = op.type().matches("Any|Max") ? SizeFormula::max : SizeFormula::min;
+		return op.sizes(0).stream().reduce(pick).map(TensorFacts::scalar).orElse(null);
 	}
 
 	private static @Nullable TensorFacts fill(OpFacts op) {

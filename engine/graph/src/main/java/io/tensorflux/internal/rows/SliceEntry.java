@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  *
  * @param begin the start, or null if it was left out
  * @param end the end, or null if it was left out
- * @param stride the step
  * @param dropsAxis whether it is a single index
  * @param ellipsis whether it is {@code ...}
  * @param newAxis whether it is {@code None}

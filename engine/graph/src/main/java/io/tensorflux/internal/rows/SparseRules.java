@@ -79,10 +79,8 @@ final class SparseRules {
 			return null;
 		}
 		op.takeAll();
-		return TensorFacts
-			.blocked(Dependence.SIZES, NotProvenException.unknown("uses the size of the batch").blame(op.node))
-			.withDims(List.of())
-			.as(Role.FOR_ALL_ROWS);
+		TensorFacts blocked = op.mixed(NotProvenException.unknown("uses the size of the batch"));
+		return blocked.withDependence(Dependence.SIZES).withDims(List.of()).as(Role.FOR_ALL_ROWS);
 	}
 
 	/**
@@ -112,8 +110,7 @@ final class SparseRules {
 				|| (op.inputs.size() > 2 && op.axis(2, table.rank()) != 0)) {
 			return null;
 		}
-		List<SizeFormula> dims = op.dims(0);
-		dims.set(0, op.dims(1).get(0));
+		List<SizeFormula> dims = op.dims(0, op.dims(1).get(0));
 		return TensorFacts.of(table.dependence(), dims).as(table.is(Role.INDICES) ? Role.INDICES : Role.NONE);
 	}
 
@@ -167,9 +164,7 @@ final class SparseRules {
 				|| !items.has(BatchExtent.Kind.FILLED_ITEMS)) {
 			return null;
 		}
-		List<SizeFormula> dims = op.dims(0);
-		dims.set(0, SizeFormula.ROWS);
-		return TensorFacts.rows(dims, SizeFormula.ONE);
+		return TensorFacts.rows(op.dims(0, SizeFormula.ROWS), SizeFormula.ONE);
 	}
 
 	/** The inputs are the indices, the shape, the values and the padding. */

@@ -11,7 +11,6 @@ import org.tensorflow.ndarray.Shape;
  * What the pass knows about one tensor. A list of tensors counts as one tensor with a
  * further first axis, and a variable's handle as the variable.
  *
- * @param dependence what its elements depend on
  * @param dims its shape, or null if even its rank is unknown
  * @param outer if a reshape has merged the rows' axis with others, the length of those
  * before it; otherwise one
