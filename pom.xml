@@ -82,6 +82,8 @@
 		<jmh.version>1.37</jmh.version>
 		<nullaway.version>0.14.4</nullaway.version>
 		<excludedGroups>slow</excludedGroups>
+		<!-- A test's JVM ends before the optimising compiler has paid for its time. -->
+		<argLine>-XX:TieredStopAtLevel=1</argLine>
 		<fullProfile>false</fullProfile>
 		<!-- Only the demo runs, so that one command can build and start it. -->
 		<spring-boot.run.skip>true</spring-boot.run.skip>
@@ -260,7 +262,6 @@
 									<goal>prepare-agent</goal>
 								</goals>
 								<configuration>
-									<append>false</append>
 									<includes>
 										<include>io.tensorflux.*</include>
 									</includes>

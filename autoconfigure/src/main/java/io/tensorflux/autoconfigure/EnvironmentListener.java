@@ -3,6 +3,7 @@ package io.tensorflux.autoconfigure;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 import org.springframework.boot.SpringBootVersion;
@@ -25,8 +26,7 @@ final class EnvironmentListener implements ApplicationListener<ApplicationEnviro
 
 	@Override
 	public void onApplicationEvent(ApplicationEnvironmentPreparedEvent event) {
-		checkBootVersion(String.valueOf(SpringBootVersion.getVersion()),
-				isPresent("org.springframework.boot.kafka.autoconfigure.KafkaAutoConfiguration"));
+		checkBootVersion(String.valueOf(SpringBootVersion.getVersion()), EnvironmentListener::isPresent);
 		if (event.getEnvironment().getProperty("tensorflux.grpc.enabled", Boolean.class, false)) {
 			addGrpcDefaults(event.getEnvironment());
 		}
@@ -34,13 +34,20 @@ final class EnvironmentListener implements ApplicationListener<ApplicationEnviro
 	}
 
 	/** Stops the application with a clear message, before it fails on a missing class. */
-	static void checkBootVersion(String version, boolean hasKafkaOfBoot4) {
+	static void checkBootVersion(String version, Predicate<String> hasClass) {
 		if (TOO_OLD.matcher(version).matches()) {
 			throw new ConfigurationException(
 					"Tensorflux needs Spring Boot 3.5 or 4, and this application has " + version + ".",
 					"Upgrade Spring Boot, or run the model in tensorflux-server.jar and call it over HTTP.");
 		}
-		if (version.startsWith("3.") && hasKafkaOfBoot4) {
+		if (version.startsWith("3.") && !hasClass.test("com.fasterxml.jackson.annotation.JsonSerializeAs")) {
+			throw new ConfigurationException(
+					"Tensorflux needs jackson-annotations 2.21, and Spring Boot " + version
+							+ " has chosen an older one.",
+					"Upgrade Spring Boot to 3.5.13 or later, or set that artifact's version to 2.21.");
+		}
+		if (version.startsWith("3.")
+				&& hasClass.test("org.springframework.boot.kafka.autoconfigure.KafkaAutoConfiguration")) {
 			throw new ConfigurationException(
 					"This application has Spring Boot " + version
 							+ ", but tensorflux-kafka has brought the Kafka starter of Spring Boot 4.",
