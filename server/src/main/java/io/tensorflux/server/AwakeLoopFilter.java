@@ -25,19 +25,13 @@ import io.tensorflux.protocol.spi.ServedModels;
 @Component
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
 @ConditionalOnBooleanProperty("tensorflux.web.enabled")
-final class AwakeLoopFilter implements WebFilter {
+record AwakeLoopFilter(ServedModels models) implements WebFilter {
 
 	/** With one core, a loop that stays awake would only keep the worker from running. */
 	private static final boolean SEVERAL_CORES = Runtime.getRuntime().availableProcessors() > 1;
 
 	/** An answer that takes longer than this gains too little. */
 	private static final long PATIENCE_NANOS = 300_000;
-
-	private final ServedModels models;
-
-	AwakeLoopFilter(ServedModels models) {
-		this.models = models;
-	}
 
 	@Override
 	public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {

@@ -43,9 +43,4 @@ final class BaselineCommand extends ModelCommand {
 		}
 	}
 
-	@Override
-	void printFailure(String reason) {
-		out().println("FAILED: " + reason);
-	}
-
 }

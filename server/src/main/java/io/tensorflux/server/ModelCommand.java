@@ -60,10 +60,7 @@ abstract class ModelCommand implements Callable<Integer> {
 				.setCaseInsensitiveEnumValuesAllowed(true));
 	}
 
-	/**
-	 * Parses the arguments after the command's name, runs it, and returns the exit
-	 * status.
-	 */
+	/** Runs a command with the arguments after its name, and returns the exit status. */
 	static int execute(CommandLine line, List<String> arguments) {
 		ModelCommand command = line.getCommand();
 		boolean startsSpring = command instanceof CheckCommand || command instanceof BaselineCommand;
@@ -75,7 +72,9 @@ abstract class ModelCommand implements Callable<Integer> {
 	/** Does the work on one version's folder or archive, and returns the exit status. */
 	abstract int run(Path version) throws IOException;
 
-	abstract void printFailure(String reason);
+	void printFailure(String reason) {
+		out().println("FAILED: " + reason);
+	}
 
 	@Override
 	public Integer call() {

@@ -12,20 +12,27 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
+import org.springframework.beans.factory.InitializingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelLoadException;
+import io.tensorflux.ModelRepository;
 import io.tensorflux.TfModel;
+import io.tensorflux.grpc.spi.GrpcServices.ConfigReloader;
 import io.tensorflux.repository.spi.ExternalModels;
 import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.repository.spi.ModelSources;
+import io.tensorflux.server.internal.proto.ModelConfig;
 
 /**
  * Serves the models of {@code --model_config_file}, and follows the file if asked to, or
  * a config that a client sends.
  */
+@Configuration(proxyBeanMethods = false)
 final class ModelConfigFile {
 
 	private static final System.Logger LOG = System.getLogger(TensorfluxServer.class.getName());
@@ -36,16 +43,12 @@ final class ModelConfigFile {
 
 	private final ModelSources sources;
 
-	/**
-	 * The model of {@code --model_name}, which a config that leaves it out unloads too.
-	 */
+	/** The model of {@code --model_name}. A config that leaves it out unloads it. */
 	private final Set<String> flagged = new HashSet<>();
 
-	private Map<String, ServingConfig.Model> models;
+	private Map<String, ModelConfig> models;
 
-	/**
-	 * What was last read. Each text is acted on only once.
-	 */
+	/** What was last read. Each text is acted on only once. */
 	private String text;
 
 	ModelConfigFile(Environment environment, ModelSources sources) {
@@ -59,39 +62,43 @@ final class ModelConfigFile {
 		Optional.ofNullable(environment.getProperty(ServingFlags.FLAGGED_MODEL)).ifPresent(this.flagged::add);
 	}
 
-	synchronized ExternalModels names() {
+	@Bean
+	synchronized ExternalModels configuredModels() {
 		return new ExternalModels(this.models.keySet(), Set.copyOf(this.flagged));
 	}
 
-	/** A model that the file names at start-up must load, unless it has yet to arrive. */
+	@Bean
+	InitializingBean serveConfiguredModels(ModelRepository repository) {
+		return () -> start((ManagedRepository) repository);
+	}
 
-	synchronized void serve(ManagedRepository repository) {
+	/** A model that the file names at start-up must load, unless it has yet to arrive. */
+	private synchronized void start(ManagedRepository repository) {
 		this.models.forEach((name, model) -> serve(repository, name, model)
-			.ifPresent(failure -> ExternalModels.waitOrThrow(this.sources.model(model.location()), failure)));
+			.ifPresent(failure -> ExternalModels.waitOrThrow(this.sources.model(model.getBasePath()), failure)));
 		this.file
 			.ifPresent(path -> repository.poll(Duration.ofSeconds(this.pollSeconds), () -> poll(repository, path)));
 	}
 
-	/**
-	 * Follows a config that a client has sent, and throws if a model of it cannot be
-	 * served.
-	 */
-	void reload(ManagedRepository repository, String config) {
-		try {
-			follow(repository, ServingConfig.models("of the request", config, false)).stream()
-				.findFirst()
-				.ifPresent(failure -> {
-					throw failure;
-				});
-		}
-		catch (ConfigurationException invalid) {
-			throw new InvalidInputException(invalid.problem(), "");
-		}
+	@Bean
+	ConfigReloader configReloader(ModelRepository repository) {
+		return config -> {
+			try {
+				Map<String, ModelConfig> wanted = ServingConfig.models("of the request", config, false);
+				List<ModelLoadException> failures = follow((ManagedRepository) repository, wanted);
+				if (!failures.isEmpty()) {
+					throw failures.get(0);
+				}
+			}
+			catch (ConfigurationException invalid) {
+				throw new InvalidInputException(invalid.problem(), "");
+			}
+		};
 	}
 
-	private Optional<ModelLoadException> serve(ManagedRepository repository, String name, ServingConfig.Model model) {
-		return repository.serve(name, this.sources.model(model.location()), model.over(repository.options(name)),
-				false);
+	private Optional<ModelLoadException> serve(ManagedRepository repository, String name, ModelConfig model) {
+		return repository.serve(name, this.sources.model(model.getBasePath()),
+				ServingConfig.options(model, repository.options(name)), false);
 	}
 
 	/** Here an unknown field is a mistake: a misspelt one could unload a model. */
@@ -106,7 +113,7 @@ final class ModelConfigFile {
 
 	/** Returns why models could not be served. Their folders are watched all the same. */
 	private synchronized List<ModelLoadException> follow(ManagedRepository repository,
-			Map<String, ServingConfig.Model> wanted) {
+			Map<String, ModelConfig> wanted) {
 		List<ModelLoadException> failures = new ArrayList<>();
 		Set<String> serving = repository.models().stream().map(TfModel::name).collect(Collectors.toSet());
 		wanted.forEach((name, model) -> {

@@ -10,14 +10,13 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 
-import com.google.protobuf.Descriptors;
+import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import com.google.protobuf.TextFormat;
 import org.apache.commons.io.IOUtils;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.codecs.spi.Utf8;
-import io.tensorflux.repository.spi.AdmissionOptions;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.server.internal.proto.BatchingParameters;
 import io.tensorflux.server.internal.proto.ModelConfig;
@@ -25,10 +24,7 @@ import io.tensorflux.server.internal.proto.ModelServerConfig;
 import io.tensorflux.server.internal.proto.ModelType;
 import io.tensorflux.server.internal.proto.VersionPolicy;
 
-/**
- * Reads TF Serving's text files with protobuf's own parser, and warns of each setting
- * that we do not honour.
- */
+/** Reads TF Serving's text files, and warns of each setting that we do not honour. */
 final class ServingConfig {
 
 	private static final System.Logger LOG = System.getLogger(TensorfluxServer.class.getName());
@@ -43,26 +39,23 @@ final class ServingConfig {
 		return parse(file, read(file), BatchingParameters.newBuilder(), true).build();
 	}
 
-	/**
-	 * Returns the models that the text lists. Unless it is lenient, an unknown field is a
-	 * mistake.
-	 */
-	static Map<String, Model> models(Object file, String text, boolean lenient) {
+	/** Returns the listed models. Unless it is lenient, an unknown field is a mistake. */
+	static Map<String, ModelConfig> models(Object file, String text, boolean lenient) {
 		ModelServerConfig root = parse(file, text, ModelServerConfig.newBuilder(), lenient).build();
 		if (!root.hasModelConfigList()) {
 			throw mistake(file, "it has no model_config_list");
 		}
-		Map<String, Model> models = new LinkedHashMap<>();
+		Map<String, ModelConfig> models = new LinkedHashMap<>();
 		for (ModelConfig config : root.getModelConfigList().getConfigList()) {
 			warn(file, config);
 			String name = config.getName();
-			String path = config.getBasePath();
-			if (name.isEmpty() || path.isEmpty() || !Set.of("", "tensorflow").contains(config.getModelPlatform())
+			if (name.isEmpty() || config.getBasePath().isEmpty()
+					|| !Set.of("", "tensorflow").contains(config.getModelPlatform())
 					|| config.getModelType() == ModelType.OTHER) {
 				throw mistake(file,
 						"the model '" + name + "' needs a name, a base_path and the model_platform tensorflow");
 			}
-			if (models.put(name, new Model(path, options(config))) != null) {
+			if (models.put(name, config) != null) {
 				throw mistake(file, "the model '" + name + "' is listed twice");
 			}
 		}
@@ -79,18 +72,18 @@ final class ServingConfig {
 		}
 	}
 
-	private static ModelOptions options(ModelConfig config) {
+	/** Adds a model's config to its properties, which alone give splits and admission. */
+	static ModelOptions options(ModelConfig config, ModelOptions properties) {
 		VersionPolicy policy = config.getModelVersionPolicy();
 		Set<Long> specific = Set.copyOf(policy.getSpecific().getVersionsList());
 		int latest = specific.isEmpty() ? Math.max(1, policy.getLatest().getNumVersions()) : 0;
-		return new ModelOptions(policy.hasAll() ? Integer.MAX_VALUE : latest, specific, config.getVersionLabelsMap(),
-				Map.of(), AdmissionOptions.DEFAULTS);
+		Map<String, Long> labels = new HashMap<>(properties.labels());
+		labels.putAll(config.getVersionLabelsMap());
+		return new ModelOptions(policy.hasAll() ? Integer.MAX_VALUE : latest, specific, labels, properties.split(),
+				properties.admission());
 	}
 
-	/**
-	 * Parses the text. When lenient, protobuf's parser itself warns of each unknown
-	 * field.
-	 */
+	/** When lenient, protobuf's parser itself warns of each unknown field. */
 	private static <B extends Message.Builder> B parse(Object file, String text, B message, boolean lenient) {
 		try {
 			TextFormat.Parser.newBuilder()
@@ -107,33 +100,17 @@ final class ServingConfig {
 	}
 
 	private static void warn(Object file, Message message) {
-		message.getAllFields()
-			.keySet()
-			.stream()
-			.map(Descriptors.FieldDescriptor::getName)
-			.filter(IGNORED::contains)
-			.forEach(name -> LOG.log(Level.WARNING,
-					"The setting " + name + " in " + file + " is not honoured, and is ignored."));
+		for (FieldDescriptor field : message.getAllFields().keySet()) {
+			if (IGNORED.contains(field.getName())) {
+				LOG.log(Level.WARNING,
+						"The setting " + field.getName() + " in " + file + " is not honoured, and is ignored.");
+			}
+		}
 	}
 
 	private static ConfigurationException mistake(Object file, String problem) {
 		return new ConfigurationException("The config " + file + " is not valid: " + problem.replaceFirst("\\.?$", "."),
 				"Write it in protobuf's text format, as for TF Serving, and not as JSON or YAML.");
-	}
-
-	/** One model of a config file. */
-	record Model(String location, ModelOptions options) {
-
-		/**
-		 * Adds what only the properties can give: a split, further labels, and how strict
-		 * admission is.
-		 */
-		ModelOptions over(ModelOptions properties) {
-			Map<String, Long> labels = new HashMap<>(properties.labels());
-			labels.putAll(this.options.labels());
-			return new ModelOptions(this.options.latest(), this.options.versions(), labels, properties.split(),
-					properties.admission());
-		}
 	}
 
 }

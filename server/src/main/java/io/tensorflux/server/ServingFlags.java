@@ -3,7 +3,6 @@ package io.tensorflux.server;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -21,20 +20,14 @@ import org.springframework.core.env.PropertySource;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.server.internal.proto.BatchingParameters;
 
-/**
- * Turns TF Serving's flags, variables and batching file into our properties, and warns of
- * the rest.
- */
+/** Turns TF Serving's flags, variables and batching file into our properties. */
 final class ServingFlags implements ApplicationContextInitializer<ConfigurableApplicationContext> {
 
 	static final String CONFIG_FILE = "model_config_file";
 
 	static final String CONFIG_POLL = "model_config_file_poll_wait_seconds";
 
-	/**
-	 * Names the model that the flags or variables give, for which the server waits as TF
-	 * Serving does.
-	 */
+	/** Names the model of the flags or variables. As in TF Serving, it is waited for. */
 	static final String FLAGGED_MODEL = "tensorflux-server.flagged-model";
 
 	private static final System.Logger LOG = System.getLogger(TensorfluxServer.class.getName());
@@ -42,12 +35,13 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 	private static final long UPSTREAM_BATCH_SIZE = 1000;
 
 	/** The flags that only set properties, with what their values become. */
-	private static final Map<String, List<String>> TRANSLATED = Map.of("port", List.of("spring.grpc.server.port=%s"),
-			"rest_api_port", List.of("server.port=%s"), "rest_api_timeout_in_ms",
-			List.of("tensorflux.web.timeout=%sms", "tensorflux.session.timeout=%sms"), "file_system_poll_wait_seconds",
-			List.of("tensorflux.repository.poll-interval=%ss", "tensorflux.storage.poll-interval=%ss"),
-			"enable_model_warmup", List.of("tensorflux.repository.warmup-requests=%s"), "saved_model_tags",
-			List.of("tensorflux.repository.tags=%s"), "enable_batching", List.of("tensorflux.batching.enabled=%s"));
+	private static final Map<String, Map<String, String>> TRANSLATED = Map.of("port",
+			Map.of("spring.grpc.server.port", "%s"), "rest_api_port", Map.of("server.port", "%s"),
+			"rest_api_timeout_in_ms", Map.of("tensorflux.web.timeout", "%sms", "tensorflux.session.timeout", "%sms"),
+			"file_system_poll_wait_seconds",
+			Map.of("tensorflux.repository.poll-interval", "%ss", "tensorflux.storage.poll-interval", "%ss"),
+			"enable_model_warmup", Map.of("tensorflux.repository.warmup-requests", "%s"), "saved_model_tags",
+			Map.of("tensorflux.repository.tags", "%s"), "enable_batching", Map.of("tensorflux.batching.enabled", "%s"));
 
 	private static final Set<String> OTHERS = Set.of("model_name", "model_base_path", "batching_parameters_file",
 			CONFIG_FILE, CONFIG_POLL, "debug", "trace");
@@ -81,10 +75,8 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 			throw new ConfigurationException("The value of --port is no port.",
 					"Write it as --port=8500, with a number up to 65535, or 0 for any free port.");
 		}
-		TRANSLATED.forEach((name,
-				settings) -> flag(name).ifPresent(value -> settings.stream()
-					.map(setting -> setting.split("=", 2))
-					.forEach(sides -> this.properties.put(sides[0], sides[1].replace("%s", value)))));
+		TRANSLATED.forEach((name, settings) -> settings.forEach((property, form) -> flag(name)
+			.ifPresent(value -> this.properties.put(property, form.formatted(value)))));
 		flag("batching_parameters_file").ifPresent(file -> batching(ServingConfig.batching(Path.of(file))));
 		Stream.of(this.arguments.getSourceArgs())
 			.filter(argument -> !isSetting(argument))
@@ -136,12 +128,8 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 		}
 	}
 
-	/**
-	 * A flag without a value is true, and one with an empty value is unset, as in TF
-	 * Serving.
-	 */
+	/** As in TF Serving, a flag without a value is true, and an empty one is unset. */
 	private Optional<String> flag(String name) {
-
 		return Optional.ofNullable(this.arguments.getOptionValues(name))
 			.map(values -> values.isEmpty() ? "true" : values.get(values.size() - 1))
 			.filter(value -> !value.isEmpty());

@@ -3,20 +3,12 @@ package io.tensorflux.server;
 import java.util.List;
 
 import org.springframework.beans.BeanWrapperImpl;
-import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.Ordered;
-import org.springframework.core.env.Environment;
-
-import io.tensorflux.ModelRepository;
-import io.tensorflux.grpc.spi.GrpcServices.ConfigReloader;
-import io.tensorflux.repository.spi.ExternalModels;
-import io.tensorflux.repository.spi.ManagedRepository;
-import io.tensorflux.repository.spi.ModelSources;
 
 /** Serves models over HTTP, gRPC and Kafka, or runs a command. */
 @SpringBootApplication(proxyBeanMethods = false)
@@ -63,26 +55,6 @@ public final class TensorfluxServer {
 			}
 
 		};
-	}
-
-	@Bean
-	ModelConfigFile modelConfigFile(Environment environment, ModelSources sources) {
-		return new ModelConfigFile(environment, sources);
-	}
-
-	@Bean
-	ExternalModels configuredModels(ModelConfigFile file) {
-		return file.names();
-	}
-
-	@Bean
-	ConfigReloader configReloader(ModelConfigFile file, ModelRepository repository) {
-		return config -> file.reload((ManagedRepository) repository, config);
-	}
-
-	@Bean
-	InitializingBean serveConfiguredModels(ModelConfigFile file, ModelRepository repository) {
-		return () -> file.serve((ManagedRepository) repository);
 	}
 
 }

@@ -6,8 +6,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
 
 import org.jspecify.annotations.Nullable;
@@ -22,16 +20,6 @@ import io.tensorflux.support.ErrorText;
 final class CellParser {
 
 	static final int MAX_NUMBER = 400;
-
-	/** Spreadsheets write these in the user's language. */
-	private static final Set<String> TRUE = Set.of("true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero",
-			"waar");
-
-	private static final Set<String> FALSE = Set.of("false", "f", "no", "n", "falsch", "faux", "falso", "onwaar");
-
-	private static final Map<String, Double> NOT_FINITE = Map.of("nan", Double.NaN, "-nan", Double.NaN, "inf",
-			Double.POSITIVE_INFINITY, "infinity", Double.POSITIVE_INFINITY, "-inf", Double.NEGATIVE_INFINITY,
-			"-infinity", Double.NEGATIVE_INFINITY);
 
 	private static final int DIGITS_IN_A_FLOAT = 7;
 
@@ -76,11 +64,6 @@ final class CellParser {
 				: list.replaceAll("(?<=\\d)\\.(?!\\d)", ".0").replaceAll("(?<=[^\\s\\[])\\s++(?=[^\\]])", ",");
 	}
 
-	private static Object scalar(String text, DType type, DecimalMark mark) {
-		float simple = (type == DType.FLOAT32 && mark.takesPointAsDecimal()) ? shortDecimal(text) : Float.NaN;
-		return Float.isNaN(simple) ? anyScalar(text, type, mark) : (Object) simple;
-	}
-
 	/**
 	 * Reads a number of up to seven digits, such as most cells have, in one pass, or
 	 * returns NaN. A float holds both its digits and its power of ten exactly, so their
@@ -108,28 +91,35 @@ final class CellParser {
 		return negative ? -size : size;
 	}
 
-	private static Object anyScalar(String text, DType type, DecimalMark mark) {
+	private static Object scalar(String text, DType type, DecimalMark mark) {
+		float simple = (type == DType.FLOAT32 && mark.takesPointAsDecimal()) ? shortDecimal(text) : Float.NaN;
+		if (!Float.isNaN(simple)) {
+			return simple;
+		}
 		String number = (text.length() <= MAX_NUMBER) ? mark.plain(text) : null;
 		try {
-			if (number != null) {
-				return ElementBuffer.parse(number, type);
-			}
+			return (number != null) ? ElementBuffer.parse(number, type) : word(text.toLowerCase(Locale.ROOT), type);
 		}
 		catch (NumberFormatException malformed) {
-			throw noValue(text, type);
+			throw new InvalidInputException("'" + ErrorText.shorten(text) + "' is "
+					+ ((type == DType.BOOL) ? "neither true nor false." : "not a number."), "");
 		}
-		String word = text.toLowerCase(Locale.ROOT);
-		if (type == DType.BOOL && (TRUE.contains(word) || FALSE.contains(word))) {
-			return TRUE.contains(word);
-		}
-		return Optional.ofNullable(NOT_FINITE.get(word))
-			.filter(value -> type != DType.BOOL)
-			.orElseThrow(() -> noValue(text, type));
 	}
 
-	private static InvalidInputException noValue(String text, DType type) {
-		return new InvalidInputException("'" + ErrorText.shorten(text) + "' is "
-				+ ((type == DType.BOOL) ? "neither true nor false." : "not a number."), "");
+	/** Spreadsheets write booleans in the user's language. */
+	private static Object word(String word, DType type) {
+		Object value = switch (word) {
+			case "true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero", "waar" -> true;
+			case "false", "f", "no", "n", "falsch", "faux", "falso", "onwaar" -> false;
+			case "nan", "-nan" -> Double.NaN;
+			case "inf", "infinity" -> Double.POSITIVE_INFINITY;
+			case "-inf", "-infinity" -> Double.NEGATIVE_INFINITY;
+			default -> null;
+		};
+		if (value == null || (value instanceof Boolean) != (type == DType.BOOL)) {
+			throw new NumberFormatException();
+		}
+		return value;
 	}
 
 }

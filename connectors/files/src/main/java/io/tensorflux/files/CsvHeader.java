@@ -9,13 +9,8 @@ import io.tensorflux.InvalidInputException;
 /**
  * A CSV file's header, and the separator that it shows. It is the line near the top that
  * names the most inputs, so a title above it does no harm.
- *
- * @param separator what stands between cells
- * @param line the header
- * @param matches how many inputs it names
- * @param linesAbove how many records stand above it
  */
-record CsvHeader(char separator, CsvLines.Line line, long matches, int linesAbove) {
+record CsvHeader(char separator, CsvLines.Line line, long namedInputs, int linesAbove) {
 
 	private static final int MAX_LINES_ABOVE = 50;
 
@@ -33,7 +28,7 @@ record CsvHeader(char separator, CsvLines.Line line, long matches, int linesAbov
 					CsvHeader candidate = new CsvHeader(separator, line,
 							options.signature().countNamedInputs(List.of(line.cells())), above);
 					best = (best == null || candidate.isBetterThan(best)) ? candidate : best;
-					if (candidate.matches > 0 && candidate.matches >= options.inputs().required().size()
+					if (candidate.namedInputs > 0 && candidate.namedInputs >= options.inputs().required().size()
 							&& line.filled() > 1) {
 						return best;
 					}
@@ -56,8 +51,8 @@ record CsvHeader(char separator, CsvLines.Line line, long matches, int linesAbov
 	 * happens to hold an input's name is a row.
 	 */
 	private boolean isBetterThan(CsvHeader other) {
-		if (this.matches != other.matches) {
-			return this.matches > other.matches;
+		if (this.namedInputs != other.namedInputs) {
+			return this.namedInputs > other.namedInputs;
 		}
 		boolean sameLine = this.line.number() == other.line.number();
 		boolean afterTitle = this.separator == other.separator && this.linesAbove == other.linesAbove + 1

@@ -3,7 +3,6 @@ package io.tensorflux.files;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.Iterator;
-import java.util.Optional;
 
 import de.siegmar.fastcsv.reader.CsvParseException;
 import de.siegmar.fastcsv.reader.CsvReader;
@@ -40,34 +39,28 @@ final class CsvLines implements FieldModifier {
 			.iterator();
 	}
 
-	/**
-	 * Returns the next line that is not blank, or null at the end.
-	 * @param withEmptyRows whether a line of nothing but separators counts as a row
-	 */
-	@Nullable Line next(boolean withEmptyRows) {
+	/** Returns the next line that is not blank, or null at the end. */
+	@Nullable Line next(boolean separatorsAreARow) {
 		try {
 			while (this.records.hasNext()) {
 				String[] cells = this.records.next();
 				Line line = new Line(this.number, cells, this.quoted);
-				// One quoted, empty cell is how programs write an empty text in a file of
-				// one column.
+				// In a file of one column, programs write an empty text as "".
 				if (line.filled() > 0 || (cells.length == 1 && this.quoted.get(0))
-						|| (withEmptyRows && cells.length > 1)) {
+						|| (separatorsAreARow && cells.length > 1)) {
 					return line;
 				}
 			}
 			return null;
 		}
 		catch (CsvParseException broken) {
-			throw new InvalidInputException(broken.getMessage()
-					+ Optional.ofNullable(broken.getCause()).map(cause -> ": " + cause.getMessage()).orElse("") + ".",
+			String cause = (broken.getCause() != null) ? ": " + broken.getCause().getMessage() : "";
+			throw new InvalidInputException(broken.getMessage() + cause + ".",
 					"Close each quote, and double any quote inside a quoted cell. Where rows end is otherwise unclear.");
 		}
 	}
 
-	/**
-	 * Notes what the library's records leave out: the line, and which cells are quoted.
-	 */
+	/** Notes the line and the quoted cells, which the library's records leave out. */
 	@Override
 	public String modify(long line, int column, boolean isQuoted, String cell) {
 		if (column == 0) {

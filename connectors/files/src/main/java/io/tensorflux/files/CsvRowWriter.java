@@ -27,18 +27,14 @@ final class CsvRowWriter implements RowWriter {
 	private final WrittenColumns columns;
 
 	CsvRowWriter(OutputStream out, char separator, Table table) {
-		this.csv = csv(out, separator);
+		this.csv = csv(separator).build(out);
 		this.columns = new WrittenColumns(table);
-		this.csv.writeRecord(
-				Stream
-					.concat(this.columns.passed.stream().map(TypedColumn::name),
-							this.columns.answers.stream().map(AnswerColumn::name))
-					.map(CsvRowWriter::cell)
-					.toList());
+		Stream<String> answers = this.columns.answers.stream().map(AnswerColumn::name);
+		this.csv.writeRecord(Stream.concat(this.columns.names.stream(), answers).map(CsvRowWriter::cell).toList());
 	}
 
-	static CsvWriter csv(OutputStream out, char separator) {
-		return CsvWriter.builder().fieldSeparator(separator).lineDelimiter(LineDelimiter.LF).build(out);
+	static CsvWriter.CsvWriterBuilder csv(char separator) {
+		return CsvWriter.builder().fieldSeparator(separator).lineDelimiter(LineDelimiter.LF);
 	}
 
 	/**

@@ -17,8 +17,6 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-import de.siegmar.fastcsv.writer.CsvWriter;
-import de.siegmar.fastcsv.writer.LineDelimiter;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 
@@ -48,10 +46,7 @@ final class CsvTable extends Table {
 
 	private final DecimalMark[] marks;
 
-	/**
-	 * The columns that are known to hold one number or boolean in each row, since an
-	 * input takes them so.
-	 */
+	/** The columns that an input takes as one number or boolean in each row. */
 	private final Map<Integer, TensorSpec> typed = new HashMap<>();
 
 	CsvTable(OpenedFile file, ReadOptions options) throws IOException {
@@ -75,15 +70,11 @@ final class CsvTable extends Table {
 		}
 		// Spreadsheets add columns that have neither a name nor values.
 		String[] names = header.line().cells();
-		int width = Math.max(header.line().filled(),
-				this.firstLines.stream()
-					.mapToInt(CsvLines.Line::filled)
-					.filter(filled -> filled <= names.length)
-					.max()
-					.orElse(0));
+		IntStream filled = this.firstLines.stream().mapToInt(CsvLines.Line::filled);
+		int width = filled.filter(cells -> cells <= names.length).reduce(header.line().filled(), Math::max);
 		this.widest = Math.max(names.length,
 				this.firstLines.stream().mapToInt(line -> line.cells().length).min().orElse(0));
-		this.layout = requireLayout(List.of(names).subList(0, width));
+		this.layout = RowLayout.of(this, List.of(names).subList(0, width));
 		Map<Integer, Set<DecimalMark>> shown = new HashMap<>();
 		for (int input = 0; input < options.inputs().specs().size(); input++) {
 			TensorSpec spec = options.inputs().specs().get(input);
@@ -96,7 +87,11 @@ final class CsvTable extends Table {
 				}
 			}
 		}
-		this.marks = decimalMarks(shown, width);
+		// A column's own numbers decide its mark, or else those of the other inputs do.
+		DecimalMark ofFile = decide(shown.values().stream().flatMap(Set::stream).collect(Collectors.toSet()),
+				(this.separator == ';') ? DecimalMark.UNKNOWN : DecimalMark.USUAL);
+		this.marks = new DecimalMark[width];
+		Arrays.setAll(this.marks, column -> decide(shown.getOrDefault(column, Set.of()), ofFile));
 	}
 
 	@Override
@@ -106,14 +101,13 @@ final class CsvTable extends Table {
 			return null;
 		}
 		int width = this.layout.names().size();
-		boolean fits = line.cells().length >= width && line.cells().length <= this.widest && line.filled() <= width;
-		return new SourceRow(
-				fits ? this.layout : RowLayout
-					.bad(this, this.layout.names(),
-							"The row has %s cells, but the header has %s columns.%s".formatted(line.cells().length,
-									width, (line.cells().length > width)
-											? " Put a cell that holds the separator in quotes." : "")),
-				line.number(), line.cells(), line.quoted(), 0);
+		int cells = line.cells().length;
+		RowLayout layout = this.layout;
+		if (cells < width || cells > this.widest || line.filled() > width) {
+			layout = RowLayout.bad(this, layout.names(), "The row has " + cells + " cells, but the header has " + width
+					+ " columns." + ((cells > width) ? " Put a cell that holds the separator in quotes." : ""));
+		}
+		return new SourceRow(layout, line.number(), line.cells(), line.quoted(), 0);
 	}
 
 	@Override
@@ -166,8 +160,7 @@ final class CsvTable extends Table {
 	}
 
 	private Kind kind(int column) {
-		DType type = Optional.ofNullable(this.typed.get(column)).map(TensorSpec::type).orElse(DType.STRING);
-		return switch (type) {
+		return switch (Optional.ofNullable(this.typed.get(column)).map(TensorSpec::type).orElse(DType.STRING)) {
 			case STRING -> Kind.TEXT;
 			case BOOL -> Kind.BOOLEAN;
 			case FLOAT64 -> Kind.DOUBLE;
@@ -178,26 +171,8 @@ final class CsvTable extends Table {
 	@Override
 	String spell(SourceRow row) {
 		StringWriter text = new StringWriter();
-		CsvWriter.builder()
-			.fieldSeparator(this.separator)
-			.lineDelimiter(LineDelimiter.LF)
-			.bufferSize(0)
-			.build(text)
-			.writeRecord(Stream.of(row.cells()).map(String::valueOf).toList());
+		CsvRowWriter.csv(this.separator).bufferSize(0).build(text).writeRecord((String[]) row.cells());
 		return text.toString().substring(0, text.getBuffer().length() - 1);
-	}
-
-	/**
-	 * Chooses each column's decimal mark. The column's own numbers decide, and where they
-	 * show none, those of the other inputs do.
-	 */
-	private DecimalMark[] decimalMarks(Map<Integer, Set<DecimalMark>> shown, int width) {
-		DecimalMark ofFile = decide(shown.values().stream().flatMap(Set::stream).collect(Collectors.toSet()),
-				(this.separator == ';') ? DecimalMark.UNKNOWN : DecimalMark.USUAL);
-		return IntStream.range(0, width)
-			.mapToObj(column -> Objects.requireNonNullElse(this.options.decimalMark(),
-					decide(shown.getOrDefault(column, Set.of()), ofFile)))
-			.toArray(DecimalMark[]::new);
 	}
 
 	private Set<DecimalMark> marksShown(int column, int width) {
@@ -207,8 +182,9 @@ final class CsvTable extends Table {
 			.toList());
 	}
 
-	private static DecimalMark decide(Set<DecimalMark> shown, DecimalMark otherwise) {
-		return (shown.size() > 1) ? DecimalMark.UNKNOWN : shown.stream().findAny().orElse(otherwise);
+	private DecimalMark decide(Set<DecimalMark> shown, DecimalMark otherwise) {
+		return Objects.requireNonNullElse(this.options.decimalMark(),
+				(shown.size() > 1) ? DecimalMark.UNKNOWN : shown.stream().findAny().orElse(otherwise));
 	}
 
 }

@@ -30,9 +30,7 @@ enum DecimalMark {
 
 	private static final Pattern NOT_OF_THE_NUMBER = Pattern.compile("[^-+\\deE.,]");
 
-	/**
-	 * Returns the marks that these numbers show, ignoring those that could have either.
-	 */
+	/** Returns the marks that these numbers show beyond doubt. */
 	static Set<DecimalMark> shownBy(List<String> texts) {
 		Set<DecimalMark> shown = EnumSet.noneOf(DecimalMark.class);
 		for (String text : texts) {

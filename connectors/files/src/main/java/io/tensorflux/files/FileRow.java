@@ -1,6 +1,5 @@
 package io.tensorflux.files;
 
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -8,10 +7,8 @@ import java.util.Optional;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.ConfigurationException;
 import io.tensorflux.tables.spi.RowAnswer;
 import io.tensorflux.tables.spi.TableRow;
-import io.tensorflux.tables.spi.TableScorer;
 
 /** One row of a file. Once it is scored, it has an answer or an error. */
 public final class FileRow {
@@ -85,19 +82,6 @@ public final class FileRow {
 
 	private List<Object> values() {
 		return (this.result != null) ? this.result.values() : List.of();
-	}
-
-	static List<FileRow> score(List<FileRow> block, TableScorer scorer, ReadOptions options) {
-		if (block.stream()
-			.map(row -> row.source.layout().table())
-			.distinct()
-			.anyMatch(table -> !table.options.inputs().equals(options.inputs())
-					|| !table.options.signature().outputs().equals(options.signature().outputs()))) {
-			throw new ConfigurationException("The rows were read for a function with another signature.",
-					"Read and score them with the same FileScoring.");
-		}
-		Iterator<RowAnswer> answers = scorer.score(block.stream().map(row -> row.source).toList()).iterator();
-		return block.stream().map(row -> new FileRow(row.source, answers.next())).toList();
 	}
 
 }

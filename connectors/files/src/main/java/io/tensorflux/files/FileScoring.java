@@ -1,12 +1,14 @@
 package io.tensorflux.files;
 
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
 import java.util.function.LongPredicate;
+import java.util.function.Supplier;
 
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
@@ -15,14 +17,17 @@ import reactor.core.scheduler.Scheduler;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
+import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.codecs.spi.Missing;
+import io.tensorflux.files.ReadOptions.PixelRange;
 import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.Lease;
+import io.tensorflux.tables.spi.RowAnswer;
 import io.tensorflux.tables.spi.TableScorer;
 import io.tensorflux.tables.spi.TableSignature;
 
@@ -40,8 +45,6 @@ import io.tensorflux.tables.spi.TableSignature;
  */
 public final class FileScoring {
 
-	private final GraphFunction function;
-
 	private final CallTarget target;
 
 	private Map<String, List<String>> columns = Map.of();
@@ -57,9 +60,8 @@ public final class FileScoring {
 	private Consumer<? super ScoringProgress> listener = progress -> {
 	};
 
-	private FileScoring(GraphFunction function) {
-		this.function = function;
-		this.target = CallTarget.of(function);
+	private FileScoring(CallTarget target) {
+		this.target = target;
 	}
 
 	/**
@@ -67,7 +69,7 @@ public final class FileScoring {
 	 * version that was served when it began.
 	 */
 	public static FileScoring of(GraphFunction function) {
-		return new FileScoring(function);
+		return new FileScoring(CallTarget.of(function));
 	}
 
 	/**
@@ -76,8 +78,7 @@ public final class FileScoring {
 	 * range such as {@code jan..dec}.
 	 */
 	public FileScoring withColumns(String input, String... columns) {
-		Map<String, List<String>> all = TableSignature.choose(this.columns, input, columns);
-		return with(copy -> copy.columns = all);
+		return with(copy -> copy.columns = TableSignature.choose(this.columns, input, columns));
 	}
 
 	/**
@@ -93,8 +94,11 @@ public final class FileScoring {
 
 	/** Gives the values of black and white, for a model that takes pictures as floats. */
 	public FileScoring withPixelRange(float black, float white) {
-		PixelRange range = new PixelRange(black, white);
-		return with(copy -> copy.pixelRange = range);
+		if (!Float.isFinite(black) || !Float.isFinite(white) || black == white) {
+			throw new ConfigurationException("Pixels cannot run from " + black + " to " + white + ".",
+					"Give two different numbers, such as 0 and 1.");
+		}
+		return with(copy -> copy.pixelRange = new PixelRange(black, white));
 	}
 
 	/**
@@ -113,9 +117,7 @@ public final class FileScoring {
 		return with(copy -> copy.rejects = file);
 	}
 
-	/**
-	 * Has the sink report its progress about once a second, on the thread that writes.
-	 */
+	/** Reports the progress about once a second, on the thread that writes. */
 	public FileScoring withProgress(Consumer<? super ScoringProgress> listener) {
 		return with(copy -> copy.listener = listener);
 	}
@@ -132,19 +134,16 @@ public final class FileScoring {
 	 */
 	public Flux<FileRow> read(Path input) {
 		return Flux.deferContextual(context -> Flux.<List<FileRow>, Table>generate(() -> {
-			Table table = JvmErrors.signalled(() -> Table.open(input, this.target.lease().use(this::readOptions)));
+			Table table = signalled(() -> Table.open(input, this.target.lease().use(this::readOptions)));
 			context.<FileSink>getOrEmpty(FileSink.class).ifPresent(sink -> sink.expect(table));
 			return table;
 		}, (table, sink) -> {
-			List<FileRow> block = JvmErrors.signalled(table::nextBlock);
-			if (block.isEmpty()) {
-				sink.complete();
-			}
-			else {
-				sink.next(block);
-			}
+			sink.next(signalled(table::nextBlock));
 			return table;
-		}, table -> table.file.close())).subscribeOn(threads()).concatMapIterable(block -> block, 2);
+		}, table -> table.file.close()))
+			.takeUntil(List::isEmpty)
+			.subscribeOn(threads())
+			.concatMapIterable(block -> block, 2);
 	}
 
 	/**
@@ -156,10 +155,10 @@ public final class FileScoring {
 		return rows -> Flux.using(this.target::lease, version -> {
 			ReadOptions options = readOptions(version.get());
 			TableScorer scorer = TableScorer.of(version.get(), CallOptions.streamed(), options.missing());
-			return inBlocks(rows, scorer::blockRows).flatMapSequential(
-					block -> Mono.fromSupplier(() -> JvmErrors.signalled(() -> FileRow.score(block, scorer, options)))
-						.subscribeOn(threads()),
-					scorer.isStateless() ? Runtime.getRuntime().availableProcessors() : 1, 1)
+			return inBlocks(rows, scorer::blockRows)
+				.map(block -> Mono.fromSupplier(() -> signalled(() -> score(block, scorer, options.signature()))))
+				.flatMapSequential(scoring -> scoring.subscribeOn(threads()),
+						scorer.isStateless() ? Runtime.getRuntime().availableProcessors() : 1, 1)
 				.concatMapIterable(block -> block, 2);
 		}, Lease::close)
 			// Rows are requested one by one, which must not wake a thread each time.
@@ -176,27 +175,53 @@ public final class FileScoring {
 		return rows -> Mono
 			.using(() -> new FileSink(output, this.rejects, this.listener),
 					sink -> inBlocks(rows, () -> TableScorer.BLOCK_ROWS).publishOn(threads(), 2)
-						.map(block -> JvmErrors.signalled(() -> sink.write(block)))
-						.then(Mono.fromSupplier(() -> JvmErrors.signalled(sink::commit)))
+						.map(block -> signalled(() -> sink.write(block)))
+						.then(Mono.fromSupplier(() -> signalled(sink::commit)))
 						.contextWrite(context -> context.put(FileSink.class, sink)),
 					FileSink::close)
 			.subscribeOn(threads());
 	}
 
 	private ReadOptions readOptions(GraphFunction version) {
-		InputSpecs inputs = this.target.invoker().served(declared(version)).inputSpecs();
+		if (version instanceof TracedFunction traced && !traced.isDeclared()) {
+			throw new ConfigurationException(
+					"The " + traced + " is not fully declared, so columns cannot be bound to it.",
+					"Give each operand a type and a shape with @TfInput.");
+		}
+		InputSpecs inputs = this.target.invoker().served(version).inputSpecs();
 		return new ReadOptions(version, TableSignature.of(inputs, version.signature().outputs(), this.columns),
 				!this.columns.isEmpty(), this.decimalMark, this.pixelRange,
 				Missing.of(this.missingIsNaN, "use --missing=nan or withMissingAsNaN"));
 	}
 
-	private static GraphFunction declared(GraphFunction function) {
-		if (function instanceof TracedFunction traced && !traced.isDeclared()) {
-			throw new ConfigurationException(
-					"The " + traced + " is not fully declared, so columns cannot be bound to it.",
-					"Give each operand a type and a shape with @TfInput.");
+	private static List<FileRow> score(List<FileRow> block, TableScorer scorer, TableSignature scored) {
+		List<SourceRow> rows = block.stream().map(row -> row.source).toList();
+		if (rows.stream()
+			.map(row -> row.layout().table())
+			.distinct()
+			.map(table -> table.options.signature())
+			.anyMatch(read -> !read.inputs().equals(scored.inputs()) || !read.outputs().equals(scored.outputs()))) {
+			throw new ConfigurationException("The rows were read for a function with another signature.",
+					"Read and score them with the same FileScoring.");
 		}
-		return function;
+		Iterator<RowAnswer> answers = scorer.score(rows).iterator();
+		return rows.stream().map(row -> new FileRow(row, answers.next())).toList();
+	}
+
+	/** Reactor signals no error of the JVM, so a job that met one would wait for ever. */
+	private static <T> T signalled(Supplier<T> step) {
+		try {
+			return step.get();
+		}
+		catch (OutOfMemoryError full) {
+			throw new TfException(StatusCode.RESOURCE_EXHAUSTED, "The heap is too small for these rows.",
+					"Raise it with -Xmx.", full);
+		}
+		catch (LinkageError missing) {
+			throw new TfException(StatusCode.UNIMPLEMENTED,
+					"A library that the file needs cannot be loaded: " + missing + ".",
+					"For Parquet, compress with Snappy, Zstandard or gzip.", missing);
+		}
 	}
 
 	private static Flux<List<FileRow>> inBlocks(Flux<FileRow> rows, IntSupplier mostRows) {
@@ -211,7 +236,7 @@ public final class FileScoring {
 	}
 
 	private FileScoring with(Consumer<FileScoring> change) {
-		FileScoring copy = new FileScoring(this.function);
+		FileScoring copy = new FileScoring(this.target);
 		copy.columns = this.columns;
 		copy.decimalMark = this.decimalMark;
 		copy.pixelRange = this.pixelRange;

@@ -26,13 +26,9 @@ import io.tensorflux.TfException;
  */
 final class FileSink {
 
-	private static final long BETWEEN_REPORTS = TimeUnit.SECONDS.toNanos(1);
-
 	private final Path output;
 
 	private final Path rejectsPath;
-
-	private final FileFormat format;
 
 	private final Consumer<? super ScoringProgress> listener;
 
@@ -59,9 +55,8 @@ final class FileSink {
 	FileSink(Path output, @Nullable Path rejects, Consumer<? super ScoringProgress> listener) {
 		this.output = output;
 		this.rejectsPath = (rejects != null) ? rejects : output.resolveSibling(output.getFileName() + ".rejects.csv");
-		this.format = FileFormat.of(output);
 		this.listener = listener;
-		if (this.format == FileFormat.TFRECORD) {
+		if (FileFormat.of(output) == FileFormat.TFRECORD) {
 			throw new ConfigurationException("TFRecord files are only read.", "Write .csv, .tsv, .jsonl or .parquet.");
 		}
 		try {
@@ -73,10 +68,7 @@ final class FileSink {
 		}
 	}
 
-	/**
-	 * Registers a table before its rows come, so that an input without rows still gives
-	 * the output its columns.
-	 */
+	/** Registers a table, so that an input without rows still gives its columns. */
 	synchronized void expect(Table table) {
 		try {
 			if (this.tables.add(table)) {
@@ -105,17 +97,14 @@ final class FileSink {
 		catch (IOException | RuntimeException failure) {
 			throw explain(failure);
 		}
-		if (System.nanoTime() - this.lastReport >= BETWEEN_REPORTS) {
+		if (System.nanoTime() - this.lastReport >= TimeUnit.SECONDS.toNanos(1)) {
 			this.lastReport = System.nanoTime();
 			this.listener.accept(progress(table.fraction));
 		}
 		return true;
 	}
 
-	/**
-	 * Publishes the files, the rejects first, so that an output is never seen without
-	 * them.
-	 */
+	/** Publishes the rejects first, so that an output is never seen without them. */
 	synchronized ScoringProgress commit() {
 		try {
 			if (!this.closed) {
@@ -142,9 +131,8 @@ final class FileSink {
 	}
 
 	private void write(FileRow row) throws IOException {
-		Optional<String> error = row.error();
-		if (error.isPresent()) {
-			reject(row.source, error.get());
+		if (row.error().isPresent()) {
+			reject(row.source, row.error().get());
 			return;
 		}
 		if (row.result == null) {
@@ -164,10 +152,11 @@ final class FileSink {
 	private RowWriter writer() throws IOException {
 		if (this.writer == null) {
 			Table first = this.tables.iterator().next();
-			this.writer = switch (this.format) {
+			this.writer = switch (FileFormat.of(this.output)) {
 				case JSON_LINES -> new JsonLinesRowWriter(this.file.out);
 				case PARQUET -> new ParquetRowWriter(this.file.out, first);
-				default -> new CsvRowWriter(this.file.out, (this.format == FileFormat.TSV) ? '\t' : ',', first);
+				case TSV -> new CsvRowWriter(this.file.out, '\t', first);
+				default -> new CsvRowWriter(this.file.out, ',', first);
 			};
 		}
 		return this.writer;
@@ -176,7 +165,7 @@ final class FileSink {
 	private void reject(SourceRow row, String reason) throws IOException {
 		if (this.rejects == null) {
 			this.rejectsFile = new PendingFile(this.rejectsPath);
-			this.rejects = CsvRowWriter.csv(this.rejectsFile.out, ',').writeRecord("line", "reason", "row");
+			this.rejects = CsvRowWriter.csv(',').build(this.rejectsFile.out).writeRecord("line", "reason", "row");
 		}
 		this.rejects.writeRecord(Long.toString(row.line()), CsvRowWriter.cell(reason),
 				CsvRowWriter.cell(row.layout().table().spell(row)));

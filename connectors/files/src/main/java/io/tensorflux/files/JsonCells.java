@@ -3,8 +3,6 @@ package io.tensorflux.files;
 import java.io.OutputStream;
 import java.io.StringWriter;
 import java.math.BigDecimal;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -13,20 +11,22 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
-import tools.jackson.core.JsonToken;
-import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.StreamReadConstraints;
-import tools.jackson.core.StreamWriteFeature;
+import tools.jackson.core.StreamReadFeature;
 import tools.jackson.core.TokenStreamLocation;
 import tools.jackson.core.io.NumberOutput;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.json.JsonReadFeature;
-import tools.jackson.core.json.JsonWriteFeature;
+import tools.jackson.databind.DeserializationContext;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.ObjectReader;
+import tools.jackson.databind.ValueDeserializer;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.module.SimpleModule;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.codecs.spi.JsonBody;
-import io.tensorflux.support.ErrorText;
 
 /** Reads and writes cells as JSON. Bytes are {@code {"b64": "..."}}, as on HTTP. */
 final class JsonCells {
@@ -36,8 +36,7 @@ final class JsonCells {
 				StreamReadConstraints.builder().maxNestingDepth(64).maxNumberLength(CellParser.MAX_NUMBER).build())
 		// pandas writes a list of texts with single quotes.
 		.enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS, JsonReadFeature.ALLOW_SINGLE_QUOTES)
-		.disable(JsonWriteFeature.WRITE_NAN_AS_STRINGS)
-		.enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
+		.enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
 		.rootValueSeparator("")
 		.build();
 
@@ -45,9 +44,8 @@ final class JsonCells {
 	}
 
 	static @Nullable Object parse(String text) {
-		try (JsonParser json = JSON.createParser(ObjectReadContext.empty(), text)) {
-			json.nextToken();
-			Object value = read(json);
+		try (JsonParser json = NumberReader.TREES.createParser(text)) {
+			Object value = NumberReader.TREES.readValue(json);
 			if (json.nextToken() != null) {
 				throw new InvalidInputException("There is more after the JSON value.", "");
 			}
@@ -68,9 +66,7 @@ final class JsonCells {
 		return JSON.createGenerator(ObjectWriteContext.empty(), out);
 	}
 
-	/**
-	 * Returns a cell as one text: a list, a map or bytes as JSON, and null as nothing.
-	 */
+	/** Returns a list, a map or bytes as JSON, null as nothing, and the rest as text. */
 	static String text(@Nullable Object cell) {
 		if (cell instanceof String text) {
 			return text;
@@ -119,32 +115,20 @@ final class JsonCells {
 		}
 	}
 
-	private static @Nullable Object read(JsonParser json) {
-		return switch (json.currentToken()) {
-			case START_OBJECT -> {
-				Map<String, @Nullable Object> object = new LinkedHashMap<>();
-				for (String key = json.nextName(); key != null; key = json.nextName()) {
-					if (object.containsKey(key)) {
-						throw new InvalidInputException("The key '" + ErrorText.shorten(key) + "' is given twice.", "");
-					}
-					json.nextToken();
-					object.put(key, read(json));
-				}
-				yield object;
-			}
-			case START_ARRAY -> {
-				List<@Nullable Object> list = new ArrayList<>();
-				while (json.nextToken() != JsonToken.END_ARRAY) {
-					list.add(read(json));
-				}
-				yield list;
-			}
-			case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT ->
-				new JsonNumber(json.getString(), json.currentToken() == JsonToken.VALUE_NUMBER_INT);
-			case VALUE_TRUE, VALUE_FALSE -> json.getBooleanValue();
-			case VALUE_NULL -> null;
-			default -> json.getString();
-		};
+	/** Keeps a number's digits. Only a job that reads JSON sets up its mapper. */
+	private static final class NumberReader extends ValueDeserializer<Number> {
+
+		static final ObjectReader TREES = JsonMapper.builder(JSON)
+			.addModule(new SimpleModule().addDeserializer(Number.class, new NumberReader()))
+			.disable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+			.build()
+			.readerFor(Object.class);
+
+		@Override
+		public Number deserialize(JsonParser json, DeserializationContext context) {
+			return new JsonNumber(json.getString(), json.isExpectedNumberIntToken());
+		}
+
 	}
 
 }

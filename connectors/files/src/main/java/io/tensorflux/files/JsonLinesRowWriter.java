@@ -9,9 +9,7 @@ import tools.jackson.core.JsonGenerator;
 
 import io.tensorflux.tables.spi.AnswerColumn;
 
-/**
- * Writes each row as one object, with the keys that it came with and then the answer's.
- */
+/** Writes each row as one object, with its own keys and then the answer's. */
 final class JsonLinesRowWriter implements RowWriter {
 
 	private final JsonGenerator json;

@@ -43,7 +43,7 @@ final class JsonLinesTable extends KeyedTable {
 			return new SourceRow(layout(List.of(name)), line.number(), new Object[] { row }, text, text.length());
 		}
 		catch (InvalidInputException bad) {
-			return badRow(line.number(), String.valueOf(bad.getMessage()), text, text.length());
+			return badRow(line.number(), String.valueOf(bad.getMessage()), text);
 		}
 	}
 

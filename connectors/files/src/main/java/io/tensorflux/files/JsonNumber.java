@@ -6,10 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.tables.spi.AnswerColumn.Kind;
 
-/**
- * A number that keeps its digits, so that it passes through unchanged and is rounded only
- * once.
- */
+/** A number that keeps its digits, to pass through unchanged and be rounded once. */
 final class JsonNumber extends Number {
 
 	private static final long serialVersionUID = 1L;

@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
@@ -18,22 +19,28 @@ abstract class KeyedTable extends Table {
 
 	private final Map<List<String>, RowLayout> layouts = new HashMap<>();
 
-	private boolean started;
-
 	KeyedTable(OpenedFile file, ReadOptions options) {
 		super(file, options);
 	}
 
 	/** Returns a row that could not be read. */
-	SourceRow badRow(long line, String problem, @Nullable Object original, long bytes) {
-		return new SourceRow(RowLayout.bad(this, List.of(), problem), line, new Object[0], original, bytes);
+	SourceRow badRow(long line, String problem, @Nullable String text) {
+		return new SourceRow(RowLayout.bad(this, List.of(), problem), line, new Object[0], text,
+				StringUtils.length(text));
 	}
 
 	RowLayout layout(List<String> names) {
 		if (this.layouts.size() > MAX_KEPT_LAYOUTS) {
 			this.layouts.clear();
 		}
-		return this.layouts.computeIfAbsent(names, absent -> RowLayout.of(this, names));
+		return this.layouts.computeIfAbsent(names, absent -> {
+			try {
+				return RowLayout.of(this, names);
+			}
+			catch (InvalidInputException unbound) {
+				return RowLayout.bad(this, names, String.valueOf(unbound.getMessage()));
+			}
+		});
 	}
 
 	/**
@@ -42,12 +49,12 @@ abstract class KeyedTable extends Table {
 	 */
 	@Override
 	List<FileRow> nextBlock() {
+		boolean first = this.lastLine == 0;
 		List<FileRow> block = super.nextBlock();
-		if (!this.started && block.size() > 1 && block.stream().allMatch(row -> row.error().isPresent())) {
+		if (first && block.size() > 1 && block.stream().allMatch(row -> row.error().isPresent())) {
 			throw new InvalidInputException("None of the first rows of %s fits the model. In line %s: %s"
 				.formatted(this.file.path, block.get(0).line(), block.get(0).error().orElseThrow()), "");
 		}
-		this.started = true;
 		return block;
 	}
 
@@ -71,7 +78,6 @@ abstract class KeyedTable extends Table {
 				}
 			}
 		}
-
 		return columns.values().stream().map(TypedColumn::settled).toList();
 	}
 

@@ -3,7 +3,6 @@ package io.tensorflux.files;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.util.Map;
@@ -11,6 +10,7 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.zip.CRC32;
 
+import org.apache.commons.io.function.Uncheck;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.page.DataPage;
@@ -19,6 +19,7 @@ import org.apache.parquet.column.page.DataPageV2;
 import org.apache.parquet.column.page.DictionaryPage;
 import org.apache.parquet.column.page.PageReadStore;
 import org.apache.parquet.column.page.PageReader;
+import org.apache.parquet.compression.CompressionCodecFactory.BytesInputDecompressor;
 import org.apache.parquet.format.DataPageHeader;
 import org.apache.parquet.format.DataPageHeaderV2;
 import org.apache.parquet.format.DictionaryPageHeader;
@@ -38,25 +39,15 @@ import io.tensorflux.InvalidInputException;
  * Reads a row group a page at a time. The library's own reader loads a whole group, and
  * pandas and Spark write groups of over 100 MB.
  */
-final class ParquetPages implements PageReadStore {
+record ParquetPages(FileChannel channel, CodecFactory codecs, Map<ColumnPath, ColumnChunkMetaData> chunks,
+		long rows) implements PageReadStore {
 
 	private static final ParquetMetadataConverter CONVERTER = new ParquetMetadataConverter();
 
-	private final FileChannel channel;
-
-	private final BlockMetaData group;
-
-	private final CodecFactory codecs;
-
-	private final Map<ColumnPath, ColumnChunkMetaData> chunks;
-
-	ParquetPages(FileChannel channel, BlockMetaData group, CodecFactory codecs) {
-		this.channel = channel;
-		this.group = group;
-		this.codecs = codecs;
-		this.chunks = group.getColumns()
-			.stream()
-			.collect(Collectors.toMap(ColumnChunkMetaData::getPath, chunk -> chunk));
+	ParquetPages(FileChannel channel, CodecFactory codecs, BlockMetaData group) {
+		this(channel, codecs,
+				group.getColumns().stream().collect(Collectors.toMap(ColumnChunkMetaData::getPath, chunk -> chunk)),
+				group.getRowCount());
 	}
 
 	@Override
@@ -66,7 +57,7 @@ final class ParquetPages implements PageReadStore {
 
 	@Override
 	public long getRowCount() {
-		return this.group.getRowCount();
+		return this.rows;
 	}
 
 	/** The pages of one column. */
@@ -93,7 +84,7 @@ final class ParquetPages implements PageReadStore {
 
 		@Override
 		public @Nullable DictionaryPage readDictionaryPage() {
-			PageHeader header = read();
+			PageHeader header = Uncheck.get(this::read);
 			if (header.getType() != PageType.DICTIONARY_PAGE) {
 				this.position = this.chunk.getStartingPos();
 				return null;
@@ -106,9 +97,8 @@ final class ParquetPages implements PageReadStore {
 		@Override
 		public @Nullable DataPage readPage() {
 			while (this.position < this.end) {
-				PageHeader header = read();
-				// Arrow may write a page without values, on which the library's decoder
-				// would fail.
+				PageHeader header = Uncheck.get(this::read);
+				// Arrow may write a page without values, on which the decoder fails.
 				if (header.getType() == PageType.DATA_PAGE && header.getData_page_header().getNum_values() > 0) {
 					DataPageHeader page = header.getData_page_header();
 					return new DataPageV1(unpacked(header, 0), page.getNum_values(), header.getUncompressed_page_size(),
@@ -133,43 +123,32 @@ final class ParquetPages implements PageReadStore {
 		}
 
 		/** Returns the next page's header, and keeps its body. */
-		private PageHeader read() {
-			try {
-				InputStream in = Channels.newInputStream(ParquetPages.this.channel.position(this.position));
-				PageHeader header = Util.readPageHeader(in);
-				if (header.getUncompressed_page_size() > Runtime.getRuntime().maxMemory() / 4) {
-					throw new InvalidInputException(
-							"A page of the column " + this.chunk.getPath() + " has "
-									+ header.getUncompressed_page_size() + " bytes.",
-							"Give Java a heap of four times that.");
-				}
-				this.body = in.readNBytes(header.getCompressed_page_size());
-				this.position = ParquetPages.this.channel.position();
-				CRC32 checksum = new CRC32();
-				checksum.update(this.body);
-				if (this.position > this.end || (header.isSetCrc() && header.getCrc() != (int) checksum.getValue())) {
-					throw new IOException("A page of the column " + this.chunk.getPath() + " is damaged");
-				}
-				return header;
+		private PageHeader read() throws IOException {
+			InputStream in = Channels.newInputStream(channel().position(this.position));
+			PageHeader header = Util.readPageHeader(in);
+			String page = "A page of the column " + this.chunk.getPath();
+			if (header.getUncompressed_page_size() > Runtime.getRuntime().maxMemory() / 4) {
+				throw new InvalidInputException(page + " has " + header.getUncompressed_page_size() + " bytes.",
+						"Give Java a heap of four times that.");
 			}
-			catch (IOException failure) {
-				throw new UncheckedIOException(failure);
+			this.body = in.readNBytes(header.getCompressed_page_size());
+			this.position = channel().position();
+			CRC32 checksum = new CRC32();
+			checksum.update(this.body);
+			if (this.position > this.end || (header.isSetCrc() && header.getCrc() != (int) checksum.getValue())) {
+				throw new IOException(page + " is damaged");
 			}
+			return header;
 		}
 
 		/** Decompresses a page completely, since the columns share one decompressor. */
 		private BytesInput unpacked(PageHeader header, int from) {
-			try {
-				ByteArrayOutputStream page = new ByteArrayOutputStream(header.getUncompressed_page_size() - from);
-				ParquetPages.this.codecs.getDecompressor(this.chunk.getCodec())
-					.decompress(BytesInput.from(this.body, from, this.body.length - from),
-							header.getUncompressed_page_size() - from)
-					.writeAllTo(page);
-				return BytesInput.from(page.toByteArray());
-			}
-			catch (IOException failure) {
-				throw new UncheckedIOException(failure);
-			}
+			int size = header.getUncompressed_page_size() - from;
+			BytesInput packed = BytesInput.from(this.body, from, this.body.length - from);
+			ByteArrayOutputStream page = new ByteArrayOutputStream(size);
+			BytesInputDecompressor codec = codecs().getDecompressor(this.chunk.getCodec());
+			Uncheck.run(() -> codec.decompress(packed, size).writeAllTo(page));
+			return BytesInput.from(page.toByteArray());
 		}
 
 	}

@@ -28,10 +28,7 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.tables.spi.AnswerColumn.Kind;
 
-/**
- * Writes Parquet, with pages that Snappy compresses. Columns that came from Parquet keep
- * their stored types.
- */
+/** Writes Parquet with Snappy. Columns from a Parquet file keep their stored types. */
 final class ParquetRowWriter implements RowWriter {
 
 	/** A row group waits in memory until it is full. */
@@ -48,7 +45,7 @@ final class ParquetRowWriter implements RowWriter {
 	ParquetRowWriter(OutputStream out, Table table) throws IOException {
 		this.columns = new WrittenColumns(table);
 		this.stored = (table instanceof ParquetTable parquet) ? parquet.schema : null;
-		List<String> names = WrittenColumns.distinct(this.columns.passed.stream().map(TypedColumn::name).toList());
+		List<String> names = WrittenColumns.distinct(this.columns.names);
 		List<Type> fields = new ArrayList<>();
 		for (int field = 0; field < names.size(); field++) {
 			TypedColumn column = this.columns.passed.get(field);
@@ -62,8 +59,7 @@ final class ParquetRowWriter implements RowWriter {
 			.withType(this.schema)
 			.withCompressionCodec(CompressionCodecName.SNAPPY)
 			.withRowGroupSize(ROW_GROUP_BYTES)
-			// By default it would look at its size only every hundred rows, however large
-			// they are.
+			// By default it checks its size only every hundred rows, however large.
 			.withMinRowCountForPageSizeCheck(4)
 			.build();
 	}
@@ -75,9 +71,8 @@ final class ParquetRowWriter implements RowWriter {
 		if (this.stored == null) {
 			@Nullable Object[] cells = this.columns.arrange(row, row.layout().table().typedCells(row));
 			for (int field = 0; field < passed; field++) {
-				TypedColumn column = this.columns.passed.get(field);
-				if (column.wouldChange(cells[field])) {
-					throw otherType(column.name());
+				if (this.columns.passed.get(field).wouldChange(cells[field])) {
+					throw otherType(this.columns.names.get(field));
 				}
 				add(group, field, cells[field]);
 			}

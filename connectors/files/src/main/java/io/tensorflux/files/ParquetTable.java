@@ -19,6 +19,7 @@ import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.io.ColumnIOFactory;
 import org.apache.parquet.io.LocalInputFile;
+import org.apache.parquet.io.MessageColumnIO;
 import org.apache.parquet.io.RecordReader;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
@@ -26,10 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.tables.spi.TableRow;
 
-/**
- * A Parquet file. Each row keeps its stored form too, so that a Parquet output has the
- * very same types.
- */
+/** A Parquet file. Rows keep their stored form, which a Parquet output copies. */
 final class ParquetTable extends Table {
 
 	final MessageType schema;
@@ -42,7 +40,7 @@ final class ParquetTable extends Table {
 
 	private final Iterator<BlockMetaData> groups;
 
-	private final String createdBy;
+	private final MessageColumnIO columnIo;
 
 	private final long total;
 
@@ -59,11 +57,11 @@ final class ParquetTable extends Table {
 		try (ParquetFileReader reader = ParquetFileReader.open(new LocalInputFile(unzipped),
 				ParquetReadOptions.builder(configuration).build())) {
 			this.schema = reader.getFileMetaData().getSchema();
-			this.createdBy = reader.getFileMetaData().getCreatedBy();
-			this.groups = reader.getRowGroups().iterator();
+			this.columnIo = new ColumnIOFactory(reader.getFileMetaData().getCreatedBy()).getColumnIO(this.schema);
+			this.groups = reader.getRowGroups().stream().filter(group -> group.getRowCount() > 0).iterator();
 			this.total = reader.getRecordCount();
 		}
-		this.layout = requireLayout(this.schema.getFields().stream().map(Type::getName).toList());
+		this.layout = RowLayout.of(this, this.schema.getFields().stream().map(Type::getName).toList());
 		this.channel = file.own(FileChannel.open(unzipped));
 		this.codecs = new CodecFactory(configuration, 0);
 		file.own(this.codecs::release);
@@ -71,16 +69,14 @@ final class ParquetTable extends Table {
 
 	@Override
 	@Nullable SourceRow next() {
-		while (this.leftInGroup == 0) {
+		if (this.leftInGroup == 0) {
 			if (!this.groups.hasNext()) {
 				return null;
 			}
 			BlockMetaData group = this.groups.next();
 			this.leftInGroup = group.getRowCount();
-			this.records = (this.leftInGroup == 0) ? null
-					: new ColumnIOFactory(this.createdBy).getColumnIO(this.schema)
-						.getRecordReader(new ParquetPages(this.channel, group, this.codecs),
-								new GroupRecordConverter(this.schema));
+			this.records = this.columnIo.getRecordReader(new ParquetPages(this.channel, this.codecs, group),
+					new GroupRecordConverter(this.schema));
 		}
 		this.leftInGroup--;
 		Group stored = Objects.requireNonNull(this.records).read();

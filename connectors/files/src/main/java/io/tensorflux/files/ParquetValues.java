@@ -83,8 +83,7 @@ final class ParquetValues {
 		LogicalTypeAnnotation logical = type.getLogicalTypeAnnotation();
 		int count = group.getFieldRepetitionCount(0);
 		if (logical instanceof ListLogicalTypeAnnotation) {
-			// Older writers repeat the element itself, and newer ones a wrapper around
-			// it.
+			// Older writers repeat the element itself, and newer ones a wrapper of it.
 			Type repeated = type.getType(0);
 			boolean wrapped = !repeated.isPrimitive() && repeated.asGroupType().getFieldCount() == 1
 					&& !repeated.getName().equals("array") && !repeated.getName().equals(type.getName() + "_tuple");

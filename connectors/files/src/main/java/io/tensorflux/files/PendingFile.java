@@ -18,9 +18,7 @@ import org.apache.commons.io.output.CloseShieldOutputStream;
 
 import io.tensorflux.ConfigurationException;
 
-/**
- * A file that is written under a hidden name, and is renamed only when it is complete.
- */
+/** A file that is written under a hidden name, and renamed when it is complete. */
 final class PendingFile implements Closeable {
 
 	private static final int BUFFER = 1 << 16;

@@ -5,15 +5,12 @@ import java.io.IOException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import java.util.stream.StreamSupport;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Operand;
@@ -32,6 +29,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TfException;
 import io.tensorflux.TfOperands;
+import io.tensorflux.files.ReadOptions.PixelRange;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.spi.ManagedFunction;
@@ -44,13 +42,13 @@ import io.tensorflux.support.ModelFolders;
  */
 final class PictureTable extends Table {
 
-	private static final Pattern PICTURE = Pattern.compile(".*\\.(png|jpe?g|gif|bmp)");
+	private static final Pattern PICTURE = Pattern.compile("(?i).*\\.(png|jpe?g|gif|bmp)");
 
 	private static final long MAX_FILE = 64 << 20;
 
 	private final RowLayout layout;
 
-	private final List<String> files;
+	private final List<String> files = new ArrayList<>();
 
 	private long pixelBytes;
 
@@ -65,17 +63,15 @@ final class PictureTable extends Table {
 		if (input.type() != DType.STRING) {
 			checkTakesPixels(input);
 		}
-		Map<Boolean, List<String>> found;
+		List<String> others = new ArrayList<>();
 		try (Stream<Path> all = Files.walk(this.file.path, FileVisitOption.FOLLOW_LINKS)) {
-			found = all.filter(Files::isRegularFile)
+			all.filter(Files::isRegularFile)
 				.map(this.file.path::relativize)
-				.filter(file -> StreamSupport.stream(file.spliterator(), false).noneMatch(ModelFolders::isStray))
+				.filter(file -> !ModelFolders.isStray(file))
 				.map(file -> file.toString().replace(File.separatorChar, '/'))
 				.sorted()
-				.collect(Collectors.partitioningBy(name -> PICTURE.matcher(name.toLowerCase(Locale.ROOT)).matches()));
+				.forEach(name -> (PICTURE.matcher(name).matches() ? this.files : others).add(name));
 		}
-		this.files = Objects.requireNonNull(found.get(true));
-		List<String> others = Objects.requireNonNull(found.get(false));
 		if (this.files.isEmpty()) {
 			throw new InvalidInputException("The folder has no PNG, JPEG, GIF or BMP files.",
 					"To score a file of rows, name that file.");

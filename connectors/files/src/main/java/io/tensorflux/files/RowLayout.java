@@ -10,23 +10,12 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.tables.spi.ColumnBinding;
 
-/**
- * The columns that some rows of a table share.
- *
- * @param table the table
- * @param names the columns that are passed through
- * @param binding how they bind to the inputs, if they do
- * @param problem why they do not
- */
+/** The columns that some rows share, and how they bind to the inputs or why not. */
 record RowLayout(Table table, List<String> names, @Nullable ColumnBinding binding, @Nullable String problem) {
 
+	/** Binds the columns to the inputs, or throws. */
 	static RowLayout of(Table table, List<String> names) {
-		try {
-			return new RowLayout(table, names, table.options.signature().bind(names), null);
-		}
-		catch (InvalidInputException unbound) {
-			return bad(table, names, String.valueOf(unbound.getMessage()));
-		}
+		return new RowLayout(table, names, table.options.signature().bind(names), null);
 	}
 
 	/** The only input takes the cell at that place, whatever the columns are named. */

@@ -9,12 +9,9 @@ import io.tensorflux.tables.spi.TableRow;
 /**
  * A row as a file has it.
  *
- * @param layout its columns
- * @param line where it starts
  * @param cells one for each column; a further one is for the model alone
  * @param original whatever else the format needs to keep
- * @param bytes roughly the memory that it takes once it is decoded. The constructor adds
- * that of the cells.
+ * @param bytes roughly its memory once decoded; the constructor adds that of the cells
  */
 @SuppressWarnings("ArrayRecordComponent")
 record SourceRow(RowLayout layout, long line, @Nullable Object[] cells, @Nullable Object original,

@@ -36,7 +36,7 @@ abstract class Table {
 	/** The share of the input that has been read. */
 	volatile double fraction;
 
-	private long lastLine;
+	long lastLine;
 
 	/** A subclass's constructor reads up to the first row. */
 	Table(OpenedFile file, ReadOptions options) {
@@ -73,10 +73,7 @@ abstract class Table {
 		return this.file.fractionRead();
 	}
 
-	/**
-	 * Returns every column that any row has. It may be called after closing, and on any
-	 * thread.
-	 */
+	/** Returns every column that any row has. It works after closing, on any thread. */
 	abstract List<TypedColumn> columns();
 
 	/** Returns a cell as that input takes it. */
@@ -84,10 +81,7 @@ abstract class Table {
 		return CellParser.forInput(row.cells()[column], input, DecimalMark.USUAL);
 	}
 
-	/**
-	 * Returns the cells of a row that was scored, for a format that has types. They suit
-	 * {@link #columns}.
-	 */
+	/** Returns a scored row's cells in the types of {@link #columns}. */
 	@Nullable Object[] typedCells(SourceRow row) {
 		return row.cells();
 	}
@@ -119,11 +113,6 @@ abstract class Table {
 			throw explain(this.file.path + " cannot be read"
 					+ ((this.lastLine > 0) ? " after line " + this.lastLine : "") + ". ", failure);
 		}
-	}
-
-	/** Binds the columns that all rows have, or refuses the file. */
-	RowLayout requireLayout(List<String> names) {
-		return new RowLayout(this, names, this.options.signature().bind(names), null);
 	}
 
 	private static TfException explain(String where, Exception failure) {

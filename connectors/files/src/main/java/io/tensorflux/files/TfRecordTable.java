@@ -57,34 +57,28 @@ final class TfRecordTable extends KeyedTable {
 		long length = ByteBuffer.wrap(header).order(ByteOrder.LITTLE_ENDIAN).getLong();
 		if (length < 0 || length > MAX_ROW) {
 			this.bytes.skipNBytes(length + Integer.BYTES);
-			return badRow(this.number, "The record has " + length + " bytes, and the limit is " + MAX_ROW + ".", null,
-					0);
+			return badRow(this.number, "The record has " + length + " bytes, and the limit is " + MAX_ROW + ".", null);
 		}
 		byte[] checked = this.bytes.readNBytes((int) length + Integer.BYTES);
 		if (!isIntact(checked, (int) length + Integer.BYTES)) {
-			return badRow(this.number, "The record's checksum is wrong.", null, 0);
+			return badRow(this.number, "The record's checksum is wrong.", null);
 		}
 		try {
-			return row(Arrays.copyOf(checked, (int) length));
+			byte[] record = Arrays.copyOf(checked, (int) length);
+			Tensors features = Examples.decode(record);
+			Stream<Object> cells = Stream.concat(features.values().stream().map(TfRecordTable::cell),
+					Stream.of((Object) record));
+			RowLayout layout = this.takesExamples
+					? RowLayout.forOnlyInput(this, features.names(), features.size(), "the record")
+					: layout(features.names());
+			return new SourceRow(layout, this.number, cells.toArray(), null, 0);
 		}
 		catch (InvalidInputException noExample) {
-			return badRow(this.number, noExample.problem(), null, 0);
+			return badRow(this.number, noExample.problem(), null);
 		}
 	}
 
-	private SourceRow row(byte[] record) {
-		Tensors features = Examples.decode(record);
-		Object[] cells = Stream.concat(features.values().stream().map(TfRecordTable::cell), Stream.of((Object) record))
-			.toArray();
-		return new SourceRow(
-				this.takesExamples ? RowLayout.forOnlyInput(this, features.names(), features.size(), "the record")
-						: layout(features.names()),
-				this.number, cells, null, 0);
-	}
-
-	/**
-	 * Returns a list of the feature's values, or the value itself if there is only one.
-	 */
+	/** Returns a list of the feature's values, or its only value. */
 	private static Object cell(Tensor feature) {
 		List<?> values = switch (feature.type()) {
 			case INT64 -> Arrays.stream(feature.toLongArray()).boxed().toList();

@@ -14,19 +14,19 @@ import io.tensorflux.tables.spi.AnswerColumn.Kind;
 /**
  * A column, for a format that must know its type before the first row.
  *
- * @param name its name
  * @param kind what its values are, or null while only nulls have been seen
  * @param rank how deep its lists are
  * @param fitsDouble false if it has an integer that a double would round
  */
 record TypedColumn(String name, @Nullable Kind kind, int rank, boolean fitsDouble) {
 
-	/**
-	 * The rank of a column whose cells have no common type, and so are written as text.
-	 */
+	/** The rank of a column whose cells have no common type, and are written as text. */
 	private static final int MIXED = -1;
 
 	private static final long EXACT_IN_A_DOUBLE = 1L << 53;
+
+	private static final Map<Class<?>, Kind> KINDS = Map.of(Boolean.class, Kind.BOOLEAN, Long.class, Kind.LONG,
+			Float.class, Kind.FLOAT, Double.class, Kind.DOUBLE, String.class, Kind.TEXT, byte[].class, Kind.BYTES);
 
 	TypedColumn(String name, @Nullable Kind kind, int rank) {
 		this(name, kind, rank, true);
@@ -44,16 +44,7 @@ record TypedColumn(String name, @Nullable Kind kind, int rank, boolean fitsDoubl
 				.reduce(new TypedColumn(name, null, 0), TypedColumn::merge);
 			return (inner.rank == MIXED) ? inner : new TypedColumn(name, inner.kind, inner.rank + 1, inner.fitsDouble);
 		}
-		Kind kind = null;
-		if (cell instanceof JsonNumber number) {
-			kind = number.kind();
-		}
-		else if (cell != null) {
-			kind = Map
-				.<Class<?>, Kind>of(Boolean.class, Kind.BOOLEAN, Long.class, Kind.LONG, Float.class, Kind.FLOAT,
-						String.class, Kind.TEXT, byte[].class, Kind.BYTES)
-				.get(cell.getClass());
-		}
+		Kind kind = (cell != null) ? kindOf(cell) : null;
 		return (cell != null && kind == null) ? new TypedColumn(name, Kind.TEXT, MIXED)
 				: new TypedColumn(name, kind, 0, !(cell instanceof Number number) || fitsDouble(number));
 	}
@@ -85,25 +76,19 @@ record TypedColumn(String name, @Nullable Kind kind, int rank, boolean fitsDoubl
 		if (cell instanceof List<?> list) {
 			return list.stream().anyMatch(this::wouldChange);
 		}
-		if (!(cell instanceof Number number)) {
-			return false;
-		}
-		return (this.kind == Kind.LONG && !isLong(number)) || (this.kind == Kind.DOUBLE && !fitsDouble(number))
-				|| (this.kind == Kind.FLOAT && !(number instanceof Float));
+		return cell instanceof Number number && ((this.kind == Kind.DOUBLE) ? !fitsDouble(number)
+				: (this.kind == Kind.LONG || this.kind == Kind.FLOAT) && kindOf(number) != this.kind);
 	}
 
-	private static boolean isLong(Number number) {
-		return number instanceof Long || number instanceof Integer
-				|| (number instanceof JsonNumber json && json.kind() == Kind.LONG);
+	private static @Nullable Kind kindOf(Object cell) {
+		return (cell instanceof JsonNumber number) ? number.kind() : KINDS.get(cell.getClass());
 	}
 
 	/** A decimal fraction is taken to mean the nearest double, as everywhere in JSON. */
 	private static boolean fitsDouble(Number number) {
-		if (isLong(number)) {
-			return -EXACT_IN_A_DOUBLE <= number.longValue() && number.longValue() <= EXACT_IN_A_DOUBLE;
-		}
-		return number instanceof Double || number instanceof Float
-				|| (number instanceof JsonNumber json && json.kind() == Kind.DOUBLE);
+		Kind kind = kindOf(number);
+		return (kind != Kind.LONG) ? kind != null
+				: -EXACT_IN_A_DOUBLE <= number.longValue() && number.longValue() <= EXACT_IN_A_DOUBLE;
 	}
 
 }

@@ -12,17 +12,14 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.tables.spi.AnswerColumn;
 
-/**
- * The columns of an output that names them once for all rows: the input's, and then the
- * answer's.
- */
+/** The input's columns and the answer's, for an output that names them only once. */
 final class WrittenColumns {
 
 	final List<TypedColumn> passed;
 
 	final List<AnswerColumn> answers;
 
-	private final List<String> names;
+	final List<String> names;
 
 	private final Map<String, Integer> places = new HashMap<>();
 
@@ -35,10 +32,7 @@ final class WrittenColumns {
 		this.names.forEach(name -> this.places.putIfAbsent(name, this.places.size()));
 	}
 
-	/**
-	 * Puts a row's cells in the order of the passed columns. There may be more after
-	 * those.
-	 */
+	/** Puts a row's cells in the order of the passed columns. More may follow those. */
 	@Nullable Object[] arrange(SourceRow row, @Nullable Object[] given) {
 		if (row.layout().equals(this.lastInOrder) || row.layout().names().equals(this.names)) {
 			this.lastInOrder = row.layout();
@@ -56,9 +50,7 @@ final class WrittenColumns {
 		return cells;
 	}
 
-	/**
-	 * Returns names that are neither empty, as that of pandas' index is, nor repeated.
-	 */
+	/** Renames the columns that are repeated, or have no name, like pandas' index. */
 	static List<String> distinct(List<String> names) {
 		Set<String> taken = new HashSet<>(names);
 		Set<String> distinct = new LinkedHashSet<>();

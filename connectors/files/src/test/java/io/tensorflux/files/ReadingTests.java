@@ -175,6 +175,15 @@ class ReadingTests extends FilesTest {
 	}
 
 	@Test
+	void aLineOfJsonHoldsOneValueAndEachKeyOnce() throws IOException {
+		List<Object> results = results(echo, "a.jsonl",
+				"{'x':NaN}\n{\"x\":1,\"x\":2}\n1 2\nnull\n" + "[".repeat(65) + "\n");
+		assertThat(results).hasSize(5).startsWith(Double.NaN);
+		assertThat(results.toString()).containsSubsequence("2: ", "Duplicate", "3: There is more after", "4: ",
+				"missing", "5: ", "nesting depth");
+	}
+
+	@Test
 	void defaultsAndRowsOfAnyLengthWork() throws IOException {
 		assertThat(results(graph("tf1", "serving_default"), "a.csv", "x,scale\n\"[1,2]\",\n\"[1,2]\",10\n"))
 			.containsExactly(List.of(3f, 6f), List.of(10f, 20f));

@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 
 import org.apache.commons.io.FileUtils;
 import org.apache.spark.SparkEnv;
@@ -48,14 +49,14 @@ final class ExecutorModels {
 		Loaded known = MODELS.get(shipped.fingerprint());
 		Loaded model = (known != null) ? known : load(shipped, task);
 		MODELS.put(shipped.fingerprint(), model);
-		model.tasks++;
+		model.tasks.incrementAndGet();
 		task.addTaskCompletionListener((TaskCompletionListener) ended -> release(model));
 		return model.version;
 	}
 
 	private static synchronized void release(Loaded model) {
-		model.tasks--;
-		List<Loaded> idle = MODELS.values().stream().filter(loaded -> loaded.tasks == 0).toList();
+		model.tasks.decrementAndGet();
+		List<Loaded> idle = MODELS.values().stream().filter(loaded -> loaded.tasks.get() == 0).toList();
 		for (Loaded oldest : idle.subList(0, Math.max(0, idle.size() - MAX_IDLE))) {
 			MODELS.values().remove(oldest);
 			oldest.version.free();
@@ -67,12 +68,10 @@ final class ExecutorModels {
 	@SuppressWarnings("deprecation")
 	private static Loaded load(ShippedModel shipped, TaskContext task) throws IOException {
 		if (context == null) {
-			context = ManagedContext.of(TfContext.builder()
-				.session(threadsFor(task.cpus(),
-						SparkEnv.get()
-							.conf()
-							.getInt("spark.executor.cores", Runtime.getRuntime().availableProcessors())))
-				.build());
+			int cores = SparkEnv.get()
+				.conf()
+				.getInt("spark.executor.cores", Runtime.getRuntime().availableProcessors());
+			context = ManagedContext.of(TfContext.builder().session(threadsFor(task.cpus(), cores)).build());
 		}
 		// Spark deletes its folder for files when the application ends.
 		Path folder = Files.createTempDirectory(Path.of(SparkFiles.getRootDirectory()), "tensorflux-");
@@ -81,7 +80,7 @@ final class ExecutorModels {
 			version = context.load(shipped.name(), shipped.unpack(folder), LoadOptions.DEFAULTS);
 			version.optimize(Map.of(), OptimizeOptions.DEFAULTS);
 			LOG.info("Loaded {}, with {} intra-op threads", version, context.sessionOptions().intraOpThreads());
-			return new Loaded(version, folder);
+			return new Loaded(version, folder, new AtomicInteger());
 		}
 		catch (IOException | RuntimeException failure) {
 			Optional.ofNullable(version).ifPresent(LoadedVersion::free);
@@ -101,19 +100,7 @@ final class ExecutorModels {
 			.withInterOpThreads(executorCores);
 	}
 
-	private static final class Loaded {
-
-		final LoadedVersion version;
-
-		final Path folder;
-
-		int tasks;
-
-		Loaded(LoadedVersion version, Path folder) {
-			this.version = version;
-			this.folder = folder;
-		}
-
+	private record Loaded(LoadedVersion version, Path folder, AtomicInteger tasks) {
 	}
 
 }

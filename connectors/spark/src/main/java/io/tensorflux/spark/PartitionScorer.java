@@ -24,18 +24,9 @@ import io.tensorflux.tables.spi.RowAnswer;
 import io.tensorflux.tables.spi.TableRow;
 import io.tensorflux.tables.spi.TableScorer;
 
-/**
- * Scores one partition on an executor, a block of rows at a time.
- *
- * @param model the model
- * @param signature its signature
- * @param binding the columns of each input
- * @param answers the columns to add
- * @param keepsErrors whether there is an error column after those
- * @param missingIsNaN whether a null for a float input means NaN
- */
+/** Scores one partition on an executor, a block of rows at a time. */
 record PartitionScorer(ShippedModel model, String signature, ColumnBinding binding, List<AnswerColumn> answers,
-		boolean keepsErrors, boolean missingIsNaN) implements MapPartitionsFunction<Row, Row> {
+		boolean hasErrorColumn, boolean missingIsNaN) implements MapPartitionsFunction<Row, Row> {
 
 	@Override
 	public Iterator<Row> call(Iterator<Row> rows) throws IOException {
@@ -70,7 +61,7 @@ record PartitionScorer(ShippedModel model, String signature, ColumnBinding bindi
 
 	private Row withAnswer(Row row, RowAnswer answer) {
 		int passed = row.length();
-		@Nullable Object[] cells = new Object[passed + this.answers.size() + (this.keepsErrors ? 1 : 0)];
+		@Nullable Object[] cells = new Object[passed + this.answers.size() + (this.hasErrorColumn ? 1 : 0)];
 		for (int column = 0; column < passed; column++) {
 			cells[column] = row.get(column);
 		}
@@ -85,11 +76,11 @@ record PartitionScorer(ShippedModel model, String signature, ColumnBinding bindi
 			Arrays.fill(cells, passed, cells.length, null);
 			problem = unfit.getMessage();
 		}
-		if (problem != null && !this.keepsErrors) {
+		if (problem != null && !this.hasErrorColumn) {
 			throw new InvalidInputException("A row cannot be scored. " + problem,
 					"Filter such rows out, or keep them with withErrorColumn.");
 		}
-		if (this.keepsErrors) {
+		if (this.hasErrorColumn) {
 			cells[cells.length - 1] = problem;
 		}
 		return RowFactory.create(cells);

@@ -30,12 +30,9 @@ import io.tensorflux.support.ModelFolders;
  * need no shared disk. The files are cut into pieces, so that no heap has to hold a whole
  * model.
  *
- * @param name the model's name
- * @param version its number
  * @param root the name of its folder or archive
  * @param files the pieces of each file, by its path below the root
- * @param fingerprint a hash of the files, by which an executor knows a model that it has
- * loaded
+ * @param fingerprint a hash of the files, by which an executor knows a loaded model
  */
 record ShippedModel(String name, long version, String root, Map<String, List<Broadcast<byte[]>>> files,
 		String fingerprint) implements Serializable {

@@ -81,9 +81,7 @@ public final class SparkModel {
 		return this.model.version();
 	}
 
-	/**
-	 * Scores with that signature, in place of {@code serving_default} or the only one.
-	 */
+	/** Scores with that signature, and not {@code serving_default} or the only one. */
 	public SparkModel withSignature(String name) {
 		return new SparkModel(this.model, this.signatures, name, this.columns, this.errorColumn, this.missingIsNaN);
 	}

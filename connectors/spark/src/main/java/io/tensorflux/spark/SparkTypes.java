@@ -1,6 +1,5 @@
 package io.tensorflux.spark;
 
-import java.util.AbstractList;
 import java.util.List;
 import java.util.Objects;
 
@@ -16,6 +15,7 @@ import org.apache.spark.sql.types.UserDefinedType;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 import scala.collection.Seq;
+import scala.jdk.javaapi.CollectionConverters;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
@@ -74,19 +74,8 @@ final class SparkTypes {
 		if (isPlain(cell) || !(cell instanceof Seq<?> seq)) {
 			return cell;
 		}
-		return new AbstractList<@Nullable Object>() {
-
-			@Override
-			public @Nullable Object get(int index) {
-				return toJava(seq.apply(index));
-			}
-
-			@Override
-			public int size() {
-				return seq.length();
-			}
-
-		};
+		List<?> list = CollectionConverters.asJava(seq);
+		return (list.isEmpty() || isPlain(list.get(0))) ? list : list.stream().map(SparkTypes::toJava).toList();
 	}
 
 	static Object toSpark(Object cell) {
@@ -99,10 +88,7 @@ final class SparkTypes {
 				: TableRow.bytesOf(cell);
 	}
 
-	/**
-	 * Lets the usual values skip an instanceof for an interface, which is slow when it
-	 * fails.
-	 */
+	/** Lets the usual values skip an instanceof for an interface, which is slow. */
 	private static boolean isPlain(@Nullable Object cell) {
 		return cell instanceof Number || cell instanceof String || cell instanceof Boolean;
 	}

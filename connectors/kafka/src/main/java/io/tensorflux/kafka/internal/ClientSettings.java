@@ -8,12 +8,10 @@ import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.kafka.core.ConsumerFactory;
-import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
 import org.springframework.kafka.core.ProducerFactory;
 
 import io.tensorflux.kafka.spi.PipelineOptions;
@@ -39,6 +37,13 @@ final class ClientSettings {
 	 * that process's newer answers.
 	 */
 	final Duration patience;
+
+	final long maxRequestBytes;
+
+	final long batchBytes;
+
+	/** How many batches the producer can hold before it sends some of its own accord. */
+	final long maxOpenBatches;
 
 	ClientSettings(ConsumerFactory<?, ?> consumers, ProducerFactory<?, ?> producers, PipelineOptions options) {
 		this.consumer = new HashMap<>(consumers.getConfigurationProperties());
@@ -66,34 +71,16 @@ final class ClientSettings {
 		this.producer.put(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, Integer.MAX_VALUE);
 		this.producer.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, this.patience.toMillis());
 
-	}
-
-	ConsumerFactory<byte[], byte[]> consumers() {
-		return new DefaultKafkaConsumerFactory<>(this.consumer, new ByteArrayDeserializer(),
-				new ByteArrayDeserializer());
+		this.maxRequestBytes = number(this.producer, ProducerConfig.MAX_REQUEST_SIZE_CONFIG, 1 << 20);
+		this.batchBytes = number(this.producer, ProducerConfig.BATCH_SIZE_CONFIG, 0);
+		long memory = number(this.producer, ProducerConfig.BUFFER_MEMORY_CONFIG, 32 << 20);
+		this.maxOpenBatches = Math.max(1, memory / Math.max(1, this.batchBytes));
 	}
 
 	Producer<byte[], byte[]> newProducer(@Nullable String transactionalId) {
 		Map<String, Object> settings = new HashMap<>(this.producer);
 		settings.compute(ProducerConfig.TRANSACTIONAL_ID_CONFIG, (name, users) -> transactionalId);
 		return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
-	}
-
-	long maxRequestBytes() {
-		return number(this.producer, ProducerConfig.MAX_REQUEST_SIZE_CONFIG, 1 << 20);
-	}
-
-	long batchBytes() {
-		return number(this.producer, ProducerConfig.BATCH_SIZE_CONFIG, 0);
-	}
-
-	/**
-	 * Returns how many batches the producer can hold before it sends some of its own
-	 * accord.
-	 */
-	long maxOpenBatches() {
-		return Math.max(1,
-				number(this.producer, ProducerConfig.BUFFER_MEMORY_CONFIG, 32 << 20) / Math.max(1, batchBytes()));
 	}
 
 	private static long number(Map<String, Object> settings, String name, int usual) {

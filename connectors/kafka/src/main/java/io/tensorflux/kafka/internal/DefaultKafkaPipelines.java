@@ -1,10 +1,8 @@
 package io.tensorflux.kafka.internal;
 
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
 
@@ -53,13 +51,10 @@ public final class DefaultKafkaPipelines implements KafkaPipelines {
 
 	@Override
 	public Report check() {
+		List<Report> reports = this.all.stream().map(Pipeline::check).toList();
 		Map<String, Object> details = new LinkedHashMap<>();
-		Set<String> healths = new HashSet<>();
-		for (Pipeline pipeline : this.all) {
-			Pipeline.Status status = pipeline.status();
-			healths.add(status.health());
-			details.put(pipeline.options.name(), status.text());
-		}
+		reports.forEach(report -> details.putAll(report.details()));
+		List<String> healths = reports.stream().map(Report::status).toList();
 		return new Report(Stream.of("DOWN", "DEGRADED").filter(healths::contains).findFirst().orElse("UP"), details);
 	}
 

@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 
+import org.apache.commons.lang3.StringUtils;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -24,9 +25,7 @@ final class Delivery {
 
 	private static final int MAX_REASON = 1000;
 
-	/**
-	 * A note must fit a topic with a small limit, so its key and its reason are short.
-	 */
+	/** A note must fit a topic with a small limit, so its key and reason are short. */
 	private static final int MAX_IN_NOTE = 160;
 
 	/** The most that Kafka adds to a record, and to each of its headers. */
@@ -36,11 +35,13 @@ final class Delivery {
 
 	final ConsumerRecord<byte[], byte[]> source;
 
-	/**
-	 * Whether the record must be sent alone, because a batch with it was refused as a
-	 * whole.
-	 */
+	final TopicPartition partition;
+
+	/** Whether it must be sent alone, because a batch with it was refused as a whole. */
 	boolean alone;
+
+	/** Why the record is bad, or null if it has an answer. */
+	@Nullable String problem;
 
 	private final @Nullable String deadLetterTopic;
 
@@ -48,30 +49,23 @@ final class Delivery {
 
 	private @Nullable ProducerRecord<byte[], byte[]> outgoing;
 
-	private @Nullable String problem;
-
 	private boolean isNote;
 
 	Delivery(ConsumerRecord<byte[], byte[]> source, byte @Nullable [] answer, Map<String, String> answeredBy,
 			PipelineOptions options) {
 		this.source = source;
+		this.partition = new TopicPartition(source.topic(), source.partition());
 		this.deadLetterTopic = options.deadLetter();
 		this.answeredBy = answeredBy;
 		this.outgoing = record(options.to(), source.key(), answer, source.headers().toArray(), answeredBy);
 	}
 
-	/** Tells whether there is still something that could be sent. */
 	boolean hasSomewhereToGo() {
 		return this.outgoing != null;
 	}
 
 	ProducerRecord<byte[], byte[]> outgoing() {
 		return Objects.requireNonNull(this.outgoing);
-	}
-
-	/** Returns why the record is bad, or null if it has an answer. */
-	@Nullable String problem() {
-		return this.problem;
 	}
 
 	/** Gives up what was to be sent, for the next best thing. */
@@ -83,7 +77,8 @@ final class Delivery {
 		else if (this.problem == null) {
 			this.problem = reason;
 			Map<String, String> added = new TreeMap<>(this.answeredBy);
-			added.putAll(Map.of("tensorflux-error", cut(reason, MAX_REASON), "tensorflux-source", place()));
+			added.put("tensorflux-error", StringUtils.left(reason, MAX_REASON));
+			added.put("tensorflux-source", place());
 			this.outgoing = record(this.deadLetterTopic, this.source.key(), this.source.value(),
 					this.source.headers().toArray(), added);
 		}
@@ -94,8 +89,8 @@ final class Delivery {
 			this.outgoing = record(this.deadLetterTopic,
 					(key != null && key.length <= MAX_IN_NOTE) ? key : place().getBytes(StandardCharsets.UTF_8),
 					new byte[0], new Header[0],
-					Map.of("tensorflux-error", cut(this.problem, MAX_IN_NOTE), "tensorflux-source", place(),
-							"tensorflux-omitted-bytes", Integer.toString(length(this.source.value()))));
+					Map.of("tensorflux-error", StringUtils.left(this.problem, MAX_IN_NOTE), "tensorflux-source",
+							place(), "tensorflux-omitted-bytes", Integer.toString(length(this.source.value()))));
 		}
 	}
 
@@ -108,12 +103,8 @@ final class Delivery {
 		return bytes;
 	}
 
-	TopicPartition partition() {
-		return new TopicPartition(this.source.topic(), this.source.partition());
-	}
-
 	String place() {
-		return partition() + "@" + this.source.offset();
+		return this.partition + "@" + this.source.offset();
 	}
 
 	private static ProducerRecord<byte[], byte[]> record(String topic, byte @Nullable [] key, byte @Nullable [] value,
@@ -125,10 +116,6 @@ final class Delivery {
 
 	private static int length(byte @Nullable [] bytes) {
 		return (bytes != null) ? bytes.length : 0;
-	}
-
-	private static String cut(String text, int longest) {
-		return text.substring(0, Math.min(longest, text.length()));
 	}
 
 }

@@ -15,8 +15,10 @@ import java.util.stream.Stream;
 
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
 
+import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
 import org.springframework.kafka.event.ConsumerRetryAuthEvent;
 import org.springframework.kafka.event.ConsumerRetryAuthSuccessfulEvent;
 import org.springframework.kafka.listener.BatchConsumerAwareMessageListener;
@@ -32,6 +34,7 @@ import io.tensorflux.TfModel;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.kafka.spi.PipelineOptions;
 import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.HealthCheck;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.VersionSelector;
@@ -85,12 +88,12 @@ final class Pipeline {
 		this.options = options;
 		this.clients = clients;
 		this.threads = ManagedContext.of(context).threads();
-		this.topics = new TopicChecker(options, this.clients);
+		this.topics = new TopicChecker(options, clients);
 		if (catalog.models().stream().anyMatch(model -> model.name().equals(options.model()))) {
 			target(options, catalog).lease().close();
 		}
 		this.scorer = new PollScorer(options, Invoker.of(context), () -> target(options, catalog),
-				this.clients.maxRequestBytes());
+				clients.maxRequestBytes);
 		ContainerProperties properties = new ContainerProperties(options.from());
 		properties.setAckMode(ContainerProperties.AckMode.MANUAL);
 		properties.setAuthExceptionRetryInterval(ClientSettings.BROKER_CALL);
@@ -105,18 +108,15 @@ final class Pipeline {
 				worker(consumer).awaitOffsets(Set.copyOf(partitions));
 			}
 
+			/** The container calls this for lost partitions too. */
 			@Override
 			public void onPartitionsRevokedBeforeCommit(Consumer<?, ?> consumer,
 					Collection<TopicPartition> partitions) {
 				worker(consumer).clearStatus();
 			}
-
-			@Override
-			public void onPartitionsLost(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
-				worker(consumer).clearStatus();
-			}
 		});
-		this.container = new ConcurrentMessageListenerContainer<>(this.clients.consumers(), properties);
+		this.container = new ConcurrentMessageListenerContainer<>(new DefaultKafkaConsumerFactory<>(clients.consumer,
+				new ByteArrayDeserializer(), new ByteArrayDeserializer()), properties);
 		this.container.setBeanName("tensorflux-" + options.name());
 		this.container.setConcurrency(options.concurrency());
 		this.container.setCommonErrorHandler(new CommonContainerStoppingErrorHandler());
@@ -125,13 +125,13 @@ final class Pipeline {
 
 	private static CallTarget target(PipelineOptions options, ModelCatalog catalog) {
 		TfModel model = catalog.model(options.model());
-		Optional<GraphFunction> function = ModelCatalog.asFunction(model);
-		if (function.isPresent() && function.get() instanceof TracedFunction traced && !traced.isDeclared()) {
+		GraphFunction function = ModelCatalog.asFunction(model).orElse(null);
+		if (function instanceof TracedFunction traced && !traced.isDeclared()) {
 			throw new ConfigurationException("The Kafka pipeline '" + options.name() + "' is for the " + traced
 					+ ", which is not fully declared.", "Give each operand a type and a shape with @TfInput.");
 		}
-		return function.map(CallTarget::of)
-			.orElseGet(() -> new CallTarget(model, VersionSelector.DEFAULT, options.signature()));
+		return (function != null) ? CallTarget.of(function)
+				: new CallTarget(model, VersionSelector.DEFAULT, options.signature());
 	}
 
 	void start() {
@@ -151,31 +151,26 @@ final class Pipeline {
 		return this.container.isRunning();
 	}
 
-	void count(List<Delivery> committed) {
-		committed.forEach(done -> ((done.problem() == null) ? this.answered : this.deadLetters).increment());
-	}
-
-	/** Returns its state as health shows it. */
-	Status status() {
+	HealthCheck.Report check() {
 		String stopped = (this.halt != null || this.container.isInExpectedState()) ? this.halt
 				: "Its consumer failed; the log says why.";
 		if (stopped != null) {
-			return new Status("DOWN", "stopped: " + stopped);
+			return report("DOWN", "stopped: " + stopped);
 		}
+		Stream<String> faults = this.workers.values().stream().flatMap(worker -> Stream.ofNullable(worker.fault));
 		return Stream.of(this.options.from(), this.options.to(), this.pausedFor)
 			.flatMap(topic -> this.topics.problem(topic).stream())
 			.findFirst()
 			.or(() -> Optional.ofNullable(this.denial))
 			.map(reason -> "paused: " + reason)
-			.or(() -> this.workers.values()
-				.stream()
-				.flatMap(worker -> Stream.ofNullable(worker.fault))
-				.findAny()
-				.map(reason -> "retrying: " + ModelFolders.withoutFolders(reason)))
-			.or(() -> this.topics.problem(this.options.deadLetter())
-				.map(reason -> "will pause at a bad record: " + reason))
-			.map(text -> new Status("DEGRADED", text))
-			.orElseGet(() -> new Status("UP", this.topics.hasBeenChecked() ? "running" : "starting"));
+			.or(() -> faults.findAny().map(reason -> "retrying: " + ModelFolders.withoutFolders(reason)))
+			.or(() -> this.topics.problem(this.options.deadLetter()).map(why -> "will pause at a bad record: " + why))
+			.map(text -> report("DEGRADED", text))
+			.orElseGet(() -> report("UP", this.topics.checked ? "running" : "starting"));
+	}
+
+	private HealthCheck.Report report(String health, String text) {
+		return new HealthCheck.Report(health, Map.of(this.options.name(), text));
 	}
 
 	/** Returns how many records its consumers are behind, as of their last fetch. */
@@ -209,36 +204,25 @@ final class Pipeline {
 	}
 
 	private void checkTopics() {
-		List<String> before = topicProblems();
-		this.topics.check();
-		List<String> added = topicProblems().stream().filter(problem -> !before.contains(problem)).toList();
+		List<String> added = this.topics.check();
 		added.forEach(
 				problem -> LOG.log(Level.WARNING, "In the Kafka pipeline '" + this.options.name() + "': " + problem));
 		if (!added.isEmpty()) {
-			// A producer that remembers a deleted topic would have the broker create it
-			// again.
+			// A producer that remembers a deleted topic would have it created again.
 			this.workers.values().forEach(worker -> worker.sender.closeIfIdle());
 		}
-		resumeIfPossible();
-	}
-
-	private List<String> topicProblems() {
-		return Stream.of(this.options.from(), this.options.to(), this.options.deadLetter())
-			.flatMap(topic -> this.topics.problem(topic).stream())
-			.toList();
+		synchronized (this) {
+			if (this.halt == null && this.pausedFor != null && this.topics.problem(this.pausedFor).isEmpty()) {
+				this.pausedFor = null;
+				this.container.resume();
+			}
+		}
 	}
 
 	synchronized void pauseIfUnusable(String topic) {
 		if (this.topics.problem(topic).isPresent()) {
 			this.pausedFor = topic;
 			this.container.pause();
-		}
-	}
-
-	private synchronized void resumeIfPossible() {
-		if (this.halt == null && this.pausedFor != null && this.topics.problem(this.pausedFor).isEmpty()) {
-			this.pausedFor = null;
-			this.container.resume();
 		}
 	}
 
@@ -251,17 +235,8 @@ final class Pipeline {
 			.formatted(bad.place(), (this.options.deadLetter() == null) ? "there is no dead-letter topic"
 					: "the dead-letter topic rejects even a note of it");
 		LOG.log(Level.ERROR, "The Kafka pipeline '" + this.options.name() + "' has stopped. " + this.halt + " "
-				+ String.valueOf(bad.problem()).replaceAll("\\p{Cntrl}", " "));
+				+ String.valueOf(bad.problem).replaceAll("\\p{Cntrl}", " "));
 		this.container.pause();
-	}
-
-	/**
-	 * A pipeline's state.
-	 *
-	 * @param health {@code UP}, {@code DEGRADED} or {@code DOWN}
-	 * @param text what it is doing, and why
-	 */
-	record Status(String health, String text) {
 	}
 
 }

@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Collectors;
 
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -43,14 +42,14 @@ final class PipelineConsumer {
 	/** The records that it has polled and not committed. */
 	volatile int inHand;
 
-	private final Pipeline pipeline;
+	final Consumer<?, ?> consumer;
 
-	private final Consumer<?, ?> consumer;
+	private final Pipeline pipeline;
 
 	PipelineConsumer(Pipeline pipeline, Consumer<?, ?> consumer) {
 		this.pipeline = pipeline;
 		this.consumer = consumer;
-		this.sender = new WaveSender(pipeline, consumer, reason -> this.fault = reason);
+		this.sender = new WaveSender(pipeline, this);
 	}
 
 	void handle(List<ConsumerRecord<byte[], byte[]>> records) {
@@ -58,7 +57,9 @@ final class PipelineConsumer {
 		try {
 			this.pipeline.topics.requireWritable(this.pipeline.options.to());
 			this.sender.deliver(this.pipeline.scorer.score(records), committed -> {
-				this.pipeline.count(committed);
+				long bad = committed.stream().filter(done -> done.problem != null).count();
+				this.pipeline.deadLetters.add(bad);
+				this.pipeline.answered.add(committed.size() - bad);
 				this.inHand = records.size() - committed.size();
 			}).ifPresent(this.pipeline::halt);
 			this.fault = null;
@@ -67,17 +68,13 @@ final class PipelineConsumer {
 			if (failure instanceof TopicException refused) {
 				this.pipeline.pauseIfUnusable(refused.topic);
 			}
-			retrying(String.valueOf(
-					((failure instanceof TfException) ? failure : NestedExceptionUtils.getMostSpecificCause(failure))
-						.getMessage()));
+			Throwable cause = NestedExceptionUtils.getMostSpecificCause(failure);
+			retrying(String.valueOf(((failure instanceof TfException) ? failure : cause).getMessage()));
 			rewind(records);
 		}
 	}
 
-	/**
-	 * Waits for the group's offsets, and tells health so. A poll would wait for them too,
-	 * but in silence.
-	 */
+	/** Waits for the group's offsets and tells health so. A poll would wait silently. */
 	void awaitOffsets(Set<TopicPartition> partitions) {
 		while (this.pipeline.isRunning()) {
 			try {
@@ -150,10 +147,9 @@ final class PipelineConsumer {
 	private void confirmMembership(Map<TopicPartition, Long> offsets) {
 		try {
 			if (!this.pipeline.options.exactlyOnce()) {
-				this.consumer.commitSync(offsets.entrySet()
-					.stream()
-					.collect(Collectors.toMap(Map.Entry::getKey, entry -> new OffsetAndMetadata(entry.getValue()))),
-						ClientSettings.BROKER_CALL);
+				Map<TopicPartition, OffsetAndMetadata> unmoved = new HashMap<>();
+				offsets.forEach((partition, offset) -> unmoved.put(partition, new OffsetAndMetadata(offset)));
+				this.consumer.commitSync(unmoved, ClientSettings.BROKER_CALL);
 			}
 		}
 		catch (CommitFailedException | RebalanceInProgressException replaced) {

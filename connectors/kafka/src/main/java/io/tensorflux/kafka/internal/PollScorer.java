@@ -24,16 +24,10 @@ import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.spi.OutputSize;
 
-/**
- * Turns the records of one poll into what must be sent for them. One version answers them
- * all.
- */
-final class PollScorer {
+/** Turns a poll's records into what must be sent. One version answers them all. */
+record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget> target, long maxRecordBytes) {
 
-	/**
-	 * A poll has no deadline. A model's deadline is meant for one caller, and a whole
-	 * poll might never meet it.
-	 */
+	/** A model's deadline is meant for one caller. A whole poll might never meet it. */
 	private static final CallOptions POLL = CallOptions.streamed().withDeadline(Duration.ZERO);
 
 	/**
@@ -42,33 +36,16 @@ final class PollScorer {
 	 */
 	private static final int MAX_BYTES_PER_JSON_BYTE = 4;
 
-	private final PipelineOptions options;
-
-	private final Invoker invoker;
-
-	private final Supplier<CallTarget> target;
-
-	private final long maxRecordBytes;
-
-	private final Missing missing;
-
-	PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget> target, long maxRecordBytes) {
-		this.options = options;
-		this.invoker = invoker;
-		this.target = target;
-		this.maxRecordBytes = maxRecordBytes;
-		this.missing = Missing.of(options.missingIsNaN(),
-				"set tensorflux.kafka.pipelines." + options.name() + ".missing=nan");
-	}
-
 	/** Returns a result for each record, in order, or throws a fault that may pass. */
 	List<Delivery> score(List<ConsumerRecord<byte[], byte[]>> records) {
+		Missing missing = Missing.of(this.options.missingIsNaN(),
+				"set tensorflux.kafka.pipelines." + this.options.name() + ".missing=nan");
 		CallResult call = this.invoker.prepare(this.target.get(), POLL, version -> {
 			RecordValues values = RecordValues.of(version.function());
 			return records.stream()
 				.map(ConsumerRecord::value)
 				.filter(Objects::nonNull)
-				.map(value -> values.input(value, this.missing).withOutputCheck(this::checkSize))
+				.map(value -> values.input(value, missing).withOutputCheck(this::checkSize))
 				.toList();
 		}).await();
 		Iterator<CallOutput> outputs = call.outputs().iterator();

@@ -21,13 +21,7 @@ import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.spi.InputSpecs;
 
-/**
- * Reads a record's value as one row: JSON, or a {@code tf.Example}.
- *
- * @param signature the signature of the function that will answer
- * @param inputSpecs its inputs
- * @param takesExamples whether it parses examples itself
- */
+/** Reads a record's value as one row of a function: JSON, or a {@code tf.Example}. */
 record RecordValues(FunctionSignature signature, InputSpecs inputSpecs, boolean takesExamples) {
 
 	static RecordValues of(ServedFunction function) {
@@ -35,10 +29,7 @@ record RecordValues(FunctionSignature signature, InputSpecs inputSpecs, boolean 
 				() -> new RecordValues(function.signature(), function.inputSpecs(), function.takesWholeExamples()));
 	}
 
-	/**
-	 * Reads one value. A bad one is returned as a failed input, so that it spoils no
-	 * other.
-	 */
+	/** Returns a bad value as a failed input, so that it spoils no other. */
 	CallInput input(byte[] value, Missing missing) {
 		try {
 			return CallInput.withAnyShapes(isExample(value) ? example(value)
@@ -64,13 +55,13 @@ record RecordValues(FunctionSignature signature, InputSpecs inputSpecs, boolean 
 	}
 
 	private Tensors example(byte[] value) {
-		List<TensorSpec> inputs = this.signature.inputs();
 		if (this.takesExamples) {
 			return Tensors.of(this.inputSpecs.only().orElseThrow().name(),
 					Tensor.ofByteStrings(new byte[][] { value }));
 		}
 		Map<String, Tensor> features = Examples.decode(value).toMap();
-		List<TensorSpec> given = inputs.stream()
+		List<TensorSpec> given = this.signature.inputs()
+			.stream()
 			.filter(input -> features.containsKey(input.name()) || !this.inputSpecs.optional().contains(input.name()))
 			.toList();
 		return Tensors.of(given.stream().map(TensorSpec::name).toList(),

@@ -32,7 +32,7 @@ import io.tensorflux.kafka.spi.PipelineOptions;
  * not tell: a consumer waits in silence for a missing topic, and a producer has the
  * broker create it.
  */
-final class TopicChecker implements AutoCloseable {
+final class TopicChecker {
 
 	private static final int TIMEOUT_MS = (int) ClientSettings.BROKER_CALL.toMillis();
 
@@ -47,24 +47,22 @@ final class TopicChecker implements AutoCloseable {
 
 	private final Map<String, Long> maxBatchBytes = new ConcurrentHashMap<>();
 
-	private volatile boolean checked;
+	volatile boolean checked;
 
 	TopicChecker(PipelineOptions options, ClientSettings clients) {
 		this.options = options;
 		this.clients = clients;
 	}
 
-	/** Checks all topics now, and waits for the broker's answers. */
-	synchronized void check() {
+	/** Checks all topics, waits for the broker's answers, and returns new problems. */
+	synchronized List<String> check() {
+		List<String> before = List.copyOf(this.problems.values());
 		check("input", this.options.from(), AclOperation.READ);
 		check("output", this.options.to(), AclOperation.WRITE);
 		Optional.ofNullable(this.options.deadLetter())
 			.ifPresent(topic -> check("dead-letter", topic, AclOperation.WRITE));
 		this.checked = true;
-	}
-
-	boolean hasBeenChecked() {
-		return this.checked;
+		return this.problems.values().stream().filter(problem -> !before.contains(problem)).toList();
 	}
 
 	/** Returns what was wrong with that topic at the last check. */
@@ -82,10 +80,7 @@ final class TopicChecker implements AutoCloseable {
 		});
 	}
 
-	/**
-	 * Returns the topic's {@code max.message.bytes}, or no limit if the broker does not
-	 * tell it.
-	 */
+	/** Returns the topic's {@code max.message.bytes}, if the broker tells it. */
 	long maxBatchBytes(String topic) {
 		return this.maxBatchBytes.getOrDefault(topic, Long.MAX_VALUE);
 	}
@@ -99,19 +94,15 @@ final class TopicChecker implements AutoCloseable {
 					absent -> Admin.create((use == AclOperation.READ) ? this.clients.consumer : this.clients.producer));
 			DescribeTopicsOptions asked = new DescribeTopicsOptions().includeAuthorizedOperations(true)
 				.timeoutMs(TIMEOUT_MS);
-			TopicDescription found = Objects
+			TopicDescription described = Objects
 				.requireNonNull(admin.describeTopics(List.of(topic), asked).allTopicNames().get().get(topic));
 			// Some services that speak Kafka's protocol list no operations.
-			Set<AclOperation> allowed = Objects.requireNonNullElse(found.authorizedOperations(), Set.of());
+			Set<AclOperation> allowed = Objects.requireNonNullElse(described.authorizedOperations(), Set.of());
 			problem = (allowed.isEmpty() || allowed.contains(use)) ? null : denied;
 			if (use == AclOperation.WRITE && allowed.contains(AclOperation.DESCRIBE_CONFIGS)) {
 				ConfigResource config = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-				Optional
-					.ofNullable(
-							admin.describeConfigs(List.of(config), new DescribeConfigsOptions().timeoutMs(TIMEOUT_MS))
-								.all()
-								.get()
-								.get(config))
+				DescribeConfigsOptions inTime = new DescribeConfigsOptions().timeoutMs(TIMEOUT_MS);
+				Optional.ofNullable(admin.describeConfigs(List.of(config), inTime).all().get().get(config))
 					.map(settings -> settings.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG))
 					.map(ConfigEntry::value)
 					.ifPresent(limit -> this.maxBatchBytes.put(topic, Long.parseLong(limit)));
@@ -134,16 +125,11 @@ final class TopicChecker implements AutoCloseable {
 			Thread.currentThread().interrupt();
 			return;
 		}
-		if (problem == null) {
-			this.problems.remove(topic);
-		}
-		else {
-			this.problems.put(topic, "The " + role + " topic '" + topic + "' " + problem);
-		}
+		String found = (problem != null) ? "The " + role + " topic '" + topic + "' " + problem : null;
+		this.problems.compute(topic, (name, earlier) -> found);
 	}
 
-	@Override
-	public synchronized void close() {
+	synchronized void close() {
 		this.admins.values().forEach(admin -> admin.close(Duration.ZERO));
 		this.admins.clear();
 		this.checked = false;

@@ -55,10 +55,7 @@ final class WaveSender {
 
 	private final Pipeline pipeline;
 
-	private final org.apache.kafka.clients.consumer.Consumer<?, ?> consumer;
-
-	/** Hears why the sender is waiting. */
-	private final Consumer<String> onWaiting;
+	private final PipelineConsumer owner;
 
 	/**
 	 * The id need not outlive this process, since the group itself fences a process that
@@ -66,21 +63,16 @@ final class WaveSender {
 	 */
 	private final String transactionalId;
 
-	/**
-	 * The records whose answers the broker has, and whose offsets are not committed yet.
-	 * A retry skips them.
-	 */
+	/** The records that are answered but not yet committed. A retry skips them. */
 	private final Set<Sent> sent = new HashSet<>();
 
 	private final Lock busy = new ReentrantLock();
 
 	private @Nullable Producer<byte[], byte[]> producer;
 
-	WaveSender(Pipeline pipeline, org.apache.kafka.clients.consumer.Consumer<?, ?> consumer,
-			Consumer<String> onWaiting) {
+	WaveSender(Pipeline pipeline, PipelineConsumer owner) {
 		this.pipeline = pipeline;
-		this.consumer = consumer;
-		this.onWaiting = onWaiting;
+		this.owner = owner;
 		this.transactionalId = "tensorflux-" + pipeline.options.name() + "-" + UUID.randomUUID();
 	}
 
@@ -98,7 +90,7 @@ final class WaveSender {
 		catch (TopicException fault) {
 			if (fault.topic.equals(this.pipeline.options.deadLetter())
 					&& !fault.topic.equals(this.pipeline.options.to())) {
-				onCommit.accept(commitWhile(poll, delivery -> delivery.problem() == null));
+				onCommit.accept(commitWhile(poll, delivery -> delivery.problem == null));
 			}
 			throw fault;
 		}
@@ -128,30 +120,27 @@ final class WaveSender {
 		return first;
 	}
 
-	/**
-	 * Returns false if the broker rejected a record, which then has something else to
-	 * send.
-	 */
+	/** Returns false if the broker rejected a record, which is then replaced. */
 	private boolean tryCommit(List<Delivery> deliveries) {
 		// Dead letters go first, so that no answer is out yet if their topic fails.
 		Map<Boolean, List<Delivery>> byAnswered = deliveries.stream()
 			.filter(delivery -> !this.sent.contains(new Sent(delivery)))
-			.collect(Collectors.partitioningBy(delivery -> delivery.problem() == null));
+			.collect(Collectors.partitioningBy(delivery -> delivery.problem == null));
 		List<List<Delivery>> byTopic = Stream.of(false, true)
 			.map(byAnswered::get)
-			.filter(some -> !some.isEmpty())
+			.filter(part -> !part.isEmpty())
 			.toList();
 		byTopic.forEach(some -> this.pipeline.topics.requireWritable(some.get(0).outgoing().topic()));
 		Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-		deliveries.forEach(
-				delivery -> offsets.put(delivery.partition(), new OffsetAndMetadata(delivery.source.offset() + 1)));
+		deliveries
+			.forEach(delivery -> offsets.put(delivery.partition, new OffsetAndMetadata(delivery.source.offset() + 1)));
 		if (this.pipeline.options.exactlyOnce()) {
 			return tryTransaction(byTopic, offsets);
 		}
 		if (!sendAll(byTopic)) {
 			return false;
 		}
-		this.consumer.commitSync(offsets, ClientSettings.BROKER_CALL);
+		this.owner.consumer.commitSync(offsets, ClientSettings.BROKER_CALL);
 		this.sent.removeIf(done -> offsets.containsKey(done.partition())
 				&& done.offset() < offsets.get(done.partition()).offset());
 		return true;
@@ -164,7 +153,7 @@ final class WaveSender {
 				producer().abortTransaction();
 				return false;
 			}
-			producer().sendOffsetsToTransaction(offsets, this.consumer.groupMetadata());
+			producer().sendOffsetsToTransaction(offsets, this.owner.consumer.groupMetadata());
 			producer().commitTransaction();
 			return true;
 		}
@@ -195,11 +184,10 @@ final class WaveSender {
 	}
 
 	private List<List<Delivery>> waves(List<Delivery> deliveries, String topic) {
-		double room = BATCH_FILL
-				* Math.min(this.pipeline.clients.batchBytes(), this.pipeline.topics.maxBatchBytes(topic))
-				- BATCH_FRAMING;
-		long mostRecords = (producer().partitionsFor(topic).size() < this.pipeline.clients.maxOpenBatches())
-				? Long.MAX_VALUE : this.pipeline.clients.maxOpenBatches();
+		long batchBytes = Math.min(this.pipeline.clients.batchBytes, this.pipeline.topics.maxBatchBytes(topic));
+		double room = BATCH_FILL * batchBytes - BATCH_FRAMING;
+		long batches = this.pipeline.clients.maxOpenBatches;
+		long mostRecords = (producer().partitionsFor(topic).size() < batches) ? Long.MAX_VALUE : batches;
 		List<List<Delivery>> waves = new ArrayList<>();
 		List<Delivery> wave = new ArrayList<>();
 		long bytes = 0;
@@ -218,12 +206,14 @@ final class WaveSender {
 		return waves;
 	}
 
+	@SuppressWarnings("FutureReturnValueIgnored")
 	private boolean send(List<Delivery> wave, String topic) {
 		Map<Delivery, Optional<Exception>> replies = new ConcurrentHashMap<>();
 		try {
 			// The producer may refuse a record at once, and later ones must not pass it.
 			for (Delivery delivery : wave) {
-				send(delivery, replies);
+				producer().send(delivery.outgoing(),
+						(ack, failure) -> replies.put(delivery, Optional.ofNullable(failure)));
 				if (replies.getOrDefault(delivery, Optional.empty()).isPresent()) {
 					break;
 				}
@@ -251,19 +241,14 @@ final class WaveSender {
 		return failures.isEmpty();
 	}
 
-	@SuppressWarnings("FutureReturnValueIgnored")
-	private void send(Delivery delivery, Map<Delivery, Optional<Exception>> replies) {
-		producer().send(delivery.outgoing(),
-				(metadata, failure) -> replies.put(delivery, Optional.ofNullable(failure)));
-	}
-
 	/**
 	 * The producer gives each invalid record an exception of its own, and their
 	 * neighbours a general one. Where several share a rejection, only sending them alone
 	 * shows which is at fault. Returns false if no record is to blame.
 	 */
 	private static boolean blame(IdentityHashMap<Exception, List<Delivery>> failures, String topic) {
-		failures.keySet().stream().filter(WaveSender::isRejection).forEach(rejection -> {
+		List<Exception> rejections = failures.keySet().stream().filter(WaveSender::isRejection).toList();
+		for (Exception rejection : rejections) {
 			List<Delivery> suspects = Objects.requireNonNull(failures.get(rejection));
 			if (suspects.size() == 1) {
 				suspects.get(0).reject("The topic '" + topic + "' rejects it: " + rejection.getMessage());
@@ -271,8 +256,8 @@ final class WaveSender {
 			else {
 				suspects.forEach(suspect -> suspect.alone = true);
 			}
-		});
-		return failures.keySet().stream().anyMatch(WaveSender::isRejection);
+		}
+		return !rejections.isEmpty();
 	}
 
 	private static boolean isRejection(Exception failure) {
@@ -294,7 +279,7 @@ final class WaveSender {
 				return;
 			}
 			catch (TimeoutException notYet) {
-				this.onWaiting.accept("The broker has not acknowledged the records for '" + topic + "' yet.");
+				this.owner.fault = "The broker has not acknowledged the records for '" + topic + "' yet.";
 			}
 			catch (ExecutionException failure) {
 				throw new KafkaException(failure.getCause());
@@ -319,10 +304,7 @@ final class WaveSender {
 		return this.producer;
 	}
 
-	/**
-	 * Closes the producer and drops the records that it still holds, so that they cannot
-	 * arrive later.
-	 */
+	/** Drops the records that the producer still holds, so that none arrives later. */
 	private void dropProducer() {
 		if (this.producer != null) {
 			this.producer.close(Duration.ZERO);
@@ -337,7 +319,7 @@ final class WaveSender {
 	private record Sent(TopicPartition partition, long offset, long timestamp) {
 
 		Sent(Delivery delivery) {
-			this(delivery.partition(), delivery.source.offset(), delivery.source.timestamp());
+			this(delivery.partition, delivery.source.offset(), delivery.source.timestamp());
 		}
 
 	}

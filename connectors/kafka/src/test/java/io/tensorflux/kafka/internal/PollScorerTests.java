@@ -99,7 +99,7 @@ class PollScorerTests {
 		Delivery delivery = new PollScorer(options, Invoker.of(CONTEXT), () -> CallTarget.of(function), 1 << 20)
 			.score(List.of(new ConsumerRecord<>("in", 0, 0, null, value)))
 			.get(0);
-		return Objects.requireNonNullElse(delivery.problem(),
+		return Objects.requireNonNullElse(delivery.problem,
 				new String(delivery.outgoing().value(), StandardCharsets.UTF_8));
 	}
 
