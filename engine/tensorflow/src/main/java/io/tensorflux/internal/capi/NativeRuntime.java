@@ -11,6 +11,7 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
+import org.bytedeco.javacpp.Pointer;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.internal.c_api.TFE_Context;
 import org.tensorflow.internal.c_api.TFE_ContextOptions;
@@ -224,6 +225,10 @@ public final class NativeRuntime {
 	/** Returns the size of the graphs and weights of the models that are loaded. */
 	public long modelBytes() {
 		return this.modelBytes.sum();
+	}
+
+	public static long residentBytes() {
+		return Pointer.physicalBytes();
 	}
 
 	/** Starts the clock of a call. */

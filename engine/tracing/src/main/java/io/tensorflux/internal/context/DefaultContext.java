@@ -11,7 +11,6 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
-import org.bytedeco.javacpp.Pointer;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.op.Ops;
 import org.tensorflow.proto.ConfigProto;
@@ -160,7 +159,7 @@ public final class DefaultContext implements ManagedContext {
 
 	@Override
 	public long residentBytes() {
-		return ifStarted().map(started -> Pointer.physicalBytes()).orElse(0L);
+		return ifStarted().map(started -> NativeRuntime.residentBytes()).orElse(0L);
 	}
 
 	@Override
