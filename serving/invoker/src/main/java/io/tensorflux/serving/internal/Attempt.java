@@ -25,15 +25,12 @@ final class Attempt implements CallControl {
 	/** A run counts as stuck once it should have stopped this long ago. */
 	private static final long STUCK_NANOS = 1_000_000_000;
 
-	/**
-	 * A caller's own timer should end its call, with its own message, before TensorFlow
-	 * does.
-	 */
+	/** This lets a caller's own timer end its call first, with its own message. */
 	private static final Duration AFTER_DEADLINE = Duration.ofMillis(100);
 
-	final List<BatchItem> items;
+	private final List<BatchItem> items;
 
-	final ScheduledFunction function;
+	private final ScheduledFunction function;
 
 	private final Duration slice;
 
@@ -50,7 +47,6 @@ final class Attempt implements CallControl {
 		this.function = function;
 		this.slice = slice;
 		this.clock = function.scheduler.clock;
-		this.start = this.clock.nanoTime();
 	}
 
 	/** Notes that a run starts now, and returns the time. */
@@ -92,23 +88,19 @@ final class Attempt implements CallControl {
 		}
 		for (BatchItem item : this.items) {
 			Consumer<OutputSize> check = item.input().outputCheck();
-			if (check != null && item.isAwaited()) {
-				check(check, this.outputs.share(item.input().countedRows(), allRows));
+			try {
+				if (check != null && item.isAwaited()) {
+					check.accept(this.outputs.share(item.input().countedRows(), allRows));
+				}
+			}
+			catch (RuntimeException refusal) {
+				// A shared batch is then divided, so that only one caller fails.
+				throw (this.items.size() == 1) ? refusal : new TfException(StatusCode.RESOURCE_EXHAUSTED,
+						"An answer in the batch was refused.", "", refusal);
 			}
 		}
 		if (this.items.stream().noneMatch(BatchItem::isAwaited)) {
-			throw FunctionQueue.cancelled();
-		}
-	}
-
-	/** A refusal in a shared batch only has the batch divided, so it fails one caller. */
-	private void check(Consumer<OutputSize> check, OutputSize share) {
-		try {
-			check.accept(share);
-		}
-		catch (RuntimeException refusal) {
-			throw (this.items.size() == 1) ? refusal : new TfException(StatusCode.RESOURCE_EXHAUSTED,
-					"An answer in the batch was refused.", "", refusal);
+			throw ScheduledCall.cancelled();
 		}
 	}
 

@@ -2,7 +2,6 @@ package io.tensorflux.serving.internal;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 
 import org.jspecify.annotations.Nullable;
 
@@ -14,58 +13,38 @@ final class Batch {
 
 	final List<BatchItem> items = new ArrayList<>();
 
+	/** What a further input must be like, or null if the batch is empty or takes none. */
+	@Nullable RowShape shape;
+
 	private final BatchOptions options;
 
-	private @Nullable RowShape shape;
+	private final boolean mayMerge;
 
 	private long rows;
 
 	private long bytes;
 
-	Batch(BatchOptions options) {
-		this.options = options;
+	Batch(ScheduledFunction function) {
+		this.options = function.options();
+		this.mayMerge = function.decision.mayMerge();
 	}
 
-	/**
-	 * Adds the call's next inputs for as long as they fit, and returns how many did. An
-	 * empty batch always takes one.
-	 */
-	int fillFrom(PendingInputs pending, boolean mayMerge) {
-		int before = this.items.size();
-		while (this.items.isEmpty() || (mayMerge && this.shape != null)) {
-			BatchItem item = pending.peek(this.shape);
-			if (item == null || !(this.items.isEmpty() || fits(item))) {
-				break;
-			}
-			pending.remove(this.shape);
+	/** Adds the input if it fits. An empty batch takes any. */
+	boolean offer(BatchItem item) {
+		CallInput input = item.input();
+		boolean fits = this.items.isEmpty() || (this.shape != null && this.rows + input.rows() <= this.options.maxRows()
+				&& this.bytes + input.bytes() <= this.options.maxBytes() && this.shape.equals(item.shape()));
+		if (fits) {
 			this.items.add(item);
-			this.shape = item.shape();
-			this.rows += item.input().rows();
-			this.bytes += item.input().bytes();
+			this.shape = this.mayMerge ? item.shape() : null;
+			this.rows += input.rows();
+			this.bytes += input.bytes();
 		}
-		return this.items.size() - before;
+		return fits;
 	}
 
 	boolean isFull() {
 		return this.shape == null || this.rows >= this.options.maxRows() || this.bytes >= this.options.maxBytes();
-	}
-
-	List<CallInput> inputsFrom(int index) {
-		List<CallInput> inputs = new ArrayList<>(this.items.size() - index);
-		for (int i = index; i < this.items.size(); i++) {
-			inputs.add(this.items.get(i).input());
-		}
-		return inputs;
-	}
-
-	boolean isStreamed() {
-		return this.items.get(0).call().streamed;
-	}
-
-	private boolean fits(BatchItem item) {
-		CallInput input = item.input();
-		return this.rows + input.rows() <= this.options.maxRows()
-				&& this.bytes + input.bytes() <= this.options.maxBytes() && Objects.equals(this.shape, item.shape());
 	}
 
 }

@@ -24,6 +24,7 @@ import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.serving.spi.batch.Rows;
+import io.tensorflux.support.HeldVersions;
 
 /**
  * Answers one batch, so that each input gets the answer or the error that it would get
@@ -33,39 +34,50 @@ import io.tensorflux.serving.spi.batch.Rows;
  */
 final class BatchRunner {
 
-	private final CallScheduler scheduler;
+	final ScheduledFunction function;
 
-	private final ScheduledFunction function;
-
-	private final BatchingDecision decision;
+	final List<BatchItem> items;
 
 	private final BatchOptions options;
+
+	/** What the function is running, or null between runs. */
+	private volatile @Nullable Attempt current;
 
 	/** The calls that have ended, and whose callers have not been told yet. */
 	private List<Runnable> reports = new ArrayList<>(1);
 
-	BatchRunner(ScheduledFunction function) {
-		this.scheduler = function.scheduler;
-		this.function = function;
-		this.decision = function.decision;
+	private BatchRunner(ScheduledFunction function, List<BatchItem> items) {
 		this.options = function.options();
+		this.function = function;
+		this.items = items;
 	}
 
-	/**
-	 * Answers every item and throws nothing. Returns the reports that are still to be
-	 * made.
-	 */
-	List<Runnable> run(List<BatchItem> items) {
+	/** Answers every item, and returns the reports that are still to be made. */
+	static List<Runnable> run(ScheduledFunction function, Batch batch) {
+		// A function that applies a model must run the version that its proof is about.
+		return HeldVersions.during(new BatchRunner(function, batch.items)::runAll);
+	}
+
+	private List<Runnable> runAll() {
 		try {
+			this.function.scheduler.running.add(this);
 			Deque<List<BatchItem>> groups = new ArrayDeque<>(2);
-			for (List<BatchItem> group = items; group != null; group = groups.poll()) {
+			for (List<BatchItem> group = this.items; group != null; group = groups.poll()) {
 				runGroup(awaited(group), groups);
 			}
 		}
 		catch (RuntimeException | Error unexpected) {
-			items.forEach(item -> fail(item, unexpected));
+			this.items.forEach(item -> fail(item, unexpected));
+		}
+		finally {
+			this.function.scheduler.running.remove(this);
 		}
 		return this.reports;
+	}
+
+	boolean isStuck() {
+		Attempt attempt = this.current;
+		return attempt != null && attempt.isStuck();
 	}
 
 	/**
@@ -78,28 +90,21 @@ final class BatchRunner {
 			return input.error();
 		}
 		Attempt attempt = begin(List.of(item), slice);
-		Tensors answer;
 		try {
-			answer = (input.kind() == CallInput.Kind.ROW) ? runRow(input, attempt) : runArguments(input, attempt);
+			Tensors answer = (input.kind() == CallInput.Kind.ROW) ? runRow(input, attempt)
+					: runArguments(input, attempt);
+			finish(item, CallOutput.answered(input, answer));
+			return null;
 		}
 		catch (Exception | Error failure) {
 			return failure;
 		}
-		finally {
-			this.scheduler.running.remove(attempt);
-		}
-		finish(item, CallOutput.answered(input, answer));
-		return null;
 	}
 
 	void fail(BatchItem item, @Nullable Throwable error) {
 		if (error != null) {
 			finish(item, CallOutput.failed(item.input(), error));
 		}
-	}
-
-	static boolean hasCode(@Nullable Throwable failure, StatusCode code) {
-		return failure instanceof TfException known && known.code() == code;
 	}
 
 	/** Answers the group, or puts smaller groups to try at the front of the rest. */
@@ -109,8 +114,7 @@ final class BatchRunner {
 			if (group.size() > 1 && runTogether(group, limit.dividedBy(2))) {
 				return;
 			}
-			// Rows that may not be padded to each other may still join those of their
-			// length.
+			// Rows that may not be padded may still join those of their own length.
 			Collection<List<BatchItem>> sameLengths = (this.options.padding().isEmpty() || group.size() <= 1)
 					? List.of()
 					: group.stream()
@@ -126,15 +130,14 @@ final class BatchRunner {
 		catch (TfException failure) {
 			List<BatchItem> awaited = awaited(group);
 			if (awaited.size() < group.size() && failure.code() == StatusCode.CANCELLED) {
-				// The rows of the callers who left may be the slow ones, so the rest run
-				// again.
+				// The slow rows may be those of the callers who left, so the rest rerun.
 				rest.push(awaited);
 			}
 			else if (failure.code() == StatusCode.DEADLINE_EXCEEDED && !limit.isZero()) {
 				List<BatchItem> unanswered = Stream.concat(awaited.stream(), rest.stream().flatMap(List::stream))
 					.toList();
 				rest.clear();
-				new SlowBatchRecovery(this, this.scheduler.clock, limit).run(unanswered);
+				new SlowBatchRecovery(this, this.function.scheduler.clock, limit).run(unanswered);
 			}
 			else if (failure.code() == StatusCode.CANCELLED || failure instanceof ClosedException) {
 				group.forEach(item -> fail(item, failure));
@@ -156,7 +159,7 @@ final class BatchRunner {
 	private Duration sharedLimit(List<BatchItem> group) {
 		Duration limit = this.function.timeout;
 		ScheduledCall first = group.get(0).call();
-		if (first.streamed || !first.equals(group.get(group.size() - 1).call())) {
+		if (first.isStreamed() || !first.equals(group.get(group.size() - 1).call())) {
 			for (BatchItem item : group) {
 				limit = CallOptions.shorter(limit, item.call().deadline);
 			}
@@ -175,23 +178,19 @@ final class BatchRunner {
 			rows += input.rows();
 			sameShapes &= this.options.padding().isEmpty() || input.canJoin(group.get(0).input());
 		}
-		List<@Nullable List<Shape>> shapesAlone = new ArrayList<>();
-		if (!sameShapes) {
-			parts.forEach(
-					part -> shapesAlone.add(fitsSignature(part) ? Padding.shapesAlone(this.function, part) : null));
-			if (shapesAlone.contains(null)) {
-				return false;
-			}
+		List<List<Shape>> shapesAlone = sameShapes ? List.of()
+				: parts.stream().map(part -> Padding.shapesAlone(this.function, part)).toList();
+		if (shapesAlone.contains(List.<Shape>of())) {
+			return false;
 		}
 		List<Tensors> padded = sameShapes ? parts : Padding.toLongest(parts, this.options.padding());
-		BatchingDecision.Sharing sharing = this.decision.sharing(padded.get(0));
+		BatchingDecision.Sharing sharing = this.function.decision.sharing(padded.get(0));
 		if (sharing == BatchingDecision.Sharing.NONE) {
 			return false;
 		}
-		Attempt attempt = begin(group, slice);
 		Tensors outputs;
 		try {
-			outputs = call(padded, true, rows, attempt);
+			outputs = call(padded, true, rows, begin(group, slice));
 		}
 		catch (TfException failure) {
 			// A failed check of the proof's condition may involve many rows, and halving
@@ -201,29 +200,17 @@ final class BatchRunner {
 			}
 			throw failure;
 		}
-		finally {
-			this.scheduler.running.remove(attempt);
-		}
-		if (!this.decision.checkSizes(outputs, rows)) {
+		if (!this.function.decision.checkSizes(outputs, rows)) {
 			return false;
 		}
 		int offset = 0;
 		for (int i = 0; i < group.size(); i++) {
 			CallInput input = group.get(i).input();
-			int from = offset;
+			Tensors answer = share(outputs, input, offset, sameShapes ? null : shapesAlone.get(i));
+			finish(group.get(i), CallOutput.answered(input, answer));
 			offset += input.rows();
-			finish(group.get(i),
-					CallOutput.answered(input, share(outputs, input, from, sameShapes ? null : shapesAlone.get(i))));
 		}
 		return true;
-	}
-
-	/** Padding must not hide that a row is too short for an axis of fixed length. */
-	private boolean fitsSignature(Tensors part) {
-		return this.function.signature()
-			.inputs()
-			.stream()
-			.allMatch(spec -> !part.names().contains(spec.name()) || spec.accepts(part.get(spec.name())));
 	}
 
 	/** Returns one input's part of the outputs, cut to those shapes if it was padded. */
@@ -248,7 +235,7 @@ final class BatchRunner {
 		}
 		Tensors arguments = Tensors.of(given.names(), List.of(tensors));
 		Tensors outputs = call(List.of(arguments), true, 1, attempt);
-		this.decision.learnFrom(arguments);
+		this.function.decision.learnFrom(arguments);
 		return axisAdded ? outputs.map(output -> Rows.hasRows(output, 1) ? Rows.asRow(output) : output) : outputs;
 	}
 
@@ -271,7 +258,7 @@ final class BatchRunner {
 			outputs = call(List.of(input.tensors()), input.kind() == CallInput.Kind.ARGUMENTS, input.countedRows(),
 					attempt);
 		}
-		this.decision.learnFrom(input.tensors());
+		this.function.decision.learnFrom(input.tensors());
 		return outputs;
 	}
 
@@ -283,7 +270,7 @@ final class BatchRunner {
 			int to = Math.min(input.rows(), start + rowsAtOnce);
 			Tensors part = call(List.of(input.tensors().map(tensor -> tensor.rows(from, to))), true, to - from,
 					attempt);
-			if (!this.decision.checkSizes(part, to - from)) {
+			if (!this.function.decision.checkSizes(part, to - from)) {
 				return null;
 			}
 			parts.add(part);
@@ -294,20 +281,24 @@ final class BatchRunner {
 	private Tensors call(List<Tensors> parts, boolean checkShapes, int rows, Attempt attempt) {
 		this.function.listener.batched(this.function.id(), rows);
 		long start = attempt.runStarts();
-		Tensors outputs = this.function.run(parts, checkShapes, attempt);
-		this.function.counters.ran(rows, this.scheduler.clock.nanoTime() - start);
-		return outputs;
+		this.current = attempt;
+		try {
+			Tensors outputs = this.function.run(parts, checkShapes, attempt);
+			this.function.counters.ran(rows, this.function.scheduler.clock.nanoTime() - start);
+			return outputs;
+		}
+		finally {
+			this.current = null;
+		}
 	}
 
 	/** Callers who have their answers are told first, since the attempt may take long. */
-	private Attempt begin(List<BatchItem> items, Duration slice) {
+	private Attempt begin(List<BatchItem> group, Duration slice) {
 		if (!this.reports.isEmpty()) {
-			this.scheduler.callbacks.execute(this.reports);
+			this.function.scheduler.callbacks.execute(this.reports);
 			this.reports = new ArrayList<>();
 		}
-		Attempt attempt = new Attempt(items, this.function, slice);
-		this.scheduler.running.add(attempt);
-		return attempt;
+		return new Attempt(group, this.function, slice);
 	}
 
 	private void finish(BatchItem item, CallOutput output) {
@@ -316,13 +307,13 @@ final class BatchRunner {
 		}
 	}
 
-	private static List<BatchItem> awaited(List<BatchItem> items) {
-		for (BatchItem item : items) {
+	private static List<BatchItem> awaited(List<BatchItem> group) {
+		for (BatchItem item : group) {
 			if (!item.isAwaited()) {
-				return items.stream().filter(BatchItem::isAwaited).toList();
+				return group.stream().filter(BatchItem::isAwaited).toList();
 			}
 		}
-		return items;
+		return group;
 	}
 
 }

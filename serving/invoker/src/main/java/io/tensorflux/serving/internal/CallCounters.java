@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.LongAdder;
 import io.tensorflux.serving.spi.batch.CallStatistics;
 
 /** Counts what {@link CallStatistics} shows, without a lock. */
-public final class CallCounters {
+final class CallCounters {
 
 	final Counter queued = new Counter();
 
@@ -23,7 +23,7 @@ public final class CallCounters {
 
 	private volatile long lastCallMillis;
 
-	public void callEnded(long answeredRows, boolean success, long nanos) {
+	void callEnded(long answeredRows, boolean success, long nanos) {
 		(success ? this.succeeded : this.failed).add(nanos);
 		this.rows.add(answeredRows);
 		this.lastCallMillis = System.currentTimeMillis();

@@ -13,10 +13,8 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.spi.FunctionId;
 
-/**
- * The threads and the clock that the queues of all functions share, and what is running.
- */
-public final class CallScheduler {
+/** The threads and the clock that all queues share, and the batches that are running. */
+final class CallScheduler {
 
 	/** At close, runs that the engine has let finish get this long to give answers. */
 	private static final long CLOSING_NANOS = 1_000_000_000;
@@ -29,12 +27,12 @@ public final class CallScheduler {
 
 	final int workersPerFunction;
 
-	final Set<Attempt> running = ConcurrentHashMap.newKeySet();
+	final Set<BatchRunner> running = ConcurrentHashMap.newKeySet();
 
 	/** The queues are held weakly, since each ends with its version. */
 	final Set<FunctionQueue> queues = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
-	public CallScheduler(Clock clock, Executor workers, Executor callbackThreads, int workersPerFunction) {
+	CallScheduler(Clock clock, Executor workers, Executor callbackThreads, int workersPerFunction) {
 		this.clock = clock;
 		this.workers = workers;
 		this.callbacks = new CallbackExecutor(clock, callbackThreads);
@@ -42,8 +40,8 @@ public final class CallScheduler {
 	}
 
 	/** Returns the function of each run that should have stopped by now, and goes on. */
-	public List<FunctionId> stuckCalls() {
-		return this.running.stream().filter(Attempt::isStuck).map(attempt -> attempt.function.id()).toList();
+	List<FunctionId> stuckCalls() {
+		return this.running.stream().filter(BatchRunner::isStuck).map(batch -> batch.function.id()).toList();
 	}
 
 	/** Throws if nobody could tell the caller of a new call how it ended. */
@@ -59,18 +57,16 @@ public final class CallScheduler {
 	}
 
 	/** Ends every call, since no timer will keep a deadline from now on. */
-	public void close() {
+	void close() {
 		this.callbacks.close();
 		for (FunctionQueue queue : this.queues.toArray(new FunctionQueue[0])) {
-			queue.waitingCalls().forEach(call -> queue.abandon(call, closed()));
+			queue.waitingCalls().forEach(call -> call.abandon(closed()));
 		}
 		long start = System.nanoTime();
 		while (!this.running.isEmpty() && System.nanoTime() - start < CLOSING_NANOS) {
 			LockSupport.parkNanos(1_000_000);
 		}
-		for (Attempt stuck : this.running) {
-			stuck.items.forEach(item -> stuck.function.queue.abandon(item.call(), closed()));
-		}
+		this.running.forEach(stuck -> stuck.items.forEach(item -> item.call().abandon(closed())));
 	}
 
 	static TfException closed() {

@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
@@ -48,9 +47,6 @@ public final class DefaultInvoker implements Invoker {
 
 	private volatile Function<String, BatchOptions> optionsByName = name -> BatchOptions.DEFAULTS;
 
-	/** Whether any interceptor has been added to the built-in one. */
-	volatile boolean hasInterceptors;
-
 	private DefaultInvoker(ContextThreads threads, List<CallInterceptor> builtIn) {
 		this.contextThreads = threads;
 		this.threads = new ServingThreads(threads);
@@ -83,7 +79,11 @@ public final class DefaultInvoker implements Invoker {
 	@Override
 	public void addInterceptor(CallInterceptor interceptor) {
 		this.interceptors.add(interceptor);
-		this.hasInterceptors = true;
+	}
+
+	/** Tells whether any interceptor has been added to a context's built-in one. */
+	boolean hasInterceptors() {
+		return this.interceptors.size() > 1;
 	}
 
 	@Override
@@ -93,14 +93,18 @@ public final class DefaultInvoker implements Invoker {
 		FunctionChoice choice = new FunctionChoice(lease.get(), target.signature());
 		try {
 			List<CallInput> inputs = decoder.apply(choice);
-			return new DefaultInvocation(choice.function(), inputs, options, lease::close, this.interceptors);
+			return new ScheduledCall(choice.function(), inputs, options, lease::close, this.interceptors);
 		}
 		catch (RuntimeException | Error failure) {
 			// Interceptors hear of a failed call, so that bad input shows in the meters.
-			choice.probableFunction()
-				.ifPresentOrElse(function -> new DefaultInvocation(function, List.of(CallInput.failed(failure)),
-						options, lease::close, this.interceptors)
-					.refuse(failure), lease::close);
+			try {
+				new ScheduledCall(choice.probableFunction(), List.of(CallInput.failed(failure)), options, lease::close,
+						this.interceptors)
+					.refuse(failure);
+			}
+			catch (TfException noSuchFunction) {
+				lease.close();
+			}
 			throw failure;
 		}
 	}
@@ -108,7 +112,7 @@ public final class DefaultInvoker implements Invoker {
 	@Override
 	public CallResult runUnobserved(GraphFunction function, List<CallInput> inputs, Duration longest) {
 		CallOptions options = CallOptions.streamed().withDeadlineAtMost(longest);
-		return new DefaultInvocation(served(function), inputs, options, () -> {
+		return new ScheduledCall(served(function), inputs, options, () -> {
 		}, List.of()).await();
 	}
 
@@ -167,17 +171,9 @@ public final class DefaultInvoker implements Invoker {
 			return this.chosen;
 		}
 
-		/**
-		 * Returns the function that a request which could not be decoded was meant for.
-		 */
-		Optional<ScheduledFunction> probableFunction() {
-			try {
-				return Optional
-					.of((this.chosen != null) ? this.chosen : function(VersionSelector.usualSignature(this.version)));
-			}
-			catch (TfException none) {
-				return Optional.empty();
-			}
+		/** Returns the function that a request was meant for, if decoding failed. */
+		ScheduledFunction probableFunction() {
+			return (this.chosen != null) ? this.chosen : function(VersionSelector.usualSignature(this.version));
 		}
 
 	}

@@ -1,12 +1,13 @@
 package io.tensorflux.serving.internal;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
@@ -21,28 +22,12 @@ import io.tensorflux.support.ErrorText;
 
 /**
  * Looks a name up among the repository's exposed models, and then among the functions.
+ *
+ * @param knownFunctions keeps what the source gave at the first look-up, by name
  */
-public final class DefaultModelCatalog implements ModelCatalog {
-
-	private final ModelRepository repository;
-
-	private final Predicate<String> exposed;
-
-	private final Supplier<List<? extends GraphFunction>> functionSource;
-
-	private volatile @Nullable Map<String, TfModel> functions;
-
-	public DefaultModelCatalog(ModelRepository repository, Predicate<String> exposed,
-			Supplier<List<? extends GraphFunction>> functions) {
-		this.repository = repository;
-		this.exposed = exposed;
-		this.functionSource = functions;
-	}
-
-	@Override
-	public ModelRepository repository() {
-		return this.repository;
-	}
+public record DefaultModelCatalog(ModelRepository repository, Predicate<String> exposed,
+		Supplier<List<? extends GraphFunction>> functionSource,
+		AtomicReference<@Nullable Map<String, TfModel>> knownFunctions) implements ModelCatalog {
 
 	@Override
 	public List<TfModel> models() {
@@ -84,13 +69,13 @@ public final class DefaultModelCatalog implements ModelCatalog {
 	}
 
 	private Map<String, TfModel> functions() {
-		Map<String, TfModel> known = this.functions;
+		Map<String, TfModel> known = this.knownFunctions.get();
 		if (known == null) {
-			known = this.functionSource.get()
-				.stream()
-				.collect(Collectors.<GraphFunction, String, TfModel>toMap(GraphFunction::name, SingleFunctionModel::new,
-						(first, second) -> second));
-			this.functions = known;
+			known = new HashMap<>();
+			for (GraphFunction function : this.functionSource.get()) {
+				known.put(function.name(), new SingleFunctionModel(function));
+			}
+			this.knownFunctions.set(known);
 		}
 		return known;
 	}

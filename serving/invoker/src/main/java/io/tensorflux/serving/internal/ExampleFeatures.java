@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import org.tensorflow.ndarray.Shape;
@@ -26,9 +25,7 @@ public final class ExampleFeatures {
 	private ExampleFeatures() {
 	}
 
-	/**
-	 * Returns nothing if the function parses no examples. Lengths are left to the parser.
-	 */
+	/** Returns no features if it parses no examples. Lengths are left to the parser. */
 	public static List<TensorSpec> of(GraphFunction function) {
 		return declared(function).specs()
 			.stream()
@@ -41,22 +38,16 @@ public final class ExampleFeatures {
 	 * it has a default or may have any length.
 	 */
 	public static InputSpecs declared(GraphFunction function) {
-		List<Feature> features;
-		try {
-			features = function.graph()
-				.operations()
-				.stream()
-				.filter(op -> op.type().startsWith("ParseExample"))
-				.flatMap(ExampleFeatures::features)
-				.toList();
-		}
-		catch (UnsupportedOperationException opaque) {
-			features = List.of();
-		}
 		Map<String, TensorSpec> specs = new LinkedHashMap<>();
-		features.forEach(feature -> specs.putIfAbsent(feature.spec().name(), feature.spec()));
+		Set<String> required = new HashSet<>();
+		try {
+			function.graph().operations().forEach(op -> addFeatures(op, specs, required));
+		}
+		catch (UnsupportedOperationException noGraph) {
+			return InputSpecs.of(List.of());
+		}
 		Set<String> optional = new HashSet<>(specs.keySet());
-		features.stream().filter(Feature::required).forEach(feature -> optional.remove(feature.spec().name()));
+		optional.removeAll(required);
 		return new InputSpecs(List.copyOf(specs.values()), optional, Set.of());
 	}
 
@@ -64,7 +55,10 @@ public final class ExampleFeatures {
 	 * Both versions of the op take their keys after two other inputs: sparse, dense, then
 	 * ragged. The defaults of the dense features come last.
 	 */
-	private static Stream<Feature> features(GraphNode parser) {
+	private static void addFeatures(GraphNode parser, Map<String, TensorSpec> specs, Set<String> required) {
+		if (!parser.type().startsWith("ParseExample")) {
+			return;
+		}
 		List<DataType> types = Stream.of("sparse_types", "Tdense", "ragged_value_types")
 			.map(parser.attributes()::get)
 			.filter(Objects::nonNull)
@@ -79,27 +73,27 @@ public final class ExampleFeatures {
 			.flatMap(value -> Arrays.stream(value.as(Tensor.class).toStringArray()))
 			.toList();
 		if (keys.size() != types.size()) {
-			return Stream.empty();
+			return;
 		}
 		int sparse = Objects.requireNonNull(parser.attributes().get("sparse_types")).size();
 		List<Shape> shapes = Objects.requireNonNull(parser.attributes().get("dense_shapes")).asList(Shape.class);
 		List<GraphNode.Output> defaults = parser.inputs()
 			.subList(parser.inputs().size() - shapes.size(), parser.inputs().size());
-		return IntStream.range(0, keys.size()).mapToObj(i -> {
+		for (int i = 0; i < keys.size(); i++) {
+			String key = keys.get(i);
 			int dense = i - sparse;
 			Shape shape = (dense >= 0 && dense < shapes.size()) ? shapes.get(dense) : Shape.of(-1);
-			return new Feature(new TensorSpec(keys.get(i), DType.find(types.get(i)).orElseThrow(), shape.prepend(-1)),
-					!shape.hasUnknownDimension() && isEmpty(defaults.get(dense)));
-		});
+			specs.putIfAbsent(key, new TensorSpec(key, DType.find(types.get(i)).orElseThrow(), shape.prepend(-1)));
+			if (!shape.hasUnknownDimension() && isEmpty(defaults.get(dense))) {
+				required.add(key);
+			}
+		}
 	}
 
 	/** An empty default is how a graph says that a feature has none. */
 	private static boolean isEmpty(GraphNode.Output fallback) {
 		GraphNode.Attribute value = fallback.operation().attributes().get("value");
 		return value != null && value.as(Tensor.class).size() == 0;
-	}
-
-	private record Feature(TensorSpec spec, boolean required) {
 	}
 
 }

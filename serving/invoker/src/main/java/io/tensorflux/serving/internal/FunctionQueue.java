@@ -9,14 +9,13 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
-import io.tensorflux.support.HeldVersions;
 
 /**
  * The queue and the workers of one function of one version. A free worker takes what has
  * queued, up to a limit, so an idle model adds no delay and a busy one forms large
  * batches. Each function has its own few workers, so a slow one keeps no other waiting.
  */
-public final class FunctionQueue {
+final class FunctionQueue {
 
 	/** A thread that tells callers for longer than this loses its place as a worker. */
 	private static final Duration LONGEST_PAUSE = Duration.ofMillis(5);
@@ -46,14 +45,9 @@ public final class FunctionQueue {
 		this.waiting.requireRoom();
 	}
 
-	/** Queues a call. One that is empty or is refused ends at once, on this thread. */
-	public void submit(ScheduledCall call) {
+	/** Queues a call. One that is refused ends at once, on this thread. */
+	void submit(ScheduledCall call) {
 		call.submittedAt = this.scheduler.clock.nanoTime();
-		if (call.inputs.isEmpty()) {
-			refuse(call, cancelled());
-			return;
-		}
-		call.arrange(this.function.options(), !this.function.decision.isStateless());
 		boolean needsWorker;
 		try {
 			synchronized (this) {
@@ -61,7 +55,7 @@ public final class FunctionQueue {
 					return;
 				}
 				this.scheduler.requireAcceptsCalls();
-				if (!call.streamed) {
+				if (!call.isStreamed()) {
 					this.waiting.requireRoom();
 				}
 				this.waiting.add(call);
@@ -69,54 +63,17 @@ public final class FunctionQueue {
 			}
 		}
 		catch (TfException refusal) {
-			refuse(call, refusal);
+			call.refuse(refusal);
 			return;
 		}
-		// The worker starts outside the lock, or it would wake only to wait for the lock.
-		if (needsWorker) {
-			startWorker();
-		}
+		startWorkerIf(needsWorker);
 		if (!call.deadline.isZero()) {
-			call.setTimer(this.scheduler.clock.schedule(call.deadline, () -> abandon(call, timedOut(call.deadline))));
+			call.setTimer(this.scheduler.clock.schedule(call.deadline, () -> call.abandon(timedOut(call.deadline))));
 		}
 	}
 
-	/**
-	 * Answers a call on this thread, past the queue and with no timer for its deadline.
-	 */
-	public void runHere(ScheduledCall call) {
-		if (call.inputs.isEmpty()) {
-			refuse(call, cancelled());
-		}
-		call.arrange(this.function.options(), !this.function.decision.isStateless());
-		while (call.pending().count() > 0 && !call.hasEnded()) {
-			Batch batch = new Batch(this.function.options());
-			batch.fillFrom(call.pending(), this.function.decision.mayMerge());
-			run(batch).forEach(Runnable::run);
-		}
-	}
-
-	/** Ends a call that has not been queued with that error, on this thread. */
-	public void refuse(ScheduledCall call, Throwable reason) {
-		if (call.abandon(reason, this.scheduler.clock.nanoTime())) {
-			call.report();
-		}
-	}
-
-	/** Drops the inputs that have not started, and stops the running ones if possible. */
-	public void cancel(ScheduledCall call) {
-		if (!call.hasEnded()) {
-			abandon(call, cancelled());
-		}
-	}
-
-	void abandon(ScheduledCall call, TfException reason) {
-		if (call.abandon(reason, this.scheduler.clock.nanoTime())) {
-			synchronized (this) {
-				this.waiting.remove(call);
-			}
-			this.scheduler.callbacks.execute(List.of(call::report));
-		}
+	synchronized void remove(ScheduledCall call) {
+		this.waiting.remove(call);
 	}
 
 	synchronized List<ScheduledCall> waitingCalls() {
@@ -130,9 +87,12 @@ public final class FunctionQueue {
 		return needed;
 	}
 
-	private void startWorker() {
+	/** A worker starts outside the lock, or it would wake only to wait for the lock. */
+	private void startWorkerIf(boolean reserved) {
 		try {
-			this.scheduler.workers.execute(this::work);
+			if (reserved) {
+				this.scheduler.workers.execute(this::work);
+			}
 		}
 		catch (RejectedExecutionException | OutOfMemoryError noThread) {
 			workerFailed(noThread);
@@ -152,7 +112,7 @@ public final class FunctionQueue {
 				: new TfException(StatusCode.UNAVAILABLE,
 						"No thread could run the " + this.function + ": " + cause + ".",
 						"Try again later, or raise the process's limits on threads and memory.", cause);
-		stranded.forEach(call -> abandon(call, reason));
+		stranded.forEach(call -> call.abandon(reason));
 	}
 
 	/**
@@ -166,7 +126,7 @@ public final class FunctionQueue {
 			Batch batch = next();
 			while (batch != null) {
 				long start = this.scheduler.clock.nanoTime();
-				List<Runnable> reports = run(batch);
+				List<Runnable> reports = BatchRunner.run(this.function, batch);
 				pause(batch, this.scheduler.clock.nanoTime() - start, reports.size());
 				this.scheduler.callbacks.executeHere(reports);
 				batch = resume(batch) ? next() : null;
@@ -214,9 +174,7 @@ public final class FunctionQueue {
 			schedulePauseCheck();
 			needsWorker = reserveWorker();
 		}
-		if (needsWorker) {
-			startWorker();
-		}
+		startWorkerIf(needsWorker);
 	}
 
 	/** Returns the worker's next batch. If there is none, it is a worker no longer. */
@@ -224,28 +182,15 @@ public final class FunctionQueue {
 		Batch batch;
 		boolean needsWorker;
 		synchronized (this) {
-
 			if (this.waiting.isEmpty()) {
 				this.workers--;
 				return null;
 			}
-			batch = this.waiting.take(this.function.decision.mayMerge(), !this.function.decision.isStateless(),
-					this.scheduler.clock.nanoTime());
+			batch = this.waiting.take(this.scheduler.clock.nanoTime());
 			needsWorker = reserveWorker();
 		}
-		if (needsWorker) {
-			startWorker();
-		}
+		startWorkerIf(needsWorker);
 		return batch;
-	}
-
-	private List<Runnable> run(Batch batch) {
-		// A function that applies a model must run the version that its proof is about.
-		return HeldVersions.during(() -> new BatchRunner(this.function).run(batch.items));
-	}
-
-	static TfException cancelled() {
-		return new TfException(StatusCode.CANCELLED, "The call was cancelled.", "");
 	}
 
 	private TfException timedOut(Duration deadline) {

@@ -16,13 +16,7 @@ import io.tensorflux.spi.ManagedFunction;
  * Reports each call to the listeners of the context, which keep the meters and
  * observations. The engine reports direct calls to the same listeners.
  */
-final class ListenerInterceptor implements CallInterceptor {
-
-	private final CallListener listener;
-
-	ListenerInterceptor(CallListener listener) {
-		this.listener = listener;
-	}
+record ListenerInterceptor(CallListener listener) implements CallInterceptor {
 
 	@Override
 	public Consumer<CallResult> intercept(ServedFunction function, List<CallInput> inputs, CallOptions options) {

@@ -1,7 +1,6 @@
 package io.tensorflux.serving.internal;
 
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
@@ -14,18 +13,8 @@ import io.tensorflux.serving.spi.CallObservations;
 import io.tensorflux.spi.FunctionId;
 
 /** Starts an observation for each call, and stops it when the call ends. */
-public final class MicrometerCallObservations implements CallObservations {
-
-	private final ObservationRegistry registry;
-
-	private final TfCallObservationConvention convention;
-
-	private final List<EndListener> endListeners = new CopyOnWriteArrayList<>();
-
-	public MicrometerCallObservations(ObservationRegistry registry, TfCallObservationConvention convention) {
-		this.registry = registry;
-		this.convention = convention;
-	}
+public record MicrometerCallObservations(ObservationRegistry registry, TfCallObservationConvention convention,
+		List<EndListener> endListeners) implements CallObservations {
 
 	@Override
 	public void addEndListener(EndListener listener) {
@@ -38,8 +27,7 @@ public final class MicrometerCallObservations implements CallObservations {
 		TfCallObservationContext context = new TfCallObservationContext(id.model(), id.version(), id.function());
 		String name = this.convention.getName();
 		context.setName(name);
-		// Our convention is applied by hand, so that a global one adds to it and does not
-		// replace it.
+		// Applying ours by hand lets a global convention add to it, and not replace it.
 		applyConvention(context);
 		Observation observation = Observation.createNotStarted(name, () -> context, this.registry);
 		if (parent instanceof Observation given) {

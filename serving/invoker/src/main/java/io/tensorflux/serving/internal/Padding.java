@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 
 import io.tensorflux.ConfigurationException;
@@ -17,6 +16,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.codecs.spi.ElementBuffer;
+import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.RowProof;
 
@@ -48,19 +48,22 @@ final class Padding {
 	}
 
 	/**
-	 * Returns the shape that each output would have without padding, or null if the part
+	 * Returns the shape that each output would have without padding, or none if the part
 	 * must not be padded. That is so where the graph does not tell how to cut its answer
-	 * back, or where its own lengths would make it fail.
+	 * back, or where its own lengths break the signature or would make the graph fail.
 	 */
-	static @Nullable List<Shape> shapesAlone(ScheduledFunction function, Tensors part) {
+	static List<Shape> shapesAlone(ScheduledFunction function, Tensors part) {
+		if (CallInput.withAnyShapes(part, function.signature()).kind() == CallInput.Kind.UNCHECKED_ARGUMENTS) {
+			return List.of();
+		}
 		RowProof exact = function.rowProof(part, true);
 		if (exact.outcome() != RowProof.Outcome.PROVEN
 				&& function.rowProof(part, false).outcome() == RowProof.Outcome.PROVEN) {
-			return null;
+			return List.of();
 		}
 		List<Shape> declared = function.signature().outputs().stream().map(TensorSpec::shape).toList();
 		List<Shape> shapes = areKnown(declared) ? declared : exact.outputs();
-		return areKnown(shapes) ? shapes : null;
+		return areKnown(shapes) ? shapes : List.of();
 	}
 
 	static Tensors cutBack(Tensors outputs, List<Shape> shapes) {

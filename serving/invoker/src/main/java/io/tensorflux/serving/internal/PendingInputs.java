@@ -3,11 +3,7 @@ package io.tensorflux.serving.internal;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-
-import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
@@ -24,7 +20,12 @@ final class PendingInputs {
 
 	private final Map<Object, Deque<BatchItem>> groups = new LinkedHashMap<>(2);
 
-	private int count;
+	int count;
+
+	/** Their rows and bytes, as the queue counts them. */
+	long rows;
+
+	long bytes;
 
 	PendingInputs(ScheduledCall call, BatchOptions options, boolean keepOrder) {
 		boolean alone = call.inputs.size() == 1 && !options.mergeCallers();
@@ -41,41 +42,24 @@ final class PendingInputs {
 			}
 			last = new BatchItem(call, this.count++, shape);
 			group.add(last);
+			this.rows += input.countedRows();
+			this.bytes += input.bytes();
 		}
 	}
 
-	int count() {
-		return this.count;
-	}
-
-	/**
-	 * Returns the next input for a batch of that shape, or for an empty batch if it is
-	 * null. It may still be one that does not fit.
-	 */
-	@Nullable BatchItem peek(@Nullable RowShape shape) {
-		Deque<BatchItem> group = group(shape);
-		return (group != null) ? group.peek() : null;
-	}
-
-	/** Takes what {@link #peek} has returned. */
-	void remove(@Nullable RowShape shape) {
-		Deque<BatchItem> group = Objects.requireNonNull(group(shape));
-		group.remove();
-		this.count--;
-		if (group.isEmpty()) {
-			this.groups.values().remove(group);
+	/** Moves inputs into the batch for as long as they fit. There must be one left. */
+	void moveTo(Batch batch) {
+		Deque<BatchItem> group = (batch.shape != null && this.groups.size() > 1) ? this.groups.get(batch.shape)
+				: this.groups.values().iterator().next();
+		while (group != null && !group.isEmpty() && batch.offer(group.element())) {
+			CallInput input = group.remove().input();
+			this.count--;
+			this.rows -= input.countedRows();
+			this.bytes -= input.bytes();
+			if (group.isEmpty()) {
+				this.groups.values().remove(group);
+			}
 		}
-	}
-
-	List<BatchItem> all() {
-		return this.groups.values().stream().flatMap(Deque::stream).toList();
-	}
-
-	private @Nullable Deque<BatchItem> group(@Nullable RowShape shape) {
-		if (shape != null && this.groups.size() > 1) {
-			return this.groups.get(shape);
-		}
-		return this.groups.isEmpty() ? null : this.groups.values().iterator().next();
 	}
 
 }

@@ -60,7 +60,7 @@ public final class RoutedFunction implements GraphFunction {
 
 	@Override
 	public Tensors call(Tensors arguments) {
-		if (!this.invoker.hasInterceptors || HeldVersions.isTracing()) {
+		if (!this.invoker.hasInterceptors() || HeldVersions.isTracing()) {
 			return lease().use(function -> function.call(arguments));
 		}
 		return this.invoker.prepare(this.target, DIRECT, version -> List.of(CallInput.whole(arguments)))
@@ -71,7 +71,7 @@ public final class RoutedFunction implements GraphFunction {
 
 	@Override
 	public Tensors call(Tensor... arguments) {
-		List<TensorSpec> inputs = this.invoker.hasInterceptors ? signature().inputs() : null;
+		List<TensorSpec> inputs = this.invoker.hasInterceptors() ? signature().inputs() : null;
 		// A model takes at most one argument by position, and explains any other use.
 		if (inputs == null || inputs.size() > 1 || inputs.size() != arguments.length) {
 			return lease().use(function -> function.call(arguments));

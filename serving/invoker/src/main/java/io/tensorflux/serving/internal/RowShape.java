@@ -33,27 +33,21 @@ record RowShape(CallInput.Kind kind, List<String> names, List<DType> types, List
 		List<DType> types = new ArrayList<>();
 		List<Integer> lengths = new ArrayList<>();
 		List<Integer> unpadded = new ArrayList<>();
+		List<Integer> order = new ArrayList<>();
 		for (int i = 0; i < tensors.size(); i++) {
 			Tensor tensor = tensors.get(i);
 			types.add(tensor.type());
 			lengths.add(tensor.rank());
 			for (int axis = (input.kind() == CallInput.Kind.ROW) ? 0 : 1; axis < tensor.rank(); axis++) {
-				lengths.add(padded.contains(tensors.names().get(i)) ? bucket(tensor.dim(axis)) : tensor.dim(axis));
-				unpadded.add(tensor.dim(axis));
+				int length = tensor.dim(axis);
+				lengths.add(padded.contains(tensors.names().get(i)) ? bucket(length) : length);
+				if (!padded.isEmpty()) {
+					unpadded.forEach(earlier -> order.add(Integer.compare(earlier, length)));
+					unpadded.add(length);
+				}
 			}
 		}
-		return new RowShape(input.kind(), tensors.names(), types, lengths,
-				padded.isEmpty() ? List.of() : order(unpadded));
-	}
-
-	private static List<Integer> order(List<Integer> lengths) {
-		List<Integer> order = new ArrayList<>();
-		for (int i = 0; i < lengths.size(); i++) {
-			for (int earlier = 0; earlier < i; earlier++) {
-				order.add(Integer.compare(lengths.get(earlier), lengths.get(i)));
-			}
-		}
-		return order;
+		return new RowShape(input.kind(), tensors.names(), types, lengths, order);
 	}
 
 	/**

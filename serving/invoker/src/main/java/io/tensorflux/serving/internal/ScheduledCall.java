@@ -1,69 +1,145 @@
 package io.tensorflux.serving.internal;
 
+import java.lang.System.Logger.Level;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
 
+import io.micrometer.core.instrument.Timer;
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.serving.spi.batch.BatchOptions;
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
+import io.tensorflux.serving.spi.CallInterceptor;
+import io.tensorflux.serving.spi.CallOptions;
+import io.tensorflux.serving.spi.CallResult;
+import io.tensorflux.serving.spi.Invocation;
+import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
 
 /**
- * The inputs that one caller submits together. The call ends exactly once, with whichever
- * comes first: its last answer, its deadline or its cancellation. Inputs that were
- * answered before that keep their answers.
+ * The inputs that one caller submits together, on their way through the interceptors,
+ * into the queue and back. The call ends exactly once, with whichever comes first: its
+ * last answer, its deadline or its cancellation. Inputs that were answered before that
+ * keep their answers.
  */
-public final class ScheduledCall {
+final class ScheduledCall implements Invocation {
+
+	private static final System.Logger LOG = System.getLogger(Invoker.class.getName());
 
 	final List<CallInput> inputs;
 
-	/** Whether it is a part of a stream, as opposed to a single call. */
-	final boolean streamed;
-
 	/** How long the caller waits, or zero for no limit. */
-	public final Duration deadline;
+	final Duration deadline;
 
-	private final Consumer<List<CallOutput>> callback;
+	/** Once the call is queued, the queue's lock guards these. */
+	final PendingInputs pending;
 
-	private final @Nullable CallOutput[] outputs;
-
-	private int unanswered;
-
-	private Clock.@Nullable Timer timer;
-
-	private volatile boolean ended;
+	/** Whether it is out of the queue while an input runs. The queue's lock guards it. */
+	boolean paused;
 
 	/** When it was submitted, and when it was given up, by the scheduler's clock. */
 	volatile long submittedAt;
 
 	volatile long abandonedAt;
 
-	/** The inputs that wait for a worker. Once queued, the queue's lock guards them. */
-	private @Nullable PendingInputs pending;
+	private final ScheduledFunction function;
 
-	/** Whether it is out of the queue while an input runs. The queue's lock guards it. */
-	boolean paused;
+	private final CallOptions.Mode mode;
 
-	public ScheduledCall(List<CallInput> inputs, boolean streamed, Duration deadline,
-			Consumer<List<CallOutput>> callback) {
+	private final Runnable releaseVersion;
+
+	/** What each interceptor wants to hear at the end, in their order. */
+	private final List<Consumer<CallResult>> endListeners = new ArrayList<>(1);
+
+	private final CompletableFuture<CallResult> result = new CompletableFuture<>();
+
+	private final @Nullable CallOutput[] outputs;
+
+	private int answered;
+
+	private Clock.@Nullable Timer timer;
+
+	private volatile boolean ended;
+
+	/** A call that is empty, or that an interceptor refuses, ends at once. */
+	ScheduledCall(ScheduledFunction function, List<CallInput> inputs, CallOptions options, Runnable releaseVersion,
+			List<CallInterceptor> interceptors) {
+		this.function = function;
 		this.inputs = inputs;
-		this.streamed = streamed;
-		this.deadline = deadline;
-		this.callback = callback;
+		this.mode = options.mode();
+		this.deadline = options.deadline().apply(function.options().deadline());
+		this.releaseVersion = releaseVersion;
 		this.outputs = new CallOutput[inputs.size()];
-		this.unanswered = inputs.size();
+		this.pending = new PendingInputs(this, function.options(), !function.isStateless());
+		try {
+			for (CallInterceptor interceptor : interceptors) {
+				this.endListeners.add(interceptor.intercept(function, inputs, options));
+			}
+		}
+		catch (RuntimeException | Error refusal) {
+			refuse(refusal);
+		}
+		if (inputs.isEmpty()) {
+			refuse(cancelled());
+		}
 	}
 
-	void arrange(BatchOptions options, boolean keepOrder) {
-		this.pending = new PendingInputs(this, options, keepOrder);
+	@Override
+	@SuppressWarnings("FutureReturnValueIgnored")
+	public void start(Consumer<CallResult> callback) {
+		this.result.thenAccept(outcome -> tell(callback, outcome));
+		this.function.queue.submit(this);
 	}
 
-	PendingInputs pending() {
-		return Objects.requireNonNull(this.pending);
+	@Override
+	public CallResult await() {
+		if (runsOnCallingThread()) {
+			while (this.pending.count > 0 && !this.ended) {
+				Batch batch = new Batch(this.function);
+				this.pending.moveTo(batch);
+				BatchRunner.run(this.function, batch).forEach(Runnable::run);
+			}
+		}
+		else {
+			this.function.queue.submit(this);
+		}
+		try {
+			return this.result.get();
+		}
+		catch (InterruptedException interrupted) {
+			cancel();
+			Thread.currentThread().interrupt();
+			return this.result.join();
+		}
+		catch (ExecutionException impossible) {
+			throw new IllegalStateException(impossible);
+		}
+	}
+
+	@Override
+	public boolean runsOnCallingThread() {
+		return this.deadline.isZero() && switch (this.mode) {
+			case SINGLE -> !this.function.options().mergeCallers();
+			case STREAMED -> !this.function.isStateless();
+			case DIRECT -> true;
+		};
+	}
+
+	@Override
+	public void cancel() {
+		if (!this.ended) {
+			abandon(cancelled());
+		}
+	}
+
+	boolean isStreamed() {
+		return this.mode == CallOptions.Mode.STREAMED;
 	}
 
 	boolean hasEnded() {
@@ -77,42 +153,70 @@ public final class ScheduledCall {
 		}
 	}
 
-	/**
-	 * Returns true if that ended the call. The caller must then arrange for
-	 * {@link #report}.
-	 */
+	/** Returns true if that ended the call, which must then be {@link #report}ed. */
 	synchronized boolean answer(int index, CallOutput output) {
 		if (this.ended || this.outputs[index] != null) {
 			return false;
 		}
 		this.outputs[index] = output;
-		this.ended = --this.unanswered == 0;
+		this.ended = ++this.answered == this.outputs.length;
 		return this.ended;
 	}
 
-	/** Fails the inputs that have no answer yet, and returns as {@link #answer} does. */
-	synchronized boolean abandon(Throwable reason, long now) {
+	/** Ends a call that has not been queued, and tells its caller on this thread. */
+	void refuse(Throwable reason) {
+		if (failUnanswered(reason)) {
+			report();
+		}
+	}
+
+	/** Drops the inputs that have not started. A run sees this, and stops if it can. */
+	void abandon(TfException reason) {
+		if (failUnanswered(reason)) {
+			this.function.queue.remove(this);
+			this.function.scheduler.callbacks.execute(List.of(this::report));
+		}
+	}
+
+	/** Returns false if the call had ended already. */
+	private synchronized boolean failUnanswered(Throwable reason) {
 		if (this.ended) {
 			return false;
 		}
-		for (int i = 0; i < this.outputs.length; i++) {
-			if (this.outputs[i] == null) {
-				this.outputs[i] = CallOutput.failed(this.inputs.get(i), reason);
-			}
-		}
-		this.abandonedAt = now;
+		Arrays.setAll(this.outputs,
+				i -> (this.outputs[i] != null) ? this.outputs[i] : CallOutput.failed(this.inputs.get(i), reason));
+		this.abandonedAt = this.function.scheduler.clock.nanoTime();
 		this.ended = true;
 		return true;
 	}
 
-	/** Tells the caller how the call ended. This runs users' code. */
+	/** Tells the interceptors and the caller how it ended. This runs users' code. */
 	void report() {
 		synchronized (this) {
 			if (this.timer != null) {
 				this.timer.cancel();
 			}
 		}
-		this.callback.accept(Arrays.asList(this.outputs));
+		CallResult outcome = new CallResult(this.function, Arrays.asList(this.outputs));
+		for (int i = this.endListeners.size() - 1; i >= 0; i--) {
+			tell(this.endListeners.get(i), outcome);
+		}
+		this.releaseVersion.run();
+		this.result.complete(outcome);
+	}
+
+	/** One listener that throws must not cost the caller its answer. */
+	private static void tell(Consumer<CallResult> listener, CallResult outcome) {
+		try {
+			listener.accept(outcome);
+		}
+		catch (RuntimeException | Error broken) {
+			LOG.log(Level.ERROR, "Handling the end of a call failed", broken);
+		}
+	}
+
+	static TfException cancelled() {
+		return new TfException(StatusCode.CANCELLED, "The call was cancelled.", "");
 	}
 
 }

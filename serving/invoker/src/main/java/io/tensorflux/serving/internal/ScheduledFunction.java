@@ -33,16 +33,16 @@ import io.tensorflux.spi.RowProof;
  * A function with its options, its queue and its batching decision. It gives the
  * scheduler one way to call a function, whether the engine or the user made it.
  */
-public final class ScheduledFunction implements ServedFunction {
+final class ScheduledFunction implements ServedFunction {
 
 	private static final CallListener NO_LISTENER = new CallListener() {
 	};
 
 	private static final RowProof NO_GRAPH = RowProof.unknown("it has no graph to read");
 
-	public final CallCounters counters = new CallCounters();
+	final CallCounters counters = new CallCounters();
 
-	public final FunctionQueue queue;
+	final FunctionQueue queue;
 
 	final CallScheduler scheduler;
 
@@ -67,8 +67,7 @@ public final class ScheduledFunction implements ServedFunction {
 
 	private volatile @Nullable FunctionSignature usersSignature;
 
-	public ScheduledFunction(GraphFunction function, CallScheduler scheduler,
-			Function<String, BatchOptions> optionsByName) {
+	ScheduledFunction(GraphFunction function, CallScheduler scheduler, Function<String, BatchOptions> optionsByName) {
 		ManagedFunction ours = (function instanceof ManagedFunction made) ? made : null;
 		this.function = function;
 		this.managed = ours;

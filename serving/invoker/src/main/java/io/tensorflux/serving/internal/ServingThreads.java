@@ -13,7 +13,7 @@ import io.tensorflux.spi.ContextThreads;
  * The threads of workers and callbacks. A thread has one of those roles at a time, and
  * the queues limit how many are workers.
  */
-public final class ServingThreads implements Executor {
+final class ServingThreads implements Executor {
 
 	/**
 	 * Each busy function has a worker for each core, so this leaves room for 128 of them
@@ -33,7 +33,7 @@ public final class ServingThreads implements Executor {
 	/** The task for the thread that was woken early, or null if no thread is waiting. */
 	private final AtomicReference<@Nullable Runnable> earlyTask = new AtomicReference<>();
 
-	public ServingThreads(ContextThreads threads) {
+	ServingThreads(ContextThreads threads) {
 		this.pool = threads.pool("serving", MAX_THREADS, 0);
 	}
 
@@ -45,7 +45,7 @@ public final class ServingThreads implements Executor {
 	}
 
 	/** Wakes a thread now for a task that is about to come, so that the two overlap. */
-	public void wakeEarly() {
+	void wakeEarly() {
 		try {
 			this.pool.execute(this::awaitTask);
 		}

@@ -6,7 +6,10 @@ import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 
+import org.jspecify.annotations.Nullable;
+
 import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
 
 /**
  * Answers the inputs of a batch that was stopped for being slow. Usually a few rows are
@@ -17,23 +20,11 @@ import io.tensorflux.StatusCode;
  * left get their full time, one after another. When one of them times out, the rest fail
  * with it. So however many rows are slow, a batch loses at most about twice the limit.
  */
-final class SlowBatchRecovery {
+record SlowBatchRecovery(BatchRunner runner, Clock clock, Duration limit) {
 
 	private static final int FIRST_SLICES_IN_LIMIT = 64;
 
 	private static final Duration SHORTEST_SLICE = Duration.ofMillis(2);
-
-	private final BatchRunner runner;
-
-	private final Clock clock;
-
-	private final Duration limit;
-
-	SlowBatchRecovery(BatchRunner runner, Clock clock, Duration limit) {
-		this.runner = runner;
-		this.clock = clock;
-		this.limit = limit;
-	}
 
 	void run(List<BatchItem> items) {
 		Duration firstSlice = Collections.max(List.of(SHORTEST_SLICE, this.limit.dividedBy(FIRST_SLICES_IN_LIMIT)));
@@ -44,7 +35,7 @@ final class SlowBatchRecovery {
 			Turn turn = turns.remove();
 			long start = this.clock.nanoTime();
 			Throwable failure = this.runner.tryAlone(turn.item(), turn.slice());
-			if (!BatchRunner.hasCode(failure, StatusCode.DEADLINE_EXCEEDED)) {
+			if (!isTimeout(failure)) {
 				this.runner.fail(turn.item(), failure);
 			}
 			else if (Duration.ofNanos(this.clock.nanoTime() - start).compareTo(this.limit) >= 0) {
@@ -60,10 +51,13 @@ final class SlowBatchRecovery {
 		Throwable timeout = null;
 		for (Turn turn : turns) {
 			Throwable failure = (timeout != null) ? timeout : this.runner.tryAlone(turn.item(), Duration.ZERO);
-			timeout = (turn.item().isAwaited() && BatchRunner.hasCode(failure, StatusCode.DEADLINE_EXCEEDED)) ? failure
-					: timeout;
+			timeout = (turn.item().isAwaited() && isTimeout(failure)) ? failure : timeout;
 			this.runner.fail(turn.item(), failure);
 		}
+	}
+
+	private static boolean isTimeout(@Nullable Throwable failure) {
+		return failure instanceof TfException known && known.code() == StatusCode.DEADLINE_EXCEEDED;
 	}
 
 	private record Turn(BatchItem item, Duration slice) {

@@ -9,8 +9,6 @@ import java.util.stream.Stream;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
-import io.tensorflux.serving.spi.batch.BatchOptions;
-import io.tensorflux.serving.spi.batch.CallInput;
 
 /**
  * The calls that wait for one function, in two lines: single calls, and the chunks of
@@ -33,8 +31,6 @@ final class WaitingCalls {
 
 	private final ScheduledFunction function;
 
-	private final BatchOptions options;
-
 	private long singleRows;
 
 	private long singleBytes;
@@ -44,7 +40,6 @@ final class WaitingCalls {
 
 	WaitingCalls(ScheduledFunction function) {
 		this.function = function;
-		this.options = function.options();
 	}
 
 	boolean isEmpty() {
@@ -57,7 +52,7 @@ final class WaitingCalls {
 
 	/** Throws if one more single call would be too many. */
 	void requireRoom() {
-		if (this.singleRows >= this.options.maxQueuedRows() || this.singleBytes >= MAX_SINGLE_BYTES) {
+		if (this.singleRows >= this.function.options().maxQueuedRows() || this.singleBytes >= MAX_SINGLE_BYTES) {
 			throw new TfException(StatusCode.UNAVAILABLE,
 					"The queue of " + this.function + " is full, with " + this.singleRows + " rows.",
 					(this.singleBytes >= MAX_SINGLE_BYTES) ? "Try again later."
@@ -66,15 +61,15 @@ final class WaitingCalls {
 	}
 
 	void add(ScheduledCall call) {
-		line(call.streamed).add(call);
-		count(call, call.inputs, 1);
+		line(call.isStreamed()).add(call);
+		count(call, call.pending.rows, call.pending.bytes);
 	}
 
 	/** Drops the inputs of a call that no worker has taken. */
 	void remove(ScheduledCall call) {
-		if (line(call.streamed).remove(call) || call.paused) {
+		if (line(call.isStreamed()).remove(call) || call.paused) {
 			call.paused = false;
-			count(call, call.pending().all().stream().map(BatchItem::input).toList(), -1);
+			count(call, -call.pending.rows, -call.pending.bytes);
 		}
 	}
 
@@ -83,28 +78,31 @@ final class WaitingCalls {
 	 * the back of its line, so that a long one takes turns with the others. If the order
 	 * of its inputs matters, it goes there only once the batch has {@link #finished}.
 	 */
-	Batch take(boolean mayMerge, boolean orderMatters, long now) {
+	Batch take(long now) {
 		Set<ScheduledCall> line = line(this.single.isEmpty() || (!this.streamed.isEmpty() && this.singleLeadNanos > 0));
-		Batch batch = new Batch(this.options);
+		Batch batch = new Batch(this.function);
+		boolean orderMatters = !this.function.isStateless();
 		List<ScheduledCall> unfinished = new ArrayList<>(0);
 		Iterator<ScheduledCall> calls = line.iterator();
 		do {
 			ScheduledCall call = calls.next();
-			boolean untouched = call.pending().count() == call.inputs.size();
-			int from = batch.items.size();
-			if (batch.fillFrom(call.pending(), mayMerge) > 0) {
+			boolean untouched = call.pending.count == call.inputs.size();
+			long rows = call.pending.rows;
+			long bytes = call.pending.bytes;
+			call.pending.moveTo(batch);
+			if (call.pending.rows < rows) {
 				calls.remove();
-				count(call, batch.inputsFrom(from), -1);
+				count(call, call.pending.rows - rows, call.pending.bytes - bytes);
 				if (untouched) {
 					this.function.listener.waited(this.function.id(), now - call.submittedAt);
 					this.function.counters.queued.add(now - call.submittedAt);
 				}
-				if (call.pending().count() > 0) {
+				if (call.pending.count > 0) {
 					unfinished.add(call);
 				}
 			}
 		}
-		while (calls.hasNext() && mayMerge && this.options.mergeCallers() && !batch.isFull());
+		while (calls.hasNext() && this.function.options().mergeCallers() && !batch.isFull());
 		for (ScheduledCall call : unfinished) {
 			call.paused = orderMatters;
 			if (!orderMatters) {
@@ -120,11 +118,12 @@ final class WaitingCalls {
 			ScheduledCall call = item.call();
 			if (call.paused) {
 				call.paused = false;
-				line(call.streamed).add(call);
+				line(call.isStreamed()).add(call);
 			}
 		}
-		if (!line(!batch.isStreamed()).isEmpty()) {
-			long lead = this.singleLeadNanos + (batch.isStreamed() ? -nanos : nanos);
+		boolean ofStreams = batch.items.get(0).call().isStreamed();
+		if (!line(!ofStreams).isEmpty()) {
+			long lead = this.singleLeadNanos + (ofStreams ? -nanos : nanos);
 			this.singleLeadNanos = Math.max(-MAX_LEAD_NANOS, Math.min(MAX_LEAD_NANOS, lead));
 		}
 	}
@@ -133,18 +132,12 @@ final class WaitingCalls {
 		return ofStreams ? this.streamed : this.single;
 	}
 
-	private void count(ScheduledCall call, List<CallInput> inputs, int sign) {
-		long rows = 0;
-		long bytes = 0;
-		for (CallInput input : inputs) {
-			rows += input.countedRows();
-			bytes += input.bytes();
+	private void count(ScheduledCall call, long rows, long bytes) {
+		if (!call.isStreamed()) {
+			this.singleRows += rows;
+			this.singleBytes += bytes;
 		}
-		if (!call.streamed) {
-			this.singleRows += sign * rows;
-			this.singleBytes += sign * bytes;
-		}
-		this.function.listener.queued(this.function.id(), sign * rows);
+		this.function.listener.queued(this.function.id(), rows);
 	}
 
 }

@@ -1,5 +1,7 @@
 package io.tensorflux.serving.spi;
 
+import java.util.concurrent.CopyOnWriteArrayList;
+
 import io.micrometer.observation.ObservationRegistry;
 
 import io.tensorflux.serving.TfCallObservationContext;
@@ -16,7 +18,7 @@ import io.tensorflux.spi.FunctionId;
 public interface CallObservations extends CallListener {
 
 	static CallObservations of(ObservationRegistry registry, TfCallObservationConvention convention) {
-		return new MicrometerCallObservations(registry, convention);
+		return new MicrometerCallObservations(registry, convention, new CopyOnWriteArrayList<>());
 	}
 
 	/** The listener hears of calls even where the application turns observations off. */

@@ -2,6 +2,7 @@ package io.tensorflux.serving.spi;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
@@ -25,7 +26,7 @@ public interface ModelCatalog {
 	 */
 	static ModelCatalog of(ModelRepository repository, Predicate<String> exposed,
 			Supplier<List<? extends GraphFunction>> functions) {
-		return new DefaultModelCatalog(repository, exposed, functions);
+		return new DefaultModelCatalog(repository, exposed, functions, new AtomicReference<>());
 	}
 
 	/** Returns the function, if that is what {@link #model} has found. */
@@ -38,9 +39,7 @@ public interface ModelCatalog {
 	/** Returns the models and functions that can be called, sorted by name. */
 	List<TfModel> models();
 
-	/**
-	 * Returns the model of that name, or else the function as a model with one version.
-	 */
+	/** Returns the model of that name, or else the function as a one-version model. */
 	TfModel model(String name);
 
 	/** Returns every version that is known, served or not. */

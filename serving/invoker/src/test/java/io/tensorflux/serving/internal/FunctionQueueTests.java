@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+import io.tensorflux.ClosedException;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.StatusCode;
@@ -23,6 +24,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
+import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
@@ -50,11 +52,11 @@ class FunctionQueueTests {
 
 	private SimulatedFunction function = new SimulatedFunction(this.context, this.clock);
 
-	private FunctionQueue queue = queue(true, 256, 4096);
+	private ScheduledFunction scheduled = scheduled(true, 256, 4096);
 
-	private FunctionQueue queue(boolean mergeCallers, int maxRows, int maxQueuedRows) {
+	private ScheduledFunction scheduled(boolean mergeCallers, int maxRows, int maxQueuedRows) {
 		return new ScheduledFunction(this.function, this.scheduler, name -> new BatchOptions(mergeCallers, maxRows,
-				2 << 20, maxQueuedRows, this.function.changesState ? null : true, Duration.ZERO)).queue;
+				2 << 20, maxQueuedRows, this.function.changesState ? null : true, Duration.ZERO));
 	}
 
 	private void setSessionTimeout(long millis) {
@@ -63,7 +65,7 @@ class FunctionQueueTests {
 			.session(SessionOptions.defaults().withTimeout(Duration.ofMillis(millis)))
 			.build();
 		this.function = new SimulatedFunction(this.context, this.clock);
-		this.queue = queue(true, 256, 4096);
+		this.scheduled = scheduled(true, 256, 4096);
 	}
 
 	private static CallInput row(long value) {
@@ -85,7 +87,7 @@ class FunctionQueueTests {
 
 	@Test
 	void whatHasQueuedFormsBatchesUpToTheLimit() {
-		this.queue = queue(true, 3, 100);
+		this.scheduled = scheduled(true, 3, 100);
 		List<Caller> callers = LongStream.range(0, 7).mapToObj(row -> single(0, row)).toList();
 		assertThat(this.workers.waiting()).as("one function never gets more workers").isEqualTo(WORKERS);
 		this.workers.runAll();
@@ -114,7 +116,7 @@ class FunctionQueueTests {
 	void aCallerWhoLeavesStopsTheWorkAndItsNeighbourIsStillAnswered() {
 		Caller leaving = single(0, FOR_EVER);
 		Caller neighbour = single(0, 1);
-		this.clock.schedule(Duration.ofMillis(50), () -> this.queue.cancel(leaving.call));
+		this.clock.schedule(Duration.ofMillis(50), () -> leaving.call.cancel());
 		this.workers.runAll();
 		assertThat(leaving.code()).isEqualTo(StatusCode.CANCELLED);
 		assertThat(neighbour.answer()).isOne();
@@ -126,7 +128,7 @@ class FunctionQueueTests {
 		Caller late = single(10, 1);
 		Caller cancelled = single(60_000, 2);
 		Caller answered = single(60_000, 3);
-		this.queue.cancel(cancelled.call);
+		cancelled.call.cancel();
 		this.clock.advance(Duration.ofMillis(10));
 		this.workers.runAll();
 		assertThat(List.of(late, cancelled, answered)).extracting(Caller::code)
@@ -148,6 +150,27 @@ class FunctionQueueTests {
 		this.clock.advance(Duration.ofSeconds(2));
 		assertThat(caller.endedAt).isEqualTo(100);
 		assertThat(stuck).containsExactly(0, 1, 0);
+	}
+
+	@Test
+	void closingEndsTheCallsThatWaitInABatchBehindAStuckRow() {
+		this.function.stoppable = false;
+		// The bad row has the batch halved, so it waits while the slow one runs alone.
+		List<Caller> callers = List.of(single(0, 3000), single(0, -1));
+		this.clock.schedule(Duration.ofMillis(10), this.scheduler::close);
+		this.workers.runAll();
+		assertThat(callers).allSatisfy(caller -> {
+			assertThat(caller.outputs.get(0).error()).isInstanceOf(ClosedException.class);
+			assertThat(caller.endedAt).isEqualTo(10);
+		});
+	}
+
+	@Test
+	void aCallWithoutInputsEndsAtOnce() {
+		Caller caller = streamed();
+		assertThat(caller.outputs).isEmpty();
+		assertThat(caller.endings).isOne();
+		assertThat(this.workers.waiting()).isZero();
 	}
 
 	@ParameterizedTest
@@ -177,7 +200,7 @@ class FunctionQueueTests {
 
 	@Test
 	void streamsNeverFillTheQueueOfSingleCalls() {
-		this.queue = queue(true, 256, 2);
+		this.scheduled = scheduled(true, 256, 2);
 		IntStream.range(0, 16).forEach(i -> streamed(new long[256]));
 		List<Caller> singles = List.of(single(0, 1), single(0, 2), single(0, 3));
 		this.workers.runAll();
@@ -187,7 +210,7 @@ class FunctionQueueTests {
 
 	@Test
 	void streamsAndSingleCallsShareTheTimeEqually() {
-		this.queue = queue(false, 1, 4096);
+		this.scheduled = scheduled(false, 1, 4096);
 		IntStream.range(0, 100).forEach(i -> streamed(50));
 		IntStream.range(0, 500).forEach(i -> single(0, 10));
 		this.workers.runAll();
@@ -200,7 +223,7 @@ class FunctionQueueTests {
 	@Test
 	void theRowsOfAFunctionThatChangesStateRunOneByOneInOrder() {
 		this.function.changesState = true;
-		this.queue = queue(true, 256, 4096);
+		this.scheduled = scheduled(true, 256, 4096);
 		Caller stream = streamed(3, 1, 2);
 		this.workers.runAll();
 		assertThat(this.function.runs).containsExactly(List.of(3L), List.of(1L), List.of(2L));
@@ -234,14 +257,14 @@ class FunctionQueueTests {
 	@Test
 	void everyCallEndsOnceByItsDeadlineWithItsOwnAnswer() {
 		Random random = new Random(15);
-		this.queue = queue(true, 8, 40);
+		this.scheduled = scheduled(true, 8, 40);
 		Map<Caller, Long> callers = new LinkedHashMap<>();
 		for (int i = 0; i < 2000; i++) {
 			long row = (random.nextInt(20) == 0) ? random.nextInt(-1, 2) * FOR_EVER : random.nextInt(5);
 			this.clock.schedule(Duration.ofMillis(random.nextInt(20_000)), () -> {
 				Caller caller = new Caller(random.nextBoolean(), random.nextInt(1, 300), List.of(row(row)));
 				callers.put(caller, row);
-				this.clock.schedule(Duration.ofMillis(random.nextInt(1000)), () -> this.queue.cancel(caller.call));
+				this.clock.schedule(Duration.ofMillis(random.nextInt(1000)), () -> caller.call.cancel());
 			});
 		}
 		while (this.clock.pendingTimers() > 0) {
@@ -270,12 +293,13 @@ class FunctionQueueTests {
 		int endings;
 
 		Caller(boolean streamed, long deadlineMillis, List<CallInput> inputs) {
-			this.call = new ScheduledCall(inputs, streamed, Duration.ofMillis(deadlineMillis), ended -> {
-				this.outputs = ended;
+			CallOptions options = streamed ? CallOptions.streamed() : CallOptions.single();
+			this.call = new ScheduledCall(FunctionQueueTests.this.scheduled, inputs,
+					options.withDeadline(Duration.ofMillis(deadlineMillis)), () -> this.endings++, List.of());
+			this.call.start(result -> {
+				this.outputs = result.outputs();
 				this.endedAt = FunctionQueueTests.this.clock.millis();
-				this.endings++;
 			});
-			FunctionQueueTests.this.queue.submit(this.call);
 		}
 
 		long answer() {
