@@ -17,7 +17,7 @@ import io.tensorflux.monitoring.spi.RecordedCalls;
 import io.tensorflux.monitoring.spi.RolloutOptions;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
-import io.tensorflux.serving.spi.batch.BatchingStatus;
+import io.tensorflux.serving.spi.ServedFunction.BatchingStatus;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.Optimizable;
 

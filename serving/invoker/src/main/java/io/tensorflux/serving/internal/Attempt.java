@@ -34,10 +34,8 @@ final class Attempt implements CallControl {
 
 	private final Duration slice;
 
-	private final Clock clock;
-
 	/** When the present run began. A large input is run in several parts. */
-	private volatile long start;
+	volatile long start;
 
 	private OutputSize outputs = OutputSize.NONE;
 
@@ -46,13 +44,6 @@ final class Attempt implements CallControl {
 		this.items = items;
 		this.function = function;
 		this.slice = slice;
-		this.clock = function.scheduler.clock;
-	}
-
-	/** Notes that a run starts now, and returns the time. */
-	long runStarts() {
-		this.start = this.clock.nanoTime();
-		return this.start;
 	}
 
 	/**
@@ -76,7 +67,8 @@ final class Attempt implements CallControl {
 	@Override
 	public boolean isCancelled() {
 		long awaited = this.items.stream().filter(BatchItem::isAwaited).count();
-		return awaited == 0 || (awaited < this.items.size() && this.clock.nanoTime() - this.start > PATIENCE_NANOS);
+		return awaited == 0 || (awaited < this.items.size()
+				&& this.function.scheduler.clock().nanoTime() - this.start > PATIENCE_NANOS);
 	}
 
 	@Override
@@ -106,7 +98,7 @@ final class Attempt implements CallControl {
 
 	/** Tells whether it goes on although its callers left or its timeout passed. */
 	boolean isStuck() {
-		long longAgo = this.clock.nanoTime() - STUCK_NANOS;
+		long longAgo = this.function.scheduler.clock().nanoTime() - STUCK_NANOS;
 		Duration timeout = this.function.timeout;
 		return (!timeout.isZero() && Duration.ofNanos(longAgo - this.start).compareTo(timeout) > 0)
 				|| this.items.stream().allMatch(item -> !item.isAwaited() && longAgo - item.call().abandonedAt > 0);

@@ -47,9 +47,9 @@ final class BatchRunner {
 	private List<Runnable> reports = new ArrayList<>(1);
 
 	private BatchRunner(ScheduledFunction function, List<BatchItem> items) {
-		this.options = function.options();
 		this.function = function;
 		this.items = items;
+		this.options = function.options();
 	}
 
 	/** Answers every item, and returns the reports that are still to be made. */
@@ -60,7 +60,7 @@ final class BatchRunner {
 
 	private List<Runnable> runAll() {
 		try {
-			this.function.scheduler.running.add(this);
+			this.function.scheduler.running().add(this);
 			Deque<List<BatchItem>> groups = new ArrayDeque<>(2);
 			for (List<BatchItem> group = this.items; group != null; group = groups.poll()) {
 				runGroup(awaited(group), groups);
@@ -70,7 +70,7 @@ final class BatchRunner {
 			this.items.forEach(item -> fail(item, unexpected));
 		}
 		finally {
-			this.function.scheduler.running.remove(this);
+			this.function.scheduler.running().remove(this);
 		}
 		return this.reports;
 	}
@@ -137,7 +137,7 @@ final class BatchRunner {
 				List<BatchItem> unanswered = Stream.concat(awaited.stream(), rest.stream().flatMap(List::stream))
 					.toList();
 				rest.clear();
-				new SlowBatchRecovery(this, this.function.scheduler.clock, limit).run(unanswered);
+				new SlowBatchRecovery(this, this.function.scheduler.clock(), limit).run(unanswered);
 			}
 			else if (failure.code() == StatusCode.CANCELLED || failure instanceof ClosedException) {
 				group.forEach(item -> fail(item, failure));
@@ -280,11 +280,12 @@ final class BatchRunner {
 
 	private Tensors call(List<Tensors> parts, boolean checkShapes, int rows, Attempt attempt) {
 		this.function.listener.batched(this.function.id(), rows);
-		long start = attempt.runStarts();
+		long start = this.function.scheduler.clock().nanoTime();
+		attempt.start = start;
 		this.current = attempt;
 		try {
 			Tensors outputs = this.function.run(parts, checkShapes, attempt);
-			this.function.counters.ran(rows, this.function.scheduler.clock.nanoTime() - start);
+			this.function.counters.ran(rows, this.function.scheduler.clock().nanoTime() - start);
 			return outputs;
 		}
 		finally {
@@ -295,7 +296,7 @@ final class BatchRunner {
 	/** Callers who have their answers are told first, since the attempt may take long. */
 	private Attempt begin(List<BatchItem> group, Duration slice) {
 		if (!this.reports.isEmpty()) {
-			this.function.scheduler.callbacks.execute(this.reports);
+			this.function.scheduler.callbacks().execute(this.reports);
 			this.reports = new ArrayList<>();
 		}
 		return new Attempt(group, this.function, slice);

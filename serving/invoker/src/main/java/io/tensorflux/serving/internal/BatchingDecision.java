@@ -7,9 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
-import io.tensorflux.serving.spi.batch.BatchingStatus;
+import io.tensorflux.serving.spi.ServedFunction.BatchingStatus;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.RowProof;
 import io.tensorflux.spi.SavedSignature;
 
@@ -64,26 +63,25 @@ final class BatchingDecision {
 		return new BatchingStatus(mayMerge(), reason(proof));
 	}
 
-	/**
-	 * Judges arguments of these types and inner shapes, and throws if they do not fit.
-	 */
+	/** Judges arguments of these types and inner shapes. Throws if they do not fit. */
 	Sharing sharing(Tensors arguments) {
 		RowProof proof = this.function.rowProof(arguments, false);
 		if (!proof.equals(this.latest)) {
-			this.stateless = !Boolean.FALSE.equals(this.stateless)
-					&& (proof.outcome() == RowProof.Outcome.PROVEN || !this.function.changesState(arguments));
+			// A user's own function may change anything, whatever graph it shows.
+			this.stateless = !Boolean.FALSE.equals(this.stateless) && this.function.managed != null
+					&& (proof.outcome() == RowProof.Outcome.PROVEN
+							|| this.function.managed.stateWriter(arguments).isEmpty());
 			this.latest = proof;
 		}
-		if (!permits(proof) && !this.logged.get() && this.logged.compareAndSet(false, true)) {
-			// The author of a function without a graph knows that, so it is logged
-			// quietly.
-			LOG.log((this.function.function() instanceof ManagedFunction) ? Level.INFO : Level.DEBUG,
+		if (permits(proof)) {
+			return proof.conditions().isEmpty() ? Sharing.FREE : Sharing.CHECKED;
+		}
+		if (!this.logged.get() && this.logged.compareAndSet(false, true)) {
+			// The author of a function without a graph expects this, and needs no notice.
+			LOG.log((this.function.managed != null) ? Level.INFO : Level.DEBUG,
 					() -> "The " + this.function + " runs unbatched: " + reason(proof) + ".");
 		}
-		if (!permits(proof)) {
-			return Sharing.NONE;
-		}
-		return proof.conditions().isEmpty() ? Sharing.FREE : Sharing.CHECKED;
+		return Sharing.NONE;
 	}
 
 	/**

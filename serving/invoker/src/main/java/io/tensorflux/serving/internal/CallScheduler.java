@@ -13,30 +13,22 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.spi.FunctionId;
 
-/** The threads and the clock that all queues share, and the batches that are running. */
-final class CallScheduler {
+/**
+ * What the queues of all functions share.
+ *
+ * @param running the batches that are being answered
+ * @param queues all queues, which are held weakly, since each ends with its version
+ */
+record CallScheduler(Clock clock, Executor workers, CallbackExecutor callbacks, int workersPerFunction,
+		Set<BatchRunner> running, Set<FunctionQueue> queues) {
 
 	/** At close, runs that the engine has let finish get this long to give answers. */
 	private static final long CLOSING_NANOS = 1_000_000_000;
 
-	final Clock clock;
-
-	final Executor workers;
-
-	final CallbackExecutor callbacks;
-
-	final int workersPerFunction;
-
-	final Set<BatchRunner> running = ConcurrentHashMap.newKeySet();
-
-	/** The queues are held weakly, since each ends with its version. */
-	final Set<FunctionQueue> queues = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
-
 	CallScheduler(Clock clock, Executor workers, Executor callbackThreads, int workersPerFunction) {
-		this.clock = clock;
-		this.workers = workers;
-		this.callbacks = new CallbackExecutor(clock, callbackThreads);
-		this.workersPerFunction = workersPerFunction;
+		this(clock, workers, new CallbackExecutor(clock, callbackThreads), workersPerFunction,
+				ConcurrentHashMap.newKeySet(),
+				Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>())));
 	}
 
 	/** Returns the function of each run that should have stopped by now, and goes on. */

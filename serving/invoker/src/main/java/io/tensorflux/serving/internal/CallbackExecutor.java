@@ -33,7 +33,7 @@ final class CallbackExecutor {
 	/** Callbacks that have waited this long get more threads. */
 	private static final Duration LONGEST_WAIT = Duration.ofMillis(5);
 
-	private final Deque<Waiting> queue = new ArrayDeque<>();
+	private final Deque<Runnable> queue = new ArrayDeque<>();
 
 	/** Each thread holds a permit for as long as it runs callbacks. */
 	private final Semaphore permits = new Semaphore(MAX_THREADS);
@@ -43,6 +43,9 @@ final class CallbackExecutor {
 	private final Executor threads;
 
 	private boolean checkScheduled;
+
+	/** How many of the callbacks were waiting already when the check was scheduled. */
+	private int oldCallbacks;
 
 	private volatile boolean closed;
 
@@ -87,8 +90,8 @@ final class CallbackExecutor {
 	 */
 	void close() {
 		this.closed = true;
-		for (Waiting next = poll(); next != null; next = poll()) {
-			Runnable callback = next.callback();
+		for (Runnable next = poll(); next != null; next = poll()) {
+			Runnable callback = next;
 			if (!start(() -> run(callback))) {
 				run(callback);
 			}
@@ -100,8 +103,7 @@ final class CallbackExecutor {
 		boolean first;
 		synchronized (this) {
 			first = this.queue.isEmpty();
-			long now = this.clock.nanoTime();
-			callbacks.forEach(callback -> this.queue.add(new Waiting(callback, now)));
+			this.queue.addAll(callbacks);
 			scheduleCheck();
 		}
 		if (this.closed) {
@@ -114,6 +116,7 @@ final class CallbackExecutor {
 	private void scheduleCheck() {
 		if (!this.checkScheduled && !this.queue.isEmpty()) {
 			this.checkScheduled = true;
+			this.oldCallbacks = this.queue.size();
 			this.clock.schedule(LONGEST_WAIT, this::addThreadsIfLate);
 		}
 	}
@@ -122,9 +125,8 @@ final class CallbackExecutor {
 	private void addThreadsIfLate() {
 		int wanted;
 		synchronized (this) {
-			Waiting oldest = this.queue.peek();
-			boolean late = oldest != null && this.clock.nanoTime() - oldest.since() >= LONGEST_WAIT.toNanos();
-			wanted = late ? Math.min(this.queue.size(), Math.max(1, MAX_THREADS - this.permits.availablePermits())) : 0;
+			int busy = MAX_THREADS - this.permits.availablePermits();
+			wanted = (this.oldCallbacks > 0) ? Math.min(this.queue.size(), Math.max(1, busy)) : 0;
 			this.checkScheduled = false;
 			scheduleCheck();
 		}
@@ -151,13 +153,14 @@ final class CallbackExecutor {
 	}
 
 	private void drain() {
-		for (Waiting next = poll(); next != null; next = poll()) {
-			run(next.callback());
+		for (Runnable next = poll(); next != null; next = poll()) {
+			run(next);
 		}
 		this.permits.release();
 	}
 
-	private synchronized @Nullable Waiting poll() {
+	private synchronized @Nullable Runnable poll() {
+		this.oldCallbacks = Math.max(0, this.oldCallbacks - 1);
 		return this.queue.poll();
 	}
 
@@ -168,9 +171,6 @@ final class CallbackExecutor {
 		catch (RuntimeException | Error failure) {
 			LOG.log(Level.ERROR, "Telling a caller of its answer failed", failure);
 		}
-	}
-
-	private record Waiting(Runnable callback, long since) {
 	}
 
 }

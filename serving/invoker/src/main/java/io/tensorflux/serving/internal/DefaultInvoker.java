@@ -24,6 +24,7 @@ import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.Lease;
@@ -56,9 +57,14 @@ public final class DefaultInvoker implements Invoker {
 		threads.onClose(this.scheduler::close);
 	}
 
+	/** Its built-in interceptor tells the context's listeners, which keep the meters. */
 	public static DefaultInvoker of(ManagedContext context) {
-		return context.attachment(DefaultInvoker.class,
-				() -> new DefaultInvoker(context.threads(), List.of(new ListenerInterceptor(context.listener()))));
+		return context.attachment(DefaultInvoker.class, () -> {
+			CallListener listener = context.listener();
+			CallInterceptor reporter = (function, inputs, options) -> ((ScheduledFunction) function).counters
+				.track(function.function(), listener.started(function.id(), options.parentObservation()));
+			return new DefaultInvoker(context.threads(), List.of(reporter));
+		});
 	}
 
 	@Override

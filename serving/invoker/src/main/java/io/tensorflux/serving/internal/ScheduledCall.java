@@ -9,7 +9,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
 
-import io.micrometer.core.instrument.Timer;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.StatusCode;
@@ -41,7 +40,7 @@ final class ScheduledCall implements Invocation {
 	final PendingInputs pending;
 
 	/** Whether it is out of the queue while an input runs. The queue's lock guards it. */
-	boolean paused;
+	boolean heldBack;
 
 	/** When it was submitted, and when it was given up, by the scheduler's clock. */
 	volatile long submittedAt;
@@ -174,7 +173,7 @@ final class ScheduledCall implements Invocation {
 	void abandon(TfException reason) {
 		if (failUnanswered(reason)) {
 			this.function.queue.remove(this);
-			this.function.scheduler.callbacks.execute(List.of(this::report));
+			this.function.scheduler.callbacks().execute(List.of(this::report));
 		}
 	}
 
@@ -185,7 +184,7 @@ final class ScheduledCall implements Invocation {
 		}
 		Arrays.setAll(this.outputs,
 				i -> (this.outputs[i] != null) ? this.outputs[i] : CallOutput.failed(this.inputs.get(i), reason));
-		this.abandonedAt = this.function.scheduler.clock.nanoTime();
+		this.abandonedAt = this.function.scheduler.clock().nanoTime();
 		this.ended = true;
 		return true;
 	}

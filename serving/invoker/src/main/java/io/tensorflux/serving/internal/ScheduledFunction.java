@@ -19,7 +19,6 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.BatchOptions;
-import io.tensorflux.serving.spi.batch.BatchingStatus;
 import io.tensorflux.serving.spi.batch.CallStatistics;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.CallControl;
@@ -48,14 +47,15 @@ final class ScheduledFunction implements ServedFunction {
 
 	final BatchingDecision decision;
 
+	/** The function if the engine made it, or null for a user's own. */
+	final @Nullable ManagedFunction managed;
+
 	final CallListener listener;
 
 	/** The context's limit for one run, or zero for none. */
 	final Duration timeout;
 
 	private final GraphFunction function;
-
-	private final @Nullable ManagedFunction managed;
 
 	private final FunctionId id;
 
@@ -176,11 +176,6 @@ final class ScheduledFunction implements ServedFunction {
 	Tensors run(List<Tensors> parts, boolean checkShapes, CallControl control) {
 		return (this.managed != null) ? this.managed.run(parts, checkShapes, control)
 				: this.function.call((parts.size() == 1) ? parts.get(0) : Rows.join(parts, Tensor::concat));
-	}
-
-	/** A user's own function may change anything, whatever graph it shows. */
-	boolean changesState(Tensors arguments) {
-		return this.managed == null || this.managed.stateWriter(arguments).isPresent();
 	}
 
 	RowProof rowProof(Tensors arguments, boolean exact) {

@@ -3,11 +3,12 @@ package io.tensorflux.serving.spi;
 import java.util.Optional;
 import java.util.function.Supplier;
 
+import org.jspecify.annotations.Nullable;
+
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensors;
 import io.tensorflux.serving.spi.batch.BatchOptions;
-import io.tensorflux.serving.spi.batch.BatchingStatus;
 import io.tensorflux.serving.spi.batch.CallStatistics;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.InputSpecs;
@@ -26,9 +27,7 @@ public interface ServedFunction {
 	/** Returns the inputs without tracing. */
 	InputSpecs inputSpecs();
 
-	/**
-	 * Tells whether its only input is serialized {@code tf.Example}s, which it parses.
-	 */
+	/** Tells whether it parses its only input as serialized {@code tf.Example}s. */
 	boolean takesWholeExamples();
 
 	CallStatistics statistics();
@@ -52,24 +51,22 @@ public interface ServedFunction {
 	/** Returns how many inputs of one shape a stream should put into one call. */
 	int chunkSize();
 
-	/**
-	 * Throws now if a single call would be refused, which spares decoding a large one.
-	 */
+	/** Throws if a single call would be refused, so that nobody decodes it in vain. */
 	void requireRoom();
 
-	/**
-	 * Returns what a front end keeps under that key for this version, such as its codec.
-	 */
+	/** Returns what a front end keeps under that key, such as its codec. */
 	<T> T attachment(Object key, Class<T> type, Supplier<T> create);
 
-	/**
-	 * Returns inputs that it answered during admission: made-up ones, if it took those.
-	 */
+	/** Returns inputs that it answered during admission, which may be made up. */
 	Optional<Tensors> exampleInputs();
 
 	void setExampleInputs(Tensors inputs);
 
 	/** Throws if a value to pad an input with does not suit its type. */
 	void checkPadding();
+
+	/** Whether rows may share a batch, which is null while undecided, and why. */
+	record BatchingStatus(@Nullable Boolean batched, String reason) {
+	}
 
 }

@@ -5,8 +5,6 @@ import java.util.Comparator;
 import java.util.PriorityQueue;
 import java.util.Queue;
 
-import io.micrometer.core.instrument.Timer;
-
 /** A clock that stands still until a test moves it, and runs the timers that fall due. */
 public final class FakeClock implements Clock {
 

@@ -278,7 +278,7 @@ class FunctionQueueTests {
 			assertThat(caller.code() != null || caller.answer() == row).isTrue();
 		});
 		assertThat(callers.keySet()).hasSize(2000).filteredOn(caller -> caller.code() == null).hasSizeGreaterThan(1000);
-		assertThat(this.scheduler.running).isEmpty();
+		assertThat(this.scheduler.running()).isEmpty();
 	}
 
 	/** Submits a call, and notes how and when it ended. */

@@ -1,6 +1,4 @@
-/**
- * What goes into a call and what comes out, and the options by which calls share batches.
- */
+/** A call's inputs and outputs, and the options by which calls share batches. */
 @NullMarked
 package io.tensorflux.serving.spi.batch;
 

@@ -64,9 +64,7 @@ public enum FailureKind {
 		};
 	}
 
-	/**
-	 * Returns gRPC's code, which is finer than the kind where the failure has its own.
-	 */
+	/** Returns gRPC's code, which tells more failures apart than the kind does. */
 	public static StatusCode grpcCode(Throwable failure) {
 		StatusCode own = (failure instanceof TfException known) ? known.code() : StatusCode.INTERNAL;
 		return (of(failure) == TOO_LARGE) ? StatusCode.RESOURCE_EXHAUSTED : own;
@@ -81,9 +79,7 @@ public enum FailureKind {
 		return this.outcome;
 	}
 
-	/**
-	 * Tells whether the input is to blame. No other failure is a reason to set it aside.
-	 */
+	/** Tells whether the input is to blame, which is the only reason to set it aside. */
 	public boolean isInputsFault() {
 		return this == BAD_INPUT || this == UNSUPPORTED;
 	}
