@@ -17,6 +17,10 @@
 
 	<dependencies>
 		<dependency>
+			<groupId>org.apache.commons</groupId>
+			<artifactId>commons-lang3</artifactId>
+		</dependency>
+		<dependency>
 			<groupId>io.tensorflux</groupId>
 			<artifactId>tensorflux-graph</artifactId>
 			<version>${project.version}</version>

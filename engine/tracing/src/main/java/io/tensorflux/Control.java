@@ -94,8 +94,8 @@ public final class Control {
 		CodeBlock test = (t, values) -> List.of(scalar(t, condition.apply(t, new OutputList(values))));
 		CodeBlock step = (t, values) -> OutputList.outputs(body.apply(t, new OutputList(values)));
 		return new OutputList(Recorder.of(tf)
-			.limitedLoop(tf, OutputList.outputs(initial), test, step, options.maxIterations(),
-					Attrs.map("parallel_iterations", options.parallelIterations())));
+			.limitedLoop(tf, OutputList.outputs(initial), test, step, options.maxIterations,
+					Attrs.map("parallel_iterations", options.parallelIterations)));
 	}
 
 	/**

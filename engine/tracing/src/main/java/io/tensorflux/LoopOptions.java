@@ -1,15 +1,22 @@
 package io.tensorflux;
 
-/** Options of {@link Control#whileLoop}. A negative maximum means none. */
-public record LoopOptions(int parallelIterations, long maxIterations) {
+/** Options of {@link Control#whileLoop}. Immutable. */
+public final class LoopOptions {
 
-	public LoopOptions {
-		OptionChecks.count("parallel-iterations", parallelIterations);
+	private static final LoopOptions DEFAULTS = new LoopOptions(10, -1);
+
+	final int parallelIterations;
+
+	final long maxIterations;
+
+	private LoopOptions(int parallelIterations, long maxIterations) {
+		this.parallelIterations = parallelIterations;
+		this.maxIterations = maxIterations;
 	}
 
 	/** Returns ten parallel iterations and no maximum. */
 	public static LoopOptions defaults() {
-		return new LoopOptions(10, -1);
+		return DEFAULTS;
 	}
 
 	/**
@@ -18,7 +25,7 @@ public record LoopOptions(int parallelIterations, long maxIterations) {
 	 * order of effects do not depend on it.
 	 */
 	public LoopOptions withParallelIterations(int count) {
-		return new LoopOptions(count, this.maxIterations);
+		return new LoopOptions(OptionChecks.count("parallel-iterations", count), this.maxIterations);
 	}
 
 	/** Ends the loop after this many rounds, even if its condition still holds. */
