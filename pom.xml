@@ -33,7 +33,6 @@
 		<module>serving/invoker</module>
 		<module>serving/repository</module>
 		<module>serving/binding</module>
-		<module>serving/tables</module>
 		<module>serving/storage</module>
 		<module>serving/monitoring</module>
 		<module>reactive</module>
@@ -41,6 +40,7 @@
 		<module>connectors/http</module>
 		<module>connectors/grpc</module>
 		<module>connectors/kafka</module>
+		<module>connectors/tables</module>
 		<module>connectors/files</module>
 		<module>connectors/spark</module>
 		<module>actuator</module>

@@ -9,27 +9,14 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
 /** Dispatches the calls of a client's proxy. */
-final class ClientHandler implements InvocationHandler {
+record ClientHandler(Class<?> type, Map<Method, ClientMethod> bound) implements InvocationHandler {
 
-	private final Class<?> type;
-
-	private final Map<Method, ClientMethod> methods;
-
-	ClientHandler(Class<?> type, Function<Method, ClientMethod> bind) {
-		this.type = type;
-		this.methods = methods(type).stream().collect(Collectors.toMap(method -> method, bind));
-	}
-
-	/**
-	 * Returns the methods that have no body, in a stable order.
-	 */
+	/** Returns the methods that have no body, in a stable order. */
 	static List<Method> methods(Class<?> type) {
 		return Arrays.stream(type.getMethods())
 			.filter(method -> Modifier.isAbstract(method.getModifiers()) && kotlinBody(method).isEmpty())
@@ -37,10 +24,7 @@ final class ClientHandler implements InvocationHandler {
 			.toList();
 	}
 
-	/**
-	 * Before version 2.2, Kotlin keeps the body of an interface's method in a class of
-	 * its own.
-	 */
+	/** Before version 2.2, Kotlin keeps an interface's bodies in a nested class. */
 	private static Optional<Method> kotlinBody(Method method) {
 		Class<?> owner = method.getDeclaringClass();
 		List<Class<?>> parameters = Stream.concat(Stream.of(owner), Arrays.stream(method.getParameterTypes())).toList();
@@ -55,9 +39,9 @@ final class ClientHandler implements InvocationHandler {
 	@Override
 	public @Nullable Object invoke(Object proxy, Method method, @Nullable Object @Nullable [] given) throws Throwable {
 		@Nullable Object[] arguments = (given != null) ? given : new Object[0];
-		ClientMethod bound = this.methods.get(method);
-		if (bound != null) {
-			return bound.invoke(arguments);
+		ClientMethod call = this.bound.get(method);
+		if (call != null) {
+			return call.invoke(arguments);
 		}
 		if (method.isDefault()) {
 			// InvocationHandler.invokeDefault refuses interfaces that are not public.

@@ -32,38 +32,23 @@ import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
+import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ManagedFunction;
 
 /**
  * One method of a client. It calls the invoker with the method's rows, and hands the
  * answers back in the method's form.
+ *
+ * @param key under which each version keeps a binding, which equal clients share
  */
-final class ClientMethod {
-
-	private final MethodForm form;
-
-	private final BindingOptions options;
-
-	private final CallTarget target;
-
-	private final Invoker invoker;
-
-	private final CallOptions singleCall;
-
-	private final CallOptions streamedCall;
-
-	/** Each version keeps a binding under this key, which equal clients share. */
-	private final Object key;
+record ClientMethod(Object key, MethodForm form, BindingOptions options, CallTarget target, Invoker invoker,
+		CallOptions singleCall, CallOptions streamedCall) {
 
 	/** A deadline of zero leaves the model's own. */
 	ClientMethod(Object key, MethodForm form, BindingOptions options, CallTarget target, Duration deadline) {
-		this.key = key;
-		this.form = form;
-		this.options = options;
-		this.target = target;
-		this.invoker = target.invoker();
-		this.singleCall = deadline.isZero() ? CallOptions.single() : CallOptions.single().withDeadline(deadline);
-		this.streamedCall = deadline.isZero() ? CallOptions.streamed() : CallOptions.streamed().withDeadline(deadline);
+		this(key, form, options, target, target.invoker(),
+				deadline.isZero() ? CallOptions.single() : CallOptions.single().withDeadline(deadline),
+				deadline.isZero() ? CallOptions.streamed() : CallOptions.streamed().withDeadline(deadline));
 	}
 
 	/** Throws unless the method fits the function of one version. */
@@ -76,11 +61,15 @@ final class ClientMethod {
 		}
 	}
 
-	/**
-	 * Throws unless the method's types fit those of the function, whatever their values.
-	 */
-	RowBinding pair(GraphFunction version) {
-		return pair(this.invoker.served(version));
+	/** Tells whether the method's types fit what is served now, whatever their values. */
+	boolean fits() {
+		try (Lease<GraphFunction> version = this.target.lease()) {
+			pair(this.invoker.served(version.get()));
+			return true;
+		}
+		catch (TfException misfit) {
+			return false;
+		}
 	}
 
 	@Nullable Object invoke(@Nullable Object[] arguments) {

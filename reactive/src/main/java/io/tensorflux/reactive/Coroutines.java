@@ -10,9 +10,7 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/**
- * Bridges Kotlin's coroutines to Reactor. It is loaded only for a client that uses them.
- */
+/** Bridges Kotlin's coroutines to Reactor. Only a client that uses them loads it. */
 final class Coroutines {
 
 	private Coroutines() {
@@ -26,10 +24,7 @@ final class Coroutines {
 		return ReactiveFlowKt.asFlow(results);
 	}
 
-	/**
-	 * Returns what a suspending function must: the result, or the mark that it comes
-	 * later.
-	 */
+	/** Returns what a suspending function must: the result, or a mark that it waits. */
 	@SuppressWarnings("unchecked")
 	static @Nullable Object await(Mono<Object> result, Object continuation) {
 		return MonoKt.awaitSingle(result.defaultIfEmpty(Unit.INSTANCE), (Continuation<Object>) continuation);

@@ -74,8 +74,11 @@ record MethodForm(String name, AsyncType in, AsyncType out, boolean many, RowTyp
 			throw new ConfigurationException(name + " does not return what it takes.",
 					"Return one row for one, a List or Flux for many, and a Mono, Flux or CompletableFuture if it takes one of those.");
 		}
-		if (in == AsyncType.FLOW || out == AsyncType.FLOW || out == AsyncType.SUSPENDED) {
-			requireCoroutineBridge(name);
+		boolean usesCoroutines = in == AsyncType.FLOW || out == AsyncType.FLOW || out == AsyncType.SUSPENDED;
+		if (usesCoroutines && MethodForm.class.getResource("/kotlinx/coroutines/reactor/MonoKt.class") == null) {
+			throw new ConfigurationException(
+					name + " uses Kotlin's coroutines, but their bridge to Reactor is missing.",
+					"Add org.jetbrains.kotlinx:kotlinx-coroutines-reactor.");
 		}
 		return forms;
 	}
@@ -104,14 +107,6 @@ record MethodForm(String name, AsyncType in, AsyncType out, boolean many, RowTyp
 
 	private static <A extends Annotation> Optional<A> find(List<AnnotatedElement> places, Class<A> type) {
 		return places.stream().flatMap(place -> Stream.ofNullable(place.getAnnotation(type))).findFirst();
-	}
-
-	private static void requireCoroutineBridge(String name) {
-		if (MethodForm.class.getResource("/kotlinx/coroutines/reactor/MonoKt.class") == null) {
-			throw new ConfigurationException(
-					name + " uses Kotlin's coroutines, but their bridge to Reactor is missing.",
-					"Add org.jetbrains.kotlinx:kotlinx-coroutines-reactor.");
-		}
 	}
 
 }

@@ -13,7 +13,6 @@ import java.util.stream.Collectors;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
-import io.tensorflux.TfException;
 import io.tensorflux.TfModel;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.UnknownNameException;
@@ -154,10 +153,7 @@ public final class TfClients {
 			return bound;
 		}
 
-		/**
-		 * Takes the first form of the method that fits what is served now, or else the
-		 * likelier one.
-		 */
+		/** Takes the first form that fits what is served now, or else the likelier. */
 		private ClientMethod bind(Class<?> type, Method method, CallTarget target) {
 			List<ClientMethod> forms = MethodForm.of(type, method)
 				.stream()
@@ -165,19 +161,9 @@ public final class TfClients {
 						target, CallSettings.of(type, method).deadline()))
 				.toList();
 			return forms.stream()
-				.filter(candidate -> forms.size() == 1 || fits(candidate, target))
+				.filter(candidate -> forms.size() == 1 || candidate.fits())
 				.findFirst()
 				.orElse(forms.get(0));
-		}
-
-		private static boolean fits(ClientMethod candidate, CallTarget target) {
-			try (Lease<GraphFunction> version = target.lease()) {
-				candidate.pair(version.get());
-				return true;
-			}
-			catch (TfException misfit) {
-				return false;
-			}
 		}
 
 		private BindingOptions options(Class<?> type) {
@@ -190,19 +176,16 @@ public final class TfClients {
 				throw new ConfigurationException("The client " + type.getName() + " is a class.",
 						"Make it an interface.");
 			}
+			Map<Method, ClientMethod> methods = ClientHandler.methods(type)
+				.stream()
+				.collect(Collectors.toMap(method -> method, bind));
 			return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] { type },
-					new ClientHandler(type, bind)));
+					new ClientHandler(type, methods)));
 		}
 
 	}
 
-	/**
-	 * What {@link TfCall} on a method and on its interface asks for.
-	 *
-	 * @param signature the signature's name
-	 * @param selector the version or label
-	 * @param deadline zero for the model's
-	 */
+	/** What {@link TfCall} asks for. A deadline of zero leaves the model's own. */
 	private record CallSettings(String signature, VersionSelector selector, Duration deadline) {
 
 		static final CallSettings DEFAULT = new CallSettings(ModelVersion.DEFAULT_SIGNATURE, VersionSelector.DEFAULT,

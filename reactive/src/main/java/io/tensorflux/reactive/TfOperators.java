@@ -28,7 +28,6 @@ import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.reactive.spi.StreamCodec;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
-import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.ContextOwned;
@@ -95,7 +94,7 @@ public final class TfOperators {
 	 * way.
 	 */
 	public static Flux<TrainingProgress> fit(Training training) {
-		Executor threads = new StreamExecutor(Invoker.of(training.step()).threads());
+		Executor threads = new StreamExecutor(threadsOf(training.stream().spliterator()));
 		// A scheduler on a plain executor never interrupts, which would break a save.
 		return iterate(training::stream).subscribeOn(Schedulers.fromExecutor(threads, true));
 	}
@@ -167,9 +166,7 @@ public final class TfOperators {
 		return elements -> ReactiveCalls.stream(elements, target, CallOptions.streamed(), version -> codec);
 	}
 
-	/**
-	 * Unlike {@link Flux#fromStream}, it computes no element before that is requested.
-	 */
+	/** Unlike {@link Flux#fromStream}, it computes an element only on request. */
 	private static <T> Flux<T> iterate(Callable<Stream<T>> open) {
 		return Flux.generate(() -> {
 			Stream<T> stream = open.call();
@@ -190,12 +187,15 @@ public final class TfOperators {
 	 * interrupts the thread to end a wait inside TensorFlow, and that is no error.
 	 */
 	private static Flux<Tensors> onThreadsOf(Object owned, Flux<Tensors> blocking) {
-		ContextThreads threads = (owned instanceof ContextOwned ours) ? ours.context().threads()
-				: ContextThreads.withoutContext();
 		return blocking
 			.onErrorResume(failure -> failure instanceof TfException && Thread.currentThread().isInterrupted(),
 					failure -> Mono.empty())
-			.subscribeOn(ReactiveCalls.streamThreads(threads));
+			.subscribeOn(ReactiveCalls.streamThreads(threadsOf(owned)));
+	}
+
+	private static ContextThreads threadsOf(Object owned) {
+		ManagedContext context = (owned instanceof ContextOwned ours) ? ours.context() : null;
+		return (context != null) ? context.threads() : ContextThreads.withoutContext();
 	}
 
 	/**

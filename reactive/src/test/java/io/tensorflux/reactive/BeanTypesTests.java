@@ -1,16 +1,22 @@
 package io.tensorflux.reactive;
 
+import java.io.IOException;
+import java.lang.reflect.Method;
 import java.util.Map;
+import java.util.stream.Stream;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import kotlin.coroutines.Continuation;
 import kotlin.coroutines.EmptyCoroutineContext;
 import kotlinx.coroutines.BuildersKt;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 
 import io.tensorflux.DType;
 import io.tensorflux.GraphFunction;
+import io.tensorflux.TfException;
+import io.tensorflux.serving.TfConverter;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -54,7 +60,48 @@ class BeanTypesTests extends ReactiveTest {
 			.isInstanceOf(ArithmeticException.class);
 	}
 
+	@Test
+	void aCheckedExceptionFromAGetterOrAConstructorIsNamed() {
+		Client client = TfClients.create(Client.class, this.pair);
+		Stream.<ThrowingCallable>of(() -> client.unreadable(new Unreadable()), () -> client.unmakeable(1, true))
+			.forEach(call -> assertThatThrownBy(call).isInstanceOf(TfException.class)
+				.hasMessageContaining("IOException: no disk")
+				.hasCauseInstanceOf(IOException.class));
+	}
+
+	@Test
+	void aConverterShowsOnlyItsFactories() {
+		assertThat(TfConverter.class.getConstructors()).isEmpty();
+		assertThat(Stream.of(TfConverter.class.getMethods())
+			.filter(method -> method.getDeclaringClass() != Object.class)
+			.map(Method::getName)).containsExactlyInAnyOrder("of", "forInputs", "forOutputs");
+	}
+
+	static class Unreadable {
+
+		public boolean online;
+
+		public float getAmount() throws IOException {
+			throw new IOException("no disk");
+		}
+
+	}
+
+	static class Unmakeable {
+
+		public float amount;
+
+		Unmakeable() throws IOException {
+			throw new IOException("no disk");
+		}
+
+	}
+
 	interface Client {
+
+		Bean unreadable(Unreadable row);
+
+		Unmakeable unmakeable(float amount, boolean online);
 
 		Bean bean(Bean row);
 

@@ -35,7 +35,6 @@ import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.tables.spi.TableScorer;
 
 /**
  * The command {@code score}. It starts no Spring application, which would take as long as
@@ -50,6 +49,9 @@ final class ScoreCommand extends ModelCommand {
 
 	/** A load, or a call of the model, that takes longer than this fails the job. */
 	private static final Duration LONGEST_CALL = Duration.ofMinutes(10);
+
+	/** A whole block of a file's rows may be one batch. */
+	private static final int BATCH_ROWS = 1024;
 
 	@Parameters(index = "1", paramLabel = "INPUT",
 			description = ".csv, .tsv, .jsonl, .parquet or .tfrecord, each also with .gz, or a folder of pictures.")
@@ -101,7 +103,7 @@ final class ScoreCommand extends ModelCommand {
 			.session(SessionOptions.defaults().withTimeout(LONGEST_CALL))
 			.build(); ManagedRepository repository = ManagedRepository.create(context, limits, options)) {
 			Invoker.of(context)
-				.configure(name -> new BatchOptions(false, TableScorer.BLOCK_ROWS, BatchOptions.DEFAULTS.maxBytes(),
+				.configure(name -> new BatchOptions(false, BATCH_ROWS, BatchOptions.DEFAULTS.maxBytes(),
 						BatchOptions.DEFAULTS.maxQueuedRows(), this.independentRows, Duration.ZERO));
 			return score(admit(repository, version));
 		}

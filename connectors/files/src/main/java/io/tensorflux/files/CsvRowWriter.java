@@ -11,7 +11,7 @@ import de.siegmar.fastcsv.writer.CsvWriter;
 import de.siegmar.fastcsv.writer.LineDelimiter;
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.tables.spi.AnswerColumn;
+import io.tensorflux.tables.internal.AnswerColumn;
 
 /** Writes CSV or TSV. A list is one cell of JSON. */
 final class CsvRowWriter implements RowWriter {

@@ -17,15 +17,17 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
+import de.siegmar.fastcsv.writer.CsvWriter;
+import de.siegmar.fastcsv.writer.LineDelimiter;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 
 import io.tensorflux.DType;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.tables.spi.AnswerColumn.Kind;
-import io.tensorflux.tables.spi.TableRow;
-import io.tensorflux.tables.spi.TableScorer;
+import io.tensorflux.tables.internal.AnswerColumn.Kind;
+import io.tensorflux.tables.internal.TableRow;
+import io.tensorflux.tables.internal.TableScorer;
 
 /**
  * A file of separated values, as programs and spreadsheets write them. Cells pass through

@@ -1,5 +1,6 @@
 package io.tensorflux.files;
 
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -7,8 +8,9 @@ import java.util.Optional;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.tables.spi.RowAnswer;
-import io.tensorflux.tables.spi.TableRow;
+import io.tensorflux.tables.internal.RowAnswer;
+import io.tensorflux.tables.internal.TableRow;
+import io.tensorflux.tables.internal.TableScorer;
 
 /** One row of a file. Once it is scored, it has an answer or an error. */
 public final class FileRow {

@@ -27,9 +27,9 @@ import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.Lease;
-import io.tensorflux.tables.spi.RowAnswer;
-import io.tensorflux.tables.spi.TableScorer;
-import io.tensorflux.tables.spi.TableSignature;
+import io.tensorflux.tables.internal.RowAnswer;
+import io.tensorflux.tables.internal.TableScorer;
+import io.tensorflux.tables.internal.TableSignature;
 
 /**
  * Scores a file of rows with a model or a declared function. {@link #score(Path, Path)}
@@ -154,7 +154,7 @@ public final class FileScoring {
 	public Function<Flux<FileRow>, Flux<FileRow>> score() {
 		return rows -> Flux.using(this.target::lease, version -> {
 			ReadOptions options = readOptions(version.get());
-			TableScorer scorer = TableScorer.of(version.get(), CallOptions.streamed(), options.missing());
+			TableScorer scorer = new TableScorer(version.get(), CallOptions.streamed(), options.missing());
 			return inBlocks(rows, scorer::blockRows)
 				.map(block -> Mono.fromSupplier(() -> signalled(() -> score(block, scorer, options.signature()))))
 				.flatMapSequential(scoring -> scoring.subscribeOn(threads()),
@@ -189,7 +189,7 @@ public final class FileScoring {
 					"Give each operand a type and a shape with @TfInput.");
 		}
 		InputSpecs inputs = this.target.invoker().served(version).inputSpecs();
-		return new ReadOptions(version, TableSignature.of(inputs, version.signature().outputs(), this.columns),
+		return new ReadOptions(version, new TableSignature(inputs, version.signature().outputs(), this.columns),
 				!this.columns.isEmpty(), this.decimalMark, this.pixelRange,
 				Missing.of(this.missingIsNaN, "use --missing=nan or withMissingAsNaN"));
 	}

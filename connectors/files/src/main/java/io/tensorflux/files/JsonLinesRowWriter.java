@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 
-import io.tensorflux.tables.spi.AnswerColumn;
+import io.tensorflux.tables.internal.AnswerColumn;
 
 /** Writes each row as one object, with its own keys and then the answer's. */
 final class JsonLinesRowWriter implements RowWriter {

@@ -28,7 +28,7 @@ final class JsonLinesTable extends KeyedTable {
 		if (line == null) {
 			return null;
 		}
-		String text = line.text();
+		String text = line.json().toText();
 		try {
 			Object row = JsonCells.parse(text);
 			if (row instanceof Map<?, ?> object && !JsonCells.isBinary(object)) {

@@ -4,7 +4,7 @@ import java.math.BigInteger;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.tables.spi.AnswerColumn.Kind;
+import io.tensorflux.tables.internal.AnswerColumn.Kind;
 
 /** A number that keeps its digits, to pass through unchanged and be rounded once. */
 final class JsonNumber extends Number {

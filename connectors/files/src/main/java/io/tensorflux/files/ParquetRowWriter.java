@@ -26,7 +26,7 @@ import org.apache.parquet.schema.Types;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.tables.spi.AnswerColumn.Kind;
+import io.tensorflux.tables.internal.AnswerColumn.Kind;
 
 /** Writes Parquet with Snappy. Columns from a Parquet file keep their stored types. */
 final class ParquetRowWriter implements RowWriter {

@@ -25,7 +25,7 @@ import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.tables.spi.TableRow;
+import io.tensorflux.tables.internal.TableRow;
 
 /** A Parquet file. Rows keep their stored form, which a Parquet output copies. */
 final class ParquetTable extends Table {

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.spi.InputSpecs;
-import io.tensorflux.tables.spi.TableSignature;
+import io.tensorflux.tables.internal.TableSignature;
 
 /** What reading a file must know of the version that answers and the user's choices. */
 record ReadOptions(GraphFunction function, TableSignature signature, boolean hasChosenColumns,

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.spi.InputSpecs;
-import io.tensorflux.tables.spi.ColumnBinding;
+import io.tensorflux.tables.internal.ColumnBinding;
 
 /** The columns that some rows share, and how they bind to the inputs or why not. */
 record RowLayout(Table table, List<String> names, @Nullable ColumnBinding binding, @Nullable String problem) {

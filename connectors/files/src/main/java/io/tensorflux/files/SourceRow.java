@@ -3,8 +3,8 @@ package io.tensorflux.files;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.TensorSpec;
-import io.tensorflux.tables.spi.ColumnBinding;
-import io.tensorflux.tables.spi.TableRow;
+import io.tensorflux.tables.internal.ColumnBinding;
+import io.tensorflux.tables.internal.TableRow;
 
 /**
  * A row as a file has it.

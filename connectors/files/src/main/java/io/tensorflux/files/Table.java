@@ -19,7 +19,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TfException;
-import io.tensorflux.tables.spi.TableScorer;
+import io.tensorflux.tables.internal.TableScorer;
 
 /** An input that is being read. A subclass knows one format. */
 abstract class Table {

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.tables.spi.AnswerColumn.Kind;
+import io.tensorflux.tables.internal.AnswerColumn.Kind;
 
 /**
  * A column, for a format that must know its type before the first row.

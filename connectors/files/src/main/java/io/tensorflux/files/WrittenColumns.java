@@ -10,7 +10,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.tables.spi.AnswerColumn;
+import io.tensorflux.tables.internal.AnswerColumn;
 
 /** The input's columns and the answer's, for an output that names them only once. */
 final class WrittenColumns {

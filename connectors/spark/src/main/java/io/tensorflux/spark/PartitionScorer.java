@@ -18,11 +18,11 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.serving.spi.CallOptions;
-import io.tensorflux.tables.spi.AnswerColumn;
-import io.tensorflux.tables.spi.ColumnBinding;
-import io.tensorflux.tables.spi.RowAnswer;
-import io.tensorflux.tables.spi.TableRow;
-import io.tensorflux.tables.spi.TableScorer;
+import io.tensorflux.tables.internal.AnswerColumn;
+import io.tensorflux.tables.internal.ColumnBinding;
+import io.tensorflux.tables.internal.RowAnswer;
+import io.tensorflux.tables.internal.TableRow;
+import io.tensorflux.tables.internal.TableScorer;
 
 /** Scores one partition on an executor, a block of rows at a time. */
 record PartitionScorer(ShippedModel model, String signature, ColumnBinding binding, List<AnswerColumn> answers,
@@ -34,7 +34,7 @@ record PartitionScorer(ShippedModel model, String signature, ColumnBinding bindi
 			return rows;
 		}
 		// A single call runs on the task's own thread.
-		TableScorer scorer = TableScorer.of(
+		TableScorer scorer = new TableScorer(
 				ExecutorModels.forTask(this.model, TaskContext.get()).function(this.signature), CallOptions.single(),
 				Missing.of(this.missingIsNaN, "use withMissingAsNaN"));
 		return Stream.generate(() -> nextBlock(rows, scorer.blockRows()))

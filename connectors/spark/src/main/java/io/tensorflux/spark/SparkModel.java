@@ -24,9 +24,9 @@ import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.support.ModelFolders;
-import io.tensorflux.tables.spi.AnswerColumn;
-import io.tensorflux.tables.spi.ColumnBinding;
-import io.tensorflux.tables.spi.TableSignature;
+import io.tensorflux.tables.internal.AnswerColumn;
+import io.tensorflux.tables.internal.ColumnBinding;
+import io.tensorflux.tables.internal.TableSignature;
 
 /**
  * One version of a SavedModel, ready to score Datasets in batch and in Structured
@@ -127,7 +127,7 @@ public final class SparkModel {
 					this.signatures.keySet());
 		}
 		List<String> names = List.of(rows.columns());
-		TableSignature table = TableSignature.of(declared.inputs(), declared.outputs(), this.columns);
+		TableSignature table = new TableSignature(declared.inputs(), declared.outputs(), this.columns);
 		ColumnBinding binding = table.bind(names);
 		SparkTypes.check(declared.inputs().specs(), binding, rows.schema());
 		if (this.errorColumn != null && names.stream().anyMatch(this.errorColumn::equalsIgnoreCase)) {

@@ -1,5 +1,6 @@
 package io.tensorflux.spark;
 
+import java.util.AbstractList;
 import java.util.List;
 import java.util.Objects;
 
@@ -20,9 +21,9 @@ import scala.jdk.javaapi.CollectionConverters;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.tables.spi.AnswerColumn;
-import io.tensorflux.tables.spi.ColumnBinding;
-import io.tensorflux.tables.spi.TableRow;
+import io.tensorflux.tables.internal.AnswerColumn;
+import io.tensorflux.tables.internal.ColumnBinding;
+import io.tensorflux.tables.internal.TableRow;
 
 /** Converts between Spark's types and values and those of tensors. */
 final class SparkTypes {

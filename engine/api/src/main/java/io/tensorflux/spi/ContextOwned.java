@@ -1,8 +1,11 @@
 package io.tensorflux.spi;
 
-/** A queue or dataset that leads to its context, for callers that need its threads. */
+import org.jspecify.annotations.Nullable;
+
+/** A queue, dataset or run of a training, for callers that need its threads. */
 public interface ContextOwned {
 
-	ManagedContext context();
+	/** Returns null if a training's step is the user's own function. */
+	@Nullable ManagedContext context();
 
 }

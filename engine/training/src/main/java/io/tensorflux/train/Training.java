@@ -96,11 +96,6 @@ public final class Training {
 		return StreamSupport.stream(run, false).onClose(run::close);
 	}
 
-	/** Returns the function that takes one step. */
-	public GraphFunction step() {
-		return this.step;
-	}
-
 	private Training with(Options changed) {
 		return new Training(this.step, this.batches, changed);
 	}

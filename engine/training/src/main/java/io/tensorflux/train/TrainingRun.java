@@ -16,12 +16,15 @@ import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.store.VariableFiles;
+import io.tensorflux.spi.ContextOwned;
+import io.tensorflux.spi.ManagedContext;
+import io.tensorflux.spi.ManagedFunction;
 
 /**
  * One run of a {@link Training}. Each element that is asked for takes one step, or ends
  * an epoch.
  */
-final class TrainingRun extends Spliterators.AbstractSpliterator<TrainingProgress> {
+final class TrainingRun extends Spliterators.AbstractSpliterator<TrainingProgress> implements ContextOwned {
 
 	/**
 	 * The key under which a checkpoint holds the six fields below, as float64 and in
@@ -74,6 +77,11 @@ final class TrainingRun extends Spliterators.AbstractSpliterator<TrainingProgres
 		}
 		action.accept(progress);
 		return true;
+	}
+
+	@Override
+	public @Nullable ManagedContext context() {
+		return (this.plan.step instanceof ManagedFunction managed) ? managed.context() : null;
 	}
 
 	void close() {

@@ -18,8 +18,6 @@ import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.Exceptions;
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.FluxOperator;
 import reactor.core.publisher.Operators;
 import reactor.core.scheduler.Schedulers;
 import reactor.util.context.Context;
@@ -59,9 +57,7 @@ public final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscr
 	/** A chunk has no more rows than would give this many bytes of answers. */
 	private static final long CHUNK_ANSWER_BYTES = 8 << 20;
 
-	/**
-	 * Enough to keep each of a function's workers busy while the oldest chunk is emitted.
-	 */
+	/** Enough to keep a function's workers busy while the oldest chunk is emitted. */
 	private static final int MAX_CHUNKS = Runtime.getRuntime().availableProcessors() + 1;
 
 	private final CoreSubscriber<? super O> downstream;
@@ -101,12 +97,10 @@ public final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscr
 
 	private long largestAnswer;
 
-	/**
-	 * The call that the drain loop is running itself, which another thread must cancel.
-	 */
+	/** The call that the drain loop runs itself, which another thread must cancel. */
 	private volatile @Nullable Invocation runningHere;
 
-	private InvokingSubscriber(CoreSubscriber<? super O> downstream, Invoker invoker, CallTarget target,
+	public InvokingSubscriber(CoreSubscriber<? super O> downstream, Invoker invoker, CallTarget target,
 			CallOptions options, Function<ServedFunction, StreamCodec<I, O>> codecs) {
 		this.downstream = downstream;
 		this.invoker = invoker;
@@ -114,17 +108,6 @@ public final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscr
 		this.target = target;
 		this.options = options;
 		this.codecs = codecs;
-	}
-
-	public static <I, O> Flux<O> operator(Flux<I> elements, CallTarget target, CallOptions options,
-			Function<ServedFunction, StreamCodec<I, O>> codecs) {
-		Invoker invoker = target.invoker();
-		return new FluxOperator<I, O>(elements) {
-			@Override
-			public void subscribe(CoreSubscriber<? super O> subscriber) {
-				this.source.subscribe(new InvokingSubscriber<I, O>(subscriber, invoker, target, options, codecs));
-			}
-		};
 	}
 
 	@Override
@@ -350,9 +333,7 @@ public final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscr
 
 		int emitted;
 
-		/**
-		 * Takes as many of the elements that have arrived as suit the version's function.
-		 */
+		/** Takes as many of the waiting elements as suit the version's function. */
 		List<CallInput> decode(LeasedVersion version) {
 			InvokingSubscriber<I, O> stream = InvokingSubscriber.this;
 			ServedFunction function = version.function();

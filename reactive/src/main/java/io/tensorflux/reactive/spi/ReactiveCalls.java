@@ -5,6 +5,7 @@ import java.util.function.Function;
 
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Operators;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 import reactor.util.context.ContextView;
@@ -55,8 +56,11 @@ public interface ReactiveCalls {
 	 */
 	static <I, O> Flux<O> stream(Flux<I> elements, CallTarget target, CallOptions options,
 			Function<ServedFunction, StreamCodec<I, O>> codecs) {
-		return Flux.deferContextual(
-				context -> InvokingSubscriber.operator(elements, target, observed(options, context), codecs));
+		return Flux.deferContextual(context -> {
+			Invoker invoker = target.invoker();
+			return Flux.<O>from(subscriber -> elements.subscribe(new InvokingSubscriber<I, O>(
+					Operators.toCoreSubscriber(subscriber), invoker, target, observed(options, context), codecs)));
+		});
 	}
 
 	private static CallOptions observed(CallOptions options, ContextView context) {

@@ -14,13 +14,25 @@ import io.tensorflux.Tensor;
  * @param <T> the application's type. Its subtypes are converted on the way to a model
  * too.
  * @param <S> the type that stands for it
- * @param type the application's class
- * @param standIn the class that stands for it
- * @param toModel converts an input, if this converter does
- * @param fromModel converts an output, if this converter does
  */
-public record TfConverter<T, S>(Class<T> type, Class<S> standIn, @Nullable Function<? super T, ? extends S> toModel,
-		@Nullable Function<? super S, ? extends T> fromModel) {
+public final class TfConverter<T, S> {
+
+	// The binder reads these fields reflectively, which keeps them out of the API.
+	final Class<T> type;
+
+	final Class<S> standIn;
+
+	final @Nullable Function<? super T, ? extends S> toModel;
+
+	final @Nullable Function<? super S, ? extends T> fromModel;
+
+	private TfConverter(Class<T> type, Class<S> standIn, @Nullable Function<? super T, ? extends S> toModel,
+			@Nullable Function<? super S, ? extends T> fromModel) {
+		this.type = type;
+		this.standIn = standIn;
+		this.toModel = toModel;
+		this.fromModel = fromModel;
+	}
 
 	/**
 	 * Converts inputs and outputs. What a function throws becomes an error that names the

@@ -26,20 +26,20 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import org.apache.commons.lang3.function.Failable;
+import org.apache.commons.lang3.function.FailableFunction;
 import org.apache.commons.lang3.reflect.FieldUtils;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.introspect.AnnotatedMember;
 import tools.jackson.databind.introspect.BeanPropertyDefinition;
 
+import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
+import io.tensorflux.TfException;
 import io.tensorflux.binding.spi.BindingOptions;
 import io.tensorflux.binding.spi.DeclaredType;
 
-/**
- * The properties of a record, a JavaBean or a Kotlin data class, and the way to make one
- * from their values.
- */
+/** The properties of a record, JavaBean or Kotlin data class, and how to make one. */
 final class BeanType {
 
 	final List<RowField> properties = new ArrayList<>();
@@ -114,7 +114,7 @@ final class BeanType {
 					: Array.get(Array.newInstance(parameter, 1), 0))
 			.toArray();
 		MethodHandle make = handle(this.constructor, false).asSpreader(Object[].class, defaults.length);
-		return Optional.of(Failable.asFunction(values -> {
+		return Optional.of(unchecked("Making a " + this.type, values -> {
 			Object[] arguments = defaults.clone();
 			for (int i = 0; i < values.length; i++) {
 				if (positions[i] >= 0 && values[i] != null) {
@@ -156,7 +156,8 @@ final class BeanType {
 				: ((Field) accessor).getGenericType();
 		MethodHandle getter = handle(accessor, false);
 		this.properties.add(new RowField(name, this.type.resolve(declared, accessor.getDeclaringClass()),
-				this.options.marks().apply(places), Failable.asFunction(owner -> (Object) getter.invokeExact(owner))));
+				this.options.marks().apply(places),
+				unchecked("Reading " + this.type + "." + name, owner -> (Object) getter.invokeExact(owner))));
 	}
 
 	private boolean takesFields(Constructor<?> candidate) {
@@ -199,6 +200,21 @@ final class BeanType {
 					: lookup.unreflectConstructor((Constructor<?>) member);
 		});
 		return handle.asFixedArity().asType(handle.type().generic());
+	}
+
+	/** Turns a checked exception from the application's code into one that names it. */
+	private static <T> Function<T, Object> unchecked(String what, FailableFunction<T, Object, Throwable> call) {
+		return argument -> {
+			try {
+				return call.apply(argument);
+			}
+			catch (RuntimeException | Error unchecked) {
+				throw unchecked;
+			}
+			catch (Throwable checked) {
+				throw new TfException(StatusCode.INVALID_ARGUMENT, what + " threw " + checked + ".", "", checked);
+			}
+		};
 	}
 
 	private static boolean isApplicationClass(Class<?> type) {

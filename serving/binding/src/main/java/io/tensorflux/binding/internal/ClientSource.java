@@ -19,15 +19,13 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.binding.spi.DeclaredType;
+import io.tensorflux.binding.spi.NameMatcher;
 import io.tensorflux.serving.internal.ExampleFeatures;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.SavedSignature;
 
-/**
- * Writes Java source for a model's signatures: a typed client, or just the records of
- * one.
- */
+/** Writes Java source for a model's signatures: a typed client, or just its records. */
 public final class ClientSource {
 
 	/** A constructor takes at most 254 slots, and a long or a double takes two. */
@@ -74,11 +72,7 @@ public final class ClientSource {
 	}
 
 	/** Returns the Java type that holds one row of a tensor exactly. */
-	static Class<?> javaType(TensorSpec row) {
-		return javaType(row, false);
-	}
-
-	private static Class<?> javaType(TensorSpec row, boolean binary) {
+	static Class<?> javaType(TensorSpec row, boolean binary) {
 		Class<?> type = switch (Objects.requireNonNull(row.type())) {
 			case FLOAT32, FLOAT16, BFLOAT16 -> float.class;
 			case FLOAT64 -> double.class;
@@ -182,10 +176,7 @@ public final class ClientSource {
 		}).toList();
 	}
 
-	/**
-	 * Makes a name in camel case, of ASCII only, so that the file compiles in any
-	 * encoding.
-	 */
+	/** Makes a name in camel case. It is ASCII, which compiles in any encoding. */
 	private static String identifier(String text, String prefix) {
 		String joined = Arrays.stream(text.split("[^A-Za-z0-9]+", -1))
 			.map(StringUtils::capitalize)

@@ -3,13 +3,12 @@ package io.tensorflux.binding.internal;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
@@ -17,6 +16,8 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
+import org.apache.commons.lang3.function.Failable;
+import org.apache.commons.lang3.reflect.FieldUtils;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.DType;
@@ -29,10 +30,13 @@ import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.serving.TfConverter;
 
 /**
- * Finds the {@link Conversion} of a type, in one direction and for tensors of one element
- * type.
+ * Finds the {@link Conversion} of a field's type, in one direction.
+ *
+ * @param stored the tensor's type. Without it, a Java type gets the plain type nearest to
+ * it.
+ * @param depth how many converters, wrappers and containers lie around the type
  */
-final class Conversions {
+record Conversions(BindingOptions options, boolean input, @Nullable DType stored, FieldMarks marks, int depth) {
 
 	private static final Set<Class<?>> PLAIN = Set.of(float.class, double.class, byte.class, short.class, int.class,
 			long.class, boolean.class, String.class, Tensor.class);
@@ -40,41 +44,40 @@ final class Conversions {
 	private static final Set<Class<?>> NUMBERS = Set.of(float.class, double.class, short.class, int.class, long.class,
 			Number.class);
 
-	/**
-	 * A chain of converters or wrappers that is longer than this is taken for a cycle.
-	 */
+	/** A type that lies deeper than this is taken to hold itself. */
 	private static final int MAX_DEPTH = 40;
 
-	private final BindingOptions options;
-
-	private final boolean input;
-
-	private final @Nullable DType stored;
-
-	private final @Nullable ChronoUnit unit;
-
-	private final Missing missing;
-
-	private int depth;
-
-	/** If no tensor's type is given, each Java type gets the plain type nearest to it. */
-	Conversions(BindingOptions options, boolean input, @Nullable DType stored, FieldMarks marks) {
-		this.options = options;
-		this.input = input;
-		this.stored = stored;
-		this.unit = marks.unit();
-		this.missing = options.missing(marks);
+	/** Throws {@link MisfitException} if there is none. */
+	static Conversion find(RowField field, @Nullable DType stored, BindingOptions options, boolean input) {
+		return new Conversions(options, input, stored, field.marks(), 0).of(field.valueType());
 	}
 
-	/** Throws {@link MisfitException} if there is none. */
-	Conversion of(DeclaredType type) {
-		if (this.depth++ > MAX_DEPTH) {
+	/** Returns the step to or from a stand-in that the first fitting converter takes. */
+	@SuppressWarnings("unchecked")
+	static Optional<Conversion> custom(DeclaredType type, BindingOptions options, boolean input) {
+		for (TfConverter<?, ?> converter : options.converters()) {
+			Function<String, Object> field = Failable.asFunction(name -> FieldUtils.readField(converter, name, true));
+			Class<?> own = (Class<?>) field.apply("type");
+			Function<Object, Object> step = (Function<Object, Object>) field.apply(input ? "toModel" : "fromModel");
+			if (step != null && (input ? own.isAssignableFrom(type.boxed()) : own == type.boxed())) {
+				return Optional.of(new Conversion((Class<?>) field.apply("standIn"), step::apply));
+			}
+		}
+		return Optional.empty();
+	}
+
+	private Conversion inner(DeclaredType type) {
+		if (this.depth >= MAX_DEPTH) {
 			throw new MisfitException("this type holds itself");
 		}
+		return new Conversions(this.options, this.input, this.stored, this.marks, this.depth + 1).of(type);
+	}
+
+	private Conversion of(DeclaredType type) {
 		Class<?> raw = type.raw();
-		TfConverter<?, ?> converter = this.options.converter(type, this.input).orElse(null);
-		if (converter != null) {
-			Conversion converted = through(DeclaredType.of(converter.standIn()), function(converter));
+		Conversion custom = custom(type, this.options, this.input).orElse(null);
+		if (custom != null) {
+			Conversion converted = through(DeclaredType.of(custom.plain()), custom.change()::apply);
 			return (this.input && type.is(Enum.class)) ? withConstants(raw, converted) : converted;
 		}
 		if (PLAIN.contains(type.unboxed())) {
@@ -87,18 +90,19 @@ final class Conversions {
 			return new EnumConstants(raw, this.options).conversion(this.stored, this.input);
 		}
 		if (raw == UUID.class) {
-			return either(String.class, Object::toString, text -> UUID.fromString((String) text));
+			return new Conversion(String.class, this.input ? Object::toString : text -> UUID.fromString((String) text));
 		}
 		if (raw == BigDecimal.class || raw == BigInteger.class || (raw == Number.class && this.input)) {
 			return decimal(raw);
 		}
-		return TimeConversions.conversion(raw, this.input, this.stored, this.unit).orElseGet(() -> wrapper(type));
+		return TimeType.ALL.stream()
+			.filter(time -> time.type() == raw)
+			.findFirst()
+			.map(time -> time.conversion(this.input, this.stored, this.marks.unit()))
+			.orElseGet(() -> wrapper(type));
 	}
 
-	/**
-	 * A type with one property, such as {@code record CardId(String value)}, stands for
-	 * that property.
-	 */
+	/** A type with one property, as in {@code record Id(String value)}, stands for it. */
 	private Conversion wrapper(DeclaredType type) {
 		BeanType bean = BeanType.of(type, this.options)
 			.filter(found -> found.properties.size() == 1)
@@ -112,15 +116,9 @@ final class Conversions {
 		return through(only.type(), value -> factory.apply(new Object[] { value }));
 	}
 
-	@SuppressWarnings("unchecked")
-	private Function<Object, @Nullable Object> function(TfConverter<?, ?> converter) {
-		return (Function<Object, @Nullable Object>) Objects
-			.requireNonNull(this.input ? converter.toModel() : converter.fromModel());
-	}
-
 	/** Converts a type by way of another, with the step between them. */
 	private Conversion through(DeclaredType standIn, Function<Object, @Nullable Object> step) {
-		Conversion rest = of(standIn);
+		Conversion rest = inner(standIn);
 		return new Conversion(rest.plain(), this.input ? value -> rest.change().apply(required(step.apply(value)))
 				: value -> required(step.apply(rest.change().apply(value))), rest.constants());
 	}
@@ -143,21 +141,27 @@ final class Conversions {
 	}
 
 	private Conversion container(DeclaredType type) {
-		Conversion own = of(type.element());
-		boolean mayHoldNaN = this.input && this.missing.fills(this.stored) && !type.element().raw().isPrimitive()
-				&& NUMBERS.contains(own.plain());
-		Conversion element = mayHoldNaN ? new Conversion(Number.class, own.change(), own.constants()) : own;
+		Conversion element = inner(type.element());
 		if (element.plain() == Tensor.class) {
 			throw new MisfitException("a Tensor must be the whole value");
 		}
-		Class<?> plain = element.plain().arrayType();
+		Missing missing = this.options.missing(this.marks);
+		boolean mayHoldNaN = this.input && missing.fills(this.stored) && !type.element().raw().isPrimitive()
+				&& NUMBERS.contains(element.plain());
+		Class<?> plain = mayHoldNaN ? Number[].class : element.plain().arrayType();
 		if (plain == type.raw() && element.changesNothing() && !mayHoldNaN) {
 			return Conversion.none(plain);
 		}
+		Function<@Nullable Object, Object> convert = value -> {
+			if (value == null && !mayHoldNaN && !element.plain().isArray()) {
+				throw missing.refusal(this.stored, "It holds a null, and a tensor has no nulls.");
+			}
+			return (value == null && mayHoldNaN) ? (Object) Double.NaN : element.change().apply(required(value));
+		};
 		if (this.input || type.raw().isArray()) {
-			Class<?> component = this.input ? element.plain() : type.raw().getComponentType();
+			Class<?> component = (this.input ? plain : type.raw()).getComponentType();
 			return new Conversion(plain, value -> {
-				List<Object> elements = convertAll(value, element);
+				List<Object> elements = convertAll(value, convert, new ArrayList<>());
 				Object array = Array.newInstance(component, elements.size());
 				IntStream.range(0, elements.size()).forEach(i -> Array.set(array, i, elements.get(i)));
 				return array;
@@ -165,33 +169,18 @@ final class Conversions {
 		}
 		Supplier<Collection<Object>> factory = type.collectionFactory()
 			.orElseThrow(() -> new MisfitException("no such collection can be made; use a List"));
-		return new Conversion(plain, value -> {
-			Collection<Object> collection = factory.get();
-			collection.addAll(convertAll(value, element));
-			return collection;
-		});
+		return new Conversion(plain, value -> convertAll(value, convert, factory.get()));
 	}
 
-	private List<Object> convertAll(Object container, Conversion element) {
-		List<Object> converted = new ArrayList<>();
-		if (container instanceof Iterable<?> elements) {
-			elements.forEach(value -> converted.add(convert(value, element)));
+	private static <C extends Collection<Object>> C convertAll(Object source,
+			Function<@Nullable Object, Object> convert, C target) {
+		if (source instanceof Iterable<?> elements) {
+			elements.forEach(value -> target.add(convert.apply(value)));
 		}
 		else {
-			IntStream.range(0, Array.getLength(container))
-				.forEach(i -> converted.add(convert(Array.get(container, i), element)));
+			IntStream.range(0, Array.getLength(source)).forEach(i -> target.add(convert.apply(Array.get(source, i))));
 		}
-		return converted;
-	}
-
-	private Object convert(@Nullable Object value, Conversion element) {
-		if (value != null || element.plain().isArray()) {
-			return element.change().apply(required(value));
-		}
-		if (!this.missing.fills(this.stored) || element.plain() != Number.class) {
-			throw this.missing.refusal(this.stored, "It holds a null, and a tensor has no nulls.");
-		}
-		return Double.NaN;
+		return target;
 	}
 
 	private Conversion decimal(Class<?> type) {
@@ -200,7 +189,7 @@ final class Conversions {
 		UnaryOperator<Object> back = number -> (type == BigInteger.class) ? exact.apply(number).toBigIntegerExact()
 				: exact.apply(number);
 		if (this.stored == DType.STRING && type != Number.class) {
-			return either(String.class, number -> exact.apply(number).toPlainString(), back);
+			return new Conversion(String.class, this.input ? number -> exact.apply(number).toPlainString() : back);
 		}
 		if (this.input && this.stored != null) {
 			// Left as a Number, it keeps all digits until ElementBuffer rounds it once.
@@ -210,10 +199,6 @@ final class Conversions {
 		DType held = (this.stored != null) ? this.stored : ((type == BigInteger.class) ? DType.INT64 : DType.FLOAT64);
 		return new Conversion(held.isInteger() ? long.class : ((held == DType.FLOAT64) ? double.class : float.class),
 				back);
-	}
-
-	private Conversion either(Class<?> plain, UnaryOperator<Object> toPlain, UnaryOperator<Object> fromPlain) {
-		return new Conversion(plain, this.input ? toPlain : fromPlain);
 	}
 
 	private static Object required(@Nullable Object value) {

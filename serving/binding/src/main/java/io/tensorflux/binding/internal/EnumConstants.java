@@ -1,22 +1,26 @@
 package io.tensorflux.binding.internal;
 
-import java.lang.reflect.AnnotatedElement;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.ToDoubleFunction;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
+import org.apache.commons.lang3.reflect.FieldUtils;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
 import io.tensorflux.binding.spi.BindingOptions;
 import io.tensorflux.binding.spi.FieldMarks;
+import io.tensorflux.binding.spi.NameMatcher;
+import io.tensorflux.spi.Vocabulary;
 import io.tensorflux.support.ErrorText;
 
 /**
@@ -24,6 +28,8 @@ import io.tensorflux.support.ErrorText;
  * number its code or else its position.
  */
 final class EnumConstants {
+
+	static final String FIX = "Give each such constant its entry with @TfName, or mark it with @TfUnknown if the model is meant not to know it.";
 
 	private static final Pattern CODE = Pattern.compile("[-+]?\\d+");
 
@@ -40,11 +46,7 @@ final class EnumConstants {
 		for (Object each : this.type.getEnumConstants()) {
 			Enum<?> constant = (Enum<?>) each;
 			this.marks.put(constant,
-					options.marks()
-						.apply(Arrays.stream(this.type.getFields())
-							.filter(field -> field.getName().equals(constant.name()))
-							.<AnnotatedElement>map(field -> field)
-							.toList()));
+					options.marks().apply(List.of(FieldUtils.getDeclaredField(this.type, constant.name()))));
 		}
 	}
 
@@ -53,10 +55,7 @@ final class EnumConstants {
 		return this.marks.entrySet().stream().filter(entry -> !entry.getValue().unknown()).map(Map.Entry::getKey);
 	}
 
-	/**
-	 * Throws {@link MisfitException} if the constants cannot stand in tensors of that
-	 * type.
-	 */
+	/** Throws {@link MisfitException} if tensors of that type cannot hold them. */
 	Conversion conversion(@Nullable DType stored, boolean input) {
 		boolean hasCodes = this.marks.keySet().stream().map(this::text).anyMatch(CODE.asMatchPredicate());
 		boolean isNumber = stored != null && (stored.isInteger() || (stored.isFloating() && hasCodes && input));
@@ -109,6 +108,27 @@ final class EnumConstants {
 					"'%s' is none of %s.".formatted(ErrorText.shorten((String) text),
 							this.marks.keySet().stream().map(this::text).toList()),
 					"Add it to " + this.type.getSimpleName() + "."));
+	}
+
+	/**
+	 * Says that a vocabulary lacks a constant's value, and names its nearest entry. The
+	 * model would answer for it as for any unknown value, and without an error.
+	 */
+	static String miss(Enum<?> constant, Tensor value, String input, Vocabulary vocabulary) {
+		boolean isText = value.type() == DType.STRING;
+		double number = isText ? 0 : value.cast(DType.FLOAT64).toDouble();
+		String sent = isText ? value.toText()
+				: (value.type().isInteger() ? Long.toString(value.toLong()) : Double.toString(number));
+		ToDoubleFunction<String> distance = isText ? entry -> NameMatcher.distance(sent, entry)
+				: entry -> Math.abs(Long.parseLong(entry) - number);
+		UnaryOperator<String> shown = text -> isText ? "'" + ErrorText.shorten(text) + "'" : text;
+		return "%s.%s is sent as %s, which the vocabulary of the input '%s' lacks."
+			.formatted(constant.getDeclaringClass().getSimpleName(), constant.name(), shown.apply(sent), input)
+				+ vocabulary.entries()
+					.map(entry -> Map.entry(entry, distance.applyAsDouble(entry)))
+					.min(Map.Entry.comparingByValue())
+					.map(nearest -> " The nearest entry is " + shown.apply(nearest.getKey()) + ".")
+					.orElse("");
 	}
 
 }

@@ -1,9 +1,14 @@
 package io.tensorflux.binding.internal;
 
+import java.lang.reflect.Array;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
+
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.ndarray.Shape;
 
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
@@ -14,43 +19,65 @@ import io.tensorflux.TfException;
 import io.tensorflux.binding.spi.BindingOptions;
 import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.codecs.spi.Missing;
+import io.tensorflux.codecs.spi.Utf8;
 import io.tensorflux.support.ErrorText;
 
-/** Converts one field to one row of its tensor, or back. Its errors name the field. */
+/**
+ * Converts one field to one row of its tensor, or back, by way of its plain type. It
+ * deals with the shape, and leaves the values to {@link ElementBuffer}. Its errors name
+ * the field.
+ */
 final class FieldCodec {
+
+	static final Map<Class<?>, DType> TYPES = Map.of(float.class, DType.FLOAT32, double.class, DType.FLOAT64,
+			byte.class, DType.UINT8, short.class, DType.INT16, int.class, DType.INT32, long.class, DType.INT64,
+			boolean.class, DType.BOOL, String.class, DType.STRING);
 
 	final RowField field;
 
 	final TensorSpec row;
 
-	/**
-	 * The value of each enum constant that it may hold, and that the model should know.
-	 */
+	/** The value of each enum constant that it may hold, and the model should know. */
 	final Map<Enum<?>, Tensor> constants = new LinkedHashMap<>();
 
 	private final Missing missing;
 
 	private final Conversion conversion;
 
-	private final PlainCodec plain;
+	private final DType stored;
+
+	private final Class<?> element;
+
+	private final int depth;
+
+	/** Whether a {@code byte[]} is one string. */
+	private final boolean bytes;
+
+	/** Whether the arrays within a value may differ in length. */
+	private final boolean ragged;
 
 	/** Throws {@link MisfitException} if the field can never fit. */
 	FieldCodec(RowField field, TensorSpec row, BindingOptions options, boolean input, boolean ragged) {
 		this.field = field;
 		this.row = row;
-		this.missing = options.missing(field.marks());
-		this.conversion = new Conversions(options, input, row.type(), field.marks()).of(field.valueType());
-		this.plain = new PlainCodec(this.conversion.plain(), row, ragged);
-		this.plain.misfit(input).ifPresent(reason -> {
-			throw new MisfitException(reason);
-		});
-		DType type = Objects.requireNonNull(row.type());
-		if (input && field.marks().missingIsNaN() && !type.isFloating()) {
+		this.ragged = ragged;
+		this.stored = Objects.requireNonNull(row.type());
+		this.conversion = Conversions.find(field, this.stored, options, input);
+		this.element = this.conversion.element();
+		this.bytes = this.element == byte.class && this.conversion.levels() > 0 && this.stored == DType.STRING;
+		this.depth = this.conversion.levels() - (this.bytes ? 1 : 0);
+		// NaN stands for one missing number, but never for an array or a tensor.
+		this.missing = (this.depth == 0 && this.element != Tensor.class) ? options.missing(field.marks())
+				: Missing.REFUSED;
+		if (this.element != Tensor.class) {
+			requireFit(input);
+		}
+		if (input && field.marks().missingIsNaN() && !this.stored.isFloating()) {
 			throw new MisfitException("only a float can be NaN; remove @TfMissingAsNaN");
 		}
 		this.conversion.constants().forEach((constant, value) -> {
 			try {
-				this.constants.put(constant, ElementBuffer.scalar(value, type));
+				this.constants.put(constant, ElementBuffer.scalar(value, this.stored));
 			}
 			catch (InvalidInputException unfit) {
 				throw new MisfitException("for " + constant.name() + ", " + unfit.problem());
@@ -59,23 +86,28 @@ final class FieldCodec {
 	}
 
 	/**
-	 * Returns what a null in the field stands for, if it has been declared to stand for
-	 * anything.
+	 * Returns what a null in the field stands for, or null to keep an input's default.
 	 */
-	Optional<Tensor> encodeNull() {
-		return (this.missing.fills(this.row.type()) && this.plain.isSingle())
-				? Optional
-					.of(this.plain.shaped(ElementBuffer.scalar(Double.NaN, Objects.requireNonNull(this.row.type()))))
-				: Optional.empty();
-	}
-
-	InvalidInputException isNull() {
-		return isNull(this.field.name(), this.plain.isSingle() ? this.missing : Missing.REFUSED, this.row);
+	@Nullable Tensor encodeNull(boolean hasDefault) {
+		if (this.missing.fills(this.stored)) {
+			return shaped(ElementBuffer.scalar(Double.NaN, this.stored));
+		}
+		if (!hasDefault) {
+			throw isNull(this.field.name(), this.missing, this.row);
+		}
+		return null;
 	}
 
 	Tensor encode(Object value) {
 		try {
-			return this.plain.encode(this.conversion.change().apply(value));
+			Object plain = this.conversion.change().apply(value);
+			Tensor tensor = (plain instanceof Tensor given) ? given
+					: shaped(ElementBuffer.convert(natural(plain), this.stored));
+			if (!this.row.accepts(tensor)) {
+				throw new InvalidInputException("It is " + tensor.type() + Arrays.toString(tensor.shape().asArray())
+						+ ", but a row has " + this.row + ".", "Give it that length and type.");
+			}
+			return tensor;
 		}
 		catch (RuntimeException wrong) {
 			throw named(this.field.name(), wrong);
@@ -85,7 +117,8 @@ final class FieldCodec {
 	Object decode(Tensors outputs) {
 		Tensor tensor = outputs.get(this.row.name());
 		try {
-			return this.field.wrap(this.conversion.change().apply(this.plain.decode(tensor)));
+			return this.field
+				.wrap(this.conversion.change().apply((this.element == Tensor.class) ? tensor : plain(tensor)));
 		}
 		catch (RuntimeException wrong) {
 			throw named(this.field.name(), wrong);
@@ -102,6 +135,112 @@ final class FieldCodec {
 	static InvalidInputException isNull(String field, Missing missing, TensorSpec input) {
 		return missing.refusal(input.type(), "The field '" + field
 				+ "' is null. Give it a value: its input has no default, and a tensor has no nulls.");
+	}
+
+	private void requireFit(boolean input) {
+		DType own = javaType();
+		if (own == null || (this.bytes && this.depth > 1)) {
+			throw new MisfitException("this Java type cannot be converted");
+		}
+		DType from = input ? own : this.stored;
+		DType to = input ? this.stored : own;
+		if ((this.element == Number.class && !to.isInteger() && !to.isFloating())
+				|| (from != to && !(from.isInteger() && to.isInteger())
+						&& !((from.isInteger() || from.isFloating()) && to.isFloating()))) {
+			throw new MisfitException("the types differ");
+		}
+		Shape shape = this.row.shape();
+		boolean flat = !shape.hasUnknownDimension()
+				&& (this.depth == 1 ? shape.numDimensions() > 1 : this.depth == 0 && shape.size() == 1);
+		if (!shape.isUnknown() && shape.numDimensions() != this.depth && !flat) {
+			throw new MisfitException("the numbers of dimensions differ");
+		}
+	}
+
+	private Object plain(Tensor tensor) {
+		if (this.element == String.class && Utf8.hasBinaryStrings(tensor)) {
+			throw new InvalidInputException("Its output is not UTF-8 text.", "Read it as a byte[].");
+		}
+		Tensor shaped = (this.depth == 0) ? tensor.reshape().reshape(1)
+				: ((this.depth == 1) ? tensor.reshape(-1) : tensor);
+		Class<?> arrayType = (this.depth == 0) ? this.element.arrayType() : this.conversion.plain();
+		Object array = this.bytes ? shaped.toByteStrings()
+				: readAs(shaped, Objects.requireNonNull(javaType())).toArray(arrayType);
+		return (this.depth == 0) ? Array.get(array, 0) : array;
+	}
+
+	/** A byte stands for the bits of either 8-bit type, and a Number for any number. */
+	private @Nullable DType javaType() {
+		if (this.element == Number.class || (this.element == byte.class && (this.bytes || this.stored == DType.INT8))) {
+			return this.stored;
+		}
+		return TYPES.get(this.element);
+	}
+
+	private Tensor natural(Object value) {
+		if (this.bytes) {
+			return (this.depth == 0) ? Tensor.ofByteString((byte[]) value) : Tensor.ofByteStrings((byte[][]) value);
+		}
+		if (this.element == Number.class) {
+			return ofNumbers(value, this.depth);
+		}
+		if (this.ragged && this.depth > 1) {
+			return Tensor.ragged((Object[]) value);
+		}
+		Object array = value;
+		if (this.depth == 0) {
+			array = Array.newInstance(this.element, 1);
+			Array.set(array, 0, value);
+		}
+		Tensor tensor = (this.depth == 0) ? ofArray(array).reshape() : ofArray(array);
+		return (javaType() == DType.INT8) ? Tensor.of(DType.INT8, tensor.toBuffer(), tensor.shape().asArray()) : tensor;
+	}
+
+	private Tensor ofNumbers(Object value, int levels) {
+		if (levels == 0) {
+			return ElementBuffer.scalar(value, this.stored);
+		}
+		Object[] parts = (Object[]) value;
+		if (levels > 1 && parts.length > 0) {
+			List<Tensor> rows = Arrays.stream(parts)
+				.map(part -> ofNumbers(Objects.requireNonNull(part, "a null list"), levels - 1))
+				.toList();
+			return this.ragged ? Tensor.ragged(rows) : Tensor.stack(rows);
+		}
+		ElementBuffer elements = ElementBuffer.of(this.stored, Missing.REFUSED);
+		Arrays.stream(parts).forEach(elements::add);
+		return elements.toTensor(Arrays.copyOf(new long[] { parts.length }, levels));
+	}
+
+	private static Tensor ofArray(Object array) {
+		return switch (array.getClass().getComponentType().getName()) {
+			case "float" -> Tensor.of((float[]) array);
+			case "double" -> Tensor.of((double[]) array);
+			case "byte" -> Tensor.of((byte[]) array);
+			case "short" -> Tensor.of((short[]) array);
+			case "int" -> Tensor.of((int[]) array);
+			case "long" -> Tensor.of((long[]) array);
+			case "boolean" -> Tensor.of((boolean[]) array);
+			case "java.lang.String" -> Tensor.of((String[]) array, -1);
+			default -> Tensor.of((Object[]) array);
+		};
+	}
+
+	/** Converts an output. An integer may be an id, so a float must hold it exactly. */
+	private static Tensor readAs(Tensor output, DType target) {
+		Tensor converted = ElementBuffer.convert(output, target);
+		if (output.type().isInteger() && target.isFloating() && !converted.cast(output.type()).equals(output)) {
+			throw new InvalidInputException("Its value " + output + " has no exact " + target + ".",
+					"Make the field an integer.");
+		}
+		return converted;
+	}
+
+	/** Gives the elements the shape of a row, if that is known and has as many. */
+	private Tensor shaped(Tensor cast) {
+		Shape shape = this.row.shape();
+		return (shape.hasUnknownDimension() || shape.numDimensions() == cast.rank() || shape.size() != cast.size())
+				? cast : cast.reshape(shape.asArray());
 	}
 
 }

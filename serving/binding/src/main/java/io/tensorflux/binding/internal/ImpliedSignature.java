@@ -8,7 +8,10 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
+
+import org.tensorflow.ndarray.Shape;
 
 import io.tensorflux.TensorSpec;
 import io.tensorflux.binding.spi.BindingOptions;
@@ -16,10 +19,7 @@ import io.tensorflux.binding.spi.RowTypes;
 import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.InputSpecs;
 
-/**
- * Works out the signature that a client's methods would fit, for a fake that has no model
- * to ask.
- */
+/** Works out the signature that a client's methods would fit, for a fake model. */
 public final class ImpliedSignature {
 
 	private final BindingOptions options;
@@ -32,15 +32,10 @@ public final class ImpliedSignature {
 
 	private final List<RowField> loneResults = new ArrayList<>();
 
-	private ImpliedSignature(BindingOptions options) {
-		this.options = options;
-	}
-
 	/** The method with the most fields decides the inputs, and each adds its outputs. */
-	public static DeclaredSignature of(List<RowTypes> methods, BindingOptions options) {
-		ImpliedSignature implied = new ImpliedSignature(options);
-		methods.forEach(implied::add);
-		return implied.signature();
+	public ImpliedSignature(List<RowTypes> methods, BindingOptions options) {
+		this.options = options;
+		methods.forEach(this::add);
 	}
 
 	private void add(RowTypes method) {
@@ -71,11 +66,8 @@ public final class ImpliedSignature {
 		}
 	}
 
-	/**
-	 * Tensors are named as the fields are. An input that may be null or empty may be left
-	 * out.
-	 */
-	private DeclaredSignature signature() {
+	/** Names the tensors as the fields. An input that may be null may be left out. */
+	public DeclaredSignature signature() {
 		Set<String> optional = this.inputs.stream()
 			.filter(field -> !field.valueType().equals(field.type()) || field.type().unboxed() != field.type().raw())
 			.map(ImpliedSignature::nameOf)
@@ -97,8 +89,10 @@ public final class ImpliedSignature {
 
 	private Optional<TensorSpec> spec(RowField field, boolean input) {
 		try {
-			Class<?> plain = new Conversions(this.options, input, null, field.marks()).of(field.valueType()).plain();
-			return Optional.of(PlainCodec.specOf(nameOf(field), plain)).filter(spec -> spec.type() != null);
+			Conversion conversion = Conversions.find(field, null, this.options, input);
+			Shape batch = Shape.of(LongStream.generate(() -> -1).limit(conversion.levels() + 1L).toArray());
+			return Optional.ofNullable(FieldCodec.TYPES.get(conversion.element()))
+				.map(type -> new TensorSpec(nameOf(field), type, batch));
 		}
 		catch (MisfitException unknown) {
 			return Optional.empty();

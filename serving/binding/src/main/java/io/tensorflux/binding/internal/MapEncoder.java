@@ -7,13 +7,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.DType;
+import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
@@ -21,32 +21,17 @@ import io.tensorflux.Tensors;
 import io.tensorflux.binding.spi.BindingOptions;
 import io.tensorflux.binding.spi.DeclaredType;
 import io.tensorflux.binding.spi.FieldMarks;
-import io.tensorflux.codecs.spi.Missing;
+import io.tensorflux.binding.spi.NameMatcher;
 import io.tensorflux.spi.InputSpecs;
+import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.Vocabulary;
 import io.tensorflux.support.ErrorText;
 
-/**
- * Turns a map into one row. Its keys and the types of its values are checked in each
- * call, since no class declares them.
- */
-final class MapEncoder {
+/** Turns a map into one row. No class declares its content, so each call checks it. */
+record MapEncoder(InputSpecs rows, BindingOptions options, GraphFunction function, Map<ValueKind, FieldCodec> codecs) {
 
-	private final InputSpecs rows;
-
-	private final BindingOptions options;
-
-	private final Missing missing;
-
-	private final Supplier<Map<String, Vocabulary>> vocabularies;
-
-	private final Map<ValueKind, FieldCodec> codecs = new ConcurrentHashMap<>();
-
-	MapEncoder(InputSpecs rows, BindingOptions options, Supplier<Map<String, Vocabulary>> vocabularies) {
-		this.vocabularies = vocabularies;
-		this.missing = options.missing(FieldMarks.NONE);
-		this.rows = rows;
-		this.options = options;
+	MapEncoder(InputSpecs rows, BindingOptions options, GraphFunction function) {
+		this(rows, options, function, new ConcurrentHashMap<>());
 	}
 
 	Tensors encode(Object map) {
@@ -55,14 +40,14 @@ final class MapEncoder {
 		((Map<?, ?>) map).forEach((key, given) -> {
 			TensorSpec spec = NameMatcher.find(String.valueOf(key), this.rows.specs(), TensorSpec::name).orElse(null);
 			Object value = RowField.present(given);
-			if (value == null && spec != null && this.missing.fills(spec.type())
+			if (value == null && spec != null && this.options.missing(FieldMarks.NONE).fills(spec.type())
 					&& (spec.shape().isUnknown() || spec.shape().size() == 1)) {
 				value = Double.NaN;
 			}
 			if (spec == null) {
 				unknown.add(String.valueOf(key));
 			}
-			else if (value != null && row.put(spec.name(), encode(codec(spec, value), value)) != null) {
+			else if (value != null && row.put(spec.name(), encode(spec, value)) != null) {
 				throw new InvalidInputException("Two keys of the row name the input '" + spec.name() + "'.",
 						"Keep one.");
 			}
@@ -76,20 +61,22 @@ final class MapEncoder {
 			}
 		}
 		this.rows.required().stream().filter(spec -> !row.containsKey(spec.name())).findFirst().ifPresent(spec -> {
-			throw FieldCodec.isNull(spec.name(), this.missing, spec);
+			throw FieldCodec.isNull(spec.name(), this.options.missing(FieldMarks.NONE), spec);
 		});
 		return Tensors.of(row);
 	}
 
 	/** Encodes a value, and checks the enum constants in it against the vocabulary. */
-	private Tensor encode(FieldCodec codec, Object value) {
+	private Tensor encode(TensorSpec spec, Object value) {
+		FieldCodec codec = this.codecs.computeIfAbsent(kindOf(value, spec, 0), kind -> newCodec(spec, kind.type()));
 		Tensor tensor = codec.encode(value);
-		Vocabulary vocabulary = codec.constants.isEmpty() ? null : this.vocabularies.get().get(codec.row.name());
+		Vocabulary vocabulary = (!codec.constants.isEmpty() && this.function instanceof ManagedFunction managed)
+				? managed.vocabularies().get(spec.name()) : null;
 		if (vocabulary != null && vocabulary.countUnknown(tensor) > 0) {
 			codec.constants.forEach((constant, sent) -> {
 				if (holds(tensor, sent) && vocabulary.countUnknown(sent) > 0) {
-					throw new InvalidInputException(VocabularyCheck.miss(constant, sent, codec.row.name(), vocabulary),
-							VocabularyCheck.FIX);
+					throw new InvalidInputException(EnumConstants.miss(constant, sent, spec.name(), vocabulary),
+							EnumConstants.FIX);
 				}
 			});
 		}
@@ -99,10 +86,6 @@ final class MapEncoder {
 	private static boolean holds(Tensor values, Tensor scalar) {
 		return (values.rank() == 0) ? values.equals(scalar)
 				: IntStream.range(0, values.dim(0)).anyMatch(row -> holds(values.row(row), scalar));
-	}
-
-	private FieldCodec codec(TensorSpec spec, Object value) {
-		return this.codecs.computeIfAbsent(kindOf(value, spec, 0), kind -> newCodec(spec, kind.type()));
 	}
 
 	private FieldCodec newCodec(TensorSpec spec, DeclaredType type) {
@@ -118,10 +101,7 @@ final class MapEncoder {
 		}
 	}
 
-	/**
-	 * Parsed JSON mixes integers and doubles in one list, so all numbers count as one
-	 * type.
-	 */
+	/** Parsed JSON mixes integers and doubles in a list, so all numbers are one kind. */
 	private static ValueKind kindOf(@Nullable Object value, TensorSpec spec, int lists) {
 		if (value instanceof Collection<?> elements) {
 			return kindOf(elements.stream().filter(Objects::nonNull).findFirst().orElse(null), spec, lists + 1);
@@ -135,7 +115,7 @@ final class MapEncoder {
 	}
 
 	/** The key of a codec, which is much cheaper to make in each call than a type. */
-	private record ValueKind(String input, int lists, Class<?> element) {
+	record ValueKind(String input, int lists, Class<?> element) {
 
 		DeclaredType type() {
 			return Stream.iterate(DeclaredType.of(this.element), DeclaredType::inList)

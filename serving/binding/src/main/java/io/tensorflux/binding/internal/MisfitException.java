@@ -1,9 +1,6 @@
 package io.tensorflux.binding.internal;
 
-/**
- * A Java type can never stand for a tensor. The message says why, for a table of
- * mismatches.
- */
+/** A Java type can never stand for a tensor. The message says why. */
 final class MisfitException extends RuntimeException {
 
 	private static final long serialVersionUID = 1L;

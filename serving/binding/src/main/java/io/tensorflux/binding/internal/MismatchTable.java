@@ -10,20 +10,15 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.binding.spi.BindingOptions;
-import io.tensorflux.serving.spi.ServedFunction;
 
 /**
  * Pairs fields with a signature's tensors. If any do not fit, it shows both side by side,
  * with records that would.
  */
-final class MismatchTable {
-
-	private final List<List<String>> table = new ArrayList<>(List.of(List.of("Java", "One row of the signature", "")));
-
-	private final BindingOptions options;
+record MismatchTable(BindingOptions options, List<List<String>> table) {
 
 	MismatchTable(BindingOptions options) {
-		this.options = options;
+		this(options, new ArrayList<>(List.of(List.of("Java", "One row of the signature", ""))));
 	}
 
 	/** Returns the codec for a pair, or notes why there is none. */
@@ -48,7 +43,7 @@ final class MismatchTable {
 		this.table.add(List.of(java.toString(), tensor.toString(), problem));
 	}
 
-	void throwIfAny(String subject, ServedFunction function) {
+	void throwIfAny(String misfit, FunctionSignature signature) {
 		if (this.table.stream().allMatch(line -> line.get(2).isEmpty())) {
 			return;
 		}
@@ -61,8 +56,7 @@ final class MismatchTable {
 			.map(line -> format.formatted(line.get(0), line.get(1), line.get(2).isEmpty() ? "" : "<- " + line.get(2))
 				.stripTrailing())
 			.collect(Collectors.joining("\n"));
-		FunctionSignature signature = function.signature();
-		throw new ConfigurationException(subject + " does not fit the " + function.function() + ":\n\n" + lines + "\n",
+		throw new ConfigurationException(misfit + ":\n\n" + lines + "\n",
 				"These records would fit:\n\n    " + ClientSource.shortRecord("Input", signature.inputs()) + "\n    "
 						+ ClientSource.shortRecord("Output", signature.outputs()));
 	}

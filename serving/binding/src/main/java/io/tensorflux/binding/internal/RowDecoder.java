@@ -4,7 +4,6 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -12,47 +11,23 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
-import io.tensorflux.binding.spi.BindingOptions;
 import io.tensorflux.binding.spi.DeclaredType;
 import io.tensorflux.binding.spi.FieldMarks;
-import io.tensorflux.serving.spi.ServedFunction;
-import io.tensorflux.serving.spi.batch.Rows;
 
 /**
  * Turns one row of the outputs into a method's result, which may also carry fields of the
  * row that was sent.
+ *
+ * @param rows one row of each output
+ * @param sent the fields of the row that was sent
+ * @param taken the names of those that go to the model
  */
-final class RowDecoder {
+record RowDecoder(List<TensorSpec> rows, long version, List<RowField> sent, List<String> taken,
+		MismatchTable mismatches) {
 
 	private static final Part NOTHING = (outputs, arguments) -> null;
 
-	private final List<TensorSpec> rows;
-
-	private final long version;
-
-	private final RowEncoder encoder;
-
-	private final BindingOptions options;
-
-	private final MismatchTable mismatches;
-
-	private final Part whole;
-
-	RowDecoder(RowField result, ServedFunction function, RowEncoder encoder, BindingOptions options,
-			MismatchTable mismatches) {
-		this.rows = function.signature().outputs().stream().map(Rows::rowOf).toList();
-		this.version = function.id().version();
-		this.encoder = encoder;
-		this.options = options;
-		this.mismatches = mismatches;
-		this.whole = whole(result);
-	}
-
-	Object decode(Tensors outputs, @Nullable Object[] arguments) {
-		return Objects.requireNonNull(this.whole.of(outputs, arguments));
-	}
-
-	private Part whole(RowField result) {
+	Part whole(RowField result) {
 		DeclaredType type = result.type();
 		if (type.is(Tensors.class) || type.boxed() == Void.class) {
 			return (outputs, arguments) -> outputs;
@@ -60,7 +35,7 @@ final class RowDecoder {
 		if (type.is(Map.class) && type.raw().isAssignableFrom(LinkedHashMap.class)) {
 			return map(type.argument(Map.class, 1));
 		}
-		return RowFields.opened(result, List.of(), this.options, false)
+		return RowFields.opened(result, List.of(), this.mismatches.options(), false)
 			.map(bean -> object(result, bean, 0))
 			.orElseGet(() -> (this.rows.size() == 1 && result.marks().name() == null) ? value(result, this.rows.get(0))
 					: field(result, 0));
@@ -69,7 +44,8 @@ final class RowDecoder {
 	private Part map(DeclaredType values) {
 		Map<String, Part> parts = new LinkedHashMap<>();
 		for (TensorSpec row : this.rows) {
-			DeclaredType type = (values.raw() == Object.class) ? DeclaredType.of(ClientSource.javaType(row)) : values;
+			DeclaredType type = (values.raw() == Object.class) ? DeclaredType.of(ClientSource.javaType(row, false))
+					: values;
 			parts.put(row.name(), value(new RowField(row.name(), type, FieldMarks.NONE, map -> map), row));
 		}
 		return (outputs, arguments) -> {
@@ -111,7 +87,7 @@ final class RowDecoder {
 			return NOTHING;
 		}
 		Optional<BeanType> parts = (depth < RowFields.MAX_NESTING)
-				? RowFields.opened(field, this.rows, this.options, false) : Optional.empty();
+				? RowFields.opened(field, this.rows, this.mismatches.options(), false) : Optional.empty();
 		if (parts.isPresent()) {
 			return object(field, parts.get(), depth + 1);
 		}
@@ -127,9 +103,9 @@ final class RowDecoder {
 	 * input.
 	 */
 	private Optional<RowField> carried(RowField field) {
-		return this.encoder.fields.all.stream()
+		return this.sent.stream()
 			.filter(source -> source.ownName().equals(field.ownName())
-					&& (field.marks().ignored() || !this.encoder.takes(source))
+					&& (field.marks().ignored() || !this.taken.contains(source.name()))
 					&& field.type().boxed().isAssignableFrom(source.type().boxed())
 					&& field.type().arguments().equals(source.type().arguments()))
 			.findFirst();
@@ -142,8 +118,7 @@ final class RowDecoder {
 	}
 
 	/** Makes one part of the result. */
-	@FunctionalInterface
-	private interface Part {
+	interface Part {
 
 		@Nullable Object of(Tensors outputs, @Nullable Object[] arguments);
 

@@ -15,16 +15,13 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.binding.spi.DeclaredType;
 import io.tensorflux.binding.spi.FieldMarks;
+import io.tensorflux.binding.spi.NameMatcher;
 import io.tensorflux.binding.spi.RowTypes;
 
 /**
  * A parameter of a method, or a property of a record, bean or data class.
  *
- * @param name its Java name
- * @param type its type
- * @param marks what its annotations say
- * @param reader takes it from the object that has it, or from a method's array of
- * arguments
+ * @param reader takes it from the object that has it, or from a method's arguments
  */
 record RowField(String name, DeclaredType type, FieldMarks marks, Function<Object, @Nullable Object> reader) {
 

@@ -13,9 +13,7 @@ import io.tensorflux.binding.spi.BindingOptions;
  */
 final class RowFields {
 
-	/**
-	 * Entities often refer to each other in cycles, so the search stops at this depth.
-	 */
+	/** Entities often refer to each other in cycles, so the search stops here. */
 	static final int MAX_NESTING = 4;
 
 	/** The fields that should each have a tensor. */
@@ -57,7 +55,7 @@ final class RowFields {
 	 * parts.
 	 */
 	static Optional<BeanType> opened(RowField field, List<TensorSpec> rows, BindingOptions options, boolean input) {
-		return options.converter(field.valueType(), input).isPresent() ? Optional.empty()
+		return Conversions.custom(field.valueType(), options, input).isPresent() ? Optional.empty()
 				: BeanType.of(field.valueType(), options)
 					.filter(bean -> field.match(rows).isEmpty() || (bean.properties.size() > 1
 							&& bean.properties.stream().anyMatch(part -> part.within(field).match(rows).isPresent())));

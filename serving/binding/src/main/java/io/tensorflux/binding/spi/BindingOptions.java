@@ -2,7 +2,6 @@ package io.tensorflux.binding.spi;
 
 import java.lang.reflect.AnnotatedElement;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Function;
 
 import io.tensorflux.codecs.spi.Missing;
@@ -20,14 +19,6 @@ import io.tensorflux.serving.TfConverter;
  */
 public record BindingOptions(List<TfConverter<?, ?>> converters, boolean ignoreUnknownFields, boolean missingIsNaN,
 		Function<List<AnnotatedElement>, FieldMarks> marks) {
-
-	/** Returns the first converter for an input, or an output, of that type. */
-	public Optional<TfConverter<?, ?>> converter(DeclaredType type, boolean input) {
-		return this.converters.stream()
-			.filter(converter -> input ? converter.toModel() != null && converter.type().isAssignableFrom(type.boxed())
-					: converter.fromModel() != null && converter.type() == type.boxed())
-			.findFirst();
-	}
 
 	public Missing missing(FieldMarks field) {
 		return Missing.of(this.missingIsNaN || field.missingIsNaN(),

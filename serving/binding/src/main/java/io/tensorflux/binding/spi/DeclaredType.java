@@ -27,8 +27,6 @@ import tools.jackson.databind.type.TypeFactory;
 /**
  * The type of a parameter, result or property, with its type variables resolved. No
  * {@link TypeFactory} is shared, since its cache would outlive a redeployment.
- *
- * @param resolved the type as Jackson describes it
  */
 public record DeclaredType(JavaType resolved) {
 

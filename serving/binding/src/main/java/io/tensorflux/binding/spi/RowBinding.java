@@ -15,10 +15,7 @@ import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.SavedSignature;
 import io.tensorflux.spi.Vocabulary;
 
-/**
- * A method's parameters and result, paired with the signature of one version. It is safe
- * to use from many threads.
- */
+/** A method's types, paired with the signature of one version. It is thread-safe. */
 public interface RowBinding {
 
 	/**
@@ -31,7 +28,7 @@ public interface RowBinding {
 
 	/** Returns the signature that these methods would fit, for a fake model. */
 	static DeclaredSignature impliedSignature(List<RowTypes> methods, BindingOptions options) {
-		return ImpliedSignature.of(methods, options);
+		return new ImpliedSignature(methods, options).signature();
 	}
 
 	/** Returns the source file of a client that fits. The package name may be empty. */
@@ -39,10 +36,7 @@ public interface RowBinding {
 		return ClientSource.client(model, packageName, signatures);
 	}
 
-	/**
-	 * Throws {@link ConfigurationException} if an input's vocabulary lacks one of its
-	 * enum's constants.
-	 */
+	/** Throws {@link ConfigurationException} if a vocabulary lacks an enum's constant. */
 	void checkEnums(Map<String, Vocabulary> vocabularies);
 
 	/** Returns one row of the inputs, or throws an error that names the field. */

@@ -2,12 +2,7 @@ package io.tensorflux.binding.spi;
 
 import java.util.List;
 
-/**
- * What a method takes and returns for one row, without any list or stream around it.
- *
- * @param parameters the parameters, in the order of the arguments
- * @param result the answer
- */
+/** What a method takes and returns for one row, without any list or stream around it. */
 public record RowTypes(List<Declaration> parameters, Declaration result) {
 
 	/** A parameter or a result, with what its annotations say. */

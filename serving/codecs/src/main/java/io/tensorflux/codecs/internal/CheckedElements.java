@@ -35,9 +35,7 @@ public final class CheckedElements implements ElementBuffer {
 
 	private final DType type;
 
-	/**
-	 * The type in which the numbers are kept. Floats of 16 bits are rounded at the end.
-	 */
+	/** The type in which numbers are kept. Floats of 16 bits are rounded at the end. */
 	private final DType stored;
 
 	private final Missing missing;
@@ -146,11 +144,8 @@ public final class CheckedElements implements ElementBuffer {
 			makeRoom(bytes.remaining());
 			this.numbers.put(bytes);
 		}
-		else if (given == DType.FLOAT64 && this.type.isFloating()) {
-			Arrays.stream(values.toDoubleArray()).forEach(this::addReal);
-		}
 		else if (given == DType.FLOAT64) {
-			Arrays.stream(values.toDoubleArray()).forEach(this::addNumber);
+			Arrays.stream(values.toDoubleArray()).forEach(this.type.isFloating() ? this::addReal : this::addNumber);
 		}
 		else if (given.isFloating()) {
 			for (float value : values.toFloatArray()) {
@@ -204,7 +199,13 @@ public final class CheckedElements implements ElementBuffer {
 	}
 
 	private void addReal(double value) {
-		if (Math.abs(value) >= overflow() && Double.isFinite(value)) {
+		double roundsToInfinity = switch (this.type) {
+			case FLOAT16 -> 0x1.ffep15;
+			case BFLOAT16 -> 0x1.ffp127;
+			case FLOAT32 -> 0x1.ffffffp127;
+			default -> Double.POSITIVE_INFINITY;
+		};
+		if (Math.abs(value) >= roundsToInfinity && Double.isFinite(value)) {
 			throw outOfRange(value, this.type);
 		}
 		makeRoom(Double.BYTES);
@@ -216,20 +217,10 @@ public final class CheckedElements implements ElementBuffer {
 		}
 	}
 
-	/** Returns the least magnitude that rounds to infinity. */
-	private double overflow() {
-		return switch (this.type) {
-			case FLOAT16 -> 0x1.ffep15;
-			case BFLOAT16 -> 0x1.ffp127;
-			case FLOAT32 -> 0x1.ffffffp127;
-			default -> Double.POSITIVE_INFINITY;
-		};
-	}
-
 	private void addWhole(Number number) {
 		double size = Math.abs(number.doubleValue());
 		if (Double.isNaN(size)) {
-			throw notWhole(number);
+			throw misfit(number, "is not a whole number");
 		}
 		if (size > 0x1p64) {
 			throw outOfRange(number, this.type);
@@ -241,7 +232,7 @@ public final class CheckedElements implements ElementBuffer {
 			throw mayBeRounded(number);
 		}
 		if (exact.scale() > 0) {
-			throw notWhole(number);
+			throw misfit(number, "is not a whole number");
 		}
 		BigInteger value = exact.toBigInteger();
 		if (value.bitLength() < Long.SIZE) {
@@ -298,10 +289,6 @@ public final class CheckedElements implements ElementBuffer {
 
 	private static InvalidInputException outOfRange(Object value, DType type) {
 		return misfit(value, "is out of range for " + type);
-	}
-
-	private static InvalidInputException notWhole(Object value) {
-		return misfit(value, "is not a whole number");
 	}
 
 	private static InvalidInputException mayBeRounded(Object value) {

@@ -23,55 +23,48 @@ import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.support.ErrorText;
 
 /** Reads classify and regress requests as {@code tf.Example}s. */
-final class ExamplesReader {
+record ExamplesReader(JsonBytes body) {
 
 	private static final String USAGE = "Send {\"examples\": [{\"feature\": value, ...}, ...]}.";
 
 	/** What an example costs on the heap beside its bytes. */
 	private static final int OVERHEAD = 64;
 
-	private final JsonBytes body;
-
-	private final List<byte[]> examples = new ArrayList<>();
-
-	private byte[] context = {};
-
-	private String signature = ModelVersion.DEFAULT_SIGNATURE;
-
-	private ExamplesReader(JsonBytes body) {
-		this.body = body;
-	}
-
-	static PredictJson.Request read(JsonBytes body) {
-		return body.readObject(USAGE, new ExamplesReader(body)::request);
+	PredictJson.Request read() {
+		return this.body.readObject(USAGE, this::request);
 	}
 
 	private PredictJson.Request request(JsonParser json) {
-		JsonBody.properties(json, key -> {
+		String signature = ModelVersion.DEFAULT_SIGNATURE;
+		byte[] context = {};
+		List<byte[]> examples = new ArrayList<>();
+		for (String key = json.nextName(); key != null; key = json.skipChildren().nextName()) {
+			json.nextToken();
 			if (key.equals(PredictReader.SIGNATURE)) {
-				this.signature = PredictReader.signatureName(this.body, json);
+				signature = PredictReader.signatureName(this.body, json);
 			}
 			else if (key.equals("context")) {
-				this.context = example(json, "the context");
+				context = example(json, "the context");
 			}
 			else if (key.equals("examples") && json.currentToken() == JsonToken.START_ARRAY) {
 				while (json.nextToken() != JsonToken.END_ARRAY) {
-					this.examples.add(example(json, "example " + this.examples.size()));
+					examples.add(example(json, "example " + examples.size()));
 				}
 			}
-		});
-		if (this.examples.isEmpty()) {
+		}
+		if (examples.isEmpty()) {
 			throw new InvalidInputException("The request has no array of at least one example under examples.", USAGE);
 		}
-		this.body.allocating().accept(2L * this.context.length * this.examples.size());
-		byte[][] rows = this.examples.stream()
-			.map(example -> ByteBuffer.allocate(this.context.length + example.length)
-				.put(this.context)
-				.put(example)
-				.array())
-			.toArray(byte[][]::new);
-		return new PredictJson.Request(this.signature,
-				Tensors.of(PredictJson.EXAMPLES_INPUT, Tensor.ofByteStrings(rows)), true);
+		this.body.allocating().accept(2L * context.length * examples.size());
+		byte[][] rows = new byte[examples.size()][];
+		for (int i = 0; i < rows.length; i++) {
+			rows[i] = ByteBuffer.allocate(context.length + examples.get(i).length)
+				.put(context)
+				.put(examples.get(i))
+				.array();
+		}
+		return new PredictJson.Request(signature, Tensors.of(PredictJson.EXAMPLES_INPUT, Tensor.ofByteStrings(rows)),
+				true);
 	}
 
 	private byte[] example(JsonParser json, String where) {

@@ -39,10 +39,7 @@ final class FloatArrays {
 
 	private static final long FULL_MANTISSA = 100_000_000_000_000_000L;
 
-	/**
-	 * The bits that a double has beyond a float's, and their value halfway between two
-	 * floats.
-	 */
+	/** A double's bits beyond a float's, and their value halfway between two floats. */
 	private static final long EXTRA_BITS = (1L << 29) - 1;
 
 	private static final long HALFWAY = 1L << 28;
@@ -200,9 +197,7 @@ final class FloatArrays {
 		return Float.isFinite(value);
 	}
 
-	/**
-	 * Reads up to two digits. If there are none, it returns an exponent that is refused.
-	 */
+	/** Reads up to two digits. Without any, it returns an exponent that is refused. */
 	private int exponent() {
 		int sign = (++this.at < this.body.length) ? this.text[this.at] : 0;
 		this.at += (sign == '-' || sign == '+') ? 1 : 0;

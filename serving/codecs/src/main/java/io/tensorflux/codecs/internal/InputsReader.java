@@ -1,11 +1,7 @@
 package io.tensorflux.codecs.internal;
 
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
 import java.util.function.Predicate;
 
 import tools.jackson.core.JsonParser;
@@ -13,7 +9,6 @@ import tools.jackson.core.JsonToken;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
-import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.support.ErrorText;
@@ -21,30 +16,23 @@ import io.tensorflux.support.ErrorText;
 /** Reads all inputs or outputs of one call, by rows or by columns. */
 final class InputsReader {
 
-	private final Map<String, ValueReader> readers = new LinkedHashMap<>();
+	private final Map<String, TensorReader> readers = new LinkedHashMap<>();
 
-	private final List<TensorSpec> specs;
-
-	private final Set<String> optional;
+	private final InputSpecs inputs;
 
 	private final String role;
 
 	InputsReader(JsonBytes body, String role, InputSpecs inputs) {
 		this.role = role;
-		this.specs = inputs.specs();
-		this.optional = inputs.optional();
-		this.specs.forEach(spec -> this.readers.put(spec.name(), inputs.ragged().contains(spec.name())
-				? new RaggedReader(body, role, spec) : new TensorReader(body, role, spec, true)));
+		this.inputs = inputs;
+		inputs.specs()
+			.forEach(spec -> this.readers.put(spec.name(), inputs.ragged().contains(spec.name())
+					? new RaggedReader(body, role, spec) : new TensorReader(body, role, spec, true)));
 	}
 
 	/** Reads a lone row, as a batch of one. */
 	Tensors row(JsonParser json) {
-		if (startsNames(json)) {
-			namedRow(json, 0);
-		}
-		else {
-			only("a row").readRow(json, 0);
-		}
+		readRow(json, 0, startsNames(json), "a row");
 		return tensors();
 	}
 
@@ -61,12 +49,7 @@ final class InputsReader {
 				throw new InvalidInputException("Row " + row + " of instances mixes named and bare rows.",
 						"Write all rows alike.");
 			}
-			if (named) {
-				namedRow(json, row);
-			}
-			else {
-				only("instances").readRow(json, row);
-			}
+			readRow(json, row, named, "instances");
 		}
 		return tensors();
 	}
@@ -77,7 +60,7 @@ final class InputsReader {
 			return tensors();
 		}
 		for (; json.currentToken() == JsonToken.PROPERTY_NAME; json.nextToken()) {
-			ValueReader reader = this.readers.get(json.currentName());
+			TensorReader reader = this.readers.get(json.currentName());
 			json.nextToken();
 			if (reader != null) {
 				reader.readWhole(json);
@@ -90,17 +73,20 @@ final class InputsReader {
 		return tensors();
 	}
 
-	private void namedRow(JsonParser json, int row) {
+	private void readRow(JsonParser json, int row, boolean named, String where) {
+		if (!named) {
+			only(where).readRow(json, row);
+			return;
+		}
 		for (; json.currentToken() == JsonToken.PROPERTY_NAME; json.nextToken()) {
-			ValueReader reader = this.readers.get(json.currentName());
+			TensorReader reader = this.readers.get(json.currentName());
 			if (reader == null) {
-				throw new InvalidInputException("Row %s has '%s', which is no %s.".formatted(row,
-						ErrorText.shorten(json.currentName()), this.role),
-						"The " + this.role + "s are " + this.specs + ".");
+				throw wrongName("Row %s has '%s', which is no %s.".formatted(row, ErrorText.shorten(json.currentName()),
+						this.role));
 			}
 			if (row > 0 && !reader.hasValue) {
 				throw new InvalidInputException(
-						"The " + this.role + " '" + json.currentName() + "' is missing from row 0.",
+						"The %s '%s' is missing from row 0.".formatted(this.role, json.currentName()),
 						"Give it in all rows or in none.");
 			}
 			json.nextToken();
@@ -115,46 +101,39 @@ final class InputsReader {
 				&& (!"b64".equals(json.nextName()) || this.readers.containsKey("b64"));
 	}
 
-	/**
-	 * A value without a name goes to the only input, or to the only one without a
-	 * default.
-	 */
-	private ValueReader only(String key) {
-		List<String> candidates = this.readers.keySet()
-			.stream()
-			.filter(name -> this.readers.size() == 1 || !this.optional.contains(name))
-			.toList();
-		if (candidates.isEmpty() && this.readers.isEmpty()) {
+	/** Returns the reader that takes a value without a name. */
+	private TensorReader only(String key) {
+		if (this.readers.isEmpty()) {
 			throw new InvalidInputException("The signature has no inputs.", "Send {\"inputs\": {}}.");
 		}
-		if (candidates.size() != 1) {
-			throw new InvalidInputException("The signature has " + this.readers.size() + " " + this.role
-					+ "s, so the values in " + key + " need names.",
-					"Use objects with the keys " + this.readers.keySet() + ".");
-		}
-		return Objects.requireNonNull(this.readers.get(candidates.get(0)));
+		return this.inputs.only()
+			.map(spec -> this.readers.get(spec.name()))
+			.orElseThrow(() -> new InvalidInputException("The signature has %s %ss, so the values in %s need names."
+				.formatted(this.readers.size(), this.role, key),
+					"Use objects with the keys " + this.readers.keySet() + "."));
 	}
 
 	/** An input with a default may be left out, but then of all rows. */
-	private void require(Predicate<ValueReader> present, String where) {
+	private void require(Predicate<TensorReader> present, String where) {
 		this.readers.forEach((name, reader) -> {
-			if (!present.test(reader) && (reader.hasValue || !this.optional.contains(name))) {
-				throw new InvalidInputException("The " + this.role + " '" + name + "' is missing from " + where + ".",
-						"The " + this.role + "s are " + this.specs + ".");
+			if (!present.test(reader) && (reader.hasValue || !this.inputs.optional().contains(name))) {
+				throw wrongName("The " + this.role + " '" + name + "' is missing from " + where + ".");
 			}
 		});
 	}
 
+	private InvalidInputException wrongName(String problem) {
+		return new InvalidInputException(problem, "The " + this.role + "s are " + this.inputs.specs() + ".");
+	}
+
 	private Tensors tensors() {
-		List<String> names = new ArrayList<>();
-		List<Tensor> values = new ArrayList<>();
+		Map<String, Tensor> tensors = new LinkedHashMap<>();
 		this.readers.forEach((name, reader) -> {
 			if (reader.hasValue) {
-				names.add(name);
-				values.add(reader.toTensor());
+				tensors.put(name, reader.toTensor());
 			}
 		});
-		return Tensors.of(names, values);
+		return Tensors.of(tensors);
 	}
 
 }

@@ -1,14 +1,22 @@
 package io.tensorflux.codecs.internal;
 
+import java.io.ByteArrayOutputStream;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.MalformedInputException;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
@@ -31,6 +39,10 @@ import io.tensorflux.spi.InputSpecs;
 public final class JsonBytes implements JsonBody {
 
 	private static final int LARGE = 1 << 20;
+
+	private static final String ROW_USAGE = "Send one row of JSON in UTF-8, as it would stand in instances.";
+
+	private static final byte[] REST_OF_INFINITY = "inity".getBytes(StandardCharsets.US_ASCII);
 
 	final Missing missing;
 
@@ -92,24 +104,63 @@ public final class JsonBytes implements JsonBody {
 
 	@Override
 	public PredictJson.Request readExamples() {
-		return ExamplesReader.read(this);
+		return new ExamplesReader(this).read();
 	}
 
 	@Override
 	public Tensors readReply(List<TensorSpec> outputs) {
-		return PredictReader.reply(this, outputs);
+		String usage = "Write {\"predictions\": [row, ...]} or {\"outputs\": tensors}.";
+		Set<String> ragged = outputs.stream()
+			.filter(output -> output.shape().numDimensions() > 1 && output.shape().tail().hasUnknownDimension())
+			.map(TensorSpec::name)
+			.collect(Collectors.toSet());
+		List<Tensors> found = new ArrayList<>();
+		return readObject(usage, json -> {
+			JsonBody.properties(json, key -> {
+				if (key.equals("predictions") || key.equals("outputs")) {
+					InputsReader reader = new InputsReader(this, "output", new InputSpecs(outputs, Set.of(), ragged));
+					found.add(key.equals("outputs") ? reader.columns(json) : reader.rows(json));
+				}
+			});
+			return found.stream()
+				.findFirst()
+				.orElseThrow(() -> new InvalidInputException("The response has no tensors.", usage));
+		});
 	}
 
 	@Override
 	public Tensors readRow(InputSpecs inputs) {
-		return PredictReader.row(this, inputs);
+		Tensors plain = attempt(tried -> FloatArrays.row(tried, inputs.specs()));
+		Tensors batch = (plain != null) ? plain : parse(true, ROW_USAGE, json -> {
+			if (json.currentToken() == null) {
+				throw new InvalidInputException("The row is empty.", ROW_USAGE);
+			}
+			Tensors row = new InputsReader(this, "input", inputs).row(json);
+			if (json.nextToken() != null) {
+				throw new InvalidInputException("There is more after the row.", ROW_USAGE);
+			}
+			return row;
+		});
+		for (TensorSpec input : inputs.specs()) {
+			if (input.shape().numDimensions() == 0 && batch.names().contains(input.name())) {
+				batch = batch.with(input.name(), batch.get(input.name()).row(0));
+			}
+		}
+		return batch;
+	}
+
+	@Override
+	public String toText() throws CharacterCodingException {
+		ByteString text = UnsafeByteOperations.unsafeWrap(this.bytes, 0, this.length);
+		if (!text.isValidUtf8()) {
+			throw new MalformedInputException(1);
+		}
+		return text.toStringUtf8();
 	}
 
 	@Override
 	public Tensor tensor(JsonParser json, TensorSpec input) {
-		TensorReader reader = new TensorReader(this, "input", input, false);
-		reader.readWhole(json);
-		return reader.toTensor();
+		return new TensorReader(this, "input", input, false).readWhole(json).toTensor();
 	}
 
 	@Override
@@ -180,10 +231,7 @@ public final class JsonBytes implements JsonBody {
 		return string;
 	}
 
-	/**
-	 * Runs a reader that may give up. If it returns null or throws, the memory that it
-	 * was charged is given back.
-	 */
+	/** Runs a reader, and gives its memory back if it returns null or throws. */
 	<T> @Nullable T attempt(Function<JsonBytes, @Nullable T> reading) {
 		AtomicLong charged = new AtomicLong();
 		T result = null;
@@ -202,12 +250,8 @@ public final class JsonBytes implements JsonBody {
 	}
 
 	/** Runs the reader. Jackson detects the encoding, and skips a byte order mark. */
-	<T extends @Nullable Object> T parse(boolean isLine, String usage, Function<JsonParser, T> reader) {
-		byte[] respelt = NonFiniteNumbers.respell(this.bytes, this.length, this.allocating);
-		if (respelt != null) {
-			this.bytes = respelt;
-			this.length = respelt.length;
-		}
+	private <T extends @Nullable Object> T parse(boolean isLine, String usage, Function<JsonParser, T> reader) {
+		respell();
 		try (JsonParser json = this.limits.factory()
 			.createParser(ObjectReadContext.empty(), this.bytes, 0, this.length)) {
 			// Lines are cut as UTF-8, so a piece that looks like UTF-16 could be misread.
@@ -227,6 +271,39 @@ public final class JsonBytes implements JsonBody {
 			throw new InvalidInputException("This is not valid JSON" + ((at.getLineNr() > 0)
 					? " at " + (isLine ? "" : "line " + at.getLineNr() + ", ") + "column " + at.getColumnNr() : "")
 					+ ": " + reason + ".", usage);
+		}
+	}
+
+	/** Rewrites Inf, -Inf and -NaN, which TF Serving reads and Jackson cannot. */
+	private void respell() {
+		byte[] json = this.bytes;
+		ByteArrayOutputStream respelt = null;
+		int copied = 0;
+		boolean quoted = false;
+		for (int at = 0, end = this.length; at + 2 < end; at++) {
+			byte next = json[at];
+			if (next == '"') {
+				quoted = !quoted;
+			}
+			else if (quoted) {
+				at += (next == '\\') ? 1 : 0;
+			}
+			else if (next == 'I' || next == 'N') {
+				boolean shortInfinity = next == 'I' && json[at + 1] == 'n' && json[at + 2] == 'f'
+						&& (at + 3 == end || json[at + 3] != 'i');
+				if (shortInfinity || (next == 'N' && at > 0 && json[at - 1] == '-')) {
+					this.allocating.accept((respelt == null) ? 3L * end : 3L * REST_OF_INFINITY.length);
+					respelt = (respelt != null) ? respelt : new ByteArrayOutputStream(end);
+					respelt.write(json, copied, (shortInfinity ? at + 3 : at - 1) - copied);
+					respelt.write(REST_OF_INFINITY, 0, shortInfinity ? REST_OF_INFINITY.length : 0);
+					copied = shortInfinity ? at + 3 : at;
+				}
+			}
+		}
+		if (respelt != null) {
+			respelt.write(json, copied, this.length - copied);
+			this.bytes = respelt.toByteArray();
+			this.length = this.bytes.length;
 		}
 	}
 

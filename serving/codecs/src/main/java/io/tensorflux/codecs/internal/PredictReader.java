@@ -5,9 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
@@ -15,7 +13,6 @@ import tools.jackson.core.JsonParser;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
-import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
@@ -24,20 +21,15 @@ import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.PredictJson.Request;
 import io.tensorflux.spi.InputSpecs;
 
-/** Reads TF Serving's predict requests and replies, and single rows in their form. */
+/** Reads TF Serving's predict requests. */
 final class PredictReader {
 
 	static final String SIGNATURE = "signature_name";
 
-	/**
-	 * A key that starts within these bytes is the body's first. If that is the
-	 * signature's name, the first attempt has already seen it.
-	 */
+	/** A key that starts this early is the first, which the first attempt has seen. */
 	private static final int FIRST_KEY_BYTES = 12;
 
 	private static final String USAGE = "Send {\"instances\": [row, ...]} or {\"inputs\": tensors}.";
-
-	private static final String ROW_USAGE = "Send one row of JSON in UTF-8, as it would stand in instances.";
 
 	private PredictReader() {
 	}
@@ -81,48 +73,6 @@ final class PredictReader {
 		return Optional.ofNullable(parse(body, names.get(0), signatures))
 			.orElseThrow(
 					() -> new InvalidInputException("The request has two values for signature_name.", "Give one."));
-	}
-
-	static Tensors reply(JsonBytes body, List<TensorSpec> outputs) {
-		String usage = "Write {\"predictions\": [row, ...]} or {\"outputs\": tensors}.";
-		List<Tensors> found = new ArrayList<>();
-		return body.readObject(usage, json -> {
-			JsonBody.properties(json, key -> {
-				if (key.equals("predictions") || key.equals("outputs")) {
-					InputsReader reader = new InputsReader(body, "output",
-							new InputSpecs(outputs, Set.of(),
-									outputs.stream()
-										.filter(output -> output.shape().numDimensions() > 1
-												&& output.shape().tail().hasUnknownDimension())
-										.map(TensorSpec::name)
-										.collect(Collectors.toSet())));
-					found.add(key.equals("outputs") ? reader.columns(json) : reader.rows(json));
-				}
-			});
-			return found.stream()
-				.findFirst()
-				.orElseThrow(() -> new InvalidInputException("The response has no tensors.", usage));
-		});
-	}
-
-	static Tensors row(JsonBytes body, InputSpecs inputs) {
-		Tensors plain = body.attempt(tried -> FloatArrays.row(tried, inputs.specs()));
-		Tensors batch = (plain != null) ? plain : body.parse(true, ROW_USAGE, json -> {
-			if (json.currentToken() == null) {
-				throw new InvalidInputException("The row is empty.", ROW_USAGE);
-			}
-			Tensors row = new InputsReader(body, "input", inputs).row(json);
-			if (json.nextToken() != null) {
-				throw new InvalidInputException("There is more after the row.", ROW_USAGE);
-			}
-			return row;
-		});
-		for (TensorSpec input : inputs.specs()) {
-			if (input.shape().numDimensions() == 0 && batch.names().contains(input.name())) {
-				batch = batch.with(input.name(), batch.get(input.name()).row(0));
-			}
-		}
-		return batch;
 	}
 
 	static String signatureName(JsonBytes body, JsonParser json) {

@@ -11,11 +11,8 @@ import tools.jackson.core.JsonToken;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 
-/**
- * Collects an input whose lists may differ in length. Its signature says how deep they
- * are nested.
- */
-final class RaggedReader extends ValueReader {
+/** Collects an input whose lists may differ in length. Its signature gives the depth. */
+final class RaggedReader extends TensorReader {
 
 	/** What one list costs on the heap beside its elements. */
 	private static final int LIST_OVERHEAD = 160;
@@ -27,7 +24,7 @@ final class RaggedReader extends ValueReader {
 	private final List<Tensor> values = new ArrayList<>();
 
 	RaggedReader(JsonBytes body, String role, TensorSpec spec) {
-		super(body, role, spec);
+		super(body, role, spec, true);
 		this.rank = spec.shape().isUnknown() ? 2 : spec.shape().numDimensions();
 	}
 
@@ -51,9 +48,7 @@ final class RaggedReader extends ValueReader {
 			}
 			return lists.isEmpty() ? empty(depth) : Tensor.ragged(lists);
 		}
-		TensorReader innermost = new TensorReader(this.body, this.role, this.spec, true);
-		innermost.readWhole(json);
-		Tensor values = innermost.toTensor();
+		Tensor values = new TensorReader(this.body, this.role, this.spec, true).readWhole(json).toTensor();
 		if (values.rank() != depth) {
 			throw mistake("must be nested " + this.rank + " deep");
 		}

@@ -18,11 +18,22 @@ import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.support.ErrorText;
 
-/** Collects a rectangular input. The nesting gives the shape. */
-final class TensorReader extends ValueReader {
+/** Collects one input, either whole or row after row. The nesting gives the shape. */
+class TensorReader {
 
 	/** Tools such as base64(1) wrap their lines, which this allows. */
 	private static final Base64Variant BASE64 = Base64Variants.MIME_NO_LINEFEEDS.withPaddingAllowed();
+
+	final JsonBytes body;
+
+	final String role;
+
+	final TensorSpec spec;
+
+	boolean hasValue;
+
+	/** The index of the last row that was read, or -1. */
+	int lastRow = -1;
 
 	/** Whether the JSON is in TF Serving's form, which alone has b64 values. */
 	private final boolean isTfServing;
@@ -37,7 +48,9 @@ final class TensorReader extends ValueReader {
 	private int rank = -1;
 
 	TensorReader(JsonBytes body, String role, TensorSpec spec, boolean isTfServing) {
-		super(body, role, spec);
+		this.body = body;
+		this.role = role;
+		this.spec = spec;
 		this.isTfServing = isTfServing;
 		this.dims = new long[body.limits().maxRank() + 1];
 		this.type = Objects.requireNonNull(spec.type());
@@ -45,7 +58,24 @@ final class TensorReader extends ValueReader {
 		Arrays.fill(this.dims, -1);
 	}
 
-	@Override
+	TensorReader readWhole(JsonParser json) {
+		if (this.hasValue) {
+			throw mistake("is given twice");
+		}
+		this.hasValue = true;
+		read(json, 0);
+		return this;
+	}
+
+	void readRow(JsonParser json, int index) {
+		if (this.lastRow >= index) {
+			throw mistake("is given twice");
+		}
+		this.hasValue = true;
+		this.lastRow = index;
+		read(json, 1);
+	}
+
 	Tensor toTensor() {
 		if (this.lastRow >= 0) {
 			this.dims[0] = this.lastRow + 1L;
@@ -53,7 +83,7 @@ final class TensorReader extends ValueReader {
 		return this.elements.toTensor(Arrays.copyOf(this.dims, this.rank));
 	}
 
-	@Override
+	/** Reads the value at the parser, which lies that many axes deep in the tensor. */
 	void read(JsonParser json, int depth) {
 		if (json.currentToken() != JsonToken.START_ARRAY) {
 			settleRank(depth);
@@ -143,6 +173,15 @@ final class TensorReader extends ValueReader {
 			throw mistake.apply("expects string values, but got an object other than {\"b64\": \"...\"}");
 		}
 		return bytes;
+	}
+
+	InvalidInputException mistake(String problem) {
+		return new InvalidInputException(where() + " " + problem + ".", "");
+	}
+
+	private String where() {
+		return "The %s '%s'%s".formatted(this.role, this.spec.name(),
+				(this.lastRow >= 0) ? " in row " + this.lastRow : "");
 	}
 
 	private static String describe(JsonParser json) {

@@ -14,22 +14,16 @@ import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.codecs.spi.Utf8;
 
-/** Writes a tensor, or one of its rows, as nested arrays. */
-public final class TensorWriter {
+/**
+ * Writes a tensor, or one of its rows, as nested arrays.
+ *
+ * @param element writes the element with that index, or that row of a ragged tensor
+ */
+public record TensorWriter(Tensor tensor, ObjIntConsumer<JsonGenerator> element) {
 
-	private final String name;
-
-	private final Tensor tensor;
-
-	private final boolean base64;
-
-	private final ObjIntConsumer<JsonGenerator> element;
-
-	public TensorWriter(String name, Tensor tensor, boolean base64) {
-		this.name = name;
-		this.tensor = tensor;
-		this.base64 = base64;
-		this.element = tensor.isRagged() ? this::writeRow : elements(name, tensor, base64);
+	public static TensorWriter of(String name, Tensor tensor, boolean base64) {
+		return new TensorWriter(tensor, tensor.isRagged()
+				? (json, row) -> of(name, tensor.row(row), base64).writeWhole(json) : elements(name, tensor, base64));
 	}
 
 	public static void writeReply(JsonGenerator json, Tensors outputs, boolean byRows) {
@@ -40,7 +34,7 @@ public final class TensorWriter {
 			json.writeArrayPropertyStart("predictions");
 			for (int next = 0; next < rows; next++) {
 				int row = next;
-				writeNamed(json, outputs.names(), i -> writers.get(i).writeRow(json, row));
+				writeNamed(json, outputs.names(), i -> writers.get(i).write(json, 1, row));
 			}
 			json.writeEndArray();
 		}
@@ -66,16 +60,8 @@ public final class TensorWriter {
 		write(json, 0, 0);
 	}
 
-	private void writeRow(JsonGenerator json, int row) {
-		write(json, 1, row);
-	}
-
 	private void write(JsonGenerator json, int axis, int index) {
-		if (axis == 1 && this.tensor.isRagged()) {
-			new TensorWriter(this.name, this.tensor.row(index), this.base64).writeWhole(json);
-			return;
-		}
-		if (axis == this.tensor.rank()) {
+		if (axis == (this.tensor.isRagged() ? 1 : this.tensor.rank())) {
 			this.element.accept(json, index);
 			return;
 		}
@@ -90,7 +76,7 @@ public final class TensorWriter {
 	private static List<TensorWriter> writers(Tensors tensors) {
 		List<TensorWriter> writers = new ArrayList<>(tensors.size());
 		for (String name : tensors.names()) {
-			writers.add(new TensorWriter(name, tensors.get(name), name.endsWith("_bytes")));
+			writers.add(of(name, tensors.get(name), name.endsWith("_bytes")));
 		}
 		return writers;
 	}

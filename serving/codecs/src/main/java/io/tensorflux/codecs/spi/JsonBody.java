@@ -2,6 +2,7 @@ package io.tensorflux.codecs.spi;
 
 import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
+import java.nio.charset.CharacterCodingException;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -72,6 +73,9 @@ public interface JsonBody {
 
 	/** Reads one row in UTF-8 as a batch of one. An input that is a scalar stays one. */
 	Tensors readRow(InputSpecs inputs);
+
+	/** Returns the whole body, which must be UTF-8. */
+	String toText() throws CharacterCodingException;
 
 	/** Reads nested arrays of plain values. Their nesting gives the shape. */
 	Tensor tensor(JsonParser json, TensorSpec input);

@@ -2,7 +2,6 @@ package io.tensorflux.codecs.spi;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.charset.CharacterCodingException;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 
@@ -11,21 +10,20 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.codecs.internal.LineSplitter;
 
 /**
- * Reads JSON Lines, one line at a time. A line ends with LF, CRLF, CR or the input. Blank
- * lines and byte order marks are skipped. Reading blocks, and the caller closes the
- * input.
+ * Reads JSON Lines, one line at a time. Blank lines and byte order marks are skipped.
+ * Reading blocks, and the caller closes the input.
  */
 public interface JsonLines {
 
 	/**
-	 * Reads a stream in UTF-8. A line is returned as soon as its end has arrived.
+	 * Reads a stream in UTF-8. A line is returned as soon as its LF has arrived.
 	 * @param tooLong makes the error for a line of more than {@code maxLength} bytes
 	 */
 	static JsonLines of(InputStream in, JsonLimits limits, long maxLength, Supplier<RuntimeException> tooLong) {
-		return new LineSplitter(in, limits, maxLength, tooLong);
+		return new LineSplitter(in, false, limits, maxLength, tooLong);
 	}
 
-	/** Reads a file in any encoding that {@link Utf8#reader} takes. */
+	/** Reads any file that {@link Utf8#reader} takes. A lone CR ends a line too. */
 	static JsonLines ofFile(InputStream in, long maxLength) throws IOException {
 		return LineSplitter.ofFile(in, maxLength);
 	}
@@ -47,17 +45,15 @@ public interface JsonLines {
 	}
 
 	/**
-	 * One line. If it was too long or found no memory, asking for its content throws that
-	 * error, and the lines after it can still be read.
+	 * One line, whose number counts from 1 and includes blank lines. If it was too long
+	 * or found no memory, asking for its content throws, and later lines can still be
+	 * read.
 	 */
-	interface Line {
+	record Line(long number, Supplier<JsonBody> content) {
 
-		/** Returns its number, counted from 1 and including blank lines. */
-		long number();
-
-		JsonBody json();
-
-		String text() throws CharacterCodingException;
+		public JsonBody json() {
+			return this.content.get();
+		}
 
 	}
 

@@ -29,13 +29,13 @@ public interface PredictJson {
 	/** Writes whole tensors by name, as a request has them under {@code inputs}. */
 	static void writeInputs(JsonGenerator json, Tensors inputs) {
 		json.writeStartObject();
-		inputs.toMap().forEach((name, input) -> new TensorWriter(name, input, false).writeWhole(json.writeName(name)));
+		inputs.toMap().forEach((name, input) -> TensorWriter.of(name, input, false).writeWhole(json.writeName(name)));
 		json.writeEndObject();
 	}
 
 	/** Writes all elements of a tensor that is not ragged as one array. */
 	static void writeFlat(JsonGenerator json, String name, Tensor tensor) {
-		new TensorWriter(name, tensor, false).writeFlat(json);
+		TensorWriter.of(name, tensor, false).writeFlat(json);
 	}
 
 	/**

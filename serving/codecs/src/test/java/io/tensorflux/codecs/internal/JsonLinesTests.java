@@ -44,7 +44,7 @@ class JsonLinesTests {
 		List<String> all = new ArrayList<>();
 		for (JsonLines.Line line = lines.next(); line != null; line = lines.next()) {
 			try {
-				all.add(line.number() + ":" + line.text());
+				all.add(line.number() + ":" + line.json().toText());
 			}
 			catch (InvalidInputException refused) {
 				all.add(line.number() + ":" + refused.problem());
@@ -56,8 +56,8 @@ class JsonLinesTests {
 	@ParameterizedTest
 	@ValueSource(ints = { 1, 2, 3, 100 })
 	void linesAreTheSameHoweverTheBytesArrive(int bytesPerRead) throws IOException {
-		assertThat(numbered(lines(TEXT, 100, bytesPerRead))).containsExactly("2:1", "4:\"é\"", "5:3", "7: 4");
-		assertThat(numbered(lines("1234\r\n123456789\r\n5\n123456", 4, bytesPerRead))).containsExactly("1:1234",
+		assertThat(numbered(lines(TEXT, 100, bytesPerRead))).containsExactly("2:1\r", "4:\"é\"\r3", "6: 4");
+		assertThat(numbered(lines("1234\n123456789\r\n5\n123456", 4, bytesPerRead))).containsExactly("1:1234",
 				"2:Too long.", "3:5", "4:Too long.");
 	}
 
@@ -69,11 +69,18 @@ class JsonLinesTests {
 	}
 
 	@Test
+	void aLoneReturnInAStreamIsWhiteSpace() throws IOException {
+		InputSpecs pair = InputSpecs.of(List.of(TensorSpec.of("x", DType.INT32, -1, 2)));
+		assertThat(lines("[1,\r2]\r\n", 9, 9).next().json().readRow(pair).single().toIntArray()).containsExactly(1, 2);
+	}
+
+	@Test
 	void otherEncodingsAreRefused() {
 		assertThatThrownBy(
 				() -> JsonLines.ofFile(new ByteArrayInputStream("\"é\"".getBytes(StandardCharsets.ISO_8859_1)), 9)
 					.next()
-					.text())
+					.json()
+					.toText())
 			.isInstanceOf(CharacterCodingException.class);
 		assertThatThrownBy(() -> JsonBody.of("23".getBytes(StandardCharsets.UTF_16BE)).readRow(NUMBER))
 			.hasMessageContaining("not in UTF-8");
@@ -96,7 +103,7 @@ class JsonLinesTests {
 		};
 		assertThatThrownBy(lines.next(budget)::json).hasMessage("No room");
 		assertThat(charged).hasValue(0);
-		assertThat(lines.next(budget).text()).isEqualTo("12");
+		assertThat(lines.next(budget).json().toText()).isEqualTo("12");
 		assertThat(charged).hasValue(2);
 	}
 

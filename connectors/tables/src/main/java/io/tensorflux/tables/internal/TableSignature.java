@@ -16,29 +16,26 @@ import java.util.stream.Stream;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.binding.internal.NameMatcher;
+import io.tensorflux.binding.spi.NameMatcher;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.support.ErrorText;
-import io.tensorflux.tables.spi.AnswerColumn;
-import io.tensorflux.tables.spi.ColumnBinding;
-import io.tensorflux.tables.spi.TableSignature;
 
 /**
- * Matches the names of columns with those of inputs.
+ * A function's inputs and outputs as the columns of a table. An input takes the column
+ * with its name, apart from case and punctuation, or else those with its name and a
+ * number, such as {@code history_0} to {@code history_15}. The user may choose others:
+ * one, a list, a pattern such as {@code pixel*}, or a range such as {@code jan..dec}.
  *
- * @param inputs the function's inputs
- * @param outputs its outputs
  * @param chosen the columns that the user named for some inputs
  */
-public record ColumnMatcher(InputSpecs inputs, List<TensorSpec> outputs,
-		Map<String, List<String>> chosen) implements TableSignature {
+public record TableSignature(InputSpecs inputs, List<TensorSpec> outputs, Map<String, List<String>> chosen) {
 
 	private static final Pattern NUMBERED = Pattern.compile("(.*?)(?<!\\d)(\\d{1,9})\\]?\\s*");
 
 	private static final int MAX_NAMES_SHOWN = 30;
 
-	public ColumnMatcher {
+	public TableSignature {
 		List<String> valid = inputs.specs().stream().map(TensorSpec::name).toList();
 		chosen.keySet().stream().filter(name -> !valid.contains(name)).findFirst().ifPresent(name -> {
 			throw new ConfigurationException("Columns are chosen for '" + name + "', which is no input.",
@@ -46,7 +43,7 @@ public record ColumnMatcher(InputSpecs inputs, List<TensorSpec> outputs,
 		});
 	}
 
-	@Override
+	/** Finds the columns of every input, and throws if one is missing or ambiguous. */
 	public ColumnBinding bind(List<String> names) {
 		List<List<Integer>> columns = new ArrayList<>();
 		for (TensorSpec input : this.inputs.specs()) {
@@ -67,6 +64,7 @@ public record ColumnMatcher(InputSpecs inputs, List<TensorSpec> outputs,
 		return new ColumnBinding(names, columns);
 	}
 
+	/** Returns the user's choice of columns, with that for one more input. */
 	public static Map<String, List<String>> choose(Map<String, List<String>> chosen, String input, String... columns) {
 		if (columns.length == 0) {
 			throw new ConfigurationException("No columns are given for the input '" + input + "'.",
@@ -77,7 +75,7 @@ public record ColumnMatcher(InputSpecs inputs, List<TensorSpec> outputs,
 		return all;
 	}
 
-	@Override
+	/** Counts the inputs that have a column here, which tells a header from a title. */
 	public long countNamedInputs(List<String> names) {
 		return this.inputs.specs().stream().filter(input -> {
 			List<String> wanted = this.chosen.get(input.name());
@@ -88,9 +86,8 @@ public record ColumnMatcher(InputSpecs inputs, List<TensorSpec> outputs,
 		}).count();
 	}
 
-	@Override
 	public List<AnswerColumn> answerColumns(Collection<String> taken) {
-		return List.copyOf(OutputColumn.of(this.outputs, taken));
+		return AnswerColumn.of(this.outputs, taken);
 	}
 
 	private List<Integer> find(TensorSpec input, List<String> names) {
@@ -175,10 +172,7 @@ public record ColumnMatcher(InputSpecs inputs, List<TensorSpec> outputs,
 		return oneSeries ? byNumber(found, names) : found;
 	}
 
-	/**
-	 * Sorts by the number in the name, since tools that sort names put {@code x_10}
-	 * before {@code x_2}.
-	 */
+	/** Sorts by the number, since tools that sort names put x_10 before x_2. */
 	private static List<Integer> byNumber(List<Integer> columns, List<String> names) {
 		return columns.stream().sorted(Comparator.comparingInt(column -> number(names.get(column)))).toList();
 	}

@@ -1,4 +1,4 @@
-package io.tensorflux.binding.internal;
+package io.tensorflux.binding.spi;
 
 import java.util.Collection;
 import java.util.List;
@@ -6,21 +6,19 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
+
+import org.apache.commons.lang3.StringUtils;
 
 /** Compares the names that people give the same thing in Java, in Python and in files. */
-public final class NameMatcher {
+public interface NameMatcher {
 
-	private static final Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\d]");
-
-	private NameMatcher() {
-	}
+	Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\d]");
 
 	/**
 	 * Finds the candidate with that name, or else the only one whose name differs just in
 	 * case and punctuation.
 	 */
-	public static <T> Optional<T> find(String name, Collection<T> candidates, Function<T, String> nameOf) {
+	static <T> Optional<T> find(String name, Collection<T> candidates, Function<T, String> nameOf) {
 		return candidates.stream().filter(candidate -> nameOf.apply(candidate).equals(name)).findFirst().or(() -> {
 			List<T> similar = candidates.stream()
 				.filter(candidate -> plain(nameOf.apply(candidate)).equals(plain(name)))
@@ -30,7 +28,7 @@ public final class NameMatcher {
 	}
 
 	/** Returns a name without its case and punctuation. */
-	public static String plain(String name) {
+	static String plain(String name) {
 		return PUNCTUATION.matcher(name).replaceAll("").toLowerCase(Locale.ROOT);
 	}
 
@@ -39,23 +37,10 @@ public final class NameMatcher {
 		return distance(name, wanted) <= ((plain(wanted).length() > 4) ? 2 : 1);
 	}
 
-	/**
-	 * Counts the edits that turn one name into the other, apart from case and
-	 * punctuation.
-	 */
+	/** Counts the edits between two names, apart from case and punctuation. */
+	@SuppressWarnings("deprecation") // Its successor would need one more library.
 	static int distance(String name, String wanted) {
-		String a = plain(name);
-		String b = plain(wanted);
-		int[] edits = IntStream.rangeClosed(0, b.length()).toArray();
-		for (int i = 1; i <= a.length(); i++) {
-			int[] before = edits.clone();
-			edits[0] = i;
-			for (int j = 1; j <= b.length(); j++) {
-				edits[j] = Math.min(Math.min(before[j], edits[j - 1]) + 1,
-						before[j - 1] + ((a.charAt(i - 1) == b.charAt(j - 1)) ? 0 : 1));
-			}
-		}
-		return edits[b.length()];
+		return StringUtils.getLevenshteinDistance(plain(name), plain(wanted));
 	}
 
 }

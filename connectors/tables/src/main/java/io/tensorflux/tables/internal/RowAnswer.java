@@ -1,4 +1,4 @@
-package io.tensorflux.tables.spi;
+package io.tensorflux.tables.internal;
 
 import java.util.List;
 

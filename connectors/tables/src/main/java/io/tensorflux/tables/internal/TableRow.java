@@ -1,17 +1,31 @@
-package io.tensorflux.tables.spi;
+package io.tensorflux.tables.internal;
+
+import java.util.List;
+import java.util.Map;
 
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.tables.internal.BlockSize;
 
 /** One row of a table, as a function's inputs see it. */
 public interface TableRow {
 
-	/** Returns roughly what a cell takes on the heap. */
+	/** Estimates a cell's bytes on the heap, and a list's from its first element. */
 	static long bytesOf(@Nullable Object cell) {
-		return BlockSize.bytesOf(cell);
+		if (cell instanceof String text) {
+			return 48L + text.length();
+		}
+		if (cell instanceof Number || cell instanceof Boolean) {
+			return 24;
+		}
+		if (cell instanceof List<?> list && !list.isEmpty()) {
+			return 24 + list.size() * bytesOf(list.get(0));
+		}
+		if (cell instanceof Map<?, ?> map) {
+			return map.values().stream().mapToLong(value -> 96 + bytesOf(value)).sum();
+		}
+		return 24L + ((cell instanceof byte[] binary) ? binary.length : 0);
 	}
 
 	/**

@@ -1,5 +1,6 @@
 package io.tensorflux.tables.internal;
 
+import java.io.Serializable;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,40 +19,38 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.codecs.spi.Utf8;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.tables.spi.AnswerColumn;
-import io.tensorflux.tables.spi.AnswerColumn.Kind;
+import io.tensorflux.tables.internal.AnswerColumn.Kind;
 
 /**
- * Turns one output's tensors into cells.
+ * An output as a column. Its cells are plain Java values, or nested lists of them.
  *
- * @param name the column's name
  * @param output the output's name
- * @param kind what its values are
  * @param rank how deep its lists are, or -1 if the signature does not say
  */
-record OutputColumn(String name, String output, Kind kind, int rank) implements AnswerColumn {
+public record AnswerColumn(String name, String output, Kind kind, int rank) implements Serializable {
 
-	static List<OutputColumn> of(List<TensorSpec> outputs, Collection<String> taken) {
+	/** Returns a column for each output. A name that is taken gains {@code _answer}. */
+	static List<AnswerColumn> of(List<TensorSpec> outputs, Collection<String> taken) {
 		Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 		names.addAll(taken);
-		List<OutputColumn> columns = new ArrayList<>();
+		List<AnswerColumn> columns = new ArrayList<>();
 		for (TensorSpec output : outputs) {
 			String name = output.name();
 			while (!names.add(name)) {
 				name += "_answer";
 			}
 			columns
-				.add(new OutputColumn(name, output.name(), kind(output), Rows.rowOf(output).shape().numDimensions()));
+				.add(new AnswerColumn(name, output.name(), kind(output), Rows.rowOf(output).shape().numDimensions()));
 		}
 		return columns;
 	}
 
-	@Override
+	/** Returns how deep the lists of {@link #typed} are. An unknown rank is flat. */
 	public int typedRank() {
 		return (this.rank < 0) ? 1 : this.rank;
 	}
 
-	@Override
+	/** Returns a cell for a column that has a type, or throws if it cannot hold it. */
 	public Object typed(Object cell) {
 		if (this.rank == 0 && (cell instanceof Number || cell instanceof Boolean)) {
 			return cell;
@@ -125,7 +124,7 @@ record OutputColumn(String name, String output, Kind kind, int rank) implements 
 	}
 
 	private static Stream<Object> flatten(Object cell) {
-		return (cell instanceof List<?> list) ? list.stream().flatMap(OutputColumn::flatten) : Stream.of(cell);
+		return (cell instanceof List<?> list) ? list.stream().flatMap(AnswerColumn::flatten) : Stream.of(cell);
 	}
 
 	private static Kind kind(TensorSpec output) {
@@ -143,6 +142,16 @@ record OutputColumn(String name, String output, Kind kind, int rank) implements 
 						"The output '" + output.name() + "' is complex, which a column cannot hold.",
 						"Export its real and imaginary parts.");
 		};
+	}
+
+	/**
+	 * The Java types of values. An unsigned long is a {@code BigDecimal}, and a text that
+	 * is not UTF-8 is its bytes.
+	 */
+	public enum Kind {
+
+		BOOLEAN, INT, LONG, UNSIGNED_LONG, FLOAT, DOUBLE, TEXT, BYTES
+
 	}
 
 }

@@ -10,6 +10,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import java.util.function.IntSupplier;
+import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
@@ -30,15 +32,19 @@ import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.spi.InputSpecs;
-import io.tensorflux.tables.spi.RowAnswer;
-import io.tensorflux.tables.spi.TableRow;
-import io.tensorflux.tables.spi.TableScorer;
 
 /**
- * Scores a block of rows as one set of tensors where the graph proves that safe, since
+ * Gives each row of a table the answer or the error that it would get alone, from any
+ * thread. A block of rows is one set of tensors where the graph proves that safe, since
  * tensors for each row would cost more than a small model does.
  */
-public final class BlockScorer implements TableScorer {
+public final class TableScorer {
+
+	/** The most rows that a caller should put in a block. */
+	public static final int BLOCK_ROWS = 1024;
+
+	/** A block ends once its cells take about this much memory. */
+	private static final long BLOCK_BYTES = 2 << 20;
 
 	/** What an element of an answer takes on the heap as a Java value. */
 	private static final int BOXED_BYTES = 24;
@@ -53,33 +59,58 @@ public final class BlockScorer implements TableScorer {
 
 	private final ServedFunction function;
 
-	private final List<OutputColumn> answerColumns;
+	private final List<AnswerColumn> answerColumns;
 
 	/** The memory of the largest answer so far, or 0 before the first. */
 	private final AtomicLong largestAnswer = new AtomicLong();
 
-	public BlockScorer(GraphFunction function, CallOptions options, Missing missing) {
+	/** Scores with a function whose version the caller holds. */
+	public TableScorer(GraphFunction function, CallOptions options, Missing missing) {
 		this.missing = missing;
 		this.target = CallTarget.of(function);
 		this.invoker = this.target.invoker();
 		// A model's deadline is meant for one caller, and a block might never meet it.
 		this.options = options.withDeadline(Duration.ZERO);
 		this.function = this.invoker.served(function);
-		this.answerColumns = OutputColumn.of(function.signature().outputs(), List.of());
+		this.answerColumns = AnswerColumn.of(function.signature().outputs(), List.of());
 	}
 
-	@Override
+	/**
+	 * Returns a test that takes each row's bytes in turn, and tells if a block is full.
+	 */
+	public static LongPredicate blockEnd(IntSupplier mostRows) {
+		return new LongPredicate() {
+			private int rows;
+
+			private long bytes;
+
+			@Override
+			public boolean test(long rowBytes) {
+				this.bytes += rowBytes;
+				boolean isFull = ++this.rows >= mostRows.getAsInt() || this.bytes >= BLOCK_BYTES;
+				if (isFull) {
+					this.rows = 0;
+					this.bytes = 0;
+				}
+				return isFull;
+			}
+		};
+	}
+
+	/** Tells whether blocks may be scored at the same time, and so in any order. */
 	public boolean isStateless() {
 		return this.function.isStateless();
 	}
 
-	@Override
+	/** Returns how many rows the next block may have, for its answers to stay small. */
 	public int blockRows() {
 		long largest = this.largestAnswer.get();
-		return (largest == 0) ? 16 : (int) Math.max(1, Math.min(BLOCK_ROWS, 2 * BlockSize.MAX_BYTES / largest));
+		return (largest == 0) ? 16 : (int) Math.max(1, Math.min(BLOCK_ROWS, 2 * BLOCK_BYTES / largest));
 	}
 
-	@Override
+	/**
+	 * Answers the rows in order. It throws if the model fails, and no row is at fault.
+	 */
 	public List<RowAnswer> score(List<? extends TableRow> rows) {
 		InputSpecs inputs = this.function.inputSpecs();
 		List<InputColumn> columns = inputs.specs()

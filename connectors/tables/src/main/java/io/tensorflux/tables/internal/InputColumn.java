@@ -16,12 +16,8 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.tables.spi.TableRow;
 
-/**
- * The values of one input for a block of rows, from which one batch or single rows can be
- * made.
- */
+/** The values of one input for a block of rows, as one batch or as single rows. */
 final class InputColumn {
 
 	private static final long[] SCALAR = {};
@@ -79,9 +75,7 @@ final class InputColumn {
 		this.elements.keep(this.starts[rows]);
 	}
 
-	/**
-	 * Tells whether the rows make one batch: all have one shape, or all keep the default.
-	 */
+	/** Tells whether all rows have one shape, or all keep the default. */
 	boolean isUniform() {
 		long[] first = this.shapes.get(0);
 		return (first == null || Rows.hasBatchAxis(this.spec))
