@@ -23,7 +23,7 @@ import io.tensorflux.TfException;
 import io.tensorflux.binding.spi.BindingOptions;
 import io.tensorflux.binding.spi.RowBinding;
 import io.tensorflux.reactive.spi.ReactiveCalls;
-import io.tensorflux.reactive.spi.StreamCodec;
+import io.tensorflux.reactive.spi.ReactiveCalls.StreamCodec;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;
 import io.tensorflux.serving.spi.CallTarget;
@@ -183,22 +183,22 @@ record ClientMethod(Object key, MethodForm form, BindingOptions options, CallTar
 	/** Returns the answer to one of many rows, or an outcome, whose row may be null. */
 	@SuppressWarnings("NullAway")
 	private Object answer(RowBinding binding, @Nullable Object[] row, CallOutput output, long index) {
+		Class<?> outcome = this.form.outcome();
 		Optional<Object> answer = Optional.empty();
 		Optional<Throwable> error = Optional.empty();
 		try {
 			answer = Optional.of(binding.decode(output.get(), row));
 		}
 		catch (RuntimeException failure) {
-			if (this.form.outcome() == null) {
+			if (outcome == null) {
 				throw inRow(index, failure);
 			}
 			error = Optional.of(inRow(index, failure));
 		}
-		if (this.form.outcome() == null) {
-			return answer.orElseThrow();
+		if (outcome == Outcome.class) {
+			return new Outcome<>(row[0], answer.map(Tensors.class::cast), error);
 		}
-		return (this.form.outcome() == Outcome.class) ? new Outcome<>(row[0], answer.map(Tensors.class::cast), error)
-				: new Outcome.Typed<>(row[0], answer, error);
+		return (outcome != null) ? new Outcome.Typed<>(row[0], answer, error) : answer.orElseThrow();
 	}
 
 	private Object collected(List<Object> answers) {

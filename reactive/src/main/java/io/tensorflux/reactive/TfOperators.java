@@ -25,7 +25,7 @@ import io.tensorflux.TfException;
 import io.tensorflux.TfQueue;
 import io.tensorflux.reactive.internal.StreamExecutor;
 import io.tensorflux.reactive.spi.ReactiveCalls;
-import io.tensorflux.reactive.spi.StreamCodec;
+import io.tensorflux.reactive.spi.ReactiveCalls.StreamCodec;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.batch.CallInput;
@@ -198,10 +198,7 @@ public final class TfOperators {
 		return (context != null) ? context.threads() : ContextThreads.withoutContext();
 	}
 
-	/**
-	 * Reactor's buffering operators drop what they hold when an error comes, so it is
-	 * kept back until they have finished.
-	 */
+	/** Delays an error, since Reactor's buffering operators would drop what they hold. */
 	private static Function<Flux<Tensors>, Flux<Tensors>> errorLast(UnaryOperator<Flux<Tensors>> operator) {
 		return source -> Flux.defer(() -> {
 			AtomicReference<Throwable> error = new AtomicReference<>();

@@ -1,6 +1,5 @@
 package io.tensorflux.files;
 
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +9,6 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.tables.internal.RowAnswer;
 import io.tensorflux.tables.internal.TableRow;
-import io.tensorflux.tables.internal.TableScorer;
 
 /** One row of a file. Once it is scored, it has an answer or an error. */
 public final class FileRow {

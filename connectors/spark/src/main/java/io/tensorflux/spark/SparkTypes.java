@@ -1,6 +1,5 @@
 package io.tensorflux.spark;
 
-import java.util.AbstractList;
 import java.util.List;
 import java.util.Objects;
 

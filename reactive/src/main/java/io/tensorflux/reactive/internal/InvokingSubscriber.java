@@ -23,7 +23,7 @@ import reactor.core.scheduler.Schedulers;
 import reactor.util.context.Context;
 
 import io.tensorflux.Tensors;
-import io.tensorflux.reactive.spi.StreamCodec;
+import io.tensorflux.reactive.spi.ReactiveCalls.StreamCodec;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;
 import io.tensorflux.serving.spi.CallTarget;
@@ -62,13 +62,10 @@ public final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscr
 
 	private final CoreSubscriber<? super O> downstream;
 
-	private final Invoker invoker;
-
 	private final Executor threads;
 
-	private final CallTarget target;
-
-	private final CallOptions options;
+	/** Prepares the call for a chunk, given what takes its inputs. */
+	private final Function<Function<LeasedVersion, List<CallInput>>, Invocation> calls;
 
 	private final Function<ServedFunction, StreamCodec<I, O>> codecs;
 
@@ -103,10 +100,8 @@ public final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscr
 	public InvokingSubscriber(CoreSubscriber<? super O> downstream, Invoker invoker, CallTarget target,
 			CallOptions options, Function<ServedFunction, StreamCodec<I, O>> codecs) {
 		this.downstream = downstream;
-		this.invoker = invoker;
 		this.threads = new StreamExecutor(invoker.threads());
-		this.target = target;
-		this.options = options;
+		this.calls = decoder -> invoker.prepare(target, options, decoder);
 		this.codecs = codecs;
 	}
 
@@ -258,7 +253,7 @@ public final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscr
 		Chunk chunk = new Chunk();
 		Invocation invocation;
 		try {
-			invocation = this.invoker.prepare(this.target, this.options, chunk::decode);
+			invocation = this.calls.apply(chunk::decode);
 		}
 		catch (RuntimeException | Error notServed) {
 			if (last == null || !chunk.elements.isEmpty()) {
@@ -349,7 +344,13 @@ public final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscr
 			long bytes = 0;
 			do {
 				I element = stream.arrived.remove();
-				CallInput input = toInput(versionsCodec, element);
+				CallInput input;
+				try {
+					input = versionsCodec.toInput().apply(element);
+				}
+				catch (RuntimeException | Error failure) {
+					input = CallInput.failed(failure);
+				}
 				this.elements.add(element);
 				inputs.add(input);
 				bytes += input.bytes();
@@ -359,15 +360,6 @@ public final class InvokingSubscriber<I, O> implements CoreSubscriber<I>, Subscr
 			while (likeFirst < maxAlike && inputs.size() < maxInputs
 					&& bytes + stream.largestInput <= function.options().maxBytes() && !stream.arrived.isEmpty());
 			return inputs;
-		}
-
-		private CallInput toInput(StreamCodec<I, O> versionsCodec, I element) {
-			try {
-				return versionsCodec.toInput().apply(element);
-			}
-			catch (RuntimeException | Error failure) {
-				return CallInput.failed(failure);
-			}
 		}
 
 	}

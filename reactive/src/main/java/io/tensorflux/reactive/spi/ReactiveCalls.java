@@ -1,6 +1,7 @@
 package io.tensorflux.reactive.spi;
 
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 
 import reactor.core.publisher.Flux;
@@ -20,6 +21,7 @@ import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.spi.ContextThreads;
 
 /** Makes calls through the {@link Invoker} as a Mono, or for each element of a Flux. */
@@ -65,6 +67,16 @@ public interface ReactiveCalls {
 
 	private static CallOptions observed(CallOptions options, ContextView context) {
 		return options.withParentObservation(context.getOrDefault(OBSERVATION, null));
+	}
+
+	/**
+	 * Converts a stream's elements for one version of a function.
+	 *
+	 * @param toInput makes an element's input; what it throws is that element's error
+	 * @param toResult makes what is emitted; what it throws ends the stream
+	 */
+	record StreamCodec<I, O>(Function<? super I, CallInput> toInput,
+			BiFunction<? super I, CallOutput, ? extends O> toResult) {
 	}
 
 }

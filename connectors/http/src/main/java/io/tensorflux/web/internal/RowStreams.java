@@ -23,7 +23,7 @@ import io.tensorflux.protocol.internal.ClientErrors;
 import io.tensorflux.protocol.internal.ModelPath;
 import io.tensorflux.protocol.internal.RequestMemory;
 import io.tensorflux.reactive.spi.ReactiveCalls;
-import io.tensorflux.reactive.spi.StreamCodec;
+import io.tensorflux.reactive.spi.ReactiveCalls.StreamCodec;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.ModelCatalog;

@@ -75,9 +75,7 @@ public final class TableScorer {
 		this.answerColumns = AnswerColumn.of(function.signature().outputs(), List.of());
 	}
 
-	/**
-	 * Returns a test that takes each row's bytes in turn, and tells if a block is full.
-	 */
+	/** Returns a test that takes each row's bytes, and tells if a block is full. */
 	public static LongPredicate blockEnd(IntSupplier mostRows) {
 		return new LongPredicate() {
 			private int rows;
@@ -108,9 +106,7 @@ public final class TableScorer {
 		return (largest == 0) ? 16 : (int) Math.max(1, Math.min(BLOCK_ROWS, 2 * BLOCK_BYTES / largest));
 	}
 
-	/**
-	 * Answers the rows in order. It throws if the model fails, and no row is at fault.
-	 */
+	/** Answers the rows in order, and throws for a failure that is no row's fault. */
 	public List<RowAnswer> score(List<? extends TableRow> rows) {
 		InputSpecs inputs = this.function.inputSpecs();
 		List<InputColumn> columns = inputs.specs()

@@ -121,7 +121,8 @@ public final class ClientSource {
 	 */
 	private String inputRecord(String name, SavedSignature signature) {
 		InputSpecs inputs = signature.inputSpecs();
-		boolean parses = hasOp(signature, READS_EXAMPLES);
+		boolean parses = signature.opTypes().stream().anyMatch(READS_EXAMPLES.asMatchPredicate());
+		boolean readsBytes = signature.opTypes().stream().anyMatch(READS_BYTES.asMatchPredicate());
 		if (parses && inputs.specs().size() == 1 && inputs.specs().get(0).type() == DType.STRING) {
 			InputSpecs features = ExampleFeatures.declared(signature);
 			if (!features.specs().isEmpty() && features.specs()
@@ -129,14 +130,10 @@ public final class ClientSource {
 				.allMatch(feature -> NameMatcher
 					.find(identifier(feature.name(), "value"), inputs.specs(), TensorSpec::name)
 					.isEmpty())) {
-				return record(name, "features of a tf.Example", features, hasOp(signature, READS_BYTES));
+				return record(name, "features of a tf.Example", features, readsBytes);
 			}
 		}
-		return record(name, "inputs", inputs, parses || hasOp(signature, READS_BYTES));
-	}
-
-	private static boolean hasOp(SavedSignature signature, Pattern types) {
-		return signature.opTypes().stream().anyMatch(types.asMatchPredicate());
+		return record(name, "inputs", inputs, parses || readsBytes);
 	}
 
 	/**
@@ -146,16 +143,15 @@ public final class ClientSource {
 	 */
 	private String record(String name, String what, InputSpecs tensors, boolean hasBytes) {
 		List<TensorSpec> specs = tensors.specs();
-		Set<String> optional = tensors.optional();
 		if (specs.size() > MAX_COMPONENTS) {
 			return "Map<String, Object>";
 		}
-		List<Component> components = components(specs, optional,
+		List<Component> components = components(specs, tensors.optional(),
 				hasBytes && specs.stream().noneMatch(ClientSource::namesBytes));
 		this.body.append("\n\t/**\n\t * One row of the ").append(what).append(". A length of -1 may be any.\n\t *\n");
 		components.forEach(component -> this.body
 			.append("\t * @param %s %s%s\n".formatted(component.name(), comment(component.row().toString()),
-					optional.contains(component.row().name()) ? ", or null for its default" : "")));
+					tensors.optional().contains(component.row().name()) ? ", or null for its default" : "")));
 		this.body.append("\t */\n\trecord ")
 			.append(name)
 			.append(components.stream()

@@ -16,7 +16,7 @@ import org.apache.commons.lang3.StringUtils;
  */
 record Conversion(Class<?> plain, UnaryOperator<Object> change, Map<Enum<?>, Object> constants) {
 
-	private static final UnaryOperator<Object> NOTHING = UnaryOperator.identity();
+	static final UnaryOperator<Object> NOTHING = UnaryOperator.identity();
 
 	Conversion(Class<?> plain, UnaryOperator<Object> change) {
 		this(plain, change, Map.of());
@@ -24,10 +24,6 @@ record Conversion(Class<?> plain, UnaryOperator<Object> change, Map<Enum<?>, Obj
 
 	static Conversion none(Class<?> plain) {
 		return new Conversion(plain, NOTHING);
-	}
-
-	boolean changesNothing() {
-		return this.change == NOTHING;
 	}
 
 	/** Counts the arrays around the plain type's elements. */

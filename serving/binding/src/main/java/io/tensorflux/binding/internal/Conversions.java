@@ -149,7 +149,7 @@ record Conversions(BindingOptions options, boolean input, @Nullable DType stored
 		boolean mayHoldNaN = this.input && missing.fills(this.stored) && !type.element().raw().isPrimitive()
 				&& NUMBERS.contains(element.plain());
 		Class<?> plain = mayHoldNaN ? Number[].class : element.plain().arrayType();
-		if (plain == type.raw() && element.changesNothing() && !mayHoldNaN) {
+		if (plain == type.raw() && element.change() == Conversion.NOTHING && !mayHoldNaN) {
 			return Conversion.none(plain);
 		}
 		Function<@Nullable Object, Object> convert = value -> {

@@ -85,9 +85,7 @@ final class FieldCodec {
 		});
 	}
 
-	/**
-	 * Returns what a null in the field stands for, or null to keep an input's default.
-	 */
+	/** Returns what a null in the field stands for, or null to keep the default. */
 	@Nullable Tensor encodeNull(boolean hasDefault) {
 		if (this.missing.fills(this.stored)) {
 			return shaped(ElementBuffer.scalar(Double.NaN, this.stored));

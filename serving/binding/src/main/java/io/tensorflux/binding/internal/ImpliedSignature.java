@@ -40,7 +40,8 @@ public final class ImpliedSignature {
 
 	private void add(RowTypes method) {
 		RowFields row = new RowFields(RowField.parameters(method), List.of(), this.options);
-		RowFields answer = new RowFields(List.of(RowField.result(method)), List.of(), this.options);
+		RowFields answer = new RowFields(List.of(RowField.of(method.result(), result -> result)), List.of(),
+				this.options);
 		Set<String> inRow = row.all.stream().map(RowField::ownName).collect(Collectors.toSet());
 		// A field of both the row and the answer is copied across, and is no tensor, if
 		// the row ignores it or may have unknown fields.

@@ -8,7 +8,6 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
@@ -68,7 +67,7 @@ record MapEncoder(InputSpecs rows, BindingOptions options, GraphFunction functio
 
 	/** Encodes a value, and checks the enum constants in it against the vocabulary. */
 	private Tensor encode(TensorSpec spec, Object value) {
-		FieldCodec codec = this.codecs.computeIfAbsent(kindOf(value, spec, 0), kind -> newCodec(spec, kind.type()));
+		FieldCodec codec = this.codecs.computeIfAbsent(kindOf(value, spec, 0), kind -> newCodec(spec, kind));
 		Tensor tensor = codec.encode(value);
 		Vocabulary vocabulary = (!codec.constants.isEmpty() && this.function instanceof ManagedFunction managed)
 				? managed.vocabularies().get(spec.name()) : null;
@@ -88,16 +87,16 @@ record MapEncoder(InputSpecs rows, BindingOptions options, GraphFunction functio
 				: IntStream.range(0, values.dim(0)).anyMatch(row -> holds(values.row(row), scalar));
 	}
 
-	private FieldCodec newCodec(TensorSpec spec, DeclaredType type) {
+	private FieldCodec newCodec(TensorSpec spec, ValueKind kind) {
+		DeclaredType type = DeclaredType.of(kind.element()).inLists(kind.lists());
 		try {
 			return new FieldCodec(new RowField(spec.name(), type, FieldMarks.NONE, row -> row), spec, this.options,
 					true, this.rows.ragged().contains(spec.name()));
 		}
 		catch (MisfitException misfit) {
+			String problem = "It is a %s, and a row has %s: %s.".formatted(type, spec, misfit.getMessage());
 			throw FieldCodec.named(spec.name(),
-					new InvalidInputException(
-							"It is a %s, and a row has %s: %s.".formatted(type, spec, misfit.getMessage()),
-							"Mend that, or give a value of the input's own type."));
+					new InvalidInputException(problem, "Mend that, or give a value of the input's own type."));
 		}
 	}
 
@@ -116,14 +115,6 @@ record MapEncoder(InputSpecs rows, BindingOptions options, GraphFunction functio
 
 	/** The key of a codec, which is much cheaper to make in each call than a type. */
 	record ValueKind(String input, int lists, Class<?> element) {
-
-		DeclaredType type() {
-			return Stream.iterate(DeclaredType.of(this.element), DeclaredType::inList)
-				.skip(this.lists)
-				.findFirst()
-				.orElseThrow();
-		}
-
 	}
 
 }

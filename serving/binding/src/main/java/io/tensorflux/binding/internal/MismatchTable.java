@@ -3,7 +3,6 @@ package io.tensorflux.binding.internal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.IntUnaryOperator;
 import java.util.stream.Collectors;
 
 import io.tensorflux.ConfigurationException;
@@ -11,10 +10,7 @@ import io.tensorflux.FunctionSignature;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.binding.spi.BindingOptions;
 
-/**
- * Pairs fields with a signature's tensors. If any do not fit, it shows both side by side,
- * with records that would.
- */
+/** Pairs fields with tensors, and shows both side by side if any do not fit. */
 record MismatchTable(BindingOptions options, List<List<String>> table) {
 
 	MismatchTable(BindingOptions options) {
@@ -47,11 +43,7 @@ record MismatchTable(BindingOptions options, List<List<String>> table) {
 		if (this.table.stream().allMatch(line -> line.get(2).isEmpty())) {
 			return;
 		}
-		IntUnaryOperator width = column -> this.table.stream()
-			.mapToInt(line -> line.get(column).length())
-			.max()
-			.orElseThrow();
-		String format = "    %-" + width.applyAsInt(0) + "s | %-" + width.applyAsInt(1) + "s %s";
+		String format = "    %-" + width(0) + "s | %-" + width(1) + "s %s";
 		String lines = this.table.stream()
 			.map(line -> format.formatted(line.get(0), line.get(1), line.get(2).isEmpty() ? "" : "<- " + line.get(2))
 				.stripTrailing())
@@ -59,6 +51,10 @@ record MismatchTable(BindingOptions options, List<List<String>> table) {
 		throw new ConfigurationException(misfit + ":\n\n" + lines + "\n",
 				"These records would fit:\n\n    " + ClientSource.shortRecord("Input", signature.inputs()) + "\n    "
 						+ ClientSource.shortRecord("Output", signature.outputs()));
+	}
+
+	private int width(int column) {
+		return this.table.stream().mapToInt(line -> line.get(column).length()).max().orElseThrow();
 	}
 
 }

@@ -22,7 +22,7 @@ import io.tensorflux.binding.spi.DeclaredType;
 import io.tensorflux.binding.spi.NameMatcher;
 import io.tensorflux.binding.spi.RowBinding;
 import io.tensorflux.binding.spi.RowTypes;
-import io.tensorflux.serving.internal.scheduling.ExampleFeatures;
+import io.tensorflux.serving.internal.ExampleFeatures;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.InputSpecs;
@@ -83,7 +83,7 @@ public final class RowCodec implements RowBinding {
 		this.result = new RowDecoder(served.signature().outputs().stream().map(Rows::rowOf).toList(),
 				served.id().version(), this.fields.all, this.codecs.stream().map(codec -> codec.field.name()).toList(),
 				mismatches)
-			.whole(RowField.result(types));
+			.whole(RowField.of(types.result(), answer -> answer));
 		mismatches.throwIfAny(this.misfit, served.signature());
 	}
 
@@ -133,7 +133,6 @@ public final class RowCodec implements RowBinding {
 			else {
 				present = present.stream().filter(name -> !name.equals(codec.row.name())).toList();
 			}
-
 		}
 		return Tensors.of(present, tensors);
 	}

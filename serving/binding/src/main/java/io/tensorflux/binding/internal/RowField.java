@@ -25,17 +25,16 @@ import io.tensorflux.binding.spi.RowTypes;
  */
 record RowField(String name, DeclaredType type, FieldMarks marks, Function<Object, @Nullable Object> reader) {
 
+	private static final Map<Class<?>, Class<?>> OPTIONAL_NUMBERS = Map.of(OptionalInt.class, int.class,
+			OptionalLong.class, long.class, OptionalDouble.class, double.class);
+
 	static List<RowField> parameters(RowTypes types) {
 		return IntStream.range(0, types.parameters().size())
 			.mapToObj(i -> of(types.parameters().get(i), arguments -> ((Object[]) arguments)[i]))
 			.toList();
 	}
 
-	static RowField result(RowTypes types) {
-		return of(types.result(), answer -> answer);
-	}
-
-	private static RowField of(RowTypes.Declaration declared, Function<Object, @Nullable Object> reader) {
+	static RowField of(RowTypes.Declaration declared, Function<Object, @Nullable Object> reader) {
 		return new RowField(declared.name(), declared.type(), declared.marks(), reader);
 	}
 
@@ -49,14 +48,10 @@ record RowField(String name, DeclaredType type, FieldMarks marks, Function<Objec
 
 	/** Returns its type without an {@code Optional} around it. */
 	DeclaredType valueType() {
-		Class<?> raw = this.type.raw();
-		if (raw == Optional.class) {
+		if (this.type.raw() == Optional.class) {
 			return this.type.argument(Optional.class, 0);
 		}
-		Class<?> number = Map
-			.<Class<?>, Class<?>>of(OptionalInt.class, int.class, OptionalLong.class, long.class, OptionalDouble.class,
-					double.class)
-			.get(raw);
+		Class<?> number = OPTIONAL_NUMBERS.get(this.type.raw());
 		return (number != null) ? DeclaredType.of(number) : this.type;
 	}
 

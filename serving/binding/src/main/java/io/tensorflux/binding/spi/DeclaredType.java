@@ -34,8 +34,10 @@ public record DeclaredType(JavaType resolved) {
 		return new DeclaredType(new TypeFactory().constructType(raw));
 	}
 
-	public DeclaredType inList() {
-		return new DeclaredType(new TypeFactory().constructCollectionType(List.class, this.resolved));
+	public DeclaredType inLists(int depth) {
+		return (depth == 0) ? this
+				: new DeclaredType(new TypeFactory().constructCollectionType(List.class, this.resolved))
+					.inLists(depth - 1);
 	}
 
 	/** Returns what a type that this class or a supertype declares means in this type. */

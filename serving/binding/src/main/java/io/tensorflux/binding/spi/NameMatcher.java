@@ -14,10 +14,7 @@ public interface NameMatcher {
 
 	Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\d]");
 
-	/**
-	 * Finds the candidate with that name, or else the only one whose name differs just in
-	 * case and punctuation.
-	 */
+	/** Finds the exact name, or else the only one with the same {@link #plain} form. */
 	static <T> Optional<T> find(String name, Collection<T> candidates, Function<T, String> nameOf) {
 		return candidates.stream().filter(candidate -> nameOf.apply(candidate).equals(name)).findFirst().or(() -> {
 			List<T> similar = candidates.stream()

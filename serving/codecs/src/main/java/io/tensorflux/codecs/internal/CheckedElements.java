@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongConsumer;
-import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.io.NumberInput;
@@ -51,19 +50,6 @@ public final class CheckedElements implements ElementBuffer {
 		this.stored = (type == DType.FLOAT16 || type == DType.BFLOAT16) ? DType.FLOAT64 : type;
 		this.missing = missing;
 		this.allocating = allocating;
-	}
-
-	public static Tensor convert(Tensor source, DType type) {
-		if (source.type() == type) {
-			return source;
-		}
-		if (source.isRagged()) {
-			return Tensor
-				.ragged(IntStream.range(0, source.dim(0)).mapToObj(row -> convert(source.row(row), type)).toList());
-		}
-		ElementBuffer elements = ElementBuffer.of(type, Missing.REFUSED);
-		elements.addAll(source);
-		return elements.toTensor(source.shape().asArray());
 	}
 
 	public static Number parse(String text, DType type) {
@@ -174,7 +160,13 @@ public final class CheckedElements implements ElementBuffer {
 
 	private void addNumber(Number number) {
 		if (this.type.isFloating()) {
-			addFloating(number);
+			double value = (this.type == DType.FLOAT32) ? number.floatValue() : number.doubleValue();
+			// An infinity is an overflow unless the caller gave an infinite one.
+			if (Double.isInfinite(value) && !((number instanceof Double || number instanceof Float)
+					&& Double.isInfinite(number.doubleValue()))) {
+				throw outOfRange(number, this.type);
+			}
+			addReal(value);
 		}
 		else if (!this.type.isInteger() && this.type != DType.BOOL) {
 			throw wrongKind(number);
@@ -186,16 +178,6 @@ public final class CheckedElements implements ElementBuffer {
 		else {
 			addWhole(number);
 		}
-	}
-
-	private void addFloating(Number number) {
-		double value = (this.type == DType.FLOAT32) ? number.floatValue() : number.doubleValue();
-		// An infinity is an overflow unless the caller gave an infinite float or double.
-		if (Double.isInfinite(value) && !((number instanceof Double || number instanceof Float)
-				&& Double.isInfinite(number.doubleValue()))) {
-			throw outOfRange(number, this.type);
-		}
-		addReal(value);
 	}
 
 	private void addReal(double value) {
@@ -278,11 +260,6 @@ public final class CheckedElements implements ElementBuffer {
 		}
 	}
 
-	/** Tells NaN and Infinity from a number in digits. */
-	private static boolean isWord(String text) {
-		return text.endsWith("NaN") || text.endsWith("Infinity");
-	}
-
 	private InvalidInputException wrongKind(Object value) {
 		return misfit(value, "is no " + this.type + " value");
 	}
@@ -297,6 +274,10 @@ public final class CheckedElements implements ElementBuffer {
 
 	private static InvalidInputException misfit(Object value, String problem) {
 		return new InvalidInputException("'" + ErrorText.shorten(value.toString()) + "' " + problem + ".", "");
+	}
+
+	private static boolean isWord(String text) {
+		return text.endsWith("NaN") || text.endsWith("Infinity");
 	}
 
 }

@@ -25,16 +25,12 @@ import io.tensorflux.support.ErrorText;
 /** Reads classify and regress requests as {@code tf.Example}s. */
 record ExamplesReader(JsonBytes body) {
 
-	private static final String USAGE = "Send {\"examples\": [{\"feature\": value, ...}, ...]}.";
+	static final String USAGE = "Send {\"examples\": [{\"feature\": value, ...}, ...]}.";
 
 	/** What an example costs on the heap beside its bytes. */
 	private static final int OVERHEAD = 64;
 
-	PredictJson.Request read() {
-		return this.body.readObject(USAGE, this::request);
-	}
-
-	private PredictJson.Request request(JsonParser json) {
+	PredictJson.Request request(JsonParser json) {
 		String signature = ModelVersion.DEFAULT_SIGNATURE;
 		byte[] context = {};
 		List<byte[]> examples = new ArrayList<>();

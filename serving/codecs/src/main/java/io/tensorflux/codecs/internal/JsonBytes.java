@@ -99,12 +99,12 @@ public final class JsonBytes implements JsonBody {
 
 	@Override
 	public PredictJson.Request readPredict(Function<String, InputSpecs> signatures) {
-		return PredictReader.request(this, signatures);
+		return new PredictReader(signatures).read(this);
 	}
 
 	@Override
 	public PredictJson.Request readExamples() {
-		return new ExamplesReader(this).read();
+		return readObject(ExamplesReader.USAGE, new ExamplesReader(this)::request);
 	}
 
 	@Override

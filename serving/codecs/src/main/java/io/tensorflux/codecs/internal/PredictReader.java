@@ -22,7 +22,7 @@ import io.tensorflux.codecs.spi.PredictJson.Request;
 import io.tensorflux.spi.InputSpecs;
 
 /** Reads TF Serving's predict requests. */
-final class PredictReader {
+record PredictReader(Function<String, InputSpecs> signatures) {
 
 	static final String SIGNATURE = "signature_name";
 
@@ -31,19 +31,15 @@ final class PredictReader {
 
 	private static final String USAGE = "Send {\"instances\": [row, ...]} or {\"inputs\": tensors}.";
 
-	private PredictReader() {
-	}
-
 	/**
 	 * The signature decides the types, but may be named after the tensors. So this tries
 	 * the default one, and starts again if another turns up.
 	 */
-	static Request request(JsonBytes body, Function<String, InputSpecs> signatures) {
+	Request read(JsonBytes body) {
 		TfException failure = null;
 		try {
-			Request request = body.attempt(tried -> FloatArrays.request(tried, signatures));
-			request = (request != null) ? request
-					: body.attempt(tried -> parse(tried, ModelVersion.DEFAULT_SIGNATURE, signatures));
+			Request request = body.attempt(tried -> FloatArrays.request(tried, this.signatures));
+			request = (request != null) ? request : body.attempt(tried -> parse(tried, ModelVersion.DEFAULT_SIGNATURE));
 			if (request != null) {
 				return request;
 			}
@@ -61,16 +57,16 @@ final class PredictReader {
 			}
 			failure = refused;
 		}
-		List<String> names = new ArrayList<>(List.of(ModelVersion.DEFAULT_SIGNATURE));
-		body.readObject(USAGE, json -> {
+		String signature = body.readObject(USAGE, json -> {
+			List<String> names = new ArrayList<>(List.of(ModelVersion.DEFAULT_SIGNATURE));
 			JsonBody.properties(json,
 					key -> names.set(0, key.equals(SIGNATURE) ? signatureName(body, json) : names.get(0)));
-			return names;
+			return names.get(0);
 		});
-		if (failure != null && names.get(0).equals(ModelVersion.DEFAULT_SIGNATURE)) {
+		if (failure != null && signature.equals(ModelVersion.DEFAULT_SIGNATURE)) {
 			throw failure;
 		}
-		return Optional.ofNullable(parse(body, names.get(0), signatures))
+		return Optional.ofNullable(parse(body, signature))
 			.orElseThrow(
 					() -> new InvalidInputException("The request has two values for signature_name.", "Give one."));
 	}
@@ -81,7 +77,7 @@ final class PredictReader {
 	}
 
 	/** Returns null if the request names another signature. */
-	private static @Nullable Request parse(JsonBytes body, String signature, Function<String, InputSpecs> signatures) {
+	private @Nullable Request parse(JsonBytes body, String signature) {
 		return body.<@Nullable Request>readObject(USAGE, json -> {
 			Request request = null;
 			for (String key = json.nextName(); key != null; key = json.nextName()) {
@@ -97,11 +93,11 @@ final class PredictReader {
 					throw new InvalidInputException("The request has more than one of instances and inputs.", USAGE);
 				}
 				else {
-					InputsReader reader = new InputsReader(body, "input", signatures.apply(signature));
+					InputsReader reader = new InputsReader(body, "input", this.signatures.apply(signature));
 					request = new Request(signature, byRows ? reader.rows(json) : reader.columns(json), byRows);
 				}
 			}
-			if (request == null && signatures.apply(signature).required().isEmpty()) {
+			if (request == null && this.signatures.apply(signature).required().isEmpty()) {
 				return new Request(signature, Tensors.of(Map.of()), false);
 			}
 			if (request == null) {

@@ -1,6 +1,7 @@
 package io.tensorflux.codecs.spi;
 
 import java.util.function.LongConsumer;
+import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 
@@ -44,7 +45,16 @@ public interface ElementBuffer {
 
 	/** Converts each element of a tensor. */
 	static Tensor convert(Tensor source, DType type) {
-		return CheckedElements.convert(source, type);
+		if (source.type() == type) {
+			return source;
+		}
+		if (source.isRagged()) {
+			return Tensor
+				.ragged(IntStream.range(0, source.dim(0)).mapToObj(row -> convert(source.row(row), type)).toList());
+		}
+		ElementBuffer elements = of(type, Missing.REFUSED);
+		elements.addAll(source);
+		return elements.toTensor(source.shape().asArray());
 	}
 
 	/**
