@@ -77,7 +77,7 @@ record Conversions(BindingOptions options, boolean input, @Nullable DType stored
 		Class<?> raw = type.raw();
 		Conversion custom = custom(type, this.options, this.input).orElse(null);
 		if (custom != null) {
-			Conversion converted = through(DeclaredType.of(custom.plain()), custom.change()::apply);
+			Conversion converted = through(DeclaredType.of(custom.plain()), custom.change());
 			return (this.input && type.is(Enum.class)) ? withConstants(raw, converted) : converted;
 		}
 		if (PLAIN.contains(type.unboxed())) {
