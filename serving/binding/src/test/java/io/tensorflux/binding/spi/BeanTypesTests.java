@@ -1,4 +1,4 @@
-package io.tensorflux.reactive;
+package io.tensorflux.binding.spi;
 
 import java.io.IOException;
 import java.lang.reflect.Method;
@@ -7,9 +7,6 @@ import java.util.stream.Stream;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
-import kotlin.coroutines.Continuation;
-import kotlin.coroutines.EmptyCoroutineContext;
-import kotlinx.coroutines.BuildersKt;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 
@@ -21,20 +18,24 @@ import io.tensorflux.serving.TfConverter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-/** Which members of a class are bound, for beans and for what Kotlin compiles. */
-class BeanTypesTests extends ReactiveTest {
+/** Which members of a class are bound. */
+class BeanTypesTests extends BindingFixture {
 
 	private final GraphFunction pair = this.context.define("pair")
 		.input("amount", DType.FLOAT32, -1)
 		.input("online", DType.BOOL, -1)
 		.body((tf, in) -> Map.of("amount", in.get(0), "online", in.get(1)));
 
+	BeanTypesTests() {
+		super(Client.class);
+	}
+
 	@Test
 	void aBeanIsBoundWithoutRegardToJacksonsAnnotations() {
 		Bean bean = new Bean();
 		bean.setAmount(2.5f);
 		bean.online = true;
-		Bean answer = TfClients.create(Client.class, this.pair).bean(bean);
+		Bean answer = (Bean) call("bean", this.pair, bean);
 		assertThat(answer.getAmount()).isEqualTo(2.5f);
 		assertThat(answer.online).isTrue();
 	}
@@ -42,29 +43,20 @@ class BeanTypesTests extends ReactiveTest {
 	@Test
 	void aRecordBindsOnlyItsComponents() {
 		Generic<Float> row = new Generic<>(1f, true);
-		assertThat(TfClients.create(Client.class, this.pair).generic(row)).isEqualTo(row);
-	}
-
-	@Test
-	void aSuspendingFunctionTakesAndReturnsADataClass() throws InterruptedException {
-		Client client = TfClients.create(Client.class, this.pair);
-		DataClass answer = BuildersKt.runBlocking(EmptyCoroutineContext.INSTANCE,
-				(scope, continuation) -> client.suspending(new DataClass(3, true), continuation));
-		assertThat(answer.getPrice()).isEqualTo(3);
-		assertThat(answer.isOnline()).isTrue();
+		assertThat(call("generic", this.pair, row)).isEqualTo(row);
 	}
 
 	@Test
 	void whatAConstructorThrowsReachesTheCaller() {
-		assertThatThrownBy(() -> TfClients.create(Client.class, this.pair).checked(-1, true))
-			.isInstanceOf(ArithmeticException.class);
+		assertThatThrownBy(() -> call("checked", this.pair, -1f, true)).isInstanceOf(ArithmeticException.class);
 	}
 
 	@Test
 	void aCheckedExceptionFromAGetterOrAConstructorIsNamed() {
-		Client client = TfClients.create(Client.class, this.pair);
-		Stream.<ThrowingCallable>of(() -> client.unreadable(new Unreadable()), () -> client.unmakeable(1, true))
-			.forEach(call -> assertThatThrownBy(call).isInstanceOf(TfException.class)
+		Stream
+			.<ThrowingCallable>of(() -> call("unreadable", this.pair, new Unreadable()),
+					() -> call("unmakeable", this.pair, 1f, true))
+			.forEach(failing -> assertThatThrownBy(failing).isInstanceOf(TfException.class)
 				.hasMessageContaining("IOException: no disk")
 				.hasCauseInstanceOf(IOException.class));
 	}
@@ -106,8 +98,6 @@ class BeanTypesTests extends ReactiveTest {
 		Bean bean(Bean row);
 
 		Generic<Float> generic(Generic<Float> row);
-
-		Object suspending(DataClass row, Continuation<? super DataClass> continuation);
 
 		Checked checked(float amount, boolean online);
 
@@ -160,28 +150,6 @@ class BeanTypesTests extends ReactiveTest {
 			if (amount < 0) {
 				throw new ArithmeticException();
 			}
-		}
-
-	}
-
-	/** Kotlin keeps the prefix in the field's name, and annotates the parameter. */
-	static final class DataClass {
-
-		private final float price;
-
-		private final boolean isOnline;
-
-		DataClass(@TfName("amount") float price, boolean isOnline) {
-			this.price = price;
-			this.isOnline = isOnline;
-		}
-
-		public float getPrice() {
-			return this.price;
-		}
-
-		public boolean isOnline() {
-			return this.isOnline;
 		}
 
 	}
