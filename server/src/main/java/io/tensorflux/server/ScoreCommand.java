@@ -2,6 +2,7 @@ package io.tensorflux.server;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -13,6 +14,7 @@ import java.util.logging.LogManager;
 
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
@@ -86,17 +88,23 @@ final class ScoreCommand extends ModelCommand {
 	private @Nullable Boolean independentRows;
 
 	@Option(names = "--saved_model_tags", paramLabel = "TAGS", description = "Picks one of several graphs.")
-	private String tags = "";
+	private List<String> tags = new ArrayList<>();
 
 	@Override
 	int run(Path version) {
 		if (this.pixels != null && this.pixels.length != 2) {
 			throw new ParameterException(this.spec.commandLine(), "--pixels takes a range, such as 0..1.");
 		}
+		for (OptionSpec option : this.spec.commandLine().getParseResult().matchedOptions()) {
+			if (option.originalStringValues().stream().anyMatch(value -> value.isEmpty() || value.endsWith("="))) {
+				throw new ParameterException(this.spec.commandLine(), option.longestName() + " needs a value.");
+			}
+		}
 		AdmissionOptions usual = AdmissionOptions.DEFAULTS;
 		ModelOptions options = ModelOptions.of(List.of(), Map.of(), Map.of(),
-				new AdmissionOptions(false, usual.tolerance(), true, StringUtils.commaDelimitedListToSet(this.tags),
-						null, null, usual.precision()));
+				new AdmissionOptions(false, usual.tolerance(), true,
+						StringUtils.commaDelimitedListToSet(String.join(",", this.tags)), null, null,
+						usual.precision()));
 		RepositoryOptions limits = new RepositoryOptions(Duration.ZERO, LONGEST_CALL,
 				LoadOptions.DEFAULTS.maxUnpackedBytes());
 		try (TfContext context = TfContext.builder()

@@ -15,20 +15,31 @@ import io.tensorflux.codecs.spi.JsonLines;
  */
 final class JsonLinesTable extends KeyedTable {
 
+	private static final long MAX_BYTES_FOR_A_CHAR = 3;
+
 	private final JsonLines lines;
 
 	JsonLinesTable(OpenedFile file, ReadOptions options) throws IOException {
 		super(file, options);
-		this.lines = JsonLines.ofFile(file.bytes(), MAX_ROW);
+		this.lines = JsonLines.ofFile(file.bytes(), MAX_BYTES_FOR_A_CHAR * MAX_ROW);
 	}
 
 	@Override
 	@Nullable SourceRow next() throws IOException {
-		JsonLines.Line line = this.lines.next();
-		if (line == null) {
-			return null;
+		JsonLines.Line line;
+		String text;
+		do {
+			line = this.lines.next();
+			if (line == null) {
+				return null;
+			}
+			text = line.json().toText();
 		}
-		String text = line.json().toText();
+		while (text.isBlank());
+		if (text.length() > MAX_ROW) {
+			throw new InvalidInputException("Line " + line.number() + " has more than " + MAX_ROW + " characters.",
+					"Write one row on each line.");
+		}
 		try {
 			Object row = JsonCells.parse(text);
 			if (row instanceof Map<?, ?> object && !JsonCells.isBinary(object)) {

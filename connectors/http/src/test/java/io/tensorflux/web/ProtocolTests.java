@@ -74,6 +74,7 @@ class ProtocolTests {
 					/v1/models/examples:regress | {"context":{"x":2.5},"examples":[{},{"y":[1,true]}],"signature_name":"regress"} | 200 | {"results":[2.5,2.5]}
 					/v1/models/examples:regress | {"examples":[{"x":[1,2.5]}],"signature_name":"regress"} | 400 | 'x' of example 0 mixes
 					/v1/models/examples:classify | {"examples":[{"p":[0.25,0.75],"names":["a",{"b64":"Yg=="}]}],"signature_name":"classify"} | 200 | {"results":[[["a",0.25],["b",0.75]]]}
+					/v1/models/examples:classify | {"examples":[{"p":[NaN,Infinity],"names":["a","b"]}],"signature_name":"classify"} | 200 | [["a",NaN],["b",Infinity]]
 					/v1/models/examples:classify | {"examples":[{}],"signature_name":"regress"} | 400 | to classify it needs
 					/v1/models/echo_i32 | | 200 | {"model_version_status":[{"version":"1","state":"AVAILABLE","status":{"error_code":"OK","error_message":""}}]}
 					/v1/models/echo_bool | | 404 | no model 'echo_bool'

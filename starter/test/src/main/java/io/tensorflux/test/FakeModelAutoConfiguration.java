@@ -7,39 +7,42 @@ import java.util.Set;
 
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.annotation.AnnotationUtils;
 
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
-import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
 import io.tensorflux.reactive.TfClient;
 import io.tensorflux.repository.spi.RepositoryCustomizer;
 import io.tensorflux.serving.TfConverter;
 
 /** Lets a test do without the models that it fakes, or whose clients it mocks. */
-@AutoConfiguration(before = TensorfluxAutoConfiguration.class)
+@AutoConfiguration
 @Import(FakeModelAutoConfiguration.MockedClients.class)
 final class FakeModelAutoConfiguration {
 
 	/** The context is lazy, since a test with fakes may never need the native library. */
 	@Bean
-	@ConditionalOnMissingBean
-	TfContext tfContext(TfContext.Builder builder) {
-		return builder.lazy(true).build();
+	static BeanPostProcessor tfLazyContext() {
+		return new BeanPostProcessor() {
+			@Override
+			public Object postProcessAfterInitialization(Object bean, String name) {
+				return (bean instanceof TfContext.Builder builder) ? builder.lazy(true) : bean;
+			}
+		};
 	}
 
 	@Bean
-	RepositoryCustomizer tfFakeModels(TfContext context, ObjectProvider<FakeModel> fakes,
+	RepositoryCustomizer tfFakeModels(ObjectProvider<TfContext> context, ObjectProvider<FakeModel> fakes,
 			ObjectProvider<TfConverter<?, ?>> converters, MockedClients mocked) {
 		return (repository, loads) -> {
 			Set<String> taken = new HashSet<>();
 			for (FakeModel fake : fakes) {
-				TfModel model = fake.model(context, converters.orderedStream().toList());
+				TfModel model = fake.model(context.getObject(), converters.orderedStream().toList());
 				repository.register(model);
 				taken.add(model.name());
 			}

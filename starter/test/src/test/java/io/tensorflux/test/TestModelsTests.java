@@ -5,12 +5,14 @@ import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.annotation.Bean;
 import org.springframework.test.context.bean.override.mockito.MockitoBean;
 
 import io.tensorflux.ModelRepository;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
+import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
 import io.tensorflux.reactive.TfClient;
 
@@ -36,6 +38,12 @@ class TestModelsTests {
 		assertThat(repository.models()).extracting(TfModel::name).containsExactlyInAnyOrder("faked", "shared");
 		assertThat(repository.model("mocked").function().call(Tensor.of(new float[] { 2 }, 1, 1)).single().toFloat())
 			.isEqualTo(2);
+	}
+
+	@Test
+	void anApplicationWithoutTensorfluxStillStarts() {
+		new ApplicationContextRunner().withUserConfiguration(FakeModelAutoConfiguration.class)
+			.run(beans -> assertThat(beans).hasNotFailed().doesNotHaveBean(TfContext.class));
 	}
 
 	@TfClient("faked")

@@ -48,7 +48,9 @@ final class TritonConfig {
 		parameters.forEach((name, text) -> {
 			require(name.equals("config") && text != null, "The load parameter " + name);
 			try {
-				fields(JsonMapper.shared().readTree(text).asObject()).forEach(this::setting);
+				JsonNode config = JsonMapper.shared().readTree(text);
+				require(config.isObject(), "A config that is no JSON object");
+				fields(config).forEach(this::setting);
 			}
 			catch (JacksonException malformed) {
 				throw new InvalidInputException(

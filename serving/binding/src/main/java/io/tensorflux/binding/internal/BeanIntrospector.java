@@ -1,7 +1,6 @@
 package io.tensorflux.binding.internal;
 
 import java.lang.reflect.Field;
-import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -35,9 +34,15 @@ final class BeanIntrospector extends NopAnnotationIntrospector {
 	/** Kotlin adds a suffix to the accessors of a value class. */
 	private static final Pattern ACCESSOR = Pattern.compile("(get|is|set)(\\p{Lu}[^-$]*)(-.*)?");
 
+	private final Class<?> beanClass;
+
+	private BeanIntrospector(Class<?> beanClass) {
+		this.beanClass = beanClass;
+	}
+
 	static List<BeanPropertyDefinition> properties(DeclaredType type) {
 		MapperConfig<?> config = JsonMapper.builder()
-			.annotationIntrospector(new BeanIntrospector())
+			.annotationIntrospector(new BeanIntrospector(type.raw()))
 			.disable(MapperFeature.SORT_PROPERTIES_ALPHABETICALLY)
 			.build()
 			.serializationConfig();
@@ -54,10 +59,7 @@ final class BeanIntrospector extends NopAnnotationIntrospector {
 				|| name.group(1).equals("set") != (method.getParameterCount() > 0)) {
 			return null;
 		}
-		List<String> fields = FieldUtils.getAllFieldsList(member.getDeclaringClass())
-			.stream()
-			.map(Field::getName)
-			.toList();
+		List<String> fields = FieldUtils.getAllFieldsList(this.beanClass).stream().map(Field::getName).toList();
 		String plain = StringUtils.uncapitalize(name.group(2));
 		return Stream.of(plain, name.group(2), "is" + name.group(2)).filter(fields::contains).findFirst().orElse(plain);
 	}
@@ -67,16 +69,6 @@ final class BeanIntrospector extends NopAnnotationIntrospector {
 	public @Nullable PropertyName findNameForSerialization(MapperConfig<?> config, Annotated member) {
 		return (member instanceof AnnotatedField field && field.isTransient() && field.isPublic())
 				? PropertyName.USE_DEFAULT : null;
-	}
-
-	/** Among overloaded setters, prefers the one that takes what a getter returns. */
-	@Override
-	public AnnotatedMethod resolveSetterConflict(MapperConfig<?> config, AnnotatedMethod first,
-			AnnotatedMethod second) {
-		return Arrays.stream(second.getDeclaringClass().getMethods())
-			.anyMatch(getter -> getter.getName().replaceFirst("^(get|is)", "set").equals(second.getName())
-					&& getter.getParameterCount() == 0 && getter.getReturnType() == second.getRawParameterType(0))
-							? second : first;
 	}
 
 }

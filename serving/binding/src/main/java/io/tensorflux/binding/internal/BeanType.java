@@ -19,17 +19,16 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
+import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.function.Failable;
 import org.apache.commons.lang3.function.FailableFunction;
 import org.apache.commons.lang3.reflect.FieldUtils;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.introspect.AnnotatedMember;
 import tools.jackson.databind.introspect.BeanPropertyDefinition;
 
 import io.tensorflux.StatusCode;
@@ -135,12 +134,15 @@ final class BeanType {
 		if (property.couldSerialize() && isApplicationClass(property.getAccessor().getDeclaringClass())) {
 			add(property.getName(), property.getAccessor().getMember());
 			Class<?> value = this.properties.get(this.properties.size() - 1).type().raw();
-			Stream.<AnnotatedMember>of(property.getSetter(), property.getField())
-				.filter(Objects::nonNull)
-				.map(AnnotatedMember::getMember)
-				.filter(member -> Modifier.isPublic(member.getModifiers())
-						&& ((member instanceof Method method) ? method.getParameterTypes()[0].isAssignableFrom(value)
-								: !Modifier.isFinal(member.getModifiers())))
+			// Jackson knows only one of several overloaded setters, which may not fit.
+			List<String> names = List.of("set" + StringUtils.capitalize(property.getName()),
+					"set" + property.getName().replaceFirst("^is", ""));
+			Stream.<Member>concat(Arrays.stream(this.type.raw().getMethods())
+				.filter(method -> names.contains(method.getName().replaceFirst("-.*", ""))
+						&& method.getParameterCount() == 1 && method.getParameterTypes()[0].isAssignableFrom(value)),
+					this.fields.stream()
+						.filter(field -> field.getName().equals(property.getName())
+								&& Modifier.isPublic(field.getModifiers()) && !Modifier.isFinal(field.getModifiers())))
 				.findFirst()
 				.ifPresent(member -> this.setters.put(property.getName(), handle(member, true)));
 		}

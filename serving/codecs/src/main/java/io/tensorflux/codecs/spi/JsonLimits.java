@@ -5,6 +5,7 @@ import tools.jackson.core.StreamReadFeature;
 import tools.jackson.core.StreamWriteFeature;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.json.JsonReadFeature;
+import tools.jackson.core.json.JsonWriteFeature;
 
 import io.tensorflux.ConfigurationException;
 
@@ -40,6 +41,7 @@ public record JsonLimits(int maxRank, JsonFactory factory) {
 				.maxStringLength(Integer.MAX_VALUE)
 				.build())
 			.enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+			.disable(JsonWriteFeature.WRITE_NAN_AS_STRINGS)
 			.disable(StreamWriteFeature.AUTO_CLOSE_TARGET)
 			.disable(StreamWriteFeature.AUTO_CLOSE_CONTENT)
 			.enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)

@@ -2,6 +2,7 @@ package io.tensorflux.monitoring.internal;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -94,6 +95,9 @@ public record RecordedCallFiles(Path place) implements RecordedCalls {
 							"In line " + line.number() + " of " + file + ": " + failure.problem(), failure.fix());
 				}
 			}
+		}
+		catch (CharacterCodingException notText) {
+			throw new InvalidInputException(file + " is not valid text.", "Save it as UTF-8.");
 		}
 	}
 

@@ -76,6 +76,9 @@ public final class DefaultModelRepository implements ManagedRepository {
 
 	private final Consumer<VersionStatus> listener;
 
+	/** A model's events stay in order even if its manager is dropped and made again. */
+	private final Map<String, SerialExecutor> events = new ConcurrentHashMap<>();
+
 	private volatile RepositorySource root = Map::of;
 
 	DefaultModelRepository(VersionLoader loader, Executor threads, Function<String, ModelOptions> options,
@@ -314,8 +317,11 @@ public final class DefaultModelRepository implements ManagedRepository {
 	}
 
 	private ModelVersionManager manager(String name, ModelSource source, ModelOptions given) {
+		this.events.entrySet()
+			.removeIf(entry -> entry.getValue().isIdle() && !this.managers.containsKey(entry.getKey()));
 		ModelVersionManager manager = this.managers.computeIfAbsent(key(name),
-				key -> new ModelVersionManager(key, source, given, this.loader, this.threads, this.listener));
+				key -> new ModelVersionManager(key, source, given, this.loader, this.threads,
+						this.events.computeIfAbsent(key, absent -> new SerialExecutor(this.threads)), this.listener));
 		if (this.closed.isDone()) {
 			manager.close();
 		}

@@ -74,8 +74,7 @@ final class ModelVersionManager {
 	private QuietCheck lastCheck = QuietCheck.OBSERVED;
 
 	ModelVersionManager(String name, ModelSource source, ModelOptions options, VersionLoader loader, Executor threads,
-			Consumer<VersionStatus> listener) {
-		Executor events = new SerialExecutor(threads);
+			Executor events, Consumer<VersionStatus> listener) {
 		this.source = source;
 		this.configured = options;
 		this.options = options;

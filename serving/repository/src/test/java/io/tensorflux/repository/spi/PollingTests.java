@@ -1,6 +1,7 @@
 package io.tensorflux.repository.spi;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -12,9 +13,11 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 import io.tensorflux.ConfigurationException;
+import io.tensorflux.ModelLoadException;
 import io.tensorflux.VersionStatus.State;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** Whatever blocks holds up nothing but itself. */
 class PollingTests extends RepositoryFixture {
@@ -65,6 +68,23 @@ class PollingTests extends RepositoryFixture {
 		release();
 		await().untilAsserted(() -> assertThat(heardOf("a")).containsExactly("1 LOADING", "1 AVAILABLE", "2 LOADING",
 				"2 AVAILABLE", "1 RETIRED", "2 RETIRED"));
+	}
+
+	@Test
+	void eventsKeepTheirOrderAcrossAFailedLoad() throws IOException {
+		Path broken = numbered("../broken", 1);
+		Files.writeString(broken.resolve("saved_model.pb"), "no model");
+		start(status -> {
+			if (this.blocked.getCount() > 0) {
+				block();
+			}
+			this.heard.add(status);
+		});
+		assertThatThrownBy(() -> this.repository.load("m", broken)).isInstanceOf(ModelLoadException.class);
+		this.repository.load("m", numbered("../good", 1));
+		release();
+		await().untilAsserted(
+				() -> assertThat(heardOf("m")).containsExactly("1 LOADING", "1 REFUSED", "1 LOADING", "1 AVAILABLE"));
 	}
 
 	@Test
