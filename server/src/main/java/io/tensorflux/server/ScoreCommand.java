@@ -96,7 +96,10 @@ final class ScoreCommand extends ModelCommand {
 			throw new ParameterException(this.spec.commandLine(), "--pixels takes a range, such as 0..1.");
 		}
 		for (OptionSpec option : this.spec.commandLine().getParseResult().matchedOptions()) {
-			if (option.originalStringValues().stream().anyMatch(value -> value.isEmpty() || value.endsWith("="))) {
+			// No tags at all is a choice of graph too.
+			if (!option.longestName().endsWith("tags") && option.originalStringValues()
+				.stream()
+				.anyMatch(value -> value.isEmpty() || value.endsWith("="))) {
 				throw new ParameterException(this.spec.commandLine(), option.longestName() + " needs a value.");
 			}
 		}
