@@ -15,6 +15,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,6 +51,7 @@ class ServerJarIT {
 	}
 
 	@Test
+	@Tag("slow")
 	void aSmallHeapServesOrRefusesAnythingAndShutdownDrains() throws Exception {
 		FileSystemUtils.copyRecursively(MODELS.resolve("edge_cases"),
 				Path.of(URI.create(this.scratch.toUri() + "repository/caf%C3%A9")));
@@ -147,6 +149,7 @@ class ServerJarIT {
 	}
 
 	@Test
+	@Tag("slow")
 	void anEndlessInitialiserKeepsNeitherThePortShutNorOtherModelsFromSwapping() throws Exception {
 		Path repository = repositoryWithEndlessInitialiser();
 		try (ConfigurableApplicationContext beans = TensorfluxServer.start("--server.address=127.0.0.1",

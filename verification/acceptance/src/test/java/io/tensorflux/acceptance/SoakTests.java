@@ -15,12 +15,14 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 import io.micrometer.core.instrument.MeterRegistry;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import org.springframework.util.FileSystemUtils;
 import org.tensorflow.types.TInt32;
 import reactor.core.publisher.Flux;
+
+import org.springframework.util.FileSystemUtils;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelRepository;
@@ -42,6 +44,7 @@ import static org.awaitility.Awaitility.await;
  * Everything at once from 64 threads, until the context closes under them.
  * {@code -Dsoak.seconds=1200} is the long form.
  */
+@Tag("slow")
 class SoakTests {
 
 	private static final int THREADS = 64;
