@@ -1,7 +1,10 @@
 package io.tensorflux.internal.capi;
 
+import java.util.Objects;
+
 import com.sun.jna.Function;
 import com.sun.jna.Memory;
+import com.sun.jna.Native;
 import com.sun.jna.Platform;
 
 /**
@@ -21,16 +24,24 @@ final class Subnormals {
 	/** Holds the usual mode, and then the one that flushes. */
 	private static final Memory MODES = new Memory(2 * Long.BYTES);
 
-	/** JNA passes an address faster as a number than as a pointer. */
-	private static final Object[] USUAL = { Memory.nativeValue(MODES) };
+	private static final long USUAL = Memory.nativeValue(MODES);
 
-	private static final Object[] FLUSHING = { Memory.nativeValue(MODES) + Long.BYTES };
+	private static final long FLUSHING = USUAL + Long.BYTES;
 
-	/** JNA's direct mapping is a little faster, but never lets go of our class loader. */
+	/**
+	 * A direct mapping saves a tenth of a small call, but JNA never lets go of the mapped
+	 * class. That is harmless only where JNA's class loader is ours anyway.
+	 */
+	private static final boolean IS_MAPPED = Objects.equals(Native.class.getClassLoader(),
+			Subnormals.class.getClassLoader());
+
 	private static final Function SET_MODE = Function.getFunction(Platform.MATH_LIBRARY_NAME, "fesetmode");
 
 	static {
-		Function.getFunction(Platform.MATH_LIBRARY_NAME, "fegetmode").invokeInt(USUAL);
+		if (IS_MAPPED) {
+			Native.register(Subnormals.class, Platform.MATH_LIBRARY_NAME);
+		}
+		Function.getFunction(Platform.MATH_LIBRARY_NAME, "fegetmode").invokeVoid(new Object[] { USUAL });
 		MODES.setLong(Long.BYTES, MODES.getLong(0) | (Platform.isIntel() ? X86_FLUSH : ARM_FLUSH));
 	}
 
@@ -38,11 +49,22 @@ final class Subnormals {
 	}
 
 	static void flushToZero() {
-		SET_MODE.invokeVoid(FLUSHING);
+		setMode(FLUSHING);
 	}
 
 	static void restore() {
-		SET_MODE.invokeVoid(USUAL);
+		setMode(USUAL);
 	}
+
+	private static void setMode(long address) {
+		if (IS_MAPPED) {
+			fesetmode(address);
+		}
+		else {
+			SET_MODE.invokeVoid(new Object[] { address });
+		}
+	}
+
+	private static native int fesetmode(long address);
 
 }
