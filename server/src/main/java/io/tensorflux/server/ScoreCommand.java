@@ -85,7 +85,7 @@ final class ScoreCommand extends ModelCommand {
 
 	@Option(names = "--independent-rows", arity = "1", paramLabel = "true|false",
 			description = "Batches rows where the graph leaves open whether that is safe.")
-	private @Nullable Boolean independentRows;
+	private @Nullable TrueOrFalse independentRows;
 
 	@Option(names = "--saved_model_tags", paramLabel = "TAGS", description = "Picks one of several graphs.")
 	private List<String> tags = new ArrayList<>();
@@ -115,7 +115,9 @@ final class ScoreCommand extends ModelCommand {
 			.build(); ManagedRepository repository = ManagedRepository.create(context, limits, options)) {
 			Invoker.of(context)
 				.configure(name -> new BatchOptions(false, BATCH_ROWS, BatchOptions.DEFAULTS.maxBytes(),
-						BatchOptions.DEFAULTS.maxQueuedRows(), this.independentRows, Duration.ZERO));
+						BatchOptions.DEFAULTS.maxQueuedRows(),
+						(this.independentRows != null) ? this.independentRows == TrueOrFalse.TRUE : null,
+						Duration.ZERO));
 			return score(admit(repository, version));
 		}
 		catch (CancellationException stopped) {
@@ -182,6 +184,13 @@ final class ScoreCommand extends ModelCommand {
 	private static String time(Duration time) {
 		return (time.toMinutes() == 0) ? String.format(Locale.ROOT, "%.1f s", time.toMillis() / 1e3)
 				: time.toMinutes() + " min " + time.toSecondsPart() + " s";
+	}
+
+	/** As a Boolean, picocli would read an empty value as false. */
+	private enum TrueOrFalse {
+
+		TRUE, FALSE
+
 	}
 
 	private enum Mark {

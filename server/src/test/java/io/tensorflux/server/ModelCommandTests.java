@@ -34,7 +34,8 @@ class ModelCommandTests {
 	@CsvSource({ "check m --replai=log,--replay", "generate m --pakage=a,--package", "score m a b --colum=x=y,--column",
 			"score m a b --decimal=dot,POINT", "score m a b --missing=0,NAN", "score m a b --column=x,INPUT=COLUMNS",
 			"score m a b --tensorflux.batching.enabled=true,Unknown option", "baseline m a b c,Unmatched argument",
-			"score " + PAYMENTS + " a b --pixels=1,takes a range",
+			"score " + PAYMENTS + " a b --pixels=1,takes a range", "score m a b --independent-rows=,TRUE",
+			"score " + PAYMENTS + " a b --rejects=,needs a value",
 			"generate " + PAYMENTS + " --package=1a,no Java package" })
 	void wrongUsageIsNamed(String line, String mention) {
 		String[] words = line.split(" ", 2);
