@@ -26,6 +26,7 @@
 		<module>engine/api</module>
 		<module>engine/graph</module>
 		<module>engine/tensorflow</module>
+		<module>engine/onnx</module>
 		<module>engine/tracing</module>
 		<module>engine/training</module>
 		<module>engine</module>
@@ -59,6 +60,7 @@
 	<properties>
 		<java.version>17</java.version>
 		<tensorflow.version>1.1.0</tensorflow.version>
+		<onnxruntime.version>1.24.2</onnxruntime.version>
 		<archunit.version>1.5.1</archunit.version>
 		<boot3.version>3.5.16</boot3.version>
 		<checkstyle.version>12.3.1</checkstyle.version>

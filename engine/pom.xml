@@ -17,6 +17,11 @@
 	<dependencies>
 		<dependency>
 			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-onnx</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
 			<artifactId>tensorflux-tracing</artifactId>
 			<version>${project.version}</version>
 		</dependency>

@@ -121,6 +121,11 @@
 		</dependency>
 		<dependency>
 			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-onnx</artifactId>
+			<version>${project.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
 			<artifactId>tensorflux-tracing</artifactId>
 			<version>${project.version}</version>
 		</dependency>
