@@ -6,13 +6,19 @@ package io.tensorflux;
  */
 public enum Backend {
 
-	/** Measures at load, and keeps the saved graph where that is faster. */
+	/** Measures each back end and the saved graph at load, and keeps the fastest. */
 	AUTO,
 
 	/**
 	 * Runs the faster graph on TensorFlow without measuring, so that replicas and tests
 	 * all make the same choice.
 	 */
-	TENSORFLOW
+	TENSORFLOW,
+
+	/**
+	 * Runs as much of the faster graph as it can on ONNX Runtime, and the rest on
+	 * TensorFlow, without measuring.
+	 */
+	ONNX
 
 }

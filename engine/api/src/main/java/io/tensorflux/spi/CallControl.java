@@ -5,8 +5,9 @@ import java.time.Duration;
 /**
  * Lets the caller of {@link ManagedFunction#run} stop the run, and refuse its outputs.
  * <p>
- * TensorFlow can stop a graph only between the rounds of a loop, or while it waits. A
- * graph that does neither runs to its end, and its answer counts.
+ * TensorFlow can stop a graph only between the rounds of a loop, or while it waits. ONNX
+ * Runtime can stop between any two ops. A run that is not stopped goes to its end, and
+ * its answer counts.
  */
 public interface CallControl {
 

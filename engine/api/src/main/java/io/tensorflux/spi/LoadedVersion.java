@@ -34,7 +34,7 @@ public interface LoadedVersion extends ModelVersion {
 
 	/**
 	 * Rewrites its signatures into faster ones where that is safe. Do it once, before the
-	 * version gets traffic. It throws if bfloat16 moves answers too far.
+	 * version gets traffic. It throws if a lower precision moves answers too far.
 	 * @param samples inputs to compare the graphs on, by the name of their signature
 	 */
 	void optimize(Map<String, List<Tensors>> samples, OptimizeOptions options);

@@ -1,7 +1,10 @@
 package io.tensorflux.spi;
 
+import io.tensorflux.DType;
+import io.tensorflux.Tensor;
+
 /**
- * The size of outputs that are still inside TensorFlow.
+ * The size of outputs that are still in native memory.
  *
  * @param bytes their content, counting four bytes for the length of each string
  * @param heapBytes an estimate of what they will take on the heap
@@ -9,6 +12,20 @@ package io.tensorflux.spi;
 public record OutputSize(long bytes, long heapBytes) {
 
 	public static final OutputSize NONE = new OutputSize(0, 0);
+
+	/** What a string costs on the heap beside its bytes, while it is being copied. */
+	private static final int STRING_OVERHEAD = 48;
+
+	/** Returns the size of that many strings, which have that many bytes together. */
+	public static OutputSize ofStrings(long count, long content) {
+		return new OutputSize(content + count * Integer.BYTES, content + count * STRING_OVERHEAD);
+	}
+
+	/** Returns the size of an output that has been copied already. */
+	public static OutputSize of(Tensor output) {
+		return (output.type() == DType.STRING) ? ofStrings(output.size(), output.byteSize())
+				: new OutputSize(output.byteSize(), output.byteSize());
+	}
 
 	public OutputSize plus(OutputSize other) {
 		return new OutputSize(this.bytes + other.bytes, this.heapBytes + other.heapBytes);

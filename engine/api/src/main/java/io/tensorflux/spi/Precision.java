@@ -9,7 +9,13 @@ public enum Precision {
 	FLOAT32,
 
 	/** Faster on some processors, and answers move by up to about one percent. */
-	BFLOAT16;
+	BFLOAT16,
+
+	/**
+	 * For matrix products with a weight, on ONNX Runtime. Answers move by a percent or
+	 * more.
+	 */
+	INT8;
 
 	@Override
 	public String toString() {

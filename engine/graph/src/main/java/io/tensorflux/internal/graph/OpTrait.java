@@ -93,8 +93,8 @@ public enum OpTrait {
 	/** Sums products of two inputs. TensorFlow may fuse it with the ops that follow. */
 	PRODUCT("MatMul Einsum Conv2DBackpropInput Conv3DBackpropInputV2", BATCHED_PRODUCT, CONVOLUTION),
 
-	/** Is one of the products that the rewrites make faster. */
-	REWRITABLE_PRODUCT("MatMul BatchMatMulV2 Einsum Conv2D DepthwiseConv2dNative"),
+	/** Each of its outputs is a part of one input. */
+	DIVIDES("Split SplitV Unpack"),
 
 	BATCH_NORM("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3"),
 
@@ -103,9 +103,8 @@ public enum OpTrait {
 	SCALES("Mul Div RealDiv"),
 
 	/** Gives at least one value if each of its inputs has one. */
-	KEEPS_FILLED(
-			"Cast Pad PadV2 ConcatV2 Pack GatherV2 Neg Sqrt Rsqrt SquaredDifference Mean Relu Relu6 LeakyRelu "
-					+ "Elu Sigmoid Tanh Softmax Erf Erfc MatMul Einsum",
+	KEEPS_FILLED("Cast Pad PadV2 ConcatV2 Pack GatherV2 Neg Sqrt Rsqrt SquaredDifference Mean Relu Relu6 LeakyRelu "
+			+ "Elu Sigmoid Tanh Softmax Erf Erfc MatMul Einsum Sum Max Maximum Minimum Select SelectV2 Square ReverseV2 DepthToSpace ResizeBilinear ResizeNearestNeighbor",
 			REARRANGES, SHIFTS, SCALES, BATCH_NORM, BATCHED_PRODUCT);
 
 	private final String names;

@@ -1,5 +1,6 @@
 package io.tensorflux.internal.optimize;
 
+import java.nio.IntBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +15,14 @@ import io.tensorflux.internal.graph.GraphBody;
 /** The arguments for which the rewrites hold. Nothing else checks them in a run. */
 record DeclaredArguments(List<TensorSpec> specs) {
 
+	private static final int LARGEST_BITS = Float.floatToIntBits((float) GuardPass.CHECKED);
+
+	/**
+	 * Floats are checked in an array of this size, where the JVM uses vector
+	 * instructions.
+	 */
+	private static final int CHUNK = 256;
+
 	/** Reads the first inputs of a graph. */
 	static DeclaredArguments of(GraphBody body, int count) {
 		Map<String, NodeDef> nodes = GraphBody.byName(body.nodes());
@@ -24,14 +33,38 @@ record DeclaredArguments(List<TensorSpec> specs) {
 		}).toList());
 	}
 
-	/** Tells whether the values are as declared, and none is empty. */
+	/**
+	 * Tells whether the values are as declared, none is empty, and no float is huge or
+	 * NaN.
+	 */
 	boolean accept(List<Tensor> values) {
 		for (int i = 0; i < values.size(); i++) {
-			if (values.get(i).size() == 0 || !this.specs.get(i).accepts(values.get(i))) {
+			if (values.get(i).size() == 0 || !this.specs.get(i).accepts(values.get(i))
+					|| !hasOrdinaryFloats(values.get(i))) {
 				return false;
 			}
 		}
 		return true;
+	}
+
+	/** Checking here costs less than the ops that {@link GuardPass} would add. */
+	private static boolean hasOrdinaryFloats(Tensor value) {
+		if (value.type() != DType.FLOAT32) {
+			return true;
+		}
+		// Without its sign, a float's bits are ordered as its size is, and a NaN's come
+		// last. So a difference is negative for just the values that fail.
+		IntBuffer bits = value.toBuffer().asIntBuffer();
+		int[] chunk = new int[Math.min(bits.remaining(), CHUNK)];
+		int differences = 0;
+		while (bits.hasRemaining()) {
+			int count = Math.min(bits.remaining(), chunk.length);
+			bits.get(chunk, 0, count);
+			for (int i = 0; i < count; i++) {
+				differences |= LARGEST_BITS - (chunk[i] & Integer.MAX_VALUE);
+			}
+		}
+		return differences >= 0;
 	}
 
 	/** Tells the same of sets of values that will be joined along their first axis. */

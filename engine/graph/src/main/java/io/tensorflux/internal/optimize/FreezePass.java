@@ -24,6 +24,8 @@ import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.graph.OpTrait;
+import io.tensorflux.internal.graph.Program;
+import io.tensorflux.support.Shapes;
 
 /**
  * Turns a program that changes no state into a {@link WorkingGraph}. Reads of weights
@@ -47,15 +49,15 @@ final class FreezePass {
 
 	private final Map<String, String> frozen = new HashMap<>();
 
-	private FreezePass(GraphBody body, ShapeInference shapes, WeightCopies weights) {
-		this.graph = new WorkingGraph(body.nodes(), weights);
+	private FreezePass(Program program, ShapeInference shapes, WeightCopies weights) {
+		this.graph = new WorkingGraph(program, weights);
 		this.shapes = shapes;
 	}
 
-	/** Freezes a body whose last inputs stand for the resources. */
-	static WorkingGraph apply(GraphBody body, List<? extends CapturedState> resources, WeightCopies weights) {
+	/** Freezes a program whose last inputs stand for the resources. */
+	static WorkingGraph apply(Program program, List<? extends CapturedState> resources, WeightCopies weights) {
 		try (ShapeInference shapes = new ShapeInference()) {
-			return new FreezePass(body, shapes, weights).freeze(body, resources);
+			return new FreezePass(program, shapes, weights).freeze(program.main(), resources);
 		}
 	}
 
@@ -67,7 +69,10 @@ final class FreezePass {
 					(i < argumentCount) ? null : resources.get(i - argumentCount));
 		}
 		Set<String> inputs = Set.copyOf(body.inputs());
-		body.inRunningOrder().stream().filter(node -> !inputs.contains(node.getName())).forEach(this::add);
+		body.inRunningOrder().stream().filter(node -> !inputs.contains(node.getName())).forEach(node -> {
+			add(node);
+			checkRecordedShapes(node);
+		});
 		for (String output : body.outputs()) {
 			// Each output gets an op of its own, so that the passes see it as a reader.
 			this.graph.outputs.add(this.graph.add("output", "Identity", Attrs.map("T", GraphBody.typeOf(nodes, output)),
@@ -133,6 +138,32 @@ final class FreezePass {
 		}
 		this.graph.put(node.toBuilder().addAllInput(controls.stream().map(control -> "^" + control).toList()).build(),
 				outputs);
+	}
+
+	/**
+	 * The saved graph records shapes that cannot be inferred, such as those after a loop.
+	 * Nothing makes them true, so an op checks each one that the passes may rely on.
+	 */
+	private void checkRecordedShapes(NodeDef original) {
+		List<DataType> types = OpCatalog.outputTypes(original);
+		for (int i = 0; i < types.size(); i++) {
+			String tensor = resolve(original.getName() + ":" + i);
+			Shape inferred = this.graph.shape(tensor);
+			long[] recorded = GraphBody.shape(original, i).asArray();
+			if (recorded == null || DType.find(types.get(i)).isEmpty() || this.graph.constant(tensor).isPresent()) {
+				continue;
+			}
+			if (recorded.length > 1) {
+				// A model often takes any number of rows, whatever it has recorded.
+				recorded[0] = -1;
+			}
+			if (inferred.isCompatibleWith(Shape.of(recorded)) && !Shapes.covers(Shape.of(recorded), inferred)) {
+				NodeDef check = GraphBody.node(this.graph.freeName(original.getName() + "/shaped"), "EnsureShape",
+						Attrs.map("T", types.get(i), "shape", Shape.of(recorded)), List.of(tensor));
+				this.graph.put(check, this.shapes.infer(check));
+				this.standIns.put(original.getName() + ":" + i, WorkingGraph.output(check));
+			}
+		}
 	}
 
 	private boolean passesOn(NodeDef node) {

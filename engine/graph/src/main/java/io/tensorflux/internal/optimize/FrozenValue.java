@@ -14,7 +14,7 @@ import io.tensorflux.internal.graph.GraphBody;
  * @param literal a small value on the heap, which the graph itself will hold
  * @param stored a large weight, which stays in native memory and is shared with its model
  */
-record FrozenValue(DataType type, Shape shape, @Nullable Tensor literal, @Nullable StoredWeight stored) {
+public record FrozenValue(DataType type, Shape shape, @Nullable Tensor literal, @Nullable StoredWeight stored) {
 
 	/** TensorFlow copies a graph several times, so a literal in it must be this small. */
 	private static final long LITERAL_BYTES = 16 << 10;
@@ -22,7 +22,7 @@ record FrozenValue(DataType type, Shape shape, @Nullable Tensor literal, @Nullab
 	/** A vector may be longer, since the passes compute with biases and scales. */
 	static final long LITERAL_VECTOR_SIZE = 16 << 10;
 
-	static FrozenValue of(Tensor value) {
+	public static FrozenValue of(Tensor value) {
 		return new FrozenValue(value.type().dataType(), value.shape(), value, null);
 	}
 
@@ -39,7 +39,7 @@ record FrozenValue(DataType type, Shape shape, @Nullable Tensor literal, @Nullab
 				: whole;
 	}
 
-	long bytes() {
+	public long bytes() {
 		return this.shape.size() * DType.find(this.type).map(DType::byteSize).orElse(0);
 	}
 

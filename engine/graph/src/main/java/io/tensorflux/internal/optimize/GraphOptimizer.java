@@ -1,13 +1,19 @@
 package io.tensorflux.internal.optimize;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -22,9 +28,9 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.Effects;
+import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.graph.Program;
-import io.tensorflux.internal.optimize.OptimizedCall.FasterGraph;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.OptimizeOptions;
@@ -32,8 +38,8 @@ import io.tensorflux.spi.Precision;
 import io.tensorflux.support.AnswerComparison;
 
 /**
- * Freezes and rewrites a saved graph, has each back end compile the result, and keeps the
- * fastest that passes its {@link GraphTrial}.
+ * Freezes a saved graph, has each back end rewrite and compile the result, and keeps the
+ * fastest that passes its {@link GraphTrial}: one for few rows, and one for a batch.
  */
 public final class GraphOptimizer {
 
@@ -56,14 +62,14 @@ public final class GraphOptimizer {
 
 	private final DeclaredArguments arguments;
 
-	private final List<String> notes = new ArrayList<>();
+	private final Set<String> notes = new LinkedHashSet<>();
 
-	/** What the back ends have compiled. All but the best are closed at the end. */
-	private final List<ExecutionBackend.Compiled> compiled = new ArrayList<>();
+	/** What the back ends have compiled. All that is not in use is closed at the end. */
+	private final Map<ExecutionBackend.Compiled, BackendPlan> compiled = new IdentityHashMap<>();
 
-	private @Nullable FasterGraph best;
+	private final List<WeightCopies> copies = new ArrayList<>();
 
-	private Map<String, Integer> rewrites = Map.of();
+	private @Nullable OptimizedCall best;
 
 	/**
 	 * The caller holds the saved graph, and the models that the resources belong to. The
@@ -81,20 +87,22 @@ public final class GraphOptimizer {
 
 	/** Returns why a program cannot be made faster, if its ops alone show that. */
 	public static Optional<String> obstacle(TfContext context, Program program) {
-		Effects effects = Effects.of(program);
-		if (program.reachableNodes().noneMatch(OpTrait.REWRITABLE_PRODUCT::matches)) {
+		if (program.reachableNodes().noneMatch(OpTrait.PRODUCT::matches)) {
 			return Optional.of("it has no matrix product or convolution");
 		}
 		if (context.devices().stream().anyMatch(device -> !device.type().equals("CPU"))) {
 			return Optional.of("the rewrites are for CPUs, and it may run on a GPU");
 		}
-		if (effects.usesXla() || context.sessionOptions().xla() || Effects.isCompiled(program.main().attributes())) {
+		// A function that is only marked for XLA, as Keras marks a grouped convolution,
+		// has ordinary ops.
+		if (program.reachableNodes().anyMatch(node -> node.getOp().startsWith("Xla")) || context.sessionOptions().xla()
+				|| Effects.isCompiled(program.main().attributes())) {
 			return Optional.of("XLA compiles it");
 		}
 		if (program.main().hasOldControlFlow()) {
 			return Optional.of("it has a branch or loop in the style of TensorFlow 1");
 		}
-		return effects.stateWriter().map(op -> "its op " + op + " changes state or draws random numbers");
+		return Effects.of(program).stateWriter().map(op -> "its op " + op + " changes state or draws random numbers");
 	}
 
 	/**
@@ -110,145 +118,249 @@ public final class GraphOptimizer {
 		catch (ClosedException | ModelLoadException passedOn) {
 			throw passedOn;
 		}
-		catch (RuntimeException | OutOfMemoryError | StackOverflowError failure) {
+		catch (RuntimeException | OutOfMemoryError | StackOverflowError | LinkageError failure) {
 			return Optional.of("the rewrite was dropped, since it failed: "
 					+ ((failure instanceof TfException known) ? known.problem() : failure));
 		}
 	}
 
 	/**
-	 * Returns the best call. It throws {@link ModelLoadException} if bfloat16 was asked
-	 * for and would be used, but moves answers beyond the tolerance.
+	 * Returns the best call. It throws {@link ModelLoadException} if a lower precision
+	 * was asked for and would be used, but moves answers beyond the tolerance.
 	 * @param samples arguments to compare on, beside those that it makes up
 	 */
 	public OptimizedCall optimize(List<List<Tensor>> samples, OptimizeOptions options) {
-		WeightCopies weights = new WeightCopies(this.saved);
-		try (weights) {
-			failureOf(() -> this.best = findBest(samples, options, weights)).ifPresent(this.notes::add);
+		try {
+			failureOf(() -> this.best = findBest(samples, options)).ifPresent(this.notes::add);
 		}
 		finally {
-			if (this.best == null) {
-				weights.refund();
-			}
-			else {
-				this.compiled.remove(this.best.compiled());
-				this.saved.onFree(this.best.compiled()::close);
-				this.saved.onFree(weights::refund);
-			}
-			this.compiled.forEach(ExecutionBackend.Compiled::close);
+			freeWhatIsNotInUse();
 		}
-		FasterGraph kept = this.best;
-		if (kept == null) {
-			return OptimizedCall.none(this.id, this.saved.call(), this.notes.toArray(String[]::new));
-		}
-		return new OptimizedCall(this.id, this.saved.call(), kept, new Optimization(true, this.rewrites,
-				kept.precision(), kept.speedUp(), kept.deviation(), List.copyOf(this.notes)));
+		return (this.best != null) ? this.best
+				: OptimizedCall.none(this.id, this.saved.call(), this.notes.toArray(String[]::new));
 	}
 
-	private @Nullable FasterGraph findBest(List<List<Tensor>> samples, OptimizeOptions options, WeightCopies weights) {
-		WorkingGraph graph = FreezePass.apply(this.program.main(), this.resources, weights);
-		Optional<String> offset = MagnitudeBounds.findLargeOffset(graph).map(NodeDef::getName);
-		if (offset.isPresent()) {
-			return dropped("its op '%s' adds a large offset, near which any change in rounding would be magnified",
-					offset.get());
-		}
-		SequenceProductPass.apply(graph);
-		GuardPass.apply(graph);
-		LayerPass.apply(graph);
-		FrozenGraph rewritten = graph.finish(this.program.library());
-		this.rewrites = rewritten.countsByLabel();
-		if (!rewritten.mayBeFaster() && options.precision() == Precision.FLOAT32) {
-			return dropped("no rewrite applies to it");
-		}
-		Set<String> ops = this.program.reachableNodes().map(NodeDef::getOp).collect(Collectors.toSet());
-		TrialInputs madeUp = new TrialInputs(this.arguments.specs(), ops, idLimit(graph));
-		GraphTrial trial = GraphTrial.of(this.saved.call(), this.arguments, samples, madeUp);
-		if (trial == null) {
-			return dropped("it has no samples and answers no made-up input, so a faster graph could not be checked");
-		}
+	private void freeWhatIsNotInUse() {
+		this.copies.forEach(WeightCopies::close);
+		Optional.ofNullable(this.best).stream().flatMap(OptimizedCall::fasterGraphs).forEach(kept -> {
+			BackendPlan plan = this.compiled.remove(kept.compiled());
+			if (plan != null) {
+				this.copies.remove(plan.graph().weights);
+				this.saved.onFree(kept.compiled()::close);
+				this.saved.onFree(plan.graph().weights::refund);
+			}
+		});
+		this.compiled.keySet().forEach(ExecutionBackend.Compiled::close);
+		this.copies.forEach(WeightCopies::refund);
+	}
+
+	private @Nullable OptimizedCall findBest(List<List<Tensor>> samples, OptimizeOptions options) {
+		WorkingGraph frozen = FreezePass.apply(this.program, this.resources, newCopies());
 		Backend wanted = Objects.requireNonNullElse(options.backend(), this.saved.context().sessionOptions().backend());
 		boolean measures = wanted == Backend.AUTO;
-		List<FasterGraph> passed = new ArrayList<>();
+		List<BackendPlan> plans = new ArrayList<>();
 		for (ExecutionBackend backend : this.saved.backends()) {
-			if ((measures || backend.name() == wanted) && takesAll(backend, rewritten)) {
-				FasterGraph exact = rewritten.mayBeFaster() ? inFloat32(backend, rewritten, trial,
-						Math.min(OptimizeOptions.ROUNDING, options.tolerance()), measures) : null;
-				FasterGraph narrow = (options.precision() == Precision.BFLOAT16)
-						? inBfloat16(backend, rewritten, trial, exact, options.tolerance(), measures) : null;
-				Optional.ofNullable((narrow != null) ? narrow : exact).ifPresent(passed::add);
+			if (measures || backend.name() == wanted) {
+				attempt(backend, () -> plan(backend, frozen, options.precision())).ifPresent(plans::add);
 			}
 		}
-		return passed.stream().max(Comparator.comparingDouble(FasterGraph::speedUp)).orElse(null);
+		if (plans.isEmpty()) {
+			return null;
+		}
+		Set<String> ops = this.program.reachableNodes().map(NodeDef::getOp).collect(Collectors.toSet());
+		TrialInputs madeUp = new TrialInputs(this.arguments.specs(), ops, idLimit(frozen));
+		GraphTrial trial = GraphTrial.of(this.saved.call(), this.arguments, samples, madeUp);
+		if (trial == null) {
+			this.notes.add("it has no samples and answers no made-up input, so a faster graph could not be checked");
+			return null;
+		}
+		List<FasterGraph> passed = new ArrayList<>(inFloat32(plans, trial, options));
+		if (options.precision() != Precision.FLOAT32) {
+			Optional<FasterGraph> narrow = inLowerPrecision(plans, trial, options);
+			narrow.ifPresent(passed::add);
+		}
+		return passed.isEmpty() ? null : choose(passed, race(passed, trial, madeUp), options, measures);
 	}
 
-	private boolean takesAll(ExecutionBackend backend, FrozenGraph graph) {
-		Stream<NodeDef> ops = graph.program().reachableNodes();
-		Optional<NodeDef> refused = ops.filter(op -> !backend.canRun(op, graph)).findFirst();
-		refused.ifPresent(op -> this.notes.add("the back end " + backend.name() + " cannot run its op " + op.getOp()));
-		return refused.isEmpty();
+	private BackendPlan plan(ExecutionBackend backend, WorkingGraph frozen, Precision precision) {
+		backend.obstacle(0).ifPresent(GraphOptimizer::drop);
+		MagnitudeBounds.findLargeOffset(frozen, backend.keepsArithmeticOfArguments())
+			.ifPresent(offset -> drop("its op '" + offset.getName()
+					+ "' adds a large offset, near which any change in rounding would be magnified"));
+		BackendPlan plan = BackendPlan.of(backend, this.saved.backends().get(0), frozen.copy(newCopies()));
+		if (!plan.mayBeFaster() && (precision == Precision.FLOAT32 || !backend.supports(precision))) {
+			drop("no rewrite applies to it");
+		}
+		plan.obstacle().ifPresent(GraphOptimizer::drop);
+		return plan;
 	}
 
-	private @Nullable FasterGraph inFloat32(ExecutionBackend backend, FrozenGraph rewritten, GraphTrial trial,
-			double limit, boolean measures) {
+	private List<FasterGraph> inFloat32(List<BackendPlan> plans, GraphTrial trial, OptimizeOptions options) {
+		double limit = Math.min(OptimizeOptions.ROUNDING, options.tolerance());
 		AnswerComparison comparison = trial.elementByElement();
 		double magnified = trial.magnifiedRounding(comparison);
 		if (magnified > LiveAudit.TIMES_THE_TRIALS_LIMIT * OptimizeOptions.ROUNDING) {
-			return dropped("it magnifies rounding, so that the last bits of an input moved an answer by %.1e",
-					magnified);
+			this.notes.add(String.format(Locale.ROOT,
+					"it magnifies rounding, so that the last bits of an input moved an answer by %.1e", magnified));
+			return List.of();
 		}
-		ExecutionBackend.Compiled own = compile(backend, rewritten, Precision.FLOAT32);
-		GraphTrial.Result result = trial.run(own.call());
-		if (!result.takesOrdinaryCalls()) {
-			return dropped("most inputs give it empty tensors or values that are not finite, "
-					+ "which only the saved graph takes");
-		}
-		double deviation = result.deviation(comparison);
-		if (deviation > limit) {
-			return dropped("the rewrite was dropped, since it moved an answer by %.1e", deviation);
-		}
-		double speedUp = GraphTrial.speedUp(this.saved.call(), own.call(), result.firstArguments());
-		if (measures && speedUp < SLOWER) {
-			return dropped("the rewrite was dropped, since it was slower, at %.2fx", speedUp);
-		}
-		return new FasterGraph(own, this.arguments, new LiveAudit(this.saved, comparison, limit), Precision.FLOAT32,
-				speedUp, deviation);
+		return plans.stream().filter(BackendPlan::mayBeFaster).flatMap(plan -> attempt(plan.backend(), () -> {
+			ExecutionBackend.Compiled own = compile(plan, Precision.FLOAT32);
+			GraphTrial.Result result = trial.run(own.call());
+			if (!result.takesOrdinaryCalls()) {
+				drop("most inputs give it empty tensors or values that are not finite, which only the saved graph takes");
+			}
+			double deviation = result.deviation(comparison);
+			if (deviation > limit && !trial.differsOnlyByRounding(result, comparison, limit)) {
+				drop(String.format(Locale.ROOT, "the rewrite was dropped, since it moved an answer by %.1e",
+						deviation));
+			}
+			return new FasterGraph(plan.backend().name(), own, new LiveAudit(this.saved, comparison, limit),
+					Precision.FLOAT32, deviation);
+		}).stream()).toList();
 	}
 
-	private @Nullable FasterGraph inBfloat16(ExecutionBackend backend, FrozenGraph rewritten, GraphTrial trial,
-			@Nullable FasterGraph exact, double tolerance, boolean measures) {
-		ExecutionBackend.Compiled own = compile(backend, rewritten, Precision.BFLOAT16);
-		GraphTrial.Result result = trial.run(own.call());
-		if (!result.takesOrdinaryCalls()) {
-			return dropped("bfloat16 is not used, since most inputs fail in it");
+	private Optional<FasterGraph> inLowerPrecision(List<BackendPlan> plans, GraphTrial trial, OptimizeOptions options) {
+		Precision precision = options.precision();
+		BackendPlan plan = plans.stream().filter(each -> each.backend().supports(precision)).findFirst().orElse(null);
+		if (plan == null) {
+			this.notes.add(precision + " is not used, since the back end that has it does not run this graph");
+			return Optional.empty();
 		}
-		Optional<String> notConverted = own.whyNotInPrecision(result.firstArguments());
-		if (notConverted.isPresent()) {
-			return dropped("bfloat16 is not used, since %s", notConverted.get());
+		return attempt(plan.backend(), () -> {
+			ExecutionBackend.Compiled own = compile(plan, precision);
+			GraphTrial.Result result = trial.run(own.call());
+			if (!result.takesOrdinaryCalls()) {
+				drop(precision + " is not used, since most inputs fail in it");
+			}
+			own.whyNotInPrecision(result.firstArguments())
+				.ifPresent(why -> drop(precision + " is not used, since " + why));
+			// One call cannot show whether more classes change than the user accepts.
+			LiveAudit audit = new LiveAudit(this.saved, AnswerComparison.byLargestValue(false), options.tolerance());
+			return new FasterGraph(plan.backend().name(), own, audit, precision,
+					result.deviationOfOrdinaryCalls(AnswerComparison.byLargestValue(true)));
+		});
+	}
+
+	private GraphRace race(List<FasterGraph> passed, GraphTrial trial, TrialInputs madeUp) {
+		return new GraphRace(
+				Stream.concat(Stream.of(this.saved.call()), passed.stream().map(FasterGraph::call)).toList(),
+				trial.answeredByAll(passed.stream().map(FasterGraph::call).toList()), madeUp);
+	}
+
+	/**
+	 * A lower precision is used for all calls or for none, so that batching changes no
+	 * answer.
+	 */
+	private @Nullable OptimizedCall choose(List<FasterGraph> passed, GraphRace race, OptimizeOptions options,
+			boolean measures) {
+		List<FasterGraph> exact = passed.stream().filter(graph -> graph.precision() == Precision.FLOAT32).toList();
+		FasterGraph alone = fastest(exact, race, GraphRace.Times::alone, measures);
+		FasterGraph batched = fastest(exact, race, GraphRace.Times::batch, measures);
+		FasterGraph narrow = passed.get(passed.size() - 1);
+		if (narrow.precision() != Precision.FLOAT32) {
+			GraphRace.Times own = race.of(narrow.call());
+			double gain = Math
+				.sqrt(race.of(callOf(alone)).alone() / own.alone() * race.of(callOf(batched)).batch() / own.batch());
+			if (!measures || gain > 1) {
+				requireWithinTolerance(narrow, options.tolerance());
+				return use(narrow, narrow, race);
+			}
+			this.notes.add(String.format(Locale.ROOT, "%s is not used, since it was no faster, at %.2fx of float32",
+					narrow.precision(), gain));
 		}
-		double gain = GraphTrial.speedUp((exact != null) ? exact.compiled().call() : this.saved.call(), own.call(),
-				result.firstArguments());
-		if (measures && gain <= 1) {
-			return dropped("bfloat16 is not used, since it was no faster, at %.2fx of float32", gain);
-		}
-		double deviation = result.deviationOfOrdinaryCalls(AnswerComparison.byLargestValue(true));
-		if (deviation > tolerance) {
+		exact.stream()
+			.filter(graph -> !graph.equals(alone) && !graph.equals(batched))
+			.forEach(graph -> this.notes.add(String.format(Locale.ROOT,
+					"on %s, it was slower, at %.2fx of the saved graph", Optimization.describe(graph.backend()),
+					race.of(this.saved.call()).alone() / race.of(graph.call()).alone())));
+		return (alone == null && batched == null) ? null : use(alone, batched, race);
+	}
+
+	/** Returns null if the saved graph is the one to use. */
+	private @Nullable FasterGraph fastest(List<FasterGraph> graphs, GraphRace race,
+			ToDoubleFunction<GraphRace.Times> size, boolean measures) {
+		ToDoubleFunction<FasterGraph> nanos = graph -> size.applyAsDouble(race.of(graph.call()));
+		return graphs.stream()
+			.min(Comparator.comparingDouble(nanos))
+			.filter(graph -> !measures
+					|| size.applyAsDouble(race.of(this.saved.call())) >= SLOWER * nanos.applyAsDouble(graph))
+			.orElse(null);
+	}
+
+	private static void requireWithinTolerance(FasterGraph narrow, double tolerance) {
+		if (narrow.deviation() > tolerance) {
 			throw new ModelLoadException(StatusCode.FAILED_PRECONDITION,
 					String.format(Locale.ROOT,
-							"In bfloat16 its answers move by %.1e of their largest value, and its tolerance is %.1e.",
-							deviation, tolerance),
+							"In %s its answers move by %.1e of their largest value, and its tolerance is %.1e.",
+							narrow.precision(), narrow.deviation(), tolerance),
 					"Raise the model's tolerance if that is acceptable, or set its optimize.precision to float32.",
 					null);
 		}
-		// One call cannot show whether more classes change than the user accepts.
-		LiveAudit audit = new LiveAudit(this.saved, AnswerComparison.byLargestValue(false), tolerance);
-		return new FasterGraph(own, this.arguments, audit, Precision.BFLOAT16,
-				gain * ((exact != null) ? exact.speedUp() : 1), deviation);
 	}
 
-	private ExecutionBackend.Compiled compile(ExecutionBackend backend, FrozenGraph graph, Precision precision) {
-		ExecutionBackend.Compiled made = backend.compile(graph, precision);
-		this.compiled.add(made);
+	private OptimizedCall use(@Nullable FasterGraph alone, @Nullable FasterGraph batched, GraphRace race) {
+		List<FasterGraph> used = Stream.of(batched, alone).filter(Objects::nonNull).toList();
+		Map<String, Integer> rewrites = new LinkedHashMap<>();
+		for (FasterGraph graph : used) {
+			BackendPlan plan = Objects.requireNonNull(this.compiled.get(graph.compiled()));
+			plan.graph().counts().forEach((rewrite, count) -> rewrites.put(rewrite.label, count));
+			if (plan.regions().size() > 1) {
+				this.notes.add("it runs in %s regions, since only %s has the ops %s".formatted(plan.regions().size(),
+						Optimization.describe(plan.host().name()), plan.opsLeftToHost()));
+			}
+		}
+		GraphRace.Times before = race.of(this.saved.call());
+		Optimization report = new Optimization(true, Collections.unmodifiableMap(rewrites), used.get(0).precision(),
+				new Optimization.Choice(backendOf(alone), before.alone() / race.of(callOf(alone)).alone()),
+				new Optimization.Choice(backendOf(batched), before.batch() / race.of(callOf(batched)).batch()),
+				used.stream().mapToDouble(FasterGraph::deviation).max().orElse(0), List.copyOf(this.notes));
+		return new OptimizedCall(this.id, this.saved.call(), new OptimizedCall.Routes(this.arguments, alone, batched,
+				race.rowsAtWhichTheyMeet(callOf(alone), callOf(batched))), report);
+	}
+
+	private GraphCall callOf(@Nullable FasterGraph graph) {
+		return (graph != null) ? graph.call() : this.saved.call();
+	}
+
+	private Backend backendOf(@Nullable FasterGraph graph) {
+		return (graph != null) ? graph.backend() : this.saved.backends().get(0).name();
+	}
+
+	private ExecutionBackend.Compiled compile(BackendPlan plan, Precision precision) {
+		ExecutionBackend.Compiled made = plan.compile(precision, this.saved.context().sessionOptions().timeout());
+		this.compiled.put(made, plan);
 		return made;
+	}
+
+	private WeightCopies newCopies() {
+		this.copies.add(new WeightCopies(this.saved));
+		return this.copies.get(this.copies.size() - 1);
+	}
+
+	/**
+	 * Runs a step for one back end. If it fails or gives up, the others still get their
+	 * turn.
+	 */
+	private <T> Optional<T> attempt(ExecutionBackend backend, Supplier<T> step) {
+		List<T> result = new ArrayList<>();
+		failureOf(() -> {
+			try {
+				result.add(step.get());
+			}
+			catch (DroppedException dropped) {
+				note(backend, dropped.reason);
+			}
+		}).ifPresent(reason -> note(backend, reason));
+		return result.stream().findFirst();
+	}
+
+	private void note(ExecutionBackend backend, String reason) {
+		this.notes.add("on " + Optimization.describe(backend.name()) + ", " + reason);
+	}
+
+	private static void drop(String reason) {
+		throw new DroppedException(reason);
 	}
 
 	/** Returns the rows of the smallest embedding, so that made-up ids fit them all. */
@@ -264,10 +376,18 @@ public final class GraphOptimizer {
 			.orElse(SMALL_INTEGERS);
 	}
 
-	@SuppressWarnings("AnnotateFormatMethod")
-	private @Nullable FasterGraph dropped(String reason, Object... figures) {
-		this.notes.add(String.format(Locale.ROOT, reason, figures));
-		return null;
+	/** Ends one back end's attempt, with the reason for the report. */
+	private static final class DroppedException extends RuntimeException {
+
+		private static final long serialVersionUID = 1;
+
+		private final String reason;
+
+		DroppedException(String reason) {
+			super(reason, null, false, false);
+			this.reason = reason;
+		}
+
 	}
 
 }

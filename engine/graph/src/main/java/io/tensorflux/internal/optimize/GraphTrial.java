@@ -3,10 +3,13 @@ package io.tensorflux.internal.optimize;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 
@@ -33,18 +36,15 @@ final class GraphTrial {
 
 	private static final long MAX_OUTPUT_BYTES = 16 << 20;
 
-	/** Timing goes on for this long, or for {@link #MAX_ROUNDS} turns of each graph. */
-	private static final long TIMING_NANOS = 60_000_000;
-
-	private static final int MAX_ROUNDS = 20;
-
 	/**
-	 * A graph that seems slower gets this many turns, since the machine may only have
-	 * been busy.
+	 * Every op rounds, so a faster graph may move an answer this many times as far as the
+	 * last bits of the input alone do.
 	 */
-	private static final int ROUNDS_IF_SLOWER = 6;
+	private static final int TIMES_THE_INPUTS_ROUNDING = 4;
 
-	private static final CallControl CONTROL = new CallControl() {
+	private static final int NUDGES = 3;
+
+	static final CallControl CONTROL = new CallControl() {
 
 		@Override
 		public Duration timeLimit() {
@@ -70,6 +70,9 @@ final class GraphTrial {
 	private final List<List<Tensor>> refused = new ArrayList<>();
 
 	private final Set<List<Tensor>> tried = new HashSet<>();
+
+	/** The cases that each faster graph has answered. */
+	private final Map<GraphCall, List<Case>> taken = new IdentityHashMap<>();
 
 	/** Set once an input has run out of time, as the next ones probably would. */
 	private boolean timedOut;
@@ -113,11 +116,30 @@ final class GraphTrial {
 	double magnifiedRounding(AnswerComparison comparison) {
 		return this.answered.stream()
 			.filter(known -> known.kind == Kind.SLOW_WAVE)
-			.mapToDouble(wave -> answer(this.saved, TrialInputs.nudged(wave.arguments))
-				.map(answer -> comparison.deviation(wave.answer, answer))
-				.orElse(0.0))
+			.mapToDouble(wave -> moveOfNudge(wave, comparison, 0))
 			.max()
 			.orElse(0);
+	}
+
+	/**
+	 * Tells whether each answer that moved beyond the limit is one that the saved graph
+	 * itself moves about as far when its input changes in the last bits. A deep network
+	 * does that. No answer may move further than the audit would let it.
+	 */
+	boolean differsOnlyByRounding(Result result, AnswerComparison comparison, double limit) {
+		return result.deviation(comparison) <= LiveAudit.TIMES_THE_TRIALS_LIMIT * limit
+				&& result.pairs.stream().allMatch(pair -> {
+					double deviation = comparison.deviation(pair.saved.answer, pair.faster);
+					return deviation <= limit || IntStream.range(0, NUDGES)
+						.anyMatch(seed -> deviation <= TIMES_THE_INPUTS_ROUNDING
+								* moveOfNudge(pair.saved, comparison, seed));
+				});
+	}
+
+	private double moveOfNudge(Case known, AnswerComparison comparison, int seed) {
+		return answer(this.saved, TrialInputs.nudged(known.arguments, seed))
+			.map(answer -> comparison.deviation(known.answer, answer))
+			.orElse(0.0);
 	}
 
 	/** Runs a faster graph on all inputs, and leaves out those on which it fails. */
@@ -125,27 +147,19 @@ final class GraphTrial {
 		List<Pair> pairs = new ArrayList<>();
 		this.answered
 			.forEach(known -> answer(faster, known.arguments).ifPresent(answer -> pairs.add(new Pair(known, answer))));
+		this.taken.put(faster, pairs.stream().map(Pair::saved).toList());
 		return new Result(pairs, this.answered.size(),
 				this.refused.stream().anyMatch(arguments -> answer(faster, arguments).isPresent()));
 	}
 
-	/** Returns how many times as fast the second graph is. Both must be warm. */
-	static double speedUp(GraphCall before, GraphCall after, List<Tensor> arguments) {
-		long bestBefore = Long.MAX_VALUE;
-		long bestAfter = Long.MAX_VALUE;
-		long end = System.nanoTime() + TIMING_NANOS;
-		for (int round = 0; round < MAX_ROUNDS
-				&& (System.nanoTime() - end < 0 || (bestAfter >= bestBefore && round < ROUNDS_IF_SLOWER)); round++) {
-			bestBefore = Math.min(bestBefore, nanos(before, arguments));
-			bestAfter = Math.min(bestAfter, nanos(after, arguments));
-		}
-		return (double) bestBefore / bestAfter;
-	}
-
-	private static long nanos(GraphCall call, List<Tensor> arguments) {
-		long start = System.nanoTime();
-		call.call(List.of(arguments), CONTROL);
-		return System.nanoTime() - start;
+	/** Returns the first input that all those graphs answered in their {@link #run}. */
+	List<Tensor> answeredByAll(List<GraphCall> graphs) {
+		return this.answered.stream()
+			.filter(known -> graphs.stream()
+				.allMatch(graph -> this.taken.getOrDefault(graph, List.of()).contains(known)))
+			.findFirst()
+			.orElseThrow(() -> new TfException(StatusCode.ABORTED, "The faster graphs take no input in common.",
+					"")).arguments;
 	}
 
 	private void record(@Nullable Kind kind, List<Tensor> arguments) {

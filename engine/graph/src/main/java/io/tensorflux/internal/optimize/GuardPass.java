@@ -23,17 +23,18 @@ import io.tensorflux.internal.graph.OpTrait;
  * those, and {@link OptimizedCall} gives a failed call to the saved graph.
  * <p>
  * Looking at every tensor would cost more than the rewrites gain. So this checks only
- * what cannot be proven from the checks before it, which in a plain network is the input
- * and every few layers. It runs before the layers are folded, so that the proofs also
- * cover the values that the saved graph has between a product and its activation.
+ * what cannot be proven from the checks before it, which in a plain network is every few
+ * layers. {@link DeclaredArguments} checks the arguments. It runs before the layers are
+ * folded, so that the proofs also cover the values that the saved graph has between a
+ * product and its activation.
  */
 final class GuardPass {
 
 	/** A checked tensor passes if its Euclidean norm is below this. */
-	private static final double CHECKED = 1e15;
+	static final double CHECKED = 1e15;
 
 	/** A bound up to this proves that a tensor is finite, with room for rounding. */
-	private static final double FINITE = 1e37;
+	private static final double FINITE = 3e38;
 
 	/**
 	 * A product that could exceed this has its inputs checked. A check after it would
@@ -58,8 +59,14 @@ final class GuardPass {
 	private GuardPass(WorkingGraph graph) {
 		this.graph = graph;
 		this.magnitudes = new MagnitudeBounds(graph);
-		// A call with an empty argument never reaches this graph.
-		graph.inputs.forEach(argument -> this.filled.add(argument + ":0"));
+		// A call with an empty argument, or a huge float in one, never reaches this
+		// graph.
+		for (String argument : graph.arguments()) {
+			this.filled.add(argument);
+			if (graph.type(argument) == DataType.DT_FLOAT) {
+				this.magnitudes.assume(argument, CHECKED);
+			}
+		}
 	}
 
 	static void apply(WorkingGraph graph) {
@@ -74,11 +81,19 @@ final class GuardPass {
 	}
 
 	private void guardValues(NodeDef node) {
-		checkInputsAbove(FINITE, node);
+		checkInputsAbove(
+				FusedBounds.of(node).map(FusedBounds::inputLimit).filter(limit -> limit < FINITE).orElse(FINITE), node);
 		if (OpTrait.PRODUCT.matches(node) && this.magnitudes.boundOfResult(node) > ROOM_FOR_SCALES) {
 			checkInputsAbove(CHECKED, node);
 		}
-		this.magnitudes.assume(WorkingGraph.output(node), this.magnitudes.boundOfResult(node));
+		double bound = this.magnitudes.boundOfResult(node);
+		alikeOutputs(node).forEach(output -> this.magnitudes.assume(output, bound));
+	}
+
+	/** Returns an op's first output, with those of which the same is known. */
+	private List<String> alikeOutputs(NodeDef node) {
+		return (OpTrait.DIVIDES.matches(node) || FusedBounds.of(node).isPresent()) ? this.graph.outputsOf(node)
+				: List.of(WorkingGraph.output(node));
 	}
 
 	private void checkInputsAbove(double limit, NodeDef node) {
@@ -104,7 +119,8 @@ final class GuardPass {
 
 	private void guardSizes(NodeDef node) {
 		String result = WorkingGraph.output(node);
-		if (OpTrait.PRODUCT.matches(node)) {
+		boolean isFused = FusedBounds.of(node).isPresent();
+		if (OpTrait.PRODUCT.matches(node) || isFused) {
 			this.magnitudes.floatInputs(node).stream().filter(input -> !isFilled(input)).forEach(input -> {
 				requireLengths(input, Tensor.scalar(1L));
 				this.filled.add(input);
@@ -112,7 +128,7 @@ final class GuardPass {
 		}
 		boolean slides = OpTrait.CONVOLUTION.matches(node) || node.getOp().matches("(Max|Avg)Pool");
 		boolean keepsValues = slides ? Attrs.text(node, "padding").equals("SAME") || hasFixedLengths(result)
-				: OpTrait.KEEPS_FILLED.matches(node);
+				: OpTrait.KEEPS_FILLED.matches(node) || isFused;
 		if (OpTrait.CONVOLUTION.matches(node)) {
 			if (!keepsValues) {
 				requireRoomForFilter(node);
@@ -120,9 +136,21 @@ final class GuardPass {
 			keepsValues = true;
 			this.graph.edit(node, guarded -> guarded.putAttr(GraphBody.GUARDED, Attrs.of(true)));
 		}
-		if (keepsValues && GraphBody.dataInputs(node).stream().allMatch(this::isFilled)) {
-			this.filled.add(result);
+		if ((keepsValues && GraphBody.dataInputs(node).stream().allMatch(this::isFilled))
+				|| keepsRowsOfFilledInput(node)) {
+			this.filled.addAll(alikeOutputs(node));
 		}
+	}
+
+	/**
+	 * Tells whether an op only takes some columns of each row, which are known to exist.
+	 */
+	private boolean keepsRowsOfFilledInput(NodeDef node) {
+		return node.getOp().equals("StridedSlice") && isFilled(node.getInput(0))
+				&& hasFixedLengths(WorkingGraph.output(node))
+				&& (Attrs.get(node, "begin_mask").getI() & Attrs.get(node, "end_mask").getI() & 1) == 1
+				&& ((Attrs.get(node, "shrink_axis_mask").getI() | Attrs.get(node, "new_axis_mask").getI()
+						| Attrs.get(node, "ellipsis_mask").getI()) & 1) == 0;
 	}
 
 	private boolean isFilled(String tensor) {

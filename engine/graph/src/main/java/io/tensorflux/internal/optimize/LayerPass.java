@@ -27,7 +27,7 @@ import io.tensorflux.internal.graph.OpTrait;
  * Matrix products are left alone. Scaling their results costs little, and their inputs
  * are often raw features whose exact differences scaled weights would round away.
  */
-final class LayerPass {
+public final class LayerPass {
 
 	/**
 	 * Larger weights belong to layers with few pixels, whose results cost little to scale
@@ -64,7 +64,7 @@ final class LayerPass {
 		}
 	}
 
-	static void apply(WorkingGraph graph) {
+	public static void apply(WorkingGraph graph) {
 		graph.rewriteEach(Set.of("Conv2D", "DepthwiseConv2dNative"),
 				product -> graph.constant(product.getInput(1))
 					.filter(constant -> isOrdinary(graph, product, constant.shape()))

@@ -7,7 +7,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
+import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NodeDef;
 
@@ -32,6 +34,11 @@ final class MagnitudeBounds {
 	/** No sum in a product of two computed tensors has more terms than this. */
 	private static final double MAX_TERMS = Integer.MAX_VALUE;
 
+	/**
+	 * A constant below this is taken for a mask, which removes a score before a softmax.
+	 */
+	private static final double MASKING_OFFSET = -1e4;
+
 	private final WorkingGraph graph;
 
 	private final Map<String, Double> bounds = new HashMap<>();
@@ -45,15 +52,33 @@ final class MagnitudeBounds {
 	 * timestamps or prices. Real inputs lie close to that constant, so the difference
 	 * keeps only their last bits. Folding and freezing both change the order of the
 	 * arithmetic around it, and no made-up input comes close enough to show the harm.
+	 * @param keepsArithmetic whether an offset on an argument stays as it is written, and
+	 * so is harmless
 	 */
-	static Optional<NodeDef> findLargeOffset(WorkingGraph graph) {
+	static Optional<NodeDef> findLargeOffset(WorkingGraph graph, boolean keepsArithmetic) {
 		Predicate<Tensor> isLarge = offsets -> Arrays.stream(offsets.toDoubleArray())
 			.anyMatch(offset -> Math.abs(offset) > MAX_OFFSET);
 		return graph.inRunningOrder()
 			.stream()
 			.filter(node -> OpTrait.SHIFTS.matches(node) && WorkingGraph.isFloat(node))
 			.filter(node -> graph.literals(node).stream().anyMatch(isLarge))
+			.filter(node -> !isMask(graph, node) && !(keepsArithmetic && centresArgument(graph, node)))
 			.findFirst();
+	}
+
+	private static boolean isMask(WorkingGraph graph, NodeDef shift) {
+		return !shift.getOp().equals("Sub")
+				&& graph.soleReader(shift).filter(next -> next.getOp().equals("Softmax")).isPresent()
+				&& graph.literals(shift)
+					.stream()
+					.flatMapToDouble(mask -> Arrays.stream(mask.toDoubleArray()))
+					.allMatch(offset -> offset == 0 || offset <= MASKING_OFFSET);
+	}
+
+	/** TensorFlow would merge the offset with a second one, even in the saved graph. */
+	private static boolean centresArgument(WorkingGraph graph, NodeDef shift) {
+		return graph.arguments().contains(shift.getInput(0))
+				&& graph.readers(shift.getName()).stream().map(graph::node).noneMatch(OpTrait.SHIFTS::matches);
 	}
 
 	/** Returns what no value of the tensor exceeds in size, or infinity. */
@@ -75,6 +100,14 @@ final class MagnitudeBounds {
 
 	/** Returns the bound of an op's first output, given those of its inputs. */
 	double boundOfResult(NodeDef node) {
+		Optional<FusedBounds> fused = FusedBounds.of(node);
+		if (fused.isPresent()) {
+			return orUnknown(fused.get().offset() + fused.get().gain() * floatInputs(node).stream()
+				.filter(input -> this.graph.constant(input).isEmpty())
+				.mapToDouble(this::bound)
+				.max()
+				.orElse(0));
+		}
 		if (node.getOp().equals("Cast")) {
 			return boundOfCast(node);
 		}
@@ -87,7 +120,7 @@ final class MagnitudeBounds {
 		double sum = Arrays.stream(sizes).sum();
 		double product = Arrays.stream(sizes).reduce(1, (a, b) -> a * b);
 		if (OpTrait.PRODUCT.matches(node)) {
-			return orUnknown(product * inputs.stream().mapToDouble(this::terms).min().orElse(MAX_TERMS));
+			return orUnknown(product * terms(node, inputs));
 		}
 		if (OpTrait.BATCH_NORM.matches(node)) {
 			return orUnknown(boundOfBatchNorm(node, sizes));
@@ -95,9 +128,12 @@ final class MagnitudeBounds {
 		return orUnknown(switch (node.getOp()) {
 			case "Pad", "PadV2", "MirrorPad", "ConcatV2", "Pack", "Slice", "StridedSlice", "GatherV2", "Tile",
 					"BroadcastTo", "Fill", "OneHot", "Select", "SelectV2", "SpaceToBatchND", "BatchToSpaceND",
-					"DepthToSpace", "ResizeNearestNeighbor", "Relu", "Abs", "Neg", "Maximum", "Minimum", "MaxPool" ->
+					"DepthToSpace", "ResizeNearestNeighbor", "Relu", "Abs", "Neg", "Maximum", "Minimum", "MaxPool",
+					"MaxPool3D", "ReverseV2", "SpaceToDepth", "ZerosLike", "Split", "SplitV", "Unpack" ->
 				largest;
-			case "Relu6", "Sigmoid", "Tanh", "Softmax", "Erf", "Erfc" -> 6;
+			case "AvgPool", "AvgPool3D" -> (largest * MAX_TERMS < Float.MAX_VALUE) ? largest : UNKNOWN;
+			case "ResizeBilinear" -> 4 * largest;
+			case "Relu6", "Sigmoid", "Tanh", "Softmax", "Erf", "Erfc", "OnesLike" -> 6;
 			case "Elu", "Selu", "Softplus" -> 2 * largest + 2;
 			case "LeakyRelu" -> largest * (1 + Math.abs(Attrs.get(node, "alpha").getF()));
 			case "Add", "AddV2", "AddN", "Sub", "BiasAdd" -> sum;
@@ -131,26 +167,38 @@ final class MagnitudeBounds {
 	}
 
 	/**
-	 * A large weight is bounded by its Euclidean norm, because TensorFlow computes that
-	 * without a copy and never overlooks a NaN in it.
+	 * A large weight is bounded by the largest Euclidean norm of its columns, because
+	 * TensorFlow computes those without a copy and never overlooks a NaN in them.
 	 */
 	private double boundOf(FrozenValue constant) {
-		if (constant.stored() == null) {
-			double[] values = Objects.requireNonNull(constant.literal()).toDoubleArray();
-			return Arrays.stream(values).map(Math::abs).max().orElse(0);
-		}
-		return constant.stored()
-			.apply("L2Loss", Attrs.map("T", constant.type()), List.of())
-			.use(halfOfSquares -> Math.sqrt(2 * halfOfSquares.read().toDouble()));
+		Tensor sizes = (constant.stored() == null) ? Objects.requireNonNull(constant.literal()) : constant.stored()
+			.apply("EuclideanNorm", Attrs.map("T", constant.type(), "Tidx", DataType.DT_INT32),
+					List.of(Tensor.of(IntStream.range(0, Math.max(1, constant.shape().numDimensions() - 1)).toArray())))
+			.use(StoredWeight::read);
+		return Arrays.stream(sizes.toDoubleArray()).map(Math::abs).max().orElse(0);
 	}
 
 	/**
-	 * Returns the factor by which the sum of a tensor's absolute values can exceed its
-	 * bound. That is the number of values, or its square root if the bound is a norm.
+	 * Returns the factor by which a product can exceed the product of its inputs' bounds.
+	 * That is the number of terms in one sum, or its square root if the sum runs along a
+	 * column whose norm is the bound.
 	 */
-	private double terms(String factor) {
-		return this.graph.constant(factor)
-			.map(constant -> Math.pow((double) constant.shape().size(), (constant.stored() != null) ? 0.5 : 1))
+	private double terms(NodeDef product, List<String> factors) {
+		FrozenValue weights = this.graph.constant(factors.get(factors.size() - 1)).orElse(null);
+		boolean sumsColumns = OpTrait.CONVOLUTION.matches(product) || (product.getOp().contains("MatMul")
+				&& !Attrs.get(product, "transpose_b").getB() && !Attrs.get(product, "adj_y").getB());
+		if (weights != null && sumsColumns && weights.shape().size() > 0) {
+			Shape shape = weights.shape();
+			if (product.getOp().equals("DepthwiseConv2dNative")) {
+				return (double) shape.take(2).size();
+			}
+			return Math.pow((double) shape.take(shape.numDimensions() - 1).size(),
+					(weights.stored() != null) ? 0.5 : 1);
+		}
+		return factors.stream()
+			.flatMap(factor -> this.graph.constant(factor).stream())
+			.mapToDouble(constant -> (double) constant.shape().size())
+			.min()
 			.orElse(MAX_TERMS);
 	}
 

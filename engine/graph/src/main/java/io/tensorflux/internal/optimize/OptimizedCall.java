@@ -2,7 +2,9 @@ package io.tensorflux.internal.optimize;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.StepStats;
@@ -14,7 +16,6 @@ import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.Optimization;
-import io.tensorflux.spi.Precision;
 
 /**
  * Runs a function's faster graph where that is known to be safe, and its saved graph
@@ -22,7 +23,7 @@ import io.tensorflux.spi.Precision;
  * how the checks of {@link GuardPass} take effect, and why errors speak of the ops that
  * the user wrote.
  */
-public record OptimizedCall(FunctionId id, GraphCall saved, @Nullable FasterGraph faster, Optimization reportAtLoad) {
+public record OptimizedCall(FunctionId id, GraphCall saved, @Nullable Routes routes, Optimization reportAtLoad) {
 
 	/** These say that a call was stopped or is too large, whichever graph ran it. */
 	private static final Set<StatusCode> LIMITS = Set.of(StatusCode.DEADLINE_EXCEEDED, StatusCode.CANCELLED,
@@ -35,20 +36,22 @@ public record OptimizedCall(FunctionId id, GraphCall saved, @Nullable FasterGrap
 
 	/** Returns one for another function that has the same graph. */
 	public OptimizedCall sharedWith(FunctionId otherId, GraphCall otherSaved) {
-		return new OptimizedCall(otherId, otherSaved, this.faster, this.reportAtLoad);
+		return new OptimizedCall(otherId, otherSaved, this.routes, this.reportAtLoad);
 	}
 
 	public Optimization report() {
-		String retired = (this.faster != null) ? this.faster.audit().reasonForRetiring() : null;
-		return (retired != null) ? Optimization.none(List.of(retired)) : this.reportAtLoad;
+		List<String> retired = fasterGraphs().map(graph -> graph.audit().reasonForRetiring())
+			.filter(Objects::nonNull)
+			.toList();
+		return retired.isEmpty() ? this.reportAtLoad : Optimization.none(retired.subList(0, 1));
 	}
 
 	/** See {@link GraphCall#call}. */
 	public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
-		FasterGraph graph = inUse();
-		if (graph != null && graph.arguments().acceptJoined(parts)) {
+		FasterGraph graph = fasterGraphFor(parts);
+		if (graph != null) {
 			try {
-				List<Tensor> answer = graph.compiled().call().call(parts, control);
+				List<Tensor> answer = graph.call().call(parts, control);
 				graph.audit().sample(this.id, this.saved, parts, answer);
 				return answer;
 			}
@@ -63,10 +66,10 @@ public record OptimizedCall(FunctionId id, GraphCall saved, @Nullable FasterGrap
 
 	/** Times the ops of the graph that would answer these arguments. */
 	public StepStats profile(List<Tensor> arguments, Duration timeout) {
-		FasterGraph graph = inUse();
-		if (graph != null && graph.arguments().accept(arguments)) {
+		FasterGraph graph = fasterGraphFor(List.of(arguments));
+		if (graph != null) {
 			try {
-				return graph.compiled().call().profile(arguments, timeout);
+				return graph.call().profile(arguments, timeout);
 			}
 			catch (TfException failure) {
 				if (!isGraphsOwn(failure)) {
@@ -82,18 +85,46 @@ public record OptimizedCall(FunctionId id, GraphCall saved, @Nullable FasterGrap
 		return failure.getClass() == TfException.class && !LIMITS.contains(failure.code());
 	}
 
-	private @Nullable FasterGraph inUse() {
-		return (this.faster != null && this.faster.audit().reasonForRetiring() == null) ? this.faster : null;
+	/** Counts the rows of a call by its first argument. */
+	static long rows(List<List<Tensor>> parts) {
+		long rows = 0;
+		for (List<Tensor> part : parts) {
+			rows += (part.isEmpty() || part.get(0).rank() == 0) ? 1 : part.get(0).dim(0);
+		}
+		return rows;
+	}
+
+	Stream<FasterGraph> fasterGraphs() {
+		return (this.routes != null)
+				? Stream.of(this.routes.forFewRows, this.routes.forManyRows).filter(Objects::nonNull) : Stream.empty();
+	}
+
+	private @Nullable FasterGraph fasterGraphFor(List<List<Tensor>> parts) {
+		if (this.routes == null || this.routes.isRetired()) {
+			return null;
+		}
+		FasterGraph graph = (rows(parts) < this.routes.manyRows) ? this.routes.forFewRows : this.routes.forManyRows;
+		return (graph != null && this.routes.arguments.acceptJoined(parts)) ? graph : null;
 	}
 
 	/**
-	 * A rewritten graph that has passed its trial. Functions with one graph share it.
+	 * Which faster graph takes which calls. Null stands for the saved graph.
 	 *
-	 * @param arguments the calls that it may take
-	 * @param audit watches its answers, and says whether it is still in use
+	 * @param arguments the calls that either may take
+	 * @param manyRows the number of rows from which the second one is used
 	 */
-	record FasterGraph(ExecutionBackend.Compiled compiled, DeclaredArguments arguments, LiveAudit audit,
-			Precision precision, double speedUp, double deviation) {
+	record Routes(DeclaredArguments arguments, @Nullable FasterGraph forFewRows, @Nullable FasterGraph forManyRows,
+			long manyRows) {
+
+		/** What shows one graph to be wrong is a reason to distrust the other too. */
+		private boolean isRetired() {
+			return isRetired(this.forFewRows) || isRetired(this.forManyRows);
+		}
+
+		private static boolean isRetired(@Nullable FasterGraph graph) {
+			return graph != null && graph.audit().reasonForRetiring() != null;
+		}
+
 	}
 
 }

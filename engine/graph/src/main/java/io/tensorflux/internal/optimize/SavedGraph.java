@@ -16,7 +16,7 @@ public interface SavedGraph {
 
 	ManagedContext context();
 
-	/** Returns the back ends that may compete with it. */
+	/** Returns the back ends that may compete with it. The first runs every op. */
 	List<ExecutionBackend> backends();
 
 	/** Runs one op that has one output. */

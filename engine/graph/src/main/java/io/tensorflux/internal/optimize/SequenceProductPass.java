@@ -19,7 +19,7 @@ import io.tensorflux.internal.graph.Attrs;
  * two reshapes, which has a faster kernel. Keras saves such products as {@code Einsum} in
  * attention, and as a batch of products in dense layers.
  */
-final class SequenceProductPass {
+public final class SequenceProductPass {
 
 	/** The axes that stay, those that are summed over, and those that the weights add. */
 	private static final Pattern PROJECTION = Pattern.compile("([a-zA-Z]+)([a-zA-Z]+),\\2([a-zA-Z]+)->\\1\\3");
@@ -27,7 +27,7 @@ final class SequenceProductPass {
 	private SequenceProductPass() {
 	}
 
-	static void apply(WorkingGraph graph) {
+	public static void apply(WorkingGraph graph) {
 		graph.rewriteEach(Set.of("Einsum", "BatchMatMulV2"), product -> {
 			if (WorkingGraph.isFloat(product) && product.getInputCount() == 2) {
 				graph.constant(product.getInput(1))

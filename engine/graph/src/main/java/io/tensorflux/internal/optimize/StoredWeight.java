@@ -1,5 +1,7 @@
 package io.tensorflux.internal.optimize;
 
+import java.io.IOException;
+import java.nio.channels.WritableByteChannel;
 import java.util.List;
 import java.util.Map;
 
@@ -19,6 +21,9 @@ public interface StoredWeight extends CapturedState {
 
 	/** Copies it to the heap. */
 	Tensor read();
+
+	/** Writes its values as they lie in memory, without a copy on the heap. */
+	void writeTo(WritableByteChannel file) throws IOException;
 
 	/**
 	 * Runs an op on it and on further inputs, without a copy on the heap. The caller

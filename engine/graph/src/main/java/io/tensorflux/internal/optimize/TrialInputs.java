@@ -2,6 +2,7 @@ package io.tensorflux.internal.optimize;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -55,9 +56,21 @@ record TrialInputs(List<TensorSpec> arguments, Set<String> ops, int idLimit) {
 		return Optional.of(values);
 	}
 
+	/** Returns a batch of that many copies of a call, if its arguments have open rows. */
+	Optional<List<Tensor>> repeated(List<Tensor> call, int copies) {
+		boolean fits = !call.isEmpty() && !keepsStructure()
+				&& this.arguments.stream()
+					.map(TensorSpec::shape)
+					.allMatch(shape -> shape.numDimensions() > 0 && shape.get(0) < 0)
+				&& call.stream().allMatch(value -> value.byteSize() * copies <= MAX_VALUES * Float.BYTES);
+		return fits
+				? Optional.of(call.stream().map(value -> Tensor.concat(Collections.nCopies(copies, value))).toList())
+				: Optional.empty();
+	}
+
 	/** Moves each float32 to one of its two neighbours, as rounding might. */
-	static List<Tensor> nudged(List<Tensor> arguments) {
-		Random random = new Random(0);
+	static List<Tensor> nudged(List<Tensor> arguments, int seed) {
+		Random random = new Random(seed);
 		return arguments.stream().map(argument -> {
 			if (argument.type() != DType.FLOAT32 || argument.size() <= MAX_PARAMETER_VALUES) {
 				return argument;

@@ -25,7 +25,7 @@ final class WeightCopies implements AutoCloseable {
 
 	private final List<Lease<StoredWeight>> made = new ArrayList<>();
 
-	private final Map<RewriteBudget, Long> spent = new HashMap<>();
+	private final Map<RewriteBudget.Allowance, Long> spent = new HashMap<>();
 
 	WeightCopies(SavedGraph saved) {
 		this.saved = saved;
@@ -33,17 +33,23 @@ final class WeightCopies implements AutoCloseable {
 
 	/** Asks for the memory of one more copy of a constant. A literal always gets it. */
 	boolean mayCopy(FrozenValue constant) {
-		if (constant.stored() == null) {
-			return true;
-		}
-		boolean granted = constant.stored().budget().tryTake(constant.bytes());
-		this.spent.merge(constant.stored().budget(), granted ? constant.bytes() : 0, Long::sum);
+		return constant.stored() == null || take(constant.stored().budget().someCopies, constant.bytes());
+	}
+
+	/** Asks the same for a back end that copies every weight. */
+	boolean mayHandOver(FrozenValue constant) {
+		return constant.stored() == null || take(constant.stored().budget().wholeCopies, constant.bytes());
+	}
+
+	private boolean take(RewriteBudget.Allowance allowance, long bytes) {
+		boolean granted = allowance.tryTake(bytes);
+		this.spent.merge(allowance, granted ? bytes : 0, Long::sum);
 		return granted;
 	}
 
 	/** Gives the memory back, once the rewritten graph is freed. */
 	void refund() {
-		this.spent.forEach(RewriteBudget::giveBack);
+		this.spent.forEach(RewriteBudget.Allowance::giveBack);
 	}
 
 	/** Reshapes a constant. A stored weight shares its memory with the result. */
@@ -65,6 +71,7 @@ final class WeightCopies implements AutoCloseable {
 	@Override
 	public void close() {
 		this.made.forEach(Lease::close);
+		this.made.clear();
 	}
 
 	private FrozenValue derive(FrozenValue source, String op, Map<String, AttrValue> attributes, Tensor second) {

@@ -1,5 +1,6 @@
 package io.tensorflux.internal.optimize;
 
+import java.util.Collections;
 import java.util.List;
 
 import org.junit.jupiter.api.Test;
@@ -20,8 +21,7 @@ class BackendChoiceTests {
 
 	private static final Tensor ROW = Tensor.of(new float[] { 1, 2 }, 1, 2);
 
-	// Only TensorFlow has a name yet, so its rival borrows the other constant.
-	private final JavaBackend quick = new JavaBackend(Backend.AUTO, 0);
+	private final JavaBackend quick = new JavaBackend(Backend.ONNX, 0);
 
 	private final JavaBackend slow = new JavaBackend(Backend.TENSORFLOW, 5);
 
@@ -36,10 +36,22 @@ class BackendChoiceTests {
 	}
 
 	@Test
+	void oneRowAndABatchEachGetTheirOwnFastest() {
+		this.quick.microsForEachRow = 1000;
+		JavaBackend steady = new JavaBackend(Backend.TENSORFLOW, 2);
+		OptimizedCall best = optimize(new JavaSavedGraph(10, steady, this.quick), Backend.AUTO);
+		assertThat(best.report().toString()).contains("for one row on ONNX Runtime", "for a batch on TensorFlow");
+		assertAnsweredBy(this.quick, best);
+		int before = steady.calls;
+		best.call(Collections.nCopies(8, List.of(ROW)), CallControl.NONE);
+		assertThat(steady.calls).isEqualTo(before + 1);
+	}
+
+	@Test
 	void oneThatDeclinesAnOpIsPassedOverWithANote() {
 		this.slow.declinedOp = "MatMul";
 		OptimizedCall best = optimize(new JavaSavedGraph(5, this.slow, this.quick), Backend.AUTO);
-		assertThat(best.report().notes()).containsExactly("the back end TENSORFLOW cannot run its op MatMul");
+		assertThat(best.report().notes()).containsExactly("on TensorFlow, it cannot run the products of this graph");
 		assertThat(this.slow.graph).isNull();
 		assertAnsweredBy(this.quick, best);
 	}

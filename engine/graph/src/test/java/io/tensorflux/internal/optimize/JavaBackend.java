@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
 import org.tensorflow.proto.NodeDef;
@@ -28,6 +29,8 @@ final class JavaBackend implements ExecutionBackend, ExecutionBackend.Compiled, 
 
 	FrozenGraph graph;
 
+	long microsForEachRow;
+
 	int calls;
 
 	boolean closed;
@@ -44,13 +47,28 @@ final class JavaBackend implements ExecutionBackend, ExecutionBackend.Compiled, 
 	}
 
 	@Override
-	public boolean canRun(NodeDef op, FrozenGraph frozen) {
-		return !op.getOp().equals(this.declinedOp);
+	public boolean supports(Precision precision) {
+		return precision == Precision.FLOAT32;
 	}
 
 	@Override
-	public Compiled compile(FrozenGraph frozen, Precision precision) {
-		this.graph = frozen;
+	public void rewriteBeforeGuards(WorkingGraph working) {
+		SequenceProductPass.apply(working);
+	}
+
+	@Override
+	public void rewriteAfterGuards(WorkingGraph working) {
+		LayerPass.apply(working);
+	}
+
+	@Override
+	public Predicate<NodeDef> canRun(WorkingGraph working) {
+		return op -> !op.getOp().equals(this.declinedOp);
+	}
+
+	@Override
+	public Compiled compile(GraphRegion region, Precision precision) {
+		this.graph = region.freeze();
 		return this;
 	}
 
@@ -62,7 +80,8 @@ final class JavaBackend implements ExecutionBackend, ExecutionBackend.Compiled, 
 	@Override
 	public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
 		this.calls++;
-		for (long end = System.nanoTime() + this.millis * 1_000_000; System.nanoTime() - end < 0;) {
+		long micros = this.millis * 1000 + this.microsForEachRow * parts.get(0).get(0).dim(0);
+		for (long end = System.nanoTime() + micros * 1000; System.nanoTime() - end < 0;) {
 			LockSupport.parkNanos(100_000);
 		}
 		return List.of(this.answer.apply(parts.get(0).get(0)));

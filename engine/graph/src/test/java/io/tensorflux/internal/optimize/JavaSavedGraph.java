@@ -1,7 +1,9 @@
 package io.tensorflux.internal.optimize;
 
+import java.io.IOException;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
+import java.nio.channels.WritableByteChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -100,6 +102,11 @@ final class JavaSavedGraph implements SavedGraph {
 		@Override
 		public DataType type() {
 			return DataType.DT_FLOAT;
+		}
+
+		@Override
+		public void writeTo(WritableByteChannel file) throws IOException {
+			file.write(this.read.toBuffer());
 		}
 
 		@Override

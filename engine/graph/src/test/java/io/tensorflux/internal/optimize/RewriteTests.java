@@ -54,8 +54,8 @@ class RewriteTests {
 
 	@Test
 	void aSequenceProductBecomesAGuardedMatrixProduct() {
-		optimize(Tensor.zeros(DType.FLOAT32, 3, 5), floats("x", -1, 4, 3), floats("w", 3, 5),
-				op("y", "BatchMatMulV2", "x w"));
+		optimize(Tensor.zeros(DType.FLOAT32, 3, 5), floats("x", -1, 4, 3), floats("w", 3, 5), op("e", "Exp", "x"),
+				op("y", "BatchMatMulV2", "e w"));
 		assertThat(ops().values()).extracting(NodeDef::getOp)
 			.contains("MatMul", "L2Loss")
 			.doesNotContain("BatchMatMulV2");
@@ -67,7 +67,7 @@ class RewriteTests {
 	void aGraphWithALargeOffsetIsLeftAlone() {
 		Optimization report = optimize(Tensor.zeros(DType.FLOAT32, 3, 5), floats("x", -1, 3), floats("w", 3, 5),
 				constant("mean", Tensor.scalar(1e6f)), op("centred", "Sub", "x mean"), op("y", "MatMul", "centred w"));
-		assertThat(report.toString()).startsWith("not rewritten: its op 'centred' adds a large offset");
+		assertThat(report.toString()).startsWith("not rewritten: on TensorFlow, its op 'centred' adds a large offset");
 	}
 
 	private Optimization optimize(Tensor weight, NodeDef... nodes) {

@@ -27,6 +27,19 @@ final class CLibrary {
 		});
 	}
 
+	/**
+	 * Does nothing where the C library is not glibc, since the others give memory back by
+	 * themselves.
+	 */
+	static void trimHeap() {
+		try {
+			Function.getFunction(Platform.C_LIBRARY_NAME, "malloc_trim").invokeInt(new Object[] { 0L });
+		}
+		catch (LinkageError absent) {
+			LOG.log(Level.DEBUG, "The native heap cannot be trimmed", absent);
+		}
+	}
+
 	/** Runs the first use of a function, and tells whether the system has it. */
 	static boolean tryCall(Runnable call) {
 		try {

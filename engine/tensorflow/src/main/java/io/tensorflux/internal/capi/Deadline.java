@@ -42,12 +42,17 @@ public record Deadline(Duration timeout, CallControl control, Watchdog watchdog,
 				this.watchdog);
 	}
 
+	/** See {@link Watchdog#watch}. */
+	public void watch(Runnable stop, Runnable call) {
+		this.watchdog.watch(this, stop, call);
+	}
+
 	Deadline withoutTimeout() {
 		return new Deadline(Duration.ZERO, this.control, this.watchdog);
 	}
 
 	/** Waits for a permit, or until the work must stop. */
-	void acquire(Semaphore permits) {
+	public void acquire(Semaphore permits) {
 		await(() -> permits.tryAcquire(POLL_MILLIS, TimeUnit.MILLISECONDS));
 	}
 

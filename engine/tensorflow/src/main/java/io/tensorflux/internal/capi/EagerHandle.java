@@ -1,5 +1,8 @@
 package io.tensorflux.internal.capi;
 
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.WritableByteChannel;
 import java.util.Arrays;
 import java.util.List;
 
@@ -19,6 +22,8 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TFE_TensorHandleDi
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_TensorHandleNumDims;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_TensorHandleResolve;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteTensor;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_TensorByteSize;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_TensorData;
 
 /**
  * A value inside the eager context. Its owner closes it, on a thread and at a time when
@@ -55,6 +60,22 @@ public final class EagerHandle implements AutoCloseable {
 		}
 		finally {
 			values.forEach(EagerHandle::close);
+		}
+	}
+
+	/** Writes the values of a tensor of numbers as they lie in memory. */
+	public void writeTo(WritableByteChannel file) throws IOException {
+		try (NativeStatus status = new NativeStatus()) {
+			TF_Tensor tensor = resolve(status);
+			try {
+				ByteBuffer values = TF_TensorData(tensor).capacity(TF_TensorByteSize(tensor)).asByteBuffer();
+				while (values.hasRemaining()) {
+					file.write(values);
+				}
+			}
+			finally {
+				TF_DeleteTensor(tensor);
+			}
 		}
 	}
 

@@ -1,6 +1,7 @@
 package io.tensorflux.internal.capi;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -8,6 +9,7 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.GraphKind;
 import io.tensorflux.internal.graph.GraphTraits;
 
@@ -24,7 +26,8 @@ import io.tensorflux.internal.graph.GraphTraits;
  * faulted in.
  * </ul>
  * The cost of a call depends on its input, so the measurements are kept for each power of
- * two of the input's size.
+ * two of the input's size. Another back end makes the same choice for its own pool, with
+ * other limits.
  */
 public final class ExecutionPolicy {
 
@@ -41,16 +44,11 @@ public final class ExecutionPolicy {
 	 */
 	static final int LONG_PERIOD = 4096;
 
-	/** The pool must take less than this share of the time, or noise would choose it. */
-	private static final double WINS = 0.8;
-
 	/** If the pool takes less than this share of the time, the trial ends halfway. */
 	private static final double WINS_BY_FAR = 0.6;
 
-	private static final long QUICK_CALL_NANOS = 500_000;
-
 	/** Batches have a higher limit, since other workers keep the other cores busy. */
-	private static final long QUICK_BATCH_NANOS = 20_000_000;
+	private static final Limits TENSORFLOW = new Limits(500_000, 20_000_000, 0.8);
 
 	/**
 	 * A quick size turns heavy after this many slow calls in a row, since one slow call
@@ -67,23 +65,51 @@ public final class ExecutionPolicy {
 	 */
 	private final long longestNanos;
 
+	private final Limits limits;
+
+	/**
+	 * Makes the policy of a back end whose calls may always run on the calling thread.
+	 */
+	public ExecutionPolicy(Limits limits) {
+		this.limits = limits;
+		this.mayUseCallingThread = true;
+		this.longestNanos = Long.MAX_VALUE;
+	}
+
 	ExecutionPolicy(GraphTraits graph, Duration timeout, int cores) {
+		this.limits = TENSORFLOW;
 		this.mayUseCallingThread = graph.kind() == GraphKind.STRAIGHT && graph.fitsJavaStack();
 		this.longestNanos = timeout.isZero() ? Long.MAX_VALUE : TimeUnit.NANOSECONDS.convert(timeout) / cores;
 	}
 
+	/** Returns the size by which measurements are kept. */
+	public static long inputBytes(List<List<Tensor>> parts) {
+		long bytes = 0;
+		for (List<Tensor> part : parts) {
+			for (Tensor argument : part) {
+				// Counting the elements too gives empty strings a cost.
+				bytes += argument.byteSize() + argument.size();
+			}
+		}
+		return bytes;
+	}
+
+	public boolean isQuick(long inputBytes, boolean batch) {
+		return measurements(inputBytes, batch).quick;
+	}
+
 	/** Decides for one call, or for one batch of several parts. */
-	Decision decide(long inputBytes, boolean batch) {
+	public Decision decide(long inputBytes, boolean batch) {
 		return this.mayUseCallingThread ? measurements(inputBytes, batch).decide() : Decision.POOL;
 	}
 
 	/**
 	 * Learns from a call that succeeded. It may have used the pool against the decision.
 	 */
-	void record(Decision decision, long inputBytes, boolean batch, boolean usedPool, long nanos) {
+	public void record(Decision decision, long inputBytes, boolean batch, boolean usedPool, long nanos) {
 		if (this.mayUseCallingThread) {
 			Measurements measurements = measurements(inputBytes, batch);
-			measurements.recordSpeed(nanos <= (batch ? QUICK_BATCH_NANOS : QUICK_CALL_NANOS));
+			measurements.recordSpeed(nanos <= (batch ? this.limits.quickBatchNanos : this.limits.quickCallNanos));
 			if (!decision.quick()) {
 				measurements.recordHeavyCall(decision.trial(), usedPool, nanos, inputBytes);
 			}
@@ -101,12 +127,23 @@ public final class ExecutionPolicy {
 	 * Whether one call should run on the pool, whether calls of its size are quick, and
 	 * whether its time is used to compare the two places.
 	 */
-	record Decision(boolean pool, boolean quick, boolean trial) {
+	public record Decision(boolean pool, boolean quick, boolean trial) {
 
-		static final Decision POOL = new Decision(true, false, false);
+		public static final Decision POOL = new Decision(true, false, false);
 
-		static final Decision QUICK = new Decision(false, true, false);
+		public static final Decision QUICK = new Decision(false, true, false);
 
+		public static final Decision CALLING_THREAD = new Decision(false, false, false);
+
+	}
+
+	/**
+	 * How long a quick call and a quick batch may take.
+	 *
+	 * @param wins the pool must take less than this share of the time, or noise would
+	 * choose it
+	 */
+	public record Limits(long quickCallNanos, long quickBatchNanos, double wins) {
 	}
 
 	/** What is known about the calls of one size. */
@@ -138,7 +175,7 @@ public final class ExecutionPolicy {
 			}
 			boolean trial = call < TRIAL_CALLS;
 			boolean pool = trial ? call % 2 == 0 || (call > TRIAL_CALLS / 2 && poolTakesLessThan(WINS_BY_FAR))
-					: poolTakesLessThan(WINS);
+					: poolTakesLessThan(ExecutionPolicy.this.limits.wins);
 			return new Decision(pool || this.lastPoolNanos > ExecutionPolicy.this.longestNanos, false, trial);
 		}
 

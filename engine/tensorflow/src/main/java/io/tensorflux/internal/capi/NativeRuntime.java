@@ -58,7 +58,7 @@ public final class NativeRuntime {
 	 */
 	private static final int LOOPING_CALLS = 32;
 
-	static final int CORES = Runtime.getRuntime().availableProcessors();
+	public static final int CORES = Runtime.getRuntime().availableProcessors();
 
 	/** The threads of the sessions' pool that the loops of one model leave to others. */
 	private static final int THREADS_FOR_OTHER_MODELS = 4;
@@ -77,6 +77,8 @@ public final class NativeRuntime {
 	 */
 	final Semaphore heavyPermits = new Semaphore(CORES);
 
+	public final CoreBudget cores = new CoreBudget(CORES);
+
 	/**
 	 * Limits the loops of all models together, so that one thread of the sessions' pool
 	 * stays free for other graphs and for stopping a loop.
@@ -91,7 +93,7 @@ public final class NativeRuntime {
 	final Set<NativeSession> sessions = ConcurrentHashMap.newKeySet();
 
 	/** Counts sessions, handles and functions, but not the tensors within one call. */
-	final LongAdder liveObjects = new LongAdder();
+	public final LongAdder liveObjects = new LongAdder();
 
 	final LongAdder modelBytes = new LongAdder();
 

@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 
 import org.bytedeco.javacpp.BytePointer;
 import org.bytedeco.javacpp.Pointer;
@@ -34,7 +35,7 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_TensorData;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_TensorType;
 
 /** Copies tensors into and out of native memory. */
-final class NativeTensors {
+public final class NativeTensors {
 
 	/**
 	 * A string element is a cell of 24 bytes. A short one holds its size times four, then
@@ -43,9 +44,6 @@ final class NativeTensors {
 	private static final int CELL = 24;
 
 	private static final int SHORT_STRING = 22;
-
-	/** What a string costs on the heap beside its bytes, while it is being copied. */
-	private static final int STRING_OVERHEAD = 48;
 
 	private static final long MAX_HEAP = Runtime.getRuntime().maxMemory();
 
@@ -126,16 +124,23 @@ final class NativeTensors {
 		Pointer data = TF_TensorData(tensor);
 		long bytes = count * ((type == DType.STRING) ? CELL : type.byteSize());
 		OutputSize size = (type == DType.STRING) ? sizeOfStrings(data, count) : new OutputSize(bytes, bytes);
+		return copyToHeap(size, bytes, control,
+				() -> (type == DType.STRING)
+						? Tensor.ofByteStrings(readStrings(data, (int) (bytes / CELL))).reshape(dims)
+						: Tensor.of(type, read(data, (int) bytes), dims));
+	}
+
+	/** Makes the copy of an output, unless the control or the heap has no room for it. */
+	public static Tensor copyToHeap(OutputSize size, long nativeBytes, CallControl control, Supplier<Tensor> copy) {
 		control.beforeCopy(size);
-		if (bytes > Integer.MAX_VALUE) {
-			throw tooLarge(bytes);
+		if (nativeBytes > Integer.MAX_VALUE) {
+			throw tooLarge(nativeBytes);
 		}
 		if (size.heapBytes() > MAX_HEAP) {
 			throw noHeap(size);
 		}
 		try {
-			return (type == DType.STRING) ? Tensor.ofByteStrings(readStrings(data, (int) count)).reshape(dims)
-					: Tensor.of(type, read(data, (int) bytes), dims);
+			return copy.get();
 		}
 		catch (OutOfMemoryError full) {
 			throw noHeap(size);
@@ -158,7 +163,7 @@ final class NativeTensors {
 				content += stringLength(strings, cells, i);
 			}
 		}
-		return new OutputSize(content + count * Integer.BYTES, content + count * STRING_OVERHEAD);
+		return OutputSize.ofStrings(count, content);
 	}
 
 	private static long stringLength(TF_TString strings, ByteBuffer cells, int index) {
@@ -229,7 +234,7 @@ final class NativeTensors {
 				"Ask for less at once, or raise the heap.");
 	}
 
-	private static TfException tooLarge(long bytes) {
+	public static TfException tooLarge(long bytes) {
 		return new TfException(StatusCode.RESOURCE_EXHAUSTED,
 				"A tensor of " + bytes + " bytes is past the limit of 2 GiB.", "Work in smaller batches.");
 	}

@@ -40,12 +40,6 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TF_SessionRun;
  */
 public final class SessionCall implements GraphCall {
 
-	/**
-	 * Only Linux's C library lets a thread change its floating-point mode in one call.
-	 */
-	private static final boolean FLUSHES_SUBNORMALS = System.getProperty("os.name").equals("Linux")
-			&& CLibrary.tryCall(() -> Subnormals.restore());
-
 	private final NativeSession owner;
 
 	private final Endpoints endpoints;
@@ -206,10 +200,13 @@ public final class SessionCall implements GraphCall {
 	 */
 	private void runStraight(CallFrame frame, List<List<Tensor>> parts, CallControl control) {
 		NativeRuntime runtime = this.owner.runtime;
-		long bytes = inputBytes(parts);
+		long bytes = ExecutionPolicy.inputBytes(parts);
 		ExecutionPolicy.Decision decision = this.policy.decide(bytes, parts.size() > 1);
 		boolean heavy = !decision.quick() && !decision.pool() && runtime.heavyPermits.tryAcquire();
 		boolean pool = !decision.quick() && !heavy;
+		// TensorFlow spreads each op over its threads on any thread, so this only tells
+		// other back ends.
+		boolean spreads = !decision.quick() && runtime.cores.enter(runtime);
 		boolean firstRun = !this.hasRun;
 		long start = System.nanoTime();
 		try {
@@ -218,6 +215,9 @@ public final class SessionCall implements GraphCall {
 		finally {
 			if (heavy) {
 				runtime.heavyPermits.release();
+			}
+			if (!decision.quick()) {
+				runtime.cores.exit(spreads);
 			}
 		}
 		long nanos = System.nanoTime() - start;
@@ -301,17 +301,13 @@ public final class SessionCall implements GraphCall {
 	/** Null options make TensorFlow use its pool. */
 	private void run(CallFrame frame, @Nullable TF_Buffer options, @Nullable TF_Buffer metadata) {
 		Endpoints at = this.endpoints;
-		if (FLUSHES_SUBNORMALS) {
-			Subnormals.flushToZero();
-		}
+		FloatMode.flushSubnormals();
 		try {
 			TF_SessionRun(this.owner.session, options, at.feeds(), frame.inputs, at.feedCount(), at.fetches(),
 					frame.outputs, at.fetchCount(), at.targets(), at.targetCount(), metadata, frame.status.pointer);
 		}
 		finally {
-			if (FLUSHES_SUBNORMALS) {
-				Subnormals.restore();
-			}
+			FloatMode.restore();
 		}
 		try {
 			frame.status.check();
@@ -319,17 +315,6 @@ public final class SessionCall implements GraphCall {
 		catch (TfException failure) {
 			throw this.owner.cancelled ? Deadline.cancelledByClose() : failure;
 		}
-	}
-
-	private static long inputBytes(List<List<Tensor>> parts) {
-		long bytes = 0;
-		for (List<Tensor> part : parts) {
-			for (Tensor argument : part) {
-				// Counting the elements too gives empty strings a cost.
-				bytes += argument.byteSize() + argument.size();
-			}
-		}
-		return bytes;
 	}
 
 	private static List<Tensor> column(List<List<Tensor>> parts, int feed) {

@@ -29,6 +29,7 @@ import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.capi.Undo;
 import io.tensorflux.internal.graph.OpPlace;
+import io.tensorflux.internal.optimize.RewriteBudget;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
@@ -74,7 +75,8 @@ public final class LoadedModel implements LoadedVersion {
 		this.stored = new TreeMap<>(definition.getSignatureDefMap());
 		long bytes = definition.getSerializedSize() + ModelFolders.weightBytes(folder);
 		session.weigh(bytes);
-		this.parts = new ModelParts(session, folder, bytes);
+		this.parts = new ModelParts(session, folder, new RewriteBudget(bytes));
+		session.onFree(this.parts::close);
 		this.unreadWrites = graph.unreadWrites;
 		this.importer = importer;
 		this.unusable.putAll(graph.unusable);

@@ -17,15 +17,19 @@ import org.tensorflow.proto.NodeDef;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
+import io.tensorflux.internal.capi.NativeMemory;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.model.ImportableProgram.Kind;
 import io.tensorflux.internal.model.ImportableProgram.State;
+import io.tensorflux.internal.optimize.ExecutionBackend;
 import io.tensorflux.internal.optimize.GraphOptimizer;
 import io.tensorflux.internal.optimize.OptimizedCall;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.SessionGraph;
+import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.OptimizeOptions;
+import io.tensorflux.support.ModelFolders;
 import io.tensorflux.support.Shapes;
 
 /**
@@ -44,9 +48,14 @@ record ModelOptimizer(LoadedModel model, Map<String, List<Tensors>> samples, Opt
 		}
 		List<SignatureFunction> candidates = signatures.stream().filter(signature -> signature.mayBeRewritten).toList();
 		if (!candidates.isEmpty()) {
-			orKeepAsSaved(candidates, () -> groups(candidates)
-				.forEach(group -> orKeepAsSaved(group.signatures(), () -> optimize(group))));
+			// The optimiser's parts are its own, since some of them are copies that no
+			// graph keeps.
+			try (ModelParts parts = new ModelParts(this.model.session, this.model.folder(), this.model.parts.budget)) {
+				orKeepAsSaved(candidates, () -> groups(candidates)
+					.forEach(group -> orKeepAsSaved(group.signatures(), () -> optimize(group, parts))));
+			}
 			this.model.parts.budget.renew();
+			NativeMemory.trim();
 		}
 	}
 
@@ -76,7 +85,7 @@ record ModelOptimizer(LoadedModel model, Map<String, List<Tensors>> samples, Opt
 			.toList();
 	}
 
-	private void optimize(Group group) {
+	private void optimize(Group group, ModelParts parts) {
 		List<List<Tensor>> rows = group.signatures()
 			.stream()
 			.flatMap(signature -> this.samples.getOrDefault(signature.name(), List.of())
@@ -84,16 +93,21 @@ record ModelOptimizer(LoadedModel model, Map<String, List<Tensors>> samples, Opt
 				.flatMap(sample -> signature.feeds(sample).stream()))
 			.toList();
 		SignatureFunction first = group.signatures().get(0);
-		Optional<String> obstacle = obstacle(group).or(() -> (rows.isEmpty() && !first.isDense)
-				? Optional.of("it has ragged or sparse tensors, and no samples to check a rewritten graph on")
-				: Optional.empty());
+		List<ExecutionBackend> backends = SessionGraph.backendsOf(this.model.session,
+				this.model.parts.budget.someCopies.tryTake(copiedBytes(group)) ? Optional.empty()
+						: Optional.of("its constants or embeddings cannot be shared, and are too large to copy"));
+		Optional<String> obstacle = obstacle(group).or(() -> obstacleOfAll(backends))
+			.or(() -> (rows.isEmpty() && !first.isDense)
+					? Optional.of("it has ragged or sparse tensors, and no samples to check a rewritten graph on")
+					: Optional.empty());
 		if (obstacle.isPresent()) {
 			group.signatures().forEach(signature -> signature.keepAsSaved(obstacle.get()));
 			return;
 		}
-		List<ModelPart> parts = this.model.parts.of(group.importable().state(), this.model.writtenState());
-		OptimizedCall best = new GraphOptimizer(first.id(), new SessionGraph(this.model.session, first.original),
-				group.importable().program(), List.copyOf(parts))
+		List<ModelPart> state = parts.of(group.importable().state(), this.model.writtenState());
+		OptimizedCall best = new GraphOptimizer(first.id(),
+				new SessionGraph(this.model.session, first.original, backends), group.importable().program(),
+				List.copyOf(state))
 			.optimize(rows, this.options);
 		group.signatures().forEach(signature -> signature.use(best));
 	}
@@ -116,8 +130,21 @@ record ModelOptimizer(LoadedModel model, Map<String, List<Tensors>> samples, Opt
 				return Optional.of("its table '" + state.name() + "' is too large to copy");
 			}
 		}
-		return this.model.parts.budget.tryTake(copiedBytes(group)) ? Optional.empty()
-				: Optional.of("its constants or embeddings cannot be shared, and are too large to copy");
+		return Optional.empty();
+	}
+
+	/** This is asked before the weights are read, which may already copy some. */
+	private Optional<String> obstacleOfAll(List<ExecutionBackend> backends) {
+		long weightBytes = ModelFolders.weightBytes(this.model.folder());
+		List<String> reasons = new ArrayList<>();
+		for (ExecutionBackend backend : backends) {
+			Optional<String> reason = backend.obstacle(weightBytes);
+			if (reason.isEmpty()) {
+				return reason;
+			}
+			reasons.add("on " + Optimization.describe(backend.name()) + ", " + reason.get());
+		}
+		return Optional.of(String.join("; ", reasons));
 	}
 
 	/**

@@ -41,10 +41,10 @@ import io.tensorflux.support.ModelFolders;
 
 /**
  * The weights and tables of one loaded model, as traces use them. Each is taken from the
- * session once, when it is first needed, and freed with the model. A variable's value is
- * not copied: the session and the traces share its memory.
+ * session once, when it is first needed, and freed when this is closed. A variable's
+ * value is not copied: the session and the traces share its memory.
  */
-final class ModelParts {
+final class ModelParts implements AutoCloseable {
 
 	/** A function's own session gets a copy of a table with up to this many entries. */
 	static final long SMALL_TABLE = 100_000;
@@ -57,11 +57,18 @@ final class ModelParts {
 
 	private final Map<String, ModelPart> parts = new ConcurrentHashMap<>();
 
-	ModelParts(NativeSession session, Path folder, long modelBytes) {
+	ModelParts(NativeSession session, Path folder, RewriteBudget budget) {
 		this.session = session;
-		this.budget = new RewriteBudget(modelBytes);
+		this.budget = budget;
 		this.assets = folder.resolve("assets");
-		session.onFree(() -> this.parts.values().forEach(part -> session.runtime().release(part.handle())));
+	}
+
+	/**
+	 * Frees the handles. A graph that was compiled from the parts holds what it needs.
+	 */
+	@Override
+	public void close() {
+		this.parts.values().forEach(part -> this.session.runtime().release(part.handle()));
 	}
 
 	/**

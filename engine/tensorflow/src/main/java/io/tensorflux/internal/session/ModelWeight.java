@@ -1,5 +1,7 @@
 package io.tensorflux.internal.session;
 
+import java.io.IOException;
+import java.nio.channels.WritableByteChannel;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +40,11 @@ public record ModelWeight(NativeSession model, NodeDef definition, EagerHandle h
 	@Override
 	public Tensor read() {
 		return this.handle.read();
+	}
+
+	@Override
+	public void writeTo(WritableByteChannel file) throws IOException {
+		this.handle.writeTo(file);
 	}
 
 	@Override

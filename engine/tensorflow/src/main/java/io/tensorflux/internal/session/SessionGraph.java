@@ -4,9 +4,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
@@ -31,8 +33,27 @@ import io.tensorflux.internal.optimize.ExecutionBackend;
 import io.tensorflux.internal.optimize.SavedGraph;
 import io.tensorflux.spi.ManagedContext;
 
-/** A graph in a session, and the call that runs it. */
-public record SessionGraph(NativeSession session, SessionCall call) implements SavedGraph {
+/**
+ * A graph in a session, the call that runs it, and the back ends that may compete with
+ * that.
+ */
+public record SessionGraph(NativeSession session, SessionCall call,
+		List<ExecutionBackend> backends) implements SavedGraph {
+
+	public SessionGraph(NativeSession session, SessionCall call) {
+		this(session, call, backendsOf(session, Optional.empty()));
+	}
+
+	/**
+	 * Returns TensorFlow, which may have an obstacle for this graph, and then the other
+	 * back ends.
+	 */
+	public static List<ExecutionBackend> backendsOf(NativeSession session, Optional<String> tensorFlowsObstacle) {
+		return Stream
+			.concat(Stream.of(new TensorFlowBackend(session, tensorFlowsObstacle)),
+					BackendProvider.ALL.stream().map(provider -> provider.backend(session)))
+			.toList();
+	}
 
 	/**
 	 * Puts a program into a new session, which the caller retires. The session shares the
@@ -123,11 +144,6 @@ public record SessionGraph(NativeSession session, SessionCall call) implements S
 	@Override
 	public ManagedContext context() {
 		return this.session.runtime().owner();
-	}
-
-	@Override
-	public List<ExecutionBackend> backends() {
-		return List.of(new TensorFlowBackend(this.session));
 	}
 
 	@Override

@@ -3,6 +3,7 @@ package io.tensorflux.internal.session;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 import org.tensorflow.proto.ConfigProto;
 import org.tensorflow.proto.NodeDef;
@@ -15,6 +16,10 @@ import io.tensorflux.internal.capi.Undo;
 import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.internal.optimize.ExecutionBackend;
 import io.tensorflux.internal.optimize.FrozenGraph;
+import io.tensorflux.internal.optimize.GraphRegion;
+import io.tensorflux.internal.optimize.LayerPass;
+import io.tensorflux.internal.optimize.SequenceProductPass;
+import io.tensorflux.internal.optimize.WorkingGraph;
 import io.tensorflux.spi.Precision;
 
 /**
@@ -22,8 +27,9 @@ import io.tensorflux.spi.Precision;
  * each gets a session of its own, and one that is dropped leaves nothing behind.
  *
  * @param parent the saved graph's session, with which those are cancelled and freed
+ * @param knownObstacle why it cannot take the whole graph, if the model has shown that
  */
-record TensorFlowBackend(NativeSession parent) implements ExecutionBackend {
+record TensorFlowBackend(NativeSession parent, Optional<String> knownObstacle) implements ExecutionBackend {
 
 	@Override
 	public Backend name() {
@@ -31,12 +37,33 @@ record TensorFlowBackend(NativeSession parent) implements ExecutionBackend {
 	}
 
 	@Override
-	public boolean canRun(NodeDef op, FrozenGraph graph) {
-		return true;
+	public Optional<String> obstacle(long weightBytes) {
+		return this.knownObstacle;
 	}
 
 	@Override
-	public Compiled compile(FrozenGraph graph, Precision precision) {
+	public boolean supports(Precision precision) {
+		return precision != Precision.INT8;
+	}
+
+	@Override
+	public void rewriteBeforeGuards(WorkingGraph graph) {
+		SequenceProductPass.apply(graph);
+	}
+
+	@Override
+	public void rewriteAfterGuards(WorkingGraph graph) {
+		LayerPass.apply(graph);
+	}
+
+	@Override
+	public Predicate<NodeDef> canRun(WorkingGraph graph) {
+		return op -> true;
+	}
+
+	@Override
+	public Compiled compile(GraphRegion region, Precision precision) {
+		FrozenGraph graph = region.freeze();
 		ConfigProto.Builder config = this.parent.runtime().owner().config().toBuilder();
 		if (precision == Precision.BFLOAT16) {
 			config.getGraphOptionsBuilder()

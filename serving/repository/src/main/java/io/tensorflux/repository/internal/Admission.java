@@ -64,8 +64,8 @@ record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions o
 		for (SavedSignature function : this.model.callable()) {
 			// The lookup tables are read now, so that no caller waits for that.
 			function.vocabularies();
-			if (function.optimization().precision() == Precision.BFLOAT16) {
-				detail.append(String.format(Locale.ROOT, "; in bfloat16 the answers of '%s' moved by %.1e",
+			if (function.optimization().precision() != Precision.FLOAT32) {
+				detail.append(String.format(Locale.ROOT, "; in %s the answers of '%s' moved by %.1e", function.optimization().precision(),
 						function.name(), function.optimization().deviation()));
 			}
 		}

@@ -1,0 +1,113 @@
+package io.tensorflux.internal.optimize;
+
+import java.util.Arrays;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+import io.tensorflux.ClosedException;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.graph.GraphCall;
+
+/**
+ * Times the saved graph and the faster ones in turns, on one call and on a batch of such
+ * calls. All of them must be warm, and must answer that call.
+ */
+final class GraphRace {
+
+	/**
+	 * Each size is timed for this long, or for {@link #MAX_ROUNDS} turns of each graph.
+	 */
+	private static final long TIMING_NANOS = 40_000_000;
+
+	private static final int MAX_ROUNDS = 200;
+
+	/**
+	 * Unless the last graph is clearly ahead, each gets at least this many turns, since
+	 * the machine may only have been busy.
+	 */
+	private static final int ROUNDS_IF_IN_DOUBT = 6;
+
+	private static final double CLEARLY_AHEAD = 0.9;
+
+	/** A batch has as many rows as take about this long, within the two limits. */
+	private static final long BATCH_NANOS = 5_000_000;
+
+	private static final int MIN_BATCH = 2;
+
+	private static final int MAX_BATCH = 64;
+
+	private final Map<GraphCall, Times> times = new IdentityHashMap<>();
+
+	private final long rows;
+
+	private final int copies;
+
+	/** The graph that is expected to win comes last. */
+	GraphRace(List<GraphCall> graphs, List<Tensor> arguments, TrialInputs inputs) {
+		long[] alone = bestNanos(graphs, arguments);
+		int wanted = (int) Math.max(MIN_BATCH,
+				Math.min(MAX_BATCH, BATCH_NANOS / Arrays.stream(alone).min().orElseThrow()));
+		Optional<long[]> batched = inputs.repeated(arguments, wanted).flatMap(batch -> tryBestNanos(graphs, batch));
+		this.rows = OptimizedCall.rows(List.of(arguments));
+		this.copies = batched.isPresent() ? wanted : 1;
+		for (int i = 0; i < alone.length; i++) {
+			this.times.put(graphs.get(i), new Times(alone[i], batched.orElse(alone)[i]));
+		}
+	}
+
+	Times of(GraphCall graph) {
+		return Objects.requireNonNull(this.times.get(graph));
+	}
+
+	/**
+	 * Returns the number of rows from which the second graph is the faster, taking the
+	 * time of each to grow in a straight line.
+	 */
+	long rowsAtWhichTheyMeet(GraphCall bestAlone, GraphCall bestInBatch) {
+		double lead = Math.max(1, of(bestInBatch).alone - of(bestAlone).alone);
+		double lag = Math.max(1, of(bestAlone).batch - of(bestInBatch).batch);
+		return (long) Math.ceil((double) this.rows * (1 + (this.copies - 1) * lead / (lead + lag)));
+	}
+
+	/** A graph need not take a batch just because its first axis is open. */
+	private static Optional<long[]> tryBestNanos(List<GraphCall> graphs, List<Tensor> batch) {
+		try {
+			return Optional.of(bestNanos(graphs, batch));
+		}
+		catch (ClosedException closed) {
+			throw closed;
+		}
+		catch (TfException refused) {
+			return Optional.empty();
+		}
+	}
+
+	private static long[] bestNanos(List<GraphCall> graphs, List<Tensor> arguments) {
+		long[] best = new long[graphs.size()];
+		Arrays.fill(best, Long.MAX_VALUE);
+		long end = System.nanoTime() + TIMING_NANOS;
+		for (int round = 0; round < MAX_ROUNDS && (round == 0 || System.nanoTime() - end < 0
+				|| (round < ROUNDS_IF_IN_DOUBT && isInDoubt(best))); round++) {
+			for (int i = 0; i < best.length; i++) {
+				long start = System.nanoTime();
+				graphs.get(i).call(List.of(arguments), GraphTrial.CONTROL);
+				best[i] = Math.min(best[i], Math.max(1, System.nanoTime() - start));
+			}
+		}
+		return best;
+	}
+
+	private static boolean isInDoubt(long[] nanos) {
+		return Arrays.stream(nanos, 0, nanos.length - 1)
+			.anyMatch(other -> nanos[nanos.length - 1] > CLEARLY_AHEAD * other);
+	}
+
+	/** The best nanoseconds of one graph. They are the same if it takes no batch. */
+	record Times(double alone, double batch) {
+	}
+
+}

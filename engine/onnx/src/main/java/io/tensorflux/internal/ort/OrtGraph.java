@@ -1,0 +1,282 @@
+package io.tensorflux.internal.ort;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+
+import ai.onnxruntime.OnnxTensor;
+import ai.onnxruntime.OrtException;
+import ai.onnxruntime.OrtSession;
+import org.apache.commons.lang3.function.FailableFunction;
+import org.apache.commons.lang3.function.FailableRunnable;
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.RunOptions;
+import org.tensorflow.proto.StepStats;
+
+import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.capi.CoreBudget;
+import io.tensorflux.internal.capi.Deadline;
+import io.tensorflux.internal.capi.ExecutionPolicy;
+import io.tensorflux.internal.capi.FloatMode;
+import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.graph.GraphCall;
+import io.tensorflux.spi.CallControl;
+
+/**
+ * An ONNX graph that is ready for calls. ONNX Runtime fixes a session's threads when it
+ * opens, so there are two: one that runs on its caller's thread alone, and one with a
+ * pool. A call gets the pool if the {@link CoreBudget} has cores to spare, and if that is
+ * faster for calls of its size.
+ * <p>
+ * The owner holds the runtime during calls, and closes this once none is running.
+ */
+public final class OrtGraph implements GraphCall, AutoCloseable {
+
+	/** Waking a pool's thread takes tens of microseconds. */
+	private static final ExecutionPolicy.Limits LIMITS = new ExecutionPolicy.Limits(80_000, 80_000, 0.95);
+
+	/**
+	 * A graph with less work for each row gains nothing from a pool, so it holds no
+	 * threads.
+	 */
+	private static final long LEAST_WORK_FOR_A_POOL = 16_000;
+
+	private static final long WORK_FOR_EACH_THREAD = 1_000_000;
+
+	/** With this much work a pool always wins, so lone calls are not tried without it. */
+	private static final long WORK_THAT_NEEDS_A_POOL = 32_000_000;
+
+	/**
+	 * A session keeps the working memory of its largest call, until it is asked to free
+	 * it.
+	 */
+	private static final int CALLS_BETWEEN_SHRINKING = 1024;
+
+	private final NativeRuntime runtime;
+
+	private final OrtGraphInfo info;
+
+	private final Set<String> outputs;
+
+	private final PreparedGraph prepared;
+
+	private final int poolThreads;
+
+	private final OpenSession single;
+
+	private final @Nullable OpenSession pooled;
+
+	private final ExecutionPolicy policy = new ExecutionPolicy(LIMITS);
+
+	/**
+	 * More heavy calls than cores would gain nothing, and each would hold its own working
+	 * memory.
+	 */
+	private final Semaphore heavyCalls = new Semaphore(NativeRuntime.CORES, true);
+
+	private final AtomicReference<@Nullable OrtInputs> spareInputs = new AtomicReference<>();
+
+	private OrtGraph(NativeRuntime runtime, OrtGraphInfo info, PreparedGraph prepared) throws OrtException {
+		this.runtime = runtime;
+		this.info = info;
+		this.outputs = new LinkedHashSet<>(info.outputs());
+		this.prepared = prepared;
+		this.poolThreads = (info.work() < LEAST_WORK_FOR_A_POOL) ? 1
+				: (int) Math.min(runtime.options().intraOpThreads(), 2 + info.work() / WORK_FOR_EACH_THREAD);
+		this.single = new OpenSession(prepared.openSession(1));
+		try {
+			this.pooled = (this.poolThreads > 1) ? new OpenSession(prepared.openSession(this.poolThreads)) : null;
+		}
+		catch (OrtException failure) {
+			this.single.close();
+			throw failure;
+		}
+		prepared.unlink();
+		runtime.liveObjects.increment();
+	}
+
+	/** Optimises a model and opens it. {@link OrtLibrary} must be available. */
+	public static OrtGraph open(NativeRuntime runtime, Source source, OrtGraphInfo info) {
+		PreparedGraph prepared = null;
+		try {
+			prepared = PreparedGraph.of(source);
+			return new OrtGraph(runtime, info, prepared);
+		}
+		catch (IOException | OrtException failure) {
+			Optional.ofNullable(prepared).ifPresent(PreparedGraph::close);
+			throw explain(failure);
+		}
+	}
+
+	@Override
+	public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
+		long bytes = ExecutionPolicy.inputBytes(parts);
+		OrtInputs inputs = OrtInputs.of(this.info.inputs(), parts, this.spareInputs.getAndSet(null));
+		try (OrtSession.Result result = (!this.info.mayLoop() && this.policy.isQuick(bytes, false))
+				? run(inputs, ExecutionPolicy.Decision.QUICK, bytes, null) : runHeavy(inputs, bytes, control)) {
+			Tensor[] results = new Tensor[result.size()];
+			for (int i = 0; i < results.length; i++) {
+				results[i] = OrtTensors.copyOut((OnnxTensor) result.get(i), control);
+			}
+			return List.of(results);
+		}
+		catch (OrtException failure) {
+			throw explain(failure);
+		}
+		finally {
+			if (!inputs.isWorthKeeping() || !this.spareInputs.compareAndSet(null, inputs)) {
+				inputs.close();
+			}
+		}
+	}
+
+	@Override
+	public StepStats profile(List<Tensor> arguments, Duration timeout) {
+		try (OrtInputs inputs = OrtInputs.of(this.info.inputs(), List.of(arguments), null)) {
+			Deadline deadline = this.runtime.deadline(CallControl.within(timeout));
+			return OrtProfile.lastRun(this.prepared.profile(this.poolThreads, session -> {
+				// The first run of a session mostly takes memory.
+				for (int run = 0; run < 2; run++) {
+					watched(deadline, options -> run(session, inputs, options)).close();
+				}
+			}));
+		}
+		catch (IOException | OrtException failure) {
+			throw explain(failure);
+		}
+	}
+
+	@Override
+	public void close() {
+		Optional.ofNullable(this.spareInputs.getAndSet(null)).ifPresent(OrtInputs::close);
+		Stream.of(this.single, this.pooled).filter(Objects::nonNull).forEach(OpenSession::close);
+		this.prepared.close();
+		this.runtime.liveObjects.decrement();
+	}
+
+	private OrtSession.Result runHeavy(OrtInputs inputs, long bytes, CallControl control) throws OrtException {
+		Deadline deadline = this.runtime.deadline(control);
+		if (!this.heavyCalls.tryAcquire()) {
+			deadline.acquire(this.heavyCalls);
+		}
+		boolean hasCores = this.runtime.cores.enter(this);
+		try {
+			ExecutionPolicy.Decision decision = (hasCores && this.pooled != null) ? decide(bytes)
+					: ExecutionPolicy.Decision.CALLING_THREAD;
+			return watched(deadline, options -> run(inputs, decision, bytes, options));
+		}
+		finally {
+			this.runtime.cores.exit(hasCores);
+			this.heavyCalls.release();
+		}
+	}
+
+	private ExecutionPolicy.Decision decide(long bytes) {
+		return (this.info.work() >= WORK_THAT_NEEDS_A_POOL) ? ExecutionPolicy.Decision.POOL
+				: this.policy.decide(bytes, false);
+	}
+
+	private OrtSession.Result run(OrtInputs inputs, ExecutionPolicy.Decision decision, long bytes,
+			OrtSession.@Nullable RunOptions options) throws OrtException {
+		OpenSession chosen = decision.pool() ? Objects.requireNonNull(this.pooled) : this.single;
+		if (options != null && chosen.shouldShrinkAfter(bytes)) {
+			options.addRunConfigEntry("memory.enable_memory_arena_shrinkage", "cpu:0");
+		}
+		long start = System.nanoTime();
+		OrtSession.Result result = run(chosen.session, inputs, options);
+		this.policy.record(decision, bytes, false, decision.pool(), System.nanoTime() - start);
+		return result;
+	}
+
+	private OrtSession.Result run(OrtSession session, OrtInputs inputs, OrtSession.@Nullable RunOptions options)
+			throws OrtException {
+		FloatMode.flushSubnormals();
+		try {
+			return session.run(inputs.byName(), this.outputs, options);
+		}
+		finally {
+			FloatMode.restore();
+		}
+	}
+
+	/** Makes a run that stops at its next op once the deadline has passed. */
+	private static OrtSession.Result watched(Deadline deadline,
+			FailableFunction<OrtSession.RunOptions, OrtSession.Result, OrtException> run) throws OrtException {
+		try (OrtSession.RunOptions options = new OrtSession.RunOptions()) {
+			OrtSession.Result[] result = new OrtSession.Result[1];
+			deadline.watch(() -> explained(() -> options.setTerminate(true)),
+					() -> explained(() -> result[0] = run.apply(options)));
+			return result[0];
+		}
+	}
+
+	private static void explained(FailableRunnable<OrtException> work) {
+		try {
+			work.run();
+		}
+		catch (OrtException failure) {
+			throw explain(failure);
+		}
+	}
+
+	static TfException explain(Exception failure) {
+		if (failure instanceof IOException) {
+			return new TfException(StatusCode.FAILED_PRECONDITION,
+					"The graph could not be written to the temporary folder: " + failure,
+					"Give java.io.tmpdir room for three times the model's size.");
+		}
+		String text = String.valueOf(failure.getMessage()).replaceFirst("^Error code - \\w+ - message: ", "");
+		boolean lacksMemory = text.contains("Failed to allocate memory") || text.contains("bad_alloc");
+		return new TfException(lacksMemory ? StatusCode.RESOURCE_EXHAUSTED : StatusCode.INVALID_ARGUMENT, text, "");
+	}
+
+	/** Gives the file of a model. */
+	@FunctionalInterface
+	public interface Source {
+
+		/** Returns the file, which it may write into that empty, temporary folder. */
+		Path write(Path folder) throws IOException;
+
+	}
+
+	/**
+	 * A session, and what is known about its working memory. Races here only shift a
+	 * clean-up.
+	 */
+	private static final class OpenSession {
+
+		private final OrtSession session;
+
+		private long largestInput;
+
+		private int calls;
+
+		OpenSession(OrtSession session) {
+			this.session = session;
+		}
+
+		/** One call that is far larger than the others should not keep its memory. */
+		boolean shouldShrinkAfter(long inputBytes) {
+			boolean isRecord = this.largestInput > 0 && inputBytes > 2 * this.largestInput;
+			boolean isDue = ++this.calls % CALLS_BETWEEN_SHRINKING == 0;
+			this.largestInput = isDue ? inputBytes : Math.max(this.largestInput, inputBytes);
+			return isRecord || isDue;
+		}
+
+		void close() {
+			explained(this.session::close);
+		}
+
+	}
+
+}
