@@ -76,7 +76,7 @@ final class FreezePass {
 		for (String output : body.outputs()) {
 			// Each output gets an op of its own, so that the passes see it as a reader.
 			this.graph.outputs.add(this.graph.add("output", "Identity", Attrs.map("T", GraphBody.typeOf(nodes, output)),
-					resolve(output)));
+					this.graph.shape(resolve(output)), resolve(output)));
 		}
 		this.graph.targets.addAll(awaited(body.targets()));
 		this.graph.prune();

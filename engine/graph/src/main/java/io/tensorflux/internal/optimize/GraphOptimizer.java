@@ -210,14 +210,36 @@ public final class GraphOptimizer {
 			if (!result.takesOrdinaryCalls()) {
 				drop("most inputs give it empty tensors or values that are not finite, which only the saved graph takes");
 			}
-			double deviation = result.deviation(comparison);
-			if (deviation > limit && !trial.differsOnlyByRounding(result, comparison, limit)) {
-				drop(String.format(Locale.ROOT, "the rewrite was dropped, since it moved an answer by %.1e",
-						deviation));
+			if (!trial.differsOnlyByRounding(result, comparison, limit)) {
+				String reason = String.format(Locale.ROOT, "the rewrite was dropped, since it moved an answer by %.1e",
+						result.deviation(comparison));
+				own = guardAgainstSaturation(own, result).orElseThrow(() -> new DroppedException(reason));
+				result = trial.run(own.call());
+				if (!result.takesOrdinaryCalls() || !trial.differsOnlyByRounding(result, comparison, limit)) {
+					drop(reason);
+				}
 			}
 			return new FasterGraph(plan.backend().name(), own, new LiveAudit(this.saved, comparison, limit),
-					Precision.FLOAT32, deviation);
+					Precision.FLOAT32, result.deviation(comparison));
 		}).stream()).toList();
+	}
+
+	/**
+	 * The guard cannot help unless it takes some cases away, and leaves the most ordinary
+	 * one.
+	 */
+	private Optional<ExecutionBackend.Compiled> guardAgainstSaturation(ExecutionBackend.Compiled own,
+			GraphTrial.Result result) {
+		if (result.pairs()
+			.stream()
+			.map(pair -> SaturationGuard.isSaturated(pair.faster()))
+			.toList()
+			.indexOf(true) <= 0) {
+			return Optional.empty();
+		}
+		ExecutionBackend.Compiled guarded = new SaturationGuard(own);
+		this.compiled.put(guarded, Objects.requireNonNull(this.compiled.remove(own)));
+		return Optional.of(guarded);
 	}
 
 	private Optional<FasterGraph> inLowerPrecision(List<BackendPlan> plans, GraphTrial trial, OptimizeOptions options) {

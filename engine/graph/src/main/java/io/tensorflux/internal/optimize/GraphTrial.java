@@ -44,6 +44,11 @@ final class GraphTrial {
 
 	private static final int NUDGES = 3;
 
+	/**
+	 * The size of an ordinary input. Zeros are rounded as it is, after their first bias.
+	 */
+	private static final float USUAL_SIZE = 0.5f;
+
 	static final CallControl CONTROL = new CallControl() {
 
 		@Override
@@ -116,7 +121,7 @@ final class GraphTrial {
 	double magnifiedRounding(AnswerComparison comparison) {
 		return this.answered.stream()
 			.filter(known -> known.kind == Kind.SLOW_WAVE)
-			.mapToDouble(wave -> moveOfNudge(wave, comparison, 0))
+			.mapToDouble(wave -> moveOfNudge(wave, comparison, 0, 0))
 			.max()
 			.orElse(0);
 	}
@@ -132,12 +137,12 @@ final class GraphTrial {
 					double deviation = comparison.deviation(pair.saved.answer, pair.faster);
 					return deviation <= limit || IntStream.range(0, NUDGES)
 						.anyMatch(seed -> deviation <= TIMES_THE_INPUTS_ROUNDING
-								* moveOfNudge(pair.saved, comparison, seed));
+								* moveOfNudge(pair.saved, comparison, seed, USUAL_SIZE));
 				});
 	}
 
-	private double moveOfNudge(Case known, AnswerComparison comparison, int seed) {
-		return answer(this.saved, TrialInputs.nudged(known.arguments, seed))
+	private double moveOfNudge(Case known, AnswerComparison comparison, int seed, float leastSize) {
+		return answer(this.saved, TrialInputs.nudged(known.arguments, seed, leastSize))
 			.map(answer -> comparison.deviation(known.answer, answer))
 			.orElse(0.0);
 	}

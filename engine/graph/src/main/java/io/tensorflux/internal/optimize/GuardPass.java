@@ -100,8 +100,8 @@ final class GuardPass {
 		for (String input : this.magnitudes.floatInputs(node)) {
 			if (this.magnitudes.bound(input) > limit) {
 				DataType type = this.graph.type(input);
-				String floats = (type == DataType.DT_FLOAT) ? input
-						: add("Cast", Attrs.map("SrcT", type, "DstT", DataType.DT_FLOAT), input);
+				String floats = (type == DataType.DT_FLOAT) ? input : this.graph.add(NAME, "Cast",
+						Attrs.map("SrcT", type, "DstT", DataType.DT_FLOAT), this.graph.shape(input), input);
 				this.squares.add(add("L2Loss", FLOATS, floats));
 				this.magnitudes.assume(input, CHECKED);
 			}
@@ -182,8 +182,11 @@ final class GuardPass {
 	}
 
 	private void requireLengths(String tensor, Tensor least) {
-		String lengths = add("Shape", Attrs.map("T", this.graph.type(tensor), "out_type", DataType.DT_INT64), tensor);
-		String enough = add("GreaterEqual", Attrs.map("T", DataType.DT_INT64), lengths, this.graph.add(NAME, least));
+		Shape vector = Shape.of(this.graph.shape(tensor).numDimensions());
+		String lengths = this.graph.add(NAME, "Shape",
+				Attrs.map("T", this.graph.type(tensor), "out_type", DataType.DT_INT64), vector, tensor);
+		String enough = this.graph.add(NAME, "GreaterEqual", Attrs.map("T", DataType.DT_INT64), vector, lengths,
+				this.graph.add(NAME, least));
 		require(add("All", Attrs.map("Tidx", DataType.DT_INT32), enough, this.graph.add(NAME, Tensor.scalar(0))));
 	}
 
@@ -192,8 +195,9 @@ final class GuardPass {
 		this.graph.targets.add(GraphBody.producer(assertion));
 	}
 
+	/** Adds an op that gives a scalar, or nothing. */
 	private String add(String op, Map<String, AttrValue> attributes, String... inputs) {
-		return this.graph.add(NAME, op, attributes, inputs);
+		return this.graph.add(NAME, op, attributes, Shape.scalar(), inputs);
 	}
 
 }

@@ -24,10 +24,10 @@ import io.tensorflux.internal.graph.OpTrait;
  * each op does. A tensor with a bound is finite, so {@link GuardPass} need not look at it
  * in a call. An op without a rule here only costs such a look.
  */
-final class MagnitudeBounds {
+public final class MagnitudeBounds {
 
 	/** Up to this size, the rounding of an offset is below 1e-4 of a result near one. */
-	static final double MAX_OFFSET = 256;
+	public static final double MAX_OFFSET = 256;
 
 	private static final double UNKNOWN = Double.POSITIVE_INFINITY;
 

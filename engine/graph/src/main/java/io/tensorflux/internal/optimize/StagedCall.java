@@ -19,7 +19,6 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.spi.CallControl;
-import io.tensorflux.spi.OutputSize;
 
 /**
  * Runs the regions of a mixed graph one after another, and hands their tensors on.
@@ -31,12 +30,6 @@ import io.tensorflux.spi.OutputSize;
 record StagedCall(List<String> arguments, List<Stage> stages, List<String> results,
 		Duration timeout) implements ExecutionBackend.Compiled, GraphCall {
 
-	/**
-	 * Tensors pass between regions on the heap. A call with a larger one is left to the
-	 * saved graph, which keeps it in native memory.
-	 */
-	private static final long MAX_HANDED_ON_BYTES = Runtime.getRuntime().maxMemory() / 16;
-
 	@Override
 	public GraphCall call() {
 		return this;
@@ -45,14 +38,12 @@ record StagedCall(List<String> arguments, List<Stage> stages, List<String> resul
 	@Override
 	public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
 		Duration limit = control.timeLimit().isZero() ? this.timeout : control.timeLimit();
-		CallControl shared = new StageControl(control, limit, System.nanoTime());
+		InnerControl shared = new InnerControl(control, limit, System.nanoTime());
 		List<Tensor> joined = (parts.size() == 1) ? parts.get(0)
 				: IntStream.range(0, this.arguments.size())
 					.mapToObj(i -> Tensor.concat(parts.stream().map(part -> part.get(i)).toList()))
 					.toList();
-		List<Tensor> answer = run(joined, (stage, inputs) -> stage.compiled.call().call(List.of(inputs), shared));
-		answer.forEach(result -> control.beforeCopy(OutputSize.of(result)));
-		return answer;
+		return shared.deliver(run(joined, (stage, inputs) -> stage.compiled.call().call(List.of(inputs), shared)));
 	}
 
 	@Override
@@ -90,40 +81,18 @@ record StagedCall(List<String> arguments, List<Stage> stages, List<String> resul
 			.map(name -> Objects.requireNonNull(values.get(name)))
 			.toList();
 		keep.accept(this.arguments, given);
-		this.stages.forEach(stage -> keep.accept(stage.outputs, runStage.apply(stage, find.apply(stage.inputs))));
+		for (Stage stage : this.stages) {
+			List<Tensor> inputs = find.apply(stage.inputs);
+			if (stage.isGuest && inputs.stream().anyMatch(input -> input.size() == 0)) {
+				throw new TfException(StatusCode.ABORTED, "Only the saved graph takes an empty tensor.", "");
+			}
+			keep.accept(stage.outputs, runStage.apply(stage, inputs));
+		}
 		return find.apply(this.results);
 	}
 
 	/** A compiled region. It does not keep the graph, which holds the small weights. */
 	record Stage(ExecutionBackend.Compiled compiled, List<String> inputs, List<String> outputs, boolean isGuest) {
-	}
-
-	/**
-	 * Gives each region the time that is left, and keeps the caller's size limit for the
-	 * results.
-	 */
-	private record StageControl(CallControl caller, Duration limit, long start) implements CallControl {
-
-		@Override
-		public Duration timeLimit() {
-			Duration left = this.limit.minusNanos(System.nanoTime() - this.start);
-			// Whole milliseconds, rounded up, so that a message names the limit that was
-			// set.
-			return this.limit.isZero() ? this.limit : Duration.ofMillis(Math.max(0, left.toMillis()) + 1);
-		}
-
-		@Override
-		public boolean isCancelled() {
-			return this.caller.isCancelled();
-		}
-
-		@Override
-		public void beforeCopy(OutputSize output) {
-			if (output.heapBytes() > MAX_HANDED_ON_BYTES) {
-				throw new TfException(StatusCode.ABORTED, "A tensor is too large to pass between back ends.", "");
-			}
-		}
-
 	}
 
 }

@@ -68,8 +68,12 @@ record TrialInputs(List<TensorSpec> arguments, Set<String> ops, int idLimit) {
 				: Optional.empty();
 	}
 
-	/** Moves each float32 to one of its two neighbours, as rounding might. */
-	static List<Tensor> nudged(List<Tensor> arguments, int seed) {
+	/**
+	 * Moves each float32 to one of its two neighbours, as rounding might.
+	 * @param leastSize a value below this moves as far as one of this size, as it would
+	 * once an offset is added
+	 */
+	static List<Tensor> nudged(List<Tensor> arguments, int seed, float leastSize) {
 		Random random = new Random(seed);
 		return arguments.stream().map(argument -> {
 			if (argument.type() != DType.FLOAT32 || argument.size() <= MAX_PARAMETER_VALUES) {
@@ -77,7 +81,7 @@ record TrialInputs(List<TensorSpec> arguments, Set<String> ops, int idLimit) {
 			}
 			float[] values = argument.toFloatArray();
 			for (int i = 0; i < values.length; i++) {
-				values[i] = random.nextBoolean() ? Math.nextUp(values[i]) : Math.nextDown(values[i]);
+				values[i] += (random.nextBoolean() ? 1 : -1) * Math.ulp(Math.max(Math.abs(values[i]), leastSize));
 			}
 			return Tensor.of(values, argument.shape().asArray());
 		}).toList();

@@ -70,7 +70,7 @@ public final class WorkingGraph extends GraphEditor {
 		return copy;
 	}
 
-	void put(NodeDef node, List<Shape> outputShapes) {
+	public void put(NodeDef node, List<Shape> outputShapes) {
 		put(node);
 		for (int i = 0; i < outputShapes.size(); i++) {
 			this.shapes.put(node.getName() + ":" + i, outputShapes.get(i));
