@@ -27,6 +27,7 @@
 			<artifactId>tensorflux-native</artifactId>
 			<version>${project.version}</version>
 		</dependency>
+		<!-- Only for its percentiles. -->
 		<dependency>
 			<groupId>org.openjdk.jmh</groupId>
 			<artifactId>jmh-core</artifactId>
@@ -108,26 +109,4 @@
 			<artifactId>kafka_2.13</artifactId>
 		</dependency>
 	</dependencies>
-
-	<build>
-		<plugins>
-			<plugin>
-				<artifactId>maven-compiler-plugin</artifactId>
-				<executions>
-					<execution>
-						<id>default-compile</id>
-						<configuration>
-							<annotationProcessorPaths combine.children="append">
-								<path>
-									<groupId>org.openjdk.jmh</groupId>
-									<artifactId>jmh-generator-annprocess</artifactId>
-									<version>${jmh.version}</version>
-								</path>
-							</annotationProcessorPaths>
-						</configuration>
-					</execution>
-				</executions>
-			</plugin>
-		</plugins>
-	</build>
 </project>

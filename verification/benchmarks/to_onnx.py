@@ -1,11 +1,10 @@
-"""Writes a Keras model of the `heavy` group as an ONNX graph.
+"""Writes a Keras model of the `models` group as an ONNX graph.
 
 It goes layer by layer, so ONNX Runtime gets the forms that it fuses best: pictures with their channels first, and one op
-each for batch norm, layer norm and GELU. It knows only the layers that those models have.
+each for batch norm, layer norm, GELU and a recurrent layer. It knows only the layers that those models have.
 """
 
 import numpy as np
-import onnx
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
@@ -13,12 +12,13 @@ from onnx import TensorProto, helper, numpy_helper
 class Graph:
     def __init__(self):
         self.nodes, self.constants = [], []
+        self.lengths = ""  # The tensor with each row's unmasked steps, once a layer has made a mask.
 
-    def op(self, kind, *inputs, **attributes):
-        """Adds an op. An input is the name of a tensor, or else a constant."""
+    def op(self, kind, *inputs, output=0, **attributes):
+        """Adds an op, and returns the one output that is wanted. An input is the name of a tensor, or else a constant."""
         names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
-        self.nodes.append(helper.make_node(kind, names, [f"t{len(self.nodes)}"], **attributes))
-        return self.nodes[-1].output[0]
+        self.nodes.append(helper.make_node(kind, names, [""] * output + [f"t{len(self.nodes)}"], **attributes))
+        return self.nodes[-1].output[output]
 
     def constant(self, value):
         array = np.asarray(value)
@@ -61,6 +61,35 @@ def attention(graph, layer, x, *_):
     return dense(graph, flat, layer.output_dense.kernel, layer.output_dense.bias)
 
 
+def embedding(graph, layer, ids):
+    if layer.mask_zero:
+        # The padding is on the right, so a count of the words says all that the mask does.
+        graph.lengths = graph.op("ReduceSum", graph.op("Sign", ids), [1], keepdims=0)
+    return graph.op("Gather", layer.embeddings, ids)
+
+
+def recurrent(graph, directions, x):
+    """Returns the last states of an LSTM or a GRU, with those of its two directions side by side."""
+    kind, units = type(directions[0]).__name__, directions[0].units
+    # Keras orders an LSTM's gates as input, forget, cell and output. ONNX has the output second.
+    order = [0, 3, 1, 2] if kind == "LSTM" else [0, 1, 2]
+
+    def gates(weight):
+        parts = np.split(np.asarray(weight), len(order), axis=-1)
+        return np.concatenate([parts[gate] for gate in order], axis=-1)
+
+    cells = [direction.cell for direction in directions]
+    # ONNX has a second bias for the recurrent product, which in Keras only a GRU has.
+    biases = [np.pad(gates(cell.bias).ravel(), (0, 4 * units if kind == "LSTM" else 0)) for cell in cells]
+    states = graph.op(
+        kind, graph.op("Transpose", x, perm=[1, 0, 2]), [gates(cell.kernel).T for cell in cells],
+        [gates(cell.recurrent_kernel).T for cell in cells], biases, graph.lengths, output=1, hidden_size=units,
+        direction="forward" if len(cells) == 1 else "bidirectional", **({"linear_before_reset": 1} if kind == "GRU" else {}),
+    )
+    by_row = states if len(cells) == 1 else graph.op("Transpose", states, perm=[1, 0, 2])
+    return graph.op("Reshape", by_row, [-1, len(cells) * units])
+
+
 def per_channel(values):
     return np.reshape(np.asarray(values, np.float32), (-1, 1, 1))
 
@@ -74,13 +103,16 @@ LAYERS = {
     "Activation": activate,
     "Add": lambda g, layer, a, b: g.op("Add", a, b),
     "BatchNormalization": lambda g, layer, x: g.op("BatchNormalization", x, *layer.weights, epsilon=layer.epsilon),
+    "Bidirectional": lambda g, layer, x: recurrent(g, [layer.forward_layer, layer.backward_layer], x),
     "Conv2D": convolution,
     "Dense": lambda g, layer, x: activate(g, layer, dense(g, x, layer.kernel, layer.bias)),
     "DepthwiseConv2D": convolution,
     "Dropout": lambda g, layer, x: x,
+    "Embedding": embedding,
     "GlobalAveragePooling1D": lambda g, layer, x: g.op("ReduceMean", x, [1], keepdims=0),
     "GlobalAveragePooling2D": lambda g, layer, x: g.op("Flatten", g.op("GlobalAveragePool", x)),
     "LayerNormalization": lambda g, layer, x: g.op("LayerNormalization", x, *layer.weights, epsilon=layer.epsilon),
+    "LSTM": lambda g, layer, x: recurrent(g, [layer], x),
     "MaxPooling2D": lambda g, layer, x: g.op("MaxPool", x, kernel_shape=layer.pool_size, strides=layer.strides),
     "MultiHeadAttention": attention,
     "Multiply": lambda g, layer, a, b: g.op("Mul", a, b),
@@ -94,20 +126,22 @@ LAYERS = {
 }
 
 
-def convert(model, file):
-    """Writes the file, and checks that it answers as the model does."""
+def convert(model, file, rows):
+    """Writes the file, and checks that it answers the rows as the model does."""
     graph = Graph()
     is_picture = len(model.input_shape) == 4
     names = {model.inputs[0].name: graph.op("Transpose", "x", perm=[0, 3, 1, 2]) if is_picture else "x"}
     for layer in model.operations[1:]:
+        if type(layer).__name__ == "NotEqual":  # Keras's own mask, for which the graph has its lengths.
+            continue
         inputs = layer.input if isinstance(layer.input, list) else [layer.input]
+        inputs = [value for value in inputs if value.dtype != "bool"]
         names[layer.output.name] = LAYERS[type(layer).__name__](graph, layer, *[names[value.name] for value in inputs])
-    ends = [
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["rows", *shape[1:]])]
-        for name, shape in (("x", model.input_shape), (names[model.outputs[0].name], model.output_shape))
-    ]
-    whole = helper.make_graph(graph.nodes, model.name, *ends, graph.constants)
-    onnx.save(helper.make_model(whole, opset_imports=[helper.make_opsetid("", 20)], ir_version=9), file)
-    rows = np.random.default_rng(2).random((2, *model.input_shape[1:]), np.float32)
-    answer = onnxruntime.InferenceSession(file).run(None, {"x": rows})[0]
-    np.testing.assert_allclose(answer, model(rows), rtol=1e-2, atol=1e-6)
+    x = helper.make_tensor_value_info("x", helper.np_dtype_to_tensor_dtype(rows.dtype), ["rows", *model.input_shape[1:]])
+    y = helper.make_tensor_value_info(names[model.outputs[0].name], TensorProto.FLOAT, ["rows", *model.output_shape[1:]])
+    whole = helper.make_graph(graph.nodes, model.name, [x], [y], graph.constants)
+    content = helper.make_model(whole, opset_imports=[helper.make_opsetid("", 20)], ir_version=9).SerializeToString()
+    answer = onnxruntime.InferenceSession(content).run(None, {"x": rows})[0]
+    # A deep network with random weights magnifies rounding.
+    np.testing.assert_allclose(answer, model(rows), rtol=1e-2 if is_picture else 1e-4, atol=1e-6)
+    file.write_bytes(content)

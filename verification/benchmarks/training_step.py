@@ -1,13 +1,15 @@
-"""Prints the median microseconds of the step in TrainingStep.java. Usage: training_step.py BATCH"""
+"""For each batch size on standard input, takes TrainingStep.java's steps and prints their mean microseconds.
 
-import statistics
+Usage: training_step.py STEPS_IN_A_TURN
+"""
+
 import sys
 import time
 
 import numpy as np
 import tensorflow as tf
 
-batch = int(sys.argv[1])
+steps_in_a_turn = int(sys.argv[1])
 glorot = tf.keras.initializers.GlorotUniform(1)
 weights = [tf.Variable(value) for value in (glorot((784, 256)), tf.zeros(256), glorot((256, 10)), tf.zeros(10))]
 moments = [(tf.Variable(tf.zeros_like(w)), tf.Variable(tf.zeros_like(w))) for w in weights]
@@ -30,13 +32,10 @@ def step(x, y):
     return loss
 
 
-images = tf.constant(np.random.default_rng(1).random((batch, 784), np.float32))
-labels = tf.constant(np.arange(batch) % 10)
-step(images, labels)
-micros, begin = [], time.perf_counter()
-while len(micros) < 1000:
+for batch in map(int, sys.stdin):
+    images = tf.constant(np.random.default_rng(1).random((batch, 784), np.float32))
+    labels = tf.constant(np.arange(batch) % 10)
     start = time.perf_counter()
-    step(images, labels).numpy()
-    if start - begin > 3:
-        micros.append((time.perf_counter() - start) * 1e6)
-print(statistics.median(micros))
+    for _ in range(steps_in_a_turn):
+        step(images, labels).numpy()
+    print((time.perf_counter() - start) * 1e6 / steps_in_a_turn, flush=True)

@@ -1,13 +1,9 @@
 package io.tensorflux.benchmarks;
 
-import java.awt.image.BufferedImage;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.concurrent.Callable;
 
-import javax.imageio.ImageIO;
 import org.tensorflow.Operand;
 import org.tensorflow.op.image.DecodeImage;
 import org.tensorflow.types.TFloat32;
@@ -26,7 +22,7 @@ import io.tensorflux.TracedFunction;
  */
 final class Composition {
 
-	private static final long TURN_NANOS = 100_000_000;
+	private static final int TURN_MILLIS = 50;
 
 	private Composition() {
 	}
@@ -54,29 +50,14 @@ final class Composition {
 			TracedFunction fused = context.define("fused")
 				.input("file", DType.STRING)
 				.body((tf, in) -> best.apply(tf, model.apply(tf, decode.apply(tf, in.get(0)).get(0)).get(0)));
-			Tensor file = jpeg(2 * side);
-			double[] micros = Turns.medians(30, 61, List.of(() -> turn(() -> fused.call(file)),
-					() -> turn(() -> best.call(model.call(decode.call(file).single()).single()))));
+			Tensor file = Tensor.ofByteString(Rows.jpeg(2 * side, 2 * side));
+			List<Callable<Double>> turns = List.of(Turns.inQuiet(Turns.repeating(TURN_MILLIS, () -> fused.call(file))),
+					Turns.inQuiet(Turns.repeating(TURN_MILLIS,
+							() -> best.call(model.call(decode.call(file).single()).single()))));
+			Turns.warm(turns);
+			double[] micros = Turns.medians(15, 31, turns);
 			Figures.report("fused " + name, micros[0], "separate calls", micros[1], 1);
 		}
-	}
-
-	private static double turn(Runnable call) {
-		long start = System.nanoTime();
-		int calls = 0;
-		while (System.nanoTime() - start < TURN_NANOS) {
-			call.run();
-			calls++;
-		}
-		return (System.nanoTime() - start) / 1e3 / calls;
-	}
-
-	private static Tensor jpeg(int side) throws IOException {
-		BufferedImage image = new BufferedImage(side, side, BufferedImage.TYPE_INT_RGB);
-		image.setRGB(0, 0, side, side, IntStream.range(0, side * side).map(pixel -> pixel * 31).toArray(), 0, side);
-		ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-		ImageIO.write(image, "jpg", bytes);
-		return Tensor.ofByteString(bytes.toByteArray());
 	}
 
 }

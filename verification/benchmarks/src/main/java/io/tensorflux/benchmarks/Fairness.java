@@ -14,7 +14,9 @@ final class Fairness {
 
 	private static final int HEAVY_CALLERS = 8;
 
-	private static final Duration ROUND = Duration.ofSeconds(4);
+	private static final Duration ROUND = Duration.ofSeconds(2);
+
+	private static final int ROUNDS = 5;
 
 	private Fairness() {
 	}
@@ -27,13 +29,13 @@ final class Fairness {
 			ServerClient client = new ServerClient(server.port);
 			byte[] row = ServerClient.instances(Scratch.row(), 1);
 			byte[] image = ServerClient.instances(Scratch.image(), 1);
-			for (int round = 0; round < Benchmarks.ROUNDS; round++) {
+			for (int round = 0; round < ROUNDS; round++) {
 				latencies(client, "fashion_mlp", row);
 				latencies(client, "mobilenet_v2", image);
 			}
 			ListStatistics heavyAlone = new ListStatistics();
 			ListStatistics lightBeside = new ListStatistics();
-			for (int round = 0; round < Benchmarks.ROUNDS; round++) {
+			for (int round = 0; round < ROUNDS; round++) {
 				heavyAlone.addValue(latencies(client, "mobilenet_v2", image).getPercentile(50));
 				List<CompletableFuture<Void>> heavy = IntStream.range(0, HEAVY_CALLERS)
 					.mapToObj(caller -> CompletableFuture.runAsync(() -> latencies(client, "mobilenet_v2", image),

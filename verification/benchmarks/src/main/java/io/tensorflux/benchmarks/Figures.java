@@ -16,7 +16,7 @@ import java.util.Map;
  */
 final class Figures {
 
-	private static final Path TABLE = Path.of("verification/benchmarks/target/figures.tsv");
+	private static final Path TABLE = Scratch.MODULE.resolve("target/figures.tsv");
 
 	private static final int ROW_HEIGHT = 22;
 
@@ -33,13 +33,26 @@ final class Figures {
 	}
 
 	static void report(String work, double ours, String peer, double theirs, double target) throws IOException {
-		note("%-28s %9.1f us   %-22s %9.1f us   %5.2fx (target %.2fx, %s)", work, ours, peer, theirs, theirs / ours,
-				target, (theirs / ours >= target) ? "met" : "MISSED");
+		note("%-28s %9.1f us   %-24s %9.1f us   %5.2fx (target %.2fx, %s)", work, ours, peer, theirs, theirs / ours,
+				target, verdict(theirs / ours >= target));
+		keep(work, peer, theirs / ours, target);
+	}
+
+	static void ratio(String work, String peer, double ratio, double target) throws IOException {
+		note("%s: %.2fx %s (target %.2fx, %s)", work, ratio, peer, target, verdict(ratio >= target));
+		keep(work, peer, ratio, target);
+	}
+
+	static String verdict(boolean isMet) {
+		return isMet ? "met" : "MISSED";
+	}
+
+	private static void keep(String work, String peer, double ratio, double target) throws IOException {
 		Map<String, String> rows = new LinkedHashMap<>();
 		(Files.exists(TABLE) ? Files.readAllLines(TABLE) : List.<String>of())
 			.forEach(row -> rows.put(row.substring(0, row.indexOf('\t')), row));
 		String label = work + ", beside " + peer;
-		rows.put(label, String.format(Locale.ROOT, "%s\t%.3f\t%.3f", label, theirs / ours, target));
+		rows.put(label, String.format(Locale.ROOT, "%s\t%.3f\t%.3f", label, ratio, target));
 		Files.write(TABLE, rows.values());
 		Files.writeString(TABLE.resolveSibling("speed.svg"), chart(rows.values()));
 	}

@@ -27,7 +27,7 @@ final class FileJob {
 			Path input = scratch.folder.resolve("payments.csv");
 			Path output = scratch.folder.resolve("scored.csv");
 			write(input);
-			double[] medians = Turns.medians(1, Benchmarks.ROUNDS,
+			double[] medians = Turns.medians(0, 3,
 					List.of(() -> micros(output, JavaProcess.JAVA, "-Xmx256m", "-jar",
 							"server/target/tensorflux-server.jar", "score", MODEL, input.toString(), output.toString()),
 							() -> micros(output, Scratch.python(), "verification/benchmarks/peer_pandas.py", MODEL,

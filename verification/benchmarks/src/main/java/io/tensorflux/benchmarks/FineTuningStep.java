@@ -2,7 +2,6 @@ package io.tensorflux.benchmarks;
 
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
@@ -58,11 +57,8 @@ final class FineTuningStep {
 			long[] shape = input.shape().asArray();
 			shape[0] = batch;
 			Tensor x = Initializer.uniform(1, 0, 1, shape).create(DType.FLOAT32);
-			double[] micros = Turns.medians(10, 21, List.of(() -> meanMicros(stepsInTurn, () -> step.call(x)), () -> {
-				python.outputWriter().append(stepsInTurn + "\n").flush();
-				return Double.valueOf(Objects.requireNonNull(python.inputReader().readLine(),
-						"Set PYTHON to an interpreter that has TensorFlow"));
-			}));
+			double[] micros = Turns.medians(6, 11,
+					List.of(() -> meanMicros(stepsInTurn, () -> step.call(x)), () -> Side.ask(python, stepsInTurn)));
 			Figures.report("fine-tuning " + name, micros[0], "Python tf.function", micros[1], 1);
 		}
 		finally {
@@ -82,7 +78,7 @@ final class FineTuningStep {
 		return () -> meanMicros(200, () -> step.call(ids));
 	}
 
-	private static double meanMicros(int steps, Runnable step) {
+	static double meanMicros(int steps, Runnable step) {
 		return Turns.micros(() -> IntStream.range(0, steps).forEach(i -> step.run())) / steps;
 	}
 

@@ -40,7 +40,7 @@ final class GrpcLoad {
 
 	private static final int CONNECTIONS = 8;
 
-	private static final long TURN_NANOS = 2_000_000_000L;
+	private static final long TURN_NANOS = 1_000_000_000L;
 
 	private GrpcLoad() {
 	}
@@ -58,10 +58,10 @@ final class GrpcLoad {
 			List<ManagedChannel> toOurs = channels(ours.grpcPort);
 			List<ManagedChannel> toPeer = channels(peerPort);
 			byte[] row = request("fashion_mlp", "pixels", Tensor.of(Floats.random(784), 1, 784));
-			for (int turn = 0; turn < 25; turn++) {
+			for (int turn = 0; turn < 40; turn++) {
 				eachMicros(toOurs, row, CALLERS);
 			}
-			double[] rows = Turns.medians(1, 7,
+			double[] rows = Turns.medians(2, 7,
 					List.of(() -> eachMicros(toOurs, row, CALLERS), () -> eachMicros(toPeer, row, CALLERS)));
 			Figures.report("gRPC, 64 callers", rows[0], "Python grpcio", rows[1], 4);
 
@@ -74,7 +74,7 @@ final class GrpcLoad {
 					.ofByteArray(("{\"instances\":[" + Arrays.toString(pixels).replace(" ", "") + "]}")
 						.getBytes(StandardCharsets.US_ASCII)))
 				.build();
-			double[] pictures = Turns.medians(4, 5,
+			double[] pictures = Turns.medians(5, 5,
 					List.of(() -> eachMicros(toOurs, picture, 1), () -> eachMicros(http, json)));
 			Figures.report("gRPC, one picture", pictures[0], "our JSON route", pictures[1], 5);
 			Stream.concat(toOurs.stream(), toPeer.stream()).forEach(ManagedChannel::shutdownNow);

@@ -13,7 +13,7 @@ final class HttpLoad {
 
 	private static final int SECONDS = 2;
 
-	private static final int ROUNDS = 15;
+	private static final int ROUNDS = 7;
 
 	private HttpLoad() {
 	}
@@ -46,7 +46,7 @@ final class HttpLoad {
 			Figures.report("HTTP, 64 connections, p99", busy.get(0).p99(), "FastAPI", busy.get(2).p99(), 1);
 			wrk.warm(ours.process, ours.port, 1, "fashion_mlp");
 			wrk.warm(peer, controller, 1, "fashion_mlp");
-			List<Wrk.Load> calm = wrk.medians(List.of(ours.port, controller), 1, ROUNDS, SECONDS);
+			List<Wrk.Load> calm = wrk.medians(List.of(ours.port, controller), 1, ROUNDS, 1);
 			Figures.report("HTTP, one connection, median", calm.get(0).median(), "a WebFlux controller",
 					calm.get(1).median(), 2);
 		}

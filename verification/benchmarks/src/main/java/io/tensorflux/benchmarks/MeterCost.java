@@ -26,7 +26,7 @@ final class MeterCost {
 	static void run() throws Exception {
 		try (TfContext metered = TfContext.create(); TfContext plain = TfContext.create()) {
 			Meters.turnOn(metered);
-			double[] each = Turns.medians(60, 300, List.of(flux(metered), flux(plain)));
+			double[] each = Turns.medians(60, 101, List.of(flux(metered), flux(plain)));
 			Figures.report("Flux, each row", each[0], "without meters", each[1], TARGET);
 		}
 		int port = JavaProcess.freePort();
@@ -38,7 +38,8 @@ final class MeterCost {
 						"--tensorflux.models.plain.location=testdata/models/fashion_mlp")) {
 			server.listening(port);
 			Wrk wrk = new Wrk(scratch);
-			double[] each = Turns.medians(40, 50,
+			wrk.warm(server, port, 64, "metered", "plain");
+			double[] each = Turns.medians(0, 15,
 					List.of(() -> wrk.run(port, "metered", 64, 1).each(), () -> wrk.run(port, "plain", 64, 1).each()));
 			Figures.report("HTTP, each request", each[0], "without meters", each[1], TARGET);
 		}

@@ -21,7 +21,7 @@ import io.tensorflux.server.ServerJar;
  */
 final class Overload {
 
-	private static final int SECONDS = 15;
+	private static final int SECONDS = 7;
 
 	private static final int CALLERS = 8;
 

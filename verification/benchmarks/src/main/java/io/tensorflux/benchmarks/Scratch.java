@@ -1,17 +1,18 @@
 package io.tensorflux.benchmarks;
 
+import java.net.URI;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 
-import tools.jackson.databind.json.JsonMapper;
-
 import org.springframework.util.FileSystemUtils;
+import tools.jackson.databind.json.JsonMapper;
 
 import io.tensorflux.kafka.JavaProcess;
 import io.tensorflux.server.ServerJar;
@@ -19,6 +20,12 @@ import io.tensorflux.support.ModelFolders;
 
 /** A temporary folder, and the ways in which the benchmarks start processes in it. */
 final class Scratch implements AutoCloseable {
+
+	/** The folder of this module, two above its classes. */
+	static final Path MODULE = Path
+		.of(URI.create(Scratch.class.getProtectionDomain().getCodeSource().getLocation().toString()))
+		.resolve("../..")
+		.normalize();
 
 	private static final List<String> JVM = List.of("-Xms512m", "-Xmx512m");
 
@@ -51,6 +58,22 @@ final class Scratch implements AutoCloseable {
 	static Path mobilenet() {
 		return ModelFolders.latest(Path.of(Objects.requireNonNull(System.getenv("MOBILENET"),
 				"Set MOBILENET to the folder of mobilenet_v2, which testdata/make_models.py makes.")));
+	}
+
+	/**
+	 * Returns the command for a class of ours. The heap is fixed and touched, so that
+	 * resident memory shows what is native.
+	 */
+	static List<String> javaCommand(Class<?> main, List<String> arguments) {
+		List<String> command = new ArrayList<>(
+				List.of(JavaProcess.JAVA, "-XX:+AlwaysPreTouch", "-Dlogback.configurationFile=quiet-logback.xml"));
+		command.addAll(JVM);
+		Stream.of("models", "rounds")
+			.filter(System.getProperties()::containsKey)
+			.forEach(name -> command.add("-D" + name + "=" + System.getProperty(name)));
+		command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+		command.addAll(arguments);
+		return command;
 	}
 
 	ServerJar server(String... arguments) throws IOException, InterruptedException {

@@ -19,12 +19,12 @@ import io.tensorflux.repository.spi.RepositoryOptions;
 import io.tensorflux.spi.ManagedContext;
 
 /**
- * Swaps {@code mobilenet_v2} 50 times, and prints resident memory and how long each first
+ * Swaps {@code mobilenet_v2} 20 times, and prints resident memory and how long each first
  * answer took.
  */
 final class Swaps {
 
-	private static final int SWAPS = 50;
+	private static final int SWAPS = 20;
 
 	private static final int LATER_CALLS = 9;
 

@@ -1,11 +1,8 @@
 package io.tensorflux.benchmarks;
 
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.stream.LongStream;
 
-import org.openjdk.jmh.util.ListStatistics;
 import org.tensorflow.Operand;
 import org.tensorflow.types.TFloat32;
 import org.tensorflow.types.TInt64;
@@ -25,26 +22,29 @@ import io.tensorflux.train.Optimizer;
  */
 final class TrainingStep {
 
-	private static final long WARM_NANOS = 3_000_000_000L;
-
-	private static final int SAMPLES = 1000;
+	private static final int STEPS_IN_A_TURN = 50;
 
 	private TrainingStep() {
 	}
 
-	static void run() throws IOException, InterruptedException {
+	static void run() throws Exception {
+		Process python = new ProcessBuilder(Scratch.python(), "verification/benchmarks/training_step.py",
+				Integer.toString(STEPS_IN_A_TURN))
+			.redirectError(ProcessBuilder.Redirect.DISCARD)
+			.start();
 		try (TfContext context = TfContext.create()) {
+			GraphFunction step = define(context);
 			for (int batch : new int[] { 32, 256 }) {
-				ListStatistics ours = new ListStatistics();
-				ListStatistics theirs = new ListStatistics();
-				for (int round = 0; round < Benchmarks.ROUNDS; round++) {
-					context.reset();
-					ours.addValue(medianMicros(define(context), batch));
-					theirs.addValue(python(batch));
-				}
-				Figures.report("training step, batch " + batch, ours.getPercentile(50), "Python tf.function",
-						theirs.getPercentile(50), 1.2);
+				Tensor x = Tensor.of(Floats.random(batch * 784), batch, 784);
+				Tensor y = Tensor.of(LongStream.range(0, batch).map(row -> row % 10).toArray());
+				double[] micros = Turns.medians(20, 21, List.of(
+						() -> FineTuningStep.meanMicros(STEPS_IN_A_TURN, () -> step.call(x, y).single().toFloat()),
+						() -> Side.ask(python, batch)));
+				Figures.report("training step, batch " + batch, micros[0], "Python tf.function", micros[1], 1.2);
 			}
+		}
+		finally {
+			python.destroy();
 		}
 	}
 
@@ -61,34 +61,6 @@ final class TrainingStep {
 			adam.minimize(tf, loss);
 			return loss;
 		});
-	}
-
-	private static double medianMicros(GraphFunction step, int batch) {
-		Tensor x = Tensor.of(Floats.random(batch * 784), batch, 784);
-		Tensor y = Tensor.of(LongStream.range(0, batch).map(row -> row % 10).toArray());
-		ListStatistics micros = new ListStatistics();
-		long begin = System.nanoTime();
-		while (micros.getN() < SAMPLES) {
-			long start = System.nanoTime();
-			step.call(x, y).single().toFloat();
-			if (start - begin > WARM_NANOS) {
-				micros.addValue((System.nanoTime() - start) / 1e3);
-			}
-		}
-		return micros.getPercentile(50);
-	}
-
-	private static double python(int batch) throws IOException, InterruptedException {
-		Process process = new ProcessBuilder(Scratch.python(), "verification/benchmarks/training_step.py",
-				Integer.toString(batch))
-			.redirectErrorStream(true)
-			.start();
-		List<String> lines = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8).lines()
-			.toList();
-		if (process.waitFor() != 0) {
-			throw new IllegalStateException("Set PYTHON to an interpreter that has TensorFlow. It printed: " + lines);
-		}
-		return Double.parseDouble(lines.get(lines.size() - 1));
 	}
 
 }

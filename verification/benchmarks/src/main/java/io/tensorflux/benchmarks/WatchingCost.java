@@ -31,7 +31,7 @@ final class WatchingCost {
 					() -> wrk.run(server.port, "plain", 64, 1).each());
 			wrk.warm(server.process, server.port, 64, "watched", "plain");
 			long before = liveHeap(server);
-			double[] each = Turns.medians(2, 30, sides);
+			double[] each = Turns.medians(1, 15, sides);
 			Figures.report("HTTP, drift and a 1% log", each[0], "neither", each[1], 1 / 1.05);
 			Figures.note("The live heap was %d MB before the measured rounds, and %d MB after.", before >> 20,
 					liveHeap(server) >> 20);

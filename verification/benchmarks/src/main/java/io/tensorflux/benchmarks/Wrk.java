@@ -16,9 +16,9 @@ import io.tensorflux.kafka.JavaProcess;
 /** Loads a server on loopback with wrk, one row of {@code fashion_mlp} a request. */
 final class Wrk {
 
-	private static final int MAX_WARM_ROUNDS = 25;
+	private static final int MAX_WARM_ROUNDS = 15;
 
-	private static final int WARM_SECONDS = 10;
+	private static final int WARM_SECONDS = 4;
 
 	private static final int TURN_SECONDS = 2;
 
@@ -84,19 +84,23 @@ final class Wrk {
 	}
 
 	/**
-	 * Loads a JVM until its compilers work for less than a hundredth of the time. Each
-	 * kind of load needs this, since it takes other paths.
+	 * Loads a JVM until its compilers work for less than a fiftieth of the time, or for a
+	 * minute. Each kind of load needs this, since it takes other paths.
 	 */
 	void warm(JavaProcess server, int port, int connections, String... models) throws IOException {
 		double before = -1;
-		double now = 0;
-		for (int round = 0; round < MAX_WARM_ROUNDS && now - before > WARM_SECONDS / 100.0; round++) {
+		double now = compilingSeconds(server);
+		for (int round = 0; round < MAX_WARM_ROUNDS && now - before > WARM_SECONDS / 50.0; round++) {
 			// As when measuring, connections come and go.
 			for (int seconds = 0; seconds < WARM_SECONDS; seconds += TURN_SECONDS) {
 				run(port, models[seconds / TURN_SECONDS % models.length], connections, TURN_SECONDS);
 			}
 			before = now;
 			now = compilingSeconds(server);
+		}
+		if (now - before > WARM_SECONDS / 50.0) {
+			Figures.note("After the warm-up, the compilers of the server on port %d still work for %.0f%% of the time.",
+					port, 100 * (now - before) / WARM_SECONDS);
 		}
 	}
 
