@@ -39,7 +39,7 @@ record Contestant(String label, Function<Rows, float[]> model) {
 	double alone(Rows rows) {
 		ListStatistics micros = new ListStatistics();
 		for (long begin = System.nanoTime(); System.nanoTime() - begin < TURN_NANOS;) {
-			micros.addValue(Turns.micros(() -> this.model.apply(rows)));
+			micros.addValue(Turns.micros(() -> Turns.keep(this.model.apply(rows))));
 		}
 		return micros.getPercentile(50);
 	}
@@ -55,7 +55,7 @@ record Contestant(String label, Function<Rows, float[]> model) {
 			AtomicLong left = new AtomicLong(total);
 			Runnable caller = () -> {
 				while (left.getAndDecrement() > 0) {
-					this.model.apply(rows);
+					Turns.keep(this.model.apply(rows));
 				}
 			};
 			double micros = Turns.micros(() -> Stream.generate(() -> CompletableFuture.runAsync(caller, CALLERS))

@@ -162,7 +162,7 @@ final class ModelSpeed {
 		for (int half = 0; half < 2; half++) {
 			for (Contestant side : this.sides) {
 				int calls = this.ours.containsKey(side.label()) ? Contestant.FIRST_AUDITS / 2 : 2;
-				IntStream.range(0, calls).forEach(call -> side.model().apply(row));
+				IntStream.range(0, calls).forEach(call -> Turns.keep(side.model().apply(row)));
 			}
 			Quiet.await();
 		}

@@ -4,8 +4,8 @@ import java.awt.image.BufferedImage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.FloatBuffer;
-import java.nio.IntBuffer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Collections;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -31,6 +31,8 @@ import io.tensorflux.Tensor;
  * call.
  */
 final class Rows {
+
+	private static final ThreadLocal<ByteBuffer> DIRECT = ThreadLocal.withInitial(() -> ByteBuffer.allocate(0));
 
 	/** A {@code float[]}, an {@code int[]}, or a {@code byte[][]} of files. */
 	private final Object values;
@@ -108,9 +110,24 @@ final class Rows {
 	}
 
 	OnnxTensor forOnnxRuntime(OrtEnvironment environment) throws OrtException {
-		return (this.values instanceof int[] ids)
-				? OnnxTensor.createTensor(environment, IntBuffer.wrap(ids), this.shape)
-				: OnnxTensor.createTensor(environment, FloatBuffer.wrap((float[]) this.values), this.shape);
+		if (this.values instanceof int[] ids) {
+			return OnnxTensor.createTensor(environment, directBuffer(ids.length).asIntBuffer().put(ids).flip(),
+					this.shape);
+		}
+		float[] floats = (float[]) this.values;
+		return OnnxTensor.createTensor(environment, directBuffer(floats.length).asFloatBuffer().put(floats).flip(),
+				this.shape);
+	}
+
+	/**
+	 * Given an array, ONNX Runtime allocates a direct buffer in each call. A careful user
+	 * keeps one for each thread.
+	 */
+	private static ByteBuffer directBuffer(int elements) {
+		if (DIRECT.get().capacity() < elements * Float.BYTES) {
+			DIRECT.set(ByteBuffer.allocateDirect(elements * Float.BYTES).order(ByteOrder.nativeOrder()));
+		}
+		return DIRECT.get();
 	}
 
 }
