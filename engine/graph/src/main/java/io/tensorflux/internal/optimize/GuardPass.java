@@ -58,7 +58,7 @@ final class GuardPass {
 
 	private GuardPass(WorkingGraph graph) {
 		this.graph = graph;
-		this.magnitudes = new MagnitudeBounds(graph);
+		this.magnitudes = new MagnitudeBounds(graph, this::isFilled);
 		// A call with an empty argument, or a huge float in one, never reaches this
 		// graph.
 		for (String argument : graph.arguments()) {

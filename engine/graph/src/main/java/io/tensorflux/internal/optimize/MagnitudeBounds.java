@@ -41,10 +41,14 @@ public final class MagnitudeBounds {
 
 	private final WorkingGraph graph;
 
+	/** Tells whether a tensor is known not to be empty. The mean of nothing is NaN. */
+	private final Predicate<String> isFilled;
+
 	private final Map<String, Double> bounds = new HashMap<>();
 
-	MagnitudeBounds(WorkingGraph graph) {
+	MagnitudeBounds(WorkingGraph graph, Predicate<String> isFilled) {
 		this.graph = graph;
+		this.isFilled = isFilled;
 	}
 
 	/**
@@ -131,9 +135,13 @@ public final class MagnitudeBounds {
 					"DepthToSpace", "ResizeNearestNeighbor", "Relu", "Abs", "Neg", "Maximum", "Minimum", "MaxPool",
 					"MaxPool3D", "ReverseV2", "SpaceToDepth", "ZerosLike", "Split", "SplitV", "Unpack" ->
 				largest;
-			case "AvgPool", "AvgPool3D" -> (largest * MAX_TERMS < Float.MAX_VALUE) ? largest : UNKNOWN;
+			case "Mean", "AvgPool", "AvgPool3D" ->
+				(this.isFilled.test(inputs.get(0)) && largest * MAX_TERMS < Float.MAX_VALUE) ? largest : UNKNOWN;
+			case "Max", "Min" -> this.isFilled.test(inputs.get(0)) ? largest : UNKNOWN;
 			case "ResizeBilinear" -> 4 * largest;
-			case "Relu6", "Sigmoid", "Tanh", "Softmax", "Erf", "Erfc", "OnesLike" -> 6;
+			case "Relu6" -> 6;
+			case "Erfc" -> 2;
+			case "Sigmoid", "Tanh", "Softmax", "Erf", "OnesLike" -> 1;
 			case "Elu", "Selu", "Softplus" -> 2 * largest + 2;
 			case "LeakyRelu" -> largest * (1 + Math.abs(Attrs.get(node, "alpha").getF()));
 			case "Add", "AddV2", "AddN", "Sub", "BiasAdd" -> sum;

@@ -22,6 +22,8 @@ final class ArithmeticRules {
 	/** Casting a float beyond this to an integer gives what the processor pleases. */
 	private static final float LARGEST_INTEGER = 2e9f;
 
+	private static final int MAX_COLOURS = 4;
+
 	private ArithmeticRules() {
 	}
 
@@ -107,6 +109,14 @@ final class ArithmeticRules {
 
 	private static String binary(OpTranslation op, String type) {
 		refuseUnless(op.shape(0).size() != 0 && op.shape(1).size() != 0);
+		// ONNX Runtime takes ten times as long to repeat a colour's constant for each
+		// pixel as for each plane.
+		long colours = op.shape(1).size();
+		if (op.rank(0) == 4 && op.rank(1) <= 4 && colours > 1 && colours <= MAX_COLOURS && op.shape(0).get(3) == colours
+				&& op.shape(1).get(op.rank(1) - 1) == colours && op.type(0) == DataType.DT_FLOAT) {
+			return WindowRules.channelsLast(op,
+					op.op(type, WindowRules.channelsFirst(op, 0), op.op("Reshape", op.in(1), new long[] { -1, 1, 1 })));
+		}
 		return op.op(type, op.in(0), op.in(1));
 	}
 

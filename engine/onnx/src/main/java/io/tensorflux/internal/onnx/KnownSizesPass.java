@@ -39,7 +39,8 @@ final class KnownSizesPass {
 				pass.asConstant(op)
 					.or(() -> pass.withoutCheck(op))
 					.or(() -> pass.asSequenceProduct(op))
-					.ifPresent(simpler -> graph.redirect(Map.of(WorkingGraph.output(op), simpler)));
+					.ifPresentOrElse(simpler -> graph.redirect(Map.of(WorkingGraph.output(op), simpler)),
+							() -> pass.fixTargetShape(op));
 			}
 		}
 		graph.prune();
@@ -64,6 +65,29 @@ final class KnownSizesPass {
 	}
 
 	/**
+	 * A shape that takes its one open length from the tensor itself can say -1 there, and
+	 * be a constant.
+	 */
+	private void fixTargetShape(NodeDef op) {
+		if (!op.getOp().equals("Reshape") || this.graph.shape(op.getInput(0)).isUnknown()) {
+			return;
+		}
+		this.sizes.of(op.getInput(1))
+			.filter(asked -> asked.stream().filter(length -> length.constant().isEmpty()).count() == 1
+					&& asked.stream().allMatch(SizeValues::isPositive)
+					&& product(asked).equals(product(this.sizes.lengths(op.getInput(0)))))
+			.map(asked -> Tensor
+				.of(asked.stream().mapToLong(length -> length.constant().orElse(-1.0).longValue()).toArray()))
+			.map(shape -> this.graph.add(op.getName() + "/shape", shape))
+			.ifPresent(shape -> this.graph.edit(op,
+					fixed -> fixed.setInput(1, shape).putAllAttr(Attrs.map("Tshape", DataType.DT_INT64))));
+	}
+
+	private static Polynomial product(List<Polynomial> lengths) {
+		return lengths.stream().reduce(Polynomial.of(1), Polynomial::times);
+	}
+
+	/**
 	 * Keras flattens a sequence for a dense layer, and restores it afterwards. ONNX's
 	 * product takes it as it is.
 	 */
@@ -85,9 +109,7 @@ final class KnownSizesPass {
 			return Optional.empty();
 		}
 		List<Polynomial> kept = this.sizes.lengths(sequence).subList(0, last);
-		boolean matches = reshapesTo(flatten,
-				List.of(kept.stream().reduce(Polynomial.of(1), Polynomial::times),
-						Polynomial.of((double) weights.get(0))))
+		boolean matches = reshapesTo(flatten, List.of(product(kept), Polynomial.of((double) weights.get(0))))
 				&& reshapesTo(restore,
 						Stream.concat(kept.stream(), Stream.of(Polynomial.of((double) weights.get(1)))).toList());
 		return matches ? Optional

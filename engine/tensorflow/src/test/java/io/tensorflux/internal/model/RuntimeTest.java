@@ -15,20 +15,31 @@ public abstract class RuntimeTest extends EngineTestSupport {
 
 	private final List<ModelRuntime> runtimes = new ArrayList<>();
 
+	protected final Backend backend;
+
 	protected final ModelRuntime runtime;
 
 	protected RuntimeTest() {
-		this(true);
+		this(Backend.TENSORFLOW, true);
 	}
 
 	protected RuntimeTest(boolean optimize) {
+		this(Backend.TENSORFLOW, optimize);
+	}
+
+	protected RuntimeTest(Backend backend) {
+		this(backend, true);
+	}
+
+	private RuntimeTest(Backend backend, boolean optimize) {
+		this.backend = backend;
 		this.runtime = open(optimize);
 	}
 
 	/** The back end is named, so that no stopwatch decides which graph a test runs. */
-	final ModelRuntime open(boolean optimize) {
+	protected final ModelRuntime open(boolean optimize) {
 		ModelRuntime opened = new ModelRuntime(
-				SessionOptions.defaults().withBackend(Backend.TENSORFLOW).withOptimize(optimize));
+				SessionOptions.defaults().withBackend(this.backend).withOptimize(optimize));
 		this.runtimes.add(opened);
 		return opened;
 	}
