@@ -1,6 +1,7 @@
 package io.tensorflux.actuator.internal;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -137,8 +138,10 @@ record ContextDescriptions(TfContext context, ModelRepository repository) {
 		Optimization done = (signatureOrTrace instanceof Optimizable optimizable) ? optimizable.optimization()
 				: Optimization.none(List.of("it has no graph"));
 		return object("rewritten", done.isRewritten(), "rewrites", done.rewrites(), "precision",
-				done.precision().toString(), "backend", done.oneRow().backend().name().toLowerCase(Locale.ROOT), "speedUp", done.oneRow().speedUp(),
- "batchBackend", done.batch().backend().name().toLowerCase(Locale.ROOT), "batchSpeedUp", done.batch().speedUp(), "deviation", done.deviation(), "notes",
+				done.precision().toString(), "backend", done.oneRow().backend().name().toLowerCase(Locale.ROOT),
+				"speedUp", done.oneRow().speedUp(), "batchBackend",
+				done.batch().backend().name().toLowerCase(Locale.ROOT), "batchSpeedUp", done.batch().speedUp(),
+				"deviation", done.deviation(), "notes",
 				done.notes().stream().map(ModelFolders::withoutFolders).toList());
 	}
 

@@ -109,13 +109,13 @@ final class ArithmeticRules {
 
 	private static String binary(OpTranslation op, String type) {
 		refuseUnless(op.shape(0).size() != 0 && op.shape(1).size() != 0);
-		// ONNX Runtime takes ten times as long to repeat a colour's constant for each
-		// pixel as for each plane.
+		// ONNX Runtime takes ten times as long to repeat a few colours' constants for
+		// each pixel as for each line.
 		long colours = op.shape(1).size();
-		if (op.rank(0) == 4 && op.rank(1) <= 4 && colours > 1 && colours <= MAX_COLOURS && op.shape(0).get(3) == colours
-				&& op.shape(1).get(op.rank(1) - 1) == colours && op.type(0) == DataType.DT_FLOAT) {
-			return WindowRules.channelsLast(op,
-					op.op(type, WindowRules.channelsFirst(op, 0), op.op("Reshape", op.in(1), new long[] { -1, 1, 1 })));
+		if (op.rank(0) == 4 && op.shape(0).get(2) > 1 && op.literal(1).isPresent() && colours > 1
+				&& colours <= MAX_COLOURS && op.rank(1) <= 4 && op.shape(0).get(3) == colours
+				&& op.shape(1).get(op.rank(1) - 1) == colours) {
+			return op.op(type, op.in(0), op.op("Expand", op.in(1), new long[] { op.shape(0).get(2), colours }));
 		}
 		return op.op(type, op.in(0), op.in(1));
 	}

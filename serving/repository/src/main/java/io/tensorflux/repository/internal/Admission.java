@@ -65,8 +65,8 @@ record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions o
 			// The lookup tables are read now, so that no caller waits for that.
 			function.vocabularies();
 			if (function.optimization().precision() != Precision.FLOAT32) {
-				detail.append(String.format(Locale.ROOT, "; in %s the answers of '%s' moved by %.1e", function.optimization().precision(),
-						function.name(), function.optimization().deviation()));
+				detail.append(String.format(Locale.ROOT, "; in %s the answers of '%s' moved by %.1e",
+						function.optimization().precision(), function.name(), function.optimization().deviation()));
 			}
 		}
 		this.model.unusable()
