@@ -26,8 +26,8 @@
 		<module>engine/api</module>
 		<module>engine/graph</module>
 		<module>engine/tensorflow</module>
-		<module>engine/onnx</module>
 		<module>engine/tracing</module>
+		<module>engine/onnx</module>
 		<module>engine/training</module>
 		<module>engine</module>
 		<module>serving/codecs</module>

@@ -44,6 +44,20 @@
 			<type>test-jar</type>
 			<scope>test</scope>
 		</dependency>
+		<!-- The tests trace the graphs that they translate. -->
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-tracing</artifactId>
+			<version>${project.version}</version>
+			<scope>test</scope>
+		</dependency>
+		<dependency>
+			<groupId>io.tensorflux</groupId>
+			<artifactId>tensorflux-tracing</artifactId>
+			<version>${project.version}</version>
+			<type>test-jar</type>
+			<scope>test</scope>
+		</dependency>
 	</dependencies>
 
 	<build>

@@ -23,12 +23,6 @@
 		</dependency>
 		<dependency>
 			<groupId>io.tensorflux</groupId>
-			<artifactId>tensorflux-onnx</artifactId>
-			<version>${project.version}</version>
-			<scope>test</scope>
-		</dependency>
-		<dependency>
-			<groupId>io.tensorflux</groupId>
 			<artifactId>tensorflux-native</artifactId>
 			<version>${project.version}</version>
 			<scope>test</scope>

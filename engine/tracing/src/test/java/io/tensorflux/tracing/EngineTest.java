@@ -27,10 +27,17 @@ public abstract class EngineTest extends EngineTestSupport {
 		this(true);
 	}
 
-	/** The back end is named, so that no stopwatch decides which graph a test runs. */
 	protected EngineTest(boolean optimize) {
-		this.context = open(TfContext.builder()
-			.session(SessionOptions.defaults().withBackend(Backend.TENSORFLOW).withOptimize(optimize)));
+		this(SessionOptions.defaults().withBackend(Backend.TENSORFLOW).withOptimize(optimize));
+	}
+
+	protected EngineTest(Backend backend) {
+		this(SessionOptions.defaults().withBackend(backend));
+	}
+
+	/** The back end is named, so that no stopwatch decides which graph a test runs. */
+	private EngineTest(SessionOptions options) {
+		this.context = open(TfContext.builder().session(options));
 	}
 
 	protected final TfContext open(TfContext.Builder builder) {
