@@ -72,7 +72,7 @@ final class GuardPass {
 	static void apply(WorkingGraph graph) {
 		GuardPass pass = new GuardPass(graph);
 		for (NodeDef node : graph.inRunningOrder()) {
-			if (graph.constant(WorkingGraph.output(node)).isEmpty()) {
+			if (!graph.isSource(node)) {
 				pass.guardValues(node);
 				pass.guardSizes(node);
 			}

@@ -7,9 +7,10 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 
 import ai.onnxruntime.OnnxTensor;
@@ -62,6 +63,8 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 	 */
 	private static final int CALLS_BETWEEN_SHRINKING = 1024;
 
+	private static final int MAX_SPARES = 4;
+
 	private final NativeRuntime runtime;
 
 	private final OrtGraphInfo info;
@@ -84,7 +87,7 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 	 */
 	private final Semaphore heavyCalls = new Semaphore(NativeRuntime.CORES, true);
 
-	private final AtomicReference<@Nullable OrtInputs> spareInputs = new AtomicReference<>();
+	private final Queue<OrtInputs> spareInputs = new ArrayBlockingQueue<>(Math.min(NativeRuntime.CORES, MAX_SPARES));
 
 	private OrtGraph(NativeRuntime runtime, OrtGraphInfo info, PreparedGraph prepared) throws OrtException {
 		this.runtime = runtime;
@@ -121,7 +124,7 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 	@Override
 	public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
 		long bytes = ExecutionPolicy.inputBytes(parts);
-		OrtInputs inputs = OrtInputs.of(this.info.inputs(), parts, this.spareInputs.getAndSet(null));
+		OrtInputs inputs = OrtInputs.of(this.info.inputs(), parts, this.spareInputs.poll());
 		try (OrtSession.Result result = (!this.info.mayLoop() && this.policy.isQuick(bytes, false))
 				? run(inputs, ExecutionPolicy.Decision.QUICK, bytes, null) : runHeavy(inputs, bytes, control)) {
 			Tensor[] results = new Tensor[result.size()];
@@ -134,7 +137,7 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 			throw explain(failure);
 		}
 		finally {
-			if (!inputs.isWorthKeeping() || !this.spareInputs.compareAndSet(null, inputs)) {
+			if (!inputs.isWorthKeeping() || !this.spareInputs.offer(inputs)) {
 				inputs.close();
 			}
 		}
@@ -158,7 +161,7 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 
 	@Override
 	public void close() {
-		Optional.ofNullable(this.spareInputs.getAndSet(null)).ifPresent(OrtInputs::close);
+		this.spareInputs.forEach(OrtInputs::close);
 		Stream.of(this.single, this.pooled).filter(Objects::nonNull).forEach(OpenSession::close);
 		this.prepared.close();
 		this.runtime.liveObjects.decrement();

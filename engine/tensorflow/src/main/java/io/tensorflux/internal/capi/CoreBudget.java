@@ -13,6 +13,9 @@ public final class CoreBudget {
 
 	private int calls;
 
+	/** Whether the last call to start found no cores to spare. */
+	private boolean wasCrowded;
+
 	/** The one pool whose threads are at work, with the number of calls that share it. */
 	private @Nullable Object busyPool;
 
@@ -24,12 +27,16 @@ public final class CoreBudget {
 
 	/**
 	 * Counts a call until {@link #exit}, and tells whether it may use that pool. It may
-	 * if each running call can have two cores, and no other pool is at work.
+	 * if each running call can have two cores, and no other pool is at work. The call
+	 * before must have found that too, since busy callers leave short gaps by chance.
 	 * @param pool any object that stands for the pool
 	 */
 	public synchronized boolean enter(Object pool) {
 		this.calls++;
-		if (2 * this.calls > this.cores || (this.busyPool != null && !this.busyPool.equals(pool))) {
+		boolean isCrowded = 2 * this.calls > this.cores;
+		boolean expectsCrowd = isCrowded || this.wasCrowded;
+		this.wasCrowded = isCrowded;
+		if (expectsCrowd || (this.busyPool != null && !this.busyPool.equals(pool))) {
 			return false;
 		}
 		this.busyPool = pool;
