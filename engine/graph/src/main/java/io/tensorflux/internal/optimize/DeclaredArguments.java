@@ -56,15 +56,19 @@ record DeclaredArguments(List<TensorSpec> specs) {
 		// last. So a difference is negative for just the values that fail.
 		IntBuffer bits = value.toBuffer().asIntBuffer();
 		int[] chunk = new int[Math.min(bits.remaining(), CHUNK)];
-		int differences = 0;
+		int[] differences = new int[chunk.length];
 		while (bits.hasRemaining()) {
 			int count = Math.min(bits.remaining(), chunk.length);
 			bits.get(chunk, 0, count);
 			for (int i = 0; i < count; i++) {
-				differences |= LARGEST_BITS - (chunk[i] & Integer.MAX_VALUE);
+				differences[i] |= LARGEST_BITS - (chunk[i] & Integer.MAX_VALUE);
 			}
 		}
-		return differences >= 0;
+		int all = 0;
+		for (int difference : differences) {
+			all |= difference;
+		}
+		return all >= 0;
 	}
 
 	/** Tells the same of sets of values that will be joined along their first axis. */

@@ -13,7 +13,6 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 
-import ai.onnxruntime.OnnxTensor;
 import ai.onnxruntime.OrtException;
 import ai.onnxruntime.OrtSession;
 import org.apache.commons.lang3.function.FailableFunction;
@@ -28,7 +27,6 @@ import io.tensorflux.TfException;
 import io.tensorflux.internal.capi.CoreBudget;
 import io.tensorflux.internal.capi.Deadline;
 import io.tensorflux.internal.capi.ExecutionPolicy;
-import io.tensorflux.internal.capi.FloatMode;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.spi.CallControl;
@@ -87,7 +85,10 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 	 */
 	private final Semaphore heavyCalls = new Semaphore(NativeRuntime.CORES, true);
 
-	private final Queue<OrtInputs> spareInputs = new ArrayBlockingQueue<>(Math.min(NativeRuntime.CORES, MAX_SPARES));
+	private final Queue<CallBuffers> spares = new ArrayBlockingQueue<>(Math.min(NativeRuntime.CORES, MAX_SPARES));
+
+	/** Set once the results of calls with the same shapes have differed in theirs. */
+	private volatile boolean hasVaryingResults;
 
 	private OrtGraph(NativeRuntime runtime, OrtGraphInfo info, PreparedGraph prepared) throws OrtException {
 		this.runtime = runtime;
@@ -121,36 +122,41 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 		}
 	}
 
-	@Override
-	public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
-		long bytes = ExecutionPolicy.inputBytes(parts);
-		OrtInputs inputs = OrtInputs.of(this.info.inputs(), parts, this.spareInputs.poll());
-		try (OrtSession.Result result = (!this.info.mayLoop() && this.policy.isQuick(bytes, false))
-				? run(inputs, ExecutionPolicy.Decision.QUICK, bytes, null) : runHeavy(inputs, bytes, control)) {
-			Tensor[] results = new Tensor[result.size()];
-			for (int i = 0; i < results.length; i++) {
-				results[i] = OrtTensors.copyOut((OnnxTensor) result.get(i), control);
-			}
-			return List.of(results);
+	/** Opens a model without temporary files, which takes more memory. */
+	public static OrtGraph openInMemory(NativeRuntime runtime, byte[] model, OrtGraphInfo info) {
+		try {
+			return new OrtGraph(runtime, info, PreparedGraph.inMemory(model));
 		}
 		catch (OrtException failure) {
 			throw explain(failure);
 		}
+	}
+
+	@Override
+	public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
+		CallBuffers buffers = CallBuffers.of(this.info.inputs(), parts, this.spares.poll());
+		try {
+			List<Tensor> answer = call(buffers, ExecutionPolicy.inputBytes(parts), control);
+			if (!this.hasVaryingResults) {
+				buffers.makeRoomFor(this.outputs, answer);
+			}
+			return answer;
+		}
 		finally {
-			if (!inputs.isWorthKeeping() || !this.spareInputs.offer(inputs)) {
-				inputs.close();
+			if (!OrtValues.areWorthKeeping(parts) || !this.spares.offer(buffers)) {
+				buffers.close();
 			}
 		}
 	}
 
 	@Override
 	public StepStats profile(List<Tensor> arguments, Duration timeout) {
-		try (OrtInputs inputs = OrtInputs.of(this.info.inputs(), List.of(arguments), null)) {
+		try (CallBuffers buffers = CallBuffers.of(this.info.inputs(), List.of(arguments), null)) {
 			Deadline deadline = this.runtime.deadline(CallControl.within(timeout));
 			return OrtProfile.lastRun(this.prepared.profile(this.poolThreads, session -> {
 				// The first run of a session mostly takes memory.
 				for (int run = 0; run < 2; run++) {
-					watched(deadline, options -> run(session, inputs, options)).close();
+					watched(deadline, options -> buffers.run(session, this.outputs, options)).close();
 				}
 			}));
 		}
@@ -161,13 +167,23 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 
 	@Override
 	public void close() {
-		this.spareInputs.forEach(OrtInputs::close);
+		this.spares.forEach(CallBuffers::close);
 		Stream.of(this.single, this.pooled).filter(Objects::nonNull).forEach(OpenSession::close);
 		this.prepared.close();
 		this.runtime.liveObjects.decrement();
 	}
 
-	private OrtSession.Result runHeavy(OrtInputs inputs, long bytes, CallControl control) throws OrtException {
+	private List<Tensor> call(CallBuffers buffers, long bytes, CallControl control) {
+		try (OrtSession.Result result = (!this.info.mayLoop() && this.policy.isQuick(bytes, false))
+				? run(buffers, ExecutionPolicy.Decision.QUICK, bytes, null) : runHeavy(buffers, bytes, control)) {
+			return buffers.copyOut(result, control);
+		}
+		catch (OrtException failure) {
+			throw explain(failure);
+		}
+	}
+
+	private OrtSession.Result runHeavy(CallBuffers buffers, long bytes, CallControl control) throws OrtException {
 		Deadline deadline = this.runtime.deadline(control);
 		if (!this.heavyCalls.tryAcquire()) {
 			deadline.acquire(this.heavyCalls);
@@ -176,7 +192,7 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 		try {
 			ExecutionPolicy.Decision decision = (hasCores && this.pooled != null) ? decide(bytes)
 					: ExecutionPolicy.Decision.CALLING_THREAD;
-			return watched(deadline, options -> run(inputs, decision, bytes, options));
+			return watched(deadline, options -> run(buffers, decision, bytes, options));
 		}
 		finally {
 			this.runtime.cores.exit(hasCores);
@@ -189,26 +205,32 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 				: this.policy.decide(bytes, false);
 	}
 
-	private OrtSession.Result run(OrtInputs inputs, ExecutionPolicy.Decision decision, long bytes,
+	private OrtSession.Result run(CallBuffers buffers, ExecutionPolicy.Decision decision, long bytes,
 			OrtSession.@Nullable RunOptions options) throws OrtException {
 		OpenSession chosen = decision.pool() ? Objects.requireNonNull(this.pooled) : this.single;
 		if (options != null && chosen.shouldShrinkAfter(bytes)) {
 			options.addRunConfigEntry("memory.enable_memory_arena_shrinkage", "cpu:0");
 		}
 		long start = System.nanoTime();
-		OrtSession.Result result = run(chosen.session, inputs, options);
+		OrtSession.Result result = run(chosen.session, buffers, options);
 		this.policy.record(decision, bytes, false, decision.pool(), System.nanoTime() - start);
 		return result;
 	}
 
-	private OrtSession.Result run(OrtSession session, OrtInputs inputs, OrtSession.@Nullable RunOptions options)
+	private OrtSession.Result run(OrtSession session, CallBuffers buffers, OrtSession.@Nullable RunOptions options)
 			throws OrtException {
-		FloatMode.flushSubnormals();
 		try {
-			return session.run(inputs.byName(), this.outputs, options);
+			return buffers.run(session, this.outputs, options);
 		}
-		finally {
-			FloatMode.restore();
+		catch (OrtException failure) {
+			if (!buffers.hasRoomForResults()) {
+				throw failure;
+			}
+			// Only a second run can tell whether the room was what failed.
+			buffers.dropRoomForResults();
+			OrtSession.Result result = buffers.run(session, this.outputs, options);
+			this.hasVaryingResults = true;
+			return result;
 		}
 	}
 

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 
 import ai.onnxruntime.OrtException;
 import ai.onnxruntime.OrtLoggingLevel;
@@ -17,6 +18,7 @@ import ai.onnxruntime.OrtSession;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.lang3.function.FailableConsumer;
+import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.internal.capi.FloatMode;
 
@@ -44,15 +46,27 @@ final class PreparedGraph implements AutoCloseable {
 
 	private final Map<String, RandomAccessFile> files = new LinkedHashMap<>();
 
-	private PreparedGraph(Path folder) {
+	/** The model as it was given, if it could not be prepared in files. */
+	private final byte @Nullable [] inMemory;
+
+	private PreparedGraph(Path folder, byte @Nullable [] inMemory) {
 		this.folder = folder;
+		this.inMemory = inMemory;
+	}
+
+	/**
+	 * Its folder is never made. Each session optimises the model and holds its own
+	 * weights.
+	 */
+	static PreparedGraph inMemory(byte[] model) {
+		return new PreparedGraph(Path.of("tensorflux-onnx-" + UUID.randomUUID()), model);
 	}
 
 	/**
 	 * Prepares the model that the source puts into an empty folder, or names elsewhere.
 	 */
 	static PreparedGraph of(OrtGraph.Source source) throws IOException, OrtException {
-		PreparedGraph graph = new PreparedGraph(newFolder());
+		PreparedGraph graph = new PreparedGraph(newFolder(), null);
 		try (OrtSession.SessionOptions options = options(1)) {
 			Path model = source.write(Files.createDirectory(graph.folder.resolve("source")));
 			options.setOptimizedModelFilePath(graph.folder.resolve(GRAPH).toString());
@@ -61,7 +75,7 @@ final class PreparedGraph implements AutoCloseable {
 			options.addConfigEntry("optimization.disable_specified_optimizers",
 					UNSAFE_REWRITES + System.getProperty("off", ""));
 			options.setCPUArenaAllocator(false);
-			open(model, options).close();
+			graph.open(model, options).close();
 			for (String name : List.of(GRAPH, WEIGHTS)) {
 				if (Files.exists(graph.folder.resolve(name))) {
 					graph.files.put(name, new RandomAccessFile(graph.folder.resolve(name).toFile(), "r"));
@@ -148,9 +162,14 @@ final class PreparedGraph implements AutoCloseable {
 	 * The first session of a process sets the floating-point mode of the thread that
 	 * opens it.
 	 */
-	private static OrtSession open(Path model, OrtSession.SessionOptions options) throws OrtException {
+	private OrtSession open(Path model, OrtSession.SessionOptions options) throws OrtException {
 		FloatMode.flushSubnormals();
 		try {
+			if (this.inMemory != null) {
+				options.setOptimizationLevel(OrtSession.SessionOptions.OptLevel.ALL_OPT);
+				options.addConfigEntry("optimization.disable_specified_optimizers", UNSAFE_REWRITES);
+				return SharedEnvironment.get().createSession(this.inMemory, options);
+			}
 			return SharedEnvironment.get().createSession(model.toString(), options);
 		}
 		finally {
