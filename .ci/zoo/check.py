@@ -18,7 +18,7 @@ from server import Server, ServerFault, serving
 
 # Batches are small, so that the longer calls are also split.
 BATCHING = ["--tensorflux.batching.enabled=true", "--tensorflux.batching.max-rows=10"]
-RUNS = {"defaults": BATCHING, "pinned": [*BATCHING, "--tensorflux.optimize.backend=tensorflow"]}
+RUNS = {backend: [*BATCHING, f"--tensorflux.optimize.backend={backend}"] for backend in ("auto", "tensorflow", "onnx")}
 
 
 def recordings(folder: pathlib.Path) -> dict[str, Recording]:
@@ -59,7 +59,7 @@ def passes(server: Server, run: str, zoo: dict[str, Recording]) -> int:
             print(f"The server has died, so the models after {name} count as failed.", server.log_tail(), sep="\n")
             return passed
     print(f"{run}: {rewritten} of {len(zoo)} models had a rewritten graph.", flush=True)
-    if run == "pinned" and not rewritten:
+    if run != "auto" and not rewritten:
         sys.exit("Nothing was rewritten though the back end was pinned, so the rewrites went untested.")
     return passed
 

@@ -127,7 +127,12 @@ class ArchitectureTests {
 	}
 
 	@Test
-	void onePackageTouchesTheCApi() {
+	void onePackageTouchesOnnxRuntime() {
+noClasses().that().resideOutsideOfPackage("io.tensorflux.internal.ort").should().dependOnClassesThat().resideInAPackage("ai.onnxruntime..").check(CLASSES);
+}
+
+@Test
+void onePackageTouchesTheCApi() {
 		noClasses().that()
 			.resideOutsideOfPackage("io.tensorflux.internal.capi")
 			.should()

@@ -23,7 +23,7 @@ final class GraphRace {
 	 */
 	private static final long TIMING_NANOS = 40_000_000;
 
-	private static final int MAX_ROUNDS = 200;
+	private static final int MAX_ROUNDS = 600;
 
 	/**
 	 * Unless the last graph is clearly ahead, each gets at least this many turns, since

@@ -77,7 +77,7 @@ final class GraphTrial {
 	private final Set<List<Tensor>> tried = new HashSet<>();
 
 	/** The cases that each faster graph has answered. */
-	private final Map<GraphCall, List<Case>> taken = new IdentityHashMap<>();
+	private final IdentityHashMap<GraphCall, List<Case>> taken = new IdentityHashMap<>();
 
 	/** Set once an input has run out of time, as the next ones probably would. */
 	private boolean timedOut;

@@ -1,6 +1,5 @@
 package io.tensorflux.internal.ort;
 
-import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -72,18 +71,18 @@ final class PreparedGraph implements AutoCloseable {
 			options.setOptimizedModelFilePath(graph.folder.resolve(GRAPH).toString());
 			options.addConfigEntry("session.optimized_model_external_initializers_file_name", WEIGHTS);
 			options.addConfigEntry("session.save_external_prepacked_constant_initializers", "1");
-			options.addConfigEntry("optimization.disable_specified_optimizers",
-					UNSAFE_REWRITES + System.getProperty("off", ""));
+			options.addConfigEntry("optimization.disable_specified_optimizers", UNSAFE_REWRITES);
 			options.setCPUArenaAllocator(false);
 			graph.open(model, options).close();
+			if (Files.exists(graph.folder.resolve(WEIGHTS))) {
+				WeightAlignment.apply(graph.folder.resolve(GRAPH), graph.folder.resolve(WEIGHTS));
+			}
 			for (String name : List.of(GRAPH, WEIGHTS)) {
 				if (Files.exists(graph.folder.resolve(name))) {
 					graph.files.put(name, new RandomAccessFile(graph.folder.resolve(name).toFile(), "r"));
 				}
 			}
-			if (System.getProperty("keep") != null) {
-				FileUtils.copyDirectory(graph.folder.toFile(), new File(System.getProperty("keep")));
-			}
+
 			return graph;
 		}
 		catch (IOException | OrtException | RuntimeException | Error failure) {
@@ -141,7 +140,7 @@ final class PreparedGraph implements AutoCloseable {
 		OrtSession.SessionOptions options = options(threads);
 		options.setOptimizationLevel(OrtSession.SessionOptions.OptLevel.NO_OPT);
 		// A plan of the memory would be kept for each shape that callers ever send.
-		options.setMemoryPatternOptimization(Boolean.getBoolean("pattern"));
+		options.setMemoryPatternOptimization(false);
 		// The pool's threads spin between the ops of a call, and sleep as soon as it
 		// ends.
 		options.addConfigEntry("session.intra_op.allow_spinning", "1");

@@ -99,6 +99,8 @@ final class OpCases {
 
 	static Stream<OpCase> products() {
 		return Stream.of(of("MatMul", g -> g.onX("MatMul", g.weights(4, 6), Map.of("transpose_b", true)), -1, 6),
+				// A weight of this size leaves its packed form at an odd offset.
+				of("odd weights", g -> g.op("MatMul", g.onX("MatMul", g.weights(75, 7)), g.weights(7, 301)), -1, 75),
 				rows("BatchMatMulV2", g -> g.onX("BatchMatMulV2", g.x(), Map.of("adj_y", true))),
 				rows("heads", g -> einsum(g, "abc,cde->abde", g.x(), g.weights(6, 2, 3))),
 				rows("an ellipsis", g -> einsum(g, "...c,dc->...d", g.x(), g.weights(2, 6))),

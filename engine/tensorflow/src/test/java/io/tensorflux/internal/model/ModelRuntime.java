@@ -54,7 +54,7 @@ public final class ModelRuntime {
 		return LoadedModel.loadLatest(this.runtime, location, NO_TRACER);
 	}
 
-	LoadedVersion load(String name, Path location, LoadOptions loadOptions) {
+	public LoadedVersion load(String name, Path location, LoadOptions loadOptions) {
 		return LoadedModel.load(this.runtime, name, location, loadOptions, NO_TRACER);
 	}
 
@@ -66,7 +66,7 @@ public final class ModelRuntime {
 		return this.options;
 	}
 
-	long liveObjects() {
+	public long liveObjects() {
 		return this.runtime.liveObjects();
 	}
 
