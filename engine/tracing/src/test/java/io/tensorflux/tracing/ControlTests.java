@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.IntConsumer;
@@ -12,7 +13,7 @@ import java.util.stream.IntStream;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.tensorflow.Operand;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Op;
@@ -29,6 +30,7 @@ import io.tensorflux.LoopOptions;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
+import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.TfOperands;
@@ -39,11 +41,18 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 class ControlTests extends EngineTest {
 
-	static GraphFunction endless(TfContext context) {
-		return context.define("endless")
+	private static final int CORES = Runtime.getRuntime().availableProcessors();
+
+	/**
+	 * A loop that draws random numbers runs in the eager context, and others in a
+	 * session.
+	 */
+	static GraphFunction endless(TfContext context, boolean random) {
+		return context.define(random ? "restless" : "endless")
 			.input("x")
 			.body((tf, in) -> Control.<TFloat32>whileLoop(tf, in.get(0), (t, v) -> t.math.greater(v, t.constant(0f)),
-					(t, v) -> t.math.abs(v)));
+					(t, v) -> random ? t.math.add(v, t.random.randomUniform(t.shape(v), TFloat32.class))
+							: t.math.abs(v)));
 	}
 
 	private void assertInBothModes(BiFunction<Ops, Operand<TInt32>, Object> body, int argument, Tensor... expected) {
@@ -147,18 +156,59 @@ class ControlTests extends EngineTest {
 	}
 
 	@ParameterizedTest
-	@ValueSource(booleans = { false, true })
-	void theTimeoutEndsAnEndlessLoop(boolean eagerly) {
+	@CsvSource({ "false, false", "false, true", "true, false" })
+	void theTimeoutEndsAnEndlessLoop(boolean eagerly, boolean random) {
 		GraphFunction endless = endless(open(TfContext.builder()
 			.runEagerly(eagerly)
-			.session(SessionOptions.defaults().withTimeout(Duration.ofMillis(500)))));
-		assertFails(() -> endless.call(Tensor.scalar(1f)), StatusCode.DEADLINE_EXCEEDED, "'endless'", "500 ms");
+			.session(SessionOptions.defaults().withTimeout(Duration.ofMillis(500)))), random);
+		assertFails(() -> endless.call(Tensor.scalar(1f)), StatusCode.DEADLINE_EXCEEDED, "'" + endless.name() + "'",
+				"500 ms");
 		assertThat(endless.call(Tensor.scalar(-1f)).single().toFloat()).isEqualTo(-1);
 	}
 
+	/** The function has a loop for each core, and they all count their input down. */
+	private GraphFunction loopsOnEveryCore(TfContext context) {
+		GraphFunction function = context.define("countDown")
+			.input("x", DType.FLOAT32)
+			.body((tf, in) -> tf.math.addN(IntStream.rangeClosed(1, CORES)
+				.mapToObj(end -> Control.<TFloat32>whileLoop(tf, in.get(0),
+						(t, v) -> t.math.greater(v, t.constant((float) end)), (t, v) -> t.math.sub(v, t.constant(1f))))
+				.toList()));
+		// The next call is the first that may use the pool for loops.
+		assertThat(function.call(Tensor.scalar(0f)).single().toFloat()).isZero();
+		return function;
+	}
+
 	@Test
-	void endlessLoopsDoNotStarveQuickCallsAndEndWhenInterrupted() throws Exception {
-		GraphFunction endless = endless(this.context);
+	void loopsOnEveryCoreMayTakeLong() {
+		assertThat(loopsOnEveryCore(this.context).call(Tensor.scalar(300_000f)).single().toFloat())
+			.isEqualTo(CORES * (CORES + 1) / 2);
+	}
+
+	@Test
+	void endlessLoopsOnEveryCoreEndWhenInterrupted() {
+		GraphFunction loops = loopsOnEveryCore(
+				open(TfContext.builder().session(SessionOptions.defaults().withTimeout(Duration.ZERO))));
+		FutureTask<Tensors> call = new FutureTask<>(() -> loops.call(Tensor.scalar(Float.MAX_VALUE)));
+		Thread thread = new Thread(call);
+		thread.start();
+		awaitNativeCalls("TF_SessionRun", 1);
+		thread.interrupt();
+		assertThat(catchThrowable(call::get)).hasMessageContaining("interrupted");
+	}
+
+	@Test
+	void endlessLoopsOnEveryCoreEndAtTheTimeout() {
+		GraphFunction loops = loopsOnEveryCore(
+				open(TfContext.builder().session(SessionOptions.defaults().withTimeout(Duration.ofMillis(500)))));
+		assertFails(() -> loops.call(Tensor.scalar(Float.MAX_VALUE)), StatusCode.DEADLINE_EXCEEDED, "500 ms");
+	}
+
+	@ParameterizedTest
+	@CsvSource({ "true, TFE_Execute, 32", "false, TF_SessionRun, 5" })
+	void endlessLoopsDoNotStarveQuickCallsAndEndWhenInterrupted(boolean random, String nativeCall, int running)
+			throws Exception {
+		GraphFunction endless = endless(this.context, random);
 		GraphFunction quick = this.context.define("quick").input("x").body((tf, in) -> tf.math.neg(in.get(0)));
 		List.of(endless, quick).forEach(function -> function.call(Tensor.scalar(0f)));
 		Queue<StatusCode> endings = new ConcurrentLinkedQueue<>();
@@ -168,7 +218,7 @@ class ControlTests extends EngineTest {
 			.toList();
 		threads.forEach(Thread::start);
 		try {
-			awaitNativeCalls("TFE_Execute", 32);
+			awaitNativeCalls(nativeCall, running);
 			for (int i = 0; i < 10; i++) {
 				assertThat(quick.call(Tensor.scalar(1f)).single().toFloat()).isEqualTo(-1);
 			}

@@ -68,11 +68,11 @@ class LifecycleTests extends EngineTest {
 		TfContext impatient = open(
 				TfContext.builder().session(SessionOptions.defaults().withShutdownTimeout(Duration.ofMillis(100))));
 		GraphFunction model = impatient.load(model("edge_cases")).function("spin");
-		GraphFunction traced = ControlTests.endless(impatient);
-		List<CompletableFuture<Tensors>> calls = Stream.of(model, traced)
+		List<CompletableFuture<Tensors>> calls = Stream
+			.of(model, ControlTests.endless(impatient, false), ControlTests.endless(impatient, true))
 			.map(function -> background(() -> function.call(Tensor.scalar(1f))))
 			.toList();
-		awaitNativeCalls("TF_SessionRun", 1);
+		awaitNativeCalls("TF_SessionRun", 2);
 		awaitNativeCalls("TFE_Execute", 1);
 		impatient.close();
 		calls.forEach(call -> assertThat(catchThrowable(call::join).getCause())

@@ -18,6 +18,7 @@ public final class Benchmarks {
 	static {
 		GROUPS.put("models", ModelSpeed::run);
 		GROUPS.put("loading", LoadCost::run);
+		GROUPS.put("loops", Loops::run);
 		GROUPS.put("calls", SmallCalls::run);
 		GROUPS.put("streams", StreamSpeed::run);
 		GROUPS.put("http", HttpLoad::run);

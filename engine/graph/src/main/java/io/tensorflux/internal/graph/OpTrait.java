@@ -46,6 +46,9 @@ public enum OpTrait {
 	WAITS("QueueDequeue* QueueEnqueue* Barrier* MutexLock *Unstage* *Peek Iterator* DatasetTo* Batch "
 			+ "BatchFunction Unbatch Reader* Recv _Recv"),
 
+	/** May end through a callback, although it has neither state nor a function. */
+	ENDS_IN_CALLBACK("*Xla* *Dataset* *Collective* *Recv* Unbatch*", WAITS),
+
 	/** A variable of TensorFlow 1, which gives its value where others give a handle. */
 	REFERENCE_VARIABLE("Variable VariableV2"),
 
@@ -80,6 +83,12 @@ public enum OpTrait {
 	HARMLESS("DisableCopyOnRead TensorArray* Stack*", HOLDS_STATE, READS_STATE, CHECKS, RUNS_FUNCTIONS),
 
 	ASSIGNS_VARIABLE("AssignVariableOp AssignAddVariableOp AssignSubVariableOp"),
+
+	/** Is marked as stateful, and is known never to end through a callback. */
+	ENDS_AT_ONCE(
+			"_Arg _Retval DisableCopyOnRead TensorArray* Random* TruncatedNormal Multinomial RngReadAndSkip "
+					+ "ResourceScatter* ResourceApply* ResourceSparseApply* LookupTableInsertV2",
+			HOLDS_STATE, READS_STATE, CHECKS, ASSIGNS_VARIABLE),
 
 	/** Writes state. TensorFlow 1 does that through references, and does not mark it. */
 	WRITES_REFERENCE("Assign* ScatterAdd ScatterSub ScatterMul ScatterDiv ScatterMax ScatterMin ScatterUpdate "

@@ -31,6 +31,9 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 	 */
 	private static final int MAX_INLINE_CALLS = 16;
 
+	/** Ends a walk that follows each call, since a function may call itself. */
+	private static final int MAX_VISITED_OPS = 100_000;
+
 	/** Far more than a shape or a list of axes takes, even with a long name. */
 	private static final int LARGE_CONSTANT_BYTES = 16 << 10;
 
@@ -108,7 +111,7 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 	public GraphTraits traits() {
 		Effects effects = Effects.of(this);
 		return new GraphTraits(effects.kind(), !effects.usesXla() && hasFewCalls(),
-				!effects.usesXla() && effects.stateWriter().isEmpty());
+				!effects.usesXla() && effects.stateWriter().isEmpty(), loopThreads(effects));
 	}
 
 	/** Returns the reachable part without its weights, whose values no proof reads. */
@@ -123,6 +126,34 @@ public record Program(GraphBody main, Map<String, GraphBody> library) {
 				.setTensorShape(value.getTensorShape());
 			return node.toBuilder().putAttr("value", AttrValue.newBuilder().setTensor(empty).build()).build();
 		}));
+	}
+
+	/**
+	 * Each loop can hold one thread. A loop inside another can hold one for each round of
+	 * that, since rounds overlap.
+	 */
+	private int loopThreads(Effects effects) {
+		if (effects.kind() != GraphKind.LOOPS) {
+			return 0;
+		}
+		if (effects.mayWait() || effects.usesXla()) {
+			return GraphTraits.ANY_NUMBER;
+		}
+		int loops = 0;
+		Deque<NodeDef> pending = new ArrayDeque<>(this.main.nodes());
+		for (int visited = 0; !pending.isEmpty() && visited < MAX_VISITED_OPS; visited++) {
+			NodeDef node = pending.pop();
+			if (OpTrait.CALL.matches(node) || OpTrait.BRANCH.matches(node) || this.library.containsKey(node.getOp())) {
+				callees(node).map(this.library::get).map(GraphBody::nodes).forEach(pending::addAll);
+				continue;
+			}
+			long within = of(node, this.library).reachableNodes().filter(OpTrait.REPEATS::matches).count();
+			if (within > (OpTrait.LOOP.matches(node) ? 1 : 0)) {
+				return GraphTraits.ANY_NUMBER;
+			}
+			loops += (int) within;
+		}
+		return pending.isEmpty() ? loops : GraphTraits.ANY_NUMBER;
 	}
 
 	private boolean hasFewCalls() {

@@ -7,6 +7,7 @@ import java.util.stream.Stream;
 import org.tensorflow.proto.ConfigProto;
 import org.tensorflow.proto.GPUOptions;
 import org.tensorflow.proto.OptimizerOptions;
+import org.tensorflow.proto.ThreadPoolOptionProto;
 
 import io.tensorflux.ConfigCustomizer;
 import io.tensorflux.DeviceOptions;
@@ -16,6 +17,12 @@ import io.tensorflux.SessionOptions;
 public final class ConfigProtos {
 
 	private static final String GPU = "GPU:";
+
+	/** The pool that follows the main one, which {@link LoopPlacement} explains. */
+	private static final ThreadPoolOptionProto LOOP_POOL = ThreadPoolOptionProto.newBuilder()
+		.setNumThreads(NativeRuntime.CORES)
+		.setGlobalName("tensorflux-loops")
+		.build();
 
 	private ConfigProtos() {
 	}
@@ -42,8 +49,16 @@ public final class ConfigProtos {
 			// default pool would keep the size that the first session gave it.
 			int threads = Math.max(0, config.getInterOpParallelismThreads());
 			config.addSessionInterOpThreadPoolBuilder().setNumThreads(threads).setGlobalName("tensorflux-" + threads);
+			if (threads > NativeRuntime.CORES) {
+				config.addSessionInterOpThreadPool(LOOP_POOL);
+			}
 		}
 		return config.build();
+	}
+
+	/** A customizer that sets the pools itself leaves none for loops. */
+	static boolean hasLoopPool(ConfigProto config) {
+		return config.getSessionInterOpThreadPoolList().indexOf(LOOP_POOL) == LoopPlacement.Place.LOOP_POOL.poolIndex;
 	}
 
 	/**

@@ -16,8 +16,8 @@ import io.tensorflux.internal.graph.GraphTraits;
 /**
  * Decides whether a session runs one graph on the calling thread or on TensorFlow's pool.
  * <ul>
- * <li>A graph that loops or waits always uses the pool, because only there can it be
- * stopped. So does one that could overflow a Java thread's stack.
+ * <li>A graph that waits always uses the pool, and so does one that could overflow a Java
+ * thread's stack. For a graph with loops, {@link LoopPlacement} finds that out first.
  * <li>A call that was measured to be quick stays on the calling thread, because handing
  * it over would cost more than the pool could gain.
  * <li>A heavier call is tried in both places now and then, and uses the pool only where
@@ -50,6 +50,9 @@ public final class ExecutionPolicy {
 	/** Batches have a higher limit, since other workers keep the other cores busy. */
 	private static final Limits TENSORFLOW = new Limits(500_000, 20_000_000, 0.8);
 
+	/** Loops have a pool with few threads, where a wrong choice costs little. */
+	private static final Limits LOOPS = new Limits(500_000, 20_000_000, 0.95);
+
 	/**
 	 * A quick size turns heavy after this many slow calls in a row, since one slow call
 	 * may only mean a busy machine.
@@ -77,8 +80,8 @@ public final class ExecutionPolicy {
 	}
 
 	ExecutionPolicy(GraphTraits graph, Duration timeout, int cores) {
-		this.limits = TENSORFLOW;
-		this.mayUseCallingThread = graph.kind() == GraphKind.STRAIGHT && graph.fitsJavaStack();
+		this.limits = (graph.kind() == GraphKind.LOOPS) ? LOOPS : TENSORFLOW;
+		this.mayUseCallingThread = graph.kind() != GraphKind.WAITS && graph.fitsJavaStack();
 		this.longestNanos = timeout.isZero() ? Long.MAX_VALUE : TimeUnit.NANOSECONDS.convert(timeout) / cores;
 	}
 
@@ -101,6 +104,11 @@ public final class ExecutionPolicy {
 	/** Decides for one call, or for one batch of several parts. */
 	public Decision decide(long inputBytes, boolean batch) {
 		return this.mayUseCallingThread ? measurements(inputBytes, batch).decide() : Decision.POOL;
+	}
+
+	/** Tells whether a call takes the pool so long that one thread could be too late. */
+	boolean needsPool(long inputBytes, boolean batch) {
+		return measurements(inputBytes, batch).needsPool();
 	}
 
 	/**
@@ -176,7 +184,11 @@ public final class ExecutionPolicy {
 			boolean trial = call < TRIAL_CALLS;
 			boolean pool = trial ? call % 2 == 0 || (call > TRIAL_CALLS / 2 && poolTakesLessThan(WINS_BY_FAR))
 					: poolTakesLessThan(ExecutionPolicy.this.limits.wins);
-			return new Decision(pool || this.lastPoolNanos > ExecutionPolicy.this.longestNanos, false, trial);
+			return new Decision(pool || needsPool(), false, trial);
+		}
+
+		synchronized boolean needsPool() {
+			return this.lastPoolNanos > ExecutionPolicy.this.longestNanos;
 		}
 
 		/** Quick calls only read here, so that threads do not contend for the fields. */

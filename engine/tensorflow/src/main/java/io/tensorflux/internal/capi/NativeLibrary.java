@@ -3,6 +3,8 @@ package io.tensorflux.internal.capi;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 import org.bytedeco.javacpp.Loader;
@@ -18,6 +20,8 @@ final class NativeLibrary {
 	private static final String ONEDNN = "TF_ENABLE_ONEDNN_OPTS";
 
 	private static boolean loaded;
+
+	private static final Set<String> CUSTOM_OPS = ConcurrentHashMap.newKeySet();
 
 	private NativeLibrary() {
 	}
@@ -46,10 +50,11 @@ final class NativeLibrary {
 		}
 	}
 
-	static void loadOps(Path library) {
+	static synchronized void loadOps(Path library) {
 		try {
+			Set<String> known = NativeOpRegistry.refresh().keySet();
 			TensorFlow.loadLibrary(library.toAbsolutePath().toString());
-			NativeOpRegistry.refresh();
+			NativeOpRegistry.refresh().keySet().stream().filter(op -> !known.contains(op)).forEach(CUSTOM_OPS::add);
 		}
 		catch (UnsatisfiedLinkError failure) {
 			throw new ConfigurationException("The op library " + library + " did not load: " + failure.getMessage(),
@@ -57,6 +62,13 @@ final class NativeLibrary {
 							+ " on this platform.",
 					failure);
 		}
+	}
+
+	/**
+	 * Tells whether an op came from a library, so that nothing is known of its kernel.
+	 */
+	static boolean isCustomOp(String type) {
+		return CUSTOM_OPS.contains(type);
 	}
 
 	private static NativeLibraryException diagnose(LinkageError failure) {

@@ -10,6 +10,7 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
@@ -84,6 +85,9 @@ public final class NativeSession {
 	private @Nullable StopSwitch stopSwitch;
 
 	volatile boolean cancelled;
+
+	/** The size of all ops that were added, with their constants. */
+	final LongAdder graphBytes = new LongAdder();
 
 	private final Set<Runnable> cleanUps = ConcurrentHashMap.newKeySet();
 
@@ -255,6 +259,7 @@ public final class NativeSession {
 			});
 			TF_GraphImportGraphDef(this.graph, buffer, options, status.pointer);
 			status.check();
+			this.graphBytes.add(buffer.length());
 		}
 		finally {
 			TF_DeleteBuffer(buffer);

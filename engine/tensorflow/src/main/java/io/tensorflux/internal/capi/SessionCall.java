@@ -24,6 +24,7 @@ import io.tensorflux.SessionOptions;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.capi.LoopPlacement.Place;
 import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.internal.graph.GraphKind;
 import io.tensorflux.internal.graph.GraphTraits;
@@ -32,6 +33,7 @@ import io.tensorflux.spi.CallControl;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_NewTensorHandle;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteBuffer;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_DeleteTensor;
+import static org.tensorflow.internal.c_api.global.tensorflow.TF_NewBuffer;
 import static org.tensorflow.internal.c_api.global.tensorflow.TF_SessionRun;
 
 /**
@@ -53,6 +55,8 @@ public final class SessionCall implements GraphCall {
 	 */
 	private final @Nullable StopSwitch stopSwitch;
 
+	private final LoopPlacement placement;
+
 	private final boolean reusesInputs;
 
 	/** Whether a failed call may be run again, because the graph changes no state. */
@@ -73,6 +77,7 @@ public final class SessionCall implements GraphCall {
 		this.kind = traits.kind();
 		this.policy = new ExecutionPolicy(traits, options.timeout(), NativeRuntime.CORES);
 		this.stopSwitch = stopSwitch;
+		this.placement = new LoopPlacement(owner, traits);
 		this.isRepeatable = graph.keepsNoInput();
 		this.reusesInputs = traits.keepsNoInput() && stopSwitch == null;
 	}
@@ -80,8 +85,10 @@ public final class SessionCall implements GraphCall {
 	@Override
 	public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
 		StopSwitch stoppable = this.stopSwitch;
-		return call(parts, control, (stoppable != null) ? frame -> runStoppable(frame, stoppable, control, null)
-				: frame -> runStraight(frame, parts, control));
+		return call(parts, control,
+				(stoppable != null)
+						? frame -> runStoppable(frame, stoppable, ExecutionPolicy.inputBytes(parts), control)
+						: frame -> runStraight(frame, parts, control));
 	}
 
 	@Override
@@ -89,10 +96,9 @@ public final class SessionCall implements GraphCall {
 		CallControl control = CallControl.within(timeout);
 		StopSwitch stoppable = this.stopSwitch;
 		StepStats.Builder stats = NativeBytes
-			.read(RunMetadata.parser(),
-					(metadata, status) -> call(List.of(arguments), control,
-							(stoppable != null) ? frame -> runStoppable(frame, stoppable, control, metadata)
-									: frame -> runOnPool(frame, timeout, metadata)))
+			.read(RunMetadata.parser(), (metadata, status) -> call(List.of(arguments), control,
+					(stoppable != null) ? frame -> runStoppable(frame, stoppable, 0, control, Report.times(metadata))
+							: frame -> runAt(Place.MAIN_POOL, frame, timeout, Report.times(metadata))))
 			.getStepStats()
 			.toBuilder();
 		for (DeviceStepStats.Builder device : stats.getDevStatsBuilderList()) {
@@ -117,7 +123,7 @@ public final class SessionCall implements GraphCall {
 						: runtime.use(() -> NativeTensors.copyIn((Tensor) value, runtime.context, status)));
 				frame.setInput(tensors.size() - 1, tensors.get(tensors.size() - 1));
 			}
-			runOnPool(frame, timeout, null);
+			runAt(Place.MAIN_POOL, frame, timeout, Report.NONE);
 			for (int i = 0; i < this.endpoints.fetchCount(); i++) {
 				tensors.add(new TF_Tensor(frame.takeOutput(i)));
 			}
@@ -234,61 +240,77 @@ public final class SessionCall implements GraphCall {
 		}
 	}
 
-	/**
-	 * A loop holds a thread of the pool while it runs. So it waits until its model has a
-	 * slot and the pool has a thread to spare.
-	 */
-	private void runStoppable(CallFrame frame, StopSwitch stoppable, CallControl control,
-			@Nullable TF_Buffer metadata) {
-		NativeRuntime runtime = this.owner.runtime;
-		Deadline deadline = runtime.deadline(control);
-		boolean loops = this.kind == GraphKind.LOOPS;
-		int slot = loops ? stoppable.takeSlot(deadline) : stoppable.tryTakeSlot();
-		boolean permitted = false;
-		try {
-			if (loops) {
-				deadline.acquire(runtime.sessionLoopPermits);
-				permitted = true;
-			}
-			// The timeout is left to TensorFlow, which does not count the first call's
-			// optimising of the graph.
-			runtime.watchdog.watch(deadline.withoutTimeout(), () -> stoppable.stop(slot),
-					() -> runInSlot(frame, slot, deadline, metadata));
+	/** The first call that succeeds also shows which ops TensorFlow really runs. */
+	private void runStoppable(CallFrame frame, StopSwitch stoppable, long inputBytes, CallControl control) {
+		if (!this.placement.needsGraphs()) {
+			runStoppable(frame, stoppable, inputBytes, control, Report.NONE);
+			return;
 		}
-		catch (TfException failure) {
-			if (!this.isRepeatable || !StopSwitch.hidesCause(failure)) {
-				throw failure;
-			}
-			// Run again without the switch, so that the failing op reports its own error.
-			runInSlot(frame, StopSwitch.NO_SLOT, deadline, metadata);
+		TF_Buffer metadata = TF_NewBuffer();
+		try {
+			runStoppable(frame, stoppable, inputBytes, control, Report.graphs(metadata));
+			this.placement.readGraphs(metadata);
 		}
 		finally {
-			if (permitted) {
-				runtime.sessionLoopPermits.release();
-			}
+			TF_DeleteBuffer(metadata);
+		}
+	}
+
+	/** A loop waits until its model has a slot, and its place has a thread for it. */
+	private void runStoppable(CallFrame frame, StopSwitch stoppable, long inputBytes, CallControl control,
+			Report report) {
+		Deadline deadline = this.owner.runtime.deadline(control);
+		int slot = (this.kind == GraphKind.LOOPS) ? stoppable.takeSlot(deadline) : stoppable.tryTakeSlot();
+		try {
+			this.placement.run(inputBytes, report.metadata() != null, deadline,
+					(place, timeout) -> runWatched(place, timeout, frame, stoppable, slot, deadline, report));
+		}
+		finally {
 			stoppable.releaseSlot(slot);
 		}
 	}
 
-	private void runInSlot(CallFrame frame, int slot, Deadline deadline, @Nullable TF_Buffer metadata) {
+	private void runWatched(Place place, Duration timeout, CallFrame frame, StopSwitch stoppable, int slot,
+			Deadline deadline, Report report) {
+		// On a pool the timeout is left to TensorFlow, which does not count the first
+		// call's optimising of the graph. On the calling thread it cannot keep one.
+		boolean onPool = place != Place.CALLING_THREAD;
+
+		try {
+			this.owner.runtime.watchdog.watch(onPool ? deadline.withoutTimeout() : deadline, () -> stoppable.stop(slot),
+					() -> runInSlot(place, frame, slot, timeout, report));
+		}
+		catch (TfException failure) {
+			if (!onPool || !this.isRepeatable || !StopSwitch.hidesCause(failure)) {
+				throw failure;
+			}
+			// Run again without the switch, so that the failing op reports its own error.
+			// The failed run has filled the report's buffer, and TensorFlow takes only an
+			// empty one.
+			runInSlot(place, frame, StopSwitch.NO_SLOT, timeout, Report.NONE);
+		}
+	}
+
+	private void runInSlot(Place place, CallFrame frame, int slot, Duration timeout, Report report) {
 		TF_Tensor input = NativeTensors.copyIn(Tensor.scalar(slot), this.owner.runtime.context, frame.status);
 		try {
 			frame.setInput(this.endpoints.feedCount() - 1, input);
-			runOnPool(frame, deadline.timeout(), metadata);
+			runAt(place, frame, timeout, report);
 		}
 		finally {
 			TF_DeleteTensor(input);
 		}
 	}
 
-	private void runOnPool(CallFrame frame, Duration timeout, @Nullable TF_Buffer metadata) {
+	private void runAt(Place place, CallFrame frame, Duration timeout, Report report) {
 		// TensorFlow takes a timeout of zero as none.
-		TF_Buffer options = NativeBytes.buffer(RunOptions.newBuilder()
+		TF_Buffer options = NativeBytes.buffer(report.options()
+			.toBuilder()
+			.setInterOpThreadPool(place.poolIndex)
 			.setTimeoutInMs(timeout.isZero() ? 0 : Math.max(1, timeout.toMillis()))
-			.setTraceLevel((metadata != null) ? RunOptions.TraceLevel.SOFTWARE_TRACE : RunOptions.TraceLevel.NO_TRACE)
 			.build());
 		try {
-			run(frame, options, metadata);
+			run(frame, options, report.metadata());
 		}
 		catch (TfException failure) {
 			throw (failure.code() == StatusCode.DEADLINE_EXCEEDED) ? Deadline.timedOut(timeout) : failure;
@@ -321,6 +343,22 @@ public final class SessionCall implements GraphCall {
 		List<Tensor> column = new ArrayList<>(parts.size());
 		parts.forEach(part -> column.add(part.get(feed)));
 		return column;
+	}
+
+	/** What TensorFlow is asked to tell about a run, and where it writes that. */
+	private record Report(RunOptions options, @Nullable TF_Buffer metadata) {
+
+		static final Report NONE = new Report(RunOptions.getDefaultInstance(), null);
+
+		static Report times(TF_Buffer metadata) {
+			return new Report(RunOptions.newBuilder().setTraceLevel(RunOptions.TraceLevel.SOFTWARE_TRACE).build(),
+					metadata);
+		}
+
+		static Report graphs(TF_Buffer metadata) {
+			return new Report(RunOptions.newBuilder().setOutputPartitionGraphs(true).build(), metadata);
+		}
+
 	}
 
 	/** The feeds, fetches and targets of a call, as native arrays. */

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import com.google.protobuf.TextFormat;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.GraphDef;
+import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
@@ -32,7 +33,7 @@ import io.tensorflux.internal.graph.Port;
  * and {@link #stop} sends false.
  * <p>
  * Each running call needs a queue to itself, which it picks by a slot number that is fed.
- * The number of slots also limits how many of the pool's threads one model's loops hold.
+ * The number of slots also limits how many threads one model's loops hold.
  */
 final class StopSwitch {
 
@@ -148,6 +149,11 @@ final class StopSwitch {
 	 */
 	static boolean hidesCause(TfException failure) {
 		return failure.code() == StatusCode.CANCELLED && failure.problem().contains(PREFIX + "/wait");
+	}
+
+	/** Tells whether an op is one of ours that works on the switch's queues. */
+	static boolean usesQueue(NodeDef op) {
+		return op.getName().startsWith(PREFIX) && op.getOp().contains("Queue");
 	}
 
 	/** Returns a free slot, or {@link #NO_SLOT}. */

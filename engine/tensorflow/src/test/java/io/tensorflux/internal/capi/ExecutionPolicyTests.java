@@ -48,12 +48,20 @@ class ExecutionPolicyTests {
 	}
 
 	@Test
-	void loopsWaitsAndDeepGraphsAlwaysUseThePool() {
-		for (GraphTraits graph : List.of(new GraphTraits(GraphKind.LOOPS, true, true),
+	void waitsAndDeepGraphsAlwaysUseThePool() {
+		for (GraphTraits graph : List.of(new GraphTraits(GraphKind.LOOPS, false, true),
 				new GraphTraits(GraphKind.WAITS, true, true), new GraphTraits(GraphKind.STRAIGHT, false, true))) {
 			this.policy = new ExecutionPolicy(graph, Duration.ZERO, 4);
 			assertThat(callsOnThisThread(100, 0.01, 0.001)).isZero();
 		}
+	}
+
+	@Test
+	void aLoopUsesThePoolForASmallerGain() {
+		this.policy = new ExecutionPolicy(new GraphTraits(GraphKind.LOOPS, true, true), Duration.ZERO, 4);
+		int tried = ExecutionPolicy.TRIAL_CALLS / 2;
+		assertThat(callsOnThisThread(ExecutionPolicy.PERIOD, 90, 100)).isEqualTo(tried);
+		assertThat(callsOnThisThread(ExecutionPolicy.PERIOD, 99, 100)).isEqualTo(ExecutionPolicy.PERIOD - tried);
 	}
 
 	private int callsOnThisThread(int calls, double poolMillis, double ownMillis) {

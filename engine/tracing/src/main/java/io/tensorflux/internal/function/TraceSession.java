@@ -15,7 +15,6 @@ import io.tensorflux.Tensor;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.graph.Effects;
-import io.tensorflux.internal.graph.GraphKind;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.optimize.GraphOptimizer;
 import io.tensorflux.internal.optimize.OptimizedCall;
@@ -64,15 +63,11 @@ final class TraceSession {
 				: Optional.of("optimize.enabled is false");
 	}
 
-	/**
-	 * Tells whether calls should come here. A loop gains nothing from a session unless
-	 * the ops around it are rewritten.
-	 */
+	/** Tells whether calls should come here. */
 	boolean takesCalls() {
 		Program program = this.compiled.program();
-		Effects effects = Effects.of(program);
-		return effects.stateWriter().isEmpty() && (effects.kind() == GraphKind.STRAIGHT || this.obstacle.isEmpty())
-				&& program.main().attributes().isEmpty() && stateObstacle(this.compiled).isEmpty();
+		return Effects.of(program).stateWriter().isEmpty() && program.main().attributes().isEmpty()
+				&& stateObstacle(this.compiled).isEmpty();
 	}
 
 	Optimization optimization() {
