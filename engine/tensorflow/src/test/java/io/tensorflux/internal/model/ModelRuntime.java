@@ -32,7 +32,7 @@ public final class ModelRuntime {
 
 	private final NativeRuntime runtime;
 
-	ModelRuntime(SessionOptions options) {
+	public ModelRuntime(SessionOptions options) {
 		this.options = options;
 		this.runtime = new NativeRuntime((ManagedContext) Proxy.newProxyInstance(getClass().getClassLoader(),
 				new Class<?>[] { ManagedContext.class }, (proxy, method, arguments) -> answer(method)));
@@ -70,7 +70,7 @@ public final class ModelRuntime {
 		return this.runtime.liveObjects();
 	}
 
-	void close() {
+	public void close() {
 		this.runtime.close();
 		this.threads.close();
 	}
