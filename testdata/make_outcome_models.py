@@ -115,7 +115,7 @@ export("scale_of_zero", lambda x: tf.math.log(x) * weight(values=[0, 0]) + x @ w
 export("bytes", lambda x: classes(tf.cast(x, tf.float32) / 255), [([None, 6, 6, 2], tf.uint8)], random.integers(0, 256, (2, 6, 6, 2)))
 export("scalar_input", lambda x, z: tf.nn.softmax(x @ weight(2, 3) / z), [([None, 2], tf.float32), ([], tf.float32)], ([[1, 2]], 0.5), ([[1, 2]], 0))
 export("log_spectrum", log_spectrum, [([None, 128], tf.float32)], noise(1, 128))
-# Only real records hold times that are close together, and the made-up one holds zeros.
+# Only real records hold large times that are close together.
 export("rounds_real_calls", lambda x: minutes_between(parsed(x, 2)), [([None], tf.string)], example([1.7e9, 1.7e9 + 128]))
 export("small_beside_large", lambda x: tf.concat([x @ weight(2, 3) * 1e7, minutes_between(1e5 * (1 + tf.sigmoid(x) * [0, 1e-6]))], 1),
        [([None, 2], tf.float32)], [[0.3, 0.7]])
@@ -131,3 +131,14 @@ def checked_halves(x):
 
 
 export("fails_in_inner_call", lambda x: checked_halves(x) + weight(values=2), [([], tf.float32)], 8, -1)
+
+
+def dilated(x):
+    """For open sizes, TensorFlow writes a dilation as a move of pixels into rows of their own."""
+    lines = tf.nn.convolution(x[:, 0], weight(2, 2, 2), padding="VALID", dilations=3)
+    return tf.nn.convolution(x + tf.reduce_mean(lines), weight(3, 2, 2, 3), padding="SAME", dilations=[2, 3])
+
+
+export("dilated", dilated, [([None, None, None, 2], tf.float32)], *(noise(1, height, width, 2) for height, width in ((5, 7), (4, 6), (1, 4))))
+export("required_feature", lambda x: tf.io.parse_example(x, {"x": tf.io.FixedLenFeature([3], tf.float32)})["x"] @ weight(3, 2),
+       [([None], tf.string)], example([1, 2, 3]), example([1, 2]), [b""])

@@ -12,6 +12,7 @@ import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.DType;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.spi.Precision;
 
 /**
@@ -68,6 +69,8 @@ record BackendPlan(ExecutionBackend backend, ExecutionBackend host, WorkingGraph
 			.filter(region -> !region.isGuest())
 			.flatMap(region -> region.ops().stream())
 			.filter(this.backend.canRun(this.graph).negate())
+			// These stay only because of the values that they are given.
+			.filter(op -> !OpTrait.REARRANGES.matches(op) && !op.getOp().equals("Const"))
 			.map(NodeDef::getOp)
 			.collect(Collectors.toCollection(TreeSet::new));
 	}

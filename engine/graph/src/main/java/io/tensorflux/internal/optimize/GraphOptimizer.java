@@ -65,7 +65,7 @@ public final class GraphOptimizer {
 	private final Set<String> notes = new LinkedHashSet<>();
 
 	/** What the back ends have compiled. All that is not in use is closed at the end. */
-	private final Map<ExecutionBackend.Compiled, BackendPlan> compiled = new IdentityHashMap<>();
+	private final IdentityHashMap<ExecutionBackend.Compiled, BackendPlan> compiled = new IdentityHashMap<>();
 
 	private final List<WeightCopies> copies = new ArrayList<>();
 
@@ -168,7 +168,7 @@ public final class GraphOptimizer {
 			return null;
 		}
 		Set<String> ops = this.program.reachableNodes().map(NodeDef::getOp).collect(Collectors.toSet());
-		TrialInputs madeUp = new TrialInputs(this.arguments.specs(), ops, idLimit(frozen));
+		TrialInputs madeUp = new TrialInputs(this.arguments.specs(), ops, idLimit(frozen), DenseFeatures.of(frozen));
 		GraphTrial trial = GraphTrial.of(this.saved.call(), this.arguments, samples, madeUp);
 		if (trial == null) {
 			this.notes.add("it has no samples and answers no made-up input, so a faster graph could not be checked");

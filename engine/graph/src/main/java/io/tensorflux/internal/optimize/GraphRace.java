@@ -3,9 +3,9 @@ package io.tensorflux.internal.optimize;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.Tensor;
@@ -23,7 +23,17 @@ final class GraphRace {
 	 */
 	private static final long TIMING_NANOS = 40_000_000;
 
-	private static final int MAX_ROUNDS = 600;
+	private static final int MAX_ROUNDS = 200;
+
+	/**
+	 * In a call that is quicker than this, Java code that is not compiled yet would
+	 * decide the race.
+	 */
+	private static final long QUICK_NANOS = 100_000;
+
+	private static final long COMPILING_NANOS = 200_000_000;
+
+	private static final AtomicBoolean HAS_RUN_QUICK_CALLS = new AtomicBoolean();
 
 	/**
 	 * Unless the last graph is clearly ahead, each gets at least this many turns, since
@@ -40,7 +50,7 @@ final class GraphRace {
 
 	private static final int MAX_BATCH = 64;
 
-	private final Map<GraphCall, Times> times = new IdentityHashMap<>();
+	private final IdentityHashMap<GraphCall, Times> times = new IdentityHashMap<>();
 
 	private final long rows;
 
@@ -49,6 +59,11 @@ final class GraphRace {
 	/** The graph that is expected to win comes last. */
 	GraphRace(List<GraphCall> graphs, List<Tensor> arguments, TrialInputs inputs) {
 		long[] alone = bestNanos(graphs, arguments);
+		if (Arrays.stream(alone).min().orElseThrow() < QUICK_NANOS && !HAS_RUN_QUICK_CALLS.getAndSet(true)) {
+			for (long end = System.nanoTime() + COMPILING_NANOS; System.nanoTime() - end < 0;) {
+				alone = bestNanos(graphs, arguments);
+			}
+		}
 		int wanted = (int) Math.max(MIN_BATCH,
 				Math.min(MAX_BATCH, BATCH_NANOS / Arrays.stream(alone).min().orElseThrow()));
 		Optional<long[]> batched = inputs.repeated(arguments, wanted).flatMap(batch -> tryBestNanos(graphs, batch));

@@ -19,8 +19,7 @@ import io.tensorflux.support.AnswerComparison;
 
 /**
  * Repeats some of a faster graph's real calls on the saved graph, and retires the faster
- * one for good if they disagree. A trial cannot foresee every input, and it can make up
- * none that a parser turns into varied numbers.
+ * one for good if they disagree. A trial cannot foresee every input.
  */
 final class LiveAudit {
 

@@ -9,9 +9,11 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
+import org.tensorflow.ndarray.Shape;
 
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
@@ -23,8 +25,9 @@ import io.tensorflux.support.MadeUpInputs;
  *
  * @param ops the types of the graph's ops
  * @param idLimit a number that every embedding has at least as many rows as
+ * @param features what the graph wants of a string, if it parses one
  */
-record TrialInputs(List<TensorSpec> arguments, Set<String> ops, int idLimit) {
+record TrialInputs(List<TensorSpec> arguments, Set<String> ops, int idLimit, DenseFeatures features) {
 
 	private static final long MAX_VALUES = 4 << 20;
 
@@ -110,6 +113,11 @@ record TrialInputs(List<TensorSpec> arguments, Set<String> ops, int idLimit) {
 	private Tensor values(Kind kind, TensorSpec argument, @Nullable Tensor example, long[] dims, Random random) {
 		DType type = Objects.requireNonNull(argument.type());
 		int size = (int) Arrays.stream(dims).reduce(1, (a, b) -> a * b);
+		if (type == DType.STRING && example == null && !this.features.specs().isEmpty()) {
+			byte[][] records = new byte[size][];
+			Arrays.setAll(records, i -> madeUpRecord(kind, random));
+			return Tensor.ofByteStrings(records).reshape(dims);
+		}
 		if (type == DType.STRING) {
 			List<byte[]> choices = (example != null) ? List.of(example.toByteStrings())
 					: MadeUpInputs.strings(this.ops);
@@ -136,6 +144,16 @@ record TrialInputs(List<TensorSpec> arguments, Set<String> ops, int idLimit) {
 			.mapToDouble(i -> type.isFloating() ? kind.number(random, i, dims) : kind.integer(random, limit))
 			.toArray();
 		return Tensor.of(numbers).cast(type).reshape(dims);
+	}
+
+	/** A feature may be a picture or a text, but is no record itself. */
+	private byte[] madeUpRecord(Kind kind, Random random) {
+		TrialInputs inner = new TrialInputs(this.features.specs(),
+				this.ops.stream().filter(op -> !op.startsWith("ParseExample")).collect(Collectors.toSet()),
+				this.idLimit, new DenseFeatures(List.of()));
+		return this.features
+			.example(feature -> inner.values(kind, new TensorSpec(feature.name(), feature.type(), Shape.unknown()),
+					null, feature.shape().asArray(), random));
 	}
 
 	/** The kinds of made-up input, the most ordinary first. */

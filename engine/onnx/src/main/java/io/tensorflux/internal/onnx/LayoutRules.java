@@ -110,11 +110,17 @@ final class LayoutRules {
 		boolean mirrors = op.node.getOp().equals("MirrorPad");
 		refuseUnless(OpRules.isNumber(op.type(0)) && rank > 0 && sides.length == 2 * rank
 				&& Arrays.stream(sides).allMatch(side -> side >= 0));
-		refuseUnless(!mirrors || (Attrs.text(op.node, "mode").equals("REFLECT")
-				&& IntStream.range(0, sides.length).allMatch(i -> sides[i] == 0 || sides[i] < op.shape(0).get(i / 2))));
+		refuseUnless(!mirrors || Attrs.text(op.node, "mode").equals("REFLECT"));
 		long[] amounts = WindowRules.beginningsThenEnds(sides);
-		return (op.inputCount() > 2) ? op.op("Pad", op.in(0), amounts, op.in(2))
-				: op.op("Pad", op.in(0), amounts, Map.of("mode", mirrors ? "reflect" : "constant"));
+		if (!mirrors) {
+			return (op.inputCount() > 2) ? op.op("Pad", op.in(0), amounts, op.in(2)) : op.op("Pad", op.in(0), amounts);
+		}
+		// ONNX Runtime does not check that there is enough to mirror.
+		long[] widest = IntStream.range(0, rank)
+			.mapToLong(axis -> Math.max(amounts[axis], amounts[axis + rank]))
+			.toArray();
+		String checked = op.onlyIf(op.allAtLeast(op.op("Sub", op.op("Shape", op.in(0)), widest), 1), op.in(0), rank);
+		return op.op("Pad", checked, amounts, Map.of("mode", "reflect"));
 	}
 
 }

@@ -101,8 +101,11 @@ final class SizeValues {
 			case "Shape" -> Optional.of(lengths(inputs.get(0)));
 			case "Cast", "Identity", "Reshape" -> of(inputs.get(0));
 			case "Pack" -> (Attrs.get(node, "axis").getI() == 0) ? joined(inputs) : Optional.empty();
-			case "ConcatV2" -> isVector(tensor) ? joined(inputs.subList(0, inputs.size() - 1)) : Optional.empty();
-			case "GatherV2" -> picked(inputs.get(0), integers(inputs.get(1)));
+			case "ConcatV2" ->
+				(isVector(tensor) || integers(inputs.get(inputs.size() - 1)).filter(axis -> axis[0] == 0).isPresent())
+						? joined(inputs.subList(0, inputs.size() - 1)) : Optional.empty();
+			case "GatherV2" ->
+				isVector(inputs.get(0)) ? picked(inputs.get(0), integers(inputs.get(1))) : Optional.empty();
 			case "StridedSlice" -> picked(inputs.get(0), slicedPlaces(node));
 			case "Prod" -> of(inputs.get(0)).filter(all -> this.graph.shape(tensor).size() == 1)
 				.map(all -> List.of(all.stream().reduce(Polynomial.of(1), Polynomial::times)));
@@ -125,24 +128,28 @@ final class SizeValues {
 		return Optional.of(parts.stream().flatMap(part -> of(part).stream()).flatMap(List::stream).toList());
 	}
 
-	private Optional<List<Polynomial>> picked(String vector, Optional<long[]> places) {
-		return of(vector).filter(all -> isVector(vector))
-			.flatMap(all -> places
-				.filter(some -> Arrays.stream(some).allMatch(place -> place >= 0 && place < all.size()))
-				.map(some -> Arrays.stream(some).mapToObj(place -> all.get((int) place)).toList()));
+	private Optional<List<Polynomial>> picked(String tensor, Optional<long[]> places) {
+		return of(tensor).flatMap(
+				all -> places.filter(some -> Arrays.stream(some).allMatch(place -> place >= 0 && place < all.size()))
+					.map(some -> Arrays.stream(some).mapToObj(place -> all.get((int) place)).toList()));
 	}
 
 	/**
-	 * The result's own shape tells how many elements a slice with a step of one takes.
+	 * The result's own shape tells how many elements a slice of the first axis takes, if
+	 * its step is one.
 	 */
 	private Optional<long[]> slicedPlaces(NodeDef slice) {
-		long length = this.graph.shape(slice.getInput(0)).size();
+		Shape whole = this.graph.shape(slice.getInput(0));
+		if (whole.numDimensions() < 1 || whole.size() <= 0) {
+			return Optional.empty();
+		}
+		long length = whole.get(0);
 		boolean isPlain = integers(slice.getInput(3)).filter(steps -> Arrays.equals(steps, new long[] { 1 }))
 			.isPresent() && Attrs.get(slice, "ellipsis_mask").getI() == 0
 				&& Attrs.get(slice, "new_axis_mask").getI() == 0;
 		boolean fromStart = (Attrs.get(slice, "begin_mask").getI() & ~Attrs.get(slice, "shrink_axis_mask").getI()) != 0;
 		return integers(slice.getInput(1)).filter(begin -> isPlain).map(begin -> {
-			long first = fromStart ? 0 : ((begin[0] < 0) ? begin[0] + length : begin[0]);
+			long first = (fromStart ? 0 : ((begin[0] < 0) ? begin[0] + length : begin[0])) * whole.size() / length;
 			return LongStream.range(first, first + this.graph.shape(WorkingGraph.output(slice)).size()).toArray();
 		});
 	}

@@ -8,6 +8,7 @@ import java.util.stream.IntStream;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import io.tensorflux.Backend;
@@ -20,6 +21,8 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
+import io.tensorflux.internal.model.Outcome;
+import io.tensorflux.internal.model.OutcomeCases;
 import io.tensorflux.internal.model.RuntimeTest;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
@@ -83,6 +86,16 @@ class OnnxModelsTests extends RuntimeTest {
 		Tensor noPicture = Tensor.of(new String[] { "no picture" });
 		assertThatThrownBy(() -> model.call(noPicture))
 			.hasMessage(catchThrowable(() -> saved.call(noPicture)).getMessage());
+	}
+
+	@ParameterizedTest
+	@CsvSource({ "dilated, dilated convolutions fused", "required_feature, variables frozen" })
+	void dilationsOfOpenSizesAndParsedRecordsReachIt(String name, String rewrite) {
+		GraphFunction model = this.runtime.load(OutcomeCases.folder(name)).function();
+		assertThat(report(model).oneRow().backend()).as(report(model).toString()).isEqualTo(Backend.ONNX);
+		assertThat(report(model).rewrites()).containsKey(rewrite);
+		OutcomeCases.cases(name)
+			.forEach(call -> OutcomeCases.python(call).isMatchedBy(Outcome.of(model, OutcomeCases.inputs(call))));
 	}
 
 	@Test

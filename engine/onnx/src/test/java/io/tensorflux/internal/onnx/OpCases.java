@@ -66,7 +66,7 @@ final class OpCases {
 				rows("ConcatV2", g -> g.op("ConcatV2", List.of(g.x(), g.onX("Abs")), 1)),
 				rows("Pack", g -> g.op("Pack", List.of(g.x(), g.onX("Abs")), Map.of("axis", -1))),
 				rows("Pad", g -> g.onX("Pad", (Object) sides)), rows("PadV2", g -> g.onX("PadV2", sides, 3f)),
-				of("MirrorPad", g -> g.onX("MirrorPad", sides, Map.of("mode", "REFLECT")), -1, 4, 6),
+				rows("MirrorPad", g -> g.onX("MirrorPad", sides, Map.of("mode", "REFLECT"))),
 				rows("Tile", g -> g.onX("Tile", ints(1, 2, 3))),
 				rows("Fill", g -> g.op("Fill", g.pack(g.op("Sub", g.length(1), 2), 2), 3f)),
 				rows("BroadcastTo", g -> g.op("BroadcastTo", g.weights(6), g.onX("Shape"))),
