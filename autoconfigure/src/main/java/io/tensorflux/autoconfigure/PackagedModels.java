@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 
@@ -65,12 +66,16 @@ final class PackagedModels implements DisposableBean {
 		Path root = Files.createTempDirectory("tensorflux-model-");
 		this.unpacked.add(root);
 		Path model = root.resolve(connection.getEntryName()).normalize();
+		// An ONNX file may keep its weights beside it, under any name.
+		boolean needsFolder = model.toString().toLowerCase(Locale.ROOT).endsWith(".onnx");
+		Path wanted = needsFolder ? model.resolveSibling("") : model;
+		String prefix = needsFolder ? connection.getEntryName().replaceFirst("[^/]*$", "") : connection.getEntryName();
 		// The jar file is shared with the class loader, so it stays open.
 		JarFile jar = connection.getJarFile();
 		for (JarEntry entry : Collections.list(jar.entries())) {
-			Path target = entry.getName().startsWith(connection.getEntryName())
-					? root.resolve(entry.getName()).normalize() : root;
-			if (target.startsWith(model) && !entry.isDirectory()) {
+			Path target = entry.getName().startsWith(prefix) ? root.resolve(entry.getName()).normalize() : root;
+			if (target.startsWith(wanted) && !target.equals(root) && !entry.isDirectory()
+					&& !entry.getName().endsWith(".class")) {
 				Files.createDirectories(target.getParent());
 				try (InputStream content = jar.getInputStream(entry)) {
 					Files.copy(content, target);

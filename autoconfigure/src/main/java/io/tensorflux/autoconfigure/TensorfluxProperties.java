@@ -230,7 +230,7 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	/**
 	 * A folder of models, and how all models' versions are admitted.
 	 *
-	 * @param path A folder of NAME/VERSION/saved_model.pb.
+	 * @param path A folder of NAME/VERSION/saved_model.pb or model.onnx.
 	 * @param pollInterval How often the models' folders are looked at. Zero means never.
 	 * @param quietPeriod How long a version's files must stay unchanged before it is
 	 * loaded.

@@ -13,15 +13,15 @@ import java.util.stream.Stream;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.tensorflow.proto.ConfigProto;
-
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.tensorflow.proto.ConfigProto;
 
 import io.tensorflux.ConfigCustomizer;
+import io.tensorflux.DType;
 import io.tensorflux.DeviceOptions;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.Tensor;
@@ -134,6 +134,26 @@ class TensorfluxAutoConfigurationTests {
 				});
 		}
 		assertThat(unpackedModels()).isEqualTo(before);
+	}
+
+	@Test
+	void anOnnxFileInsideAJarFindsItsExternalData(@TempDir Path folder) throws IOException {
+		Path jar = folder.resolve("app.jar");
+		try (java.nio.file.FileSystem zip = FileSystems.newFileSystem(jar, Map.of("create", "true"))) {
+			Path packed = Files.createDirectory(zip.getPath("net"));
+			for (String name : List.of("model.onnx", "model.onnx.data")) {
+				Files.copy(Path.of(MODELS, "../onnx/external", name), packed.resolve(name));
+			}
+		}
+		try (URLClassLoader loader = new URLClassLoader(new URL[] { jar.toUri().toURL() })) {
+			this.runner.withClassLoader(loader)
+				.withPropertyValues("tensorflux.models.net.location=classpath:net/model.onnx")
+				.run(beans -> assertThat(beans.getBean(TfModel.class)
+					.function()
+					.call(Tensor.zeros(DType.FLOAT32, 1, 4, 6))
+					.single()
+					.size()).isEqualTo(20));
+		}
 	}
 
 	@Test

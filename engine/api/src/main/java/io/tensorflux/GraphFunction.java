@@ -51,7 +51,7 @@ public interface GraphFunction {
 	 * A SavedModel's inputs have no order, so this is refused if it has several.
 	 * @return the outputs, in the order and under the names of {@link #signature()}
 	 * @throws TraceException if the operands do not fit, or if a signature uses state
-	 * that calls of its model change
+	 * that calls of its model change, or belongs to an ONNX model
 	 * @throws UnsupportedOperationException if it has no graph, as a fake or a function
 	 * of your own
 	 */
@@ -78,8 +78,8 @@ public interface GraphFunction {
 	/**
 	 * Returns its operations. For a traced function that is not fully declared, those of
 	 * its latest trace.
-	 * @throws UnsupportedOperationException if it has no graph, as a fake or a function
-	 * of your own. Such a function is not batched.
+	 * @throws UnsupportedOperationException if it has no TensorFlow graph, as an ONNX
+	 * model, a fake or a function of your own. The last two are not batched.
 	 */
 	default FunctionGraph graph() {
 		throw new UnsupportedOperationException("The function '" + name() + "' has no graph");

@@ -1,13 +1,13 @@
 package io.tensorflux.server;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.ConfigurableApplicationContext;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
-
-import org.springframework.context.ConfigurableApplicationContext;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelRepository;
@@ -30,8 +30,8 @@ final class BaselineCommand extends ModelCommand {
 
 	@Override
 	int run(Path version) throws IOException {
-		if (this.output == null && ModelFolders.archive(version).isPresent()) {
-			throw new InvalidInputException("The model is an archive.",
+		if (this.output == null && (ModelFolders.archive(version).isPresent() || Files.isRegularFile(version))) {
+			throw new InvalidInputException("The model is an archive or a single file.",
 					"Name an output file, and pack it as " + RecordedCalls.BASELINE_FILE + ".");
 		}
 		Path file = (this.output != null) ? this.output : version.resolve(RecordedCalls.BASELINE_FILE);

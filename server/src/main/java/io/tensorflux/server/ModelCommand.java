@@ -37,7 +37,7 @@ abstract class ModelCommand implements Callable<Integer> {
 	CommandSpec spec;
 
 	@Parameters(index = "0", paramLabel = "MODEL",
-			description = "A SavedModel, or a folder whose highest version is used.")
+			description = "A SavedModel, an ONNX model, or a folder whose highest version is used.")
 	private Path location;
 
 	@Option(names = "--help", usageHelp = true, description = "Shows this text.")

@@ -8,8 +8,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-
 import org.springframework.util.FileSystemUtils;
+
+import io.tensorflux.monitoring.spi.RecordedCalls;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -57,6 +58,26 @@ class ModelCommandTests {
 	void checkSaysWhetherRowsAreBatchedAndWhy() {
 		assertThat(CommandRun.of("check", "../testdata/graphs/idioms").endsWith(0).out()).contains("batched: proven",
 				"unbatched: its op TopKV2", "unbatched: not proven: its op MatrixDeterminant");
+	}
+
+	@Test
+	void eachCommandTakesAnOnnxModel() throws IOException {
+		Path version = this.scratch.resolve("divide/1");
+		FileSystemUtils.copyRecursively(Path.of("../testdata/onnx/divide"), version);
+		assertThat(CommandRun.of("check", version.resolve("model.onnx")).endsWith(0).out())
+			.contains("'divide' version 1", "batched: proven", "ONNX Runtime", "ADMITTED");
+		assertThat(CommandRun.of("generate", version.getParent()).endsWith(0).out()).contains("@TfClient(\"divide\")",
+				"int a");
+		Path output = this.scratch.resolve("out.csv");
+		CommandRun
+			.of("score", version, Files.writeString(this.scratch.resolve("in.csv"), "a,b\n7,2\n1,0\n9,3\n"), output)
+			.endsWith(3);
+		assertThat(output).hasContent("a,b,y\n7,2,3\n9,3,3\n");
+		CommandRun
+			.of("baseline", version,
+					Files.writeString(this.scratch.resolve("rows.jsonl"), "{\"a\":7,\"b\":2}\n".repeat(50)))
+			.endsWith(0);
+		assertThat(version.resolve(RecordedCalls.BASELINE_FILE)).isNotEmptyFile();
 	}
 
 	@Test

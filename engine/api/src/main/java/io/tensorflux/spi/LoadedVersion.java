@@ -11,7 +11,7 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 
-/** A SavedModel that is loaded into a session. */
+/** A SavedModel or an ONNX model that is loaded. */
 public interface LoadedVersion extends ModelVersion {
 
 	@Override
@@ -19,6 +19,11 @@ public interface LoadedVersion extends ModelVersion {
 
 	/** Returns the signatures as they are stored, with those that Python hides. */
 	SortedMap<String, SignatureDef> storedSignatures();
+
+	/** Tells whether it is an ONNX model, which has no TensorFlow graph. */
+	default boolean isOnnx() {
+		return false;
+	}
 
 	/** Returns the signatures that can be called. */
 	List<SavedSignature> callable();

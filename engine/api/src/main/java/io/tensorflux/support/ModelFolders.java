@@ -23,8 +23,15 @@ import java.util.stream.Stream;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 
-/** Finds SavedModels on disk, and says what was found where there is none. */
+/**
+ * Finds SavedModels and ONNX models on disk, and says what was found where there is none.
+ */
 public final class ModelFolders {
+
+	/** The name of an ONNX model in a version's folder. */
+	public static final String ONNX_FILE = "model.onnx";
+
+	private static final Pattern ONNX_EXTENSION = Pattern.compile("\\.onnx$", Pattern.CASE_INSENSITIVE);
 
 	private static final Pattern ARCHIVE = Pattern.compile("\\.(zip|tar\\.gz|tgz)$", Pattern.CASE_INSENSITIVE);
 
@@ -51,11 +58,15 @@ public final class ModelFolders {
 	 */
 	public static NavigableMap<Long, Path> versions(Path location) {
 		NavigableMap<Long, Path> versions = new TreeMap<>(Comparator.reverseOrder());
+		if (isOnnxFile(location)) {
+			versions.put(version(location).orElse(1), location);
+			return versions;
+		}
 		ForeignModels.refuse(Files.isDirectory(location) ? List.of() : List.of(location));
 		if (!Files.isDirectory(location) && !isArchive(location)) {
 			throw Files.exists(location)
 					? missing("The model location " + location + " is a file, but a SavedModel is a folder.",
-							"Give the folder that holds saved_model.pb, or a .zip or .tar.gz of it.")
+							"Give the folder that holds saved_model.pb or model.onnx, or a .zip or .tar.gz of it.")
 					: missing("There is no model at " + location.toAbsolutePath() + ": the folder does not exist.",
 							"Correct the location. A relative one starts from the working directory.");
 		}
@@ -130,7 +141,7 @@ public final class ModelFolders {
 	 * SavedModel.
 	 */
 	public static Optional<Path> archive(Path location) {
-		if (!Files.isDirectory(location) || isSavedModel(location)) {
+		if (!Files.isDirectory(location) || isModel(location)) {
 			return Optional.of(location).filter(ModelFolders::isArchive);
 		}
 		List<Path> archives = entries(location).stream().filter(ModelFolders::isArchive).toList();
@@ -164,7 +175,7 @@ public final class ModelFolders {
 			try {
 				if (!inUse.contains(entry)) {
 					ForeignModels.refuse(List.of(entry));
-					if (isSavedModel(entry) || isArchive(entry)) {
+					if (isModel(entry) || isArchive(entry)) {
 						notes.add(absolute(entry) + " holds a model, but is not served. " + fix);
 					}
 				}
@@ -177,7 +188,7 @@ public final class ModelFolders {
 	}
 
 	private static Path loadable(Path location) {
-		return archive(location).isPresent() ? location : savedModel(location);
+		return (isModel(location) || archive(location).isPresent()) ? location : savedModel(location);
 	}
 
 	/** The code is {@code NOT_FOUND} only if nothing there looks like a model. */
@@ -185,7 +196,7 @@ public final class ModelFolders {
 		List<Path> entries = entries(folder);
 		String problem = "There is no saved_model.pb in " + absolute(folder);
 		List<String> misnamed = entries.stream()
-			.filter(entry -> isSavedModel(entry) || archive(entry).isPresent())
+			.filter(entry -> (Files.isDirectory(entry) && isModel(entry)) || archive(entry).isPresent())
 			.map(ModelFolders::name)
 			.toList();
 		if (!misnamed.isEmpty()) {
@@ -198,12 +209,12 @@ public final class ModelFolders {
 		}
 		ForeignModels.refuse(entries);
 		return missing(problem + ".",
-				"Give a SavedModel's folder, or a folder of numbered versions such as 1/saved_model.pb.");
+				"Give a SavedModel's folder, or a folder of numbered versions such as 1/saved_model.pb or 1/model.onnx.");
 	}
 
 	/** Returns the number that a folder or an archive is named after, if it is. */
 	public static OptionalLong version(Path location) {
-		return versionNumber(withoutExtension(name(location)));
+		return versionNumber(stem(namesake(location)));
 	}
 
 	/** Reads digits as a version, which may be any long that is not negative. */
@@ -226,12 +237,43 @@ public final class ModelFolders {
 	 * number.
 	 */
 	public static String modelName(Path folder) {
-		Path parent = folder.toAbsolutePath().normalize().getParent();
-		return (version(folder).isPresent() && parent != null) ? name(parent) : withoutExtension(name(folder));
+		Path named = namesake(folder);
+		Path parent = named.toAbsolutePath().normalize().getParent();
+		return (version(named).isPresent() && parent != null) ? name(parent) : stem(named);
+	}
+
+	/** A file that is just called {@code model.onnx} is known by its folder's name. */
+	private static Path namesake(Path location) {
+		return name(location).equals(ONNX_FILE) && isOnnxFile(location) ? location.toAbsolutePath().resolveSibling("")
+				: location;
+	}
+
+	private static String stem(Path location) {
+		return isOnnxFile(location) ? ONNX_EXTENSION.matcher(name(location)).replaceFirst("")
+				: withoutExtension(name(location));
 	}
 
 	public static String name(Path path) {
 		return new File(path.toAbsolutePath().normalize().toUri()).getName();
+	}
+
+	/** Tells whether it can be loaded as it is, without unpacking. */
+	public static boolean isModel(Path location) {
+		return isSavedModel(location) || onnxFile(location).isPresent();
+	}
+
+	/**
+	 * Returns the location itself if it is an ONNX file, or else the {@code model.onnx}
+	 * of a folder that holds no SavedModel.
+	 */
+	public static Optional<Path> onnxFile(Path location) {
+		return Stream.of(location, location.resolve(ONNX_FILE))
+			.filter(file -> isOnnxFile(file) && !isSavedModel(location))
+			.findFirst();
+	}
+
+	private static boolean isOnnxFile(Path path) {
+		return Files.isRegularFile(path) && ONNX_EXTENSION.matcher(name(path)).find();
 	}
 
 	public static boolean isSavedModel(Path folder) {

@@ -43,8 +43,6 @@ import static io.tensorflux.codecs.spi.JsonTrees.object;
  */
 public record OpenInferenceModels(ProtocolContext context) {
 
-	static final String PLATFORM = "tensorflow_savedmodel";
-
 	public static ObjectNode server() {
 		return object("name", "tensorflux", "version", Release.version(), "extensions", List.of("binary_tensor_data",
 				"classification", "model_configuration", "model_repository", "statistics"));
@@ -75,8 +73,8 @@ public record OpenInferenceModels(ProtocolContext context) {
 		Function<TensorSpec, ObjectNode> describe = spec -> object("name", spec.name(), "datatype", datatype(spec),
 				"shape", dims(spec, 0));
 		return object("name", path.name(), "versions", numbers(versions(path)).map(String::valueOf).toList(),
-				"platform", PLATFORM, "inputs", signature.inputs().stream().map(describe).toList(), "outputs",
-				signature.outputs().stream().map(describe).toList());
+				"platform", platform(path).label, "inputs", signature.inputs().stream().map(describe).toList(),
+				"outputs", signature.outputs().stream().map(describe).toList());
 	}
 
 	/** As in Triton, the shapes leave the batch axis out if the model has one. */
@@ -85,8 +83,9 @@ public record OpenInferenceModels(ProtocolContext context) {
 		FunctionSignature signature = function.signature();
 		boolean batched = hasBatchAxis(signature);
 		List<Long> versions = numbers(catalog().model(path.name()).versions()).toList();
-		ObjectNode config = object("name", path.name(), "platform", PLATFORM, "backend", "tensorflow", "version_policy",
-				object("specific", object("versions", versions)), "max_batch_size",
+		TritonPlatform platform = platform(path);
+		ObjectNode config = object("name", path.name(), "platform", platform.label, "backend", platform.backend,
+				"version_policy", object("specific", object("versions", versions)), "max_batch_size",
 				batched ? function.options().maxRows() : 0);
 		Function<TensorSpec, ObjectNode> describe = spec -> object("name", spec.name(), "data_type",
 				"TYPE_" + ((spec.type() == DType.STRING) ? "STRING" : datatype(spec)), "dims",
@@ -137,8 +136,10 @@ public record OpenInferenceModels(ProtocolContext context) {
 				catalog().repository().reload(name);
 				return;
 			}
-			Consumer<TfModel> check = model -> config
-				.requireTensors(() -> VersionSelector.DEFAULT.lease(model).use(this::served).signature());
+			Consumer<TfModel> check = model -> {
+				config.requirePlatform(() -> VersionSelector.DEFAULT.lease(model).use(TritonPlatform::of));
+				config.requireTensors(() -> VersionSelector.DEFAULT.lease(model).use(this::served).signature());
+			};
 			repository.models().stream().filter(model -> model.name().equals(name)).forEach(check);
 			UnaryOperator<BatchOptions> earlier = this.context.invoker().override(name, config::batching);
 			try {
@@ -219,6 +220,10 @@ public record OpenInferenceModels(ProtocolContext context) {
 	/** Returns the version that the path names, or else all. */
 	private List<ModelVersion> versions(ModelPath path) {
 		return (path.version() < 0) ? catalog().model(path.name()).versions() : path.lease(catalog()).use(List::of);
+	}
+
+	private TritonPlatform platform(ModelPath path) {
+		return path.lease(catalog()).use(TritonPlatform::of);
 	}
 
 	private ModelCatalog catalog() {

@@ -2,21 +2,16 @@ package io.tensorflux.protocol.internal;
 
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.stream.Collector;
 import java.util.stream.Collectors;
 
 import org.tensorflow.proto.SignatureDef;
-import org.tensorflow.proto.TensorInfo;
 import tools.jackson.databind.node.ObjectNode;
 
-import io.tensorflux.FunctionSignature;
 import io.tensorflux.ModelVersion;
-import io.tensorflux.TensorSpec;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.VersionStatus;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.support.SignatureDefs;
 
 import static io.tensorflux.codecs.spi.JsonTrees.object;
 
@@ -48,25 +43,10 @@ public record TfServingModels(ProtocolContext context) {
 
 	/** Returns the signatures as they are stored, or as they would be for a function. */
 	public Map<String, SignatureDef> signatures(ModelVersion version) {
-		return (version instanceof LoadedVersion loaded) ? loaded.storedSignatures()
-				: version.signatureNames()
-					.stream()
-					.collect(Collectors.toMap(name -> name,
-							name -> definition(this.context.invoker().served(version.function(name)).signature())));
-	}
-
-	private static SignatureDef definition(FunctionSignature signature) {
-		Collector<TensorSpec, ?, Map<String, TensorInfo>> byName = Collectors.toMap(TensorSpec::name,
-				spec -> TensorInfo.newBuilder()
-					.setName(spec.name() + ":0")
-					.setDtype(Objects.requireNonNull(spec.type()).dataType())
-					.setTensorShape(Shapes.toProto(spec.shape()))
-					.build());
-		return SignatureDef.newBuilder()
-			.setMethodName("tensorflow/serving/predict")
-			.putAllInputs(signature.inputs().stream().collect(byName))
-			.putAllOutputs(signature.outputs().stream().collect(byName))
-			.build();
+		return (version instanceof LoadedVersion loaded) ? loaded.storedSignatures() : version.signatureNames()
+			.stream()
+			.collect(Collectors.toMap(name -> name,
+					name -> SignatureDefs.of(this.context.invoker().served(version.function(name)).signature())));
 	}
 
 }

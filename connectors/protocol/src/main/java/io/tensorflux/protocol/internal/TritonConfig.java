@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -36,6 +37,9 @@ final class TritonConfig {
 	private final String model;
 
 	private final List<String> tensorNames = new ArrayList<>();
+
+	/** What the settings platform and backend say. */
+	private final Map<String, String> platformNames = new TreeMap<>();
 
 	private UnaryOperator<ModelOptions> versions = UnaryOperator.identity();
 
@@ -70,6 +74,12 @@ final class TritonConfig {
 				own.independentRows(), own.deadline(), own.padding());
 	}
 
+	/** Throws if the configuration is for another format than the model's. */
+	void requirePlatform(Supplier<TritonPlatform> platform) {
+		this.platformNames.forEach(
+				(name, text) -> require(text.isEmpty() || platform.get().isCalled(text), "The " + name + " " + text));
+	}
+
 	/** Throws if the configuration lists an input or output that the signature lacks. */
 	void requireTensors(Supplier<FunctionSignature> signature) {
 		for (String name : this.tensorNames) {
@@ -86,8 +96,11 @@ final class TritonConfig {
 		String text = value.stringValue("");
 		switch (name) {
 			case "name" -> require(text.equals(this.model), "Another name than the model's");
-			case "platform", "backend" -> require(
-					List.of("", "tensorflow", OpenInferenceModels.PLATFORM).contains(text), "The " + name + " " + text);
+			case "platform", "backend" -> {
+				require(text.isEmpty() || Stream.of(TritonPlatform.values()).anyMatch(known -> known.isCalled(text)),
+						"The " + name + " " + text);
+				this.platformNames.put(name, text);
+			}
 			case "max_batch_size" -> this.maxRows = (int) Math.min(Integer.MAX_VALUE, number(name, value));
 			case "dynamic_batching" -> {
 				fields(value).keySet().forEach(inner -> require(false, subject + "." + inner));

@@ -5,7 +5,7 @@ import org.tensorflow.proto.NodeDef;
 import io.tensorflux.internal.rows.Obstacle.Kind;
 
 /** Thrown by a rule whose op, with these inputs, is not known to keep rows apart. */
-final class NotProvenException extends RuntimeException {
+public final class NotProvenException extends RuntimeException {
 
 	private static final long serialVersionUID = 1L;
 
@@ -17,11 +17,11 @@ final class NotProvenException extends RuntimeException {
 		this.kind = kind;
 	}
 
-	static NotProvenException unknown(String predicate) {
+	public static NotProvenException unknown(String predicate) {
 		return new NotProvenException(Kind.UNKNOWN, predicate);
 	}
 
-	static NotProvenException acrossRows() {
+	public static NotProvenException acrossRows() {
 		return new NotProvenException(Kind.COMBINES, "works across rows");
 	}
 
@@ -29,8 +29,13 @@ final class NotProvenException extends RuntimeException {
 		return new NotProvenException(Kind.PADS, "pads each row to the longest in the batch");
 	}
 
-	static NotProvenException misfit() {
+	public static NotProvenException misfit() {
 		return unknown("has inputs whose shapes do not fit it");
+	}
+
+	/** Tells whether the op is known to let rows affect each other. */
+	public boolean mixesRows() {
+		return this.kind == Kind.COMBINES;
 	}
 
 	Obstacle blame(NodeDef op) {

@@ -20,17 +20,17 @@ import org.tensorflow.ndarray.Shape;
  * @param extent the part that depends on the batch, if any
  * @param offset a known number, which is zero if there are no symbols and no extent
  */
-record SizeFormula(long factor, List<Long> symbols, @Nullable BatchExtent extent, long offset) {
+public record SizeFormula(long factor, List<Long> symbols, @Nullable BatchExtent extent, long offset) {
 
-	static final SizeFormula ZERO = of(0);
+	public static final SizeFormula ZERO = of(0);
 
-	static final SizeFormula ONE = of(1);
+	public static final SizeFormula ONE = of(1);
 
-	static final SizeFormula ROWS = of(BatchExtent.Kind.ROWS, 0);
+	public static final SizeFormula ROWS = of(BatchExtent.Kind.ROWS, 0);
 
 	private static final AtomicLong NEXT_ID = new AtomicLong(1);
 
-	static SizeFormula of(long constant) {
+	public static SizeFormula of(long constant) {
 		return new SizeFormula(constant, List.of(), null, 0);
 	}
 
@@ -39,17 +39,17 @@ record SizeFormula(long factor, List<Long> symbols, @Nullable BatchExtent extent
 	}
 
 	/** Returns a new unknown number that does not depend on the batch. */
-	static SizeFormula unknown() {
+	public static SizeFormula unknown() {
 		return new SizeFormula(1, List.of(newId()), null, 0);
 	}
 
 	/** Returns a new unknown number that depends on the batch. */
-	static SizeFormula varying() {
+	public static SizeFormula varying() {
 		return of(BatchExtent.Kind.VARYING, newId());
 	}
 
 	/** Reads a length as shapes write it, with -1 for an unknown one. */
-	static SizeFormula declared(long length) {
+	public static SizeFormula declared(long length) {
 		return (length < 0) ? unknown() : of(length);
 	}
 
@@ -61,21 +61,21 @@ record SizeFormula(long factor, List<Long> symbols, @Nullable BatchExtent extent
 		return NEXT_ID.getAndIncrement();
 	}
 
-	static SizeFormula product(List<SizeFormula> sizes) {
+	public static SizeFormula product(List<SizeFormula> sizes) {
 		return sizes.stream().reduce(ONE, SizeFormula::times);
 	}
 
-	boolean isConstant() {
+	public boolean isConstant() {
 		return this.symbols.isEmpty() && this.extent == null;
 	}
 
 	/** Tells whether it is the same for a row alone and in a batch. */
-	boolean isFixed() {
+	public boolean isFixed() {
 		return this.extent == null;
 	}
 
 	/** Tells whether an axis of this length can be cut into one part for each row. */
-	boolean holdsRows() {
+	public boolean holdsRows() {
 		return this.offset == 0 && this.factor > 0
 				&& (has(BatchExtent.Kind.ROWS) || has(BatchExtent.Kind.ITEMS) || has(BatchExtent.Kind.FILLED_ITEMS));
 	}
@@ -88,7 +88,7 @@ record SizeFormula(long factor, List<Long> symbols, @Nullable BatchExtent extent
 		return new SizeFormula(this.factor, this.symbols, null, this.offset);
 	}
 
-	SizeFormula times(SizeFormula other) {
+	public SizeFormula times(SizeFormula other) {
 		if (equals(ONE) || other.equals(ZERO)) {
 			return other;
 		}
@@ -103,7 +103,7 @@ record SizeFormula(long factor, List<Long> symbols, @Nullable BatchExtent extent
 				isFixed() ? other.extent : this.extent, 0);
 	}
 
-	SizeFormula plus(SizeFormula other) {
+	public SizeFormula plus(SizeFormula other) {
 		if (isConstant()) {
 			return other.isConstant() ? of(this.factor + other.factor)
 					: new SizeFormula(other.factor, other.symbols, other.extent, other.offset + this.factor);
@@ -112,7 +112,7 @@ record SizeFormula(long factor, List<Long> symbols, @Nullable BatchExtent extent
 	}
 
 	/** Returns null unless the division is known to leave no remainder. */
-	@Nullable SizeFormula dividedBy(SizeFormula divisor) {
+	public @Nullable SizeFormula dividedBy(SizeFormula divisor) {
 		if (equals(divisor)) {
 			return ONE;
 		}
@@ -139,18 +139,18 @@ record SizeFormula(long factor, List<Long> symbols, @Nullable BatchExtent extent
 	}
 
 	/** Applies an operator to two known numbers. Any other pair gives a new unknown. */
-	SizeFormula fold(SizeFormula other, LongBinaryOperator operator) {
+	public SizeFormula fold(SizeFormula other, LongBinaryOperator operator) {
 		return (isConstant() && other.isConstant()) ? of(operator.applyAsLong(this.factor, other.factor))
 				: opaque(other);
 	}
 
 	/** Returns a new unknown for the result of an operation that has no formula. */
-	SizeFormula opaque(SizeFormula other) {
+	public SizeFormula opaque(SizeFormula other) {
 		return (isFixed() && other.isFixed()) ? unknown() : varying();
 	}
 
 	/** Returns this length, along which an op combines elements, unless it has rows. */
-	SizeFormula requireFixed() {
+	public SizeFormula requireFixed() {
 		if (!isFixed()) {
 			throw has(BatchExtent.Kind.VARYING) ? NotProvenException.unknown("takes a length that depends on the batch")
 					: NotProvenException.acrossRows();
@@ -166,7 +166,7 @@ record SizeFormula(long factor, List<Long> symbols, @Nullable BatchExtent extent
 	}
 
 	/** Returns the length of two axes that an op needs to be equal, or throws. */
-	SizeFormula requireSame(SizeFormula other) {
+	public SizeFormula requireSame(SizeFormula other) {
 		if (!Objects.equals(this.extent, other.extent)) {
 			throw (isConstant() || other.isConstant())
 					? new NotProvenException(Obstacle.Kind.COMBINES, "treats a row by its place in the batch")
@@ -182,7 +182,7 @@ record SizeFormula(long factor, List<Long> symbols, @Nullable BatchExtent extent
 	}
 
 	/** Broadcasts two shapes. An axis of rows may meet only itself or a length of one. */
-	static List<SizeFormula> broadcast(List<SizeFormula> first, List<SizeFormula> second) {
+	public static List<SizeFormula> broadcast(List<SizeFormula> first, List<SizeFormula> second) {
 		List<SizeFormula> dims = new ArrayList<>();
 		for (int fromEnd = Math.max(first.size(), second.size()); fromEnd > 0; fromEnd--) {
 			SizeFormula a = (fromEnd <= first.size()) ? first.get(first.size() - fromEnd) : ONE;

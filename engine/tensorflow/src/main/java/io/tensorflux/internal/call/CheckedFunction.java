@@ -139,7 +139,7 @@ public abstract class CheckedFunction implements ManagedFunction {
 	protected final List<Tensor> checked(Tensor[] arguments) {
 		if (this.id.model() != null && this.inputs.size() > 1) {
 			throw new InvalidInputException(
-					"The %s has several inputs, and a SavedModel gives them no order.".formatted(this.id),
+					"The %s has several inputs, and a model gives them no order.".formatted(this.id),
 					"Pass them by name: " + this.inputs + ".");
 		}
 		if (arguments.length != this.inputs.size()) {

@@ -268,6 +268,11 @@ public final class NativeSession {
 		this.gate.close(this.runtime.options().shutdownTimeout(), this::cancel);
 	}
 
+	/** Tells whether the calls that are still running should stop, because it closes. */
+	public boolean isCancelled() {
+		return this.cancelled;
+	}
+
 	/** Refuses new calls. The last running one frees the session. */
 	public void retire() {
 		this.gate.close();

@@ -17,9 +17,7 @@ import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.SignatureDef;
 
-import io.tensorflux.ClosedException;
 import io.tensorflux.Device;
-import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
@@ -97,42 +95,21 @@ public final class LoadedModel implements LoadedVersion {
 	/** Loads the SavedModel that is exactly in that folder or archive. */
 	public static LoadedModel load(NativeRuntime runtime, String name, Path location, LoadOptions options,
 			ImportableSignature.OpsImporter importer) {
-		ModelArchive files = ModelArchive.open(location, options.maxUnpackedBytes());
-		try {
-			LoadedModel model = open(runtime, name, ModelFolders.version(location).orElse(1),
-					ModelFolders.savedModel(files.folder()), options, importer);
-			model.session.onFree(files::close);
-			return model;
-		}
-		catch (RuntimeException | Error failure) {
-			files.close();
-			if (failure instanceof TfException known && !(failure instanceof ModelLoadException)
-					&& !(failure instanceof ClosedException)) {
-				throw new ModelLoadException(
-						known.code(), "The model '%s' did not load from %s: %s".formatted(name,
-								ModelFolders.absolute(location), known.problem().strip().replaceFirst("\\.?$", ".")),
-						fix(known), known);
+		return ModelLoader.unpacked(name, location, options, (version, folder) -> {
+			if (ModelFolders.onnxFile(folder).isPresent()) {
+				throw new TfException(StatusCode.INVALID_ARGUMENT,
+						"It is an ONNX model, and training needs a TensorFlow graph.",
+						"Train it in the framework that exported it, or load it just for calls.");
 			}
-			throw failure;
-		}
-	}
-
-	/** Loads the highest version at a location, and optimises it with the defaults. */
-	public static LoadedModel loadLatest(NativeRuntime runtime, Path location,
-			ImportableSignature.OpsImporter importer) {
-		Path folder = ModelFolders.latest(location);
-		LoadedModel model = load(runtime, ModelFolders.modelName(folder), folder, LoadOptions.DEFAULTS, importer);
-		return Undo.onFailure(model::free, () -> {
-			model.optimize(Map.of(), OptimizeOptions.DEFAULTS);
-			return model;
+			return open(runtime, name, version, folder, options, importer);
 		});
 	}
 
 	/** Reads the graph, checks and trims it, and only then hands it to TensorFlow. */
-	private static LoadedModel open(NativeRuntime runtime, String name, long version, Path folder, LoadOptions options,
+	static LoadedModel open(NativeRuntime runtime, String name, long version, Path folder, LoadOptions options,
 			ImportableSignature.OpsImporter importer) {
 		Set<String> deviceTypes = runtime.devices().stream().map(Device::type).collect(Collectors.toSet());
-		MetaGraphDef definition = SavedModelFile.read(folder, options.tags());
+		MetaGraphDef definition = SavedModelFile.read(ModelFolders.savedModel(folder), options.tags());
 		Initialisation initialisation = Initialisation.of(definition, folder);
 		ServingGraph graph = new ServingGraph(definition, initialisation, deviceTypes);
 		if (graph.runnable.isEmpty() && !graph.unusable.isEmpty()) {
@@ -252,19 +229,6 @@ public final class LoadedModel implements LoadedVersion {
 				.collect(Collectors.toSet());
 		}
 		return this.writtenState;
-	}
-
-	private static String fix(TfException failure) {
-		if (failure.code() == StatusCode.DEADLINE_EXCEEDED) {
-			return "Look for an initialiser that does not end, or raise tensorflux.repository.load-timeout.";
-		}
-		if (!failure.fix().isEmpty()) {
-			return failure.fix();
-		}
-		if (failure.problem().contains("Cannot assign a device")) {
-			return "Turn on tensorflux.devices.soft-placement, or provide the device that the model names.";
-		}
-		return "Check that the whole folder was copied, and that it was exported for serving.";
 	}
 
 }

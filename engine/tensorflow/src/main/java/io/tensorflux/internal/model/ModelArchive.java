@@ -75,14 +75,14 @@ record ModelArchive(Path location, @Nullable Path temporary) implements AutoClos
 		}
 		Path folder = this.temporary;
 		List<Path> entries = ModelFolders.entries(folder);
-		while (!ModelFolders.isSavedModel(folder)) {
+		while (!ModelFolders.isModel(folder)) {
 			List<Path> folders = entries.stream().filter(Files::isDirectory).toList();
 			if (folders.size() != 1) {
 				ForeignModels.refuse(entries);
 				throw refusal(
-						"holds no saved_model.pb at its top or within one folder, but "
+						"holds no saved_model.pb or model.onnx at its top or within one folder, but "
 								+ entries.stream().limit(10).map(ModelFolders::name).toList(),
-						"Pack one SavedModel into each archive.");
+						"Pack one model into each archive.");
 			}
 			folder = folders.get(0);
 			entries = ModelFolders.entries(folder);

@@ -32,6 +32,7 @@ import org.tensorflow.proto.SavedObjectGraphOuterClass.SavedObject;
 import org.tensorflow.proto.SignatureDef;
 import org.tensorflow.proto.VariableDef;
 
+import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.UnsupportedSignatureException;
@@ -159,6 +160,10 @@ public final class SavedModelFile {
 	/** Reads the signatures that a model declares, without the native library. */
 	public static SortedMap<String, DeclaredSignature> readSignatures(Path location, LoadOptions options) {
 		try (ModelArchive files = ModelArchive.open(location, options.maxUnpackedBytes())) {
+			if (ModelFolders.onnxFile(files.folder()).isPresent()) {
+				return new TreeMap<>(Map.of(ModelVersion.DEFAULT_SIGNATURE,
+						DeclaredSignature.of(OnnxLoader.find().readSignature(files.folder()))));
+			}
 			MetaGraphDef definition = read(ModelFolders.savedModel(files.folder()), options.tags());
 			Set<String> withDefault = definition.getGraphDef()
 				.getNodeList()

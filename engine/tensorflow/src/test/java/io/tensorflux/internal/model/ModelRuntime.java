@@ -51,7 +51,7 @@ public final class ModelRuntime {
 	}
 
 	public ModelVersion load(Path location) {
-		return LoadedModel.loadLatest(this.runtime, location, NO_TRACER);
+		return ModelLoader.loadLatest(this.runtime, location, NO_TRACER);
 	}
 
 	LoadedVersion load(String name, Path location, LoadOptions loadOptions) {

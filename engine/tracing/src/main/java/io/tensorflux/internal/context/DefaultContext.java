@@ -47,6 +47,7 @@ import io.tensorflux.internal.function.FunctionRegistry;
 import io.tensorflux.internal.function.PlainParameter;
 import io.tensorflux.internal.importing.Importer;
 import io.tensorflux.internal.model.LoadedModel;
+import io.tensorflux.internal.model.ModelLoader;
 import io.tensorflux.internal.model.SavedModelFile;
 import io.tensorflux.internal.setup.ContextFactory;
 import io.tensorflux.internal.state.DefaultQueue;
@@ -59,6 +60,7 @@ import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadOptions;
+import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.support.HeldVersions;
@@ -173,19 +175,20 @@ public final class DefaultContext implements ManagedContext {
 	}
 
 	@Override
-	public LoadedModel load(String name, Path location, LoadOptions options) {
-		return LoadedModel.load(parts().runtime(), name, location, options, Importer::apply);
+	public LoadedVersion load(String name, Path location, LoadOptions options) {
+		return ModelLoader.load(parts().runtime(), name, location, options, Importer::apply);
 	}
 
 	@Override
 	public ModelVersion load(Path location) {
-		return LoadedModel.loadLatest(parts().runtime(), location, Importer::apply);
+		return ModelLoader.loadLatest(parts().runtime(), location, Importer::apply);
 	}
 
 	@Override
 	public TrainableModel loadTrainable(Path location) {
 		Path folder = ModelFolders.latest(location);
-		LoadedModel model = load(ModelFolders.modelName(folder), folder, LoadOptions.DEFAULTS);
+		LoadedModel model = LoadedModel.load(parts().runtime(), ModelFolders.modelName(folder), folder,
+				LoadOptions.DEFAULTS, Importer::apply);
 		return parts().runtime().use(() -> DefaultTrainableModel.of(model, parts().functions(), parts().variables()));
 	}
 

@@ -72,7 +72,7 @@ final class VerdictStore {
 			refresh(this.statePath.resolve(this.encodedModel));
 		}
 		else if (versions != null && Files.isDirectory(versions) && Files.isWritable(versions)
-				&& !Files.exists(versions.resolve("saved_model.pb"))) {
+				&& !ModelFolders.isModel(versions)) {
 			refresh(versions.resolve(".rollout"));
 		}
 		else {

@@ -37,10 +37,12 @@ record VersionFiles(Path path) {
 		List<Object> values = new ArrayList<>();
 		try {
 			Path archive = ModelFolders.archive(this.path).orElse(null);
+			// An ONNX model may keep its weights in files of any name.
+			boolean isOnnx = ModelFolders.onnxFile(this.path).isPresent();
 			readAttributes().forEach((file, attributes) -> {
 				Path name = this.path.relativize(file);
-				boolean counts = (MODEL_PARTS.matcher(name.getName(0).toString()).matches() || file.equals(archive))
-						&& !ModelFolders.isStray(name);
+				boolean counts = (isOnnx || MODEL_PARTS.matcher(name.getName(0).toString()).matches()
+						|| file.equals(archive)) && !ModelFolders.isStray(name);
 				(counts ? model : others).put(name.toString(), attributes);
 				values.addAll(attributes.values());
 			});

@@ -167,8 +167,8 @@ final class WatchedLocation implements RepositorySource {
 		try {
 			Lease<Path> folder = this.cache.obtain(this.location, version, (target, room) -> {
 				if (!StoredVersion.holdsModel(version.files().keySet())) {
-					throw new ModelLoadException(StatusCode.NOT_FOUND,
-							"Version " + version.number() + " in " + model(version.model()) + " has no saved_model.pb.",
+					throw new ModelLoadException(StatusCode.NOT_FOUND, "Version " + version.number() + " in "
+							+ model(version.model()) + " has no saved_model.pb or model.onnx.",
 							"Let its upload finish.", null);
 				}
 				Downloader.download(this.store, version, target, room, threads);
@@ -195,10 +195,10 @@ final class WatchedLocation implements RepositorySource {
 			SortedMap<Long, Version> found = new TreeMap<>(Comparator.reverseOrder());
 			own().forEach(version -> found.put(version.number(), this.place.describe(version)));
 			if (found.isEmpty()) {
-				throw Objects.requireNonNullElseGet(this.place.listing.fault(),
-						() -> new ModelLoadException(StatusCode.NOT_FOUND, "There is no model at " + this + ".",
-								"Give the prefix of a SavedModel, or of numbered versions such as 1/saved_model.pb.",
-								null));
+				throw Objects.requireNonNullElseGet(this.place.listing.fault(), () -> new ModelLoadException(
+						StatusCode.NOT_FOUND, "There is no model at " + this + ".",
+						"Give the prefix of a model's folder, or of numbered versions such as 1/saved_model.pb or 1/model.onnx.",
+						null));
 			}
 			return found;
 		}

@@ -132,6 +132,22 @@ class StorageTests {
 	}
 
 	@Test
+	void anOnnxModelWaitsForItsExternalData() throws IOException {
+		Path external = Path.of("../../testdata/onnx/external");
+		this.bucket.upload("models/m/1", TEXT_EMBED);
+		this.bucket.objects.put("models/n/1/model.onnx", Files.readAllBytes(external.resolve("model.onnx")));
+		ManagedRepository repository = start("s3://bucket/models");
+		assertThat(repository.status()).filteredOn(status -> status.model().equals("n"))
+			.singleElement()
+			.satisfies(status -> assertThat(status.detail()).contains("model.onnx.data", "missing"));
+		this.bucket.upload("models/n/1", external);
+		await().untilAsserted(() -> assertThat(repository.status()).extracting(VersionStatus::state)
+			.containsOnly(VersionStatus.State.AVAILABLE));
+		assertThat(repository.model("n").function().call(Tensor.zeros(DType.FLOAT32, 1, 4, 6)).single().size())
+			.isEqualTo(20);
+	}
+
+	@Test
 	void theCacheDropsOnlyWhatIsNotLoaded() {
 		export("s3", 1);
 		this.cacheBytes = this.bucket.objects.values().stream().mapToLong(object -> object.length).sum() * 5 / 2;
