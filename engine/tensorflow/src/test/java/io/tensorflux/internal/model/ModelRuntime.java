@@ -32,7 +32,7 @@ public final class ModelRuntime {
 
 	private final NativeRuntime runtime;
 
-	ModelRuntime(SessionOptions options) {
+	public ModelRuntime(SessionOptions options) {
 		this.options = options;
 		this.runtime = new NativeRuntime((ManagedContext) Proxy.newProxyInstance(getClass().getClassLoader(),
 				new Class<?>[] { ManagedContext.class }, (proxy, method, arguments) -> answer(method)));
@@ -54,7 +54,7 @@ public final class ModelRuntime {
 		return ModelLoader.loadLatest(this.runtime, location, NO_TRACER);
 	}
 
-	LoadedVersion load(String name, Path location, LoadOptions loadOptions) {
+	public LoadedVersion load(String name, Path location, LoadOptions loadOptions) {
 		return LoadedModel.load(this.runtime, name, location, loadOptions, NO_TRACER);
 	}
 
@@ -66,11 +66,11 @@ public final class ModelRuntime {
 		return this.options;
 	}
 
-	long liveObjects() {
+	public long liveObjects() {
 		return this.runtime.liveObjects();
 	}
 
-	void close() {
+	public void close() {
 		this.runtime.close();
 		this.threads.close();
 	}
