@@ -32,18 +32,18 @@ public final class Callers {
 		long[] shape = LongStream.concat(LongStream.of(1), Arrays.stream(args).skip(3).mapToLong(Long::parseLong))
 			.toArray();
 		Path folder = Path.of(args[1]);
-		Contestant side = args[0].equals("djl") ? djl(folder) : ours(folder, Rows.random(shape));
+		Contestant side = args[0].equals("djl") ? djl(folder) : ours(folder, ModelInput.random(shape));
 		BufferedReader in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
 		for (String line = in.readLine(); line != null; line = in.readLine()) {
 			shape[0] = Long.parseLong(line);
-			double micros = side.alone(Rows.random(shape));
+			double micros = side.alone(ModelInput.random(shape));
 			Quiet.await();
 			System.out.println(micros);
 		}
 		System.exit(0);
 	}
 
-	private static Contestant ours(Path folder, Rows row) throws InterruptedException {
+	private static Contestant ours(Path folder, ModelInput row) throws InterruptedException {
 		Contestant side = Contestant.of("Tensorflux", Meters.turnOn(TfContext.create()).load(folder).function());
 		for (int call = 0; call < Contestant.FIRST_AUDITS; call++) {
 			Turns.keep(side.model().apply(row));

@@ -50,7 +50,7 @@ final class Composition {
 			TracedFunction fused = context.define("fused")
 				.input("file", DType.STRING)
 				.body((tf, in) -> best.apply(tf, model.apply(tf, decode.apply(tf, in.get(0)).get(0)).get(0)));
-			Tensor file = Tensor.ofByteString(Rows.jpeg(2 * side, 2 * side));
+			Tensor file = Tensor.ofByteString(ModelInput.jpeg(2 * side, 2 * side));
 			List<Callable<Double>> turns = List.of(Turns.inQuiet(Turns.repeating(TURN_MILLIS, () -> fused.call(file))),
 					Turns.inQuiet(Turns.repeating(TURN_MILLIS,
 							() -> best.call(model.call(decode.call(file).single()).single()))));

@@ -18,7 +18,7 @@ import io.tensorflux.GraphFunction;
  * @param label its name in the figures
  * @param model the call
  */
-record Contestant(String label, Function<Rows, float[]> model) {
+record Contestant(String label, Function<ModelInput, float[]> model) {
 
 	/** A live audit repeats this many of a model's first calls. */
 	static final int FIRST_AUDITS = 64;
@@ -36,7 +36,7 @@ record Contestant(String label, Function<Rows, float[]> model) {
 	}
 
 	/** Calls for one turn, and returns the median microseconds of a call. */
-	double alone(Rows rows) {
+	double alone(ModelInput rows) {
 		ListStatistics micros = new ListStatistics();
 		for (long begin = System.nanoTime(); System.nanoTime() - begin < TURN_NANOS;) {
 			micros.addValue(Turns.micros(() -> Turns.keep(this.model.apply(rows))));
@@ -48,7 +48,7 @@ record Contestant(String label, Function<Rows, float[]> model) {
 	 * Returns turns in which that many threads call at once. Each gives its microseconds
 	 * divided by its calls, and sets the number of calls in the next.
 	 */
-	Callable<Double> together(Rows rows, int callers) {
+	Callable<Double> together(ModelInput rows, int callers) {
 		AtomicLong calls = new AtomicLong(LEAST_CALLS_TOGETHER);
 		return () -> {
 			long total = calls.get() * callers;

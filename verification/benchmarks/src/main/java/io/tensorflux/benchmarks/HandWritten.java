@@ -28,10 +28,10 @@ final class HandWritten {
 	}
 
 	float[] scores(float[] row) {
-		return call(Rows.of(row, 1, row.length));
+		return call(ModelInput.of(row, 1, row.length));
 	}
 
-	float[] call(Rows rows) {
+	float[] call(ModelInput rows) {
 		try (org.tensorflow.Tensor tensor = rows.forTfJava();
 				Result result = this.function.call(Map.of(this.input, tensor))) {
 			return Floats.read(result);

@@ -17,7 +17,7 @@ import io.tensorflux.kafka.JavaProcess;
 import io.tensorflux.server.ServerJar;
 
 /**
- * Rows of {@code fashion_mlp} from topic to topic, with one consumer each. A round's
+ * ModelInput of {@code fashion_mlp} from topic to topic, with one consumer each. A round's
  * records are written in one transaction, so the clock starts when all of them appear.
  */
 final class KafkaThroughput {

@@ -51,15 +51,15 @@ enum KerasModel {
 		return folder().resolve("model.onnx");
 	}
 
-	Rows rows(int count) {
+	ModelInput rows(int count) {
 		return switch (this) {
-			case DENSE_32 -> Rows.random(count, 32);
-			case DENSE_784 -> Rows.random(count, 784);
-			case LSTM -> Rows.random(count, 100, 16);
-			case MASKED_GRU -> Rows.sentences(count, 64, 10_000);
-			case MOBILENET_V2, EFFICIENTNET_B0, RESNET50 -> Rows.random(count, 224, 224, 3);
-			case ENCODER -> Rows.random(count, 128, 256);
-			case JPEG -> Rows.photos(count);
+			case DENSE_32 -> ModelInput.random(count, 32);
+			case DENSE_784 -> ModelInput.random(count, 784);
+			case LSTM -> ModelInput.random(count, 100, 16);
+			case MASKED_GRU -> ModelInput.sentences(count, 64, 10_000);
+			case MOBILENET_V2, EFFICIENTNET_B0, RESNET50 -> ModelInput.random(count, 224, 224, 3);
+			case ENCODER -> ModelInput.random(count, 128, 256);
+			case JPEG -> ModelInput.photos(count);
 		};
 	}
 

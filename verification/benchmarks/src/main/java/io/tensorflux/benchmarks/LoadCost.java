@@ -56,7 +56,7 @@ public final class LoadCost {
 	/** Takes the side and the model's name, and prints the parts of a {@link Cost}. */
 	public static void main(String[] args) throws InterruptedException {
 		KerasModel model = KerasModel.named(args[1]);
-		Rows row = model.rows(1);
+		ModelInput row = model.rows(1);
 		try (TfContext context = TfContext.builder()
 			.session(SessionOptions.defaults()
 				.withOptimize(!args[0].equals("as-saved"))
@@ -65,7 +65,7 @@ public final class LoadCost {
 			// A small model comes first, since a process pays for its libraries only
 			// once.
 			System.out.println(
-					load(context, Scratch.MODULE.resolve("../../testdata/models/fashion_mlp"), Rows.random(1, 784)));
+					load(context, Scratch.MODULE.resolve("../../testdata/models/fashion_mlp"), ModelInput.random(1, 784)));
 			double before = resident(context);
 			System.out.println(before);
 			System.out.println(load(context, model.folder(), row));
@@ -74,7 +74,7 @@ public final class LoadCost {
 	}
 
 	/** Loads a model and warms it up as admission does, and returns the milliseconds. */
-	private static double load(TfContext context, Path folder, Rows row) {
+	private static double load(TfContext context, Path folder, ModelInput row) {
 		return Turns.micros(() -> {
 			ModelVersion version = context.load(folder);
 			for (String name : version.signatureNames()) {

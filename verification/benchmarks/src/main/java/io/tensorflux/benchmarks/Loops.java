@@ -37,14 +37,14 @@ final class Loops {
 					.build()) {
 			Path recurrent = Path.of("testdata/loops/recurrent/1");
 			compare("SimpleRNN", context.load(recurrent).function(), recurrent, 32,
-					count -> Rows.random(count, 100, 16));
+					count -> ModelInput.random(count, 100, 16));
 			Path pictures = Path.of("testdata/loops/pictures/1");
-			compare("map_fn", context.load(pictures).function(), pictures, 8, count -> Rows.random(count, 224, 224, 3));
+			compare("map_fn", context.load(pictures).function(), pictures, 8, count -> ModelInput.random(count, 224, 224, 3));
 			for (int loops = 1; loops <= 2; loops++) {
 				TracedFunction traced = traced(context, loops);
 				compare((loops == 1) ? "traced loop" : "two loops", traced,
 						context.export(scratch.folder.resolve(traced.name()), traced), 32,
-						count -> Rows.random(count, WIDTH));
+						count -> ModelInput.random(count, WIDTH));
 			}
 		}
 	}
@@ -64,13 +64,13 @@ final class Loops {
 		});
 	}
 
-	private static void compare(String name, GraphFunction function, Path folder, int batch, IntFunction<Rows> rows)
+	private static void compare(String name, GraphFunction function, Path folder, int batch, IntFunction<ModelInput> rows)
 			throws Exception {
 		HandWritten theirs = new HandWritten(folder, "x");
 		List<Contestant> sides = List.of(Contestant.of("Tensorflux", function),
 				new Contestant("TF Java", theirs::call));
-		Rows one = rows.apply(1);
-		Rows many = rows.apply(batch);
+		ModelInput one = rows.apply(1);
+		ModelInput many = rows.apply(batch);
 		line(name + ", one row", sides, side -> () -> side.alone(one));
 		line(name + ", batch of " + batch, sides, side -> () -> side.alone(many));
 		line(name + ", " + CORES + " callers", sides, side -> side.together(one, CORES));

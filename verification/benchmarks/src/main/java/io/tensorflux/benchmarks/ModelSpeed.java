@@ -82,8 +82,8 @@ final class ModelSpeed {
 			// exist.
 			loadOurs(context);
 			loadPeers();
-			Rows row = this.model.rows(1);
-			Rows batch = this.model.rows(this.model.batch());
+			ModelInput row = this.model.rows(1);
+			ModelInput batch = this.model.rows(this.model.batch());
 			checkAnswers(row);
 			checkAnswers(batch);
 			passFirstAudits(row);
@@ -122,11 +122,11 @@ final class ModelSpeed {
 
 	private void loadPeers() throws Exception {
 		this.sides.add(new Contestant(TF_JAVA, onTfJava(this.model.folder())::call));
-		Function<Rows, Rows> prepare = Function.identity();
+		Function<ModelInput, ModelInput> prepare = Function.identity();
 		if (this.model == KerasModel.JPEG) {
 			// ONNX Runtime has no decoder, and TensorFlow's is quicker than ImageIO.
 			HandWritten decoder = onTfJava(this.model.folder().resolve("decoder"));
-			prepare = files -> Rows.of(decoder.call(files), files.count(), 224, 224, 3);
+			prepare = files -> ModelInput.of(decoder.call(files), files.count(), 224, 224, 3);
 		}
 		for (Threading threading : Threading.values()) {
 			OnnxRuntimePeer peer = new OnnxRuntimePeer(this.model.onnxFile(), threading);
@@ -141,7 +141,7 @@ final class ModelSpeed {
 		return peer;
 	}
 
-	private void checkAnswers(Rows rows) {
+	private void checkAnswers(ModelInput rows) {
 		Map<String, float[]> answers = new LinkedHashMap<>();
 		this.sides.forEach(side -> answers.put(side.label(), side.model().apply(rows)));
 		float[] right = Objects.requireNonNull(answers.get(TF_JAVA));
@@ -156,7 +156,7 @@ final class ModelSpeed {
 		});
 	}
 
-	private void passFirstAudits(Rows row) throws Exception {
+	private void passFirstAudits(ModelInput row) throws Exception {
 		// The first audits run while the peers warm up. Their queue holds only half of
 		// them.
 		for (int half = 0; half < 2; half++) {

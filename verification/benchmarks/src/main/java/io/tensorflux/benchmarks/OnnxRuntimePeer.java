@@ -30,7 +30,7 @@ final class OnnxRuntimePeer implements AutoCloseable {
 		}
 	}
 
-	float[] call(Rows rows) {
+	float[] call(ModelInput rows) {
 		try (OnnxTensor input = rows.forOnnxRuntime(this.environment);
 				OrtSession.Result result = this.session.run(Map.of("x", input))) {
 			return ((OnnxTensor) result.get(0)).getFloatBuffer().array();

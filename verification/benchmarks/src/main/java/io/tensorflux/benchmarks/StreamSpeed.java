@@ -18,7 +18,7 @@ import io.tensorflux.TfContext;
 import io.tensorflux.reactive.TfOperators;
 
 /**
- * Rows of {@code fashion_mlp} in a Flux, from a {@code float[]} to a {@code float[]}.
+ * ModelInput of {@code fashion_mlp} in a Flux, from a {@code float[]} to a {@code float[]}.
  * Times are for one row.
  */
 final class StreamSpeed {
@@ -27,7 +27,7 @@ final class StreamSpeed {
 
 	private static final int BATCHED_ROWS = 16_384;
 
-	/** Rows that get a call each are slower, so a turn has fewer. */
+	/** ModelInput that get a call each are slower, so a turn has fewer. */
 	private static final int SINGLE_ROWS = 4096;
 
 	private StreamSpeed() {

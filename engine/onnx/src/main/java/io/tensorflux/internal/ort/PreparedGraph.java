@@ -48,7 +48,9 @@ final class PreparedGraph implements AutoCloseable {
 	/** The model as it was given, if it could not be prepared in files. */
 	private final byte @Nullable [] inMemory;
 
-	private PreparedGraph(Path folder, byte @Nullable [] inMemory) {
+	
+
+private PreparedGraph(Path folder, byte @Nullable [] inMemory) {
 		this.folder = folder;
 		this.inMemory = inMemory;
 	}
@@ -74,9 +76,7 @@ final class PreparedGraph implements AutoCloseable {
 			options.addConfigEntry("optimization.disable_specified_optimizers", UNSAFE_REWRITES);
 			options.setCPUArenaAllocator(false);
 			graph.open(model, options).close();
-			if (Files.exists(graph.folder.resolve(WEIGHTS))) {
-				WeightAlignment.apply(graph.folder.resolve(GRAPH), graph.folder.resolve(WEIGHTS));
-			}
+			graph.mend();
 			for (String name : List.of(GRAPH, WEIGHTS)) {
 				if (Files.exists(graph.folder.resolve(name))) {
 					graph.files.put(name, new RandomAccessFile(graph.folder.resolve(name).toFile(), "r"));
@@ -132,7 +132,16 @@ final class PreparedGraph implements AutoCloseable {
 		unlink();
 	}
 
-	private static Path newFolder() throws IOException {
+	private void mend() throws IOException {
+OnnxModel.Builder model = OnnxModel.parseFrom(Files.readAllBytes(this.folder.resolve(GRAPH))).toBuilder();
+BlockedActivations.apply(model.getGraphBuilder());
+if (Files.exists(this.folder.resolve(WEIGHTS))) {
+WeightAlignment.apply(model.getGraphBuilder(), this.folder.resolve(WEIGHTS));
+}
+Files.write(this.folder.resolve(GRAPH), model.build().toByteArray());
+}
+
+private static Path newFolder() throws IOException {
 		return Files.createTempDirectory("tensorflux-onnx-");
 	}
 

@@ -36,13 +36,11 @@ final class WeightAlignment {
 		this.weights = weights;
 	}
 
-	static void apply(Path graphFile, Path weightsFile) throws IOException {
-		OnnxModel.Builder model = OnnxModel.parseFrom(Files.readAllBytes(graphFile)).toBuilder();
-		try (FileChannel weights = FileChannel.open(weightsFile, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
-			new WeightAlignment(weights).align(model.getGraphBuilder());
-		}
-		Files.write(graphFile, model.build().toByteArray());
-	}
+	static void apply(OnnxGraph.Builder graph, Path weightsFile) throws IOException {
+try (FileChannel weights = FileChannel.open(weightsFile, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+new WeightAlignment(weights).align(graph);
+}
+}
 
 	private void align(OnnxGraph.Builder graph) throws IOException {
 		for (OnnxConstant.Builder constant : graph.getInitializerBuilderList()) {

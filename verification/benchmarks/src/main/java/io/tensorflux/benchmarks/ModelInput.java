@@ -30,7 +30,7 @@ import io.tensorflux.Tensor;
  * A model's input as a Java array, which each side turns into its own tensor in every
  * call.
  */
-final class Rows {
+final class ModelInput {
 
 	private static final ThreadLocal<ByteBuffer> DIRECT = ThreadLocal.withInitial(() -> ByteBuffer.allocate(0));
 
@@ -39,35 +39,35 @@ final class Rows {
 
 	private final long[] shape;
 
-	private Rows(Object values, long... shape) {
+	private ModelInput(Object values, long... shape) {
 		this.values = values;
 		this.shape = shape;
 	}
 
-	static Rows of(float[] values, long... shape) {
-		return new Rows(values, shape);
+	static ModelInput of(float[] values, long... shape) {
+		return new ModelInput(values, shape);
 	}
 
-	static Rows random(long... shape) {
+	static ModelInput random(long... shape) {
 		return of(Floats.random((int) Shape.of(shape).size()), shape);
 	}
 
 	/** Returns word ids, with zeros on the right of each row. */
-	static Rows sentences(int count, int length, int words) {
+	static ModelInput sentences(int count, int length, int words) {
 		Random random = new Random(length);
 		int[] ids = new int[count * length];
 		for (int row = 0; row < count; row++) {
-			// Rows are between half full and full, and a lone row has the mean length.
+			// ModelInput are between half full and full, and a lone row has the mean length.
 			int used = (row == 0) ? 3 * length / 4 : random.nextInt(length / 2, length + 1);
 			for (int step = 0; step < used; step++) {
 				ids[row * length + step] = random.nextInt(1, words);
 			}
 		}
-		return new Rows(ids, count, length);
+		return new ModelInput(ids, count, length);
 	}
 
-	static Rows photos(int count) {
-		return new Rows(Collections.nCopies(count, jpeg(640, 480)).toArray(byte[][]::new), count);
+	static ModelInput photos(int count) {
+		return new ModelInput(Collections.nCopies(count, jpeg(640, 480)).toArray(byte[][]::new), count);
 	}
 
 	static byte[] jpeg(int width, int height) {
