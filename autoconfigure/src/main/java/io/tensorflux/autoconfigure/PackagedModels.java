@@ -14,11 +14,11 @@ import java.util.jar.JarFile;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.core.io.Resource;
 import org.springframework.core.io.ResourceLoader;
-import org.springframework.util.FileSystemUtils;
 import org.springframework.util.ResourceUtils;
 
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
+import io.tensorflux.support.ScratchFolder;
 
 /**
  * Finds the folder behind a local location. A model inside a jar is unpacked, and deleted
@@ -26,7 +26,7 @@ import io.tensorflux.StatusCode;
  */
 final class PackagedModels implements DisposableBean {
 
-	private final List<Path> unpacked = new ArrayList<>();
+	private final List<ScratchFolder> unpacked = new ArrayList<>();
 
 	private final ResourceLoader resources;
 
@@ -35,10 +35,8 @@ final class PackagedModels implements DisposableBean {
 	}
 
 	@Override
-	public void destroy() throws IOException {
-		for (Path folder : this.unpacked) {
-			FileSystemUtils.deleteRecursively(folder);
-		}
+	public void destroy() {
+		this.unpacked.forEach(ScratchFolder::close);
 	}
 
 	Path resolve(String location) {
@@ -62,8 +60,9 @@ final class PackagedModels implements DisposableBean {
 	}
 
 	private Path unpack(JarURLConnection connection) throws IOException {
-		Path root = Files.createTempDirectory("tensorflux-model-");
-		this.unpacked.add(root);
+		ScratchFolder scratch = ScratchFolder.temporary("tensorflux-model-");
+		this.unpacked.add(scratch);
+		Path root = scratch.path();
 		Path model = root.resolve(connection.getEntryName()).normalize();
 		// The jar file is shared with the class loader, so it stays open.
 		JarFile jar = connection.getJarFile();

@@ -25,6 +25,7 @@ import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.support.ScratchFolder;
 import io.tensorflux.tables.internal.TableRow;
 
 /** A Parquet file. Rows keep their stored form, which a Parquet output copies. */
@@ -108,8 +109,9 @@ final class ParquetTable extends Table {
 		if (!FileFormat.isGzipped(file.path) || file.own(Files.newInputStream(file.path)).read() == 'P') {
 			return file.path;
 		}
-		Path copy = Files.createTempFile("tensorflux-", ".parquet");
-		file.own(() -> Files.deleteIfExists(copy));
+		ScratchFolder scratch = ScratchFolder.temporary("tensorflux-parquet-");
+		file.own(scratch::close);
+		Path copy = scratch.path().resolve("unzipped");
 		try (OutputStream out = Files.newOutputStream(copy)) {
 			file.bytes().transferTo(out);
 		}

@@ -11,14 +11,14 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.Objects;
-import java.util.UUID;
 import java.util.zip.GZIPOutputStream;
 
 import org.apache.commons.io.output.CloseShieldOutputStream;
 
 import io.tensorflux.ConfigurationException;
+import io.tensorflux.support.ScratchFolder;
 
-/** A file that is written under a hidden name, and renamed when it is complete. */
+/** A file that is written in a hidden folder, and moved when it is complete. */
 final class PendingFile implements Closeable {
 
 	private static final int BUFFER = 1 << 16;
@@ -28,20 +28,20 @@ final class PendingFile implements Closeable {
 
 	private final Path target;
 
+	private final ScratchFolder scratch;
+
 	private final Path draft;
 
 	private final FileChannel channel;
 
 	PendingFile(Path target) throws IOException {
 		this.target = target.toAbsolutePath();
-		this.draft = this.target.resolveSibling(".tensorflux-" + UUID.randomUUID() + ".part");
+
 		if (Files.exists(target) && !Files.isRegularFile(target)) {
 			throw new ConfigurationException(target + " is not a file.", "Name a file to write.");
 		}
-		Path folder = Objects.requireNonNull(this.draft.getParent());
-		if (!Files.isDirectory(folder)) {
-			Files.createDirectories(folder);
-		}
+		this.scratch = ScratchFolder.draft(Objects.requireNonNull(this.target.getParent()), ".tensorflux-part-");
+		this.draft = this.scratch.path().resolve("part");
 		this.channel = FileChannel.open(this.draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
 		OutputStream file = CloseShieldOutputStream.wrap(Channels.newOutputStream(this.channel));
 		this.out = new BufferedOutputStream(FileFormat.isGzipped(target) ? new GZIPOutputStream(file, BUFFER) : file,
@@ -58,7 +58,7 @@ final class PendingFile implements Closeable {
 	@Override
 	public void close() throws IOException {
 		this.channel.close();
-		Files.deleteIfExists(this.draft);
+		this.scratch.close();
 	}
 
 }

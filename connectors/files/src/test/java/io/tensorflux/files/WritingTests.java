@@ -190,6 +190,13 @@ class WritingTests extends FilesTest {
 	}
 
 	@Test
+	void whatAKilledJobLeftIsRemovedByTheNext() throws IOException {
+		Files.createFile(Files.createDirectory(this.scratch.resolve(".tensorflux-part-1")).resolve("lock"));
+		scored(echo, file("in.csv", "x\n1\n"), "out.csv");
+		assertThat(files()).containsExactlyInAnyOrder("in.csv", "out.csv");
+	}
+
+	@Test
 	void manyRowsKeepTheirOrderAlsoForAFunctionWithState() throws IOException {
 		String numbers = IntStream.range(0, 30_000)
 			.mapToObj(Integer::toString)

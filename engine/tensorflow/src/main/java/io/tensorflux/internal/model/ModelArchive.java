@@ -3,7 +3,6 @@ package io.tensorflux.internal.model;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.lang.System.Logger.Level;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -21,7 +20,6 @@ import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
 import org.apache.commons.compress.archivers.zip.ZipFile;
-import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -31,14 +29,13 @@ import io.tensorflux.internal.capi.Undo;
 import io.tensorflux.support.ErrorText;
 import io.tensorflux.support.ForeignModels;
 import io.tensorflux.support.ModelFolders;
+import io.tensorflux.support.ScratchFolder;
 
 /**
  * The files of one version. An archive is unpacked into a temporary folder, which stays
  * for as long as the model does, because a graph may read its assets at any time.
  */
-record ModelArchive(Path location, @Nullable Path temporary) implements AutoCloseable {
-
-	private static final System.Logger LOG = System.getLogger(ModelArchive.class.getName());
+record ModelArchive(Path location, @Nullable ScratchFolder temporary) implements AutoCloseable {
 
 	/**
 	 * Each entry counts as this many bytes, so that a flood of empty files is refused.
@@ -73,7 +70,7 @@ record ModelArchive(Path location, @Nullable Path temporary) implements AutoClos
 		if (this.temporary == null) {
 			return this.location;
 		}
-		Path folder = this.temporary;
+		Path folder = this.temporary.path();
 		List<Path> entries = ModelFolders.entries(folder);
 		while (!ModelFolders.isSavedModel(folder)) {
 			List<Path> folders = entries.stream().filter(Files::isDirectory).toList();
@@ -92,19 +89,14 @@ record ModelArchive(Path location, @Nullable Path temporary) implements AutoClos
 
 	@Override
 	public void close() {
-		try {
-			if (this.temporary != null) {
-				FileUtils.deleteDirectory(this.temporary.toFile());
-			}
-		}
-		catch (IOException failure) {
-			LOG.log(Level.WARNING, "The unpacked copy of " + this.location + " could not be deleted", failure);
+		if (this.temporary != null) {
+			this.temporary.close();
 		}
 	}
 
-	private static Path temporaryFolder() {
+	private static ScratchFolder temporaryFolder() {
 		try {
-			return Files.createTempDirectory("tensorflux-model-");
+			return ScratchFolder.temporary("tensorflux-model-");
 		}
 		catch (IOException failure) {
 			throw new ModelLoadException(StatusCode.UNAVAILABLE, "No temporary folder could be made: " + failure + ".",
@@ -142,7 +134,7 @@ record ModelArchive(Path location, @Nullable Path temporary) implements AutoClos
 	/** Unpacks one entry, and returns how many bytes may still be unpacked. */
 	private long write(ArchiveEntry entry, boolean link, InputStream content, long room, long maxBytes)
 			throws IOException {
-		Path root = Objects.requireNonNull(this.temporary);
+		Path root = Objects.requireNonNull(this.temporary).path();
 		// Some tools on Windows separate folders with backslashes.
 		String name = entry.getName().replace('\\', '/');
 		Path target = root.resolve(name).normalize();

@@ -8,10 +8,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Map;
 import java.util.ServiceLoader;
-import java.util.UUID;
 import java.util.function.UnaryOperator;
-
-import org.apache.commons.io.FileUtils;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.TracedFunction;
@@ -20,6 +17,7 @@ import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.spi.ModelPublisher;
 import io.tensorflux.support.ModelFolders;
+import io.tensorflux.support.ScratchFolder;
 
 /**
  * Writes a SavedModel into a hidden folder, checks that it runs, and then gives it the
@@ -34,9 +32,9 @@ public final class Exporter {
 			Map<String, ? extends TracedFunction> signatures) {
 		Path folder = VariableFiles.checkedFolder(modelFolder);
 		SavedModelGraph graph = new SavedModelGraph(runtime, signatures);
-		Path draft = folder.resolve(".export-" + UUID.randomUUID());
 		return DurableFiles.attempt("export to " + folder, () -> {
-			try {
+			try (ScratchFolder scratch = ScratchFolder.draft(folder, ".export-")) {
+				Path draft = scratch.path();
 				Files.createDirectories(draft.resolve("variables"));
 				Files.write(draft.resolve("saved_model.pb"), graph.toSavedModel().toByteArray());
 				if (!graph.saved.isEmpty()) {
@@ -51,9 +49,6 @@ public final class Exporter {
 				DurableFiles.sync(draft);
 				return publish(draft, folder);
 			}
-			finally {
-				FileUtils.deleteDirectory(draft.toFile());
-			}
 		});
 	}
 
@@ -64,12 +59,8 @@ public final class Exporter {
 			.orElseThrow(() -> new ConfigurationException("Exporting to a URL needs the storage module.",
 					"Add io.tensorflux:tensorflux-storage."));
 		return DurableFiles.attempt("export through a temporary folder", () -> {
-			Path scratch = Files.createTempDirectory("tensorflux-export-");
-			try {
-				return publisher.publish(export.apply(scratch), location);
-			}
-			finally {
-				FileUtils.deleteDirectory(scratch.toFile());
+			try (ScratchFolder scratch = ScratchFolder.temporary("tensorflux-export-")) {
+				return publisher.publish(export.apply(scratch.path()), location);
 			}
 		});
 	}
