@@ -10,6 +10,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.Operand;
 import org.tensorflow.types.TFloat32;
 import org.tensorflow.types.TInt32;
@@ -118,6 +120,21 @@ class TracedFunctionTests extends EngineTest {
 		}
 		assertThat(columns.traces()).hasSize(4);
 		assertThat(rows.traces().get(8).cause()).contains("TracedFunctionTests.java", "TfOperands.dim");
+	}
+
+	/** Both branches build the same ops, and differ only in how they join them. */
+	@ParameterizedTest
+	@ValueSource(ints = { 4, 20 })
+	void aJavaIfOnASizeHoldsForEverySize(int limit) {
+		TracedFunction signed = this.context.define("signed").input("x").body((tf, in) -> {
+			Operand<TFloat32> x = in.get(0);
+			Operand<TFloat32> one = tf.constant(1f);
+			return (x.shape().get(0) < limit) ? tf.math.sub(x, one) : tf.math.sub(one, x);
+		});
+		for (int rows : new int[] { 1, 2, 3, 4, 5, 6, 20, 7, 21, 20, 1 }) {
+			assertThat(signed.call(Tensor.zeros(DType.FLOAT32, rows)).single().toFloatArray())
+				.containsOnly((rows < limit) ? -1 : 1);
+		}
 	}
 
 	@Test

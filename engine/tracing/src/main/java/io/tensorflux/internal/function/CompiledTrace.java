@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -32,9 +33,12 @@ import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.VersionSource;
 import io.tensorflux.spi.Vocabulary;
 import io.tensorflux.support.HeldVersions;
+import io.tensorflux.support.Shapes;
 
 /** One trace of a function, with its compiled code. */
 final class CompiledTrace implements TracedFunction.Trace, Optimizable {
+
+	private static final int MAX_CONFIRMED_SHAPES = 4096;
 
 	final Draft draft;
 
@@ -57,6 +61,12 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 
 	volatile long lastUsed = System.nanoTime();
 
+	/**
+	 * The shapes for which the code is known to build this trace. It is null if all
+	 * shapes that fit are, because the code read no shape or only declared ones.
+	 */
+	private final @Nullable Set<List<String>> confirmedShapes;
+
 	private final FunctionSignature signature;
 
 	private final String cause;
@@ -65,6 +75,12 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 		this.draft = draft;
 		this.outputNames = draft.results.names();
 		this.cause = cause;
+		boolean leftOpen = IntStream.range(0, draft.inputs.size())
+			.anyMatch(i -> definition.inputs().get(i).shape().isUnknown()
+					&& draft.inputs.get(i).shape().hasUnknownDimension());
+		this.confirmedShapes = (leftOpen && draft.record.shapeReadAt().isPresent()) ? ConcurrentHashMap.newKeySet()
+				: null;
+		confirm(draft.inputs);
 		List<Output<?>> values = draft.record.root.results();
 		this.signature = new FunctionSignature(draft.inputs(),
 				IntStream.range(0, values.size())
@@ -101,6 +117,23 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 			.allMatch(used -> HeldVersions.find(used.getKey()).equals(Optional.of(used.getValue()))));
 	}
 
+	boolean isConfirmedFor(List<TensorSpec> arguments) {
+		return this.confirmedShapes == null || this.confirmedShapes.contains(shapes(arguments));
+	}
+
+	void confirm(List<TensorSpec> arguments) {
+		if (this.confirmedShapes != null) {
+			if (this.confirmedShapes.size() >= MAX_CONFIRMED_SHAPES) {
+				this.confirmedShapes.clear();
+			}
+			this.confirmedShapes.add(shapes(arguments));
+		}
+	}
+
+	private static List<String> shapes(List<TensorSpec> arguments) {
+		return arguments.stream().map(argument -> Shapes.text(argument.shape())).toList();
+	}
+
 	Set<String> opTypes() {
 		return this.compiled.program().reachableNodes().map(NodeDef::getOp).collect(Collectors.toSet());
 	}
@@ -133,6 +166,12 @@ final class CompiledTrace implements TracedFunction.Trace, Optimizable {
 	/** A trace before compiling, with the version of each served model it applies. */
 	record Draft(List<Object> bound, List<TensorSpec> inputs, Tracer record, ResultStructure results,
 			Map<VersionSource, ModelVersion> versions) {
+
+		boolean computesTheSameAs(@Nullable Draft other) {
+			return other != null && this.record.fingerprint() == other.record.fingerprint()
+					&& this.results.names().equals(other.results.names());
+		}
+
 	}
 
 }

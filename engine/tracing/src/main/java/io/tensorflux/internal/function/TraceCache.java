@@ -36,7 +36,9 @@ import io.tensorflux.support.Shapes;
  * Lookups read an immutable list without a lock; tracing holds the lock, so racing
  * threads trace once. After three traces that differ only in dimensions, the next leaves
  * those dimensions open. Code that reads a shape while tracing would then see -1, so for
- * such code the open trace is kept only if it made the same ops as the exact ones.
+ * such code the open trace is kept only if it made the same ops as the exact ones. That
+ * code also runs again for each new shape, which uses the open trace only if it makes
+ * those ops too.
  * <p>
  * A trace that applies a served model holds for one version of it, and ends with that
  * version. So lookups happen inside {@link HeldVersions#during}.
@@ -88,7 +90,7 @@ final class TraceCache {
 	/** Returns the most specific trace that fits. The caller must exit its gate. */
 	CompiledTrace acquire(List<Object> bound, List<TensorSpec> arguments) {
 		CompiledTrace trace = find(bound, arguments);
-		if (trace != null && trace.runner.gate.enter()) {
+		if (trace != null && trace.isConfirmedFor(arguments) && trace.runner.gate.enter()) {
 			return trace;
 		}
 		if (this.lock.isHeldByCurrentThread()) {
@@ -98,7 +100,10 @@ final class TraceCache {
 		try {
 			do {
 				trace = find(bound, arguments);
-				trace = (trace != null) ? trace : add(bound, arguments);
+				boolean fits = trace != null && (trace.isConfirmedFor(arguments)
+						|| trace.draft.computesTheSameAs(tryDraft(bound, arguments)));
+				trace = (trace != null && fits) ? trace : add(bound, arguments);
+				trace.confirm(arguments);
 			}
 			while (!trace.runner.gate.enter());
 			return trace;
@@ -247,7 +252,8 @@ final class TraceCache {
 			open = zip(open, sibling.signature().inputs(), (a, b) -> Shapes.join(a.shape(), b.shape()));
 		}
 		CompiledTrace.Draft draft = tryDraft(bound, open);
-		return (draft != null && (!readsShapes || draft.record().fingerprint() == fingerprints[0])) ? draft : null;
+		return (draft != null && (!readsShapes || (draft.record().fingerprint() == fingerprints[0]
+				&& draft.computesTheSameAs(tryDraft(bound, wanted))))) ? draft : null;
 	}
 
 	private CompiledTrace.Draft draft(List<Object> bound, List<TensorSpec> inputs) {

@@ -108,8 +108,8 @@ public final class Tracer extends Recorder {
 	}
 
 	/**
-	 * Returns a digest of the ops and constants that the code asked for, without the
-	 * shapes that were inferred.
+	 * Returns a digest of the ops and constants that the code asked for and of how they
+	 * are joined, without the shapes that were inferred.
 	 */
 	public long fingerprint() {
 		return this.fingerprint;
@@ -198,6 +198,7 @@ public final class Tracer extends Recorder {
 					"Check the types and shapes of its operands.");
 		}
 		this.fingerprint = this.fingerprint * 1_000_003 + node.opType().hashCode() * 31L + node.attributes().hashCode();
+		this.fingerprint = this.fingerprint * 1_000_003 + inputs.hashCode();
 		append(node, controls);
 	}
 
@@ -281,6 +282,9 @@ public final class Tracer extends Recorder {
 	private void fill(RecordedBody body, Ops tf, CodeBlock block) {
 		within(body, () -> block.apply(tf, List.copyOf(body.parameters)))
 			.forEach(result -> addResult(body, tf, result));
+		for (Output<?> result : body.results()) {
+			this.fingerprint = this.fingerprint * 1_000_003 + Objects.hashCode(RecordedOp.slot(result).shadow());
+		}
 	}
 
 	private List<OutputSlot> shadow(OpDef definition, List<List<Port>> inputs, Map<String, AttrValue> attributes) {
