@@ -1,5 +1,7 @@
 package io.tensorflux.kafka;
 
+import java.util.function.Consumer;
+
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -43,6 +45,13 @@ final class RunningPipelines implements AutoCloseable {
 	}
 
 	RunningPipelines(Map<String, Object> consumer, Map<String, Object> producer, PipelineOptions options) {
+		this(consumer, producer, options, running -> {
+		});
+	}
+
+	RunningPipelines(Map<String, Object> consumer, Map<String, Object> producer, PipelineOptions options,
+			Consumer<RunningPipelines> beforeStart) {
+		beforeStart.accept(this);
 		GraphFunction twice = this.context.define("twice")
 			.input("x", DType.INT32, -1)
 			.body((tf, in) -> tf.math.add(in.<TInt32>get(0), in.<TInt32>get(0)));

@@ -17,7 +17,6 @@ import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
-
 import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
 import org.springframework.kafka.event.ConsumerRetryAuthEvent;
 import org.springframework.kafka.event.ConsumerRetryAuthSuccessfulEvent;
@@ -29,7 +28,9 @@ import org.springframework.kafka.listener.ContainerProperties;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
+import io.tensorflux.ModelVersion;
 import io.tensorflux.TfContext;
+import io.tensorflux.TfException;
 import io.tensorflux.TfModel;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.kafka.spi.PipelineOptions;
@@ -69,6 +70,8 @@ final class Pipeline {
 
 	final PollScorer scorer;
 
+	final SwapGuard swaps;
+
 	private final ConcurrentMessageListenerContainer<byte[], byte[]> container;
 
 	private final Map<Consumer<?, ?>, PipelineConsumer> workers = new ConcurrentHashMap<>();
@@ -92,8 +95,10 @@ final class Pipeline {
 		if (catalog.models().stream().anyMatch(model -> model.name().equals(options.model()))) {
 			target(options, catalog).lease().close();
 		}
+		this.swaps = new SwapGuard(Invoker.of(context));
 		this.scorer = new PollScorer(options, Invoker.of(context), () -> target(options, catalog),
-				clients.maxRequestBytes);
+				clients.maxRequestBytes, this.swaps);
+		noteVersion();
 		ContainerProperties properties = new ContainerProperties(options.from());
 		properties.setAckMode(ContainerProperties.AckMode.MANUAL);
 		properties.setAuthExceptionRetryInterval(ClientSettings.BROKER_CALL);
@@ -162,6 +167,7 @@ final class Pipeline {
 			.flatMap(topic -> this.topics.problem(topic).stream())
 			.findFirst()
 			.or(() -> Optional.ofNullable(this.denial))
+			.or(() -> this.workers.values().stream().flatMap(worker -> Stream.ofNullable(worker.pause)).findAny())
 			.map(reason -> "paused: " + reason)
 			.or(() -> faults.findAny().map(reason -> "retrying: " + ModelFolders.withoutFolders(reason)))
 			.or(() -> this.topics.problem(this.options.deadLetter()).map(why -> "will pause at a bad record: " + why))
@@ -203,7 +209,20 @@ final class Pipeline {
 		}
 	}
 
+	private void noteVersion() {
+		try {
+			this.swaps.serving(() -> {
+				CallTarget target = this.scorer.target().get();
+				return target.selector().lease(target.model()).use(ModelVersion::version);
+			});
+		}
+		catch (TfException notServed) {
+			LOG.log(Level.DEBUG, "The pipeline's model is not served yet", notServed);
+		}
+	}
+
 	private void checkTopics() {
+		noteVersion();
 		List<String> added = this.topics.check();
 		added.forEach(
 				problem -> LOG.log(Level.WARNING, "In the Kafka pipeline '" + this.options.name() + "': " + problem));

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 
@@ -18,7 +19,6 @@ import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
-
 import org.springframework.core.NestedExceptionUtils;
 
 import io.tensorflux.TfException;
@@ -38,6 +38,9 @@ final class PipelineConsumer {
 
 	/** The fault that it is retrying. */
 	volatile @Nullable String fault;
+
+	/** Why it holds a poll back until another version is served. */
+	volatile @Nullable String pause;
 
 	/** The records that it has polled and not committed. */
 	volatile int inHand;
@@ -63,8 +66,18 @@ final class PipelineConsumer {
 				this.inHand = records.size() - committed.size();
 			}).ifPresent(this.pipeline::halt);
 			this.fault = null;
+			this.pause = null;
+		}
+		catch (SwapGuard.Paused held) {
+			if (!Objects.equals(held.getMessage(), this.pause)) {
+				LOG.log(Level.ERROR, "The Kafka pipeline '" + this.pipeline.options.name() + "' has paused. "
+						+ held.getMessage() + " " + held.example);
+			}
+			this.pause = held.getMessage();
+			rewind(records);
 		}
 		catch (RuntimeException failure) {
+			this.pause = null;
 			if (failure instanceof TopicException refused) {
 				this.pipeline.pauseIfUnusable(refused.topic);
 			}
@@ -78,7 +91,7 @@ final class PipelineConsumer {
 	void awaitOffsets(Set<TopicPartition> partitions) {
 		while (this.pipeline.isRunning()) {
 			try {
-				committedOffsets(partitions);
+				committedOffsets(partitions).values().forEach(this.pipeline.swaps::readCommitted);
 				clearStatus();
 				return;
 			}
@@ -89,6 +102,7 @@ final class PipelineConsumer {
 	}
 
 	void clearStatus() {
+		this.pause = null;
 		this.fault = null;
 		this.inHand = 0;
 	}
@@ -148,7 +162,7 @@ final class PipelineConsumer {
 		try {
 			if (!this.pipeline.options.exactlyOnce()) {
 				Map<TopicPartition, OffsetAndMetadata> unmoved = new HashMap<>();
-				offsets.forEach((partition, offset) -> unmoved.put(partition, new OffsetAndMetadata(offset)));
+				offsets.forEach((partition, offset) -> unmoved.put(partition, this.pipeline.swaps.offset(offset)));
 				this.consumer.commitSync(unmoved, ClientSettings.BROKER_CALL);
 			}
 		}

@@ -20,12 +20,14 @@ import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.spi.OutputSize;
 
 /** Turns a poll's records into what must be sent. One version answers them all. */
-record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget> target, long maxRecordBytes) {
+record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget> target, long maxRecordBytes,
+		SwapGuard swaps) {
 
 	/** A model's deadline is meant for one caller. A whole poll might never meet it. */
 	private static final CallOptions POLL = CallOptions.streamed().withDeadline(Duration.ZERO);
@@ -45,16 +47,22 @@ record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget>
 			return records.stream()
 				.map(ConsumerRecord::value)
 				.filter(Objects::nonNull)
-				.map(value -> values.input(value, missing).withOutputCheck(this::checkSize))
+				.map(value -> input(values, value, missing))
 				.toList();
 		}).await();
 		Iterator<CallOutput> outputs = call.outputs().iterator();
 		Map<String, String> answeredBy = new TreeMap<>(Map.of("tensorflux-model", this.options.model(),
 				"tensorflux-model-version", Long.toString(call.function().id().version())));
-		return records.stream()
+		List<Delivery> poll = records.stream()
 			.map(record -> (record.value() == null) ? new Delivery(record, null, Map.of(), this.options)
 					: delivery(record, outputs.next(), answeredBy))
 			.toList();
+		this.swaps.check(call.function(), poll, value -> input(RecordValues.of(call.function()), value, missing));
+		return poll;
+	}
+
+	private CallInput input(RecordValues values, byte[] value, Missing missing) {
+		return values.input(value, missing).withOutputCheck(this::checkSize);
 	}
 
 	private void checkSize(OutputSize answer) {

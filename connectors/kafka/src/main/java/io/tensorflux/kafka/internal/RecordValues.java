@@ -40,6 +40,16 @@ record RecordValues(FunctionSignature signature, InputSpecs inputSpecs, boolean 
 		}
 	}
 
+	/** Tells whether some model might take the value. */
+	static boolean isWellFormed(byte[] value) {
+		try {
+			return isExample(value) || JsonBody.of(value).read("", json -> json.skipChildren().hasCurrentToken());
+		}
+		catch (InvalidInputException malformed) {
+			return false;
+		}
+	}
+
 	/**
 	 * An example starts with the byte 10, which is a newline to JSON. No JSON text is
 	 * also a well-formed example, so parsing tells them apart.

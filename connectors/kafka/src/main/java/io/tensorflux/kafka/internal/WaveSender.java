@@ -132,8 +132,8 @@ final class WaveSender {
 			.toList();
 		byTopic.forEach(some -> this.pipeline.topics.requireWritable(some.get(0).outgoing().topic()));
 		Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-		deliveries
-			.forEach(delivery -> offsets.put(delivery.partition, new OffsetAndMetadata(delivery.source.offset() + 1)));
+		deliveries.forEach(
+				delivery -> offsets.put(delivery.partition, this.pipeline.swaps.offset(delivery.source.offset() + 1)));
 		if (this.pipeline.options.exactlyOnce()) {
 			return tryTransaction(byTopic, offsets);
 		}

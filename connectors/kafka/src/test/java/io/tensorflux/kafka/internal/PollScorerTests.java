@@ -96,7 +96,8 @@ class PollScorerTests {
 				folder -> CONTEXT.load(Path.of("../../testdata", folder)).function());
 		PipelineOptions options = new PipelineOptions("risk", model, "serving_default", "in", "out", "bad", false, true,
 				1, missingIsNaN);
-		Delivery delivery = new PollScorer(options, Invoker.of(CONTEXT), () -> CallTarget.of(function), 1 << 20)
+		Delivery delivery = new PollScorer(options, Invoker.of(CONTEXT), () -> CallTarget.of(function), 1 << 20,
+				new SwapGuard(Invoker.of(CONTEXT)))
 			.score(List.of(new ConsumerRecord<>("in", 0, 0, null, value)))
 			.get(0);
 		return Objects.requireNonNullElse(delivery.problem,
