@@ -3,12 +3,15 @@ package io.tensorflux.server;
 import java.util.List;
 
 import org.springframework.beans.BeanWrapperImpl;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.Ordered;
+
+import io.tensorflux.ModelRepository;
 
 /** Serves models over HTTP, gRPC and Kafka, or runs a command. */
 @SpringBootApplication(proxyBeanMethods = false)
@@ -35,6 +38,11 @@ public final class TensorfluxServer {
 		SpringApplication application = new SpringApplication(TensorfluxServer.class);
 		application.addInitializers(new ServingFlags(args, true));
 		return application.run(args);
+	}
+
+	@Bean
+	static ServerAvailability applicationAvailability(ObjectProvider<ModelRepository> repository) {
+		return new ServerAvailability(repository);
 	}
 
 	/**

@@ -42,6 +42,8 @@ public record ModelsHealth(TfContext context, ModelRepository repository) implem
 		boolean loadTimedOut = versions.stream()
 			.flatMap(status -> status.refusal().stream())
 			.anyMatch(reason -> reason.code() == StatusCode.DEADLINE_EXCEEDED);
+		boolean unserved = versions.stream()
+			.anyMatch(status -> status.refusal().isPresent() && !models.containsKey(status.model()));
 		List<?> loading = versions.stream()
 			.filter(status -> status.state() == VersionStatus.State.LOADING)
 			.map(status -> Map.of("model", status.model(), "version", status.version()))
@@ -52,8 +54,9 @@ public record ModelsHealth(TfContext context, ModelRepository repository) implem
 					ModelFolders.withoutFolders(status.detail())))
 			.toList();
 		// These are plain maps, since the application's own Jackson may be an older one.
-		return new Report((faults.isEmpty() && stuck.isEmpty() && !loadTimedOut) ? "UP" : "DEGRADED", new TreeMap<>(Map
-			.of("models", models, "loading", loading, "refused", refused, "storageFaults", faults, "stuck", stuck)));
+		return new Report((faults.isEmpty() && stuck.isEmpty() && !loadTimedOut && !unserved) ? "UP" : "DEGRADED",
+				new TreeMap<>(Map.of("models", models, "loading", loading, "refused", refused, "storageFaults", faults,
+						"stuck", stuck)));
 	}
 
 }
