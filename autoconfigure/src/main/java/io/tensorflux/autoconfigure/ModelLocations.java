@@ -106,6 +106,9 @@ record ModelLocations(TensorfluxProperties properties, ModelSources sources) {
 					null);
 		}
 		boolean packaged = location.filter(text -> text.startsWith(ResourceUtils.CLASSPATH_URL_PREFIX)).isPresent();
+		if (packaged) {
+requirePlaceForVerdicts(name, folder);
+}
 		repository.serve(name, folder, repository.options(name), packaged).ifPresent(failure -> {
 			if (external.stream().noneMatch(models -> models.awaited().contains(name))) {
 				throw failure;
@@ -114,7 +117,18 @@ record ModelLocations(TensorfluxProperties properties, ModelSources sources) {
 		});
 	}
 
-	private static Optional<String> given(@Nullable String text) {
+	/**
+ * What is written to the class path does not last. A lone version there needs no verdict, since no other can come.
+ */
+private void requirePlaceForVerdicts(String name, ModelSource packaged) {
+MonitoringProperties.Rollout rollout = Objects.requireNonNull(this.properties.models().get(name)).rollout();
+if (rollout.strategy() == MonitoringProperties.Strategy.SHADOW && given(rollout.statePath()).isEmpty() && packaged.versions().size() > 1) {
+throw new ConfigurationException("The rollouts of model '" + name + "' have no lasting place for their verdicts, as its versions are on the class path.",
+"Set tensorflux.models." + name + ".rollout.state-path to a writable folder that outlives the application.");
+}
+}
+
+private static Optional<String> given(@Nullable String text) {
 		return Optional.ofNullable(text).map(String::strip).filter(stripped -> !stripped.isEmpty());
 	}
 

@@ -42,8 +42,9 @@ final class MonitoringProperties {
 	 * @param maxErrorRate Share of rows on which only the new version may fail.
 	 * @param maxLatencyRatio How many times as long as the live version it may take.
 	 * @param canaryShare Share of live calls that it answers before it takes over.
-	 * @param statePath Folder for the verdicts. By default they are kept in the model's
-	 * folder.
+	 * @param statePath Folder for the verdicts. By default they are kept beside the
+	 * model's versions, in its folder or bucket. It is needed where that cannot be
+	 * written.
 	 */
 	record Rollout(@DefaultValue("immediate") Strategy strategy, @DefaultValue("1000") long minRows,
 			@DefaultValue("" + RolloutOptions.DEFAULT_SHARE) double tolerance,

@@ -130,11 +130,22 @@ class TensorfluxAutoConfigurationTests {
 						.call(Tensor.of(new String[] { "good film" }))
 						.get("tokens")
 						.toLong()).isEqualTo(2);
-					assertThat(unpackedModels()).hasSize(before.size() + 1);
+					assertThat(unpackedModels()).filteredOn(entry -> !before.contains(entry)).hasSize(1);
 				});
 		}
-		assertThat(unpackedModels()).isEqualTo(before);
+		assertThat(unpackedModels()).isSubsetOf(before);
 	}
+
+	@Test
+void aRolloutOnTheClassPathNeedsAStatePathOnlyIfItHasAChoice(@TempDir Path folder) throws IOException {
+FileSystemUtils.copyRecursively(Path.of(MODELS, "echo_f32/1"), folder.resolve("m/1"));
+try (URLClassLoader loader = new URLClassLoader(new URL[] { folder.toUri().toURL() })) {
+ApplicationContextRunner shadowing = this.runner.withClassLoader(loader).withPropertyValues("tensorflux.models.m.location=classpath:m", "tensorflux.models.m.rollout.strategy=shadow");
+shadowing.run(beans -> assertThat(beans).hasNotFailed());
+FileSystemUtils.copyRecursively(folder.resolve("m/1"), folder.resolve("m/2"));
+shadowing.run(beans -> assertThat(new TfFailureAnalyzer().analyze(beans.getStartupFailure()).getAction()).contains("tensorflux.models.m.rollout.state-path"));
+}
+}
 
 	@Test
 	void failuresAtStartUpAreExplained(@TempDir Path folder) throws IOException {
@@ -142,7 +153,7 @@ class TensorfluxAutoConfigurationTests {
 		assertExplained("tensorflux.models.m.location=classpath:absent", "classpath:absent", "src/main/resources");
 		assertExplained("tensorflux.models.m.location=absent", "does not exist", "Correct the location");
 		assertExplained("tensorflux.repository.path=absent", "not a folder", "NAME/VERSION");
-		assertExplained("tensorflux.models.m.location=" + Files.createFile(folder.resolve("net.h5")), "Keras file",
+assertExplained("tensorflux.models.m.location=" + Files.createFile(folder.resolve("net.h5")), "Keras file",
 				".export(");
 	}
 

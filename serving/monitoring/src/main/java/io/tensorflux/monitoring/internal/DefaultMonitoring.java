@@ -62,8 +62,7 @@ public final class DefaultMonitoring implements Monitoring {
 	}
 
 	@Override
-	public void enableRollout(String model, RolloutOptions options, Path fallbackFolder,
-			Consumer<RolloutEvent> events) {
+	public void enableRollout(String model, RolloutOptions options, Path formerFolder, Consumer<RolloutEvent> events) {
 		Invoker invoker = Invoker.of(this.context);
 		if (this.shadows == null) {
 			this.shadows = new ShadowScheduler(this.threads);
@@ -72,7 +71,7 @@ public final class DefaultMonitoring implements Monitoring {
 		add(this.rollouts, model,
 				new ModelRollout(options, invoker, this.shadows,
 						new RolloutReporter(new ModelMeters(model, this.meters), events),
-						new VerdictStore(model, options.statePath(), fallbackFolder), this.threads));
+						new VerdictStore(model, options.statePath(), formerFolder), this.threads));
 	}
 
 	@Override

@@ -1,13 +1,16 @@
 package io.tensorflux.monitoring.internal;
 
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -17,6 +20,7 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.monitoring.RolloutEvent.Step;
 import io.tensorflux.monitoring.internal.RolloutTrial.Phase;
+import io.tensorflux.monitoring.internal.VerdictStore.Verdict;
 import io.tensorflux.monitoring.spi.RolloutControl;
 import io.tensorflux.monitoring.spi.RolloutOptions;
 import io.tensorflux.repository.spi.AdmittedVersion;
@@ -51,10 +55,18 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 	/** A verdict writes a file and rescans the model, which no caller should wait for. */
 	private final BackgroundQueue decisions;
 
+	/**
+	 * What each folder held when it was last looked at. It is empty while the files
+	 * change.
+	 */
+	private final Map<Long, String> fingerprints = new ConcurrentHashMap<>();
+
 	private volatile Runnable review = () -> {
 	};
 
 	private volatile Versions versions = new Versions(Set.of(), null, null);
+
+	private volatile long oldestListed;
 
 	private volatile @Nullable RolloutTrial trial;
 
@@ -79,25 +91,57 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 	}
 
 	@Override
-	public void refresh(ModelSource location) {
-		this.verdicts.locate(location);
+	public void refresh(ModelSource location, long oldest) {
+		this.oldestListed = oldest;
+		this.verdicts.refresh(location);
+	}
+
+	@Override
+	public void found(long version, Supplier<Optional<String>> fingerprint) {
+		Optional<String> known = fingerprint.get();
+		known.ifPresent(files -> this.verdicts.found(version, files));
+		this.fingerprints.put(version, known.orElse(""));
 	}
 
 	@Override
 	public boolean isApproved(long version) {
-		return this.verdicts.isApproved(version);
+		return !"".equals(this.fingerprints.get(version)) && isApproved(version, verdict(version));
 	}
 
+	@Override
+	public boolean isApproved(AdmittedVersion version) {
+		return !version.fingerprint().isEmpty()
+				&& isApproved(version.number(), this.verdicts.on(version.number(), version.fingerprint()));
+	}
+
+	private boolean isApproved(long version, Optional<Verdict> verdict) {
+		return verdict.map(Verdict::promoted).orElseGet(() -> this.verdicts.predatesRollouts(version));
+	}
+
+	/**
+	 * While nothing is live, an untried version would be served at once. Under a number
+	 * that was rejected, it must wait for an older version to be compared with.
+	 */
 	@Override
 	public Optional<String> rejection(long version) {
-		return this.verdicts.rejection(version);
+		boolean waits = this.versions.live() == null && version > this.oldestListed;
+		return verdict(version).or(() -> this.verdicts.on(version).filter(other -> waits))
+			.filter(verdict -> !verdict.promoted())
+			.map(Verdict::reason);
+	}
+
+	/** Returns the verdict on what a folder holds. */
+	private Optional<Verdict> verdict(long version) {
+		String files = this.fingerprints.get(version);
+		return (files == null) ? this.verdicts.on(version)
+				: files.isEmpty() ? Optional.empty() : this.verdicts.on(version, files);
 	}
 
 	@Override
-	public void approveAsFirst(long version) {
+	public void approveAsFirst(AdmittedVersion version) {
 		String reason = "no other version could answer.";
-		this.verdicts.record(version, true, reason);
-		this.reporter.step(version, Step.PROMOTED, reason);
+		this.verdicts.record(version.number(), version.fingerprint(), true, reason);
+		this.reporter.step(version.number(), Step.PROMOTED, reason);
 	}
 
 	@Override
@@ -106,6 +150,11 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 		AdmittedVersion live = now.live();
 		AdmittedVersion candidate = now.candidate();
 		RolloutTrial earlier = this.trial;
+		this.fingerprints.keySet().retainAll(now.listed());
+		if (live != null && isApproved(live) && this.verdicts.predatesRollouts(live.number())) {
+			// From now on, other files under its number are untried.
+			this.verdicts.record(live.number(), live.fingerprint(), true, "it is older than the rollouts.");
+		}
 		if (live == null || candidate == null) {
 			this.trial = null;
 		}
@@ -133,21 +182,25 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 
 	private void ended(CallResult result) {
 		RolloutTrial current = this.trial;
-		long version = result.function().id().version();
-		if (current != null && version == current.live.number()) {
+		if (current != null && answered(current.live, result)) {
 			current.errors.add(false, result.outputs());
 			if (current.phase.get() == Phase.SHADOW) {
 				copyToCandidate(current, result);
 			}
 		}
-		else if (current != null && version == current.candidate.number() && current.phase.get() == Phase.CANARY) {
+		else if (current != null && answered(current.candidate, result) && current.phase.get() == Phase.CANARY) {
 			current.errors.add(true, result.outputs());
 			boolean risen = current.errors.hasRisen();
 			if ((risen || current.errors.isComplete()) && advance(current, Phase.CANARY, Phase.IDLE)) {
-				this.decisions.offer(0,
-						() -> decide(version, risen ? Step.ROLLED_BACK : Step.PROMOTED, current.errors.toString()));
+				this.decisions.offer(0, () -> decide(current.candidate, risen ? Step.ROLLED_BACK : Step.PROMOTED,
+						current.errors.toString()));
 			}
 		}
+	}
+
+	/** The number does not tell, since both versions of a trial may have the same. */
+	private static boolean answered(AdmittedVersion version, CallResult result) {
+		return version.model().callable().contains(result.function().function());
 	}
 
 	private void copyToCandidate(RolloutTrial current, CallResult result) {
@@ -179,7 +232,7 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 			this.reporter.step(current.candidate.number(), Step.CANARY, found);
 		}
 		else if (!asCanary && advance(current, Phase.SHADOW, Phase.IDLE)) {
-			decide(current.candidate.number(), passed ? Step.PROMOTED : Step.REJECTED, found);
+			decide(current.candidate, passed ? Step.PROMOTED : Step.REJECTED, found);
 		}
 	}
 
@@ -188,8 +241,17 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 		return current.equals(this.trial) && current.phase.compareAndSet(from, to);
 	}
 
-	private void decide(long version, Step step, String reason) {
-		this.verdicts.record(version, step == Step.PROMOTED, reason);
+	private void decide(AdmittedVersion version, Step step, String reason) {
+		this.verdicts.record(version.number(), version.fingerprint(), step == Step.PROMOTED, reason);
+		announce(version.number(), step, reason);
+	}
+
+	private void overrule(long version, String fingerprint, Step step, String reason) {
+		this.verdicts.overrule(version, fingerprint, step == Step.PROMOTED, reason);
+		announce(version, step, reason);
+	}
+
+	private void announce(long version, Step step, String reason) {
 		this.reporter.step(version, step, reason);
 		this.review.run();
 	}
@@ -198,14 +260,19 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 	public void promote() {
 		RolloutTrial current = this.trial;
 		AdmittedVersion live = this.versions.live();
-		long version = (current != null && current.phase.getAndSet(Phase.IDLE) != Phase.IDLE)
-				? current.candidate.number()
-				: this.versions.listed()
-					.stream()
-					.filter(listed -> rejection(listed).isPresent() && (live == null || listed > live.number()))
-					.max(Long::compare)
-					.orElseThrow(() -> nothingTo("promote", "no version is on trial or was rejected"));
-		decide(version, Step.PROMOTED, "an operator promoted it.");
+		String reason = "an operator promoted it.";
+		if (current != null && current.phase.getAndSet(Phase.IDLE) != Phase.IDLE) {
+			overrule(current.candidate.number(), current.candidate.fingerprint(), Step.PROMOTED, reason);
+			return;
+		}
+		Verdict rejected = this.versions.listed()
+			.stream()
+			.filter(listed -> live == null || listed >= live.number())
+			.flatMap(listed -> verdict(listed).stream())
+			.filter(verdict -> !verdict.promoted() && !verdict.fingerprint().isEmpty())
+			.max(Comparator.comparingLong(Verdict::version))
+			.orElseThrow(() -> nothingTo("promote", "no version is on trial or was rejected"));
+		overrule(rejected.version(), rejected.fingerprint(), Step.PROMOTED, reason);
 	}
 
 	@Override
@@ -215,8 +282,8 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 		if (current == null || ended == Phase.IDLE) {
 			throw nothingTo("reject", "no version is on trial");
 		}
-		decide(current.candidate.number(), (ended == Phase.CANARY) ? Step.ROLLED_BACK : Step.REJECTED,
-				"an operator rejected it.");
+		overrule(current.candidate.number(), current.candidate.fingerprint(),
+				(ended == Phase.CANARY) ? Step.ROLLED_BACK : Step.REJECTED, "an operator rejected it.");
 	}
 
 	@Override
@@ -226,11 +293,11 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 			reject();
 			return;
 		}
-		long live = Optional.ofNullable(this.versions.live())
-			.map(loaded -> loaded.number())
-			.filter(version -> this.versions.listed().stream().anyMatch(other -> other < version && isApproved(other)))
+		AdmittedVersion live = Optional.ofNullable(this.versions.live())
+			.filter(version -> !version.fingerprint().isEmpty()
+					&& this.versions.listed().stream().anyMatch(other -> other < version.number() && isApproved(other)))
 			.orElseThrow(() -> nothingTo("roll back to", "its folder holds no earlier version that was served"));
-		decide(live, Step.ROLLED_BACK, "an operator rolled it back.");
+		overrule(live.number(), live.fingerprint(), Step.ROLLED_BACK, "an operator rolled it back.");
 	}
 
 	private TfException nothingTo(String action, String why) {

@@ -42,12 +42,16 @@ record RowValues(IntToDoubleFunction values, int from, int length) {
 		return new RowValues(i -> values[i], 0, values.length);
 	}
 
-	private static double[] flat(Tensor tensor) {
+	static double[] flat(Tensor tensor) {
 		if (tensor.isRagged()) {
 			return IntStream.range(0, tensor.dim(0))
 				.mapToObj(row -> flat(tensor.row(row)))
 				.flatMapToDouble(Arrays::stream)
 				.toArray();
+		}
+		if (tensor.type() == DType.BOOL) {
+			boolean[] flags = tensor.toBooleanArray();
+			return IntStream.range(0, flags.length).mapToDouble(i -> flags[i] ? 1 : 0).toArray();
 		}
 		return tensor.type().isFloating() ? tensor.toDoubleArray()
 				: Arrays.stream(tensor.toLongArray()).asDoubleStream().toArray();

@@ -38,6 +38,8 @@ final class VersionComparison {
 
 	private final KllDoublesSketch extraNanos = KllDoublesSketch.newHeapInstance();
 
+	private final ScoreChanges scores = new ScoreChanges();
+
 	private long rows;
 
 	private long differing;
@@ -66,6 +68,7 @@ final class VersionComparison {
 			.stream()
 			.filter(name -> after.names().contains(name) && after.get(name).type() == before.get(name).type())
 			.toList();
+		alike.forEach(name -> this.scores.add(function.name() + "/" + name, before.get(name), after.get(name)));
 		sketches.before().add(ObservedCall.NONE, before);
 		sketches.after().add(ObservedCall.NONE, Tensors.of(alike, alike.stream().map(after::get).toList()));
 	}
@@ -100,6 +103,8 @@ final class VersionComparison {
 		Map<String, Double> figures = new LinkedHashMap<>();
 		figures.put("disagreement", share(this.differing));
 		figures.put("topClassChange", share(this.otherTopClass));
+		figures.put("scoreChange", (this.rows > 0) ? this.scores.scoreChange() : Double.NaN);
+		figures.put("rankChange", (this.rows > 0) ? this.scores.rankChange() : Double.NaN);
 		figures.put("errorRate", share(this.failed));
 		figures.put("latencyRatio", latencyRatio());
 		return figures;
@@ -112,6 +117,12 @@ final class VersionComparison {
 				share(this.differing) > this.limits.maxDisagreement());
 		broken.put("max-top-class-change " + this.limits.maxTopClassChange(),
 				share(this.otherTopClass) > this.limits.maxTopClassChange());
+		broken.put(String.format(Locale.ROOT,
+				"the limit of %.1f%% on moved scores (which rises with tolerance and max-disagreement)",
+				100 * this.limits.maxScoreChange()), this.scores.scoreChange() > this.limits.maxScoreChange());
+		broken.put(String.format(Locale.ROOT,
+				"the limit of %.1f%% on changed ranks (which rises with tolerance and max-disagreement)",
+				100 * this.limits.maxRankChange()), this.scores.rankChange() > this.limits.maxRankChange());
 		broken.put("max-error-rate " + this.limits.maxErrorRate(), share(this.failed) > this.limits.maxErrorRate());
 		broken.put("max-latency-ratio " + this.limits.maxLatencyRatio(),
 				latencyRatio() > this.limits.maxLatencyRatio() && this.extraNanos.getQuantile(0.5) > TIMING_NOISE);
@@ -140,9 +151,10 @@ final class VersionComparison {
 		}
 		List<String> broken = brokenLimits();
 		return String.format(Locale.ROOT,
-				"of %d rows, %.1f%% differ by more than %s, %.1f%% change their top class and %.1f%% fail%s; %s.%s",
+				"of %d rows, %.1f%% differ by more than %s, %.1f%% change their top class and %.1f%% fail%s; scores move by %.1f%% of their total, and %.1f%% of pairs of rows change their rank; %s.%s",
 				this.rows, 100 * share(this.differing), this.limits.tolerance(), 100 * share(this.otherTopClass),
 				100 * share(this.failed), (this.firstError != null) ? " (the first with " + this.firstError + ")" : "",
+				100 * this.scores.scoreChange(), 100 * this.scores.rankChange(),
 				this.latencyRatios.isEmpty() ? "latency was not measured"
 						: String.format(Locale.ROOT, "it takes %.2f times as long", latencyRatio()),
 				broken.isEmpty() ? "" : " That breaks " + String.join(" and ", broken) + ".");

@@ -27,10 +27,10 @@ public interface Monitoring extends VersionHooks, AutoCloseable {
 
 	/**
 	 * Has each new version of a model tried on live traffic before it is served.
-	 * @param fallbackFolder takes the verdicts if the options name no folder and the
-	 * model's own cannot be written
+	 * @param formerFolder where release 0.1.0 kept the verdicts that it could not put
+	 * beside the model. It is only read.
 	 */
-	void enableRollout(String model, RolloutOptions options, Path fallbackFolder, Consumer<RolloutEvent> events);
+	void enableRollout(String model, RolloutOptions options, Path formerFolder, Consumer<RolloutEvent> events);
 
 	void enableDrift(String model, DriftOptions options);
 

@@ -47,4 +47,18 @@ public record RolloutOptions(long minRows, double tolerance, double maxDisagreem
 			});
 	}
 
+	/**
+	 * Returns the share of pairs of rows that a score may put in the other order. Each
+	 * row may move by the tolerance, and some by any amount, so the limit rises with
+	 * both. It does not fall with them, as they are no measure for small scores.
+	 */
+	public double maxRankChange() {
+		return Math.max(2 * DEFAULT_SHARE, this.tolerance + this.maxDisagreement);
+	}
+
+	/** Returns the share of a score's total that may move. */
+	public double maxScoreChange() {
+		return 2 * maxRankChange();
+	}
+
 }

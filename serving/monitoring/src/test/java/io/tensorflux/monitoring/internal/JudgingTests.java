@@ -20,6 +20,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.monitoring.spi.RolloutOptions;
+import io.tensorflux.repository.internal.FolderSource;
 import io.tensorflux.serving.spi.CallResult;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
@@ -90,29 +91,36 @@ class JudgingTests {
 
 	@Test
 	void replicasShareVerdictsAndALostFolderForgetsNone(@TempDir Path folder) throws IOException {
-		Files.writeString(folder.resolve("4.promoted"),
-				"{\"format\":1,\"time\":\"2026-12-29T05:00:00Z\",\"reason\":\"fine.\"}");
+		FolderSource source = new FolderSource(folder);
 		VerdictStore one = new VerdictStore("m", null, folder);
 		VerdictStore other = new VerdictStore("m", null, folder);
-		one.refresh(folder);
-		one.record(6, false, "it differs.");
-		other.refresh(folder);
-		assertThat(other.rejection(6)).contains("it differs.");
-		assertThat(LongStream.rangeClosed(3, 7).filter(other::isApproved)).containsExactly(3L, 4L);
-		Files.delete(folder.resolve("6.rejected"));
-		other.refresh(folder);
-		assertThat(folder.resolve("6.rejected")).exists();
-		other.record(6, true, "by hand.");
-		one.refresh(folder);
-		assertThat(one.isApproved(6)).isTrue();
+		one.refresh(source);
+		other.refresh(source);
+		one.record(6, "abc", false, "it differs.");
+		other.record(6, "abc", true, "it is alike.");
+		assertThat(other.on(6, "abc").orElseThrow().reason()).isEqualTo("it differs.");
+		assertThat(other.on(6, "def")).isEmpty();
+		assertThat(LongStream.rangeClosed(4, 7).filter(other::predatesRollouts)).containsExactly(4L, 5L);
+
+		Files.delete(folder.resolve(".rollout/6.abc.1.rejected"));
+		other.refresh(source);
+		assertThat(folder.resolve(".rollout/6.abc.1.rejected")).exists();
+		other.overrule(6, "abc", true, "by hand.");
+		one.refresh(source);
+		assertThat(one.on(6, "abc").orElseThrow().promoted()).isTrue();
 	}
 
 	@Test
-	void aVerdictThatCannotBeWrittenStillHolds(@TempDir Path folder) throws IOException {
+	void aVerdictThatCannotBeWrittenStillHoldsAndIsWrittenLater(@TempDir Path folder) throws IOException {
 		VerdictStore verdicts = new VerdictStore("m", null, folder);
-		verdicts.refresh(Files.createFile(folder.resolve("a file")).resolve("below"));
-		verdicts.record(2, false, "it differs.");
-		assertThat(verdicts.rejection(2)).isPresent();
+		verdicts.refresh(new FolderSource(folder));
+		Files.delete(folder.resolve(".rollout"));
+		Files.createFile(folder.resolve(".rollout"));
+		verdicts.record(2, "abc", false, "it differs.");
+		assertThat(verdicts.on(2, "abc")).isPresent();
+		Files.delete(folder.resolve(".rollout"));
+		verdicts.refresh(new FolderSource(folder));
+		assertThat(folder.resolve(".rollout/2.abc.1.rejected")).exists();
 	}
 
 	@Test

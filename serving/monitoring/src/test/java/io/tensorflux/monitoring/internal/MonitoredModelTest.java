@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import org.apache.commons.io.FileUtils;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.io.TempDir;
@@ -137,7 +138,15 @@ abstract class MonitoredModelTest {
 		publish(draft, version);
 	}
 
+	/** Publishes a version, in the place of any that has its number. */
 	private void publish(Path draft, int version) throws IOException {
+		Path taken = this.scratch.resolve("m/" + version);
+		if (Files.exists(taken)) {
+			// The files are copied over the others, so the folder is never absent.
+			FileUtils.copyDirectory(draft.toFile(), taken.toFile());
+			FileUtils.deleteDirectory(draft.toFile());
+			return;
+		}
 		Files.move(draft, Files.createDirectories(this.scratch.resolve("m")).resolve(Integer.toString(version)));
 	}
 

@@ -1,16 +1,22 @@
 package io.tensorflux.monitoring.internal;
 
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 
+import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.tensorflow.types.TFloat32;
 
 import io.tensorflux.DType;
@@ -36,10 +42,12 @@ class RolloutTests extends MonitoredModelTest {
 
 	private final List<RolloutEvent> heard = new CopyOnWriteArrayList<>();
 
+	private Path statePath;
+
 	private void startShadowing(int minRows, double canaryShare) {
 		this.heard.clear();
 		start(all -> all.enableRollout("m",
-				new RolloutOptions(minRows, 0.05, 0.05, 0.05, 0.001, 1000, canaryShare, null),
+				new RolloutOptions(minRows, 0.05, 0.05, 0.05, 0.001, 1000, canaryShare, this.statePath),
 				this.scratch.resolve("fallback"), this.heard::add));
 	}
 
@@ -87,6 +95,113 @@ class RolloutTests extends MonitoredModelTest {
 		assertThat(awaitStep(3, Step.PROMOTED)).contains("0.0% differ");
 		awaitServed(3);
 		assertThat(ask()).isEqualTo(1.01f);
+	}
+
+	@Test
+	void aVersionThatAlwaysAnswersZeroDoesNotReplaceOneWithSmallScores() throws IOException {
+		export(1, 0.02f, "x");
+		startShadowing(40, 0);
+		export(2, 0, "x");
+		assertThat(awaitStep(2, Step.REJECTED)).contains("0.0% differ", "scores move by 100.0%");
+		assertThat(this.answers).containsExactly(0.02f);
+	}
+
+	@Test
+	void aNewExportUnderAPromotedNumberIsTried() throws IOException {
+		export(1, 1, "x");
+		startShadowing(40, 0);
+		export(2, 1.01f, "x");
+		awaitStep(2, Step.PROMOTED);
+		stop();
+		export(2, 10, "x");
+		this.answers.clear();
+		startShadowing(40, 0);
+		awaitStep(2, Step.REJECTED);
+		assertThat(this.answers).containsExactly(1f);
+
+		export(2, 1.02f, "x");
+		awaitStep(2, Step.PROMOTED);
+		awaitServed(2);
+		assertThat(ask()).isEqualTo(1.02f);
+	}
+
+	@Test
+	void filesCopiedOverTheLiveFolderAreTriedBesideIt() throws IOException {
+		export(1, 1, "x");
+		startShadowing(40, 0.5);
+		Path original = this.scratch.resolve("original");
+		FileUtils.copyDirectory(this.scratch.resolve("m/1").toFile(), original.toFile());
+		export(1, 10, "x");
+		assertThat(awaitStep(1, Step.REJECTED)).contains("100.0% differ");
+		soon().until(() -> awaitState(1, VersionStatus.State.AVAILABLE).detail().contains("Its rollout rejected it"));
+		assertThat(this.answers).containsExactly(1f);
+		assertThat(ask()).isEqualTo(1f);
+
+		// The promoted files need no second trial, nor does a note beside them.
+		FileUtils.copyDirectory(original.toFile(), this.scratch.resolve("m/1").toFile());
+		Files.writeString(this.scratch.resolve("m/1/README"), "Restored.");
+		soon().until(() -> awaitState(1, VersionStatus.State.AVAILABLE).refusal().isEmpty());
+		startShadowing(40, 0.5);
+		assertThat(ask()).isEqualTo(1f);
+		assertThat(this.heard).isEmpty();
+
+		export(1, 1.01f, "x");
+		assertThat(awaitStep(1, Step.PROMOTED)).contains("failed 0 of");
+		soon().until(() -> rollout().describe().get("candidate") == null);
+		assertThat(ask()).isEqualTo(1.01f);
+	}
+
+	@Test
+	void otherFilesUnderARejectedNumberAreNotTheFirstToBeServed() throws IOException {
+		export(1, 1, "x");
+		startShadowing(40, 0);
+		export(2, 10, "x");
+		awaitStep(2, Step.REJECTED);
+		stop();
+		export(1, 2, "x");
+		export(2, 20, "x");
+		this.answers.clear();
+		startShadowing(40, 0);
+		awaitStep(2, Step.REJECTED);
+		assertThat(this.answers).containsExactly(2f);
+	}
+
+	@Test
+	void withoutALastingPlaceNothingIsServed() throws IOException {
+		export(1, 1, "x");
+		// A file in the folder's place keeps root from writing too.
+		Files.createFile(this.scratch.resolve("m/.rollout"));
+		assertThatThrownBy(() -> startShadowing(40, 0)).hasMessageContaining("tensorflux.models.m.rollout.state-path");
+		assertThat(this.repository.models()).isEmpty();
+
+		this.statePath = this.scratch.resolve("state");
+		startShadowing(40, 0);
+		export(2, 10, "x");
+		awaitStep(2, Step.REJECTED);
+		startShadowing(40, 0);
+		assertThat(ask()).isEqualTo(1f);
+	}
+
+	/** That release kept them beside the model or, if it could not, in its cache. */
+	@ParameterizedTest
+	@CsvSource({ "true, false", "true, true", "false, true" })
+	void verdictsOfTheFirstReleaseCountForTheFilesThatAreFoundFirst(boolean beside, boolean withStatePath)
+			throws IOException {
+		for (int version = 1; version <= 3; version++) {
+			export(version, version, "x");
+		}
+		UUID location = UUID.nameUUIDFromBytes(this.scratch.resolve("m").toString().getBytes(StandardCharsets.UTF_8));
+		FileUtils.copyDirectory(TESTDATA.resolve("stored-0.1.0/verdicts").toFile(),
+				this.scratch.resolve(beside ? "m/.rollout" : "fallback/m-" + location).toFile());
+		this.statePath = withStatePath ? this.scratch.resolve("state") : null;
+		startShadowing(40, 0);
+		assertThat(ask()).isEqualTo(2f);
+		assertThat(awaitState(3, VersionStatus.State.REFUSED).detail()).contains("an operator rejected it");
+		stop();
+		export(2, 10, "x");
+		startShadowing(40, 0);
+		awaitStep(2, Step.REJECTED);
+		assertThat(this.answers).containsExactly(1f);
 	}
 
 	@Test
@@ -158,7 +273,7 @@ class RolloutTests extends MonitoredModelTest {
 		this.answers.clear();
 		assertThat(awaitStep(3, Step.PROMOTED)).contains("failed 0 of");
 		assertThat(this.answers).containsExactlyInAnyOrder(1f, 1.01f);
-		assertThat(this.meters.get("tensorflux.shadow.evidence").gauges()).hasSize(4)
+		assertThat(this.meters.get("tensorflux.shadow.evidence").gauges()).hasSize(6)
 			.allMatch(gauge -> "3".equals(gauge.getId().getTag("version")));
 	}
 

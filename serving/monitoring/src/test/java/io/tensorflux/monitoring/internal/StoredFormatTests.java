@@ -6,12 +6,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Instant;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
+import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -28,12 +28,16 @@ import io.tensorflux.monitoring.RequestLogSink;
 import io.tensorflux.monitoring.spi.RecordedCalls;
 import io.tensorflux.monitoring.spi.RequestLogOptions;
 import io.tensorflux.monitoring.spi.RolloutOptions;
+import io.tensorflux.repository.internal.FolderSource;
 import io.tensorflux.repository.internal.Sample;
 import io.tensorflux.spi.LoadedVersion;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-/** What release 0.1.0 stored is read whole, and this release writes the same. */
+/**
+ * What release 0.1.0 stored is read whole, and, but for verdicts, this release writes the
+ * same.
+ */
 class StoredFormatTests {
 
 	private static final Path STORED = Path.of("../../testdata/stored-0.1.0");
@@ -52,19 +56,19 @@ class StoredFormatTests {
 
 	@Test
 	void verdicts() throws IOException {
-		for (String name : List.of("1.promoted", "2.promoted", "3.rejected")) {
-			Files.copy(STORED.resolve("verdicts/" + name), this.scratch.resolve(name));
-		}
-		Files.createFile(this.scratch.resolve("4.rejected"));
+		Path folder = this.scratch.resolve(".rollout");
+		FileUtils.copyDirectory(STORED.resolve("verdicts").toFile(), folder.toFile());
+		Files.createFile(folder.resolve("4.rejected"));
 		VerdictStore verdicts = new VerdictStore("m", null, this.scratch);
-		verdicts.refresh(this.scratch);
-		assertThat(LongStream.rangeClosed(1, 5).filter(verdicts::isApproved)).containsExactly(1L, 2L);
-		assertThat(verdicts.rejection(3)).contains("an operator rejected it.");
-		assertThat(verdicts.rejection(4)).contains("its verdict gives no reason.");
+		verdicts.refresh(new FolderSource(this.scratch));
+		LongStream.rangeClosed(1, 5).forEach(version -> verdicts.found(version, "abc"));
+		assertThat(LongStream.rangeClosed(1, 5)
+			.filter(version -> verdicts.on(version, "abc").filter(VerdictStore.Verdict::promoted).isPresent()))
+			.containsExactly(1L, 2L);
+		assertThat(verdicts.on(3, "abc").orElseThrow().reason()).isEqualTo("an operator rejected it.");
+		assertThat(verdicts.on(4, "abc").orElseThrow().reason()).isEqualTo("its verdict gives no reason.");
 		assertThat(verdicts.describe().toString()).contains("of 2 rows, 0.0% differ", "no other version could answer.");
-		verdicts.record(5, false, "an operator rejected it.");
-		assertThat(Files.readString(this.scratch.resolve("5.rejected")).replaceAll("\\d{4}-[\\d:.T-]+Z", "TIME"))
-			.isEqualTo(Files.readString(this.scratch.resolve("3.rejected")).replaceAll("\\d{4}-[\\d:.T-]+Z", "TIME"));
+		assertThat(folder.resolve("3.abc.1.rejected")).content().startsWith("{\"format\":2,");
 	}
 
 	@Test

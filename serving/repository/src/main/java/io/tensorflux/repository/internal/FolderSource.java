@@ -11,6 +11,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 import io.tensorflux.repository.spi.ModelSource;
+import io.tensorflux.repository.spi.ModelState;
 import io.tensorflux.repository.spi.RepositorySource;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.support.ModelFolders;
@@ -54,9 +55,16 @@ public final class FolderSource implements ModelSource {
 		this.passedOver.report(ModelFolders.passedOver(this.location, found.values(),
 				"A version's name must be a whole number that no other has."));
 		SortedMap<Long, Version> versions = new TreeMap<>(Comparator.reverseOrder());
-		found.forEach((number, path) -> versions.put(number,
-				new Version(new VersionFiles(path)::state, threads -> Lease.permanent(path))));
+		found.forEach((number, path) -> versions.put(number, new Version(new VersionFiles(path)::state,
+				() -> ContentFingerprint.of(path), threads -> Lease.permanent(path))));
 		return versions;
+	}
+
+	@Override
+	public Optional<ModelState> state() {
+		return Optional.of(this.location)
+			.filter(Files::isDirectory)
+			.map(folder -> ModelState.in(folder.toAbsolutePath().normalize().resolve(ModelState.FOLDER)));
 	}
 
 	@Override

@@ -260,7 +260,6 @@ final class ModelVersionManager {
 		Progress reached = Progress.SETTLED;
 		this.folders.list(this.source);
 		if (!this.folders.listed.isEmpty()) {
-			this.model.rollout.refresh(this.source);
 			reached = choose(check);
 		}
 		else if (!this.model.isServing()) {
@@ -278,7 +277,7 @@ final class ModelVersionManager {
 		}
 		AdmittedVersion candidate = next.candidate();
 		if (candidate != null && next.live().isEmpty() && !choice.awaitsAnotherThan(candidate.number())) {
-			this.model.rollout.approveAsFirst(candidate.number());
+			this.model.rollout.approveAsFirst(candidate);
 			return choose(check);
 		}
 		this.folders.forEach(folder -> folder.published(next, choice.wanted));

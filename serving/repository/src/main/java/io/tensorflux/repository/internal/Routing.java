@@ -7,12 +7,14 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.repository.spi.AdmittedVersion;
+import io.tensorflux.repository.spi.FolderState;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.support.ErrorText;
@@ -54,6 +56,20 @@ record Routing(SortedMap<Long, AdmittedVersion> versions, Map<String, Long> labe
 		shares.keySet().retainAll(chosen.keySet());
 		shares.keySet().removeAll(named);
 		return new Routing(chosen, present, shares, named, onTrial);
+	}
+
+	/** Returns all that is in memory, where one number may occur twice. */
+	List<AdmittedVersion> all() {
+		return Stream.concat(this.versions.values().stream(), Stream.ofNullable(this.candidate)).distinct().toList();
+	}
+
+	/**
+	 * Returns what is loaded for a folder. A candidate counts only while the folder holds
+	 * its files.
+	 */
+	@Nullable AdmittedVersion loadedFor(long version, FolderState files) {
+		return (this.candidate != null && this.candidate.number() == version
+				&& this.candidate.files().model().equals(files.model())) ? this.candidate : this.versions.get(version);
 	}
 
 	/** Returns the versions that are served, and the candidate. */

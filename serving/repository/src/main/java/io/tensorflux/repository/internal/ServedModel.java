@@ -60,17 +60,18 @@ final class ServedModel implements VersionedModel {
 	void publish(Routing next, Set<Long> listed, Set<Long> waiting, LongFunction<Optional<TfException>> refusals) {
 		Routing earlier = this.routing;
 		this.routing = next;
-		for (AdmittedVersion old : earlier.loaded().values()) {
-			if (!next.loaded().containsValue(old)) {
+		for (AdmittedVersion old : earlier.all()) {
+			if (!next.all().contains(old)) {
 				old.gate().close();
 			}
 		}
 		this.statuses.update(earlier, next, listed, waiting,
 				version -> this.rollout.rejection(version)
-					.filter(reason -> !next.versions().containsKey(version))
+					.filter(reason -> !next.versions().containsKey(version)
+							|| this.rollout.isApproved(next.versions().get(version)))
 					.<TfException>map(reason -> new ModelLoadException(StatusCode.FAILED_PRECONDITION,
 							"Its rollout rejected it: " + reason,
-							"Export a better one under a higher number, or promote it through the actuator.", null))
+							"Export a better one, or promote it through the actuator.", null))
 					.or(() -> refusals.apply(version)));
 		this.rollout.published(new Rollout.Versions(listed, next.live().orElse(null), next.candidate()));
 	}

@@ -2,6 +2,7 @@ package io.tensorflux.repository.internal;
 
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.Objects;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -51,12 +52,20 @@ final class VersionChoice {
 		for (long version : folders.listed.keySet()) {
 			boolean configured = this.options.versions().contains(version)
 					|| this.options.weights(this.options.labels()).containsKey(version);
-			boolean latest = places > 0 && (configured || this.model.rollout.isApproved(version));
 			boolean named = configured || this.options.labels().containsValue(version)
 					|| this.model.requirements.pins(version, this.options);
+			if (places > 0 || named) {
+				this.model.rollout.found(version, () -> folders.get(version)
+					.fingerprint(Objects.requireNonNull(folders.listed.get(version)), this.check));
+			}
+			boolean latest = places > 0 && (configured || this.model.rollout.isApproved(version));
 			boolean highest = !hasLive();
 			boolean onTrial = places > 0 && !latest && highest && candidate == null
 					&& this.model.rollout.rejection(version).isEmpty();
+			if (places > 0 && !latest && keepApproved(version)) {
+				places--;
+				named = false;
+			}
 			if (!latest && !named && !onTrial) {
 				continue;
 			}
@@ -70,7 +79,7 @@ final class VersionChoice {
 			if (folder.waiting) {
 				this.waiting.add(version);
 			}
-			candidate = onTrial ? found : candidate;
+			candidate = (onTrial && found != null && isFrom(found, folder)) ? found : candidate;
 			if ((latest || named) && found != null) {
 				this.chosen.put(version, found);
 			}
@@ -96,6 +105,26 @@ final class VersionChoice {
 	 */
 	private boolean awaitsNewest() {
 		return this.check == QuietCheck.FILE_TIMES;
+	}
+
+	/**
+	 * Keeps an approved version in its place, although other files were copied over its
+	 * folder.
+	 */
+	private boolean keepApproved(long version) {
+		AdmittedVersion served = this.model.routing.versions().get(version);
+		boolean kept = served != null && this.model.rollout.isApproved(served);
+		if (kept) {
+			this.chosen.put(version, served);
+		}
+		return kept;
+	}
+
+	/**
+	 * A verdict is on what a folder holds, so a candidate must be known to be just that.
+	 */
+	private static boolean isFrom(AdmittedVersion version, VersionFolder folder) {
+		return !folder.fingerprint.isEmpty() && version.fingerprint().equals(folder.fingerprint);
 	}
 
 	private boolean hasLive() {

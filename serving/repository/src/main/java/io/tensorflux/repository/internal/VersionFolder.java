@@ -47,6 +47,9 @@ final class VersionFolder {
 
 	private long unchangedSince;
 
+	/** Names what the files hold. It is empty until a rollout has asked. */
+	String fingerprint = "";
+
 	/** Whether to load it again, although it is served and its files are the same. */
 	private boolean reloadWanted;
 
@@ -79,7 +82,7 @@ final class VersionFolder {
 			collect(this.load, result,
 					loaded -> keepsSignatures(loaded, listed.lastKey()) && fits(loaded, highest, options));
 		}
-		AdmittedVersion served = this.model.routing.loaded().get(this.version);
+		AdmittedVersion served = this.model.routing.loadedFor(this.version, this.files);
 		boolean due = this.load == null && needsLoad(served);
 		this.waiting = due && this.refusal == null && !isQuiet(check);
 		if (due && !this.waiting) {
@@ -96,6 +99,19 @@ final class VersionFolder {
 			return this.admitted;
 		}
 		return (served != null && !disproves(served) && fits(served.model(), highest, options)) ? served : null;
+	}
+
+	/**
+	 * Names what the files hold, once they are quiet. They are read once for each change.
+	 */
+	Optional<String> fingerprint(ModelSource.Version source, QuietCheck check) {
+		compareFiles(source.files().get());
+		if (this.fingerprint.isEmpty() && (this.load != null || isQuiet(check))) {
+			this.fingerprint = source.fingerprint().get().orElse("");
+			// If they changed while they were read, this forgets the fingerprint again.
+			compareFiles(source.files().get());
+		}
+		return Optional.of(this.fingerprint).filter(known -> !known.isEmpty());
 	}
 
 	/** Tells whether a first try is under way. Nothing waits for a retry. */
@@ -138,6 +154,7 @@ final class VersionFolder {
 
 	private void compareFiles(FolderState now) {
 		if (!now.model().equals(this.files.model())) {
+			this.fingerprint = "";
 			startOver();
 		}
 		this.unchangedSince = now.equals(this.files) ? this.unchangedSince : this.loader.clock.nanoTime();
@@ -166,7 +183,7 @@ final class VersionFolder {
 			this.retry = next;
 		}
 		else if (acceptable.test(loaded)) {
-			this.admitted = new AdmittedVersion(loaded, this.files, result.detail(),
+			this.admitted = new AdmittedVersion(loaded, this.files, this.fingerprint, result.detail(),
 					new Gate(() -> this.loader.freeSoon(() -> free(loaded))));
 			forgetRefusal();
 		}

@@ -47,6 +47,7 @@ final class VersionFolders {
 		Set<Long> earlier = this.listed.keySet();
 		try {
 			this.listed = source.versions();
+			this.model.rollout.refresh(source, this.listed.lastKey());
 			this.fault = null;
 		}
 		catch (ModelLoadException failure) {

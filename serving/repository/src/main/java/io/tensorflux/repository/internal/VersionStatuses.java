@@ -61,9 +61,11 @@ final class VersionStatuses {
 		Set<Long> described = new HashSet<>(next.versions().keySet());
 		next.versions().forEach((version, served) -> {
 			Optional<TfException> refusal = refusals.apply(version);
-			post(version, State.AVAILABLE,
-					refusal.map(reason -> "it answers as before, though its folder was refused. " + reason.getMessage())
-						.orElse(served.detail() + (listed.contains(version) ? "" : "; its folder is gone")),
+			post(version, State.AVAILABLE, refusal
+				.map(reason -> "it answers as before, though its folder was refused. " + reason.getMessage())
+				.orElse(served.detail() + (listed.contains(version) ? "" : "; its folder is gone")
+						+ ((next.candidate() != null && next.candidate().number() == version
+								&& !served.equals(next.candidate())) ? "; new files in its folder are on trial" : "")),
 					refusal);
 		});
 		for (long version : earlier.versions().keySet()) {

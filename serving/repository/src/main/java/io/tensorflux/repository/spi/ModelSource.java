@@ -27,6 +27,11 @@ public interface ModelSource extends WatchedSource {
 		return Optional.empty();
 	}
 
+	/** Returns the place for notes beside the versions, if there can be one. */
+	default Optional<ModelState> state() {
+		return Optional.empty();
+	}
+
 	/** Tells whether nothing is there yet, so that a server may start and wait. */
 	boolean isEmpty();
 
@@ -34,10 +39,13 @@ public interface ModelSource extends WatchedSource {
 	 * One version, as it was listed.
 	 *
 	 * @param files describes its files as they are now, so that a change shows
+	 * @param fingerprint names what its files hold. It may read them all, and is empty if
+	 * it cannot.
 	 * @param fetch returns a local folder or archive that holds it until the lease is
 	 * closed. It may take long, and may download on those threads.
 	 */
-	record Version(Supplier<FolderState> files, Function<ContextThreads, Lease<Path>> fetch) {
+	record Version(Supplier<FolderState> files, Supplier<Optional<String>> fingerprint,
+			Function<ContextThreads, Lease<Path>> fetch) {
 	}
 
 }

@@ -82,7 +82,8 @@ final class Downloader {
 			if (copied < length && object.size() >= 0) {
 				throw new IOException("the connection was dropped");
 			}
-			// A restart does not check the cache again, so the bytes must be on disk.
+			// A restart during an outage cannot download them again, so the bytes must be
+			// on disk.
 			channel.force(false);
 			return true;
 		}

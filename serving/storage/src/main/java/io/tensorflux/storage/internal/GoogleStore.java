@@ -73,8 +73,8 @@ final class GoogleStore implements ObjectStore {
 	}
 
 	@Override
-	public boolean matches(StoredObject object, Path file) throws IOException {
-		return object.checksum().isEmpty() || object.checksum().equals(checksum(file));
+	public boolean proves(StoredObject object, Path file) throws IOException {
+		return object.checksum().equals(checksum(file));
 	}
 
 	@Override

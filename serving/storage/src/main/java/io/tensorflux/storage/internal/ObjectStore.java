@@ -49,12 +49,14 @@ interface ObjectStore extends AutoCloseable {
 	 * Our stores throw a plain {@link IOException} with a safe message. Of any other
 	 * failure only the type is shown.
 	 */
-	static ModelLoadException unavailable(String doing, Throwable failure) {
+	static String safeMessage(Throwable failure) {
 		boolean safe = (failure.getClass() == IOException.class && failure.getCause() == null)
 				|| failure instanceof FileSystemException;
-		return new ModelLoadException(
-				StatusCode.UNAVAILABLE, "Could not " + doing + ": "
-						+ (safe ? String.valueOf(failure.getMessage()).strip() : kind(failure)) + ".",
+		return safe ? String.valueOf(failure.getMessage()).strip() : kind(failure);
+	}
+
+	static ModelLoadException unavailable(String doing, Throwable failure) {
+		return new ModelLoadException(StatusCode.UNAVAILABLE, "Could not " + doing + ": " + safeMessage(failure) + ".",
 				"Check the location, the credentials, the network and the cache's folder.", null);
 	}
 
@@ -67,8 +69,16 @@ interface ObjectStore extends AutoCloseable {
 	 */
 	InputStream read(StoredObject object, long from, long length) throws IOException;
 
+	/**
+	 * Tells whether the object has a checksum, and a file has the same. It asks no
+	 * server.
+	 */
+	boolean proves(StoredObject object, Path file) throws IOException;
+
 	/** Tells whether a downloaded file has the object's checksum, if it has one. */
-	boolean matches(StoredObject object, Path file) throws IOException;
+	default boolean matches(StoredObject object, Path file) throws IOException {
+		return object.checksum().isEmpty() || proves(object, file);
+	}
 
 	/** Writes an object, unless the key is taken. Returns whether it did. */
 	boolean create(String key, Path file) throws IOException;

@@ -69,14 +69,18 @@ final class S3Store implements ObjectStore {
 			.range("bytes=" + from + "-" + (from + length - 1))));
 	}
 
+	@Override
+	public boolean proves(StoredObject object, Path file) throws IOException {
+		return object.checksum().equalsIgnoreCase(new DigestUtils("MD5").digestAsHex(file));
+	}
+
 	/**
 	 * An object's ETag is its MD5, unless the object was uploaded in parts or is
 	 * encrypted with a key of its owner's.
 	 */
 	@Override
 	public boolean matches(StoredObject object, Path file) throws IOException {
-		if (!object.checksum().matches("\\p{XDigit}{32}")
-				|| object.checksum().equalsIgnoreCase(new DigestUtils("MD5").digestAsHex(file))) {
+		if (!object.checksum().matches("\\p{XDigit}{32}") || proves(object, file)) {
 			return true;
 		}
 		HeadObjectResponse head = call(() -> this.client

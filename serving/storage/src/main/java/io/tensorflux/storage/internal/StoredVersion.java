@@ -2,6 +2,7 @@ package io.tensorflux.storage.internal;
 
 import java.text.Normalizer;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +12,7 @@ import java.util.TreeMap;
 
 import org.apache.commons.codec.digest.DigestUtils;
 
+import io.tensorflux.repository.internal.ContentFingerprint;
 import io.tensorflux.storage.internal.ObjectStore.StoredObject;
 import io.tensorflux.support.ModelFolders;
 
@@ -19,10 +21,13 @@ import io.tensorflux.support.ModelFolders;
  *
  * @param model the model's name in a repository, or an empty string
  * @param digest changes when any of its objects does
+ * @param fingerprint is the same for a copy of its objects, as far as the store's
+ * checksums are
  * @param files its objects by their paths within it. It is empty for a version that is
  * known only from the cache.
  */
-record StoredVersion(String model, long number, String digest, SortedMap<String, StoredObject> files) {
+record StoredVersion(String model, long number, String digest, String fingerprint,
+		SortedMap<String, StoredObject> files) {
 
 	/**
 	 * Sorts a listing into versions. Keys that are hidden, temporary or no plain paths
@@ -60,11 +65,19 @@ record StoredVersion(String model, long number, String digest, SortedMap<String,
 					.map(file -> List.of(file.getKey(), file.getValue().size(), file.getValue().revision()))
 					.toList()
 					.toString());
-				versions.putIfAbsent(List.of(key.get(0), number), new StoredVersion(
-						Normalizer.normalize(key.get(0), Normalizer.Form.NFC), number, digest, files));
+				versions.putIfAbsent(List.of(key.get(0), number),
+						new StoredVersion(Normalizer.normalize(key.get(0), Normalizer.Form.NFC), number, digest,
+								fingerprint(files), files));
 			}
 		});
 		return List.copyOf(versions.values());
+	}
+
+	private static String fingerprint(Map<String, StoredObject> files) {
+		Map<String, String> checksums = new HashMap<>();
+		files.forEach((name, object) -> checksums.put(name,
+				object.size() + " " + (object.checksum().isEmpty() ? object.revision() : object.checksum())));
+		return ContentFingerprint.of(checksums);
 	}
 
 	/** Returns a short name that stands for a text. The cache's format depends on it. */

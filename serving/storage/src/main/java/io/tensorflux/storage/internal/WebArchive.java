@@ -104,8 +104,8 @@ final class WebArchive implements ObjectStore {
 	}
 
 	@Override
-	public boolean matches(StoredObject object, Path file) throws IOException {
-		return this.sha256.isEmpty() || this.sha256.equals(new DigestUtils("SHA-256").digestAsHex(file));
+	public boolean proves(StoredObject object, Path file) throws IOException {
+		return this.sha256.equals(new DigestUtils("SHA-256").digestAsHex(file));
 	}
 
 	@Override

@@ -83,8 +83,9 @@ final class FakeBucket implements AutoCloseable {
 		boolean google = path.contains("/storage/v1/");
 		String key = path.replaceFirst(google ? ".*/b/bucket/o/?" : "/bucket/?", "");
 		byte[] body = exchange.getRequestBody().readAllBytes();
-		if (this.fault == Fault.EXPIRED || this.fault == Fault.UNAVAILABLE) {
-			send(exchange, (this.fault == Fault.EXPIRED) ? 403 : 503,
+		if (this.fault == Fault.EXPIRED || this.fault == Fault.UNAVAILABLE
+				|| (this.fault == Fault.READ_ONLY && !exchange.getRequestMethod().equals("GET"))) {
+			send(exchange, (this.fault == Fault.UNAVAILABLE) ? 503 : 403,
 					"<Error><Code>ExpiredToken</Code><Message>" + SECRET + "</Message></Error>");
 		}
 		else if (exchange.getRequestMethod().matches("PUT|POST")) {
@@ -180,7 +181,7 @@ final class FakeBucket implements AutoCloseable {
 
 	enum Fault {
 
-		NONE, EXPIRED, UNAVAILABLE, EMPTY, DROPPED, CORRUPT
+		NONE, EXPIRED, UNAVAILABLE, EMPTY, DROPPED, CORRUPT, READ_ONLY
 
 	}
 

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
@@ -31,16 +32,20 @@ import software.amazon.awssdk.services.s3.S3Client;
 import io.tensorflux.DType;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.Tensor;
+import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfVariable;
 import io.tensorflux.VersionStatus;
 import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.repository.spi.ModelOptions;
+import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.repository.spi.ModelSources;
+import io.tensorflux.repository.spi.ModelState;
 import io.tensorflux.repository.spi.RepositoryOptions;
 import io.tensorflux.repository.spi.StorageOptions;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
@@ -159,6 +164,98 @@ class StorageTests {
 		await().until(() -> repository.storageFaults().isEmpty());
 	}
 
+	@ParameterizedTest
+	@ValueSource(strings = { "overwritten", "cut", "deleted" })
+	void aDamagedFileInTheCacheIsDownloadedAgain(String damage) throws Exception {
+		this.bucket.upload("models/m/1", TEXT_EMBED);
+		Tensors right = embed(start("s3://bucket/models"));
+		stop();
+		damageCached("assets", damage);
+		assertThat(embed(start("s3://bucket/models"))).isEqualTo(right);
+	}
+
+	@Test
+	void aDamagedFileIsNotServedDuringAnOutageAndIsMendedAfterIt() throws Exception {
+		this.bucket.upload("models/m/1", TEXT_EMBED);
+		Tensors right = embed(start("gs://bucket/models"));
+		stop();
+		damageCached("assets", "overwritten");
+		this.bucket.fault = FakeBucket.Fault.EXPIRED;
+		ManagedRepository restarted = start("gs://bucket/models");
+		assertThat(restarted.models()).isEmpty();
+		assertThat(restarted.status().toString()).contains("in the cache is damaged");
+		this.bucket.fault = FakeBucket.Fault.NONE;
+		await().until(() -> !restarted.models().isEmpty());
+		assertThat(embed(restarted)).isEqualTo(right);
+	}
+
+	@Test
+	void aDamagedCacheOfFormatOneIsMendedOnceTheStoreCanCheckIt() throws Exception {
+		this.bucket.upload("models/m/1", TEXT_EMBED);
+		Tensors right = embed(start("s3://bucket/models"));
+		stop();
+		Files.delete(cached(file -> file.endsWith("checksums-v1")));
+		damageCached("assets", "cut");
+		this.bucket.fault = FakeBucket.Fault.UNAVAILABLE;
+		ManagedRepository restarted = start("s3://bucket/models");
+		this.bucket.fault = FakeBucket.Fault.NONE;
+		await().ignoreExceptions().until(() -> embed(restarted).equals(right));
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "s3", "gs" })
+	void notesOutlastTheCacheAndAnOutage(String scheme) throws Exception {
+		export(scheme, 2);
+		String location = scheme + "://bucket/models";
+		ModelSource first = sources().repository(location).models().get("m");
+		first.state().orElseThrow().add("1.note", new byte[] { 7 });
+		assertThat(this.bucket.objects).containsKey("models/m/.rollout/1.note");
+		FileUtils.deleteDirectory(this.scratch.resolve("cache").toFile());
+
+		start(location);
+		assertThat(sources().repository(location).models().get("m").state().orElseThrow().names())
+			.containsExactly("1.note");
+		stop();
+		this.bucket.fault = FakeBucket.Fault.EXPIRED;
+		ModelSource cutOff = sources().repository(location).models().get("m");
+		ModelState state = cutOff.state().orElseThrow();
+		state.requireWritable();
+		assertThat(state.names()).containsExactly("1.note");
+		assertThat(state.read("1.note")).containsExactly(7);
+		assertThat(cutOff.versions().get(1L).fingerprint().get())
+			.isEqualTo(first.versions().get(1L).fingerprint().get());
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "s3", "gs" })
+	void aBucketThatIsOnlyReadIsNoPlaceForNotes(String scheme) {
+		export(scheme, 2);
+		sources().model(scheme + "://bucket/models/m")
+			.state()
+			.ifPresent(state -> assertThatNoException().isThrownBy(state::requireWritable));
+		this.bucket.fault = FakeBucket.Fault.READ_ONLY;
+		assertThatThrownBy(sources().model(scheme + "://bucket/models/m").state().orElseThrow()::requireWritable)
+			.hasMessageContaining("403")
+			.hasMessageNotContaining(FakeBucket.SECRET);
+	}
+
+	@Test
+	void whatAKilledDownloadOrExportLeftIsRemoved() throws IOException {
+		List<Path> left = List.of(this.scratch.resolve("cache/models-v1/.download-1"),
+				this.scratch.resolve("m/.export-1"));
+		for (Path folder : left) {
+			Files.createDirectories(folder.resolve("files"));
+			Files.createFile(folder.resolve("lock"));
+		}
+		sources();
+		this.context.export(this.scratch.resolve("m"),
+				this.context.define("same")
+					.input("x", DType.FLOAT32, -1)
+					.body((tf, in) -> tf.identity(in.<TFloat32>get(0))));
+		assertThat(left).noneMatch(Files::exists);
+		assertThat(this.scratch.resolve("m").toFile().list()).containsExactly("1");
+	}
+
 	@Test
 	void anArchiveOnTheWebIsCheckedAndItsSignatureKeptSecret() throws Exception {
 		ByteArrayOutputStream bytes = new ByteArrayOutputStream();
@@ -197,6 +294,26 @@ class StorageTests {
 		assertThat(answer(repository)).isIn(5f, 6f);
 		export("s3", 7);
 		await().until(() -> answer(repository) == 7);
+	}
+
+	private Path cached(Predicate<Path> wanted) throws IOException {
+		try (Stream<Path> files = Files.walk(this.scratch.resolve("cache"))) {
+			return files.filter(wanted).findFirst().orElseThrow();
+		}
+	}
+
+	private void damageCached(String folder, String damage) throws IOException {
+		Path file = cached(found -> found.getParent().endsWith(folder));
+		String words = Files.readString(file);
+		switch (damage) {
+			case "overwritten" -> Files.writeString(file, words.replace("good", "goof"));
+			case "cut" -> Files.writeString(file, words.substring(0, words.indexOf("good")));
+			default -> Files.delete(file);
+		}
+	}
+
+	private static Tensors embed(ModelRepository repository) {
+		return repository.model("m").function().call(Tensor.of(new String[] { "a good film" }));
 	}
 
 	private URI export(String scheme, float factor) {
