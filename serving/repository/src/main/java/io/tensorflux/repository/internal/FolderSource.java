@@ -11,6 +11,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 import io.tensorflux.repository.spi.ModelSource;
+import io.tensorflux.repository.spi.ModelState;
 import io.tensorflux.repository.spi.RepositorySource;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.support.ModelFolders;
@@ -57,6 +58,13 @@ public final class FolderSource implements ModelSource {
 		found.forEach((number, path) -> versions.put(number,
 				new Version(new VersionFiles(path)::state, threads -> Lease.permanent(path))));
 		return versions;
+	}
+
+	@Override
+	public Optional<ModelState> state() {
+		return Optional.of(this.location)
+			.filter(Files::isDirectory)
+			.map(folder -> ModelState.in(folder.toAbsolutePath().normalize().resolve(ModelState.FOLDER)));
 	}
 
 	@Override

@@ -27,6 +27,11 @@ public interface ModelSource extends WatchedSource {
 		return Optional.empty();
 	}
 
+	/** Returns the place for notes beside the versions, if there can be one. */
+	default Optional<ModelState> state() {
+		return Optional.empty();
+	}
+
 	/** Tells whether nothing is there yet, so that a server may start and wait. */
 	boolean isEmpty();
 

@@ -49,12 +49,14 @@ interface ObjectStore extends AutoCloseable {
 	 * Our stores throw a plain {@link IOException} with a safe message. Of any other
 	 * failure only the type is shown.
 	 */
-	static ModelLoadException unavailable(String doing, Throwable failure) {
+	static String safeMessage(Throwable failure) {
 		boolean safe = (failure.getClass() == IOException.class && failure.getCause() == null)
 				|| failure instanceof FileSystemException;
-		return new ModelLoadException(
-				StatusCode.UNAVAILABLE, "Could not " + doing + ": "
-						+ (safe ? String.valueOf(failure.getMessage()).strip() : kind(failure)) + ".",
+		return safe ? String.valueOf(failure.getMessage()).strip() : kind(failure);
+	}
+
+	static ModelLoadException unavailable(String doing, Throwable failure) {
+		return new ModelLoadException(StatusCode.UNAVAILABLE, "Could not " + doing + ": " + safeMessage(failure) + ".",
 				"Check the location, the credentials, the network and the cache's folder.", null);
 	}
 

@@ -38,6 +38,8 @@ final class VersionCache {
 	/** The format's version. Another format gets another folder. */
 	private static final String FORMAT = "models-v1";
 
+	private static final String NOTES = "notes-v1";
+
 	private static final String DRAFT = ".download-";
 
 	/** No download takes this long, so an older draft is what a killed process left. */
@@ -99,6 +101,11 @@ final class VersionCache {
 		catch (IOException | UncheckedIOException none) {
 			return List.of();
 		}
+	}
+
+	/** Returns the folder for the copy of a model's notes. */
+	Path notes(StoreLocation location, String prefix) {
+		return this.root.resolveSibling(NOTES).resolve(StoredVersion.shortDigest(location.text() + "/" + prefix));
 	}
 
 	private void fill(Path entry, StoredVersion version, IOBiConsumer<Path, Long> download) throws IOException {

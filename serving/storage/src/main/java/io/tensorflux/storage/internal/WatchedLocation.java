@@ -29,10 +29,12 @@ import io.tensorflux.TfException;
 import io.tensorflux.repository.spi.FolderState;
 import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.repository.spi.ModelSource;
+import io.tensorflux.repository.spi.ModelState;
 import io.tensorflux.repository.spi.RepositorySource;
 import io.tensorflux.repository.spi.StorageOptions;
 import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.Lease;
+import io.tensorflux.storage.internal.ObjectStore.StoredObject;
 
 /**
  * One location in a store, as it was last listed. One listing serves all models below it,
@@ -55,6 +57,8 @@ final class WatchedLocation implements RepositorySource {
 
 	private final Map<String, ModelLoadException> downloadFaults = new ConcurrentHashMap<>();
 
+	private final Map<String, ModelState> states = new ConcurrentHashMap<>();
+
 	private final AtomicBoolean polled = new AtomicBoolean();
 
 	private final AtomicLong listingsBegun = new AtomicLong();
@@ -72,7 +76,7 @@ final class WatchedLocation implements RepositorySource {
 		this.repository = repository;
 		this.options = options;
 		this.cache = cache;
-		this.listing = new Listing(0, cache.remembered(location), null);
+		this.listing = new Listing(0, cache.remembered(location), List.of(), null);
 	}
 
 	@Override
@@ -109,28 +113,31 @@ final class WatchedLocation implements RepositorySource {
 		long number = this.listingsBegun.incrementAndGet();
 		List<StoredVersion> known = this.listing.versions();
 		try {
-			List<StoredVersion> listed = listUntilSettled(known);
+			List<StoredObject> objects = this.store.list();
+			List<StoredVersion> listed = listUntilSettled(objects, known);
 			if (listed.isEmpty() && !known.isEmpty()) {
 				throw new IOException("it holds no version any more");
 			}
 			if (!listed.equals(known)) {
 				this.cache.remember(this.location, listed);
 			}
-			accept(number, listed, null);
+			accept(number, listed,
+					objects.stream().filter(object -> object.key().contains(ModelState.FOLDER + "/")).toList(), null);
 			this.downloadFaults.keySet().retainAll(listed.stream().map(StoredVersion::id).toList());
 		}
 		catch (IOException | RuntimeException failure) {
-			accept(number, null, ObjectStore.unavailable("list " + this.location, failure));
+			accept(number, null, List.of(), ObjectStore.unavailable("list " + this.location, failure));
 		}
 		catch (InterruptedException closing) {
 			Thread.currentThread().interrupt();
 		}
 	}
 
-	private synchronized void accept(long number, @Nullable List<StoredVersion> listed,
+	private synchronized void accept(long number, @Nullable List<StoredVersion> listed, List<StoredObject> notes,
 			@Nullable ModelLoadException fault) {
 		if (number > this.listing.number()) {
-			this.listing = new Listing(number, Objects.requireNonNullElse(listed, this.listing.versions()), fault);
+			this.listing = new Listing(number, Objects.requireNonNullElse(listed, this.listing.versions()), notes,
+					fault);
 		}
 	}
 
@@ -138,8 +145,9 @@ final class WatchedLocation implements RepositorySource {
 	 * A version that is new or has changed counts once a second listing agrees. Until
 	 * then it stays as it was known.
 	 */
-	private List<StoredVersion> listUntilSettled(List<StoredVersion> known) throws IOException, InterruptedException {
-		List<StoredVersion> first = StoredVersion.of(this.store.list(), this.location, this.repository);
+	private List<StoredVersion> listUntilSettled(List<StoredObject> objects, List<StoredVersion> known)
+			throws IOException, InterruptedException {
+		List<StoredVersion> first = StoredVersion.of(objects, this.location, this.repository);
 		Set<String> seen = known.stream().map(StoredVersion::id).collect(Collectors.toSet());
 		Instant longAgo = Instant.now().minus(LONG_AGO);
 		if (first.stream()
@@ -184,7 +192,22 @@ final class WatchedLocation implements RepositorySource {
 		}
 	}
 
-	private record Listing(long number, List<StoredVersion> versions, @Nullable ModelLoadException fault) {
+	/** The listing of an archive's address would not show objects beside it. */
+	private Optional<ModelState> state(String model) {
+		if (this.location.isArchive() || this.location.scheme().startsWith("http")) {
+			return Optional.empty();
+		}
+		return Optional.of(this.states.computeIfAbsent((model.isEmpty() ? "" : model + "/") + ModelState.FOLDER + "/",
+				prefix -> new BucketState(this.store, prefix, this.location + "/" + prefix,
+						this.cache.notes(this.location, prefix), () -> {
+							Listing last = this.listing;
+							return (last.fault() == null) ? new BucketState.ListedNotes(last.number(), last.notes())
+									: null;
+						})));
+	}
+
+	private record Listing(long number, List<StoredVersion> versions, List<StoredObject> notes,
+			@Nullable ModelLoadException fault) {
 	}
 
 	/** One model's part of the listing. */
@@ -219,6 +242,11 @@ final class WatchedLocation implements RepositorySource {
 		@Override
 		public void watchWith(ManagedRepository poller) {
 			this.place.watchWith(poller);
+		}
+
+		@Override
+		public Optional<ModelState> state() {
+			return this.place.state(this.name);
 		}
 
 		@Override
