@@ -71,15 +71,16 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	ModelOptions modelOptions(String name) {
 		Repository all = this.repository;
 		Model own = this.models.get(name);
+		Path fallback = this.storage.cacheFolder().resolve(".compatibility");
 		if (own == null) {
 			return ModelOptions.of(all.versions(), Map.of(), Map.of(), new AdmissionOptions(all.requireSamples(),
-					all.tolerance(), all.warmupRequests(), Set.copyOf(all.tags()), null, null, Precision.FLOAT32));
+					all.tolerance(), all.warmupRequests(), Set.copyOf(all.tags()), null, null, Precision.FLOAT32)).withCompatibility(new CompatibilityOptions(true, null, fallback));
 		}
 		return ModelOptions.of(own.versions().isEmpty() ? all.versions() : own.versions(), own.labels(), own.split(),
 				new AdmissionOptions(Objects.requireNonNullElse(own.requireSamples(), all.requireSamples()),
 						Objects.requireNonNullElse(own.tolerance(), all.tolerance()), all.warmupRequests(),
 						Set.copyOf(own.tags().isEmpty() ? all.tags() : own.tags()), own.optimize().enabled(),
-						own.optimize().backend(), own.optimize().precision()));
+						own.optimize().backend(), own.optimize().precision())).withCompatibility(new CompatibilityOptions(own.compatibility() == Compatibility.BACKWARD, ModelLocations.fileIfGiven(own.rollout().statePath()), fallback));
 	}
 
 	/**
@@ -148,6 +149,8 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * tensorflux.repository.versions.
 	 * @param labels Version numbers by label. Those versions are served too.
 	 * @param split Weights by label or version number, for calls that name neither.
+	 * @param compatibility Whether a new version takes over only if the calls that the
+	 * live one answers keep their form.
 	 * @param requireSamples Whether a version without samples is refused, if not as in
 	 * tensorflux.repository.
 	 * @param tolerance How far a float may be from a sample's, if not as in
@@ -158,10 +161,21 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 */
 	record Model(@Nullable String location, @DefaultValue("true") boolean exposed, @DefaultValue List<String> versions,
 			@DefaultValue Map<String, Long> labels, @DefaultValue Map<String, Integer> split,
-			@Nullable Boolean requireSamples, @Nullable Double tolerance, @DefaultValue List<String> tags,
+			@DefaultValue("backward") Compatibility compatibility, @Nullable Boolean requireSamples, @Nullable Double tolerance, @DefaultValue List<String> tags,
 			@DefaultValue("0s") Duration deadline, @DefaultValue ModelBatching batching,
 			@DefaultValue ModelOptimize optimize, @DefaultValue MonitoringProperties.Rollout rollout,
 			@DefaultValue MonitoringProperties.Drift drift, @DefaultValue MonitoringProperties.RequestLog requestLog) {
+	}
+
+	/** What a new version owes to the callers of the live one. */
+	enum Compatibility {
+
+		/** Each call that the live version answers keeps its form. */
+		BACKWARD,
+
+		/** Its signatures may differ in any way. */
+		NONE
+
 	}
 
 	/**

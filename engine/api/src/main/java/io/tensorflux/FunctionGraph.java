@@ -11,7 +11,7 @@ import java.util.List;
  * Where a name is asked for, its last parts are enough if only one operation ends so, and
  * {@code :0} may be left out. A derived function takes the same inputs as the original
  * and shares its variables. One made from a SavedModel lives as long as the model, so
- * derive it once and keep it.
+ * derive it once and keep it. One made from a {@code TfModel} follows its swaps.
  */
 public interface FunctionGraph {
 

@@ -39,7 +39,7 @@ public interface GraphFunction {
 
 	/**
 	 * Calls it with arguments by position. A SavedModel's inputs have no order, so this
-	 * is refused if it has several.
+	 * is refused if it has several without a default.
 	 */
 	Tensors call(Tensor... arguments);
 

@@ -80,7 +80,7 @@ final class ServingConfig {
 		Map<String, Long> labels = new HashMap<>(properties.labels());
 		labels.putAll(config.getVersionLabelsMap());
 		return new ModelOptions(policy.hasAll() ? Integer.MAX_VALUE : latest, specific, labels, properties.split(),
-				properties.admission());
+				properties.admission(), properties.compatibility());
 	}
 
 	/** When lenient, protobuf's parser itself warns of each unknown field. */

@@ -43,6 +43,18 @@ public interface ModelRepository {
 	TfModel reload(String name);
 
 	/**
+	 * Lets the highest version take over that is held back for how it differs from the
+	 * live one, as by a changed signature, and returns when that is done. If the model
+	 * has a rollout, the version goes on trial.
+	 * @return false if no version is held back
+	 * @throws UnknownNameException if there is no such model
+	 * @throws ModelLoadException if the version is refused for another reason
+	 */
+	default boolean promote(String name) {
+		return false;
+	}
+
+	/**
 	 * Stops serving a model until it is loaded again. Running calls finish, and later
 	 * ones throw {@link ClosedException}.
 	 * @throws UnknownNameException if there is no such model

@@ -129,7 +129,7 @@ public record EndpointOperations(TfContext context, ModelRepository repository,
 			return switch (oneOf(part, "profile", "reload", "promote", "reject", "rollback")) {
 				case "profile" -> signature(name, null, null).use(this::profileOf);
 				case "reload" -> descriptions().model(this.repository.reload(name).name());
-				case "promote" -> decide(name, RolloutControl::promote);
+				case "promote" -> promote(name);
 				case "reject" -> decide(name, RolloutControl::reject);
 				default -> decide(name, RolloutControl::rollBack);
 			};
@@ -148,6 +148,26 @@ public record EndpointOperations(TfContext context, ModelRepository repository,
 
 	private ContextDescriptions descriptions() {
 		return new ContextDescriptions(this.context, this.repository);
+	}
+
+	/**
+	 * A candidate on trial comes first, then a version that is held back for its
+	 * signature, and then one that a rollout rejected.
+	 */
+	private Object promote(String model) {
+		RolloutControl rollout;
+		try {
+			rollout = this.monitoring.rolloutOf(model);
+		}
+		catch (UnknownNameException noRollout) {
+			if (!this.repository.promote(model)) {
+				throw new UnknownNameException("No version of the model '" + model + "' is held back. " + noRollout.problem(), List.of());
+			}
+			return descriptions().model(model);
+		}
+		boolean accepted = !rollout.describe().has("candidate") && this.repository.promote(model);
+		// A shadow cannot compare two signatures, so the accepted version skips its trial.
+		return (accepted && !rollout.describe().has("candidate")) ? rollout.describe() : decide(model, RolloutControl::promote);
 	}
 
 	private Object decide(String model, Consumer<RolloutControl> decision) {

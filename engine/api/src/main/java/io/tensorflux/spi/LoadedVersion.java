@@ -39,6 +39,14 @@ public interface LoadedVersion extends ModelVersion {
 	 */
 	void optimize(Map<String, List<Tensors>> samples, OptimizeOptions options);
 
+	/** Throws if weights that its answers depend on hold NaN. */
+	default void checkWeights() {
+	}
+
+	/** Throws if a file of it looks like a broken copy of an earlier version's. */
+	default void checkAssetsAgainst(LoadedVersion earlier) {
+	}
+
 	/** Has something cleaned up once the model is freed. */
 	void onFree(Runnable cleanUp);
 

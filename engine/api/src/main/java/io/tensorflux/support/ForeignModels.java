@@ -16,7 +16,7 @@ import io.tensorflux.StatusCode;
 public final class ForeignModels {
 
 	private static final Kind FROZEN_GRAPH = new Kind(
-			"(?!saved_model\\.|fingerprint\\.|keras_metadata\\.).*\\.(pb|pbtxt|graphdef)",
+			"(?!saved_model\\.|fingerprint\\.|keras_metadata\\.|config\\.pbtxt$).*\\.(pb|pbtxt|graphdef)",
 			"looks like a frozen GraphDef, which has no signatures",
 			"Import it in Python with tf.compat.v1.import_graph_def, and save it with tf.compat.v1.saved_model.simple_save, naming its inputs and outputs.");
 

@@ -26,6 +26,9 @@ import io.tensorflux.StatusCode;
 /** Finds SavedModels on disk, and says what was found where there is none. */
 public final class ModelFolders {
 
+	/** The folder within a version in which Triton keeps a SavedModel. */
+	public static final String TRITON_FOLDER = "model.savedmodel";
+
 	private static final Pattern ARCHIVE = Pattern.compile("\\.(zip|tar\\.gz|tgz)$", Pattern.CASE_INSENSITIVE);
 
 	/** What copying tools, editors and file systems leave behind. */
@@ -117,9 +120,12 @@ public final class ModelFolders {
 		return (files == null) ? 0 : Arrays.stream(files).mapToLong(File::length).sum();
 	}
 
-	/** Returns the folder, or throws if it holds no SavedModel. */
+	/** Returns the folder of a version's SavedModel, or throws if it holds none. */
 	public static Path savedModel(Path folder) {
 		if (!isSavedModel(folder)) {
+			if (isSavedModel(folder.resolve(TRITON_FOLDER))) {
+				return folder.resolve(TRITON_FOLDER);
+			}
 			throw noSavedModel(folder);
 		}
 		return folder;
@@ -177,7 +183,10 @@ public final class ModelFolders {
 	}
 
 	private static Path loadable(Path location) {
-		return archive(location).isPresent() ? location : savedModel(location);
+		if (archive(location).isEmpty()) {
+			savedModel(location);
+		}
+		return location;
 	}
 
 	/** The code is {@code NOT_FOUND} only if nothing there looks like a model. */

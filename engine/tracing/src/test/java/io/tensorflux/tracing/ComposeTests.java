@@ -65,12 +65,10 @@ class ComposeTests extends AppliedModelTest {
 	void anExportKeepsTheAssetsThatItReads(@TempDir Path folder) throws IOException {
 		Path version = this.context.export(folder, wrap(tuning("unusual").function("asset")));
 		assertThat(version.resolve("assets/note.txt")).hasContent("kept");
+		GraphFunction exported = this.context.load(version).function();
 		Files.writeString(version.resolve("assets/note.txt"), " is read");
-		assertThat(this.context.load(version)
-			.function()
-			.call(Tensor.of(new String[] { "the copy" }))
-			.single()
-			.toStringArray()).containsExactly("the copy is read");
+		assertThat(exported.call(Tensor.of(new String[] { "the copy" })).single().toStringArray()).containsExactly("the copy is read");
+		assertThatThrownBy(() -> this.context.load(version)).hasMessageContaining("assets/note.txt does not have the checksum");
 	}
 
 	@Test

@@ -3,6 +3,7 @@ package io.tensorflux.internal.call;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -127,6 +128,13 @@ public abstract class CheckedFunction implements ManagedFunction {
 
 	@Override
 	public final Tensors call(Tensor... arguments) {
+		// An input with a default may have joined the one that callers pass by position.
+		if (this.id.model() != null && this.inputs.size() > 1 && arguments.length == 1) {
+			Optional<TensorSpec> only = inputSpecs().only();
+			if (only.isPresent()) {
+				return call(Tensors.of(only.get().name(), arguments[0]));
+			}
+		}
 		return report(() -> checked(arguments));
 	}
 

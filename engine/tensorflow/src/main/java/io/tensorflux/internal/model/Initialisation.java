@@ -83,7 +83,7 @@ record Initialisation(List<Step> steps) {
 			.toList();
 	}
 
-	private static List<AssetFileDef> assets(MetaGraphDef definition) {
+	static List<AssetFileDef> assets(MetaGraphDef definition) {
 		return (definition.getAssetFileDefCount() > 0) ? definition.getAssetFileDefList()
 				: SavedModelFile.collection(definition, "saved_model_assets")
 					.getAnyList()

@@ -64,10 +64,14 @@ public final class LoadedModel implements LoadedVersion {
 
 	private final SortedMap<String, SignatureDef> stored;
 
+	private final ModelAssets assets;
+
+	private final WeightScan weights;
+
 	private @Nullable Set<String> writtenState;
 
 	private LoadedModel(String name, long version, Path folder, NativeSession session, MetaGraphDef definition,
-			ServingGraph graph, ImportableSignature.OpsImporter importer) {
+			ServingGraph graph, ModelAssets assets, ImportableSignature.OpsImporter importer) {
 		this.name = name;
 		this.version = version;
 		this.folder = folder;
@@ -79,6 +83,8 @@ public final class LoadedModel implements LoadedVersion {
 		session.onFree(this.parts::close);
 		this.unreadWrites = graph.unreadWrites;
 		this.importer = importer;
+		this.assets = assets;
+		this.weights = new WeightScan(session, graph);
 		this.unusable.putAll(graph.unusable);
 		graph.runnable.forEach((key, signature) -> {
 			try {
@@ -142,11 +148,13 @@ public final class LoadedModel implements LoadedVersion {
 			throw new TfException(reason.code(),
 					"Its signature '" + signature + "' can never answer. " + reason.problem(), reason.fix());
 		}
+		ModelAssets assets = new ModelAssets(definition, folder, initialisation, graph);
 		NativeSession session = runtime.use(() -> NativeSession.create(runtime));
 		return Undo.onFailure(session::retire, () -> {
 			session.importGraph(graph.graph, "", Map.of());
 			initialisation.run(session, options.timeout());
-			return runtime.use(() -> new LoadedModel(name, version, folder, session, definition, graph, importer));
+			return runtime
+				.use(() -> new LoadedModel(name, version, folder, session, definition, graph, assets, importer));
 		});
 	}
 
@@ -182,6 +190,19 @@ public final class LoadedModel implements LoadedVersion {
 			new ModelOptimizer(this, samples, options).optimize(this.functions.values());
 			return this;
 		});
+	}
+
+	@Override
+	public void checkWeights() {
+		this.weights.requireNoNaN(this);
+	}
+
+	@Override
+	public void checkAssetsAgainst(LoadedVersion earlier) {
+		if (earlier instanceof LoadedModel other) {
+			this.assets.requireWhole(other.assets, other.version,
+					entries -> this.weights.hasShrunkSince(other.weights, entries));
+		}
 	}
 
 	@Override

@@ -105,7 +105,7 @@ final class ServingGraph {
 	}
 
 	/** Returns one body that runs all signatures, also those without outputs. */
-	private GraphBody allSignatures() {
+	GraphBody allSignatures() {
 		List<String> outputs = this.runnable.values()
 			.stream()
 			.flatMap(signature -> TensorBinding.tensorNames(signature.getOutputsMap().values()).stream())

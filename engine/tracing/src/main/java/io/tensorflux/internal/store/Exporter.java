@@ -17,6 +17,7 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.model.AssetChecksums;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.spi.ModelPublisher;
 import io.tensorflux.support.ModelFolders;
@@ -38,7 +39,8 @@ public final class Exporter {
 		return DurableFiles.attempt("export to " + folder, () -> {
 			try {
 				Files.createDirectories(draft.resolve("variables"));
-				Files.write(draft.resolve("saved_model.pb"), graph.toSavedModel().toByteArray());
+				Files.write(draft.resolve("saved_model.pb"),
+						AssetChecksums.addTo(graph.toSavedModel(), graph.assets).toByteArray());
 				if (!graph.saved.isEmpty()) {
 					NativeSession.holding(ModelPart.models(graph.saved),
 							() -> VariableFiles.save(draft.resolve("variables/variables"), graph.saved, Map.of()));

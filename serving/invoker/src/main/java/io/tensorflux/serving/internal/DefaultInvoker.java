@@ -96,7 +96,7 @@ public final class DefaultInvoker implements Invoker {
 	public Invocation prepare(CallTarget target, CallOptions options,
 			Function<LeasedVersion, List<CallInput>> decoder) {
 		Lease<ModelVersion> lease = target.selector().lease(target.model());
-		FunctionChoice choice = new FunctionChoice(lease.get(), target.signature());
+		FunctionChoice choice = new FunctionChoice(lease.get(), target);
 		try {
 			List<CallInput> inputs = decoder.apply(choice);
 			return new ScheduledCall(choice.function(), inputs, options, lease::close, this.interceptors);
@@ -150,13 +150,13 @@ public final class DefaultInvoker implements Invoker {
 
 		private final ModelVersion version;
 
-		private final String targetSignature;
+		private final CallTarget target;
 
 		private @Nullable ScheduledFunction chosen;
 
-		FunctionChoice(ModelVersion version, String targetSignature) {
+		FunctionChoice(ModelVersion version, CallTarget target) {
 			this.version = version;
-			this.targetSignature = targetSignature;
+			this.target = target;
 		}
 
 		@Override
@@ -166,12 +166,13 @@ public final class DefaultInvoker implements Invoker {
 
 		@Override
 		public ScheduledFunction function() {
-			return (this.chosen != null) ? this.chosen : function(this.targetSignature);
+			return (this.chosen != null) ? this.chosen : function(this.target.signature());
 		}
 
 		@Override
 		public ScheduledFunction function(String signature) {
-			GraphFunction function = this.version.function(signature);
+			GraphFunction function = signature.equals(this.target.signature()) ? this.target.functionOf(this.version)
+					: this.version.function(signature);
 			this.chosen = (this.version instanceof SingleFunctionModel single) ? single.scheduledBy(DefaultInvoker.this)
 					: served(function);
 			return this.chosen;

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 import org.tensorflow.Operand;
 import org.tensorflow.op.Ops;
@@ -21,14 +22,17 @@ import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.VersionedModel;
 import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.Lease;
+import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.VersionSource;
 import io.tensorflux.support.HeldVersions;
 
 /**
  * A signature of whichever version of a model is being served at the time of each call.
  * It runs on the calling thread, and passes the {@link Invoker} only if that has
- * interceptors.
+ * interceptors. A function derived from it follows the versions in the same way.
  */
 public final class RoutedFunction implements GraphFunction {
 
@@ -42,15 +46,33 @@ public final class RoutedFunction implements GraphFunction {
 
 	/** Throws if the version being served has no such signature. */
 	public RoutedFunction(VersionedModel model, VersionSelector selector, String signature) {
-		this.target = new CallTarget(model, selector, signature);
-		this.invoker = (DefaultInvoker) model.invoker();
-		this.source = model.source(selector);
+		this(new CallTarget(model, selector, signature), (DefaultInvoker) model.invoker(), model.source(selector));
 		lease().close();
+	}
+
+	private RoutedFunction(CallTarget target, DefaultInvoker invoker, VersionSource source) {
+		this.target = target;
+		this.invoker = invoker;
+		this.source = source;
+	}
+
+	/** Returns the function that a step derives from this one, in each version. */
+	RoutedFunction derive(List<?> key, Function<FunctionGraph, GraphFunction> step) {
+		Derivation derivation = new Derivation(this.target.signature(), this.target.derivation(), key, step);
+		// A trace is made and checked again for each version, and so derives it again.
+		if (!HeldVersions.isActive()) {
+			derivation.follow(this.source);
+		}
+		RoutedFunction derived = new RoutedFunction(
+				new CallTarget(this.target.model(), this.target.selector(), this.target.signature(), derivation),
+				this.invoker, this.source);
+		derived.lease().close();
+		return derived;
 	}
 
 	@Override
 	public String name() {
-		return this.target.signature();
+		return isDerived() ? FunctionId.derived(this.target.signature()) : this.target.signature();
 	}
 
 	@Override
@@ -60,7 +82,7 @@ public final class RoutedFunction implements GraphFunction {
 
 	@Override
 	public Tensors call(Tensors arguments) {
-		if (!this.invoker.hasInterceptors() || HeldVersions.isTracing()) {
+		if (!this.invoker.hasInterceptors() || isDerived() || HeldVersions.isTracing()) {
 			return lease().use(function -> function.call(arguments));
 		}
 		return this.invoker.prepare(this.target, DIRECT, version -> List.of(CallInput.whole(arguments)))
@@ -71,7 +93,7 @@ public final class RoutedFunction implements GraphFunction {
 
 	@Override
 	public Tensors call(Tensor... arguments) {
-		List<TensorSpec> inputs = this.invoker.hasInterceptors() ? signature().inputs() : null;
+		List<TensorSpec> inputs = this.invoker.hasInterceptors() ? lease().use(RoutedFunction::positionalInputs) : null;
 		// A model takes at most one argument by position, and explains any other use.
 		if (inputs == null || inputs.size() > 1 || inputs.size() != arguments.length) {
 			return lease().use(function -> function.call(arguments));
@@ -91,7 +113,7 @@ public final class RoutedFunction implements GraphFunction {
 
 	@Override
 	public FunctionGraph graph() {
-		return lease().use(GraphFunction::graph);
+		return new RoutedGraph(this, lease().use(GraphFunction::graph));
 	}
 
 	@Override
@@ -105,7 +127,16 @@ public final class RoutedFunction implements GraphFunction {
 	}
 
 	private GraphFunction held() {
-		return HeldVersions.get(this.source).function(this.target.signature());
+		return this.target.functionOf(HeldVersions.get(this.source));
+	}
+
+	private static List<TensorSpec> positionalInputs(GraphFunction function) {
+		InputSpecs inputs = ((ManagedFunction) function).inputSpecs();
+		return inputs.only().map(List::of).orElse(inputs.specs());
+	}
+
+	private boolean isDerived() {
+		return this.target.derivation() instanceof Derivation;
 	}
 
 }

@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
@@ -30,6 +31,7 @@ import io.tensorflux.spi.SavedSignature;
 import io.tensorflux.support.AnswerComparison;
 import io.tensorflux.support.MadeUpInputs;
 import io.tensorflux.support.ModelFaults;
+import io.tensorflux.support.Shapes;
 import io.tensorflux.support.WarmUp;
 
 /** Checks one loaded version against its samples, optimises it and warms it up. */
@@ -46,6 +48,7 @@ record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions o
 	/** Returns what the version passed, or throws why it must not take traffic. */
 	String examine() {
 		requireCallable();
+		this.model.checkWeights();
 		checkPadding();
 		Map<String, List<Tensors>> sampleInputs = new HashMap<>();
 		int samples = countCalls(false, file -> forEachSample(file, sample -> reproduce(sample, sampleInputs)));
@@ -159,15 +162,33 @@ record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions o
 		if (function.stateWriter().isPresent()) {
 			return false;
 		}
+		List<Tensors> answers = new ArrayList<>();
 		Optional<TfException> failure = WarmUp.run(MADE_UP_TIMEOUT, control -> {
 			Tensors inputs = MadeUpInputs.of(function);
-			function.run(List.of(inputs), false, control);
+			answers.add(function.run(List.of(inputs), false, control));
 			served(function).setExampleInputs(inputs);
 		});
 		failure.filter(ModelFaults::isModelsOwn)
 			.ifPresent(fault -> this.model.markUnusable(function.name(), refusal(fault.problem(),
 					"Export it again for a CPU and for TensorFlow 2.18, with all its variables and tables tracked.")));
+		answers.stream().findFirst().ifPresent(answer -> requireDeclaredShapes(function, answer));
 		return failure.isEmpty();
+	}
+
+	/**
+	 * An output whose shape an old exporter left out reads as a scalar, and is not
+	 * judged.
+	 */
+	private static void requireDeclaredShapes(SavedSignature function, Tensors answer) {
+		for (TensorSpec declared : function.signature().outputs()) {
+			Tensor given = answer.get(declared.name());
+			if (!declared.shape().isScalar() && !given.isRagged() && !declared.accepts(given)) {
+				throw refusal(
+						"Its signature '%s' declares the output %s, but gives the shape %s.".formatted(function.name(),
+								declared, Shapes.text(given.shape())),
+						"Take the graph and the weights from one export, and declare the shapes that it really has.");
+			}
+		}
 	}
 
 	/** Runs the recorded calls of each file, and names the file if one of them fails. */

@@ -235,6 +235,11 @@ public final class DefaultModelRepository implements ManagedRepository {
 	}
 
 	@Override
+	public boolean promote(String name) {
+		return !this.registered.containsKey(key(name)) && existing(name).promote();
+	}
+
+	@Override
 	public void unload(String name) {
 		if (this.registered.remove(key(name)) == null) {
 			existing(name).unload();

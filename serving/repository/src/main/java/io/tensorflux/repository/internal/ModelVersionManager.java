@@ -3,14 +3,17 @@ package io.tensorflux.repository.internal;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 
 import org.jspecify.annotations.Nullable;
 
@@ -86,6 +89,7 @@ final class ModelVersionManager {
 				this::require,
 				new VersionStatuses(name, this.quietPeriod, status -> events.execute(() -> listener.accept(status))));
 		this.folders = new VersionFolders(this.model, loader, this::loadEnded);
+		this.model.statuses.remarks = this.folders::remark;
 	}
 
 	/** Sets the source and the options. The next update acts on them. */
@@ -120,6 +124,28 @@ final class ModelVersionManager {
 			this.unloaded = false;
 			this.folders.forEach(VersionFolder::requestReload);
 		}, QuietCheck.FILE_TIMES, () -> this.options = (change != null) ? earlier : this.options);
+	}
+
+	/**
+	 * Overrules the objections to the highest version that is held back, and waits for
+	 * it.
+	 * @return false if there is none
+	 */
+	boolean promote() {
+		AtomicReference<@Nullable Long> promoted = new AtomicReference<>();
+		this.steps.runAndWait(() -> Optional.ofNullable(this.folders.held().lastEntry()).ifPresent(held -> {
+			this.model.notes.accept(held.getValue());
+			promoted.set(held.getKey());
+		}));
+		Long version = promoted.get();
+		if (version == null) {
+			return false;
+		}
+		updateAndWait(QuietCheck.FILE_TIMES);
+		this.steps.runAndWait(() -> this.folders.refusal(version).ifPresent(refusal -> {
+			throw refusal;
+		}));
+		return true;
 	}
 
 	/**
@@ -271,7 +297,21 @@ final class ModelVersionManager {
 	}
 
 	private Progress choose(QuietCheck check) {
-		VersionChoice choice = new VersionChoice(this.model, this.options, check);
+		boolean starting = this.model.routing.live().isEmpty();
+		if (starting || !this.folders.held().isEmpty()) {
+			this.model.notes.refresh(this.source, this.options.compatibility());
+		}
+		return choose(check, starting
+				? this.folders.listed.keySet().stream().filter(this.model.notes::doubts).collect(Collectors.toSet())
+				: Set.of());
+	}
+
+	/**
+	 * Chooses in two rounds if versions are in doubt after a restart, since those can
+	 * only be compared once another is live.
+	 */
+	private Progress choose(QuietCheck check, Set<Long> doubted) {
+		VersionChoice choice = new VersionChoice(this.model, this.options, check, doubted);
 		Routing next = choice.decide(this.folders);
 		if (next == null) {
 			return Progress.LOADING;
@@ -281,9 +321,35 @@ final class ModelVersionManager {
 			this.model.rollout.approveAsFirst(candidate.number());
 			return choose(check);
 		}
+		if (!doubted.isEmpty() && next.live().isEmpty() && choice.waiting.isEmpty()
+				&& choice.wanted.stream().noneMatch(version -> this.folders.get(version).willRetry())) {
+			// No other version can answer.
+			return choose(check, Set.of());
+		}
+		boolean swaps = !next.live().equals(this.model.routing.live());
 		this.folders.forEach(folder -> folder.published(next, choice.wanted));
+		updateNotes(next, swaps);
 		this.model.publish(next, this.folders.listed.keySet(), choice.waiting, this.folders::refusal);
+		if (!doubted.isEmpty() && next.live().isPresent()) {
+			return choose(check, Set.of());
+		}
 		return choice.waiting.isEmpty() ? Progress.SETTLED : Progress.WAITING;
+	}
+
+	/** Writes before anyone hears of the outcome, so that a restart then keeps it. */
+	private void updateNotes(Routing next, boolean swaps) {
+		CompatibilityNotes notes = this.model.notes;
+		// A note is of no use without an older version to start with.
+		Map<Long, Succession> held = this.folders.held().tailMap(this.folders.listed.lastKey(), false);
+		if (swaps || !held.keySet().stream().allMatch(notes::isHeld)) {
+			notes.refresh(this.source, this.options.compatibility());
+			next.live().filter(live -> swaps).ifPresent(live -> notes.release(live.number()));
+			held.values()
+				.stream()
+				.filter(Succession::dropsAlias)
+				.forEach(objections -> notes.called(Succession.KERAS_ALIAS));
+			held.keySet().forEach(notes::hold);
+		}
 	}
 
 	private void retireAll() {

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 
@@ -33,12 +34,17 @@ final class ServedModel implements VersionedModel {
 
 	final Rollout rollout;
 
+	final CompatibilityNotes notes;
+
 	/** Only {@link #publish} writes it. */
 	volatile Routing routing = Routing.EMPTY;
 
 	private final String name;
 
 	private final Invoker invoker;
+
+	/** The signatures that code has asked for as functions. */
+	private final Set<String> askedFor = ConcurrentHashMap.newKeySet();
 
 	/** Waits until the served versions meet a requirement, or throws. */
 	private final Consumer<VersionRequirements.Requirement> enforce;
@@ -48,6 +54,7 @@ final class ServedModel implements VersionedModel {
 		this.name = name;
 		this.invoker = invoker;
 		this.rollout = rollout;
+		this.notes = new CompatibilityNotes(name);
 		this.enforce = enforce;
 		this.statuses = statuses;
 	}
@@ -129,7 +136,13 @@ final class ServedModel implements VersionedModel {
 
 	@Override
 	public GraphFunction function(String signature) {
-		return new RoutedFunction(this, VersionSelector.DEFAULT, signature);
+		GraphFunction function = new RoutedFunction(this, VersionSelector.DEFAULT, signature);
+		this.askedFor.add(signature);
+		return function;
+	}
+
+	boolean wasAskedFor(String signature) {
+		return this.askedFor.contains(signature);
 	}
 
 	@Override

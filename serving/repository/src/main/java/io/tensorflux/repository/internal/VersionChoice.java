@@ -38,7 +38,10 @@ final class VersionChoice {
 
 	private final QuietCheck check;
 
-	VersionChoice(ServedModel model, ModelOptions options, QuietCheck check) {
+	private final Set<Long> passedOver;
+
+	VersionChoice(ServedModel model, ModelOptions options, QuietCheck check, Set<Long> passedOver) {
+		this.passedOver = passedOver;
 		this.model = model;
 		this.options = options;
 		this.check = check;
@@ -49,6 +52,9 @@ final class VersionChoice {
 		AdmittedVersion candidate = null;
 		int places = this.options.latest();
 		for (long version : folders.listed.keySet()) {
+			if (this.passedOver.contains(version)) {
+				continue;
+			}
 			boolean configured = this.options.versions().contains(version)
 					|| this.options.weights(this.options.labels()).containsKey(version);
 			boolean latest = places > 0 && (configured || this.model.rollout.isApproved(version));
@@ -62,10 +68,15 @@ final class VersionChoice {
 			}
 			this.wanted.add(version);
 			VersionFolder folder = folders.get(version);
-			AdmittedVersion found = folder.obtain(folders.listed, highest && (latest || configured || onTrial),
-					this.options, this.check);
+			Wish wish = new Wish(highest && (latest || configured || onTrial), latest, named,
+					configured || !this.options.compatibility().backward());
+			AdmittedVersion found = folder.obtain(folders.listed, wish, this.options, this.check);
 			if (folder.isLoading()) {
 				return null;
+			}
+			if (folder.standsAside()) {
+				latest = false;
+				onTrial = false;
 			}
 			if (folder.waiting) {
 				this.waiting.add(version);
@@ -113,6 +124,17 @@ final class VersionChoice {
 				this.aside.add(version);
 			}
 		});
+	}
+
+	/**
+	 * What a version is wanted for.
+	 *
+	 * @param highest whether it would get the calls that name no version
+	 * @param takesOver whether it is among the latest, and needs no trial
+	 * @param named whether a number, a label or a caller names it
+	 * @param mayChange whether the options give it calls whatever its signatures are
+	 */
+	record Wish(boolean highest, boolean takesOver, boolean named, boolean mayChange) {
 	}
 
 }

@@ -39,7 +39,7 @@ record VersionFiles(Path path) {
 			Path archive = ModelFolders.archive(this.path).orElse(null);
 			readAttributes().forEach((file, attributes) -> {
 				Path name = this.path.relativize(file);
-				boolean counts = (MODEL_PARTS.matcher(name.getName(0).toString()).matches() || file.equals(archive))
+				boolean counts = (MODEL_PARTS.matcher(topName(name)).matches() || file.equals(archive))
 						&& !ModelFolders.isStray(name);
 				(counts ? model : others).put(name.toString(), attributes);
 				values.addAll(attributes.values());
@@ -52,6 +52,12 @@ record VersionFiles(Path path) {
 		Stream<FileTime> times = values.stream().filter(FileTime.class::isInstance).map(FileTime.class::cast);
 		return new FolderState(model, others,
 				times.map(FileTime::toInstant).max(Instant::compareTo).orElse(Instant.EPOCH));
+	}
+
+	/** Returns the first part of a name within the SavedModel. */
+	private static String topName(Path name) {
+		return name.getName((name.startsWith(ModelFolders.TRITON_FOLDER) && name.getNameCount() > 1) ? 1 : 0)
+			.toString();
 	}
 
 	/** {@link Files#walk} would give up at a vanished file or a loop of links. */

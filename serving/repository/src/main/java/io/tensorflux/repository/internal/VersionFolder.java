@@ -37,6 +37,8 @@ final class VersionFolder {
 	/** Whether the last look found a load due, but the files in their quiet period. */
 	boolean waiting;
 
+	final Incumbency incumbency;
+
 	private final long version;
 
 	private final ServedModel model;
@@ -57,36 +59,46 @@ final class VersionFolder {
 
 	private @Nullable LoadRetry retry;
 
+	/**
+	 * Whether the refusal is for a caller's needs, and says nothing against the files.
+	 */
+	private boolean misfitsCaller;
+
 	VersionFolder(long version, ServedModel model, VersionLoader loader, Runnable onLoadEnd) {
 		this.version = version;
 		this.model = model;
+		this.incumbency = new Incumbency(version, model);
 		this.loader = loader;
 		this.onLoadEnd = onLoadEnd;
 	}
 
 	/**
 	 * Looks at the files, and starts or collects their load if that is due.
-	 * @param highest whether this version would get the calls that name none
 	 * @return what can answer for this version, if anything can
 	 */
-	@Nullable AdmittedVersion obtain(SortedMap<Long, ModelSource.Version> listed, boolean highest, ModelOptions options,
+	@Nullable AdmittedVersion obtain(SortedMap<Long, ModelSource.Version> listed, VersionChoice.Wish wish, ModelOptions options,
 			QuietCheck check) {
 		ModelSource.Version source = Objects.requireNonNull(listed.get(this.version));
 		// The result is taken first, so that the files are compared after the load's end.
 		VersionLoad.Result result = (this.load != null && this.admitted == null) ? this.load.result.get() : null;
 		compareFiles(source.files().get());
+		if (wish.takesOver() && this.model.routing.live().isEmpty()) {
+			this.incumbency.sawWithoutLiveVersion(this.files);
+		}
+		if (this.refusal != null && this.incumbency.isLifted(wish)) {
+			forgetRefusal();
+		}
 		if (result != null && this.load != null) {
 			collect(this.load, result,
-					loaded -> keepsSignatures(loaded, listed.lastKey()) && fits(loaded, highest, options));
+					loaded -> keepsSignatures(loaded, listed.lastKey()) && suits(loaded, wish, options));
 		}
 		AdmittedVersion served = this.model.routing.loaded().get(this.version);
 		boolean due = this.load == null && needsLoad(served);
 		this.waiting = due && this.refusal == null && !isQuiet(check);
 		if (due && !this.waiting) {
 			this.reloadWanted = false;
-			this.load = this.loader
-				.submit(new VersionLoad.Request(this.model.name(), this.version, source, options.admission(),
-						loaded -> this.model.requirements.misfits(loaded, true, options), this.onLoadEnd));
+			this.load = this.loader.submit(new VersionLoad.Request(this.model.name(), this.version, source,
+					options.admission(), loaded -> prepare(loaded, options), this.onLoadEnd));
 			if (served == null && isLoading()) {
 				this.model.statuses.post(this.version, VersionStatus.State.LOADING,
 						"it is being checked and warmed up");
@@ -95,7 +107,32 @@ final class VersionFolder {
 		if (isLoading() || this.admitted != null) {
 			return this.admitted;
 		}
-		return (served != null && !disproves(served) && fits(served.model(), highest, options)) ? served : null;
+		return (served != null && !disproves(served) && suits(served.model(), wish, options)) ? served : null;
+	}
+
+	/** Tells whether a failed load will be tried again. */
+	boolean willRetry() {
+		return this.retry != null;
+	}
+
+	/**
+	 * Tells whether it may answer only those who name it, as it differs from the live
+	 * one.
+	 */
+	boolean standsAside() {
+		return this.refusal == null && this.incumbency.holding != null;
+	}
+
+	/** Returns what its status must say if it is served. */
+	Optional<String> remark() {
+		if (this.refusal != null) {
+			return this.misfitsCaller
+					? Optional.of("it answers as before, but does not fit a new caller. " + this.refusal.getMessage())
+					: Optional.empty();
+		}
+		return Optional.ofNullable(this.incumbency.holding)
+			.flatMap(Succession::change)
+			.map(change -> "it answers only calls that name it. " + change.getMessage());
 	}
 
 	/** Tells whether a first try is under way. Nothing waits for a retry. */
@@ -106,6 +143,9 @@ final class VersionFolder {
 	/** Hears the new routing, and frees a load that it has no use for. */
 	void published(Routing next, Set<Long> wanted) {
 		this.reloadWanted = false;
+		if (this.incumbency.forgetAllBut(next.live())) {
+			forgetRefusal();
+		}
 		if (this.admitted != null && this.admitted.equals(next.loaded().get(this.version))) {
 			this.load = null;
 			this.admitted = null;
@@ -118,6 +158,8 @@ final class VersionFolder {
 	void forgetRefusal() {
 		this.refusal = null;
 		this.retry = null;
+		this.misfitsCaller = false;
+		this.incumbency.holding = null;
 	}
 
 	void startOver() {
@@ -168,7 +210,8 @@ final class VersionFolder {
 		else if (acceptable.test(loaded)) {
 			this.admitted = new AdmittedVersion(loaded, this.files, result.detail(),
 					new Gate(() -> this.loader.freeSoon(() -> free(loaded))));
-			forgetRefusal();
+			this.refusal = null;
+			this.retry = null;
 		}
 		this.loader.context.listener().loaded(this.model.name(), result.nanos(), this.admitted != null);
 	}
@@ -192,10 +235,39 @@ final class VersionFolder {
 		return lost.isEmpty();
 	}
 
+	/** Runs the checks that take time on the loading thread. Their outcomes are kept. */
+	private void prepare(LoadedVersion loaded, ModelOptions options) {
+		this.model.requirements.misfits(loaded, true, options);
+		this.incumbency.prepare(loaded);
+	}
+
+	/** Refuses a version that would break known callers, or those of the live version. */
+	private boolean suits(LoadedVersion loaded, VersionChoice.Wish wish, ModelOptions options) {
+		Succession objections = this.incumbency.objections(loaded, this.files).orElse(null);
+		TfException reason = (objections != null) ? this.incumbency.refusal(objections, wish).orElse(null) : null;
+		boolean aside = objections != null && reason == null && !wish.mayChange();
+		if (!fits(loaded, wish.highest() && !aside, options)) {
+			return false;
+		}
+		if (reason != null) {
+			refuse(reason);
+		}
+		// Files that were copied over a served version may still be held back.
+		if (reason != null || this.refusal == null || !isServed(loaded)) {
+			this.incumbency.holding = (reason != null || aside) ? objections : null;
+		}
+		return reason == null;
+	}
+
+	private boolean isServed(LoadedVersion loaded) {
+		return this.model.routing.versions().values().stream().anyMatch(served -> served.model().equals(loaded));
+	}
+
 	/** Refuses a version that does not fit the model's clients and functions. */
 	private boolean fits(LoadedVersion loaded, boolean highest, ModelOptions options) {
 		List<TfException> misfits = this.model.requirements.misfits(loaded, highest, options);
 		misfits.stream().findFirst().ifPresent(this::refuse);
+		this.misfitsCaller |= !misfits.isEmpty() && isServed(loaded);
 		return misfits.isEmpty();
 	}
 
@@ -221,7 +293,7 @@ final class VersionFolder {
 
 	private static Map<String, Object> withoutSamples(FolderState state) {
 		Map<String, Object> rest = new HashMap<>(state.model());
-		rest.keySet().removeIf(name -> name.startsWith("assets.extra"));
+		rest.keySet().removeIf(name -> name.contains("assets.extra"));
 		return rest;
 	}
 

@@ -2,6 +2,7 @@ package io.tensorflux.repository.internal;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
@@ -93,6 +94,18 @@ final class VersionFolders {
 
 	Optional<TfException> refusal(long version) {
 		return Optional.ofNullable(this.folders.get(version)).map(folder -> folder.refusal);
+	}
+
+	Optional<String> remark(long version) {
+		return Optional.ofNullable(this.folders.get(version)).flatMap(VersionFolder::remark);
+	}
+
+	/** Returns why versions are held back for the live one's sake, by their numbers. */
+	NavigableMap<Long, Succession> held() {
+		NavigableMap<Long, Succession> held = new TreeMap<>();
+		this.folders.forEach((version, folder) -> Optional.ofNullable(folder.incumbency.holding)
+			.ifPresent(objections -> held.put(version, objections)));
+		return held;
 	}
 
 	void forEach(Consumer<VersionFolder> action) {

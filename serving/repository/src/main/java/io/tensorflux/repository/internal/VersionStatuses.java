@@ -39,6 +39,9 @@ final class VersionStatuses {
 
 	private volatile Set<Long> listed = Set.of();
 
+	/** Tells what is to be said of a served version in place of the usual. */
+	volatile LongFunction<Optional<String>> remarks = version -> Optional.empty();
+
 	VersionStatuses(String model, Duration quietPeriod, Consumer<VersionStatus> listener) {
 		this.model = model;
 		this.quietPeriod = quietPeriod;
@@ -61,6 +64,11 @@ final class VersionStatuses {
 		Set<Long> described = new HashSet<>(next.versions().keySet());
 		next.versions().forEach((version, served) -> {
 			Optional<TfException> refusal = refusals.apply(version);
+			Optional<String> remark = this.remarks.apply(version);
+			if (remark.isPresent()) {
+				post(version, State.AVAILABLE, remark.get(), refusal);
+				return;
+			}
 			post(version, State.AVAILABLE,
 					refusal.map(reason -> "it answers as before, though its folder was refused. " + reason.getMessage())
 						.orElse(served.detail() + (listed.contains(version) ? "" : "; its folder is gone")),

@@ -21,9 +21,10 @@ import io.tensorflux.support.ModelFolders;
  * @param labels the version that each label names; it is served too
  * @param split the weights of labels or version numbers, for calls that name neither
  * @param admission how strict admission is
+ * @param compatibility whether a new version must suit the live one's callers
  */
 public record ModelOptions(int latest, Set<Long> versions, Map<String, Long> labels, Map<String, Integer> split,
-		AdmissionOptions admission) {
+		AdmissionOptions admission, CompatibilityOptions compatibility) {
 
 	public static final ModelOptions DEFAULTS = new ModelOptions(1, Set.of(), Map.of(), Map.of(),
 			AdmissionOptions.DEFAULTS);
@@ -39,6 +40,12 @@ public record ModelOptions(int latest, Set<Long> versions, Map<String, Long> lab
 						"Give weights of zero or more to version numbers, or to the labels " + labels.keySet() + ".");
 			}
 		}
+	}
+
+	/** Makes options that ask for backward compatibility. */
+	public ModelOptions(int latest, Set<Long> versions, Map<String, Long> labels, Map<String, Integer> split,
+			AdmissionOptions admission) {
+		this(latest, versions, labels, split, admission, CompatibilityOptions.DEFAULTS);
 	}
 
 	/** Reads a policy: {@code latest}, {@code latest 3}, {@code all} or numbers. */
@@ -80,7 +87,11 @@ public record ModelOptions(int latest, Set<Long> versions, Map<String, Long> lab
 
 	/** Returns these options with another policy for versions. */
 	public ModelOptions withVersions(int newLatest, Set<Long> newVersions) {
-		return new ModelOptions(newLatest, newVersions, this.labels, this.split, this.admission);
+		return new ModelOptions(newLatest, newVersions, this.labels, this.split, this.admission, this.compatibility);
+	}
+
+	public ModelOptions withCompatibility(CompatibilityOptions newCompatibility) {
+		return new ModelOptions(this.latest, this.versions, this.labels, this.split, this.admission, newCompatibility);
 	}
 
 }

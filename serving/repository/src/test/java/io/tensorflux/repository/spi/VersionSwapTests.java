@@ -27,6 +27,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfModel;
 import io.tensorflux.TfVariable;
 import io.tensorflux.TracedFunction;
+import io.tensorflux.VersionStatus;
 import io.tensorflux.serving.internal.SingleFunctionModel;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.VersionSelector;
@@ -101,6 +102,7 @@ class VersionSwapTests extends RepositoryFixture {
 	@Test
 	void aVersionThatAClientNamesStays() throws IOException {
 		numbered("m", 1);
+		this.options.put("m", ModelOptions.DEFAULTS.withCompatibility(new CompatibilityOptions(false, null, null)));
 		start();
 		requireX(new VersionSelector(1, ""));
 		GraphFunction first = this.repository.model("m").version(1).function();
@@ -127,6 +129,9 @@ class VersionSwapTests extends RepositoryFixture {
 		times("m/1", 1, "renamed");
 		start();
 		assertThatThrownBy(() -> requireX(VersionSelector.DEFAULT)).hasMessageContaining("renamed");
+		await().untilAsserted(() -> assertThat(this.heard).extracting(VersionStatus::detail)
+			.anyMatch(detail -> detail.startsWith("it answers as before, but does not fit a new caller"))
+			.noneMatch(detail -> detail.contains("folder")));
 		times("m/2", 2, "renamed");
 		awaitServed("m", 2);
 	}

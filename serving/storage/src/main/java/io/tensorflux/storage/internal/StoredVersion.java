@@ -74,6 +74,7 @@ record StoredVersion(String model, long number, String digest, SortedMap<String,
 
 	static boolean holdsModel(Set<String> paths) {
 		return paths.contains("saved_model.pb") || paths.contains("saved_model.pbtxt")
+				|| paths.contains(ModelFolders.TRITON_FOLDER + "/saved_model.pb")
 				|| paths.stream().filter(path -> !path.contains("/") && ModelFolders.isArchiveName(path)).count() == 1;
 	}
 
