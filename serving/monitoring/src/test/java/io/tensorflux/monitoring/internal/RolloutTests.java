@@ -167,6 +167,21 @@ class RolloutTests extends MonitoredModelTest {
 	}
 
 	@Test
+	void aChangedSignatureCopiedOverAPromotedNumberIsRefusedAlsoAfterARestart() throws IOException {
+		export(1, 1, "x");
+		startShadowing(40, 0);
+		export(2, 1.01f, "x");
+		awaitStep(2, Step.PROMOTED);
+		awaitServed(2);
+		export(2, 1.02f, "renamed");
+		soon().until(() -> awaitState(2, VersionStatus.State.AVAILABLE).detail().contains("would break the callers"));
+		assertThat(ask()).isEqualTo(1.01f);
+		startShadowing(40, 0);
+		assertThat(awaitState(2, VersionStatus.State.REFUSED).detail()).contains("would break the callers");
+		assertThat(ask()).isEqualTo(1f);
+	}
+
+	@Test
 	void withoutALastingPlaceNothingIsServed() throws IOException {
 		export(1, 1, "x");
 		// A file in the folder's place keeps root from writing too.

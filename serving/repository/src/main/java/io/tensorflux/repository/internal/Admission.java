@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
@@ -45,13 +46,16 @@ record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions o
 
 	private static final Duration MADE_UP_TIMEOUT = Duration.ofSeconds(10);
 
-	/** Returns what the version passed, or throws why it must not take traffic. */
-	String examine() {
+	/**
+	 * Returns what the version passed, or throws why it must not take traffic.
+	 * @param copies loads the same files again
+	 */
+	String examine(Supplier<LoadedVersion> copies) {
 		requireCallable();
 		this.model.checkWeights();
 		checkPadding();
 		Map<String, List<Tensors>> sampleInputs = new HashMap<>();
-		int samples = countCalls(false, file -> forEachSample(file, sample -> reproduce(sample, sampleInputs)));
+		int samples = reproduceSamples(copies, sampleInputs);
 		if (samples == 0 && this.options.requireSamples()) {
 			throw refusal("It has no samples, and they are required.",
 					"Record requests and answers as assets.extra/samples.json.");
@@ -110,10 +114,28 @@ record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions o
 		}
 	}
 
+	/**
+	 * The samples of a model with state run on a copy, so that no caller sees their
+	 * effects.
+	 */
+	private int reproduceSamples(Supplier<LoadedVersion> copies, Map<String, List<Tensors>> sampleInputs) {
+		boolean onCopy = this.model.callable().stream().anyMatch(function -> function.stateWriter().isPresent())
+				&& !Sample.files(this.model.folder(), false).isEmpty();
+		LoadedVersion tried = onCopy ? copies.get() : this.model;
+		try {
+			return countCalls(false, file -> forEachSample(file, sample -> reproduce(sample, tried, sampleInputs)));
+		}
+		finally {
+			if (onCopy) {
+				tried.free();
+			}
+		}
+	}
+
 	/** Checks a sample, and keeps its inputs for trying the faster graphs. */
-	private void reproduce(Sample sample, Map<String, List<Tensors>> sampleInputs) {
+	private void reproduce(Sample sample, LoadedVersion tried, Map<String, List<Tensors>> sampleInputs) {
 		SavedSignature function = this.model.function(sample.signature());
-		Tensors actual = call(function, sample.inputs());
+		Tensors actual = call(tried.function(sample.signature()), sample.inputs());
 		for (String name : sample.outputs().names()) {
 			AnswerComparison.difference(sample.outputs().get(name), actual.get(name), this.options.tolerance())
 				.ifPresent(difference -> {

@@ -6,10 +6,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.text.Normalizer;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -58,8 +60,7 @@ public final class ContentFingerprint {
 					checksums.put(file.getKey(), new DigestUtils("SHA-256").digestAsHex(file.getValue()));
 				}
 				catch (IOException unreadable) {
-					// If this failure lasts, the load will run into it too and explain
-					// it.
+					// If this lasts, the load will fail too and explain it.
 					return Optional.empty();
 				}
 			}
@@ -72,8 +73,12 @@ public final class ContentFingerprint {
 	 * beside a SavedModel. Of any other kind of model, every file counts.
 	 */
 	private static boolean counts(String name, Set<String> all) {
-		return (all.contains("saved_model.pb") || all.contains("saved_model.pbtxt"))
-				? name.matches("(?s)saved_model\\.pb(txt)?|(variables|assets)/.*") : !name.startsWith("assets.extra/");
+		for (String folder : List.of("", ModelFolders.TRITON_FOLDER + "/")) {
+			if (all.contains(folder + "saved_model.pb") || all.contains(folder + "saved_model.pbtxt")) {
+				return name.matches("(?s)" + Pattern.quote(folder) + "(saved_model\\.pb(txt)?|(variables|assets)/.*)");
+			}
+		}
+		return !name.startsWith("assets.extra/");
 	}
 
 }

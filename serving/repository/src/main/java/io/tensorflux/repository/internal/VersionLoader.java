@@ -133,15 +133,15 @@ final class VersionLoader {
 		try {
 			Lease<Path> files = request.source().fetch().apply(this.context.threads());
 			load.folder = files.get();
-			LoadedVersion model = files
-				.map(folder -> this.context.load(request.name(), folder, new LoadOptions(request.options().tags(),
-						this.options.loadTimeout(), this.options.maxUnpackedBytes())))
-				.get();
+			LoadOptions limits = new LoadOptions(request.options().tags(), this.options.loadTimeout(),
+					this.options.maxUnpackedBytes());
+			LoadedVersion model = files.map(folder -> this.context.load(request.name(), folder, limits)).get();
 			// The files stay as long as the model, since an op may read an asset later.
 			model.onFree(files::close);
 			// Freeing the model is also what ends the checks of a discarded load.
 			load.discarded.thenRun(model::free);
-			String detail = new Admission(this.context, model, request.options()).examine();
+			String detail = new Admission(this.context, model, request.options())
+				.examine(() -> this.context.load(request.name(), files.get(), limits));
 			request.prepare().accept(model);
 			this.hooks.prepare(model);
 			load.end(model, detail, null, this.clock.nanoTime());

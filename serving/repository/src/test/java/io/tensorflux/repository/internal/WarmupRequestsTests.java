@@ -67,7 +67,7 @@ class WarmupRequestsTests {
 		try (TfContext context = TfContext.create()) {
 			return new Admission(ManagedContext.of(context), (LoadedVersion) context.load(this.folder),
 					AdmissionOptions.DEFAULTS)
-				.examine();
+				.examine(() -> (LoadedVersion) context.load(this.folder));
 		}
 	}
 

@@ -237,6 +237,22 @@ class VersionAdmissionTests extends RepositoryFixture {
 	}
 
 	@Test
+	void samplesLeaveTheStateThatCallersSee() throws IOException {
+		export("m/1", exporter -> {
+			TfVariable<TFloat32> total = exporter.variable("total", TFloat32.class, Tensor.scalar(0f));
+			return Map.of("serving_default", exporter.define("add").input("x", DType.FLOAT32).body((tf, in) -> {
+				total.assignAdd(tf, in.get(0));
+				return total.read(tf);
+			}));
+		});
+		write("m/1/assets.extra/samples.json",
+				"[{\"request\":{\"inputs\":5},\"response\":{\"outputs\":5}},{\"request\":{\"inputs\":5},\"response\":{\"outputs\":10}}]");
+		start();
+		assertThat(this.repository.status().get(0).detail()).contains("samples reproduced: 2");
+		assertThat(function("m").call(Tensor.scalar(1f)).single().toFloat()).isOne();
+	}
+
+	@Test
 	void madeUpInputsMayBeRejectedAndNeverWriteStateButRecordedRequestsRun() throws IOException {
 		export("m/1", exporter -> {
 			TfVariable<TFloat32> count = exporter.variable("count", TFloat32.class, Tensor.scalar(0f));
