@@ -10,7 +10,6 @@ import java.util.Set;
 import java.util.function.Function;
 
 import org.jspecify.annotations.Nullable;
-
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -21,6 +20,7 @@ import io.tensorflux.Backend;
 import io.tensorflux.DeviceOptions;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.repository.spi.AdmissionOptions;
+import io.tensorflux.repository.spi.CompatibilityOptions;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.spi.Precision;
@@ -73,14 +73,20 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 		Model own = this.models.get(name);
 		Path fallback = this.storage.cacheFolder().resolve(".compatibility");
 		if (own == null) {
-			return ModelOptions.of(all.versions(), Map.of(), Map.of(), new AdmissionOptions(all.requireSamples(),
-					all.tolerance(), all.warmupRequests(), Set.copyOf(all.tags()), null, null, Precision.FLOAT32)).withCompatibility(new CompatibilityOptions(true, null, fallback));
+			return ModelOptions
+				.of(all.versions(), Map.of(), Map.of(),
+						new AdmissionOptions(all.requireSamples(), all.tolerance(), all.warmupRequests(),
+								Set.copyOf(all.tags()), null, null, Precision.FLOAT32))
+				.withCompatibility(new CompatibilityOptions(true, null, fallback));
 		}
-		return ModelOptions.of(own.versions().isEmpty() ? all.versions() : own.versions(), own.labels(), own.split(),
-				new AdmissionOptions(Objects.requireNonNullElse(own.requireSamples(), all.requireSamples()),
-						Objects.requireNonNullElse(own.tolerance(), all.tolerance()), all.warmupRequests(),
-						Set.copyOf(own.tags().isEmpty() ? all.tags() : own.tags()), own.optimize().enabled(),
-						own.optimize().backend(), own.optimize().precision())).withCompatibility(new CompatibilityOptions(own.compatibility() == Compatibility.BACKWARD, ModelLocations.fileIfGiven(own.rollout().statePath()), fallback));
+		return ModelOptions
+			.of(own.versions().isEmpty() ? all.versions() : own.versions(), own.labels(), own.split(),
+					new AdmissionOptions(Objects.requireNonNullElse(own.requireSamples(), all.requireSamples()),
+							Objects.requireNonNullElse(own.tolerance(), all.tolerance()), all.warmupRequests(),
+							Set.copyOf(own.tags().isEmpty() ? all.tags() : own.tags()), own.optimize().enabled(),
+							own.optimize().backend(), own.optimize().precision()))
+			.withCompatibility(new CompatibilityOptions(own.compatibility() == Compatibility.BACKWARD,
+					ModelLocations.fileIfGiven(own.rollout().statePath()), fallback));
 	}
 
 	/**
@@ -161,10 +167,11 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 */
 	record Model(@Nullable String location, @DefaultValue("true") boolean exposed, @DefaultValue List<String> versions,
 			@DefaultValue Map<String, Long> labels, @DefaultValue Map<String, Integer> split,
-			@DefaultValue("backward") Compatibility compatibility, @Nullable Boolean requireSamples, @Nullable Double tolerance, @DefaultValue List<String> tags,
-			@DefaultValue("0s") Duration deadline, @DefaultValue ModelBatching batching,
-			@DefaultValue ModelOptimize optimize, @DefaultValue MonitoringProperties.Rollout rollout,
-			@DefaultValue MonitoringProperties.Drift drift, @DefaultValue MonitoringProperties.RequestLog requestLog) {
+			@DefaultValue("backward") Compatibility compatibility, @Nullable Boolean requireSamples,
+			@Nullable Double tolerance, @DefaultValue List<String> tags, @DefaultValue("0s") Duration deadline,
+			@DefaultValue ModelBatching batching, @DefaultValue ModelOptimize optimize,
+			@DefaultValue MonitoringProperties.Rollout rollout, @DefaultValue MonitoringProperties.Drift drift,
+			@DefaultValue MonitoringProperties.RequestLog requestLog) {
 	}
 
 	/** What a new version owes to the callers of the live one. */

@@ -60,6 +60,12 @@ class ModelCommandTests {
 	}
 
 	@Test
+	void checkRefusesBrokenContents() {
+		assertThat(CommandRun.of("check", "../testdata/versions/nan_float32").endsWith(1).out()).startsWith("REFUSED: ")
+			.contains("'kernel'", "holds NaN");
+	}
+
+	@Test
 	void checkRunsTheSamples() throws IOException {
 		Path version = this.scratch.resolve("m/1");
 		FileSystemUtils.copyRecursively(Path.of("../testdata/models/text_embed/1"), version);

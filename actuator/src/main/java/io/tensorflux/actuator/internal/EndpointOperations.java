@@ -161,13 +161,16 @@ public record EndpointOperations(TfContext context, ModelRepository repository,
 		}
 		catch (UnknownNameException noRollout) {
 			if (!this.repository.promote(model)) {
-				throw new UnknownNameException("No version of the model '" + model + "' is held back. " + noRollout.problem(), List.of());
+				throw new UnknownNameException(
+						"No version of the model '" + model + "' is held back. " + noRollout.problem(), List.of());
 			}
 			return descriptions().model(model);
 		}
 		boolean accepted = !rollout.describe().has("candidate") && this.repository.promote(model);
-		// A shadow cannot compare two signatures, so the accepted version skips its trial.
-		return (accepted && !rollout.describe().has("candidate")) ? rollout.describe() : decide(model, RolloutControl::promote);
+		// A shadow cannot compare two signatures, so the accepted version skips its
+		// trial.
+		return (accepted && !rollout.describe().has("candidate")) ? rollout.describe()
+				: decide(model, RolloutControl::promote);
 	}
 
 	private Object decide(String model, Consumer<RolloutControl> decision) {

@@ -10,7 +10,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.util.FileSystemUtils;
 
 import io.tensorflux.GraphFunction;
@@ -43,6 +44,29 @@ class MonitoringViewsTests {
 			.svgElements("script")
 			.getLength()).isZero();
 		this.app.get("models/m/rollout").is(404, "rollout.strategy=shadow");
+	}
+
+	@ParameterizedTest
+	@ValueSource(booleans = { false, true })
+	void anOperatorPromotesAVersionThatIsHeldBack(boolean shadow, @TempDir Path folder) throws IOException {
+		FileSystemUtils.copyRecursively(Path.of("../testdata/versions/three_classes/1"), folder.resolve("1"));
+		if (shadow) {
+			this.app.monitoring.enableRollout("m", new RolloutOptions(1000, 0, 0, 0, 0, 1, 0, null), folder, event -> {
+			});
+		}
+		this.app.serve("m", folder)
+			.post("models/m/promote")
+			.is(shadow ? 400 : 404, shadow ? "nothing to promote" : "is held back");
+		FileSystemUtils.copyRecursively(Path.of("../testdata/versions/five_classes/1"), folder.resolve("2"));
+		this.app.repository.poll(Duration.ofMillis(20));
+		await()
+			.untilAsserted(() -> this.app.get("models/m").is(200, "REFUSED", "would break the callers of version 1"));
+		this.app.post("models/m/promote").is(200);
+		await().until(() -> this.app.repository.model("m")
+			.function()
+			.call(Tensor.of(new float[2], 1, 2))
+			.single()
+			.size() == 5);
 	}
 
 	@Test

@@ -133,10 +133,14 @@ class RolloutTests extends MonitoredModelTest {
 	}
 
 	@Test
-	void aCandidateThatTakesOtherInputsIsRejectedForItsErrors() throws IOException {
+	void aCandidateThatFailsOnlyRealCallsIsRejectedForItsErrors() throws IOException {
 		export(1, 1, "x");
 		startShadowing(40, 0);
-		export(2, 1, "renamed");
+		export(2,
+				maker -> maker.define("short")
+					.input("x", DType.FLOAT32, -1)
+					.body((tf, in) -> Map.of("y", tf.gather(tf.constant(new float[2]),
+							tf.range(tf.constant(0), tf.size(in.<TFloat32>get(0)), tf.constant(1)), tf.constant(0)))));
 		assertThat(awaitStep(2, Step.REJECTED, () -> model().call(Tensor.of(new float[10])))).contains("100.0% fail",
 				"INVALID_ARGUMENT");
 	}

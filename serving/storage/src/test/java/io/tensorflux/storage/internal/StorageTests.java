@@ -131,6 +131,27 @@ class StorageTests {
 		}
 	}
 
+	@ParameterizedTest
+	@ValueSource(strings = { "s3", "gs" })
+	void aRefusalIsKeptInTheBucketForAServerWithAnotherCache(String scheme) throws Exception {
+		export(scheme, 2);
+		ManagedRepository first = start(scheme + "://bucket/models");
+		this.bucket.upload("models/m/2", TEXT_EMBED);
+		await().until(() -> first.status().toString().contains("would break the callers of version 1"));
+		stop();
+		this.scratch = this.scratch.resolve("another machine");
+		assertThat(answer(start(scheme + "://bucket/models"))).isEqualTo(2);
+	}
+
+	@Test
+	void tritonsLayoutIsServed() throws IOException {
+		this.bucket.objects.put("models/m/config.pbtxt", new byte[1]);
+		this.bucket.upload("models/m/1/model.savedmodel", TEXT_EMBED);
+		ManagedRepository repository = start("s3://bucket/models");
+		assertThat(repository.status()).extracting(VersionStatus::state).containsExactly(VersionStatus.State.AVAILABLE);
+		assertThat(repository.storageFaults()).isEmpty();
+	}
+
 	@Test
 	void theCacheDropsOnlyWhatIsNotLoaded() {
 		export("s3", 1);
