@@ -8,13 +8,13 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
-
 import org.springframework.util.ResourceUtils;
 
 import io.tensorflux.ConfigurationException;
@@ -107,8 +107,8 @@ record ModelLocations(TensorfluxProperties properties, ModelSources sources) {
 		}
 		boolean packaged = location.filter(text -> text.startsWith(ResourceUtils.CLASSPATH_URL_PREFIX)).isPresent();
 		if (packaged) {
-requirePlaceForVerdicts(name, folder);
-}
+			requirePlaceForVerdicts(name, folder);
+		}
 		repository.serve(name, folder, repository.options(name), packaged).ifPresent(failure -> {
 			if (external.stream().noneMatch(models -> models.awaited().contains(name))) {
 				throw failure;
@@ -118,17 +118,22 @@ requirePlaceForVerdicts(name, folder);
 	}
 
 	/**
- * What is written to the class path does not last. A lone version there needs no verdict, since no other can come.
- */
-private void requirePlaceForVerdicts(String name, ModelSource packaged) {
-MonitoringProperties.Rollout rollout = Objects.requireNonNull(this.properties.models().get(name)).rollout();
-if (rollout.strategy() == MonitoringProperties.Strategy.SHADOW && given(rollout.statePath()).isEmpty() && packaged.versions().size() > 1) {
-throw new ConfigurationException("The rollouts of model '" + name + "' have no lasting place for their verdicts, as its versions are on the class path.",
-"Set tensorflux.models." + name + ".rollout.state-path to a writable folder that outlives the application.");
-}
-}
+	 * What is written to the class path does not last. A lone version there needs no
+	 * verdict, since no other can come.
+	 */
+	private void requirePlaceForVerdicts(String name, ModelSource packaged) {
+		MonitoringProperties.Rollout rollout = Objects.requireNonNull(this.properties.models().get(name)).rollout();
+		if (rollout.strategy() == MonitoringProperties.Strategy.SHADOW && given(rollout.statePath()).isEmpty()
+				&& packaged.versions().size() > 1) {
+			throw new ConfigurationException(
+					"The rollouts of model '" + name
+							+ "' have no lasting place for their verdicts, as its versions are on the class path.",
+					"Set tensorflux.models." + name
+							+ ".rollout.state-path to a writable folder that outlives the application.");
+		}
+	}
 
-private static Optional<String> given(@Nullable String text) {
+	private static Optional<String> given(@Nullable String text) {
 		return Optional.ofNullable(text).map(String::strip).filter(stripped -> !stripped.isEmpty());
 	}
 

@@ -17,10 +17,13 @@ final class ServerAvailability extends ApplicationAvailabilityBean {
 
 	private final ObjectProvider<ModelRepository> repository;
 
-	/** Only an operator unloads the last model, and must then be able to reach the server to load another. */
-private volatile boolean hasServed;
+	/**
+	 * Only an operator unloads the last model, and must then be able to reach the server
+	 * to load another.
+	 */
+	private volatile boolean hasServed;
 
-ServerAvailability(ObjectProvider<ModelRepository> repository) {
+	ServerAvailability(ObjectProvider<ModelRepository> repository) {
 		this.repository = repository;
 	}
 
@@ -28,13 +31,13 @@ ServerAvailability(ObjectProvider<ModelRepository> repository) {
 	public <S extends AvailabilityState> @Nullable S getState(Class<S> stateType) {
 		S state = super.getState(stateType);
 		if (state != ReadinessState.ACCEPTING_TRAFFIC || this.hasServed) {
-return state;
-}
-if (this.repository.getObject().models().isEmpty()) {
-return stateType.cast(ReadinessState.REFUSING_TRAFFIC);
-}
-this.hasServed = true;
-return state;
+			return state;
+		}
+		if (this.repository.getObject().models().isEmpty()) {
+			return stateType.cast(ReadinessState.REFUSING_TRAFFIC);
+		}
+		this.hasServed = true;
+		return state;
 	}
 
 }

@@ -40,8 +40,8 @@ class ReadinessTests {
 			server.getBean(ModelRepository.class).reload("m");
 			client.get().uri("/actuator/health/readiness").exchange().expectStatus().isOk();
 			client.get().uri("/v2/health/ready").exchange().expectStatus().isOk();
-server.getBean(ModelRepository.class).unload("m");
-client.get().uri("/v2/health/ready").exchange().expectStatus().isOk();
+			server.getBean(ModelRepository.class).unload("m");
+			client.get().uri("/v2/health/ready").exchange().expectStatus().isOk();
 		}
 	}
 
