@@ -77,7 +77,7 @@ final class SideBySide {
 			.allMatch(input -> input.shape().numDimensions() > 0 && input.shape().get(0) < 0);
 		Random random = new Random(0);
 		return zeros.map(row -> takesRows ? Tensor.concat(List.of(row, row)) : row)
-			.map(input -> (input.type() == DType.STRING || input.isRagged()) ? input
+			.map(input -> !isReal(input) ? input
 					: Tensor
 						.of(random.doubles(input.size(), 0.1, 0.9)
 							.map(fraction -> input.type().isFloating() ? fraction * scale : 1)
@@ -157,7 +157,11 @@ final class SideBySide {
 		}
 	}
 
-	private static boolean hasNoFiniteValue(Tensor output) {
+	private static boolean isReal(Tensor input) {
+	return !input.isRagged() && (input.type().isFloating() || input.type().isInteger() || input.type() == DType.BOOL);
+}
+
+private static boolean hasNoFiniteValue(Tensor output) {
 		return output.type().isFloating() && output.size() > 0
 				&& Arrays.stream(output.toDoubleArray()).noneMatch(Double::isFinite);
 	}
