@@ -13,13 +13,13 @@ import java.util.stream.Stream;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.tensorflow.proto.ConfigProto;
-
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.util.FileSystemUtils;
+import org.tensorflow.proto.ConfigProto;
 
 import io.tensorflux.ConfigCustomizer;
 import io.tensorflux.DeviceOptions;
@@ -137,15 +137,18 @@ class TensorfluxAutoConfigurationTests {
 	}
 
 	@Test
-void aRolloutOnTheClassPathNeedsAStatePathOnlyIfItHasAChoice(@TempDir Path folder) throws IOException {
-FileSystemUtils.copyRecursively(Path.of(MODELS, "echo_f32/1"), folder.resolve("m/1"));
-try (URLClassLoader loader = new URLClassLoader(new URL[] { folder.toUri().toURL() })) {
-ApplicationContextRunner shadowing = this.runner.withClassLoader(loader).withPropertyValues("tensorflux.models.m.location=classpath:m", "tensorflux.models.m.rollout.strategy=shadow");
-shadowing.run(beans -> assertThat(beans).hasNotFailed());
-FileSystemUtils.copyRecursively(folder.resolve("m/1"), folder.resolve("m/2"));
-shadowing.run(beans -> assertThat(new TfFailureAnalyzer().analyze(beans.getStartupFailure()).getAction()).contains("tensorflux.models.m.rollout.state-path"));
-}
-}
+	void aRolloutOnTheClassPathNeedsAStatePathOnlyIfItHasAChoice(@TempDir Path folder) throws IOException {
+		FileSystemUtils.copyRecursively(Path.of(MODELS, "echo_f32/1"), folder.resolve("m/1"));
+		try (URLClassLoader loader = new URLClassLoader(new URL[] { folder.toUri().toURL() })) {
+			ApplicationContextRunner shadowing = this.runner.withClassLoader(loader)
+				.withPropertyValues("tensorflux.models.m.location=classpath:m",
+						"tensorflux.models.m.rollout.strategy=shadow");
+			shadowing.run(beans -> assertThat(beans).hasNotFailed());
+			FileSystemUtils.copyRecursively(folder.resolve("m/1"), folder.resolve("m/2"));
+			shadowing.run(beans -> assertThat(new TfFailureAnalyzer().analyze(beans.getStartupFailure()).getAction())
+				.contains("tensorflux.models.m.rollout.state-path"));
+		}
+	}
 
 	@Test
 	void failuresAtStartUpAreExplained(@TempDir Path folder) throws IOException {
@@ -153,7 +156,7 @@ shadowing.run(beans -> assertThat(new TfFailureAnalyzer().analyze(beans.getStart
 		assertExplained("tensorflux.models.m.location=classpath:absent", "classpath:absent", "src/main/resources");
 		assertExplained("tensorflux.models.m.location=absent", "does not exist", "Correct the location");
 		assertExplained("tensorflux.repository.path=absent", "not a folder", "NAME/VERSION");
-assertExplained("tensorflux.models.m.location=" + Files.createFile(folder.resolve("net.h5")), "Keras file",
+		assertExplained("tensorflux.models.m.location=" + Files.createFile(folder.resolve("net.h5")), "Keras file",
 				".export(");
 	}
 

@@ -48,12 +48,13 @@ class ScratchFolderTests {
 	}
 
 	@Test
-void itsParentMayBeALink() throws IOException {
-Path link = Files.createSymbolicLink(this.parent.resolve("link"), Files.createDirectory(this.parent.resolve("real")));
-try (ScratchFolder draft = ScratchFolder.draft(link, ".draft-")) {
-assertThat(draft.path()).isEmptyDirectory();
-}
-}
+	void itsParentMayBeALink() throws IOException {
+		Path link = Files.createSymbolicLink(this.parent.resolve("link"),
+				Files.createDirectory(this.parent.resolve("real")));
+		try (ScratchFolder draft = ScratchFolder.draft(link, ".draft-")) {
+			assertThat(draft.path()).isEmptyDirectory();
+		}
+	}
 
 	@Test
 	void aDraftWithoutALockGoesOnceNothingInItChanges() throws IOException {
