@@ -48,6 +48,7 @@ import io.tensorflux.support.MadeUpInputs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /**
  * Applies models inside functions. The expected answers are those of the model's own
@@ -67,8 +68,10 @@ class ComposeTests extends AppliedModelTest {
 		assertThat(version.resolve("assets/note.txt")).hasContent("kept");
 		GraphFunction exported = this.context.load(version).function();
 		Files.writeString(version.resolve("assets/note.txt"), " is read");
-		assertThat(exported.call(Tensor.of(new String[] { "the copy" })).single().toStringArray()).containsExactly("the copy is read");
-		assertThatThrownBy(() -> this.context.load(version)).hasMessageContaining("assets/note.txt does not have the checksum");
+		assertThat(exported.call(Tensor.of(new String[] { "the copy" })).single().toStringArray())
+			.containsExactly("the copy is read");
+		assertThatThrownBy(() -> this.context.load(version))
+			.hasMessageContaining("assets/note.txt does not have the checksum");
 	}
 
 	@Test

@@ -113,8 +113,9 @@ class SwapTests extends RepositoryTest {
 				"tensorflux.models.named.versions=1,2", "tensorflux.models.split.versions=latest",
 				"tensorflux.models.split.labels.stable=1", "tensorflux.models.split.labels.canary=4",
 				"tensorflux.models.split.split.stable=80", "tensorflux.models.split.split.canary=20",
-				"tensorflux.models.pinned.versions=latest", "tensorflux.models.pinned.compatibility=none", "tensorflux.models.lax.tolerance=0.01",
-				"tensorflux.models.unsampled.tolerance=0.01", "tensorflux.models.unsampled.require-samples=true");
+				"tensorflux.models.pinned.versions=latest", "tensorflux.models.pinned.compatibility=none",
+				"tensorflux.models.lax.tolerance=0.01", "tensorflux.models.unsampled.tolerance=0.01",
+				"tensorflux.models.unsampled.require-samples=true");
 		awaitServed("two", 3, 2);
 		awaitServed("all", 3, 2, 1);
 		awaitServed("named", 2, 1);

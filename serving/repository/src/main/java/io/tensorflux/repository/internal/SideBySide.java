@@ -158,10 +158,11 @@ final class SideBySide {
 	}
 
 	private static boolean isReal(Tensor input) {
-	return !input.isRagged() && (input.type().isFloating() || input.type().isInteger() || input.type() == DType.BOOL);
-}
+		return !input.isRagged()
+				&& (input.type().isFloating() || input.type().isInteger() || input.type() == DType.BOOL);
+	}
 
-private static boolean hasNoFiniteValue(Tensor output) {
+	private static boolean hasNoFiniteValue(Tensor output) {
 		return output.type().isFloating() && output.size() > 0
 				&& Arrays.stream(output.toDoubleArray()).noneMatch(Double::isFinite);
 	}

@@ -119,15 +119,15 @@ class CompatibilityTests extends RepositoryFixture {
 	}
 
 	@Test
-void aModelWithInputsOfEveryTypeMayFollowItself() throws IOException {
-	copy("models/edge_cases", "m/1");
-	start();
-	copy("models/edge_cases", "m/2");
-	awaitServed("m", 2);
-}
+	void aModelWithInputsOfEveryTypeMayFollowItself() throws IOException {
+		copy("models/edge_cases", "m/1");
+		start();
+		copy("models/edge_cases", "m/2");
+		awaitServed("m", 2);
+	}
 
-@Test
-void theAliasThatKerasAddsMayGoUnlessItIsUsed() throws IOException {
+	@Test
+	void theAliasThatKerasAddsMayGoUnlessItIsUsed() throws IOException {
 		for (String name : List.of("unused", "used")) {
 			export(name + "/1", exporter -> Map.of("serving_default", echo(exporter, "x", DType.FLOAT32, 2, "y"),
 					"serve", echo(exporter, "x", DType.FLOAT32, 2, "y")));
