@@ -128,11 +128,16 @@ class ArchitectureTests {
 
 	@Test
 	void onePackageTouchesOnnxRuntime() {
-noClasses().that().resideOutsideOfPackage("io.tensorflux.internal.ort").should().dependOnClassesThat().resideInAPackage("ai.onnxruntime..").check(CLASSES);
-}
+		noClasses().that()
+			.resideOutsideOfPackage("io.tensorflux.internal.ort")
+			.should()
+			.dependOnClassesThat()
+			.resideInAPackage("ai.onnxruntime..")
+			.check(CLASSES);
+	}
 
-@Test
-void onePackageTouchesTheCApi() {
+	@Test
+	void onePackageTouchesTheCApi() {
 		noClasses().that()
 			.resideOutsideOfPackage("io.tensorflux.internal.capi")
 			.should()
