@@ -18,6 +18,7 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.util.FileSystemUtils;
 import org.tensorflow.proto.ConfigProto;
 
 import io.tensorflux.ConfigCustomizer;
@@ -130,10 +131,24 @@ class TensorfluxAutoConfigurationTests {
 						.call(Tensor.of(new String[] { "good film" }))
 						.get("tokens")
 						.toLong()).isEqualTo(2);
-					assertThat(unpackedModels()).hasSize(before.size() + 1);
+					assertThat(unpackedModels()).filteredOn(entry -> !before.contains(entry)).hasSize(1);
 				});
 		}
-		assertThat(unpackedModels()).isEqualTo(before);
+		assertThat(unpackedModels()).isSubsetOf(before);
+	}
+
+	@Test
+	void aRolloutOnTheClassPathNeedsAStatePathOnlyIfItHasAChoice(@TempDir Path folder) throws IOException {
+		FileSystemUtils.copyRecursively(Path.of(MODELS, "echo_f32/1"), folder.resolve("m/1"));
+		try (URLClassLoader loader = new URLClassLoader(new URL[] { folder.toUri().toURL() })) {
+			ApplicationContextRunner shadowing = this.runner.withClassLoader(loader)
+				.withPropertyValues("tensorflux.models.m.location=classpath:m",
+						"tensorflux.models.m.rollout.strategy=shadow");
+			shadowing.run(beans -> assertThat(beans).hasNotFailed());
+			FileSystemUtils.copyRecursively(folder.resolve("m/1"), folder.resolve("m/2"));
+			shadowing.run(beans -> assertThat(new TfFailureAnalyzer().analyze(beans.getStartupFailure()).getAction())
+				.contains("tensorflux.models.m.rollout.state-path"));
+		}
 	}
 
 	@Test

@@ -28,6 +28,9 @@ import io.tensorflux.StatusCode;
  */
 public final class ModelFolders {
 
+	/** The folder within a version in which Triton keeps a SavedModel. */
+	public static final String TRITON_FOLDER = "model.savedmodel";
+
 	/** The name of an ONNX model in a version's folder. */
 	public static final String ONNX_FILE = "model.onnx";
 
@@ -128,9 +131,12 @@ public final class ModelFolders {
 		return (files == null) ? 0 : Arrays.stream(files).mapToLong(File::length).sum();
 	}
 
-	/** Returns the folder, or throws if it holds no SavedModel. */
+	/** Returns the folder of a version's SavedModel, or throws if it holds none. */
 	public static Path savedModel(Path folder) {
 		if (!isSavedModel(folder)) {
+			if (isSavedModel(folder.resolve(TRITON_FOLDER))) {
+				return folder.resolve(TRITON_FOLDER);
+			}
 			throw noSavedModel(folder);
 		}
 		return folder;
@@ -188,7 +194,10 @@ public final class ModelFolders {
 	}
 
 	private static Path loadable(Path location) {
-		return (isModel(location) || archive(location).isPresent()) ? location : savedModel(location);
+		if (!isModel(location) && archive(location).isEmpty()) {
+			savedModel(location);
+		}
+		return location;
 	}
 
 	/** The code is {@code NOT_FOUND} only if nothing there looks like a model. */

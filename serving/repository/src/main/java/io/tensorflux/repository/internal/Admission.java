@@ -10,11 +10,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
+import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
@@ -30,6 +32,7 @@ import io.tensorflux.spi.SavedSignature;
 import io.tensorflux.support.AnswerComparison;
 import io.tensorflux.support.MadeUpInputs;
 import io.tensorflux.support.ModelFaults;
+import io.tensorflux.support.Shapes;
 import io.tensorflux.support.WarmUp;
 
 /** Checks one loaded version against its samples, optimises it and warms it up. */
@@ -43,12 +46,16 @@ record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions o
 
 	private static final Duration MADE_UP_TIMEOUT = Duration.ofSeconds(10);
 
-	/** Returns what the version passed, or throws why it must not take traffic. */
-	String examine() {
+	/**
+	 * Returns what the version passed, or throws why it must not take traffic.
+	 * @param copies loads the same files again
+	 */
+	String examine(Supplier<LoadedVersion> copies) {
 		requireCallable();
+		this.model.checkWeights();
 		checkPadding();
 		Map<String, List<Tensors>> sampleInputs = new HashMap<>();
-		int samples = countCalls(false, file -> forEachSample(file, sample -> reproduce(sample, sampleInputs)));
+		int samples = reproduceSamples(copies, sampleInputs);
 		if (samples == 0 && this.options.requireSamples()) {
 			throw refusal("It has no samples, and they are required.",
 					"Record requests and answers as assets.extra/samples.json.");
@@ -107,10 +114,28 @@ record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions o
 		}
 	}
 
+	/**
+	 * The samples of a model with state run on a copy, so that no caller sees their
+	 * effects.
+	 */
+	private int reproduceSamples(Supplier<LoadedVersion> copies, Map<String, List<Tensors>> sampleInputs) {
+		boolean onCopy = this.model.callable().stream().anyMatch(function -> function.stateWriter().isPresent())
+				&& !Sample.files(this.model.folder(), false).isEmpty();
+		LoadedVersion tried = onCopy ? copies.get() : this.model;
+		try {
+			return countCalls(false, file -> forEachSample(file, sample -> reproduce(sample, tried, sampleInputs)));
+		}
+		finally {
+			if (onCopy) {
+				tried.free();
+			}
+		}
+	}
+
 	/** Checks a sample, and keeps its inputs for trying the faster graphs. */
-	private void reproduce(Sample sample, Map<String, List<Tensors>> sampleInputs) {
+	private void reproduce(Sample sample, LoadedVersion tried, Map<String, List<Tensors>> sampleInputs) {
 		SavedSignature function = this.model.function(sample.signature());
-		Tensors actual = call(function, sample.inputs());
+		Tensors actual = call(tried.function(sample.signature()), sample.inputs());
 		for (String name : sample.outputs().names()) {
 			AnswerComparison.difference(sample.outputs().get(name), actual.get(name), this.options.tolerance())
 				.ifPresent(difference -> {
@@ -159,15 +184,33 @@ record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions o
 		if (function.stateWriter().isPresent()) {
 			return false;
 		}
+		List<Tensors> answers = new ArrayList<>();
 		Optional<TfException> failure = WarmUp.run(MADE_UP_TIMEOUT, control -> {
 			Tensors inputs = MadeUpInputs.of(function);
-			function.run(List.of(inputs), false, control);
+			answers.add(function.run(List.of(inputs), false, control));
 			served(function).setExampleInputs(inputs);
 		});
 		failure.filter(ModelFaults::isModelsOwn)
 			.ifPresent(fault -> this.model.markUnusable(function.name(), refusal(fault.problem(),
 					"Export it again for a CPU and for TensorFlow 2.18, with all its variables and tables tracked.")));
+		answers.stream().findFirst().ifPresent(answer -> requireDeclaredShapes(function, answer));
 		return failure.isEmpty();
+	}
+
+	/**
+	 * An output whose shape an old exporter left out reads as a scalar, and is not
+	 * judged.
+	 */
+	private static void requireDeclaredShapes(SavedSignature function, Tensors answer) {
+		for (TensorSpec declared : function.signature().outputs()) {
+			Tensor given = answer.get(declared.name());
+			if (!declared.shape().isScalar() && !given.isRagged() && !declared.accepts(given)) {
+				throw refusal(
+						"Its signature '%s' declares the output %s, but gives the shape %s.".formatted(function.name(),
+								declared, Shapes.text(given.shape())),
+						"Take the graph and the weights from one export, and declare the shapes that it really has.");
+			}
+		}
 	}
 
 	/** Runs the recorded calls of each file, and names the file if one of them fails. */

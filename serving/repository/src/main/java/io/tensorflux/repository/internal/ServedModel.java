@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 
@@ -33,12 +34,17 @@ final class ServedModel implements VersionedModel {
 
 	final Rollout rollout;
 
+	final CompatibilityNotes notes;
+
 	/** Only {@link #publish} writes it. */
 	volatile Routing routing = Routing.EMPTY;
 
 	private final String name;
 
 	private final Invoker invoker;
+
+	/** The signatures that code has asked for as functions. */
+	private final Set<String> askedFor = ConcurrentHashMap.newKeySet();
 
 	/** Waits until the served versions meet a requirement, or throws. */
 	private final Consumer<VersionRequirements.Requirement> enforce;
@@ -48,6 +54,7 @@ final class ServedModel implements VersionedModel {
 		this.name = name;
 		this.invoker = invoker;
 		this.rollout = rollout;
+		this.notes = new CompatibilityNotes(name);
 		this.enforce = enforce;
 		this.statuses = statuses;
 	}
@@ -60,17 +67,18 @@ final class ServedModel implements VersionedModel {
 	void publish(Routing next, Set<Long> listed, Set<Long> waiting, LongFunction<Optional<TfException>> refusals) {
 		Routing earlier = this.routing;
 		this.routing = next;
-		for (AdmittedVersion old : earlier.loaded().values()) {
-			if (!next.loaded().containsValue(old)) {
+		for (AdmittedVersion old : earlier.all()) {
+			if (!next.all().contains(old)) {
 				old.gate().close();
 			}
 		}
 		this.statuses.update(earlier, next, listed, waiting,
 				version -> this.rollout.rejection(version)
-					.filter(reason -> !next.versions().containsKey(version))
+					.filter(reason -> !next.versions().containsKey(version)
+							|| this.rollout.isApproved(next.versions().get(version)))
 					.<TfException>map(reason -> new ModelLoadException(StatusCode.FAILED_PRECONDITION,
 							"Its rollout rejected it: " + reason,
-							"Export a better one under a higher number, or promote it through the actuator.", null))
+							"Export a better one, or promote it through the actuator.", null))
 					.or(() -> refusals.apply(version)));
 		this.rollout.published(new Rollout.Versions(listed, next.live().orElse(null), next.candidate()));
 	}
@@ -129,7 +137,13 @@ final class ServedModel implements VersionedModel {
 
 	@Override
 	public GraphFunction function(String signature) {
-		return new RoutedFunction(this, VersionSelector.DEFAULT, signature);
+		GraphFunction function = new RoutedFunction(this, VersionSelector.DEFAULT, signature);
+		this.askedFor.add(signature);
+		return function;
+	}
+
+	boolean wasAskedFor(String signature) {
+		return this.askedFor.contains(signature);
 	}
 
 	@Override

@@ -2,6 +2,7 @@ package io.tensorflux.repository.internal;
 
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.Objects;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -38,7 +39,10 @@ final class VersionChoice {
 
 	private final QuietCheck check;
 
-	VersionChoice(ServedModel model, ModelOptions options, QuietCheck check) {
+	private final Set<Long> passedOver;
+
+	VersionChoice(ServedModel model, ModelOptions options, QuietCheck check, Set<Long> passedOver) {
+		this.passedOver = passedOver;
 		this.model = model;
 		this.options = options;
 		this.check = check;
@@ -49,28 +53,44 @@ final class VersionChoice {
 		AdmittedVersion candidate = null;
 		int places = this.options.latest();
 		for (long version : folders.listed.keySet()) {
+			if (this.passedOver.contains(version)) {
+				continue;
+			}
 			boolean configured = this.options.versions().contains(version)
 					|| this.options.weights(this.options.labels()).containsKey(version);
-			boolean latest = places > 0 && (configured || this.model.rollout.isApproved(version));
 			boolean named = configured || this.options.labels().containsValue(version)
 					|| this.model.requirements.pins(version, this.options);
+			if (places > 0 || named) {
+				this.model.rollout.found(version, () -> folders.get(version)
+					.fingerprint(Objects.requireNonNull(folders.listed.get(version)), this.check));
+			}
+			boolean latest = places > 0 && (configured || this.model.rollout.isApproved(version));
 			boolean highest = !hasLive();
 			boolean onTrial = places > 0 && !latest && highest && candidate == null
 					&& this.model.rollout.rejection(version).isEmpty();
+			if (places > 0 && !latest && keepApproved(version)) {
+				places--;
+				named = false;
+			}
 			if (!latest && !named && !onTrial) {
 				continue;
 			}
 			this.wanted.add(version);
 			VersionFolder folder = folders.get(version);
-			AdmittedVersion found = folder.obtain(folders.listed, highest && (latest || configured || onTrial),
-					this.options, this.check);
+			Wish wish = new Wish(highest && (latest || configured || onTrial), latest, named,
+					configured || !this.options.compatibility().backward());
+			AdmittedVersion found = folder.obtain(folders.listed, wish, this.options, this.check);
 			if (folder.isLoading()) {
 				return null;
+			}
+			if (folder.standsAside()) {
+				latest = false;
+				onTrial = false;
 			}
 			if (folder.waiting) {
 				this.waiting.add(version);
 			}
-			candidate = onTrial ? found : candidate;
+			candidate = (onTrial && found != null && isFrom(found, folder)) ? found : candidate;
 			if ((latest || named) && found != null) {
 				this.chosen.put(version, found);
 			}
@@ -98,6 +118,26 @@ final class VersionChoice {
 		return this.check == QuietCheck.FILE_TIMES;
 	}
 
+	/**
+	 * Keeps an approved version in its place, although other files were copied over its
+	 * folder.
+	 */
+	private boolean keepApproved(long version) {
+		AdmittedVersion served = this.model.routing.versions().get(version);
+		boolean kept = served != null && this.model.rollout.isApproved(served);
+		if (kept) {
+			this.chosen.put(version, served);
+		}
+		return kept;
+	}
+
+	/**
+	 * A verdict is on what a folder holds, so a candidate must be known to be just that.
+	 */
+	private static boolean isFrom(AdmittedVersion version, VersionFolder folder) {
+		return !folder.fingerprint.isEmpty() && version.fingerprint().equals(folder.fingerprint);
+	}
+
 	private boolean hasLive() {
 		return !this.aside.containsAll(this.chosen.keySet());
 	}
@@ -113,6 +153,17 @@ final class VersionChoice {
 				this.aside.add(version);
 			}
 		});
+	}
+
+	/**
+	 * What a version is wanted for.
+	 *
+	 * @param highest whether it would get the calls that name no version
+	 * @param takesOver whether it is among the latest, and needs no trial
+	 * @param named whether a number, a label or a caller names it
+	 * @param mayChange whether the options give it calls whatever its signatures are
+	 */
+	record Wish(boolean highest, boolean takesOver, boolean named, boolean mayChange) {
 	}
 
 }
