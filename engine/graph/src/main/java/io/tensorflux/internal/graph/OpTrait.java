@@ -104,8 +104,8 @@ public enum OpTrait {
 
 	/** Gives at least one value if each of its inputs has one. */
 	KEEPS_FILLED("Cast Pad PadV2 ConcatV2 Pack GatherV2 Neg Sqrt Rsqrt SquaredDifference Mean Relu Relu6 LeakyRelu "
-			+ "Elu Sigmoid Tanh Softmax Erf Erfc MatMul Einsum Sum Max Maximum Minimum Select SelectV2 Square ReverseV2 DepthToSpace ResizeBilinear ResizeNearestNeighbor",
-			REARRANGES, SHIFTS, SCALES, BATCH_NORM, BATCHED_PRODUCT);
+			+ "Elu Sigmoid Tanh Softmax Erf Erfc MatMul Einsum Sum Max Maximum Minimum Select SelectV2 Square ReverseV2 DepthToSpace ResizeBilinear ResizeNearestNeighbor "
+			+ "Less Greater Equal NotEqual Any", REARRANGES, SHIFTS, SCALES, BATCH_NORM, BATCHED_PRODUCT);
 
 	private final String names;
 

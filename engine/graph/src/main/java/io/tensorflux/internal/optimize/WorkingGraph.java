@@ -103,6 +103,12 @@ public final class WorkingGraph extends GraphEditor {
 		return tensor;
 	}
 
+	/** Adds the constant behind a variable's handle, for a loop that reads it. */
+	public Optional<String> addValueOf(String handle) {
+		return (this.resources.get(GraphBody.producer(handle)) instanceof StoredWeight weight)
+				? Optional.of(add(GraphBody.producer(handle) + "/value", FrozenValue.of(weight))) : Optional.empty();
+	}
+
 	public String add(String name, Tensor value) {
 		return add(name, FrozenValue.of(value));
 	}

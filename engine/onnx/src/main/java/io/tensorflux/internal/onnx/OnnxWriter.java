@@ -152,6 +152,12 @@ final class OnnxWriter {
 		return List.copyOf(node.getOutputList());
 	}
 
+	/** Spares the op that was added last an optional output, which nothing will read. */
+	void omit(String output) {
+		OnnxNode.Builder last = this.graph.getNodeBuilder(this.graph.getNodeCount() - 1);
+		last.setOutput(last.getOutputList().indexOf(output), "");
+	}
+
 	void countNarrowProduct() {
 		this.hasNarrowProduct = true;
 	}

@@ -36,6 +36,7 @@ final class OpRules {
 		ResizeRules.addTo(this);
 		LayerNormPass.addTo(this);
 		ActivationPass.addTo(this);
+		RecurrentRule.addTo(this);
 	}
 
 	/** Tries each op on a graph that is thrown away. */

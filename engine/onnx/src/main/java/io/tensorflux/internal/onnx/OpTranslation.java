@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 
 import org.tensorflow.ndarray.Shape;
@@ -47,6 +48,16 @@ final class OpTranslation {
 	static void refuseUnless(boolean condition) {
 		if (!condition) {
 			throw new UntranslatableException();
+		}
+	}
+
+	/** Returns what a step finds, or nothing if it refuses. */
+	static <T> Optional<T> unlessRefused(Supplier<T> step) {
+		try {
+			return Optional.of(step.get());
+		}
+		catch (UntranslatableException refused) {
+			return Optional.empty();
 		}
 	}
 
