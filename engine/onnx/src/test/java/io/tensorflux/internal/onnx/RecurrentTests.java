@@ -91,7 +91,8 @@ class RecurrentTests extends EngineTestSupport {
 		GraphFunction function = optimized(folder, name);
 		GraphFunction original = this.saved.get(folder).function(name);
 		int loops = Integer.parseInt(name.substring(name.lastIndexOf('_') + 1));
-		assertThat(report(function).rewrites().getOrDefault("recurrent layers fused", 0)).as(report(function).toString())
+		assertThat(report(function).rewrites().getOrDefault("recurrent layers fused", 0))
+			.as(report(function).toString())
 			.isEqualTo(loops);
 		for (Tensors ordinary : ordinaryCalls(function)) {
 			assertSameOutcome(original, function, ordinary);
@@ -101,8 +102,12 @@ class RecurrentTests extends EngineTestSupport {
 	}
 
 	Stream<Arguments> signatures() {
-		return this.saved.entrySet().stream()
-			.flatMap(model -> model.getValue().signatureNames().stream().map(name -> Arguments.of(model.getKey(), name)));
+		return this.saved.entrySet()
+			.stream()
+			.flatMap(model -> model.getValue()
+				.signatureNames()
+				.stream()
+				.map(name -> Arguments.of(model.getKey(), name)));
 	}
 
 	@Test
@@ -143,7 +148,8 @@ class RecurrentTests extends EngineTestSupport {
 		ManagedFunction gru = (ManagedFunction) optimized("keras3", "gru_1");
 		assertThat(fusedOps(gru, call(gru, List.of("1".repeat(2000))))).hasSize(1);
 		Tensors endless = Tensors.of("x", Tensor.zeros(DType.FLOAT32, 1, 1_200_000, WIDTH));
-		assertFails(() -> gru.run(List.of(endless), true, CallControl.within(Duration.ofMillis(50))), StatusCode.DEADLINE_EXCEEDED, "50 ms");
+		assertFails(() -> gru.run(List.of(endless), true, CallControl.within(Duration.ofMillis(50))),
+				StatusCode.DEADLINE_EXCEEDED, "50 ms");
 		// As one op, it would be done well within this time.
 		assertFails(() -> gru.profile(endless, Duration.ofMillis(1500)), StatusCode.DEADLINE_EXCEEDED, "1500 ms");
 	}
@@ -154,7 +160,8 @@ class RecurrentTests extends EngineTestSupport {
 
 	private static Map<String, ModelVersion> load(ModelRuntime runtime) {
 		Map<String, ModelVersion> models = new TreeMap<>();
-		List.of("keras3", "keras2", "loops").forEach(folder -> models.put(folder, runtime.load(DATA.resolve("recurrent/" + folder + "/1"))));
+		List.of("keras3", "keras2", "loops")
+			.forEach(folder -> models.put(folder, runtime.load(DATA.resolve("recurrent/" + folder + "/1"))));
 		return models;
 	}
 
@@ -177,7 +184,8 @@ class RecurrentTests extends EngineTestSupport {
 			.map(value -> arguments(function, spec -> {
 				double[] values = ordinary.get(spec.name()).cast(DType.FLOAT64).toDoubleArray();
 				values[9] = spec.type().isFloating() ? value : spec.type().isInteger() ? (int) (double) value : 1;
-				return Tensor.of(values).cast(spec.type()).reshape(ordinary.get(spec.name()).shape().asArray()); }));
+				return Tensor.of(values).cast(spec.type()).reshape(ordinary.get(spec.name()).shape().asArray());
+			}));
 		return Stream.concat(odd, Stream.of(call(function, List.of()), call(function, List.of("", "")))).toList();
 	}
 
@@ -195,7 +203,8 @@ class RecurrentTests extends EngineTestSupport {
 			return Tensor.of(LongStream.range(0, Shape.of(dims).size()).mapToDouble(i -> {
 				boolean counts = spec.name().equals("state") || all.charAt((int) (i / width)) == '1';
 				int choices = spec.type().isInteger() ? WORDS - 1 : 1;
-return !counts ? 0 : spec.type().isFloating() ? this.random.nextGaussian() : 1 + this.random.nextInt(choices);
+				return !counts ? 0
+						: spec.type().isFloating() ? this.random.nextGaussian() : 1 + this.random.nextInt(choices);
 			}).toArray()).cast(spec.type()).reshape(dims);
 		});
 	}

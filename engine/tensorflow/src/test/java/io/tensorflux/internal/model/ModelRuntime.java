@@ -32,7 +32,7 @@ public final class ModelRuntime {
 
 	private final NativeRuntime runtime;
 
-	ModelRuntime(SessionOptions options) {
+	public ModelRuntime(SessionOptions options) {
 		this.options = options;
 		this.runtime = new NativeRuntime((ManagedContext) Proxy.newProxyInstance(getClass().getClassLoader(),
 				new Class<?>[] { ManagedContext.class }, (proxy, method, arguments) -> answer(method)));
@@ -66,11 +66,11 @@ public final class ModelRuntime {
 		return this.options;
 	}
 
-	long liveObjects() {
+	public long liveObjects() {
 		return this.runtime.liveObjects();
 	}
 
-	void close() {
+	public void close() {
 		this.runtime.close();
 		this.threads.close();
 	}
