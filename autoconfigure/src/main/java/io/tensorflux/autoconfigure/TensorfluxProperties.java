@@ -180,8 +180,8 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 *
 	 * @param enabled Whether it is rewritten, if not as in tensorflux.optimize.
 	 * @param backend What runs it, if not as in tensorflux.optimize.
-	 * @param precision Whether products may be computed in int8 or bfloat16, where that is faster
-	 * and within the model's tolerance.
+	 * @param precision Whether products may be computed in int8 or bfloat16, where that
+	 * is faster and within the model's tolerance.
 	 */
 	record ModelOptimize(@Nullable Boolean enabled, @Nullable Backend backend,
 			@DefaultValue("float32") Precision precision) {

@@ -95,7 +95,8 @@ final class LengthSources {
 		if (Cut.isMadeBy(op)) {
 			return of(inputs.get(Cut.sourceOf(op)), cut(tensor).keptAxes().get(axis));
 		}
-		if (op.getOp().matches("EnsureShape|GatherV2|ConcatV2") || (isAmong(BROADCASTING, op) && rank > 2)) {
+		if (op.getOp().matches("EnsureShape|GatherV2|ConcatV2|" + RecurrentLayer.OP)
+				|| (isAmong(BROADCASTING, op) && rank > 2)) {
 			this.mayFail.add(op.getName());
 		}
 		if (isAmong(POINTWISE, op) || op.getOp().equals(RecurrentLayer.OP)) {

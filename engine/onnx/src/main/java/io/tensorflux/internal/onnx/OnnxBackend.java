@@ -74,6 +74,7 @@ record OnnxBackend(NativeSession parent) implements ExecutionBackend {
 	public void rewriteBeforeGuards(WorkingGraph graph) {
 		ControlInputPass.apply(graph);
 		KnownSizesPass.apply(graph);
+		NegativeIndexPass.apply(graph);
 		RecurrentPass.apply(graph);
 		LayerNormPass.apply(graph);
 		ActivationPass.apply(graph);

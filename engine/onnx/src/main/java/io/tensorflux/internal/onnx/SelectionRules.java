@@ -61,7 +61,7 @@ final class SelectionRules {
 				&& op.shape(1).size() != 0);
 		int axis = axis((op.inputCount() > 2) ? op.integers(2)[0] : 0, op.rank(0));
 		boolean isKnown = op.literal(1).isPresent() && Arrays.stream(op.integers(1)).allMatch(index -> index >= 0);
-		String indices = isKnown ? op.in(1)
+		String indices = (isKnown || NegativeIndexPass.countsFromEnd(op.node)) ? op.in(1)
 				: op.op("Where", op.op("Less", op.in(1), op.like(1, 0)), op.like(1, Integer.MAX_VALUE), op.in(1));
 		return op.op("Gather", op.in(0), indices, Map.of("axis", axis));
 	}

@@ -179,7 +179,8 @@ class RecurrentTests extends EngineTestSupport {
 
 	private List<Tensors> awkwardCalls(GraphFunction function) {
 		Tensors ordinary = ordinaryCalls(function).get(0);
-		Stream<Tensors> odd = DoubleStream.of(Double.NaN, Double.POSITIVE_INFINITY, -3e38, 1e14, -1e4, WORDS, -1)
+		Stream<Tensors> odd = DoubleStream
+			.of(Double.NaN, Double.POSITIVE_INFINITY, -3e38, 1e14, -1e4, WORDS, -1, -WORDS, -WORDS - 1)
 			.boxed()
 			.map(value -> arguments(function, spec -> {
 				double[] values = ordinary.get(spec.name()).cast(DType.FLOAT64).toDoubleArray();
