@@ -65,6 +65,10 @@
 			<plugin>
 				<groupId>io.github.ascopes</groupId>
 				<artifactId>protobuf-maven-plugin</artifactId>
+				<configuration>
+					<!-- The format imports no other file. -->
+					<ignoreProjectDependencies>true</ignoreProjectDependencies>
+				</configuration>
 			</plugin>
 		</plugins>
 	</build>

@@ -64,8 +64,8 @@ public final class LoadCost {
 			.build()) {
 			// A small model comes first, since a process pays for its libraries only
 			// once.
-			System.out.println(
-					load(context, Scratch.MODULE.resolve("../../testdata/models/fashion_mlp"), ModelInput.random(1, 784)));
+			System.out.println(load(context, Scratch.MODULE.resolve("../../testdata/models/fashion_mlp"),
+					ModelInput.random(1, 784)));
 			double before = resident(context);
 			System.out.println(before);
 			System.out.println(load(context, model.folder(), row));

@@ -39,7 +39,8 @@ final class Loops {
 			compare("SimpleRNN", context.load(recurrent).function(), recurrent, 32,
 					count -> ModelInput.random(count, 100, 16));
 			Path pictures = Path.of("testdata/loops/pictures/1");
-			compare("map_fn", context.load(pictures).function(), pictures, 8, count -> ModelInput.random(count, 224, 224, 3));
+			compare("map_fn", context.load(pictures).function(), pictures, 8,
+					count -> ModelInput.random(count, 224, 224, 3));
 			for (int loops = 1; loops <= 2; loops++) {
 				TracedFunction traced = traced(context, loops);
 				compare((loops == 1) ? "traced loop" : "two loops", traced,
@@ -64,8 +65,8 @@ final class Loops {
 		});
 	}
 
-	private static void compare(String name, GraphFunction function, Path folder, int batch, IntFunction<ModelInput> rows)
-			throws Exception {
+	private static void compare(String name, GraphFunction function, Path folder, int batch,
+			IntFunction<ModelInput> rows) throws Exception {
 		HandWritten theirs = new HandWritten(folder, "x");
 		List<Contestant> sides = List.of(Contestant.of("Tensorflux", function),
 				new Contestant("TF Java", theirs::call));

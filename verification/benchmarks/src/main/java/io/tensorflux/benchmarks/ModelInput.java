@@ -57,7 +57,8 @@ final class ModelInput {
 		Random random = new Random(length);
 		int[] ids = new int[count * length];
 		for (int row = 0; row < count; row++) {
-			// ModelInput are between half full and full, and a lone row has the mean length.
+			// ModelInput are between half full and full, and a lone row has the mean
+			// length.
 			int used = (row == 0) ? 3 * length / 4 : random.nextInt(length / 2, length + 1);
 			for (int step = 0; step < used; step++) {
 				ids[row * length + step] = random.nextInt(1, words);

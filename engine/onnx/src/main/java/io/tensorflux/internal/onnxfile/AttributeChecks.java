@@ -92,7 +92,7 @@ final class AttributeChecks {
 	 */
 	private static void checkNgrams(OnnxNode node) {
 		List<Long> starts = OnnxMessages.integers(node, "ngram_counts");
-		long pool = OnnxMessages.integers(node, "pool_int64s").size()
+		long pool = (long) OnnxMessages.integers(node, "pool_int64s").size()
 				+ OnnxMessages.attribute(node, "pool_strings").map(OnnxAttribute::getStringsCount).orElse(0);
 		long ngrams = IntStream.range(0, starts.size())
 			.mapToLong(i -> (OnnxMessages.entry(node, "ngram_counts", i + 1, pool) - starts.get(i)) / (i + 1))

@@ -199,8 +199,8 @@ final class GuardRules {
 			for (int axis = 0; axis < axes; axis++) {
 				long stride = OnnxMessages.entry(op.node, "strides", axis, 1);
 				long rest = OnnxMessages.entry(op.node, "kernel_shape", axis, 1) - stride - padding(op, axis, axes);
-				size = op.op("Mul", size, op.has(2) ? op.element(op.values(2), axis + 2)
-						: op.op("Add", op.op("Mul", op.dim(0, axis + 2), op.number(stride)), op.number(rest)));
+				size = op.op("Mul", size, op.has(2) ? op.element(op.values(2), axis + 2) : op.op("Add",
+						op.op("Mul", op.dim(0, axis + 2), op.number((double) stride)), op.number((double) rest)));
 			}
 			return size;
 		});
@@ -223,12 +223,12 @@ final class GuardRules {
 				: op.product(op.op("Add", op.op("Sub", op.values(1), op.values(2)), op.number(1)));
 		for (int axis = 0; axis < axes; axis++) {
 			String span = op.op("Mul", op.op("Sub", op.element(op.values(2), axis), op.number(1)),
-					op.number(OnnxMessages.entry(op.node, "dilations", axis, 1)));
+					op.number((double) OnnxMessages.entry(op.node, "dilations", axis, 1)));
 			long stride = OnnxMessages.entry(op.node, "strides", axis, 1);
 			String room = op.op("Sub",
-					op.op("Add", op.element(op.values(1), axis), op.number(padding(op, axis, axes) - 1 + stride)),
+					op.op("Add", op.element(op.values(1), axis), op.number(padding(op, axis, axes) - 1.0 + stride)),
 					span);
-			blocks = op.op("Mul", blocks, op.truncated(op.op("Div", room, op.number(stride))));
+			blocks = op.op("Mul", blocks, op.truncated(op.op("Div", room, op.number((double) stride))));
 		}
 		String misfit = op.op("Or", op.differs(blocks, op.dim(0, 2)), op.differs(op.size(1), op.size(2)));
 		op.refuse(0, op.op("Or", misfit, op.op("Or", op.below(op.values(2), 1), op.below(blocks, 1))),

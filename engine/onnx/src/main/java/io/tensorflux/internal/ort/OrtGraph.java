@@ -1,6 +1,8 @@
 package io.tensorflux.internal.ort;
 
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashSet;
@@ -18,7 +20,6 @@ import ai.onnxruntime.OrtSession;
 import org.apache.commons.lang3.function.FailableFunction;
 import org.apache.commons.lang3.function.FailableRunnable;
 import org.jspecify.annotations.Nullable;
-import org.tensorflow.proto.RunOptions;
 import org.tensorflow.proto.StepStats;
 
 import io.tensorflux.StatusCode;
@@ -30,6 +31,7 @@ import io.tensorflux.internal.capi.ExecutionPolicy;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.spi.CallControl;
+import io.tensorflux.support.ScratchFolder;
 
 /**
  * An ONNX graph that is ready for calls. ONNX Runtime fixes a session's threads when it
@@ -69,7 +71,7 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 
 	private final Set<String> outputs;
 
-	private final PreparedGraph prepared;
+	private final SessionSource sessions;
 
 	private final int poolThreads;
 
@@ -90,22 +92,23 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 	/** Set once the results of calls with the same shapes have differed in theirs. */
 	private volatile boolean hasVaryingResults;
 
-	private OrtGraph(NativeRuntime runtime, OrtGraphInfo info, PreparedGraph prepared) throws OrtException {
+	private OrtGraph(NativeRuntime runtime, OrtGraphInfo info, SessionSource sessions)
+			throws IOException, OrtException {
 		this.runtime = runtime;
 		this.info = info;
 		this.outputs = new LinkedHashSet<>(info.outputs());
-		this.prepared = prepared;
+		this.sessions = sessions;
 		this.poolThreads = (info.work() < LEAST_WORK_FOR_A_POOL) ? 1
 				: (int) Math.min(runtime.options().intraOpThreads(), 2 + info.work() / WORK_FOR_EACH_THREAD);
-		this.single = new OpenSession(prepared.openSession(1));
+		this.single = new OpenSession(sessions.open(1));
 		try {
-			this.pooled = (this.poolThreads > 1) ? new OpenSession(prepared.openSession(this.poolThreads)) : null;
+			this.pooled = (this.poolThreads > 1) ? new OpenSession(sessions.open(this.poolThreads)) : null;
 		}
-		catch (OrtException failure) {
+		catch (IOException | OrtException failure) {
 			this.single.close();
 			throw failure;
 		}
-		prepared.unlink();
+
 		runtime.liveObjects.increment();
 	}
 
@@ -114,7 +117,9 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 		PreparedGraph prepared = null;
 		try {
 			prepared = PreparedGraph.of(source);
-			return new OrtGraph(runtime, info, prepared);
+			OrtGraph graph = new OrtGraph(runtime, info, prepared);
+			prepared.removeNames();
+			return graph;
 		}
 		catch (IOException | OrtException failure) {
 			Optional.ofNullable(prepared).ifPresent(PreparedGraph::close);
@@ -125,9 +130,9 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 	/** Opens a model without temporary files, which takes more memory. */
 	public static OrtGraph openInMemory(NativeRuntime runtime, byte[] model, OrtGraphInfo info) {
 		try {
-			return new OrtGraph(runtime, info, PreparedGraph.inMemory(model));
+			return new OrtGraph(runtime, info, options -> SharedEnvironment.get().createSession(model, options));
 		}
-		catch (OrtException failure) {
+		catch (IOException | OrtException failure) {
 			throw explain(failure);
 		}
 	}
@@ -151,14 +156,18 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 
 	@Override
 	public StepStats profile(List<Tensor> arguments, Duration timeout) {
-		try (CallBuffers buffers = CallBuffers.of(this.info.inputs(), List.of(arguments), null)) {
+		try (CallBuffers buffers = CallBuffers.of(this.info.inputs(), List.of(arguments), null);
+				ScratchFolder report = PreparedGraph.newFolder();
+				OrtSession.SessionOptions timed = SessionSource.options(this.poolThreads)) {
 			Deadline deadline = this.runtime.deadline(CallControl.within(timeout));
-			return OrtProfile.lastRun(this.prepared.profile(this.poolThreads, session -> {
-				// The first run of a session mostly takes memory.
+			// Only a new session can time its ops, and its first run mostly takes memory.
+			timed.enableProfiling(report.path().resolve("profile").toString());
+			try (OrtSession session = this.sessions.open(timed)) {
 				for (int run = 0; run < 2; run++) {
 					watched(deadline, options -> buffers.run(session, this.outputs, options)).close();
 				}
-			}));
+				return OrtProfile.lastRun(Files.readAllLines(Path.of(session.endProfiling()), StandardCharsets.UTF_8));
+			}
 		}
 		catch (IOException | OrtException failure) {
 			throw explain(failure);
@@ -169,7 +178,7 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 	public void close() {
 		this.spares.forEach(CallBuffers::close);
 		Stream.of(this.single, this.pooled).filter(Objects::nonNull).forEach(OpenSession::close);
-		this.prepared.close();
+		this.sessions.close();
 		this.runtime.liveObjects.decrement();
 	}
 

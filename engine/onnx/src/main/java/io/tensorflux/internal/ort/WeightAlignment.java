@@ -3,7 +3,6 @@ package io.tensorflux.internal.ort;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
@@ -15,7 +14,6 @@ import org.apache.commons.io.IOUtils;
 import io.tensorflux.internal.onnx.proto.OnnxAttribute;
 import io.tensorflux.internal.onnx.proto.OnnxConstant;
 import io.tensorflux.internal.onnx.proto.OnnxGraph;
-import io.tensorflux.internal.onnx.proto.OnnxModel;
 import io.tensorflux.internal.onnx.proto.OnnxNode;
 
 /**
@@ -37,10 +35,10 @@ final class WeightAlignment {
 	}
 
 	static void apply(OnnxGraph.Builder graph, Path weightsFile) throws IOException {
-try (FileChannel weights = FileChannel.open(weightsFile, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
-new WeightAlignment(weights).align(graph);
-}
-}
+		try (FileChannel weights = FileChannel.open(weightsFile, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+			new WeightAlignment(weights).align(graph);
+		}
+	}
 
 	private void align(OnnxGraph.Builder graph) throws IOException {
 		for (OnnxConstant.Builder constant : graph.getInitializerBuilderList()) {

@@ -44,10 +44,11 @@ final class WindowCases {
 								g -> g.onX("Conv2D", g.weights(2, 2, 4, 3), plain,
 										Map.of("dilations", ints(1, 2, 3, 1)))),
 						picture("SiLU between blocks of channels", g -> {
-Operand<?> inner = g.onX("Conv2D", g.weights(1, 1, 4, 20), plain);
-return g.op("Conv2D", g.op("Mul", inner, g.op("Sigmoid", inner)), g.weights(2, 2, 20, 3), plain);
-}),
-picture("padded",
+							Operand<?> inner = g.onX("Conv2D", g.weights(1, 1, 4, 20), plain);
+							return g.op("Conv2D", g.op("Mul", inner, g.op("Sigmoid", inner)), g.weights(2, 2, 20, 3),
+									plain);
+						}),
+						picture("padded",
 								g -> g.op("Conv2D", g.onX("Pad", (Object) sides), g.weights(3, 3, 4, 3), plain)),
 						picture("zeros around a max pool",
 								g -> g.op("MaxPool", g.onX("Pad", (Object) sides), plain,
