@@ -23,7 +23,13 @@ final class GraphRace {
 	 */
 	private static final long TIMING_NANOS = 40_000_000;
 
-	private static final int MAX_ROUNDS = 200;
+	private static final int MAX_ROUNDS = 25;
+
+	/**
+	 * A quick graph is called several times in a row, since its first call mostly refills
+	 * the processor's caches.
+	 */
+	private static final long TURN_NANOS = 200_000;
 
 	/**
 	 * In a call that is quicker than this, Java code that is not compiled yet would
@@ -108,10 +114,21 @@ final class GraphRace {
 		for (int round = 0; round < MAX_ROUNDS && (round == 0 || System.nanoTime() - end < 0
 				|| (round < ROUNDS_IF_IN_DOUBT && isInDoubt(best))); round++) {
 			for (int i = 0; i < best.length; i++) {
-				long start = System.nanoTime();
-				graphs.get(i).call(List.of(arguments), GraphTrial.CONTROL);
-				best[i] = Math.min(best[i], Math.max(1, System.nanoTime() - start));
+				best[i] = Math.min(best[i], turn(graphs.get(i), arguments));
 			}
+		}
+		return best;
+	}
+
+	/** Returns the best time of a graph's calls in one turn. */
+	private static long turn(GraphCall graph, List<Tensor> arguments) {
+		long best = Long.MAX_VALUE;
+		for (long spent = 0; spent < TURN_NANOS;) {
+			long start = System.nanoTime();
+			graph.call(List.of(arguments), GraphTrial.CONTROL);
+			long nanos = Math.max(1, System.nanoTime() - start);
+			best = Math.min(best, nanos);
+			spent += nanos;
 		}
 		return best;
 	}
