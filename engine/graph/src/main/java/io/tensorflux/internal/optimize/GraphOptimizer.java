@@ -1,19 +1,14 @@
 package io.tensorflux.internal.optimize;
 
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.IdentityHashMap;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -23,12 +18,10 @@ import org.tensorflow.proto.NodeDef;
 import io.tensorflux.Backend;
 import io.tensorflux.ClosedException;
 import io.tensorflux.ModelLoadException;
-import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.Effects;
-import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.spi.FunctionId;
@@ -42,9 +35,6 @@ import io.tensorflux.support.AnswerComparison;
  * fastest that passes its {@link GraphTrial}: one for few rows, and one for a batch.
  */
 public final class GraphOptimizer {
-
-	/** A graph counts as slower below this speed-up. Closer times differ by chance. */
-	private static final double SLOWER = 0.9;
 
 	/** Made-up ids stay below this, in case a graph uses them as sizes. */
 	private static final int MAX_ID_LIMIT = 1024;
@@ -179,7 +169,15 @@ public final class GraphOptimizer {
 			Optional<FasterGraph> narrow = inLowerPrecision(plans, trial, options);
 			narrow.ifPresent(passed::add);
 		}
-		return passed.isEmpty() ? null : choose(passed, race(passed, trial, madeUp), options, measures);
+		if (passed.isEmpty()) {
+			return null;
+		}
+		GraphChoice choice = new GraphChoice(this.saved, race(passed, trial, madeUp), measures, this.notes);
+		return choice.among(passed, options.tolerance())
+			.map(chosen -> new OptimizedCall(this.id, this.saved.call(),
+					new OptimizedCall.Routes(this.arguments, chosen.alone(), chosen.batched(), choice.manyRows(chosen)),
+					choice.report(chosen, graph -> Objects.requireNonNull(this.compiled.get(graph.compiled())))))
+			.orElse(null);
 	}
 
 	private BackendPlan plan(ExecutionBackend backend, WorkingGraph frozen, Precision precision) {
@@ -268,85 +266,6 @@ public final class GraphOptimizer {
 		return new GraphRace(
 				Stream.concat(Stream.of(this.saved.call()), passed.stream().map(FasterGraph::call)).toList(),
 				trial.answeredByAll(passed.stream().map(FasterGraph::call).toList()), madeUp);
-	}
-
-	/**
-	 * A lower precision is used for all calls or for none, so that batching changes no
-	 * answer.
-	 */
-	private @Nullable OptimizedCall choose(List<FasterGraph> passed, GraphRace race, OptimizeOptions options,
-			boolean measures) {
-		List<FasterGraph> exact = passed.stream().filter(graph -> graph.precision() == Precision.FLOAT32).toList();
-		FasterGraph alone = fastest(exact, race, GraphRace.Times::alone, measures);
-		FasterGraph batched = fastest(exact, race, GraphRace.Times::batch, measures);
-		FasterGraph narrow = passed.get(passed.size() - 1);
-		if (narrow.precision() != Precision.FLOAT32) {
-			GraphRace.Times own = race.of(narrow.call());
-			double gain = Math
-				.sqrt(race.of(callOf(alone)).alone() / own.alone() * race.of(callOf(batched)).batch() / own.batch());
-			if (!measures || gain > 1) {
-				requireWithinTolerance(narrow, options.tolerance());
-				return use(narrow, narrow, race);
-			}
-			this.notes.add(String.format(Locale.ROOT, "%s is not used, since it was no faster, at %.2fx of float32",
-					narrow.precision(), gain));
-		}
-		exact.stream()
-			.filter(graph -> !graph.equals(alone) && !graph.equals(batched))
-			.forEach(graph -> this.notes.add(String.format(Locale.ROOT,
-					"on %s, it was slower, at %.2fx of the saved graph", Optimization.describe(graph.backend()),
-					race.of(this.saved.call()).alone() / race.of(graph.call()).alone())));
-		return (alone == null && batched == null) ? null : use(alone, batched, race);
-	}
-
-	/** Returns null if the saved graph is the one to use. */
-	private @Nullable FasterGraph fastest(List<FasterGraph> graphs, GraphRace race,
-			ToDoubleFunction<GraphRace.Times> size, boolean measures) {
-		ToDoubleFunction<FasterGraph> nanos = graph -> size.applyAsDouble(race.of(graph.call()));
-		return graphs.stream()
-			.min(Comparator.comparingDouble(nanos))
-			.filter(graph -> !measures
-					|| size.applyAsDouble(race.of(this.saved.call())) >= SLOWER * nanos.applyAsDouble(graph))
-			.orElse(null);
-	}
-
-	private static void requireWithinTolerance(FasterGraph narrow, double tolerance) {
-		if (narrow.deviation() > tolerance) {
-			throw new ModelLoadException(StatusCode.FAILED_PRECONDITION,
-					String.format(Locale.ROOT,
-							"In %s its answers move by %.1e of their largest value, and its tolerance is %.1e.",
-							narrow.precision(), narrow.deviation(), tolerance),
-					"Raise the model's tolerance if that is acceptable, or set its optimize.precision to float32.",
-					null);
-		}
-	}
-
-	private OptimizedCall use(@Nullable FasterGraph alone, @Nullable FasterGraph batched, GraphRace race) {
-		List<FasterGraph> used = Stream.of(batched, alone).filter(Objects::nonNull).toList();
-		Map<String, Integer> rewrites = new LinkedHashMap<>();
-		for (FasterGraph graph : used) {
-			BackendPlan plan = Objects.requireNonNull(this.compiled.get(graph.compiled()));
-			plan.graph().counts().forEach((rewrite, count) -> rewrites.put(rewrite.label, count));
-			if (plan.regions().size() > 1) {
-				this.notes.add("it runs in %s regions, since only %s has the ops %s".formatted(plan.regions().size(),
-						Optimization.describe(plan.host().name()), plan.opsLeftToHost()));
-			}
-		}
-		GraphRace.Times before = race.of(this.saved.call());
-		Optimization report = new Optimization(true, Collections.unmodifiableMap(rewrites), used.get(0).precision(),
-				new Optimization.Choice(backendOf(alone), before.alone() / race.of(callOf(alone)).alone()),
-				new Optimization.Choice(backendOf(batched), before.batch() / race.of(callOf(batched)).batch()),
-				used.stream().mapToDouble(FasterGraph::deviation).max().orElse(0), List.copyOf(this.notes));
-		return new OptimizedCall(this.id, this.saved.call(), new OptimizedCall.Routes(this.arguments, alone, batched,
-				race.rowsAtWhichTheyMeet(callOf(alone), callOf(batched))), report);
-	}
-
-	private GraphCall callOf(@Nullable FasterGraph graph) {
-		return (graph != null) ? graph.call() : this.saved.call();
-	}
-
-	private Backend backendOf(@Nullable FasterGraph graph) {
-		return (graph != null) ? graph.backend() : this.saved.backends().get(0).name();
 	}
 
 	private ExecutionBackend.Compiled compile(BackendPlan plan, Precision precision) {
