@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 import org.tensorflow.proto.NodeDef;
@@ -31,7 +32,12 @@ record BackendPlan(ExecutionBackend backend, ExecutionBackend host, WorkingGraph
 		GuardPass.apply(graph);
 		backend.rewriteAfterGuards(graph);
 		graph.prune();
-		return new BackendPlan(backend, host, graph, RegionPass.apply(graph, backend.canRun(graph)));
+		return new BackendPlan(backend, host, graph, RegionPass.apply(graph, opsFor(backend, host, graph)));
+	}
+
+	private static Predicate<NodeDef> opsFor(ExecutionBackend backend, ExecutionBackend host, WorkingGraph graph) {
+		Set<String> forHost = (backend.name() == host.name()) ? Set.of() : DecidingArithmetic.opsForTensorFlow(graph);
+		return backend.canRun(graph).and(op -> !forHost.contains(op.getName()));
 	}
 
 	/**
@@ -68,7 +74,7 @@ record BackendPlan(ExecutionBackend backend, ExecutionBackend host, WorkingGraph
 		return this.regions.stream()
 			.filter(region -> !region.isGuest())
 			.flatMap(region -> region.ops().stream())
-			.filter(this.backend.canRun(this.graph).negate())
+			.filter(opsFor(this.backend, this.host, this.graph).negate())
 			// These stay only because of the values that they are given.
 			.filter(op -> !OpTrait.REARRANGES.matches(op) && !op.getOp().equals("Const"))
 			.map(NodeDef::getOp)

@@ -49,9 +49,12 @@ final class FreezePass {
 
 	private final Map<String, String> frozen = new HashMap<>();
 
+	private final DecidingArithmetic deciding;
+
 	private FreezePass(Program program, ShapeInference shapes, WeightCopies weights) {
 		this.graph = new WorkingGraph(program, weights);
 		this.shapes = shapes;
+		this.deciding = new DecidingArithmetic(program.main().inRunningOrder(), OpCatalog::outputTypes);
 	}
 
 	/** Freezes a program whose last inputs stand for the resources. */
@@ -89,7 +92,7 @@ final class FreezePass {
 		this.waits.put(placeholder.getName(), Set.of());
 		if (resource instanceof StoredWeight weight && type != DataType.DT_RESOURCE) {
 			this.graph.count(Rewrite.FROZEN_VARIABLE);
-			this.standIns.put(tensor, constant(placeholder.getName(), FrozenValue.of(weight)));
+			this.standIns.put(tensor, constant(placeholder.getName(), frozenValue(placeholder.getName(), weight)));
 			return;
 		}
 		Shape shape = GraphBody.shape(placeholder, 0);
@@ -210,8 +213,13 @@ final class FreezePass {
 		return this.frozen.computeIfAbsent(handle, key -> {
 			this.graph.count(Rewrite.FROZEN_VARIABLE);
 			return constant(GraphBody.producer(handle),
-					FrozenValue.of(Objects.requireNonNull(this.variables.get(handle))));
+					frozenValue(GraphBody.producer(handle), Objects.requireNonNull(this.variables.get(handle))));
 		});
+	}
+
+	private FrozenValue frozenValue(String placeholder, StoredWeight weight) {
+		return (weight.type() == DataType.DT_FLOAT && this.deciding.isFedBy(placeholder)) ? FrozenValue.inPlace(weight)
+				: FrozenValue.of(weight);
 	}
 
 	private String constant(String name, FrozenValue value) {

@@ -179,10 +179,12 @@ public final class MagnitudeBounds {
 	 * TensorFlow computes those without a copy and never overlooks a NaN in them.
 	 */
 	private double boundOf(FrozenValue constant) {
-		Tensor sizes = (constant.stored() == null) ? Objects.requireNonNull(constant.literal()) : constant.stored()
-			.apply("EuclideanNorm", Attrs.map("T", constant.type(), "Tidx", DataType.DT_INT32),
-					List.of(Tensor.of(IntStream.range(0, Math.max(1, constant.shape().numDimensions() - 1)).toArray())))
-			.use(StoredWeight::read);
+		Tensor sizes = (constant.stored() == null) ? Objects.requireNonNull(constant.literal())
+				: constant.shape().isScalar() ? constant.stored().read() : constant.stored()
+					.apply("EuclideanNorm", Attrs.map("T", constant.type(), "Tidx", DataType.DT_INT32),
+							List.of(Tensor
+								.of(IntStream.range(0, Math.max(1, constant.shape().numDimensions() - 1)).toArray())))
+					.use(StoredWeight::read);
 		return Arrays.stream(sizes.toDoubleArray()).map(Math::abs).max().orElse(0);
 	}
 

@@ -3,6 +3,7 @@ package io.tensorflux.internal.onnx;
 import java.util.Arrays;
 import java.util.Map;
 
+import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.DataType;
 
 import io.tensorflux.internal.graph.Attrs;
@@ -13,6 +14,11 @@ import static io.tensorflux.internal.onnx.OpTranslation.refuseUnless;
 /** Translates the ops that combine the values along an axis. */
 final class AxisRules {
 
+	/** A sum of this many equal floats drifts by some 1e-5 of itself. */
+	private static final long MAX_FLOAT_TERMS = 8192;
+
+	private static final int ONNX_DOUBLE = 11;
+
 	private AxisRules() {
 	}
 
@@ -21,13 +27,15 @@ final class AxisRules {
 			refuseUnless(op.rank(0) > 0);
 			return op.op(op.node.getOp(), op.in(0));
 		});
-		rules.addForFloats("Mean", op -> isMeanOfPixels(op) ? meanOfPixels(op) : reduce(op, "ReduceMean", op.in(0)));
+		rules.addForFloats("Mean", op -> isLongSum(op) ? reduceInDoubles(op)
+				: isMeanOfPixels(op) ? meanOfPixels(op) : reduce(op, "ReduceMean", op.in(0)));
 		// ONNX Runtime may reduce integers as floats, which is exact only for small ones
 		// such as lengths.
 		rules.add("Sum Prod Max Min", op -> {
 			refuseUnless(op.type(0) == DataType.DT_FLOAT
 					|| (OpRules.isNumber(op.type(0)) && op.facts.dependsOnlyOnShapes(op.tensor(0))));
-			return reduce(op, "Reduce" + op.node.getOp(), op.in(0));
+			return (op.node.getOp().equals("Sum") && isLongSum(op)) ? reduceInDoubles(op)
+					: reduce(op, "Reduce" + op.node.getOp(), op.in(0));
 		});
 		rules.add("All Any", op -> op.cast(reduce(op, op.node.getOp().equals("All") ? "ReduceMin" : "ReduceMax",
 				op.cast(op.in(0), DataType.DT_INT32)), DataType.DT_BOOL));
@@ -52,6 +60,25 @@ final class AxisRules {
 		long[] axes = axes(op);
 		return (axes.length == 0) ? values
 				: op.op(type, values, axes, Map.of("keepdims", Attrs.get(op.node, "keep_dims").getB() ? 1 : 0));
+	}
+
+	/**
+	 * TensorFlow sums values that lie next to each other as a tree, which stays accurate
+	 * for a long recording. ONNX Runtime adds them one after the other.
+	 */
+	private static boolean isLongSum(OpTranslation op) {
+		long[] axes = axes(op);
+		if (op.type(0) != DataType.DT_FLOAT || axes.length == 0) {
+			return false;
+		}
+		long terms = Shape.of(Arrays.stream(axes).map(axis -> op.shape(0).get((int) axis)).toArray()).size();
+		return (terms < 0 || terms > MAX_FLOAT_TERMS)
+				&& Arrays.stream(op.shape(0).asArray()).skip(axes[axes.length - 1] + 1).allMatch(length -> length == 1);
+	}
+
+	private static String reduceInDoubles(OpTranslation op) {
+		return op.cast(reduce(op, "Reduce" + op.node.getOp(), op.op("Cast", op.in(0), Map.of("to", ONNX_DOUBLE))),
+				DataType.DT_FLOAT);
 	}
 
 	private static long[] axes(OpTranslation op) {

@@ -29,7 +29,7 @@ abstract class OnnxTest extends EngineTest {
 
 	static final int IDS = 9;
 
-	private final TfContext plain = open(TfContext.builder().session(SessionOptions.defaults().withOptimize(false)));
+	final TfContext plain = open(TfContext.builder().session(SessionOptions.defaults().withOptimize(false)));
 
 	OnnxTest() {
 		super(Backend.ONNX);

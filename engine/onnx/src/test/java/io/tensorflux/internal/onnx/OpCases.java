@@ -35,7 +35,7 @@ final class OpCases {
 				rows("Select", g -> g.op("Select", g.onX("Less", 0f), g.onX("Abs"), g.onX("Tanh"))),
 				rows("SelectV2", g -> g.op("SelectV2",
 						g.op("LogicalOr", g.onX("Less", -0.5f), g.op("LogicalNot", g.onX("Less", 0.5f))), g.x(), 7f)),
-				rows("Cast", g -> g.cast(g.onX("Mul", 9f), DataType.DT_INT32)),
+				rows("Cast", g -> g.cast(g.onX("Exp"), DataType.DT_INT32)),
 				ofIds("FloorDiv", g -> g.op("FloorDiv", g.onX("Sub", 5), 2)),
 				ofIds("FloorMod", g -> g.op("FloorMod", g.onX("Sub", 5), 3)),
 				ofIds("Maximum", g -> g.onX("Maximum", 3)),
