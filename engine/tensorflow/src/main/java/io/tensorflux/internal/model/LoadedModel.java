@@ -112,10 +112,11 @@ public final class LoadedModel implements LoadedVersion {
 	}
 
 	/** Reads the graph, checks and trims it, and only then hands it to TensorFlow. */
-	static LoadedModel open(NativeRuntime runtime, String name, long version, Path folder, LoadOptions options,
+	static LoadedModel open(NativeRuntime runtime, String name, long version, Path location, LoadOptions options,
 			ImportableSignature.OpsImporter importer) {
+		Path folder = ModelFolders.savedModel(location);
 		Set<String> deviceTypes = runtime.devices().stream().map(Device::type).collect(Collectors.toSet());
-		MetaGraphDef definition = SavedModelFile.read(ModelFolders.savedModel(folder), options.tags());
+		MetaGraphDef definition = SavedModelFile.read(folder, options.tags());
 		Initialisation initialisation = Initialisation.of(definition, folder);
 		ServingGraph graph = new ServingGraph(definition, initialisation, deviceTypes);
 		if (graph.runnable.isEmpty() && !graph.unusable.isEmpty()) {
