@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -45,7 +46,8 @@ class CompatibilityTests extends RepositoryFixture {
 
 	private void restart() {
 		this.repository.close();
-		this.heard.clear();
+		// The events of the closed repository may still be on their way.
+		this.heard = new CopyOnWriteArrayList<>();
 		start();
 	}
 

@@ -50,7 +50,7 @@ abstract class RepositoryFixture {
 
 	final TfContext context = TfContext.create();
 
-	final List<VersionStatus> heard = new CopyOnWriteArrayList<>();
+	volatile List<VersionStatus> heard = new CopyOnWriteArrayList<>();
 
 	final Map<String, ModelOptions> options = new ConcurrentHashMap<>();
 
