@@ -34,6 +34,9 @@ public final class ModelFolders {
 	/** The name of an ONNX model in a version's folder. */
 	public static final String ONNX_FILE = "model.onnx";
 
+	/** Where Triton keeps an ONNX model that has several files. */
+	public static final String TRITON_ONNX_FILE = ONNX_FILE + "/" + ONNX_FILE;
+
 	private static final Pattern ONNX_EXTENSION = Pattern.compile("\\.onnx$", Pattern.CASE_INSENSITIVE);
 
 	private static final Pattern ARCHIVE = Pattern.compile("\\.(zip|tar\\.gz|tgz)$", Pattern.CASE_INSENSITIVE);
@@ -276,7 +279,7 @@ public final class ModelFolders {
 	 * of a folder that holds no SavedModel.
 	 */
 	public static Optional<Path> onnxFile(Path location) {
-		return Stream.of(location, location.resolve(ONNX_FILE))
+		return Stream.of(location, location.resolve(ONNX_FILE), location.resolve(TRITON_ONNX_FILE))
 			.filter(file -> isOnnxFile(file) && !isSavedModel(location))
 			.findFirst();
 	}

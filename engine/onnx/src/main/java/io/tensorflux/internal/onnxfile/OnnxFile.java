@@ -1,10 +1,9 @@
 package io.tensorflux.internal.onnxfile;
 
-import org.apache.commons.lang3.math.NumberUtils;
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -18,6 +17,7 @@ import java.util.function.BiFunction;
 
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.UnsafeByteOperations;
+import org.apache.commons.lang3.math.NumberUtils;
 
 import io.tensorflux.DType;
 import io.tensorflux.StatusCode;
@@ -26,11 +26,14 @@ import io.tensorflux.internal.onnx.proto.OnnxConstant;
 import io.tensorflux.internal.onnx.proto.OnnxModel;
 import io.tensorflux.support.ErrorText;
 import io.tensorflux.support.ModelFolders;
+import io.tensorflux.support.NaNs;
 
 /** Reads an ONNX file, and finds the files that hold its external data. */
 record OnnxFile(Path path) {
 
 	private static final String LFS_POINTER = "version https://git-lfs";
+
+	private static final int BLOCK_BYTES = 1 << 16;
 
 	private static final String COPY_AGAIN = "Check that the whole folder was copied.";
 
@@ -100,6 +103,35 @@ record OnnxFile(Path path) {
 	OnnxModel withSmallData(OnnxModel model) {
 		return editExternal(model, (constant, data) -> (data.length <= OnnxMessages.MAX_SMALL_SIZE * Long.BYTES)
 				? withData(constant, data) : constant);
+	}
+
+	/** Reads external data in blocks, since they may be larger than the heap. */
+	boolean holdsNaN(OnnxConstant constant) {
+		DType type = OnnxMessages.type(constant.getDataType());
+		if (type == null || !type.isFloating()) {
+			return false;
+		}
+		if (constant.getDataLocation() != 1) {
+			return NaNs.in(constant.getRawData().asReadOnlyByteBuffer(), type)
+					|| constant.getFloatDataList().contains(Float.NaN)
+					|| constant.getDoubleDataList().contains(Double.NaN)
+					|| constant.getInt32DataList().stream().anyMatch(bits -> NaNs.isHalf(bits, type));
+		}
+		ExternalData data = locate(constant);
+		try (InputStream in = Files.newInputStream(data.file)) {
+			in.skipNBytes(data.offset);
+			byte[] block = new byte[BLOCK_BYTES];
+			for (long left = data.length; left > 0; left -= BLOCK_BYTES) {
+				int read = in.readNBytes(block, 0, (int) Math.min(left, BLOCK_BYTES));
+				if (NaNs.in(ByteBuffer.wrap(block, 0, read), type)) {
+					return true;
+				}
+			}
+			return false;
+		}
+		catch (IOException failure) {
+			throw ModelFolders.unreadable(data.file, failure);
+		}
 	}
 
 	private OnnxConstant withData(OnnxConstant constant, ExternalData data) {

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -42,6 +43,7 @@ import io.tensorflux.spi.Precision;
 import io.tensorflux.spi.SavedSignature;
 import io.tensorflux.support.ErrorText;
 import io.tensorflux.support.ModelFolders;
+import io.tensorflux.support.NaNs;
 import io.tensorflux.support.SignatureDefs;
 
 /** An ONNX model that is loaded. It has one signature, {@code serving_default}. */
@@ -78,6 +80,8 @@ public final class OnnxVersion implements LoadedVersion {
 
 	private final OnnxFunction function;
 
+	private final Optional<String> weightWithNaN;
+
 	private volatile @Nullable TfException unusable;
 
 	volatile List<String> notes = notes(OptimizeOptions.DEFAULTS);
@@ -87,11 +91,13 @@ public final class OnnxVersion implements LoadedVersion {
 		this.id = id;
 		OnnxFile file = file(location);
 		// Samples beside a file of another name may be another model's.
-		this.folder = file.path().endsWith(ModelFolders.ONNX_FILE) ? file.path().resolveSibling("") : location;
+		this.folder = (location.equals(file.path()) && location.endsWith(ModelFolders.ONNX_FILE))
+				? location.resolveSibling("") : location;
 		OnnxModel saved = file.read();
 		long bytes = file.bytes(saved);
 		OnnxModel model = file.withSmallData(saved);
 		OnnxSignature signature = OnnxSignature.of(model.getGraph());
+		this.weightWithNaN = OnnxWeights.firstWithNaN(model.getGraph(), file::holdsNaN);
 		this.rows = new OnnxRowsPass(model, signature);
 		GuardedGraph guarded = new GuardedGraph(signature.graph());
 		this.guardMessages = guarded.messages;
@@ -177,6 +183,13 @@ public final class OnnxVersion implements LoadedVersion {
 	@Override
 	public void optimize(Map<String, List<Tensors>> samples, OptimizeOptions options) {
 		this.notes = notes(options);
+	}
+
+	@Override
+	public void checkWeights() {
+		this.weightWithNaN.ifPresent(weight -> {
+			throw NaNs.refusal(weight, DEFAULT_SIGNATURE);
+		});
 	}
 
 	@Override

@@ -13,17 +13,20 @@ import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
+import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
 import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.TfContext;
 import io.tensorflux.internal.onnx.proto.OnnxConstant;
+import io.tensorflux.internal.onnx.proto.OnnxGraph;
 import io.tensorflux.internal.onnx.proto.OnnxModel;
 import io.tensorflux.internal.onnx.proto.OnnxOpset;
 import io.tensorflux.spi.LoadedVersion;
@@ -66,6 +69,58 @@ class OnnxLoadingTests extends OnnxFileTest {
 		Path renamed = Files.move(version.resolve("model.onnx"), version.resolve("net.ONNX"));
 		assertThat(this.context.load(renamed)).hasToString("model 'net' version 1");
 		assertRefused(version, "net.ONNX", "my_model/1/model.onnx");
+	}
+
+	@Test
+	void itLoadsFromTheFolderThatTritonGivesAModelOfSeveralFiles() throws IOException {
+		Path version = copy("external");
+		Path files = Files.move(version, version.resolveSibling("files"));
+		Files.move(files, Files.createDirectory(version).resolve("model.onnx"));
+		LoadedVersion model = (LoadedVersion) this.context.load(version.getParent());
+		assertThat(model.version()).isEqualTo(7);
+		assertThat(model.folder()).isEqualTo(version);
+		assertAnswersAsPython(model.function(), "external");
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "dense", "embedding", "convolution", "lstm", "weights_in_branch" })
+	void aWeightWithNaNIsFound(String name) throws IOException {
+		Path version = copy(name);
+		try (LoadedVersion sound = (LoadedVersion) this.context.load(version)) {
+			sound.checkWeights();
+		}
+		edit(version, OnnxConstant.class,
+				weight -> (weight.getDataType() == 1 && weight.getRawData().size() > 4) ? weight.toBuilder()
+					.setRawData(weight.getRawData().substring(4).concat(ByteString.fromHex("0000c07f")))
+					.build() : weight);
+		assertHoldsNaN(version);
+	}
+
+	@Test
+	void aNaNInExternalDataIsFound() throws IOException {
+		Path data = copy("external").resolve("model.onnx.data");
+		byte[] bytes = Files.readAllBytes(data);
+		Arrays.fill(bytes, bytes.length - 4, bytes.length, (byte) 0xff);
+		assertHoldsNaN(Files.write(data, bytes).getParent());
+	}
+
+	@ParameterizedTest
+	@CsvSource({ "Mul,Relu,true", "Mul,IsNaN,false", "MatMul,IsNaN,true", "Where,Relu,false" })
+	void aNaNThatMarksWhatIsMissingIsNoWeight(String user, String next, boolean found) {
+		OnnxGraph.Builder graph = OnnxGraph.newBuilder()
+			.addInitializer(OnnxConstant.newBuilder().setName("w").addDims(2));
+		graph.addNodeBuilder().setOpType("Cast").addInput("w").addOutput("cast");
+		graph.addNodeBuilder().setOpType(user).addInput("x").addInput("cast").addOutput("used");
+		graph.addNodeBuilder().setOpType(next).addInput("used").addOutput("y");
+		graph.addNodeBuilder().setOpType("MatMul").addInput("x").addInput("w").addOutput("unused");
+		graph.addOutputBuilder().setName("y");
+		assertThat(OnnxWeights.firstWithNaN(graph.build(), weight -> true).isPresent()).isEqualTo(found);
+	}
+
+	private void assertHoldsNaN(Path version) {
+		assertThatExceptionOfType(ModelLoadException.class)
+			.isThrownBy(((LoadedVersion) this.context.load(version))::checkWeights)
+			.withMessageContaining("holds NaN");
 	}
 
 	@Test

@@ -1,7 +1,5 @@
 package io.tensorflux.internal.model;
 
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -11,7 +9,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import org.tensorflow.ndarray.Shape;
@@ -21,7 +18,6 @@ import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.TensorProto;
 
 import io.tensorflux.DType;
-import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
@@ -35,6 +31,7 @@ import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.spi.SavedSignature;
 import io.tensorflux.support.ModelFaults;
+import io.tensorflux.support.NaNs;
 import io.tensorflux.support.Shapes;
 
 /**
@@ -47,6 +44,12 @@ import io.tensorflux.support.Shapes;
 final class WeightScan {
 
 	private static final Set<String> READS = Set.of("Identity", "ReadVariableOp", "ResourceGather", "GatherV2");
+
+	/** They hand a weight on to its layer in another type or shape. */
+	private static final Set<String> CONVERSIONS = Set.of("Identity", "Cast", "Transpose", "Reshape", "ExpandDims",
+			"Squeeze");
+
+	private static final Set<String> ARITHMETIC = Set.of("Add", "AddV2", "Sub", "Mul", "RealDiv");
 
 	/** The first length of each weight, which for an embedding is its number of rows. */
 	private final List<Long> rowCounts = new ArrayList<>();
@@ -87,13 +90,14 @@ final class WeightScan {
 					.contains(new ImportableProgram.State(ImportableProgram.Kind.VARIABLE, node, List.of(), true, true)
 						.key()))
 				.map(Attrs::sharedName);
-			Stream<String> constants = Stream.concat(Stream.of(program.main()), program.library().values().stream())
-				.flatMap(WeightScan::constantWeightsWithNaN);
+			List<GraphBody> bodies = Stream.concat(Stream.of(program.main()), program.library().values().stream())
+				.toList();
+			boolean expectsNaN = bodies.stream()
+				.flatMap(body -> body.nodes().stream())
+				.anyMatch(WeightScan::testsForNaN);
+			Stream<String> constants = bodies.stream().flatMap(body -> constantWeightsWithNaN(body, expectsNaN));
 			Stream.concat(variables, constants).findFirst().ifPresent(weight -> {
-				throw new ModelLoadException(StatusCode.FAILED_PRECONDITION,
-						"Its weight '%s', which the signature '%s' uses, holds NaN.".formatted(weight,
-								signature.name()),
-						"Its training probably diverged. Export it from a checkpoint whose weights are numbers.", null);
+				throw NaNs.refusal(weight, signature.name());
 			});
 		}
 	}
@@ -201,7 +205,7 @@ final class WeightScan {
 		Map<String, NodeDef> nodes = GraphBody.byName(body.nodes());
 		Set<String> tested = new HashSet<>();
 		for (NodeDef test : body.nodes()) {
-			if (test.getOp().equals("IsNan") || test.getOp().equals("IsFinite")) {
+			if (testsForNaN(test)) {
 				NodeDef origin = GraphBody.find(nodes, test.getInput(0));
 				while (READS.contains(origin.getOp())) {
 					origin = GraphBody.find(nodes, origin.getInput(0));
@@ -212,39 +216,54 @@ final class WeightScan {
 		return tested;
 	}
 
+	private static boolean testsForNaN(NodeDef node) {
+		return switch (node.getOp()) {
+			case "IsNan", "IsFinite" -> true;
+			case "Equal", "NotEqual" -> node.getInput(0).equals(node.getInput(1));
+			default -> false;
+		};
+	}
+
 	/**
-	 * A constant NaN often marks what is missing. So only one that a layer multiplies by,
-	 * or adds as its bias, counts as a weight.
+	 * A constant NaN often marks what is missing. So it counts as a weight if a layer
+	 * multiplies by it or adds it as its bias. In a graph that never tests for NaN, so do
+	 * an embedding and a vector of scales or offsets.
 	 */
-	private static Stream<String> constantWeightsWithNaN(GraphBody body) {
+	private static Stream<String> constantWeightsWithNaN(GraphBody body, boolean expectsNaN) {
 		Map<String, NodeDef> nodes = GraphBody.byName(body.nodes());
 		return body.nodes()
 			.stream()
-			.filter(node -> OpTrait.PRODUCT.matches(node) || OpTrait.BATCH_NORM.matches(node)
-					|| node.getOp().equals("BiasAdd"))
-			.flatMap(layer -> GraphBody.dataInputs(layer).stream())
-			.map(input -> GraphBody.find(nodes, GraphBody.source(nodes, input)))
-			.filter(node -> node.getOp().equals("Const") && holdsNaN(Attrs.get(node, "value").getTensor()))
+			.flatMap(user -> GraphBody.dataInputs(user)
+				.stream()
+				.map(input -> origin(nodes, input))
+				.filter(node -> node.getOp().equals("Const"))
+				.filter(constant -> {
+					TensorProto value = Attrs.get(constant, "value").getTensor();
+					return isWeightOf(user, value.getTensorShape().getDimCount(), expectsNaN) && holdsNaN(value);
+				}))
 			.map(NodeDef::getName);
+	}
+
+	private static boolean isWeightOf(NodeDef user, int rank, boolean expectsNaN) {
+		return OpTrait.PRODUCT.matches(user) || OpTrait.BATCH_NORM.matches(user) || user.getOp().equals("BiasAdd")
+				|| (!expectsNaN && (user.getOp().startsWith("Gather") ? rank > 1
+						: rank > 0 && ARITHMETIC.contains(user.getOp())));
+	}
+
+	private static NodeDef origin(Map<String, NodeDef> nodes, String tensor) {
+		NodeDef node = GraphBody.find(nodes, tensor);
+		while (CONVERSIONS.contains(node.getOp())) {
+			node = GraphBody.find(nodes, node.getInput(0));
+		}
+		return node;
 	}
 
 	/** Reads the values where they lie, in either of the forms that a graph has. */
 	private static boolean holdsNaN(TensorProto value) {
-		ByteBuffer packed = value.getTensorContent().asReadOnlyByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
-		DataType type = value.getDtype();
-		if (type == DataType.DT_FLOAT) {
-			return IntStream.range(0, packed.remaining() / 4).anyMatch(i -> Float.isNaN(packed.getFloat(4 * i)))
-					|| value.getFloatValList().contains(Float.NaN);
-		}
-		if (type == DataType.DT_DOUBLE) {
-			return IntStream.range(0, packed.remaining() / 8).anyMatch(i -> Double.isNaN(packed.getDouble(8 * i)))
-					|| value.getDoubleValList().contains(Double.NaN);
-		}
-		int infinity = (type == DataType.DT_HALF) ? 0x7c00 : 0x7f80;
-		return (type == DataType.DT_HALF || type == DataType.DT_BFLOAT16) && IntStream
-			.concat(IntStream.range(0, packed.remaining() / 2).map(i -> packed.getShort(2 * i)),
-					value.getHalfValList().stream().mapToInt(Integer::intValue))
-			.anyMatch(bits -> (bits & 0x7fff) > infinity);
+		DType type = DType.find(value.getDtype()).orElse(DType.BOOL);
+		return NaNs.in(value.getTensorContent().asReadOnlyByteBuffer(), type)
+				|| value.getFloatValList().contains(Float.NaN) || value.getDoubleValList().contains(Double.NaN)
+				|| value.getHalfValList().stream().anyMatch(bits -> NaNs.isHalf(bits, type));
 	}
 
 	private static DataType typeOf(NodeDef variable) {

@@ -17,6 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.Operand;
 import org.tensorflow.op.Ops;
 import org.tensorflow.types.TFloat32;
+import org.tensorflow.types.TInt32;
 
 import io.tensorflux.DType;
 import io.tensorflux.ModelLoadException;
@@ -61,6 +62,25 @@ class BrokenContentsTests extends RepositoryFixture {
 	@ValueSource(strings = { "float32", "float64", "float16", "bfloat16", "frozen", "tf1" })
 	void oneNaNInAWeightRefusesEvenAFirstVersion(String kind) throws IOException {
 		assertRefused(draft("versions/nan_" + kind), "which the signature 'serving_default' uses, holds NaN");
+	}
+
+	@Test
+	void aNaNInAConstantEmbeddingOrScaleOrBehindACastIsAWeight() throws IOException {
+		float[][] table = { { 1, 1 }, { 1, Float.NaN } };
+		List<BiFunction<Ops, Operand<TFloat32>, Operand<?>>> layers = List.of(
+				(tf, x) -> tf.gather(tf.constant(table), tf.dtypes.cast(x, TInt32.class), tf.constant(0)),
+				(tf, x) -> tf.math.mul(x, tf.constant(table[1])), (tf, x) -> tf.linalg.matMul(x,
+						tf.dtypes.cast(tf.constant(new double[][] { { 1, 1 }, { 1, Double.NaN } }), TFloat32.class)));
+		start();
+		for (var layer : layers) {
+			String name = "m" + layers.indexOf(layer);
+			export(name + "/1",
+					exporter -> Map.of("serving_default",
+							exporter.define("frozen")
+								.input("x", DType.FLOAT32, -1, 2)
+								.body((tf, in) -> Map.of("y", layer.apply(tf, in.<TFloat32>get(0))))));
+			awaitRefused(name, 1, "holds NaN");
+		}
 	}
 
 	@Test

@@ -87,7 +87,7 @@ record StoredVersion(String model, long number, String digest, String fingerprin
 
 	static boolean holdsModel(Set<String> paths) {
 		return paths.contains("saved_model.pb") || paths.contains("saved_model.pbtxt")
-				|| paths.contains(ModelFolders.ONNX_FILE)
+				|| paths.contains(ModelFolders.ONNX_FILE) || paths.contains(ModelFolders.TRITON_ONNX_FILE)
 				|| paths.contains(ModelFolders.TRITON_FOLDER + "/saved_model.pb")
 				|| paths.stream().filter(path -> !path.contains("/") && ModelFolders.isArchiveName(path)).count() == 1;
 	}
