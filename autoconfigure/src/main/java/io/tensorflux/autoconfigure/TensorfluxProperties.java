@@ -77,7 +77,7 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 				.of(all.versions(), Map.of(), Map.of(),
 						new AdmissionOptions(all.requireSamples(), all.tolerance(), all.warmupRequests(),
 								Set.copyOf(all.tags()), null, null, Precision.FLOAT32))
-				.withCompatibility(new CompatibilityOptions(true, null, fallback));
+				.withCompatibility(new CompatibilityOptions(true, null, fallback, all.rememberLive()));
 		}
 		return ModelOptions
 			.of(own.versions().isEmpty() ? all.versions() : own.versions(), own.labels(), own.split(),
@@ -86,7 +86,7 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 							Set.copyOf(own.tags().isEmpty() ? all.tags() : own.tags()), own.optimize().enabled(),
 							own.optimize().backend(), own.optimize().precision()))
 			.withCompatibility(new CompatibilityOptions(own.compatibility() == Compatibility.BACKWARD,
-					ModelLocations.fileIfGiven(own.rollout().statePath()), fallback));
+					ModelLocations.fileIfGiven(own.rollout().statePath()), fallback, all.rememberLive()));
 	}
 
 	/**
@@ -267,12 +267,15 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param tags The tags of the MetaGraph to load. By default it is the only one, or
 	 * the one for serving.
 	 * @param maxUnpackedSize How much the archive of one version may hold.
+	 * @param rememberLive Whether a version that arrived while the application was down
+	 * is compared with the one that was live before.
 	 */
 	record Repository(@Nullable String path, @DefaultValue("1s") Duration pollInterval,
 			@DefaultValue("2s") Duration quietPeriod, @DefaultValue("5m") Duration loadTimeout,
 			@DefaultValue("latest") List<String> versions, @DefaultValue("false") boolean requireSamples,
 			@DefaultValue("0.0001") double tolerance, @DefaultValue("true") boolean warmupRequests,
-			@DefaultValue List<String> tags, @DefaultValue("20GB") DataSize maxUnpackedSize) {
+			@DefaultValue List<String> tags, @DefaultValue("20GB") DataSize maxUnpackedSize,
+			@DefaultValue("false") boolean rememberLive) {
 	}
 
 	/**

@@ -40,7 +40,7 @@ class KafkaRecoveryIT extends BrokerTest {
 			.of(pipeline("least", "echo"), pipeline("exact", "echo", "exactly-once=true"),
 					Stream.of("spring.kafka.bootstrap-servers=" + broker.address(),
 							"tensorflux.models.echo.location=../testdata/models/echo_i64",
-							"spring.kafka.consumer.max-poll-records=20",
+							"tensorflux.repository.remember-live=false", "spring.kafka.consumer.max-poll-records=20",
 							"spring.kafka.consumer.properties.session.timeout.ms=6000",
 							"spring.kafka.consumer.heartbeat-interval=1s",
 							"spring.kafka.producer.properties.transaction.timeout.ms=8000"))

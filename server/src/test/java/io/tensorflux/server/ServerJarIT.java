@@ -58,7 +58,8 @@ class ServerJarIT {
 		copy("repeat_word", this.scratch.resolve("repository/repeat_word/1"));
 		copy("echo_f32", this.scratch.resolve("repository/echo/1"));
 		try (ServerJar server = start(
-				Map.of("MODEL_NAME", "echo_str", "MODEL_BASE_PATH", MODELS.toString(), "LC_ALL", "C"),
+				Map.of("MODEL_NAME", "echo_str", "MODEL_BASE_PATH", MODELS.toString(), "LC_ALL", "C",
+						"TENSORFLUX_REPOSITORY_REMEMBERLIVE", "false"),
 				"--tensorflux.repository.path=" + this.scratch.resolve("repository"),
 				"--tensorflux.repository.quiet-period=100ms")
 			.listening()) {

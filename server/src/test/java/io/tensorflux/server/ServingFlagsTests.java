@@ -76,8 +76,8 @@ class ServingFlagsTests {
 		Path batching = Files.writeString(this.folder.resolve("batching"),
 				"max_batch_size { value: 32 }\nmax_enqueued_batches: <value: 4>\nbatch_timeout_micros { value: 5 }\nallowed_batch_sizes: [8, 32]\nmade_up { value: true }");
 		try (ConfigurableApplicationContext beans = start("--model_name=My.model",
-				"--model_base_path=../testdata/models/echo_f32", "--enable_batching",
-				"--batching_parameters_file=" + batching, "--tensorflow_session_parallelism=2")) {
+				"--model_base_path=../testdata/models/echo_f32", "--tensorflux.repository.remember-live=false",
+				"--enable_batching", "--batching_parameters_file=" + batching, "--tensorflow_session_parallelism=2")) {
 			assertThat(CallTarget.of(beans.getBean(ModelRepository.class).model("My.model").function())
 				.lease()
 				.<BatchOptions>use(function -> Invoker.of(beans.getBean(TfContext.class)).served(function).options()))

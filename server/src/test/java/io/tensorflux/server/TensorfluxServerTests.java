@@ -15,8 +15,9 @@ import org.springframework.web.server.WebFilter;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT, properties = { "server.address=127.0.0.1",
-		"spring.grpc.server.port=0", "tensorflux.repository.path=../testdata/models" })
+@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
+		properties = { "server.address=127.0.0.1", "spring.grpc.server.port=0",
+				"tensorflux.repository.path=../testdata/models", "tensorflux.repository.remember-live=false" })
 class TensorfluxServerTests {
 
 	@Test

@@ -33,7 +33,8 @@ import io.tensorflux.support.ModelFolders;
  * rollback loads another first and the two are compared again. So it needs no knowledge
  * of a version's contents, and one that has been mended passes. Notes are never changed,
  * and their names say all: {@code compatibility-1.ORDER.held.VERSION}, the same with
- * {@code released} for a doubted version that has taken over,
+ * {@code released} for a doubted version that has taken over, the same with {@code live}
+ * and an order of its own for the version that callers had last,
  * {@code compatibility-1.accepted.VERSION.DIGEST} for the objections that an operator has
  * overruled, and {@code compatibility-1.called.SIGNATURE}. The 1 is the version of this
  * format.
@@ -48,6 +49,8 @@ final class CompatibilityNotes {
 
 	private static final Pattern STEP = Pattern
 		.compile(Pattern.quote(PREFIX) + "(\\d{1,18})\\.(held|released)\\.(\\d{1,19})");
+
+	private static final Pattern LIVE = Pattern.compile(Pattern.quote(PREFIX) + "(\\d{1,18})\\.(live)\\.(\\d{1,19})");
 
 	private final String model;
 
@@ -98,20 +101,35 @@ final class CompatibilityNotes {
 		return Optional.ofNullable(holds().floorEntry(version)).map(Map.Entry::getValue).orElse(false);
 	}
 
+	/** Returns the version that was last noted as live, by any replica. */
+	Optional<Long> lastLive() {
+		return steps(LIVE).stream().reduce((earlier, later) -> later).map(Step::version);
+	}
+
+	/**
+	 * A place that cannot be written is no cause for a warning before anything is
+	 * refused.
+	 */
+	void live(long version) {
+		if (!lastLive().equals(Optional.of(version))) {
+			add(nextOrder(LIVE) + ".live." + version, "Version " + version + " is live.", Level.DEBUG);
+		}
+	}
+
 	boolean isHeld(long version) {
 		return holds().getOrDefault(version, false);
 	}
 
 	void hold(long version) {
 		if (!isHeld(version)) {
-			add(nextOrder() + ".held." + version, "Version " + version + " was kept from taking over.");
+			add(nextOrder(STEP) + ".held." + version, "Version " + version + " was kept from taking over.");
 		}
 	}
 
 	/** Notes that a version is live, if that ends a doubt. */
 	void release(long live) {
 		if (doubts(live)) {
-			add(nextOrder() + ".released." + live, "Version " + live + " took over.");
+			add(nextOrder(STEP) + ".released." + live, "Version " + live + " took over.");
 		}
 	}
 
@@ -141,34 +159,41 @@ final class CompatibilityNotes {
 	/** Returns whether the last step of each version was a hold. */
 	private NavigableMap<Long, Boolean> holds() {
 		NavigableMap<Long, Boolean> holds = new TreeMap<>();
-		steps().forEach(step -> holds.put(step.version(), step.holds()));
+		steps(STEP).forEach(step -> holds.put(step.version(), step.holds()));
 		return holds;
 	}
 
-	private long nextOrder() {
-		return 1 + steps().stream().mapToLong(Step::order).max().orElse(0);
+	private long nextOrder(Pattern kind) {
+		return 1 + steps(kind).stream().mapToLong(Step::order).max().orElse(0);
 	}
 
 	/** Of two steps that replicas took at once, the release counts as the later. */
-	private List<Step> steps() {
+	private List<Step> steps(Pattern kind) {
 		return this.names.stream()
-			.map(STEP::matcher)
+			.map(kind::matcher)
 			.filter(Matcher::matches)
 			.flatMap(name -> ModelFolders.versionNumber(name.group(3))
 				.stream()
 				.mapToObj(version -> new Step(Long.parseLong(name.group(1)), name.group(2).equals("held"), version)))
-			.sorted(Comparator.comparingLong(Step::order).thenComparing(step -> !step.holds()))
+			.sorted(Comparator.comparingLong(Step::order)
+				.thenComparing(step -> !step.holds())
+				.thenComparingLong(Step::version))
 			.toList();
 	}
 
 	private void add(String name, String text) {
+		add(name, text, Level.WARNING);
+	}
+
+	private void add(String name, String text, Level ifUnwritable) {
 		this.names = Stream.concat(this.names.stream(), Stream.of(PREFIX + name)).collect(Collectors.toSet());
 		List<String> failures = new ArrayList<>();
 		for (ModelState place : this.places) {
 			try {
 				place.add(PREFIX + name, (Instant.now() + " " + text + "\n").getBytes(StandardCharsets.UTF_8));
 				if (!failures.isEmpty()) {
-					warn(text, failures, "It is noted in " + place + " instead, which other machines do not see.");
+					warn(ifUnwritable, text, failures,
+							"It is noted in " + place + " instead, which other machines do not see.");
 				}
 				return;
 			}
@@ -177,11 +202,11 @@ final class CompatibilityNotes {
 			}
 		}
 		this.unsaved.add(PREFIX + name);
-		warn(text, failures, "A restart will forget it.");
+		warn(ifUnwritable, text, failures, "A restart will forget it.");
 	}
 
-	private void warn(String text, List<String> failures, String outcome) {
-		LOG.log(Level.WARNING,
+	private void warn(Level level, String text, List<String> failures, String outcome) {
+		LOG.log(level,
 				() -> ("Model '%s': %s That cannot be noted beside its versions %s. %s "
 						+ "Set tensorflux.models.%1$s.rollout.state-path to a lasting folder that can be written.")
 					.formatted(this.model, text, failures, outcome));

@@ -26,6 +26,7 @@ import io.tensorflux.repository.spi.AdmittedVersion;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.support.ModelFolders;
 
 /**
  * Makes the versions that one model serves agree with its source.
@@ -70,6 +71,8 @@ final class ModelVersionManager {
 	private volatile boolean closed;
 
 	private ModelOptions configured;
+
+	private long notedLive = -1;
 
 	private volatile ModelOptions options;
 
@@ -287,6 +290,9 @@ final class ModelVersionManager {
 		this.folders.list(this.source);
 		if (!this.folders.listed.isEmpty()) {
 			reached = choose(check);
+			if (check == QuietCheck.OBSERVED) {
+				noteLive();
+			}
 		}
 		else if (!this.model.isServing()) {
 			retireAll();
@@ -300,9 +306,38 @@ final class ModelVersionManager {
 		if (starting || !this.folders.held().isEmpty()) {
 			this.model.notes.refresh(this.source, this.options.compatibility());
 		}
-		return choose(check, starting
-				? this.folders.listed.keySet().stream().filter(this.model.notes::doubts).collect(Collectors.toSet())
-				: Set.of());
+		return choose(check, starting ? doubtedAtStart() : Set.of());
+	}
+
+	/**
+	 * If the version that was live is gone, an older one says nothing about its callers.
+	 */
+	private Set<Long> doubtedAtStart() {
+		Set<Long> listed = this.folders.listed.keySet();
+		long lastLive = this.model.notes.lastLive()
+			.filter(version -> this.options.compatibility().remembersLive() && listed.contains(version))
+			.orElse(Long.MAX_VALUE);
+		return listed.stream()
+			.filter(version -> version > lastLive || this.model.notes.doubts(version))
+			.collect(Collectors.toSet());
+	}
+
+	/**
+	 * Only a poll does this, so a command that just reads a model writes nothing beside
+	 * it. A model's own folder has no successors.
+	 */
+	private void noteLive() {
+		this.model.routing.live()
+			.map(AdmittedVersion::number)
+			.filter(live -> live != this.notedLive)
+			.ifPresent(live -> {
+				this.notedLive = live;
+				if (this.options.compatibility().remembersLive()
+						&& !(this.source instanceof FolderSource local && ModelFolders.isModel(local.location))) {
+					this.model.notes.refresh(this.source, this.options.compatibility());
+					this.model.notes.live(live);
+				}
+			});
 	}
 
 	/**

@@ -168,7 +168,8 @@ class BrokenContentsTests extends RepositoryFixture {
 	@Test
 	void aVocabularyMayShrinkOnlyWithItsEmbedding() throws IOException {
 		copy("versions/eight_words", "m/1");
-		this.options.put("m", ModelOptions.DEFAULTS.withCompatibility(new CompatibilityOptions(false, null, null)));
+		this.options.put("m",
+				ModelOptions.DEFAULTS.withCompatibility(new CompatibilityOptions(false, null, null, false)));
 		start();
 		publish(withWords("eight_words", "the\na\ngood\nba"), "m/2");
 		awaitRefused("m", 2, "words.txt looks cut short");

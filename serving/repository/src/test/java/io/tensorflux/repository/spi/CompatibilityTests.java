@@ -60,8 +60,8 @@ class CompatibilityTests extends RepositoryFixture {
 	}
 
 	private void withCompatibility(boolean backward, Path statePath, Path fallback) {
-		this.options.put("m",
-				ModelOptions.DEFAULTS.withCompatibility(new CompatibilityOptions(backward, statePath, fallback)));
+		this.options.put("m", ModelOptions.DEFAULTS
+			.withCompatibility(new CompatibilityOptions(backward, statePath, fallback, false)));
 	}
 
 	@Test
@@ -164,6 +164,44 @@ class CompatibilityTests extends RepositoryFixture {
 		awaitServed("m", 3);
 		assertThat(this.heard).as("the older version is not loaded any more")
 			.noneMatch(status -> status.version() == 1);
+	}
+
+	@Test
+	void aVersionThatArrivesBetweenTwoRunsIsComparedWithTheOneThatWasLive() throws IOException {
+		this.options.put("m",
+				ModelOptions.DEFAULTS.withCompatibility(new CompatibilityOptions(true, null, null, true)));
+		times("m/1", 1, "old");
+		numbered("m", 2);
+		start();
+		stopOnceNoted("1.live.2");
+		numbered("m", 3);
+		restart();
+		assertThat(answer(function("m"))).isEqualTo(3);
+		stopOnceNoted("2.live.3");
+		times("m/4", 4, "renamed");
+		restart();
+		assertThat(answer(function("m"))).isEqualTo(3);
+		awaitRefused("m", 4, "callers of version 3");
+		assertThat(this.repository.promote("m")).isTrue();
+		stopOnceNoted("3.live.4");
+		restart();
+		assertThat(answer(function("m"))).isEqualTo(4);
+	}
+
+	@Test
+	void anOlderVersionDoesNotStandForALiveOneThatIsGone() throws IOException {
+		this.options.put("m",
+				ModelOptions.DEFAULTS.withCompatibility(new CompatibilityOptions(true, null, null, true)));
+		times("m/1", 1, "old");
+		write("m/.rollout/compatibility-1.1.live.2", "");
+		numbered("m", 3);
+		start();
+		assertThat(answer(function("m"))).isEqualTo(3);
+	}
+
+	private void stopOnceNoted(String note) {
+		await().until(() -> Files.exists(this.root.resolve("m/.rollout/compatibility-1." + note)));
+		this.repository.close();
 	}
 
 	@Test

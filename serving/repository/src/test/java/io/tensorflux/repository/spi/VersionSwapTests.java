@@ -102,7 +102,8 @@ class VersionSwapTests extends RepositoryFixture {
 	@Test
 	void aVersionThatAClientNamesStays() throws IOException {
 		numbered("m", 1);
-		this.options.put("m", ModelOptions.DEFAULTS.withCompatibility(new CompatibilityOptions(false, null, null)));
+		this.options.put("m",
+				ModelOptions.DEFAULTS.withCompatibility(new CompatibilityOptions(false, null, null, false)));
 		start();
 		requireX(new VersionSelector(1, ""));
 		GraphFunction first = this.repository.model("m").version(1).function();
