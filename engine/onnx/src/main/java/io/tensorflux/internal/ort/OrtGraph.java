@@ -58,10 +58,10 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 	private static final long WORK_THAT_NEEDS_A_POOL = 32_000_000;
 
 	/**
-	 * A session keeps the working memory of its largest call, until it is asked to free
-	 * it.
+	 * A session keeps the working memory of its largest call, until this many far smaller
+	 * calls have come in a row.
 	 */
-	private static final int CALLS_BETWEEN_SHRINKING = 1024;
+	private static final int SMALL_CALLS_BEFORE_SHRINKING = 16;
 
 	private static final int MAX_SPARES = 4;
 
@@ -183,13 +183,24 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 	}
 
 	private List<Tensor> call(CallBuffers buffers, long bytes, CallControl control) {
-		try (OrtSession.Result result = (!this.info.mayLoop() && this.policy.isQuick(bytes, false))
-				? run(buffers, ExecutionPolicy.Decision.QUICK, bytes, null) : runHeavy(buffers, bytes, control)) {
+		try (OrtSession.Result result = run(buffers, bytes, control)) {
 			return buffers.copyOut(result, control);
 		}
 		catch (OrtException failure) {
 			throw explain(failure);
 		}
+	}
+
+	private OrtSession.Result run(CallBuffers buffers, long bytes, CallControl control) throws OrtException {
+		// Only a call can free a session's memory, so a small one is sent there.
+		OpenSession oversized = this.single.isOversizedFor(bytes) ? this.single
+				: (this.pooled != null && this.pooled.isOversizedFor(bytes)) ? this.pooled : null;
+		if (oversized != null) {
+			return watched(this.runtime.deadline(control),
+					options -> run(oversized.session, buffers, shrinking(options)));
+		}
+		return (!this.info.mayLoop() && this.policy.isQuick(bytes, false))
+				? run(buffers, ExecutionPolicy.Decision.QUICK, bytes, null) : runHeavy(buffers, bytes, control);
 	}
 
 	private OrtSession.Result runHeavy(CallBuffers buffers, long bytes, CallControl control) throws OrtException {
@@ -217,8 +228,8 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 	private OrtSession.Result run(CallBuffers buffers, ExecutionPolicy.Decision decision, long bytes,
 			OrtSession.@Nullable RunOptions options) throws OrtException {
 		OpenSession chosen = decision.pool() ? Objects.requireNonNull(this.pooled) : this.single;
-		if (options != null && chosen.shouldShrinkAfter(bytes)) {
-			options.addRunConfigEntry("memory.enable_memory_arena_shrinkage", "cpu:0");
+		if (options != null && chosen.isOutlier(bytes)) {
+			shrinking(options);
 		}
 		long start = System.nanoTime();
 		OrtSession.Result result = run(chosen.session, buffers, options);
@@ -241,6 +252,11 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 			this.hasVaryingResults = true;
 			return result;
 		}
+	}
+
+	private static OrtSession.RunOptions shrinking(OrtSession.RunOptions options) throws OrtException {
+		options.addRunConfigEntry("memory.enable_memory_arena_shrinkage", "cpu:0");
+		return options;
 	}
 
 	/** Makes a run that stops at its next op once the deadline has passed. */
@@ -293,18 +309,38 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 
 		private long largestInput;
 
-		private int calls;
+		private int smallCalls;
 
 		OpenSession(OrtSession session) {
 			this.session = session;
 		}
 
-		/** One call that is far larger than the others should not keep its memory. */
-		boolean shouldShrinkAfter(long inputBytes) {
-			boolean isRecord = this.largestInput > 0 && inputBytes > 2 * this.largestInput;
-			boolean isDue = ++this.calls % CALLS_BETWEEN_SHRINKING == 0;
-			this.largestInput = isDue ? inputBytes : Math.max(this.largestInput, inputBytes);
-			return isRecord || isDue;
+		/**
+		 * Notes a heavy call. One that is far larger than those before it should not keep
+		 * its memory.
+		 */
+		boolean isOutlier(long inputBytes) {
+			boolean isOutlier = this.largestInput > 0 && inputBytes > 2 * this.largestInput;
+			this.largestInput = Math.max(this.largestInput, inputBytes);
+			return isOutlier;
+		}
+
+		/**
+		 * Notes a call of either session. Steady calls only read here, so that threads do
+		 * not contend.
+		 */
+		boolean isOversizedFor(long inputBytes) {
+			if (2 * inputBytes >= this.largestInput) {
+				if (this.smallCalls > 0) {
+					this.smallCalls = 0;
+				}
+				return false;
+			}
+			if (++this.smallCalls < SMALL_CALLS_BEFORE_SHRINKING) {
+				return false;
+			}
+			this.largestInput = inputBytes;
+			return true;
 		}
 
 		void close() {

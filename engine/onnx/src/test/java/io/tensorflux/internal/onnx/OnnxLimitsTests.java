@@ -3,8 +3,12 @@ package io.tensorflux.internal.onnx;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.tensorflow.Operand;
 
 import io.tensorflux.Backend;
@@ -16,12 +20,16 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.spi.CallControl;
+import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.OutputSize;
 
 import static io.tensorflux.internal.onnx.RawOps.ints;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
+import static org.awaitility.Awaitility.await;
 
 /** Calls on ONNX Runtime obey the limits that those on TensorFlow do. */
 class OnnxLimitsTests extends OnnxTest {
@@ -68,6 +76,25 @@ class OnnxLimitsTests extends OnnxTest {
 					StatusCode.RESOURCE_EXHAUSTED, "1600");
 			assertThat(tiled.call(rows(2)).get(0).size()).isEqualTo(400);
 		}
+	}
+
+	@Test
+	@EnabledOnOs(OS.LINUX)
+	void theMemoryOfLargeCallsIsFreedOnceSmallOnesFollow() {
+		AtomicInteger audits = new AtomicInteger();
+		ManagedContext.of(this.context).addListener(new CallListener() {
+			@Override
+			public void audited(FunctionId id, boolean agreed) {
+				audits.incrementAndGet();
+			}
+		});
+		TracedFunction pairs = onOnnxRuntime(OpCase.of("pairs",
+				g -> g.op("Max", g.op("Tanh", g.onX("MatMul", g.x(), Map.of("transpose_b", true))), 1), -1, 2));
+		IntStream.range(0, 3).forEach(call -> pairs.call(rows(8000)));
+		await().until(() -> audits.get() == 4);
+		long held = ManagedContext.of(this.context).residentBytes();
+		IntStream.range(0, 40).forEach(call -> pairs.call(rows(2)));
+		assertThat(ManagedContext.of(this.context).residentBytes()).isLessThan(held - 3L * 8000 * 8000);
 	}
 
 	@Test
