@@ -65,6 +65,7 @@
 		<boot3.version>3.5.16</boot3.version>
 		<checkstyle.version>12.3.1</checkstyle.version>
 		<commons-compress.version>1.28.0</commons-compress.version>
+		<commons-io.version>2.20.0</commons-io.version>
 		<elk.version>0.10.0</elk.version>
 		<!-- ELK needs it, but does not declare it. -->
 		<xbase.version>2.37.0</xbase.version>

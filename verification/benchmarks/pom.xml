@@ -79,6 +79,12 @@
 			<version>${spark.version}</version>
 			<scope>provided</scope>
 		</dependency>
+		<!-- The engine needs it, and Maven would otherwise give it the scope of Spark's copy. -->
+		<dependency>
+			<groupId>commons-io</groupId>
+			<artifactId>commons-io</artifactId>
+			<version>${commons-io.version}</version>
+		</dependency>
 		<!-- Only for the classes that start a broker and the server. -->
 		<dependency>
 			<groupId>io.tensorflux</groupId>
