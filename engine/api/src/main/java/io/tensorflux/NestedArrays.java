@@ -54,8 +54,11 @@ final class NestedArrays {
 			Arrays.setAll(rows, row -> fromTensor(tensor.row(row), arrayType.getComponentType()));
 			return rows;
 		}
-		int[] dims = IntStream.range(0, depth).map(tensor::dim).toArray();
 		Object flat = toFlat(tensor, element);
+		if (depth == 1) {
+			return flat;
+		}
+		int[] dims = IntStream.range(0, depth).map(tensor::dim).toArray();
 		Object nested = Array.newInstance(element, dims);
 		fill(nested, dims, 0, flat, 0);
 		return nested;

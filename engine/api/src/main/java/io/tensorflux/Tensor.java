@@ -400,7 +400,9 @@ public final class Tensor {
 
 	/** Reads strings byte for byte. */
 	public byte[][] toByteStrings() {
-		return Arrays.stream(widen(DType.STRING).strings).map(byte[]::clone).toArray(byte[][]::new);
+		byte[][] copies = widen(DType.STRING).strings.clone();
+		Arrays.setAll(copies, i -> copies[i].clone());
+		return copies;
 	}
 
 	/** Reads the only element, as {@link #toFloatArray()} would. */
