@@ -51,6 +51,7 @@
 								<includes>
 									<include>io.tensorflux:*</include>
 									<include>org.tensorflow:*</include>
+									<include>com.microsoft.onnxruntime:onnxruntime</include>
 									<include>org.bytedeco:*</include>
 									<include>net.java.dev.jna:jna</include>
 									<include>com.google.protobuf:*</include>

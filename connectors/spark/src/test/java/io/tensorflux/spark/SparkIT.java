@@ -68,10 +68,12 @@ class SparkIT {
 		assertThat(printed).containsEntry("failed", "true").containsEntry("alone", "[[[0.0,0.0]]]");
 		assertThat(this.scratch.resolve("killed")).exists();
 		try (Stream<Path> logs = Files.walk(home.resolve("work"))) {
-			assertThat(logs.filter(log -> log.endsWith("stderr")).map(SparkIT::loadsOfPaymentRisk))
-				.hasSizeGreaterThan(1)
+			List<Path> executors = logs.filter(log -> log.endsWith("stderr")).toList();
+			assertThat(executors.stream().map(SparkIT::loadsOfPaymentRisk)).hasSizeGreaterThan(1)
 				.contains(1L)
 				.allMatch(loads -> loads <= 1);
+			assertThat(executors)
+				.allSatisfy(log -> assertThat(log).content().doesNotContain("run on TensorFlow alone"));
 		}
 	}
 
@@ -89,8 +91,8 @@ class SparkIT {
 				.filter(name -> name.endsWith(".class") && !name.startsWith("META-INF/")))
 				.contains("io/tensorflux/shaded/jackson/databind/ObjectMapper.class",
 						"io/tensorflux/shaded/jackson/annotation/JsonProperty.class")
-				.allMatch(
-						name -> name.matches("(io/tensorflux|org/tensorflow|tensorflow|org/bytedeco|com/sun/jna)/.*"));
+				.allMatch(name -> name
+					.matches("(io/tensorflux|org/tensorflow|tensorflow|ai/onnxruntime|org/bytedeco|com/sun/jna)/.*"));
 		}
 	}
 
