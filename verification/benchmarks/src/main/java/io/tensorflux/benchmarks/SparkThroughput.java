@@ -27,7 +27,7 @@ final class SparkThroughput {
 		try (Stream<Path> spark = Files.list(Path.of("connectors/spark/target/spark-home/jars"))) {
 			classPath = Stream
 				.concat(Stream.concat(spark.map(Path::toString).filter(jar -> !jar.contains("protobuf-java-2")),
-						Stream.of("connectors/spark/target/classes")),
+						Stream.of("connectors/spark/target/classes", "connectors/tables/target/classes")),
 						Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
 							.filter(jar -> !jar.contains("logback") && !jar.contains("-to-slf4j")))
 				.collect(Collectors.joining(File.pathSeparator));
