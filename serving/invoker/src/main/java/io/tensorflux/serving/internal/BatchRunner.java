@@ -226,16 +226,14 @@ final class BatchRunner {
 	private Tensors runRow(CallInput row, Attempt attempt) {
 		List<TensorSpec> specs = this.function.signature().inputs();
 		Tensors given = row.tensors();
-		Tensors arguments = given.map(Rows::asBatch);
+		Tensor[] tensors = new Tensor[given.size()];
 		boolean axisAdded = false;
-		for (int i = 0; i < given.size(); i++) {
-			if (takesWhole(specs, given.names().get(i), given.get(i))) {
-				arguments = arguments.with(given.names().get(i), given.get(i));
-			}
-			else {
-				axisAdded = true;
-			}
+		for (int i = 0; i < tensors.length; i++) {
+			boolean whole = takesWhole(specs, given.names().get(i), given.get(i));
+			tensors[i] = whole ? given.get(i) : Rows.asBatch(given.get(i));
+			axisAdded |= !whole;
 		}
+		Tensors arguments = Tensors.of(given.names(), List.of(tensors));
 		Tensors outputs = call(List.of(arguments), true, 1, attempt);
 		this.function.decision.learnFrom(arguments);
 		return axisAdded ? outputs.map(output -> Rows.hasRows(output, 1) ? Rows.asRow(output) : output) : outputs;
