@@ -106,16 +106,10 @@ final class ModelSpeed {
 	private void loadOurs(TfContext context) {
 		this.ours.put(OURS, context.load(this.model.folder()).function());
 		if (this.model == KerasModel.ENCODER) {
-			if (Stream.of(Precision.values()).anyMatch(precision -> precision.toString().equals(INT8))) {
-				LoadedVersion version = ManagedContext.of(context)
-					.load(INT8, this.model.folder(), LoadOptions.DEFAULTS);
-				// Random weights make answers sensitive, so int8 gets any tolerance here.
-				version.optimize(Map.of(), new OptimizeOptions(null, null, Precision.valueOf("INT8"), 1));
-				this.ours.put(INT8, version.function());
-			}
-			else {
-				Figures.note("%s: this build has no int8", this.model);
-			}
+			LoadedVersion version = ManagedContext.of(context).load(INT8, this.model.folder(), LoadOptions.DEFAULTS);
+			// Random weights make answers sensitive, so int8 gets any tolerance here.
+			version.optimize(Map.of(), new OptimizeOptions(null, null, Precision.INT8, 1));
+			this.ours.put(INT8, version.function());
 		}
 		this.ours.forEach((label, function) -> this.sides.add(Contestant.of(label, function)));
 	}
