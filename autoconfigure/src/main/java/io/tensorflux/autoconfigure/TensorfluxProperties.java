@@ -49,6 +49,7 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 			.withInterOpThreads(Objects.requireNonNullElse(given.interOpThreads(), defaults.interOpThreads()))
 			.withTimeout(given.timeout())
 			.withShutdownTimeout(given.shutdownTimeout())
+			.withMaxTensorSize(given.maxTensorSize().toBytes())
 			.withXla(given.xla())
 			.withOpLibraries(given.opLibraries().stream().map(ModelLocations::file).toList())
 			.withOptimize(this.optimize.enabled())
@@ -99,12 +100,14 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param timeout How long a call may take. Zero means no limit.
 	 * @param shutdownTimeout How long closing waits for running calls before it cancels
 	 * them.
+	 * @param maxTensorSize The largest tensor that a call may ask an op to make.
 	 * @param xla Whether XLA compiles the parts of every graph that it can.
 	 * @param opLibraries Paths of shared libraries with custom ops.
 	 */
 	record Session(@Nullable Integer intraOpThreads, @Nullable Integer interOpThreads,
 			@DefaultValue("0s") Duration timeout, @DefaultValue("10s") Duration shutdownTimeout,
-			@DefaultValue("false") boolean xla, @DefaultValue List<String> opLibraries) {
+			@DefaultValue("512MB") DataSize maxTensorSize, @DefaultValue("false") boolean xla,
+			@DefaultValue List<String> opLibraries) {
 	}
 
 	/**

@@ -26,6 +26,8 @@ public final class SessionOptions {
 
 	private Duration shutdownTimeout = Duration.ofSeconds(10);
 
+	private long maxTensorSize = 512L << 20;
+
 	private boolean xla;
 
 	private boolean optimize = true;
@@ -74,6 +76,18 @@ public final class SessionOptions {
 	 */
 	public SessionOptions withShutdownTimeout(Duration shutdownTimeout) {
 		return with(copy -> copy.shutdownTimeout = OptionChecks.duration("shutdown-timeout", shutdownTimeout));
+	}
+
+	/**
+	 * Sets the bytes of the largest tensor that a call may ask an op to make, by default
+	 * 512 MB. A call that asks for more fails before the memory is taken.
+	 */
+	public SessionOptions withMaxTensorSize(long bytes) {
+		if (bytes < 1) {
+			throw new ConfigurationException("max-tensor-size is " + bytes + " bytes, so no tensor could be made.",
+					"Give a positive size, such as 512MB.");
+		}
+		return with(copy -> copy.maxTensorSize = bytes);
 	}
 
 	/** Lets XLA compile the parts of every graph that it can. Off by default. */
@@ -132,6 +146,11 @@ public final class SessionOptions {
 		return this.shutdownTimeout;
 	}
 
+	/** See {@link #withMaxTensorSize}. */
+	public long maxTensorSize() {
+		return this.maxTensorSize;
+	}
+
 	/** See {@link #withXla}. */
 	public boolean xla() {
 		return this.xla;
@@ -163,6 +182,7 @@ public final class SessionOptions {
 		copy.interOpThreads = this.interOpThreads;
 		copy.timeout = this.timeout;
 		copy.shutdownTimeout = this.shutdownTimeout;
+		copy.maxTensorSize = this.maxTensorSize;
 		copy.xla = this.xla;
 		copy.optimize = this.optimize;
 		copy.backend = this.backend;
