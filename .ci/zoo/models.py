@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import os
 from collections.abc import Callable
 
 import keras
@@ -21,6 +22,9 @@ class Model:
 
 
 MODELS: dict[str, Model] = {}
+
+# A layer draws the seed of its weights when it is made, which is here. ZOO_SEED gives the zoo other weights.
+keras.utils.set_random_seed(int(os.environ.get("ZOO_SEED", 0)))
 
 ROW, SERIES, FRAMES = Input((None, 16)), Input((None, None, 8)), Input((None, 10, 8))
 PICTURE, ANY_PICTURE, ANY_MAP = Input((None, 12, 12, 3)), Input((None, None, None, 3)), Input((None, None, None, 16))

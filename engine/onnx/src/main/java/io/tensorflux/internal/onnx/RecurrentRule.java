@@ -88,6 +88,7 @@ final class RecurrentRule {
 			.noneMatch(side -> read.contains(tensors.get(side * RecurrentLayer.OUTPUTS + RecurrentLayer.SEQUENCE)))) {
 			this.op.writer.omit(results.get(0));
 		}
+		ClosedGates.guard(this.op, this.layer, results.get(1), this.lengths);
 		return IntStream.range(0, tensors.size())
 			.mapToObj(i -> read.contains(tensors.get(i))
 					? output(results, i / RecurrentLayer.OUTPUTS, i % RecurrentLayer.OUTPUTS) : "")

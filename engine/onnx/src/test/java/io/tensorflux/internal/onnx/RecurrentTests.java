@@ -22,6 +22,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.ndarray.Shape;
 
 import io.tensorflux.Backend;
@@ -116,6 +117,27 @@ class RecurrentTests extends EngineTestSupport {
 		Tensors large = Tensors.of("x", Tensor.of(new float[] { 1e9f, 1e9f, 1e9f }, 1, 1, WIDTH));
 		assertThat(continued.call(large).get("y1").toFloatArray())
 			.containsExactly(this.saved.get("keras3").function("continued_1").call(large).get("y1").toFloatArray());
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "lstm_by_gate_1", "masked_lstm_1", "gru_1" })
+	void theLittleThatClosedGatesLetThroughIsRight(String name) {
+		GraphFunction function = optimized("keras3", name);
+		GraphFunction original = this.saved.get("keras3").function(name);
+		List<Tensors> closing = Stream.generate(() -> this.random.doubles(WIDTH, -60, 60).toArray())
+			.limit(1000)
+			.map(step -> Tensors.of("x", Tensor.of(step).cast(DType.FLOAT32).reshape(1, 1, WIDTH)))
+			.filter(call -> DoubleStream.of(original.call(call).get("y0").toDoubleArray())
+				.allMatch(value -> Math.abs(value) < 1e-3))
+			.toList();
+		assertThat(closing).isNotEmpty().allSatisfy(call -> assertSameOutcome(original, function, call));
+	}
+
+	@Test
+	void aStateThatIsSmallBecauseItsInputsAreStaysFused() {
+		GraphFunction unbiased = optimized("keras3", "gru_by_gate_without_bias_1");
+		assertThat(fusedOps(unbiased, Tensors.of("x", Tensor.of(new float[] { 1e-4f, -2e-4f, 3e-4f }, 1, 1, WIDTH))))
+			.hasSize(1);
 	}
 
 	@Test
