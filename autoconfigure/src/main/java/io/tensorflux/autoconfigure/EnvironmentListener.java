@@ -30,6 +30,7 @@ final class EnvironmentListener implements ApplicationListener<ApplicationEnviro
 		if (event.getEnvironment().getProperty("tensorflux.grpc.enabled", Boolean.class, false)) {
 			addGrpcDefaults(event.getEnvironment());
 		}
+		UnknownProperties.refuse(event.getEnvironment());
 		ModelVariables.rename(event.getEnvironment());
 	}
 

@@ -5,9 +5,11 @@ import java.io.PrintWriter;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 import picocli.CommandLine;
 import picocli.CommandLine.ExitCode;
@@ -22,6 +24,7 @@ import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.NestedExceptionUtils;
 
+import io.tensorflux.ConfigurationException;
 import io.tensorflux.ModelRepository;
 import io.tensorflux.TfException;
 import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
@@ -32,6 +35,9 @@ import io.tensorflux.support.ModelFolders;
 /** A command of the server's jar, which works on one model and then ends. */
 @SuppressWarnings("NullAway.Init")
 abstract class ModelCommand implements Callable<Integer> {
+
+	static final Map<String, Supplier<ModelCommand>> ALL = Map.of("check", CheckCommand::new, "generate",
+			GenerateCommand::new, "baseline", BaselineCommand::new, "score", ScoreCommand::new);
 
 	@Spec
 	CommandSpec spec;
@@ -48,14 +54,8 @@ abstract class ModelCommand implements Callable<Integer> {
 
 	/** Returns the command with that name. Only that one is set up, which saves time. */
 	static Optional<CommandLine> named(String name) {
-		return Optional.ofNullable(switch (name) {
-			case "check" -> new CheckCommand();
-			case "generate" -> new GenerateCommand();
-			case "baseline" -> new BaselineCommand();
-			case "score" -> new ScoreCommand();
-			default -> null;
-		})
-			.map(command -> new CommandLine(command).setExpandAtFiles(false)
+		return Optional.ofNullable(ALL.get(name))
+			.map(command -> new CommandLine(command.get()).setExpandAtFiles(false)
 				.setOverwrittenOptionsAllowed(true)
 				.setCaseInsensitiveEnumValuesAllowed(true));
 	}
@@ -78,6 +78,9 @@ abstract class ModelCommand implements Callable<Integer> {
 
 	@Override
 	public Integer call() {
+		ServerUsage.mistake(List.of(this.settings)).ifPresent(mistake -> {
+			throw new ParameterException(this.spec.commandLine(), mistake);
+		});
 		try {
 			return run(ModelFolders.latest(this.location));
 		}
@@ -107,10 +110,15 @@ abstract class ModelCommand implements Callable<Integer> {
 
 	/** Starts an empty repository that admits models as the server would. */
 	ConfigurableApplicationContext startRepository() {
-		return new SpringApplicationBuilder(TensorfluxAutoConfiguration.class).web(WebApplicationType.NONE)
-			.initializers(new ServingFlags(this.settings, false))
-			.properties("logging.level.root=off", "tensorflux.repository.poll-interval=0")
-			.run(this.settings);
+		try {
+			return new SpringApplicationBuilder(TensorfluxAutoConfiguration.class).web(WebApplicationType.NONE)
+				.initializers(new ServingFlags(this.settings, false))
+				.properties("logging.level.root=off", "tensorflux.repository.poll-interval=0")
+				.run(this.settings);
+		}
+		catch (ConfigurationException misuse) {
+			throw new ParameterException(this.spec.commandLine(), misuse.getMessage());
+		}
 	}
 
 	/** Nothing swaps a command's model, so the result can be used without a lease. */

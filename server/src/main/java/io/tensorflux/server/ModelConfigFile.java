@@ -58,7 +58,7 @@ final class ModelConfigFile {
 			.map(Path::of);
 		this.pollSeconds = environment.getProperty(ServingFlags.CONFIG_POLL, Long.class, 0L);
 		this.text = this.file.map(ServingConfig::read).orElse("");
-		this.models = this.file.map(path -> ServingConfig.models(path, this.text, true)).orElse(Map.of());
+		this.models = this.file.map(path -> ServingConfig.models(path, this.text)).orElse(Map.of());
 		Optional.ofNullable(environment.getProperty(ServingFlags.FLAGGED_MODEL)).ifPresent(this.flagged::add);
 	}
 
@@ -84,7 +84,7 @@ final class ModelConfigFile {
 	ConfigReloader configReloader(ModelRepository repository) {
 		return config -> {
 			try {
-				Map<String, ModelConfig> wanted = ServingConfig.models("of the request", config, false);
+				Map<String, ModelConfig> wanted = ServingConfig.models("of the request", config);
 				List<ModelLoadException> failures = follow((ManagedRepository) repository, wanted);
 				if (!failures.isEmpty()) {
 					throw failures.get(0);
@@ -101,12 +101,11 @@ final class ModelConfigFile {
 				ServingConfig.options(model, repository.options(name)), false);
 	}
 
-	/** Here an unknown field is a mistake: a misspelt one could unload a model. */
 	private void poll(ManagedRepository repository, Path path) {
 		String earlier = this.text;
 		this.text = ServingConfig.read(path);
 		if (!this.text.equals(earlier)) {
-			follow(repository, ServingConfig.models(path, this.text, false))
+			follow(repository, ServingConfig.models(path, this.text))
 				.forEach(failure -> LOG.log(Level.ERROR, failure.getMessage()));
 		}
 	}

@@ -5,17 +5,24 @@ import java.io.InputStream;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
+import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.Descriptors.FieldDescriptor;
+import com.google.protobuf.Descriptors.FieldDescriptor.JavaType;
 import com.google.protobuf.Message;
 import com.google.protobuf.TextFormat;
 import org.apache.commons.io.IOUtils;
 
 import io.tensorflux.ConfigurationException;
+import io.tensorflux.binding.spi.NameMatcher;
 import io.tensorflux.codecs.spi.Utf8;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.server.internal.proto.BatchingParameters;
@@ -30,18 +37,22 @@ final class ServingConfig {
 	private static final System.Logger LOG = System.getLogger(TensorfluxServer.class.getName());
 
 	private static final Set<String> IGNORED = Set.of("logging_config", "batch_timeout_micros", "num_batch_threads",
-			"thread_pool_name", "allowed_batch_sizes", "pad_variable_length_inputs");
+			"thread_pool_name", "allowed_batch_sizes", "pad_variable_length_inputs", "enable_large_batch_splitting");
+
+	/** How protobuf's parser lists an unknown field. */
+	private static final Pattern UNKNOWN_FIELD = Pattern
+		.compile("\n(?<line>\\d+):\\d+:\t(?<parent>[\\w.]+)\\.(?<field>\\w+)");
 
 	private ServingConfig() {
 	}
 
 	static BatchingParameters batching(Path file) {
-		return parse(file, read(file), BatchingParameters.newBuilder(), true).build();
+		return parse(file, read(file), BatchingParameters.newBuilder()).build();
 	}
 
-	/** Returns the listed models. Unless it is lenient, an unknown field is a mistake. */
-	static Map<String, ModelConfig> models(Object file, String text, boolean lenient) {
-		ModelServerConfig root = parse(file, text, ModelServerConfig.newBuilder(), lenient).build();
+	/** Returns the listed models. */
+	static Map<String, ModelConfig> models(Object file, String text) {
+		ModelServerConfig root = parse(file, text, ModelServerConfig.newBuilder()).build();
 		if (!root.hasModelConfigList()) {
 			throw mistake(file, "it has no model_config_list");
 		}
@@ -54,6 +65,10 @@ final class ServingConfig {
 					|| config.getModelType() == ModelType.OTHER) {
 				throw mistake(file,
 						"the model '" + name + "' needs a name, a base_path and the model_platform tensorflow");
+			}
+			VersionPolicy policy = config.getModelVersionPolicy();
+			if (policy.hasSpecific() && policy.getSpecific().getVersionsCount() == 0) {
+				throw mistake(file, "the model '" + name + "' has a specific policy without versions");
 			}
 			if (models.put(name, config) != null) {
 				throw mistake(file, "the model '" + name + "' is listed twice");
@@ -83,20 +98,41 @@ final class ServingConfig {
 				properties.admission(), properties.compatibility());
 	}
 
-	/** When lenient, protobuf's parser itself warns of each unknown field. */
-	private static <B extends Message.Builder> B parse(Object file, String text, B message, boolean lenient) {
+	/**
+	 * An unknown field is a mistake, since a misspelt one could serve the wrong version.
+	 */
+	static <B extends Message.Builder> B parse(Object file, String text, B message) {
 		try {
 			TextFormat.Parser.newBuilder()
-				.setAllowUnknownFields(lenient)
 				.setSingularOverwritePolicy(TextFormat.Parser.SingularOverwritePolicy.FORBID_SINGULAR_OVERWRITES)
 				.build()
 				.merge(text, message);
 		}
 		catch (TextFormat.ParseException malformed) {
-			throw mistake(file, "at " + malformed.getMessage());
+			Matcher unknown = UNKNOWN_FIELD.matcher(String.valueOf(malformed.getMessage()));
+			throw unknown.find() ? unknownField(file, unknown, message.getDescriptorForType())
+					: mistake(file, "at " + malformed.getMessage());
 		}
 		warn(file, message.build());
 		return message;
+	}
+
+	private static ConfigurationException unknownField(Object file, Matcher found, Descriptor root) {
+		String field = found.group("field");
+		return new ConfigurationException(
+				"The config %s has the unknown field '%s' in line %s.".formatted(file, field, found.group("line")),
+				fields(root).filter(known -> known.getContainingType().getFullName().equals(found.group("parent")))
+					.map(FieldDescriptor::getName)
+					.min(Comparator.comparingInt(known -> NameMatcher.distance(field, known)))
+					.map(nearest -> "The nearest name is '" + nearest + "'.")
+					.orElse("Remove it."));
+	}
+
+	private static Stream<FieldDescriptor> fields(Descriptor message) {
+		return message.getFields()
+			.stream()
+			.flatMap(field -> (field.getJavaType() == JavaType.MESSAGE)
+					? Stream.concat(Stream.of(field), fields(field.getMessageType())) : Stream.of(field));
 	}
 
 	private static void warn(Object file, Message message) {

@@ -3,6 +3,7 @@ package io.tensorflux.server;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -44,7 +45,20 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 			Map.of("tensorflux.repository.tags", "%s"), "enable_batching", Map.of("tensorflux.batching.enabled", "%s"));
 
 	private static final Set<String> OTHERS = Set.of("model_name", "model_base_path", "batching_parameters_file",
-			CONFIG_FILE, CONFIG_POLL, "debug", "trace");
+			CONFIG_FILE, CONFIG_POLL, "ssl_config_file", "use_alts_credentials", "grpc_socket_path", "debug", "trace");
+
+	/** TF Serving's flags that only tune it, so that a command line may keep them. */
+	private static final Set<String> IGNORED = Set.of("allow_version_labels_for_unavailable_models",
+			"enable_grpc_healthcheck_service", "enable_per_model_batching_parameters", "enable_profiler",
+			"enable_serialization_as_tensor_content", "enable_signature_method_name_check", "flush_filesystem_caches",
+			"grpc_channel_arguments", "grpc_max_threads", "load_retry_interval_micros", "max_num_load_retries",
+			"mixed_precision", "monitoring_config_file", "num_load_threads", "num_request_iterations_for_warmup",
+			"num_tflite_interpreters_per_pool", "num_tflite_pools", "num_unload_threads",
+			"per_process_gpu_memory_fraction", "platform_config_file", "prefer_tflite_model",
+			"remove_unused_fields_from_bundle_metagraph", "rest_api_enable_cors_support", "rest_api_num_threads",
+			"skip_initialize_tpu", "tensorflow_inter_op_parallelism", "tensorflow_intra_op_parallelism",
+			"tensorflow_session_config_file", "tensorflow_session_parallelism", "thread_pool_factory_config_file",
+			"xla_cpu_compilation_enabled", "xla_gpu_compilation_enabled");
 
 	private final ApplicationArguments arguments;
 
@@ -58,11 +72,20 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 		this.servesModels = servesModels;
 	}
 
-	/** Tells whether an argument is a property, or a flag that the server honours. */
+	/** Returns the names of all flags that are no properties. */
+	static List<String> names() {
+		return Stream.of(TRANSLATED.keySet(), OTHERS, IGNORED).flatMap(Set::stream).sorted().toList();
+	}
+
+	/** Returns an argument without its leading dashes and its value. */
+	static String nameOf(String argument) {
+		return argument.replaceFirst("(?s)=.*", "").replaceFirst("^--?", "");
+	}
+
+	/** Tells whether an argument has the form of a property, or is one of our flags. */
 	static boolean isSetting(String argument) {
-		String name = argument.replaceFirst("(?s)=.*", "").replaceFirst("^--", "");
-		return argument.startsWith("--")
-				&& (name.contains(".") || TRANSLATED.containsKey(name) || OTHERS.contains(name));
+		String name = nameOf(argument);
+		return argument.startsWith("--") && (name.contains(".") || names().contains(name));
 	}
 
 	@Override
@@ -75,13 +98,19 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 			throw new ConfigurationException("The value of --port is no port.",
 					"Write it as --port=8500, with a number up to 65535, or 0 for any free port.");
 		}
+		if (flag("grpc_socket_path").isPresent()) {
+			throw new ConfigurationException(
+					"--grpc_socket_path cannot be honoured, and a port would be open to more callers than that socket.",
+					"Remove it, and add --server.address=127.0.0.1 to keep the ports on this machine.");
+		}
 		TRANSLATED.forEach((name, settings) -> settings.forEach((property, form) -> flag(name)
 			.ifPresent(value -> this.properties.put(property, form.formatted(value)))));
+		// As in TF Serving, that port of zero turns HTTP off, and is not any free port.
+		this.properties.remove("server.port", "0");
 		flag("batching_parameters_file").ifPresent(file -> batching(ServingConfig.batching(Path.of(file))));
-		Stream.of(this.arguments.getSourceArgs())
-			.filter(argument -> !isSetting(argument))
-			.forEach(argument -> LOG.log(Level.WARNING,
-					"The flag " + argument.split("=", 2)[0] + " is not honoured, and is ignored."));
+		IGNORED.stream()
+			.filter(name -> flag(name).isPresent())
+			.forEach(name -> LOG.log(Level.WARNING, "The flag --" + name + " is not honoured, and is ignored."));
 		PropertySource<?> flags = new MapPropertySource("TF Serving's flags", this.properties);
 		if (environment.getPropertySources().contains(CommandLinePropertySource.COMMAND_LINE_PROPERTY_SOURCE_NAME)) {
 			environment.getPropertySources()

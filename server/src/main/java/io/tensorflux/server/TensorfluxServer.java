@@ -31,6 +31,7 @@ public final class TensorfluxServer {
 		}
 		ModelCommand.named(first)
 			.ifPresent(command -> System.exit(ModelCommand.execute(command, List.of(args).subList(1, args.length))));
+		ServerUsage.answer(List.of(args), System.out, System.err).ifPresent(System::exit);
 		start(args);
 	}
 

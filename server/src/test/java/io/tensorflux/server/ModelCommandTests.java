@@ -33,6 +33,8 @@ class ModelCommandTests {
 
 	@ParameterizedTest
 	@CsvSource({ "check m --replai=log,--replay", "generate m --pakage=a,--package", "score m a b --colum=x=y,--column",
+			"check m --server.prot=1,--server.port",
+			"check " + PAYMENTS + " --tensorflux.repository.tolerence=1,repository.tolerance",
 			"score m a b --decimal=dot,POINT", "score m a b --missing=0,NAN", "score m a b --column=x,INPUT=COLUMNS",
 			"score m a b --tensorflux.batching.enabled=true,Unknown option", "baseline m a b c,Unmatched argument",
 			"score " + PAYMENTS + " a b --pixels=1,takes a range", "score m a b --independent-rows=,TRUE",

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.boot.test.system.CapturedOutput;
@@ -39,7 +40,7 @@ class ServingFlagsTests {
 	@Test
 	void aTakenGrpcPortStopsTheServer(CapturedOutput log) throws IOException {
 		try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-			assertThatThrownBy(() -> TensorfluxServer.start("--server.address=127.0.0.1", "--rest_api_port=0",
+			assertThatThrownBy(() -> TensorfluxServer.start("--server.address=127.0.0.1", "--server.port=0",
 					"--port=" + taken.getLocalPort()))
 				.hasStackTraceContaining("in use");
 			assertThat(log).containsSubsequence("The gRPC port cannot be opened", ":" + taken.getLocalPort(), "in use",
@@ -59,7 +60,7 @@ class ServingFlagsTests {
 	private static ConfigurableApplicationContext start(String... flags) {
 		return TensorfluxServer
 			.start(Stream
-				.concat(Stream.of(flags), Stream.of("--server.address=127.0.0.1", "--rest_api_port=0",
+				.concat(Stream.of(flags), Stream.of("--server.address=127.0.0.1", "--server.port=0",
 						"--spring.grpc.server.port=0", "--tensorflux.repository.quiet-period=0"))
 				.toArray(String[]::new));
 	}
@@ -74,7 +75,7 @@ class ServingFlagsTests {
 	@Test
 	void flagsAreHonouredOrNamed(CapturedOutput log) throws IOException {
 		Path batching = Files.writeString(this.folder.resolve("batching"),
-				"max_batch_size { value: 32 }\nmax_enqueued_batches: <value: 4>\nbatch_timeout_micros { value: 5 }\nallowed_batch_sizes: [8, 32]\nmade_up { value: true }");
+				"max_batch_size { value: 32 }\nmax_enqueued_batches: <value: 4>\nbatch_timeout_micros { value: 5 }\nallowed_batch_sizes: [8, 32]\nenable_large_batch_splitting { value: true }");
 		try (ConfigurableApplicationContext beans = start("--model_name=My.model",
 				"--model_base_path=../testdata/models/echo_f32", "--tensorflux.repository.remember-live=false",
 				"--enable_batching", "--batching_parameters_file=" + batching, "--tensorflow_session_parallelism=2")) {
@@ -86,7 +87,7 @@ class ServingFlagsTests {
 		}
 		assertThat(log)
 			.contains("--tensorflow_session_parallelism is not honoured", "batch_timeout_micros", "allowed_batch_sizes",
-					"made_up")
+					"enable_large_batch_splitting")
 			.doesNotContain("--model_name is not");
 	}
 
@@ -121,6 +122,28 @@ class ServingFlagsTests {
 		assertThat(log).contains("logging_config");
 		Files.writeString(file, "{\"model_config_list\": {}}");
 		assertThatThrownBy(() -> start("--model_config_file=" + file)).hasStackTraceContaining("not as JSON");
+	}
+
+	@ParameterizedTest
+	@CsvSource(delimiter = '|',
+			textBlock = """
+					model_version_policy { specific { version: 1 } } | unknown field 'version' in line 2 | name is 'versions'
+					model_version_polcy { all {} }                   | field 'model_version_polcy'       | 'model_version_policy'
+					model_version_policy { all { of: 1 } }           | field 'of'                        | Remove it.
+					model_version_policy { specific {} }             | the model 'a'                     | without versions
+					""")
+	void aMistakeInAConfigFileStopsTheServer(String setting, String problem, String fix) throws IOException {
+		Path file = Files.writeString(this.folder.resolve("models.config"),
+				"model_config_list {\nconfig { name: 'a' base_path: '" + this.folder + "' " + setting + " } }");
+		assertThatThrownBy(() -> start("--model_config_file=" + file)).rootCause()
+			.hasMessageContainingAll(problem, fix);
+	}
+
+	@Test
+	void anUnknownBatchingParameterOrASocketStopsTheServer() throws IOException {
+		Path file = Files.writeString(this.folder.resolve("batching"), "max_batchsize { value: 32 }");
+		assertThatThrownBy(() -> start("--batching_parameters_file=" + file)).hasMessageContaining("'max_batch_size'");
+		assertThatThrownBy(() -> start("--grpc_socket_path=socket")).hasMessageContaining("cannot be honoured");
 	}
 
 	@Test

@@ -1,0 +1,5 @@
+/** What the ready server shares with the auto-configuration. */
+@NullMarked
+package io.tensorflux.autoconfigure.spi;
+
+import org.jspecify.annotations.NullMarked;
