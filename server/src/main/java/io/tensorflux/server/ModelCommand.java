@@ -36,9 +36,6 @@ import io.tensorflux.support.ModelFolders;
 @SuppressWarnings("NullAway.Init")
 abstract class ModelCommand implements Callable<Integer> {
 
-	static final Map<String, Supplier<ModelCommand>> ALL = Map.of("check", CheckCommand::new, "generate",
-			GenerateCommand::new, "baseline", BaselineCommand::new, "score", ScoreCommand::new);
-
 	@Spec
 	CommandSpec spec;
 
@@ -52,9 +49,14 @@ abstract class ModelCommand implements Callable<Integer> {
 	/** The server's properties and flags, which go to Spring and not to picocli. */
 	private String[] settings = {};
 
+	static Map<String, Supplier<ModelCommand>> all() {
+		return Map.of("check", CheckCommand::new, "generate", GenerateCommand::new, "baseline", BaselineCommand::new,
+				"score", ScoreCommand::new);
+	}
+
 	/** Returns the command with that name. Only that one is set up, which saves time. */
 	static Optional<CommandLine> named(String name) {
-		return Optional.ofNullable(ALL.get(name))
+		return Optional.ofNullable(all().get(name))
 			.map(command -> new CommandLine(command.get()).setExpandAtFiles(false)
 				.setOverwrittenOptionsAllowed(true)
 				.setCaseInsensitiveEnumValuesAllowed(true));

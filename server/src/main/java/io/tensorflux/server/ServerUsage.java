@@ -101,9 +101,9 @@ final class ServerUsage {
 	private static String strayWord(String word, String previous) {
 		if (previous.isBlank()) {
 			return "Unknown command '%s'. The nearest is '%s'.".formatted(word,
-					nearest(word, ModelCommand.ALL.keySet()));
+					nearest(word, ModelCommand.all().keySet()));
 		}
-		if (ModelCommand.ALL.containsKey(word)) {
+		if (ModelCommand.all().containsKey(word)) {
 			return "The command '" + word + "' must come first.";
 		}
 		return "The word after --%1$s belongs to no option. Write --%1$s=VALUE, in quotes if it has spaces."
