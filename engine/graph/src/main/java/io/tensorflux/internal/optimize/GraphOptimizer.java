@@ -29,6 +29,7 @@ import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.Precision;
 import io.tensorflux.support.AnswerComparison;
+import io.tensorflux.support.VirtualThreads;
 
 /**
  * Freezes a saved graph, has each back end rewrite and compile the result, and keeps the
@@ -120,6 +121,10 @@ public final class GraphOptimizer {
 	 * @param samples arguments to compare on, beside those that it makes up
 	 */
 	public OptimizedCall optimize(List<List<Tensor>> samples, OptimizeOptions options) {
+		return VirtualThreads.offload(this.saved.context().threads(), () -> optimizeHere(samples, options));
+	}
+
+	private OptimizedCall optimizeHere(List<List<Tensor>> samples, OptimizeOptions options) {
 		try {
 			failureOf(() -> this.best = findBest(samples, options)).ifPresent(this.notes::add);
 		}

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.spi.CallControl;
+import io.tensorflux.support.VirtualThreads;
 
 /**
  * The reasons for which the work that one thread started must stop: the timeout, an
@@ -73,7 +74,7 @@ public record Deadline(Duration timeout, CallControl control, Watchdog watchdog,
 		if (this.watchdog.cancellingAll) {
 			return cancelledByClose();
 		}
-		if (this.caller.isInterrupted()) {
+		if (VirtualThreads.isInterrupted(this.caller)) {
 			return new TfException(StatusCode.CANCELLED, "The call was cancelled, because its thread was interrupted.",
 					"");
 		}
