@@ -29,9 +29,11 @@ import io.tensorflux.internal.capi.CoreBudget;
 import io.tensorflux.internal.capi.Deadline;
 import io.tensorflux.internal.capi.ExecutionPolicy;
 import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.capi.VirtualCallers;
 import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.support.ScratchFolder;
+import io.tensorflux.support.VirtualThreads;
 
 /**
  * An ONNX graph that is ready for calls. ONNX Runtime fixes a session's threads when it
@@ -81,6 +83,8 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 
 	private final ExecutionPolicy policy = new ExecutionPolicy(LIMITS);
 
+	private final VirtualCallers virtualCallers;
+
 	/**
 	 * More heavy calls than cores would gain nothing, and each would hold its own working
 	 * memory.
@@ -98,6 +102,7 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 		this.info = info;
 		this.outputs = new LinkedHashSet<>(info.outputs());
 		this.sessions = sessions;
+		this.virtualCallers = new VirtualCallers(runtime, !info.mayLoop());
 		this.poolThreads = (info.work() < LEAST_WORK_FOR_A_POOL) ? 1
 				: (int) Math.min(runtime.options().intraOpThreads(), 2 + info.work() / WORK_FOR_EACH_THREAD);
 		this.single = new OpenSession(sessions.open(1));
@@ -139,6 +144,10 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 
 	@Override
 	public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
+		return this.virtualCallers.call(() -> ExecutionPolicy.inputBytes(parts), control, () -> callHere(parts, control));
+	}
+
+	private List<Tensor> callHere(List<List<Tensor>> parts, CallControl control) {
 		CallBuffers buffers = CallBuffers.of(this.info.inputs(), parts, this.spares.poll());
 		try {
 			List<Tensor> answer = call(buffers, ExecutionPolicy.inputBytes(parts), control);
@@ -156,6 +165,10 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 
 	@Override
 	public StepStats profile(List<Tensor> arguments, Duration timeout) {
+		return VirtualThreads.offload(this.runtime.owner().threads(), () -> profileHere(arguments, timeout));
+	}
+
+	private StepStats profileHere(List<Tensor> arguments, Duration timeout) {
 		try (CallBuffers buffers = CallBuffers.of(this.info.inputs(), List.of(arguments), null);
 				ScratchFolder report = PreparedGraph.newFolder();
 				OrtSession.SessionOptions timed = SessionSource.options(this.poolThreads)) {

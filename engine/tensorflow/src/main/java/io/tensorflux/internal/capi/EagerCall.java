@@ -13,6 +13,7 @@ import org.tensorflow.proto.AttrValue;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.GraphKind;
+import io.tensorflux.internal.graph.OpCatalog;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_CancellationManagerStartCancel;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_DeleteCancellationManager;
@@ -25,6 +26,7 @@ import static org.tensorflow.internal.c_api.global.tensorflow.TFE_OpAddInput;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_OpSetAttrValueProto;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_OpSetCancellationManager;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_OpSetDevice;
+import static org.tensorflow.internal.c_api.global.tensorflow.TFE_TensorHandleNumElements;
 
 /**
  * An op or a registered function with its attributes, ready to be run in the eager
@@ -48,6 +50,8 @@ public final class EagerCall {
 
 	private final GraphKind kind;
 
+	private final VirtualCallers virtualCallers;
+
 	/** The attributes must be complete: TensorFlow does not infer those of lists. */
 	public EagerCall(NativeRuntime runtime, String type, String device, Map<String, AttrValue> attributes,
 			int outputCount, GraphKind kind) {
@@ -57,6 +61,10 @@ public final class EagerCall {
 		attributes.forEach((name, value) -> this.attributes.put(name, value.toByteArray()));
 		this.outputCount = outputCount;
 		this.kind = kind;
+		// Ops of one type take similar times, unless they call functions.
+		this.virtualCallers = (OpCatalog.find(type) == null || attributes.values().stream().anyMatch(EagerCall::namesFunction))
+				? new VirtualCallers(runtime, true)
+				: runtime.virtualCallersOfOps.computeIfAbsent(type, key -> new VirtualCallers(runtime, true));
 	}
 
 	/** Runs one op that neither loops nor waits. An empty device means any. */
@@ -104,7 +112,7 @@ public final class EagerCall {
 			addInputs(op, arguments, status);
 			addInputs(op, captured, status);
 			switch (this.kind) {
-				case STRAIGHT -> start(op, frame);
+				case STRAIGHT -> startStraight(op, frame, arguments, deadline);
 				case WAITS -> startWatched(op, frame, deadline);
 				case LOOPS -> startInTurn(op, frame, deadline);
 			}
@@ -137,6 +145,24 @@ public final class EagerCall {
 		}
 	}
 
+	private void startStraight(TFE_Op op, CallFrame frame, List<?> arguments, Deadline deadline) {
+		this.virtualCallers.call(() -> size(arguments, frame.status), deadline.control(), () -> {
+			start(op, frame);
+			return frame;
+		});
+	}
+
+	private static long size(List<?> arguments, NativeStatus status) {
+		return arguments.stream()
+			.mapToLong(argument -> (argument instanceof EagerHandle handle)
+					? TFE_TensorHandleNumElements(handle.pointer(), status.pointer) : ((Tensor) argument).byteSize())
+			.sum();
+	}
+
+	private static boolean namesFunction(AttrValue value) {
+		return value.hasFunc() || value.getList().getFuncCount() > 0;
+	}
+
 	private void startInTurn(TFE_Op op, CallFrame frame, Deadline deadline) {
 		deadline.acquire(this.runtime.loopPermits);
 		try {
@@ -152,7 +178,7 @@ public final class EagerCall {
 		try {
 			TFE_OpSetCancellationManager(op, manager, frame.status.pointer);
 			this.runtime.watchdog.watch(deadline, () -> TFE_CancellationManagerStartCancel(manager),
-					() -> start(op, frame));
+					() -> this.runtime.offload(() -> start(op, frame)));
 		}
 		finally {
 			TFE_DeleteCancellationManager(manager);

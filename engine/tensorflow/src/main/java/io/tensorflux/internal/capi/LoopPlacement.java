@@ -116,6 +116,11 @@ final class LoopPlacement {
 	 * useless
 	 */
 	void run(long inputBytes, boolean observed, Deadline deadline, BiConsumer<Place, Duration> call) {
+		// How long a loop or a wait takes depends on values, so none is known to be short.
+		this.runtime.offload(() -> place(inputBytes, observed, deadline, call));
+	}
+
+	private void place(long inputBytes, boolean observed, Deadline deadline, BiConsumer<Place, Duration> call) {
 		if (this.graph.kind() != GraphKind.LOOPS) {
 			call.accept(Place.MAIN_POOL, deadline.timeout());
 			return;

@@ -2,6 +2,7 @@ package io.tensorflux.internal.capi;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -28,6 +29,7 @@ import io.tensorflux.internal.setup.DeviceNames;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.support.Gate;
+import io.tensorflux.support.VirtualThreads;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_ContextAddFunctionDef;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_ContextListDevices;
@@ -89,6 +91,9 @@ public final class NativeRuntime {
 	final int loopsPerSession;
 
 	final Watchdog watchdog;
+
+	/** Each type of op has one, since an eager op is made anew for each run. */
+	final Map<String, VirtualCallers> virtualCallersOfOps = new ConcurrentHashMap<>();
 
 	final Set<NativeSession> sessions = ConcurrentHashMap.newKeySet();
 
@@ -171,6 +176,14 @@ public final class NativeRuntime {
 		finally {
 			exit();
 		}
+	}
+
+	/** See {@link VirtualThreads#offload}. */
+	void offload(Runnable work) {
+		VirtualThreads.<@Nullable Void>offload(this.owner.threads(), () -> {
+			work.run();
+			return null;
+		});
 	}
 
 	/** Runs clean-up, unless the runtime is closed and will free everything itself. */

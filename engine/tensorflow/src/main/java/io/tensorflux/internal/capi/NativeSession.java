@@ -257,7 +257,7 @@ public final class NativeSession {
 					TF_ImportGraphDefOptionsAddInputMapping(options, name, 0, output);
 				}
 			});
-			TF_GraphImportGraphDef(this.graph, buffer, options, status.pointer);
+			this.runtime.offload(() -> TF_GraphImportGraphDef(this.graph, buffer, options, status.pointer));
 			status.check();
 			this.graphBytes.add(buffer.length());
 		}

@@ -57,6 +57,8 @@ public final class SessionCall implements GraphCall {
 
 	private final LoopPlacement placement;
 
+	private final VirtualCallers virtualCallers;
+
 	private final boolean reusesInputs;
 
 	/** Whether a failed call may be run again, because the graph changes no state. */
@@ -78,6 +80,7 @@ public final class SessionCall implements GraphCall {
 		this.policy = new ExecutionPolicy(traits, options.timeout(), NativeRuntime.CORES);
 		this.stopSwitch = stopSwitch;
 		this.placement = new LoopPlacement(owner, traits);
+		this.virtualCallers = new VirtualCallers(owner.runtime, true);
 		this.isRepeatable = graph.keepsNoInput();
 		this.reusesInputs = traits.keepsNoInput() && stopSwitch == null;
 	}
@@ -85,10 +88,12 @@ public final class SessionCall implements GraphCall {
 	@Override
 	public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
 		StopSwitch stoppable = this.stopSwitch;
-		return call(parts, control,
-				(stoppable != null)
-						? frame -> runStoppable(frame, stoppable, ExecutionPolicy.inputBytes(parts), control)
-						: frame -> runStraight(frame, parts, control));
+		if (stoppable != null) {
+			return call(parts, control,
+					frame -> runStoppable(frame, stoppable, ExecutionPolicy.inputBytes(parts), control));
+		}
+		return this.virtualCallers.call(() -> ExecutionPolicy.inputBytes(parts), control,
+				() -> call(parts, control, frame -> runStraight(frame, parts, control)));
 	}
 
 	@Override
@@ -310,7 +315,7 @@ public final class SessionCall implements GraphCall {
 			.setTimeoutInMs(timeout.isZero() ? 0 : Math.max(1, timeout.toMillis()))
 			.build());
 		try {
-			run(frame, options, report.metadata());
+			this.owner.runtime.offload(() -> run(frame, options, report.metadata()));
 		}
 		catch (TfException failure) {
 			throw (failure.code() == StatusCode.DEADLINE_EXCEEDED) ? Deadline.timedOut(timeout) : failure;

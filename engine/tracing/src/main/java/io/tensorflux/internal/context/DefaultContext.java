@@ -65,6 +65,7 @@ import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.support.HeldVersions;
 import io.tensorflux.support.ModelFolders;
+import io.tensorflux.support.VirtualThreads;
 
 /** Joins the runtime, models, functions and variables into one context. */
 public final class DefaultContext implements ManagedContext {
@@ -104,7 +105,7 @@ public final class DefaultContext implements ManagedContext {
 			throw new ClosedException("The TfContext is closed.", "Make calls before it closes.");
 		}
 		if (this.started == null) {
-			NativeRuntime runtime = new NativeRuntime(this);
+			NativeRuntime runtime = VirtualThreads.offload(this.threads, () -> new NativeRuntime(this));
 			FunctionRegistry functions = new FunctionRegistry(runtime, this.options);
 			this.started = new NativeParts(runtime, functions, new VariableStore(runtime),
 					functions.unlisted(READ_RECORDS));
@@ -176,19 +177,21 @@ public final class DefaultContext implements ManagedContext {
 
 	@Override
 	public LoadedVersion load(String name, Path location, LoadOptions options) {
-		return ModelLoader.load(parts().runtime(), name, location, options, Importer::apply);
+		NativeRuntime runtime = parts().runtime();
+		return VirtualThreads.offload(this.threads, () -> ModelLoader.load(runtime, name, location, options, Importer::apply));
 	}
 
 	@Override
 	public ModelVersion load(Path location) {
-		return ModelLoader.loadLatest(parts().runtime(), location, Importer::apply);
+		NativeRuntime runtime = parts().runtime();
+		return VirtualThreads.offload(this.threads, () -> ModelLoader.loadLatest(runtime, location, Importer::apply));
 	}
 
 	@Override
 	public TrainableModel loadTrainable(Path location) {
 		Path folder = ModelFolders.latest(location);
-		LoadedModel model = LoadedModel.load(parts().runtime(), ModelFolders.modelName(folder), folder,
-				LoadOptions.DEFAULTS, Importer::apply);
+		LoadedModel model = VirtualThreads.offload(this.threads, () -> LoadedModel.load(parts().runtime(), ModelFolders.modelName(folder), folder,
+				LoadOptions.DEFAULTS, Importer::apply));
 		return parts().runtime().use(() -> DefaultTrainableModel.of(model, parts().functions(), parts().variables()));
 	}
 
