@@ -19,6 +19,8 @@ public final class WarmUp {
 	/** Returns a call's failure, since only the caller knows whether it matters. */
 	public static Optional<TfException> run(Duration timeout, Consumer<CallControl> call) {
 		try {
+			// A rest between the calls would let the model cool down again.
+			LoadPace.yieldToCalls();
 			for (int i = 0; i < CALLS; i++) {
 				call.accept(CallControl.within(timeout));
 			}

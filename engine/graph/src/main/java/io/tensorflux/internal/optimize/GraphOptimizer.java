@@ -29,6 +29,7 @@ import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.Precision;
 import io.tensorflux.support.AnswerComparison;
+import io.tensorflux.support.LoadPace;
 import io.tensorflux.support.VirtualThreads;
 
 /**
@@ -150,6 +151,7 @@ public final class GraphOptimizer {
 	}
 
 	private @Nullable OptimizedCall findBest(List<List<Tensor>> samples, OptimizeOptions options) {
+		LoadPace.yieldToCalls();
 		WorkingGraph frozen = FreezePass.apply(this.program, this.resources, newCopies());
 		Backend wanted = Objects.requireNonNullElse(options.backend(), this.saved.context().sessionOptions().backend());
 		boolean measures = wanted == Backend.AUTO;
@@ -289,6 +291,7 @@ public final class GraphOptimizer {
 	 * turn.
 	 */
 	private <T> Optional<T> attempt(ExecutionBackend backend, Supplier<T> step) {
+		LoadPace.yieldToCalls();
 		List<T> result = new ArrayList<>();
 		failureOf(() -> {
 			try {

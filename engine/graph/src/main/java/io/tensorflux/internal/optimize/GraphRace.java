@@ -11,6 +11,7 @@ import io.tensorflux.ClosedException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.GraphCall;
+import io.tensorflux.support.LoadPace;
 
 /**
  * Times the saved graph and the faster ones in turns, on one call and on a batch of such
@@ -64,6 +65,8 @@ final class GraphRace {
 
 	/** The graph that is expected to win comes last. */
 	GraphRace(List<GraphCall> graphs, List<Tensor> arguments, TrialInputs inputs) {
+		// The load rests only before each size, so that all graphs are timed alike.
+		LoadPace.yieldToCalls();
 		long[] alone = bestNanos(graphs, arguments);
 		if (Arrays.stream(alone).min().orElseThrow() < QUICK_NANOS && !HAS_RUN_QUICK_CALLS.getAndSet(true)) {
 			for (long end = System.nanoTime() + COMPILING_NANOS; System.nanoTime() - end < 0;) {
@@ -72,6 +75,7 @@ final class GraphRace {
 		}
 		int wanted = (int) Math.max(MIN_BATCH,
 				Math.min(MAX_BATCH, BATCH_NANOS / Arrays.stream(alone).min().orElseThrow()));
+		LoadPace.yieldToCalls();
 		Optional<long[]> batched = inputs.repeated(arguments, wanted).flatMap(batch -> tryBestNanos(graphs, batch));
 		this.rows = OptimizedCall.rows(List.of(arguments));
 		this.copies = batched.isPresent() ? wanted : 1;

@@ -21,6 +21,7 @@ import io.tensorflux.internal.optimize.TrialInputs.Kind;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.OutputSize;
 import io.tensorflux.support.AnswerComparison;
+import io.tensorflux.support.LoadPace;
 
 /**
  * Records what the saved graph does with the samples and with each kind of made-up input,
@@ -170,6 +171,7 @@ final class GraphTrial {
 		if (!this.declared.accept(arguments) || !this.tried.add(arguments)) {
 			return;
 		}
+		LoadPace.yieldToCalls();
 		try {
 			this.answered.add(new Case(kind, arguments, this.saved.call(List.of(arguments), CONTROL)));
 		}
@@ -185,6 +187,7 @@ final class GraphTrial {
 	}
 
 	private static Optional<List<Tensor>> answer(GraphCall call, List<Tensor> arguments) {
+		LoadPace.yieldToCalls();
 		try {
 			return Optional.of(call.call(List.of(arguments), CONTROL));
 		}

@@ -30,6 +30,7 @@ import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.Precision;
 import io.tensorflux.spi.SavedSignature;
 import io.tensorflux.support.AnswerComparison;
+import io.tensorflux.support.LoadPace;
 import io.tensorflux.support.MadeUpInputs;
 import io.tensorflux.support.ModelFaults;
 import io.tensorflux.support.Shapes;
@@ -52,6 +53,7 @@ record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions o
 	 */
 	String examine(Supplier<LoadedVersion> copies) {
 		requireCallable();
+		LoadPace.yieldToCalls();
 		this.model.checkWeights();
 		checkPadding();
 		Map<String, List<Tensors>> sampleInputs = new HashMap<>();
@@ -173,6 +175,7 @@ record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions o
 	}
 
 	static Tensors call(SavedSignature function, Tensors inputs) {
+		LoadPace.yieldToCalls();
 		return function.run(List.of(inputs), false, CallControl.within(RECORDED_TIMEOUT));
 	}
 

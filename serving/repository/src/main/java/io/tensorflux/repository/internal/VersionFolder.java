@@ -100,8 +100,10 @@ final class VersionFolder {
 		this.waiting = due && this.refusal == null && !isQuiet(check);
 		if (due && !this.waiting) {
 			this.reloadWanted = false;
+			// In a rollback, the live calls are what needs this version.
+			boolean urgent = this.model.routing.live().filter(live -> live.number() > this.version).isPresent();
 			this.load = this.loader.submit(new VersionLoad.Request(this.model.name(), this.version, source,
-					options.admission(), loaded -> prepare(loaded, options), this.onLoadEnd));
+					options.admission(), urgent, loaded -> prepare(loaded, options), this.onLoadEnd));
 			if (served == null && isLoading()) {
 				this.model.statuses.post(this.version, VersionStatus.State.LOADING,
 						"it is being checked and warmed up");

@@ -1,6 +1,7 @@
 package io.tensorflux.repository.internal;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -12,7 +13,9 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.repository.spi.AdmissionOptions;
 import io.tensorflux.repository.spi.ModelSource;
+import io.tensorflux.serving.internal.Clock;
 import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.support.LoadPace;
 import io.tensorflux.support.ModelFolders;
 
 /**
@@ -33,8 +36,19 @@ final class VersionLoad {
 
 	volatile long startedAt;
 
+	volatile Clock.Timer deadline = () -> {
+	};
+
+	final LoadPace pace;
+
 	VersionLoad(Request request) {
 		this.request = request;
+		this.pace = new LoadPace(() -> request.urgent() || this.discarded.isDone());
+	}
+
+	/** Returns the time that counts towards the load timeout, which its rests do not. */
+	Duration busyTime(long now) {
+		return Duration.ofNanos(now - this.startedAt).minus(this.pace.rested());
 	}
 
 	void end(@Nullable LoadedVersion model, String detail, @Nullable Throwable failure, long now) {
@@ -67,10 +81,11 @@ final class VersionLoad {
 	/**
 	 * What to load.
 	 *
+	 * @param urgent whether it must not yield to live calls
 	 * @param prepare runs the callers' checks on the loading thread, so that no poll
 	 * waits for them
 	 */
-	record Request(String name, long version, ModelSource.Version source, AdmissionOptions options,
+	record Request(String name, long version, ModelSource.Version source, AdmissionOptions options, boolean urgent,
 			Consumer<LoadedVersion> prepare, Runnable onEnd) {
 	}
 

@@ -89,7 +89,7 @@ final class VersionLoader {
 	List<String> stuckLoads() {
 		Duration timeout = this.options.loadTimeout();
 		return this.running.stream()
-			.filter(load -> !timeout.isZero() && Duration.ofNanos(this.clock.nanoTime() - load.startedAt)
+			.filter(load -> !timeout.isZero() && load.busyTime(this.clock.nanoTime())
 				.compareTo(timeout.plus(STUCK_AFTER)) > 0)
 			.map(load -> "the load of model '%s' version %s".formatted(load.request.name(), load.request.version()))
 			.toList();
@@ -115,48 +115,69 @@ final class VersionLoader {
 		load.startedAt = this.clock.nanoTime();
 		this.running.add(load);
 		Duration timeout = this.options.loadTimeout();
-		Clock.Timer deadline = timeout.isZero() ? () -> {
-		} : this.clock.schedule(timeout, () -> fail(load, new TfException(StatusCode.DEADLINE_EXCEEDED,
-				"It did not load within " + timeout.toMillis() + " ms.",
-				"Look for an initialiser or a warm-up request that does not end, or raise tensorflux.repository.load-timeout.")));
+		if (!timeout.isZero()) {
+			enforceTimeoutAfter(timeout, load);
+		}
 		this.clock.schedule(LONGEST_TURN, () -> passTurnOn(load));
-		execute(() -> run(load, deadline), noThread -> {
-			stop(load, deadline);
+		execute(() -> run(load), noThread -> {
+			stop(load);
 			fail(load, new TfException(StatusCode.RESOURCE_EXHAUSTED, "No thread could load it: " + noThread + ".",
 					"Raise the process's limits on threads and memory."));
 		});
 	}
 
-	@SuppressWarnings("FutureReturnValueIgnored")
-	private void run(VersionLoad load, Clock.Timer deadline) {
+	private void run(VersionLoad load) {
 		VersionLoad.Request request = load.request;
 		try {
 			Lease<Path> files = request.source().fetch().apply(this.context.threads());
 			load.folder = files.get();
 			LoadOptions limits = new LoadOptions(request.options().tags(), this.options.loadTimeout(),
 					this.options.maxUnpackedBytes());
-			LoadedVersion model = files.map(folder -> this.context.load(request.name(), folder, limits)).get();
-			// The files stay as long as the model, since an op may read an asset later.
-			model.onFree(files::close);
-			// Freeing the model is also what ends the checks of a discarded load.
-			load.discarded.thenRun(model::free);
-			String detail = new Admission(this.context, model, request.options())
-				.examine(() -> this.context.load(request.name(), files.get(), limits));
+			Examined examined = load.pace.run(() -> examine(load, files, limits));
+			LoadedVersion model = examined.model();
 			request.prepare().accept(model);
 			this.hooks.prepare(model);
-			load.end(model, detail, null, this.clock.nanoTime());
+			load.end(model, examined.detail(), null, this.clock.nanoTime());
 		}
 		catch (RuntimeException | Error failure) {
 			fail(load, failure);
 		}
 		finally {
-			stop(load, deadline);
+			stop(load);
 		}
 	}
 
-	private void stop(VersionLoad load, Clock.Timer deadline) {
-		deadline.cancel();
+	@SuppressWarnings("FutureReturnValueIgnored")
+	private Examined examine(VersionLoad load, Lease<Path> files, LoadOptions limits) {
+		VersionLoad.Request request = load.request;
+		LoadedVersion model = files.map(folder -> this.context.load(request.name(), folder, limits)).get();
+		// The files stay as long as the model, since an op may read an asset later.
+		model.onFree(files::close);
+		// Freeing the model is also what ends the checks of a discarded load.
+		load.discarded.thenRun(model::free);
+		return new Examined(model, new Admission(this.context, model, request.options())
+			.examine(() -> this.context.load(request.name(), files.get(), limits)));
+	}
+
+	/** Fails a load at its timeout, which moves back by as long as the load has rested. */
+	private void enforceTimeoutAfter(Duration delay, VersionLoad load) {
+		Duration timeout = this.options.loadTimeout();
+		load.deadline = this.clock.schedule(delay, () -> {
+			Duration left = timeout.minus(load.busyTime(this.clock.nanoTime()));
+			if (left.compareTo(Duration.ZERO) > 0 && this.running.contains(load)) {
+				enforceTimeoutAfter(left, load);
+			}
+			else {
+				fail(load, new TfException(StatusCode.DEADLINE_EXCEEDED,
+						"It did not load within " + timeout.toMillis() + " ms.",
+						"Look for an initialiser or a warm-up request that does not end, or raise tensorflux.repository.load-timeout."));
+			}
+		});
+	}
+
+	private void stop(VersionLoad load) {
 		this.running.remove(load);
+		load.deadline.cancel();
 		passTurnOn(load);
 	}
 
@@ -171,6 +192,9 @@ final class VersionLoader {
 		catch (RejectedExecutionException | OutOfMemoryError noThread) {
 			ifNoThread.accept(noThread);
 		}
+	}
+
+	private record Examined(LoadedVersion model, String detail) {
 	}
 
 }
