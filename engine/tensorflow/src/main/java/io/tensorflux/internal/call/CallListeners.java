@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.FunctionId;
+import io.tensorflux.support.LoadPace;
 
 /** The listeners of one context. If one throws, the caller still gets its answer. */
 public final class CallListeners implements CallListener {
@@ -40,6 +41,7 @@ public final class CallListeners implements CallListener {
 
 	@Override
 	public Call started(FunctionId id, @Nullable Object parent) {
+		LoadPace.noteCall();
 		if (this.listeners.isEmpty()) {
 			return Call.UNHEARD;
 		}
