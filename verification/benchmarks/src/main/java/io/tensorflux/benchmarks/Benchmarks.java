@@ -34,6 +34,7 @@ public final class Benchmarks {
 		GROUPS.put("watching", WatchingCost::run);
 		GROUPS.put("overload", Overload::run);
 		GROUPS.put("fairness", Fairness::run);
+		GROUPS.put("reload", ReloadLatency::run);
 		GROUPS.put("scale", Scale::run);
 		GROUPS.put("swaps", Swaps::run);
 		GROUPS.put("eviction", EvictionMemory::run);
