@@ -1,12 +1,15 @@
 package io.tensorflux.repository.internal;
 
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -17,6 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
+import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.VersionStatus;
 import io.tensorflux.repository.spi.ModelOptions;
@@ -28,6 +32,7 @@ import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ManagedContext;
+import io.tensorflux.support.LoadPace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -207,6 +212,36 @@ class DefaultModelRepositoryTests {
 		Files.write(file, whole);
 		settle();
 		assertThat(states()).containsExactly("m/1 AVAILABLE");
+	}
+
+	@Test
+	void aCallMakesALoadRestOutsideItsTimeoutUnlessItIsUrgent() throws IOException {
+		add("m", 1);
+		settle();
+		assertThat(busyTimeBesideACall(false)).isLessThan(LOAD_TIMEOUT);
+		assertThat(busyTimeBesideACall(true)).isEqualTo(LOAD_TIMEOUT);
+	}
+
+	/** Returns what counts of a load that has lasted for the whole timeout. */
+	private Duration busyTimeBesideACall(boolean urgent) {
+		GraphFunction function = this.repository.model("m").function();
+		VersionLoad load = new VersionLoad(
+				new VersionLoad.Request("m", 1, new FolderSource(this.root.resolve("m")).versions().get(1L),
+						ModelOptions.DEFAULTS.admission(), urgent, loaded -> {
+						}, () -> {
+						}));
+		return load.pace.run(() -> {
+			ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+			long end = threads.getCurrentThreadCpuTime() + Duration.ofMillis(320).toNanos();
+			while (threads.getCurrentThreadCpuTime() < end) {
+				Thread.onSpinWait();
+			}
+			CompletableFuture
+				.runAsync(() -> function.call(Tensor.of(new float[1], 1, 1)), task -> new Thread(task).start())
+				.join();
+			LoadPace.yieldToCalls();
+			return load.busyTime(load.startedAt + LOAD_TIMEOUT.toNanos());
+		});
 	}
 
 	@Test
