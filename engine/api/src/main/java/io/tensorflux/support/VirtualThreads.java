@@ -67,7 +67,9 @@ public final class VirtualThreads {
 		return handoff.await();
 	}
 
-	/** Is like {@link Thread#isInterrupted()}, also while the thread waits for a worker. */
+	/**
+	 * Is like {@link Thread#isInterrupted()}, also while the thread waits for a worker.
+	 */
 	public static boolean isInterrupted(Thread thread) {
 		return Handoff.isInterrupted(thread);
 	}

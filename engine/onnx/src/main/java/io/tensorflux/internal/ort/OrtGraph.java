@@ -144,7 +144,8 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 
 	@Override
 	public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
-		return this.virtualCallers.call(() -> ExecutionPolicy.inputBytes(parts), control, () -> callHere(parts, control));
+		return this.virtualCallers.call(() -> ExecutionPolicy.inputBytes(parts), control,
+				() -> callHere(parts, control));
 	}
 
 	private List<Tensor> callHere(List<List<Tensor>> parts, CallControl control) {

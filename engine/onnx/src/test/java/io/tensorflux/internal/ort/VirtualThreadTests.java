@@ -54,7 +54,8 @@ class VirtualThreadTests extends EngineTest {
 	void waitsOnAQueueAreEndedByAnotherVirtualThread() {
 		TfQueue queue = this.context.queue("work", 1, TensorSpec.of("id", DType.INT32));
 		GraphFunction take = this.context.define("take").body((tf, in) -> queue.dequeue(tf));
-		// The eager scope runs a further op after its wait, which only its own thread may.
+		// The eager scope runs a further op after its wait, which only its own thread
+		// may.
 		List<Callable<Tensors>> forms = List.of(() -> queue.dequeue().orElseThrow(), take::call,
 				() -> this.context.eager(tf -> tf.identity(queue.dequeue(tf).get(0))));
 		for (Callable<Tensors> form : forms) {
@@ -131,7 +132,8 @@ class VirtualThreadTests extends EngineTest {
 	void aLoadRunsOnAWorkerAndItsFailureShowsTheCaller() {
 		Throwable failure = catchThrowable(new Virtual<>(() -> this.context.load(graph("callback")))::join);
 		assertThat(Arrays.stream(failure.getStackTrace()).map(StackTraceElement::getClassName)).containsSubsequence(
-				"java.util.concurrent.ThreadPoolExecutor", VirtualThreadTests.class.getName(), "java.lang.VirtualThread");
+				"java.util.concurrent.ThreadPoolExecutor", VirtualThreadTests.class.getName(),
+				"java.lang.VirtualThread");
 	}
 
 	/** Makes a call that lasts at least that long. */

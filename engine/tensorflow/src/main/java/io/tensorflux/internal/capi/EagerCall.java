@@ -62,9 +62,9 @@ public final class EagerCall {
 		this.outputCount = outputCount;
 		this.kind = kind;
 		// Ops of one type take similar times, unless they call functions.
-		this.virtualCallers = (OpCatalog.find(type) == null || attributes.values().stream().anyMatch(EagerCall::namesFunction))
-				? new VirtualCallers(runtime, true)
-				: runtime.virtualCallersOfOps.computeIfAbsent(type, key -> new VirtualCallers(runtime, true));
+		this.virtualCallers = (OpCatalog.find(type) == null
+				|| attributes.values().stream().anyMatch(EagerCall::namesFunction)) ? new VirtualCallers(runtime, true)
+						: runtime.virtualCallersOfOps.computeIfAbsent(type, key -> new VirtualCallers(runtime, true));
 	}
 
 	/** Runs one op that neither loops nor waits. An empty device means any. */

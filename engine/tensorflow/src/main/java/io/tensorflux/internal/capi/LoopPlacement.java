@@ -116,7 +116,8 @@ final class LoopPlacement {
 	 * useless
 	 */
 	void run(long inputBytes, boolean observed, Deadline deadline, BiConsumer<Place, Duration> call) {
-		// How long a loop or a wait takes depends on values, so none is known to be short.
+		// How long a loop or a wait takes depends on values, so none is known to be
+		// short.
 		this.runtime.offload(() -> place(inputBytes, observed, deadline, call));
 	}
 

@@ -92,7 +92,9 @@ public final class VirtualCallers {
 		}
 	}
 
-	/** This waits in one piece, since thousands of callers that poll would fill the cores. */
+	/**
+	 * This waits in one piece, since thousands of callers that poll would fill the cores.
+	 */
 	private void awaitTurn(CallControl control) {
 		Deadline deadline = this.runtime.deadline(control);
 		Duration timeout = deadline.timeout();

@@ -178,7 +178,8 @@ public final class DefaultContext implements ManagedContext {
 	@Override
 	public LoadedVersion load(String name, Path location, LoadOptions options) {
 		NativeRuntime runtime = parts().runtime();
-		return VirtualThreads.offload(this.threads, () -> ModelLoader.load(runtime, name, location, options, Importer::apply));
+		return VirtualThreads.offload(this.threads,
+				() -> ModelLoader.load(runtime, name, location, options, Importer::apply));
 	}
 
 	@Override
@@ -190,8 +191,8 @@ public final class DefaultContext implements ManagedContext {
 	@Override
 	public TrainableModel loadTrainable(Path location) {
 		Path folder = ModelFolders.latest(location);
-		LoadedModel model = VirtualThreads.offload(this.threads, () -> LoadedModel.load(parts().runtime(), ModelFolders.modelName(folder), folder,
-				LoadOptions.DEFAULTS, Importer::apply));
+		LoadedModel model = VirtualThreads.offload(this.threads, () -> LoadedModel.load(parts().runtime(),
+				ModelFolders.modelName(folder), folder, LoadOptions.DEFAULTS, Importer::apply));
 		return parts().runtime().use(() -> DefaultTrainableModel.of(model, parts().functions(), parts().variables()));
 	}
 

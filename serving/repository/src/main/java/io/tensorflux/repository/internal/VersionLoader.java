@@ -89,8 +89,8 @@ final class VersionLoader {
 	List<String> stuckLoads() {
 		Duration timeout = this.options.loadTimeout();
 		return this.running.stream()
-			.filter(load -> !timeout.isZero() && load.busyTime(this.clock.nanoTime())
-				.compareTo(timeout.plus(STUCK_AFTER)) > 0)
+			.filter(load -> !timeout.isZero()
+					&& load.busyTime(this.clock.nanoTime()).compareTo(timeout.plus(STUCK_AFTER)) > 0)
 			.map(load -> "the load of model '%s' version %s".formatted(load.request.name(), load.request.version()))
 			.toList();
 	}
@@ -159,7 +159,9 @@ final class VersionLoader {
 			.examine(() -> this.context.load(request.name(), files.get(), limits)));
 	}
 
-	/** Fails a load at its timeout, which moves back by as long as the load has rested. */
+	/**
+	 * Fails a load at its timeout, which moves back by as long as the load has rested.
+	 */
 	private void enforceTimeoutAfter(Duration delay, VersionLoad load) {
 		Duration timeout = this.options.loadTimeout();
 		load.deadline = this.clock.schedule(delay, () -> {
