@@ -29,6 +29,8 @@ import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.Precision;
 import io.tensorflux.support.AnswerComparison;
+import io.tensorflux.support.LoadPace;
+import io.tensorflux.support.VirtualThreads;
 
 /**
  * Freezes a saved graph, has each back end rewrite and compile the result, and keeps the
@@ -120,6 +122,10 @@ public final class GraphOptimizer {
 	 * @param samples arguments to compare on, beside those that it makes up
 	 */
 	public OptimizedCall optimize(List<List<Tensor>> samples, OptimizeOptions options) {
+		return VirtualThreads.offload(this.saved.context().threads(), () -> optimizeHere(samples, options));
+	}
+
+	private OptimizedCall optimizeHere(List<List<Tensor>> samples, OptimizeOptions options) {
 		try {
 			failureOf(() -> this.best = findBest(samples, options)).ifPresent(this.notes::add);
 		}
@@ -145,6 +151,7 @@ public final class GraphOptimizer {
 	}
 
 	private @Nullable OptimizedCall findBest(List<List<Tensor>> samples, OptimizeOptions options) {
+		LoadPace.yieldToCalls();
 		WorkingGraph frozen = FreezePass.apply(this.program, this.resources, newCopies());
 		Backend wanted = Objects.requireNonNullElse(options.backend(), this.saved.context().sessionOptions().backend());
 		boolean measures = wanted == Backend.AUTO;
@@ -284,6 +291,7 @@ public final class GraphOptimizer {
 	 * turn.
 	 */
 	private <T> Optional<T> attempt(ExecutionBackend backend, Supplier<T> step) {
+		LoadPace.yieldToCalls();
 		List<T> result = new ArrayList<>();
 		failureOf(() -> {
 			try {
