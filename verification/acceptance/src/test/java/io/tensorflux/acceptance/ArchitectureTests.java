@@ -142,7 +142,13 @@ class ArchitectureTests {
 			.resideOutsideOfPackage("io.tensorflux.internal.capi")
 			.should()
 			.dependOnClassesThat()
-			.resideInAnyPackage("org.tensorflow.internal..", "org.bytedeco..", "com.sun.jna..")
+			.resideInAnyPackage("org.tensorflow.internal..", "org.bytedeco..")
+			.check(CLASSES);
+		noClasses().that()
+			.resideOutsideOfPackages("io.tensorflux.internal.capi", "io.tensorflux.internal.ort")
+			.should()
+			.dependOnClassesThat()
+			.resideInAPackage("com.sun.jna..")
 			.check(CLASSES);
 	}
 
