@@ -26,11 +26,13 @@ final class SharedEnvironment {
 	 * leaves. The Java API has no public way to do that.
 	 */
 	static void keepUntilExit() throws ReflectiveOperationException {
-		get();
+		Class.forName(OrtEnvironment.class.getName());
 		Field api = Class.forName("ai.onnxruntime.OnnxRuntime").getDeclaredField("ortApiHandle");
 		Method join = OrtEnvironment.class.getDeclaredMethod("createHandle", long.class, int.class, String.class);
 		api.setAccessible(true);
 		join.setAccessible(true);
+		OrtLog.redirect(api.getLong(null));
+		get();
 		join.invoke(null, api.getLong(null), OrtLoggingLevel.ORT_LOGGING_LEVEL_WARNING.getValue(),
 				OrtEnvironment.DEFAULT_NAME);
 	}

@@ -41,8 +41,10 @@ final class NativeLibrary {
 		if (!allowsOneDnn && System.getenv(ONEDNN) == null) {
 			CLibrary.setEnvironmentVariable(ONEDNN, "0");
 		}
+		TensorFlowLog.beforeLoading(allowsOneDnn || System.getenv(ONEDNN) != null);
 		try {
 			TensorFlow.version();
+			TensorFlowLog.afterLoading();
 			loaded = true;
 		}
 		catch (LinkageError failure) {

@@ -246,7 +246,7 @@ public final class NativeRuntime {
 
 	public void addFunction(FunctionDef function) {
 		try (NativeStatus status = new NativeStatus();
-				NativeBytes bytes = new NativeBytes(ConvolutionFaults.mend(this, function))) {
+				NativeBytes bytes = new NativeBytes(ConvolutionFaults.mend(this, PrintOps.silence(function)))) {
 			TFE_ContextAddFunctionDef(this.context, bytes.pointer, bytes.length, status.pointer);
 			status.check();
 			this.functions.add(function.getSignature().getName());

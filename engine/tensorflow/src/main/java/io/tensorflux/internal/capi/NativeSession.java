@@ -242,7 +242,7 @@ public final class NativeSession {
 
 	/** Adds a graph that was saved, and so states the version that made it. */
 	public void importGraph(GraphDef ops, String prefix, Map<String, String> existing) {
-		GraphDef mended = ConvolutionFaults.mend(this.runtime, ops);
+		GraphDef mended = ConvolutionFaults.mend(this.runtime, PrintOps.silence(ops));
 		enter();
 		TF_ImportGraphDefOptions options = TF_NewImportGraphDefOptions();
 		TF_Buffer buffer = NativeBytes.buffer(mended);
