@@ -134,9 +134,6 @@
 			<plugin>
 				<artifactId>maven-surefire-plugin</artifactId>
 				<configuration>
-					<environmentVariables>
-						<TF_CPP_MIN_LOG_LEVEL>2</TF_CPP_MIN_LOG_LEVEL>
-					</environmentVariables>
 					<systemPropertyVariables>
 						<junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
 						<fullProfile>${fullProfile}</fullProfile>

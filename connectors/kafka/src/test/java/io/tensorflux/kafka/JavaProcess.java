@@ -24,7 +24,6 @@ public final class JavaProcess implements AutoCloseable {
 
 	public JavaProcess(Path log, Map<String, String> variables, List<String> arguments) throws IOException {
 		ProcessBuilder builder = new ProcessBuilder(Stream.concat(Stream.of(JAVA), arguments.stream()).toList());
-		builder.environment().put("TF_CPP_MIN_LOG_LEVEL", "2");
 		builder.environment().putAll(variables);
 		this.log = log;
 		this.process = builder.redirectErrorStream(true)

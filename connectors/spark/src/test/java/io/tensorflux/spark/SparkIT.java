@@ -130,8 +130,8 @@ class SparkIT {
 			.redirectError(log.toFile())
 			.redirectOutput(this.scratch.resolve("printed").toFile());
 		builder.environment()
-			.putAll(Map.of("SPARK_HOME", home.toString(), "SPARK_SCALA_VERSION", "2.13", "SPARK_LOCAL_IP", "127.0.0.1",
-					"TF_CPP_MIN_LOG_LEVEL", "2"));
+			.putAll(Map.of("SPARK_HOME", home.toString(), "SPARK_SCALA_VERSION", "2.13", "SPARK_LOCAL_IP",
+					"127.0.0.1"));
 		Process driver = builder.start();
 		try {
 			assertThat(driver.waitFor()).as("the exit status; see %s", log).isZero();
