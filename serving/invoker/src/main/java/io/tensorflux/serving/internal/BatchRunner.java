@@ -143,13 +143,23 @@ final class BatchRunner {
 				group.forEach(item -> fail(item, failure));
 			}
 			else {
-				rest.push(group.subList(group.size() / 2, group.size()));
-				rest.push(group.subList(0, group.size() / 2));
+				halve(group, rest);
 			}
 		}
 		catch (Exception | Error failure) {
-			group.forEach(item -> fail(item, failure));
+			if (group.size() > 1 && failure instanceof Exception) {
+				// The application's own function may blame one row, and quote it.
+				halve(group, rest);
+			}
+			else {
+				group.forEach(item -> fail(item, failure));
+			}
 		}
+	}
+
+	private static void halve(List<BatchItem> group, Deque<List<BatchItem>> rest) {
+		rest.push(group.subList(group.size() / 2, group.size()));
+		rest.push(group.subList(0, group.size() / 2));
 	}
 
 	/**

@@ -11,6 +11,8 @@ import java.util.concurrent.Semaphore;
 
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.support.ErrorText;
+
 /**
  * Tells callers that their calls have ended. That runs users' code, such as web filters
  * and observation handlers, so it happens neither on a worker nor on the timer's thread.
@@ -169,7 +171,7 @@ final class CallbackExecutor {
 			callback.run();
 		}
 		catch (RuntimeException | Error failure) {
-			LOG.log(Level.ERROR, "Telling a caller of its answer failed", failure);
+			LOG.log(Level.ERROR, "Telling a caller of its answer failed", ErrorText.withoutValues(failure));
 		}
 	}
 

@@ -11,6 +11,7 @@ import io.tensorflux.serving.TfCallObservationContext;
 import io.tensorflux.serving.TfCallObservationConvention;
 import io.tensorflux.serving.spi.CallObservations;
 import io.tensorflux.spi.FunctionId;
+import io.tensorflux.support.ErrorText;
 
 /** Starts an observation for each call, and stops it when the call ends. */
 public record MicrometerCallObservations(ObservationRegistry registry, TfCallObservationConvention convention,
@@ -36,8 +37,10 @@ public record MicrometerCallObservations(ObservationRegistry registry, TfCallObs
 		observation.start();
 		return (rows, failure) -> {
 			if (failure != null) {
-				context.setError(failure);
-				observation.error(failure);
+				// Tracers export an error's message.
+				Throwable shown = ErrorText.withoutValues(failure);
+				context.setError(shown);
+				observation.error(shown);
 			}
 			// The default tags change only with a failure, and making them again would
 			// show in a small call.

@@ -20,6 +20,7 @@ import io.tensorflux.serving.spi.Invocation;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
+import io.tensorflux.support.ErrorText;
 
 /**
  * The inputs that one caller submits together, on their way through the interceptors,
@@ -210,7 +211,7 @@ final class ScheduledCall implements Invocation {
 			listener.accept(outcome);
 		}
 		catch (RuntimeException | Error broken) {
-			LOG.log(Level.ERROR, "Handling the end of a call failed", broken);
+			LOG.log(Level.ERROR, "Handling the end of a call failed", ErrorText.withoutValues(broken));
 		}
 	}
 

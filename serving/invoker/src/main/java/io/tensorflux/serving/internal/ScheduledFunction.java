@@ -65,6 +65,8 @@ final class ScheduledFunction implements ServedFunction {
 
 	private volatile @Nullable Tensors exampleInputs;
 
+	private volatile @Nullable Tensors publicExample;
+
 	private volatile @Nullable FunctionSignature usersSignature;
 
 	ScheduledFunction(GraphFunction function, CallScheduler scheduler, Function<String, BatchOptions> optionsByName) {
@@ -160,6 +162,16 @@ final class ScheduledFunction implements ServedFunction {
 	@Override
 	public void setExampleInputs(Tensors inputs) {
 		this.exampleInputs = inputs;
+	}
+
+	@Override
+	public Optional<Tensors> publicExample() {
+		return Optional.ofNullable(this.publicExample);
+	}
+
+	@Override
+	public void setPublicExample(Tensors inputs) {
+		this.publicExample = inputs;
 	}
 
 	@Override

@@ -57,10 +57,15 @@ public interface ServedFunction {
 	/** Returns what a front end keeps under that key, such as its codec. */
 	<T> T attachment(Object key, Class<T> type, Supplier<T> create);
 
-	/** Returns inputs that it answered during admission, which may be made up. */
+	/** Returns inputs that it answered during admission, which may be a real request. */
 	Optional<Tensors> exampleInputs();
 
 	void setExampleInputs(Tensors inputs);
+
+	/** Returns made-up inputs that it answered, which anyone may see. */
+	Optional<Tensors> publicExample();
+
+	void setPublicExample(Tensors inputs);
 
 	/** Throws if a value to pad an input with does not suit its type. */
 	void checkPadding();

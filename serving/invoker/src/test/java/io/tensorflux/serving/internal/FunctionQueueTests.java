@@ -86,6 +86,14 @@ class FunctionQueueTests {
 	}
 
 	@Test
+	void anExceptionThatQuotesOneRowReachesOnlyItsCaller() {
+		List<Caller> callers = List.of(single(0, 1), single(0, SimulatedFunction.UNEXPECTED), single(0, 2));
+		this.workers.runAll();
+		assertThat(this.function.runs.get(0)).hasSize(3);
+		assertThat(List.of(callers.get(0), callers.get(2))).extracting(Caller::answer).containsExactly(1L, 2L);
+	}
+
+	@Test
 	void whatHasQueuedFormsBatchesUpToTheLimit() {
 		this.scheduled = scheduled(true, 3, 100);
 		List<Caller> callers = LongStream.range(0, 7).mapToObj(row -> single(0, row)).toList();

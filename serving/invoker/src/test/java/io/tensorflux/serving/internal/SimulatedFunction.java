@@ -32,6 +32,9 @@ import io.tensorflux.spi.RowProof;
  */
 final class SimulatedFunction implements ManagedFunction {
 
+	/** This row fails as an application's own code would. */
+	static final long UNEXPECTED = -4111;
+
 	/** The rows of each run, in order. */
 	final List<List<Long>> runs = new ArrayList<>();
 
@@ -54,6 +57,9 @@ final class SimulatedFunction implements ManagedFunction {
 		Tensors arguments = Rows.join(parts, Tensor::concat);
 		List<Long> rows = Arrays.stream(arguments.single().toLongArray()).boxed().toList();
 		this.runs.add(rows);
+		if (rows.contains(UNEXPECTED)) {
+			throw new IllegalArgumentException("The row " + UNEXPECTED + " is bad.");
+		}
 		if (Collections.min(rows) < 0) {
 			throw new TfException(StatusCode.INVALID_ARGUMENT, "A row is negative.", "");
 		}

@@ -5,6 +5,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationHandler;
+import io.micrometer.observation.ObservationRegistry;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.tensorflow.types.TFloat32;
@@ -16,8 +20,11 @@ import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
+import io.tensorflux.serving.DefaultTfCallObservationConvention;
+import io.tensorflux.serving.internal.MicrometerCallObservations;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
+import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.ManagedContext;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -61,6 +68,34 @@ class InvokerTests {
 		listen("inner");
 		assertThat(call(InvokerTests::row).get().single().toFloat()).isEqualTo(4);
 		assertThat(this.heard).containsExactly("outer starts", "inner starts", "inner ends", "outer ends");
+	}
+
+	@Test
+	void anObservationsErrorDoesNotQuoteTheCaller() {
+		List<Throwable> observed = new CopyOnWriteArrayList<>();
+		ObservationRegistry registry = ObservationRegistry.create();
+		registry.observationConfig().observationHandler(new ObservationHandler<>() {
+			@Override
+			public boolean supportsContext(Observation.Context context) {
+				return true;
+			}
+
+			@Override
+			public void onError(Observation.Context context) {
+				observed.add(context.getError());
+			}
+		});
+		CallObservations observations = new MicrometerCallObservations(registry,
+				new DefaultTfCallObservationConvention(), List.of());
+		for (Throwable failure : List.of(new InvalidInputException("'4111' is no number.", ""),
+				new TfException(StatusCode.INVALID_ARGUMENT, "Could not parse '4111' [[{{node parse/Example}}]]", ""),
+				new IllegalStateException("4111", new NumberFormatException("4111")))) {
+			observations.started(FunctionId.traced("f"), null).ended(1, failure);
+		}
+		assertThat(observed).allSatisfy(error -> assertThat(ExceptionUtils.getStackTrace(error)).doesNotContain("4111"))
+			.satisfiesExactly(error -> assertThat(error).isInstanceOf(InvalidInputException.class),
+					error -> assertThat(error).hasMessageContaining("INVALID_ARGUMENT in the op parse/Example"),
+					error -> assertThat(error).hasStackTraceContaining("NumberFormatException"));
 	}
 
 	@Test
