@@ -15,6 +15,7 @@ import org.springframework.web.bind.annotation.ExceptionHandler;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.serving.spi.failure.FailureKind;
+import io.tensorflux.support.ErrorText;
 
 /**
  * Has the application's own controllers answer 400 for input that a function refuses,
@@ -35,7 +36,7 @@ public final class TensorfluxControllerAutoConfiguration {
 		@ExceptionHandler
 		ProblemDetail badRequest(InvalidInputException refusal) {
 			// The problem names models and source lines, which clients need not see.
-			LOG.log(Level.DEBUG, "A controller's input was refused", refusal);
+			LOG.log(Level.DEBUG, "A controller's input was refused", ErrorText.withoutValues(refusal));
 			return ProblemDetail.forStatusAndDetail(HttpStatus.valueOf(FailureKind.of(refusal).httpStatus()),
 					"The input cannot be used. " + refusal.fix());
 		}

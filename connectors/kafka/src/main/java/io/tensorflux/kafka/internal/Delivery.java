@@ -43,6 +43,9 @@ final class Delivery {
 	/** Why the record is bad, or null if it has an answer. */
 	@Nullable String problem;
 
+	/** The same for the log, which must not quote the record. */
+	String loggedProblem = "";
+
 	private final @Nullable String deadLetterTopic;
 
 	private final Map<String, String> answeredBy;
@@ -68,8 +71,14 @@ final class Delivery {
 		return Objects.requireNonNull(this.outgoing);
 	}
 
-	/** Gives up what was to be sent, for the next best thing. */
+	/** Gives up what was to be sent, for a reason that does not quote the record. */
 	void reject(String reason) {
+		reject(reason, reason);
+	}
+
+	/** Gives up what was to be sent, for the next best thing. */
+	void reject(String reason, String logged) {
+		this.loggedProblem = (this.loggedProblem + " " + logged.replaceAll("\\p{Cntrl}", " ")).strip();
 		if (this.deadLetterTopic == null || this.isNote) {
 			this.outgoing = null;
 			this.problem = (this.problem == null) ? reason : this.problem + " " + reason;

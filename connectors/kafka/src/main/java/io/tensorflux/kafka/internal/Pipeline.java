@@ -245,16 +245,13 @@ final class Pipeline {
 		}
 	}
 
-	/**
-	 * Stops at a bad record. Its problem may quote the record's data, so that goes to the
-	 * log and not to health.
-	 */
+	/** Stops at a bad record. */
 	synchronized void halt(Delivery bad) {
 		this.halt = "The record %s is bad, and %s. Move the group's offset past it, or give it a dead-letter topic that can take it, and restart."
 			.formatted(bad.place(), (this.options.deadLetter() == null) ? "there is no dead-letter topic"
 					: "the dead-letter topic rejects even a note of it");
-		LOG.log(Level.ERROR, "The Kafka pipeline '" + this.options.name() + "' has stopped. " + this.halt + " "
-				+ String.valueOf(bad.problem).replaceAll("\\p{Cntrl}", " "));
+		LOG.log(Level.ERROR,
+				"The Kafka pipeline '" + this.options.name() + "' has stopped. " + this.halt + " " + bad.loggedProblem);
 		this.container.pause();
 	}
 

@@ -24,6 +24,7 @@ import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.spi.OutputSize;
+import io.tensorflux.support.ErrorText;
 
 /** Turns a poll's records into what must be sent. One version answers them all. */
 record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget> target, long maxRecordBytes,
@@ -80,11 +81,16 @@ record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget>
 		}
 		catch (TfException failure) {
 			if (!FailureKind.of(failure).isInputsFault()) {
-				throw failure;
+				// The fault is logged, and health shows it.
+				throw ErrorText.withoutValues(failure);
 			}
 			Delivery bad = new Delivery(record, null, answeredBy, this.options);
-			bad.reject(String.valueOf(failure.getMessage()));
+			bad.reject(String.valueOf(failure.getMessage()),
+					String.valueOf(ErrorText.withoutValues(failure).getMessage()));
 			return bad;
+		}
+		catch (RuntimeException unexpected) {
+			throw new IllegalStateException(ErrorText.withoutValues(unexpected));
 		}
 	}
 

@@ -144,8 +144,7 @@ final class SwapGuard {
 
 		Paused(String reason, Delivery failed) {
 			super(reason);
-			this.example = "The record " + failed.place() + ": "
-					+ String.valueOf(failed.problem).replaceAll("\\p{Cntrl}", " ");
+			this.example = "The record " + failed.place() + ": " + failed.loggedProblem;
 		}
 
 	}

@@ -70,6 +70,13 @@ class PollScorerTests {
 	}
 
 	@Test
+	void onlyTheDeadLetterQuotesABadRecord() {
+		Delivery bad = deliver("quoting", bytes("\"card 4111\""), false);
+		assertThat(bad.problem).contains("card 4111");
+		assertThat(bad.loggedProblem).contains("INVALID_ARGUMENT in the op StringToNumber").doesNotContain("4111");
+	}
+
+	@Test
 	void aStringThatIsNotUtf8IsWrittenInBase64() {
 		assertThat(score("models/echo_str", bytes("{\"b64\":\"/wA=\"}"), false)).isEqualTo("{\"b64\":\"/wA=\"}");
 	}
@@ -92,16 +99,20 @@ class PollScorerTests {
 
 	/** Returns the answer, or why the record is bad. */
 	private static String score(String model, byte[] value, boolean missingIsNaN) {
+		Delivery delivery = deliver(model, value, missingIsNaN);
+		return Objects.requireNonNullElse(delivery.problem,
+				new String(delivery.outgoing().value(), StandardCharsets.UTF_8));
+	}
+
+	private static Delivery deliver(String model, byte[] value, boolean missingIsNaN) {
 		GraphFunction function = MODELS.computeIfAbsent(model,
 				folder -> CONTEXT.load(Path.of("../../testdata", folder)).function());
 		PipelineOptions options = new PipelineOptions("risk", model, "serving_default", "in", "out", "bad", false, true,
 				1, missingIsNaN);
-		Delivery delivery = new PollScorer(options, Invoker.of(CONTEXT), () -> CallTarget.of(function), 1 << 20,
+		return new PollScorer(options, Invoker.of(CONTEXT), () -> CallTarget.of(function), 1 << 20,
 				new SwapGuard(Invoker.of(CONTEXT)))
 			.score(List.of(new ConsumerRecord<>("in", 0, 0, null, value)))
 			.get(0);
-		return Objects.requireNonNullElse(delivery.problem,
-				new String(delivery.outgoing().value(), StandardCharsets.UTF_8));
 	}
 
 	private static byte[] bytes(String text) {

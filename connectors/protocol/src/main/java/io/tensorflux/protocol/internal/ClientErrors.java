@@ -14,6 +14,7 @@ import io.tensorflux.UnknownNameException;
 import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.serving.spi.failure.RefusedException;
+import io.tensorflux.support.ErrorText;
 import io.tensorflux.support.ModelFolders;
 
 /** Words failures for the clients of any protocol. */
@@ -30,7 +31,7 @@ public final class ClientErrors {
 	 */
 	public static String message(Throwable failure) {
 		if (!(failure instanceof TfException known)) {
-			LOG.log(Level.ERROR, "A request failed", failure);
+			LOG.log(Level.ERROR, "A request failed", ErrorText.withoutValues(failure));
 			return "The request failed inside the server; its log says why.";
 		}
 		String message = String.valueOf(known.getMessage());
