@@ -2,6 +2,7 @@ package io.tensorflux.support;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
@@ -72,7 +73,8 @@ public interface AnswerComparison {
 
 	/**
 	 * Says where two answers first differ by more than that share of the largest expected
-	 * value. Floats of 16 bits may differ a hundred times as much.
+	 * value. Floats of 16 bits may differ a hundred times as much. It quotes no value,
+	 * since an answer may be a real caller's.
 	 */
 	static Optional<String> difference(Tensor expected, Tensor actual, double tolerance) {
 		return difference(expected, actual, ((expected.type().byteSize() == 2) ? 100 : 1) * tolerance, 0);
@@ -97,7 +99,11 @@ public interface AnswerComparison {
 		double[] shares = expected.equals(actual) ? new double[0] : sharesOfLargest(expected, actual, leastSize);
 		return IntStream.range(0, shares.length)
 			.filter(i -> shares[i] > Math.min(limit, Double.MAX_VALUE))
-			.mapToObj(i -> "element %s is %s, not %s".formatted(i, element(actual, i), element(expected, i)))
+			.mapToObj(
+					i -> ErrorText.logsValues()
+							? "element %s is %s, not %s".formatted(i, element(actual, i), element(expected, i))
+							: "element " + i + " differs" + (Double.isFinite(shares[i])
+									? String.format(Locale.ROOT, " by %.1e of the largest value", shares[i]) : ""))
 			.findFirst();
 	}
 

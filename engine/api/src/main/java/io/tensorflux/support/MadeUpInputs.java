@@ -42,12 +42,32 @@ public final class MadeUpInputs {
 		long[] dims = spec.shape().isUnknown() ? new long[] { 1 }
 				: Arrays.stream(spec.shape().asArray()).map(Math::abs).toArray();
 		Tensor zeros = Tensor.zeros(Objects.requireNonNull(spec.type()), dims);
-		if (zeros.type() != DType.STRING) {
-			return zeros;
+		return (zeros.type() == DType.STRING) ? filled(zeros, strings(ops).get(0), 0) : zeros;
+	}
+
+	/**
+	 * Keeps only the names, types and shapes. Strings become that text, and numbers 1.
+	 */
+	public static Tensors shapedLike(Tensors inputs, byte[] text) {
+		return inputs.map(input -> filled(input, text, 1));
+	}
+
+	/**
+	 * Returns a tensor of the same type and shape, with the text or the number
+	 * throughout. A ragged axis gets the length one.
+	 */
+	public static Tensor filled(Tensor like, byte[] text, long number) {
+		long[] dims = Arrays.stream(like.shape().asArray()).map(Math::abs).toArray();
+		Tensor zeros = Tensor.zeros(like.type(), dims);
+		if (like.type() == DType.STRING) {
+			byte[][] strings = new byte[zeros.size()][];
+			Arrays.fill(strings, text);
+			return Tensor.ofByteStrings(strings).reshape(dims);
 		}
-		byte[][] strings = new byte[zeros.size()][];
-		Arrays.fill(strings, strings(ops).get(0));
-		return Tensor.ofByteStrings(strings).reshape(dims);
+		long[] numbers = new long[zeros.size()];
+		Arrays.fill(numbers, number);
+		return (like.type().isFloating() || like.type().isInteger())
+				? Tensor.of(numbers).cast(like.type()).reshape(dims) : zeros;
 	}
 
 	/** Returns strings that a graph with those ops may accept, the plainest first. */

@@ -53,13 +53,14 @@ class AnswerComparisonTests {
 		Tensor expected = Tensor.of(new float[] { 1, 2 });
 		Tensor actual = Tensor.of(new float[] { 1, 2.5f });
 		assertThat(AnswerComparison.difference(expected, actual, 0.3)).isEmpty();
-		assertThat(AnswerComparison.difference(expected, actual, 0.2)).hasValue("element 1 is 2.5, not 2.0");
+		assertThat(AnswerComparison.difference(expected, actual, 0.2))
+			.hasValue("element 1 differs by 2.5e-01 of the largest value");
 		assertThat(AnswerComparison.difference(expected, actual, 0.2, 10)).isEmpty();
 		assertThat(AnswerComparison.difference(expected, actual.cast(DType.FLOAT64), 1))
 			.hasValue("it is float64[2], not float32[2]");
 		assertThat(AnswerComparison.difference(Tensor.ragged(new int[][] { { 1 }, { 2, 3 } }),
 				Tensor.ragged(new int[][] { { 1 }, { 2, 4 } }), 1))
-			.hasValue("in row 1, element 1 is 4, not 3");
+			.hasValue("in row 1, element 1 differs");
 	}
 
 	@Test

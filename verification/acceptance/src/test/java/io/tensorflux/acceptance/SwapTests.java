@@ -15,9 +15,8 @@ import java.util.stream.Stream;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import org.junit.jupiter.api.Test;
-import reactor.core.publisher.Flux;
-
 import org.springframework.util.FileSystemUtils;
+import reactor.core.publisher.Flux;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
@@ -119,7 +118,7 @@ class SwapTests extends RepositoryTest {
 		awaitServed("two", 3, 2);
 		awaitServed("all", 3, 2, 1);
 		awaitServed("named", 2, 1);
-		awaitRefused("strict", 1, "element 0 is 1.0, not 1.01");
+		awaitRefused("strict", 1, "element 0 differs by 5.0e-03");
 		awaitRefused("unsampled", 2, "no samples");
 		assertThat(Invoker.of(this.app.bean(TfContext.class))
 			.served(CallTarget.of(repository().model("lax").function()).lease().get())

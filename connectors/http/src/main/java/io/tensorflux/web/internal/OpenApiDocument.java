@@ -7,9 +7,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 
-import tools.jackson.databind.node.ObjectNode;
-
 import org.springframework.web.util.UriUtils;
+import tools.jackson.databind.node.ObjectNode;
 
 import io.tensorflux.DType;
 import io.tensorflux.FunctionSignature;
@@ -32,7 +31,7 @@ import io.tensorflux.support.Release;
 
 import static io.tensorflux.codecs.spi.JsonTrees.object;
 
-/** Describes the served models' signatures in OpenAPI, with example inputs. */
+/** Describes the served models' signatures in OpenAPI, with made-up examples. */
 final class OpenApiDocument {
 
 	static final String PATH = "/v1/openapi.json";
@@ -96,10 +95,11 @@ final class OpenApiDocument {
 	}
 
 	private static ObjectNode example(String name, ServedFunction function) {
-		Optional<Tensors> tried = function.exampleInputs();
+		Optional<Tensors> tried = function.publicExample();
 		Tensors inputs = tried.orElseGet(() -> MadeUpInputs.of(function.function()));
 		return object("summary",
-				tried.isPresent() ? "Inputs that this version answered" : "Made-up inputs, which may be rejected",
+				tried.isPresent() ? "Made-up inputs that this version answered"
+						: "Made-up inputs, which may be rejected",
 				"value", object("signature_name", name, "inputs",
 						(JsonBody.Part) json -> PredictJson.writeInputs(json, inputs)));
 	}

@@ -29,6 +29,7 @@ import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.Precision;
 import io.tensorflux.support.AnswerComparison;
+import io.tensorflux.support.ErrorText;
 
 /**
  * Freezes a saved graph, has each back end rewrite and compile the result, and keeps the
@@ -110,7 +111,7 @@ public final class GraphOptimizer {
 		}
 		catch (RuntimeException | OutOfMemoryError | StackOverflowError | LinkageError failure) {
 			return Optional.of("the rewrite was dropped, since it failed: "
-					+ ((failure instanceof TfException known) ? known.problem() : failure));
+					+ ((failure instanceof TfException known) ? ErrorText.withoutValues(known).problem() : failure));
 		}
 	}
 

@@ -24,6 +24,7 @@ import io.tensorflux.TraceException;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.VersionSource;
+import io.tensorflux.support.ErrorText;
 import io.tensorflux.support.HeldVersions;
 import io.tensorflux.support.MadeUpInputs;
 import io.tensorflux.support.WarmUp;
@@ -203,8 +204,21 @@ final class SwapCheck implements VersionSource.Check {
 				() -> MadeUpInputs.of(trace.signature().inputs(), trace.opTypes()).values());
 		Optional<TfException> failure = WarmUp.run(RUN_TIMEOUT, control -> trace.runner.call(arguments, control));
 		if (failure.isPresent() && earlier != null && answers(earlier, arguments)) {
-			throw failure.get();
+			throw (trace.example != null) ? withoutValues(failure.get(), arguments, trace, earlier) : failure.get();
 		}
+	}
+
+	/**
+	 * Anyone may read why a version was refused, so the error of a real call is not told.
+	 * Made-up values in the same shapes often show the same fault.
+	 */
+	private static TfException withoutValues(TfException failure, List<Tensor> real, CompiledTrace trace,
+			CompiledTrace earlier) {
+		byte[] text = MadeUpInputs.strings(trace.opTypes()).get(0);
+		List<Tensor> madeUp = real.stream().map(argument -> MadeUpInputs.filled(argument, text, 1)).toList();
+		return WarmUp.run(RUN_TIMEOUT, control -> trace.runner.call(madeUp, control))
+			.filter(same -> answers(earlier, madeUp))
+			.orElseGet(() -> ErrorText.withoutValues(failure));
 	}
 
 	private static boolean answers(CompiledTrace trace, List<Tensor> arguments) {

@@ -14,6 +14,7 @@ import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
+import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
@@ -23,6 +24,7 @@ import io.tensorflux.TfException;
 import io.tensorflux.repository.spi.AdmissionOptions;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedContext;
@@ -30,6 +32,7 @@ import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.Precision;
 import io.tensorflux.spi.SavedSignature;
 import io.tensorflux.support.AnswerComparison;
+import io.tensorflux.support.ErrorText;
 import io.tensorflux.support.MadeUpInputs;
 import io.tensorflux.support.ModelFaults;
 import io.tensorflux.support.Shapes;
@@ -146,7 +149,6 @@ record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions o
 				});
 		}
 		if (!sampleInputs.containsKey(sample.signature())) {
-			// Clients see examples, so warm-up requests, often live traffic, never are.
 			served(function).setExampleInputs(sample.inputs());
 		}
 		sampleInputs.computeIfAbsent(sample.signature(), signature -> new ArrayList<>()).add(sample.inputs());
@@ -172,8 +174,19 @@ record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions o
 		return Invoker.of(this.context).served(function);
 	}
 
+	/** Runs a recorded request. It may be a real one, and anyone may read a refusal. */
 	static Tensors call(SavedSignature function, Tensors inputs) {
-		return function.run(List.of(inputs), false, CallControl.within(RECORDED_TIMEOUT));
+		try {
+			return function.run(List.of(inputs), false, CallControl.within(RECORDED_TIMEOUT));
+		}
+		catch (TfException failure) {
+			if (failure instanceof InvalidInputException && !ErrorText.logsValues()) {
+				// If a name, type or shape is wrong, this says so without the values.
+				function.run(List.of(MadeUpInputs.shapedLike(inputs, MadeUpInputs.strings(function.opTypes()).get(0))),
+						false, CallControl.within(MADE_UP_TIMEOUT));
+			}
+			throw ErrorText.withoutValues(failure);
+		}
 	}
 
 	/**
@@ -189,7 +202,12 @@ record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions o
 			Tensors inputs = MadeUpInputs.of(function);
 			answers.add(function.run(List.of(inputs), false, control));
 			served(function).setExampleInputs(inputs);
+			served(function).setPublicExample(inputs);
 		});
+		if (failure.filter(rejected -> FailureKind.of(rejected).isInputsFault()).isPresent()) {
+			ExampleSearch.find(function, served(function).exampleInputs())
+				.ifPresent(served(function)::setPublicExample);
+		}
 		failure.filter(ModelFaults::isModelsOwn)
 			.ifPresent(fault -> this.model.markUnusable(function.name(), refusal(fault.problem(),
 					"Export it again for a CPU and for TensorFlow 2.18, with all its variables and tables tracked.")));

@@ -22,6 +22,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.spi.SavedSignature;
+import io.tensorflux.support.ErrorText;
 import io.tensorflux.support.ModelFolders;
 
 /**
@@ -66,22 +67,37 @@ public record Sample(String signature, Tensors inputs, Tensors outputs) {
 	static List<Sample> read(Path file, Function<String, SavedSignature> signatures) {
 		try {
 			JsonBody body = JsonBody.of(Files.readAllBytes(file));
-			return body.read(FORMAT, json -> {
-				if (json.currentToken() == null) {
-					throw new InvalidInputException("The file is empty.", FORMAT);
+			try {
+				return read(body, signatures);
+			}
+			catch (InvalidInputException unfit) {
+				if (ErrorText.logsValues()) {
+					throw unfit;
 				}
-				List<Sample> samples = new ArrayList<>();
-				for (; json.currentToken() != null; json.nextToken()) {
-					if (json.currentToken() == JsonToken.START_OBJECT) {
-						parse(body.part(json), signatures).ifPresent(samples::add);
-					}
-				}
-				return samples;
-			});
+				// Anyone may read a refusal, so the mistake is looked for without the
+				// values.
+				read(BlankedSamples.of(body, FORMAT), signatures);
+				throw new InvalidInputException("A value does not fit its type. " + ErrorText.WITHHELD, "");
+			}
 		}
 		catch (IOException failure) {
 			throw ModelFolders.unreadable(file, failure);
 		}
+	}
+
+	private static List<Sample> read(JsonBody body, Function<String, SavedSignature> signatures) {
+		return body.read(FORMAT, json -> {
+			if (json.currentToken() == null) {
+				throw new InvalidInputException("The file is empty.", FORMAT);
+			}
+			List<Sample> samples = new ArrayList<>();
+			for (; json.currentToken() != null; json.nextToken()) {
+				if (json.currentToken() == JsonToken.START_OBJECT) {
+					parse(body.part(json), signatures).ifPresent(samples::add);
+				}
+			}
+			return samples;
+		});
 	}
 
 	/** Reads one JSON object. It is no sample if it has neither request nor response. */

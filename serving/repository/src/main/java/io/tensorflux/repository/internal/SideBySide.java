@@ -18,6 +18,7 @@ import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.RowProof;
 import io.tensorflux.spi.SavedSignature;
+import io.tensorflux.support.ErrorText;
 import io.tensorflux.support.MadeUpInputs;
 import io.tensorflux.support.Shapes;
 
@@ -46,21 +47,21 @@ final class SideBySide {
 		if (live.stateWriter().isEmpty() && next.stateWriter().isEmpty()) {
 			Tensors zeros = MadeUpInputs.of(live);
 			Tensors small = varied(zeros, 1);
-			Set<String> lost = compare(small);
+			Set<String> lost = compare(small, false);
 			if (!lost.isEmpty()) {
 				// A sound model may take the logarithm of a difference, or divide by one.
-				lost.retainAll(compare(varied(zeros, 100)));
+				lost.retainAll(compare(varied(zeros, 100), false));
 			}
 			if (!zeros.equals(small)) {
 				// It may also divide by its input's norm, so answers to zeros need not be
 				// finite.
-				compare(zeros);
+				compare(zeros, false);
 			}
 			Invoker.of(live)
 				.served(live)
 				.exampleInputs()
 				.filter(sample -> !sample.equals(zeros))
-				.ifPresent(sample -> lost.addAll(compare(sample)));
+				.ifPresent(sample -> lost.addAll(compare(sample, true)));
 			lost.forEach(name -> this.notFinite
 				.add("the output '" + name + "' has no finite value where the live version's has"));
 		}
@@ -88,14 +89,16 @@ final class SideBySide {
 
 	/**
 	 * Notes the changes, and returns the outputs that only the live version keeps finite.
+	 * @param isSample whether the inputs may be a real request, which no note may quote
 	 */
-	private Set<String> compare(Tensors inputs) {
+	private Set<String> compare(Tensors inputs, boolean isSample) {
 		Set<String> lost = new LinkedHashSet<>();
 		Tensors answer;
 		try {
 			answer = this.next.run(List.of(inputs), false, CallControl.within(TIMEOUT));
 		}
-		catch (TfException failure) {
+		catch (TfException thrown) {
+			TfException failure = isSample ? ErrorText.withoutValues(thrown) : thrown;
 			if (liveAnswer(inputs).isPresent()) {
 				if (failure instanceof ClosedException || LoadRetry.mayPass(failure)) {
 					// This has the version tried again, since a busy machine may be to

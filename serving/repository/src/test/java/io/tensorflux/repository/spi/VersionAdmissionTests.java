@@ -168,7 +168,7 @@ class VersionAdmissionTests extends RepositoryFixture {
 		}
 		this.options.put("lax", admitting(false, 0.01, null));
 		start();
-		awaitRefused("strict", 1, "element 0 is 1.0, not 1.01");
+		awaitRefused("strict", 1, "element 0 differs by 5.0e-03");
 		awaitServed("lax", 1);
 	}
 
