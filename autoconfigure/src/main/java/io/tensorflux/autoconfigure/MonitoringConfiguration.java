@@ -1,6 +1,5 @@
 package io.tensorflux.autoconfigure;
 
-import java.util.Set;
 import java.util.function.Function;
 
 import io.micrometer.observation.ObservationView;
@@ -8,7 +7,6 @@ import io.micrometer.tracing.Span;
 import io.micrometer.tracing.Tracer;
 import io.micrometer.tracing.handler.TracingObservationHandler.TracingContext;
 import org.jspecify.annotations.Nullable;
-
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -19,7 +17,6 @@ import org.springframework.util.function.SingletonSupplier;
 
 import io.tensorflux.TfContext;
 import io.tensorflux.monitoring.RequestLogSink;
-import io.tensorflux.monitoring.spi.DriftOptions;
 import io.tensorflux.monitoring.spi.Monitoring;
 
 /**
@@ -40,8 +37,7 @@ class MonitoringConfiguration {
 						properties.storage().cacheFolder().resolve(".rollouts"), events::publish);
 			}
 			if (model.drift().enabled()) {
-				monitoring.enableDrift(name,
-						new DriftOptions(model.drift().windowRows(), Set.copyOf(model.drift().exclude())));
+				monitoring.enableDrift(name, model.drift().toOptions());
 			}
 			if (model.requestLog().enabled()) {
 				monitoring.enableRequestLog(name, model.requestLog().toOptions(), sink(beans),

@@ -5,10 +5,10 @@ import java.util.Objects;
 import java.util.Set;
 
 import org.jspecify.annotations.Nullable;
-
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.util.unit.DataSize;
 
+import io.tensorflux.monitoring.spi.DriftOptions;
 import io.tensorflux.monitoring.spi.RequestLogOptions;
 import io.tensorflux.monitoring.spi.RolloutOptions;
 
@@ -68,9 +68,16 @@ final class MonitoringProperties {
 	 * @param windowRows Recent rows that are compared, and first rows that make a
 	 * baseline.
 	 * @param exclude Inputs and outputs that are not watched.
+	 * @param showValues Inputs and outputs whose frequent values and deciles are shown.
+	 * By default only values of the model's own vocabulary are.
 	 */
 	record Drift(@DefaultValue("false") boolean enabled, @DefaultValue("1000") int windowRows,
-			@DefaultValue List<String> exclude) {
+			@DefaultValue List<String> exclude, @DefaultValue List<String> showValues) {
+
+		DriftOptions toOptions() {
+			return new DriftOptions(this.windowRows, Set.copyOf(this.exclude), Set.copyOf(this.showValues));
+		}
+
 	}
 
 	/**

@@ -31,7 +31,7 @@ class MonitoringViewsTests {
 
 	@Test
 	void driftIsJsonAndAPictureInWhichTextStaysText() throws Exception {
-		this.app.monitoring.enableDrift("m", new DriftOptions(100, Set.of("y")));
+		this.app.monitoring.enableDrift("m", new DriftOptions(100, Set.of("y"), Set.of("x")));
 		GraphFunction model = this.app.serve("m", "models/echo_str").repository.model("m").function();
 		this.app.get("models/m/drift?format=svg").is(200, "not enough rows");
 		Stream.of("usual", "<script>\0")

@@ -1,7 +1,5 @@
 package io.tensorflux.support;
 
-import java.util.UUID;
-
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
@@ -16,6 +14,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.stream.Stream;
 
 /**

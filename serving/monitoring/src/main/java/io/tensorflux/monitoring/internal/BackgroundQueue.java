@@ -10,6 +10,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 
 import io.tensorflux.spi.ContextThreads;
+import io.tensorflux.support.ErrorText;
 
 /**
  * Runs tasks in order on one background thread. It bounds the memory that they hold, and
@@ -83,7 +84,8 @@ final class BackgroundQueue {
 				task.work().run();
 			}
 			catch (RuntimeException | Error failure) {
-				LOG.log(Level.WARNING, "A task of " + Thread.currentThread().getName() + " failed", failure);
+				LOG.log(Level.WARNING, "A task of " + Thread.currentThread().getName() + " failed",
+						ErrorText.withoutValues(failure));
 			}
 			this.bytes.addAndGet(-task.bytes());
 		}

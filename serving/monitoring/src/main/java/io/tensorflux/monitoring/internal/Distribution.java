@@ -27,19 +27,31 @@ record Distribution(List<Double> edges, List<Double> shares, Map<String, Double>
 	/** An empty bin counts as this share, so that the score stays finite. */
 	private static final double LEAST_SHARE = 1e-4;
 
-	/** Compares this baseline with recent values that were cut at the same edges. */
-	Histogram compareWith(Distribution recent) {
+	/**
+	 * Compares this baseline with recent values that were cut at the same edges. A bin
+	 * whose value may not be shown is only numbered.
+	 */
+	Histogram compareWith(Distribution recent, ShownValues shown) {
 		List<Histogram.Bin> bins = new ArrayList<>();
 		for (int i = 0; i < this.shares.size(); i++) {
-			bins.add(new Histogram.Bin(label(i), this.shares.get(i), recent.shares.get(i)));
+			bins.add(new Histogram.Bin(label(i, shown), this.shares.get(i), recent.shares.get(i)));
 		}
-		Stream.of(this, recent)
-			.flatMap(side -> side.categories.entrySet().stream())
+		// An alphabetical order would tell something about the hidden ones.
+		List<String> frequent = Stream.of(this, recent)
+			.flatMap(side -> side.categories.entrySet()
+				.stream()
+				.sorted(Map.Entry.<String, Double>comparingByValue()
+					.reversed()
+					.thenComparingInt(category -> category.getKey().hashCode())))
 			.filter(category -> category.getValue() >= OWN_BIN)
 			.map(Map.Entry::getKey)
 			.distinct()
-			.forEach(name -> bins.add(new Histogram.Bin(name, this.categories.getOrDefault(name, 0.0),
-					recent.categories.getOrDefault(name, 0.0))));
+			.toList();
+		int hidden = 0;
+		for (String name : frequent) {
+			bins.add(new Histogram.Bin(shown.categories().test(name) ? name : "(value " + ++hidden + ")",
+					this.categories.getOrDefault(name, 0.0), recent.categories.getOrDefault(name, 0.0)));
+		}
 		bins.add(new Histogram.Bin("(missing)", this.missing, recent.missing));
 		bins.add(new Histogram.Bin("(other)", rest(bins, Histogram.Bin::before), rest(bins, Histogram.Bin::after)));
 		bins.removeIf(bin -> bin.before() + bin.after() <= 1e-9);
@@ -64,15 +76,21 @@ record Distribution(List<Double> edges, List<Double> shares, Map<String, Double>
 	}
 
 	/** A value with a bin of its own lies between two edges that are adjacent doubles. */
-	private String label(int bin) {
+	private String label(int bin, ShownValues shown) {
+		if (this.edges.isEmpty()) {
+			return "(numbers)";
+		}
+		double edge = this.edges.get(Math.min(bin, this.edges.size() - 1));
+		String relation = this.edges.contains(Math.nextDown(edge)) ? "= " : "\u2264 ";
 		if (bin == this.edges.size()) {
-			return (bin == 0) ? "(numbers)" : "> " + rounded(this.edges.get(bin - 1));
+			relation = "> ";
 		}
-		double edge = this.edges.get(bin);
-		if (this.edges.contains(Math.nextUp(edge))) {
-			return "< " + rounded(Math.nextUp(edge));
+		else if (this.edges.contains(Math.nextUp(edge))) {
+			relation = "< ";
+			edge = Math.nextUp(edge);
 		}
-		return (this.edges.contains(Math.nextDown(edge)) ? "= " : "\u2264 ") + rounded(edge);
+		return shown.numbers().test(edge) ? relation + rounded(edge)
+				: "(range " + (bin + 1) + " of " + this.shares.size() + ")";
 	}
 
 	private static String rounded(double number) {

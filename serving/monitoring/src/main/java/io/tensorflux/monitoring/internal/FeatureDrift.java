@@ -44,10 +44,10 @@ final class FeatureDrift implements ValueSink {
 	}
 
 	/** Returns nothing until there is both a baseline and a full window. */
-	Optional<Histogram> histogram() {
+	Optional<Histogram> histogram(ShownValues shown) {
 		return Optional.ofNullable(this.baseline)
 			.filter(known -> this.slices.size() == SLICES)
-			.map(known -> known.compareWith(Sketch.merge(this.slices, known.edges())));
+			.map(known -> known.compareWith(Sketch.merge(this.slices, known.edges()), shown));
 	}
 
 	private void slide() {

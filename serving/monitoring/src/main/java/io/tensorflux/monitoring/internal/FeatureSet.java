@@ -1,9 +1,11 @@
 package io.tensorflux.monitoring.internal;
 
 import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -25,12 +27,17 @@ import io.tensorflux.serving.spi.batch.Rows;
  */
 final class FeatureSet<S extends ValueSink> {
 
+	/** Ends the name of the feature that is the place of a row's highest element. */
+	static final String TOP = ".top";
+
 	private static final int MAX_NARROW_WIDTH = 32;
 
 	/** A longer string is no category but a text or file, so only its length counts. */
 	private static final int LONGEST_CATEGORY = 64;
 
 	final Map<Feature, S> sinks = new LinkedHashMap<>();
+
+	private final Map<Feature, TensorSpec> sources = new HashMap<>();
 
 	private final Map<String, Consumer<Tensor>> inputs;
 
@@ -39,6 +46,11 @@ final class FeatureSet<S extends ValueSink> {
 	FeatureSet(List<TensorSpec> inputs, List<TensorSpec> outputs, Function<Feature, S> newSink) {
 		this.inputs = readers(inputs, "input", newSink);
 		this.outputs = readers(outputs, "output", newSink);
+	}
+
+	/** Returns the input or output that a feature is taken from. */
+	TensorSpec sourceOf(Feature feature) {
+		return Objects.requireNonNull(this.sources.get(feature));
 	}
 
 	/** Adds each row of a call. Tensors with unknown names are skipped. */
@@ -57,10 +69,13 @@ final class FeatureSet<S extends ValueSink> {
 	}
 
 	private Map<String, Consumer<Tensor>> readers(List<TensorSpec> specs, String side, Function<Feature, S> newSink) {
-		Function<String, S> sink = name -> this.sinks.computeIfAbsent(new Feature(side, name), newSink);
 		return specs.stream()
 			.filter(spec -> spec.type() != null && spec.type() != DType.COMPLEX64 && spec.type() != DType.COMPLEX128)
-			.collect(Collectors.toMap(TensorSpec::name, spec -> reader(spec, side.equals("output"), sink)));
+			.collect(Collectors.toMap(TensorSpec::name, spec -> reader(spec, side.equals("output"), name -> {
+				Feature feature = new Feature(side, name);
+				this.sources.putIfAbsent(feature, spec);
+				return this.sinks.computeIfAbsent(feature, newSink);
+			})));
 	}
 
 	private Consumer<Tensor> reader(TensorSpec spec, boolean isOutput, Function<String, S> sink) {
@@ -75,7 +90,7 @@ final class FeatureSet<S extends ValueSink> {
 		}
 		List<S> summary = narrow ? List.of()
 				: List.of(sink.apply(spec.name() + ".mean"), sink.apply(spec.name() + ".spread"));
-		S top = (isOutput && width != 1 && spec.shape().numDimensions() == 2) ? sink.apply(spec.name() + ".top") : null;
+		S top = (isOutput && width != 1 && spec.shape().numDimensions() == 2) ? sink.apply(spec.name() + TOP) : null;
 		return tensor -> RowValues.forEach(tensor, narrow ? (int) width : -1, row -> {
 			for (int i = 0; i < elements.size(); i++) {
 				elements.get(i).add(row.get(i));
@@ -102,6 +117,11 @@ final class FeatureSet<S extends ValueSink> {
 			byte[][] values = tensor.toByteStrings();
 			IntStream.range(0, values.length).forEach(i -> targets.get(i % targets.size()).add(category(values[i])));
 		}
+	}
+
+	/** Tells whether a category stands for the long strings of some length. */
+	static boolean isLength(String category) {
+		return category.matches("\\(\\d{1,10}\\+ bytes\\)");
 	}
 
 	private static String category(byte[] string) {

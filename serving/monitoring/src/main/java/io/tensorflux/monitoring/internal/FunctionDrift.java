@@ -1,5 +1,6 @@
 package io.tensorflux.monitoring.internal;
 
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,17 +17,25 @@ import io.tensorflux.monitoring.spi.DriftReport;
 import io.tensorflux.monitoring.spi.Histogram;
 import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.spi.FunctionId;
+import io.tensorflux.spi.Vocabulary;
 
 /** The drift of each input and output of one signature of one version. */
-record FunctionDrift(FunctionId id, boolean shippedBaseline, FeatureSet<FeatureDrift> features) {
+record FunctionDrift(FunctionId id, boolean shippedBaseline, FeatureSet<FeatureDrift> features,
+		Map<Feature, ShownValues> shown) {
 
 	static FunctionDrift of(FunctionId id, FunctionSignature signature, DriftOptions options,
-			Map<Feature, Distribution> baseline) {
+			Map<Feature, Distribution> baseline, Map<String, Vocabulary> vocabularies) {
 		Predicate<TensorSpec> watched = spec -> !options.exclude().contains(spec.name());
-		return new FunctionDrift(id, !baseline.isEmpty(),
-				new FeatureSet<>(signature.inputs().stream().filter(watched).toList(),
-						signature.outputs().stream().filter(watched).toList(),
-						feature -> new FeatureDrift(options.windowRows(), baseline.get(feature))));
+		FeatureSet<FeatureDrift> features = new FeatureSet<>(signature.inputs().stream().filter(watched).toList(),
+				signature.outputs().stream().filter(watched).toList(),
+				feature -> new FeatureDrift(options.windowRows(), baseline.get(feature)));
+		Map<Feature, ShownValues> shown = new HashMap<>();
+		for (Feature feature : features.sinks.keySet()) {
+			TensorSpec source = features.sourceOf(feature);
+			shown.put(feature, options.showValues().contains(source.name()) ? ShownValues.ALL : ShownValues.of(feature,
+					source, feature.side().equals("input") ? vocabularies.get(source.name()) : null));
+		}
+		return new FunctionDrift(id, !baseline.isEmpty(), features, shown);
 	}
 
 	/** The inputs of a call that failed count too, since they may be what has drifted. */
@@ -39,8 +48,9 @@ record FunctionDrift(FunctionId id, boolean shippedBaseline, FeatureSet<FeatureD
 
 	synchronized DriftReport report() {
 		Map<String, Histogram> histograms = new LinkedHashMap<>();
-		this.features.sinks.forEach(
-				(feature, drift) -> drift.histogram().ifPresent(found -> histograms.put(feature.toString(), found)));
+		this.features.sinks
+			.forEach((feature, drift) -> drift.histogram(this.shown.getOrDefault(feature, ShownValues.NONE))
+				.ifPresent(found -> histograms.put(feature.toString(), found)));
 		return new DriftReport(this.id.version(), this.id.function(),
 				this.shippedBaseline ? "shipped" : "first traffic", histograms);
 	}
@@ -55,7 +65,7 @@ record FunctionDrift(FunctionId id, boolean shippedBaseline, FeatureSet<FeatureD
 	}
 
 	private synchronized double score(FeatureDrift feature) {
-		return feature.histogram().map(Histogram::psi).orElse(Double.NaN);
+		return feature.histogram(ShownValues.NONE).map(Histogram::psi).orElse(Double.NaN);
 	}
 
 }

@@ -22,6 +22,7 @@ import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.spi.SavedSignature;
 
 /** Sketches one model's calls in the background, for each version apart. */
 final class ModelDrift implements CallInterceptor {
@@ -54,9 +55,10 @@ final class ModelDrift implements CallInterceptor {
 	/** Watches a version until it is freed, or throws if its baseline is broken. */
 	void watch(LoadedVersion version) {
 		Map<String, Map<Feature, Distribution>> baselines = BaselineFile.read(version.folder());
-		for (GraphFunction function : version.callable()) {
+		for (SavedSignature function : version.callable()) {
 			FunctionDrift drift = FunctionDrift.of(new FunctionId(version.name(), version.version(), function.name()),
-					function.signature(), this.options, baselines.getOrDefault(function.name(), Map.of()));
+					function.signature(), this.options, baselines.getOrDefault(function.name(), Map.of()),
+					function.vocabularies());
 			synchronized (this) {
 				this.loaded.put(function, drift);
 			}

@@ -1,5 +1,6 @@
 package io.tensorflux.monitoring.internal;
 
+import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -30,6 +31,7 @@ import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadedVersion;
+import io.tensorflux.support.ErrorText;
 
 /** Hands a sample of one model's answered calls to a sink, in the background. */
 final class RequestLog implements CallInterceptor {
@@ -125,7 +127,8 @@ final class RequestLog implements CallInterceptor {
 			this.dropped.increment();
 			if (!this.failing) {
 				LOG.log(Level.WARNING, "The request log of model '" + this.model
-						+ "' drops calls until it can be written again: " + failure);
+						+ "' drops calls until it can be written again: "
+						+ ((failure instanceof UncheckedIOException) ? failure : ErrorText.withoutValues(failure)));
 			}
 			this.failing = true;
 		}

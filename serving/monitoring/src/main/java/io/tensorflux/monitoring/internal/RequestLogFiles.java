@@ -2,12 +2,14 @@ package io.tensorflux.monitoring.internal;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.net.URLEncoder;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -29,6 +31,7 @@ import io.tensorflux.monitoring.LoggedCall;
 import io.tensorflux.monitoring.RequestLogSink;
 import io.tensorflux.monitoring.spi.RequestLogOptions;
 import io.tensorflux.repository.internal.Sample;
+import io.tensorflux.support.PrivateFiles;
 
 import static io.tensorflux.codecs.spi.JsonTrees.object;
 
@@ -91,14 +94,15 @@ final class RequestLogFiles implements RequestLogSink {
 
 	/** A line that only partly fits on the disk is removed, to keep the file valid. */
 	private static void append(Path file, byte[] line) throws IOException {
-		try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
-			long end = out.length();
-			out.seek(end);
+		// The file is made again if another replica has just deleted it.
+		try (FileChannel out = FileChannel.open(file, Set.of(StandardOpenOption.CREATE, StandardOpenOption.APPEND),
+				PrivateFiles.attributes(file))) {
+			long end = out.size();
 			try {
-				out.write(line);
+				Channels.newOutputStream(out).write(line);
 			}
 			catch (IOException full) {
-				out.setLength(end);
+				out.truncate(end);
 				throw full;
 			}
 		}
@@ -106,8 +110,8 @@ final class RequestLogFiles implements RequestLogSink {
 
 	/** Makes a new file, and deletes the oldest ones beyond the limit. */
 	private Path begin() throws IOException {
-		Path file = Files.createFile(
-				Files.createDirectories(this.folder).resolve(this.prefix + TIME.format(Instant.now()) + ".jsonl"));
+		Path file = PrivateFiles.createFolder(this.folder).resolve(this.prefix + TIME.format(Instant.now()) + ".jsonl");
+		Files.createFile(file, PrivateFiles.attributes(file));
 		Pattern ours = Pattern.compile(Pattern.quote(this.prefix) + "\\d{8}T\\d{12}\\.jsonl");
 		try (Stream<Path> files = Files.list(this.folder)) {
 			for (Path old : files

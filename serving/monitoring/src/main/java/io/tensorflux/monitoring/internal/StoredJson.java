@@ -13,6 +13,8 @@ import tools.jackson.core.StreamWriteFeature;
 import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.databind.json.JsonMapper;
 
+import io.tensorflux.support.PrivateFiles;
+
 /** The JSON of verdicts, baselines and request logs. Applications cannot change it. */
 final class StoredJson {
 
@@ -25,12 +27,16 @@ final class StoredJson {
 	private StoredJson() {
 	}
 
-	/** Writes a file whole or not at all, since a server may be watching its folder. */
+	/**
+	 * Writes a file for its owner alone. It is there whole or not at all, since a server
+	 * may be watching its folder.
+	 */
 	static void write(Path file, Object content) throws IOException {
 		Path draft = file.toAbsolutePath().resolveSibling(UUID.randomUUID() + ".tmp");
 		Files.createDirectories(Objects.requireNonNull(draft.getParent()));
 		try {
-			Files.move(Files.write(draft, MAPPER.writeValueAsBytes(content)), file, StandardCopyOption.ATOMIC_MOVE);
+			Files.move(Files.write(Files.createFile(draft, PrivateFiles.attributes(draft)),
+					MAPPER.writeValueAsBytes(content)), file, StandardCopyOption.ATOMIC_MOVE);
 		}
 		finally {
 			Files.deleteIfExists(draft);

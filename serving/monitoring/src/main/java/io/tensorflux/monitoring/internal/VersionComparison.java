@@ -137,7 +137,8 @@ final class VersionComparison {
 			if (old.count() > 0 && changed.count() > 0) {
 				Distribution before = old.toBaseline();
 				histograms.put(((this.outputsBySignature.size() > 1) ? signature + ": " : "") + feature.name(),
-						before.compareWith(Sketch.merge(List.of(changed), before.edges())));
+						before.compareWith(Sketch.merge(List.of(changed), before.edges()),
+								ShownValues.of(feature, sketches.before().sourceOf(feature), null)));
 			}
 		}));
 		return histograms;

@@ -9,8 +9,9 @@ import io.tensorflux.ConfigurationException;
  *
  * @param windowRows how many recent rows are compared, and how many make a baseline
  * @param exclude the inputs and outputs that are not watched
+ * @param showValues the inputs and outputs whose bins may show what callers sent
  */
-public record DriftOptions(int windowRows, Set<String> exclude) {
+public record DriftOptions(int windowRows, Set<String> exclude, Set<String> showValues) {
 
 	public DriftOptions {
 		if (windowRows < 100) {

@@ -13,7 +13,10 @@ import com.fasterxml.jackson.annotation.JsonProperty;
  */
 public record Histogram(double psi, List<Bin> bins) {
 
-	/** A range of numbers or a category. Its label may be text that a caller sent. */
+	/**
+	 * A range of numbers or a category. Its label is a number unless its value may be
+	 * shown.
+	 */
 	public record Bin(@JsonProperty("bin") String label, double before, double after) {
 	}
 

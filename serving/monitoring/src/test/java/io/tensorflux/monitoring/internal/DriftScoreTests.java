@@ -45,7 +45,7 @@ class DriftScoreTests {
 	private final Random random = new Random(21);
 
 	private final FunctionDrift drift = FunctionDrift.of(new FunctionId("m", 1, "f"), PAYMENTS,
-			new DriftOptions(1000, Set.of()), Map.of());
+			new DriftOptions(1000, Set.of(), Set.of()), Map.of(), Map.of());
 
 	/** Sends 250 rows. Thirty countries are equally likely, and no card comes twice. */
 	private void send(Function<Tensors, Tensors> distort) {
@@ -123,7 +123,7 @@ class DriftScoreTests {
 	void aConstantThatChangesStandsOut(double changed) {
 		FeatureDrift feature = new FeatureDrift(100, null);
 		IntStream.range(0, 200).forEach(i -> feature.add((i < 100) ? 0 : changed));
-		assertThat(feature.histogram().orElseThrow().psi()).isGreaterThan(10);
+		assertThat(feature.histogram(ShownValues.NONE).orElseThrow().psi()).isGreaterThan(10);
 	}
 
 	@ParameterizedTest
@@ -132,10 +132,10 @@ class DriftScoreTests {
 		JsonNode reference = JsonMapper.shared().readTree(Path.of("../../testdata/drift/psi.json"));
 		FeatureDrift feature = new FeatureDrift(200, null);
 		reference.get("baseline").forEach(value -> feature.add(value.asDouble()));
-		assertThat(feature.histogram()).isEmpty();
+		assertThat(feature.histogram(ShownValues.NONE)).isEmpty();
 		reference.at("/windows/" + window + "/values")
 			.forEach(value -> feature.add(value.isNull() ? Double.NaN : value.asDouble()));
-		assertThat(feature.histogram().orElseThrow().psi())
+		assertThat(feature.histogram(ShownValues.NONE).orElseThrow().psi())
 			.isCloseTo(reference.at("/windows/" + window + "/psi").asDouble(), within(1e-9));
 	}
 

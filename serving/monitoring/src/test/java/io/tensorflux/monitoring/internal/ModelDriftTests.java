@@ -29,7 +29,7 @@ class ModelDriftTests extends MonitoredModelTest {
 
 	private void startWatching() throws IOException {
 		copy("echo_str", 1, Map.of());
-		start(all -> all.enableDrift("m", new DriftOptions(1000, Set.of("y"))));
+		start(all -> all.enableDrift("m", new DriftOptions(1000, Set.of("y"), Set.of())));
 	}
 
 	/** Sends 2,000 rows without a batch axis, as a stream does. */

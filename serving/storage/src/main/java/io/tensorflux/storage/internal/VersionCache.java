@@ -28,6 +28,7 @@ import org.apache.commons.io.function.IOBiConsumer;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.storage.internal.ObjectStore.StoredObject;
 import io.tensorflux.support.ModelFolders;
+import io.tensorflux.support.PrivateFiles;
 import io.tensorflux.support.ScratchFolder;
 
 /**
@@ -170,7 +171,8 @@ final class VersionCache {
 		try (ScratchFolder draft = ScratchFolder.draft(this.root, DRAFT)) {
 			long room = makeRoom(version.bytes());
 			try {
-				Path folder = Files.createDirectory(draft.path().resolve(Long.toString(version.number())));
+				// A version's samples and baseline may hold callers' data.
+				Path folder = PrivateFiles.createFolder(draft.path().resolve(Long.toString(version.number())));
 				download.accept(folder, room);
 				CacheChecksums.write(folder);
 				Files.move(draft.path(), entry, StandardCopyOption.ATOMIC_MOVE);
