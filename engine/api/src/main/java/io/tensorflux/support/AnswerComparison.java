@@ -99,12 +99,16 @@ public interface AnswerComparison {
 		double[] shares = expected.equals(actual) ? new double[0] : sharesOfLargest(expected, actual, leastSize);
 		return IntStream.range(0, shares.length)
 			.filter(i -> shares[i] > Math.min(limit, Double.MAX_VALUE))
-			.mapToObj(
-					i -> ErrorText.logsValues()
-							? "element %s is %s, not %s".formatted(i, element(actual, i), element(expected, i))
-							: "element " + i + " differs" + (Double.isFinite(shares[i])
-									? String.format(Locale.ROOT, " by %.1e of the largest value", shares[i]) : ""))
+			.mapToObj(i -> "element " + i + " " + change(expected, actual, i, shares[i]))
 			.findFirst();
+	}
+
+	private static String change(Tensor expected, Tensor actual, int index, double share) {
+		if (ErrorText.logsValues()) {
+			return "is " + element(actual, index) + ", not " + element(expected, index);
+		}
+		return Double.isFinite(share) ? String.format(Locale.ROOT, "differs by %.1e of the largest value", share)
+				: "differs";
 	}
 
 	private static String element(Tensor tensor, int index) {

@@ -35,8 +35,7 @@ final class OrtLog {
 						OrtEnvironment.DEFAULT_NAME, new PointerByReference() });
 		}
 		catch (LinkageError noJna) {
-			// Our sessions log only what is fatal, so their calls stay private without
-			// it.
+			// Our sessions log only what is fatal, so their calls stay private.
 		}
 	}
 
