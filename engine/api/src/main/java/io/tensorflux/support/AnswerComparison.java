@@ -2,6 +2,7 @@ package io.tensorflux.support;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
@@ -72,7 +73,8 @@ public interface AnswerComparison {
 
 	/**
 	 * Says where two answers first differ by more than that share of the largest expected
-	 * value. Floats of 16 bits may differ a hundred times as much.
+	 * value. Floats of 16 bits may differ a hundred times as much. It quotes no value,
+	 * since an answer may be a real caller's.
 	 */
 	static Optional<String> difference(Tensor expected, Tensor actual, double tolerance) {
 		return difference(expected, actual, ((expected.type().byteSize() == 2) ? 100 : 1) * tolerance, 0);
@@ -97,8 +99,16 @@ public interface AnswerComparison {
 		double[] shares = expected.equals(actual) ? new double[0] : sharesOfLargest(expected, actual, leastSize);
 		return IntStream.range(0, shares.length)
 			.filter(i -> shares[i] > Math.min(limit, Double.MAX_VALUE))
-			.mapToObj(i -> "element %s is %s, not %s".formatted(i, element(actual, i), element(expected, i)))
+			.mapToObj(i -> "element " + i + " " + change(expected, actual, i, shares[i]))
 			.findFirst();
+	}
+
+	private static String change(Tensor expected, Tensor actual, int index, double share) {
+		if (ErrorText.logsValues()) {
+			return "is " + element(actual, index) + ", not " + element(expected, index);
+		}
+		return Double.isFinite(share) ? String.format(Locale.ROOT, "differs by %.1e of the largest value", share)
+				: "differs";
 	}
 
 	private static String element(Tensor tensor, int index) {

@@ -29,6 +29,7 @@ import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.Precision;
 import io.tensorflux.support.AnswerComparison;
+import io.tensorflux.support.ErrorText;
 import io.tensorflux.support.LoadPace;
 import io.tensorflux.support.VirtualThreads;
 
@@ -112,7 +113,7 @@ public final class GraphOptimizer {
 		}
 		catch (RuntimeException | OutOfMemoryError | StackOverflowError | LinkageError failure) {
 			return Optional.of("the rewrite was dropped, since it failed: "
-					+ ((failure instanceof TfException known) ? known.problem() : failure));
+					+ ((failure instanceof TfException known) ? ErrorText.withoutValues(known).problem() : failure));
 		}
 	}
 
