@@ -154,7 +154,7 @@ class ServerJarIT {
 	void anEndlessInitialiserKeepsNeitherThePortShutNorOtherModelsFromSwapping() throws Exception {
 		Path repository = repositoryWithEndlessInitialiser();
 		try (ConfigurableApplicationContext beans = TensorfluxServer.start("--server.address=127.0.0.1",
-				"--rest_api_port=0", "--port=0", "--tensorflux.repository.path=" + repository,
+				"--server.port=0", "--port=0", "--tensorflux.repository.path=" + repository,
 				"--tensorflux.repository.quiet-period=100ms", "--tensorflux.repository.load-timeout=5s")) {
 			HttpCaller http = new HttpCaller(
 					beans.getEnvironment().getRequiredProperty("local.server.port", int.class));

@@ -39,7 +39,7 @@ class ServingFlagsTests {
 	@Test
 	void aTakenGrpcPortStopsTheServer(CapturedOutput log) throws IOException {
 		try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-			assertThatThrownBy(() -> TensorfluxServer.start("--server.address=127.0.0.1", "--rest_api_port=0",
+			assertThatThrownBy(() -> TensorfluxServer.start("--server.address=127.0.0.1", "--server.port=0",
 					"--port=" + taken.getLocalPort()))
 				.hasStackTraceContaining("in use");
 			assertThat(log).containsSubsequence("The gRPC port cannot be opened", ":" + taken.getLocalPort(), "in use",
@@ -59,7 +59,7 @@ class ServingFlagsTests {
 	private static ConfigurableApplicationContext start(String... flags) {
 		return TensorfluxServer
 			.start(Stream
-				.concat(Stream.of(flags), Stream.of("--server.address=127.0.0.1", "--rest_api_port=0",
+				.concat(Stream.of(flags), Stream.of("--server.address=127.0.0.1", "--server.port=0",
 						"--spring.grpc.server.port=0", "--tensorflux.repository.quiet-period=0"))
 				.toArray(String[]::new));
 	}
