@@ -105,7 +105,9 @@ final class AuthenticationConfiguration {
 				(tokens != null) ? new JwtAuthenticationProvider(tokens) : null);
 	}
 
-	/** It comes right after the interceptor that counts calls, so refusals are counted. */
+	/**
+	 * It comes right after the interceptor that counts calls, so refusals are counted.
+	 */
 	@Bean
 	@Order(1)
 	@GlobalServerInterceptor

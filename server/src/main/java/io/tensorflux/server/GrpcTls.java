@@ -46,7 +46,8 @@ record GrpcTls(Ssl ssl, ObjectProvider<SslBundles> bundles) implements ServerBui
 		// Spring gRPC has given the builder plain credentials, after which it takes no
 		// context. Should gRPC rename this field, start-up fails, and no port is opened.
 		new DirectFieldAccessor(server).setPropertyValue(NEGOTIATOR,
-				new DirectFieldAccessor(NettyServerBuilder.forPort(0).sslContext(context)).getPropertyValue(NEGOTIATOR));
+				new DirectFieldAccessor(NettyServerBuilder.forPort(0).sslContext(context))
+					.getPropertyValue(NEGOTIATOR));
 	}
 
 	private SslContext context(SslBundle bundle) {

@@ -119,7 +119,9 @@ final class HttpAccess {
 		}
 
 		private static List<PathPattern> parse(Stream<String> patterns) {
-			return patterns.map(pattern -> ("/" + pattern).replaceAll("/+", "/")).map(PathPatternParser.defaultInstance::parse).toList();
+			return patterns.map(pattern -> ("/" + pattern).replaceAll("/+", "/"))
+				.map(PathPatternParser.defaultInstance::parse)
+				.toList();
 		}
 
 	}

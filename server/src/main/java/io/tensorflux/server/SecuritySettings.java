@@ -79,7 +79,9 @@ final class SecuritySettings {
 		Map<String, ConfigurationPropertyName> names = new LinkedHashMap<>();
 		ConfigurationPropertySources.get(environment).forEach(source -> {
 			if (source instanceof IterableConfigurationPropertySource listed) {
-				listed.stream().filter(name -> spelling(name).startsWith(start)).forEach(name -> names.putIfAbsent(spelling(name), name));
+				listed.stream()
+					.filter(name -> spelling(name).startsWith(start))
+					.forEach(name -> names.putIfAbsent(spelling(name), name));
 			}
 		});
 		return names;

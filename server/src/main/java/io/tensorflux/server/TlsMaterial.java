@@ -54,8 +54,9 @@ final class TlsMaterial {
 		catch (GeneralSecurityException | RuntimeException failure) {
 			// The cause is left out, since a key that is taken for a path is in its text.
 			throw new ConfigurationException(
-					"The keys of " + source + " cannot be loaded. " + withoutKeys(
-							failure.getMessage() + ": " + NestedExceptionUtils.getMostSpecificCause(failure)),
+					"The keys of " + source + " cannot be loaded. "
+							+ withoutKeys(
+									failure.getMessage() + ": " + NestedExceptionUtils.getMostSpecificCause(failure)),
 					"Give it a key-store, a certificate with its certificate-private-key, or a bundle. "
 							+ "Check their paths, permissions and passwords.");
 		}

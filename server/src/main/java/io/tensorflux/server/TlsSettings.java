@@ -26,8 +26,8 @@ import io.tensorflux.ConfigurationException;
 
 /**
  * Decides on TLS for all ports, before any bean is made. {@code server.ssl} is the one
- * setting, and {@code --ssl_config_file} is turned into it. A port differs from the others
- * only where the user says so for that port.
+ * setting, and {@code --ssl_config_file} is turned into it. A port differs from the
+ * others only where the user says so for that port.
  */
 @Component
 final class TlsSettings implements BeanFactoryPostProcessor {
@@ -120,7 +120,9 @@ final class TlsSettings implements BeanFactoryPostProcessor {
 		return bound;
 	}
 
-	/** Checks gRPC's own setting, which Spring Boot applies in place of the shared one. */
+	/**
+	 * Checks gRPC's own setting, which Spring Boot applies in place of the shared one.
+	 */
 	private void checkOwn(GrpcServerProperties.Ssl own, @Nullable Ssl shared, ConfigurableEnvironment environment) {
 		if (Boolean.FALSE.equals(own.getEnabled())) {
 			if (shared != null) {

@@ -34,9 +34,8 @@ record Verdict(HttpStatus status, String reason, @Nullable Authentication caller
 	}
 
 	Map<String, String> headers() {
-		return (this.status == HttpStatus.UNAUTHORIZED)
-				? Map.of(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_JSON_VALUE, HttpHeaders.WWW_AUTHENTICATE,
-						"Bearer")
+		return (this.status == HttpStatus.UNAUTHORIZED) ? Map.of(HttpHeaders.CONTENT_TYPE,
+				MediaType.APPLICATION_JSON_VALUE, HttpHeaders.WWW_AUTHENTICATE, "Bearer")
 				: Map.of(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_JSON_VALUE);
 	}
 

@@ -35,8 +35,9 @@ record WebFluxAccessFilter(HttpAccess access) implements WebFilter {
 	@Bean
 	@ConditionalOnForwardedHeaderStrategy(ForwardedHeaderStrategy.FRAMEWORK)
 	static HttpHandlerDecoratorFactory forwardedRequestMarker() {
-		return handler -> (request, response) -> handler.handle(HttpAccess.isForwarded(request.getHeaders().headerNames())
-				? request.mutate().header(HttpHeaders.VIA, "1.1 proxy").build() : request, response);
+		return handler -> (request, response) -> handler
+			.handle(HttpAccess.isForwarded(request.getHeaders().headerNames())
+					? request.mutate().header(HttpHeaders.VIA, "1.1 proxy").build() : request, response);
 	}
 
 	@Override
@@ -65,7 +66,7 @@ record WebFluxAccessFilter(HttpAccess access) implements WebFilter {
 
 	private static boolean isLocal(ServerHttpRequest request) {
 		InetSocketAddress peer = request.getRemoteAddress();
-		return peer != null				&& HttpAccess.isLocal(peer.getAddress(), request.getHeaders().headerNames());
+		return peer != null && HttpAccess.isLocal(peer.getAddress(), request.getHeaders().headerNames());
 	}
 
 }

@@ -18,7 +18,10 @@ import org.springframework.mock.web.server.MockServerWebExchange;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-/** A real request can come only from loopback here, so a proxy's header makes it a stranger's. */
+/**
+ * A real request can come only from loopback here, so a proxy's header makes it a
+ * stranger's.
+ */
 class ActuatorAccessTests {
 
 	private static final String GRAPH = "/actuator/tensorflow/models/hidden/graph";
@@ -44,7 +47,8 @@ class ActuatorAccessTests {
 		var reply = server.send(null, "server", "/v1/models/echo:predict", "{\"instances\": [[1.5]]}", "Authorization",
 				"Bearer anything", "Via", "proxy");
 		assertThat(reply.body()).contains("1.5");
-		assertThat(reply.headers().map().keySet()).isSubsetOf("content-length", "content-type", "date", "tensorflux-model-version");
+		assertThat(reply.headers().map().keySet()).isSubsetOf("content-length", "content-type", "date",
+				"tensorflux-model-version");
 		assertThat(server.call(null, RunningServer.METADATA, "Bearer anything")).isEqualTo(Status.Code.OK);
 		server.get("/unknown", STRANGER).is(404);
 		assertThat(server.beans().getBeanDefinitionNames()).noneMatch(name -> name.contains(".security."));

@@ -112,7 +112,8 @@ class AuthenticationTests {
 				signed(claims().subject("someone").claim("scope", "read"), signingKey))) {
 			HttpResponse<String> reply = server.send(null, "server", PREDICT, ROWS, "Authorization", header);
 			assertThat(reply.body()).contains("1.5");
-			assertThat(reply.headers().map().keySet()).isSubsetOf("content-length", "content-type", "date", "tensorflux-model-version");
+			assertThat(reply.headers().map().keySet()).isSubsetOf("content-length", "content-type", "date",
+					"tensorflux-model-version");
 			assertThat(server.send(null, "server", "/v1/models/echo:stream", "[2.5]\n", "Authorization", header).body())
 				.contains("2.5");
 			assertThat(server.call(null, RunningServer.METADATA, header)).isEqualTo(Status.Code.OK);

@@ -23,7 +23,8 @@ record Certificates(Path store, Path certificate, Path key) {
 
 	static final String PASSWORD = "store-secret";
 
-	static Certificates make(Path folder, String name) throws IOException, InterruptedException, GeneralSecurityException {
+	static Certificates make(Path folder, String name)
+			throws IOException, InterruptedException, GeneralSecurityException {
 		Path store = folder.resolve(name + ".p12");
 		Process keytool = new ProcessBuilder(Path.of(System.getProperty("java.home"), "bin", "keytool").toString(),
 				"-J-XX:TieredStopAtLevel=1", "-genkeypair", "-keyalg", "EC", "-alias", name, "-dname", "CN=" + name,
@@ -35,7 +36,8 @@ record Certificates(Path store, Path certificate, Path key) {
 		KeyStore keys = KeyStore.getInstance(store.toFile(), PASSWORD.toCharArray());
 		return new Certificates(store,
 				pem(folder.resolve(name + ".crt"), "CERTIFICATE", keys.getCertificate(name).getEncoded()),
-				pem(folder.resolve(name + ".key"), "PRIVATE KEY", keys.getKey(name, PASSWORD.toCharArray()).getEncoded()));
+				pem(folder.resolve(name + ".key"), "PRIVATE KEY",
+						keys.getKey(name, PASSWORD.toCharArray()).getEncoded()));
 	}
 
 	private static Path pem(Path file, String type, byte[] content) throws IOException {
@@ -43,10 +45,13 @@ record Certificates(Path store, Path certificate, Path key) {
 				Base64.getMimeEncoder(64, new byte[] { '\n' }).encodeToString(content), "-----END " + type + "-----"));
 	}
 
-	/** Returns what a client needs to trust this one, and to show its own if it has one. */
+	/**
+	 * Returns what a client needs to trust this one, and to show its own if it has one.
+	 */
 	SslBundle trustedBy(@Nullable Certificates client, String... protocols) {
 		PemSslStoreDetails own = (client == null) ? null
-				: PemSslStoreDetails.forCertificate(client.certificate.toString()).withPrivateKey(client.key.toString());
+				: PemSslStoreDetails.forCertificate(client.certificate.toString())
+					.withPrivateKey(client.key.toString());
 		return SslBundle.of(new PemSslStoreBundle(own, PemSslStoreDetails.forCertificate(this.certificate.toString())),
 				SslBundleKey.NONE, SslOptions.of(null, (protocols.length == 0) ? null : protocols));
 	}

@@ -108,8 +108,9 @@ class TlsTests {
 			running.beans()
 				.getBean(SslBundleRegistry.class)
 				.updateBundle("web",
-						SslBundle.of(new PemSslStoreBundle(PemSslStoreDetails.forCertificate(client.certificate().toString())
-							.withPrivateKey(client.key().toString()), null)));
+						SslBundle
+							.of(new PemSslStoreBundle(PemSslStoreDetails.forCertificate(client.certificate().toString())
+								.withPrivateKey(client.key().toString()), null)));
 			assertServed(running, client.trustedBy(null));
 			assertRefused(running, server.trustedBy(null));
 		}
@@ -127,46 +128,49 @@ class TlsTests {
 	}
 
 	@ParameterizedTest
-	@CsvSource(delimiter = '|', textBlock = """
-			--use_alts_credentials                                       | cannot honour --use_alts_credentials
-			--use_alts_credentials=true                                  | cannot honour --use_alts_credentials
-			--ssl_config_file                                            | names no file
-			--ssl_config_file=@/absent.cfg                               | absent.cfg of --ssl_config_file cannot be read
-			--ssl_config_file=@/no-ca.cfg                                | client_verify but no custom_ca
-			--ssl_config_file=@/typo.cfg                                 | unknown field client_verfy
-			--ssl_config_file=@/unquoted.cfg                             | not valid at line 1
-			--ssl_config_file=@/paths.cfg                                | no usable server_cert
-			--ssl_config_file=@/no-key.cfg                               | no usable server_key
-			--ssl_config_file=@/other-key.cfg                            | is not its certificate's
-			--ssl_config_file=KEY                                        | cannot be read
-			--ssl_config_file=@/plain.cfg PEM                            | --ssl_config_file and server.ssl.cert
-			--ssl_config_file=@/plain.cfg --server.ssl.enabled=false     | and server.ssl.enabled are both set
-			--ssl_config_file=@/plain.cfg GRPC                           | and spring.grpc.server.ssl.bundle are both set
-			PEM --server.ssl.client-auth=need                            | names no authority
-			PEM --server.ssl.client-auth=yes                             | server.ssl.client-auth is not valid
-			PEM --server.ssl.client-aut=need                             | server.ssl.client-aut is unknown
-			PEM --server.ssl.key-store=@/server.p12                      | key-store and server.ssl.certificate are both set
-			PEM --server.ssl.server-name-bundles[0].bundle=web           | cannot honour server.ssl.server-name-bundles
-			PEM --spring.grpc.server.ssl.client-auth=require             | names no bundle
-			PEM GRPC --server.ssl.client-auth=need                       | replaces it for gRPC
-			PEM GRPC --spring.grpc.server.ssl.secure=false               | would trust any client
-			PEM GRPC --spring.grpc.server.ssl.client-auth=require        | names no authority
-			GRPC                                                         | would leave another port in plaintext
-			GRPC --rest_api_port=0 --management.server.port=0            | would leave another port in plaintext
-			--management.server.ssl.bundle=web --management.server.port=0 | would leave another port in plaintext
-			--management.server.ssl.bundle=web                           | has no port of its own
-			--server.ssl.keystor=@/server.p12                            | server.ssl.keystor is unknown
-			--server.ssl.key-store=@/server.p12 --server.ssl.key-store-password=wrong | cannot be loaded
-			--server.ssl.certificate=@/server.crt --server.ssl.certificate-private-key=KEY | cannot be loaded
-			--server.ssl.certificate=@/server.crt                        | cannot be loaded
-			--server.ssl.trust-certificate=@/server.crt                  | has no private key
-			--server.ssl.bundle=absent                                   | absent
-			--server.ssl.bundle=web --server.ssl.ciphers[0]=any          | bundle and server.ssl.ciphers are both set
-			""")
+	@CsvSource(delimiter = '|',
+			textBlock = """
+					--use_alts_credentials                                       | cannot honour --use_alts_credentials
+					--use_alts_credentials=true                                  | cannot honour --use_alts_credentials
+					--ssl_config_file                                            | names no file
+					--ssl_config_file=@/absent.cfg                               | absent.cfg of --ssl_config_file cannot be read
+					--ssl_config_file=@/no-ca.cfg                                | client_verify but no custom_ca
+					--ssl_config_file=@/typo.cfg                                 | unknown field client_verfy
+					--ssl_config_file=@/unquoted.cfg                             | not valid at line 1
+					--ssl_config_file=@/paths.cfg                                | no usable server_cert
+					--ssl_config_file=@/no-key.cfg                               | no usable server_key
+					--ssl_config_file=@/other-key.cfg                            | is not its certificate's
+					--ssl_config_file=KEY                                        | cannot be read
+					--ssl_config_file=@/plain.cfg PEM                            | --ssl_config_file and server.ssl.cert
+					--ssl_config_file=@/plain.cfg --server.ssl.enabled=false     | and server.ssl.enabled are both set
+					--ssl_config_file=@/plain.cfg GRPC                           | and spring.grpc.server.ssl.bundle are both set
+					PEM --server.ssl.client-auth=need                            | names no authority
+					PEM --server.ssl.client-auth=yes                             | server.ssl.client-auth is not valid
+					PEM --server.ssl.client-aut=need                             | server.ssl.client-aut is unknown
+					PEM --server.ssl.key-store=@/server.p12                      | key-store and server.ssl.certificate are both set
+					PEM --server.ssl.server-name-bundles[0].bundle=web           | cannot honour server.ssl.server-name-bundles
+					PEM --spring.grpc.server.ssl.client-auth=require             | names no bundle
+					PEM GRPC --server.ssl.client-auth=need                       | replaces it for gRPC
+					PEM GRPC --spring.grpc.server.ssl.secure=false               | would trust any client
+					PEM GRPC --spring.grpc.server.ssl.client-auth=require        | names no authority
+					GRPC                                                         | would leave another port in plaintext
+					GRPC --rest_api_port=0 --management.server.port=0            | would leave another port in plaintext
+					--management.server.ssl.bundle=web --management.server.port=0 | would leave another port in plaintext
+					--management.server.ssl.bundle=web                           | has no port of its own
+					--server.ssl.keystor=@/server.p12                            | server.ssl.keystor is unknown
+					--server.ssl.key-store=@/server.p12 --server.ssl.key-store-password=wrong | cannot be loaded
+					--server.ssl.certificate=@/server.crt --server.ssl.certificate-private-key=KEY | cannot be loaded
+					--server.ssl.certificate=@/server.crt                        | cannot be loaded
+					--server.ssl.trust-certificate=@/server.crt                  | has no private key
+					--server.ssl.bundle=absent                                   | absent
+					--server.ssl.bundle=web --server.ssl.ciphers[0]=any          | bundle and server.ssl.ciphers are both set
+					""")
 	void aSettingThatCannotBeHonouredStopsStartUp(String arguments, String message) throws IOException {
 		String secret = Files.readAllLines(server.key()).get(1);
 		checking(arguments.replace("KEY", secret)).run(context -> {
-			assertThat(context).getFailure().hasStackTraceContaining("ConfigurationException").hasMessageContaining(message);
+			assertThat(context).getFailure()
+				.hasStackTraceContaining("ConfigurationException")
+				.hasMessageContaining(message);
 			for (Throwable cause = context.getStartupFailure(); cause != null; cause = cause.getCause()) {
 				assertThat(cause.toString()).doesNotContain(secret.substring(0, 20));
 			}
@@ -191,7 +195,9 @@ class TlsTests {
 	/** Runs only the checks, which is far quicker than starting a server. */
 	private static ApplicationContextRunner checking(String line) {
 		String[] arguments = Stream
-			.of(line.replace("PEM ", "--server.ssl.certificate=@/server.crt --server.ssl.certificate-private-key=@/server.key ")
+			.of(line
+				.replace("PEM ",
+						"--server.ssl.certificate=@/server.crt --server.ssl.certificate-private-key=@/server.key ")
 				.replaceFirst("PEM$", "--server.ssl.certificate=@/server.crt")
 				.replace("GRPC", "--spring.grpc.server.ssl.bundle=web")
 				.split(" "))
