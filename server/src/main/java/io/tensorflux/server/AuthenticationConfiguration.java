@@ -91,6 +91,12 @@ final class AuthenticationConfiguration {
 		if (sources.isEmpty()) {
 			throw new ConfigurationException(JWT + " is set, but does not say who signs the tokens.", fix);
 		}
+		// Spring Security would find this out only with the first token.
+		for (String name : sources) {
+			if (name.endsWith("-uri") && !environment.getProperty(JWT + "." + name, "").matches("(?i)https?://\\S+")) {
+				throw new ConfigurationException(JWT + "." + name + " is no URL.", "Start it with https://.");
+			}
+		}
 		if (sources.size() > 1 && sources.contains("public-key-location")) {
 			throw new ConfigurationException(
 					JWT + ".public-key-location would be passed over, since " + sources.get(0) + " is set too.",

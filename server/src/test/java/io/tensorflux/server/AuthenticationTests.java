@@ -78,6 +78,7 @@ class AuthenticationTests {
 		issuer.start();
 		server = RunningServer.start("--tensorflux.security.api-keys=first-secret,second.sec.ret",
 				"--" + JWT + "issuer-uri=" + issuerUri(), "--" + JWT + "audiences=models",
+				"--logging.level.io.grpc.netty=debug", "--logging.level.io.grpc.netty.NettyClientHandler=info",
 				"--management.endpoint.health.probes.add-additional-paths=true",
 				"--management.endpoints.web.exposure.include=*", "--management.endpoint.env.show-values=always",
 				"--management.endpoint.configprops.show-values=always");
@@ -234,6 +235,7 @@ class AuthenticationTests {
 			spring.security.user.password                          | secret         | cannot honour spring.security.user
 			spring.security.oauth2.resourceserver.jwt.issuer-url   | secret         | issuer-url is unknown
 			spring.security.oauth2.resourceserver.jwt.issuer-uri   | ''             | who signs
+			spring.security.oauth2.resourceserver.jwt.issuer-uri   | secret         | is no URL
 			spring.security.oauth2.resourceserver.jwt.audiences    | models         | who signs
 			SPRING_SECURITY_OAUTH2_RESOURCE_SERVER_JWT_ISSUER_URI  | secret         | is unknown
 			""")
