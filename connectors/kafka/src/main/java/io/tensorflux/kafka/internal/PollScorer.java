@@ -7,10 +7,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
+import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.TensorSpec;
 import io.tensorflux.TfException;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.Missing;
@@ -56,7 +59,7 @@ record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget>
 				"tensorflux-model-version", Long.toString(call.function().id().version())));
 		List<Delivery> poll = records.stream()
 			.map(record -> (record.value() == null) ? new Delivery(record, null, Map.of(), this.options)
-					: delivery(record, outputs.next(), answeredBy))
+					: delivery(record, outputs.next(), answeredBy, call.function().signature()))
 			.toList();
 		this.swaps.check(call.function(), poll, value -> input(RecordValues.of(call.function()), value, missing));
 		return poll;
@@ -74,7 +77,7 @@ record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget>
 	}
 
 	private Delivery delivery(ConsumerRecord<byte[], byte[]> record, CallOutput output,
-			Map<String, String> answeredBy) {
+			Map<String, String> answeredBy, FunctionSignature signature) {
 		try {
 			return new Delivery(record, JsonBody.toBytes(json -> PredictJson.writeRow(json, output.get())), answeredBy,
 					this.options);
@@ -85,13 +88,23 @@ record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget>
 				throw ErrorText.withoutValues(failure);
 			}
 			Delivery bad = new Delivery(record, null, answeredBy, this.options);
-			bad.reject(String.valueOf(failure.getMessage()),
-					String.valueOf(ErrorText.withoutValues(failure).getMessage()));
+			bad.reject(String.valueOf(failure.getMessage()), forTheLog(failure, signature));
 			return bad;
 		}
 		catch (RuntimeException unexpected) {
 			throw new IllegalStateException(ErrorText.withoutValues(unexpected));
 		}
+	}
+
+	/** The names of inputs are the model's own, so the log may say which are at fault. */
+	private static String forTheLog(TfException failure, FunctionSignature signature) {
+		List<String> inputs = signature.inputs()
+			.stream()
+			.map(TensorSpec::name)
+			.filter(name -> Pattern.compile("\\b" + Pattern.quote(name) + "\\b").matcher(failure.problem()).find())
+			.toList();
+		return ErrorText.withoutValues(failure).getMessage()
+				+ (inputs.isEmpty() ? "" : " It names the inputs " + inputs + ".");
 	}
 
 }

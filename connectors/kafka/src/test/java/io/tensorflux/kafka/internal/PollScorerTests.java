@@ -74,6 +74,9 @@ class PollScorerTests {
 		Delivery bad = deliver("quoting", bytes("\"card 4111\""), false);
 		assertThat(bad.problem).contains("card 4111");
 		assertThat(bad.loggedProblem).contains("INVALID_ARGUMENT in the op StringToNumber").doesNotContain("4111");
+		assertThat(deliver("values/float32", bytes("{\"x\":\"card 4111\"}"), false).loggedProblem)
+			.contains("the inputs [x]")
+			.doesNotContain("4111");
 	}
 
 	@Test
