@@ -28,6 +28,7 @@ import io.tensorflux.TfException;
 import io.tensorflux.internal.capi.CoreBudget;
 import io.tensorflux.internal.capi.Deadline;
 import io.tensorflux.internal.capi.ExecutionPolicy;
+import io.tensorflux.internal.capi.MemoryGuard;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.spi.CallControl;
@@ -56,12 +57,6 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 
 	/** With this much work a pool always wins, so lone calls are not tried without it. */
 	private static final long WORK_THAT_NEEDS_A_POOL = 32_000_000;
-
-	/**
-	 * A session keeps the working memory of its largest call, until this many far smaller
-	 * calls have come in a row.
-	 */
-	private static final int SMALL_CALLS_BEFORE_SHRINKING = 16;
 
 	private static final int MAX_SPARES = 4;
 
@@ -100,9 +95,9 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 		this.sessions = sessions;
 		this.poolThreads = (info.work() < LEAST_WORK_FOR_A_POOL) ? 1
 				: (int) Math.min(runtime.options().intraOpThreads(), 2 + info.work() / WORK_FOR_EACH_THREAD);
-		this.single = new OpenSession(sessions.open(1));
+		this.single = new OpenSession(sessions.open(1), runtime.trimmer);
 		try {
-			this.pooled = (this.poolThreads > 1) ? new OpenSession(sessions.open(this.poolThreads)) : null;
+			this.pooled = (this.poolThreads > 1) ? new OpenSession(sessions.open(this.poolThreads), runtime.trimmer) : null;
 		}
 		catch (IOException | OrtException failure) {
 			this.single.close();
@@ -180,6 +175,7 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 		Stream.of(this.single, this.pooled).filter(Objects::nonNull).forEach(OpenSession::close);
 		this.sessions.close();
 		this.runtime.liveObjects.decrement();
+		this.runtime.trimmer.freed();
 	}
 
 	private List<Tensor> call(CallBuffers buffers, long bytes, CallControl control) {
@@ -192,13 +188,6 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 	}
 
 	private OrtSession.Result run(CallBuffers buffers, long bytes, CallControl control) throws OrtException {
-		// Only a call can free a session's memory, so a small one is sent there.
-		OpenSession oversized = this.single.isOversizedFor(bytes) ? this.single
-				: (this.pooled != null && this.pooled.isOversizedFor(bytes)) ? this.pooled : null;
-		if (oversized != null) {
-			return watched(this.runtime.deadline(control),
-					options -> run(oversized.session, buffers, shrinking(options)));
-		}
 		return (!this.info.mayLoop() && this.policy.isQuick(bytes, false))
 				? run(buffers, ExecutionPolicy.Decision.QUICK, bytes, null) : runHeavy(buffers, bytes, control);
 	}
@@ -217,6 +206,7 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 		finally {
 			this.runtime.cores.exit(hasCores);
 			this.heavyCalls.release();
+			this.runtime.trimmer.working();
 		}
 	}
 
@@ -228,11 +218,8 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 	private OrtSession.Result run(CallBuffers buffers, ExecutionPolicy.Decision decision, long bytes,
 			OrtSession.@Nullable RunOptions options) throws OrtException {
 		OpenSession chosen = decision.pool() ? Objects.requireNonNull(this.pooled) : this.single;
-		if (options != null && chosen.isOutlier(bytes)) {
-			shrinking(options);
-		}
 		long start = System.nanoTime();
-		OrtSession.Result result = run(chosen.session, buffers, options);
+		OrtSession.Result result = run(chosen.session(), buffers, options);
 		this.policy.record(decision, bytes, false, decision.pool(), System.nanoTime() - start);
 		return result;
 	}
@@ -252,11 +239,6 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 			this.hasVaryingResults = true;
 			return result;
 		}
-	}
-
-	private static OrtSession.RunOptions shrinking(OrtSession.RunOptions options) throws OrtException {
-		options.addRunConfigEntry("memory.enable_memory_arena_shrinkage", "cpu:0");
-		return options;
 	}
 
 	/** Makes a run that stops at its next op once the deadline has passed. */
@@ -287,7 +269,8 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 		}
 		String text = String.valueOf(failure.getMessage()).replaceFirst("^Error code - \\w+ - message: ", "");
 		boolean lacksMemory = text.contains("Failed to allocate memory") || text.contains("bad_alloc");
-		return new TfException(lacksMemory ? StatusCode.RESOURCE_EXHAUSTED : StatusCode.INVALID_ARGUMENT, text, "");
+		return MemoryGuard
+			.explain(new TfException(lacksMemory ? StatusCode.RESOURCE_EXHAUSTED : StatusCode.INVALID_ARGUMENT, text, ""));
 	}
 
 	/** Gives the file of a model. */
@@ -296,56 +279,6 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 
 		/** Returns the file, which it may write into that empty, temporary folder. */
 		Path write(Path folder) throws IOException;
-
-	}
-
-	/**
-	 * A session, and what is known about its working memory. Races here only shift a
-	 * clean-up.
-	 */
-	private static final class OpenSession {
-
-		private final OrtSession session;
-
-		private long largestInput;
-
-		private int smallCalls;
-
-		OpenSession(OrtSession session) {
-			this.session = session;
-		}
-
-		/**
-		 * Notes a heavy call. One that is far larger than those before it should not keep
-		 * its memory.
-		 */
-		boolean isOutlier(long inputBytes) {
-			boolean isOutlier = this.largestInput > 0 && inputBytes > 2 * this.largestInput;
-			this.largestInput = Math.max(this.largestInput, inputBytes);
-			return isOutlier;
-		}
-
-		/**
-		 * Notes a call of either session. Steady calls only read here, so that threads do
-		 * not contend.
-		 */
-		boolean isOversizedFor(long inputBytes) {
-			if (2 * inputBytes >= this.largestInput) {
-				if (this.smallCalls > 0) {
-					this.smallCalls = 0;
-				}
-				return false;
-			}
-			if (++this.smallCalls < SMALL_CALLS_BEFORE_SHRINKING) {
-				return false;
-			}
-			this.largestInput = inputBytes;
-			return true;
-		}
-
-		void close() {
-			explained(this.session::close);
-		}
 
 	}
 

@@ -5,6 +5,8 @@ import java.util.Optional;
 
 import org.apache.commons.lang3.exception.ExceptionUtils;
 
+import io.tensorflux.internal.capi.MemoryGuard;
+
 /**
  * Loads ONNX Runtime when it is first needed. This class names none of its types, so that
  * it also works in an application that has excluded the library.
@@ -31,6 +33,7 @@ public final class OrtLibrary {
 		}
 		try {
 			SharedEnvironment.keepUntilExit();
+			MemoryGuard.watch("libonnxruntime.so.1", true);
 			return Optional.empty();
 		}
 		catch (ReflectiveOperationException | RuntimeException | LinkageError failure) {

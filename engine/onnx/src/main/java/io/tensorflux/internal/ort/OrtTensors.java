@@ -101,7 +101,7 @@ final class OrtTensors {
 		};
 	}
 
-	private static DType ourType(TensorInfo info) {
+	static DType ourType(TensorInfo info) {
 		return switch (info.onnxType) {
 			case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT -> DType.FLOAT32;
 			case ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE -> DType.FLOAT64;

@@ -4,15 +4,50 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 
 import com.sun.jna.Function;
+import com.sun.jna.Native;
 import com.sun.jna.Platform;
+import com.sun.jna.Pointer;
 import org.bytedeco.javacpp.Loader;
 
 /** Calls the system's C library, for the little that TensorFlow needs and Java lacks. */
 final class CLibrary {
 
+	static final int READ = 1;
+
+	static final int READ_WRITE = 3;
+
+	static final int READ_EXECUTE = 5;
+
+	private static final int PRIVATE_AND_ANONYMOUS = 0x22;
+
 	private static final System.Logger LOG = System.getLogger(CLibrary.class.getName());
 
 	private CLibrary() {
+	}
+
+	/** Finds a function as the process's libraries do, so a preloaded allocator wins. */
+	static Function function(String name) {
+		return com.sun.jna.NativeLibrary.getProcess().getFunction(name);
+	}
+
+	static int pageSize() {
+		return function("getpagesize").invokeInt(new Object[0]);
+	}
+
+	/** Returns a writable page of zeros, which is never freed. */
+	static Pointer newPage() throws IOException {
+		long page = function("mmap").invokeLong(new Object[] { 0L, 1L, READ_WRITE, PRIVATE_AND_ANONYMOUS, -1, 0L });
+		if (page == -1) {
+			throw new IOException("mmap failed with the error " + Native.getLastError());
+		}
+		return new Pointer(page);
+	}
+
+	/** Sets what may be done with the page around an address. */
+	static void protectPage(long address, int access) throws IOException {
+		if (function("mprotect").invokeInt(new Object[] { address & -pageSize(), 1L, access }) != 0) {
+			throw new IOException("mprotect failed with the error " + Native.getLastError());
+		}
 	}
 
 	/** Sets an environment variable for native code. Java does not see the change. */

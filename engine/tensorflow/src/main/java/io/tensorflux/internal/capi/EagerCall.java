@@ -12,6 +12,7 @@ import org.tensorflow.internal.c_api.TFE_TensorHandle;
 import org.tensorflow.proto.AttrValue;
 
 import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.GraphKind;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_CancellationManagerStartCancel;
@@ -162,7 +163,13 @@ public final class EagerCall {
 	private void start(TFE_Op op, CallFrame frame) {
 		frame.count.put(this.outputCount);
 		TFE_Execute(op, frame.outputs, frame.count, frame.status.pointer);
-		frame.status.check();
+		this.runtime.trimmer.working();
+		try {
+			frame.status.check();
+		}
+		catch (TfException failure) {
+			throw MemoryGuard.explain(failure);
+		}
 	}
 
 }

@@ -19,6 +19,8 @@ final class NativeLibrary {
 
 	private static final String ONEDNN = "TF_ENABLE_ONEDNN_OPTS";
 
+	private static final String ONEDNN_ALLOCATOR = "TF_ONEDNN_USE_SYSTEM_ALLOCATOR";
+
 	private static boolean loaded;
 
 	private static final Set<String> CUSTOM_OPS = ConcurrentHashMap.newKeySet();
@@ -41,12 +43,23 @@ final class NativeLibrary {
 		if (!allowsOneDnn && System.getenv(ONEDNN) == null) {
 			CLibrary.setEnvironmentVariable(ONEDNN, "0");
 		}
+		// oneDNN's own allocator never gives memory back, and makes all calls wait ten
+		// seconds when one is refused.
+		if (System.getenv(ONEDNN_ALLOCATOR) == null) {
+			CLibrary.setEnvironmentVariable(ONEDNN_ALLOCATOR, "true");
+		}
 		try {
 			TensorFlow.version();
 			loaded = true;
 		}
 		catch (LinkageError failure) {
 			throw diagnose(failure);
+		}
+		// A user who has chosen TensorFlow's capped allocator has set a limit of their own.
+		String capped = System.getenv("TF_CPU_ALLOCATOR_USE_BFC");
+		if (!"true".equalsIgnoreCase(capped) && !"1".equals(capped)) {
+			MemoryGuard.watch("libtensorflow_framework.so.2", true);
+			MemoryGuard.watch("libtensorflow_cc.so.2", false);
 		}
 	}
 

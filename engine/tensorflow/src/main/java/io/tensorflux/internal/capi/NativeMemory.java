@@ -1,6 +1,5 @@
 package io.tensorflux.internal.capi;
 
-import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 
 import org.bytedeco.javacpp.Pointer;
@@ -25,9 +24,7 @@ public final class NativeMemory implements AutoCloseable {
 	 * Returns how much more memory the process may take, going by its container's limit.
 	 */
 	public static long room() {
-		long total = ManagementFactory.getPlatformMXBean(com.sun.management.OperatingSystemMXBean.class)
-			.getTotalMemorySize();
-		return total - NativeRuntime.residentBytes();
+		return ProcessMemory.room();
 	}
 
 	/**
@@ -35,7 +32,7 @@ public final class NativeMemory implements AutoCloseable {
 	 * asked.
 	 */
 	public static void trim() {
-		CLibrary.trimHeap();
+		HeapTrimmer.trim();
 	}
 
 	/** Returns a view that must not be used after {@link #close()}. */

@@ -6,6 +6,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
@@ -109,6 +110,10 @@ public final class NativeRuntime {
 
 	public final NativeCleaner cleaner;
 
+	public final HeapTrimmer trimmer;
+
+	private final Future<?> trimming;
+
 	private final ManagedContext owner;
 
 	private final SessionOptions options;
@@ -124,6 +129,7 @@ public final class NativeRuntime {
 		this.watchdog = new Watchdog(owner.threads());
 		this.spareTime = new SpareTime(owner.threads(), this.gate::isIdle);
 		this.cleaner = new NativeCleaner(owner.threads());
+		this.trimmer = new HeapTrimmer(this.gate::isIdle);
 		int threads = poolThreads(config);
 		this.sessionLoopPermits = new Semaphore(Math.max(1, threads - 1), true);
 		this.loopsPerSession = Math.min(threads - Math.min(threads / 2, THREADS_FOR_OTHER_MODELS),
@@ -145,6 +151,8 @@ public final class NativeRuntime {
 		finally {
 			TFE_DeleteContextOptions(contextOptions);
 		}
+		MemoryGuard.countRuntimes(1);
+		this.trimming = owner.threads().repeat(HeapTrimmer.INTERVAL, HeapTrimmer.INTERVAL, this.trimmer::look);
 		for (String device : ConfigProtos.requiredDevices(owner.deviceOptions())) {
 			Undo.onFailure(this::close, () -> requireDevice(device));
 		}
@@ -312,6 +320,9 @@ public final class NativeRuntime {
 		this.liveObjects.add(-this.functions.size());
 		this.functions.clear();
 		TFE_DeleteContext(this.context);
+		this.trimming.cancel(false);
+		MemoryGuard.countRuntimes(-1);
+		HeapTrimmer.trim();
 	}
 
 	private static List<Device> listDevices(TFE_Context context, NativeStatus status) {

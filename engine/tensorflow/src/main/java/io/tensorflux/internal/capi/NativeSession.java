@@ -350,6 +350,7 @@ public final class NativeSession {
 		this.siblings.remove(this);
 		this.runtime.liveObjects.decrement();
 		this.cleanUps.forEach(Runnable::run);
+		this.runtime.trimmer.freed();
 	}
 
 }

@@ -123,7 +123,7 @@ public final class SessionCall implements GraphCall {
 						: runtime.use(() -> NativeTensors.copyIn((Tensor) value, runtime.context, status)));
 				frame.setInput(tensors.size() - 1, tensors.get(tensors.size() - 1));
 			}
-			runAt(Place.MAIN_POOL, frame, timeout, Report.NONE);
+			MemoryGuard.loading(() -> runAt(Place.MAIN_POOL, frame, timeout, Report.NONE));
 			for (int i = 0; i < this.endpoints.fetchCount(); i++) {
 				tensors.add(new TF_Tensor(frame.takeOutput(i)));
 			}
@@ -223,6 +223,7 @@ public final class SessionCall implements GraphCall {
 				runtime.heavyPermits.release();
 			}
 			if (!decision.quick()) {
+				runtime.trimmer.working();
 				runtime.cores.exit(spreads);
 			}
 		}
@@ -317,6 +318,7 @@ public final class SessionCall implements GraphCall {
 		}
 		finally {
 			TF_DeleteBuffer(options);
+			this.owner.runtime.trimmer.working();
 		}
 	}
 
@@ -335,7 +337,7 @@ public final class SessionCall implements GraphCall {
 			frame.status.check();
 		}
 		catch (TfException failure) {
-			throw this.owner.cancelled ? Deadline.cancelledByClose() : failure;
+			throw this.owner.cancelled ? Deadline.cancelledByClose() : MemoryGuard.explain(failure);
 		}
 	}
 

@@ -22,6 +22,8 @@ final class Watchdog {
 
 	private static final System.Logger LOG = System.getLogger(Watchdog.class.getName());
 
+	private static final int TICKS_BETWEEN_MEMORY_CHECKS = 20;
+
 	/** Stopping a call may block, so this is not the context's timer. */
 	private final Executor thread;
 
@@ -88,6 +90,8 @@ final class Watchdog {
 
 		private @Nullable TfException reason;
 
+		private long ticks;
+
 		private long overdueTicks;
 
 		private boolean closed;
@@ -110,7 +114,7 @@ final class Watchdog {
 			if (this.closed) {
 				return;
 			}
-			this.reason = (this.reason != null) ? this.reason : this.deadline.reason();
+			this.reason = (this.reason != null) ? this.reason : reasonToStop();
 			if (this.reason != null && Long.bitCount(++this.overdueTicks) == 1) {
 				try {
 					this.stop.run();
@@ -119,6 +123,14 @@ final class Watchdog {
 					LOG.log(Level.DEBUG, "A call could not be stopped, as its model is closing", failure);
 				}
 			}
+		}
+
+		/** A loop can fill the memory with pieces that are too small to be refused. */
+		private @Nullable TfException reasonToStop() {
+			if (++this.ticks % TICKS_BETWEEN_MEMORY_CHECKS == 0 && MemoryGuard.isExhausted()) {
+				return MemoryGuard.outOfMemory("So this long call was stopped.");
+			}
+			return this.deadline.reason();
 		}
 
 		synchronized void close() {

@@ -1,0 +1,103 @@
+package io.tensorflux.internal.capi;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+
+import com.sun.jna.Pointer;
+import com.sun.jna.ptr.PointerByReference;
+
+/**
+ * The table through which a loaded 64-bit ELF library calls the functions of others. A
+ * change to it affects that library alone.
+ */
+final class ImportTable {
+
+	private static final int RTLD_NOW_IF_LOADED = 2 | 4;
+
+	private static final int RTLD_DI_LINKMAP = 2;
+
+	private static final long DT_PLTRELSZ = 2;
+
+	private static final long DT_STRTAB = 5;
+
+	private static final long DT_SYMTAB = 6;
+
+	private static final long DT_JMPREL = 23;
+
+	private static final long DT_FLAGS = 30;
+
+	private static final long DF_BIND_NOW = 8;
+
+	/** The size of a relocation, and also of a symbol. */
+	private static final long ENTRY = 24;
+
+	private ImportTable() {
+	}
+
+	/**
+	 * Returns where the library keeps the address of each of those functions that it
+	 * calls. The result is empty if the library is not loaded, or if it looks functions up
+	 * only when they are first called, which would undo a change.
+	 */
+	static Map<String, Pointer> find(String library, Set<String> functions) {
+		// The handle is never closed, so the library stays where it is.
+		Pointer handle = CLibrary.function("dlopen").invokePointer(new Object[] { library, RTLD_NOW_IF_LOADED });
+		PointerByReference linkMap = new PointerByReference();
+		if (handle == null
+				|| CLibrary.function("dlinfo").invokeInt(new Object[] { handle, RTLD_DI_LINKMAP, linkMap }) != 0) {
+			return Map.of();
+		}
+		long base = linkMap.getValue().getLong(0);
+		Map<Long, Long> dynamic = new HashMap<>();
+		for (Pointer tag = linkMap.getValue().getPointer(16); tag.getLong(0) != 0; tag = tag.share(16)) {
+			dynamic.put(tag.getLong(0), tag.getLong(8));
+		}
+		long relocations = dynamic.getOrDefault(DT_JMPREL, 0L);
+		// glibc has turned the offsets of the dynamic section into addresses.
+		if ((dynamic.getOrDefault(DT_FLAGS, 0L) & DF_BIND_NOW) == 0 || relocations <= base) {
+			return Map.of();
+		}
+		Pointer symbols = new Pointer(dynamic.getOrDefault(DT_SYMTAB, 0L));
+		Pointer names = new Pointer(dynamic.getOrDefault(DT_STRTAB, 0L));
+		long[] words = new Pointer(relocations).getLongArray(0, (int) (dynamic.getOrDefault(DT_PLTRELSZ, 0L) / 8));
+		Map<String, Pointer> slots = new HashMap<>();
+		for (int i = 0; i < words.length && slots.size() < functions.size(); i += 3) {
+			long symbol = ENTRY * (words[i + 1] >>> 32);
+			// Most entries are the library's own functions, which have a section.
+			if (symbols.getShort(symbol + 6) == 0) {
+				String name = names.getString(symbols.getInt(symbol));
+				if (functions.contains(name)) {
+					slots.put(name, new Pointer(base + words[i]));
+				}
+			}
+		}
+		return slots;
+	}
+
+	/** Other threads may be calling through the slot, and see either address. */
+	static void redirect(Pointer slot, Pointer function) throws IOException {
+		long address = Pointer.nativeValue(slot);
+		boolean isProtected = !isWritable(address);
+		if (isProtected) {
+			CLibrary.protectPage(address, CLibrary.READ_WRITE);
+		}
+		slot.setPointer(0, function);
+		if (isProtected) {
+			CLibrary.protectPage(address, CLibrary.READ);
+		}
+	}
+
+	private static boolean isWritable(long address) throws IOException {
+		return Files.readAllLines(Path.of("/proc/self/maps"), StandardCharsets.ISO_8859_1)
+			.stream()
+			.map(line -> line.split("[- ]", 3))
+			.anyMatch(range -> Long.parseUnsignedLong(range[0], 16) <= address
+					&& address < Long.parseUnsignedLong(range[1], 16) && range[2].startsWith("rw"));
+	}
+
+}

@@ -1,0 +1,220 @@
+package io.tensorflux.internal.capi;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.System.Logger.Level;
+import java.util.HashSet;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
+
+import com.sun.jna.Pointer;
+import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.StatusCode;
+import io.tensorflux.TfException;
+
+/**
+ * Keeps all calls of all back ends together within the {@link ProcessMemory}. A tensor
+ * that does not fit is refused, and its call fails with {@code RESOURCE_EXHAUSTED}.
+ * <p>
+ * Nothing is estimated, and no frees are counted: each decision reads what the process
+ * really holds. The {@link AllocationHook} gets a small share of the room as its credit,
+ * so decisions are rare while memory is plentiful. The system counts memory only once it
+ * is written to, so an allocation that is larger than the credit is written to here, and
+ * counts as promised until then.
+ * <p>
+ * An allocation must leave a margin that grows with its size. So greedy calls are refused
+ * while ordinary ones still find room. A kernel's own working memory cannot be refused,
+ * so a large piece of it waits for other calls to end or fail.
+ * <p>
+ * TensorFlow's capped allocator would need no hook. But it waits ten seconds before it
+ * fails, never gives memory back, and sees neither kernels' working memory nor ONNX
+ * Runtime.
+ */
+public final class MemoryGuard {
+
+	private static final System.Logger LOG = System.getLogger(MemoryGuard.class.getName());
+
+	private static final int CREDITS_IN_THE_ROOM = 32;
+
+	/** The room also shrinks by what the hook does not see, so a credit must not last. */
+	private static final long MAX_CREDIT = 256 << 20;
+
+	private static final int MARGIN_FOR_EACH_BYTE = 8;
+
+	/** Less working memory than this fits into the headroom, and never waits. */
+	private static final long LEAST_THAT_WAITS = 8 << 20;
+
+	/**
+	 * Calls that wait may be holding what the others wait for. So their margin shrinks to
+	 * nothing in this time, and they go on regardless after five times as long.
+	 */
+	private static final long PATIENCE_MILLIS = 2000;
+
+	private static final long PIECE = 4 << 20;
+
+	private static final AtomicLong PROMISED = new AtomicLong();
+
+	private static final AtomicLong SHORTAGES = new AtomicLong();
+
+	private static final AtomicInteger LOADS = new AtomicInteger();
+
+	private static final Set<String> LIBRARIES = new HashSet<>();
+
+	/** The class's own lock is held while libraries are looked up, which may allocate. */
+	private static final Object DECISIONS = new Object();
+
+	private static volatile @Nullable AllocationHook hook;
+
+	private static int runtimes;
+
+	private MemoryGuard() {
+	}
+
+	/**
+	 * Guards a loaded library from now on, where the platform allows that.
+	 * @param library its ELF name
+	 * @param allocatesTensors whether it reports a failure of {@code posix_memalign} as
+	 * the failure of a call
+	 */
+	public static synchronized void watch(String library, boolean allocatesTensors) {
+		if (!LIBRARIES.add(library)) {
+			return;
+		}
+		try {
+			if (ProcessMemory.IS_DETAILED && AllocationHook.IS_SUPPORTED) {
+				AllocationHook shared = (hook != null) ? hook : new AllocationHook(MemoryGuard::allocate);
+				hook = shared;
+				shared.setEnabled(runtimes > 0);
+				if (!shared.install(library, allocatesTensors)) {
+					throw new IOException("its allocator was not found");
+				}
+			}
+		}
+		catch (IOException | RuntimeException | LinkageError failure) {
+			LOG.log(Level.WARNING, "The memory that " + library + " takes for calls cannot be bounded: " + failure);
+		}
+	}
+
+	/** Adds what to do to a back end's report that it got no memory. */
+	public static TfException explain(TfException failure) {
+		return (failure.code() == StatusCode.RESOURCE_EXHAUSTED && failure.fix().isEmpty())
+				? outOfMemory(failure.problem()) : failure;
+	}
+
+	static TfException outOfMemory(String detail) {
+		return new TfException(StatusCode.RESOURCE_EXHAUSTED, "The process has too little memory left. " + detail,
+				"Try again when fewer calls are running, ask for less at once, or give the process more memory.");
+	}
+
+	/** Counts the open runtimes. Without one, the guard rests. */
+	static synchronized void countRuntimes(int change) {
+		runtimes += change;
+		if (hook != null) {
+			hook.setEnabled(runtimes > 0);
+		}
+	}
+
+	/** Runs work that reads weights. They need no margin, so a model that fits loads. */
+	static void loading(Runnable work) {
+		LOADS.incrementAndGet();
+		try {
+			work.run();
+		}
+		finally {
+			LOADS.decrementAndGet();
+		}
+	}
+
+	/** Returns how often an allocation has found no room. */
+	static long shortages() {
+		return SHORTAGES.get();
+	}
+
+	/** Tells whether allocations that are too small to be checked have used up the room. */
+	static boolean isExhausted() {
+		try {
+			return ProcessMemory.IS_DETAILED && roomFor(0) < 0;
+		}
+		catch (UncheckedIOException noFileHandleLeft) {
+			return false;
+		}
+	}
+
+	private static long allocate(long size, boolean mayFail, LongSupplier allocator) {
+		long margin = (LOADS.get() > 0) ? 0
+				: Math.min(MARGIN_FOR_EACH_BYTE * Math.min(size, ProcessMemory.LIMIT), ProcessMemory.reserve());
+		Verdict verdict = decide(size, margin);
+		boolean waits = !mayFail && size >= LEAST_THAT_WAITS && size < ProcessMemory.LIMIT;
+		long start = System.nanoTime();
+		for (long waited = 0; waits && verdict == Verdict.NO_ROOM && waited < 5 * PATIENCE_MILLIS;) {
+			LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
+			waited = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
+			verdict = decide(size, margin * Math.max(0, PATIENCE_MILLIS - waited) / PATIENCE_MILLIS);
+		}
+		if (verdict == Verdict.PROMISED) {
+			return takePromised(size, allocator);
+		}
+		return (verdict == Verdict.NO_ROOM && mayFail) ? AllocationHook.Policy.REFUSED
+				: AllocationHook.Policy.UNCHANGED;
+	}
+
+	private static Verdict decide(long size, long margin) {
+		long needed = Math.min(size, ProcessMemory.LIMIT) + margin;
+		synchronized (DECISIONS) {
+			long room = roomFor(needed);
+			boolean fits = needed <= room;
+			long credit = Math.min(MAX_CREDIT, (fits ? room - size : room) / CREDITS_IN_THE_ROOM);
+			Objects.requireNonNull(hook).setCredit(credit);
+			if (!fits) {
+				return Verdict.NO_ROOM;
+			}
+			if (size <= room / CREDITS_IN_THE_ROOM) {
+				return Verdict.FITS;
+			}
+			PROMISED.addAndGet(size);
+			return Verdict.PROMISED;
+		}
+	}
+
+	/** Memory that has been freed but is still resident must not cause a refusal. */
+	private static long roomFor(long needed) {
+		long room = -PROMISED.get() + ProcessMemory.room();
+		if (room < needed) {
+			SHORTAGES.incrementAndGet();
+			if (HeapTrimmer.trimUnlessRecent()) {
+				return -PROMISED.get() + ProcessMemory.room();
+			}
+		}
+		return room;
+	}
+
+	private static long takePromised(long size, LongSupplier allocator) {
+		long left = size;
+		try {
+			long address = allocator.getAsLong();
+			while (address != 0 && left > 0) {
+				long piece = Math.min(left, PIECE);
+				new Pointer(address + size - left).clear(piece);
+				left -= piece;
+				PROMISED.addAndGet(-piece);
+			}
+			return address;
+		}
+		finally {
+			PROMISED.addAndGet(-left);
+		}
+	}
+
+	private enum Verdict {
+
+		FITS, PROMISED, NO_ROOM
+
+	}
+
+}
