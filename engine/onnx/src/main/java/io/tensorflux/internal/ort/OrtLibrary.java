@@ -33,7 +33,7 @@ public final class OrtLibrary {
 		}
 		try {
 			SharedEnvironment.keepUntilExit();
-			MemoryGuard.watch("libonnxruntime.so.1", true);
+			MemoryGuard.watch("libonnxruntime.so.1", "posix_memalign");
 			return Optional.empty();
 		}
 		catch (ReflectiveOperationException | RuntimeException | LinkageError failure) {

@@ -2,6 +2,7 @@ package io.tensorflux.internal.capi;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -40,11 +41,11 @@ final class AllocationHook {
 
 	private static final long LEAST_COUNTED = 64 << 10;
 
-	/** Both back ends get their tensors from this function, and expect it to fail. */
-	private static final String FOR_TENSORS = "posix_memalign";
+	/** It takes the size last, and returns an error number. */
+	private static final String POSIX = "posix_memalign";
 
-	/** The others are C++'s {@code new}. A kernel does not survive their failure. */
-	private static final Set<String> ALLOCATORS = Set.of(FOR_TENSORS, "malloc", "_Znwm", "_Znam");
+	/** The last two are C++'s {@code new}. A kernel does not survive their failure. */
+	private static final List<String> FOR_WORKING_MEMORY = List.of("malloc", "_Znwm", "_Znam");
 
 	/** The addresses of the counters, the callback and the allocator follow the code. */
 	private static final int ADDRESSES = 128;
@@ -97,29 +98,30 @@ final class AllocationHook {
 		this.counters.setLong(CREDIT, bytes);
 	}
 
-	/**
-	 * Hooks into a loaded library, and tells whether it could.
-	 * @param allocatesTensors whether the library copes with a failure of
-	 * {@code posix_memalign}
-	 */
-	boolean install(String library, boolean allocatesTensors) throws IOException {
-		Map<String, Pointer> slots = ImportTable.find(library, ALLOCATORS);
+	/** Hooks into a loaded library. See {@link MemoryGuard#watch}. */
+	void install(String library, String forTensors) throws IOException {
+		Set<String> allocators = new HashSet<>(FOR_WORKING_MEMORY);
+		allocators.add(forTensors);
+		Map<String, Pointer> slots = ImportTable.find(library, allocators);
+		if (!slots.containsKey(forTensors)) {
+			throw new IOException("its allocator was not found");
+		}
 		for (Map.Entry<String, Pointer> slot : slots.entrySet()) {
 			Pointer allocator = slot.getValue().getPointer(0);
-			boolean isAligned = slot.getKey().equals(FOR_TENSORS);
-			// A C++ exception must not pass through Java, so malloc stands in for new.
-			Allocator callback = isAligned ? aligned(Function.getFunction(allocator), allocatesTensors)
-					: plain(CLibrary.function("malloc"));
+			boolean isPosix = slot.getKey().equals(POSIX);
+			boolean mayFail = slot.getKey().equals(forTensors);
+			// An exception of new must not pass through Java, so malloc stands in for it.
+			Function function = mayFail ? Function.getFunction(allocator) : CLibrary.function("malloc");
+			Allocator callback = isPosix ? likePosix(function) : likeMalloc(function, mayFail);
 			Native.setCallbackThreadInitializer(callback, AS_DAEMON);
 			this.callbacks.add(callback);
-			ImportTable.redirect(slot.getValue(), assemble(isAligned ? 2 : 0, callback, allocator));
+			ImportTable.redirect(slot.getValue(), assemble(isPosix ? 2 : 0, callback, allocator));
 		}
-		return slots.containsKey(FOR_TENSORS);
 	}
 
-	private Allocator aligned(Function allocator, boolean mayFail) {
+	private Allocator likePosix(Function allocator) {
 		return (result, alignment, size) -> {
-			long address = this.policy.allocate(size, mayFail, () -> {
+			long address = this.policy.allocate(size, true, () -> {
 				PointerByReference memory = new PointerByReference();
 				return (allocator.invokeInt(new Object[] { memory, alignment, size }) == 0)
 						? Pointer.nativeValue(memory.getValue()) : 0;
@@ -135,10 +137,15 @@ final class AllocationHook {
 		};
 	}
 
-	private Allocator plain(Function malloc) {
-		return (size, second, third) -> {
-			long address = this.policy.allocate(size, false, () -> malloc.invokeLong(new Object[] { size }));
-			return (address == Policy.UNCHANGED) ? 0 : address + 1;
+	/** It takes the size first, perhaps with an alignment, and returns the address. */
+	private Allocator likeMalloc(Function allocator, boolean mayFail) {
+		return (size, alignment, unused) -> {
+			long address = this.policy.allocate(size, mayFail,
+					() -> allocator.invokeLong(new Object[] { size, alignment }));
+			if (address == Policy.UNCHANGED) {
+				return 0;
+			}
+			return ((address == Policy.REFUSED) ? 0 : address) + 1;
 		};
 	}
 

@@ -33,8 +33,7 @@ final class ImportTable {
 
 	private static final long DF_BIND_NOW = 8;
 
-	/** The size of a relocation, and also of a symbol. */
-	private static final long ENTRY = 24;
+	private static final long SYMBOL_BYTES = 24;
 
 	private ImportTable() {
 	}
@@ -66,14 +65,11 @@ final class ImportTable {
 		Pointer names = new Pointer(dynamic.getOrDefault(DT_STRTAB, 0L));
 		long[] words = new Pointer(relocations).getLongArray(0, (int) (dynamic.getOrDefault(DT_PLTRELSZ, 0L) / 8));
 		Map<String, Pointer> slots = new HashMap<>();
+		// A relocation has three words: the slot, its symbol and type, and an addend.
 		for (int i = 0; i < words.length && slots.size() < functions.size(); i += 3) {
-			long symbol = ENTRY * (words[i + 1] >>> 32);
-			// Most entries are the library's own functions, which have a section.
-			if (symbols.getShort(symbol + 6) == 0) {
-				String name = names.getString(symbols.getInt(symbol));
-				if (functions.contains(name)) {
-					slots.put(name, new Pointer(base + words[i]));
-				}
+			String name = names.getString(symbols.getInt(SYMBOL_BYTES * (words[i + 1] >>> 32)));
+			if (functions.contains(name)) {
+				slots.put(name, new Pointer(base + words[i]));
 			}
 		}
 		return slots;

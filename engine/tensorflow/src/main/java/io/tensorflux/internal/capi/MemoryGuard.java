@@ -13,6 +13,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 
 import com.sun.jna.Pointer;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.StatusCode;
@@ -52,7 +53,7 @@ public final class MemoryGuard {
 
 	/**
 	 * Calls that wait may be holding what the others wait for. So their margin shrinks to
-	 * nothing in this time, and they go on regardless after five times as long.
+	 * nothing in this time. After five times as long, one of them goes on regardless.
 	 */
 	private static final long PATIENCE_MILLIS = 2000;
 
@@ -61,6 +62,8 @@ public final class MemoryGuard {
 	private static final AtomicLong PROMISED = new AtomicLong();
 
 	private static final AtomicLong SHORTAGES = new AtomicLong();
+
+	private static final AtomicLong LAST_OVERDRAFT = new AtomicLong(System.nanoTime());
 
 	private static final AtomicInteger LOADS = new AtomicInteger();
 
@@ -79,10 +82,10 @@ public final class MemoryGuard {
 	/**
 	 * Guards a loaded library from now on, where the platform allows that.
 	 * @param library its ELF name
-	 * @param allocatesTensors whether it reports a failure of {@code posix_memalign} as
-	 * the failure of a call
+	 * @param forTensors the symbol of the function from which it gets its tensors, and
+	 * whose failure it reports as the failure of a call
 	 */
-	public static synchronized void watch(String library, boolean allocatesTensors) {
+	public static synchronized void watch(String library, String forTensors) {
 		if (!LIBRARIES.add(library)) {
 			return;
 		}
@@ -91,9 +94,7 @@ public final class MemoryGuard {
 				AllocationHook shared = (hook != null) ? hook : new AllocationHook(MemoryGuard::allocate);
 				hook = shared;
 				shared.setEnabled(runtimes > 0);
-				if (!shared.install(library, allocatesTensors)) {
-					throw new IOException("its allocator was not found");
-				}
+				shared.install(library, forTensors);
 			}
 		}
 		catch (IOException | RuntimeException | LinkageError failure) {
@@ -104,7 +105,7 @@ public final class MemoryGuard {
 	/** Adds what to do to a back end's report that it got no memory. */
 	public static TfException explain(TfException failure) {
 		return (failure.code() == StatusCode.RESOURCE_EXHAUSTED && failure.fix().isEmpty())
-				? outOfMemory(failure.problem()) : failure;
+				? outOfMemory(StringUtils.substringBefore(failure.problem(), " Hint: ")) : failure;
 	}
 
 	static TfException outOfMemory(String detail) {
@@ -152,7 +153,7 @@ public final class MemoryGuard {
 		Verdict verdict = decide(size, margin);
 		boolean waits = !mayFail && size >= LEAST_THAT_WAITS && size < ProcessMemory.LIMIT;
 		long start = System.nanoTime();
-		for (long waited = 0; waits && verdict == Verdict.NO_ROOM && waited < 5 * PATIENCE_MILLIS;) {
+		for (long waited = 0; waits && verdict == Verdict.NO_ROOM && !mayOverdraw(waited);) {
 			LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
 			waited = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
 			verdict = decide(size, margin * Math.max(0, PATIENCE_MILLIS - waited) / PATIENCE_MILLIS);
@@ -162,6 +163,13 @@ public final class MemoryGuard {
 		}
 		return (verdict == Verdict.NO_ROOM && mayFail) ? AllocationHook.Policy.REFUSED
 				: AllocationHook.Policy.UNCHANGED;
+	}
+
+	private static boolean mayOverdraw(long waitedMillis) {
+		long now = System.nanoTime();
+		long last = LAST_OVERDRAFT.get();
+		return Math.min(waitedMillis, TimeUnit.NANOSECONDS.toMillis(now - last)) >= 5 * PATIENCE_MILLIS
+				&& LAST_OVERDRAFT.compareAndSet(last, now);
 	}
 
 	private static Verdict decide(long size, long margin) {

@@ -21,6 +21,12 @@ final class NativeLibrary {
 
 	private static final String ONEDNN_ALLOCATOR = "TF_ONEDNN_USE_SYSTEM_ALLOCATOR";
 
+	/**
+	 * The symbol of {@code tsl::port::AlignedMalloc}. The C function behind it also serves
+	 * oneDNN's matrix products, whose failure TensorFlow would not notice.
+	 */
+	private static final String ALIGNED_MALLOC = "_ZN3tsl4port13AlignedMallocEmi";
+
 	private static boolean loaded;
 
 	private static final Set<String> CUSTOM_OPS = ConcurrentHashMap.newKeySet();
@@ -58,8 +64,8 @@ final class NativeLibrary {
 		// A user who has chosen TensorFlow's capped allocator has set a limit of their own.
 		String capped = System.getenv("TF_CPU_ALLOCATOR_USE_BFC");
 		if (!"true".equalsIgnoreCase(capped) && !"1".equals(capped)) {
-			MemoryGuard.watch("libtensorflow_framework.so.2", true);
-			MemoryGuard.watch("libtensorflow_cc.so.2", false);
+			MemoryGuard.watch("libtensorflow_framework.so.2", ALIGNED_MALLOC);
+			MemoryGuard.watch("libtensorflow_cc.so.2", ALIGNED_MALLOC);
 		}
 	}
 

@@ -45,6 +45,8 @@ final class ProcessMemory {
 
 	private static final long ADDRESS_LIMIT = processLimit("address space");
 
+	private static final long FIRST_HEAP = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getInit();
+
 	private ProcessMemory() {
 	}
 
@@ -70,8 +72,10 @@ final class ProcessMemory {
 	 */
 	static long reserve() {
 		Runtime heap = Runtime.getRuntime();
+		// The pages of a heap that has had to grow are resident already.
+		long filled = heap.totalMemory() - ((heap.totalMemory() > FIRST_HEAP) ? 0 : heap.freeMemory());
 		long limit = Math.min(LIMIT, Math.min(DATA_LIMIT, ADDRESS_LIMIT));
-		return Math.min(heap.maxMemory() - heap.totalMemory() + heap.freeMemory(), limit / 4) + limit / 16;
+		return Math.min(heap.maxMemory() - filled, limit / 4) + limit / 16;
 	}
 
 	private static Usage usage() {
