@@ -19,6 +19,8 @@ public final class HeapTrimmer {
 
 	private static final int LOOKS_IN_A_PAUSE = 4;
 
+	private static final int LOOKS_TO_SHRINK_THE_HEAP = 5;
+
 	private static final int LOOKS_IN_A_MINUTE = 120;
 
 	private static final long LEAST_GROWTH = 32 << 20;
@@ -38,6 +40,10 @@ public final class HeapTrimmer {
 
 	/** Whether calls may have left memory behind since the last pause. */
 	private boolean isUntidy;
+
+	private boolean isClosed;
+
+	private int shrinkingLooks;
 
 	private int quietLooks;
 
@@ -88,8 +94,23 @@ public final class HeapTrimmer {
 		return isDue;
 	}
 
+	/** Gives back what the runtime has just freed. */
+	synchronized void close() {
+		this.isClosed = true;
+		if (this.shrinkingLooks > 0) {
+			JavaHeap.setShrinking(false);
+		}
+		trim();
+	}
+
 	/** The runtime runs this at each {@link #INTERVAL}. */
 	synchronized void look() {
+		if (this.isClosed) {
+			return;
+		}
+		if (this.shrinkingLooks > 0 && --this.shrinkingLooks == 0) {
+			JavaHeap.setShrinking(false);
+		}
 		boolean hasWorked = this.hasWorked;
 		this.hasWorked = false;
 		this.isUntidy |= hasWorked;
@@ -98,24 +119,39 @@ public final class HeapTrimmer {
 		boolean isShort = this.shortages != MemoryGuard.shortages();
 		this.shortages = MemoryGuard.shortages();
 		boolean isPause = this.quietLooks == LOOKS_IN_A_PAUSE && this.isIdle.getAsBoolean();
-		long used = ProcessMemory.used();
-		this.least = Math.min(this.least, used);
-		boolean hasGrown = used - this.least > Math.max(LEAST_GROWTH, this.least / 10);
-		if (isShort || (this.isUntidy && hasGrown && (isPause || this.looksSinceRelease == LOOKS_IN_A_MINUTE))) {
-			this.hasFreed = false;
-			this.looksSinceRelease = 0;
-			this.arenas.forEach(Runnable::run);
-			trim();
-			if (isPause) {
-				this.isUntidy = false;
-				this.least = ProcessMemory.used();
-			}
+		this.least = Math.min(this.least, ProcessMemory.used());
+		if (isShort || (this.isUntidy && (isPause || this.looksSinceRelease == LOOKS_IN_A_MINUTE) && hasGrown())) {
+			release(isPause);
 		}
 		else if (this.hasFreed) {
 			this.hasFreed = false;
 			if (!trimUnlessRecent()) {
 				freed();
 			}
+		}
+	}
+
+	private boolean hasGrown() {
+		return ProcessMemory.used() - this.least > Math.max(LEAST_GROWTH, this.least / 10);
+	}
+
+	/** The steps that change how glibc and the JVM behave are taken only if need be. */
+	private void release(boolean isPause) {
+		this.hasFreed = false;
+		this.looksSinceRelease = 0;
+		this.arenas.forEach(Runnable::run);
+		trim();
+		if (hasGrown()) {
+			MemoryGuard.releaseArenaEnds();
+			trim();
+		}
+		if (isPause) {
+			if (hasGrown()) {
+				this.shrinkingLooks = LOOKS_TO_SHRINK_THE_HEAP;
+				JavaHeap.setShrinking(true);
+			}
+			this.isUntidy = false;
+			this.least = ProcessMemory.used();
 		}
 	}
 

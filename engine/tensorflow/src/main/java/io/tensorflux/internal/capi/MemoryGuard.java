@@ -5,6 +5,7 @@ import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
 import java.util.HashSet;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -46,6 +47,8 @@ public final class MemoryGuard {
 	/** The room also shrinks by what the hook does not see, so a credit must not last. */
 	private static final long MAX_CREDIT = 256 << 20;
 
+	private static final long MIN_CREDIT = 512 << 10;
+
 	private static final int MARGIN_FOR_EACH_BYTE = 8;
 
 	/** Less working memory than this fits into the headroom, and never waits. */
@@ -74,6 +77,10 @@ public final class MemoryGuard {
 
 	private static volatile @Nullable AllocationHook hook;
 
+	private static volatile @Nullable ArenaEnds arenaEnds;
+
+	private static long maxCredit;
+
 	private static int runtimes;
 
 	private MemoryGuard() {
@@ -91,10 +98,12 @@ public final class MemoryGuard {
 		}
 		try {
 			if (ProcessMemory.IS_DETAILED && AllocationHook.IS_SUPPORTED) {
-				AllocationHook shared = (hook != null) ? hook : new AllocationHook(MemoryGuard::allocate);
-				hook = shared;
-				shared.setEnabled(runtimes > 0);
-				shared.install(library, forTensors);
+				if (hook == null) {
+					arenaEnds = new ArenaEnds();
+					hook = new AllocationHook(MemoryGuard::allocate);
+				}
+				hook.setEnabled(runtimes > 0);
+				hook.install(library, forTensors);
 			}
 		}
 		catch (IOException | RuntimeException | LinkageError failure) {
@@ -130,6 +139,11 @@ public final class MemoryGuard {
 		finally {
 			LOADS.decrementAndGet();
 		}
+	}
+
+	/** Only the hook runs on the back ends' threads, so only it learns of their arenas. */
+	static void releaseArenaEnds() {
+		Optional.ofNullable(arenaEnds).ifPresent(ArenaEnds::release);
 	}
 
 	/** Returns how often an allocation has found no room. */
@@ -177,8 +191,11 @@ public final class MemoryGuard {
 		synchronized (DECISIONS) {
 			long room = roomFor(needed);
 			boolean fits = needed <= room;
-			long credit = Math.min(MAX_CREDIT, (fits ? room - size : room) / CREDITS_IN_THE_ROOM);
-			Objects.requireNonNull(hook).setCredit(credit);
+			// While new arenas turn up, a small credit lets the next ones be seen too.
+			maxCredit = Objects.requireNonNull(arenaEnds).noteOwn() ? MIN_CREDIT
+					: Math.min(maxCredit + MIN_CREDIT, MAX_CREDIT);
+			Objects.requireNonNull(hook)
+				.setCredit(Math.min(maxCredit, (fits ? room - size : room) / CREDITS_IN_THE_ROOM));
 			if (!fits) {
 				return Verdict.NO_ROOM;
 			}

@@ -322,7 +322,7 @@ public final class NativeRuntime {
 		TFE_DeleteContext(this.context);
 		this.trimming.cancel(false);
 		MemoryGuard.countRuntimes(-1);
-		HeapTrimmer.trim();
+		this.trimmer.close();
 	}
 
 	private static List<Device> listDevices(TFE_Context context, NativeStatus status) {
