@@ -15,6 +15,9 @@ public final class OrtLibrary {
 
 	private static final System.Logger LOG = System.getLogger(OrtLibrary.class.getName());
 
+	/** The symbol of the aligned form of C++'s {@code new}, which feeds the arenas. */
+	private static final String ALIGNED_NEW = "_ZnwmSt11align_val_t";
+
 	private static final Optional<String> WHY_UNAVAILABLE = load();
 
 	private OrtLibrary() {
@@ -33,7 +36,7 @@ public final class OrtLibrary {
 		}
 		try {
 			SharedEnvironment.keepUntilExit();
-			MemoryGuard.watch("libonnxruntime.so.1", "posix_memalign");
+			MemoryGuard.watch("libonnxruntime.so.1", ALIGNED_NEW);
 			return Optional.empty();
 		}
 		catch (ReflectiveOperationException | RuntimeException | LinkageError failure) {

@@ -43,7 +43,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
  * Each test runs in a process that is told that its container is small. The system does
  * not enforce that limit, so the process checks its own peak.
  */
-@EnabledOnOs(value = OS.LINUX, architectures = "amd64")
+@EnabledOnOs(OS.LINUX)
 class MemoryLimitTests {
 
 	private static final int LIMIT_MB = 768;

@@ -16,7 +16,6 @@ import com.sun.jna.Function;
 import com.sun.jna.Native;
 import com.sun.jna.Platform;
 import com.sun.jna.Pointer;
-import com.sun.jna.ptr.PointerByReference;
 
 /**
  * Lets Java decide on the large allocations of a native library. A call into Java takes
@@ -26,23 +25,20 @@ import com.sun.jna.ptr.PointerByReference;
  *
  * <pre>
  * if (size &gt;= least &amp;&amp; (credit -= size) &lt; 0) {
- *     long answer = callback(arguments);
- *     if (answer != 0) return answer - 1;
+ *     long answer = callback(size, alignment);
+ *     if (answer &gt; 0) return answer;
+ *     if (answer &lt; 0) size |= 1L &lt;&lt; 63;
  * }
- * return allocator(arguments);
+ * return allocator(size, alignment);
  * </pre>
  *
- * A callback that throws answers zero, so a fault in Java leaves the library as it was.
+ * A refusal asks the allocator for an impossible size, so it fails in its own way, with
+ * null or a C++ exception. A callback that throws answers zero, so a fault in Java leaves
+ * the library as it was.
  */
 final class AllocationHook {
 
-	/** Tells whether the instructions here suit this process. */
-	static final boolean IS_SUPPORTED = Platform.isLinux() && Platform.ARCH.equals("x86-64");
-
 	private static final long LEAST_COUNTED = 64 << 10;
-
-	/** It takes the size last, and returns an error number. */
-	private static final String POSIX = "posix_memalign";
 
 	/** The last two are C++'s {@code new}. A kernel does not survive their failure. */
 	private static final List<String> FOR_WORKING_MEMORY = List.of("malloc", "_Znwm", "_Znam");
@@ -53,23 +49,53 @@ final class AllocationHook {
 	/** The credit is often written, so it has a cache line of its own. */
 	private static final int CREDIT = 128;
 
-	/** The two gaps take the register with the size, which is rdi or rdx. */
-	private static final String X86_64 = String.join("", //
-			"4c8b1d79000000", // mov r11, [counters]
-			"493b%02x", // cmp size, [r11]
-			"7c1f", // jl allocate
-			"f04929%02x80000000", // lock sub [r11 + CREDIT], size
-			"7d15", // jge allocate
-			"575652", // push rdi, rsi, rdx
-			"ff1569000000", // call [callback]
-			"5a5e5f", // pop rdx, rsi, rdi
-			"4885c0", // test rax, rax
-			"7404", // jz allocate
-			"48ffc8", // dec rax
-			"c3", // ret
-			"ff255f000000"); // allocate: jmp [allocator]
+	private static final String X86_64 = """
+			4c8b1d79000000    mov r11, [counters]
+			493b3b            cmp rdi, [r11]
+			7c23              jl allocate
+			f04929bb80000000  lock sub [r11 + CREDIT], rdi
+			7d19              jge allocate
+			575656            push rdi, rsi, rsi
+			ff1569000000      call [callback]
+			5e5e5f            pop rsi, rsi, rdi
+			4885c0            test rax, rax
+			7408              jz allocate
+			7801              js refuse
+			c3                ret
+			480fbaef3f        refuse: bts rdi, 63
+			ff255b000000      allocate: jmp [allocator]
+			""";
 
-	private static final long ENOMEM = 12;
+	private static final String ARM_64 = """
+			10040058  ldr x16, counters
+			110240f9  ldr x17, [x16]
+			1f0011eb  cmp x0, x17
+			8b020054  b.lt allocate
+			10020291  add x16, x16, CREDIT
+			117e5fc8  again: ldxr x17, [x16]
+			310200eb  subs x17, x17, x0
+			117e0fc8  stxr w15, x17, [x16]
+			afffff35  cbnz w15, again
+			ca010054  b.ge allocate
+			fd7bbea9  stp x29, x30, [sp, -32]!
+			e00701a9  stp x0, x1, [sp, 16]
+			d0020058  ldr x16, callback
+			00023fd6  blr x16
+			1f0000f1  cmp x0, 0
+			f10300aa  mov x17, x0
+			e00741a9  ldp x0, x1, [sp, 16]
+			fd7bc2a8  ldp x29, x30, [sp], 32
+			a0000054  b.eq allocate
+			6b000054  b.lt refuse
+			e00311aa  mov x0, x17
+			c0035fd6  ret
+			000041b2  refuse: orr x0, x0, 1 << 63
+			b0010058  allocate: ldr x16, allocator
+			00021fd6  br x16
+			""";
+
+	/** Each line has the bytes of some instructions, and then what they mean. */
+	private static final Map<String, String> LISTINGS = Map.of("x86-64", X86_64, "aarch64", ARM_64);
 
 	private static final CallbackThreadInitializer AS_DAEMON = new CallbackThreadInitializer(true, true,
 			"tensorflux-allocation");
@@ -86,6 +112,10 @@ final class AllocationHook {
 		this.policy = policy;
 		this.counters = CLibrary.newPage();
 		setEnabled(false);
+	}
+
+	static boolean isSupported() {
+		return Platform.isLinux() && LISTINGS.containsKey(Platform.ARCH);
 	}
 
 	/** While it is off, no native code calls Java, so this class may be unloaded. */
@@ -106,56 +136,28 @@ final class AllocationHook {
 		if (!slots.containsKey(forTensors)) {
 			throw new IOException("its allocator was not found");
 		}
+		Function memalign = CLibrary.function("memalign");
+		// An exception of new must not pass through Java, so the C functions stand in.
+		Function malloc = CLibrary.function("malloc");
+		Allocator tensors = (size, alignment) -> this.policy.allocate(size, true,
+				() -> memalign.invokeLong(new Object[] { (long) alignment, size }));
+		Allocator workingMemory = (size, unused) -> this.policy.allocate(size, false,
+				() -> malloc.invokeLong(new Object[] { size }));
 		for (Map.Entry<String, Pointer> slot : slots.entrySet()) {
-			Pointer allocator = slot.getValue().getPointer(0);
-			boolean isPosix = slot.getKey().equals(POSIX);
-			boolean mayFail = slot.getKey().equals(forTensors);
-			// An exception of new must not pass through Java, so malloc stands in for it.
-			Function function = mayFail ? Function.getFunction(allocator) : CLibrary.function("malloc");
-			Allocator callback = isPosix ? likePosix(function) : likeMalloc(function, mayFail);
-			Native.setCallbackThreadInitializer(callback, AS_DAEMON);
-			this.callbacks.add(callback);
-			ImportTable.redirect(slot.getValue(), assemble(isPosix ? 2 : 0, callback, allocator));
+			ImportTable.redirect(slot.getValue(),
+					assemble(slot.getKey().equals(forTensors) ? tensors : workingMemory, slot.getValue().getPointer(0)));
 		}
 	}
 
-	private Allocator likePosix(Function allocator) {
-		return (result, alignment, size) -> {
-			long address = this.policy.allocate(size, true, () -> {
-				PointerByReference memory = new PointerByReference();
-				return (allocator.invokeInt(new Object[] { memory, alignment, size }) == 0)
-						? Pointer.nativeValue(memory.getValue()) : 0;
-			});
-			if (address == Policy.UNCHANGED) {
-				return 0;
-			}
-			if (address == Policy.REFUSED) {
-				return ENOMEM + 1;
-			}
-			new Pointer(result).setLong(0, address);
-			return 1;
-		};
-	}
-
-	/** It takes the size first, perhaps with an alignment, and returns the address. */
-	private Allocator likeMalloc(Function allocator, boolean mayFail) {
-		return (size, alignment, unused) -> {
-			long address = this.policy.allocate(size, mayFail,
-					() -> allocator.invokeLong(new Object[] { size, alignment }));
-			if (address == Policy.UNCHANGED) {
-				return 0;
-			}
-			return ((address == Policy.REFUSED) ? 0 : address) + 1;
-		};
-	}
-
-	private Pointer assemble(int sizeArgument, Callback callback, Pointer allocator) throws IOException {
-		int register = ((sizeArgument == 0) ? 7 : 2) << 3;
-		byte[] code = HexFormat.of().parseHex(X86_64.formatted(0x03 | register, 0x83 | register));
+	private Pointer assemble(Allocator callback, Pointer allocator) throws IOException {
+		Native.setCallbackThreadInitializer(callback, AS_DAEMON);
+		this.callbacks.add(callback);
+		byte[] code = HexFormat.of().parseHex(LISTINGS.getOrDefault(Platform.ARCH, "").replaceAll(" .*\n", ""));
 		Pointer page = CLibrary.newPage();
 		page.write(0, code, 0, code.length);
 		page.write(ADDRESSES, new Pointer[] { this.counters, CallbackReference.getFunctionPointer(callback), allocator },
 				0, 3);
+		// Linux also brings the instruction cache up to date as a page becomes executable.
 		CLibrary.protectPage(Pointer.nativeValue(page), CLibrary.READ_EXECUTE);
 		return page;
 	}
@@ -182,7 +184,7 @@ final class AllocationHook {
 	@FunctionalInterface
 	public interface Allocator extends Callback {
 
-		long invoke(long first, long second, long third);
+		long invoke(long size, int alignment);
 
 	}
 

@@ -89,15 +89,14 @@ public final class MemoryGuard {
 	/**
 	 * Guards a loaded library from now on, where the platform allows that.
 	 * @param library its ELF name
-	 * @param forTensors the symbol of the function from which it gets its tensors, and
-	 * whose failure it reports as the failure of a call
+	 * @param forTensors the symbol of the function from which it gets its tensors. That takes a size and an alignment, its memory goes to {@code free}, and its failure fails only the call.
 	 */
 	public static synchronized void watch(String library, String forTensors) {
 		if (!LIBRARIES.add(library)) {
 			return;
 		}
 		try {
-			if (ProcessMemory.IS_DETAILED && AllocationHook.IS_SUPPORTED) {
+			if (ProcessMemory.IS_DETAILED && AllocationHook.isSupported()) {
 				if (hook == null) {
 					arenaEnds = new ArenaEnds();
 					hook = new AllocationHook(MemoryGuard::allocate);

@@ -22,8 +22,7 @@ final class NativeLibrary {
 	private static final String ONEDNN_ALLOCATOR = "TF_ONEDNN_USE_SYSTEM_ALLOCATOR";
 
 	/**
-	 * The symbol of {@code tsl::port::AlignedMalloc}. The C function behind it also serves
-	 * oneDNN's matrix products, whose failure TensorFlow would not notice.
+	 * The symbol of {@code tsl::port::AlignedMalloc}. Both libraries have a copy.
 	 */
 	private static final String ALIGNED_MALLOC = "_ZN3tsl4port13AlignedMallocEmi";
 
