@@ -1,7 +1,6 @@
 package io.tensorflux.benchmarks;
 
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
@@ -16,11 +15,9 @@ import io.tensorflux.reactive.TfClients;
 import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.repository.spi.RepositoryOptions;
-import io.tensorflux.spi.ManagedContext;
 
 /**
- * Swaps {@code mobilenet_v2} 20 times, and prints resident memory and how long each first
- * answer took.
+ * Swaps {@code mobilenet_v2} 20 times, and prints how long each first answer took. Then it runs {@link SwapMemory}.
  */
 final class Swaps {
 
@@ -32,6 +29,11 @@ final class Swaps {
 	}
 
 	static void run() throws Exception {
+		firstAnswers();
+		SwapMemory.run();
+	}
+
+	private static void firstAnswers() throws Exception {
 		java.util.logging.Logger log = java.util.logging.Logger.getLogger(ModelRepository.class.getName());
 		log.setLevel(java.util.logging.Level.WARNING);
 		try (Scratch scratch = new Scratch();
@@ -46,7 +48,6 @@ final class Swaps {
 			float[] image = Floats.random(224 * 224 * 3);
 			Turns.medians(0, LATER_CALLS, List.of(() -> Turns.micros(() -> client.scores(image))));
 			ListStatistics ratios = new ListStatistics();
-			List<Long> megabytes = new ArrayList<>();
 			for (int version = 1; version <= SWAPS; version++) {
 				FileSystemUtils.copyRecursively(Scratch.mobilenet(), scratch.folder.resolve(Integer.toString(version)));
 				while (model.versions().get(0).version() != version) {
@@ -56,13 +57,10 @@ final class Swaps {
 				ratios.addValue(first
 						/ Turns.medians(0, LATER_CALLS, List.of(() -> Turns.micros(() -> client.scores(image))))[0]);
 				FileSystemUtils.deleteRecursively(scratch.folder.resolve(Integer.toString(version - 1)));
-				if (version % 5 == 0) {
-					megabytes.add(ManagedContext.of(context).residentBytes() >> 20);
-				}
 			}
 			System.out.printf(Locale.ROOT,
-					"swaps: resident MB after each 5 %s; first answer to usual time: median %.2fx, 90th percentile %.2fx, worst %.2fx (target 2x)%n",
-					megabytes, ratios.getPercentile(50), ratios.getPercentile(90), ratios.getMax());
+					"swaps: first answer to usual time: median %.2fx, 90th percentile %.2fx, worst %.2fx (target 2x)%n",
+					ratios.getPercentile(50), ratios.getPercentile(90), ratios.getMax());
 			log.setLevel(null);
 		}
 	}

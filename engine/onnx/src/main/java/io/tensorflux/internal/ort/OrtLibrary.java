@@ -36,7 +36,7 @@ public final class OrtLibrary {
 		}
 		try {
 			SharedEnvironment.keepUntilExit();
-			MemoryGuard.watch("libonnxruntime.so.1", ALIGNED_NEW);
+			MemoryGuard.watch("libonnxruntime.so.1", ALIGNED_NEW, frame -> true);
 			return Optional.empty();
 		}
 		catch (ReflectiveOperationException | RuntimeException | LinkageError failure) {

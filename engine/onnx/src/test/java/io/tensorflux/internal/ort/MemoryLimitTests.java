@@ -20,9 +20,12 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.tensorflow.Operand;
+import org.tensorflow.Output;
+import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
 import org.tensorflow.types.TFloat32;
 import org.tensorflow.types.TInt32;
+import org.tensorflow.types.TString;
 import org.tensorflow.types.family.TType;
 
 import io.tensorflux.Backend;
@@ -84,6 +87,12 @@ class MemoryLimitTests {
 		run("loop");
 	}
 
+	@Test
+	@Tag("slow")
+	void aKernelThatWouldNotNoticeARefusalWaitsInstead() throws Exception {
+		run("parser");
+	}
+
 	private void run(String scenario) throws Exception {
 		// The limit on data only protects the machine, should the guard fail.
 		Process process = new ProcessBuilder("sh", "-c", "ulimit -d 4000000 2>/dev/null; exec \"$@\"", "sh",
@@ -106,6 +115,7 @@ class MemoryLimitTests {
 				switch (args[0]) {
 					case "sum" -> tensorsThatAddUp(context);
 					case "kernel" -> workingMemory(context);
+					case "parser" -> uncheckedTensors(context);
 					case "loop" -> hoardingLoop(context);
 					default -> burst(context, backend, Path.of(args[1]));
 				}
@@ -170,7 +180,20 @@ class MemoryLimitTests {
 			assertThat(fill.call(small).single().toInt()).isEqualTo(7);
 		}
 
-		@SuppressWarnings("unchecked")
+		/** Each empty example gets 40 KB of defaults, so a call takes 120 MB. */
+		private static void uncheckedTensors(TfContext context) throws Exception {
+			GraphFunction parse = context.define("parse").input("examples", DType.STRING, -1).body((tf, in) -> {
+				Operand<TString> none = tf.slice(in.get(0), tf.array(0), tf.array(0));
+				Output<?> values = tf.io.parseExample(in.get(0), none, none, tf.array("x"), none,
+						List.of(tf.fill(tf.array(10_000), tf.constant(3f))), 0L, List.of(), List.of(), List.of(),
+						List.of(Shape.of(10_000))).denseValues().get(0);
+				return tf.max(values.expect(TFloat32.class), tf.array(0, 1));
+			});
+			Tensor examples = Tensor.of(Collections.nCopies(3000, "").toArray(String[]::new));
+			callAtOnce(() -> assertThat(parse.call(examples).single().toFloat()).isEqualTo(3f));
+			assertThat(parse.call(examples).single().toFloat()).isEqualTo(3f);
+		}
+
 		private static void hoardingLoop(TfContext context) {
 			GraphFunction hoard = context.define("hoard").input("rounds", DType.INT32).body((tf, in) -> {
 				Operand<TInt32> rounds = in.get(0);

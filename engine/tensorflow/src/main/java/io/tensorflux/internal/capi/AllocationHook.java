@@ -7,6 +7,8 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongPredicate;
 import java.util.function.LongSupplier;
 
 import com.sun.jna.Callback;
@@ -25,7 +27,7 @@ import com.sun.jna.Pointer;
  *
  * <pre>
  * if (size &gt;= least &amp;&amp; (credit -= size) &lt; 0) {
- *     long answer = callback(size, alignment);
+ *     long answer = callback(size, alignment, framePointer);
  *     if (answer &gt; 0) return answer;
  *     if (answer &lt; 0) size |= 1L &lt;&lt; 63;
  * }
@@ -52,34 +54,36 @@ final class AllocationHook {
 	private static final String X86_64 = """
 			4c8b1d79000000    mov r11, [counters]
 			493b3b            cmp rdi, [r11]
-			7c23              jl allocate
+			7c26              jl allocate
 			f04929bb80000000  lock sub [r11 + CREDIT], rdi
-			7d19              jge allocate
+			7d1c              jge allocate
 			575656            push rdi, rsi, rsi
-			ff1569000000      call [callback]
+			4889ea            mov rdx, rbp
+			ff1566000000      call [callback]
 			5e5e5f            pop rsi, rsi, rdi
 			4885c0            test rax, rax
 			7408              jz allocate
 			7801              js refuse
 			c3                ret
 			480fbaef3f        refuse: bts rdi, 63
-			ff255b000000      allocate: jmp [allocator]
+			ff2558000000      allocate: jmp [allocator]
 			""";
 
 	private static final String ARM_64 = """
 			10040058  ldr x16, counters
 			110240f9  ldr x17, [x16]
 			1f0011eb  cmp x0, x17
-			8b020054  b.lt allocate
+			ab020054  b.lt allocate
 			10020291  add x16, x16, CREDIT
 			117e5fc8  again: ldxr x17, [x16]
 			310200eb  subs x17, x17, x0
 			117e0fc8  stxr w15, x17, [x16]
 			afffff35  cbnz w15, again
-			ca010054  b.ge allocate
+			ea010054  b.ge allocate
 			fd7bbea9  stp x29, x30, [sp, -32]!
 			e00701a9  stp x0, x1, [sp, 16]
-			d0020058  ldr x16, callback
+			e2031daa  mov x2, x29
+			b0020058  ldr x16, callback
 			00023fd6  blr x16
 			1f0000f1  cmp x0, 0
 			f10300aa  mov x17, x0
@@ -90,7 +94,7 @@ final class AllocationHook {
 			e00311aa  mov x0, x17
 			c0035fd6  ret
 			000041b2  refuse: orr x0, x0, 1 << 63
-			b0010058  allocate: ldr x16, allocator
+			90010058  allocate: ldr x16, allocator
 			00021fd6  br x16
 			""";
 
@@ -129,7 +133,7 @@ final class AllocationHook {
 	}
 
 	/** Hooks into a loaded library. See {@link MemoryGuard#watch}. */
-	void install(String library, String forTensors) throws IOException {
+	void install(String library, String forTensors, LongPredicate mayFail) throws IOException {
 		Set<String> allocators = new HashSet<>(FOR_WORKING_MEMORY);
 		allocators.add(forTensors);
 		Map<String, Pointer> slots = ImportTable.find(library, allocators);
@@ -139,9 +143,9 @@ final class AllocationHook {
 		Function memalign = CLibrary.function("memalign");
 		// An exception of new must not pass through Java, so the C functions stand in.
 		Function malloc = CLibrary.function("malloc");
-		Allocator tensors = (size, alignment) -> this.policy.allocate(size, true,
+		Allocator tensors = (size, alignment, frame) -> this.policy.allocate(size, () -> mayFail.test(frame),
 				() -> memalign.invokeLong(new Object[] { (long) alignment, size }));
-		Allocator workingMemory = (size, unused) -> this.policy.allocate(size, false,
+		Allocator workingMemory = (size, unused, frame) -> this.policy.allocate(size, () -> false,
 				() -> malloc.invokeLong(new Object[] { size }));
 		for (Map.Entry<String, Pointer> slot : slots.entrySet()) {
 			ImportTable.redirect(slot.getValue(),
@@ -176,7 +180,7 @@ final class AllocationHook {
 		 * Returns one of the constants, or the address that the allocator gave, which is
 		 * zero if it had no memory.
 		 */
-		long allocate(long size, boolean mayFail, LongSupplier allocator);
+		long allocate(long size, BooleanSupplier mayFail, LongSupplier allocator);
 
 	}
 
@@ -184,7 +188,7 @@ final class AllocationHook {
 	@FunctionalInterface
 	public interface Allocator extends Callback {
 
-		long invoke(long size, int alignment);
+		long invoke(long size, int alignment, long frame);
 
 	}
 

@@ -11,6 +11,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongPredicate;
 import java.util.function.LongSupplier;
 
 import com.sun.jna.Pointer;
@@ -55,8 +57,7 @@ public final class MemoryGuard {
 	private static final long LEAST_THAT_WAITS = 8 << 20;
 
 	/**
-	 * Calls that wait may be holding what the others wait for. So their margin shrinks to
-	 * nothing in this time. After five times as long, one of them goes on regardless.
+	 * Calls that wait may be holding what the others wait for. So their margin shrinks to an eighth in this time. After five times as long, one of them goes on regardless.
 	 */
 	private static final long PATIENCE_MILLIS = 2000;
 
@@ -89,9 +90,10 @@ public final class MemoryGuard {
 	/**
 	 * Guards a loaded library from now on, where the platform allows that.
 	 * @param library its ELF name
-	 * @param forTensors the symbol of the function from which it gets its tensors. That takes a size and an alignment, its memory goes to {@code free}, and its failure fails only the call.
+	 * @param forTensors the symbol of the function from which it gets its tensors. That takes a size and an alignment, and its memory goes to {@code free}.
+	 * @param mayFail tells from the frame pointer of that function's caller whether a failure would fail only the call
 	 */
-	public static synchronized void watch(String library, String forTensors) {
+	public static synchronized void watch(String library, String forTensors, LongPredicate mayFail) {
 		if (!LIBRARIES.add(library)) {
 			return;
 		}
@@ -102,7 +104,7 @@ public final class MemoryGuard {
 					hook = new AllocationHook(MemoryGuard::allocate);
 				}
 				hook.setEnabled(runtimes > 0);
-				hook.install(library, forTensors);
+				hook.install(library, forTensors, mayFail);
 			}
 		}
 		catch (IOException | RuntimeException | LinkageError failure) {
@@ -160,22 +162,21 @@ public final class MemoryGuard {
 		}
 	}
 
-	private static long allocate(long size, boolean mayFail, LongSupplier allocator) {
+	private static long allocate(long size, BooleanSupplier mayFail, LongSupplier allocator) {
 		long margin = (LOADS.get() > 0) ? 0
 				: Math.min(MARGIN_FOR_EACH_BYTE * Math.min(size, ProcessMemory.LIMIT), ProcessMemory.reserve());
 		Verdict verdict = decide(size, margin);
-		boolean waits = !mayFail && size >= LEAST_THAT_WAITS && size < ProcessMemory.LIMIT;
+		if (verdict == Verdict.NO_ROOM && mayFail.getAsBoolean()) {
+			return AllocationHook.Policy.REFUSED;
+		}
+		boolean waits = size >= LEAST_THAT_WAITS && size < ProcessMemory.LIMIT;
 		long start = System.nanoTime();
 		for (long waited = 0; waits && verdict == Verdict.NO_ROOM && !mayOverdraw(waited);) {
 			LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
 			waited = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
-			verdict = decide(size, margin * Math.max(0, PATIENCE_MILLIS - waited) / PATIENCE_MILLIS);
+			verdict = decide(size, margin * Math.max(PATIENCE_MILLIS / 8, PATIENCE_MILLIS - waited) / PATIENCE_MILLIS);
 		}
-		if (verdict == Verdict.PROMISED) {
-			return takePromised(size, allocator);
-		}
-		return (verdict == Verdict.NO_ROOM && mayFail) ? AllocationHook.Policy.REFUSED
-				: AllocationHook.Policy.UNCHANGED;
+		return (verdict == Verdict.PROMISED) ? takePromised(size, allocator) : AllocationHook.Policy.UNCHANGED;
 	}
 
 	private static boolean mayOverdraw(long waitedMillis) {

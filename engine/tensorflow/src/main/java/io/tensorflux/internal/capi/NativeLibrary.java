@@ -26,6 +26,13 @@ final class NativeLibrary {
 	 */
 	private static final String ALIGNED_MALLOC = "_ZN3tsl4port13AlignedMallocEmi";
 
+	/**
+	 * The symbols of {@code OpKernelContext::allocate_tensor} and {@code allocate_output}, which fail the op if they get no memory. Some
+	 * kernels, such as the parser of examples, also make tensors without them, and would write
+	 * to a null pointer.
+	 */
+	private static final String CHECKS_ITS_TENSORS = "_ZN10tensorflow15OpKernelContext15allocate_";
+
 	private static boolean loaded;
 
 	private static final Set<String> CUSTOM_OPS = ConcurrentHashMap.newKeySet();
@@ -63,8 +70,8 @@ final class NativeLibrary {
 		// A user who has chosen TensorFlow's capped allocator has set a limit of their own.
 		String capped = System.getenv("TF_CPU_ALLOCATOR_USE_BFC");
 		if (!"true".equalsIgnoreCase(capped) && !"1".equals(capped)) {
-			MemoryGuard.watch("libtensorflow_framework.so.2", ALIGNED_MALLOC);
-			MemoryGuard.watch("libtensorflow_cc.so.2", ALIGNED_MALLOC);
+			Stream.of("libtensorflow_framework.so.2", "libtensorflow_cc.so.2")
+				.forEach(library -> MemoryGuard.watch(library, ALIGNED_MALLOC, frame -> NativeStack.hasCaller(frame, CHECKS_ITS_TENSORS)));
 		}
 	}
 
