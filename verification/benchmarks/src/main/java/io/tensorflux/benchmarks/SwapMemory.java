@@ -93,13 +93,14 @@ final class SwapMemory {
 				.mapToObj(layer -> context.variable("layer" + layer, TFloat32.class,
 						Initializer.glorotUniform(layer, WIDTH, WIDTH)))
 				.toList();
-			return context.export(folder, context.define("large").input("x", DType.FLOAT32, -1, WIDTH).body((tf, in) -> {
-				Operand<TFloat32> hidden = in.get(0);
-				for (TfVariable<TFloat32> weight : weights) {
-					hidden = tf.math.tanh(tf.linalg.matMul(hidden, weight.read(tf)));
-				}
-				return hidden;
-			}));
+			return context.export(folder,
+					context.define("large").input("x", DType.FLOAT32, -1, WIDTH).body((tf, in) -> {
+						Operand<TFloat32> hidden = in.get(0);
+						for (TfVariable<TFloat32> weight : weights) {
+							hidden = tf.math.tanh(tf.linalg.matMul(hidden, weight.read(tf)));
+						}
+						return hidden;
+					}));
 		}
 	}
 

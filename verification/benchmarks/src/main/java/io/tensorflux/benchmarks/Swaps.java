@@ -17,7 +17,8 @@ import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.repository.spi.RepositoryOptions;
 
 /**
- * Swaps {@code mobilenet_v2} 20 times, and prints how long each first answer took. Then it runs {@link SwapMemory}.
+ * Swaps {@code mobilenet_v2} 20 times, and prints how long each first answer took. Then
+ * it runs {@link SwapMemory}.
  */
 final class Swaps {
 

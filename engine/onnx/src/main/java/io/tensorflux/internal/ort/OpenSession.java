@@ -47,8 +47,8 @@ final class OpenSession {
 	}
 
 	/**
-	 * Only the end of a run can shrink an arena. So this makes a run that is stopped before
-	 * its first op, with the one valid input that it needs to get that far.
+	 * Only the end of a run can shrink an arena. So this makes a run that is stopped
+	 * before its first op, with the one valid input that it needs to get that far.
 	 */
 	private synchronized void releaseArena() {
 		if (this.isClosed) {

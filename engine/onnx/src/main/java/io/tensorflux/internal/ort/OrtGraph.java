@@ -97,7 +97,8 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 				: (int) Math.min(runtime.options().intraOpThreads(), 2 + info.work() / WORK_FOR_EACH_THREAD);
 		this.single = new OpenSession(sessions.open(1), runtime.trimmer);
 		try {
-			this.pooled = (this.poolThreads > 1) ? new OpenSession(sessions.open(this.poolThreads), runtime.trimmer) : null;
+			this.pooled = (this.poolThreads > 1) ? new OpenSession(sessions.open(this.poolThreads), runtime.trimmer)
+					: null;
 		}
 		catch (IOException | OrtException failure) {
 			this.single.close();
@@ -269,8 +270,8 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 		}
 		String text = String.valueOf(failure.getMessage()).replaceFirst("^Error code - \\w+ - message: ", "");
 		boolean lacksMemory = text.contains("Failed to allocate memory") || text.contains("bad_alloc");
-		return MemoryGuard
-			.explain(new TfException(lacksMemory ? StatusCode.RESOURCE_EXHAUSTED : StatusCode.INVALID_ARGUMENT, text, ""));
+		return MemoryGuard.explain(
+				new TfException(lacksMemory ? StatusCode.RESOURCE_EXHAUSTED : StatusCode.INVALID_ARGUMENT, text, ""));
 	}
 
 	/** Gives the file of a model. */

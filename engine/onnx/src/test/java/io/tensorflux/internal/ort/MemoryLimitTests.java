@@ -184,9 +184,12 @@ class MemoryLimitTests {
 		private static void uncheckedTensors(TfContext context) throws Exception {
 			GraphFunction parse = context.define("parse").input("examples", DType.STRING, -1).body((tf, in) -> {
 				Operand<TString> none = tf.slice(in.get(0), tf.array(0), tf.array(0));
-				Output<?> values = tf.io.parseExample(in.get(0), none, none, tf.array("x"), none,
-						List.of(tf.fill(tf.array(10_000), tf.constant(3f))), 0L, List.of(), List.of(), List.of(),
-						List.of(Shape.of(10_000))).denseValues().get(0);
+				Output<?> values = tf.io
+					.parseExample(in.get(0), none, none, tf.array("x"), none,
+							List.of(tf.fill(tf.array(10_000), tf.constant(3f))), 0L, List.of(), List.of(), List.of(),
+							List.of(Shape.of(10_000)))
+					.denseValues()
+					.get(0);
 				return tf.max(values.expect(TFloat32.class), tf.array(0, 1));
 			});
 			Tensor examples = Tensor.of(Collections.nCopies(3000, "").toArray(String[]::new));

@@ -153,13 +153,14 @@ final class AllocationHook {
 		Allocator workingMemory = (size, unused, frame) -> this.policy.allocate(size, () -> false,
 				() -> malloc.invokeLong(new Object[] { size }));
 		for (Map.Entry<String, Pointer> slot : slots.entrySet()) {
-			ImportTable.redirect(slot.getValue(),
-					assemble(slot.getKey().equals(forTensors) ? tensors : workingMemory, slot.getValue().getPointer(0)));
+			ImportTable.redirect(slot.getValue(), assemble(slot.getKey().equals(forTensors) ? tensors : workingMemory,
+					slot.getValue().getPointer(0)));
 		}
 	}
 
 	/**
-	 * JNA's tables would keep our class loader for good, so the callback is taken out of them. JNA has no public way to do that.
+	 * JNA's tables would keep our class loader for good, so the callback is taken out of
+	 * them. JNA has no public way to do that.
 	 */
 	private Pointer expose(Allocator callback) {
 		Native.setCallbackThreadInitializer(callback, AS_DAEMON);
@@ -184,14 +185,16 @@ final class AllocationHook {
 		byte[] code = HexFormat.of().parseHex(LISTINGS.getOrDefault(Platform.ARCH, "").replaceAll(" .*\n", ""));
 		Pointer page = CLibrary.newPage();
 		page.write(0, code, 0, code.length);
-		page.write(ADDRESSES, new Pointer[] { this.counters, expose(callback), allocator },
-				0, 3);
-		// Linux also brings the instruction cache up to date as a page becomes executable.
+		page.write(ADDRESSES, new Pointer[] { this.counters, expose(callback), allocator }, 0, 3);
+		// Linux also brings the instruction cache up to date as a page becomes
+		// executable.
 		CLibrary.protectPage(Pointer.nativeValue(page), CLibrary.READ_EXECUTE);
 		return page;
 	}
 
-	/** Decides on an allocation that has overdrawn the credit, on the thread that asks. */
+	/**
+	 * Decides on an allocation that has overdrawn the credit, on the thread that asks.
+	 */
 	@FunctionalInterface
 	interface Policy {
 

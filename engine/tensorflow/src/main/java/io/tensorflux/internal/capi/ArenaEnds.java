@@ -12,8 +12,8 @@ import com.sun.jna.Function;
  * <p>
  * An arena cuts its end back only when a large block of its own is freed, and only if the
  * end is past a threshold. A low threshold would slow a convolutional network by a sixth.
- * So this keeps a small block in each arena that it comes across, lowers the threshold for
- * a moment, and has each block grow and shrink.
+ * So this keeps a small block in each arena that it comes across, lowers the threshold
+ * for a moment, and has each block grow and shrink.
  */
 final class ArenaEnds {
 
@@ -21,7 +21,9 @@ final class ArenaEnds {
 
 	private static final int M_MMAP_THRESHOLD = -3;
 
-	/** glibc raises its threshold for mapped blocks to this, and the other to twice this. */
+	/**
+	 * glibc raises its threshold for mapped blocks to this, and the other to twice this.
+	 */
 	private static final int HIGHEST_THRESHOLD = 32 << 20;
 
 	/** An arena takes memory in aligned regions of 64 MB. */

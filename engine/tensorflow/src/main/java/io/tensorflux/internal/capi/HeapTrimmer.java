@@ -10,8 +10,8 @@ import java.util.function.BooleanSupplier;
  * <p>
  * What a session held goes back soon after it is freed. The working memory of calls is
  * different, because the next call would have to fault it in again. It goes back only if
- * it is a fair share of the process, and then when heavy calls have paused, when memory is
- * short, or else once a minute.
+ * it is a fair share of the process, and then when heavy calls have paused, when memory
+ * is short, or else once a minute.
  */
 public final class HeapTrimmer {
 
@@ -59,8 +59,8 @@ public final class HeapTrimmer {
 	}
 
 	/**
-	 * Adds an action that frees the unused memory of a back end's arena. It may run beside
-	 * calls. Running the result removes it.
+	 * Adds an action that frees the unused memory of a back end's arena. It may run
+	 * beside calls. Running the result removes it.
 	 */
 	public Runnable addArena(Runnable release) {
 		this.arenas.add(release);

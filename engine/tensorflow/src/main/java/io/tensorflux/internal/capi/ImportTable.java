@@ -40,8 +40,8 @@ final class ImportTable {
 
 	/**
 	 * Returns where the library keeps the address of each of those functions that it
-	 * calls. The result is empty if the library is not loaded, or if it looks functions up
-	 * only when they are first called, which would undo a change.
+	 * calls. The result is empty if the library is not loaded, or if it looks functions
+	 * up only when they are first called, which would undo a change.
 	 */
 	static Map<String, Pointer> find(String library, Set<String> functions) {
 		// The handle is never closed, so the library stays where it is.

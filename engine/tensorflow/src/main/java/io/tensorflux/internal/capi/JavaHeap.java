@@ -6,11 +6,11 @@ import java.lang.management.ManagementFactory;
 import com.sun.management.HotSpotDiagnosticMXBean;
 
 /**
- * Has the JVM give back the heap that a load or a burst made it take. G1 does that only at
- * the end of a marking cycle, which a quiet process never starts. {@code System.gc()} would
- * stop all threads, so this turns on G1's periodic collection for a few seconds instead.
- * That runs beside the application, starts only if nothing else has caused a collection
- * for a while, and keeps to {@code -Xms}. Other collectors ignore it.
+ * Has the JVM give back the heap that a load or a burst made it take. G1 does that only
+ * at the end of a marking cycle, which a quiet process never starts. {@code System.gc()}
+ * would stop all threads, so this turns on G1's periodic collection for a few seconds
+ * instead. That runs beside the application, starts only if nothing else has caused a
+ * collection for a while, and keeps to {@code -Xms}. Other collectors ignore it.
  */
 final class JavaHeap {
 

@@ -57,7 +57,8 @@ public final class MemoryGuard {
 	private static final long LEAST_THAT_WAITS = 8 << 20;
 
 	/**
-	 * Calls that wait may be holding what the others wait for. So their margin shrinks to an eighth in this time. After five times as long, one of them goes on regardless.
+	 * Calls that wait may be holding what the others wait for. So their margin shrinks to
+	 * an eighth in this time. After five times as long, one of them goes on regardless.
 	 */
 	private static final long PATIENCE_MILLIS = 2000;
 
@@ -90,8 +91,10 @@ public final class MemoryGuard {
 	/**
 	 * Guards a loaded library from now on, where the platform allows that.
 	 * @param library its ELF name
-	 * @param forTensors the symbol of the function from which it gets its tensors. That takes a size and an alignment, and its memory goes to {@code free}.
-	 * @param mayFail tells from the frame pointer of that function's caller whether a failure would fail only the call
+	 * @param forTensors the symbol of the function from which it gets its tensors. That
+	 * takes a size and an alignment, and its memory goes to {@code free}.
+	 * @param mayFail tells from the frame pointer of that function's caller whether a
+	 * failure would fail only the call
 	 */
 	public static synchronized void watch(String library, String forTensors, LongPredicate mayFail) {
 		if (!LIBRARIES.add(library)) {
@@ -142,7 +145,9 @@ public final class MemoryGuard {
 		}
 	}
 
-	/** Only the hook runs on the back ends' threads, so only it learns of their arenas. */
+	/**
+	 * Only the hook runs on the back ends' threads, so only it learns of their arenas.
+	 */
 	static void releaseArenaEnds() {
 		Optional.ofNullable(arenaEnds).ifPresent(ArenaEnds::release);
 	}
@@ -152,7 +157,9 @@ public final class MemoryGuard {
 		return SHORTAGES.get();
 	}
 
-	/** Tells whether allocations that are too small to be checked have used up the room. */
+	/**
+	 * Tells whether allocations that are too small to be checked have used up the room.
+	 */
 	static boolean isExhausted() {
 		try {
 			return ProcessMemory.IS_DETAILED && roomFor(0) < 0;

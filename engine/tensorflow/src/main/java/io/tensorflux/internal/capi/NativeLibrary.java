@@ -27,9 +27,10 @@ final class NativeLibrary {
 	private static final String ALIGNED_MALLOC = "_ZN3tsl4port13AlignedMallocEmi";
 
 	/**
-	 * The symbols of {@code OpKernelContext::allocate_tensor} and {@code allocate_output}, which fail the op if they get no memory. Some
-	 * kernels, such as the parser of examples, also make tensors without them, and would write
-	 * to a null pointer.
+	 * The symbols of {@code OpKernelContext::allocate_tensor} and
+	 * {@code allocate_output}, which fail the op if they get no memory. Some kernels,
+	 * such as the parser of examples, also make tensors without them, and would write to
+	 * a null pointer.
 	 */
 	private static final String CHECKS_ITS_TENSORS = "_ZN10tensorflow15OpKernelContext15allocate_";
 
@@ -67,11 +68,13 @@ final class NativeLibrary {
 		catch (LinkageError failure) {
 			throw diagnose(failure);
 		}
-		// A user who has chosen TensorFlow's capped allocator has set a limit of their own.
+		// A user who has chosen TensorFlow's capped allocator has set a limit of their
+		// own.
 		String capped = System.getenv("TF_CPU_ALLOCATOR_USE_BFC");
 		if (!"true".equalsIgnoreCase(capped) && !"1".equals(capped)) {
 			Stream.of("libtensorflow_framework.so.2", "libtensorflow_cc.so.2")
-				.forEach(library -> MemoryGuard.watch(library, ALIGNED_MALLOC, frame -> NativeStack.hasCaller(frame, CHECKS_ITS_TENSORS)));
+				.forEach(library -> MemoryGuard.watch(library, ALIGNED_MALLOC,
+						frame -> NativeStack.hasCaller(frame, CHECKS_ITS_TENSORS)));
 		}
 	}
 

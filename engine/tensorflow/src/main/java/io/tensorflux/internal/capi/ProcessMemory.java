@@ -36,7 +36,9 @@ final class ProcessMemory {
 	 */
 	private static final long HEADROOM = Math.min(LIMIT / 8, 256 << 20) + LIMIT / 32;
 
-	/** Code does not count against a limit on data, and is in the address space already. */
+	/**
+	 * Code does not count against a limit on data, and is in the address space already.
+	 */
 	private static final long MAPPING_HEADROOM = 64 << 20;
 
 	private static final long PAGE = IS_DETAILED ? CLibrary.pageSize() : 0;
