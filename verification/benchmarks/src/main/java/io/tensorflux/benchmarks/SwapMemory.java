@@ -32,7 +32,7 @@ final class SwapMemory {
 	private static final int LAYERS = 60;
 
 	/** The server gives memory back once calls have paused for a few seconds. */
-	private static final long PAUSE_MILLIS = 8000;
+	private static final long PAUSE_MILLIS = 10_000;
 
 	private SwapMemory() {
 	}

@@ -19,8 +19,6 @@ public final class HeapTrimmer {
 
 	private static final int LOOKS_IN_A_PAUSE = 4;
 
-	private static final int LOOKS_TO_SHRINK_THE_HEAP = 5;
-
 	private static final int LOOKS_IN_A_MINUTE = 120;
 
 	private static final long LEAST_GROWTH = 32 << 20;
@@ -32,6 +30,8 @@ public final class HeapTrimmer {
 
 	private final Set<Runnable> arenas = ConcurrentHashMap.newKeySet();
 
+	private final JavaHeap heap = new JavaHeap();
+
 	private final BooleanSupplier isIdle;
 
 	private volatile boolean hasFreed;
@@ -42,8 +42,6 @@ public final class HeapTrimmer {
 	private boolean isUntidy;
 
 	private boolean isClosed;
-
-	private int shrinkingLooks;
 
 	private int quietLooks;
 
@@ -97,9 +95,7 @@ public final class HeapTrimmer {
 	/** Gives back what the runtime has just freed. */
 	synchronized void close() {
 		this.isClosed = true;
-		if (this.shrinkingLooks > 0) {
-			JavaHeap.setShrinking(false);
-		}
+		this.heap.stopShrinking();
 		trim();
 	}
 
@@ -108,9 +104,7 @@ public final class HeapTrimmer {
 		if (this.isClosed) {
 			return;
 		}
-		if (this.shrinkingLooks > 0 && --this.shrinkingLooks == 0) {
-			JavaHeap.setShrinking(false);
-		}
+		this.heap.advance();
 		boolean hasWorked = this.hasWorked;
 		this.hasWorked = false;
 		this.isUntidy |= hasWorked;
@@ -147,8 +141,7 @@ public final class HeapTrimmer {
 		}
 		if (isPause) {
 			if (hasGrown()) {
-				this.shrinkingLooks = LOOKS_TO_SHRINK_THE_HEAP;
-				JavaHeap.setShrinking(true);
+				this.heap.startShrinking();
 			}
 			this.isUntidy = false;
 			this.least = ProcessMemory.used();
