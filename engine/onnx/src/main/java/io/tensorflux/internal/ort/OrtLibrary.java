@@ -5,6 +5,8 @@ import java.util.Optional;
 
 import org.apache.commons.lang3.exception.ExceptionUtils;
 
+import io.tensorflux.internal.capi.MemoryGuard;
+
 /**
  * Loads ONNX Runtime when it is first needed. This class names none of its types, so that
  * it also works in an application that has excluded the library.
@@ -12,6 +14,9 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 public final class OrtLibrary {
 
 	private static final System.Logger LOG = System.getLogger(OrtLibrary.class.getName());
+
+	/** The symbol of the aligned form of C++'s {@code new}, which feeds the arenas. */
+	private static final String ALIGNED_NEW = "_ZnwmSt11align_val_t";
 
 	private static final Optional<String> WHY_UNAVAILABLE = load();
 
@@ -31,6 +36,7 @@ public final class OrtLibrary {
 		}
 		try {
 			SharedEnvironment.keepUntilExit();
+			MemoryGuard.watch("libonnxruntime.so.1", ALIGNED_NEW, frame -> true);
 			return Optional.empty();
 		}
 		catch (ReflectiveOperationException | RuntimeException | LinkageError failure) {

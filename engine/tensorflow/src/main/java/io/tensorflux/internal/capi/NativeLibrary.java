@@ -19,6 +19,21 @@ final class NativeLibrary {
 
 	private static final String ONEDNN = "TF_ENABLE_ONEDNN_OPTS";
 
+	private static final String ONEDNN_ALLOCATOR = "TF_ONEDNN_USE_SYSTEM_ALLOCATOR";
+
+	/**
+	 * The symbol of {@code tsl::port::AlignedMalloc}. Both libraries have a copy.
+	 */
+	private static final String ALIGNED_MALLOC = "_ZN3tsl4port13AlignedMallocEmi";
+
+	/**
+	 * The symbols of {@code OpKernelContext::allocate_tensor} and
+	 * {@code allocate_output}, which fail the op if they get no memory. Some kernels,
+	 * such as the parser of examples, also make tensors without them, and would write to
+	 * a null pointer.
+	 */
+	private static final String CHECKS_ITS_TENSORS = "_ZN10tensorflow15OpKernelContext15allocate_";
+
 	private static boolean loaded;
 
 	private static final Set<String> CUSTOM_OPS = ConcurrentHashMap.newKeySet();
@@ -41,6 +56,11 @@ final class NativeLibrary {
 		if (!allowsOneDnn && System.getenv(ONEDNN) == null) {
 			CLibrary.setEnvironmentVariable(ONEDNN, "0");
 		}
+		// oneDNN's own allocator never gives memory back, and makes all calls wait ten
+		// seconds when one is refused.
+		if (System.getenv(ONEDNN_ALLOCATOR) == null) {
+			CLibrary.setEnvironmentVariable(ONEDNN_ALLOCATOR, "true");
+		}
 		TensorFlowLog.beforeLoading(allowsOneDnn || System.getenv(ONEDNN) != null);
 		try {
 			TensorFlow.version();
@@ -49,6 +69,14 @@ final class NativeLibrary {
 		}
 		catch (LinkageError failure) {
 			throw diagnose(failure);
+		}
+		// A user who has chosen TensorFlow's capped allocator has set a limit of their
+		// own.
+		String capped = System.getenv("TF_CPU_ALLOCATOR_USE_BFC");
+		if (!"true".equalsIgnoreCase(capped) && !"1".equals(capped)) {
+			Stream.of("libtensorflow_framework.so.2", "libtensorflow_cc.so.2")
+				.forEach(library -> MemoryGuard.watch(library, ALIGNED_MALLOC,
+						frame -> NativeStack.hasCaller(frame, CHECKS_ITS_TENSORS)));
 		}
 	}
 
