@@ -105,6 +105,11 @@
 			<artifactId>micrometer-tracing</artifactId>
 			<optional>true</optional>
 		</dependency>
+		<dependency>
+			<groupId>org.springframework.security</groupId>
+			<artifactId>spring-security-core</artifactId>
+			<optional>true</optional>
+		</dependency>
 	</dependencies>
 
 	<build>

@@ -11,7 +11,6 @@ import java.util.stream.Stream;
 
 import com.google.protobuf.ByteString;
 import io.grpc.BindableService;
-import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
@@ -56,46 +55,45 @@ public record InferenceService(ProtocolContext context, boolean loadEnabled) {
 
 	public BindableService bind() {
 		Semaphore streams = new Semaphore(this.context.options().maxStreams());
-		OpenInferenceModels models = new OpenInferenceModels(this.context);
-		return new ServiceBuilder()
+		return new ServiceBuilder(this.context)
 			.unary(GRPCInferenceServiceGrpc.getModelInferMethod(),
-					request -> infer(request, new GrpcCalls(this.context, CallOptions.single())))
-			.add(GRPCInferenceServiceGrpc.getModelStreamInferMethod(),
-					ServerCalls.asyncBidiStreamingCall(replies -> stream(replies, streams)))
-			.tree(GRPCInferenceServiceGrpc.getServerLiveMethod(), request -> object("live", true))
+					(view, request) -> infer(view, request, new GrpcCalls(view, CallOptions.single())))
+			.stream(GRPCInferenceServiceGrpc.getModelStreamInferMethod(),
+					(view, replies) -> stream(view, replies, streams))
+			.tree(GRPCInferenceServiceGrpc.getServerLiveMethod(), (view, request) -> object("live", true))
 			.tree(GRPCInferenceServiceGrpc.getServerReadyMethod(),
-					request -> object("ready", this.context.ready().getAsBoolean()))
-			.tree(GRPCInferenceServiceGrpc.getServerMetadataMethod(), request -> OpenInferenceModels.server())
+					(view, request) -> object("ready", view.isReady()))
+			.tree(GRPCInferenceServiceGrpc.getServerMetadataMethod(), (view, request) -> OpenInferenceModels.server())
 			.tree(GRPCInferenceServiceGrpc.getModelReadyMethod(),
-					request -> object("ready", isReady(path(request.getName(), request.getVersion()))))
+					(view, request) -> object("ready", isReady(view, path(request.getName(), request.getVersion()))))
 			.tree(GRPCInferenceServiceGrpc.getModelMetadataMethod(),
-					request -> models.metadata(path(request.getName(), request.getVersion())))
+					(view, request) -> new OpenInferenceModels(view).metadata(path(request.getName(), request.getVersion())))
 			.tree(GRPCInferenceServiceGrpc.getModelConfigMethod(),
-					request -> object("config", models.config(path(request.getName(), request.getVersion()))))
+					(view, request) -> object("config", new OpenInferenceModels(view).config(path(request.getName(), request.getVersion()))))
 			.tree(GRPCInferenceServiceGrpc.getModelStatisticsMethod(),
-					request -> models
+					(view, request) -> new OpenInferenceModels(view)
 						.statistics(request.getName().isEmpty() ? null : path(request.getName(), request.getVersion())))
 			.tree(GRPCInferenceServiceGrpc.getRepositoryIndexMethod(),
-					request -> object("models", models.index(request.getReady())))
-			.tree(GRPCInferenceServiceGrpc.getRepositoryModelLoadMethod(), request -> {
+					(view, request) -> object("models", new OpenInferenceModels(view).index(request.getReady())))
+			.tree(GRPCInferenceServiceGrpc.getRepositoryModelLoadMethod(), (view, request) -> {
 				GrpcCalls.requireLoadEnabled(this.loadEnabled);
 				Map<String, @Nullable String> parameters = new HashMap<>();
 				request.getParametersMap().forEach((key, value) -> parameters.put(key, value.getStringParam()));
-				return models.load(path(request.getModelName(), "").name(), parameters);
+				return new OpenInferenceModels(view).load(path(request.getModelName(), "").name(), parameters);
 			})
-			.tree(GRPCInferenceServiceGrpc.getRepositoryModelUnloadMethod(), request -> {
+			.tree(GRPCInferenceServiceGrpc.getRepositoryModelUnloadMethod(), (view, request) -> {
 				GrpcCalls.requireLoadEnabled(this.loadEnabled);
-				return models.unload(path(request.getModelName(), "").name());
+				return new OpenInferenceModels(view).unload(path(request.getModelName(), "").name());
 			})
 			.build(GRPCInferenceServiceGrpc.getServiceDescriptor());
 	}
 
 	/** A request that fails gets a message with its id, and the stream goes on. */
-	private StreamObserver<ModelInferRequest> stream(StreamObserver<ModelStreamInferResponse> observer,
+	private static StreamObserver<ModelInferRequest> stream(ProtocolContext view, StreamObserver<ModelStreamInferResponse> observer,
 			Semaphore places) {
-		GrpcCalls calls = new GrpcCalls(this.context, CallOptions.streamed());
+		GrpcCalls calls = new GrpcCalls(view, CallOptions.streamed());
 		return new OrderedStream<>(observer).open(places,
-				request -> Mono.defer(() -> infer(request, calls))
+				request -> Mono.defer(() -> infer(view, request, calls))
 					.map(reply -> ModelStreamInferResponse.newBuilder().setInferResponse(reply).build())
 					.onErrorResume(failure -> Mono.just(ModelStreamInferResponse.newBuilder()
 						.setErrorMessage(ClientErrors.message(failure))
@@ -103,16 +101,16 @@ public record InferenceService(ProtocolContext context, boolean loadEnabled) {
 						.build())));
 	}
 
-	private Mono<ModelInferResponse> infer(ModelInferRequest request, GrpcCalls calls) {
-		CallTarget target = path(request.getModelName(), request.getModelVersion()).target(this.context.catalog(),
+	private static Mono<ModelInferResponse> infer(ProtocolContext view, ModelInferRequest request, GrpcCalls calls) {
+		CallTarget target = path(request.getModelName(), request.getModelVersion()).target(view.catalog(),
 				ModelVersion.DEFAULT_SIGNATURE);
 		return calls.call(target, request, (version, memory) -> decode(request, version, memory));
 	}
 
 	/** Triton says "not ready" for a model that it does not know, too. */
-	private boolean isReady(ModelPath path) {
+	private static boolean isReady(ProtocolContext view, ModelPath path) {
 		try {
-			return path.lease(this.context.catalog()).use(version -> true);
+			return path.lease(view.catalog()).use(version -> true);
 		}
 		catch (UnknownNameException notServed) {
 			return false;

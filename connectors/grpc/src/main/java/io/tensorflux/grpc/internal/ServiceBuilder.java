@@ -5,7 +5,7 @@ import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Semaphore;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 
 import com.google.protobuf.Message;
 import com.google.protobuf.util.JsonFormat;
@@ -19,15 +19,20 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.ServiceDescriptor;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.ServerCalls;
+import io.grpc.stub.StreamObserver;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Mono;
 import tools.jackson.databind.node.ObjectNode;
 
 import io.tensorflux.protocol.internal.ClientErrors;
+import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.serving.spi.failure.RefusedException;
 
-/** Builds a gRPC service from a function for each of its methods. */
+/**
+ * Builds a gRPC service from a function for each of its methods. Each function gets the
+ * models as its caller sees them.
+ */
 final class ServiceBuilder {
 
 	private static final int LARGE_BYTES = 1 << 20;
@@ -40,12 +45,18 @@ final class ServiceBuilder {
 
 	private final List<ServerMethodDefinition<?, ?>> methods = new ArrayList<>();
 
+	private final ProtocolContext context;
+
+	ServiceBuilder(ProtocolContext context) {
+		this.context = context;
+	}
+
 	/** Adds a method with one reply. A client that leaves cancels the work. */
-	<Q, R> ServiceBuilder unary(MethodDescriptor<Q, R> method, Function<Q, Mono<R>> answer) {
+	<Q, R> ServiceBuilder unary(MethodDescriptor<Q, R> method, BiFunction<ProtocolContext, Q, Mono<R>> answer) {
 		return add(method, ServerCalls.asyncUnaryCall((request, observer) -> {
 			Disposable.Swap running = Disposables.swap();
 			((ServerCallStreamObserver<R>) observer).setOnCancelHandler(running::dispose);
-			running.update(Mono.defer(() -> answer.apply(request)).subscribe(reply -> {
+			running.update(Mono.defer(() -> answer.apply(this.context.forThread(), request)).subscribe(reply -> {
 				observer.onNext(reply);
 				observer.onCompleted();
 			}, failure -> observer.onError(GrpcCalls.status(failure))));
@@ -54,16 +65,22 @@ final class ServiceBuilder {
 
 	/** Adds a method that replies with the message that has the fields of a JSON tree. */
 	@SuppressWarnings("unchecked")
-	<Q, R extends Message> ServiceBuilder tree(MethodDescriptor<Q, R> method, Function<Q, ObjectNode> answer) {
+	<Q, R extends Message> ServiceBuilder tree(MethodDescriptor<Q, R> method, BiFunction<ProtocolContext, Q, ObjectNode> answer) {
 		R prototype = ((MethodDescriptor.PrototypeMarshaller<R>) method.getResponseMarshaller()).getMessagePrototype();
-		return unary(method, request -> Mono.fromCallable(() -> {
+		return unary(method, (view, request) -> Mono.fromCallable(() -> {
 			Message.Builder message = prototype.newBuilderForType();
-			JsonFormat.parser().ignoringUnknownFields().merge(answer.apply(request).toString(), message);
+			JsonFormat.parser().ignoringUnknownFields().merge(answer.apply(view, request).toString(), message);
 			return (R) message.build();
 		}));
 	}
 
-	<Q, R> ServiceBuilder add(MethodDescriptor<Q, R> method, ServerCallHandler<Q, R> handler) {
+	/** Adds a stream in both directions. Its caller is the one who has opened it. */
+	<Q, R> ServiceBuilder stream(MethodDescriptor<Q, R> method,
+			BiFunction<ProtocolContext, StreamObserver<R>, StreamObserver<Q>> open) {
+		return add(method, ServerCalls.asyncBidiStreamingCall(replies -> open.apply(this.context.forThread(), replies)));
+	}
+
+	private <Q, R> ServiceBuilder add(MethodDescriptor<Q, R> method, ServerCallHandler<Q, R> handler) {
 		this.methods.add(ServerMethodDefinition.create(
 				method.toBuilder().setRequestMarshaller(new BoundedParser<>(method.getRequestMarshaller())).build(),
 				handler));

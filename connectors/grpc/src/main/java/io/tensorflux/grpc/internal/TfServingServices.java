@@ -79,32 +79,37 @@ public record TfServingServices(ProtocolContext context) {
 	}
 
 	public BindableService prediction() {
-		return new ServiceBuilder().unary(PredictionServiceGrpc.getPredictMethod(), this::predict)
+		return new ServiceBuilder(this.context).unary(PredictionServiceGrpc.getPredictMethod(), TfServingServices::predict)
 			.unary(PredictionServiceGrpc.getClassifyMethod(),
-					request -> runOne(request.getModelSpec(), CLASSIFY, request.getInput())
+					(view, request) -> runOne(view, request.getModelSpec(), CLASSIFY, request.getInput())
 						.map(result -> ClassificationResponse.newBuilder()
 							.setModelSpec(result.getModelSpec())
 							.setResult(result.getClassificationResult())
 							.build()))
 			.unary(PredictionServiceGrpc.getRegressMethod(),
-					request -> runOne(request.getModelSpec(), REGRESS, request.getInput())
+					(view, request) -> runOne(view, request.getModelSpec(), REGRESS, request.getInput())
 						.map(result -> RegressionResponse.newBuilder()
 							.setModelSpec(result.getModelSpec())
 							.setResult(result.getRegressionResult())
 							.build()))
 			.unary(PredictionServiceGrpc.getMultiInferenceMethod(),
-					request -> runAll(request.getTasksList(), request.getInput()).collectList()
+					(view, request) -> runAll(view, request.getTasksList(), request.getInput()).collectList()
 						.map(results -> MultiInferenceResponse.newBuilder().addAllResults(results).build()))
-			.unary(PredictionServiceGrpc.getGetModelMetadataMethod(), request -> Mono.just(metadata(request)))
+			.unary(PredictionServiceGrpc.getGetModelMetadataMethod(), (view, request) -> Mono.just(metadata(view, request)))
 			.build(PredictionServiceGrpc.getServiceDescriptor());
 	}
 
 	public BindableService models(boolean loadEnabled, @Nullable ConfigReloader reloader) {
-		return new ServiceBuilder()
+		return new ServiceBuilder(this.context)
 			.tree(ModelServiceGrpc.getGetModelStatusMethod(),
-					request -> new TfServingModels(this.context).status(path(request.getModelSpec())))
-			.unary(ModelServiceGrpc.getHandleReloadConfigRequestMethod(), request -> {
+					(view, request) -> new TfServingModels(view).status(path(request.getModelSpec())))
+			.unary(ModelServiceGrpc.getHandleReloadConfigRequestMethod(), (view, request) -> {
 				GrpcCalls.requireLoadEnabled(loadEnabled);
+				// A config unloads what it leaves out, and can serve any folder under any
+				// name. So the caller must be allowed to manage all models, old and new.
+				view.catalog().repository();
+				request.getConfig().getModelConfigList().getConfigList()
+					.forEach(model -> view.repositoryToManage(new ModelPath(model.getName(), -1, "").name()));
 				return Mono.fromCallable(() -> reload(request.getConfig(), reloader));
 			})
 			.build(ModelServiceGrpc.getServiceDescriptor());
@@ -121,10 +126,10 @@ public record TfServingServices(ProtocolContext context) {
 		return ReloadConfigResponse.newBuilder().setStatus(StatusProto.getDefaultInstance()).build();
 	}
 
-	private Mono<PredictResponse> predict(PredictRequest request) {
+	private static Mono<PredictResponse> predict(ProtocolContext view, PredictRequest request) {
 		String signature = signature(request.getModelSpec());
-		CallTarget target = path(request.getModelSpec()).target(this.context.catalog(), signature);
-		return new GrpcCalls(this.context, CallOptions.single()).call(target, request, (version, memory) -> {
+		CallTarget target = path(request.getModelSpec()).target(view.catalog(), signature);
+		return new GrpcCalls(view, CallOptions.single()).call(target, request, (version, memory) -> {
 			ServedFunction function = predictFunction(version);
 			List<String> wanted = wantedOutputs(request.getOutputFilterList(), function.signature());
 			Map<String, Tensor> inputs = new TreeMap<>();
@@ -139,14 +144,14 @@ public record TfServingServices(ProtocolContext context) {
 		});
 	}
 
-	private GetModelMetadataResponse metadata(GetModelMetadataRequest request) {
+	private static GetModelMetadataResponse metadata(ProtocolContext view, GetModelMetadataRequest request) {
 		if (!Set.copyOf(request.getMetadataFieldList()).equals(Set.of(SIGNATURES))) {
 			throw new InvalidInputException(
 					"The request must ask for the metadata field " + SIGNATURES + ", and for no other.", "");
 		}
-		return path(request.getModelSpec()).lease(this.context.catalog()).use(version -> {
+		return path(request.getModelSpec()).lease(view.catalog()).use(version -> {
 			SignatureDefMap signatures = SignatureDefMap.newBuilder()
-				.putAllSignatureDef(new TfServingModels(this.context).signatures(version))
+				.putAllSignatureDef(new TfServingModels(view).signatures(version))
 				.build();
 			return GetModelMetadataResponse.newBuilder()
 				.setModelSpec(answeredBy(version, ""))
@@ -155,24 +160,24 @@ public record TfServingServices(ProtocolContext context) {
 		});
 	}
 
-	private Mono<InferenceResult> runOne(ModelSpec spec, String method, Input input) {
-		return runAll(List.of(InferenceTask.newBuilder().setModelSpec(spec).setMethodName(method).build()), input)
+	private static Mono<InferenceResult> runOne(ProtocolContext view, ModelSpec spec, String method, Input input) {
+		return runAll(view, List.of(InferenceTask.newBuilder().setModelSpec(spec).setMethodName(method).build()), input)
 			.single();
 	}
 
 	/** One version answers all tasks: the one that the first task names. */
-	private Flux<InferenceResult> runAll(List<InferenceTask> tasks, Input input) {
+	private static Flux<InferenceResult> runAll(ProtocolContext view, List<InferenceTask> tasks, Input input) {
 		if (tasks.stream().map(task -> task.getModelSpec().getName()).distinct().count() != 1
 				|| tasks.stream().map(task -> signature(task.getModelSpec())).distinct().count() != tasks.size()) {
 			throw new InvalidInputException("The tasks must name one model, and each a signature of its own.",
 					"Send at least one task.");
 		}
-		GrpcCalls calls = new GrpcCalls(this.context, CallOptions.single());
-		return Flux.using(() -> path(tasks.get(0).getModelSpec()).lease(this.context.catalog()),
+		GrpcCalls calls = new GrpcCalls(view, CallOptions.single());
+		return Flux.using(() -> path(tasks.get(0).getModelSpec()).lease(view.catalog()),
 				held -> Flux.fromIterable(tasks).concatMap(task -> run(held.get(), task, input, calls)), Lease::close);
 	}
 
-	private Mono<InferenceResult> run(ModelVersion version, InferenceTask task, Input input, GrpcCalls calls) {
+	private static Mono<InferenceResult> run(ModelVersion version, InferenceTask task, Input input, GrpcCalls calls) {
 		boolean classifies = task.getMethodName().equals(CLASSIFY);
 		if (!classifies && !task.getMethodName().equals(REGRESS)) {
 			throw new TfException(StatusCode.UNIMPLEMENTED,

@@ -40,6 +40,9 @@ abstract class HttpCall implements AutoCloseable {
 
 	private static final Missing NULL_IS_NAN = new Missing(true, "");
 
+	/** The models as this request's caller sees them. */
+	final ProtocolContext context;
+
 	final ProtocolOptions options;
 
 	final RequestMemory memory;
@@ -60,6 +63,7 @@ abstract class HttpCall implements AutoCloseable {
 	private final Disposable.Composite held = Disposables.composite();
 
 	HttpCall(ProtocolContext context, String method, RequestPath whole, @Nullable String query, long contentLength) {
+		this.context = context;
 		this.options = context.options();
 		this.memory = new RequestMemory(context);
 		this.method = method;

@@ -22,6 +22,7 @@ import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.ServedFunction;
+import io.tensorflux.spi.ContextThreads;
 
 /**
  * Takes a request from its body to its reply, for either protocol. Small ones are parsed
@@ -39,14 +40,14 @@ final class InferenceHandler {
 
 	private final Scheduler large;
 
-	private final ProtocolContext context;
+	private final ContextThreads threads;
 
 	private final CallOptions callOptions;
 
 	InferenceHandler(ProtocolContext context) {
-		this.context = context;
+		this.threads = context.invoker().threads();
 		this.large = Schedulers.fromExecutor(
-				context.invoker().threads().pool("json", Runtime.getRuntime().availableProcessors(), MAX_WAITING));
+				this.threads.pool("json", Runtime.getRuntime().availableProcessors(), MAX_WAITING));
 		this.callOptions = CallOptions.single().withDeadlineAtMost(context.options().timeout());
 	}
 
@@ -73,8 +74,8 @@ final class InferenceHandler {
 	Mono<HttpReply> answer(HttpCall call, ModelPath path,
 			BiFunction<RequestBuffer, LeasedVersion, Decoded<HttpReply>> reader) {
 		return body(call).flatMap(body -> {
-			CallTarget target = path.target(this.context.catalog(), ModelVersion.DEFAULT_SIGNATURE);
-			Supplier<Mono<HttpReply>> answer = () -> this.context
+			CallTarget target = path.target(call.context.catalog(), ModelVersion.DEFAULT_SIGNATURE);
+			Supplier<Mono<HttpReply>> answer = () -> call.context
 				.call(target, this.callOptions, call.memory,
 						version -> afterReading(reader.apply(body, version), body, version))
 				.flatMap(Function.identity());
@@ -115,7 +116,7 @@ final class InferenceHandler {
 	private <T> Mono<T> onLargePool(Supplier<Mono<T>> work) {
 		return Mono.defer(work)
 			.subscribeOn(this.large)
-			.publishOn(ReactiveCalls.streamThreads(this.context.invoker().threads()));
+			.publishOn(ReactiveCalls.streamThreads(this.threads));
 	}
 
 }

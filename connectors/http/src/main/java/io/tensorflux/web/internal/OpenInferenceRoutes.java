@@ -45,7 +45,7 @@ import io.tensorflux.support.ErrorText;
  * The Open Inference Protocol's routes, with Triton's extensions for binary tensors,
  * classification, configuration, statistics and the repository.
  */
-record OpenInferenceRoutes(OpenInferenceModels models, InferenceHandler inference) {
+record OpenInferenceRoutes(InferenceHandler inference) {
 
 	/** The paths that are ours. The rest of {@code /v2} is the application's. */
 	static final Pattern CLAIMED = Pattern
@@ -61,21 +61,22 @@ record OpenInferenceRoutes(OpenInferenceModels models, InferenceHandler inferenc
 	private static final String JSON_LENGTH = "Inference-Header-Content-Length";
 
 	Mono<HttpReply> handle(HttpCall call) {
+		OpenInferenceModels models = new OpenInferenceModels(call.context);
 		// A model that is itself named stats keeps its metadata.
 		if (call.path.equals("/v2/models/stats") && call.method.equals("GET")
-				&& this.models.context().catalog().status("stats").isEmpty()) {
+				&& call.context.catalog().status().stream().noneMatch(status -> status.model().equals("stats"))) {
 			call.matched(call.path);
-			return HttpReply.ok(this.models.statistics(null));
+			return HttpReply.ok(models.statistics(null));
 		}
 		Matcher route = MODEL.matcher(call.path);
 		if (route.matches()) {
 			ModelPath model = call.matchedModel("/v2/models", route, null);
 			return switch (call.method + " " + route.group("verb")) {
 				case "POST /infer" -> this.inference.answer(call, model, (body, version) -> infer(call, body, version));
-				case "GET /ready" -> HttpReply.ok(this.models.ready(model));
-				case "GET /config" -> HttpReply.ok(this.models.config(model));
-				case "GET /stats" -> HttpReply.ok(this.models.statistics(model));
-				case "GET " -> HttpReply.ok(this.models.metadata(model));
+				case "GET /ready" -> HttpReply.ok(models.ready(model));
+				case "GET /config" -> HttpReply.ok(models.config(model));
+				case "GET /stats" -> HttpReply.ok(models.statistics(model));
+				case "GET " -> HttpReply.ok(models.metadata(model));
 				default -> throw call.malformed(USAGE);
 			};
 		}
@@ -84,7 +85,7 @@ record OpenInferenceRoutes(OpenInferenceModels models, InferenceHandler inferenc
 			call.matched("/v2/repository/models/{name}/" + control.group("verb"));
 			return this.inference.body(call)
 				.publishOn(Schedulers.boundedElastic())
-				.flatMap(body -> HttpReply.ok(control(control, body)));
+				.flatMap(body -> HttpReply.ok(control(models, control, body)));
 		}
 		if (!call.path.contains("/models/")) {
 			// The other paths that are ours name no model, so each is its own pattern.
@@ -94,10 +95,10 @@ record OpenInferenceRoutes(OpenInferenceModels models, InferenceHandler inferenc
 			case "GET /v2", "GET /v2/" -> HttpReply.ok(OpenInferenceModels.server());
 			case "GET /v2/health/live" -> HttpReply.ok(Map.of("live", true));
 			case "GET /v2/health/ready" ->
-				this.models.context().ready().getAsBoolean() ? HttpReply.ok(Map.of("ready", true))
+				call.context.isReady() ? HttpReply.ok(Map.of("ready", true))
 						: Mono.error(new TfException(StatusCode.FAILED_PRECONDITION, "The server is not ready.", ""));
 			case "POST /v2/repository/index" ->
-				this.inference.body(call).flatMap(body -> HttpReply.ok(this.models.index(wantsOnlyReady(body))));
+				this.inference.body(call).flatMap(body -> HttpReply.ok(models.index(wantsOnlyReady(body))));
 			default -> throw call.malformed(USAGE);
 		};
 	}
@@ -145,14 +146,14 @@ record OpenInferenceRoutes(OpenInferenceModels models, InferenceHandler inferenc
 			.with(JSON_LENGTH, Long.toString(json.length));
 	}
 
-	private Object control(Matcher route, RequestBuffer body) {
+	private static Object control(OpenInferenceModels models, Matcher route, RequestBuffer body) {
 		String name = new ModelPath(HttpCall.decode(route.group("name")), -1, "").name();
-		if (!this.models.context().options().loadEnabled()) {
+		if (!models.context().options().loadEnabled()) {
 			throw new TfException(StatusCode.PERMISSION_DENIED, "Loading and unloading over HTTP are off.",
 					"Set tensorflux.web.load-enabled=true.");
 		}
 		if (route.group("verb").equals("unload")) {
-			return this.models.unload(name);
+			return models.unload(name);
 		}
 		Map<String, @Nullable String> parameters = new LinkedHashMap<>();
 		readKey(body, "parameters", "{\"parameters\": {\"config\": \"{...}\"}}", json -> {
@@ -161,7 +162,7 @@ record OpenInferenceRoutes(OpenInferenceModels models, InferenceHandler inferenc
 						key -> parameters.put(key, json.hasToken(JsonToken.VALUE_STRING) ? json.getString() : null));
 			}
 		});
-		return this.models.load(name, parameters);
+		return models.load(name, parameters);
 	}
 
 	private static boolean wantsOnlyReady(RequestBuffer body) {

@@ -8,7 +8,7 @@ import reactor.core.scheduler.Schedulers;
 
 import org.springframework.http.server.RequestPath;
 
-import io.tensorflux.protocol.internal.OpenInferenceModels;
+import io.tensorflux.protocol.internal.AccessRefusedException;
 import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.protocol.spi.ServedModels;
 
@@ -27,9 +27,9 @@ final class ProtocolRouter {
 	ProtocolRouter(ServedModels models) {
 		this.context = (ProtocolContext) models;
 		InferenceHandler inference = new InferenceHandler(this.context);
-		RowStreams streams = new RowStreams(this.context.catalog(), new Semaphore(this.context.options().maxStreams()));
-		this.tfServing = new TfServingRoutes(this.context, inference, streams);
-		this.openInference = new OpenInferenceRoutes(new OpenInferenceModels(this.context), inference);
+		RowStreams streams = new RowStreams( new Semaphore(this.context.options().maxStreams()));
+		this.tfServing = new TfServingRoutes( inference, streams);
+		this.openInference = new OpenInferenceRoutes( inference);
 	}
 
 	/**
@@ -47,7 +47,10 @@ final class ProtocolRouter {
 		return OpenInferenceRoutes.CLAIMED.matcher(path).matches() ? base + "/v2/**" : null;
 	}
 
-	/** Never fails: an error is a reply too. */
+	/**
+	 * An error is a reply too. This fails only to have the application's filters ask for
+	 * credentials, since they alone know how.
+	 */
 	Mono<HttpReply> handle(HttpCall call) {
 		if (SEVERAL_CORES && call.method.equals("POST") && this.context.bytesInFlight() == 0) {
 			// On an idle server, waking a worker is most of what a request waits for.
@@ -56,12 +59,12 @@ final class ProtocolRouter {
 		return Mono.defer(() -> {
 			if (call.path.equals(OpenApiDocument.PATH)) {
 				call.matched(OpenApiDocument.PATH);
-				return Mono.defer(() -> HttpReply.ok(OpenApiDocument.describe(this.context, call.root)))
+				return Mono.defer(() -> HttpReply.ok(OpenApiDocument.describe(call.context, call.root)))
 					.subscribeOn(Schedulers.boundedElastic());
 			}
 			return call.path.startsWith(TfServingRoutes.ROOT) ? this.tfServing.handle(call)
 					: this.openInference.handle(call);
-		}).onErrorResume(failure -> Mono.just(HttpReply.ofFailure(failure)));
+		}).onErrorResume(failure -> (failure instanceof AccessRefusedException && failure.getCause() != null) ? Mono.error(failure.getCause()) : Mono.just(HttpReply.ofFailure(failure)));
 	}
 
 }

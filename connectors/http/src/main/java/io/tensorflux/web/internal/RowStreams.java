@@ -26,7 +26,6 @@ import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.reactive.spi.ReactiveCalls.StreamCodec;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
-import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.failure.FailureKind;
@@ -39,7 +38,7 @@ import static io.tensorflux.codecs.spi.JsonTrees.object;
  * Answers newline-delimited rows as they come. Each stream reads on a thread of its own,
  * and reads on only as the client takes the answers.
  */
-record RowStreams(ModelCatalog catalog, Semaphore places) {
+record RowStreams(Semaphore places) {
 
 	private static final int ANSWERS_AHEAD = 32;
 
@@ -49,9 +48,9 @@ record RowStreams(ModelCatalog catalog, Semaphore places) {
 			.filter(name -> !name.isEmpty())
 			.orElse(ModelVersion.DEFAULT_SIGNATURE);
 		Missing missing = call.missing();
-		CallTarget target = model.target(this.catalog, signature);
+		CallTarget target = model.target(call.context.catalog(), signature);
 		// Once the reply has begun, its status can no longer report an unknown signature.
-		model.lease(this.catalog).use(version -> ClientErrors.asBadRequest(() -> version.function(signature)));
+		model.lease(call.context.catalog()).use(version -> ClientErrors.asBadRequest(() -> version.function(signature)));
 		if (!this.places.tryAcquire()) {
 			throw new RefusedException(FailureKind.BUSY,
 					call.options.maxStreams() + " streams are open, which is the limit.",

@@ -15,7 +15,6 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.protocol.internal.ExampleOutputs;
 import io.tensorflux.protocol.internal.ModelPath;
-import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.protocol.internal.ProtocolContext.Decoded;
 import io.tensorflux.protocol.internal.TfServingModels;
 import io.tensorflux.serving.spi.LeasedVersion;
@@ -25,7 +24,7 @@ import io.tensorflux.serving.spi.batch.CallInput;
 import static io.tensorflux.codecs.spi.JsonTrees.object;
 
 /** TF Serving's REST routes, and our own {@code :stream} beside them. */
-record TfServingRoutes(ProtocolContext context, InferenceHandler inference, RowStreams streams) {
+record TfServingRoutes(InferenceHandler inference, RowStreams streams) {
 
 	static final String ROOT = "/v1/models";
 
@@ -53,8 +52,8 @@ record TfServingRoutes(ProtocolContext context, InferenceHandler inference, RowS
 			case ":classify", ":regress" -> this.inference.answer(call, model,
 					(body, version) -> examples(call, body, version, verb.equals(":classify")));
 			case ":stream" -> Mono.just(this.streams.open(call, model));
-			case "/metadata" -> HttpReply.ok(model.lease(this.context.catalog()).use(this::metadata));
-			default -> HttpReply.ok(new TfServingModels(this.context).status(model));
+			case "/metadata" -> HttpReply.ok(model.lease(call.context.catalog()).use(version -> metadata(call, version)));
+			default -> HttpReply.ok(new TfServingModels(call.context).status(model));
 		};
 	}
 
@@ -76,9 +75,9 @@ record TfServingRoutes(ProtocolContext context, InferenceHandler inference, RowS
 			.of(call.newReplyBuffer().json(json -> ExampleOutputs.write(json, outputs, count, classify))));
 	}
 
-	private ObjectNode metadata(ModelVersion version) {
+	private static ObjectNode metadata(HttpCall call, ModelVersion version) {
 		Map<String, RawValue> signatures = new TreeMap<>();
-		new TfServingModels(this.context).signatures(version).forEach((name, signature) -> {
+		new TfServingModels(call.context).signatures(version).forEach((name, signature) -> {
 			try {
 				signatures.put(name, new RawValue(PROTO_JSON.print(signature)));
 			}

@@ -68,8 +68,8 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 	}
 
 	private Mono<Void> handle(ServerWebExchange web) {
-		return Mono.using(() -> new ReactiveCall(this.router.context, web, web.getRequest()),
-				call -> this.router.handle(call).flatMap(reply -> write(reply, web.getResponse())));
+		return this.router.context.forSubscriber(view -> Mono.using(() -> new ReactiveCall(view, web, web.getRequest()),
+				call -> this.router.handle(call).flatMap(reply -> write(reply, web.getResponse()))));
 	}
 
 	private static Mono<Void> write(HttpReply reply, ServerHttpResponse response) {

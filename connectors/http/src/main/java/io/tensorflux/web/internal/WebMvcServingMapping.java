@@ -76,7 +76,7 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 	private void handle(HttpServletRequest request, HttpServletResponse response) throws IOException {
 		Context observed = Context.empty()
 			.putNonNull(ReactiveCalls.OBSERVATION, this.observations.get().getCurrentObservation());
-		try (HttpCall call = new ServletCall(this.router.context, request)) {
+		try (HttpCall call = new ServletCall(this.router.context.forThread(), request)) {
 			HttpReply reply = Objects.requireNonNull(this.router.handle(call).contextWrite(observed).block());
 			response.setStatus(reply.status());
 			reply.headers().forEach(response::setHeader);

@@ -19,6 +19,7 @@ import io.tensorflux.DType;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.ModelLoadException;
+import io.tensorflux.ModelRepository;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TfException;
@@ -122,7 +123,7 @@ public record OpenInferenceModels(ProtocolContext context) {
 	}
 
 	public ObjectNode unload(String name) {
-		return change(name, () -> catalog().repository().unload(name));
+		return change(name, repository -> repository.unload(name));
 	}
 
 	/**
@@ -130,10 +131,10 @@ public record OpenInferenceModels(ProtocolContext context) {
 	 * string. A configuration that does not fit is undone, so the model stays as it was.
 	 */
 	public ObjectNode load(String name, Map<String, @Nullable String> parameters) {
-		return change(name, () -> {
+		return change(name, any -> {
 			TritonConfig config = new TritonConfig(name, parameters);
-			if (!(catalog().repository() instanceof ManagedRepository repository)) {
-				catalog().repository().reload(name);
+			if (!(any instanceof ManagedRepository repository)) {
+				any.reload(name);
 				return;
 			}
 			Consumer<TfModel> check = model -> {
@@ -153,12 +154,13 @@ public record OpenInferenceModels(ProtocolContext context) {
 	}
 
 	/** Changes the repository, whose own errors would name private models and folders. */
-	private ObjectNode change(String name, Runnable change) {
+	private ObjectNode change(String name, Consumer<ModelRepository> change) {
+		ModelRepository repository = this.context.repositoryToManage(name);
 		if (!catalog().isExposed(name)) {
 			throw catalog().unknown(name);
 		}
 		try {
-			change.run();
+			change.accept(repository);
 			return object();
 		}
 		catch (UnknownNameException listsPrivateModels) {

@@ -10,10 +10,13 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
+import io.tensorflux.ModelRepository;
 import io.tensorflux.Tensors;
+import io.tensorflux.protocol.spi.AccessRule;
 import io.tensorflux.protocol.spi.ProtocolOptions;
 import io.tensorflux.protocol.spi.ServedModels;
 import io.tensorflux.reactive.spi.ReactiveCalls;
+import io.tensorflux.serving.ModelAuthorizationContext.Action;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
@@ -22,18 +25,91 @@ import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.batch.CallInput;
 
 /**
- * The protocols' view of the {@link ServedModels}.
- *
- * @param ready whether the application takes traffic
- * @param heldByAll the sum of every {@link RequestMemory}
- * @param heldByStreams the part of that sum that streams hold
+ * The protocols' view of the {@link ServedModels}. If there is a rule, each request gets
+ * a view of its own, whose catalog has only what its caller may use.
  */
-public record ProtocolContext(ModelCatalog catalog, Invoker invoker, ProtocolOptions options, BooleanSupplier ready,
-		AtomicLong heldByAll, AtomicLong heldByStreams) implements ServedModels {
+public final class ProtocolContext implements ServedModels {
+
+	private final Shared shared;
+
+	private final @Nullable AccessRule rule;
+
+	private final @Nullable GuardedCatalog guarded;
+
+	public ProtocolContext(ModelCatalog catalog, Invoker invoker, ProtocolOptions options, BooleanSupplier ready) {
+		this(new Shared(catalog, invoker, options, ready, new AtomicLong(), new AtomicLong()), null, null);
+	}
+
+	private ProtocolContext(Shared shared, @Nullable AccessRule rule, @Nullable GuardedCatalog guarded) {
+		this.shared = shared;
+		this.rule = rule;
+		this.guarded = guarded;
+	}
+
+	@Override
+	public ServedModels guardedBy(AccessRule rule) {
+		return new ProtocolContext(this.shared, rule, null);
+	}
+
+	/** Returns the view for the request that this thread is handling. */
+	public ProtocolContext forThread() {
+		return (this.rule != null) ? forCaller(this.rule.callerOfThread()) : this;
+	}
+
+	/** Does the work with the view for the request that is in Reactor's context. */
+	public <T> Mono<T> forSubscriber(Function<ProtocolContext, Mono<T>> work) {
+		return (this.rule != null) ? this.rule.callerOfSubscriber().map(this::forCaller).flatMap(work)
+				: work.apply(this);
+	}
+
+	private ProtocolContext forCaller(AccessRule.Caller caller) {
+		return new ProtocolContext(this.shared, this.rule, new GuardedCatalog(this.shared.catalog, caller));
+	}
+
+	/**
+	 * This is the only way to the models. Under a rule it fails without a caller, so that
+	 * no route can forget to ask.
+	 */
+	public ModelCatalog catalog() {
+		return (this.rule != null) ? Objects.requireNonNull(this.guarded, "The view has no caller")
+				: this.shared.catalog;
+	}
+
+	/** Returns the repository, if the caller may load and unload that model. */
+	public ModelRepository repositoryToManage(String name) {
+		if (catalog() instanceof GuardedCatalog view) {
+			view.require(name, Action.USE);
+			view.require(name, Action.MANAGE);
+		}
+		return this.shared.catalog.repository();
+	}
+
+	public Invoker invoker() {
+		return this.shared.invoker;
+	}
+
+	public ProtocolOptions options() {
+		return this.shared.options;
+	}
+
+	@Override
+	public boolean isReady() {
+		return this.shared.ready.getAsBoolean();
+	}
+
+	/** Returns the sum of every {@link RequestMemory}. */
+	AtomicLong heldByAll() {
+		return this.shared.heldByAll;
+	}
+
+	/** Returns the part of that sum that streams hold. */
+	AtomicLong heldByStreams() {
+		return this.shared.heldByStreams;
+	}
 
 	@Override
 	public long bytesInFlight() {
-		return this.heldByAll.get();
+		return heldByAll().get();
 	}
 
 	/**
@@ -43,7 +119,7 @@ public record ProtocolContext(ModelCatalog catalog, Invoker invoker, ProtocolOpt
 	public <R> Mono<R> call(CallTarget target, CallOptions options, RequestMemory memory,
 			Function<LeasedVersion, Decoded<R>> reader) {
 		AtomicReference<@Nullable Decoded<R>> decoded = new AtomicReference<>();
-		return ReactiveCalls.call(this.invoker, target, options, version -> {
+		return ReactiveCalls.call(invoker(), target, options, version -> {
 			Decoded<R> request = ClientErrors.ifOutOfMemory(() -> reader.apply(version));
 			decoded.set(request);
 			return List.of(request.input().withOutputCheck(memory));
@@ -55,6 +131,11 @@ public record ProtocolContext(ModelCatalog catalog, Invoker invoker, ProtocolOpt
 
 	/** A request's arguments, and what makes its reply from the outputs. */
 	public record Decoded<R>(CallInput input, Function<Tensors, R> writer) {
+	}
+
+	/** What the views of all callers have in common. */
+	private record Shared(ModelCatalog catalog, Invoker invoker, ProtocolOptions options, BooleanSupplier ready,
+			AtomicLong heldByAll, AtomicLong heldByStreams) {
 	}
 
 }

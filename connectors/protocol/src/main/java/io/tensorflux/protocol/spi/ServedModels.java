@@ -1,6 +1,5 @@
 package io.tensorflux.protocol.spi;
 
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 
 import io.tensorflux.TfContext;
@@ -16,8 +15,14 @@ public interface ServedModels {
 
 	/** Serves the catalog's models, and reports whether the application is ready. */
 	static ServedModels of(TfContext context, ModelCatalog catalog, ProtocolOptions options, BooleanSupplier ready) {
-		return new ProtocolContext(catalog, Invoker.of(context), options, ready, new AtomicLong(), new AtomicLong());
+		return new ProtocolContext(catalog, Invoker.of(context), options, ready);
 	}
+
+	/** Returns the same models, for only those callers that the rule allows. */
+	ServedModels guardedBy(AccessRule rule);
+
+	/** Tells whether the application takes traffic. */
+	boolean isReady();
 
 	/** Returns the memory that requests hold at present, which is zero when idle. */
 	long bytesInFlight();
