@@ -8,8 +8,13 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProp
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Import;
+import org.springframework.core.type.AnnotatedTypeMetadata;
 
+import io.tensorflux.autoconfigure.TensorfluxProperties.ProtocolName;
 import io.tensorflux.grpc.spi.GrpcServices;
 import io.tensorflux.grpc.spi.GrpcServices.ConfigReloader;
 import io.tensorflux.protocol.spi.ServedModels;
@@ -28,12 +33,14 @@ import io.tensorflux.protocol.spi.ServedModels;
 public final class TensorfluxGrpcAutoConfiguration {
 
 	@Bean
+	@Conditional(OnTfServing.class)
 	@ConditionalOnMissingBean(name = "tfPredictionService")
 	BindableService tfPredictionService(ServedModels models) {
 		return GrpcServices.prediction(models);
 	}
 
 	@Bean
+	@Conditional(OnTfServing.class)
 	@ConditionalOnMissingBean(name = "tfModelService")
 	BindableService tfModelService(ServedModels models, TensorfluxProperties properties,
 			ObjectProvider<ConfigReloader> reloader) {
@@ -41,9 +48,32 @@ public final class TensorfluxGrpcAutoConfiguration {
 	}
 
 	@Bean
+	@Conditional(OnOpenInference.class)
 	@ConditionalOnMissingBean(name = "tfInferenceService")
 	BindableService tfInferenceService(ServedModels models, TensorfluxProperties properties) {
 		return GrpcServices.inference(models, properties.grpc().loadEnabled());
+	}
+
+	private static boolean isServed(ProtocolName protocol, ConditionContext context) {
+		return TensorfluxProperties.of(context.getEnvironment()).grpc().protocols().contains(protocol);
+	}
+
+	static final class OnTfServing implements Condition {
+
+		@Override
+		public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+			return isServed(ProtocolName.TF_SERVING, context);
+		}
+
+	}
+
+	static final class OnOpenInference implements Condition {
+
+		@Override
+		public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+			return isServed(ProtocolName.OPEN_INFERENCE, context);
+		}
+
 	}
 
 }

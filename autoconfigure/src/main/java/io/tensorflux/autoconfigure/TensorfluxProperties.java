@@ -10,6 +10,7 @@ import java.util.Set;
 import java.util.function.Function;
 
 import org.jspecify.annotations.Nullable;
+
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -285,6 +286,7 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * The HTTP protocols.
 	 *
 	 * @param enabled Whether models are served over HTTP.
+	 * @param protocols Which protocols are served over HTTP.
 	 * @param basePath What all routes start with.
 	 * @param loadEnabled Whether clients may load and unload models.
 	 * @param maxBodySize Size of a body, also after inflating, or of one line of a
@@ -300,7 +302,7 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param timeout Time for a body to arrive, and again for its answer. Zero means no
 	 * limit.
 	 */
-	record Web(@DefaultValue("false") boolean enabled, @DefaultValue("/") String basePath,
+	record Web(@DefaultValue("false") boolean enabled, @DefaultValue({ "tf-serving", "open-inference" }) Set<ProtocolName> protocols, @DefaultValue("/") String basePath,
 			@DefaultValue("false") boolean loadEnabled, @DefaultValue("64MB") DataSize maxBodySize,
 			@DefaultValue("256MB") DataSize maxResponseSize, @Nullable DataSize maxBytesInFlight,
 			@DefaultValue("64") int maxNesting, @DefaultValue("32") int maxRank,
@@ -357,10 +359,22 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * The gRPC protocols. They have the limits of tensorflux.web.
 	 *
 	 * @param enabled Whether models are served over gRPC.
+	 * @param protocols Which protocols are served over gRPC.
 	 * @param loadEnabled Whether clients may load and unload models, and replace the
 	 * server's config.
 	 */
-	record Grpc(@DefaultValue("false") boolean enabled, @DefaultValue("false") boolean loadEnabled) {
+	record Grpc(@DefaultValue("false") boolean enabled, @DefaultValue({ "tf-serving", "open-inference" }) Set<ProtocolName> protocols, @DefaultValue("false") boolean loadEnabled) {
+	}
+
+	/** The protocols that can be served. */
+	enum ProtocolName {
+
+		/** TF Serving's API, with streams of rows over HTTP. */
+		TF_SERVING,
+
+		/** The Open Inference Protocol of Triton and KServe. */
+		OPEN_INFERENCE
+
 	}
 
 	/**

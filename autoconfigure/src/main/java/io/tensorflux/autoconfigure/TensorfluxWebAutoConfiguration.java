@@ -1,5 +1,8 @@
 package io.tensorflux.autoconfigure;
 
+import java.util.Set;
+import java.util.stream.Collectors;
+
 import io.micrometer.observation.ObservationRegistry;
 
 import org.springframework.beans.factory.ObjectProvider;
@@ -17,6 +20,7 @@ import org.springframework.web.reactive.config.WebFluxConfigurer;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
 import io.tensorflux.ModelRepository;
+import io.tensorflux.protocol.spi.Protocol;
 import io.tensorflux.protocol.spi.ServedModels;
 import io.tensorflux.web.spi.WebFluxRoutes;
 import io.tensorflux.web.spi.WebMvcRoutes;
@@ -33,6 +37,11 @@ import io.tensorflux.web.spi.WebMvcRoutes;
 @Import(ProtocolConfiguration.class)
 public final class TensorfluxWebAutoConfiguration {
 
+	/** The properties have their own enum, since they work without the web module. */
+	private static Set<Protocol> protocols(TensorfluxProperties properties) {
+		return properties.web().protocols().stream().map(name -> Protocol.valueOf(name.name())).collect(Collectors.toSet());
+	}
+
 	@Configuration(proxyBeanMethods = false)
 	@ConditionalOnClass(
 			name = { "org.springframework.web.reactive.HandlerMapping", "io.tensorflux.web.spi.WebFluxRoutes" })
@@ -41,8 +50,8 @@ public final class TensorfluxWebAutoConfiguration {
 
 		@Bean
 		@ConditionalOnMissingBean
-		WebFluxRoutes tfServingMapping(ServedModels models, ObjectProvider<WebFluxConfigurer> configurers) {
-			return WebFluxRoutes.of(models, configurers.orderedStream().toList());
+		WebFluxRoutes tfServingMapping(ServedModels models, TensorfluxProperties properties, ObjectProvider<WebFluxConfigurer> configurers) {
+			return WebFluxRoutes.of(models, protocols(properties), configurers.orderedStream().toList());
 		}
 
 	}
@@ -55,9 +64,9 @@ public final class TensorfluxWebAutoConfiguration {
 
 		@Bean
 		@ConditionalOnMissingBean
-		WebMvcRoutes tfServingMapping(ServedModels models, ObjectProvider<ObservationRegistry> observations,
+		WebMvcRoutes tfServingMapping(ServedModels models, TensorfluxProperties properties, ObjectProvider<ObservationRegistry> observations,
 				ObjectProvider<WebMvcConfigurer> configurers) {
-			return WebMvcRoutes.of(models,
+			return WebMvcRoutes.of(models, protocols(properties),
 					SingletonSupplier.of(() -> observations.getIfUnique(() -> ObservationRegistry.NOOP))::obtain,
 					configurers.orderedStream().toList());
 		}

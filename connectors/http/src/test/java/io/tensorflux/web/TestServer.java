@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -39,6 +40,7 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.TfContext;
 import io.tensorflux.codecs.spi.JsonLimits;
+import io.tensorflux.protocol.spi.Protocol;
 import io.tensorflux.protocol.spi.ProtocolOptions;
 import io.tensorflux.protocol.spi.ServedModels;
 import io.tensorflux.repository.spi.AdmissionOptions;
@@ -202,17 +204,17 @@ enum TestServer {
 
 		@Bean
 		WebFluxRoutes plainRoutes(ServedModels plain) {
-			return WebFluxRoutes.of(plain, List.of());
+			return WebFluxRoutes.of(plain, EnumSet.allOf(Protocol.class), List.of());
 		}
 
 		@Bean
 		WebFluxRoutes tightRoutes(ServedModels tight) {
-			return WebFluxRoutes.of(tight, List.of());
+			return WebFluxRoutes.of(tight, EnumSet.allOf(Protocol.class), List.of());
 		}
 
 		@Bean
 		WebFluxRoutes patientRoutes(ServedModels patient) {
-			return WebFluxRoutes.of(patient, List.of());
+			return WebFluxRoutes.of(patient, EnumSet.allOf(Protocol.class), List.of());
 		}
 
 		/** Blocks the thread that signals the answer, which must be no event loop. */
@@ -235,17 +237,17 @@ enum TestServer {
 
 		@Bean
 		WebMvcRoutes plainRoutes(ServedModels plain) {
-			return WebMvcRoutes.of(plain, () -> ObservationRegistry.NOOP, List.of());
+			return WebMvcRoutes.of(plain, EnumSet.allOf(Protocol.class), () -> ObservationRegistry.NOOP, List.of());
 		}
 
 		@Bean
 		WebMvcRoutes tightRoutes(ServedModels tight) {
-			return WebMvcRoutes.of(tight, () -> ObservationRegistry.NOOP, List.of());
+			return WebMvcRoutes.of(tight, EnumSet.allOf(Protocol.class), () -> ObservationRegistry.NOOP, List.of());
 		}
 
 		@Bean
 		WebMvcRoutes patientRoutes(ServedModels patient) {
-			return WebMvcRoutes.of(patient, () -> ObservationRegistry.NOOP, List.of());
+			return WebMvcRoutes.of(patient, EnumSet.allOf(Protocol.class), () -> ObservationRegistry.NOOP, List.of());
 		}
 
 		@Bean

@@ -1,5 +1,6 @@
 package io.tensorflux.web.internal;
 
+import java.util.Set;
 import java.util.concurrent.Semaphore;
 
 import org.jspecify.annotations.Nullable;
@@ -10,6 +11,7 @@ import org.springframework.http.server.RequestPath;
 
 import io.tensorflux.protocol.internal.AccessRefusedException;
 import io.tensorflux.protocol.internal.ProtocolContext;
+import io.tensorflux.protocol.spi.Protocol;
 import io.tensorflux.protocol.spi.ServedModels;
 
 /** Hands each request to the routes of its protocol. It knows no web stack. */
@@ -24,7 +26,10 @@ final class ProtocolRouter {
 
 	private final OpenInferenceRoutes openInference;
 
-	ProtocolRouter(ServedModels models) {
+	private final Set<Protocol> protocols;
+
+	ProtocolRouter(ServedModels models, Set<Protocol> protocols) {
+		this.protocols = Set.copyOf(protocols);
 		this.context = (ProtocolContext) models;
 		InferenceHandler inference = new InferenceHandler(this.context);
 		RowStreams streams = new RowStreams( new Semaphore(this.context.options().maxStreams()));
@@ -40,11 +45,13 @@ final class ProtocolRouter {
 		String base = this.context.options().basePath();
 		String within = whole.pathWithinApplication().value();
 		String path = within.startsWith(base) ? within.substring(base.length()) : "";
-		if (path.startsWith(TfServingRoutes.ROOT + "/") || path.equals(TfServingRoutes.ROOT)
-				|| path.equals(OpenApiDocument.PATH)) {
-			return base + "/v1/**";
+		if (path.startsWith(TfServingRoutes.ROOT + "/") || path.equals(TfServingRoutes.ROOT)) {
+			return this.protocols.contains(Protocol.TF_SERVING) ? base + "/v1/**" : null;
 		}
-		return OpenInferenceRoutes.CLAIMED.matcher(path).matches() ? base + "/v2/**" : null;
+		if (path.equals(OpenApiDocument.PATH)) {
+			return this.protocols.isEmpty() ? null : base + "/v1/**";
+		}
+		return (this.protocols.contains(Protocol.OPEN_INFERENCE) && OpenInferenceRoutes.CLAIMED.matcher(path).matches()) ? base + "/v2/**" : null;
 	}
 
 	/**

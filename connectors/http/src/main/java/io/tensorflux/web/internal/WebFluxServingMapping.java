@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 
 import reactor.core.publisher.Flux;
@@ -25,6 +26,7 @@ import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebHandler;
 
 import io.tensorflux.protocol.internal.ProtocolContext;
+import io.tensorflux.protocol.spi.Protocol;
 import io.tensorflux.protocol.spi.ServedModels;
 import io.tensorflux.web.spi.WebFluxRoutes;
 
@@ -37,8 +39,8 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 
 	private final Mono<WebHandler> handler = Mono.just(this::handle);
 
-	public WebFluxServingMapping(ServedModels models, List<WebFluxConfigurer> configurers) {
-		this.router = new ProtocolRouter(models);
+	public WebFluxServingMapping(ServedModels models, Set<Protocol> protocols, List<WebFluxConfigurer> configurers) {
+		this.router = new ProtocolRouter(models, protocols);
 		this.timer = Schedulers.fromExecutorService(this.router.context.invoker().threads().timer());
 		// Annotated controllers and router functions come before this order.
 		setOrder(1);

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Supplier;
 
 import io.micrometer.observation.ObservationRegistry;
@@ -27,6 +28,7 @@ import org.springframework.web.servlet.handler.AbstractHandlerMapping;
 import org.springframework.web.util.ServletRequestPathUtils;
 
 import io.tensorflux.protocol.internal.ProtocolContext;
+import io.tensorflux.protocol.spi.Protocol;
 import io.tensorflux.protocol.spi.ServedModels;
 import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.web.spi.WebMvcRoutes;
@@ -42,10 +44,10 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 
 	private final HttpRequestHandler handler = this::handle;
 
-	public WebMvcServingMapping(ServedModels models, Supplier<ObservationRegistry> observations,
+	public WebMvcServingMapping(ServedModels models, Set<Protocol> protocols, Supplier<ObservationRegistry> observations,
 			List<WebMvcConfigurer> configurers) {
 		this.observations = observations;
-		this.router = new ProtocolRouter(models);
+		this.router = new ProtocolRouter(models, protocols);
 		// Annotated controllers and router functions come before this order.
 		setOrder(1);
 		// Spring's registry shows its settings only to a subclass.

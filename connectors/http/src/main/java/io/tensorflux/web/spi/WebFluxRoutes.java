@@ -1,10 +1,12 @@
 package io.tensorflux.web.spi;
 
 import java.util.List;
+import java.util.Set;
 
 import org.springframework.web.reactive.HandlerMapping;
 import org.springframework.web.reactive.config.WebFluxConfigurer;
 
+import io.tensorflux.protocol.spi.Protocol;
 import io.tensorflux.protocol.spi.ServedModels;
 import io.tensorflux.web.internal.WebFluxServingMapping;
 
@@ -12,8 +14,8 @@ import io.tensorflux.web.internal.WebFluxServingMapping;
 public interface WebFluxRoutes extends HandlerMapping {
 
 	/** The routes get the CORS settings of the configurers, as controllers do. */
-	static WebFluxRoutes of(ServedModels models, List<WebFluxConfigurer> configurers) {
-		return new WebFluxServingMapping(models, configurers);
+	static WebFluxRoutes of(ServedModels models, Set<Protocol> protocols, List<WebFluxConfigurer> configurers) {
+		return new WebFluxServingMapping(models, protocols, configurers);
 	}
 
 }

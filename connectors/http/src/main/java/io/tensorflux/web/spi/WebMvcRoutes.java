@@ -1,6 +1,7 @@
 package io.tensorflux.web.spi;
 
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 
 import io.micrometer.observation.ObservationRegistry;
@@ -8,6 +9,7 @@ import io.micrometer.observation.ObservationRegistry;
 import org.springframework.web.servlet.HandlerMapping;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
+import io.tensorflux.protocol.spi.Protocol;
 import io.tensorflux.protocol.spi.ServedModels;
 import io.tensorflux.web.internal.WebMvcServingMapping;
 
@@ -18,9 +20,9 @@ public interface WebMvcRoutes extends HandlerMapping {
 	 * The routes get the CORS settings of the configurers, as controllers do. A call's
 	 * observation becomes a child of the one that is current in the registry.
 	 */
-	static WebMvcRoutes of(ServedModels models, Supplier<ObservationRegistry> observations,
+	static WebMvcRoutes of(ServedModels models, Set<Protocol> protocols, Supplier<ObservationRegistry> observations,
 			List<WebMvcConfigurer> configurers) {
-		return new WebMvcServingMapping(models, observations, configurers);
+		return new WebMvcServingMapping(models, protocols, observations, configurers);
 	}
 
 }
