@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 
 import tools.jackson.databind.node.ObjectNode;
 
@@ -23,6 +24,7 @@ import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.protocol.internal.OpenInferenceModels;
 import io.tensorflux.protocol.internal.ProtocolContext;
+import io.tensorflux.protocol.spi.Protocol;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
@@ -40,16 +42,30 @@ final class OpenApiDocument {
 	private OpenApiDocument() {
 	}
 
-	static ObjectNode describe(ProtocolContext context, String root) {
+	static ObjectNode describe(ProtocolContext context, String root, Set<Protocol> protocols) {
 		ObjectNode paths = object();
 		for (TfModel model : context.catalog().models()) {
 			try (Lease<ModelVersion> version = VersionSelector.DEFAULT.lease(model)) {
-				addPaths(paths, version.get(), context.invoker());
+				if (protocols.contains(Protocol.TF_SERVING)) {
+					addPaths(paths, version.get(), context.invoker());
+				}
+				else {
+					addOpenInferencePaths(paths, version.get());
+				}
 			}
 		}
 		return object("openapi", "3.1.0", "info",
 				object("title", "Models served by Tensorflux", "version", Release.version()), "servers",
 				List.of(object("url", root.isEmpty() ? "/" : root)), "paths", paths);
+	}
+
+	private static void addOpenInferencePaths(ObjectNode paths, ModelVersion version) {
+		String path = "/v2/models/" + UriUtils.encode(version.name(), StandardCharsets.UTF_8);
+		ObjectNode any = object("type", "object");
+		paths.set(path, object("get", operation(version, "The inputs and outputs", any)));
+		ObjectNode body = object("required", true, "content", object("application/json", object("schema", any)));
+		paths.set(path + "/infer",
+				object("post", operation(version, "Call it by the Open Inference Protocol", any).set("requestBody", body)));
 	}
 
 	private static void addPaths(ObjectNode paths, ModelVersion version, Invoker invoker) {

@@ -66,7 +66,7 @@ final class ProtocolRouter {
 		return Mono.defer(() -> {
 			if (call.path.equals(OpenApiDocument.PATH)) {
 				call.matched(OpenApiDocument.PATH);
-				return Mono.defer(() -> HttpReply.ok(OpenApiDocument.describe(call.context, call.root)))
+				return Mono.defer(() -> HttpReply.ok(OpenApiDocument.describe(call.context, call.root, this.protocols)))
 					.subscribeOn(Schedulers.boundedElastic());
 			}
 			return call.path.startsWith(TfServingRoutes.ROOT) ? this.tfServing.handle(call)
