@@ -1,6 +1,8 @@
 package io.tensorflux.autoconfigure;
 
 import io.grpc.BindableService;
+import io.grpc.Decompressor;
+import io.grpc.DecompressorRegistry;
 
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -52,6 +54,16 @@ public final class TensorfluxGrpcAutoConfiguration {
 	@ConditionalOnMissingBean(name = "tfInferenceService")
 	BindableService tfInferenceService(ServedModels models, TensorfluxProperties properties) {
 		return GrpcServices.inference(models, properties.grpc().loadEnabled());
+	}
+
+	@Bean
+	@ConditionalOnMissingBean
+	DecompressorRegistry tfGrpcDecompressors(ObjectProvider<Decompressor> own) {
+		DecompressorRegistry registry = GrpcServices.decompressors();
+		for (Decompressor decompressor : own) {
+			registry = registry.with(decompressor, true);
+		}
+		return registry;
 	}
 
 	private static boolean isServed(ProtocolName protocol, ConditionContext context) {

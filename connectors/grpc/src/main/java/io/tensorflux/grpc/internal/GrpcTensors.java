@@ -1,11 +1,14 @@
 package io.tensorflux.grpc.internal;
 
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.CodedInputStream;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.proto.Example;
 import org.tensorflow.proto.TensorProto;
@@ -43,12 +46,15 @@ final class GrpcTensors {
 		if (type == null || proto.getTensorShape().getUnknownRank()) {
 			throw BinaryTensors.mistake(spec, "needs a shape, and a dtype of numbers, booleans or strings");
 		}
-		double count = count(memory, spec,
-				proto.getTensorShape().getDimList().stream().mapToLong(TensorShapeProto.Dim::getSize).toArray());
+		long[] dims = proto.getTensorShape().getDimList().stream().mapToLong(TensorShapeProto.Dim::getSize).toArray();
+		double count = count(memory, spec, dims);
 		int packed = proto.getTensorContent().size();
-		if (packed > 0 && (type == DType.STRING || packed != count * type.byteSize())) {
-			throw BinaryTensors.mistake(spec, (type == DType.STRING) ? "has strings, which belong in string_val"
-					: "has a shape that does not agree with its " + packed + " bytes of tensor_content");
+		if (packed > 0 && type == DType.STRING) {
+			return Tensor.ofByteStrings(packedStrings(spec, proto.getTensorContent(), count, memory)).reshape(dims);
+		}
+		if (packed > 0 && packed != count * type.byteSize()) {
+			throw BinaryTensors.mistake(spec,
+					"has a shape that does not agree with its " + packed + " bytes of tensor_content");
 		}
 		int given = proto.getStringValCount();
 		double filled = Math.max(0, count - given)
@@ -60,6 +66,36 @@ final class GrpcTensors {
 			convert(spec, proto.getIntValList(), ElementBuffer.of(type, Missing.REFUSED, memory::charge)::add);
 		}
 		return TensorProtos.fromProto(proto);
+	}
+
+	/** TensorFlow packs strings as all their lengths, in varints, and then all their bytes. */
+	private static byte[][] packedStrings(TensorSpec spec, ByteString content, double count, RequestMemory memory) {
+		Supplier<InvalidInputException> malformed = () -> BinaryTensors.mistake(spec,
+				"has a tensor_content that is not the length of each string of its shape, as a varint, and then their bytes");
+		if (count > content.size()) {
+			throw malformed.get();
+		}
+		memory.charge(content.size() + (long) count * STRING_OVERHEAD);
+		int[] lengths = new int[(int) count];
+		byte[][] strings = new byte[lengths.length][];
+		CodedInputStream in = content.newCodedInput();
+		try {
+			long total = 0;
+			for (int i = 0; i < lengths.length; i++) {
+				lengths[i] = in.readRawVarint32();
+				total += Integer.toUnsignedLong(lengths[i]);
+			}
+			if (total != content.size() - in.getTotalBytesRead()) {
+				throw malformed.get();
+			}
+			for (int i = 0; i < lengths.length; i++) {
+				strings[i] = in.readRawBytes(lengths[i]);
+			}
+			return strings;
+		}
+		catch (IOException cutShort) {
+			throw malformed.get();
+		}
 	}
 
 	/**

@@ -94,11 +94,16 @@ public record InferenceService(ProtocolContext context, boolean loadEnabled) {
 		GrpcCalls calls = new GrpcCalls(view, CallOptions.streamed());
 		return new OrderedStream<>(observer).open(places,
 				request -> Mono.defer(() -> infer(view, request, calls))
-					.map(reply -> ModelStreamInferResponse.newBuilder().setInferResponse(reply).build())
+					.map(reply -> ModelStreamInferResponse.newBuilder().setInferResponse(asFinal(reply.toBuilder())).build())
 					.onErrorResume(failure -> Mono.just(ModelStreamInferResponse.newBuilder()
 						.setErrorMessage(ClientErrors.message(failure))
-						.setInferResponse(ModelInferResponse.newBuilder().setId(request.getId()))
+						.setInferResponse(asFinal(ModelInferResponse.newBuilder().setId(request.getId())))
 						.build())));
+	}
+
+	/** Triton's clients read on until a reply says that it is its request's last. */
+	private static ModelInferResponse.Builder asFinal(ModelInferResponse.Builder reply) {
+		return reply.putParameters("triton_final_response", InferParameter.newBuilder().setBoolParam(true).build());
 	}
 
 	private static Mono<ModelInferResponse> infer(ProtocolContext view, ModelInferRequest request, GrpcCalls calls) {

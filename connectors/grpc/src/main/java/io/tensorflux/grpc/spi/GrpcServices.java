@@ -1,8 +1,10 @@
 package io.tensorflux.grpc.spi;
 
 import io.grpc.BindableService;
+import io.grpc.DecompressorRegistry;
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.grpc.internal.DeflateDecompressor;
 import io.tensorflux.grpc.internal.InferenceService;
 import io.tensorflux.grpc.internal.TfServingServices;
 import io.tensorflux.protocol.internal.ProtocolContext;
@@ -27,6 +29,11 @@ public interface GrpcServices {
 	/** Returns the Open Inference Protocol's {@code GRPCInferenceService}. */
 	static BindableService inference(ServedModels models, boolean loadEnabled) {
 		return new InferenceService((ProtocolContext) models, loadEnabled).bind();
+	}
+
+	/** Returns gRPC's usual encodings, and {@code deflate} for Triton's clients. */
+	static DecompressorRegistry decompressors() {
+		return DecompressorRegistry.getDefaultInstance().with(new DeflateDecompressor(), true);
 	}
 
 	/**
