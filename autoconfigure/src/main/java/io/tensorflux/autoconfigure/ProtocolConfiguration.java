@@ -13,6 +13,7 @@ import org.springframework.boot.availability.ApplicationAvailability;
 import org.springframework.boot.availability.ReadinessState;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
 import org.springframework.security.authorization.AuthorizationManager;
 import org.springframework.security.authorization.ReactiveAuthorizationManager;
 
@@ -48,6 +49,11 @@ class ProtocolConfiguration {
 				() -> availability.stream()
 					.allMatch(state -> state.getReadinessState() == ReadinessState.ACCEPTING_TRAFFIC));
 		return Optional.ofNullable(rule.getIfAvailable()).map(served::guardedBy).orElse(served);
+	}
+
+	@Bean
+	DrainLifecycle tfDrainLifecycle(ServedModels models, Environment environment) {
+		return new DrainLifecycle(models, ShutdownPeriod.of(environment));
 	}
 
 	@Configuration(proxyBeanMethods = false)

@@ -5,10 +5,12 @@ import io.grpc.Decompressor;
 import io.grpc.DecompressorRegistry;
 
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
@@ -64,6 +66,11 @@ public final class TensorfluxGrpcAutoConfiguration {
 			registry = registry.with(decompressor, true);
 		}
 		return registry;
+	}
+
+	@Bean
+	static BeanPostProcessor tfGrpcDrainInstaller(ApplicationContext beans) {
+		return new DrainingGrpcServer.Installer(beans);
 	}
 
 	private static boolean isServed(ProtocolName protocol, ConditionContext context) {

@@ -92,7 +92,7 @@ public record InferenceService(ProtocolContext context, boolean loadEnabled) {
 	private static StreamObserver<ModelInferRequest> stream(ProtocolContext view, StreamObserver<ModelStreamInferResponse> observer,
 			Semaphore places) {
 		GrpcCalls calls = new GrpcCalls(view, CallOptions.streamed());
-		return new OrderedStream<>(observer).open(places,
+		return new OrderedStream<>(observer).open(places, view.drain(),
 				request -> Mono.defer(() -> infer(view, request, calls))
 					.map(reply -> ModelStreamInferResponse.newBuilder().setInferResponse(asFinal(reply.toBuilder())).build())
 					.onErrorResume(failure -> Mono.just(ModelStreamInferResponse.newBuilder()

@@ -12,6 +12,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
+import io.tensorflux.protocol.internal.Drain;
 import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.serving.spi.failure.RefusedException;
 
@@ -33,7 +34,7 @@ final class OrderedStream<R> extends BaseSubscriber<R> {
 	}
 
 	/** Returns the receiver of the requests, and holds a place until the end. */
-	<Q> StreamObserver<Q> open(Semaphore places, Function<Q, Mono<R>> answer) {
+	<Q> StreamObserver<Q> open(Semaphore places, Drain drain, Function<Q, Mono<R>> answer) {
 		Sinks.Many<Q> requests = Sinks.many().unicast().onBackpressureBuffer();
 		this.call.disableAutoRequest();
 		this.call.setOnCancelHandler(this::dispose);
@@ -43,6 +44,7 @@ final class OrderedStream<R> extends BaseSubscriber<R> {
 					.doOnRequest(count -> this.call.request((int) count))
 					.flatMapSequential(answer, WINDOW, 1),
 				Semaphore::release)
+			.takeUntilOther(drain.timeUp())
 			.subscribe(this);
 		return new StreamObserver<>() {
 

@@ -56,7 +56,7 @@ final class ServiceBuilder {
 		return add(method, ServerCalls.asyncUnaryCall((request, observer) -> {
 			Disposable.Swap running = Disposables.swap();
 			((ServerCallStreamObserver<R>) observer).setOnCancelHandler(running::dispose);
-			running.update(Mono.defer(() -> answer.apply(this.context.forThread(), request)).subscribe(reply -> {
+			running.update(this.context.drain().admit(() -> answer.apply(this.context.forThread(), request)).subscribe(reply -> {
 				observer.onNext(reply);
 				observer.onCompleted();
 			}, failure -> observer.onError(GrpcCalls.status(failure))));

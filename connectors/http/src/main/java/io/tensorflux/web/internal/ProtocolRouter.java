@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.RequestPath;
 
 import io.tensorflux.protocol.internal.AccessRefusedException;
@@ -63,7 +64,7 @@ final class ProtocolRouter {
 			// On an idle server, waking a worker is most of what a request waits for.
 			this.context.invoker().wakeWorker();
 		}
-		return Mono.defer(() -> {
+		return this.context.drain().admit(() -> {
 			if (call.path.equals(OpenApiDocument.PATH)) {
 				call.matched(OpenApiDocument.PATH);
 				return Mono.defer(() -> HttpReply.ok(OpenApiDocument.describe(call.context, call.root, this.protocols)))
@@ -71,7 +72,13 @@ final class ProtocolRouter {
 			}
 			return call.path.startsWith(TfServingRoutes.ROOT) ? this.tfServing.handle(call)
 					: this.openInference.handle(call);
-		}).onErrorResume(failure -> (failure instanceof AccessRefusedException && failure.getCause() != null) ? Mono.error(failure.getCause()) : Mono.just(HttpReply.ofFailure(failure)));
+		}).onErrorResume(failure -> (failure instanceof AccessRefusedException && failure.getCause() != null) ? Mono.error(failure.getCause()) : Mono.just(refusal(failure)));
+	}
+
+	/** A client should not come back on its connection to a server that is draining. */
+	private HttpReply refusal(Throwable failure) {
+		HttpReply reply = HttpReply.ofFailure(failure);
+		return this.context.drain().hasBegun() ? reply.with(HttpHeaders.CONNECTION, "close") : reply;
 	}
 
 }

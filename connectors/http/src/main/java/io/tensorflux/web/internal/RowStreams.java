@@ -68,6 +68,7 @@ record RowStreams(Semaphore places) {
 		return HttpReply.ofLines(ReactiveCalls
 			.stream(rows, target, CallOptions.streamed().withDeadlineAtMost(call.options.timeout()),
 					function -> codec(function, missing, call.memory))
+			.takeUntilOther(call.context.drain().timeUp())
 			.onErrorResume(failure -> Mono.just(errorLine(object(), failure, call.memory)))
 			.flatMapIterable(Function.identity(), ANSWERS_AHEAD)
 			.doOnNext(block -> call.memory.adjust(-block.length)));

@@ -1,8 +1,10 @@
 package io.tensorflux.kafka.internal;
 
+import java.lang.System.Logger.Level;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
 
@@ -20,6 +22,8 @@ import io.tensorflux.serving.spi.ModelCatalog;
 
 /** Starts, stops and reports on all pipelines together. */
 public final class DefaultKafkaPipelines implements KafkaPipelines {
+
+	private static final System.Logger LOG = System.getLogger(Pipeline.class.getName());
 
 	private final List<Pipeline> all;
 
@@ -42,6 +46,29 @@ public final class DefaultKafkaPipelines implements KafkaPipelines {
 	public void stop() {
 		this.running = false;
 		this.all.forEach(Pipeline::stop);
+	}
+
+	/** Stops them side by side, and leaves this thread free to stop the servers. */
+	@Override
+	public void stop(Runnable stopped) {
+		this.running = false;
+		CompletableFuture
+			.allOf(this.all.stream()
+				.map(pipeline -> CompletableFuture.runAsync(pipeline::stop,
+						pipeline.threads.pool("kafka-stop", 2 * this.all.size(), 0)))
+				.toArray(CompletableFuture[]::new))
+			.whenComplete((nothing, failure) -> {
+				if (failure != null) {
+					LOG.log(Level.WARNING, "A Kafka pipeline did not stop cleanly", failure);
+				}
+				stopped.run();
+			});
+	}
+
+	/** This is the phase of the web server's graceful shutdown, whose time it shares. */
+	@Override
+	public int getPhase() {
+		return DEFAULT_PHASE - 1024;
 	}
 
 	@Override

@@ -1,5 +1,6 @@
 package io.tensorflux.protocol.internal;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
@@ -37,7 +38,7 @@ public final class ProtocolContext implements ServedModels {
 	private final @Nullable GuardedCatalog guarded;
 
 	public ProtocolContext(ModelCatalog catalog, Invoker invoker, ProtocolOptions options, BooleanSupplier ready) {
-		this(new Shared(catalog, invoker, options, ready, new AtomicLong(), new AtomicLong()), null, null);
+		this(new Shared(catalog, invoker, options, ready, new Drain(), new AtomicLong(), new AtomicLong()), null, null);
 	}
 
 	private ProtocolContext(Shared shared, @Nullable AccessRule rule, @Nullable GuardedCatalog guarded) {
@@ -94,7 +95,21 @@ public final class ProtocolContext implements ServedModels {
 
 	@Override
 	public boolean isReady() {
-		return this.shared.ready.getAsBoolean();
+		return !drain().hasBegun() && this.shared.ready.getAsBoolean();
+	}
+
+	public Drain drain() {
+		return this.shared.drain;
+	}
+
+	@Override
+	public void drainWithin(Duration time) {
+		drain().begin(time, invoker().threads());
+	}
+
+	@Override
+	public void resume() {
+		drain().cancel();
 	}
 
 	/** Returns the sum of every {@link RequestMemory}. */
@@ -134,8 +149,7 @@ public final class ProtocolContext implements ServedModels {
 	}
 
 	/** What the views of all callers have in common. */
-	private record Shared(ModelCatalog catalog, Invoker invoker, ProtocolOptions options, BooleanSupplier ready,
-			AtomicLong heldByAll, AtomicLong heldByStreams) {
+	private record Shared(ModelCatalog catalog, Invoker invoker, ProtocolOptions options, BooleanSupplier ready, Drain drain, AtomicLong heldByAll, AtomicLong heldByStreams) {
 	}
 
 }

@@ -1,5 +1,6 @@
 package io.tensorflux.protocol.spi;
 
+import java.time.Duration;
 import java.util.function.BooleanSupplier;
 
 import io.tensorflux.TfContext;
@@ -23,6 +24,15 @@ public interface ServedModels {
 
 	/** Tells whether the application takes traffic. */
 	boolean isReady();
+
+	/**
+	 * Refuses new calls from now on, and fails those that still run after that time. It
+	 * does not wait.
+	 */
+	void drainWithin(Duration time);
+
+	/** Takes calls again, after a drain. */
+	void resume();
 
 	/** Returns the memory that requests hold at present, which is zero when idle. */
 	long bytesInFlight();
