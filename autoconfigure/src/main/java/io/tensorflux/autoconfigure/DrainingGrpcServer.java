@@ -58,7 +58,8 @@ final class DrainingGrpcServer extends GrpcServerLifecycle {
 				return bean;
 			}
 			Duration most = ShutdownPeriod.of(this.beans.getEnvironment()).forConnections();
-			// The server's own grace period can only shorten that. Below zero, it is endless.
+			// The server's own grace period can only shorten that. Below zero, it is
+			// endless.
 			Duration grace = Optional
 				.ofNullable(this.beans.getEnvironment().getProperty("spring.grpc.server.shutdown.grace-period"))
 				.map(own -> DurationStyle.detectAndParse(own, ChronoUnit.SECONDS))

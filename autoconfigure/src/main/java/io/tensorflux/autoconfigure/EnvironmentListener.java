@@ -56,16 +56,16 @@ final class EnvironmentListener implements ApplicationListener<ApplicationEnviro
 	}
 
 	/**
-	 * Unless it has its own, Spring gRPC gets the address and size limit of REST, and leaves
-	 * the server's health to {@link GrpcReadiness}.
+	 * Unless it has its own, Spring gRPC gets the address and size limit of REST, and
+	 * leaves the server's health to {@link GrpcReadiness}.
 	 */
 	private static void addGrpcDefaults(ConfigurableEnvironment environment) {
 		if (!isPresent("io.tensorflux.grpc.spi.GrpcServices")) {
 			throw new ConfigurationException("tensorflux.grpc.enabled is set, but the gRPC module is missing.",
 					"Add io.tensorflux:tensorflux-grpc, which needs Spring Boot 4.1 or later.");
 		}
-		Map<String, Object> defaults = new HashMap<>(
-				Map.of("spring.grpc.server.inbound.message.max-size", "${tensorflux.web.max-body-size:64MB}", "spring.grpc.server.health.include-overall-health", false));
+		Map<String, Object> defaults = new HashMap<>(Map.of("spring.grpc.server.inbound.message.max-size",
+				"${tensorflux.web.max-body-size:64MB}", "spring.grpc.server.health.include-overall-health", false));
 		Optional.ofNullable(environment.getProperty("server.address"))
 			.ifPresent(address -> defaults.put("spring.grpc.server.address", address));
 		environment.getPropertySources().addLast(new MapPropertySource("Tensorflux's defaults for gRPC", defaults));

@@ -34,7 +34,8 @@ class ProtocolConfiguration {
 	@Bean
 	@ConditionalOnMissingBean
 	ServedModels tfServedModels(TfContext context, ModelRepository repository, TensorfluxProperties properties,
-			FunctionBeans functions, ObjectProvider<ApplicationAvailability> availability, ObjectProvider<AccessRule> rule) {
+			FunctionBeans functions, ObjectProvider<ApplicationAvailability> availability,
+			ObjectProvider<AccessRule> rule) {
 		TensorfluxProperties.Web web = properties.web();
 		Map<String, TensorfluxProperties.Model> models = properties.models();
 		ModelCatalog catalog = ModelCatalog.of(repository,

@@ -17,7 +17,9 @@ record ShutdownPeriod(Duration length) {
 	/** The phase of the web server's graceful shutdown, in Spring Boot 3.5 and 4. */
 	static final int PHASE = SmartLifecycle.DEFAULT_PHASE - 1024;
 
-	/** Closing the servers and the context takes up to this long once calls have ended. */
+	/**
+	 * Closing the servers and the context takes up to this long once calls have ended.
+	 */
 	private static final Duration FOR_CLOSING = Duration.ofSeconds(3);
 
 	static ShutdownPeriod of(Environment environment) {

@@ -302,12 +302,13 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param timeout Time for a body to arrive, and again for its answer. Zero means no
 	 * limit.
 	 */
-	record Web(@DefaultValue("false") boolean enabled, @DefaultValue({ "tf-serving", "open-inference" }) Set<ProtocolName> protocols, @DefaultValue("/") String basePath,
+	record Web(@DefaultValue("false") boolean enabled, @DefaultValue( {
+			"tf-serving", "open-inference" }) Set<ProtocolName> protocols, @DefaultValue("/") String basePath,
 			@DefaultValue("false") boolean loadEnabled, @DefaultValue("64MB") DataSize maxBodySize,
 			@DefaultValue("256MB") DataSize maxResponseSize, @Nullable DataSize maxBytesInFlight,
 			@DefaultValue("64") int maxNesting, @DefaultValue("32") int maxRank,
 			@DefaultValue("400") int maxNumberLength, @DefaultValue("64") int maxStreams,
-			@DefaultValue("30s") Duration timeout) {
+			@DefaultValue("30s") Duration timeout){
 	}
 
 	/**
@@ -363,7 +364,8 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param loadEnabled Whether clients may load and unload models, and replace the
 	 * server's config.
 	 */
-	record Grpc(@DefaultValue("false") boolean enabled, @DefaultValue({ "tf-serving", "open-inference" }) Set<ProtocolName> protocols, @DefaultValue("false") boolean loadEnabled) {
+	record Grpc(@DefaultValue("false") boolean enabled, @DefaultValue( {
+			"tf-serving", "open-inference" }) Set<ProtocolName> protocols, @DefaultValue("false") boolean loadEnabled){
 	}
 
 	/** The protocols that can be served. */

@@ -39,7 +39,11 @@ public final class TensorfluxWebAutoConfiguration {
 
 	/** The properties have their own enum, since they work without the web module. */
 	private static Set<Protocol> protocols(TensorfluxProperties properties) {
-		return properties.web().protocols().stream().map(name -> Protocol.valueOf(name.name())).collect(Collectors.toSet());
+		return properties.web()
+			.protocols()
+			.stream()
+			.map(name -> Protocol.valueOf(name.name()))
+			.collect(Collectors.toSet());
 	}
 
 	@Configuration(proxyBeanMethods = false)
@@ -50,7 +54,8 @@ public final class TensorfluxWebAutoConfiguration {
 
 		@Bean
 		@ConditionalOnMissingBean
-		WebFluxRoutes tfServingMapping(ServedModels models, TensorfluxProperties properties, ObjectProvider<WebFluxConfigurer> configurers) {
+		WebFluxRoutes tfServingMapping(ServedModels models, TensorfluxProperties properties,
+				ObjectProvider<WebFluxConfigurer> configurers) {
 			return WebFluxRoutes.of(models, protocols(properties), configurers.orderedStream().toList());
 		}
 
@@ -64,8 +69,8 @@ public final class TensorfluxWebAutoConfiguration {
 
 		@Bean
 		@ConditionalOnMissingBean
-		WebMvcRoutes tfServingMapping(ServedModels models, TensorfluxProperties properties, ObjectProvider<ObservationRegistry> observations,
-				ObjectProvider<WebMvcConfigurer> configurers) {
+		WebMvcRoutes tfServingMapping(ServedModels models, TensorfluxProperties properties,
+				ObjectProvider<ObservationRegistry> observations, ObjectProvider<WebMvcConfigurer> configurers) {
 			return WebMvcRoutes.of(models, protocols(properties),
 					SingletonSupplier.of(() -> observations.getIfUnique(() -> ObservationRegistry.NOOP))::obtain,
 					configurers.orderedStream().toList());

@@ -68,7 +68,10 @@ final class GrpcTensors {
 		return TensorProtos.fromProto(proto);
 	}
 
-	/** TensorFlow packs strings as all their lengths, in varints, and then all their bytes. */
+	/**
+	 * TensorFlow packs strings as all their lengths, in varints, and then all their
+	 * bytes.
+	 */
 	private static byte[][] packedStrings(TensorSpec spec, ByteString content, double count, RequestMemory memory) {
 		Supplier<InvalidInputException> malformed = () -> BinaryTensors.mistake(spec,
 				"has a tensor_content that is not the length of each string of its shape, as a varint, and then their bytes");

@@ -61,15 +61,16 @@ public record InferenceService(ProtocolContext context, boolean loadEnabled) {
 			.stream(GRPCInferenceServiceGrpc.getModelStreamInferMethod(),
 					(view, replies) -> stream(view, replies, streams))
 			.tree(GRPCInferenceServiceGrpc.getServerLiveMethod(), (view, request) -> object("live", true))
-			.tree(GRPCInferenceServiceGrpc.getServerReadyMethod(),
-					(view, request) -> object("ready", view.isReady()))
+			.tree(GRPCInferenceServiceGrpc.getServerReadyMethod(), (view, request) -> object("ready", view.isReady()))
 			.tree(GRPCInferenceServiceGrpc.getServerMetadataMethod(), (view, request) -> OpenInferenceModels.server())
 			.tree(GRPCInferenceServiceGrpc.getModelReadyMethod(),
 					(view, request) -> object("ready", isReady(view, path(request.getName(), request.getVersion()))))
 			.tree(GRPCInferenceServiceGrpc.getModelMetadataMethod(),
-					(view, request) -> new OpenInferenceModels(view).metadata(path(request.getName(), request.getVersion())))
+					(view, request) -> new OpenInferenceModels(view)
+						.metadata(path(request.getName(), request.getVersion())))
 			.tree(GRPCInferenceServiceGrpc.getModelConfigMethod(),
-					(view, request) -> object("config", new OpenInferenceModels(view).config(path(request.getName(), request.getVersion()))))
+					(view, request) -> object("config",
+							new OpenInferenceModels(view).config(path(request.getName(), request.getVersion()))))
 			.tree(GRPCInferenceServiceGrpc.getModelStatisticsMethod(),
 					(view, request) -> new OpenInferenceModels(view)
 						.statistics(request.getName().isEmpty() ? null : path(request.getName(), request.getVersion())))
@@ -89,16 +90,16 @@ public record InferenceService(ProtocolContext context, boolean loadEnabled) {
 	}
 
 	/** A request that fails gets a message with its id, and the stream goes on. */
-	private static StreamObserver<ModelInferRequest> stream(ProtocolContext view, StreamObserver<ModelStreamInferResponse> observer,
-			Semaphore places) {
+	private static StreamObserver<ModelInferRequest> stream(ProtocolContext view,
+			StreamObserver<ModelStreamInferResponse> observer, Semaphore places) {
 		GrpcCalls calls = new GrpcCalls(view, CallOptions.streamed());
-		return new OrderedStream<>(observer).open(places, view.drain(),
-				request -> Mono.defer(() -> infer(view, request, calls))
-					.map(reply -> ModelStreamInferResponse.newBuilder().setInferResponse(asFinal(reply.toBuilder())).build())
-					.onErrorResume(failure -> Mono.just(ModelStreamInferResponse.newBuilder()
-						.setErrorMessage(ClientErrors.message(failure))
-						.setInferResponse(asFinal(ModelInferResponse.newBuilder().setId(request.getId())))
-						.build())));
+		return new OrderedStream<>(observer).open(places, view.drain(), request -> Mono
+			.defer(() -> infer(view, request, calls))
+			.map(reply -> ModelStreamInferResponse.newBuilder().setInferResponse(asFinal(reply.toBuilder())).build())
+			.onErrorResume(failure -> Mono.just(ModelStreamInferResponse.newBuilder()
+				.setErrorMessage(ClientErrors.message(failure))
+				.setInferResponse(asFinal(ModelInferResponse.newBuilder().setId(request.getId())))
+				.build())));
 	}
 
 	/** Triton's clients read on until a reply says that it is its request's last. */

@@ -56,16 +56,19 @@ final class ServiceBuilder {
 		return add(method, ServerCalls.asyncUnaryCall((request, observer) -> {
 			Disposable.Swap running = Disposables.swap();
 			((ServerCallStreamObserver<R>) observer).setOnCancelHandler(running::dispose);
-			running.update(this.context.drain().admit(() -> answer.apply(this.context.forThread(), request)).subscribe(reply -> {
-				observer.onNext(reply);
-				observer.onCompleted();
-			}, failure -> observer.onError(GrpcCalls.status(failure))));
+			running.update(this.context.drain()
+				.admit(() -> answer.apply(this.context.forThread(), request))
+				.subscribe(reply -> {
+					observer.onNext(reply);
+					observer.onCompleted();
+				}, failure -> observer.onError(GrpcCalls.status(failure))));
 		}));
 	}
 
 	/** Adds a method that replies with the message that has the fields of a JSON tree. */
 	@SuppressWarnings("unchecked")
-	<Q, R extends Message> ServiceBuilder tree(MethodDescriptor<Q, R> method, BiFunction<ProtocolContext, Q, ObjectNode> answer) {
+	<Q, R extends Message> ServiceBuilder tree(MethodDescriptor<Q, R> method,
+			BiFunction<ProtocolContext, Q, ObjectNode> answer) {
 		R prototype = ((MethodDescriptor.PrototypeMarshaller<R>) method.getResponseMarshaller()).getMessagePrototype();
 		return unary(method, (view, request) -> Mono.fromCallable(() -> {
 			Message.Builder message = prototype.newBuilderForType();
@@ -77,7 +80,8 @@ final class ServiceBuilder {
 	/** Adds a stream in both directions. Its caller is the one who has opened it. */
 	<Q, R> ServiceBuilder stream(MethodDescriptor<Q, R> method,
 			BiFunction<ProtocolContext, StreamObserver<R>, StreamObserver<Q>> open) {
-		return add(method, ServerCalls.asyncBidiStreamingCall(replies -> open.apply(this.context.forThread(), replies)));
+		return add(method,
+				ServerCalls.asyncBidiStreamingCall(replies -> open.apply(this.context.forThread(), replies)));
 	}
 
 	private <Q, R> ServiceBuilder add(MethodDescriptor<Q, R> method, ServerCallHandler<Q, R> handler) {

@@ -79,7 +79,8 @@ public record TfServingServices(ProtocolContext context) {
 	}
 
 	public BindableService prediction() {
-		return new ServiceBuilder(this.context).unary(PredictionServiceGrpc.getPredictMethod(), TfServingServices::predict)
+		return new ServiceBuilder(this.context)
+			.unary(PredictionServiceGrpc.getPredictMethod(), TfServingServices::predict)
 			.unary(PredictionServiceGrpc.getClassifyMethod(),
 					(view, request) -> runOne(view, request.getModelSpec(), CLASSIFY, request.getInput())
 						.map(result -> ClassificationResponse.newBuilder()
@@ -95,7 +96,8 @@ public record TfServingServices(ProtocolContext context) {
 			.unary(PredictionServiceGrpc.getMultiInferenceMethod(),
 					(view, request) -> runAll(view, request.getTasksList(), request.getInput()).collectList()
 						.map(results -> MultiInferenceResponse.newBuilder().addAllResults(results).build()))
-			.unary(PredictionServiceGrpc.getGetModelMetadataMethod(), (view, request) -> Mono.just(metadata(view, request)))
+			.unary(PredictionServiceGrpc.getGetModelMetadataMethod(),
+					(view, request) -> Mono.just(metadata(view, request)))
 			.build(PredictionServiceGrpc.getServiceDescriptor());
 	}
 
@@ -108,7 +110,9 @@ public record TfServingServices(ProtocolContext context) {
 				// A config unloads what it leaves out, and can serve any folder under any
 				// name. So the caller must be allowed to manage all models, old and new.
 				view.catalog().repository();
-				request.getConfig().getModelConfigList().getConfigList()
+				request.getConfig()
+					.getModelConfigList()
+					.getConfigList()
 					.forEach(model -> view.repositoryToManage(new ModelPath(model.getName(), -1, "").name()));
 				return Mono.fromCallable(() -> reload(request.getConfig(), reloader));
 			})

@@ -46,8 +46,8 @@ final class InferenceHandler {
 
 	InferenceHandler(ProtocolContext context) {
 		this.threads = context.invoker().threads();
-		this.large = Schedulers.fromExecutor(
-				this.threads.pool("json", Runtime.getRuntime().availableProcessors(), MAX_WAITING));
+		this.large = Schedulers
+			.fromExecutor(this.threads.pool("json", Runtime.getRuntime().availableProcessors(), MAX_WAITING));
 		this.callOptions = CallOptions.single().withDeadlineAtMost(context.options().timeout());
 	}
 
@@ -114,9 +114,7 @@ final class InferenceHandler {
 	 * next and must not hold one of the pool's few threads.
 	 */
 	private <T> Mono<T> onLargePool(Supplier<Mono<T>> work) {
-		return Mono.defer(work)
-			.subscribeOn(this.large)
-			.publishOn(ReactiveCalls.streamThreads(this.threads));
+		return Mono.defer(work).subscribeOn(this.large).publishOn(ReactiveCalls.streamThreads(this.threads));
 	}
 
 }

@@ -64,8 +64,8 @@ final class OpenApiDocument {
 		ObjectNode any = object("type", "object");
 		paths.set(path, object("get", operation(version, "The inputs and outputs", any)));
 		ObjectNode body = object("required", true, "content", object("application/json", object("schema", any)));
-		paths.set(path + "/infer",
-				object("post", operation(version, "Call it by the Open Inference Protocol", any).set("requestBody", body)));
+		paths.set(path + "/infer", object("post",
+				operation(version, "Call it by the Open Inference Protocol", any).set("requestBody", body)));
 	}
 
 	private static void addPaths(ObjectNode paths, ModelVersion version, Invoker invoker) {

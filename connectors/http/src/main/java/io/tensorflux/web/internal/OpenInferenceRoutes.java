@@ -94,9 +94,8 @@ record OpenInferenceRoutes(InferenceHandler inference) {
 		return switch (call.method + " " + call.path) {
 			case "GET /v2", "GET /v2/" -> HttpReply.ok(OpenInferenceModels.server());
 			case "GET /v2/health/live" -> HttpReply.ok(Map.of("live", true));
-			case "GET /v2/health/ready" ->
-				call.context.isReady() ? HttpReply.ok(Map.of("ready", true))
-						: Mono.error(new TfException(StatusCode.FAILED_PRECONDITION, "The server is not ready.", ""));
+			case "GET /v2/health/ready" -> call.context.isReady() ? HttpReply.ok(Map.of("ready", true))
+					: Mono.error(new TfException(StatusCode.FAILED_PRECONDITION, "The server is not ready.", ""));
 			case "POST /v2/repository/index" ->
 				this.inference.body(call).flatMap(body -> HttpReply.ok(models.index(wantsOnlyReady(body))));
 			default -> throw call.malformed(USAGE);

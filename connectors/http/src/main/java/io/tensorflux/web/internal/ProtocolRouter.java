@@ -33,9 +33,9 @@ final class ProtocolRouter {
 		this.protocols = Set.copyOf(protocols);
 		this.context = (ProtocolContext) models;
 		InferenceHandler inference = new InferenceHandler(this.context);
-		RowStreams streams = new RowStreams( new Semaphore(this.context.options().maxStreams()));
-		this.tfServing = new TfServingRoutes( inference, streams);
-		this.openInference = new OpenInferenceRoutes( inference);
+		RowStreams streams = new RowStreams(new Semaphore(this.context.options().maxStreams()));
+		this.tfServing = new TfServingRoutes(inference, streams);
+		this.openInference = new OpenInferenceRoutes(inference);
 	}
 
 	/**
@@ -52,7 +52,8 @@ final class ProtocolRouter {
 		if (path.equals(OpenApiDocument.PATH)) {
 			return this.protocols.isEmpty() ? null : base + "/v1/**";
 		}
-		return (this.protocols.contains(Protocol.OPEN_INFERENCE) && OpenInferenceRoutes.CLAIMED.matcher(path).matches()) ? base + "/v2/**" : null;
+		return (this.protocols.contains(Protocol.OPEN_INFERENCE) && OpenInferenceRoutes.CLAIMED.matcher(path).matches())
+				? base + "/v2/**" : null;
 	}
 
 	/**
@@ -72,7 +73,9 @@ final class ProtocolRouter {
 			}
 			return call.path.startsWith(TfServingRoutes.ROOT) ? this.tfServing.handle(call)
 					: this.openInference.handle(call);
-		}).onErrorResume(failure -> (failure instanceof AccessRefusedException && failure.getCause() != null) ? Mono.error(failure.getCause()) : Mono.just(refusal(failure)));
+		})
+			.onErrorResume(failure -> (failure instanceof AccessRefusedException && failure.getCause() != null)
+					? Mono.error(failure.getCause()) : Mono.just(refusal(failure)));
 	}
 
 	/** A client should not come back on its connection to a server that is draining. */

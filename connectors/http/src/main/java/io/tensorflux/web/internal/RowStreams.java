@@ -50,7 +50,8 @@ record RowStreams(Semaphore places) {
 		Missing missing = call.missing();
 		CallTarget target = model.target(call.context.catalog(), signature);
 		// Once the reply has begun, its status can no longer report an unknown signature.
-		model.lease(call.context.catalog()).use(version -> ClientErrors.asBadRequest(() -> version.function(signature)));
+		model.lease(call.context.catalog())
+			.use(version -> ClientErrors.asBadRequest(() -> version.function(signature)));
 		if (!this.places.tryAcquire()) {
 			throw new RefusedException(FailureKind.BUSY,
 					call.options.maxStreams() + " streams are open, which is the limit.",

@@ -52,7 +52,8 @@ record TfServingRoutes(InferenceHandler inference, RowStreams streams) {
 			case ":classify", ":regress" -> this.inference.answer(call, model,
 					(body, version) -> examples(call, body, version, verb.equals(":classify")));
 			case ":stream" -> Mono.just(this.streams.open(call, model));
-			case "/metadata" -> HttpReply.ok(model.lease(call.context.catalog()).use(version -> metadata(call, version)));
+			case "/metadata" ->
+				HttpReply.ok(model.lease(call.context.catalog()).use(version -> metadata(call, version)));
 			default -> HttpReply.ok(new TfServingModels(call.context).status(model));
 		};
 	}

@@ -44,8 +44,8 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 
 	private final HttpRequestHandler handler = this::handle;
 
-	public WebMvcServingMapping(ServedModels models, Set<Protocol> protocols, Supplier<ObservationRegistry> observations,
-			List<WebMvcConfigurer> configurers) {
+	public WebMvcServingMapping(ServedModels models, Set<Protocol> protocols,
+			Supplier<ObservationRegistry> observations, List<WebMvcConfigurer> configurers) {
 		this.observations = observations;
 		this.router = new ProtocolRouter(models, protocols);
 		// Annotated controllers and router functions come before this order.

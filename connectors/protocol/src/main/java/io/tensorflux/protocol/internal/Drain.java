@@ -32,7 +32,8 @@ public final class Drain {
 	void begin(Duration time, ContextThreads threads) {
 		// Failing a call runs the application's filters, which the timer must not.
 		this.deadline = threads.timer()
-			.schedule(() -> Schedulers.boundedElastic().schedule(this::failAll), time.toMillis(), TimeUnit.MILLISECONDS);
+			.schedule(() -> Schedulers.boundedElastic().schedule(this::failAll), time.toMillis(),
+					TimeUnit.MILLISECONDS);
 	}
 
 	void cancel() {

@@ -149,7 +149,8 @@ public final class ProtocolContext implements ServedModels {
 	}
 
 	/** What the views of all callers have in common. */
-	private record Shared(ModelCatalog catalog, Invoker invoker, ProtocolOptions options, BooleanSupplier ready, Drain drain, AtomicLong heldByAll, AtomicLong heldByStreams) {
+	private record Shared(ModelCatalog catalog, Invoker invoker, ProtocolOptions options, BooleanSupplier ready,
+			Drain drain, AtomicLong heldByAll, AtomicLong heldByStreams) {
 	}
 
 }
