@@ -11,7 +11,9 @@ import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
+import reactor.util.context.Context;
 
+import io.tensorflux.protocol.internal.ClientErrors;
 import io.tensorflux.protocol.internal.Drain;
 import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.serving.spi.failure.RefusedException;
@@ -79,6 +81,11 @@ final class OrderedStream<R> extends BaseSubscriber<R> {
 		if (this.call.isReady() && this.asked.compareAndSet(false, true)) {
 			request(1);
 		}
+	}
+
+	@Override
+	public Context currentContext() {
+		return ClientErrors.LATE_FAILURES;
 	}
 
 	@Override

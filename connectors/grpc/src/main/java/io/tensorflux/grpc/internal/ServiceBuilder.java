@@ -61,7 +61,7 @@ final class ServiceBuilder {
 				.subscribe(reply -> {
 					observer.onNext(reply);
 					observer.onCompleted();
-				}, failure -> observer.onError(GrpcCalls.status(failure))));
+				}, failure -> observer.onError(GrpcCalls.status(failure)), null, ClientErrors.LATE_FAILURES));
 		}));
 	}
 
@@ -93,6 +93,7 @@ final class ServiceBuilder {
 
 	/** Takes the name, and the schema for reflection, from the generated descriptor. */
 	BindableService build(ServiceDescriptor generated) {
+		ClosedStreamFilter.install();
 		ServiceDescriptor.Builder descriptor = ServiceDescriptor.newBuilder(generated.getName())
 			.setSchemaDescriptor(generated.getSchemaDescriptor());
 		this.methods.forEach(method -> descriptor.addMethod(method.getMethodDescriptor()));

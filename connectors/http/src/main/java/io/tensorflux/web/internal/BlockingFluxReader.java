@@ -14,6 +14,8 @@ import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Signal;
 
+import io.tensorflux.protocol.internal.ClientErrors;
+
 /** Hands the blocks of a Flux to a thread that may block, and requests a few ahead. */
 final class BlockingFluxReader extends InputStream {
 
@@ -24,7 +26,7 @@ final class BlockingFluxReader extends InputStream {
 	private @Nullable ByteBuffer current = ByteBuffer.allocate(0);
 
 	BlockingFluxReader(Flux<byte[]> blocks, int ahead) {
-		this.subscriber = blocks.materialize().subscribeWith(new BaseSubscriber<>() {
+		this.subscriber = blocks.materialize().contextWrite(ClientErrors.LATE_FAILURES).subscribeWith(new BaseSubscriber<>() {
 
 			@Override
 			protected void hookOnSubscribe(Subscription subscription) {

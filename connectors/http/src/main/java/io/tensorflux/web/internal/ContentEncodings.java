@@ -60,7 +60,7 @@ final class ContentEncodings {
 		}, 8192);
 	}
 
-	static InvalidInputException damaged(String encoding, IOException failure) {
+	static InvalidInputException damaged(String encoding, Throwable failure) {
 		return new InvalidInputException(
 				"The body is cut short" + (isPlain(encoding) ? "."
 						: ", or is not " + encoding + " as its Content-Encoding says: " + failure.getMessage() + "."),

@@ -14,6 +14,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.ModelVersion;
+import io.tensorflux.StatusCode;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.codecs.spi.JsonLines;
@@ -83,7 +84,10 @@ record RowStreams(Semaphore places) {
 			JsonLines.Line line = lines.next(memory::chargeWaiting);
 			Optional.ofNullable(line).ifPresentOrElse(read -> sink.next(new Row(read, memory)), sink::complete);
 		}
-		catch (IOException | InterruptedException | RuntimeException failure) {
+		catch (InterruptedException cancelled) {
+			sink.error(new TfException(StatusCode.CANCELLED, "The stream was cancelled.", ""));
+		}
+		catch (IOException | RuntimeException failure) {
 			sink.error(failure);
 		}
 		return lines;

@@ -25,6 +25,7 @@ import org.springframework.web.reactive.handler.AbstractHandlerMapping;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebHandler;
 
+import io.tensorflux.protocol.internal.ClientErrors;
 import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.protocol.spi.Protocol;
 import io.tensorflux.protocol.spi.ServedModels;
@@ -71,7 +72,7 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 
 	private Mono<Void> handle(ServerWebExchange web) {
 		return this.router.context.forSubscriber(view -> Mono.using(() -> new ReactiveCall(view, web, web.getRequest()),
-				call -> this.router.handle(call).flatMap(reply -> write(reply, web.getResponse()))));
+				call -> this.router.handle(call).flatMap(reply -> write(reply, web.getResponse())))).contextWrite(ClientErrors.LATE_FAILURES);
 	}
 
 	private static Mono<Void> write(HttpReply reply, ServerHttpResponse response) {
@@ -112,7 +113,7 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 		@Override
 		Mono<RequestBuffer> read(RequestBuffer body) {
 			Duration timeout = this.options.timeout();
-			Mono<RequestBuffer> whole = this.web.getRequest().getBody().reduce(body, (bytes, buffer) -> {
+			Mono<RequestBuffer> whole = body().reduce(body, (bytes, buffer) -> {
 				try {
 					int count = buffer.readableByteCount();
 					int offset = bytes.extend(count).position();
@@ -127,6 +128,14 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 			return timeout.isZero() ? whole : whole.timeout(timeout,
 					Mono.<RequestBuffer>defer(() -> Mono.error(late())).subscribeOn(Schedulers.boundedElastic()),
 					WebFluxServingMapping.this.timer);
+		}
+
+		/** Each server has its own exceptions for a connection that ends too soon. */
+		private Flux<DataBuffer> body() {
+			return this.web.getRequest().getBody().onErrorMap(failure -> {
+				ClientErrors.disconnected(failure);
+				return ContentEncodings.damaged("", failure);
+			});
 		}
 
 		@Override

@@ -27,6 +27,7 @@ import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 import org.springframework.web.servlet.handler.AbstractHandlerMapping;
 import org.springframework.web.util.ServletRequestPathUtils;
 
+import io.tensorflux.protocol.internal.ClientErrors;
 import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.protocol.spi.Protocol;
 import io.tensorflux.protocol.spi.ServedModels;
@@ -75,8 +76,8 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 			.ifPresent(observation -> observation.setPathPattern(pattern));
 	}
 
-	private void handle(HttpServletRequest request, HttpServletResponse response) throws IOException {
-		Context observed = Context.empty()
+	private void handle(HttpServletRequest request, HttpServletResponse response) {
+		Context observed = ClientErrors.LATE_FAILURES
 			.putNonNull(ReactiveCalls.OBSERVATION, this.observations.get().getCurrentObservation());
 		try (HttpCall call = new ServletCall(this.router.context.forThread(), request)) {
 			HttpReply reply = Objects.requireNonNull(this.router.handle(call).contextWrite(observed).block());
@@ -90,6 +91,9 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 			for (byte[] block : reply.blocks()) {
 				response.getOutputStream().write(block);
 			}
+		}
+		catch (IOException failure) {
+			ClientErrors.disconnected(failure);
 		}
 	}
 

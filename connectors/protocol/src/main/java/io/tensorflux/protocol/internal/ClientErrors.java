@@ -1,7 +1,10 @@
 package io.tensorflux.protocol.internal;
 
+import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.function.Supplier;
+
+import reactor.util.context.Context;
 
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
@@ -21,7 +24,21 @@ public final class ClientErrors {
 
 	private static final System.Logger LOG = System.getLogger(ClientErrors.class.getName());
 
+	/**
+	 * Work may fail after its client has gone, when nobody is left to tell. Reactor logs
+	 * that as an error, unless the subscriber's context has this hook.
+	 */
+	public static final Context LATE_FAILURES = Context.of("reactor.onErrorDropped.local",
+			(Consumer<Throwable>) failure -> LOG.log(
+					(failure instanceof TfException || failure instanceof IOException) ? Level.DEBUG : Level.ERROR,
+					"A request failed after it had ended", failure));
+
 	private ClientErrors() {
+	}
+
+	/** Notes a failure of a client's connection, which is no fault of the server's. */
+	public static void disconnected(Throwable failure) {
+		LOG.log(Level.DEBUG, "A client's connection failed", failure);
 	}
 
 	/**
