@@ -6,12 +6,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.Semaphore;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 import com.google.protobuf.ByteString;
 import io.grpc.BindableService;
-import io.grpc.stub.StreamObserver;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
@@ -54,12 +53,11 @@ import static io.tensorflux.codecs.spi.JsonTrees.object;
 public record InferenceService(ProtocolContext context, boolean loadEnabled) {
 
 	public BindableService bind() {
-		Semaphore streams = new Semaphore(this.context.options().maxStreams());
 		return new ServiceBuilder(this.context)
 			.unary(GRPCInferenceServiceGrpc.getModelInferMethod(),
 					(view, request) -> infer(view, request, new GrpcCalls(view, CallOptions.single())))
 			.stream(GRPCInferenceServiceGrpc.getModelStreamInferMethod(),
-					(view, replies) -> stream(view, replies, streams))
+					InferenceService::stream)
 			.tree(GRPCInferenceServiceGrpc.getServerLiveMethod(), (view, request) -> object("live", true))
 			.tree(GRPCInferenceServiceGrpc.getServerReadyMethod(), (view, request) -> object("ready", view.isReady()))
 			.tree(GRPCInferenceServiceGrpc.getServerMetadataMethod(), (view, request) -> OpenInferenceModels.server())
@@ -90,16 +88,14 @@ public record InferenceService(ProtocolContext context, boolean loadEnabled) {
 	}
 
 	/** A request that fails gets a message with its id, and the stream goes on. */
-	private static StreamObserver<ModelInferRequest> stream(ProtocolContext view,
-			StreamObserver<ModelStreamInferResponse> observer, Semaphore places) {
+	private static Function<ModelInferRequest, Mono<ModelStreamInferResponse>> stream(ProtocolContext view) {
 		GrpcCalls calls = new GrpcCalls(view, CallOptions.streamed());
-		return new OrderedStream<>(observer).open(places, view.drain(), request -> Mono
-			.defer(() -> infer(view, request, calls))
+		return request -> Mono.defer(() -> infer(view, request, calls))
 			.map(reply -> ModelStreamInferResponse.newBuilder().setInferResponse(asFinal(reply.toBuilder())).build())
 			.onErrorResume(failure -> Mono.just(ModelStreamInferResponse.newBuilder()
 				.setErrorMessage(ClientErrors.message(failure))
 				.setInferResponse(asFinal(ModelInferResponse.newBuilder().setId(request.getId())))
-				.build())));
+				.build()));
 	}
 
 	/** Triton's clients read on until a reply says that it is its request's last. */

@@ -2,6 +2,7 @@ package io.tensorflux.protocol.internal;
 
 import java.io.IOException;
 import java.lang.System.Logger.Level;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 import reactor.util.context.Context;
@@ -81,9 +82,13 @@ public final class ClientErrors {
 			return work.get();
 		}
 		catch (OutOfMemoryError full) {
-			throw new RefusedException(FailureKind.BUSY, "The server has no memory for this request.",
-					"Send fewer rows at once, or try again later.");
+			throw noMemory();
 		}
+	}
+
+	public static RefusedException noMemory() {
+		return new RefusedException(FailureKind.BUSY, "The server has no memory for this request.",
+				"Send fewer rows at once, or try again later.");
 	}
 
 	/** Looks a label or a signature up. TF Serving calls an unknown one a bad request. */
