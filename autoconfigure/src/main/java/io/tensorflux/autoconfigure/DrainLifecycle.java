@@ -35,6 +35,12 @@ final class DrainLifecycle implements SmartLifecycle {
 		return this.running;
 	}
 
+	/** The web server goes on while its context is paused, so the protocols must too. */
+	@Override
+	public boolean isPauseable() {
+		return false;
+	}
+
 	@Override
 	public int getPhase() {
 		return ShutdownPeriod.PHASE;

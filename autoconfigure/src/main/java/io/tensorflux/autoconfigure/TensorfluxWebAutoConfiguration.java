@@ -4,6 +4,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 import io.micrometer.observation.ObservationRegistry;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.Filter;
 
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -12,9 +14,11 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProp
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
+import org.springframework.core.Ordered;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.reactive.config.WebFluxConfigurer;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
@@ -66,6 +70,14 @@ public final class TensorfluxWebAutoConfiguration {
 			name = { "org.springframework.web.servlet.HandlerMapping", "io.tensorflux.web.spi.WebMvcRoutes" })
 	@ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
 	static class OnWebMvc {
+
+		@Bean
+		FilterRegistrationBean<Filter> tfErrorPageFilter() {
+			FilterRegistrationBean<Filter> filter = new FilterRegistrationBean<>(WebMvcRoutes.errorPageFilter());
+			filter.setDispatcherTypes(DispatcherType.ERROR, DispatcherType.INCLUDE);
+			filter.setOrder(Ordered.HIGHEST_PRECEDENCE);
+			return filter;
+		}
 
 		@Bean
 		@ConditionalOnMissingBean

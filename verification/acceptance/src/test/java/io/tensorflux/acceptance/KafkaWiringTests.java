@@ -7,12 +7,16 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
+import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
+import io.grpc.protobuf.services.HealthStatusManager;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.tensorflow.Operand;
 import org.tensorflow.op.Ops;
 import org.tensorflow.types.TInt32;
 
+import org.springframework.boot.grpc.server.health.GrpcServerHealth;
+import org.springframework.boot.web.server.context.WebServerApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.kafka.annotation.KafkaListener;
@@ -49,8 +53,7 @@ class KafkaWiringTests extends BrokerTest {
 		send("risk.in", bytes(2), bytes("oops"));
 		try (App app = start("reactive",
 				Stream
-					.of(pipeline("risk", "twice", "dead-letter=risk.dead"), pipeline("strict", "m"),
-							Stream.of("tensorflux.models.m.location="
+					.of(pipeline("risk", "twice", "dead-letter=risk.dead"), pipeline("strict", "m"), Stream.of("tensorflux.grpc.enabled=true", "spring.grpc.server.port=0", "tensorflux.models.m.location="
 									+ Models.times(this.scratch.resolve("m/1"), 2, "x")))
 					.flatMap(some -> some))) {
 			assertThat(values("risk.out", 1)).as("aborted records are skipped").containsExactly("4");
@@ -59,6 +62,12 @@ class KafkaWiringTests extends BrokerTest {
 			send("strict.in", bytes(1), bytes("oops"));
 			await().untilAsserted(
 					() -> app.http.get("/actuator/health").is(503, "stopped: The record strict.in-0@1 is bad"));
+			app.bean(GrpcServerHealth.class).update(app.bean(HealthStatusManager.class));
+			try (GrpcClient grpc = new GrpcClient(app, "")) {
+				assertThat(grpc.health("")).isEqualTo(ServingStatus.SERVING);
+			}
+			assertThat(app.bean(KafkaPipelines.class).getPhase()).as("it stops while the servers drain")
+				.isEqualTo(WebServerApplicationContext.GRACEFUL_SHUTDOWN_PHASE);
 			await().untilAsserted(() -> app.http.get("/actuator/prometheus")
 				.is(200, "tensorflux_kafka_records_total{pipeline=\"risk\"} 1.0",
 						"tensorflux_kafka_dead_letters_total{pipeline=\"risk\"} 1.0"));

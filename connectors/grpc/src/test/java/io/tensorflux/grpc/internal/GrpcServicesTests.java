@@ -1,6 +1,8 @@
 package io.tensorflux.grpc.internal;
 
+import java.io.BufferedOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -20,9 +22,12 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import java.util.zip.DeflaterOutputStream;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Int64Value;
+import io.grpc.Compressor;
+import io.grpc.CompressorRegistry;
 import io.grpc.ManagedChannel;
 import io.grpc.Server;
 import io.grpc.Status;
@@ -61,6 +66,7 @@ import io.tensorflux.grpc.internal.inference.GRPCInferenceServiceGrpc;
 import io.tensorflux.grpc.internal.inference.InferTensorContents;
 import io.tensorflux.grpc.internal.inference.ModelConfigRequest;
 import io.tensorflux.grpc.internal.inference.ModelInferRequest;
+import io.tensorflux.grpc.internal.inference.ModelInferResponse;
 import io.tensorflux.grpc.internal.inference.ModelMetadataRequest;
 import io.tensorflux.grpc.internal.inference.ModelReadyRequest;
 import io.tensorflux.grpc.internal.inference.ModelStatisticsRequest;
@@ -123,7 +129,7 @@ class GrpcServicesTests {
 		Awaitility.setDefaultPollInterval(Duration.ofMillis(2));
 		repository = ManagedRepository.create(CONTEXT, new RepositoryOptions(Duration.ZERO, Duration.ZERO, 0),
 				ModelOptions.DEFAULTS);
-		Stream.of("echo_f32", "echo_u8", "echo_bool", "two_in_two_out", "count_to", "repeat_word")
+		Stream.of("echo_f32", "echo_u8", "echo_bool", "echo_str", "two_in_two_out", "count_to", "repeat_word")
 			.forEach(name -> repository.load(name, Path.of("../../testdata/models", name)));
 		INTEGERS.forEach(name -> repository.load(name, Path.of("../../testdata/values", name)));
 		BiFunction<Ops, Arguments, Operand<?>> feature = (tf,
@@ -142,7 +148,9 @@ class GrpcServicesTests {
 				new ProtocolOptions("", false, 1 << 20, 1 << 20, 64 << 20, 2, Duration.ZERO, JsonLimits.DEFAULTS),
 				() -> true);
 		server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
-			.addService(GrpcServices.prediction(models))
+			.decompressorRegistry(GrpcServices.decompressors())
+.maxInboundMessageSize(4 << 20)
+.addService(GrpcServices.prediction(models))
 			.addService(GrpcServices.models(models, false, null))
 			.addService(GrpcServices.inference(models, false))
 			.build()
@@ -408,11 +416,61 @@ class GrpcServicesTests {
 			}
 		});
 		stream.halfClose();
-		assertThat(stream.read().getErrorMessage()).contains("absent");
+		ModelStreamInferResponse failed = stream.read();
+		assertThat(failed.getErrorMessage()).contains("absent");
+		assertThat(failed.getInferResponse().getParametersOrThrow("triton_final_response").getBoolParam()).isTrue();
 		for (int i = 0; i < sent.get(); i++) {
-			assertThat(stream.read().getInferResponse().getId()).isEqualTo(Integer.toString(i));
+			ModelInferResponse reply = stream.read().getInferResponse();
+			assertThat(reply.getId()).isEqualTo(Integer.toString(i));
+			assertThat(reply.getParametersOrThrow("triton_final_response").getBoolParam()).isTrue();
 		}
 		assertThat(stream.read()).isNull();
+	}
+
+	@Test
+	void stringsMayBePackedAsTensorFlowPacksThem() {
+		String text = "a".repeat(200);
+		assertThat(packedStrings(3, "0200c801" + "c3a9" + "61".repeat(200))).containsExactly("é", "", text);
+		for (String wrong : List.of("01", "010161", "0101616263", "ffffffff0f0261", "8080", "ff".repeat(12))) {
+			assertFails(Status.Code.INVALID_ARGUMENT, () -> packedStrings(2, wrong));
+		}
+		assertFails(Status.Code.INVALID_ARGUMENT, () -> packedStrings(1L << 40, "00"));
+	}
+
+	private static List<String> packedStrings(long count, String hex) {
+		TensorProto packed = floats(count).setDtype(DataType.DT_STRING).setTensorContent(ByteString.fromHex(hex)).build();
+		return predictions().predict(request("echo_str", "x", packed).build()).getOutputsOrThrow("y").getStringValList().stream().map(ByteString::toStringUtf8).toList();
+	}
+
+	@Test
+	void deflateIsReadWithinTheLimits() {
+		assertThat(deflated(DeflaterOutputStream::new, 1000).getRawOutputContents(0)).hasSize(4000);
+		// The first is past the limit on bodies, and the second past gRPC's own too.
+		assertFails(Status.Code.RESOURCE_EXHAUSTED, () -> deflated(DeflaterOutputStream::new, 500_000));
+		assertFails(Status.Code.RESOURCE_EXHAUSTED, () -> deflated(DeflaterOutputStream::new, 2_000_000));
+		assertFails(Status.Code.INVALID_ARGUMENT, () -> deflated(BufferedOutputStream::new, 10));
+	}
+
+	private static ModelInferResponse deflated(UnaryOperator<OutputStream> packer, int floats) {
+		CompressorRegistry compressors = CompressorRegistry.newEmptyInstance();
+		compressors.register(new Compressor() {
+			@Override
+			public String getMessageEncoding() {
+				return "deflate";
+			}
+
+			@Override
+			public OutputStream compress(OutputStream out) {
+				return packer.apply(out);
+			}
+		});
+		ManagedChannel own = NettyChannelBuilder.forAddress("127.0.0.1", server.getPort()).usePlaintext().compressorRegistry(compressors).build();
+		try {
+			return GRPCInferenceServiceGrpc.newBlockingStub(own).withCompression("deflate").modelInfer(infer("", Tensor.zeros(DType.FLOAT32, 1, floats)));
+		}
+		finally {
+			own.shutdownNow();
+		}
 	}
 
 	private static ModelInferRequest infer(String id, Tensor x) {

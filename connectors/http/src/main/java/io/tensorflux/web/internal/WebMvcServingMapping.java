@@ -12,6 +12,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 
 import io.micrometer.observation.ObservationRegistry;
+import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +39,8 @@ import io.tensorflux.web.spi.WebMvcRoutes;
 public final class WebMvcServingMapping extends AbstractHandlerMapping implements WebMvcRoutes {
 
 	private static final int BLOCKS_AHEAD = 128;
+
+	private static final String STREAMED = WebMvcRoutes.class.getName() + ".streamed";
 
 	private final ProtocolRouter router;
 
@@ -71,6 +74,14 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 		return this.handler;
 	}
 
+	public static Filter errorPageFilter() {
+		return (request, response, chain) -> {
+			if (request.getAttribute(STREAMED) == null) {
+				chain.doFilter(request, response);
+			}
+		};
+	}
+
 	private static void tagWith(String pattern, HttpServletRequest request) {
 		ServerHttpObservationFilter.findObservationContext(request)
 			.ifPresent(observation -> observation.setPathPattern(pattern));
@@ -84,7 +95,12 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 			response.setStatus(reply.status());
 			reply.headers().forEach(response::setHeader);
 			if (reply.stream() != null) {
+				request.setAttribute(STREAMED, true);
 				writeAsReady(reply.stream().contextWrite(observed), response.getOutputStream());
+				if (call.context.drain().isOverdue()) {
+					// The container would end the reply only once the body has ended.
+					response.getOutputStream().close();
+				}
 				return;
 			}
 			response.setContentLengthLong(reply.length());
@@ -151,7 +167,13 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 		@Override
 		InputStream stream() throws IOException {
 			RequestScopedStream in = new RequestScopedStream(this.request.getInputStream());
-			onClose(in::close);
+			onClose(() -> {
+				// A read cannot be interrupted, and would hold up the container's shutdown.
+				// By then no other request can get its buffers.
+				if (!this.context.drain().isOverdue()) {
+					in.close();
+				}
+			});
 			return in;
 		}
 

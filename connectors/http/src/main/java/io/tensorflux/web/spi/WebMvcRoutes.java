@@ -5,6 +5,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 
 import io.micrometer.observation.ObservationRegistry;
+import jakarta.servlet.Filter;
 
 import org.springframework.web.servlet.HandlerMapping;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
@@ -23,6 +24,15 @@ public interface WebMvcRoutes extends HandlerMapping {
 	static WebMvcRoutes of(ServedModels models, Set<Protocol> protocols, Supplier<ObservationRegistry> observations,
 			List<WebMvcConfigurer> configurers) {
 		return new WebMvcServingMapping(models, protocols, observations, configurers);
+	}
+
+	/**
+	 * Returns a filter for error and include dispatches, which keeps the error page out of
+	 * a stream. Tomcat asks for that page when a client leaves while it sends, and Spring
+	 * would warn that it cannot be written.
+	 */
+	static Filter errorPageFilter() {
+		return WebMvcServingMapping.errorPageFilter();
 	}
 
 }

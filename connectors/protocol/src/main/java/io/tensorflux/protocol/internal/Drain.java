@@ -46,6 +46,10 @@ public final class Drain {
 		return this.deadline != null;
 	}
 
+	public boolean isOverdue() {
+		return this.overdue;
+	}
+
 	/** Starts a call unless the drain has begun, and cancels it when the time is up. */
 	public <T> Mono<T> admit(Supplier<Mono<T>> call) {
 		return Mono.defer(() -> hasBegun() ? Mono.error(refusal()) : Mono.firstWithSignal(call.get(), timeUp()));
