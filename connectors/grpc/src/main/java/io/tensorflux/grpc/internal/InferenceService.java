@@ -56,8 +56,7 @@ public record InferenceService(ProtocolContext context, boolean loadEnabled) {
 		return new ServiceBuilder(this.context)
 			.unary(GRPCInferenceServiceGrpc.getModelInferMethod(),
 					(view, request) -> infer(view, request, new GrpcCalls(view, CallOptions.single())))
-			.stream(GRPCInferenceServiceGrpc.getModelStreamInferMethod(),
-					InferenceService::stream)
+			.stream(GRPCInferenceServiceGrpc.getModelStreamInferMethod(), InferenceService::stream)
 			.tree(GRPCInferenceServiceGrpc.getServerLiveMethod(), (view, request) -> object("live", true))
 			.tree(GRPCInferenceServiceGrpc.getServerReadyMethod(), (view, request) -> object("ready", view.isReady()))
 			.tree(GRPCInferenceServiceGrpc.getServerMetadataMethod(), (view, request) -> OpenInferenceModels.server())

@@ -40,7 +40,8 @@ final class ServiceBuilder {
 	}
 
 	/** Adds a method with one reply. A client that leaves cancels the work. */
-	<Q extends Message, R> ServiceBuilder unary(MethodDescriptor<Q, R> method, BiFunction<ProtocolContext, Q, Mono<R>> answer) {
+	<Q extends Message, R> ServiceBuilder unary(MethodDescriptor<Q, R> method,
+			BiFunction<ProtocolContext, Q, Mono<R>> answer) {
 		BoundedParser<Q> parser = new BoundedParser<>(method);
 		return add(method, parser, ServerCalls.asyncUnaryCall((request, observer) -> {
 			Disposable.Swap running = Disposables.swap();
@@ -78,8 +79,10 @@ final class ServiceBuilder {
 			.open(places, this.context.drain(), open.apply(this.context.forThread()).compose(parser::requireParsed))));
 	}
 
-	private <Q, R> ServiceBuilder add(MethodDescriptor<Q, R> method, Marshaller<Q> parser, ServerCallHandler<Q, R> handler) {
-		this.methods.add(ServerMethodDefinition.create(method.toBuilder().setRequestMarshaller(parser).build(), handler));
+	private <Q, R> ServiceBuilder add(MethodDescriptor<Q, R> method, Marshaller<Q> parser,
+			ServerCallHandler<Q, R> handler) {
+		this.methods
+			.add(ServerMethodDefinition.create(method.toBuilder().setRequestMarshaller(parser).build(), handler));
 		return this;
 	}
 

@@ -149,8 +149,8 @@ class GrpcServicesTests {
 				() -> true);
 		server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
 			.decompressorRegistry(GrpcServices.decompressors())
-.maxInboundMessageSize(4 << 20)
-.addService(GrpcServices.prediction(models))
+			.maxInboundMessageSize(4 << 20)
+			.addService(GrpcServices.prediction(models))
 			.addService(GrpcServices.models(models, false, null))
 			.addService(GrpcServices.inference(models, false))
 			.build()
@@ -438,8 +438,15 @@ class GrpcServicesTests {
 	}
 
 	private static List<String> packedStrings(long count, String hex) {
-		TensorProto packed = floats(count).setDtype(DataType.DT_STRING).setTensorContent(ByteString.fromHex(hex)).build();
-		return predictions().predict(request("echo_str", "x", packed).build()).getOutputsOrThrow("y").getStringValList().stream().map(ByteString::toStringUtf8).toList();
+		TensorProto packed = floats(count).setDtype(DataType.DT_STRING)
+			.setTensorContent(ByteString.fromHex(hex))
+			.build();
+		return predictions().predict(request("echo_str", "x", packed).build())
+			.getOutputsOrThrow("y")
+			.getStringValList()
+			.stream()
+			.map(ByteString::toStringUtf8)
+			.toList();
 	}
 
 	@Test
@@ -464,9 +471,14 @@ class GrpcServicesTests {
 				return packer.apply(out);
 			}
 		});
-		ManagedChannel own = NettyChannelBuilder.forAddress("127.0.0.1", server.getPort()).usePlaintext().compressorRegistry(compressors).build();
+		ManagedChannel own = NettyChannelBuilder.forAddress("127.0.0.1", server.getPort())
+			.usePlaintext()
+			.compressorRegistry(compressors)
+			.build();
 		try {
-			return GRPCInferenceServiceGrpc.newBlockingStub(own).withCompression("deflate").modelInfer(infer("", Tensor.zeros(DType.FLOAT32, 1, floats)));
+			return GRPCInferenceServiceGrpc.newBlockingStub(own)
+				.withCompression("deflate")
+				.modelInfer(infer("", Tensor.zeros(DType.FLOAT32, 1, floats)));
 		}
 		finally {
 			own.shutdownNow();

@@ -26,19 +26,21 @@ final class BlockingFluxReader extends InputStream {
 	private @Nullable ByteBuffer current = ByteBuffer.allocate(0);
 
 	BlockingFluxReader(Flux<byte[]> blocks, int ahead) {
-		this.subscriber = blocks.materialize().contextWrite(ClientErrors.LATE_FAILURES).subscribeWith(new BaseSubscriber<>() {
+		this.subscriber = blocks.materialize()
+			.contextWrite(ClientErrors.LATE_FAILURES)
+			.subscribeWith(new BaseSubscriber<>() {
 
-			@Override
-			protected void hookOnSubscribe(Subscription subscription) {
-				request(ahead);
-			}
+				@Override
+				protected void hookOnSubscribe(Subscription subscription) {
+					request(ahead);
+				}
 
-			@Override
-			protected void hookOnNext(Signal<byte[]> signal) {
-				BlockingFluxReader.this.ready.add(signal);
-			}
+				@Override
+				protected void hookOnNext(Signal<byte[]> signal) {
+					BlockingFluxReader.this.ready.add(signal);
+				}
 
-		});
+			});
 	}
 
 	/** Waits for the next block, and returns null at the end. */

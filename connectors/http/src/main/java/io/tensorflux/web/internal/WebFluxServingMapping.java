@@ -71,8 +71,10 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 	}
 
 	private Mono<Void> handle(ServerWebExchange web) {
-		return this.router.context.forSubscriber(view -> Mono.using(() -> new ReactiveCall(view, web, web.getRequest()),
-				call -> this.router.handle(call).flatMap(reply -> write(reply, web.getResponse())))).contextWrite(ClientErrors.LATE_FAILURES);
+		return this.router.context
+			.forSubscriber(view -> Mono.using(() -> new ReactiveCall(view, web, web.getRequest()),
+					call -> this.router.handle(call).flatMap(reply -> write(reply, web.getResponse()))))
+			.contextWrite(ClientErrors.LATE_FAILURES);
 	}
 
 	private static Mono<Void> write(HttpReply reply, ServerHttpResponse response) {

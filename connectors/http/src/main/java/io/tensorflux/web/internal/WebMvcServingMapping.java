@@ -88,8 +88,8 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 	}
 
 	private void handle(HttpServletRequest request, HttpServletResponse response) {
-		Context observed = ClientErrors.LATE_FAILURES
-			.putNonNull(ReactiveCalls.OBSERVATION, this.observations.get().getCurrentObservation());
+		Context observed = ClientErrors.LATE_FAILURES.putNonNull(ReactiveCalls.OBSERVATION,
+				this.observations.get().getCurrentObservation());
 		try (HttpCall call = new ServletCall(this.router.context.forThread(), request)) {
 			HttpReply reply = Objects.requireNonNull(this.router.handle(call).contextWrite(observed).block());
 			response.setStatus(reply.status());
@@ -168,7 +168,8 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 		InputStream stream() throws IOException {
 			RequestScopedStream in = new RequestScopedStream(this.request.getInputStream());
 			onClose(() -> {
-				// A read cannot be interrupted, and would hold up the container's shutdown.
+				// A read cannot be interrupted, and would hold up the container's
+				// shutdown.
 				// By then no other request can get its buffers.
 				if (!this.context.drain().isOverdue()) {
 					in.close();

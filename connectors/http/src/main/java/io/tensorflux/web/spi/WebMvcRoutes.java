@@ -27,9 +27,9 @@ public interface WebMvcRoutes extends HandlerMapping {
 	}
 
 	/**
-	 * Returns a filter for error and include dispatches, which keeps the error page out of
-	 * a stream. Tomcat asks for that page when a client leaves while it sends, and Spring
-	 * would warn that it cannot be written.
+	 * Returns a filter for error and include dispatches, which keeps the error page out
+	 * of a stream. Tomcat asks for that page when a client leaves while it sends, and
+	 * Spring would warn that it cannot be written.
 	 */
 	static Filter errorPageFilter() {
 		return WebMvcServingMapping.errorPageFilter();
