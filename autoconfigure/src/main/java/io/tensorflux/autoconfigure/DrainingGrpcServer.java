@@ -34,6 +34,7 @@ final class DrainingGrpcServer extends GrpcServerLifecycle {
 	}
 
 	@Override
+	@SuppressWarnings("FutureReturnValueIgnored")
 	public void stop(Runnable stopped) {
 		CompletableFuture.runAsync(this::stop, this.threads.pool("grpc-shutdown", 8, 0))
 			.whenComplete((nothing, failure) -> {

@@ -2,6 +2,7 @@ package io.tensorflux.autoconfigure;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Future;
 
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.protobuf.services.HealthStatusManager;
@@ -18,7 +19,7 @@ import io.tensorflux.spi.ContextThreads;
  * the sum of all health indicators, so a halted pipeline would take the models out of a
  * load balancer.
  */
-final class GrpcReadiness implements ApplicationListener<AvailabilityChangeEvent<?>> {
+final class GrpcReadiness implements ApplicationListener<AvailabilityChangeEvent<?>>, AutoCloseable {
 
 	/** The ready server becomes ready with its first model, which sends no such event. */
 	private static final Duration BETWEEN_CHECKS = Duration.ofSeconds(1);
@@ -29,6 +30,8 @@ final class GrpcReadiness implements ApplicationListener<AvailabilityChangeEvent
 
 	private final List<String> services;
 
+	private final Future<?> checks;
+
 	private @Nullable ServingStatus reported;
 
 	/** The empty name among the services stands for the whole server. */
@@ -37,7 +40,12 @@ final class GrpcReadiness implements ApplicationListener<AvailabilityChangeEvent
 		this.models = models;
 		this.services = services;
 		update();
-		threads.repeat(BETWEEN_CHECKS, BETWEEN_CHECKS, this::update);
+		this.checks = threads.repeat(BETWEEN_CHECKS, BETWEEN_CHECKS, this::update);
+	}
+
+	@Override
+	public void close() {
+		this.checks.cancel(false);
 	}
 
 	@Override

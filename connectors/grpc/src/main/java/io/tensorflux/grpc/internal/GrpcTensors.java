@@ -78,7 +78,7 @@ final class GrpcTensors {
 		if (count > content.size()) {
 			throw malformed.get();
 		}
-		memory.charge(content.size() + (long) count * STRING_OVERHEAD);
+		memory.charge(content.size() + (long) (count * STRING_OVERHEAD));
 		int[] lengths = new int[(int) count];
 		byte[][] strings = new byte[lengths.length][];
 		CodedInputStream in = content.newCodedInput();

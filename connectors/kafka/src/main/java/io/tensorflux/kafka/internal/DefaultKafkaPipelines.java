@@ -50,6 +50,7 @@ public final class DefaultKafkaPipelines implements KafkaPipelines {
 
 	/** Stops them side by side, and leaves this thread free to stop the servers. */
 	@Override
+	@SuppressWarnings("FutureReturnValueIgnored")
 	public void stop(Runnable stopped) {
 		this.running = false;
 		CompletableFuture
