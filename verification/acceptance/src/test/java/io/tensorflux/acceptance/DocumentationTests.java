@@ -46,7 +46,7 @@ class DocumentationTests {
 	void everyJavaBlockIsCodeThatATestRuns(Path page) throws IOException {
 		StringBuilder sources = new StringBuilder();
 		for (String test : List.of("ExampleTests", "KafkaWiringTests", "PicturesExampleTests", "RepositoryTest",
-				"UnknownValuesTests")) {
+				"UnknownValuesTests", "ModelAccessTests")) {
 			sources.append(Files.readString(Path.of("src/test/java/io/tensorflux/acceptance", test + ".java")));
 		}
 		sources.append(
