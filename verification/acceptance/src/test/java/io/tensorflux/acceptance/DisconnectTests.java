@@ -17,7 +17,6 @@ import org.slf4j.LoggerFactory;
 import io.tensorflux.protocol.spi.ServedModels;
 
 import static io.tensorflux.acceptance.GrpcClient.count;
-import static io.tensorflux.acceptance.GrpcClient.echo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -72,7 +71,8 @@ record DisconnectTests(String stack) {
 			root.detachAppender(log);
 		}
 		assertThat(log.list).filteredOn(line -> line.getLevel().isGreaterOrEqual(Level.WARN))
-			.filteredOn(line -> line.getLoggerName().matches("(io.tensorflux|io.grpc|reactor|org.springframework.web|org.apache.catalina).*"))
+			.filteredOn(line -> line.getLoggerName()
+				.matches("(io.tensorflux|io.grpc|reactor|org.springframework.web|org.apache.catalina).*"))
 			.isEmpty();
 	}
 

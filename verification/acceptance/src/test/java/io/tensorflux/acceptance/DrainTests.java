@@ -39,15 +39,18 @@ record DrainTests(String stack) {
 
 	@Test
 	void bothRefuseNewCallsWhileBothStillAnswerTheirStreams() throws Exception {
-		try (App app = start("1h"); GrpcClient grpc = new GrpcClient(app, "");
+		try (App app = start("1h");
+				GrpcClient grpc = new GrpcClient(app, "");
 				Socket rows = app.http.open("/v1/models/echo:stream", "Transfer-Encoding: chunked")) {
 			BlockingClientCall<byte[], byte[]> messages = grpc.stream();
 			GrpcClient.exchange(messages, echo("echo"));
 			exchange(rows, 1);
 			Thread closing = new Thread(app::close);
 			closing.start();
-			await().until(() -> grpc.status(GrpcClient.INFERENCE + "/ModelInfer", echo("echo")) == Status.Code.UNAVAILABLE);
-			await().untilAsserted(() -> assertThatThrownBy(() -> new Socket(InetAddress.getLoopbackAddress(), app.http.port()).close())
+			await().until(
+					() -> grpc.status(GrpcClient.INFERENCE + "/ModelInfer", echo("echo")) == Status.Code.UNAVAILABLE);
+			await().untilAsserted(() -> assertThatThrownBy(
+					() -> new Socket(InetAddress.getLoopbackAddress(), app.http.port()).close())
 				.isInstanceOf(ConnectException.class));
 			exchange(rows, 2);
 			assertThat(GrpcClient.exchange(messages, echo("echo"))).contains("FP32");
@@ -61,14 +64,16 @@ record DrainTests(String stack) {
 	/** The servers stay up here, so that nothing races with their closing. */
 	@Test
 	void whatOutlastsTheDrainIsToldWhyAndNothingNewIsTaken() throws Exception {
-		try (App app = start("1s"); GrpcClient grpc = new GrpcClient(app, "");
+		try (App app = start("1s");
+				GrpcClient grpc = new GrpcClient(app, "");
 				Socket rows = app.http.open("/v1/models/echo:stream", "Transfer-Encoding: chunked")) {
 			BlockingClientCall<byte[], byte[]> messages = grpc.stream();
 			GrpcClient.exchange(messages, echo("echo"));
 			exchange(rows, 1);
 			SmartLifecycle drain = app.beans.getBean("tfDrainLifecycle", SmartLifecycle.class);
 			drain.stop();
-			assertThat(app.http.get("/v1/models/echo").is(503, "shutting down").header("Connection")).isEqualTo("close");
+			assertThat(app.http.get("/v1/models/echo").is(503, "shutting down").header("Connection"))
+				.isEqualTo("close");
 			Http.readUntil(rows, "{\"error\":\"The server is shutting down");
 			assertThatThrownBy(messages::read).hasMessageContainingAll("UNAVAILABLE", "shutting down");
 			drain.start();

@@ -43,12 +43,14 @@ final class GrpcClient implements AutoCloseable {
 
 	/** The user may be empty. */
 	GrpcClient(int port, String user) {
-		this.connection = Grpc.newChannelBuilderForAddress("127.0.0.1", port, InsecureChannelCredentials.create()).build();
+		this.connection = Grpc.newChannelBuilderForAddress("127.0.0.1", port, InsecureChannelCredentials.create())
+			.build();
 		Metadata headers = new Metadata();
 		if (!user.isEmpty()) {
 			headers.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), basic(user));
 		}
-		this.channel = ClientInterceptors.intercept(this.connection, MetadataUtils.newAttachHeadersInterceptor(headers));
+		this.channel = ClientInterceptors.intercept(this.connection,
+				MetadataUtils.newAttachHeadersInterceptor(headers));
 	}
 
 	GrpcClient(App app, String user) {
@@ -65,7 +67,8 @@ final class GrpcClient implements AutoCloseable {
 
 	static ByteString field(int number, ByteString... parts) {
 		return UnknownFieldSet.newBuilder()
-			.addField(number, UnknownFieldSet.Field.newBuilder().addLengthDelimited(ByteString.copyFrom(List.of(parts))).build())
+			.addField(number,
+					UnknownFieldSet.Field.newBuilder().addLengthDelimited(ByteString.copyFrom(List.of(parts))).build())
 			.build()
 			.toByteString();
 	}
@@ -77,7 +80,8 @@ final class GrpcClient implements AutoCloseable {
 
 	/** Returns a ModelInferRequest for a model that takes one number as n. */
 	static ByteString count(String model, long n) {
-		return infer(model, "n", "INT64", new byte[0], ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN).putLong(n).array());
+		return infer(model, "n", "INT64", new byte[0],
+				ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN).putLong(n).array());
 	}
 
 	private static ByteString infer(String model, String input, String type, byte[] shape, byte[] content) {
@@ -87,7 +91,8 @@ final class GrpcClient implements AutoCloseable {
 
 	/** Returns the reply, with a character for each byte. */
 	String call(String method, ByteString request) {
-		return text(ClientCalls.blockingUnaryCall(this.channel, RawGrpc.unary(method), CallOptions.DEFAULT, request.toByteArray()));
+		return text(ClientCalls.blockingUnaryCall(this.channel, RawGrpc.unary(method), CallOptions.DEFAULT,
+				request.toByteArray()));
 	}
 
 	Status.Code status(String method, ByteString request) {
@@ -101,12 +106,15 @@ final class GrpcClient implements AutoCloseable {
 	}
 
 	ServingStatus health(String service) {
-		return HealthGrpc.newBlockingStub(this.channel).check(HealthCheckRequest.newBuilder().setService(service).build()).getStatus();
+		return HealthGrpc.newBlockingStub(this.channel)
+			.check(HealthCheckRequest.newBuilder().setService(service).build())
+			.getStatus();
 	}
 
 	BlockingClientCall<byte[], byte[]> stream(String method) {
 		return ClientCalls.blockingBidiStreamingCall(this.channel,
-				RawGrpc.unary(method).toBuilder().setType(MethodDescriptor.MethodType.BIDI_STREAMING).build(), CallOptions.DEFAULT);
+				RawGrpc.unary(method).toBuilder().setType(MethodDescriptor.MethodType.BIDI_STREAMING).build(),
+				CallOptions.DEFAULT);
 	}
 
 	BlockingClientCall<byte[], byte[]> stream() {

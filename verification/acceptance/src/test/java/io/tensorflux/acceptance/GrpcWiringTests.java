@@ -48,7 +48,6 @@ import org.springframework.security.config.Customizer;
 import io.tensorflux.kafka.JavaProcess;
 import io.tensorflux.serving.ModelAuthorizationContext;
 
-import static io.tensorflux.acceptance.GrpcClient.echo;
 import static io.tensorflux.acceptance.GrpcClient.field;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -114,7 +113,8 @@ class GrpcWiringTests {
 				.isEqualTo(Status.Code.UNIMPLEMENTED);
 			assertThat(client.health(service)).isEqualTo(ServingStatus.SERVING);
 			assertThatThrownBy(() -> client.health(absent)).hasMessageContaining("NOT_FOUND");
-			BlockingClientCall<byte[], byte[]> reflection = client.stream("grpc.reflection.v1.ServerReflection/ServerReflectionInfo");
+			BlockingClientCall<byte[], byte[]> reflection = client
+				.stream("grpc.reflection.v1.ServerReflection/ServerReflectionInfo");
 			assertThat(GrpcClient.exchange(reflection, field(7, "*"))).contains(service).doesNotContain(absent);
 		}
 	}
@@ -122,8 +122,7 @@ class GrpcWiringTests {
 	@Test
 	void healthFollowsReadinessAndNoOtherIndicator() {
 		try (App app = new App("reactive", Unhealthy.class, "tensorflux.grpc.enabled=true", "spring.grpc.server.port=0",
-				"spring.grpc.server.health.service.own.include=halted");
-				GrpcClient client = new GrpcClient(app, "")) {
+				"spring.grpc.server.health.service.own.include=halted"); GrpcClient client = new GrpcClient(app, "")) {
 			app.bean(GrpcServerHealth.class).update(app.bean(HealthStatusManager.class));
 			List<String> services = List.of("", GrpcClient.PREDICTION, GrpcClient.MODELS, GrpcClient.INFERENCE);
 			app.http.get("/actuator/health").is(503);
@@ -131,13 +130,15 @@ class GrpcWiringTests {
 			assertThat(services).map(client::health).containsOnly(ServingStatus.SERVING);
 			AvailabilityChangeEvent.publish(app.beans, ReadinessState.REFUSING_TRAFFIC);
 			assertThat(services).map(client::health).containsOnly(ServingStatus.NOT_SERVING);
-			assertThat(app.bean(DecompressorRegistry.class).getAdvertisedMessageEncodings()).contains("gzip", "deflate");
+			assertThat(app.bean(DecompressorRegistry.class).getAdvertisedMessageEncodings()).contains("gzip",
+					"deflate");
 		}
 	}
 
 	@Test
 	void aRuleThatWouldNeverBeAskedStopsStartUp() {
-		assertThatThrownBy(() -> new App("reactive", ReactiveRule.class)).hasStackTraceContaining("cannot guard models");
+		assertThatThrownBy(() -> new App("reactive", ReactiveRule.class))
+			.hasStackTraceContaining("cannot guard models");
 	}
 
 	static byte[] call(int port, ChannelCredentials credentials, String method, String user) {

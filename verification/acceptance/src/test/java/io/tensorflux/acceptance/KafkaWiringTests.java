@@ -53,8 +53,10 @@ class KafkaWiringTests extends BrokerTest {
 		send("risk.in", bytes(2), bytes("oops"));
 		try (App app = start("reactive",
 				Stream
-					.of(pipeline("risk", "twice", "dead-letter=risk.dead"), pipeline("strict", "m"), Stream.of("tensorflux.grpc.enabled=true", "spring.grpc.server.port=0", "tensorflux.models.m.location="
-									+ Models.times(this.scratch.resolve("m/1"), 2, "x")))
+					.of(pipeline("risk", "twice", "dead-letter=risk.dead"), pipeline("strict", "m"),
+							Stream.of("tensorflux.grpc.enabled=true", "spring.grpc.server.port=0",
+									"tensorflux.models.m.location="
+											+ Models.times(this.scratch.resolve("m/1"), 2, "x")))
 					.flatMap(some -> some))) {
 			assertThat(values("risk.out", 1)).as("aborted records are skipped").containsExactly("4");
 			await().untilAsserted(

@@ -75,7 +75,8 @@ class ModelAccessTests {
 		Map<String, String> routes = new LinkedHashMap<>();
 		for (String version : List.of("", "/versions/1", "/versions/001", "/labels/stable")) {
 			String model = "/v1/models/fraud" + version;
-			routes.putAll(Map.of(model, "", model + "/metadata", "", model + ":predict", ROWS, model + ":stream", "[1]"));
+			routes
+				.putAll(Map.of(model, "", model + "/metadata", "", model + ":predict", ROWS, model + ":stream", "[1]"));
 		}
 		for (String model : List.of("/v2/models/fraud", "/v2/models/%66raud", "/v2/models/fraud/versions/1")) {
 			routes.put(model + "/infer", INFER);
@@ -97,13 +98,15 @@ class ModelAccessTests {
 	@Test
 	void listingsAndErrorsNameOnlyWhatTheCallerMayUse() {
 		Map.of("/v1/openapi.json", "", "/v2/models/stats", "", "/v2/repository/index", "{}", "/v1/models/absent", "",
-				"/v1/models/absent:predict", ROWS, "/v2/models/absent", "").forEach((path, body) -> {
-					assertThat(send("guest", path, body).text()).contains("open").doesNotContain("fraud");
-					assertThat(send("analyst", path, body).text()).contains("fraud");
-				});
+				"/v1/models/absent:predict", ROWS, "/v2/models/absent", "")
+			.forEach((path, body) -> {
+				assertThat(send("guest", path, body).text()).contains("open").doesNotContain("fraud");
+				assertThat(send("analyst", path, body).text()).contains("fraud");
+			});
 		try (GrpcClient guest = new GrpcClient(app, "guest"); GrpcClient analyst = new GrpcClient(app, "analyst")) {
 			for (String method : List.of("/RepositoryIndex", "/ModelStatistics")) {
-				assertThat(guest.call(GrpcClient.INFERENCE + method, ByteString.EMPTY)).contains("open").doesNotContain("fraud");
+				assertThat(guest.call(GrpcClient.INFERENCE + method, ByteString.EMPTY)).contains("open")
+					.doesNotContain("fraud");
 				assertThat(analyst.call(GrpcClient.INFERENCE + method, ByteString.EMPTY)).contains("fraud");
 			}
 		}
@@ -124,7 +127,8 @@ class ModelAccessTests {
 		ByteString name = field(1, "fraud");
 		ByteString spec = field(1, name);
 		Map<String, ByteString> calls = new LinkedHashMap<>();
-		Stream.of("/Predict", "/Classify", "/Regress").forEach(method -> calls.put(GrpcClient.PREDICTION + method, spec));
+		Stream.of("/Predict", "/Classify", "/Regress")
+			.forEach(method -> calls.put(GrpcClient.PREDICTION + method, spec));
 		calls.put(GrpcClient.PREDICTION + "/MultiInference", field(1, spec));
 		calls.put(GrpcClient.PREDICTION + "/GetModelMetadata", spec.concat(field(2, "signature_def")));
 		calls.put(GrpcClient.MODELS + "/GetModelStatus", spec);
@@ -133,14 +137,17 @@ class ModelAccessTests {
 			.forEach(method -> calls.put(GrpcClient.INFERENCE + method, name));
 		Stream.of("/RepositoryModelLoad", "/RepositoryModelUnload")
 			.forEach(method -> calls.put(GrpcClient.INFERENCE + method, field(2, "fraud")));
-		try (GrpcClient anonymous = new GrpcClient(app, ""); GrpcClient admin = new GrpcClient(app, "admin"); GrpcClient analyst = new GrpcClient(app, "analyst")) {
+		try (GrpcClient anonymous = new GrpcClient(app, "");
+				GrpcClient admin = new GrpcClient(app, "admin");
+				GrpcClient analyst = new GrpcClient(app, "analyst")) {
 			calls.forEach((method, request) -> {
 				assertThat(anonymous.status(method, request)).as(method).isEqualTo(Status.Code.UNAUTHENTICATED);
 				assertThat(admin.status(method, request)).as(method).isEqualTo(Status.Code.PERMISSION_DENIED);
 			});
 			assertThat(analyst.call(GrpcClient.INFERENCE + "/ModelInfer", echo("fraud"))).contains("FP32");
 			assertThat(anonymous.call(GrpcClient.INFERENCE + "/ModelInfer", echo("open"))).contains("FP32");
-			// Tasks for several models are refused as such, so none can hide behind the first.
+			// Tasks for several models are refused as such, so none can hide behind the
+			// first.
 			assertThat(anonymous.status(GrpcClient.PREDICTION + "/MultiInference",
 					field(1, field(1, field(1, "open"))).concat(field(1, field(1, name, field(3, "other"))))))
 				.isEqualTo(Status.Code.INVALID_ARGUMENT);
@@ -166,7 +173,9 @@ class ModelAccessTests {
 				if (wanted.action() == Action.MANAGE) {
 					return AuthorityAuthorizationManager.hasRole("ADMIN").authorize(user, wanted);
 				}
-				return wanted.model().equals("fraud") ? AuthorityAuthorizationManager.hasRole("ANALYST").authorize(user, wanted) : new AuthorizationDecision(true);
+				return wanted.model().equals("fraud")
+						? AuthorityAuthorizationManager.hasRole("ANALYST").authorize(user, wanted)
+						: new AuthorizationDecision(true);
 			};
 		}
 
@@ -180,7 +189,10 @@ class ModelAccessTests {
 
 		@Bean
 		UserDetailsService users() {
-			return name -> User.withUsername(name).password("{noop}secret").roles(name.toUpperCase(Locale.ROOT)).build();
+			return name -> User.withUsername(name)
+				.password("{noop}secret")
+				.roles(name.toUpperCase(Locale.ROOT))
+				.build();
 		}
 
 		@Bean
