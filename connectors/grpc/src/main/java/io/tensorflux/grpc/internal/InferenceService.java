@@ -6,13 +6,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.Semaphore;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 import com.google.protobuf.ByteString;
 import io.grpc.BindableService;
-import io.grpc.stub.ServerCalls;
-import io.grpc.stub.StreamObserver;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
@@ -55,64 +53,65 @@ import static io.tensorflux.codecs.spi.JsonTrees.object;
 public record InferenceService(ProtocolContext context, boolean loadEnabled) {
 
 	public BindableService bind() {
-		Semaphore streams = new Semaphore(this.context.options().maxStreams());
-		OpenInferenceModels models = new OpenInferenceModels(this.context);
-		return new ServiceBuilder()
+		return new ServiceBuilder(this.context)
 			.unary(GRPCInferenceServiceGrpc.getModelInferMethod(),
-					request -> infer(request, new GrpcCalls(this.context, CallOptions.single())))
-			.add(GRPCInferenceServiceGrpc.getModelStreamInferMethod(),
-					ServerCalls.asyncBidiStreamingCall(replies -> stream(replies, streams)))
-			.tree(GRPCInferenceServiceGrpc.getServerLiveMethod(), request -> object("live", true))
-			.tree(GRPCInferenceServiceGrpc.getServerReadyMethod(),
-					request -> object("ready", this.context.ready().getAsBoolean()))
-			.tree(GRPCInferenceServiceGrpc.getServerMetadataMethod(), request -> OpenInferenceModels.server())
+					(view, request) -> infer(view, request, new GrpcCalls(view, CallOptions.single())))
+			.stream(GRPCInferenceServiceGrpc.getModelStreamInferMethod(), InferenceService::stream)
+			.tree(GRPCInferenceServiceGrpc.getServerLiveMethod(), (view, request) -> object("live", true))
+			.tree(GRPCInferenceServiceGrpc.getServerReadyMethod(), (view, request) -> object("ready", view.isReady()))
+			.tree(GRPCInferenceServiceGrpc.getServerMetadataMethod(), (view, request) -> OpenInferenceModels.server())
 			.tree(GRPCInferenceServiceGrpc.getModelReadyMethod(),
-					request -> object("ready", isReady(path(request.getName(), request.getVersion()))))
+					(view, request) -> object("ready", isReady(view, path(request.getName(), request.getVersion()))))
 			.tree(GRPCInferenceServiceGrpc.getModelMetadataMethod(),
-					request -> models.metadata(path(request.getName(), request.getVersion())))
+					(view, request) -> new OpenInferenceModels(view)
+						.metadata(path(request.getName(), request.getVersion())))
 			.tree(GRPCInferenceServiceGrpc.getModelConfigMethod(),
-					request -> object("config", models.config(path(request.getName(), request.getVersion()))))
+					(view, request) -> object("config",
+							new OpenInferenceModels(view).config(path(request.getName(), request.getVersion()))))
 			.tree(GRPCInferenceServiceGrpc.getModelStatisticsMethod(),
-					request -> models
+					(view, request) -> new OpenInferenceModels(view)
 						.statistics(request.getName().isEmpty() ? null : path(request.getName(), request.getVersion())))
 			.tree(GRPCInferenceServiceGrpc.getRepositoryIndexMethod(),
-					request -> object("models", models.index(request.getReady())))
-			.tree(GRPCInferenceServiceGrpc.getRepositoryModelLoadMethod(), request -> {
+					(view, request) -> object("models", new OpenInferenceModels(view).index(request.getReady())))
+			.tree(GRPCInferenceServiceGrpc.getRepositoryModelLoadMethod(), (view, request) -> {
 				GrpcCalls.requireLoadEnabled(this.loadEnabled);
 				Map<String, @Nullable String> parameters = new HashMap<>();
 				request.getParametersMap().forEach((key, value) -> parameters.put(key, value.getStringParam()));
-				return models.load(path(request.getModelName(), "").name(), parameters);
+				return new OpenInferenceModels(view).load(path(request.getModelName(), "").name(), parameters);
 			})
-			.tree(GRPCInferenceServiceGrpc.getRepositoryModelUnloadMethod(), request -> {
+			.tree(GRPCInferenceServiceGrpc.getRepositoryModelUnloadMethod(), (view, request) -> {
 				GrpcCalls.requireLoadEnabled(this.loadEnabled);
-				return models.unload(path(request.getModelName(), "").name());
+				return new OpenInferenceModels(view).unload(path(request.getModelName(), "").name());
 			})
 			.build(GRPCInferenceServiceGrpc.getServiceDescriptor());
 	}
 
 	/** A request that fails gets a message with its id, and the stream goes on. */
-	private StreamObserver<ModelInferRequest> stream(StreamObserver<ModelStreamInferResponse> observer,
-			Semaphore places) {
-		GrpcCalls calls = new GrpcCalls(this.context, CallOptions.streamed());
-		return new OrderedStream<>(observer).open(places,
-				request -> Mono.defer(() -> infer(request, calls))
-					.map(reply -> ModelStreamInferResponse.newBuilder().setInferResponse(reply).build())
-					.onErrorResume(failure -> Mono.just(ModelStreamInferResponse.newBuilder()
-						.setErrorMessage(ClientErrors.message(failure))
-						.setInferResponse(ModelInferResponse.newBuilder().setId(request.getId()))
-						.build())));
+	private static Function<ModelInferRequest, Mono<ModelStreamInferResponse>> stream(ProtocolContext view) {
+		GrpcCalls calls = new GrpcCalls(view, CallOptions.streamed());
+		return request -> Mono.defer(() -> infer(view, request, calls))
+			.map(reply -> ModelStreamInferResponse.newBuilder().setInferResponse(asFinal(reply.toBuilder())).build())
+			.onErrorResume(failure -> Mono.just(ModelStreamInferResponse.newBuilder()
+				.setErrorMessage(ClientErrors.message(failure))
+				.setInferResponse(asFinal(ModelInferResponse.newBuilder().setId(request.getId())))
+				.build()));
 	}
 
-	private Mono<ModelInferResponse> infer(ModelInferRequest request, GrpcCalls calls) {
-		CallTarget target = path(request.getModelName(), request.getModelVersion()).target(this.context.catalog(),
+	/** Triton's clients read on until a reply says that it is its request's last. */
+	private static ModelInferResponse.Builder asFinal(ModelInferResponse.Builder reply) {
+		return reply.putParameters("triton_final_response", InferParameter.newBuilder().setBoolParam(true).build());
+	}
+
+	private static Mono<ModelInferResponse> infer(ProtocolContext view, ModelInferRequest request, GrpcCalls calls) {
+		CallTarget target = path(request.getModelName(), request.getModelVersion()).target(view.catalog(),
 				ModelVersion.DEFAULT_SIGNATURE);
 		return calls.call(target, request, (version, memory) -> decode(request, version, memory));
 	}
 
 	/** Triton says "not ready" for a model that it does not know, too. */
-	private boolean isReady(ModelPath path) {
+	private static boolean isReady(ProtocolContext view, ModelPath path) {
 		try {
-			return path.lease(this.context.catalog()).use(version -> true);
+			return path.lease(view.catalog()).use(version -> true);
 		}
 		catch (UnknownNameException notServed) {
 			return false;

@@ -1,15 +1,18 @@
 package io.tensorflux.web.internal;
 
+import java.util.Set;
 import java.util.concurrent.Semaphore;
 
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.RequestPath;
 
-import io.tensorflux.protocol.internal.OpenInferenceModels;
+import io.tensorflux.protocol.internal.AccessRefusedException;
 import io.tensorflux.protocol.internal.ProtocolContext;
+import io.tensorflux.protocol.spi.Protocol;
 import io.tensorflux.protocol.spi.ServedModels;
 
 /** Hands each request to the routes of its protocol. It knows no web stack. */
@@ -24,12 +27,15 @@ final class ProtocolRouter {
 
 	private final OpenInferenceRoutes openInference;
 
-	ProtocolRouter(ServedModels models) {
+	private final Set<Protocol> protocols;
+
+	ProtocolRouter(ServedModels models, Set<Protocol> protocols) {
+		this.protocols = Set.copyOf(protocols);
 		this.context = (ProtocolContext) models;
 		InferenceHandler inference = new InferenceHandler(this.context);
-		RowStreams streams = new RowStreams(this.context.catalog(), new Semaphore(this.context.options().maxStreams()));
-		this.tfServing = new TfServingRoutes(this.context, inference, streams);
-		this.openInference = new OpenInferenceRoutes(new OpenInferenceModels(this.context), inference);
+		RowStreams streams = new RowStreams(new Semaphore(this.context.options().maxStreams()));
+		this.tfServing = new TfServingRoutes(inference, streams);
+		this.openInference = new OpenInferenceRoutes(inference);
 	}
 
 	/**
@@ -40,28 +46,42 @@ final class ProtocolRouter {
 		String base = this.context.options().basePath();
 		String within = whole.pathWithinApplication().value();
 		String path = within.startsWith(base) ? within.substring(base.length()) : "";
-		if (path.startsWith(TfServingRoutes.ROOT + "/") || path.equals(TfServingRoutes.ROOT)
-				|| path.equals(OpenApiDocument.PATH)) {
-			return base + "/v1/**";
+		if (path.startsWith(TfServingRoutes.ROOT + "/") || path.equals(TfServingRoutes.ROOT)) {
+			return this.protocols.contains(Protocol.TF_SERVING) ? base + "/v1/**" : null;
 		}
-		return OpenInferenceRoutes.CLAIMED.matcher(path).matches() ? base + "/v2/**" : null;
+		if (path.equals(OpenApiDocument.PATH)) {
+			return this.protocols.isEmpty() ? null : base + "/v1/**";
+		}
+		return (this.protocols.contains(Protocol.OPEN_INFERENCE) && OpenInferenceRoutes.CLAIMED.matcher(path).matches())
+				? base + "/v2/**" : null;
 	}
 
-	/** Never fails: an error is a reply too. */
+	/**
+	 * An error is a reply too. This fails only to have the application's filters ask for
+	 * credentials, since they alone know how.
+	 */
 	Mono<HttpReply> handle(HttpCall call) {
 		if (SEVERAL_CORES && call.method.equals("POST") && this.context.bytesInFlight() == 0) {
 			// On an idle server, waking a worker is most of what a request waits for.
 			this.context.invoker().wakeWorker();
 		}
-		return Mono.defer(() -> {
+		return this.context.drain().admit(() -> {
 			if (call.path.equals(OpenApiDocument.PATH)) {
 				call.matched(OpenApiDocument.PATH);
-				return Mono.defer(() -> HttpReply.ok(OpenApiDocument.describe(this.context, call.root)))
+				return Mono.defer(() -> HttpReply.ok(OpenApiDocument.describe(call.context, call.root, this.protocols)))
 					.subscribeOn(Schedulers.boundedElastic());
 			}
 			return call.path.startsWith(TfServingRoutes.ROOT) ? this.tfServing.handle(call)
 					: this.openInference.handle(call);
-		}).onErrorResume(failure -> Mono.just(HttpReply.ofFailure(failure)));
+		})
+			.onErrorResume(failure -> (failure instanceof AccessRefusedException && failure.getCause() != null)
+					? Mono.error(failure.getCause()) : Mono.just(refusal(failure)));
+	}
+
+	/** A client should not come back on its connection to a server that is draining. */
+	private HttpReply refusal(Throwable failure) {
+		HttpReply reply = HttpReply.ofFailure(failure);
+		return this.context.drain().hasBegun() ? reply.with(HttpHeaders.CONNECTION, "close") : reply;
 	}
 
 }

@@ -14,6 +14,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.ModelVersion;
+import io.tensorflux.StatusCode;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.codecs.spi.JsonLines;
@@ -26,7 +27,6 @@ import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.reactive.spi.ReactiveCalls.StreamCodec;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
-import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.failure.FailureKind;
@@ -39,7 +39,7 @@ import static io.tensorflux.codecs.spi.JsonTrees.object;
  * Answers newline-delimited rows as they come. Each stream reads on a thread of its own,
  * and reads on only as the client takes the answers.
  */
-record RowStreams(ModelCatalog catalog, Semaphore places) {
+record RowStreams(Semaphore places) {
 
 	private static final int ANSWERS_AHEAD = 32;
 
@@ -49,9 +49,10 @@ record RowStreams(ModelCatalog catalog, Semaphore places) {
 			.filter(name -> !name.isEmpty())
 			.orElse(ModelVersion.DEFAULT_SIGNATURE);
 		Missing missing = call.missing();
-		CallTarget target = model.target(this.catalog, signature);
+		CallTarget target = model.target(call.context.catalog(), signature);
 		// Once the reply has begun, its status can no longer report an unknown signature.
-		model.lease(this.catalog).use(version -> ClientErrors.asBadRequest(() -> version.function(signature)));
+		model.lease(call.context.catalog())
+			.use(version -> ClientErrors.asBadRequest(() -> version.function(signature)));
 		if (!this.places.tryAcquire()) {
 			throw new RefusedException(FailureKind.BUSY,
 					call.options.maxStreams() + " streams are open, which is the limit.",
@@ -69,6 +70,7 @@ record RowStreams(ModelCatalog catalog, Semaphore places) {
 		return HttpReply.ofLines(ReactiveCalls
 			.stream(rows, target, CallOptions.streamed().withDeadlineAtMost(call.options.timeout()),
 					function -> codec(function, missing, call.memory))
+			.takeUntilOther(call.context.drain().timeUp())
 			.onErrorResume(failure -> Mono.just(errorLine(object(), failure, call.memory)))
 			.flatMapIterable(Function.identity(), ANSWERS_AHEAD)
 			.doOnNext(block -> call.memory.adjust(-block.length)));
@@ -82,7 +84,10 @@ record RowStreams(ModelCatalog catalog, Semaphore places) {
 			JsonLines.Line line = lines.next(memory::chargeWaiting);
 			Optional.ofNullable(line).ifPresentOrElse(read -> sink.next(new Row(read, memory)), sink::complete);
 		}
-		catch (IOException | InterruptedException | RuntimeException failure) {
+		catch (InterruptedException cancelled) {
+			sink.error(new TfException(StatusCode.CANCELLED, "The stream was cancelled.", ""));
+		}
+		catch (IOException | RuntimeException failure) {
 			sink.error(failure);
 		}
 		return lines;

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 
 import reactor.core.publisher.Flux;
@@ -24,7 +25,9 @@ import org.springframework.web.reactive.handler.AbstractHandlerMapping;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebHandler;
 
+import io.tensorflux.protocol.internal.ClientErrors;
 import io.tensorflux.protocol.internal.ProtocolContext;
+import io.tensorflux.protocol.spi.Protocol;
 import io.tensorflux.protocol.spi.ServedModels;
 import io.tensorflux.web.spi.WebFluxRoutes;
 
@@ -37,8 +40,8 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 
 	private final Mono<WebHandler> handler = Mono.just(this::handle);
 
-	public WebFluxServingMapping(ServedModels models, List<WebFluxConfigurer> configurers) {
-		this.router = new ProtocolRouter(models);
+	public WebFluxServingMapping(ServedModels models, Set<Protocol> protocols, List<WebFluxConfigurer> configurers) {
+		this.router = new ProtocolRouter(models, protocols);
 		this.timer = Schedulers.fromExecutorService(this.router.context.invoker().threads().timer());
 		// Annotated controllers and router functions come before this order.
 		setOrder(1);
@@ -68,8 +71,10 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 	}
 
 	private Mono<Void> handle(ServerWebExchange web) {
-		return Mono.using(() -> new ReactiveCall(this.router.context, web, web.getRequest()),
-				call -> this.router.handle(call).flatMap(reply -> write(reply, web.getResponse())));
+		return this.router.context
+			.forSubscriber(view -> Mono.using(() -> new ReactiveCall(view, web, web.getRequest()),
+					call -> this.router.handle(call).flatMap(reply -> write(reply, web.getResponse()))))
+			.contextWrite(ClientErrors.LATE_FAILURES);
 	}
 
 	private static Mono<Void> write(HttpReply reply, ServerHttpResponse response) {
@@ -110,7 +115,7 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 		@Override
 		Mono<RequestBuffer> read(RequestBuffer body) {
 			Duration timeout = this.options.timeout();
-			Mono<RequestBuffer> whole = this.web.getRequest().getBody().reduce(body, (bytes, buffer) -> {
+			Mono<RequestBuffer> whole = body().reduce(body, (bytes, buffer) -> {
 				try {
 					int count = buffer.readableByteCount();
 					int offset = bytes.extend(count).position();
@@ -125,6 +130,14 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 			return timeout.isZero() ? whole : whole.timeout(timeout,
 					Mono.<RequestBuffer>defer(() -> Mono.error(late())).subscribeOn(Schedulers.boundedElastic()),
 					WebFluxServingMapping.this.timer);
+		}
+
+		/** Each server has its own exceptions for a connection that ends too soon. */
+		private Flux<DataBuffer> body() {
+			return this.web.getRequest().getBody().onErrorMap(failure -> {
+				ClientErrors.disconnected(failure);
+				return ContentEncodings.damaged("", failure);
+			});
 		}
 
 		@Override

@@ -8,9 +8,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Supplier;
 
 import io.micrometer.observation.ObservationRegistry;
+import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +28,9 @@ import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 import org.springframework.web.servlet.handler.AbstractHandlerMapping;
 import org.springframework.web.util.ServletRequestPathUtils;
 
+import io.tensorflux.protocol.internal.ClientErrors;
 import io.tensorflux.protocol.internal.ProtocolContext;
+import io.tensorflux.protocol.spi.Protocol;
 import io.tensorflux.protocol.spi.ServedModels;
 import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.web.spi.WebMvcRoutes;
@@ -36,16 +40,18 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 
 	private static final int BLOCKS_AHEAD = 128;
 
+	private static final String STREAMED = WebMvcRoutes.class.getName() + ".streamed";
+
 	private final ProtocolRouter router;
 
 	private final Supplier<ObservationRegistry> observations;
 
 	private final HttpRequestHandler handler = this::handle;
 
-	public WebMvcServingMapping(ServedModels models, Supplier<ObservationRegistry> observations,
-			List<WebMvcConfigurer> configurers) {
+	public WebMvcServingMapping(ServedModels models, Set<Protocol> protocols,
+			Supplier<ObservationRegistry> observations, List<WebMvcConfigurer> configurers) {
 		this.observations = observations;
-		this.router = new ProtocolRouter(models);
+		this.router = new ProtocolRouter(models, protocols);
 		// Annotated controllers and router functions come before this order.
 		setOrder(1);
 		// Spring's registry shows its settings only to a subclass.
@@ -68,26 +74,42 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 		return this.handler;
 	}
 
+	public static Filter errorPageFilter() {
+		return (request, response, chain) -> {
+			if (request.getAttribute(STREAMED) == null) {
+				chain.doFilter(request, response);
+			}
+		};
+	}
+
 	private static void tagWith(String pattern, HttpServletRequest request) {
 		ServerHttpObservationFilter.findObservationContext(request)
 			.ifPresent(observation -> observation.setPathPattern(pattern));
 	}
 
-	private void handle(HttpServletRequest request, HttpServletResponse response) throws IOException {
-		Context observed = Context.empty()
-			.putNonNull(ReactiveCalls.OBSERVATION, this.observations.get().getCurrentObservation());
-		try (HttpCall call = new ServletCall(this.router.context, request)) {
+	private void handle(HttpServletRequest request, HttpServletResponse response) {
+		Context observed = ClientErrors.LATE_FAILURES.putNonNull(ReactiveCalls.OBSERVATION,
+				this.observations.get().getCurrentObservation());
+		try (HttpCall call = new ServletCall(this.router.context.forThread(), request)) {
 			HttpReply reply = Objects.requireNonNull(this.router.handle(call).contextWrite(observed).block());
 			response.setStatus(reply.status());
 			reply.headers().forEach(response::setHeader);
 			if (reply.stream() != null) {
+				request.setAttribute(STREAMED, true);
 				writeAsReady(reply.stream().contextWrite(observed), response.getOutputStream());
+				if (call.context.drain().isOverdue()) {
+					// The container would end the reply only once the body has ended.
+					response.getOutputStream().close();
+				}
 				return;
 			}
 			response.setContentLengthLong(reply.length());
 			for (byte[] block : reply.blocks()) {
 				response.getOutputStream().write(block);
 			}
+		}
+		catch (IOException failure) {
+			ClientErrors.disconnected(failure);
 		}
 	}
 
@@ -145,7 +167,14 @@ public final class WebMvcServingMapping extends AbstractHandlerMapping implement
 		@Override
 		InputStream stream() throws IOException {
 			RequestScopedStream in = new RequestScopedStream(this.request.getInputStream());
-			onClose(in::close);
+			onClose(() -> {
+				// A read cannot be interrupted, and would hold up the container's
+				// shutdown.
+				// By then no other request can get its buffers.
+				if (!this.context.drain().isOverdue()) {
+					in.close();
+				}
+			});
 			return in;
 		}
 

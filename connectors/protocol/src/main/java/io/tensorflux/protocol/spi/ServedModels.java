@@ -1,6 +1,6 @@
 package io.tensorflux.protocol.spi;
 
-import java.util.concurrent.atomic.AtomicLong;
+import java.time.Duration;
 import java.util.function.BooleanSupplier;
 
 import io.tensorflux.TfContext;
@@ -16,8 +16,23 @@ public interface ServedModels {
 
 	/** Serves the catalog's models, and reports whether the application is ready. */
 	static ServedModels of(TfContext context, ModelCatalog catalog, ProtocolOptions options, BooleanSupplier ready) {
-		return new ProtocolContext(catalog, Invoker.of(context), options, ready, new AtomicLong(), new AtomicLong());
+		return new ProtocolContext(catalog, Invoker.of(context), options, ready);
 	}
+
+	/** Returns the same models, for only those callers that the rule allows. */
+	ServedModels guardedBy(AccessRule rule);
+
+	/** Tells whether the application takes traffic. */
+	boolean isReady();
+
+	/**
+	 * Refuses new calls from now on, and fails those that still run after that time. It
+	 * does not wait.
+	 */
+	void drainWithin(Duration time);
+
+	/** Takes calls again, after a drain. */
+	void resume();
 
 	/** Returns the memory that requests hold at present, which is zero when idle. */
 	long bytesInFlight();
