@@ -49,6 +49,7 @@ public record GraphRegion(WorkingGraph graph, List<NodeDef> ops, List<String> in
 				.forEach(input -> addSource(editor, input, resources));
 			// An op of an earlier region has run already, so nothing need wait for it.
 			editor.put(op.toBuilder()
+				.putAttr(GraphBody.SHAPES, Attrs.of(this.graph.outputsOf(op).stream().map(this.graph::shape).toList()))
 				.clearInput()
 				.addAllInput(op.getInputList()
 					.stream()

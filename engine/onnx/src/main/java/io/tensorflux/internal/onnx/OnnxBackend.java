@@ -9,7 +9,11 @@ import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.StepStats;
 
 import io.tensorflux.Backend;
+import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
+import io.tensorflux.TfException;
+import io.tensorflux.internal.bounds.SizeForecast;
+import io.tensorflux.internal.bounds.SizeLimit;
 import io.tensorflux.internal.capi.NativeMemory;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.graph.GraphCall;
@@ -89,12 +93,13 @@ record OnnxBackend(NativeSession parent) implements ExecutionBackend {
 	@Override
 	public Compiled compile(GraphRegion region, Precision precision) {
 		RegionTranslation translation = new RegionTranslation(region, precision);
+		SizeForecast sizes = new SizeForecast(region.freeze().program().main(), this.parent.runtime().options().maxTensorSize());
 		OrtGraph graph = OrtGraph.open(this.parent.runtime(), translation::write, translation.info());
 		NativeMemory.trim();
-		return new CompiledRegion(this.parent, graph, translation.isInPrecision());
+		return new CompiledRegion(this.parent, graph, sizes, translation.isInPrecision());
 	}
 
-	private record CompiledRegion(NativeSession parent, OrtGraph graph,
+	private record CompiledRegion(NativeSession parent, OrtGraph graph, SizeForecast sizes,
 			boolean isInPrecision) implements Compiled, GraphCall {
 
 		@Override
@@ -104,12 +109,21 @@ record OnnxBackend(NativeSession parent) implements ExecutionBackend {
 
 		@Override
 		public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
+			requireRoom(parts);
 			return this.parent.use(() -> this.graph.call(parts, control));
 		}
 
 		@Override
 		public StepStats profile(List<Tensor> arguments, Duration timeout) {
+			requireRoom(List.of(arguments));
 			return this.parent.use(() -> this.graph.profile(arguments, timeout));
+		}
+
+		/** The saved graph repeats a call that fails here, and its checks are exact. */
+		private void requireRoom(List<List<Tensor>> parts) {
+			if (!this.sizes.fits(parts)) {
+				throw new TfException(StatusCode.INVALID_ARGUMENT, "A tensor may be past " + SizeLimit.PROPERTY + ".", "");
+			}
 		}
 
 		@Override

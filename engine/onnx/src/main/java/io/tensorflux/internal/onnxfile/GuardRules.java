@@ -16,6 +16,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.DType;
+import io.tensorflux.internal.bounds.BoundedOp;
+import io.tensorflux.internal.bounds.SizeLimit;
 import io.tensorflux.internal.onnx.proto.OnnxAttribute;
 
 /**
@@ -25,10 +27,7 @@ import io.tensorflux.internal.onnx.proto.OnnxAttribute;
  */
 final class GuardRules {
 
-	/** The most elements that the values of a call may ask for: 512 MB of float32. */
-	private static final long MAX_ELEMENTS = 1L << 27;
-
-	private static final String TOO_LARGE = "was asked for a tensor of more than " + MAX_ELEMENTS + " elements";
+	private static final String TOO_LARGE = "was asked for a tensor of more than the limit of ";
 
 	private static final Map<String, List<Consumer<GuardedOp>>> RULES = new HashMap<>();
 
@@ -277,16 +276,16 @@ final class GuardRules {
 	}
 
 	private static Consumer<GuardedOp> limit(int input, Function<GuardedOp, String> elements) {
-		return when(op -> op.origin(input).isChosen() || isHuge(op.origin(input).constant()),
+		return when(op -> op.origin(input).isChosen() || isHuge(op, op.origin(input).constant()),
 				op -> atMost(op, elements.apply(op)));
 	}
 
 	/**
 	 * ONNX Runtime would make a tensor of such constant sizes while it loads the model.
 	 */
-	private static boolean isHuge(@Nullable List<Long> sizes) {
+	private static boolean isHuge(GuardedOp op, @Nullable List<Long> sizes) {
 		return sizes != null
-				&& sizes.stream().mapToDouble(size -> Math.max(1, size)).reduce(1, (a, b) -> a * b) > MAX_ELEMENTS;
+				&& sizes.stream().mapToDouble(size -> Math.max(1, size)).reduce(1, (a, b) -> a * b) > maxElements(op);
 	}
 
 	/**
@@ -294,7 +293,18 @@ final class GuardRules {
 	 * length.
 	 */
 	private static void atMost(GuardedOp op, String elements) {
-		op.refuse(0, op.notBelow(elements, op.number(MAX_ELEMENTS + 1.0)), TOO_LARGE);
+		op.refuse(0, op.notBelow(elements, op.number(maxElements(op) + 1.0)), TOO_LARGE + SizeLimit.describe(op.limit));
+	}
+
+	/** A result of unknown type is taken for float32. */
+	private static long maxElements(GuardedOp op) {
+		DType type = switch (op.node.getOpType()) {
+			case "ConstantOfShape" -> OnnxMessages.attribute(op.node, "value").map(value -> ValueOrigin.of(value.getT()).type()).orElse(null);
+			case "HannWindow", "HammingWindow", "BlackmanWindow" -> null;
+			case "OneHot" -> op.origin(2).type();
+			default -> op.origin(0).type();
+		};
+		return op.limit / ((type != null) ? BoundedOp.bytesOf(type.dataType()) : Float.BYTES);
 	}
 
 	private static Consumer<GuardedOp> when(Predicate<GuardedOp> applies, Consumer<GuardedOp> rule) {

@@ -28,7 +28,10 @@ final class GuardedGraph {
 
 	final OnnxGraph graph;
 
-	GuardedGraph(OnnxGraph saved) {
+	private final long limit;
+
+	GuardedGraph(OnnxGraph saved, long limit) {
+		this.limit = limit;
 		Map<String, ValueOrigin> values = new HashMap<>();
 		saved.getInputList()
 			.forEach(input -> values.put(input.getName(),
@@ -56,7 +59,7 @@ final class GuardedGraph {
 					bodyResults = find(attribute.getG().getOutputList().stream().map(OnnxValueInfo::getName), inner);
 				}
 			}
-			GuardedOp op = new GuardedOp(withBodies.build(), inputs, this.messages);
+			GuardedOp op = new GuardedOp(withBodies.build(), inputs, this.messages, this.limit);
 			GuardRules.apply(op);
 			result.addAllNode(op.nodes());
 			for (int i = 0; i < node.getOutputCount(); i++) {

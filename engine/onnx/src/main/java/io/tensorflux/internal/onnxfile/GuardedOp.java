@@ -38,6 +38,9 @@ final class GuardedOp {
 
 	final OnnxNode node;
 
+	/** The bytes of the largest tensor that a call may ask for. */
+	final long limit;
+
 	private final List<ValueOrigin> origins;
 
 	private final List<String> messages;
@@ -46,7 +49,8 @@ final class GuardedOp {
 
 	private final List<OnnxNode> added = new ArrayList<>();
 
-	GuardedOp(OnnxNode node, List<ValueOrigin> origins, List<String> messages) {
+	GuardedOp(OnnxNode node, List<ValueOrigin> origins, List<String> messages, long limit) {
+		this.limit = limit;
 		this.node = node;
 		this.origins = origins;
 		this.messages = messages;

@@ -99,7 +99,7 @@ public final class OnnxVersion implements LoadedVersion {
 		OnnxSignature signature = OnnxSignature.of(model.getGraph());
 		this.weightWithNaN = OnnxWeights.firstWithNaN(model.getGraph(), file::holdsNaN);
 		this.rows = new OnnxRowsPass(model, signature);
-		GuardedGraph guarded = new GuardedGraph(signature.graph());
+		GuardedGraph guarded = new GuardedGraph(signature.graph(), session.runtime().options().maxTensorSize());
 		this.guardMessages = guarded.messages;
 		this.opTypes = OnnxMessages.allNodes(signature.graph())
 			.map(OnnxNode::getOpType)

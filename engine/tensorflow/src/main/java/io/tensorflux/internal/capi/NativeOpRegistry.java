@@ -46,6 +46,7 @@ public final class NativeOpRegistry implements OpRegistry {
 
 	static synchronized Map<String, OpDef> refresh() {
 		NativeLibrary.load(false);
+		BoundsKernel.register();
 		Map<String, OpDef> known = TensorFlow.registeredOpList()
 			.getOpList()
 			.stream()

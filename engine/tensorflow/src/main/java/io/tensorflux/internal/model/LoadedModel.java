@@ -14,6 +14,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.SignatureDef;
 
@@ -23,11 +24,13 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.UnsupportedSignatureException;
+import io.tensorflux.internal.bounds.BoundsPass;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.capi.Undo;
 import io.tensorflux.internal.graph.OpPlace;
 import io.tensorflux.internal.optimize.RewriteBudget;
+import io.tensorflux.internal.session.SessionGraph;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
@@ -129,7 +132,7 @@ public final class LoadedModel implements LoadedVersion {
 		ModelAssets assets = new ModelAssets(definition, folder, initialisation, graph);
 		NativeSession session = runtime.use(() -> NativeSession.create(runtime));
 		return Undo.onFailure(session::retire, () -> {
-			session.importGraph(graph.graph, "", Map.of());
+			session.importGraph(SessionGraph.boundsOf(runtime).apply(graph.graph, graph.called()), "", Map.of());
 			initialisation.run(session, options.timeout());
 			return runtime
 				.use(() -> new LoadedModel(name, version, folder, session, definition, graph, assets, importer));
@@ -232,6 +235,11 @@ public final class LoadedModel implements LoadedVersion {
 	@Override
 	public String toString() {
 		return "model '" + this.name + "' version " + this.version;
+	}
+
+	/** Reads the graph back from the session, without the checks of its bounds. */
+	GraphDef graphDef() {
+		return BoundsPass.undo(this.session.graphDef());
 	}
 
 	/** Runs work during which neither the runtime nor the model is freed. */

@@ -66,7 +66,7 @@ record ModelOptimizer(LoadedModel model, Map<String, List<Tensors>> samples, Opt
 	}
 
 	private List<Group> groups(List<SignatureFunction> candidates) {
-		GraphDef graph = this.model.session.graphDef();
+		GraphDef graph = this.model.graphDef();
 		Map<String, GraphBody> library = FunctionDefs.library(graph);
 		Map<List<Object>, Group> groups = new LinkedHashMap<>();
 		for (SignatureFunction signature : candidates) {

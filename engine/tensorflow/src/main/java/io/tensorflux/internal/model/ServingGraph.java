@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import org.tensorflow.proto.AttrValue;
@@ -21,6 +22,7 @@ import org.tensorflow.proto.TensorProto;
 
 import io.tensorflux.TfException;
 import io.tensorflux.UnsupportedSignatureException;
+import io.tensorflux.internal.bounds.BoundedOp;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
@@ -112,6 +114,21 @@ final class ServingGraph {
 			.toList();
 		List<String> effects = this.targets.values().stream().flatMap(List::stream).toList();
 		return new GraphBody(List.of(), this.editor.body().nodes(), outputs, effects, Map.of()).pruned();
+	}
+
+	/**
+	 * Returns what calls can run. A signature may feed the result of a constant or of a
+	 * shape, so that tells nothing about its value.
+	 */
+	Program called() {
+		Set<String> fed = this.runnable.values()
+			.stream()
+			.flatMap(signature -> TensorBinding.tensorNames(signature.getInputsMap().values()).stream())
+			.map(GraphBody::producer)
+			.collect(Collectors.toSet());
+		return new Program(allSignatures().mapNodes(node -> (fed.contains(node.getName())
+				&& !BoundedOp.hasRule(node.getOp()) && node.getAttrMap().values().stream().allMatch(value -> Attrs.functions(value).isEmpty()))
+						? node.toBuilder().setOp("Placeholder").build() : node), this.library);
 	}
 
 	/**

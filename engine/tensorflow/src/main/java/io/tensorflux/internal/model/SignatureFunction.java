@@ -28,6 +28,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.bounds.SizeLimit;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.capi.NativeSession;
@@ -135,7 +136,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		// The graph may hold the weights, so it is not kept on the heap but fetched again
 		// when asked for.
 		Supplier<Program> program = () -> {
-			GraphDef current = session.graphDef();
+			GraphDef current = model.graphDef();
 			return read(model, bindings, current, FunctionDefs.library(current));
 		};
 		return new SignatureFunction(model, id, bindings, loaded, program,
@@ -277,7 +278,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	}
 
 	private SignatureFunction variant(SignatureBindings narrowed) {
-		GraphDef graph = this.model.session.graphDef();
+		GraphDef graph = this.model.graphDef();
 		return of(this.model, id(), narrowed, graph, FunctionDefs.library(graph));
 	}
 
@@ -352,6 +353,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 				// A subclass does not come from the graph, and callers rely on its type.
 				throw failure;
 			}
+			SizeLimit.throwIfRefused(failure, "The " + id());
 			if (ModelFaults.isUndecodable(failure, "")) {
 				throw ModelFaults.undecodable("The " + id() + " failed: " + failure.problem());
 			}

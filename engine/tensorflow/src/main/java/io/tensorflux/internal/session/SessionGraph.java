@@ -17,6 +17,7 @@ import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.OpDef;
 
 import io.tensorflux.Tensor;
+import io.tensorflux.internal.bounds.BoundsPass;
 import io.tensorflux.internal.capi.EagerCall;
 import io.tensorflux.internal.capi.EagerHandle;
 import io.tensorflux.internal.capi.NativeRuntime;
@@ -117,10 +118,11 @@ public record SessionGraph(NativeSession session, SessionCall call,
 	 * variables and tables are the session's own.
 	 */
 	public static SessionCall add(NativeSession session, Program program, Set<String> knownFunctions) {
-		GraphBody main = program.main();
+		Program bounded = boundsOf(session.runtime()).apply(program);
+		GraphBody main = bounded.main();
 		GraphDef.Builder graph = GraphDef.newBuilder();
 		main.nodes().forEach(node -> graph.addNode(node.toBuilder().removeAttr(GraphBody.SHAPES).removeAttr("_class")));
-		program.reachableFunctions().forEach((name, body) -> {
+		bounded.library().forEach((name, body) -> {
 			if (!knownFunctions.contains(name)) {
 				graph.getLibraryBuilder().addFunction(FunctionDefs.write(name, body, false));
 			}
@@ -133,6 +135,12 @@ public record SessionGraph(NativeSession session, SessionCall call,
 			.toList();
 		return session.prepare(added.apply(main.inputs()), added.apply(main.outputs()), added.apply(main.targets()),
 				program.traits());
+	}
+
+	/** Returns the pass that every graph goes through on its way into that runtime. */
+	public static BoundsPass boundsOf(NativeRuntime runtime) {
+		return new BoundsPass(runtime.options().maxTensorSize(),
+				runtime.devices().stream().anyMatch(device -> !device.type().equals("CPU")));
 	}
 
 	/** Tells whether an op is a variable, a table or similar state. */

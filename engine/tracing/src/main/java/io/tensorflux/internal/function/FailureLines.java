@@ -5,8 +5,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
+import io.tensorflux.InvalidInputException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.bounds.SizeLimit;
 import io.tensorflux.support.ModelFaults;
 
 /** Adds the failed op and its source line to a message from TensorFlow. */
@@ -36,6 +38,10 @@ final class FailureLines {
 		String problem = op.isPresent() ? MARKUP.matcher(failure.problem()).replaceAll("") : failure.problem();
 		String line = op.map(lines::get).orElse("");
 		String located = subject + " failed" + (line.isEmpty() ? "" : " in " + line) + ": " + problem;
+		Optional<InvalidInputException> refusal = SizeLimit.refusalIn(failure, subject + (line.isEmpty() ? "" : ", in " + line + ","));
+		if (refusal.isPresent()) {
+			return refusal.get();
+		}
 		// The description of an op starts with its type.
 		if (ModelFaults.isUndecodable(failure, line)) {
 			return ModelFaults.undecodable(located);

@@ -77,8 +77,9 @@ final class TraceRunner {
 		this.session = new TraceSession(runtime, name, compiled);
 		Program program = compiled.program().withFreshNames();
 		String main = FunctionDefs.freshName(name);
-		program.library().forEach((key, body) -> register(key, body, false));
-		register(main, program.main(), true);
+		Program bounded = SessionGraph.boundsOf(runtime).apply(program);
+		bounded.library().forEach((key, body) -> register(key, body, false));
+		register(main, bounded.main(), true);
 		// Without a configuration on the call, TensorFlow does not optimise the function.
 		Map<String, AttrValue> attributes = Attrs.map("config_proto", runtime.owner().config().toByteString(),
 				"executor_type", "");

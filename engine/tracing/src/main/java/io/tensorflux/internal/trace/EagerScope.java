@@ -21,10 +21,14 @@ import org.tensorflow.proto.OpDef;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.bounds.BoundedOp;
+import io.tensorflux.internal.bounds.BoundsPass;
+import io.tensorflux.internal.bounds.SizeLimit;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.capi.Deadline;
 import io.tensorflux.internal.capi.EagerCall;
 import io.tensorflux.internal.capi.EagerHandle;
+import io.tensorflux.internal.capi.NativeInputs;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.Effects;
@@ -34,6 +38,7 @@ import io.tensorflux.internal.graph.GraphKind;
 import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.session.ModelPart;
+import io.tensorflux.internal.session.SessionGraph;
 import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.support.HeldVersions;
@@ -191,7 +196,8 @@ public final class EagerScope extends Recorder {
 	@Override
 	public void addFunctions(Map<String, GraphBody> added) {
 		super.addFunctions(added);
-		added.forEach((name, body) -> this.runtime.addFunction(FunctionDefs.write(name, body, false)));
+		BoundsPass bounds = SessionGraph.boundsOf(this.runtime);
+		bounds.apply(added).forEach((name, body) -> this.runtime.addFunction(FunctionDefs.write(name, body, false)));
 	}
 
 	@Override
@@ -235,14 +241,24 @@ public final class EagerScope extends Recorder {
 				case "NoOp" -> List.of();
 				default ->
 					new EagerCall(this.runtime, node.opType(), node.device, node.attributes(), types.size(), kind(node))
-						.run(node.inputs().stream().map(this::handle).toList(), List.of(), this.deadline);
+						.run(checkedInputs(node), List.of(), this.deadline);
 			});
 		}
 		catch (TfException failure) {
+			SizeLimit.throwIfRefused(failure, "The code at " + node.line());
 			String problem = node.opType() + " at " + node.line() + " failed: " + failure.problem();
 			throw ModelFaults.isUndecodable(failure, node.opType()) ? ModelFaults.undecodable(problem)
 					: new TfException(failure.code(), problem, failure.fix());
 		}
+	}
+
+	private List<EagerHandle> checkedInputs(RecordedOp node) {
+		List<EagerHandle> inputs = node.inputs().stream().map(this::handle).toList();
+		if (BoundedOp.hasRule(node.opType())) {
+			NativeInputs.check(this.runtime, BoundedOp.of(GraphBody.node(node.name(), node.opType(), node.attributes(), List.of()),
+					this.runtime.options().maxTensorSize()), inputs);
+		}
+		return inputs;
 	}
 
 	/** Returns how long an op can keep its caller waiting, with its functions. */
