@@ -35,6 +35,12 @@ record BoundRule(Kind kind, ToDoubleFunction<BoundedCall> bytes) {
 		/** Only the values themselves tell. */
 		READS,
 
+		/**
+		 * The op is common, and safe with what a model computes from shapes. Only a value
+		 * that the caller gives is checked.
+		 */
+		TRUSTS,
+
 		/** The result is sized by the shapes of two inputs. */
 		COMBINES,
 
@@ -62,8 +68,8 @@ record BoundRule(Kind kind, ToDoubleFunction<BoundedCall> bytes) {
 		}
 
 		/** Adds a rule for ops whose results are small, but whose kernels trust a value. */
-		void require(String types, Consumer<BoundedCall> conditions) {
-			add(Kind.READS, types, op -> {
+		void require(Kind kind, String types, Consumer<BoundedCall> conditions) {
+			add(kind, types, op -> {
 				conditions.accept(op);
 				return 0;
 			});

@@ -116,6 +116,12 @@ final class BoundedCall {
 		}
 	}
 
+	/** Refuses an input that has NaN, or a number beyond two that lie around zero. */
+	void requireWithin(String name, double least, double most) {
+		OpInput input = in(name);
+		require(input.smallest() >= least && input.largest() <= most, "got a value that is out of range in", name);
+	}
+
 	double largestInput() {
 		double largest = 0;
 		for (int i = 0; i < this.op.types.size(); i++) {

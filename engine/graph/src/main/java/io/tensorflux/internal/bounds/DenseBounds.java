@@ -69,17 +69,33 @@ final class DenseBounds {
 	private static void addRandom(BoundRule.Table table) {
 		table.add(GROWS, """
 				RandomStandardNormal RandomUniform RandomUniformInt TruncatedNormal ParameterizedTruncatedNormal
-				StatefulRandomBinomial StatefulStandardNormalV2 StatefulTruncatedNormal StatefulUniform
-				StatefulUniformFullInt StatefulUniformInt StatelessParameterizedTruncatedNormal StatelessRandomBinomial
+				StatefulStandardNormalV2 StatefulTruncatedNormal StatefulUniform
+				StatefulUniformFullInt StatefulUniformInt StatelessParameterizedTruncatedNormal
 				StatelessRandomGammaV2 StatelessRandomGammaV3 StatelessRandomNormal StatelessRandomNormalV2
-				StatelessRandomPoisson StatelessRandomUniform StatelessRandomUniformV2 StatelessRandomUniformFullInt
+				StatelessRandomUniform StatelessRandomUniformV2 StatelessRandomUniformFullInt
 				StatelessRandomUniformFullIntV2 StatelessRandomUniformInt StatelessRandomUniformIntV2
 				StatelessTruncatedNormal StatelessTruncatedNormalV2""", op -> op.result(product(op.sizes("shape"))));
-		table.add(GROWS, "RandomGamma RandomPoisson RandomPoissonV2",
-				op -> op.result(product(op.sizes("shape")) * product(op.in(1).dims())));
+		table.add(GROWS, "RandomGamma", op -> op.result(product(op.sizes("shape")) * product(op.dims("alpha"))));
+		// These draw until a number fits their type, which never ends if none can.
+		table.add(READS, "RandomPoisson RandomPoissonV2 StatelessRandomPoisson", op -> {
+			op.requireWithin(op.has("rate") ? "rate" : "lam", Double.NEGATIVE_INFINITY, largestDraw(op));
+			return op.result(product(op.sizes("shape")) * (op.has("rate") ? product(op.dims("rate")) : 1));
+		});
+		table.add(READS, "StatefulRandomBinomial StatelessRandomBinomial", op -> {
+			op.requireWithin("counts", Double.NEGATIVE_INFINITY, largestDraw(op));
+			op.requireWithin("probs", Double.NEGATIVE_INFINITY, Double.POSITIVE_INFINITY);
+			return op.result(product(op.sizes("shape")));
+		});
 		table.add(GROWS, "Multinomial StatelessMultinomial",
 				op -> op.result(product(op.dims("logits"), 0, 1) * op.size("num_samples")));
-		table.add(GROWS, "SobolSample", op -> op.result(op.size("dim") * op.size("num_results")));
+	}
+
+	private static double largestDraw(BoundedCall op) {
+		return switch (op.attribute("dtype").getType()) {
+			case DT_HALF -> 65_504;
+			case DT_INT32 -> Integer.MAX_VALUE;
+			default -> 0x1p62;
+		};
 	}
 
 	private static void addPictures(BoundRule.Table table) {
@@ -89,7 +105,10 @@ final class DenseBounds {
 		table.add(GROWS, "ImageProjectiveTransformV2 ImageProjectiveTransformV3",
 				op -> pictures(op, op.in(0), "output_shape"));
 		table.add(GROWS, "CropAndResize", op -> pictures(op, op.in("boxes"), "crop_size"));
-		table.add(GROWS, "CropAndResizeGradImage", op -> op.result(product(op.sizes("image_size"))));
+		table.add(READS, "CropAndResizeGradImage", op -> {
+			op.requireWithin("boxes", -1e30, 1e30);
+			return op.result(product(op.sizes("image_size")));
+		});
 		table.add(GROWS, "Conv2DBackpropInput Conv3DBackpropInputV2 DepthwiseConv2dNativeBackpropInput", op -> {
 			double[] sizes = op.sizes("input_sizes");
 			// Two sizes are only the height and the width.
@@ -118,10 +137,17 @@ final class DenseBounds {
 	}
 
 	private static void addSignals(BoundRule.Table table) {
-		table.add(READS, "RFFT RFFT2D RFFT3D IRFFT IRFFT2D IRFFT3D RFFTND IRFFTND FFTND IFFTND", op -> {
+		table.add(READS, "RFFT RFFT2D RFFT3D IRFFT IRFFT2D IRFFT3D", op -> {
 			double[] lengths = op.sizes("fft_length");
 			double[] input = op.dims("input");
-			return op.result(product(input, 0, input.length - lengths.length) * product(lengths));
+			int first = input.length - lengths.length;
+			// The kernel aborts on no length, and writes no result for an empty signal.
+			boolean hasSignals = Arrays.stream(input, 0, first).allMatch(length -> length > 0);
+			for (int axis = 0; axis < lengths.length; axis++) {
+				op.require(lengths[axis] > 0, "got a length of zero in", "fft_length");
+				op.require(!hasSignals || input[first + axis] > 0, "got an empty signal in", "input");
+			}
+			return op.result(product(input, 0, first) * product(lengths));
 		});
 		table.add(GROWS, "NearestNeighbors", op -> op.result(product(op.dims("points"), 0, 1)
 				* Math.min(op.size("k"), product(op.dims("centers"), 0, 1))));

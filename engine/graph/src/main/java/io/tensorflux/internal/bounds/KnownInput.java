@@ -52,6 +52,12 @@ final class KnownInput implements OpInput {
 		return isUniform() ? Math.max(largest(), count()) : OpInput.super.longestRow(areSplits);
 	}
 
+	/** Rows that the model has counted itself are sound. */
+	@Override
+	public boolean divides(double items, boolean areSplits) {
+		return isUniform() || OpInput.super.divides(items, areSplits);
+	}
+
 	private boolean isUniform() {
 		return known(this.numbers, true).length == 1 && count() > 1;
 	}

@@ -19,7 +19,7 @@ final class ListBounds {
 	}
 
 	static void addTo(BoundRule.Table table) {
-		table.add(GROWS, "TensorListReserve", op -> LIST_PLACE * op.size("num_elements"));
+		table.add(GROWS, "TensorListReserve", op -> Math.max(LIST_PLACE * op.size("num_elements"), oneElement(op)));
 		table.add(GROWS, "TensorListResize", op -> LIST_PLACE * op.size("size"));
 		table.add(GROWS, "TensorListSetItem",
 				op -> op.attribute("resize_if_index_out_of_bounds").getB() ? LIST_PLACE * op.size("index") : 0);
@@ -31,12 +31,18 @@ final class ListBounds {
 		table.add(GROWS, "TensorListStack", op -> op.result(product(op.dims("input_handle")) * element(op)));
 		table.add(GROWS, "TensorListGather", op -> op.result(product(op.dims("indices")) * element(op)));
 		table.add(GROWS, "TensorListGetItem TensorListPopBack",
-				op -> element(op) * BoundedOp.bytesOf(op.attribute("element_dtype").getType()));
-		table.add(GROWS, "TensorListConcatV2", op -> op
-			.result(product(op.dims("input_handle")) * element(op) * Math.max(1, op.in("leading_dims").largest())));
+				ListBounds::oneElement);
+		table.add(GROWS, "TensorListConcatV2", op -> {
+			op.requireWithin("leading_dims", 0, Double.POSITIVE_INFINITY);
+			return op.result(product(op.dims("input_handle")) * element(op) * Math.max(1, op.in("leading_dims").largest()));
+		});
 		table.add(GROWS, "TensorArray TensorArrayV2 TensorArrayV3", op -> ARRAY_PLACE * op.size("size"));
 		table.add(GROWS, "TensorArrayWriteV2 TensorArrayWriteV3", op -> ARRAY_PLACE * op.size("index"));
 		table.add(GROWS, "TensorArrayScatterV2 TensorArrayScatterV3", op -> ARRAY_PLACE * op.in("indices").largest());
+	}
+
+	private static double oneElement(BoundedCall op) {
+		return element(op) * BoundedOp.bytesOf(op.attribute("element_dtype").getType());
 	}
 
 	/** An axis that is left open counts as one. */

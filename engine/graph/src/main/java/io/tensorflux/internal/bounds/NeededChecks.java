@@ -42,6 +42,8 @@ final class NeededChecks {
 	/** The same where a small request may have made the input large. It allows a border. */
 	private static final double GAIN_OF_INFLATED = 1.25;
 
+	private static final Set<String> MEASURES = Set.of("Shape", "ShapeN", "Size", "Rank", "VariableShape");
+
 	final LargestValues values;
 
 	/** The ops that need a check, by name. */
@@ -53,6 +55,9 @@ final class NeededChecks {
 
 	/** The ops that are sized by a caller's values, and all that follow them. */
 	private final Set<String> inflated = new HashSet<>();
+
+	/** The ops that depend on the values of an argument, and not only on its shape. */
+	private final Set<String> chosen = new HashSet<>();
 
 	/** The arguments from which each op is computed. */
 	private final Map<String, BitSet> origins = new HashMap<>();
@@ -89,6 +94,10 @@ final class NeededChecks {
 				this.inflated.add(node.getName());
 			}
 		}
+		if (node.getOp().startsWith("Placeholder") || (!MEASURES.contains(node.getOp())
+				&& GraphBody.dataInputs(node).stream().anyMatch(this::isChosen))) {
+			this.chosen.add(node.getName());
+		}
 		this.origins.put(node.getName(), from);
 	}
 
@@ -105,8 +114,17 @@ final class NeededChecks {
 		if (kind == BoundRule.Kind.COMBINES && inputs.stream().anyMatch(input -> dims(input) == null)) {
 			return op.node.containsAttr(GraphBody.SHAPES) && inputs.stream().filter(this::isOpen).count() > 1;
 		}
-		BoundedCall call = new BoundedCall(op, i -> known(op, i, inputs.get(i)));
+		if (kind == BoundRule.Kind.TRUSTS) {
+			return isUntrusted(op, inputs, inLoop);
+		}
+		BoundedCall call = new BoundedCall(op, i -> known(op, i, inputs.get(i), LONG_AXIS));
 		try {
+			if (kind == BoundRule.Kind.READS) {
+				// Some kernels do not survive an empty input.
+				if (op.refusal(i -> known(op, i, inputs.get(i), 0)) != null) {
+					return true;
+				}
+			}
 			double bytes = op.rule.bytes().applyAsDouble(call);
 			if (kind == BoundRule.Kind.COMBINES) {
 				return (bytes > op.limit && bytes > GAIN_OF_LAYERS * call.largestInput()) || areStrangers(inputs);
@@ -127,6 +145,19 @@ final class NeededChecks {
 		catch (BoundedCall.UnfitInputException | IndexOutOfBoundsException unfit) {
 			return true;
 		}
+	}
+
+	/** The arguments of a loop's body are mostly its own counters. */
+	private boolean isUntrusted(BoundedOp op, List<String> inputs, boolean inLoop) {
+		List<String> settings = inputs.subList(1, inputs.size());
+		if (settings.stream().allMatch(input -> this.values.constant(input) != null)) {
+			return !op.node.getOp().equals("Reshape") && op.refusal(i -> known(op, i, inputs.get(i), LONG_AXIS)) != null;
+		}
+		return !inLoop && settings.stream().anyMatch(input -> isChosen(input) && this.values.of(input) == null);
+	}
+
+	private boolean isChosen(String tensor) {
+		return this.chosen.contains(GraphBody.producer(tensor));
 	}
 
 	/** Gradients often make a tensor in the shape of one that exists. */
@@ -167,7 +198,7 @@ final class NeededChecks {
 		return this.origins.getOrDefault(GraphBody.producer(tensor), new BitSet());
 	}
 
-	private OpInput known(BoundedOp op, int input, String tensor) {
+	private OpInput known(BoundedOp op, int input, String tensor, double openLength) {
 		if (op.types.get(input) == DataType.DT_VARIANT) {
 			return new KnownInput(new double[] { LONG_AXIS }, null, null);
 		}
@@ -179,7 +210,7 @@ final class NeededChecks {
 			return new KnownInput(Arrays.stream(constant.shape().asArray()).asDoubleStream().toArray(),
 					this.values.exactly(tensor), (constant.type() == DType.STRING) ? constant.toByteStrings() : null);
 		}
-		return new KnownInput(dims(tensor), (op.rule.kind() == BoundRule.Kind.GROWS) ? this.values.of(tensor) : null,
+		return new KnownInput(dims(tensor, openLength), (op.rule.kind() == BoundRule.Kind.GROWS) ? this.values.of(tensor) : null,
 				null);
 	}
 
@@ -195,9 +226,13 @@ final class NeededChecks {
 	}
 
 	private double @Nullable [] dims(String tensor) {
+		return dims(tensor, LONG_AXIS);
+	}
+
+	private double @Nullable [] dims(String tensor, double openLength) {
 		long[] lengths = shape(tensor).asArray();
 		return (lengths != null)
-				? Arrays.stream(lengths).mapToDouble(length -> (length < 0) ? LONG_AXIS : length).toArray() : null;
+				? Arrays.stream(lengths).mapToDouble(length -> (length < 0) ? openLength : length).toArray() : null;
 	}
 
 	private boolean isOpen(String tensor) {

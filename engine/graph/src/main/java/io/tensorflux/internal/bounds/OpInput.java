@@ -60,6 +60,21 @@ public interface OpInput {
 		return longest;
 	}
 
+	/** Tells whether such splits or rows are in order, and reach past none of the items. */
+	default boolean divides(double items, boolean areSplits) {
+		if (!areSplits) {
+			return count() <= items;
+		}
+		double last = 0;
+		for (int i = 0, count = count(); i < count; i++) {
+			if (number(i) < last) {
+				return false;
+			}
+			last = number(i);
+		}
+		return last <= items;
+	}
+
 	default double[] numbers() {
 		double[] numbers = new double[count()];
 		Arrays.setAll(numbers, this::number);

@@ -62,6 +62,7 @@ final class SparseBounds {
 						* Math.max(1, op.dims("b")[op.attribute("adjoint_b").getB() ? 0 : 1])));
 		table.add(READS, "SparseBincount", op -> {
 			double[] shape = sparseShape(op, "indices", "dense_shape");
+			op.requireWithin("values", 0, Double.POSITIVE_INFINITY);
 			return op.result(((shape.length > 1) ? product(shape, 0, 1) : 1) * Math.max(1, op.size("size")));
 		});
 		// The kernel keeps a hash table for each row.
@@ -150,11 +151,14 @@ final class SparseBounds {
 		op.require(rows >= 0, "got a negative number of rows in", "row_partition_tensors");
 		double cells = Math.max(1, (given.applyAsDouble(0) >= 0) ? given.applyAsDouble(0) : rows);
 		int axis = 1;
-		for (int i = first; i < partitions.size(); i++, axis++) {
-			cells *= Math.max(1, (given.applyAsDouble(axis) >= 0) ? given.applyAsDouble(axis)
-					: partitions.get(i).longestRow(kinds.get(i).toStringUtf8().equals("ROW_SPLITS")));
-		}
 		double[] values = op.dims("values");
+		for (int i = first; i < partitions.size(); i++, axis++) {
+			OpInput partition = partitions.get(i);
+			boolean areSplits = kinds.get(i).toStringUtf8().equals("ROW_SPLITS");
+			double items = (i + 1 < partitions.size()) ? partitions.get(i + 1).count() : values[0];
+			op.require(partition.divides(items, areSplits), "got rows that do not fit its values in", "row_partition_tensors");
+			cells *= Math.max(1, (given.applyAsDouble(axis) >= 0) ? given.applyAsDouble(axis) : partition.longestRow(areSplits));
+		}
 		for (int inner = 1; inner < values.length; inner++, axis++) {
 			cells *= Math.max(1, Math.max(values[inner], given.applyAsDouble(axis)));
 		}

@@ -15,6 +15,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.internal.bounds.SizeLimit;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.CallListener;
@@ -207,6 +208,9 @@ public abstract class CheckedFunction implements ManagedFunction {
 			if (shapes ? !spec.accepts(argument) : spec.type() != argument.type()) {
 				throw new InvalidInputException("The %s expects %s, but got %s%s.".formatted(this.id, spec,
 						argument.type(), Arrays.toString(argument.shape().asArray())), fix(spec, argument));
+			}
+			if (!argument.isRagged() && argument.size() == 0) {
+				SizeLimit.checkEmpty(spec, argument, this.context.sessionOptions().maxTensorSize());
 			}
 		}
 		return arguments;
