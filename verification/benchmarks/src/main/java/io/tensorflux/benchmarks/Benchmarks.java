@@ -32,6 +32,7 @@ public final class Benchmarks {
 		GROUPS.put("spark", SparkThroughput::run);
 		GROUPS.put("meters", MeterCost::run);
 		GROUPS.put("watching", WatchingCost::run);
+		GROUPS.put("bounds", BoundsCost::run);
 		GROUPS.put("overload", Overload::run);
 		GROUPS.put("fairness", Fairness::run);
 		GROUPS.put("scale", Scale::run);
