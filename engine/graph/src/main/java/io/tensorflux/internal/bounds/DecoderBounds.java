@@ -1,17 +1,13 @@
 package io.tensorflux.internal.bounds;
 
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.InflaterInputStream;
 
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.InvalidProtocolBufferException;
-import com.google.protobuf.UnsafeByteOperations;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.Feature;
 import org.tensorflow.proto.FeatureList;
@@ -87,21 +83,11 @@ final class DecoderBounds {
 		if (format.isEmpty() || files.textBytes() * MAX_DEFLATION <= op.limit()) {
 			return 0;
 		}
-		byte[] block = new byte[64 << 10];
-		double bytes = 0;
+		long bytes = 0;
 		for (int i = files.count() - 1; i >= 0 && bytes <= op.limit(); i--) {
-			InputStream packed = UnsafeByteOperations.unsafeWrap(files.text(i)).newInput();
-			try (InputStream plain = format.equals("GZIP") ? new GZIPInputStream(packed) : new InflaterInputStream(packed)) {
-				for (int read = 0; read >= 0 && bytes <= op.limit(); read = plain.read(block)) {
-					bytes += read;
-				}
-			}
-			catch (IOException damaged) {
-				// The kernel stops at the same place, and tells the caller why.
-				continue;
-			}
+			bytes += UnpackedLength.of(files.text(i), format.equals("GZIP"), op.limit() - bytes);
 		}
-		return bytes;
+		return (double) bytes;
 	}
 
 	/** A stored tensor may have any shape, since its last value is repeated. */
