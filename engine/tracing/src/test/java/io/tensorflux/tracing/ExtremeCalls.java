@@ -14,6 +14,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 import org.tensorflow.Operand;
+import org.tensorflow.op.Ops;
 
 import io.tensorflux.DType;
 import io.tensorflux.FunctionBuilder;
@@ -97,6 +98,11 @@ final class ExtremeCalls {
 				inputs.set(i, extreme);
 				compare(graph, inputs);
 			}
+			for (Tensor extreme : extremeConstants(valid.get(i))) {
+				List<Tensor> inputs = new ArrayList<>(valid);
+				inputs.set(i, extreme);
+				callOnConstants(inputs);
+			}
 		}
 		this.context.removeFunction("op");
 	}
@@ -116,8 +122,7 @@ final class ExtremeCalls {
 		String call = this.op.line() + " on " + inputs.stream().map(ExtremeCalls::describe).toList();
 		System.out.println(call);
 		long before = peakMemory();
-		Optional<List<Tensor>> eager = answer(call, () -> this.context
-			.eager(tf -> this.op.apply(tf, inputs.stream().<Operand<?>>map(input -> TfOperands.constant(tf, input)).toList())));
+		Optional<List<Tensor>> eager = answer(call, () -> this.context.eager(tf -> onConstants(tf, inputs)));
 		Optional<List<Tensor>> traced = answer(call, () -> graph.call(inputs.toArray(Tensor[]::new)));
 		if (peakMemory() - before > MAX_GROWTH) {
 			System.out.println(FAULT + call + " took too much memory");
@@ -131,12 +136,35 @@ final class ExtremeCalls {
 		return eager.isPresent() && traced.isPresent();
 	}
 
+	/** TensorFlow infers shapes from constants, and runs ops on them as it optimises. */
+	private void callOnConstants(List<Tensor> inputs) {
+		String call = this.op.line() + " on constants " + inputs.stream().map(ExtremeCalls::describe).toList();
+		System.out.println(call);
+		answer(call, () -> this.context.define("constants").body((tf, none) -> onConstants(tf, inputs)).call());
+		this.context.removeFunction("constants");
+	}
+
+	private List<Operand<?>> onConstants(Ops tf, List<Tensor> inputs) {
+		return this.op.apply(tf, inputs.stream().<Operand<?>>map(input -> TfOperands.constant(tf, input)).toList());
+	}
+
+	/** Each of these needs a trace of its own, so they are few. */
+	private static List<Tensor> extremeConstants(Tensor valid) {
+		long largest = (valid.type() == DType.INT64) ? Long.MAX_VALUE : Integer.MAX_VALUE;
+		return LongStream.of(-7, largest)
+			.filter(value -> valid.type().isInteger())
+			.mapToObj(value -> Tensor.of(LongStream.generate(() -> value).limit(valid.size()).toArray()))
+			.map(values -> values.reshape(valid.shape().asArray()).cast(valid.type()))
+			.toList();
+	}
+
 	private static Optional<List<Tensor>> answer(String call, Supplier<Tensors> code) {
 		try {
 			return Optional.of(code.get().values());
 		}
 		catch (TfException refused) {
-			if (refused.code() == StatusCode.RESOURCE_EXHAUSTED || refused.getMessage().contains("could not be checked")) {
+			if (refused.code() == StatusCode.RESOURCE_EXHAUSTED
+					|| refused.getMessage().contains("could not be checked")) {
 				System.out.println(FAULT + call + " was not refused by a check: " + refused.getMessage());
 			}
 			return Optional.empty();
@@ -166,7 +194,8 @@ final class ExtremeCalls {
 					extremes.add(Tensor.of(values).reshape(valid.shape().asArray()).cast(valid.type()));
 				}
 			}
-			for (int i = 0; valid.type() == DType.FLOAT32 && (place < 4 || place == valid.size()) && i < FLOATS.length; i++) {
+			for (int i = 0; valid.type() == DType.FLOAT32 && (place < 4 || place == valid.size())
+					&& i < FLOATS.length; i++) {
 				float[] values = valid.toFloatArray();
 				Arrays.fill(values, from, to, FLOATS[i]);
 				extremes.add(Tensor.of(values).reshape(valid.shape().asArray()));
@@ -176,7 +205,8 @@ final class ExtremeCalls {
 	}
 
 	private static String describe(Tensor input) {
-		return (input.type().isInteger() && input.size() <= 16 && input.size() > 0) ? Arrays.toString(input.cast(DType.INT64).toLongArray())
+		return (input.type().isInteger() && input.size() <= 16 && input.size() > 0)
+				? Arrays.toString(input.cast(DType.INT64).toLongArray())
 				: ((input.size() <= 4) ? input.toString() : input.type() + Shapes.text(input.shape()));
 	}
 

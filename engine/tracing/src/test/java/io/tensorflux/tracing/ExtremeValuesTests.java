@@ -38,12 +38,13 @@ class ExtremeValuesTests {
 			command.addAll(List.of(PRLIMIT.toString(), "--core=0", "--data=" + (8L << 30)));
 		}
 		command.addAll(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-Xmx256m",
-				"-XX:TieredStopAtLevel=1", "-XX:+SuppressFatalErrorMessage", "-cp", System.getProperty("java.class.path"),
-				ExtremeCalls.class.getName(), lines));
+				"-XX:TieredStopAtLevel=1", "-XX:+SuppressFatalErrorMessage", "-cp",
+				System.getProperty("java.class.path"), ExtremeCalls.class.getName(), lines));
 		Path log = this.folder.resolve("calls.log");
 		Process process = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
 		try {
-			// A kernel that never ends shows as a last call that is not followed by another.
+			// A kernel that never ends shows as a last call that is not followed by
+			// another.
 			process.waitFor(15, TimeUnit.MINUTES);
 		}
 		finally {

@@ -136,7 +136,8 @@ record OpSpelling(String line) {
 		Tensor flat = (type == DType.STRING) ? Tensor.of(values)
 				: Tensor.of(Stream.of(values).mapToDouble(Double::parseDouble).toArray()).cast(type);
 		int rows = content.split(";").length;
-		return (word.charAt(1) == ':') ? flat.reshape() : ((rows > 1) ? flat.reshape(rows, values.length / rows) : flat);
+		return (word.charAt(1) == ':') ? flat.reshape()
+				: ((rows > 1) ? flat.reshape(rows, values.length / rows) : flat);
 	}
 
 }

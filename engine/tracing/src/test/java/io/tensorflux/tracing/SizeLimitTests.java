@@ -80,8 +80,8 @@ class SizeLimitTests extends EngineTest {
 	@Test
 	void aNegativeShapeIsRefused() {
 		GraphFunction fill = greedy(this.context, "fill_rows");
-		LongFunction<Tensors> withRows = rows -> fill.call(Map.of("indices", Tensor.of(new long[] { 1, 0 }, 1, 2), "ids",
-				Tensor.of(new long[] { 5 }), "shape", Tensor.of(new long[] { rows, 2 })));
+		LongFunction<Tensors> withRows = rows -> fill.call(Map.of("indices", Tensor.of(new long[] { 1, 0 }, 1, 2),
+				"ids", Tensor.of(new long[] { 5 }), "shape", Tensor.of(new long[] { rows, 2 })));
 		assertFails(() -> withRows.apply(-1), StatusCode.INVALID_ARGUMENT, "SparseFillEmptyRows",
 				"a negative size in 'dense_shape'");
 		assertThat(withRows.apply(3).single().toLongArray()).containsExactly(0, 5, 0);
@@ -131,7 +131,8 @@ class SizeLimitTests extends EngineTest {
 			.input("a", DType.FLOAT32, -1, -1)
 			.input("b", DType.FLOAT32, -1, -1)
 			.body((tf, in) -> tf.math.add(in.<TFloat32>get("a"), in.get("b")));
-		assertRefused(() -> sum.call(Tensor.zeros(DType.FLOAT32, 1000, 1), Tensor.zeros(DType.FLOAT32, 1, 1000)), "Add");
+		assertRefused(() -> sum.call(Tensor.zeros(DType.FLOAT32, 1000, 1), Tensor.zeros(DType.FLOAT32, 1, 1000)),
+				"Add");
 		Tensor large = Tensor.zeros(DType.FLOAT32, 1000, 1000);
 		assertThat(sum.call(large, large).single()).isEqualTo(large);
 	}
@@ -202,18 +203,19 @@ class SizeLimitTests extends EngineTest {
 
 	@Test
 	void aFeatureIsPaddedOnlyWithinTheLimit() {
-		OpSpelling parse = new OpSpelling(
-				"ParseExample s[a] s[a] { } { s:a } { f:0 } sparse_types= dense_shapes=-1");
+		OpSpelling parse = new OpSpelling("ParseExample s[a] s[a] { } { s:a } { f:0 } sparse_types= dense_shapes=-1");
 		Function<String, Tensors> withLong = name -> {
 			byte[][] records = new byte[1000][0];
 			records[0] = Example.newBuilder()
 				.setFeatures(Features.newBuilder()
-					.putFeature(name, Feature.newBuilder()
-						.setFloatList(FloatList.newBuilder().addAllValue(Collections.nCopies(1000, 1f)))
-						.build()))
+					.putFeature(name,
+							Feature.newBuilder()
+								.setFloatList(FloatList.newBuilder().addAllValue(Collections.nCopies(1000, 1f)))
+								.build()))
 				.build()
 				.toByteArray();
-			return eagerly(parse, files(records), Tensor.zeros(DType.STRING, 0), Tensor.scalar("wanted"), Tensor.scalar(0f));
+			return eagerly(parse, files(records), Tensor.zeros(DType.STRING, 0), Tensor.scalar("wanted"),
+					Tensor.scalar(0f));
 		};
 		assertThat(withLong.apply("other").single().shape().asArray()).containsExactly(1000, 0);
 		assertRefused(() -> withLong.apply("wanted"), "ParseExample");
@@ -236,7 +238,8 @@ class SizeLimitTests extends EngineTest {
 	void crossesAreCountedForEachRow() {
 		OpSpelling cross = new OpSpelling("SparseCrossV2 { l:0 l:0 } { s:a s:a } { l:0 l:0 } { } s:_");
 		IntFunction<Tensors> inRows = rows -> {
-			Tensor indices = Tensor.of(LongStream.range(0, 600).map(i -> (i % 2 == 0) ? i * rows / 600 : i / 2).toArray(), 300, 2);
+			Tensor indices = Tensor
+				.of(LongStream.range(0, 600).map(i -> (i % 2 == 0) ? i * rows / 600 : i / 2).toArray(), 300, 2);
 			Tensor words = Tensor.zeros(DType.STRING, 300);
 			Tensor shape = Tensor.of(new long[] { rows, 300 });
 			return eagerly(cross, indices, indices, words, words, shape, shape, Tensor.scalar("_"));
@@ -254,7 +257,8 @@ class SizeLimitTests extends EngineTest {
 	}
 
 	private Tensors eagerly(OpSpelling op, Tensor... inputs) {
-		return this.small.eager(tf -> op.apply(tf, Stream.of(inputs).<Operand<?>>map(input -> TfOperands.constant(tf, input)).toList()));
+		return this.small.eager(tf -> op.apply(tf,
+				Stream.of(inputs).<Operand<?>>map(input -> TfOperands.constant(tf, input)).toList()));
 	}
 
 	private static Operand<TFloat32> ones(Ops tf, Operand<TInt32> count) {
@@ -287,7 +291,8 @@ class SizeLimitTests extends EngineTest {
 			writer.setOutput(output);
 			writer.prepareWriteSequence(null);
 			for (int i = 0; i < frames; i++) {
-				writer.writeToSequence(new IIOImage(new BufferedImage(100, 100, BufferedImage.TYPE_BYTE_BINARY), null, null), null);
+				writer.writeToSequence(
+						new IIOImage(new BufferedImage(100, 100, BufferedImage.TYPE_BYTE_BINARY), null, null), null);
 			}
 			writer.endWriteSequence();
 		}

@@ -42,8 +42,8 @@ final class BoundsCost {
 				.toList();
 			Turns.warm(turns);
 			double[] micros = Turns.medians(40, 101, turns);
-			Figures.report(Path.of(model).getFileName() + " on " + Optimization.describe(backend), micros[0], "no size limit",
-					micros[1], 1 / 1.03);
+			Figures.report(Path.of(model).getFileName() + " on " + Optimization.describe(backend), micros[0],
+					"no size limit", micros[1], 1 / 1.03);
 		}
 	}
 

@@ -44,7 +44,9 @@ record BoundRule(Kind kind, ToDoubleFunction<BoundedCall> bytes) {
 		/** The result is sized by the shapes of two inputs. */
 		COMBINES,
 
-		/** The result is a few times an input, which matters only if a loop repeats it. */
+		/**
+		 * The result is a few times an input, which matters only if a loop repeats it.
+		 */
 		DOUBLES
 
 	}
@@ -67,7 +69,9 @@ record BoundRule(Kind kind, ToDoubleFunction<BoundedCall> bytes) {
 			Stream.of(types.split("\\s+")).forEach(type -> this.rules.put(type, new BoundRule(kind, bytes)));
 		}
 
-		/** Adds a rule for ops whose results are small, but whose kernels trust a value. */
+		/**
+		 * Adds a rule for ops whose results are small, but whose kernels trust a value.
+		 */
 		void require(Kind kind, String types, Consumer<BoundedCall> conditions) {
 			add(kind, types, op -> {
 				conditions.accept(op);

@@ -82,7 +82,8 @@ public final class BoundedOp {
 	public NodeDef measureOf(int input) {
 		DataType type = this.types.get(input);
 		return switch (type) {
-			case DT_RESOURCE -> GraphBody.node("", "VariableShape", Attrs.map("out_type", DataType.DT_INT64), List.of());
+			case DT_RESOURCE ->
+				GraphBody.node("", "VariableShape", Attrs.map("out_type", DataType.DT_INT64), List.of());
 			case DT_VARIANT -> GraphBody.node("", "TensorListLength", Map.of(), List.of());
 			default -> GraphBody.node("", "Shape", Attrs.map("T", type, "out_type", DataType.DT_INT64), List.of());
 		};

@@ -59,7 +59,10 @@ public record BoundsPass(long limit, boolean hasGpu) {
 
 	/** Returns functions with checks, for ops that are yet to call them. */
 	public Map<String, GraphBody> apply(Map<String, GraphBody> functions) {
-		List<NodeDef> calls = functions.keySet().stream().map(name -> GraphBody.node(name, name, Map.of(), List.of())).toList();
+		List<NodeDef> calls = functions.keySet()
+			.stream()
+			.map(name -> GraphBody.node(name, name, Map.of(), List.of()))
+			.toList();
 		return apply(new Program(GraphBody.of(calls, List.of()), functions)).library();
 	}
 
@@ -131,25 +134,29 @@ public record BoundsPass(long limit, boolean hasGpu) {
 		BiFunction<NodeDef, List<String>, String> add = (added, inputs) -> {
 			String name = editor.freeName(node.getName() + "/bound");
 			editor.put(added.toBuilder().setName(name).addAllInput(inputs).putAttr(ADDED, Attrs.of(true)).build());
-			return name + (inFunction ? ":" + OpCatalog.definition(added.getOp()).getOutputArg(0).getName() : "") + ":0";
+			return name + (inFunction ? ":" + OpCatalog.definition(added.getOp()).getOutputArg(0).getName() : "")
+					+ ":0";
 		};
 		List<String> inputs = new ArrayList<>(List.of(node.getInput(passed)));
 		List<DataType> others = new ArrayList<>();
 		// A variable must be measured after whatever its reader waits for.
 		List<String> controls = GraphBody.controlInputs(node);
 		IntStream.range(0, op.types.size()).filter(i -> i != passed).forEach(i -> {
-			inputs.add(isMeasured.test(i) ? add.apply(op.measureOf(i),
-					Stream.concat(Stream.of(node.getInput(i)), controls.stream()).toList()) : node.getInput(i));
+			inputs.add(isMeasured.test(i)
+					? add.apply(op.measureOf(i), Stream.concat(Stream.of(node.getInput(i)), controls.stream()).toList())
+					: node.getInput(i));
 			others.add(isMeasured.test(i) ? OpCatalog.outputTypes(op.measureOf(i)).get(0) : op.types.get(i));
 		});
 		inputs.addAll(controls);
 		NodeDef described = GraphBody.node(node.getName(), node.getOp(),
 				OpCatalog.declaredAttributes(OpCatalog.definition(node.getOp()), node), List.of());
-		String check = add.apply(GraphBody.node("", CHECK,
-				Attrs.map("T", op.types.get(passed), "Tothers", others, "op", described.toByteString(), "limit",
-						this.limit, "passed", passed, "measured",
-						IntStream.range(0, op.types.size()).filter(isMeasured).boxed().toList()),
-				List.of()), inputs);
+		String check = add.apply(
+				GraphBody.node("", CHECK,
+						Attrs.map("T", op.types.get(passed), "Tothers", others, "op", described.toByteString(), "limit",
+								this.limit, "passed", passed, "measured",
+								IntStream.range(0, op.types.size()).filter(isMeasured).boxed().toList()),
+						List.of()),
+				inputs);
 		editor.edit(node, guarded -> guarded.setInput(passed, check));
 	}
 
@@ -159,8 +166,7 @@ public record BoundsPass(long limit, boolean hasGpu) {
 			.collect(Collectors.toMap(NodeDef::getName, node -> node.getInput(0)));
 		return passed.isEmpty() ? nodes : nodes.stream().filter(node -> !node.containsAttr(ADDED)).map(node -> {
 			NodeDef.Builder restored = node.toBuilder().clearInput();
-			node.getInputList()
-				.forEach(input -> restored.addInput(passed.getOrDefault(input.split(":", 2)[0], input)));
+			node.getInputList().forEach(input -> restored.addInput(passed.getOrDefault(input.split(":", 2)[0], input)));
 			return restored.build();
 		}).toList();
 	}

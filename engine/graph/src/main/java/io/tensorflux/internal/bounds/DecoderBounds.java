@@ -18,7 +18,9 @@ import org.tensorflow.proto.TensorShapeProto;
 import static io.tensorflux.internal.bounds.BoundRule.Kind.READS;
 import static io.tensorflux.internal.bounds.BoundedCall.product;
 
-/** The rules for ops that learn the size of their result from the bytes that they read. */
+/**
+ * The rules for ops that learn the size of their result from the bytes that they read.
+ */
 final class DecoderBounds {
 
 	/** No stream of deflate unpacks to more than this many times its length. */
@@ -28,7 +30,8 @@ final class DecoderBounds {
 	}
 
 	static void addTo(BoundRule.Table table) {
-		table.add(READS, "DecodeImage DecodePng DecodeJpeg DecodeAndCropJpeg DecodeGif DecodeBmp", DecoderBounds::picture);
+		table.add(READS, "DecodeImage DecodePng DecodeJpeg DecodeAndCropJpeg DecodeGif DecodeBmp",
+				DecoderBounds::picture);
 		table.add(READS, "DecodeWav", op -> {
 			ByteBuffer file = op.in("contents").text(0).order(ByteOrder.LITTLE_ENDIAN);
 			// Without a wanted length, the result is no longer than the file.
@@ -49,7 +52,8 @@ final class DecoderBounds {
 		});
 		table.add(READS, "ParseExample ParseExampleV2", op -> examples(op, "dense_shapes", "Tdense"));
 		table.add(READS, "ParseSequenceExample ParseSequenceExampleV2", DecoderBounds::sequences);
-		// Each field is padded to the record that repeats it most, and a repetition takes a byte or more.
+		// Each field is padded to the record that repeats it most, and a repetition takes
+		// a byte or more.
 		table.add(READS, "DecodeProtoV2", op -> op.in(0).count() * longest(op.in(0)));
 	}
 
@@ -57,18 +61,20 @@ final class DecoderBounds {
 		PictureHeader header = PictureHeader.of(op.in("contents").text(0));
 		long channels = op.attribute("channels").getI();
 		boolean allFrames = !op.type().equals("DecodeImage") || op.attribute("expand_animations").getB();
-		double pixels = header.pixels() / Math.pow(Math.max(1, op.attribute("ratio").getI()), 2);
+		double pixels = header.pixels() / Math.pow((double) Math.max(1, op.attribute("ratio").getI()), 2);
 		if (op.has("crop_window")) {
 			double[] window = op.sizes("crop_window");
-			op.require(window[0] + window[2] < 0x1p31 && window[1] + window[3] < 0x1p31, "got too large a size in", "crop_window");
+			op.require(window[0] + window[2] < 0x1p31 && window[1] + window[3] < 0x1p31, "got too large a size in",
+					"crop_window");
 			pixels = Math.min(pixels, window[2] * window[3]);
 		}
-		return Math.max(header.workingBytes(),
-				op.result(pixels * (allFrames ? header.frames() : 1) * ((channels > 0) ? channels : header.channels())));
+		return Math.max(header.workingBytes(), op
+			.result(pixels * (allFrames ? header.frames() : 1) * ((channels > 0) ? channels : header.channels())));
 	}
 
 	private static double wavChannels(ByteBuffer file) {
-		for (long chunk = 12; chunk + 12 <= file.limit(); chunk += 8 + Integer.toUnsignedLong(file.getInt((int) chunk + 4))) {
+		for (long chunk = 12; chunk + 12 <= file.limit(); chunk += 8
+				+ Integer.toUnsignedLong(file.getInt((int) chunk + 4))) {
 			if (file.getInt((int) chunk) == 0x20746d66) {
 				return file.getChar((int) chunk + 10);
 			}
@@ -76,7 +82,9 @@ final class DecoderBounds {
 		return 0;
 	}
 
-	/** The lengths that a file states may lie, so one that could be too large is counted. */
+	/**
+	 * The lengths that a file states may lie, so one that could be too large is counted.
+	 */
 	private static double unpacked(BoundedCall op) {
 		String format = op.attribute("compression_type").getS().toStringUtf8();
 		OpInput files = op.in("bytes");
@@ -114,7 +122,8 @@ final class DecoderBounds {
 			double column = rows * BoundedOp.bytesOf(op.attribute(typesName).getList().getType(i));
 			double values = product(dims);
 			if (dims.length > 0 && dims[0] < 0 && column * longest(op.in("serialized")) > op.limit()) {
-				ByteBuffer key = op.type().endsWith("V2") ? op.in("dense_keys").text(i) : op.list("dense_keys").get(i).text(0);
+				ByteBuffer key = op.type().endsWith("V2") ? op.in("dense_keys").text(i)
+						: op.list("dense_keys").get(i).text(0);
 				values = mostValues(op.in("serialized"), false, StandardCharsets.UTF_8.decode(key).toString());
 			}
 			bytes = Math.max(bytes, column * values);
@@ -130,7 +139,8 @@ final class DecoderBounds {
 					* BoundedOp.bytesOf(op.attribute("feature_list_dense_types").getList().getType(i))
 					* product(shapes.get(i).getDimList().stream().mapToDouble(dim -> (double) dim.getSize()).toArray());
 			if (step * longest(op.in("serialized")) > op.limit()) {
-				String key = op.type().endsWith("V2") ? StandardCharsets.UTF_8.decode(op.in("feature_list_dense_keys").text(i)).toString()
+				String key = op.type().endsWith("V2")
+						? StandardCharsets.UTF_8.decode(op.in("feature_list_dense_keys").text(i)).toString()
 						: op.attribute("feature_list_dense_keys").getList().getS(i).toStringUtf8();
 				bytes = Math.max(bytes, step * mostValues(op.in("serialized"), true, key));
 			}
@@ -155,7 +165,9 @@ final class DecoderBounds {
 			// An Example is written like the context of a SequenceExample.
 			SequenceExample parsed = SequenceExample.parseFrom(record);
 			if (steps) {
-				return parsed.getFeatureLists().getFeatureListOrDefault(key, FeatureList.getDefaultInstance()).getFeatureCount();
+				return parsed.getFeatureLists()
+					.getFeatureListOrDefault(key, FeatureList.getDefaultInstance())
+					.getFeatureCount();
 			}
 			Feature feature = parsed.getContext().getFeatureOrDefault(key, Feature.getDefaultInstance());
 			return feature.getBytesList().getValueCount() + feature.getFloatList().getValueCount()

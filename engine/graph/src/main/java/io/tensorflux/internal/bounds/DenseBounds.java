@@ -31,7 +31,8 @@ final class DenseBounds {
 			double side = diagonal[diagonal.length - 1] + Math.max(op.in("k").largest(), -op.in("k").smallest());
 			double rows = op.in("num_rows").number(0);
 			double columns = op.in("num_cols").number(0);
-			int batchAxes = diagonal.length - ((op.in("k").number(0) == op.in("k").number(op.in("k").count() - 1)) ? 1 : 2);
+			int batchAxes = diagonal.length
+					- ((op.in("k").number(0) == op.in("k").number(op.in("k").count() - 1)) ? 1 : 2);
 			return op.result(product(diagonal, 0, batchAxes) * ((rows < 0) ? side : Math.max(1, rows))
 					* ((columns < 0) ? side : Math.max(1, columns)));
 		});
@@ -46,18 +47,22 @@ final class DenseBounds {
 		table.add(GROWS, "LinSpace", op -> op.result(op.size("num")));
 		table.add(GROWS, "OneHot", op -> {
 			double cells = product(op.dims("indices")) * Math.max(1, op.size("depth"));
-			return op.copies(cells, "off_value") + (op.givesStrings() ? op.copies(product(op.dims("indices")), "on_value") : 0);
+			return op.copies(cells, "off_value")
+					+ (op.givesStrings() ? op.copies(product(op.dims("indices")), "on_value") : 0);
 		});
 		table.add(GROWS, "HistogramFixedWidth", op -> op.result(op.size("nbins")));
 		table.add(GROWS, "Bincount", op -> op.result(op.size("size")));
-		table.add(GROWS, "DenseBincount", op -> op.result(op.size("size") * product(op.dims("input"), 0, op.dims("input").length - 1)));
+		table.add(GROWS, "DenseBincount",
+				op -> op.result(op.size("size") * product(op.dims("input"), 0, op.dims("input").length - 1)));
 		table.add(GROWS, "DynamicStitch ParallelDynamicStitch", op -> {
 			double rows = op.list("indices").stream().mapToDouble(OpInput::largest).reduce(0, Math::max) + 1;
 			return op.result(rows * productFrom(op.dims("data"), op.dims("indices").length));
 		});
 	}
 
-	/** Counts the values of one range. A step of zero is left to the kernel's own error. */
+	/**
+	 * Counts the values of one range. A step of zero is left to the kernel's own error.
+	 */
 	static double steps(BoundedCall op, int index) {
 		double[] given = new double[3];
 		Arrays.setAll(given, i -> op.in(i).number((op.in(i).dims().length == 0) ? 0 : index));
@@ -99,9 +104,11 @@ final class DenseBounds {
 	}
 
 	private static void addPictures(BoundRule.Table table) {
-		table.add(GROWS, """
-				ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor ResizeNearestNeighborGrad ScaleAndTranslate
-				ExtractGlimpse ExtractGlimpseV2 QuantizedResizeBilinear""", op -> pictures(op, op.in(0), "size"));
+		table.add(GROWS,
+				"""
+						ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor ResizeNearestNeighborGrad ScaleAndTranslate
+						ExtractGlimpse ExtractGlimpseV2 QuantizedResizeBilinear""",
+				op -> pictures(op, op.in(0), "size"));
 		table.add(GROWS, "ImageProjectiveTransformV2 ImageProjectiveTransformV3",
 				op -> pictures(op, op.in(0), "output_shape"));
 		table.add(GROWS, "CropAndResize", op -> pictures(op, op.in("boxes"), "crop_size"));
@@ -120,7 +127,8 @@ final class DenseBounds {
 		table.add(GROWS, "AvgPoolGrad AvgPool3DGrad", op -> op.result(product(op.sizes("orig_input_shape"))));
 		table.add(GROWS, "FractionalAvgPoolGrad", op -> op.result(product(op.sizes("orig_input_tensor_shape"))));
 		table.add(GROWS, "FusedPadConv2D", op -> padded(op, op.dims("input"), 0));
-		table.add(GROWS, "FusedResizeAndPadConv2D", op -> pictures(op, op.in(0), "size") + padded(op, op.dims("input"), 0));
+		table.add(GROWS, "FusedResizeAndPadConv2D",
+				op -> pictures(op, op.in(0), "size") + padded(op, op.dims("input"), 0));
 		table.add(GROWS, "NonMaxSuppressionV4 NonMaxSuppressionV5",
 				op -> op.attribute("pad_to_max_output_size").getB() ? 2 * op.result(op.size("max_output_size")) : 0);
 		table.add(GROWS, "CombinedNonMaxSuppression", op -> {
@@ -128,7 +136,8 @@ final class DenseBounds {
 			double perClass = op.size("max_output_size_per_class") * productFrom(scores, 2);
 			op.require(perClass < 0x1p31, "got too large a size in", "max_output_size_per_class");
 			double total = op.size("max_total_size");
-			return op.result(4 * product(scores, 0, 1) * (op.attribute("pad_per_class").getB() ? Math.min(total, perClass) : total));
+			return op.result(4 * product(scores, 0, 1)
+					* (op.attribute("pad_per_class").getB() ? Math.min(total, perClass) : total));
 		});
 	}
 
@@ -149,16 +158,22 @@ final class DenseBounds {
 			}
 			return op.result(product(input, 0, first) * product(lengths));
 		});
-		table.add(GROWS, "NearestNeighbors", op -> op.result(product(op.dims("points"), 0, 1)
-				* Math.min(op.size("k"), product(op.dims("centers"), 0, 1))));
+		table.add(GROWS, "NearestNeighbors", op -> op
+			.result(product(op.dims("points"), 0, 1) * Math.min(op.size("k"), product(op.dims("centers"), 0, 1))));
 	}
 
 	private static void addTexts(BoundRule.Table table) {
 		table.add(GROWS, "DecodePaddedRaw", op -> product(op.dims("input_bytes")) * op.size("fixed_length"));
 		// Each word is copied once for each place that it can have in an n-gram.
 		table.add(READS, "StringNGrams", op -> {
-			double places = op.attribute("ngram_widths").getList().getIList().stream().mapToDouble(width -> width).sum();
-			return (places <= 16) ? 0 : places * op.copies(op.in("data").count() + op.in("data_splits").count(), "data");
+			double places = op.attribute("ngram_widths")
+				.getList()
+				.getIList()
+				.stream()
+				.mapToDouble(width -> width)
+				.sum();
+			return (places <= 16) ? 0
+					: places * op.copies(op.in("data").count() + op.in("data_splits").count(), "data");
 		});
 		table.add(READS, "RegexReplace", op -> {
 			double rewrite = op.in("rewrite").textBytes();
@@ -173,7 +188,8 @@ final class DenseBounds {
 				return 0;
 			}
 			double parts = ShapeProductBounds.broadcast(op.dims("input"), op.dims("pos"));
-			// A negative length stands for the rest of a string, and a character has up to four bytes.
+			// A negative length stands for the rest of a string, and a character has up
+			// to four bytes.
 			double longest = (op.in("len").smallest() < 0) ? Double.MAX_VALUE : 4 * op.in("len").largest();
 			return Math.min(op.copies(parts, "input"), op.result(parts) + parts * longest);
 		});

@@ -16,7 +16,8 @@ final class IndexBounds {
 		table.require(TRUSTS, "Transpose ConjugateTranspose", op -> {
 			double[] order = op.perAxis(op.in("perm"), "perm");
 			// The kernel takes a negative axis only if nothing moves.
-			if (IntStream.range(0, order.length).anyMatch(axis -> order[axis] != axis && order[axis] != axis - order.length)) {
+			if (IntStream.range(0, order.length)
+				.anyMatch(axis -> order[axis] != axis && order[axis] != axis - order.length)) {
 				op.requireWithin("perm", 0, Integer.MAX_VALUE);
 			}
 		});

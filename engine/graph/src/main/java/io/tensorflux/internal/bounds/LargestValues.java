@@ -129,15 +129,16 @@ final class LargestValues {
 			case "Pack" -> joined(tensor, in);
 			case "ConcatV2" -> joined(tensor, in.subList(0, in.size() - 1));
 			case "Prod" -> all(product(in.get(0)));
-			case "Cumsum" -> GraphBody.find(this.nodes, in.get(0)).getOp().endsWith("Bincount") ? values(in.get(0))
-					: needed(null);
+			case "Cumsum" ->
+				GraphBody.find(this.nodes, in.get(0)).getOp().endsWith("Bincount") ? values(in.get(0)) : needed(null);
 			case "Bincount", "DenseBincount" -> counts(in);
 			case "Add", "AddV2" -> combined(in.get(0), in.get(1), Double::sum);
 			case "Mul" -> combined(in.get(0), in.get(1), (a, b) -> Math.abs(a * b));
 			case "Maximum" -> combined(in.get(0), in.get(1), Math::max);
 			case "Minimum" -> (of(in.get(0)) != null && of(in.get(1)) != null)
 					? combined(in.get(0), in.get(1), Math::min) : values(in.get((of(in.get(0)) != null) ? 0 : 1));
-			// Unless the second operand is a constant, it may be as small as a length can.
+			// Unless the second operand is a constant, it may be as small as a length
+			// can.
 			case "Sub" -> combined(in.get(0), in.get(1),
 					(constant(in.get(1)) != null) ? (a, b) -> a - b : (a, b) -> a - Math.min(0, b));
 			case "FloorDiv", "RealDiv", "Div" ->

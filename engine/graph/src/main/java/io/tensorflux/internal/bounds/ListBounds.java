@@ -25,16 +25,16 @@ final class ListBounds {
 				op -> op.attribute("resize_if_index_out_of_bounds").getB() ? LIST_PLACE * op.size("index") : 0);
 		table.add(READS, "TensorListScatter TensorListScatterV2 TensorListScatterIntoExistingList", op -> {
 			op.require(op.in("indices").smallest() >= 0, "got a negative index in", "indices");
-			return LIST_PLACE
-					* Math.max(op.in("indices").largest(), op.has("num_elements") ? op.in("num_elements").largest() : 0);
+			return LIST_PLACE * Math.max(op.in("indices").largest(),
+					op.has("num_elements") ? op.in("num_elements").largest() : 0);
 		});
 		table.add(GROWS, "TensorListStack", op -> op.result(product(op.dims("input_handle")) * element(op)));
 		table.add(GROWS, "TensorListGather", op -> op.result(product(op.dims("indices")) * element(op)));
-		table.add(GROWS, "TensorListGetItem TensorListPopBack",
-				ListBounds::oneElement);
+		table.add(GROWS, "TensorListGetItem TensorListPopBack", ListBounds::oneElement);
 		table.add(GROWS, "TensorListConcatV2", op -> {
 			op.requireWithin("leading_dims", 0, Double.POSITIVE_INFINITY);
-			return op.result(product(op.dims("input_handle")) * element(op) * Math.max(1, op.in("leading_dims").largest()));
+			return op
+				.result(product(op.dims("input_handle")) * element(op) * Math.max(1, op.in("leading_dims").largest()));
 		});
 		table.add(GROWS, "TensorArray TensorArrayV2 TensorArrayV3", op -> ARRAY_PLACE * op.size("size"));
 		table.add(GROWS, "TensorArrayWriteV2 TensorArrayWriteV3", op -> ARRAY_PLACE * op.size("index"));

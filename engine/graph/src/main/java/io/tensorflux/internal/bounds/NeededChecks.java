@@ -39,7 +39,9 @@ final class NeededChecks {
 	/** The same for the other ops, where the input is in proportion to the request. */
 	private static final double GAIN = 16;
 
-	/** The same where a small request may have made the input large. It allows a border. */
+	/**
+	 * The same where a small request may have made the input large. It allows a border.
+	 */
 	private static final double GAIN_OF_INFLATED = 1.25;
 
 	private static final Set<String> MEASURES = Set.of("Shape", "ShapeN", "Size", "Rank", "VariableShape");
@@ -94,8 +96,8 @@ final class NeededChecks {
 				this.inflated.add(node.getName());
 			}
 		}
-		if (node.getOp().startsWith("Placeholder") || (!MEASURES.contains(node.getOp())
-				&& GraphBody.dataInputs(node).stream().anyMatch(this::isChosen))) {
+		if (node.getOp().startsWith("Placeholder")
+				|| (!MEASURES.contains(node.getOp()) && GraphBody.dataInputs(node).stream().anyMatch(this::isChosen))) {
 			this.chosen.add(node.getName());
 		}
 		this.origins.put(node.getName(), from);
@@ -151,7 +153,8 @@ final class NeededChecks {
 	private boolean isUntrusted(BoundedOp op, List<String> inputs, boolean inLoop) {
 		List<String> settings = inputs.subList(1, inputs.size());
 		if (settings.stream().allMatch(input -> this.values.constant(input) != null)) {
-			return !op.node.getOp().equals("Reshape") && op.refusal(i -> known(op, i, inputs.get(i), LONG_AXIS)) != null;
+			return !op.node.getOp().equals("Reshape")
+					&& op.refusal(i -> known(op, i, inputs.get(i), LONG_AXIS)) != null;
 		}
 		return !inLoop && settings.stream().anyMatch(input -> isChosen(input) && this.values.of(input) == null);
 	}
@@ -210,19 +213,21 @@ final class NeededChecks {
 			return new KnownInput(Arrays.stream(constant.shape().asArray()).asDoubleStream().toArray(),
 					this.values.exactly(tensor), (constant.type() == DType.STRING) ? constant.toByteStrings() : null);
 		}
-		return new KnownInput(dims(tensor, openLength), (op.rule.kind() == BoundRule.Kind.GROWS) ? this.values.of(tensor) : null,
-				null);
+		return new KnownInput(dims(tensor, openLength),
+				(op.rule.kind() == BoundRule.Kind.GROWS) ? this.values.of(tensor) : null, null);
 	}
 
-	/** A handle does not record its variable's shape, but a gather's result shows a row. */
+	/**
+	 * A handle does not record its variable's shape, but a gather's result shows a row.
+	 */
 	private double @Nullable [] variableDims(NodeDef gather) {
 		if (!gather.getOp().equals("ResourceGather") || Attrs.get(gather, "batch_dims").getI() != 0) {
 			return null;
 		}
 		double[] result = dims(gather.getName());
 		double[] indices = dims(gather.getInput(1));
-		return (result != null && indices != null)
-				? new double[] { 1, BoundedCall.productFrom(result, indices.length) } : null;
+		return (result != null && indices != null) ? new double[] { 1, BoundedCall.productFrom(result, indices.length) }
+				: null;
 	}
 
 	private double @Nullable [] dims(String tensor) {

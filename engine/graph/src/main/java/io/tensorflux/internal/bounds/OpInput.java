@@ -60,7 +60,9 @@ public interface OpInput {
 		return longest;
 	}
 
-	/** Tells whether such splits or rows are in order, and reach past none of the items. */
+	/**
+	 * Tells whether such splits or rows are in order, and reach past none of the items.
+	 */
 	default boolean divides(double items, boolean areSplits) {
 		if (!areSplits) {
 			return count() <= items;

@@ -97,7 +97,8 @@ record PictureHeader(double pixels, int channels, double frames, double workingB
 	}
 
 	private static PictureHeader bmp(ByteBuffer file) {
-		return new PictureHeader(Math.abs((double) file.getInt(18) * file.getInt(22)), Math.max(1, file.getChar(28) / 8), 1, 0);
+		return new PictureHeader(Math.abs((double) file.getInt(18) * file.getInt(22)),
+				Math.max(1, file.getChar(28) / 8), 1, 0);
 	}
 
 }

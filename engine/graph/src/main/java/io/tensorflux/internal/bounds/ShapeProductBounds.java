@@ -17,7 +17,9 @@ import static io.tensorflux.internal.bounds.BoundRule.Kind.GROWS;
 import static io.tensorflux.internal.bounds.BoundedCall.product;
 import static io.tensorflux.internal.bounds.BoundedCall.productFrom;
 
-/** The rules for ops whose result is large because the shapes of their inputs multiply. */
+/**
+ * The rules for ops whose result is large because the shapes of their inputs multiply.
+ */
 final class ShapeProductBounds {
 
 	static final String BROADCASTING = """
@@ -34,8 +36,8 @@ final class ShapeProductBounds {
 			double elements = broadcast(op.in(0).dims(), op.in(1).dims());
 			return op.givesStrings() ? op.copies(elements, "x") + op.copies(elements, "y") : op.result(elements);
 		});
-		table.add(COMBINES, "SelectV2",
-				op -> op.result(product(broadcastDims(broadcastDims(op.in(0).dims(), op.in(1).dims()), op.in(2).dims()))));
+		table.add(COMBINES, "SelectV2", op -> op
+			.result(product(broadcastDims(broadcastDims(op.in(0).dims(), op.in(1).dims()), op.in(2).dims()))));
 		table.add(COMBINES, "MatMul " + OpTrait.BATCHED_PRODUCT.names(),
 				op -> op.result(product(matrixProduct(op.in(0).dims(), op.in(1).dims(), op::attribute))));
 		table.add(COMBINES, "Einsum", op -> op.result(product(einsum(op.attribute("equation").getS().toStringUtf8(),
@@ -56,7 +58,10 @@ final class ShapeProductBounds {
 			return op.has("params") ? op.copies(elements, "params") : op.result(elements);
 		});
 		table.add(DOUBLES, "ConcatV2",
-				op -> op.list("values").stream().mapToDouble(part -> op.result(part.count()) + (op.givesStrings() ? part.textBytes() : 0)).sum());
+				op -> op.list("values")
+					.stream()
+					.mapToDouble(part -> op.result(part.count()) + (op.givesStrings() ? part.textBytes() : 0))
+					.sum());
 		table.add(DOUBLES, "StringJoin", op -> {
 			List<OpInput> parts = op.list("inputs");
 			double count = parts.stream().mapToDouble(OpInput::count).reduce(0, Math::max);

@@ -44,7 +44,9 @@ public final class SizeForecast {
 		this.nodes = GraphBody.byName(this.body.nodes());
 	}
 
-	/** Tells whether the parts of a call, joined along their first axis, fit the limit. */
+	/**
+	 * Tells whether the parts of a call, joined along their first axis, fit the limit.
+	 */
 	public boolean fits(List<List<Tensor>> parts) {
 		if (this.risky.isEmpty()) {
 			return true;
@@ -70,9 +72,10 @@ public final class SizeForecast {
 	}
 
 	private boolean fitsAnew(List<double[]> given, List<double[]> known) {
-		List<double[]> both = known.isEmpty() ? given : IntStream.range(0, given.size())
-			.mapToObj(i -> ShapeProductBounds.broadcastDims(given.get(i), known.get(i)))
-			.toList();
+		List<double[]> both = known.isEmpty() ? given
+				: IntStream.range(0, given.size())
+					.mapToObj(i -> ShapeProductBounds.broadcastDims(given.get(i), known.get(i)))
+					.toList();
 		for (List<double[]> tried : List.of(both, given)) {
 			if (new Lengths(tried).fit()) {
 				this.fitting = tried;
@@ -99,7 +102,8 @@ public final class SizeForecast {
 
 		boolean fit() {
 			return SizeForecast.this.risky.stream()
-				.allMatch(op -> BoundedCall.product(of(op.node.getName())) * BoundedOp.bytesOf(op.resultType) <= op.limit);
+				.allMatch(op -> BoundedCall.product(of(op.node.getName()))
+						* BoundedOp.bytesOf(op.resultType) <= op.limit);
 		}
 
 		private double[] of(String tensor) {
@@ -110,7 +114,8 @@ public final class SizeForecast {
 				if (Arrays.stream(recorded).anyMatch(length -> length < 0)) {
 					double[] found = follow(GraphBody.find(SizeForecast.this.nodes, tensor), recorded);
 					for (int axis = 0; axis < lengths.length; axis++) {
-						lengths[axis] = (recorded[axis] >= 0) ? recorded[axis] : ((axis < found.length) ? Math.max(1, found[axis]) : 1);
+						lengths[axis] = (recorded[axis] >= 0) ? recorded[axis]
+								: ((axis < found.length) ? Math.max(1, found[axis]) : 1);
 					}
 				}
 				this.tensors.put(GraphBody.canonical(tensor), lengths);
@@ -120,7 +125,8 @@ public final class SizeForecast {
 
 		private long[] recorded(String tensor) {
 			return Objects.requireNonNullElse(
-					NeededChecks.shapeOf(GraphBody.find(SizeForecast.this.nodes, tensor), Port.parse(tensor).index()).asArray(),
+					NeededChecks.shapeOf(GraphBody.find(SizeForecast.this.nodes, tensor), Port.parse(tensor).index())
+						.asArray(),
 					new long[0]);
 		}
 
@@ -140,14 +146,20 @@ public final class SizeForecast {
 				case "Reshape" -> reshaped(first, in.get(1), result.length);
 				case "Transpose" -> each(first, axis -> first[axis(in.get(1), axis, first.length)]);
 				case "ConcatV2" -> joined(in);
-				case "Gather", "GatherV2" -> ShapeProductBounds.gathered(first, of(in.get(1)),
-						(in.size() > 2) ? axis(in.get(2), 0, first.length) : 0, (int) Attrs.get(node, "batch_dims").getI());
+				case "Gather",
+						"GatherV2" ->
+					ShapeProductBounds.gathered(first, of(in.get(1)),
+							(in.size() > 2) ? axis(in.get(2), 0, first.length) : 0,
+							(int) Attrs.get(node, "batch_dims").getI());
 				case "MatMul", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3" ->
 					ShapeProductBounds.matrixProduct(first, of(in.get(1)), name -> Attrs.get(node, name));
-				case "Einsum" -> ShapeProductBounds.einsum(Attrs.text(node, "equation"), in.stream().map(this::of).toList());
-				case "DepthToSpace" -> each(first, axis -> first[axis] * ((axis > 0) ? Attrs.get(node, "block_size").getI() : 1));
+				case "Einsum" ->
+					ShapeProductBounds.einsum(Attrs.text(node, "equation"), in.stream().map(this::of).toList());
+				case "DepthToSpace" ->
+					each(first, axis -> first[axis] * ((axis > 0) ? Attrs.get(node, "block_size").getI() : 1));
 				case "Conv2D", "Conv3D", "DepthwiseConv2dNative", "MaxPool", "AvgPool", "MaxPool3D", "AvgPool3D" ->
-					each(first, axis -> Math.ceil(first[axis] / Math.max(1, Attrs.integers(node, "strides").get(axis))));
+					each(first,
+							axis -> Math.ceil(first[axis] / Math.max(1, Attrs.integers(node, "strides").get(axis))));
 				default -> broadcasts(node) ? in.stream().map(this::of).reduce(first, ShapeProductBounds::broadcastDims)
 						: kept(node, result);
 			};
@@ -164,14 +176,16 @@ public final class SizeForecast {
 			double[] lengths = of(input);
 			long[] open = recorded(input);
 			if (lengths.length == result.length && open.length == result.length) {
-				// What is cut from a fixed axis is only ever added to rows of that length.
+				// What is cut from a fixed axis is only ever added to rows of that
+				// length.
 				return each(lengths, axis -> (open[axis] < 0 || !node.getOp().endsWith("Slice")) ? lengths[axis] : 1);
 			}
 			PrimitiveIterator.OfDouble remaining = IntStream.range(0, open.length)
 				.filter(axis -> open[axis] < 0 && !drops(node, axis, open.length))
 				.mapToDouble(axis -> lengths[axis])
 				.iterator();
-			return each(new double[result.length], axis -> (result[axis] < 0 && remaining.hasNext()) ? remaining.nextDouble() : 1);
+			return each(new double[result.length],
+					axis -> (result[axis] < 0 && remaining.hasNext()) ? remaining.nextDouble() : 1);
 		}
 
 		private boolean drops(NodeDef node, int axis, int rank) {
@@ -179,14 +193,19 @@ public final class SizeForecast {
 				double[] axes = Objects.requireNonNullElse(this.values.exactly(node.getInput(1)), new double[0]);
 				return Arrays.stream(axes).anyMatch(reduced -> Math.floorMod((int) reduced, rank) == axis);
 			}
-			return Attrs.get(node, "ellipsis_mask").getI() == 0 && (Attrs.get(node, "shrink_axis_mask").getI() >> axis & 1) == 1;
+			return Attrs.get(node, "ellipsis_mask").getI() == 0
+					&& (Attrs.get(node, "shrink_axis_mask").getI() >> axis & 1) == 1;
 		}
 
 		private double[] reshaped(double[] input, String shape, int rank) {
 			double[] sizes = sizes(shape, rank);
 			double rest = BoundedCall.product(input) / BoundedCall.product(sizes);
-			// An axis that is not told, or cannot be followed, takes what the others leave.
-			IntStream.range(0, rank).filter(axis -> sizes[axis] <= 0).reduce((a, b) -> b).ifPresent(axis -> sizes[axis] = rest);
+			// An axis that is not told, or cannot be followed, takes what the others
+			// leave.
+			IntStream.range(0, rank)
+				.filter(axis -> sizes[axis] <= 0)
+				.reduce((a, b) -> b)
+				.ifPresent(axis -> sizes[axis] = rest);
 			return sizes;
 		}
 
@@ -205,7 +224,8 @@ public final class SizeForecast {
 			if (found == null && node.getOp().equals("Pack") && node.getInputCount() == count) {
 				return each(new double[count], axis -> sizes(node.getInput(axis), 1)[0]);
 			}
-			return each(new double[count], axis -> (found != null && found.length > 0) ? found[axis % found.length] : 0);
+			return each(new double[count],
+					axis -> (found != null && found.length > 0) ? found[axis % found.length] : 0);
 		}
 
 		private int axis(String tensor, int index, int rank) {

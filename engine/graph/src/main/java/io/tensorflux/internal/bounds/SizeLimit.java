@@ -21,7 +21,9 @@ public final class SizeLimit {
 
 	public static final String PROPERTY = "tensorflux.session.max-tensor-size";
 
-	/** The name of an op is the model's and has no spaces, so no caller's text matches. */
+	/**
+	 * The name of an op is the model's and has no spaces, so no caller's text matches.
+	 */
 	private static final Pattern REFUSAL = Pattern
 		.compile("Its op \\w+ '\\S*' (was asked for )?[\\w ,.'+-]+\\(" + Pattern.quote(PROPERTY) + "\\)\\.");
 
@@ -39,8 +41,9 @@ public final class SizeLimit {
 		if (failure.code() != StatusCode.INVALID_ARGUMENT || !found.find()) {
 			return Optional.empty();
 		}
-		return Optional.of(new InvalidInputException(subject + " refused the call. " + found.group(),
-				(found.group(1) != null) ? "Ask for less in one call, or raise that property." : "Correct that value."));
+		return Optional
+			.of(new InvalidInputException(subject + " refused the call. " + found.group(), (found.group(1) != null)
+					? "Ask for less in one call, or raise that property." : "Correct that value."));
 	}
 
 	public static void throwIfRefused(TfException failure, String subject) {

@@ -35,7 +35,8 @@ final class SparseBounds {
 				op -> rows(op, op.size("num_segments")));
 		table.add(GROWS, "SparseSegmentMeanGrad SparseSegmentSqrtNGrad SparseSegmentSumGrad",
 				op -> rows(op, op.size("output_dim0")));
-		table.add(GROWS, "UnsortedSegmentJoin UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum",
+		table.add(GROWS,
+				"UnsortedSegmentJoin UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum",
 				op -> op.result(op.size("num_segments") * productFrom(op.in(0).dims(), op.dims("segment_ids").length)));
 	}
 
@@ -52,7 +53,8 @@ final class SparseBounds {
 		table.add(READS, "SparseReduceMax SparseReduceSum", op -> {
 			double[] shape = sparseShape(op, "input_indices", "input_shape");
 			for (double axis : op.perAxis(op.in("reduction_axes"), "reduction_axes")) {
-				op.require(axis >= -shape.length && axis < shape.length, "got an axis out of range in", "reduction_axes");
+				op.require(axis >= -shape.length && axis < shape.length, "got an axis out of range in",
+						"reduction_axes");
 				shape[Math.floorMod((int) axis, shape.length)] = 1;
 			}
 			return op.result(product(shape));
@@ -87,7 +89,9 @@ final class SparseBounds {
 		});
 	}
 
-	/** Returns the dense shape of a sparse tensor, once its indices are seen to fit it. */
+	/**
+	 * Returns the dense shape of a sparse tensor, once its indices are seen to fit it.
+	 */
 	static double[] sparseShape(BoundedCall op, String indices, String shape) {
 		return sparseShape(op, op.in(indices), op.in(shape), shape);
 	}
@@ -100,7 +104,8 @@ final class SparseBounds {
 		for (int i = indices.count() - 1; i >= 0; i--) {
 			double index = indices.number(i);
 			// Beyond 2^53, a double cannot tell the last index from the length.
-			op.require(index >= 0 && (index < sizes[i % sizes.length] || (index > 0x1p53 && index == sizes[i % sizes.length])),
+			op.require(index >= 0
+					&& (index < sizes[i % sizes.length] || (index > 0x1p53 && index == sizes[i % sizes.length])),
 					"got an index that lies outside", name);
 		}
 		return sizes;
@@ -112,7 +117,10 @@ final class SparseBounds {
 				op -> Math.max(op.result(op.size("nrows")), op.copies(op.size("nrows"), "default_value")));
 		table.add(GROWS, "RaggedBincount", op -> op.result(product(op.dims("splits")) * op.size("size")));
 		table.add(READS, "RaggedRange", op -> {
-			int rows = IntStream.range(0, 3).map(i -> (op.in(i).dims().length == 0) ? -1 : op.in(i).count()).max().orElse(0);
+			int rows = IntStream.range(0, 3)
+				.map(i -> (op.in(i).dims().length == 0) ? -1 : op.in(i).count())
+				.max()
+				.orElse(0);
 			double steps = 0;
 			for (int row = 0; row < Math.abs(rows); row++) {
 				steps += DenseBounds.steps(op, row);
@@ -156,8 +164,10 @@ final class SparseBounds {
 			OpInput partition = partitions.get(i);
 			boolean areSplits = kinds.get(i).toStringUtf8().equals("ROW_SPLITS");
 			double items = (i + 1 < partitions.size()) ? partitions.get(i + 1).count() : values[0];
-			op.require(partition.divides(items, areSplits), "got rows that do not fit its values in", "row_partition_tensors");
-			cells *= Math.max(1, (given.applyAsDouble(axis) >= 0) ? given.applyAsDouble(axis) : partition.longestRow(areSplits));
+			op.require(partition.divides(items, areSplits), "got rows that do not fit its values in",
+					"row_partition_tensors");
+			cells *= Math.max(1,
+					(given.applyAsDouble(axis) >= 0) ? given.applyAsDouble(axis) : partition.longestRow(areSplits));
 		}
 		for (int inner = 1; inner < values.length; inner++, axis++) {
 			cells *= Math.max(1, Math.max(values[inner], given.applyAsDouble(axis)));

@@ -111,19 +111,23 @@ final class UnpackedLength {
 			Arrays.fill(widths, i, i + repeats, (symbol < 16) ? symbol : ((symbol == 16) ? widths[i - 1] : 0));
 			i += repeats;
 		}
-		symbols(new Code(Arrays.copyOf(widths, literals)), new Code(Arrays.copyOfRange(widths, literals, widths.length)));
+		symbols(new Code(Arrays.copyOf(widths, literals)),
+				new Code(Arrays.copyOfRange(widths, literals, widths.length)));
 	}
 
 	private void symbols(Code literals, Code distances) {
-		for (int symbol = next(literals); symbol != END_OF_BLOCK && this.length <= this.limit; symbol = next(literals)) {
+		for (int symbol = next(literals); symbol != END_OF_BLOCK
+				&& this.length <= this.limit; symbol = next(literals)) {
 			if (symbol < END_OF_BLOCK) {
 				this.length++;
 				continue;
 			}
-			// Past the first eight, each four symbols cover twice the lengths of the last.
+			// Past the first eight, each four symbols cover twice the lengths of the
+			// last.
 			int step = symbol - END_OF_BLOCK - 1;
 			int extraBits = step / 4 - 1;
-			this.length += (step < 8) ? 3 + step : ((step >= 28) ? 258 : 3 + ((4 + step % 4) << extraBits) + bits(extraBits));
+			this.length += (step < 8) ? 3 + step
+					: ((step >= 28) ? 258 : 3 + ((4 + step % 4) << extraBits) + bits(extraBits));
 			bits(Math.max(0, next(distances) / 2 - 1));
 		}
 	}
@@ -201,7 +205,9 @@ final class UnpackedLength {
 		/** The symbols in the order of their codes. */
 		final int[] symbols;
 
-		/** For the next bits, a symbol times 16 plus its width, or zero for a long code. */
+		/**
+		 * For the next bits, a symbol times 16 plus its width, or zero for a long code.
+		 */
 		final int[] shortCodes = new int[1 << SHORT_BITS];
 
 		Code(int[] widths) {
@@ -225,7 +231,8 @@ final class UnpackedLength {
 
 		/** A code is written with its highest bit first, and any bits may follow it. */
 		private void addIfShort(int symbol, int width, int code) {
-			for (int bits = Integer.reverse(code) >>> (Integer.SIZE - width); width <= SHORT_BITS && bits < this.shortCodes.length; bits += 1 << width) {
+			for (int bits = Integer.reverse(code) >>> (Integer.SIZE - width); width <= SHORT_BITS
+					&& bits < this.shortCodes.length; bits += 1 << width) {
 				this.shortCodes[bits] = 16 * symbol + width;
 			}
 		}

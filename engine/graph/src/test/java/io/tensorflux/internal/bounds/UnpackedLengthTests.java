@@ -29,7 +29,8 @@ class UnpackedLengthTests {
 				output.write(plain);
 			}
 			deflater.end();
-			assertThat(UnpackedLength.of(ByteBuffer.wrap(zlib.toByteArray()), false, Long.MAX_VALUE)).isEqualTo(plain.length);
+			assertThat(UnpackedLength.of(ByteBuffer.wrap(zlib.toByteArray()), false, Long.MAX_VALUE))
+				.isEqualTo(plain.length);
 		}
 	}
 
@@ -56,7 +57,8 @@ class UnpackedLengthTests {
 		for (int round = 0; round < 2000; round++) {
 			byte[] file = whole.clone();
 			file[10 + this.random.nextInt(file.length - 10)] = (byte) this.random.nextInt();
-			assertThat(UnpackedLength.of(ByteBuffer.wrap(file), true, Long.MAX_VALUE)).isGreaterThanOrEqualTo(unpack(file));
+			assertThat(UnpackedLength.of(ByteBuffer.wrap(file), true, Long.MAX_VALUE))
+				.isGreaterThanOrEqualTo(unpack(file));
 		}
 	}
 
@@ -75,7 +77,8 @@ class UnpackedLengthTests {
 		byte[] text = new byte[length];
 		for (int i = 0; i < length;) {
 			int distance = 1 + this.random.nextInt(i + 1);
-			for (int left = (distance <= i && this.random.nextInt(30) == 0) ? this.random.nextInt(300) : 0; left > 0 && i < length - 1; left--, i++) {
+			for (int left = (distance <= i && this.random.nextInt(30) == 0) ? this.random.nextInt(300) : 0; left > 0
+					&& i < length - 1; left--, i++) {
 				text[i] = text[i - distance];
 			}
 			text[i++] = (byte) (this.random.nextGaussian() * 20);

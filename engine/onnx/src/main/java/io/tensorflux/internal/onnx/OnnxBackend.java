@@ -93,7 +93,8 @@ record OnnxBackend(NativeSession parent) implements ExecutionBackend {
 	@Override
 	public Compiled compile(GraphRegion region, Precision precision) {
 		RegionTranslation translation = new RegionTranslation(region, precision);
-		SizeForecast sizes = new SizeForecast(region.freeze().program().main(), this.parent.runtime().options().maxTensorSize());
+		SizeForecast sizes = new SizeForecast(region.freeze().program().main(),
+				this.parent.runtime().options().maxTensorSize());
 		OrtGraph graph = OrtGraph.open(this.parent.runtime(), translation::write, translation.info());
 		NativeMemory.trim();
 		return new CompiledRegion(this.parent, graph, sizes, translation.isInPrecision());
@@ -122,7 +123,8 @@ record OnnxBackend(NativeSession parent) implements ExecutionBackend {
 		/** The saved graph repeats a call that fails here, and its checks are exact. */
 		private void requireRoom(List<List<Tensor>> parts) {
 			if (!this.sizes.fits(parts)) {
-				throw new TfException(StatusCode.INVALID_ARGUMENT, "A tensor may be past " + SizeLimit.PROPERTY + ".", "");
+				throw new TfException(StatusCode.INVALID_ARGUMENT, "A tensor may be past " + SizeLimit.PROPERTY + ".",
+						"");
 			}
 		}
 

@@ -299,7 +299,8 @@ final class GuardRules {
 	/** A result of unknown type is taken for float32. */
 	private static long maxElements(GuardedOp op) {
 		DType type = switch (op.node.getOpType()) {
-			case "ConstantOfShape" -> OnnxMessages.attribute(op.node, "value").map(value -> ValueOrigin.of(value.getT()).type()).orElse(null);
+			case "ConstantOfShape" ->
+				OnnxMessages.attribute(op.node, "value").map(value -> ValueOrigin.of(value.getT()).type()).orElse(null);
 			case "HannWindow", "HammingWindow", "BlackmanWindow" -> null;
 			case "OneHot" -> op.origin(2).type();
 			default -> op.origin(0).type();

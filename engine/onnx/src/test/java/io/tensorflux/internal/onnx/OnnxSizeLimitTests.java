@@ -16,8 +16,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 class OnnxSizeLimitTests extends EngineTest {
 
-	private final TfContext small = open(
-			TfContext.builder().session(SessionOptions.defaults().withBackend(Backend.ONNX).withMaxTensorSize(1 << 20)));
+	private final TfContext small = open(TfContext.builder()
+		.session(SessionOptions.defaults().withBackend(Backend.ONNX).withMaxTensorSize(1 << 20)));
 
 	@Test
 	void onnxRuntimeGetsOnlyTheCallsThatFit() {
@@ -35,8 +35,8 @@ class OnnxSizeLimitTests extends EngineTest {
 	void theChecksOfAnOnnxFileFollowTheLimit() {
 		GraphFunction fill = this.small.load(DATA.resolve("onnx/fill")).function();
 		assertThat(fill.call(Tensor.of(new long[] { 512, 512 })).single().byteSize()).isEqualTo(1 << 20);
-		assertFails(() -> fill.call(Tensor.of(new long[] { 512, 513 })), StatusCode.INVALID_ARGUMENT,
-				"ConstantOfShape", "1 MB (tensorflux.session.max-tensor-size)");
+		assertFails(() -> fill.call(Tensor.of(new long[] { 512, 513 })), StatusCode.INVALID_ARGUMENT, "ConstantOfShape",
+				"1 MB (tensorflux.session.max-tensor-size)");
 	}
 
 }

@@ -15,9 +15,11 @@ import java.util.function.BiConsumer;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.sun.jna.Callback;
 import com.sun.jna.CallbackThreadInitializer;
+import com.sun.jna.FunctionMapper;
 import com.sun.jna.Library;
 import com.sun.jna.Native;
 import com.sun.jna.Platform;
+import org.apache.commons.lang3.StringUtils;
 import org.bytedeco.javacpp.Loader;
 import org.bytedeco.javacpp.Pointer;
 import org.jspecify.annotations.Nullable;
@@ -55,6 +57,11 @@ final class BoundsKernel {
 	/** JNA frees a callback that nothing refers to. */
 	private static final List<Callback> CALLBACKS = new ArrayList<>();
 
+	/** By default JNA would also make TensorFlow's symbols visible to other libraries. */
+	private static final int RTLD_LAZY = 1;
+
+	private static volatile com.sun.jna.@Nullable NativeLibrary library;
+
 	private static boolean tried;
 
 	private final BoundedOp op;
@@ -78,14 +85,13 @@ final class BoundsKernel {
 		tried = true;
 		try (NativeStatus status = new NativeStatus()) {
 			System.getProperties().putIfAbsent("jna.tmpdir", Loader.getCacheDir().getPath());
-			com.sun.jna.NativeLibrary library = library();
+			library = findLibrary();
 			Native.register(KernelApi.class, library);
-			long kernel = call(library, "TF_NewKernelBuilder", BoundsPass.CHECK, "CPU",
-					keep((Creation) BoundsKernel::create), keep((Computation) BoundsKernel::compute),
-					keep((Deletion) KERNELS::remove));
-			call(library, "TF_RegisterOpDefinition", definition(library), status.pointer.address());
+			long kernel = call("TF_NewKernelBuilder", BoundsPass.CHECK, "CPU", keep((Creation) BoundsKernel::create),
+					keep((Computation) BoundsKernel::compute), keep((Deletion) KERNELS::remove));
+			call("TF_RegisterOpDefinition", definition(), status.pointer.address());
 			status.check();
-			call(library, "TF_RegisterKernelBuilder", BoundsPass.CHECK, kernel, status.pointer.address());
+			call("TF_RegisterKernelBuilder", BoundsPass.CHECK, kernel, status.pointer.address());
 			status.check();
 		}
 		catch (IOException | LinkageError failure) {
@@ -95,15 +101,18 @@ final class BoundsKernel {
 	}
 
 	/** Which of TensorFlow's libraries has the functions depends on the platform. */
-	private static com.sun.jna.NativeLibrary library() {
+	private static com.sun.jna.NativeLibrary findLibrary() {
+		FunctionMapper prefixed = (own, method) -> "TF_" + StringUtils.capitalize(method.getName());
+		Map<String, Object> options = Map.of(Library.OPTION_FUNCTION_MAPPER, prefixed, Library.OPTION_OPEN_FLAGS,
+				Platform.isWindows() ? -1 : RTLD_LAZY);
 		UnsatisfiedLinkError absent = new UnsatisfiedLinkError("No library of TensorFlow is known.");
 		for (Map.Entry<String, String> loaded : new TreeMap<>(Loader.getLoadedLibraries()).entrySet()) {
 			try {
 				if (loaded.getKey().contains("tensorflow")) {
-					com.sun.jna.NativeLibrary library = com.sun.jna.NativeLibrary.getInstance(loaded.getValue(),
-							Platform.isWindows() ? Map.of() : Map.of(Library.OPTION_OPEN_FLAGS, 1));
-					library.getFunction("TF_NewKernelBuilder");
-					return library;
+					com.sun.jna.NativeLibrary candidate = com.sun.jna.NativeLibrary.getInstance(loaded.getValue(),
+							options);
+					candidate.getFunction("TF_NewKernelBuilder");
+					return candidate;
 				}
 			}
 			catch (UnsatisfiedLinkError failure) {
@@ -113,27 +122,26 @@ final class BoundsKernel {
 		throw absent;
 	}
 
-	private static long definition(com.sun.jna.NativeLibrary library) {
-		long builder = call(library, "TF_NewOpDefinitionBuilder", BoundsPass.CHECK);
-		BiConsumer<String, List<String>> add = (part, specs) -> specs.forEach(spec -> {
-			call(library, "TF_OpDefinitionBuilderAdd" + part, builder, spec);
-		});
+	private static long definition() {
+		long builder = call("TF_NewOpDefinitionBuilder", BoundsPass.CHECK);
+		BiConsumer<String, List<String>> add = (part, specs) -> specs
+			.forEach(spec -> call("TF_OpDefinitionBuilderAdd" + part, builder, spec));
 		add.accept("Input", List.of("value: T", "others: Tothers"));
 		add.accept("Output", List.of("output: T"));
 		add.accept("Attr", List.of("T: type", "Tothers: list(type) >= 0", "op: string", "limit: int", "passed: int",
 				"measured: list(int)"));
-		call(library, "TF_OpDefinitionBuilderSetShapeInferenceFunction", builder, keep((Computation) (context, status) -> {
-			long shape = call(library, "TF_NewShapeHandle");
-			call(library, "TF_ShapeInferenceContextGetInput", context, 0, shape, status);
-			call(library, "TF_ShapeInferenceContextSetOutput", context, 0, shape, status);
-			call(library, "TF_DeleteShapeHandle", shape);
+		call("TF_OpDefinitionBuilderSetShapeInferenceFunction", builder, keep((Computation) (context, status) -> {
+			long shape = call("TF_NewShapeHandle");
+			call("TF_ShapeInferenceContextGetInput", context, 0, shape, status);
+			call("TF_ShapeInferenceContextSetOutput", context, 0, shape, status);
+			call("TF_DeleteShapeHandle", shape);
 		}));
 		return builder;
 	}
 
 	/** The result means nothing if the function has none. */
-	private static long call(com.sun.jna.NativeLibrary library, String function, Object... arguments) {
-		return library.getFunction(function).invokeLong(arguments);
+	private static long call(String function, Object... arguments) {
+		return Objects.requireNonNull(library).getFunction(function).invokeLong(arguments);
 	}
 
 	/** A thread of TensorFlow stays attached to the JVM, since attaching is slow. */
@@ -147,8 +155,9 @@ final class BoundsKernel {
 	private static long create(long construction) {
 		long id = NEXT_ID.incrementAndGet();
 		try {
-			KERNELS.put(id, new BoundsKernel(NativeBytes.take(NodeDef.parser(), status -> status.check(new TF_Buffer(
-					new Address(KernelApi.TF_OpKernelConstruction_GetNodeDef(construction, status.pointer.address())))))));
+			KERNELS.put(id, new BoundsKernel(
+					NativeBytes.take(NodeDef.parser(), status -> status.check(new TF_Buffer(new Address(
+							call("TF_OpKernelConstruction_GetNodeDef", construction, status.pointer.address())))))));
 		}
 		catch (InvalidProtocolBufferException | RuntimeException | Error failure) {
 			LOG.log(Level.ERROR, "A check of a tensor's size could not be set up", failure);
@@ -167,10 +176,11 @@ final class BoundsKernel {
 				TF_SetStatus(status.pointer, TF_INVALID_ARGUMENT, refusal);
 			}
 			catch (RuntimeException | Error failure) {
-				TF_SetStatus(status.pointer, (failure instanceof OutOfMemoryError) ? TF_RESOURCE_EXHAUSTED : TF_INTERNAL,
+				TF_SetStatus(status.pointer,
+						(failure instanceof OutOfMemoryError) ? TF_RESOURCE_EXHAUSTED : TF_INTERNAL,
 						"The size of a tensor could not be checked: " + failure);
 			}
-			KernelApi.TF_OpKernelContext_Failure(context, status.pointer.address());
+			call("TF_OpKernelContext_Failure", context, status.pointer.address());
 		}
 	}
 
@@ -178,12 +188,12 @@ final class BoundsKernel {
 		long[] out = new long[1];
 		try (NativeInputs inputs = new NativeInputs(this.op, this.measured::get, input -> {
 			int place = (input == this.passed) ? 0 : ((input < this.passed) ? input + 1 : input);
-			KernelApi.TF_GetInput(context, place, out, status.pointer.address());
+			KernelApi.getInput(context, place, out, status.pointer.address());
 			return status.check(new TF_Tensor(new Address(out[0])));
 		})) {
 			String refusal = this.op.refusal(inputs::get);
 			if (refusal == null) {
-				KernelApi.TF_SetOutput(context, 0, inputs.tensor(this.passed).address(), status.pointer.address());
+				KernelApi.setOutput(context, 0, inputs.tensor(this.passed).address(), status.pointer.address());
 				status.check();
 			}
 			return refusal;
@@ -211,13 +221,9 @@ final class BoundsKernel {
 	/** The functions that each call needs, in JNA's faster form. */
 	private static final class KernelApi {
 
-		static native void TF_GetInput(long context, int index, long[] tensor, long status);
+		static native void getInput(long context, int index, long[] tensor, long status);
 
-		static native void TF_SetOutput(long context, int index, long tensor, long status);
-
-		static native void TF_OpKernelContext_Failure(long context, long status);
-
-		static native long TF_OpKernelConstruction_GetNodeDef(long construction, long status);
+		static native void setOutput(long context, int index, long tensor, long status);
 
 	}
 

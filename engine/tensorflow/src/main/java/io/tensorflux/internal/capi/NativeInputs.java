@@ -53,16 +53,20 @@ public final class NativeInputs implements AutoCloseable {
 
 	/** Checks an eager op, and fails as the check in a graph does. */
 	public static void check(NativeRuntime runtime, BoundedOp op, List<EagerHandle> handles) {
-		try (NativeStatus status = new NativeStatus(); NativeInputs inputs = new NativeInputs(op, op::needsMeasure, i -> {
-			if (!op.needsMeasure(i)) {
-				return handles.get(i).resolve(status);
-			}
-			NodeDef measure = op.measureOf(i);
-			try (EagerHandle lengths = EagerCall.once(runtime, measure.getOp(), "", measure.getAttrMap(), List.of(handles.get(i)), 1).get(0)) {
-				return lengths.resolve(status);
-			}
-		})) {
-			String refusal = op.refusal(i -> op.needsMeasure(i) ? inputs.get(i) : new Deferred(handles.get(i), () -> inputs.get(i)));
+		try (NativeStatus status = new NativeStatus();
+				NativeInputs inputs = new NativeInputs(op, op::needsMeasure, i -> {
+					if (!op.needsMeasure(i)) {
+						return handles.get(i).resolve(status);
+					}
+					NodeDef measure = op.measureOf(i);
+					try (EagerHandle lengths = EagerCall
+						.once(runtime, measure.getOp(), "", measure.getAttrMap(), List.of(handles.get(i)), 1)
+						.get(0)) {
+						return lengths.resolve(status);
+					}
+				})) {
+			String refusal = op
+				.refusal(i -> op.needsMeasure(i) ? inputs.get(i) : new Deferred(handles.get(i), () -> inputs.get(i)));
 			if (refusal != null) {
 				throw new TfException(StatusCode.INVALID_ARGUMENT, refusal, "");
 			}
@@ -159,7 +163,9 @@ public final class NativeInputs implements AutoCloseable {
 				case DT_DOUBLE -> values.getDouble(index * 8);
 				default -> {
 					DType narrow = DType.find(this.type).orElseThrow();
-					yield Tensor.of(narrow, values.slice(index * narrow.byteSize(), narrow.byteSize())).cast(DType.FLOAT64).toDouble();
+					yield Tensor.of(narrow, values.slice(index * narrow.byteSize(), narrow.byteSize()))
+						.cast(DType.FLOAT64)
+						.toDouble();
 				}
 			};
 		}
@@ -174,7 +180,8 @@ public final class NativeInputs implements AutoCloseable {
 		@Override
 		public ByteBuffer text(int index) {
 			long length = (long) textLength(index);
-			return (length > 0) ? TF_StringGetDataPointer(string(index)).capacity(length).asByteBuffer() : ByteBuffer.allocate(0);
+			return (length > 0) ? TF_StringGetDataPointer(string(index)).capacity(length).asByteBuffer()
+					: ByteBuffer.allocate(0);
 		}
 
 		private TF_TString string(int index) {

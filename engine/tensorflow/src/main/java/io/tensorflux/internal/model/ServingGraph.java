@@ -126,9 +126,11 @@ final class ServingGraph {
 			.flatMap(signature -> TensorBinding.tensorNames(signature.getInputsMap().values()).stream())
 			.map(GraphBody::producer)
 			.collect(Collectors.toSet());
-		return new Program(allSignatures().mapNodes(node -> (fed.contains(node.getName())
-				&& !BoundedOp.hasRule(node.getOp()) && node.getAttrMap().values().stream().allMatch(value -> Attrs.functions(value).isEmpty()))
-						? node.toBuilder().setOp("Placeholder").build() : node), this.library);
+		return new Program(
+				allSignatures().mapNodes(node -> (fed.contains(node.getName()) && !BoundedOp.hasRule(node.getOp())
+						&& node.getAttrMap().values().stream().allMatch(value -> Attrs.functions(value).isEmpty()))
+								? node.toBuilder().setOp("Placeholder").build() : node),
+				this.library);
 	}
 
 	/**

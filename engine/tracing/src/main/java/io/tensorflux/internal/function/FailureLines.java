@@ -38,7 +38,8 @@ final class FailureLines {
 		String problem = op.isPresent() ? MARKUP.matcher(failure.problem()).replaceAll("") : failure.problem();
 		String line = op.map(lines::get).orElse("");
 		String located = subject + " failed" + (line.isEmpty() ? "" : " in " + line) + ": " + problem;
-		Optional<InvalidInputException> refusal = SizeLimit.refusalIn(failure, subject + (line.isEmpty() ? "" : ", in " + line + ","));
+		Optional<InvalidInputException> refusal = SizeLimit.refusalIn(failure,
+				subject + (line.isEmpty() ? "" : ", in " + line + ","));
 		if (refusal.isPresent()) {
 			return refusal.get();
 		}

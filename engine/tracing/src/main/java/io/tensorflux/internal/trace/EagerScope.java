@@ -255,8 +255,10 @@ public final class EagerScope extends Recorder {
 	private List<EagerHandle> checkedInputs(RecordedOp node) {
 		List<EagerHandle> inputs = node.inputs().stream().map(this::handle).toList();
 		if (BoundedOp.hasRule(node.opType())) {
-			NativeInputs.check(this.runtime, BoundedOp.of(GraphBody.node(node.name(), node.opType(), node.attributes(), List.of()),
-					this.runtime.options().maxTensorSize()), inputs);
+			NativeInputs.check(this.runtime,
+					BoundedOp.of(GraphBody.node(node.name(), node.opType(), node.attributes(), List.of()),
+							this.runtime.options().maxTensorSize()),
+					inputs);
 		}
 		return inputs;
 	}
