@@ -23,6 +23,7 @@ import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.GraphEditor;
+import io.tensorflux.internal.graph.GraphKind;
 import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.graph.OpPlace;
 import io.tensorflux.internal.graph.OpTrait;
@@ -47,9 +48,39 @@ public record BoundsPass(long limit, boolean hasGpu) {
 
 	private static final String ADDED = "_tensorflux_bound";
 
+	/** A graph with more ops hides the cost of its checks. */
+	private static final int MAX_OPS_OF_A_COPY = 600;
+
+	private static final long MAX_BYTES_OF_A_COPY = 4 << 20;
+
+	/**
+	 * Returns how many elements each argument may have, if a program is to run without
+	 * checks beside a copy that has them. It is zero if the program should simply get its
+	 * checks: where it needs none, where values decide, or where a copy does not pay.
+	 */
+	public int safeSize(Program program) {
+		Effects effects = Effects.of(program);
+		if (effects.stateWriter().isPresent() || effects.kind() != GraphKind.STRAIGHT
+				|| program.reachableNodes().count() > MAX_OPS_OF_A_COPY
+				|| program.reachableNodes().mapToLong(NodeDef::getSerializedSize).sum() > MAX_BYTES_OF_A_COPY
+				|| program.reachableNodes().map(NodeDef::getOp).anyMatch(program.library()::containsKey)
+				|| !needsChecks(program)) {
+			return 0;
+		}
+		return IntStream.of(128, 512, 2048, 4096).takeWhile(size -> !needsChecks(program, size)).max().orElse(0);
+	}
+
+	public boolean needsChecks(Program program) {
+		return needsChecks(program, NeededChecks.LONG_AXIS);
+	}
+
+	private boolean needsChecks(Program program, int longAxis) {
+		return needs(program, longAxis).values().stream().anyMatch(body -> !body.ops.isEmpty());
+	}
+
 	/** Returns the reachable part of a program, with checks. */
 	public Program apply(Program program) {
-		Map<String, NeededChecks> needs = needs(program);
+		Map<String, NeededChecks> needs = needs(program, NeededChecks.LONG_AXIS);
 		BiFunction<String, GraphBody, GraphBody> guarded = (name, body) -> new GraphBody(body.inputs(),
 				withChecks(body.nodes(), needs.get(name), false), body.outputs(), body.targets(), body.attributes());
 		Map<String, GraphBody> functions = program.reachableFunctions();
@@ -72,7 +103,7 @@ public record BoundsPass(long limit, boolean hasGpu) {
 	 * The rest only sets the model up.
 	 */
 	public GraphDef apply(GraphDef graph, Program called) {
-		Map<String, NeededChecks> needs = needs(called);
+		Map<String, NeededChecks> needs = needs(called, NeededChecks.LONG_AXIS);
 		return map(graph, (name, nodes) -> withChecks(nodes, needs.get(name), !name.equals(OpPlace.MAIN)));
 	}
 
@@ -81,7 +112,7 @@ public record BoundsPass(long limit, boolean hasGpu) {
 		return map(graph, (name, nodes) -> withoutChecks(nodes));
 	}
 
-	private Map<String, NeededChecks> needs(Program program) {
+	private Map<String, NeededChecks> needs(Program program, int longAxis) {
 		Map<String, NeededChecks> needs = new HashMap<>();
 		if (OpCatalog.find(CHECK) == null || Effects.isCompiled(program.main().attributes())) {
 			return needs;
@@ -96,10 +127,10 @@ public record BoundsPass(long limit, boolean hasGpu) {
 		Set<String> repeated = functionsBelow(program, OpTrait.REPEATS::matches);
 		program.reachableFunctions().forEach((name, body) -> {
 			if (!closed.contains(name)) {
-				needs.put(name, new NeededChecks(body, repeated.contains(name), this.limit));
+				needs.put(name, new NeededChecks(body, repeated.contains(name), this.limit, longAxis));
 			}
 		});
-		needs.put(OpPlace.MAIN, new NeededChecks(program.main(), false, this.limit));
+		needs.put(OpPlace.MAIN, new NeededChecks(program.main(), false, this.limit, longAxis));
 		return needs;
 	}
 

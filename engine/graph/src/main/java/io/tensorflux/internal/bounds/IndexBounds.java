@@ -35,6 +35,7 @@ final class IndexBounds {
 			op.require(op.dims("x")[0] > 0, "got no steps in", "x");
 			op.requireWithin("seq_len_max", 0, op.dims("x")[0]);
 		});
+		table.require(READS, "CropAndResizeGradBoxes", op -> op.requireWithin("boxes", -1e30, 1e30));
 		table.require(READS, "CTCLoss CTCLossV2", op -> op.requireWithin("labels_indices", 0, Integer.MAX_VALUE));
 		table.require(READS, "TensorListSplit", op -> op.requireWithin("lengths", 0, op.dims("tensor")[0]));
 		table.require(READS, "SparseConcat", op -> op.list("shapes").forEach(shape -> op.sizes(shape, "shapes")));

@@ -31,7 +31,7 @@ import io.tensorflux.support.Shapes;
 final class NeededChecks {
 
 	/** About the most rows or words that a request of a megabyte holds. */
-	private static final double LONG_AXIS = 1 << 19;
+	static final int LONG_AXIS = 1 << 19;
 
 	/** How many times its input a layer may give, as one that widens its rows does. */
 	private static final double GAIN_OF_LAYERS = 64;
@@ -55,6 +55,8 @@ final class NeededChecks {
 
 	private final boolean isRepeated;
 
+	private final int longAxis;
+
 	/** The ops that are sized by a caller's values, and all that follow them. */
 	private final Set<String> inflated = new HashSet<>();
 
@@ -67,11 +69,13 @@ final class NeededChecks {
 	/**
 	 * Judges a body.
 	 * @param isRepeated whether a loop runs it
+	 * @param longAxis the length that an open axis is taken to have
 	 */
-	NeededChecks(GraphBody body, boolean isRepeated, long limit) {
+	NeededChecks(GraphBody body, boolean isRepeated, long limit, int longAxis) {
+		this.longAxis = longAxis;
 		this.nodes = GraphBody.byName(body.nodes());
 		this.isRepeated = isRepeated;
-		this.values = new LargestValues(this.nodes, this::dims, LONG_AXIS);
+		this.values = new LargestValues(this.nodes, this::dims, this.longAxis);
 		Set<String> straight = GraphBody.byName(body.inRunningOrder()).keySet();
 		for (String name : Stream.concat(straight.stream(), this.nodes.keySet().stream()).distinct().toList()) {
 			NodeDef node = GraphBody.find(this.nodes, name);
@@ -119,7 +123,7 @@ final class NeededChecks {
 		if (kind == BoundRule.Kind.TRUSTS) {
 			return isUntrusted(op, inputs, inLoop);
 		}
-		BoundedCall call = new BoundedCall(op, i -> known(op, i, inputs.get(i), LONG_AXIS));
+		BoundedCall call = new BoundedCall(op, i -> known(op, i, inputs.get(i), this.longAxis));
 		try {
 			if (kind == BoundRule.Kind.READS) {
 				// Some kernels do not survive an empty input.
@@ -129,7 +133,7 @@ final class NeededChecks {
 			}
 			double bytes = op.rule.bytes().applyAsDouble(call);
 			if (kind == BoundRule.Kind.COMBINES) {
-				return (bytes > op.limit && bytes > GAIN_OF_LAYERS * call.largestInput()) || areStrangers(inputs);
+				return bytes > op.limit && (bytes > GAIN_OF_LAYERS * call.largestInput() || areStrangers(inputs));
 			}
 			boolean isInflated = this.inflated.contains(op.node.getName()) && inputs.stream().anyMatch(this::isOpen);
 			if (bytes == 0 || (bytes <= op.limit && !isInflated)) {
@@ -154,7 +158,7 @@ final class NeededChecks {
 		List<String> settings = inputs.subList(1, inputs.size());
 		if (settings.stream().allMatch(input -> this.values.constant(input) != null)) {
 			return !op.node.getOp().equals("Reshape")
-					&& op.refusal(i -> known(op, i, inputs.get(i), LONG_AXIS)) != null;
+					&& op.refusal(i -> known(op, i, inputs.get(i), this.longAxis)) != null;
 		}
 		return !inLoop && settings.stream().anyMatch(input -> isChosen(input) && this.values.of(input) == null);
 	}
@@ -203,7 +207,7 @@ final class NeededChecks {
 
 	private OpInput known(BoundedOp op, int input, String tensor, double openLength) {
 		if (op.types.get(input) == DataType.DT_VARIANT) {
-			return new KnownInput(new double[] { LONG_AXIS }, null, null);
+			return new KnownInput(new double[] { this.longAxis }, null, null);
 		}
 		if (op.types.get(input) == DataType.DT_RESOURCE) {
 			return new KnownInput(variableDims(op.node), null, null);
@@ -231,7 +235,7 @@ final class NeededChecks {
 	}
 
 	private double @Nullable [] dims(String tensor) {
-		return dims(tensor, LONG_AXIS);
+		return dims(tensor, this.longAxis);
 	}
 
 	private double @Nullable [] dims(String tensor, double openLength) {

@@ -39,7 +39,7 @@ public final class SizeForecast {
 
 	/** Takes a body without calls, whose ops record their shapes. */
 	public SizeForecast(GraphBody body, long limit) {
-		this.risky = new NeededChecks(body, false, limit).ops.values();
+		this.risky = new NeededChecks(body, false, limit, NeededChecks.LONG_AXIS).ops.values();
 		this.body = this.risky.isEmpty() ? GraphBody.of(List.of(), List.of()) : body;
 		this.nodes = GraphBody.byName(this.body.nodes());
 	}

@@ -29,6 +29,7 @@ import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.capi.Undo;
 import io.tensorflux.internal.graph.OpPlace;
+import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.optimize.RewriteBudget;
 import io.tensorflux.internal.session.SessionGraph;
 import io.tensorflux.spi.FunctionId;
@@ -53,6 +54,9 @@ public final class LoadedModel implements LoadedVersion {
 	/** The passes see each signature without these writes, which no answer shows. */
 	final Set<OpPlace> unreadWrites;
 
+	/** If positive, the session's graph has no checks, and takes only calls this small. */
+	final int safeSize;
+
 	private final String name;
 
 	private final long version;
@@ -72,7 +76,8 @@ public final class LoadedModel implements LoadedVersion {
 	private @Nullable Set<String> writtenState;
 
 	private LoadedModel(String name, long version, Path folder, NativeSession session, MetaGraphDef definition,
-			ServingGraph graph, ModelAssets assets, ImportableSignature.OpsImporter importer) {
+			ServingGraph graph, ModelAssets assets, ImportableSignature.OpsImporter importer, int safeSize) {
+		this.safeSize = safeSize;
 		this.name = name;
 		this.version = version;
 		this.folder = folder;
@@ -130,12 +135,15 @@ public final class LoadedModel implements LoadedVersion {
 					"Its signature '" + signature + "' can never answer. " + reason.problem(), reason.fix());
 		}
 		ModelAssets assets = new ModelAssets(definition, folder, initialisation, graph);
+		BoundsPass bounds = SessionGraph.boundsOf(runtime);
+		Program called = graph.called();
+		int safeSize = bounds.safeSize(called);
 		NativeSession session = runtime.use(() -> NativeSession.create(runtime));
 		return Undo.onFailure(session::retire, () -> {
-			session.importGraph(SessionGraph.boundsOf(runtime).apply(graph.graph, graph.called()), "", Map.of());
+			session.importGraph((safeSize > 0) ? graph.graph : bounds.apply(graph.graph, called), "", Map.of());
 			initialisation.run(session, options.timeout());
 			return runtime
-				.use(() -> new LoadedModel(name, version, folder, session, definition, graph, assets, importer));
+				.use(() -> new LoadedModel(name, version, folder, session, definition, graph, assets, importer, safeSize));
 		});
 	}
 

@@ -29,13 +29,14 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.bounds.SizeLimit;
+import io.tensorflux.internal.bounds.SmallOrCheckedCall;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.capi.NativeSession;
-import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.internal.graph.InspectedGraph;
 import io.tensorflux.internal.graph.LookupPass;
 import io.tensorflux.internal.graph.Program;
@@ -73,7 +74,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	private final Supplier<Program> program;
 
 	/** The graph as it was saved. */
-	final SessionCall original;
+	final GraphCall original;
 
 	final boolean mayBeRewritten;
 
@@ -98,7 +99,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	private final Map<Set<String>, SignatureFunction> variants = new ConcurrentHashMap<>();
 
 	/** The calls that check a proof's conditions on merged rows, by those conditions. */
-	private final Map<Set<String>, SessionCall> checkedCalls = new ConcurrentHashMap<>();
+	private final Map<Set<String>, GraphCall> checkedCalls = new ConcurrentHashMap<>();
 
 	/** The graph for proofs of other shapes. It is kept only once one has been needed. */
 	private volatile @Nullable Program withoutWeights;
@@ -108,7 +109,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	private volatile @Nullable Map<String, Vocabulary> vocabularies;
 
 	private SignatureFunction(LoadedModel model, FunctionId id, SignatureBindings bindings, Program read,
-			Supplier<Program> program, SessionCall call) {
+			Supplier<Program> program, GraphCall call) {
 		super(model.session.runtime().owner(), model.session.runtime(), id, bindings.signature().inputs());
 		this.model = model;
 		this.bindings = bindings;
@@ -139,8 +140,11 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 			GraphDef current = model.graphDef();
 			return read(model, bindings, current, FunctionDefs.library(current));
 		};
-		return new SignatureFunction(model, id, bindings, loaded, program,
-				session.prepare(bindings.feeds(), bindings.fetches(), bindings.targets(), loaded.traits()));
+		GraphCall call = session.prepare(bindings.feeds(), bindings.fetches(), bindings.targets(), loaded.traits());
+		if (model.safeSize > 0 && SessionGraph.boundsOf(session.runtime()).needsChecks(loaded)) {
+			call = new SmallOrCheckedCall(call, model.safeSize, () -> SessionGraph.addChecked(session, program.get()));
+		}
+		return new SignatureFunction(model, id, bindings, loaded, program, call);
 	}
 
 	/** Returns a signature's part of the model's graph. */
@@ -299,7 +303,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 				(derived, outputs) -> new SignatureFunction(this.model,
 						new FunctionId(id().model(), id().version(), FunctionId.derived(name())),
 						this.bindings.derived(outputs), derived, () -> derived,
-						SessionGraph.add(this.model.session, derived, own.library().keySet())));
+						(this.model.safeSize > 0) ? SessionGraph.addChecked(this.model.session, derived) : SessionGraph.add(this.model.session, derived, own.library().keySet())));
 	}
 
 	@Override
@@ -333,7 +337,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	protected Tensors runJoined(List<List<Tensor>> parts, CallControl control) {
 		Set<String> conditions = (parts.size() > 1) ? rowProof(() -> parts.get(0), false).conditions() : Set.of();
 		if (!conditions.isEmpty()) {
-			SessionCall checked = this.checkedCalls.computeIfAbsent(conditions,
+			GraphCall checked = this.checkedCalls.computeIfAbsent(conditions,
 					places -> SessionGraph.add(this.model.session, BatchChecks.add(program(), places), Set.of()));
 			return named(() -> checked.call(parts, control));
 		}

@@ -18,15 +18,16 @@ import org.tensorflow.proto.OpDef;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.bounds.BoundsPass;
+import io.tensorflux.internal.bounds.SmallOrCheckedCall;
 import io.tensorflux.internal.capi.EagerCall;
 import io.tensorflux.internal.capi.EagerHandle;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
-import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.internal.capi.Undo;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.internal.graph.GraphEditor;
 import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.graph.Program;
@@ -38,10 +39,10 @@ import io.tensorflux.spi.ManagedContext;
  * A graph in a session, the call that runs it, and the back ends that may compete with
  * that.
  */
-public record SessionGraph(NativeSession session, SessionCall call,
+public record SessionGraph(NativeSession session, GraphCall call,
 		List<ExecutionBackend> backends) implements SavedGraph {
 
-	public SessionGraph(NativeSession session, SessionCall call) {
+	public SessionGraph(NativeSession session, GraphCall call) {
 		this(session, call, backendsOf(session, Optional.empty()));
 	}
 
@@ -69,7 +70,7 @@ public record SessionGraph(NativeSession session, SessionCall call,
 	/**
 	 * Puts a program, whose last inputs stand for the resources, into an empty session.
 	 */
-	static SessionCall fill(NativeSession session, Program given, List<TraceResource> resources) {
+	static GraphCall fill(NativeSession session, Program given, List<TraceResource> resources) {
 		Program program = given.withFreshNames();
 		GraphBody main = program.main();
 		int argumentCount = main.inputs().size() - resources.size();
@@ -117,12 +118,23 @@ public record SessionGraph(NativeSession session, SessionCall call,
 	 * Adds a copy of a program to a session that has the known functions already. Its
 	 * variables and tables are the session's own.
 	 */
-	public static SessionCall add(NativeSession session, Program program, Set<String> knownFunctions) {
-		Program bounded = boundsOf(session.runtime()).apply(program);
-		GraphBody main = bounded.main();
+	public static GraphCall add(NativeSession session, Program program, Set<String> knownFunctions) {
+		BoundsPass bounds = boundsOf(session.runtime());
+		int safeSize = bounds.safeSize(program);
+		return (safeSize == 0) ? addAsItIs(session, bounds.apply(program), knownFunctions) : new SmallOrCheckedCall(
+				addAsItIs(session, program, knownFunctions), safeSize, () -> addChecked(session, program));
+	}
+
+	/** Adds a copy of a program that has its checks, and functions of its own. */
+	public static GraphCall addChecked(NativeSession session, Program program) {
+		return addAsItIs(session, boundsOf(session.runtime()).apply(program.withFreshNames()), Set.of());
+	}
+
+	private static GraphCall addAsItIs(NativeSession session, Program program, Set<String> knownFunctions) {
+		GraphBody main = program.main();
 		GraphDef.Builder graph = GraphDef.newBuilder();
 		main.nodes().forEach(node -> graph.addNode(node.toBuilder().removeAttr(GraphBody.SHAPES).removeAttr("_class")));
-		bounded.library().forEach((name, body) -> {
+		program.reachableFunctions().forEach((name, body) -> {
 			if (!knownFunctions.contains(name)) {
 				graph.getLibraryBuilder().addFunction(FunctionDefs.write(name, body, false));
 			}
