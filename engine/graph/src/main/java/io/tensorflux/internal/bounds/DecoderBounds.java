@@ -54,7 +54,7 @@ final class DecoderBounds {
 		table.add(READS, "ParseSequenceExample ParseSequenceExampleV2", DecoderBounds::sequences);
 		// Each field is padded to the record that repeats it most, and a repetition takes
 		// a byte or more.
-		table.add(READS, "DecodeProtoV2", op -> op.in(0).count() * longest(op.in(0)));
+		table.add(READS, "DecodeProtoV2", op -> op.in(0).count() * op.in(0).longestText());
 	}
 
 	private static double picture(BoundedCall op) {
@@ -121,7 +121,7 @@ final class DecoderBounds {
 			double[] dims = shapes.get(i).getDimList().stream().mapToDouble(dim -> (double) dim.getSize()).toArray();
 			double column = rows * BoundedOp.bytesOf(op.attribute(typesName).getList().getType(i));
 			double values = product(dims);
-			if (dims.length > 0 && dims[0] < 0 && column * longest(op.in("serialized")) > op.limit()) {
+			if (dims.length > 0 && dims[0] < 0 && column * op.in("serialized").longestText() > op.limit()) {
 				ByteBuffer key = op.type().endsWith("V2") ? op.in("dense_keys").text(i)
 						: op.list("dense_keys").get(i).text(0);
 				values = mostValues(op.in("serialized"), false, StandardCharsets.UTF_8.decode(key).toString());
@@ -138,7 +138,7 @@ final class DecoderBounds {
 			double step = product(op.dims("serialized"))
 					* BoundedOp.bytesOf(op.attribute("feature_list_dense_types").getList().getType(i))
 					* product(shapes.get(i).getDimList().stream().mapToDouble(dim -> (double) dim.getSize()).toArray());
-			if (step * longest(op.in("serialized")) > op.limit()) {
+			if (step * op.in("serialized").longestText() > op.limit()) {
 				String key = op.type().endsWith("V2")
 						? StandardCharsets.UTF_8.decode(op.in("feature_list_dense_keys").text(i)).toString()
 						: op.attribute("feature_list_dense_keys").getList().getS(i).toStringUtf8();
@@ -177,14 +177,6 @@ final class DecoderBounds {
 			// TensorFlow's own parser is more lenient, and a value takes a byte or more.
 			return length;
 		}
-	}
-
-	private static double longest(OpInput texts) {
-		double longest = 0;
-		for (int i = texts.count() - 1; i >= 0; i--) {
-			longest = Math.max(longest, texts.textLength(i));
-		}
-		return longest;
 	}
 
 }

@@ -207,7 +207,9 @@ final class NeededChecks {
 
 	private OpInput known(BoundedOp op, int input, String tensor, double openLength) {
 		if (op.types.get(input) == DataType.DT_VARIANT) {
-			return new KnownInput(new double[] { this.longAxis }, null, null);
+			// A list that is as long as some axis is stacked once its elements exist.
+			return new KnownInput(new double[] { this.inflated.contains(op.node.getName()) ? this.longAxis : 1 }, null,
+					null);
 		}
 		if (op.types.get(input) == DataType.DT_RESOURCE) {
 			return new KnownInput(variableDims(op.node), null, null);

@@ -83,6 +83,14 @@ public interface OpInput {
 		return numbers;
 	}
 
+	default double longestText() {
+		double longest = 0;
+		for (int i = count() - 1; i >= 0; i--) {
+			longest = Math.max(longest, textLength(i));
+		}
+		return longest;
+	}
+
 	/** Returns the bytes of all its strings. */
 	default double textBytes() {
 		double bytes = 0;

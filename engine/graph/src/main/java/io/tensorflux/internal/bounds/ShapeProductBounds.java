@@ -28,6 +28,8 @@ final class ShapeProductBounds {
 			NotEqual Less LessEqual Greater GreaterEqual LogicalAnd LogicalOr BitwiseAnd BitwiseOr BitwiseXor LeftShift
 			RightShift""";
 
+	private static final int FEW_LABELS = 1024;
+
 	private ShapeProductBounds() {
 	}
 
@@ -82,7 +84,13 @@ final class ShapeProductBounds {
 		if (params.length > 1) {
 			return op.copies(elements, "params");
 		}
-		// The ids may all choose the longest string.
+		// The ids may all choose the longest string. For a few labels, that is bound
+		// enough.
+		double atMost = (params[0] <= FEW_LABELS) ? op.result(elements) + elements * op.in(0).longestText()
+				: Double.MAX_VALUE;
+		if (atMost <= op.limit()) {
+			return atMost;
+		}
 		double bytes = op.result(elements);
 		OpInput indices = op.in("indices");
 		for (int i = indices.count() - 1; i >= 0; i--) {

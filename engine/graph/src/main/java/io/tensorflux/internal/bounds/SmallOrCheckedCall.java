@@ -31,7 +31,10 @@ public final class SmallOrCheckedCall implements GraphCall {
 
 	private volatile @Nullable GraphCall checked;
 
-	/** Takes the {@linkplain BoundsPass#safeSize safe size} of a graph that changes no state. */
+	/**
+	 * Takes the {@linkplain BoundsPass#safeSize safe size} of a graph that changes no
+	 * state.
+	 */
 	public SmallOrCheckedCall(GraphCall unchecked, long safeSize, Supplier<GraphCall> makeChecked) {
 		this.unchecked = unchecked;
 		this.safeSize = safeSize;
@@ -45,7 +48,8 @@ public final class SmallOrCheckedCall implements GraphCall {
 		}
 		List<Tensor> answer = this.unchecked.call(parts, control);
 		if (this.isCold.get() && this.isCold.compareAndSet(true, false)) {
-			// TensorFlow optimises a graph in its first run. The first call is slow anyway,
+			// TensorFlow optimises a graph in its first run. The first call is slow
+			// anyway,
 			// and is a warm-up where a model is served.
 			checked().call(parts, CallControl.within(control.timeLimit()));
 		}

@@ -87,7 +87,7 @@ final class BoundsKernel {
 			System.getProperties().putIfAbsent("jna.tmpdir", Loader.getCacheDir().getPath());
 			library = findLibrary();
 			Native.register(KernelApi.class, library);
-			long kernel = call("TF_NewKernelBuilder", BoundsPass.CHECK, "CPU", keep((Creation) BoundsKernel::create),
+			long kernel = KernelApi.newKernelBuilder(BoundsPass.CHECK, "CPU", keep((Creation) BoundsKernel::create),
 					keep((Computation) BoundsKernel::compute), keep((Deletion) KERNELS::remove));
 			call("TF_RegisterOpDefinition", definition(), status.pointer.address());
 			status.check();
@@ -145,7 +145,7 @@ final class BoundsKernel {
 	}
 
 	/** A thread of TensorFlow stays attached to the JVM, since attaching is slow. */
-	private static Callback keep(Callback callback) {
+	private static <T extends Callback> T keep(T callback) {
 		Native.setCallbackThreadInitializer(callback, new CallbackThreadInitializer(true, false, "tensorflow"));
 		CALLBACKS.add(callback);
 		return callback;
@@ -220,6 +220,10 @@ final class BoundsKernel {
 
 	/** The functions that each call needs, in JNA's faster form. */
 	private static final class KernelApi {
+
+		/** A callback that is handed over this way is called without reflection. */
+		static native long newKernelBuilder(String op, String device, Creation create, Computation compute,
+				Deletion delete);
 
 		static native void getInput(long context, int index, long[] tensor, long status);
 

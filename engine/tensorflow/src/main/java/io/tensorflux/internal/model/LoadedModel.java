@@ -54,7 +54,9 @@ public final class LoadedModel implements LoadedVersion {
 	/** The passes see each signature without these writes, which no answer shows. */
 	final Set<OpPlace> unreadWrites;
 
-	/** If positive, the session's graph has no checks, and takes only calls this small. */
+	/**
+	 * If positive, the session's graph has no checks, and takes only calls this small.
+	 */
 	final int safeSize;
 
 	private final String name;
@@ -142,8 +144,8 @@ public final class LoadedModel implements LoadedVersion {
 		return Undo.onFailure(session::retire, () -> {
 			session.importGraph((safeSize > 0) ? graph.graph : bounds.apply(graph.graph, called), "", Map.of());
 			initialisation.run(session, options.timeout());
-			return runtime
-				.use(() -> new LoadedModel(name, version, folder, session, definition, graph, assets, importer, safeSize));
+			return runtime.use(() -> new LoadedModel(name, version, folder, session, definition, graph, assets,
+					importer, safeSize));
 		});
 	}
 

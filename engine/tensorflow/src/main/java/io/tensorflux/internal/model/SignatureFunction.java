@@ -303,7 +303,8 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 				(derived, outputs) -> new SignatureFunction(this.model,
 						new FunctionId(id().model(), id().version(), FunctionId.derived(name())),
 						this.bindings.derived(outputs), derived, () -> derived,
-						(this.model.safeSize > 0) ? SessionGraph.addChecked(this.model.session, derived) : SessionGraph.add(this.model.session, derived, own.library().keySet())));
+						(this.model.safeSize > 0) ? SessionGraph.addChecked(this.model.session, derived)
+								: SessionGraph.add(this.model.session, derived, own.library().keySet())));
 	}
 
 	@Override
