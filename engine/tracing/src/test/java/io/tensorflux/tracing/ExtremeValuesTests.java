@@ -35,7 +35,7 @@ class ExtremeValuesTests {
 	private void assertSurvives(String lines) throws Exception {
 		List<String> command = new ArrayList<>();
 		if (Files.isExecutable(PRLIMIT)) {
-			command.addAll(List.of(PRLIMIT.toString(), "--core=0", "--data=" + (8L << 30)));
+			command.addAll(List.of(PRLIMIT.toString(), "--core=0", "--data=" + (4L << 30) + ":"));
 		}
 		command.addAll(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-Xmx256m",
 				"-XX:TieredStopAtLevel=1", "-XX:+SuppressFatalErrorMessage", "-cp",
