@@ -14,6 +14,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
+import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.SignatureDef;
 
@@ -23,11 +24,14 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.UnsupportedSignatureException;
+import io.tensorflux.internal.bounds.BoundsPass;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.capi.Undo;
 import io.tensorflux.internal.graph.OpPlace;
+import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.optimize.RewriteBudget;
+import io.tensorflux.internal.session.SessionGraph;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
@@ -50,6 +54,11 @@ public final class LoadedModel implements LoadedVersion {
 	/** The passes see each signature without these writes, which no answer shows. */
 	final Set<OpPlace> unreadWrites;
 
+	/**
+	 * If positive, the session's graph has no checks, and takes only calls this small.
+	 */
+	final int safeSize;
+
 	private final String name;
 
 	private final long version;
@@ -69,7 +78,8 @@ public final class LoadedModel implements LoadedVersion {
 	private @Nullable Set<String> writtenState;
 
 	private LoadedModel(String name, long version, Path folder, NativeSession session, MetaGraphDef definition,
-			ServingGraph graph, ModelAssets assets, ImportableSignature.OpsImporter importer) {
+			ServingGraph graph, ModelAssets assets, ImportableSignature.OpsImporter importer, int safeSize) {
+		this.safeSize = safeSize;
 		this.name = name;
 		this.version = version;
 		this.folder = folder;
@@ -127,12 +137,15 @@ public final class LoadedModel implements LoadedVersion {
 					"Its signature '" + signature + "' can never answer. " + reason.problem(), reason.fix());
 		}
 		ModelAssets assets = new ModelAssets(definition, folder, initialisation, graph);
+		BoundsPass bounds = SessionGraph.boundsOf(runtime);
+		Program called = graph.called();
+		int safeSize = bounds.safeSize(called);
 		NativeSession session = runtime.use(() -> NativeSession.create(runtime));
 		return Undo.onFailure(session::retire, () -> {
-			session.importGraph(graph.graph, "", Map.of());
+			session.importGraph((safeSize > 0) ? graph.graph : bounds.apply(graph.graph, called), "", Map.of());
 			initialisation.run(session, options.timeout());
-			return runtime
-				.use(() -> new LoadedModel(name, version, folder, session, definition, graph, assets, importer));
+			return runtime.use(() -> new LoadedModel(name, version, folder, session, definition, graph, assets,
+					importer, safeSize));
 		});
 	}
 
@@ -232,6 +245,11 @@ public final class LoadedModel implements LoadedVersion {
 	@Override
 	public String toString() {
 		return "model '" + this.name + "' version " + this.version;
+	}
+
+	/** Reads the graph back from the session, without the checks of its bounds. */
+	GraphDef graphDef() {
+		return BoundsPass.undo(this.session.graphDef());
 	}
 
 	/** Runs work during which neither the runtime nor the model is freed. */

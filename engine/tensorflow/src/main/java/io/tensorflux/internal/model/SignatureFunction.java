@@ -28,13 +28,15 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.bounds.SizeLimit;
+import io.tensorflux.internal.bounds.SmallOrCheckedCall;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.capi.NativeSession;
-import io.tensorflux.internal.capi.SessionCall;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.internal.graph.InspectedGraph;
 import io.tensorflux.internal.graph.LookupPass;
 import io.tensorflux.internal.graph.Program;
@@ -72,7 +74,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	private final Supplier<Program> program;
 
 	/** The graph as it was saved. */
-	final SessionCall original;
+	final GraphCall original;
 
 	final boolean mayBeRewritten;
 
@@ -97,7 +99,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	private final Map<Set<String>, SignatureFunction> variants = new ConcurrentHashMap<>();
 
 	/** The calls that check a proof's conditions on merged rows, by those conditions. */
-	private final Map<Set<String>, SessionCall> checkedCalls = new ConcurrentHashMap<>();
+	private final Map<Set<String>, GraphCall> checkedCalls = new ConcurrentHashMap<>();
 
 	/** The graph for proofs of other shapes. It is kept only once one has been needed. */
 	private volatile @Nullable Program withoutWeights;
@@ -107,7 +109,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	private volatile @Nullable Map<String, Vocabulary> vocabularies;
 
 	private SignatureFunction(LoadedModel model, FunctionId id, SignatureBindings bindings, Program read,
-			Supplier<Program> program, SessionCall call) {
+			Supplier<Program> program, GraphCall call) {
 		super(model.session.runtime().owner(), model.session.runtime(), id, bindings.signature().inputs());
 		this.model = model;
 		this.bindings = bindings;
@@ -135,11 +137,14 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		// The graph may hold the weights, so it is not kept on the heap but fetched again
 		// when asked for.
 		Supplier<Program> program = () -> {
-			GraphDef current = session.graphDef();
+			GraphDef current = model.graphDef();
 			return read(model, bindings, current, FunctionDefs.library(current));
 		};
-		return new SignatureFunction(model, id, bindings, loaded, program,
-				session.prepare(bindings.feeds(), bindings.fetches(), bindings.targets(), loaded.traits()));
+		GraphCall call = session.prepare(bindings.feeds(), bindings.fetches(), bindings.targets(), loaded.traits());
+		if (model.safeSize > 0 && SessionGraph.boundsOf(session.runtime()).needsChecks(loaded)) {
+			call = new SmallOrCheckedCall(call, model.safeSize, () -> SessionGraph.addChecked(session, program.get()));
+		}
+		return new SignatureFunction(model, id, bindings, loaded, program, call);
 	}
 
 	/** Returns a signature's part of the model's graph. */
@@ -277,7 +282,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	}
 
 	private SignatureFunction variant(SignatureBindings narrowed) {
-		GraphDef graph = this.model.session.graphDef();
+		GraphDef graph = this.model.graphDef();
 		return of(this.model, id(), narrowed, graph, FunctionDefs.library(graph));
 	}
 
@@ -298,7 +303,8 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 				(derived, outputs) -> new SignatureFunction(this.model,
 						new FunctionId(id().model(), id().version(), FunctionId.derived(name())),
 						this.bindings.derived(outputs), derived, () -> derived,
-						SessionGraph.add(this.model.session, derived, own.library().keySet())));
+						(this.model.safeSize > 0) ? SessionGraph.addChecked(this.model.session, derived)
+								: SessionGraph.add(this.model.session, derived, own.library().keySet())));
 	}
 
 	@Override
@@ -332,7 +338,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	protected Tensors runJoined(List<List<Tensor>> parts, CallControl control) {
 		Set<String> conditions = (parts.size() > 1) ? rowProof(() -> parts.get(0), false).conditions() : Set.of();
 		if (!conditions.isEmpty()) {
-			SessionCall checked = this.checkedCalls.computeIfAbsent(conditions,
+			GraphCall checked = this.checkedCalls.computeIfAbsent(conditions,
 					places -> SessionGraph.add(this.model.session, BatchChecks.add(program(), places), Set.of()));
 			return named(() -> checked.call(parts, control));
 		}
@@ -352,6 +358,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 				// A subclass does not come from the graph, and callers rely on its type.
 				throw failure;
 			}
+			SizeLimit.throwIfRefused(failure, "The " + id());
 			if (ModelFaults.isUndecodable(failure, "")) {
 				throw ModelFaults.undecodable("The " + id() + " failed: " + failure.problem());
 			}
