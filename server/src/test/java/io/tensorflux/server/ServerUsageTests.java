@@ -23,7 +23,8 @@ class ServerUsageTests {
 	@ValueSource(strings = { "--help", "-h", "help", "--port=1 --help" })
 	void helpNamesEachCommand(String line) {
 		assertThat(answer(line)).hasValue(0);
-		assertThat(this.out.toString(StandardCharsets.UTF_8)).startsWith("Usage:").contains(ModelCommand.all().keySet());
+		assertThat(this.out.toString(StandardCharsets.UTF_8)).startsWith("Usage:")
+			.contains(ModelCommand.all().keySet());
 	}
 
 	@Test

@@ -76,8 +76,8 @@ record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget>
 		}
 	}
 
-	private Delivery delivery(ConsumerRecord<byte[], byte[]> record, CallOutput output,
-			Map<String, String> answeredBy, FunctionSignature signature) {
+	private Delivery delivery(ConsumerRecord<byte[], byte[]> record, CallOutput output, Map<String, String> answeredBy,
+			FunctionSignature signature) {
 		try {
 			return new Delivery(record, JsonBody.toBytes(json -> PredictJson.writeRow(json, output.get())), answeredBy,
 					this.options);
