@@ -18,6 +18,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.spi.CallListener;
+import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ManagedContext;
@@ -54,9 +55,12 @@ final class JavaSavedGraph implements SavedGraph {
 
 	@Override
 	public ManagedContext context() {
-		InvocationHandler answers = (proxy, method, arguments) -> method.getName().equals("listener")
-				? new CallListener() {
-				} : SessionOptions.defaults();
+		InvocationHandler answers = (proxy, method, arguments) -> switch (method.getName()) {
+			case "listener" -> new CallListener() {
+			};
+			case "threads" -> ContextThreads.withoutContext();
+			default -> SessionOptions.defaults();
+		};
 		return (ManagedContext) Proxy.newProxyInstance(getClass().getClassLoader(),
 				new Class<?>[] { ManagedContext.class }, answers);
 	}
