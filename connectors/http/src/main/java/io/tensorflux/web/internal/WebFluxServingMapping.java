@@ -74,7 +74,15 @@ public final class WebFluxServingMapping extends AbstractHandlerMapping implemen
 		return this.router.context
 			.forSubscriber(view -> Mono.using(() -> new ReactiveCall(view, web, web.getRequest()),
 					call -> this.router.handle(call).flatMap(reply -> write(reply, web.getResponse()))))
+			.doOnError(WebFluxServingMapping::wasAnswered, ClientErrors::disconnected)
+			.onErrorComplete(WebFluxServingMapping::wasAnswered)
 			.contextWrite(ClientErrors.LATE_FAILURES);
+	}
+
+	/** Netty itself refuses a body with a broken chunk, and then takes no other reply. */
+	private static boolean wasAnswered(Throwable failure) {
+		return failure instanceof IllegalStateException
+				&& "Status and headers already sent".equals(failure.getMessage());
 	}
 
 	private static Mono<Void> write(HttpReply reply, ServerHttpResponse response) {
