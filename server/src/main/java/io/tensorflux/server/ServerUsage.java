@@ -53,6 +53,9 @@ final class ServerUsage {
 	/** The auto-configuration checks ours, and the others are named after beans. */
 	private static final List<String> UNCHECKED = List.of("tensorflux.", "management.endpoint.", "management.health.");
 
+	/** Spring Boot reads these, but does not declare them. */
+	private static final Set<String> UNDECLARED = Set.of("spring.application.json", "spring.config.on-not-found");
+
 	private ServerUsage() {
 	}
 
@@ -86,12 +89,15 @@ final class ServerUsage {
 			if (!argument.startsWith("-") && !argument.isBlank()) {
 				return Optional.of(strayWord(name, previous));
 			}
-			boolean isKnown = ServingFlags.isSetting(argument) && (!name.contains(".")
+			boolean isKnown = ServingFlags.isSetting(argument) && (!name.contains(".") || UNDECLARED.contains(name)
 					|| UNCHECKED.stream().anyMatch(name::startsWith) || properties.get().has(name));
 			if (!isKnown && !argument.isBlank()) {
 				Stream<String> others = Stream.of("help", "version", properties.get().nearest(name));
 				return Optional.of("Unknown option %s. The nearest is --%s.".formatted(argument.split("=", 2)[0],
 						nearest(name, Stream.concat(ServingFlags.names().stream(), others).toList())));
+			}
+			if (isKnown && !argument.contains("=") && !ServingFlags.isSwitch(name)) {
+				return Optional.of("The option --%1$s has no value. Write --%1$s=VALUE.".formatted(name));
 			}
 			previous = argument;
 		}

@@ -47,6 +47,9 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 	private static final Set<String> OTHERS = Set.of("model_name", "model_base_path", "batching_parameters_file",
 			CONFIG_FILE, CONFIG_POLL, "ssl_config_file", "use_alts_credentials", "grpc_socket_path", "debug", "trace");
 
+	private static final Set<String> SWITCHES = Set.of("enable_batching", "enable_model_warmup", "use_alts_credentials",
+			"debug", "trace");
+
 	/** TF Serving's flags that only tune it, so that a command line may keep them. */
 	private static final Set<String> IGNORED = Set.of("allow_version_labels_for_unavailable_models",
 			"enable_grpc_healthcheck_service", "enable_per_model_batching_parameters", "enable_profiler",
@@ -86,6 +89,11 @@ final class ServingFlags implements ApplicationContextInitializer<ConfigurableAp
 	static boolean isSetting(String argument) {
 		String name = nameOf(argument);
 		return argument.startsWith("--") && (name.contains(".") || names().contains(name));
+	}
+
+	/** Tells whether a flag may stand without a value. A property would then be empty. */
+	static boolean isSwitch(String name) {
+		return SWITCHES.contains(name) || IGNORED.contains(name);
 	}
 
 	@Override

@@ -47,6 +47,9 @@ class ServerUsageTests {
 			--tensorflx.repository.path=m     | The nearest is --tensorflux.repository.path.
 			--spring.ssl.enabled=true secret  | Unknown option --spring.ssl.enabled.
 			--server.ssl.key-password secret  | Write --server.ssl.key-password=VALUE
+			--model_base_path                 | Write --model_base_path=VALUE
+			--server.address --port=1         | Write --server.address=VALUE
+			--server.tomcat.threads.max=1     | The nearest is --server.
 			--                                | Unknown option --.
 			""")
 	void whatNothingWouldReadIsNamed(String line, String message) {
@@ -57,6 +60,7 @@ class ServerUsageTests {
 	@ParameterizedTest
 	@ValueSource(strings = { "", "--debug --enable_batching --tensorflow_intra_op_parallelism=2",
 			"--logging.level.io.tensorflux=debug --spring.profiles.active=a --spring.config.import[0]=b",
+			"--spring.application.json={} --spring.config.on-not-found=ignore --server.address= --enable_profiler",
 			"--server.ssl.keyStore=a --spring.kafka.properties[sasl.mechanism]=PLAIN",
 			"--spring.ssl.bundle.pem.main.keystore.certificate=a --management.endpoint.tensorflow.access=none" })
 	void flagsAndPropertiesStartTheServer(String line) {

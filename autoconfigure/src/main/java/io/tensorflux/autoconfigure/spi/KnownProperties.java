@@ -65,7 +65,9 @@ public record KnownProperties(List<String> patterns) {
 	/** Returns the known name that takes the fewest edits. */
 	public String nearest(String name) {
 		List<String> given = parts(name);
+		// A map of one word, such as info, would be near to any name.
 		return this.patterns.stream()
+			.filter(pattern -> !pattern.matches("\\w+\\.\\*\\*"))
 			.map(pattern -> String.join(".", filled(pattern, given)))
 			.min(Comparator.comparingInt(known -> NameMatcher.distance(name, known)))
 			.orElseThrow();
