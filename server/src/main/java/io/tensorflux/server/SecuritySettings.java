@@ -2,6 +2,7 @@ package io.tensorflux.server;
 
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -17,6 +18,7 @@ import org.springframework.boot.context.properties.source.IterableConfigurationP
 import org.springframework.core.env.Environment;
 
 import io.tensorflux.ConfigurationException;
+import io.tensorflux.binding.spi.NameMatcher;
 
 /**
  * Reads properties about security strictly. Spring Boot passes over a misspelt name,
@@ -24,7 +26,26 @@ import io.tensorflux.ConfigurationException;
  */
 final class SecuritySettings {
 
+	private static final String JWT = "spring.security.oauth2.resourceserver.jwt.";
+
+	/** Without one of these, more callers get in. */
+	private static final List<String> GUARDS = List.of("server.ssl.bundle", "server.ssl.certificate",
+			"server.ssl.key-store", "server.ssl.client-auth", SecurityProperties.PREFIX + ".api-keys",
+			JWT + "issuer-uri", JWT + "jwk-set-uri", JWT + "public-key-location", JWT + "audiences");
+
 	private SecuritySettings() {
+	}
+
+	/** A typo in a prefix, as in server.sll, escapes the checks of what is under it. */
+	static void refuseNearMisses(Environment environment) {
+		namesUnder(environment, "").forEach((spelling, name) -> {
+			for (String guard : GUARDS) {
+				if (NameMatcher.looksMisspelt(spelling, guard) && NameMatcher.distance(spelling, guard) > 0) {
+					throw new ConfigurationException("Nothing reads the property " + name + ".",
+							"Correct or remove it. The nearest name is " + guard + ".");
+				}
+			}
+		});
 	}
 
 	/** Tells whether any source, the environment's variables too, has such a property. */

@@ -4,12 +4,14 @@ import java.util.List;
 
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.Ordered;
+import org.springframework.core.env.Environment;
 
 import io.tensorflux.ModelRepository;
 
@@ -39,6 +41,11 @@ public final class TensorfluxServer {
 		SpringApplication application = new SpringApplication(TensorfluxServer.class);
 		application.addInitializers(new ServingFlags(args, true));
 		return application.run(args);
+	}
+
+	@Bean
+	static BeanFactoryPostProcessor misspeltSecurityCheck(Environment environment) {
+		return beans -> SecuritySettings.refuseNearMisses(environment);
 	}
 
 	@Bean
