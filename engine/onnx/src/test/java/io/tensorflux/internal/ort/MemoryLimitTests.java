@@ -93,6 +93,12 @@ class MemoryLimitTests {
 		run("parser");
 	}
 
+	@Test
+	@Tag("slow")
+	void aCompiledFunctionIsRefusedItsBuffers() throws Exception {
+		run("xla");
+	}
+
 	private void run(String scenario) throws Exception {
 		// The limit on data only protects the machine, should the guard fail.
 		Process process = new ProcessBuilder("sh", "-c", "ulimit -d 4000000 2>/dev/null; exec \"$@\"", "sh",
@@ -117,6 +123,7 @@ class MemoryLimitTests {
 					case "kernel" -> workingMemory(context);
 					case "parser" -> uncheckedTensors(context);
 					case "loop" -> hoardingLoop(context);
+					case "xla" -> compiled(context);
 					default -> burst(context, backend, Path.of(args[1]));
 				}
 				assertThat(megabytes("VmHWM") - megabytes("RssFile")).as("the peak").isLessThan(LIMIT_MB);
@@ -195,6 +202,15 @@ class MemoryLimitTests {
 			Tensor examples = Tensor.of(Collections.nCopies(3000, "").toArray(String[]::new));
 			callAtOnce(() -> assertThat(parse.call(examples).single().toFloat()).isEqualTo(3f));
 			assertThat(parse.call(examples).single().toFloat()).isEqualTo(3f);
+		}
+
+		private static void compiled(TfContext context) {
+			GraphFunction pairs = context.define("pairs").input("x", DType.FLOAT32, -1).xla(true).body((tf, in) -> {
+				Operand<TFloat32> x = in.get(0);
+				return tf.math.add(tf.expandDims(x, tf.constant(1)), tf.expandDims(x, tf.constant(0)));
+			});
+			assertRefused(() -> pairs.call(Tensor.zeros(DType.FLOAT32, 16_000)));
+			assertThat(pairs.call(Tensor.of(new float[] { 1, 2 })).single().toFloatArray()).containsExactly(2, 3, 3, 4);
 		}
 
 		private static void hoardingLoop(TfContext context) {

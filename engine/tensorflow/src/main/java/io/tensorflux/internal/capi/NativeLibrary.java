@@ -34,6 +34,12 @@ final class NativeLibrary {
 	 */
 	private static final String CHECKS_ITS_TENSORS = "_ZN10tensorflow15OpKernelContext15allocate_";
 
+	/**
+	 * The symbol of {@code TfAllocatorAdapter::Allocate}, which gives a compiled function
+	 * its buffers, and fails the call if it gets no memory.
+	 */
+	private static final String XLA_BUFFERS = "_ZN15stream_executor18TfAllocatorAdapter8Allocate";
+
 	private static boolean loaded;
 
 	private static final Set<String> CUSTOM_OPS = ConcurrentHashMap.newKeySet();
@@ -76,7 +82,7 @@ final class NativeLibrary {
 		if (!"true".equalsIgnoreCase(capped) && !"1".equals(capped)) {
 			Stream.of("libtensorflow_framework.so.2", "libtensorflow_cc.so.2")
 				.forEach(library -> MemoryGuard.watch(library, ALIGNED_MALLOC,
-						frame -> NativeStack.hasCaller(frame, CHECKS_ITS_TENSORS)));
+						frame -> NativeStack.hasCaller(frame, CHECKS_ITS_TENSORS, XLA_BUFFERS)));
 		}
 	}
 
