@@ -7,10 +7,12 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.LongFunction;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
@@ -29,6 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.Operand;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.op.Ops;
+import org.tensorflow.op.core.Gather;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.Example;
 import org.tensorflow.proto.Feature;
@@ -74,6 +77,7 @@ class SizeLimitTests extends EngineTest {
 		assertThatExceptionOfType(InvalidInputException.class)
 			.isThrownBy(() -> decoder.call(Tensor.scalar(Integer.MAX_VALUE)))
 			.withMessageContainingAll("TensorListReserve", "512 MB (tensorflux.session.max-tensor-size)");
+		assertFails(() -> decoder.call(Tensor.scalar(16_000_000)), StatusCode.INVALID_ARGUMENT, "TensorListReserve");
 		assertThat(decoder.call(Tensor.scalar(100)).single().toIntArray()).containsExactly(0, 7, 14, 21, 28);
 	}
 
@@ -168,6 +172,47 @@ class SizeLimitTests extends EngineTest {
 			.body((tf, in) -> tf.fill(tf.array(1000), in.<TString>get(0)));
 		assertThat(repeat.call(Tensor.scalar("a")).single().size()).isEqualTo(1000);
 		assertRefused(() -> repeat.call(Tensor.scalar("a".repeat(2000))), "Fill");
+	}
+
+	@Test
+	void aStringThatIsJoinedToManyCountsForEach() {
+		GraphFunction join = this.small.define("join")
+			.input("words", DType.STRING, -1)
+			.input("ending", DType.STRING)
+			.body((tf, in) -> tf.strings.join(List.of(in.<TString>get(0), in.<TString>get(1))));
+		Tensor words = Tensor.zeros(DType.STRING, 1000);
+		assertThat(join.call(words, Tensor.scalar("a")).single().toStringArray()).hasSize(1000).containsOnly("a");
+		assertRefused(() -> join.call(words, Tensor.scalar("a".repeat(2000))), "StringJoin");
+	}
+
+	@Test
+	void aStringThatStandsInForManyCountsForEach() {
+		GraphFunction impute = this.small.define("impute")
+			.input("words", DType.STRING, -1)
+			.input("otherwise", DType.STRING)
+			.body((tf, in) -> tf.select(tf.math.equal(in.<TString>get(0), tf.constant("")), in.<TString>get(1),
+					in.<TString>get(0)));
+		Tensor words = Tensor.zeros(DType.STRING, 1000);
+		assertThat(impute.call(words, Tensor.scalar("a")).single().toStringArray()).hasSize(1000).containsOnly("a");
+		assertRefused(() -> impute.call(words, Tensor.scalar("a".repeat(2000))), "SelectV2");
+	}
+
+	@Test
+	void aGatherCountsTheStringsThatItChooses() {
+		String[] words = Collections.nCopies(200, "a").toArray(String[]::new);
+		words[101] = "a".repeat(2000);
+		for (int batchAxes = 0; batchAxes < 2; batchAxes++) {
+			long shared = batchAxes;
+			GraphFunction gather = this.small.define("gather" + batchAxes)
+				.input("words", DType.STRING, -1, -1)
+				.input("ids", DType.INT32, -1, -1)
+				.body((tf, in) -> tf.gather(in.<TString>get(0), in.<TInt32>get(1), tf.constant(1),
+						Gather.batchDims(shared)));
+			IntFunction<Tensors> choose = id -> gather.call(Tensor.of(words, 2, 100),
+					Tensor.of(IntStream.range(0, 2000).map(i -> (i < 1000) ? 0 : id).toArray(), 2, 1000));
+			assertThat(choose.apply(2).single().toStringArray()).containsOnly("a");
+			assertRefused(() -> choose.apply(1), "GatherV2");
+		}
 	}
 
 	@Test

@@ -10,9 +10,13 @@ import static io.tensorflux.internal.bounds.BoundedCall.product;
  */
 final class ListBounds {
 
-	/** The bytes of an empty place in a list, and in an array of TensorFlow 1. */
-	private static final int LIST_PLACE = 32;
+	/**
+	 * An empty place in a list takes 32 bytes. A loop copies the list, and stacking it
+	 * makes a view of each place, in pieces too small for the allocator to refuse.
+	 */
+	private static final int LIST_PLACE = 128;
 
+	/** The bytes of an empty place in an array of TensorFlow 1. */
 	private static final int ARRAY_PLACE = 64;
 
 	private ListBounds() {

@@ -110,15 +110,15 @@ final class NeededChecks {
 	private boolean isNeeded(BoundedOp op, boolean inLoop) {
 		List<String> inputs = GraphBody.dataInputs(op.node);
 		BoundRule.Kind kind = op.rule.kind();
-		if (inputs.size() != op.types.size() || (kind == BoundRule.Kind.DOUBLES && !inLoop) || copiesAShape(op.node)
-				|| writesFixedArray(op.node)) {
+		if (inputs.size() != op.types.size() || copiesAShape(op.node) || writesFixedArray(op.node)) {
 			return false;
 		}
 		if (kind == BoundRule.Kind.DOUBLES) {
-			return mayGrow(op);
+			return inLoop ? mayGrow(op) : repeatsAText(op, inputs);
 		}
 		if (kind == BoundRule.Kind.COMBINES && inputs.stream().anyMatch(input -> dims(input) == null)) {
-			return op.node.containsAttr(GraphBody.SHAPES) && inputs.stream().filter(this::isOpen).count() > 1;
+			return repeatsAText(op, inputs)
+					|| (op.node.containsAttr(GraphBody.SHAPES) && inputs.stream().filter(this::isOpen).count() > 1);
 		}
 		if (kind == BoundRule.Kind.TRUSTS) {
 			return isUntrusted(op, inputs, inLoop);
@@ -193,6 +193,13 @@ final class NeededChecks {
 			return op.node.containsAttr(GraphBody.SHAPES);
 		}
 		return result.get(Math.floorMod((int) axis[0], result.numDimensions())) < 0;
+	}
+
+	/** A single string is copied for each element of the other inputs. */
+	private boolean repeatsAText(BoundedOp op, List<String> inputs) {
+		List<String> given = inputs.stream().filter(input -> this.values.constant(input) == null).toList();
+		return op.resultType == DataType.DT_STRING && given.size() > 1 && given.stream().anyMatch(this::isOpen)
+				&& given.stream().anyMatch(input -> shape(input).numDimensions() < 1);
 	}
 
 	/** Two tensors of one open shape may still be a column and a row. */

@@ -38,8 +38,7 @@ final class ShapeProductBounds {
 			double elements = broadcast(op.in(0).dims(), op.in(1).dims());
 			return op.givesStrings() ? op.copies(elements, "x") + op.copies(elements, "y") : op.result(elements);
 		});
-		table.add(COMBINES, "SelectV2", op -> op
-			.result(product(broadcastDims(broadcastDims(op.in(0).dims(), op.in(1).dims()), op.in(2).dims()))));
+		table.add(COMBINES, "SelectV2", ShapeProductBounds::select);
 		table.add(COMBINES, "MatMul " + OpTrait.BATCHED_PRODUCT.names(),
 				op -> op.result(product(matrixProduct(op.in(0).dims(), op.in(1).dims(), op::attribute))));
 		table.add(COMBINES, "Einsum", op -> op.result(product(einsum(op.attribute("equation").getS().toStringUtf8(),
@@ -72,6 +71,18 @@ final class ShapeProductBounds {
 		});
 	}
 
+	/** A side that is broadcast may be copied to every place, with its text. */
+	private static double select(BoundedCall op) {
+		double elements = product(broadcastDims(broadcastDims(op.in(0).dims(), op.in(1).dims()), op.in(2).dims()));
+		double bytes = op.result(elements);
+		for (String side : List.of("t", "e")) {
+			if (op.givesStrings() && product(op.dims(side)) < elements) {
+				bytes = Math.max(bytes, op.copies(elements, side));
+			}
+		}
+		return bytes;
+	}
+
 	private static double gather(BoundedCall op) {
 		double[] params = op.in(0).dims();
 		int batchAxes = (int) op.attribute("batch_dims").getI();
@@ -81,21 +92,36 @@ final class ShapeProductBounds {
 		if (!op.givesStrings() || !op.has("params")) {
 			return op.result(elements);
 		}
-		if (params.length > 1) {
-			return op.copies(elements, "params");
-		}
 		// The ids may all choose the longest string. For a few labels, that is bound
 		// enough.
-		double atMost = (params[0] <= FEW_LABELS) ? op.result(elements) + elements * op.in(0).longestText()
+		double atMost = (product(params) <= FEW_LABELS) ? op.result(elements) + elements * op.in(0).longestText()
 				: Double.MAX_VALUE;
 		if (atMost <= op.limit()) {
 			return atMost;
 		}
-		double bytes = op.result(elements);
-		OpInput indices = op.in("indices");
+		if (op.result(elements) > op.limit() || op.in(0).count() == 0) {
+			return op.copies(elements, "params");
+		}
+		return op.result(elements) + gatheredText(op.in(0), op.in("indices"),
+				(int) ((axis < 0) ? axis + params.length : axis),
+				(batchAxes < 0) ? batchAxes + op.dims("indices").length : batchAxes);
+	}
+
+	/** Adds up the lengths of the strings that a gather chooses. */
+	private static double gatheredText(OpInput params, OpInput indices, int axis, int batchAxes) {
+		double[] dims = params.dims();
+		int outer = (int) product(dims, batchAxes, axis);
+		int inner = (int) productFrom(dims, axis + 1);
+		int perBatch = (int) productFrom(indices.dims(), batchAxes);
+		double bytes = 0;
 		for (int i = indices.count() - 1; i >= 0; i--) {
 			double index = indices.number(i);
-			bytes += (index >= 0 && index < params[0]) ? op.in(0).textLength((int) index) : 0;
+			for (int row = 0; row < outer && index >= 0 && index < dims[axis]; row++) {
+				int first = (((i / perBatch) * outer + row) * (int) dims[axis] + (int) index) * inner;
+				for (int place = first; place < first + inner; place++) {
+					bytes += params.textLength(place);
+				}
+			}
 		}
 		return bytes;
 	}
