@@ -45,8 +45,8 @@ record BoundRule(Kind kind, ToDoubleFunction<BoundedCall> bytes) {
 		COMBINES,
 
 		/**
-		 * The result is a few times an input, which matters only if a loop repeats it,
-		 * or if that input is one string that is joined to many.
+		 * The result is a few times an input, which matters only if a loop repeats it, or
+		 * if that input is one string that is joined to many.
 		 */
 		DOUBLES
 

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.IntPredicate;
@@ -43,8 +44,11 @@ import io.tensorflux.internal.graph.Program;
  */
 public record BoundsPass(long limit, boolean hasGpu) {
 
-	/** The type of the op that checks. */
-	public static final String CHECK = "TensorfluxBound";
+	/**
+	 * The type of the op that checks. Each class loader has its own, since the op's
+	 * kernel ends with it, and TensorFlow aborts if an op is registered twice.
+	 */
+	public static final String CHECK = "TensorfluxBound" + Long.toHexString(new Random().nextLong());
 
 	private static final String ADDED = "_tensorflux_bound";
 

@@ -102,9 +102,9 @@ final class ShapeProductBounds {
 		if (op.result(elements) > op.limit() || op.in(0).count() == 0) {
 			return op.copies(elements, "params");
 		}
-		return op.result(elements) + gatheredText(op.in(0), op.in("indices"),
-				(int) ((axis < 0) ? axis + params.length : axis),
-				(batchAxes < 0) ? batchAxes + op.dims("indices").length : batchAxes);
+		return op.result(elements)
+				+ gatheredText(op.in(0), op.in("indices"), (int) ((axis < 0) ? axis + params.length : axis),
+						(batchAxes < 0) ? batchAxes + op.dims("indices").length : batchAxes);
 	}
 
 	/** Adds up the lengths of the strings that a gather chooses. */

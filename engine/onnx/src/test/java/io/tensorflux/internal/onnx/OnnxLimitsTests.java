@@ -93,8 +93,10 @@ class OnnxLimitsTests extends OnnxTest {
 		IntStream.range(0, 3).forEach(call -> pairs.call(rows(8000)));
 		await().until(() -> audits.get() == 4);
 		long held = ManagedContext.of(this.context).residentBytes();
-		IntStream.range(0, 40).forEach(call -> pairs.call(rows(2)));
-		assertThat(ManagedContext.of(this.context).residentBytes()).isLessThan(held - 3L * 8000 * 8000);
+		await().untilAsserted(() -> {
+			IntStream.range(0, 40).forEach(call -> pairs.call(rows(2)));
+			assertThat(ManagedContext.of(this.context).residentBytes()).isLessThan(held - 3L * 8000 * 8000);
+		});
 	}
 
 	@Test

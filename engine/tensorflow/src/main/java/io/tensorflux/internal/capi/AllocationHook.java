@@ -1,26 +1,20 @@
 package io.tensorflux.internal.capi;
 
 import java.io.IOException;
-import java.lang.System.Logger.Level;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongPredicate;
 import java.util.function.LongSupplier;
 
 import com.sun.jna.Callback;
-import com.sun.jna.CallbackReference;
 import com.sun.jna.CallbackThreadInitializer;
 import com.sun.jna.Function;
-import com.sun.jna.Native;
 import com.sun.jna.Platform;
 import com.sun.jna.Pointer;
-import org.apache.commons.lang3.reflect.FieldUtils;
 
 /**
  * Lets Java decide on the large allocations of a native library. A call into Java takes
@@ -42,8 +36,6 @@ import org.apache.commons.lang3.reflect.FieldUtils;
  * the library as it was.
  */
 final class AllocationHook {
-
-	private static final System.Logger LOG = System.getLogger(AllocationHook.class.getName());
 
 	private static final long LEAST_COUNTED = 64 << 10;
 
@@ -114,9 +106,6 @@ final class AllocationHook {
 	/** It is never freed, since the libraries stay loaded for good. */
 	private final Pointer counters;
 
-	/** JNA frees a callback that Java no longer refers to. */
-	private final List<Object> callbacks = new ArrayList<>();
-
 	AllocationHook(Policy policy) throws IOException {
 		this.policy = policy;
 		this.counters = CLibrary.newPage();
@@ -158,34 +147,11 @@ final class AllocationHook {
 		}
 	}
 
-	/**
-	 * JNA's tables would keep our class loader for good, so the callback is taken out of
-	 * them. JNA has no public way to do that.
-	 */
-	private Pointer expose(Allocator callback) {
-		Native.setCallbackThreadInitializer(callback, AS_DAEMON);
-		Pointer address = CallbackReference.getFunctionPointer(callback);
-		this.callbacks.add(callback);
-		try {
-			Map<?, ?> options = (Map<?, ?>) FieldUtils.readStaticField(Native.class, "typeOptions", true);
-			options.remove(callback.getClass());
-			options.remove(Allocator.class);
-			Map<?, ?> table = (Map<?, ?>) FieldUtils.readStaticField(CallbackReference.class, "callbackMap", true);
-			synchronized (table) {
-				this.callbacks.add(Objects.requireNonNull(table.remove(callback)));
-			}
-		}
-		catch (IllegalAccessException | RuntimeException otherVersion) {
-			LOG.log(Level.DEBUG, "JNA will keep the class loader of Tensorflux", otherVersion);
-		}
-		return address;
-	}
-
 	private Pointer assemble(Allocator callback, Pointer allocator) throws IOException {
 		byte[] code = HexFormat.of().parseHex(LISTINGS.getOrDefault(Platform.ARCH, "").replaceAll(" .*\n", ""));
 		Pointer page = CLibrary.newPage();
 		page.write(0, code, 0, code.length);
-		page.write(ADDRESSES, new Pointer[] { this.counters, expose(callback), allocator }, 0, 3);
+		page.write(ADDRESSES, new Pointer[] { this.counters, JnaTables.expose(callback, AS_DAEMON), allocator }, 0, 3);
 		// Linux also brings the instruction cache up to date as a page becomes
 		// executable.
 		CLibrary.protectPage(Pointer.nativeValue(page), CLibrary.READ_EXECUTE);

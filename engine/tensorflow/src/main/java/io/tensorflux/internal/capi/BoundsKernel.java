@@ -2,7 +2,6 @@ package io.tensorflux.internal.capi;
 
 import java.io.IOException;
 import java.lang.System.Logger.Level;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
@@ -15,11 +14,8 @@ import java.util.function.BiConsumer;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.sun.jna.Callback;
 import com.sun.jna.CallbackThreadInitializer;
-import com.sun.jna.FunctionMapper;
 import com.sun.jna.Library;
-import com.sun.jna.Native;
 import com.sun.jna.Platform;
-import org.apache.commons.lang3.StringUtils;
 import org.bytedeco.javacpp.Loader;
 import org.bytedeco.javacpp.Pointer;
 import org.jspecify.annotations.Nullable;
@@ -54,9 +50,6 @@ final class BoundsKernel {
 
 	private static final AtomicLong NEXT_ID = new AtomicLong();
 
-	/** JNA frees a callback that nothing refers to. */
-	private static final List<Callback> CALLBACKS = new ArrayList<>();
-
 	/** By default JNA would also make TensorFlow's symbols visible to other libraries. */
 	private static final int RTLD_LAZY = 1;
 
@@ -86,9 +79,8 @@ final class BoundsKernel {
 		try (NativeStatus status = new NativeStatus()) {
 			System.getProperties().putIfAbsent("jna.tmpdir", Loader.getCacheDir().getPath());
 			library = findLibrary();
-			Native.register(KernelApi.class, library);
-			long kernel = KernelApi.newKernelBuilder(BoundsPass.CHECK, "CPU", keep((Creation) BoundsKernel::create),
-					keep((Computation) BoundsKernel::compute), keep((Deletion) KERNELS::remove));
+			long kernel = call("TF_NewKernelBuilder", BoundsPass.CHECK, "CPU", expose((Creation) BoundsKernel::create),
+					expose((Computation) BoundsKernel::compute), expose((Deletion) KERNELS::remove));
 			call("TF_RegisterOpDefinition", definition(), status.pointer.address());
 			status.check();
 			call("TF_RegisterKernelBuilder", BoundsPass.CHECK, kernel, status.pointer.address());
@@ -102,9 +94,7 @@ final class BoundsKernel {
 
 	/** Which of TensorFlow's libraries has the functions depends on the platform. */
 	private static com.sun.jna.NativeLibrary findLibrary() {
-		FunctionMapper prefixed = (own, method) -> "TF_" + StringUtils.capitalize(method.getName());
-		Map<String, Object> options = Map.of(Library.OPTION_FUNCTION_MAPPER, prefixed, Library.OPTION_OPEN_FLAGS,
-				Platform.isWindows() ? -1 : RTLD_LAZY);
+		Map<String, Object> options = Map.of(Library.OPTION_OPEN_FLAGS, Platform.isWindows() ? -1 : RTLD_LAZY);
 		UnsatisfiedLinkError absent = new UnsatisfiedLinkError("No library of TensorFlow is known.");
 		for (Map.Entry<String, String> loaded : new TreeMap<>(Loader.getLoadedLibraries()).entrySet()) {
 			try {
@@ -130,7 +120,7 @@ final class BoundsKernel {
 		add.accept("Output", List.of("output: T"));
 		add.accept("Attr", List.of("T: type", "Tothers: list(type) >= 0", "op: string", "limit: int", "passed: int",
 				"measured: list(int)"));
-		call("TF_OpDefinitionBuilderSetShapeInferenceFunction", builder, keep((Computation) (context, status) -> {
+		call("TF_OpDefinitionBuilderSetShapeInferenceFunction", builder, expose((Computation) (context, status) -> {
 			long shape = call("TF_NewShapeHandle");
 			call("TF_ShapeInferenceContextGetInput", context, 0, shape, status);
 			call("TF_ShapeInferenceContextSetOutput", context, 0, shape, status);
@@ -145,10 +135,8 @@ final class BoundsKernel {
 	}
 
 	/** A thread of TensorFlow stays attached to the JVM, since attaching is slow. */
-	private static <T extends Callback> T keep(T callback) {
-		Native.setCallbackThreadInitializer(callback, new CallbackThreadInitializer(true, false, "tensorflow"));
-		CALLBACKS.add(callback);
-		return callback;
+	private static com.sun.jna.Pointer expose(Callback callback) {
+		return JnaTables.expose(callback, new CallbackThreadInitializer(true, false, "tensorflow"));
 	}
 
 	/** A kernel that cannot be made has a number too, and fails each call. */
@@ -188,12 +176,12 @@ final class BoundsKernel {
 		long[] out = new long[1];
 		try (NativeInputs inputs = new NativeInputs(this.op, this.measured::get, input -> {
 			int place = (input == this.passed) ? 0 : ((input < this.passed) ? input + 1 : input);
-			KernelApi.getInput(context, place, out, status.pointer.address());
+			call("TF_GetInput", context, place, out, status.pointer.address());
 			return status.check(new TF_Tensor(new Address(out[0])));
 		})) {
 			String refusal = this.op.refusal(inputs::get);
 			if (refusal == null) {
-				KernelApi.setOutput(context, 0, inputs.tensor(this.passed).address(), status.pointer.address());
+				call("TF_SetOutput", context, 0, inputs.tensor(this.passed).address(), status.pointer.address());
 				status.check();
 			}
 			return refusal;
@@ -215,19 +203,6 @@ final class BoundsKernel {
 	interface Deletion extends Callback {
 
 		void invoke(long kernel);
-
-	}
-
-	/** The functions that each call needs, in JNA's faster form. */
-	private static final class KernelApi {
-
-		/** A callback that is handed over this way is called without reflection. */
-		static native long newKernelBuilder(String op, String device, Creation create, Computation compute,
-				Deletion delete);
-
-		static native void getInput(long context, int index, long[] tensor, long status);
-
-		static native void setOutput(long context, int index, long tensor, long status);
 
 	}
 

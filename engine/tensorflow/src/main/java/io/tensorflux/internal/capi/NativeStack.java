@@ -17,9 +17,9 @@ final class NativeStack {
 	}
 
 	/**
-	 * Tells whether the symbol of one of the nearest callers starts in such a way. It takes
-	 * milliseconds. On x86-64 and on Arm, a frame starts with the address of its caller's
-	 * frame, and then has the address to return to.
+	 * Tells whether the symbol of one of the nearest callers starts in such a way. It
+	 * takes milliseconds. On x86-64 and on Arm, a frame starts with the address of its
+	 * caller's frame, and then has the address to return to.
 	 */
 	static boolean hasCaller(long innermostFrame, String... symbols) {
 		try (Memory info = new Memory(4L * Long.BYTES)) {

@@ -16,9 +16,13 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
 import org.junit.jupiter.api.Test;
+import org.tensorflow.types.TInt32;
 
 import io.tensorflux.DatasetOperand;
+import io.tensorflux.Backend;
+import io.tensorflux.DType;
 import io.tensorflux.GraphFunction;
+import io.tensorflux.SessionOptions;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
@@ -29,6 +33,7 @@ import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.ManagedContext;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 /**
@@ -45,6 +50,9 @@ class RedeploymentTests {
 		Reference<ClassLoader> loader = deployAndClose();
 		Set<Thread> left = new HashSet<>(Thread.getAllStackTraces().keySet());
 		left.removeAll(before);
+		// A thread of TensorFlow's process-wide pools becomes visible once it has checked
+		// a size.
+		left.removeIf(thread -> thread.getName().equals("tensorflow"));
 		assertThat(left).isEmpty();
 		// JDK 17 remembers the last types that a record's equals and hashCode were linked
 		// for.
@@ -76,7 +84,10 @@ class RedeploymentTests {
 
 		@Override
 		public Set<String> call() throws InterruptedException {
-			try (TfContext context = TfContext.create()) {
+			// A named back end is used, and so audited, whatever the stopwatch says.
+			try (TfContext context = TfContext.builder()
+				.session(SessionOptions.defaults().withBackend(Backend.ONNX))
+				.build()) {
 				GraphFunction loop = context.load(Path.of("../../testdata/models/count_to")).function();
 				assertThat(count(loop, 3, Duration.ofMinutes(1)).get().single().toLong()).isEqualTo(3);
 				assertThat(count(loop, Long.MAX_VALUE, Duration.ofMillis(50)).error()).hasMessageContaining("50 ms");
@@ -85,6 +96,12 @@ class RedeploymentTests {
 					.body((tf, in) -> DatasetOperand.range(tf, tf.constant(Long.MAX_VALUE)))
 					.dataset()
 					.iterator()).hasNext();
+				// The kernel that checks sizes belongs to this class loader too.
+				GraphFunction fill = context.define("fill")
+					.input("size", DType.INT32, 1)
+					.body((tf, in) -> tf.fill(in.<TInt32>get(0), tf.constant(1f)));
+				assertThatThrownBy(() -> fill.call(Tensor.of(new int[] { Integer.MAX_VALUE })))
+					.hasMessageContaining("max-tensor-size");
 				awaitAudit(context);
 				return Thread.getAllStackTraces().keySet().stream().map(Thread::getName).collect(Collectors.toSet());
 			}
