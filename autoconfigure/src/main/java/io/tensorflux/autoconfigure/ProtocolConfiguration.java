@@ -63,6 +63,7 @@ class ProtocolConfiguration {
 
 		/** It is null without a manager, so that requests pay nothing for it. */
 		@Bean
+		@ConditionalOnMissingBean
 		@Nullable AccessRule tfAccessRule(ObjectProvider<AuthorizationManager<ModelAuthorizationContext>> managers,
 				ObjectProvider<ReactiveAuthorizationManager<ModelAuthorizationContext>> reactive) {
 			if (reactive.stream().findAny().isPresent()) {

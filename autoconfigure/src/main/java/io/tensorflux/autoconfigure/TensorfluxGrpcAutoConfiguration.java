@@ -5,7 +5,6 @@ import io.grpc.Decompressor;
 import io.grpc.DecompressorRegistry;
 
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -69,7 +68,7 @@ public final class TensorfluxGrpcAutoConfiguration {
 	}
 
 	@Bean
-	static BeanPostProcessor tfGrpcDrainInstaller(ApplicationContext beans) {
+	static DrainingGrpcServer.Installer tfGrpcDrainInstaller(ApplicationContext beans) {
 		return new DrainingGrpcServer.Installer(beans);
 	}
 

@@ -72,6 +72,7 @@ public final class TensorfluxWebAutoConfiguration {
 	static class OnWebMvc {
 
 		@Bean
+		@ConditionalOnMissingBean(name = "tfErrorPageFilter")
 		FilterRegistrationBean<Filter> tfErrorPageFilter() {
 			FilterRegistrationBean<Filter> filter = new FilterRegistrationBean<>(WebMvcRoutes.errorPageFilter());
 			filter.setDispatcherTypes(DispatcherType.ERROR, DispatcherType.INCLUDE);
