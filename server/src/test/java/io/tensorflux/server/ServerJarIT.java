@@ -65,9 +65,10 @@ class ServerJarIT {
 			.listening()) {
 			HttpCaller http = new HttpCaller(server.port);
 			// A tiny request for a huge answer costs the heap nothing, and swaps go on.
-			LongStream.of(30_000_000, 8_000_000, 40_000_000)
+			LongStream.of(12_000_000, 8_000_000, 15_000_000)
 				.forEach(words -> http.post("/v1/models/repeat_word:predict", "{\"inputs\":" + words + "}")
 					.is(413, "web.max-response-size"));
+			http.post("/v1/models/repeat_word:predict", "{\"inputs\":40000000}").is(400, "session.max-tensor-size");
 			copy("echo_f32", this.scratch.resolve("repository/echo/2"));
 			await()
 				.untilAsserted(() -> http.post("/v1/models/echo/versions/2:predict", "{\"instances\":[[1]]}").is(200));
