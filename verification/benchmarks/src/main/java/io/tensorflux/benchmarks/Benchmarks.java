@@ -11,7 +11,7 @@ import java.util.concurrent.TimeUnit;
 /** Runs the named groups, or all, and prints each figure beside its target. */
 public final class Benchmarks {
 
-	private static final int MINUTES_FOR_A_GROUP = 10;
+	private static final int MINUTES_FOR_A_GROUP = 15;
 
 	private static final Map<String, Group> GROUPS = new LinkedHashMap<>();
 
@@ -38,6 +38,7 @@ public final class Benchmarks {
 		GROUPS.put("reload", ReloadLatency::run);
 		GROUPS.put("scale", Scale::run);
 		GROUPS.put("swaps", Swaps::run);
+		GROUPS.put("memory", SwapMemory::run);
 		GROUPS.put("eviction", EvictionMemory::run);
 	}
 

@@ -16,10 +16,7 @@ import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.repository.spi.RepositoryOptions;
 
-/**
- * Swaps {@code mobilenet_v2} 20 times, and prints how long each first answer took. Then
- * it runs {@link SwapMemory}.
- */
+/** Swaps {@code mobilenet_v2} 20 times, and prints how long each first answer took. */
 final class Swaps {
 
 	private static final int SWAPS = 20;
@@ -30,11 +27,6 @@ final class Swaps {
 	}
 
 	static void run() throws Exception {
-		firstAnswers();
-		SwapMemory.run();
-	}
-
-	private static void firstAnswers() throws Exception {
 		java.util.logging.Logger log = java.util.logging.Logger.getLogger(ModelRepository.class.getName());
 		log.setLevel(java.util.logging.Level.WARNING);
 		try (Scratch scratch = new Scratch();
