@@ -33,6 +33,7 @@ def main(root: pathlib.Path) -> None:
         "known": concrete(known, text),
         "prints": concrete(prints, text),
         "parses": concrete(parses, text),
+        "matches": concrete(lambda x: tf.strings.regex_full_match(x, "(" + x[0]), text),
     }, table)
 
 

@@ -12,6 +12,7 @@ import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 import com.sun.jna.CallbackProxy;
 import com.sun.jna.CallbackReference;
@@ -35,13 +36,18 @@ public final class LastingCallbacks {
 
 	/** Returns a C function with those parameters and no result. */
 	public static Pointer of(Consumer<Object[]> body, Class<?>... parameters) {
+		return of(void.class, arguments -> {
+			body.accept(arguments);
+			return 0;
+		}, parameters);
+	}
+
+	/** Returns a C function with a result, which is zero once our classes are gone. */
+	static Pointer of(Class<?> result, Function<Object[], Object> body, Class<?>... parameters) {
 		InvocationHandler target = (proxy, method, arguments) -> switch (method.getName()) {
-			case "callback" -> {
-				body.accept((Object[]) arguments[0]);
-				yield null;
-			}
+			case "callback" -> body.apply((Object[]) arguments[0]);
 			case "getParameterTypes" -> parameters.clone();
-			case "getReturnType" -> void.class;
+			case "getReturnType" -> result;
 			default -> method.invoke(body, arguments);
 		};
 		TARGETS.add(target);

@@ -4,8 +4,8 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 import com.sun.jna.Function;
@@ -22,10 +22,10 @@ import io.tensorflux.support.ErrorText;
 /**
  * Takes TensorFlow's own log off standard error, and gives it to {@link NativeLog}.
  * <p>
- * TensorFlow has three loggers, those of TSL, Abseil and Protocol Buffers, and the C API
- * reaches none. The first two take a C++ object as a sink, so we lay one out by hand, and
- * read the fields of their entries by offsets. Those hold for TensorFlow 2.18 on Linux on
- * x86-64. Any other build is told to log only what is fatal.
+ * The C API reaches none of TensorFlow's loggers. The main one, TSL's, takes a C++ object
+ * as a sink, so we lay one out by hand, and read the fields of its entries by offsets.
+ * Those hold for TensorFlow 2.18 on Linux on x86-64. Any other build is told to log only
+ * what is fatal. The other loggers are heard through {@link StandardError}.
  */
 final class TensorFlowLog {
 
@@ -42,7 +42,7 @@ final class TensorFlowLog {
 
 	/** The source files that report bad input, whose caller is told anyway. */
 	private static final Pattern ABOUT_A_CALL = Pattern.compile(".*/(?:core/kernels/.*|lib/(?:jpeg|png|gif)/.*"
-			+ "|protobuf/.*|(?:op_kernel|local_rendezvous|example_proto\\w+)\\.cc)");
+			+ "|(?:op_kernel|re2|local_rendezvous|example_proto\\w+)\\.cc)");
 
 	private static final String FRAMEWORK = "libtensorflow_framework.so.2";
 
@@ -51,7 +51,11 @@ final class TensorFlowLog {
 	/** This is RTLD_LAZY with RTLD_NOLOAD, so the symbols stay bound as they are. */
 	private static final Map<String, Integer> ALREADY_LOADED = Map.of(Library.OPTION_OPEN_FLAGS, 0x1 | 0x4);
 
-	private static final String ABSEIL = "_ZN4absl12lts_20230802";
+	/** How Abseil starts a line: its severity, a time, a thread, a file and a line. */
+	private static final Pattern ABSEIL_LINE = Pattern.compile("([IWEF])\\d{4} \\S+ +\\d+ (\\S+):(\\d{1,6})\\] ");
+
+	/** How Abseil, TSL and Protocol Buffers start the line before an abort. */
+	private static final Pattern FATAL_LINE = Pattern.compile("F\\d{4} |[-\\d]+ [:.\\d]+: F |\\[libprotobuf FATAL ");
 
 	private TensorFlowLog() {
 	}
@@ -73,11 +77,11 @@ final class TensorFlowLog {
 		CLibrary.tryCall(() -> {
 			try {
 				listenToPrints();
+				if (Platform.isLinux()) {
+					StandardError.redirect(List.of(FRAMEWORK, KERNELS), TensorFlowLog::readStandardError);
+				}
 				if (isKnownPlatform() && TensorFlow.version().startsWith("2.18.")) {
 					redirectTsl();
-					redirectAbseil();
-					redirectProtobuf();
-					redirectHiddenAbseil();
 					return;
 				}
 			}
@@ -110,7 +114,7 @@ final class TensorFlowLog {
 
 	/** Each library has a copy of this logger, though both may be bound to the same. */
 	private static void redirectTsl() {
-		Pointer sink = newSink(TensorFlowLog::readTsl);
+		Pointer sink = newSink();
 		for (String library : List.of(FRAMEWORK, KERNELS)) {
 			// A std::vector is returned through a hidden argument, as three addresses.
 			try (Memory earlier = new Memory(3L * Native.POINTER_SIZE)) {
@@ -121,44 +125,6 @@ final class TensorFlowLog {
 			}
 			call(library, "_ZN3tsl12TFAddLogSinkEPNS_9TFLogSinkE", sink);
 		}
-	}
-
-	/** Abseil heeds its threshold for standard error only once it is initialised. */
-	private static void redirectAbseil() {
-		call(FRAMEWORK, ABSEIL + "12log_internal10AddLogSinkEPNS0_7LogSinkE", newSink(TensorFlowLog::readAbseil));
-		call(FRAMEWORK, ABSEIL + "18SetStderrThresholdENS0_18LogSeverityAtLeastE", FATAL);
-		call(FRAMEWORK, ABSEIL + "12log_internal14SetInitializedEv");
-	}
-
-	/** The larger library has a copy of Abseil of its own, and exports none of it. */
-	private static void redirectHiddenAbseil() throws IOException {
-		String internal = ABSEIL + "12log_internal12_GLOBAL__N_1";
-		String flag = internal + "19logging_initializedE";
-		Map<String, Pointer> hidden = HiddenSymbols.around(function(KERNELS, "TF_Version"), flag);
-		Pointer initialised = hidden.get(flag);
-		Pointer threshold = hidden.get(ABSEIL + "12_GLOBAL__N_115stderrthresholdE");
-		if (initialised != null && threshold != null) {
-			threshold.setInt(0, FATAL);
-			initialised.setByte(0, (byte) 1);
-		}
-		Pointer sinks = hidden.get(internal + "11GlobalSinksEv");
-		Pointer add = hidden.get(internal + "16GlobalLogSinkSet10AddLogSinkEPNS0_7LogSinkE");
-		if (sinks != null && add != null) {
-			Function.getFunction(add)
-				.invokeVoid(new Object[] { Function.getFunction(sinks).invokePointer(new Object[0]),
-						newSink(TensorFlowLog::readAbseil) });
-		}
-	}
-
-	/** The text is a {@code std::string}, which starts with its address and length. */
-	private static void redirectProtobuf() {
-		Pointer handler = LastingCallbacks.of(arguments -> {
-			Pointer text = (Pointer) arguments[3];
-			report((int) arguments[0], ((Pointer) arguments[1]).getString(0), (int) arguments[2],
-					() -> NativeLog.read(text.getPointer(0), text.getLong(8)));
-		}, int.class, Pointer.class, int.class, Pointer.class);
-		call(FRAMEWORK, "_ZN6google8protobuf13SetLogHandlerEPFvNS0_8LogLevelEPKciRKNSt7__cxx11"
-				+ "12basic_stringIcSt11char_traitsIcESaIcEEEE", handler);
 	}
 
 	private static Function function(String library, String symbol) {
@@ -173,9 +139,9 @@ final class TensorFlowLog {
 	 * Makes an object that is never freed. It points to its virtual methods: two
 	 * destructors, the one that takes an entry, and one that flushes.
 	 */
-	private static Pointer newSink(Consumer<Pointer> reader) {
+	private static Pointer newSink() {
 		Pointer doNothing = function(FRAMEWORK, "_ZN3tsl9TFLogSink12WaitTillSentEv");
-		Pointer send = LastingCallbacks.of(arguments -> reader.accept((Pointer) arguments[1]), Pointer.class,
+		Pointer send = LastingCallbacks.of(arguments -> readTsl((Pointer) arguments[1]), Pointer.class,
 				Pointer.class);
 		Pointer sink = new Pointer(Native.malloc(5L * Native.POINTER_SIZE));
 		Pointer[] words = { sink.share(Native.POINTER_SIZE), doNothing, doNothing, send, doNothing };
@@ -189,12 +155,17 @@ final class TensorFlowLog {
 				() -> NativeLog.read(entry.getPointer(48), entry.getLong(56)));
 	}
 
-	/** Abseil writes a fatal line itself. The text of an entry follows a prefix. */
-	private static void readAbseil(Pointer entry) {
-		if (entry.getInt(40) < FATAL) {
-			long prefix = entry.getLong(80);
-			report(entry.getInt(40), NativeLog.read(entry.getPointer(8), entry.getLong(0)), entry.getInt(32),
-					() -> NativeLog.read(entry.getPointer(64).share(prefix), entry.getLong(72) - prefix));
+	private static void readStandardError(String text) {
+		Matcher abseil = ABSEIL_LINE.matcher(text);
+		if (FATAL_LINE.matcher(text).lookingAt()) {
+			NativeLog.lastWords("TensorFlow", text);
+		}
+		else if (abseil.lookingAt()) {
+			report("IWEF".indexOf(abseil.group(1)), "/" + abseil.group(2), Integer.parseInt(abseil.group(3)),
+					() -> text.substring(abseil.end()));
+		}
+		else {
+			NativeLog.report(Level.DEBUG, "A library of TensorFlow", false, () -> text);
 		}
 	}
 

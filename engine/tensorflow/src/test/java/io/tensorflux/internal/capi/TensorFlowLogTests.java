@@ -172,7 +172,7 @@ class TensorFlowLogTests {
 			// Nothing that native code still calls may be collected.
 			System.gc();
 			for (int i = 0; i < 20; i++) {
-				Stream.of("serving_default", "known", "parses").forEach(signature -> fail(model, signature));
+				Stream.of("serving_default", "known", "parses", "matches").forEach(signature -> fail(model, signature));
 				model.function("prints").call(Tensor.of(new String[] { CARD }));
 			}
 			logThroughAbseil(1, "from Abseil");
