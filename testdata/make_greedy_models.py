@@ -37,6 +37,19 @@ def doubles(n):
     return tf.size(tf.while_loop(lambda i, _: i < n, grow, (0, tf.ones([1])), shapes)[1])
 
 
+def datasets() -> dict:
+    """Each signature but the last lets its caller say how many rows of an endless dataset to hold."""
+    rows = lambda: tf.data.Dataset.from_tensors(tf.ones([1000])).repeat()
+    first = lambda dataset: tf.reduce_sum(dataset.take(1).get_single_element())
+    bodies = {
+        "serving_default": lambda n: first(rows().batch(n)),
+        "shuffle": lambda n: first(rows().shuffle(n)) * tf.cast(n, tf.float32),
+        "padded": lambda n: first(rows().padded_batch(2, padded_shapes=[n * 1000])),
+        "all_of_few": lambda n: first(rows().take(n).batch(2**31)),
+    }
+    return {name: concrete(body, Spec([], tf.int64, "n")) for name, body in bodies.items()}
+
+
 def old_loop():
     """Its signature feeds a constant, and its loop is in the style of TensorFlow 1."""
     v1.disable_control_flow_v2()
@@ -68,9 +81,11 @@ def main(target: pathlib.Path) -> None:
         "photo": (photo, Spec([None], tf.string, "image_bytes")),
         "gunzip": (lambda blob: tf.strings.length(tf.io.decode_compressed(blob, "GZIP")), Spec([None], tf.string, "blob")),
         "doubles": (doubles, Spec([], tf.int32, "n")),
+        "spectrum": (lambda n: tf.abs(tf.signal.rfft(tf.ones([4]), [n]))[0], Spec([], tf.int32, "n")),
     }
     for name, function in functions.items():
         save(target / name, {"serving_default": concrete(*function)})
+    save(target / "datasets", datasets())
     for model in mean_of_words, attention:
         model().export(str(target / model.__name__ / "1"), verbose=False)
     save_v1(target / "old_loop", (["serve"], old_loop))

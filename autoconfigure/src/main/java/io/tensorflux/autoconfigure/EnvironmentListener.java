@@ -1,13 +1,20 @@
 package io.tensorflux.autoconfigure;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.context.event.ApplicationEnvironmentPreparedEvent;
+import org.springframework.boot.logging.LogLevel;
+import org.springframework.boot.logging.LoggerConfiguration;
+import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.context.ApplicationListener;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.MapPropertySource;
@@ -29,6 +36,9 @@ final class EnvironmentListener implements ApplicationListener<ApplicationEnviro
 		checkBootVersion(String.valueOf(SpringBootVersion.getVersion()), EnvironmentListener::isPresent);
 		if (event.getEnvironment().getProperty("tensorflux.grpc.enabled", Boolean.class, false)) {
 			addGrpcDefaults(event.getEnvironment());
+		}
+		if (event.getEnvironment().getProperty("tensorflux.web.enabled", Boolean.class, false)) {
+			silenceQuotingLoggers();
 		}
 		UnknownProperties.refuse(event.getEnvironment());
 		ModelVariables.rename(event.getEnvironment());
@@ -70,6 +80,24 @@ final class EnvironmentListener implements ApplicationListener<ApplicationEnviro
 		Optional.ofNullable(environment.getProperty("server.address"))
 			.ifPresent(address -> defaults.put("spring.grpc.server.address", address));
 		environment.getPropertySources().addLast(new MapPropertySource("Tensorflux's defaults for gRPC", defaults));
+	}
+
+	/**
+	 * These quote what is not valid HTTP, such as the part of a body past a wrong
+	 * Content-Length. An application that names one, or is being debugged, keeps it.
+	 */
+	private static void silenceQuotingLoggers() {
+		LoggingSystem logging = LoggingSystem.get(EnvironmentListener.class.getClassLoader());
+		for (String name : List.of("reactor.netty.http.server.HttpServerOperations",
+				"org.apache.coyote.http11.Http11Processor")) {
+			if (!LogFactory.getLog(name).isDebugEnabled() && !hasOwnLevel(logging.getLoggerConfiguration(name))) {
+				logging.setLogLevel(name, LogLevel.ERROR);
+			}
+		}
+	}
+
+	private static boolean hasOwnLevel(@Nullable LoggerConfiguration logger) {
+		return logger != null && logger.getConfiguredLevel() != null;
 	}
 
 	private static boolean isPresent(String className) {

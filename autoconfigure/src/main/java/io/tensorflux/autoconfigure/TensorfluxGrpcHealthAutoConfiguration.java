@@ -14,6 +14,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProp
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.grpc.server.autoconfigure.health.GrpcServerHealthProperties;
 import org.springframework.context.annotation.Bean;
+import org.springframework.grpc.server.GlobalServerInterceptor;
 
 import io.tensorflux.TfContext;
 import io.tensorflux.grpc.spi.GrpcServices;
@@ -27,6 +28,12 @@ import io.tensorflux.spi.ManagedContext;
 @ConditionalOnBooleanProperty("tensorflux.grpc.enabled")
 @ConditionalOnBean({ HealthStatusManager.class, GrpcServerHealthProperties.class })
 final class TensorfluxGrpcHealthAutoConfiguration {
+
+	@Bean
+	@GlobalServerInterceptor
+	HealthWatches tfGrpcHealthWatches() {
+		return new HealthWatches();
+	}
 
 	/** A name for which the application has chosen health indicators is left to those. */
 	@Bean

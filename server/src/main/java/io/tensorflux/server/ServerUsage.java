@@ -50,11 +50,11 @@ final class ServerUsage {
 			  baseline  Makes a baseline for drift from a file of rows.
 			""";
 
-	/** The auto-configuration checks ours, and the others are named after beans. */
-	private static final List<String> UNCHECKED = List.of("tensorflux.", "management.endpoint.", "management.health.");
-
-	/** Spring Boot reads these, but does not declare them. */
-	private static final Set<String> UNDECLARED = Set.of("spring.application.json", "spring.config.on-not-found");
+	/** Spring Boot reads these, but no jar declares them. */
+	private static final List<String> UNDECLARED = List.of("spring.application.json", "spring.config.on-not-found",
+			"management.endpoint.tensorflow.access", "management.endpoint.tensorflow.cache.time-to-live",
+			"management.endpoint.*.enabled", "management.health.tensorflow.enabled",
+			"management.health.tensorflow-pipelines.enabled");
 
 	private ServerUsage() {
 	}
@@ -82,15 +82,15 @@ final class ServerUsage {
 	 * is shown.
 	 */
 	static Optional<String> mistake(List<String> arguments) {
-		Supplier<KnownProperties> properties = SingletonSupplier.of(KnownProperties::declared);
+		Supplier<KnownProperties> properties = SingletonSupplier.of(() -> new KnownProperties(Stream.concat(KnownProperties.declared().patterns().stream(), UNDECLARED.stream()).toList()));
 		String previous = "";
 		for (String argument : arguments) {
 			String name = ServingFlags.nameOf(argument);
 			if (!argument.startsWith("-") && !argument.isBlank()) {
 				return Optional.of(strayWord(name, previous));
 			}
-			boolean isKnown = ServingFlags.isSetting(argument) && (!name.contains(".") || UNDECLARED.contains(name)
-					|| UNCHECKED.stream().anyMatch(name::startsWith) || properties.get().has(name));
+			// The auto-configuration checks our own properties, from any source.
+			boolean isKnown = ServingFlags.isSetting(argument) && (!name.contains(".") || name.startsWith("tensorflux.") || properties.get().has(name));
 			if (!isKnown && !argument.isBlank()) {
 				Stream<String> others = Stream.of("help", "version", properties.get().nearest(name));
 				return Optional.of("Unknown option %s. The nearest is --%s.".formatted(argument.split("=", 2)[0],

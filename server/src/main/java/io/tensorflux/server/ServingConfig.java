@@ -34,6 +34,11 @@ import io.tensorflux.server.internal.proto.VersionPolicy;
 /** Reads TF Serving's text files, and warns of each setting that we do not honour. */
 final class ServingConfig {
 
+	/** A field that is given twice is a mistake, as it is for TF Serving. */
+	static final TextFormat.Parser PARSER = TextFormat.Parser.newBuilder()
+		.setSingularOverwritePolicy(TextFormat.Parser.SingularOverwritePolicy.FORBID_SINGULAR_OVERWRITES)
+		.build();
+
 	private static final System.Logger LOG = System.getLogger(TensorfluxServer.class.getName());
 
 	private static final Set<String> IGNORED = Set.of("logging_config", "batch_timeout_micros", "num_batch_threads",
@@ -103,10 +108,7 @@ final class ServingConfig {
 	 */
 	static <B extends Message.Builder> B parse(Object file, String text, B message) {
 		try {
-			TextFormat.Parser.newBuilder()
-				.setSingularOverwritePolicy(TextFormat.Parser.SingularOverwritePolicy.FORBID_SINGULAR_OVERWRITES)
-				.build()
-				.merge(text, message);
+			PARSER.merge(text, message);
 		}
 		catch (TextFormat.ParseException malformed) {
 			Matcher unknown = UNKNOWN_FIELD.matcher(String.valueOf(malformed.getMessage()));

@@ -1,7 +1,7 @@
 package io.tensorflux.server;
 
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -18,6 +18,7 @@ import org.springframework.boot.ssl.pem.PemSslStore;
 import org.springframework.boot.ssl.pem.PemSslStoreBundle;
 
 import io.tensorflux.ConfigurationException;
+import io.tensorflux.codecs.spi.Utf8;
 import io.tensorflux.server.internal.proto.SslConfig;
 
 /**
@@ -45,12 +46,8 @@ record SslConfigFile(SslBundle bundle, boolean verifiesClients) {
 
 	private static SslConfig parse(String file) {
 		SslConfig.Builder config = SslConfig.newBuilder();
-		try {
-			TextFormat.Parser.newBuilder()
-				.setSingularOverwritePolicy(TextFormat.Parser.SingularOverwritePolicy.FORBID_SINGULAR_OVERWRITES)
-				.build()
-				.merge(new String(Files.readAllBytes(Path.of(file)), StandardCharsets.UTF_8).replace("\uFEFF", ""),
-						config);
+		try (InputStream in = Files.newInputStream(Path.of(file))) {
+			ServingConfig.PARSER.merge(Utf8.reader(in), config);
 			return config.build();
 		}
 		catch (TextFormat.ParseException malformed) {

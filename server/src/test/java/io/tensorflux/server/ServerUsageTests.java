@@ -42,6 +42,8 @@ class ServerUsageTests {
 			--model-name=m                    | The nearest is --model_name.
 			-port=1                           | The nearest is --port.
 			--hlep                            | The nearest is --help.
+			--management.endpoint.env.acess=a | The nearest is --management.endpoint.env.access.
+			--management.health.pnig.enabled= | The nearest is --management.health.ping.enabled.
 			--server.prot=1                   | The nearest is --server.port.
 			--server.ssl.key-stor=secret      | The nearest is --server.ssl.key-store.
 			--tensorflx.repository.path=m     | The nearest is --tensorflux.repository.path.
@@ -61,6 +63,8 @@ class ServerUsageTests {
 	@ValueSource(strings = { "", "--debug --enable_batching --tensorflow_intra_op_parallelism=2",
 			"--logging.level.io.tensorflux=debug --spring.profiles.active=a --spring.config.import[0]=b",
 			"--spring.application.json={} --spring.config.on-not-found=ignore --server.address= --enable_profiler",
+			"--management.endpoint.health.group.ready.include=a --management.health.tensorflowPipelines.enabled=false",
+			"--management.endpoint.health.status.http-mapping.down=200 --management.endpoint.prometheus.access=none",
 			"--server.ssl.keyStore=a --spring.kafka.properties[sasl.mechanism]=PLAIN",
 			"--spring.ssl.bundle.pem.main.keystore.certificate=a --management.endpoint.tensorflow.access=none" })
 	void flagsAndPropertiesStartTheServer(String line) {

@@ -48,6 +48,7 @@ import io.tensorflux.Control;
 import io.tensorflux.DType;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.ModelVersion;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
@@ -146,6 +147,24 @@ class SizeLimitTests extends EngineTest {
 		GraphFunction doubles = greedy(this.small, "doubles");
 		assertThat(doubles.call(Tensor.scalar(18)).single().toInt()).isEqualTo(1 << 18);
 		assertRefused(() -> doubles.call(Tensor.scalar(19)), "ConcatV2");
+	}
+
+	@Test
+	void aCallerCannotMakeADatasetHoldTooMuch() {
+		ModelVersion model = this.small.load(DATA.resolve("greedy/datasets"));
+		Map.of("serving_default", 3000f, "shuffle", 3000f, "padded", 2000f, "all_of_few", 3000f)
+			.forEach((signature, sum) -> assertThat(model.function(signature).call(Tensor.scalar(3L)).single().toFloat())
+				.isEqualTo(sum));
+		for (String signature : List.of("serving_default", "shuffle", "padded")) {
+			assertRefused(() -> model.function(signature).call(Tensor.scalar(1000L)), "Dataset");
+		}
+	}
+
+	@Test
+	void aTransformCountsItsWorkingMemory() {
+		GraphFunction spectrum = greedy(this.small, "spectrum");
+		assertThat(spectrum.call(Tensor.scalar(32_768)).single().toFloat()).isEqualTo(4);
+		assertRefused(() -> spectrum.call(Tensor.scalar(32_771)), "RFFT");
 	}
 
 	@Test

@@ -45,6 +45,10 @@ record DrainTests(String stack) {
 			BlockingClientCall<byte[], byte[]> messages = grpc.stream();
 			GrpcClient.exchange(messages, echo("echo"));
 			exchange(rows, 1);
+			BlockingClientCall<byte[], byte[]> watch = grpc.stream("grpc.health.v1.Health/Watch");
+			watch.write(new byte[0]);
+			watch.halfClose();
+			assertThat(watch.read()).isNotNull();
 			Thread closing = new Thread(app::close);
 			closing.start();
 			await().until(

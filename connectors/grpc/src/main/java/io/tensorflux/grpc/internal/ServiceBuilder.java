@@ -88,7 +88,7 @@ final class ServiceBuilder {
 
 	/** Takes the name, and the schema for reflection, from the generated descriptor. */
 	BindableService build(ServiceDescriptor generated) {
-		ClosedStreamFilter.install();
+		ClientFaultFilter.install();
 		ServiceDescriptor.Builder descriptor = ServiceDescriptor.newBuilder(generated.getName())
 			.setSchemaDescriptor(generated.getSchemaDescriptor());
 		this.methods.forEach(method -> descriptor.addMethod(method.getMethodDescriptor()));

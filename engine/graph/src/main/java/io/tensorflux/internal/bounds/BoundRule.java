@@ -41,6 +41,12 @@ record BoundRule(Kind kind, ToDoubleFunction<BoundedCall> bytes) {
 		 */
 		TRUSTS,
 
+		/**
+		 * The size is only the most that the op may hold, and authors write a huge one to
+		 * mean all that there is. Only a size that the caller gives is checked.
+		 */
+		BUFFERS,
+
 		/** The result is sized by the shapes of two inputs. */
 		COMBINES,
 
@@ -62,6 +68,8 @@ record BoundRule(Kind kind, ToDoubleFunction<BoundedCall> bytes) {
 			SparseBounds.addTo(this);
 			ListBounds.addTo(this);
 			DecoderBounds.addTo(this);
+			SignalBounds.addTo(this);
+			DatasetBounds.addTo(this);
 			IndexBounds.addTo(this);
 		}
 

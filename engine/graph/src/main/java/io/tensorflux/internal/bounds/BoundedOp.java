@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.AttrValue;
@@ -66,6 +68,12 @@ public final class BoundedOp {
 		return BoundRule.find(type) != null;
 	}
 
+	/** In eager code, no caller but the author chooses the size of a buffer. */
+	public static boolean isCheckedEagerly(String type) {
+		BoundRule rule = BoundRule.find(type);
+		return rule != null && rule.kind() != BoundRule.Kind.BUFFERS;
+	}
+
 	/** Takes an op that {@linkplain #hasRule has a rule}, and the limit in bytes. */
 	public static BoundedOp of(NodeDef node, long limit) {
 		return new BoundedOp(node, Objects.requireNonNull(BoundRule.find(node.getOp())), limit);
@@ -121,6 +129,14 @@ public final class BoundedOp {
 
 	AttrValue attribute(String name) {
 		return this.attributes.getOrDefault(name, AttrValue.getDefaultInstance());
+	}
+
+	/** Returns the inputs that say how much a dataset holds. */
+	IntStream sizesOfBuffers() {
+		return Stream.concat(DatasetBounds.COUNTS.stream(), Stream.of("padded_shapes"))
+			.map(this.arguments::get)
+			.filter(Objects::nonNull)
+			.flatMapToInt(range -> IntStream.range(range[0], range[1]));
 	}
 
 	boolean isHandle(int input) {

@@ -1,6 +1,7 @@
 package io.tensorflux.internal.bounds;
 
 import java.util.Arrays;
+import java.util.stream.IntStream;
 
 import static io.tensorflux.internal.bounds.BoundRule.Kind.GROWS;
 import static io.tensorflux.internal.bounds.BoundRule.Kind.READS;
@@ -17,7 +18,7 @@ final class DenseBounds {
 		addFills(table);
 		addRandom(table);
 		addPictures(table);
-		addSignals(table);
+		addClusters(table);
 		addTexts(table);
 		table.add(GROWS, "Pad PadV2 MirrorPad", op -> padded(op, op.dims("input"), 0));
 		table.add(READS, "SpaceToBatch SpaceToBatchND", op -> {
@@ -145,21 +146,25 @@ final class DenseBounds {
 		return op.result(product(rows.dims(), 0, 1) * product(op.sizes(size)) * productFrom(op.in(0).dims(), 3));
 	}
 
-	private static void addSignals(BoundRule.Table table) {
-		table.add(READS, "RFFT RFFT2D RFFT3D IRFFT IRFFT2D IRFFT3D", op -> {
-			double[] lengths = op.sizes("fft_length");
-			double[] input = op.dims("input");
-			int first = input.length - lengths.length;
-			// The kernel aborts on no length, and writes no result for an empty signal.
-			boolean hasSignals = Arrays.stream(input, 0, first).allMatch(length -> length > 0);
-			for (int axis = 0; axis < lengths.length; axis++) {
-				op.require(lengths[axis] > 0, "got a length of zero in", "fft_length");
-				op.require(!hasSignals || input[first + axis] > 0, "got an empty signal in", "input");
-			}
-			return op.result(product(input, 0, first) * product(lengths));
-		});
+	private static void addClusters(BoundRule.Table table) {
 		table.add(GROWS, "NearestNeighbors", op -> op
 			.result(product(op.dims("points"), 0, 1) * Math.min(op.size("k"), product(op.dims("centers"), 0, 1))));
+		// The kernel draws until it has found that many different points.
+		table.add(READS, "KmeansPlusPlusInitialization", op -> {
+			op.requireWithin("points", -1e15, 1e15);
+			op.requireWithin("num_retries_per_sample", -1, 1000);
+			op.require(op.size("num_to_sample") <= differentRows(op.in("points")), "got too few different rows in", "points");
+			return 0;
+		});
+	}
+
+	private static long differentRows(OpInput matrix) {
+		int width = (int) matrix.dims()[1];
+		// Adding zero makes both zeros the same number.
+		return IntStream.range(0, (width > 0) ? (int) matrix.dims()[0] : 0)
+			.mapToObj(row -> IntStream.range(0, width).mapToObj(i -> matrix.number(row * width + i) + 0).toList())
+			.distinct()
+			.count();
 	}
 
 	private static void addTexts(BoundRule.Table table) {

@@ -120,6 +120,9 @@ final class NeededChecks {
 			return repeatsAText(op, inputs)
 					|| (op.node.containsAttr(GraphBody.SHAPES) && inputs.stream().filter(this::isOpen).count() > 1);
 		}
+		if (kind == BoundRule.Kind.BUFFERS) {
+			return op.sizesOfBuffers().anyMatch(i -> isChosen(inputs.get(i)));
+		}
 		if (kind == BoundRule.Kind.TRUSTS) {
 			return isUntrusted(op, inputs, inLoop);
 		}

@@ -254,7 +254,7 @@ public final class EagerScope extends Recorder {
 
 	private List<EagerHandle> checkedInputs(RecordedOp node) {
 		List<EagerHandle> inputs = node.inputs().stream().map(this::handle).toList();
-		if (BoundedOp.hasRule(node.opType())) {
+		if (BoundedOp.isCheckedEagerly(node.opType())) {
 			NativeInputs.check(this.runtime,
 					BoundedOp.of(GraphBody.node(node.name(), node.opType(), node.attributes(), List.of()),
 							this.runtime.options().maxTensorSize()),
