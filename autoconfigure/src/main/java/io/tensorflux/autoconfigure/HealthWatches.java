@@ -44,8 +44,8 @@ final class HealthWatches implements ServerInterceptor, SmartLifecycle {
 	@Override
 	public void stop() {
 		this.running = false;
-		this.open.forEach(
-				watch -> watch.close(Status.UNAVAILABLE.withDescription("The server is shutting down."), new Metadata()));
+		this.open.forEach(watch -> watch.close(Status.UNAVAILABLE.withDescription("The server is shutting down."),
+				new Metadata()));
 	}
 
 	@Override

@@ -82,7 +82,8 @@ final class ServerUsage {
 	 * is shown.
 	 */
 	static Optional<String> mistake(List<String> arguments) {
-		Supplier<KnownProperties> properties = SingletonSupplier.of(() -> new KnownProperties(Stream.concat(KnownProperties.declared().patterns().stream(), UNDECLARED.stream()).toList()));
+		Supplier<KnownProperties> properties = SingletonSupplier.of(() -> new KnownProperties(
+				Stream.concat(KnownProperties.declared().patterns().stream(), UNDECLARED.stream()).toList()));
 		String previous = "";
 		for (String argument : arguments) {
 			String name = ServingFlags.nameOf(argument);
@@ -90,7 +91,8 @@ final class ServerUsage {
 				return Optional.of(strayWord(name, previous));
 			}
 			// The auto-configuration checks our own properties, from any source.
-			boolean isKnown = ServingFlags.isSetting(argument) && (!name.contains(".") || name.startsWith("tensorflux.") || properties.get().has(name));
+			boolean isKnown = ServingFlags.isSetting(argument)
+					&& (!name.contains(".") || name.startsWith("tensorflux.") || properties.get().has(name));
 			if (!isKnown && !argument.isBlank()) {
 				Stream<String> others = Stream.of("help", "version", properties.get().nearest(name));
 				return Optional.of("Unknown option %s. The nearest is --%s.".formatted(argument.split("=", 2)[0],

@@ -153,8 +153,9 @@ class SizeLimitTests extends EngineTest {
 	void aCallerCannotMakeADatasetHoldTooMuch() {
 		ModelVersion model = this.small.load(DATA.resolve("greedy/datasets"));
 		Map.of("serving_default", 3000f, "shuffle", 3000f, "padded", 2000f, "all_of_few", 3000f)
-			.forEach((signature, sum) -> assertThat(model.function(signature).call(Tensor.scalar(3L)).single().toFloat())
-				.isEqualTo(sum));
+			.forEach(
+					(signature, sum) -> assertThat(model.function(signature).call(Tensor.scalar(3L)).single().toFloat())
+						.isEqualTo(sum));
 		for (String signature : List.of("serving_default", "shuffle", "padded")) {
 			assertRefused(() -> model.function(signature).call(Tensor.scalar(1000L)), "Dataset");
 		}

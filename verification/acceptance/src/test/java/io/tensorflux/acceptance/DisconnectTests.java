@@ -21,7 +21,9 @@ import static io.tensorflux.acceptance.GrpcClient.count;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-/** A client that leaves or errs costs no line in the log, and holds nothing afterwards. */
+/**
+ * A client that leaves or errs costs no line in the log, and holds nothing afterwards.
+ */
 @ParameterizedClass
 @ValueSource(strings = { "reactive", "servlet" })
 record DisconnectTests(String stack) {
@@ -32,8 +34,8 @@ record DisconnectTests(String stack) {
 	void atEveryStage() throws Exception {
 		Logger root = (Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME);
 		ListAppender<ILoggingEvent> log = new ListAppender<>();
-		try (App app = new App(this.stack, "tensorflux.grpc.enabled=true", "spring.grpc.server.port=0", "tensorflux.web.max-body-size=100KB",
-				"spring.reactor.netty.shutdown-quiet-period=0",
+		try (App app = new App(this.stack, "tensorflux.grpc.enabled=true", "spring.grpc.server.port=0",
+				"tensorflux.web.max-body-size=100KB", "spring.reactor.netty.shutdown-quiet-period=0",
 				"tensorflux.models.echo.location=" + Models.TESTDATA.resolve("echo_f32"),
 				"tensorflux.models.words.location=" + Models.TESTDATA.resolve("repeat_word"))) {
 			log.start();

@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
 import com.google.protobuf.ByteString;
@@ -21,10 +22,10 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.grpc.server.GlobalServerInterceptor;
 import org.springframework.grpc.server.security.AuthenticationProcessInterceptor;
 import org.springframework.grpc.server.security.GrpcSecurity;
-import org.springframework.security.authorization.AuthorityAuthorizationManager;
 import org.springframework.security.authorization.AuthorizationDecision;
 import org.springframework.security.authorization.AuthorizationManager;
 import org.springframework.security.config.Customizer;
+import org.springframework.security.core.authority.AuthorityUtils;
 import org.springframework.security.core.userdetails.ReactiveUserDetailsService;
 import org.springframework.security.core.userdetails.User;
 import org.springframework.security.core.userdetails.UserDetailsService;
@@ -170,12 +171,11 @@ class ModelAccessTests {
 		@Bean
 		AuthorizationManager<ModelAuthorizationContext> modelRule() {
 			return (user, wanted) -> {
+				Set<String> roles = AuthorityUtils.authorityListToSet(user.get().getAuthorities());
 				if (wanted.action() == Action.MANAGE) {
-					return AuthorityAuthorizationManager.hasRole("ADMIN").authorize(user, wanted);
+					return new AuthorizationDecision(roles.contains("ROLE_ADMIN"));
 				}
-				return wanted.model().equals("fraud")
-						? AuthorityAuthorizationManager.hasRole("ANALYST").authorize(user, wanted)
-						: new AuthorizationDecision(true);
+				return new AuthorizationDecision(!wanted.model().equals("fraud") || roles.contains("ROLE_ANALYST"));
 			};
 		}
 

@@ -36,7 +36,8 @@ final class ClientFaultFilter implements Filter {
 	@Override
 	public boolean isLoggable(LogRecord entry) {
 		Throwable failure = entry.getThrown();
-		if (failure == null || !(failure instanceof StatusRuntimeException || "Stream closed before write could take place".equals(failure.getMessage()))) {
+		if (failure == null || !(failure instanceof StatusRuntimeException
+				|| "Stream closed before write could take place".equals(failure.getMessage()))) {
 			return true;
 		}
 		ClientErrors.disconnected(failure);

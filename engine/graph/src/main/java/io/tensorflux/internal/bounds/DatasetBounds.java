@@ -27,12 +27,12 @@ final class DatasetBounds {
 				op -> elements(op) * bytesOfAnElement(op));
 	}
 
-	/** -1 lets TensorFlow choose, but -2 asks for the whole of a dataset that may be endless. */
+	/**
+	 * -1 lets TensorFlow choose, but -2 asks for the whole of a dataset that may be
+	 * endless.
+	 */
 	private static double elements(BoundedCall op) {
-		String name = COUNTS.stream()
-			.filter(op::has)
-			.findFirst()
-			.orElseThrow();
+		String name = COUNTS.stream().filter(op::has).findFirst().orElseThrow();
 		op.requireWithin(name, -1, Double.MAX_VALUE);
 		return op.in(name).number(0);
 	}
@@ -42,11 +42,13 @@ final class DatasetBounds {
 		List<TensorShapeProto> shapes = op.attribute("output_shapes").getList().getShapeList();
 		double bytes = 0;
 		for (int i = 0; i < shapes.size(); i++) {
-			double values = product(shapes.get(i).getDimList().stream().mapToDouble(dim -> (double) dim.getSize()).toArray());
+			double values = product(
+					shapes.get(i).getDimList().stream().mapToDouble(dim -> (double) dim.getSize()).toArray());
 			if (op.has("padded_shapes")) {
 				values = Math.max(values, product(op.perAxis(op.list("padded_shapes").get(i), "padded_shapes")));
 			}
-			bytes += HOLDER_BYTES + values * BoundedOp.bytesOf(op.attribute(op.has("padded_shapes") ? "Toutput_types" : "output_types").getList().getType(i));
+			bytes += HOLDER_BYTES + values * BoundedOp
+				.bytesOf(op.attribute(op.has("padded_shapes") ? "Toutput_types" : "output_types").getList().getType(i));
 		}
 		return bytes;
 	}

@@ -153,7 +153,8 @@ final class DenseBounds {
 		table.add(READS, "KmeansPlusPlusInitialization", op -> {
 			op.requireWithin("points", -1e15, 1e15);
 			op.requireWithin("num_retries_per_sample", -1, 1000);
-			op.require(op.size("num_to_sample") <= differentRows(op.in("points")), "got too few different rows in", "points");
+			op.require(op.size("num_to_sample") <= differentRows(op.in("points")), "got too few different rows in",
+					"points");
 			return 0;
 		});
 	}

@@ -141,8 +141,7 @@ final class TensorFlowLog {
 	 */
 	private static Pointer newSink() {
 		Pointer doNothing = function(FRAMEWORK, "_ZN3tsl9TFLogSink12WaitTillSentEv");
-		Pointer send = LastingCallbacks.of(arguments -> readTsl((Pointer) arguments[1]), Pointer.class,
-				Pointer.class);
+		Pointer send = LastingCallbacks.of(arguments -> readTsl((Pointer) arguments[1]), Pointer.class, Pointer.class);
 		Pointer sink = new Pointer(Native.malloc(5L * Native.POINTER_SIZE));
 		Pointer[] words = { sink.share(Native.POINTER_SIZE), doNothing, doNothing, send, doNothing };
 		sink.write(0, words, 0, words.length);
