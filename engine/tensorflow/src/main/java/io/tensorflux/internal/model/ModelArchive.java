@@ -1,5 +1,6 @@
 package io.tensorflux.internal.model;
 
+import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -18,6 +19,7 @@ import java.util.zip.GZIPInputStream;
 import org.apache.commons.compress.archivers.ArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import org.apache.commons.compress.archivers.tar.TarConstants;
 import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
 import org.apache.commons.compress.archivers.zip.ZipFile;
 import org.apache.commons.io.IOUtils;
@@ -120,14 +122,22 @@ record ModelArchive(Path location, @Nullable ScratchFolder temporary) implements
 			}
 			return;
 		}
+		// A store that keeps the archive with the gzip encoding sends it inflated.
 		try (InputStream file = Files.newInputStream(this.location);
-				InputStream inflated = new GZIPInputStream(file, 1 << 16);
+				InputStream inflated = isPlainTar() ? new BufferedInputStream(file) : new GZIPInputStream(file, 1 << 16);
 				TarArchiveInputStream tar = new TarArchiveInputStream(inflated, "UTF-8")) {
 			for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
 				room = write(entry, entry.isLink() || entry.isSymbolicLink(), tar, room, maxBytes);
 			}
 			// Read to the end, where gzip checks its checksum.
 			IOUtils.copyLarge(inflated, OutputStream.nullOutputStream(), 0, room);
+		}
+	}
+
+	private boolean isPlainTar() throws IOException {
+		try (InputStream file = Files.newInputStream(this.location)) {
+			byte[] header = file.readNBytes(TarConstants.DEFAULT_RCDSIZE);
+			return TarArchiveInputStream.matches(header, header.length);
 		}
 	}
 
