@@ -1,5 +1,6 @@
 package io.tensorflux.server;
 
+import java.io.ByteArrayInputStream;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -37,7 +38,7 @@ final class ModelConfigFile {
 
 	private static final System.Logger LOG = System.getLogger(TensorfluxServer.class.getName());
 
-	private final Optional<Path> file;
+	private final Optional<String> file;
 
 	private final long pollSeconds;
 
@@ -54,11 +55,10 @@ final class ModelConfigFile {
 	ModelConfigFile(Environment environment, ModelSources sources) {
 		this.sources = sources;
 		this.file = Optional.ofNullable(environment.getProperty(ServingFlags.CONFIG_FILE))
-			.filter(name -> !name.isBlank())
-			.map(Path::of);
+			.filter(name -> !name.isBlank());
 		this.pollSeconds = environment.getProperty(ServingFlags.CONFIG_POLL, Long.class, 0L);
-		this.text = this.file.map(ServingConfig::read).orElse("");
-		this.models = this.file.map(path -> ServingConfig.models(path, this.text)).orElse(Map.of());
+		this.text = this.file.map(this::read).orElse("");
+		this.models = this.file.map(path -> ServingConfig.models(shown(path), this.text)).orElse(Map.of());
 		Optional.ofNullable(environment.getProperty(ServingFlags.FLAGGED_MODEL)).ifPresent(this.flagged::add);
 	}
 
@@ -101,11 +101,22 @@ final class ModelConfigFile {
 				ServingConfig.options(model, repository.options(name)), false);
 	}
 
-	private void poll(ManagedRepository repository, Path path) {
+	private String read(String path) {
+		return ModelSources.isRemote(path)
+				? ServingConfig.read(shown(path), () -> new ByteArrayInputStream(this.sources.read(path)))
+				: ServingConfig.read(Path.of(path));
+	}
+
+	/** A URL may hold a password or a signature. */
+	private static String shown(String path) {
+		return ModelSources.isRemote(path) ? "of --" + ServingFlags.CONFIG_FILE : path;
+	}
+
+	private void poll(ManagedRepository repository, String path) {
 		String earlier = this.text;
-		this.text = ServingConfig.read(path);
+		this.text = read(path);
 		if (!this.text.equals(earlier)) {
-			follow(repository, ServingConfig.models(path, this.text))
+			follow(repository, ServingConfig.models(shown(path), this.text))
 				.forEach(failure -> LOG.log(Level.ERROR, failure.getMessage()));
 		}
 	}

@@ -20,6 +20,7 @@ import com.google.protobuf.Descriptors.FieldDescriptor.JavaType;
 import com.google.protobuf.Message;
 import com.google.protobuf.TextFormat;
 import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.function.IOSupplier;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.binding.spi.NameMatcher;
@@ -78,7 +79,11 @@ final class ServingConfig {
 	}
 
 	static String read(Path file) {
-		try (InputStream in = Files.newInputStream(file)) {
+		return read(file, () -> Files.newInputStream(file));
+	}
+
+	static String read(Object file, IOSupplier<InputStream> content) {
+		try (InputStream in = content.get()) {
 			return IOUtils.toString(Utf8.reader(in));
 		}
 		catch (IOException failure) {

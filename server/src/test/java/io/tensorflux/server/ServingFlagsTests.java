@@ -2,14 +2,18 @@ package io.tensorflux.server;
 
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
+import com.sun.net.httpserver.HttpServer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -89,6 +93,35 @@ class ServingFlagsTests {
 			.contains("--tensorflow_session_parallelism is not honoured", "batch_timeout_micros", "allowed_batch_sizes",
 					"enable_large_batch_splitting")
 			.doesNotContain("--model_name is not");
+	}
+
+	@Test
+	void aConfigFileInABucketIsFollowed() throws IOException {
+		AtomicReference<String> name = new AtomicReference<>("a");
+		HttpServer bucket = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+		bucket.createContext("/storage/v1/b/bucket/o/models.config", exchange -> {
+			try (exchange) {
+				exchange.sendResponseHeaders(200, 0);
+				exchange.getResponseBody()
+					.write("model_config_list { config { name: '%s' base_path: '../testdata/models/scalar_in' } }"
+						.formatted(name.get())
+						.getBytes(StandardCharsets.UTF_8));
+			}
+		});
+		bucket.start();
+		System.setProperty("STORAGE_EMULATOR_HOST", "127.0.0.1:" + bucket.getAddress().getPort());
+		try (ConfigurableApplicationContext beans = start("--model_config_file=gs://bucket/models.config",
+				"--model_config_file_poll_wait_seconds=1", "--tensorflux.repository.remember-live=false",
+				"--tensorflux.storage.cache-path=" + this.folder)) {
+			ModelRepository repository = beans.getBean(ModelRepository.class);
+			assertThat(served(repository)).isEqualTo("a[1]");
+			name.set("b");
+			await().until(() -> served(repository).equals("b[1]"));
+		}
+		finally {
+			System.clearProperty("STORAGE_EMULATOR_HOST");
+			bucket.stop(0);
+		}
 	}
 
 	@Test

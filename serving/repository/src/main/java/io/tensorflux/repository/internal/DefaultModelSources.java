@@ -35,6 +35,11 @@ public record DefaultModelSources(Function<String, Path> files,
 	}
 
 	@Override
+	public byte[] read(String location) {
+		return remote().read(location);
+	}
+
+	@Override
 	public void close() {
 		this.storage.ifPresent(ModelSources::close);
 	}

@@ -27,6 +27,13 @@ public interface ModelSources extends AutoCloseable {
 	/** Opens a place whose layout is {@code NAME/VERSION/}. */
 	RepositorySource repository(String location);
 
+	/**
+	 * Reads a small file at a remote location. While its store fails, this returns what
+	 * was last read, also by an earlier process.
+	 * @throws io.tensorflux.ModelLoadException if it has never been read
+	 */
+	byte[] read(String location);
+
 	@Override
 	void close();
 

@@ -28,7 +28,7 @@ final class BucketState implements ModelState {
 	/** Adding this note shows whether the credentials may write. */
 	private static final String PROBE = "writable";
 
-	private static final long MAX_NOTE_BYTES = 1 << 20;
+	private static final int MAX_NOTE_BYTES = 1 << 20;
 
 	private final ObjectStore store;
 
@@ -101,9 +101,9 @@ final class BucketState implements ModelState {
 		for (StoredObject object : objects) {
 			String name = object.key().startsWith(this.prefix) ? object.key().substring(this.prefix.length()) : "";
 			if (name.matches("\\w[\\w.-]*") && object.size() <= MAX_NOTE_BYTES && !gone.remove(name)) {
-				try (InputStream content = (object.size() > 0) ? this.store.read(object, 0, object.size())
+				try (InputStream content = (object.size() != 0) ? this.store.read(object, 0, object.size())
 						: InputStream.nullInputStream()) {
-					this.copy.add(name, IOUtils.toByteArray(content, object.size()));
+					this.copy.add(name, (object.size() < 0) ? content.readNBytes(MAX_NOTE_BYTES) : IOUtils.toByteArray(content, object.size()));
 				}
 			}
 		}

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 
 import org.apache.commons.io.IOUtils;
@@ -35,10 +36,11 @@ final class Downloader {
 	private Downloader() {
 	}
 
-	/** The room is how many bytes an object of unknown size may have. */
+	/** The room is how many bytes the version may have. */
 	static void download(ObjectStore store, StoredVersion version, Path folder, long room, ContextThreads threads)
 			throws IOException {
 		AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
+		AtomicLong spare = new AtomicLong(room - version.bytes());
 		List<Callable<Boolean>> parts = new ArrayList<>();
 		for (Map.Entry<String, StoredObject> entry : version.files().entrySet()) {
 			Path file = folder.resolve(entry.getKey());
@@ -47,8 +49,7 @@ final class Downloader {
 			StoredObject object = entry.getValue();
 			for (long from = 0; from < object.size() || (from == 0 && object.size() < 0); from += PART_BYTES) {
 				long start = from;
-				parts.add(() -> failure.get() == null && copy(store, object, file, start,
-						(object.size() < 0) ? room : Math.min(PART_BYTES, object.size() - start), failure));
+				parts.add(() -> failure.get() == null && copy(store, object, file, start, spare, failure));
 			}
 		}
 		try {
@@ -69,13 +70,15 @@ final class Downloader {
 		}
 	}
 
-	private static boolean copy(ObjectStore store, StoredObject object, Path file, long from, long length,
+	/** Objects of unknown size share the spare bytes. */
+	private static boolean copy(ObjectStore store, StoredObject object, Path file, long from, AtomicLong spare,
 			AtomicReference<@Nullable IOException> failure) {
+		long length = (object.size() < 0) ? Math.max(0, spare.get()) : Math.min(PART_BYTES, object.size() - from);
 		try (InputStream in = store.read(object, from, length);
 				FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
 			long copied = IOUtils.copyLarge(in, Channels.newOutputStream(channel.position(from)), 0, length,
 					new byte[1 << 16]);
-			if (in.read() >= 0) {
+			if (in.read() >= 0 || (object.size() < 0 && spare.addAndGet(-copied) < 0)) {
 				throw new IOException((object.size() < 0) ? "it is larger than tensorflux.storage.cache-size allows"
 						: "the store sent more than was asked for");
 			}

@@ -25,11 +25,12 @@ import com.google.api.services.storage.model.StorageObject;
 import com.google.auth.http.HttpCredentialsAdapter;
 import com.google.auth.oauth2.GoogleCredentials;
 import org.apache.commons.io.FileUtils;
+import org.apache.commons.io.function.IOSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A prefix in a bucket of Google Cloud Storage, with the application's default
- * credentials, or with none in an emulator.
+ * credentials. Without any it can still read a public bucket, or an emulator.
  */
 final class GoogleStore implements ObjectStore {
 
@@ -37,15 +38,26 @@ final class GoogleStore implements ObjectStore {
 
 	private final StoreLocation location;
 
-	/** Made at the first request, so that credentials may arrive after start-up. */
-	private @Nullable Storage client;
+	private final IOSupplier<HttpRequestInitializer> credentials;
+
+	/** Kept once there are credentials, which may arrive after start-up. */
+	private volatile @Nullable Storage client;
 
 	GoogleStore(StoreLocation location) {
+		this(location, GoogleStore::defaultCredentials);
+	}
+
+	GoogleStore(StoreLocation location, IOSupplier<HttpRequestInitializer> credentials) {
 		// This fails at once if the SDK is missing.
 		Stream.of(Storage.class, GoogleCredentials.class).forEach(Objects::requireNonNull);
 		this.location = location;
+		this.credentials = credentials;
 	}
 
+	/**
+	 * An object with the gzip encoding arrives unpacked, while the store gives the size
+	 * and the checksum of its packed bytes. So its size counts as unknown.
+	 */
 	@Override
 	public List<StoredObject> list() throws IOException {
 		Storage.Objects.List request = objects().list(this.location.host()).setPrefix(this.location.listed());
@@ -54,7 +66,7 @@ final class GoogleStore implements ObjectStore {
 			com.google.api.services.storage.model.Objects page = call(request::execute);
 			Objects.requireNonNullElse(page.getItems(), List.<StorageObject>of())
 				.forEach(object -> found.add(new StoredObject(
-						object.getName().substring(this.location.prefix().length()), object.getSize().longValue(),
+						object.getName().substring(this.location.prefix().length()), "gzip".equalsIgnoreCase(object.getContentEncoding()) ? -1 : object.getSize().longValue(),
 						String.valueOf(object.getGeneration()), Objects.toString(object.getCrc32c(), ""),
 						Instant.ofEpochMilli((object.getUpdated() != null) ? object.getUpdated().getValue() : 0))));
 			request.setPageToken(page.getNextPageToken());
@@ -67,9 +79,26 @@ final class GoogleStore implements ObjectStore {
 	public InputStream read(StoredObject object, long from, long length) throws IOException {
 		Storage.Objects.Get request = objects().get(this.location.host(), this.location.prefix() + object.key())
 			.setIfGenerationMatch(Long.valueOf(object.revision()));
-		request.getRequestHeaders().setRange("bytes=" + from + "-" + (from + length - 1));
+		if (object.size() >= 0) {
+			request.getRequestHeaders().setRange("bytes=" + from + "-" + (from + length - 1));
+		}
+		return content(request);
+	}
+
+	@Override
+	public InputStream readNamed() throws IOException {
+		return content(objects().get(this.location.host(), this.location.path()));
+	}
+
+	private InputStream content(Storage.Objects.Get request) throws IOException {
 		request.set("alt", "media");
 		return call(() -> request.executeUnparsed().getContent());
+	}
+
+	/** What was packed has passed gzip's own checksum while it was read. */
+	@Override
+	public boolean matches(StoredObject object, Path file) throws IOException {
+		return object.size() < 0 || ObjectStore.super.matches(object, file);
 	}
 
 	@Override
@@ -79,14 +108,15 @@ final class GoogleStore implements ObjectStore {
 
 	@Override
 	public boolean create(String key, Path file) throws IOException {
-		Storage.Objects.Insert request = objects()
-			.insert(this.location.host(), new StorageObject().setCrc32c(checksum(file)),
-					new FileContent("application/octet-stream", file.toFile()))
-			.setName(this.location.prefix() + key)
-			.setIfGenerationMatch(0L);
-		request.setDisableGZipContent(true);
-		request.getMediaHttpUploader().setDirectUploadEnabled(true);
+		StorageObject object = new StorageObject().setCrc32c(checksum(file));
 		return call(() -> {
+			// An upload can be executed only once, so each attempt has its own.
+			Storage.Objects.Insert request = objects()
+				.insert(this.location.host(), object, new FileContent("application/octet-stream", file.toFile()))
+				.setName(this.location.prefix() + key)
+				.setIfGenerationMatch(0L);
+			request.setDisableGZipContent(true);
+			request.getMediaHttpUploader().setDirectUploadEnabled(true);
 			try {
 				request.execute();
 				return true;
@@ -100,27 +130,31 @@ final class GoogleStore implements ObjectStore {
 		});
 	}
 
-	private synchronized Storage.Objects objects() throws IOException {
-		if (this.client == null) {
-			String emulator = System.getProperty(EMULATOR, System.getenv(EMULATOR));
-			Storage.Builder builder = new Storage.Builder(new NetHttpTransport(), GsonFactory.getDefaultInstance(),
-					(emulator != null) ? null : credentials());
-			if (emulator != null) {
-				builder.setRootUrl(emulator.contains("://") ? emulator : "http://" + emulator);
-			}
-			this.client = builder.setApplicationName("tensorflux").build();
+	private synchronized Storage.Objects objects() {
+		try {
+			Storage known = (this.client != null) ? this.client : connect(this.credentials.get());
+			this.client = known;
+			return known.objects();
 		}
-		return this.client.objects();
+		catch (IOException noCredentials) {
+			return connect(null).objects();
+		}
 	}
 
-	private static HttpRequestInitializer credentials() throws IOException {
-		try {
-			return new HttpCredentialsAdapter(
-					GoogleCredentials.getApplicationDefault().createScoped(StorageScopes.DEVSTORAGE_READ_WRITE));
+	private static Storage connect(@Nullable HttpRequestInitializer credentials) {
+		Storage.Builder builder = new Storage.Builder(new NetHttpTransport(), GsonFactory.getDefaultInstance(),
+				credentials);
+		ObjectStore.setting(EMULATOR).ifPresent(host -> builder.setRootUrl(host.contains("://") ? host : "http://" + host));
+		return builder.setApplicationName("tensorflux").build();
+	}
+
+	private static HttpRequestInitializer defaultCredentials() throws IOException {
+		if (ObjectStore.setting(EMULATOR).isPresent()) {
+			return request -> {
+			};
 		}
-		catch (IOException none) {
-			throw new IOException("no Google credentials were found");
-		}
+		return new HttpCredentialsAdapter(
+				GoogleCredentials.getApplicationDefault().createScoped(StorageScopes.DEVSTORAGE_READ_WRITE));
 	}
 
 	private static String checksum(Path file) throws IOException {
@@ -130,16 +164,21 @@ final class GoogleStore implements ObjectStore {
 				.array());
 	}
 
-	private static <T> T call(Callable<T> request) throws IOException {
-		try {
-			return request.call();
-		}
-		catch (HttpResponseException refused) {
-			throw new IOException("Google Cloud Storage answered " + refused.getStatusCode());
-		}
-		catch (Exception failure) {
-			throw new IOException("Google Cloud Storage could not be reached: " + ObjectStore.kind(failure));
-		}
+	private <T> T call(Callable<T> request) throws IOException {
+		return Retries.run(() -> {
+			try {
+				return request.call();
+			}
+			catch (HttpResponseException refused) {
+				int status = refused.getStatusCode();
+				boolean denied = status == HttpURLConnection.HTTP_UNAUTHORIZED || status == HttpURLConnection.HTTP_FORBIDDEN;
+				throw Retries.refusal(status, "Google Cloud Storage answered " + status
+						+ ((denied && this.client == null) ? ", and no Google credentials were found" : ""));
+			}
+			catch (Exception failure) {
+				throw Retries.unreachable("Google Cloud Storage", failure);
+			}
+		});
 	}
 
 }

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 
 import org.apache.commons.lang3.exception.ExceptionUtils;
 
@@ -40,6 +41,13 @@ interface ObjectStore extends AutoCloseable {
 		}
 	}
 
+	/** Returns a system property, or else the environment variable of that name. */
+	static Optional<String> setting(String name) {
+		return Optional.ofNullable(System.getProperty(name, System.getenv(name)))
+			.map(String::strip)
+			.filter(value -> !value.isEmpty());
+	}
+
 	/** Returns the type of the innermost cause, such as {@code ConnectException}. */
 	static String kind(Throwable failure) {
 		return ExceptionUtils.getRootCause(failure).getClass().getSimpleName();
@@ -65,9 +73,12 @@ interface ObjectStore extends AutoCloseable {
 
 	/**
 	 * Reads from a position up to a length. It fails if the object has been replaced
-	 * since it was listed.
+	 * since it was listed. An object of unknown size is read whole.
 	 */
 	InputStream read(StoredObject object, long from, long length) throws IOException;
+
+	/** Reads the one object that the location itself names, without a listing. */
+	InputStream readNamed() throws IOException;
 
 	/**
 	 * Tells whether the object has a checksum, and a file has the same. It asks no

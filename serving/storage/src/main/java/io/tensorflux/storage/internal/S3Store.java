@@ -8,24 +8,15 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 import org.apache.commons.codec.digest.DigestUtils;
-import software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
-import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
-import software.amazon.awssdk.core.exception.SdkClientException;
 import software.amazon.awssdk.core.exception.SdkException;
-import software.amazon.awssdk.regions.Region;
-import software.amazon.awssdk.regions.providers.DefaultAwsRegionProviderChain;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 import software.amazon.awssdk.services.s3.model.S3Exception;
 
-/**
- * A prefix in an S3 bucket. The SDK finds the credentials, the region and the endpoint
- * where it usually does.
- */
+/** A prefix in an S3 bucket. */
 final class S3Store implements ObjectStore {
 
 	private final StoreLocation location;
@@ -34,18 +25,7 @@ final class S3Store implements ObjectStore {
 
 	S3Store(StoreLocation location) {
 		this.location = location;
-		// Stores other than Amazon's seldom have a host name for each bucket.
-		boolean ownEndpoint = Stream
-			.of(System.getenv("AWS_ENDPOINT_URL"), System.getenv("AWS_ENDPOINT_URL_S3"),
-					System.getProperty("aws.endpointUrl"), System.getProperty("aws.endpointUrlS3"))
-			.anyMatch(Objects::nonNull);
-		this.client = S3Client.builder()
-			.region(region())
-			.crossRegionAccessEnabled(!ownEndpoint)
-			.forcePathStyle(ownEndpoint)
-			.credentialsProvider(DefaultCredentialsProvider.builder().build())
-			.requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
-			.build();
+		this.client = S3Clients.create();
 	}
 
 	@Override
@@ -67,6 +47,11 @@ final class S3Store implements ObjectStore {
 			.key(this.location.prefix() + object.key())
 			.ifMatch(object.revision())
 			.range("bytes=" + from + "-" + (from + length - 1))));
+	}
+
+	@Override
+	public InputStream readNamed() throws IOException {
+		return call(() -> this.client.getObject(request -> request.bucket(this.location.host()).key(this.location.path())));
 	}
 
 	@Override
@@ -101,8 +86,7 @@ final class S3Store implements ObjectStore {
 				return true;
 			}
 			catch (S3Exception refused) {
-				if (refused.statusCode() != HttpURLConnection.HTTP_PRECON_FAILED
-						&& refused.statusCode() != HttpURLConnection.HTTP_CONFLICT) {
+				if (refused.statusCode() != HttpURLConnection.HTTP_PRECON_FAILED) {
 					throw refused;
 				}
 				return false;
@@ -115,24 +99,21 @@ final class S3Store implements ObjectStore {
 		this.client.close();
 	}
 
-	/** If no region is configured, the first reply says where the bucket is. */
-	private static Region region() {
-		try {
-			return new DefaultAwsRegionProviderChain().getRegion();
-		}
-		catch (SdkClientException none) {
-			return Region.US_EAST_1;
-		}
+	private static <T> T call(Supplier<T> request) throws IOException {
+		return Retries.run(() -> callOnce(request));
 	}
 
 	/** A store's message may repeat a key or a token, so only its code is passed on. */
-	private static <T> T call(Supplier<T> request) throws IOException {
+	private static <T> T callOnce(Supplier<T> request) throws IOException {
 		try {
 			return request.get();
 		}
 		catch (AwsServiceException refused) {
-			throw new IOException("S3 answered " + refused.statusCode() + " "
-					+ Objects.toString(refused.awsErrorDetails().errorCode(), ""));
+			String message = "S3 answered " + refused.statusCode() + " "
+					+ Objects.toString(refused.awsErrorDetails().errorCode(), "");
+			// The SDK has repeated the request after any other fault that may pass.
+			throw (refused.statusCode() == HttpURLConnection.HTTP_CONFLICT)
+					? Retries.refusal(refused.statusCode(), message) : new IOException(message);
 		}
 		catch (SdkException failure) {
 			throw new IOException(String.valueOf(failure.getMessage()).startsWith("Unable to load credentials")

@@ -17,6 +17,7 @@ public final class StorageProvider implements RemoteStorage {
 	public ModelSources open(StorageOptions options) {
 		VersionCache cache = new VersionCache(options.cache(), options.cacheBytes());
 		Map<List<Object>, WatchedLocation> opened = new ConcurrentHashMap<>();
+		Map<String, StoredFile> files = new ConcurrentHashMap<>();
 		return new ModelSources() {
 
 			@Override
@@ -30,7 +31,13 @@ public final class StorageProvider implements RemoteStorage {
 			}
 
 			@Override
+			public byte[] read(String location) {
+				return files.computeIfAbsent(location, text -> new StoredFile(StoreLocation.parse(text), cache)).read();
+			}
+
+			@Override
 			public void close() {
+				files.values().forEach(file -> file.store.close());
 				opened.values().forEach(location -> location.store.close());
 			}
 

@@ -46,6 +46,10 @@ record StoreLocation(String text, String scheme, String host, String path) {
 		return this.path.substring(this.path.lastIndexOf('/') + 1);
 	}
 
+	boolean isWeb() {
+		return this.scheme.startsWith("http");
+	}
+
 	boolean isArchive() {
 		return ModelFolders.isArchiveName(this.path);
 	}

@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 
 import io.tensorflux.TfException;
 import io.tensorflux.spi.ModelPublisher;
+import io.tensorflux.storage.internal.ObjectStore.StoredObject;
 import io.tensorflux.support.ModelFolders;
 
 /**
@@ -40,9 +41,7 @@ public final class StorePublisher implements ModelPublisher {
 				version++;
 			}
 			for (Path file : files) {
-				// A request that the SDK repeats may find its own object there.
-				store.create(version + "/" + savedModel.relativize(file).toString().replace(File.separatorChar, '/'),
-						file);
+				upload(store, version + "/" + savedModel.relativize(file).toString().replace(File.separatorChar, '/'), file);
 			}
 			return URI.create(address.toString().replaceFirst("/*$", "/") + version);
 		}
@@ -51,6 +50,19 @@ public final class StorePublisher implements ModelPublisher {
 			throw new TfException(reason.code(), reason.problem(),
 					"Check the location, the credentials and the network.");
 		}
+	}
+
+	/** A request that is repeated may find its own object there, but no other will do. */
+	private static void upload(ObjectStore store, String key, Path file) throws IOException {
+		if (store.create(key, file)) {
+			return;
+		}
+		for (StoredObject found : store.list()) {
+			if (found.key().equals(key) && found.size() == Files.size(file) && store.matches(found, file)) {
+				return;
+			}
+		}
+		throw new IOException("another writer has taken " + key);
 	}
 
 }

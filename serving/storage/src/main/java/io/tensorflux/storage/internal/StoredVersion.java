@@ -40,7 +40,7 @@ record StoredVersion(String model, long number, String digest, String fingerprin
 			List<String> parts = List.of(object.key().split("/", -1));
 			int start = repository ? 1 : 0;
 			if (parts.size() <= start || parts.stream().anyMatch(StoredVersion::isUnusable)
-					|| (location.isArchive() && object.size() >= 0 && !object.key().equals(location.name()))) {
+					|| (location.isArchive() && !location.isWeb() && !object.key().equals(location.name()))) {
 				continue;
 			}
 			String first = parts.get(start);

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.StringReader;
 import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,6 +21,7 @@ import java.util.Objects;
 import java.util.Properties;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import org.apache.commons.io.FileUtils;
@@ -112,8 +114,12 @@ final class VersionCache {
 	}
 
 	private void replace(Path file, List<String> lines) throws IOException {
+		replace(file, lines.stream().map(line -> line + "\n").collect(Collectors.joining()).getBytes(StandardCharsets.UTF_8));
+	}
+
+	void replace(Path file, byte[] content) throws IOException {
 		try (ScratchFolder draft = ScratchFolder.draft(this.root, DRAFT)) {
-			Files.move(Files.write(draft.path().resolve("lines"), lines), file, StandardCopyOption.ATOMIC_MOVE);
+			Files.move(Files.write(draft.path().resolve("content"), content), file, StandardCopyOption.ATOMIC_MOVE);
 		}
 	}
 
@@ -136,6 +142,11 @@ final class VersionCache {
 		catch (IOException | UncheckedIOException | IllegalArgumentException none) {
 			return List.of();
 		}
+	}
+
+	/** Returns the file for the copy of a single object. */
+	Path copy(StoreLocation location) {
+		return this.root.resolve(StoredVersion.shortDigest(location.text()) + ".object-v1");
 	}
 
 	/** Returns the folder for the copy of a model's notes. */

@@ -66,7 +66,7 @@ final class WatchedLocation implements RepositorySource {
 	private volatile Listing listing;
 
 	WatchedLocation(StoreLocation location, boolean repository, StorageOptions options, VersionCache cache) {
-		if (repository && location.scheme().startsWith("http")) {
+		if (repository && location.isWeb()) {
 			throw new ConfigurationException(
 					"The repository " + location + " is a web address, which cannot be listed.",
 					"Give it as one model's location, or use s3:// or gs://.");
@@ -198,7 +198,7 @@ final class WatchedLocation implements RepositorySource {
 
 	/** The listing of an archive's address would not show objects beside it. */
 	private Optional<ModelState> state(String model) {
-		if (this.location.isArchive() || this.location.scheme().startsWith("http")) {
+		if (this.location.isArchive() || this.location.isWeb()) {
 			return Optional.empty();
 		}
 		return Optional.of(this.states.computeIfAbsent((model.isEmpty() ? "" : model + "/") + ModelState.FOLDER + "/",

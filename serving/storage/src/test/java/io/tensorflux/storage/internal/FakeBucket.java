@@ -1,5 +1,6 @@
 package io.tensorflux.storage.internal;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -18,14 +19,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
+import java.util.zip.GZIPOutputStream;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import com.sun.net.httpserver.HttpsServer;
 
 /**
  * One bucket on loopback that answers as S3, Google Cloud Storage and a web server
@@ -39,16 +45,27 @@ final class FakeBucket implements AutoCloseable {
 
 	final List<String> written = new CopyOnWriteArrayList<>();
 
+	/** The keys whose objects are stored with the gzip encoding. */
+	final Set<String> packed = ConcurrentHashMap.newKeySet();
+
 	volatile Fault fault = Fault.NONE;
+
+	/** Gives the status with which a request's method and address are refused, or zero. */
+	volatile ToIntFunction<String> refusals = request -> 0;
 
 	static {
 		// Otherwise each reply waits 40 ms for the client to acknowledge its headers.
 		System.setProperty("sun.net.httpserver.nodelay", "true");
 	}
 
-	private final HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+	private final HttpServer server;
 
 	FakeBucket() throws IOException {
+		this(HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0));
+	}
+
+	FakeBucket(HttpServer server) {
+		this.server = server;
 		this.server.createContext("/", exchange -> {
 			try (exchange) {
 				answer(exchange);
@@ -58,7 +75,7 @@ final class FakeBucket implements AutoCloseable {
 	}
 
 	String url() {
-		return "http://127.0.0.1:" + this.server.getAddress().getPort();
+		return ((this.server instanceof HttpsServer) ? "https" : "http") + "://127.0.0.1:" + this.server.getAddress().getPort();
 	}
 
 	void upload(String prefix, Path folder) throws IOException {
@@ -67,6 +84,15 @@ final class FakeBucket implements AutoCloseable {
 				this.objects.put(prefix + "/" + folder.relativize(file), Files.readAllBytes(file));
 			}
 		}
+	}
+
+	void pack(String key) throws IOException {
+		ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+		try (GZIPOutputStream gzip = new GZIPOutputStream(bytes)) {
+			gzip.write(this.objects.get(key));
+		}
+		this.objects.put(key, bytes.toByteArray());
+		this.packed.add(key);
 	}
 
 	@Override
@@ -83,7 +109,11 @@ final class FakeBucket implements AutoCloseable {
 		boolean google = path.contains("/storage/v1/");
 		String key = path.replaceFirst(google ? ".*/b/bucket/o/?" : "/bucket/?", "");
 		byte[] body = exchange.getRequestBody().readAllBytes();
-		if (this.fault == Fault.EXPIRED || this.fault == Fault.UNAVAILABLE
+		int refusal = this.refusals.applyAsInt(exchange.getRequestMethod() + " " + exchange.getRequestURI());
+		if (refusal != 0) {
+			send(exchange, refusal, "<Error><Code>Refused</Code></Error>");
+		}
+		else if (this.fault == Fault.EXPIRED || this.fault == Fault.UNAVAILABLE
 				|| (this.fault == Fault.READ_ONLY && !exchange.getRequestMethod().equals("GET"))) {
 			send(exchange, (this.fault == Fault.UNAVAILABLE) ? 503 : 403,
 					"<Error><Code>ExpiredToken</Code><Message>" + SECRET + "</Message></Error>");
@@ -96,6 +126,9 @@ final class FakeBucket implements AutoCloseable {
 					query.getOrDefault(google ? "pageToken" : "continuation-token", ""), google);
 		}
 		else {
+			if (this.packed.contains(key)) {
+				exchange.getResponseHeaders().add("Content-Encoding", "gzip");
+			}
 			read(exchange, this.objects.get(key));
 		}
 	}
@@ -126,9 +159,9 @@ final class FakeBucket implements AutoCloseable {
 		String next = (page.size() == 2) ? page.get(1).getKey() : null;
 		String items = page.stream()
 			.map(object -> google
-					? "{\"name\":\"%s\",\"size\":\"%s\",\"generation\":\"%s\",\"crc32c\":\"%s\"}".formatted(
+					? "{\"name\":\"%s\",\"size\":\"%s\",\"generation\":\"%s\",\"crc32c\":\"%s\"%s}".formatted(
 							object.getKey(), object.getValue().length, Math.abs(Arrays.hashCode(object.getValue())),
-							crc32c(object.getValue()))
+							crc32c(object.getValue()), this.packed.contains(object.getKey()) ? ",\"contentEncoding\":\"gzip\"" : "")
 					: "<Contents><Key>%s</Key><Size>%s</Size><ETag>\"%s\"</ETag><LastModified>%s</LastModified></Contents>"
 						.formatted(object.getKey(), object.getValue().length, digest("MD5", object.getValue()),
 								Instant.now()))

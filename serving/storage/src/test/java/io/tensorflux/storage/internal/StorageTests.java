@@ -10,12 +10,19 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.apache.commons.io.FileUtils;
+import org.apache.commons.io.function.Uncheck;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -317,6 +324,116 @@ class StorageTests {
 			.hasMessageContaining("ftp://host/m has an unknown scheme");
 	}
 
+	@ParameterizedTest
+	@CsvSource({ "s3, 409", "gs, 409", "gs, 503" })
+	void aWriteThatIsRefusedForAWhileIsRepeated(String scheme, int status) {
+		AtomicInteger tries = new AtomicInteger();
+		this.bucket.refusals = request -> (request.contains("variables.data") && tries.incrementAndGet() < 3) ? status : 0;
+		assertThat(export(scheme, 2)).hasPath("/models/m/1");
+		assertThat(answer(start(scheme + "://bucket/models"))).isEqualTo(2);
+	}
+
+	@Test
+	void anExportWhoseWeightsAreAlwaysRefusedFails() {
+		this.bucket.refusals = request -> request.contains("variables.data") ? 409 : 0;
+		assertThatThrownBy(() -> export("s3", 2)).hasMessageContaining("409");
+		assertThat(this.bucket.objects).doesNotContainKey("models/m/1/saved_model.pb");
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "s3", "gs" })
+	void anExportAcceptsItsOwnObjectInItsWayAndNoOther(String scheme) {
+		URI address = URI.create(scheme + "://bucket/models/m");
+		Map<String, byte[]> arriving = new ConcurrentHashMap<>();
+		this.bucket.refusals = request -> {
+			if (request.contains("tensorflux-export")) {
+				this.bucket.objects.putAll(arriving);
+			}
+			return 0;
+		};
+		arriving.put("models/m/1/saved_model.pb", new byte[] { 1 });
+		assertThat(publish(address, 1)).hasPath("/models/m/1");
+		arriving.put("models/m/2/saved_model.pb", new byte[] { 1 });
+		assertThatThrownBy(() -> publish(address, 2)).hasMessageContaining("another writer has taken 2/saved_model.pb");
+	}
+
+	@ParameterizedTest
+	@CsvSource({ "gs, 408", "gs, 429", "gs, 500", "gs, 503", "s3, 503" })
+	void eachListingAndReadIsRepeatedAfterAPassingFault(String scheme, int status) {
+		System.clearProperty("aws.maxAttempts");
+		export(scheme, 2);
+		Set<String> seen = ConcurrentHashMap.newKeySet();
+		this.bucket.refusals = request -> seen.add(request) ? status : 0;
+		assertThat(answer(start(scheme + "://bucket/models"))).isEqualTo(2);
+	}
+
+	@Test
+	void aPublicBucketNeedsNoCredentialsAndAPrivateOneTakesThemOnceTheyArrive() throws IOException {
+		this.bucket.objects.put("m/a", new byte[] { 7 });
+		AtomicBoolean arrived = new AtomicBoolean();
+		ObjectStore store = new GoogleStore(StoreLocation.parse("gs://bucket/m"), () -> {
+			if (!arrived.get()) {
+				throw new IOException("none");
+			}
+			return request -> request.setInterceptor(sent -> sent.getUrl().set("signed", "yes"));
+		});
+		assertThat(store.read(store.list().get(0), 0, 1)).hasBinaryContent(new byte[] { 7 });
+		this.bucket.refusals = request -> request.contains("signed") ? 0 : 401;
+		assertThatThrownBy(store::list).hasMessageContainingAll("401", "no Google credentials");
+		arrived.set(true);
+		assertThat(store.list()).hasSize(1);
+	}
+
+	@Test
+	void objectsWithTheGzipEncodingAreUnpackedCheckedAndBounded() throws Exception {
+		export("gs", 2);
+		this.bucket.objects.put("models/m/1/assets/large", new byte[1 << 20]);
+		for (String key : this.bucket.objects.keySet()) {
+			this.bucket.pack(key);
+		}
+		this.cacheBytes = 1 << 20;
+		assertThat(start("gs://bucket/models").storageFaults().toString()).contains("cache-size");
+		stop();
+		this.cacheBytes = 2 << 20;
+		this.bucket.fault = FakeBucket.Fault.CORRUPT;
+		ManagedRepository repository = start("gs://bucket/models");
+		assertThat(repository.models()).isEmpty();
+		this.bucket.fault = FakeBucket.Fault.NONE;
+		await().ignoreExceptions().until(() -> answer(repository) == 2);
+	}
+
+	/** Such an archive arrives as a plain tar file. Its names start as a hub's do. */
+	@Test
+	void anArchiveWhoseOwnGzipIsItsEncodingIsServed() throws IOException {
+		ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+		try (TarArchiveOutputStream tar = new TarArchiveOutputStream(bytes); Stream<Path> files = Files.walk(TEXT_EMBED)) {
+			for (Path file : files.toList()) {
+				tar.putArchiveEntry(new TarArchiveEntry(file, "./" + TEXT_EMBED.relativize(file)));
+				tar.write(Files.isDirectory(file) ? new byte[0] : Files.readAllBytes(file));
+				tar.closeArchiveEntry();
+			}
+		}
+		this.bucket.objects.put("m/3.tar.gz", bytes.toByteArray());
+		this.bucket.pack("m/3.tar.gz");
+		ManagedRepository repository = repository();
+		assertThat(repository.serve("m", sources().model("gs://bucket/m/3.tar.gz"), ModelOptions.DEFAULTS, false)).isEmpty();
+		assertThat(repository.model("m").versions().get(0).version()).isEqualTo(3);
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "s3", "gs" })
+	void aSingleFileIsReadAfreshAndOutlastsAnOutage(String scheme) {
+		String location = scheme + "://bucket/conf/models.config";
+		ModelSources sources = sources();
+		assertThatThrownBy(() -> sources.read(location)).hasMessageContainingAll(location, "404");
+		for (byte content : new byte[] { 1, 2 }) {
+			this.bucket.objects.put("conf/models.config", new byte[] { content });
+			assertThat(sources.read(location)).containsExactly(content);
+		}
+		this.bucket.fault = FakeBucket.Fault.EXPIRED;
+		assertThat(sources().read(location)).containsExactly(2);
+	}
+
 	/** CI names a real S3 server on loopback. */
 	@Test
 	@EnabledIfEnvironmentVariable(named = "TEST_S3_ENDPOINT", matches = "http://127\\.0\\.0\\.1:\\d+")
@@ -359,6 +476,12 @@ class StorageTests {
 				this.context.define("times" + factor)
 					.input("x", DType.FLOAT32, -1)
 					.body((tf, in) -> tf.math.mul(in.<TFloat32>get(0), weight.read(tf))));
+	}
+
+	private URI publish(URI address, int content) {
+		Path graph = this.scratch.resolve("export/saved_model.pb");
+		Uncheck.run(() -> FileUtils.writeByteArrayToFile(graph.toFile(), new byte[] { (byte) content }));
+		return new StorePublisher().publish(graph.getParent(), address);
 	}
 
 	private static float answer(ModelRepository repository) {
