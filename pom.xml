@@ -70,6 +70,7 @@
 		<!-- ELK needs it, but does not declare it. -->
 		<xbase.version>2.37.0</xbase.version>
 		<error-prone.version>2.42.0</error-prone.version>
+		<avro.version>1.12.1</avro.version>
 		<aws-sdk.version>2.59.7</aws-sdk.version>
 		<google-storage.version>v1-rev20260524-2.0.0</google-storage.version>
 		<google-auth.version>1.58.0</google-auth.version>

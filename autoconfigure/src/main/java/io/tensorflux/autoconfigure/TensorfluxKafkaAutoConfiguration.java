@@ -48,7 +48,7 @@ public final class TensorfluxKafkaAutoConfiguration {
 			return new PipelineOptions(entry.getKey(), Objects.toString(given.model(), ""), given.signature(),
 					Objects.toString(given.from(), ""), Objects.toString(given.to(), ""), given.deadLetter(),
 					given.exactlyOnce(), !isolationIsChosen, given.concurrency(),
-					given.missing() == TensorfluxProperties.MissingNumber.NAN);
+					given.missing() == TensorfluxProperties.MissingNumber.NAN, given.transactionIdPrefix());
 		}).toList(), context, catalog, consumers, producers);
 	}
 

@@ -330,10 +330,13 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 * @param exactlyOnce Whether answers and offsets are committed in one transaction.
 	 * @param concurrency Consumers in this process.
 	 * @param missing What a null for a float input means.
+	 * @param transactionIdPrefix What the transactional ids start with. By default
+	 * tensorflux-NAME-, after spring.kafka.producer.transaction-id-prefix.
 	 */
 	record Pipeline(@Nullable String model, @DefaultValue("serving_default") String signature, @Nullable String from,
 			@Nullable String to, @Nullable String deadLetter, @DefaultValue("false") boolean exactlyOnce,
-			@DefaultValue("1") int concurrency, @DefaultValue("refuse") MissingNumber missing) {
+			@DefaultValue("1") int concurrency, @DefaultValue("refuse") MissingNumber missing,
+			@Nullable String transactionIdPrefix) {
 	}
 
 	/** What a null for a float input means. */

@@ -18,4 +18,12 @@ class PipelinePropertiesTests {
 		assertThat(pipelines.get("imputing").missing()).isEqualTo(TensorfluxProperties.MissingNumber.NAN);
 	}
 
+	@Test
+	void aPipelineMayNameItsTransactionalIds() {
+		MockEnvironment environment = new MockEnvironment()
+			.withProperty("tensorflux.kafka.pipelines.risk.transaction-id-prefix", "team-a-");
+		assertThat(TensorfluxProperties.of(environment).kafka().pipelines().get("risk").transactionIdPrefix())
+			.isEqualTo("team-a-");
+	}
+
 }

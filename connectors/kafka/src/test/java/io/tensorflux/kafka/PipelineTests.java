@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -12,16 +13,30 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.Deserializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.types.TFloat32;
 
+import org.springframework.kafka.support.serializer.JacksonJsonDeserializer;
+import org.springframework.kafka.support.serializer.JacksonJsonSerializer;
+
 import io.tensorflux.DType;
 import io.tensorflux.Examples;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
+import io.tensorflux.kafka.spi.PipelineOptions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -60,6 +75,73 @@ class PipelineTests extends BrokerTest {
 				assertThat(header(dead, "tensorflux-error")).contains("'b' is missing");
 			});
 			await().until(() -> running.count("records", "risk") == 3 && running.count("dead.letters", "risk") == 1);
+		}
+	}
+
+	@Test
+	void anAnswerLosesTheHeadersOfTheOldValueAndADeadLetterKeepsThem() throws Exception {
+		broker.create(1, "typed.in", "typed.out", "typed.dead");
+		List<String> kept = List.of("traceparent", "mine", "__Key_TypeId__", "__key_schema_id", "apicurio.key.globalId");
+		List<String> old = List.of("__ContentTypeId__", "__KeyTypeId__", "contentType", "Content-Type", "content-length",
+				"__value_schema_id", "apicurio.value.globalId", "springDeserializerExceptionValue");
+		try (KafkaProducer<byte[], Payment> producer = new KafkaProducer<>(
+				Map.<String, Object>of("bootstrap.servers", broker.address()), new ByteArraySerializer(),
+				new JacksonJsonSerializer<>())) {
+			for (Payment payment : List.of(new Payment(List.of(1, 2), 3), new Payment(List.of(1, 2), null))) {
+				ProducerRecord<byte[], Payment> record = new ProducerRecord<>("typed.in", payment);
+				Stream.concat(kept.stream(), old.stream()).forEach(name -> record.headers().add(name, bytes("x")));
+				producer.send(record);
+			}
+		}
+		try (RunningPipelines running = new RunningPipelines(
+				RunningPipelines.options("typed", "two", "typed.dead", false, true));
+				JacksonJsonDeserializer<Object> spring = new JacksonJsonDeserializer<>()) {
+			running.repository.load("two", Path.of("../../testdata/models/two_in_two_out"));
+			ConsumerRecord<byte[], byte[]> answer = read("typed.out", 1).get(0);
+			assertThat(answer.headers()).extracting(Header::key)
+				.filteredOn(name -> !name.startsWith("tensorflux-model"))
+				.isEqualTo(kept);
+			spring.configure(Map.of("spring.json.value.default.type", Risk.class, "spring.json.trusted.packages", "*"), false);
+			assertThat(spring.deserialize(answer.topic(), answer.headers(), answer.value())).isEqualTo(new Risk(6, 6));
+			assertThat(read("typed.dead", 1).get(0).headers()).extracting(Header::key)
+				.containsAll(old)
+				.contains("__TypeId__");
+		}
+	}
+
+	@Test
+	void theApplicationsDeserialiserReadsFramedRecords() throws Exception {
+		broker.create(1, "framed.in", "framed.out");
+		send("framed.in", new byte[] { 0, 0, 0, 0, 1, 21 }, bytes(4));
+		try (RunningPipelines running = new RunningPipelines(
+				Map.of("value.deserializer", LastByte.class.getName(), "field", "x"), Map.of(),
+				RunningPipelines.options("framed", "twice", null, false, true))) {
+			assertThat(values("framed.out", 2)).containsExactly("42", "8");
+			running.awaitHealth("UP", "framed=running");
+		}
+	}
+
+	@Test
+	void aMissingRightToTransactionsIsNamedWithItsPrefix() throws Exception {
+		broker.create(1, "denied.in", "denied.out");
+		send("denied.in", bytes(1));
+		allowTransactions("User:another");
+		try (RunningPipelines running = new RunningPipelines(new PipelineOptions("denied", "twice", "serving_default",
+				"denied.in", "denied.out", null, true, true, 1, false, "team-a-"))) {
+			running.awaitHealth("DEGRADED", "WRITE", "'team-a-'", "denied.transaction-id-prefix");
+			allowTransactions("User:ANONYMOUS");
+			assertThat(values("denied.out", 1)).containsExactly("2");
+		}
+	}
+
+	/** The broker knows of the right once it lists it. */
+	private static void allowTransactions(String user) throws Exception {
+		AclBinding right = new AclBinding(
+				new ResourcePattern(ResourceType.TRANSACTIONAL_ID, "team-a-", PatternType.PREFIXED),
+				new AccessControlEntry(user, "*", AclOperation.WRITE, AclPermissionType.ALLOW));
+		try (Admin admin = broker.admin()) {
+			admin.createAcls(List.of(right)).all().get();
+			await().until(() -> !admin.describeAcls(right.toFilter()).values().get().isEmpty());
 		}
 	}
 
@@ -173,6 +255,29 @@ class PipelineTests extends BrokerTest {
 			assertThat(values(name + ".dead", 1)).containsExactly("oops");
 			running.awaitHealth("UP", name + "=running");
 		}
+	}
+
+	record Payment(List<Integer> a, Integer b) {
+	}
+
+	record Risk(long doubled, float sum) {
+	}
+
+	/** Gives a value's last byte, under the name that its settings say. */
+	public static final class LastByte implements Deserializer<Object> {
+
+		private Object field;
+
+		@Override
+		public void configure(Map<String, ?> settings, boolean isKey) {
+			this.field = settings.get("field");
+		}
+
+		@Override
+		public Object deserialize(String topic, byte[] value) {
+			return Map.of(this.field, value[value.length - 1]);
+		}
+
 	}
 
 }

@@ -72,7 +72,7 @@ final class RunningPipelines implements AutoCloseable {
 	static PipelineOptions options(String name, String model, String deadLetter, boolean exactlyOnce,
 			boolean readCommitted) {
 		return new PipelineOptions(name, model, "serving_default", name + ".in", name + ".out", deadLetter, exactlyOnce,
-				readCommitted, 1, false);
+				readCommitted, 1, false, null);
 	}
 
 	private static Map<String, Object> onBroker(Map<String, Object> settings) {

@@ -3,14 +3,19 @@ package io.tensorflux.kafka.internal;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.Deserializer;
 import org.jspecify.annotations.Nullable;
 
+import org.springframework.beans.BeanUtils;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.ProducerFactory;
 
@@ -45,7 +50,15 @@ final class ClientSettings {
 	/** How many batches the producer can hold before it sends some of its own accord. */
 	final long maxOpenBatches;
 
+	/** What each transactional id starts with. A broker grants rights by that. */
+	final String transactionIdPrefix;
+
+	private final ConsumerFactory<?, ?> consumers;
+
 	ClientSettings(ConsumerFactory<?, ?> consumers, ProducerFactory<?, ?> producers, PipelineOptions options) {
+		this.consumers = consumers;
+		this.transactionIdPrefix = Objects.requireNonNullElse(options.transactionIdPrefix(),
+				Objects.toString(producers.getTransactionIdPrefix(), "") + "tensorflux-" + options.name() + "-");
 		this.consumer = new HashMap<>(consumers.getConfigurationProperties());
 		this.consumer.putIfAbsent(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
 		this.consumer.putIfAbsent(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 1024);
@@ -81,6 +94,18 @@ final class ClientSettings {
 		Map<String, Object> settings = new HashMap<>(this.producer);
 		settings.compute(ProducerConfig.TRANSACTIONAL_ID_CONFIG, (name, users) -> transactionalId);
 		return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+	}
+
+	/** Makes the deserialiser that the application's own consumers would have. */
+	Deserializer<?> valueDeserializer() {
+		Deserializer<?> deserializer = this.consumers.getValueDeserializer();
+		if (deserializer == null) {
+			String name = ConsumerConfig.VALUE_DESERIALIZER_CLASS_CONFIG;
+			Object type = this.consumer.getOrDefault(name, ByteArrayDeserializer.class);
+			deserializer = (Deserializer<?>) BeanUtils.instantiateClass((Class<?>) ConfigDef.parseType(name, type, ConfigDef.Type.CLASS));
+		}
+		deserializer.configure(this.consumer, false);
+		return deserializer;
 	}
 
 	private static long number(Map<String, Object> settings, String name, int usual) {

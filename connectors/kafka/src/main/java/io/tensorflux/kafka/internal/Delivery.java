@@ -35,6 +35,9 @@ final class Delivery {
 
 	final ConsumerRecord<byte[], byte[]> source;
 
+	/** The record's value as {@link RecordValues} takes it, or null for a tombstone. */
+	final @Nullable Object value;
+
 	final TopicPartition partition;
 
 	/** Whether it must be sent alone, because a batch with it was refused as a whole. */
@@ -54,13 +57,14 @@ final class Delivery {
 
 	private boolean isNote;
 
-	Delivery(ConsumerRecord<byte[], byte[]> source, byte @Nullable [] answer, Map<String, String> answeredBy,
+	Delivery(ConsumerRecord<byte[], byte[]> source, @Nullable Object value, byte @Nullable [] answer, Map<String, String> answeredBy,
 			PipelineOptions options) {
 		this.source = source;
+		this.value = value;
 		this.partition = new TopicPartition(source.topic(), source.partition());
 		this.deadLetterTopic = options.deadLetter();
 		this.answeredBy = answeredBy;
-		this.outgoing = record(options.to(), source.key(), answer, source.headers().toArray(), answeredBy);
+		this.outgoing = record(options.to(), source.key(), answer, ValueHeaders.others(source.headers()), answeredBy);
 	}
 
 	boolean hasSomewhereToGo() {
@@ -88,6 +92,7 @@ final class Delivery {
 			Map<String, String> added = new TreeMap<>(this.answeredBy);
 			added.put("tensorflux-error", StringUtils.left(reason, MAX_REASON));
 			added.put("tensorflux-source", place());
+			// It has the old value, so the headers that describe that stay.
 			this.outgoing = record(this.deadLetterTopic, this.source.key(), this.source.value(),
 					this.source.headers().toArray(), added);
 		}

@@ -97,7 +97,7 @@ final class Pipeline {
 		}
 		this.swaps = new SwapGuard(Invoker.of(context));
 		this.scorer = new PollScorer(options, Invoker.of(context), () -> target(options, catalog),
-				clients.maxRequestBytes, this.swaps);
+				clients.maxRequestBytes, this.swaps, new RegistryRecords(clients::valueDeserializer));
 		noteVersion();
 		ContainerProperties properties = new ContainerProperties(options.from());
 		properties.setAckMode(ContainerProperties.AckMode.MANUAL);
@@ -150,6 +150,7 @@ final class Pipeline {
 		this.workers.values().forEach(worker -> worker.sender.closeIfIdle());
 		this.workers.clear();
 		this.topics.close();
+		this.scorer.registry().close();
 	}
 
 	boolean isRunning() {

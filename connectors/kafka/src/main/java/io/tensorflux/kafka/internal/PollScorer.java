@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -31,7 +30,7 @@ import io.tensorflux.support.ErrorText;
 
 /** Turns a poll's records into what must be sent. One version answers them all. */
 record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget> target, long maxRecordBytes,
-		SwapGuard swaps) {
+		SwapGuard swaps, RegistryRecords registry) {
 
 	/** A model's deadline is meant for one caller. A whole poll might never meet it. */
 	private static final CallOptions POLL = CallOptions.streamed().withDeadline(Duration.ZERO);
@@ -46,26 +45,24 @@ record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget>
 	List<Delivery> score(List<ConsumerRecord<byte[], byte[]>> records) {
 		Missing missing = Missing.of(this.options.missingIsNaN(),
 				"set tensorflux.kafka.pipelines." + this.options.name() + ".missing=nan");
+		List<Object> given = records.stream().filter(record -> record.value() != null).map(this.registry::value).toList();
 		CallResult call = this.invoker.prepare(this.target.get(), POLL, version -> {
-			RecordValues values = RecordValues.of(version.function());
-			return records.stream()
-				.map(ConsumerRecord::value)
-				.filter(Objects::nonNull)
-				.map(value -> input(values, value, missing))
-				.toList();
+			RecordValues reader = RecordValues.of(version.function());
+			return given.stream().map(value -> input(reader, value, missing)).toList();
 		}).await();
+		Iterator<Object> values = given.iterator();
 		Iterator<CallOutput> outputs = call.outputs().iterator();
 		Map<String, String> answeredBy = new TreeMap<>(Map.of("tensorflux-model", this.options.model(),
 				"tensorflux-model-version", Long.toString(call.function().id().version())));
 		List<Delivery> poll = records.stream()
-			.map(record -> (record.value() == null) ? new Delivery(record, null, Map.of(), this.options)
-					: delivery(record, outputs.next(), answeredBy, call.function().signature()))
+			.map(record -> (record.value() == null) ? new Delivery(record, null, null, Map.of(), this.options)
+					: delivery(record, values.next(), outputs.next(), answeredBy, call.function().signature()))
 			.toList();
 		this.swaps.check(call.function(), poll, value -> input(RecordValues.of(call.function()), value, missing));
 		return poll;
 	}
 
-	private CallInput input(RecordValues values, byte[] value, Missing missing) {
+	private CallInput input(RecordValues values, Object value, Missing missing) {
 		return values.input(value, missing).withOutputCheck(this::checkSize);
 	}
 
@@ -76,10 +73,10 @@ record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget>
 		}
 	}
 
-	private Delivery delivery(ConsumerRecord<byte[], byte[]> record, CallOutput output, Map<String, String> answeredBy,
+	private Delivery delivery(ConsumerRecord<byte[], byte[]> record, Object value, CallOutput output, Map<String, String> answeredBy,
 			FunctionSignature signature) {
 		try {
-			return new Delivery(record, JsonBody.toBytes(json -> PredictJson.writeRow(json, output.get())), answeredBy,
+			return new Delivery(record, value, JsonBody.toBytes(json -> PredictJson.writeRow(json, output.get())), answeredBy,
 					this.options);
 		}
 		catch (TfException failure) {
@@ -87,8 +84,8 @@ record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget>
 				// The fault is logged, and health shows it.
 				throw ErrorText.withoutValues(failure);
 			}
-			Delivery bad = new Delivery(record, null, answeredBy, this.options);
-			bad.reject(String.valueOf(failure.getMessage()), forTheLog(failure, signature));
+			Delivery bad = new Delivery(record, value, null, answeredBy, this.options);
+			bad.reject(String.valueOf(failure.getMessage()), (value instanceof RegistryRecords.Unreadable unreadable) ? unreadable.logged() : forTheLog(failure, signature));
 			return bad;
 		}
 		catch (RuntimeException unexpected) {

@@ -5,7 +5,9 @@ import java.util.Map;
 import java.util.Objects;
 
 import com.google.protobuf.InvalidProtocolBufferException;
+import org.jspecify.annotations.Nullable;
 import org.tensorflow.proto.Example;
+import tools.jackson.databind.JsonNode;
 
 import io.tensorflux.Examples;
 import io.tensorflux.FunctionSignature;
@@ -21,7 +23,10 @@ import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.spi.InputSpecs;
 
-/** Reads a record's value as one row of a function: JSON, or a {@code tf.Example}. */
+/**
+ * Reads a record's value as one row of a function. The value is the bytes of JSON or of a
+ * {@code tf.Example}, or what {@link RegistryRecords} has made of other bytes.
+ */
 record RecordValues(FunctionSignature signature, InputSpecs inputSpecs, boolean takesExamples) {
 
 	static RecordValues of(ServedFunction function) {
@@ -30,7 +35,11 @@ record RecordValues(FunctionSignature signature, InputSpecs inputSpecs, boolean 
 	}
 
 	/** Returns a bad value as a failed input, so that it spoils no other. */
-	CallInput input(byte[] value, Missing missing) {
+	CallInput input(Object given, Missing missing) {
+		if (given instanceof RegistryRecords.Unreadable bad) {
+			return CallInput.failed(new InvalidInputException(bad.reason(), ""));
+		}
+		byte[] value = (given instanceof JsonNode row) ? ObjectRows.json(row, this.inputSpecs.specs()) : (byte[]) given;
 		try {
 			return CallInput.withAnyShapes(isExample(value) ? example(value)
 					: JsonBody.of(value).withMissing(missing).readRow(this.inputSpecs), this.signature);
@@ -41,7 +50,10 @@ record RecordValues(FunctionSignature signature, InputSpecs inputSpecs, boolean 
 	}
 
 	/** Tells whether some model might take the value. */
-	static boolean isWellFormed(byte[] value) {
+	static boolean isWellFormed(@Nullable Object given) {
+		if (!(given instanceof byte[] value)) {
+			return given instanceof JsonNode;
+		}
 		try {
 			return isExample(value) || JsonBody.of(value).read("", json -> json.skipChildren().hasCurrentToken());
 		}

@@ -78,12 +78,12 @@ final class SwapGuard {
 	 * Throws if a poll's failures are likely to be the version's fault.
 	 * @param decoder makes a record's value into an input of that function
 	 */
-	void check(ServedFunction function, List<Delivery> poll, Function<byte[], CallInput> decoder) {
+	void check(ServedFunction function, List<Delivery> poll, Function<Object, CallInput> decoder) {
 		AtomicBoolean trusted = function.attachment(this, AtomicBoolean.class, AtomicBoolean::new);
 		long version = function.id().version();
-		List<byte[]> good = poll.stream()
+		List<Object> good = poll.stream()
 			.filter(delivery -> delivery.problem == null)
-			.flatMap(delivery -> Stream.ofNullable(delivery.source.value()))
+			.flatMap(delivery -> Stream.ofNullable(delivery.value))
 			.limit(KEPT_RECORDS)
 			.toList();
 		if (!good.isEmpty()) {
@@ -94,7 +94,7 @@ final class SwapGuard {
 		// What is neither JSON nor an example is bad for every version.
 		Optional<Delivery> suspect = poll.stream()
 			.filter(delivery -> !trusted.get() && delivery.problem != null
-					&& RecordValues.isWellFormed(delivery.source.value()))
+					&& RecordValues.isWellFormed(delivery.value))
 			.findFirst();
 		if (suspect.isEmpty()) {
 			return;
@@ -124,14 +124,14 @@ final class SwapGuard {
 		return this.committed.isEmpty() ? Stream.ofNullable(this.first).collect(Collectors.toSet()) : this.committed;
 	}
 
-	private boolean answersAny(ServedFunction function, List<byte[]> records, Function<byte[], CallInput> decoder) {
+	private boolean answersAny(ServedFunction function, List<Object> records, Function<Object, CallInput> decoder) {
 		return this.invoker.runUnobserved(function.function(), records.stream().map(decoder).toList(), LONGEST_CHECK)
 			.outputs()
 			.stream()
 			.anyMatch(output -> output.error() == null);
 	}
 
-	private record Answered(long version, List<byte[]> records) {
+	private record Answered(long version, List<Object> records) {
 	}
 
 	/** A poll is held back. Its message quotes no record, so health may show it. */

@@ -23,6 +23,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.InvalidRecordException;
@@ -32,9 +33,12 @@ import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.InvalidTimestampException;
 import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.TransactionalIdAuthorizationException;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.core.NestedExceptionUtils;
+
+import io.tensorflux.ConfigurationException;
 
 /**
  * Sends what one consumer's polls give, and commits their offsets.
@@ -73,7 +77,7 @@ final class WaveSender {
 	WaveSender(Pipeline pipeline, PipelineConsumer owner) {
 		this.pipeline = pipeline;
 		this.owner = owner;
-		this.transactionalId = "tensorflux-" + pipeline.options.name() + "-" + UUID.randomUUID();
+		this.transactionalId = pipeline.clients.transactionIdPrefix + UUID.randomUUID();
 	}
 
 	/**
@@ -160,6 +164,11 @@ final class WaveSender {
 		catch (RuntimeException failure) {
 			// The next producer has the same id, so it ends what this one leaves open.
 			dropProducer();
+			if (ExceptionUtils.indexOfType(failure, TransactionalIdAuthorizationException.class) >= 0) {
+				throw new ConfigurationException("The producer is not authorised to use transactions.",
+						"Grant it WRITE on the transactional ids with the prefix '%s', or set tensorflux.kafka.pipelines.%s.transaction-id-prefix."
+							.formatted(this.pipeline.clients.transactionIdPrefix, this.pipeline.options.name()));
+			}
 			throw failure;
 		}
 	}

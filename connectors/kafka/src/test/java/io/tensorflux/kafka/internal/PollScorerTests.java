@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Optional;
 
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -111,9 +112,9 @@ class PollScorerTests {
 		GraphFunction function = MODELS.computeIfAbsent(model,
 				folder -> CONTEXT.load(Path.of("../../testdata", folder)).function());
 		PipelineOptions options = new PipelineOptions("risk", model, "serving_default", "in", "out", "bad", false, true,
-				1, missingIsNaN);
+				1, missingIsNaN, null);
 		return new PollScorer(options, Invoker.of(CONTEXT), () -> CallTarget.of(function), 1 << 20,
-				new SwapGuard(Invoker.of(CONTEXT)))
+				new SwapGuard(Invoker.of(CONTEXT)), new RegistryRecords(ByteArrayDeserializer::new))
 			.score(List.of(new ConsumerRecord<>("in", 0, 0, null, value)))
 			.get(0);
 	}
