@@ -12,6 +12,7 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.function.MapPartitionsFunction;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
@@ -90,15 +91,23 @@ record PartitionScorer(ShippedModel model, String signature, ColumnBinding bindi
 
 		@Override
 		public @Nullable Object value(int column, TensorSpec input) {
-			return SparkTypes.toJava(this.row.get(column));
+			Object value = SparkTypes.toJava(this.row.get(column), type(column));
+			if (value instanceof MlVector vector) {
+				vector.requireNoLongerThan(input);
+			}
+			return value;
 		}
 
 		long bytes() {
 			long bytes = 0;
 			for (int column = 0; column < this.row.length(); column++) {
-				bytes += SparkTypes.bytesOf(this.row.get(column));
+				bytes += SparkTypes.bytesOf(this.row.get(column), type(column));
 			}
 			return bytes;
+		}
+
+		private DataType type(int column) {
+			return this.row.schema().fields()[column].dataType();
 		}
 
 	}

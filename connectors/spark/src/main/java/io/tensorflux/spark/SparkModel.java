@@ -3,14 +3,17 @@ package io.tensorflux.spark;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -115,7 +118,7 @@ public final class SparkModel {
 	/**
 	 * Returns the rows with a further column for each output. Each row gets the answer
 	 * that it would get alone. An output whose name a column has already gains
-	 * {@code _answer}.
+	 * {@code _answer}. The rows' columns keep their metadata, and so a stream its watermark.
 	 * @throws TfException now, before any task runs, if the schema does not fit the
 	 * signature
 	 */
@@ -141,8 +144,20 @@ public final class SparkModel {
 			schema = schema.add(answer.name(), SparkTypes.of(answer));
 		}
 		schema = (this.errorColumn != null) ? schema.add(this.errorColumn, DataTypes.StringType) : schema;
-		return rows.mapPartitions(new PartitionScorer(this.model, this.signature, binding, answers,
+		Dataset<Row> scored = rows.mapPartitions(new PartitionScorer(this.model, this.signature, binding, answers,
 				this.errorColumn != null, this.missingIsNaN), Encoders.row(schema));
+		return withMetadata(scored, schema.fields());
+	}
+
+	/**
+	 * An encoder drops the columns' metadata, where Spark also marks the column that has
+	 * the watermark. Columns are picked by position, since names may repeat or hold dots.
+	 */
+	private static Dataset<Row> withMetadata(Dataset<Row> rows, StructField[] fields) {
+		return rows.toDF(IntStream.range(0, fields.length).mapToObj(i -> "c" + i).toArray(String[]::new))
+			.select(IntStream.range(0, fields.length)
+				.mapToObj(i -> new Column("c" + i).as(fields[i].name(), fields[i].metadata()))
+				.toArray(Column[]::new));
 	}
 
 }

@@ -11,7 +11,6 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.UserDefinedType;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 import scala.collection.Seq;
@@ -46,8 +45,7 @@ final class SparkTypes {
 					throw new InvalidInputException(
 							"The %s is %s, which the input %s cannot take.".formatted(binding.describe(column),
 									type.simpleString(), input),
-							(type instanceof UserDefinedType) ? "Turn a vector into an array with vector_to_array."
-									: "Cast it, or choose other columns with withColumns.");
+							"Cast it, or choose other columns with withColumns.");
 				}
 			}
 		}
@@ -70,12 +68,16 @@ final class SparkTypes {
 		return type;
 	}
 
-	static @Nullable Object toJava(@Nullable Object cell) {
-		if (isPlain(cell) || !(cell instanceof Seq<?> seq)) {
+	static @Nullable Object toJava(@Nullable Object cell, DataType type) {
+		if (cell == null || isPlain(cell)) {
 			return cell;
 		}
-		List<?> list = CollectionConverters.asJava(seq);
-		return (list.isEmpty() || isPlain(list.get(0))) ? list : list.stream().map(SparkTypes::toJava).toList();
+		if (!(type instanceof ArrayType array)) {
+			return MlVector.isVector(type) ? new MlVector(cell, type) : cell;
+		}
+		List<?> list = CollectionConverters.asJava((Seq<?>) cell);
+		return (list.isEmpty() || isPlain(list.get(0))) ? list
+				: list.stream().map(element -> toJava(element, array.elementType())).toList();
 	}
 
 	static Object toSpark(Object cell) {
@@ -83,9 +85,12 @@ final class SparkTypes {
 				: cell;
 	}
 
-	static long bytesOf(@Nullable Object cell) {
-		return (!isPlain(cell) && cell instanceof Seq<?> seq && !seq.isEmpty()) ? seq.length() * bytesOf(seq.head())
-				: TableRow.bytesOf(cell);
+	/** A sparse vector counts with its zeros, which its tensor will have. */
+	static long bytesOf(@Nullable Object cell, DataType type) {
+		if (type instanceof ArrayType array && cell instanceof Seq<?> seq && !seq.isEmpty()) {
+			return seq.length() * bytesOf(seq.head(), array.elementType());
+		}
+		return TableRow.bytesOf((cell != null && MlVector.isVector(type)) ? new MlVector(cell, type) : cell);
 	}
 
 	/** Lets the usual values skip an instanceof for an interface, which is slow. */
@@ -97,6 +102,10 @@ final class SparkTypes {
 		DataType element = column;
 		int depth = 0;
 		for (; element instanceof ArrayType array; element = array.elementType()) {
+			depth++;
+		}
+		if (MlVector.isVector(element)) {
+			element = DataTypes.DoubleType;
 			depth++;
 		}
 		Shape row = Rows.rowOf(input).shape();

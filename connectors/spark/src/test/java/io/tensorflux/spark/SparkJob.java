@@ -8,13 +8,19 @@ import java.util.Comparator;
 import java.util.List;
 
 import org.apache.spark.api.java.function.MapFunction;
+import org.apache.spark.ml.linalg.DenseVector;
+import org.apache.spark.ml.linalg.SQLDataTypes;
+import org.apache.spark.ml.linalg.SparseVector;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.Trigger;
+import org.apache.spark.sql.types.Metadata;
+import org.apache.spark.sql.types.StructType;
 
 /** The application that {@link SparkIT} submits. It prints what the test checks. */
 public final class SparkJob {
@@ -80,6 +86,7 @@ public final class SparkJob {
 						.agg(functions.avg("probability").as("probability"), functions.count("*").as("rows"))
 						.where("rows = " + COPIES)));
 
+			columns(spark, testdata, scratch);
 			print("outcomes", outcomes(spark, testdata));
 			print("declared",
 					SparkModel.load(spark, testdata.resolve("values/float32"))
@@ -87,6 +94,46 @@ public final class SparkJob {
 						.score(spark.sql("select double(null) as x"))
 						.collectAsList());
 		}
+	}
+
+	/** Tries a watermark, other metadata and ML vectors. */
+	static void columns(SparkSession spark, Path testdata, Path scratch) throws Exception {
+		SparkModel same = SparkModel.load(spark, testdata.resolve("values/float32"));
+		Path events = Files.createDirectory(scratch.resolve("events"));
+		Files.writeString(events.resolve("events.csv"), "1,1\n2,2\n11,4\n60,8\n");
+		same.score(spark.readStream()
+			.schema("second long, x float")
+			.csv(events.toString())
+			.withColumn("time", functions.expr("timestamp_seconds(second)"))
+			.withWatermark("time", "5 seconds"))
+			.groupBy(functions.window(functions.col("time"), "10 seconds"))
+			.agg(functions.sum("y").as("total"))
+			.writeStream()
+			.outputMode("append")
+			.format("memory")
+			.queryName("windows")
+			.trigger(Trigger.AvailableNow())
+			.start()
+			.awaitTermination();
+		print("windows", spark.table("windows").select("total").orderBy("total").collectAsList());
+
+		Dataset<Row> noted = spark.sql("select 1 as x, 2 as `a.b`, 3 as twin, 4 as twin")
+			.select(functions.col("*"), functions.lit(5).as("noted", Metadata.fromJson("{\"comment\":\"kept\"}")));
+		Dataset<Row> scored = same.score(noted);
+		print("metadata", List.of(scored.columns()) + " " + scored.schema().apply("noted").metadata() + " " + scored.first());
+
+		SparkModel echo = SparkModel.load(spark, testdata.resolve("models/echo_f32"));
+		Dataset<Row> vectors = spark.createDataFrame(
+				List.of(RowFactory.create(new DenseVector(new double[] { 1, 2, 3 })),
+						RowFactory.create(new SparseVector(3, new int[] { 1 }, new double[] { 5 })),
+						RowFactory.create(new SparseVector(2, new int[0], new double[0])), RowFactory.create((Object) null)),
+				new StructType().add("x", SQLDataTypes.VectorType()));
+		print("vectors", echo.withErrorColumn("error").score(vectors).select(functions.col("x"), functions.to_json(functions.col("y"))).collectAsList());
+		print("huge", SparkModel.load(spark, testdata.resolve("models/two_in_two_out"))
+			.withErrorColumn("error")
+			.score(spark.createDataFrame(List.of(RowFactory.create(new SparseVector(1 << 30, new int[0], new double[0]), 1)),
+					new StructType().add("a", SQLDataTypes.VectorType()).add("b", "int")))
+			.first().getAs("error"));
 	}
 
 	/**
