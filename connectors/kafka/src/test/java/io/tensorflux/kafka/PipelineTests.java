@@ -81,9 +81,10 @@ class PipelineTests extends BrokerTest {
 	@Test
 	void anAnswerLosesTheHeadersOfTheOldValueAndADeadLetterKeepsThem() throws Exception {
 		broker.create(1, "typed.in", "typed.out", "typed.dead");
-		List<String> kept = List.of("traceparent", "mine", "__Key_TypeId__", "__key_schema_id", "apicurio.key.globalId");
-		List<String> old = List.of("__ContentTypeId__", "__KeyTypeId__", "contentType", "Content-Type", "content-length",
-				"__value_schema_id", "apicurio.value.globalId", "springDeserializerExceptionValue");
+		List<String> kept = List.of("traceparent", "mine", "__Key_TypeId__", "__key_schema_id",
+				"apicurio.key.globalId");
+		List<String> old = List.of("__ContentTypeId__", "__KeyTypeId__", "contentType", "Content-Type",
+				"content-length", "__value_schema_id", "apicurio.value.globalId", "springDeserializerExceptionValue");
 		try (KafkaProducer<byte[], Payment> producer = new KafkaProducer<>(
 				Map.<String, Object>of("bootstrap.servers", broker.address()), new ByteArraySerializer(),
 				new JacksonJsonSerializer<>())) {
@@ -101,7 +102,8 @@ class PipelineTests extends BrokerTest {
 			assertThat(answer.headers()).extracting(Header::key)
 				.filteredOn(name -> !name.startsWith("tensorflux-model"))
 				.isEqualTo(kept);
-			spring.configure(Map.of("spring.json.value.default.type", Risk.class, "spring.json.trusted.packages", "*"), false);
+			spring.configure(Map.of("spring.json.value.default.type", Risk.class, "spring.json.trusted.packages", "*"),
+					false);
 			assertThat(spring.deserialize(answer.topic(), answer.headers(), answer.value())).isEqualTo(new Risk(6, 6));
 			assertThat(read("typed.dead", 1).get(0).headers()).extracting(Header::key)
 				.containsAll(old)

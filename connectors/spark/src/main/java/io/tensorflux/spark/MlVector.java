@@ -52,7 +52,8 @@ final class MlVector extends AbstractList<Double> {
 	void requireNoLongerThan(TensorSpec input) {
 		long wanted = Rows.rowOf(input).shape().size();
 		if (wanted >= 0 && this.size > wanted) {
-			throw new InvalidInputException("The vector's " + this.size + " values are too many for " + input + ".", "");
+			throw new InvalidInputException("The vector's " + this.size + " values are too many for " + input + ".",
+					"");
 		}
 	}
 

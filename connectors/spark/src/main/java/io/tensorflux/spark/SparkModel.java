@@ -118,7 +118,8 @@ public final class SparkModel {
 	/**
 	 * Returns the rows with a further column for each output. Each row gets the answer
 	 * that it would get alone. An output whose name a column has already gains
-	 * {@code _answer}. The rows' columns keep their metadata, and so a stream its watermark.
+	 * {@code _answer}. The rows' columns keep their metadata, and so a stream its
+	 * watermark.
 	 * @throws TfException now, before any task runs, if the schema does not fit the
 	 * signature
 	 */

@@ -42,9 +42,8 @@ final class SparkTypes {
 			for (int column : columns) {
 				DataType type = schema.fields()[column].dataType();
 				if (!suits(type, input, columns.size())) {
-					throw new InvalidInputException(
-							"The %s is %s, which the input %s cannot take.".formatted(binding.describe(column),
-									type.simpleString(), input),
+					throw new InvalidInputException("The %s is %s, which the input %s cannot take."
+						.formatted(binding.describe(column), type.simpleString(), input),
 							"Cast it, or choose other columns with withColumns.");
 				}
 			}

@@ -65,7 +65,8 @@ class SparkIT {
 				"[[001,null,In column 6 ('cost'): The value is missing. If a missing number means NaN to the model, use withMissingAsNaN.]]");
 		assertThat(printed.get("outcomes")).matches("[6-9]\\d \\[]");
 		assertThat(printed).as("only windows that the watermark has passed").containsEntry("windows", "[[3.0], [4.0]]");
-		assertThat(printed).containsEntry("metadata", "[x, a.b, twin, twin, noted, y] {\"comment\":\"kept\"} [1,2,3,4,5,1.0]");
+		assertThat(printed).containsEntry("metadata",
+				"[x, a.b, twin, twin, noted, y] {\"comment\":\"kept\"} [1,2,3,4,5,1.0]");
 		assertThat(printed).containsEntry("vectors",
 				"[[[1.0,2.0,3.0],[1.0,2.0,3.0]], [(3,[1],[5.0]),[0.0,5.0,0.0]], [(2,[],[]),[0.0,0.0]], [null,null]]");
 		assertThat(printed.get("huge")).contains("1073741824 values are too many");

@@ -120,20 +120,28 @@ public final class SparkJob {
 		Dataset<Row> noted = spark.sql("select 1 as x, 2 as `a.b`, 3 as twin, 4 as twin")
 			.select(functions.col("*"), functions.lit(5).as("noted", Metadata.fromJson("{\"comment\":\"kept\"}")));
 		Dataset<Row> scored = same.score(noted);
-		print("metadata", List.of(scored.columns()) + " " + scored.schema().apply("noted").metadata() + " " + scored.first());
+		print("metadata",
+				List.of(scored.columns()) + " " + scored.schema().apply("noted").metadata() + " " + scored.first());
 
 		SparkModel echo = SparkModel.load(spark, testdata.resolve("models/echo_f32"));
-		Dataset<Row> vectors = spark.createDataFrame(
-				List.of(RowFactory.create(new DenseVector(new double[] { 1, 2, 3 })),
-						RowFactory.create(new SparseVector(3, new int[] { 1 }, new double[] { 5 })),
-						RowFactory.create(new SparseVector(2, new int[0], new double[0])), RowFactory.create((Object) null)),
-				new StructType().add("x", SQLDataTypes.VectorType()));
-		print("vectors", echo.withErrorColumn("error").score(vectors).select(functions.col("x"), functions.to_json(functions.col("y"))).collectAsList());
-		print("huge", SparkModel.load(spark, testdata.resolve("models/two_in_two_out"))
-			.withErrorColumn("error")
-			.score(spark.createDataFrame(List.of(RowFactory.create(new SparseVector(1 << 30, new int[0], new double[0]), 1)),
-					new StructType().add("a", SQLDataTypes.VectorType()).add("b", "int")))
-			.first().getAs("error"));
+		Dataset<Row> vectors = spark
+			.createDataFrame(List.of(RowFactory.create(new DenseVector(new double[] { 1, 2, 3 })),
+					RowFactory.create(new SparseVector(3, new int[] { 1 }, new double[] { 5 })),
+					RowFactory.create(new SparseVector(2, new int[0], new double[0])),
+					RowFactory.create((Object) null)), new StructType().add("x", SQLDataTypes.VectorType()));
+		print("vectors",
+				echo.withErrorColumn("error")
+					.score(vectors)
+					.select(functions.col("x"), functions.to_json(functions.col("y")))
+					.collectAsList());
+		print("huge",
+				SparkModel.load(spark, testdata.resolve("models/two_in_two_out"))
+					.withErrorColumn("error")
+					.score(spark.createDataFrame(
+							List.of(RowFactory.create(new SparseVector(1 << 30, new int[0], new double[0]), 1)),
+							new StructType().add("a", SQLDataTypes.VectorType()).add("b", "int")))
+					.first()
+					.getAs("error"));
 	}
 
 	/**

@@ -102,7 +102,8 @@ final class ClientSettings {
 		if (deserializer == null) {
 			String name = ConsumerConfig.VALUE_DESERIALIZER_CLASS_CONFIG;
 			Object type = this.consumer.getOrDefault(name, ByteArrayDeserializer.class);
-			deserializer = (Deserializer<?>) BeanUtils.instantiateClass((Class<?>) ConfigDef.parseType(name, type, ConfigDef.Type.CLASS));
+			deserializer = (Deserializer<?>) BeanUtils
+				.instantiateClass((Class<?>) ConfigDef.parseType(name, type, ConfigDef.Type.CLASS));
 		}
 		deserializer.configure(this.consumer, false);
 		return deserializer;

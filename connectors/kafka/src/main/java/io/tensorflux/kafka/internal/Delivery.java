@@ -57,8 +57,8 @@ final class Delivery {
 
 	private boolean isNote;
 
-	Delivery(ConsumerRecord<byte[], byte[]> source, @Nullable Object value, byte @Nullable [] answer, Map<String, String> answeredBy,
-			PipelineOptions options) {
+	Delivery(ConsumerRecord<byte[], byte[]> source, @Nullable Object value, byte @Nullable [] answer,
+			Map<String, String> answeredBy, PipelineOptions options) {
 		this.source = source;
 		this.value = value;
 		this.partition = new TopicPartition(source.topic(), source.partition());

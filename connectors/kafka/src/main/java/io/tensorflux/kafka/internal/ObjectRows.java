@@ -57,7 +57,8 @@ final class ObjectRows {
 	/** Leaves out the fields that are no input, as a schema serves other readers too. */
 	static byte[] json(JsonNode row, List<TensorSpec> inputs) {
 		return MAPPER.writeValueAsBytes((row instanceof ObjectNode fields)
-				? MAPPER.createObjectNode().setAll(fields).retain(inputs.stream().map(TensorSpec::name).toList()) : row);
+				? MAPPER.createObjectNode().setAll(fields).retain(inputs.stream().map(TensorSpec::name).toList())
+				: row);
 	}
 
 	private static SimpleModule conversions() {

@@ -45,7 +45,10 @@ record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget>
 	List<Delivery> score(List<ConsumerRecord<byte[], byte[]>> records) {
 		Missing missing = Missing.of(this.options.missingIsNaN(),
 				"set tensorflux.kafka.pipelines." + this.options.name() + ".missing=nan");
-		List<Object> given = records.stream().filter(record -> record.value() != null).map(this.registry::value).toList();
+		List<Object> given = records.stream()
+			.filter(record -> record.value() != null)
+			.map(this.registry::value)
+			.toList();
 		CallResult call = this.invoker.prepare(this.target.get(), POLL, version -> {
 			RecordValues reader = RecordValues.of(version.function());
 			return given.stream().map(value -> input(reader, value, missing)).toList();
@@ -73,11 +76,11 @@ record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget>
 		}
 	}
 
-	private Delivery delivery(ConsumerRecord<byte[], byte[]> record, Object value, CallOutput output, Map<String, String> answeredBy,
-			FunctionSignature signature) {
+	private Delivery delivery(ConsumerRecord<byte[], byte[]> record, Object value, CallOutput output,
+			Map<String, String> answeredBy, FunctionSignature signature) {
 		try {
-			return new Delivery(record, value, JsonBody.toBytes(json -> PredictJson.writeRow(json, output.get())), answeredBy,
-					this.options);
+			return new Delivery(record, value, JsonBody.toBytes(json -> PredictJson.writeRow(json, output.get())),
+					answeredBy, this.options);
 		}
 		catch (TfException failure) {
 			if (!FailureKind.of(failure).isInputsFault()) {
@@ -85,7 +88,8 @@ record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget>
 				throw ErrorText.withoutValues(failure);
 			}
 			Delivery bad = new Delivery(record, value, null, answeredBy, this.options);
-			bad.reject(String.valueOf(failure.getMessage()), (value instanceof RegistryRecords.Unreadable unreadable) ? unreadable.logged() : forTheLog(failure, signature));
+			bad.reject(String.valueOf(failure.getMessage()), (value instanceof RegistryRecords.Unreadable unreadable)
+					? unreadable.logged() : forTheLog(failure, signature));
 			return bad;
 		}
 		catch (RuntimeException unexpected) {

@@ -67,8 +67,8 @@ final class RegistryRecords {
 	}
 
 	/**
-	 * Returns a value for {@link RecordValues}: bytes, a JSON tree, or {@link Unreadable}.
-	 * It throws if the fault is not the record's.
+	 * Returns a value for {@link RecordValues}: bytes, a JSON tree, or
+	 * {@link Unreadable}. It throws if the fault is not the record's.
 	 */
 	Object value(ConsumerRecord<byte[], byte[]> record) {
 		return isFramed(record) ? deserialize(record) : record.value();
@@ -115,15 +115,16 @@ final class RegistryRecords {
 			// Spring's ErrorHandlingDeserializer leaves its failure in a header.
 			Header caught = headers.lastHeader(KafkaUtils.VALUE_DESERIALIZER_EXCEPTION_HEADER);
 			if (caught != null) {
-				throw Objects.requireNonNull(
-						SerializationUtils.byteArrayToDeserializationException(new LogAccessor(Pipeline.class), caught));
+				throw Objects.requireNonNull(SerializationUtils
+					.byteArrayToDeserializationException(new LogAccessor(Pipeline.class), caught));
 			}
 			return row(Objects.requireNonNull(made, "It gave null."), record.value());
 		}
 		catch (RuntimeException failure) {
 			Throwable root = ExceptionUtils.getRootCause(failure);
 			String kind = root.getClass().getSimpleName();
-			if (ExceptionUtils.stream(failure).anyMatch(cause -> OUTAGES.stream().anyMatch(type -> type.isInstance(cause)))) {
+			if (ExceptionUtils.stream(failure)
+				.anyMatch(cause -> OUTAGES.stream().anyMatch(type -> type.isInstance(cause)))) {
 				throw new TfException(StatusCode.UNAVAILABLE, "The deserialiser cannot use its registry: " + kind + ".",
 						"Check the registry's address and credentials.");
 			}

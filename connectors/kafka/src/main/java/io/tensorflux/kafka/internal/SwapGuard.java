@@ -93,8 +93,7 @@ final class SwapGuard {
 		}
 		// What is neither JSON nor an example is bad for every version.
 		Optional<Delivery> suspect = poll.stream()
-			.filter(delivery -> !trusted.get() && delivery.problem != null
-					&& RecordValues.isWellFormed(delivery.value))
+			.filter(delivery -> !trusted.get() && delivery.problem != null && RecordValues.isWellFormed(delivery.value))
 			.findFirst();
 		if (suspect.isEmpty()) {
 			return;

@@ -18,11 +18,12 @@ import io.tensorflux.ConfigurationException;
  * settings say
  * @param concurrency its consumers in this process
  * @param missingIsNaN whether a null for a float input means NaN
- * @param transactionIdPrefix what its transactional ids start with, or null for the default
+ * @param transactionIdPrefix what its transactional ids start with, or null for the
+ * default
  */
 public record PipelineOptions(String name, String model, String signature, String from, String to,
-		@Nullable String deadLetter, boolean exactlyOnce, boolean readCommitted, int concurrency,
-		boolean missingIsNaN, @Nullable String transactionIdPrefix) {
+		@Nullable String deadLetter, boolean exactlyOnce, boolean readCommitted, int concurrency, boolean missingIsNaN,
+		@Nullable String transactionIdPrefix) {
 
 	public PipelineOptions {
 		if (model.isBlank() || from.isBlank() || to.isBlank() || concurrency < 1) {
@@ -30,7 +31,8 @@ public record PipelineOptions(String name, String model, String signature, Strin
 					"Set tensorflux.kafka.pipelines." + name + ".model, from and to, and a concurrency of at least 1.");
 		}
 		deadLetter = (deadLetter == null || deadLetter.isBlank()) ? null : deadLetter;
-		transactionIdPrefix = (transactionIdPrefix == null || transactionIdPrefix.isBlank()) ? null : transactionIdPrefix;
+		transactionIdPrefix = (transactionIdPrefix == null || transactionIdPrefix.isBlank()) ? null
+				: transactionIdPrefix;
 		if (from.equals(to) || from.equals(deadLetter)) {
 			throw new ConfigurationException(
 					"The Kafka pipeline '" + name + "' writes to '" + from + "', which it also reads.",

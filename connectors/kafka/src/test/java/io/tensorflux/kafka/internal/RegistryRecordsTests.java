@@ -66,8 +66,8 @@ class RegistryRecordsTests {
 				.of(record(FRAME + "2"), record("\1" + "g".repeat(16)), record("\3\0" + "g".repeat(16)),
 						record("2", "__value_schema_id"), record("2", "apicurio.value.globalId"))
 				.map(record -> deliver("values/int32", usual, record))
-				.forEach(bad -> assertThat(List.of(bad.problem, bad.loggedProblem)).allSatisfy(
-						text -> assertThat(text).contains("Schema Registry", "spring.kafka.consumer.value-deserializer")));
+				.forEach(bad -> assertThat(List.of(bad.problem, bad.loggedProblem)).allSatisfy(text -> assertThat(text)
+					.contains("Schema Registry", "spring.kafka.consumer.value-deserializer")));
 		}
 	}
 
@@ -134,7 +134,8 @@ class RegistryRecordsTests {
 			throw new SerializationException("card 4111");
 		};
 		for (Deserializer<?> each : List.of(away, new ErrorHandlingDeserializer<>(away))) {
-			assertThatThrownBy(() -> deliver(TWO, each, record(FRAME))).hasMessageContaining("registry: ConnectException");
+			assertThatThrownBy(() -> deliver(TWO, each, record(FRAME)))
+				.hasMessageContaining("registry: ConnectException");
 		}
 		for (Deserializer<?> each : List.of(refusing, new ErrorHandlingDeserializer<>(refusing))) {
 			Delivery bad = deliver(TWO, each, record(FRAME, "__value_schema_id"));

@@ -124,7 +124,8 @@ record ModelArchive(Path location, @Nullable ScratchFolder temporary) implements
 		}
 		// A store that keeps the archive with the gzip encoding sends it inflated.
 		try (InputStream file = Files.newInputStream(this.location);
-				InputStream inflated = isPlainTar() ? new BufferedInputStream(file) : new GZIPInputStream(file, 1 << 16);
+				InputStream inflated = isPlainTar() ? new BufferedInputStream(file)
+						: new GZIPInputStream(file, 1 << 16);
 				TarArchiveInputStream tar = new TarArchiveInputStream(inflated, "UTF-8")) {
 			for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
 				room = write(entry, entry.isLink() || entry.isSymbolicLink(), tar, room, maxBytes);

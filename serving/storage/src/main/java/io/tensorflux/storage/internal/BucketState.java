@@ -103,7 +103,8 @@ final class BucketState implements ModelState {
 			if (name.matches("\\w[\\w.-]*") && object.size() <= MAX_NOTE_BYTES && !gone.remove(name)) {
 				try (InputStream content = (object.size() != 0) ? this.store.read(object, 0, object.size())
 						: InputStream.nullInputStream()) {
-					this.copy.add(name, (object.size() < 0) ? content.readNBytes(MAX_NOTE_BYTES) : IOUtils.toByteArray(content, object.size()));
+					this.copy.add(name, (object.size() < 0) ? content.readNBytes(MAX_NOTE_BYTES)
+							: IOUtils.toByteArray(content, object.size()));
 				}
 			}
 		}

@@ -65,10 +65,11 @@ final class GoogleStore implements ObjectStore {
 		do {
 			com.google.api.services.storage.model.Objects page = call(request::execute);
 			Objects.requireNonNullElse(page.getItems(), List.<StorageObject>of())
-				.forEach(object -> found.add(new StoredObject(
-						object.getName().substring(this.location.prefix().length()), "gzip".equalsIgnoreCase(object.getContentEncoding()) ? -1 : object.getSize().longValue(),
-						String.valueOf(object.getGeneration()), Objects.toString(object.getCrc32c(), ""),
-						Instant.ofEpochMilli((object.getUpdated() != null) ? object.getUpdated().getValue() : 0))));
+				.forEach(object -> found
+					.add(new StoredObject(object.getName().substring(this.location.prefix().length()),
+							"gzip".equalsIgnoreCase(object.getContentEncoding()) ? -1 : object.getSize().longValue(),
+							String.valueOf(object.getGeneration()), Objects.toString(object.getCrc32c(), ""),
+							Instant.ofEpochMilli((object.getUpdated() != null) ? object.getUpdated().getValue() : 0))));
 			request.setPageToken(page.getNextPageToken());
 		}
 		while (request.getPageToken() != null);
@@ -144,7 +145,8 @@ final class GoogleStore implements ObjectStore {
 	private static Storage connect(@Nullable HttpRequestInitializer credentials) {
 		Storage.Builder builder = new Storage.Builder(new NetHttpTransport(), GsonFactory.getDefaultInstance(),
 				credentials);
-		ObjectStore.setting(EMULATOR).ifPresent(host -> builder.setRootUrl(host.contains("://") ? host : "http://" + host));
+		ObjectStore.setting(EMULATOR)
+			.ifPresent(host -> builder.setRootUrl(host.contains("://") ? host : "http://" + host));
 		return builder.setApplicationName("tensorflux").build();
 	}
 
@@ -171,7 +173,8 @@ final class GoogleStore implements ObjectStore {
 			}
 			catch (HttpResponseException refused) {
 				int status = refused.getStatusCode();
-				boolean denied = status == HttpURLConnection.HTTP_UNAUTHORIZED || status == HttpURLConnection.HTTP_FORBIDDEN;
+				boolean denied = status == HttpURLConnection.HTTP_UNAUTHORIZED
+						|| status == HttpURLConnection.HTTP_FORBIDDEN;
 				throw Retries.refusal(status, "Google Cloud Storage answered " + status
 						+ ((denied && this.client == null) ? ", and no Google credentials were found" : ""));
 			}

@@ -35,7 +35,9 @@ final class Retries {
 		}
 	}
 
-	/** Returns the failure for a reply, which {@link #run} repeats if the status may pass. */
+	/**
+	 * Returns the failure for a reply, which {@link #run} repeats if the status may pass.
+	 */
 	static IOException refusal(int status, String message) {
 		return PASSING.contains(status) ? new PassingFault(message) : new IOException(message);
 	}

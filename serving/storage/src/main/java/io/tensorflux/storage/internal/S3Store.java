@@ -51,7 +51,8 @@ final class S3Store implements ObjectStore {
 
 	@Override
 	public InputStream readNamed() throws IOException {
-		return call(() -> this.client.getObject(request -> request.bucket(this.location.host()).key(this.location.path())));
+		return call(
+				() -> this.client.getObject(request -> request.bucket(this.location.host()).key(this.location.path())));
 	}
 
 	@Override

@@ -41,7 +41,8 @@ public final class StorePublisher implements ModelPublisher {
 				version++;
 			}
 			for (Path file : files) {
-				upload(store, version + "/" + savedModel.relativize(file).toString().replace(File.separatorChar, '/'), file);
+				upload(store, version + "/" + savedModel.relativize(file).toString().replace(File.separatorChar, '/'),
+						file);
 			}
 			return URI.create(address.toString().replaceFirst("/*$", "/") + version);
 		}

@@ -114,7 +114,8 @@ final class VersionCache {
 	}
 
 	private void replace(Path file, List<String> lines) throws IOException {
-		replace(file, lines.stream().map(line -> line + "\n").collect(Collectors.joining()).getBytes(StandardCharsets.UTF_8));
+		replace(file,
+				lines.stream().map(line -> line + "\n").collect(Collectors.joining()).getBytes(StandardCharsets.UTF_8));
 	}
 
 	void replace(Path file, byte[] content) throws IOException {

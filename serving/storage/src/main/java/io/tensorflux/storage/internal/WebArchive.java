@@ -84,8 +84,8 @@ final class WebArchive implements ObjectStore {
 					: this.sha256;
 			String name = FilenameUtils.getName(StringUtils.stripEnd(this.location.path(), "/"));
 			long version = ModelFolders.versionNumber(ModelFolders.withoutExtension(name)).orElse(1);
-			return List
-				.of(new StoredObject(version + (start.equals("PK") ? ".zip" : ".tar.gz"), -1, revision, this.sha256, Instant.EPOCH));
+			return List.of(new StoredObject(version + (start.equals("PK") ? ".zip" : ".tar.gz"), -1, revision,
+					this.sha256, Instant.EPOCH));
 		}
 		finally {
 			connection.disconnect();

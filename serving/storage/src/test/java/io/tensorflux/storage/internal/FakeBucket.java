@@ -50,7 +50,9 @@ final class FakeBucket implements AutoCloseable {
 
 	volatile Fault fault = Fault.NONE;
 
-	/** Gives the status with which a request's method and address are refused, or zero. */
+	/**
+	 * Gives the status with which a request's method and address are refused, or zero.
+	 */
 	volatile ToIntFunction<String> refusals = request -> 0;
 
 	static {
@@ -75,7 +77,8 @@ final class FakeBucket implements AutoCloseable {
 	}
 
 	String url() {
-		return ((this.server instanceof HttpsServer) ? "https" : "http") + "://127.0.0.1:" + this.server.getAddress().getPort();
+		return ((this.server instanceof HttpsServer) ? "https" : "http") + "://127.0.0.1:"
+				+ this.server.getAddress().getPort();
 	}
 
 	void upload(String prefix, Path folder) throws IOException {
@@ -161,7 +164,8 @@ final class FakeBucket implements AutoCloseable {
 			.map(object -> google
 					? "{\"name\":\"%s\",\"size\":\"%s\",\"generation\":\"%s\",\"crc32c\":\"%s\"%s}".formatted(
 							object.getKey(), object.getValue().length, Math.abs(Arrays.hashCode(object.getValue())),
-							crc32c(object.getValue()), this.packed.contains(object.getKey()) ? ",\"contentEncoding\":\"gzip\"" : "")
+							crc32c(object.getValue()),
+							this.packed.contains(object.getKey()) ? ",\"contentEncoding\":\"gzip\"" : "")
 					: "<Contents><Key>%s</Key><Size>%s</Size><ETag>\"%s\"</ETag><LastModified>%s</LastModified></Contents>"
 						.formatted(object.getKey(), object.getValue().length, digest("MD5", object.getValue()),
 								Instant.now()))

@@ -42,8 +42,9 @@ class S3ClientsTests {
 
 	@ParameterizedTest
 	@CsvSource({ "minio:9000, '', https://minio:9000", "minio:9000, 1, https://minio:9000",
-			"minio:9000, 0, http://minio:9000", "https://minio/s3, 0, https://minio/s3", "http://minio, 1, http://minio",
-			"s3.amazonaws.com, 1,", "https://s3.eu-west-1.amazonaws.com, 1,", "'', 0," })
+			"minio:9000, 0, http://minio:9000", "https://minio/s3, 0, https://minio/s3",
+			"http://minio, 1, http://minio", "s3.amazonaws.com, 1,", "https://s3.eu-west-1.amazonaws.com, 1,",
+			"'', 0," })
 	void anEndpointIsReadAsTfServingReadsIt(String endpoint, String useHttps, URI expected) {
 		System.getProperties().putAll(Map.of("S3_ENDPOINT", endpoint, "S3_USE_HTTPS", useHttps));
 		assertThat(S3Clients.servingEndpoint().orElse(null)).isEqualTo(expected);
@@ -80,10 +81,11 @@ class S3ClientsTests {
 	void anEndpointFromAProfileHasItsBucketsInThePath(String profile, @TempDir Path folder) throws IOException {
 		try (FakeBucket bucket = new FakeBucket()) {
 			bucket.objects.put("m/a", new byte[1]);
-			System.setProperty("aws.configFile", Files
-				.writeString(folder.resolve("config"),
-						"[default]\n" + profile.formatted(bucket.url().replace("127.0.0.1", "localhost")))
-				.toString());
+			System.setProperty("aws.configFile",
+					Files
+						.writeString(folder.resolve("config"),
+								"[default]\n" + profile.formatted(bucket.url().replace("127.0.0.1", "localhost")))
+						.toString());
 			assertThat(listOnLoopback()).isEqualTo("a");
 		}
 	}

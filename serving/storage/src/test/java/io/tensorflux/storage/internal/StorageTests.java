@@ -328,7 +328,8 @@ class StorageTests {
 	@CsvSource({ "s3, 409", "gs, 409", "gs, 503" })
 	void aWriteThatIsRefusedForAWhileIsRepeated(String scheme, int status) {
 		AtomicInteger tries = new AtomicInteger();
-		this.bucket.refusals = request -> (request.contains("variables.data") && tries.incrementAndGet() < 3) ? status : 0;
+		this.bucket.refusals = request -> (request.contains("variables.data") && tries.incrementAndGet() < 3) ? status
+				: 0;
 		assertThat(export(scheme, 2)).hasPath("/models/m/1");
 		assertThat(answer(start(scheme + "://bucket/models"))).isEqualTo(2);
 	}
@@ -406,7 +407,8 @@ class StorageTests {
 	@Test
 	void anArchiveWhoseOwnGzipIsItsEncodingIsServed() throws IOException {
 		ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-		try (TarArchiveOutputStream tar = new TarArchiveOutputStream(bytes); Stream<Path> files = Files.walk(TEXT_EMBED)) {
+		try (TarArchiveOutputStream tar = new TarArchiveOutputStream(bytes);
+				Stream<Path> files = Files.walk(TEXT_EMBED)) {
 			for (Path file : files.toList()) {
 				tar.putArchiveEntry(new TarArchiveEntry(file, "./" + TEXT_EMBED.relativize(file)));
 				tar.write(Files.isDirectory(file) ? new byte[0] : Files.readAllBytes(file));
@@ -416,7 +418,8 @@ class StorageTests {
 		this.bucket.objects.put("m/3.tar.gz", bytes.toByteArray());
 		this.bucket.pack("m/3.tar.gz");
 		ManagedRepository repository = repository();
-		assertThat(repository.serve("m", sources().model("gs://bucket/m/3.tar.gz"), ModelOptions.DEFAULTS, false)).isEmpty();
+		assertThat(repository.serve("m", sources().model("gs://bucket/m/3.tar.gz"), ModelOptions.DEFAULTS, false))
+			.isEmpty();
 		assertThat(repository.model("m").versions().get(0).version()).isEqualTo(3);
 	}
 

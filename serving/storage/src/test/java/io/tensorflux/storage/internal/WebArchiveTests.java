@@ -69,7 +69,8 @@ class WebArchiveTests {
 	@Test
 	void noRedirectLeavesHttpsOrTheWebOrGoesOnForEver() {
 		for (String address : List.of(this.secure + "/302?" + this.plain + "/file?secret",
-				this.plain + "/302?" + this.secure + "/302?" + this.plain + "/file", this.plain + "/302?file:pom.xml")) {
+				this.plain + "/302?" + this.secure + "/302?" + this.plain + "/file",
+				this.plain + "/302?file:pom.xml")) {
 			assertThatThrownBy(() -> read(address)).hasMessage("the server redirects to an address that is not https");
 		}
 		assertThatThrownBy(() -> read(this.plain + "/circle")).hasMessageContaining("circle");
