@@ -99,7 +99,7 @@ class ServingFlagsTests {
 	void aConfigFileInABucketIsFollowed() throws IOException {
 		AtomicReference<String> name = new AtomicReference<>("a");
 		HttpServer bucket = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-		bucket.createContext("/storage/v1/b/bucket/o/models.config", exchange -> {
+		bucket.createContext("/download/storage/v1/b/bucket/o/models.config", exchange -> {
 			try (exchange) {
 				exchange.sendResponseHeaders(200, 0);
 				exchange.getResponseBody()
