@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -31,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * A prefix in a bucket of Google Cloud Storage, with the application's default
  * credentials, or with none in an emulator.
  */
-final class GoogleStore implements ObjectStore {
+final class GoogleStore implements Bucket {
 
 	private static final String EMULATOR = "STORAGE_EMULATOR_HOST";
 
@@ -48,7 +49,12 @@ final class GoogleStore implements ObjectStore {
 
 	@Override
 	public List<StoredObject> list() throws IOException {
-		Storage.Objects.List request = objects().list(this.location.host()).setPrefix(this.location.listed());
+		return list("");
+	}
+
+	@Override
+	public List<StoredObject> list(String start) throws IOException {
+		Storage.Objects.List request = objects().list(this.location.host()).setPrefix(this.location.listed() + start);
 		List<StoredObject> found = new ArrayList<>();
 		do {
 			com.google.api.services.storage.model.Objects page = call(request::execute);
@@ -75,6 +81,32 @@ final class GoogleStore implements ObjectStore {
 	@Override
 	public boolean proves(StoredObject object, Path file) throws IOException {
 		return object.checksum().equals(checksum(file));
+	}
+
+	@Override
+	public String mark(String key) throws IOException {
+		Map<String, String> metadata = call(
+				() -> objects().get(this.location.host(), this.location.prefix() + key).execute())
+			.getMetadata();
+		return (metadata != null) ? metadata.getOrDefault(MARK, "") : "";
+	}
+
+	@Override
+	public void put(String key, Path file, String mark) throws IOException {
+		StorageObject object = new StorageObject().setCrc32c(checksum(file)).setMetadata(Map.of(MARK, mark));
+		call(() -> {
+			Storage.Objects.Insert request = objects()
+				.insert(this.location.host(), object, new FileContent("application/octet-stream", file.toFile()))
+				.setName(this.location.prefix() + key);
+			request.setDisableGZipContent(true);
+			request.getMediaHttpUploader().setDirectUploadEnabled(true);
+			return request.execute();
+		});
+	}
+
+	@Override
+	public void delete(String key) throws IOException {
+		call(() -> objects().delete(this.location.host(), this.location.prefix() + key).execute());
 	}
 
 	@Override

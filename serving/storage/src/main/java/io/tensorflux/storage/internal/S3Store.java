@@ -6,6 +6,7 @@ import java.net.HttpURLConnection;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -26,7 +27,7 @@ import software.amazon.awssdk.services.s3.model.S3Exception;
  * A prefix in an S3 bucket. The SDK finds the credentials, the region and the endpoint
  * where it usually does.
  */
-final class S3Store implements ObjectStore {
+final class S3Store implements Bucket {
 
 	private final StoreLocation location;
 
@@ -50,9 +51,14 @@ final class S3Store implements ObjectStore {
 
 	@Override
 	public List<StoredObject> list() throws IOException {
+		return list("");
+	}
+
+	@Override
+	public List<StoredObject> list(String start) throws IOException {
 		return call(() -> this.client
 			.listObjectsV2Paginator(request -> request.bucket(this.location.host())
-				.prefix(this.location.listed())
+				.prefix(this.location.listed() + start)
 				.overrideConfiguration(limits -> limits.apiCallTimeout(TIMEOUT)))
 			.contents()
 			.stream()
@@ -87,6 +93,31 @@ final class S3Store implements ObjectStore {
 			.headObject(request -> request.bucket(this.location.host()).key(this.location.prefix() + object.key())));
 		return String.valueOf(head.serverSideEncryptionAsString()).startsWith("aws:kms")
 				|| head.sseCustomerAlgorithm() != null;
+	}
+
+	@Override
+	public String mark(String key) throws IOException {
+		return call(() -> this.client
+			.headObject(request -> request.bucket(this.location.host()).key(this.location.prefix() + key))).metadata()
+			.entrySet()
+			.stream()
+			.filter(entry -> entry.getKey().equalsIgnoreCase(MARK))
+			.map(entry -> entry.getValue())
+			.findAny()
+			.orElse("");
+	}
+
+	@Override
+	public void put(String key, Path file, String mark) throws IOException {
+		call(() -> new S3Upload(this.client, this.location.host(), this.location.prefix() + key, file,
+				S3Upload.PART_BYTES)
+			.send(Map.of(MARK, mark)));
+	}
+
+	@Override
+	public void delete(String key) throws IOException {
+		call(() -> this.client
+			.deleteObject(request -> request.bucket(this.location.host()).key(this.location.prefix() + key)));
 	}
 
 	@Override
