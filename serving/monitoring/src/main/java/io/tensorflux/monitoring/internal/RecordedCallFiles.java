@@ -3,13 +3,13 @@ package io.tensorflux.monitoring.internal;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Map;
+import java.util.List;
 import java.util.Optional;
-import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 import tools.jackson.core.JsonToken;
@@ -20,6 +20,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.JsonLines;
+import io.tensorflux.monitoring.spi.DriftBaseline;
 import io.tensorflux.monitoring.spi.RecordedCalls;
 import io.tensorflux.monitoring.spi.RolloutOptions;
 import io.tensorflux.repository.internal.Sample;
@@ -33,26 +34,40 @@ public record RecordedCallFiles(Path place) implements RecordedCalls {
 
 	private static final String USAGE = "Give one row of JSON on each line, or a request log.";
 
+	private static final Pattern LOG_START = Pattern
+		.compile("\"request\"\\s*:\\s*\\{\\s*\"(signature_name|inputs|instances)\"");
+
 	@Override
-	public long writeBaseline(LoadedVersion version, Path file) throws IOException {
-		Map<String, FeatureSet<Sketch>> signatures = new TreeMap<>();
-		AtomicLong rows = new AtomicLong();
+	public List<Path> files() throws IOException {
+		try (Stream<Path> files = Files.isDirectory(this.place)
+				? Files.list(this.place).filter(file -> file.toString().endsWith(".jsonl")).sorted()
+				: Stream.of(this.place)) {
+			return files.toList();
+		}
+	}
+
+	@Override
+	public boolean isRequestLog() throws IOException {
+		// What has been read from a pipe would be lost.
+		Optional<Path> first = files().stream().filter(file -> file.toFile().length() > 0 && Files.isRegularFile(file)).findFirst();
+		try (InputStream in = first.isPresent() ? Files.newInputStream(first.get()) : InputStream.nullInputStream()) {
+			return LOG_START.matcher(new String(in.readNBytes(1024), StandardCharsets.UTF_8)).find();
+		}
+	}
+
+	@Override
+	public void addTo(DriftBaseline baseline, LoadedVersion version) throws IOException {
+		long before = baseline.rows();
 		forEachLine(line -> {
 			Optional<Sample> logged = logged(line, version);
 			SavedSignature function = version
 				.function(logged.map(Sample::signature).orElseGet(() -> VersionSelector.usualSignature(version)));
 			Tensors inputs = logged.map(Sample::inputs).orElseGet(() -> line.readRow(function.inputSpecs()));
-			FeatureSet<Sketch> sketches = signatures.computeIfAbsent(function.name(),
-					name -> new FeatureSet<>(function.signature().inputs(), function.signature().outputs(),
-							feature -> new Sketch()));
-			sketches.add(inputs, function.call(inputs));
-			rows.addAndGet(CallInput.arguments(inputs).countedRows());
+			baseline.add(function, inputs, function.call(inputs));
 		});
-		if (rows.get() == 0) {
+		if (baseline.rows() == before) {
 			throw new InvalidInputException(this.place + " has no rows.", USAGE);
 		}
-		StoredJson.write(file, BaselineFile.of(signatures));
-		return rows.get();
 	}
 
 	@Override
@@ -74,12 +89,8 @@ public record RecordedCallFiles(Path place) implements RecordedCalls {
 	}
 
 	private void forEachLine(Consumer<JsonBody> reader) throws IOException {
-		try (Stream<Path> files = Files.isDirectory(this.place)
-				? Files.list(this.place).filter(file -> file.toString().endsWith(".jsonl")).sorted()
-				: Stream.of(this.place)) {
-			for (Path file : files.toList()) {
-				read(file, reader);
-			}
+		for (Path file : files()) {
+			read(file, reader);
 		}
 	}
 

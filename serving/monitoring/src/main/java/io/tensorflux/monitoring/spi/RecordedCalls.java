@@ -2,6 +2,7 @@ package io.tensorflux.monitoring.spi;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 
 import io.tensorflux.monitoring.internal.RecordedCallFiles;
 import io.tensorflux.spi.LoadedVersion;
@@ -20,11 +21,13 @@ public interface RecordedCalls {
 		return new RecordedCallFiles(place);
 	}
 
-	/**
-	 * Runs the calls on a version, stores how their inputs and outputs are spread as a
-	 * baseline for drift, and returns the number of rows.
-	 */
-	long writeBaseline(LoadedVersion version, Path file) throws IOException;
+	List<Path> files() throws IOException;
+
+	/** Tells whether the first file starts with a line of a request log. */
+	boolean isRequestLog() throws IOException;
+
+	/** Runs the calls on a version, and adds them to a baseline. There must be some. */
+	void addTo(DriftBaseline baseline, LoadedVersion version) throws IOException;
 
 	/** Runs a request log on a candidate, and judges its answers as a rollout would. */
 	ReplayVerdict replay(LoadedVersion candidate, RolloutOptions limits) throws IOException;

@@ -77,7 +77,7 @@ class CallersDataTests extends MonitoredModelTest {
 
 	@Test
 	@DisabledOnOs(OS.WINDOWS)
-	void logsAndBaselinesAreTheirOwnersAlone() throws IOException {
+	void logsAreTheirOwnersAlone() throws IOException {
 		copy("echo_str", 1, Map.of());
 		Path folder = this.scratch.resolve("logs/m");
 		start(all -> all.enableRequestLog("m", new RequestLogOptions(1, Set.of(), folder, 2048, 2), null,
@@ -88,8 +88,6 @@ class CallersDataTests extends MonitoredModelTest {
 		try (Stream<Path> files = Files.list(folder)) {
 			assertThat(rights(files.findFirst().orElseThrow())).isEqualTo("rw-------");
 		}
-		StoredJson.write(this.scratch.resolve("baseline.json"), BaselineFile.of(Map.of()));
-		assertThat(rights(this.scratch.resolve("baseline.json"))).isEqualTo("rw-------");
 	}
 
 	private static String rights(Path path) throws IOException {

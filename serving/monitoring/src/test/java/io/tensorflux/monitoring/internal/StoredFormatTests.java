@@ -25,6 +25,7 @@ import io.tensorflux.TfContext;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.monitoring.LoggedCall;
 import io.tensorflux.monitoring.RequestLogSink;
+import io.tensorflux.monitoring.spi.DriftBaseline;
 import io.tensorflux.monitoring.spi.RecordedCalls;
 import io.tensorflux.monitoring.spi.RequestLogOptions;
 import io.tensorflux.monitoring.spi.RolloutOptions;
@@ -74,8 +75,11 @@ class StoredFormatTests {
 	@Test
 	void aBaselineOfNaNAndInfiniteValues() throws IOException {
 		Path file = this.scratch.resolve(RecordedCalls.BASELINE_FILE);
-		assertThat(RecordedCalls.at(STORED.resolve("baseline-rows.jsonl")).writeBaseline(load("payment_risk"), file))
-			.isEqualTo(100);
+		DriftBaseline baseline = DriftBaseline.create();
+		RecordedCalls.at(STORED.resolve("baseline-rows.jsonl")).addTo(baseline, load("payment_risk"));
+		assertThat(baseline.rows()).isEqualTo(100);
+		Files.createDirectories(file.getParent());
+		Files.write(file, baseline.toJson());
 		// The last digits of the model's outputs depend on the processor.
 		String outputs = "\"side\":\"output\".*";
 		assertThat(Files.readString(file).replaceFirst(outputs, ""))
