@@ -1,7 +1,6 @@
 package io.tensorflux.files;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 
 import io.tensorflux.InvalidInputException;
@@ -14,11 +13,11 @@ record CsvHeader(char separator, CsvLines.Line line, long namedInputs, int lines
 
 	private static final int MAX_LINES_ABOVE = 50;
 
-	static CsvHeader find(Path path, ReadOptions options) throws IOException {
+	static CsvHeader find(Part part, ReadOptions options) throws IOException {
 		CsvHeader best = null;
 		InvalidInputException broken = null;
-		for (char separator : ((FileFormat.of(path) == FileFormat.TSV) ? "\t,;|" : ",;\t|").toCharArray()) {
-			try (OpenedFile file = new OpenedFile(path)) {
+		for (char separator : ((part.format() == FileFormat.TSV) ? "\t,;|" : ",;\t|").toCharArray()) {
+			try (OpenedFile file = new OpenedFile(part)) {
 				CsvLines lines = new CsvLines(file, separator);
 				for (int above = 0; above <= MAX_LINES_ABOVE; above++) {
 					CsvLines.Line line = lines.next(false);

@@ -51,7 +51,7 @@ final class CsvTable extends Table {
 
 	CsvTable(OpenedFile file, ReadOptions options) throws IOException {
 		super(file, options);
-		CsvHeader header = CsvHeader.find(file.path, options);
+		CsvHeader header = CsvHeader.find(file.part, options);
 		this.separator = header.separator();
 		this.lines = new CsvLines(file, this.separator);
 		for (int above = 0; above <= header.linesAbove(); above++) {

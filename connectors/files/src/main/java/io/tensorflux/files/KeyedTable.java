@@ -53,7 +53,7 @@ abstract class KeyedTable extends Table {
 		List<FileRow> block = super.nextBlock();
 		if (first && block.size() > 1 && block.stream().allMatch(row -> row.error().isPresent())) {
 			throw new InvalidInputException("None of the first rows of %s fits the model. In line %s: %s"
-				.formatted(this.file.path, block.get(0).line(), block.get(0).error().orElseThrow()), "");
+				.formatted(this.file, block.get(0).line(), block.get(0).error().orElseThrow()), "");
 		}
 		return block;
 	}
@@ -62,7 +62,7 @@ abstract class KeyedTable extends Table {
 	@Override
 	List<TypedColumn> columns() {
 		Map<String, TypedColumn> columns = new LinkedHashMap<>();
-		Table again = open(this.file.path, this.options);
+		Table again = open(this.file.part, this.options);
 		try (again.file) {
 			for (List<FileRow> block = again.nextBlock(); !block.isEmpty(); block = again.nextBlock()) {
 				block.stream().filter(row -> row.error().isEmpty()).forEach(row -> {
@@ -73,7 +73,7 @@ abstract class KeyedTable extends Table {
 				});
 				if (columns.size() > MAX_COLUMNS) {
 					throw new InvalidInputException(
-							"The rows of " + this.file.path + " have more than " + MAX_COLUMNS + " different keys.",
+							"The rows of " + this.file + " have more than " + MAX_COLUMNS + " different keys.",
 							"Write them to JSON Lines.");
 				}
 			}

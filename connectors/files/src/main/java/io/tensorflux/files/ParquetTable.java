@@ -1,9 +1,7 @@
 package io.tensorflux.files;
 
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
@@ -25,7 +23,6 @@ import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.support.ScratchFolder;
 import io.tensorflux.tables.internal.TableRow;
 
 /** A Parquet file. Rows keep their stored form, which a Parquet output copies. */
@@ -53,7 +50,7 @@ final class ParquetTable extends Table {
 
 	ParquetTable(OpenedFile file, ReadOptions options) throws IOException {
 		super(file, options);
-		Path unzipped = unzipped(file);
+		Path unzipped = file.unpacked();
 		ParquetConfiguration configuration = new PlainParquetConfiguration();
 		try (ParquetFileReader reader = ParquetFileReader.open(new LocalInputFile(unzipped),
 				ParquetReadOptions.builder(configuration).build())) {
@@ -99,23 +96,6 @@ final class ParquetTable extends Table {
 	@Override
 	List<TypedColumn> columns() {
 		return this.layout.names().stream().map(TypedColumn::text).toList();
-	}
-
-	/**
-	 * Parquet is read from its end, so a zipped file is unpacked first. pandas also names
-	 * a file .gzip when only its pages are.
-	 */
-	private static Path unzipped(OpenedFile file) throws IOException {
-		if (!FileFormat.isGzipped(file.path) || file.own(Files.newInputStream(file.path)).read() == 'P') {
-			return file.path;
-		}
-		ScratchFolder scratch = ScratchFolder.temporary("tensorflux-parquet-");
-		file.own(scratch::close);
-		Path copy = scratch.path().resolve("unzipped");
-		try (OutputStream out = Files.newOutputStream(copy)) {
-			file.bytes().transferTo(out);
-		}
-		return copy;
 	}
 
 }

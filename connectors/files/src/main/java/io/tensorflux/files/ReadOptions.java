@@ -15,6 +15,11 @@ record ReadOptions(GraphFunction function, TableSignature signature, boolean has
 		return this.signature.inputs();
 	}
 
+	ReadOptions withSignature(TableSignature other) {
+		return new ReadOptions(this.function, other, this.hasChosenColumns, this.decimalMark, this.pixelRange,
+				this.missing);
+	}
+
 	record PixelRange(float black, float white) {
 	}
 
