@@ -76,6 +76,9 @@
 		<google-api-client.version>2.9.2</google-api-client.version>
 		<datasketches.version>6.2.0</datasketches.version>
 		<fastcsv.version>4.4.0</fastcsv.version>
+		<fastexcel.version>0.20.2</fastexcel.version>
+		<metadata-extractor.version>2.22.0</metadata-extractor.version>
+		<xz.version>1.12</xz.version>
 		<hadoop.version>3.5.0</hadoop.version>
 		<parquet.version>1.18.2</parquet.version>
 		<picocli.version>4.7.7</picocli.version>

@@ -8,7 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-files</artifactId>
-	<description>Scores CSV, JSON Lines, Parquet, TFRecord and pictures</description>
+	<description>Scores CSV, JSON Lines, Parquet, TFRecord, Excel and pictures</description>
 
 	<dependencies>
 		<dependency>
@@ -30,6 +30,21 @@
 			<groupId>org.apache.parquet</groupId>
 			<artifactId>parquet-hadoop</artifactId>
 			<version>${parquet.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>org.dhatim</groupId>
+			<artifactId>fastexcel-reader</artifactId>
+			<version>${fastexcel.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>com.drewnoakes</groupId>
+			<artifactId>metadata-extractor</artifactId>
+			<version>${metadata-extractor.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>org.tukaani</groupId>
+			<artifactId>xz</artifactId>
+			<version>${xz.version}</version>
 		</dependency>
 		<!-- Parquet needs these for its codecs. They hide their own libraries, so they clash with none of the application's. -->
 		<dependency>

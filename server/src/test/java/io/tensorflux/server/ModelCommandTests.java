@@ -8,6 +8,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+
 import org.springframework.util.FileSystemUtils;
 
 import io.tensorflux.monitoring.spi.RecordedCalls;
@@ -25,7 +26,7 @@ class ModelCommandTests {
 	Path scratch;
 
 	@ParameterizedTest
-	@CsvSource({ "check,--replay=LOG", "generate,--package=NAME", "baseline,ROWS [OUTPUT]", "score,--pixels=0..1" })
+	@CsvSource({ "check,--replay=LOG", "generate,--package=NAME", "baseline,ROWS... [OUTPUT]", "score,--pixels=0..1" })
 	void eachCommandHasHelpAndNeedsAModel(String command, String mention) {
 		assertThat(CommandRun.of(command, "--help").endsWith(0).out()).contains("Usage: " + command, mention);
 		assertThat(CommandRun.of(command).endsWith(2).errors()).contains("MODEL");
@@ -36,7 +37,7 @@ class ModelCommandTests {
 			"check m --server.prot=1,--server.port",
 			"check " + PAYMENTS + " --tensorflux.repository.tolerence=1,repository.tolerance",
 			"score m a b --decimal=dot,POINT", "score m a b --missing=0,NAN", "score m a b --column=x,INPUT=COLUMNS",
-			"score m a b --tensorflux.batching.enabled=true,Unknown option", "baseline m a b c,Unmatched argument",
+			"score m a b --tensorflux.batching.enabled=true,Unknown option", "check m a b c,Unmatched argument",
 			"score " + PAYMENTS + " a b --pixels=1,takes a range", "score m a b --independent-rows=,TRUE",
 			"score " + PAYMENTS + " a b --rejects=,needs a value",
 			"generate " + PAYMENTS + " --package=1a,no Java package" })

@@ -1,13 +1,16 @@
 package io.tensorflux.files;
 
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
 import java.util.function.LongPredicate;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 import org.jspecify.annotations.Nullable;
@@ -37,8 +40,11 @@ import io.tensorflux.tables.internal.TableSignature;
  * steps, between which a Flux can filter or inspect the rows.
  * <p>
  * A file's name tells its format: {@code .csv}, {@code .tsv}, {@code .jsonl} or
- * {@code .parquet}, each also with {@code .gz}. A {@code .tfrecord} file or a folder of
- * pictures can only be read. Memory does not grow with the file.
+ * {@code .parquet}, each also compressed. TFRecord files, {@code .xlsx} and pictures can
+ * only be read. Memory does not grow with the file.
+ * <p>
+ * A location is a path, {@code s3://BUCKET/KEY}, {@code gs://BUCKET/KEY}, or {@code -}
+ * for standard input or output. Buckets need {@code tensorflux-storage}.
  * <p>
  * An instance is immutable, and can serve many jobs. Nothing happens before subscription,
  * and nothing blocks the subscriber's thread.
@@ -55,7 +61,13 @@ public final class FileScoring {
 
 	private boolean missingIsNaN;
 
-	private @Nullable Path rejects;
+	private @Nullable Location rejects;
+
+	private @Nullable FileFormat format;
+
+	private @Nullable Charset encoding;
+
+	private boolean overwrite;
 
 	private Consumer<? super ScoringProgress> listener = progress -> {
 	};
@@ -114,7 +126,35 @@ public final class FileScoring {
 	 * otherwise {@code scored.parquet.rejects.csv}.
 	 */
 	public FileScoring withRejects(Path file) {
-		return with(copy -> copy.rejects = file);
+		return with(copy -> copy.rejects = Location.of(file));
+	}
+
+	/** Names the location for bad rows. */
+	public FileScoring withRejects(String location) {
+		return with(copy -> copy.rejects = Location.of(location));
+	}
+
+	/**
+	 * Gives the format of inputs and outputs whose names tell none, as an ending such as
+	 * {@code csv}. In a folder, it also chooses the files of that format.
+	 */
+	public FileScoring withFormat(String format) {
+		return with(copy -> copy.format = FileFormat.named(format)
+			.orElseThrow(() -> new ConfigurationException("'" + format + "' is no format.",
+					"Give csv, tsv, json, jsonl, parquet, tfrecord or xlsx.")));
+	}
+
+	/** Reads text in that encoding, in place of UTF-8. Outputs are always UTF-8. */
+	public FileScoring withEncoding(Charset encoding) {
+		return with(copy -> copy.encoding = encoding);
+	}
+
+	/**
+	 * Lets the output and the rejects replace any file but an input. Without this, they
+	 * replace only an empty file, or what an earlier job wrote and nothing has changed.
+	 */
+	public FileScoring withOverwrite() {
+		return with(copy -> copy.overwrite = true);
 	}
 
 	/** Reports the progress about once a second, on the thread that writes. */
@@ -127,20 +167,48 @@ public final class FileScoring {
 		return read(input).transform(score()).as(write(output));
 	}
 
+	/** Does the same for locations. */
+	public Mono<ScoringProgress> score(String input, String output) {
+		return read(List.of(input)).transform(score()).as(write(output));
+	}
+
 	/**
-	 * Emits a file's rows, in order. A row that cannot be read is emitted with its
-	 * {@linkplain FileRow#error() error}. A file that cannot be read further, or lacks a
-	 * column, ends the Flux with a {@link TfException}.
+	 * Emits the rows of a file, or of the files in a folder or archive, in order. A row
+	 * that cannot be read is emitted with its {@linkplain FileRow#error() error}. A file
+	 * that cannot be read further, or lacks a column, ends the Flux with a
+	 * {@link TfException}.
 	 */
 	public Flux<FileRow> read(Path input) {
-		return Flux.deferContextual(context -> Flux.<List<FileRow>, Table>generate(() -> {
-			Table table = signalled(() -> Table.open(input, this.target.lease().use(this::readOptions)));
-			context.<FileSink>getOrEmpty(FileSink.class).ifPresent(sink -> sink.expect(table));
-			return table;
-		}, (table, sink) -> {
-			sink.next(signalled(table::nextBlock));
-			return table;
-		}, table -> table.file.close()))
+		return Flux.defer(() -> rowsOf(List.of(Location.of(input))));
+	}
+
+	/** Reads locations as one table. Each may be a pattern, such as {@code part-*.csv}. */
+	public Flux<FileRow> read(List<String> inputs) {
+		if (inputs.isEmpty()) {
+			throw new ConfigurationException("No input is given.", "Name at least one.");
+		}
+		return Flux.defer(() -> rowsOf(inputs.stream().map(Location::of).toList()));
+	}
+
+	private Flux<FileRow> rowsOf(List<Location> locations) {
+		InputFiles input = new InputFiles(locations, this.format, this.encoding);
+		return Flux.deferContextual(context -> {
+			Optional<FileSink> writer = context.getOrEmpty(FileSink.class);
+			return Flux.<List<FileRow>, Table>generate(() -> signalled(() -> {
+				Table table = input.open(this.target.lease().use(this::readOptions),
+						found -> writer.ifPresent(sink -> sink.expect(found)));
+				writer.ifPresent(sink -> sink.expect(table));
+				return table;
+			}), (table, sink) -> {
+				sink.next(signalled(table::nextBlock));
+				return table;
+			}, table -> {
+				table.file.close();
+				if (writer.isEmpty()) {
+					input.close();
+				}
+			}).doOnError(failure -> input.close());
+		})
 			.takeUntil(List::isEmpty)
 			.subscribeOn(threads())
 			.concatMapIterable(block -> block, 2);
@@ -169,11 +237,33 @@ public final class FileScoring {
 	 * Writes each scored row's columns and then its answer's, puts bad rows in the
 	 * rejects file, and emits the summary. Use it with {@link Flux#as}. The output
 	 * appears only when all is written; after an error or a cancellation, an earlier file
-	 * of that name is as it was.
+	 * of that name is as it was. A job that would {@linkplain #withOverwrite replace}
+	 * another file fails, and so does one that would replace an output with no rows.
 	 */
 	public Function<Flux<FileRow>, Mono<ScoringProgress>> write(Path output) {
+		return sink(Location.of(output), null);
+	}
+
+	/** Does the same for a location. */
+	public Function<Flux<FileRow>, Mono<ScoringProgress>> write(String output) {
+		return sink(Location.of(output), null);
+	}
+
+	/**
+	 * Takes the rows as {@link #write(String)} does, but writes something else in their
+	 * place, which only its owner can read. Bad rows get a file only if one is named.
+	 * @param content is asked after the last row
+	 * @param isEarlier tells whether a local file may be replaced though no job wrote it
+	 */
+	public Function<Flux<FileRow>, Mono<ScoringProgress>> summarize(String output, Supplier<byte[]> content,
+			Predicate<Path> isEarlier) {
+		return sink(Location.of(output), new FileSink.Summary(content, isEarlier));
+	}
+
+	private Function<Flux<FileRow>, Mono<ScoringProgress>> sink(Location output, FileSink.@Nullable Summary summary) {
+		FileSink.Choices choices = new FileSink.Choices(this.rejects, this.format, this.overwrite, this.listener);
 		return rows -> Mono
-			.using(() -> new FileSink(output, this.rejects, this.listener),
+			.using(() -> signalled(() -> new FileSink(output, choices, summary)),
 					sink -> inBlocks(rows, () -> TableScorer.BLOCK_ROWS).publishOn(threads(), 2)
 						.map(block -> signalled(() -> sink.write(block)))
 						.then(Mono.fromSupplier(() -> signalled(sink::commit)))
@@ -242,6 +332,9 @@ public final class FileScoring {
 		copy.pixelRange = this.pixelRange;
 		copy.missingIsNaN = this.missingIsNaN;
 		copy.rejects = this.rejects;
+		copy.format = this.format;
+		copy.encoding = this.encoding;
+		copy.overwrite = this.overwrite;
 		copy.listener = this.listener;
 		change.accept(copy);
 		return copy;

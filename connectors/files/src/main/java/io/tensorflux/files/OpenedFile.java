@@ -4,42 +4,73 @@ import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.channels.Channels;
-import java.nio.channels.FileChannel;
+import java.io.InputStreamReader;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.zip.GZIPInputStream;
 
 import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.input.BoundedInputStream;
+import org.apache.commons.io.input.ReaderInputStream;
 import org.jspecify.annotations.Nullable;
+
+import io.tensorflux.support.ScratchFolder;
 
 /** A file that is being read, with all that must be closed when the reading ends. */
 final class OpenedFile implements Closeable {
 
-	private static final int BUFFER = 1 << 16;
-
-	final Path path;
+	final Part part;
 
 	private final Deque<Closeable> resources = new ArrayDeque<>();
 
-	private @Nullable FileChannel channel;
+	private @Nullable BoundedInputStream counted;
 
-	OpenedFile(Path path) {
-		this.path = path;
+	private boolean isPacked;
+
+	OpenedFile(Part part) {
+		this.part = part;
 	}
 
-	/** Reads the file from its start, unzipped. */
+	/** Reads the file from its start, unpacked, and text in UTF-8 or with its mark. */
 	InputStream bytes() throws IOException {
-		this.channel = own(FileChannel.open(this.path));
-		InputStream raw = Channels.newInputStream(this.channel);
-		return new BufferedInputStream(FileFormat.isGzipped(this.path) ? new GZIPInputStream(raw, BUFFER) : raw,
-				BUFFER);
+		FileFormat format = this.part.format();
+		this.counted = BoundedInputStream.builder().setInputStream(own(this.part.stream().get())).get();
+		BufferedInputStream raw = new BufferedInputStream(this.counted, Compression.BUFFER);
+		InputStream bytes = own(Compression.unpack(raw, this.part.name(), format));
+		this.isPacked = !bytes.equals(raw);
+		Charset encoding = this.part.input().encoding;
+		if (encoding != null && format.isText()) {
+			bytes = ReaderInputStream.builder()
+				.setReader(new InputStreamReader(bytes, encoding.newDecoder()))
+				.setCharset(StandardCharsets.UTF_8)
+				.get();
+		}
+		return bytes.equals(raw) ? raw : new BufferedInputStream(bytes, Compression.BUFFER);
+	}
+
+	/** Returns it as a plain local file, for a format that is read from its end. */
+	Path unpacked() throws IOException {
+		InputStream bytes = bytes();
+		if (!this.isPacked && this.part.file() != null
+				&& this.part.file().get().getFileSystem().equals(FileSystems.getDefault())) {
+			return this.part.file().get();
+		}
+		ScratchFolder scratch = ScratchFolder.temporary("tensorflux-input-");
+		own(scratch::close);
+		Path copy = scratch.path().resolve("unpacked");
+		Files.copy(bytes, copy);
+		return copy;
 	}
 
 	/** Returns the share of the file that the latest stream has read. */
 	double fractionRead() throws IOException {
-		return (this.channel == null) ? 0 : this.channel.position() / (double) Math.max(1, this.channel.size());
+		long size = (this.part.file() != null && this.part.size() <= 0) ? Files.size(this.part.file().get())
+				: this.part.size();
+		return (this.counted == null) ? 0 : Math.min(1, this.counted.getCount() / (double) Math.max(1, size));
 	}
 
 	/** Has a resource closed with the file. */
@@ -51,6 +82,11 @@ final class OpenedFile implements Closeable {
 	@Override
 	public void close() {
 		this.resources.forEach(IOUtils::closeQuietly);
+	}
+
+	@Override
+	public String toString() {
+		return this.part.name();
 	}
 
 }

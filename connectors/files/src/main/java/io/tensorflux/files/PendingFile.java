@@ -4,61 +4,107 @@ import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.PrintStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileAttribute;
 import java.util.Objects;
-import java.util.zip.GZIPOutputStream;
+import java.util.Set;
 
 import org.apache.commons.io.output.CloseShieldOutputStream;
+import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.ConfigurationException;
+import io.tensorflux.support.PrivateFiles;
 import io.tensorflux.support.ScratchFolder;
 
-/** A file that is written in a hidden folder, and moved when it is complete. */
+/**
+ * A file that is written in a hidden folder, and published when it is complete. Standard
+ * output is written at once.
+ */
 final class PendingFile implements Closeable {
-
-	private static final int BUFFER = 1 << 16;
 
 	/** Whoever writes to it closes it before the commit. */
 	final OutputStream out;
 
-	private final Path target;
+	private final Destination target;
 
-	private final ScratchFolder scratch;
+	private final @Nullable ScratchFolder scratch;
 
-	private final Path draft;
+	private final @Nullable FileChannel channel;
 
-	private final FileChannel channel;
-
-	PendingFile(Path target) throws IOException {
-		this.target = target.toAbsolutePath();
-
-		if (Files.exists(target) && !Files.isRegularFile(target)) {
-			throw new ConfigurationException(target + " is not a file.", "Name a file to write.");
+	PendingFile(Destination target, boolean isPrivate) throws IOException {
+		this.target = target;
+		Location location = target.location;
+		if (location.isStandard()) {
+			this.scratch = null;
+			this.channel = null;
+			this.out = new BufferedOutputStream(new StandardOutput(System.out), Compression.BUFFER);
+			return;
 		}
-		this.scratch = ScratchFolder.draft(Objects.requireNonNull(this.target.getParent()), ".tensorflux-part-");
-		this.draft = this.scratch.path().resolve("part");
-		this.channel = FileChannel.open(this.draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
-		OutputStream file = CloseShieldOutputStream.wrap(Channels.newOutputStream(this.channel));
-		this.out = new BufferedOutputStream(FileFormat.isGzipped(target) ? new GZIPOutputStream(file, BUFFER) : file,
-				BUFFER);
+		this.scratch = location.isLocal()
+				? ScratchFolder.draft(Objects.requireNonNull(location.path().toAbsolutePath().getParent()),
+						".tensorflux-part-")
+				: ScratchFolder.temporary("tensorflux-output-");
+		Path draft = draft(this.scratch);
+		this.channel = FileChannel.open(draft, Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
+				isPrivate ? PrivateFiles.attributes(draft) : new FileAttribute<?>[0]);
+		try {
+			OutputStream file = CloseShieldOutputStream.wrap(Channels.newOutputStream(this.channel));
+			this.out = new BufferedOutputStream(
+					Compression.pack(new BufferedOutputStream(file, Compression.BUFFER), location.text()),
+					Compression.BUFFER);
+		}
+		catch (IOException | RuntimeException failure) {
+			close();
+			throw failure;
+		}
 	}
 
-	void commit() throws IOException {
-		this.channel.force(false);
-		this.channel.close();
-		Files.move(this.draft, this.target, StandardCopyOption.ATOMIC_MOVE);
+	void commit(String kind) throws IOException {
+		if (this.channel != null && this.scratch != null) {
+			this.channel.force(false);
+			this.channel.close();
+			this.target.publish(draft(this.scratch), kind);
+		}
 	}
 
 	/** Deletes what has not been committed. */
 	@Override
 	public void close() throws IOException {
-		this.channel.close();
-		this.scratch.close();
+		if (this.channel != null && this.scratch != null) {
+			this.channel.close();
+			this.scratch.close();
+		}
+	}
+
+	private static Path draft(ScratchFolder scratch) {
+		return scratch.path().resolve("part");
+	}
+
+	/** A {@link PrintStream} hides a full disk, and a reader that has left. */
+	private static final class StandardOutput extends OutputStream {
+
+		private final PrintStream out;
+
+		StandardOutput(PrintStream out) {
+			this.out = out;
+		}
+
+		@Override
+		public void write(int value) throws IOException {
+			write(new byte[] { (byte) value }, 0, 1);
+		}
+
+		@Override
+		public void write(byte[] bytes, int from, int length) throws IOException {
+			this.out.write(bytes, from, length);
+			if (this.out.checkError()) {
+				throw new IOException("standard output is closed or full");
+			}
+		}
+
 	}
 
 }

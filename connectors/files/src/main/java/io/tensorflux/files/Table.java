@@ -3,12 +3,11 @@ package io.tensorflux.files;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 
@@ -31,7 +30,7 @@ abstract class Table {
 
 	final ReadOptions options;
 
-	final List<String> notes = new ArrayList<>();
+	final CopyOnWriteArrayList<String> notes = new CopyOnWriteArrayList<>();
 
 	/** The share of the input that has been read. */
 	volatile double fraction;
@@ -44,25 +43,22 @@ abstract class Table {
 		this.options = options;
 	}
 
-	/** Opens an input. The caller must close the table's file. */
-	static Table open(Path path, ReadOptions options) {
-		if (!Files.exists(path)) {
-			throw new InvalidInputException("There is no file " + path + ".",
-					"Give a file of rows, or a folder of pictures.");
-		}
-		FileFormat format = Files.isDirectory(path) ? null : FileFormat.of(path);
-		OpenedFile file = new OpenedFile(path);
+	/** Opens one file. The caller must close the table's file. */
+	static Table open(Part part, ReadOptions options) {
+		FileFormat format = part.format();
+		OpenedFile file = new OpenedFile(part);
 		try {
-			return (format == null) ? new PictureTable(file, options) : switch (format) {
+			return switch (format) {
 				case CSV, TSV -> new CsvTable(file, options);
 				case JSON_LINES -> new JsonLinesTable(file, options);
 				case PARQUET -> new ParquetTable(file, options);
 				case TFRECORD -> new TfRecordTable(file, options);
+				case XLSX -> new XlsxTable(file, options);
 			};
 		}
 		catch (IOException | RuntimeException failure) {
 			file.close();
-			throw explain(path + " cannot be read. ", failure);
+			throw explain(file + " cannot be read. ", failure);
 		}
 	}
 
@@ -110,19 +106,19 @@ abstract class Table {
 			return block;
 		}
 		catch (IOException | RuntimeException failure) {
-			throw explain(this.file.path + " cannot be read"
+			throw explain(this.file + " cannot be read"
 					+ ((this.lastLine > 0) ? " after line " + this.lastLine : "") + ". ", failure);
 		}
 	}
 
-	private static TfException explain(String where, Exception failure) {
+	static TfException explain(String where, Exception failure) {
 		if (failure instanceof TfException known) {
 			return new TfException(known.code(), where + known.problem(), known.fix(), known);
 		}
 		Throwable cause = ExceptionUtils.getRootCause(failure);
 		if (cause instanceof CharacterCodingException) {
-			return new InvalidInputException(where + "It is not UTF-8 text.",
-					"Save it as UTF-8, which Excel calls CSV UTF-8.");
+			return new InvalidInputException(where + "It is not UTF-8 text, or not in the encoding that was named.",
+					"Name its encoding, as with --encoding=windows-1252 or withEncoding, or save it as UTF-8.");
 		}
 		return new TfException(StatusCode.INVALID_ARGUMENT,
 				where + ((cause instanceof EOFException) ? "It ends too early"

@@ -52,7 +52,7 @@ final class TfRecordTable extends KeyedTable {
 		this.number++;
 		if (!isIntact(header, HEADER_BYTES)) {
 			throw new InvalidInputException("Record " + this.number + " has a damaged length.",
-					"Check that it is a TFRecord file, and named .gz if it is compressed.");
+					"Check that it is a TFRecord file.");
 		}
 		long length = ByteBuffer.wrap(header).order(ByteOrder.LITTLE_ENDIAN).getLong();
 		if (length < 0 || length > MAX_ROW) {
@@ -76,6 +76,11 @@ final class TfRecordTable extends KeyedTable {
 		catch (InvalidInputException noExample) {
 			return badRow(this.number, noExample.problem(), null);
 		}
+	}
+
+	/** Tells whether a file that starts so has plain records. */
+	static boolean isHeader(byte[] start) throws EOFException {
+		return start.length == HEADER_BYTES && isIntact(start, HEADER_BYTES);
 	}
 
 	/** Returns a list of the feature's values, or its only value. */

@@ -225,9 +225,9 @@ class ReadingTests extends FilesTest {
 	@Test
 	void aNameTellsItsFormatByItsLastEnding() {
 		assertThat(Stream.of("a.json.CSV", "a.b.tab.gz", "a.tfrecord-00000-of-00004.gz", "a.pq.gzip")
-			.map(name -> FileFormat.of(Path.of(name))))
+			.map(name -> FileFormat.of(name).orElseThrow()))
 			.containsExactly(FileFormat.CSV, FileFormat.TSV, FileFormat.TFRECORD, FileFormat.PARQUET);
-		assertThatThrownBy(() -> FileFormat.of(Path.of("a.csv.zip"))).hasMessageContaining("tells no format");
+		assertThat(FileFormat.of("a.csv.rar")).isEmpty();
 	}
 
 	@Test
@@ -235,7 +235,7 @@ class ReadingTests extends FilesTest {
 		assertThatThrownBy(() -> results(echo, "a.csv", "")).hasMessageContaining("It is empty");
 		assertThatThrownBy(() -> results(echo, "a.csv", "id,x\na,1\n\"b,2\nc,3\n")).hasMessageContainingAll("line 3",
 				"Close each quote");
-		assertThatThrownBy(() -> results(echo, "a.xlsx", "")).hasMessageContaining("tells no format");
+		assertThatThrownBy(() -> results(echo, "a.ods", "")).hasMessageContaining("tells no format");
 		assertThatThrownBy(() -> results(echo, "a.jsonl", "{\"a\":1}\n{\"a\":2}\n"))
 			.hasMessageContaining("None of the first rows");
 		assertThatThrownBy(() -> results(echo, "a.jsonl", "1".repeat(Table.MAX_ROW + 1)))

@@ -164,7 +164,7 @@ class WritingTests extends FilesTest {
 							6,"The row has 1 cells, but the header has 2 columns.",d
 							7,"In column 2 ('x'): The value is missing. If a missing number means NaN to the model, use --missing=nan or withMissingAsNaN.","e,"
 							""");
-		assertThat(scored(echo, file("in.csv", "id,x\n"), "out.csv")).isEqualTo("id,x,y\n");
+		assertThat(scored(echo, file("in.csv", "id,x\na,1\n"), "out.csv")).isEqualTo("id,x,y\na,1,1.0\n");
 		assertThat(files()).containsExactlyInAnyOrder("in.csv", "out.csv");
 	}
 
@@ -172,14 +172,14 @@ class WritingTests extends FilesTest {
 	void theOutputAppearsWholeOrNotAtAll() throws IOException {
 		Path output = file("out.csv", "earlier");
 		Path broken = file("in.csv", "x\n" + "1\n".repeat(20_000) + "\"open");
-		assertThatThrownBy(() -> echo.score(broken, output).block()).hasMessageContaining("line 20002");
+		assertThatThrownBy(() -> echo.withOverwrite().score(broken, output).block()).hasMessageContaining("line 20002");
 		CountDownLatch started = new CountDownLatch(1);
 		Disposable job = echo.read(broken)
 			.take(5000)
 			.concatWith(Flux.never())
 			.transform(echo.score())
 			.doOnNext(row -> started.countDown())
-			.as(echo.write(output))
+			.as(echo.withOverwrite().write(output))
 			.subscribe();
 		await().until(() -> started.getCount() == 0);
 		job.dispose();
