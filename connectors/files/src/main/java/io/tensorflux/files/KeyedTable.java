@@ -78,7 +78,7 @@ abstract class KeyedTable extends Table {
 				}
 			}
 		}
-		return columns.values().stream().map(TypedColumn::settled).toList();
+		return List.copyOf(columns.values());
 	}
 
 }

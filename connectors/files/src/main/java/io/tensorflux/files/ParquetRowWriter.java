@@ -2,10 +2,12 @@ package io.tensorflux.files;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.IntStream;
 
 import org.apache.commons.io.output.CountingOutputStream;
 import org.apache.parquet.conf.PlainParquetConfiguration;
@@ -36,20 +38,17 @@ final class ParquetRowWriter implements RowWriter {
 
 	private final WrittenColumns columns;
 
-	private final @Nullable MessageType stored;
-
 	private final MessageType schema;
 
 	private final ParquetWriter<Group> writer;
 
 	ParquetRowWriter(OutputStream out, Table table) throws IOException {
 		this.columns = new WrittenColumns(table);
-		this.stored = (table instanceof ParquetTable parquet) ? parquet.schema : null;
 		List<String> names = WrittenColumns.distinct(this.columns.names);
 		List<Type> fields = new ArrayList<>();
 		for (int field = 0; field < names.size(); field++) {
 			TypedColumn column = this.columns.passed.get(field);
-			fields.add((this.stored != null) ? this.stored.getType(field)
+			fields.add((column.stored() != null) ? column.stored()
 					: type(names.get(field), Objects.requireNonNull(column.kind()), column.rank()));
 		}
 		this.columns.answers.forEach(answer -> fields.add(type(answer.name(), answer.kind(), answer.typedRank())));
@@ -68,21 +67,19 @@ final class ParquetRowWriter implements RowWriter {
 	public void write(SourceRow row, List<Object> answer) throws IOException {
 		Group group = new SimpleGroup(this.schema);
 		int passed = this.columns.passed.size();
-		if (this.stored == null) {
-			@Nullable Object[] cells = this.columns.arrange(row, row.layout().table().typedCells(row));
-			for (int field = 0; field < passed; field++) {
-				if (this.columns.passed.get(field).wouldChange(cells[field])) {
-					throw otherType(this.columns.names.get(field));
-				}
+		Group original = (PartitionTable.inFile(row).original() instanceof Group stored) ? stored : null;
+		@Nullable Object[] cells = this.columns.arrange(row, row.layout().table().typedCells(row));
+		for (int field = 0; field < passed; field++) {
+			TypedColumn column = this.columns.passed.get(field);
+			if (column.stored() != null && original != null && original.getType().containsField(column.name())) {
+				copy(original, original.getType().getFieldIndex(column.name()), group, field, column);
+			}
+			else if (column.wouldChange(cells[field])) {
+				throw otherType(column.name());
+			}
+			else {
 				add(group, field, cells[field]);
 			}
-		}
-		else if (row.original() instanceof Group original && original.getType().equals(this.stored)) {
-			IntStream.range(0, passed).forEach(field -> copy(original, group, field));
-		}
-		else {
-			throw new InvalidInputException("Its columns differ from those of the first file, which the output has.",
-					"");
 		}
 		for (int output = 0; output < answer.size(); output++) {
 			add(group, passed + output, this.columns.answers.get(output).typed(answer.get(output)));
@@ -127,6 +124,12 @@ final class ParquetRowWriter implements RowWriter {
 			group.add(field, (cell instanceof byte[] bytes && type.getLogicalTypeAnnotation() == null)
 					? Binary.fromConstantByteArray(bytes) : Binary.fromString(JsonCells.text(cell)));
 		}
+		else if (cell instanceof LocalDate day) {
+			group.add(field, (int) day.toEpochDay());
+		}
+		else if (cell instanceof LocalDateTime time) {
+			group.add(field, time.toInstant(ZoneOffset.UTC).toEpochMilli());
+		}
 		else if (stored == PrimitiveTypeName.BOOLEAN && cell instanceof Boolean truth) {
 			group.add(field, truth.booleanValue());
 		}
@@ -148,21 +151,26 @@ final class ParquetRowWriter implements RowWriter {
 				"Its column '" + column + "' has another type than in the first file, whose types the output has.", "");
 	}
 
-	private static void copy(Group from, Group to, int field) {
-		Type type = from.getType().getType(field);
-		for (int index = 0; index < from.getFieldRepetitionCount(field); index++) {
+	private static void copy(Group from, int source, Group to, int field, TypedColumn column) {
+		Type type = from.getType().getType(source);
+		int count = from.getFieldRepetitionCount(source);
+		if (!type.equals(column.stored()) && (count > 0 || !to.getType().getType(field).isRepetition(Type.Repetition.OPTIONAL))
+				&& !TypedColumn.stored(type).optional().equals(column)) {
+			throw otherType(column.name());
+		}
+		for (int index = 0; index < count; index++) {
 			if (!type.isPrimitive()) {
-				to.add(field, from.getGroup(field, index));
+				to.add(field, from.getGroup(source, index));
 				continue;
 			}
 			switch (type.asPrimitiveType().getPrimitiveTypeName()) {
-				case BOOLEAN -> to.add(field, from.getBoolean(field, index));
-				case INT32 -> to.add(field, from.getInteger(field, index));
-				case INT64 -> to.add(field, from.getLong(field, index));
-				case FLOAT -> to.add(field, from.getFloat(field, index));
-				case DOUBLE -> to.add(field, from.getDouble(field, index));
-				case INT96 -> to.add(field, from.getInt96(field, index));
-				case BINARY, FIXED_LEN_BYTE_ARRAY -> to.add(field, from.getBinary(field, index));
+				case BOOLEAN -> to.add(field, from.getBoolean(source, index));
+				case INT32 -> to.add(field, from.getInteger(source, index));
+				case INT64 -> to.add(field, from.getLong(source, index));
+				case FLOAT -> to.add(field, from.getFloat(source, index));
+				case DOUBLE -> to.add(field, from.getDouble(source, index));
+				case INT96 -> to.add(field, from.getInt96(source, index));
+				case BINARY, FIXED_LEN_BYTE_ARRAY -> to.add(field, from.getBinary(source, index));
 			}
 		}
 	}

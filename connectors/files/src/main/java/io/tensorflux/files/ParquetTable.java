@@ -95,7 +95,7 @@ final class ParquetTable extends Table {
 
 	@Override
 	List<TypedColumn> columns() {
-		return this.layout.names().stream().map(TypedColumn::text).toList();
+		return this.schema.getFields().stream().map(TypedColumn::stored).toList();
 	}
 
 }

@@ -86,9 +86,9 @@ final class PartsTable extends Table {
 			part.file.close();
 			List<TypedColumn> own = part.columns();
 			Iterator<String> keys = WrittenColumns.distinct(own.stream().map(TypedColumn::name).toList()).iterator();
-			own.forEach(column -> columns.merge(keys.next(), column, TypedColumn::merge));
+			own.forEach(column -> columns.merge(keys.next(), column.optional(), TypedColumn::merge));
 		}
-		return columns.values().stream().map(TypedColumn::settled).toList();
+		return List.copyOf(columns.values());
 	}
 
 	private @Nullable Table openNext(Iterator<Part> parts) {

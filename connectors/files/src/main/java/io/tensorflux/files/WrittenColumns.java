@@ -26,7 +26,7 @@ final class WrittenColumns {
 	private @Nullable RowLayout lastInOrder;
 
 	WrittenColumns(Table table) {
-		this.passed = table.columns();
+		this.passed = table.columns().stream().map(TypedColumn::settled).toList();
 		this.names = this.passed.stream().map(TypedColumn::name).toList();
 		this.answers = table.options.signature().answerColumns(this.names);
 		this.names.forEach(name -> this.places.putIfAbsent(name, this.places.size()));

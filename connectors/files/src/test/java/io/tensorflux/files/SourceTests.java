@@ -8,6 +8,8 @@ import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -109,6 +111,17 @@ class SourceTests extends FilesTest {
 	}
 
 	@Test
+	void parquetPartsMayDifferInTheirColumnsAndTypes() throws IOException {
+		Path folder = this.scratch.resolve("parts");
+		echo.score(file("a.jsonl", "{\"x\":1,\"n\":1,\"a\":true}"), folder.resolve("0.parquet")).block();
+		echo.score(file("b.jsonl", "{\"n\":\"two\",\"x\":2}"), folder.resolve("1.parquet")).block();
+		echo.score(folder, this.scratch.resolve("all.parquet")).block();
+		assertThat(rows(echo, this.scratch.resolve("all.parquet")))
+			.extracting(row -> Arrays.asList(row.get("x"), row.get("n"), row.get("a")))
+			.containsExactly(Arrays.asList(1L, "1", true), Arrays.asList(2L, "two", null));
+	}
+
+	@Test
 	void aPatternMatchesAsInTheShell() throws IOException {
 		part("a1.csv", "x\n1\n");
 		part("b[1].csv", "x\n2\n");
@@ -182,6 +195,10 @@ class SourceTests extends FilesTest {
 				{"x":1.1,"zip":10115,"day":"2024-03-05","at":"2024-03-05T10:30:01","time":"08:15:02","paid":true,"note":"007","y":1.1}
 				{"x":1250.5,"zip":80331,"day":null,""").endsWith("\"y\":2.5}\n");
 		assertThat(this.scratch.resolve("b.jsonl.rejects.csv")).content().contains("\n7,", "#DIV/0!");
+		echo.score(kinds, this.scratch.resolve("c.parquet")).block();
+		FileRow stored = rows(echo, this.scratch.resolve("c.parquet")).get(0);
+		assertThat(List.of(stored.get("day"), stored.get("at"))).containsExactly(LocalDate.of(2024, 3, 5),
+				LocalDateTime.of(2024, 3, 5, 10, 30, 1));
 		assertThat(answers(echo("zip", DType.STRING, -1).withColumns("x", "zip"), kinds)).startsWith("10115", "80331");
 	}
 
