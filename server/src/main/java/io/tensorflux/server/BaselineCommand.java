@@ -61,8 +61,8 @@ final class BaselineCommand extends RowsCommand {
 				Invoker.of(context).addInterceptor(baseline);
 				rows = scoring.read(inputs).transform(scoring.score());
 			}
-			ScoringProgress summary = await(
-					rows.as(scoring.summarize(output, baseline::toJson, file -> !hasOutput || DriftBaseline.isStoredIn(file))));
+			ScoringProgress summary = await(rows
+				.as(scoring.summarize(output, baseline::toJson, file -> !hasOutput || DriftBaseline.isStoredIn(file))));
 			return report(summary, output, "Wrote the baseline of " + baseline.rows() + " rows to " + output + ".");
 		}
 	}

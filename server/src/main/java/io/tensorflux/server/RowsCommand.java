@@ -67,7 +67,8 @@ abstract class RowsCommand extends ModelCommand {
 	@Option(names = "--rejects", paramLabel = "FILE", description = "The file for bad rows.")
 	private @Nullable String rejects;
 
-	@Option(names = "--overwrite", description = "Replaces a file that is no earlier output. An input is never replaced.")
+	@Option(names = "--overwrite",
+			description = "Replaces a file that is no earlier output. An input is never replaced.")
 	private boolean overwrite;
 
 	@Option(names = "--signature", paramLabel = "NAME", description = "The signature, in place of the usual one.")
@@ -102,11 +103,10 @@ abstract class RowsCommand extends ModelCommand {
 	}
 
 	void batchBlocks(TfContext context) {
-			Invoker.of(context)
-				.configure(name -> new BatchOptions(false, BATCH_ROWS, BatchOptions.DEFAULTS.maxBytes(),
-						BatchOptions.DEFAULTS.maxQueuedRows(),
-						(this.independentRows != null) ? this.independentRows == TrueOrFalse.TRUE : null,
-						Duration.ZERO));
+		Invoker.of(context)
+			.configure(name -> new BatchOptions(false, BATCH_ROWS, BatchOptions.DEFAULTS.maxBytes(),
+					BatchOptions.DEFAULTS.maxQueuedRows(),
+					(this.independentRows != null) ? this.independentRows == TrueOrFalse.TRUE : null, Duration.ZERO));
 	}
 
 	FileScoring scoring(LoadedVersion version) {

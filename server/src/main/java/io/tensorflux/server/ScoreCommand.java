@@ -37,10 +37,10 @@ final class ScoreCommand extends RowsCommand {
 	/** A load, or a call of the model, that takes longer than this fails the job. */
 	private static final Duration LONGEST_CALL = Duration.ofMinutes(10);
 
-	@Parameters(index = "1..*", arity = "2..*", paramLabel = "INPUT... OUTPUT", hideParamSyntax = true,
-			description = { "INPUT: " + INPUTS,
-					"OUTPUT: .csv, .tsv, .jsonl or .parquet, also with .gz, .bz2, .zst, .xz or .zip, and also in a bucket; "
-							+ "or - for standard output. Bad rows go to OUTPUT.rejects.csv." })
+	@Parameters(index = "1..*", arity = "2..*", paramLabel = "INPUT... OUTPUT", hideParamSyntax = true, description = {
+			"INPUT: " + INPUTS,
+			"OUTPUT: .csv, .tsv, .jsonl or .parquet, also with .gz, .bz2, .zst, .xz or .zip, and also in a bucket; "
+					+ "or - for standard output. Bad rows go to OUTPUT.rejects.csv." })
 	private List<String> files;
 
 	@Option(names = "--saved_model_tags", paramLabel = "TAGS", description = "Picks one of several graphs.")

@@ -19,11 +19,12 @@ import org.apache.commons.compress.compressors.deflate.DeflateCompressorInputStr
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.apache.commons.compress.compressors.lz4.FramedLZ4CompressorInputStream;
 import org.apache.commons.compress.compressors.xz.XZCompressorInputStream;
-import org.apache.commons.compress.compressors.xz.XZCompressorOutputStream;
 import org.apache.commons.compress.compressors.zstandard.ZstdCompressorInputStream;
 import org.apache.commons.compress.compressors.zstandard.ZstdUtils;
 import org.apache.commons.io.FilenameUtils;
 import org.apache.commons.lang3.StringUtils;
+import org.tukaani.xz.LZMA2Options;
+import org.tukaani.xz.XZOutputStream;
 
 import io.tensorflux.ConfigurationException;
 
@@ -41,8 +42,8 @@ final class Compression {
 
 	/**
 	 * Returns the unpacked bytes, or the stream itself if it is not packed. A signature
-	 * counts before the name, since TensorFlow packs records without an ending, and pandas
-	 * gives one to Parquet whose pages alone are packed.
+	 * counts before the name, since TensorFlow packs records without an ending, and
+	 * pandas gives one to Parquet whose pages alone are packed.
 	 */
 	static InputStream unpack(BufferedInputStream in, String name, FileFormat format) throws IOException {
 		in.mark(SIGNATURE);
@@ -68,7 +69,8 @@ final class Compression {
 		if (FramedLZ4CompressorInputStream.matches(start, length)) {
 			return new FramedLZ4CompressorInputStream(in, true);
 		}
-		// Hadoop's blocks have no signature, and that of zlib could be the start of a text.
+		// Hadoop's blocks have no signature, and that of zlib could be the start of a
+		// text.
 		return switch (ending(name)) {
 			case "snappy" -> new SnappyHadoopStreams().createInputStream(in);
 			case "lz4" -> new Lz4HadoopStreams().createInputStream(in);
@@ -84,7 +86,7 @@ final class Compression {
 			case "gz", "gzip" -> new GZIPOutputStream(out, BUFFER);
 			case "bz2" -> new BZip2CompressorOutputStream(out);
 			case "zst", "zstd" -> new ZstdOutputStream(out).setChecksum(true);
-			case "xz" -> new XZCompressorOutputStream(out, 1);
+			case "xz" -> new XZOutputStream(out, new LZMA2Options(1));
 			case "zip" -> {
 				ZipOutputStream zip = new ZipOutputStream(out);
 				zip.putNextEntry(new ZipEntry(FilenameUtils.getBaseName(name)));

@@ -55,7 +55,8 @@ final class Destination implements Closeable {
 				kind = this.buckets.mark(this.location.bucket(), key);
 			}
 		}
-		else if (this.location.isLocal() && Files.exists(this.location.path()) && Files.size(this.location.path()) > 0) {
+		else if (this.location.isLocal() && Files.exists(this.location.path())
+				&& Files.size(this.location.path()) > 0) {
 			String mark = readMark(this.location.path());
 			String stamp = stamp(this.location.path());
 			kind = mark.endsWith(stamp) ? mark.substring(0, mark.length() - stamp.length()) : "";

@@ -182,7 +182,9 @@ public final class FileScoring {
 		return Flux.defer(() -> rowsOf(List.of(Location.of(input))));
 	}
 
-	/** Reads locations as one table. Each may be a pattern, such as {@code part-*.csv}. */
+	/**
+	 * Reads locations as one table. Each may be a pattern, such as {@code part-*.csv}.
+	 */
 	public Flux<FileRow> read(List<String> inputs) {
 		if (inputs.isEmpty()) {
 			throw new ConfigurationException("No input is given.", "Name at least one.");
@@ -208,10 +210,7 @@ public final class FileScoring {
 					input.close();
 				}
 			}).doOnError(failure -> input.close());
-		})
-			.takeUntil(List::isEmpty)
-			.subscribeOn(threads())
-			.concatMapIterable(block -> block, 2);
+		}).takeUntil(List::isEmpty).subscribeOn(threads()).concatMapIterable(block -> block, 2);
 	}
 
 	/**

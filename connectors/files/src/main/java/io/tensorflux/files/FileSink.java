@@ -159,9 +159,10 @@ final class FileSink {
 				requireReplaceable();
 				boolean isEmpty = this.scored == 0 && (this.summary == null || !this.tables.isEmpty());
 				if (isEmpty && (this.summary != null || this.output.present().isPresent())) {
-					throw new InvalidInputException("No row was scored, so " + this.output.location + " is left as it was. "
-							+ ((this.rejected > 0) ? "Rejected " + this.rejected + ". " + this.firstRejection
-									: "The input has no rows."),
+					throw new InvalidInputException(
+							"No row was scored, so " + this.output.location + " is left as it was. "
+									+ ((this.rejected > 0) ? "Rejected " + this.rejected + ". " + this.firstRejection
+											: "The input has no rows."),
 							"");
 				}
 				if (this.summary != null) {
@@ -268,7 +269,8 @@ final class FileSink {
 		this.tables.forEach(table -> notes.addAll(table.notes));
 		if (this.rejected > 0 && !rejects.filter(Location::isLocal).isPresent()) {
 			notes.add("Rejected " + this.rejected + ". "
-					+ rejects.map(place -> "Their lines and reasons are in " + place + ".").orElse(this.firstRejection));
+					+ rejects.map(place -> "Their lines and reasons are in " + place + ".")
+						.orElse(this.firstRejection));
 		}
 		return new ScoringProgress(this.scored, this.rejected, fraction,
 				Duration.ofNanos(System.nanoTime() - this.start), rejects.filter(Location::isLocal).map(Location::path),
@@ -306,8 +308,8 @@ final class FileSink {
 	}
 
 	/**
-	 * An output has more columns than its input. One with the same columns is another part
-	 * of the input, as when the shell spells out a pattern for earlier outputs.
+	 * An output has more columns than its input. One with the same columns is another
+	 * part of the input, as when the shell spells out a pattern for earlier outputs.
 	 */
 	private void requireNoSibling(FileRow row) throws IOException {
 		Location place = this.output.location;
@@ -335,8 +337,9 @@ final class FileSink {
 	}
 
 	private static ConfigurationException refusal(String problem) {
-		return new ConfigurationException(problem, "Name another file, or replace it with --overwrite or withOverwrite. "
-				+ "If it is one of the inputs, name the output after them.");
+		return new ConfigurationException(problem,
+				"Name another file, or replace it with --overwrite or withOverwrite. "
+						+ "If it is one of the inputs, name the output after them.");
 	}
 
 	private static ConfigurationException clash(Location written, Location other) {
@@ -347,7 +350,8 @@ final class FileSink {
 	private TfException explain(Exception failure) {
 		return (failure instanceof TfException known) ? known
 				: new TfException(StatusCode.UNAVAILABLE, this.output.location + " cannot be written: " + failure + ".",
-						"Check the rights and the free space, and for a bucket the credentials and the network.", failure);
+						"Check the rights and the free space, and for a bucket the credentials and the network.",
+						failure);
 	}
 
 	/** What the user chose about writing. */

@@ -59,8 +59,8 @@ final class InputFiles implements Closeable {
 
 	final List<Part> parts = new ArrayList<>();
 
-	/** Every file that was named or found, so that none is written over. */
-	final List<Location> found = new ArrayList<>();
+	/** Every file that is read, so that none is written over. */
+	final Set<Location> found = new HashSet<>();
 
 	private final List<Location> locations;
 
@@ -90,13 +90,13 @@ final class InputFiles implements Closeable {
 	Table open(ReadOptions options, Consumer<InputFiles> check) {
 		try {
 			List<String> notes = new ArrayList<>();
-			Set<Location> seen = new HashSet<>();
-			for (Location location : this.locations) {
+			List<Location> wanted = this.locations.stream().filter(place -> !PartChoice.isMarker(place)).toList();
+			for (Location location : wanted.isEmpty() ? this.locations : wanted) {
 				List<Part> all = find(location);
 				// Patterns may overlap, and a row must not be scored twice.
 				PartChoice.choose(location, all, this.format, notes)
 					.stream()
-					.filter(part -> seen.add(new Location(part.name(), location.fileSystem())))
+					.filter(part -> this.found.add(new Location(part.name(), location.fileSystem())))
 					.forEach(this.parts::add);
 			}
 			check.accept(this);
@@ -107,7 +107,7 @@ final class InputFiles implements Closeable {
 			this.table.notes.addAll(notes);
 			return this.table;
 		}
-		catch (IOException | UncheckedIOException failure) {
+		catch (IOException | UncheckedIOException | IllegalArgumentException failure) {
 			throw new TfException(StatusCode.UNAVAILABLE, this + " cannot be read: " + failure + ".",
 					"Check the name and the rights, and for a bucket the credentials and the network.", failure);
 		}
@@ -135,10 +135,15 @@ final class InputFiles implements Closeable {
 		boolean onlyArchives = files.stream().allMatch(InputFiles::isArchive);
 		List<Part> parts = new ArrayList<>();
 		for (Part part : files) {
-			this.found.add(new Location(part.name(), location.fileSystem()));
 			// An archive that merely lies in a folder of other files is left alone.
 			boolean isInput = onlyArchives || part.toldFormat().isPresent();
-			parts.addAll((isArchive(part) && isInput) ? inArchive(part) : List.of(part));
+			if (isArchive(part) && isInput) {
+				this.found.add(new Location(part.name(), location.fileSystem()));
+				parts.addAll(inArchive(part));
+			}
+			else {
+				parts.add(part);
+			}
 		}
 		parts.sort(Comparator.comparing(Part::name));
 		return parts;
@@ -234,8 +239,8 @@ final class InputFiles implements Closeable {
 	 */
 	private String below(String start, String relative) {
 		String shared = StringUtils.getCommonPrefix(start, this.sharedStart);
-		return start.substring(shared.lastIndexOf('/') + 1, relative.isEmpty() ? start.length() : start.lastIndexOf('/') + 1)
-				+ relative;
+		return start.substring(shared.lastIndexOf('/') + 1,
+				relative.isEmpty() ? start.length() : start.lastIndexOf('/') + 1) + relative;
 	}
 
 	/** Returns what makes a temporary copy when it is first asked for. */

@@ -29,9 +29,8 @@ record Location(String text, FileSystem fileSystem) {
 					"A location that starts with " + StringUtils.substringBefore(text, ':') + ":// cannot be used.",
 					"Give a path, s3://BUCKET/KEY, gs://BUCKET/KEY, or - for a standard stream.");
 		}
-		return new Location(url.matches()
-				? url.group(1).toLowerCase(Locale.ROOT) + "://" + url.group(2) + "/" + Objects.toString(url.group(3), "")
-				: text, FileSystems.getDefault());
+		return new Location(url.matches() ? url.group(1).toLowerCase(Locale.ROOT) + "://" + url.group(2) + "/"
+				+ Objects.toString(url.group(3), "") : text, FileSystems.getDefault());
 	}
 
 	static Location of(Path path) {

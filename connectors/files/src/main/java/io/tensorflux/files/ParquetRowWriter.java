@@ -154,7 +154,8 @@ final class ParquetRowWriter implements RowWriter {
 	private static void copy(Group from, int source, Group to, int field, TypedColumn column) {
 		Type type = from.getType().getType(source);
 		int count = from.getFieldRepetitionCount(source);
-		if (!type.equals(column.stored()) && (count > 0 || !to.getType().getType(field).isRepetition(Type.Repetition.OPTIONAL))
+		if (!type.equals(column.stored())
+				&& (count > 0 || !to.getType().getType(field).isRepetition(Type.Repetition.OPTIONAL))
 				&& !TypedColumn.stored(type).optional().equals(column)) {
 			throw otherType(column.name());
 		}

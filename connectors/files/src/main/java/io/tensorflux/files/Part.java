@@ -34,7 +34,8 @@ record Part(InputFiles input, String name, String below, long size, IOSupplier<I
 	/** Returns the format that its ending tells, or else that of its archive. */
 	Optional<FileFormat> toldFormat() {
 		return FileFormat.of(this.name)
-			.or(() -> FileFormat.of(this.name.replaceFirst("(?is)(?<=\\.zip)/.*", "")).filter(any -> this.file == null));
+			.or(() -> FileFormat.of(this.name.replaceFirst("(?is)(?<=\\.zip)/.*", ""))
+				.filter(any -> this.file == null));
 	}
 
 	FileFormat format() {

@@ -34,7 +34,8 @@ final class PartChoice {
 		List<Part> visible = all.stream().filter(part -> !hasName(part, PartChoice::isStray)).toList();
 		List<Part> chosen = visible.stream().filter(part -> format == null && PictureTable.isPicture(part)).toList();
 		if (chosen.isEmpty()) {
-			// Cameras also start names with an underscore, so this rule is for tables alone.
+			// Cameras also start names with an underscore, so this rule is for tables
+			// alone.
 			visible = visible.stream()
 				.filter(part -> !hasName(part, name -> name.startsWith("_") && !name.contains("=")))
 				.toList();
@@ -47,6 +48,12 @@ final class PartChoice {
 					+ ".");
 		}
 		return chosen;
+	}
+
+	/** The shell's star also matches what Spark leaves beside its parts. */
+	static boolean isMarker(Location location) {
+		return location.text()
+			.matches("(?s)(.*[/\\\\])?_(SUCCESS|temporary|(common_)?metadata|(started|committed)_\\d+)");
 	}
 
 	private static List<Part> tables(Location location, List<Part> files, @Nullable FileFormat format) {
@@ -72,7 +79,8 @@ final class PartChoice {
 
 	/** The value of a partition may end as a temporary file's name does. */
 	private static boolean isStray(String name) {
-		return name.startsWith("~$") || (ModelFolders.isStrayName(name) && (name.startsWith(".") || !name.contains("=")));
+		return name.startsWith("~$")
+				|| (ModelFolders.isStrayName(name) && (name.startsWith(".") || !name.contains("=")));
 	}
 
 	private static boolean hasName(Part part, Predicate<String> test) {

@@ -29,7 +29,9 @@ final class PartitionTable extends Table {
 	/** The names of the columns, and whether they hold integers. */
 	private final Map<String, Boolean> partitions;
 
-	/** The latest layout of the file's own rows, and the same with the further columns. */
+	/**
+	 * The latest layout of the file's own rows, and the same with the further columns.
+	 */
 	private @Nullable RowLayout innerLayout;
 
 	private @Nullable RowLayout layout;
@@ -93,8 +95,9 @@ final class PartitionTable extends Table {
 	List<TypedColumn> columns() {
 		List<TypedColumn> own = this.inner.columns();
 		return Stream
-			.concat(own.stream(), further(own.stream().map(TypedColumn::name).toList())
-				.map(name -> new TypedColumn(name, isInteger(name) ? Kind.LONG : Kind.TEXT, 0)))
+			.concat(own.stream(),
+					further(own.stream().map(TypedColumn::name).toList())
+						.map(name -> new TypedColumn(name, isInteger(name) ? Kind.LONG : Kind.TEXT, 0)))
 			.toList();
 	}
 

@@ -41,8 +41,8 @@ final class PartsTable extends Table {
 		this.waiting = parts.iterator();
 		this.totalBytes = Math.max(1, parts.stream().mapToLong(Part::size).sum());
 		parts.forEach(part -> part.partition()
-			.forEach((name, value) -> this.partitions.merge(name,
-					value == null || value.matches("0|-?[1-9]\\d{0,17}"), Boolean::logicalAnd)));
+			.forEach((name, value) -> this.partitions.merge(name, value == null || value.matches("0|-?[1-9]\\d{0,17}"),
+					Boolean::logicalAnd)));
 		Table first = openNext(this.waiting);
 		if (first == null) {
 			throw new InvalidInputException("All files of " + parts.get(0).input() + " are empty.", "");

@@ -43,9 +43,8 @@ final class PendingFile implements Closeable {
 			this.out = new BufferedOutputStream(new StandardOutput(System.out), Compression.BUFFER);
 			return;
 		}
-		this.scratch = location.isLocal()
-				? ScratchFolder.draft(Objects.requireNonNull(location.path().toAbsolutePath().getParent()),
-						".tensorflux-part-")
+		this.scratch = location.isLocal() ? ScratchFolder
+			.draft(Objects.requireNonNull(location.path().toAbsolutePath().getParent()), ".tensorflux-part-")
 				: ScratchFolder.temporary("tensorflux-output-");
 		Path draft = draft(this.scratch);
 		this.channel = FileChannel.open(draft, Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),

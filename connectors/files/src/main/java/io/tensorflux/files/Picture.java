@@ -71,7 +71,8 @@ final class Picture {
 
 	/** Tells whether {@link #decode} gives three channels where one is asked for. */
 	boolean isOnlyInColour() {
-		return startsWith('G') || startsWith('B') || tag(JpegDirectory.class, JpegDirectory.TAG_NUMBER_OF_COMPONENTS) == 4;
+		return startsWith('G') || startsWith('B')
+				|| tag(JpegDirectory.class, JpegDirectory.TAG_NUMBER_OF_COMPONENTS) == 4;
 	}
 
 	/** Returns its height, width and channels, upright. */

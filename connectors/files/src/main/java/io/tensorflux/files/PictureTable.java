@@ -63,7 +63,7 @@ final class PictureTable extends Table {
 	}
 
 	@Override
-	@Nullable SourceRow next() {
+	@Nullable SourceRow next() throws IOException {
 		if (this.next == this.files.size()) {
 			return null;
 		}
@@ -72,6 +72,10 @@ final class PictureTable extends Table {
 				: "It is no PNG, JPEG, GIF or BMP file.";
 		Object[] cells = { picture.below() };
 		if (isPicture(picture) && picture.size() <= MAX_FILE) {
+			if (picture.file() != null) {
+				// A download that fails is no fault of the picture's.
+				picture.file().get();
+			}
 			try (InputStream in = picture.stream().get()) {
 				byte[] bytes = in.readNBytes(MAX_FILE);
 				return new SourceRow(this.layout, this.next, cells, bytes, bytes.length + this.pixelBytes);

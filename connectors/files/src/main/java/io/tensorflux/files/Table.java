@@ -106,8 +106,9 @@ abstract class Table {
 			return block;
 		}
 		catch (IOException | RuntimeException failure) {
-			throw explain(this.file + " cannot be read"
-					+ ((this.lastLine > 0) ? " after line " + this.lastLine : "") + ". ", failure);
+			throw explain(
+					this.file + " cannot be read" + ((this.lastLine > 0) ? " after line " + this.lastLine : "") + ". ",
+					failure);
 		}
 	}
 

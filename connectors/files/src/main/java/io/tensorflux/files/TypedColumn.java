@@ -44,7 +44,8 @@ record TypedColumn(String name, @Nullable Kind kind, int rank, boolean fitsDoubl
 	/** Arrow gives a column of nothing but nulls a type of its own. */
 	static TypedColumn stored(Type type) {
 		return new TypedColumn(type.getName(),
-				(type.getLogicalTypeAnnotation() instanceof UnknownLogicalTypeAnnotation) ? null : Kind.TEXT, 0, true, type);
+				(type.getLogicalTypeAnnotation() instanceof UnknownLogicalTypeAnnotation) ? null : Kind.TEXT, 0, true,
+				type);
 	}
 
 	static TypedColumn text(String name) {
@@ -65,7 +66,8 @@ record TypedColumn(String name, @Nullable Kind kind, int rank, boolean fitsDoubl
 			TypedColumn inner = list.stream()
 				.map(part -> of(name, part))
 				.reduce(new TypedColumn(name, null, 0), TypedColumn::merge);
-			return (inner.rank == MIXED) ? inner : new TypedColumn(name, inner.kind, inner.rank + 1, inner.fitsDouble, null);
+			return (inner.rank == MIXED) ? inner
+					: new TypedColumn(name, inner.kind, inner.rank + 1, inner.fitsDouble, null);
 		}
 		Kind kind = (cell != null) ? kindOf(cell) : null;
 		return (cell != null && kind == null) ? new TypedColumn(name, Kind.TEXT, MIXED)
@@ -95,8 +97,8 @@ record TypedColumn(String name, @Nullable Kind kind, int rank, boolean fitsDoubl
 
 	/** Returns the column as it can be stored. */
 	TypedColumn settled() {
-		return new TypedColumn(this.name, Objects.requireNonNullElse(this.kind, Kind.TEXT), Math.max(0, this.rank), true,
-				this.stored);
+		return new TypedColumn(this.name, Objects.requireNonNullElse(this.kind, Kind.TEXT), Math.max(0, this.rank),
+				true, this.stored);
 	}
 
 	/** Returns the column for rows that may lack it. */

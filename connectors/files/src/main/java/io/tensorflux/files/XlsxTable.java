@@ -52,7 +52,9 @@ final class XlsxTable extends KeyedTable {
 		super(file, options);
 		ReadableWorkbook book = file
 			.own(new ReadableWorkbook(file.unpacked().toFile(), new ReadingOptions(true, true)));
-		List<Sheet> sheets = book.getSheets().filter(sheet -> sheet.getVisibility() == SheetVisibility.VISIBLE).toList();
+		List<Sheet> sheets = book.getSheets()
+			.filter(sheet -> sheet.getVisibility() == SheetVisibility.VISIBLE)
+			.toList();
 		Header header = null;
 		for (Sheet sheet : sheets) {
 			try (Stream<Row> all = sheet.openStream()) {

@@ -68,8 +68,11 @@ class PictureTests extends FilesTest {
 		Files.write(this.scratch.resolve("huge.bmp"),
 				ByteBuffer.wrap(bmp).order(ByteOrder.LITTLE_ENDIAN).putInt(18, 20_000).putInt(22, 20_000).array());
 		file("labels.csv", "x\n1\n");
-		assertThat(rows(echo("small", DType.UINT8, -1, 2, 2, 3), this.scratch))
-			.extracting(row -> row.get("file") + " " + row.error().isPresent())
+		FileScoring small = echo("small", DType.UINT8, -1, 2, 2, 3);
+		for (int run = 0; run < 2; run++) {
+			assertThat(small.score(this.scratch, this.scratch.resolve("scores.csv")).block().scored()).isOne();
+		}
+		assertThat(rows(small, this.scratch)).extracting(row -> row.get("file") + " " + row.error().isPresent())
 			.containsExactly("_DSC1.bmp false", "huge.bmp true");
 	}
 

@@ -72,6 +72,9 @@ class SourceTests extends FilesTest {
 				3,3.5,plain,2024-03-01T10:00:00Z,12.30,"[1.0,2.0]",DE,3.5
 				2,2.5,bad film,2024-03-01T10:00:00Z,12.30,"[1.0,2.0]",US,2.5
 				""");
+		assertThat(scored(echo, "star.csv", folder.resolve("_SUCCESS"), folder.resolve("country=DE"),
+				folder.resolve("country=US")))
+			.isEqualTo(Files.readString(this.scratch.resolve("out.csv")));
 		assertThat(answers(echo("country", DType.STRING, -1).withColumns("x", "country"), folder)).containsOnly("DE",
 				"US");
 	}
@@ -137,7 +140,8 @@ class SourceTests extends FilesTest {
 	void shardsOfRecordsNeedNoEnding() throws IOException {
 		assertThat(answers(echo, SOURCES.resolve("shards"))).containsExactly(1.5, 2.5, 3.5);
 		for (String name : List.of("x.tfrecord-00000-of-00002", "x.tfrecords", "x-00000-of-00002.gz")) {
-			assertThat(answers(echo, Files.copy(SOURCES.resolve("shards/train-00001-of-00003"), this.scratch.resolve(name))))
+			assertThat(answers(echo,
+					Files.copy(SOURCES.resolve("shards/train-00001-of-00003"), this.scratch.resolve(name))))
 				.containsExactly(2.5);
 		}
 	}
@@ -191,9 +195,12 @@ class SourceTests extends FilesTest {
 	void aWorkbookGivesNumbersAndDates() throws IOException {
 		assertThat(scored(echo, "a.csv", SOURCES.resolve("workbook.xlsx"))).isEqualTo("id,x,y\n1,1.5,1.5\n2,2.5,2.5\n");
 		Path kinds = SOURCES.resolve("kinds.xlsx");
-		assertThat(scored(echo, "b.jsonl", kinds)).startsWith("""
-				{"x":1.1,"zip":10115,"day":"2024-03-05","at":"2024-03-05T10:30:01","time":"08:15:02","paid":true,"note":"007","y":1.1}
-				{"x":1250.5,"zip":80331,"day":null,""").endsWith("\"y\":2.5}\n");
+		assertThat(scored(echo, "b.jsonl", kinds))
+			.startsWith(
+					"""
+							{"x":1.1,"zip":10115,"day":"2024-03-05","at":"2024-03-05T10:30:01","time":"08:15:02","paid":true,"note":"007","y":1.1}
+							{"x":1250.5,"zip":80331,"day":null,""")
+			.endsWith("\"y\":2.5}\n");
 		assertThat(this.scratch.resolve("b.jsonl.rejects.csv")).content().contains("\n7,", "#DIV/0!");
 		echo.score(kinds, this.scratch.resolve("c.parquet")).block();
 		FileRow stored = rows(echo, this.scratch.resolve("c.parquet")).get(0);
@@ -205,16 +212,18 @@ class SourceTests extends FilesTest {
 	@Test
 	void bucketsAreReadAndWrittenAsDisksAre() {
 		Map<String, String> objects = MemoryBuckets.OBJECTS;
-		objects.putAll(Map.of("s3://b/in/k=1/a.csv", "x\n1\n", "s3://b/in/k=2/a.csv", "x\n2\noops\n", "s3://b/in/_SUCCESS",
-				"", "s3://b/in/", "", "s3://b/in2/a.csv", "x\n3\n"));
+		objects.putAll(Map.of("s3://b/in/k=1/a.csv", "x\n1\n", "s3://b/in/k=2/a.csv", "x\n2\noops\n",
+				"s3://b/in/_SUCCESS", "", "s3://b/in/", "", "s3://b/in2/a.csv", "x\n3\n"));
 		assertThat(echo.score("s3://b/in", "gs://c/out.csv").block().notes())
 			.anyMatch(note -> note.contains("gs://c/out.csv.rejects.csv"));
 		assertThat(objects).containsEntry("gs://c/out.csv", "x,k,y\n1,1,1.0\n2,2,2.0\n");
 		assertThat(objects.get("gs://c/out.csv.rejects.csv")).contains("s3://b/in/k=2/a.csv,3,");
 		echo.score(Path.of("s3://b/in2/a.csv"), Path.of("gs://c/out.csv")).block();
-		assertThat(objects).containsEntry("gs://c/out.csv", "x,y\n3,3.0\n").doesNotContainKey("gs://c/out.csv.rejects.csv");
+		assertThat(objects).containsEntry("gs://c/out.csv", "x,y\n3,3.0\n")
+			.doesNotContainKey("gs://c/out.csv.rejects.csv");
 		assertThat(answers(echo, "s3://b/in*/*.csv", "s3://b/in/*=1")).containsExactly(3.0, 1.0);
-		assertThatThrownBy(() -> echo.score("s3://b/in", "s3://b/in2/a.csv").block()).hasMessageContaining("--overwrite");
+		assertThatThrownBy(() -> echo.score("s3://b/in", "s3://b/in2/a.csv").block())
+			.hasMessageContaining("--overwrite");
 		assertThatThrownBy(() -> echo.withOverwrite().score("s3://b/in2/", "s3://b/in2/a.csv").block())
 			.hasMessageContaining("would be written over");
 		assertThatThrownBy(() -> echo.score("s3://b/in", "hdfs://b/out.csv")).hasMessageContaining("hdfs://");

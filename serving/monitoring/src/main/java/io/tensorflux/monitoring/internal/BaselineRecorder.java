@@ -51,8 +51,9 @@ public final class BaselineRecorder implements DriftBaseline {
 	@Override
 	public synchronized void add(GraphFunction function, Tensors inputs, Tensors outputs) {
 		this.signatures
-			.computeIfAbsent(function.name(), name -> new FeatureSet<>(function.signature().inputs(),
-					function.signature().outputs(), feature -> new Sketch()))
+			.computeIfAbsent(function.name(),
+					name -> new FeatureSet<>(function.signature().inputs(), function.signature().outputs(),
+							feature -> new Sketch()))
 			.add(inputs, outputs);
 		this.rows += CallInput.arguments(inputs).countedRows();
 	}

@@ -49,7 +49,9 @@ public record RecordedCallFiles(Path place) implements RecordedCalls {
 	@Override
 	public boolean isRequestLog() throws IOException {
 		// What has been read from a pipe would be lost.
-		Optional<Path> first = files().stream().filter(file -> file.toFile().length() > 0 && Files.isRegularFile(file)).findFirst();
+		Optional<Path> first = files().stream()
+			.filter(file -> file.toFile().length() > 0 && Files.isRegularFile(file))
+			.findFirst();
 		try (InputStream in = first.isPresent() ? Files.newInputStream(first.get()) : InputStream.nullInputStream()) {
 			return LOG_START.matcher(new String(in.readNBytes(1024), StandardCharsets.UTF_8)).find();
 		}

@@ -8,8 +8,8 @@ import io.tensorflux.monitoring.internal.BaselineRecorder;
 import io.tensorflux.serving.spi.CallInterceptor;
 
 /**
- * Learns how inputs and outputs are spread, from the answered calls that it intercepts. It
- * may be used from any thread.
+ * Learns how inputs and outputs are spread, from the answered calls that it intercepts.
+ * It may be used from any thread.
  */
 public interface DriftBaseline extends CallInterceptor {
 

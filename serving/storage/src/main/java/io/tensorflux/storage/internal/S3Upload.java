@@ -53,14 +53,14 @@ record S3Upload(S3Client client, String bucket, String key, Path file, long part
 	}
 
 	private CompletedPart sendPart(String id, int number, long from, long length) {
-		String tag = this.client
-			.uploadPart(request -> request.bucket(this.bucket)
-				.key(this.key)
-				.uploadId(id)
-				.partNumber(number)
-				.contentMD5(md5(from)),
-					RequestBody.fromContentProvider(() -> Uncheck.get(() -> part(from)), length,
-							"application/octet-stream"))
+		String tag = this.client.uploadPart(
+				request -> request.bucket(this.bucket)
+					.key(this.key)
+					.uploadId(id)
+					.partNumber(number)
+					.contentMD5(md5(from)),
+				RequestBody.fromContentProvider(() -> Uncheck.get(() -> part(from)), length,
+						"application/octet-stream"))
 			.eTag();
 		return CompletedPart.builder().partNumber(number).eTag(tag).build();
 	}

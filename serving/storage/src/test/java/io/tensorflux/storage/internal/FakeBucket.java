@@ -35,6 +35,8 @@ final class FakeBucket implements AutoCloseable {
 
 	static final String SECRET = "very-secret";
 
+	private final Map<String, String> marks = new ConcurrentSkipListMap<>();
+
 	final NavigableMap<String, byte[]> objects = new ConcurrentSkipListMap<>();
 
 	final List<String> written = new CopyOnWriteArrayList<>();
@@ -87,6 +89,26 @@ final class FakeBucket implements AutoCloseable {
 				|| (this.fault == Fault.READ_ONLY && !exchange.getRequestMethod().equals("GET"))) {
 			send(exchange, (this.fault == Fault.UNAVAILABLE) ? 503 : 403,
 					"<Error><Code>ExpiredToken</Code><Message>" + SECRET + "</Message></Error>");
+		}
+		else if (exchange.getRequestMethod().equals("DELETE")) {
+			this.objects.remove(key);
+			send(exchange, 204, "");
+		}
+		else if (google && !key.isEmpty() && !query.containsKey("alt")) {
+			send(exchange, 200, this.marks.getOrDefault(key, "{}"));
+		}
+		else if (exchange.getRequestMethod().equals("HEAD") && this.marks.containsKey(key)) {
+			exchange.getResponseHeaders().add("x-amz-meta-tensorflux", this.marks.get(key));
+			send(exchange, 200, "");
+		}
+		else if (exchange.getRequestMethod().matches("PUT|POST") && !query.containsKey("ifGenerationMatch")
+				&& !exchange.getRequestHeaders().containsKey("If-None-Match")) {
+			String name = google ? query.get("name") : key;
+			this.objects.put(name, content(body, google));
+			this.marks.put(name, google
+					? new String(body, StandardCharsets.ISO_8859_1).replaceFirst("(?s).*?(\\{.*?\\})\r\n.*", "$1")
+					: exchange.getRequestHeaders().getFirst("x-amz-meta-tensorflux"));
+			send(exchange, 200, google ? "{}" : "");
 		}
 		else if (exchange.getRequestMethod().matches("PUT|POST")) {
 			create(exchange, google ? query.get("name") : key, content(body, google), google);
