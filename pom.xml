@@ -75,6 +75,8 @@
 		<google-auth.version>1.58.0</google-auth.version>
 		<google-api-client.version>2.9.2</google-api-client.version>
 		<datasketches.version>6.2.0</datasketches.version>
+		<arrow.version>19.0.0</arrow.version>
+		<brotli.version>0.1.2</brotli.version>
 		<fastcsv.version>4.4.0</fastcsv.version>
 		<hadoop.version>3.5.0</hadoop.version>
 		<parquet.version>1.18.2</parquet.version>

@@ -31,6 +31,16 @@
 			<artifactId>parquet-hadoop</artifactId>
 			<version>${parquet.version}</version>
 		</dependency>
+		<dependency>
+			<groupId>org.apache.arrow</groupId>
+			<artifactId>arrow-format</artifactId>
+			<version>${arrow.version}</version>
+		</dependency>
+		<dependency>
+			<groupId>org.brotli</groupId>
+			<artifactId>dec</artifactId>
+			<version>${brotli.version}</version>
+		</dependency>
 		<!-- Parquet needs these for its codecs. They hide their own libraries, so they clash with none of the application's. -->
 		<dependency>
 			<groupId>org.apache.hadoop</groupId>

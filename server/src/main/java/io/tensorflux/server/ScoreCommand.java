@@ -66,11 +66,14 @@ final class ScoreCommand extends ModelCommand {
 			description = "The columns of an input: a name, a list a,b,c, a pattern pixel* or a range jan..dec.")
 	private Map<String, String> columns = new HashMap<>();
 
-	@Option(names = "--decimal", paramLabel = "point|comma", description = "The mark, where the file leaves it open.")
+	@Option(names = "--decimal", paramLabel = "point|comma", description = "The mark that each number must have.")
 	private @Nullable Mark decimal;
 
 	@Option(names = "--missing", paramLabel = "nan", description = "Passes a missing number to the model as NaN.")
 	private @Nullable MissingNumber missing;
+
+	@Option(names = "--verbatim", description = "Puts no apostrophe before cells that look like formulas.")
+	private boolean verbatim;
 
 	@Option(names = "--pixels", paramLabel = "0..1", split = "\\.\\.", hideParamSyntax = true,
 			description = "The values of black and white, for a model that takes pictures as floats.")
@@ -159,6 +162,7 @@ final class ScoreCommand extends ModelCommand {
 		}
 		scoring = (this.decimal == null) ? scoring : scoring.withDecimalMark((this.decimal == Mark.POINT) ? '.' : ',');
 		scoring = (this.missing == MissingNumber.NAN) ? scoring.withMissingAsNaN() : scoring;
+		scoring = this.verbatim ? scoring.withVerbatimCells() : scoring;
 		scoring = (this.pixels == null) ? scoring : scoring.withPixelRange(this.pixels[0], this.pixels[1]);
 		return (this.rejects == null) ? scoring : scoring.withRejects(this.rejects);
 	}

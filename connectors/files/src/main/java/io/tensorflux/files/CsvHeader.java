@@ -21,7 +21,7 @@ record CsvHeader(char separator, CsvLines.Line line, long namedInputs, int lines
 			try (OpenedFile file = new OpenedFile(path)) {
 				CsvLines lines = new CsvLines(file, separator);
 				for (int above = 0; above <= MAX_LINES_ABOVE; above++) {
-					CsvLines.Line line = lines.next(false);
+					CsvLines.Line line = lines.next();
 					if (line == null) {
 						break;
 					}

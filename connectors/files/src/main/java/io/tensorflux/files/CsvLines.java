@@ -1,78 +1,260 @@
 package io.tensorflux.files;
 
 import java.io.IOException;
+import java.io.Reader;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
-import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
 
-import de.siegmar.fastcsv.reader.CsvParseException;
-import de.siegmar.fastcsv.reader.CsvReader;
-import de.siegmar.fastcsv.reader.FieldMismatchStrategy;
-import de.siegmar.fastcsv.reader.FieldModifier;
-import de.siegmar.fastcsv.reader.StringArrayHandler;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.codecs.spi.Utf8;
 
-/** The records of a CSV file, read with one separator. Blank ones are left out. */
-final class CsvLines implements FieldModifier {
+/**
+ * The records of a CSV file, read with one separator. Programs quote in three ways, and
+ * the first record that tells which may be the file's last. A CSV library must know
+ * before it starts, so records are split here, where one can be tried in each way.
+ */
+final class CsvLines {
 
 	private static final int MAX_CELLS = 1 << 20;
 
-	private final Iterator<String[]> records;
+	private static final int END = -1;
 
-	private long number;
+	private static final BitSet NONE_QUOTED = new BitSet(0);
 
-	private BitSet quoted = new BitSet();
+	private static final String HOW_TO_QUOTE = "Close each quote, and put a cell that holds one in quotes and double it. "
+			+ "Where rows end is otherwise unclear.";
+
+	/** How many cells the header has, or 0 until it has been read. */
+	int width;
+
+	/** How many blank lines were left out that may have been meant as rows. */
+	long passedOver;
+
+	private final Reader text;
+
+	private final char separator;
+
+	private final List<String> cells = new ArrayList<>();
+
+	/** Holds the text from the start of the next record. */
+	private char[] buffer = new char[1 << 15];
+
+	private int start;
+
+	private int end;
+
+	private long number = 1;
+
+	private Quoting quoting = Quoting.DOUBLED;
+
+	/** Whether a record has needed its quotes, which shows that they are not bare. */
+	private boolean needsQuotes;
 
 	CsvLines(OpenedFile file, char separator) throws IOException {
-		this.records = CsvReader.builder()
-			.fieldSeparator(separator)
-			.extraFieldStrategy(FieldMismatchStrategy.IGNORE)
-			.missingFieldStrategy(FieldMismatchStrategy.IGNORE)
-			.allowUnclosedQuote(false)
-			.trimWhitespacesAroundQuotes(true)
-			.maxBufferSize(Table.MAX_ROW)
-			.build(StringArrayHandler
-				.of(cells -> cells.maxFields(MAX_CELLS).maxRecordSize(Table.MAX_ROW).fieldModifier(this)),
-					Utf8.reader(file.bytes()))
-			.iterator();
+		this.text = Utf8.reader(file.bytes());
+		this.separator = separator;
 	}
 
-	/** Returns the next line that is not blank, or null at the end. */
-	@Nullable Line next(boolean separatorsAreARow) {
-		try {
-			while (this.records.hasNext()) {
-				String[] cells = this.records.next();
-				Line line = new Line(this.number, cells, this.quoted);
-				// In a file of one column, programs write an empty text as "".
-				if (line.filled() > 0 || (cells.length == 1 && this.quoted.get(0))
-						|| (separatorsAreARow && cells.length > 1)) {
-					return line;
-				}
+	/**
+	 * Returns the next line that is not blank, or null at the end. A line with an empty
+	 * cell for each of several columns is a row of missing values.
+	 */
+	@Nullable Line next() throws IOException {
+		while (charAt(0) != END) {
+			Line line = read();
+			this.start += line.end;
+			this.number += line.breaks + 1;
+			// In a file of one column, programs write an empty text as "".
+			if (line.filled() > 0
+					|| ((line.cells.length == 1) ? line.quoted.get(0) : this.width > 0 && line.cells.length >= this.width)) {
+				return line;
 			}
-			return null;
+			if (this.width == 1 || (this.width > 1 && line.cells.length > 1)) {
+				this.passedOver++;
+			}
 		}
-		catch (CsvParseException broken) {
-			String cause = (broken.getCause() != null) ? ": " + broken.getCause().getMessage() : "";
-			throw new InvalidInputException(broken.getMessage() + cause + ".",
-					"Close each quote, and double any quote inside a quoted cell. Where rows end is otherwise unclear.");
-		}
+		return null;
 	}
 
-	/** Notes the line and the quoted cells, which the library's records leave out. */
-	@Override
-	public String modify(long line, int column, boolean isQuoted, String cell) {
-		if (column == 0) {
-			this.number = line;
-			this.quoted = new BitSet(0);
+	private Line read() throws IOException {
+		Line line = parse(this.quoting, 0);
+		if (line != null && line.quoted.isEmpty()) {
+			return line;
 		}
-		this.quoted.set(column, isQuoted);
-		return cell;
+		if (line == null || !fits(line)) {
+			Quoting other = (this.quoting == Quoting.DOUBLED) ? Quoting.BACKSLASH : Quoting.DOUBLED;
+			Line again = parse(other, 0);
+			if (again != null && fits(again)) {
+				this.quoting = other;
+				line = again;
+			}
+		}
+		line = this.needsQuotes ? line : quotedOrBare(line);
+		if (line == null) {
+			throw new InvalidInputException(
+					"A quote in line " + this.number + " is never closed, or more text follows the closing one.",
+					HOW_TO_QUOTE);
+		}
+		return line;
 	}
 
+	/**
+	 * Many programs write TSV without quoting, and two quotes that merely stand in its
+	 * texts can look like one cell around the rows between them.
+	 */
+	private @Nullable Line quotedOrBare(@Nullable Line quoted) throws IOException {
+		Line bare = bare(0);
+		boolean tabs = this.separator == '\t';
+		if (quoted == null || !fits(quoted)) {
+			return (tabs && (quoted == null || fits(bare))) ? bare : quoted;
+		}
+		boolean holdsRows = false;
+		boolean alike = false;
+		for (Line inner = bare; this.width > 1 && fits(bare) && inner.end < quoted.end && !alike;) {
+			inner = bare(inner.end);
+			holdsRows |= fits(inner);
+			alike = fits(inner) && inner.resembles(bare);
+		}
+		if (tabs && alike) {
+			return bare;
+		}
+		// A text of several lines often holds commas, but seldom tabs.
+		if (tabs ? holdsRows : alike) {
+			throw new InvalidInputException("A quote in line %d closes in line %d, but its lines look like separate rows."
+				.formatted(this.number, this.number + quoted.breaks), HOW_TO_QUOTE);
+		}
+		this.needsQuotes = this.width > 0 && (!fits(bare) || quoted.breaks > 0);
+		return quoted;
+	}
+
+	private boolean fits(Line line) {
+		return this.width == 0 || line.cells.length == this.width;
+	}
+
+	private Line bare(int from) throws IOException {
+		return Objects.requireNonNull(parse(Quoting.BARE, from));
+	}
+
+	/** Returns the record at that offset, or null if its quotes do not work that way. */
+	private @Nullable Line parse(Quoting way, int from) throws IOException {
+		this.cells.clear();
+		BitSet quoted = NONE_QUOTED;
+		int breaks = 0;
+		for (int at = from; this.cells.size() < MAX_CELLS; at++) {
+			int first = at;
+			at = afterSpaces(at);
+			if (charAt(at) == '"' && way != Quoting.BARE) {
+				StringBuilder cell = new StringBuilder();
+				for (int next = charAt(++at);; next = charAt(++at)) {
+					if (next == END || at + 2 >= Table.MAX_ROW) {
+						return null;
+					}
+					if (next == way.escape && (charAt(at + 1) == '"' || charAt(at + 1) == way.escape)) {
+						next = charAt(++at);
+					}
+					else if (next == '"') {
+						break;
+					}
+					breaks += (next == '\n' || (next == '\r' && charAt(at + 1) != '\n')) ? 1 : 0;
+					cell.append((char) next);
+				}
+				at = afterSpaces(at + 1);
+				if (!endsCell(charAt(at))) {
+					return null;
+				}
+				quoted = quoted.isEmpty() ? new BitSet() : quoted;
+				quoted.set(this.cells.size());
+				this.cells.add(cell.toString());
+			}
+			else {
+				while (!endsCell(charAt(at))) {
+					at++;
+				}
+				this.cells.add(new String(this.buffer, this.start + first, at - first));
+			}
+			int last = charAt(at);
+			if (last != this.separator) {
+				int ending = (last == END) ? 0 : (last == '\r' && charAt(at + 1) == '\n') ? 2 : 1;
+				String plain = (quoted.isEmpty() && way != Quoting.BARE) ? new String(this.buffer, this.start + from, at - from) : null;
+				return new Line(this.number, this.cells.toArray(new String[0]), quoted, plain, at + ending, breaks);
+			}
+		}
+		throw tooLong(MAX_CELLS + " cells");
+	}
+
+	private int afterSpaces(int from) throws IOException {
+		int at = from;
+		while (charAt(at) <= ' ' && !endsCell(charAt(at))) {
+			at++;
+		}
+		return at;
+	}
+
+	private boolean endsCell(int next) {
+		return next == this.separator || next == '\n' || next == '\r' || next == END;
+	}
+
+	/** Returns the character at that offset from the start of the next record. */
+	private int charAt(int offset) throws IOException {
+		return (this.start + offset < this.end || readMore()) ? this.buffer[this.start + offset] : END;
+	}
+
+	private boolean readMore() throws IOException {
+		if (this.end == this.buffer.length) {
+			this.end -= this.start;
+			if (this.end >= Table.MAX_ROW) {
+				throw tooLong(Table.MAX_ROW + " characters");
+			}
+			System.arraycopy(this.buffer, this.start, this.buffer, 0, this.end);
+			this.start = 0;
+			if (this.end > this.buffer.length / 2 && this.buffer.length < Table.MAX_ROW) {
+				this.buffer = Arrays.copyOf(this.buffer, 2 * this.buffer.length);
+			}
+		}
+		int count = this.text.read(this.buffer, this.end, this.buffer.length - this.end);
+		this.end += Math.max(0, count);
+		return count > 0;
+	}
+
+	private InvalidInputException tooLong(String limit) {
+		return new InvalidInputException("Line " + this.number + " has more than " + limit + ".",
+				"Write one row on each line.");
+	}
+
+	private enum Quoting {
+
+		/** A quote in a quoted cell is doubled, as RFC 4180 has it. */
+		DOUBLED('"'),
+
+		/** Spark puts a backslash before a quote or a backslash in a quoted cell. */
+		BACKSLASH('\\'),
+
+		/** A quote is a character like any other. */
+		BARE('"');
+
+		final char escape;
+
+		Quoting(char escape) {
+			this.escape = escape;
+		}
+
+	}
+
+	/**
+	 * One record.
+	 *
+	 * @param plain its text, if no cell starts with a quote
+	 * @param end the offset at which the next one starts
+	 * @param breaks the line breaks inside its cells
+	 */
 	@SuppressWarnings("ArrayRecordComponent")
-	record Line(long number, String[] cells, BitSet quoted) {
+	record Line(long number, String[] cells, BitSet quoted, @Nullable String plain, int end, int breaks) {
 
 		/** Returns how many cells it has up to the last that is not blank. */
 		int filled() {
@@ -81,6 +263,13 @@ final class CsvLines implements FieldModifier {
 				count--;
 			}
 			return count;
+		}
+
+		/** Tells whether some column is the same in both but for its numbers, as ids are. */
+		private boolean resembles(Line other) {
+			return IntStream.range(0, this.cells.length)
+				.anyMatch(column -> !this.cells[column].isBlank() && this.cells[column].replaceAll("-?\\d[\\d.]*", "0")
+					.equals(other.cells[column].replaceAll("-?\\d[\\d.]*", "0")));
 		}
 
 	}

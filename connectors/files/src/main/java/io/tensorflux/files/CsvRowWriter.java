@@ -1,10 +1,12 @@
 package io.tensorflux.files;
 
+import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.Arrays;
+import java.io.OutputStreamWriter;
+import java.io.Writer;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 import de.siegmar.fastcsv.writer.CsvWriter;
@@ -16,58 +18,46 @@ import io.tensorflux.tables.internal.AnswerColumn;
 /** Writes CSV or TSV. A list is one cell of JSON. */
 final class CsvRowWriter implements RowWriter {
 
-	private static final String FORMULA_STARTS = "=+-@\t\r";
+	private final char separator;
 
-	/** A signed number starts as a formula does, but can run nothing. */
-	private static final Pattern NUMBER = Pattern
-		.compile("[-+](?:[\\d.,' \\u00A0\\u202F]*+(?:[eE][-+]?\\d++)?%?|(?i:inf|infinity|nan))");
+	private final Writer out;
 
 	private final CsvWriter csv;
 
 	private final WrittenColumns columns;
 
-	CsvRowWriter(OutputStream out, char separator, Table table) {
-		this.csv = csv(separator).build(out);
+	private final FormulaGuard guard;
+
+	CsvRowWriter(OutputStream out, char separator, Table table, FormulaGuard guard) {
+		this.guard = guard;
+		this.separator = separator;
+		this.out = new BufferedWriter(new OutputStreamWriter(out, StandardCharsets.UTF_8));
+		this.csv = csv(separator).bufferSize(0).build(this.out);
 		this.columns = new WrittenColumns(table);
 		Stream<String> answers = this.columns.answers.stream().map(AnswerColumn::name);
-		this.csv.writeRecord(Stream.concat(this.columns.names.stream(), answers).map(CsvRowWriter::cell).toList());
+		this.csv.writeRecord(Stream.concat(this.columns.names.stream(), answers).map(guard::cell).toList());
 	}
 
 	static CsvWriter.CsvWriterBuilder csv(char separator) {
 		return CsvWriter.builder().fieldSeparator(separator).lineDelimiter(LineDelimiter.LF);
 	}
 
-	/**
-	 * Returns a cell's text. What a spreadsheet would run as a formula gains an
-	 * apostrophe, which makes it text there.
-	 */
-	static String cell(@Nullable Object value) {
-		String text = JsonCells.text(value);
-		int start = 0;
-		while (start < text.length() && text.charAt(start) == ' ') {
-			start++;
-		}
-		boolean formula = start < text.length() && FORMULA_STARTS.indexOf(text.charAt(start)) >= 0
-				&& !isPlainNumber(text, start) && !NUMBER.matcher(text.strip()).matches();
-		return formula ? "'" + text : text;
-	}
-
-	/** A quick test that spares most negative numbers the slower pattern. */
-	private static boolean isPlainNumber(String text, int start) {
-		int end = start + 1;
-		while (end < text.length()
-				&& (text.charAt(end) == '.' || (text.charAt(end) >= '0' && text.charAt(end) <= '9'))) {
-			end++;
-		}
-		return text.charAt(start) == '-' && end == text.length();
-	}
-
 	@Override
-	public void write(SourceRow row, List<Object> answer) {
+	public void write(SourceRow row, List<Object> answer) throws IOException {
 		@Nullable Object[] cells = this.columns.arrange(row, row.cells());
 		int passed = this.columns.passed.size();
-		String[] texts = new String[passed + answer.size()];
-		Arrays.setAll(texts, column -> cell((column < passed) ? cells[column] : answer.get(column - passed)));
+		// Most rows of a CSV file can be copied whole, which is far cheaper than by cell.
+		String line = (cells == row.cells() && !answer.isEmpty() && row.layout().table() instanceof CsvTable table)
+				? table.writtenAs(row, this.separator) : null;
+		int copied = 0;
+		if (line != null && this.guard.leavesAlone(cells)) {
+			this.out.append(line).append(this.separator);
+			copied = passed;
+		}
+		String[] texts = new String[passed + answer.size() - copied];
+		for (int column = copied; column < passed + answer.size(); column++) {
+			texts[column - copied] = this.guard.cell((column < passed) ? cells[column] : answer.get(column - passed));
+		}
 		this.csv.writeRecord(texts);
 	}
 

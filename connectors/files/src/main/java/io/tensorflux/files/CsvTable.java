@@ -4,18 +4,14 @@ import java.io.IOException;
 import java.io.StringWriter;
 import java.util.ArrayDeque;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.LongPredicate;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
@@ -33,7 +29,8 @@ import io.tensorflux.tables.internal.TableScorer;
  */
 final class CsvTable extends Table {
 
-	private final Deque<CsvLines.Line> firstLines = new ArrayDeque<>();
+	/** A block is read ahead, since its later rows may show the decimal mark. */
+	private final Deque<CsvLines.Line> ahead = new ArrayDeque<>();
 
 	private final CsvLines lines;
 
@@ -44,7 +41,7 @@ final class CsvTable extends Table {
 	/** The most cells that a row may have, if those past the last column are empty. */
 	private final int widest;
 
-	private final DecimalMark[] marks;
+	private final DecimalEvidence evidence;
 
 	/** The columns that an input takes as one number or boolean in each row. */
 	private final Map<Integer, TensorSpec> typed = new HashMap<>();
@@ -55,59 +52,55 @@ final class CsvTable extends Table {
 		this.separator = header.separator();
 		this.lines = new CsvLines(file, this.separator);
 		for (int above = 0; above <= header.linesAbove(); above++) {
-			this.lines.next(false);
+			this.lines.next();
 		}
+		this.lines.width = header.line().cells().length;
 		if (header.linesAbove() > 0) {
 			this.notes
 				.add("The header is in line " + header.line().number() + ", and what stands above it was passed over.");
 		}
-		LongPredicate endsBlock = TableScorer.blockEnd(() -> TableScorer.BLOCK_ROWS);
-		for (CsvLines.Line line = nextLine(); line != null; line = nextLine()) {
-			this.firstLines.add(line);
-			if (endsBlock.test(Stream.of(line.cells()).mapToLong(TableRow::bytesOf).sum())) {
-				break;
-			}
-		}
+		readAhead();
 		// Spreadsheets add columns that have neither a name nor values.
 		String[] names = header.line().cells();
-		IntStream filled = this.firstLines.stream().mapToInt(CsvLines.Line::filled);
+		IntStream filled = this.ahead.stream().mapToInt(CsvLines.Line::filled);
 		int width = filled.filter(cells -> cells <= names.length).reduce(header.line().filled(), Math::max);
 		this.widest = Math.max(names.length,
-				this.firstLines.stream().mapToInt(line -> line.cells().length).min().orElse(0));
+				this.ahead.stream().mapToInt(line -> line.cells().length).min().orElse(0));
 		this.layout = RowLayout.of(this, List.of(names).subList(0, width));
-		Map<Integer, Set<DecimalMark>> shown = new HashMap<>();
+		this.evidence = new DecimalEvidence(this.layout.names(), this.separator);
 		for (int input = 0; input < options.inputs().specs().size(); input++) {
 			TensorSpec spec = options.inputs().specs().get(input);
 			DType type = Objects.requireNonNull(spec.type());
 			List<Integer> columns = this.layout.requireBinding().columnsByInput().get(input);
 			for (int column : (type == DType.STRING) ? List.<Integer>of() : columns) {
-				shown.put(column, marksShown(column, width));
-				if (type != DType.UINT64 && (columns.size() > 1 || Rows.rowOf(spec).shape().size() == 1)) {
+				boolean isOneValue = columns.size() > 1 || Rows.rowOf(spec).shape().size() == 1;
+				this.evidence.modelTakes(column, !isOneValue);
+				if (type != DType.UINT64 && isOneValue) {
 					this.typed.put(column, TensorSpec.of(spec.name(), type.isFloating() ? DType.FLOAT64 : type));
 				}
 			}
 		}
-		// A column's own numbers decide its mark, or else those of the other inputs do.
-		DecimalMark ofFile = decide(shown.values().stream().flatMap(Set::stream).collect(Collectors.toSet()),
-				(this.separator == ';') ? DecimalMark.UNKNOWN : DecimalMark.USUAL);
-		this.marks = new DecimalMark[width];
-		Arrays.setAll(this.marks, column -> decide(shown.getOrDefault(column, Set.of()), ofFile));
+		weighAhead();
 	}
 
 	@Override
-	@Nullable SourceRow next() {
-		CsvLines.Line line = this.firstLines.isEmpty() ? nextLine() : this.firstLines.remove();
+	@Nullable SourceRow next() throws IOException {
+		if (this.ahead.isEmpty()) {
+			readAhead();
+			weighAhead();
+		}
+		CsvLines.Line line = this.ahead.poll();
 		if (line == null) {
 			return null;
 		}
 		int width = this.layout.names().size();
 		int cells = line.cells().length;
 		RowLayout layout = this.layout;
-		if (cells < width || cells > this.widest || line.filled() > width) {
+		if (!fitsHeader(line)) {
 			layout = RowLayout.bad(this, layout.names(), "The row has " + cells + " cells, but the header has " + width
 					+ " columns." + ((cells > width) ? " Put a cell that holds the separator in quotes." : ""));
 		}
-		return new SourceRow(layout, line.number(), line.cells(), line.quoted(), 0);
+		return new SourceRow(layout, line.number(), line.cells(), line, line.end());
 	}
 
 	@Override
@@ -123,11 +116,12 @@ final class CsvTable extends Table {
 			else if (bare.isEmpty() && this.options.inputs().optional().contains(input.name())) {
 				cell = null;
 			}
-			else if (row.original() instanceof BitSet quoted && !quoted.get(column)) {
+			else if (row.original() instanceof CsvLines.Line line && !line.quoted().get(column)) {
 				cell = bare;
 			}
 		}
-		return CellParser.forInput(cell, input, this.marks[column]);
+		return CellParser.forInput(cell, input,
+				Objects.requireNonNullElse(this.options.decimalMark(), this.evidence.markAt(row.line())));
 	}
 
 	@Override
@@ -154,9 +148,37 @@ final class CsvTable extends Table {
 		return cells;
 	}
 
-	/** If a missing number means NaN, a line of nothing but separators is a row. */
-	private CsvLines.@Nullable Line nextLine() {
-		return this.lines.next(this.options.missing().isNaN());
+	private void readAhead() throws IOException {
+		LongPredicate endsBlock = TableScorer.blockEnd(() -> TableScorer.BLOCK_ROWS);
+		for (CsvLines.Line line = this.lines.next(); line != null; line = this.lines.next()) {
+			this.ahead.add(line);
+			if (endsBlock.test(line.end() + line.cells().length * TableRow.bytesOf(""))) {
+				return;
+			}
+		}
+		if (this.lines.passedOver > 0) {
+			this.notes.add("Blank lines were passed over, " + this.lines.passedOver + " in all.");
+			this.lines.passedOver = 0;
+		}
+	}
+
+	/** A mark that the user names needs no evidence, and each number is held to it. */
+	private void weighAhead() {
+		if (this.options.decimalMark() == null) {
+			this.evidence.weigh(this.ahead.stream().filter(this::fitsHeader).toList());
+		}
+	}
+
+	private boolean fitsHeader(CsvLines.Line line) {
+		int width = this.layout.names().size();
+		return line.cells().length >= width && line.cells().length <= this.widest && line.filled() <= width;
+	}
+
+	/** Returns a row's line if it is also how its cells are written with that separator. */
+	@Nullable String writtenAs(SourceRow row, char separator) {
+		return (separator == this.separator && row.original() instanceof CsvLines.Line line
+				&& line.cells().length == this.layout.names().size() && line.plain() != null
+				&& line.plain().indexOf('"') < 0) ? line.plain() : null;
 	}
 
 	private Kind kind(int column) {
@@ -173,18 +195,6 @@ final class CsvTable extends Table {
 		StringWriter text = new StringWriter();
 		CsvRowWriter.csv(this.separator).bufferSize(0).build(text).writeRecord((String[]) row.cells());
 		return text.toString().substring(0, text.getBuffer().length() - 1);
-	}
-
-	private Set<DecimalMark> marksShown(int column, int width) {
-		return DecimalMark.shownBy(this.firstLines.stream()
-			.filter(line -> line.cells().length >= width && line.filled() <= width)
-			.map(line -> line.cells()[column].strip())
-			.toList());
-	}
-
-	private DecimalMark decide(Set<DecimalMark> shown, DecimalMark otherwise) {
-		return Objects.requireNonNullElse(this.options.decimalMark(),
-				(shown.size() > 1) ? DecimalMark.UNKNOWN : shown.stream().findAny().orElse(otherwise));
 	}
 
 }

@@ -55,6 +55,8 @@ public final class FileScoring {
 
 	private boolean missingIsNaN;
 
+	private boolean verbatim;
+
 	private @Nullable Path rejects;
 
 	private Consumer<? super ScoringProgress> listener = progress -> {
@@ -82,8 +84,8 @@ public final class FileScoring {
 	}
 
 	/**
-	 * Says whether {@code '.'} or {@code ','} is the decimal mark, for a CSV file whose
-	 * first rows leave that open.
+	 * Says whether {@code '.'} or {@code ','} is the decimal mark. A row whose input has
+	 * the other one is then bad.
 	 */
 	public FileScoring withDecimalMark(char mark) {
 		if (mark != '.' && mark != ',') {
@@ -107,6 +109,14 @@ public final class FileScoring {
 	 */
 	public FileScoring withMissingAsNaN() {
 		return with(copy -> copy.missingIsNaN = true);
+	}
+
+	/**
+	 * Writes CSV and TSV cells as they are. Without this, one that a spreadsheet would run
+	 * as a formula gains an apostrophe.
+	 */
+	public FileScoring withVerbatimCells() {
+		return with(copy -> copy.verbatim = true);
 	}
 
 	/**
@@ -173,7 +183,7 @@ public final class FileScoring {
 	 */
 	public Function<Flux<FileRow>, Mono<ScoringProgress>> write(Path output) {
 		return rows -> Mono
-			.using(() -> new FileSink(output, this.rejects, this.listener),
+			.using(() -> new FileSink(output, this.rejects, this.listener, this.verbatim),
 					sink -> inBlocks(rows, () -> TableScorer.BLOCK_ROWS).publishOn(threads(), 2)
 						.map(block -> signalled(() -> sink.write(block)))
 						.then(Mono.fromSupplier(() -> signalled(sink::commit)))
@@ -241,6 +251,7 @@ public final class FileScoring {
 		copy.decimalMark = this.decimalMark;
 		copy.pixelRange = this.pixelRange;
 		copy.missingIsNaN = this.missingIsNaN;
+		copy.verbatim = this.verbatim;
 		copy.rejects = this.rejects;
 		copy.listener = this.listener;
 		change.accept(copy);

@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 import de.siegmar.fastcsv.writer.CsvWriter;
 import org.apache.commons.io.IOUtils;
@@ -32,6 +33,8 @@ final class FileSink {
 
 	private final Consumer<? super ScoringProgress> listener;
 
+	private final FormulaGuard guard;
+
 	private final PendingFile file;
 
 	private final Set<Table> tables = new LinkedHashSet<>();
@@ -52,7 +55,8 @@ final class FileSink {
 
 	private boolean closed;
 
-	FileSink(Path output, @Nullable Path rejects, Consumer<? super ScoringProgress> listener) {
+	FileSink(Path output, @Nullable Path rejects, Consumer<? super ScoringProgress> listener, boolean verbatim) {
+		this.guard = new FormulaGuard(verbatim);
 		this.output = output;
 		this.rejectsPath = (rejects != null) ? rejects : output.resolveSibling(output.getFileName() + ".rejects.csv");
 		this.listener = listener;
@@ -155,8 +159,8 @@ final class FileSink {
 			this.writer = switch (FileFormat.of(this.output)) {
 				case JSON_LINES -> new JsonLinesRowWriter(this.file.out);
 				case PARQUET -> new ParquetRowWriter(this.file.out, first);
-				case TSV -> new CsvRowWriter(this.file.out, '\t', first);
-				default -> new CsvRowWriter(this.file.out, ',', first);
+				case TSV -> new CsvRowWriter(this.file.out, '\t', first, this.guard);
+				default -> new CsvRowWriter(this.file.out, ',', first, this.guard);
 			};
 		}
 		return this.writer;
@@ -167,8 +171,8 @@ final class FileSink {
 			this.rejectsFile = new PendingFile(this.rejectsPath);
 			this.rejects = CsvRowWriter.csv(',').build(this.rejectsFile.out).writeRecord("line", "reason", "row");
 		}
-		this.rejects.writeRecord(Long.toString(row.line()), CsvRowWriter.cell(reason),
-				CsvRowWriter.cell(row.layout().table().spell(row)));
+		this.rejects.writeRecord(Long.toString(row.line()), this.guard.cell(reason),
+				this.guard.cell(row.layout().table().spell(row)));
 		this.rejected++;
 	}
 
@@ -176,7 +180,7 @@ final class FileSink {
 		return new ScoringProgress(this.scored, this.rejected, fraction,
 				Duration.ofNanos(System.nanoTime() - this.start),
 				Optional.of(this.rejectsPath).filter(path -> this.rejected > 0),
-				this.tables.stream().flatMap(table -> table.notes.stream()).toList());
+				Stream.concat(this.tables.stream().flatMap(table -> table.notes.stream()), this.guard.note().stream()).toList());
 	}
 
 	private static void requireDifferent(Path one, Path other) throws IOException {

@@ -1,9 +1,18 @@
 package io.tensorflux.files;
 
 import java.io.OutputStream;
+import java.io.Reader;
 import java.io.StringWriter;
 import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.temporal.ChronoField;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 
@@ -37,8 +46,17 @@ final class JsonCells {
 		// pandas writes a list of texts with single quotes.
 		.enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS, JsonReadFeature.ALLOW_SINGLE_QUOTES)
 		.enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+		.disable(StreamReadFeature.AUTO_CLOSE_SOURCE)
 		.rootValueSeparator("")
 		.build();
+
+	/**
+	 * Java leaves out seconds and fractions that are zero, but readers such as pandas take
+	 * the form of a whole column from its first cell.
+	 */
+	private static final DateTimeFormatter TIME = new DateTimeFormatterBuilder().appendPattern("HH:mm:ss")
+		.appendFraction(ChronoField.NANO_OF_SECOND, 6, 9, true)
+		.toFormatter(Locale.ROOT);
 
 	private JsonCells() {
 	}
@@ -56,6 +74,15 @@ final class JsonCells {
 			throw new InvalidInputException("This is not valid JSON" + ((column > 0) ? " at column " + column : "")
 					+ ": " + JsonBody.reason(malformed) + ".", "");
 		}
+	}
+
+	static JsonParser parser(Reader text) {
+		return NumberReader.TREES.createParser(text);
+	}
+
+	/** Reads the value at which a {@link #parser} stands. */
+	static @Nullable Object read(JsonParser json) {
+		return NumberReader.TREES.readValue(json);
 	}
 
 	static boolean isBinary(Map<?, ?> object) {
@@ -87,6 +114,15 @@ final class JsonCells {
 			}
 			return text.toString();
 		}
+		if (cell instanceof Instant instant) {
+			return text(LocalDateTime.ofInstant(instant, ZoneOffset.UTC)) + "Z";
+		}
+		if (cell instanceof LocalDateTime time) {
+			return time.toLocalDate() + "T" + text(time.toLocalTime());
+		}
+		if (cell instanceof LocalTime time) {
+			return TIME.format(time);
+		}
 		return (cell instanceof BigDecimal number) ? number.toPlainString() : Objects.toString(cell, "");
 	}
 
@@ -111,7 +147,7 @@ final class JsonCells {
 			json.writeStartObject().writeBinaryProperty("b64", bytes).writeEndObject();
 		}
 		else {
-			json.writeString(cell.toString());
+			json.writeString(text(cell));
 		}
 	}
 

@@ -35,12 +35,17 @@ abstract class KeyedTable extends Table {
 		}
 		return this.layouts.computeIfAbsent(names, absent -> {
 			try {
-				return RowLayout.of(this, names);
+				return bind(names);
 			}
 			catch (InvalidInputException unbound) {
 				return RowLayout.bad(this, names, String.valueOf(unbound.getMessage()));
 			}
 		});
+	}
+
+	/** Binds a row's keys to the inputs, or throws. */
+	RowLayout bind(List<String> names) {
+		return RowLayout.of(this, names);
 	}
 
 	/**

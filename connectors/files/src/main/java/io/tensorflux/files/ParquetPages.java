@@ -1,6 +1,5 @@
 package io.tensorflux.files;
 
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
@@ -10,6 +9,8 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.zip.CRC32;
 
+import io.airlift.compress.lz4.Lz4HadoopStreams;
+import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.function.Uncheck;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.column.ColumnDescriptor;
@@ -19,7 +20,6 @@ import org.apache.parquet.column.page.DataPageV2;
 import org.apache.parquet.column.page.DictionaryPage;
 import org.apache.parquet.column.page.PageReadStore;
 import org.apache.parquet.column.page.PageReader;
-import org.apache.parquet.compression.CompressionCodecFactory.BytesInputDecompressor;
 import org.apache.parquet.format.DataPageHeader;
 import org.apache.parquet.format.DataPageHeaderV2;
 import org.apache.parquet.format.DictionaryPageHeader;
@@ -31,6 +31,7 @@ import org.apache.parquet.hadoop.CodecFactory;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnPath;
+import org.brotli.dec.BrotliInputStream;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.InvalidInputException;
@@ -145,10 +146,15 @@ record ParquetPages(FileChannel channel, CodecFactory codecs, Map<ColumnPath, Co
 		private BytesInput unpacked(PageHeader header, int from) {
 			int size = header.getUncompressed_page_size() - from;
 			BytesInput packed = BytesInput.from(this.body, from, this.body.length - from);
-			ByteArrayOutputStream page = new ByteArrayOutputStream(size);
-			BytesInputDecompressor codec = codecs().getDecompressor(this.chunk.getCodec());
-			Uncheck.run(() -> codec.decompress(packed, size).writeAllTo(page));
-			return BytesInput.from(page.toByteArray());
+			return BytesInput.from(Uncheck.get(() -> {
+				// For the first two, the library would need codecs that Hadoop does not bring.
+				InputStream page = switch (this.chunk.getCodec()) {
+					case BROTLI -> new BrotliInputStream(packed.toInputStream());
+					case LZ4 -> new Lz4HadoopStreams().createInputStream(packed.toInputStream());
+					default -> codecs().getDecompressor(this.chunk.getCodec()).decompress(packed, size).toInputStream();
+				};
+				return IOUtils.readFully(page, size);
+			}));
 		}
 
 	}

@@ -7,16 +7,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
 
-import org.apache.commons.io.output.CountingOutputStream;
-import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.SimpleGroup;
-import org.apache.parquet.hadoop.ParquetWriter;
-import org.apache.parquet.hadoop.example.ExampleParquetWriter;
-import org.apache.parquet.hadoop.metadata.CompressionCodecName;
-import org.apache.parquet.io.DelegatingPositionOutputStream;
-import org.apache.parquet.io.OutputFile;
-import org.apache.parquet.io.PositionOutputStream;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
@@ -31,16 +23,13 @@ import io.tensorflux.tables.internal.AnswerColumn.Kind;
 /** Writes Parquet with Snappy. Columns from a Parquet file keep their stored types. */
 final class ParquetRowWriter implements RowWriter {
 
-	/** A row group waits in memory until it is full. */
-	private static final long ROW_GROUP_BYTES = 16 << 20;
-
 	private final WrittenColumns columns;
 
 	private final @Nullable MessageType stored;
 
 	private final MessageType schema;
 
-	private final ParquetWriter<Group> writer;
+	private final ParquetGroups writer;
 
 	ParquetRowWriter(OutputStream out, Table table) throws IOException {
 		this.columns = new WrittenColumns(table);
@@ -54,14 +43,8 @@ final class ParquetRowWriter implements RowWriter {
 		}
 		this.columns.answers.forEach(answer -> fields.add(type(answer.name(), answer.kind(), answer.typedRank())));
 		this.schema = new MessageType("row", fields);
-		this.writer = ExampleParquetWriter.builder(new StreamFile(out))
-			.withConf(new PlainParquetConfiguration())
-			.withType(this.schema)
-			.withCompressionCodec(CompressionCodecName.SNAPPY)
-			.withRowGroupSize(ROW_GROUP_BYTES)
-			// By default it checks its size only every hundred rows, however large.
-			.withMinRowCountForPageSizeCheck(4)
-			.build();
+		this.writer = new ParquetGroups(out, this.schema,
+				(table instanceof ParquetTable parquet) ? parquet.typeNotes : ParquetNotes.NONE);
 	}
 
 	@Override
@@ -165,37 +148,6 @@ final class ParquetRowWriter implements RowWriter {
 				case BINARY, FIXED_LEN_BYTE_ARRAY -> to.add(field, from.getBinary(field, index));
 			}
 		}
-	}
-
-	/** Parquet never goes back in what it writes, so any stream can be its file. */
-	private record StreamFile(OutputStream out) implements OutputFile {
-
-		@Override
-		public PositionOutputStream create(long blockSizeHint) {
-			CountingOutputStream counted = new CountingOutputStream(this.out);
-			return new DelegatingPositionOutputStream(counted) {
-				@Override
-				public long getPos() {
-					return counted.getByteCount();
-				}
-			};
-		}
-
-		@Override
-		public PositionOutputStream createOrOverwrite(long blockSizeHint) {
-			return create(blockSizeHint);
-		}
-
-		@Override
-		public boolean supportsBlockSize() {
-			return false;
-		}
-
-		@Override
-		public long defaultBlockSize() {
-			return 0;
-		}
-
 	}
 
 }

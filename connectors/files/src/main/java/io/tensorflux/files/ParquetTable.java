@@ -8,8 +8,13 @@ import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 
+import org.apache.commons.io.function.Uncheck;
 import org.apache.parquet.ParquetReadOptions;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.column.Dictionary;
+import org.apache.parquet.column.page.DictionaryPage;
 import org.apache.parquet.conf.ParquetConfiguration;
 import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.example.data.Group;
@@ -21,7 +26,9 @@ import org.apache.parquet.io.ColumnIOFactory;
 import org.apache.parquet.io.LocalInputFile;
 import org.apache.parquet.io.MessageColumnIO;
 import org.apache.parquet.io.RecordReader;
+import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +39,8 @@ import io.tensorflux.tables.internal.TableRow;
 final class ParquetTable extends Table {
 
 	final MessageType schema;
+
+	final ParquetNotes typeNotes;
 
 	private final FileChannel channel;
 
@@ -55,17 +64,19 @@ final class ParquetTable extends Table {
 		super(file, options);
 		Path unzipped = unzipped(file);
 		ParquetConfiguration configuration = new PlainParquetConfiguration();
+		this.channel = file.own(FileChannel.open(unzipped));
+		this.codecs = new CodecFactory(configuration, 0);
+		file.own(this.codecs::release);
 		try (ParquetFileReader reader = ParquetFileReader.open(new LocalInputFile(unzipped),
 				ParquetReadOptions.builder(configuration).build())) {
 			this.schema = reader.getFileMetaData().getSchema();
 			this.columnIo = new ColumnIOFactory(reader.getFileMetaData().getCreatedBy()).getColumnIO(this.schema);
 			this.groups = reader.getRowGroups().stream().filter(group -> group.getRowCount() > 0).iterator();
 			this.total = reader.getRecordCount();
+			this.typeNotes = ParquetNotes.of(reader.getFileMetaData().getKeyValueMetaData(),
+					column -> dictionary(column, reader.getRowGroups()));
 		}
 		this.layout = RowLayout.of(this, this.schema.getFields().stream().map(Type::getName).toList());
-		this.channel = file.own(FileChannel.open(unzipped));
-		this.codecs = new CodecFactory(configuration, 0);
-		file.own(this.codecs::release);
 	}
 
 	@Override
@@ -99,6 +110,22 @@ final class ParquetTable extends Table {
 	@Override
 	List<TypedColumn> columns() {
 		return this.layout.names().stream().map(TypedColumn::text).toList();
+	}
+
+	/** Arrow writes all of a column's categories into each group, and others none. */
+	private List<Binary> dictionary(String name, List<BlockMetaData> groups) {
+		if (this.total == 0 || !this.schema.containsPath(new String[] { name })) {
+			return List.of();
+		}
+		ColumnDescriptor column = this.schema.getColumnDescription(new String[] { name });
+		BlockMetaData first = groups.stream().filter(group -> group.getRowCount() > 0).findFirst().orElseThrow();
+		DictionaryPage page = new ParquetPages(this.channel, this.codecs, first).getPageReader(column)
+			.readDictionaryPage();
+		if (page == null || column.getPrimitiveType().getPrimitiveTypeName() != PrimitiveTypeName.BINARY) {
+			return List.of();
+		}
+		Dictionary values = Uncheck.get(() -> page.getEncoding().initDictionary(column, page));
+		return IntStream.rangeClosed(0, values.getMaxId()).mapToObj(values::decodeToBinary).toList();
 	}
 
 	/**

@@ -15,6 +15,11 @@ record ReadOptions(GraphFunction function, TableSignature signature, boolean has
 		return this.signature.inputs();
 	}
 
+	/** Returns the mark of numbers that a format with types holds as text. */
+	DecimalMark markInText() {
+		return (this.decimalMark != null) ? this.decimalMark : DecimalMark.USUAL;
+	}
+
 	record PixelRange(float black, float white) {
 	}
 

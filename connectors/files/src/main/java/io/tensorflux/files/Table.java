@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 
@@ -31,7 +32,7 @@ abstract class Table {
 
 	final ReadOptions options;
 
-	final List<String> notes = new ArrayList<>();
+	final List<String> notes = new CopyOnWriteArrayList<>();
 
 	/** The share of the input that has been read. */
 	volatile double fraction;
@@ -78,7 +79,7 @@ abstract class Table {
 
 	/** Returns a cell as that input takes it. */
 	@Nullable Object value(SourceRow row, int column, TensorSpec input) {
-		return CellParser.forInput(row.cells()[column], input, DecimalMark.USUAL);
+		return CellParser.forInput(row.cells()[column], input, this.options.markInText());
 	}
 
 	/** Returns a scored row's cells in the types of {@link #columns}. */

@@ -79,7 +79,11 @@ abstract class FilesTest {
 
 	/** Returns each row's first output, or else its line and error. */
 	List<Object> results(FileScoring scoring, String name, String text) throws IOException {
-		return rows(scoring, file(name, text)).stream()
+		return results(scoring, file(name, text));
+	}
+
+	static List<Object> results(FileScoring scoring, Path input) {
+		return rows(scoring, input).stream()
 			.map(row -> row.error()
 				.<Object>map(error -> row.line() + ": " + error)
 				.orElseGet(() -> row.answer().values().iterator().next()))

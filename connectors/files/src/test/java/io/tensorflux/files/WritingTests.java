@@ -155,7 +155,7 @@ class WritingTests extends FilesTest {
 		ScoringProgress summary = echo.score(file("in.csv", "Title\nid,x\n\"a\nb\",1\n=c,oops\nd\ne,\nf,4\n"), output)
 			.block();
 		assertThat(List.of(summary.scored(), summary.rejected())).containsExactly(2L, 3L);
-		assertThat(summary.notes()).singleElement().asString().contains("header is in line 2");
+		assertThat(summary.notes()).hasSize(2).asString().contains("header is in line 2", "1 cell gained");
 		assertThat(summary.rejectsFile().orElseThrow()).hasFileName("out.csv.rejects.csv")
 			.hasContent(
 					"""

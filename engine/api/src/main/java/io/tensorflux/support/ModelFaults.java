@@ -1,5 +1,6 @@
 package io.tensorflux.support;
 
+import java.util.Collection;
 import java.util.regex.Pattern;
 
 import io.tensorflux.InvalidInputException;
@@ -23,6 +24,9 @@ public final class ModelFaults {
 	private static final Pattern UNDECODABLE = Pattern.compile(
 			"Unknown image file format|Invalid (JPEG|PNG|GIF) |jpeg::Uncompress failed|Incomplete bmp|\\{\\{node [^}]*Decode(Image|Jpeg|Png|Gif|Bmp|Wav|Base64|Compressed)");
 
+	private static final Pattern READS_FILES = Pattern
+		.compile("File|Reader|Dataset|Iterator|Restore|Checkpoints|Remap|ImmutableConst");
+
 	private ModelFaults() {
 	}
 
@@ -31,8 +35,20 @@ public final class ModelFaults {
 	 * if unknown.
 	 */
 	public static boolean isUndecodable(TfException failure, String op) {
+		if (failure.code() == StatusCode.DATA_LOSS) {
+			return op.startsWith("Decode");
+		}
 		return failure.code() == StatusCode.INVALID_ARGUMENT && !isModelsOwn(failure)
 				&& (op.startsWith("Decode") || UNDECODABLE.matcher(failure.problem()).find());
+	}
+
+	/**
+	 * Does the same for a graph with ops of those types. TensorFlow reports damaged bytes
+	 * as {@code DATA_LOSS}, and they are the caller's if the graph reads no file.
+	 */
+	public static boolean isUndecodable(TfException failure, Collection<String> ops) {
+		return (failure.code() == StatusCode.DATA_LOSS) ? ops.stream().noneMatch(READS_FILES.asPredicate())
+				: isUndecodable(failure, "");
 	}
 
 	public static InvalidInputException undecodable(String problem) {

@@ -24,6 +24,9 @@ final class InputColumn {
 
 	final TensorSpec spec;
 
+	/** What each of several columns gives. */
+	private final TensorSpec element;
+
 	private final boolean optional;
 
 	private final boolean missingIsNaN;
@@ -41,6 +44,7 @@ final class InputColumn {
 
 	InputColumn(TensorSpec spec, boolean optional, Missing missing, int maxRows) {
 		this.spec = spec;
+		this.element = TensorSpec.of(spec.name(), Objects.requireNonNull(spec.type()));
 		this.optional = optional;
 		this.rowShape = Rows.rowOf(spec).shape().asArray();
 		this.elements = ElementBuffer.of(Objects.requireNonNull(spec.type()), missing);
@@ -55,7 +59,7 @@ final class InputColumn {
 		try {
 			for (int i = 0; i < columns.size(); i++) {
 				column = columns.get(i);
-				Object value = row.value(column, this.spec);
+				Object value = row.value(column, (columns.size() > 1) ? this.element : this.spec);
 				shape = (value == null && columns.size() == 1) ? emptyCell() : append(value);
 				if (shape != null && shape.length > 0 && columns.size() > 1) {
 					throw new InvalidInputException("There is a list where one value belongs.", "");

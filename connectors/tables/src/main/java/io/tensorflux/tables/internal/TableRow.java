@@ -23,7 +23,7 @@ public interface TableRow {
 			return 24 + list.size() * bytesOf(list.get(0));
 		}
 		if (cell instanceof Map<?, ?> map) {
-			return map.values().stream().mapToLong(value -> 96 + bytesOf(value)).sum();
+			return SparkVector.filledBytes(map) + map.values().stream().mapToLong(value -> 96 + bytesOf(value)).sum();
 		}
 		return 24L + ((cell instanceof byte[] binary) ? binary.length : 0);
 	}
@@ -37,6 +37,7 @@ public interface TableRow {
 	/**
 	 * Returns a cell for that input: a number, a boolean, a string, bytes, a tensor, or
 	 * lists of those. It is null if the cell is empty.
+	 * @param input a scalar if several columns are gathered into the input
 	 * @throws InvalidInputException if the cell does not spell such a value
 	 */
 	@Nullable Object value(int column, TensorSpec input);

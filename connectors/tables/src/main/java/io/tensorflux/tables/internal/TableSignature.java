@@ -86,6 +86,19 @@ public record TableSignature(InputSpecs inputs, List<TensorSpec> outputs, Map<St
 		}).count();
 	}
 
+	/** Returns the columns that float inputs lack here, as far as their names are known. */
+	public List<String> absentFloats(List<String> names) {
+		return this.inputs.specs()
+			.stream()
+			.filter(input -> input.type() != null && input.type().isFloating()
+					&& !this.inputs.optional().contains(input.name()))
+			.flatMap(input -> this.chosen.getOrDefault(input.name(), List.of(input.name())).stream())
+			.filter(name -> !name.contains("*") && !name.contains("..") && named(name, names).isEmpty()
+					&& numbered(name, names).isEmpty())
+			.distinct()
+			.toList();
+	}
+
 	public List<AnswerColumn> answerColumns(Collection<String> taken) {
 		return AnswerColumn.of(this.outputs, taken);
 	}

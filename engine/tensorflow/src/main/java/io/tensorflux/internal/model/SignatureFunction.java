@@ -359,7 +359,7 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 				throw failure;
 			}
 			SizeLimit.throwIfRefused(failure, "The " + id());
-			if (ModelFaults.isUndecodable(failure, "")) {
+			if (ModelFaults.isUndecodable(failure, this.opTypes)) {
 				throw ModelFaults.undecodable("The " + id() + " failed: " + failure.problem());
 			}
 			StatusCode code = ModelFaults.code(failure);
