@@ -46,11 +46,14 @@ abstract class RowsCommand extends ModelCommand {
 			description = "The columns of an input: a name, a list a,b,c, a pattern pixel* or a range jan..dec.")
 	private Map<String, String> columns = new HashMap<>();
 
-	@Option(names = "--decimal", paramLabel = "point|comma", description = "The mark, where the file leaves it open.")
+	@Option(names = "--decimal", paramLabel = "point|comma", description = "The mark that each number must have.")
 	private @Nullable Mark decimal;
 
 	@Option(names = "--missing", paramLabel = "nan", description = "Passes a missing number to the model as NaN.")
 	private @Nullable MissingNumber missing;
+
+	@Option(names = "--verbatim", description = "Puts no apostrophe before cells that look like formulas.")
+	private boolean verbatim;
 
 	@Option(names = "--pixels", paramLabel = "0..1", split = "\\.\\.", hideParamSyntax = true,
 			description = "The values of black and white, for a model that takes pictures as floats.")
@@ -120,6 +123,7 @@ abstract class RowsCommand extends ModelCommand {
 		scoring = (this.pixels == null) ? scoring : scoring.withPixelRange(this.pixels[0], this.pixels[1]);
 		scoring = (this.format == null) ? scoring : scoring.withFormat(this.format);
 		scoring = (this.encoding == null) ? scoring : scoring.withEncoding(this.encoding);
+		scoring = this.verbatim ? scoring.withVerbatimCells() : scoring;
 		scoring = this.overwrite ? scoring.withOverwrite() : scoring;
 		return (this.rejects == null) ? scoring : scoring.withRejects(this.rejects);
 	}

@@ -61,6 +61,8 @@ public final class FileScoring {
 
 	private boolean missingIsNaN;
 
+	private boolean verbatim;
+
 	private @Nullable Location rejects;
 
 	private @Nullable FileFormat format;
@@ -94,8 +96,8 @@ public final class FileScoring {
 	}
 
 	/**
-	 * Says whether {@code '.'} or {@code ','} is the decimal mark, for a CSV file whose
-	 * first rows leave that open.
+	 * Says whether {@code '.'} or {@code ','} is the decimal mark. A row whose input has
+	 * the other one is then bad.
 	 */
 	public FileScoring withDecimalMark(char mark) {
 		if (mark != '.' && mark != ',') {
@@ -119,6 +121,14 @@ public final class FileScoring {
 	 */
 	public FileScoring withMissingAsNaN() {
 		return with(copy -> copy.missingIsNaN = true);
+	}
+
+	/**
+	 * Writes CSV and TSV cells as they are. Without this, one that a spreadsheet would run
+	 * as a formula gains an apostrophe.
+	 */
+	public FileScoring withVerbatimCells() {
+		return with(copy -> copy.verbatim = true);
 	}
 
 	/**
@@ -260,7 +270,7 @@ public final class FileScoring {
 	}
 
 	private Function<Flux<FileRow>, Mono<ScoringProgress>> sink(Location output, FileSink.@Nullable Summary summary) {
-		FileSink.Choices choices = new FileSink.Choices(this.rejects, this.format, this.overwrite, this.listener);
+		FileSink.Choices choices = new FileSink.Choices(this.rejects, this.format, this.overwrite, this.verbatim, this.listener);
 		return rows -> Mono
 			.using(() -> signalled(() -> new FileSink(output, choices, summary)),
 					sink -> inBlocks(rows, () -> TableScorer.BLOCK_ROWS).publishOn(threads(), 2)
@@ -330,6 +340,7 @@ public final class FileScoring {
 		copy.decimalMark = this.decimalMark;
 		copy.pixelRange = this.pixelRange;
 		copy.missingIsNaN = this.missingIsNaN;
+		copy.verbatim = this.verbatim;
 		copy.rejects = this.rejects;
 		copy.format = this.format;
 		copy.encoding = this.encoding;

@@ -45,6 +45,8 @@ final class FileSink {
 
 	private final @Nullable Summary summary;
 
+	private final FormulaGuard guard;
+
 	private final PendingFile file;
 
 	private final Set<InputFiles> inputs = new LinkedHashSet<>();
@@ -74,6 +76,7 @@ final class FileSink {
 	/** With a summary, that is written in place of the rows. */
 	FileSink(Location output, Choices choices, @Nullable Summary summary) {
 		this.choices = choices;
+		this.guard = new FormulaGuard(choices.verbatim());
 		this.summary = summary;
 		if (summary == null && !output.isStandard() && !format(output).isWritten()) {
 			throw new ConfigurationException("The format of " + output + " is only read.",
@@ -224,8 +227,8 @@ final class FileSink {
 			this.writer = switch (format(this.output.location)) {
 				case JSON_LINES -> new JsonLinesRowWriter(this.file.out);
 				case PARQUET -> new ParquetRowWriter(this.file.out, first);
-				case TSV -> new CsvRowWriter(this.file.out, '\t', first);
-				default -> new CsvRowWriter(this.file.out, ',', first);
+				case TSV -> new CsvRowWriter(this.file.out, '\t', first, this.guard);
+				default -> new CsvRowWriter(this.file.out, ',', first, this.guard);
 			};
 		}
 		return this.writer;
@@ -253,8 +256,8 @@ final class FileSink {
 			this.rejects = CsvRowWriter.csv(',').build(this.rejectsFile.out);
 			writeReject(this.rejects, "file", "line", "reason", "row");
 		}
-		writeReject(this.rejects, CsvRowWriter.cell(table.file.toString()), Long.toString(row.line()),
-				CsvRowWriter.cell(reason), CsvRowWriter.cell(table.spell(row)));
+		writeReject(this.rejects, this.guard.cell(table.file.toString()), Long.toString(row.line()),
+				this.guard.cell(reason), this.guard.cell(table.spell(row)));
 	}
 
 	private void writeReject(CsvWriter csv, String... cells) {
@@ -267,6 +270,7 @@ final class FileSink {
 			.filter(any -> this.rejected > 0);
 		List<String> notes = new ArrayList<>();
 		this.tables.forEach(table -> notes.addAll(table.notes));
+		this.guard.note().ifPresent(notes::add);
 		if (this.rejected > 0 && !rejects.filter(Location::isLocal).isPresent()) {
 			notes.add("Rejected " + this.rejected + ". "
 					+ rejects.map(place -> "Their lines and reasons are in " + place + ".")
@@ -355,7 +359,7 @@ final class FileSink {
 	}
 
 	/** What the user chose about writing. */
-	record Choices(@Nullable Location rejects, @Nullable FileFormat format, boolean overwrite,
+	record Choices(@Nullable Location rejects, @Nullable FileFormat format, boolean overwrite, boolean verbatim,
 			Consumer<? super ScoringProgress> listener) {
 	}
 

@@ -102,6 +102,16 @@ final class PartitionTable extends Table {
 	}
 
 	@Override
+	ParquetNotes typeNotes(List<TypedColumn> written) {
+		return this.inner.typeNotes(written);
+	}
+
+	@Override
+	Map<DecimalMark, String> markBasis() {
+		return this.inner.markBasis();
+	}
+
+	@Override
 	String spell(SourceRow row) {
 		return this.inner.spell(inFile(row));
 	}

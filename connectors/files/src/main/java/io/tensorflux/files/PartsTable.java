@@ -29,6 +29,8 @@ final class PartsTable extends Table {
 	/** The columns that folders give, and whether all their values are integers. */
 	private final Map<String, Boolean> partitions = new LinkedHashMap<>();
 
+	private final Map<DecimalMark, String> marks = new LinkedHashMap<>();
+
 	private final double totalBytes;
 
 	private long doneBytes;
@@ -61,6 +63,7 @@ final class PartsTable extends Table {
 		List<FileRow> block = this.current.nextBlock();
 		while (block.isEmpty()) {
 			this.current.file.close();
+			requireOneMark();
 			this.doneBytes += this.current.file.part.size();
 			this.current.notes.stream()
 				.limit(Math.max(0, MAX_NOTES - this.notes.size()))
@@ -89,6 +92,31 @@ final class PartsTable extends Table {
 			own.forEach(column -> columns.merge(keys.next(), column.optional(), TypedColumn::merge));
 		}
 		return List.copyOf(columns.values());
+	}
+
+	/** Takes those of the first part whose columns have all kept their types. */
+	@Override
+	ParquetNotes typeNotes(List<TypedColumn> written) {
+		Iterator<Part> all = this.parts.stream().filter(part -> part.format() == FileFormat.PARQUET).iterator();
+		for (Table part = openNext(all); part != null; part = openNext(all)) {
+			part.file.close();
+			ParquetNotes notes = part.typeNotes(written);
+			if (!notes.equals(ParquetNotes.NONE)) {
+				return notes;
+			}
+		}
+		return ParquetNotes.NONE;
+	}
+
+	/** Otherwise 1.250 could be a fraction in one part, and thousands in the next. */
+	private void requireOneMark() {
+		this.current.markBasis()
+			.forEach((mark, cell) -> this.marks.putIfAbsent(mark, "in " + this.current.file + ", " + cell));
+		if (this.marks.size() > 1) {
+			throw new InvalidInputException(
+					"The decimal mark is unclear: " + String.join(", but ", this.marks.values()) + ".",
+					DecimalMark.HOW_TO_NAME);
+		}
 	}
 
 	private @Nullable Table openNext(Iterator<Part> parts) {

@@ -20,6 +20,11 @@ record ReadOptions(GraphFunction function, TableSignature signature, boolean has
 				this.missing);
 	}
 
+	/** Returns the mark of numbers that a format with types holds as text. */
+	DecimalMark markInText() {
+		return (this.decimalMark != null) ? this.decimalMark : DecimalMark.USUAL;
+	}
+
 	record PixelRange(float black, float white) {
 	}
 

@@ -72,9 +72,19 @@ abstract class Table {
 	/** Returns every column that any row has. It works after closing, on any thread. */
 	abstract List<TypedColumn> columns();
 
+	/** Returns what its writer noted about types, if that holds for those columns. */
+	ParquetNotes typeNotes(List<TypedColumn> written) {
+		return ParquetNotes.NONE;
+	}
+
+	/** Returns the decimal mark that it has been read with, and the cell behind that. */
+	Map<DecimalMark, String> markBasis() {
+		return Map.of();
+	}
+
 	/** Returns a cell as that input takes it. */
 	@Nullable Object value(SourceRow row, int column, TensorSpec input) {
-		return CellParser.forInput(row.cells()[column], input, DecimalMark.USUAL);
+		return CellParser.forInput(row.cells()[column], input, this.options.markInText());
 	}
 
 	/** Returns a scored row's cells in the types of {@link #columns}. */

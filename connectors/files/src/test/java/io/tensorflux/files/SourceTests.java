@@ -46,7 +46,7 @@ class SourceTests extends FilesTest {
 			.transform(scoring.score())
 			.as(scoring.write(file))
 			.block();
-		return Files.readString(file);
+		return Files.readString(file).replace(".000000", "");
 	}
 
 	private Path part(String name, String text) throws IOException {
@@ -125,6 +125,14 @@ class SourceTests extends FilesTest {
 	}
 
 	@Test
+	void partsThatDisagreeOnTheDecimalMarkFail() throws IOException {
+		Path folder = part("in/0.tsv", "x\tprice\n1.250\t3\n").getParent();
+		part("in/1.tsv", "x\tprice\n2.500\t3,5\n");
+		assertThatThrownBy(() -> answers(echo, folder)).hasMessageContainingAll("0.tsv", "1.250", "1.tsv", "3,5");
+		assertThat(answers(echo.withDecimalMark(','), folder)).containsExactly(1250.0, 2500.0);
+	}
+
+	@Test
 	void aPatternMatchesAsInTheShell() throws IOException {
 		part("a1.csv", "x\n1\n");
 		part("b[1].csv", "x\n2\n");
@@ -195,7 +203,7 @@ class SourceTests extends FilesTest {
 	void aWorkbookGivesNumbersAndDates() throws IOException {
 		assertThat(scored(echo, "a.csv", SOURCES.resolve("workbook.xlsx"))).isEqualTo("id,x,y\n1,1.5,1.5\n2,2.5,2.5\n");
 		Path kinds = SOURCES.resolve("kinds.xlsx");
-		assertThat(scored(echo, "b.jsonl", kinds))
+		assertThat(scored(echo.withDecimalMark(','), "b.jsonl", kinds))
 			.startsWith(
 					"""
 							{"x":1.1,"zip":10115,"day":"2024-03-05","at":"2024-03-05T10:30:01","time":"08:15:02","paid":true,"note":"007","y":1.1}
