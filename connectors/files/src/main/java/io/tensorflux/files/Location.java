@@ -74,7 +74,11 @@ record Location(String text, FileSystem fileSystem) {
 		if (!isLocal() || !other.isLocal()) {
 			return isInBucket() && equals(other);
 		}
-		return (Files.exists(path()) && Files.exists(other.path())) ? Files.isSameFile(path(), other.path())
+		boolean exists = Files.exists(path());
+		if (exists != Files.exists(other.path())) {
+			return false;
+		}
+		return exists ? Files.isSameFile(path(), other.path())
 				: real(path().toAbsolutePath()).equals(real(other.path().toAbsolutePath()));
 	}
 

@@ -105,7 +105,7 @@ final class GoogleStore implements Bucket {
 	/** What was packed has passed gzip's own checksum while it was read. */
 	@Override
 	public boolean matches(StoredObject object, Path file) throws IOException {
-		return object.size() < 0 || ObjectStore.super.matches(object, file);
+		return object.size() < 0 || Bucket.super.matches(object, file);
 	}
 
 	@Override
