@@ -96,12 +96,12 @@ final class CellParser {
 	 * returns NaN. A float holds both its digits and its power of ten exactly, so their
 	 * quotient is correctly rounded.
 	 */
-	private static float shortDecimal(String text) {
-		boolean negative = text.charAt(0) == '-';
+	static float shortDecimal(String text, int from, int to) {
+		boolean negative = from < to && text.charAt(from) == '-';
 		int value = 0;
 		int digits = 0;
 		int scale = 0;
-		for (int i = negative ? 1 : 0; i < text.length(); i++) {
+		for (int i = negative ? from + 1 : from; i < to; i++) {
 			char next = text.charAt(i);
 			if (next >= '0' && next <= '9' && digits++ < DIGITS_IN_A_FLOAT) {
 				value = 10 * value + next - '0';
@@ -120,7 +120,7 @@ final class CellParser {
 
 	private static @Nullable Object scalar(String text, TensorSpec input, DecimalMark mark) {
 		DType type = Objects.requireNonNull(input.type());
-		float simple = (type == DType.FLOAT32 && mark.takesPointAsDecimal()) ? shortDecimal(text) : Float.NaN;
+		float simple = (type == DType.FLOAT32 && mark.takesPointAsDecimal()) ? shortDecimal(text, 0, text.length()) : Float.NaN;
 		if (!Float.isNaN(simple)) {
 			return simple;
 		}

@@ -10,7 +10,7 @@ import io.tensorflux.InvalidInputException;
  * A CSV file's header, and the separator that it shows. It is the line near the top that
  * names the most inputs, so a title above it does no harm.
  */
-record CsvHeader(char separator, CsvLines.Line line, long namedInputs, int linesAbove) {
+record CsvHeader(char separator, CsvLine line, long namedInputs, int linesAbove) {
 
 	private static final int MAX_LINES_ABOVE = 50;
 
@@ -21,7 +21,7 @@ record CsvHeader(char separator, CsvLines.Line line, long namedInputs, int lines
 			try (OpenedFile file = new OpenedFile(path)) {
 				CsvLines lines = new CsvLines(file, separator);
 				for (int above = 0; above <= MAX_LINES_ABOVE; above++) {
-					CsvLines.Line line = lines.next();
+					CsvLine line = lines.next();
 					if (line == null) {
 						break;
 					}

@@ -2,12 +2,9 @@ package io.tensorflux.files;
 
 import java.io.IOException;
 import java.io.Reader;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.List;
 import java.util.Objects;
-import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +37,10 @@ final class CsvLines {
 
 	private final char separator;
 
-	private final List<String> cells = new ArrayList<>();
+	private final StringBuilder cells = new StringBuilder();
+
+	/** Where the cells of the record that is being read end. */
+	private int[] ends = new int[1 << 15];
 
 	/** Holds the text from the start of the next record. */
 	private char[] buffer = new char[1 << 15];
@@ -65,31 +65,51 @@ final class CsvLines {
 	 * Returns the next line that is not blank, or null at the end. A line with an empty
 	 * cell for each of several columns is a row of missing values.
 	 */
-	@Nullable Line next() throws IOException {
+	@Nullable CsvLine next() throws IOException {
 		while (charAt(0) != END) {
-			Line line = read();
-			this.start += line.end;
-			this.number += line.breaks + 1;
+			CsvLine line = plain();
+			line = (line != null) ? line : read();
+			this.start += line.next();
+			this.number += line.breaks() + 1;
 			// In a file of one column, programs write an empty text as "".
 			if (line.filled() > 0
-					|| ((line.cells.length == 1) ? line.quoted.get(0) : this.width > 0 && line.cells.length >= this.width)) {
+					|| ((line.size() == 1) ? line.quoted().get(0) : this.width > 0 && line.size() >= this.width)) {
 				return line;
 			}
-			if (this.width == 1 || (this.width > 1 && line.cells.length > 1)) {
+			if (this.width == 1 || (this.width > 1 && line.size() > 1)) {
 				this.passedOver++;
 			}
 		}
 		return null;
 	}
 
-	private Line read() throws IOException {
-		Line line = parse(this.quoting, 0);
-		if (line != null && line.quoted.isEmpty()) {
+	/** Takes a record that has no quote and lies in the buffer, as most do, in one pass. */
+	private @Nullable CsvLine plain() {
+		int count = 0;
+		for (int at = 0; at < Math.min(this.end - this.start - 1, this.ends.length); at++) {
+			char next = this.buffer[this.start + at];
+			this.ends[count] = at;
+			count += (next == this.separator) ? 1 : 0;
+			if (next == '"') {
+				return null;
+			}
+			if (next == '\n' || next == '\r') {
+				int ending = (next == '\r' && this.buffer[this.start + at + 1] == '\n') ? 2 : 1;
+				return new CsvLine(this.number, new String(this.buffer, this.start, at),
+						Arrays.copyOf(this.ends, count + 1), NONE_QUOTED, true, at + ending, 0);
+			}
+		}
+		return null;
+	}
+
+	private CsvLine read() throws IOException {
+		CsvLine line = parse(this.quoting, 0);
+		if (line != null && line.quoted().isEmpty()) {
 			return line;
 		}
 		if (line == null || !fits(line)) {
 			Quoting other = (this.quoting == Quoting.DOUBLED) ? Quoting.BACKSLASH : Quoting.DOUBLED;
-			Line again = parse(other, 0);
+			CsvLine again = parse(other, 0);
 			if (again != null && fits(again)) {
 				this.quoting = other;
 				line = again;
@@ -108,16 +128,16 @@ final class CsvLines {
 	 * Many programs write TSV without quoting, and two quotes that merely stand in its
 	 * texts can look like one cell around the rows between them.
 	 */
-	private @Nullable Line quotedOrBare(@Nullable Line quoted) throws IOException {
-		Line bare = bare(0);
+	private @Nullable CsvLine quotedOrBare(@Nullable CsvLine quoted) throws IOException {
+		CsvLine bare = bare(0);
 		boolean tabs = this.separator == '\t';
 		if (quoted == null || !fits(quoted)) {
 			return (tabs && (quoted == null || fits(bare))) ? bare : quoted;
 		}
 		boolean holdsRows = false;
 		boolean alike = false;
-		for (Line inner = bare; this.width > 1 && fits(bare) && inner.end < quoted.end && !alike;) {
-			inner = bare(inner.end);
+		for (CsvLine inner = bare; this.width > 1 && fits(bare) && inner.next() < quoted.next() && !alike;) {
+			inner = bare(inner.next());
 			holdsRows |= fits(inner);
 			alike = fits(inner) && inner.resembles(bare);
 		}
@@ -127,30 +147,29 @@ final class CsvLines {
 		// A text of several lines often holds commas, but seldom tabs.
 		if (tabs ? holdsRows : alike) {
 			throw new InvalidInputException("A quote in line %d closes in line %d, but its lines look like separate rows."
-				.formatted(this.number, this.number + quoted.breaks), HOW_TO_QUOTE);
+				.formatted(this.number, this.number + quoted.breaks()), HOW_TO_QUOTE);
 		}
-		this.needsQuotes = this.width > 0 && (!fits(bare) || quoted.breaks > 0);
+		this.needsQuotes = this.width > 0 && (!fits(bare) || quoted.breaks() > 0);
 		return quoted;
 	}
 
-	private boolean fits(Line line) {
-		return this.width == 0 || line.cells.length == this.width;
+	private boolean fits(CsvLine line) {
+		return this.width == 0 || line.size() == this.width;
 	}
 
-	private Line bare(int from) throws IOException {
+	private CsvLine bare(int from) throws IOException {
 		return Objects.requireNonNull(parse(Quoting.BARE, from));
 	}
 
 	/** Returns the record at that offset, or null if its quotes do not work that way. */
-	private @Nullable Line parse(Quoting way, int from) throws IOException {
-		this.cells.clear();
+	private @Nullable CsvLine parse(Quoting way, int from) throws IOException {
+		this.cells.setLength(0);
 		BitSet quoted = NONE_QUOTED;
 		int breaks = 0;
-		for (int at = from; this.cells.size() < MAX_CELLS; at++) {
+		for (int at = from, count = 0; count < MAX_CELLS; at++, count++) {
 			int first = at;
 			at = afterSpaces(at);
 			if (charAt(at) == '"' && way != Quoting.BARE) {
-				StringBuilder cell = new StringBuilder();
 				for (int next = charAt(++at);; next = charAt(++at)) {
 					if (next == END || at + 2 >= Table.MAX_ROW) {
 						return null;
@@ -162,28 +181,30 @@ final class CsvLines {
 						break;
 					}
 					breaks += (next == '\n' || (next == '\r' && charAt(at + 1) != '\n')) ? 1 : 0;
-					cell.append((char) next);
+					this.cells.append((char) next);
 				}
 				at = afterSpaces(at + 1);
 				if (!endsCell(charAt(at))) {
 					return null;
 				}
 				quoted = quoted.isEmpty() ? new BitSet() : quoted;
-				quoted.set(this.cells.size());
-				this.cells.add(cell.toString());
+				quoted.set(count);
 			}
 			else {
 				while (!endsCell(charAt(at))) {
 					at++;
 				}
-				this.cells.add(new String(this.buffer, this.start + first, at - first));
+				this.cells.append(this.buffer, this.start + first, at - first);
 			}
+			this.ends = (count < this.ends.length) ? this.ends : Arrays.copyOf(this.ends, 2 * count);
+			this.ends[count] = this.cells.length();
 			int last = charAt(at);
 			if (last != this.separator) {
 				int ending = (last == END) ? 0 : (last == '\r' && charAt(at + 1) == '\n') ? 2 : 1;
-				String plain = (quoted.isEmpty() && way != Quoting.BARE) ? new String(this.buffer, this.start + from, at - from) : null;
-				return new Line(this.number, this.cells.toArray(new String[0]), quoted, plain, at + ending, breaks);
+				return new CsvLine(this.number, this.cells.toString(), Arrays.copyOf(this.ends, count + 1), quoted, false,
+						at + ending, breaks);
 			}
+			this.cells.append(this.separator);
 		}
 		throw tooLong(MAX_CELLS + " cells");
 	}
@@ -242,34 +263,6 @@ final class CsvLines {
 
 		Quoting(char escape) {
 			this.escape = escape;
-		}
-
-	}
-
-	/**
-	 * One record.
-	 *
-	 * @param plain its text, if no cell starts with a quote
-	 * @param end the offset at which the next one starts
-	 * @param breaks the line breaks inside its cells
-	 */
-	@SuppressWarnings("ArrayRecordComponent")
-	record Line(long number, String[] cells, BitSet quoted, @Nullable String plain, int end, int breaks) {
-
-		/** Returns how many cells it has up to the last that is not blank. */
-		int filled() {
-			int count = this.cells.length;
-			while (count > 0 && this.cells[count - 1].isBlank()) {
-				count--;
-			}
-			return count;
-		}
-
-		/** Tells whether some column is the same in both but for its numbers, as ids are. */
-		private boolean resembles(Line other) {
-			return IntStream.range(0, this.cells.length)
-				.anyMatch(column -> !this.cells[column].isBlank() && this.cells[column].replaceAll("-?\\d[\\d.]*", "0")
-					.equals(other.cells[column].replaceAll("-?\\d[\\d.]*", "0")));
 		}
 
 	}

@@ -44,19 +44,21 @@ final class CsvRowWriter implements RowWriter {
 
 	@Override
 	public void write(SourceRow row, List<Object> answer) throws IOException {
-		@Nullable Object[] cells = this.columns.arrange(row, row.cells());
-		int passed = this.columns.passed.size();
+		@Nullable Object[] cells = {};
+		int passed = 0;
 		// Most rows of a CSV file can be copied whole, which is far cheaper than by cell.
-		String line = (cells == row.cells() && !answer.isEmpty() && row.layout().table() instanceof CsvTable table)
-				? table.writtenAs(row, this.separator) : null;
-		int copied = 0;
-		if (line != null && this.guard.leavesAlone(cells)) {
-			this.out.append(line).append(this.separator);
-			copied = passed;
+		if (row.original() instanceof CsvLine line && row.layout().table() instanceof CsvTable table
+				&& table.isWrittenAsIs(line, this.separator) && this.columns.isInOrder(row) && !answer.isEmpty()
+				&& this.guard.leavesAlone(line)) {
+			this.out.append(line.text()).append(this.separator);
 		}
-		String[] texts = new String[passed + answer.size() - copied];
-		for (int column = copied; column < passed + answer.size(); column++) {
-			texts[column - copied] = this.guard.cell((column < passed) ? cells[column] : answer.get(column - passed));
+		else {
+			cells = this.columns.arrange(row, row.cells());
+			passed = this.columns.passed.size();
+		}
+		String[] texts = new String[passed + answer.size()];
+		for (int column = 0; column < texts.length; column++) {
+			texts[column] = this.guard.cell((column < passed) ? cells[column] : answer.get(column - passed));
 		}
 		this.csv.writeRecord(texts);
 	}

@@ -29,8 +29,10 @@ import io.tensorflux.tables.internal.TableScorer;
  */
 final class CsvTable extends Table {
 
+	private static final Object[] NO_CELLS = {};
+
 	/** A block is read ahead, since its later rows may show the decimal mark. */
-	private final Deque<CsvLines.Line> ahead = new ArrayDeque<>();
+	private final Deque<CsvLine> ahead = new ArrayDeque<>();
 
 	private final CsvLines lines;
 
@@ -54,7 +56,7 @@ final class CsvTable extends Table {
 		for (int above = 0; above <= header.linesAbove(); above++) {
 			this.lines.next();
 		}
-		this.lines.width = header.line().cells().length;
+		this.lines.width = header.line().size();
 		if (header.linesAbove() > 0) {
 			this.notes
 				.add("The header is in line " + header.line().number() + ", and what stands above it was passed over.");
@@ -62,10 +64,10 @@ final class CsvTable extends Table {
 		readAhead();
 		// Spreadsheets add columns that have neither a name nor values.
 		String[] names = header.line().cells();
-		IntStream filled = this.ahead.stream().mapToInt(CsvLines.Line::filled);
+		IntStream filled = this.ahead.stream().mapToInt(CsvLine::filled);
 		int width = filled.filter(cells -> cells <= names.length).reduce(header.line().filled(), Math::max);
 		this.widest = Math.max(names.length,
-				this.ahead.stream().mapToInt(line -> line.cells().length).min().orElse(0));
+				this.ahead.stream().mapToInt(line -> line.size()).min().orElse(0));
 		this.layout = RowLayout.of(this, List.of(names).subList(0, width));
 		this.evidence = new DecimalEvidence(this.layout.names(), this.separator);
 		for (int input = 0; input < options.inputs().specs().size(); input++) {
@@ -89,23 +91,31 @@ final class CsvTable extends Table {
 			readAhead();
 			weighAhead();
 		}
-		CsvLines.Line line = this.ahead.poll();
+		CsvLine line = this.ahead.poll();
 		if (line == null) {
 			return null;
 		}
 		int width = this.layout.names().size();
-		int cells = line.cells().length;
+		int cells = line.size();
 		RowLayout layout = this.layout;
 		if (!fitsHeader(line)) {
 			layout = RowLayout.bad(this, layout.names(), "The row has " + cells + " cells, but the header has " + width
 					+ " columns." + ((cells > width) ? " Put a cell that holds the separator in quotes." : ""));
 		}
-		return new SourceRow(layout, line.number(), line.cells(), line, line.end());
+		return new SourceRow(layout, line.number(), NO_CELLS, line, bytesOf(line));
 	}
 
 	@Override
 	@Nullable Object value(SourceRow row, int column, TensorSpec input) {
-		Object cell = row.cells()[column];
+		CsvLine line = (CsvLine) Objects.requireNonNull(row.original());
+		DecimalMark mark = Objects.requireNonNullElse(this.options.decimalMark(), this.evidence.markAt(row.line()));
+		if (input.type() == DType.FLOAT32 && mark.takesPointAsDecimal()) {
+			float simple = CellParser.shortDecimal(line.text(), line.start(column), line.ends()[column]);
+			if (!Float.isNaN(simple)) {
+				return simple;
+			}
+		}
+		Object cell = line.cell(column);
 		if (input.type() == DType.STRING && cell instanceof String text) {
 			String bare = text.strip();
 			Shape shape = Rows.rowOf(input).shape();
@@ -116,12 +126,11 @@ final class CsvTable extends Table {
 			else if (bare.isEmpty() && this.options.inputs().optional().contains(input.name())) {
 				cell = null;
 			}
-			else if (row.original() instanceof CsvLines.Line line && !line.quoted().get(column)) {
+			else if (!line.quoted().get(column)) {
 				cell = bare;
 			}
 		}
-		return CellParser.forInput(cell, input,
-				Objects.requireNonNullElse(this.options.decimalMark(), this.evidence.markAt(row.line())));
+		return CellParser.forInput(cell, input, mark);
 	}
 
 	@Override
@@ -133,7 +142,8 @@ final class CsvTable extends Table {
 
 	@Override
 	@Nullable Object[] typedCells(SourceRow row) {
-		@Nullable Object[] cells = Arrays.copyOf(row.cells(), row.cells().length, Object[].class);
+		@Nullable Object[] texts = row.cells();
+		@Nullable Object[] cells = Arrays.copyOf(texts, texts.length, Object[].class);
 		this.typed.forEach((column, spec) -> {
 			Object value = value(row, column, spec);
 			while (value instanceof List<?> single) {
@@ -150,9 +160,9 @@ final class CsvTable extends Table {
 
 	private void readAhead() throws IOException {
 		LongPredicate endsBlock = TableScorer.blockEnd(() -> TableScorer.BLOCK_ROWS);
-		for (CsvLines.Line line = this.lines.next(); line != null; line = this.lines.next()) {
+		for (CsvLine line = this.lines.next(); line != null; line = this.lines.next()) {
 			this.ahead.add(line);
-			if (endsBlock.test(line.end() + line.cells().length * TableRow.bytesOf(""))) {
+			if (endsBlock.test(bytesOf(line))) {
 				return;
 			}
 		}
@@ -169,16 +179,20 @@ final class CsvTable extends Table {
 		}
 	}
 
-	private boolean fitsHeader(CsvLines.Line line) {
+	private boolean fitsHeader(CsvLine line) {
 		int width = this.layout.names().size();
-		return line.cells().length >= width && line.cells().length <= this.widest && line.filled() <= width;
+		return line.size() >= width && line.size() <= this.widest 
+				&& (line.size() == width || line.filled() <= width);
 	}
 
-	/** Returns a row's line if it is also how its cells are written with that separator. */
-	@Nullable String writtenAs(SourceRow row, char separator) {
-		return (separator == this.separator && row.original() instanceof CsvLines.Line line
-				&& line.cells().length == this.layout.names().size() && line.plain() != null
-				&& line.plain().indexOf('"') < 0) ? line.plain() : null;
+	/** Tells whether a line's text is also how its row is written with that separator. */
+	boolean isWrittenAsIs(CsvLine line, char separator) {
+		return line.isPlain() && separator == this.separator && line.size() == this.layout.names().size();
+	}
+
+	/** Counts the cells too, since a row's values become objects as it is scored. */
+	private static long bytesOf(CsvLine line) {
+		return line.text().length() + line.size() * TableRow.bytesOf(0);
 	}
 
 	private Kind kind(int column) {

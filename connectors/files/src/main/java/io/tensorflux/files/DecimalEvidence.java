@@ -63,16 +63,16 @@ final class DecimalEvidence {
 	 * Takes in the next rows, before any of them is scored.
 	 * @throws InvalidInputException if the file's numbers disagree
 	 */
-	void weigh(List<CsvLines.Line> rows) {
+	void weigh(List<CsvLine> rows) {
 		// Most files show points at once, after which a further one in an input is no news.
 		boolean onlyCommasMatter = this.mark == DecimalMark.POINT
 				&& this.columns.stream().allMatch(column -> column.commas.doubts == 0);
 		Column[] all = this.columns.toArray(new Column[0]);
-		for (CsvLines.Line row : rows) {
-			boolean hasNoComma = this.separator == ',' && row.quoted().isEmpty();
+		for (CsvLine row : rows) {
+			boolean hasNoComma = (this.separator == ',') ? row.isPlain() : row.text().indexOf(',') < 0;
 			for (int place = 0; place < all.length; place++) {
-				if (!onlyCommasMatter || !all[place].isTaken || !(hasNoComma || row.cells()[place].indexOf(',') < 0)) {
-					all[place].see(row.cells()[place], row.number());
+				if (!onlyCommasMatter || !all[place].isTaken || !hasNoComma) {
+					all[place].see(row.cell(place), row.number());
 				}
 			}
 		}

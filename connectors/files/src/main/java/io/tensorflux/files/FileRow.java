@@ -43,6 +43,9 @@ public final class FileRow {
 	 */
 	public @Nullable Object get(String column) {
 		int place = columns().indexOf(column);
+		if (this.source.original() instanceof CsvLine line) {
+			return (place >= 0 && place < line.size()) ? line.cell(place) : null;
+		}
 		return (place >= 0 && place < this.source.cells().length) ? this.source.cells()[place] : null;
 	}
 

@@ -27,16 +27,16 @@ final class FormulaGuard {
 	 */
 	String cell(@Nullable Object value) {
 		String text = JsonCells.text(value);
-		if (this.verbatim || !isFormula(text)) {
+		if (this.verbatim || !isFormula(text, 0, text.length())) {
 			return text;
 		}
 		this.changed++;
 		return "'" + text;
 	}
 
-	boolean leavesAlone(@Nullable Object[] cells) {
-		for (int i = 0; i < cells.length && !this.verbatim; i++) {
-			if (isFormula(JsonCells.text(cells[i]))) {
+	boolean leavesAlone(CsvLine line) {
+		for (int column = 0; column < line.size() && !this.verbatim; column++) {
+			if (isFormula(line.text(), line.start(column), line.ends()[column])) {
 				return false;
 			}
 		}
@@ -50,25 +50,25 @@ final class FormulaGuard {
 				this.changed, (this.changed == 1) ? "cell gained" : "cells gained"));
 	}
 
-	private static boolean isFormula(String text) {
-		int start = 0;
-		while (start < text.length() && text.charAt(start) == ' ') {
+	private static boolean isFormula(String text, int from, int to) {
+		int start = from;
+		while (start < to && text.charAt(start) == ' ') {
 			start++;
 		}
-		return start < text.length() && switch (text.charAt(start)) {
-			case '=', '+', '-', '@', '\t', '\r' -> !isPlainNumber(text, start) && !NUMBER.matcher(text.strip()).matches();
+		return start < to && switch (text.charAt(start)) {
+			case '=', '+', '-', '@', '\t', '\r' ->
+				!isPlainNumber(text, start, to) && !NUMBER.matcher(text.substring(from, to).strip()).matches();
 			default -> false;
 		};
 	}
 
 	/** A quick test that spares most negative numbers the slower pattern. */
-	private static boolean isPlainNumber(String text, int start) {
+	private static boolean isPlainNumber(String text, int start, int to) {
 		int end = start + 1;
-		while (end < text.length()
-				&& (text.charAt(end) == '.' || (text.charAt(end) >= '0' && text.charAt(end) <= '9'))) {
+		while (end < to && (text.charAt(end) == '.' || (text.charAt(end) >= '0' && text.charAt(end) <= '9'))) {
 			end++;
 		}
-		return text.charAt(start) == '-' && end == text.length();
+		return text.charAt(start) == '-' && end == to;
 	}
 
 }

@@ -23,6 +23,12 @@ record SourceRow(RowLayout layout, long line, @Nullable Object[] cells, @Nullabl
 		}
 	}
 
+	/** A line of CSV is cut into cells only when asked, and anew each time. */
+	@Override
+	public @Nullable Object[] cells() {
+		return (this.original instanceof CsvLine line) ? line.cells() : this.cells;
+	}
+
 	@Override
 	public ColumnBinding binding() {
 		return this.layout.requireBinding();

@@ -32,10 +32,17 @@ final class WrittenColumns {
 		this.names.forEach(name -> this.places.putIfAbsent(name, this.places.size()));
 	}
 
-	/** Puts a row's cells in the order of the passed columns. More may follow those. */
-	@Nullable Object[] arrange(SourceRow row, @Nullable Object[] given) {
+	boolean isInOrder(SourceRow row) {
 		if (row.layout().equals(this.lastInOrder) || row.layout().names().equals(this.names)) {
 			this.lastInOrder = row.layout();
+			return true;
+		}
+		return false;
+	}
+
+	/** Puts a row's cells in the order of the passed columns. More may follow those. */
+	@Nullable Object[] arrange(SourceRow row, @Nullable Object[] given) {
+		if (isInOrder(row)) {
 			return given;
 		}
 		@Nullable Object[] cells = new Object[this.names.size()];
