@@ -74,7 +74,7 @@ class SourceTests extends FilesTest {
 				""");
 		assertThat(scored(echo, "star.csv", folder.resolve("_SUCCESS"), folder.resolve("country=DE"),
 				folder.resolve("country=US")))
-			.isEqualTo(Files.readString(this.scratch.resolve("out.csv")));
+			.isEqualTo(scored(echo, "out.csv", folder));
 		assertThat(answers(echo("country", DType.STRING, -1).withColumns("x", "country"), folder)).containsOnly("DE",
 				"US");
 	}
