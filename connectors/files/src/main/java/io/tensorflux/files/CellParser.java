@@ -29,8 +29,8 @@ final class CellParser {
 	private static final int DIGITS_IN_A_FLOAT = 7;
 
 	/** What R, databases, spreadsheets and Python write for a missing number. */
-	private static final Set<String> MISSING = Set.of("", "NA", "na", "N/A", "n/a", "#N/A", "#NA", "<NA>", "\\N", "NULL",
-			"Null", "null", "None");
+	private static final Set<String> MISSING = Set.of("", "NA", "na", "N/A", "n/a", "#N/A", "#NA", "<NA>", "\\N",
+			"NULL", "Null", "null", "None");
 
 	private static final int LONGEST_MISSING = 4;
 
@@ -44,7 +44,9 @@ final class CellParser {
 		return text.length() <= LONGEST_MISSING && MISSING.contains(text);
 	}
 
-	/** Returns null for an empty cell or a missing number, unless the input takes text. */
+	/**
+	 * Returns null for an empty cell or a missing number, unless the input takes text.
+	 */
 	static @Nullable Object forInput(@Nullable Object cell, TensorSpec input, DecimalMark mark) {
 		DType type = Objects.requireNonNull(input.type());
 		if (cell instanceof String text && type != DType.STRING) {
@@ -120,7 +122,8 @@ final class CellParser {
 
 	private static @Nullable Object scalar(String text, TensorSpec input, DecimalMark mark) {
 		DType type = Objects.requireNonNull(input.type());
-		float simple = (type == DType.FLOAT32 && mark.takesPointAsDecimal()) ? shortDecimal(text, 0, text.length()) : Float.NaN;
+		float simple = (type == DType.FLOAT32 && mark.takesPointAsDecimal()) ? shortDecimal(text, 0, text.length())
+				: Float.NaN;
 		if (!Float.isNaN(simple)) {
 			return simple;
 		}

@@ -83,7 +83,9 @@ final class CsvLines {
 		return null;
 	}
 
-	/** Takes a record that has no quote and lies in the buffer, as most do, in one pass. */
+	/**
+	 * Takes a record that has no quote and lies in the buffer, as most do, in one pass.
+	 */
 	private @Nullable CsvLine plain() {
 		int count = 0;
 		for (int at = 0; at < Math.min(this.end - this.start - 1, this.ends.length); at++) {
@@ -146,8 +148,10 @@ final class CsvLines {
 		}
 		// A text of several lines often holds commas, but seldom tabs.
 		if (tabs ? holdsRows : alike) {
-			throw new InvalidInputException("A quote in line %d closes in line %d, but its lines look like separate rows."
-				.formatted(this.number, this.number + quoted.breaks()), HOW_TO_QUOTE);
+			throw new InvalidInputException(
+					"A quote in line %d closes in line %d, but its lines look like separate rows."
+						.formatted(this.number, this.number + quoted.breaks()),
+					HOW_TO_QUOTE);
 		}
 		this.needsQuotes = this.width > 0 && (!fits(bare) || quoted.breaks() > 0);
 		return quoted;
@@ -201,8 +205,8 @@ final class CsvLines {
 			int last = charAt(at);
 			if (last != this.separator) {
 				int ending = (last == END) ? 0 : (last == '\r' && charAt(at + 1) == '\n') ? 2 : 1;
-				return new CsvLine(this.number, this.cells.toString(), Arrays.copyOf(this.ends, count + 1), quoted, false,
-						at + ending, breaks);
+				return new CsvLine(this.number, this.cells.toString(), Arrays.copyOf(this.ends, count + 1), quoted,
+						false, at + ending, breaks);
 			}
 			this.cells.append(this.separator);
 		}

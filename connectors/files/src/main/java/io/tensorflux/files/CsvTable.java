@@ -66,8 +66,7 @@ final class CsvTable extends Table {
 		String[] names = header.line().cells();
 		IntStream filled = this.ahead.stream().mapToInt(CsvLine::filled);
 		int width = filled.filter(cells -> cells <= names.length).reduce(header.line().filled(), Math::max);
-		this.widest = Math.max(names.length,
-				this.ahead.stream().mapToInt(line -> line.size()).min().orElse(0));
+		this.widest = Math.max(names.length, this.ahead.stream().mapToInt(line -> line.size()).min().orElse(0));
 		this.layout = RowLayout.of(this, List.of(names).subList(0, width));
 		this.evidence = new DecimalEvidence(this.layout.names(), this.separator);
 		for (int input = 0; input < options.inputs().specs().size(); input++) {
@@ -181,8 +180,7 @@ final class CsvTable extends Table {
 
 	private boolean fitsHeader(CsvLine line) {
 		int width = this.layout.names().size();
-		return line.size() >= width && line.size() <= this.widest 
-				&& (line.size() == width || line.filled() <= width);
+		return line.size() >= width && line.size() <= this.widest && (line.size() == width || line.filled() <= width);
 	}
 
 	/** Tells whether a line's text is also how its row is written with that separator. */

@@ -64,7 +64,8 @@ final class DecimalEvidence {
 	 * @throws InvalidInputException if the file's numbers disagree
 	 */
 	void weigh(List<CsvLine> rows) {
-		// Most files show points at once, after which a further one in an input is no news.
+		// Most files show points at once, after which a further one in an input is no
+		// news.
 		boolean onlyCommasMatter = this.mark == DecimalMark.POINT
 				&& this.columns.stream().allMatch(column -> column.commas.doubts == 0);
 		Column[] all = this.columns.toArray(new Column[0]);
@@ -140,7 +141,8 @@ final class DecimalEvidence {
 
 		@Override
 		public String toString() {
-			return "line %d has '%s' in the column '%s'".formatted(this.line, this.text, ErrorText.shorten(this.column));
+			return "line %d has '%s' in the column '%s'".formatted(this.line, this.text,
+					ErrorText.shorten(this.column));
 		}
 
 	}
@@ -153,7 +155,9 @@ final class DecimalEvidence {
 
 		long showing;
 
-		/** The model's first cell in which it may also set off thousands, and how many. */
+		/**
+		 * The model's first cell in which it may also set off thousands, and how many.
+		 */
 		@Nullable Cell doubtful;
 
 		long doubts;

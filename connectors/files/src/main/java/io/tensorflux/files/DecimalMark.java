@@ -65,10 +65,15 @@ enum DecimalMark {
 		}
 		if (this != POINT && this != COMMA && comma
 				&& (text.contains(",") || (text.contains(".") && (this == UNKNOWN || !point)))) {
-			throw new InvalidInputException("'" + text + (point ? "' could have decimals or thousands"
-					: "' needs a decimal comma") + ", and the rows so far do not settle the mark.", HOW_TO_NAME);
+			throw new InvalidInputException(
+					"'" + text + (point ? "' could have decimals or thousands" : "' needs a decimal comma")
+							+ ", and the rows so far do not settle the mark.",
+					HOW_TO_NAME);
 		}
-		return NOT_OF_THE_NUMBER.matcher(text).replaceAll("").replace((this == COMMA) ? "." : ",", "").replace(',', '.');
+		return NOT_OF_THE_NUMBER.matcher(text)
+			.replaceAll("")
+			.replace((this == COMMA) ? "." : ",", "")
+			.replace(',', '.');
 	}
 
 	private static Pattern spelling(String decimal, String thousands) {

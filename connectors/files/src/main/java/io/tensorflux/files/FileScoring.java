@@ -112,8 +112,8 @@ public final class FileScoring {
 	}
 
 	/**
-	 * Writes CSV and TSV cells as they are. Without this, one that a spreadsheet would run
-	 * as a formula gains an apostrophe.
+	 * Writes CSV and TSV cells as they are. Without this, one that a spreadsheet would
+	 * run as a formula gains an apostrophe.
 	 */
 	public FileScoring withVerbatimCells() {
 		return with(copy -> copy.verbatim = true);

@@ -180,7 +180,8 @@ final class FileSink {
 		return new ScoringProgress(this.scored, this.rejected, fraction,
 				Duration.ofNanos(System.nanoTime() - this.start),
 				Optional.of(this.rejectsPath).filter(path -> this.rejected > 0),
-				Stream.concat(this.tables.stream().flatMap(table -> table.notes.stream()), this.guard.note().stream()).toList());
+				Stream.concat(this.tables.stream().flatMap(table -> table.notes.stream()), this.guard.note().stream())
+					.toList());
 	}
 
 	private static void requireDifferent(Path one, Path other) throws IOException {

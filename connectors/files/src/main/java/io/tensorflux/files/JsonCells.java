@@ -51,8 +51,8 @@ final class JsonCells {
 		.build();
 
 	/**
-	 * Java leaves out seconds and fractions that are zero, but readers such as pandas take
-	 * the form of a whole column from its first cell.
+	 * Java leaves out seconds and fractions that are zero, but readers such as pandas
+	 * take the form of a whole column from its first cell.
 	 */
 	private static final DateTimeFormatter TIME = new DateTimeFormatterBuilder().appendPattern("HH:mm:ss")
 		.appendFraction(ChronoField.NANO_OF_SECOND, 6, 9, true)

@@ -29,7 +29,9 @@ final class JsonLinesTable extends KeyedTable {
 
 	private final @Nullable JsonValues values;
 
-	/** The keys of floats that every row so far has left out, or null before the first. */
+	/**
+	 * The keys of floats that every row so far has left out, or null before the first.
+	 */
 	private @Nullable Set<String> neverGiven;
 
 	JsonLinesTable(OpenedFile file, ReadOptions options) throws IOException {
@@ -105,7 +107,8 @@ final class JsonLinesTable extends KeyedTable {
 	}
 
 	private SourceRow row(@Nullable Object row, long line, @Nullable String text) {
-		// The estimate for a list trusts its first element, which the text's length mends.
+		// The estimate for a list trusts its first element, which the text's length
+		// mends.
 		long length = (text != null) ? text.length() : Objects.requireNonNull(this.values).charactersInRow;
 		if (row instanceof Map<?, ?> object && !JsonCells.isBinary(object)) {
 			return new SourceRow(layout(object.keySet().stream().map(String::valueOf).toList()), line,

@@ -90,9 +90,10 @@ final class JsonValues {
 	}
 
 	private InvalidInputException explain(JacksonException malformed) {
-		return new InvalidInputException("It is not valid JSON in line %d, column %d: %s.".formatted(
-				this.json.currentLocation().getLineNr(), this.json.currentLocation().getColumnNr(),
-				JsonBody.reason(malformed)), "Where its rows end is unclear from there on.");
+		return new InvalidInputException(
+				"It is not valid JSON in line %d, column %d: %s.".formatted(this.json.currentLocation().getLineNr(),
+						this.json.currentLocation().getColumnNr(), JsonBody.reason(malformed)),
+				"Where its rows end is unclear from there on.");
 	}
 
 }

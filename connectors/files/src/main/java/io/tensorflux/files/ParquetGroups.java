@@ -42,7 +42,8 @@ final class ParquetGroups implements Closeable {
 	/** A row group waits in memory until it is full. */
 	private static final long ROW_GROUP_BYTES = 16 << 20;
 
-	private final CodecFactory codecs = new CodecFactory(new PlainParquetConfiguration(), ParquetProperties.DEFAULT_PAGE_SIZE);
+	private final CodecFactory codecs = new CodecFactory(new PlainParquetConfiguration(),
+			ParquetProperties.DEFAULT_PAGE_SIZE);
 
 	private final MessageType schema;
 
@@ -54,8 +55,7 @@ final class ParquetGroups implements Closeable {
 
 	private @Nullable OpenGroup open;
 
-	ParquetGroups(OutputStream out, MessageType schema, ParquetNotes notes)
-			throws IOException {
+	ParquetGroups(OutputStream out, MessageType schema, ParquetNotes notes) throws IOException {
 		this.schema = schema;
 		this.notes = notes.describe(schema.getFields());
 		this.properties = ParquetProperties.builder()
@@ -63,8 +63,8 @@ final class ParquetGroups implements Closeable {
 			// By default it checks its size only every hundred rows, however large.
 			.withMinRowCountForPageSizeCheck(4)
 			.build();
-		this.file = new ParquetFileWriter(new StreamFile(out), schema, ParquetFileWriter.Mode.CREATE, ROW_GROUP_BYTES, 0,
-				null, this.properties);
+		this.file = new ParquetFileWriter(new StreamFile(out), schema, ParquetFileWriter.Mode.CREATE, ROW_GROUP_BYTES,
+				0, null, this.properties);
 		this.file.start();
 	}
 

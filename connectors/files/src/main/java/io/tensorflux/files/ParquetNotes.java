@@ -58,7 +58,9 @@ record ParquetNotes(Map<String, String> stored, Map<String, List<Binary>> catego
 		return notes.toString();
 	}
 
-	/** Spark reads only the columns that are listed, and learns here which are vectors. */
+	/**
+	 * Spark reads only the columns that are listed, and learns here which are vectors.
+	 */
 	private static String forSpark(String json, List<Type> columns) {
 		ObjectNode schema = JsonMapper.shared().readValue(json, ObjectNode.class);
 		Map<String, Object> fields = new HashMap<>();

@@ -147,7 +147,8 @@ record ParquetPages(FileChannel channel, CodecFactory codecs, Map<ColumnPath, Co
 			int size = header.getUncompressed_page_size() - from;
 			BytesInput packed = BytesInput.from(this.body, from, this.body.length - from);
 			return BytesInput.from(Uncheck.get(() -> {
-				// For the first two, the library would need codecs that Hadoop does not bring.
+				// For the first two, the library would need codecs that Hadoop does not
+				// bring.
 				InputStream page = switch (this.chunk.getCodec()) {
 					case BROTLI -> new BrotliInputStream(packed.toInputStream());
 					case LZ4 -> new Lz4HadoopStreams().createInputStream(packed.toInputStream());

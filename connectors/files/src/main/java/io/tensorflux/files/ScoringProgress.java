@@ -13,7 +13,8 @@ import java.util.Optional;
  * @param fraction the share of the input that has been read, from 0 to 1
  * @param elapsed the time since the job began
  * @param rejectsFile where the bad rows are, if there are any
- * @param notes what was passed over without being a row, such as a title above the header, and how many cells were changed so as not to run as formulas
+ * @param notes what was passed over without being a row, such as a title above the
+ * header, and how many cells were changed so as not to run as formulas
  */
 public record ScoringProgress(long scored, long rejected, double fraction, Duration elapsed, Optional<Path> rejectsFile,
 		List<String> notes) {

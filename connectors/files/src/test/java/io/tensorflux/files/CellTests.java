@@ -58,7 +58,8 @@ class CellTests extends FilesTest {
 		assertThat(results(echo, "a.tsv", "price\tx\n12,50 €\t1.250\nNA\t7\nask\t8\n3,99 €\t9\n")).startsWith(1250.0);
 		assertThat(results(echo, "a.tsv", "total\tx\n1.234.567\t1.250\n")).containsExactly(1250.0);
 		assertThat(results(echo, "a.csv", "price;x\n12.50;1.250\n")).containsExactly(1.25);
-		assertThat(results(echo, "a.tsv", "n\tx\n" + "1\t7\n".repeat(3000) + "2\t2,5\n3\t1.250\n")).endsWith(2.5, 1250.0);
+		assertThat(results(echo, "a.tsv", "n\tx\n" + "1\t7\n".repeat(3000) + "2\t2,5\n3\t1.250\n")).endsWith(2.5,
+				1250.0);
 	}
 
 	@ParameterizedTest
@@ -77,8 +78,8 @@ class CellTests extends FilesTest {
 	void aContradictionNamesBothLines() {
 		assertThatThrownBy(() -> results(echo, "one_stray_comma.csv")).hasMessageContainingAll("line 501 has '1,5'",
 				"line 2 has '1.001'", "--decimal=point");
-		assertThatThrownBy(() -> results(echo, "late_contradiction.tsv"))
-			.hasMessageContainingAll("line 2 has '1.250'", "line 1032 has '1.250,75'");
+		assertThatThrownBy(() -> results(echo, "late_contradiction.tsv")).hasMessageContainingAll("line 2 has '1.250'",
+				"line 1032 has '1.250,75'");
 		assertThatThrownBy(() -> results(echo, "a.csv", "price;x\n" + "0,5;1\n".repeat(5000) + "0.5;1\n"))
 			.hasMessageContainingAll("line 2 has '0,5' in the column 'price'", "line 5002 has '0.5'");
 		assertThatThrownBy(() -> results(echo, "a.csv", "n;x\n" + "1;1,001\n".repeat(9) + "1.5;2\n"))
@@ -137,7 +138,8 @@ class CellTests extends FilesTest {
 	void sparksQuotesAreReadWhereverTheFirstOneComes() throws IOException {
 		assertThat(results(texts, "backslash_quotes.csv")).containsExactly("a \"good\" film", "bad film", "plain");
 		assertThat(results(texts, "spark_quotes.csv")).containsExactly("5\"", "a, \"b\" C:\\dir\\", "C:\\dir\n\"");
-		assertThat(results(texts, "a.csv", "id,text\n" + "1,\"a,b\"\n".repeat(5000) + "2,\"\\\"c\\\"\"\n")).hasSize(5001)
+		assertThat(results(texts, "a.csv", "id,text\n" + "1,\"a,b\"\n".repeat(5000) + "2,\"\\\"c\\\"\"\n"))
+			.hasSize(5001)
 			.endsWith("\"c\"");
 		assertThat(results(texts, "a.csv", "text,id\n\"C:\\dir\\\",1\n\"b\",2\n")).containsExactly("C:\\dir\\", "b");
 	}
@@ -149,7 +151,8 @@ class CellTests extends FilesTest {
 		List<String> written = new ArrayList<>(List.of("a,\tb", "long\n\"".repeat(30_000)));
 		IntStream.range(0, 5000)
 			.mapToObj(row -> random.ints(random.nextInt(8), 0, 9)
-				.collect(StringBuilder::new, (text, i) -> text.append("a1é \"\\,\t\n".charAt(i)), StringBuilder::append))
+				.collect(StringBuilder::new, (text, i) -> text.append("a1é \"\\,\t\n".charAt(i)),
+						StringBuilder::append))
 			.forEach(text -> written.add(text.toString()));
 		Path file = this.scratch.resolve("a.csv");
 		try (CsvWriter csv = CsvWriter.builder().fieldSeparator(separator).build(file)) {
@@ -163,7 +166,11 @@ class CellTests extends FilesTest {
 	void missingValuesAreRejectedOrDeclaredButNeverLost() throws IOException {
 		for (String name : List.of("empty_cell.csv", "row_of_missing.csv")) {
 			assertThat(results(echo.withMissingAsNaN(), name)).containsExactly(1.5, Double.NaN, 3.0);
-			assertThat(results(echo, name)).hasSize(3).element(1).asString().startsWith("3: ").contains("--missing=nan");
+			assertThat(results(echo, name)).hasSize(3)
+				.element(1)
+				.asString()
+				.startsWith("3: ")
+				.contains("--missing=nan");
 		}
 		String markers = "x\nNA\n\\N\nnull\nNULL\nN/A\n#N/A\n<NA>\nNone\n";
 		assertThat(results(echo.withMissingAsNaN(), "a.csv", markers)).hasSize(8).containsOnly(Double.NaN);

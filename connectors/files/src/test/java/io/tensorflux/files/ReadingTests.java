@@ -91,8 +91,8 @@ class ReadingTests extends FilesTest {
 	}
 
 	@ParameterizedTest
-	@ValueSource(
-			strings = { "12d", "0x1p3", "1e999", "(5)", "5-", "1.2.3", "5 EUR", "#DIV/0!", "-", ".", "1e", "true", "１２" })
+	@ValueSource(strings = { "12d", "0x1p3", "1e999", "(5)", "5-", "1.2.3", "5 EUR", "#DIV/0!", "-", ".", "1e", "true",
+			"１２" })
 	void whatIsNoNumberIsNeverGuessed(String cell) throws IOException {
 		assertThat(results(echo, "a.csv", "id,x\na," + cell + "\n").get(0)).asString()
 			.startsWith("2: In column 2 ('x'): '" + cell + "' is ");

@@ -62,8 +62,9 @@ public final class SparkVector {
 	}
 
 	private static InvalidInputException broken() {
-		return new InvalidInputException("This is no vector of Spark's.", "A sparse one has the type 0, a size of up to "
-				+ MAX_SIZE + ", and a rising index below that size for each value.");
+		return new InvalidInputException("This is no vector of Spark's.",
+				"A sparse one has the type 0, a size of up to " + MAX_SIZE
+						+ ", and a rising index below that size for each value.");
 	}
 
 }

@@ -86,7 +86,9 @@ public record TableSignature(InputSpecs inputs, List<TensorSpec> outputs, Map<St
 		}).count();
 	}
 
-	/** Returns the columns that float inputs lack here, as far as their names are known. */
+	/**
+	 * Returns the columns that float inputs lack here, as far as their names are known.
+	 */
 	public List<String> absentFloats(List<String> names) {
 		return this.inputs.specs()
 			.stream()
