@@ -63,7 +63,8 @@ final class BaselineCommand extends RowsCommand {
 			}
 			ScoringProgress summary = await(rows
 				.as(scoring.summarize(output, baseline::toJson, file -> !hasOutput || DriftBaseline.isStoredIn(file))));
-			return report(summary, output, "Wrote the baseline of " + baseline.rows() + " rows to " + (output.equals("-") ? "standard output" : output) + ".");
+			return report(summary, output, "Wrote the baseline of " + baseline.rows() + " rows to "
+					+ (output.equals("-") ? "standard output" : output) + ".");
 		}
 	}
 

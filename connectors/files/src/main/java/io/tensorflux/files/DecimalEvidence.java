@@ -126,8 +126,8 @@ final class DecimalEvidence {
 
 	/** Returns the mark that a cell has shown or been read with, and that cell. */
 	Map<DecimalMark, String> basis() {
-		return (this.basis == null) ? Map.of()
-				: Map.of(this.mark.takesPointAsDecimal() ? DecimalMark.POINT : DecimalMark.COMMA, this.basis.toString());
+		return (this.basis == null) ? Map.of() : Map
+			.of(this.mark.takesPointAsDecimal() ? DecimalMark.POINT : DecimalMark.COMMA, this.basis.toString());
 	}
 
 	private DecimalMark unsettled() {

@@ -270,7 +270,8 @@ public final class FileScoring {
 	}
 
 	private Function<Flux<FileRow>, Mono<ScoringProgress>> sink(Location output, FileSink.@Nullable Summary summary) {
-		FileSink.Choices choices = new FileSink.Choices(this.rejects, this.format, this.overwrite, this.verbatim, this.listener);
+		FileSink.Choices choices = new FileSink.Choices(this.rejects, this.format, this.overwrite, this.verbatim,
+				this.listener);
 		return rows -> Mono
 			.using(() -> signalled(() -> new FileSink(output, choices, summary)),
 					sink -> inBlocks(rows, () -> TableScorer.BLOCK_ROWS).publishOn(threads(), 2)

@@ -42,8 +42,7 @@ final class ParquetRowWriter implements RowWriter {
 		}
 		this.columns.answers.forEach(answer -> fields.add(type(answer.name(), answer.kind(), answer.typedRank())));
 		this.schema = new MessageType("row", fields);
-		this.writer = new ParquetGroups(out, this.schema,
-				table.typeNotes(this.columns.passed));
+		this.writer = new ParquetGroups(out, this.schema, table.typeNotes(this.columns.passed));
 	}
 
 	@Override
