@@ -1,7 +1,6 @@
 package io.tensorflux.files;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 
 import io.tensorflux.InvalidInputException;
@@ -10,18 +9,18 @@ import io.tensorflux.InvalidInputException;
  * A CSV file's header, and the separator that it shows. It is the line near the top that
  * names the most inputs, so a title above it does no harm.
  */
-record CsvHeader(char separator, CsvLines.Line line, long namedInputs, int linesAbove) {
+record CsvHeader(char separator, CsvLine line, long namedInputs, int linesAbove) {
 
 	private static final int MAX_LINES_ABOVE = 50;
 
-	static CsvHeader find(Path path, ReadOptions options) throws IOException {
+	static CsvHeader find(Part part, ReadOptions options) throws IOException {
 		CsvHeader best = null;
 		InvalidInputException broken = null;
-		for (char separator : ((FileFormat.of(path) == FileFormat.TSV) ? "\t,;|" : ",;\t|").toCharArray()) {
-			try (OpenedFile file = new OpenedFile(path)) {
+		for (char separator : ((part.format() == FileFormat.TSV) ? "\t,;|" : ",;\t|").toCharArray()) {
+			try (OpenedFile file = new OpenedFile(part)) {
 				CsvLines lines = new CsvLines(file, separator);
 				for (int above = 0; above <= MAX_LINES_ABOVE; above++) {
-					CsvLines.Line line = lines.next(false);
+					CsvLine line = lines.next();
 					if (line == null) {
 						break;
 					}

@@ -2,21 +2,15 @@ package io.tensorflux.files;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.IntStream;
 
-import org.apache.commons.io.output.CountingOutputStream;
-import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.SimpleGroup;
-import org.apache.parquet.hadoop.ParquetWriter;
-import org.apache.parquet.hadoop.example.ExampleParquetWriter;
-import org.apache.parquet.hadoop.metadata.CompressionCodecName;
-import org.apache.parquet.io.DelegatingPositionOutputStream;
-import org.apache.parquet.io.OutputFile;
-import org.apache.parquet.io.PositionOutputStream;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
@@ -31,58 +25,43 @@ import io.tensorflux.tables.internal.AnswerColumn.Kind;
 /** Writes Parquet with Snappy. Columns from a Parquet file keep their stored types. */
 final class ParquetRowWriter implements RowWriter {
 
-	/** A row group waits in memory until it is full. */
-	private static final long ROW_GROUP_BYTES = 16 << 20;
-
 	private final WrittenColumns columns;
-
-	private final @Nullable MessageType stored;
 
 	private final MessageType schema;
 
-	private final ParquetWriter<Group> writer;
+	private final ParquetGroups writer;
 
 	ParquetRowWriter(OutputStream out, Table table) throws IOException {
 		this.columns = new WrittenColumns(table);
-		this.stored = (table instanceof ParquetTable parquet) ? parquet.schema : null;
 		List<String> names = WrittenColumns.distinct(this.columns.names);
 		List<Type> fields = new ArrayList<>();
 		for (int field = 0; field < names.size(); field++) {
 			TypedColumn column = this.columns.passed.get(field);
-			fields.add((this.stored != null) ? this.stored.getType(field)
+			fields.add((column.stored() != null) ? column.stored()
 					: type(names.get(field), Objects.requireNonNull(column.kind()), column.rank()));
 		}
 		this.columns.answers.forEach(answer -> fields.add(type(answer.name(), answer.kind(), answer.typedRank())));
 		this.schema = new MessageType("row", fields);
-		this.writer = ExampleParquetWriter.builder(new StreamFile(out))
-			.withConf(new PlainParquetConfiguration())
-			.withType(this.schema)
-			.withCompressionCodec(CompressionCodecName.SNAPPY)
-			.withRowGroupSize(ROW_GROUP_BYTES)
-			// By default it checks its size only every hundred rows, however large.
-			.withMinRowCountForPageSizeCheck(4)
-			.build();
+		this.writer = new ParquetGroups(out, this.schema, table.typeNotes(this.columns.passed));
 	}
 
 	@Override
 	public void write(SourceRow row, List<Object> answer) throws IOException {
 		Group group = new SimpleGroup(this.schema);
 		int passed = this.columns.passed.size();
-		if (this.stored == null) {
-			@Nullable Object[] cells = this.columns.arrange(row, row.layout().table().typedCells(row));
-			for (int field = 0; field < passed; field++) {
-				if (this.columns.passed.get(field).wouldChange(cells[field])) {
-					throw otherType(this.columns.names.get(field));
-				}
+		Group original = (PartitionTable.inFile(row).original() instanceof Group stored) ? stored : null;
+		@Nullable Object[] cells = this.columns.arrange(row, row.layout().table().typedCells(row));
+		for (int field = 0; field < passed; field++) {
+			TypedColumn column = this.columns.passed.get(field);
+			if (column.stored() != null && original != null && original.getType().containsField(column.name())) {
+				copy(original, original.getType().getFieldIndex(column.name()), group, field, column);
+			}
+			else if (column.wouldChange(cells[field])) {
+				throw otherType(column.name());
+			}
+			else {
 				add(group, field, cells[field]);
 			}
-		}
-		else if (row.original() instanceof Group original && original.getType().equals(this.stored)) {
-			IntStream.range(0, passed).forEach(field -> copy(original, group, field));
-		}
-		else {
-			throw new InvalidInputException("Its columns differ from those of the first file, which the output has.",
-					"");
 		}
 		for (int output = 0; output < answer.size(); output++) {
 			add(group, passed + output, this.columns.answers.get(output).typed(answer.get(output)));
@@ -127,6 +106,12 @@ final class ParquetRowWriter implements RowWriter {
 			group.add(field, (cell instanceof byte[] bytes && type.getLogicalTypeAnnotation() == null)
 					? Binary.fromConstantByteArray(bytes) : Binary.fromString(JsonCells.text(cell)));
 		}
+		else if (cell instanceof LocalDate day) {
+			group.add(field, (int) day.toEpochDay());
+		}
+		else if (cell instanceof LocalDateTime time) {
+			group.add(field, time.toInstant(ZoneOffset.UTC).toEpochMilli());
+		}
 		else if (stored == PrimitiveTypeName.BOOLEAN && cell instanceof Boolean truth) {
 			group.add(field, truth.booleanValue());
 		}
@@ -148,54 +133,29 @@ final class ParquetRowWriter implements RowWriter {
 				"Its column '" + column + "' has another type than in the first file, whose types the output has.", "");
 	}
 
-	private static void copy(Group from, Group to, int field) {
-		Type type = from.getType().getType(field);
-		for (int index = 0; index < from.getFieldRepetitionCount(field); index++) {
+	private static void copy(Group from, int source, Group to, int field, TypedColumn column) {
+		Type type = from.getType().getType(source);
+		int count = from.getFieldRepetitionCount(source);
+		if (!type.equals(column.stored())
+				&& (count > 0 || !to.getType().getType(field).isRepetition(Type.Repetition.OPTIONAL))
+				&& !TypedColumn.stored(type).optional().equals(column)) {
+			throw otherType(column.name());
+		}
+		for (int index = 0; index < count; index++) {
 			if (!type.isPrimitive()) {
-				to.add(field, from.getGroup(field, index));
+				to.add(field, from.getGroup(source, index));
 				continue;
 			}
 			switch (type.asPrimitiveType().getPrimitiveTypeName()) {
-				case BOOLEAN -> to.add(field, from.getBoolean(field, index));
-				case INT32 -> to.add(field, from.getInteger(field, index));
-				case INT64 -> to.add(field, from.getLong(field, index));
-				case FLOAT -> to.add(field, from.getFloat(field, index));
-				case DOUBLE -> to.add(field, from.getDouble(field, index));
-				case INT96 -> to.add(field, from.getInt96(field, index));
-				case BINARY, FIXED_LEN_BYTE_ARRAY -> to.add(field, from.getBinary(field, index));
+				case BOOLEAN -> to.add(field, from.getBoolean(source, index));
+				case INT32 -> to.add(field, from.getInteger(source, index));
+				case INT64 -> to.add(field, from.getLong(source, index));
+				case FLOAT -> to.add(field, from.getFloat(source, index));
+				case DOUBLE -> to.add(field, from.getDouble(source, index));
+				case INT96 -> to.add(field, from.getInt96(source, index));
+				case BINARY, FIXED_LEN_BYTE_ARRAY -> to.add(field, from.getBinary(source, index));
 			}
 		}
-	}
-
-	/** Parquet never goes back in what it writes, so any stream can be its file. */
-	private record StreamFile(OutputStream out) implements OutputFile {
-
-		@Override
-		public PositionOutputStream create(long blockSizeHint) {
-			CountingOutputStream counted = new CountingOutputStream(this.out);
-			return new DelegatingPositionOutputStream(counted) {
-				@Override
-				public long getPos() {
-					return counted.getByteCount();
-				}
-			};
-		}
-
-		@Override
-		public PositionOutputStream createOrOverwrite(long blockSizeHint) {
-			return create(blockSizeHint);
-		}
-
-		@Override
-		public boolean supportsBlockSize() {
-			return false;
-		}
-
-		@Override
-		public long defaultBlockSize() {
-			return 0;
-		}
-
 	}
 
 }

@@ -1,15 +1,20 @@
 package io.tensorflux.files;
 
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
+import org.apache.commons.io.function.Uncheck;
 import org.apache.parquet.ParquetReadOptions;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.column.Dictionary;
+import org.apache.parquet.column.page.DictionaryPage;
 import org.apache.parquet.conf.ParquetConfiguration;
 import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.example.data.Group;
@@ -21,17 +26,20 @@ import org.apache.parquet.io.ColumnIOFactory;
 import org.apache.parquet.io.LocalInputFile;
 import org.apache.parquet.io.MessageColumnIO;
 import org.apache.parquet.io.RecordReader;
+import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.support.ScratchFolder;
 import io.tensorflux.tables.internal.TableRow;
 
 /** A Parquet file. Rows keep their stored form, which a Parquet output copies. */
 final class ParquetTable extends Table {
 
 	final MessageType schema;
+
+	final ParquetNotes typeNotes;
 
 	private final FileChannel channel;
 
@@ -53,19 +61,21 @@ final class ParquetTable extends Table {
 
 	ParquetTable(OpenedFile file, ReadOptions options) throws IOException {
 		super(file, options);
-		Path unzipped = unzipped(file);
+		Path unzipped = file.unpacked();
 		ParquetConfiguration configuration = new PlainParquetConfiguration();
+		this.channel = file.own(FileChannel.open(unzipped));
+		this.codecs = new CodecFactory(configuration, 0);
+		file.own(this.codecs::release);
 		try (ParquetFileReader reader = ParquetFileReader.open(new LocalInputFile(unzipped),
 				ParquetReadOptions.builder(configuration).build())) {
 			this.schema = reader.getFileMetaData().getSchema();
 			this.columnIo = new ColumnIOFactory(reader.getFileMetaData().getCreatedBy()).getColumnIO(this.schema);
 			this.groups = reader.getRowGroups().stream().filter(group -> group.getRowCount() > 0).iterator();
 			this.total = reader.getRecordCount();
+			this.typeNotes = ParquetNotes.of(reader.getFileMetaData().getKeyValueMetaData(),
+					column -> dictionary(column, reader.getRowGroups()));
 		}
 		this.layout = RowLayout.of(this, this.schema.getFields().stream().map(Type::getName).toList());
-		this.channel = file.own(FileChannel.open(unzipped));
-		this.codecs = new CodecFactory(configuration, 0);
-		file.own(this.codecs::release);
 	}
 
 	@Override
@@ -98,24 +108,31 @@ final class ParquetTable extends Table {
 
 	@Override
 	List<TypedColumn> columns() {
-		return this.layout.names().stream().map(TypedColumn::text).toList();
+		return this.schema.getFields().stream().map(TypedColumn::stored).toList();
 	}
 
-	/**
-	 * Parquet is read from its end, so a zipped file is unpacked first. pandas also names
-	 * a file .gzip when only its pages are.
-	 */
-	private static Path unzipped(OpenedFile file) throws IOException {
-		if (!FileFormat.isGzipped(file.path) || file.own(Files.newInputStream(file.path)).read() == 'P') {
-			return file.path;
+	@Override
+	ParquetNotes typeNotes(List<TypedColumn> written) {
+		// They would misdescribe a column whose type another part has changed.
+		Set<Type> kept = written.stream().map(column -> column.optional().stored()).collect(Collectors.toSet());
+		return columns().stream().allMatch(column -> kept.contains(column.optional().stored())) ? this.typeNotes
+				: ParquetNotes.NONE;
+	}
+
+	/** Arrow writes all of a column's categories into each group, and others none. */
+	private List<Binary> dictionary(String name, List<BlockMetaData> groups) {
+		if (this.total == 0 || !this.schema.containsPath(new String[] { name })) {
+			return List.of();
 		}
-		ScratchFolder scratch = ScratchFolder.temporary("tensorflux-parquet-");
-		file.own(scratch::close);
-		Path copy = scratch.path().resolve("unzipped");
-		try (OutputStream out = Files.newOutputStream(copy)) {
-			file.bytes().transferTo(out);
+		ColumnDescriptor column = this.schema.getColumnDescription(new String[] { name });
+		BlockMetaData first = groups.stream().filter(group -> group.getRowCount() > 0).findFirst().orElseThrow();
+		DictionaryPage page = new ParquetPages(this.channel, this.codecs, first).getPageReader(column)
+			.readDictionaryPage();
+		if (page == null || column.getPrimitiveType().getPrimitiveTypeName() != PrimitiveTypeName.BINARY) {
+			return List.of();
 		}
-		return copy;
+		Dictionary values = Uncheck.get(() -> page.getEncoding().initDictionary(column, page));
+		return IntStream.rangeClosed(0, values.getMaxId()).mapToObj(values::decodeToBinary).toList();
 	}
 
 }

@@ -15,6 +15,16 @@ record ReadOptions(GraphFunction function, TableSignature signature, boolean has
 		return this.signature.inputs();
 	}
 
+	ReadOptions withSignature(TableSignature other) {
+		return new ReadOptions(this.function, other, this.hasChosenColumns, this.decimalMark, this.pixelRange,
+				this.missing);
+	}
+
+	/** Returns the mark of numbers that a format with types holds as text. */
+	DecimalMark markInText() {
+		return (this.decimalMark != null) ? this.decimalMark : DecimalMark.USUAL;
+	}
+
 	record PixelRange(float black, float white) {
 	}
 

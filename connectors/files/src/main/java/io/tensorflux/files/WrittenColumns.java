@@ -26,16 +26,23 @@ final class WrittenColumns {
 	private @Nullable RowLayout lastInOrder;
 
 	WrittenColumns(Table table) {
-		this.passed = table.columns();
+		this.passed = table.columns().stream().map(TypedColumn::settled).toList();
 		this.names = this.passed.stream().map(TypedColumn::name).toList();
 		this.answers = table.options.signature().answerColumns(this.names);
 		this.names.forEach(name -> this.places.putIfAbsent(name, this.places.size()));
 	}
 
-	/** Puts a row's cells in the order of the passed columns. More may follow those. */
-	@Nullable Object[] arrange(SourceRow row, @Nullable Object[] given) {
+	boolean isInOrder(SourceRow row) {
 		if (row.layout().equals(this.lastInOrder) || row.layout().names().equals(this.names)) {
 			this.lastInOrder = row.layout();
+			return true;
+		}
+		return false;
+	}
+
+	/** Puts a row's cells in the order of the passed columns. More may follow those. */
+	@Nullable Object[] arrange(SourceRow row, @Nullable Object[] given) {
+		if (isInOrder(row)) {
 			return given;
 		}
 		@Nullable Object[] cells = new Object[this.names.size()];

@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -32,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * A prefix in a bucket of Google Cloud Storage, with the application's default
  * credentials. Without any it can still read a public bucket, or an emulator.
  */
-final class GoogleStore implements ObjectStore {
+final class GoogleStore implements Bucket {
 
 	private static final String EMULATOR = "STORAGE_EMULATOR_HOST";
 
@@ -60,7 +61,12 @@ final class GoogleStore implements ObjectStore {
 	 */
 	@Override
 	public List<StoredObject> list() throws IOException {
-		Storage.Objects.List request = objects().list(this.location.host()).setPrefix(this.location.listed());
+		return list("");
+	}
+
+	@Override
+	public List<StoredObject> list(String start) throws IOException {
+		Storage.Objects.List request = objects().list(this.location.host()).setPrefix(this.location.listed() + start);
 		List<StoredObject> found = new ArrayList<>();
 		do {
 			com.google.api.services.storage.model.Objects page = call(request::execute);
@@ -99,12 +105,38 @@ final class GoogleStore implements ObjectStore {
 	/** What was packed has passed gzip's own checksum while it was read. */
 	@Override
 	public boolean matches(StoredObject object, Path file) throws IOException {
-		return object.size() < 0 || ObjectStore.super.matches(object, file);
+		return object.size() < 0 || Bucket.super.matches(object, file);
 	}
 
 	@Override
 	public boolean proves(StoredObject object, Path file) throws IOException {
 		return object.checksum().equals(checksum(file));
+	}
+
+	@Override
+	public String mark(String key) throws IOException {
+		Map<String, String> metadata = call(
+				() -> objects().get(this.location.host(), this.location.prefix() + key).execute())
+			.getMetadata();
+		return (metadata != null) ? metadata.getOrDefault(MARK, "") : "";
+	}
+
+	@Override
+	public void put(String key, Path file, String mark) throws IOException {
+		StorageObject object = new StorageObject().setCrc32c(checksum(file)).setMetadata(Map.of(MARK, mark));
+		call(() -> {
+			Storage.Objects.Insert request = objects()
+				.insert(this.location.host(), object, new FileContent("application/octet-stream", file.toFile()))
+				.setName(this.location.prefix() + key);
+			request.setDisableGZipContent(true);
+			request.getMediaHttpUploader().setDirectUploadEnabled(true);
+			return request.execute();
+		});
+	}
+
+	@Override
+	public void delete(String key) throws IOException {
+		call(() -> objects().delete(this.location.host(), this.location.prefix() + key).execute());
 	}
 
 	@Override
