@@ -103,7 +103,7 @@ enum TestServer {
 
 		/** The models that the plain routes do not show. */
 		private static final Set<String> HIDDEN = Set.of("echo_bool", "echo", "hasty", "shared", "m", "resettable",
-				"accumulator");
+				"accumulator", "encoder");
 
 		/** The filters wait for it before they let the reply to a slow request out. */
 		@Bean
@@ -135,7 +135,7 @@ enum TestServer {
 				models.forEach(model -> repository.load(model.getFileName().toString(), model));
 			}
 			Map.of("echo", "models/echo_f32", "hasty", "models/count_to", "shared", "models/count_each", "resettable",
-					"ordinary/resettable", "accumulator", "ordinary/accumulator")
+					"ordinary/resettable", "accumulator", "ordinary/accumulator", "encoder", "ranking/encoder")
 				.forEach((name, folder) -> repository.load(name, TESTDATA.resolve(folder)));
 			Path folder = Files.createTempDirectory(Path.of("target"), "examples");
 			repository.load("examples",

@@ -1,6 +1,9 @@
 package io.tensorflux.spi;
 
 import java.time.Duration;
+import java.util.Set;
+
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets the caller of {@link ManagedFunction#run} stop the run, and refuse its outputs.
@@ -45,6 +48,22 @@ public interface CallControl {
 
 	/** Is given each output's size before it is copied to the heap, and may throw. */
 	default void beforeCopy(OutputSize output) {
+	}
+
+	/**
+	 * Returns the names of the outputs that the function should return, or null for all.
+	 * The whole graph runs either way, so its effects and errors stay the same.
+	 */
+	default @Nullable Set<String> wantedOutputs() {
+		return null;
+	}
+
+	/**
+	 * Tells a graph that its result at this index may stay in native memory. Only the
+	 * function that calls the graph knows which output that is.
+	 */
+	default boolean skips(int result) {
+		return false;
 	}
 
 }

@@ -28,7 +28,10 @@ public record RowProof(Outcome outcome, String reason, List<Shape> outputs, Set<
 	/** What the rows pass can find. */
 	public enum Outcome {
 
-		/** Each row gets the answer that it would get alone. */
+		/**
+		 * Each row gets the answer that it would get alone, among rows that have the same
+		 * values for the inputs without a batch axis.
+		 */
 		PROVEN,
 
 		/** An op lets rows affect each other. */

@@ -155,16 +155,17 @@ public record InferenceService(ProtocolContext context, boolean loadEnabled) {
 			.setModelName(version.version().name())
 			.setModelVersion(Long.toString(version.version().version()))
 			.setId(request.getId());
-		return new Decoded<>(CallInput.arguments(Tensors.of(read.inputs())), outputs -> {
-			read.forEachOutput(outputs, (name, tensor) -> {
-				reply.addOutputsBuilder()
-					.setName(name)
-					.setDatatype(BinaryTensors.datatype(tensor.type()))
-					.addAllShape(Arrays.stream(tensor.shape().asArray()).boxed().toList());
-				reply.addRawOutputContents(ByteString.copyFrom(BinaryTensors.write(tensor)));
-			});
-			return reply.build();
-		});
+		return new Decoded<>(CallInput.arguments(Tensors.of(read.inputs())).withOutputs(read.wantedOutputs()),
+				outputs -> {
+					read.forEachOutput(outputs, (name, tensor) -> {
+						reply.addOutputsBuilder()
+							.setName(name)
+							.setDatatype(BinaryTensors.datatype(tensor.type()))
+							.addAllShape(Arrays.stream(tensor.shape().asArray()).boxed().toList());
+						reply.addRawOutputContents(ByteString.copyFrom(BinaryTensors.write(tensor)));
+					});
+					return reply.build();
+				});
 	}
 
 	private static Tensor tensor(TensorSpec spec, InferInputTensor input, @Nullable ByteString raw,

@@ -139,7 +139,9 @@ public record TfServingServices(ProtocolContext context) {
 			Map<String, Tensor> inputs = new TreeMap<>();
 			request.getInputsMap().forEach((name, proto) -> inputs.put(name, GrpcTensors.read(name, proto, memory)));
 			ModelSpec answered = answeredBy(version.version(), signature);
-			return new Decoded<>(CallInput.withAnyShapes(Tensors.of(inputs), function.signature()), outputs -> {
+			CallInput input = CallInput.withAnyShapes(Tensors.of(inputs), function.signature())
+				.withOutputs((request.getOutputFilterCount() > 0) ? Set.copyOf(wanted) : null);
+			return new Decoded<>(input, outputs -> {
 				PredictResponse.Builder reply = PredictResponse.newBuilder().setModelSpec(answered);
 				wanted.forEach(name -> reply.putOutputs(name,
 						GrpcTensors.write(InferRequest.rectangular(name, outputs.get(name)))));

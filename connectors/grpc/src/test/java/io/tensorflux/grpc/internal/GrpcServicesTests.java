@@ -235,6 +235,21 @@ class GrpcServicesTests {
 	}
 
 	@Test
+	void anOutputThatIsNotAskedForDoesNotCountTowardsTheLimit() {
+		repository.load("encoder", Path.of("../../testdata/ranking/encoder"));
+		Tensor x = Tensor.zeros(DType.FLOAT32, 2, 4);
+		PredictRequest.Builder predict = request("encoder", "x", TensorProtos.toProto(x));
+		assertFails(Status.Code.RESOURCE_EXHAUSTED, () -> predictions().predict(predict.build()));
+		assertThat(predictions().predict(predict.addOutputFilter("embedding").build())
+			.getOutputsOrThrow("embedding")
+			.getFloatValList()).hasSize(8);
+		ModelInferRequest.Builder infer = infer("", x).toBuilder().setModelName("encoder");
+		infer.addOutputsBuilder().setName("embedding");
+		assertThat(GRPCInferenceServiceGrpc.newBlockingStub(channel).modelInfer(infer.build()).getRawOutputContents(0))
+			.hasSize(32);
+	}
+
+	@Test
 	void aSignatureWithoutOutputsRunsInBothProtocols() {
 		GraphFunction add = repository.load("accumulator", Path.of("../../testdata/ordinary/accumulator"))
 			.function("add");

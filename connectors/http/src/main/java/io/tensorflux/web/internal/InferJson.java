@@ -75,6 +75,10 @@ final class InferJson {
 		return Tensors.of(this.request.inputs());
 	}
 
+	@Nullable Set<String> wantedOutputs() {
+		return this.request.wantedOutputs();
+	}
+
 	/** Reads a body that is nothing but the bytes of the only input. */
 	Tensors readRaw() {
 		if (this.signature.inputs().size() != 1) {

@@ -115,7 +115,7 @@ record OpenInferenceRoutes(InferenceHandler inference) {
 		InferJson request = new InferJson(body.json(length, call.missing()), binary, function.signature());
 		Tensors inputs = (length == 0 && !header.isEmpty()) ? request.readRaw()
 				: request.read(function.inputSpecs().optional());
-		return new Decoded<>(CallInput.arguments(inputs), outputs -> {
+		return new Decoded<>(CallInput.arguments(inputs).withOutputs(request.wantedOutputs()), outputs -> {
 			List<ByteBuffer> tensors = new ArrayList<>();
 			return inferReply(call,
 					call.newReplyBuffer().json(json -> tensors.addAll(request.write(json, version, outputs))), tensors);

@@ -4,8 +4,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+
+import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
@@ -48,6 +51,11 @@ public final class InferRequest {
 	/** Asks for an output, or for that many of its top classes if that is positive. */
 	public void addOutput(String name, long classes) {
 		this.outputs.put(find(name, "output", this.signature.outputs()).name(), classes);
+	}
+
+	/** Returns the names of the wanted outputs, or null if the request named none. */
+	public @Nullable Set<String> wantedOutputs() {
+		return this.outputs.isEmpty() ? null : Set.copyOf(this.outputs.keySet());
 	}
 
 	/** Passes on the wanted outputs, which are all of them if the request named none. */

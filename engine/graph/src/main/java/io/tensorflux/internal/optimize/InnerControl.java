@@ -45,7 +45,11 @@ record InnerControl(CallControl caller, Duration limit, long start) implements C
 
 	/** Returns the final answer, unless the caller refuses its size. */
 	List<Tensor> deliver(List<Tensor> answer) {
-		answer.forEach(result -> this.caller.beforeCopy(OutputSize.of(result)));
+		for (int i = 0; i < answer.size(); i++) {
+			if (!this.caller.skips(i)) {
+				this.caller.beforeCopy(OutputSize.of(answer.get(i)));
+			}
+		}
 		return answer;
 	}
 

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.GraphCall;
+import io.tensorflux.internal.graph.SkippingControl;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.support.AnswerComparison;
@@ -78,7 +79,8 @@ final class LiveAudit {
 			return;
 		}
 		try {
-			List<Tensor> right = saved.call(parts, CONTROL);
+			List<Tensor> right = saved.call(parts,
+					new SkippingControl(CONTROL, result -> answer.get(result).equals(SkippingControl.SKIPPED)));
 			this.comparison.learn(right);
 			double deviation = this.comparison.deviation(right, answer);
 			if (deviation <= this.limit) {

@@ -18,6 +18,7 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.GraphCall;
+import io.tensorflux.internal.graph.SkippingControl;
 import io.tensorflux.spi.CallControl;
 
 /**
@@ -43,7 +44,20 @@ record StagedCall(List<String> arguments, List<Stage> stages, List<String> resul
 				: IntStream.range(0, this.arguments.size())
 					.mapToObj(i -> Tensor.concat(parts.stream().map(part -> part.get(i)).toList()))
 					.toList();
-		return shared.deliver(run(joined, (stage, inputs) -> stage.compiled.call().call(List.of(inputs), shared)));
+		return shared.deliver(run(joined,
+				(stage, inputs) -> stage.compiled.call()
+					.call(List.of(inputs),
+							new SkippingControl(shared, output -> isUnread(stage.outputs.get(output), control)))));
+	}
+
+	/** Tells whether neither the caller nor a stage reads that tensor. */
+	private boolean isUnread(String tensor, CallControl control) {
+		for (int i = 0; i < this.results.size(); i++) {
+			if (!control.skips(i) && this.results.get(i).equals(tensor)) {
+				return false;
+			}
+		}
+		return this.results.contains(tensor) && this.stages.stream().noneMatch(stage -> stage.inputs.contains(tensor));
 	}
 
 	@Override

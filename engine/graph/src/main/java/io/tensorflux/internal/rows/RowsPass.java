@@ -71,7 +71,8 @@ public final class RowsPass {
 
 	/**
 	 * Judges a program for inputs of those shapes, whose first axes are the rows. Another
-	 * length of -1 stands for any that all rows share.
+	 * length of -1 stands for any that all rows share. An input without a batch axis
+	 * counts as a weight does, so the proof holds for rows that have one value for it.
 	 */
 	public static RowProof prove(Program program, List<TensorSpec> inputs, List<String> outputNames) {
 		return new RowsPass(program, false).judge(inputs, outputNames);
@@ -83,10 +84,16 @@ public final class RowsPass {
 	 */
 	public static RowProof proveWithConditions(Program program, List<TensorSpec> inputs, List<String> outputNames) {
 		// XLA drops assertions, and an op that is named after a function cannot be made
-		// to call a copy of it.
-		boolean mayCheck = !Effects.of(program).usesXla()
+		// to call a copy of it. Only calls of several parts are checked, and rows with a
+		// shared input arrive as one part.
+		boolean mayCheck = inputs.stream().noneMatch(RowsPass::isShared) && !Effects.of(program).usesXla()
 				&& program.reachableNodes().noneMatch(node -> program.library().containsKey(node.getOp()));
 		return new RowsPass(program, mayCheck).judge(inputs, outputNames);
+	}
+
+	/** Tells whether an input has no batch axis. */
+	public static boolean isShared(TensorSpec input) {
+		return !input.shape().isUnknown() && (input.shape().isScalar() || input.shape().get(0) >= 0);
 	}
 
 	private RowProof judge(List<TensorSpec> inputs, List<String> outputNames) {
@@ -94,7 +101,7 @@ public final class RowsPass {
 			if (input.shape().isUnknown()) {
 				return RowProof.unknown("the rank of the input '" + input.name() + "' is open");
 			}
-			if (input.shape().isScalar() || input.shape().get(0) >= 0) {
+			if (inputs.stream().allMatch(RowsPass::isShared)) {
 				return RowProof.mixed("the input " + input + " has no batch axis");
 			}
 		}
@@ -108,8 +115,11 @@ public final class RowsPass {
 		// The further arguments of a trace, its variables and weights, are judged by
 		// their placeholders.
 		List<TensorFacts> outputs = run(OpPlace.MAIN, this.program.main(),
-				inputs.stream().map(input -> TensorFacts.rowsOf(input.shape().tail())).toList());
-		String proven = "its graph keeps rows apart"
+				inputs.stream()
+					.map(input -> isShared(input) ? TensorFacts.fixed(SizeFormula.declared(input.shape()))
+							: TensorFacts.rowsOf(input.shape().tail()))
+					.toList());
+		String proven = reasonOfProof(inputs)
 				+ (this.conditions.isEmpty() ? "" : ", on a condition that each batch is checked for");
 		Stream<RowProof> ofOutputs = IntStream.range(0, outputs.size())
 			.filter(i -> !outputs.get(i).is(Dependence.ROWS) || !outputs.get(i).startsWith(SizeFormula.ROWS))
@@ -118,6 +128,13 @@ public final class RowsPass {
 			.min(Comparator.comparing(RowProof::outcome))
 			.orElseGet(() -> new RowProof(RowProof.Outcome.PROVEN, proven,
 					outputs.stream().map(RowsPass::shape).toList(), Set.copyOf(this.conditions)));
+	}
+
+	/** Says what has been proven for these inputs. */
+	public static String reasonOfProof(List<TensorSpec> inputs) {
+		List<String> shared = inputs.stream().filter(RowsPass::isShared).map(TensorSpec::name).toList();
+		return "its graph keeps rows apart"
+				+ (shared.isEmpty() ? "" : ", and those with equal " + shared + " may share a batch");
 	}
 
 	private static RowProof whyNotRows(TensorFacts output, String name) {

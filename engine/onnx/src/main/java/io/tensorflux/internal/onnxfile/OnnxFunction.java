@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 
+import org.jspecify.annotations.Nullable;
 import org.tensorflow.Operand;
 import org.tensorflow.op.Ops;
 import org.tensorflow.proto.StepStats;
@@ -26,6 +27,7 @@ import io.tensorflux.UnknownNameException;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.graph.SkippingControl;
 import io.tensorflux.internal.rows.RowProofs;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
@@ -143,7 +145,8 @@ final class OnnxFunction extends CheckedFunction implements SavedSignature {
 	protected Tensors runJoined(List<List<Tensor>> parts, CallControl control) {
 		parts.forEach(this::checkValues);
 		CallControl closing = this.model.mayLoop ? new UntilClosed(control, this.model.session) : control;
-		return Tensors.of(this.outputs, wanted(explained(() -> this.model.graph.call(parts, closing))));
+		return Tensors.of(this.outputs,
+				wanted(explained(() -> this.model.graph.call(parts, SkippingControl.of(closing, this.graphOutputs)))));
 	}
 
 	/** Unlike TensorFlow, ONNX Runtime always insists on the declared shapes. */
@@ -209,6 +212,11 @@ final class OnnxFunction extends CheckedFunction implements SavedSignature {
 		@Override
 		public void beforeCopy(OutputSize output) {
 			this.callers.beforeCopy(output);
+		}
+
+		@Override
+		public @Nullable Set<String> wantedOutputs() {
+			return this.callers.wantedOutputs();
 		}
 
 	}

@@ -23,6 +23,7 @@ import io.tensorflux.internal.onnx.proto.OnnxModel;
 import io.tensorflux.internal.onnx.proto.OnnxNode;
 import io.tensorflux.internal.onnx.proto.OnnxOpset;
 import io.tensorflux.internal.rows.NotProvenException;
+import io.tensorflux.internal.rows.RowsPass;
 import io.tensorflux.internal.rows.SizeFormula;
 import io.tensorflux.spi.RowProof;
 
@@ -88,19 +89,16 @@ final class OnnxRowsPass {
 			if (input.shape().isUnknown()) {
 				return RowProof.unknown("the rank of the input '" + input.name() + "' is open");
 			}
-			if (input.shape().isScalar() || input.shape().get(0) >= 0) {
+			if (inputs.stream().allMatch(RowsPass::isShared)) {
 				return RowProof.mixed("the input " + input + " has no batch axis"
 						+ (input.shape().isScalar() ? "" : " of open length"));
 			}
-			values
-				.put(input.name(),
-						OnnxValue.of(
-								Stream
-									.concat(Stream.of(SizeFormula.ROWS),
-											Arrays.stream(input.shape().tail().asArray())
-												.mapToObj(SizeFormula::declared))
-									.toList(),
-								SizeFormula.ONE));
+			List<SizeFormula> dims = Arrays.stream(input.shape().asArray()).mapToObj(SizeFormula::declared).toList();
+			values.put(input.name(),
+					OnnxValue.of(
+							RowsPass.isShared(input) ? dims
+									: Stream.concat(Stream.of(SizeFormula.ROWS), dims.stream().skip(1)).toList(),
+							SizeFormula.ONE));
 		}
 		if (this.randomOp.isPresent()) {
 			return RowProof.unknown("its op " + this.randomOp.get() + " draws random numbers");
@@ -112,7 +110,7 @@ final class OnnxRowsPass {
 		return strongest(IntStream.range(0, outputs.size())
 			.mapToObj(i -> whyNotRows(outputs.get(i), this.graph.getOutput(i).getName()))
 			.flatMap(Optional::stream))
-			.orElseGet(() -> new RowProof(RowProof.Outcome.PROVEN, "its graph keeps rows apart",
+			.orElseGet(() -> new RowProof(RowProof.Outcome.PROVEN, RowsPass.reasonOfProof(inputs),
 					outputs.stream().map(OnnxRowsPass::shape).toList(), Set.of()));
 	}
 

@@ -1,6 +1,5 @@
 package io.tensorflux.internal.ort;
 
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -12,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.capi.FloatMode;
+import io.tensorflux.internal.graph.SkippingControl;
 import io.tensorflux.spi.CallControl;
 
 /**
@@ -20,6 +20,9 @@ import io.tensorflux.spi.CallControl;
  * a new result to Java as to run a small model.
  */
 final class CallBuffers implements AutoCloseable {
+
+	/** A small result is always copied, so that room can be made for it. */
+	private static final int LEAST_SKIPPED_ELEMENTS = 1024;
 
 	private final OrtValues inputs;
 
@@ -50,7 +53,8 @@ final class CallBuffers implements AutoCloseable {
 
 	/** Expects the next results to have the shapes of these. */
 	void makeRoomFor(Set<String> names, List<Tensor> answer) {
-		if (this.isReused && this.results == null && OrtValues.areWorthKeeping(List.of(answer))) {
+		if (this.isReused && this.results == null && !answer.contains(SkippingControl.SKIPPED)
+				&& OrtValues.areWorthKeeping(List.of(answer))) {
 			this.results = OrtValues.of(List.copyOf(names), List.of(answer));
 		}
 	}
@@ -78,7 +82,11 @@ final class CallBuffers implements AutoCloseable {
 			return this.results.copyOut(control);
 		}
 		Tensor[] copies = new Tensor[result.size()];
-		Arrays.setAll(copies, i -> OrtTensors.copyOut((OnnxTensor) result.get(i), control));
+		for (int i = 0; i < copies.length; i++) {
+			OnnxTensor value = (OnnxTensor) result.get(i);
+			copies[i] = (control.skips(i) && value.getInfo().getNumElements() >= LEAST_SKIPPED_ELEMENTS)
+					? SkippingControl.SKIPPED : OrtTensors.copyOut(value, control);
+		}
 		return List.of(copies);
 	}
 

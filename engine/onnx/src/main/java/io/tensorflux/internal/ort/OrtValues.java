@@ -16,6 +16,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.internal.capi.NativeMemory;
 import io.tensorflux.internal.capi.NativeTensors;
 import io.tensorflux.internal.capi.Undo;
+import io.tensorflux.internal.graph.SkippingControl;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.OutputSize;
 
@@ -74,8 +75,9 @@ final class OrtValues implements AutoCloseable {
 		for (int i = 0; i < copies.length; i++) {
 			Slot slot = Objects.requireNonNull(this.slots.get(i));
 			int bytes = slot.memory.buffer().remaining();
-			copies[i] = NativeTensors.copyToHeap(new OutputSize(bytes, bytes), bytes, control,
-					() -> Tensor.of(slot.type, slot.memory.buffer(), slot.dims));
+			copies[i] = control.skips(i) ? SkippingControl.SKIPPED
+					: NativeTensors.copyToHeap(new OutputSize(bytes, bytes), bytes, control,
+							() -> Tensor.of(slot.type, slot.memory.buffer(), slot.dims));
 		}
 		return List.of(copies);
 	}

@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -88,7 +89,15 @@ public abstract class CheckedFunction implements ManagedFunction {
 		if (!equals(variant)) {
 			return variant.run(parts, checkShapes, control);
 		}
-		return runInRuntime(check(order(parts.get(0)), checkShapes || this.id.model() == null), parts, control);
+		Tensors outputs = runInRuntime(check(order(parts.get(0)), checkShapes || this.id.model() == null), parts,
+				control);
+		Set<String> wanted = control.wantedOutputs();
+		if (wanted == null) {
+			return outputs;
+		}
+		Map<String, Tensor> kept = outputs.toMap();
+		kept.keySet().retainAll(wanted);
+		return Tensors.of(kept);
 	}
 
 	/** Holds the runtime open for one run. Several parts are joined. */

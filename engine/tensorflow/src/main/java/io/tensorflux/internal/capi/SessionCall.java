@@ -28,6 +28,7 @@ import io.tensorflux.internal.capi.LoopPlacement.Place;
 import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.internal.graph.GraphKind;
 import io.tensorflux.internal.graph.GraphTraits;
+import io.tensorflux.internal.graph.SkippingControl;
 import io.tensorflux.spi.CallControl;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_NewTensorHandle;
@@ -186,7 +187,8 @@ public final class SessionCall implements GraphCall {
 			}
 			Tensor[] results = new Tensor[fetchCount];
 			for (int i = 0; i < results.length; i++) {
-				results[i] = NativeTensors.copyOut(tensors[arguments.size() + i], control);
+				results[i] = control.skips(i) ? SkippingControl.SKIPPED
+						: NativeTensors.copyOut(tensors[arguments.size() + i], control);
 			}
 			return List.of(results);
 		}

@@ -18,6 +18,7 @@ import io.tensorflux.FunctionSignature;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.UnknownNameException;
+import io.tensorflux.internal.graph.SkippingControl;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.support.ErrorText;
@@ -123,7 +124,8 @@ record SignatureBindings(List<TensorBinding> inputs, List<TensorBinding> outputs
 		List<Tensor> results = new ArrayList<>();
 		int next = 0;
 		for (TensorBinding output : this.outputs) {
-			results.add(output.fromGraph(fetched.subList(next, next + output.tensors().size()), control));
+			results.add(control.skips(next) ? SkippingControl.SKIPPED
+					: output.fromGraph(fetched.subList(next, next + output.tensors().size()), control));
 			next += output.tensors().size();
 		}
 		return results;

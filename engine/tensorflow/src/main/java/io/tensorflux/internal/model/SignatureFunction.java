@@ -40,6 +40,7 @@ import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.internal.graph.InspectedGraph;
 import io.tensorflux.internal.graph.LookupPass;
 import io.tensorflux.internal.graph.Program;
+import io.tensorflux.internal.graph.SkippingControl;
 import io.tensorflux.internal.graph.UnreadWrites;
 import io.tensorflux.internal.optimize.GraphOptimizer;
 import io.tensorflux.internal.optimize.OptimizedCall;
@@ -70,6 +71,9 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	private final FunctionSignature signature;
 
 	private final List<String> outputNames;
+
+	/** The output that each result of the graph is, or is a part of. */
+	private final List<String> fetchedOutputs;
 
 	private final Supplier<Program> program;
 
@@ -118,6 +122,10 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 		this.isDense = Stream.concat(bindings.inputs().stream(), bindings.outputs().stream())
 			.allMatch(binding -> binding.form() == TensorBinding.Form.DENSE);
 		this.outputNames = List.copyOf(this.signature.outputs().stream().map(TensorSpec::name).toList());
+		this.fetchedOutputs = bindings.outputs()
+			.stream()
+			.flatMap(output -> output.tensors().stream().map(part -> output.spec().name()))
+			.toList();
 		this.program = program;
 		this.original = call;
 		Optional<String> obstacle = bindings.targets().isEmpty() ? GraphOptimizer.obstacle(context(), read)
@@ -335,7 +343,8 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	}
 
 	@Override
-	protected Tensors runJoined(List<List<Tensor>> parts, CallControl control) {
+	protected Tensors runJoined(List<List<Tensor>> parts, CallControl callers) {
+		CallControl control = SkippingControl.of(callers, this.fetchedOutputs);
 		Set<String> conditions = (parts.size() > 1) ? rowProof(() -> parts.get(0), false).conditions() : Set.of();
 		if (!conditions.isEmpty()) {
 			GraphCall checked = this.checkedCalls.computeIfAbsent(conditions,

@@ -34,6 +34,7 @@ import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Effects;
+import io.tensorflux.internal.graph.SkippingControl;
 import io.tensorflux.internal.rows.RowsPass;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.trace.EagerScope;
@@ -287,7 +288,8 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 				Tracer.refuseWhileTracing("A function with variables or queues is called with Tensors",
 						"Call it with operands: on its bean, or with apply(tf, ...).");
 			}
-			Tensors results = Tensors.of(trace.outputNames, trace.runner.call(arguments, control));
+			Tensors results = Tensors.of(trace.outputNames,
+					trace.runner.call(arguments, SkippingControl.of(control, trace.outputNames)));
 			SwapCheck.answered(trace, arguments);
 			return results;
 		}

@@ -21,6 +21,7 @@ import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.InspectedGraph;
+import io.tensorflux.internal.graph.SkippingControl;
 import io.tensorflux.internal.importing.Importer;
 import io.tensorflux.internal.model.ImportableSignature;
 import io.tensorflux.internal.rows.RowProofs;
@@ -104,7 +105,8 @@ final class DerivedTrace extends CheckedFunction {
 
 	@Override
 	protected Tensors run(List<Tensor> arguments, CallControl control) {
-		return Tensors.of(this.outputNames, whileOpen(() -> this.runner.call(arguments, control)));
+		return Tensors.of(this.outputNames,
+				whileOpen(() -> this.runner.call(arguments, SkippingControl.of(control, this.outputNames))));
 	}
 
 	private <T> T whileOpen(Supplier<T> work) {

@@ -2,7 +2,10 @@ package io.tensorflux.serving.internal;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
+
+import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
@@ -69,6 +72,11 @@ final class Attempt implements CallControl {
 		long awaited = this.items.stream().filter(BatchItem::isAwaited).count();
 		return awaited == 0 || (awaited < this.items.size()
 				&& this.function.scheduler.clock().nanoTime() - this.start > PATIENCE_NANOS);
+	}
+
+	@Override
+	public @Nullable Set<String> wantedOutputs() {
+		return this.items.get(0).input().outputs();
 	}
 
 	@Override

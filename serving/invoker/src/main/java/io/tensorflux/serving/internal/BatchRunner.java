@@ -7,6 +7,7 @@ import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -184,7 +185,7 @@ final class BatchRunner {
 		boolean sameShapes = true;
 		for (BatchItem item : group) {
 			CallInput input = item.input();
-			parts.add((input.kind() == CallInput.Kind.ROW) ? input.tensors().map(Rows::asBatch) : input.tensors());
+			parts.add((input.kind() == CallInput.Kind.ROW) ? asBatch(input) : input.tensors());
 			rows += input.rows();
 			sameShapes &= this.options.padding().isEmpty() || input.canJoin(group.get(0).input());
 		}
@@ -200,7 +201,9 @@ final class BatchRunner {
 		}
 		Tensors outputs;
 		try {
-			outputs = call(padded, true, rows, begin(group, slice));
+			CallInput first = group.get(0).input();
+			outputs = call(first.sharedValues().isEmpty() ? padded : List.of(join(padded, first.shared())), true, rows,
+					begin(group, slice));
 		}
 		catch (TfException failure) {
 			// A failed check of the proof's condition may involve many rows, and halving
@@ -223,13 +226,31 @@ final class BatchRunner {
 		return true;
 	}
 
+	private Tensors asBatch(CallInput row) {
+		Tensors given = row.tensors();
+		return row.shared().isEmpty() ? given.map(Rows::asBatch)
+				: byName(given, name -> takesWhole(this.function.signature().inputs(), name, given.get(name))
+						? given.get(name) : Rows.asBatch(given.get(name)));
+	}
+
+	/** Joins the parts along their first axis, and takes each shared tensor once. */
+	private static Tensors join(List<Tensors> parts, Set<String> shared) {
+		return byName(parts.get(0), name -> shared.contains(name) ? parts.get(0).get(name)
+				: Tensor.concat(parts.stream().map(part -> part.get(name)).toList()));
+	}
+
+	private static Tensors byName(Tensors like, Function<String, Tensor> value) {
+		return Tensors.of(like.names(), like.names().stream().map(value).toList());
+	}
+
 	/** Returns one input's part of the outputs, cut to those shapes if it was padded. */
-	private static Tensors share(Tensors outputs, CallInput input, int from, @Nullable List<Shape> shapes) {
+	private Tensors share(Tensors outputs, CallInput input, int from, @Nullable List<Shape> shapes) {
 		boolean row = input.kind() == CallInput.Kind.ROW;
 		if (shapes == null) {
 			return outputs.map(output -> row ? output.row(from) : output.rows(from, from + input.rows()));
 		}
-		Tensors own = Padding.cutBack(outputs.map(output -> output.rows(from, from + input.rows())), shapes);
+		Tensors own = Padding.cutBack(outputs.map(output -> output.rows(from, from + input.rows())), shapes,
+				this.function.signature());
 		return row ? own.map(Rows::asRow) : own;
 	}
 
@@ -260,13 +281,21 @@ final class BatchRunner {
 	}
 
 	private Tensors runArguments(CallInput input, Attempt attempt) {
+		long bytes = input.bytes();
+		for (Tensor shared : input.sharedValues()) {
+			bytes -= shared.byteSize();
+		}
 		int rowsAtOnce = (int) Math.max(1,
-				Math.min(this.options.maxRows(), this.options.maxBytes() * input.rows() / Math.max(1, input.bytes())));
-		Tensors outputs = (input.rows() > rowsAtOnce && this.function.keepsRowsApart(input.tensors()))
+				Math.min(this.options.maxRows(), this.options.maxBytes() * input.rows() / Math.max(1, bytes)));
+		// Each part would repeat the work on what its rows share, so only size splits
+		// those.
+		boolean isLarge = input.rows() > rowsAtOnce
+				&& (input.sharedValues().isEmpty() || bytes > this.options.maxBytes());
+		Tensors outputs = (isLarge && this.function.keepsItemsApart(input.tensors()))
 				? runInParts(input, rowsAtOnce, attempt) : null;
 		if (outputs == null) {
-			outputs = call(List.of(input.tensors()), input.kind() == CallInput.Kind.ARGUMENTS, input.countedRows(),
-					attempt);
+			outputs = call(List.of(input.tensors()), input.kind() != CallInput.Kind.UNCHECKED_ARGUMENTS,
+					input.countedRows(), attempt);
 		}
 		this.function.decision.learnFrom(input.tensors());
 		return outputs;
@@ -278,8 +307,11 @@ final class BatchRunner {
 		for (int start = 0; start < input.rows(); start += rowsAtOnce) {
 			int from = start;
 			int to = Math.min(input.rows(), start + rowsAtOnce);
-			Tensors part = call(List.of(input.tensors().map(tensor -> tensor.rows(from, to))), true, to - from,
-					attempt);
+			Tensors all = input.tensors();
+			Tensors part = call(
+					List.of(byName(all,
+							name -> input.shared().contains(name) ? all.get(name) : all.get(name).rows(from, to))),
+					true, to - from, attempt);
 			if (!this.function.decision.checkSizes(part, to - from)) {
 				return null;
 			}

@@ -63,7 +63,7 @@ public final class DefaultInvoker implements Invoker {
 			CallListener listener = context.listener();
 			CallInterceptor reporter = (function, inputs, options) -> ((ScheduledFunction) function).counters
 				.track(function.function(), listener.started(function.id(), options.parentObservation()));
-			return new DefaultInvoker(context.threads(), List.of(reporter));
+			return new DefaultInvoker(context.threads(), List.of(CallInterceptor.ignoringOutputs(reporter)));
 		});
 	}
 

@@ -11,6 +11,7 @@ import org.tensorflow.ndarray.Shape;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.DType;
+import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
@@ -66,7 +67,13 @@ final class Padding {
 		return areKnown(shapes) ? shapes : List.of();
 	}
 
-	static Tensors cutBack(Tensors outputs, List<Shape> shapes) {
+	/** There is a shape for each output of the signature, whether wanted or not. */
+	static Tensors cutBack(Tensors outputs, List<Shape> all, FunctionSignature signature) {
+		List<Shape> shapes = (outputs.size() == all.size()) ? all
+				: IntStream.range(0, all.size())
+					.filter(i -> outputs.names().contains(signature.outputs().get(i).name()))
+					.mapToObj(all::get)
+					.toList();
 		return Tensors.of(outputs.names(),
 				IntStream.range(0, outputs.size())
 					.mapToObj(i -> resize(outputs.get(i), shapes.get(i).asArray(), Tensor.zeros(outputs.get(i).type())))

@@ -4,6 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
+import org.jspecify.annotations.Nullable;
+
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
@@ -20,9 +22,11 @@ import io.tensorflux.serving.spi.batch.CallInput;
  * @param order where rows may be padded, how each inner length compares with each other.
  * Padding to the longest keeps that order, so it cannot make a mask that is too short fit
  * its ids.
+ * @param shared the values of the inputs without a batch axis, of which a batch has one
+ * @param outputs the outputs that they want, so that none pays for another's large one
  */
-record RowShape(CallInput.Kind kind, List<String> names, List<DType> types, List<Integer> lengths,
-		List<Integer> order) {
+record RowShape(CallInput.Kind kind, List<String> names, List<DType> types, List<Integer> lengths, List<Integer> order,
+		List<Tensor> shared, @Nullable Set<String> outputs) {
 
 	/** Shorter rows cost so little that they all share one bucket. */
 	private static final int SMALLEST_BUCKET = 8;
@@ -47,7 +51,8 @@ record RowShape(CallInput.Kind kind, List<String> names, List<DType> types, List
 				}
 			}
 		}
-		return new RowShape(input.kind(), tensors.names(), types, lengths, order);
+		return new RowShape(input.kind(), tensors.names(), types, lengths, order, input.sharedValues(),
+				input.outputs());
 	}
 
 	/**

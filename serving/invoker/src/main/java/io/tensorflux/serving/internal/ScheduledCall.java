@@ -68,8 +68,9 @@ final class ScheduledCall implements Invocation {
 	private volatile boolean ended;
 
 	/** A call that is empty, or that an interceptor refuses, ends at once. */
-	ScheduledCall(ScheduledFunction function, List<CallInput> inputs, CallOptions options, Runnable releaseVersion,
+	ScheduledCall(ScheduledFunction function, List<CallInput> given, CallOptions options, Runnable releaseVersion,
 			List<CallInterceptor> interceptors) {
+		List<CallInput> inputs = function.complete(given, interceptors);
 		this.function = function;
 		this.inputs = inputs;
 		this.mode = options.mode();

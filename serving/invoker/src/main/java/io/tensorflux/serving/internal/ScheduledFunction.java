@@ -1,13 +1,18 @@
 package io.tensorflux.serving.internal;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 import org.jspecify.annotations.Nullable;
 
@@ -17,8 +22,10 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.serving.spi.CallInterceptor;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.BatchOptions;
+import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallStatistics;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.CallControl;
@@ -55,6 +62,9 @@ final class ScheduledFunction implements ServedFunction {
 	/** The context's limit for one run, or zero for none. */
 	final Duration timeout;
 
+	/** The inputs without a batch axis, if there are others that have one. */
+	private final Set<String> sharedInputs;
+
 	private final GraphFunction function;
 
 	private final FunctionId id;
@@ -78,6 +88,12 @@ final class ScheduledFunction implements ServedFunction {
 		this.listener = (ours != null) ? ours.context().listener() : NO_LISTENER;
 		this.timeout = (ours != null) ? ours.context().sessionOptions().timeout() : Duration.ZERO;
 		this.options = optionsByName.apply(Objects.requireNonNullElse(this.id.model(), this.id.function()));
+		List<TensorSpec> inputs = (ours != null) ? ours.inputSpecs().specs() : List.of();
+		this.sharedInputs = inputs.stream().noneMatch(Rows::hasBatchAxis) ? Set.of()
+				: inputs.stream()
+					.filter(input -> !Rows.hasBatchAxis(input))
+					.map(TensorSpec::name)
+					.collect(Collectors.toUnmodifiableSet());
 		this.decision = new BatchingDecision(this);
 		this.queue = new FunctionQueue(this);
 	}
@@ -135,6 +151,11 @@ final class ScheduledFunction implements ServedFunction {
 
 	@Override
 	public boolean keepsRowsApart(Tensors arguments) {
+		return Collections.disjoint(this.sharedInputs, arguments.names()) && keepsItemsApart(arguments);
+	}
+
+	@Override
+	public boolean keepsItemsApart(Tensors arguments) {
 		return this.decision.sharing(arguments) == BatchingDecision.Sharing.FREE;
 	}
 
@@ -182,6 +203,34 @@ final class ScheduledFunction implements ServedFunction {
 				Padding.value(input.name(), text, Objects.requireNonNull(input.type()));
 			}
 		}
+	}
+
+	/** Marks the shared tensors, and asks for the outputs that interceptors read too. */
+	List<CallInput> complete(List<CallInput> given, List<CallInterceptor> interceptors) {
+		List<CallInput> inputs = new ArrayList<>(given.size());
+		Set<String> asked = null;
+		Set<String> needed = null;
+		for (CallInput input : given) {
+			if (!Objects.equals(input.outputs(), asked)) {
+				asked = input.outputs();
+				needed = (asked != null) ? neededOutputs(asked, interceptors) : null;
+			}
+			inputs.add(input.withShared(this.sharedInputs).withOutputs(needed));
+		}
+		return inputs;
+	}
+
+	private @Nullable Set<String> neededOutputs(Set<String> asked, List<CallInterceptor> interceptors) {
+		List<TensorSpec> outputs = signature().outputs();
+		Set<String> needed = new HashSet<>(asked);
+		for (CallInterceptor interceptor : interceptors) {
+			for (TensorSpec output : outputs) {
+				if (interceptor.readsOutput(this, output.name())) {
+					needed.add(output.name());
+				}
+			}
+		}
+		return (needed.size() < outputs.size()) ? needed : null;
 	}
 
 	/** Makes one call on the parts, joined along their first axis. */

@@ -20,4 +20,27 @@ public interface CallInterceptor {
 	 */
 	Consumer<CallResult> intercept(ServedFunction function, List<CallInput> inputs, CallOptions options);
 
+	/** Tells whether it must see this output even of calls that do not ask for it. */
+	default boolean readsOutput(ServedFunction function, String output) {
+		return true;
+	}
+
+	/** Returns an interceptor like the given one, which reads no outputs. */
+	static CallInterceptor ignoringOutputs(CallInterceptor interceptor) {
+		return new CallInterceptor() {
+
+			@Override
+			public Consumer<CallResult> intercept(ServedFunction function, List<CallInput> inputs,
+					CallOptions options) {
+				return interceptor.intercept(function, inputs, options);
+			}
+
+			@Override
+			public boolean readsOutput(ServedFunction function, String output) {
+				return false;
+			}
+
+		};
+	}
+
 }

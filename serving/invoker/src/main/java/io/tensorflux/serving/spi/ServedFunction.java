@@ -48,6 +48,9 @@ public interface ServedFunction {
 	 */
 	boolean keepsRowsApart(Tensors arguments);
 
+	/** Tells the same of arguments among which some lack a batch axis, and are shared. */
+	boolean keepsItemsApart(Tensors arguments);
+
 	/** Returns how many inputs of one shape a stream should put into one call. */
 	int chunkSize();
 
