@@ -28,7 +28,6 @@ import io.tensorflux.monitoring.spi.RolloutControl;
 import io.tensorflux.monitoring.spi.RolloutOptions;
 import io.tensorflux.repository.spi.Rollout;
 import io.tensorflux.serving.spi.CallInterceptor;
-import io.tensorflux.serving.spi.CallResult;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.LoadedVersion;
@@ -66,7 +65,7 @@ public final class DefaultMonitoring implements Monitoring {
 		Invoker invoker = Invoker.of(this.context);
 		if (this.shadows == null) {
 			this.shadows = new ShadowScheduler(this.threads);
-			invoker.addInterceptor(this.shadows);
+			invoker.addInterceptor(CallInterceptor.ignoringOutputs(this.shadows));
 		}
 		add(this.rollouts, model,
 				new ModelRollout(options, invoker, this.shadows,
@@ -126,12 +125,8 @@ public final class DefaultMonitoring implements Monitoring {
 
 	private <T extends CallInterceptor> void add(Map<String, T> all, String model, T watcher) {
 		String name = normalized(model);
-		Consumer<CallResult> ignore = result -> {
-		};
 		all.put(name, watcher);
-		Invoker.of(this.context)
-			.addInterceptor((function, inputs, options) -> name.equals(function.id().model())
-					? watcher.intercept(function, inputs, options) : ignore);
+		Invoker.of(this.context).addInterceptor(new ModelInterceptor(name, watcher));
 	}
 
 	private static <T> T find(Map<String, T> all, String model, String property) {

@@ -71,6 +71,11 @@ final class ModelDrift implements CallInterceptor {
 	}
 
 	@Override
+	public boolean readsOutput(ServedFunction function, String output) {
+		return !this.options.exclude().contains(output);
+	}
+
+	@Override
 	public Consumer<CallResult> intercept(ServedFunction function, List<CallInput> inputs, CallOptions call) {
 		return this.onEnd;
 	}

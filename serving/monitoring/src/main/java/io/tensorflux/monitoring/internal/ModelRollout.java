@@ -176,6 +176,12 @@ final class ModelRollout implements Rollout, RolloutControl, CallInterceptor {
 	}
 
 	@Override
+	public boolean readsOutput(ServedFunction function, String output) {
+		RolloutTrial current = this.trial;
+		return current != null && current.phase.get() == Phase.SHADOW;
+	}
+
+	@Override
 	public Consumer<CallResult> intercept(ServedFunction function, List<CallInput> inputs, CallOptions call) {
 		return this::ended;
 	}

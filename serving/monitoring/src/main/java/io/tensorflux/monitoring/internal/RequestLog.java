@@ -89,6 +89,11 @@ final class RequestLog implements CallInterceptor {
 	}
 
 	@Override
+	public boolean readsOutput(ServedFunction function, String output) {
+		return !this.options.exclude().contains(output);
+	}
+
+	@Override
 	public Consumer<CallResult> intercept(ServedFunction function, List<CallInput> inputs, CallOptions call) {
 		List<Integer> sampled = new ArrayList<>();
 		for (int i = 0; i < inputs.size(); i++) {

@@ -15,12 +15,17 @@ import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
+import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.VersionStatus;
 import io.tensorflux.monitoring.LoggedCall;
 import io.tensorflux.monitoring.RequestLogSink;
 import io.tensorflux.monitoring.spi.RequestLogOptions;
+import io.tensorflux.serving.spi.CallOptions;
+import io.tensorflux.serving.spi.CallTarget;
+import io.tensorflux.serving.spi.Invoker;
+import io.tensorflux.serving.spi.batch.CallInput;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -64,6 +69,25 @@ class RequestLogTests extends MonitoredModelTest {
 		copy("payment_risk", 3, Map.of("requests.jsonl", log, "warmup.jsonl", wrong));
 		assertThat(awaitState(3, VersionStatus.State.AVAILABLE).detail())
 			.contains("samples reproduced: %1$s; warm-up requests run: %1$s;".formatted(wrong.lines().count()));
+	}
+
+	@Test
+	void theLogGetsOutputsThatTheCallerDoesNotWantUnlessTheyAreExcluded() throws IOException {
+		export(1,
+				maker -> maker.define("three")
+					.input("x", DType.FLOAT32, -1)
+					.body((tf, in) -> Map.of("a", in.get(0), "b", in.get(0), "c", in.get(0))));
+		List<LoggedCall> logged = new CopyOnWriteArrayList<>();
+		startLogging(null, logged::add, "c");
+		CallInput input = CallInput.arguments(Tensors.of("x", Tensor.of(new float[1]))).withOutputs(Set.of("a"));
+		assertThat(Invoker.of(this.context)
+			.prepare(CallTarget.of(model()), CallOptions.single(), version -> List.of(input))
+			.await()
+			.only()
+			.get()
+			.names()).containsExactly("a", "b");
+		stop();
+		assertThat(logged.get(0).outputs().names()).containsExactly("a", "b");
 	}
 
 	@Test
