@@ -80,6 +80,11 @@ record ClientMethod(Object key, MethodForm form, BindingOptions options, CallTar
 						"A blocking call of " + this.target + " was made on the non-blocking thread "
 								+ Thread.currentThread().getName() + ". Return a Mono or a Flux instead.");
 			}
+			if (this.form.takesItemList()) {
+				ItemListCall call = new ItemListCall(this, arguments);
+				return collected(
+						call.answers(this.invoker.prepare(this.target, this.singleCall, call::inputs).await()));
+			}
 			List<@Nullable Object[]> rows = rows(arguments);
 			Object result = toResult(this.invoker.prepare(this.target, this.singleCall, toInputs(rows)).await(), rows);
 			return returnsNothing() ? null : result;
@@ -88,8 +93,8 @@ record ClientMethod(Object key, MethodForm form, BindingOptions options, CallTar
 				? Flux.<@Nullable Object[]>just(
 						new Object[][] { Arrays.copyOf(arguments, this.form.row().parameters().size()) })
 				: this.form.in()
-					.open(Objects.requireNonNull(arguments[0], "The argument is null"))
-					.map(value -> new Object[] { value });
+					.open(Objects.requireNonNull(arguments[this.form.place()], "The argument is null"))
+					.map(value -> this.form.rowWith(arguments, value));
 		if (out.isStream()) {
 			return (out == AsyncType.FLOW) ? Coroutines.toFlow(stream(given)) : stream(given);
 		}
@@ -103,24 +108,36 @@ record ClientMethod(Object key, MethodForm form, BindingOptions options, CallTar
 	}
 
 	private Flux<Object> stream(Flux<@Nullable Object[]> given) {
+		if (this.form.takesItemList()) {
+			return given.concatMap(this::itemsLater).flatMapIterable(answers -> answers);
+		}
 		Flux<@Nullable Object[]> rows = this.form.in().isStream() ? given : given.flatMapIterable(this::rows);
 		return Flux.defer(() -> {
 			AtomicLong index = new AtomicLong();
 			return ReactiveCalls.stream(rows, this.target, this.streamedCall, function -> {
 				RowBinding binding = binding(function);
-				return new StreamCodec<@Nullable Object[], Object>(row -> CallInput.row(binding.encode(row)),
+				return new StreamCodec<@Nullable Object[], Object>(
+						row -> CallInput.row(binding.encode(row)).withOutputs(binding.outputs()),
 						(row, output) -> answer(binding, row, output, index.getAndIncrement()));
 			});
 		});
 	}
 
+	private Mono<List<Object>> itemsLater(@Nullable Object[] arguments) {
+		ItemListCall call = new ItemListCall(this, arguments);
+		return ReactiveCalls.call(this.invoker, this.target, this.singleCall, call::inputs).map(call::answers);
+	}
+
 	private Mono<Object> later(@Nullable Object[] arguments) {
+		if (this.form.takesItemList()) {
+			return itemsLater(arguments).map(this::collected);
+		}
 		List<@Nullable Object[]> rows = rows(arguments);
 		return ReactiveCalls.call(this.invoker, this.target, this.singleCall, toInputs(rows))
 			.map(call -> toResult(call, rows));
 	}
 
-	private RowBinding binding(ServedFunction served) {
+	RowBinding binding(ServedFunction served) {
 		return served.attachment(this.key, RowBinding.class, () -> {
 			RowBinding binding = pair(served);
 			if (served.function() instanceof ManagedFunction managed) {
@@ -153,14 +170,14 @@ record ClientMethod(Object key, MethodForm form, BindingOptions options, CallTar
 	 * Returns what encodes the rows. A row that cannot be converted fails the whole call
 	 * before anything runs, unless the method returns outcomes.
 	 */
-	private Function<LeasedVersion, List<CallInput>> toInputs(List<@Nullable Object[]> rows) {
+	Function<LeasedVersion, List<CallInput>> toInputs(List<@Nullable Object[]> rows) {
 		return version -> {
 			RowBinding binding = binding(version.function());
 			List<CallInput> inputs = new ArrayList<>(rows.size());
 			for (@Nullable
 			Object[] row : rows) {
 				try {
-					inputs.add(CallInput.row(binding.encode(row)));
+					inputs.add(CallInput.row(binding.encode(row)).withOutputs(binding.outputs()));
 				}
 				catch (RuntimeException bad) {
 					if (this.form.outcome() == null) {
@@ -182,7 +199,7 @@ record ClientMethod(Object key, MethodForm form, BindingOptions options, CallTar
 
 	/** Returns the answer to one of many rows, or an outcome, whose row may be null. */
 	@SuppressWarnings("NullAway")
-	private Object answer(RowBinding binding, @Nullable Object[] row, CallOutput output, long index) {
+	Object answer(RowBinding binding, @Nullable Object[] row, CallOutput output, long index) {
 		Class<?> outcome = this.form.outcome();
 		Optional<Object> answer = Optional.empty();
 		Optional<Throwable> error = Optional.empty();
@@ -196,14 +213,17 @@ record ClientMethod(Object key, MethodForm form, BindingOptions options, CallTar
 			error = Optional.of(inRow(index, failure));
 		}
 		if (outcome == Outcome.class) {
-			return new Outcome<>(row[0], answer.map(Tensors.class::cast), error);
+			return new Outcome<>(row[this.form.place()], answer.map(Tensors.class::cast), error);
 		}
-		return (outcome != null) ? new Outcome.Typed<>(row[0], answer, error) : answer.orElseThrow();
+		return (outcome != null) ? new Outcome.Typed<>(row[this.form.place()], answer, error) : answer.orElseThrow();
 	}
 
 	private Object collected(List<Object> answers) {
 		if (this.form.returned().raw().isAssignableFrom(List.class)) {
 			return answers;
+		}
+		if (this.form.returned().raw().isArray()) {
+			return ItemListCall.toArray(answers, this.form.returned().raw().getComponentType());
 		}
 		Collection<Object> collection = this.form.returned().collectionFactory().orElseThrow().get();
 		collection.addAll(answers);

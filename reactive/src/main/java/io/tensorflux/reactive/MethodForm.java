@@ -5,8 +5,11 @@ import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
@@ -50,20 +53,22 @@ record MethodForm(String name, AsyncType in, AsyncType out, boolean many, RowTyp
 				parameters.add(new Declaration(parameter.getName(), type, marks(List.of(parameter))));
 			}
 		}
-		AsyncType in = (parameters.size() == 1) ? AsyncType.of(parameters.get(0).type()) : AsyncType.NONE;
+		int item = itemParameter(method, parameters);
+		boolean shares = item >= 0;
+		int place = shares ? item : ((parameters.size() == 1) ? 0 : -1);
+		AsyncType in = (place >= 0) ? AsyncType.of(parameters.get(place).type()) : AsyncType.NONE;
 		AsyncType out = AsyncType.of(returned);
-		DeclaredType given = (parameters.size() == 1) ? AsyncType.content(parameters.get(0).type())
+		DeclaredType given = (place >= 0) ? AsyncType.content(parameters.get(place).type())
 				: DeclaredType.of(Object.class);
 		DeclaredType content = AsyncType.content(returned);
 		DeclaredType wanted = content.raw().getName().equals("kotlin.Unit") ? DeclaredType.of(Void.class) : content;
 		Declaration result = new Declaration("result", wanted, marks(List.of(method)));
 		MethodForm single = new MethodForm(name, in, out, false,
-				new RowTypes((parameters.size() == 1) ? List.of(parameters.get(0).withType(given)) : parameters,
-						result),
-				wanted, null);
+				new RowTypes(withType(parameters, place, given), result, item), wanted, null);
 		List<MethodForm> forms = new ArrayList<>();
-		if ((in.isStream() || given.isCollection()) && (out.isStream()
-				|| wanted.collectionFactory().filter(factory -> wanted.isCollection()).isPresent())) {
+		if ((in.isStream() || given.isCollection() || (shares && given.raw().isArray()))
+				&& (out.isStream() || (shares && wanted.raw().isArray())
+						|| wanted.collectionFactory().filter(factory -> wanted.isCollection()).isPresent())) {
 			forms.add(single.forMany(in.isStream() ? given : given.element(),
 					out.isStream() ? wanted : wanted.element()));
 		}
@@ -100,9 +105,42 @@ record MethodForm(String name, AsyncType in, AsyncType out, boolean many, RowTyp
 		}
 		DeclaredType inner = typed ? answer.argument(answer.raw(), 1)
 				: (inOutcome ? DeclaredType.of(Tensors.class) : answer);
-		return new MethodForm(this.name, this.in, this.out, true,
-				new RowTypes(List.of(this.row.parameters().get(0).withType(input)), this.row.result().withType(inner)),
+		return new MethodForm(
+				this.name, this.in, this.out, true, new RowTypes(withType(this.row.parameters(), place(), input),
+						this.row.result().withType(inner), this.row.item()),
 				this.returned, inOutcome ? answer.raw() : null);
+	}
+
+	/** Tells whether it takes a collection or an array of items that share values. */
+	boolean takesItemList() {
+		return this.many && this.row.item() >= 0 && !this.in.isStream();
+	}
+
+	/** Returns the index of the parameter that is wrapped, or that holds many rows. */
+	int place() {
+		return Math.max(0, this.row.item());
+	}
+
+	/** Returns a copy of the arguments, with the value in the {@link #place}. */
+	@Nullable Object[] rowWith(@Nullable Object[] arguments, @Nullable Object value) {
+		@Nullable Object[] copy = Arrays.copyOf(arguments, this.row.parameters().size());
+		copy[place()] = value;
+		return copy;
+	}
+
+	/** Returns the index of the only parameter beside shared ones, or else -1. */
+	private static int itemParameter(Method method, List<Declaration> parameters) {
+		IntPredicate shared = i -> method.getParameters()[i].isAnnotationPresent(TfShared.class);
+		int[] others = IntStream.range(0, parameters.size())
+			.filter(i -> !shared.test(i) && !parameters.get(i).marks().ignored())
+			.toArray();
+		return (others.length == 1 && IntStream.range(0, parameters.size()).anyMatch(shared)) ? others[0] : -1;
+	}
+
+	private static List<Declaration> withType(List<Declaration> parameters, int index, DeclaredType type) {
+		return IntStream.range(0, parameters.size())
+			.mapToObj(i -> (i == index) ? parameters.get(i).withType(type) : parameters.get(i))
+			.toList();
 	}
 
 	private static <A extends Annotation> Optional<A> find(List<AnnotatedElement> places, Class<A> type) {

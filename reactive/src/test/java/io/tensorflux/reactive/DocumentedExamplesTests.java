@@ -73,6 +73,37 @@ class DocumentedExamplesTests extends ReactiveTest {
 			});
 	}
 
+	@TfClient("ranker")
+	interface Ranker {
+
+		record Shopper(float[] user) {
+		}
+
+		record Item(@TfIgnore String id, float[] item) {
+		}
+
+		record Scored(String id, float score) {
+		}
+
+		List<Float> rank(@TfShared Shopper shopper, List<Item> items);
+
+		Mono<List<Scored>> rankLater(@TfShared Shopper shopper, List<Item> items);
+
+	}
+
+	@Test
+	void ranking() {
+		Ranker ranker = TfClients.create(Ranker.class,
+				this.context.load(Path.of("../testdata/ranking/ranker")).function());
+		Ranker.Shopper shopper = new Ranker.Shopper(new float[] { 1, 2, 3, 4 });
+		List<Ranker.Item> items = List.of(new Ranker.Item("hat", new float[] { 1, 0, 0, 0 }),
+				new Ranker.Item("cap", new float[] { 0, 0, 1, 1 }));
+		assertThat(ranker.rank(shopper, items)).containsExactly(1f, 7f);
+		assertThat(this.calls).hasValue(1);
+		assertThat(ranker.rankLater(shopper, items).block()).containsExactly(new Ranker.Scored("hat", 1),
+				new Ranker.Scored("cap", 7));
+	}
+
 	interface Currencies {
 
 		Currency echo(Currency currency);

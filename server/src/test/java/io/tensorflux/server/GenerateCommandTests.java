@@ -74,6 +74,21 @@ class GenerateCommandTests {
 	}
 
 	@Test
+	void inputsWithoutABatchAxisAreShared() throws Exception {
+		Path model = Path.of("../testdata/ranking/ranker");
+		assertThat(generate(model)).contains("List<Output> predict(@TfShared Shared shared, List<Item> items);");
+		assertThat(run(model,
+				"""
+						var items = java.util.List.of(new Client.Item(new float[] { 1, 0, 0, 0 }), new Client.Item(new float[] { 0, 0, 1, 1 }));
+						return client.predict(new Client.Shared(new float[] { 1, 2, 3, 4 }), items).stream().map(row -> row.score()).toList();
+						"""))
+			.isEqualTo(List.of(1f, 7f));
+		assertThat(bind(Path.of("../testdata/ranking/forms")))
+			.contains("record TopShared(int k)", "record WeightedShared(float[] user, float weight)")
+			.doesNotContain("PairedShared", "OneItemShared");
+	}
+
+	@Test
 	void aSignatureWithoutOutputsGetsAVoidMethod() throws Exception {
 		Path model = Path.of("../testdata/ordinary/resettable");
 		assertThat(generate(model)).contains("void reset();", "void bump(BumpInput row);");

@@ -6,8 +6,10 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import javax.lang.model.SourceVersion;
@@ -55,7 +57,8 @@ public final class ClientSource {
 		signatures.forEach(source::add);
 		String imports = Stream
 			.of("java.util.List", "java.util.Map", "io.tensorflux.Tensor", "io.tensorflux.reactive.TfCall",
-					"io.tensorflux.reactive.TfClient", "io.tensorflux.reactive.TfName")
+					"io.tensorflux.reactive.TfClient", "io.tensorflux.reactive.TfName",
+					"io.tensorflux.reactive.TfShared")
 			.filter(type -> type.endsWith("TfClient")
 					|| Pattern.compile("\\b" + type.replaceFirst(".*\\.", "") + "\\b").matcher(source.body).find())
 			.map(type -> "import " + type + ";\n")
@@ -113,6 +116,21 @@ public final class ClientSource {
 				.append("\n\t/** Answers each row, in batches where that is safe. */\n%s\tList<%s> %s(List<%s> rows);\n"
 					.formatted(annotation, output, method, input));
 		}
+		List<TensorSpec> inputs = signature.inputSpecs().specs();
+		long batched = inputs.stream().filter(Rows::hasBatchAxis).count();
+		if (batched > 0 && batched < inputs.size() && inputs.size() <= MAX_COMPONENTS
+				&& outputs.stream().anyMatch(Rows::hasBatchAxis)) {
+			boolean hasBytes = signature.opTypes()
+				.stream()
+				.anyMatch(READS_EXAMPLES.asMatchPredicate().or(READS_BYTES.asMatchPredicate()));
+			String shared = record(prefix + "Shared", "The inputs that all items share", signature.inputSpecs(),
+					hasBytes, spec -> !Rows.hasBatchAxis(spec));
+			String item = record(prefix + "Item", "One row of the other inputs", signature.inputSpecs(), hasBytes,
+					Rows::hasBatchAxis);
+			this.body.append(
+					"\n\t/** Answers all items in one call. */\n%s\tList<%s> %s(@TfShared %s shared, List<%s> items);\n"
+						.formatted(annotation, output, method, shared, item));
+		}
 	}
 
 	/**
@@ -142,13 +160,22 @@ public final class ClientSource {
 	 * too.
 	 */
 	private String record(String name, String what, InputSpecs tensors, boolean hasBytes) {
+		return record(name, "One row of the " + what, tensors, hasBytes, spec -> true);
+	}
+
+	private String record(String name, String what, InputSpecs tensors, boolean hasBytes,
+			Predicate<TensorSpec> included) {
 		List<TensorSpec> specs = tensors.specs();
 		if (specs.size() > MAX_COMPONENTS) {
 			return "Map<String, Object>";
 		}
-		List<Component> components = components(specs, tensors.optional(),
+		List<Component> all = components(specs, tensors.optional(),
 				hasBytes && specs.stream().noneMatch(ClientSource::namesBytes));
-		this.body.append("\n\t/**\n\t * One row of the ").append(what).append(". A length of -1 may be any.\n\t *\n");
+		List<Component> components = IntStream.range(0, specs.size())
+			.filter(i -> included.test(specs.get(i)))
+			.mapToObj(all::get)
+			.toList();
+		this.body.append("\n\t/**\n\t * ").append(what).append(". A length of -1 may be any.\n\t *\n");
 		components.forEach(component -> this.body
 			.append("\t * @param %s %s%s\n".formatted(component.name(), comment(component.row().toString()),
 					tensors.optional().contains(component.row().name()) ? ", or null for its default" : "")));

@@ -1,12 +1,19 @@
 package io.tensorflux.binding.internal;
 
+import java.io.Serializable;
 import java.lang.reflect.Array;
+import java.util.AbstractList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.RandomAccess;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 
+import org.apache.commons.lang3.ArrayUtils;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 
@@ -14,7 +21,6 @@ import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.binding.spi.BindingOptions;
 import io.tensorflux.codecs.spi.ElementBuffer;
@@ -112,8 +118,78 @@ final class FieldCodec {
 		}
 	}
 
-	Object decode(Tensors outputs) {
-		Tensor tensor = outputs.get(this.row.name());
+	/**
+	 * Gathers the values of many items in one array, because a tensor for each would cost
+	 * more than a small model does. Returns null unless they are plain values or vectors
+	 * of one length, and none is missing.
+	 */
+	@Nullable Tensor gather(List<?> items, Function<Object, @Nullable Object> reader) {
+		Object first = read(items.get(0), reader);
+		if (first == null || this.ragged || this.element == byte.class || this.element == Tensor.class
+				|| this.depth > (this.element.isPrimitive() ? 1 : 0)) {
+			return null;
+		}
+		Tensor sample = encode(first);
+		long[] shape = ArrayUtils.addFirst(sample.shape().asArray(), (long) items.size());
+		UnaryOperator<Object> change = this.conversion.change();
+		if (this.depth == 0) {
+			ElementBuffer elements = ElementBuffer.of(this.stored, Missing.REFUSED);
+			for (Object item : items) {
+				Object value = read(item, reader);
+				if (value == null) {
+					return null;
+				}
+				elements.add(change.apply(value));
+			}
+			return elements.toTensor(shape);
+		}
+		int width = sample.size();
+		Object flat = Array.newInstance(this.element, Math.multiplyExact(items.size(), width));
+		for (int i = 0; i < items.size(); i++) {
+			Object value = read(items.get(i), reader);
+			Object plain = (value == null || change == Conversion.NOTHING) ? value : change.apply(value);
+			if (plain instanceof float[] floats && floats.length == width) {
+				// The JVM copies a short array much faster if it knows the type.
+				System.arraycopy(floats, 0, (float[]) flat, i * width, width);
+			}
+			else if (plain != null && Array.getLength(plain) == width) {
+				System.arraycopy(plain, 0, flat, i * width, width);
+			}
+			else {
+				return null;
+			}
+		}
+		return ElementBuffer.convert(ofArray(flat), this.stored).reshape(shape);
+	}
+
+	private static @Nullable Object read(@Nullable Object item, Function<Object, @Nullable Object> reader) {
+		return (item != null) ? RowField.present(reader.apply(item)) : null;
+	}
+
+	/**
+	 * Joins the tensors of many items, which only a ragged input lets differ in shape.
+	 */
+	Tensor join(List<Tensor> rows) {
+		Tensor joined = Tensor.ragged(rows);
+		if (joined.isRagged() && !this.ragged) {
+			throw new InvalidInputException(
+					"The field '" + this.field.name() + "' differs in length between items, and they go into one call.",
+					"Pad it to one length.");
+		}
+		return joined;
+	}
+
+	/** Reads each row of an output. Plain floats are boxed only when they are used. */
+	List<Object> decodeAll(Tensor output) {
+		int count = output.dim(0);
+		if (this.field.type().unboxed() != float.class || this.conversion.change() != Conversion.NOTHING
+				|| output.type() != DType.FLOAT32 || output.isRagged() || output.size() != count) {
+			return IntStream.range(0, count).mapToObj(i -> decode(output.row(i))).toList();
+		}
+		return new FloatList(output.toFloatArray());
+	}
+
+	Object decode(Tensor tensor) {
 		try {
 			return this.field
 				.wrap(this.conversion.change().apply((this.element == Tensor.class) ? tensor : plain(tensor)));
@@ -239,6 +315,28 @@ final class FieldCodec {
 		Shape shape = this.row.shape();
 		return (shape.hasUnknownDimension() || shape.numDimensions() == cast.rank() || shape.size() != cast.size())
 				? cast : cast.reshape(shape.asArray());
+	}
+
+	private static final class FloatList extends AbstractList<Object> implements RandomAccess, Serializable {
+
+		private static final long serialVersionUID = 1;
+
+		private final float[] values;
+
+		FloatList(float[] values) {
+			this.values = values;
+		}
+
+		@Override
+		public Object get(int index) {
+			return this.values[index];
+		}
+
+		@Override
+		public int size() {
+			return this.values.length;
+		}
+
 	}
 
 }

@@ -51,7 +51,8 @@ public final class ImpliedSignature {
 			.filter(name -> this.options.ignoreUnknownFields()
 					|| row.values.stream().noneMatch(field -> field.ownName().equals(name)))
 			.collect(Collectors.toSet());
-		List<RowField> taken = convertible(row.values, carried, true);
+		List<RowField> fields = convertible(row.values, carried, true);
+		List<RowField> taken = (method.item() >= 0) ? byOwnNames(fields) : fields;
 		if (taken.size() > this.inputs.size()
 				|| (taken.size() == this.inputs.size() && row.isOneObject && !this.inputsAreNamed)) {
 			this.inputs = taken;
@@ -79,6 +80,14 @@ public final class ImpliedSignature {
 				new InputSpecs(this.inputs.stream().flatMap(field -> spec(field, true).stream()).toList(), optional,
 						Set.of()),
 				results.flatMap(field -> spec(field, false).stream()).toList());
+	}
+
+	/** Drops the names of the parameters from those of their fields, unless two clash. */
+	private static List<RowField> byOwnNames(List<RowField> fields) {
+		return (fields.stream().map(RowField::ownName).distinct().count() < fields.size()) ? fields
+				: fields.stream()
+					.map(field -> new RowField(field.ownName(), field.type(), field.marks(), field.reader()))
+					.toList();
 	}
 
 	private List<RowField> convertible(List<RowField> fields, Set<String> carried, boolean input) {

@@ -39,7 +39,7 @@ record MismatchTable(BindingOptions options, List<List<String>> table) {
 		this.table.add(List.of(java.toString(), tensor.toString(), problem));
 	}
 
-	void throwIfAny(String misfit, FunctionSignature signature) {
+	void throwIfAny(String misfit, String hint, FunctionSignature signature) {
 		if (this.table.stream().allMatch(line -> line.get(2).isEmpty())) {
 			return;
 		}
@@ -49,8 +49,8 @@ record MismatchTable(BindingOptions options, List<List<String>> table) {
 				.stripTrailing())
 			.collect(Collectors.joining("\n"));
 		throw new ConfigurationException(misfit + ":\n\n" + lines + "\n",
-				"These records would fit:\n\n    " + ClientSource.shortRecord("Input", signature.inputs()) + "\n    "
-						+ ClientSource.shortRecord("Output", signature.outputs()));
+				hint + "These records would fit:\n\n    " + ClientSource.shortRecord("Input", signature.inputs())
+						+ "\n    " + ClientSource.shortRecord("Output", signature.outputs()));
 	}
 
 	private int width(int column) {

@@ -21,16 +21,18 @@ import io.tensorflux.binding.spi.FieldMarks;
  * @param rows one row of each output
  * @param sent the fields of the row that was sent
  * @param taken the names of those that go to the model
+ * @param codecs gathers the codec of each output that the result reads
  */
 record RowDecoder(List<TensorSpec> rows, long version, List<RowField> sent, List<String> taken,
-		MismatchTable mismatches) {
+		MismatchTable mismatches, List<FieldCodec> codecs) {
 
 	private static final Part NOTHING = (outputs, arguments) -> null;
 
-	Part whole(RowField result) {
+	/** Returns null if the result is the outputs as they are. */
+	@Nullable Part whole(RowField result) {
 		DeclaredType type = result.type();
 		if (type.is(Tensors.class) || type.boxed() == Void.class) {
-			return (outputs, arguments) -> outputs;
+			return null;
 		}
 		if (type.is(Map.class) && type.raw().isAssignableFrom(LinkedHashMap.class)) {
 			return map(type.argument(Map.class, 1));
@@ -112,15 +114,26 @@ record RowDecoder(List<TensorSpec> rows, long version, List<RowField> sent, List
 	}
 
 	private Part value(RowField field, TensorSpec row) {
-		return this.mismatches.pair(field, row, false, false)
-			.<Part>map(codec -> (outputs, arguments) -> codec.decode(outputs))
-			.orElse(NOTHING);
+		int index = this.codecs.size();
+		this.mismatches.pair(field, row, false, false).ifPresent(this.codecs::add);
+		return new Output(index);
 	}
 
 	/** Makes one part of the result. */
 	interface Part {
 
-		@Nullable Object of(Tensors outputs, @Nullable Object[] arguments);
+		/** The outputs are what each of the codecs has read. */
+		@Nullable Object of(Object[] outputs, @Nullable Object[] arguments);
+
+	}
+
+	/** A part that is just what one codec has read. */
+	record Output(int codec) implements Part {
+
+		@Override
+		public Object of(Object[] outputs, @Nullable Object[] arguments) {
+			return outputs[this.codec];
+		}
 
 	}
 

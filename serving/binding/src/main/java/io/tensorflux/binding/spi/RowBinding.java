@@ -2,6 +2,7 @@ package io.tensorflux.binding.spi;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 import org.jspecify.annotations.Nullable;
 
@@ -44,5 +45,23 @@ public interface RowBinding {
 
 	/** Returns the result for one row of the outputs and the arguments that led to it. */
 	Object decode(Tensors outputs, @Nullable Object[] arguments);
+
+	/** Returns the names of the outputs that a result is made of, or null for all. */
+	@Nullable Set<String> outputs();
+
+	/** Tells whether one call can take many {@linkplain RowTypes#item() items}. */
+	boolean takesLists();
+
+	/**
+	 * Returns the arguments of one call for all items, which must not be empty. Each item
+	 * in turn takes its place among the method's arguments.
+	 */
+	Tensors encodeList(@Nullable Object[] arguments, List<?> items);
+
+	/** Returns a result for each item, from the outputs of such a call. */
+	List<Object> decodeList(Tensors outputs, @Nullable Object[] arguments, List<?> items);
+
+	/** Returns the row of such outputs that belongs to one of that many items. */
+	Tensors rowOf(Tensors outputs, int index, int count);
 
 }
