@@ -20,6 +20,7 @@ public final class Benchmarks {
 		GROUPS.put("loading", LoadCost::run);
 		GROUPS.put("loops", Loops::run);
 		GROUPS.put("calls", SmallCalls::run);
+		GROUPS.put("ranking", Ranking::run);
 		GROUPS.put("streams", StreamSpeed::run);
 		GROUPS.put("http", HttpLoad::run);
 		GROUPS.put("grpc", GrpcLoad::run);
