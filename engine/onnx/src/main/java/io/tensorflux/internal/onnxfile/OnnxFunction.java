@@ -1,5 +1,6 @@
 package io.tensorflux.internal.onnxfile;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -95,6 +96,11 @@ final class OnnxFunction extends CheckedFunction implements SavedSignature {
 		RowProof declared = rowProof();
 		return (!exact && declared.outcome() != RowProof.Outcome.UNKNOWN) ? declared : this.proofs.find("",
 				this.signature.inputs(), order(arguments), exact, inputs -> narrowed(this.model.rows.prove(inputs)));
+	}
+
+	@Override
+	public Path folder() {
+		return this.model.folder();
 	}
 
 	@Override

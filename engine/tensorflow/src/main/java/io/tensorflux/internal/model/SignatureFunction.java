@@ -1,5 +1,6 @@
 package io.tensorflux.internal.model;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
@@ -305,6 +306,11 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 						this.bindings.derived(outputs), derived, () -> derived,
 						(this.model.safeSize > 0) ? SessionGraph.addChecked(this.model.session, derived)
 								: SessionGraph.add(this.model.session, derived, own.library().keySet())));
+	}
+
+	@Override
+	public Path folder() {
+		return this.model.folder();
 	}
 
 	@Override

@@ -1,6 +1,5 @@
 package io.tensorflux.serving.internal;
 
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -116,8 +115,7 @@ public final class DefaultInvoker implements Invoker {
 	}
 
 	@Override
-	public CallResult runUnobserved(GraphFunction function, List<CallInput> inputs, Duration longest) {
-		CallOptions options = CallOptions.streamed().withDeadlineAtMost(longest);
+	public CallResult runUnobserved(GraphFunction function, List<CallInput> inputs, CallOptions options) {
 		return new ScheduledCall(served(function), inputs, options, () -> {
 		}, List.of()).await();
 	}

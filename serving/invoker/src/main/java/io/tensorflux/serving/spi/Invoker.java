@@ -77,7 +77,12 @@ public interface Invoker {
 	 * Runs inputs on a function whose version the caller holds, and waits. No interceptor
 	 * hears of it, so it counts as nobody's call.
 	 */
-	CallResult runUnobserved(GraphFunction function, List<CallInput> inputs, Duration longest);
+	CallResult runUnobserved(GraphFunction function, List<CallInput> inputs, CallOptions options);
+
+	/** Runs them as a stream's chunk, for no longer than that or the model's deadline. */
+	default CallResult runUnobserved(GraphFunction function, List<CallInput> inputs, Duration longest) {
+		return runUnobserved(function, inputs, CallOptions.streamed().withDeadlineAtMost(longest));
+	}
 
 	/** Returns the queue and state of a function of one version. */
 	ServedFunction served(GraphFunction function);
