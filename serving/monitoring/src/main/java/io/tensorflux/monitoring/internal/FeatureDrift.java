@@ -43,6 +43,10 @@ final class FeatureDrift implements ValueSink {
 		slide();
 	}
 
+	@Nullable Distribution baseline() {
+		return this.baseline;
+	}
+
 	/** Returns nothing until there is both a baseline and a full window. */
 	Optional<Histogram> histogram(ShownValues shown) {
 		return Optional.ofNullable(this.baseline)

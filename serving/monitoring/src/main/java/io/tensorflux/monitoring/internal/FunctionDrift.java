@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -44,6 +45,11 @@ record FunctionDrift(FunctionId id, boolean shippedBaseline, FeatureSet<FeatureD
 			ObservedCall call = ObservedCall.of(output);
 			this.features.add(call.inputs(), call.outputs());
 		}
+	}
+
+	/** Returns a feature's baseline, once it has one. */
+	synchronized Optional<Distribution> baselineOf(Feature feature) {
+		return Optional.ofNullable(this.features.sinks.get(feature)).map(FeatureDrift::baseline);
 	}
 
 	synchronized DriftReport report() {

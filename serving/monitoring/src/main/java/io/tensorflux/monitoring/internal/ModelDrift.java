@@ -62,6 +62,7 @@ final class ModelDrift implements CallInterceptor {
 			synchronized (this) {
 				this.loaded.put(function, drift);
 			}
+			DriftBaselineSource.watch(function, drift);
 			version.onFree(() -> forget(function));
 		}
 	}

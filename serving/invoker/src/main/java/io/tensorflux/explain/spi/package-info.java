@@ -1,0 +1,5 @@
+/** Where the front ends ask for explanations. */
+@NullMarked
+package io.tensorflux.explain.spi;
+
+import org.jspecify.annotations.NullMarked;
