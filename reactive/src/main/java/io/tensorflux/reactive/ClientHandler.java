@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Dispatches the calls of a client's proxy. */
-record ClientHandler(Class<?> type, Map<Method, ClientMethod> bound) implements InvocationHandler {
+record ClientHandler(Class<?> type, Map<Method, BoundMethod> bound) implements InvocationHandler {
 
 	/** Returns the methods that have no body, in a stable order. */
 	static List<Method> methods(Class<?> type) {
@@ -39,7 +39,7 @@ record ClientHandler(Class<?> type, Map<Method, ClientMethod> bound) implements 
 	@Override
 	public @Nullable Object invoke(Object proxy, Method method, @Nullable Object @Nullable [] given) throws Throwable {
 		@Nullable Object[] arguments = (given != null) ? given : new Object[0];
-		ClientMethod call = this.bound.get(method);
+		BoundMethod call = this.bound.get(method);
 		if (call != null) {
 			return call.invoke(arguments);
 		}

@@ -42,7 +42,7 @@ import io.tensorflux.spi.ManagedFunction;
  * @param key under which each version keeps a binding, which equal clients share
  */
 record ClientMethod(Object key, MethodForm form, BindingOptions options, CallTarget target, Invoker invoker,
-		CallOptions singleCall, CallOptions streamedCall) {
+		CallOptions singleCall, CallOptions streamedCall) implements BoundMethod {
 
 	/** A deadline of zero leaves the model's own. */
 	ClientMethod(Object key, MethodForm form, BindingOptions options, CallTarget target, Duration deadline) {
@@ -51,8 +51,8 @@ record ClientMethod(Object key, MethodForm form, BindingOptions options, CallTar
 				deadline.isZero() ? CallOptions.streamed() : CallOptions.streamed().withDeadline(deadline));
 	}
 
-	/** Throws unless the method fits the function of one version. */
-	void check(GraphFunction version) {
+	@Override
+	public void check(GraphFunction version) {
 		RowBinding binding = binding(this.invoker.served(version));
 		if (version instanceof ManagedFunction managed) {
 			// A traced function outlives swaps of the models that it applies, so each of
@@ -72,7 +72,8 @@ record ClientMethod(Object key, MethodForm form, BindingOptions options, CallTar
 		}
 	}
 
-	@Nullable Object invoke(@Nullable Object[] arguments) {
+	@Override
+	public @Nullable Object invoke(@Nullable Object[] arguments) {
 		AsyncType out = this.form.out();
 		if (out == AsyncType.NONE) {
 			if (Schedulers.isInNonBlockingThread()) {

@@ -80,7 +80,7 @@ public final class TfClients {
 							"A method of " + type.getSimpleName() + " asks for both a version and a label.",
 							"Keep one.");
 				}
-				ClientMethod bound = bind(type, method, new CallTarget(model, selector, call.signature()));
+				BoundMethod bound = bind(type, method, new CallTarget(model, selector, call.signature()));
 				Consumer<ModelVersion> check = version -> bound.check(version.function(call.signature()));
 				if (model instanceof VersionedModel versioned) {
 					versioned.require(List.of(type, method), selector, check);
@@ -127,12 +127,14 @@ public final class TfClients {
 				.stream()
 				.collect(Collectors.groupingBy(method -> CallSettings.of(type, method).signature(),
 						Collectors.collectingAndThen(
-								Collectors.mapping(method -> MethodForm.of(type, method).get(0).row(),
+								Collectors.mapping(
+										method -> ExplainingMethod.rowTypes(type, method)
+											.orElseGet(() -> MethodForm.of(type, method).get(0).row()),
 										Collectors.toList()),
 								methods -> RowBinding.impliedSignature(methods, options(type)))));
 		}
 
-		private ClientMethod bindFunction(Class<?> type, Method method, GraphFunction function,
+		private BoundMethod bindFunction(Class<?> type, Method method, GraphFunction function,
 				String allowedSignature) {
 			if (function instanceof TracedFunction traced && !traced.isDeclared()) {
 				throw new ConfigurationException(
@@ -146,7 +148,7 @@ public final class TfClients {
 						+ " picks a signature, version or label of the " + function + ".", "Only models have those.");
 			}
 			CallTarget target = CallTarget.of(function);
-			ClientMethod bound = bind(type, method, target);
+			BoundMethod bound = bind(type, method, target);
 			try (Lease<GraphFunction> version = target.lease()) {
 				bound.check(version.get());
 			}
@@ -154,7 +156,11 @@ public final class TfClients {
 		}
 
 		/** Takes the first form that fits what is served now, or else the likelier. */
-		private ClientMethod bind(Class<?> type, Method method, CallTarget target) {
+		private BoundMethod bind(Class<?> type, Method method, CallTarget target) {
+			if (ExplainingMethod.rowTypes(type, method).isPresent()) {
+				return new ExplainingMethod(type, method, options(type), target,
+						CallSettings.of(type, method).deadline());
+			}
 			List<ClientMethod> forms = MethodForm.of(type, method)
 				.stream()
 				.map(form -> new ClientMethod(List.of(type, method, form.many(), this.converters), form, options(type),
@@ -171,12 +177,12 @@ public final class TfClients {
 					type.isAnnotationPresent(TfMissingAsNaN.class), MethodForm::marks);
 		}
 
-		private static <C> C proxy(Class<C> type, Function<Method, ClientMethod> bind) {
+		private static <C> C proxy(Class<C> type, Function<Method, BoundMethod> bind) {
 			if (!type.isInterface()) {
 				throw new ConfigurationException("The client " + type.getName() + " is a class.",
 						"Make it an interface.");
 			}
-			Map<Method, ClientMethod> methods = ClientHandler.methods(type)
+			Map<Method, BoundMethod> methods = ClientHandler.methods(type)
 				.stream()
 				.collect(Collectors.toMap(method -> method, bind));
 			return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] { type },

@@ -104,6 +104,11 @@ public final class RowCodec implements RowBinding {
 	}
 
 	@Override
+	public Map<String, String> fieldsByInput() {
+		return this.codecs.stream().collect(Collectors.toMap(codec -> codec.row.name(), codec -> codec.field.name()));
+	}
+
+	@Override
 	public void checkEnums(Map<String, Vocabulary> vocabularies) {
 		List<String> misses = new ArrayList<>();
 		for (FieldCodec codec : this.codecs) {

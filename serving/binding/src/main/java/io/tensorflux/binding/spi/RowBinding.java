@@ -39,6 +39,9 @@ public interface RowBinding {
 	/** Throws {@link ConfigurationException} if a vocabulary lacks an enum's constant. */
 	void checkEnums(Map<String, Vocabulary> vocabularies);
 
+	/** Returns the name of the field that gives each input, or each example's feature. */
+	Map<String, String> fieldsByInput();
+
 	/** Returns one row of the inputs, or throws an error that names the field. */
 	Tensors encode(@Nullable Object[] arguments);
 
