@@ -31,7 +31,7 @@ import io.tensorflux.spi.ContextThreads;
  */
 final class InferenceHandler {
 
-	private static final String VERSION_HEADER = "Tensorflux-Model-Version";
+	static final String VERSION_HEADER = "Tensorflux-Model-Version";
 
 	private static final int SMALL_BYTES = 64 << 10;
 

@@ -27,6 +27,7 @@ import io.tensorflux.protocol.spi.Protocol;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
+import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.support.MadeUpInputs;
 import io.tensorflux.support.Release;
@@ -93,9 +94,35 @@ final class OpenApiDocument {
 			predict.set("requestBody", object("required", true, "content",
 					object("application/json", object("schema", object("anyOf", requests), "examples", examples))));
 			paths.set(path + ":predict", object("post", predict));
+			paths.set(path + ":explain", object("post", explain(version, names)));
 		}
 		paths.set(path, object("get", operation(version, "The state of each version", object("type", "object"))));
 		paths.set(path + "/metadata", object("get", operation(version, "The signatures", object("type", "object"))));
+	}
+
+	private static ObjectNode explain(ModelVersion version, List<String> signatures) {
+		List<ObjectNode> requests = signatures.stream().map(name -> {
+			List<TensorSpec> inputs = version.function(name).signature().inputs().stream().map(Rows::rowOf).toList();
+			ObjectNode row = (inputs.size() == 1) ? schema(inputs.get(0)) : named(inputs);
+			return objectSchema(
+					object("signature_name", object("const", name), "instances",
+							object("type", "array", "items", row, "minItems", 1, "maxItems", ExplainRoute.MAX_ROWS),
+							"baseline", row, "output", object("type", "string"), "index", object("type", "integer")),
+					name.equals(ModelVersion.DEFAULT_SIGNATURE) ? List.of("instances")
+							: List.of("signature_name", "instances"));
+		}).toList();
+		ObjectNode number = object("type", "number");
+		ObjectNode byFeature = object("type", "object", "additionalProperties", number);
+		ObjectNode explanation = objectSchema(
+				object("value", number, "baseline_value", number, "attributions", byFeature, "errors", byFeature,
+						"output", object("type", "string"), "index", object("type", "integer"), "version",
+						object("type", "integer")),
+				List.of("value", "baseline_value", "attributions", "output", "index", "version"));
+		return operation(version, "Explain answers by Shapley values against a baseline row",
+				objectSchema(object("explanations", object("type", "array", "items", explanation)),
+						List.of("explanations")))
+			.set("requestBody", object("required", true, "content",
+					object("application/json", object("schema", object("anyOf", requests)))));
 	}
 
 	/** A signature needs inputs, and may have no complex numbers, which JSON lacks. */

@@ -23,13 +23,13 @@ import io.tensorflux.serving.spi.batch.CallInput;
 
 import static io.tensorflux.codecs.spi.JsonTrees.object;
 
-/** TF Serving's REST routes, and our own {@code :stream} beside them. */
+/** TF Serving's REST routes, and our own {@code :stream} and {@code :explain}. */
 record TfServingRoutes(InferenceHandler inference, RowStreams streams) {
 
 	static final String ROOT = "/v1/models";
 
 	private static final Pattern PATH = Pattern.compile(ROOT + HttpCall.MODEL
-			+ "(?:/labels/(?<label>[^/:]+))?(?<verb>:predict|:classify|:regress|:stream|/metadata|)");
+			+ "(?:/labels/(?<label>[^/:]+))?(?<verb>:predict|:classify|:regress|:stream|:explain|/metadata|)");
 
 	/** Prints as TF Serving does: with the fields' own names, and with their defaults. */
 	private static final JsonFormat.Printer PROTO_JSON = JsonFormat.printer()
@@ -43,7 +43,7 @@ record TfServingRoutes(InferenceHandler inference, RowStreams streams) {
 		if (!route.matches() || (route.group("version") != null && route.group("label") != null)
 				|| !call.method.equals(route.group("verb").startsWith(":") ? "POST" : "GET")) {
 			throw call.malformed(
-					"Name a model as /v1/models/NAME[/versions/NUMBER | /labels/LABEL]. Then GET that or its /metadata, or POST to its :predict, :classify, :regress or :stream.");
+					"Name a model as /v1/models/NAME[/versions/NUMBER | /labels/LABEL]. Then GET that or its /metadata, or POST to its :predict, :classify, :regress, :stream or :explain.");
 		}
 		ModelPath model = call.matchedModel(ROOT, route, route.group("label"));
 		String verb = route.group("verb");
@@ -52,6 +52,7 @@ record TfServingRoutes(InferenceHandler inference, RowStreams streams) {
 			case ":classify", ":regress" -> this.inference.answer(call, model,
 					(body, version) -> examples(call, body, version, verb.equals(":classify")));
 			case ":stream" -> Mono.just(this.streams.open(call, model));
+			case ":explain" -> new ExplainRoute(call).answer(this.inference, model);
 			case "/metadata" ->
 				HttpReply.ok(model.lease(call.context.catalog()).use(version -> metadata(call, version)));
 			default -> HttpReply.ok(new TfServingModels(call.context).status(model));
