@@ -14,6 +14,7 @@ import java.util.logging.LogManager;
 
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -90,6 +91,9 @@ final class ScoreCommand extends ModelCommand {
 	@Option(names = "--saved_model_tags", paramLabel = "TAGS", description = "Picks one of several graphs.")
 	private List<String> tags = new ArrayList<>();
 
+	@Mixin
+	private ExplainOptions explain;
+
 	@Override
 	int run(Path version) {
 		if (this.pixels != null && this.pixels.length != 2) {
@@ -153,7 +157,7 @@ final class ScoreCommand extends ModelCommand {
 	}
 
 	private FileScoring scoring(GraphFunction function) {
-		FileScoring scoring = FileScoring.of(function).withProgress(this::printProgress);
+		FileScoring scoring = this.explain.addTo(FileScoring.of(function)).withProgress(this::printProgress);
 		for (Map.Entry<String, String> choice : this.columns.entrySet()) {
 			scoring = scoring.withColumns(choice.getKey(), choice.getValue().split(",", -1));
 		}

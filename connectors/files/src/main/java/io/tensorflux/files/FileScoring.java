@@ -27,6 +27,7 @@ import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.Lease;
+import io.tensorflux.tables.internal.ReasonColumns;
 import io.tensorflux.tables.internal.RowAnswer;
 import io.tensorflux.tables.internal.TableScorer;
 import io.tensorflux.tables.internal.TableSignature;
@@ -56,6 +57,8 @@ public final class FileScoring {
 	private boolean missingIsNaN;
 
 	private @Nullable Path rejects;
+
+	private @Nullable ReasonColumns reasons;
 
 	private Consumer<? super ScoringProgress> listener = progress -> {
 	};
@@ -117,6 +120,16 @@ public final class FileScoring {
 		return with(copy -> copy.rejects = file);
 	}
 
+	/**
+	 * Explains each answer, and adds its three strongest reasons to the row.
+	 * @param baseline a file with one row of JSON, or null for the version's baseline
+	 * @param output the output to explain, or null for the only one of floats
+	 * @param index its element, or null for the highest in each row's answer
+	 */
+	public FileScoring withExplanations(@Nullable Path baseline, @Nullable String output, @Nullable Integer index) {
+		return with(copy -> copy.reasons = new ReasonColumns(baseline, output, index));
+	}
+
 	/** Reports the progress about once a second, on the thread that writes. */
 	public FileScoring withProgress(Consumer<? super ScoringProgress> listener) {
 		return with(copy -> copy.listener = listener);
@@ -154,7 +167,8 @@ public final class FileScoring {
 	public Function<Flux<FileRow>, Flux<FileRow>> score() {
 		return rows -> Flux.using(this.target::lease, version -> {
 			ReadOptions options = readOptions(version.get());
-			TableScorer scorer = new TableScorer(version.get(), CallOptions.streamed(), options.missing());
+			TableScorer scorer = new TableScorer(version.get(), CallOptions.streamed(), options.missing(),
+					this.reasons);
 			return inBlocks(rows, scorer::blockRows)
 				.map(block -> Mono.fromSupplier(() -> signalled(() -> score(block, scorer, options.signature()))))
 				.flatMapSequential(scoring -> scoring.subscribeOn(threads()),
@@ -189,7 +203,8 @@ public final class FileScoring {
 					"Give each operand a type and a shape with @TfInput.");
 		}
 		InputSpecs inputs = this.target.invoker().served(version).inputSpecs();
-		return new ReadOptions(version, new TableSignature(inputs, version.signature().outputs(), this.columns),
+		return new ReadOptions(version,
+				new TableSignature(inputs, ReasonColumns.outputs(version, this.reasons), this.columns),
 				!this.columns.isEmpty(), this.decimalMark, this.pixelRange,
 				Missing.of(this.missingIsNaN, "use --missing=nan or withMissingAsNaN"));
 	}
@@ -242,6 +257,7 @@ public final class FileScoring {
 		copy.pixelRange = this.pixelRange;
 		copy.missingIsNaN = this.missingIsNaN;
 		copy.rejects = this.rejects;
+		copy.reasons = this.reasons;
 		copy.listener = this.listener;
 		change.accept(copy);
 		return copy;

@@ -61,18 +61,26 @@ public final class TableScorer {
 
 	private final List<AnswerColumn> answerColumns;
 
+	private final @Nullable Function<List<CallInput>, List<CallOutput>> explained;
+
 	/** The memory of the largest answer so far, or 0 before the first. */
 	private final AtomicLong largestAnswer = new AtomicLong();
 
 	/** Scores with a function whose version the caller holds. */
 	public TableScorer(GraphFunction function, CallOptions options, Missing missing) {
+		this(function, options, missing, null);
+	}
+
+	/** Adds the columns of the reasons to each answer, if they are given. */
+	public TableScorer(GraphFunction function, CallOptions options, Missing missing, @Nullable ReasonColumns reasons) {
+		this.explained = (reasons != null) ? reasons.caller(function) : null;
 		this.missing = missing;
 		this.target = CallTarget.of(function);
 		this.invoker = this.target.invoker();
 		// A model's deadline is meant for one caller, and a block might never meet it.
 		this.options = options.withDeadline(Duration.ZERO);
 		this.function = this.invoker.served(function);
-		this.answerColumns = AnswerColumn.of(function.signature().outputs(), List.of());
+		this.answerColumns = AnswerColumn.of(ReasonColumns.outputs(function, reasons), List.of());
 	}
 
 	/** Returns a test that takes each row's bytes, and tells if a block is full. */
@@ -138,7 +146,7 @@ public final class TableScorer {
 
 	/** Returns nothing if the rows may not be one batch, or if any of them fails. */
 	private Optional<List<RowAnswer>> together(List<InputColumn> columns, int count) {
-		if (count < 2 || !columns.stream().allMatch(InputColumn::isUniform)) {
+		if (count < 2 || this.explained != null || !columns.stream().allMatch(InputColumn::isUniform)) {
 			return Optional.empty();
 		}
 		try {
@@ -195,7 +203,8 @@ public final class TableScorer {
 	}
 
 	private List<CallOutput> call(List<CallInput> inputs) {
-		return this.invoker.prepare(this.target, this.options, version -> inputs).await().outputs();
+		return (this.explained != null) ? this.explained.apply(inputs)
+				: this.invoker.prepare(this.target, this.options, version -> inputs).await().outputs();
 	}
 
 	private List<Object> cells(Tensors outputs, int rows) {
