@@ -59,6 +59,10 @@
 				<directory>../testdata/models/fashion_mlp</directory>
 				<targetPath>models/fashion_mlp</targetPath>
 			</resource>
+			<resource>
+				<directory>../testdata/lookups/fraud</directory>
+				<targetPath>models/fraud</targetPath>
+			</resource>
 			<!-- The page shows the code behind each panel. -->
 			<resource>
 				<directory>src/main</directory>

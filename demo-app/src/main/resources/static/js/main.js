@@ -2,6 +2,7 @@
 
 import { $, ACTUATOR, json, request } from './page.js';
 import * as drift from './drift.js';
+import * as explanation from './explanation.js';
 import * as graph from './graph.js';
 import * as meters from './meters.js';
 import * as pictures from './pictures.js';
@@ -23,6 +24,7 @@ async function refresh() {
 	drift.show(drifts.functions.find(one => one.version === trial.live), state.stream);
 	if (shown.run !== state.run) {
 		await graph.load();
+		await explanation.load();
 	}
 	if (shown.run !== state.run || shown.version !== trial.live) {
 		await pictures.load();

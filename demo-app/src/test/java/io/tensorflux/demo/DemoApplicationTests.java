@@ -77,6 +77,26 @@ class DemoApplicationTests {
 	}
 
 	@Test
+	void theActuatorDrawsAReplyOfExplain() {
+		String reply = this.client.post()
+			.uri("/v1/models/fraud:explain")
+			.bodyValue("""
+					{"instances": [{"amount": 120, "channel": "web", "merchant_code": 7995}],
+					 "baseline": {"amount": 20, "channel": "pos", "merchant_code": 5411}}""")
+			.exchange()
+			.expectBody(String.class)
+			.returnResult()
+			.getResponseBody();
+		this.client.get()
+			.uri("/actuator/tensorflow/models/fraud/waterfall?explanation={reply}", reply)
+			.exchange()
+			.expectHeader()
+			.contentType("image/svg+xml")
+			.expectBody(String.class)
+			.value(svg -> assertThat(svg).contains(">channel<", ">-0.0538<"));
+	}
+
+	@Test
 	void answersTheRequestInTheReadme() throws IOException {
 		assertThat(Files.readString(Path.of("../README.md")))
 			.contains("curl -d @demo-app/boot.json localhost:8080/v1/models/fashion_mlp:predict");

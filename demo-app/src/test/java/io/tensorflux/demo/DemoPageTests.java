@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -140,6 +141,16 @@ class DemoPageTests {
 		this.page.locator("#fog").fill("0.3");
 		assertThat(this.page.locator("#drift-note")).hasText("The stream has drifted.");
 		this.page.screenshot(new Page.ScreenshotOptions().setPath(Path.of("target/demo.png")).setFullPage(true));
+	}
+
+	@Test
+	void explainsAPaymentAsAWaterfall() {
+		Locator waterfall = this.page.locator("#waterfall");
+		assertThat(waterfall).hasAttribute("alt",
+				"From 68.9% to 49.9%: amount -14.4%, channel -5.4%, merchant_code 0.8%.");
+		this.page.selectOption("#payment [name=channel]", "pos");
+		assertThat(waterfall).hasAttribute("alt", Pattern.compile("channel 0.0%"));
+		this.page.waitForFunction("waterfall.complete && waterfall.naturalWidth === 720");
 	}
 
 	@Test

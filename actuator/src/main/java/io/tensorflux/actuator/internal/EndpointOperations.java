@@ -69,7 +69,7 @@ public record EndpointOperations(TfContext context, ModelRepository repository,
 	}
 
 	/**
-	 * Serves {@code NAME/graph}, {@code models/NAME/drift} and
+	 * Serves {@code NAME/graph}, {@code NAME/waterfall}, {@code models/NAME/drift} and
 	 * {@code models/NAME/rollout}. Requests take turns, since a graph that holds its
 	 * weights is copied to the heap.
 	 */
@@ -77,11 +77,15 @@ public record EndpointOperations(TfContext context, ModelRepository repository,
 	public synchronized WebEndpointResponse<byte[]> graph(@Selector String section, @Selector String name,
 			@Selector String part, GraphFormat accepted, @Nullable String format, @Nullable Long version,
 			@Nullable String signature, @Nullable String type, @Nullable String filter, @Nullable Integer page,
-			@Nullable Integer size, @Nullable String scope) {
+			@Nullable Integer size, @Nullable String scope, @Nullable String explanation) {
 		return guarded(() -> {
+			if (part.equals("waterfall")) {
+				oneOf(section, "models", "functions");
+				return drawing(WaterfallChart.of(name, Objects.toString(explanation, "")), GraphFormat.SVG);
+			}
 			GraphFormat wanted = (format != null)
 					? GraphFormat.valueOf(oneOf(format, "json", "svg", "dot").toUpperCase(Locale.ROOT)) : accepted;
-			if (isModels(section) && !oneOf(part, "graph", "drift", "rollout").equals("graph")) {
+			if (isModels(section) && !oneOf(part, "graph", "drift", "rollout", "waterfall").equals("graph")) {
 				boolean drift = part.equals("drift");
 				if (wanted == GraphFormat.SVG) {
 					return drawing(

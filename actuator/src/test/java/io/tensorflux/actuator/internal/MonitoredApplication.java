@@ -96,7 +96,7 @@ final class MonitoredApplication implements AutoCloseable {
 			case 2 -> this.endpoint.one(path[0], path[1]);
 			default -> this.endpoint.graph(path[0], path[1], path[2], GraphFormat.JSON, query.get("format"), null,
 					query.get("signature"), query.get("type"), query.get("filter"), number.apply("page"),
-					number.apply("size"), query.get("scope"));
+					number.apply("size"), query.get("scope"), query.get("explanation"));
 		});
 	}
 
