@@ -53,6 +53,8 @@ class DocumentationTests {
 				Files.readString(Path.of("../../connectors/spark/src/test/java/io/tensorflux/spark/SparkJob.java")));
 		sources.append(Files
 			.readString(Path.of("../../reactive/src/test/java/io/tensorflux/reactive/DocumentedExamplesTests.java")));
+		sources.append(
+				Files.readString(Path.of("../../reactive/src/test/java/io/tensorflux/reactive/ExplanationTests.java")));
 		String examples = sources.toString().replace("static class", "class").replaceAll("\\s", "");
 		assertThat(JAVA_BLOCK.matcher(Files.readString(page)).results().map(block -> block.group(1)))
 			.allMatch(code -> examples.contains(code.replaceAll("\\s", "")));

@@ -30,6 +30,7 @@ public final class Benchmarks {
 		GROUPS.put("kafka", KafkaThroughput::run);
 		GROUPS.put("files", FileJob::run);
 		GROUPS.put("spark", SparkThroughput::run);
+		GROUPS.put("explain", ExplanationSpeed::run);
 		GROUPS.put("meters", MeterCost::run);
 		GROUPS.put("watching", WatchingCost::run);
 		GROUPS.put("bounds", BoundsCost::run);
