@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.ServiceLoader;
+import java.util.function.Supplier;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.StatusCode;
@@ -55,6 +56,22 @@ public final class Baselines {
 					"Give a typical row as \"baseline\" in the request, as a @TfBaseline parameter, or with score --baseline."
 							+ (saved.isEmpty() ? "" : " Or save such a row as " + FILE
 									+ " in the version's folder, or make a drift baseline: java -jar tensorflux-server.jar baseline MODEL rows.jsonl."))));
+	}
+
+	/** Says so if a version ships a baseline, and its successor has none that works. */
+	public static Optional<String> loss(SavedSignature before, SavedSignature after) {
+		return (finds(() -> shipped(before)) && !finds(() -> shipped(after).or(() -> typical(after))))
+				? Optional.of("explanations lose their baseline, since " + FILE + " is gone or does not fit")
+				: Optional.empty();
+	}
+
+	private static boolean finds(Supplier<Optional<Tensors>> search) {
+		try {
+			return search.get().isPresent();
+		}
+		catch (TfException broken) {
+			return false;
+		}
 	}
 
 	private static Optional<Tensors> shipped(SavedSignature function) {

@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
@@ -41,11 +42,13 @@ import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
+import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.ManagedContext;
+import io.tensorflux.support.MadeUpInputs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -99,8 +102,8 @@ class ExplainerTests {
 		}
 		assertThat(squares / found.attributions().size()).as("the stated errors are of the true size")
 			.isBetween(0.3, 3.0);
-		assertThat(explain(function, read.apply("row"), read.apply("baseline")).attributions().keySet())
-			.containsExactlyElementsOf(found.attributions().keySet());
+		explain(function, read.apply("row"), read.apply("baseline")).attributions()
+			.forEach((feature, again) -> assertThat(again).isCloseTo(found.attributions().get(feature), within(1e-6)));
 	}
 
 	@Test
@@ -124,6 +127,30 @@ class ExplainerTests {
 			.body((tf, in) -> tf.math.mul(tf.reduceSum(in.<TFloat32>get(0), tf.constant(1)), in.<TFloat32>get(1)));
 		assertThat(explain(weighed, x(1, 2, 3).with("w", Tensor.scalar(3f)), x(2).with("w", Tensor.scalar(1f)))
 			.attributions()).containsOnly(entry("x", 8.0), entry("w", 8.0));
+	}
+
+	@Test
+	void aRaggedInputIsOneFeature() {
+		InputSpecs inputs = new InputSpecs(
+				List.of(TensorSpec.of("lists", DType.FLOAT32, -1, -1, -1), TensorSpec.of("x", DType.FLOAT32, -1, 1)),
+				Set.of(), Set.of("lists"));
+		GraphFunction counts = ManagedContext.of(this.context)
+			.javaFunction(FunctionId.traced("counts"),
+					new DeclaredSignature(inputs, List.of(TensorSpec.of("y", DType.FLOAT32, -1))), given -> Tensors
+						.of("y", Tensor.of(new float[] { given.get("lists").size() + given.get("x").toFloat() })));
+		assertThat(explain(counts, x(9).with("lists", Tensor.ragged(new float[][] { { 1, 2, 3 }, { 4 } })),
+				x(1).with("lists", Tensor.of(new float[][] { { 1 } })))
+			.attributions()).containsExactly(entry("x", 8.0), entry("lists", 3.0));
+	}
+
+	@Test
+	void anOnnxModelIsExplainedAlike() {
+		GraphFunction dense = load("onnx/dense");
+		Tensors zeros = Tensors.of("x", Tensor.zeros(DType.FLOAT32, 4, 6));
+		Explanation<Tensors> found = explain(dense, MadeUpInputs.shapedLike(zeros, new byte[0]), zeros);
+		assertThat(found.attributions()).containsOnlyKeys("x");
+		assertThat(found.baselineValue())
+			.isCloseTo(dense.call(zeros.map(Rows::asBatch)).single().toDoubleArray()[found.index()], within(1e-6));
 	}
 
 	@Test

@@ -66,6 +66,21 @@ class ExplanationBaselineTests extends MonitoredModelTest {
 	}
 
 	@Test
+	void eachVersionHasItsOwnAndOneThatLosesItIsHeldBack() throws IOException {
+		copy("payment_risk", 1, Map.of("explanation-baseline.json", payment(40, "DE", 700, false)));
+		start(monitoring -> {
+		});
+		assertBaselineIs(payment(40, "DE", 700, false));
+		copy("payment_risk", 2, Map.of("explanation-baseline.json", "{\"amount\": 1}"));
+		soon().untilAsserted(() -> assertThat(this.repository.status())
+			.anyMatch(status -> status.detail().contains("explanations lose their baseline")));
+		copy("payment_risk", 3, Map.of("explanation-baseline.json", payment(1, "FR", 2, true)));
+		awaitServed(3);
+		assertBaselineIs(payment(1, "FR", 2, true));
+		assertThat(explain(payment(1, "FR", 2, true)).version()).isEqualTo(3);
+	}
+
+	@Test
 	void aShippedDriftBaselineGivesMediansAndCommonestValues() throws IOException {
 		copy("payment_risk", 1, Map.of());
 		start(monitoring -> {

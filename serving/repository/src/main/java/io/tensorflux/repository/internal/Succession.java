@@ -13,6 +13,7 @@ import io.tensorflux.ModelLoadException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
+import io.tensorflux.explain.internal.Baselines;
 import io.tensorflux.repository.spi.AdmittedVersion;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.SavedSignature;
@@ -84,7 +85,7 @@ record Succession(AdmittedVersion live, LoadedVersion next, Optional<TfException
 		if (found.isEmpty()) {
 			SideBySide calls = new SideBySide(before, after);
 			calls.notFinite.forEach(clause -> damages.add(where + clause + "."));
-			found = List.copyOf(calls.changes);
+			found = Stream.concat(calls.changes.stream(), Baselines.loss(before, after).stream()).toList();
 		}
 		if (!found.isEmpty()) {
 			changes.add(where + String.join("; ", found) + ". Version %s has %s, and this one has %s."
