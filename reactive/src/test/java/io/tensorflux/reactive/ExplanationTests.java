@@ -52,9 +52,10 @@ class ExplanationTests extends ReactiveTest {
 	void theDocumentedExample() {
 		Fraud fraud = TfClients.create(Fraud.class, this.model);
 		Explanation<Risk> why = fraud.explain(new Payment(120, "web", 7995), new Payment(20, "pos", 5411));
-		Risk risk = why.answer(); // 0.499, where the typical payment has 0.689
-		Map<String, Double> reasons = why.attributions(); // amount -0.144, channel
-															// -0.054, merchantCode 0.008
+		// 0.499, where the typical payment has 0.689
+		Risk risk = why.answer();
+		// amount -0.144, channel -0.054, merchantCode 0.008
+		Map<String, Double> reasons = why.attributions();
 		assertThat(risk.probability()).isCloseTo(0.4993588f, within(1e-6f));
 		assertThat(reasons.keySet()).containsExactly("amount", "channel", "merchantCode");
 		assertThat(why.version()).isEqualTo(1);

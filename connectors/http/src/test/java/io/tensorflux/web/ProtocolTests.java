@@ -65,7 +65,7 @@ class ProtocolTests {
 					/v1/models/edge_cases:predict | {"inputs":1} | 400 | no signature 'serving_default'
 					/v1/models/echo_i32/versions/2:predict | {"instances":[1]} | 404 | version 2
 					/v1/models/echo_bool:predict | {"instances":[true]} | 404 | Use one of: count_each, count_to, echo_bytes,
-					/v1/models/echo_i32:explain | {} | 400 | Malformed request
+					/v1/models/echo_i32:imagine | {} | 400 | Malformed request
 					/v1/models/echo_i64/labels/stable:predict | {"instances":[1]} | 200 | {"predictions":[1]}
 					/v1/models/echo_i64/labels/old:predict | {"instances":[1]} | 400 | Use one of: stable
 					/v1/models/mine | {} | 200 | {"MyName":"the application's own"}
