@@ -77,7 +77,7 @@ class ModelAccessTests {
 			String model = "/v1/models/fraud" + version;
 			routes
 				.putAll(Map.of(model, "", model + "/metadata", "", model + ":predict", ROWS, model + ":stream", "[1]"));
-			routes.put(model + ":explain", "{\"instances\":[1],\"baseline\":0}");
+			routes.put(model + ":explain", "{\"instances\":[[1]],\"baseline\":[0]}");
 		}
 		for (String model : List.of("/v2/models/fraud", "/v2/models/%66raud", "/v2/models/fraud/versions/1")) {
 			routes.put(model + "/infer", INFER);
