@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.logging.LogManager;
 
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -46,6 +47,9 @@ final class ScoreCommand extends RowsCommand {
 	@Option(names = "--saved_model_tags", paramLabel = "TAGS", description = "Picks one of several graphs.")
 	private List<String> tags = new ArrayList<>();
 
+	@Mixin
+	private ExplainOptions explain;
+
 	@Override
 	int runOnRows(Path version) {
 		AdmissionOptions usual = AdmissionOptions.DEFAULTS;
@@ -76,7 +80,7 @@ final class ScoreCommand extends RowsCommand {
 	private int score(LoadedVersion version) {
 		int last = this.files.size() - 1;
 		String output = this.files.get(last);
-		FileScoring scoring = scoring(version);
+		FileScoring scoring = this.explain.addTo(scoring(version));
 		ScoringProgress summary = await(
 				scoring.read(this.files.subList(0, last)).transform(scoring.score()).as(scoring.write(output)));
 		return report(summary, output,
