@@ -3,6 +3,7 @@ package io.tensorflux.monitoring.internal;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,7 @@ import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.explain.spi.ExplainedValue;
 import io.tensorflux.explain.spi.Explainer;
 import io.tensorflux.monitoring.LoggedCall;
+import io.tensorflux.monitoring.spi.DriftBaseline;
 import io.tensorflux.monitoring.spi.DriftOptions;
 import io.tensorflux.monitoring.spi.RecordedCalls;
 import io.tensorflux.monitoring.spi.RequestLogOptions;
@@ -130,9 +132,12 @@ class ExplanationBaselineTests extends MonitoredModelTest {
 
 	private void writeDriftBaseline() throws IOException {
 		try (Lease<ModelVersion> version = VersionSelector.DEFAULT.lease(this.repository.model("m"))) {
+			DriftBaseline baseline = DriftBaseline.create();
 			RecordedCalls.at(Files.write(this.scratch.resolve("rows.jsonl"), traffic()))
-				.writeBaseline((LoadedVersion) version.get(),
-						this.scratch.resolve("m/1").resolve(RecordedCalls.BASELINE_FILE));
+				.addTo(baseline, (LoadedVersion) version.get());
+			Path file = this.scratch.resolve("m/1").resolve(RecordedCalls.BASELINE_FILE);
+			Files.createDirectories(file.getParent());
+			Files.write(file, baseline.toJson());
 		}
 	}
 
