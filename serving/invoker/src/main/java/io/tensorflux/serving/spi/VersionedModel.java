@@ -31,6 +31,12 @@ public interface VersionedModel extends TfModel {
 	/** Returns the weights of the split in effect, by version. */
 	Map<Long, Integer> split();
 
+	/**
+	 * Returns the version for a caller that names none and should not hop between them:
+	 * its last one while that has a share of the split, and never a canary.
+	 */
+	long steadyVersion(long last);
+
 	/** Returns the invoker of the context that the model is loaded in. */
 	Invoker invoker();
 

@@ -109,6 +109,12 @@ final class ServedModel implements VersionedModel {
 	}
 
 	@Override
+	public long steadyVersion(long last) {
+		Routing current = this.routing;
+		return current.weights().containsKey(last) ? last : current.pick(name(), VersionSelector.DEFAULT).number();
+	}
+
+	@Override
 	public String name() {
 		return this.name;
 	}
