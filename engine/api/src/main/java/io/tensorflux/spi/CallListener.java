@@ -29,6 +29,16 @@ public interface CallListener {
 	default void unknownValues(FunctionId id, String input, long count) {
 	}
 
+	/** A stream now keeps a state for that many keys, which is none once it has ended. */
+	default void keysKept(FunctionId id, Object stream, long keys) {
+	}
+
+	/**
+	 * A key has lost its state, because of {@code size}, {@code idle} or {@code swap}.
+	 */
+	default void keyEvicted(FunctionId id, String cause) {
+	}
+
 	/** A function has been traced. */
 	default void traced(FunctionId id) {
 	}

@@ -82,6 +82,11 @@ public interface ManagedFunction extends GraphFunction {
 	 */
 	Optional<String> stateWriter(Tensors arguments);
 
+	/** Tells whether these arguments would change a variable or queue of the context. */
+	default boolean changesContext(Tensors arguments) {
+		return false;
+	}
+
 	/**
 	 * Runs it once, without telling the listeners of a call.
 	 * @param parts sets of arguments that differ at most in their first axis, along which

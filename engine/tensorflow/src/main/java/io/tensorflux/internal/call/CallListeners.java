@@ -71,6 +71,16 @@ public final class CallListeners implements CallListener {
 	}
 
 	@Override
+	public void keysKept(FunctionId id, Object stream, long keys) {
+		tell(this.listeners, listener -> listener.keysKept(id, stream, keys));
+	}
+
+	@Override
+	public void keyEvicted(FunctionId id, String cause) {
+		tell(this.listeners, listener -> listener.keyEvicted(id, cause));
+	}
+
+	@Override
 	public void traced(FunctionId id) {
 		record(listener -> listener.traced(id));
 	}

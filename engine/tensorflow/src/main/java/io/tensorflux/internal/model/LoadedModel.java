@@ -49,6 +49,8 @@ public final class LoadedModel implements LoadedVersion {
 
 	final ModelVocabularies vocabularies = new ModelVocabularies(this);
 
+	final ChangingState state = new ChangingState();
+
 	final ImportableSignature.OpsImporter importer;
 
 	/** The passes see each signature without these writes, which no answer shows. */
@@ -106,6 +108,11 @@ public final class LoadedModel implements LoadedVersion {
 				this.unusable.put(key, refused);
 			}
 		});
+		this.functions.values()
+			.stream()
+			.filter(function -> function.stateWriter().isPresent())
+			.forEach(function -> this.state
+				.remember(SignatureFunction.read(this, function.bindings, graph.graph, graph.library), this.parts));
 	}
 
 	/** Loads the SavedModel that is exactly in that folder or archive. */

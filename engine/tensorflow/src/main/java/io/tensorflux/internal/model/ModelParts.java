@@ -103,6 +103,10 @@ final class ModelParts implements AutoCloseable {
 		return EagerHandle.readAndClose(firstResults(tables, table -> tableReader(op, table)));
 	}
 
+	List<Tensor> readVariables(List<State> variables) {
+		return EagerHandle.readAndClose(firstResults(variables, ModelParts::variableReader));
+	}
+
 	/** It takes one run for all, since TensorFlow prepares the graph for each new run. */
 	private List<EagerHandle> firstResults(List<State> state, UnaryOperator<NodeDef> reader) {
 		List<NodeDef> readers = state.stream().map(State::node).map(reader).toList();

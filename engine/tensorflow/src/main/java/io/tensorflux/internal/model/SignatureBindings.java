@@ -9,6 +9,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.SignatureDef;
@@ -104,12 +105,22 @@ record SignatureBindings(List<TensorBinding> inputs, List<TensorBinding> outputs
 	 * gives those results.
 	 */
 	SignatureBindings derived(List<TensorSpec> results) {
-		return new SignatureBindings(this.inputs,
-				results.stream()
-					.map(spec -> new TensorBinding(spec, TensorBinding.Form.DENSE, List.of(spec.name()),
-							List.of(Objects.requireNonNull(spec.type()))))
-					.toList(),
-				List.of(), Set.of());
+		return new SignatureBindings(this.inputs, append(List.of(), results), List.of(), Set.of());
+	}
+
+	/** Returns the bindings of an edited copy that also takes and gives those tensors. */
+	SignatureBindings withState(List<TensorSpec> state) {
+		return new SignatureBindings(append(this.inputs, state), append(this.outputs, state), this.targets,
+				this.optional);
+	}
+
+	private static List<TensorBinding> append(List<TensorBinding> first, List<TensorSpec> dense) {
+		return Stream
+			.concat(first.stream(),
+					dense.stream()
+						.map(spec -> new TensorBinding(spec, TensorBinding.Form.DENSE, List.of(spec.name()),
+								List.of(Objects.requireNonNull(spec.type())))))
+			.toList();
 	}
 
 	List<Tensor> toGraph(List<Tensor> arguments) {

@@ -33,6 +33,7 @@ import io.tensorflux.internal.bounds.SmallOrCheckedCall;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.capi.NativeSession;
+import io.tensorflux.internal.graph.CarriedState;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
@@ -107,6 +108,15 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	private volatile @Nullable ImportableSignature imported;
 
 	private volatile @Nullable Map<String, Vocabulary> vocabularies;
+
+	private volatile @Nullable List<Object> carriedState;
+
+	private @Nullable SignatureFunction withVariablesAsArguments;
+
+	/** The function whose variables this one takes as arguments, if there is one. */
+	private @Nullable SignatureFunction stateful;
+
+	private Map<String, Tensor> variableArguments = Map.of();
 
 	private SignatureFunction(LoadedModel model, FunctionId id, SignatureBindings bindings, Program read,
 			Supplier<Program> program, GraphCall call) {
@@ -199,6 +209,47 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	}
 
 	@Override
+	public List<Object> carriedState() {
+		List<Object> kept = this.carriedState;
+		if (kept == null) {
+			kept = this.stateWriter.isPresent() ? this.model.state.carriedBy(program()) : List.of();
+			this.carriedState = kept;
+		}
+		return kept;
+	}
+
+	@Override
+	public synchronized SignatureFunction withVariablesAsArguments() {
+		if (this.withVariablesAsArguments == null) {
+			this.withVariablesAsArguments = this.stateWriter.isPresent() ? this.model.use(this::separate) : this;
+		}
+		return this.withVariablesAsArguments;
+	}
+
+	private SignatureFunction separate() {
+		Program own = program();
+		List<ChangingState.Variable> variables = this.model.state.variablesOf(this, own);
+		if (variables.isEmpty()) {
+			return this;
+		}
+		List<NodeDef> nodes = variables.stream().map(ChangingState.Variable::node).toList();
+		Program edited = CarriedState.asArguments(own, nodes);
+		SignatureFunction separate = new SignatureFunction(this.model,
+				new FunctionId(id().model(), id().version(), FunctionId.derived(name())),
+				this.bindings.withState(variables.stream().map(ChangingState.Variable::spec).toList()), edited,
+				() -> CarriedState.asArguments(program(), nodes), SessionGraph.addChecked(session(), edited));
+		separate.stateful = this;
+		separate.variableArguments = variables.stream()
+			.collect(Collectors.toUnmodifiableMap(variable -> variable.spec().name(), ChangingState.Variable::saved));
+		return separate;
+	}
+
+	@Override
+	public Map<String, Tensor> variableArguments() {
+		return this.variableArguments;
+	}
+
+	@Override
 	public RowProof rowProof() {
 		Set<String> optional = this.inputSpecs.optional();
 		return (optional.isEmpty() || this.declaredProof.outcome() == RowProof.Outcome.PROVEN) ? this.declaredProof
@@ -272,6 +323,9 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 	}
 
 	private SignatureFunction without(Set<String> inputs) {
+		if (this.stateful != null) {
+			return this.stateful.without(inputs).withVariablesAsArguments();
+		}
 		if (this.variants.size() >= MAX_VARIANTS && !this.variants.containsKey(inputs)) {
 			throw new TfException(StatusCode.RESOURCE_EXHAUSTED,
 					"The %s has been called with %s different sets of inputs, which is the limit.".formatted(id(),

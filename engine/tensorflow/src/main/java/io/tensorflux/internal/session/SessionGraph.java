@@ -25,6 +25,7 @@ import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.capi.Undo;
 import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.graph.CarriedState;
 import io.tensorflux.internal.graph.FunctionDefs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.GraphCall;
@@ -139,7 +140,11 @@ public record SessionGraph(NativeSession session, GraphCall call,
 				graph.getLibraryBuilder().addFunction(FunctionDefs.write(name, body, false));
 			}
 		});
-		List<String> state = main.nodes().stream().filter(SessionGraph::holdsState).map(NodeDef::getName).toList();
+		List<String> state = main.nodes()
+			.stream()
+			.filter(node -> holdsState(node) && !CarriedState.isPrivate(node))
+			.map(NodeDef::getName)
+			.toList();
 		String prefix = FunctionDefs.freshName("");
 		session.extend(graph.build(), prefix, state.stream().collect(Collectors.toMap(name -> name, name -> name)));
 		UnaryOperator<List<String>> added = names -> names.stream()

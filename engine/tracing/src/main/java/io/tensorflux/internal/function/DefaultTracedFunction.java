@@ -33,6 +33,7 @@ import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.capi.NativeRuntime;
+import io.tensorflux.internal.graph.CarriedState;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.rows.RowsPass;
 import io.tensorflux.internal.session.ModelPart;
@@ -181,6 +182,12 @@ public final class DefaultTracedFunction extends CheckedFunction implements Trac
 	public Optional<String> stateWriter(Tensors arguments) {
 		return withTrace(specs(check(order(arguments), true)),
 				trace -> Effects.of(trace.compiled.program()).stateWriter());
+	}
+
+	@Override
+	public boolean changesContext(Tensors arguments) {
+		return withTrace(specs(check(order(arguments), true)),
+				trace -> CarriedState.changesResource(trace.compiled.program()));
 	}
 
 	@Override

@@ -19,6 +19,7 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.internal.call.CheckedFunction;
 import io.tensorflux.internal.call.SourceLines;
+import io.tensorflux.internal.graph.CarriedState;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.InspectedGraph;
 import io.tensorflux.internal.importing.Importer;
@@ -88,6 +89,11 @@ final class DerivedTrace extends CheckedFunction {
 	@Override
 	public Optional<String> stateWriter(Tensors arguments) {
 		return Effects.of(this.runner.compiled.program()).stateWriter();
+	}
+
+	@Override
+	public boolean changesContext(Tensors arguments) {
+		return CarriedState.changesResource(this.runner.compiled.program());
 	}
 
 	@Override
