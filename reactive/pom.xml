@@ -20,6 +20,10 @@
 			<artifactId>reactor-core</artifactId>
 		</dependency>
 		<dependency>
+			<groupId>com.github.ben-manes.caffeine</groupId>
+			<artifactId>caffeine</artifactId>
+		</dependency>
+		<dependency>
 			<groupId>io.tensorflux</groupId>
 			<artifactId>tensorflux-native</artifactId>
 			<version>${project.version}</version>

@@ -13,7 +13,10 @@ import java.util.stream.Stream;
 
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Operators;
 import reactor.core.scheduler.Schedulers;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
@@ -45,11 +48,16 @@ import io.tensorflux.train.TrainingProgress;
  * for all earlier elements. Those that call a function signal on a thread that may be
  * blocked, answer a lone element at once, and read ahead by at most 2,048 elements, or 32
  * MB once they have seen how large elements are. A function that changes state gets one
- * element at a time, in order, and none before its result is requested.
+ * element at a time, in order, and none before its result is requested. If a model's
+ * answers depend on that state, a second stream at the same time fails, unless it has
+ * {@link #sharedState()}.
  */
 public final class TfOperators {
 
 	private static final Duration FOR_EVER = Duration.ofDays(36_500);
+
+	private static final StreamCodec<Tensors, Tensors> WHOLE = new StreamCodec<>(CallInput::arguments,
+			(arguments, output) -> output.get());
 
 	private TfOperators() {
 	}
@@ -74,18 +82,50 @@ public final class TfOperators {
 								Optional.ofNullable(output.error()))));
 	}
 
+	/**
+	 * As {@link #inferEach}, but keeps a state for each key: the outputs that are fed
+	 * back, and a copy of the variables that a model's signature changes. The model's own
+	 * variables stay as they are.
+	 * <p>
+	 * A key's rows run in order, and rows of different keys are batched where that
+	 * changes no answer. A row that fails leaves its key's state as it was. Each
+	 * subscription starts without states, so put a {@code retry} upstream. The stream
+	 * fails if the function lacks what is to be fed, or changes state that cannot be
+	 * copied.
+	 * @param toKey gives an element's key, which is compared with {@code equals}
+	 * @param toRow gives an element's row, without the inputs that are fed
+	 */
+	public static <T> Function<Flux<T>, Flux<Outcome<T>>> inferKeyed(GraphFunction function,
+			Function<? super T, ?> toKey, Function<? super T, Tensors> toRow, KeyedState state) {
+		return elements -> Flux.defer(() -> {
+			KeyedTarget target = new KeyedTarget(function);
+			return Flux.from(subscriber -> elements.subscribe(
+					new KeyedSubscriber<T>(Operators.toCoreSubscriber(subscriber), target, toKey, toRow, state)));
+		});
+	}
+
+	/**
+	 * Says that streams are meant to share a model's state, such as a counter. Pass it to
+	 * {@link Flux#contextWrite}; it holds for all operators and clients upstream.
+	 */
+	public static ContextView sharedState() {
+		return Context.of(ReactiveCalls.SHARED_STATE, true);
+	}
+
 	/** Answers each element, a whole set of arguments, as a call would. */
 	public static Function<Flux<Tensors>, Flux<Tensors>> apply(GraphFunction function) {
-		return operator(function, new StreamCodec<>(CallInput::arguments, (arguments, output) -> output.get()));
+		return operator(function, WHOLE);
 	}
 
 	/**
 	 * Runs a training step on each batch, one after another, and emits its loss: the
-	 * step's only result, or the one named {@code loss}.
+	 * step's only result, or the one named {@code loss}. Several streams may train one
+	 * model.
 	 */
 	public static Function<Flux<Tensors>, Flux<Double>> train(GraphFunction step) {
-		return apply(step).andThen(results -> results
-			.map(result -> ((result.size() == 1) ? result.single() : result.get("loss")).toDouble()));
+		CallTarget target = CallTarget.of(step);
+		return batches -> ReactiveCalls.sharingStream(batches, target, CallOptions.streamed(), version -> WHOLE)
+			.map(result -> ((result.size() == 1) ? result.single() : result.get("loss")).toDouble());
 	}
 
 	/**

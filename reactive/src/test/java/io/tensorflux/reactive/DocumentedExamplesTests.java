@@ -1,6 +1,7 @@
 package io.tensorflux.reactive;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Currency;
 import java.util.List;
 
@@ -14,6 +15,7 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.GraphNode;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
+import io.tensorflux.reactive.KeyedStateTests.Reading;
 import io.tensorflux.serving.TfConverter;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -39,6 +41,16 @@ class DocumentedExamplesTests extends ReactiveTest {
 			.orElseThrow();
 		GraphFunction embedding = graph.returning(firstRelu.name());
 		assertThat(embedding.call(Tensor.zeros(DType.FLOAT32, 1, 784)).single().size()).isEqualTo(256);
+	}
+
+	@Test
+	void aStateForEachKey() {
+		GraphFunction smoother = this.context.load(Path.of("../testdata/state/smoother")).function();
+		Flux<Reading> readings = Flux.just(new Reading("a", 4), new Reading("b", 8), new Reading("a", 4));
+		Flux<Outcome<Reading>> levels = readings.transform(TfOperators.inferKeyed(smoother, Reading::sensor,
+				Reading::tensors, KeyedState.feeding("next_level", "level").maxIdle(Duration.ofHours(1))));
+		assertThat(levels.map(outcome -> outcome.answer().orElseThrow().get("y").toFloat()).collectList().block())
+			.containsExactly(2f, 4f, 3f);
 	}
 
 	@TfClient("payment_risk")

@@ -32,8 +32,12 @@ class ReactiveStreamsTckTests extends ReactiveTest {
 			.input("end", DType.INT64)
 			.body((tf, in) -> DatasetOperand.range(tf, in.get(0)));
 		Map<String, LongFunction<Flux<Tensors>>> operators = Map.of("infer",
-				count -> source(count).transform(TfOperators.infer(this.echo)), "apply",
-				count -> source(count).transform(TfOperators.apply(this.echo)), "batch and unbatch",
+				count -> source(count).transform(TfOperators.infer(this.echo)), "inferKeyed",
+				count -> source(count)
+					.transform(TfOperators.inferKeyed(this.echo, row -> row.single().toFloat() % 3, row -> row,
+							KeyedState.variables()))
+					.map(outcome -> outcome.answer().orElseThrow()),
+				"apply", count -> source(count).transform(TfOperators.apply(this.echo)), "batch and unbatch",
 				count -> source(count).transform(TfOperators.batch(3)).transform(TfOperators.unbatch()), "window",
 				count -> source(count + 1).transform(TfOperators.window(2, 1)), "dataset",
 				count -> TfOperators.from(range.dataset(Tensor.scalar(count))), "queue", this::queued);

@@ -39,6 +39,8 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 	/** Stands in for a function that has no meters, and publishes nothing. */
 	private final FunctionMeters unpublished = new FunctionMeters(OTHER, new CompositeMeterRegistry());
 
+	private final Map<Tags, Map<Object, Long>> keysByStream = new ConcurrentHashMap<>();
+
 	private final AtomicInteger functions = new AtomicInteger();
 
 	private final MeterRegistry registry;
@@ -83,6 +85,26 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 		this.byFunction.getOrDefault(id, this.unpublished).unknownValues(input).increment((double) count);
 	}
 
+	/** A stream outlives versions, so its meters have no version tag. */
+	@Override
+	public void keysKept(FunctionId id, Object stream, long keys) {
+		this.keysByStream.computeIfAbsent(withoutVersion(id), tags -> {
+			Map<Object, Long> counts = new ConcurrentHashMap<>();
+			Gauge.builder("tensorflux.state.keys", () -> counts.values().stream().mapToLong(Long::longValue).sum())
+				.description("Keys for which streams keep a state")
+				.tags(tags)
+				.register(this.registry);
+			return counts;
+		}).compute(stream, (same, before) -> (keys > 0) ? keys : null);
+	}
+
+	@Override
+	public void keyEvicted(FunctionId id, String cause) {
+		counter(this.registry, "tensorflux.state.evictions", "States that keys have lost",
+				withoutVersion(id).and("cause", cause))
+			.increment();
+	}
+
 	@Override
 	public void traced(FunctionId id) {
 		counter(this.registry, "tensorflux.traces", "Times that a function was traced",
@@ -93,8 +115,7 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 	/** This counter has no version tag, so a disagreement stays visible after a swap. */
 	@Override
 	public void audited(FunctionId id, boolean agreed) {
-		Tags tags = Tags.of("model", Objects.requireNonNullElse(id.model(), NONE), "function",
-				((id.model() != null) ? id : meters(id).id).function(), "outcome", agreed ? "agreed" : "disagreed");
+		Tags tags = withoutVersion(id).and("outcome", agreed ? "agreed" : "disagreed");
 		counter(this.registry, "tensorflux.audits", "Calls of a faster graph that were repeated on the saved graph",
 				tags)
 			.increment();
@@ -111,6 +132,11 @@ final class CallMeters implements CallListener, CallObservations.EndListener {
 	public void retired(String model, long version) {
 		this.byFunction.values()
 			.removeIf(meters -> model.equals(meters.id.model()) && meters.id.version() == version && meters.remove());
+	}
+
+	private Tags withoutVersion(FunctionId id) {
+		return Tags.of("model", Objects.requireNonNullElse(id.model(), NONE), "function",
+				((id.model() != null) ? id : meters(id).id).function());
 	}
 
 	private FunctionMeters meters(FunctionId id) {

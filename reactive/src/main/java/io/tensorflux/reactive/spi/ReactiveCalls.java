@@ -12,6 +12,7 @@ import reactor.core.scheduler.Schedulers;
 import reactor.util.context.ContextView;
 
 import io.tensorflux.reactive.internal.InvokingSubscriber;
+import io.tensorflux.reactive.internal.StateClaim;
 import io.tensorflux.reactive.internal.StreamExecutor;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;
@@ -29,6 +30,9 @@ public interface ReactiveCalls {
 
 	/** Where Micrometer keeps the current observation in a Reactor context. */
 	String OBSERVATION = "micrometer.observation";
+
+	/** The key in a Reactor context that lets streams share a model's state. */
+	String SHARED_STATE = "tensorflux.shared-state";
 
 	/**
 	 * Returns a context's threads for streams, which may block. Cancelling interrupts
@@ -54,9 +58,25 @@ public interface ReactiveCalls {
 
 	/**
 	 * Emits a result for each element, in order. The elements are sent in chunks, and
-	 * each chunk asks for the codec of the version that will answer it.
+	 * each chunk asks for the codec of the version that will answer it. The stream fails
+	 * if another one uses the same state, unless its context has {@link #SHARED_STATE}.
 	 */
 	static <I, O> Flux<O> stream(Flux<I> elements, CallTarget target, CallOptions options,
+			Function<ServedFunction, StreamCodec<I, O>> codecs) {
+		return Flux.deferContextual(context -> {
+			if (context.hasKey(SHARED_STATE)) {
+				return sharingStream(elements, target, options, codecs);
+			}
+			StateClaim claim = new StateClaim();
+			return sharingStream(elements, target, options, function -> {
+				claim.take(function);
+				return codecs.apply(function);
+			}).doOnTerminate(claim::close).doOnCancel(claim::close);
+		});
+	}
+
+	/** As {@link #stream}, for one that is meant to share its model's state. */
+	static <I, O> Flux<O> sharingStream(Flux<I> elements, CallTarget target, CallOptions options,
 			Function<ServedFunction, StreamCodec<I, O>> codecs) {
 		return Flux.deferContextual(context -> {
 			Invoker invoker = target.invoker();
