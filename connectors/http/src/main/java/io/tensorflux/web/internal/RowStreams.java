@@ -49,6 +49,7 @@ record RowStreams(Semaphore places) {
 			.filter(name -> !name.isEmpty())
 			.orElse(ModelVersion.DEFAULT_SIGNATURE);
 		Missing missing = call.missing();
+		boolean sharesState = call.parameter("state").filter("shared"::equals).isPresent();
 		CallTarget target = model.target(call.context.catalog(), signature);
 		// Once the reply has begun, its status can no longer report an unknown signature.
 		model.lease(call.context.catalog())
@@ -70,6 +71,7 @@ record RowStreams(Semaphore places) {
 		return HttpReply.ofLines(ReactiveCalls
 			.stream(rows, target, CallOptions.streamed().withDeadlineAtMost(call.options.timeout()),
 					function -> codec(function, missing, call.memory))
+			.contextWrite(context -> sharesState ? context.put(ReactiveCalls.SHARED_STATE, true) : context)
 			.takeUntilOther(call.context.drain().timeUp())
 			.onErrorResume(failure -> Mono.just(errorLine(object(), failure, call.memory)))
 			.flatMapIterable(Function.identity(), ANSWERS_AHEAD)
