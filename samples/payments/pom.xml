@@ -10,6 +10,8 @@
 		<boot.version>4.2.0</boot.version>
 		<!-- web or webflux -->
 		<stack>web</stack>
+		<!-- A further folder of tests, since each Spring Boot has its web slices in other packages. -->
+		<slices>none</slices>
 		<maven.compiler.release>17</maven.compiler.release>
 		<maven.compiler.parameters>true</maven.compiler.parameters>
 		<project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
@@ -63,6 +65,17 @@
 			<plugin>
 				<artifactId>maven-compiler-plugin</artifactId>
 				<version>3.16.0</version>
+				<executions>
+					<execution>
+						<id>default-testCompile</id>
+						<configuration>
+							<compileSourceRoots>
+								<root>${project.basedir}/src/test/java</root>
+								<root>${project.basedir}/src/test/${slices}</root>
+							</compileSourceRoots>
+						</configuration>
+					</execution>
+				</executions>
 			</plugin>
 			<plugin>
 				<artifactId>maven-surefire-plugin</artifactId>

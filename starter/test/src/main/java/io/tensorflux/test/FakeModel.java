@@ -33,7 +33,7 @@ import io.tensorflux.support.ModelFolders;
  */
 public final class FakeModel {
 
-	private final String name;
+	final String name;
 
 	private final BiFunction<ManagedContext, TfClients.Factory, Map<String, DeclaredSignature>> signatures;
 
