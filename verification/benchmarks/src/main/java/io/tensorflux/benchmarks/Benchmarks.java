@@ -21,6 +21,7 @@ public final class Benchmarks {
 		GROUPS.put("loops", Loops::run);
 		GROUPS.put("calls", SmallCalls::run);
 		GROUPS.put("streams", StreamSpeed::run);
+		GROUPS.put("keyed", KeyedSpeed::run);
 		GROUPS.put("http", HttpLoad::run);
 		GROUPS.put("grpc", GrpcLoad::run);
 		GROUPS.put("engines", Engines::run);
