@@ -23,7 +23,7 @@ import reactor.core.publisher.Operators;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensors;
 import io.tensorflux.UnsupportedSignatureException;
-import io.tensorflux.reactive.StateStore.Kept;
+import io.tensorflux.reactive.StateStore.Slot;
 import io.tensorflux.reactive.internal.ReadAheadSubscriber;
 import io.tensorflux.reactive.spi.ReactiveCalls;
 import io.tensorflux.serving.spi.CallOptions;
@@ -107,17 +107,15 @@ final class KeyedSubscriber<T> extends ReadAheadSubscriber<Object, Outcome<T>> {
 
 	@Override
 	protected boolean step() {
-		boolean progress = collect();
+		boolean progress = !this.arrived.isEmpty();
 		for (Object next = this.arrived.poll(); next != null; next = this.arrived.poll()) {
 			admit(next);
-			progress = true;
 		}
+		progress |= collect();
 		while (isWanted() && this.failure == null && !this.ready.isEmpty() && this.calls.size() < MAX_CHUNKS) {
 			submit();
 		}
-		if (progress) {
-			this.store.reportSize();
-		}
+		this.store.reportSize();
 		while (isWanted() && nextOutcome() != null) {
 			emit(Objects.requireNonNull(this.rows.remove().outcome));
 			progress = true;
@@ -171,9 +169,10 @@ final class KeyedSubscriber<T> extends ReadAheadSubscriber<Object, Outcome<T>> {
 			Row before = this.lastRows.put(row.key, row);
 			if (before != null) {
 				before.next = row;
+				row.slot = before.slot;
 			}
 			else {
-				row.state = this.store.take(row.key);
+				row.slot = this.store.take(row.key);
 				this.ready.add(row);
 			}
 		}
@@ -264,8 +263,7 @@ final class KeyedSubscriber<T> extends ReadAheadSubscriber<Object, Outcome<T>> {
 
 		@Nullable Tensors tensors;
 
-		/** What it starts from, which is known once it is ready. */
-		@Nullable Kept state;
+		@Nullable Slot slot;
 
 		/** The next row of its key, if that has arrived. */
 		@Nullable Row next;
@@ -281,14 +279,14 @@ final class KeyedSubscriber<T> extends ReadAheadSubscriber<Object, Outcome<T>> {
 
 		CallInput input(StateFeedback version) {
 			KeyedSubscriber<T> stream = KeyedSubscriber.this;
+			Slot own = Objects.requireNonNull(this.slot);
 			try {
-				if (this.state != null && this.state.swaps() != stream.swaps
-						&& !version.continues(this.state.tensors())) {
-					this.state = null;
+				if (own.state != null && own.swaps != stream.swaps && !version.continues(own.state)) {
+					own.state = null;
 					stream.store.reportEviction("swap");
 				}
 				return version.input(Objects.requireNonNull(this.tensors),
-						(this.state != null) ? this.state.tensors() : version.first(Objects.requireNonNull(this.key)));
+						(own.state != null) ? own.state : version.first(Objects.requireNonNull(this.key)));
 			}
 			catch (UnsupportedSignatureException forEveryRow) {
 				throw forEveryRow;
@@ -299,29 +297,29 @@ final class KeyedSubscriber<T> extends ReadAheadSubscriber<Object, Outcome<T>> {
 		}
 
 		/**
-		 * Sets the outcome, and hands the state to the key's next row or to the store.
+		 * Sets the outcome, and hands the slot to the key's next row or to the store.
 		 */
 		void end(StateFeedback version, CallOutput output, int swapsBefore) {
 			KeyedSubscriber<T> stream = KeyedSubscriber.this;
-			Kept after = this.state;
+			Slot own = Objects.requireNonNull(this.slot);
 			long bytes = output.input().bytes() + ((output.answer() != null) ? StateStore.bytes(output.get()) : 0);
 			stream.largestRow = Math.max(stream.largestRow, bytes);
 			try {
 				Tensors answer = version.answer(Objects.requireNonNull(this.tensors), output);
-				after = new Kept(version.next(answer, output), swapsBefore);
+				own.state = version.next(answer, output);
+				own.swaps = swapsBefore;
 				this.outcome = new Outcome<>(this.element, Optional.of(answer), Optional.empty());
 			}
 			catch (RuntimeException | Error failed) {
 				fail(Objects.requireNonNullElse(output.error(), failed));
 			}
-			after = this.resetsAfterwards ? null : after;
+			own.state = this.resetsAfterwards ? null : own.state;
 			if (this.next != null) {
-				this.next.state = after;
 				stream.ready.add(this.next);
 			}
 			else {
 				stream.lastRows.remove(this.key);
-				stream.store.put(Objects.requireNonNull(this.key), after);
+				stream.store.put(Objects.requireNonNull(this.key), own);
 			}
 		}
 

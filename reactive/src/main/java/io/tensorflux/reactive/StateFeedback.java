@@ -1,10 +1,10 @@
 package io.tensorflux.reactive;
 
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.InvalidInputException;
@@ -39,6 +39,13 @@ final class StateFeedback {
 
 	/** The first values that are known without the user. */
 	private final Tensors usualFirst;
+
+	/** The names in the last input. The next one nearly always has the same. */
+	private List<String> allNames = List.of();
+
+	private List<String> rowNames = List.of();
+
+	private List<String> stateNames = List.of();
 
 	private boolean leavesContextAlone;
 
@@ -98,21 +105,28 @@ final class StateFeedback {
 
 	/** Returns a row together with its key's state. */
 	CallInput input(Tensors row, Tensors state) {
-		List<String> names = new ArrayList<>(row.names());
-		List<Tensor> values = new ArrayList<>(row.values());
-		for (String name : names) {
+		if (!row.names().equals(this.rowNames) || !state.names().equals(this.stateNames)) {
+			nameInputs(row, state);
+		}
+		Tensor[] values = new Tensor[this.allNames.size()];
+		Arrays.setAll(values, i -> (i < row.size()) ? row.get(i) : state.get(i - row.size()));
+		Tensors all = Tensors.of(this.allNames, List.of(values));
+		requireSeparable(all);
+		// A variable has no batch axis, whatever its shape, so the scheduler must add
+		// none.
+		return this.variables.isEmpty() ? CallInput.row(all) : CallInput.whole(asArguments(all));
+	}
+
+	private void nameInputs(Tensors row, Tensors state) {
+		for (String name : row.names()) {
 			if (this.stateInputs.contains(name)) {
 				throw new InvalidInputException("The row has '" + name + "', which comes from its key's state.",
 						"Leave it out, and give its first value to KeyedState.startingWith.");
 			}
 		}
-		names.addAll(state.names());
-		values.addAll(state.values());
-		Tensors all = Tensors.of(names, values);
-		requireSeparable(all);
-		// A variable has no batch axis, whatever its shape, so the scheduler must add
-		// none.
-		return this.variables.isEmpty() ? CallInput.row(all) : CallInput.whole(asArguments(all));
+		this.rowNames = row.names();
+		this.stateNames = state.names();
+		this.allNames = List.copyOf(Stream.concat(row.names().stream(), state.names().stream()).toList());
 	}
 
 	/** Throws for a function whose state all keys would share. */

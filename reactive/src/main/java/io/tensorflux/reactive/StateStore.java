@@ -1,5 +1,6 @@
 package io.tensorflux.reactive;
 
+import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -19,8 +20,8 @@ import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.ManagedFunction;
 
 /**
- * The states of one stream's keys between their rows. A state that is in use has been
- * taken out, so that no eviction can reach it.
+ * The states of one stream's keys. Rows hold on to the slot that they use and put it back
+ * afterwards, so an eviction meanwhile loses nothing.
  */
 final class StateStore {
 
@@ -29,7 +30,16 @@ final class StateStore {
 	/** About what the objects around a state's elements take. */
 	private static final int ENTRY_BYTES = 256;
 
-	private final Cache<Object, Kept> resting;
+	private final Cache<Object, Slot> resting;
+
+	/**
+	 * Whether slots leave the cache while in use, which is slower. Idle time then starts
+	 * exactly at their return, whereas Caffeine may ignore a quick second access.
+	 */
+	private final boolean expires;
+
+	/** A state counts as several keys if it is larger than this share of the heap. */
+	private final long bytesForKey;
 
 	private final AtomicBoolean warned = new AtomicBoolean();
 
@@ -39,17 +49,15 @@ final class StateStore {
 	private volatile @Nullable Reporter reporter;
 
 	StateStore(KeyedState options, ContextThreads threads) {
-		// A state counts as several keys if it is larger than one key's share of the
-		// heap.
 		long bytes = Runtime.getRuntime().maxMemory() / 4;
 		long keys = Math.min(options.maxKeys, bytes);
-		long share = bytes / keys;
-		Caffeine<Object, Kept> cache = Caffeine.newBuilder()
+		this.bytesForKey = bytes / keys;
+		this.expires = options.maxIdle != null;
+		Caffeine<Object, Slot> cache = Caffeine.newBuilder()
 			.executor(Runnable::run)
 			.maximumWeight(keys)
-			.<Object, Kept>weigher(
-					(key, kept) -> (int) Math.min(Integer.MAX_VALUE, 1 + (ENTRY_BYTES + bytes(kept.tensors())) / share))
-			.removalListener((key, kept, cause) -> removed(cause));
+			.<Object, Slot>weigher((key, slot) -> slot.weight)
+			.removalListener((key, slot, cause) -> removed(Objects.requireNonNull(slot), cause));
 		if (options.maxIdle != null) {
 			// Expiry runs the keys' own code, which must stay off the timer's thread.
 			Executor stream = new StreamExecutor(threads);
@@ -75,17 +83,26 @@ final class StateStore {
 		}
 	}
 
-	/** Takes a key's state out, if it has one. It must be {@link #put} back. */
-	@Nullable Kept take(Object key) {
-		Kept kept = this.resting.asMap().remove(key);
-		this.taken.incrementAndGet();
-		return kept;
+	/** Returns a key's slot, which may be empty. It must be {@link #put} back. */
+	Slot take(Object key) {
+		Slot found = this.expires ? this.resting.asMap().remove(key) : this.resting.getIfPresent(key);
+		Slot slot = (found != null) ? found : new Slot();
+		slot.inUse = true;
+		this.taken.addAndGet(this.expires ? 1 : 0);
+		return slot;
 	}
 
-	void put(Object key, @Nullable Kept kept) {
-		this.taken.decrementAndGet();
-		if (kept != null) {
-			this.resting.put(key, kept);
+	void put(Object key, Slot slot) {
+		slot.inUse = false;
+		this.taken.addAndGet(this.expires ? -1 : 0);
+		if (slot.state == null) {
+			remove(key);
+			return;
+		}
+		int weight = (int) Math.min(Integer.MAX_VALUE, 1 + (ENTRY_BYTES + bytes(slot.state)) / this.bytesForKey);
+		if (this.expires || weight != slot.weight) {
+			slot.weight = weight;
+			this.resting.put(key, slot);
 		}
 	}
 
@@ -113,10 +130,13 @@ final class StateStore {
 		}
 	}
 
-	private void removed(RemovalCause cause) {
+	private void removed(Slot slot, RemovalCause cause) {
 		if (cause == RemovalCause.EXPIRED) {
 			reportEviction("idle");
 			reportSize();
+		}
+		else if (cause == RemovalCause.SIZE && slot.inUse) {
+			slot.weight = 0;
 		}
 		else if (cause == RemovalCause.SIZE) {
 			reportEviction("size");
@@ -127,12 +147,19 @@ final class StateStore {
 		}
 	}
 
-	/**
-	 * A key's state.
-	 *
-	 * @param swaps how often the stream had changed its version when this was computed
-	 */
-	record Kept(Tensors tensors, int swaps) {
+	/** The place of one key's state. */
+	static final class Slot {
+
+		@Nullable Tensors state;
+
+		/** How often the stream had changed its version when the state was computed. */
+		int swaps;
+
+		private boolean inUse;
+
+		/** The weight that the cache knows, or 0 if it has to be put there. */
+		private int weight;
+
 	}
 
 	private record Reporter(CallListener listener, FunctionId id) {

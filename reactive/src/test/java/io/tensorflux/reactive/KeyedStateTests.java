@@ -272,6 +272,24 @@ class KeyedStateTests extends ReactiveTest {
 	}
 
 	@Test
+	void aStateThatIsEvictedWhileInUseComesBack() {
+		// The other keys overflow the cache during the long run of the first one.
+		List<Reading> rush = IntStream.range(0, 30).mapToObj(i -> new Reading((i < 20) ? "a" : "s" + i, i)).toList();
+		Sinks.Many<Reading> source = Sinks.many().unicast().onBackpressureBuffer();
+		StepVerifier
+			.create(keyed(source.asFlux(), load("smoother").function(), this.level.maxKeys(1))
+				.map(outcome -> outcome.answer().get().get(0).toFloat()), 1)
+			.then(() -> source.tryEmitNext(new Reading("a", 0)))
+			.expectNext(0f)
+			.then(() -> rush.forEach(source::tryEmitNext))
+			.thenRequest(30)
+			.expectNextSequence(smoothed(rush))
+			.thenCancel()
+			.verify(PATIENCE);
+		assertThat(this.evictions).hasSize(10);
+	}
+
+	@Test
 	void eachSubscriptionStartsAfreshAndARetryUpstreamKeepsTheStates() {
 		GraphFunction smoother = load("smoother").function();
 		Flux<Reading> failing = readings("a4 a4").concatWith(Mono.error(new IllegalStateException()));
