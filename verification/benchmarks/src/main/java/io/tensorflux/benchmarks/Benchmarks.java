@@ -22,6 +22,7 @@ public final class Benchmarks {
 		GROUPS.put("calls", SmallCalls::run);
 		GROUPS.put("ranking", Ranking::run);
 		GROUPS.put("streams", StreamSpeed::run);
+		GROUPS.put("keyed", KeyedSpeed::run);
 		GROUPS.put("http", HttpLoad::run);
 		GROUPS.put("grpc", GrpcLoad::run);
 		GROUPS.put("engines", Engines::run);
