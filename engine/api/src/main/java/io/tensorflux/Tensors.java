@@ -52,7 +52,7 @@ public final class Tensors {
 
 	/** Pairs distinct names with as many tensors. */
 	public static Tensors of(List<String> names, List<Tensor> values) {
-		if (names.size() != values.size() || repeatsAName(names)) {
+		if (names.size() != values.size() || (names.size() > 1 && new HashSet<>(names).size() < names.size())) {
 			throw new InvalidInputException("Cannot pair the names %s with %s tensors.".formatted(names, values.size()),
 					"Give each tensor one name of its own.");
 		}
@@ -156,19 +156,6 @@ public final class Tensors {
 	@Override
 	public String toString() {
 		return toMap().toString();
-	}
-
-	/** A few names are compared faster than they are put into a set. */
-	private static boolean repeatsAName(List<String> names) {
-		if (names.size() > 8) {
-			return new HashSet<>(names).size() < names.size();
-		}
-		for (int i = 1; i < names.size(); i++) {
-			if (names.indexOf(names.get(i)) < i) {
-				return true;
-			}
-		}
-		return false;
 	}
 
 	private static Tensor present(String name, @Nullable Tensor value) {
