@@ -11,6 +11,7 @@ import java.util.logging.LogManager;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 
 import org.springframework.util.StringUtils;
@@ -38,7 +39,8 @@ final class ScoreCommand extends RowsCommand {
 	/** A load, or a call of the model, that takes longer than this fails the job. */
 	private static final Duration LONGEST_CALL = Duration.ofMinutes(10);
 
-	@Parameters(index = "1..*", arity = "2..*", paramLabel = "INPUT... OUTPUT", hideParamSyntax = true, description = {
+	/** An arity of two would allow no option between the input and the output. */
+	@Parameters(index = "1..*", arity = "1..*", paramLabel = "INPUT... OUTPUT", hideParamSyntax = true, description = {
 			"INPUT: " + INPUTS,
 			"OUTPUT: .csv, .tsv, .jsonl or .parquet, also with .gz, .bz2, .zst, .xz or .zip, and also in a bucket; "
 					+ "or - for standard output. Bad rows go to OUTPUT.rejects.csv." })
@@ -52,6 +54,9 @@ final class ScoreCommand extends RowsCommand {
 
 	@Override
 	int runOnRows(Path version) {
+		if (this.files.size() < 2) {
+			throw new ParameterException(this.spec.commandLine(), "Name an input and then the output.");
+		}
 		AdmissionOptions usual = AdmissionOptions.DEFAULTS;
 		ModelOptions options = ModelOptions.of(List.of(), Map.of(), Map.of(),
 				new AdmissionOptions(false, usual.tolerance(), true,

@@ -50,8 +50,8 @@ class ScoreIT {
 			assertThat(first.output()).contains(" s left", String.format(Locale.ROOT, "Scored %,d rows", rows),
 					"Rejected 1.");
 		}
-		try (JavaProcess second = score(parquet.toString(), this.scratch.resolve("out.tsv").toString(),
-				"--column=country=land")) {
+		try (JavaProcess second = score(parquet.toString(), "--column=country=land",
+				this.scratch.resolve("out.tsv").toString())) {
 			assertThat(second.exitStatus()).as(second.output()).isZero();
 		}
 		try (Stream<String> lines = Files.lines(this.scratch.resolve("out.tsv"))) {
