@@ -79,7 +79,6 @@
 		<arrow.version>19.0.0</arrow.version>
 		<brotli.version>0.1.2</brotli.version>
 		<fastcsv.version>4.4.0</fastcsv.version>
-		<fastexcel.version>0.20.2</fastexcel.version>
 		<metadata-extractor.version>2.22.0</metadata-extractor.version>
 		<xz.version>1.12</xz.version>
 		<hadoop.version>3.5.0</hadoop.version>

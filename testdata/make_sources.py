@@ -13,6 +13,8 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import tensorflow as tf
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from PIL import Image, ImageOps
 
 HERE = pathlib.Path(__file__).parent / "sources"
@@ -49,6 +51,12 @@ def workbook():
         sheet.append(row)
     sheet["A6"].number_format = '[Red]#,##0.00 "days"'
     book.save(HERE / "kinds.xlsx")
+    book = openpyxl.Workbook(iso_dates=True)
+    rich = CellRichText("plain and ", TextBlock(InlineFont(b=True), "bold"))
+    for row in [["x", "at", "note"], [1, dt.datetime(2024, 3, 5, 10, 30, 1), rich], ["", "", ""], ["=A2*2"], [],
+                [4, dt.date(2024, 3, 5), "=A2+1"]]:
+        book.active.append(row)
+    book.save(HERE / "gaps.xlsx")
 
 
 def bmp(path, bits, rows, table=b"", compression=0):

@@ -32,11 +32,6 @@
 			<version>${parquet.version}</version>
 		</dependency>
 		<dependency>
-			<groupId>org.dhatim</groupId>
-			<artifactId>fastexcel-reader</artifactId>
-			<version>${fastexcel.version}</version>
-		</dependency>
-		<dependency>
 			<groupId>com.drewnoakes</groupId>
 			<artifactId>metadata-extractor</artifactId>
 			<version>${metadata-extractor.version}</version>

@@ -218,6 +218,21 @@ class SourceTests extends FilesTest {
 	}
 
 	@Test
+	void aWorkbookLosesNoRowAndPassesNoFormulaForMissing() throws IOException {
+		Path gaps = SOURCES.resolve("gaps.xlsx");
+		assertThat(answers(echo.withMissingAsNaN(), gaps)).satisfiesExactly(one -> assertThat(one).isEqualTo(1.0),
+				missing -> assertThat(missing).isEqualTo(Double.NaN),
+				formula -> assertThat(formula).asString().contains("no saved result"),
+				last -> assertThat(last).isEqualTo(4.0));
+		Path output = this.scratch.resolve("a.jsonl");
+		assertThat(echo.score(gaps, output).block().notes()).containsExactly("Blank rows were passed over, 1 in all.");
+		assertThat(output).hasContent("""
+				{"x":1,"at":"2024-03-05T10:30:01.000000","note":"plain and bold","y":1.0}
+				{"x":4,"at":"2024-03-05","note":"=A2+1","y":4.0}
+				""");
+	}
+
+	@Test
 	void bucketsAreReadAndWrittenAsDisksAre() {
 		Map<String, String> objects = MemoryBuckets.OBJECTS;
 		objects.putAll(Map.of("s3://b/in/k=1/a.csv", "x\n1\n", "s3://b/in/k=2/a.csv", "x\n2\noops\n",
