@@ -33,6 +33,8 @@ final class CsvLines {
 	/** How many blank lines were left out that may have been meant as rows. */
 	long passedOver;
 
+	private final Part part;
+
 	private final Reader text;
 
 	private final char separator;
@@ -53,10 +55,14 @@ final class CsvLines {
 
 	private Quoting quoting = Quoting.DOUBLED;
 
+	/** Whether the file has been searched for its way of quoting. */
+	private boolean knowsQuoting;
+
 	/** Whether a record has needed its quotes, which shows that they are not bare. */
 	private boolean needsQuotes;
 
 	CsvLines(OpenedFile file, char separator) throws IOException {
+		this.part = file.part;
 		this.text = Utf8.reader(file.bytes());
 		this.separator = separator;
 	}
@@ -109,6 +115,11 @@ final class CsvLines {
 		if (line != null && line.quoted().isEmpty()) {
 			return line;
 		}
+		if (line != null && !this.knowsQuoting && this.width > 0 && line.text().contains("\\\\")) {
+			this.knowsQuoting = true;
+			this.quoting = firstQuoting();
+			line = parse(this.quoting, 0);
+		}
 		if (line == null || !fits(line)) {
 			Quoting other = (this.quoting == Quoting.DOUBLED) ? Quoting.BACKSLASH : Quoting.DOUBLED;
 			CsvLine again = parse(other, 0);
@@ -124,6 +135,24 @@ final class CsvLines {
 					HOW_TO_QUOTE);
 		}
 		return line;
+	}
+
+	/**
+	 * Two backslashes in quotes are one to Spark, and only a quote in a quoted cell tells
+	 * who wrote the file. So this reads it once more, up to the first such cell.
+	 */
+	private Quoting firstQuoting() throws IOException {
+		try (OpenedFile file = new OpenedFile(this.part)) {
+			CsvLines all = new CsvLines(file, this.separator);
+			all.knowsQuoting = true;
+			for (CsvLine line = all.next(); line != null; line = all.next()) {
+				all.width = (line.size() == this.width) ? this.width : all.width;
+				if (line.quoted().stream().mapToObj(line::cell).anyMatch(cell -> cell.contains("\""))) {
+					break;
+				}
+			}
+			return all.quoting;
+		}
 	}
 
 	/**

@@ -144,6 +144,15 @@ class CellTests extends FilesTest {
 		assertThat(results(texts, "a.csv", "text,id\n\"C:\\dir\\\",1\n\"b\",2\n")).containsExactly("C:\\dir\\", "b");
 	}
 
+	@Test
+	void twoBackslashesAreOneOnlyIfTheFileHasSparksQuotes() throws IOException {
+		String start = "id,text\n1,\"C:\\\\dir, x\"\n" + "2,b\n".repeat(3000);
+		assertThat(results(texts, "a.csv", start + "3,\"a \\\"b\\\"\"\n")).startsWith("C:\\dir, x").endsWith("a \"b\"");
+		assertThat(results(texts, "a.csv", start + "3,\"a \"\"b\"\"\"\n")).startsWith("C:\\\\dir, x")
+			.endsWith("a \"b\"");
+		assertThat(results(texts, "a.csv", start)).startsWith("C:\\\\dir, x");
+	}
+
 	@ParameterizedTest
 	@ValueSource(chars = { ',', '\t' })
 	void whatALibraryWritesIsReadBack(char separator) throws IOException {
