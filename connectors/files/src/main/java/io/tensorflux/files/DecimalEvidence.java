@@ -18,9 +18,15 @@ import io.tensorflux.support.ErrorText;
  */
 final class DecimalEvidence {
 
-	/** Only its name tells a column of versions, such as 3.10, from one of numbers. */
-	private static final Pattern LABELS = Pattern.compile(
-			"(?i:.*(version|firmware).*|(.*[^a-z])?(release|build|ver|ids?|codes?|ip|date|datum|section))|.*[a-z](I[Dd]s?|Code|Date)");
+	/** Only its name tells a column of ids, such as 12,7, from one of numbers. */
+	private static final Pattern IDS = Pattern.compile("(?i:(.*[^a-z])?(ids?|codes?|ip))|.*[a-z](I[Dd]s?|Code)");
+
+	/**
+	 * The same holds for versions and times, such as 3.10. They have no commas, so a
+	 * comma in such a column still shows the mark, as in a conversion rate or a lap time.
+	 */
+	private static final Pattern WRITTEN_WITH_POINTS = Pattern.compile(
+			"(?i:.*((?<!con)version|firmware).*|(.*[^a-z])?(release|build|ver|date|datum|time|uhrzeit|section))|.*[a-z](Date|Time)");
 
 	private static final Pattern UNITS = Pattern.compile("^[\\p{Sc}\\h]++|[\\p{Sc}%\\h]++$");
 
@@ -51,6 +57,7 @@ final class DecimalEvidence {
 		Column column = this.columns.get(place);
 		column.isTaken = true;
 		column.isLabel = false;
+		column.ignoresPoints = false;
 		// Spreadsheets write semicolons because their numbers have commas.
 		column.commasMayPart = asLists && this.separator != ';';
 	}
@@ -187,12 +194,15 @@ final class DecimalEvidence {
 		/** Whether it holds dates, versions, addresses or the like. */
 		boolean isLabel;
 
+		boolean ignoresPoints;
+
 		/** How many more numbers than words it has. */
 		long lead;
 
 		Column(String name) {
 			this.name = name.strip();
-			this.isLabel = LABELS.matcher(this.name).matches();
+			this.isLabel = IDS.matcher(this.name).matches();
+			this.ignoresPoints = WRITTEN_WITH_POINTS.matcher(this.name).matches();
 		}
 
 		Tally of(boolean comma) {
@@ -258,7 +268,7 @@ final class DecimalEvidence {
 
 		private void count(boolean comma, boolean doubtful, String text, long line) {
 			this.lead++;
-			if (this.commasMayPart && text.contains(",")) {
+			if (text.contains(",") ? this.commasMayPart : this.ignoresPoints) {
 				return;
 			}
 			Tally tally = of(comma);

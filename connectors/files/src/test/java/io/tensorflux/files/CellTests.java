@@ -57,6 +57,9 @@ class CellTests extends FilesTest {
 		assertThat(results(longs, "thousands_for_integer.csv")).containsExactly(1234L, 12500L, 850L);
 		assertThat(results(echo, "a.tsv", "price\tx\n12,50 €\t1.250\nNA\t7\nask\t8\n3,99 €\t9\n")).startsWith(1250.0);
 		assertThat(results(echo, "a.tsv", "total\tx\n1.234.567\t1.250\n")).containsExactly(1250.0);
+		for (String name : List.of("conversion_rate", "lap time", "cross_section")) {
+			assertThat(results(echo, "a.tsv", name + "\tx\n0,25\t1.250\n")).containsExactly(1250.0);
+		}
 		assertThat(results(echo, "a.csv", "price;x\n12.50;1.250\n")).containsExactly(1.25);
 		assertThat(results(echo, "a.tsv", "n\tx\n" + "1\t7\n".repeat(3000) + "2\t2,5\n3\t1.250\n")).endsWith(2.5,
 				1250.0);
@@ -65,7 +68,7 @@ class CellTests extends FilesTest {
 	@ParameterizedTest
 	@ValueSource(strings = { "when 01.02.2024 3.4.2024 5.6.2024", "when 10.11 01.02 12.12", "app 1.2 1.2.3 2.0",
 			"app_version 1.2 3.10 2.0", "host 192.168.100.200 172.116.100.201 10.100.100.100", "userId 1.5 2.5 3.5",
-			"remark ok 1.5 fine", "rank 1. 2. 3." })
+			"remark ok 1.5 fine", "time 10.30 11.45 12.00", "rank 1. 2. 3." })
 	void whatOnlyLooksLikeANumberShowsNoMark(String column) throws IOException {
 		Object[] cells = column.split(" ");
 		assertThat(results(echo, "a.csv", "%s;x\n%s;1.250\n%s;2,5\n%s;3\n".formatted(cells))).containsExactly(1250.0,
