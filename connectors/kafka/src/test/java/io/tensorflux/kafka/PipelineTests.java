@@ -79,6 +79,19 @@ class PipelineTests extends BrokerTest {
 	}
 
 	@Test
+	void aRecordThatADecoderFindsDamagedIsADeadLetter() throws Exception {
+		broker.create(1, "zipped.in", "zipped.out", "zipped.dead");
+		byte[] hello = bytes("{\"b64\":\"H4sIAAAAAAAAA8tIzcnJBwCGphA2BQAAAA==\"}");
+		send("zipped.in", hello, bytes("\"plain\""), hello);
+		try (RunningPipelines running = new RunningPipelines(new PipelineOptions("zipped", "decoders", "unzips_input",
+				"zipped.in", "zipped.out", "zipped.dead", false, true, 1, false, null))) {
+			running.repository.load("decoders", Path.of("../../testdata/tables/cells/decoders"));
+			assertThat(values("zipped.out", 2)).containsExactly("5", "5");
+			assertThat(header(read("zipped.dead", 1).get(0), "tensorflux-error")).contains("incorrect header check");
+		}
+	}
+
+	@Test
 	void anAnswerLosesTheHeadersOfTheOldValueAndADeadLetterKeepsThem() throws Exception {
 		broker.create(1, "typed.in", "typed.out", "typed.dead");
 		List<String> kept = List.of("traceparent", "mine", "__Key_TypeId__", "__key_schema_id",

@@ -50,7 +50,8 @@ class OneOutcomeTests {
 	static void start() {
 		app = new App("reactive", "tensorflux.repository.path=../../testdata/values",
 				"tensorflux.repository.quiet-period=0",
-				"tensorflux.models.texts.location=../../testdata/models/echo_str");
+				"tensorflux.models.texts.location=../../testdata/models/echo_str",
+				"tensorflux.models.decoders.location=../../testdata/tables/cells/decoders");
 	}
 
 	@AfterAll
@@ -114,6 +115,14 @@ class OneOutcomeTests {
 		assertThat(scoring.score(rows, scratch.resolve("out.parquet")).block().rejected()).isOne();
 		assertThatThrownBy(() -> TfClients.create(Texts.class, model("texts")).of(new byte[] { -1 }))
 			.hasMessageContainingAll("not UTF-8", "byte[]");
+	}
+
+	@Test
+	void bytesThatADecoderFindsDamagedAreTheCallersFault() {
+		String predict = "/v1/models/decoders:predict";
+		String body = "{\"signature_name\":\"unzips_input\",\"instances\":[%s]}";
+		app.http.post(predict, body.formatted("\"plain\"")).is(400, "incorrect header check");
+		app.http.post(predict, body.formatted("{\"b64\":\"H4sIAAAAAAAAA8tIzcnJBwCGphA2BQAAAA==\"}")).is(200, "[5]");
 	}
 
 	/** Returns each front end's answer as text, or its reason for a refusal. */
