@@ -225,7 +225,7 @@ public final class FileScoring {
 				writer.ifPresent(sink -> sink.expect(table));
 				return table;
 			}), (table, sink) -> {
-				sink.next(signalled(table::nextBlock));
+				sink.next(signalled(input::nextBlock));
 				return table;
 			}, table -> {
 				table.file.close();

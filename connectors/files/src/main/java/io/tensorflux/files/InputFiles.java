@@ -38,6 +38,7 @@ import org.apache.commons.io.input.ChecksumInputStream;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.InvalidInputException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.spi.BucketFiles;
@@ -74,6 +75,9 @@ final class InputFiles implements Closeable {
 	private @Nullable BucketFiles buckets;
 
 	private @Nullable Table table;
+
+	/** The keys that every JSON row so far has left out, or null before the first. */
+	private @Nullable Set<String> neverGiven;
 
 	private boolean closed;
 
@@ -116,6 +120,25 @@ final class InputFiles implements Closeable {
 	/** Returns the table of all parts. */
 	Table table() {
 		return Objects.requireNonNull(this.table);
+	}
+
+	/** Takes the keys that a row leaves out, and that count as missing numbers. */
+	synchronized void noteMissingKeys(List<String> keys) {
+		this.neverGiven = Objects.requireNonNullElseGet(this.neverGiven, () -> new HashSet<>(keys));
+		this.neverGiven.retainAll(keys);
+	}
+
+	/** Returns the next rows, or none at the end. */
+	List<FileRow> nextBlock() {
+		List<FileRow> block = table().nextBlock();
+		synchronized (this) {
+			// A misspelt key must not pass for a number that is missing in every row.
+			if (block.isEmpty() && this.neverGiven != null && !this.neverGiven.isEmpty()) {
+				throw new InvalidInputException("No row has the keys " + this.neverGiven + " in " + this + ".",
+						"Rename a key, say which to use, or write null for a missing number.");
+			}
+		}
+		return block;
 	}
 
 	@Override

@@ -3,11 +3,9 @@ package io.tensorflux.files;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
@@ -16,6 +14,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.codecs.spi.JsonLines;
 import io.tensorflux.codecs.spi.Utf8;
+import io.tensorflux.serving.spi.batch.Rows;
 
 /**
  * A file with one JSON object on each line, or with an array of them. For a model with
@@ -29,35 +28,23 @@ final class JsonLinesTable extends KeyedTable {
 
 	private final @Nullable JsonValues values;
 
-	/**
-	 * The keys of floats that every row so far has left out, or null before the first.
-	 */
-	private @Nullable Set<String> neverGiven;
-
 	JsonLinesTable(OpenedFile file, ReadOptions options) throws IOException {
 		super(file, options);
 		InputStream bytes = new BufferedInputStream(file.bytes());
-		this.values = JsonValues.areIn(bytes) ? new JsonValues(Utf8.reader(bytes)) : null;
+		this.values = JsonValues.areIn(bytes, rankOfBareRows()) ? new JsonValues(Utf8.reader(bytes)) : null;
 		this.lines = (this.values == null) ? JsonLines.ofFile(bytes, MAX_BYTES_FOR_A_CHAR * MAX_ROW) : null;
 	}
 
 	@Override
 	@Nullable SourceRow next() throws IOException {
-		SourceRow row = (this.values != null) ? nextValue(this.values) : nextLine(Objects.requireNonNull(this.lines));
-		// A misspelt key must not pass for a number that is missing in every row.
-		if (row == null && this.options.missing().isNaN() && this.neverGiven != null && !this.neverGiven.isEmpty()) {
-			throw new InvalidInputException("No row has the keys " + this.neverGiven + ".",
-					"Rename a key, say which to use, or write null for a missing number.");
-		}
-		return row;
+		return (this.values != null) ? nextValue(this.values) : nextLine(Objects.requireNonNull(this.lines));
 	}
 
 	/** Spark leaves out the key of a null, so an absent float is a missing number. */
 	@Override
 	RowLayout bind(List<String> names) {
 		List<String> absent = this.options.signature().absentFloats(names);
-		this.neverGiven = Objects.requireNonNullElse(this.neverGiven, new HashSet<>(absent));
-		this.neverGiven.retainAll(absent);
+		this.file.part.input().noteMissingKeys(this.options.missing().isNaN() ? absent : List.of());
 		try {
 			List<String> bound = this.options.missing().isNaN()
 					? Stream.concat(names.stream(), absent.stream()).toList() : names;
@@ -77,6 +64,18 @@ final class JsonLinesTable extends KeyedTable {
 	@Override
 	String spell(SourceRow row) {
 		return (row.original() instanceof String text) ? text : super.spell(row);
+	}
+
+	/**
+	 * Returns how deep the lists of a row that is just a value are, or -1 if that cannot
+	 * tell an array of such rows from one line of JSON Lines.
+	 */
+	private int rankOfBareRows() {
+		return this.options.inputs()
+			.only()
+			.filter(input -> this.file.part.name().matches("(?is).*\\.json" + Compression.ENDING + "?"))
+			.map(input -> Rows.rowOf(input).shape().numDimensions())
+			.orElse(-1);
 	}
 
 	private @Nullable SourceRow nextValue(JsonValues values) {

@@ -54,13 +54,18 @@ final class JsonValues {
 		});
 	}
 
-	/** Tells whether a file is of this kind, and leaves its stream at the start. */
-	static boolean areIn(InputStream file) throws IOException {
+	/**
+	 * Tells whether a file is of this kind, and leaves its stream at the start. So is a
+	 * single line whose lists are deeper than a row's, if that rank is not negative.
+	 */
+	static boolean areIn(InputStream file, int rank) throws IOException {
 		file.mark(HEAD);
 		String head = new String(file.readNBytes(HEAD), StandardCharsets.US_ASCII);
 		file.reset();
 		// Byte order marks and the zeros of UTF-16 say nothing about the structure.
-		return START.matcher(head.replaceAll("[\\x00\\uFFFD]", "")).matches();
+		head = head.replaceAll("[\\x00\\uFFFD]", "");
+		return START.matcher(head).matches()
+				|| (rank >= 0 && head.matches("\\s*+(?:\\[\\h*+){" + (rank + 1) + "}.*+\\s*+"));
 	}
 
 	/** Moves on to the next row, and returns false at the end. */

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,14 @@ import io.tensorflux.support.ModelFolders;
 
 /** Chooses, among the files that a folder, pattern or archive holds, those with rows. */
 final class PartChoice {
+
+	/** What Spark leaves beside its parts. */
+	private static final Pattern MARKER = Pattern
+		.compile("(?s)(.*[/\\\\])?_(SUCCESS|temporary|(common_)?metadata|(started|committed)_\\d+)");
+
+	/** A file that says which of a table's other files are current. */
+	private static final Pattern TABLE_LOG = Pattern
+		.compile("(^|/)(_delta_log/|\\.hoodie/|metadata/[^/]*\\.metadata\\.json$)");
 
 	private PartChoice() {
 	}
@@ -27,8 +36,9 @@ final class PartChoice {
 		if (location.isStandard() || all.get(0).name().equals(location.text())) {
 			return all;
 		}
-		if (all.stream().anyMatch(part -> ("/" + part.below()).contains("/_delta_log/"))) {
-			throw new InvalidInputException(location + " is a Delta table, whose files also hold deleted rows.",
+		if (all.stream().anyMatch(part -> TABLE_LOG.matcher(part.below()).find())) {
+			throw new InvalidInputException(
+					location + " is a Delta, Hudi or Iceberg table, whose files also hold deleted rows.",
 					"Score it in Spark, or have Spark write it as Parquet.");
 		}
 		List<Part> visible = all.stream().filter(part -> !hasName(part, PartChoice::isStray)).toList();
@@ -36,13 +46,16 @@ final class PartChoice {
 		if (chosen.isEmpty()) {
 			// Cameras also start names with an underscore, so this rule is for tables
 			// alone.
-			visible = visible.stream()
-				.filter(part -> !hasName(part, name -> name.startsWith("_") && !name.contains("=")))
-				.toList();
-			chosen = tables(location, visible, format);
+			chosen = tables(location,
+					visible.stream()
+						.filter(part -> !hasName(part, name -> name.startsWith("_") && !name.contains("=")))
+						.toList(),
+					format);
 		}
 		Set<Part> taken = new HashSet<>(chosen);
-		List<Part> others = visible.stream().filter(part -> !taken.contains(part)).toList();
+		List<Part> others = visible.stream()
+			.filter(part -> !taken.contains(part) && !hasName(part, MARKER.asMatchPredicate()))
+			.toList();
 		if (!others.isEmpty()) {
 			notes.add("Files of other kinds were passed over: " + others.size() + ", such as " + others.get(0).below()
 					+ ".");
@@ -50,10 +63,9 @@ final class PartChoice {
 		return chosen;
 	}
 
-	/** The shell's star also matches what Spark leaves beside its parts. */
+	/** The shell's star also matches markers. */
 	static boolean isMarker(Location location) {
-		return location.text()
-			.matches("(?s)(.*[/\\\\])?_(SUCCESS|temporary|(common_)?metadata|(started|committed)_\\d+)");
+		return MARKER.matcher(location.text()).matches();
 	}
 
 	private static List<Part> tables(Location location, List<Part> files, @Nullable FileFormat format) {

@@ -226,6 +226,10 @@ class CellTests extends FilesTest {
 		assertThat(results(lists, "a.json", "[1,2]\n[3]\n")).containsExactly(List.of(1f, 2f), List.of(3f));
 		assertThat(results(lists, "a.json", "[\n[1,2],[3]]")).containsExactly(List.of(1f, 2f), List.of(3f));
 		assertThat(results(echo, "a.json", "[]\n")).isEmpty();
+		assertThat(results(echo, "a.json", "[1.5, 2.5]")).containsExactly(1.5, 2.5);
+		assertThat(results(lists, "a.json", "[[1, 2], [3]]\n")).containsExactly(List.of(1f, 2f), List.of(3f));
+		assertThat(results(lists, "a.json", "[1, 2]\n")).containsExactly(List.of(1f, 2f));
+		assertThat(results(echo, "a.json", "[1, 2]\n[3, 4]\n")).hasSize(2).allMatch(String.class::isInstance);
 		assertThat(results(echo, "a.json", "[{\"x\":1},{\"x\":\"a\"}]").get(1)).asString().startsWith("2: ");
 		assertThat(results(echo, "a.json", "{\"x\":{\"0\":1}}").get(0)).asString().contains("orient='records'");
 		assertThatThrownBy(() -> results(echo, "a.json", "[{\"x\":1},\n{\"x\":2}")).hasMessageContaining("line 2");

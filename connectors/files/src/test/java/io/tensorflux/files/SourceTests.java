@@ -196,7 +196,37 @@ class SourceTests extends FilesTest {
 		assertThatThrownBy(() -> answers(echo, mixed)).hasMessageContaining("several formats");
 		assertThat(answers(echo.withFormat("jsonl"), mixed)).containsExactly(2.0);
 		part("mixed/_delta_log/0.json", "{}");
-		assertThatThrownBy(() -> answers(echo, mixed)).hasMessageContaining("Delta table");
+		assertThatThrownBy(() -> answers(echo, mixed)).hasMessageContaining("is a Delta");
+	}
+
+	@Test
+	void aPartOfSparksJsonMayHaveNothingButMissingNumbers() throws IOException {
+		part("in/part-0.json", "{\"id\":1}\n{\"id\":2}\n");
+		part("in/part-1.json", "{\"id\":3,\"x\":1.5}\n");
+		assertThat(scored(echo.withMissingAsNaN(), "a.csv", this.scratch.resolve("in")))
+			.isEqualTo("id,x,y\n1,,NaN\n2,,NaN\n3,1.5,1.5\n");
+		assertThatThrownBy(() -> answers(echo.withColumns("x", "z").withMissingAsNaN(), this.scratch.resolve("in")))
+			.hasMessageContaining("No row has the keys [z]");
+	}
+
+	@Test
+	void aFileWithAnUnderscoreIsNotPassedOverInSilence() throws IOException {
+		for (String name : List.of("_late.csv", "a.csv", "_SUCCESS", "_temporary/0/b.csv")) {
+			part("in/" + name, "x\n1\n");
+		}
+		assertThat(echo.score(this.scratch.resolve("in"), this.scratch.resolve("a.csv")).block().notes())
+			.containsExactly("Files of other kinds were passed over: 1, such as _late.csv.");
+	}
+
+	@Test
+	void aTableThatKeepsDeletedRowsIsRefused() throws IOException {
+		for (String log : List.of("hudi/.hoodie/hoodie.properties", "iceberg/metadata/v1.metadata.json")) {
+			String table = log.substring(0, log.indexOf('/'));
+			part(log, "{}");
+			part(table + "/data/a.csv", "x\n1\n");
+			assertThatThrownBy(() -> answers(echo.withFormat("csv"), this.scratch.resolve(table)))
+				.hasMessageContaining("also hold deleted rows");
+		}
 	}
 
 	@Test
