@@ -57,6 +57,9 @@ class CellTests extends FilesTest {
 		assertThat(results(longs, "thousands_for_integer.csv")).containsExactly(1234L, 12500L, 850L);
 		assertThat(results(echo, "a.tsv", "price\tx\n12,50 €\t1.250\nNA\t7\nask\t8\n3,99 €\t9\n")).startsWith(1250.0);
 		assertThat(results(echo, "a.tsv", "total\tx\n1.234.567\t1.250\n")).containsExactly(1250.0);
+		for (String name : List.of("conversion_rate", "lap time", "cross_section")) {
+			assertThat(results(echo, "a.tsv", name + "\tx\n0,25\t1.250\n")).containsExactly(1250.0);
+		}
 		assertThat(results(echo, "a.csv", "price;x\n12.50;1.250\n")).containsExactly(1.25);
 		assertThat(results(echo, "a.tsv", "n\tx\n" + "1\t7\n".repeat(3000) + "2\t2,5\n3\t1.250\n")).endsWith(2.5,
 				1250.0);
@@ -65,7 +68,7 @@ class CellTests extends FilesTest {
 	@ParameterizedTest
 	@ValueSource(strings = { "when 01.02.2024 3.4.2024 5.6.2024", "when 10.11 01.02 12.12", "app 1.2 1.2.3 2.0",
 			"app_version 1.2 3.10 2.0", "host 192.168.100.200 172.116.100.201 10.100.100.100", "userId 1.5 2.5 3.5",
-			"remark ok 1.5 fine", "rank 1. 2. 3." })
+			"remark ok 1.5 fine", "time 10.30 11.45 12.00", "rank 1. 2. 3." })
 	void whatOnlyLooksLikeANumberShowsNoMark(String column) throws IOException {
 		Object[] cells = column.split(" ");
 		assertThat(results(echo, "a.csv", "%s;x\n%s;1.250\n%s;2,5\n%s;3\n".formatted(cells))).containsExactly(1250.0,
@@ -144,6 +147,15 @@ class CellTests extends FilesTest {
 		assertThat(results(texts, "a.csv", "text,id\n\"C:\\dir\\\",1\n\"b\",2\n")).containsExactly("C:\\dir\\", "b");
 	}
 
+	@Test
+	void twoBackslashesAreOneOnlyIfTheFileHasSparksQuotes() throws IOException {
+		String start = "id,text\n1,\"C:\\\\dir, x\"\n" + "2,b\n".repeat(3000);
+		assertThat(results(texts, "a.csv", start + "3,\"a \\\"b\\\"\"\n")).startsWith("C:\\dir, x").endsWith("a \"b\"");
+		assertThat(results(texts, "a.csv", start + "3,\"a \"\"b\"\"\"\n")).startsWith("C:\\\\dir, x")
+			.endsWith("a \"b\"");
+		assertThat(results(texts, "a.csv", start)).startsWith("C:\\\\dir, x");
+	}
+
 	@ParameterizedTest
 	@ValueSource(chars = { ',', '\t' })
 	void whatALibraryWritesIsReadBack(char separator) throws IOException {
@@ -214,6 +226,10 @@ class CellTests extends FilesTest {
 		assertThat(results(lists, "a.json", "[1,2]\n[3]\n")).containsExactly(List.of(1f, 2f), List.of(3f));
 		assertThat(results(lists, "a.json", "[\n[1,2],[3]]")).containsExactly(List.of(1f, 2f), List.of(3f));
 		assertThat(results(echo, "a.json", "[]\n")).isEmpty();
+		assertThat(results(echo, "a.json", "[1.5, 2.5]")).containsExactly(1.5, 2.5);
+		assertThat(results(lists, "a.json", "[[1, 2], [3]]\n")).containsExactly(List.of(1f, 2f), List.of(3f));
+		assertThat(results(lists, "a.json", "[1, 2]\n")).containsExactly(List.of(1f, 2f));
+		assertThat(results(echo, "a.json", "[1, 2]\n[3, 4]\n")).hasSize(2).allMatch(String.class::isInstance);
 		assertThat(results(echo, "a.json", "[{\"x\":1},{\"x\":\"a\"}]").get(1)).asString().startsWith("2: ");
 		assertThat(results(echo, "a.json", "{\"x\":{\"0\":1}}").get(0)).asString().contains("orient='records'");
 		assertThatThrownBy(() -> results(echo, "a.json", "[{\"x\":1},\n{\"x\":2}")).hasMessageContaining("line 2");

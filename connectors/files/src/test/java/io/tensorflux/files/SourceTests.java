@@ -196,7 +196,37 @@ class SourceTests extends FilesTest {
 		assertThatThrownBy(() -> answers(echo, mixed)).hasMessageContaining("several formats");
 		assertThat(answers(echo.withFormat("jsonl"), mixed)).containsExactly(2.0);
 		part("mixed/_delta_log/0.json", "{}");
-		assertThatThrownBy(() -> answers(echo, mixed)).hasMessageContaining("Delta table");
+		assertThatThrownBy(() -> answers(echo, mixed)).hasMessageContaining("is a Delta");
+	}
+
+	@Test
+	void aPartOfSparksJsonMayHaveNothingButMissingNumbers() throws IOException {
+		part("in/part-0.json", "{\"id\":1}\n{\"id\":2}\n");
+		part("in/part-1.json", "{\"id\":3,\"x\":1.5}\n");
+		assertThat(scored(echo.withMissingAsNaN(), "a.csv", this.scratch.resolve("in")))
+			.isEqualTo("id,x,y\n1,,NaN\n2,,NaN\n3,1.5,1.5\n");
+		assertThatThrownBy(() -> answers(echo.withColumns("x", "z").withMissingAsNaN(), this.scratch.resolve("in")))
+			.hasMessageContaining("No row has the keys [z]");
+	}
+
+	@Test
+	void aFileWithAnUnderscoreIsNotPassedOverInSilence() throws IOException {
+		for (String name : List.of("_late.csv", "a.csv", "_SUCCESS", "_temporary/0/b.csv")) {
+			part("in/" + name, "x\n1\n");
+		}
+		assertThat(echo.score(this.scratch.resolve("in"), this.scratch.resolve("a.csv")).block().notes())
+			.containsExactly("Files of other kinds were passed over: 1, such as _late.csv.");
+	}
+
+	@Test
+	void aTableThatKeepsDeletedRowsIsRefused() throws IOException {
+		for (String log : List.of("hudi/.hoodie/hoodie.properties", "iceberg/metadata/v1.metadata.json")) {
+			String table = log.substring(0, log.indexOf('/'));
+			part(log, "{}");
+			part(table + "/data/a.csv", "x\n1\n");
+			assertThatThrownBy(() -> answers(echo.withFormat("csv"), this.scratch.resolve(table)))
+				.hasMessageContaining("also hold deleted rows");
+		}
 	}
 
 	@Test
@@ -215,6 +245,21 @@ class SourceTests extends FilesTest {
 		assertThat(List.of(stored.get("day"), stored.get("at"))).containsExactly(LocalDate.of(2024, 3, 5),
 				LocalDateTime.of(2024, 3, 5, 10, 30, 1));
 		assertThat(answers(echo("zip", DType.STRING, -1).withColumns("x", "zip"), kinds)).startsWith("10115", "80331");
+	}
+
+	@Test
+	void aWorkbookLosesNoRowAndPassesNoFormulaForMissing() throws IOException {
+		Path gaps = SOURCES.resolve("gaps.xlsx");
+		assertThat(answers(echo.withMissingAsNaN(), gaps)).satisfiesExactly(one -> assertThat(one).isEqualTo(1.0),
+				missing -> assertThat(missing).isEqualTo(Double.NaN),
+				formula -> assertThat(formula).asString().contains("no saved result"),
+				last -> assertThat(last).isEqualTo(4.0));
+		Path output = this.scratch.resolve("a.jsonl");
+		assertThat(echo.score(gaps, output).block().notes()).containsExactly("Blank rows were passed over, 1 in all.");
+		assertThat(output).hasContent("""
+				{"x":1,"at":"2024-03-05T10:30:01.000000","note":"plain and bold","y":1.0}
+				{"x":4,"at":"2024-03-05","note":"=A2+1","y":4.0}
+				""");
 	}
 
 	@Test
