@@ -28,7 +28,8 @@ final class DecimalEvidence {
 	private static final Pattern WRITTEN_WITH_POINTS = Pattern.compile(
 			"(?i:.*((?<!con)version|firmware).*|(.*[^a-z])?(release|build|ver|date|datum|time|uhrzeit|section))|.*[a-z](Date|Time)");
 
-	private static final Pattern UNITS = Pattern.compile("^[\\p{Sc}\\h]++|[\\p{Sc}%\\h]++$");
+	/** A currency or a short unit, as in 12,50 EUR or 1,5 kg. */
+	private static final Pattern UNITS = Pattern.compile("^[\\p{Sc}\\h]++|(\\h\\p{L}{1,3}|[\\p{Sc}%\\h]++)$");
 
 	private static final Pattern IP_ADDRESS = Pattern.compile("\\d+(\\.\\d+){3}");
 

@@ -6,7 +6,10 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFilePermission;
 import java.util.Optional;
+import java.util.Set;
 
 import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
@@ -71,6 +74,14 @@ final class Destination implements Closeable {
 			return;
 		}
 		Path file = this.location.path();
+		PosixFileAttributeView earlier = Files.getFileAttributeView(file, PosixFileAttributeView.class);
+		if (earlier != null && Files.exists(file)) {
+			// What its owner has kept from other users must stay so.
+			Set<PosixFilePermission> allowed = Files.getPosixFilePermissions(draft);
+			Set<PosixFilePermission> before = earlier.readAttributes().permissions();
+			allowed.removeIf(right -> !right.name().startsWith("OWNER") && !before.contains(right));
+			Files.setPosixFilePermissions(draft, allowed);
+		}
 		Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
 		byte[] mark = (kind + stamp(file)).getBytes(StandardCharsets.UTF_8);
 		try {

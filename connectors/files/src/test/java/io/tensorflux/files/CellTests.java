@@ -56,6 +56,7 @@ class CellTests extends FilesTest {
 		assertThat(results(echo, "mark_in_other_column.tsv")).containsExactly(1250.0, 12000.0, 850.0);
 		assertThat(results(longs, "thousands_for_integer.csv")).containsExactly(1234L, 12500L, 850L);
 		assertThat(results(echo, "a.tsv", "price\tx\n12,50 €\t1.250\nNA\t7\nask\t8\n3,99 €\t9\n")).startsWith(1250.0);
+		assertThat(results(echo, "a.tsv", "price\tx\n12,50 EUR\t1.250\n")).containsExactly(1250.0);
 		assertThat(results(echo, "a.tsv", "total\tx\n1.234.567\t1.250\n")).containsExactly(1250.0);
 		for (String name : List.of("conversion_rate", "lap time", "cross_section")) {
 			assertThat(results(echo, "a.tsv", name + "\tx\n0,25\t1.250\n")).containsExactly(1250.0);

@@ -6,10 +6,13 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Map;
 
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -42,6 +45,15 @@ class ReplacingTests extends FilesTest {
 		echo.score(this.input, file).block();
 		echo.score(file("other.jsonl", "{\"id\":7,\"x\":2}\n"), file).block();
 		assertThat(rows(echo, file).get(0).answer()).containsEntry("y", 2.0);
+	}
+
+	@Test
+	@DisabledOnOs(OS.WINDOWS)
+	void aPrivateOutputStaysPrivate() throws IOException {
+		echo.score(this.input, this.output).block();
+		Files.setPosixFilePermissions(this.output, PosixFilePermissions.fromString("rw-------"));
+		echo.score(this.input, this.output).block();
+		assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(this.output))).isEqualTo("rw-------");
 	}
 
 	@Test

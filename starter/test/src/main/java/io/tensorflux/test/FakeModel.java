@@ -29,7 +29,8 @@ import io.tensorflux.support.ModelFolders;
  * needs no native library.
  * <p>
  * The {@code answer} function receives each call's arguments, with their batch axis. Rows
- * of streams and clients are passed to it one at a time, except that the items of a list with {@code @TfShared} values come in one call.
+ * of streams and clients are passed to it one at a time, except that the items of a list
+ * with {@code @TfShared} values come in one call.
  */
 public final class FakeModel {
 
