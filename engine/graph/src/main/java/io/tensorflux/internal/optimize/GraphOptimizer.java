@@ -236,14 +236,11 @@ public final class GraphOptimizer {
 	 */
 	private Optional<ExecutionBackend.Compiled> guardAgainstSaturation(ExecutionBackend.Compiled own,
 			GraphTrial.Result result) {
-		if (result.pairs()
-			.stream()
-			.map(pair -> SaturationGuard.isSaturated(pair.faster()))
-			.toList()
-			.indexOf(true) <= 0) {
+		List<List<Tensor>> answers = result.pairs().stream().map(pair -> pair.faster()).toList();
+		if (answers.stream().map(SaturationGuard::isSaturated).toList().indexOf(true) <= 0) {
 			return Optional.empty();
 		}
-		ExecutionBackend.Compiled guarded = new SaturationGuard(own);
+		ExecutionBackend.Compiled guarded = SaturationGuard.of(own, answers);
 		this.compiled.put(guarded, Objects.requireNonNull(this.compiled.remove(own)));
 		return Optional.of(guarded);
 	}

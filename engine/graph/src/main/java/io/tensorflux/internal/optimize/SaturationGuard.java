@@ -3,6 +3,9 @@ package io.tensorflux.internal.optimize;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 import org.tensorflow.proto.StepStats;
 
@@ -11,6 +14,7 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.GraphCall;
+import io.tensorflux.internal.graph.SkippingControl;
 import io.tensorflux.spi.CallControl;
 
 /**
@@ -18,8 +22,12 @@ import io.tensorflux.spi.CallControl;
  * those that it was trained on, a deep network can reach scores in the thousands, and the
  * probabilities that are not zero then depend on every last bit. A faster graph gets this
  * guard if its trial fails only on such answers.
+ *
+ * @param watched the results that the trial saw saturated. They are read even if the
+ * caller does not want them, since other results may follow from them.
  */
-record SaturationGuard(ExecutionBackend.Compiled guarded) implements ExecutionBackend.Compiled, GraphCall {
+record SaturationGuard(ExecutionBackend.Compiled guarded,
+		Set<Integer> watched) implements ExecutionBackend.Compiled, GraphCall {
 
 	/** A probability below this belongs to a score that is about 46 below the best. */
 	private static final float VANISHING = 1e-20f;
@@ -56,6 +64,16 @@ record SaturationGuard(ExecutionBackend.Compiled guarded) implements ExecutionBa
 		return vanishes && aboveZero > 1;
 	}
 
+	/** Guards a graph that gave those answers in its trial. */
+	static SaturationGuard of(ExecutionBackend.Compiled graph, List<List<Tensor>> answers) {
+		return new SaturationGuard(graph,
+				answers.stream()
+					.flatMap(answer -> IntStream.range(0, answer.size())
+						.filter(i -> isSaturated(List.of(answer.get(i))))
+						.boxed())
+					.collect(Collectors.toSet()));
+	}
+
 	@Override
 	public GraphCall call() {
 		return this;
@@ -64,7 +82,8 @@ record SaturationGuard(ExecutionBackend.Compiled guarded) implements ExecutionBa
 	@Override
 	public List<Tensor> call(List<List<Tensor>> parts, CallControl control) {
 		InnerControl inner = new InnerControl(control, control.timeLimit(), System.nanoTime());
-		List<Tensor> answer = this.guarded.call().call(parts, inner);
+		List<Tensor> answer = this.guarded.call()
+			.call(parts, new SkippingControl(inner, result -> control.skips(result) && !this.watched.contains(result)));
 		if (isSaturated(answer)) {
 			throw new TfException(StatusCode.ABORTED, "Only the saved graph gives saturated probabilities.", "");
 		}

@@ -17,7 +17,7 @@ import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.Precision;
 
 /** A back end in plain Java. It ignores the graph, and answers as it was told to. */
-final class JavaBackend implements ExecutionBackend, ExecutionBackend.Compiled, GraphCall {
+class JavaBackend implements ExecutionBackend, ExecutionBackend.Compiled, GraphCall {
 
 	private final Backend name;
 
