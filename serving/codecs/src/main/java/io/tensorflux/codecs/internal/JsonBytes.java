@@ -142,7 +142,9 @@ public final class JsonBytes implements JsonBody {
 			return row;
 		});
 		for (TensorSpec input : inputs.specs()) {
-			if (input.shape().numDimensions() == 0 && batch.names().contains(input.name())) {
+			int rank = input.shape().numDimensions();
+			boolean hasNoRows = rank == 0 || (rank > 0 && input.shape().get(0) > 1);
+			if (hasNoRows && batch.names().contains(input.name()) && batch.get(input.name()).rank() > rank) {
 				batch = batch.with(input.name(), batch.get(input.name()).row(0));
 			}
 		}

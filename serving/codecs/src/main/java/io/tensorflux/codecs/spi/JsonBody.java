@@ -71,7 +71,9 @@ public interface JsonBody {
 	/** Reads what {@link PredictJson#write} wrote. */
 	Tensors readReply(List<TensorSpec> outputs);
 
-	/** Reads one row in UTF-8 as a batch of one. An input that is a scalar stays one. */
+	/**
+	 * Reads one row in UTF-8 as a batch of one. An input without rows gets no axis.
+	 */
 	Tensors readRow(InputSpecs inputs);
 
 	/** Returns the whole body, which must be UTF-8. */

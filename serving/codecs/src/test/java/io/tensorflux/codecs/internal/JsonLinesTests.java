@@ -16,7 +16,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.Tensors;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.JsonLimits;
 import io.tensorflux.codecs.spi.JsonLines;
@@ -66,6 +68,15 @@ class JsonLinesTests {
 	void aFileMayBeUtf16WithAMark(Charset charset) throws IOException {
 		assertThat(numbered(JsonLines.ofFile(new ByteArrayInputStream(TEXT.getBytes(charset)), 100)))
 			.containsExactly("2:1", "4:\"é\"", "5:3", "7: 4");
+	}
+
+	@Test
+	void anInputThatRowsShareGetsNoBatchAxis() throws IOException {
+		InputSpecs ranker = InputSpecs
+			.of(List.of(TensorSpec.of("user", DType.FLOAT32, 2), TensorSpec.of("item", DType.FLOAT32, -1, 2)));
+		Tensors row = lines("{\"user\":[1,2],\"item\":[3,4]}", 99, 99).next().json().readRow(ranker);
+		assertThat(row.get("user")).isEqualTo(Tensor.of(new float[] { 1, 2 }));
+		assertThat(row.get("item")).isEqualTo(Tensor.of(new float[] { 3, 4 }, 1, 2));
 	}
 
 	@Test

@@ -29,7 +29,7 @@ public final class Baselines {
 
 	public static Tensors read(JsonBody row, InputSpecs inputs) {
 		try {
-			return row.readRow(inputs).map(input -> (input.rank() > 0) ? Rows.asRow(input) : input);
+			return row.readRow(inputs).map(input -> Rows.hasRows(input, 1) ? Rows.asRow(input) : input);
 		}
 		catch (InvalidInputException unfit) {
 			throw new InvalidInputException("In the baseline: " + unfit.problem(), unfit.fix());
