@@ -17,7 +17,6 @@ import org.tensorflow.ndarray.Shape;
 import io.tensorflux.ClosedException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
-import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.serving.spi.CallOptions;
@@ -227,10 +226,8 @@ final class BatchRunner {
 	}
 
 	private Tensors asBatch(CallInput row) {
-		Tensors given = row.tensors();
-		return row.shared().isEmpty() ? given.map(Rows::asBatch)
-				: byName(given, name -> takesWhole(this.function.signature().inputs(), name, given.get(name))
-						? given.get(name) : Rows.asBatch(given.get(name)));
+		return row.shared().isEmpty() ? row.tensors().map(Rows::asBatch)
+				: Rows.asCall(row.tensors(), this.function.signature().inputs());
 	}
 
 	/** Joins the parts along their first axis, and takes each shared tensor once. */
@@ -255,29 +252,14 @@ final class BatchRunner {
 	}
 
 	private Tensors runRow(CallInput row, Attempt attempt) {
-		List<TensorSpec> specs = this.function.signature().inputs();
-		Tensors given = row.tensors();
-		Tensor[] tensors = new Tensor[given.size()];
+		Tensors arguments = Rows.asCall(row.tensors(), this.function.signature().inputs());
 		boolean axisAdded = false;
-		for (int i = 0; i < tensors.length; i++) {
-			boolean whole = takesWhole(specs, given.names().get(i), given.get(i));
-			tensors[i] = whole ? given.get(i) : Rows.asBatch(given.get(i));
-			axisAdded |= !whole;
+		for (int i = 0; i < arguments.size(); i++) {
+			axisAdded |= arguments.get(i).rank() > row.tensors().get(i).rank();
 		}
-		Tensors arguments = Tensors.of(given.names(), List.of(tensors));
 		Tensors outputs = call(List.of(arguments), true, 1, attempt);
 		this.function.decision.learnFrom(arguments);
 		return axisAdded ? outputs.map(output -> Rows.hasRows(output, 1) ? Rows.asRow(output) : output) : outputs;
-	}
-
-	/** Tells whether the input has no batch axis, and so takes the value as it is. */
-	private static boolean takesWhole(List<TensorSpec> specs, String name, Tensor value) {
-		for (TensorSpec spec : specs) {
-			if (spec.name().equals(name)) {
-				return !Rows.hasBatchAxis(spec) && spec.shape().numDimensions() == value.rank();
-			}
-		}
-		return false;
 	}
 
 	private Tensors runArguments(CallInput input, Attempt attempt) {

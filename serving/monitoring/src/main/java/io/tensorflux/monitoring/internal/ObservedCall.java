@@ -3,6 +3,7 @@ package io.tensorflux.monitoring.internal;
 import java.util.List;
 import java.util.Map;
 
+import io.tensorflux.FunctionSignature;
 import io.tensorflux.Tensors;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
@@ -17,10 +18,15 @@ record ObservedCall(Tensors inputs, Tensors outputs) {
 	static final Tensors NONE = Tensors.of(Map.of());
 
 	static ObservedCall of(CallOutput output) {
+		return of(output, new FunctionSignature(List.of(), List.of()));
+	}
+
+	/** Adds no axis where the signature has none, so that the call can be made again. */
+	static ObservedCall of(CallOutput output, FunctionSignature signature) {
 		Tensors inputs = output.input().tensors();
 		Tensors outputs = (output.error() == null) ? output.get() : NONE;
 		return (output.input().kind() == CallInput.Kind.ROW)
-				? new ObservedCall(inputs.map(Rows::asBatch), outputs.map(Rows::asBatch))
+				? new ObservedCall(Rows.asCall(inputs, signature.inputs()), Rows.asCall(outputs, signature.outputs()))
 				: new ObservedCall(inputs, outputs);
 	}
 

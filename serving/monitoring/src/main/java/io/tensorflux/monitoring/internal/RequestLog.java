@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
+import io.tensorflux.FunctionSignature;
 import io.tensorflux.Tensors;
 import io.tensorflux.monitoring.LoggedCall;
 import io.tensorflux.monitoring.RequestLogSink;
@@ -103,13 +104,15 @@ final class RequestLog implements CallInterceptor {
 		}
 		// The trace is known only on the caller's thread.
 		String traceId = sampled.isEmpty() ? null : this.traceIds.apply(call.parentObservation());
-		return result -> sampled.forEach(index -> offer(function.id(), result.outputs().get(index), traceId));
+		return result -> sampled.forEach(index -> offer(function, result.outputs().get(index), traceId));
 	}
 
-	private void offer(FunctionId id, CallOutput output, @Nullable String traceId) {
+	private void offer(ServedFunction function, CallOutput output, @Nullable String traceId) {
+		FunctionId id = function.id();
+		FunctionSignature signature = function.signature();
 		Instant time = Instant.now();
 		if (output.error() == null && !this.queue.offer(ObservedCall.bytes(List.of(output)), () -> {
-			ObservedCall call = ObservedCall.of(output);
+			ObservedCall call = ObservedCall.of(output, signature);
 			write(new LoggedCall(time, this.model, id.version(), id.function(), traceId, kept(call.inputs()),
 					kept(call.outputs())));
 		})) {

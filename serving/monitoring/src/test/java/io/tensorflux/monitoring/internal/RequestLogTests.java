@@ -91,6 +91,28 @@ class RequestLogTests extends MonitoredModelTest {
 	}
 
 	@Test
+	void aRowWithSharedInputsIsLoggedAsTheCallThatItWas() throws IOException {
+		export(1,
+				maker -> maker.define("three")
+					.input("k", DType.FLOAT32)
+					.input("user", DType.FLOAT32, 2)
+					.input("x", DType.FLOAT32, -1)
+					.body((tf, in) -> Map.of("a", in.get(0), "b", in.get(1), "c", in.get(2))));
+		List<LoggedCall> logged = new CopyOnWriteArrayList<>();
+		startLogging(null, logged::add);
+		Tensors row = Tensors
+			.of(Map.of("k", Tensor.scalar(1f), "user", Tensor.of(new float[] { 2, 3 }), "x", Tensor.scalar(4f)));
+		Invoker.of(this.context)
+			.prepare(CallTarget.of(model()), CallOptions.single(), version -> List.of(CallInput.row(row)))
+			.await();
+		Tensors arguments = row.with("x", Tensor.of(new float[] { 4 }));
+		Tensors answer = model().call(arguments);
+		stop();
+		assertThat(logged.get(0).inputs().toMap()).isEqualTo(arguments.toMap());
+		assertThat(logged.get(0).outputs()).isEqualTo(answer);
+	}
+
+	@Test
 	void aLogThatCannotBeWrittenDropsAndCounts() throws IOException {
 		export(1, 1, "x");
 		startLogging(Files.createFile(this.scratch.resolve("a file")), null);

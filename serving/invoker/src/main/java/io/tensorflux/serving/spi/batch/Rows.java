@@ -55,6 +55,25 @@ public interface Rows {
 		return row.reshape(dims);
 	}
 
+	/**
+	 * Returns one row as a call has it. A tensor whose spec has no batch axis stays as it
+	 * is.
+	 */
+	static Tensors asCall(Tensors row, List<TensorSpec> specs) {
+		Tensor[] tensors = new Tensor[row.size()];
+		Arrays.setAll(tensors, i -> isWhole(specs, row.names().get(i), row.get(i)) ? row.get(i) : asBatch(row.get(i)));
+		return Tensors.of(row.names(), List.of(tensors));
+	}
+
+	private static boolean isWhole(List<TensorSpec> specs, String name, Tensor value) {
+		for (TensorSpec spec : specs) {
+			if (spec.name().equals(name)) {
+				return !hasBatchAxis(spec) && spec.shape().numDimensions() == value.rank();
+			}
+		}
+		return false;
+	}
+
 	/** Returns the same elements as the only row of a batch. */
 	static Tensor asRow(Tensor batch) {
 		if (batch.isRagged()) {
