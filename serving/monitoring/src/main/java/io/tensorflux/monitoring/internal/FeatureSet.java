@@ -91,7 +91,9 @@ final class FeatureSet<S extends ValueSink> {
 		List<S> summary = narrow ? List.of()
 				: List.of(sink.apply(spec.name() + ".mean"), sink.apply(spec.name() + ".spread"));
 		S top = (isOutput && width != 1 && spec.shape().numDimensions() == 2) ? sink.apply(spec.name() + TOP) : null;
-		return tensor -> RowValues.forEach(tensor, narrow ? (int) width : -1, row -> {
+		// A vector of a fixed length is one row, such as the user whom all items share.
+		int cut = (narrow || (width > 1 && spec.shape().numDimensions() == 1)) ? (int) width : -1;
+		return tensor -> RowValues.forEach(tensor, cut, row -> {
 			for (int i = 0; i < elements.size(); i++) {
 				elements.get(i).add(row.get(i));
 			}

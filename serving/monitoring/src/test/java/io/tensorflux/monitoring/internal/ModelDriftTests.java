@@ -11,8 +11,10 @@ import java.util.stream.Stream;
 import io.micrometer.core.instrument.Gauge;
 import org.junit.jupiter.api.Test;
 
+import io.tensorflux.DType;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.Tensor;
+import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.monitoring.spi.DriftOptions;
@@ -64,6 +66,15 @@ class ModelDriftTests extends MonitoredModelTest {
 		copy("echo_str", 2, Map.of());
 		soon().until(() -> scores().isEmpty());
 		assertThat(this.monitoring.driftOf("m")).isEmpty();
+	}
+
+	@Test
+	void aLongVectorThatItemsShareIsOneRowWithOrWithoutABatchAxis() {
+		FeatureSet<Sketch> features = new FeatureSet<>(List.of(TensorSpec.of("user", DType.FLOAT32, 64)), List.of(),
+				feature -> new Sketch());
+		features.add(Tensors.of("user", Tensor.of(new float[64])), ObservedCall.NONE);
+		features.add(Tensors.of("user", Tensor.of(new float[64], 1, 64)), ObservedCall.NONE);
+		assertThat(features.sinks.values()).extracting(Sketch::count).containsExactly(2L, 2L);
 	}
 
 	@Test
