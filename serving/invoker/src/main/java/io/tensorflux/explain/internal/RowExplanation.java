@@ -3,6 +3,7 @@ package io.tensorflux.explain.internal;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
@@ -67,6 +68,8 @@ final class RowExplanation {
 		this.baselineValue = element(explainer.numbers(ofBaseline.get()), 0, 1, "the baseline");
 		Tensors own = this.row.tensors();
 		Tensors base = ofBaseline.input().tensors();
+		explainer.function.attachment(InputSets.class, InputSets.class, InputSets::new)
+			.reserve(own.names(), base.names());
 		this.isExample = own.size() == 1 && base.size() == 1 && own.single().size() == 1 && explainer.function
 			.attachment(ExampleParts.class, Boolean.class, explainer.function::takesWholeExamples);
 		this.mixer = this.isExample ? new RowMixer(ExampleParts.split(own), ExampleParts.split(base))
@@ -99,7 +102,8 @@ final class RowExplanation {
 		this.handedOut += count;
 		CallInput input = this.isBatched ? CallInput.arguments(batch)
 				: CallInput.row(this.isExample ? ExampleParts.join(batch, this.row.tensors()) : batch.map(Rows::asRow));
-		return (this.row.outputCheck() != null) ? input.withOutputCheck(this.row.outputCheck()) : input;
+		return ((this.row.outputCheck() != null) ? input.withOutputCheck(this.row.outputCheck()) : input)
+			.withOutputs(Set.of(this.explainer.output));
 	}
 
 	/** Takes the outputs in the order in which their mixtures were handed out. */

@@ -259,6 +259,39 @@ class ExplainerTests {
 	}
 
 	@Test
+	void mixturesLeaveSetsOfInputsForOrdinaryCalls() {
+		List<String> names = IntStream.range(0, 10).mapToObj(i -> "x" + i).toList();
+		GraphFunction count = ManagedContext.of(this.context)
+			.javaFunction(FunctionId.traced("count"),
+					new DeclaredSignature(
+							new InputSpecs(names.stream().map(name -> TensorSpec.of(name, DType.FLOAT32, -1)).toList(),
+									Set.copyOf(names), Set.of()),
+							List.of(TensorSpec.of("y", DType.FLOAT32, -1))),
+					inputs -> Tensors.of("y", Tensor.of(new float[] { inputs.size() })));
+		BiFunction<Integer, Integer, Tensors> given = (from, to) -> Tensors.of(names.subList(from, to),
+				Collections.nCopies(to - from, Tensor.scalar(1f)));
+		assertThatThrownBy(() -> explain(count, given.apply(0, 1), given.apply(0, 10))).hasMessageContainingAll("x9",
+				"Give them in both");
+		assertThat(explain(count, given.apply(0, 1), given.apply(0, 8)).attributions().get("x7")).isCloseTo(-1,
+				within(1e-9));
+		assertThat(explain(count, given.apply(0, 3), given.apply(0, 1)).attributions()).containsEntry("x2", 1.0);
+		assertThatThrownBy(() -> explain(count, given.apply(0, 8), given.apply(0, 10)))
+			.hasMessageContaining("[x8, x9]");
+	}
+
+	@Test
+	void mixturesCopyOnlyTheExplainedOutput() {
+		AtomicInteger large = new AtomicInteger();
+		CallInput row = CallInput.row(x(1, 2, 3, 4))
+			.withOutputCheck(size -> large.addAndGet((size.bytes() >= 1 << 20) ? 1 : 0));
+		List<Explanation<Tensors>> found = new ArrayList<>();
+		Explainer.of(load("ranking/encoder"), x(0, 0, 0, 0), new ExplainedValue("embedding", 0))
+			.explainAll(List.of(row), CallOptions.streamed(), System.nanoTime(), found::add);
+		assertThat(found.get(0).attributions().get("x[3]")).isCloseTo(4, within(1e-9));
+		assertThat(large).as("the row and the baseline").hasValueLessThanOrEqualTo(2);
+	}
+
+	@Test
 	void noInterceptorHearsOfItAndSingleCallsPassItUntilItsDeadline() {
 		Invoker invoker = Invoker.of(this.context);
 		invoker.configure(name -> new BatchOptions(true, 1, 1 << 20, 1, true, Duration.ZERO));
