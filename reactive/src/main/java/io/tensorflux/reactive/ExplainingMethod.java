@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
 
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
@@ -19,6 +21,7 @@ import reactor.core.scheduler.Schedulers;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.binding.spi.BindingOptions;
@@ -90,13 +93,13 @@ final class ExplainingMethod implements BoundMethod {
 
 	@Override
 	public void check(GraphFunction version) {
+		Bindings bindings = bindings(version);
 		try {
-			Explainer.check(version, this.value);
+			Explainer.check(version, bindings.value);
 		}
 		catch (TfException unfit) {
 			throw new ConfigurationException(this.name + " returns explanations. " + unfit.problem(), unfit.fix());
 		}
-		Bindings bindings = bindings(version);
 		if (version instanceof ManagedFunction managed) {
 			managed.requireOfVocabularies(this.key, bindings::checkEnums);
 		}
@@ -105,13 +108,26 @@ final class ExplainingMethod implements BoundMethod {
 	private Bindings bindings(GraphFunction version) {
 		ServedFunction served = Invoker.of(version).served(version);
 		return served.attachment(this.key, Bindings.class, () -> {
-			Bindings bindings = new Bindings(RowBinding.of(this.name, this.form.row, served, this.options),
-					RowBinding.of(this.name, this.form.baseline, served, this.options));
+			RowBinding row = RowBinding.of(this.name, this.form.row, served, this.options);
+			Bindings bindings = new Bindings(row, RowBinding.of(this.name, this.form.baseline, served, this.options),
+					valueFor(row.outputs(), version));
 			if (version instanceof ManagedFunction managed) {
 				bindings.checkEnums(managed.vocabularies());
 			}
 			return bindings;
 		});
+	}
+
+	/** Unless an output is chosen, the only one of floats that the answer holds is. */
+	private ExplainedValue valueFor(@Nullable Set<String> held, GraphFunction version) {
+		List<TensorSpec> floats = version.signature()
+			.outputs()
+			.stream()
+			.filter(output -> held != null && held.contains(output.name()) && output.type() != null
+					&& output.type().isFloating())
+			.toList();
+		return (this.value.output() == null && floats.size() == 1)
+				? new ExplainedValue(floats.get(0).name(), this.value.index()) : this.value;
 	}
 
 	@Override
@@ -128,8 +144,8 @@ final class ExplainingMethod implements BoundMethod {
 		}
 		Flux<@Nullable Object[]> calls = (this.form.in == AsyncType.NONE)
 				? Flux.<@Nullable Object[]>just(new Object[][] { given })
-				: this.form.in.open(Objects.requireNonNull(given[0], "The argument is null"))
-					.map(element -> new Object[] { element });
+				: this.form.in.open(Objects.requireNonNull(given[this.form.place], "The argument is null"))
+					.map(element -> this.form.rowWith(given, element));
 		Flux<Object> explanations = calls
 			.concatMap(one -> ExplainingThreads.run(this.target.invoker().threads(),
 					start -> explain(rows(one), baseline, start)))
@@ -154,8 +170,8 @@ final class ExplainingMethod implements BoundMethod {
 		if (!this.form.many || this.form.in.isStream()) {
 			rows.add(given);
 		}
-		else if (given[0] instanceof Iterable<?> elements) {
-			elements.forEach(row -> rows.add(new Object[] { row }));
+		else if (given[this.form.place] instanceof Iterable<?> elements) {
+			elements.forEach(row -> rows.add(this.form.rowWith(given, row)));
 		}
 		else {
 			throw new InvalidInputException("The list of rows is null.", "Give it a value.");
@@ -170,7 +186,7 @@ final class ExplainingMethod implements BoundMethod {
 			List<Object> explanations = new ArrayList<>();
 			Tensors typical = (baseline != null) ? bindings.baseline.encode(new Object[] { baseline }) : null;
 			List<CallInput> inputs = rows.stream().map(row -> CallInput.row(bindings.row.encode(row))).toList();
-			Explainer.of(version, typical, this.value).explainAll(inputs, this.call, start, found -> {
+			Explainer.of(version, typical, bindings.value).explainAll(inputs, this.call, start, found -> {
 				Object answer = bindings.row.decode(found.answer(), rows.get(explanations.size()));
 				explanations.add(new Explanation<>(answer, found.version(), found.output(), found.index(),
 						found.value(), found.baselineValue(), byField(found.attributions(), fields),
@@ -192,7 +208,7 @@ final class ExplainingMethod implements BoundMethod {
 		return renamed;
 	}
 
-	private record Bindings(RowBinding row, RowBinding baseline) {
+	private record Bindings(RowBinding row, RowBinding baseline, ExplainedValue value) {
 
 		void checkEnums(Map<String, Vocabulary> vocabularies) {
 			this.row.checkEnums(vocabularies);
@@ -206,10 +222,17 @@ final class ExplainingMethod implements BoundMethod {
 	 *
 	 * @param many whether it takes and gives many rows
 	 * @param rowAt the places of the parameters that give the rows
+	 * @param place which of those is the only one that is not shared, or -1
 	 * @param baselineAt the place of the baseline, or -1
 	 */
 	private record Form(AsyncType in, AsyncType out, boolean many, RowTypes row, RowTypes baseline, List<Integer> rowAt,
-			int baselineAt) {
+			int place, int baselineAt) {
+
+		@Nullable Object[] rowWith(@Nullable Object[] given, @Nullable Object element) {
+			@Nullable Object[] copy = given.clone();
+			copy[this.place] = element;
+			return copy;
+		}
 
 		static Form of(Class<?> client, Method method) {
 			DeclaredType owner = DeclaredType.of(client);
@@ -228,7 +251,11 @@ final class ExplainingMethod implements BoundMethod {
 				}
 			}
 			List<Declaration> row = rowAt.stream().map(all::get).toList();
-			DeclaredType only = (row.size() == 1) ? row.get(0).type() : DeclaredType.of(Object.class);
+			int[] own = IntStream.range(0, row.size())
+				.filter(i -> !method.getParameters()[rowAt.get(i)].isAnnotationPresent(TfShared.class))
+				.toArray();
+			int place = (own.length == 1) ? own[0] : -1;
+			DeclaredType only = (place >= 0) ? row.get(place).type() : DeclaredType.of(Object.class);
 			AsyncType in = AsyncType.of(only);
 			AsyncType out = AsyncType.of(returned);
 			DeclaredType given = AsyncType.content(only);
@@ -246,11 +273,11 @@ final class ExplainingMethod implements BoundMethod {
 			DeclaredType one = (many && !in.isStream()) ? given.element() : given;
 			Declaration answer = new Declaration("result", explanation.argument(Explanation.class, 0),
 					MethodForm.marks(List.of(method)));
-			RowTypes types = new RowTypes((row.size() == 1) ? List.of(row.get(0).withType(one)) : row, answer);
-			return baselineAt.isEmpty() ? new Form(in, out, many, types, types, rowAt, -1) : new Form(in, out, many,
-					types,
+			RowTypes types = new RowTypes(MethodForm.withType(row, place, one), answer, (row.size() > 1) ? place : -1);
+			return baselineAt.isEmpty() ? new Form(in, out, many, types, types, rowAt, place, -1) : new Form(in, out,
+					many, types,
 					new RowTypes(List.of(all.get(baselineAt.get(0))), answer.withType(DeclaredType.of(Void.class))),
-					rowAt, baselineAt.get(0));
+					rowAt, place, baselineAt.get(0));
 		}
 
 	}

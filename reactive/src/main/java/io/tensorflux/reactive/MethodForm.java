@@ -137,7 +137,7 @@ record MethodForm(String name, AsyncType in, AsyncType out, boolean many, RowTyp
 		return (others.length == 1 && IntStream.range(0, parameters.size()).anyMatch(shared)) ? others[0] : -1;
 	}
 
-	private static List<Declaration> withType(List<Declaration> parameters, int index, DeclaredType type) {
+	static List<Declaration> withType(List<Declaration> parameters, int index, DeclaredType type) {
 		return IntStream.range(0, parameters.size())
 			.mapToObj(i -> (i == index) ? parameters.get(i).withType(type) : parameters.get(i))
 			.toList();

@@ -137,6 +137,52 @@ class ExplanationTests extends ReactiveTest {
 			.containsExactly(TensorSpec.of("probability", DType.FLOAT32, -1));
 	}
 
+	@SuppressWarnings("ArrayRecordComponent")
+	record Features(float[] x) {
+	}
+
+	record Embedded(List<Float> embedding) {
+	}
+
+	interface Encoder {
+
+		Explanation<Embedded> explain(Features features, @TfBaseline Features usual);
+
+	}
+
+	@Test
+	void theAnswersTypeChoosesAmongOutputs() {
+		Explanation<Embedded> why = TfClients
+			.create(Encoder.class, this.context.load(Path.of("../testdata/ranking/encoder")).function())
+			.explain(new Features(new float[] { 0, 0, 3, 0 }), new Features(new float[4]));
+		assertThat(why.output()).isEqualTo("embedding");
+		assertThat(why.attributions()).containsEntry("x[2]", 3.0);
+	}
+
+	record Shop(String channel, long merchantCode) {
+	}
+
+	interface InShop {
+
+		List<Explanation<Risk>> all(@TfBaseline Payment typical, @TfShared Shop shop, List<Float> amounts);
+
+		Flux<Explanation<Risk>> stream(@TfShared Shop shop, Flux<Float> amounts, @TfBaseline Payment typical);
+
+	}
+
+	@Test
+	void rowsMayShareValues() {
+		InShop fraud = TfClients.create(InShop.class, this.model);
+		Shop shop = new Shop("web", 7995);
+		assertThat(List.of(fraud.all(TYPICAL, shop, List.of(20f, 120f)),
+				fraud.stream(shop, Flux.just(20f, 120f), TYPICAL).collectList().block()))
+			.allSatisfy(two -> {
+				assertThat(two.get(0).attributions()).containsEntry("amounts", 0.0);
+				assertThat(two.get(1).attributions().get("amounts")).isCloseTo(-0.1437946, within(1e-6));
+				assertThat(two.get(1).attributions().get("shop.channel")).isCloseTo(-0.0538070, within(1e-6));
+			});
+	}
+
 	private static void assertIsPythons(Explanation<?> explanation) {
 		Map.of("amount", -0.1437946, "channel", -0.0538070, "merchantCode", 0.0078627)
 			.forEach(
