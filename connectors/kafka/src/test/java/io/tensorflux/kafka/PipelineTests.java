@@ -138,14 +138,14 @@ class PipelineTests extends BrokerTest {
 
 	@Test
 	void aMissingRightToTransactionsIsNamedWithItsPrefix() throws Exception {
-		broker.create(1, "denied.in", "denied.out");
-		send("denied.in", bytes(1));
+		broker.create(1, "unentitled.in", "unentitled.out");
+		send("unentitled.in", bytes(1));
 		allowTransactions("User:another");
-		try (RunningPipelines running = new RunningPipelines(new PipelineOptions("denied", "twice", "serving_default",
-				"denied.in", "denied.out", null, true, true, 1, false, "team-a-"))) {
-			running.awaitHealth("DEGRADED", "WRITE", "'team-a-'", "denied.transaction-id-prefix");
+		try (RunningPipelines running = new RunningPipelines(new PipelineOptions("unentitled", "twice", "serving_default",
+				"unentitled.in", "unentitled.out", null, true, true, 1, false, "team-a-"))) {
+			running.awaitHealth("DEGRADED", "WRITE", "'team-a-'", "unentitled.transaction-id-prefix");
 			allowTransactions("User:ANONYMOUS");
-			assertThat(values("denied.out", 1)).containsExactly("2");
+			assertThat(values("unentitled.out", 1)).containsExactly("2");
 		}
 	}
 
