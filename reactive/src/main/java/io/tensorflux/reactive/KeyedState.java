@@ -90,8 +90,8 @@ public final class KeyedState {
 
 	/**
 	 * Sets how many keys a stream keeps beside those with rows under way; a million by
-	 * default. It keeps fewer if they would fill a quarter of the heap. The keys that are
-	 * used least lose their states.
+	 * default. It keeps fewer if they would fill a quarter of the heap. The keys that
+	 * have rested longest lose their states.
 	 */
 	public KeyedState maxKeys(long count) {
 		if (count < 1) {

@@ -1,9 +1,10 @@
 package io.tensorflux.reactive;
 
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
@@ -22,6 +23,9 @@ import io.tensorflux.spi.ManagedFunction;
 /**
  * The states of one stream's keys. Rows hold on to the slot that they use and put it back
  * afterwards, so an eviction meanwhile loses nothing.
+ * <p>
+ * The key that has rested longest makes room. Caffeine's own bound would go by how often
+ * keys were used, and so drop each new key for the sake of busy ones that are long gone.
  */
 final class StateStore {
 
@@ -29,6 +33,8 @@ final class StateStore {
 
 	/** About what the objects around a state's elements take. */
 	private static final int ENTRY_BYTES = 256;
+
+	private static final Duration FOR_EVER = Duration.ofDays(36_500);
 
 	private final Cache<Object, Slot> resting;
 
@@ -41,29 +47,31 @@ final class StateStore {
 	/** A state counts as several keys if it is larger than this share of the heap. */
 	private final long bytesForKey;
 
-	private final AtomicBoolean warned = new AtomicBoolean();
+	private final long maxWeight;
+
+	private final AtomicLong weight = new AtomicLong();
 
 	private final AtomicInteger taken = new AtomicInteger();
 
 	/** The stream's function, once it is known, if it has a context to report to. */
 	private volatile @Nullable Reporter reporter;
 
+	private boolean warned;
+
 	StateStore(KeyedState options, ContextThreads threads) {
 		long bytes = Runtime.getRuntime().maxMemory() / 4;
-		long keys = Math.min(options.maxKeys, bytes);
-		this.bytesForKey = bytes / keys;
+		this.maxWeight = Math.min(options.maxKeys, bytes);
+		this.bytesForKey = bytes / this.maxWeight;
 		this.expires = options.maxIdle != null;
 		Caffeine<Object, Slot> cache = Caffeine.newBuilder()
 			.executor(Runnable::run)
-			.maximumWeight(keys)
-			.<Object, Slot>weigher((key, slot) -> slot.weight)
+			.expireAfterWrite(Objects.requireNonNullElse(options.maxIdle, FOR_EVER))
 			.removalListener((key, slot, cause) -> removed(Objects.requireNonNull(slot), cause));
 		if (options.maxIdle != null) {
 			// Expiry runs the keys' own code, which must stay off the timer's thread.
 			Executor stream = new StreamExecutor(threads);
-			cache.expireAfterWrite(options.maxIdle)
-				.scheduler((caller, expiry, delay, unit) -> Scheduler.forScheduledExecutorService(threads.timer())
-					.schedule(stream, expiry, delay, unit));
+			cache.scheduler((caller, expiry, delay, unit) -> Scheduler.forScheduledExecutorService(threads.timer())
+				.schedule(stream, expiry, delay, unit));
 		}
 		this.resting = cache.build();
 	}
@@ -99,10 +107,22 @@ final class StateStore {
 			remove(key);
 			return;
 		}
-		int weight = (int) Math.min(Integer.MAX_VALUE, 1 + (ENTRY_BYTES + bytes(slot.state)) / this.bytesForKey);
-		if (this.expires || weight != slot.weight) {
-			slot.weight = weight;
+		long size = 1 + (ENTRY_BYTES + bytes(slot.state)) / this.bytesForKey;
+		// Only a new entry is sure to go to the end of Caffeine's line. Making one is
+		// slow, so it waits until the store is half full.
+		if (size != slot.weight || this.weight.get() > this.maxWeight / 2) {
+			remove(key);
+			slot.weight = size;
+			this.weight.addAndGet(size);
 			this.resting.put(key, slot);
+		}
+		long excess = this.weight.get() - this.maxWeight;
+		if (excess > 0) {
+			this.resting.policy()
+				.expireAfterWrite()
+				.orElseThrow()
+				.oldest((int) Math.min(Integer.MAX_VALUE, excess))
+				.forEach(this::evict);
 		}
 	}
 
@@ -131,18 +151,25 @@ final class StateStore {
 	}
 
 	private void removed(Slot slot, RemovalCause cause) {
+		this.weight.addAndGet(-slot.weight);
+		slot.weight = 0;
 		if (cause == RemovalCause.EXPIRED) {
 			reportEviction("idle");
 			reportSize();
 		}
-		else if (cause == RemovalCause.SIZE && slot.inUse) {
-			slot.weight = 0;
+	}
+
+	private void evict(Object key, Slot slot) {
+		if (this.weight.get() <= this.maxWeight) {
+			return;
 		}
-		else if (cause == RemovalCause.SIZE) {
+		remove(key);
+		if (!slot.inUse) {
 			reportEviction("size");
-			if (!this.warned.getAndSet(true)) {
+			if (!this.warned) {
+				this.warned = true;
 				LOG.log(System.Logger.Level.WARNING,
-						"A stream of inferKeyed has more keys than it can keep, so those used least will start again. Raise KeyedState.maxKeys or the heap, or set maxIdle.");
+						"A stream of inferKeyed has more keys than it can keep, so those that have rested longest will start again. Raise KeyedState.maxKeys or the heap, or set maxIdle.");
 			}
 		}
 	}
@@ -157,8 +184,8 @@ final class StateStore {
 
 		private boolean inUse;
 
-		/** The weight that the cache knows, or 0 if it has to be put there. */
-		private int weight;
+		/** How many keys it counts as, or 0 while it is not in the cache. */
+		private long weight;
 
 	}
 

@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -269,6 +270,24 @@ class KeyedStateTests extends ReactiveTest {
 			.thenCancel()
 			.verify(PATIENCE);
 		assertThat(this.evictions).hasSize(8).containsOnly("size");
+	}
+
+	@Test
+	void keysThatHaveGoneMakeRoomHoweverBusyTheyWere() {
+		// The first 34 keys fill the store, and half of them then give way to new ones.
+		List<Reading> readings = IntStream.range(0, 680)
+			.mapToObj(i -> new Reading(((i >= 340 && i % 34 >= 17) ? "new" : "old") + i % 34, i % 7))
+			.toList();
+		for (KeyedState state : List.of(this.level, this.level.maxIdle(Duration.ofHours(1)))) {
+			// Each row is sent after the last answer, so that all other keys rest.
+			Sinks.Many<Reading> source = Sinks.many().unicast().onBackpressureBuffer();
+			Iterator<Reading> rest = readings.iterator();
+			source.tryEmitNext(rest.next());
+			assertThat(values(keyed(source.asFlux(), load("smoother").function(), state.maxKeys(34))
+				.takeUntil(outcome -> !rest.hasNext() || source.tryEmitNext(rest.next()).isFailure())))
+				.isEqualTo(smoothed(readings));
+		}
+		assertThat(this.evictions).hasSize(34);
 	}
 
 	@Test
