@@ -68,7 +68,7 @@ public final class KeyedState {
 
 	/**
 	 * Gives the state of a key that has none. A fed input is named as in the signature,
-	 * and has no batch axis. A variable is named as in Python, such as {@code total:0}.
+	 * and needs no batch axis. A variable is named as in Python, such as {@code total:0}.
 	 * What is left out starts as it would otherwise: an input from its default or else
 	 * from zeros, and a variable from its saved value.
 	 */

@@ -261,6 +261,7 @@ final class KeyedSubscriber<T> extends ReadAheadSubscriber<Object, Outcome<T>> {
 
 		@Nullable Object key;
 
+		/** Its inputs, which include its state once it has been submitted. */
 		@Nullable Tensors tensors;
 
 		@Nullable Slot slot;
@@ -285,8 +286,9 @@ final class KeyedSubscriber<T> extends ReadAheadSubscriber<Object, Outcome<T>> {
 					own.state = null;
 					stream.store.reportEviction("swap");
 				}
-				return version.input(Objects.requireNonNull(this.tensors),
+				this.tensors = version.join(Objects.requireNonNull(this.tensors),
 						(own.state != null) ? own.state : version.first(Objects.requireNonNull(this.key)));
+				return version.input(this.tensors);
 			}
 			catch (UnsupportedSignatureException forEveryRow) {
 				throw forEveryRow;

@@ -104,17 +104,27 @@ final class StateFeedback {
 	}
 
 	/** Returns a row together with its key's state. */
-	CallInput input(Tensors row, Tensors state) {
+	Tensors join(Tensors row, Tensors state) {
 		if (!row.names().equals(this.rowNames) || !state.names().equals(this.stateNames)) {
 			nameInputs(row, state);
 		}
 		Tensor[] values = new Tensor[this.allNames.size()];
 		Arrays.setAll(values, i -> (i < row.size()) ? row.get(i) : state.get(i - row.size()));
-		Tensors all = Tensors.of(this.allNames, List.of(values));
-		requireSeparable(all);
-		// A variable has no batch axis, whatever its shape, so the scheduler must add
-		// none.
-		return this.variables.isEmpty() ? CallInput.row(all) : CallInput.whole(asArguments(all));
+		return Tensors.of(this.allNames, List.of(values));
+	}
+
+	/** Returns the input for a row that has been joined with its state. */
+	CallInput input(Tensors row) {
+		requireSeparable(row);
+		// The scheduler would give each open first axis a length of 1, and that is wrong
+		// for a variable, or for a state that has the axis already.
+		boolean whole = !this.variables.isEmpty();
+		for (int i = 0; !whole && i < row.size(); i++) {
+			String name = row.names().get(i);
+			whole = this.stateInputs.contains(name) && Rows.hasBatchAxis(spec(name))
+					&& !needsBatchAxis(name, row.get(i));
+		}
+		return whole ? CallInput.whole(asArguments(row)) : CallInput.row(row);
 	}
 
 	private void nameInputs(Tensors row, Tensors state) {
@@ -143,16 +153,15 @@ final class StateFeedback {
 		this.leavesContextAlone = true;
 	}
 
-	/** Returns the answer that {@link TfOperators#infer} would give for that row. */
+	/** Returns the answer that {@link TfOperators#infer} would give for a joined row. */
 	Tensors answer(Tensors row, CallOutput output) {
 		Tensors results = output.get();
-		if (this.variables.isEmpty()) {
+		if (output.input().kind() == CallInput.Kind.ROW) {
 			return results;
 		}
 		Map<String, Tensor> own = results.toMap();
 		own.keySet().removeAll(this.variables.keySet());
-		boolean axisAdded = row.names().stream().anyMatch(name -> needsBatchAxis(name, row.get(name)))
-				|| this.options.outputsByInput.keySet().stream().anyMatch(name -> Rows.hasBatchAxis(spec(name)));
+		boolean axisAdded = row.names().stream().anyMatch(name -> needsBatchAxis(name, row.get(name)));
 		return Tensors.of(own).map(value -> (axisAdded && Rows.hasRows(value, 1)) ? Rows.asRow(value) : value);
 	}
 
@@ -172,8 +181,8 @@ final class StateFeedback {
 
 	private boolean needsBatchAxis(String name, Tensor value) {
 		TensorSpec spec = this.inputs.get(name);
-		return spec != null && !this.variables.containsKey(name)
-				&& (Rows.hasBatchAxis(spec) || spec.shape().numDimensions() != value.rank());
+		return spec != null && !this.variables.containsKey(name) && (spec.shape().numDimensions() != value.rank()
+				|| (Rows.hasBatchAxis(spec) && !this.stateInputs.contains(name)));
 	}
 
 	private TensorSpec spec(String input) {

@@ -214,6 +214,26 @@ class KeyedStateTests extends ReactiveTest {
 	}
 
 	@Test
+	void aStateOfOpenLengthNeedsNoBatchAxis() {
+		GraphFunction history = this.context.define("history")
+			.input("x", DType.FLOAT32)
+			.input("seen", DType.FLOAT32, -1)
+			.body((tf, in) -> Map.of("all", tf
+				.concat(List.of(in.<TFloat32>get(1), tf.reshape(in.<TFloat32>get(0), tf.array(1))), tf.constant(0))));
+		KeyedState state = KeyedState.feeding("all", "seen")
+			.startingWith(Tensors.of("seen", Tensor.zeros(DType.FLOAT32, 0)));
+		assertThat(
+				keyed(readings("a1 b2 a3 a4"), history, state).map(outcome -> outcome.answer().orElseThrow().single())
+					.collectList()
+					.block(PATIENCE))
+			.containsExactly(Tensor.of(new float[] { 1 }), Tensor.of(new float[] { 2 }),
+					Tensor.of(new float[] { 1, 3 }), Tensor.of(new float[] { 1, 3, 4 }));
+		assertThat(values(keyed(readings("a0 a0"), load("smoother").function(),
+				this.level.startingWith(Tensors.of("level", Tensor.of(new float[] { 8 }))))))
+			.containsExactly(4f, 2f);
+	}
+
+	@Test
 	void theUserGivesTheFirstStateAndResetsAKeyAtAnExactElement() {
 		Map<String, Tensors> saved = Map.of("a", Tensors.of("level", Tensor.scalar(8f)), "c", row(1));
 		KeyedState state = this.level.startingWith((String sensor) -> saved.get(sensor));
