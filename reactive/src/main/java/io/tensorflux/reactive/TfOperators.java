@@ -49,8 +49,8 @@ import io.tensorflux.train.TrainingProgress;
  * blocked, answer a lone element at once, and read ahead by at most 2,048 elements, or 32
  * MB once they have seen how large elements are. A function that changes state gets one
  * element at a time, in order, and none before its result is requested. If a model's
- * answers depend on that state, a second stream at the same time fails, unless it has
- * {@link #sharedState()}.
+ * answers depend on that state, a second stream at the same time fails, as does a second
+ * group of {@code groupBy}, unless it has {@link #sharedState()}.
  */
 public final class TfOperators {
 

@@ -7,6 +7,7 @@ import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
@@ -46,6 +47,26 @@ class SharedStateTests extends ReactiveTest {
 		assertRefused(grouped(TfOperators.inferEach(this.kinds.function("table"), row -> row)));
 		assertRefused(grouped(TfOperators.infer(load("tf1").function())));
 		assertRefused(grouped(rows -> client.add(floats(rows))));
+	}
+
+	@Test
+	void groupsAreAlsoRefusedOneAfterAnother() {
+		Function<Flux<Tensors>, Flux<Tensors>> add = TfOperators.infer(this.kinds.function());
+		Adder client = TfClients.create(Adder.class, this.kinds.function());
+		List<Function<Flux<Tensors>, Flux<?>>> ways = List.of(add::apply, rows -> client.add(floats(rows)),
+				rows -> rows.publishOn(Schedulers.parallel()).transform(add),
+				rows -> rows.subscribeOn(Schedulers.parallel()).transform(add),
+				rows -> rows.transform(TfOperators.batch(2)).transform(TfOperators.unbatch()).transform(add),
+				rows -> rows.transform(TfOperators.infer(this.echo))
+					.map(echoed -> Tensors.of("x", echoed.single()))
+					.transform(add));
+		for (Function<Flux<Tensors>, Flux<?>> way : ways) {
+			assertRefused(rows(6).groupBy(row -> row.single().toFloat() % 2).concatMap(way, 2));
+		}
+		// Only the first group of each has run, and one key may go on from its own rows.
+		Flux<Tensors> oneKey = rows(2).groupBy(row -> 0f).concatMap(add, 2);
+		Flux<Tensors> merged = rows(2).groupBy(row -> row).flatMap(group -> group).transform(add);
+		assertThat(floats(Flux.concat(oneKey, oneKey, merged, merged)).blockLast()).isEqualTo(140);
 	}
 
 	@Test

@@ -10,6 +10,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
+import reactor.core.Scannable;
 import reactor.core.publisher.Operators;
 import reactor.core.scheduler.Schedulers;
 import reactor.util.context.Context;
@@ -28,7 +29,7 @@ import io.tensorflux.spi.ContextThreads;
  * @param <I> the elements
  * @param <O> what is emitted for each
  */
-public abstract class ReadAheadSubscriber<I, O> implements CoreSubscriber<I>, Subscription {
+public abstract class ReadAheadSubscriber<I, O> implements CoreSubscriber<I>, Subscription, Scannable {
 
 	/** Enough to keep a function's workers busy while the oldest chunk is emitted. */
 	protected static final int MAX_CHUNKS = Runtime.getRuntime().availableProcessors() + 1;
@@ -81,6 +82,13 @@ public abstract class ReadAheadSubscriber<I, O> implements CoreSubscriber<I>, Su
 	@Override
 	public Context currentContext() {
 		return this.downstream.currentContext();
+	}
+
+	/** Lets an operator downstream find the group that its rows come from. */
+	@Override
+	@SuppressWarnings("rawtypes")
+	public @Nullable Object scanUnsafe(Attr key) {
+		return Attr.PARENT.equals(key) ? this.upstream : null;
 	}
 
 	@Override

@@ -68,7 +68,8 @@ public interface ReactiveCalls {
 				return sharingStream(elements, target, options, codecs);
 			}
 			StateClaim claim = new StateClaim();
-			return sharingStream(elements, target, options, function -> {
+			claim.findGroup(elements);
+			return sharingStream(elements.doOnSubscribe(claim::findGroup), target, options, function -> {
 				claim.take(function);
 				return codecs.apply(function);
 			}).doOnTerminate(claim::close).doOnCancel(claim::close);
