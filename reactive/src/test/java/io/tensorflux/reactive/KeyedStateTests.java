@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -213,6 +214,26 @@ class KeyedStateTests extends ReactiveTest {
 	}
 
 	@Test
+	void aStateOfOpenLengthNeedsNoBatchAxis() {
+		GraphFunction history = this.context.define("history")
+			.input("x", DType.FLOAT32)
+			.input("seen", DType.FLOAT32, -1)
+			.body((tf, in) -> Map.of("all", tf
+				.concat(List.of(in.<TFloat32>get(1), tf.reshape(in.<TFloat32>get(0), tf.array(1))), tf.constant(0))));
+		KeyedState state = KeyedState.feeding("all", "seen")
+			.startingWith(Tensors.of("seen", Tensor.zeros(DType.FLOAT32, 0)));
+		assertThat(
+				keyed(readings("a1 b2 a3 a4"), history, state).map(outcome -> outcome.answer().orElseThrow().single())
+					.collectList()
+					.block(PATIENCE))
+			.containsExactly(Tensor.of(new float[] { 1 }), Tensor.of(new float[] { 2 }),
+					Tensor.of(new float[] { 1, 3 }), Tensor.of(new float[] { 1, 3, 4 }));
+		assertThat(values(keyed(readings("a0 a0"), load("smoother").function(),
+				this.level.startingWith(Tensors.of("level", Tensor.of(new float[] { 8 }))))))
+			.containsExactly(4f, 2f);
+	}
+
+	@Test
 	void theUserGivesTheFirstStateAndResetsAKeyAtAnExactElement() {
 		Map<String, Tensors> saved = Map.of("a", Tensors.of("level", Tensor.scalar(8f)), "c", row(1));
 		KeyedState state = this.level.startingWith((String sensor) -> saved.get(sensor));
@@ -269,6 +290,24 @@ class KeyedStateTests extends ReactiveTest {
 			.thenCancel()
 			.verify(PATIENCE);
 		assertThat(this.evictions).hasSize(8).containsOnly("size");
+	}
+
+	@Test
+	void keysThatHaveGoneMakeRoomHoweverBusyTheyWere() {
+		// The first 34 keys fill the store, and half of them then give way to new ones.
+		List<Reading> readings = IntStream.range(0, 680)
+			.mapToObj(i -> new Reading(((i >= 340 && i % 34 >= 17) ? "new" : "old") + i % 34, i % 7))
+			.toList();
+		for (KeyedState state : List.of(this.level, this.level.maxIdle(Duration.ofHours(1)))) {
+			// Each row is sent after the last answer, so that all other keys rest.
+			Sinks.Many<Reading> source = Sinks.many().unicast().onBackpressureBuffer();
+			Iterator<Reading> rest = readings.iterator();
+			source.tryEmitNext(rest.next());
+			assertThat(values(keyed(source.asFlux(), load("smoother").function(), state.maxKeys(34))
+				.takeUntil(outcome -> !rest.hasNext() || source.tryEmitNext(rest.next()).isFailure())))
+				.isEqualTo(smoothed(readings));
+		}
+		assertThat(this.evictions).hasSize(34);
 	}
 
 	@Test
