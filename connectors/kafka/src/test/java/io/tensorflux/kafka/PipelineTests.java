@@ -141,8 +141,8 @@ class PipelineTests extends BrokerTest {
 		broker.create(1, "unentitled.in", "unentitled.out");
 		send("unentitled.in", bytes(1));
 		allowTransactions("User:another");
-		try (RunningPipelines running = new RunningPipelines(new PipelineOptions("unentitled", "twice", "serving_default",
-				"unentitled.in", "unentitled.out", null, true, true, 1, false, "team-a-"))) {
+		try (RunningPipelines running = new RunningPipelines(new PipelineOptions("unentitled", "twice",
+				"serving_default", "unentitled.in", "unentitled.out", null, true, true, 1, false, "team-a-"))) {
 			running.awaitHealth("DEGRADED", "WRITE", "'team-a-'", "unentitled.transaction-id-prefix");
 			allowTransactions("User:ANONYMOUS");
 			assertThat(values("unentitled.out", 1)).containsExactly("2");
