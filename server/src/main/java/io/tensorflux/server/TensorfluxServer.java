@@ -27,6 +27,7 @@ public final class TensorfluxServer {
 	 * {@code check}, {@code generate}, {@code baseline} or {@code score}.
 	 */
 	public static void main(String[] args) {
+		skipTheSearchForCuda();
 		String first = (args.length > 0) ? args[0] : "";
 		if (first.equals("score")) {
 			ScoreCommand.silenceLogs();
@@ -35,6 +36,18 @@ public final class TensorfluxServer {
 			.ifPresent(command -> System.exit(ModelCommand.execute(command, List.of(args).subList(1, args.length))));
 		ServerUsage.answer(List.of(args), System.out, System.err).ifPresent(System::exit);
 		start(args);
+	}
+
+	/**
+	 * Unless JavaCPP is told of another flavour, it looks for 17 libraries of CUDA in
+	 * each nested jar, which takes a tenth of the start. The property holds for all of
+	 * JavaCPP's libraries, so it is not set in other applications.
+	 */
+	private static void skipTheSearchForCuda() {
+		if (TensorfluxServer.class
+			.getResource("/org/tensorflow/internal/c_api/linux-x86_64-gpu/libjnitensorflow.so") == null) {
+			System.getProperties().putIfAbsent("org.bytedeco.javacpp.platform.extension", "-cpu");
+		}
 	}
 
 	static ConfigurableApplicationContext start(String... args) {
