@@ -221,7 +221,7 @@ stack("examples", Input((None,), "string", texts=EXAMPLES), plain(lambda records
 stack("checked_numerics", ROW, layers.Dense(32, "relu"), layers.Dense(2), plain(lambda x: tf.debugging.check_numerics(x, "scores"), None, 2))
 graph("boolean_mask", lambda x, keep: layers.GlobalAveragePooling1D()(layers.Dense(4)(x), mask=keep), x=SERIES, keep=Input((None, None), "bool"))
 graph("one_number_for_each_row", lambda amount, code: layers.Dense(2)(ops.concatenate([amount[:, None], ops.one_hot(code, 20)], 1)), amount=Input((None,)), code=Input((None,), "int32"))
-graph("scalar_temperature", lambda x, heat: plain(lambda scores, by: tf.nn.softmax(scores * by), None, 4)(layers.Dense(4)(x), heat), False, x=ROW, heat=Input(()))
+graph("scalar_temperature", lambda x, heat: plain(lambda scores, by: tf.nn.softmax(scores * by), None, 4)(layers.Dense(4)(x), heat), x=ROW, heat=Input(()))
 stack("exactly_one_row", Input((1, 8, 8, 3)), layers.Conv2D(8, 3, activation="relu"), layers.Flatten(), layers.Dense(2), independent_rows=False)
 
 # Rows that really affect each other
