@@ -213,19 +213,23 @@ class MemoryLimitTests {
 			assertThat(pairs.call(Tensor.of(new float[] { 1, 2 })).single().toFloatArray()).containsExactly(2, 3, 3, 4);
 		}
 
+		/** Its tensors are just too small to be refused, so it fills the memory fast. */
 		private static void hoardingLoop(TfContext context) {
 			GraphFunction hoard = context.define("hoard").input("rounds", DType.INT32).body((tf, in) -> {
 				Operand<TInt32> rounds = in.get(0);
-				Operand<? extends TType> list = tf.emptyTensorList(tf.array(12_000), tf.constant(-1), TInt32.class);
+				Operand<? extends TType> list = tf.emptyTensorList(tf.array(16_000), tf.constant(-1), TInt32.class);
 				return tf.tensorListLength(Control
 					.whileLoop(tf, List.of(tf.constant(0), list), (t, v) -> t.math.less(v.get(0), rounds), (t, v) -> {
 						Operand<TInt32> round = v.get(0);
 						return List.of(t.math.add(round, t.constant(1)),
-								t.tensorListPushBack(v.get(1), t.fill(t.array(12_000), round)));
+								t.tensorListPushBack(v.get(1), t.fill(t.array(16_000), round)));
 					})
 					.get(1));
 			});
-			assertRefused(() -> hoard.call(Tensor.scalar(40_000)));
+			// How far it gets depends on when the watchdog looks.
+			for (int attempt = 0; attempt < 3; attempt++) {
+				assertRefused(() -> hoard.call(Tensor.scalar(40_000)));
+			}
 			assertThat(hoard.call(Tensor.scalar(100)).single().toInt()).isEqualTo(100);
 		}
 

@@ -158,14 +158,15 @@ public final class MemoryGuard {
 	}
 
 	/**
-	 * Tells whether allocations that are too small to be checked have used up the room.
+	 * Returns the room that is left, or zero if it cannot be told. It is below zero once
+	 * allocations that are too small to be checked have used it up.
 	 */
-	static boolean isExhausted() {
+	static long room() {
 		try {
-			return ProcessMemory.IS_DETAILED && roomFor(0) < 0;
+			return ProcessMemory.IS_DETAILED ? roomFor(0) : 0;
 		}
 		catch (UncheckedIOException noFileHandleLeft) {
-			return false;
+			return 0;
 		}
 	}
 

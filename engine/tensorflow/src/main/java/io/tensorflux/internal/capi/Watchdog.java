@@ -22,7 +22,8 @@ final class Watchdog {
 
 	private static final System.Logger LOG = System.getLogger(Watchdog.class.getName());
 
-	private static final int TICKS_BETWEEN_MEMORY_CHECKS = 20;
+	/** The room always wavers a little, and no call is stopped for that. */
+	private static final long LEAST_GROWTH = 4 << 20;
 
 	/** Stopping a call may block, so this is not the context's timer. */
 	private final Executor thread;
@@ -74,7 +75,8 @@ final class Watchdog {
 	private void tick() {
 		try {
 			LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(Deadline.POLL_MILLIS));
-			this.watches.forEach(Watch::poll);
+			long room = MemoryGuard.room();
+			this.watches.forEach(watch -> watch.poll(room));
 		}
 		finally {
 			this.ticking.set(false);
@@ -90,7 +92,7 @@ final class Watchdog {
 
 		private @Nullable TfException reason;
 
-		private long ticks;
+		private long mostRoom = Long.MIN_VALUE;
 
 		private long overdueTicks;
 
@@ -110,11 +112,11 @@ final class Watchdog {
 		/**
 		 * The stop is repeated at doubling intervals, since a kernel may never heed it.
 		 */
-		synchronized void poll() {
+		synchronized void poll(long room) {
 			if (this.closed) {
 				return;
 			}
-			this.reason = (this.reason != null) ? this.reason : reasonToStop();
+			this.reason = (this.reason != null) ? this.reason : reasonToStop(room);
 			if (this.reason != null && Long.bitCount(++this.overdueTicks) == 1) {
 				try {
 					this.stop.run();
@@ -125,9 +127,14 @@ final class Watchdog {
 			}
 		}
 
-		/** A loop can fill the memory with pieces that are too small to be refused. */
-		private @Nullable TfException reasonToStop() {
-			if (++this.ticks % TICKS_BETWEEN_MEMORY_CHECKS == 0 && MemoryGuard.isExhausted()) {
+		/**
+		 * A loop can fill the memory with pieces that are too small to be refused. It can
+		 * take all the headroom in a tenth of a second, so every tick looks. A process
+		 * that was short of memory already, and has not grown since, keeps its calls.
+		 */
+		private @Nullable TfException reasonToStop(long room) {
+			this.mostRoom = Math.max(this.mostRoom, room);
+			if (room < 0 && room + LEAST_GROWTH < this.mostRoom) {
 				return MemoryGuard.outOfMemory("So this long call was stopped.");
 			}
 			return this.deadline.reason();
