@@ -5,6 +5,7 @@ import java.util.Objects;
 import java.util.Set;
 
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationPropertiesSource;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.util.unit.DataSize;
 
@@ -32,20 +33,24 @@ final class MonitoringProperties {
 	/**
 	 * How a new version takes over.
 	 *
-	 * @param strategy Whether it takes over at once, or after a trial in shadow.
-	 * @param minRows Rows to compare before the verdict, and to answer as a canary.
-	 * @param tolerance How far a float may move, as a share of the largest value of its
-	 * row, or of 1 if that is smaller.
+	 * @param strategy With immediate, a new version takes over at once. With shadow, it
+	 * is first tried on copies of live calls.
+	 * @param minRows Rows to compare before the verdict, and again to answer as a canary.
+	 * @param tolerance How far a float may move, as a share of its row's largest value,
+	 * or of 1 if that is smaller. Other types must be equal.
 	 * @param maxDisagreement Share of rows that may differ by more than the tolerance.
 	 * @param maxTopClassChange Share of rows whose highest score may be at another place.
 	 * By default max-disagreement.
-	 * @param maxErrorRate Share of rows on which only the new version may fail.
-	 * @param maxLatencyRatio How many times as long as the live version it may take.
-	 * @param canaryShare Share of live calls that it answers before it takes over.
-	 * @param statePath Folder for the verdicts. By default they are kept beside the
-	 * model's versions, in its folder or bucket. It is needed where that cannot be
-	 * written.
+	 * @param maxErrorRate Share of rows that only the new version may fail. Taking 30
+	 * seconds counts as failing.
+	 * @param maxLatencyRatio How many times as long it may take, at the median. Less than
+	 * 0.25 ms more never counts.
+	 * @param canaryShare Share of live calls that it answers between the shadow and its
+	 * promotion.
+	 * @param statePath Folder for verdicts and refusals, if they cannot be written beside
+	 * the versions.
 	 */
+	@ConfigurationPropertiesSource
 	record Rollout(@DefaultValue("immediate") Strategy strategy, @DefaultValue("1000") long minRows,
 			@DefaultValue("" + RolloutOptions.DEFAULT_SHARE) double tolerance,
 			@DefaultValue("" + RolloutOptions.DEFAULT_SHARE) double maxDisagreement, @Nullable Double maxTopClassChange,
@@ -68,9 +73,10 @@ final class MonitoringProperties {
 	 * @param windowRows Recent rows that are compared, and first rows that make a
 	 * baseline.
 	 * @param exclude Inputs and outputs that are not watched.
-	 * @param showValues Inputs and outputs whose frequent values and deciles are shown.
-	 * By default only values of the model's own vocabulary are.
+	 * @param showValues Inputs and outputs whose bins show callers' values. Other bins
+	 * may be only numbered.
 	 */
+	@ConfigurationPropertiesSource
 	record Drift(@DefaultValue("false") boolean enabled, @DefaultValue("1000") int windowRows,
 			@DefaultValue List<String> exclude, @DefaultValue List<String> showValues) {
 
@@ -84,13 +90,15 @@ final class MonitoringProperties {
 	 * What is recorded of calls.
 	 *
 	 * @param enabled Whether calls are recorded.
-	 * @param sampleRate Share of requests and stream rows that are recorded.
-	 * @param exclude Inputs and outputs that are left out.
-	 * @param path Folder for the files. Without it, a RequestLogSink bean takes the
-	 * calls.
+	 * @param sampleRate Share of answered requests and stream rows that are recorded.
+	 * @param exclude Inputs and outputs to leave out. A version that lacks one of them is
+	 * refused.
+	 * @param path Folder for the files, one for each replica. Without it, a
+	 * RequestLogSink bean takes the calls.
 	 * @param maxFileSize Size at which a new file is begun.
 	 * @param maxFiles Files that are kept.
 	 */
+	@ConfigurationPropertiesSource
 	record RequestLog(@DefaultValue("false") boolean enabled, @DefaultValue("0.01") double sampleRate,
 			@DefaultValue List<String> exclude, @Nullable String path, @DefaultValue("64MB") DataSize maxFileSize,
 			@DefaultValue("10") int maxFiles) {

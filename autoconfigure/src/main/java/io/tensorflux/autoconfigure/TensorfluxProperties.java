@@ -12,6 +12,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.ConfigurationPropertiesSource;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.core.env.Environment;
@@ -29,6 +30,11 @@ import io.tensorflux.spi.Precision;
 /**
  * The {@code tensorflux.*} properties. They are bound for Tensorflux's own use; inject
  * the beans made from them instead.
+ * <p>
+ * {@code PropertiesPageTests} generates the manual's page from these descriptions and
+ * defaults. The configuration processor does not look into the values of a map, so their
+ * records are marked with {@link ConfigurationPropertiesSource} and get metadata of their
+ * own. Spring Boot 3.5 lacks that annotation, and the JVM then ignores it.
  *
  * @param models Models by name.
  */
@@ -94,16 +100,18 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	/**
 	 * How work is run.
 	 *
-	 * @param intraOpThreads Threads that share one op's work. By default the JVM's
-	 * processor count.
-	 * @param interOpThreads Threads that run a model's ops side by side. By default the
-	 * processor count plus 8.
-	 * @param timeout How long a call may take. Zero means no limit.
+	 * @param intraOpThreads Threads that share one op's work, by default the processor
+	 * count. The process's first context decides.
+	 * @param interOpThreads Threads that run ops side by side. By default the processor
+	 * count plus 8, since loops hold them.
+	 * @param timeout How long a call may take. Zero means no limit. The ready server sets
+	 * 30s.
 	 * @param shutdownTimeout How long closing waits for running calls before it cancels
 	 * them.
 	 * @param maxTensorSize The largest tensor that a call may ask an op to make.
 	 * @param xla Whether XLA compiles the parts of every graph that it can.
-	 * @param opLibraries Paths of shared libraries with custom ops.
+	 * @param opLibraries Paths of shared libraries with custom ops, built for TensorFlow
+	 * 2.18.
 	 */
 	record Session(@Nullable Integer intraOpThreads, @Nullable Integer interOpThreads,
 			@DefaultValue("0s") Duration timeout, @DefaultValue("10s") Duration shutdownTimeout,
@@ -114,15 +122,16 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	/**
 	 * Where work is run.
 	 *
-	 * @param visible Devices that must exist, such as CPU:0 or GPU:1. Other GPUs are
-	 * hidden. By default all are visible.
+	 * @param visible Devices that must exist, such as CPU:0,GPU:1. Other GPUs are hidden,
+	 * and these are renumbered from 0. By default all are visible.
 	 * @param cpuCount Number of virtual CPU devices.
-	 * @param defaultDevice Device for traced functions that name none. By default
-	 * TensorFlow chooses.
+	 * @param defaultDevice Device for variables, and for traced functions that name none.
+	 * It must exist. By default TensorFlow chooses.
 	 * @param softPlacement Whether an op may run elsewhere when its device is absent or
 	 * has no kernel for it.
 	 * @param gpuMemoryGrowth Whether GPU memory is taken as needed, and not all at once.
-	 * @param gpuMemoryLimit Memory to take on each visible GPU. Zero means no limit.
+	 * @param gpuMemoryLimit Memory to take on each visible GPU, or on the first if none
+	 * is listed. Zero means no limit.
 	 */
 	record Devices(@DefaultValue List<String> visible, @DefaultValue("1") int cpuCount, @Nullable String defaultDevice,
 			@DefaultValue("true") boolean softPlacement, @DefaultValue("true") boolean gpuMemoryGrowth,
@@ -152,23 +161,22 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	/**
 	 * One model.
 	 *
-	 * @param location A SavedModel or a folder of versions: a path, file: or classpath:.
-	 * By default its folder in the repository.
-	 * @param exposed Whether the HTTP protocols serve it, when they are on.
-	 * @param versions Which versions are served, if not as in
-	 * tensorflux.repository.versions.
-	 * @param labels Version numbers by label. Those versions are served too.
-	 * @param split Weights by label or version number, for calls that name neither.
-	 * @param compatibility Whether a new version takes over only if the calls that the
-	 * live one answers keep their form.
-	 * @param requireSamples Whether a version without samples is refused, if not as in
-	 * tensorflux.repository.
-	 * @param tolerance How far a float may be from a sample's, if not as in
-	 * tensorflux.repository.
-	 * @param tags The tags of the MetaGraph to load, if not as in tensorflux.repository.
+	 * @param location A SavedModel, an ONNX model, an archive or a folder of versions: a
+	 * path, file:, classpath:, s3://, gs:// or https://. By default its folder in the
+	 * repository.
+	 * @param exposed Whether HTTP and gRPC serve it, when they are on.
+	 * @param versions Overrides tensorflux.repository.versions.
+	 * @param labels The version number that a label names. That version is served too.
+	 * @param split The weight of a label or version number, for calls that name neither.
+	 * @param compatibility With backward, a new version is refused if it would break the
+	 * live one's callers. With none, its signatures may change.
+	 * @param requireSamples Overrides tensorflux.repository.require-samples.
+	 * @param tolerance Overrides tensorflux.repository.tolerance.
+	 * @param tags Overrides tensorflux.repository.tags.
 	 * @param deadline How long clients, streams and HTTP wait for it. Zero means no
 	 * limit.
 	 */
+	@ConfigurationPropertiesSource
 	record Model(@Nullable String location, @DefaultValue("true") boolean exposed, @DefaultValue List<String> versions,
 			@DefaultValue Map<String, Long> labels, @DefaultValue Map<String, Integer> split,
 			@DefaultValue("backward") Compatibility compatibility, @Nullable Boolean requireSamples,
@@ -192,10 +200,9 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	/**
 	 * How graphs are rewritten.
 	 *
-	 * @param enabled Whether the graphs of models and functions are rewritten into faster
-	 * ones with the same answers.
-	 * @param backend What runs them. A named one is used wherever its answers pass,
-	 * without measuring whether it is faster.
+	 * @param enabled Whether graphs are rewritten into faster ones with the same answers.
+	 * @param backend With auto, the fastest back end runs a graph. With tensorflow or
+	 * onnx, that one does wherever its answers pass, so replicas agree.
 	 */
 	record Optimize(@DefaultValue("true") boolean enabled, @DefaultValue("auto") Backend backend) {
 	}
@@ -203,8 +210,8 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	/**
 	 * How one model's graph is rewritten.
 	 *
-	 * @param enabled Whether it is rewritten, if not as in tensorflux.optimize.
-	 * @param backend What runs it, if not as in tensorflux.optimize.
+	 * @param enabled Overrides tensorflux.optimize.enabled.
+	 * @param backend Overrides tensorflux.optimize.backend.
 	 * @param precision Whether products may be computed in int8 or bfloat16, where that
 	 * is faster and within the model's tolerance.
 	 */
@@ -217,10 +224,10 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	 *
 	 * @param enabled Whether concurrent callers share batches.
 	 * @param maxRows Rows in one batch.
-	 * @param maxBytes Input in one batch. Larger batches of images are slower on a CPU,
-	 * but may suit a GPU.
-	 * @param maxQueuedRows Rows that may wait for one function before single calls are
-	 * refused.
+	 * @param maxBytes Input in one batch. Larger batches are slower on a CPU, but may
+	 * suit a GPU.
+	 * @param maxQueuedRows Rows of single calls that may wait for one function, up to 64
+	 * MB. Further calls are refused.
 	 */
 	record Batching(@DefaultValue("false") boolean enabled, @DefaultValue("256") int maxRows,
 			@DefaultValue("2MB") DataSize maxBytes, @DefaultValue("4096") int maxQueuedRows) {
@@ -229,14 +236,14 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	/**
 	 * How one model's calls are batched.
 	 *
-	 * @param enabled Whether concurrent callers share batches.
-	 * @param maxRows Rows in one batch.
-	 * @param maxBytes Input in one batch.
-	 * @param maxQueuedRows Rows that may wait before single calls are refused.
+	 * @param enabled Overrides tensorflux.batching.enabled.
+	 * @param maxRows Overrides tensorflux.batching.max-rows.
+	 * @param maxBytes Overrides tensorflux.batching.max-bytes.
+	 * @param maxQueuedRows Overrides tensorflux.batching.max-queued-rows.
 	 * @param independentRows False forbids batching. True allows it where the graph
 	 * neither proves nor disproves that it is safe.
-	 * @param padding The value with which an input may be padded to the longest row of a
-	 * batch, by input.
+	 * @param padding The value with which the input of this name may be padded to a
+	 * batch's longest row.
 	 */
 	record ModelBatching(@Nullable Boolean enabled, @Nullable Integer maxRows, @Nullable DataSize maxBytes,
 			@Nullable Integer maxQueuedRows, @Nullable Boolean independentRows,
@@ -255,24 +262,24 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	/**
 	 * A folder of models, and how all models' versions are admitted.
 	 *
-	 * @param path A folder of NAME/VERSION/saved_model.pb or model.onnx.
+	 * @param path A folder of NAME/VERSION/, or such a prefix in a bucket.
 	 * @param pollInterval How often the models' folders are looked at. Zero means never.
 	 * @param quietPeriod How long a version's files must stay unchanged before it is
 	 * loaded.
 	 * @param loadTimeout How long loading and checking one version may take. Zero means
 	 * no limit.
-	 * @param versions Which versions are served: latest, latest 3, all, or version
-	 * numbers.
+	 * @param versions Which versions are served: latest, latest 3, all, or numbers such
+	 * as 4,7.
 	 * @param requireSamples Whether a version without samples is refused.
-	 * @param tolerance How far a float may be from a sample's, as a share of the largest
-	 * value of that output.
+	 * @param tolerance How far a float may be from a sample's, as a share of that
+	 * output's largest value.
 	 * @param warmupRequests Whether the requests in a version's TF Serving warm-up file
 	 * are run.
-	 * @param tags The tags of the MetaGraph to load. By default it is the only one, or
-	 * the one for serving.
+	 * @param tags Tags of the MetaGraph to load. By default the only one, or the one for
+	 * serving.
 	 * @param maxUnpackedSize How much the archive of one version may hold.
 	 * @param rememberLive Whether a version that arrived while the application was down
-	 * is compared with the one that was live before.
+	 * is compared with the last live one. The ready server sets true.
 	 */
 	record Repository(@Nullable String path, @DefaultValue("1s") Duration pollInterval,
 			@DefaultValue("2s") Duration quietPeriod, @DefaultValue("5m") Duration loadTimeout,
@@ -285,22 +292,25 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	/**
 	 * The HTTP protocols.
 	 *
-	 * @param enabled Whether models are served over HTTP.
-	 * @param protocols Which protocols are served over HTTP.
-	 * @param basePath What all routes start with.
+	 * @param enabled Whether models are served over HTTP. The ready server sets true.
+	 * @param protocols The protocols that are served. The :stream route belongs to
+	 * tf-serving.
+	 * @param basePath What all routes start with, below the application's context path.
 	 * @param loadEnabled Whether clients may load and unload models.
-	 * @param maxBodySize Size of a body, also after inflating, or of one line of a
-	 * stream.
-	 * @param maxResponseSize Size of the outputs for one request or one line of a stream,
-	 * and of its reply.
-	 * @param maxBytesInFlight Memory for the bodies, tensors and replies of all requests.
-	 * By default two fifths of the heap.
-	 * @param maxNesting Depth of arrays and objects in JSON.
-	 * @param maxRank Dimensions of a tensor.
-	 * @param maxNumberLength Digits of a number.
-	 * @param maxStreams Streams that may be open at once.
-	 * @param timeout Time for a body to arrive, and again for its answer. Zero means no
+	 * @param maxBodySize Size of a body, also after inflating, or of a stream's line
+	 * (else 413).
+	 * @param maxResponseSize Size of the outputs for a request or a stream's line, and of
+	 * its reply (else 413).
+	 * @param maxBytesInFlight Memory for all requests' bodies, tensors and replies, by
+	 * default two fifths of the heap. Past it a request gets 503, or 413 if it could
+	 * never fit. Streams get three quarters at most, and wait.
+	 * @param maxNesting Depth of arrays and objects in JSON (else 400).
+	 * @param maxRank Dimensions of a tensor (else 400).
+	 * @param maxNumberLength Digits of a number (else 400).
+	 * @param maxStreams Open streams (else 503). Each holds a thread, and has no time
 	 * limit.
+	 * @param timeout Time for a body to arrive (else 408), and again for its answer (else
+	 * 504). Zero means no limit.
 	 */
 	record Web(@DefaultValue("false") boolean enabled, @DefaultValue( {
 			"tf-serving", "open-inference" }) Set<ProtocolName> protocols, @DefaultValue("/") String basePath,
@@ -322,17 +332,21 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	/**
 	 * One topic being scored.
 	 *
-	 * @param model The model, or a fully declared function.
+	 * @param model The name of a model, or of a fully declared function.
 	 * @param signature The model's signature.
-	 * @param from The topic to read.
+	 * @param from The topic to read. The consumer group has the pipeline's name.
 	 * @param to The topic for the answers.
 	 * @param deadLetter The topic for bad records. Without it, the pipeline stops at one.
 	 * @param exactlyOnce Whether answers and offsets are committed in one transaction.
+	 * Read the answers with read_committed.
 	 * @param concurrency Consumers in this process.
-	 * @param missing What a null for a float input means.
-	 * @param transactionIdPrefix What the transactional ids start with. By default
-	 * tensorflux-NAME-, after spring.kafka.producer.transaction-id-prefix.
+	 * @param missing With refuse, a null for a float input makes its record bad. With
+	 * nan, the model gets NaN.
+	 * @param transactionIdPrefix Start of the transactional ids, which exactly-once needs
+	 * the right to WRITE. By default tensorflux-NAME-, after any
+	 * spring.kafka.producer.transaction-id-prefix.
 	 */
+	@ConfigurationPropertiesSource
 	record Pipeline(@Nullable String model, @DefaultValue("serving_default") String signature, @Nullable String from,
 			@Nullable String to, @Nullable String deadLetter, @DefaultValue("false") boolean exactlyOnce,
 			@DefaultValue("1") int concurrency, @DefaultValue("refuse") MissingNumber missing,
@@ -353,8 +367,8 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	/**
 	 * The meters and observations.
 	 *
-	 * @param enabled Whether all tensorflux meters and observations are on, when
-	 * Micrometer is there.
+	 * @param enabled Whether all meters and observations are on, given a registry for
+	 * them.
 	 */
 	record Meters(@DefaultValue("true") boolean enabled) {
 	}
@@ -362,8 +376,9 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	/**
 	 * The gRPC protocols. They have the limits of tensorflux.web.
 	 *
-	 * @param enabled Whether models are served over gRPC.
-	 * @param protocols Which protocols are served over gRPC.
+	 * @param enabled Whether models are served over gRPC, within the limits of
+	 * tensorflux.web. The ready server sets true.
+	 * @param protocols The protocols that are served.
 	 * @param loadEnabled Whether clients may load and unload models, and replace the
 	 * server's config.
 	 */
@@ -385,10 +400,11 @@ record TensorfluxProperties(@DefaultValue Session session, @DefaultValue Devices
 	/**
 	 * Models in object stores.
 	 *
-	 * @param pollInterval How often a store is listed. Zero means never.
-	 * @param cachePath The folder for downloaded versions. By default .cache/tensorflux
-	 * in the user's home.
-	 * @param cacheSize How much that folder may hold.
+	 * @param pollInterval How often an object store is listed. Zero means never.
+	 * @param cachePath Folder for downloaded versions, by default ~/.cache/tensorflux.
+	 * Give each process its own.
+	 * @param cacheSize How much that folder may hold. A swap needs room for both
+	 * versions.
 	 */
 	record Storage(@DefaultValue("30s") Duration pollInterval, @Nullable String cachePath,
 			@DefaultValue("20GB") DataSize cacheSize) {

@@ -8,7 +8,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * Who may call the ready server.
  *
- * @param apiKeys Keys of which a caller must send one, as "Authorization: Bearer KEY".
+ * @param apiKeys Keys of which a caller of the ready server must send one, as
+ * "Authorization: Bearer KEY".
  */
 @ConfigurationProperties(SecurityProperties.PREFIX)
 record SecurityProperties(@DefaultValue List<String> apiKeys) {

@@ -3,7 +3,6 @@ package io.tensorflux.acceptance;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.MatchResult;
@@ -13,25 +12,27 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.json.JsonMapper;
-
-import org.springframework.core.io.Resource;
-import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 /** Keeps the docs true to the code. */
 class DocumentationTests {
 
+	private static final Path ROOT = Path.of("../..");
+
+	private static final Path README = ROOT.resolve("README.md");
+
 	private static final Pattern JAVA_BLOCK = Pattern.compile("```java\n(.*?)```", Pattern.DOTALL);
 
 	private static List<Path> pages() throws IOException {
-		try (Stream<Path> docs = Files.list(Path.of("../../docs"))) {
-			return Stream
-				.concat(Stream.of(Path.of("../../README.md")), docs.filter(page -> page.toString().endsWith(".md")))
-				.toList();
+		try (Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
+			return Stream.concat(Stream.of(README), docs.filter(page -> page.toString().endsWith(".md"))).toList();
 		}
+	}
+
+	private static Stream<Path> pagesWithLinks() throws IOException {
+		return Stream.concat(pages().stream(),
+				Stream.of("CHANGELOG.md", "CONTRIBUTING.md", "SECURITY.md").map(ROOT::resolve));
 	}
 
 	/**
@@ -61,7 +62,7 @@ class DocumentationTests {
 	}
 
 	@ParameterizedTest
-	@MethodSource("pages")
+	@MethodSource("pagesWithLinks")
 	void linksLeadSomewhere(Path page) throws IOException {
 		assertThat(Pattern.compile("]\\((?!http)([^)#]+)")
 			.matcher(Files.readString(page))
@@ -70,7 +71,7 @@ class DocumentationTests {
 	}
 
 	@ParameterizedTest
-	@MethodSource("pages")
+	@MethodSource("pagesWithLinks")
 	void linksToSectionsFindTheirHeadings(Path page) throws IOException {
 		for (MatchResult link : Pattern.compile("]\\((?!http)([^)#]*)#([^)]+)")
 			.matcher(Files.readString(page))
@@ -85,22 +86,20 @@ class DocumentationTests {
 	}
 
 	@Test
-	void everyPropertyHasMetadataAndIsDocumented() throws IOException {
-		String page = Files.readString(Path.of("../../docs/properties.md"));
-		List<JsonNode> properties = new ArrayList<>();
-		for (Resource metadata : new PathMatchingResourcePatternResolver()
-			.getResources("classpath*:META-INF/spring-configuration-metadata.json")) {
-			JsonMapper.shared()
-				.readTree(metadata.getContentAsByteArray())
-				.path("properties")
-				.valueStream()
-				.filter(property -> property.get("name").asString().startsWith("tensorflux."))
-				.forEach(properties::add);
+	void theReadmeLinksEveryPage() throws IOException {
+		assertThat(Files.readString(README)).contains(pagesWithLinks().filter(page -> !page.equals(README))
+			.map(page -> "](" + ROOT.relativize(page).toString().replace('\\', '/') + ")")
+			.toList());
+	}
+
+	/** Words are counted as wc -w does, so code and the bars of tables count too. */
+	@Test
+	void theManualIsShort() throws IOException {
+		long words = 0;
+		for (Path page : pages()) {
+			words += Pattern.compile("\\S+").matcher(Files.readString(page)).results().count();
 		}
-		assertThat(properties).isNotEmpty().allSatisfy(property -> {
-			assertThat(property.has("description")).isTrue();
-			assertThat(page).contains("`" + property.get("name").asString().substring("tensorflux.".length()));
-		});
+		assertThat(words).as("words in README.md and docs").isLessThanOrEqualTo(20_000);
 	}
 
 	@Test
