@@ -16,6 +16,9 @@ public final class SessionOptions {
 	 * Loops and queues hold inter-op threads without using a core, so there are more
 	 * threads than cores.
 	 */
+	/**
+	 * A loop holds its thread, so without these, endless loops would starve other calls.
+	 */
 	private static final int SPARE_THREADS = 8;
 
 	private int intraOpThreads = Runtime.getRuntime().availableProcessors();

@@ -8,6 +8,8 @@ import org.tensorflow.proto.DataType;
  * Lets Tensorflux supply the operations behind TF Java's operands. {@link Output} is
  * final and accepts only a package-private base class, so this one class has to live
  * here. Not API.
+ * <p>
+ * It splits a package between two jars, which is why the module path is not supported.
  */
 public abstract class TensorfluxOperation extends AbstractOperation {
 

@@ -16,6 +16,9 @@ import org.springframework.security.oauth2.server.resource.authentication.Bearer
 /**
  * Judges the {@code Authorization} header of HTTP and gRPC alike, with Spring Security's
  * providers. No message or log line shows what a caller sent.
+ * <p>
+ * The server has no Spring Security filter chain. One small filter for each web stack and
+ * a gRPC interceptor apply this verdict, so a key costs a call under a microsecond.
  */
 final class BearerAuthenticator {
 

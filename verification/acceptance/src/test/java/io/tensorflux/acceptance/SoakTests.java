@@ -43,6 +43,9 @@ import static org.awaitility.Awaitility.await;
 /**
  * Everything at once from 64 threads, until the context closes under them.
  * {@code -Dsoak.seconds=1200} is the long form.
+ * <p>
+ * It fails on a wrong answer, or on a native object that is left. Give the long form a
+ * fixed heap, so that resident memory shows what is native.
  */
 @Tag("slow")
 class SoakTests {

@@ -13,7 +13,11 @@ import java.util.function.ToDoubleFunction;
 
 import io.tensorflux.kafka.JavaProcess;
 
-/** Loads a server on loopback with wrk, one row of {@code fashion_mlp} a request. */
+/**
+ * Loads a server on loopback with wrk, one row of {@code fashion_mlp} a request.
+ * <p>
+ * Pixels have four decimal places, and longer numbers would parse more slowly.
+ */
 final class Wrk {
 
 	private static final int MAX_WARM_ROUNDS = 15;

@@ -14,7 +14,11 @@ import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.optimize.WorkingGraph;
 
-/** Reads the arithmetic on floats around an op as a {@link Polynomial} of tensors. */
+/**
+ * Reads the arithmetic on floats around an op as a {@link Polynomial} of tensors.
+ * <p>
+ * So the passes find a layer by what it computes, and not by the names of its ops.
+ */
 record Formulas(WorkingGraph graph) {
 
 	/** No layer's formula is nested deeper, and the terms multiply with each level. */

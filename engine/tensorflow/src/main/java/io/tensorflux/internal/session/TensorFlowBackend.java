@@ -25,6 +25,9 @@ import io.tensorflux.spi.Precision;
 /**
  * Runs a frozen graph on TensorFlow. A session never frees a graph that it has run, so
  * each gets a session of its own, and one that is dropped leaves nothing behind.
+ * <p>
+ * Its rewrites write only public ops, because TensorFlow's private fused kernels hold
+ * only under conditions that its own passes check.
  *
  * @param parent the saved graph's session, with which those are cancelled and freed
  * @param knownObstacle why it cannot take the whole graph, if the model has shown that

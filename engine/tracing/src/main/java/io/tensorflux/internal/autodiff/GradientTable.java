@@ -19,6 +19,9 @@ import io.tensorflux.support.Shapes;
 /**
  * The gradient rule of each op. TensorFlow's own are not used: some are missing, and some
  * abort the process on int64 axes.
+ * <p>
+ * TF Java's framework module is not used for training either, because its optimisers need
+ * a graph with reference variables.
  */
 final class GradientTable {
 
