@@ -42,13 +42,27 @@ import io.tensorflux.tables.internal.TableSignature;
  * <p>
  * A file's name tells its format: {@code .csv}, {@code .tsv}, {@code .jsonl} or
  * {@code .parquet}, each also compressed. TFRecord files, {@code .xlsx} and pictures can
- * only be read. Memory does not grow with the file.
+ * only be read. Memory does not grow with the number of rows.
  * <p>
  * A location is a path, {@code s3://BUCKET/KEY}, {@code gs://BUCKET/KEY}, or {@code -}
  * for standard input or output. Buckets need {@code tensorflux-storage}.
  * <p>
  * An instance is immutable, and can serve many jobs. Nothing happens before subscription,
  * and nothing blocks the subscriber's thread.
+ * <p>
+ * Up to 50 lines may stand above a CSV header, and its separator may be a comma, a
+ * semicolon, a tab or a bar. Blank lines are skipped, but a line of empty cells is a row
+ * of missing values. Cells pass through as text, and only those that the model takes as
+ * numbers or booleans gain their types in JSON Lines and Parquet.
+ * <p>
+ * For a CSV or Parquet output, an input whose rows name their own columns is read twice,
+ * since its last row may bring a new one. Parquet takes an answer that is not UTF-8 only
+ * from an output whose name ends in {@code _bytes}. A time that has a zone is written as
+ * text in UTC.
+ * <p>
+ * A picture loses its transparency unless the model takes four channels, and a BMP or GIF
+ * may have 33 million pixels. The names of all files and the distinct texts of a workbook
+ * are held in memory.
  */
 public final class FileScoring {
 
@@ -120,7 +134,9 @@ public final class FileScoring {
 
 	/**
 	 * Passes an empty cell or a null to a float input as NaN, for a model that was
-	 * trained to take it so. Without this, such a row is bad.
+	 * trained to take it so. Without this, such a row is bad. NaN is also passed inside a
+	 * list, in place of the input's default, and for a key that only some JSON rows leave
+	 * out.
 	 */
 	public FileScoring withMissingAsNaN() {
 		return with(copy -> copy.missingIsNaN = true);

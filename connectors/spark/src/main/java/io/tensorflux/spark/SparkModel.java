@@ -37,6 +37,10 @@ import io.tensorflux.tables.internal.TableSignature;
  * does not reach a job. Each executor fetches and loads it once.
  * <p>
  * An instance is immutable. It needs a classic Spark session, not Spark Connect.
+ * <p>
+ * With {@code spark.task.cpus=1}, each task runs the model on one thread. With more, an
+ * executor's tasks share a pool with a thread for each of its cores. An executor keeps
+ * the four models that it used last for later jobs.
  */
 public final class SparkModel {
 
@@ -119,7 +123,8 @@ public final class SparkModel {
 	 * Returns the rows with a further column for each output. Each row gets the answer
 	 * that it would get alone. An output whose name a column has already gains
 	 * {@code _answer}. The rows' columns keep their metadata, and so a stream its
-	 * watermark.
+	 * watermark. An output with several values in a row becomes an array, which is flat
+	 * if the signature does not give its rank.
 	 * @throws TfException now, before any task runs, if the schema does not fit the
 	 * signature
 	 */

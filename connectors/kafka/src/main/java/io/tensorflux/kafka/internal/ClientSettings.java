@@ -39,7 +39,8 @@ final class ClientSettings {
 	/**
 	 * How long a record may wait for the broker. It is given up well before the group
 	 * could hand its partition to another process, since it might otherwise arrive after
-	 * that process's newer answers.
+	 * that process's newer answers. Only a transaction also shuts out a request that is
+	 * held up in the network itself.
 	 */
 	final Duration patience;
 

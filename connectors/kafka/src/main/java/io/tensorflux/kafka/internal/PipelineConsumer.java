@@ -27,6 +27,9 @@ import io.tensorflux.TfException;
  * The work of one of a pipeline's consumers. After any fault it goes back to the offsets
  * that the broker has, and not to the start of the poll, because a commit that timed out
  * may have happened.
+ * <p>
+ * It never aborts a transaction that hangs on the group's offsets. That one may have been
+ * committed on its other partitions, and aborting would then repeat or lose answers.
  */
 final class PipelineConsumer {
 

@@ -31,6 +31,9 @@ import io.tensorflux.kafka.spi.PipelineOptions;
  * Asks the broker whether a pipeline's topics exist and may be used. The clients would
  * not tell: a consumer waits in silence for a missing topic, and a producer has the
  * broker create it.
+ * <p>
+ * A producer cannot be told not to ask for a topic, so one that is deleted between two
+ * checks may still be created again.
  */
 final class TopicChecker {
 

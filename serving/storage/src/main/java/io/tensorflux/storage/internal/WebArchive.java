@@ -27,7 +27,12 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.support.ModelFolders;
 
-/** One archive at a web address, which may end in {@code #sha256=HEX}. */
+/**
+ * One archive at a web address, which may end in {@code #sha256=HEX}.
+ * <p>
+ * Redirects are followed, but never from https to http, and a password goes to no other
+ * server.
+ */
 final class WebArchive implements ObjectStore {
 
 	private static final Pattern ADDRESS = Pattern.compile("([^#]*)(?:#sha256=(\\p{XDigit}{64}))?",
