@@ -67,11 +67,11 @@ final class ScoreChanges {
 		return this.outputs.values().stream().mapToDouble(Output::scoreChange).max().orElse(0);
 	}
 
-	/*
-	 * * Returns the largest share of pairs of rows that a score puts in the other order.
-	 * A new tie counts half, so a constant and a random score both give 0.5. A pair
-	 * weighs as the root of its gap, because any retraining reorders the rows that a
-	 * model is sure of.
+	/**
+	 * Returns the largest share of pairs of rows that a score puts in the other order. A
+	 * new tie counts half, so a constant and a random score both give 0.5. A pair weighs
+	 * as the root of its gap, because any retraining reorders the rows that a model is
+	 * sure of.
 	 */
 	double rankChange() {
 		return this.outputs.values().stream().mapToDouble(Output::rankChange).max().orElse(0);

@@ -16,6 +16,9 @@ import io.tensorflux.spi.ContextThreads;
 /**
  * Runs the copied calls of all rollouts one at a time, and only while the live calls,
  * which it counts as an interceptor, leave a core free.
+ * <p>
+ * A copy that has started is not interrupted, so on a heavy model it shares the cores
+ * with a call that arrives meanwhile.
  */
 final class ShadowScheduler implements CallInterceptor {
 

@@ -39,7 +39,12 @@ import io.tensorflux.support.ModelFaults;
 import io.tensorflux.support.Shapes;
 import io.tensorflux.support.WarmUp;
 
-/** Checks one loaded version against its samples, optimises it and warms it up. */
+/**
+ * Checks one loaded version against its samples, optimises it and warms it up.
+ * <p>
+ * A signature that changes state or draws random numbers gets no made-up row. It gets
+ * only the warm-up requests, which change its state as they do in TF Serving.
+ */
 record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions options) {
 
 	/** The code of a refusal for answers that differ from the samples'. */
