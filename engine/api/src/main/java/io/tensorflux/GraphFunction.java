@@ -49,6 +49,9 @@ public interface GraphFunction {
 	 * share. If the function is a {@code TfModel}'s, the caller follows its swaps.
 	 * <p>
 	 * A SavedModel's inputs have no order, so this is refused if it has several.
+	 * <p>
+	 * A lookup table is copied once for each version, and one of up to 100,000 entries
+	 * once more for each trace.
 	 * @return the outputs, in the order and under the names of {@link #signature()}
 	 * @throws TraceException if the operands do not fit, or if a signature uses state
 	 * that calls of its model change, or belongs to an ONNX model

@@ -84,6 +84,9 @@ public final class SessionOptions {
 	/**
 	 * Sets the bytes of the largest tensor that a call may ask an op to make, by default
 	 * 512 MB. A call that asks for more fails before the memory is taken.
+	 * <p>
+	 * The limit holds for models, traces and eager ops. It does not cover results that
+	 * are in proportion to their input, or functions that XLA compiles.
 	 */
 	public SessionOptions withMaxTensorSize(long bytes) {
 		if (bytes < 1) {

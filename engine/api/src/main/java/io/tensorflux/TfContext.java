@@ -35,7 +35,9 @@ public interface TfContext extends AutoCloseable {
 	}
 
 	/**
-	 * Loads a SavedModel, or the highest version in a folder of versions.
+	 * Loads a SavedModel, or the highest version in a folder of versions. It also takes
+	 * an ONNX file, or an archive of a SavedModel, which is unpacked to a temporary
+	 * folder for as long as the model is loaded.
 	 * @throws ModelLoadException if it is missing or broken
 	 */
 	ModelVersion load(Path location);
@@ -78,6 +80,7 @@ public interface TfContext extends AutoCloseable {
 
 	/**
 	 * Runs ops at once, on this thread, and frees all their values when the code returns.
+	 * The timeout covers the whole scope.
 	 * @param code returns an operand, null for nothing, or a list, map or record of those
 	 * @return their values, named as a {@link TracedFunction}'s results are
 	 */
@@ -123,6 +126,12 @@ public interface TfContext extends AutoCloseable {
 	 * Writes fully declared functions, with the variables and models that they use, as
 	 * one SavedModel. It appears in the model's folder all at once, numbered after the
 	 * highest version there.
+	 * <p>
+	 * The export is tried before it appears, and nothing is written if it can never run.
+	 * It is loaded, and each function is called once on made-up inputs, unless it may
+	 * reach outside the model, as by writing a file. No variable of this context changes
+	 * by that. A function that uses a queue, or returns nothing, cannot be exported. What
+	 * a killed export left in the folder is removed by the next.
 	 * @param signatures the functions by the name that each gets
 	 * @return the new version's folder
 	 */

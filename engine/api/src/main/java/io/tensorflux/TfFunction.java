@@ -18,6 +18,9 @@ import org.tensorflow.op.Ops;
  * first. It returns an operand, nothing, or a list, map or record of those. Its Java code
  * runs when it is traced, not on each call. Neither it nor its class may be final, and it
  * may not be private or static.
+ * <p>
+ * The bean is proxied, so a {@code @Bean} method must declare that class as its return
+ * type. A bean may inject its own functions.
  */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)

@@ -13,6 +13,11 @@ import org.tensorflow.op.Ops;
  * onwards for an operand or a list, keys for a map, and components for a record. Nested
  * names are joined with a dot. A {@code LinkedHashMap} or {@code SortedMap} keeps its
  * order, and any other map is sorted by key.
+ * <p>
+ * After three traces that differ only in dimensions, the fourth leaves those open. Code
+ * that calls {@code shape()} on an operand still runs again for each new size, which
+ * costs a trace unless it builds the same ops. As in Python, a compiled graph may reorder
+ * arithmetic, so its rounding can differ from eager results.
  */
 public interface TracedFunction extends GraphFunction {
 
@@ -30,7 +35,8 @@ public interface TracedFunction extends GraphFunction {
 
 	/**
 	 * Calls it with operands. In a trace it is inlined, and in an eager scope its
-	 * compiled trace runs.
+	 * compiled trace runs. An inlined function keeps its device, but is not compiled with
+	 * XLA by itself.
 	 */
 	@Override
 	OperandList apply(Ops tf, Operand<?>... arguments);

@@ -9,7 +9,8 @@ import java.util.List;
  * <p>
  * Its functions do what their signatures did when they were exported. One that was
  * exported for inference keeps dropout off, and batch normalisation on its stored
- * statistics.
+ * statistics. Convolutions with groups, which Keras compiles with XLA, become ordinary
+ * ones, so they are trained and exported like any other layer.
  *
  * @see TfContext#loadTrainable
  */

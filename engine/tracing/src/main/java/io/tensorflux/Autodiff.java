@@ -22,6 +22,15 @@ import io.tensorflux.internal.trace.RecordedOp;
  * The value to differentiate is summed if it is no scalar. The gradient for a variable
  * covers all its reads. An op that has no gradient, on a path where one is needed, is a
  * {@link TraceException} that names it.
+ * <p>
+ * A gradient uses the values that were first computed, so random numbers and variables
+ * are as they were then. In an eager scope, it therefore cannot pass through a compiled
+ * call that draws random numbers inside a branch or loop, or that reads a variable which
+ * it also changes. Take such a gradient inside a traced function.
+ * <p>
+ * A gradient that is taken inside a loop body treats the loop's values as inputs, and
+ * does not reach into earlier rounds. XLA cannot compile the gradient of a loop, and a
+ * second-order gradient through one takes time quadratic in its rounds.
  */
 public final class Autodiff {
 

@@ -21,6 +21,10 @@ import io.tensorflux.Tensors;
  * <p>
  * The states themselves belong to a subscription, and each starts without any. Methods
  * that set something return a changed copy. It is safe to use from many threads.
+ * <p>
+ * A NaN in an answer is no failure, and is fed back. Under a split a stream keeps to one
+ * version, and it never goes to a canary. A traced function counts as one version, so its
+ * states outlast swaps of the models that it applies.
  */
 public final class KeyedState {
 
@@ -47,7 +51,13 @@ public final class KeyedState {
 		this.acrossVersions = acrossVersions;
 	}
 
-	/** For a model that keeps all its state in variables, as a stateful LSTM does. */
+	/**
+	 * For a model that keeps all its state in variables, as a stateful LSTM does. Each
+	 * row is then one call, though keys run in parallel. The stream fails if the
+	 * signature changes a table, a queue, or variables of more than 4,194,304 elements in
+	 * all, or if a traced function changes a variable. Make such state an input and an
+	 * output.
+	 */
 	public static KeyedState variables() {
 		return new KeyedState(Map.of(), key -> null, 1_000_000, null, false);
 	}

@@ -25,6 +25,10 @@ import io.tensorflux.serving.TfConverter;
  * {@link Outcome} for each keeps one bad row from failing the rest. A {@code Mono}, a
  * {@code CompletableFuture} or {@code suspend} makes the call asynchronous. Any other
  * method blocks, and throws on a non-blocking thread.
+ * <p>
+ * A method from {@code List<Float>} to {@code List<Float>} takes many rows if those fit
+ * the model, and one vector otherwise. The error for a bad row names its index, counted
+ * from 0. Methods may come from a generic base interface.
  */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)

@@ -13,6 +13,12 @@ import java.lang.annotation.Target;
  * <p>
  * A collection or an array of items is one call of the model, so the model may compare
  * them. Each item of a stream gets the answer that it would get alone.
+ * <p>
+ * A list stays whole even past the limit on a batch's rows, and an empty one runs
+ * nothing. It is split only where the graph proves that safe: past the limit on a batch's
+ * bytes, if its items differ in length, or to give each item its own {@link Outcome}.
+ * Without that proof, different lengths are an error, and an error inside the model fails
+ * all items.
  */
 @Target(ElementType.PARAMETER)
 @Retention(RetentionPolicy.RUNTIME)

@@ -2,7 +2,10 @@ package io.tensorflux.spi;
 
 import java.util.Locale;
 
-/** The type in which convolutions and matrix products are computed. */
+/**
+ * The type in which convolutions and matrix products are computed. Traced functions that
+ * apply a model always compute in float32.
+ */
 public enum Precision {
 
 	/** As the model was saved. */
@@ -13,7 +16,8 @@ public enum Precision {
 
 	/**
 	 * For matrix products with a weight, on ONNX Runtime. Answers move by a percent or
-	 * more.
+	 * more. The weight must have 16 KB or more. Each row of an input has its own scale,
+	 * so one caller's values never change another's answer.
 	 */
 	INT8;
 

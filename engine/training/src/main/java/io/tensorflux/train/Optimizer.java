@@ -107,6 +107,9 @@ public final class Optimizer {
 	 * alone, with their moments, in a step that did not gather them. A step then costs
 	 * what its batch touches. Without this, momentum and Adam go on moving such rows, as
 	 * they do in Keras.
+	 * <p>
+	 * The gradient of a gather is sparse only on the first axis. It becomes dense if you
+	 * compute with it, inside a branch or loop, or if the table is also read whole.
 	 */
 	public Optimizer withSparseUpdates() {
 		Settings old = this.settings;

@@ -31,6 +31,11 @@ import io.tensorflux.support.ModelFolders;
  * The {@code answer} function receives each call's arguments, with their batch axis. Rows
  * of streams and clients are passed to it one at a time, except that the items of a list
  * with {@code @TfShared} values come in one call.
+ * <p>
+ * In a {@code @WebMvcTest} or {@code @WebFluxTest}, the bean also brings the clients and
+ * models that the controllers inject, but add converters with {@code @Import}. To inject
+ * a fake as a {@code TfModel}, name it under {@code tensorflux.models}. Its location need
+ * not exist.
  */
 public final class FakeModel {
 

@@ -24,12 +24,13 @@ public class GradientTableTests {
 	}
 
 	@Test
-	void theManualNamesEveryOtherOpThatHasOneInPython() throws IOException {
+	void theListThatTheManualLinksToNamesEveryOtherOpThatHasOneInPython() throws IOException {
 		List<String> missing = new ArrayList<>(
 				Files.readAllLines(Path.of("../../testdata/reference/python_gradients.txt")));
 		missing.removeAll(opsWithARule());
 		missing.removeAll(opsIn("## Ops that need no rule"));
-		assertThat(opsIn("## Ops with a gradient in Python only")).containsExactlyInAnyOrderElementsOf(missing);
+		assertThat(Files.readAllLines(Path.of("../../testdata/reference/python_only_gradients.txt")))
+			.containsExactlyInAnyOrderElementsOf(missing);
 	}
 
 	/** Returns the words in the last column of the table under a heading. */
