@@ -10,6 +10,12 @@ import io.tensorflux.TfException;
 /** Tells a model's own failures from those that its caller's input caused. */
 public final class ModelFaults {
 
+	/**
+	 * An older calling convention is no fix, since a recent JAX still writes a StableHLO
+	 * that TensorFlow 2.18 cannot read.
+	 */
+	public static final String NEWER_JAX_FIX = "Its JAX program is too new for TensorFlow 2.18. Export it with JAX 0.4.38, as ONNX, or with Keras on the TensorFlow backend.";
+
 	private static final Pattern MODELS_OWN = Pattern.compile(
 			"No OpKernel was registered|No registered '.*' OpKernel|Op type not registered|Could not find variable|uninitialized value|Table not initialized|Cannot assign a device|You must feed a value for placeholder|unsupported operations when trying to compile|Cannot deserialize computation|XlaCallModuleOp|among the platforms|No registered implementation for|only supports? (the )?NHWC|NCHW.* not supported|Could not find callback");
 
@@ -63,6 +69,12 @@ public final class ModelFaults {
 	public static StatusCode code(TfException failure) {
 		return (failure.code() == StatusCode.FAILED_PRECONDITION || isModelsOwn(failure)) ? StatusCode.INTERNAL
 				: failure.code();
+	}
+
+	/** Returns what to do about a failure that is the model's own. */
+	public static String fix(TfException failure) {
+		return failure.problem().contains("Cannot deserialize computation") ? NEWER_JAX_FIX
+				: "Export it again for a CPU and for TensorFlow 2.18, with all its variables and tables tracked.";
 	}
 
 	/** Tells whether every call will fail like this. */

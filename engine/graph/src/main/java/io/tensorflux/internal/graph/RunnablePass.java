@@ -15,6 +15,7 @@ import org.tensorflow.proto.KernelDef;
 import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.UnsupportedSignatureException;
+import io.tensorflux.support.ModelFaults;
 import io.tensorflux.support.Shapes;
 
 /**
@@ -126,11 +127,8 @@ public record RunnablePass(Map<String, GraphBody> library, Set<String> deviceTyp
 	private void checkXlaModule(NodeDef node, String place) {
 		long version = Attrs.get(node, "version").getI();
 		if (version < OLDEST_XLA_MODULE || version > NEWEST_XLA_MODULE) {
-			throw refusal(node, place,
-					"has version %s, and this TensorFlow reads %s to %s".formatted(version, OLDEST_XLA_MODULE,
-							NEWEST_XLA_MODULE),
-					"Export it with JAX_EXPORT_CALLING_CONVENTION_VERSION=" + NEWEST_XLA_MODULE
-							+ " in the environment, or with Keras on the TensorFlow backend.");
+			throw refusal(node, place, "has version %s, and this TensorFlow reads %s to %s".formatted(version,
+					OLDEST_XLA_MODULE, NEWEST_XLA_MODULE), ModelFaults.NEWER_JAX_FIX);
 		}
 		List<String> platforms = Attrs.texts(node, "platforms");
 		if (!platforms.isEmpty() && !Attrs.texts(node, "disabled_checks").contains("platform") && platforms.stream()

@@ -433,7 +433,8 @@ public final class SignatureFunction extends CheckedFunction implements SavedSig
 			}
 			StatusCode code = ModelFaults.code(failure);
 			String fix = (code == StatusCode.INVALID_ARGUMENT)
-					? "Check the values and shapes of " + this.signature.inputs() + "." : failure.fix();
+					? "Check the values and shapes of " + this.signature.inputs() + "."
+					: ModelFaults.isModelsOwn(failure) ? ModelFaults.fix(failure) : failure.fix();
 			throw new TfException(code, "The " + id() + " failed: " + failure.problem(), fix);
 		}
 	}

@@ -23,7 +23,7 @@ class RunnablePassTests extends RuntimeTest {
 			textBlock = """
 					cudnn     | op CudnnRNN, at      | while/cond/CudnnRNN, has no kernel for CPU | use_cudnn=False
 					callback  | op PyFunc, at        | while/cond/PyFunc, calls back into Python  | tf.numpy_function
-					later_xla | op XlaCallModule, at | has version 10                             | CALLING_CONVENTION_VERSION=9
+					later_xla | op XlaCallModule, at | has version 10                             | JAX 0.4.38
 					tpu_xla   | op XlaCallModule, at | compiled for [TPU] only                    | native_serialization_platforms
 					unfed     | op Placeholder, at   | keep, is no input                          | placeholder_with_default
 					""")
@@ -48,7 +48,7 @@ class RunnablePassTests extends RuntimeTest {
 	@Test
 	void aFailureThatOnlyARunShowsIsStillNotTheCallers() {
 		assertFails(() -> this.runtime.load(graph("unreadable_xla")).function().call(ROW), StatusCode.INTERNAL,
-				"XlaCallModule");
+				"XlaCallModule", "JAX 0.4.38");
 	}
 
 	@Test

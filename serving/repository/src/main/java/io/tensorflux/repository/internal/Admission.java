@@ -217,8 +217,8 @@ record Admission(ManagedContext context, LoadedVersion model, AdmissionOptions o
 				.ifPresent(served(function)::setPublicExample);
 		}
 		failure.filter(ModelFaults::isModelsOwn)
-			.ifPresent(fault -> this.model.markUnusable(function.name(), refusal(fault.problem(),
-					"Export it again for a CPU and for TensorFlow 2.18, with all its variables and tables tracked.")));
+			.ifPresent(fault -> this.model.markUnusable(function.name(),
+					refusal(fault.problem(), ModelFaults.fix(fault))));
 		answers.stream().findFirst().ifPresent(answer -> requireDeclaredShapes(function, answer));
 		return failure.isEmpty();
 	}

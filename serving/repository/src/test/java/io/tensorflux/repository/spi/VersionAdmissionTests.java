@@ -210,7 +210,7 @@ class VersionAdmissionTests extends RepositoryFixture {
 			.containsExactly(2, 4));
 		List<String> models = List.of("cudnn", "callback", "later_xla", "unfed", "unreadable_xla",
 				"bad_default_signature");
-		List<String> reasons = List.of("CudnnRNN", "PyFunc", "version 10", "Placeholder", "Cannot deserialize",
+		List<String> reasons = List.of("CudnnRNN", "PyFunc", "version 10", "Placeholder", "JAX program is too new",
 				"earlier version");
 		for (int i = 0; i < models.size(); i++) {
 			copy("graphs/" + models.get(i), "m/" + (i + 2));
