@@ -1,6 +1,8 @@
 package io.tensorflux.actuator.internal;
 
+import java.util.Collection;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,7 +32,7 @@ final class HistogramChart {
 
 	private static final int BIN_HEIGHT = 20;
 
-	private static final int HEADER = 70;
+	private static final int HEADER = 88;
 
 	/** From this score on, a shift is commonly called large. */
 	private static final double LARGE_SHIFT = 0.25;
@@ -66,10 +68,10 @@ final class HistogramChart {
 			.stream()
 			.sorted(Comparator.comparingDouble(panel -> -panel.getValue().psi()))
 			.toList();
-		StringBuilder body = new StringBuilder(format(
-				"<text class='title' x='16' y='22'>%s</text>%n"
-						+ "<rect class='before' x='16' y='34' width='12' height='12'/><text x='34' y='44'>%s</text>%n"
-						+ "<rect class='after' x='176' y='34' width='12' height='12'/><text x='194' y='44'>%s</text>%n",
+		StringBuilder body = new StringBuilder(format("<text class='title' x='16' y='22'>%s</text>%n"
+				+ "<rect class='before' x='16' y='34' width='12' height='12'/><text x='34' y='44'>%s</text>%n"
+				+ "<rect class='after' x='176' y='34' width='12' height='12'/><text x='194' y='44'>%s</text>%n"
+				+ "<text x='16' y='66'>Bars are shares of the rows. A shift (PSI) below 0.1 means no change, and one above 0.25 a large one.</text>%n",
 				escape(title), escape(before), escape(after)));
 		if (panels.isEmpty()) {
 			body.append(format("<text x='16' y='%d'>There are not enough rows to compare yet.</text>%n",
@@ -82,7 +84,7 @@ final class HistogramChart {
 			Histogram histogram = panels.get(i).getValue();
 			body.append(format("<g transform='translate(%d %d)'>%s</g>%n", 16 + (i % COLUMNS) * PANEL_WIDTH, top,
 					panel(panels.get(i).getKey(), histogram)));
-			bottom = Math.max(bottom, top + (histogram.bins().size() + 2) * BIN_HEIGHT);
+			bottom = Math.max(bottom, top + (bars(histogram).size() + 2) * BIN_HEIGHT);
 		}
 		return format(
 				"<svg xmlns='http://www.w3.org/2000/svg' width='%1$d' height='%2$d' viewBox='0 0 %1$d %2$d'><style>%3$s</style>"
@@ -91,15 +93,13 @@ final class HistogramChart {
 	}
 
 	private static String panel(String name, Histogram histogram) {
-		double largest = histogram.bins()
-			.stream()
-			.mapToDouble(bin -> Math.max(bin.before(), bin.after()))
-			.max()
-			.orElse(1);
-		StringBuilder svg = new StringBuilder(format("<text class='%s' y='10'>%s: PSI %.2f</text>",
-				(histogram.psi() >= LARGE_SHIFT) ? "large" : "title", escape(name), histogram.psi()));
+		Collection<Histogram.Bin> bars = bars(histogram);
+		double largest = bars.stream().mapToDouble(bin -> Math.max(bin.before(), bin.after())).max().orElse(1);
+		StringBuilder svg = new StringBuilder(format("<text class='%s' y='10'>%s: shift %.2f</text>",
+				(histogram.psi() >= LARGE_SHIFT) ? "large" : "title",
+				escape(histogram.title().isEmpty() ? name : histogram.title()), histogram.psi()));
 		int y = BIN_HEIGHT;
-		for (Histogram.Bin bin : histogram.bins()) {
+		for (Histogram.Bin bin : bars) {
 			String label = (bin.label().length() > LONGEST_LABEL)
 					? bin.label().substring(0, LONGEST_LABEL - 1) + "\u2026" : bin.label();
 			svg.append(format("<text class='bin' x='%d' y='%d'>%s</text>", LABEL_WIDTH - 6, y + 12, escape(label)))
@@ -108,6 +108,15 @@ final class HistogramChart {
 			y += BIN_HEIGHT;
 		}
 		return svg.toString();
+	}
+
+	/** Bins that are too narrow for their labels to differ are drawn as one. */
+	private static Collection<Histogram.Bin> bars(Histogram histogram) {
+		Map<String, Histogram.Bin> bars = new LinkedHashMap<>();
+		histogram.bins()
+			.forEach(bin -> bars.merge(bin.label(), bin, (one, other) -> new Histogram.Bin(one.label(),
+					one.before() + other.before(), one.after() + other.after())));
+		return bars.values();
 	}
 
 	private static String bar(String side, int y, double share, double largest) {

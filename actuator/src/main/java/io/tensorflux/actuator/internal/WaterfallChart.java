@@ -1,5 +1,6 @@
 package io.tensorflux.actuator.internal;
 
+import java.math.BigDecimal;
 import java.util.Comparator;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
@@ -60,17 +61,17 @@ final class WaterfallChart {
 		DoubleUnaryOperator x = value -> LEFT + ((range > 0) ? (value - levels.getMin()) / range * LONGEST_BAR : 0);
 		StringBuilder body = new StringBuilder(
 				format("<text class='title' x='16' y='22'>%s</text>%n", escape(title(model, explanation))));
-		body.append(bar(0, "Baseline", "total", x.applyAsDouble(start), x.applyAsDouble(start), format("%.4g", start)));
+		body.append(bar(0, "Baseline", "total", x.applyAsDouble(start), x.applyAsDouble(start), plain(start, 4)));
 		level = start;
 		int row = 1;
 		for (Step step : steps) {
 			body.append(bar(row++, step.name, (step.change > 0) ? "up" : "down", x.applyAsDouble(level),
-					x.applyAsDouble(level + step.change),
-					format("%+.3g", step.change) + ((step.error > 0) ? format(" \u00B1 %.1g", step.error) : "")));
+					x.applyAsDouble(level + step.change), ((step.change > 0) ? "+" : "") + plain(step.change, 3)
+							+ ((step.error > 0) ? " \u00B1 " + plain(step.error, 1) : "")));
 			level += step.change;
 		}
 		body.append(bar(row, "Answer", "total", x.applyAsDouble(level), x.applyAsDouble(level),
-				format("%.4g", number(explanation.path("value")))));
+				plain(number(explanation.path("value")), 4)));
 		return format(
 				"<svg xmlns='http://www.w3.org/2000/svg' width='%1$d' height='%2$d' viewBox='0 0 %1$d %2$d'><style>%3$s</style>"
 						+ "<rect width='100%%' height='100%%' fill='#fff'/>%n%4$s</svg>%n",
@@ -128,6 +129,13 @@ final class WaterfallChart {
 				HEADER + row * STEP_HEIGHT, from, (row > 0) ? 20 - STEP_HEIGHT : 0,
 				kind.equals("total") ? " title" : "", LEFT - 12, escape(shortened(label)), kind, Math.min(from, to) - 1,
 				Math.abs(to - from) + 2, Math.max(from, to) + 7, figure);
+	}
+
+	/** Rounds to that many digits. Only a number too long for its row has an exponent. */
+	private static String plain(double number, int digits) {
+		String rounded = format("%." + digits + "g", number);
+		return (Math.abs(number) > 1e-12 && Math.abs(number) < 1e15) ? new BigDecimal(rounded).toPlainString()
+				: rounded;
 	}
 
 	private static String shortened(String label) {

@@ -1,9 +1,11 @@
 package io.tensorflux.actuator.internal;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -46,6 +48,28 @@ class MonitoringViewsTests {
 		this.app.get("models/m/rollout").is(404, "rollout.strategy=shadow");
 	}
 
+	@Test
+	void chartsNameTheClassesThatAVersionShips(@TempDir Path folder) throws IOException {
+		for (String version : List.of("1", "2")) {
+			FileSystemUtils.copyRecursively(Path.of("../testdata/versions/three_classes/1"), folder.resolve(version));
+		}
+		Files.writeString(Files.createDirectories(folder.resolve("1/assets.extra")).resolve("labels.txt"),
+				"cat\r\n<b>\r\ndog\r\n\r\n");
+		Path aside = Files.move(folder.resolve("2"), folder.resolve("draft"));
+		this.app.monitoring.enableDrift("m", new DriftOptions(100, Set.of(), Set.of()));
+		this.app.monitoring.enableRollout("m", new RolloutOptions(1000, 0, 0, 0, 0, 1, 0, null), folder, event -> {
+		});
+		this.app.serve("m", folder);
+		Files.move(aside, folder.resolve("2"));
+		this.app.repository.poll(Duration.ofMillis(20));
+		await().untilAsserted(() -> this.app.get("models/m/rollout").is(200, "\"candidate\":2"));
+		this.app.repository.model("m").function().call(Tensor.of(new float[400], 200, 2));
+		for (String chart : List.of("drift", "rollout")) {
+			await().untilAsserted(() -> this.app.get("models/m/" + chart + "?format=svg")
+				.is(200, ">Score of dog: shift 0.00<", ">Score of &lt;b&gt;: ", ">Highest class: ", ">cat<"));
+		}
+	}
+
 	@ParameterizedTest
 	@ValueSource(booleans = { false, true })
 	void anOperatorPromotesAVersionThatIsHeldBack(boolean shadow, @TempDir Path folder) throws IOException {
@@ -82,7 +106,7 @@ class MonitoringViewsTests {
 				() -> this.app.get("models/m/rollout").is(200, "\"phase\":\"shadow\",\"live\":1,\"candidate\":2"));
 		this.app.repository.model("m").function().call(Tensor.of(new float[2], 2, 1));
 		await().untilAsserted(
-				() -> this.app.get("models/m/rollout?format=svg").is(200, "<svg", "new version 2", "y.mean: PSI"));
+				() -> this.app.get("models/m/rollout?format=svg").is(200, "<svg", "new version 2", "y.mean: shift"));
 		this.app.post("models/m/reject").is(200, "an operator rejected it");
 		await().untilAsserted(() -> assertThat(
 				ActuatorFactory.health(this.app.context, this.app.repository).check().details().get("refused"))

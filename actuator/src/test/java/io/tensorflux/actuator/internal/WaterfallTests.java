@@ -42,6 +42,12 @@ class WaterfallTests {
 			.is(200, ">f9<", ">8 others<", ">+36.0<");
 	}
 
+	@Test
+	void smallAndLargeNumbersHaveNoExponent() {
+		this.app.get(ROUTE + "{\"value\":250000,\"baseline_value\":2e-7,\"attributions\":{\"a\":250000,\"b\":-2e-7}}")
+			.is(200, ">0.0000002000<", ">+250000<", ">-0.000000200<", ">250000<");
+	}
+
 	@ParameterizedTest
 	@ValueSource(strings = { "", "{", "[]", "{\"explanations\":[]}", "{\"value\":1e999,\"baseline_value\":0}",
 			"{\"value\":1,\"baseline_value\":0,\"attributions\":{\"a\":\"b\"}}" })

@@ -55,7 +55,7 @@ record Distribution(List<Double> edges, List<Double> shares, Map<String, Double>
 		bins.add(new Histogram.Bin("(missing)", this.missing, recent.missing));
 		bins.add(new Histogram.Bin("(other)", rest(bins, Histogram.Bin::before), rest(bins, Histogram.Bin::after)));
 		bins.removeIf(bin -> bin.before() + bin.after() <= 1e-9);
-		return new Histogram(bins.stream().mapToDouble(Distribution::psi).sum(), List.copyOf(bins));
+		return new Histogram(bins.stream().mapToDouble(Distribution::psi).sum(), List.copyOf(bins), "");
 	}
 
 	/** No score needs the rarest categories, and they may name a single customer. */
@@ -85,17 +85,31 @@ record Distribution(List<Double> edges, List<Double> shares, Map<String, Double>
 		if (bin == this.edges.size()) {
 			relation = "> ";
 		}
-		else if (this.edges.contains(Math.nextUp(edge))) {
+		else if (this.edges.contains(Math.nextUp(edge) + 0.0)) {
 			relation = "< ";
 			edge = Math.nextUp(edge);
 		}
-		return shown.numbers().test(edge) ? relation + rounded(edge)
-				: "(range " + (bin + 1) + " of " + this.shares.size() + ")";
+		if (!shown.numbers().test(edge)) {
+			return "(range " + (bin + 1) + " of " + this.shares.size() + ")";
+		}
+		BigDecimal least = leastShown();
+		if (edge != 0 && Math.abs(edge) < least.doubleValue()) {
+			return (relation.equals("> ") ? relation : "\u2264 ") + least.toPlainString();
+		}
+		// A probability that is nearly 1 must not read as "> 1".
+		return relation + BigDecimal.valueOf((edge < 1) ? Math.min(edge, 0.999) : edge)
+			.round(new MathContext(3))
+			.stripTrailingZeros()
+			.toPlainString();
 	}
 
-	private static String rounded(double number) {
-		return Double.toString(BigDecimal.valueOf(number).round(new MathContext(3)).doubleValue())
-			.replaceFirst("\\.0$", "");
+	/**
+	 * Most deciles of a probability are vanishingly small, so those share one label. That
+	 * is 0.001, or less for a feature whose numbers are all small.
+	 */
+	private BigDecimal leastShown() {
+		double largest = Math.max(-this.edges.get(0), this.edges.get(this.edges.size() - 1));
+		return BigDecimal.ONE.movePointLeft((int) Math.max(3, Math.min(9, 2 - Math.floor(Math.log10(largest)))));
 	}
 
 }

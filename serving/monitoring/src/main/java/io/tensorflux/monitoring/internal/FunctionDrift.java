@@ -22,10 +22,10 @@ import io.tensorflux.spi.Vocabulary;
 
 /** The drift of each input and output of one signature of one version. */
 record FunctionDrift(FunctionId id, boolean shippedBaseline, FeatureSet<FeatureDrift> features,
-		Map<Feature, ShownValues> shown) {
+		Map<Feature, ShownValues> shown, ClassNames classes) {
 
 	static FunctionDrift of(FunctionId id, FunctionSignature signature, DriftOptions options,
-			Map<Feature, Distribution> baseline, Map<String, Vocabulary> vocabularies) {
+			Map<Feature, Distribution> baseline, Map<String, Vocabulary> vocabularies, ClassNames classes) {
 		Predicate<TensorSpec> watched = spec -> !options.exclude().contains(spec.name());
 		FeatureSet<FeatureDrift> features = new FeatureSet<>(signature.inputs().stream().filter(watched).toList(),
 				signature.outputs().stream().filter(watched).toList(),
@@ -36,7 +36,7 @@ record FunctionDrift(FunctionId id, boolean shippedBaseline, FeatureSet<FeatureD
 			shown.put(feature, options.showValues().contains(source.name()) ? ShownValues.ALL : ShownValues.of(feature,
 					source, feature.side().equals("input") ? vocabularies.get(source.name()) : null));
 		}
-		return new FunctionDrift(id, !baseline.isEmpty(), features, shown);
+		return new FunctionDrift(id, !baseline.isEmpty(), features, shown, classes);
 	}
 
 	/** The inputs of a call that failed count too, since they may be what has drifted. */
@@ -56,7 +56,8 @@ record FunctionDrift(FunctionId id, boolean shippedBaseline, FeatureSet<FeatureD
 		Map<String, Histogram> histograms = new LinkedHashMap<>();
 		this.features.sinks
 			.forEach((feature, drift) -> drift.histogram(this.shown.getOrDefault(feature, ShownValues.NONE))
-				.ifPresent(found -> histograms.put(feature.toString(), found)));
+				.ifPresent(found -> histograms.put(feature.toString(),
+						this.classes.name(feature, this.features.sourceOf(feature), "", found))));
 		return new DriftReport(this.id.version(), this.id.function(),
 				this.shippedBaseline ? "shipped" : "first traffic", histograms);
 	}

@@ -58,7 +58,7 @@ final class ModelDrift implements CallInterceptor {
 		for (SavedSignature function : version.callable()) {
 			FunctionDrift drift = FunctionDrift.of(new FunctionId(version.name(), version.version(), function.name()),
 					function.signature(), this.options, baselines.getOrDefault(function.name(), Map.of()),
-					function.vocabularies());
+					function.vocabularies(), ClassNames.of(function));
 			synchronized (this) {
 				this.loaded.put(function, drift);
 			}

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.StatusCode;
+import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.monitoring.spi.Histogram;
@@ -63,7 +64,7 @@ final class VersionComparison {
 		Supplier<FeatureSet<Sketch>> newSketches = () -> new FeatureSet<>(List.of(), function.signature().outputs(),
 				feature -> new Sketch());
 		OutputSketches sketches = this.outputsBySignature.computeIfAbsent(function.name(),
-				name -> new OutputSketches(newSketches.get(), newSketches.get()));
+				name -> new OutputSketches(newSketches.get(), newSketches.get(), ClassNames.of(function)));
 		List<String> alike = before.names()
 			.stream()
 			.filter(name -> after.names().contains(name) && after.get(name).type() == before.get(name).type())
@@ -136,9 +137,11 @@ final class VersionComparison {
 			Sketch changed = Objects.requireNonNull(sketches.after().sinks.get(feature));
 			if (old.count() > 0 && changed.count() > 0) {
 				Distribution before = old.toBaseline();
-				histograms.put(((this.outputsBySignature.size() > 1) ? signature + ": " : "") + feature.name(),
-						before.compareWith(Sketch.merge(List.of(changed), before.edges()),
-								ShownValues.of(feature, sketches.before().sourceOf(feature), null)));
+				TensorSpec source = sketches.before().sourceOf(feature);
+				String prefix = (this.outputsBySignature.size() > 1) ? signature + ": " : "";
+				Histogram found = before.compareWith(Sketch.merge(List.of(changed), before.edges()),
+						ShownValues.of(feature, source, null));
+				histograms.put(prefix + feature.name(), sketches.classes().name(feature, source, prefix, found));
 			}
 		}));
 		return histograms;
@@ -169,7 +172,7 @@ final class VersionComparison {
 		return this.latencyRatios.isEmpty() ? Double.NaN : this.latencyRatios.getQuantile(0.5);
 	}
 
-	private record OutputSketches(FeatureSet<Sketch> before, FeatureSet<Sketch> after) {
+	private record OutputSketches(FeatureSet<Sketch> before, FeatureSet<Sketch> after, ClassNames classes) {
 	}
 
 }

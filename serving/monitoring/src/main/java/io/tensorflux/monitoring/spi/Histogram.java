@@ -2,6 +2,7 @@ package io.tensorflux.monitoring.spi;
 
 import java.util.List;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 
 /**
@@ -10,8 +11,9 @@ import com.fasterxml.jackson.annotation.JsonProperty;
  *
  * @param psi the population stability index, which is zero for equal distributions
  * @param bins the bins in which either distribution has values
+ * @param title what it shows, in the names of the model's classes; empty without those
  */
-public record Histogram(double psi, List<Bin> bins) {
+public record Histogram(double psi, List<Bin> bins, @JsonInclude(JsonInclude.Include.NON_EMPTY) String title) {
 
 	/**
 	 * A range of numbers or a category. Its label is a number unless its value may be

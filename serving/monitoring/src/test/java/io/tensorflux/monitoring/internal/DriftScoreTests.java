@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -16,6 +17,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -27,6 +29,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.monitoring.spi.DriftOptions;
+import io.tensorflux.monitoring.spi.Histogram;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.spi.FunctionId;
@@ -45,7 +48,7 @@ class DriftScoreTests {
 	private final Random random = new Random(21);
 
 	private final FunctionDrift drift = FunctionDrift.of(new FunctionId("m", 1, "f"), PAYMENTS,
-			new DriftOptions(1000, Set.of(), Set.of()), Map.of(), Map.of());
+			new DriftOptions(1000, Set.of(), Set.of()), Map.of(), Map.of(), ClassNames.NONE);
 
 	/** Sends 250 rows. Thirty countries are equally likely, and no card comes twice. */
 	private void send(Function<Tensors, Tensors> distort) {
@@ -137,6 +140,20 @@ class DriftScoreTests {
 			.forEach(value -> feature.add(value.isNull() ? Double.NaN : value.asDouble()));
 		assertThat(feature.histogram(ShownValues.NONE).orElseThrow().psi())
 			.isCloseTo(reference.at("/windows/" + window + "/psi").asDouble(), within(1e-9));
+	}
+
+	@ParameterizedTest
+	@CsvSource(delimiter = '|', textBlock = """
+			2.4e-8 3e-4 0.02224 0.99999 | \u2264 0.001, \u2264 0.001, \u2264 0.0222, \u2264 0.999, > 0.999
+			1e-30 2e-6 3e-5             | \u2264 0.0000001, \u2264 0.000002, \u2264 0.00003, > 0.00003
+			-4.9e-324 0 12345678        | < 0, = 0, \u2264 12300000, > 12300000
+			""")
+	void binsHavePlainNumbers(String cuts, String labels) {
+		List<Double> edges = Stream.of(cuts.split(" ")).map(Double::valueOf).toList();
+		Distribution even = new Distribution(edges, Collections.nCopies(edges.size() + 1, 1.0 / (edges.size() + 1)),
+				Map.of(), 0);
+		assertThat(even.compareWith(even, ShownValues.ALL).bins()).extracting(Histogram.Bin::label)
+			.containsExactly(labels.split(", "));
 	}
 
 	@Test
