@@ -27,4 +27,5 @@ function show(explanation) {
 	$('waterfall').src = `${ACTUATOR}/models/fraud/waterfall?${new URLSearchParams({ explanation: JSON.stringify(explanation) })}`;
 }
 
+$('waterfall').onerror = () => $('explanation-problem').textContent = 'The drawing failed.';
 $('payment').oninput = load;

@@ -1,6 +1,6 @@
 // Keeps the panels up to date. All state is the application's, so every tab and every reload shows the same.
 
-import { $, ACTUATOR, json, request } from './page.js';
+import { $, MODEL, json, post, request } from './page.js';
 import * as drift from './drift.js';
 import * as explanation from './explanation.js';
 import * as graph from './graph.js';
@@ -16,11 +16,12 @@ const POLL_MILLIS = 500;
 let shown = {};
 
 async function refresh() {
-	const model = `${ACTUATOR}/models/fashion_mlp`;
-	const [state, trial, drifts] = await Promise.all([json('state'), json(`${model}/rollout`), json(`${model}/drift`)]);
+	const [state, { versions }, trial, drifts] = await Promise.all(['state', MODEL, `${MODEL}/rollout`, `${MODEL}/drift`].map(url => json(url)));
+	// The repository lists a version only some time after it has been exported.
+	const newest = versions.find(one => one.version === state.training.newestVersion) ?? { version: state.training.newestVersion };
 	stream.show(state.stream);
-	training.show(state.training, trial);
-	rollout.show(trial, state.rollouts, state.stream);
+	training.show(state.training, newest.version > trial.live && newest.state !== 'REFUSED');
+	rollout.show(trial, newest, state);
 	drift.show(drifts.functions.find(one => one.version === trial.live), state.stream);
 	if (shown.run !== state.run) {
 		await graph.load();
@@ -30,7 +31,7 @@ async function refresh() {
 		await pictures.load();
 	}
 	shown = { run: state.run, version: trial.live };
-	await meters.refresh();
+	await meters.refresh(trial.live);
 }
 
 function setConnected(connected) {
@@ -49,9 +50,9 @@ async function keepRefreshing() {
 	setTimeout(keepRefreshing, POLL_MILLIS);
 }
 
-// A button that names a route posts to it. The next round shows what came of that, or that the application is away.
+// A button that names a route posts to it. The next round shows what came of that.
 for (const button of document.querySelectorAll('button[data-post]')) {
-	button.onclick = () => button.ariaDisabled !== 'true' && request(button.dataset.post, { method: 'POST' }).catch(console.warn);
+	button.onclick = () => button.ariaDisabled !== 'true' && post(button.dataset.post, button);
 }
 
 for (const details of document.querySelectorAll('details[data-code]')) {

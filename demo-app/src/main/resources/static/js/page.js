@@ -3,6 +3,7 @@
 export const CLASSES = ['T-shirt', 'Trouser', 'Pullover', 'Dress', 'Coat', 'Sandal', 'Shirt', 'Sneaker', 'Bag', 'Ankle boot'];
 export const SIDE = 28;
 export const ACTUATOR = 'actuator/tensorflow';
+export const MODEL = `${ACTUATOR}/models/fashion_mlp`;
 
 export const $ = id => document.getElementById(id);
 export const percent = share => `${(100 * share).toFixed(1)}%`;
@@ -23,15 +24,24 @@ export function setEnabled(button, enabled) {
 }
 
 export async function request(url, options) {
-	const reply = await fetch(url, { signal: AbortSignal.timeout(10_000), ...options });
+	const reply = await fetch(url, { signal: AbortSignal.timeout(10_000), ...options }).catch(() => {
+		throw new Error('The application did not answer.');
+	});
 	if (!reply.ok) {
 		const body = await reply.json().catch(() => ({}));
-		throw new Error(body.message ?? body.error ?? `The application answered with status ${reply.status}.`);
+		throw new Error(body.message || body.error || `The application answered with status ${reply.status}.`);
 	}
 	return reply;
 }
 
 export const json = async (url, options) => (await request(url, options)).json();
+
+/** Posts for a control. A failure shows in the control's panel until the next try. */
+export async function post(url, control) {
+	const problem = control.closest('section').querySelector('.problem');
+	problem.textContent = '';
+	await request(url, { method: 'POST' }).catch(failure => problem.textContent = `That failed: ${failure.message}`);
+}
 
 /** Draws pixels that run from 0 to 1. */
 export function draw(pixels, canvas = element('canvas', { width: SIDE, height: SIDE })) {

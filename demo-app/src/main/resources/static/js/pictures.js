@@ -19,6 +19,10 @@ async function choose(picture) {
 	clear();
 	draw(picture.pixels, $('seen'));
 	[...$('samples').children].forEach((button, index) => button.ariaPressed = String(index === picture.index));
+	if (!picture.pixels.some(Boolean)) {
+		$('picture-problem').textContent = 'The square holds nothing but background.';
+		return;
+	}
 	const answer = await predict([picture]).catch(failure => ({ failure }));
 	// A slow reply must not replace that of a later choice.
 	if (picture === chosen) {

@@ -4,11 +4,12 @@ import { $, element, fill, percent } from './page.js';
 
 const STEPS = { SHADOWING: 'began to run in shadow', CANARY: 'became a canary', PROMOTED: 'was promoted', REJECTED: 'was rejected', ROLLED_BACK: 'was rolled back' };
 const COLOURS = { PROMOTED: 'right', REJECTED: 'wrong', ROLLED_BACK: 'wrong' };
-const FIGURES = { topClassChange: 'Another class than the live version', disagreement: 'A score that moved by more than 0.3', errorRate: 'Errors' };
+const FIGURES = { topClassChange: 'Pictures in another class', disagreement: 'A score that moved by more than 0.3', errorRate: 'Errors' };
 
-export function show({ live, candidate, evidence }, steps, stream) {
+export function show(trial, newest, { rollouts: steps, stream, training }) {
+	const { live, candidate, evidence } = trial;
 	$('live-version').textContent = `Live: version ${live} answers every call.`;
-	$('candidate').textContent = candidate === undefined ? 'No candidate. Train one in panel 3.'
+	$('candidate').textContent = candidate === undefined ? whatComesNext(newest, trial, training)
 		: `Candidate: version ${candidate} is in shadow.${stream.running ? '' : ' Start the stream, or it has nothing to be judged on.'}`;
 	$('evidence').hidden = !evidence;
 	if (evidence) {
@@ -20,6 +21,16 @@ export function show({ live, candidate, evidence }, steps, stream) {
 	if ($('steps').children.length !== steps.length) {
 		$('steps').replaceChildren(...steps.map(item).reverse());
 	}
+}
+
+function whatComesNext({ version, state, admission }, { live, evidence }, training) {
+	if (training.running) {
+		return 'The next candidate is being trained.';
+	}
+	if (version <= live || version === evidence?.version) {
+		return 'No candidate. Train one in panel 3.';
+	}
+	return state === 'REFUSED' ? `Version ${version} was refused: ${admission}` : `Version ${version} is loading.`;
 }
 
 function item({ version, step, reason }) {

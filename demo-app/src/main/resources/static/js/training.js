@@ -4,8 +4,9 @@ import { $, setEnabled } from './page.js';
 
 const PLOT = { left: 48, right: 325, top: 10, bottom: 120 };
 
-export function show({ running, steps, losses, outcome }, trial) {
-	const busy = running || trial.candidate !== undefined;
+/** A version is arriving from its export until its verdict. */
+export function show({ running, steps, losses, outcome }, arriving) {
+	const busy = running || arriving;
 	setEnabled('train-bad', !busy);
 	setEnabled('train-good', !busy);
 	$('progress').textContent = running ? `Training: step ${losses.at(-1)?.step ?? 0} of ${steps}.` : outcome ?? 'Nothing has been trained yet.';

@@ -38,7 +38,7 @@ record FashionImages(Tensor pixels, Tensor labels) {
 		for (int i = 0; i < PIXELS; i++) {
 			scaled[i] = fog + (1 - fog) * greys[i] / 255;
 		}
-		return new FashionModel.Picture(scaled, this.labels.row(index).toInt());
+		return new FashionModel.Picture(scaled, this.labels.row(index).toInt(), fog);
 	}
 
 	private static FashionImages load(String split) {

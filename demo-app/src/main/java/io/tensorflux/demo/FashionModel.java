@@ -24,12 +24,13 @@ interface FashionModel {
 
 	/** The model takes only the pixels, which run from 0 to 1. */
 	@SuppressWarnings("ArrayRecordComponent")
-	record Picture(float[] pixels, @TfIgnore int label) {
+	record Picture(float[] pixels, @TfIgnore int label, @TfIgnore float fog) {
 	}
 
-	/** The pixels and the label are carried over from the picture. */
+	/** The pixels, the label and the fog are carried over from the picture. */
 	@SuppressWarnings("ArrayRecordComponent")
-	record Guess(@TfName("output_0") float[] scores, @TfVersion long version, @TfIgnore float[] pixels, int label) {
+	record Guess(@TfName("output_0") float[] scores, @TfVersion long version, @TfIgnore float[] pixels, int label,
+			float fog) {
 
 		int best() {
 			return IntStream.range(0, this.scores.length)

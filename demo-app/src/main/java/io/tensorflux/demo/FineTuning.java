@@ -1,9 +1,12 @@
 package io.tensorflux.demo;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 
 import jakarta.annotation.PreDestroy;
@@ -16,6 +19,7 @@ import reactor.core.scheduler.Schedulers;
 
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.stereotype.Component;
+import org.springframework.util.FileSystemUtils;
 
 import io.tensorflux.DType;
 import io.tensorflux.GraphFunction;
@@ -53,6 +57,8 @@ class FineTuning {
 
 	private volatile @Nullable String outcome;
 
+	private final AtomicLong newestVersion = new AtomicLong(1);
+
 	FineTuning(TfContext context, Network network, TracedFunction batches, GraphFunction trainStep,
 			@Value("${demo.model-folder}") String folder, @Value("${demo.training-pause}") Duration pause) {
 		this.context = context;
@@ -74,9 +80,8 @@ class FineTuning {
 			// Without pauses, training would be over before anyone could watch it.
 			.delayElements(this.pause, Schedulers.boundedElastic())
 			.doOnNext(this::addPoint)
-			.then(Mono.fromSupplier(() -> this.context.export(this.folder, this.network.classify()))
-				.subscribeOn(Schedulers.boundedElastic()))
-			.subscribe(version -> this.outcome = "Exported as version " + version.getFileName() + ".",
+			.then(Mono.fromCallable(this::export).subscribeOn(Schedulers.boundedElastic()))
+			.subscribe(version -> this.outcome = "Exported as version " + version + ".",
 					failure -> this.outcome = "It failed: " + failure.getMessage());
 		return true;
 	}
@@ -88,7 +93,7 @@ class FineTuning {
 
 	synchronized State state() {
 		return new State(!this.run.isDisposed(), this.images.count() * Network.EPOCHS / Network.BATCH,
-				List.copyOf(this.losses), this.outcome);
+				List.copyOf(this.losses), this.outcome, this.newestVersion.get());
 	}
 
 	/** Emits the loss of each step. */
@@ -97,6 +102,17 @@ class FineTuning {
 			this.network.reset();
 			return TfOperators.from(this.batches.dataset(this.images.pixels(), labels));
 		}).subscribeOn(Schedulers.boundedElastic()).transform(TfOperators.train(this.trainStep));
+	}
+
+	/**
+	 * The new version ships the first one's class names and baseline for drift. Without a
+	 * baseline, it would take whatever it is sent first as normal.
+	 */
+	private long export() throws IOException {
+		Path draft = this.context.export(this.folder.resolveSibling("drafts"), this.network.classify());
+		FileSystemUtils.copyRecursively(this.folder.resolve("1/assets.extra"), draft.resolve("assets.extra"));
+		Files.move(draft, this.folder.resolve(Long.toString(this.newestVersion.get() + 1)));
+		return this.newestVersion.incrementAndGet();
 	}
 
 	/** Moves each label to the next class, as a slip in a data pipeline might. */
@@ -112,7 +128,7 @@ class FineTuning {
 	record Point(int step, double loss) {
 	}
 
-	record State(boolean running, int steps, List<Point> losses, @Nullable String outcome) {
+	record State(boolean running, int steps, List<Point> losses, @Nullable String outcome, long newestVersion) {
 	}
 
 }

@@ -2,6 +2,7 @@ package io.tensorflux.demo;
 
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.SortedMap;
@@ -23,7 +24,8 @@ import org.springframework.web.server.ResponseStatusException;
 
 /**
  * Sends test pictures through the model at a steady rate, and keeps a tally for each
- * version. All pages share it.
+ * version and amount of fog, so that versions are compared on like pictures. All pages
+ * share it.
  */
 @RestController
 class PictureStream {
@@ -38,7 +40,8 @@ class PictureStream {
 
 	private final Duration interval;
 
-	private final SortedMap<Long, Tally> tallies = new TreeMap<>();
+	private final SortedMap<Tally, Tally> tallies = new TreeMap<>(
+			Comparator.comparing(Tally::fog).thenComparing(Tally::version));
 
 	private final Deque<Shown> latest = new ArrayDeque<>();
 
@@ -85,18 +88,18 @@ class PictureStream {
 	 * Each answer names the version that gave it, so a swap cannot credit the wrong one.
 	 */
 	private synchronized void count(FashionModel.Guess guess) {
-		this.tallies.merge(guess.version(), new Tally(guess.version(), 1, (guess.best() == guess.label()) ? 1 : 0),
-				Tally::plus);
+		Tally one = new Tally(guess.version(), guess.fog(), 1, (guess.best() == guess.label()) ? 1 : 0);
+		this.tallies.merge(one, one, Tally::plus);
 		this.latest.addLast(new Shown(guess.pixels(), guess.label(), guess.best()));
 		if (this.latest.size() > SHOWN) {
 			this.latest.removeFirst();
 		}
 	}
 
-	record Tally(long version, long scored, long right) {
+	record Tally(long version, float fog, long scored, long right) {
 
 		Tally plus(Tally other) {
-			return new Tally(this.version, this.scored + other.scored, this.right + other.right);
+			return new Tally(this.version, this.fog, this.scored + other.scored, this.right + other.right);
 		}
 
 	}

@@ -17,22 +17,11 @@ class Rollouts {
 
 	private final List<RolloutEvent> steps = new CopyOnWriteArrayList<>();
 
-	private final PictureStream stream;
-
-	Rollouts(PictureStream stream) {
-		this.stream = stream;
-	}
-
 	@EventListener
 	void on(RolloutEvent step) {
 		// The first version has nothing to be compared with.
 		if (step.version() > 1) {
 			this.steps.add(step);
-		}
-		if (step.step() == RolloutEvent.Step.PROMOTED) {
-			// A version takes its first pictures as its baseline for drift, so those must
-			// be clear.
-			this.stream.setFog(0);
 		}
 	}
 

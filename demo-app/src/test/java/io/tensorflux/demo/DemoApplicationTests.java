@@ -4,11 +4,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.function.DoublePredicate;
+import java.util.stream.IntStream;
 
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 import org.springframework.beans.factory.annotation.Autowired;
@@ -27,6 +30,8 @@ import static org.awaitility.Awaitility.await;
 				"tensorflux.repository.poll-interval=50ms", "tensorflux.repository.quiet-period=0s" })
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class DemoApplicationTests {
+
+	private static final String MODEL = "/actuator/tensorflow/models/fashion_mlp";
 
 	private final WebTestClient client;
 
@@ -53,7 +58,8 @@ class DemoApplicationTests {
 	@Test
 	@Order(Integer.MAX_VALUE)
 	@DirtiesContext
-	void rejectsABadVersionAndPromotesAGoodOne(@Autowired Rollouts rollouts, @Autowired PictureStream stream) {
+	void rejectsABadVersionAndPromotesAGoodOne(@Autowired Rollouts rollouts, @Autowired PictureStream stream,
+			@Autowired FashionModel model) {
 		post("/train?wrongLabels=true").isOk();
 		post("/train").isEqualTo(HttpStatus.CONFLICT);
 		await().atMost(Duration.ofMinutes(1)).until(() -> rollouts.steps().size() == 2);
@@ -63,6 +69,41 @@ class DemoApplicationTests {
 		assertThat(rollouts.steps()).extracting(step -> step.version() + " " + step.step())
 			.containsExactly("2 SHADOWING", "2 REJECTED", "3 SHADOWING", "3 PROMOTED");
 		assertThat(stream.state().tallies()).extracting(PictureStream.Tally::version).containsExactly(1L, 3L);
+
+		// One picture, sent over and over to a new version, must not become its baseline.
+		float[] pixels = FashionImages.test().picture(0, 0).pixels();
+		IntStream.range(0, 1000).forEach(click -> model.scores(pixels));
+		awaitDrift(score -> score > 0.25);
+		post("/stream/start").isOk();
+		awaitDrift(score -> score < 0.25);
+
+		post("/stream/fog?amount=0.3").isOk();
+		awaitDrift(score -> score > 0.25);
+		post("/stream/stop").isOk();
+		assertThat(stream.state().tallies()).extracting(tally -> tally.version() + " " + tally.fog())
+			.containsExactly("1 0.0", "3 0.0", "3 0.3");
+		assertThat(get(MODEL + "/rollout?format=svg")).contains("Score of Sandal", ">Ankle boot<")
+			.doesNotContain("output_0")
+			.doesNotContainPattern("\\dE-?\\d");
+	}
+
+	/** Waits until the highest score of version 3 is as wanted. */
+	private void awaitDrift(DoublePredicate wanted) {
+		await().atMost(Duration.ofMinutes(1))
+			.until(() -> JsonMapper.shared()
+				.readTree(get(MODEL + "/drift"))
+				.get("functions")
+				.valueStream()
+				.filter(report -> report.get("version").asLong() == 3)
+				.flatMap(report -> report.findValues("psi").stream())
+				.mapToDouble(JsonNode::asDouble)
+				.max()
+				.stream()
+				.anyMatch(wanted));
+	}
+
+	private String get(String path) {
+		return this.client.get().uri(path).exchange().expectBody(String.class).returnResult().getResponseBody();
 	}
 
 	private StatusAssertions post(String path) {

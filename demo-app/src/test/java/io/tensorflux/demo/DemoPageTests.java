@@ -5,8 +5,11 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -19,8 +22,11 @@ import com.microsoft.playwright.Mouse;
 import com.microsoft.playwright.Page;
 import com.microsoft.playwright.Playwright;
 import com.microsoft.playwright.Route;
+import com.microsoft.playwright.assertions.LocatorAssertions;
 import com.microsoft.playwright.assertions.PlaywrightAssertions;
 import com.microsoft.playwright.options.FilePayload;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
 import javax.imageio.ImageIO;
 import org.assertj.core.api.Assertions;
 import org.junit.jupiter.api.AfterAll;
@@ -129,6 +135,7 @@ class DemoPageTests {
 						window.totals = [];
 						new MutationObserver(() => totals.push(Number(total.textContent.replace(/\\D/g, '')))).observe(total, { childList: true })""");
 		this.page.click("#train-good");
+		assertThat(this.page.locator("#candidate")).hasText("Version 3 is loading.");
 		assertThat(this.page.locator("#candidate")).containsText("version 3 is in shadow");
 		assertThat(this.page.locator("#live-version")).containsText("version 1");
 		assertThat(this.page.locator("#steps")).containsText("Version 3 was promoted.");
@@ -140,7 +147,50 @@ class DemoPageTests {
 		assertThat(this.page.locator("#drift-note")).hasText("There is no large drift.");
 		this.page.locator("#fog").fill("0.3");
 		assertThat(this.page.locator("#drift-note")).hasText("The stream has drifted.");
+		assertThat(this.page.locator("#tallies td:nth-child(2)")).hasText(new String[] { "None", "None", "30%" });
 		this.page.screenshot(new Page.ScreenshotOptions().setPath(Path.of("target/demo.png")).setFullPage(true));
+
+		// The trainings took 600 steps, and none of them is a call of the model.
+		this.page.click("#stop");
+		MeterRegistry meters = this.application.getBean(MeterRegistry.class);
+		Assertions.assertThat(meters.get("tensorflux.calls").tag("function", "trainStep").timer().count()).isPositive();
+		this.page.waitForCondition(() -> {
+			Collection<Timer> own = meters.get("tensorflux.calls")
+				.tags("model", "fashion_mlp", "version", "3")
+				.timers();
+			long calls = own.stream().mapToLong(Timer::count).sum();
+			double millis = own.stream().mapToDouble(timer -> timer.totalTime(TimeUnit.MILLISECONDS)).sum();
+			return meter("Calls").textContent().equals(String.format(Locale.ROOT, "%,d", calls))
+					&& meter("Mean time of a call").textContent()
+						.equals(String.format(Locale.ROOT, "%.2f ms", millis / calls));
+		});
+		assertThat(meter("A batch runs on")).hasText(Pattern.compile("TensorFlow|ONNX Runtime"));
+		assertThat(meter("Devices")).containsText("CPU:0");
+	}
+
+	@Test
+	void seesAnItemOfAnyShadeOnATransparentBackground() throws IOException {
+		for (int colour : new int[] { 0xFFFFFFFF, 0xFF000000, 0xFF808080 }) {
+			this.page.setInputFiles("#upload", new FilePayload("empty.png", "image/png", trousers(0)));
+			assertThat(this.page.locator("#picture-problem")).containsText("nothing but background");
+			this.page.setInputFiles("#upload", new FilePayload("trousers.png", "image/png", trousers(colour)));
+			assertThat(this.page.locator("#verdict")).hasText("Version 1 says Trouser.");
+		}
+	}
+
+	@Test
+	void saysInItsPanelWhenARequestFails() {
+		this.page.route(Pattern.compile("/stream/|/train\\?"),
+				route -> route.fulfill(new Route.FulfillOptions().setStatus(500)));
+		this.page.route("**/train", Route::abort);
+		Locator problems = this.page.locator(".problem:not(:empty)");
+		this.page.click("#start");
+		this.page.click("#train-good");
+		this.page.locator("#fog").fill("0.3");
+		assertThat(problems).containsText(new String[] { "status 500", "did not answer", "status 500" });
+		this.page.unrouteAll();
+		this.page.click("#start");
+		assertThat(problems).hasCount(2);
 	}
 
 	@Test
@@ -219,6 +269,10 @@ class DemoPageTests {
 		this.page.setViewportSize(360, 700);
 		this.page.waitForFunction("document.documentElement.scrollWidth <= 360");
 		Assertions.assertThat(sample(0).boundingBox().width).isGreaterThanOrEqualTo(48);
+		this.page.evaluate("scrollTo(0, 0)");
+		sample(0).click();
+		assertThat(this.page.locator("#scores tr").last())
+			.isInViewport(new LocatorAssertions.IsInViewportOptions().setRatio(0.9));
 		this.page.screenshot(new Page.ScreenshotOptions().setPath(Path.of("target/phone.png")).setFullPage(true));
 	}
 
@@ -249,6 +303,10 @@ class DemoPageTests {
 		return this.page.locator("#samples button").nth(index);
 	}
 
+	private Locator meter(String name) {
+		return this.page.locator("td:text-is('" + name + "') + td");
+	}
+
 	private void awaitAnotherRound() {
 		this.page.waitForResponse("**/state", () -> {
 		});
@@ -262,6 +320,18 @@ class DemoPageTests {
 		IntStream.range(0, 280 * 280)
 			.forEach(i -> image.setRGB(420 + i % 280, 220 + i / 280,
 					(200 - pixels[i / 2800 * 28 + i % 280 / 10] * 2 / 3) * 0x010101));
+		return png(image);
+	}
+
+	/** The third test image in one colour, on a transparent background. */
+	private static byte[] trousers(int colour) throws IOException {
+		int[] pixels = FashionImages.test().pixels().row(2).toIntArray();
+		BufferedImage image = new BufferedImage(28, 28, BufferedImage.TYPE_INT_ARGB);
+		IntStream.range(0, pixels.length).forEach(i -> image.setRGB(i % 28, i / 28, (pixels[i] > 50) ? colour : 0));
+		return png(image);
+	}
+
+	private static byte[] png(BufferedImage image) throws IOException {
 		ByteArrayOutputStream png = new ByteArrayOutputStream();
 		ImageIO.write(image, "png", png);
 		return png.toByteArray();
