@@ -2,6 +2,7 @@
 
 import { $, CLASSES, draw, element, fill, json, mark, percent, request } from './page.js';
 import { crop } from './cropper.js';
+import { noteClick } from './drift.js';
 
 /** The picture that the user chose last. Its label is undefined for a photo. */
 let chosen;
@@ -30,6 +31,11 @@ async function choose(picture) {
 	}
 }
 
+function pick(picture) {
+	noteClick();
+	return choose(picture);
+}
+
 function show({ predictions: [scores], version }, { label }) {
 	const right = best(scores) === label;
 	$('verdict').className = label === undefined ? '' : right ? 'right' : 'wrong';
@@ -48,7 +54,7 @@ export async function load() {
 	const samples = (await json('images')).map((sample, index) => ({ ...sample, index }));
 	const { predictions } = await predict(samples);
 	if (!$('samples').children.length) {
-		$('samples').append(...samples.map(sample => element('button', { onclick: () => choose({ ...sample }) }, draw(sample.pixels), element('span'))));
+		$('samples').append(...samples.map(sample => element('button', { onclick: () => pick({ ...sample }) }, draw(sample.pixels), element('span'))));
 	}
 	samples.forEach(({ label }, index) => $('samples').children[index].lastChild.replaceWith(mark(best(predictions[index]), label)));
 	await choose({ ...chosen ?? samples[0] });
@@ -60,7 +66,7 @@ $('upload').onchange = async ({ target: { files: [file] } }) => {
 	}
 	const photo = await createImageBitmap(file).catch(() => null);
 	if (photo) {
-		crop(photo, pixels => choose({ pixels }));
+		crop(photo, pixels => pick({ pixels }));
 	}
 	else {
 		$('picture-problem').textContent = `${file.name} is not an image that this browser can read. Try a PNG or a JPEG.`;

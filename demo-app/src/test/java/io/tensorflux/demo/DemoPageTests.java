@@ -169,6 +169,20 @@ class DemoPageTests {
 	}
 
 	@Test
+	void doesNotBlameTheStreamForTheUsersOwnPictures() {
+		sample(0).evaluate("""
+				async button => {
+					for (let click = 0; click < 600; click++) {
+						button.click();
+						await new Promise(done => setTimeout(done, 5));
+					}
+				}""");
+		assertThat(this.page.locator("#drift-note")).containsText("Your pictures from panel 1");
+		this.page.click("#start");
+		assertThat(this.page.locator("#drift-note")).hasText("There is no large drift.");
+	}
+
+	@Test
 	void seesAnItemOfAnyShadeOnATransparentBackground() throws IOException {
 		for (int colour : new int[] { 0xFFFFFFFF, 0xFF000000, 0xFF808080 }) {
 			this.page.setInputFiles("#upload", new FilePayload("empty.png", "image/png", trousers(0)));

@@ -54,7 +54,7 @@ class MonitoringViewsTests {
 			FileSystemUtils.copyRecursively(Path.of("../testdata/versions/three_classes/1"), folder.resolve(version));
 		}
 		Files.writeString(Files.createDirectories(folder.resolve("1/assets.extra")).resolve("labels.txt"),
-				"cat\r\n<b>\r\ndog\r\n\r\n");
+				"\uFEFFcat\r\n<b>\r\ndog\r\n\r\n");
 		Path aside = Files.move(folder.resolve("2"), folder.resolve("draft"));
 		this.app.monitoring.enableDrift("m", new DriftOptions(100, Set.of(), Set.of()));
 		this.app.monitoring.enableRollout("m", new RolloutOptions(1000, 0, 0, 0, 0, 1, 0, null), folder, event -> {

@@ -1,12 +1,17 @@
 package io.tensorflux.monitoring.internal;
 
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
+import java.io.InputStream;
+import java.lang.System.Logger.Level;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.util.List;
+
+import org.apache.commons.io.IOUtils;
 
 import io.tensorflux.GraphFunction;
 import io.tensorflux.TensorSpec;
+import io.tensorflux.codecs.spi.Utf8;
 import io.tensorflux.monitoring.spi.Histogram;
 import io.tensorflux.spi.SavedSignature;
 
@@ -19,17 +24,16 @@ record ClassNames(List<String> names, List<String> outputs) {
 
 	static final ClassNames NONE = new ClassNames(List.of(), List.of());
 
+	private static final System.Logger LOG = System.getLogger(ClassNames.class.getName());
+
 	private static final String FILE = "assets.extra/labels.txt";
 
 	static ClassNames of(GraphFunction function) {
 		if (!(function instanceof SavedSignature saved)) {
 			return NONE;
 		}
-		try {
-			List<String> names = new String(Files.readAllBytes(saved.folder().resolve(FILE)), StandardCharsets.UTF_8)
-				.stripTrailing()
-				.lines()
-				.toList();
+		try (InputStream file = Files.newInputStream(saved.folder().resolve(FILE))) {
+			List<String> names = IOUtils.toString(Utf8.reader(file)).stripTrailing().lines().toList();
 			return new ClassNames(names,
 					function.signature()
 						.outputs()
@@ -38,7 +42,13 @@ record ClassNames(List<String> names, List<String> outputs) {
 						.map(TensorSpec::name)
 						.toList());
 		}
-		catch (IOException absent) {
+		catch (NoSuchFileException absent) {
+			return NONE;
+		}
+		catch (IOException failure) {
+			// Only charts show the names, so this is no reason to refuse a version.
+			LOG.log(Level.WARNING, "The charts of " + function + " will number its classes, since " + FILE
+					+ " cannot be read as UTF-8: " + failure);
 			return NONE;
 		}
 	}

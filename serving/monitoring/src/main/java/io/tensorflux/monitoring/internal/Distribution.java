@@ -96,11 +96,27 @@ record Distribution(List<Double> edges, List<Double> shares, Map<String, Double>
 		if (edge != 0 && Math.abs(edge) < least.doubleValue()) {
 			return (relation.equals("> ") ? relation : "\u2264 ") + least.toPlainString();
 		}
+		// A whole number may be a code or a year, so it keeps all its digits.
+		int digits = (edge == Math.rint(edge)) ? 17 : digitsShown();
 		// A probability that is nearly 1 must not read as "> 1".
-		return relation + BigDecimal.valueOf((edge < 1) ? Math.min(edge, 0.999) : edge)
-			.round(new MathContext(3))
+		return relation + BigDecimal.valueOf((edge < 1) ? Math.min(edge, 1 - Math.pow(10, -digits)) : edge)
+			.round(new MathContext(digits))
 			.stripTrailingZeros()
 			.toPlainString();
+	}
+
+	/**
+	 * Three digits tell most edges apart. Those that lie close together far from zero,
+	 * such as latitudes, need more, up to the seven that a float has.
+	 */
+	private int digitsShown() {
+		double spread = this.edges.get(this.edges.size() - 1) - this.edges.get(0);
+		double more = Math.floor(Math.log10(largestEdge() / spread));
+		return 3 + ((more > 0) ? (int) Math.min(more, 4) : 0);
+	}
+
+	private double largestEdge() {
+		return Math.max(-this.edges.get(0), this.edges.get(this.edges.size() - 1));
 	}
 
 	/**
@@ -108,8 +124,8 @@ record Distribution(List<Double> edges, List<Double> shares, Map<String, Double>
 	 * is 0.001, or less for a feature whose numbers are all small.
 	 */
 	private BigDecimal leastShown() {
-		double largest = Math.max(-this.edges.get(0), this.edges.get(this.edges.size() - 1));
-		return BigDecimal.ONE.movePointLeft((int) Math.max(3, Math.min(9, 2 - Math.floor(Math.log10(largest)))));
+		double places = 2 - Math.floor(Math.log10(largestEdge()));
+		return BigDecimal.ONE.movePointLeft((int) Math.max(3, Math.min(9, places)));
 	}
 
 }
