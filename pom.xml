@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<project xmlns="http://maven.apache.org/POM/4.0.0">
+<project xmlns="http://maven.apache.org/POM/4.0.0" child.project.url.inherit.append.path="false">
 	<modelVersion>4.0.0</modelVersion>
 	<parent>
 		<groupId>org.springframework.boot</groupId>
@@ -13,12 +13,24 @@
 	<packaging>pom</packaging>
 	<name>Tensorflux</name>
 	<description>TensorFlow inside a Spring Boot service</description>
+	<url>${tensorflux.url}</url>
 	<licenses>
 		<license>
 			<name>Apache-2.0</name>
 			<url>https://www.apache.org/licenses/LICENSE-2.0</url>
 		</license>
 	</licenses>
+	<developers>
+		<developer>
+			<name>The Tensorflux authors</name>
+			<url>${tensorflux.url}</url>
+		</developer>
+	</developers>
+	<scm child.scm.url.inherit.append.path="false" child.scm.connection.inherit.append.path="false" child.scm.developerConnection.inherit.append.path="false">
+		<url>${tensorflux.url}</url>
+		<connection>scm:git:${tensorflux.url}</connection>
+		<developerConnection>scm:git:${tensorflux.url}</developerConnection>
+	</scm>
 
 	<modules>
 		<module>starter/bom</module>
@@ -58,6 +70,10 @@
 	</modules>
 
 	<properties>
+		<!-- The address of the project and of its Git repository. This one only follows from the group id, so set it before publishing. -->
+		<tensorflux.url>https://tensorflux.io</tensorflux.url>
+		<!-- With this time for the entries of jars, and the time zone in .mvn/jvm.config, two builds give the same bytes. -->
+		<project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
 		<java.version>17</java.version>
 		<tensorflow.version>1.1.0</tensorflow.version>
 		<onnxruntime.version>1.24.2</onnxruntime.version>
@@ -116,8 +132,27 @@
 	</dependencies>
 
 	<build>
+		<resources>
+			<resource>
+				<directory>src/main/resources</directory>
+			</resource>
+			<resource>
+				<directory>${maven.multiModuleProjectDirectory}</directory>
+				<targetPath>META-INF</targetPath>
+				<includes>
+					<include>LICENSE</include>
+				</includes>
+			</resource>
+		</resources>
 		<pluginManagement>
 			<plugins>
+				<plugin>
+					<artifactId>maven-jar-plugin</artifactId>
+					<configuration>
+						<!-- Modules depend on each other's test jars, so those must exist even where no tests are compiled. -->
+						<skip>false</skip>
+					</configuration>
+				</plugin>
 				<plugin>
 					<groupId>org.jacoco</groupId>
 					<artifactId>jacoco-maven-plugin</artifactId>
@@ -149,6 +184,39 @@
 				<groupId>io.spring.javaformat</groupId>
 				<artifactId>spring-javaformat-maven-plugin</artifactId>
 				<version>0.0.48</version>
+			</plugin>
+			<!-- Users get POMs that stand alone, so that our parent, our tests and our Spring Boot's BOM stay out of their builds. -->
+			<plugin>
+				<groupId>org.codehaus.mojo</groupId>
+				<artifactId>flatten-maven-plugin</artifactId>
+				<version>1.10.1</version>
+				<configuration>
+					<outputDirectory>${project.build.directory}</outputDirectory>
+					<flattenedPomFilename>${project.artifactId}.pom</flattenedPomFilename>
+					<pomElements>
+						<name>expand</name>
+						<description>expand</description>
+						<url>expand</url>
+						<developers>expand</developers>
+						<scm>expand</scm>
+					</pomElements>
+				</configuration>
+				<executions>
+					<execution>
+						<phase>verify</phase>
+						<goals>
+							<goal>flatten</goal>
+						</goals>
+					</execution>
+				</executions>
+			</plugin>
+			<!-- So this POM is not published. -->
+			<plugin>
+				<artifactId>maven-deploy-plugin</artifactId>
+				<inherited>false</inherited>
+				<configuration>
+					<skip>true</skip>
+				</configuration>
 			</plugin>
 		</plugins>
 	</build>
@@ -301,6 +369,8 @@
 						<configuration>
 							<doclint>all,-missing</doclint>
 							<quiet>true</quiet>
+							<locale>en</locale>
+							<bottom>Licensed under Apache-2.0.</bottom>
 							<detectOfflineLinks>false</detectOfflineLinks>
 							<excludePackageNames>org.tensorflow:io.tensorflux.internal.*:io.tensorflux.*.internal:io.tensorflux.*.internal.*:io.tensorflux.support:io.tensorflux.spi:io.tensorflux.spi.*:io.tensorflux.*.spi:io.tensorflux.*.spi.*</excludePackageNames>
 						</configuration>

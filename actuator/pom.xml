@@ -7,6 +7,7 @@
 		<version>0.2.0</version>
 	</parent>
 	<artifactId>tensorflux-actuator</artifactId>
+	<name>${project.artifactId}</name>
 	<description>The endpoint, health and meters</description>
 
 	<dependencies>

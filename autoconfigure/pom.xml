@@ -7,6 +7,7 @@
 		<version>0.2.0</version>
 	</parent>
 	<artifactId>tensorflux-spring-boot-autoconfigure</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Properties and wiring</description>
 
 	<dependencies>

@@ -7,12 +7,8 @@
 		<version>0.2.0</version>
 	</parent>
 	<artifactId>tensorflux-engine</artifactId>
+	<name>${project.artifactId}</name>
 	<description>All parts of the engine, as one dependency</description>
-
-	<properties>
-		<maven.javadoc.skip>true</maven.javadoc.skip>
-		<maven.source.skip>true</maven.source.skip>
-	</properties>
 
 	<dependencies>
 		<dependency>

@@ -7,6 +7,7 @@
 		<version>0.2.0</version>
 	</parent>
 	<artifactId>tensorflux-reactive</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Flux operators for TensorFlow functions</description>
 
 	<dependencies>

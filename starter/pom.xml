@@ -7,12 +7,8 @@
 		<version>0.2.0</version>
 	</parent>
 	<artifactId>tensorflux-spring-boot-starter</artifactId>
+	<name>${project.artifactId}</name>
 	<description>The one dependency. Its web and actuator parts wake when the application has a web stack or Actuator.</description>
-
-	<properties>
-		<maven.javadoc.skip>true</maven.javadoc.skip>
-		<maven.source.skip>true</maven.source.skip>
-	</properties>
 
 	<dependencies>
 		<dependency>

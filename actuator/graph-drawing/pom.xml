@@ -8,12 +8,8 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-graph-drawing</artifactId>
+	<name>${project.artifactId}</name>
 	<description>What the actuator needs to draw graphs as SVG</description>
-
-	<properties>
-		<maven.javadoc.skip>true</maven.javadoc.skip>
-		<maven.source.skip>true</maven.source.skip>
-	</properties>
 
 	<dependencies>
 		<dependency>

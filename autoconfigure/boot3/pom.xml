@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-spring-boot3</artifactId>
+	<name>${project.artifactId}</name>
 	<description>The wiring that Spring Boot 3.5 needs in its own form</description>
 
 	<properties>

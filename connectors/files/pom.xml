@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-files</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Scores CSV, JSON Lines, Parquet, TFRecord, Excel and pictures</description>
 
 	<dependencies>

@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-grpc</artifactId>
+	<name>${project.artifactId}</name>
 	<description>TF Serving's and the Open Inference Protocol's gRPC services</description>
 
 	<dependencies>

@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-web</artifactId>
+	<name>${project.artifactId}</name>
 	<description>TF Serving's REST API and the Open Inference Protocol, for WebFlux and Spring MVC</description>
 
 	<dependencies>

@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-kafka</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Scores Kafka topics</description>
 
 	<dependencies>

@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-protocol</artifactId>
+	<name>${project.artifactId}</name>
 	<description>What the HTTP and gRPC protocols share</description>
 
 	<dependencies>

@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-spark</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Scores a Spark Dataset</description>
 
 	<properties>

@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-tables</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Scores tables a block of rows at a time</description>
 
 	<dependencies>

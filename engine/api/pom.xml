@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-api</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Tensors, and the interfaces of contexts, functions and models</description>
 
 	<dependencies>

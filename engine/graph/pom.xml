@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-graph</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Graphs as plain data, and the passes that read and rewrite them</description>
 
 	<dependencies>

@@ -7,14 +7,10 @@
 		<version>0.2.0</version>
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
-	<artifactId>tensorflux-native</artifactId>
-	<description>TensorFlow's native library for the machine that builds. Exclude this artifact to pick another.</description>
-
 	<!-- It is an empty jar, since Gradle would put a pom on the class path. -->
-	<properties>
-		<maven.javadoc.skip>true</maven.javadoc.skip>
-		<maven.source.skip>true</maven.source.skip>
-	</properties>
+	<artifactId>tensorflux-native</artifactId>
+	<name>${project.artifactId}</name>
+	<description>TensorFlow's native library for the machine that builds. Exclude this artifact to pick another.</description>
 
 	<profiles>
 		<profile>

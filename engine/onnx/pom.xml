@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-onnx</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Runs faster graphs and ONNX models on ONNX Runtime</description>
 
 	<properties>

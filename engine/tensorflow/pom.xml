@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-tensorflow</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Loads and runs models on TensorFlow's C API</description>
 
 	<properties>

@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-tracing</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Traces Java code into graphs, with gradients, variables and exports</description>
 
 	<properties>

@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-training</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Layers, losses, optimisers and checkpoints</description>
 
 	<properties>

@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-binding</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Binds Java types to the inputs and outputs of a function</description>
 
 	<dependencies>

@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-codecs</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Turns values and JSON into tensors, and back</description>
 
 	<dependencies>

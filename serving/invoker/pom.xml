@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-serving</artifactId>
+	<name>${project.artifactId}</name>
 	<description>The one way to call a model: the invoker and its scheduler</description>
 
 	<dependencies>

@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-monitoring</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Rollouts, drift and the request log.</description>
 
 	<dependencies>

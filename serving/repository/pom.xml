@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-repository</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Watches, admits and swaps the versions of models</description>
 
 	<dependencies>

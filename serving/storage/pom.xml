@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-storage</artifactId>
+	<name>${project.artifactId}</name>
 	<description>Models in S3, in Google Cloud Storage and at HTTPS addresses</description>
 
 	<dependencies>

@@ -1,18 +1,16 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <project xmlns="http://maven.apache.org/POM/4.0.0">
 	<modelVersion>4.0.0</modelVersion>
-	<!-- It has no parent, since that would hand our version of Spring Boot to whoever imports it. -->
-	<groupId>io.tensorflux</groupId>
+	<parent>
+		<groupId>io.tensorflux</groupId>
+		<artifactId>tensorflux-parent</artifactId>
+		<version>0.2.0</version>
+		<relativePath>../../pom.xml</relativePath>
+	</parent>
 	<artifactId>tensorflux-bom</artifactId>
-	<version>0.2.0</version>
 	<packaging>pom</packaging>
+	<name>${project.artifactId}</name>
 	<description>The versions of Tensorflux's own artifacts</description>
-	<licenses>
-		<license>
-			<name>Apache-2.0</name>
-			<url>https://www.apache.org/licenses/LICENSE-2.0</url>
-		</license>
-	</licenses>
 
 	<dependencyManagement>
 		<dependencies>
@@ -160,19 +158,18 @@
 	</dependencyManagement>
 
 	<build>
-		<pluginManagement>
-			<plugins>
-				<!-- So that spring-javaformat:apply can be run on all modules at once. -->
-				<plugin>
-					<groupId>io.spring.javaformat</groupId>
-					<artifactId>spring-javaformat-maven-plugin</artifactId>
-					<version>0.0.48</version>
-				</plugin>
-				<plugin>
-					<artifactId>maven-install-plugin</artifactId>
-					<version>3.2.0</version>
-				</plugin>
-			</plugins>
-		</pluginManagement>
+		<plugins>
+			<!-- The published BOM has the versions above and not the parent's, which would hand our Spring Boot to whoever imports it. -->
+			<plugin>
+				<groupId>org.codehaus.mojo</groupId>
+				<artifactId>flatten-maven-plugin</artifactId>
+				<configuration>
+					<updatePomFile>true</updatePomFile>
+					<pomElements>
+						<dependencyManagement>interpolate</dependencyManagement>
+					</pomElements>
+				</configuration>
+			</plugin>
+		</plugins>
 	</build>
 </project>

@@ -8,6 +8,7 @@
 		<relativePath>../../pom.xml</relativePath>
 	</parent>
 	<artifactId>tensorflux-spring-boot-starter-test</artifactId>
+	<name>${project.artifactId}</name>
 	<description>A test slice, assertions for tensors, and fake models</description>
 
 	<dependencies>

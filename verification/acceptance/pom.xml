@@ -10,6 +10,11 @@
 	<artifactId>tensorflux-acceptance</artifactId>
 	<description>Tests across modules</description>
 
+	<properties>
+		<maven.deploy.skip>true</maven.deploy.skip>
+		<maven.javadoc.skip>true</maven.javadoc.skip>
+	</properties>
+
 	<dependencies>
 		<dependency>
 			<groupId>org.jspecify</groupId>

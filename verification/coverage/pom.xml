@@ -11,6 +11,10 @@
 	<packaging>pom</packaging>
 	<description>One report of what the tests of all modules cover</description>
 
+	<properties>
+		<maven.deploy.skip>true</maven.deploy.skip>
+	</properties>
+
 	<dependencies>
 		<dependency>
 			<groupId>io.tensorflux</groupId>
