@@ -6,7 +6,10 @@ plugins {
 
 repositories {
     mavenCentral()
-    mavenLocal { content { includeGroup("io.tensorflux") } }
+    exclusiveContent {
+        forRepository { mavenLocal() }
+        filter { includeGroup("io.tensorflux") }
+    }
 }
 
 dependencies {
