@@ -27,8 +27,10 @@ import io.tensorflux.support.ModelFolders;
 /**
  * What must run once after a SavedModel's session is opened: restoring the variables, and
  * then the ops that fill its tables.
+ *
+ * @param restores whether there are variables, which the first step then restores
  */
-record Initialisation(List<Step> steps) {
+record Initialisation(List<Step> steps, boolean restores) {
 
 	private static final String INIT_SIGNATURE = "__saved_model_init_op";
 
@@ -45,11 +47,12 @@ record Initialisation(List<Step> steps) {
 					ModelFolders.absolute(require(folder, "variables/variables.index").resolveSibling("variables")));
 			steps.add(new Step(List.of(GraphBody.producer(definition.getSaverDef().getRestoreOpName())), feeds));
 		}
+		boolean restores = !steps.isEmpty();
 		List<String> initialisers = initOps(definition);
 		if (!initialisers.isEmpty()) {
 			steps.add(new Step(initialisers.stream().map(GraphBody::producer).distinct().toList(), assets));
 		}
-		return new Initialisation(steps);
+		return new Initialisation(steps, restores);
 	}
 
 	/** Returns the ops and tensors that the graph must keep for these steps. */
@@ -57,9 +60,15 @@ record Initialisation(List<Step> steps) {
 		return this.steps.stream().flatMap(step -> Stream.concat(step.ops().stream(), step.feeds().keySet().stream()));
 	}
 
-	void run(NativeSession session, Duration timeout) {
-		this.steps.forEach(step -> session.runOnce(List.copyOf(step.feeds().keySet()),
-				step.feeds().values().stream().map(Tensor::scalar).toList(), List.of(), step.ops(), timeout));
+	/** The discards join the first step, since a session keeps a graph for each run. */
+	void run(NativeSession session, List<String> discards, Duration timeout) {
+		List<String> targets = new ArrayList<>(discards);
+		for (Step step : this.steps) {
+			targets.addAll(step.ops());
+			session.runOnce(List.copyOf(step.feeds().keySet()),
+					step.feeds().values().stream().map(Tensor::scalar).toList(), List.of(), targets, timeout);
+			targets.clear();
+		}
 	}
 
 	/**

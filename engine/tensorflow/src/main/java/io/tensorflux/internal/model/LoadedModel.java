@@ -150,7 +150,7 @@ public final class LoadedModel implements LoadedVersion {
 		NativeSession session = runtime.use(() -> NativeSession.create(runtime));
 		return Undo.onFailure(session::retire, () -> {
 			session.importGraph((safeSize > 0) ? graph.graph : bounds.apply(graph.graph, called), "", Map.of());
-			initialisation.run(session, options.timeout());
+			initialisation.run(session, graph.discards, options.timeout());
 			return runtime.use(() -> new LoadedModel(name, version, folder, session, definition, graph, assets,
 					importer, safeSize));
 		});

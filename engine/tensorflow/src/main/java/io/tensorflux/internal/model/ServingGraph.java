@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 
 import org.tensorflow.proto.AttrValue;
 import org.tensorflow.proto.DataType;
+import org.tensorflow.proto.FunctionDefLibrary;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.NodeDef;
@@ -29,6 +30,7 @@ import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.GraphEditor;
 import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.graph.OpPlace;
+import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.graph.Port;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.graph.RunnablePass;
@@ -36,8 +38,8 @@ import io.tensorflux.internal.graph.UnreadWrites;
 
 /**
  * A MetaGraph as it is handed to TensorFlow: with the signatures that can run, and
- * without the ops that nothing reaches. TensorFlow would refuse the whole graph for one
- * op that it cannot run.
+ * without the ops and functions that nothing reaches. TensorFlow would refuse the whole
+ * graph for one op that it cannot run, and keeps several copies of each function.
  */
 final class ServingGraph {
 
@@ -57,6 +59,11 @@ final class ServingGraph {
 
 	/** The writes to variables that no signature ever reads. */
 	final Set<OpPlace> unreadWrites;
+
+	/**
+	 * The ops that free, once they are restored, the variables that nothing else uses.
+	 */
+	final List<String> discards;
 
 	private final GraphEditor editor;
 
@@ -93,15 +100,19 @@ final class ServingGraph {
 				this.unusable.put(name, reason);
 			}
 		});
+		this.discards = initialisation.restores() ? discardUnused(initialisation.steps()) : List.of();
+		kept.addAll(this.discards);
+		List<NodeDef> nodes = this.editor.nodes()
+			.values()
+			.stream()
+			.filter(node -> kept.contains(node.getName()))
+			.map(node -> colocatedWithin(node, kept))
+			.toList();
 		this.graph = definition.getGraphDef()
 			.toBuilder()
 			.clearNode()
-			.addAllNode(this.editor.nodes()
-				.values()
-				.stream()
-				.filter(node -> kept.contains(node.getName()))
-				.map(node -> colocatedWithin(node, kept))
-				.toList())
+			.addAllNode(nodes)
+			.setLibrary(calledBy(nodes, definition.getGraphDef().getLibrary()))
 			.build();
 		this.unreadWrites = UnreadWrites.find(new Program(allSignatures(), this.library));
 	}
@@ -149,6 +160,46 @@ final class ServingGraph {
 			}
 		});
 		return optional;
+	}
+
+	/**
+	 * A checkpoint also holds an optimiser's state, and Keras 3 exports each weight
+	 * twice. Several ops may stand for one variable, so they are told by their shared
+	 * name.
+	 */
+	private List<String> discardUnused(List<Initialisation.Step> steps) {
+		List<String> restoring = steps.get(0).ops();
+		Stream<GraphBody> tables = steps.stream().skip(1).map(step -> between(List.of(), step.ops()));
+		Set<String> used = Stream.concat(Stream.of(allSignatures()), tables)
+			.flatMap(body -> new Program(body, this.library).reachableNodes())
+			.filter(OpTrait.VARIABLE::matches)
+			.map(Attrs::sharedName)
+			.collect(Collectors.toSet());
+		return between(List.of(), restoring).nodes()
+			.stream()
+			.filter(node -> node.getOp().equals("VarHandleOp") && !used.contains(Attrs.sharedName(node)))
+			.map(variable -> GraphBody
+				.producer(this.editor.add(variable.getName() + "/tensorflux_discard", "DestroyResourceOp",
+						Attrs.map("ignore_lookup_error", true), variable.getName(), "^" + restoring.get(0))))
+			.toList();
+	}
+
+	/**
+	 * TensorFlow may also call a function that no op names: a gradient, or another
+	 * implementation of the same interface. A library with either is left whole.
+	 */
+	private FunctionDefLibrary calledBy(List<NodeDef> nodes, FunctionDefLibrary stored) {
+		if (stored.getGradientCount() > 0
+				|| stored.getFunctionList().stream().anyMatch(function -> function.containsAttr("api_implements"))) {
+			return stored;
+		}
+		Set<String> called = new Program(GraphBody.of(nodes, List.of()), this.library).reachableFunctions().keySet();
+		return FunctionDefLibrary.newBuilder()
+			.addAllFunction(stored.getFunctionList()
+				.stream()
+				.filter(function -> called.contains(function.getSignature().getName()))
+				.toList())
+			.build();
 	}
 
 	private GraphBody between(List<String> feeds, List<String> fetches) {
