@@ -66,6 +66,10 @@ public interface ExecutionBackend {
 		/** Returns why such a call is not computed in the requested precision, if so. */
 		Optional<String> whyNotInPrecision(List<Tensor> arguments);
 
+		/** Frees what only its trial and the race have needed. No call is running. */
+		default void settle() {
+		}
+
 		@Override
 		void close();
 

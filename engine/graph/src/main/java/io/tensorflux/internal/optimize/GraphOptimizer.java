@@ -145,6 +145,7 @@ public final class GraphOptimizer {
 				this.copies.remove(plan.graph().weights);
 				this.saved.onFree(kept.compiled()::close);
 				this.saved.onFree(plan.graph().weights::refund);
+				kept.compiled().settle();
 			}
 		});
 		this.compiled.keySet().forEach(ExecutionBackend.Compiled::close);

@@ -101,6 +101,11 @@ record SaturationGuard(ExecutionBackend.Compiled guarded,
 	}
 
 	@Override
+	public void settle() {
+		this.guarded.settle();
+	}
+
+	@Override
 	public void close() {
 		this.guarded.close();
 	}

@@ -83,6 +83,11 @@ record StagedCall(List<String> arguments, List<Stage> stages, List<String> resul
 	}
 
 	@Override
+	public void settle() {
+		this.stages.forEach(stage -> stage.compiled.settle());
+	}
+
+	@Override
 	public void close() {
 		this.stages.forEach(stage -> stage.compiled.close());
 	}

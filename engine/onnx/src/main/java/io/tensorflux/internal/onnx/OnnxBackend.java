@@ -135,6 +135,11 @@ record OnnxBackend(NativeSession parent) implements ExecutionBackend {
 		}
 
 		@Override
+		public void settle() {
+			this.graph.closeSmallPool();
+		}
+
+		@Override
 		public void close() {
 			this.graph.close();
 		}

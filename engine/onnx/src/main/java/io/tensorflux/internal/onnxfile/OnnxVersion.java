@@ -219,7 +219,9 @@ public final class OnnxVersion implements LoadedVersion {
 	 */
 	private OrtGraph open(OnnxFile file, OnnxModel model, OrtGraphInfo info, long bytes) {
 		try {
-			return OrtGraph.open(this.session.runtime(), temporary -> file.write(model, temporary), info);
+			OrtGraph graph = OrtGraph.open(this.session.runtime(), temporary -> file.write(model, temporary), info);
+			graph.closeSmallPool();
+			return graph;
 		}
 		catch (TfException failure) {
 			// The model is then on the heap three times.

@@ -1,6 +1,7 @@
 package io.tensorflux.internal.ort;
 
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,6 +14,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 import ai.onnxruntime.OrtException;
@@ -40,11 +42,14 @@ import io.tensorflux.support.VirtualThreads;
  * An ONNX graph that is ready for calls. ONNX Runtime fixes a session's threads when it
  * opens, so there are two: one that runs on its caller's thread alone, and one with a
  * pool. A call gets the pool if the {@link CoreBudget} has cores to spare, and if that is
- * faster for calls of its size.
+ * faster for calls of its size. A small graph has its pool only once calls have asked for
+ * it, since a server may hold hundreds that are seldom called.
  * <p>
  * The owner holds the runtime during calls, and closes this once none is running.
  */
 public final class OrtGraph implements GraphCall, AutoCloseable {
+
+	private static final System.Logger LOG = System.getLogger(OrtGraph.class.getName());
 
 	/** Waking a pool's thread takes tens of microseconds. */
 	private static final ExecutionPolicy.Limits LIMITS = new ExecutionPolicy.Limits(80_000, 80_000, 0.95);
@@ -60,6 +65,9 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 	/** With this much work a pool always wins, so lone calls are not tried without it. */
 	private static final long WORK_THAT_NEEDS_A_POOL = 32_000_000;
 
+	/** A few calls may be slow only because they are the first. */
+	private static final int CALLS_THAT_EARN_A_POOL = 8;
+
 	private static final int MAX_SPARES = 4;
 
 	private final NativeRuntime runtime;
@@ -74,7 +82,11 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 
 	private final OpenSession single;
 
-	private final @Nullable OpenSession pooled;
+	private volatile @Nullable OpenSession pooled;
+
+	private final AtomicInteger callsWithoutPool = new AtomicInteger();
+
+	private boolean isClosed;
 
 	private final ExecutionPolicy policy = new ExecutionPolicy(LIMITS);
 
@@ -184,8 +196,37 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 		}
 	}
 
+	/** Closes the pool if the graph is small. No call may be running. */
+	public void closeSmallPool() {
+		if (this.info.work() < WORK_THAT_NEEDS_A_POOL && this.sessions.isSmall()) {
+			Optional.ofNullable(this.pooled).ifPresent(OpenSession::close);
+			this.pooled = null;
+		}
+	}
+
+	/** Tells whether the pool is open, and otherwise sees to it that it soon will be. */
+	private boolean asksForPool() {
+		if (this.pooled == null && this.poolThreads > 1
+				&& this.callsWithoutPool.incrementAndGet() % CALLS_THAT_EARN_A_POOL == 0) {
+			this.runtime.runInSpareTime(0, this::reopenPool);
+		}
+		return this.pooled != null;
+	}
+
+	private synchronized void reopenPool() {
+		try {
+			if (this.pooled == null && !this.isClosed) {
+				this.pooled = new OpenSession(this.sessions.open(this.poolThreads), this.runtime.trimmer);
+			}
+		}
+		catch (IOException | OrtException failure) {
+			LOG.log(Level.DEBUG, "A graph's pool could not be opened, so later calls ask again", failure);
+		}
+	}
+
 	@Override
-	public void close() {
+	public synchronized void close() {
+		this.isClosed = true;
 		this.spares.forEach(CallBuffers::close);
 		Stream.of(this.single, this.pooled).filter(Objects::nonNull).forEach(OpenSession::close);
 		this.sessions.close();
@@ -214,7 +255,7 @@ public final class OrtGraph implements GraphCall, AutoCloseable {
 		}
 		boolean hasCores = this.runtime.cores.enter(this);
 		try {
-			ExecutionPolicy.Decision decision = (hasCores && this.pooled != null) ? decide(bytes)
+			ExecutionPolicy.Decision decision = (hasCores && asksForPool()) ? decide(bytes)
 					: ExecutionPolicy.Decision.CALLING_THREAD;
 			return watched(deadline, options -> run(buffers, decision, bytes, options));
 		}

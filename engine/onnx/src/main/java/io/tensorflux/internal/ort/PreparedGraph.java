@@ -31,11 +31,15 @@ final class PreparedGraph implements SessionSource {
 
 	private static final String WEIGHTS = "prepared.weights";
 
+	private static final long SMALL_BYTES = 8 << 20;
+
 	private final ScratchFolder folder;
 
 	private final Map<String, RandomAccessFile> files = new LinkedHashMap<>();
 
 	private boolean hasNames = true;
+
+	private long bytes;
 
 	private PreparedGraph(ScratchFolder folder) {
 		this.folder = folder;
@@ -52,6 +56,7 @@ final class PreparedGraph implements SessionSource {
 			for (String name : List.of(GRAPH, WEIGHTS)) {
 				if (Files.exists(graph.file(name))) {
 					graph.files.put(name, new RandomAccessFile(graph.file(name).toFile(), "r"));
+					graph.bytes += Files.size(graph.file(name));
 				}
 			}
 			return graph;
@@ -80,6 +85,11 @@ final class PreparedGraph implements SessionSource {
 			}
 			return SharedEnvironment.get().createSession(copy.path().resolve(GRAPH).toString(), options);
 		}
+	}
+
+	@Override
+	public boolean isSmall() {
+		return this.bytes < SMALL_BYTES;
 	}
 
 	/**

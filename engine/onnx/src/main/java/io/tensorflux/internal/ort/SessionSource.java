@@ -42,6 +42,11 @@ interface SessionSource extends AutoCloseable {
 		}
 	}
 
+	/** Tells whether opening a session later takes little time and memory. */
+	default boolean isSmall() {
+		return false;
+	}
+
 	@Override
 	default void close() {
 	}

@@ -1,5 +1,8 @@
 package io.tensorflux.internal.onnx;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +32,7 @@ import io.tensorflux.spi.OutputSize;
 import static io.tensorflux.internal.onnx.RawOps.ints;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
+import static org.assertj.core.api.Assumptions.assumeThat;
 import static org.awaitility.Awaitility.await;
 
 /** Calls on ONNX Runtime obey the limits that those on TensorFlow do. */
@@ -100,6 +104,24 @@ class OnnxLimitsTests extends OnnxTest {
 	}
 
 	@Test
+	@EnabledOnOs(OS.LINUX)
+	void aSmallGraphHasItsPoolOnlyOnceHeavyCallsHaveAskedForIt() throws IOException {
+		assumeThat(Runtime.getRuntime().availableProcessors()).isGreaterThan(1);
+		TracedFunction dense = onOnnxRuntime(OpCase.of("dense",
+				g -> g.op("MatMul", g.onX("MatMul", g.weights(2, 256)), g.weights(256, 256)), -1, 2));
+		long withoutPool = mappedWeights();
+		Tensor batch = rows(1000);
+		float[] expected = dense.call(batch).get(0).toFloatArray();
+		await().pollInterval(Duration.ofMillis(5)).until(() -> {
+			dense.call(batch);
+			return mappedWeights() > withoutPool;
+		});
+		IntStream.range(0, 8)
+			.forEach(call -> assertThat(dense.call(batch).get(0).toFloatArray()).containsExactly(expected,
+					within(1e-4f)));
+	}
+
+	@Test
 	void answersWhoseShapeDependsOnValuesStayRight() {
 		TracedFunction head = onOnnxRuntime(OpCase.ofIds("a head", g -> g.op("Slice", g.weights(IDS + 1), ints(0),
 				g.op("Reshape", g.op("AddV2", g.op("GatherV2", g.onX("Reshape", ints(-1)), 0, 0), 1), ints(1)))));
@@ -113,6 +135,14 @@ class OnnxLimitsTests extends OnnxTest {
 		function.call(Tensor.zeros(ops.type(), 2, 2));
 		assertThat(report(function).batch().backend()).as(report(function).toString()).isEqualTo(Backend.ONNX);
 		return function;
+	}
+
+	/** Each session maps the weights by itself. */
+	private static long mappedWeights() throws IOException {
+		return Files.readAllLines(Path.of("/proc/self/maps"))
+			.stream()
+			.filter(mapping -> mapping.contains("prepared.weights"))
+			.count();
 	}
 
 	private static Tensor rows(int count) {
