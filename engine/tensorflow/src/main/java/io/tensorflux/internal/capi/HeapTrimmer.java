@@ -104,7 +104,11 @@ public final class HeapTrimmer {
 		if (this.isClosed) {
 			return;
 		}
-		this.heap.advance();
+		if (this.heap.advance()) {
+			// By now the JVM has also freed what its compilers used for the load or
+			// burst.
+			freed();
+		}
 		boolean hasWorked = this.hasWorked;
 		this.hasWorked = false;
 		this.isUntidy |= hasWorked;

@@ -23,8 +23,10 @@ final class JavaHeap {
 	/** By this step a cycle has shown how much of the heap is in use. */
 	private static final int STEP_AFTER_A_CYCLE = 3;
 
-	/** About what the heap of an idle server takes. */
-	private static final long SMALL_HEAP = 192 << 20;
+	/** About three times what an idle server has in its heap. */
+	private static final long SMALL_HEAP = 96 << 20;
+
+	private static final long LARGE_HEAP = 384 << 20;
 
 	private static final int LEAST_FREE_PERCENT = 10;
 
@@ -40,8 +42,9 @@ final class JavaHeap {
 		change("G1PeriodicGCInterval", 0, 499);
 	}
 
-	/** Is called twice a second. */
-	void advance() {
+	/** Is called twice a second, and tells whether the shrinking has just ended. */
+	boolean advance() {
+		boolean ends = this.step == STEPS - 1;
 		this.step = Math.min(this.step + 1, STEPS);
 		if (this.step == STEP_AFTER_A_CYCLE && !this.restorations.isEmpty()) {
 			tighten();
@@ -49,6 +52,7 @@ final class JavaHeap {
 		else if (this.step == STEPS) {
 			stopShrinking();
 		}
+		return ends;
 	}
 
 	void stopShrinking() {
@@ -64,7 +68,7 @@ final class JavaHeap {
 	private void tighten() {
 		long used = Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
 		long freePercent = Math.max(LEAST_FREE_PERCENT, 100 - 100 * used / SMALL_HEAP);
-		if (used < 2 * SMALL_HEAP && freePercent < USUAL_FREE_PERCENT) {
+		if (used < LARGE_HEAP && freePercent < USUAL_FREE_PERCENT) {
 			change("MinHeapFreeRatio", 40, 0);
 			change("MaxHeapFreeRatio", USUAL_FREE_PERCENT, freePercent);
 		}
