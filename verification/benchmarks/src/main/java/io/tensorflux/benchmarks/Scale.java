@@ -31,7 +31,8 @@ final class Scale {
 		requests();
 		streams();
 		for (int count : new int[] { 1, 10, 100 }) {
-			models(count);
+			models(count, Scratch.JVM);
+			models(count, List.of());
 		}
 	}
 
@@ -95,7 +96,7 @@ final class Scale {
 		return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
 	}
 
-	private static void models(int count) throws Exception {
+	private static void models(int count, List<String> jvm) throws Exception {
 		try (Scratch scratch = new Scratch()) {
 			Path repository = scratch.folder.resolve("repository");
 			for (int i = 0; i < count; i++) {
@@ -105,16 +106,18 @@ final class Scale {
 			// start.
 			Thread.sleep(2500);
 			long start = System.nanoTime();
-			try (ServerJar server = scratch.server("--tensorflux.repository.path=" + repository)) {
+			try (ServerJar server = scratch.server(jvm, "--tensorflux.repository.path=" + repository)) {
 				ServerClient client = new ServerClient(server.port);
 				while (client.get("/actuator/health/readiness").statusCode() != 200) {
 					Thread.sleep(50);
 				}
 				double seconds = (System.nanoTime() - start) / 1e9;
-				client.predictOrFail("m" + (count - 1), ServerClient.instances(Scratch.row(), 1));
+				byte[] row = ServerClient.instances(Scratch.row(), 1);
+				IntStream.range(0, count).forEach(i -> client.predictOrFail("m" + i, row));
 				Thread.sleep(3000);
-				Figures.note("a server with %d models: ready after %.1f s, then %.0f MB resident", count, seconds,
-						client.meter("tensorflux.native.resident") / (1 << 20));
+				Figures.note(
+						"a server with %d models and the JVM options %s: ready after %.1f s, then %.0f MB resident",
+						count, jvm, seconds, client.meter("tensorflux.native.resident") / (1 << 20));
 			}
 		}
 	}

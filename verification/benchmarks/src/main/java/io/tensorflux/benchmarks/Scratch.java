@@ -27,7 +27,7 @@ final class Scratch implements AutoCloseable {
 		.resolve("../..")
 		.normalize();
 
-	private static final List<String> JVM = List.of("-Xms512m", "-Xmx512m");
+	static final List<String> JVM = List.of("-Xms512m", "-Xmx512m");
 
 	final Path folder = Files.createTempDirectory("tensorflux-benchmark-");
 
@@ -77,7 +77,11 @@ final class Scratch implements AutoCloseable {
 	}
 
 	ServerJar server(String... arguments) throws IOException, InterruptedException {
-		return new ServerJar(Path.of(""), this.folder, Map.of(), JVM, List.of(arguments)).listening();
+		return server(JVM, arguments);
+	}
+
+	ServerJar server(List<String> jvm, String... arguments) throws IOException, InterruptedException {
+		return new ServerJar(Path.of(""), this.folder, Map.of(), jvm, List.of(arguments)).listening();
 	}
 
 	JavaProcess peer(Class<?> main, String... arguments) throws IOException {
