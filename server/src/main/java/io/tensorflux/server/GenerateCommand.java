@@ -45,7 +45,7 @@ final class GenerateCommand extends ModelCommand {
 		String name = (this.modelName != null) ? this.modelName : ModelFolders.modelName(version);
 		LoadOptions options = new LoadOptions(StringUtils.commaDelimitedListToSet(this.tags), Duration.ZERO,
 				LoadOptions.DEFAULTS.maxUnpackedBytes());
-		try (TfContext context = TfContext.create()) {
+		try (TfContext context = TfContext.builder().session(sessionOptions()).build()) {
 			List<SavedSignature> signatures = ManagedContext.of(context).load(name, version, options).callable();
 			if (signatures.isEmpty()) {
 				throw new InvalidInputException("The model has no signature that can be called.",

@@ -26,6 +26,7 @@ import org.springframework.core.NestedExceptionUtils;
 
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.ModelRepository;
+import io.tensorflux.SessionOptions;
 import io.tensorflux.TfException;
 import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
 import io.tensorflux.serving.spi.VersionSelector;
@@ -42,6 +43,11 @@ abstract class ModelCommand implements Callable<Integer> {
 	@Parameters(index = "0", paramLabel = "MODEL",
 			description = "A SavedModel, an ONNX model, or a folder whose highest version is used.")
 	private Path location;
+
+	/** It has the property's name, since the refusal of a model names that. */
+	@Option(names = "--tensorflux.session.op-libraries", paramLabel = "FILE", split = ",",
+			description = "Libraries with custom ops that the model needs.")
+	private Path[] opLibraries = {};
 
 	@Option(names = "--help", usageHelp = true, description = "Shows this text.")
 	boolean help;
@@ -108,6 +114,11 @@ abstract class ModelCommand implements Callable<Integer> {
 
 	PrintWriter errors() {
 		return this.spec.commandLine().getErr();
+	}
+
+	/** Returns the options for a command that makes its context without Spring. */
+	SessionOptions sessionOptions() {
+		return SessionOptions.defaults().withOpLibraries(List.of(this.opLibraries));
 	}
 
 	/** Starts an empty repository that admits models as the server would. */

@@ -16,7 +16,6 @@ import picocli.CommandLine.Parameters;
 
 import org.springframework.util.StringUtils;
 
-import io.tensorflux.SessionOptions;
 import io.tensorflux.TfContext;
 import io.tensorflux.files.FileScoring;
 import io.tensorflux.files.ScoringProgress;
@@ -65,7 +64,7 @@ final class ScoreCommand extends RowsCommand {
 		RepositoryOptions limits = new RepositoryOptions(Duration.ZERO, LONGEST_CALL,
 				LoadOptions.DEFAULTS.maxUnpackedBytes());
 		try (TfContext context = TfContext.builder()
-			.session(SessionOptions.defaults().withTimeout(LONGEST_CALL))
+			.session(sessionOptions().withTimeout(LONGEST_CALL))
 			.build(); ManagedRepository repository = ManagedRepository.create(context, limits, options)) {
 			batchBlocks(context);
 			return score(admit(repository, version));

@@ -52,6 +52,14 @@ class GenerateCommandTests {
 	}
 
 	@Test
+	void theOpLibrariesThatARefusalAsksForAreLoaded() {
+		CommandRun run = CommandRun
+			.of("generate", "../testdata/models/echo_f32", "--tensorflux.session.op-libraries=absent.so")
+			.endsWith(1);
+		assertThat(run.errors()).contains("absent.so did not load");
+	}
+
+	@Test
 	void aMissingModelIsReportedApartFromTheSource() {
 		CommandRun run = CommandRun.of("generate", "absent").endsWith(1);
 		assertThat(run.out()).isEmpty();
