@@ -15,6 +15,26 @@ import io.tensorflux.internal.threads.BoundedThreads;
  * <p>
  * When the context closes, the engine first ends its calls. Then the pools refuse new
  * tasks, and those that they have accepted get two seconds before they are interrupted.
+ * <p>
+ * These are the pools. Each one's bound stands where it is asked for.
+ * <ul>
+ * <li>{@code serving} runs batches and delivers answers, {@code stream} runs streams and
+ * trainings, {@code explain} explanations, and {@code native} the long calls of virtual
+ * threads. Past the bound, new work fails.
+ * <li>{@code json} reads and writes large bodies, and {@code download} fetches from
+ * stores. Past the bound, work waits.
+ * <li>{@code load} admits versions, and fails a load past its bound. {@code repository}
+ * scans folders and tells listeners, or else leaves that to the thread that asked.
+ * {@code poll} looks at folders, stores, topics and freed memory, or else skips a look.
+ * <li>{@code audit}, {@code shadow}, and a model's {@code drift}, {@code rollout} and
+ * {@code request-log} have one thread each, and leave calls out when they fall behind.
+ * <li>{@code timer} keeps deadlines, {@code watchdog} stops loops, {@code kafka-flush}
+ * waits for brokers, and {@code grpc-shutdown} and {@code kafka-stop} stop things side by
+ * side.
+ * </ul>
+ * The back ends have native pools too: TensorFlow's intra-op and inter-op pools and its
+ * pool for loops, and one of ONNX Runtime for each graph that gains from it. A native
+ * thread that has checked a tensor's size shows in thread dumps as {@code tensorflow}.
  */
 public interface ContextThreads {
 

@@ -39,7 +39,11 @@ import io.tensorflux.internal.graph.OpTrait;
  * On a pool the {@link StopSwitch} needs a free thread, and TensorFlow's timeout does
  * not. So only one call, whose loops leave a thread free, may stay in the loop pool for
  * as long as it likes. Any other gets a short slice of time there, and starts again on
- * the main pool if that was not enough. It must therefore change no state.
+ * the main pool if that was not enough. It must therefore change no state. While loops
+ * fill that pool, a cancellation or a timeout can be late by one slice.
+ * <p>
+ * The loop pool exists only if there are more inter-op threads than cores, as there are
+ * by default, and no customizer sets the pools.
  */
 final class LoopPlacement {
 
