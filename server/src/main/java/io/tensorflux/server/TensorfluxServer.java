@@ -52,8 +52,10 @@ public final class TensorfluxServer {
 
 	static ConfigurableApplicationContext start(String... args) {
 		SpringApplication application = new SpringApplication(TensorfluxServer.class);
-		application.addInitializers(new ServingFlags(args, true));
-		return application.run(args);
+		try (Preloading preloading = new Preloading()) {
+			application.addInitializers(new ServingFlags(args, true), preloading);
+			return application.run(args);
+		}
 	}
 
 	@Bean

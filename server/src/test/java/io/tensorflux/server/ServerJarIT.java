@@ -5,6 +5,7 @@ import java.io.OutputStream;
 import java.net.Socket;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -102,6 +103,17 @@ class ServerJarIT {
 			server.process.exitStatus();
 			assertThat(server.process.output()).contains("Graceful shutdown complete")
 				.doesNotContain("OutOfMemoryError", "ERROR");
+		}
+	}
+
+	@Test
+	void aLibraryThatFailsToLoadInTheBackgroundIsExplained() throws Exception {
+		Path file = Files.createFile(this.scratch.resolve("not-a-folder"));
+		try (ServerJar server = new ServerJar(Path.of(".."), this.scratch, Map.of(),
+				List.of("-XX:TieredStopAtLevel=1", "-Duser.home=" + file, "-Djava.io.tmpdir=" + file), List.of())) {
+			assertThat(server.process.exitStatus()).isEqualTo(1);
+			assertThat(server.process.output()).contains("APPLICATION FAILED TO START",
+					"org.bytedeco.javacpp.cachedir");
 		}
 	}
 

@@ -1,6 +1,5 @@
 package io.tensorflux.internal.capi;
 
-import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.BitSet;
 import java.util.List;
@@ -77,7 +76,7 @@ final class BoundsKernel {
 		}
 		tried = true;
 		try (NativeStatus status = new NativeStatus()) {
-			System.getProperties().putIfAbsent("jna.tmpdir", Loader.getCacheDir().getPath());
+			CLibrary.chooseFolderForJna();
 			library = findLibrary();
 			long kernel = call("TF_NewKernelBuilder", BoundsPass.CHECK, "CPU", expose((Creation) BoundsKernel::create),
 					expose((Computation) BoundsKernel::compute), expose((Deletion) KERNELS::remove));
@@ -86,7 +85,7 @@ final class BoundsKernel {
 			call("TF_RegisterKernelBuilder", BoundsPass.CHECK, kernel, status.pointer.address());
 			status.check();
 		}
-		catch (IOException | LinkageError failure) {
+		catch (LinkageError failure) {
 			LOG.log(Level.WARNING, "This TensorFlow takes no kernel from Java, so " + SizeLimit.PROPERTY
 					+ " does not hold in its graphs: " + failure);
 		}

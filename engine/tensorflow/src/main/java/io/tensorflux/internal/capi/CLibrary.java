@@ -75,16 +75,27 @@ final class CLibrary {
 		}
 	}
 
+	/**
+	 * JNA unpacks a small library, and code is known to be allowed to run from the folder
+	 * of JavaCPP.
+	 */
+	static void chooseFolderForJna() {
+		try {
+			System.getProperties().putIfAbsent("jna.tmpdir", Loader.getCacheDir().getPath());
+		}
+		catch (IOException unwritable) {
+			LOG.log(Level.DEBUG, "JavaCPP has no folder, which libraries that are unpacked do not need", unwritable);
+		}
+	}
+
 	/** Runs the first use of a function, and tells whether the system has it. */
 	static boolean tryCall(Runnable call) {
 		try {
-			// JNA unpacks a small library, and code is known to be allowed to run from
-			// the folder of JavaCPP.
-			System.getProperties().putIfAbsent("jna.tmpdir", Loader.getCacheDir().getPath());
+			chooseFolderForJna();
 			call.run();
 			return true;
 		}
-		catch (IOException | LinkageError failure) {
+		catch (LinkageError failure) {
 			LOG.log(Level.WARNING, "The system's C library cannot be called, so answers to empty, non-finite or "
 					+ "extremely small inputs may differ from Python's: " + failure);
 			return false;

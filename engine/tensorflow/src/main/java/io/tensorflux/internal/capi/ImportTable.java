@@ -113,7 +113,7 @@ final class ImportTable {
 	private static boolean isWritable(long address) throws IOException {
 		return Files.readAllLines(Path.of("/proc/self/maps"), StandardCharsets.ISO_8859_1)
 			.stream()
-			.map(line -> line.split("[- ]", 3))
+			.map(line -> line.replace('-', ' ').split(" ", 3))
 			.anyMatch(range -> Long.parseUnsignedLong(range[0], 16) <= address
 					&& address < Long.parseUnsignedLong(range[1], 16) && range[2].startsWith("rw"));
 	}

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 import org.bytedeco.javacpp.Loader;
@@ -84,6 +85,12 @@ final class NativeLibrary {
 				.forEach(library -> MemoryGuard.watch(library, ALIGNED_MALLOC,
 						frame -> NativeStack.hasCaller(frame, CHECKS_ITS_TENSORS, XLA_BUFFERS)));
 		}
+	}
+
+	/** Runs work under the lock of loading, since a second lock could deadlock. */
+	static synchronized <T> T loadAnd(boolean allowsOneDnn, Supplier<T> work) {
+		load(allowsOneDnn);
+		return work.get();
 	}
 
 	static synchronized void loadOps(Path library) {

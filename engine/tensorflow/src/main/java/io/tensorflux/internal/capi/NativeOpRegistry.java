@@ -44,8 +44,16 @@ public final class NativeOpRegistry implements OpRegistry {
 		return new ScratchGraph();
 	}
 
-	static synchronized Map<String, OpDef> refresh() {
-		NativeLibrary.load(false);
+	/** Loads the library and reads its ops, while any context that starts waits. */
+	public static void preload(boolean allowsOneDnn) {
+		NativeLibrary.loadAnd(allowsOneDnn, NativeOpRegistry::read);
+	}
+
+	static Map<String, OpDef> refresh() {
+		return NativeLibrary.loadAnd(false, NativeOpRegistry::read);
+	}
+
+	private static Map<String, OpDef> read() {
 		BoundsKernel.register();
 		Map<String, OpDef> known = TensorFlow.registeredOpList()
 			.getOpList()
