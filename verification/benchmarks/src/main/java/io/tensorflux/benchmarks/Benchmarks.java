@@ -38,6 +38,7 @@ public final class Benchmarks {
 		GROUPS.put("bounds", BoundsCost::run);
 		GROUPS.put("overload", Overload::run);
 		GROUPS.put("fairness", Fairness::run);
+		GROUPS.put("startup", FirstAnswer::run);
 		GROUPS.put("reload", ReloadLatency::run);
 		GROUPS.put("scale", Scale::run);
 		GROUPS.put("swaps", Swaps::run);

@@ -44,7 +44,7 @@ record ServerClient(int port) {
 	 * Calls on this thread alone. The asynchronous client passes all callers' bytes
 	 * through one thread, so a time taken around it would include the uploads of others.
 	 */
-	void predictOrFail(String model, byte[] body) {
+	byte[] predictOrFail(String model, byte[] body) {
 		try {
 			HttpURLConnection connection = (HttpURLConnection) request("/v1/models/" + model + ":predict").build()
 				.uri()
@@ -56,7 +56,7 @@ record ServerClient(int port) {
 			connection.getOutputStream().write(body);
 			// This throws for an error's status. Reading to the end keeps the connection
 			// for the next call.
-			connection.getInputStream().readAllBytes();
+			return connection.getInputStream().readAllBytes();
 		}
 		catch (IOException failure) {
 			throw new UncheckedIOException(failure);
