@@ -41,7 +41,7 @@ def unpack():
     with tarfile.open(sys.argv[1]) as image:
         manifest = json.load(image.extractfile("manifest.json"))[0]
         for layer in manifest["Layers"]:
-            output_of("tar", "-xzpC", root, input=image.extractfile(layer).read())
+            output_of("tar", "--warning=no-unknown-keyword", "-xzpC", root, input=image.extractfile(layer).read())
         return json.load(image.extractfile(manifest["Config"]))["config"]
 
 
