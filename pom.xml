@@ -372,7 +372,7 @@
 							<locale>en</locale>
 							<bottom>Licensed under Apache-2.0.</bottom>
 							<detectOfflineLinks>false</detectOfflineLinks>
-							<excludePackageNames>org.tensorflow:io.tensorflux.internal.*:io.tensorflux.*.internal:io.tensorflux.*.internal.*:io.tensorflux.support:io.tensorflux.spi:io.tensorflux.spi.*:io.tensorflux.*.spi:io.tensorflux.*.spi.*</excludePackageNames>
+							<excludePackageNames>org.tensorflow:io.tensorflux.internal.*:io.tensorflux.*.internal:io.tensorflux.*.internal.*:io.tensorflux.spi:io.tensorflux.spi.*:io.tensorflux.*.spi:io.tensorflux.*.spi.*</excludePackageNames>
 						</configuration>
 						<executions>
 							<execution>

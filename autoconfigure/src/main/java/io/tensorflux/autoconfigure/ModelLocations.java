@@ -20,13 +20,13 @@ import org.springframework.util.ResourceUtils;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.repository.spi.ExternalModels;
 import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.repository.spi.ModelSources;
 import io.tensorflux.repository.spi.RepositoryCustomizer;
 import io.tensorflux.repository.spi.RepositorySource;
-import io.tensorflux.support.ModelFolders;
 
 /** Puts the models that the properties locate into the repository. */
 record ModelLocations(TensorfluxProperties properties, ModelSources sources) {

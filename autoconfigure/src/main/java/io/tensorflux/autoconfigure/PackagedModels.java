@@ -19,7 +19,7 @@ import org.springframework.util.ResourceUtils;
 
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
-import io.tensorflux.support.ScratchFolder;
+import io.tensorflux.internal.support.ScratchFolder;
 
 /**
  * Finds the folder behind a local location. A model inside a jar is unpacked, and deleted

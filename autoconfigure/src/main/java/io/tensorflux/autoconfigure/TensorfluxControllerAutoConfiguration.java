@@ -14,8 +14,8 @@ import org.springframework.web.bind.annotation.ControllerAdvice;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.serving.spi.failure.FailureKind;
-import io.tensorflux.support.ErrorText;
 
 /**
  * Has the application's own controllers answer 400 for input that a function refuses,

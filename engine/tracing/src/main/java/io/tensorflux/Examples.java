@@ -21,9 +21,9 @@ import org.tensorflow.types.TString;
 
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.support.TensorProtos;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.RecordedOp;
-import io.tensorflux.support.TensorProtos;
 
 /**
  * Builds and parses {@code tf.Example} records. A feature is a flat list of float32,

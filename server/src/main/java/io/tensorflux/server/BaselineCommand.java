@@ -19,11 +19,11 @@ import io.tensorflux.TfContext;
 import io.tensorflux.files.FileRow;
 import io.tensorflux.files.FileScoring;
 import io.tensorflux.files.ScoringProgress;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.monitoring.spi.DriftBaseline;
 import io.tensorflux.monitoring.spi.RecordedCalls;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.support.ModelFolders;
 
 /** The command {@code baseline}. */
 @SuppressWarnings("NullAway.Init")

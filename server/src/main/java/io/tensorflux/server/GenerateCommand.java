@@ -16,10 +16,10 @@ import org.springframework.util.StringUtils;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TfContext;
 import io.tensorflux.binding.spi.RowBinding;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.ModelFolders;
 
 /**
  * The command {@code generate}. It loads the model, so that a signature which cannot

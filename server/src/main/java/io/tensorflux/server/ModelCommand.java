@@ -29,9 +29,9 @@ import io.tensorflux.ModelRepository;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.TfException;
 import io.tensorflux.autoconfigure.TensorfluxAutoConfiguration;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.support.ModelFolders;
 
 /** A command of the server's jar, which works on one model and then ends. */
 @SuppressWarnings("NullAway.Init")

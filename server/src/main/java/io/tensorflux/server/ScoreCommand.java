@@ -63,9 +63,8 @@ final class ScoreCommand extends RowsCommand {
 						usual.precision()));
 		RepositoryOptions limits = new RepositoryOptions(Duration.ZERO, LONGEST_CALL,
 				LoadOptions.DEFAULTS.maxUnpackedBytes());
-		try (TfContext context = TfContext.builder()
-			.session(sessionOptions().withTimeout(LONGEST_CALL))
-			.build(); ManagedRepository repository = ManagedRepository.create(context, limits, options)) {
+		try (TfContext context = TfContext.builder().session(sessionOptions().withTimeout(LONGEST_CALL)).build();
+				ManagedRepository repository = ManagedRepository.create(context, limits, options)) {
 			batchBlocks(context);
 			return score(admit(repository, version));
 		}

@@ -16,7 +16,7 @@ import org.springframework.util.function.SingletonSupplier;
 
 import io.tensorflux.autoconfigure.spi.KnownProperties;
 import io.tensorflux.binding.spi.NameMatcher;
-import io.tensorflux.support.Release;
+import io.tensorflux.internal.support.Release;
 
 /**
  * Answers the command lines that must not start a server: those that ask for help or the

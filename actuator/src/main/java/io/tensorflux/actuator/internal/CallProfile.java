@@ -14,10 +14,10 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensors;
 import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.support.MadeUpInputs;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.MadeUpInputs;
 
 import static io.tensorflux.codecs.spi.JsonTrees.object;
 

@@ -24,6 +24,8 @@ import io.tensorflux.TracedFunction;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.VersionStatus;
+import io.tensorflux.internal.support.ModelFolders;
+import io.tensorflux.internal.support.Release;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.ServedFunction.BatchingStatus;
@@ -32,8 +34,6 @@ import io.tensorflux.serving.spi.VersionedModel;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.Optimizable;
 import io.tensorflux.spi.Optimization;
-import io.tensorflux.support.ModelFolders;
-import io.tensorflux.support.Release;
 
 import static io.tensorflux.codecs.spi.JsonTrees.object;
 

@@ -25,6 +25,8 @@ import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.actuator.spi.TensorFlowEndpoint;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.monitoring.spi.Monitoring;
 import io.tensorflux.monitoring.spi.RolloutControl;
 import io.tensorflux.serving.spi.Invoker;
@@ -32,8 +34,6 @@ import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.OutlinedGraph;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.ModelFolders;
 
 /**
  * Answers the routes under {@code /actuator/tensorflow}. It writes its own JSON, so the

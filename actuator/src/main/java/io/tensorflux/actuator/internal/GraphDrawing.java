@@ -12,8 +12,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 import io.tensorflux.UnknownNameException;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.spi.OutlinedGraph;
-import io.tensorflux.support.ErrorText;
 
 /**
  * Turns a graph's outline, or one scope of it, into boxes and arrows. Scopes are folded

@@ -10,10 +10,10 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfContext;
 import io.tensorflux.VersionStatus;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.serving.spi.HealthCheck;
 import io.tensorflux.serving.spi.Invoker;
-import io.tensorflux.support.ModelFolders;
 
 /**
  * Lists the models, the versions that are loading or refused, storage faults and stuck

@@ -19,8 +19,8 @@ import tools.jackson.databind.node.ObjectNode;
 import io.tensorflux.FunctionGraph;
 import io.tensorflux.GraphNode;
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.Shapes;
 
 import static io.tensorflux.codecs.spi.JsonTrees.object;
 

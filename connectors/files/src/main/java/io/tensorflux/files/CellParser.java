@@ -17,8 +17,8 @@ import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.codecs.spi.ElementBuffer;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.support.ErrorText;
 import io.tensorflux.tables.internal.SparkVector;
 
 /** Converts a cell, which is often text, to the type of the input that takes it. */

@@ -41,9 +41,9 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.support.ScratchFolder;
 import io.tensorflux.spi.BucketFiles;
 import io.tensorflux.spi.BucketFiles.BucketFile;
-import io.tensorflux.support.ScratchFolder;
 
 /**
  * Finds the files behind the files, folders, patterns and archives that the user names.

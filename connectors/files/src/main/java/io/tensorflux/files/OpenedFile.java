@@ -18,7 +18,7 @@ import org.apache.commons.io.input.BoundedInputStream;
 import org.apache.commons.io.input.ReaderInputStream;
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.support.ScratchFolder;
+import io.tensorflux.internal.support.ScratchFolder;
 
 /** A file that is being read, with all that must be closed when the reading ends. */
 final class OpenedFile implements Closeable {

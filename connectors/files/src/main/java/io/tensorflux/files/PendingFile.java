@@ -16,8 +16,8 @@ import java.util.Set;
 import org.apache.commons.io.output.CloseShieldOutputStream;
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.support.PrivateFiles;
-import io.tensorflux.support.ScratchFolder;
+import io.tensorflux.internal.support.PrivateFiles;
+import io.tensorflux.internal.support.ScratchFolder;
 
 /**
  * A file that is written in a hidden folder, and published when it is complete. Standard

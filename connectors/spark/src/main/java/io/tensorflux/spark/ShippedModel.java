@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
 
-import io.tensorflux.support.ModelFolders;
+import io.tensorflux.internal.support.ModelFolders;
 
 /**
  * A version's files, as Spark's broadcasts. Those reach executors that join later, and

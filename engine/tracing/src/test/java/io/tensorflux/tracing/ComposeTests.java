@@ -39,12 +39,12 @@ import io.tensorflux.TraceException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.TrainableModel;
 import io.tensorflux.UnknownNameException;
+import io.tensorflux.internal.support.MadeUpInputs;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.RowProof;
-import io.tensorflux.support.MadeUpInputs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;

@@ -28,7 +28,7 @@ import io.tensorflux.TfOperands;
 import io.tensorflux.TraceException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.graph.Effects;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * Calls each op of {@code extreme-values.txt} with extreme values, eagerly and in a

@@ -16,11 +16,11 @@ import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfOperands;
 import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.support.MadeUpInputs;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.RowProof;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.MadeUpInputs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;

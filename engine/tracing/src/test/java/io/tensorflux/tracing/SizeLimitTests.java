@@ -60,7 +60,7 @@ import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.bounds.BoundsPass;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.model.SignatureFunction;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;

@@ -11,9 +11,9 @@ import org.tensorflow.types.family.TNumber;
 
 import io.tensorflux.TfOperands;
 import io.tensorflux.internal.call.SourceLines;
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.RecordedOp;
-import io.tensorflux.support.Shapes;
 
 /**
  * Losses as scalars: the mean over the batch. Cross-entropies take logits, not

@@ -7,7 +7,7 @@ import java.util.stream.IntStream;
 import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /** A measure of how well scores predict labels, over all rows at once. */
 public enum Metric {

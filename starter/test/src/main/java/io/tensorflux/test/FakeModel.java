@@ -14,6 +14,7 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfModel;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.reactive.TfClient;
 import io.tensorflux.reactive.TfClients;
 import io.tensorflux.serving.TfConverter;
@@ -21,7 +22,6 @@ import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.support.ModelFolders;
 
 /**
  * A stand-in for a model, whose files are then not needed. Declare it as a bean. Beans,

@@ -23,9 +23,9 @@ import io.grpc.stub.StreamObserver;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.acceptance.RawGrpc;
+import io.tensorflux.internal.support.TensorProtos;
 import io.tensorflux.kafka.JavaProcess;
 import io.tensorflux.server.ServerJar;
-import io.tensorflux.support.TensorProtos;
 
 /**
  * TF Serving's Predict over gRPC: one picture beside our own JSON route, and one row from

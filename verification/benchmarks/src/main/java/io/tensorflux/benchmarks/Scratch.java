@@ -14,9 +14,9 @@ import java.util.stream.Stream;
 import org.springframework.util.FileSystemUtils;
 import tools.jackson.databind.json.JsonMapper;
 
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.kafka.JavaProcess;
 import io.tensorflux.server.ServerJar;
-import io.tensorflux.support.ModelFolders;
 
 /** A temporary folder, and the ways in which the benchmarks start processes in it. */
 final class Scratch implements AutoCloseable {

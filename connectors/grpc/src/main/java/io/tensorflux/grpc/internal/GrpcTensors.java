@@ -21,11 +21,11 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.grpc.internal.serving.Input;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.Shapes;
+import io.tensorflux.internal.support.TensorProtos;
 import io.tensorflux.protocol.internal.BinaryTensors;
 import io.tensorflux.protocol.internal.RequestMemory;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.Shapes;
-import io.tensorflux.support.TensorProtos;
 
 /** Checks, reads and writes tensors as gRPC's messages carry them. */
 final class GrpcTensors {

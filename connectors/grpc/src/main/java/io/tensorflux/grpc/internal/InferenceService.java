@@ -31,6 +31,8 @@ import io.tensorflux.grpc.internal.inference.ModelInferRequest;
 import io.tensorflux.grpc.internal.inference.ModelInferRequest.InferInputTensor;
 import io.tensorflux.grpc.internal.inference.ModelInferResponse;
 import io.tensorflux.grpc.internal.inference.ModelStreamInferResponse;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.protocol.internal.BinaryTensors;
 import io.tensorflux.protocol.internal.ClientErrors;
 import io.tensorflux.protocol.internal.InferRequest;
@@ -44,8 +46,6 @@ import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.ModelFolders;
 
 import static io.tensorflux.codecs.spi.JsonTrees.object;
 

@@ -44,6 +44,7 @@ import io.tensorflux.grpc.internal.serving.ReloadConfigResponse;
 import io.tensorflux.grpc.internal.serving.SignatureDefMap;
 import io.tensorflux.grpc.internal.serving.StatusProto;
 import io.tensorflux.grpc.spi.GrpcServices.ConfigReloader;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.protocol.internal.ClientErrors;
 import io.tensorflux.protocol.internal.ExampleOutputs;
 import io.tensorflux.protocol.internal.InferRequest;
@@ -57,7 +58,6 @@ import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.spi.Lease;
-import io.tensorflux.support.ErrorText;
 
 /** TF Serving's prediction and model services, with TF Serving's status codes. */
 public record TfServingServices(ProtocolContext context) {

@@ -93,14 +93,14 @@ import io.tensorflux.grpc.internal.serving.RegressionRequest;
 import io.tensorflux.grpc.internal.serving.ReloadConfigRequest;
 import io.tensorflux.grpc.internal.serving.SignatureDefMap;
 import io.tensorflux.grpc.spi.GrpcServices;
+import io.tensorflux.internal.support.Shapes;
+import io.tensorflux.internal.support.TensorProtos;
 import io.tensorflux.protocol.spi.ProtocolOptions;
 import io.tensorflux.protocol.spi.ServedModels;
 import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.repository.spi.RepositoryOptions;
 import io.tensorflux.serving.spi.ModelCatalog;
-import io.tensorflux.support.Shapes;
-import io.tensorflux.support.TensorProtos;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;

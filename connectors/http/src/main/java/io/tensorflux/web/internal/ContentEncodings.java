@@ -18,9 +18,9 @@ import java.util.zip.InflaterInputStream;
 import org.springframework.http.HttpHeaders;
 
 import io.tensorflux.InvalidInputException;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.serving.spi.failure.RefusedException;
-import io.tensorflux.support.ErrorText;
 
 /** The content encodings that bodies may have. */
 final class ContentEncodings {

@@ -18,6 +18,7 @@ import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.PredictJson;
 import io.tensorflux.explain.spi.ExplainedValue;
 import io.tensorflux.explain.spi.Explainer;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.protocol.internal.ClientErrors;
 import io.tensorflux.protocol.internal.ModelPath;
 import io.tensorflux.reactive.spi.ExplainingThreads;
@@ -29,7 +30,6 @@ import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.serving.spi.failure.RefusedException;
-import io.tensorflux.support.ErrorText;
 
 /** Answers {@code :explain}, with one version for all rows of the request. */
 record ExplainRoute(HttpCall call) {

@@ -18,14 +18,14 @@ import org.springframework.web.util.UriUtils;
 
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.codecs.spi.Missing;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.protocol.internal.ModelPath;
 import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.protocol.internal.RequestMemory;
 import io.tensorflux.protocol.spi.ProtocolOptions;
 import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.serving.spi.failure.RefusedException;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.ModelFolders;
 
 /**
  * A request, on either web stack. Its adapter closes it once the reply is written or the

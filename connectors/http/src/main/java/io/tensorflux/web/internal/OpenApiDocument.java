@@ -21,6 +21,8 @@ import io.tensorflux.TfModel;
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.PredictJson;
+import io.tensorflux.internal.support.MadeUpInputs;
+import io.tensorflux.internal.support.Release;
 import io.tensorflux.protocol.internal.OpenInferenceModels;
 import io.tensorflux.protocol.internal.ProtocolContext;
 import io.tensorflux.protocol.spi.Protocol;
@@ -29,8 +31,6 @@ import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.Lease;
-import io.tensorflux.support.MadeUpInputs;
-import io.tensorflux.support.Release;
 
 import static io.tensorflux.codecs.spi.JsonTrees.object;
 

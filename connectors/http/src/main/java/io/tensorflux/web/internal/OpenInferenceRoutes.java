@@ -32,6 +32,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.Missing;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.protocol.internal.ModelPath;
 import io.tensorflux.protocol.internal.OpenInferenceModels;
 import io.tensorflux.protocol.internal.ProtocolContext.Decoded;
@@ -39,7 +40,6 @@ import io.tensorflux.serving.spi.LeasedVersion;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.support.ErrorText;
 
 /**
  * The Open Inference Protocol's routes, with Triton's extensions for binary tensors,

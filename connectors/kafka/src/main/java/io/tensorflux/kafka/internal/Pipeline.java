@@ -33,6 +33,7 @@ import io.tensorflux.TfContext;
 import io.tensorflux.TfException;
 import io.tensorflux.TfModel;
 import io.tensorflux.TracedFunction;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.kafka.spi.PipelineOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.HealthCheck;
@@ -41,7 +42,6 @@ import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.support.ModelFolders;
 
 /**
  * Scores one topic. For each poll, a consumer sends the answers, waits until they are

@@ -17,6 +17,7 @@ import io.tensorflux.TfException;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.codecs.spi.PredictJson;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.kafka.spi.PipelineOptions;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;
@@ -26,7 +27,6 @@ import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.spi.OutputSize;
-import io.tensorflux.support.ErrorText;
 
 /** Turns a poll's records into what must be sent. One version answers them all. */
 record PollScorer(PipelineOptions options, Invoker invoker, Supplier<CallTarget> target, long maxRecordBytes,

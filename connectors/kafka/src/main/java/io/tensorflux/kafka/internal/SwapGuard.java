@@ -15,10 +15,10 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.CallInput;
-import io.tensorflux.support.ModelFolders;
 
 /**
  * Tells a version that fails all records from records that are all bad, so that a swap

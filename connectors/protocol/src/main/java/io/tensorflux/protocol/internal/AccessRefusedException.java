@@ -4,9 +4,9 @@ import java.util.Locale;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.protocol.spi.AccessRule;
 import io.tensorflux.serving.ModelAuthorizationContext;
-import io.tensorflux.support.ErrorText;
 
 /**
  * The application's rule has refused a caller. If there is a cause, it is the exception

@@ -15,11 +15,11 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.UnknownNameException;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.serving.spi.failure.RefusedException;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.ModelFolders;
 
 /** Words failures for the clients of any protocol. */
 public final class ClientErrors {

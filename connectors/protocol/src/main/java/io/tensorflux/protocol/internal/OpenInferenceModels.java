@@ -26,6 +26,7 @@ import io.tensorflux.TfException;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.VersionStatus;
+import io.tensorflux.internal.support.Release;
 import io.tensorflux.repository.spi.ManagedRepository;
 import io.tensorflux.serving.spi.ModelCatalog;
 import io.tensorflux.serving.spi.ServedFunction;
@@ -34,7 +35,6 @@ import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallStatistics;
 import io.tensorflux.serving.spi.batch.CallStatistics.Tally;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.support.Release;
 
 import static io.tensorflux.codecs.spi.JsonTrees.object;
 

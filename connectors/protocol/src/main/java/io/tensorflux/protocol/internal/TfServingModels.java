@@ -10,8 +10,8 @@ import tools.jackson.databind.node.ObjectNode;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.VersionStatus;
+import io.tensorflux.internal.support.SignatureDefs;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.support.SignatureDefs;
 
 import static io.tensorflux.codecs.spi.JsonTrees.object;
 

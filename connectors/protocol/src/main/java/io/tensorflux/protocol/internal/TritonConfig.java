@@ -20,10 +20,10 @@ import tools.jackson.databind.node.IntNode;
 import io.tensorflux.FunctionSignature;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.serving.spi.batch.BatchOptions;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.ModelFolders;
 
 /**
  * Triton's model configuration, as it is sent with a load. A setting that would be

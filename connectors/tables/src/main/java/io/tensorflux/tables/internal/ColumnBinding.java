@@ -3,7 +3,7 @@ package io.tensorflux.tables.internal;
 import java.io.Serializable;
 import java.util.List;
 
-import io.tensorflux.support.ErrorText;
+import io.tensorflux.internal.support.ErrorText;
 
 /**
  * Which of a table's columns give each input of a function.

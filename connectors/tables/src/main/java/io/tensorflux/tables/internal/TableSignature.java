@@ -17,9 +17,9 @@ import io.tensorflux.ConfigurationException;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.binding.spi.NameMatcher;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.InputSpecs;
-import io.tensorflux.support.ErrorText;
 
 /**
  * A function's inputs and outputs as the columns of a table. An input takes the column

@@ -16,8 +16,8 @@ import org.tensorflow.proto.OpDef;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.support.Shapes;
-import io.tensorflux.support.TensorProtos;
+import io.tensorflux.internal.support.Shapes;
+import io.tensorflux.internal.support.TensorProtos;
 
 /** Makes the attributes of ops from Java values, and reads them. */
 public final class Attrs {

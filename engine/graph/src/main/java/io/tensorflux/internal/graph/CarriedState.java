@@ -13,7 +13,7 @@ import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.OpDef;
 
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /** Finds and edits the state through which one call of a program affects the next. */
 public final class CarriedState {

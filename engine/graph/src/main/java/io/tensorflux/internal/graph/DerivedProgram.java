@@ -14,7 +14,7 @@ import io.tensorflux.DType;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.InspectedNode.InspectedOutput;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * Makes a changed copy of a program. A change inside a nested function copies that

@@ -23,7 +23,7 @@ import org.tensorflow.proto.TensorShapeProto;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * The ops of one function, in one form for traces, SavedModel signatures and the

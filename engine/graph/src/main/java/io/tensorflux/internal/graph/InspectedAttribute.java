@@ -13,8 +13,8 @@ import org.tensorflow.proto.TensorShapeProto;
 
 import io.tensorflux.GraphNode;
 import io.tensorflux.InvalidInputException;
-import io.tensorflux.support.Shapes;
-import io.tensorflux.support.TensorProtos;
+import io.tensorflux.internal.support.Shapes;
+import io.tensorflux.internal.support.TensorProtos;
 
 /** An attribute with its values as Java objects. */
 record InspectedAttribute(String name, AttrValue proto,

@@ -26,9 +26,9 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.internal.graph.InspectedNode.Frame;
 import io.tensorflux.internal.graph.InspectedNode.InspectedOutput;
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.spi.OutlinedGraph;
 import io.tensorflux.spi.OutlinedGraph.OutlinedOp;
-import io.tensorflux.support.Shapes;
 
 /** A program as users inspect it, with a function spelt out at each call. */
 public final class InspectedGraph implements OutlinedGraph {

@@ -18,7 +18,7 @@ import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.GraphNode;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /** One op at one place in an {@link InspectedGraph}. */
 final class InspectedNode implements GraphNode {

@@ -17,9 +17,9 @@ import org.tensorflow.proto.NodeDef;
 import org.tensorflow.proto.TensorProto;
 
 import io.tensorflux.DType;
+import io.tensorflux.internal.support.Shapes;
+import io.tensorflux.internal.support.TensorProtos;
 import io.tensorflux.spi.Vocabulary;
-import io.tensorflux.support.Shapes;
-import io.tensorflux.support.TensorProtos;
 
 /**
  * Finds the inputs whose values go straight into a lookup table: through nothing but ops

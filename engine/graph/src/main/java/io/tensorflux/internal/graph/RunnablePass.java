@@ -15,8 +15,8 @@ import org.tensorflow.proto.KernelDef;
 import org.tensorflow.proto.NodeDef;
 
 import io.tensorflux.UnsupportedSignatureException;
-import io.tensorflux.support.ModelFaults;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.ModelFaults;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * Checks that this process can run every op that a call may reach, in functions, branches

@@ -24,14 +24,14 @@ import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.graph.Program;
+import io.tensorflux.internal.support.AnswerComparison;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.LoadPace;
+import io.tensorflux.internal.support.VirtualThreads;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.Precision;
-import io.tensorflux.support.AnswerComparison;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.LoadPace;
-import io.tensorflux.support.VirtualThreads;
 
 /**
  * Freezes a saved graph, has each back end rewrite and compile the result, and keeps the

@@ -11,7 +11,7 @@ import io.tensorflux.ClosedException;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.GraphCall;
-import io.tensorflux.support.LoadPace;
+import io.tensorflux.internal.support.LoadPace;
 
 /**
  * Times the saved graph and the faster ones in turns, on one call and on a batch of such

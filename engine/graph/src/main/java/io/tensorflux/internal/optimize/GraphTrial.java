@@ -18,10 +18,10 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.internal.optimize.TrialInputs.Kind;
+import io.tensorflux.internal.support.AnswerComparison;
+import io.tensorflux.internal.support.LoadPace;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.OutputSize;
-import io.tensorflux.support.AnswerComparison;
-import io.tensorflux.support.LoadPace;
 
 /**
  * Records what the saved graph does with the samples and with each kind of made-up input,

@@ -14,9 +14,9 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.graph.GraphCall;
 import io.tensorflux.internal.graph.SkippingControl;
+import io.tensorflux.internal.support.AnswerComparison;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
-import io.tensorflux.support.AnswerComparison;
 
 /**
  * Repeats some of a faster graph's real calls on the saved graph, and retires the faster

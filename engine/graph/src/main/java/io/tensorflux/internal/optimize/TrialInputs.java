@@ -18,7 +18,7 @@ import org.tensorflow.ndarray.Shape;
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
-import io.tensorflux.support.MadeUpInputs;
+import io.tensorflux.internal.support.MadeUpInputs;
 
 /**
  * Makes up the arguments of a {@link GraphTrial}, always the same for one graph.

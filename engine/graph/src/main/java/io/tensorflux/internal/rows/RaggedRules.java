@@ -11,7 +11,7 @@ import org.tensorflow.proto.TensorShapeProto;
 
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.rows.TensorFacts.Dependence;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * Ops that give each row its own number of items, such as words, and the ops that bring

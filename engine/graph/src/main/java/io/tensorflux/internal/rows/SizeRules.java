@@ -19,8 +19,8 @@ import org.tensorflow.proto.TensorProto;
 
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.rows.TensorFacts.Dependence;
-import io.tensorflux.support.Shapes;
-import io.tensorflux.support.TensorProtos;
+import io.tensorflux.internal.support.Shapes;
+import io.tensorflux.internal.support.TensorProtos;
 
 /**
  * Follows arithmetic and comparisons on shapes, so that a later reshape or branch can be

@@ -12,7 +12,7 @@ import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.optimize.FusedBounds;
 import io.tensorflux.internal.optimize.Rewrite;
 import io.tensorflux.internal.optimize.WorkingGraph;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * Finds GELU and SiLU in whichever order they were written, and makes each one op. ONNX

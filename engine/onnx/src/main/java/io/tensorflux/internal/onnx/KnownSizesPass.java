@@ -16,7 +16,7 @@ import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.optimize.WorkingGraph;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /** Removes the work on shapes whose outcome is known before any call. */
 final class KnownSizesPass {

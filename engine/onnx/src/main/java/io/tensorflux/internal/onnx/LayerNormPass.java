@@ -20,7 +20,7 @@ import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.optimize.FusedBounds;
 import io.tensorflux.internal.optimize.Rewrite;
 import io.tensorflux.internal.optimize.WorkingGraph;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * Finds each normalisation along the last axis, with its scale and offset, and makes it

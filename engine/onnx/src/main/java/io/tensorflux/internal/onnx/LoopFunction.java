@@ -16,7 +16,7 @@ import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.optimize.WorkingGraph;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * The body or the condition of a loop, seen together with the graph around it. A value

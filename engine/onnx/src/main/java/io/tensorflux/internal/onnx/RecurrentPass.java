@@ -22,7 +22,7 @@ import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.onnx.LengthSources.Source;
 import io.tensorflux.internal.optimize.Rewrite;
 import io.tensorflux.internal.optimize.WorkingGraph;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * Replaces each {@link RecurrentLoop} with one op, and then joins the two directions of a

@@ -18,7 +18,7 @@ import io.tensorflux.DType;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.optimize.WorkingGraph;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * Follows the small tensors of integers in which a graph computes shapes. Each element is

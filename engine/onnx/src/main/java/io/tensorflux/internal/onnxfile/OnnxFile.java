@@ -24,9 +24,9 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.onnx.proto.OnnxConstant;
 import io.tensorflux.internal.onnx.proto.OnnxModel;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.ModelFolders;
-import io.tensorflux.support.NaNs;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.ModelFolders;
+import io.tensorflux.internal.support.NaNs;
 
 /** Reads an ONNX file, and finds the files that hold its external data. */
 record OnnxFile(Path path) {

@@ -30,6 +30,7 @@ import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.graph.SkippingControl;
 import io.tensorflux.internal.rows.RowProofs;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.Optimization;
@@ -37,7 +38,6 @@ import io.tensorflux.spi.OutputSize;
 import io.tensorflux.spi.Precision;
 import io.tensorflux.spi.RowProof;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.ErrorText;
 
 /** The signature of an ONNX model, or a function that gives only some of its outputs. */
 final class OnnxFunction extends CheckedFunction implements SavedSignature {

@@ -20,8 +20,8 @@ import io.tensorflux.TfException;
 import io.tensorflux.internal.onnx.proto.OnnxGraph;
 import io.tensorflux.internal.onnx.proto.OnnxNode;
 import io.tensorflux.internal.onnx.proto.OnnxValueInfo;
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.spi.RowProof;
-import io.tensorflux.support.Shapes;
 
 /**
  * The inputs and outputs of an ONNX graph. They are sorted by name as a SavedModel's are,

@@ -36,15 +36,15 @@ import io.tensorflux.internal.onnx.proto.OnnxValueInfo;
 import io.tensorflux.internal.ort.OrtGraph;
 import io.tensorflux.internal.ort.OrtGraphInfo;
 import io.tensorflux.internal.ort.OrtLibrary;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.ModelFolders;
+import io.tensorflux.internal.support.NaNs;
+import io.tensorflux.internal.support.SignatureDefs;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.Precision;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.ModelFolders;
-import io.tensorflux.support.NaNs;
-import io.tensorflux.support.SignatureDefs;
 
 /** An ONNX model that is loaded. It has one signature, {@code serving_default}. */
 public final class OnnxVersion implements LoadedVersion {

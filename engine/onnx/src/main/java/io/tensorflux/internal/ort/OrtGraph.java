@@ -34,9 +34,9 @@ import io.tensorflux.internal.capi.MemoryGuard;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.VirtualCallers;
 import io.tensorflux.internal.graph.GraphCall;
+import io.tensorflux.internal.support.ScratchFolder;
+import io.tensorflux.internal.support.VirtualThreads;
 import io.tensorflux.spi.CallControl;
-import io.tensorflux.support.ScratchFolder;
-import io.tensorflux.support.VirtualThreads;
 
 /**
  * An ONNX graph that is ready for calls. ONNX Runtime fixes a session's threads when it

@@ -15,7 +15,7 @@ import org.apache.commons.io.IOUtils;
 import org.apache.commons.lang3.SystemUtils;
 
 import io.tensorflux.internal.onnx.proto.OnnxModel;
-import io.tensorflux.support.ScratchFolder;
+import io.tensorflux.internal.support.ScratchFolder;
 
 /**
  * An ONNX graph after ONNX Runtime has optimised it and laid its weights out for this

@@ -24,6 +24,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.internal.model.Outcome;
 import io.tensorflux.internal.model.OutcomeCases;
 import io.tensorflux.internal.model.RuntimeTest;
+import io.tensorflux.internal.support.MadeUpInputs;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedFunction;
@@ -32,7 +33,6 @@ import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.Precision;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.MadeUpInputs;
 
 import static io.tensorflux.internal.model.KerasAnswers.expected;
 import static io.tensorflux.internal.model.KerasAnswers.folder;

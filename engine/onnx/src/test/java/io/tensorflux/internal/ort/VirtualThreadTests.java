@@ -31,10 +31,10 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfQueue;
+import io.tensorflux.internal.support.MadeUpInputs;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.OutputSize;
-import io.tensorflux.support.MadeUpInputs;
 import io.tensorflux.tracing.EngineTest;
 
 import static org.assertj.core.api.Assertions.assertThat;

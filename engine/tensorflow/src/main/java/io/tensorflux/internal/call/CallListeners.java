@@ -8,9 +8,9 @@ import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.internal.support.LoadPace;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.FunctionId;
-import io.tensorflux.support.LoadPace;
 
 /** The listeners of one context. If one throws, the caller still gets its answer. */
 public final class CallListeners implements CallListener {

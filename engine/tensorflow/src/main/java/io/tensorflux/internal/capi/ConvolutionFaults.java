@@ -41,7 +41,7 @@ import io.tensorflux.spi.CallControl;
  * scales into a constant filter. An added op keeps it from seeing them.
  * </ul>
  */
-public final class ConvolutionFaults {
+final class ConvolutionFaults {
 
 	private static final String ADDED = "_tensorflux_added";
 

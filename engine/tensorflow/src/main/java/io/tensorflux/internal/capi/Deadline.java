@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.support.VirtualThreads;
 import io.tensorflux.spi.CallControl;
-import io.tensorflux.support.VirtualThreads;
 
 /**
  * The reasons for which the work that one thread started must stop: the timeout, an

@@ -14,8 +14,8 @@ import java.util.function.Supplier;
 
 import com.sun.jna.Pointer;
 
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.spi.ContextThreads;
-import io.tensorflux.support.ErrorText;
 
 /**
  * Passes the lines of native libraries on to the application's logging.

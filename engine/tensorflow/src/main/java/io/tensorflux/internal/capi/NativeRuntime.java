@@ -27,10 +27,10 @@ import io.tensorflux.Device;
 import io.tensorflux.SessionOptions;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.setup.DeviceNames;
+import io.tensorflux.internal.support.Gate;
+import io.tensorflux.internal.support.VirtualThreads;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.support.Gate;
-import io.tensorflux.support.VirtualThreads;
 
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_ContextAddFunctionDef;
 import static org.tensorflow.internal.c_api.global.tensorflow.TFE_ContextListDevices;

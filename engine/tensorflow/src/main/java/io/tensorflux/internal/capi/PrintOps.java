@@ -5,7 +5,7 @@ import org.tensorflow.proto.FunctionDef;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.NodeDef;
 
-import io.tensorflux.support.ErrorText;
+import io.tensorflux.internal.support.ErrorText;
 
 /**
  * Silences TensorFlow 1's {@code Print} in the graphs that TensorFlow is handed. It

@@ -17,7 +17,7 @@ import com.sun.jna.Platform;
 import com.sun.jna.Pointer;
 import org.tensorflow.TensorFlow;
 
-import io.tensorflux.support.ErrorText;
+import io.tensorflux.internal.support.ErrorText;
 
 /**
  * Takes TensorFlow's own log off standard error, and gives it to {@link NativeLog}.

@@ -9,8 +9,8 @@ import java.util.function.Supplier;
 
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.internal.support.VirtualThreads;
 import io.tensorflux.spi.CallControl;
-import io.tensorflux.support.VirtualThreads;
 
 /**
  * Decides which calls of one graph or op a virtual thread makes itself, and which it

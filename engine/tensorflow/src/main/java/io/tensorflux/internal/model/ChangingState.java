@@ -21,7 +21,7 @@ import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.model.ImportableProgram.Kind;
 import io.tensorflux.internal.model.ImportableProgram.State;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * The state that calls of one loaded model change. It keeps the saved values of the

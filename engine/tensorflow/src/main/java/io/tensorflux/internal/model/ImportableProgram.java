@@ -29,7 +29,7 @@ import io.tensorflux.internal.graph.Port;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.graph.RowReadsPass;
 import io.tensorflux.internal.graph.WrittenState;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * A signature in the form that a trace has: with its calls inlined, and with its state as

@@ -22,7 +22,7 @@ import io.tensorflux.TfException;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.OpTrait;
-import io.tensorflux.support.ModelFolders;
+import io.tensorflux.internal.support.ModelFolders;
 
 /**
  * What must run once after a SavedModel's session is opened: restoring the variables, and

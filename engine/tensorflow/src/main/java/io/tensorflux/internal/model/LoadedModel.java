@@ -32,13 +32,13 @@ import io.tensorflux.internal.graph.OpPlace;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.optimize.RewriteBudget;
 import io.tensorflux.internal.session.SessionGraph;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.ModelFolders;
 
 /** A SavedModel in its session, with a prepared call for each signature. */
 public final class LoadedModel implements LoadedVersion {

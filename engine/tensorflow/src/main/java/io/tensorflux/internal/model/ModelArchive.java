@@ -28,10 +28,10 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.internal.capi.Undo;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.ForeignModels;
-import io.tensorflux.support.ModelFolders;
-import io.tensorflux.support.ScratchFolder;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.ForeignModels;
+import io.tensorflux.internal.support.ModelFolders;
+import io.tensorflux.internal.support.ScratchFolder;
 
 /**
  * The files of one version. An archive is unpacked into a temporary folder, which stays

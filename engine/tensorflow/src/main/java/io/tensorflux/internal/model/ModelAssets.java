@@ -28,7 +28,7 @@ import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.InliningPass;
 import io.tensorflux.internal.graph.Program;
-import io.tensorflux.support.ModelFolders;
+import io.tensorflux.internal.support.ModelFolders;
 
 /**
  * Finds what can be told to be wrong with a model's assets. TensorFlow keeps no checksum

@@ -10,10 +10,10 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.Undo;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.OptimizeOptions;
-import io.tensorflux.support.ModelFolders;
 
 /** Loads a version from its folder or archive, be it a SavedModel or an ONNX model. */
 public final class ModelLoader {

@@ -27,10 +27,10 @@ import io.tensorflux.internal.optimize.GraphOptimizer;
 import io.tensorflux.internal.optimize.OptimizedCall;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.SessionGraph;
+import io.tensorflux.internal.support.ModelFolders;
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.OptimizeOptions;
-import io.tensorflux.support.ModelFolders;
-import io.tensorflux.support.Shapes;
 
 /**
  * Optimises the signatures of one model. Those that are the same graph under two names,

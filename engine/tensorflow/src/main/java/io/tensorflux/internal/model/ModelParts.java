@@ -37,7 +37,7 @@ import io.tensorflux.internal.optimize.RewriteBudget;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.ModelTable;
 import io.tensorflux.internal.session.ModelWeight;
-import io.tensorflux.support.ModelFolders;
+import io.tensorflux.internal.support.ModelFolders;
 
 /**
  * The weights and tables of one loaded model, as traces use them. Each is taken from the

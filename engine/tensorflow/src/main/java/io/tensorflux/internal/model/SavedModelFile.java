@@ -37,11 +37,11 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.UnsupportedSignatureException;
 import io.tensorflux.internal.graph.GraphBody;
+import io.tensorflux.internal.support.ForeignModels;
+import io.tensorflux.internal.support.ModelFolders;
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.LoadOptions;
-import io.tensorflux.support.ForeignModels;
-import io.tensorflux.support.ModelFolders;
-import io.tensorflux.support.Shapes;
 
 /**
  * Reads the MetaGraph that is wanted from a SavedModel's folder, and checks what

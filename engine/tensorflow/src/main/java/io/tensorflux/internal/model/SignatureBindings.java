@@ -20,9 +20,9 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.internal.graph.SkippingControl;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.InputSpecs;
-import io.tensorflux.support.ErrorText;
 
 /**
  * All inputs and outputs of a signature, each sorted by name.

@@ -50,6 +50,7 @@ import io.tensorflux.internal.rows.BatchChecks;
 import io.tensorflux.internal.rows.RowProofs;
 import io.tensorflux.internal.rows.RowsPass;
 import io.tensorflux.internal.session.SessionGraph;
+import io.tensorflux.internal.support.ModelFaults;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.InputSpecs;
@@ -57,7 +58,6 @@ import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.RowProof;
 import io.tensorflux.spi.SavedSignature;
 import io.tensorflux.spi.Vocabulary;
-import io.tensorflux.support.ModelFaults;
 
 /** One signature of a loaded model, or a function derived from one. */
 public final class SignatureFunction extends CheckedFunction implements SavedSignature {

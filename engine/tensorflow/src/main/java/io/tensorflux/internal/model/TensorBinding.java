@@ -17,8 +17,8 @@ import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.UnsupportedSignatureException;
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.spi.CallControl;
-import io.tensorflux.support.Shapes;
 
 /**
  * One input or output of a signature, and the names and types of the graph's tensors

@@ -29,10 +29,10 @@ import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.graph.InliningPass;
 import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.graph.Program;
+import io.tensorflux.internal.support.ModelFaults;
+import io.tensorflux.internal.support.NaNs;
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.ModelFaults;
-import io.tensorflux.support.NaNs;
-import io.tensorflux.support.Shapes;
 
 /**
  * One look at the weights of a model that has just been restored. TensorFlow restores

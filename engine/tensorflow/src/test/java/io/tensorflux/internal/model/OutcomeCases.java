@@ -12,7 +12,7 @@ import tools.jackson.databind.JsonNode;
 import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
-import io.tensorflux.support.TensorProtos;
+import io.tensorflux.internal.support.TensorProtos;
 
 /** Reads the models in testdata/outcomes, with calls and what Python made of them. */
 public final class OutcomeCases {

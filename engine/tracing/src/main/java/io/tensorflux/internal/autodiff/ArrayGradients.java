@@ -10,10 +10,10 @@ import org.tensorflow.proto.DataType;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.graph.Attrs;
+import io.tensorflux.internal.support.TensorProtos;
 import io.tensorflux.internal.trace.BodyInput;
 import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
-import io.tensorflux.support.TensorProtos;
 
 import static io.tensorflux.internal.autodiff.GradientTable.positions;
 

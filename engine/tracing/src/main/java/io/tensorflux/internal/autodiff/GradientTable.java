@@ -13,8 +13,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.Output;
 
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.internal.trace.RecordedOp;
-import io.tensorflux.support.Shapes;
 
 /**
  * The gradient rule of each op. TensorFlow's own are not used: some are missing, and some

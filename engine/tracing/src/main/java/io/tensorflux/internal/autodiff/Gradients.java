@@ -14,10 +14,10 @@ import io.tensorflux.DType;
 import io.tensorflux.TfVariable;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.session.TraceResource;
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.internal.trace.EagerScope;
 import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
-import io.tensorflux.support.Shapes;
 
 /** Checks the sources of a gradient, and reports those that are unconnected. */
 public final class Gradients {

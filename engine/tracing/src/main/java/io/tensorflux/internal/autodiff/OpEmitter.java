@@ -11,11 +11,11 @@ import org.tensorflow.proto.DataType;
 
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.internal.trace.BodyInput;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
-import io.tensorflux.support.Shapes;
 
 /** Short forms for the ops that gradient rules build. Shapes and axes are int32. */
 class OpEmitter {

@@ -54,6 +54,9 @@ import io.tensorflux.internal.setup.ContextFactory;
 import io.tensorflux.internal.state.DefaultQueue;
 import io.tensorflux.internal.state.VariableStore;
 import io.tensorflux.internal.store.Exporter;
+import io.tensorflux.internal.support.HeldVersions;
+import io.tensorflux.internal.support.ModelFolders;
+import io.tensorflux.internal.support.VirtualThreads;
 import io.tensorflux.internal.threads.BoundedThreads;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.CallListener;
@@ -64,9 +67,6 @@ import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.ManagedFunction;
-import io.tensorflux.support.HeldVersions;
-import io.tensorflux.support.ModelFolders;
-import io.tensorflux.support.VirtualThreads;
 
 /** Joins the runtime, models, functions and variables into one context. */
 public final class DefaultContext implements ManagedContext {

@@ -24,6 +24,8 @@ import io.tensorflux.internal.graph.TableVocabulary;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.ModelTable;
 import io.tensorflux.internal.session.TraceResource;
+import io.tensorflux.internal.support.HeldVersions;
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.internal.trace.RecordedCall;
 import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.TraceCompiler;
@@ -32,8 +34,6 @@ import io.tensorflux.spi.Optimizable;
 import io.tensorflux.spi.Optimization;
 import io.tensorflux.spi.VersionSource;
 import io.tensorflux.spi.Vocabulary;
-import io.tensorflux.support.HeldVersions;
-import io.tensorflux.support.Shapes;
 
 /** One trace of a function, with its compiled code. */
 final class CompiledTrace implements TracedFunction.Trace, Optimizable {

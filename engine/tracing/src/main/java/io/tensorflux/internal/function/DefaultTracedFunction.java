@@ -38,6 +38,8 @@ import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.graph.SkippingControl;
 import io.tensorflux.internal.rows.RowsPass;
 import io.tensorflux.internal.session.ModelPart;
+import io.tensorflux.internal.support.HeldVersions;
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.internal.trace.EagerScope;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.OutputList;
@@ -49,8 +51,6 @@ import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.RowProof;
 import io.tensorflux.spi.Vocabulary;
-import io.tensorflux.support.HeldVersions;
-import io.tensorflux.support.Shapes;
 
 /** A traced function, or a view of one with its plain parameters bound. */
 public final class DefaultTracedFunction extends CheckedFunction implements TracedFunction {

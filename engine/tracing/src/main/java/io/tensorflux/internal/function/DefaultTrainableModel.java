@@ -25,7 +25,7 @@ import io.tensorflux.internal.model.SignatureFunction;
 import io.tensorflux.internal.session.ModelWeight;
 import io.tensorflux.internal.state.DefaultVariable;
 import io.tensorflux.internal.state.VariableStore;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * A model whose signatures are traced functions of variables in the eager context. Its

@@ -9,7 +9,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.internal.bounds.SizeLimit;
-import io.tensorflux.support.ModelFaults;
+import io.tensorflux.internal.support.ModelFaults;
 
 /** Adds the failed op and its source line to a message from TensorFlow. */
 final class FailureLines {

@@ -22,12 +22,12 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.TfException;
 import io.tensorflux.TraceException;
 import io.tensorflux.internal.graph.Effects;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.HeldVersions;
+import io.tensorflux.internal.support.MadeUpInputs;
+import io.tensorflux.internal.support.WarmUp;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.VersionSource;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.HeldVersions;
-import io.tensorflux.support.MadeUpInputs;
-import io.tensorflux.support.WarmUp;
 
 /**
  * Keeps a function working while the models that it applies are swapped. Before a version

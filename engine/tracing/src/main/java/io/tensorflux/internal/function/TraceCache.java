@@ -23,12 +23,12 @@ import io.tensorflux.TraceException;
 import io.tensorflux.TracedFunction;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.rows.RowProofs;
+import io.tensorflux.internal.support.HeldVersions;
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.internal.trace.CompoundOp;
 import io.tensorflux.internal.trace.Tracer;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.VersionSource;
-import io.tensorflux.support.HeldVersions;
-import io.tensorflux.support.Shapes;
 
 /**
  * The traces of one function, for all its bound values.

@@ -28,11 +28,11 @@ import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.SessionGraph;
 import io.tensorflux.internal.session.TraceResource;
+import io.tensorflux.internal.support.Gate;
 import io.tensorflux.internal.trace.CallLock;
 import io.tensorflux.internal.trace.RecordedCall;
 import io.tensorflux.internal.trace.TraceCompiler;
 import io.tensorflux.spi.CallControl;
-import io.tensorflux.support.Gate;
 
 /**
  * A program that is registered in the eager context. After it has been closed, its last

@@ -33,6 +33,7 @@ import io.tensorflux.internal.graph.OpTrait;
 import io.tensorflux.internal.graph.Port;
 import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.model.ImportableSignature;
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.internal.trace.BodyInput;
 import io.tensorflux.internal.trace.CompoundOp;
 import io.tensorflux.internal.trace.OpRequest;
@@ -40,7 +41,6 @@ import io.tensorflux.internal.trace.OutputList;
 import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.spi.FunctionId;
-import io.tensorflux.support.Shapes;
 
 /**
  * Records the ops of a program in a trace or an eager scope. Branches and loops become

@@ -28,13 +28,13 @@ import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.session.TraceResource;
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.internal.trace.EagerScope;
 import io.tensorflux.internal.trace.OpRequest;
 import io.tensorflux.internal.trace.RecordedOp;
 import io.tensorflux.internal.trace.Recorder;
 import io.tensorflux.internal.trace.Tracer;
 import io.tensorflux.spi.CallControl;
-import io.tensorflux.support.Shapes;
 
 /** A resource variable of the eager context. */
 public record DefaultVariable<T extends TType>(VariableStore owner, TensorSpec spec, Supplier<EagerHandle> firstValue,

@@ -13,11 +13,11 @@ import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.graph.Effects;
 import io.tensorflux.internal.importing.Importer;
 import io.tensorflux.internal.model.LoadedModel;
+import io.tensorflux.internal.support.MadeUpInputs;
+import io.tensorflux.internal.support.ModelFaults;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.LoadOptions;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.MadeUpInputs;
-import io.tensorflux.support.ModelFaults;
 
 /**
  * Loads an export before it is published, and calls each signature once. Tracing checks

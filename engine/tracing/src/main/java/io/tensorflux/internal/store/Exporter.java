@@ -16,9 +16,9 @@ import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.NativeSession;
 import io.tensorflux.internal.model.AssetChecksums;
 import io.tensorflux.internal.session.ModelPart;
+import io.tensorflux.internal.support.ModelFolders;
+import io.tensorflux.internal.support.ScratchFolder;
 import io.tensorflux.spi.ModelPublisher;
-import io.tensorflux.support.ModelFolders;
-import io.tensorflux.support.ScratchFolder;
 
 /**
  * Writes a SavedModel into a hidden folder, checks that it runs, and then gives it the

@@ -46,8 +46,8 @@ import io.tensorflux.internal.session.ModelWeight;
 import io.tensorflux.internal.session.StateOps;
 import io.tensorflux.internal.session.TraceResource;
 import io.tensorflux.internal.state.DefaultVariable;
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.internal.trace.TraceCompiler;
-import io.tensorflux.support.Shapes;
 
 /**
  * Builds the graph of a SavedModel: named variables, a call of each function, and the ops

@@ -11,7 +11,7 @@ import org.tensorflow.proto.DataType;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.session.TraceResource;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * A value that a body is given: a parameter, a resource, or something captured from an

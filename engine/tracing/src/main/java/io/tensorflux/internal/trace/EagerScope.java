@@ -40,10 +40,10 @@ import io.tensorflux.internal.graph.Program;
 import io.tensorflux.internal.session.ModelPart;
 import io.tensorflux.internal.session.SessionGraph;
 import io.tensorflux.internal.session.TraceResource;
+import io.tensorflux.internal.support.HeldVersions;
+import io.tensorflux.internal.support.ModelFaults;
+import io.tensorflux.internal.support.TensorProtos;
 import io.tensorflux.spi.CallControl;
-import io.tensorflux.support.HeldVersions;
-import io.tensorflux.support.ModelFaults;
-import io.tensorflux.support.TensorProtos;
 
 /** Runs each op as it is recorded, and frees every value when the scope ends. */
 public final class EagerScope extends Recorder {

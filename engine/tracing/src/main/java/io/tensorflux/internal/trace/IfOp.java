@@ -14,7 +14,7 @@ import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /** An {@code If}. Its inputs are the predicate, then what the branches captured. */
 public final class IfOp extends CompoundOp {

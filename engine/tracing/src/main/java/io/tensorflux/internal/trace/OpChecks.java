@@ -14,7 +14,7 @@ import io.tensorflux.TraceException;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.OpCatalog;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * Checks an op against its definition before TensorFlow sees it, and works out the

@@ -21,7 +21,7 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Effect;
 import io.tensorflux.internal.graph.OpCatalog;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * One recorded op, and what TF Java's operands point to. It holds no native memory of its

@@ -33,8 +33,8 @@ import io.tensorflux.internal.graph.GraphEditor;
 import io.tensorflux.internal.graph.OpCatalog;
 import io.tensorflux.internal.graph.Port;
 import io.tensorflux.internal.session.TraceResource;
-import io.tensorflux.support.HeldVersions;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.HeldVersions;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * Records ops without running them.

@@ -17,7 +17,7 @@ import org.tensorflow.proto.DataType;
 
 import io.tensorflux.internal.call.SourceLines;
 import io.tensorflux.internal.graph.Attrs;
-import io.tensorflux.support.Shapes;
+import io.tensorflux.internal.support.Shapes;
 
 /**
  * A {@code While}. Its inputs are the first loop values, then what the condition and body

@@ -20,8 +20,8 @@ import io.tensorflux.Tensor;
 import io.tensorflux.binding.spi.BindingOptions;
 import io.tensorflux.binding.spi.FieldMarks;
 import io.tensorflux.binding.spi.NameMatcher;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.spi.Vocabulary;
-import io.tensorflux.support.ErrorText;
 
 /**
  * What stands for each constant of an enum in a tensor: its name in a string, and in a

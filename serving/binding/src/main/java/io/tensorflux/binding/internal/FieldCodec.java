@@ -26,7 +26,7 @@ import io.tensorflux.binding.spi.BindingOptions;
 import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.codecs.spi.Missing;
 import io.tensorflux.codecs.spi.Utf8;
-import io.tensorflux.support.ErrorText;
+import io.tensorflux.internal.support.ErrorText;
 
 /**
  * Converts one field to one row of its tensor, or back, by way of its plain type. It

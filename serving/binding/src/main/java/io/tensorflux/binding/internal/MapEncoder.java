@@ -21,10 +21,10 @@ import io.tensorflux.binding.spi.BindingOptions;
 import io.tensorflux.binding.spi.DeclaredType;
 import io.tensorflux.binding.spi.FieldMarks;
 import io.tensorflux.binding.spi.NameMatcher;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.Vocabulary;
-import io.tensorflux.support.ErrorText;
 
 /** Turns a map into one row. No class declares its content, so each call checks it. */
 record MapEncoder(InputSpecs rows, BindingOptions options, GraphFunction function, Map<ValueKind, FieldCodec> codecs) {

@@ -18,7 +18,7 @@ import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.codecs.spi.Missing;
-import io.tensorflux.support.ErrorText;
+import io.tensorflux.internal.support.ErrorText;
 
 /** An {@link ElementBuffer} that checks each value against its type as it is added. */
 public final class CheckedElements implements ElementBuffer {

@@ -20,7 +20,7 @@ import io.tensorflux.Tensors;
 import io.tensorflux.codecs.spi.ElementBuffer;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.PredictJson;
-import io.tensorflux.support.ErrorText;
+import io.tensorflux.internal.support.ErrorText;
 
 /** Reads classify and regress requests as {@code tf.Example}s. */
 record ExamplesReader(JsonBytes body) {

@@ -10,8 +10,8 @@ import tools.jackson.core.JsonToken;
 import io.tensorflux.InvalidInputException;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.spi.InputSpecs;
-import io.tensorflux.support.ErrorText;
 
 /** Reads all inputs or outputs of one call, by rows or by columns. */
 final class InputsReader {

@@ -13,11 +13,11 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.explain.spi.BaselineSource;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.serving.spi.ServedFunction;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.ModelFolders;
 
 /** Reads baselines, and finds the one of a version. */
 public final class Baselines {

@@ -22,6 +22,8 @@ import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
 import io.tensorflux.explain.spi.ExplainedValue;
 import io.tensorflux.explain.spi.Explainer;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.MadeUpInputs;
 import io.tensorflux.serving.Explanation;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.Invoker;
@@ -31,8 +33,6 @@ import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.serving.spi.batch.Rows;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.MadeUpInputs;
 
 /**
  * Explains rows a group at a time. It first runs the group beside the baseline, and then

@@ -19,12 +19,12 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.support.HeldVersions;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.batch.BatchOptions;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.support.HeldVersions;
 
 /**
  * Answers one batch, so that each input gets the answer or the error that it would get

@@ -11,7 +11,7 @@ import java.util.concurrent.Semaphore;
 
 import org.jspecify.annotations.Nullable;
 
-import io.tensorflux.support.ErrorText;
+import io.tensorflux.internal.support.ErrorText;
 
 /**
  * Tells callers that their calls have ended. That runs users' code, such as web filters

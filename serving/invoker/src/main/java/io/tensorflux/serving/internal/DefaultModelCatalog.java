@@ -17,8 +17,8 @@ import io.tensorflux.ModelRepository;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnknownNameException;
 import io.tensorflux.VersionStatus;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.serving.spi.ModelCatalog;
-import io.tensorflux.support.ErrorText;
 
 /**
  * Looks a name up among the repository's exposed models, and then among the functions.

@@ -15,10 +15,10 @@ import io.tensorflux.ModelLoadException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.support.SignatureChanges;
 import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.VersionSource;
-import io.tensorflux.support.SignatureChanges;
 
 /**
  * How a function was derived from a signature, so that it can be derived from each

@@ -6,12 +6,12 @@ import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.serving.DefaultTfCallObservationConvention;
 import io.tensorflux.serving.TfCallObservationContext;
 import io.tensorflux.serving.TfCallObservationConvention;
 import io.tensorflux.serving.spi.CallObservations;
 import io.tensorflux.spi.FunctionId;
-import io.tensorflux.support.ErrorText;
 
 /** Starts an observation for each call, and stops it when the call ends. */
 public record MicrometerCallObservations(ObservationRegistry registry, TfCallObservationConvention convention,

@@ -16,6 +16,7 @@ import io.tensorflux.OperandList;
 import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
+import io.tensorflux.internal.support.HeldVersions;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.serving.spi.Invoker;
@@ -27,7 +28,6 @@ import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ManagedFunction;
 import io.tensorflux.spi.VersionSource;
-import io.tensorflux.support.HeldVersions;
 
 /**
  * A signature of whichever version of a model is being served at the time of each call.

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.serving.spi.CallInterceptor;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallResult;
@@ -20,7 +21,6 @@ import io.tensorflux.serving.spi.Invocation;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.batch.CallInput;
 import io.tensorflux.serving.spi.batch.CallOutput;
-import io.tensorflux.support.ErrorText;
 
 /**
  * The inputs that one caller submits together, on their way through the interceptors,

@@ -8,7 +8,7 @@ import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TfModel;
 import io.tensorflux.UnknownNameException;
-import io.tensorflux.support.ErrorText;
+import io.tensorflux.internal.support.ErrorText;
 
 /** A function as a model that is its own only version, number 1. */
 public final class SingleFunctionModel implements TfModel, ModelVersion {

@@ -36,6 +36,7 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.internal.support.MadeUpInputs;
 import io.tensorflux.serving.Explanation;
 import io.tensorflux.serving.spi.CallOptions;
 import io.tensorflux.serving.spi.CallTarget;
@@ -48,7 +49,6 @@ import io.tensorflux.spi.DeclaredSignature;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.InputSpecs;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.support.MadeUpInputs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -9,8 +9,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.spi.ContextThreads;
-import io.tensorflux.support.ErrorText;
 
 /**
  * Runs tasks in order on one background thread. It bounds the memory that they hold, and

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.ConfigurationException;
 import io.tensorflux.TfContext;
 import io.tensorflux.UnknownNameException;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.monitoring.RequestLogSink;
 import io.tensorflux.monitoring.RolloutEvent;
 import io.tensorflux.monitoring.spi.DriftOptions;
@@ -32,7 +33,6 @@ import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.support.ErrorText;
 
 /** Joins what is enabled for each model to the invoker and the repository. */
 public final class DefaultMonitoring implements Monitoring {

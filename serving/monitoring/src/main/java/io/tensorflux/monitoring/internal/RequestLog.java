@@ -15,11 +15,12 @@ import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.FunctionSignature;
 import io.tensorflux.GraphFunction;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
-import io.tensorflux.FunctionSignature;
 import io.tensorflux.Tensors;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.monitoring.LoggedCall;
 import io.tensorflux.monitoring.RequestLogSink;
 import io.tensorflux.monitoring.spi.RequestLogOptions;
@@ -32,7 +33,6 @@ import io.tensorflux.serving.spi.batch.CallOutput;
 import io.tensorflux.spi.ContextThreads;
 import io.tensorflux.spi.FunctionId;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.support.ErrorText;
 
 /** Hands a sample of one model's answered calls to a sink, in the background. */
 final class RequestLog implements CallInterceptor {

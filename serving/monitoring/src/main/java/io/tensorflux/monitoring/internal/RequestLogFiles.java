@@ -27,11 +27,11 @@ import tools.jackson.databind.node.ObjectNode;
 import io.tensorflux.Tensors;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.PredictJson;
+import io.tensorflux.internal.support.PrivateFiles;
 import io.tensorflux.monitoring.LoggedCall;
 import io.tensorflux.monitoring.RequestLogSink;
 import io.tensorflux.monitoring.spi.RequestLogOptions;
 import io.tensorflux.repository.internal.Sample;
-import io.tensorflux.support.PrivateFiles;
 
 import static io.tensorflux.codecs.spi.JsonTrees.object;
 

@@ -5,8 +5,8 @@ import java.util.stream.IntStream;
 
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
+import io.tensorflux.internal.support.AnswerComparison;
 import io.tensorflux.serving.spi.batch.Rows;
-import io.tensorflux.support.AnswerComparison;
 
 /** The rows in which two versions' answers to one input differ. */
 record RowChanges(BitSet differing, BitSet otherTopClass) {

@@ -25,10 +25,10 @@ import tools.jackson.databind.node.ArrayNode;
 
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.repository.internal.FolderSource;
 import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.repository.spi.ModelState;
-import io.tensorflux.support.ModelFolders;
 
 import static io.tensorflux.codecs.spi.JsonTrees.object;
 

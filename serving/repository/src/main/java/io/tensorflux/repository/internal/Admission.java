@@ -21,6 +21,13 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.support.AnswerComparison;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.LoadPace;
+import io.tensorflux.internal.support.MadeUpInputs;
+import io.tensorflux.internal.support.ModelFaults;
+import io.tensorflux.internal.support.Shapes;
+import io.tensorflux.internal.support.WarmUp;
 import io.tensorflux.repository.spi.AdmissionOptions;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.serving.spi.ServedFunction;
@@ -31,13 +38,6 @@ import io.tensorflux.spi.ManagedContext;
 import io.tensorflux.spi.OptimizeOptions;
 import io.tensorflux.spi.Precision;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.AnswerComparison;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.LoadPace;
-import io.tensorflux.support.MadeUpInputs;
-import io.tensorflux.support.ModelFaults;
-import io.tensorflux.support.Shapes;
-import io.tensorflux.support.WarmUp;
 
 /**
  * Checks one loaded version against its samples, optimises it and warms it up.

@@ -20,10 +20,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import io.tensorflux.ModelRepository;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.repository.spi.CompatibilityOptions;
 import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.repository.spi.ModelState;
-import io.tensorflux.support.ModelFolders;
 
 /**
  * Remembers across restarts that a version was held back for the live one's sake. The

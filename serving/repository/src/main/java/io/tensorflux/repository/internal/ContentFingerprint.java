@@ -17,8 +17,8 @@ import java.util.stream.Stream;
 
 import org.apache.commons.codec.digest.DigestUtils;
 
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.repository.spi.FolderState;
-import io.tensorflux.support.ModelFolders;
 
 /**
  * Names what a version's folder or archive holds. A copy has the same fingerprint,

@@ -13,11 +13,11 @@ import io.tensorflux.Examples;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.support.MadeUpInputs;
 import io.tensorflux.serving.internal.ExampleFeatures;
 import io.tensorflux.serving.spi.failure.FailureKind;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.MadeUpInputs;
 
 /**
  * Looks for made-up inputs to show to clients, for a signature that rejects the plainest

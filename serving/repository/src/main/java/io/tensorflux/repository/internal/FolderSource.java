@@ -10,11 +10,11 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.repository.spi.ModelState;
 import io.tensorflux.repository.spi.RepositorySource;
 import io.tensorflux.spi.Lease;
-import io.tensorflux.support.ModelFolders;
 
 /** A SavedModel, an archive or a folder of versions in the file system. */
 public final class FolderSource implements ModelSource {

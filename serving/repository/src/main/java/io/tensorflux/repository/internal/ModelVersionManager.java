@@ -21,12 +21,12 @@ import io.tensorflux.ClosedException;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.TfException;
 import io.tensorflux.VersionStatus;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.repository.internal.VersionRequirements.Requirement;
 import io.tensorflux.repository.spi.AdmittedVersion;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.serving.spi.Invoker;
-import io.tensorflux.support.ModelFolders;
 
 /**
  * Makes the versions that one model serves agree with its source.

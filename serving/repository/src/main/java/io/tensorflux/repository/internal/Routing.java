@@ -13,11 +13,11 @@ import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ClosedException;
 import io.tensorflux.UnknownNameException;
+import io.tensorflux.internal.support.ErrorText;
 import io.tensorflux.repository.spi.AdmittedVersion;
 import io.tensorflux.repository.spi.FolderState;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.serving.spi.VersionSelector;
-import io.tensorflux.support.ErrorText;
 
 /**
  * The versions of a model that take traffic, at one moment.

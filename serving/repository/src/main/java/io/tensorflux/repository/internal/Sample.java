@@ -21,9 +21,9 @@ import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.codecs.spi.JsonBody;
 import io.tensorflux.codecs.spi.PredictJson;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.ModelFolders;
 
 /**
  * One recorded call. In a file it is a JSON object with a {@code request} and a

@@ -14,13 +14,13 @@ import io.tensorflux.Tensor;
 import io.tensorflux.TensorSpec;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.support.ErrorText;
+import io.tensorflux.internal.support.MadeUpInputs;
+import io.tensorflux.internal.support.Shapes;
 import io.tensorflux.serving.spi.Invoker;
 import io.tensorflux.spi.CallControl;
 import io.tensorflux.spi.RowProof;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.ErrorText;
-import io.tensorflux.support.MadeUpInputs;
-import io.tensorflux.support.Shapes;
 
 /**
  * Calls a signature of a new version with rows that the live version may answer. The live

@@ -13,8 +13,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.repository.spi.ModelState;
-import io.tensorflux.support.ModelFolders;
 
 /** A model's notes, as the files of a folder. */
 public record StateFolder(Path folder) implements ModelState {

@@ -14,10 +14,10 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.explain.internal.Baselines;
+import io.tensorflux.internal.support.SignatureChanges;
 import io.tensorflux.repository.spi.AdmittedVersion;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.SignatureChanges;
 
 /**
  * What speaks against one version taking the place of the live one.

@@ -19,8 +19,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 import io.tensorflux.ModelLoadException;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.repository.spi.FolderState;
-import io.tensorflux.support.ModelFolders;
 
 /** Describes a version's folder or archive in the file system. */
 record VersionFiles(Path path) {

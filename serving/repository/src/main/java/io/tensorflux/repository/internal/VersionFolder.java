@@ -17,12 +17,12 @@ import io.tensorflux.ModelLoadException;
 import io.tensorflux.ModelVersion;
 import io.tensorflux.TfException;
 import io.tensorflux.VersionStatus;
+import io.tensorflux.internal.support.Gate;
 import io.tensorflux.repository.spi.AdmittedVersion;
 import io.tensorflux.repository.spi.FolderState;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.support.Gate;
 
 /**
  * Takes the folder of one version from files to an admitted version or a refusal. It

@@ -11,12 +11,12 @@ import org.jspecify.annotations.Nullable;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
+import io.tensorflux.internal.support.LoadPace;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.repository.spi.AdmissionOptions;
 import io.tensorflux.repository.spi.ModelSource;
 import io.tensorflux.serving.internal.Clock;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.support.LoadPace;
-import io.tensorflux.support.ModelFolders;
 
 /**
  * One try at loading and checking a version, on another thread. It ends once: with a

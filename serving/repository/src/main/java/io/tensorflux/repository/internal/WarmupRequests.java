@@ -16,6 +16,7 @@ import io.tensorflux.StatusCode;
 import io.tensorflux.Tensor;
 import io.tensorflux.Tensors;
 import io.tensorflux.codecs.spi.PredictJson;
+import io.tensorflux.internal.support.TensorProtos;
 import io.tensorflux.repository.internal.proto.ExampleInput;
 import io.tensorflux.repository.internal.proto.ExampleList;
 import io.tensorflux.repository.internal.proto.ExamplesRequest;
@@ -25,7 +26,6 @@ import io.tensorflux.repository.internal.proto.PredictRequest;
 import io.tensorflux.repository.internal.proto.PredictionLog;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.SavedSignature;
-import io.tensorflux.support.TensorProtos;
 
 /** Runs TF Serving's warm-up records on a version. */
 record WarmupRequests(LoadedVersion model) {

@@ -1,7 +1,7 @@
 package io.tensorflux.repository.spi;
 
+import io.tensorflux.internal.support.Gate;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.support.Gate;
 
 /**
  * A version in memory that passed admission.

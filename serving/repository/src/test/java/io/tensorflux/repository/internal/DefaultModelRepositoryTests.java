@@ -23,6 +23,7 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
 import io.tensorflux.VersionStatus;
+import io.tensorflux.internal.support.LoadPace;
 import io.tensorflux.repository.spi.ModelOptions;
 import io.tensorflux.repository.spi.RepositoryOptions;
 import io.tensorflux.repository.spi.VersionHooks;
@@ -32,7 +33,6 @@ import io.tensorflux.serving.spi.CallTarget;
 import io.tensorflux.spi.CallListener;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.support.LoadPace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 import io.tensorflux.DType;
 import io.tensorflux.Tensor;
 import io.tensorflux.TfContext;
+import io.tensorflux.internal.support.TensorProtos;
 import io.tensorflux.repository.internal.proto.ModelSpec;
 import io.tensorflux.repository.internal.proto.PredictLog;
 import io.tensorflux.repository.internal.proto.PredictRequest;
@@ -23,7 +24,6 @@ import io.tensorflux.repository.internal.proto.PredictionLog;
 import io.tensorflux.repository.spi.AdmissionOptions;
 import io.tensorflux.spi.LoadedVersion;
 import io.tensorflux.spi.ManagedContext;
-import io.tensorflux.support.TensorProtos;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -22,7 +22,7 @@ import org.tensorflow.types.TInt32;
 import io.tensorflux.DType;
 import io.tensorflux.ModelLoadException;
 import io.tensorflux.Tensor;
-import io.tensorflux.support.ModelFolders;
+import io.tensorflux.internal.support.ModelFolders;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;

@@ -32,11 +32,11 @@ import io.tensorflux.TfVariable;
 import io.tensorflux.VersionStatus;
 import io.tensorflux.VersionStatus.State;
 import io.tensorflux.codecs.spi.JsonBody;
+import io.tensorflux.internal.support.TensorProtos;
 import io.tensorflux.repository.internal.Sample;
 import io.tensorflux.serving.spi.VersionSelector;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.spi.LoadedVersion;
-import io.tensorflux.support.TensorProtos;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

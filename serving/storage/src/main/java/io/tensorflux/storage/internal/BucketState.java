@@ -14,9 +14,9 @@ import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.function.IORunnable;
 import org.jspecify.annotations.Nullable;
 
+import io.tensorflux.internal.support.ScratchFolder;
 import io.tensorflux.repository.spi.ModelState;
 import io.tensorflux.storage.internal.ObjectStore.StoredObject;
-import io.tensorflux.support.ScratchFolder;
 
 /**
  * A model's notes, as objects beside its versions. They come with the location's listing,

@@ -9,9 +9,9 @@ import java.util.List;
 import java.util.stream.Stream;
 
 import io.tensorflux.TfException;
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.spi.ModelPublisher;
 import io.tensorflux.storage.internal.ObjectStore.StoredObject;
-import io.tensorflux.support.ModelFolders;
 
 /**
  * Uploads an export. A store has no rename, so the order of the writes keeps readers from

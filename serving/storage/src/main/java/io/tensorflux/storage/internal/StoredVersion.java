@@ -12,9 +12,9 @@ import java.util.TreeMap;
 
 import org.apache.commons.codec.digest.DigestUtils;
 
+import io.tensorflux.internal.support.ModelFolders;
 import io.tensorflux.repository.internal.ContentFingerprint;
 import io.tensorflux.storage.internal.ObjectStore.StoredObject;
-import io.tensorflux.support.ModelFolders;
 
 /**
  * The objects of one version of one model.

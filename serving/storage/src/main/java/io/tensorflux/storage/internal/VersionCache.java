@@ -27,11 +27,11 @@ import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.function.IOBiConsumer;
 
+import io.tensorflux.internal.support.ModelFolders;
+import io.tensorflux.internal.support.PrivateFiles;
+import io.tensorflux.internal.support.ScratchFolder;
 import io.tensorflux.spi.Lease;
 import io.tensorflux.storage.internal.ObjectStore.StoredObject;
-import io.tensorflux.support.ModelFolders;
-import io.tensorflux.support.PrivateFiles;
-import io.tensorflux.support.ScratchFolder;
 
 /**
  * The downloaded versions on disk, and the last listing of each location, from which a

@@ -25,7 +25,7 @@ import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 import io.tensorflux.ConfigurationException;
-import io.tensorflux.support.ModelFolders;
+import io.tensorflux.internal.support.ModelFolders;
 
 /**
  * One archive at a web address, which may end in {@code #sha256=HEX}.

@@ -3,6 +3,6 @@
  * change in any release.
  */
 @NullMarked
-package io.tensorflux.support;
+package io.tensorflux.internal.support;
 
 import org.jspecify.annotations.NullMarked;

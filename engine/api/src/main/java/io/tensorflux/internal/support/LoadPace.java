@@ -1,4 +1,4 @@
-package io.tensorflux.support;
+package io.tensorflux.internal.support;
 
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;

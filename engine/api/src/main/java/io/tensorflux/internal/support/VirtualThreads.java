@@ -1,4 +1,4 @@
-package io.tensorflux.support;
+package io.tensorflux.internal.support;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;

@@ -1,4 +1,4 @@
-package io.tensorflux.support;
+package io.tensorflux.internal.support;
 
 import java.util.Collection;
 import java.util.regex.Pattern;
