@@ -36,6 +36,7 @@ import io.tensorflux.ModelVersion;
 import io.tensorflux.StatusCode;
 import io.tensorflux.TfException;
 import io.tensorflux.UnsupportedSignatureException;
+import io.tensorflux.internal.graph.Attrs;
 import io.tensorflux.internal.graph.GraphBody;
 import io.tensorflux.internal.support.ForeignModels;
 import io.tensorflux.internal.support.ModelFolders;
@@ -60,7 +61,23 @@ public final class SavedModelFile {
 		Stream.concat(graph.getNodeList().stream(),
 				graph.getLibrary().getFunctionList().stream().flatMap(function -> function.getNodeDefList().stream()))
 			.forEach(SavedModelFile::checkConstant);
-		return chosen;
+		return withNamedVariables(chosen);
+	}
+
+	/**
+	 * A session takes all variables without a name for one, where Python keeps them
+	 * apart. So each gets the name of its op.
+	 */
+	private static MetaGraphDef withNamedVariables(MetaGraphDef definition) {
+		MetaGraphDef.Builder named = definition.toBuilder();
+		List<NodeDef> nodes = definition.getGraphDef().getNodeList();
+		for (int i = 0; i < nodes.size(); i++) {
+			NodeDef node = nodes.get(i);
+			if (node.getOp().equals("VarHandleOp") && Attrs.text(node, "shared_name").isEmpty()) {
+				named.getGraphDefBuilder().getNodeBuilder(i).putAttr("shared_name", Attrs.of(node.getName()));
+			}
+		}
+		return named.build();
 	}
 
 	private static SavedModel parse(Path folder) {

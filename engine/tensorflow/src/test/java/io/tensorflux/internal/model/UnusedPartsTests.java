@@ -1,15 +1,21 @@
 package io.tensorflux.internal.model;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
+import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.tensorflow.proto.DataType;
 import org.tensorflow.proto.GraphDef;
 import org.tensorflow.proto.MetaGraphDef;
 import org.tensorflow.proto.NodeDef;
+import org.tensorflow.proto.SavedModel;
 import org.tensorflow.proto.SignatureDef;
 import org.tensorflow.proto.TensorInfo;
 
@@ -43,6 +49,24 @@ class UnusedPartsTests extends RuntimeTest {
 		List<Tensor> held = model.use(() -> EagerHandle
 			.readAndClose(model.session.runOnce(List.of(), List.of(), tests, List.of(), Duration.ZERO)));
 		assertThat(held).hasSize(12).filteredOn(Tensor::toBoolean).hasSize(6);
+	}
+
+	/** Python exports them so from {@code tf.Variable(..., name="")}. */
+	@Test
+	void variablesWithoutNamesStayApartWhileOthersAreFreed(@TempDir Path folder) throws IOException {
+		Path named = model("fashion_mlp").resolve("1");
+		FileUtils.copyDirectory(named.toFile(), folder.toFile());
+		SavedModel.Builder file = SavedModel.parseFrom(Files.readAllBytes(named.resolve("saved_model.pb"))).toBuilder();
+		file.getMetaGraphsBuilder(0)
+			.getGraphDefBuilder()
+			.getNodeBuilderList()
+			.stream()
+			.filter(node -> node.getOp().equals("VarHandleOp"))
+			.forEach(node -> node.removeAttr("shared_name"));
+		Files.write(folder.resolve("saved_model.pb"), file.build().toByteArray());
+		Tensor black = Tensor.of(new float[784], 1, 784);
+		assertThat(this.runtime.load(folder).function().call(black))
+			.isEqualTo(this.runtime.load(named).function().call(black));
 	}
 
 	@Test
