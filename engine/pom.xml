@@ -26,5 +26,10 @@
 			<artifactId>tensorflux-training</artifactId>
 			<version>${project.version}</version>
 		</dependency>
+		<!-- Maven takes the nearest version, and TensorFlow's own is too old for our messages. -->
+		<dependency>
+			<groupId>com.google.protobuf</groupId>
+			<artifactId>protobuf-java</artifactId>
+		</dependency>
 	</dependencies>
 </project>

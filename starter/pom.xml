@@ -50,5 +50,10 @@
 			<artifactId>tensorflux-storage</artifactId>
 			<version>${project.version}</version>
 		</dependency>
+		<!-- Maven takes the nearest version, and TensorFlow's own is too old for our messages. -->
+		<dependency>
+			<groupId>com.google.protobuf</groupId>
+			<artifactId>protobuf-java</artifactId>
+		</dependency>
 	</dependencies>
 </project>

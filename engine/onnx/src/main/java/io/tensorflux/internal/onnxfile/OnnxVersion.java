@@ -284,7 +284,7 @@ public final class OnnxVersion implements LoadedVersion {
 			OrtLibrary.whyUnavailable().ifPresent(reason -> {
 				throw new TfException(StatusCode.FAILED_PRECONDITION,
 						"It is an ONNX model, which needs ONNX Runtime, but " + reason + ".",
-						"Depend on com.microsoft.onnxruntime:onnxruntime, with a java.io.tmpdir that allows writing and execution, or serve a SavedModel.");
+						"Depend on com.microsoft.onnxruntime:onnxruntime and a recent protobuf-java, with a java.io.tmpdir that allows writing and execution, or serve a SavedModel.");
 			});
 			NativeSession session = runtime.use(() -> NativeSession.create(runtime));
 			return Undo.onFailure(session::retire, () -> session

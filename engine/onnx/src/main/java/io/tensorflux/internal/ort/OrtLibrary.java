@@ -6,6 +6,7 @@ import java.util.Optional;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 
 import io.tensorflux.internal.capi.MemoryGuard;
+import io.tensorflux.internal.onnx.proto.OnnxModel;
 
 /**
  * Loads ONNX Runtime when it is first needed. This class names none of its types, so that
@@ -33,6 +34,15 @@ public final class OrtLibrary {
 			LOG.log(Level.INFO, "ONNX Runtime is not on the class path, so models run on TensorFlow alone. "
 					+ "Most run faster with the dependency com.microsoft.onnxruntime:onnxruntime.");
 			return Optional.of("the library is not on the class path");
+		}
+		try {
+			OnnxModel.getDefaultInstance();
+		}
+		catch (LinkageError tooOld) {
+			String reason = "protobuf-java is older than 4.33";
+			LOG.log(Level.WARNING,
+					"Models run on TensorFlow alone, since " + reason + ". Most run faster with a newer one.");
+			return Optional.of(reason);
 		}
 		try {
 			SharedEnvironment.keepUntilExit();
