@@ -69,6 +69,7 @@ $('upload').onchange = async ({ target: { files: [file] } }) => {
 		crop(photo, pixels => pick({ pixels }));
 	}
 	else {
+		clear();
 		$('picture-problem').textContent = `${file.name} is not an image that this browser can read. Try a PNG or a JPEG.`;
 	}
 };

@@ -110,12 +110,17 @@ final class HistogramChart {
 		return svg.toString();
 	}
 
-	/** Bins that are too narrow for their labels to differ are drawn as one. */
+	/**
+	 * Ranges that are too narrow for their labels to differ are drawn as one. Classes are
+	 * not, since two may have one name.
+	 */
 	private static Collection<Histogram.Bin> bars(Histogram histogram) {
-		Map<String, Histogram.Bin> bars = new LinkedHashMap<>();
-		histogram.bins()
-			.forEach(bin -> bars.merge(bin.label(), bin, (one, other) -> new Histogram.Bin(one.label(),
-					one.before() + other.before(), one.after() + other.after())));
+		Map<Object, Histogram.Bin> bars = new LinkedHashMap<>();
+		for (Histogram.Bin bin : histogram.bins()) {
+			bars.merge(bin.label().startsWith("\u2264 ") ? bin.label() : bars.size(), bin,
+					(one, other) -> new Histogram.Bin(one.label(), one.before() + other.before(),
+							one.after() + other.after()));
+		}
 		return bars.values();
 	}
 

@@ -34,13 +34,17 @@ record ClassNames(List<String> names, List<String> outputs) {
 		}
 		try (InputStream file = Files.newInputStream(saved.folder().resolve(FILE))) {
 			List<String> names = IOUtils.toString(Utf8.reader(file)).stripTrailing().lines().toList();
-			return new ClassNames(names,
-					function.signature()
-						.outputs()
-						.stream()
-						.filter(output -> output.shape().numDimensions() == 2 && output.shape().get(1) == names.size())
-						.map(TensorSpec::name)
-						.toList());
+			List<String> outputs = function.signature()
+				.outputs()
+				.stream()
+				.filter(output -> output.shape().numDimensions() == 2 && output.shape().get(1) == names.size())
+				.map(TensorSpec::name)
+				.toList();
+			if (outputs.isEmpty()) {
+				LOG.log(Level.INFO, "No output of " + function + " has a value for each of the " + names.size()
+						+ " lines in " + FILE + ", so its charts name no classes.");
+			}
+			return new ClassNames(names, outputs);
 		}
 		catch (NoSuchFileException absent) {
 			return NONE;

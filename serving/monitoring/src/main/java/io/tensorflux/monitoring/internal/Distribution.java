@@ -2,6 +2,7 @@ package io.tensorflux.monitoring.internal;
 
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +27,9 @@ record Distribution(List<Double> edges, List<Double> shares, Map<String, Double>
 
 	/** An empty bin counts as this share, so that the score stays finite. */
 	private static final double LEAST_SHARE = 1e-4;
+
+	/** A number with this many zeros or decimal places is clearer with an exponent. */
+	private static final int TOO_MANY_PLACES = 20;
 
 	/**
 	 * Compares this baseline with recent values that were cut at the same edges. A bin
@@ -81,28 +85,36 @@ record Distribution(List<Double> edges, List<Double> shares, Map<String, Double>
 			return "(numbers)";
 		}
 		double edge = this.edges.get(Math.min(bin, this.edges.size() - 1));
-		String relation = this.edges.contains(Math.nextDown(edge)) ? "= " : "\u2264 ";
-		if (bin == this.edges.size()) {
+		boolean isLast = bin == this.edges.size();
+		boolean isExact = this.edges.contains(Math.nextDown(edge));
+		String relation = isExact ? "= " : "\u2264 ";
+		if (isLast) {
 			relation = "> ";
 		}
 		else if (this.edges.contains(Math.nextUp(edge) + 0.0)) {
 			relation = "< ";
 			edge = Math.nextUp(edge);
+			isExact = true;
 		}
 		if (!shown.numbers().test(edge)) {
 			return "(range " + (bin + 1) + " of " + this.shares.size() + ")";
 		}
-		BigDecimal least = leastShown();
-		if (edge != 0 && Math.abs(edge) < least.doubleValue()) {
-			return (relation.equals("> ") ? relation : "\u2264 ") + least.toPlainString();
-		}
+		// Most edges are floats, whose shortest form is the one that the caller sent.
+		boolean isFloat = (float) edge == edge && Math.abs(edge) < 1 << 24;
+		BigDecimal number = new BigDecimal(isFloat ? Float.toString((float) edge) : Double.toString(edge));
 		// A whole number may be a code or a year, so it keeps all its digits.
-		int digits = (edge == Math.rint(edge)) ? 17 : digitsShown();
-		// A probability that is nearly 1 must not read as "> 1".
-		return relation + BigDecimal.valueOf((edge < 1) ? Math.min(edge, 1 - Math.pow(10, -digits)) : edge)
-			.round(new MathContext(digits))
-			.stripTrailingZeros()
-			.toPlainString();
+		if (!isExact && edge != Math.rint(edge)) {
+			number = rounded(number, isLast ? RoundingMode.FLOOR : RoundingMode.CEILING);
+		}
+		number = number.stripTrailingZeros();
+		return relation + ((Math.abs(number.scale()) < TOO_MANY_PLACES) ? number.toPlainString() : number.toString());
+	}
+
+	/** It rounds away from the bin's values, so that the label stays true of them. */
+	private BigDecimal rounded(BigDecimal edge, RoundingMode away) {
+		BigDecimal least = leastShown();
+		return (edge.abs().compareTo(least) < 0) ? edge.setScale(least.scale(), away)
+				: edge.round(new MathContext(digitsShown(), away));
 	}
 
 	/**
