@@ -255,7 +255,7 @@
 		<profile>
 			<id>image</id>
 			<properties>
-				<image.base>gcr.io/distroless/java-base-debian13:nonroot</image.base>
+				<image.base>debian:13-slim</image.base>
 				<image.name>tensorflux-server:${project.version}</image.name>
 				<!-- Jib's goal: buildTar writes target/jib-image.tar, and build pushes to a registry. -->
 				<image.goal>buildTar</image.goal>
