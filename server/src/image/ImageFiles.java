@@ -47,7 +47,8 @@ final class ImageFiles {
 			// Caches go there, and nothing else need be writable.
 			"-Duser.home=/tmp",
 			// The optimising compiler spends a third of the start's CPU time on code that
-			// never runs again. With ten times its thresholds, it waits for real traffic.
+			// never runs again. With ten times its thresholds, it waits for real traffic,
+			// and the first answer on two cores comes after 3.9 s in place of 4.7.
 			"-XX:Tier4InvocationThreshold=50000", "-XX:Tier4MinInvocationThreshold=6000",
 			"-XX:Tier4CompileThreshold=150000", "-XX:Tier4BackEdgeThreshold=400000");
 

@@ -44,11 +44,6 @@ import io.tensorflux.spi.ManagedContext;
 @Import({ FunctionProxies.class, ModelEvents.class, MonitoringConfiguration.class })
 public final class TensorfluxAutoConfiguration {
 
-	/** Tells the ready server what its options will be, before any bean exists. */
-	public static SessionOptions sessionOptions(Environment environment) {
-		return TensorfluxProperties.of(environment).sessionOptions();
-	}
-
 	@Bean
 	@ConditionalOnMissingBean
 	SessionOptions tfSessionOptions(TensorfluxProperties properties) {

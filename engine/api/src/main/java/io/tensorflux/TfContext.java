@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.ServiceLoader;
 import java.util.function.Function;
 
 import org.jspecify.annotations.Nullable;
@@ -241,7 +242,10 @@ public interface TfContext extends AutoCloseable {
 		 * @throws NativeLibraryException if TensorFlow cannot be loaded
 		 */
 		public TfContext build() {
-			return ContextFactory.find()
+			return ServiceLoader.load(ContextFactory.class, TfContext.class.getClassLoader())
+				.findFirst()
+				.orElseThrow(() -> new ConfigurationException("Only the API of Tensorflux is on the class path.",
+						"Depend on io.tensorflux:tensorflux-engine, and keep META-INF/services if you merge jars."))
 				.create(new ContextFactory.Options(this.session, this.devices, List.copyOf(this.customizers),
 						this.runEagerly, this.maxTraces, this.lazy));
 		}

@@ -52,10 +52,8 @@ public final class TensorfluxServer {
 
 	static ConfigurableApplicationContext start(String... args) {
 		SpringApplication application = new SpringApplication(TensorfluxServer.class);
-		try (Preloading preloading = new Preloading()) {
-			application.addInitializers(new ServingFlags(args, true), preloading);
-			return application.run(args);
-		}
+		application.addInitializers(new ServingFlags(args, true));
+		return application.run(args);
 	}
 
 	@Bean

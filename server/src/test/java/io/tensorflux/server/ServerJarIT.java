@@ -107,7 +107,7 @@ class ServerJarIT {
 	}
 
 	@Test
-	void aLibraryThatFailsToLoadInTheBackgroundIsExplained() throws Exception {
+	void aLibraryThatFailsToLoadIsExplained() throws Exception {
 		Path file = Files.createFile(this.scratch.resolve("not-a-folder"));
 		try (ServerJar server = new ServerJar(Path.of(".."), this.scratch, Map.of(),
 				List.of("-XX:TieredStopAtLevel=1", "-Duser.home=" + file, "-Djava.io.tmpdir=" + file), List.of())) {

@@ -6,11 +6,9 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 import io.tensorflux.ConfigurationException;
-import io.tensorflux.SessionOptions;
 import io.tensorflux.Tensors;
 import io.tensorflux.TfContext;
 import io.tensorflux.TfDataset;
-import io.tensorflux.internal.setup.ContextFactory;
 
 /** The context as the other modules see it. */
 public interface ManagedContext extends TfContext {
@@ -23,11 +21,6 @@ public interface ManagedContext extends TfContext {
 		throw new ConfigurationException(
 				"The TfContext is a " + context.getClass().getName() + ", which Tensorflux did not make.",
 				"Make it with TfContext.builder().");
-	}
-
-	/** Loads TensorFlow ahead of a context that will have those options. */
-	static void preload(SessionOptions options) {
-		ContextFactory.find().preload(options);
 	}
 
 	/** Loads the SavedModel in exactly that folder or archive. */

@@ -88,8 +88,8 @@ final class NativeLibrary {
 	}
 
 	/** Runs work under the lock of loading, since a second lock could deadlock. */
-	static synchronized <T> T loadAnd(boolean allowsOneDnn, Supplier<T> work) {
-		load(allowsOneDnn);
+	static synchronized <T> T loadAnd(Supplier<T> work) {
+		load(false);
 		return work.get();
 	}
 

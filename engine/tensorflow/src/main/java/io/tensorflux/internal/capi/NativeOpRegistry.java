@@ -44,13 +44,8 @@ public final class NativeOpRegistry implements OpRegistry {
 		return new ScratchGraph();
 	}
 
-	/** Loads the library and reads its ops, while any context that starts waits. */
-	public static void preload(boolean allowsOneDnn) {
-		NativeLibrary.loadAnd(allowsOneDnn, NativeOpRegistry::read);
-	}
-
 	static Map<String, OpDef> refresh() {
-		return NativeLibrary.loadAnd(false, NativeOpRegistry::read);
+		return NativeLibrary.loadAnd(NativeOpRegistry::read);
 	}
 
 	private static Map<String, OpDef> read() {

@@ -38,7 +38,6 @@ import io.tensorflux.TrainableModel;
 import io.tensorflux.internal.call.CallListeners;
 import io.tensorflux.internal.call.JavaFunction;
 import io.tensorflux.internal.capi.ConfigProtos;
-import io.tensorflux.internal.capi.NativeOpRegistry;
 import io.tensorflux.internal.capi.NativeRuntime;
 import io.tensorflux.internal.capi.Undo;
 import io.tensorflux.internal.function.DefaultFunctionBuilder;
@@ -304,11 +303,6 @@ public final class DefaultContext implements ManagedContext {
 		@Override
 		public TfContext create(Options options) {
 			return new DefaultContext(options);
-		}
-
-		@Override
-		public void preload(SessionOptions options) {
-			NativeOpRegistry.preload(options.oneDnn());
 		}
 
 	}
