@@ -36,9 +36,10 @@ public final class OrtLibrary {
 			return Optional.of("the library is not on the class path");
 		}
 		try {
-			OnnxModel.getDefaultInstance();
+			// A message's class checks the version of protobuf as it is initialised.
+			Class.forName(OnnxModel.class.getName());
 		}
-		catch (LinkageError tooOld) {
+		catch (ClassNotFoundException | LinkageError tooOld) {
 			String reason = "protobuf-java is older than 4.33";
 			LOG.log(Level.WARNING,
 					"Models run on TensorFlow alone, since " + reason + ". Most run faster with a newer one.");
